@@ -1,0 +1,26 @@
+/** The operator's config, arguments or machine need fixing. The message names the cause and the fix. */
+export class SetupError extends Error {
+  override name = "SetupError";
+}
+
+/** Trying again cannot help. Any other error from the outside world is taken to be passing. */
+export class PermanentError extends Error {
+  override name = "PermanentError";
+}
+
+/** A rate limit. Waiting it out does not count as a failed try. */
+export class RateLimitError extends Error {
+  override name = "RateLimitError";
+
+  constructor(
+    message: string,
+    readonly retryAfterMs: number,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

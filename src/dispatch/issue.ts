@@ -1,0 +1,38 @@
+import { z } from "zod";
+
+export const issueSchema = z.object({
+  tracker: z.enum(["github", "linear"]),
+  /** The tracker's immutable id, which survives renames and moves. */
+  id: z.string(),
+  /** What people call it: `acme/api#12` or `ENG-12`. */
+  identifier: z.string(),
+  title: z.string(),
+  url: z.string(),
+});
+export type Issue = z.infer<typeof issueSchema>;
+export type TrackerName = Issue["tracker"];
+
+export const personSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  /** The text that notifies this person when it appears in a comment on their tracker. */
+  mention: z.string(),
+});
+export type Person = z.infer<typeof personSchema>;
+
+export const issueTextSchema = z.object({ title: z.string(), description: z.string() });
+export type IssueText = z.infer<typeof issueTextSchema>;
+
+export const remarkSchema = z.object({ id: z.string(), author: z.string(), body: z.string() });
+/** Something that an authorised person added to the issue. */
+export type Remark = z.infer<typeof remarkSchema>;
+
+export const taskSchema = issueTextSchema.extend({ remarks: z.array(remarkSchema) });
+/** What both agents are given. Only authorised people have had a hand in it since the trigger. */
+export type Task = z.infer<typeof taskSchema>;
+
+export const triggerSchema = z.enum(["assignment", "label", "comment"]);
+export type Trigger = z.infer<typeof triggerSchema>;
+
+export const withdrawalSchema = z.enum(["unassigned", "unlabelled", "closed"]);
+export type Withdrawal = z.infer<typeof withdrawalSchema>;

@@ -1,0 +1,94 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/issue.js";
+import type { State } from "../dispatch/states.js";
+
+export interface Delivery {
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export type Receipt =
+  | { kind: "bad-signature" }
+  | { kind: "malformed"; problem: string }
+  | { kind: "of-no-interest"; event: string }
+  /** `key` is the same for every redelivery. `notice` is small JSON that only this tracker reads. */
+  | { kind: "notice"; key: string; notice: unknown };
+
+interface Occurrence {
+  issue: Issue;
+  /** Epoch milliseconds on the tracker's clock. */
+  at: number;
+  /** The agent session that it came through, which must be answered there. */
+  session?: string;
+}
+
+/** What someone did to an issue, in terms that every tracker shares. Nobody has been authorised yet. */
+export type Gesture = Occurrence &
+  (
+    | { kind: "request"; trigger: Trigger; by: Person; text?: IssueText }
+    /** `botNames` are the names, without `@`, that address the bot. `addressed` says that it needs none. */
+    | {
+        kind: "comment";
+        by: Person;
+        remark: Remark;
+        botNames: string[];
+        addressed: boolean;
+        text?: IssueText;
+      }
+    /** A new issue, whose description may mention the bot. */
+    | { kind: "opening"; by: Person; botNames: string[]; text: IssueText }
+    | { kind: "edit"; by: Person; text: IssueText }
+    | { kind: "withdrawal"; cause: Withdrawal }
+  );
+
+export interface Ignored {
+  kind: "ignored";
+  /** The issue's identifier, where the event named one. */
+  issue: string | null;
+  reason: "own_write" | "other_bot" | "not_for_the_bot" | "unknown_sender";
+  detail: string;
+}
+
+export interface IssueFacts {
+  issue: Issue;
+  task: Task;
+  open: boolean;
+  /** Whether the issue is assigned or delegated to the bot now. */
+  assigned: boolean;
+  /** Whether the issue carries the dispatching label now. */
+  labelled: boolean;
+  /** The configured repos that match best: none, one, or several in a tie. */
+  repos: string[];
+}
+
+/** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. */
+export type TrackerWrite =
+  | { kind: "comment"; body: string }
+  /** The one status, edited in place. In a session, an activity that says `summary` takes its place. */
+  | { kind: "status"; state: State; summary: string; body: string; session: string | null }
+  /** Ends a session that the bot will not act on. */
+  | { kind: "refusal"; body: string; session: string }
+  | { kind: "work-started" }
+  | { kind: "work-delivered"; pullRequest: { url: string; title: string } | null; session: string | null };
+
+/**
+ * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
+ * one, and as anything else where another try may work. Callers do the retrying.
+ */
+export interface Tracker {
+  /** The longest body, in UTF-16 units, that a write may carry. */
+  readonly commentLimit: number;
+  /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
+  introduce(signal: AbortSignal): Promise<string>;
+  /** Verifies and reduces a webhook, without touching the network. */
+  receive(delivery: Delivery): Promise<Receipt>;
+  /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
+  acknowledge?(notice: unknown, signal: AbortSignal): Promise<void>;
+  interpret(notice: unknown, signal: AbortSignal): Promise<Gesture | Ignored>;
+  /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
+  isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
+  /** `trusted` is the text as an authorised person last saw it; it stands if an outsider may have changed it since. */
+  read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
+  /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
+  write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
+}

@@ -1,0 +1,62 @@
+import { formatDuration } from "../common/duration.js";
+
+/** A program that runs code nobody has reviewed: an agent, a setup, a check, or git in their checkout. */
+export interface UntrustedProcess {
+  argv: readonly [string, ...string[]];
+  cwd: string;
+  /** Becomes `HOME`, and is writable. */
+  home: string;
+  /** Added to a small allow-list of the service's own variables. */
+  env: Readonly<Record<string, string>>;
+  /** Paths that it may change, beside its home. */
+  writable: readonly string[];
+  /** Paths that it may read, beside the system and the toolchain. */
+  readable: readonly string[];
+  stdin?: string;
+  deadlineMs: number;
+  /** Ends the process once it has printed nothing for this long. */
+  silenceMs?: number;
+  /** Receives each line of stdout as it is printed. Lines over the size limit are left out. */
+  onLine?: (line: string) => void;
+}
+
+export type Ending =
+  | { kind: "exit"; code: number }
+  | { kind: "signal"; signal: string }
+  | { kind: "deadline"; afterMs: number }
+  | { kind: "silence"; afterMs: number }
+  | { kind: "not-started"; cause: string };
+
+export interface ProcessResult {
+  ending: Ending;
+  /** The start of stdout, up to the size limit. */
+  stdout: string;
+  /** Whether stdout went on past the size limit. */
+  stdoutCut: boolean;
+  /** The end of stdout and stderr together, in the order printed. */
+  tail: string;
+  durationMs: number;
+}
+
+/** Settles only once no process of the tree is left. An abort kills the tree and throws the signal's reason. */
+export type RunUntrusted = (process: UntrustedProcess, signal: AbortSignal) => Promise<ProcessResult>;
+
+export function succeeded(ending: Ending): boolean {
+  return ending.kind === "exit" && ending.code === 0;
+}
+
+/** Completes a sentence about the process, such as "The worker …". */
+export function describeEnding(ending: Ending): string {
+  switch (ending.kind) {
+    case "exit":
+      return `exited with code ${ending.code}`;
+    case "signal":
+      return `was killed by ${ending.signal}`;
+    case "deadline":
+      return `timed out after ${formatDuration(ending.afterMs)}`;
+    case "silence":
+      return `was stopped after ${formatDuration(ending.afterMs)} without output`;
+    case "not-started":
+      return `could not be started: ${ending.cause}`;
+  }
+}
