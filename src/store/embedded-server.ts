@@ -1,0 +1,80 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { SetupError } from "../common/errors.js";
+import { lockFolder } from "./folder-lock.js";
+import { ensureRedisBinary } from "./redis-binary.js";
+import { type RedisProcess, shutDownLeftover, spawnRedis } from "./redis-process.js";
+import { socketDirOf } from "./socket-dir.js";
+
+export interface EmbeddedRedis {
+  socket: string;
+  stop(): Promise<void>;
+}
+
+/** Long enough for one of two services that start together to win. */
+const LOCK_WAIT_MS = 500;
+const MAX_RESTARTS_IN_A_ROW = 5;
+/** A server that ran for this long was healthy, and the count of restarts begins again. */
+const HEALTHY_MS = 60_000;
+
+/** Where the server that keeps its data in `dir` listens, if one is running. */
+export function embeddedSocketPath(dir: string): string {
+  return join(socketDirOf(dir), "redis.sock");
+}
+
+/** Runs a Redis server as a child of this process, with its data in `dir`, until `stop`. */
+export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logger }): Promise<EmbeddedRedis> {
+  const binary = await ensureRedisBinary(log);
+  const lock = await lockFolder(dir, LOCK_WAIT_MS);
+  if (!lock) {
+    throw new SetupError(
+      `Another Countersign service is using ${dir}. Stop it, or give this one its own \`dataDir\`. ` +
+        "To run several nodes together, point `redis` at one shared server.",
+    );
+  }
+
+  try {
+    const socket = embeddedSocketPath(dir);
+    const dataDir = join(dir, "data");
+    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+    await shutDownLeftover(socket);
+    const first = spawnRedis(binary, socket, dataDir);
+    await first.ready();
+    const stopServer = keepRunning(first, () => spawnRedis(binary, socket, dataDir), log);
+    let stopped: Promise<void> | undefined;
+    return { socket, stop: () => (stopped ??= stopServer().finally(() => lock.release())) };
+  } catch (error) {
+    await lock.release();
+    throw error;
+  }
+}
+
+/** Replaces the server whenever it dies. Returns the way to stop it for good. */
+function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logger): () => Promise<void> {
+  let server = first;
+  let stopping = false;
+
+  async function supervise(): Promise<void> {
+    for (let restarts = 0; ; restarts++) {
+      const startedAt = performance.now();
+      const ending = await server.ended;
+      if (stopping) return;
+      if (performance.now() - startedAt > HEALTHY_MS) restarts = 0;
+      if (restarts === MAX_RESTARTS_IN_A_ROW) {
+        log.fatal({ ending }, "The embedded Redis keeps dying; fix the cause and restart the service");
+        return;
+      }
+      log.error({ ending }, "The embedded Redis died; restarting it");
+      server = respawn();
+    }
+  }
+
+  supervise().catch((error: unknown) =>
+    log.fatal({ err: error }, "The embedded Redis could not be restarted"),
+  );
+  return () => {
+    stopping = true;
+    return server.stop();
+  };
+}

@@ -1,0 +1,7 @@
+import { pino } from "pino";
+import { ensureRedisBinary } from "../../src/store/redis-binary.js";
+
+/** A first fetch can take longer than a test may. */
+export async function setup() {
+  await ensureRedisBinary(pino({ base: null, timestamp: false }));
+}
