@@ -12,6 +12,8 @@ export interface UntrustedProcess {
   writable: readonly string[];
   /** Paths that it may read, beside the system and the toolchain. */
   readable: readonly string[];
+  /** True unless given. A sandbox that cannot switch the network off throws a SetupError. */
+  network?: boolean;
   stdin?: string;
   deadlineMs: number;
   /** Ends the process once it has printed nothing for this long. */

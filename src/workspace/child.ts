@@ -1,0 +1,96 @@
+import { execa } from "execa";
+import type { Output } from "./output.js";
+import type { Ending, UntrustedProcess } from "./process.js";
+import type { Launch } from "./sandbox/sandbox.js";
+
+export const START_NOTICE = "countersign: starting the program";
+/** How long to go on reading pipes that a process which escaped the reaper still holds. */
+const DRAIN_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+// Runs inside the sandbox, as only there can one tell whether the program exists. A failure before
+// the notice is the sandbox's or ours, and one after it is the program's.
+const ENTER = `
+export HOME="$1"
+cd "$2" 2>/dev/null || { printf 'cannot enter the directory %s\\n' "$2" >&2; exit 1; }
+unset OLDPWD
+shift 2
+case $1 in
+  */*) [ -f "$1" ] && [ -x "$1" ] ;;
+  *) command -v -- "$1" >/dev/null ;;
+esac || { printf '%s was not found, or is not executable\\n' "$1" >&2; exit 1; }
+printf '${START_NOTICE}' >&2
+exec "$@"
+`;
+
+export interface Child {
+  pid: number | undefined;
+  /** Settles with the first reason to end the run. The tree may still be alive. */
+  ending: Promise<Ending>;
+  /** Reads what is left in the pipes. Throws what `onLine` threw, if it did. */
+  close(): Promise<void>;
+}
+
+/** Starts the first process of a run, in a session of its own. */
+export function startChild(
+  untrusted: UntrustedProcess,
+  launch: Launch,
+  output: Output,
+  signal: AbortSignal,
+): Child {
+  const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
+  const [program, ...args] = [...launch.prefix, "/bin/sh", "-c", ENTER, "countersign", home, cwd, ...argv];
+  const child = execa(program, args, {
+    // What runs before the sandbox closes must not start among untrusted files.
+    cwd: "/",
+    env: launch.env,
+    extendEnv: false,
+    input: stdin,
+    buffer: false,
+    detached: true,
+    reject: false,
+  });
+
+  const timers: NodeJS.Timeout[] = [];
+  const closed = new AbortController();
+  let readFailure: { error: unknown } | undefined;
+  const ending = new Promise<Ending>((end, fail) => {
+    function limit(kind: "deadline" | "silence", afterMs: number): NodeJS.Timeout {
+      const timer = setTimeout(() => end({ kind, afterMs }), Math.min(afterMs, LONGEST_TIMER_MS));
+      timers.push(timer);
+      return timer;
+    }
+    if (child.pid === undefined) {
+      void child.then(({ code }) => end({ kind: "not-started", cause: `the system refused it (${code})` }));
+      return;
+    }
+    limit("deadline", deadlineMs);
+    const silence = silenceMs === undefined ? undefined : limit("silence", silenceMs);
+    child.stderr.on("data", (chunk: Buffer) => {
+      silence?.refresh();
+      output.addStderr(chunk);
+    });
+    child.stdout.on("data", (chunk: Buffer) => {
+      silence?.refresh();
+      try {
+        if (!readFailure) output.addStdout(chunk);
+      } catch (error) {
+        readFailure = { error };
+        fail(error);
+      }
+    });
+    child.once("exit", (code, name) =>
+      end(code === null ? { kind: "signal", signal: `${name}` } : { kind: "exit", code }),
+    );
+    signal.addEventListener("abort", () => fail(signal.reason), { signal: closed.signal });
+  });
+
+  async function close(): Promise<void> {
+    closed.abort();
+    await Promise.race([child, new Promise((drained) => timers.push(setTimeout(drained, DRAIN_MS)))]);
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    for (const timer of timers) clearTimeout(timer);
+    if (readFailure) throw readFailure.error;
+  }
+  return { pid: child.pid, ending, close };
+}

@@ -1,0 +1,42 @@
+import { SetupError } from "../../common/errors.js";
+
+export interface Sandbox {
+  readonly name: "bubblewrap" | "user" | "wrapper" | "off";
+  prepare(confinement: Confinement): Promise<Launch>;
+}
+
+/** What one run may reach. */
+export interface Confinement {
+  cwd: string;
+  home: string;
+  tmp: string;
+  /** Includes `home` and `tmp`. */
+  writable: readonly string[];
+  readable: readonly string[];
+  network: boolean;
+  env: Readonly<Record<string, string>>;
+}
+
+/** How to start one run, and how to clear up after it. */
+export interface Launch {
+  /** Goes in front of the program. Anyone on the machine can read it, so it holds no secret. */
+  prefix: readonly string[];
+  /** The whole environment of the first process. */
+  env: Readonly<Record<string, string>>;
+  /** The prefix stays as the program's parent, and turns death by signal N into exit code 128 + N. */
+  foldsSignals?: boolean;
+  /** The first process takes the tree with it at once, so it must not get the polite signal. */
+  spareLeader?: boolean;
+  /** Every process of this user belongs to the run. */
+  uid?: number;
+  /** Runs once the tree is dead, even if the service has died too. */
+  cleanup?: readonly string[];
+  release?: () => void;
+}
+
+export function requireNetwork(name: Sandbox["name"], { network }: Confinement): void {
+  if (network) return;
+  throw new SetupError(
+    `The "${name}" sandbox cannot switch the network off. Use bubblewrap or a wrapper, or allow the network.`,
+  );
+}
