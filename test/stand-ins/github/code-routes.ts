@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { askGit, commitOf } from "./git.js";
+import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
+import { enter, jsonOf, route, type Call } from "./route.js";
+import { pullRequestJson, statusJson } from "./shapes.js";
+import { nextNumber, sameName, timestamp, type PullRequest, type Repo } from "./world.js";
+
+const newPullSchema = z.object({
+  title: z.string().min(1),
+  head: z.string(),
+  base: z.string(),
+  body: z.string().nullable().default(null),
+  draft: z.boolean().default(false),
+});
+const pullChangeSchema = z
+  .object({ title: z.string().min(1), body: z.string(), state: z.enum(["open", "closed"]) })
+  .partial();
+const statusSchema = z.object({
+  state: z.enum(["error", "failure", "pending", "success"]),
+  context: z.string().default("default"),
+  description: z.string().nullable().default(null),
+  target_url: z
+    .url({ protocol: /^https?$/ })
+    .nullable()
+    .default(null),
+});
+
+export const codeRoutes = [
+  route("list-pull-requests", "GET /repos/{owner}/{repo}/pulls", listPullRequests),
+  route("create-pull-request", "POST /repos/{owner}/{repo}/pulls", createPullRequest),
+  route("edit-pull-request", "PATCH /repos/{owner}/{repo}/pulls/{number}", editPullRequest),
+  route("list-statuses", "GET /repos/{owner}/{repo}/commits/{ref}/statuses", listStatuses),
+  route("create-status", "POST /repos/{owner}/{repo}/statuses/{sha}", createStatus),
+];
+
+function listPullRequests(call: Call): Reply {
+  const { repo } = enter(call, "pull_requests", "read");
+  const state = call.url.searchParams.get("state") ?? "open";
+  // Without its `owner:` prefix, `head` filters nothing.
+  const [owner = "", branch] = (call.url.searchParams.get("head") ?? "").split(":");
+  const pulls = repo.pullRequests
+    .filter((pull) => state === "all" || pull.state === state)
+    .filter(
+      (pull) => branch === undefined || (sameName(owner, repo.owner.login) && pull.head.ref === branch),
+    );
+  return page(call.url, pulls.toReversed(), (pull) => pullRequestJson(call.world.url, pull));
+}
+
+async function createPullRequest(call: Call): Promise<Reply> {
+  const { repo, user } = enter(call, "pull_requests", "write");
+  const input = parseInput(newPullSchema, jsonOf(call));
+  checkText(input);
+  const head = await branchOf(repo, "head", input.head.replace(/^[^:]+:/, ""));
+  const base = await branchOf(repo, "base", input.base);
+  if ((await askGit(repo.path, "rev-list", "--count", `${base.sha}..${head.sha}`)) === "0") {
+    throw invalidPull(`No commits between ${base.ref} and ${head.ref}`);
+  }
+  const open = repo.pullRequests.filter(({ state }) => state === "open");
+  if (open.some((pull) => pull.head.ref === head.ref && pull.base.ref === base.ref)) {
+    throw invalidPull(`A pull request already exists for ${repo.owner.login}:${head.ref}.`);
+  }
+  const pull: PullRequest = {
+    ...input,
+    id: call.world.nextId(),
+    number: nextNumber(repo),
+    repo,
+    head,
+    base,
+    author: user,
+    state: "open",
+    createdAt: timestamp(),
+  };
+  repo.pullRequests.push(pull);
+  return { status: 201, body: pullRequestJson(call.world.url, pull) };
+}
+
+function editPullRequest(call: Call): Reply {
+  const { repo } = enter(call, "pull_requests", "write");
+  const pull = found(repo.pullRequests.find(({ number }) => String(number) === call.params.number));
+  const change = parseInput(pullChangeSchema, jsonOf(call));
+  checkText(change);
+  return { status: 200, body: pullRequestJson(call.world.url, Object.assign(pull, change)) };
+}
+
+function checkText({ title, body }: { title?: string; body?: string | null }): void {
+  checkLength("Issue", "title", title, 256);
+  checkLength("Issue", "body", body, 65_536);
+}
+
+async function branchOf(repo: Repo, field: "head" | "base", ref: string): Promise<PullRequest["head"]> {
+  const sha = await commitOf(repo.path, `refs/heads/${ref}`);
+  if (sha === undefined) throw invalid({ resource: "PullRequest", field, code: "invalid" });
+  return { ref, sha };
+}
+
+function invalidPull(message: string): Refusal {
+  return invalid({ resource: "PullRequest", code: "custom", message });
+}
+
+async function listStatuses(call: Call): Promise<Reply> {
+  const { repo } = enter(call, "statuses", "read");
+  const commit = found(await commitOf(repo.path, call.params.ref ?? ""));
+  const statuses = repo.statuses.filter((status) => status.commit === commit).toReversed();
+  return page(call.url, statuses, (status) => statusJson(call.world.url, repo, status));
+}
+
+async function createStatus(call: Call): Promise<Reply> {
+  const { repo, user } = enter(call, "statuses", "write");
+  const { target_url: targetUrl, ...input } = parseInput(statusSchema, jsonOf(call));
+  checkLength("Status", "description", input.description, 140);
+  const commit = await commitOf(repo.path, call.params.sha ?? "");
+  if (commit === undefined) throw new Refusal(422, `No commit found for SHA: ${call.params.sha}`);
+  const status = {
+    ...input,
+    id: call.world.nextId(),
+    commit,
+    targetUrl,
+    creator: user,
+    createdAt: timestamp(),
+  };
+  repo.statuses.push(status);
+  return { status: 201, body: statusJson(call.world.url, repo, status) };
+}

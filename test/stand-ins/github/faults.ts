@@ -1,0 +1,64 @@
+import type { Reply } from "./replies.js";
+
+export type Operation =
+  | "read-user"
+  | "read-app"
+  | "read-installation"
+  | "create-token"
+  | "read-repo"
+  | "read-permission"
+  | "read-issue"
+  | "list-comments"
+  | "create-comment"
+  | "edit-comment"
+  | "list-pull-requests"
+  | "create-pull-request"
+  | "edit-pull-request"
+  | "list-statuses"
+  | "create-status"
+  | "git-fetch"
+  | "git-push";
+
+export interface Fault {
+  on: Operation;
+  times?: number;
+  /** `after` does what was asked and then fails, as when a reply is lost. The default is `before`. */
+  when?: "before" | "after";
+  /** An HTTP status (502 by default), a rate limit, a dropped connection, or no answer at all. */
+  as?: number | "primary-limit" | "secondary-limit" | "disconnect" | "silence";
+  /** How long a rate limit says to wait. Without it, a secondary limit does not say. */
+  seconds?: number;
+}
+
+export class Faults {
+  readonly #queue: { fault: Fault; left: number }[] = [];
+
+  add(fault: Fault): void {
+    this.#queue.push({ fault, left: fault.times ?? 1 });
+  }
+
+  take(operation: Operation): Fault | undefined {
+    const next = this.#queue.find(({ fault, left }) => fault.on === operation && left > 0);
+    if (next) next.left -= 1;
+    return next?.fault;
+  }
+}
+
+export function replyFor({ as = 502, seconds }: Fault): Reply | "disconnect" | "silence" {
+  if (as === "disconnect" || as === "silence") return as;
+  if (as === "primary-limit") {
+    const reset = String(Math.ceil(Date.now() / 1000) + (seconds ?? 3600));
+    const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset };
+    return { status: 403, headers, body: { message: "API rate limit exceeded" } };
+  }
+  if (as === "secondary-limit") {
+    const message =
+      "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.";
+    return {
+      status: 403,
+      headers: seconds === undefined ? {} : { "retry-after": String(seconds) },
+      body: { message },
+    };
+  }
+  return { status: as, body: { message: as >= 500 ? "Server Error" : "Refused" } };
+}

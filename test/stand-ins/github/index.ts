@@ -1,0 +1,130 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import { resolve } from "node:path";
+import { z } from "zod";
+import type { TrackerStandIn } from "../tracker-stand-in.js";
+import { Activity } from "./activity.js";
+import { APP_PERMISSIONS, Credentials } from "./credentials.js";
+import type { Fault } from "./faults.js";
+import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
+import { askGit } from "./git.js";
+import { Front, type LoggedRequest } from "./server.js";
+import { pullRequestUrl } from "./shapes.js";
+import { WebhookSender, type HeldDeliveries, type Webhook } from "./webhooks.js";
+import { APP, World, type CommitStatus, type PullRequest, type Role } from "./world.js";
+
+export interface GitHubOptions {
+  /** Each repo's name, and the path of the bare repository behind it. */
+  repos: Record<string, string>;
+  auth?: "token" | "app";
+  contentType?: "json" | "form";
+  /** Whose token the service is given. The default is the bot's. */
+  tokenOwner?: string;
+  /** How long an installation token lives. The default is GitHub's hour. */
+  tokenLifeMs?: number;
+}
+
+type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft"> &
+  Record<"repo" | "url" | "head" | "base" | "body", string>;
+
+export interface GitHubStandIn extends TrackerStandIn {
+  readonly url: string;
+  readonly config: {
+    webhookSecret: string;
+    apiUrl: string;
+    token?: string;
+    app?: { id: number; privateKey: string };
+    assignee?: string;
+  };
+  openIssue(issue: NewIssue): Promise<GitHubIssue>;
+  failNext(fault: Fault): void;
+  /** Changes a user's role in every repo, adding the user if need be. */
+  setRole(login: string, role: Role): void;
+  /** Ends every token issued so far, a personal one included. */
+  expireTokens(): void;
+  pullRequests(): PullRequestView[];
+  /** Oldest first. */
+  statuses(commit: string): CommitStatus[];
+  /** API requests so far. Git's own are not among them, as they cost no quota. */
+  requests(): LoggedRequest[];
+  webhooks(): Webhook[];
+  /** Signs and sends any payload, and returns the status. */
+  sendWebhook(event: string, payload: unknown): Promise<number>;
+  /** Until they are released or dropped, gestures resolve without their webhooks going out. */
+  holdDeliveries(): HeldDeliveries;
+}
+
+/** A GitHub on loopback: its REST API, git over HTTP, and webhooks. */
+export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn> {
+  const { auth = "token", contentType = "json", tokenOwner = BOT, tokenLifeMs = 3_600_000 } = options;
+  const server = createServer();
+  const url = await listen(server);
+  const world = await populate(url, options.repos);
+  const credentials = new Credentials();
+  const webhooks = new WebhookSender(contentType);
+  const activity = new Activity(world, webhooks, auth === "app");
+  const front = new Front({ world, credentials, activity, tokenLifeMs });
+  server.on("request", (request, response) => {
+    front.serve(request, response).catch((error: unknown) => {
+      response.writeHead(500).end(`The GitHub stand-in failed: ${String(error)}`);
+    });
+  });
+
+  const personal = { user: world.user(tokenOwner), repos: world.repos, permissions: APP_PERMISSIONS };
+  const access =
+    auth === "app"
+      ? { app: { id: APP.id, privateKey: credentials.privateKey() }, assignee: BOT }
+      : { token: credentials.issue({ ...personal, expiresAt: Infinity }) };
+
+  return {
+    url,
+    botName: BOT,
+    config: { webhookSecret: webhooks.secret, apiUrl: url, ...access },
+    deliverTo: (serviceUrl) => webhooks.deliverTo(`${serviceUrl.replace(/\/$/, "")}/webhooks/github`),
+    openIssue: (issue) => GitHubIssue.open(world, activity, issue),
+    mentionOf: (user) => `@${world.user(user).login}`,
+    redeliverAll: () => webhooks.deliverEach([...webhooks.all]),
+    failNext: (fault) => front.faults.add(fault),
+    onComment: (listener) => void activity.listeners.push(listener),
+    setRole(login, role) {
+      (world.findUser(login) ?? world.addUser(login, role)).role = role;
+    },
+    expireTokens: () => credentials.expireAll(),
+    pullRequests: () => world.repos.flatMap((repo) => repo.pullRequests).map((pull) => viewOf(url, pull)),
+    statuses: (commit) =>
+      world.repos.flatMap((repo) => repo.statuses).filter((status) => status.commit === commit),
+    requests: () => front.log.filter(({ operation }) => !operation.startsWith("git-")),
+    webhooks: () => [...webhooks.all],
+    sendWebhook: (event, payload) => webhooks.send(event, payload),
+    holdDeliveries: () => webhooks.hold(),
+    async stop() {
+      const closed = new Promise((done) => server.close(done));
+      server.closeAllConnections();
+      await Promise.all([closed, webhooks.settled()]);
+    },
+  };
+}
+
+async function listen(server: Server): Promise<string> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${z.object({ port: z.number() }).parse(server.address()).port}`;
+}
+
+async function populate(url: string, repos: Record<string, string>): Promise<World> {
+  const world = new World(url);
+  world.addUser("maintainer", "maintain");
+  world.addUser("outsider", "read");
+  world.addUser(BOT, "write");
+  world.addUser("other-bot[bot]", "write", "Bot");
+  world.addUser(`${APP.slug}[bot]`, "write", "Bot");
+  for (const [name, path] of Object.entries(repos)) {
+    world.addRepo(name, resolve(path), (await askGit(path, "symbolic-ref", "--short", "HEAD")) ?? "main");
+  }
+  return world;
+}
+
+function viewOf(site: string, pull: PullRequest): PullRequestView {
+  const { number, title, state, draft } = pull;
+  const branches = { repo: pull.repo.fullName, head: pull.head.ref, base: pull.base.ref };
+  return { number, title, state, draft, ...branches, body: pull.body ?? "", url: pullRequestUrl(site, pull) };
+}

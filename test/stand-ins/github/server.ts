@@ -1,0 +1,85 @@
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { accountRoutes } from "./account-routes.js";
+import { codeRoutes } from "./code-routes.js";
+import { Faults, replyFor, type Operation } from "./faults.js";
+import { gitRoutes } from "./git.js";
+import { issueRoutes } from "./issue-routes.js";
+import { Refusal, type Reply } from "./replies.js";
+import type { Backend, Call, Route } from "./route.js";
+
+export interface LoggedRequest {
+  operation: Operation | "unknown";
+  method: string;
+  path: string;
+  headers: IncomingHttpHeaders;
+  /** 0 until it is answered. */
+  status: number;
+}
+
+const ROUTES = [...accountRoutes, ...issueRoutes, ...codeRoutes, ...gitRoutes];
+const API_VERSION = "2022-11-28";
+
+/** Routes requests, logs them, and fails those that it was told to fail. */
+export class Front {
+  readonly faults = new Faults();
+  readonly log: LoggedRequest[] = [];
+
+  constructor(private readonly backend: Backend) {}
+
+  async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method = "GET", url: path = "/", headers } = request;
+    const line = `${method} ${path}`;
+    const route = ROUTES.find(({ pattern }) => pattern.test(line));
+    const entry: LoggedRequest = {
+      operation: route?.operation ?? "unknown",
+      method,
+      path,
+      headers,
+      status: 0,
+    };
+    this.log.push(entry);
+
+    const groups = Object.entries(route?.pattern.exec(line)?.groups ?? {});
+    const params = Object.fromEntries(groups.map(([name, value]) => [name, decodeURIComponent(value)]));
+    const url = new URL(path, this.backend.world.url);
+    const call = { ...this.backend, method, url, headers, params, body: await buffer(request) };
+
+    const reply = route ? await this.#answer(route, call) : new Refusal(404, "Not Found").reply;
+    if (reply === "disconnect") response.destroy();
+    if (typeof reply === "string") return;
+    entry.status = reply.status;
+    send(response, reply);
+  }
+
+  async #answer(route: Route, call: Call): Promise<ReturnType<typeof replyFor>> {
+    const fault = this.faults.take(route.operation);
+    if (!fault) return run(route, call);
+    if (fault.when === "after") await run(route, call);
+    return replyFor(fault);
+  }
+}
+
+async function run(route: Route, call: Call): Promise<Reply> {
+  const version = call.headers["x-github-api-version"]?.toString() ?? API_VERSION;
+  if (version !== API_VERSION) return new Refusal(400, `API version ${version} is not supported.`).reply;
+  try {
+    return await route.handle(call);
+  } catch (error) {
+    if (error instanceof Refusal) return error.reply;
+    throw error;
+  }
+}
+
+function send(response: ServerResponse, { status, headers, body }: Reply): void {
+  response.writeHead(status, {
+    "content-type": "application/json; charset=utf-8",
+    // These come with every reply, refusals included.
+    "x-ratelimit-limit": "5000",
+    "x-ratelimit-remaining": "4999",
+    "x-ratelimit-reset": String(Math.ceil(Date.now() / 1000) + 3600),
+    ...(status === 401 && { "www-authenticate": 'Basic realm="GitHub"' }),
+    ...headers,
+  });
+  response.end(Buffer.isBuffer(body) ? body : JSON.stringify(body));
+}

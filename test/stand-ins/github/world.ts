@@ -1,0 +1,161 @@
+export type Role = "admin" | "maintain" | "write" | "triage" | "read";
+
+export interface User {
+  id: number;
+  login: string;
+  type: "User" | "Bot" | "Organization";
+  /** The same in every repo. */
+  role: Role;
+}
+
+export interface Comment {
+  id: number;
+  author: User;
+  body: string;
+  /** Written with the service's credentials, which may be a person's own. */
+  viaApi: boolean;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface Issue {
+  id: number;
+  repo: Repo;
+  number: number;
+  title: string;
+  body: string | null;
+  author: User;
+  assignees: User[];
+  labels: string[];
+  comments: Comment[];
+  createdAt: string;
+  updatedAt: string;
+  closedAt: string | null;
+  deleted: boolean;
+  movedTo: Issue | null;
+}
+
+export interface PullRequest {
+  id: number;
+  repo: Repo;
+  number: number;
+  title: string;
+  body: string | null;
+  author: User;
+  head: { ref: string; sha: string };
+  base: { ref: string; sha: string };
+  draft: boolean;
+  state: "open" | "closed";
+  createdAt: string;
+}
+
+export interface CommitStatus {
+  id: number;
+  commit: string;
+  state: string;
+  context: string;
+  description: string | null;
+  targetUrl: string | null;
+  creator: User;
+  createdAt: string;
+}
+
+export interface Repo {
+  id: number;
+  owner: User;
+  name: string;
+  fullName: string;
+  /** The bare repository behind it. */
+  path: string;
+  defaultBranch: string;
+  issues: Issue[];
+  pullRequests: PullRequest[];
+  statuses: CommitStatus[];
+}
+
+export const APP = { id: 4242, slug: "acme-app" };
+
+/** GitHub's timestamps have whole seconds. */
+export function timestamp(epochMs = Date.now()): string {
+  return new Date(epochMs).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+export function sameName(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+/** Issues and pull requests share one sequence. */
+export function nextNumber(repo: Repo): number {
+  return repo.issues.length + repo.pullRequests.length + 1;
+}
+
+/** Everything that the stand-in knows. */
+export class World {
+  readonly repos: Repo[] = [];
+  readonly #users: User[] = [];
+  // Real ids outgrew 32 bits.
+  #lastId = 3_000_000_000;
+
+  constructor(readonly url: string) {}
+
+  nextId(): number {
+    return ++this.#lastId;
+  }
+
+  addUser(login: string, role: Role, type: User["type"] = "User"): User {
+    const user = { id: this.nextId(), login, type, role };
+    this.#users.push(user);
+    return user;
+  }
+
+  findUser(login: string): User | undefined {
+    return this.#users.find((user) => sameName(user.login, login));
+  }
+
+  /** For tests, which may leave out a bot's `[bot]`. */
+  user(name: string): User {
+    const user = this.findUser(name) ?? this.findUser(`${name}[bot]`);
+    if (!user) throw new Error(`The GitHub stand-in has no user "${name}". Add one with setRole().`);
+    return user;
+  }
+
+  addRepo(fullName: string, path: string, defaultBranch: string): void {
+    const [login = "", name = ""] = fullName.split("/");
+    const owner = this.findUser(login) ?? this.addUser(login, "read", "Organization");
+    const contents = { issues: [], pullRequests: [], statuses: [] };
+    this.repos.push({ id: this.nextId(), owner, name, fullName, path, defaultBranch, ...contents });
+  }
+
+  findRepo(fullName: string): Repo | undefined {
+    return this.repos.find((repo) => sameName(repo.fullName, fullName));
+  }
+
+  /** For tests. The default is the first. */
+  repo(fullName?: string): Repo {
+    const repo = fullName === undefined ? this.repos[0] : this.findRepo(fullName);
+    if (!repo)
+      throw new Error(`The GitHub stand-in has no repo ${fullName ?? "at all"}. Pass it in \`repos\`.`);
+    return repo;
+  }
+
+  addIssue(repo: Repo, fields: Pick<Issue, "title" | "body" | "author" | "assignees" | "labels">): Issue {
+    const issue: Issue = {
+      id: this.nextId(),
+      repo,
+      number: nextNumber(repo),
+      title: fields.title,
+      body: fields.body,
+      author: fields.author,
+      assignees: fields.assignees,
+      labels: fields.labels,
+      comments: [],
+      createdAt: timestamp(),
+      updatedAt: timestamp(),
+      closedAt: null,
+      deleted: false,
+      movedTo: null,
+    };
+    repo.issues.push(issue);
+    return issue;
+  }
+}
