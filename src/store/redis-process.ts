@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { connect } from "node:net";
+import { connect, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../common/errors.js";
 import { isListening } from "./folder-lock.js";
@@ -23,9 +23,8 @@ const KEPT_OUTPUT_CHARS = 2000;
  * the pipe closes and the watcher ends the server. A line on the pipe dismisses the watcher.
  */
 const DIE_WITH_PARENT = `
-exec 3<&0
 (read -r _ <&3 || { kill $$; kill -CONT $$; }) >/dev/null 2>&1 &
-exec "$@" 3<&- </dev/null`;
+exec "$@" 3<&-`;
 
 export function spawnRedis(binary: RedisBinary, socket: string, dataDir: string): RedisProcess {
   // Detached, so that Ctrl-C reaches only the service, which needs Redis in order to shut down.
@@ -33,6 +32,7 @@ export function spawnRedis(binary: RedisBinary, socket: string, dataDir: string)
     cwd: dataDir,
     env: binary.env,
     detached: true,
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
   });
   let output = "";
   let ending: string | undefined;
@@ -41,12 +41,14 @@ export function spawnRedis(binary: RedisBinary, socket: string, dataDir: string)
     output = `${output}${String(text)}`.slice(-KEPT_OUTPUT_CHARS);
   }
 
-  child.stdout.on("data", record);
-  child.stderr.on("data", record);
-  child.stdin.on("error", record);
+  child.stdout?.on("data", record);
+  child.stderr?.on("data", record);
   child.on("error", record);
-  // Node closes the pipe just before it reports the exit, so the watcher is dismissed from here.
-  child.stdout.once("end", () => child.stdin.writable && child.stdin.end("\n"));
+  const watcher = child.stdio[3];
+  if (watcher instanceof Socket) {
+    watcher.on("error", record);
+    child.once("exit", () => watcher.writable && watcher.end("\n"));
+  }
   const ended = new Promise<string>((resolve) => {
     child.once("close", (code, signal) => {
       ending = `${signal ?? `exit code ${code}`}\n${output.trim()}`;
