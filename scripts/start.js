@@ -1,0 +1,13 @@
+import { existsSync } from "node:fs";
+import { buildIfStale, prepare, run } from "./prepare.js";
+
+const args = process.argv.slice(2);
+
+await prepare();
+await buildIfStale();
+if (existsSync("countersign.yaml") || args.some((arg) => /^--config(=|$)/.test(arg))) {
+  await run(process.execPath, ["dist/cli/main.js", "serve", ...args]);
+} else {
+  console.error("There is no countersign.yaml here, so this is the demo.");
+  await run(process.execPath, ["--import", "tsx", "demo/main.ts", ...args]);
+}
