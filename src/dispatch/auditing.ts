@@ -1,0 +1,48 @@
+import { after, type Change, type Circumstances, type Effect } from "./decision.js";
+import type { Dispatch, Stage } from "./dispatch.js";
+import type { AuditFinished } from "./events.js";
+import { followUp } from "./rounds.js";
+import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+import { withFreshSteps } from "./working.js";
+
+const MAX_SETBACKS = 5;
+
+export function onAuditFinished(before: Dispatch, event: AuditFinished, world: Circumstances): Change {
+  const dispatch = withVerdict(before, event);
+  const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
+
+  // The only way to a delivery, and so to `done`.
+  if (event.report.passed) return after([verdict], startRun(dispatch, "deliver", world));
+
+  if (dispatch.attempt < dispatch.round.maxAttempts) {
+    const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
+    return after([verdict], enterAndRun(next, "rework", "step", world));
+  }
+  const attempts = dispatch.attempt === 1 ? "its only attempt" : `all ${dispatch.attempt} attempts`;
+  const detail = `The work failed the audit on ${attempts}.`;
+  return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
+}
+
+/** Other people's commits cost no attempt: a conflict goes to the worker, and a moved branch is audited again. */
+export function onOvertaken(before: Dispatch, stage: Stage, world: Circumstances): Change {
+  const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1 } };
+  if (dispatch.round.setbacks > MAX_SETBACKS) {
+    const detail = `Other commits got in the way of this work ${dispatch.round.setbacks} times in one round.`;
+    return getStuck(dispatch, { reason: "conflicts", detail }, world.now);
+  }
+  if (stage === "deliver") return startRun(dispatch, "audit", world);
+  return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+}
+
+export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
+  const delivery = before.target && { branch: before.target.branch, pullRequest };
+  const done = enter({ ...before, delivery, checkpoint: null }, "done", world.now);
+  return followUp(after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done), world);
+}
+
+function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished): Dispatch {
+  const attempts = dispatch.round.attempts.map((attempt, index) =>
+    index + 1 === dispatch.attempt ? { ...attempt, commit: report.commit, gaps: report.gaps } : attempt,
+  );
+  return { ...dispatch, checkpoint, audit: report, round: { ...dispatch.round, attempts } };
+}

@@ -1,0 +1,104 @@
+import { type Circumstances, type Decision, ignore, type Refusal } from "./decision.js";
+import type { Dispatch } from "./dispatch.js";
+import { type Commanded, VERBS } from "./events.js";
+import { blankDispatch, happenedAfterEnding, type Origin, startRound } from "./rounds.js";
+import { hasEnded } from "./states.js";
+import { enter, enterAndRun } from "./transitions.js";
+
+const REMEMBERED_COMMENTS = 200;
+
+export function onCommanded(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+  if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
+  const dispatch = known && { ...known, heard: [...known.heard, command.id].slice(-REMEMBERED_COMMENTS) };
+
+  if (command.verb === "unknown") {
+    return refuse(dispatch, command, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
+  }
+  if (command.verb === "stop") return stop(dispatch, command);
+  if (command.verb === "reply" && command.text === "") {
+    return refuse(dispatch, command, "bad_command", "A reply needs some text.");
+  }
+  if (dispatch) return carryOn(dispatch, command, world);
+
+  const first = blankDispatch(command.issue, { ...command, trigger: "command" }, world);
+  return reopen({ ...first, heard: [command.id] }, command, world);
+}
+
+function stop(dispatch: Dispatch | null, command: Commanded): Decision {
+  if (!dispatch)
+    return refuse(null, command, "not_dispatched", "There is nothing to stop: no work was started.");
+  if (hasEnded(dispatch.state)) {
+    return refuse(
+      dispatch,
+      command,
+      "not_live",
+      `There is nothing to stop: it is already ${dispatch.state}.`,
+    );
+  }
+  if (command.via === "comment" && command.at < Math.floor(dispatch.round.at / 1000) * 1000) {
+    return refuse(dispatch, command, "stale", "That stop was written before the current round began.");
+  }
+  return enter(dispatch, "cancelled", command.at, {
+    reason: "stopped",
+    detail: `Stopped by ${command.by.name}.`,
+  });
+}
+
+/** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
+function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
+    return ignore(dispatch, "duplicate", "This comment is already part of the task.");
+  }
+  if (dispatch.state === "waiting") return resume(keepText(dispatch, command), world);
+
+  if (!hasEnded(dispatch.state)) {
+    if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
+    return refuse(
+      dispatch,
+      command,
+      "already_live",
+      `There is nothing to retry: it is ${dispatch.state} now.`,
+    );
+  }
+  // A reply written just before `done` or `stuck` still deserves its round. Nothing outranks a later cancel.
+  const mustBeNewer = command.verb === "retry" || dispatch.state === "cancelled";
+  if (command.via === "comment" && mustBeNewer && !happenedAfterEnding(dispatch, command.at)) {
+    const detail = `That was written before the work became ${dispatch.state}. Say it again if it still applies.`;
+    return refuse(dispatch, command, "stale", detail);
+  }
+  return reopen(dispatch, command, world);
+}
+
+function resume(dispatch: Dispatch, world: Circumstances): Decision {
+  return dispatch.reason === "ambiguous_repo"
+    ? enterAndRun(dispatch, "dispatched", "read", world)
+    : enterAndRun(dispatch, "working", "step", world);
+}
+
+function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  // An operator has no account on the tracker to mention.
+  const by = command.via === "comment" ? command.by : dispatch.round.by;
+  const origin: Origin = { trigger: "command", by, at: command.at };
+  const trustedText = command.issueText ?? dispatch.trustedText;
+  return startRound({ ...keepText(dispatch, command), trustedText }, origin, world);
+}
+
+function keepText(dispatch: Dispatch, { id, by, text }: Commanded): Dispatch {
+  if (text === "") return dispatch;
+  const replies = [...dispatch.replies, { id, author: by.name, body: text }].slice(-REMEMBERED_COMMENTS);
+  return { ...dispatch, replies };
+}
+
+/** An operator hears why from the door that they came through; a commenter hears it on the issue. */
+function refuse(
+  dispatch: Dispatch | null,
+  command: Commanded,
+  reason: Refusal["reason"],
+  text: string,
+): Decision {
+  const decision = ignore(dispatch, reason, text);
+  if (command.via !== "comment") return decision;
+  // A dispatch's session is answered by its status.
+  const session = dispatch ? null : command.session;
+  return { ...decision, effects: [{ kind: "answer", issue: command.issue, text, session }] };
+}

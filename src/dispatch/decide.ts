@@ -1,0 +1,35 @@
+import { onCommanded } from "./commands.js";
+import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
+import type { Dispatch } from "./dispatch.js";
+import type { Event } from "./events.js";
+import { onRequested, onWithdrawn } from "./requests.js";
+import { onRunEvent } from "./runs.js";
+
+/** The one door through which a dispatch changes. It reads no clock, network or disk. */
+export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
+  const routed = route(dispatch, event, world);
+  const decision = "session" in event && event.session ? followInSession(routed, event.session) : routed;
+  if (!decision.dispatch || decision.ignored) return decision;
+  return { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
+}
+
+function route(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
+  if (event.type === "requested") return onRequested(dispatch, event, world);
+  if (event.type === "commanded") return onCommanded(dispatch, event, world);
+  if (!dispatch) return ignore(null, "not_dispatched", "The issue was never dispatched.");
+  if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
+  if (event.type === "edited")
+    return { dispatch: { ...dispatch, trustedText: event.issueText }, effects: [] };
+  return onRunEvent(dispatch, event, world);
+}
+
+/** Whatever came of the event, a session that is left without an answer shows as unresponsive. */
+function followInSession(decision: Decision, session: string): Decision {
+  if (!decision.dispatch) return decision;
+  const dispatch = { ...decision.dispatch, session };
+  const effects = decision.effects.map((effect): Effect =>
+    "dispatch" in effect ? { ...effect, dispatch: { ...effect.dispatch, session } } : effect,
+  );
+  if (!effects.some(({ kind }) => kind === "announce")) effects.push({ kind: "show-status", dispatch });
+  return { ...decision, dispatch, effects };
+}

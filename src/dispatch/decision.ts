@@ -1,0 +1,51 @@
+import type { Dispatch, Failure, Stage } from "./dispatch.js";
+import type { Issue } from "./issue.js";
+
+/** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
+export type Effect =
+  | { kind: "run"; runId: string; stage: Stage; delayMs: number }
+  /** The dispatch entered a state: the status shows it, and channels that asked for it are pinged. */
+  | { kind: "announce"; dispatch: Dispatch }
+  | { kind: "show-status"; dispatch: Dispatch }
+  | { kind: "post"; comment: "work-report" | "verdict" | "question"; dispatch: Dispatch }
+  | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }
+  | { kind: "answer"; issue: Issue; text: string; session: string | null }
+  | { kind: "advance-issue"; to: "started" | "delivered"; dispatch: Dispatch };
+
+export interface Change {
+  dispatch: Dispatch;
+  effects: Effect[];
+}
+
+export interface Refusal {
+  reason:
+    "already_live" | "not_live" | "not_dispatched" | "stale" | "duplicate" | "superseded" | "bad_command";
+  detail: string;
+}
+
+export interface Decision {
+  dispatch: Dispatch | null;
+  effects: Effect[];
+  /** Present when the event did not do what it asked for. The dispatch may still have taken note of it. */
+  ignored?: Refusal;
+}
+
+/** All that a decision may know of the world outside. */
+export interface Circumstances {
+  now: number;
+  maxAttempts: number;
+  retryDelayMs: number;
+}
+
+export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {
+  return { dispatch, effects: [], ignored: { reason, detail } };
+}
+
+/** Puts effects in front of those that a change already has. */
+export function after(effects: Effect[], change: Change): Change {
+  return { dispatch: change.dispatch, effects: [...effects, ...change.effects] };
+}
+
+export function andThen(change: Change, next: (dispatch: Dispatch) => Change): Change {
+  return after(change.effects, next(change.dispatch));
+}

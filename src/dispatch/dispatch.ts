@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { auditReportSchema, checkpointSchema } from "./audit-report.js";
+import {
+  type Issue,
+  issueSchema,
+  issueTextSchema,
+  personSchema,
+  remarkSchema,
+  taskSchema,
+  triggerSchema,
+} from "./issue.js";
+import { faultSchema, reasonSchema } from "./reasons.js";
+import { stateSchema } from "./states.js";
+
+const failureSchema = z.object({ fault: faultSchema, detail: z.string(), output: z.string() });
+export type Failure = z.infer<typeof failureSchema>;
+
+const runSchema = z.object({
+  /** The fence: a result that names any other run changes nothing. */
+  id: z.string(),
+  stage: z.enum(["read", "step", "audit", "deliver"]),
+  started: z.boolean(),
+  /** How the earlier runs of this stage failed, oldest first. */
+  failures: z.array(failureSchema),
+});
+export type Run = z.infer<typeof runSchema>;
+export type Stage = Run["stage"];
+
+const targetSchema = z.object({
+  repo: z.string(),
+  baseBranch: z.string(),
+  /** Where passed work is pushed. */
+  branch: z.string(),
+  /** The repo's page, where it has one. */
+  webUrl: z.string().nullable(),
+});
+export type Target = z.infer<typeof targetSchema>;
+
+const roundSchema = z.object({
+  number: z.number(),
+  trigger: z.enum([...triggerSchema.options, "command"]),
+  /** Whoever dispatched, and so whom an escalation mentions. */
+  by: personSchema,
+  at: z.number(),
+  /** Whether the request has been taken back since, so that asking again is news however soon it comes. */
+  withdrawn: z.boolean(),
+  maxAttempts: z.number(),
+  /** How often the work went back because the branch or its base had moved. */
+  setbacks: z.number(),
+  /** The attempts that have been reported so far. */
+  attempts: z.array(
+    z.object({ report: z.string(), commit: z.string().nullable(), gaps: z.array(z.string()) }),
+  ),
+});
+export type Round = z.infer<typeof roundSchema>;
+
+/** Everything known about one issue. This is the stored format: a new field needs a default. */
+export const dispatchSchema = z.object({
+  id: z.string(),
+  issue: issueSchema,
+  state: stateSchema,
+  reason: reasonSchema.nullable(),
+  detail: z.string().nullable(),
+  createdAt: z.number(),
+  updatedAt: z.number(),
+  endedAt: z.number().nullable(),
+  round: roundSchema,
+  attempt: z.number(),
+  /** The tracker's agent session that is following along. */
+  session: z.string().nullable(),
+  /** The issue's text as an authorised person last saw it. */
+  trustedText: issueTextSchema.nullable(),
+  /** What people have said to the bot. The worker has seen those that are also in `task`. */
+  replies: z.array(remarkSchema),
+  /** The comments already acted on, since one comment can arrive through several webhooks. */
+  heard: z.array(z.string()),
+  task: taskSchema.nullable(),
+  target: targetSchema.nullable(),
+  /** The steps of this attempt. One with an output is finished. */
+  steps: z.array(z.object({ name: z.string(), output: z.string().nullable() })),
+  /** The worker's last question, which its next run is reminded of. */
+  question: z.string().nullable(),
+  run: runSchema.nullable(),
+  runCount: z.number(),
+  /** The newest work that is not yet on the branch. */
+  checkpoint: checkpointSchema.nullable(),
+  audit: auditReportSchema.nullable(),
+  delivery: z.object({ branch: z.string(), pullRequest: z.string().nullable() }).nullable(),
+});
+export type Dispatch = z.infer<typeof dispatchSchema>;
+
+/** Safe in a Redis key, a job id, a git ref and a path. */
+export function dispatchIdOf(issue: Pick<Issue, "tracker" | "id">): string {
+  const id = issue.id.replace(/[^A-Za-z0-9-]/g, (character) => `_${character.charCodeAt(0).toString(16)}_`);
+  return `${issue.tracker}-${id}`;
+}
+
+export function hasUnreadReplies({ replies, task }: Dispatch): boolean {
+  return replies.some((reply) => !task?.remarks.some((remark) => remark.id === reply.id));
+}

@@ -1,0 +1,82 @@
+import type { AuditReport, Checkpoint } from "./audit-report.js";
+import type { Failure, Target } from "./dispatch.js";
+import type { Issue, IssueText, Person, Task, Trigger, Withdrawal } from "./issue.js";
+
+export const VERBS = ["retry", "stop", "reply"] as const;
+export type Verb = (typeof VERBS)[number];
+
+/** Something that an authorised person did. */
+interface Act {
+  issue: Issue;
+  by: Person;
+  at: number;
+  /** The issue's text as they saw it. */
+  issueText: IssueText | null;
+  session: string | null;
+}
+
+export interface Requested extends Act {
+  type: "requested";
+  trigger: Trigger;
+}
+
+export interface Commanded extends Act {
+  type: "commanded";
+  verb: Verb | "unknown";
+  text: string;
+  /** The comment's id, or a fresh one for a command that came another way. */
+  id: string;
+  via: "comment" | "operator";
+}
+
+export interface Withdrawn {
+  type: "withdrawn";
+  cause: Withdrawal;
+  at: number;
+}
+
+export interface TaskRead {
+  type: "task-read";
+  issue: Issue;
+  task: Task;
+  standing: { open: boolean; assigned: boolean; labelled: boolean };
+  route: { target: Omit<Target, "branch"> } | { candidates: string[] };
+}
+
+export interface StepFinished {
+  type: "step-finished";
+  checkpoint: Checkpoint;
+  status: "finished" | "question" | "blocked";
+  text: string;
+}
+
+export interface AuditFinished {
+  type: "audit-finished";
+  checkpoint: Checkpoint;
+  report: AuditReport;
+}
+
+export interface RunFailed {
+  type: "run-failed";
+  failure: Failure;
+  /** Whether another run cannot help. */
+  permanent: boolean;
+  checkpoint?: Checkpoint;
+}
+
+/** How a run ended. */
+export type Outcome =
+  | TaskRead
+  | StepFinished
+  | AuditFinished
+  | RunFailed
+  /** The branch or its base has moved on, so that the work cannot go further as it is. */
+  | { type: "overtaken" }
+  | { type: "delivered"; pullRequest: string | null }
+  /** A shutdown or a rate limit, neither of which is a failure. */
+  | { type: "run-interrupted"; resumeInMs: number };
+
+export type RunEvent = (Outcome | { type: "run-started" }) & { runId: string };
+
+/** Every change to a dispatch comes from one of these. */
+export type Event = Requested | Commanded | Withdrawn | { type: "edited"; issueText: IssueText } | RunEvent;

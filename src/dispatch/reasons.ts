@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { withdrawalSchema } from "./issue.js";
+
+/** A stage could not finish, which says nothing about the quality of the work. */
+export const faultSchema = z.enum([
+  "task_unreadable",
+  "repo_unreachable",
+  "setup_failed",
+  "worker_failed",
+  "auditor_failed",
+  "agent_credentials",
+  "verdict_unreadable",
+  "conflicts",
+  "delivery_failed",
+  "infrastructure",
+]);
+export type Fault = z.infer<typeof faultSchema>;
+
+/** Why a dispatch is waiting, stuck or cancelled. These codes are public. */
+export const reasonSchema = z.enum([
+  "question",
+  "ambiguous_repo",
+  "attempts_exhausted",
+  "blocked",
+  "no_repo",
+  ...faultSchema.options,
+  "stopped",
+  ...withdrawalSchema.options,
+]);
+export type Reason = z.infer<typeof reasonSchema>;

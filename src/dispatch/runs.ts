@@ -1,0 +1,83 @@
+import { onAuditFinished, onDelivered, onOvertaken } from "./auditing.js";
+import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
+import type { Dispatch, Failure, Run, Stage } from "./dispatch.js";
+import type { RunEvent, RunFailed } from "./events.js";
+import { onTaskRead } from "./reading.js";
+import { getStuck, startRun } from "./transitions.js";
+import { onStepFinished, onStepStarted } from "./working.js";
+
+/** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
+const MAX_RUNS: Record<Stage, number> = { read: 6, step: 3, audit: 3, deliver: 6 };
+
+/** The stages that each event can come from. */
+const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
+  "run-started": "any",
+  "run-failed": "any",
+  "run-interrupted": "any",
+  "task-read": ["read"],
+  "step-finished": ["step"],
+  "audit-finished": ["audit"],
+  overtaken: ["audit", "deliver"],
+  delivered: ["deliver"],
+};
+
+const NODE_LOST: Failure = {
+  fault: "infrastructure",
+  detail: "The node that was running it died or lost contact with Redis.",
+  output: "",
+};
+
+export function onRunEvent(dispatch: Dispatch, event: RunEvent, world: Circumstances): Decision {
+  const { run } = dispatch;
+  const sources = SOURCES[event.type];
+  if (run?.id !== event.runId || (sources !== "any" && !sources.includes(run.stage))) {
+    return ignore(dispatch, "superseded", `Run ${event.runId} is not the current one.`);
+  }
+  switch (event.type) {
+    case "run-started":
+      return onStarted(dispatch, run, world);
+    case "run-failed":
+      return onFailed(dispatch, run, event, world);
+    case "run-interrupted":
+      return startRun(dispatch, run.stage, world, { failures: run.failures, delayMs: event.resumeInMs });
+    case "task-read":
+      return onTaskRead(dispatch, event, world);
+    case "step-finished":
+      return onStepFinished(dispatch, event, world);
+    case "audit-finished":
+      return onAuditFinished(dispatch, event, world);
+    case "overtaken":
+      return onOvertaken(dispatch, run.stage, world);
+    case "delivered":
+      return onDelivered(dispatch, event.pullRequest, world);
+  }
+}
+
+function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
+  // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
+  if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
+  const started = { ...dispatch, run: { ...run, started: true } };
+  return run.stage === "step" ? onStepStarted(started, world) : { dispatch: started, effects: [] };
+}
+
+function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
+  const dispatch = { ...before, checkpoint: event.checkpoint ?? before.checkpoint };
+  if (event.permanent) return giveUp(dispatch, run, event.failure, world);
+  return retryOrGiveUp(dispatch, run, event.failure, world, world.retryDelayMs * 2 ** run.failures.length);
+}
+
+function retryOrGiveUp(
+  dispatch: Dispatch,
+  run: Run,
+  failure: Failure,
+  world: Circumstances,
+  delayMs: number,
+): Change {
+  const failures = [...run.failures, failure];
+  if (failures.length >= MAX_RUNS[run.stage]) return giveUp(dispatch, run, failure, world);
+  return startRun(dispatch, run.stage, world, { failures, delayMs });
+}
+
+function giveUp(dispatch: Dispatch, run: Run, last: Failure, { now }: Circumstances): Change {
+  return getStuck(dispatch, { reason: last.fault, detail: last.detail }, now, [...run.failures, last]);
+}
