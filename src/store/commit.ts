@@ -1,0 +1,78 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import { DEDUPE_SECONDS, keys } from "./keys.js";
+import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
+import { script } from "./script.js";
+
+const MAX_HISTORY = 1000;
+
+export interface Commit {
+  dispatchId: string;
+  /** An event is committed once, however often its job runs. */
+  eventId: string;
+  /** What the decision was made on. Version 0 is a dispatch that does not exist. */
+  basis: { version: number; dispatch: Dispatch | null };
+  /** Null leaves the dispatch as it is. */
+  dispatch: Dispatch | null;
+  history: HistoryEntry[];
+  writes: PendingWrite[];
+  jobs: OutboxJob[];
+  now: number;
+}
+
+const commitScript = script(`
+  local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers = unpack(KEYS)
+  local c, data = cjson.decode(ARGV[1]), ARGV[2]
+  if redis.call("EXISTS", applied) == 1 then return "repeated" end
+  if (redis.call("HGET", record, "version") or "0") ~= c.version then return "conflict" end
+
+  redis.call("SET", applied, "", "EX", ${DEDUPE_SECONDS})
+  for _, entry in ipairs(c.history) do redis.call("RPUSH", history, entry) end
+  redis.call("LTRIM", history, -${MAX_HISTORY}, -1)
+  for _, write in ipairs(c.writes) do redis.call("RPUSH", writes, write) end
+  for _, job in ipairs(c.jobs) do redis.call("ZADD", outbox, c.now, job) end
+  if data == "" then return "committed" end
+
+  local position = redis.call("HGET", record, "order") or redis.call("INCR", order)
+  redis.call("HINCRBY", record, "version", 1)
+  redis.call("HSET", record, "order", position, "run", c.run, "data", data)
+  redis.call("ZADD", all, position, c.id)
+  redis.call("ZREM", oldIndex, c.id)
+  redis.call("ZADD", newIndex, position, c.id)
+  redis.call("HSET", identifiers, c.identifier, c.id)
+  redis.call("PUBLISH", "${keys.changes}", c.id)
+  return "committed"
+`);
+
+const resultSchema = z.enum(["committed", "conflict", "repeated"]);
+
+/** Stores a decision and everything that follows from it, or nothing at all. */
+export async function commit(redis: Redis, change: Commit): Promise<z.infer<typeof resultSchema>> {
+  const { dispatchId: id, basis, dispatch } = change;
+  const newState = dispatch?.state ?? "dispatched";
+  const touched = [
+    keys.applied(change.eventId),
+    keys.dispatch(id),
+    keys.history(id),
+    keys.writes(id),
+    keys.outbox,
+    keys.order,
+    keys.index("all"),
+    keys.index(basis.dispatch?.state ?? newState),
+    keys.index(newState),
+    keys.identifiers,
+  ];
+  const details = {
+    id,
+    version: String(basis.version),
+    now: String(change.now),
+    run: dispatch?.run?.id ?? "",
+    identifier: dispatch?.issue.identifier.toLowerCase() ?? "",
+    history: change.history.map((entry) => JSON.stringify(entry)),
+    writes: change.writes.map((write) => JSON.stringify(write)),
+    jobs: change.jobs.map((job) => JSON.stringify(job)),
+  };
+  const data = dispatch ? JSON.stringify(dispatch) : "";
+  return resultSchema.parse(await commitScript(redis, touched, [JSON.stringify(details), data]));
+}

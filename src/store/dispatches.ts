@@ -1,0 +1,60 @@
+import type { Redis } from "ioredis";
+import { type Dispatch, dispatchSchema } from "../dispatch/dispatch.js";
+import type { State } from "../dispatch/states.js";
+import { keys } from "./keys.js";
+import { type HistoryEntry, historyEntrySchema, parseStored } from "./records.js";
+
+export interface DispatchQuery {
+  state?: State;
+  issue?: string;
+  limit: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+}
+
+export interface Page {
+  items: Dispatch[];
+  next: string | null;
+}
+
+export async function loadDispatch(
+  redis: Redis,
+  id: string,
+): Promise<{ version: number; dispatch: Dispatch | null }> {
+  const [version, data] = await redis.hmget(keys.dispatch(id), "version", "data");
+  return { version: Number(version ?? 0), dispatch: data ? parseStored(dispatchSchema, data) : null };
+}
+
+export async function findDispatch(redis: Redis, identifier: string): Promise<Dispatch | null> {
+  const id = await redis.hget(keys.identifiers, identifier.trim().toLowerCase());
+  return id === null ? null : (await loadDispatch(redis, id)).dispatch;
+}
+
+export async function isCurrentRun(redis: Redis, id: string, runId: string): Promise<boolean> {
+  return (await redis.hget(keys.dispatch(id), "run")) === runId;
+}
+
+export async function loadHistory(redis: Redis, id: string): Promise<HistoryEntry[]> {
+  const entries = await redis.lrange(keys.history(id), 0, -1);
+  return entries.map((entry) => parseStored(historyEntrySchema, entry));
+}
+
+/** Newest first. A dispatch keeps its place for life, so paging never repeats one. */
+export async function listDispatches(
+  redis: Redis,
+  { state, issue, limit, cursor }: DispatchQuery,
+): Promise<Page> {
+  const inState = (dispatch: Dispatch | null): dispatch is Dispatch =>
+    dispatch !== null && (state === undefined || dispatch.state === state);
+  if (issue !== undefined) return { items: [await findDispatch(redis, issue)].filter(inState), next: null };
+
+  const from = cursor === undefined ? "+inf" : `(${cursor}`;
+  const found = await redis.zrevrangebyscore(keys.index(state ?? "all"), from, "-inf", "LIMIT", 0, limit + 1);
+  const ids = found.slice(0, limit);
+  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+  const last = found.length > limit ? ids.at(-1) : undefined;
+  return {
+    items: loaded.map(({ dispatch }) => dispatch).filter(inState),
+    next: last === undefined ? null : await redis.hget(keys.dispatch(last), "order"),
+  };
+}

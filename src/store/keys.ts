@@ -1,0 +1,32 @@
+import type { State } from "../dispatch/states.js";
+
+/** Every key of the stored format, apart from BullMQ's and the adapters' shared state. */
+export const keys = {
+  format: "cs:format",
+  apiToken: "cs:api-token",
+  /** Stream of webhooks that were acknowledged and are not yet jobs. */
+  inbox: "cs:inbox",
+  received: (key: string): string => `cs:received:${key}`,
+  applied: (eventId: string): string => `cs:applied:${eventId}`,
+  /** Hash of `version`, `order`, `run` and `data`, which is the dispatch as JSON. */
+  dispatch: (id: string): string => `cs:dispatch:${id}`,
+  history: (id: string): string => `cs:history:${id}`,
+  /** The tracker writes that are still to go out, in order. */
+  writes: (id: string): string => `cs:writes:${id}`,
+  failedWrites: (id: string): string => `cs:failed-writes:${id}`,
+  /** Jobs that are decided and perhaps not yet queued, scored by time. */
+  outbox: "cs:outbox",
+  order: "cs:order",
+  /** Dispatch ids, scored by order of creation. */
+  index: (state: State | "all"): string => `cs:index:${state}`,
+  /** Lower-cased identifiers, such as `eng-12`, to dispatch ids. */
+  identifiers: "cs:identifiers",
+  ignored: "cs:ignored",
+  /** The channel on which the id of each changed dispatch is published. */
+  changes: "cs:changes",
+};
+
+export const QUEUE_PREFIX = "cs:queue";
+
+/** Longer than any tracker goes on redelivering, which is seven days at most. */
+export const DEDUPE_SECONDS = 8 * 24 * 60 * 60;
