@@ -1,82 +1,159 @@
-import type { State } from "../dispatch/states.js";
+import { z } from "zod";
+import { stateSchema, type State } from "../dispatch/states.js";
+import {
+  argv,
+  baseUrl,
+  branchName,
+  checkoutFolder,
+  credential,
+  delay,
+  duration,
+  environment,
+  httpUrl,
+  identifier,
+  ifPresent,
+  listOf,
+  redisUrl,
+  someTexts,
+  text,
+  texts,
+  wholeNumber,
+} from "./values.js";
 
-// Paths are absolute, durations are in milliseconds, and defaults are filled in.
+const serverSchema = z.strictObject({
+  host: text.default("127.0.0.1"),
+  port: wholeNumber(0, 65_535).default(4180),
+  publicUrl: baseUrl.optional(),
+  token: credential.optional(),
+});
 
-export interface GitHubConfig {
-  webhookSecret: string;
-  token?: string;
-  app?: { id: number; privateKey: string };
-  assignee?: string;
-  label: string;
-  apiUrl: string;
-  writesPerMinute: number;
-  writesPerHour: number;
-}
+const gitHubSchema = z.strictObject({
+  webhookSecret: credential,
+  token: credential.optional(),
+  app: z.strictObject({ id: wholeNumber(1), privateKey: credential }).optional(),
+  assignee: text.regex(/^[\w-]+(?:\[bot\])?$/, "Write a GitHub login, without the @.").optional(),
+  label: text.default("countersign"),
+  apiUrl: baseUrl.default("https://api.github.com"),
+  writesPerMinute: wholeNumber(1).default(60),
+  writesPerHour: wholeNumber(1).default(450),
+});
+export type GitHubConfig = z.infer<typeof gitHubSchema>;
 
-export interface LinearConfig {
-  webhookSecret: string;
-  apiKey?: string;
-  oauth?: { clientId: string; clientSecret: string };
-  apiUrl: string;
-}
+const linearSchema = z.strictObject({
+  webhookSecret: credential,
+  apiKey: credential.optional(),
+  oauth: z.strictObject({ clientId: credential, clientSecret: credential }).optional(),
+  apiUrl: baseUrl.default("https://api.linear.app/graphql"),
+});
+export type LinearConfig = z.infer<typeof linearSchema>;
 
-export interface CheckConfig {
-  run: string;
-  /** Relative to the checkout. */
-  cwd: string;
-  paths?: string[];
-  /** Paths or globs, relative to `cwd`. */
-  junit?: string[];
-}
+const checkSchema = z.preprocess(
+  (check) => (typeof check === "string" ? { run: check } : check),
+  z.strictObject(
+    {
+      run: text,
+      /** Relative to the checkout. */
+      cwd: checkoutFolder.default("."),
+      paths: someTexts.optional(),
+      /** Paths or globs, relative to `cwd`. */
+      junit: someTexts.optional(),
+    },
+    { error: ({ code }) => (code === "invalid_type" ? "Write a shell command, or { run: … }." : undefined) },
+  ),
+);
+export type CheckConfig = z.infer<typeof checkSchema>;
 
-export interface RepoConfig {
-  url?: string;
-  base?: string;
-  linear: { teams: string[]; projects: string[]; labels: string[] };
-  setup?: string;
-  teardown?: string;
-  env: Record<string, string>;
-  setupEnv: Record<string, string>;
-  mounts: string[];
-  checks: Record<string, CheckConfig>;
-}
+const repoName = z
+  .string()
+  .regex(
+    /^(?!-|(?:.*\/)?\.\.?(?:\/|$))[\w.-]+(?:\/[\w.-]+)*$/,
+    "Name it like acme/api. A URL goes in `url`.",
+  );
 
-interface AgentBase {
-  env: Record<string, string>;
-  mounts: string[];
-}
-export type AgentConfig =
-  | (AgentBase & { kind: "claude"; model?: string; command?: [string, ...string[]]; args: string[] })
-  | (AgentBase & { kind: "command"; command: [string, ...string[]] });
+const repoSchema = z.strictObject({
+  url: text.optional(),
+  base: branchName.optional(),
+  linear: z.strictObject({ teams: texts, projects: texts, labels: texts }).prefault({}),
+  setup: text.optional(),
+  teardown: text.optional(),
+  env: environment,
+  setupEnv: environment,
+  mounts: texts,
+  checks: z.record(identifier, checkSchema).prefault({}),
+});
+export type RepoConfig = z.infer<typeof repoSchema>;
 
-export type ChannelConfig =
-  { kind: "slack"; url: string; on: State[] } | { kind: "webhook"; url: string; secret: string; on: State[] };
+const agentSchema = z.discriminatedUnion("kind", [
+  z.strictObject({
+    kind: z.literal("claude"),
+    model: text.optional(),
+    command: argv.optional(),
+    args: z.array(z.string()).prefault([]),
+    env: environment,
+    mounts: texts,
+  }),
+  z.strictObject({ kind: z.literal("command"), command: argv, env: environment, mounts: texts }),
+]);
+export type AgentConfig = z.infer<typeof agentSchema>;
 
-export type SandboxConfig = "auto" | "bubblewrap" | "off" | { wrapper: [string, ...string[]] };
+const agentName = z.string("Lists of agents and panels are not available in this version. Name one agent.");
 
-export interface Config {
+const limitsSchema = z.strictObject({
+  reworks: wholeNumber(0).default(2),
+  concurrency: wholeNumber(1).default(2),
+  checks: wholeNumber(1).default(1),
+  retryDelay: delay.prefault("10s"),
+  run: duration.prefault("60m"),
+  silence: duration.prefault("10m"),
+  lease: duration.prefault("15s"),
+  sweep: duration.prefault("5m"),
+});
+
+const sandboxSchema = z.union(
+  [z.enum(["auto", "bubblewrap", "off"]), z.strictObject({ wrapper: argv })],
+  ifPresent("Write auto, bubblewrap, off or { wrapper: [program, arguments…] }."),
+);
+export type SandboxConfig = z.infer<typeof sandboxSchema>;
+
+const pingedStates = listOf(stateSchema)
+  .refine((states) => states.length > 0, "This list is empty. Add a state, or remove the channel.")
+  .default((): State[] => ["stuck", "waiting"]);
+
+const signingSecret = credential.refine(
+  (secret) => !secret.startsWith("whsec_") || z.base64().min(1).safeParse(secret.slice(6)).success,
+  "What follows whsec_ must be base64. Copy the whole secret again.",
+);
+
+const channelSchema = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("slack"), url: httpUrl, on: pingedStates }),
+  z.strictObject({ kind: z.literal("webhook"), url: httpUrl, secret: signingSecret, on: pingedStates }),
+]);
+export type ChannelConfig = z.infer<typeof channelSchema>;
+
+export const settingsSchema = z.strictObject({
+  server: serverSchema.prefault({}),
+  redis: redisUrl.optional(),
+  dataDir: text.default(".countersign"),
+  prompts: text.optional(),
+  github: gitHubSchema.optional(),
+  linear: linearSchema.optional(),
+  repos: z.record(repoName, repoSchema.prefault({})).prefault({}),
+  agents: z.record(identifier, agentSchema).prefault({}),
+  worker: agentName.optional(),
+  auditor: agentName.optional(),
+  limits: limitsSchema.prefault({}),
+  sandbox: sandboxSchema.default("auto"),
+  notify: z.array(channelSchema).prefault([]),
+});
+/** The file as it was written, with defaults filled in and durations in milliseconds. */
+export type Settings = z.infer<typeof settingsSchema>;
+
+/** Settings that agree with each other, with absolute paths, and the App's key as PEM text. */
+export interface Config extends Settings {
   /** The file that this was read from. */
   file: string;
-  server: { host: string; port: number; publicUrl?: string; token?: string };
-  redis?: string;
-  dataDir: string;
-  prompts?: string;
-  github?: GitHubConfig;
-  linear?: LinearConfig;
-  repos: Record<string, RepoConfig>;
-  agents: Record<string, AgentConfig>;
   worker: string;
   auditor: string;
-  limits: {
-    reworks: number;
-    concurrency: number;
-    checks: number;
-    retryDelay: number;
-    run: number;
-    silence: number;
-    lease: number;
-    sweep: number;
-  };
-  sandbox: SandboxConfig;
-  notify: ChannelConfig[];
+  /** Every credential in it, for redaction. */
+  secrets: string[];
 }

@@ -1,0 +1,72 @@
+import type { Settings } from "./config.js";
+import { suggest, type Problem } from "./problems.js";
+
+type Role = "worker" | "auditor";
+
+/** What is wrong between keys that are each fine on their own. */
+export function findInconsistencies(settings: Settings): Problem[] {
+  return [
+    ...eitherKey("github", settings.github, "token", "app"),
+    ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
+    ...agentProblems(settings),
+    ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
+    ...routingProblems(settings),
+  ];
+}
+
+/** A role that is not named goes to the only agent. */
+export function agentFor(settings: Settings, role: Role): string {
+  const [first = "", second] = Object.keys(settings.agents);
+  return settings[role] ?? (second ? "" : first);
+}
+
+function eitherKey<Key extends string>(
+  name: string,
+  section: Partial<Record<Key, unknown>> | undefined,
+  one: Key,
+  other: Key,
+): Problem[] {
+  if (!section || Boolean(section[one]) !== Boolean(section[other])) return [];
+  if (section[one]) {
+    return [{ path: [name, other], message: `Both \`${one}\` and \`${other}\` are set. Remove one.` }];
+  }
+  return [{ path: [name], message: `There are no credentials. Add \`${one}\` or \`${other}\`.` }];
+}
+
+function agentProblems(settings: Settings): Problem[] {
+  const names = Object.keys(settings.agents);
+  if (names.length === 0) {
+    return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
+  }
+  return (["worker", "auditor"] as const).flatMap((role) => {
+    const name = agentFor(settings, role);
+    if (names.includes(name)) return [];
+    const cause = name ? "No agent has this name." : "This is required when there are several agents.";
+    return [{ path: [role], message: `${cause} ${suggest(name, names)}` }];
+  });
+}
+
+function repoProblems({ repos, github }: Settings, name: string): Problem[] {
+  const path = ["repos", name];
+  const first = Object.keys(repos).find((other) => other.toLowerCase() === name.toLowerCase());
+  if (first !== name)
+    return [{ path, message: `This differs from ${first} only in case. Keep one of the two.` }];
+  if (repos[name]?.url) return [];
+  if (!github)
+    return [{ path, message: "There is nowhere to clone this from. Add `url`, or a `github` section." }];
+  if (name.split("/").length === 2) return [];
+  return [{ path, message: "Name it owner/name, as on GitHub, or add `url`." }];
+}
+
+function routingProblems({ repos, github, linear }: Settings): Problem[] {
+  const problems: Problem[] = [];
+  if (github && Object.keys(repos).length === 0) {
+    problems.push({ path: ["github"], message: "No GitHub issue can reach a repo. Add one under `repos`." });
+  }
+  const routes = Object.values(repos).flatMap((repo) => Object.values(repo.linear).flat());
+  if (linear && routes.length === 0) {
+    const message = "No Linear issue can reach a repo. Give one a route, such as `linear: { teams: [ENG] }`.";
+    problems.push({ path: ["linear"], message });
+  }
+  return problems;
+}

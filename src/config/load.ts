@@ -1,0 +1,73 @@
+import { createPrivateKey } from "node:crypto";
+import { dirname, resolve } from "node:path";
+import type { Config, GitHubConfig } from "./config.js";
+import { agentFor, findInconsistencies } from "./consistency.js";
+import { resolvePath, resolvePaths } from "./paths.js";
+import { formatPath } from "./problems.js";
+import { parseSettings } from "./schema-problems.js";
+import { collectSecrets } from "./secrets.js";
+import { readTextFile } from "./text-file.js";
+import { readVariables, substitute } from "./variables.js";
+import { YamlFile } from "./yaml-file.js";
+
+/** Throws a `SetupError` that gives, for each problem, the file, the line, the key and the fix. */
+export async function loadConfig(
+  file: string,
+  environment: Record<string, string | undefined>,
+): Promise<Config> {
+  const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.");
+  const dir = dirname(yaml.file);
+
+  const filled = substitute(yaml.data, await readVariables(dir, environment));
+  const parsed = parseSettings(filled.data);
+  // A value that lacks its variable is bound to look wrong, too.
+  const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
+  const problems = [
+    ...filled.problems,
+    ...parsed.problems.filter(({ path }) => !unfilled.has(formatPath(path))),
+  ];
+  if (!parsed.settings) throw yaml.error(problems);
+  yaml.refuse([...problems, ...findInconsistencies(parsed.settings)]);
+
+  const settings = {
+    ...resolvePaths(parsed.settings, dir),
+    github: await withPrivateKey(parsed.settings.github, yaml),
+  };
+  return {
+    ...settings,
+    file: yaml.file,
+    worker: agentFor(settings, "worker"),
+    auditor: agentFor(settings, "auditor"),
+    secrets: collectSecrets(settings, filled.used),
+  };
+}
+
+async function withPrivateKey(
+  github: GitHubConfig | undefined,
+  yaml: YamlFile,
+): Promise<GitHubConfig | undefined> {
+  if (!github?.app) return github;
+  const path = ["github", "app", "privateKey"];
+  const written = github.app.privateKey;
+  const privateKey = written.includes("-----BEGIN")
+    ? written.replace(/(?:\\r)?\\n/g, "\n")
+    : await readTextFile(resolvePath(written, dirname(yaml.file)));
+  if (privateKey === undefined) {
+    const message =
+      "This is neither PEM text nor a file that exists. Give the App's .pem file or its contents.";
+    throw yaml.error([{ path, message }]);
+  }
+  if (!isRsaPrivateKey(privateKey)) {
+    const message = "This is not an RSA private key. Give the whole .pem file from the App's settings.";
+    throw yaml.error([{ path, message }]);
+  }
+  return { ...github, app: { ...github.app, privateKey } };
+}
+
+function isRsaPrivateKey(pem: string): boolean {
+  try {
+    return createPrivateKey({ key: pem, passphrase: "" }).asymmetricKeyType === "rsa";
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,51 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { AgentConfig, RepoConfig, Settings } from "./config.js";
+
+type Argv = [string, ...string[]];
+
+/** Makes every path in the settings absolute, starting from `dir`. */
+export function resolvePaths(settings: Settings, dir: string): Settings {
+  const { dataDir, prompts, repos, agents, sandbox } = settings;
+  return {
+    ...settings,
+    dataDir: resolvePath(dataDir, dir),
+    prompts: prompts && resolvePath(prompts, dir),
+    repos: mapValues(repos, (repo) => resolveRepo(repo, dir)),
+    agents: mapValues(agents, (agent) => resolveAgent(agent, dir)),
+    sandbox: typeof sandbox === "string" ? sandbox : { wrapper: resolveArgv(sandbox.wrapper, dir) },
+  };
+}
+
+export function resolvePath(path: string, dir: string): string {
+  return /^~(?:\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(dir, path);
+}
+
+function resolveRepo(repo: RepoConfig, dir: string): RepoConfig {
+  const mounts = repo.mounts.map((mount) => resolvePath(mount, dir));
+  // Git's own rule: a colon before the first slash means a remote.
+  if (!repo.url || /^[^/]*:/.test(repo.url)) return { ...repo, mounts };
+  return { ...repo, mounts, url: resolvePath(repo.url, dir) };
+}
+
+function resolveAgent(agent: AgentConfig, dir: string): AgentConfig {
+  const mounts = agent.mounts.map((mount) => resolvePath(mount, dir));
+  return agent.command
+    ? { ...agent, mounts, command: resolveArgv(agent.command, dir) }
+    : { ...agent, mounts };
+}
+
+function resolveArgv([program, ...args]: Argv, dir: string): Argv {
+  return [resolveWord(program, dir), ...args.map((word) => resolveWord(word, dir))];
+}
+
+function resolveWord(word: string, dir: string): string {
+  return /^(?:\.\.?|~)\//.test(word) ? resolvePath(word, dir) : word;
+}
+
+function mapValues<Value>(
+  record: Record<string, Value>,
+  change: (value: Value) => Value,
+): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+}

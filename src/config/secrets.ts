@@ -1,0 +1,46 @@
+import { unescape } from "node:querystring";
+import type { Settings } from "./config.js";
+import type { Variables } from "./variables.js";
+
+const SECRET_NAME =
+  /token|secret|passw|passphrase|credential|apikey|(?:^|_)(?:key|auth|pass|pat|dsn|cookie)(?:_|$)/i;
+const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
+
+/** A user name this long, with no password, is a token. */
+const SHORTEST_TOKEN = 20;
+
+/** `used` holds the variables that the file read. */
+export function collectSecrets(settings: Settings, used: Variables): string[] {
+  const { server, redis, github, linear, notify } = settings;
+  const repos = Object.values(settings.repos);
+  const variables = [
+    ...used,
+    ...repos.flatMap((repo) => [...Object.entries(repo.env), ...Object.entries(repo.setupEnv)]),
+    ...Object.values(settings.agents).flatMap((agent) => Object.entries(agent.env)),
+  ];
+  const urls = [redis, ...repos.map((repo) => repo.url), ...variables.map(([, value]) => value)];
+  const secrets = [
+    server.token,
+    github?.webhookSecret,
+    github?.token,
+    github?.app?.privateKey,
+    linear?.webhookSecret,
+    linear?.apiKey,
+    linear?.oauth?.clientSecret,
+    ...notify.flatMap((channel) => ("secret" in channel ? [channel.url, channel.secret] : [channel.url])),
+    ...variables.filter(([name]) => looksSecret(name)).map(([, value]) => value),
+    ...urls.flatMap(credentialsIn),
+  ];
+  return [...new Set(secrets.filter((secret): secret is string => Boolean(secret)))];
+}
+
+function looksSecret(name: string): boolean {
+  return SECRET_NAME.test(name) && !LOCATION_NAME.test(name);
+}
+
+function credentialsIn(url: string | undefined): string[] {
+  if (!url || !URL.canParse(url)) return [];
+  const { username, password, searchParams } = new URL(url);
+  const credential = password || (username.length >= SHORTEST_TOKEN ? username : "");
+  return [credential, unescape(credential), ...searchParams.getAll("password")];
+}

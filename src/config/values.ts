@@ -1,0 +1,108 @@
+import { posix } from "node:path";
+import { z } from "zod";
+
+// Every scalar arrives as text, whether it was typed or came from a variable.
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+/** Node's timers overflow a little above this. */
+const LONGEST_HOURS = 24 * 24;
+
+/** A message for a value that is wrong. One that is missing gets the general message. */
+export function ifPresent(message: string): { error: (issue: { input?: unknown }) => string | undefined } {
+  return { error: ({ input }) => (input === undefined ? undefined : message) };
+}
+
+export const text = z
+  .string()
+  .trim()
+  .min(1, { error: "This is empty. Give it, or the variable that it reads, a value.", abort: true });
+
+export const credential = text.refine(
+  (value) => !/^\$[A-Z_][A-Z0-9_]*$/.test(value),
+  "This looks like a variable without its braces. Write ${NAME}.",
+);
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number, string> {
+  const range = max === Number.MAX_SAFE_INTEGER ? `, ${min} or more` : ` from ${min} to ${max}`;
+  const message = `Write a whole number${range}.`;
+  return z
+    .string(ifPresent(message))
+    .trim()
+    .transform((digits) => (/^\d+$/.test(digits) ? Number(digits) : -1))
+    .refine((value) => value >= min && value <= max, message);
+}
+
+const DURATION_ADVICE = "Write a duration as a number and one unit: 500ms, 90s, 10m or 2h.";
+
+export const delay = z
+  .string(DURATION_ADVICE)
+  .transform((written, context) => {
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)$/.exec(written.trim()) ?? [];
+    const unitMs = UNIT_MS[unit];
+    if (unitMs) return Math.round(Number(amount) * unitMs);
+    context.addIssue(DURATION_ADVICE);
+    return z.NEVER;
+  })
+  .pipe(z.number().max(LONGEST_HOURS * 3_600_000, `Write a duration of at most ${LONGEST_HOURS}h.`));
+
+export const duration = delay.pipe(z.number().positive("Write a duration above zero."));
+
+export const httpUrl = text
+  .refine((url) => /^https?:\/\/\S+$/i.test(url) && URL.canParse(url), {
+    error: "Write a full URL that starts with https:// or http://.",
+    abort: true,
+  })
+  .refine((url) => {
+    const { username, password } = new URL(url);
+    return !username && !password;
+  }, "Remove the user name and password from this URL.");
+
+/** Paths get appended to it. */
+export const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ""));
+
+export const redisUrl = text.refine(
+  (url) => url.startsWith("unix:///") || (/^rediss?:\/\/./.test(url) && URL.canParse(url)),
+  "Write redis://[:PASSWORD@]HOST:PORT, rediss://… or unix:///PATH, with the password percent-encoded.",
+);
+
+export const branchName = text.refine(
+  (name) => !/^[-/.]|[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/[/.]|(?:[/.]|\.lock)$/u.test(name),
+  "Git does not allow this as a branch name. Write one such as main.",
+);
+
+export const checkoutFolder = text
+  .transform((path) => posix.normalize(path).replace(/(?<=.)\/$/, ""))
+  .refine(
+    (path) => !posix.isAbsolute(path) && path.split("/")[0] !== "..",
+    "Write a relative path that stays inside the checkout.",
+  );
+
+/** A name must not look like a number: JavaScript would move it to the front of its map. */
+export const identifier = z
+  .string()
+  .regex(/^[A-Za-z][\w-]{0,63}$/, "Start the name with a letter, and use up to 64 letters, digits, - and _.");
+
+export const environment = z
+  .record(
+    z.string().regex(/^[A-Za-z_]\w*$/, "Name a variable with letters, digits and _, and no digit first."),
+    z.string('Give this variable a text value. For an empty one, write "".'),
+  )
+  .default(() => ({}));
+
+export const argv = z.tuple(
+  [text],
+  z.string(),
+  ifPresent("Write the program and its arguments as a list, such as [./agent.sh, --fast]."),
+);
+
+/** A single item may go without the brackets. */
+export function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(item));
+}
+
+export const texts = listOf(text).default(() => []);
+
+export const someTexts = listOf(text).refine(
+  (items) => items.length > 0,
+  "This list is empty. Add an item, or remove the key.",
+);
