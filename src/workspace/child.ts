@@ -39,8 +39,8 @@ export function startChild(
   signal: AbortSignal,
 ): Child {
   const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
-  const [program, ...args] = [...launch.prefix, "/bin/sh", "-c", ENTER, "countersign", home, cwd, ...argv];
-  const child = execa(program, args, {
+  const [program, ...leading] = [...launch.prefix, "/bin/sh"];
+  const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
     // What runs before the sandbox closes must not start among untrusted files.
     cwd: "/",
     env: launch.env,
