@@ -1,0 +1,73 @@
+import type { TrackerStandIn } from "../tracker-stand-in.js";
+import { Auth } from "./auth.js";
+import { type Fault, Faults } from "./faults.js";
+import { commentView, type LinearIssue, type NewIssue, openIssue } from "./issue.js";
+import { mutations, type Observers } from "./mutations.js";
+import { queries } from "./queries.js";
+import { type LoggedRequest, serveApi } from "./server.js";
+import { type SentWebhook, Webhooks } from "./webhooks.js";
+import { Workspace } from "./workspace.js";
+
+export type { LinearIssue };
+
+export interface LinearOptions {
+  /** With `oauth` the bot is an agent app. With `apiKey`, the default, it is an ordinary member. */
+  auth?: "apiKey" | "oauth";
+  tokenLifetimeS?: number;
+  /** Linear promises no order among one gesture's webhooks. By default a session's comes first. */
+  reverseWebhooks?: boolean;
+}
+
+export interface LinearStandIn extends TrackerStandIn {
+  readonly config: { webhookSecret: string; apiUrl: string } & Auth["credentials"];
+  openIssue(issue: NewIssue): Promise<LinearIssue>;
+  redeliverAll(options?: { restamped: boolean }): Promise<number[]>;
+  /** Like `failNext`, for any request and any kind of failure. */
+  fail(fault: Fault): void;
+  expireToken(): void;
+  requests(): LoggedRequest[];
+  webhooks(): SentWebhook[];
+  /** Resolves once the echoes of the bot's own writes were answered. */
+  settled(): Promise<void>;
+}
+
+/** Starts a stand-in for Linear's API and webhooks on loopback. */
+export async function startLinear(options: LinearOptions = {}): Promise<LinearStandIn> {
+  const workspace = new Workspace(options.auth === "oauth");
+  const auth = new Auth(options.auth ?? "apiKey", options.tokenLifetimeS);
+  const webhooks = new Webhooks(workspace.organizationId, options.reverseWebhooks ?? false);
+  const faults = new Faults();
+  const listeners: Parameters<TrackerStandIn["onComment"]>[0][] = [];
+  const observers: Observers = {
+    echo: (payloads) => void webhooks.send(payloads),
+    commented(comment, change) {
+      for (const listener of listeners)
+        listener(comment.issue.identifier, commentView(workspace, comment), change);
+    },
+  };
+  const resolvers = { ...queries(workspace), ...mutations(workspace, observers) };
+  const server = await serveApi({ auth, faults, resolvers });
+
+  return {
+    botName: workspace.bot.displayName,
+    config: { webhookSecret: webhooks.secret, apiUrl: server.apiUrl, ...auth.credentials },
+    deliverTo(serviceUrl) {
+      webhooks.url = `${serviceUrl.replace(/\/$/, "")}/webhooks/linear`;
+    },
+    openIssue: (draft) => openIssue({ workspace, webhooks, observers }, draft),
+    mentionOf: (user) => workspace.user(user).url,
+    redeliverAll: (retry) => webhooks.redeliverAll(retry?.restamped),
+    failNext: (fault) =>
+      faults.add({ ...fault, on: fault.on === "create-comment" ? "commentCreate" : fault.on }),
+    fail: (fault) => faults.add(fault),
+    expireToken: () => auth.expireToken(),
+    onComment: (listener) => void listeners.push(listener),
+    requests: () => [...server.requests],
+    webhooks: () => [...webhooks.sent],
+    settled: () => webhooks.settled(),
+    async stop() {
+      await server.stop();
+      await webhooks.settled();
+    },
+  };
+}

@@ -1,0 +1,99 @@
+export interface User {
+  id: string;
+  name: string;
+  displayName: string;
+  email: string;
+  url: string;
+  active: boolean;
+  guest: boolean;
+  app: boolean;
+}
+
+/** Integrations act without a user, and some changes name nobody at all. */
+export type Actor = User | "integration" | null;
+
+export function userOf(actor: Actor): User | null {
+  return actor === "integration" ? null : actor;
+}
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+export interface WorkflowState extends Named {
+  type: string;
+  position: number;
+}
+
+export interface Team extends Named {
+  key: string;
+  states: WorkflowState[];
+}
+
+export interface HistoryEntry {
+  id: string;
+  createdAt: string;
+  actor: User | null;
+  toAssignee: User | null;
+  toDelegate: User | null;
+}
+
+export interface Issue {
+  id: string;
+  number: number;
+  identifier: string;
+  url: string;
+  title: string;
+  description: string | null;
+  createdAt: string;
+  updatedAt: string;
+  archivedAt: string | null;
+  trashed: boolean | null;
+  creator: User | null;
+  assignee: User | null;
+  delegate: User | null;
+  team: Team;
+  state: WorkflowState;
+  project: Named | null;
+  labels: Named[];
+  comments: Comment[];
+  history: HistoryEntry[];
+  attachments: { id: string; title: string; url: string }[];
+  sessions: Session[];
+}
+
+export interface Comment {
+  id: string;
+  issue: Issue;
+  body: string;
+  user: User | null;
+  parentId: string | null;
+  createdAt: string;
+  updatedAt: string;
+  /** Written by Linear: the root of a session's thread, or the copy of an activity. */
+  generated: boolean;
+}
+
+export interface Activity {
+  id: string;
+  type: "thought" | "action" | "elicitation" | "response" | "error" | "prompt";
+  body: string;
+  /** Epoch milliseconds. */
+  at: number;
+}
+
+export interface Session {
+  id: string;
+  issue: Issue;
+  app: User;
+  creator: User | null;
+  /** The root of its thread. */
+  comment: Comment;
+  /** The mention that opened it, where that is in another thread. */
+  sourceComment: Comment | null;
+  status: "pending" | "active" | "awaitingInput" | "complete" | "error" | "stopping";
+  createdAt: string;
+  activities: Activity[];
+  externalUrls: { label: string; url: string }[];
+}

@@ -1,0 +1,90 @@
+import { createHmac, randomUUID } from "node:crypto";
+import type { Payload } from "./payloads.js";
+
+const ANSWER_WITHIN_MS = 5000;
+const FIRST_RETRY_AFTER_MS = 60_000;
+
+export interface SentWebhook {
+  payload: Payload;
+  deliveryId: string;
+  sentAt: number;
+  /** 0 where nothing answered in time, or there was nowhere to send it. */
+  status: number;
+}
+
+/** Signs, sends and remembers webhooks. */
+export class Webhooks {
+  readonly secret = `lin_wh_${randomUUID()}`;
+  readonly sent: SentWebhook[] = [];
+  url: string | null = null;
+  readonly #webhookId = randomUUID();
+  readonly #organizationId: string;
+  readonly #reversed: boolean;
+  readonly #inFlight = new Set<Promise<void>>();
+
+  constructor(organizationId: string, reversed: boolean) {
+    this.#organizationId = organizationId;
+    this.#reversed = reversed;
+  }
+
+  /** Sends the webhooks of one gesture. Never rejects, so the echo of an API write need not be awaited. */
+  send(payloads: Payload[]): Promise<void> {
+    const sending = this.#sendInTurn(this.#reversed ? payloads.toReversed() : payloads).finally(() =>
+      this.#inFlight.delete(sending),
+    );
+    this.#inFlight.add(sending);
+    return sending;
+  }
+
+  async settled(): Promise<void> {
+    while (this.#inFlight.size > 0) await Promise.all(this.#inFlight);
+  }
+
+  /**
+   * Linear does not say whether a retry is stamped and signed afresh, so either can be had. Left unsaid, they
+   * alternate. A fresh stamp is the one that a retry after a minute would bear, under a new delivery id.
+   */
+  async redeliverAll(restamped?: boolean): Promise<number[]> {
+    await this.settled();
+    const statuses: number[] = [];
+    for (const [index, { payload, deliveryId, sentAt }] of this.sent.slice().entries()) {
+      const afresh = restamped ?? index % 2 === 0;
+      statuses.push(
+        await (afresh
+          ? this.#post(payload, randomUUID(), sentAt + FIRST_RETRY_AFTER_MS)
+          : this.#post(payload, deliveryId, sentAt)),
+      );
+    }
+    return statuses;
+  }
+
+  async #sendInTurn(payloads: Payload[]): Promise<void> {
+    for (const payload of payloads) {
+      const webhook = { payload, deliveryId: randomUUID(), sentAt: Date.now(), status: 0 };
+      this.sent.push(webhook);
+      webhook.status = await this.#post(payload, webhook.deliveryId, webhook.sentAt);
+    }
+  }
+
+  async #post(payload: Payload, deliveryId: string, webhookTimestamp: number): Promise<number> {
+    if (this.url === null) return 0;
+    const stamps = { organizationId: this.#organizationId, webhookId: this.#webhookId, webhookTimestamp };
+    const body = JSON.stringify({ ...payload, ...stamps });
+    const headers = {
+      "content-type": "application/json; charset=utf-8",
+      "user-agent": "Linear-Webhook",
+      "linear-delivery": deliveryId,
+      "linear-event": payload.type,
+      "linear-signature": createHmac("sha256", this.secret).update(body).digest("hex"),
+      "linear-timestamp": String(webhookTimestamp),
+    };
+    try {
+      const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+      const response = await fetch(this.url, { method: "POST", headers, body, signal });
+      await response.arrayBuffer();
+      return response.status;
+    } catch {
+      return 0;
+    }
+  }
+}
