@@ -1,0 +1,41 @@
+import type { Logger } from "pino";
+import type { LinearConfig, RepoConfig } from "../../config/config.js";
+import type { SharedState } from "../../store/shared-state.js";
+import type { Tracker } from "../tracker.js";
+import { createApi } from "./api.js";
+import { interpret } from "./interpret.js";
+import { noticeSchema } from "./notice.js";
+import { createPeople } from "./people.js";
+import { read } from "./read.js";
+import { receive } from "./receive.js";
+import { acknowledge } from "./sessions.js";
+import { applyWrite } from "./write.js";
+
+// Linear states no limit for comments. This is a fifth of the one that it states for activities.
+const COMMENT_LIMIT = 50_000;
+
+interface LinearOptions {
+  config: LinearConfig;
+  repos: Record<string, RepoConfig>;
+  shared: SharedState;
+  log: Logger;
+}
+
+export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
+  const api = createApi({ config, shared, log });
+  const people = createPeople(api);
+
+  return {
+    commentLimit: COMMENT_LIMIT,
+    async introduce(signal) {
+      const { app, displayName } = await people.bot(signal);
+      return `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
+    },
+    receive: async (delivery) => receive(config.webhookSecret, delivery),
+    acknowledge: async (notice, signal) => acknowledge(api, noticeSchema.parse(notice), signal),
+    interpret: async (notice, signal) => interpret(api, people, noticeSchema.parse(notice), signal),
+    isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
+    read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
+    write: (issue, key, write, signal) => applyWrite({ api, people, issue, key, signal }, write),
+  };
+}

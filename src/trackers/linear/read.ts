@@ -1,0 +1,66 @@
+import { PermanentError } from "../../common/errors.js";
+import type { RepoConfig } from "../../config/config.js";
+import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
+import type { IssueFacts } from "../tracker.js";
+import type { Api } from "./api.js";
+import { isOwnId } from "./ids.js";
+import { type Comment, readIssue } from "./operations.js";
+import { isMember, type People } from "./people.js";
+import { routeIssue } from "./routing.js";
+import { isSessionRoot } from "./sessions.js";
+import { isOpen } from "./workflow.js";
+
+const MOST_PAGES = 50;
+
+interface Parts {
+  api: Api;
+  people: People;
+  repos: Record<string, RepoConfig>;
+}
+
+export async function read(
+  { api, people, repos }: Parts,
+  { id }: Issue,
+  trusted: IssueText | null,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const bot = await people.bot(signal);
+  const { issue } = await api(readIssue, { id }, signal);
+  const { identifier, title, url, team, project } = issue;
+
+  let page = issue.comments;
+  const comments = [...page.nodes];
+  for (let pages = 1; page.pageInfo.hasNextPage; pages++) {
+    if (pages === MOST_PAGES) {
+      throw new PermanentError(
+        `${identifier} has over ${comments.length} comments. Continue on a new issue.`,
+      );
+    }
+    page = (await api(readIssue, { id, after: page.pageInfo.endCursor }, signal)).issue.comments;
+    comments.push(...page.nodes);
+  }
+
+  // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
+  // text always stands, and a member's edit replaces it by arriving as a gesture.
+  const text = trusted ?? { title, description: issue.description ?? "" };
+  return {
+    issue: { tracker: "linear", id, identifier, title, url },
+    task: { ...text, remarks: remarksAmong(comments) },
+    open: isOpen(issue),
+    assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
+    labelled: false,
+    repos: routeIssue(repos, {
+      labels: issue.labels.nodes.map((label) => label.name),
+      projects: project ? [project.name, project.id] : [],
+      teams: [team.key, team.name],
+    }),
+  };
+}
+
+function remarksAmong(comments: Comment[]): Remark[] {
+  return comments
+    .toSorted((a, b) => a.createdAt - b.createdAt)
+    .flatMap(({ id, user, body }) =>
+      isMember(user) && !isOwnId(id) && !isSessionRoot(body) ? [{ id, author: user.name, body }] : [],
+    );
+}
