@@ -29,7 +29,7 @@ function soleVerdict(message: string, auditId: string): VerdictReading {
   const fragments = findJsonFragments(message);
   const last = fragments.at(-1);
   if (!last) return unreadable("The auditor's final message holds no verdict in strict JSON.");
-  if (last.kind === "unclosed") return readFragment(last, auditId);
+  if (last.kind === "unread") return readFragment(last, auditId);
 
   // Whatever lacks this run's id was quoted from somewhere else.
   const candidates = fragments
@@ -53,9 +53,7 @@ function soleVerdict(message: string, auditId: string): VerdictReading {
 }
 
 function readFragment(fragment: JsonFragment, auditId: string): VerdictReading {
-  if (fragment.kind === "unclosed") {
-    return unreadable("The auditor's final message opens a JSON object or array that it never closes.");
-  }
+  if (fragment.kind === "unread") return unreadable(`The auditor's final message ${fragment.flaw}.`);
   if (fragment.kind === "malformed") return unreadable(`The verdict ${fragment.flaw}.`);
 
   const { data: verdict, error } = verdictSchema.safeParse(fragment.value);

@@ -1,18 +1,19 @@
 import { messageOf } from "./errors.js";
 
 const MAX_DEPTH = 64;
+const MAX_FRAGMENTS = 5000;
 
 /** A stretch of text that starts as JSON and holds at least one key: an object, or an array around one. */
 export type JsonFragment = { start: number; end: number } & (
   | { kind: "value"; value: unknown }
   /** `flaw` completes a sentence about the fragment. */
   | { kind: "malformed"; flaw: string }
-  /** It runs to the end of the text, so it is always the last. */
-  | { kind: "unclosed" }
+  /** The rest of the text, so always the last. `flaw` completes a sentence about the text. */
+  | { kind: "unread"; flaw: string }
 );
 
 interface Token {
-  kind: "open" | "close" | "key" | "string" | "filler" | "other";
+  kind: "open" | "close" | "key" | "string" | "cut-string" | "filler" | "other";
   /** For a key, without its colon. */
   text: string;
   start: number;
@@ -32,7 +33,10 @@ export function findJsonFragments(text: string): JsonFragment[] {
       opener.lastIndex = proseEnd;
       continue;
     }
-    const fragment = readFragment(text, match.index);
+    const fragment =
+      fragments.length < MAX_FRAGMENTS
+        ? readFragment(text, match.index)
+        : unread(text, match.index, `holds more than ${MAX_FRAGMENTS} pieces of JSON`);
     fragments.push(fragment);
     opener.lastIndex = fragment.end;
   }
@@ -45,11 +49,11 @@ function endOfProse(text: string, start: number): number | undefined {
   let previous: Token | undefined;
   for (const token of tokens(text, start)) {
     if (previous?.text === "{") {
-      const keyCutShort = token.kind === "string" && token.end === text.length;
+      const keyCutShort = token.kind.endsWith("string") && token.end === text.length;
       if (token.kind === "key" || keyCutShort) return undefined;
       if (token.kind !== "close") return token.start;
     }
-    if (token.kind === "other" || token.kind === "key") {
+    if (token.kind === "other" || token.kind === "key" || token.kind === "cut-string") {
       // What looked like a string may have been a stray quote, followed by the start of real JSON.
       return previous?.kind === "string" ? previous.start : token.start;
     }
@@ -70,7 +74,7 @@ function readFragment(text: string, start: number): JsonFragment {
     if (isMember(text, start, end)) return malformed(start, end, "is inside an object that is not JSON");
     return parse(text, start, end);
   }
-  return { kind: "unclosed", start, end: text.length };
+  return unread(text, start, "opens a JSON object or array that it never closes");
 }
 
 /** Catches wrappers that pass for prose, such as `{ draft: … }` and `{ 'draft': …, 'final': … }`. */
@@ -109,20 +113,25 @@ function repeatedKey(json: string): string | undefined {
   return undefined;
 }
 
+function unread(text: string, start: number, flaw: string): JsonFragment {
+  return { kind: "unread", start, end: text.length, flaw };
+}
+
 function malformed(start: number, end: number, flaw: string): JsonFragment {
   return { kind: "malformed", start, end, flaw };
 }
 
 /** Accepts any text. A string with no closing quote ends with its line, so no match ever backtracks far. */
 function* tokens(text: string, from: number): Generator<Token> {
-  const pattern = /([{[])|([}\]])|("(?:[^"\\\n]+|\\.)*"?)(\s*:)?|(,|-?\d[\d.eE+-]*|true|false|null)|\S/g;
+  const pattern = /([{[])|([}\]])|("(?:[^"\\\n]+|\\.)*("?))(\s*:)?|(,|-?\d[\d.eE+-]*|true|false|null)|\S/g;
   pattern.lastIndex = from;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const [whole, open, close, string, colon, filler] = match;
+    const [whole, open, close, string, closingQuote, colon, filler] = match;
     const span = { text: string ?? whole, start: match.index, end: pattern.lastIndex };
     if (open) yield { kind: "open", ...span };
     else if (close) yield { kind: "close", ...span };
-    else if (string) yield { kind: colon ? "key" : "string", ...span };
+    else if (closingQuote) yield { kind: colon ? "key" : "string", ...span };
+    else if (string) yield { kind: "cut-string", ...span };
     else yield { kind: filler ? "filler" : "other", ...span };
   }
 }
