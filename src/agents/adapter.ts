@@ -1,0 +1,47 @@
+import type { AgentConfig } from "../config/config.js";
+import {
+  describeEnding,
+  type Ending,
+  type RunUntrusted,
+  type UntrustedProcess,
+} from "../workspace/process.js";
+import type { Agent, AgentRequest, AgentResult } from "./agent.js";
+import type { Environment } from "./program.js";
+
+export interface AgentDeps {
+  run: RunUntrusted;
+  limits: { run: number; silence: number };
+  environment: Environment;
+}
+
+/** One kind of agent, with its config applied. */
+export interface Adapter {
+  /** A path, or a name to look for on `PATH`. */
+  program: string;
+  /** A sentence for an operator who does not have the program. */
+  installHint: string;
+  /** `program` is where it was found. */
+  run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
+}
+
+export type ConfigOf<Kind extends AgentConfig["kind"]> = Extract<AgentConfig, { kind: Kind }>;
+
+/** Where an agent starts and what it may touch. Only a worker can change its checkout. */
+export function confinement(
+  { role, checkout, home, readable }: AgentRequest,
+  alsoReadable: readonly string[],
+): Pick<UntrustedProcess, "cwd" | "home" | "writable" | "readable"> {
+  const paths = [...readable, ...alsoReadable];
+  return role === "auditor"
+    ? { cwd: checkout, home, writable: [], readable: [checkout, ...paths] }
+    : { cwd: checkout, home, writable: [checkout], readable: paths };
+}
+
+export function failedEnding(ending: Ending, output: string): AgentResult {
+  const kind = ending.kind === "deadline" || ending.kind === "silence" ? "timeout" : "crash";
+  return { ok: false, failure: { kind, summary: describeEnding(ending), output } };
+}
+
+export function crashed(summary: string, output: string): AgentResult {
+  return { ok: false, failure: { kind: "crash", summary, output } };
+}

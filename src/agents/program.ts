@@ -1,0 +1,40 @@
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+
+/** The service's own variables. Adapters are handed them, and never read the process's. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where a program is, found without running it. An agent's own `PATH` replaces the service's. */
+export function findProgram(program: string, env: Environment, service: Environment): string | undefined {
+  const folders = (env.PATH ?? service.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const candidates = program.includes("/") ? [program] : folders.map((folder) => join(folder, program));
+  return candidates.find((path) => isFile(path) && isExecutable(path));
+}
+
+/** What a sandbox must show for a command line to start: the files that it names, and where their links lead. */
+export function filesNamedBy(argv: readonly string[]): string[] {
+  const files = argv.filter((argument) => isAbsolute(argument) && isFile(argument));
+  return files.flatMap((file) => [file, packageOrFile(realpathSync(file))]);
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** A program from npm loads the rest of its package. Any other file's neighbours are none of its business. */
+function packageOrFile(file: string): string {
+  return /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? file;
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
