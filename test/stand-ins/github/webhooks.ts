@@ -68,7 +68,7 @@ export class WebhookSender {
   }
 
   async deliverEach(webhooks: Webhook[]): Promise<number[]> {
-    const statuses = [];
+    const statuses: number[] = [];
     for (const webhook of webhooks) statuses.push(await this.#deliver(webhook));
     return statuses;
   }

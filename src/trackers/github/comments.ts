@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { Issue } from "../../dispatch/issue.js";
+import type { Context } from "./context.js";
+import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "./create-once.js";
+import { unlessRefused } from "./failures.js";
+import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
+import { accountSchema, addressOf } from "./names.js";
+
+const commentSchema = z.object({
+  id: z.number(),
+  body: z.string().default(""),
+  user: accountSchema.nullable(),
+});
+type Comment = z.infer<typeof commentSchema>;
+
+export function listComments({ api }: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+  const { repo, number } = addressOf(issue);
+  const route = "GET /repos/{owner}/{repo}/issues/{number}/comments";
+  return api.list(repo, { route, params: { number }, reply: commentSchema }, signal);
+}
+
+export function postComment(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const marker = markerFor(writeId);
+  return createOnce(
+    context,
+    {
+      key: `github:write:${issue.id}:${writeId}`,
+      exists: async () => (await findOurs(context, issue, marker, signal)) !== null,
+      create: () => create(context, issue, withMarker(body, marker), signal),
+    },
+    signal,
+  );
+}
+
+export function showStatus(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { shared } = context;
+  const statusKey = `github:status:${issue.id}`;
+  const writeKey = `github:write:${issue.id}:${writeId}`;
+  return shared.exclusively(statusKey, signal, async () => {
+    // Editing again would do no harm, unless it put an old status over a newer one.
+    if ((await shared.get(writeKey)) === "done") return;
+    const stored = await shared.get(statusKey);
+    const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
+    await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
+    await shared.set(writeKey, "done", WRITE_MEMORY_MS);
+  });
+}
+
+/** Returns the id of the comment that now shows `body`. */
+async function placeStatus(
+  context: Context,
+  issue: Issue,
+  storedId: string | null,
+  body: string,
+  signal: AbortSignal,
+): Promise<string> {
+  if (storedId !== null && (await edit(context, issue, storedId, body, signal))) return storedId;
+  const foundId = await findOurs(context, issue, STATUS_MARKER, signal);
+  if (foundId !== null && (await edit(context, issue, foundId, body, signal))) return foundId;
+  await takeWriteSlot(context);
+  return create(context, issue, body, signal);
+}
+
+/** Anyone can type a marker, so the author must match too. */
+async function findOurs(
+  context: Context,
+  issue: Issue,
+  marker: string,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const us = await context.auth.identity(signal);
+  const comments = await listComments(context, issue, signal);
+  const ours = comments.find(({ user, body }) => user !== null && us.is(user) && markerOf(body) === marker);
+  return ours ? String(ours.id) : null;
+}
+
+async function create({ api }: Context, issue: Issue, body: string, signal: AbortSignal): Promise<string> {
+  const { repo, number } = addressOf(issue);
+  const route = "POST /repos/{owner}/{repo}/issues/{number}/comments";
+  const { id } = await api.call(repo, { route, params: { number, body }, reply: commentSchema }, signal);
+  return String(id);
+}
+
+/** Says whether the comment was still there. */
+async function edit(
+  { api }: Context,
+  issue: Issue,
+  id: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const route = "PATCH /repos/{owner}/{repo}/issues/comments/{id}";
+  const edited = api.call(
+    addressOf(issue).repo,
+    { route, params: { id, body }, reply: commentSchema },
+    signal,
+  );
+  return (await unlessRefused([404], edited)) !== null;
+}

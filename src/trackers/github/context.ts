@@ -1,0 +1,14 @@
+import type { GitHubConfig } from "../../config/config.js";
+import type { SharedState } from "../../store/shared-state.js";
+import type { Api } from "./api.js";
+import type { Auth } from "./auth.js";
+
+/** What the adapter's reads and writes work with. */
+export interface Context {
+  config: GitHubConfig;
+  /** The configured repos, as the config spells them. */
+  repoNames: string[];
+  shared: SharedState;
+  auth: Auth;
+  api: Api;
+}

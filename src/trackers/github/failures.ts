@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+
+/** GitHub understood the request and said no. */
+export class Refusal extends PermanentError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+const httpErrorSchema = z.object({
+  response: z.object({ status: z.number(), headers: z.record(z.string(), z.string().optional()) }),
+});
+type Response = z.infer<typeof httpErrorSchema>["response"];
+
+const PASSING_CLIENT_ERRORS = new Set([408, 409]);
+const UNSTATED_WAIT_MS = 60_000;
+const LEAST_WAIT_MS = 1000;
+/** An outage is answered with a whole web page. */
+const LONGEST_REASON = 500;
+
+const REMEDIES: Record<number, string> = {
+  401: "Check github.token or github.app, and this machine's clock.",
+  403: "Check the permissions of the token or App.",
+  404: "Check that it exists, and that the token or the App's installation covers the repo.",
+};
+
+/** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
+export function classify(error: unknown, request: string, token: string): Error {
+  const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  if (!response) return new Error(`GitHub did not answer ${request}: ${reason}`);
+
+  const { status } = response;
+  const message = `GitHub answered ${request} with ${status}: ${reason}`;
+  if (isRateLimit(response, reason))
+    return new RateLimitError(message, Math.max(waitOf(response), LEAST_WAIT_MS));
+  if (status >= 500 || PASSING_CLIENT_ERRORS.has(status)) return new Error(message);
+  return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
+}
+
+/** Turns the given refusals into `null`, for callers to whom they are an answer. */
+export async function unlessRefused<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof Refusal && statuses.includes(error.status)) return null;
+    throw error;
+  }
+}
+
+function isRateLimit({ status, headers }: Response, reason: string): boolean {
+  if (status === 429) return true;
+  if (status !== 403) return false;
+  return (
+    "retry-after" in headers || headers["x-ratelimit-remaining"] === "0" || /secondary rate/i.test(reason)
+  );
+}
+
+function waitOf({ headers }: Response): number {
+  const seconds = Number(headers["retry-after"]);
+  if (Number.isFinite(seconds)) return seconds * 1000;
+  // Every reply names a reset, but it applies only once the quota is used up.
+  const reset = Number(headers["x-ratelimit-reset"]);
+  if (headers["x-ratelimit-remaining"] === "0" && Number.isFinite(reset)) return reset * 1000 - Date.now();
+  return UNSTATED_WAIT_MS;
+}

@@ -1,0 +1,61 @@
+import { Webhooks } from "@octokit/webhooks";
+import type { Logger } from "pino";
+import type { GitHubConfig, RepoConfig } from "../../config/config.js";
+import type { SharedState } from "../../store/shared-state.js";
+import type { CodeHost } from "../code-host.js";
+import type { Tracker } from "../tracker.js";
+import { Api } from "./api.js";
+import { createAuth, type Identity } from "./auth.js";
+import { createCodeHost } from "./code-host.js";
+import { postComment, showStatus } from "./comments.js";
+import type { Context } from "./context.js";
+import { interpret } from "./interpret.js";
+import { COMMENT_LIMIT } from "./marker.js";
+import { noticeSchema } from "./notice.js";
+import { hasWriteAccess, readIssue } from "./read.js";
+import { receive } from "./receive.js";
+import { Transport } from "./transport.js";
+
+interface GitHubOptions {
+  config: GitHubConfig;
+  repos: Record<string, RepoConfig>;
+  shared: SharedState;
+  log: Logger;
+  requestTimeoutMs?: number;
+}
+
+export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
+  const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
+  const webhooks = new Webhooks({ secret: config.webhookSecret });
+  const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
+  const auth = createAuth(config, transport);
+  const context: Context = {
+    config,
+    repoNames: Object.keys(repos),
+    shared,
+    auth,
+    api: new Api(auth, transport),
+  };
+
+  return {
+    ...createCodeHost(context),
+    commentLimit: COMMENT_LIMIT,
+    introduce: async (signal) => introduction(await auth.identity(signal), config.label),
+    receive: (delivery) => receive(webhooks, delivery),
+    interpret: async (notice, signal) =>
+      interpret(noticeSchema.parse(notice), await auth.identity(signal), config.label),
+    isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
+    read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
+    async write(issue, id, write, signal) {
+      // GitHub has no sessions and no workflow states, so the other kinds have nothing to change.
+      if (write.kind === "comment") await postComment(context, issue, id, write.body, signal);
+      if (write.kind === "status") await showStatus(context, issue, id, write.body, signal);
+    },
+  };
+}
+
+function introduction({ login, assignee, botNames }: Identity, label: string): string {
+  const ways = `add the label "${label}" or mention ${botNames.map((name) => `@${name}`).join(" or ")}`;
+  if (assignee !== null) return `GitHub, as ${login}: assign an issue to ${assignee}, ${ways}.`;
+  return `GitHub, as ${login}: labels and mentions only, since github.assignee is not set. To dispatch, ${ways}.`;
+}

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { issueSchema, issueTextSchema } from "../../dispatch/issue.js";
+import { accountSchema } from "./names.js";
+
+const common = z.object({ issue: issueSchema, at: z.number(), sender: accountSchema.nullable() });
+const withText = common.extend({ text: issueTextSchema });
+
+/** What is kept of a webhook between `receive` and `interpret`. */
+export const noticeSchema = z.discriminatedUnion("action", [
+  withText.extend({ action: z.literal(["opened", "edited"]) }),
+  /** `name` is the assignee's login, or the label. */
+  withText.extend({ action: z.literal(["assigned", "labeled"]), name: z.string() }),
+  common.extend({ action: z.literal(["unassigned", "unlabeled"]), name: z.string() }),
+  withText.extend({
+    action: z.literal("commented"),
+    comment: z.object({ id: z.string(), body: z.string() }),
+  }),
+  /** `echoed` is a comment of ours. */
+  common.extend({ action: z.literal(["closed", "echoed"]) }),
+]);
+export type Notice = z.infer<typeof noticeSchema>;

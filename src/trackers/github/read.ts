@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
+import type { IssueFacts } from "../tracker.js";
+import { listComments } from "./comments.js";
+import type { Context } from "./context.js";
+import { unlessRefused } from "./failures.js";
+import { markerOf } from "./marker.js";
+import { accountSchema, addressOf, sameName, type Account } from "./names.js";
+import { issueFieldsSchema, issueOf, textOf } from "./payloads.js";
+
+const fetchedIssueSchema = issueFieldsSchema.extend({
+  state: z.string(),
+  user: accountSchema.nullable(),
+  assignees: z.array(accountSchema).nullish(),
+  labels: z.array(z.object({ name: z.string() })),
+  comments: z.number(),
+});
+
+type WriterCheck = (account: Account) => Promise<boolean>;
+
+/** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
+export async function hasWriteAccess(
+  { api }: Context,
+  issue: Issue,
+  login: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const request = {
+    route: "GET /repos/{owner}/{repo}/collaborators/{login}/permission",
+    params: { login },
+    reply: z.object({ permission: z.string() }),
+  };
+  const access = await unlessRefused([404], api.call(addressOf(issue).repo, request, signal));
+  return access?.permission === "write" || access?.permission === "admin";
+}
+
+export async function readIssue(
+  context: Context,
+  issue: Issue,
+  trusted: IssueText | null,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const { api, auth, config, repoNames } = context;
+  const { repo, number } = addressOf(issue);
+  const repos = repoNames.filter((name) => sameName(name, repo));
+  const request = {
+    route: "GET /repos/{owner}/{repo}/issues/{number}",
+    params: { number },
+    reply: fetchedIssueSchema,
+  };
+  const fetched = await unlessRefused([410], api.call(repo, request, signal));
+
+  // It was deleted, or transferred and we were redirected to its successor.
+  if (!fetched || String(fetched.id) !== issue.id) {
+    const task = { title: issue.title, description: "", ...trusted, remarks: [] };
+    return { issue, task, open: false, assigned: false, labelled: false, repos };
+  }
+
+  const { assignee } = await auth.identity(signal);
+  const isWriter = checkEachOnce(context, issue, signal);
+  const text = await chooseText(textOf(fetched), trusted, fetched.user, isWriter);
+  const remarks = fetched.comments === 0 ? [] : await readRemarks(context, issue, isWriter, signal);
+  return {
+    issue: issueOf(repo, { ...fetched, title: text.title }),
+    task: { ...text, remarks },
+    open: fetched.state === "open",
+    assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
+    labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),
+    repos,
+  };
+}
+
+/** Besides people with write access, only its author can edit an issue. */
+async function chooseText(
+  current: IssueText,
+  trusted: IssueText | null,
+  author: Account | null,
+  isWriter: WriterCheck,
+): Promise<IssueText> {
+  if (!trusted || (current.title === trusted.title && current.description === trusted.description))
+    return current;
+  return author && (await isWriter(author)) ? current : trusted;
+}
+
+async function readRemarks(
+  context: Context,
+  issue: Issue,
+  isWriter: WriterCheck,
+  signal: AbortSignal,
+): Promise<Remark[]> {
+  const remarks: Remark[] = [];
+  for (const { id, user, body } of await listComments(context, issue, signal)) {
+    if (user && markerOf(body) === null && (await isWriter(user))) {
+      remarks.push({ id: String(id), author: user.login, body });
+    }
+  }
+  return remarks;
+}
+
+/** Its answers last for one read only, so access that was taken away is never honoured later. */
+function checkEachOnce(context: Context, issue: Issue, signal: AbortSignal): WriterCheck {
+  const answers = new Map<number, boolean>();
+  return async ({ id, login, type }) => {
+    if (type === "Bot") return false;
+    const answer = answers.get(id) ?? (await hasWriteAccess(context, issue, login, signal));
+    answers.set(id, answer);
+    return answer;
+  };
+}

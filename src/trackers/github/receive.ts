@@ -1,0 +1,42 @@
+import type { Webhooks } from "@octokit/webhooks";
+import type { Delivery, Receipt } from "../tracker.js";
+import { reduce } from "./payloads.js";
+
+const FORM = /^application\/x-www-form-urlencoded\b/i;
+
+export async function receive(
+  webhooks: Pick<Webhooks, "verify">,
+  { headers, body }: Delivery,
+): Promise<Receipt> {
+  const { "x-hub-signature-256": signature, "x-github-event": event, "x-github-delivery": key } = headers;
+  const text = body.toString();
+  // `verify` throws on an empty body or signature.
+  if (!text || !isSet(signature) || !(await webhooks.verify(text, signature)))
+    return { kind: "bad-signature" };
+  if (!isSet(event)) return { kind: "malformed", problem: "The X-GitHub-Event header is missing." };
+  if (!isSet(key)) return { kind: "malformed", problem: "The X-GitHub-Delivery header is missing." };
+
+  const payload = decode(text, headers["content-type"] ?? "");
+  if (payload === undefined) {
+    return {
+      kind: "malformed",
+      problem: "The body is neither JSON nor a form with JSON in its payload field.",
+    };
+  }
+  const notice = reduce(event, payload);
+  return notice ? { kind: "notice", key, notice } : { kind: "of-no-interest", event };
+}
+
+function isSet(header: string | string[] | undefined): header is string {
+  return typeof header === "string" && header !== "";
+}
+
+/** `undefined`, which JSON cannot express, says that it is not JSON. */
+function decode(text: string, contentType: string): unknown {
+  const json = FORM.test(contentType) ? new URLSearchParams(text).get("payload") : text;
+  try {
+    return JSON.parse(json ?? "");
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,103 @@
+import { Octokit } from "@octokit/rest";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { formatDuration } from "../../common/duration.js";
+import { RateLimitError } from "../../common/errors.js";
+import type { SharedState } from "../../store/shared-state.js";
+import { classify } from "./failures.js";
+
+const API_VERSION = "2022-11-28";
+
+export interface Credential {
+  token: string;
+  /** Names the allowance that GitHub counts this token's requests against. */
+  quota: string;
+}
+
+export interface Request<T> {
+  /** As in GitHub's documentation: `GET /repos/{owner}/{repo}`. */
+  route: string;
+  params?: Record<string, unknown>;
+  reply: z.ZodType<T>;
+}
+
+export interface Reply<T> {
+  data: T;
+  hasNextPage: boolean;
+}
+
+interface TransportOptions {
+  apiUrl: string;
+  timeoutMs: number;
+  shared: SharedState;
+  log: Logger;
+}
+
+/** Sends each request once, within a time limit, and none while GitHub has told any node to wait. */
+export class Transport {
+  readonly #octokit: Octokit;
+
+  constructor(private readonly options: TransportOptions) {
+    const { apiUrl, log } = options;
+    function trace(message: string): void {
+      log.debug(`GitHub: ${message}`);
+    }
+    this.#octokit = new Octokit({
+      baseUrl: apiUrl.replace(/\/+$/, ""),
+      userAgent: "countersign",
+      // Octokit's `debug` is handed the headers, and its `error` also reports refusals that we expect.
+      log: {
+        debug: () => undefined,
+        info: trace,
+        error: trace,
+        warn: (message: string) => log.warn(message),
+      },
+    });
+  }
+
+  /** `signal` is left out of a request that several callers share. */
+  async send<T>(credential: Credential, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+    const { shared } = this.options;
+    const limitKey = `github:limited-until:${credential.quota}`;
+    const waitMs = Number(await shared.get(limitKey)) - Date.now();
+    if (waitMs > 0)
+      throw new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs);
+
+    try {
+      return await this.#exchange(credential.token, request, signal);
+    } catch (error) {
+      if (error instanceof RateLimitError) {
+        await shared.set(limitKey, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
+      }
+      throw error;
+    }
+  }
+
+  async #exchange<T>(
+    token: string,
+    { route, params, reply }: Request<T>,
+    signal?: AbortSignal,
+  ): Promise<Reply<T>> {
+    const { timeoutMs } = this.options;
+    const { method, url } = this.#octokit.request.endpoint(route, { ...params, baseUrl: "" });
+    const name = `${method} ${url}`;
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const response = await this.#octokit
+      .request(route, {
+        ...params,
+        headers: { authorization: `Bearer ${token}`, "x-github-api-version": API_VERSION },
+        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
+      })
+      .catch((error: unknown) => {
+        signal?.throwIfAborted();
+        if (timeout.aborted)
+          throw new Error(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`);
+        throw classify(error, name, token);
+      });
+
+    const parsed = reply.safeParse(response.data);
+    if (!parsed.success)
+      throw new Error(`GitHub's answer to ${name} is unreadable: ${z.prettifyError(parsed.error)}`);
+    return { data: parsed.data, hasNextPage: response.headers.link?.includes('rel="next"') ?? false };
+  }
+}
