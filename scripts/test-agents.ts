@@ -18,7 +18,7 @@ const AGENTS = join(ROOT, ".cache/agents");
 const TOOLS =
   `awk basename bash bwrap cat chmod chown cp cut date dirname env find git grep head id kill ln ls
   mkdir mktemp mv ps readlink redis-server rm sed setpriv setsid sh sleep sort tail tee touch tr true uname
-  valkey-server wc xargs`.split(/\s+/);
+  valkey-server wc xargs yes`.split(/\s+/);
 
 type Command = [string, ...string[]];
 type Isolated = (command: Command) => Promise<number>;

@@ -5,14 +5,14 @@ import { json } from "node:stream/consumers";
 import { z } from "zod";
 
 /** What the model does in one turn: speak, call a tool, or fail as the API does. */
-export type Reply =
+type Reply =
   | { text: string }
   | { tool: string; input: object }
   | { status: number; type: string; message: string; headers?: Record<string, string> };
 
 export type Step = Reply | ((request: ModelRequest) => Reply | Promise<Reply>);
 
-export interface ModelRequest {
+interface ModelRequest {
   model: string;
   system: string;
   /** The text of the conversation so far, without tool results. */
