@@ -18,7 +18,7 @@ const PERMANENT_TYPES = [
 export class CredentialsError extends PermanentError {}
 /** Linear refused the input. A repeated client id is one such refusal. */
 export class InputError extends PermanentError {}
-export class NotFoundError extends InputError {}
+class NotFoundError extends InputError {}
 
 const graphqlErrorSchema = z.object({
   message: z.string().default(""),

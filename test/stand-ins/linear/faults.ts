@@ -1,4 +1,4 @@
-import { forbidden, internalError, rateLimited } from "./errors.js";
+import { forbidden, internalError, rateLimited, unauthenticated } from "./errors.js";
 
 export interface Reply {
   status: number;
@@ -11,7 +11,7 @@ export interface Fault {
   /** A root field such as `commentCreate`, or `token`, or `read-issue`. Any request, if left out. */
   on?: string;
   /** `outage` (the default) is a 503. `forbidden` and `internal` are errors inside an HTTP 200. */
-  as?: "outage" | "dropped" | "silence" | "forbidden" | "internal" | RateLimit;
+  as?: "outage" | "dropped" | "silence" | "forbidden" | "internal" | "unauthenticated" | RateLimit;
   times?: number;
   when?: "before" | "after";
 }
@@ -46,6 +46,7 @@ export class Faults {
 function outcomeOf(kind: NonNullable<Fault["as"]>): Outcome {
   if (kind === "dropped" || kind === "silence") return kind;
   if (kind === "outage") return { status: 503, body: "<h1>Service Unavailable</h1>" };
+  if (kind === "unauthenticated") return { status: 401, body: { errors: [unauthenticated()] } };
   if (kind === "forbidden") return { status: 200, body: { data: null, errors: [forbidden("Forbidden")] } };
   if (kind === "internal") return { status: 200, body: { data: null, errors: [internalError()] } };
 

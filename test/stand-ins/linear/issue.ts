@@ -16,7 +16,7 @@ import type { Webhooks } from "./webhooks.js";
 import { stateNamed, type Workspace, WORKSPACE_URL } from "./workspace.js";
 
 /** `outsider` is a guest, `other-bot` another app, and `nobody` leaves the webhook without an actor. */
-export type LinearActor = StandInActor | "acme-bot" | "former-member" | "integration" | "nobody";
+type LinearActor = StandInActor | "acme-bot" | "former-member" | "integration" | "nobody";
 
 export interface NewIssue {
   title: string;
@@ -42,6 +42,7 @@ export interface LinearIssue extends StandInIssue {
   /** Gives the issue to a person, which leaves any delegate in place. */
   assignTo(user: string, by?: LinearActor): Promise<void>;
   comment(body: string, by?: LinearActor): Promise<void>;
+  edit(text: { title?: string; body?: string }, by?: LinearActor): Promise<void>;
   /** Comments `@bot TEXT`, perhaps as a reply. Any mention of an app opens a session. */
   mention(text: string, by?: LinearActor, parentId?: string): Promise<void>;
   /** Replies in the latest session. */

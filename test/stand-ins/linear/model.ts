@@ -31,7 +31,7 @@ export interface Team extends Named {
   states: WorkflowState[];
 }
 
-export interface HistoryEntry {
+interface HistoryEntry {
   id: string;
   createdAt: string;
   actor: User | null;
@@ -75,7 +75,7 @@ export interface Comment {
   generated: boolean;
 }
 
-export interface Activity {
+interface Activity {
   id: string;
   type: "thought" | "action" | "elicitation" | "response" | "error" | "prompt";
   body: string;
