@@ -1,0 +1,2 @@
+export { startSlack } from "./slack.js";
+export { startWebhookReceiver } from "./webhook-receiver.js";
