@@ -1,0 +1,39 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { PLAIN_GIT_ENV } from "./git.js";
+import { Repository } from "./repository.js";
+
+/** A place for untrusted processes. Once one has run there, the service treats all of it as hostile data. */
+export interface Checkout {
+  path: string;
+  home: string;
+  /** The mirror's objects, which the checkout borrows and must be able to read. */
+  objects: string;
+  commit: string;
+}
+
+export interface CheckoutOptions {
+  commit: string;
+  branch: string;
+  /** When false, a symbolic link becomes a plain file that names its target. */
+  symlinks?: boolean;
+}
+
+/** Makes `checkout/` and `home/` in a directory that does not exist yet. */
+export async function createCheckout(
+  mirror: Repository,
+  directory: string,
+  { commit, branch, symlinks = true }: CheckoutOptions,
+): Promise<Checkout> {
+  const path = join(directory, "checkout");
+  const home = join(directory, "home");
+  await mkdir(home, { recursive: true });
+  const settings = [
+    `user.name=${PLAIN_GIT_ENV.GIT_AUTHOR_NAME}`,
+    `user.email=${PLAIN_GIT_ENV.GIT_AUTHOR_EMAIL}`,
+    `core.symlinks=${symlinks}`,
+  ].flatMap((setting) => ["--config", setting]);
+  await mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]);
+  await new Repository(path, mirror.signal).git(["checkout", "--quiet", "--force", "-B", branch, commit]);
+  return { path, home, objects: join(mirror.path, "objects"), commit };
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PermanentError } from "../common/errors.js";
+import { type KeyedLimit, keyedLimit } from "../common/keyed-limit.js";
+import type { Checkpoint } from "../dispatch/audit-report.js";
+import type { Target } from "../dispatch/dispatch.js";
+import { git, GitError, type GitRemote } from "./git.js";
+import { Repository } from "./repository.js";
+
+/** The remote's branches as the last fetch found them. */
+export interface Heads {
+  base: string;
+  /** Null until the dispatch's branch exists. */
+  published: string | null;
+}
+
+const CHECKPOINT_RETRY_MS = [1000, 5000];
+
+/** This node's copy of one remote. It is a cache: whatever matters is pushed. */
+export class Mirror extends Repository {
+  constructor(
+    path: string,
+    signal: AbortSignal,
+    private readonly remote: GitRemote,
+    private readonly oneAtATime: KeyedLimit,
+  ) {
+    super(path, signal);
+  }
+
+  async defaultBranch(): Promise<string> {
+    const args = ["ls-remote", "--symref", "--", this.remote.url, "HEAD"];
+    const name = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(await this.line(args, { remote: this.remote }))?.[1];
+    if (name) return name;
+    throw new PermanentError("The repository has no default branch. Push a first commit, or set its `base`.");
+  }
+
+  fetch(dispatchId: string, { baseBranch, branch }: Pick<Target, "baseBranch" | "branch">): Promise<Heads> {
+    // A pattern may match nothing, where a plain name that is missing would fail the whole fetch.
+    const patterns = [`refs/heads/${baseBranch}*`, `refs/heads/${branch}*`, checkpointRef(dispatchId, "*")];
+    const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
+    return this.oneAtATime(this.path, async () => {
+      const args = ["fetch", "--quiet", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
+      await this.git(args, { remote: this.remote });
+      const [base, published] = await Promise.all([
+        this.resolve(`refs/heads/${baseBranch}`),
+        this.resolve(`refs/heads/${branch}`),
+      ]);
+      if (base) return { base, published };
+      throw new PermanentError(
+        `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,
+      );
+    });
+  }
+
+  /** Puts a commit where any node can find it, away from branches and their CI. */
+  async checkpoint(dispatchId: string, runId: string, commit: string): Promise<Checkpoint> {
+    const ref = checkpointRef(dispatchId, runId);
+    // Giving up here would throw away an agent's whole run, so a brief outage is waited out.
+    for (let tries = 0; ; tries += 1) {
+      try {
+        await this.push(commit, ref);
+        return { ref, commit };
+      } catch (error) {
+        const pause = CHECKPOINT_RETRY_MS[tries];
+        if (pause === undefined || error instanceof PermanentError) throw error;
+        await sleep(pause, undefined, { signal: this.signal });
+      }
+    }
+  }
+
+  /** Never forces. A refusal by the remote's rules is permanent; a ref that has moved is not. */
+  async push(commit: string, ref: string): Promise<void> {
+    try {
+      await this.git(["push", "--porcelain", "--", this.remote.url, `${commit}:${ref}`], {
+        remote: this.remote,
+      });
+    } catch (error) {
+      if (error instanceof GitError && isRefusal(error.message)) {
+        throw new PermanentError(error.message, { cause: error });
+      }
+      throw error;
+    }
+  }
+}
+
+export type OpenMirror = (repo: string, remote: GitRemote, signal: AbortSignal) => Promise<Mirror>;
+
+export function mirrorsIn(directory: string): OpenMirror {
+  const oneAtATime = keyedLimit(1);
+  return async (repo, remote, signal) => {
+    const path = join(directory, `${encodeURIComponent(repo)}.git`);
+    if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
+    return new Mirror(path, signal, remote, oneAtATime);
+  };
+}
+
+/** Made under another name, so that a crash never leaves half a repository in its place. */
+async function create(path: string, signal: AbortSignal): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true });
+  const draft = await mkdtemp(`${path}.new-`);
+  await git(["init", "--quiet", "--bare", "--template="], { cwd: draft, signal });
+  await rename(draft, path);
+}
+
+function checkpointRef(dispatchId: string, runId: string): string {
+  return `refs/countersign/${dispatchId}/${runId}`;
+}
+
+function isRefusal(output: string): boolean {
+  const raced = /cannot lock ref|failed to update ref|failed to lock|internal server error/i.test(output);
+  return !raced && /\[remote rejected\]|returned error: 403/.test(output);
+}

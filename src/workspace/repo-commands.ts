@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { RepoConfig } from "../config/config.js";
+import type { Checkout } from "./checkout.js";
+import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "./process.js";
+
+/** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
+export interface RepoCommands {
+  /** Null where the repo has none. */
+  setup(): Promise<ProcessResult | null>;
+  check(command: string, cwd: string): Promise<ProcessResult>;
+}
+
+export interface Shell {
+  run: RunUntrusted;
+  repo: RepoConfig;
+  deadlineMs: number;
+  signal: AbortSignal;
+  log: Logger;
+}
+
+const TEARDOWN_MS = 60_000;
+
+/** Runs the repo's `teardown` afterwards, whatever became of `use`. */
+export async function withRepoCommands<T>(
+  checkout: Checkout,
+  shell: Shell,
+  use: (commands: RepoCommands) => Promise<T>,
+): Promise<T> {
+  const { setup, setupEnv, teardown } = shell.repo;
+  try {
+    return await use({
+      setup: async () => (setup ? runShell(checkout, shell, setup, { env: setupEnv }) : null),
+      check: (command, cwd) => runShell(checkout, shell, command, { cwd }),
+    });
+  } finally {
+    if (teardown) await tearDown(checkout, shell, teardown);
+  }
+}
+
+async function tearDown(checkout: Checkout, shell: Shell, command: string): Promise<void> {
+  // What the setup started must be stopped after a cancel too, so only the deadline can end this.
+  const unstoppable = { ...shell, deadlineMs: TEARDOWN_MS, signal: new AbortController().signal };
+  const { ending, tail } = await runShell(checkout, unstoppable, command, {});
+  if (!succeeded(ending))
+    shell.log.warn({ ending: describeEnding(ending), output: tail }, "the teardown failed");
+}
+
+function runShell(
+  checkout: Checkout,
+  { run, repo, deadlineMs, signal }: Shell,
+  command: string,
+  { cwd = ".", env = {} }: { cwd?: string; env?: Record<string, string> },
+): Promise<ProcessResult> {
+  return run(
+    {
+      argv: ["sh", "-c", command],
+      cwd: join(checkout.path, cwd),
+      home: checkout.home,
+      env: { CI: "true", ...repo.env, ...env },
+      writable: [checkout.path],
+      readable: [checkout.objects, ...repo.mounts],
+      deadlineMs,
+    },
+    signal,
+  );
+}

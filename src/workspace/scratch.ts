@@ -1,0 +1,42 @@
+import { chmod, mkdir, readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { keyedLimit } from "../common/keyed-limit.js";
+
+/** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
+export type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
+
+export function scratchIn(root: string): WithScratch {
+  // A cancelled run may still be clearing up when the next one starts.
+  const oneAtATime = keyedLimit(1);
+  return (name, use) =>
+    oneAtATime(name, async () => {
+      const directory = join(root, name);
+      await removeTree(directory);
+      await mkdir(root, { recursive: true });
+      // Runs under separate users must not see into each other.
+      await mkdir(directory, { mode: 0o700 });
+      try {
+        return await use(directory);
+      } finally {
+        await removeTree(directory);
+      }
+    });
+}
+
+export async function removeTree(directory: string): Promise<void> {
+  try {
+    await rm(directory, { recursive: true, force: true });
+  } catch (error) {
+    // Go's module cache, for one, makes its directories read-only.
+    if (!(error instanceof Error && "code" in error && error.code === "EACCES")) throw error;
+    await makeWritable(directory);
+    await rm(directory, { recursive: true, force: true });
+  }
+}
+
+async function makeWritable(directory: string): Promise<void> {
+  await chmod(directory, 0o700);
+  for (const entry of await readdir(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) await makeWritable(join(directory, entry.name));
+  }
+}

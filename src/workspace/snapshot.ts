@@ -1,0 +1,93 @@
+import { lstat, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Checkout } from "./checkout.js";
+import { PLAIN_GIT_ENV } from "./git.js";
+import { describeEnding, type RunUntrusted, succeeded } from "./process.js";
+import type { Repository } from "./repository.js";
+
+const DEADLINE_MS = 10 * 60 * 1000;
+const MAX_PACK_BYTES = 1024 ** 3;
+
+const RECORD_TREE = `
+  git read-tree "$START"
+  git add --all
+  tree=$(git write-tree)
+`;
+
+// A three-way merge undoes what only the setup changed. Where the agent changed it too, its version stands.
+const UNDO_SETUP = `
+  git read-tree -m -i --aggressive "$AFTER_SETUP" "$tree" "$START"
+  git diff-index --cached --name-only --diff-filter=U -z "$START" | git update-index --add --remove -z --stdin
+  tree=$(git write-tree)
+`;
+
+const PACK_TREE = `
+  printf '%s\\n^%s\\n' "$tree" "$START^{tree}" | git pack-objects --quiet --revs --stdout > "$GIT_DIR/out.pack"
+`;
+
+/** The checkout's files cannot be turned into a commit. Whoever wrote them is at fault. */
+export class SnapshotError extends Error {
+  override name = "SnapshotError";
+}
+
+export interface Snapshots {
+  /** Notes what the setup left behind, so that it never counts as the agent's work. */
+  markSetupDone(): Promise<void>;
+  /** Copies the checkout's files into the mirror, and returns their tree. */
+  take(): Promise<string>;
+}
+
+/**
+ * Git runs here as an untrusted process, with a git directory of its own that the agent never had. Only a pack of
+ * objects comes out, and the mirror checks each of them.
+ */
+export async function prepareSnapshots(
+  mirror: Repository,
+  checkout: Checkout,
+  gitDir: string,
+  run: RunUntrusted,
+): Promise<Snapshots> {
+  await mkdir(join(gitDir, "objects", "info"), { recursive: true });
+  await mkdir(join(gitDir, "refs"));
+  await writeFile(join(gitDir, "HEAD"), `${checkout.commit}\n`);
+  await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
+  let afterSetup = "";
+
+  async function treeFrom(script: string): Promise<string> {
+    const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path };
+    const { ending, stdout, tail } = await run(
+      {
+        argv: ["sh", "-ec", `${script}\necho "$tree"`],
+        cwd: checkout.path,
+        home: gitDir,
+        env: { ...PLAIN_GIT_ENV, ...locations, START: checkout.commit, AFTER_SETUP: afterSetup },
+        writable: [checkout.path],
+        readable: [checkout.objects],
+        deadlineMs: DEADLINE_MS,
+      },
+      mirror.signal,
+    );
+    const tree = stdout.trim();
+    if (succeeded(ending) && /^[0-9a-f]{40,64}$/.test(tree)) return tree;
+    throw new SnapshotError(`git ${describeEnding(ending)}:\n${tail}`);
+  }
+
+  return {
+    markSetupDone: async () => {
+      afterSetup = await treeFrom(RECORD_TREE);
+    },
+    take: async () => {
+      const tree = await treeFrom(RECORD_TREE + (afterSetup ? UNDO_SETUP : "") + PACK_TREE);
+      await importPack(mirror, join(gitDir, "out.pack"));
+      return tree;
+    },
+  };
+}
+
+async function importPack(mirror: Repository, file: string): Promise<void> {
+  const stats = await lstat(file);
+  if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
+    throw new SnapshotError("The changed files come to more than 1 GiB.");
+  }
+  await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
+}
