@@ -1,0 +1,30 @@
+import type { Reason } from "../dispatch/reasons.js";
+
+const RETRY = "comment `/countersign retry`";
+
+const NEXT_STEPS: Record<Reason, string> = {
+  question: "Answer in a comment on the issue.",
+  ambiguous_repo: "Answer with the repository's full name, in a comment on the issue.",
+  attempts_exhausted: `Read the gaps, then ${RETRY}, followed by any guidance for the worker.`,
+  blocked: `Settle what blocks the worker, then ${RETRY}, followed by your decision.`,
+  no_repo: `Add the repository, or a route to it, under \`repos\` in countersign.yaml and restart. Then ${RETRY}.`,
+  task_unreadable: `Check that the bot's credentials can read this issue, then ${RETRY}.`,
+  repo_unreachable: `Check the repository's \`url\` and the bot's access to it, then ${RETRY}.`,
+  setup_failed: `Make the repository's \`setup\` command work on the base branch, then ${RETRY}.`,
+  worker_failed: `Check the worker agent and \`limits.run\`, then ${RETRY}.`,
+  auditor_failed: `Check the auditor agent and \`limits.run\`, then ${RETRY}.`,
+  agent_credentials: `Give the agent a working key and restart, then ${RETRY}.`,
+  verdict_unreadable: `Check that the auditor follows the verdict format, or choose another. Then ${RETRY}.`,
+  conflicts: `When the branches have settled, ${RETRY}.`,
+  delivery_failed: `Let the bot push to \`countersign/*\` branches and open pull requests, then ${RETRY}.`,
+  infrastructure: `Have the service's operator look at its log, then ${RETRY}.`,
+  stopped: `To carry on, ${RETRY}.`,
+  unassigned: "To carry on, assign the bot again.",
+  unlabelled: "To carry on, add the label again.",
+  closed: `To carry on, reopen the issue and ${RETRY}.`,
+};
+
+/** The one thing for a person to do. */
+export function nextStep(reason: Reason): string {
+  return NEXT_STEPS[reason];
+}

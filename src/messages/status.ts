@@ -1,0 +1,41 @@
+import type { Dispatch } from "../dispatch/dispatch.js";
+import { nextStep } from "./advice.js";
+import { paragraphs, type Room } from "./layout.js";
+import { codeSpan } from "./safe-text.js";
+
+/** One or two plain sentences on where the dispatch stands. They may quote an agent. */
+export function statusSummary({ state, attempt, round, detail, delivery }: Dispatch): string {
+  const count = `attempt ${attempt} of ${round.maxAttempts}`;
+  switch (state) {
+    case "dispatched":
+      return "Reading the issue and waiting for a worker.";
+    case "working":
+      return `The worker is on ${count}.`;
+    case "auditing":
+      return `Auditing ${count}.`;
+    case "rework":
+      return `The audit found gaps. Waiting for a worker to start ${count}.`;
+    case "done":
+      return `The work passed its audit on ${count}, and is ${delivery?.pullRequest ? "ready for review" : "pushed"}.`;
+    case "waiting":
+    case "stuck":
+    case "cancelled":
+      return detail ?? `The work is ${state}.`;
+  }
+}
+
+export function statusText(dispatch: Dispatch, room: Room): string {
+  const { reason, delivery } = dispatch;
+  return paragraphs(
+    room.inline(statusSummary(dispatch)),
+    delivery &&
+      (delivery.pullRequest
+        ? `Pull request: ${delivery.pullRequest}`
+        : `Branch: ${codeSpan(delivery.branch)}`),
+    reason && nextStep(reason),
+  );
+}
+
+export function statusBody(dispatch: Dispatch, room: Room): string {
+  return paragraphs(`## Countersign: ${dispatch.state}`, statusText(dispatch, room));
+}

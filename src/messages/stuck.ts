@@ -1,0 +1,52 @@
+import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import { nextStep } from "./advice.js";
+import { commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { codeBlock } from "./safe-text.js";
+import { verdictDetails } from "./verdict.js";
+
+export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room): string {
+  const { reason, detail, round, checkpoint } = dispatch;
+  const cause =
+    reason === "blocked" ? `the worker says that it is blocked:\n\n${room.quote(detail ?? "")}` : null;
+  const tried = [...attemptLines(dispatch, room), ...failureLines(failures, room)];
+  const output = failures.at(-1)?.output.trim();
+  const wrong = stillWrong(dispatch, room);
+  return paragraphs(
+    `## Stuck: attempt ${dispatch.attempt} of ${round.maxAttempts}`,
+    `${round.by.mention}, this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`,
+    wrong && `### What is still wrong\n\n${wrong}`,
+    tried.length > 0 && `### What was tried\n\n${room.rows(tried, (line) => `- ${line}`)}`,
+    output && folded("The end of the last output", room.output(output)),
+    checkpoint &&
+      paragraphs(
+        "### How to fetch the work",
+        "It is on no branch. In a clone of the repository:",
+        codeBlock(`git fetch origin ${checkpoint.ref}\ngit switch --detach FETCH_HEAD`, "sh"),
+      ),
+    reason && `### What to do next\n\n${nextStep(reason)}`,
+  );
+}
+
+function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | null {
+  if (!audit || audit.passed) return null;
+  // The last attempt has no `Audit failed` of its own, so its whole verdict stands here.
+  return reason === "attempts_exhausted"
+    ? verdictDetails(audit, target?.webUrl ?? null, room)
+    : room.list(audit.gaps);
+}
+
+function attemptLines({ round, target }: Dispatch, room: Room): string[] {
+  return round.attempts.map(({ report, commit, gaps }, index) => {
+    const [gap] = gaps;
+    const others = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
+    const verdict =
+      gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
+    const account = report.trim() ? `“${room.inline(report, 300)}”` : "The worker gave no report.";
+    if (commit === null) return `**Attempt ${index + 1}**: ${account} It has no verdict.`;
+    return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${account} ${verdict}`;
+  });
+}
+
+function failureLines(failures: Failure[], room: Room): string[] {
+  return failures.map(({ detail }, index) => `**Run ${index + 1}**: ${room.inline(detail, 500)}`);
+}
