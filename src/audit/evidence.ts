@@ -1,0 +1,29 @@
+import type { CheckResult } from "../dispatch/audit-report.js";
+import { nulSeparated } from "../workspace/git.js";
+import type { ChangedFile } from "./changes.js";
+import { parseCitation } from "./citation.js";
+import type { Subject } from "./subject.js";
+
+/** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
+export async function resolves(
+  { repo, commit }: Subject,
+  { files, checks }: { files: ChangedFile[]; checks: CheckResult[] },
+  evidence: string,
+): Promise<boolean> {
+  const citation = parseCitation(evidence);
+  if (citation.kind === "check")
+    return checks.some(({ name, status }) => name === citation.name && status === "passed");
+
+  const { path, lines } = citation;
+  if (files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
+  if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
+  const [entry] = nulSeparated((await repo.git(["ls-tree", "-z", commit, "--", path])).stdout);
+  const [, type, object] = /^\d+ (\w+) (\w+)\t/.exec(entry ?? "") ?? [];
+  if (object === undefined) return false;
+  if (lines === null) return true;
+  if (type !== "blob") return false;
+
+  const { stdout } = await repo.git(["cat-file", "blob", object]);
+  const lineCount = stdout === "" ? 0 : stdout.replace(/\n$/, "").split("\n").length;
+  return lines.from >= 1 && lines.from <= lines.to && lines.to <= lineCount;
+}

@@ -1,0 +1,30 @@
+import type { Outcome } from "../dispatch/events.js";
+import { commitMessage } from "../messages/change.js";
+import { briefOf } from "../work/prompt-variables.js";
+import { assignmentOf, type StageContext } from "../work/stage.js";
+import type { Workshop } from "../work/workshop.js";
+import { catchUp } from "../workspace/commits.js";
+import { auditCommit } from "./audit.js";
+
+/** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
+export async function runAudit(
+  workshop: Workshop,
+  { dispatch, run, signal, log }: StageContext,
+): Promise<Outcome> {
+  const work = dispatch.checkpoint;
+  if (!work) throw new Error(`Dispatch ${dispatch.id} reached its audit without a checkpoint.`);
+  const { target } = assignmentOf(dispatch);
+  const { mirror, settings } = await workshop.openRepo(target.repo, signal);
+  const heads = await mirror.fetch(dispatch.id, target);
+  const { commit, conflicts } = await catchUp(mirror, work.commit, heads, commitMessage(dispatch));
+  if (conflicts.length > 0) return { type: "overtaken" };
+  const checkpoint = commit === work.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
+
+  const subject = { repo: mirror, settings, base: heads.base, commit, branch: target.branch, log };
+  const brief = briefOf(dispatch, settings);
+  const lastProblem = run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null;
+  const report = await workshop.withScratch(dispatch.id, (directory) =>
+    auditCommit(workshop, { ...subject, brief, directory }, lastProblem),
+  );
+  return { type: "audit-finished", checkpoint, report };
+}

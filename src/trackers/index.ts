@@ -1,0 +1,36 @@
+import type { Logger } from "pino";
+import { PermanentError } from "../common/errors.js";
+import type { Config } from "../config/config.js";
+import type { TrackerName } from "../dispatch/issue.js";
+import type { SharedState } from "../store/shared-state.js";
+import type { CodeHost } from "./code-host.js";
+import { createGitHub } from "./github/index.js";
+import { createLinear } from "./linear/index.js";
+import type { Tracker } from "./tracker.js";
+
+export interface Trackers {
+  configured: Partial<Record<TrackerName, Tracker>>;
+  codeHost: CodeHost | undefined;
+  /** For an issue that is already known, whose tracker may since have left the config. */
+  of(name: TrackerName): Tracker;
+}
+
+export function createTrackers(
+  { github, linear, repos }: Config,
+  shared: SharedState,
+  log: Logger,
+): Trackers {
+  const configured = {
+    github: github && createGitHub({ config: github, repos, shared, log }),
+    linear: linear && createLinear({ config: linear, repos, shared, log }),
+  };
+  return {
+    configured,
+    codeHost: configured.github,
+    of(name) {
+      const tracker = configured[name];
+      if (!tracker) throw new PermanentError(`The config has no \`${name}\` section. Put it back.`);
+      return tracker;
+    },
+  };
+}

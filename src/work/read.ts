@@ -1,0 +1,49 @@
+import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Outcome, TaskRead } from "../dispatch/events.js";
+import { type StageContext, StageError } from "./stage.js";
+import type { Workshop } from "./workshop.js";
+
+/** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
+export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
+  const tracker = workshop.trackers.of(dispatch.issue.tracker);
+  const { issue, task, repos, ...standing } = await tracker.read(
+    dispatch.issue,
+    dispatch.trustedText,
+    signal,
+  );
+  const repo = chooseRepo(repos, dispatch);
+  const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, signal);
+  return { type: "task-read", issue, task, standing, route };
+}
+
+/** A tie goes to the repository that was chosen before, or to the one that the latest reply names. */
+function chooseRepo(candidates: string[], { target, replies }: Dispatch): string | undefined {
+  if (candidates.length === 1) return candidates[0];
+  if (target && candidates.includes(target.repo)) return target.repo;
+  const words = new Set(
+    replies
+      .at(-1)
+      ?.body.toLowerCase()
+      .match(/[\w./-]*\w/g),
+  );
+  const named = candidates.filter((name) => words.has(name.toLowerCase()));
+  return named.length === 1 ? named[0] : undefined;
+}
+
+async function routeTo(workshop: Workshop, repo: string, signal: AbortSignal): Promise<TaskRead["route"]> {
+  try {
+    const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
+    return { target: { repo, webUrl, baseBranch: settings.base ?? (await mirror.defaultBranch()) } };
+  } catch (error) {
+    if (error instanceof RateLimitError) throw error;
+    throw new StageError(
+      {
+        fault: "repo_unreachable",
+        detail: `The repository ${repo} could not be reached.`,
+        output: messageOf(error),
+      },
+      { permanent: error instanceof PermanentError },
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import type { Logger } from "pino";
+import type { AgentFailure } from "../agents/agent.js";
+import type { Checkpoint } from "../dispatch/audit-report.js";
+import type { Dispatch, Failure, Run, Target } from "../dispatch/dispatch.js";
+import type { Outcome } from "../dispatch/events.js";
+import type { Task } from "../dispatch/issue.js";
+import type { Fault } from "../dispatch/reasons.js";
+import type { Workshop } from "./workshop.js";
+
+export interface StageContext {
+  dispatch: Dispatch;
+  run: Run;
+  /** Aborts when the run is superseded, the lease is lost or the node shuts down. */
+  signal: AbortSignal;
+  /** Asks the store, for the moment before something that cannot be undone. Throws if the run is superseded. */
+  confirmCurrent(): Promise<void>;
+  log: Logger;
+}
+
+export type StageRunner = (workshop: Workshop, context: StageContext) => Promise<Outcome>;
+
+/** A stage could not finish, for a cause that has a name. */
+export class StageError extends Error {
+  override name = "StageError";
+
+  constructor(
+    readonly failure: Failure,
+    readonly extra: { permanent?: boolean; checkpoint?: Checkpoint } = {},
+  ) {
+    super(failure.detail);
+  }
+}
+
+export function agentError(
+  role: "worker" | "auditor",
+  failure: AgentFailure,
+  checkpoint?: Checkpoint,
+): StageError {
+  const refused = failure.kind === "auth";
+  const fault: Fault = refused ? "agent_credentials" : `${role}_failed`;
+  const detail = `The ${role} ${failure.summary}.`;
+  return new StageError({ fault, detail, output: failure.output }, { permanent: refused, checkpoint });
+}
+
+/** Every stage after the first starts from these. */
+export function assignmentOf({ id, task, target }: Dispatch): { task: Task; target: Target } {
+  if (!task || !target) throw new Error(`Dispatch ${id} reached a later stage without having been read.`);
+  return { task, target };
+}

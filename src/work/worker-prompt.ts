@@ -1,0 +1,72 @@
+import { fence } from "../common/fence.js";
+import type { Prompts } from "../config/prompts.js";
+import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import type { Brief } from "./prompt-variables.js";
+
+export interface Situation {
+  dispatch: Dispatch;
+  worktreePath: string;
+  conflicts: string[];
+  /** How the setup failed on the work so far. */
+  brokenSetup: Failure | null;
+}
+
+const RESULT_FORMAT = `Your final message is your report. To stop short instead, end it with exactly one of these:
+
+{ "status": "question", "text": "<what you need to know>" }
+{ "status": "blocked", "text": "<why this cannot be done honestly>" }`;
+
+/** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
+export function workerPrompt(
+  prompts: Prompts,
+  brief: Brief,
+  situation: Situation,
+): { system: string; prompt: string } {
+  const { dispatch, worktreePath } = situation;
+  const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
+  const variables = { ...brief, worktreePath, gaps };
+  const parts = [
+    prompts.render("worker.task", variables),
+    gaps && prompts.render("rework.addendum", variables),
+    ...factsOf(situation),
+    RESULT_FORMAT,
+  ];
+  return {
+    system: prompts.render("worker.system", variables),
+    prompt: parts
+      .map((part) => part.trim())
+      .filter(Boolean)
+      .join("\n\n"),
+  };
+}
+
+function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
+  const facts: string[] = [];
+  if (dispatch.delivery) {
+    facts.push(
+      "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",
+    );
+  } else if (dispatch.checkpoint && !dispatch.audit) {
+    facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
+  }
+  for (const { name, status, output } of dispatch.audit?.checks ?? []) {
+    if (status === "failed") facts.push(`In the last audit, the output of ${name} ended:\n${fence(output)}`);
+  }
+  if (dispatch.question) {
+    facts.push(`You asked this, and any answer is in the latest comment:\n${fence(dispatch.question)}`);
+  }
+  if (conflicts.length > 0) {
+    facts.push(
+      "Other people's commits were merged in, and conflict with the work so far in these files. Resolve each " +
+        `so that both changes keep their purpose, and leave no conflict markers:\n${fence(conflicts.join("\n"))}`,
+    );
+  }
+  const crash = dispatch.run?.failures.at(-1);
+  if (crash) facts.push(`The previous run did not finish. ${explain(crash)}`);
+  if (brokenSetup) facts.push(`The work so far may have broken the setup. ${explain(brokenSetup)}`);
+  return facts;
+}
+
+function explain({ detail, output }: Failure): string {
+  return output.trim() ? `${detail} Its output ended:\n${fence(output)}` : detail;
+}
