@@ -1,0 +1,65 @@
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Verb } from "../dispatch/events.js";
+import type { State } from "../dispatch/states.js";
+import type { Node } from "../engine/node.js";
+import { commandAsOperator } from "../engine/operator.js";
+import { dated, detailOf, viewOf } from "../engine/views.js";
+import { apiTokenOf } from "../service/service.js";
+import { findDispatch, listDispatches } from "../store/dispatches.js";
+import { listIgnored } from "../store/ignored.js";
+import { formatDetail, formatIgnored, formatList } from "./format.js";
+import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "./terminal.js";
+
+export interface ListOptions extends CommonOptions {
+  state?: State;
+  ignored?: boolean;
+  limit: number;
+}
+
+export function list(terminal: Terminal, options: ListOptions): Promise<void> {
+  return onNode(terminal, options, async ({ redis }) => {
+    if (options.ignored) {
+      const items = (await listIgnored(redis, options)).map(dated);
+      print(terminal, options, { items }, () => formatIgnored(items));
+      return;
+    }
+    const { items, next } = await listDispatches(redis, options);
+    print(terminal, options, { items: items.map(viewOf), next }, formatList);
+  });
+}
+
+export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    print(terminal, options, await detailOf(node.redis, await dispatchFor(node, issue)), formatDetail);
+  });
+}
+
+export function act(
+  terminal: Terminal,
+  options: CommonOptions,
+  { verb, issue, text }: { verb: Verb; issue: string; text: string },
+): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    const before = await dispatchFor(node, issue);
+    const { dispatch, ignored } = await commandAsOperator(node, before, verb, text);
+    if (ignored) throw new CommandFailed(ignored.detail);
+    print(terminal, options, viewOf(dispatch ?? before), (view) => `${view.issue} is now ${view.state}.`);
+  });
+}
+
+export function token(terminal: Terminal, options: CommonOptions): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    print(terminal, options, { token: await apiTokenOf(node) }, (data) => data.token);
+  });
+}
+
+async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
+  const dispatch = await findDispatch(redis, issue);
+  if (dispatch) return dispatch;
+  const ignored = (await listIgnored(redis, { issue, limit: 10 })).map(dated);
+  const why =
+    ignored.length > 0
+      ? `These events about it were ignored:\n\n${formatIgnored(ignored)}`
+      : "Write it as acme/api#12 or ENG-12; `countersign list` shows the issues that have one.";
+  throw new CommandFailed(`${issue} has no dispatch. ${why}`);
+}

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { runCli } from "./program.js";
+
+const { argv, env, stdout, stderr } = process;
+process.exitCode = await runCli(argv.slice(2), { environment: env, stdout, stderr });

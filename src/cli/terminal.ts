@@ -1,0 +1,44 @@
+import type { Environment } from "../agents/program.js";
+import type { Config } from "../config/config.js";
+import { loadConfig } from "../config/load.js";
+import type { Node } from "../engine/node.js";
+import { createLog } from "../service/log.js";
+import { withNode } from "../service/service.js";
+
+export interface Terminal {
+  environment: Environment;
+  stdout: { write(text: string): unknown };
+  stderr: { write(text: string): unknown };
+}
+
+export interface CommonOptions {
+  config: string;
+  json?: boolean;
+}
+
+/** The thing asked about failed, which is exit code 1. */
+export class CommandFailed extends Error {
+  override name = "CommandFailed";
+}
+
+export function configFor({ environment }: Terminal, options: CommonOptions): Promise<Config> {
+  return loadConfig(options.config, environment);
+}
+
+export async function onNode(
+  terminal: Terminal,
+  options: CommonOptions,
+  use: (node: Node) => Promise<void>,
+): Promise<void> {
+  const config = await configFor(terminal, options);
+  await withNode(config, createLog(config, "warn", terminal.stderr), use);
+}
+
+export function print<Data>(
+  { stdout }: Terminal,
+  { json }: CommonOptions,
+  data: Data,
+  format: (data: Data) => string,
+): void {
+  stdout.write(`${json ? JSON.stringify(data, null, 2) : format(data)}\n`);
+}

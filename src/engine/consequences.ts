@@ -1,0 +1,86 @@
+import type { Config } from "../config/config.js";
+import type { Decision, Effect } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Event } from "../dispatch/events.js";
+import { pingFor } from "../messages/ping.js";
+import { writeFor } from "../messages/writes.js";
+import type { Commit } from "../store/commit.js";
+import type { HistoryEntry } from "../store/records.js";
+import type { Trackers } from "../trackers/index.js";
+import { pingJob, runJob, writesJob } from "./jobs.js";
+
+export type Consequences = Pick<Commit, "writes" | "jobs">;
+
+interface Surroundings {
+  config: Config;
+  trackers: Trackers;
+  dispatchId: string;
+  /** Unique to this decision. Each write and ping is numbered under it. */
+  decisionId: string;
+  now: number;
+}
+
+/** Turns a decision's effects into the jobs and finished tracker writes that are stored with it. */
+export function consequencesOf(effects: Effect[], surroundings: Surroundings): Consequences {
+  const { config, trackers, dispatchId, decisionId, now } = surroundings;
+  const { writes, jobs }: Consequences = { writes: [], jobs: [] };
+
+  for (const [index, effect] of effects.entries()) {
+    const id = `${decisionId}-${index}`;
+    if (effect.kind === "run") {
+      jobs.push(runJob(dispatchId, effect.runId, effect.stage, effect.delayMs));
+      continue;
+    }
+    const issue = effect.kind === "answer" ? effect.issue : effect.dispatch.issue;
+    const tracker = trackers.configured[issue.tracker];
+    if (tracker) writes.push({ id, issue, write: writeFor(effect, tracker.commentLimit) });
+    if (effect.kind === "announce") {
+      const channels = config.notify.filter(({ on }) => on.includes(effect.dispatch.state));
+      jobs.push(...channels.map((channel) => pingJob(channel, pingFor(effect.dispatch, id, now))));
+    }
+  }
+  if (writes[0]) jobs.unshift(writesJob(dispatchId, writes[0].id));
+  return { writes, jobs };
+}
+
+/** One entry for each state entered, or one for an event that matters although the state stayed. */
+export function historyOf(
+  event: Event,
+  { dispatch, effects, ignored }: Decision,
+  at: number,
+): HistoryEntry[] {
+  if (!dispatch || ignored) return [];
+  const note = noteOn(event);
+  const entered = effects.flatMap((effect) => (effect.kind === "announce" ? [effect.dispatch] : []));
+  const moments: Dispatch[] = entered.length === 0 && note !== null ? [dispatch] : entered;
+  return moments.map(({ state, round, attempt, reason, detail }) => ({
+    at,
+    event: event.type,
+    state,
+    round: round.number,
+    attempt,
+    reason,
+    note: detail ?? note,
+  }));
+}
+
+function noteOn(event: Event): string | null {
+  switch (event.type) {
+    case "requested":
+      return `${event.trigger} by ${event.by.name}`;
+    case "commanded":
+      return `${event.verb} by ${event.by.name}`;
+    case "edited":
+      return "The issue was edited.";
+    case "audit-finished":
+      return `The audit of ${event.report.commit} ${event.report.passed ? "passed" : "failed"}.`;
+    case "run-failed":
+      return event.failure.detail;
+    case "run-interrupted":
+      return "The run was handed on, at no cost.";
+    case "overtaken":
+      return "Other commits got in the way.";
+    default:
+      return null;
+  }
+}

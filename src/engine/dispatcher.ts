@@ -1,0 +1,101 @@
+import { createHash } from "node:crypto";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import { decide } from "../dispatch/decide.js";
+import type { Decision } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Event } from "../dispatch/events.js";
+import { commit } from "../store/commit.js";
+import { loadDispatch } from "../store/dispatches.js";
+import { entriesBefore, type OutboxEntry, removeEntry } from "../store/outbox.js";
+import type { Trackers } from "../trackers/index.js";
+import { consequencesOf, historyOf } from "./consequences.js";
+import type { Queues } from "./queues.js";
+
+/** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
+const MAX_RACES = 100;
+
+export type Applied = Pick<Decision, "dispatch" | "ignored">;
+
+export interface Dispatcher {
+  /** Decides, commits and queues. An event id that has been committed before changes nothing. */
+  apply(dispatchId: string, eventId: string, event: Event): Promise<Applied>;
+  /** Queues the jobs that were committed before `time` by a node that then could not queue them. */
+  sweepOutbox(time: number): Promise<void>;
+}
+
+interface Parts {
+  config: Config;
+  redis: Redis;
+  queues: Queues;
+  trackers: Trackers;
+  log: Logger;
+}
+
+export function createDispatcher({ config, redis, queues, trackers, log }: Parts): Dispatcher {
+  const policy = { maxAttempts: config.limits.reworks + 1, retryDelayMs: config.limits.retryDelay };
+
+  async function release(entry: OutboxEntry): Promise<void> {
+    await queues.add(entry.job);
+    await removeEntry(redis, entry);
+  }
+
+  async function tryOnce(dispatchId: string, eventId: string, event: Event): Promise<Applied | "conflict"> {
+    const basis = await loadDispatch(redis, dispatchId);
+    const now = Date.now();
+    const decision = decide(basis.dispatch, event, { ...policy, now });
+    const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
+    if (!changed && decision.effects.length === 0) return decision;
+
+    const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
+    const { writes, jobs } = consequencesOf(decision.effects, {
+      config,
+      trackers,
+      dispatchId,
+      decisionId,
+      now,
+    });
+    const history = historyOf(event, decision, now);
+    const result = await commit(redis, {
+      dispatchId,
+      eventId,
+      basis,
+      dispatch: changed,
+      history,
+      writes,
+      jobs,
+      now,
+    });
+    if (result === "conflict") return result;
+    if (result === "repeated") return { dispatch: (await loadDispatch(redis, dispatchId)).dispatch };
+
+    const issueLog = log.child({ issue: identifierOf(decision.dispatch, event) });
+    for (const { event: cause, state, attempt, reason } of history) {
+      issueLog.info({ event: cause, state, attempt, reason }, "dispatch changed");
+    }
+    try {
+      await Promise.all(jobs.map((job) => release({ job, json: JSON.stringify(job) })));
+    } catch (error) {
+      issueLog.warn({ err: error }, "could not queue a job; it stays in the outbox for the sweep");
+    }
+    return decision;
+  }
+
+  return {
+    async apply(dispatchId, eventId, event) {
+      for (let race = 0; race < MAX_RACES; race += 1) {
+        const result = await tryOnce(dispatchId, eventId, event);
+        if (result !== "conflict") return result;
+      }
+      throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
+    },
+    async sweepOutbox(time) {
+      await Promise.all((await entriesBefore(redis, time)).map(release));
+    },
+  };
+}
+
+function identifierOf(dispatch: Dispatch | null, event: Event): string | undefined {
+  return (dispatch?.issue ?? ("issue" in event ? event.issue : undefined))?.identifier;
+}

@@ -1,0 +1,77 @@
+import { setMaxListeners } from "node:events";
+import { Worker } from "bullmq";
+import type { Redis } from "ioredis";
+import { QUEUE_PREFIX } from "../store/keys.js";
+import type { Workshop } from "../work/workshop.js";
+import { runChores } from "./chores.js";
+import { watchFences } from "./fences.js";
+import { handleLetter } from "./letters.js";
+import type { Node } from "./node.js";
+import type { JobContext } from "./persevere.js";
+import { sendPing } from "./pings.js";
+import type { QueueName } from "./queues.js";
+import { carryOutRun } from "./runs.js";
+import { sendWrites } from "./writes.js";
+
+/** For queues whose jobs mostly wait on the network. */
+const LIGHT_CONCURRENCY = 16;
+
+export interface Engine {
+  /** Hands the running stages on to other nodes, or to the next start. */
+  stop(): Promise<void>;
+}
+
+/** `connect` gives a further connection, since a subscription and a blocking read each need their own. */
+export async function startEngine(
+  node: Node,
+  workshop: Workshop,
+  connect: () => Promise<Redis>,
+): Promise<Engine> {
+  const { limits } = node.config;
+  const shutdown = new AbortController();
+  setMaxListeners(0, shutdown.signal);
+  const [subscriber, inboxReader] = await Promise.all([connect(), connect()]);
+  const raiseFence = await watchFences(node, subscriber);
+
+  function work(
+    queue: QueueName,
+    concurrency: number,
+    handle: (node: Node, job: JobContext) => Promise<void>,
+  ): Worker {
+    const worker = new Worker<unknown>(
+      queue,
+      (job) => handle(node, { job, signal: shutdown.signal, retryDelayMs: limits.retryDelay }),
+      {
+        connection: node.redis,
+        prefix: QUEUE_PREFIX,
+        concurrency,
+        lockDuration: limits.lease,
+        stalledInterval: Math.ceil(limits.lease / 2),
+        // The core counts lost runs and escalates them. BullMQ would drop the job without a word.
+        maxStalledCount: Number.MAX_SAFE_INTEGER,
+      },
+    );
+    worker.on("error", (error) => node.log.debug({ err: error, queue }, "queue error"));
+    worker.on("failed", (job, error) => node.log.error({ err: error, queue, job: job?.id }, "job failed"));
+    return worker;
+  }
+
+  const run = (_: Node, job: JobContext): Promise<void> => carryOutRun(node, workshop, raiseFence, job);
+  const workers = [
+    work("events", LIGHT_CONCURRENCY, handleLetter),
+    work("errands", LIGHT_CONCURRENCY, run),
+    work("agents", limits.concurrency, run),
+    work("writes", LIGHT_CONCURRENCY, sendWrites),
+    work("pings", LIGHT_CONCURRENCY, sendPing),
+  ];
+  const chores = runChores(node, inboxReader, shutdown.signal);
+
+  return {
+    async stop() {
+      const closing = workers.map((worker) => worker.close());
+      shutdown.abort();
+      inboxReader.disconnect();
+      await Promise.all([...closing, chores]);
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Event } from "../dispatch/events.js";
+import { instructionIn, mentions } from "../trackers/addressing.js";
+import type { Gesture } from "../trackers/tracker.js";
+
+/** The event that a gesture stands for if its maker is authorised, or else why it is of no concern. */
+export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | string {
+  if (gesture.kind === "withdrawal") return { type: "withdrawn", cause: gesture.cause, at: gesture.at };
+  if (gesture.kind === "edit") {
+    return dispatch
+      ? { type: "edited", issueText: gesture.text }
+      : "An issue that was never dispatched was edited.";
+  }
+
+  const { issue, by, at } = gesture;
+  const act = { issue, by, at, issueText: gesture.text ?? null, session: gesture.session ?? null };
+  if (gesture.kind === "request") return { type: "requested", trigger: gesture.trigger, ...act };
+  if (gesture.kind === "opening") {
+    const asked = mentions(gesture.text.description, gesture.botNames);
+    return asked
+      ? { type: "requested", trigger: "comment", ...act }
+      : "The new issue does not mention the bot.";
+  }
+
+  const { remark, botNames, addressed } = gesture;
+  const awaited = dispatch?.state === "waiting" && at >= Math.floor(dispatch.updatedAt / 1000) * 1000;
+  const instruction = instructionIn(remark.body, botNames, addressed || awaited);
+  if (!instruction) return "The comment is not a command and does not mention the bot.";
+  return { type: "commanded", via: "comment", id: remark.id, ...instruction, ...act };
+}

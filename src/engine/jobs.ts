@@ -1,0 +1,45 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import type { ChannelConfig } from "../config/config.js";
+import type { Stage } from "../dispatch/dispatch.js";
+import type { Ping } from "../notify/channel.js";
+import { stateSchema } from "../dispatch/states.js";
+import type { OutboxJob } from "../store/records.js";
+
+export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
+export const writesJobSchema = z.object({ dispatchId: z.string() });
+export const pingJobSchema = z.object({
+  channel: z.string(),
+  ping: z.object({
+    id: z.string(),
+    at: z.number(),
+    dispatch: z.string(),
+    state: stateSchema,
+    issue: z.object({ identifier: z.string(), title: z.string(), url: z.string() }),
+    reason: z.string().nullable(),
+    summary: z.string(),
+    gaps: z.array(z.string()),
+    next: z.string().nullable(),
+    pullRequest: z.string().nullable(),
+  }),
+});
+
+/** Stages without an agent have a queue of their own, so that busy agents never hold them up. */
+export function runJob(dispatchId: string, runId: string, stage: Stage, delayMs = 0): OutboxJob {
+  const queue = stage === "step" || stage === "audit" ? "agents" : "errands";
+  return { queue, id: `run-${dispatchId}-${runId}`, data: { dispatchId, runId, stage }, delayMs };
+}
+
+export function writesJob(dispatchId: string, firstWriteId: string): OutboxJob {
+  return { queue: "writes", id: `writes-${firstWriteId}`, data: { dispatchId } };
+}
+
+export function pingJob(channel: ChannelConfig, ping: Ping): OutboxJob {
+  const key = channelKey(channel);
+  return { queue: "pings", id: `ping-${ping.id}-${key}`, data: { channel: key, ping } };
+}
+
+/** Names a channel without storing its URL, which is a secret, and survives a reordering of the config. */
+export function channelKey({ kind, url }: ChannelConfig): string {
+  return `${kind}-${createHash("sha256").update(url).digest("hex").slice(0, 12)}`;
+}

@@ -1,0 +1,67 @@
+import { messageOf, PermanentError } from "../common/errors.js";
+import { dispatchIdOf } from "../dispatch/dispatch.js";
+import { loadDispatch } from "../store/dispatches.js";
+import { recordIgnored } from "../store/ignored.js";
+import { type Letter, letterSchema } from "../store/inbox.js";
+import type { IgnoredEvent } from "../store/records.js";
+import type { Gesture, Tracker } from "../trackers/tracker.js";
+import { eventFor } from "./gestures.js";
+import type { Node } from "./node.js";
+import { type JobContext, persevere } from "./persevere.js";
+
+type Refusal = Omit<IgnoredEvent, "at">;
+
+/** Takes one stored webhook to the dispatch that it concerns, or records why it goes no further. */
+export async function handleLetter(node: Node, context: JobContext): Promise<void> {
+  const letter = letterSchema.parse(context.job.data);
+  await persevere(context, {
+    id: letter.key,
+    log: node.log.child({ tracker: letter.tracker, delivery: letter.key }),
+    attempt: async () => {
+      const refusal = await admit(node, letter, context.signal).catch(keepTrying);
+      if (refusal) await record(node, refusal);
+    },
+    giveUp: (error) => record(node, { issue: null, reason: "not_processed", detail: messageOf(error) }),
+  });
+}
+
+async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<Refusal | undefined> {
+  const tracker = node.trackers.of(letter.tracker);
+  // A session that has no sign of life only looks dead. That is no reason to hold up its work.
+  await tracker.acknowledge?.(letter.notice, signal).catch((error: unknown) => {
+    node.log.warn({ err: error, delivery: letter.key }, "could not acknowledge a session");
+  });
+  const gesture = await tracker.interpret(letter.notice, signal);
+  if (gesture.kind === "ignored")
+    return { issue: gesture.issue, reason: gesture.reason, detail: gesture.detail };
+
+  const issue = gesture.issue.identifier;
+  const dispatchId = dispatchIdOf(gesture.issue);
+  const event = eventFor(gesture, (await loadDispatch(node.redis, dispatchId)).dispatch);
+  if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
+
+  // Whoever the tracker lets close or unassign an issue may call the work off. All else needs authority.
+  if (gesture.kind !== "withdrawal" && !(await tracker.isAuthorised(gesture.issue, gesture.by, signal))) {
+    await turnAway(tracker, gesture, signal);
+    return { issue, reason: "not_authorised", detail: `${gesture.by.name} may not direct the bot here.` };
+  }
+  const { ignored } = await node.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
+  return ignored && { issue, ...ignored };
+}
+
+/** An outsider gets no comment, which they could use to flood the issue. Only their own session is closed. */
+async function turnAway(tracker: Tracker, { issue, session }: Gesture, signal: AbortSignal): Promise<void> {
+  if (session === undefined) return;
+  const body = "Only members of this workspace can direct Countersign.";
+  await tracker.write(issue, `refusal-${session}`, { kind: "refusal", session, body }, signal);
+}
+
+/** A revoked token is permanent only until the operator replaces it, and the webhook will not come again. */
+function keepTrying(error: unknown): never {
+  throw error instanceof PermanentError ? new Error(error.message, { cause: error }) : error;
+}
+
+async function record({ redis, redact, log }: Node, refusal: Refusal): Promise<void> {
+  log.info(refusal, "event ignored");
+  await recordIgnored(redis, { ...refusal, detail: redact(refusal.detail), at: Date.now() });
+}

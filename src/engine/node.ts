@@ -1,0 +1,18 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Config } from "../config/config.js";
+import type { Trackers } from "../trackers/index.js";
+import type { Dispatcher } from "./dispatcher.js";
+import type { Queues } from "./queues.js";
+
+/** What every door and every job handler of one process works with. */
+export interface Node {
+  config: Config;
+  redis: Redis;
+  queues: Queues;
+  trackers: Trackers;
+  dispatcher: Dispatcher;
+  /** Removes the config's secrets, and anything shaped like a credential. */
+  redact(this: void, text: string): string;
+  log: Logger;
+}

@@ -1,0 +1,64 @@
+import { type JobsOptions, Queue } from "bullmq";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { QUEUE_PREFIX } from "../store/keys.js";
+import type { OutboxJob } from "../store/records.js";
+
+export type QueueName = OutboxJob["queue"];
+
+export interface Queues {
+  /** Adding a job whose id is already queued does nothing. */
+  add(job: OutboxJob): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis. */
+const DEFAULTS: JobsOptions = {
+  attempts: 1000,
+  backoff: { type: "fixed", delay: 1000 },
+  removeOnComplete: true,
+  removeOnFail: true,
+};
+
+export function createQueues(connection: Redis, log: Logger): Queues {
+  const open = new Map<QueueName, Queue>();
+
+  function queueNamed(name: QueueName): Queue {
+    const known = open.get(name);
+    if (known) return known;
+    const queue = new Queue(name, { connection, prefix: QUEUE_PREFIX, defaultJobOptions: DEFAULTS });
+    queue.on("error", (error) => log.debug({ err: error, queue: name }, "queue error"));
+    open.set(name, queue);
+    return queue;
+  }
+
+  return {
+    async add(job) {
+      await queueNamed(job.queue).add(job.queue, job.data, {
+        jobId: job.id,
+        delay: job.delayMs,
+        ...optionsFor(job),
+      });
+    },
+    async close() {
+      await Promise.all([...open.values()].map((queue) => queue.close()));
+    },
+  };
+}
+
+function optionsFor({ queue, data }: OutboxJob): JobsOptions {
+  switch (queue) {
+    case "writes":
+      // One job at a time empties a dispatch's list, which keeps its writes in order on any number of nodes.
+      return { deduplication: { id: String(data.dispatchId), keepLastIfActive: true } };
+    case "pings":
+      // Nothing else stops a ping from going out twice if the outbox offers it again.
+      return { removeOnComplete: { age: 3600 } };
+    case "agents":
+      // Jobs without a priority go first, so finished work is audited before more is begun.
+      return data.stage === "step" ? { priority: 1 } : {};
+    case "events":
+    case "errands":
+      return {};
+  }
+}

@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { messageOf, SetupError } from "../common/errors.js";
+import type { Config } from "../config/config.js";
+import { connectRedis } from "../store/connection.js";
+import { embeddedSocketPath, startEmbeddedRedis } from "../store/embedded-server.js";
+import { isListening } from "../store/folder-lock.js";
+import type { Closers } from "./closers.js";
+
+const FIRST_CONNECTION_MS = 5000;
+
+const TEMPERS = {
+  /** Someone is waiting for the answer, and must hear of a failure within a second. */
+  impatient: { enableOfflineQueue: false, commandTimeout: 800, maxRetriesPerRequest: 0 },
+  /** A job's result must outlast an outage. */
+  patient: { maxRetriesPerRequest: null },
+};
+
+export type Connect = (temper: keyof typeof TEMPERS) => Promise<Redis>;
+
+/** A `visitor` uses the embedded server of a running service, and starts its own only if there is none. */
+export async function reachRedis(
+  config: Config,
+  as: "owner" | "visitor",
+  closers: Closers,
+  log: Logger,
+): Promise<Connect> {
+  const url = config.redis ?? (await embeddedUrl(join(config.dataDir, "redis"), as, closers, log));
+  return async (temper) => {
+    const redis = connectRedis(url, {
+      ...TEMPERS[temper],
+      retryStrategy: (tries) => Math.min(tries * 50, 1000),
+    });
+    closers.add(() => redis.disconnect());
+    await firstConnection(redis);
+    logOutages(redis, log);
+    return redis;
+  };
+}
+
+async function embeddedUrl(
+  dir: string,
+  as: "owner" | "visitor",
+  closers: Closers,
+  log: Logger,
+): Promise<string> {
+  const socket = embeddedSocketPath(dir);
+  if (as === "owner" || !(await isListening(socket))) {
+    const server = await startEmbeddedRedis({ dir, log });
+    closers.add(() => server.stop());
+  }
+  return `unix://${socket}`;
+}
+
+function firstConnection(redis: Redis): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let cause = "it did not answer";
+    redis.on("error", (error) => (cause = messageOf(error)));
+    const giveUp = (): void =>
+      reject(
+        new SetupError(`Redis cannot be reached: ${cause}. Start it, or correct \`redis\` in the config.`),
+      );
+    const deadline = setTimeout(giveUp, FIRST_CONNECTION_MS);
+    redis.once("ready", () => {
+      clearTimeout(deadline);
+      resolve();
+    });
+  });
+}
+
+/** One line for an outage, not one for each try at reconnecting. */
+function logOutages(redis: Redis, log: Logger): void {
+  let reported = false;
+  redis.on("ready", () => (reported = false));
+  redis.on("error", (error) => {
+    if (!reported) log.error({ cause: messageOf(error) }, "lost a connection to Redis; reconnecting");
+    reported = true;
+  });
+}

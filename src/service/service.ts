@@ -1,0 +1,138 @@
+import { dirname, join } from "node:path";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Agent } from "../agents/agent.js";
+import { checkAgent, createAgent } from "../agents/index.js";
+import type { Environment } from "../agents/program.js";
+import { messageOf, PermanentError, SetupError } from "../common/errors.js";
+import { createRedactor } from "../common/redact.js";
+import type { Config } from "../config/config.js";
+import { loadPrompts } from "../config/prompts.js";
+import { createDispatcher } from "../engine/dispatcher.js";
+import { startEngine } from "../engine/engine.js";
+import type { Node } from "../engine/node.js";
+import { createQueues } from "../engine/queues.js";
+import { createServer } from "../http/server.js";
+import { storedApiToken } from "../store/api-token.js";
+import { checkFormat } from "../store/format.js";
+import { createSharedState } from "../store/redis-shared-state.js";
+import { createTrackers } from "../trackers/index.js";
+import { createWorkshop, type Tools } from "../work/workshop.js";
+import { createRunner } from "../workspace/run-untrusted.js";
+import { chooseSandbox } from "../workspace/sandbox/choose.js";
+import { Closers } from "./closers.js";
+import { reachRedis } from "./redis.js";
+
+// The composition root: the one place where the parts are put together.
+
+export const ROLES = ["all", "web", "worker"] as const;
+
+export interface ServiceOptions {
+  role: (typeof ROLES)[number];
+  /** Where agents' programs and keys are looked for. */
+  environment: Environment;
+  log: Logger;
+}
+
+export interface Service {
+  url: string;
+  stop(): Promise<void>;
+}
+
+const INTRODUCTION_MS = 10_000;
+
+export async function startService(config: Config, options: ServiceOptions): Promise<Service> {
+  const closers = new Closers();
+  try {
+    return { url: await start(config, options, closers), stop: () => closers.close() };
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}
+
+/** Lends the store and the dispatcher to a command, with or without a running service. */
+export async function withNode<T>(config: Config, log: Logger, use: (node: Node) => Promise<T>): Promise<T> {
+  const closers = new Closers();
+  try {
+    const connect = await reachRedis(config, "visitor", closers, log);
+    return await use(await createNode(config, await connect("patient"), closers, log));
+  } finally {
+    await closers.close();
+  }
+}
+
+export async function apiTokenOf({ config, redis }: Node): Promise<string> {
+  return config.server.token ?? storedApiToken(redis);
+}
+
+async function start(config: Config, options: ServiceOptions, closers: Closers): Promise<string> {
+  const { role, log } = options;
+  if (role !== "all" && config.redis === undefined) {
+    throw new SetupError(`A ${role} node shares its work through Redis. Set \`redis\`, or leave out --role.`);
+  }
+  const prompts = await loadPrompts(config.prompts);
+  const tools = role === "web" ? null : { prompts, ...(await createTools(config, options)) };
+  const connect = await reachRedis(config, "owner", closers, log);
+
+  const door = await createNode(config, await connect("impatient"), closers, log);
+  const server = await createServer(door, role === "worker" ? null : { token: await apiTokenOf(door) });
+  if (tools) {
+    const node = await createNode(config, await connect("patient"), closers, log);
+    await introduceTrackers(node);
+    const workshop = createWorkshop(config, node.trackers, tools);
+    const engine = await startEngine(node, workshop, () => connect("patient"));
+    closers.add(() => engine.stop());
+  }
+
+  closers.add(() => server.close());
+  const { host, port } = config.server;
+  const url = await server.listen({ host, port }).catch((error: unknown) => {
+    throw new SetupError(
+      `Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --port.`,
+    );
+  });
+  log.info({ url, role }, "listening");
+  return url;
+}
+
+async function createNode(config: Config, redis: Redis, closers: Closers, log: Logger): Promise<Node> {
+  await checkFormat(redis);
+  const queues = createQueues(redis, log);
+  closers.add(() => queues.close());
+  const trackers = createTrackers(config, createSharedState(redis), log);
+  const parts = { config, redis, queues, trackers, log };
+  return { ...parts, dispatcher: createDispatcher(parts), redact: createRedactor(config.secrets) };
+}
+
+async function createTools(
+  config: Config,
+  { environment, log }: ServiceOptions,
+): Promise<Omit<Tools, "prompts">> {
+  const hidden = [config.file, join(dirname(config.file), ".env"), config.dataDir];
+  const sandbox = await chooseSandbox(config.sandbox, { hidden });
+  log[sandbox.name === "off" ? "warn" : "info"]({ sandbox: sandbox.name }, `sandbox: ${sandbox.name}`);
+  const run = createRunner(sandbox);
+
+  function agentNamed(name: string): Agent {
+    const settings = config.agents[name];
+    if (!settings) throw new SetupError(`There is no agent named ${name}. Add it under \`agents\`.`);
+    checkAgent(name, settings, environment);
+    return createAgent(name, settings, { run, limits: config.limits, environment });
+  }
+  const sandboxed = sandbox.name !== "off";
+  return { run, sandboxed, worker: agentNamed(config.worker), auditor: agentNamed(config.auditor) };
+}
+
+/** Credentials that are refused stop the start. A tracker that is merely down does not. */
+async function introduceTrackers({ trackers, log }: Node): Promise<void> {
+  for (const [name, tracker] of Object.entries(trackers.configured)) {
+    try {
+      if (tracker) log.info({ tracker: name }, await tracker.introduce(AbortSignal.timeout(INTRODUCTION_MS)));
+    } catch (error) {
+      if (error instanceof PermanentError)
+        throw new SetupError(`${error.message} Check \`${name}\` in the config.`);
+      log.warn({ err: error, tracker: name }, "could not reach a tracker; carrying on");
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import type { Nodes } from "mdast";
+import { type Commanded, VERBS } from "../dispatch/events.js";
+import { isTooIntricate, parseMarkdown } from "../messages/markdown.js";
+
+export type Instruction = Pick<Commanded, "verb" | "text">;
+
+const SLASH_COMMAND = /^(?: *\r?\n)* {0,3}\/countersign(?:\s+(\S+)([\s\S]*)|\s*)$/i;
+const NOT_SPOKEN = new Set<Nodes["type"]>(["blockquote", "code", "inlineCode", "html"]);
+
+/**
+ * What a comment asks of the bot, or null if it is not for the bot. `addressed` means that the comment is known
+ * to be for the bot whether or not it says so.
+ */
+export function instructionIn(body: string, botNames: string[], addressed: boolean): Instruction | null {
+  const slash = SLASH_COMMAND.exec(body);
+  if (slash) return { verb: verbNamed(slash[1] ?? "") ?? "unknown", text: (slash[2] ?? "").trim() };
+  if (!addressed && !mentions(body, botNames)) return null;
+
+  const text = body.trim();
+  const verb = verbNamed(text.replace(new RegExp(`^${mentionPattern(botNames)}[,:]?\\s+`, "i"), ""));
+  return verb ? { verb, text: "" } : { verb: "reply", text };
+}
+
+/** A name in a quotation or in code is talked about, not talked to. */
+export function mentions(markdown: string, botNames: string[]): boolean {
+  const mention = new RegExp(mentionPattern(botNames), "i");
+  if (botNames.length === 0 || !mention.test(markdown)) return false;
+  return mention.test(isTooIntricate(markdown) ? roughlySpoken(markdown) : spoken(parseMarkdown(markdown)));
+}
+
+function verbNamed(word: string): (typeof VERBS)[number] | undefined {
+  return VERBS.find((verb) => verb === word.toLowerCase().replace(/[.!,:]$/, ""));
+}
+
+function mentionPattern(botNames: string[]): string {
+  const names = botNames.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return `(?<![\\w@./-])@(?:${names.join("|")})(?:\\[bot\\])?(?![\\w/-]|\\.\\w)`;
+}
+
+function spoken(node: Nodes): string {
+  if (NOT_SPOKEN.has(node.type)) return " ";
+  if (node.type === "text") return node.value;
+  return "children" in node ? ` ${node.children.map(spoken).join("")} ` : " ";
+}
+
+/** For text that would take the parser too long, such as a pasted log: only the opening paragraph counts. */
+function roughlySpoken(markdown: string): string {
+  const [opening = ""] = markdown.trimStart().split(/\n\s*\n|```|~~~|^>/m, 1);
+  return opening.replace(/`[^`]*`/g, " ");
+}
