@@ -63,6 +63,8 @@ export function repoJson(site: string, repo: Repo): Json {
     git_url: `${page.replace("http:", "git:")}.git`,
     ssh_url: `git@127.0.0.1:${repo.fullName}.git`,
     svn_url: page,
+    topics: [],
+    visibility: "public",
     open_issues: open,
     open_issues_count: open,
     ...each(false, "private fork archived disabled has_discussions has_pages has_projects has_wiki"),
