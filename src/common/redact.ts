@@ -20,7 +20,8 @@ const SHAPES = [
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w\s+/=\\]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g,
 ];
 
-const JSON_STRING = /("(?:proxy-)?authorization"\s*:\s*)?("[^"\\]*(?:\\.[^"\\]*)*")/gi;
+/** A string ends at the first quote after an even number of backslashes. The lazy search needs no stack. */
+const JSON_STRING = /("(?:proxy-)?authorization"\s*:\s*)?(".*?(?<!\\)(?:\\\\)*")/gis;
 
 type Span = [start: number, end: number];
 

@@ -3,7 +3,8 @@ import type { Options } from "mdast-util-to-markdown";
 import { shorten } from "../common/text.js";
 import { codeBlock, codeSpan, printable } from "./code.js";
 import { defuse, isDefused } from "./defuse.js";
-import { isTooIntricate, parseMarkdown, writeMarkdown } from "./markdown.js";
+import { isTooDeep, isTooIntricate, withinBudget } from "./effort.js";
+import { parseMarkdown, writeMarkdown } from "./markdown.js";
 import { breakReferences, hasClosingKeyword } from "./references.js";
 
 // For text from issues and agents that goes out under our name.
@@ -54,11 +55,14 @@ export function plainSubject(text: string): string {
 /** Undefined where the text can only be shown safely as code. */
 function rewrite(source: string, ignored: string[], options?: Options): string | undefined {
   if (isTooIntricate(source)) return undefined;
-  const tree = parseMarkdown(source, ignored);
-  defuse(tree);
-  const written = writeMarkdown(tree, options);
-  // Not every tree survives being written out, so the result is read again as a tracker would read it.
-  return !isTooIntricate(written) && isDefused(parseMarkdown(written)) ? written : undefined;
+  return withinBudget(() => {
+    const tree = parseMarkdown(source, ignored);
+    if (isTooDeep(tree)) return undefined;
+    defuse(tree);
+    const written = writeMarkdown(tree, options);
+    // Not every tree survives being written out, so the result is read again as a tracker would read it.
+    return isDefused(parseMarkdown(written)) ? written : undefined;
+  });
 }
 
 function oneLine(text: string): string {
