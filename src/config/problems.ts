@@ -27,7 +27,7 @@ export function suggest(written: string, choices: readonly string[]): string {
 export function closest(written: string, choices: readonly string[]): string | undefined {
   return choices
     .map((choice) => ({ choice, edits: distance(fold(written), fold(choice)) }))
-    .filter(({ choice, edits }) => edits <= (choice.length > 3 ? 2 : 1))
+    .filter(({ choice, edits }) => edits <= 2 && edits < choice.length)
     .toSorted((a, b) => a.edits - b.edits)[0]?.choice;
 }
 
