@@ -1,0 +1,122 @@
+import type { AuditReport } from "../../src/dispatch/audit-report.js";
+import { decide } from "../../src/dispatch/decide.js";
+import type { Decision } from "../../src/dispatch/decision.js";
+import type { Dispatch } from "../../src/dispatch/dispatch.js";
+import type * as events from "../../src/dispatch/events.js";
+import type { Issue, Withdrawal } from "../../src/dispatch/issue.js";
+
+export const START = Date.UTC(2026, 0, 1);
+export const LATER = START + 60_000;
+export const WORLD = { now: START + 30_000, maxAttempts: 3, retryDelayMs: 1000 };
+
+export const ISSUE: Issue = {
+  tracker: "github",
+  id: "I_12",
+  identifier: "acme/api#12",
+  title: "Totals include tax",
+  url: "https://github.com/acme/api/issues/12",
+};
+const TEXT = { title: ISSUE.title, description: "Add the tax to each total." };
+const CHECKPOINT = { ref: "refs/countersign/github-I/1", commit: "c".repeat(40) };
+const ACT = {
+  issue: ISSUE,
+  by: { id: "1", name: "maintainer", mention: "@maintainer" },
+  issueText: TEXT,
+  session: null,
+};
+
+/** A run's event without its id goes to whichever run is current. */
+export type Move = events.Event | events.Outcome | { type: "run-started" };
+
+export const started: Move = { type: "run-started" };
+export const overtaken: Move = { type: "overtaken" };
+export const interrupted: Move = { type: "run-interrupted", resumeInMs: 5000 };
+export const delivered: Move = { type: "delivered", pullRequest: "https://github.com/acme/api/pull/13" };
+export const edited: Move = { type: "edited", issueText: { ...TEXT, description: "Round once." } };
+
+export function requested(changes: Partial<events.Requested> = {}): events.Requested {
+  return { ...ACT, type: "requested", trigger: "assignment", at: START, ...changes };
+}
+
+export function commanded(verb: events.Commanded["verb"], changes: Partial<events.Commanded> = {}): Move {
+  const text = verb === "reply" ? "Use euros." : "";
+  return { ...ACT, type: "commanded", verb, text, id: `new-${verb}`, via: "comment", at: LATER, ...changes };
+}
+
+export function withdrawn(cause: Withdrawal, at = LATER): Move {
+  return { type: "withdrawn", cause, at };
+}
+
+export function taskRead(changes: Partial<events.TaskRead> = {}): Move {
+  return {
+    type: "task-read",
+    issue: ISSUE,
+    task: { ...TEXT, remarks: [] },
+    standing: { open: true, assigned: true, labelled: false },
+    route: { target: { repo: "acme/api", baseBranch: "main", webUrl: "https://github.com/acme/api" } },
+    ...changes,
+  };
+}
+
+export function stepFinished(status: events.StepFinished["status"] = "finished", text = "Added tax."): Move {
+  return { type: "step-finished", checkpoint: CHECKPOINT, status, text };
+}
+
+export function audited(passed: boolean, changes: Partial<AuditReport> = {}): Move {
+  const report: AuditReport = {
+    passed,
+    commit: CHECKPOINT.commit,
+    base: "b".repeat(40),
+    gaps: passed ? [] : ["total([]) is NaN"],
+    checks: [],
+    auditors: ["auditor"],
+    criteria: [],
+    caveats: [],
+    ...changes,
+  };
+  return { type: "audit-finished", checkpoint: CHECKPOINT, report };
+}
+
+export function failed(permanent = false, detail = "It crashed.", output = ""): Move {
+  return { type: "run-failed", permanent, failure: { fault: "infrastructure", detail, output } };
+}
+
+export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
+  switch (move.type) {
+    case "requested":
+    case "commanded":
+    case "withdrawn":
+    case "edited":
+      return move;
+    default:
+      return { runId: dispatch?.run?.id ?? "none", ...move };
+  }
+}
+
+/** The decision on the last move. */
+export function play(from: Dispatch | null, ...moves: Move[]): Decision {
+  return moves.reduce<Decision>(({ dispatch }, move) => decide(dispatch, eventFor(dispatch, move), WORLD), {
+    dispatch: from,
+    effects: [],
+  });
+}
+
+const toWork = [requested(), started, taskRead(), started];
+const toAudit = [...toWork, stepFinished(), started];
+
+/** The way into each state. `delivering` is the part of `auditing` that comes after a pass. */
+export const WAYS = {
+  dispatched: [requested(), started],
+  working: toWork,
+  auditing: toAudit,
+  delivering: [...toAudit, audited(true), started],
+  rework: [...toAudit, audited(false)],
+  waiting: [...toWork, stepFinished("question", "Which currency?")],
+  done: [...toAudit, audited(true), started, delivered],
+  stuck: [...toWork, stepFinished("blocked", "The tests contradict the issue.")],
+  cancelled: [...toWork, withdrawn("unassigned", WORLD.now)],
+} satisfies Record<Dispatch["state"] | "delivering", Move[]>;
+
+export function dispatchIn(state: keyof typeof WAYS, ...more: Move[]): Dispatch {
+  return play(null, ...WAYS[state], ...more).dispatch!;
+}

@@ -1,0 +1,125 @@
+import fc from "fast-check";
+import { decide } from "../../src/dispatch/decide.js";
+import type { Decision } from "../../src/dispatch/decision.js";
+import type { Dispatch, Stage } from "../../src/dispatch/dispatch.js";
+import { type Event, VERBS } from "../../src/dispatch/events.js";
+import { triggerSchema, withdrawalSchema } from "../../src/dispatch/issue.js";
+import * as make from "./builders.js";
+
+// A new event goes into `acts` if a person causes it, or into `OUTCOMES` if a run does.
+
+/** Listed more than once where it leads on, so that histories get far. */
+const OUTCOMES: Record<Stage, make.Move[]> = {
+  read: [
+    ...Array<make.Move>(8).fill(make.taskRead()),
+    make.taskRead({ route: { candidates: [] } }),
+    make.taskRead({ route: { candidates: ["acme/api", "acme/web"] } }),
+    make.taskRead({ standing: { open: true, assigned: false, labelled: false } }),
+  ],
+  step: [
+    ...Array<make.Move>(8).fill(make.stepFinished()),
+    make.stepFinished("question"),
+    make.stepFinished("blocked"),
+  ],
+  audit: [make.audited(true), make.audited(false), make.audited(false), make.overtaken],
+  deliver: [make.delivered, make.delivered, make.overtaken],
+};
+const MISHAPS = [
+  make.failed(),
+  make.failed(),
+  make.failed(),
+  make.failed(true),
+  make.interrupted,
+  make.started,
+];
+const RUN_EVENTS = [...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS])];
+
+const session = fc.constantFrom(null, null, "session");
+const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
+  fc
+    .record({ trigger: fc.constantFrom(...triggerSchema.options), session })
+    .map((fields) => (at) => make.requested({ ...fields, at })),
+  fc.constantFrom(...withdrawalSchema.options).map((cause) => (at) => make.withdrawn(cause, at)),
+  fc
+    .tuple(fc.constantFrom(...VERBS, "reply", "unknown"), fc.constantFrom("comment", "operator"), session)
+    .map(
+      ([verb, via, session]) =>
+        (at, id) =>
+          make.commanded(verb, { at, id, via, session }),
+    ),
+  fc.constant(() => make.edited),
+];
+
+export interface Turn {
+  before: Dispatch | null;
+  event: Event;
+  decision: Decision;
+  /** Whether this very event has come before. */
+  repeated: boolean;
+}
+
+type Next = (dispatch: Dispatch | null, past: Turn[], now: number) => make.Move;
+
+function pick<T>(items: T[], index: number): T {
+  return items[index % items.length]!;
+}
+
+const index = fc.noBias(fc.nat(9999));
+const progress = index.map((n): Next => (dispatch, _past, now) => {
+  if (!dispatch?.run)
+    return n % 2 ? make.requested({ at: now }) : make.commanded("reply", { at: now, id: `${now}` });
+  return dispatch.run.started ? pick(OUTCOMES[dispatch.run.stage], n) : make.started;
+});
+const mishap = index.map(
+  (n): Next =>
+    () =>
+      pick(MISHAPS, n),
+);
+const outOfTurn = index.map(
+  (n): Next =>
+    () =>
+      pick(RUN_EVENTS, n),
+);
+const again = index.map(
+  (n): Next =>
+    (_dispatch, past) =>
+      past.length ? pick(past, n).event : make.edited,
+);
+const act = fc.tuple(fc.oneof(...acts), fc.constantFrom(0, 0, 3000, 60_000)).map(
+  ([build, delay]): Next =>
+    (_dispatch, _past, now) =>
+      build(now - delay, `${now}`),
+);
+
+function deepFreeze<T>(value: T): T {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+  Object.values(value).forEach(deepFreeze);
+  return Object.freeze(value);
+}
+
+/** What `decide` is given is frozen, so that any write to it throws. */
+function run(maxAttempts: number, plan: Next[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const next of plan) {
+    const now = make.START + turns.length * 2000;
+    const before = deepFreeze(turns.at(-1)?.decision.dispatch ?? null);
+    const event = deepFreeze(make.eventFor(before, next(before, turns, now)));
+    const decision = decide(before, event, deepFreeze({ ...make.WORLD, maxAttempts, now }));
+    turns.push({ before, event, decision, repeated: turns.some((turn) => turn.event === event) });
+  }
+  return turns;
+}
+
+/** Events that come late, twice, out of turn or never, on nodes that are sound or that keep failing. */
+export const histories = fc.constantFrom(1, 1, 20).chain((trouble) => {
+  const next = fc.oneof(
+    { weight: 14, arbitrary: progress },
+    { weight: 3, arbitrary: act },
+    { weight: 3, arbitrary: again },
+    { weight: 1, arbitrary: outOfTurn },
+    { weight: trouble, arbitrary: mishap },
+  );
+  return fc
+    .tuple(fc.integer({ min: 1, max: 3 }), fc.array(next, { maxLength: 100, size: "max" }))
+    .map(([maxAttempts, plan]) => run(maxAttempts, plan));
+});

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { reasonSchema } from "../../src/dispatch/reasons.js";
+import { stateSchema } from "../../src/dispatch/states.js";
+import * as make from "./builders.js";
+
+// The table in the manual is the expectation, so that neither it nor the code can change alone.
+const manual = readFileSync(new URL("../../docs/states.md", import.meta.url), "utf8");
+
+const EVENTS: Record<string, make.Move> = {
+  request: make.requested({ at: make.LATER }),
+  withdrawal: make.withdrawn("closed"),
+  edit: make.edited,
+  retry: make.commanded("retry"),
+  reply: make.commanded("reply"),
+  stop: make.commanded("stop"),
+  "unknown command": make.commanded("unknown"),
+  "run started": make.started,
+  "run interrupted": make.interrupted,
+  "run failed": make.failed(),
+  "run failed for good": make.failed(true),
+  "task read": make.taskRead(),
+  "step finished": make.stepFinished(),
+  "worker asks": make.stepFinished("question"),
+  "worker blocked": make.stepFinished("blocked"),
+  "audit passed": make.audited(true),
+  "audit failed": make.audited(false),
+  overtaken: make.overtaken,
+  delivered: make.delivered,
+};
+
+function tableUnder(heading: string) {
+  const section = manual.split(/^## /m).find((text) => text.startsWith(`${heading}\n`))!;
+  const [head, , ...rows] = /(^\|.*\n)+/m
+    .exec(section)![0]
+    .trim()
+    .split("\n")
+    .map((line) =>
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.replaceAll("`", "").trim()),
+    );
+  return { head: head!, rows };
+}
+
+function cellFor(way: make.Move[], move: make.Move) {
+  // A run starts once. A second start is a lost node, which has a test of its own.
+  const moves = move === make.started && way.at(-1) === make.started ? way.slice(0, -1) : way;
+  const before = make.play(null, ...moves).dispatch;
+  const { dispatch, ignored } = make.play(before, move);
+  if (ignored) {
+    assert.deepEqual([dispatch?.state, dispatch?.run], [before?.state, before?.run]);
+    return ignored.reason === "superseded" ? "–" : `_${ignored.reason}_`;
+  }
+  const run = dispatch!.run && dispatch!.run.id !== before?.run?.id ? dispatch!.run.stage : null;
+  return [dispatch!.state === before?.state ? "stays" : dispatch!.state, run].filter(Boolean).join(" + ");
+}
+
+describe("every pair of state and event", () => {
+  const { head, rows } = tableUnder("Events");
+  const ways: Record<string, make.Move[]> = { none: [], ...make.WAYS };
+
+  it("is in the manual", () => {
+    expect(head.slice(1)).toEqual(Object.keys(ways));
+    expect(rows.map(([event]) => event)).toEqual(Object.keys(EVENTS));
+  });
+
+  it.each(rows)("%s does what the manual says", (event, ...cells) => {
+    const actual = Object.values(ways).map((way) => cellFor(way, EVENTS[event]!));
+    expect(actual).toEqual(cells.map((cell) => cell.replaceAll("\\", "").replaceAll("*", "_")));
+  });
+
+  it.each(stateSchema.options)("starts from a dispatch that really is %s", (state) => {
+    expect(make.dispatchIn(state).state).toBe(state);
+  });
+});
+
+it("the manual explains every reason code, and no other", () => {
+  const explained = tableUnder("Reasons").rows.filter(([, , meaning]) => meaning);
+  expect(explained.map(([code]) => code!).toSorted()).toEqual(reasonSchema.options.toSorted());
+});
