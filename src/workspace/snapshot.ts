@@ -1,23 +1,30 @@
 import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkout } from "./checkout.js";
-import { PLAIN_GIT_ENV } from "./git.js";
+import { GitError, PLAIN_GIT_ENV } from "./git.js";
 import { describeEnding, type RunUntrusted, succeeded } from "./process.js";
 import type { Repository } from "./repository.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
 const MAX_PACK_BYTES = 1024 ** 3;
 
+// Git would save a nested repository as a commit id that nobody can fetch. With an entry in the index, it is an
+// ordinary folder, and `add` drops that entry again. A real submodule has a file as its `.git`, and stays one.
 const RECORD_TREE = `
   git read-tree "$START"
+  empty=$(git hash-object --stdin < /dev/null)
+  git -c core.quotePath=false ls-files --others --exclude-standard | grep '/$' | while IFS= read -r nested; do
+    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$empty" "$nested.countersign"
+  done
   git add --all
   tree=$(git write-tree)
 `;
 
-// A three-way merge undoes what only the setup changed. Where the agent changed it too, its version stands.
+// Only what changed after the setup is laid over the start. Where both changed a file, the agent's version stands.
 const UNDO_SETUP = `
-  git read-tree -m -i --aggressive "$AFTER_SETUP" "$tree" "$START"
-  git diff-index --cached --name-only --diff-filter=U -z "$START" | git update-index --add --remove -z --stdin
+  git diff-tree -r "$AFTER_SETUP" "$tree" > "$GIT_DIR/changes"
+  git read-tree "$START"
+  sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\\1 \\2/' "$GIT_DIR/changes" | git update-index --index-info
   tree=$(git write-tree)
 `;
 
@@ -89,5 +96,10 @@ async function importPack(mirror: Repository, file: string): Promise<void> {
   if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
     throw new SnapshotError("The changed files come to more than 1 GiB.");
   }
-  await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
+  try {
+    await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
+  } catch (error) {
+    const malformed = error instanceof GitError && error.message.includes("fsck error");
+    throw malformed ? new SnapshotError(error.message, { cause: error }) : error;
+  }
 }
