@@ -1,6 +1,7 @@
 import type { Nodes } from "mdast";
 import { type Commanded, VERBS } from "../dispatch/events.js";
-import { isTooIntricate, parseMarkdown } from "../messages/markdown.js";
+import { isTooIntricate } from "../messages/effort.js";
+import { parseMarkdown } from "../messages/markdown.js";
 
 export type Instruction = Pick<Commanded, "verb" | "text">;
 
@@ -45,6 +46,6 @@ function spoken(node: Nodes): string {
 
 /** For text that would take the parser too long, such as a pasted log: only the opening paragraph counts. */
 function roughlySpoken(markdown: string): string {
-  const [opening = ""] = markdown.trimStart().split(/\n\s*\n|```|~~~|^>/m, 1);
+  const [opening = ""] = markdown.replace(/^\s*\n/, "").split(/\n\s*\n|```|~~~|^(?: {0,3}>| {4}|\t)/m, 1);
   return opening.replace(/`[^`]*`/g, " ");
 }
