@@ -3,6 +3,9 @@ import type { Target } from "../dispatch/dispatch.js";
 import { codeBlock, codeSpan, safeInline, safeMarkdown } from "./safe-text.js";
 
 const LEAST_ROOM = 40;
+const LEAST_ROWS = 3;
+/** Each row is parsed to make it safe, and the process does nothing else meanwhile. */
+const MOST_ROWS = 100;
 
 /** Renders text that we did not write: made safe, and shortened to the room there is. */
 export class Room {
@@ -22,9 +25,16 @@ export class Room {
 
   /** The lines of a list or a table, and how many were left out. */
   rows<Item>(items: readonly Item[], render: (item: Item) => string): string {
-    const shown = items.slice(0, Math.max(3, Math.floor(this.size / 50)));
+    const shown: string[] = [];
+    let used = 0;
+    for (const item of items.slice(0, MOST_ROWS)) {
+      if (used >= this.size && shown.length >= LEAST_ROWS) break;
+      const row = render(item);
+      shown.push(row);
+      used += row.length;
+    }
     const rest = items.length - shown.length;
-    return shown.map(render).join("\n") + (rest > 0 ? `\n\n…and ${rest} more.` : "");
+    return shown.join("\n") + (rest > 0 ? `\n\n…and ${rest} more.` : "");
   }
 
   list(items: readonly string[]): string {
@@ -34,9 +44,11 @@ export class Room {
 
 /** Shrinks the quoted parts until the whole fits, so that headings, verdicts and instructions always survive. */
 export function fitted(limit: number, render: (room: Room) => string): string {
-  for (let size = limit; size >= LEAST_ROOM; size = Math.floor(size * 0.7)) {
+  let size = limit;
+  while (size >= LEAST_ROOM) {
     const text = render(new Room(size));
     if (text.length <= limit) return text;
+    size = Math.floor(size * 0.8 * (limit / text.length));
   }
   return shorten(render(new Room(LEAST_ROOM)), limit);
 }

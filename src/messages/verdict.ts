@@ -34,12 +34,20 @@ export function verdictDetails(report: AuditReport, webUrl: string | null, room:
     gaps.length > 0 && `**Gaps**\n\n${room.list(gaps)}`,
     criteria.length > 0 && criteriaTable(criteria, webUrl && `${webUrl}/blob/${report.commit}`, room),
     checks.length > 0 && `**Checks**\n\n${room.rows(checks, (check) => checkLine(check, room))}`,
-    ...checks
-      .filter(({ status, output }) => status === "failed" && output.trim() !== "")
-      .map(({ name, output }) => folded(`The end of the output of ${name}`, room.output(output))),
+    failedOutputs(checks, room),
     unverified.length > 0 && `**For a person to check**\n\n${room.list(unverified)}`,
     caveats.length > 0 && `**Limits of this audit**\n\n${room.list(caveats)}`,
   );
+}
+
+function failedOutputs(checks: CheckResult[], room: Room): string {
+  const failed = checks.filter(({ status, output }) => status === "failed" && output.trim() !== "");
+  return room
+    .rows(
+      failed,
+      ({ name, output }) => `${folded(`The end of the output of ${name}`, room.output(output))}\n`,
+    )
+    .trimEnd();
 }
 
 function criteriaTable(criteria: Criterion[], filesUrl: string | null, room: Room): string {
