@@ -2,7 +2,7 @@ import { onCommanded } from "./commands.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Event } from "./events.js";
-import { onRequested, onWithdrawn } from "./requests.js";
+import { onEdited, onRequested, onWithdrawn } from "./requests.js";
 import { onRunEvent } from "./runs.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
@@ -18,8 +18,7 @@ function route(dispatch: Dispatch | null, event: Event, world: Circumstances): D
   if (event.type === "commanded") return onCommanded(dispatch, event, world);
   if (!dispatch) return ignore(null, "not_dispatched", "The issue was never dispatched.");
   if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
-  if (event.type === "edited")
-    return { dispatch: { ...dispatch, trustedText: event.issueText }, effects: [] };
+  if (event.type === "edited") return onEdited(dispatch, event);
   return onRunEvent(dispatch, event, world);
 }
 

@@ -70,6 +70,8 @@ export const dispatchSchema = z.object({
   session: z.string().nullable(),
   /** The issue's text as an authorised person last saw it. */
   trustedText: issueTextSchema.nullable(),
+  /** When the latest edit was made, since edits can arrive out of order. */
+  editedAt: z.number(),
   /** What people have said to the bot. The worker has seen those that are also in `task`. */
   replies: z.array(remarkSchema),
   /** The comments already acted on, since one comment can arrive through several webhooks. */

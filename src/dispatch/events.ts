@@ -35,6 +35,12 @@ export interface Withdrawn {
   at: number;
 }
 
+export interface Edited {
+  type: "edited";
+  issueText: IssueText;
+  at: number;
+}
+
 export interface TaskRead {
   type: "task-read";
   issue: Issue;
@@ -79,4 +85,4 @@ export type Outcome =
 export type RunEvent = (Outcome | { type: "run-started" }) & { runId: string };
 
 /** Every change to a dispatch comes from one of these. */
-export type Event = Requested | Commanded | Withdrawn | { type: "edited"; issueText: IssueText } | RunEvent;
+export type Event = Requested | Commanded | Withdrawn | Edited | RunEvent;

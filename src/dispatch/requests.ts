@@ -1,6 +1,6 @@
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
-import type { Requested, Withdrawn } from "./events.js";
+import type { Edited, Requested, Withdrawn } from "./events.js";
 import type { Withdrawal } from "./issue.js";
 import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { hasEnded } from "./states.js";
@@ -35,6 +35,11 @@ export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decis
     return ignore(markWithdrawn(dispatch), "not_live", `It is already ${dispatch.state}.`);
   }
   return withdraw(dispatch, cause, at);
+}
+
+export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decision {
+  if (at < dispatch.editedAt) return ignore(dispatch, "stale", "A later edit has already arrived.");
+  return { dispatch: { ...dispatch, trustedText: issueText, editedAt: at }, effects: [] };
 }
 
 /** `at` is on the tracker's clock, so that asking again counts however late the withdrawal was handled. */

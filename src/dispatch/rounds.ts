@@ -20,6 +20,7 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     attempt: 1,
     session: null,
     trustedText: null,
+    editedAt: 0,
     replies: [],
     heard: [],
     task: null,

@@ -3,7 +3,7 @@ import { isCurrentRun } from "../store/dispatches.js";
 import { keys } from "../store/keys.js";
 import type { Node } from "./node.js";
 
-export interface Fence {
+interface Fence {
   /** Aborts once this run may no longer act for its dispatch. */
   signal: AbortSignal;
   /** Asks the store now, and throws if the run is over. */

@@ -8,7 +8,7 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
   if (gesture.kind === "withdrawal") return { type: "withdrawn", cause: gesture.cause, at: gesture.at };
   if (gesture.kind === "edit") {
     return dispatch
-      ? { type: "edited", issueText: gesture.text }
+      ? { type: "edited", issueText: gesture.text, at: gesture.at }
       : "An issue that was never dispatched was edited.";
   }
 

@@ -32,7 +32,11 @@ export const started: Move = { type: "run-started" };
 export const overtaken: Move = { type: "overtaken" };
 export const interrupted: Move = { type: "run-interrupted", resumeInMs: 5000 };
 export const delivered: Move = { type: "delivered", pullRequest: "https://github.com/acme/api/pull/13" };
-export const edited: Move = { type: "edited", issueText: { ...TEXT, description: "Round once." } };
+export const edited = {
+  type: "edited" as const,
+  at: LATER,
+  issueText: { ...TEXT, description: "Round once." },
+};
 
 export function requested(changes: Partial<events.Requested> = {}): events.Requested {
   return { ...ACT, type: "requested", trigger: "assignment", at: START, ...changes };
