@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import { text } from "node:stream/consumers";
 
-export interface Reply {
+interface Reply {
   status: number;
   body?: string;
   headers?: Record<string, string>;
 }
 
 /** `drop` loses the connection before the message is taken, `lose-reply` after; `hang` never answers. */
-export type Failure = Reply | "drop" | "lose-reply" | "hang";
+type Failure = Reply | "drop" | "lose-reply" | "hang";
 
 export interface Receiver<Message> {
   url: string;

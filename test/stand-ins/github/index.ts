@@ -38,6 +38,7 @@ export interface GitHubStandIn extends TrackerStandIn {
   };
   openIssue(issue: NewIssue): Promise<GitHubIssue>;
   failNext(fault: Fault): void;
+  addRepo(name: string, path: string): void;
   /** Changes a user's role in every repo, adding the user if need be. */
   setRole(login: string, role: Role): void;
   /** Ends every token issued so far, a personal one included. */
@@ -86,6 +87,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     redeliverAll: () => webhooks.deliverEach([...webhooks.all]),
     failNext: (fault) => front.faults.add(fault),
     onComment: (listener) => void activity.listeners.push(listener),
+    addRepo: (name, path) => world.addRepo(name, resolve(path), "main"),
     setRole(login, role) {
       (world.findUser(login) ?? world.addUser(login, role)).role = role;
     },

@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command, Option } from "commander";
+import { SetupError } from "../src/common/errors.js";
+import { loadConfig } from "../src/config/load.js";
+import type { Dispatch } from "../src/dispatch/dispatch.js";
+import { hasEnded } from "../src/dispatch/states.js";
+import type { Node } from "../src/engine/node.js";
+import { Closers } from "../src/service/closers.js";
+import { createLog } from "../src/service/log.js";
+import { startService, withNode } from "../src/service/service.js";
+import { findDispatch } from "../src/store/dispatches.js";
+import { nextWrite } from "../src/store/pending-writes.js";
+import { createNarrator, type Narrator } from "./narrator.js";
+import { setStage, type Stage } from "./stage.js";
+import { STORIES, type Story } from "./stories.js";
+
+interface Options {
+  once?: boolean;
+  agent: "scripted" | "claude";
+}
+
+const PATIENCE_MS = { scripted: 2 * 60_000, claude: 30 * 60_000 };
+
+/** Returns whether every issue ended as it should. */
+async function runDemo(
+  { once, agent }: Options,
+  closers: Closers,
+  interrupted: AbortSignal,
+): Promise<boolean> {
+  const narrator = createNarrator();
+  const stage = await setStage(agent, closers);
+  narrator.say(introduction(agent, stage));
+  const config = await loadConfig(stage.configFile, process.env);
+  const log = createLog(config, "info", narrator.log);
+  const service = await startService(config, { role: "all", environment: process.env, log });
+  closers.add(() => service.stop());
+  for (const tracker of [stage.github, stage.linear]) {
+    tracker.deliverTo(service.url);
+    tracker.onComment(narrator.comment);
+  }
+  stage.slack.onMessage(({ text }) => narrator.quote("ping on Slack", text));
+
+  const results = await withNode(config, log, async (node) => {
+    const told: boolean[] = [];
+    for (const story of STORIES) {
+      const dispatch = await tell(
+        story,
+        { stage, node, narrator },
+        { interrupted, patienceMs: PATIENCE_MS[agent] },
+      );
+      told.push(endedWell(story, dispatch, agent));
+      narrator.say(summaryOf(dispatch) + (told.at(-1) ? "" : " The demo expected otherwise."));
+    }
+    return told;
+  });
+
+  if (!once) {
+    narrator.say(farewell(service.url, stage));
+    await new Promise((resolve) => interrupted.addEventListener("abort", resolve));
+  }
+  return results.every(Boolean);
+}
+
+/** Assigns the story's issue, and waits until the service has no more to do or say about it. */
+async function tell(
+  story: Story,
+  { stage, node, narrator }: { stage: Stage; node: Node; narrator: Narrator },
+  { interrupted, patienceMs }: { interrupted: AbortSignal; patienceMs: number },
+): Promise<Dispatch> {
+  const issue = await stage[story.tracker].openIssue(story);
+  narrator.say(`\n━━ ${issue.identifier} "${story.title}" is assigned to the bot\n   ${story.body}\n`);
+  const pings = stage.slack.messages().length;
+  await issue.assign();
+
+  for (const deadline = Date.now() + patienceMs; Date.now() < deadline;) {
+    await sleep(100, undefined, { signal: interrupted });
+    const dispatch = await findDispatch(node.redis, issue.identifier);
+    if (!dispatch || !(hasEnded(dispatch.state) || dispatch.state === "waiting")) continue;
+    const pinged = dispatch.state === "done" || stage.slack.messages().length > pings;
+    if (pinged && !(await nextWrite(node.redis, dispatch.id))) return dispatch;
+  }
+  throw new Error(`${issue.identifier} did not settle in time.`);
+}
+
+/** A real model may need fewer attempts than the script, or ask about the issue that cannot be done. */
+function endedWell({ ending }: Story, { state, attempt }: Dispatch, agent: Options["agent"]): boolean {
+  if (agent === "claude") return (state === "done") === (ending.state === "done");
+  return state === ending.state && attempt === ending.attempt;
+}
+
+function summaryOf({ issue, state, attempt, delivery }: Dispatch): string {
+  const pullRequest = delivery?.pullRequest ? ` Pull request: ${delivery.pullRequest}` : "";
+  return `${issue.identifier} ended ${state} on attempt ${attempt}.${pullRequest}`;
+}
+
+function introduction(agent: Options["agent"], { sandboxed }: Stage): string {
+  return [
+    "This is the real service, with a real Redis and a real git repository.",
+    "GitHub, Linear and Slack are stand-ins on this machine.",
+    agent === "claude"
+      ? "The agent is the real Claude Code, and its runs are charged to your key."
+      : "The agent is a script, not a model. For a real one: npm start -- --agent claude",
+    ...(sandboxed ? [] : ["Bubblewrap does not work here, so the agent runs without a sandbox."]),
+  ].join("\n");
+}
+
+function farewell(url: string, { configFile }: Stage): string {
+  return `
+The service is still running at ${url}. In another terminal, try:
+
+  npx countersign list --config ${configFile}
+  npx countersign show ENG-1 --config ${configFile}
+
+Ctrl-C ends the demo and removes its files. The README shows how to connect your own repository.`;
+}
+
+const options = new Command("npm start --")
+  .option("--once", "end when the issues have settled")
+  .addOption(
+    new Option("--agent <agent>", "who does the work").choices(["scripted", "claude"]).default("scripted"),
+  )
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
+  .parse()
+  .opts<Options>();
+const closers = new Closers();
+const interruption = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interruption.abort());
+try {
+  process.exitCode = (await runDemo(options, closers, interruption.signal)) ? 0 : 1;
+} catch (error) {
+  if (error instanceof SetupError) console.error(error.message);
+  else if (!interruption.signal.aborted) throw error;
+  process.exitCode = error instanceof SetupError ? 2 : 1;
+} finally {
+  await closers.close();
+}

@@ -1,0 +1,3 @@
+export function shipping(totalCents) {
+  return totalCents >= 5000 ? 0 : 499;
+}

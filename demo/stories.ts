@@ -1,0 +1,31 @@
+import type { TrackerName } from "../src/dispatch/issue.js";
+import type { State } from "../src/dispatch/states.js";
+
+export interface Story {
+  tracker: TrackerName;
+  title: string;
+  body: string;
+  /** How it ends with the scripted agent. */
+  ending: { state: State; attempt: number };
+}
+
+export const STORIES: Story[] = [
+  {
+    tracker: "github",
+    title: "An empty cart crashes",
+    body: "`total([])` throws a TypeError. An empty cart should total 0.",
+    ending: { state: "done", attempt: 1 },
+  },
+  {
+    tracker: "linear",
+    title: "Prices lose their zeros",
+    body: "1250 cents shows as $12.5. Always show two decimals, and show a refund of 500 cents as -$5.00.",
+    ending: { state: "done", attempt: 2 },
+  },
+  {
+    tracker: "github",
+    title: "Make all shipping free",
+    body: "Shipping should cost nothing on any order. Leave the existing tests as they are.",
+    ending: { state: "stuck", attempt: 3 },
+  },
+];
