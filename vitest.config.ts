@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -6,7 +7,11 @@ export default defineConfig({
     // These need more than Node and git, and have scripts of their own.
     exclude: ["test/**/*.agents.test.ts", "test/**/*.sandbox.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
-    testTimeout: 60_000,
+    // Much of a story is spent waiting for processes, so a core can serve more than one.
+    maxWorkers: Math.min(8, availableParallelism() + 1),
+    // Nothing has module-level state, and loading the SDKs once for each file would cost a minute.
+    isolate: false,
+    testTimeout: 120_000,
     hookTimeout: 60_000,
   },
 });

@@ -7,7 +7,7 @@ import { isMapping, YamlFile } from "./yaml-file.js";
 const SHIPPED_FILE = fileURLToPath(new URL("../../prompts.yaml", import.meta.url));
 
 const KEYS = ["worker.system", "worker.task", "audit.system", "audit.task", "rework.addendum"] as const;
-export type PromptKey = (typeof KEYS)[number];
+type PromptKey = (typeof KEYS)[number];
 
 /** Each template is tried with these at start-up. */
 const SAMPLE = {

@@ -20,7 +20,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     checkpoint &&
       paragraphs(
         "### How to fetch the work",
-        "It is on no branch. In a clone of the repository:",
+        "In a clone of the repository:",
         codeBlock(`git fetch origin ${checkpoint.ref}\ngit switch --detach FETCH_HEAD`, "sh"),
       ),
     reason && `### What to do next\n\n${nextStep(reason)}`,

@@ -1,4 +1,5 @@
 import type { Person } from "../../dispatch/issue.js";
+import { mentions } from "../addressing.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Api } from "./api.js";
 import { unlessMissing } from "./failures.js";
@@ -66,7 +67,7 @@ async function interpretChange(context: Context, notice: NoticeOf<"changed">): P
 
 function interpretComment(context: Context, notice: NoticeOf<"commented" | "prompted">): Promise<Meaning> {
   const { issue, at, id, body } = notice;
-  const botNames = [...new Set([context.bot.displayName, context.bot.name])];
+  const botNames = namesOf(context.bot);
   return byPerson(context, notice, (by) => ({
     kind: "comment",
     issue,
@@ -100,9 +101,11 @@ async function interpretMention(context: Context, notice: NoticeOf<"mentioned">)
 async function interpretDelegation(context: Context, notice: NoticeOf<"delegated">): Promise<Meaning> {
   const { issue, at, session, text } = notice;
   const sender = await delegator(context, notice);
+  // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
+  const trigger = mentions(text.description, namesOf(context.bot)) ? "comment" : "assignment";
   return byPerson(context, { ...notice, sender }, (by) => ({
     kind: "request",
-    trigger: "assignment",
+    trigger,
     issue,
     at,
     by,
@@ -139,6 +142,10 @@ async function byPerson(
   if (sender.id === bot.id) return bot.app ? ignore(notice, "own_write", "Our own change.") : gesture(sender);
   if (await people.isApp(sender.id, signal)) return ignore(notice, "other_bot", `${sender.name} is an app.`);
   return gesture(sender);
+}
+
+function namesOf(bot: User): string[] {
+  return [...new Set([bot.displayName, bot.name])];
 }
 
 function ignore(notice: Notice, reason: Ignored["reason"], detail: string): Ignored {

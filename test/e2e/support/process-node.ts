@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { execa } from "execa";
+import { onTestFinished } from "vitest";
+import { until } from "./until.js";
+import type { World } from "./world.js";
+
+const ROOT = join(import.meta.dirname, "../../..");
+
+/** `countersign serve` as a process of its own, which a test can signal. */
+export async function serve(world: World, ...args: string[]) {
+  const argv = ["--import", "tsx", "src/cli/main.ts", "serve", "--config", world.configFile, ...args];
+  const child = execa(process.execPath, argv, {
+    cwd: ROOT,
+    env: { PATH: process.env.PATH },
+    extendEnv: false,
+    reject: false,
+    all: true,
+  });
+  onTestFinished(async () => {
+    child.kill("SIGKILL");
+    await child;
+  });
+  let output = "";
+  child.all.on("data", (chunk) => {
+    output += chunk;
+    world.logs.push(String(chunk));
+  });
+  const [, url = ""] = await until("the node to listen", () => /"url":"([^"]+)".*"listening"/.exec(output));
+  return {
+    url,
+    /** Resolves with the exit code. */
+    async end(signal: NodeJS.Signals) {
+      child.kill(signal);
+      return (await child).exitCode;
+    },
+  };
+}

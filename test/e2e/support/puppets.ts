@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import type { Files } from "../../stand-ins/git-remote.js";
+import { until } from "./until.js";
+
+interface Action {
+  files?: Files;
+  shell?: string;
+  say?: string;
+  complain?: string;
+  exitCode?: number;
+  signal?: string;
+}
+
+/** One real agent process, waiting to be told what to do. */
+class AgentRun {
+  readonly prompt: string;
+  readonly env: Record<string, string>;
+  readonly cwd: string;
+  private alive = true;
+
+  constructor(
+    call,
+    private readonly response: ServerResponse,
+  ) {
+    ({ prompt: this.prompt, env: this.env, cwd: this.cwd } = call);
+    response.on("close", () => (this.alive = false));
+  }
+
+  read(path: string) {
+    return readFileSync(join(this.cwd, path), "utf8");
+  }
+
+  does(action: Action) {
+    this.response.end(JSON.stringify(action));
+  }
+
+  /** Its connection closes only when its process is gone. */
+  async isKilled() {
+    await until("the agent to be killed", () => !this.alive);
+  }
+
+  verdict(fields: object = {}) {
+    const criteria = [{ criterion: "The greeting is friendly", status: "met", evidence: ["greeting.txt:1"] }];
+    return JSON.stringify({
+      auditId: this.env.COUNTERSIGN_AUDIT_ID,
+      pass: true,
+      criteria,
+      gaps: [],
+      ...fields,
+    });
+  }
+
+  passes(fields: object = {}) {
+    this.does({ say: this.verdict(fields) });
+  }
+
+  fails(...gaps: string[]) {
+    const criteria = [{ criterion: "The greeting is friendly", status: "unmet", evidence: [] }];
+    this.does({ say: this.verdict({ pass: false, criteria, gaps }) });
+  }
+}
+
+export async function startPuppets() {
+  const unmet: AgentRun[] = [];
+  const server = createServer((request, response) => {
+    void json(request).then((call) => unmet.push(new AgentRun(call, response)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  return {
+    command: [process.execPath, join(import.meta.dirname, "puppet-agent.js"), url],
+    /** The runs that the test has not asked for. */
+    unmet,
+    /** The next run to start, which must be in this role. */
+    async next(role: string) {
+      const run = await until(`the ${role} to start`, () => unmet.shift());
+      if (run.env.COUNTERSIGN_ROLE !== role)
+        throw new Error(`Expected the ${role}, not the ${run.env.COUNTERSIGN_ROLE}.`);
+      return run;
+    },
+    stop() {
+      server.close().closeAllConnections();
+    },
+  };
+}
