@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { nulSeparated } from "./git.js";
+import type { Repository } from "./repository.js";
+
+const PLAIN_FILE = "100644";
+
+/** A tree like `tree`, with these files written or, for null, removed. An executable file stays executable. */
+export async function withFiles(
+  repo: Repository,
+  tree: string,
+  files: Record<string, string | null>,
+): Promise<string> {
+  const existing = await entriesOf(repo, tree);
+  const entries = new Map<string, string | null>();
+  for (const [path, content] of Object.entries(files)) {
+    const mode = existing.get(path)?.startsWith("100755") ? "100755" : PLAIN_FILE;
+    const blob =
+      content === null ? null : await repo.line(["hash-object", "-w", "--stdin"], { input: content });
+    entries.set(path, blob && `${mode} ${blob}`);
+  }
+  return withEntries(repo, tree, entries);
+}
+
+/** A tree like `tree`, with these paths as `source` has them, or removed where it has not. */
+export async function withPathsFrom(
+  repo: Repository,
+  tree: string,
+  source: string,
+  paths: string[],
+): Promise<string> {
+  const wanted = await entriesOf(repo, source);
+  return withEntries(repo, tree, new Map(paths.map((path) => [path, wanted.get(path) ?? null])));
+}
+
+/** Each path's mode and object id. */
+async function entriesOf(repo: Repository, tree: string): Promise<Map<string, string>> {
+  const { stdout } = await repo.git(["ls-tree", "-r", "-z", tree]);
+  return new Map(
+    nulSeparated(stdout).map((entry) => {
+      const tab = entry.indexOf("\t");
+      return [entry.slice(tab + 1), entry.slice(0, tab).replace(/ \w+ /, " ")];
+    }),
+  );
+}
+
+async function withEntries(
+  repo: Repository,
+  tree: string,
+  entries: Map<string, string | null>,
+): Promise<string> {
+  const env = { GIT_INDEX_FILE: join(repo.path, `index-${randomUUID()}`) };
+  const removal = `0 ${"0".repeat(tree.length)}`;
+  const input = [...entries].map(([path, entry]) => `${entry ?? removal}\t${path}\0`).join("");
+  try {
+    await repo.git(["read-tree", tree], { env });
+    await repo.git(["update-index", "-z", "--index-info"], { env, input });
+    return await repo.line(["write-tree"], { env });
+  } finally {
+    await rm(env.GIT_INDEX_FILE, { force: true });
+  }
+}
