@@ -1,0 +1,84 @@
+import { posix } from "node:path";
+
+export type Role = "test" | "snapshot" | "fixture" | "harness" | "manifest" | "lockfile" | "doc" | "source";
+export type Language = "js" | "python" | "go" | "rust" | "java";
+
+const LANGUAGES: [Language, RegExp][] = [
+  ["js", /\.(?:[cm]?[jt]s|[jt]sx|vue|svelte)$/],
+  ["python", /\.pyi?$/],
+  ["go", /\.go$/],
+  ["rust", /\.rs$/],
+  ["java", /\.java$/],
+];
+
+const LOCKFILE_NAMES = [
+  /^(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|(?:yarn|deno)\.lock)$/,
+  /^(?:(?:poetry|uv|pdm|Pipfile|Cargo)\.lock|pylock\.toml|go(?:\.work)?\.sum|gradle\.lockfile)$/,
+];
+const MANIFEST_NAMES = [
+  /^(?:package\.json|pnpm-workspace\.yaml|deno\.jsonc?|go\.(?:mod|work)|Cargo\.toml|pom\.xml)$/,
+  /^(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|(?:[\w-]+[-_])?(?:requirements|constraints)[\w.-]{0,60}\.(?:txt|in))$/,
+  /^(?:(?:build|settings)\.gradle(?:\.kts)?|libs\.versions\.toml)$/,
+];
+const HARNESS_NAMES = [
+  /^(?:vitest|vite|jest|playwright|cypress|ava|karma|wdio|babel|eslint|oxlint|prettier|stylelint|nyc|c8)(?:[.-][\w-]+)?\.(?:config|conf|workspace|projects)(?:\.[\w-]+)?\.(?:[cm]?[jt]s|json)$/,
+  /^(?:(?:vitest|jest|mocha|tests?|global)[._-]?(?:setup|teardown)|setup[._-]?(?:tests?|jest|vitest))(?:\.[\w-]+)?\.[cm]?[jt]sx?$/i,
+  /^\.(?:mocha|nyc|c8|tap|babel|swc|eslint|oxlint|prettier|stylelint|npm|yarn|coverage|pylint)rc(?:\.\w+)?$/,
+  /^(?:\.(?:eslint|prettier|stylelint)ignore|[jt]sconfig(?:\.[\w.-]+)?\.json|biome\.jsonc?|bunfig\.toml|\.pnpmfile\.cjs|(?:turbo|nx|jasmine|node\.config)\.json)$/,
+  /^(?:(?:conftest|sitecustomize|usercustomize|noxfile)\.py|\.?pytest\.(?:ini|toml)|tox\.(?:ini|toml)|\.?mypy\.ini|\.?ruff\.toml|\.flake8|pylintrc|pyrightconfig\.json|\.pre-commit-config\.yaml)$/,
+  /^(?:\.golangci\.\w+|staticcheck\.conf|nextest\.toml|\.?(?:clippy|rustfmt|tarpaulin)\.toml|rust-toolchain(?:\.toml)?)$/,
+  /^(?:(?:mvnw|gradlew)(?:\.cmd|\.bat)?|(?:gradle|junit-platform)\.properties|testng\.xml|(?:checkstyle|spotbugs|pmd)[\w-]*\.xml)$/,
+  /^(?:(?:GNUm|[Mm])akefile|.+\.mk|\.?[Jj]ustfile|Taskfile\.ya?ml|\.?codecov\.ya?ml)$/,
+];
+const HARNESS_PATHS = [
+  /(?:^|\/)(?:\.mvn\/|gradle\/wrapper\/|\.cargo\/config(?:\.toml)?$|META-INF\/services\/org\.(?:junit|testng)\.)/,
+  /(?:^|\/)(?:tests?|__tests__|spec|e2e)\/(?:support\/)?(?:setup|teardown|(?:[\w-]+[.-])?reporter)\.[cm]?[jt]sx?$/,
+];
+const TEST_NAMES = [
+  /[._-](?:test|spec|test-d|cy)\.(?:[cm]?[jt]s|[jt]sx)$|^test(?:-.+)?\.[cm]?[jt]s$/,
+  /^test_.*\.py$|_test\.py$|^tests?\.py$/,
+  /_test\.go$/,
+  /^tests?\.rs$|_tests?\.rs$/,
+];
+const JAVA_TEST_NAME = /^Test[A-Z0-9_]|(?:Tests?|TestCase|IT)\.java$/;
+const HELPER_NAME = /(?:^|[._-])(?:helpers?|utils?|fixtures?|mocks?|factor(?:y|ies)|common|support)\.\w+$/;
+const DOC_NAME =
+  /\.(?:md|mdx|markdown|rst|adoc)$|^(?:README|LICEN[CS]E|CHANGELOG|CHANGES|NOTICE|AUTHORS|COPYING)(?:\.txt)?$/i;
+
+const TEST_FOLDER = /(?:^|\/)(?:tests?|__tests__|spec|e2e|testFixtures|integrationTest)\//;
+const DATA_FOLDER = /(?:^|\/)(?:testdata|__fixtures__|__mocks__)\//;
+const HELPER_FOLDER = /(?:^|\/)(?:fixtures?|helpers?|support|utils?|common|mocks?|data|resources)\//;
+const SNAPSHOT =
+  /(?:^|\/)(?:__snapshots__|__image_snapshots__)\/|\.(?:snap|snapshot|ambr|golden)$|\.approved\.\w+$/;
+
+export function languageOf(path: string): Language | null {
+  return LANGUAGES.find(([, extension]) => extension.test(path))?.[0] ?? null;
+}
+
+/** What a file is for, going by its path alone. Rust sources may hold tests of their own. */
+export function roleOf(path: string): Role {
+  // No file system holds a longer name, and the bound keeps every pattern quick.
+  const name = posix.basename(path).slice(-255);
+  const isNamed = (patterns: RegExp[]): boolean => patterns.some((pattern) => pattern.test(name));
+
+  if (SNAPSHOT.test(path)) return "snapshot";
+  if (isNamed(LOCKFILE_NAMES)) return "lockfile";
+  if (isNamed(MANIFEST_NAMES) || /(?:^|\/)requirements\/[^/]+\.(?:txt|in)$/.test(path)) return "manifest";
+  if (isNamed(HARNESS_NAMES) || HARNESS_PATHS.some((pattern) => pattern.test(path))) return "harness";
+  if (DATA_FOLDER.test(path)) return "fixture";
+  if (isNamed(TEST_NAMES)) return "test";
+  if (path.includes("src/main/")) return "source";
+  if (TEST_FOLDER.test(path)) return roleInTestFolder(path, name);
+  if (languageOf(path) === "java" && JAVA_TEST_NAME.test(name)) return "test";
+  return DOC_NAME.test(name) || /^docs?\/.*\.(?:txt|png|jpe?g|gif|svg)$/.test(path) ? "doc" : "source";
+}
+
+/** Mocha, node:test and Cargo run whatever lies in their folder. The other runners go by name. */
+function roleInTestFolder(path: string, name: string): Role {
+  const language = languageOf(path);
+  if (language === "java") return JAVA_TEST_NAME.test(name) ? "test" : "fixture";
+  if (language === "python") return name.startsWith("test") && !HELPER_NAME.test(name) ? "test" : "fixture";
+  if (language !== "js" && language !== "rust") return /^README/i.test(name) ? "doc" : "fixture";
+  const isHelper = HELPER_FOLDER.test(path.slice(path.search(TEST_FOLDER))) || HELPER_NAME.test(name);
+  return isHelper || name === "mod.rs" || name.endsWith(".d.ts") ? "fixture" : "test";
+}
