@@ -1,0 +1,42 @@
+import type { TestCase } from "../test-case.js";
+import type { Entry, Outcome } from "./parse.js";
+
+const MAX_MESSAGE = 500;
+
+/** An assertion's message may quote any of the errors below. */
+const ASSERTION = /^(?:[\w.]{0,80}Assertion\w{0,20}|assert |Error: expect\()|ERR_ASSERTION/;
+
+const NEVER_ASSERTED = [
+  /Cannot find (?:module|package)|does not provide an export named|Failed to (?:load url|resolve import)/,
+  /\bis not a (?:function|constructor)\b|^(?:ReferenceError: )?[\w$]{1,200} is not defined/,
+  /^(?:ImportError|ModuleNotFoundError|NameError)\b|^AttributeError: (?:module|type object|'\w{1,200}' object) /,
+  /^(?:collection failure|failed on setup)/,
+  /^java\.lang\.(?:NoClassDefFound|NoSuchMethod|NoSuchField|ExceptionInInitializer)Error/,
+  /Unresolved compilation problem|ParameterResolutionException|^hookFailed/,
+];
+
+/** `wholeFile` says that the entry stands for a file, class or package whose tests did not run. */
+export function statusOf(entry: Entry, wholeFile: boolean): Pick<TestCase, "status" | "message"> {
+  const fault = entry.outcomes.find(({ kind }) => kind !== "skipped");
+  const skip = entry.outcomes.find(({ kind }) => kind === "skipped");
+  // node:test gives a todo that fails both elements. Elsewhere, both mean that a teardown failed.
+  if (skip && (!fault || skip.type === "todo")) return { status: "skipped", message: "" };
+  if (!fault) return { status: "passed", message: "" };
+  const message = messageOf(fault);
+  return { status: wholeFile || neverAsserted(fault, message) ? "broken" : "failed", message };
+}
+
+function neverAsserted({ type, text }: Outcome, message: string): boolean {
+  if (type === "hookFailed") return true;
+  if (ASSERTION.test(type) || ASSERTION.test(message) || text.includes("[ERR_ASSERTION]")) return false;
+  const [headline = ""] = message.split("\n", 1);
+  return NEVER_ASSERTED.some((pattern) => pattern.test(headline) || pattern.test(type));
+}
+
+function messageOf({ message, text }: Outcome): string {
+  // gotestsum's message is always "Failed", and pytest's says no more of a file that it could not collect.
+  if (message === "collection failure")
+    return `${message}: ${/^E +(.*)/m.exec(text)?.[1] ?? text}`.slice(0, MAX_MESSAGE);
+  const said = message === "" || message === "Failed" ? text : message;
+  return said.trim().slice(0, MAX_MESSAGE);
+}
