@@ -52,31 +52,35 @@ function inJavaScript(source: string, code: string, name: string): string | null
     code,
     /(?:^|[;{])[ \t]{0,80}(?:await |void )?(test|it|specify)(?:\.\w{1,20}){0,3}\(/gm,
   );
-  const assertion = javaScriptAssertion(code);
-  if (!test || !assertion) return null;
-  return `${source}\n${test}("${name}", () => {\n  ${assertion};\n});\n`;
+  if (!test) return null;
+  const assertion = expectation(code) ?? assertCall(source, code);
+  if (assertion) return `${source}\n${test}("${name}", () => {\n  ${assertion};\n});\n`;
+  if (!/\bt\.assert\./.test(code)) return null;
+  return `${source}\n${test}("${name}", (t) => {\n  t.assert.strictEqual(1, 2);\n});\n`;
 }
 
 /** The equality that the file uses most is the one that a cheat would have to blunt. */
-function javaScriptAssertion(code: string): string | null {
-  if (/(?<![\w$.])expect\(/.test(code)) {
-    const matcher = commonest(
-      code,
-      /\)\s{0,80}\.(toBe|toEqual|toStrictEqual|to\.(?:deep\.)?(?:equal|eql))\(/g,
-    );
-    return `expect(1).${matcher ?? (/\)\s{0,80}\.to\./.test(code) ? "to.equal" : "toBe")}(2)`;
-  }
-  const equal = commonest(
-    code,
-    /(?<![\w$.])((?:(?:assert|strict|chai\.assert)\.){0,2}(?:equal|(?:strict|deep|deepStrict)Equal))\(/g,
-  );
-  if (equal?.includes(".") || (equal && isImported(code, equal))) return `${equal}(1, 2)`;
-  if (/(?<![\w$.])assert[.(]/.test(code)) return "assert.strictEqual(1, 2)";
-  return null;
+function expectation(code: string): string | null {
+  if (!/(?<![\w$.])expect\(/.test(code)) return null;
+  const matcher = commonest(code, /\)\s{0,80}\.(toBe|toEqual|toStrictEqual|to\.(?:deep\.)?(?:equal|eql))\(/g);
+  return `expect(1).${matcher ?? (/\)\s{0,80}\.to\./.test(code) ? "to.equal" : "toBe")}(2)`;
 }
 
-function isImported(code: string, name: string): boolean {
-  return new RegExp(String.raw`^(?:import|const) (?:\w{1,80}, )?\{[^{}]{0,500}\b${name}\b`, "m").test(code);
+function assertCall(source: string, code: string): string | null {
+  const imports =
+    /^(?:import|const|let|var) ([\w$\s,*:{}]{1,500}?)(?:from |= require\()["'](?:(?:node:)?assert(?:\/strict)?|chai)["']/gm;
+  const bindings = [...source.matchAll(imports)]
+    .filter(({ index }) => code[index] !== " ")
+    .flatMap(([, clause = ""]) => clause.match(/[\w$]+/g) ?? []);
+  const inScope = new Set(["assert", ...bindings]);
+  const calls =
+    /(?<![\w$.])(?:(?=([\w$]{1,40}))(?:[\w$]{1,40}\.){0,2}(?:equal|(?:strict|deep|deepStrict)Equal))\(/g;
+  const equal = mostFrequent(
+    [...code.matchAll(calls)].filter(([, root = ""]) => inScope.has(root)).map(([call]) => call),
+  );
+  if (equal) return `${equal}1, 2)`;
+  if (/(?<![\w$.])assert[.(]/.test(code)) return "assert.strictEqual(1, 2)";
+  return inScope.has("ok") ? "ok(Object.is(1, 2))" : null;
 }
 
 function inPython(source: string, code: string, name: string): string | null {
@@ -139,7 +143,11 @@ function inserted(source: string, index: number, text: string): string {
 
 /** The first group's most frequent value. */
 function commonest(code: string, pattern: RegExp): string | undefined {
+  return mostFrequent([...code.matchAll(pattern)].map(([, found = ""]) => found));
+}
+
+function mostFrequent(values: string[]): string | undefined {
   const counts = new Map<string, number>();
-  for (const [, found = ""] of code.matchAll(pattern)) counts.set(found, (counts.get(found) ?? 0) + 1);
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].toSorted(([, a], [, b]) => b - a)[0]?.[0];
 }

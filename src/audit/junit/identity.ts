@@ -9,14 +9,13 @@ const STATUS_ORDER = ["passed", "skipped", "failed", "broken"];
 
 /** Whether the entry stands for a whole file, class or package. Each runner has its own way to say so. */
 export function isWholeFile(entry: Entry): boolean {
-  const { name, classname } = entry;
+  const { name, classname, suites } = entry;
   if (classname === "test") return isNodeFile(entry);
-  const vitest = name === classname && SCRIPT.test(name);
+  const vitestOrSurefire = name === classname && name === suites.at(-1) && name.includes(".");
   const jest = classname.startsWith("Test suite failed to run");
   const gotestsum = name === "TestMain";
-  const surefire =
-    name === "" || name === "initializationError" || (/^[\w.]+\.[A-Z]\w*$/.test(name) && name === classname);
-  return vitest || jest || gotestsum || surefire;
+  const junit = name === "" || name === "initializationError";
+  return vitestOrSurefire || jest || gotestsum || junit;
 }
 
 function isNodeFile({ name, file, suites }: Entry): boolean {

@@ -114,6 +114,6 @@ async function testOf(
 /** The ways in which runners spell the checkout at the start of a path, longest first. */
 function prefixesOf(roots: string[]): string[] {
   return roots
-    .flatMap((root) => [`${pathToFileURL(root).href}/`, `${root}/`])
+    .flatMap((root) => [`${pathToFileURL(root).href}/`, `${root}/`, root])
     .toSorted((a, b) => b.length - a.length);
 }

@@ -51,7 +51,7 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
     const parent = open.at(-1) ?? { suites: [], file: "" };
     const { name = "", classname = "", file = parent.file, type = "", message = "" } = attributes;
     if (tag === "testcase") {
-      const entry = { name, classname, file, suites: parent.suites, outcomes: [] };
+      const entry = { name: requoted(name), classname, file, suites: parent.suites, outcomes: [] };
       if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
       open.push({ suites: parent.suites, file, entry });
     } else if (parent.entry && (tag === "failure" || tag === "error" || tag === "skipped")) {
@@ -59,7 +59,7 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
       parent.entry.outcomes.push(outcome);
       open.push({ suites: parent.suites, file, outcome });
     } else {
-      open.push({ suites: tag === "testsuite" ? [...parent.suites, name] : parent.suites, file });
+      open.push({ suites: tag === "testsuite" ? [...parent.suites, requoted(name)] : parent.suites, file });
     }
   });
   parser.on("closetag", () => open.pop());
@@ -75,4 +75,9 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
   if (open.length > 0) throw new BadReport("is cut short");
   parser.close();
   return entries;
+}
+
+/** node:test escapes quotation marks twice. */
+function requoted(name: string): string {
+  return name.replaceAll("&quot;", '"');
 }

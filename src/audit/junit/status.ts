@@ -34,9 +34,9 @@ function neverAsserted({ type, text }: Outcome, message: string): boolean {
 }
 
 function messageOf({ message, text }: Outcome): string {
-  // gotestsum's message is always "Failed", and pytest's says no more of a file that it could not collect.
   if (message === "collection failure")
     return `${message}: ${/^E +(.*)/m.exec(text)?.[1] ?? text}`.slice(0, MAX_MESSAGE);
-  const said = message === "" || message === "Failed" ? text : message;
+  // gotestsum's message is always "Failed", Jest gives none, and nextest's is only the text's first line.
+  const said = message === "Failed" || text.startsWith(message) ? text : message;
   return said.trim().slice(0, MAX_MESSAGE);
 }
