@@ -5,8 +5,8 @@ const MAX_TEXT = 4000;
 // Runners copy colour codes and other controls from test output, raw or as references. XML allows neither.
 // oxlint-disable-next-line no-control-regex
 const COLOURS = /(?:\x1b|&#27;|&#x1b;)\[[\d;]{0,20}m/gi;
-// oxlint-disable-next-line no-control-regex
 const CONTROLS =
+  // oxlint-disable-next-line no-control-regex
   /[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\d|3[01]|x0?[0-8bcef]|x1[\da-f]);/gi;
 
 /** Its message completes a sentence about the report. */
