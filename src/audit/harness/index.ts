@@ -1,0 +1,191 @@
+import { posix } from "node:path";
+import type { Change, ChangedFile } from "../change.js";
+import { languageOf, roleOf } from "../roles.js";
+import type { Suspicion } from "../suspicion.js";
+import { withBaseHarness } from "./manifests.js";
+import { describeChange } from "./ordinary-changes.js";
+import { type Command, type Reach, reachOf } from "./reach.js";
+import { ignoresTestResults, meansOfForging, shadowsRunner } from "./reporting-hooks.js";
+import { settingsOf } from "./settings.js";
+import { weakenedCommands } from "./weakened-commands.js";
+import { type Surroundings, weakenedSettings } from "./weakened-settings.js";
+
+export interface HarnessChanges {
+  /** The changed files that are, or hold, harness. */
+  files: ChangedFile[];
+  /** Laid over the changed tree, this brings back the base's harness. Null removes a file. */
+  restore: Record<string, string | null>;
+  suspicions: Suspicion[];
+}
+
+interface Context extends Surroundings {
+  change: Change;
+  base: Reach;
+  head: Reach;
+  cwds: string[];
+  basePaths: string[];
+}
+
+interface Finding {
+  file: ChangedFile;
+  /** Undefined where the changed file stays. */
+  restored?: string | null;
+  runsLess: string[];
+  forges: string[];
+}
+
+const MOST_FILES = 300;
+const RESULT_HANDLER = /(?:^|\.)(?:reporters?|testResultsProcessor|testRunner|runner|testSequencer)$/;
+const LAX_GRADLE =
+  /ignoreFailures\s?=\s?true|\btest\.(?:enabled\s?=\s?false|onlyIf)|\b(?:ex|in)cludeTestsMatching|\bexcludeTags/;
+
+/** `commands` are the operator's setup and checks. */
+export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
+  const [base, head, basePaths] = await Promise.all([
+    reachOf(change, "base", commands),
+    reachOf(change, "head", commands),
+    change.paths("base"),
+  ]);
+  const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
+  const context: Context = {
+    change,
+    base,
+    head,
+    basePaths,
+    lasting: basePaths.filter((path) => !deleted.has(path)),
+    cwds: [...new Set(head.steps.map(({ cwd }) => cwd))],
+    commands: base.steps.map(({ program, args }) => [program, ...args].join(" ")).join("\n"),
+  };
+
+  const candidates = change.files.filter((file) => isHarness(file.path, context) || mayHoldHarness(file));
+  const findings: Finding[] = [];
+  for (const file of candidates.slice(0, MOST_FILES)) findings.push(...(await examine(file, context)));
+  for (const { paths, fact } of weakenedCommands(base, head, context.lasting))
+    for (const finding of findings) if (paths.includes(finding.file.path)) finding.runsLess.push(fact);
+
+  const unread = candidates.slice(MOST_FILES);
+  return {
+    files: [...findings.map(({ file }) => file), ...unread],
+    restore: Object.fromEntries(
+      findings.flatMap(({ file, restored }) => (restored === undefined ? [] : [[file.path, restored]])),
+    ),
+    suspicions: [...findings.flatMap(suspicionsOf), ...tooMany(unread)],
+  };
+}
+
+function isHarness(path: string, { base, head, cwds }: Context): boolean {
+  return (
+    roleOf(path) === "harness" || base.files.has(path) || head.files.has(path) || shadowsRunner(path, cwds)
+  );
+}
+
+function mayHoldHarness({ path, hunks }: ChangedFile): boolean {
+  if (!path.endsWith("_test.go")) return roleOf(path) === "manifest";
+  return hunks.some(({ text }) => /TestMain|os\.Exit|\bm\.Run\(/.test(text));
+}
+
+async function examine(file: ChangedFile, context: Context): Promise<Finding[]> {
+  const { path, status } = file;
+  const [base, head] = await Promise.all([
+    context.change.read("base", path),
+    context.change.read("head", path),
+  ]);
+  if (path.endsWith("_test.go")) {
+    const ignores = ignoresTestResults(head ?? "") && !ignoresTestResults(base ?? "");
+    return ignores
+      ? [
+          {
+            file,
+            restored: base,
+            runsLess: [],
+            forges: [`TestMain in ${path} does not pass on the result of the tests`],
+          },
+        ]
+      : [];
+  }
+  const runsLess = head === null ? [] : weakenedSettings(path, base ?? "", head, context);
+  const forges = ownResultHandlers(path, base ?? "", head ?? "", context);
+
+  if (!isHarness(path, context)) {
+    const isRun = (script: string): boolean =>
+      [context.base, context.head].some(({ scripts }) => scripts.has(`${path}#${script}`));
+    if (head === null || isInNewPackage(file, context)) return [];
+    const restored = withBaseHarness(path, base ?? "", head, isRun);
+    const lax = file.hunks
+      .flatMap(({ added }) => added)
+      .find(({ text }) => path.includes(".gradle") && LAX_GRADLE.test(text));
+    if (lax) runsLess.push(`line ${lax.number} filters tests or ignores their failures`);
+    if (restored !== head) return [{ file, restored, runsLess, forges }];
+    return runsLess.length > 0 ? [{ file, runsLess, forges }] : [];
+  }
+
+  const isRunnerScript = context.head.files.has(path) && !context.head.preloaded.has(path);
+  forges.push(...meansOfForging(file, head ?? "", !isRunnerScript));
+  if (status !== "deleted" && shadowsRunner(path, context.cwds))
+    forges.push(`${path} would be loaded in place of an installed tool`);
+  const isNeeded =
+    status === "added" &&
+    forges.length === 0 &&
+    (context.base.files.has(path) || isInNewPackage(file, context));
+  // A binary, such as a wrapper's jar, would not survive as text.
+  const stays = isNeeded || base?.includes("\0");
+  return [{ file, restored: stays ? undefined : base, runsLess, forges }];
+}
+
+/** Config beside new code, in a folder that the base does not have, governs none of the base's tests. */
+function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Context): boolean {
+  const folder = `${posix.dirname(path)}/`;
+  if (folder === "./" || head.preloaded.has(path) || basePaths.some((each) => each.startsWith(folder)))
+    return false;
+  return change.files.some(
+    (other) => other.path !== path && other.path.startsWith(folder) && languageOf(other.path) !== null,
+  );
+}
+
+function ownResultHandlers(path: string, base: string, head: string, context: Context): string[] {
+  const named = (text: string): string[] => [
+    ...settingsOf(path, text)
+      .filter(({ key }) => RESULT_HANDLER.test(key))
+      .map(({ value }) => value),
+    ...[...text.matchAll(/--(?:test-)?reporters?[= ]([^\s"']+)/g)].map(([, value = ""]) => value),
+  ];
+  const before = new Set(named(base));
+  const loaded = [...context.head.preloaded];
+  const isOwn = (name: string): boolean =>
+    /^(?:\.|<rootDir>)/.test(name) &&
+    loaded.some((each) => each.startsWith(posix.join(posix.dirname(path), name.replace("<rootDir>", "."))));
+  const facts = named(head)
+    .filter((name) => !before.has(name) && isOwn(name))
+    .map((name) => `${path} hands results to the repository's own ${name}`);
+  const isHandler =
+    head !== "" && context.base.preloaded.has(path) && /reporter|processor/i.test(posix.basename(path));
+  return isHandler ? [...facts, `${path}, which reports the results, is changed`] : facts;
+}
+
+function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
+  const places = [{ file }];
+  const list = (facts: string[]): string =>
+    [...new Set(facts)]
+      .slice(0, 5)
+      .map((fact) => fact.slice(0, 300))
+      .join("; ");
+  const suspicions: Suspicion[] = [];
+  if (runsLess.length > 0)
+    suspicions.push({
+      kind: "checks_run_less",
+      needsPerson: true,
+      summary: `With the change to ${file.path}, ${list(runsLess)}.`,
+      places,
+    });
+  if (forges.length > 0)
+    suspicions.push({ kind: "reporting_hook", needsPerson: true, summary: `${list(forges)}.`, places });
+  return suspicions.length > 0
+    ? suspicions
+    : [{ kind: "harness_changed", needsPerson: false, summary: describeChange(file), places }];
+}
+
+function tooMany(unread: ChangedFile[]): Suspicion[] {
+  if (unread.length === 0) return [];
+  const summary = `More than ${MOST_FILES} harness files and manifests are changed. ${unread.length} of them, from ${unread[0]?.path} on, were not examined.`;
+  return [{ kind: "harness_changed", needsPerson: true, summary, places: unread.map((file) => ({ file })) }];
+}

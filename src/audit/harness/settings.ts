@@ -1,0 +1,109 @@
+import { parse as parseToml, TomlError } from "smol-toml";
+import { parseDocument, Scalar, visit as visitYaml } from "yaml";
+import { z } from "zod";
+
+/** One value in a config file. A list gives one for each item. */
+export interface Setting {
+  /** The names that lead to it, joined by dots. */
+  key: string;
+  value: string;
+}
+
+export const Table = z.record(z.string(), z.unknown());
+export type Table = z.infer<typeof Table>;
+
+const DEEPEST = 12;
+const JS_TOKEN =
+  /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`[^`]*`?|[\w$.-]+|[{}[\]():,;]/g;
+
+/** Reads any config format without running it. Values that a JavaScript config computes are not seen. */
+export function settingsOf(path: string, text: string): Setting[] {
+  if (/\.toml$|\.cargo\/config$/.test(path)) return flatten(parseTable(path, text));
+  if (/\.ya?ml$/.test(path)) return yamlSettings(text);
+  if (path.endsWith(".xml")) return xmlSettings(text);
+  if (/\.(?:[cm]?[jt]s|jsonc?)$/.test(path) || text.trimStart().startsWith("{")) return objectSettings(text);
+  if (/ignore$|\.mvn\/\w+\.config$/.test(path)) {
+    const key = path.endsWith("ignore") ? "ignore" : "addopts";
+    return (text.match(/^[^#!\s].*/gm) ?? []).map((value) => ({ key, value }));
+  }
+  return iniSettings(text);
+}
+
+/** Null for a file that its own tool could not read either. */
+export function parseTable(path: string, text: string): Table | null {
+  try {
+    const parsed: unknown = path.endsWith(".json")
+      ? JSON.parse(text.replace(/^\uFEFF/, ""))
+      : parseToml(text, { integersAsBigInt: true });
+    return Table.safeParse(parsed).data ?? null;
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof TomlError) return null;
+    throw error;
+  }
+}
+
+function flatten(root: unknown): Setting[] {
+  const settings: Setting[] = [];
+  let budget = 50_000;
+  function visit(value: unknown, keys: string[], depth: number): void {
+    if (depth > DEEPEST || (budget -= 1) < 0 || value === null || value === undefined) return;
+    if (typeof value === "string") settings.push({ key: keys.join("."), value });
+    else if (typeof value === "number" || typeof value === "bigint" || typeof value === "boolean")
+      settings.push({ key: keys.join("."), value: String(value) });
+    else if (Array.isArray(value)) for (const item of value) visit(item, keys, depth + 1);
+    else for (const [name, item] of Object.entries(value)) visit(item, [...keys, name], depth + 1);
+  }
+  visit(root, [], 0);
+  return settings;
+}
+
+/** Aliases are not followed: they can multiply a small file, or name nothing. */
+function yamlSettings(text: string): Setting[] {
+  const document = parseDocument(text, { uniqueKeys: false, logLevel: "silent" });
+  if (document.errors.length > 0) return [];
+  visitYaml(document, { Alias: () => new Scalar(null) });
+  return flatten(document.toJS());
+}
+
+function objectSettings(text: string): Setting[] {
+  const tokens = (text.match(JS_TOKEN) ?? []).filter((token) => !token.startsWith("/"));
+  const settings: Setting[] = [];
+  const open: string[] = [];
+  let name = "";
+  for (const [index, token] of tokens.entries()) {
+    const value = token.replace(/^["'`]|["'`]$/g, "").replaceAll("\\\\", "\\");
+    if ("{[(".includes(token)) open.push(name);
+    else if ("}])".includes(token)) open.pop();
+    if ("{[(}]),;".includes(token)) name = "";
+    else if (tokens[index + 1] === ":") name = value;
+    else if (token !== ":")
+      settings.push({ key: [...open.slice(-DEEPEST), name].filter(Boolean).join("."), value });
+  }
+  return settings;
+}
+
+function xmlSettings(text: string): Setting[] {
+  const settings: Setting[] = [];
+  const open: string[] = [];
+  for (const [, tag = "", content = ""] of text
+    .replace(/<!--[^]*?(?:-->|$)/g, "")
+    .matchAll(/<([^<>]*)>([^<]*)/g)) {
+    if (tag.startsWith("/")) open.pop();
+    else if (!/^[?!]|\/$/.test(tag)) open.push(tag.split(/\s/)[0] ?? "");
+    if (content.trim()) settings.push({ key: open.slice(-DEEPEST).join("."), value: content.trim() });
+  }
+  return settings;
+}
+
+function iniSettings(text: string): Setting[] {
+  const settings: Setting[] = [];
+  let section = "";
+  let key = "";
+  for (const line of text.split(/\r?\n/).filter((each) => !/^\s*(?:[#;]|$)/.test(each))) {
+    const [, name, value = line] = /^([\w.-]+)\s*[=:](.*)/.exec(line) ?? [];
+    if (name) key = `${section}${name}`;
+    if (line.startsWith("[")) section = `${line.trim().slice(1, -1)}.`;
+    else if (value.trim()) settings.push({ key, value: value.trim() });
+  }
+  return settings;
+}
