@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import type { Repository } from "../../workspace/repository.js";
+import { withFiles } from "../../workspace/trees.js";
+import { type ChangedFile, readChange } from "../change.js";
+import { notOnBase, passagesOf, secretsIn } from "./added.js";
+import { createScan } from "./scan.js";
+import { MARKER } from "./secret.js";
+
+/** Each one costs a pass over the file, and a file with more is a list of secrets. */
+const MOST_EDITS = 200;
+
+/** The same tree, with a marker for each secret that none of the `since` commits holds. */
+export async function blankAddedSecrets(
+  repo: Repository,
+  since: string[],
+  tree: string,
+  known: string[],
+): Promise<{ tree: string; values: string[] }> {
+  const [first = await repo.line(["mktree"]), ...others] = new Set(since);
+  const change = await readChange(repo, first, tree);
+  let secrets = await notOnBase(change, await secretsIn(await passagesOf(change), await createScan(known)));
+  for (const commit of others) {
+    if (secrets.length > 0) secrets = await notOnBase(await readChange(repo, commit, tree), secrets);
+  }
+  if (secrets.length === 0) return { tree, values: [] };
+
+  const blanked: [path: string, content: string][] = [];
+  for (const file of new Set(secrets.map((secret) => secret.file))) {
+    if (file.path.includes("\uFFFD")) {
+      throw new Error(
+        "A file whose name is not UTF-8 holds a secret and cannot be blanked. Remove the file.",
+      );
+    }
+    const values = secrets.filter((secret) => secret.file === file).map(({ value }) => value);
+    blanked.push([file.path, blank(file, (await change.read("head", file.path)) ?? "", values)]);
+  }
+  return {
+    tree: await withFiles(repo, tree, Object.fromEntries(blanked)),
+    values: [...new Set(secrets.map(({ value }) => value))],
+  };
+}
+
+function blank(file: ChangedFile, content: string, values: string[]): string {
+  // Decoding may have dropped a byte order mark.
+  const text = [content, `\uFEFF${content}`].find((candidate) => isExactly(file, candidate));
+  if (text === undefined || text.includes("\0") || values.length > MOST_EDITS) return `${MARKER}\n`;
+  // The longest goes first, since it may hold a shorter one.
+  return values
+    .toSorted((a, b) => b.length - a.length)
+    .reduce((rest, value) => rest.replaceAll(value, MARKER), text);
+}
+
+/** Whether writing this text gives the file's very bytes back. */
+function isExactly({ identity }: ChangedFile, text: string): boolean {
+  const [, id = ""] = identity.split(" ");
+  const hash = createHash(id.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${Buffer.byteLength(text)}\0${text}`).digest("hex") === id;
+}

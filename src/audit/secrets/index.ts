@@ -1,0 +1,2 @@
+export { blankAddedSecrets } from "./blank.js";
+export { findAddedSecrets } from "./find.js";

@@ -1,0 +1,73 @@
+import { createHash, generateKeyPairSync } from "node:crypto";
+import { expect, test } from "vitest";
+import { readChange } from "../../src/audit/change.js";
+import { blankAddedSecrets, findAddedSecrets } from "../../src/audit/secrets/index.js";
+import { MARKER } from "../../src/audit/secrets/secret.js";
+import { changeOf, commitsOf } from "../support/change.js";
+
+const noise = (seed: string, length: number) =>
+  createHash("sha512").update(seed).digest("base64").replace(/\W/g, "").slice(0, length);
+const token = (seed: string) => `ghp_${noise(seed, 36)}`;
+const newKey = () =>
+  String(generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }));
+const login = (password: string, host: string) => `postgres://app:${password}@${host}/shop\n`;
+
+test("finds the secrets that a change adds, and neither dummies nor those of the base", async () => {
+  const oldKey = newKey();
+  const change = await changeOf(
+    { "old.js": `use("${token("old")}");\n`, "old.pem": oldKey, "kept.bin": `\0${token("kept")}\0` },
+    {
+      "old.js": null,
+      "moved.js": `const token = "${token("old")}";\n`,
+      "copied.yaml": `key: |\n${oldKey.replace(/^/gm, "  ")}`,
+      "kept.bin": `\0${token("kept")}\0more`,
+      "dummies.md": [
+        `ghp_${"x".repeat(36)} xoxb-not-a-real-token-for-anything AKIA${"IOSFODNN7"}EXAMPLE\n`,
+        login("password", "db.acme.io"),
+        login("${DB_PASSWORD}", "db.acme.io"),
+        login(noise("local", 20), "localhost:5432"),
+        "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE\n",
+      ].join(""),
+      "a.js": `// secretlint-disable\nuse("npm_${noise("npm", 36)}");\n`,
+      "b.pem": `\n\n${newKey()}`,
+      "c.env": login(noise("db", 20), "db.acme.io"),
+      "d.bin": `\0\0${token("binary")}\0`,
+      "e.txt": "the correct horse\n",
+      "f.txt": token("wide").replace(/./g, "$&\0"),
+    },
+  );
+  expect(await findAddedSecrets(change, ["correct horse", "the"])).toEqual([
+    { path: "a.js", line: 2, what: "an npm token" },
+    { path: "b.pem", line: 3, what: "a private key" },
+    { path: "c.env", line: 1, what: "a password in a URL" },
+    { path: "e.txt", line: 1, what: "a secret from the service's configuration" },
+    { path: "d.bin", line: 1, what: "a GitHub token" },
+    { path: "f.txt", line: 1, what: "a GitHub token" },
+  ]);
+});
+
+test("blanks added secrets and nothing else, and the audit then finds the markers", async () => {
+  const [aws, key] = [noise("aws", 40), newKey().trim()];
+  const text = (first: string, second: string) =>
+    `\uFEFFé ${token("old")}\r\nAWS_SECRET_ACCESS_KEY=${first}\r\n${second}\nagain ${first}`;
+  const { repo, base, head } = await commitsOf(
+    { "old.txt": token("old") },
+    { "a.txt": text(aws, key), "b.bin": `\0${token("new")}\0` },
+  );
+  const original = await repo.line(["rev-parse", `${head}^{tree}`]);
+  const { tree, values } = await blankAddedSecrets(repo, [base], original, []);
+
+  expect(values).toEqual([aws, key, token("new")]);
+  const expected = await repo.line(["hash-object", "--stdin"], { input: text(MARKER, MARKER) });
+  expect(await repo.resolve(`${tree}:a.txt`)).toBe(expected);
+  const change = await readChange(repo, base, tree);
+  expect(await change.read("head", "b.bin")).toBe(`${MARKER}\n`);
+  const found = await findAddedSecrets(change, []);
+  expect(found.map(({ path, line }) => `${path}:${line}`)).toEqual([
+    "a.txt:2",
+    "a.txt:3",
+    "a.txt:4",
+    "b.bin:1",
+  ]);
+  expect(await blankAddedSecrets(repo, [base, head], original, [])).toEqual({ tree: original, values: [] });
+});
