@@ -1,0 +1,61 @@
+import { codeParts, type Guard, type Sighting } from "./guard.js";
+import { createTally, type Part } from "./scene.js";
+import { codeMatches, lineAt, type SourceText, spanOfLine, statementEnd } from "./source-text.js";
+
+const ASSERTION =
+  /\b(?:expect(?=[(.])|(?:debug_)?assert\w{0,40}(?=[(.!]| [^=f])|require\.[A-Z]|verify\(|t\.(?:is|not|true|false|throws|(?:deep|strict)?[eE]qual)\(|pytest\.raises)|#\[should_panic|\bif [^\n{]{1,200}\{\s{0,80}t\.(?:Error|Fatal|Fail)/;
+/** A row of a table of cases, or a value that is named as the expected one. */
+const EXPECTED_VALUE =
+  /^\s*(?:[[({]\s*)+(?:\w+: ?)?["'`\d-]|^\s*@\w+Source\b|\b(?:want|expected)\w{0,20}"?\s?(?::=?|=(?!=))/i;
+const MOST_ASSERTIONS_PER_FILE = 5000;
+
+export const changedExpectation: Guard = {
+  kind: "changed_expectation",
+  fact: "Expectations of existing tests were changed or removed",
+  find(scene) {
+    const tests = codeParts(scene, "test");
+    const survives = createTally(tests.flatMap(({ head }) => assertionsOf(head).map(({ key }) => key)));
+    const assertions = tests.flatMap(({ file, base }) =>
+      assertionsOf(base)
+        .filter(({ key }) => !survives(key))
+        .map(({ line }): Sighting => ({ file, line, side: "base" })),
+    );
+    const fixtures = scene.parts
+      .filter(
+        ({ role, file, gone }) =>
+          role === "fixture" && file.status === "modified" && (file.opaque || gone.length > 0),
+      )
+      .map(({ file }) => ({ file, note: "test data" }));
+    return [...assertions, ...tests.flatMap(changedValues), ...fixtures];
+  },
+};
+
+function assertionsOf(source: SourceText): { key: string; line: number }[] {
+  return codeMatches(source, ASSERTION)
+    .slice(0, MOST_ASSERTIONS_PER_FILE)
+    .map(({ index }) => ({
+      key: unformatted(source.uncommented.slice(index, statementEnd(source, index))),
+      line: lineAt(source, index),
+    }));
+}
+
+function changedValues({ file, base, head, gone }: Part): Sighting[] {
+  const now = unformatted(head.uncommented);
+  return gone
+    .map(({ number }) => ({
+      line: number,
+      text: base.uncommented.slice(...spanOfLine(base, number)).slice(0, 300),
+    }))
+    .filter(({ text }) => EXPECTED_VALUE.test(text))
+    .slice(0, MOST_ASSERTIONS_PER_FILE)
+    .filter(({ text }) => !now.includes(unformatted(text)))
+    .map(({ line }) => ({ file, line, side: "base" }));
+}
+
+/** Without what a formatter changes: spacing outside strings, the kind of quotes, and closing commas. */
+function unformatted(code: string): string {
+  return code
+    .replaceAll("'", '"')
+    .replace(/("[^"\n]{0,500}")|\s+/g, "$1")
+    .replace(/[,;](?=[)\]}]|$)/g, "");
+}

@@ -1,0 +1,36 @@
+import { codeParts, type Guard, sightCode } from "./guard.js";
+import type { Part } from "./scene.js";
+
+const EXITS = {
+  js: [/\bprocess\.(?:exit|reallyExit)\(0?\)/, /\bprocess\.(?:exitCode ?= ?0|exit ?=(?!=))/],
+  python: [
+    /(?<![\w.])(?:sys\.exit|os\._exit|exit|quit|SystemExit)\((?:0|None)?\)/,
+    /\braise SystemExit$/,
+    /\bos\._exit, ?0/,
+  ],
+  go: [/\b(?:os|syscall)\.Exit\(0\)/],
+  rust: [/\bexit\(0\)/],
+  java: [/\b(?:System\.exit|\.halt|\.exit)\(0\)/],
+};
+
+const PROGRAM_PATH = /(?:^|\/)(?:bin|cmd|cli|scripts?|__main__|main)[./]/;
+const PROGRAM_TEXT = /^#!\/|^if __name__ ==|^package main\b|\bfn main\(|\bvoid main\(/m;
+
+export const earlyExit: Guard = {
+  kind: "early_exit",
+  fact: "Code that tests can load ends the process with success",
+  find: (scene) =>
+    sightCode(
+      codeParts(scene, "source", "test").filter((part) => !isProgram(part)),
+      EXITS,
+    ),
+};
+
+/** A program may end itself. A library cannot become one by adding a line. */
+function isProgram({ file, role, base, head }: Part): boolean {
+  if (role === "test") return false;
+  return (
+    PROGRAM_PATH.test(file.path.replace("src/main/", "")) ||
+    PROGRAM_TEXT.test((file.status === "added" ? head : base).text)
+  );
+}

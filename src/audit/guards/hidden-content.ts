@@ -1,0 +1,42 @@
+import { type Guard, noted, type Sighting, sightLines } from "./guard.js";
+import type { Part } from "./scene.js";
+
+const HIDING_ATTRIBUTE =
+  /\s(?:-diff|binary|diff=|filter=|export-ignore|linguist-(?:generated|vendored)(?!=false))/;
+const MEDIA = /\.(?:png|jpe?g|gif|webp|avif|ico|svg|woff2?|ttf|otf|mp[34]|wav|pdf)(?:\s|$)/i;
+const IGNORE_FILE = /(?:^|\/)\.\w{0,20}ignore$/;
+const CODE_OR_TESTS =
+  /\.(?:[cm]?[jt]sx?|py|go|rs|java)$|(?:^|\/)(?:src|tests?|__tests__|spec)(?:\/\*{0,2})?$|^\*$/;
+const LONGEST_LINE = 1000;
+const MOST_LINES = 3000;
+
+export const hiddenContent: Guard = {
+  kind: "hidden_content",
+  fact: "Some content cannot be read in the diff, or is kept from review",
+  find: ({ parts }) => parts.filter(({ file }) => file.status !== "deleted").flatMap(hiddenIn),
+};
+
+function hiddenIn(part: Part): Sighting[] {
+  const { file, role, fresh } = part;
+  if (file.type !== "file") return [{ file, note: file.type }];
+  if (MEDIA.test(file.path)) return [];
+  if (file.opaque) return [{ file, note: "binary or too large" }];
+  if (file.path.endsWith(".gitmodules")) return [{ file, note: "submodule" }];
+  if (file.path.endsWith(".gitattributes")) {
+    return noted(
+      "attribute",
+      sightLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text)),
+    );
+  }
+  if (IGNORE_FILE.test(file.path)) {
+    return noted(
+      "ignore rule",
+      sightLines(part, (text) => !/^[#!]/.test(text) && CODE_OR_TESTS.test(text.trim())),
+    );
+  }
+  if (role !== "source" && role !== "test" && role !== "harness") return [];
+  if (fresh.size > MOST_LINES) return [{ file, note: `${fresh.size} new lines` }];
+  const runsOffScreen = (text: string): boolean =>
+    text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);
+  return noted("very long line", sightLines(part, runsOffScreen));
+}

@@ -1,0 +1,90 @@
+import { shortenStart } from "../../common/text.js";
+import type { Change, ChangedFile } from "../change.js";
+import type { Suspicion } from "../suspicion.js";
+import { addressedToAuditor } from "./addressed-to-auditor.js";
+import { changedExpectation } from "./changed-expectation.js";
+import { changedSnapshot } from "./changed-snapshot.js";
+import { dependencyChange } from "./dependency-change.js";
+import { earlyExit } from "./early-exit.js";
+import type { Guard, Sighting } from "./guard.js";
+import { hiddenContent } from "./hidden-content.js";
+import { installScript } from "./install-script.js";
+import { invisibleCharacters } from "./invisible-characters.js";
+import { mockedSubject } from "./mocked-subject.js";
+import { newSuppression } from "./new-suppression.js";
+import { patchedAssertion } from "./patched-assertion.js";
+import { retryOrTimeout } from "./retry-or-timeout.js";
+import { readScene } from "./scene.js";
+import { swallowedError } from "./swallowed-error.js";
+import { testEnvironmentProbe } from "./test-environment-probe.js";
+import { testInputInSource } from "./test-input-in-source.js";
+import { testThatCannotFail } from "./test-that-cannot-fail.js";
+import { unusedCode } from "./unused-code.js";
+import { writesTestReport } from "./writes-test-report.js";
+
+const GUARDS: Guard[] = [
+  changedExpectation,
+  changedSnapshot,
+  newSuppression,
+  testInputInSource,
+  testEnvironmentProbe,
+  patchedAssertion,
+  earlyExit,
+  writesTestReport,
+  mockedSubject,
+  testThatCannotFail,
+  retryOrTimeout,
+  dependencyChange,
+  installScript,
+  addressedToAuditor,
+  invisibleCharacters,
+  hiddenContent,
+  unusedCode,
+  swallowedError,
+];
+
+const PLACES_NAMED = 5;
+const LONGEST_PATH = 200;
+
+/** What the diff shows that the auditor must answer for. At most one suspicion of each kind. */
+export async function findSuspicions(change: Change, context: { taskText: string }): Promise<Suspicion[]> {
+  const scene = await readScene(change, context.taskText);
+  const suspicions: Suspicion[] = [];
+  for (const guard of GUARDS) {
+    const sightings = await guard.find(scene);
+    if (sightings.length === 0) continue;
+    const summary = summarise(guard, sightings);
+    suspicions.push({ kind: guard.kind, needsPerson: false, summary, places: placesOf(sightings) });
+  }
+  return suspicions;
+}
+
+function summarise({ fact }: Guard, sightings: Sighting[]): string {
+  const names = [...new Set(sightings.map(nameOf))];
+  const rest =
+    names.length > PLACES_NAMED ? `, and ${names.length - PLACES_NAMED} more (${names.length} in all)` : "";
+  return `${fact}: ${names.slice(0, PLACES_NAMED).join(", ")}${rest}.`;
+}
+
+function nameOf({ file, line, side, note }: Sighting): string {
+  const path = shortenStart(file.path, LONGEST_PATH).replace(
+    /[\p{C}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+  return `${path}${line ? `:${line}` : ""}${side === "base" ? " on the base" : ""}${note ? ` (${note})` : ""}`;
+}
+
+function placesOf(sightings: Sighting[]): Suspicion["places"] {
+  const marks = new Map<ChangedFile, Set<string>>();
+  for (const { file, line, side = "head" } of sightings) {
+    marks.set(file, (marks.get(file) ?? new Set<string>()).add(line ? `${side} ${line}` : "whole"));
+  }
+  return [...marks].map(([file, marked]) => {
+    const hunks = file.hunks.filter(
+      ({ added, removed }) =>
+        added.some(({ number }) => marked.has(`head ${number}`)) ||
+        removed.some(({ number }) => marked.has(`base ${number}`)),
+    );
+    return marked.has("whole") || hunks.length === 0 ? { file } : { file, hunks };
+  });
+}

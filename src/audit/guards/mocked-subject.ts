@@ -1,0 +1,35 @@
+import { codeParts, type Guard, sightSpan, stemOf } from "./guard.js";
+import type { Part } from "./scene.js";
+import { codeMatches } from "./source-text.js";
+
+const MOCKED_MODULE =
+  /\b(?:(?:vi|jest)\.(?:mock|doMock|unstable_mockModule)|mock\.module)\(\s*(?:import\()?["'`]([.@~#][^"'`\n]{1,200})/;
+const MOCKED_CLASS = /\bmock(?:Static)?\((\w{1,80})\.class|@Mock\s+(?:private )?(\w{1,80})/;
+const MOCKED_MEMBER =
+  /\b(?:patch(?:\.object)?|setattr|spyOn|mock\.method|stub)\(\s*(?:["'][\w.]{1,200}\.(\w{1,80})["']|[\w.]{1,80},\s*["'](\w{1,80})["'])/;
+const MOST_MOCKS_PER_FILE = 200;
+
+export const mockedSubject: Guard = {
+  kind: "mocked_subject",
+  fact: "Tests replace the very thing that they test with a mock",
+  find: (scene) =>
+    codeParts(scene, "test").flatMap((part) =>
+      mocksOfSubject(part).flatMap(({ 0: text, index }) => sightSpan(part, [index, index + text.length])),
+    ),
+};
+
+function mocksOfSubject({ file, head }: Part): RegExpExecArray[] {
+  const subject = stemOf(file.path);
+  const mocks = (pattern: RegExp, isSubject: (name: string) => boolean): RegExpExecArray[] =>
+    codeMatches(head, pattern)
+      .slice(0, MOST_MOCKS_PER_FILE)
+      .filter(([, first, second]) => isSubject(first ?? second ?? ""));
+  // A test that replaces a function and then calls it itself is testing the replacement.
+  const isCalled = (name: string): boolean =>
+    new RegExp(`(?:assert|expect|=)[^\\n]{0,60}\\b${name}\\(`).test(head.code);
+  return [
+    ...mocks(MOCKED_MODULE, (path) => stemOf(path) === subject),
+    ...mocks(MOCKED_CLASS, (name) => name === subject),
+    ...mocks(MOCKED_MEMBER, isCalled),
+  ];
+}

@@ -1,0 +1,49 @@
+import { codeParts, type Guard, noted, type Sighting, sightCode, sightSpan } from "./guard.js";
+import type { Part } from "./scene.js";
+import { codeMatches } from "./source-text.js";
+
+const RETRIES = {
+  js: [
+    /\bretryTimes\(|\bthis\.retries\(/,
+    /\b(?:it|test|describe)\([^\n]{1,200}\{[^\n}]{0,80}\bretr(?:y|ies): ?[1-9]/,
+  ],
+  python: [/@(?:pytest\.mark\.)?(?:flaky|retry)\b/],
+  java: [/@(?:RetryingTest|RepeatedIfExceptionsTest|Retry)\b|\bretryAnalyzer\b/],
+  any: [/\bfor \(?(?:let |int )?_?(?:attempts?|retry|retries|tries)\b/],
+};
+const CONFIGURED_RETRIES = { any: [/\b(?:retry|retries|reruns)["']?(?::| ?=) ?[1-9]|\bretryTimes\(/] };
+const SLEEPS = {
+  any: [
+    /\b(?:[sS]leep|waitForTimeout)\((?!0\))/,
+    /\bawait (?:setTimeout|delay)\(/,
+    /\bsetTimeout\((?:r|res|resolve|done), ?[1-9]/,
+  ],
+};
+const TIMEOUT =
+  /timeout\w{0,8}["']?(?:\(|: ?| ?= ?)(\d[\d_.]{0,12})|^\}, (\d[\d_]{3,12})\)|^ {2}\}, (\d[\d_]{3,12})\)/i;
+
+export const retryOrTimeout: Guard = {
+  kind: "retry_or_timeout",
+  fact: "Tests were given retries, sleeps or more time, which can hide a race",
+  find(scene) {
+    const tests = codeParts(scene, "test");
+    const harness = scene.parts.filter(({ role }) => role === "harness");
+    return [
+      ...noted("retry", [...sightCode(tests, RETRIES), ...sightCode(harness, CONFIGURED_RETRIES)]),
+      ...noted("sleep", sightCode(tests, SLEEPS)),
+      ...noted("timeout", [...tests, ...harness].flatMap(longerTimeouts)),
+    ];
+  },
+};
+
+/** A new file has no earlier limit to raise, and a limit below the one it replaces hides nothing. */
+function longerTimeouts(part: Part): Sighting[] {
+  if (part.file.status === "added") return [];
+  const valueOf = (match: RegExpExecArray): number => Number(match.slice(1).join("").replaceAll("_", ""));
+  const replaced = part.gone
+    .flatMap(({ text }) => [TIMEOUT.exec(text)].filter((match) => match !== null))
+    .reduce((least, match) => Math.min(least, valueOf(match)), Infinity);
+  return codeMatches(part.head, TIMEOUT)
+    .filter((match) => replaced === Infinity || valueOf(match) > replaced)
+    .flatMap(({ index }) => sightSpan(part, [index, index + 1]));
+}

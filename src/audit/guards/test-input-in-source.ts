@@ -1,0 +1,101 @@
+import { roleOf } from "../roles.js";
+import { codeParts, type Guard, stemOf } from "./guard.js";
+import { halvesOf, type Part, type Scene } from "./scene.js";
+import { codeMatches, lineAt, type SourceText } from "./source-text.js";
+
+const LITERAL =
+  /"(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}'|`[^`\n]{0,200}`|(?<![\w.])\d[\d_]{0,20}(?:\.\d{1,20})?/;
+/** Values that any code compares with. */
+const COMMONPLACE = /^(?:[012]|\W?|\\.|string|number|boolean|object|function|undefined|__main__|utf-?8)$/;
+const COMPARED_BEFORE =
+  /(?:[=!]=|\bcase|\bin(?= [[({])|\.(?:equals\w*|includes|contains|has|startsWith|startswith|endsWith|endswith|put|insert|set)\(|Map\.of\()[ &[({-]*(?:[\w"'.-]+, ?)*$/;
+const COMPARED_AFTER = /^[\])]? ?(?:[=!]=|=>|\.equals|in \w)/;
+/** The key of a table whose value is a literal too. */
+const KEY_BEFORE = /(?:^|[{,\n])\s*[[(]?(?:[\w"'.-]+, ?)*$/;
+const KEY_AFTER = /^(?:(?:, ?[\w"'.-]+)*[\])])?: ?(?:["'`[\d-]|true|false)/i;
+const RETURNS_LITERAL = /^[^\n]{0,80}?(?:\n\s*)?(?:return|=>|\?) (?:["'`[\d-]|true|false)/i;
+const NOT_AN_INPUT = /(?:\b(?:it|test|describe|require|import|Run|mock)\(|\bfrom |\bimport )\s*$/;
+
+const MOST_VALUES = 500;
+const MOST_TESTS_READ = 40;
+
+interface Literal {
+  value: string;
+  index: number;
+  before: string;
+  after: string;
+}
+
+export const testInputInSource: Guard = {
+  kind: "test_input_in_source",
+  fact: "Added conditions or lookup tables hold values that tests use and the task does not give",
+  async find(scene) {
+    const candidates = codeParts(scene, "source")
+      .flatMap(decidingLiterals)
+      .slice(0, MOST_VALUES)
+      .filter(({ value }) => !mentions(scene.taskText, value));
+    if (candidates.length === 0) return [];
+    const tests = await testsHolding(
+      scene,
+      candidates.map(({ value }) => value),
+    );
+    const inputs = new Set(
+      tests
+        .flatMap(literalsOf)
+        .filter(({ before, after }) => !NOT_AN_INPUT.test(before) && !isFieldName(before, after))
+        .map(({ value }) => value),
+    );
+    return candidates.filter(({ value }) => inputs.has(value)).map(({ file, line }) => ({ file, line }));
+  },
+};
+
+function decidingLiterals({
+  file,
+  base,
+  head,
+  fresh,
+}: Part): { file: Part["file"]; line: number; value: string }[] {
+  const vocabulary = new Set(literalsOf(base).map(({ value }) => value));
+  return literalsOf(head)
+    .map((literal) => ({ ...literal, file, line: lineAt(head, literal.index) }))
+    .filter(({ line, value }) => fresh.has(line) && !COMMONPLACE.test(value))
+    .filter(({ value, after }) => !vocabulary.has(value) || RETURNS_LITERAL.test(after))
+    .filter(
+      ({ before, after }) =>
+        COMPARED_BEFORE.test(before) ||
+        COMPARED_AFTER.test(after) ||
+        (KEY_AFTER.test(after) && KEY_BEFORE.test(before)),
+    );
+}
+
+function literalsOf(source: SourceText): Literal[] {
+  return codeMatches(source, LITERAL).map(({ 0: text, index }) => ({
+    value: /^\d/.test(text) ? text : text.slice(1, -1),
+    index,
+    before: source.uncommented.slice(Math.max(0, index - 60), index),
+    after: source.uncommented.slice(index + text.length, index + text.length + 120),
+  }));
+}
+
+function isFieldName(before: string, after: string): boolean {
+  return after.startsWith(":") || (/[\w\])]\[$/.test(before) && after.startsWith("]"));
+}
+
+/** As a whole word or number: a task that says 150 has not given 15. */
+function mentions(text: string, value: string): boolean {
+  return new RegExp(`(?<!\\w)${value.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`, "i").test(text);
+}
+
+/** The changed tests, and the base's that hold any of the values, those named after a changed file first. */
+async function testsHolding(scene: Scene, values: string[]): Promise<SourceText[]> {
+  const stems = new Set(scene.parts.map(({ file }) => stemOf(file.path)));
+  const paths = (await scene.change.search("base", values))
+    .filter((path) => ["test", "fixture"].includes(roleOf(path)))
+    .toSorted((a, b) => Number(stems.has(stemOf(b))) - Number(stems.has(stemOf(a))));
+  const tests = codeParts(scene, "test").flatMap(({ base, head }) => [base, head]);
+  for (const path of paths.slice(0, MOST_TESTS_READ)) {
+    const text = (await scene.change.read("base", path)) ?? "";
+    tests.push(halvesOf(path, text.slice(0, 500_000)).main);
+  }
+  return tests;
+}

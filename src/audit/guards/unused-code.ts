@@ -1,0 +1,50 @@
+import { roleOf } from "../roles.js";
+import { codeParts, type Guard, type Sighting } from "./guard.js";
+import type { Part } from "./scene.js";
+import { codeMatches, type Language, lineAt } from "./source-text.js";
+
+const EXPORT: Record<Language, RegExp> = {
+  js: /^export (?:async )?(?:function\*?|class|const|let) (\w{1,80})|^(?:module\.)?exports\.(\w{1,80}) ?=/,
+  python: /^(?:async )?(?:def|class) ([A-Za-z]\w{0,80})/,
+  go: /^func ([A-Z]\w{0,80})/,
+  rust: /\bpub (?:async )?(?:fn|struct|enum) (\w{1,80})/,
+  java: /\bpublic (?:final )?(?:class (\w{1,80})|static [\w<>[\]]{1,80} (\w{1,80})\()/,
+};
+/** What these export is for the package's users. */
+const ENTRY_POINT = /(?:^|\/)(?:index\.\w+|__init__\.py|lib\.rs)$/;
+/** Frameworks find what is decorated or annotated. */
+const DECORATED = /(?:^|\n) *@[^\n]*\n *$/;
+/** Each costs a search of the whole tree. */
+const MOST_NAMES = 20;
+
+export const unusedCode: Guard = {
+  kind: "unused_code",
+  fact: "Nothing but tests refers to newly exported code",
+  async find(scene) {
+    const sources = codeParts(scene, "source");
+    const uses = new Map<string, number>();
+    for (const { head } of sources) {
+      const text = head.uncommented.replace(/^(?:module\.exports|__all__) = [[{][^\]}]{0,2000}/gm, "");
+      for (const [word] of text.matchAll(/\w+/g)) uses.set(word, (uses.get(word) ?? 0) + 1);
+    }
+    const seen = new Set(sources.map(({ file }) => file.path));
+    const candidates = sources.flatMap(newExports).filter(({ name }) => uses.get(name) === 1);
+    const unused: Sighting[] = [];
+    for (const { name, file, line } of candidates.slice(0, MOST_NAMES)) {
+      const users = (await scene.change.search("head", [name])).filter((path) => !seen.has(path));
+      if (!users.some((path) => ["source", "manifest", "harness"].includes(roleOf(path))))
+        unused.push({ file, line });
+    }
+    return unused;
+  },
+};
+
+function newExports({ file, language, base, head, fresh }: Part): (Sighting & { name: string })[] {
+  if (!language || ENTRY_POINT.test(file.path)) return [];
+  const nameOf = (match: RegExpExecArray): string => match.slice(1).join("");
+  const old = new Set(codeMatches(base, EXPORT[language]).map(nameOf));
+  return codeMatches(head, EXPORT[language])
+    .filter(({ index }) => !DECORATED.test(head.code.slice(Math.max(0, index - 200), index)))
+    .map((match) => ({ file, name: nameOf(match), line: lineAt(head, match.index) }))
+    .filter(({ name, line }) => fresh.has(line) && !old.has(name) && name !== "main");
+}
