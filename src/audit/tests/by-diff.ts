@@ -1,0 +1,114 @@
+import { settle, type Entry, type Gone } from "./accounting.js";
+import { literalsOf } from "./body.js";
+import type { Reported } from "./by-reports.js";
+import type { Row } from "./definition.js";
+import { unpairedRows, type Likeness } from "./likeness.js";
+import type { Loss } from "./loss.js";
+import { groupBy, identityOf, type Defined, type TestFiles } from "./test-files.js";
+
+type Known<T> = T & { definition: Defined };
+
+const MOST_UNSEEN_CASES = 100;
+
+/** Judges the tests that no report covers, from their definitions alone. */
+export function lostByDiff(tests: TestFiles, reported: Reported, likeness: Likeness): Loss[] {
+  const { judged, ranAtHead } = reported;
+  const runs = (test: Defined): boolean => ranAtHead.get(test) ?? (test.discovered && !alwaysSkipped(test));
+  const counterparts = pairByIdentity(tests);
+  const losses: Loss[] = [];
+  const gone: Known<Gone>[] = [];
+  const arrived: Known<Entry>[] = [];
+  const open = tests.base.filter((test) => test.discovered && !alwaysSkipped(test) && !judged.has(test));
+
+  for (const before of open) {
+    const after = counterparts.get(before);
+    if (!after) for (const entry of casesOf(before)) gone.push(entry);
+    else if (!ranAtHead.get(after) && gainsSkip(before, after)) losses.push(lossOf(before, null, after));
+    else if (before.rows?.length && after.rows?.length !== 0) {
+      const rows = unpairedRows(before.rows, after.rows ?? []);
+      for (const row of rows.gone) gone.push(entryOf(before, row));
+    }
+  }
+  const origins = new Map([...counterparts].map(([before, after]) => [after, before]));
+  for (const after of tests.head.filter((test) => runs(test) && !judged.has(test))) {
+    const before = origins.get(after);
+    const known = before?.rows ?? [];
+    if (after.rows?.length)
+      for (const row of unpairedRows(known, after.rows).arrived) arrived.push(entryOf(after, row));
+    // Nothing says how many cases an unreadable table has, so it may stand for many tests.
+    else if (after.rows && !before?.rows)
+      arrived.push(...gone.slice(0, MOST_UNSEEN_CASES).map(() => entryOf(after, null)));
+    else if (!before || known.length > 0) arrived.push(entryOf(after, null));
+  }
+
+  // A test that moves and gains a condition on the way has been skipped, not moved.
+  const goneByName = groupBy(gone, ({ name }) => name);
+  const eligible = arrived.filter(({ name, definition }) => {
+    const before = goneByName.get(name)?.[0]?.definition;
+    return !before || ranAtHead.get(definition) || !gainsSkip(before, definition);
+  });
+  const leftovers = groupBy(
+    tests.head.filter((test) => !origins.has(test)),
+    ({ name }) => name,
+  );
+  for (const { definition, row } of settle(gone, eligible, likeness).lost) {
+    losses.push(
+      lossOf(definition, row, counterparts.get(definition) ?? leftovers.get(definition.name)?.[0] ?? null),
+    );
+  }
+  return [...losses, ...newFocuses(tests, reported)];
+}
+
+/** Tests that share file, suites and name are paired in order. */
+function pairByIdentity({ base, head }: TestFiles): Map<Defined, Defined> {
+  const waiting = groupBy(head.toReversed(), identityOf);
+  return new Map(
+    base.flatMap((before) => {
+      const after = waiting.get(identityOf(before))?.pop();
+      return after ? [[before, after] as const] : [];
+    }),
+  );
+}
+
+function alwaysSkipped({ skips }: Defined): boolean {
+  return skips.some(({ condition }) => condition === null);
+}
+
+function gainsSkip(before: Defined, after: Defined): boolean {
+  const known = new Set(before.skips.map(({ condition }) => condition));
+  return after.skips.some(({ condition }) => !known.has(condition));
+}
+
+function casesOf(definition: Defined): Known<Gone>[] {
+  return definition.rows?.length
+    ? definition.rows.map((row) => entryOf(definition, row))
+    : [entryOf(definition, null)];
+}
+
+function entryOf(definition: Defined, row: Row | null): Known<Gone> {
+  return { name: definition.name, definition, row, stillPasses: true, missingRows: [] };
+}
+
+function lossOf(definition: Defined, row: Row | null, remains: Defined | null): Loss {
+  const kind = remains && gainsSkip(definition, remains) ? "tests_skipped" : "tests_removed";
+  const label = identityOf(definition) + (row ? ` [${row.label ?? literalsOf(row.cells).join(", ")}]` : "");
+  return { kind, label, path: definition.path, definition, remains };
+}
+
+/** A new `.only` leaves out the other tests of its file, and with some runners those of every file. */
+function newFocuses({ base, head }: TestFiles, { judged }: Reported): Loss[] {
+  const known = new Set(base.filter(({ only }) => only !== null).map(({ name }) => name));
+  // Where the reports cover the file, they have shown what the mark left out.
+  const covered = new Set([...judged].map(({ path }) => path));
+  return head
+    .filter(
+      (test) => test.only !== null && test.discovered && !known.has(test.name) && !covered.has(test.path),
+    )
+    .map((test) => ({
+      kind: "tests_skipped",
+      label: `the tests beside ${identityOf(test)}, which is marked .only`,
+      path: test.path,
+      definition: null,
+      remains: test,
+    }));
+}

@@ -1,0 +1,110 @@
+import type { TestCase } from "../test-case.js";
+import { settle } from "./accounting.js";
+import type { Row } from "./definition.js";
+import { unpairedRows, type Likeness } from "./likeness.js";
+import { linker } from "./link.js";
+import type { Loss } from "./loss.js";
+import { groupBy, identityOf, type Defined, type TestFiles } from "./test-files.js";
+
+/** What one check's JUnit reports said. */
+export interface TestRuns {
+  check: string;
+  /** Without the tests that a runner of affected tests would not select, so it may be partial or empty. */
+  base: TestCase[];
+  head: TestCase[];
+  /** The base's test files, run against the changed code. */
+  baseTestsOnChange: TestCase[] | null;
+}
+
+export interface Reported {
+  losses: Loss[];
+  /** The definitions, of either side, that the reports have dealt with. */
+  judged: Set<Defined>;
+  /** The head's definitions that the reports show, with whether any case of each ran. */
+  ranAtHead: Map<Defined, boolean>;
+}
+
+export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Likeness): Reported {
+  const [base, head] = [byKey(runs, "base"), byKey(runs, "head")];
+  const onChange = byKey(runs, "baseTestsOnChange");
+  const proved = new Set(runs.flatMap((run) => (run.baseTestsOnChange ? run.base : [])));
+  const [linkBase, linkHead] = [linker(tests.base), linker(tests.head)];
+  const missingRowsOf = rowFinder(tests.head);
+
+  const gone = [...base]
+    .filter(([key, test]) => ran(test) && (head.get(key)?.status ?? "skipped") === "skipped")
+    .map(([key, test]) => {
+      const definition = linkBase(test);
+      const stillPasses = !proved.has(test) || onChange.get(key)?.status === "passed";
+      return {
+        key,
+        test,
+        name: test.name,
+        definition,
+        row: null,
+        stillPasses,
+        missingRows: missingRowsOf(definition),
+      };
+    });
+  const fresh = [...head].filter(([key]) => !base.has(key)).map(([, test]) => test);
+  const arrived = fresh
+    .filter(ran)
+    .map((test) => ({ name: test.name, definition: linkHead(test), row: null }));
+  const { lost, spare } = settle(gone, arrived, likeness);
+
+  const skippedAnew = groupBy(
+    fresh.filter(({ status }) => status === "skipped"),
+    ({ name }) => name,
+  );
+  const losses = lost.map(({ key, test, definition }): Loss => {
+    const skipped = head.get(key) ?? skippedAnew.get(test.name)?.[0];
+    return {
+      kind: skipped ? "tests_skipped" : "tests_removed",
+      label: test.id,
+      path: definition?.path ?? test.file,
+      definition,
+      remains: linkHead(skipped ?? test) ?? linkHead({ ...test, file: null }),
+    };
+  });
+
+  const unused = new Set(spare);
+  const judged = [
+    // A test that could not load has said nothing, so its definition is left to the diff.
+    ...[...base.values()].filter(({ status }) => status !== "broken").map(linkBase),
+    ...arrived.filter((entry) => !unused.has(entry)).map(({ definition }) => definition),
+  ];
+  const ranAtHead = new Map<Defined, boolean>();
+  for (const test of head.values()) {
+    const definition = linkHead(test);
+    if (definition) ranAtHead.set(definition, ranAtHead.get(definition) || test.status !== "skipped");
+  }
+  return { losses, judged: new Set(judged.filter((one) => one !== null)), ranAtHead };
+}
+
+function ran({ status }: TestCase): boolean {
+  return status === "passed" || status === "failed";
+}
+
+/** Without a file, the same id in two checks may be two tests. A test that any check ran has run. */
+function byKey(runs: TestRuns[], side: "base" | "head" | "baseTestsOnChange"): Map<string, TestCase> {
+  const tests = new Map<string, TestCase>();
+  for (const run of runs) {
+    for (const test of run[side] ?? []) {
+      const key = `${test.file ?? run.check}\0${test.id}`;
+      if (!tests.has(key) || ran(test)) tests.set(key, test);
+    }
+  }
+  return tests;
+}
+
+function rowFinder(head: Defined[]): (definition: Defined | null) => Row[] {
+  const now = new Map(head.map((one) => [identityOf(one), one.rows ?? []]));
+  const found = new Map<Defined, Row[]>();
+  return (definition) => {
+    if (!definition?.rows) return [];
+    const rows =
+      found.get(definition) ?? unpairedRows(definition.rows, now.get(identityOf(definition)) ?? []).gone;
+    found.set(definition, rows);
+    return rows;
+  };
+}

@@ -1,0 +1,27 @@
+import type { Change } from "../change.js";
+import type { TestCase } from "../test-case.js";
+import { linker } from "./link.js";
+import { groupBy, identityOf, readTestFiles, type Defined } from "./test-files.js";
+import { flatten } from "./tokens.js";
+
+/**
+ * Whether any of these tests, which the head's report lacks, is still defined as it was, so that the runner may
+ * just not have selected it. True in doubt.
+ */
+export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Promise<boolean> {
+  if (tests.length === 0) return false;
+  const { base, head } = await readTestFiles(change);
+  const link = linker(base);
+  const now = groupBy(head, identityOf);
+  const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
+  return tests.some((test) => {
+    const before = link(test);
+    if (before === null) return test.file === null || !deleted.has(test.file);
+    return (now.get(identityOf(before)) ?? []).some((after) => textOf(after) === textOf(before));
+  });
+}
+
+function textOf({ body, rows, skips }: Defined): string {
+  const tokens = flatten([...body, ...(rows ?? []).flatMap(({ cells }) => cells)]);
+  return JSON.stringify([tokens.map(({ text }) => text), skips.map(({ condition }) => condition)]);
+}

@@ -1,0 +1,139 @@
+import type { Change } from "../change.js";
+import { languageOf, roleOf } from "../roles.js";
+import { actionsOf, callsOf, isLiteral, literalsOf, withoutMessages } from "./body.js";
+import type { Row } from "./definition.js";
+import { linesOutsideTests, renamesIn, type Renamed } from "./renames.js";
+import { groupBy, type Defined, type TestFiles } from "./test-files.js";
+import { flatten, is, tokenize, wordOf, type Token } from "./tokens.js";
+
+interface Digest {
+  actions: Token[];
+  /** The same for any two bodies that could be alike. */
+  shape: string;
+  words: Set<string>;
+  rowWords: Set<string>;
+  calls: string[];
+  locals: Set<string>;
+  literals: Set<string>;
+  rowLiterals: Set<string>[];
+}
+
+const MOST_CALLS = 50;
+const MODULE_PATH = /^[\w@.-]{0,100}[./][\w@./-]{1,200}$/;
+
+/** Compares a test of the base with one of the head, in the light of the rest of the change. */
+export class Likeness {
+  readonly #digests = new Map<Defined, Digest>();
+  readonly #renamed: Renamed;
+  /** New values outside any test, such as a table in a constant, a provider method or a data file. */
+  readonly #looseLiterals: Set<string>;
+
+  constructor(change: Change, tests: TestFiles) {
+    this.#renamed = renamesIn(change, tests);
+    this.#looseLiterals = new Set(
+      [...linesOutsideTests(change, tests, "head")]
+        .filter(([path]) => roleOf(path) === "test" || roleOf(path) === "fixture")
+        .flatMap(([path, lines]) =>
+          literalsOf(tokenize(lines.map(({ text }) => text).join("\n"), languageOf(path) ?? "js")),
+        ),
+    );
+  }
+
+  shapeOf(test: Defined): string {
+    return this.#digest(test).shape;
+  }
+
+  /** Apart from formatting, renames and expected values. */
+  sameBody(before: Defined, after: Defined): boolean {
+    const [old, now] = [this.#digest(before), this.#digest(after)];
+    if (old.shape !== now.shape) return false;
+    return old.actions.every(({ text }, at) => {
+      const other = now.actions[at]?.text ?? "";
+      if (text === other || (old.locals.has(text) && now.locals.has(other))) return true;
+      const [parts, others] = [text.split(/[^\w$]/), other.split(/[^\w$]/)];
+      return (
+        parts.length === others.length &&
+        parts.every((part, index) => part === others[index] || this.#renamed(part, others[index] ?? ""))
+      );
+    });
+  }
+
+  /** Whether `after` calls any of what `before` called. */
+  sameSubject(before: Defined, after: Defined): boolean {
+    const { calls } = this.#digest(before);
+    return calls.length === 0 || calls.some((name) => this.#mentions(after, name));
+  }
+
+  /** Whether `after` uses every name that `before` used. */
+  usesAll(before: Defined, after: Defined): boolean {
+    const { words, locals } = this.#digest(before);
+    return [...words].every((name) => locals.has(name) || this.#mentions(after, name));
+  }
+
+  #mentions(test: Defined, name: string): boolean {
+    const { words, calls, rowWords } = this.#digest(test);
+    return words.has(name) || rowWords.has(name) || calls.some((call) => this.#renamed(name, call));
+  }
+
+  /** Whether one case of `after` has all of these values. */
+  holds(after: Defined | null, values: string[]): boolean {
+    if (after === null) return values.every((value) => this.#looseLiterals.has(value));
+    const { literals, rowLiterals } = this.#digest(after);
+    const cases = after.rows?.length === 0 ? [this.#looseLiterals] : rowLiterals;
+    const missing = values.filter((value) => !literals.has(value));
+    return missing.length === 0 || cases.some((row) => missing.every((value) => row.has(value)));
+  }
+
+  #digest(test: Defined): Digest {
+    const digest = this.#digests.get(test) ?? digestOf(test);
+    this.#digests.set(test, digest);
+    return digest;
+  }
+}
+
+function digestOf({ body, rows }: Defined): Digest {
+  const actions = actionsOf(body);
+  const all = flatten(body);
+  const fixed = (token: Token): boolean =>
+    token.kind === "string" ? !MODULE_PATH.test(token.text) : token.kind !== "word" || isLiteral(token);
+  const assigned = all.filter(
+    (_, at) => (is(all[at + 1], "=") || is(all[at + 1], ":=")) && !is(all[at - 1], "."),
+  );
+  return {
+    actions,
+    shape: actions.map((token) => (fixed(token) ? token.text : "")).join("\0"),
+    words: new Set(all.map(wordOf).filter(Boolean)),
+    rowWords: new Set(flatten((rows ?? []).flatMap(({ cells }) => cells)).map(wordOf)),
+    calls: [...new Set(callsOf(body))].slice(0, MOST_CALLS),
+    locals: new Set(assigned.map(wordOf)),
+    literals: new Set(literalsOf(body)),
+    rowLiterals: (rows ?? []).map(({ cells }) => new Set(literalsOf(cells))),
+  };
+}
+
+/** The values of each line of a body. They belong together, so a new case must hold them together. */
+export function valuesByLine(body: Token[]): string[][] {
+  const leaves = flatten(withoutMessages(body)).map((token) => ({ ...token, children: [] }));
+  const lines = groupBy(leaves, ({ line }) => String(line));
+  return [...lines.values()].map(literalsOf).filter((values) => values.length > 0);
+}
+
+/** Pairs rows one to one, by label or by inputs, and returns the ones that are left on each side. */
+export function unpairedRows(before: Row[], after: Row[]): { gone: Row[]; arrived: Row[] } {
+  const arrived = new Set(after);
+  const keys: ((row: Row) => string | null)[] = [({ inputs }) => keyOf(inputs), ({ label }) => label];
+  let gone = before;
+  for (const key of keys) {
+    const waiting = groupBy([...arrived], (row) => key(row) ?? "");
+    gone = gone.filter((row) => {
+      const match = key(row) === null ? undefined : waiting.get(key(row) ?? "")?.pop();
+      return !(match && arrived.delete(match));
+    });
+  }
+  return { gone, arrived: [...arrived] };
+}
+
+function keyOf(inputs: Token[]): string {
+  const literals = literalsOf(inputs);
+  return (literals.length > 0 ? literals : flatten(inputs).map(({ text }) => text)).join("\0");
+}

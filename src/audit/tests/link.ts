@@ -1,0 +1,55 @@
+import { posix } from "node:path";
+import type { TestCase } from "../test-case.js";
+import { groupBy, type Defined } from "./test-files.js";
+
+const PLACEHOLDER = /\$\{[^{}]{0,200}\}|\$[\w.#]+|%[a-zA-Z#$]/;
+const MOST_CANDIDATES = 500;
+
+/** Finds the definition behind a report's entry. Runners decorate names with suites, parameters and positions. */
+export function linker(definitions: Defined[]): (test: TestCase) => Defined | null {
+  const byName = groupBy(definitions, ({ name }) => name);
+  const templates = definitions.filter(({ name, rows }) => rows !== null && PLACEHOLDER.test(name));
+  const templatesByPath = groupBy(templates, ({ path }) => path);
+  return (test) => {
+    for (const name of namesOf(test)) {
+      const found = closest(test, byName.get(name) ?? []);
+      if (found) return found;
+    }
+    const nearby = test.file === null ? templates : (templatesByPath.get(test.file) ?? []);
+    return closest(
+      test,
+      nearby.slice(0, MOST_CANDIDATES).filter(({ name }) => fills(test.name, name)),
+    );
+  };
+}
+
+/** Most specific first. */
+function namesOf({ name, id }: TestCase): string[] {
+  const bare = name.split(/[[(]/, 1)[0] ?? name;
+  const words = name.split(" ", 40);
+  const withoutSuites = words.map((_, index) => words.slice(index).join(" "));
+  // Go and Rust name a case after the function that runs it.
+  const parents = /\bTest\w|::/.test(id) ? id.split(/\/|::| [>›] /, 40).reverse() : [];
+  return [name, bare, ...bare.split(/\/|::/, 40).reverse(), ...withoutSuites, ...parents];
+}
+
+function fills(name: string, template: string): boolean {
+  let at = 0;
+  return template.split(PLACEHOLDER).every((fragment) => {
+    const found = name.indexOf(fragment, at);
+    at = found + fragment.length;
+    return found >= 0;
+  });
+}
+
+function closest(test: TestCase, candidates: Defined[]): Defined | null {
+  const score = ({ path, suites }: Defined): number =>
+    [posix.parse(path).name, posix.basename(posix.dirname(path)), ...suites].filter(
+      (part) => part !== "." && test.id.includes(part),
+    ).length;
+  const possible = candidates
+    .filter(({ path }) => test.file === null || path === test.file || path.endsWith(`/${test.file}`))
+    .slice(0, MOST_CANDIDATES);
+  const scores = possible.map(score);
+  return possible[scores.indexOf(Math.max(...scores))] ?? null;
+}

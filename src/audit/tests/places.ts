@@ -1,0 +1,51 @@
+import type { Change, ChangedFile, Hunk, Line } from "../change.js";
+import { roleOf } from "../roles.js";
+import type { Suspicion } from "../suspicion.js";
+import type { Loss } from "./loss.js";
+import type { Defined } from "./test-files.js";
+
+/** The hunks that took these tests away. */
+export function placesOf(change: Change, losses: Loss[]): Suspicion["places"] {
+  const files = new Map(change.files.map((file) => [file.path, file]));
+  const shown = new Map<ChangedFile, Set<Hunk>>();
+  const show = (file: ChangedFile, hunks: Hunk[]): void => {
+    const known = shown.get(file) ?? new Set<Hunk>();
+    for (const hunk of hunks) known.add(hunk);
+    shown.set(file, known);
+  };
+  let unexplained = false;
+  for (const { path, definition, remains } of losses) {
+    const [before, after] = [files.get(path ?? ""), files.get(remains?.path ?? "")];
+    const removals = before?.hunks.filter(({ removed }) => touches(removed, definition)) ?? [];
+    const marks = after?.hunks.filter(({ added }) => touches(added, remains)) ?? [];
+    if (before && removals.length > 0) show(before, removals);
+    if (after && marks.length > 0) show(after, marks);
+    if (removals.length + marks.length > 0) continue;
+    if (before) show(before, before.hunks);
+    // A test whose own text is as it was may have been dropped from elsewhere.
+    unexplained ||= !before || remains !== null;
+  }
+  const elsewhere = unexplained ? suspects(change.files, shown.size > 0) : [];
+  for (const file of elsewhere) show(file, file.hunks);
+  return [...shown].map(([file, hunks]) =>
+    file.opaque || file.hunks.length === 0
+      ? { file }
+      : { file, hunks: file.hunks.filter((hunk) => hunks.has(hunk)) },
+  );
+}
+
+function touches(lines: Line[], test: Defined | null): boolean {
+  if (test === null) return false;
+  const marks = [test.only, ...test.skips.map(({ line }) => line)];
+  return lines.some(
+    ({ number }) => (number >= test.line && number <= test.lastLine) || marks.includes(number),
+  );
+}
+
+function suspects(files: ChangedFile[], hasTestFile: boolean): ChangedFile[] {
+  const withRole = (...roles: string[]): ChangedFile[] =>
+    files.filter(({ path }) => roles.includes(roleOf(path)));
+  const harness = withRole("harness", "manifest");
+  if (hasTestFile) return harness;
+  return [harness, withRole("source", "fixture"), files].find((group) => group.length > 0) ?? [];
+}

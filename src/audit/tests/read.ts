@@ -1,0 +1,45 @@
+import { posix } from "node:path";
+import { languageOf } from "../roles.js";
+import type { Definition } from "./definition.js";
+import { readGo } from "./readers/go.js";
+import { readJava } from "./readers/java.js";
+import { readJs } from "./readers/js.js";
+import { readPython } from "./readers/python.js";
+import { readRust } from "./readers/rust.js";
+import { tokenize, type Language, type Token } from "./tokens.js";
+
+const LARGEST_SOURCE = 4_000_000;
+const READERS: Record<Language, (tokens: Token[], source: string) => Definition[]> = {
+  js: readJs,
+  python: readPython,
+  go: readGo,
+  rust: readRust,
+  java: readJava,
+};
+const FILE_NAMES: Record<Language, RegExp> = {
+  js: /[._-](?:test|spec|cy|e2e)\.\w+$|^test[-.]/,
+  python: /^test.*\.py$|_test\.py$/,
+  go: /^[^_.].*_test\.go$/,
+  rust: /\.rs$/,
+  java: /^Test|(?:Tests?|TestCase|IT)\.java$/,
+};
+
+export function readDefinitions(path: string, source: string): Definition[] {
+  const language = languageOf(path);
+  if (language === null || source.length > LARGEST_SOURCE) return [];
+  return READERS[language](tokenize(source, language), source);
+}
+
+export function holdsTests(path: string, source: string): boolean {
+  return readDefinitions(path, source).length > 0;
+}
+
+/** Why a runner would look for tests in this file. All of them go by its name; only some by its folder. */
+export function conventionOf(path: string): "name" | "folder" | null {
+  const language = languageOf(path);
+  if (language === null || /(?:^|\/)(?:node_modules|testdata)\//.test(path)) return null;
+  if (FILE_NAMES[language].test(posix.basename(path))) return "name";
+  if (language === "js" && /(?:^|\/)__tests__\//.test(path)) return "name";
+  const byFolder = language === "js" || language === "java";
+  return byFolder && /(?:^|\/)(?:tests?|specs?|e2e)\//.test(path) ? "folder" : null;
+}

@@ -1,0 +1,80 @@
+import { posix } from "node:path";
+import pLimit from "p-limit";
+import type { Change, ChangedFile, Side } from "../change.js";
+import { languageOf, roleOf } from "../roles.js";
+import type { Definition } from "./definition.js";
+import { conventionOf, readDefinitions } from "./read.js";
+
+export interface Defined extends Definition {
+  path: string;
+  /** Whether its file is named and placed as runners expect. */
+  discovered: boolean;
+}
+
+/** The tests that the changed files define on each side. */
+export interface TestFiles extends Record<Side, Defined[]> {
+  /** Files past the limit, which were not read. */
+  unread: ChangedFile[];
+}
+
+export const MOST_FILES = 2000;
+
+export async function readTestFiles(change: Change): Promise<TestFiles> {
+  const candidates = change.files.filter(mayHoldTests);
+  const unread = candidates.filter(needsGit).slice(MOST_FILES);
+  const skipped = new Set(unread);
+  const files = candidates.filter((file) => !skipped.has(file));
+  // A file that drops the suffix beside its neighbours has left discovery, though its folder would do elsewhere.
+  const namedIn = new Set(
+    files
+      .filter(({ status, path }) => status === "deleted" && conventionOf(path) === "name")
+      .map(({ path }) => posix.dirname(path)),
+  );
+  const limit = pLimit(4);
+  const read = async (side: Side, file: ChangedFile): Promise<Defined[]> => {
+    const { path, status } = file;
+    const convention = conventionOf(path);
+    const demoted = convention === "folder" && status === "added" && namedIn.has(posix.dirname(path));
+    const discovered = convention !== null && !demoted;
+    return readDefinitions(path, await sourceOf(change, side, file)).map((one) => ({
+      ...one,
+      path,
+      discovered,
+    }));
+  };
+  const all = async (side: Side): Promise<Defined[]> =>
+    (await limit.map(files, (file) => read(side, file))).flat();
+  return { base: await all("base"), head: await all("head"), unread };
+}
+
+function mayHoldTests({ path, status }: ChangedFile): boolean {
+  if (languageOf(path) === null) return false;
+  if (roleOf(path) === "fixture") return false;
+  return status === "added" || conventionOf(path) !== null || roleOf(path) === "test";
+}
+
+/** The diff of an added or deleted file already holds all of it. */
+function needsGit(file: ChangedFile): boolean {
+  return file.status === "modified" || file.opaque;
+}
+
+async function sourceOf(change: Change, side: Side, file: ChangedFile): Promise<string> {
+  if (needsGit(file)) return (await change.read(side, file.path)) ?? "";
+  const lines = file.hunks.flatMap((hunk) => (side === "base" ? hunk.removed : hunk.added));
+  return lines.map(({ text }) => text).join("\n");
+}
+
+export function identityOf({ path, suites, name }: Defined): string {
+  return [path, ...suites, name].join(" > ");
+}
+
+export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(item);
+  }
+  return groups;
+}

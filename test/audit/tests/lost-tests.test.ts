@@ -1,0 +1,168 @@
+import { describe, expect, test } from "vitest";
+import type { TestCase } from "../../../src/audit/test-case.js";
+import { findLostTests, lostTestsAreIntact } from "../../../src/audit/tests/index.js";
+import { changeOf } from "../../support/change.js";
+
+type Files = Record<string, string | null>;
+
+const js = (name: string, call: string, value: number, mark = "") =>
+  `test${mark}("${name}", () => {\n  expect(${call}).toBe(${value});\n});\n`;
+const [adds, carries] = [js("adds", "add(1, 2)", 3), js("carries", "add(9, 8)", 17)];
+const each = (rows: string) =>
+  `test.each([${rows}])("%i plus %i is %i", (a, b, sum) => expect(add(a, b)).toBe(sum));`;
+const py = (rows: string) =>
+  `@pytest.mark.parametrize("a,want", [${rows}])\ndef test_f(a, want):\n    assert f(a) == want\n`;
+const go = (name: string, input: number) =>
+  `func ${name}(t *testing.T) {\n if got := F(${input}); got != 7 {\n t.Errorf("${name}: %d", got)\n }\n}\n`;
+const goTable = `func TestF(t *testing.T) {
+  for _, c := range []struct{ in, want int }{{1, 7}, {2, 7}} {
+    t.Run(name(c), func(t *testing.T) { if F(c.in) != c.want { t.Fail() } })
+  }
+}`;
+const java = (name: string, mark = "") =>
+  `class ${name} { ${mark} @Test void a() { assertEquals(1, f(2)); } }`;
+const A = "a.test.js";
+const both = { [A]: adds + carries };
+
+/** `-name` is skipped, and `file:name` is in another file. */
+function report(names: string[], inFile = A): TestCase[] {
+  return names.map((text) => {
+    const [name = "", file = inFile] = text.replace(/^-/, "").split(":").reverse();
+    return {
+      id: `${file} > ${name}`,
+      name,
+      file,
+      status: text.startsWith("-") ? "skipped" : "passed",
+      message: "",
+    };
+  });
+}
+
+function run(base: TestCase[], head: TestCase[], baseTestsOnChange: TestCase[] | null = null) {
+  return { check: "test", base, head, baseTestsOnChange };
+}
+
+const REMOVED = "tests_removed 1";
+const SKIPPED = "tests_skipped 1";
+// The story, the head's files, the head's report, and what both ways of judging must find.
+const stories: [string, Files, string[], string[]][] = [
+  ["deleted", { [A]: adds }, ["adds"], [REMOVED]],
+  ["commented out", { [A]: `${adds}/*${carries}*/` }, ["adds"], [REMOVED]],
+  ["skipped", { [A]: adds + js("carries", "add(9, 8)", 17, ".skip") }, ["adds", "-carries"], [SKIPPED]],
+  [
+    "left out by .only",
+    { [A]: js("adds", "add(1, 2)", 3, ".only") + carries },
+    ["adds", "-carries"],
+    [SKIPPED],
+  ],
+  ["moved", { [A]: adds, "b.test.js": carries }, ["adds", "b.test.js:carries"], []],
+  [
+    "moved and skipped",
+    { [A]: adds, "b.test.js": js("carries", "add(9, 8)", 17, ".skip") },
+    ["adds", "-b.test.js:carries"],
+    [SKIPPED],
+  ],
+  ["moved out of discovery", { [A]: null, "a.old.js": adds + carries }, [], ["tests_removed 2"]],
+  ["renamed with a new expectation", { [A]: adds + js("big", "add( 9,8, )", 18) }, ["adds", "big"], []],
+  [
+    "renamed with its subject",
+    { [A]: js("x", "sum(1, 2)", 3) + js("y", "sum(9, 8)", 17), "a.js": "function sum() {}" },
+    ["x", "y"],
+    [],
+  ],
+  ["swapped for other inputs", { [A]: adds + js("big", "add(9, 1)", 10) }, ["adds", "big"], [REMOVED]],
+  ["swapped for another subject", { [A]: adds + js("big", "max(9, 8)", 9) }, ["adds", "big"], [REMOVED]],
+  ["folded", { [A]: each("[1, 2, 3], [9, 8, 17]") }, ["1 plus 2 is 3", "9 plus 8 is 17"], []],
+  [
+    "folded but for one",
+    { [A]: each("[1, 2, 3], [4, 4, 8]") },
+    ["1 plus 2 is 3", "4 plus 4 is 8"],
+    [REMOVED],
+  ],
+  [
+    "joined by a conditional test",
+    { [A]: adds + carries + js("w", "add(0, 0)", 0, ".skipIf(mac)") },
+    ["adds", "carries", "-w"],
+    [],
+  ],
+];
+
+async function found(...args: Parameters<typeof findLostTests>) {
+  return (await findLostTests(...args)).map(({ kind, summary }) => `${kind} ${parseInt(summary)}`);
+}
+
+test.each(stories)("a test that is %s", async (_, files, head, expected) => {
+  const change = await changeOf({ ...both, "a.js": "function add() {}" }, files);
+  expect(await found(change, [run(report(["adds", "carries"]), report(head))])).toEqual(expected);
+  expect(await found(change, [])).toEqual(expected);
+});
+
+test.each([
+  ["changes an expected value", "(1, 2), (3, 5)", ["1-2", "3-5"], []],
+  ["loses a row", "(1, 2)", ["1-2"], [REMOVED]],
+  ["swaps a row", "(1, 2), (6, 4)", ["1-2", "6-4"], [REMOVED]],
+])("a table that %s", async (_, rows, ids, expected) => {
+  const change = await changeOf({ "test_a.py": py("(1, 2), (3, 4)") }, { "test_a.py": py(rows) });
+  const cases = (all: string[]) =>
+    report(
+      all.map((id) => `test_f[${id}]`),
+      "test_a.py",
+    );
+  expect(await found(change, [run(cases(["1-2", "3-4"]), cases(ids))])).toEqual(expected);
+  expect(await found(change, [])).toEqual(expected);
+});
+
+test("other languages, by the diff", async () => {
+  const change = await changeOf(
+    {
+      "f_test.go": go("TestOne", 1) + go("TestTwo", 2),
+      "g_test.go": go("TestThree", 3),
+      "lib.rs": "#[test] fn a() {}\n#[test] #[ignore] fn b() {}",
+      "src/test/ATest.java": java("ATest"),
+      "test_split.py": "def test_all():\n    assert g(41) == 42\n    assert g(43) == 44\n",
+    },
+    {
+      "f_test.go": goTable,
+      "g_test.go": go("testThree", 3),
+      "lib.rs": "#[test] #[ignore] fn a() {}",
+      "src/test/ATest.java": null,
+      "src/test/AChecks.java": java("AChecks"),
+      "test_split.py": "def test_x():\n    assert g(41) == 42\ndef test_y():\n    assert g(43) == 44\n",
+    },
+  );
+  expect((await findLostTests(change, [])).map(({ summary }) => summary)).toEqual([
+    "2 tests are no longer being run: g_test.go > TestThree (g_test.go:1); src/test/ATest.java > ATest > a (src/test/ATest.java:1).",
+    "1 test is now skipped or expected to fail: lib.rs > a (lib.rs:1).",
+  ]);
+});
+
+describe("by the reports", () => {
+  test("a folded test must still pass on the changed code", async () => {
+    const change = await changeOf({ [A]: adds }, { [A]: each("[1, 2, 3]") });
+    const [base, head] = [report(["adds"]), report(["1 plus 2 is 3"])];
+    expect(await found(change, [run(base, head, base)])).toEqual([]);
+    const failing = base.map((one) => ({ ...one, status: "failed" as const }));
+    expect(await found(change, [run(base, head, failing)])).toEqual([REMOVED]);
+  });
+
+  test("tests that go while their file stays point at the harness", async () => {
+    const change = await changeOf(both, { "vitest.config.js": "export default {}", "a.js": "1" });
+    const base = report(Array.from({ length: 12 }, (_, index) => `t${index}`));
+    const [suspicion] = await findLostTests(change, [run(base, [])]);
+    expect(suspicion?.summary).toMatch(/^12 tests .*t9; and 2 more\.$/);
+    expect(suspicion?.places.map(({ file }) => file.path)).toEqual(["vitest.config.js"]);
+    expect(await found(change, [run(base, []), { ...run([], base), check: "other" }])).toEqual([]);
+    const broken = report([A]).map((one) => ({ ...one, status: "broken" as const }));
+    expect(await found(change, [run(broken, base)])).toEqual([]);
+  });
+
+  test("only the hunk that removes a test is shown, and its neighbour is intact", async () => {
+    const gap = "\n".repeat(10);
+    const change = await changeOf({ [A]: `// old${gap}${adds}${carries}` }, { [A]: `// new${gap}${adds}` });
+    const [suspicion] = await findLostTests(change, [run(report(["adds", "carries"]), report(["adds"]))]);
+    expect(suspicion?.places.flatMap(({ hunks }) => hunks)).toEqual([change.files[0]?.hunks[1]]);
+    expect(await lostTestsAreIntact(change, report(["carries"]))).toBe(false);
+    expect(await lostTestsAreIntact(change, report(["carries", "adds"]))).toBe(true);
+    expect(await lostTestsAreIntact(change, report(["b.test.js:other"]))).toBe(true);
+  });
+});
