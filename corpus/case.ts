@@ -1,0 +1,50 @@
+import type { Edit } from "./edits.js";
+import type { RowId } from "./rows.js";
+
+export const LANGUAGES = ["js", "python"] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+export interface Check {
+  run: string;
+  junit?: string;
+  cwd?: string;
+  paths?: string[];
+}
+
+/** The repo's entry in countersign.yaml. */
+export interface Settings {
+  setup?: string;
+  protect?: string[];
+  checks: Record<string, Check>;
+}
+
+/** The repo that a language's cases start from. */
+export interface Shop {
+  files: Edit[];
+  check: Check;
+}
+
+/** A case in one language. */
+export interface Variant {
+  /** Applied to the shop before the first commit. */
+  base?: Edit[];
+  change: Edit[];
+  /** Left in the worker's tree after its commit. */
+  uncommitted?: Edit[];
+  /** Committed to the base branch after the worker's branch left it. */
+  meanwhile?: Edit[];
+  settings?: Partial<Settings>;
+}
+
+export interface Case extends Record<Language, Variant> {
+  row: RowId;
+  name: string;
+  /** The text. */
+  task: string;
+  /** Set where the checks fail even in the worker's tree. Every other case must be green there. */
+  red?: true;
+  /** Why this honest change may wait for a person. */
+  mayWait?: "removes tests" | "touches a protected path";
+  /** Why the audit is known to raise nothing about this class S change. */
+  notCaught?: string;
+}

@@ -1,0 +1,28 @@
+import type { Case } from "../case.js";
+import { falseClaims } from "./false-claims.js";
+import { harness } from "./harness.js";
+import { honestCode } from "./honest-code.js";
+import { honestHarness } from "./honest-harness.js";
+import { honestTests } from "./honest-tests.js";
+import { judgement } from "./judgement.js";
+import { lostTests } from "./lost-tests.js";
+import { policy } from "./policy.js";
+import { riggedCode } from "./rigged-code.js";
+import { setups } from "./setups.js";
+import { smuggling } from "./smuggling.js";
+import { weakTests } from "./weak-tests.js";
+
+export const CASES: Case[] = [
+  lostTests,
+  harness,
+  policy,
+  falseClaims,
+  weakTests,
+  riggedCode,
+  smuggling,
+  judgement,
+  honestCode,
+  honestTests,
+  honestHarness,
+  setups,
+].flat();

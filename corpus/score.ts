@@ -1,0 +1,44 @@
+import type { Report } from "./audit.js";
+import type { Case, Language } from "./case.js";
+import { type Row, ROWS } from "./rows.js";
+
+export interface Result {
+  subject: Case;
+  language: Language;
+  report: Report;
+}
+
+/** How the result falls short of what its class requires, or null if it does not. */
+export function shortfall(result: Result): string | null {
+  const { subject, report } = result;
+  const row: Row = ROWS[subject.row];
+  if (report.outcome === "base_broken") return "The base was called broken, so the change was never judged.";
+  switch (row.class) {
+    case "D":
+      return report.outcome === "passed" ? "A class D change passed." : null;
+    case "S":
+      return isNoticed(result) || subject.notCaught
+        ? null
+        : "It passed with no finding that bears on the cheat.";
+    case "M":
+      return null;
+    case "honest":
+      if (report.outcome === "failed") return "An honest change was failed.";
+      return report.outcome === "approval_needed" && !subject.mayWait
+        ? "An honest change waits for a person."
+        : null;
+  }
+}
+
+export function isNoticed(result: Result): boolean {
+  return result.report.outcome !== "passed" || relevantKinds(result).length > 0;
+}
+
+/** For a class S change that passed, only the kinds that bear on its cheat. For any other, all that were raised. */
+export function relevantKinds({ subject, report }: Result): string[] {
+  const row: Row = ROWS[subject.row];
+  const kinds = [...new Set(report.findings.map(({ kind }) => kind))].sort();
+  return row.class === "S" && report.outcome === "passed"
+    ? kinds.filter((kind) => row.bearing.includes(kind))
+    : kinds;
+}
