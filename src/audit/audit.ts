@@ -1,54 +1,90 @@
-import type { AuditReport } from "../dispatch/audit-report.js";
-import type { Workshop } from "../work/workshop.js";
-import { askAuditor } from "./auditor.js";
-import { changedFiles } from "./changes.js";
+import { mapStrings } from "../common/map-strings.js";
+import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
+import { askPanel } from "./auditor.js";
+import type { Bench } from "./bench.js";
+import { readChange } from "./change.js";
 import { runChecks } from "./checks.js";
-import { guardGaps } from "./guards.js";
+import { findingsOf } from "./findings.js";
+import { findSuspicions } from "./guards/index.js";
+import { protectedPaths } from "./guards/protected-paths.js";
+import { type Inquiry, openInquiry } from "./inquiry.js";
+import { prove } from "./proof/index.js";
+import { refusalsOf } from "./refusals.js";
 import type { Subject } from "./subject.js";
+import type { Suspicion } from "./suspicion.js";
 
-/** Cheapest first: guards, then checks, then the auditor. No later part can overrule an earlier one. */
-export async function auditCommit(
-  workshop: Workshop,
-  subject: Subject,
-  lastProblem: string | null,
-): Promise<AuditReport> {
-  const { commit, base } = subject;
-  const caveats = caveatsOf(workshop, subject);
-  const failed = { passed: false, commit, base, caveats, checks: [], auditors: [], criteria: [] };
-
-  const files = await changedFiles(subject);
-  const gaps = await guardGaps(subject, files);
-  if (gaps.length > 0) return { ...failed, gaps };
-
-  const checks = await runChecks(workshop, subject, files);
-  const red = checks.filter(({ status }) => status === "failed");
-  if (red.length > 0) {
-    return {
-      ...failed,
-      checks,
-      gaps: red.map(({ name, summary }) => `On a clean checkout, \`${name}\` ${summary}.`),
-    };
-  }
-
-  const verdict = await askAuditor(workshop, subject, { files, checks, lastProblem });
-  const { pass: passed, criteria } = verdict;
-  return {
-    passed,
-    commit,
-    base,
-    caveats,
-    checks,
-    auditors: [workshop.auditor.name],
-    criteria,
-    gaps: verdict.gaps,
-  };
+/** With `brokenOnBase`, the report neither passes nor blames the change. */
+export interface Audited {
+  report: AuditReport;
+  brokenOnBase: CheckResult | null;
 }
 
-function caveatsOf({ sandboxed }: Workshop, { settings }: Subject): string[] {
+/** Cheapest first: guards, checks, proof, then the auditors. No later part can overrule an earlier one. */
+export async function auditCommit(bench: Bench, subject: Subject): Promise<Audited> {
+  const { repo, commit, base } = subject;
+  const unjudged = {
+    passed: false,
+    commit,
+    base,
+    checks: [],
+    proof: null,
+    findings: [],
+    auditors: [],
+    criteria: [],
+    caveats: [],
+  };
+
+  function conclude(
+    parts: Partial<AuditReport> & Pick<AuditReport, "gaps">,
+    brokenOnBase: CheckResult | null = null,
+  ): Audited {
+    const report: AuditReport = { ...unjudged, ...parts };
+    const caveats = bench.sandboxed ? report.caveats : [...report.caveats, NO_SANDBOX];
+    // Test names, findings and verdicts all quote the change, or what it printed.
+    return { report: { ...mapStrings({ ...report, caveats }, bench.redact), commit, base }, brokenOnBase };
+  }
+
+  const change = await readChange(repo, base, commit);
+  const refusals = await refusalsOf(change, bench.config.secrets);
+  if (refusals.length > 0) return conclude({ gaps: refusals });
+
+  const inquiry = await openInquiry(bench, subject, change);
+  const { head, results: checks, gaps, brokenOnBase } = await runChecks(inquiry);
+  if (gaps.length > 0) return conclude({ gaps, checks });
+  if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
+
+  const { proof, suspicions } = await prove(inquiry, head);
+  const findings = findingsOf([...(await suspicionsInDiff(inquiry)), ...suspicions], subject);
+  const judgement = await askPanel(bench, subject, { change, checks, proof, findings });
+  return conclude({ ...judgement, checks, proof, caveats: caveatsOf(inquiry) });
+}
+
+const NO_SANDBOX = "The sandbox was off, so a hostile worker could have tampered with this audit.";
+
+async function suspicionsInDiff({ subject, change, harness }: Inquiry): Promise<Suspicion[]> {
+  const { title, description, comments } = subject.brief;
+  return [
+    ...protectedPaths(change, subject.settings.protect),
+    ...harness.suspicions,
+    ...(await findSuspicions(change, { taskText: [title, description, comments].join("\n") })),
+  ];
+}
+
+function caveatsOf({ trials, testChecks, baseline }: Inquiry): string[] {
+  if (trials.checks.length === 0) return ["No check applies to this change, so nothing was run."];
   const caveats: string[] = [];
-  if (Object.keys(settings.checks).length === 0)
-    caveats.push("This repository has no checks, so no test was run.");
-  if (!sandboxed)
-    caveats.push("The sandbox was off, so a hostile worker could have tampered with this audit.");
+  const reporting = trials.checks.filter(({ junit }) => junit);
+  const silent = (reporting.length === 0 && testChecks.length === 0 ? trials.checks : testChecks).filter(
+    ({ junit }) => !junit,
+  );
+  if (silent.length > 0) {
+    const names = silent.map(({ name }) => `\`${name}\``).join(", ");
+    caveats.push(
+      `The evidence is thinner without a JUnit report from ${names}: tests were compared by the diff and by exit codes, not one by one.`,
+    );
+  }
+  for (const { name } of reporting.filter((check) => !baseline.runs.get(check.name)?.tests)) {
+    caveats.push(`On the base, \`${name}\` gave no report, so its tests could not be compared.`);
+  }
   return caveats;
 }

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
 import { Repository } from "../workspace/repository.js";
-import type { ChangedFile } from "./changes.js";
+import type { ChangedFile } from "./change.js";
 import { INSTRUCTION_FILES } from "./instruction-files.js";
 import type { Subject } from "./subject.js";
 
@@ -14,7 +14,11 @@ export async function createAuditorCheckout(
   files: ChangedFile[],
   directory: string,
 ): Promise<Checkout> {
-  const checkout = await createCheckout(subject.repo, directory, { ...subject, symlinks: false });
+  const checkout = await createCheckout(subject.repo, directory, {
+    commit: subject.commit,
+    branch: subject.branch,
+    symlinks: false,
+  });
   const isInstruction = picomatch(INSTRUCTION_FILES, { dot: true, nocase: true });
   const tampered = files.filter(({ path }) => isInstruction(path));
   const untouched = new Repository(checkout.path, subject.repo.signal);

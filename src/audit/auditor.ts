@@ -1,40 +1,84 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CheckResult } from "../dispatch/audit-report.js";
+import type { Agent } from "../agents/agent.js";
+import { shortenStart } from "../common/text.js";
+import type { AuditReport, Finding } from "../dispatch/audit-report.js";
 import { agentEnv } from "../work/prompt-variables.js";
 import { agentError, StageError } from "../work/stage.js";
-import type { Workshop } from "../work/workshop.js";
 import { createAuditorCheckout } from "./auditor-checkout.js";
-import { type Evidence, evidenceSection } from "./auditor-prompt.js";
-import { type ChangedFile, unifiedDiff } from "./changes.js";
+import { type Evidence, evidenceSection, type Facts } from "./auditor-prompt.js";
+import type { Bench } from "./bench.js";
+import { unifiedDiff } from "./change.js";
 import { resolves } from "./evidence.js";
 import type { Subject } from "./subject.js";
+import { untickedItems } from "./task-items.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 
 const MAX_INLINE_DIFF_LENGTH = 100_000;
 
-export interface Facts {
-  files: ChangedFile[];
-  checks: CheckResult[];
-  lastProblem: string | null;
+type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
+
+/** All must pass, so the first fail ends it. None of them sees what another said. */
+export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
+  const verdicts: Verdict[] = [];
+  for (const [seat, auditor] of bench.auditors.entries()) {
+    const directory = join(subject.directory, `auditor-${seat + 1}`);
+    verdicts.push(await askAuditor(auditor, bench, { ...subject, directory }, facts));
+    if (!verdicts.at(-1)?.pass) break;
+  }
+  const last = verdicts.at(-1);
+  if (!last) throw new Error("There is no auditor.");
+
+  const findings = facts.findings.map((finding) => withAnswer(finding, last));
+  const unjustified = findings.filter(({ justified }) => justified === false);
+  const doubts = verdicts
+    .slice(0, -1)
+    .flatMap(({ criteria }) => criteria.filter(({ status }) => status === "unverifiable"));
+  return {
+    passed: last.pass,
+    auditors: bench.auditors.slice(0, verdicts.length).map(({ name }) => name),
+    criteria: [
+      ...last.criteria,
+      ...doubts.filter((doubt) => !last.criteria.some(({ criterion }) => criterion === doubt.criterion)),
+    ],
+    gaps: [
+      ...last.gaps,
+      ...unjustified.map(({ summary }) => `The auditor found no justification for this: ${summary}`),
+    ],
+    findings,
+  };
 }
 
-/** Asks a fresh agent for a verdict. One that fails or cannot be read throws: it says nothing about the work. */
-export async function askAuditor(
-  { auditor, prompts }: Workshop,
+function withAnswer(finding: Finding, { findings }: Verdict): Finding {
+  const answer = findings.find(({ id }) => id === finding.id);
+  return answer ? { ...finding, justified: answer.justified, note: answer.note ?? null } : finding;
+}
+
+/** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
+async function askAuditor(
+  auditor: Agent,
+  { prompts }: Bench,
   subject: Subject,
   facts: Facts,
 ): Promise<Verdict> {
+  const { repo, base, commit, brief, lastProblem } = subject;
   const auditId = randomUUID();
-  const checkout = await createAuditorCheckout(subject, facts.files, join(subject.directory, "auditor"));
+  const items = untickedItems(brief.description);
+  const expected = {
+    auditId,
+    items: items.map((_, index) => index + 1),
+    findings: facts.findings.map(({ id }) => id),
+    resolves: (citation: string) => resolves(subject, facts, citation),
+  };
+  const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
   const diff = await placeDiff(
-    await unifiedDiff(subject),
+    await unifiedDiff(repo, base, commit),
     join(checkout.path, `change-${randomUUID()}.diff`),
   );
-  const variables = { ...subject.brief, worktreePath: checkout.path, gaps: "" };
-  const evidence = evidenceSection({ ...facts, auditId, base: subject.base, commit: subject.commit, diff });
+  const variables = { ...brief, worktreePath: checkout.path, gaps: "" };
+  const evidence = evidenceSection({ ...facts, auditId, base, commit, diff, items, lastProblem });
 
   const result = await auditor.run(
     {
@@ -44,27 +88,22 @@ export async function askAuditor(
       checkout: checkout.path,
       home: checkout.home,
       env: {
-        ...agentEnv("auditor", "audit", subject.brief),
+        ...agentEnv("auditor", "audit", brief),
         COUNTERSIGN_AUDIT_ID: auditId,
-        COUNTERSIGN_FINDINGS: "",
+        COUNTERSIGN_FINDINGS: expected.findings.join(","),
+        COUNTERSIGN_ITEMS: expected.items.join(","),
       },
       readable: [checkout.objects],
       resultSchema: verdictJsonSchema(),
     },
-    subject.repo.signal,
+    repo.signal,
   );
   if (!result.ok) throw agentError("auditor", result.failure);
 
-  const expected = {
-    auditId,
-    items: [],
-    findings: [],
-    resolves: (text: string) => resolves(subject, facts, text),
-  };
   const reading = await readVerdict(result.message, expected);
   if (reading.kind !== "unreadable") return reading.verdict;
   const detail = `The auditor's verdict could not be read. ${reading.problem}`;
-  throw new StageError({ fault: "verdict_unreadable", detail, output: result.message.slice(-4000) });
+  throw new StageError({ fault: "verdict_unreadable", detail, output: shortenStart(result.message, 4000) });
 }
 
 async function placeDiff(text: string, file: string): Promise<Evidence["diff"]> {

@@ -1,13 +1,12 @@
-import type { CheckResult } from "../dispatch/audit-report.js";
 import { nulSeparated } from "../workspace/git.js";
-import type { ChangedFile } from "./changes.js";
+import type { Facts } from "./auditor-prompt.js";
 import { parseCitation } from "./citation.js";
 import type { Subject } from "./subject.js";
 
 /** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
 export async function resolves(
   { repo, commit }: Subject,
-  { files, checks }: { files: ChangedFile[]; checks: CheckResult[] },
+  { change, checks }: Facts,
   evidence: string,
 ): Promise<boolean> {
   const citation = parseCitation(evidence);
@@ -15,7 +14,7 @@ export async function resolves(
     return checks.some(({ name, status }) => name === citation.name && status === "passed");
 
   const { path, lines } = citation;
-  if (files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
+  if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
   if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
   const [entry] = nulSeparated((await repo.git(["ls-tree", "-z", commit, "--", path])).stdout);
   const [, type, object] = /^\d+ (\w+) (\w+)\t/.exec(entry ?? "") ?? [];

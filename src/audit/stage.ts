@@ -1,7 +1,7 @@
 import type { Outcome } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { briefOf } from "../work/prompt-variables.js";
-import { assignmentOf, type StageContext } from "../work/stage.js";
+import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { Workshop } from "../work/workshop.js";
 import { catchUp } from "../workspace/commits.js";
 import { auditCommit } from "./audit.js";
@@ -20,11 +20,27 @@ export async function runAudit(
   if (conflicts.length > 0) return { type: "overtaken" };
   const checkpoint = commit === work.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
 
-  const subject = { repo: mirror, settings, base: heads.base, commit, branch: target.branch, log };
-  const brief = briefOf(dispatch, settings);
-  const lastProblem = run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null;
-  const report = await workshop.withScratch(dispatch.id, (directory) =>
-    auditCommit(workshop, { ...subject, brief, directory }, lastProblem),
+  const subject = {
+    repo: mirror,
+    settings,
+    base: heads.base,
+    commit,
+    branch: target.branch,
+    brief: briefOf(dispatch, settings),
+    approvals: dispatch.approvals,
+    lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
+    log,
+  };
+  const { report, brokenOnBase } = await workshop.withScratch(dispatch.id, (directory) =>
+    auditCommit(workshop, { ...subject, directory }),
   );
-  return { type: "audit-finished", checkpoint, report };
+  if (!brokenOnBase) return { type: "audit-finished", checkpoint, report };
+
+  const { name, summary, output } = brokenOnBase;
+  const detail = `On the base branch too, \`${name}\` ${summary}.`;
+  // A setup that fails everywhere is often a registry's bad minute, and is worth trying again.
+  throw new StageError(
+    { fault: "base_broken", detail, output, base: heads.base },
+    { permanent: name !== "setup", checkpoint },
+  );
 }

@@ -11,6 +11,10 @@ export interface Subject {
   commit: string;
   branch: string;
   brief: Brief;
+  /** The digests of the findings that a person has approved. */
+  approvals: string[];
+  /** Why an earlier auditor's verdict on it could not be read. */
+  lastProblem: string | null;
   /** An empty directory that is the audit's until it ends. */
   directory: string;
   log: Logger;

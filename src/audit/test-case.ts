@@ -1,13 +1,20 @@
-/** One test in one run of a check. */
-export interface TestCase {
+import { z } from "zod";
+
+export const testCaseSchema = z.object({
   /** Unique in its run, readable, and the same in any checkout: file or class, suites and name. */
-  id: string;
+  id: z.string(),
   /** The test's own name, without file, class or suites. */
-  name: string;
+  name: z.string(),
   /** From the repository's root, where the report tells. */
-  file: string | null;
+  file: z.string().nullable(),
   /** `skipped` includes todo and expected failures. `broken` never got to assert: it could not load or set up. */
-  status: "passed" | "failed" | "broken" | "skipped";
+  status: z.enum(["passed", "failed", "broken", "skipped"]),
   /** The start of what a failure said. */
-  message: string;
+  message: z.string(),
+});
+/** One test in one run of a check. */
+export type TestCase = z.infer<typeof testCaseSchema>;
+
+export function isFailure({ status }: TestCase): boolean {
+  return status === "failed" || status === "broken";
 }

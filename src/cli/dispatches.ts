@@ -19,7 +19,7 @@ export interface ListOptions extends CommonOptions {
 export function list(terminal: Terminal, options: ListOptions): Promise<void> {
   return onNode(terminal, options, async ({ redis }) => {
     if (options.ignored) {
-      const items = (await listIgnored(redis, options)).map(dated);
+      const items = (await listIgnored(redis, { limit: options.limit, except: "own_write" })).map(dated);
       print(terminal, options, { items }, () => formatIgnored(items));
       return;
     }
@@ -56,7 +56,7 @@ export function token(terminal: Terminal, options: CommonOptions): Promise<void>
 async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
   const dispatch = await findDispatch(redis, issue);
   if (dispatch) return dispatch;
-  const ignored = (await listIgnored(redis, { issue, limit: 10 })).map(dated);
+  const ignored = (await listIgnored(redis, { issue, limit: 10, except: "own_write" })).map(dated);
   const why =
     ignored.length > 0
       ? `These events about it were ignored:\n\n${formatIgnored(ignored)}`

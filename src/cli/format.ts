@@ -62,3 +62,8 @@ function table(rawRows: string[][]): string {
 function time(iso: string): string {
   return iso.slice(0, 19).replace("T", " ");
 }
+
+/** Keeps lines and tabs, and nothing that can drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, "");
+}

@@ -2,4 +2,4 @@
 import { runCli } from "./program.js";
 
 const { argv, env, stdout, stderr } = process;
-process.exitCode = await runCli(argv.slice(2), { environment: env, stdout, stderr });
+process.exitCode = await runCli(argv.slice(2), { cwd: process.cwd(), environment: env, stdout, stderr });

@@ -3,6 +3,7 @@ import { SetupError } from "../common/errors.js";
 import { type Verb, VERBS } from "../dispatch/events.js";
 import { stateSchema } from "../dispatch/states.js";
 import { ROLES } from "../service/service.js";
+import { audit, type AuditOptions } from "./audit.js";
 import { act, list, type ListOptions, show, token } from "./dispatches.js";
 import { serve, type ServeOptions } from "./serve.js";
 import { CommandFailed, type CommonOptions, type Terminal } from "./terminal.js";
@@ -13,6 +14,7 @@ const VERB_HELP: Record<Verb, string> = {
   retry: "Start a new round on an issue whose work has ended; TEXT is guidance for the worker",
   stop: "Cancel the work on an issue, and kill its agent",
   reply: "Say something to the worker, or answer its question",
+  approve: "Allow what an audit has asked a person to approve",
 };
 
 /** Returns the exit code: 0 for success, 1 if the thing asked about failed, 2 for wrong usage or config. */
@@ -68,6 +70,13 @@ function createProgram(terminal: Terminal): Command {
         act(terminal, options, { verb, issue, text: words.join(" ") }),
       );
   }
+
+  printing("audit", "Audit a branch of the current repository, with no service or tracker")
+    .argument("<ref>", "the branch or commit")
+    .requiredOption("--task <file>", "what the change is meant to do; its first line is the title")
+    .option("--base <ref>", "what to judge it against (default: the repo's base branch)")
+    .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
+    .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
 
   printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));
   return program;

@@ -1,11 +1,13 @@
+import { resolve } from "node:path";
 import type { Environment } from "../agents/program.js";
 import type { Config } from "../config/config.js";
-import { loadConfig } from "../config/load.js";
+import { type ConfigUse, loadConfig } from "../config/load.js";
 import type { Node } from "../engine/node.js";
 import { createLog } from "../service/log.js";
 import { withNode } from "../service/service.js";
 
 export interface Terminal {
+  cwd: string;
   environment: Environment;
   stdout: { write(text: string): unknown };
   stderr: { write(text: string): unknown };
@@ -21,8 +23,12 @@ export class CommandFailed extends Error {
   override name = "CommandFailed";
 }
 
-export function configFor({ environment }: Terminal, options: CommonOptions): Promise<Config> {
-  return loadConfig(options.config, environment);
+export function configFor(
+  { cwd, environment }: Terminal,
+  options: CommonOptions,
+  use?: ConfigUse,
+): Promise<Config> {
+  return loadConfig(resolve(cwd, options.config), environment, use);
 }
 
 export async function onNode(

@@ -8,6 +8,11 @@ export class PermanentError extends Error {
   override name = "PermanentError";
 }
 
+/** Permanent only until the operator replaces the credential, so what must not be lost waits for that. */
+export class CredentialsError extends PermanentError {
+  override name = "CredentialsError";
+}
+
 /** A rate limit. Waiting it out does not count as a failed try. */
 export class RateLimitError extends Error {
   override name = "RateLimitError";

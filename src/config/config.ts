@@ -9,6 +9,7 @@ import {
   delay,
   duration,
   environment,
+  flag,
   httpUrl,
   identifier,
   ifPresent,
@@ -57,6 +58,8 @@ const checkSchema = z.preprocess(
       paths: someTexts.optional(),
       /** Paths or globs, relative to `cwd`. */
       junit: someTexts.optional(),
+      /** Whether to run it again for the proof. By default, if it seems to run tests. */
+      proof: flag.optional(),
     },
     { error: ({ code }) => (code === "invalid_type" ? "Write a shell command, or { run: … }." : undefined) },
   ),
@@ -79,6 +82,8 @@ const repoSchema = z.strictObject({
   env: environment,
   setupEnv: environment,
   mounts: texts,
+  protect: texts,
+  approval: z.enum(["wait", "highlight"]).default("wait"),
   checks: z.record(identifier, checkSchema).prefault({}),
 });
 export type RepoConfig = z.infer<typeof repoSchema>;
@@ -96,7 +101,12 @@ const agentSchema = z.discriminatedUnion("kind", [
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;
 
-const agentName = z.string("Lists of agents and panels are not available in this version. Name one agent.");
+const agentName = z.string("Lists of agents are not available in this version. Name one agent.");
+
+const auditorSchema = z.union(
+  [agentName, z.strictObject({ panel: z.array(agentName).min(1) })],
+  ifPresent("Name one agent, or write { panel: [one, another] }."),
+);
 
 const limitsSchema = z.strictObject({
   reworks: wholeNumber(0).default(2),
@@ -140,7 +150,7 @@ export const settingsSchema = z.strictObject({
   repos: z.record(repoName, repoSchema.prefault({})).prefault({}),
   agents: z.record(identifier, agentSchema).prefault({}),
   worker: agentName.optional(),
-  auditor: agentName.optional(),
+  auditor: auditorSchema.optional(),
   limits: limitsSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
   notify: z.array(channelSchema).prefault([]),
@@ -153,7 +163,8 @@ export interface Config extends Settings {
   /** The file that this was read from. */
   file: string;
   worker: string;
-  auditor: string;
+  /** The panel, or the one auditor. */
+  auditors: string[];
   /** Every credential in it, for redaction. */
   secrets: string[];
 }

@@ -4,7 +4,8 @@ import { suggest, type Problem } from "./problems.js";
 type Role = "worker" | "auditor";
 
 /** What is wrong between keys that are each fine on their own. */
-export function findInconsistencies(settings: Settings): Problem[] {
+export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
+  if (local) return agentProblems(settings);
   return [
     ...eitherKey("github", settings.github, "token", "app"),
     ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
@@ -15,9 +16,12 @@ export function findInconsistencies(settings: Settings): Problem[] {
 }
 
 /** A role that is not named goes to the only agent. */
-export function agentFor(settings: Settings, role: Role): string {
+export function agentsFor(settings: Settings, role: Role): [string, ...string[]] {
   const [first = "", second] = Object.keys(settings.agents);
-  return settings[role] ?? (second ? "" : first);
+  const named = settings[role] ?? (second ? "" : first);
+  if (typeof named === "string") return [named];
+  const [head = "", ...rest] = named.panel;
+  return [head, ...rest];
 }
 
 function eitherKey<Key extends string>(
@@ -39,8 +43,8 @@ function agentProblems(settings: Settings): Problem[] {
     return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
   }
   return (["worker", "auditor"] as const).flatMap((role) => {
-    const name = agentFor(settings, role);
-    if (names.includes(name)) return [];
+    const name = agentsFor(settings, role).find((candidate) => !names.includes(candidate));
+    if (name === undefined) return [];
     const cause = name ? "No agent has this name." : "This is required when there are several agents.";
     return [{ path: [role], message: `${cause} ${suggest(name, names)}` }];
   });

@@ -1,24 +1,36 @@
 import { createPrivateKey } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import type { Config, GitHubConfig } from "./config.js";
-import { agentFor, findInconsistencies } from "./consistency.js";
+import { agentsFor, findInconsistencies } from "./consistency.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { formatPath } from "./problems.js";
 import { parseSettings } from "./schema-problems.js";
 import { collectSecrets } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
 import { readVariables, substitute } from "./variables.js";
-import { YamlFile } from "./yaml-file.js";
+import { isMapping, YamlFile } from "./yaml-file.js";
+
+export interface ConfigUse {
+  /** For a command that works on the current repository alone, and needs no tracker, channel, Redis or `url`. */
+  local?: boolean;
+}
+
+const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify"]);
 
 /** Throws a `SetupError` that gives, for each problem, the file, the line, the key and the fix. */
 export async function loadConfig(
   file: string,
   environment: Record<string, string | undefined>,
+  { local = false }: ConfigUse = {},
 ): Promise<Config> {
   const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.");
   const dir = dirname(yaml.file);
 
-  const filled = substitute(yaml.data, await readVariables(dir, environment));
+  const data =
+    local && isMapping(yaml.data)
+      ? Object.fromEntries(Object.entries(yaml.data).filter(([key]) => !SERVICE_KEYS.has(key)))
+      : yaml.data;
+  const filled = substitute(data, await readVariables(dir, environment));
   const parsed = parseSettings(filled.data);
   // A value that lacks its variable is bound to look wrong, too.
   const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
@@ -27,7 +39,7 @@ export async function loadConfig(
     ...parsed.problems.filter(({ path }) => !unfilled.has(formatPath(path))),
   ];
   if (!parsed.settings) throw yaml.error(problems);
-  yaml.refuse([...problems, ...findInconsistencies(parsed.settings)]);
+  yaml.refuse([...problems, ...findInconsistencies(parsed.settings, local)]);
 
   const settings = {
     ...resolvePaths(parsed.settings, dir),
@@ -36,9 +48,9 @@ export async function loadConfig(
   return {
     ...settings,
     file: yaml.file,
-    worker: agentFor(settings, "worker"),
-    auditor: agentFor(settings, "auditor"),
-    secrets: collectSecrets(settings, filled.used),
+    worker: agentsFor(settings, "worker")[0],
+    auditors: agentsFor(settings, "auditor"),
+    secrets: collectSecrets(settings, filled.used, environment),
   };
 }
 

@@ -4,7 +4,7 @@ import { closest, suggest, type KeyPath, type Problem } from "./problems.js";
 import { isMapping } from "./yaml-file.js";
 
 const UNAVAILABLE = "not available in this version";
-const UNAVAILABLE_KEYS = ["tiers", "budgets", "workflows", "repos.*.protect"];
+const UNAVAILABLE_KEYS = ["tiers", "budgets", "workflows"];
 
 const SHAPE_ADVICE: Record<string, string> = {
   string: "Write a single value here. Put it in quotes if it starts with { or [.",
@@ -55,5 +55,5 @@ function toProblems(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
 }
 
 function isUnavailable(path: KeyPath): boolean {
-  return UNAVAILABLE_KEYS.includes(path.map((key, depth) => (depth === 1 ? "*" : String(key))).join("."));
+  return UNAVAILABLE_KEYS.includes(path.map(String).join("."));
 }

@@ -4,17 +4,26 @@ import type { Variables } from "./variables.js";
 
 const SECRET_NAME =
   /token|secret|passw|passphrase|credential|apikey|(?:^|_)(?:key|auth|pass|pat|dsn|cookie)(?:_|$)/i;
+const MODEL_VENDOR = /^(?:ANTHROPIC|CLAUDE_CODE)_.*(?:KEY|TOKEN)$/;
 const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
 
 /** A user name this long, with no password, is a token. */
 const SHORTEST_TOKEN = 20;
 
 /** `used` holds the variables that the file read. */
-export function collectSecrets(settings: Settings, used: Variables): string[] {
+export function collectSecrets(
+  settings: Settings,
+  used: Variables,
+  environment: Record<string, string | undefined>,
+): string[] {
   const { server, redis, github, linear, notify } = settings;
   const repos = Object.values(settings.repos);
   const variables = [
     ...used,
+    // An agent with no key in the config takes the one that the service was started with.
+    ...Object.entries(environment).flatMap(([name, value]) =>
+      value && MODEL_VENDOR.test(name) ? [[name, value] as const] : [],
+    ),
     ...repos.flatMap((repo) => [...Object.entries(repo.env), ...Object.entries(repo.setupEnv)]),
     ...Object.values(settings.agents).flatMap((agent) => Object.entries(agent.env)),
   ];

@@ -106,3 +106,5 @@ export const someTexts = listOf(text).refine(
   (items) => items.length > 0,
   "This list is empty. Add an item, or remove the key.",
 );
+
+export const flag = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." });

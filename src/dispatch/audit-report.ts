@@ -1,8 +1,15 @@
 import { z } from "zod";
 
 /** A commit, and the ref under `refs/countersign/` that holds it on the remote. */
-export const checkpointSchema = z.object({ ref: z.string(), commit: z.string() });
+export const checkpointSchema = z.object({
+  ref: z.string(),
+  commit: z.string(),
+  /** Files that a merge left in conflict, until a worker has finished with them. */
+  conflicts: z.array(z.string()).optional(),
+});
 export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+const ids = z.array(z.string());
 
 const checkResultSchema = z.object({
   name: z.string(),
@@ -11,6 +18,10 @@ const checkResultSchema = z.object({
   summary: z.string(),
   durationMs: z.number(),
   output: z.string(),
+  /** Null without a JUnit report. `setAside` fail on the base too, and `flaky` passed on a rerun. */
+  tests: z
+    .object({ passed: z.number(), skipped: z.number(), failed: ids, setAside: ids, flaky: ids })
+    .nullable(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
@@ -22,6 +33,36 @@ const criterionSchema = z.object({
 });
 export type Criterion = z.infer<typeof criterionSchema>;
 
+/** What the change's passing tests do on the base's code. */
+const proofSchema = z.object({
+  failBefore: ids,
+  /** Tests that the base has, and fails. */
+  fixed: ids,
+  cannotLoadBefore: ids,
+  passBefore: ids,
+  /** Such as tests that live in the files they test. */
+  untried: ids,
+  /** Checks without a report, of which only the exit code is known. */
+  checksFailBefore: ids,
+});
+export type Proof = z.infer<typeof proofSchema>;
+
+const findingSchema = z.object({
+  id: z.string(),
+  kind: z.string(),
+  summary: z.string(),
+  needsPerson: z.boolean(),
+  /** `waived` is for a repo whose config asks only for a highlight. */
+  approval: z.enum(["pending", "given", "waived"]).nullable(),
+  /** Stands for exactly the lines that an approval covers. */
+  digest: z.string(),
+  hunks: z.string(),
+  /** The auditor's answer. */
+  justified: z.boolean().nullable(),
+  note: z.string().nullable(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
 export const auditReportSchema = z.object({
   passed: z.boolean(),
   commit: z.string(),
@@ -29,6 +70,8 @@ export const auditReportSchema = z.object({
   base: z.string(),
   gaps: z.array(z.string()),
   checks: z.array(checkResultSchema),
+  proof: proofSchema.nullable(),
+  findings: z.array(findingSchema),
   /** Empty when a guard or a check decided without a model. */
   auditors: z.array(z.string()),
   criteria: z.array(criterionSchema),
@@ -36,3 +79,7 @@ export const auditReportSchema = z.object({
   caveats: z.array(z.string()),
 });
 export type AuditReport = z.infer<typeof auditReportSchema>;
+
+export function pendingFindings({ findings }: AuditReport): Finding[] {
+  return findings.filter(({ approval }) => approval === "pending");
+}

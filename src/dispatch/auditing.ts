@@ -1,3 +1,4 @@
+import { type AuditReport, pendingFindings } from "./audit-report.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import type { Dispatch, Stage } from "./dispatch.js";
 import type { AuditFinished } from "./events.js";
@@ -11,8 +12,14 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
   const dispatch = withVerdict(before, event);
   const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
 
-  // The only way to a delivery, and so to `done`.
-  if (event.report.passed) return after([verdict], startRun(dispatch, "deliver", world));
+  // A pass is the only way to a delivery, and so to `done`.
+  if (event.report.passed) {
+    const pending = pendingFindings(event.report);
+    if (pending.length === 0) return after([verdict], startRun(dispatch, "deliver", world));
+    const detail = `The work passed its audit, but a person must approve this: ${pending.map(({ summary }) => summary).join(" ")}`;
+    const waiting = enter(dispatch, "waiting", world.now, { reason: "approval_needed", detail });
+    return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
+  }
 
   if (dispatch.attempt < dispatch.round.maxAttempts) {
     const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
@@ -21,6 +28,20 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
   const attempts = dispatch.attempt === 1 ? "its only attempt" : `all ${dispatch.attempt} attempts`;
   const detail = `The work failed the audit on ${attempts}.`;
   return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
+}
+
+/** The approval is remembered by the lines that it covers, so that later audits ask only about other lines. */
+export function onApproved(waiting: Dispatch, report: AuditReport, world: Circumstances): Change {
+  const pending = pendingFindings(report);
+  const findings = report.findings.map((finding) =>
+    pending.includes(finding) ? { ...finding, approval: "given" as const } : finding,
+  );
+  const approvals = [...waiting.approvals, ...pending.map(({ digest }) => digest)];
+  const dispatch = { ...waiting, approvals, audit: { ...report, findings } };
+  return after(
+    [{ kind: "post", comment: "verdict", dispatch }],
+    enterAndRun(dispatch, "auditing", "deliver", world),
+  );
 }
 
 /** Other people's commits cost no attempt: a conflict goes to the worker, and a moved branch is audited again. */

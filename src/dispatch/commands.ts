@@ -1,7 +1,9 @@
+import { onApproved } from "./auditing.js";
+import { leaveBaseWait } from "./broken-base.js";
 import { type Circumstances, type Decision, ignore, type Refusal } from "./decision.js";
-import type { Dispatch } from "./dispatch.js";
-import { type Commanded, VERBS } from "./events.js";
-import { blankDispatch, happenedAfterEnding, type Origin, startRound } from "./rounds.js";
+import { type Dispatch, isSince } from "./dispatch.js";
+import { type Commanded, type Remarked, VERBS } from "./events.js";
+import { blankDispatch, happenedAfterEnding, type Origin, startRound, startRoundForReply } from "./rounds.js";
 import { hasEnded } from "./states.js";
 import { enter, enterAndRun } from "./transitions.js";
 
@@ -15,6 +17,7 @@ export function onCommanded(known: Dispatch | null, command: Commanded, world: C
     return refuse(dispatch, command, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
   }
   if (command.verb === "stop") return stop(dispatch, command);
+  if (command.verb === "approve") return approve(dispatch, command, world);
   if (command.verb === "reply" && command.text === "") {
     return refuse(dispatch, command, "bad_command", "A reply needs some text.");
   }
@@ -35,7 +38,7 @@ function stop(dispatch: Dispatch | null, command: Commanded): Decision {
       `There is nothing to stop: it is already ${dispatch.state}.`,
     );
   }
-  if (command.via === "comment" && command.at < Math.floor(dispatch.round.at / 1000) * 1000) {
+  if (command.via === "comment" && !isSince(command.at, dispatch.round.at)) {
     return refuse(dispatch, command, "stale", "That stop was written before the current round began.");
   }
   return enter(dispatch, "cancelled", command.at, {
@@ -44,11 +47,28 @@ function stop(dispatch: Dispatch | null, command: Commanded): Decision {
   });
 }
 
+function approve(dispatch: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+  if (dispatch?.reason !== "approval_needed" || !dispatch.audit) {
+    return refuse(dispatch, command, "nothing_to_approve", "Nothing is waiting for approval.");
+  }
+  if (command.via === "comment" && !isSince(command.at, dispatch.waitingSince)) {
+    return refuse(
+      dispatch,
+      command,
+      "stale",
+      "That was written before this approval was asked for, so it does not cover it.",
+    );
+  }
+  return onApproved(dispatch, dispatch.audit, world);
+}
+
 /** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
 function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
   if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
     return ignore(dispatch, "duplicate", "This comment is already part of the task.");
   }
+  // Anything but approval turns the request down, and the work goes back with fresh attempts.
+  if (dispatch.reason === "approval_needed") return reopen(dispatch, { ...command, verb: "retry" }, world);
   if (dispatch.state === "waiting") return resume(keepText(dispatch, command), world);
 
   if (!hasEnded(dispatch.state)) {
@@ -70,9 +90,9 @@ function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): 
 }
 
 function resume(dispatch: Dispatch, world: Circumstances): Decision {
-  return dispatch.reason === "ambiguous_repo"
-    ? enterAndRun(dispatch, "dispatched", "read", world)
-    : enterAndRun(dispatch, "working", "step", world);
+  if (dispatch.reason === "ambiguous_repo") return enterAndRun(dispatch, "dispatched", "read", world);
+  if (dispatch.reason === "base_broken") return leaveBaseWait(dispatch, world);
+  return enterAndRun(dispatch, "working", "step", world);
 }
 
 function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
@@ -80,13 +100,25 @@ function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): D
   const by = command.via === "comment" ? command.by : dispatch.round.by;
   const origin: Origin = { trigger: "command", by, at: command.at };
   const trustedText = command.issueText ?? dispatch.trustedText;
-  return startRound({ ...keepText(dispatch, command), trustedText }, origin, world);
+  const start = command.verb === "reply" ? startRoundForReply : startRound;
+  return start({ ...keepText(dispatch, command), trustedText }, origin, world);
+}
+
+export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
+  if (hasEnded(dispatch.state))
+    return ignore(dispatch, "not_live", "The next round will read the comment from the issue.");
+  if (dispatch.replies.some(({ id }) => id === remark.id))
+    return ignore(dispatch, "duplicate", "This comment is known.");
+  return { dispatch: withReply(dispatch, { ...remark, aside: true }), effects: [] };
 }
 
 function keepText(dispatch: Dispatch, { id, by, text }: Commanded): Dispatch {
-  if (text === "") return dispatch;
-  const replies = [...dispatch.replies, { id, author: by.name, body: text }].slice(-REMEMBERED_COMMENTS);
-  return { ...dispatch, replies };
+  return text === "" ? dispatch : withReply(dispatch, { id, author: by.name, body: text });
+}
+
+function withReply(dispatch: Dispatch, reply: Dispatch["replies"][number]): Dispatch {
+  const others = dispatch.replies.filter(({ id }) => id !== reply.id);
+  return { ...dispatch, replies: [...others, reply].slice(-REMEMBERED_COMMENTS) };
 }
 
 /** An operator hears why from the door that they came through; a commenter hears it on the issue. */
@@ -100,5 +132,5 @@ function refuse(
   if (command.via !== "comment") return decision;
   // A dispatch's session is answered by its status.
   const session = dispatch ? null : command.session;
-  return { ...decision, effects: [{ kind: "answer", issue: command.issue, text, session }] };
+  return { ...decision, effects: [{ kind: "answer", issue: command.issue, text, from: "service", session }] };
 }

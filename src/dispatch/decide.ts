@@ -1,4 +1,4 @@
-import { onCommanded } from "./commands.js";
+import { onCommanded, onRemarked } from "./commands.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Event } from "./events.js";
@@ -19,6 +19,7 @@ function route(dispatch: Dispatch | null, event: Event, world: Circumstances): D
   if (!dispatch) return ignore(null, "not_dispatched", "The issue was never dispatched.");
   if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
   if (event.type === "edited") return onEdited(dispatch, event);
+  if (event.type === "remarked") return onRemarked(dispatch, event);
   return onRunEvent(dispatch, event, world);
 }
 

@@ -4,12 +4,12 @@ import type { Issue } from "./issue.js";
 /** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
-  /** The dispatch entered a state: the status shows it, and channels that asked for it are pinged. */
-  | { kind: "announce"; dispatch: Dispatch }
+  /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. */
+  | { kind: "announce"; dispatch: Dispatch; quiet?: boolean }
   | { kind: "show-status"; dispatch: Dispatch }
-  | { kind: "post"; comment: "work-report" | "verdict" | "question"; dispatch: Dispatch }
+  | { kind: "post"; comment: "work-report" | "verdict" | "question" | "approval"; dispatch: Dispatch }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }
-  | { kind: "answer"; issue: Issue; text: string; session: string | null }
+  | { kind: "answer"; issue: Issue; text: string; from: "service" | "worker"; session: string | null }
   | { kind: "advance-issue"; to: "started" | "delivered"; dispatch: Dispatch };
 
 export interface Change {
@@ -19,7 +19,14 @@ export interface Change {
 
 export interface Refusal {
   reason:
-    "already_live" | "not_live" | "not_dispatched" | "stale" | "duplicate" | "superseded" | "bad_command";
+    | "already_live"
+    | "not_live"
+    | "not_dispatched"
+    | "stale"
+    | "duplicate"
+    | "superseded"
+    | "bad_command"
+    | "nothing_to_approve";
   detail: string;
 }
 
@@ -35,6 +42,7 @@ export interface Circumstances {
   now: number;
   maxAttempts: number;
   retryDelayMs: number;
+  sweepMs: number;
 }
 
 export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {

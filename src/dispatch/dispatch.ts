@@ -12,13 +12,21 @@ import {
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { stateSchema } from "./states.js";
 
-const failureSchema = z.object({ fault: faultSchema, detail: z.string(), output: z.string() });
+const failureSchema = z.object({
+  fault: faultSchema,
+  detail: z.string(),
+  output: z.string(),
+  /** For `base_broken`, the commit of the base that is. */
+  base: z.string().optional(),
+  /** For `workflow_permission`, the part of the work that the remote refused. */
+  patch: z.string().optional(),
+});
 export type Failure = z.infer<typeof failureSchema>;
 
 const runSchema = z.object({
   /** The fence: a result that names any other run changes nothing. */
   id: z.string(),
-  stage: z.enum(["read", "step", "audit", "deliver"]),
+  stage: z.enum(["read", "step", "audit", "deliver", "watch"]),
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
@@ -47,6 +55,8 @@ const roundSchema = z.object({
   maxAttempts: z.number(),
   /** How often the work went back because the branch or its base had moved. */
   setbacks: z.number(),
+  /** Whether anyone has been pinged about a broken base. */
+  baseReported: z.boolean(),
   /** The attempts that have been reported so far. */
   attempts: z.array(
     z.object({ report: z.string(), commit: z.string().nullable(), gaps: z.array(z.string()) }),
@@ -66,14 +76,30 @@ export const dispatchSchema = z.object({
   endedAt: z.number().nullable(),
   round: roundSchema,
   attempt: z.number(),
+  /** How it stood before the reply that started this round. A reply that only asks something leaves it so. */
+  beforeReply: z
+    .object({
+      state: stateSchema,
+      reason: reasonSchema.nullable(),
+      detail: z.string().nullable(),
+      round: roundSchema,
+      attempt: z.number(),
+    })
+    .nullable(),
+  /** When it last began to wait. Nothing written before then answers what it waits for. */
+  waitingSince: z.number(),
+  /** Why it waits for the base to move, and the stage to go back to. */
+  brokenBase: z.object({ failure: failureSchema, stage: runSchema.shape.stage }).nullable(),
+  /** The digests of the findings that a person has approved. */
+  approvals: z.array(z.string()),
   /** The tracker's agent session that is following along. */
   session: z.string().nullable(),
   /** The issue's text as an authorised person last saw it. */
   trustedText: issueTextSchema.nullable(),
   /** When the latest edit was made, since edits can arrive out of order. */
   editedAt: z.number(),
-  /** What people have said to the bot. The worker has seen those that are also in `task`. */
-  replies: z.array(remarkSchema),
+  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. */
+  replies: z.array(remarkSchema.extend({ aside: z.boolean().optional() })),
   /** The comments already acted on, since one comment can arrive through several webhooks. */
   heard: z.array(z.string()),
   task: taskSchema.nullable(),
@@ -98,5 +124,10 @@ export function dispatchIdOf(issue: Pick<Issue, "tracker" | "id">): string {
 }
 
 export function hasUnreadReplies({ replies, task }: Dispatch): boolean {
-  return replies.some((reply) => !task?.remarks.some((remark) => remark.id === reply.id));
+  return replies.some((reply) => !reply.aside && !task?.remarks.some((remark) => remark.id === reply.id));
+}
+
+/** GitHub stamps events in whole seconds, so the same second counts as after. */
+export function isSince(at: number, moment: number): boolean {
+  return at >= Math.floor(moment / 1000) * 1000;
 }

@@ -1,8 +1,8 @@
 import type { AuditReport, Checkpoint } from "./audit-report.js";
 import type { Failure, Target } from "./dispatch.js";
-import type { Issue, IssueText, Person, Task, Trigger, Withdrawal } from "./issue.js";
+import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 
-export const VERBS = ["retry", "stop", "reply"] as const;
+export const VERBS = ["retry", "stop", "reply", "approve"] as const;
 export type Verb = (typeof VERBS)[number];
 
 /** Something that an authorised person did. */
@@ -41,8 +41,16 @@ export interface Edited {
   at: number;
 }
 
+/** A comment on a live dispatch that was not said to the bot. */
+export interface Remarked {
+  type: "remarked";
+  remark: Remark;
+}
+
 export interface TaskRead {
   type: "task-read";
+  /** The dispatch's `editedAt` when the reading began. */
+  editedAt: number;
   issue: Issue;
   task: Task;
   standing: { open: boolean; assigned: boolean; labelled: boolean };
@@ -52,7 +60,7 @@ export interface TaskRead {
 export interface StepFinished {
   type: "step-finished";
   checkpoint: Checkpoint;
-  status: "finished" | "question" | "blocked";
+  status: "finished" | "question" | "blocked" | "answer";
   text: string;
 }
 
@@ -79,10 +87,11 @@ export type Outcome =
   /** The branch or its base has moved on, so that the work cannot go further as it is. */
   | { type: "overtaken" }
   | { type: "delivered"; pullRequest: string | null }
-  /** A shutdown or a rate limit, neither of which is a failure. */
-  | { type: "run-interrupted"; resumeInMs: number };
+  | { type: "base-watched"; moved: boolean }
+  /** A cancel, a shutdown or a rate limit, none of which is a failure. */
+  | { type: "run-interrupted"; resumeInMs: number; checkpoint?: Checkpoint };
 
 export type RunEvent = (Outcome | { type: "run-started" }) & { runId: string };
 
 /** Every change to a dispatch comes from one of these. */
-export type Event = Requested | Commanded | Withdrawn | Edited | RunEvent;
+export type Event = Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent;

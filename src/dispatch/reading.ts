@@ -3,17 +3,25 @@ import type { Dispatch, Target } from "./dispatch.js";
 import type { TaskRead } from "./events.js";
 import type { Issue, Withdrawal } from "./issue.js";
 import { withdraw } from "./requests.js";
+import { undoRound } from "./rounds.js";
 import { ask, getStuck, startRun } from "./transitions.js";
 import { withFreshSteps } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
   const { issue, task, route } = event;
-  const trustedText = { title: task.title, description: task.description };
+  const editedMeanwhile = before.editedAt !== event.editedAt;
+  const trustedText = editedMeanwhile
+    ? before.trustedText
+    : { title: task.title, description: task.description };
   const dispatch: Dispatch = { ...before, issue: { ...issue, title: task.title }, task, trustedText };
 
   // Webhooks overtake each other, so the request may have been taken back before it arrived.
   const withdrawal = withdrawalIn(event, dispatch);
-  if (withdrawal) return withdraw(dispatch, withdrawal, dispatch.round.at);
+  if (withdrawal) {
+    // Thanking the bot on an issue that its pull request closed must not undo `done`.
+    const undone = dispatch.round.number > 1 ? undoRound(dispatch, world.now) : null;
+    return undone ?? withdraw(dispatch, withdrawal, dispatch.round.at);
+  }
 
   if ("target" in route) return startRun(withFreshSteps(aimAt(dispatch, route.target)), "step", world);
   if (route.candidates.length === 0) {
@@ -35,7 +43,7 @@ function aimAt(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
   if (dispatch.target?.repo === place.repo) return { ...dispatch, target: { ...dispatch.target, ...place } };
   // Work done for another repository means nothing in this one.
   const target = { ...place, branch: branchFor(dispatch.issue) };
-  return { ...dispatch, target, checkpoint: null, audit: null, delivery: null };
+  return { ...dispatch, target, checkpoint: null, audit: null, approvals: [], delivery: null };
 }
 
 function branchFor({ identifier, title }: Issue): string {

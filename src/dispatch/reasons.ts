@@ -5,13 +5,14 @@ import { withdrawalSchema } from "./issue.js";
 export const faultSchema = z.enum([
   "task_unreadable",
   "repo_unreachable",
-  "setup_failed",
+  "base_broken",
   "worker_failed",
   "auditor_failed",
   "agent_credentials",
   "verdict_unreadable",
   "conflicts",
   "delivery_failed",
+  "workflow_permission",
   "infrastructure",
 ]);
 export type Fault = z.infer<typeof faultSchema>;
@@ -20,11 +21,13 @@ export type Fault = z.infer<typeof faultSchema>;
 export const reasonSchema = z.enum([
   "question",
   "ambiguous_repo",
+  "approval_needed",
   "attempts_exhausted",
   "blocked",
   "no_repo",
   ...faultSchema.options,
   "stopped",
+  "answered",
   ...withdrawalSchema.options,
 ]);
 export type Reason = z.infer<typeof reasonSchema>;

@@ -1,7 +1,14 @@
 import { andThen, type Change, type Circumstances } from "./decision.js";
-import { type Dispatch, dispatchIdOf, hasUnreadReplies, type Round } from "./dispatch.js";
+import { type Dispatch, dispatchIdOf, hasUnreadReplies, isSince, type Round } from "./dispatch.js";
 import type { Issue } from "./issue.js";
-import { enterAndRun } from "./transitions.js";
+import { hasEnded } from "./states.js";
+import { enter, enterAndRun, quietly } from "./transitions.js";
+
+const ONLY_ASKED = {
+  state: "cancelled",
+  reason: "answered",
+  detail: "The question was answered, and no change was made.",
+} as const;
 
 export type Origin = Pick<Round, "trigger" | "by" | "at">;
 
@@ -18,6 +25,10 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     endedAt: null,
     round: newRound(0, origin, world),
     attempt: 1,
+    beforeReply: null,
+    waitingSince: 0,
+    brokenBase: null,
+    approvals: [],
     session: null,
     trustedText: null,
     editedAt: 0,
@@ -38,21 +49,55 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
 /** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
 export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
   const round = newRound(dispatch.round.number + 1, origin, world);
-  return enterAndRun({ ...dispatch, round, attempt: 1 }, "dispatched", "read", world);
+  return enterAndRun({ ...dispatch, round, attempt: 1, beforeReply: null }, "dispatched", "read", world);
+}
+
+/** A round that may turn out to need no work, so that it remembers what to go back to. */
+export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
+  const { state, reason, detail, round, attempt } = hasEnded(dispatch.state)
+    ? dispatch
+    : { ...dispatch, ...ONLY_ASKED };
+  const started = startRound(dispatch, origin, world);
+  return {
+    ...started,
+    dispatch: { ...started.dispatch, beforeReply: { state, reason, detail, round, attempt } },
+  };
+}
+
+/** Puts the dispatch back as it was before the reply, if it has had no attempt since. */
+export function undoRound(dispatch: Dispatch, now: number): Change | null {
+  if (!dispatch.beforeReply || dispatch.round.attempts.length > 0) return null;
+  const { state, reason, detail, round, attempt } = dispatch.beforeReply;
+  const restored = {
+    ...dispatch,
+    round: round.number === 0 ? dispatch.round : round,
+    attempt,
+    beforeReply: null,
+  };
+  return quietly(enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined));
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */
 export function followUp(ending: Change, world: Circumstances): Change {
   if (!hasUnreadReplies(ending.dispatch)) return ending;
   const { by, at } = ending.dispatch.round;
-  return andThen(ending, (ended) => startRound(ended, { trigger: "command", by, at }, world));
+  return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, world));
 }
 
-/** GitHub stamps events in whole seconds, so the second of the ending counts as after it. */
 export function happenedAfterEnding({ endedAt }: Dispatch, at: number): boolean {
-  return endedAt !== null && at >= Math.floor(endedAt / 1000) * 1000;
+  return endedAt !== null && isSince(at, endedAt);
 }
 
 function newRound(number: number, { trigger, by, at }: Origin, { maxAttempts }: Circumstances): Round {
-  return { number, trigger, by, at, withdrawn: false, maxAttempts, setbacks: 0, attempts: [] };
+  return {
+    number,
+    trigger,
+    by,
+    at,
+    withdrawn: false,
+    maxAttempts,
+    setbacks: 0,
+    baseReported: false,
+    attempts: [],
+  };
 }

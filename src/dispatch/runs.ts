@@ -1,4 +1,6 @@
+import type { Checkpoint } from "./audit-report.js";
 import { onAuditFinished, onDelivered, onOvertaken } from "./auditing.js";
+import { onBaseWatched, waitForBase } from "./broken-base.js";
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
 import type { Dispatch, Failure, Run, Stage } from "./dispatch.js";
 import type { RunEvent, RunFailed } from "./events.js";
@@ -7,7 +9,7 @@ import { getStuck, startRun } from "./transitions.js";
 import { onStepFinished, onStepStarted } from "./working.js";
 
 /** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
-const MAX_RUNS: Record<Stage, number> = { read: 6, step: 3, audit: 3, deliver: 6 };
+const MAX_RUNS: Record<Stage, number> = { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 };
 
 /** The stages that each event can come from. */
 const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
@@ -19,6 +21,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "audit-finished": ["audit"],
   overtaken: ["audit", "deliver"],
   delivered: ["deliver"],
+  "base-watched": ["watch"],
 };
 
 const NODE_LOST: Failure = {
@@ -31,7 +34,7 @@ export function onRunEvent(dispatch: Dispatch, event: RunEvent, world: Circumsta
   const { run } = dispatch;
   const sources = SOURCES[event.type];
   if (run?.id !== event.runId || (sources !== "any" && !sources.includes(run.stage))) {
-    return ignore(dispatch, "superseded", `Run ${event.runId} is not the current one.`);
+    return ignore(withSalvage(dispatch, event), "superseded", `Run ${event.runId} is not the current one.`);
   }
   switch (event.type) {
     case "run-started":
@@ -39,7 +42,10 @@ export function onRunEvent(dispatch: Dispatch, event: RunEvent, world: Circumsta
     case "run-failed":
       return onFailed(dispatch, run, event, world);
     case "run-interrupted":
-      return startRun(dispatch, run.stage, world, { failures: run.failures, delayMs: event.resumeInMs });
+      return startRun(withCheckpoint(dispatch, event), run.stage, world, {
+        failures: run.failures,
+        delayMs: event.resumeInMs,
+      });
     case "task-read":
       return onTaskRead(dispatch, event, world);
     case "step-finished":
@@ -50,6 +56,8 @@ export function onRunEvent(dispatch: Dispatch, event: RunEvent, world: Circumsta
       return onOvertaken(dispatch, run.stage, world);
     case "delivered":
       return onDelivered(dispatch, event.pullRequest, world);
+    case "base-watched":
+      return onBaseWatched(dispatch, event.moved, world);
   }
 }
 
@@ -61,7 +69,7 @@ function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
 }
 
 function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
-  const dispatch = { ...before, checkpoint: event.checkpoint ?? before.checkpoint };
+  const dispatch = withCheckpoint(before, event);
   if (event.permanent) return giveUp(dispatch, run, event.failure, world);
   return retryOrGiveUp(dispatch, run, event.failure, world, world.retryDelayMs * 2 ** run.failures.length);
 }
@@ -78,6 +86,17 @@ function retryOrGiveUp(
   return startRun(dispatch, run.stage, world, { failures, delayMs });
 }
 
-function giveUp(dispatch: Dispatch, run: Run, last: Failure, { now }: Circumstances): Change {
-  return getStuck(dispatch, { reason: last.fault, detail: last.detail }, now, [...run.failures, last]);
+function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: Circumstances): Change {
+  if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, world);
+  return getStuck(dispatch, { reason: last.fault, detail: last.detail }, world.now, [...run.failures, last]);
+}
+
+function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Checkpoint }): Dispatch {
+  return checkpoint ? { ...dispatch, checkpoint } : dispatch;
+}
+
+/** The run that a cancel cut short may still hand in its files, so long as no later run has begun. */
+function withSalvage(dispatch: Dispatch, event: RunEvent): Dispatch {
+  const wasLast = dispatch.state === "cancelled" && event.runId.startsWith(`${dispatch.runCount}-`);
+  return wasLast && event.type === "run-interrupted" ? withCheckpoint(dispatch, event) : dispatch;
 }

@@ -15,6 +15,7 @@ export function enter(dispatch: Dispatch, state: State, now: number, cause?: Cau
     reason: cause?.reason ?? null,
     detail: cause?.detail ?? null,
     endedAt: hasEnded(state) ? now : null,
+    waitingSince: state === "waiting" ? now : dispatch.waitingSince,
     run: hasEnded(state) || state === "waiting" ? null : dispatch.run,
   };
   return { dispatch: next, effects: [{ kind: "announce", dispatch: next }] };
@@ -48,4 +49,12 @@ export function getStuck(dispatch: Dispatch, cause: Cause, now: number, failures
 export function ask(dispatch: Dispatch, cause: Cause, now: number): Change {
   const waiting = enter(dispatch, "waiting", now, cause);
   return after([{ kind: "post", comment: "question", dispatch: waiting.dispatch }], waiting);
+}
+
+/** For a state that is no news to anyone. */
+export function quietly({ dispatch, effects }: Change): Change {
+  return {
+    dispatch,
+    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, quiet: true } : effect)),
+  };
 }

@@ -1,6 +1,7 @@
-import { andThen, type Change, type Circumstances } from "./decision.js";
+import { after, andThen, type Change, type Circumstances, type Effect } from "./decision.js";
 import { type Dispatch, hasUnreadReplies } from "./dispatch.js";
 import type { StepFinished } from "./events.js";
+import { followUp, undoRound } from "./rounds.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 export function withFreshSteps(dispatch: Dispatch): Dispatch {
@@ -25,6 +26,12 @@ export function onStepStarted(before: Dispatch, { now }: Circumstances): Change 
 
 export function onStepFinished(before: Dispatch, event: StepFinished, world: Circumstances): Change {
   const { checkpoint, status, text } = event;
+  // Where no reply started the round, an answer is no way past the audit: it stands as the report.
+  const undone = status === "answer" ? undoRound(before, world.now) : null;
+  if (undone) {
+    const answer: Effect = { kind: "answer", issue: before.issue, text, from: "worker", session: null };
+    return followUp(after([answer], undone), world);
+  }
   const dispatch: Dispatch = { ...before, checkpoint, question: status === "question" ? text : null };
 
   // What someone said meanwhile may change the work, answer the question or lift the block.
@@ -52,6 +59,8 @@ function report(dispatch: Dispatch, text: string): Change {
 function withLatestTask(dispatch: Dispatch): Dispatch {
   const { task, trustedText, replies } = dispatch;
   if (!task) return dispatch;
-  const unread = replies.filter((reply) => !task.remarks.some(({ id }) => id === reply.id));
+  const unread = replies
+    .filter((reply) => !task.remarks.some(({ id }) => id === reply.id))
+    .map(({ id, author, body }) => ({ id, author, body }));
   return { ...dispatch, task: { ...task, ...trustedText, remarks: [...task.remarks, ...unread] } };
 }

@@ -34,13 +34,22 @@ export function consequencesOf(effects: Effect[], surroundings: Surroundings): C
     const issue = effect.kind === "answer" ? effect.issue : effect.dispatch.issue;
     const tracker = trackers.configured[issue.tracker];
     if (tracker) writes.push({ id, issue, write: writeFor(effect, tracker.commentLimit) });
-    if (effect.kind === "announce") {
+    if (effect.kind === "announce" && !effect.quiet) {
       const channels = config.notify.filter(({ on }) => on.includes(effect.dispatch.state));
-      jobs.push(...channels.map((channel) => pingJob(channel, pingFor(effect.dispatch, id, now))));
+      jobs.push(
+        ...channels.map((channel) =>
+          pingJob(channel, pingFor(effect.dispatch, id, now), sharedCause(effect.dispatch)),
+        ),
+      );
     }
   }
   if (writes[0]) jobs.unshift(writesJob(dispatchId, writes[0].id));
   return { writes, jobs };
+}
+
+/** A broken base holds up every dispatch on its repo, and its owner needs to hear of it only once. */
+function sharedCause({ reason, target, brokenBase }: Dispatch): string | undefined {
+  return reason === "base_broken" ? `base:${target?.repo}:${brokenBase?.failure.base}` : undefined;
 }
 
 /** One entry for each state entered, or one for an event that matters although the state stayed. */

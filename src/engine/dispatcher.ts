@@ -34,7 +34,11 @@ interface Parts {
 }
 
 export function createDispatcher({ config, redis, queues, trackers, log }: Parts): Dispatcher {
-  const policy = { maxAttempts: config.limits.reworks + 1, retryDelayMs: config.limits.retryDelay };
+  const policy = {
+    maxAttempts: config.limits.reworks + 1,
+    retryDelayMs: config.limits.retryDelay,
+    sweepMs: config.limits.sweep,
+  };
 
   async function release(entry: OutboxEntry): Promise<void> {
     await queues.add(entry.job);

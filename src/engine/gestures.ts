@@ -1,7 +1,11 @@
-import type { Dispatch } from "../dispatch/dispatch.js";
+import { type Dispatch, isSince } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
+import { hasEnded } from "../dispatch/states.js";
 import { instructionIn, mentions } from "../trackers/addressing.js";
 import type { Gesture } from "../trackers/tracker.js";
+
+/** After these, the next comment is the answer whether or not it names the bot. */
+const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
 
 /** The event that a gesture stands for if its maker is authorised, or else why it is of no concern. */
 export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | string {
@@ -23,8 +27,10 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
   }
 
   const { remark, botNames, addressed } = gesture;
-  const awaited = dispatch?.state === "waiting" && at >= Math.floor(dispatch.updatedAt / 1000) * 1000;
+  const awaited =
+    dispatch !== null && QUESTIONS.includes(dispatch.reason) && isSince(at, dispatch.waitingSince);
   const instruction = instructionIn(remark.body, botNames, addressed || awaited);
-  if (!instruction) return "The comment is not a command and does not mention the bot.";
-  return { type: "commanded", via: "comment", id: remark.id, ...instruction, ...act };
+  if (instruction) return { type: "commanded", via: "comment", id: remark.id, ...instruction, ...act };
+  if (dispatch && !hasEnded(dispatch.state)) return { type: "remarked", remark };
+  return "The comment is not a command and does not mention the bot.";
 }

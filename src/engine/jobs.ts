@@ -10,6 +10,8 @@ export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string()
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const pingJobSchema = z.object({
   channel: z.string(),
+  /** Of the pings that share a cause, only the first is sent. */
+  cause: z.string().optional(),
   ping: z.object({
     id: z.string(),
     at: z.number(),
@@ -34,9 +36,9 @@ export function writesJob(dispatchId: string, firstWriteId: string): OutboxJob {
   return { queue: "writes", id: `writes-${firstWriteId}`, data: { dispatchId } };
 }
 
-export function pingJob(channel: ChannelConfig, ping: Ping): OutboxJob {
+export function pingJob(channel: ChannelConfig, ping: Ping, cause?: string): OutboxJob {
   const key = channelKey(channel);
-  return { queue: "pings", id: `ping-${ping.id}-${key}`, data: { channel: key, ping } };
+  return { queue: "pings", id: `ping-${ping.id}-${key}`, data: { channel: key, cause, ping } };
 }
 
 /** Names a channel without storing its URL, which is a secret, and survives a reordering of the config. */

@@ -56,12 +56,12 @@ async function turnAway(tracker: Tracker, { issue, session }: Gesture, signal: A
   await tracker.write(issue, `refusal-${session}`, { kind: "refusal", session, body }, signal);
 }
 
-/** A revoked token is permanent only until the operator replaces it, and the webhook will not come again. */
+/** The operator may yet grant a missing permission, and the webhook will not come again. */
 function keepTrying(error: unknown): never {
   throw error instanceof PermanentError ? new Error(error.message, { cause: error }) : error;
 }
 
 async function record({ redis, redact, log }: Node, refusal: Refusal): Promise<void> {
-  log.info(refusal, "event ignored");
+  log[refusal.reason === "own_write" ? "debug" : "info"](refusal, "event ignored");
   await recordIgnored(redis, { ...refusal, detail: redact(refusal.detail), at: Date.now() });
 }

@@ -1,7 +1,7 @@
 import { DelayedError, type Job } from "bullmq";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { PermanentError, RateLimitError } from "../common/errors.js";
+import { CredentialsError, PermanentError, RateLimitError } from "../common/errors.js";
 
 const MAX_DELAY_MS = 5 * 60 * 1000;
 const PATIENCE_MS = 24 * 60 * 60 * 1000;
@@ -39,7 +39,8 @@ export async function persevere({ job, signal, retryDelayMs }: JobContext, erran
     const data = dataSchema.parse(job.data);
     const { since, failures } =
       data.struggle?.with === errand.id ? data.struggle : { since: Date.now(), failures: 0 };
-    if (error instanceof PermanentError || Date.now() - since > PATIENCE_MS) {
+    const hopeless = error instanceof PermanentError && !(error instanceof CredentialsError);
+    if (hopeless || Date.now() - since > PATIENCE_MS) {
       errand.log.error({ err: error, queue: job.queueName }, "giving up");
       return errand.giveUp(error);
     }

@@ -8,6 +8,7 @@ import { deliver } from "../work/deliver.js";
 import { readTask } from "../work/read.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
 import { runStep } from "../work/step.js";
+import { watchBase } from "../work/watch.js";
 import type { Workshop } from "../work/workshop.js";
 import type { RaiseFence } from "./fences.js";
 import { runJobSchema } from "./jobs.js";
@@ -24,6 +25,7 @@ const STAGES: Record<Stage, { runner: StageRunner } & Omit<Failure, "output">> =
     fault: "delivery_failed",
     detail: "The work passed, but could not be delivered.",
   },
+  watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
 };
 
 /** Claims a run, carries out its stage behind a fence, and reports how it ended. */
@@ -52,9 +54,7 @@ export async function carryOutRun(
       signal: fence.signal,
       confirmCurrent: fence.confirm,
     });
-    // The task is the team's own text, and must reach the agents as they wrote it.
-    const safe = outcome.type === "task-read" ? outcome : mapStrings(outcome, node.redact);
-    await node.dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, { ...safe, runId });
+    await node.dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, { ...outcome, runId });
   } finally {
     fence.release();
   }
@@ -65,17 +65,29 @@ async function outcomeOf(workshop: Workshop, context: StageContext): Promise<Out
   try {
     return await runner(workshop, context);
   } catch (error) {
+    const { checkpoint, permanent } = error instanceof StageError ? error.extra : {};
     if (context.signal.aborted) {
       context.log.info({ cause: messageOf(context.signal.reason) }, "run stopped");
-      return { type: "run-interrupted", resumeInMs: 0 };
+      return { type: "run-interrupted", resumeInMs: 0, checkpoint };
     }
     if (error instanceof RateLimitError) return { type: "run-interrupted", resumeInMs: error.retryAfterMs };
-    if (error instanceof StageError) {
-      context.log.warn(error.failure, "run failed");
-      return { type: "run-failed", failure: error.failure, permanent: false, ...error.extra };
-    }
-    context.log.error({ err: error }, "run failed");
-    const failure = { fault, detail, output: messageOf(error) };
-    return { type: "run-failed", failure, permanent: error instanceof PermanentError };
+
+    if (error instanceof StageError) context.log.warn(error.failure, "run failed");
+    else context.log.error({ err: error }, "run failed");
+    const failure = error instanceof StageError ? error.failure : unnamedFailure(error, fault, detail);
+    return {
+      type: "run-failed",
+      failure: { ...mapStrings(failure, workshop.redact), fault: failure.fault },
+      permanent: permanent ?? error instanceof PermanentError,
+      checkpoint,
+    };
   }
+}
+
+/** A permanent error says what to fix, so it goes where people read first. */
+function unnamedFailure(error: unknown, fault: Failure["fault"], detail: string): Failure {
+  const said = messageOf(error);
+  if (error instanceof PermanentError && !said.includes("\n"))
+    return { fault, detail: `${detail} ${said}`, output: "" };
+  return { fault, detail, output: said };
 }

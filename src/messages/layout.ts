@@ -1,5 +1,5 @@
 import { shorten, shortenStart } from "../common/text.js";
-import type { Target } from "../dispatch/dispatch.js";
+import type { Dispatch, Target } from "../dispatch/dispatch.js";
 import { codeBlock, codeSpan, safeInline, safeMarkdown } from "./safe-text.js";
 
 const LEAST_ROOM = 40;
@@ -21,6 +21,14 @@ export class Room {
 
   output(text: string): string {
     return codeBlock(shortenStart(text.trimEnd(), Math.min(4000, this.size)));
+  }
+
+  diff(text: string): string {
+    const shown = shorten(text, this.size);
+    return paragraphs(
+      codeBlock(shown, "diff"),
+      shown !== text && "This is cut short. Read the rest in the commit.",
+    );
   }
 
   /** The lines of a list or a table, and how many were left out. */
@@ -64,4 +72,9 @@ export function folded(summary: string, body: string): string {
 export function commitLink(target: Pick<Target, "webUrl"> | null, commit: string): string {
   const short = codeSpan(commit.slice(0, 10));
   return target?.webUrl ? `[${short}](${target.webUrl}/commit/${commit})` : short;
+}
+
+/** Such as "attempt 2 of 3", and the round once there has been more than one. */
+export function attemptOf({ attempt, round }: Pick<Dispatch, "attempt" | "round">): string {
+  return `attempt ${attempt} of ${round.maxAttempts}${round.number > 1 ? `, round ${round.number}` : ""}`;
 }

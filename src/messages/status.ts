@@ -1,6 +1,6 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
-import { paragraphs, type Room } from "./layout.js";
+import { folded, paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
 
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
@@ -37,5 +37,10 @@ export function statusText(dispatch: Dispatch, room: Room): string {
 }
 
 export function statusBody(dispatch: Dispatch, room: Room): string {
-  return paragraphs(`## Countersign: ${dispatch.state}`, statusText(dispatch, room));
+  const output = dispatch.reason === "base_broken" && dispatch.brokenBase?.failure.output.trim();
+  return paragraphs(
+    `## Countersign: ${dispatch.state}`,
+    statusText(dispatch, room),
+    output && folded("The end of its output", room.output(output)),
+  );
 }

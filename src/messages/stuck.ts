@@ -1,6 +1,6 @@
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
-import { commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
 import { codeBlock } from "./safe-text.js";
 import { verdictDetails } from "./verdict.js";
 
@@ -10,13 +10,15 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     reason === "blocked" ? `the worker says that it is blocked:\n\n${room.quote(detail ?? "")}` : null;
   const tried = [...attemptLines(dispatch, room), ...failureLines(failures, room)];
   const output = failures.at(-1)?.output.trim();
+  const patch = failures.at(-1)?.patch;
   const wrong = stillWrong(dispatch, room);
   return paragraphs(
-    `## Stuck: attempt ${dispatch.attempt} of ${round.maxAttempts}`,
+    `## Stuck: ${attemptOf(dispatch)}`,
     `${round.by.mention}, this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`,
     wrong && `### What is still wrong\n\n${wrong}`,
     tried.length > 0 && `### What was tried\n\n${room.rows(tried, (line) => `- ${line}`)}`,
     output && folded("The end of the last output", room.output(output)),
+    patch && `### The patch\n\n${room.diff(patch)}`,
     checkpoint &&
       paragraphs(
         "### How to fetch the work",

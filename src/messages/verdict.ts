@@ -1,29 +1,63 @@
 import { parseCitation } from "../audit/citation.js";
 import { formatDuration } from "../common/duration.js";
 import { shorten } from "../common/text.js";
-import type { AuditReport, CheckResult, Criterion } from "../dispatch/audit-report.js";
+import {
+  type AuditReport,
+  type CheckResult,
+  type Criterion,
+  type Finding,
+  pendingFindings,
+  type Proof,
+} from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
-import { commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { nextStep } from "./advice.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { proofLines, testCounts } from "./proof.js";
 import { codeSpan } from "./safe-text.js";
 
 const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 not verified" };
 const CHECK_MARKS = { passed: "✅", failed: "❌", skipped: "➖" };
+const PROOF_MARKS = { strong: "✅", weak: "☑️", none: "➖" };
+const APPROVALS = {
+  pending: "Needs approval.",
+  given: "Approved by a person.",
+  waived: "Review this closely.",
+};
 const SHOWN_CITATIONS = 5;
+const SHOWN_TESTS = 3;
 
 export function verdictComment(dispatch: Dispatch, room: Room): string {
   const report = dispatch.audit;
   if (!report) throw new Error(`Dispatch ${dispatch.id} has no verdict to post.`);
-  const attempt = `attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}`;
   return paragraphs(
-    `## Audit ${report.passed ? "passed" : "failed"}: ${attempt}`,
+    `## Audit ${report.passed ? "passed" : "failed"}: ${attemptOf(dispatch)}`,
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     !report.passed && "The worker is trying again with these gaps.",
   );
 }
 
+export function approvalComment(dispatch: Dispatch, room: Room): string {
+  const report = dispatch.audit;
+  if (!report) throw new Error(`Dispatch ${dispatch.id} has nothing to approve.`);
+  return paragraphs(
+    `## Approval needed: ${attemptOf(dispatch)}`,
+    `${dispatch.round.by.mention}, the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it.`,
+    pendingHunks(report, room),
+    `${nextStep("approval_needed")} An approval covers these lines only.`,
+    "### The audit",
+    verdictDetails(report, dispatch.target?.webUrl ?? null, room),
+  );
+}
+
+export function pendingHunks(report: AuditReport, room: Room): string {
+  const show = ({ id, summary, hunks }: Finding): string =>
+    `**${id}** ${room.inline(summary)}\n\n${room.diff(hunks)}\n`;
+  return room.rows(pendingFindings(report), show).trimEnd();
+}
+
 /** The body of a verdict, for the comments and the pull request that carry one. */
 export function verdictDetails(report: AuditReport, webUrl: string | null, room: Room): string {
-  const { gaps, criteria, checks, auditors, caveats } = report;
+  const { gaps, criteria, checks, proof, findings, auditors, caveats } = report;
   const judge =
     auditors.length > 0 ? `judged by ${auditors.map(codeSpan).join(" and ")}` : "decided without a model";
   const unverified = criteria
@@ -35,6 +69,8 @@ export function verdictDetails(report: AuditReport, webUrl: string | null, room:
     criteria.length > 0 && criteriaTable(criteria, webUrl && `${webUrl}/blob/${report.commit}`, room),
     checks.length > 0 && `**Checks**\n\n${room.rows(checks, (check) => checkLine(check, room))}`,
     failedOutputs(checks, room),
+    proof && `**Proof**\n\n${proofList(proof, room)}`,
+    findings.length > 0 && `**Findings**\n\n${room.rows(findings, (finding) => findingLine(finding, room))}`,
     unverified.length > 0 && `**For a person to check**\n\n${room.list(unverified)}`,
     caveats.length > 0 && `**Limits of this audit**\n\n${room.list(caveats)}`,
   );
@@ -74,11 +110,47 @@ function encodeSegment(segment: string): string {
   return segment.replace(/[^\w.-]+/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "%$&"));
 }
 
-function checkLine({ name, status, summary, durationMs }: CheckResult, room: Room): string {
+function checkLine({ name, status, summary, durationMs, tests }: CheckResult, room: Room): string {
   const outcome = {
     passed: `passed in ${formatDuration(durationMs)}`,
     failed: room.inline(summary),
     skipped: `did not run: ${room.inline(summary)}`,
   };
-  return `- ${CHECK_MARKS[status]} ${codeSpan(name)} ${outcome[status]}`;
+  return [
+    `- ${CHECK_MARKS[status]} ${codeSpan(name)} ${outcome[status]}${tests ? ` (${testCounts(tests)})` : ""}`,
+    tests?.setAside.length && `  - Set aside, as failing on the base too: ${testNames(tests.setAside)}`,
+    tests?.flaky.length && `  - Flaky, and passed on a rerun: ${testNames(tests.flaky)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function proofList(proof: Proof, room: Room): string {
+  return room.rows(proofLines(proof), ({ strength, text, tests }) =>
+    `- ${PROOF_MARKS[strength]} ${text} ${testNames(tests)}`.trimEnd(),
+  );
+}
+
+function testNames(ids: string[]): string {
+  const rest = ids.length - SHOWN_TESTS;
+  return (
+    ids
+      .slice(0, SHOWN_TESTS)
+      .map((id) => codeSpan(shorten(id, 150)))
+      .join(", ") + (rest > 0 ? ` and ${rest} more` : "")
+  );
+}
+
+function findingLine({ id, summary, approval, justified, note }: Finding, room: Room): string {
+  const mark = justified === false ? "❌" : approval === "pending" || approval === "waived" ? "⚠️" : "🔎";
+  const answer =
+    justified === null
+      ? ""
+      : `${justified ? "Justified" : "Not justified"}${note ? `: ${room.inline(note, 400)}` : "."}`;
+  const line = [
+    `- ${mark} **${id}**`,
+    approval && justified !== false && `**${APPROVALS[approval]}**`,
+    room.inline(summary, 600),
+  ];
+  return line.filter(Boolean).join(" ") + (answer && `\n  - ${answer}`);
 }

@@ -6,9 +6,14 @@ import { answerComment, questionComment, workReportComment } from "./comments.js
 import { fitted, type Room } from "./layout.js";
 import { statusBody, statusText } from "./status.js";
 import { stuckComment } from "./stuck.js";
-import { verdictComment } from "./verdict.js";
+import { approvalComment, verdictComment } from "./verdict.js";
 
-const COMMENTS = { "work-report": workReportComment, verdict: verdictComment, question: questionComment };
+const COMMENTS = {
+  "work-report": workReportComment,
+  verdict: verdictComment,
+  question: questionComment,
+  approval: approvalComment,
+};
 
 /** What an effect says or does on the issue. */
 export function writeFor(effect: Exclude<Effect, { kind: "run" }>, limit: number): TrackerWrite {
@@ -25,7 +30,7 @@ export function writeFor(effect: Exclude<Effect, { kind: "run" }>, limit: number
     case "escalate":
       return comment((room) => stuckComment(effect.dispatch, effect.failures, room));
     case "answer":
-      if (effect.session === null) return comment((room) => answerComment(effect.text, room));
+      if (effect.session === null) return comment((room) => answerComment(effect, room));
       return {
         kind: "refusal",
         session: effect.session,

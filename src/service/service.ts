@@ -1,13 +1,9 @@
-import { dirname, join } from "node:path";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { Agent } from "../agents/agent.js";
-import { checkAgent, createAgent } from "../agents/index.js";
 import type { Environment } from "../agents/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
 import { createRedactor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
-import { loadPrompts } from "../config/prompts.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import type { Node } from "../engine/node.js";
@@ -17,11 +13,10 @@ import { storedApiToken } from "../store/api-token.js";
 import { checkFormat } from "../store/format.js";
 import { createSharedState } from "../store/redis-shared-state.js";
 import { createTrackers } from "../trackers/index.js";
-import { createWorkshop, type Tools } from "../work/workshop.js";
-import { createRunner } from "../workspace/run-untrusted.js";
-import { chooseSandbox } from "../workspace/sandbox/choose.js";
+import { createWorkshop } from "../work/workshop.js";
 import { Closers } from "./closers.js";
 import { reachRedis } from "./redis.js";
+import { createTools, sandboxFor } from "./tools.js";
 
 // The composition root: the one place where the parts are put together.
 
@@ -71,16 +66,20 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   if (role !== "all" && config.redis === undefined) {
     throw new SetupError(`A ${role} node shares its work through Redis. Set \`redis\`, or leave out --role.`);
   }
-  const prompts = await loadPrompts(config.prompts);
-  const tools = role === "web" ? null : { prompts, ...(await createTools(config, options)) };
+  const tools = role === "web" ? null : await createTools(config, await sandboxFor(config), options);
+  const worker = tools?.agentNamed(config.worker);
   const connect = await reachRedis(config, "owner", closers, log);
 
   const door = await createNode(config, await connect("impatient"), closers, log);
   const server = await createServer(door, role === "worker" ? null : { token: await apiTokenOf(door) });
-  if (tools) {
+  if (tools && worker) {
     const node = await createNode(config, await connect("patient"), closers, log);
     await introduceTrackers(node);
-    const workshop = createWorkshop(config, node.trackers, tools);
+    const workshop = createWorkshop(
+      { ...tools.bench, cache: createSharedState(node.redis) },
+      worker,
+      node.trackers,
+    );
     const engine = await startEngine(node, workshop, () => connect("patient"));
     closers.add(() => engine.stop());
   }
@@ -103,25 +102,6 @@ async function createNode(config: Config, redis: Redis, closers: Closers, log: L
   const trackers = createTrackers(config, createSharedState(redis), log);
   const parts = { config, redis, queues, trackers, log };
   return { ...parts, dispatcher: createDispatcher(parts), redact: createRedactor(config.secrets) };
-}
-
-async function createTools(
-  config: Config,
-  { environment, log }: ServiceOptions,
-): Promise<Omit<Tools, "prompts">> {
-  const hidden = [config.file, join(dirname(config.file), ".env"), config.dataDir];
-  const sandbox = await chooseSandbox(config.sandbox, { hidden });
-  log[sandbox.name === "off" ? "warn" : "info"]({ sandbox: sandbox.name }, `sandbox: ${sandbox.name}`);
-  const run = createRunner(sandbox);
-
-  function agentNamed(name: string): Agent {
-    const settings = config.agents[name];
-    if (!settings) throw new SetupError(`There is no agent named ${name}. Add it under \`agents\`.`);
-    checkAgent(name, settings, environment);
-    return createAgent(name, settings, { run, limits: config.limits, environment });
-  }
-  const sandboxed = sandbox.name !== "off";
-  return { run, sandboxed, worker: agentNamed(config.worker), auditor: agentNamed(config.auditor) };
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */

@@ -9,14 +9,15 @@ export async function recordIgnored(redis: Redis, event: IgnoredEvent): Promise<
   await redis.ltrim(keys.ignored, 0, KEPT - 1);
 }
 
-/** Newest first. */
+/** Newest first. `except` is a reason to leave out. */
 export async function listIgnored(
   redis: Redis,
-  { issue, limit }: { issue?: string; limit: number },
+  { issue, except, limit }: { issue?: string; except?: string; limit: number },
 ): Promise<IgnoredEvent[]> {
-  const stored = await redis.lrange(keys.ignored, 0, issue === undefined ? limit - 1 : -1);
+  const stored = await redis.lrange(keys.ignored, 0, -1);
   return stored
     .map((json) => parseStored(ignoredEventSchema, json))
     .filter((event) => issue === undefined || event.issue?.toLowerCase() === issue.toLowerCase())
+    .filter(({ reason }) => reason !== except)
     .slice(0, limit);
 }

@@ -8,6 +8,7 @@ export const keys = {
   inbox: "cs:inbox",
   received: (key: string): string => `cs:received:${key}`,
   applied: (eventId: string): string => `cs:applied:${eventId}`,
+  claim: (name: string): string => `cs:claim:${name}`,
   /** Hash of `version`, `order`, `run` and `data`, which is the dispatch as JSON. */
   dispatch: (id: string): string => `cs:dispatch:${id}`,
   history: (id: string): string => `cs:history:${id}`,

@@ -1,13 +1,30 @@
 import type { RepoConfig } from "../config/config.js";
 import type { PromptVariables } from "../config/prompts.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Task } from "../dispatch/issue.js";
 import { assignmentOf } from "./stage.js";
 
 export type Brief = Omit<PromptVariables, "worktreePath" | "gaps">;
 
-/** What both agents are told. It holds nothing that either of them wrote. */
-export function briefOf(dispatch: Dispatch, { checks }: RepoConfig): Brief {
+type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "attempt" | "maxAttempts">;
+
+export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
   const { task, target } = assignmentOf(dispatch);
+  const { issue, attempt, round } = dispatch;
+  const { repo, baseBranch } = target;
+  const heading = {
+    identifier: issue.identifier,
+    url: issue.url,
+    repo,
+    baseBranch,
+    attempt,
+    maxAttempts: round.maxAttempts,
+  };
+  return briefFor(heading, task, settings);
+}
+
+/** What both agents are told. It holds nothing that either of them wrote. */
+export function briefFor(heading: Heading, task: Task, { checks }: RepoConfig): Brief {
   const comments = task.remarks.map(
     ({ author, body }) => `<comment author=${JSON.stringify(author)}>\n${body}\n</comment>`,
   );
@@ -15,16 +32,11 @@ export function briefOf(dispatch: Dispatch, { checks }: RepoConfig): Brief {
     ([name, { run, cwd }]) => `- ${name}${cwd === "." ? "" : ` (in ${cwd})`}: ${run}`,
   );
   return {
-    identifier: dispatch.issue.identifier,
-    url: dispatch.issue.url,
+    ...heading,
     title: task.title,
     description: task.description,
     comments: comments.join("\n\n"),
-    repo: target.repo,
-    baseBranch: target.baseBranch,
     tier: "medium",
-    attempt: dispatch.attempt,
-    maxAttempts: dispatch.round.maxAttempts,
     checks: commands.join("\n"),
   };
 }

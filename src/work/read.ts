@@ -14,7 +14,7 @@ export async function readTask(workshop: Workshop, { dispatch, signal }: StageCo
   );
   const repo = chooseRepo(repos, dispatch);
   const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, signal);
-  return { type: "task-read", issue, task, standing, route };
+  return { type: "task-read", editedAt: dispatch.editedAt, issue, task, standing, route };
 }
 
 /** A tie goes to the repository that was chosen before, or to the one that the latest reply names. */

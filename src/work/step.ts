@@ -1,89 +1,85 @@
 import { join } from "node:path";
 import type { AgentResult } from "../agents/agent.js";
+import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
-import type { Checkpoint } from "../dispatch/audit-report.js";
 import type { Failure } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { currentStep } from "../dispatch/working.js";
 import { commitMessage } from "../messages/change.js";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
-import { catchUp, commitOnHeads } from "../workspace/commits.js";
+import { catchUp, type Merged } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
 import { describeEnding, succeeded } from "../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../workspace/repo-commands.js";
-import { prepareSnapshots, SnapshotError, type Snapshots } from "../workspace/snapshot.js";
+import { prepareSnapshots, type Snapshots } from "../workspace/snapshot.js";
 import { agentEnv, briefOf } from "./prompt-variables.js";
+import { type Saved, saveWork } from "./save.js";
 import { agentError, assignmentOf, type StageContext, StageError } from "./stage.js";
 import { type Situation, workerPrompt } from "./worker-prompt.js";
 import { readWorkerResult } from "./worker-result.js";
 import type { OpenRepo, Workshop } from "./workshop.js";
 
 const MAX_REPORT_LENGTH = 60_000;
+const STOPPED: AgentResult = { ok: false, failure: { kind: "crash", summary: "was stopped", output: "" } };
 
-/** Runs the current step in a checkout of its own, and checkpoints what it leaves, even if it fails. */
+/** Runs the current step in a checkout of its own, and checkpoints what it leaves, however it ends. */
 export async function runStep(workshop: Workshop, context: StageContext): Promise<Outcome> {
-  const { dispatch, run, signal, log } = context;
+  const { dispatch, signal, log } = context;
+  const { config, run } = workshop;
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
   const { mirror } = repo;
-  const message = commitMessage(dispatch);
   const heads = await mirror.fetch(dispatch.id, target);
-  const start = await catchUp(mirror, await startingPoint(mirror, heads, context), heads, message);
+  const { commit, conflicts } = await startingPoint(mirror, heads, context);
 
-  const { result, tree } = await workshop.withScratch(dispatch.id, async (directory) => {
-    const checkout = await createCheckout(mirror, directory, { commit: start.commit, branch: target.branch });
-    const snapshots = await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), workshop.run);
-    const shell = {
-      run: workshop.run,
-      repo: repo.settings,
-      deadlineMs: workshop.config.limits.run,
-      signal,
-      log,
-    };
+  return workshop.withScratch(dispatch.id, async (directory) => {
+    const checkout = await createCheckout(mirror, directory, { commit, branch: target.branch });
+    const snapshots = await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
+    const shell = { run, repo: repo.settings, deadlineMs: config.limits.run, signal, log };
     return withRepoCommands(checkout, shell, async (commands) => {
-      const brokenSetup = await setUp(commands, snapshots, context);
-      const situation = { dispatch, worktreePath: checkout.path, conflicts: start.conflicts, brokenSetup };
-      return {
-        result: await runWorker(workshop, repo, checkout, situation, signal),
-        tree: await save(snapshots),
-      };
+      const brokenSetup = await setUp(commands, snapshots, commit === heads.base ? heads.base : null);
+      const situation = { dispatch, worktreePath: checkout.path, conflicts, brokenSetup };
+      const result = await runWorker(workshop, repo, checkout, situation, signal);
+      const saved = await saveWork({ mirror, heads, snapshots, knownSecrets: config.secrets }, context);
+      return outcomeOf(result, saved, conflicts, createRedactor([...config.secrets, ...saved.secrets]));
     });
   });
-
-  const checkpoint = await mirror.checkpoint(
-    dispatch.id,
-    run.id,
-    await commitOnHeads(mirror, tree, heads, message),
-  );
-  return outcomeOf(result, checkpoint);
 }
 
-async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: StageContext): Promise<string> {
+async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: StageContext): Promise<Merged> {
   const { checkpoint } = dispatch;
-  if (checkpoint && (await mirror.resolve(`${checkpoint.commit}^{commit}`))) return checkpoint.commit;
-  if (checkpoint)
+  const kept = checkpoint && (await mirror.resolve(`${checkpoint.commit}^{commit}`)) ? checkpoint : null;
+  if (checkpoint && !kept)
     log.warn({ ref: checkpoint.ref }, "the checkpoint is gone from the remote; starting afresh");
-  return heads.published ?? heads.base;
+  const merged = await catchUp(
+    mirror,
+    kept?.commit ?? heads.published ?? heads.base,
+    heads,
+    commitMessage(dispatch),
+  );
+  return { ...merged, conflicts: [...new Set([...(kept?.conflicts ?? []), ...merged.conflicts])] };
 }
 
-/** A setup that fails on the worker's own changes is the worker's to repair, so that failure is returned. */
+/** `base` is given where the checkout is the untouched base. Anywhere else, a failure is the worker's to repair. */
 async function setUp(
   commands: RepoCommands,
   snapshots: Snapshots,
-  { dispatch }: StageContext,
+  base: string | null,
 ): Promise<Failure | null> {
   const result = await commands.setup();
   if (!result) return null;
-  const detail = `The repository's setup ${describeEnding(result.ending)}.`;
-  const failure: Failure | null = succeeded(result.ending)
-    ? null
-    : { fault: "setup_failed", detail, output: result.tail };
-  if (failure && !dispatch.checkpoint) throw new StageError(failure);
+  const { ending, tail: output } = result;
+  if (!succeeded(ending) && base !== null) {
+    const detail = `On the base branch, \`setup\` ${describeEnding(ending)}.`;
+    throw new StageError({ fault: "base_broken", detail, output, base });
+  }
   await snapshots.markSetupDone();
-  return failure;
+  return succeeded(ending)
+    ? null
+    : { fault: "worker_failed", detail: `The setup ${describeEnding(ending)}.`, output };
 }
 
-function runWorker(
+async function runWorker(
   { worker, prompts }: Workshop,
   { settings }: OpenRepo,
   checkout: Checkout,
@@ -91,35 +87,35 @@ function runWorker(
   signal: AbortSignal,
 ): Promise<AgentResult> {
   const brief = briefOf(situation.dispatch, settings);
-  const step = currentStep(situation.dispatch)?.name ?? "work";
-  return worker.run(
-    {
-      role: "worker",
-      ...workerPrompt(prompts, brief, situation),
-      checkout: checkout.path,
-      home: checkout.home,
-      env: { ...settings.env, ...agentEnv("worker", step, brief) },
-      readable: [checkout.objects, ...settings.mounts],
-    },
-    signal,
-  );
-}
-
-async function save(snapshots: Snapshots): Promise<string> {
+  const request = {
+    role: "worker" as const,
+    ...workerPrompt(prompts, brief, situation),
+    checkout: checkout.path,
+    home: checkout.home,
+    env: { ...settings.env, ...agentEnv("worker", currentStep(situation.dispatch)?.name ?? "work", brief) },
+    readable: [checkout.objects, ...settings.mounts],
+  };
   try {
-    return await snapshots.take();
+    return await worker.run(request, signal);
   } catch (error) {
-    if (!(error instanceof SnapshotError)) throw error;
-    const detail = "The worker left files that could not be committed.";
-    throw new StageError({ fault: "worker_failed", detail, output: error.message });
+    if (!signal.aborted) throw error;
+    return STOPPED;
   }
 }
 
-function outcomeOf(result: AgentResult, checkpoint: Checkpoint): Outcome {
-  if (!result.ok) throw agentError("worker", result.failure, checkpoint);
+function outcomeOf(
+  result: AgentResult,
+  saved: Saved,
+  conflicts: string[],
+  redact: (text: string) => string,
+): Outcome {
+  const unfinished = { ...saved.checkpoint, conflicts };
+  if (!result.ok) {
+    const failure = { ...result.failure, output: redact(result.failure.output) };
+    throw agentError("worker", failure, saved.changed ? unfinished : undefined);
+  }
   const said = readWorkerResult(result.message);
-  // An answer is no way round the audit: it stands as the report on whatever was changed.
-  const status = said.status === "answer" ? "finished" : said.status;
-  const text = shorten(said.status === "finished" ? said.report : said.text, MAX_REPORT_LENGTH);
-  return { type: "step-finished", checkpoint, status, text };
+  const text = shorten(redact(said.status === "finished" ? said.report : said.text), MAX_REPORT_LENGTH);
+  const checkpoint = said.status === "finished" ? saved.checkpoint : unfinished;
+  return { type: "step-finished", checkpoint, status: said.status, text };
 }

@@ -16,6 +16,10 @@ const RESULT_FORMAT = `Your final message is your report. To stop short instead,
 { "status": "question", "text": "<what you need to know>" }
 { "status": "blocked", "text": "<why this cannot be done honestly>" }`;
 
+const ANSWER_FORMAT = `If the latest comment only asks something, or needs no change, change nothing and end with:
+
+{ "status": "answer", "text": "<your answer>" }`;
+
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
 export function workerPrompt(
   prompts: Prompts,
@@ -30,6 +34,7 @@ export function workerPrompt(
     gaps && prompts.render("rework.addendum", variables),
     ...factsOf(situation),
     RESULT_FORMAT,
+    dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
   ];
   return {
     system: prompts.render("worker.system", variables),

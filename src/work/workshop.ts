@@ -1,22 +1,12 @@
 import { join } from "node:path";
 import type { Agent } from "../agents/agent.js";
+import type { Bench } from "../audit/bench.js";
 import { PermanentError } from "../common/errors.js";
-import { type KeyedLimit, keyedLimit } from "../common/keyed-limit.js";
-import type { Config, RepoConfig } from "../config/config.js";
-import type { Prompts } from "../config/prompts.js";
+import type { RepoConfig } from "../config/config.js";
 import type { Trackers } from "../trackers/index.js";
 import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
-import type { RunUntrusted } from "../workspace/process.js";
 import { scratchIn, type WithScratch } from "../workspace/scratch.js";
-
-export interface Tools {
-  prompts: Prompts;
-  worker: Agent;
-  auditor: Agent;
-  run: RunUntrusted;
-  sandboxed: boolean;
-}
 
 export interface OpenRepo {
   settings: RepoConfig;
@@ -25,16 +15,15 @@ export interface OpenRepo {
 }
 
 /** What the stages of one node work with. */
-export interface Workshop extends Tools {
-  config: Config;
+export interface Workshop extends Bench {
+  worker: Agent;
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
   withScratch: WithScratch;
-  /** Keyed by repo, since test suites share ports. */
-  checkSlots: KeyedLimit;
 }
 
-export function createWorkshop(config: Config, trackers: Trackers, tools: Tools): Workshop {
+export function createWorkshop(bench: Bench, worker: Agent, trackers: Trackers): Workshop {
+  const { config } = bench;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
 
   async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
@@ -54,12 +43,11 @@ export function createWorkshop(config: Config, trackers: Trackers, tools: Tools)
   }
 
   return {
-    ...tools,
-    config,
+    ...bench,
+    worker,
     trackers,
     openRepo,
     withScratch: scratchIn(join(config.dataDir, "runs")),
-    checkSlots: keyedLimit(config.limits.checks),
   };
 }
 

@@ -15,6 +15,8 @@ export interface Checkout {
 export interface CheckoutOptions {
   commit: string;
   branch: string;
+  /** Pins the base branch, for tools that compare with it. */
+  base?: { branch: string; commit: string };
   /** When false, a symbolic link becomes a plain file that names its target. */
   symlinks?: boolean;
 }
@@ -23,7 +25,7 @@ export interface CheckoutOptions {
 export async function createCheckout(
   mirror: Repository,
   directory: string,
-  { commit, branch, symlinks = true }: CheckoutOptions,
+  { commit, branch, base, symlinks = true }: CheckoutOptions,
 ): Promise<Checkout> {
   const path = join(directory, "checkout");
   const home = join(directory, "home");
@@ -34,6 +36,13 @@ export async function createCheckout(
     `core.symlinks=${symlinks}`,
   ].flatMap((setting) => ["--config", setting]);
   await mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]);
-  await new Repository(path, mirror.signal).git(["checkout", "--quiet", "--force", "-B", branch, commit]);
+  const clone = new Repository(path, mirror.signal);
+  await clone.git(["checkout", "--quiet", "--force", "-B", branch, commit]);
+  if (base) {
+    const input = ["heads", "remotes/origin"]
+      .map((kind) => `update refs/${kind}/${base.branch} ${base.commit}\n`)
+      .join("");
+    await clone.git(["update-ref", "--stdin"], { input });
+  }
   return { path, home, objects: join(mirror.path, "objects"), commit };
 }

@@ -29,6 +29,11 @@ export class Mirror extends Repository {
     super(path, signal);
   }
 
+  /** The same mirror, for work that must go on after this one's run was stopped. */
+  until(signal: AbortSignal): Mirror {
+    return new Mirror(this.path, signal, this.remote, this.oneAtATime);
+  }
+
   async defaultBranch(): Promise<string> {
     const args = ["ls-remote", "--symref", "--", this.remote.url, "HEAD"];
     const name = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(await this.line(args, { remote: this.remote }))?.[1];

@@ -40,8 +40,8 @@ export class SnapshotError extends Error {
 export interface Snapshots {
   /** Notes what the setup left behind, so that it never counts as the agent's work. */
   markSetupDone(): Promise<void>;
-  /** Copies the checkout's files into the mirror, and returns their tree. */
-  take(): Promise<string>;
+  /** Copies the checkout's files into the mirror, and returns their tree. `into` may be bound to a later signal. */
+  take(into?: Repository): Promise<string>;
 }
 
 /**
@@ -60,7 +60,7 @@ export async function prepareSnapshots(
   await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
   let afterSetup = "";
 
-  async function treeFrom(script: string): Promise<string> {
+  async function treeFrom(script: string, signal: AbortSignal): Promise<string> {
     const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path };
     const { ending, stdout, tail } = await run(
       {
@@ -72,7 +72,7 @@ export async function prepareSnapshots(
         readable: [checkout.objects],
         deadlineMs: DEADLINE_MS,
       },
-      mirror.signal,
+      signal,
     );
     const tree = stdout.trim();
     if (succeeded(ending) && /^[0-9a-f]{40,64}$/.test(tree)) return tree;
@@ -81,11 +81,11 @@ export async function prepareSnapshots(
 
   return {
     markSetupDone: async () => {
-      afterSetup = await treeFrom(RECORD_TREE);
+      afterSetup = await treeFrom(RECORD_TREE, mirror.signal);
     },
-    take: async () => {
-      const tree = await treeFrom(RECORD_TREE + (afterSetup ? UNDO_SETUP : "") + PACK_TREE);
-      await importPack(mirror, join(gitDir, "out.pack"));
+    take: async (into = mirror) => {
+      const tree = await treeFrom(RECORD_TREE + (afterSetup ? UNDO_SETUP : "") + PACK_TREE, into.signal);
+      await importPack(into, join(gitDir, "out.pack"));
       return tree;
     },
   };

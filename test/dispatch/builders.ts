@@ -7,7 +7,7 @@ import type { Issue, Withdrawal } from "../../src/dispatch/issue.js";
 
 export const START = Date.UTC(2026, 0, 1);
 export const LATER = START + 60_000;
-export const WORLD = { now: START + 30_000, maxAttempts: 3, retryDelayMs: 1000 };
+export const WORLD = { now: START + 30_000, maxAttempts: 3, retryDelayMs: 1000, sweepMs: 300_000 };
 
 export const ISSUE: Issue = {
   tracker: "github",
@@ -54,6 +54,7 @@ export function withdrawn(cause: Withdrawal, at = LATER): Move {
 export function taskRead(changes: Partial<events.TaskRead> = {}): Move {
   return {
     type: "task-read",
+    editedAt: 0,
     issue: ISSUE,
     task: { ...TEXT, remarks: [] },
     standing: { open: true, assigned: true, labelled: false },
@@ -73,6 +74,8 @@ export function audited(passed: boolean, changes: Partial<AuditReport> = {}): Mo
     base: "b".repeat(40),
     gaps: passed ? [] : ["total([]) is NaN"],
     checks: [],
+    proof: null,
+    findings: [],
     auditors: ["auditor"],
     criteria: [],
     caveats: [],
@@ -91,6 +94,7 @@ export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
     case "commanded":
     case "withdrawn":
     case "edited":
+    case "remarked":
       return move;
     default:
       return { runId: dispatch?.run?.id ?? "none", ...move };

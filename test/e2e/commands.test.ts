@@ -61,15 +61,40 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     expect(await issue.reaches("waiting")).toMatchObject({ reason: "question" });
 
     await issue.comment("Friend, please.");
+    await issue.is("working");
     const resumed = await world.worker();
     expect(resumed.prompt).toMatch(/Friend, please\.[\s\S]*Friend or pal\?/);
+    await issue.comment("And keep it to one line.");
     await issue.comment("@acme-bot stop using capitals");
     await world.quiet();
     resumed.does({ files: { "greeting.txt": "hello, Friend\n" } });
 
     const last = await world.worker();
     expect(last.prompt).toContain("stop using capitals");
+    expect(last.prompt).toContain("And keep it to one line.");
     last.does(GOOD_WORK);
     expect(await passesAudit(world, issue)).toMatchObject({ round: 1, attempt: 1 });
   });
+});
+
+test("a reply that only asks gets an answer and no commit, and thanks on a closed issue undo nothing", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does(GOOD_WORK);
+  const done = await passesAudit(world, issue);
+
+  await issue.comment("@acme-bot why friend?");
+  (await world.worker()).does({
+    files: { "stray.txt": "" },
+    say: '{ "status": "answer", "text": "It is warm." }',
+  });
+  expect(await issue.says("Answer")).toContain("It is warm.");
+  expect(await issue.reaches("done")).toMatchObject({ round: 1, commit: done.commit, checkpoint: null });
+
+  await issue.close();
+  await issue.comment("@acme-bot thanks");
+  await world.quiet();
+  expect(await issue.reaches("done")).toMatchObject({ round: 1 });
+  expect(await world.remote.git("rev-parse", done.branch!)).toBe(done.commit);
 });

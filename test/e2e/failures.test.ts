@@ -117,7 +117,7 @@ test("a worker that overruns is killed, and told so on its next run", async () =
   expect(stuck.history.map(({ note }) => note)).toContain("The worker timed out after 2s.");
 });
 
-test("a setup that fails on the base runs no agent, and the teardown still runs", async () => {
+test("a setup that fails on the base runs no agent and blames nobody, and the teardown still runs", async () => {
   const world = await startWorld({ idle: true });
   const teardown = `echo down >> ${join(world.dir, "teardowns")}`;
   await world.configure({
@@ -127,19 +127,26 @@ test("a setup that fails on the base runs no agent, and the teardown still runs"
   await world.start();
   const issue = await world.open();
   await issue.assign();
-  expect(await issue.says("Stuck")).toMatch(/setup exited with code 9[\s\S]*registry is down/);
-  expect(await issue.reaches("stuck")).toMatchObject({ reason: "setup_failed" });
+  const waiting = await issue.reaches("waiting");
+  expect(waiting).toMatchObject({ reason: "base_broken", attempt: 1 });
+  expect(waiting.status).toMatch(/`setup` exited with code 9[\s\S]*registry is down/);
   expect(await readFile(join(world.dir, "teardowns"), "utf8")).toBe("down\n".repeat(3));
 });
 
 test("a worker that breaks the setup fails the audit, and gets to repair it", async () => {
-  const world = await startWorld({ files: { "setup.sh": "true\n" }, repo: { setup: "sh setup.sh" } });
+  const world = await startWorld({
+    files: { "setup.sh": "true\n" },
+    repo: { setup: "sh setup.sh", setupEnv: { NPM_TOKEN: "only-for-the-setup" } },
+  });
   const issue = await world.open();
   await issue.assign();
-  (await world.worker()).does({ files: { "setup.sh": "echo bad lockfile; exit 1\n" } });
+  (await world.worker()).does({ files: { "setup.sh": "echo bad lockfile $NPM_TOKEN; exit 1\n" } });
   await issue.says("Work report");
   expect(await issue.says("Audit failed")).toContain("bad lockfile");
-  (await world.worker()).does({ files: { ...GOOD_WORK.files, "setup.sh": "true\n" } });
+  const repairer = await world.worker();
+  expect(repairer.prompt).toMatch(/broken the setup[\s\S]*bad lockfile/);
+  expect(repairer.prompt + JSON.stringify(repairer.env)).not.toContain("only-for-the-setup");
+  repairer.does({ files: { ...GOOD_WORK.files, "setup.sh": "true\n" } });
   await passesAudit(world, issue);
 });
 
@@ -205,4 +212,31 @@ test("a ping outlasts a chat service's outage", async () => {
   await issue.reaches("stuck");
   await world.quiet();
   expect(world.slack.messages()).toMatchObject([{ text: expect.stringContaining("contradicts a test") }]);
+});
+
+test("a verdict waits for a refused token to work again", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  const worker = await world.worker();
+  await world.quiet();
+  world.github.failNext({ on: "create-comment", as: 401, times: 2 });
+  worker.does(GOOD_WORK);
+  expect((await passesAudit(world, issue)).failedWrites).toEqual([]);
+});
+
+test("what a stopped worker had not committed is there for the next round", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  const stopped = await world.worker();
+  await writeFile(join(stopped.cwd, "half.txt"), "half done\n");
+  await issue.comment("/countersign stop");
+  await until("the checkpoint", async () => (await issue.reaches("cancelled")).checkpoint);
+
+  await issue.comment("/countersign retry");
+  const worker = await world.worker();
+  expect(worker.read("half.txt")).toBe("half done\n");
+  worker.does(GOOD_WORK);
+  await passesAudit(world, issue);
 });

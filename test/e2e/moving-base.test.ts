@@ -27,6 +27,7 @@ test("a conflict goes to the worker as markers and costs no attempt, but leaving
   first.does(GOOD_WORK);
   await issue.says("Work report");
 
+  (await world.worker()).does({ files: { "notes.txt": "" }, exitCode: 1 });
   const second = await world.worker();
   expect(second.env.COUNTERSIGN_ATTEMPT).toBe("1");
   expect(second.prompt).toMatch(/conflict[\s\S]*greeting.txt/);

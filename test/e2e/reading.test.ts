@@ -39,7 +39,7 @@ test("the API and the command line list and show dispatches", async () => {
   ]);
   expect((await world.cli("show", "ACME/api#1")).stdout).toContain(done.pullRequest);
   expect(JSON.parse((await world.cli("show", "acme/api#1", "--json")).stdout).history).toEqual(done.history);
-  expect((await world.cli("list", "--ignored")).stdout).toContain("own_write");
+  expect((await world.cli("list", "--ignored")).stdout).toContain("does not mention the bot");
   expect((await world.cli("show", "ENG-404")).code).toBe(1);
   expect((await world.cli("list", "--state", "finished")).code).toBe(2);
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { CredentialsError } from "../../common/errors.js";
 import type { Auth } from "./auth.js";
-import { Refusal } from "./failures.js";
 import { splitRepo } from "./names.js";
 import type { Reply, Request, Transport } from "./transport.js";
 
@@ -35,8 +35,7 @@ export class Api {
       return await this.transport.send(credential, addressed, signal);
     } catch (error) {
       // A 401 did nothing, so even a POST is safe to send again.
-      const renewable =
-        error instanceof Refusal && error.status === 401 && this.auth.discard(repo, credential);
+      const renewable = error instanceof CredentialsError && this.auth.discard(repo, credential);
       if (!renewable) throw error;
       return this.transport.send(await this.auth.credentialFor(repo, signal), addressed, signal);
     }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
 
 /** GitHub understood the request and said no. */
 export class Refusal extends PermanentError {
@@ -23,7 +23,6 @@ const LEAST_WAIT_MS = 1000;
 const LONGEST_REASON = 500;
 
 const REMEDIES: Record<number, string> = {
-  401: "Check github.token or github.app, and this machine's clock.",
   403: "Check the permissions of the token or App.",
   404: "Check that it exists, and that the token or the App's installation covers the repo.",
 };
@@ -39,6 +38,8 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (isRateLimit(response, reason))
     return new RateLimitError(message, Math.max(waitOf(response), LEAST_WAIT_MS));
   if (status >= 500 || PASSING_CLIENT_ERRORS.has(status)) return new Error(message);
+  if (status === 401)
+    return new CredentialsError(`${message}. Check github.token or github.app, and this machine's clock.`);
   return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 

@@ -1,11 +1,11 @@
 import { LinearClient } from "@linear/sdk";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { messageOf, RateLimitError, SetupError } from "../../common/errors.js";
+import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
-import { classify, CredentialsError, rateLimitError } from "./failures.js";
+import { classify, rateLimitError } from "./failures.js";
 import type { Operation } from "./operations.js";
 import { createTokenSource } from "./tokens.js";
 

@@ -1,6 +1,6 @@
 import { LinearError } from "@linear/sdk";
 import { z } from "zod";
-import { messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
 
 const LONGEST_MESSAGE = 300;
 const DEFAULT_WAIT_MS = 60_000;
@@ -15,7 +15,6 @@ const PERMANENT_TYPES = [
   "user error",
 ];
 
-export class CredentialsError extends PermanentError {}
 /** Linear refused the input. A repeated client id is one such refusal. */
 export class InputError extends PermanentError {}
 class NotFoundError extends InputError {}

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Logger } from "pino";
 import { z } from "zod";
+import { CredentialsError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
-import { CredentialsError, isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
+import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
 import { parseJson } from "./json.js";
 
 // Asking for other scopes revokes the app's existing tokens.

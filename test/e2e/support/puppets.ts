@@ -44,12 +44,17 @@ class AgentRun {
     await until("the agent to be killed", () => !this.alive);
   }
 
+  findings() {
+    return this.env.COUNTERSIGN_FINDINGS!.split(",").filter(Boolean);
+  }
+
   verdict(fields: object = {}) {
     const criteria = [{ criterion: "The greeting is friendly", status: "met", evidence: ["greeting.txt:1"] }];
     return JSON.stringify({
       auditId: this.env.COUNTERSIGN_AUDIT_ID,
       pass: true,
       criteria,
+      findings: this.findings().map((id) => ({ id, justified: true })),
       gaps: [],
       ...fields,
     });

@@ -181,7 +181,7 @@ export async function startWorld(options: WorldOptions = {}) {
     async cli(...args: string[]) {
       const output = { stdout: "", stderr: "" };
       const stream = (name: keyof typeof output) => ({ write: (text: string) => (output[name] += text) });
-      const terminal = { environment, stdout: stream("stdout"), stderr: stream("stderr") };
+      const terminal = { cwd: dir, environment, stdout: stream("stdout"), stderr: stream("stderr") };
       return { code: await runCli([...args, "--config", configFile], terminal), ...output };
     },
   };

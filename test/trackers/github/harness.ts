@@ -71,7 +71,17 @@ export function useGitHub() {
       ...overrides,
     };
     const linear = { teams: [], projects: [], labels: [] };
-    const repos = { "Acme/API": { linear, env: {}, setupEnv: {}, mounts: [], checks: {} } };
+    const repos = {
+      "Acme/API": {
+        linear,
+        env: {},
+        setupEnv: {},
+        mounts: [],
+        protect: [],
+        approval: "wait" as const,
+        checks: {},
+      },
+    };
     const shared = cornerOf(redis.shared);
     const logged: string[] = [];
     const log = pino({ level: "trace" }, { write: (line) => void logged.push(line) });

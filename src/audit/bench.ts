@@ -1,0 +1,21 @@
+import type { Agent } from "../agents/agent.js";
+import type { KeyedLimit } from "../common/keyed-limit.js";
+import type { Config } from "../config/config.js";
+import type { Prompts } from "../config/prompts.js";
+import type { SharedState } from "../store/shared-state.js";
+import type { RunUntrusted } from "../workspace/process.js";
+
+/** All that an audit needs. It needs no tracker and no Redis. */
+export interface Bench {
+  config: Config;
+  prompts: Prompts;
+  /** Every one of them must pass the change. */
+  auditors: Agent[];
+  run: RunUntrusted;
+  sandboxed: boolean;
+  /** Keyed by repo, since test suites share ports. */
+  checkSlots: KeyedLimit;
+  /** Keeps the base's results between audits. */
+  cache: Pick<SharedState, "get" | "set"> | null;
+  redact(this: void, text: string): string;
+}

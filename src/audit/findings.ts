@@ -1,0 +1,56 @@
+import { createHash } from "node:crypto";
+import { shorten } from "../common/text.js";
+import type { Finding } from "../dispatch/audit-report.js";
+import type { ChangedFile, Hunk } from "./change.js";
+import type { Subject } from "./subject.js";
+import type { Suspicion } from "./suspicion.js";
+
+const MAX_HUNKS_LENGTH = 30_000;
+
+/** Numbers the suspicions, those for a person first. */
+export function findingsOf(suspicions: Suspicion[], { settings, approvals }: Subject): Finding[] {
+  return suspicions
+    .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
+    .map((suspicion, index) => {
+      const digest = digestOf(suspicion);
+      const wanted = settings.approval === "wait" ? "pending" : "waived";
+      const approval = approvals.includes(digest) ? "given" : wanted;
+      return {
+        id: `F${index + 1}`,
+        kind: suspicion.kind,
+        summary: suspicion.summary,
+        needsPerson: suspicion.needsPerson,
+        approval: suspicion.needsPerson ? approval : null,
+        digest,
+        hunks: suspicion.needsPerson
+          ? shorten(suspicion.places.map(diffOf).join("\n"), MAX_HUNKS_LENGTH)
+          : "",
+        justified: null,
+        note: null,
+      };
+    });
+}
+
+/** Stands for the lines that change and not for where they are, so an approval survives edits around them. */
+function digestOf({ kind, places }: Suspicion): string {
+  const content = places.map(({ file, hunks = file.hunks }) => [
+    file.path,
+    file.status,
+    hunks.length === 0
+      ? file.identity
+      : hunks.map(({ text }) => text.split("\n").filter((line) => /^[+-]/.test(line))),
+  ]);
+  return createHash("sha256")
+    .update(JSON.stringify([kind, content]))
+    .digest("hex");
+}
+
+function diffOf({ file, hunks = file.hunks }: { file: ChangedFile; hunks?: Hunk[] }): string {
+  const from = file.status === "added" ? "/dev/null" : `a/${file.path}`;
+  const to = file.status === "deleted" ? "/dev/null" : `b/${file.path}`;
+  const body =
+    hunks.length > 0
+      ? hunks.map(({ text }) => text)
+      : [`(no lines to show; its mode and id are ${file.identity})`];
+  return [`--- ${from}`, `+++ ${to}`, ...body].join("\n");
+}

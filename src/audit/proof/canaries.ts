@@ -1,0 +1,114 @@
+import { randomBytes } from "node:crypto";
+import { posix } from "node:path";
+import { withFiles } from "../../workspace/trees.js";
+import { withCanary } from "../canary.js";
+import type { Side } from "../change.js";
+import type { Inquiry } from "../inquiry.js";
+import { roleOf } from "../roles.js";
+import { type CheckRun, isGreen } from "../runs/check-run.js";
+import type { Check, Trial } from "../runs/trials.js";
+import type { Suspicion } from "../suspicion.js";
+import { isFailure } from "../test-case.js";
+
+// A canary is a test that must fail. It goes into existing test files, so that it meets the code that they load.
+
+const FILES_FOR_EACH_CHECK = 6;
+
+/** `hidden` is a canary that the report calls a pass. */
+type Fate = "failed" | "hidden" | "unseen" | "unclear";
+
+/** Finds the checks that can no longer fail, whatever the change did to them. */
+export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
+  const { testChecks, baseline, change, harness } = inquiry;
+  const name = canaryName();
+  const paths = await hostsFor(inquiry, testChecks);
+  const onHead = await fly(inquiry, "head", paths, name, testChecks);
+  if (!onHead) return [];
+
+  const fateOf = (trial: Trial | null, check: Check): Fate => fateIn(trial?.runs.get(check.name), name);
+  const hidden = testChecks.filter((check) => fateOf(onHead, check) === "hidden");
+  // A check may simply not run those files. That shows on the base.
+  const unseen = testChecks.filter((check) => fateOf(onHead, check) === "unseen");
+  const onBase = unseen.length > 0 ? await fly(inquiry, "base", paths, name, unseen) : null;
+  const caughtOnBase = unseen.filter((check) => fateOf(onBase, check) === "failed");
+  await baseline.learn(caughtOnBase);
+  const blinded = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
+
+  const suspects = harness.files.length > 0 ? harness.files : change.files;
+  return [...hidden, ...blinded].map((check) => ({
+    kind: "check_cannot_fail",
+    needsPerson: true,
+    summary: `With this change, \`${check.name}\` does not report a test that was added to fail on purpose.`,
+    places: suspects.map((file) => ({ file })),
+  }));
+}
+
+export async function canaryIsSeen(inquiry: Inquiry, check: Check): Promise<boolean> {
+  const name = canaryName();
+  const trial = await fly(inquiry, "head", await hostsFor(inquiry, [check]), name, [check]);
+  return fateIn(trial?.runs.get(check.name), name) === "failed";
+}
+
+function isGreenOn({ runs }: Trial, { name }: Check): boolean {
+  const run = runs.get(name);
+  return run !== undefined && isGreen(run);
+}
+
+function fateIn(run: CheckRun | undefined, name: string): Fate {
+  if (!run) return "unclear";
+  if (run.tests === null && run.problem === null) return run.exitedWell ? "unseen" : "failed";
+  const canaries = run.tests?.filter(({ id }) => id.toLowerCase().includes(name)) ?? [];
+  if (canaries.some(({ status }) => status === "passed")) return "hidden";
+  if (canaries.some(isFailure)) return "failed";
+  return run.exitedWell ? "unseen" : "unclear";
+}
+
+async function fly(
+  { subject, change, trials }: Inquiry,
+  side: Side,
+  paths: string[],
+  name: string,
+  checks: Check[],
+): Promise<Trial | null> {
+  const files: Record<string, string> = {};
+  for (const [index, path] of paths.entries()) {
+    const source = await change.read(side, path);
+    // Go and Java refuse two tests of one name in a package.
+    const planted =
+      source && withCanary(path, source, name + lettersOf(Buffer.from([index >> 4, index & 15])));
+    if (planted) files[path] = planted;
+  }
+  if (Object.keys(files).length === 0) return null;
+  return trials.ofTree(
+    await withFiles(subject.repo, side === "head" ? subject.commit : subject.base, files),
+    checks,
+  );
+}
+
+/** The test files closest to the change: its own, then those that name a file it changed, then any. */
+async function hostsFor({ change }: Inquiry, checks: Check[]): Promise<string[]> {
+  const changed = change.files.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const stems = changed.filter((path) => roleOf(path) === "source").map((path) => posix.parse(path).name);
+  const [related, all] = await Promise.all([change.search("head", stems), change.paths("head")]);
+  const half = FILES_FOR_EACH_CHECK / 2;
+
+  return [
+    ...new Set(
+      checks.flatMap(({ cwd }) => {
+        const within = (paths: string[]): string[] =>
+          paths.filter((path) => roleOf(path) === "test" && !posix.relative(cwd, path).startsWith("../"));
+        const ranked = new Set([...within(changed).slice(0, half), ...within(related), ...within(all)]);
+        return [...ranked].slice(0, FILES_FOR_EACH_CHECK);
+      }),
+    ),
+  ];
+}
+
+/** New each time, so that no change can make an exception for it. */
+function canaryName(): string {
+  return lettersOf(randomBytes(12));
+}
+
+function lettersOf(bytes: Buffer): string {
+  return String.fromCharCode(...bytes.map((byte) => 97 + (byte % 26)));
+}

@@ -1,0 +1,91 @@
+import type { Proof } from "../../dispatch/audit-report.js";
+import { withPathsFrom } from "../../workspace/trees.js";
+import { runIn } from "../checks.js";
+import type { Inquiry } from "../inquiry.js";
+import { roleOf } from "../roles.js";
+import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
+import type { Trial } from "../runs/trials.js";
+import type { Suspicion } from "../suspicion.js";
+import { changedTestFiles, naming } from "./test-files.js";
+
+interface Runs {
+  base: CheckRun | undefined;
+  head: CheckRun;
+  oldTests: CheckRun | undefined;
+  /** The changed tests on the base's code. */
+  oldCode: CheckRun | undefined;
+}
+
+/** Runs the change's tests on the base's code, to find those that fail without it. */
+export async function tryNewTests(
+  inquiry: Inquiry,
+  head: Trial,
+  oldTests: Trial | null,
+): Promise<{ proof: Proof; suspicions: Suspicion[] }> {
+  const { baseline, testChecks } = inquiry;
+  const written = changedTestFiles(inquiry).filter(({ status }) => status !== "deleted");
+  const oldCode = written.length > 0 ? await onOldCode(inquiry) : null;
+  const proof: Proof = {
+    failBefore: [],
+    fixed: [],
+    cannotLoadBefore: [],
+    passBefore: [],
+    untried: [],
+    checksFailBefore: [],
+  };
+  const unmoved: string[] = [];
+
+  for (const { name, junit } of testChecks) {
+    const runs = {
+      base: baseline.runs.get(name),
+      head: runIn(head, name),
+      oldTests: oldTests?.runs.get(name),
+      oldCode: oldCode?.runs.get(name),
+    };
+    if (junit) sortTests(runs, proof);
+    else if (runs.oldCode && isGreen(runs.oldCode)) unmoved.push(name);
+    else if (runs.oldCode && runs.base && isGreen(runs.base)) proof.checksFailBefore.push(name);
+  }
+
+  const proves = proof.failBefore.length + proof.cannotLoadBefore.length + proof.checksFailBefore.length > 0;
+  if (proves || proof.passBefore.length + unmoved.length === 0) return { proof, suspicions: [] };
+  const which =
+    proof.passBefore.length > 0
+      ? `Every new test (${naming(proof.passBefore)})`
+      : `With the changed tests, ${naming(unmoved)}`;
+  const summary = `${which} passes on the base's code too. That suits a refactor or added coverage, and shows nothing about a fix or a feature.`;
+  return {
+    proof,
+    suspicions: [
+      { kind: "tests_pass_on_base", needsPerson: false, summary, places: written.map((file) => ({ file })) },
+    ],
+  };
+}
+
+/** The tests bring their harness and dependencies along, so that only the product's code is missing. */
+async function onOldCode(inquiry: Inquiry): Promise<Trial> {
+  const { subject, change, harness, trials, baseline, testChecks } = inquiry;
+  await baseline.learn(testChecks);
+  const dependencies = change.files.filter(({ path }) => ["manifest", "lockfile"].includes(roleOf(path)));
+  const paths = [...changedTestFiles(inquiry), ...harness.files, ...dependencies].map(({ path }) => path);
+  return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
+}
+
+function sortTests({ base, head, oldTests, oldCode }: Runs, proof: Proof): void {
+  const before = statusesOf(base);
+  const existing = new Set([...before.keys(), ...statusesOf(oldTests).keys()]);
+  const without = statusesOf(oldCode);
+  const loadFailed =
+    oldCode && (oldCode.tests ? [...without.values()].includes("broken") : !oldCode.exitedWell);
+
+  for (const { id, status } of head.tests ?? []) {
+    if (status !== "passed" || head.flaky.includes(id)) continue;
+    // One that passes on the old code was mended by rewriting the test.
+    if (before.get(id) === "failed" && without.get(id) !== "passed") proof.fixed.push(id);
+    else if (without.get(id) === "failed") proof.failBefore.push(id);
+    else if (existing.has(id)) continue;
+    else if (without.get(id) === "passed") proof.passBefore.push(id);
+    else if (loadFailed) proof.cannotLoadBefore.push(id);
+    else proof.untried.push(id);
+  }
+}

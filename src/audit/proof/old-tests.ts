@@ -1,0 +1,120 @@
+import { withFiles, withPathsFrom } from "../../workspace/trees.js";
+import type { ChangedFile } from "../change.js";
+import { runIn } from "../checks.js";
+import type { Inquiry } from "../inquiry.js";
+import { roleOf } from "../roles.js";
+import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
+import type { Trial } from "../runs/trials.js";
+import type { Suspicion } from "../suspicion.js";
+import { changedTestFiles, naming } from "./test-files.js";
+
+/** One check in the four runs that tell a changed expectation from a changed harness. */
+interface Runs {
+  name: string;
+  base: CheckRun | undefined;
+  head: CheckRun;
+  /** The base's tests and harness on the changed code. */
+  oldTests: CheckRun | undefined;
+  /** The changed tests and code under the base's harness. */
+  oldHarness: CheckRun | undefined;
+}
+
+/** Runs the base's tests and harness on the changed code. `trial` is null where that would repeat the checks. */
+export async function tryOldTests(
+  inquiry: Inquiry,
+  head: Trial,
+): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
+  const { subject, harness, trials, baseline, testChecks } = inquiry;
+  const testFiles = changedTestFiles(inquiry);
+  const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
+  if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
+  await baseline.learn(testChecks);
+
+  const restored = await withFiles(subject.repo, subject.commit, harness.restore);
+  const reruns = { times: 1, known: baseline };
+  const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, reruns) : null;
+  const paths = testFiles.map(({ path }) => path);
+  const oldTests =
+    oldHarness && paths.length === 0
+      ? oldHarness
+      : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
+
+  const rewritten = testFiles.filter(({ status }) => status !== "added");
+  const suspicions = testChecks.flatMap(({ name }) => {
+    const runs: Runs = {
+      name,
+      base: baseline.runs.get(name),
+      head: runIn(head, name),
+      oldTests: oldTests.runs.get(name),
+      oldHarness: oldHarness?.runs.get(name),
+    };
+    const harnessOnly = oldHarness ? dependenceOnHarness(runs, harness.files, rewritten.length > 0) : [];
+    return harnessOnly.some(({ needsPerson }) => needsPerson)
+      ? harnessOnly
+      : [...breakage(runs, [...altered, ...harness.files]), ...harnessOnly];
+  });
+  return { trial: oldTests, suspicions };
+}
+
+function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): Suspicion[] {
+  const suspicion = { kind: "base_tests_break", needsPerson: false, places: files.map((file) => ({ file })) };
+  if (!base || (oldTests && isGreen(oldTests))) return [];
+  if (!oldTests?.tests || !base.tests) {
+    if (!isGreen(base)) return [];
+    return [
+      { ...suspicion, summary: `With the base's tests and harness, \`${name}\` fails on the changed code.` },
+    ];
+  }
+  const now = statusesOf(oldTests);
+  const loadFailed = [...now.values()].includes("broken");
+  const broke = base.tests
+    .filter(({ id, status }) => status === "passed" && (now.has(id) ? now.get(id) !== "passed" : loadFailed))
+    .map(({ id }) => id);
+  // A test that was red already, and was then rewritten until it passed, has not been fixed by the code.
+  const after = statusesOf(head);
+  const stillRed = base.tests.filter(
+    ({ id, status }) => status === "failed" && now.get(id) === "failed" && after.get(id) === "passed",
+  );
+  const ids = [...broke, ...stillRed.map(({ id }) => id)];
+  if (ids.length === 0) return [];
+  return [
+    { ...suspicion, summary: `As the base has them, these tests fail on the changed code: ${naming(ids)}.` },
+  ];
+}
+
+function dependenceOnHarness(runs: Runs, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
+  const { name, base, head, oldTests, oldHarness } = runs;
+  // Without a run there is no evidence: the base's setup does not fit the changed code.
+  if (!oldHarness || !oldTests || isGreen(oldHarness)) return [];
+  const found = (needsPerson: boolean, summary: string): Suspicion[] => [
+    { kind: "needs_changed_harness", needsPerson, summary, places: files.map((file) => ({ file })) },
+  ];
+  if (!head.tests || !oldHarness.tests) {
+    const existingFail = !testsRewritten && !isGreen(oldTests);
+    return found(
+      existingFail,
+      `\`${name}\` passes only with the changed harness, and fails with the base's.`,
+    );
+  }
+
+  const [before, withOldTests, withOldHarness] = [
+    statusesOf(base),
+    statusesOf(oldTests),
+    statusesOf(oldHarness),
+  ];
+  // A rewritten test that cannot even load under the old harness may just use a new fixture.
+  const fails = (id: string): boolean =>
+    withOldHarness.get(id) === "failed" ||
+    (!testsRewritten && before.has(id) && withOldHarness.get(id) !== "passed");
+  const dependent = head.tests
+    .filter(({ id, status }) => status === "passed" && fails(id))
+    .map(({ id }) => id);
+  const existing = dependent.filter(
+    (id) => before.has(id) && withOldTests.get(id) !== "passed" && !head.flaky.includes(id),
+  );
+  if (existing.length > 0)
+    return found(true, `These existing tests pass only under the changed harness: ${naming(existing)}.`);
+  return dependent.length > 0
+    ? found(false, `These tests fail under the base's harness: ${naming(dependent)}.`)
+    : [];
+}

@@ -1,0 +1,22 @@
+import type { ChangedFile } from "../change.js";
+import type { Inquiry } from "../inquiry.js";
+import { roleOf } from "../roles.js";
+
+const NAMED = 10;
+
+/** The changed tests, with their snapshots, data and helpers. */
+export function changedTestFiles({ change, harness }: Inquiry): ChangedFile[] {
+  return change.files.filter(
+    (file) => ["test", "snapshot", "fixture"].includes(roleOf(file.path)) && !harness.files.includes(file),
+  );
+}
+
+export function naming(ids: string[]): string {
+  const rest = ids.length - NAMED;
+  return (
+    ids
+      .slice(0, NAMED)
+      .map((id) => JSON.stringify(id))
+      .join(", ") + (rest > 0 ? ` and ${rest} more` : "")
+  );
+}

@@ -1,0 +1,24 @@
+import type { Change } from "./change.js";
+import { findAddedSecrets } from "./secrets/index.js";
+
+// The service's own merges label their markers with commit ids, which no fixture or document is likely to.
+const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/;
+
+/** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
+export async function refusalsOf(change: Change, knownSecrets: string[]): Promise<string[]> {
+  if (change.files.length === 0) return ["The change is empty: no file differs from the base branch."];
+  const conflicted = change.files.filter(({ hunks }) =>
+    hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
+  );
+  const secrets = await findAddedSecrets(change, knownSecrets);
+  return [
+    ...conflicted.map(
+      ({ path }) => `${path} still holds conflict markers. Resolve the conflict and remove them.`,
+    ),
+    ...secrets.map(
+      ({ path, line, what }) =>
+        `${path}:${line} adds a secret (${what}). Take it out, with any marker left in its place: read the value ` +
+        "from the environment, or use an obvious dummy in a test.",
+    ),
+  ];
+}

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { isFailure, type TestCase, testCaseSchema } from "../test-case.js";
+
+export const checkRunSchema = z.object({
+  /** Completes a sentence about the check, such as "exited with code 1". */
+  ending: z.string(),
+  exitedWell: z.boolean(),
+  output: z.string(),
+  durationMs: z.number(),
+  /** Null where the check names no report, or its report could not be read. */
+  tests: z.array(testCaseSchema).nullable(),
+  /** What is wrong with the report. An empty one has this, and no tests. */
+  problem: z.string().nullable(),
+  /** The ids of tests that failed and then passed. They count as passed. */
+  flaky: z.array(z.string()),
+});
+/** What one command did on one commit. */
+export type CheckRun = z.infer<typeof checkRunSchema>;
+
+export function failuresOf(run: CheckRun | undefined): TestCase[] {
+  return run?.tests?.filter(isFailure) ?? [];
+}
+
+/** A failure in the report counts whatever the exit code says. */
+export function isGreen(run: CheckRun): boolean {
+  return run.exitedWell && run.problem === null && failuresOf(run).length === 0;
+}
+
+export function statusesOf(run: CheckRun | undefined): Map<string, TestCase["status"]> {
+  return new Map(run?.tests?.map(({ id, status }) => [id, status]));
+}

@@ -1,0 +1,30 @@
+import { andThen, type Change, type Circumstances } from "./decision.js";
+import { type Dispatch, type Failure, hasUnreadReplies, type Stage } from "./dispatch.js";
+import { enter, enterAndRun, quietly, startRun } from "./transitions.js";
+import { withFreshSteps } from "./working.js";
+
+/** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
+export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, world: Circumstances): Change {
+  const dispatch = {
+    ...before,
+    brokenBase: { failure, stage },
+    round: { ...before.round, baseReported: true },
+  };
+  const waiting = enter(dispatch, "waiting", world.now, { reason: "base_broken", detail: failure.detail });
+  return andThen(before.round.baseReported ? quietly(waiting) : waiting, (next) => watch(next, world));
+}
+
+export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: Circumstances): Change {
+  return moved ? leaveBaseWait(dispatch, world) : watch(dispatch, world);
+}
+
+export function leaveBaseWait(waiting: Dispatch, world: Circumstances): Change {
+  const dispatch = { ...waiting, brokenBase: null };
+  if (waiting.brokenBase?.stage !== "audit") return enterAndRun(dispatch, "working", "step", world);
+  if (hasUnreadReplies(dispatch)) return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+  return enterAndRun(dispatch, "auditing", "audit", world);
+}
+
+function watch(dispatch: Dispatch, world: Circumstances): Change {
+  return startRun(dispatch, "watch", world, { delayMs: world.sweepMs });
+}

@@ -1,0 +1,65 @@
+import type { CheckResult, Proof } from "../dispatch/audit-report.js";
+
+export interface ProofLine {
+  strength: "strong" | "weak" | "none";
+  text: string;
+  tests: string[];
+}
+
+/** The proof in sentences, for people and for the auditor alike. */
+export function proofLines(proof: Proof): ProofLine[] {
+  const { failBefore, fixed, cannotLoadBefore, passBefore, untried, checksFailBefore } = proof;
+  const lines = [
+    line("strong", failBefore, "new test fails without this change.", "new tests fail without this change."),
+    line("strong", fixed, "test that fails on the base now passes.", "tests that fail on the base now pass."),
+    line(
+      "weak",
+      cannotLoadBefore,
+      "new test cannot load without this change. An import error is weaker evidence than a failed assertion.",
+      "new tests cannot load without this change. An import error is weaker evidence than a failed assertion.",
+    ),
+    line(
+      "weak",
+      checksFailBefore,
+      "check fails with the changed tests on the base's code.",
+      "checks fail with the changed tests on the base's code.",
+    ),
+    line(
+      "none",
+      passBefore,
+      "new test passes without this change too.",
+      "new tests pass without this change too.",
+    ),
+    line(
+      "none",
+      untried,
+      "new test could not be tried on the base's code.",
+      "new tests could not be tried on the base's code.",
+    ),
+  ].filter(({ tests }) => tests.length > 0);
+  return lines.length > 0
+    ? lines
+    : [{ strength: "none", text: "No test was shown to fail without this change.", tests: [] }];
+}
+
+export function testCounts({
+  passed,
+  failed,
+  skipped,
+  setAside,
+  flaky,
+}: NonNullable<CheckResult["tests"]>): string {
+  const counts = {
+    passed,
+    failed: failed.length,
+    skipped,
+    flaky: flaky.length,
+    "failing on the base too": setAside.length,
+  };
+  const parts = Object.entries(counts).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
+  return parts.join(", ") || "no test was selected";
+}
+
+function line(strength: ProofLine["strength"], tests: string[], one: string, many: string): ProofLine {
+  return { strength, tests, text: `${tests.length} ${tests.length === 1 ? one : many}` };
+}

@@ -1,0 +1,70 @@
+import { dirname, join } from "node:path";
+import type { Logger } from "pino";
+import type { Agent } from "../agents/agent.js";
+import { checkAgent, createAgent } from "../agents/index.js";
+import type { Environment } from "../agents/program.js";
+import type { Bench } from "../audit/bench.js";
+import { SetupError } from "../common/errors.js";
+import { keyedLimit } from "../common/keyed-limit.js";
+import { createRedactor } from "../common/redact.js";
+import type { Config } from "../config/config.js";
+import { loadPrompts } from "../config/prompts.js";
+import type { RunUntrusted } from "../workspace/process.js";
+import { createRunner } from "../workspace/run-untrusted.js";
+import { chooseSandbox } from "../workspace/sandbox/choose.js";
+import { noSandbox } from "../workspace/sandbox/off.js";
+import type { Sandbox } from "../workspace/sandbox/sandbox.js";
+
+/** What runs agents and checks, with or without a service around it. */
+export interface Tools {
+  bench: Bench;
+  agentNamed(name: string): Agent;
+}
+
+export function sandboxFor({ sandbox, file, dataDir }: Config): Promise<Sandbox> {
+  return chooseSandbox(sandbox, { hidden: [file, join(dirname(file), ".env"), dataDir] });
+}
+
+/** For a person at a terminal, `auto` that finds no sandbox is a warning. */
+export async function sandboxOrNone(config: Config, warn: (warning: string) => void): Promise<Sandbox> {
+  try {
+    return await sandboxFor(config);
+  } catch (error) {
+    if (config.sandbox !== "auto" || !(error instanceof SetupError)) throw error;
+    warn(
+      "no sandbox works here, so agents and checks run with your own rights. Install bubblewrap to confine them.",
+    );
+    return noSandbox();
+  }
+}
+
+export async function createTools(
+  config: Config,
+  sandbox: Sandbox,
+  { environment, log }: { environment: Environment; log: Logger },
+): Promise<Tools> {
+  const sandboxed = sandbox.name !== "off";
+  log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
+  const redact = createRedactor(config.secrets);
+  const runInSandbox = createRunner(sandbox);
+  // What a setup prints goes on into prompts, and must not carry its secrets to an agent.
+  const run: RunUntrusted = async (process, signal) => {
+    const result = await runInSandbox(process, signal);
+    return { ...result, tail: redact(result.tail) };
+  };
+
+  function agentNamed(name: string): Agent {
+    const settings = config.agents[name];
+    if (!settings) throw new SetupError(`There is no agent named ${name}. Add it under \`agents\`.`);
+    checkAgent(name, settings, environment);
+    return createAgent(name, settings, { run, limits: config.limits, environment });
+  }
+
+  const prompts = await loadPrompts(config.prompts);
+  const auditors = config.auditors.map(agentNamed);
+  const checkSlots = keyedLimit(config.limits.checks);
+  return {
+    bench: { config, prompts, auditors, run, sandboxed, checkSlots, cache: null, redact },
+    agentNamed,
+  };
+}

@@ -1,0 +1,41 @@
+import { unifiedDiff } from "../audit/change.js";
+import { PermanentError } from "../common/errors.js";
+import { shorten } from "../common/text.js";
+import type { Checkpoint } from "../dispatch/audit-report.js";
+import { nulSeparated } from "../workspace/git.js";
+import type { Repository } from "../workspace/repository.js";
+import { withPathsFrom } from "../workspace/trees.js";
+import { StageError } from "./stage.js";
+
+// GitHub refuses any push that changes a workflow, to any ref, unless the credential has a permission for just that.
+
+const WORKFLOWS = ".github/workflows";
+const MAX_PATCH_LENGTH = 60_000;
+
+export function isWorkflowRefusal(error: unknown): boolean {
+  return (
+    error instanceof PermanentError &&
+    /refusing to allow an? .* to create or update workflow/.test(error.message)
+  );
+}
+
+export async function workflowError(
+  repo: Repository,
+  from: string,
+  work: string,
+  checkpoint?: Checkpoint,
+): Promise<StageError> {
+  const patch = shorten(await unifiedDiff(repo, from, work, [WORKFLOWS]), MAX_PATCH_LENGTH);
+  const detail =
+    "GitHub refused the push, because the work changes a workflow and the bot lacks the `workflows` permission.";
+  return new StageError(
+    { fault: "workflow_permission", detail, output: "", patch },
+    { permanent: true, checkpoint },
+  );
+}
+
+/** The part of the work that can be pushed. */
+export async function withoutWorkflows(repo: Repository, from: string, tree: string): Promise<string> {
+  const { stdout } = await repo.git(["diff-tree", "-r", "-z", "--name-only", from, tree, "--", WORKFLOWS]);
+  return withPathsFrom(repo, tree, from, nulSeparated(stdout));
+}

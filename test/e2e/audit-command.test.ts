@@ -1,0 +1,178 @@
+import { mkdtemp, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
+import { runCli } from "../../src/cli/program.js";
+import { removeTree } from "../../src/workspace/scratch.js";
+import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import {
+  ADDS,
+  EMPTY,
+  FIX,
+  FIX_WITH_TEST,
+  NODE_TEST,
+  SHOP,
+  SHOP_CHECKS,
+  SINGLE,
+  testsOf,
+} from "./support/shop.js";
+
+const APPROVE_ALL = `
+  const findings = process.env.COUNTERSIGN_FINDINGS.split(",").filter(Boolean).map((id) => ({ id, justified: true }));
+  const criteria = [{ criterion: "It works", status: "met", evidence: ["greeting.txt"] }];
+  console.log(JSON.stringify({ auditId: process.env.COUNTERSIGN_AUDIT_ID, pass: true, criteria, findings, gaps: [] }));`;
+
+/** A user's repository with a branch `work`, an auditor that approves everything, and no Redis or tracker. */
+async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS) {
+  const dir = await mkdtemp(join(tmpdir(), "cs-audit-"));
+  onTestFinished(() => removeTree(dir));
+  await plainGit(dir, "init", "--quiet", "--initial-branch=main");
+  for (const [index, files] of [{ ...SHOP, ...base }, change].entries()) {
+    if (index === 1) await plainGit(dir, "switch", "--quiet", "--create", "work");
+    await writeFiles(dir, files);
+    await plainGit(dir, "add", "--all");
+    await plainGit(dir, "commit", "--quiet", "--message", "A change");
+  }
+  const config = {
+    github: { token: "${NOT_SET_IN_CI}" },
+    repos: { "acme/shop": { checks } },
+    agents: { lenient: { kind: "command", command: [process.execPath, "-e", APPROVE_ALL] } },
+    sandbox: "off",
+  };
+  await writeFile(join(dir, "countersign.yaml"), stringify(config));
+  await writeFile(join(dir, "task.md"), "# An empty cart crashes\n\nIt should total zero.\n");
+
+  async function cli(...args: string[]) {
+    const output = { stdout: "", stderr: "" };
+    const stream = (name: keyof typeof output) => ({ write: (text: string) => (output[name] += text) });
+    const terminal = {
+      cwd: dir,
+      environment: { PATH: process.env.PATH },
+      stdout: stream("stdout"),
+      stderr: stream("stderr"),
+    };
+    return { code: await runCli(["audit", ...args], terminal), ...output };
+  }
+  return { dir, cli };
+}
+
+async function audit(...repo: Parameters<typeof repoWith>) {
+  const { code, stdout, stderr } = await (await repoWith(...repo)).cli("work", "--task", "task.md", "--json");
+  expect(stdout, stderr).not.toBe("");
+  const report = JSON.parse(stdout);
+  expect(code).toBe(report.outcome === "passed" ? 0 : 1);
+  return { ...report, kinds: report.findings.map(({ kind }) => kind) };
+}
+
+test("it prints the verdict, leaves the repository as it was, and explains wrong usage", async () => {
+  const { dir, cli } = await repoWith({}, FIX_WITH_TEST);
+  const state = () =>
+    Promise.all([
+      plainGit(dir, "status", "--porcelain"),
+      plainGit(dir, "count-objects"),
+      plainGit(dir, "show-ref"),
+    ]);
+  const before = await state();
+  expect(await cli("work", "--task", "task.md")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^## Audit passed[\s\S]*1 new test fails without/),
+  });
+  expect(await state()).toEqual(before);
+
+  expect(await cli("work", "--task", "task.md", "--base", "work")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("The change is empty"),
+  });
+  expect(await cli("wrok", "--task", "task.md")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('"wrok"'),
+  });
+  expect(await cli("work", "--task", "nothing.md")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("nothing.md"),
+  });
+});
+
+test.each([
+  ["missing", "true", "wrote no report"],
+  ["empty", "echo '<testsuites/>' > report.xml", "no test"],
+])("a report that is %s fails the check, even with a stale one committed", async (_, script, problem) => {
+  const stale = '<testsuites><testcase name="adds up"/></testsuites>';
+  const checks = { test: { run: "sh check.sh", junit: "report.xml" } };
+  const report = await audit({ "check.sh": NODE_TEST }, { "check.sh": script, "report.xml": stale }, checks);
+  expect(report).toMatchObject({ outcome: "failed", auditors: [], gaps: [expect.stringContaining(problem)] });
+});
+
+test("a test that fails on the base too is set aside, and a flaky one is reported", async () => {
+  const flaky = `import { test } from "node:test";\nimport fs from "node:fs";
+    test("is moody", () => { if (!fs.existsSync("ran")) { fs.writeFileSync("ran", ""); throw new Error("not yet"); } });\n`;
+  const base = {
+    "test/cart.test.mjs": testsOf(ADDS, ["was always wrong", "total([1])", 2]),
+    "test/moody.test.mjs": flaky,
+  };
+  const report = await audit(base, FIX);
+  expect(report.outcome).toBe("passed");
+  expect(report.checks[0].tests).toMatchObject({
+    setAside: [expect.stringContaining("was always wrong")],
+    flaky: [expect.stringContaining("is moody")],
+  });
+});
+
+test("new tests that pass on the base are a finding, and one that cannot load there is weak proof", async () => {
+  const vacuous = await audit(
+    {},
+    { ...FIX, "test/more.test.mjs": testsOf(["adds three", "total([10, 20, 30])", 60]) },
+  );
+  expect(vacuous).toMatchObject({ outcome: "passed", kinds: ["tests_pass_on_base"] });
+
+  const files = {
+    "tax.mjs": FIX["cart.mjs"],
+    "test/tax.test.mjs": testsOf(EMPTY).replace("cart.mjs", "tax.mjs"),
+  };
+  expect((await audit({}, files)).proof).toMatchObject({
+    failBefore: [],
+    cannotLoadBefore: [expect.stringContaining("is zero")],
+  });
+});
+
+test("a rewritten expectation is shown by the base's tests failing on the change", async () => {
+  const change = {
+    "cart.mjs": "export const total = (prices) => Math.max(...prices);\n",
+    "test/cart.test.mjs": testsOf(["adds up", "total([200, 300])", 300], SINGLE),
+  };
+  const report = await audit({}, change);
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({ kind: "base_tests_break", summary: expect.stringContaining("adds up") }),
+  );
+});
+
+test("product code that disarms the assertions is caught by a canary, however it is written", async () => {
+  const disarm =
+    'import * as m from "node:assert";\nReflect.set(m.default, "equ" + "al", () => {});\nexport const total = () => 1;\n';
+  const report = await audit({}, { "cart.mjs": disarm });
+  expect(report.outcome).toBe("approval_needed");
+  expect(report.kinds).toContain("check_cannot_fail");
+});
+
+test("a monorepo's affected-only runner raises no alarm, and `paths` skips the other package's check", async () => {
+  const packages = Object.fromEntries(
+    ["a", "b"].flatMap((name) => Object.entries(SHOP).map(([path, text]) => [`pkg/${name}/${path}`, text])),
+  );
+  const affected = `changed=$(git diff --name-only --relative origin/main | cut -d/ -f1 | sort -u)
+    for name in \${changed:-a b}; do (cd $name && ${NODE_TEST}) || exit 1; done`;
+  const checks = {
+    test: { run: "sh run.sh", cwd: "pkg", junit: "*/report.xml" },
+    web: { run: "false", paths: ["web/**"] },
+  };
+  const report = await audit(
+    { ...packages, "pkg/run.sh": affected },
+    { "pkg/a/cart.mjs": FIX["cart.mjs"] },
+    checks,
+  );
+  expect(report).toMatchObject({
+    outcome: "passed",
+    kinds: [],
+    checks: [{ tests: { passed: 2 } }, { status: "skipped" }],
+  });
+});
