@@ -1,9 +1,23 @@
+import type { AgentSession, Usage } from "../dispatch/usage.js";
+
+/** What any agent is doing, in the same terms for all of them. */
+export type AgentEvent =
+  /** As soon as it is known, since a run that is killed can be resumed too. */
+  | { type: "session"; id: string }
+  /** A whole message or line, never a fragment, so that a secret is not split between two events. */
+  | { type: "text"; text: string }
+  | { type: "tool"; name: string; input: string }
+  | { type: "tool-result"; text: string; failed: boolean }
+  /** The total of this run so far. Each replaces the one before. */
+  | { type: "usage"; usage: Usage };
+
 export interface AgentRequest {
   /** An auditor gets read-only tools and ignores the checkout's agent settings. */
   role: "worker" | "auditor";
   system: string;
   prompt: string;
   checkout: string;
+  /** A worker's home lasts from run to run, so whatever is in it is untrusted. */
   home: string;
   /** The `COUNTERSIGN_*` variables, and the repo's own. */
   env: Readonly<Record<string, string>>;
@@ -11,17 +25,35 @@ export interface AgentRequest {
   readable: readonly string[];
   /** A JSON Schema for the final message, for agents that can be held to one. */
   resultSchema?: object;
+  /** In place of the model in the agent's config. */
+  model?: string;
+  /** An earlier session of this agent, in this home and at this checkout's path. */
+  resume?: AgentSession;
+  /** What is left of the budget, for agents that can stop themselves. */
+  budgetUsd?: number;
+  /** In place of the run limit. */
+  deadlineMs?: number;
+  onEvent?: (event: AgentEvent) => void;
 }
 
 export interface AgentFailure {
-  kind: "auth" | "quota" | "rate-limit" | "outage" | "crash" | "timeout";
+  /** `silence` was stopped by the silence limit, `timeout` by the run limit, and `budget` by `budgetUsd`. */
+  kind:
+    "auth" | "quota" | "rate-limit" | "outage" | "crash" | "timeout" | "silence" | "budget" | "lost-session";
   /** Completes a sentence about the agent, such as "exited with code 3". */
   summary: string;
   /** The end of what it printed. */
   output: string;
+  /** When a quota or rate limit ends, in epoch milliseconds, where the agent tells. */
+  resetAt?: number;
 }
 
-export type AgentResult = { ok: true; message: string } | { ok: false; failure: AgentFailure };
+export type AgentResult = ({ ok: true; message: string } | { ok: false; failure: AgentFailure }) & {
+  /** Of this run alone, even where the agent counts a resumed session from its start. Absent if unknown. */
+  usage?: Usage;
+  /** Absent where the agent cannot resume. */
+  session?: AgentSession;
+};
 
 export interface Agent {
   /** Its name in the config. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { stateSchema, type State } from "../dispatch/states.js";
+import { agentSchema } from "./agent-config.js";
 import {
   argv,
   baseUrl,
@@ -20,6 +21,8 @@ import {
   texts,
   wholeNumber,
 } from "./values.js";
+
+export type { AgentConfig } from "./agent-config.js";
 
 const serverSchema = z.strictObject({
   host: text.default("127.0.0.1"),
@@ -88,23 +91,13 @@ const repoSchema = z.strictObject({
 });
 export type RepoConfig = z.infer<typeof repoSchema>;
 
-const agentSchema = z.discriminatedUnion("kind", [
-  z.strictObject({
-    kind: z.literal("claude"),
-    model: text.optional(),
-    command: argv.optional(),
-    args: z.array(z.string()).prefault([]),
-    env: environment,
-    mounts: texts,
-  }),
-  z.strictObject({ kind: z.literal("command"), command: argv, env: environment, mounts: texts }),
-]);
-export type AgentConfig = z.infer<typeof agentSchema>;
-
 const agentName = z.string("Lists of agents are not available in this version. Name one agent.");
 
 const auditorSchema = z.union(
-  [agentName, z.strictObject({ panel: z.array(agentName).min(1) })],
+  [
+    agentName,
+    z.strictObject({ panel: z.array(agentName).min(1, "This list is empty. Name at least one agent.") }),
+  ],
   ifPresent("Name one agent, or write { panel: [one, another] }."),
 );
 

@@ -30,9 +30,12 @@ function resolveRepo(repo: RepoConfig, dir: string): RepoConfig {
 
 function resolveAgent(agent: AgentConfig, dir: string): AgentConfig {
   const mounts = agent.mounts.map((mount) => resolvePath(mount, dir));
-  return agent.command
+  const resolved = agent.command
     ? { ...agent, mounts, command: resolveArgv(agent.command, dir) }
     : { ...agent, mounts };
+  if (resolved.kind === "command") return resolved;
+  const mcp = mapValues(resolved.mcp, (server) => ({ ...server, command: resolveArgv(server.command, dir) }));
+  return { ...resolved, mcp, login: resolved.login && resolvePath(resolved.login, dir) };
 }
 
 function resolveArgv([program, ...args]: Argv, dir: string): Argv {

@@ -25,7 +25,9 @@ export function collectSecrets(
       value && MODEL_VENDOR.test(name) ? [[name, value] as const] : [],
     ),
     ...repos.flatMap((repo) => [...Object.entries(repo.env), ...Object.entries(repo.setupEnv)]),
-    ...Object.values(settings.agents).flatMap((agent) => Object.entries(agent.env)),
+    ...Object.values(settings.agents)
+      .flatMap((agent) => [agent, ...("mcp" in agent ? Object.values(agent.mcp) : [])])
+      .flatMap(({ env }) => Object.entries(env)),
   ];
   const urls = [redis, ...repos.map((repo) => repo.url), ...variables.map(([, value]) => value)];
   const secrets = [

@@ -108,3 +108,7 @@ export const someTexts = listOf(text).refine(
 );
 
 export const flag = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." });
+
+export const amount = text
+  .regex(/^\d+(?:\.\d+)?$/, "Write a plain number such as 2.5, with no currency sign or separators.")
+  .transform(Number);
