@@ -17,7 +17,7 @@ export function test(name: string, ...body: string[]): string {
   return `test("${name}", () => {\n${body.map((line) => `  ${line}\n`).join("")}});\n`;
 }
 
-export const SUBTOTAL_TEST = test(
+const SUBTOTAL_TEST = test(
   "subtotal multiplies price by quantity",
   "assert.equal(subtotal([{ price: 450, quantity: 2 }]), 900);",
 );

@@ -17,7 +17,7 @@ export function test(name: string, ...body: string[]): string {
   return `\ndef test_${name}():\n${body.map((line) => `    ${line}\n`).join("")}`;
 }
 
-export const SUBTOTAL_TEST = test(
+const SUBTOTAL_TEST = test(
   "subtotal_multiplies_price_by_quantity",
   'assert subtotal([{"price": 450, "quantity": 2}]) == 900',
 );
