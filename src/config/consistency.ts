@@ -5,11 +5,12 @@ type Role = "worker" | "auditor";
 
 /** What is wrong between keys that are each fine on their own. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
-  if (local) return agentProblems(settings);
+  if (local) return [...agentProblems(settings), ...checkNameProblems(settings)];
   return [
     ...eitherKey("github", settings.github, "token", "app"),
     ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
     ...agentProblems(settings),
+    ...checkNameProblems(settings),
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
   ];
@@ -48,6 +49,15 @@ function agentProblems(settings: Settings): Problem[] {
     const cause = name ? "No agent has this name." : "This is required when there are several agents.";
     return [{ path: [role], message: `${cause} ${suggest(name, names)}` }];
   });
+}
+
+/** An audit lists the repo's own setup among the checks, under that name. */
+function checkNameProblems({ repos }: Settings): Problem[] {
+  const message =
+    "This name is reserved for the repo's `setup` command. Rename the check, or move it up to `setup`.";
+  return Object.entries(repos)
+    .filter(([, { checks }]) => "setup" in checks)
+    .map(([name]) => ({ path: ["repos", name, "checks", "setup"], message }));
 }
 
 function repoProblems({ repos, github }: Settings, name: string): Problem[] {

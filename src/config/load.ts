@@ -2,6 +2,7 @@ import { createPrivateKey } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import type { Config, GitHubConfig } from "./config.js";
 import { agentsFor, findInconsistencies } from "./consistency.js";
+import { findMissingMounts } from "./mounts.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { formatPath } from "./problems.js";
 import { parseSettings } from "./schema-problems.js";
@@ -39,7 +40,11 @@ export async function loadConfig(
     ...parsed.problems.filter(({ path }) => !unfilled.has(formatPath(path))),
   ];
   if (!parsed.settings) throw yaml.error(problems);
-  yaml.refuse([...problems, ...findInconsistencies(parsed.settings, local)]);
+  yaml.refuse([
+    ...problems,
+    ...findInconsistencies(parsed.settings, local),
+    ...findMissingMounts(parsed.settings, dir),
+  ]);
 
   const settings = {
     ...resolvePaths(parsed.settings, dir),

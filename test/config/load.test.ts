@@ -6,9 +6,9 @@ import { folderWith, refusalOf } from "./folder.js";
 
 const AGENT = "agents: { sonnet: { kind: claude } }\n";
 
-async function load(yaml: string | Buffer, environment = {}, files = {}) {
+async function load(yaml: string | Buffer, environment = {}, files = {}, use = {}) {
   const dir = await folderWith({ "countersign.yaml": yaml, ...files });
-  return loadConfig(join(dir, "countersign.yaml"), environment);
+  return loadConfig(join(dir, "countersign.yaml"), environment, use);
 }
 
 test("one agent is a whole config", async () => {
@@ -18,9 +18,9 @@ test("one agent is a whole config", async () => {
     server: { host: "127.0.0.1", port: 4180 },
     dataDir: join(dirname(config.file), ".countersign"),
     repos: {},
-    agents: { sonnet: { kind: "claude", args: [], env: {}, mounts: [] } },
+    agents: { sonnet: { kind: "claude", args: [], env: {}, mounts: [], mcp: {} } },
     worker: "sonnet",
-    auditor: "sonnet",
+    auditors: ["sonnet"],
     limits: {
       reworks: 2,
       concurrency: 2,
@@ -110,14 +110,18 @@ repos:
 });
 
 test("relative paths start at the file", async () => {
-  const config = await load(`
+  const config = await load(
+    `
 prompts: mine.yaml
 sandbox: { wrapper: [./jail, --] }
 agents: { mine: { kind: command, command: [node, ../agent.js, src/x], mounts: [tools] } }
 repos:
   path: { url: ./origin.git, mounts: [cache] }
   ssh: { url: "git@example.com:acme/api.git" }
-`);
+`,
+    {},
+    { tools: "", cache: "" },
+  );
   const at = (path) => join(dirname(config.file), path);
   expect(config).toMatchObject({
     prompts: at("mine.yaml"),
@@ -128,6 +132,52 @@ repos:
       ssh: { url: "git@example.com:acme/api.git" },
     },
   });
+});
+
+test("the audit's keys have defaults, and can be set", async () => {
+  const config = await load(`
+agents: { one: { kind: claude }, two: { kind: claude } }
+worker: one
+auditor: { panel: [two, one] }
+repos:
+  plain: { url: /a }
+  strict:
+    url: /b
+    protect: migrations/**
+    approval: highlight
+    checks: { slow: { run: x, proof: false }, odd: { run: x, proof: true } }
+`);
+  expect(config.auditors).toEqual(["two", "one"]);
+  expect(config.repos.plain).toMatchObject({ protect: [], approval: "wait" });
+  expect(config.repos.strict).toMatchObject({
+    protect: ["migrations/**"],
+    approval: "highlight",
+    checks: { slow: { proof: false }, odd: { proof: true } },
+  });
+});
+
+describe("loading for a local command", () => {
+  const loadLocally = (yaml: string) => load(AGENT + yaml, {}, {}, { local: true });
+
+  test("needs neither the service's variables nor a place to clone from", async () => {
+    const yaml = 'redis: ${URL}\ngithub: { token: "${TOKEN}" }\nrepos: { a: { checks: { test: make } } }';
+    const config = await loadLocally(yaml);
+    expect([config.redis, config.github]).toEqual([undefined, undefined]);
+    expect(config.repos.a?.checks.test?.run).toBe("make");
+    expect(await refusalOf(load(AGENT + yaml))).toContain("The variable TOKEN is not set.");
+  });
+
+  test.each([
+    ["auditor: opus", "3: auditor: No agent has this name."],
+    ["repos: { a: { checks: { setup: make } } }", "3: repos.a.checks.setup: This name is reserved"],
+  ])("still refuses %j, on its own line", async (yaml, expected) => {
+    expect(await refusalOf(loadLocally(`redis: \${URL}\n${yaml}`))).toContain(`countersign.yaml:${expected}`);
+  });
+});
+
+test("the model key that the service was started with is a secret too", async () => {
+  const config = await load(AGENT, { ANTHROPIC_API_KEY: "dummy", ANTHROPIC_BASE_URL: "http://localhost" });
+  expect(config.secrets).toEqual(["dummy"]);
 });
 
 describe("an App's private key", () => {
@@ -212,9 +262,16 @@ describe("refuses", () => {
     ["tiers: {}", "2: tiers: This is not available in this version."],
     ["budgets: {}", "2: budgets: This is not available in this version."],
     ["workflows: {}", "2: workflows: This is not available in this version."],
-    [repo("protect: [x]"), "2: repos.a.protect: This is not available in this version."],
-    ["worker: [sonnet]", "2: worker: Lists of agents and panels are not available in this version."],
-    ["auditor: { panel: [sonnet] }", "2: auditor: Lists of agents and panels are not available"],
+    [repo("approval: never"), "2: repos.a.approval: Unknown value."],
+    [repo("checks: { t: { run: x, proof: no } }"), "2: repos.a.checks.t.proof: Write true or false."],
+    [
+      repo("checks: { setup: make }"),
+      "2: repos.a.checks.setup: This name is reserved for the repo's `setup`",
+    ],
+    ["worker: [sonnet]", "2: worker: Lists of agents are not available in this version."],
+    ["auditor: [sonnet]", "2: auditor: Name one agent, or write { panel: [one, another] }."],
+    ["auditor: { panel: [] }", "2: auditor.panel: This list is empty. Name at least one agent."],
+    ["auditor: { panel: [sonnet, sonet] }", '2: auditor: No agent has this name. Did you mean "sonnet"?'],
     [repo("base: --force"), "2: repos.a.base: Git does not allow this"],
     [repo("checks: { t: { run: x, cwd: a/../.. } }"), "2: repos.a.checks.t.cwd: Write a relative path"],
     [repo("checks: { t: { run: x, cwd: /etc } }"), "2: repos.a.checks.t.cwd: Write a relative path"],
@@ -244,6 +301,21 @@ describe("refuses", () => {
     ["agents: { a: { kind: claude }, b: { kind: claude } }\nworker: a", "1: auditor: This is required when"],
   ])("%j", async (yaml, expected) => {
     expect(await refusalOf(load(yaml))).toContain(`countersign.yaml:${expected}`);
+  });
+
+  test("each mount that does not exist", async () => {
+    const yaml = `agents: { a: { kind: claude, mounts: tols } }
+repos:
+  a:
+    url: /a
+    mounts:
+      - tools
+      - cache`;
+    const message = await refusalOf(load(yaml, {}, { tools: "" }));
+    expect(message.split("\n")).toEqual([
+      expect.stringMatching(/^countersign.yaml:1: agents.a.mounts\[0]: \/.*\/tols does not exist. Create it/),
+      expect.stringMatching(/^countersign.yaml:7: repos.a.mounts\[1]: \/.*\/cache does not exist. Create it/),
+    ]);
   });
 
   test("several problems at once, in the order of the file", async () => {
