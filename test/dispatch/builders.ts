@@ -1,4 +1,4 @@
-import type { AuditReport } from "../../src/dispatch/audit-report.js";
+import type { AuditReport, Finding } from "../../src/dispatch/audit-report.js";
 import { decide } from "../../src/dispatch/decide.js";
 import type { Decision } from "../../src/dispatch/decision.js";
 import type { Dispatch } from "../../src/dispatch/dispatch.js";
@@ -88,6 +88,53 @@ export function failed(permanent = false, detail = "It crashed.", output = ""): 
   return { type: "run-failed", permanent, failure: { fault: "infrastructure", detail, output } };
 }
 
+export function baseBroken(detail = "The setup fails on the base.", output = ""): Move {
+  const failure = { fault: "base_broken" as const, detail, output, base: "b".repeat(40) };
+  return { type: "run-failed", permanent: true, failure };
+}
+
+export function workflowRefused(patch = "+on: push"): Move {
+  const failure = {
+    fault: "workflow_permission" as const,
+    detail: "The push was refused.",
+    output: "",
+    patch,
+  };
+  return { type: "run-failed", permanent: true, failure, checkpoint: CHECKPOINT };
+}
+
+export function baseWatched(moved: boolean): Move {
+  return { type: "base-watched", moved };
+}
+
+export function remarked(id = "aside"): Move {
+  return { type: "remarked", remark: { id, author: "maintainer", body: "Finance wants this soon." } };
+}
+
+export function finding(changes: Partial<Finding> = {}): Finding {
+  return {
+    id: "F1",
+    kind: "tests_removed",
+    summary: "A test was removed.",
+    needsPerson: true,
+    approval: "pending",
+    digest: "removal",
+    hunks: "-test('rounds', rounds);",
+    justified: true,
+    note: null,
+    ...changes,
+  };
+}
+
+export const needsApproval = audited(true, { findings: [finding()] });
+
+/** A run that was stopped, and saved its files. */
+export const cutShort = {
+  type: "run-interrupted" as const,
+  resumeInMs: 0,
+  checkpoint: { ref: "refs/countersign/github-I/2", commit: "d".repeat(40) },
+};
+
 export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
   switch (move.type) {
     case "requested":
@@ -112,7 +159,10 @@ export function play(from: Dispatch | null, ...moves: Move[]): Decision {
 const toWork = [requested(), started, taskRead(), started];
 const toAudit = [...toWork, stepFinished(), started];
 
-/** The way into each state. `delivering` is the part of `auditing` that comes after a pass. */
+/**
+ * The way into each state. `delivering` is the part of `auditing` that comes after a pass, and
+ * `approving` and `watching` are `waiting` for an approval and for a broken base.
+ */
 export const WAYS = {
   dispatched: [requested(), started],
   working: toWork,
@@ -120,10 +170,12 @@ export const WAYS = {
   delivering: [...toAudit, audited(true), started],
   rework: [...toAudit, audited(false)],
   waiting: [...toWork, stepFinished("question", "Which currency?")],
+  approving: [...toAudit, needsApproval],
+  watching: [...toAudit, baseBroken(), started],
   done: [...toAudit, audited(true), started, delivered],
   stuck: [...toWork, stepFinished("blocked", "The tests contradict the issue.")],
   cancelled: [...toWork, withdrawn("unassigned", WORLD.now)],
-} satisfies Record<Dispatch["state"] | "delivering", Move[]>;
+} satisfies Record<Dispatch["state"] | "delivering" | "approving" | "watching", Move[]>;
 
 export function dispatchIn(state: keyof typeof WAYS, ...more: Move[]): Dispatch {
   return play(null, ...WAYS[state], ...more).dispatch!;

@@ -20,9 +20,20 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     ...Array<make.Move>(8).fill(make.stepFinished()),
     make.stepFinished("question"),
     make.stepFinished("blocked"),
+    make.stepFinished("answer"),
+    make.stepFinished("answer"),
+    make.baseBroken(),
+    make.workflowRefused(),
   ],
-  audit: [make.audited(true), make.audited(false), make.audited(false), make.overtaken],
-  deliver: [make.delivered, make.delivered, make.overtaken],
+  audit: [
+    make.audited(true),
+    make.needsApproval,
+    ...Array<make.Move>(4).fill(make.audited(false)),
+    make.overtaken,
+    make.baseBroken(),
+  ],
+  deliver: [make.delivered, make.delivered, make.delivered, make.overtaken, make.workflowRefused()],
+  watch: [make.baseWatched(true), make.baseWatched(false)],
 };
 const MISHAPS = [
   make.failed(),
@@ -30,6 +41,7 @@ const MISHAPS = [
   make.failed(),
   make.failed(true),
   make.interrupted,
+  make.cutShort,
   make.started,
 ];
 const RUN_EVENTS = [...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS])];
@@ -48,6 +60,7 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
           make.commanded(verb, { at, id, via, session }),
     ),
   fc.constant(() => make.edited),
+  fc.constant((_at, id) => make.remarked(id)),
 ];
 
 export interface Turn {
@@ -66,6 +79,8 @@ function pick<T>(items: T[], index: number): T {
 
 const index = fc.noBias(fc.nat(9999));
 const progress = index.map((n): Next => (dispatch, _past, now) => {
+  if (dispatch?.reason === "approval_needed" && n % 4)
+    return make.commanded("approve", { at: n % 4 === 1 ? now - 60_000 : now, id: `${now}` });
   if (!dispatch?.run)
     return n % 2 ? make.requested({ at: now }) : make.commanded("reply", { at: now, id: `${now}` });
   return dispatch.run.started ? pick(OUTCOMES[dispatch.run.stage], n) : make.started;

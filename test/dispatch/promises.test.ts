@@ -19,8 +19,27 @@ function entered({ decision }: Turn): Dispatch[] {
   return decision.effects.flatMap((effect) => (effect.kind === "announce" ? [effect.dispatch] : []));
 }
 
-function startsRound({ before, decision }: Turn) {
+/** Whether a round that a reply started turned out to need no work, and was taken back. */
+function undoesRound({ decision }: Turn) {
+  return decision.effects.some((e) => e.kind === "announce" && e.quiet && hasEnded(e.dispatch.state));
+}
+
+function startsRound(turn: Turn) {
+  const { before, decision } = turn;
+  if (undoesRound(turn)) return decision.dispatch?.state === "dispatched";
   return decision.dispatch?.round.number !== before?.round.number;
+}
+
+function lastEnding(past: Turn[]) {
+  return past.flatMap(entered).findLast(({ state }) => hasEnded(state));
+}
+
+function isApproval({ event }: Turn) {
+  return event.type === "commanded" && event.verb === "approve";
+}
+
+function faultOf({ event, decision }: Turn) {
+  return event.type === "run-failed" && !decision.ignored ? event.failure.fault : null;
 }
 
 describe("whatever the order, repetition or loss of events", () => {
@@ -32,12 +51,18 @@ describe("whatever the order, repetition or loss of events", () => {
       true,
     );
     expect(turns.some(({ before }) => before?.run?.failures.length === 5)).toBe(true);
+    expect(reached.map(({ reason }) => reason)).toEqual(
+      expect.arrayContaining(["approval_needed", "base_broken", "workflow_permission", "answered"]),
+    );
+    expect(reached.some(({ state, approvals }) => state === "done" && approvals.length > 0)).toBe(true);
+    expect(turns.some((turn) => isApproval(turn) && turn.decision.ignored?.reason === "stale")).toBe(true);
+    expect(turns.some((turn) => undoesRound(turn) && turn.decision.dispatch?.state === "done")).toBe(true);
   });
 
   it("done comes only from a delivery that follows a pass in the same round, with no work between", () => {
     always((turn, past) => {
       const done = [...entered(turn), turn.decision.dispatch].find((dispatch) => dispatch?.state === "done");
-      if (!done || turn.before?.state === "done") return;
+      if (!done || turn.before?.state === "done" || undoesRound(turn)) return;
       assert(turn.event.type === "delivered" && turn.event.runId === turn.before?.run?.id);
       const last = past.findLast(
         ({ event, decision }) =>
@@ -45,7 +70,59 @@ describe("whatever the order, repetition or loss of events", () => {
       );
       assert(last?.event.type === "audit-finished" && last.event.report.passed);
       assert.equal(last.decision.dispatch?.round.number, done.round.number);
-      assert.equal(done.audit, last.event.report);
+      const { report } = last.event;
+      const findings = report.findings.map((finding) => ({ ...finding, approval: "given" }));
+      assert.deepEqual(done.audit, { ...report, findings });
+    });
+  });
+
+  it("a round that is taken back restores the last ending, and no new work counts as done", () => {
+    always((turn, past) => {
+      if (!undoesRound(turn)) return;
+      const { event, before } = turn;
+      assert(event.type === "task-read" || (event.type === "step-finished" && event.status === "answer"));
+      const restored = entered(turn)[0]!;
+      const ending = lastEnding(past);
+      assert.equal(restored.state, ending?.state ?? "cancelled");
+      assert.equal(restored.reason, ending ? ending.reason : "answered");
+      assert.equal(restored.audit, ending?.audit ?? null);
+      assert.equal(restored.delivery, ending?.delivery ?? null);
+      assert.equal(restored.checkpoint, before?.checkpoint);
+    });
+  });
+
+  it("nothing is delivered while a finding awaits approval", () => {
+    always((turn, past) => {
+      if (turn.decision.dispatch?.run?.stage !== "deliver") return;
+      const turns = [...past, turn].filter(({ decision }) => !decision.ignored);
+      const index = turns.findLastIndex(({ event }) => event.type === "audit-finished");
+      const audit = turns[index]?.event;
+      assert(audit?.type === "audit-finished" && audit.report.passed);
+      if (audit.report.findings.some(({ approval }) => approval === "pending"))
+        assert(turns.slice(index).some(isApproval));
+    });
+  });
+
+  it("an approve that was written before the request, or with none open, changes nothing", () => {
+    always((turn, past) => {
+      const { before, event, decision } = turn;
+      if (event.type !== "commanded" || event.verb !== "approve") return;
+      const request = past.findLast((old) => entered(old).some(({ reason }) => reason === "approval_needed"));
+      const open = before?.reason === "approval_needed";
+      if (open && (event.via === "operator" || event.at >= request!.decision.dispatch!.updatedAt)) return;
+      assert(decision.ignored);
+      for (const key of ["state", "run", "audit", "approvals"] as const)
+        assert.equal(decision.dispatch?.[key], before?.[key]);
+    });
+  });
+
+  it("a broken base and a refused workflow spend no attempt", () => {
+    always((turn) => {
+      const fault = faultOf(turn);
+      if (fault !== "base_broken" && fault !== "workflow_permission") return;
+      const { state, reason, attempt, round } = turn.decision.dispatch!;
+      assert.deepEqual([state, reason], [fault === "base_broken" ? "waiting" : "stuck", fault]);
+      assert.deepEqual([attempt, round.attempts], [turn.before?.attempt, turn.before?.round.attempts]);
     });
   });
 
@@ -55,7 +132,9 @@ describe("whatever the order, repetition or loss of events", () => {
       if (!dispatch) return;
       const effects = [...past, turn].flatMap(({ decision }) => decision.effects);
       const atRest = hasEnded(dispatch.state) || dispatch.state === "waiting";
-      assert.equal(dispatch.run === null, atRest);
+      const watching = dispatch.reason === "base_broken";
+      assert.equal(dispatch.run === null, atRest && !watching);
+      assert.equal(dispatch.run?.stage === "watch", watching);
       assert.equal(dispatch.reason !== null, atRest && dispatch.state !== "done");
       if (dispatch.run) {
         assert.equal(effects.filter((e) => e.kind === "run" && e.runId === dispatch.run?.id).length, 1);
@@ -65,38 +144,47 @@ describe("whatever the order, repetition or loss of events", () => {
         effect.kind === "post" ? effect.comment : effect.kind,
       );
       assert(said.includes("announce"));
-      if (dispatch.state === "waiting") assert(said.includes("question"));
-      if (dispatch.state === "stuck") assert(said.includes("escalate"));
+      if (dispatch.state === "waiting" && !watching)
+        assert(said.includes(dispatch.reason === "approval_needed" ? "approval" : "question"));
+      if (dispatch.state === "stuck" && !undoesRound(turn)) assert(said.includes("escalate"));
     });
   });
 
-  it("a superseded run changes nothing", () => {
-    always(({ before, event, decision }) => {
+  it("a superseded run changes nothing, but the one that a cancel cut short hands in its files", () => {
+    always(({ before, event, decision }, past) => {
       if (!("runId" in event) || event.runId === before?.run?.id) return;
-      assert.equal(decision.dispatch, before);
+      const lastRun = past.findLast((old) => old.decision.dispatch?.run)?.decision.dispatch?.run;
+      const cutShort = before?.state === "cancelled" && event.runId === lastRun?.id;
+      if (cutShort && event.type === "run-interrupted" && event.checkpoint)
+        assert.deepEqual(decision.dispatch, { ...before, checkpoint: event.checkpoint });
+      else assert.equal(decision.dispatch, before);
       assert.deepEqual(decision.effects, []);
     });
   });
 
   it("only a failed audit raises the attempt, and never past the limit", () => {
-    always((turn) => {
+    always((turn, past) => {
       const { before, event, decision } = turn;
       if (!decision.dispatch) return;
       const failed = event.type === "audit-finished" && !event.report.passed && !decision.ignored;
-      const expected = startsRound(turn) ? 1 : before!.attempt + Number(failed);
+      const carried = undoesRound(turn) ? (lastEnding(past)?.attempt ?? 1) : before?.attempt;
+      const expected = startsRound(turn) ? 1 : carried! + Number(failed);
       assert.equal(decision.dispatch.attempt, Math.min(expected, decision.dispatch.round.maxAttempts));
       if (expected > decision.dispatch.round.maxAttempts) assert.equal(decision.dispatch.state, "stuck");
     });
   });
 
   it("each failure counts towards its stage's bound, and nothing but progress clears the count", () => {
-    always(({ before, event, decision }) => {
+    always((turn) => {
+      const { before, event, decision } = turn;
       const run = decision.dispatch?.run;
       if (!run || !before?.run || decision.ignored) return;
-      assert(run.failures.length < { read: 6, step: 3, audit: 3, deliver: 6 }[run.stage]);
+      assert(run.failures.length < { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 }[run.stage]);
       const lostNode = event.type === "run-started" && before.run.started;
       const earlier = before.run.failures.length;
-      if (event.type === "run-failed" || lostNode) assert.equal(run.failures.length, earlier + 1);
+      const leavesWatch = before.run.stage === "watch" && run.stage !== "watch";
+      if (faultOf(turn) === "base_broken" || leavesWatch) assert.equal(run.failures.length, 0);
+      else if (event.type === "run-failed" || lostNode) assert.equal(run.failures.length, earlier + 1);
       else if (event.type === "run-interrupted" || !("runId" in event))
         assert.equal(run.failures.length, earlier);
     });

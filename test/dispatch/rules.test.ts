@@ -12,6 +12,7 @@ describe("bounds", () => {
     ["working", 3],
     ["auditing", 3],
     ["delivering", 6],
+    ["watching", 6],
   ] as const)("a stage that keeps failing while %s gets %i runs, ever further apart", (state, runs) => {
     expect(play(dispatchIn(state), ...times(runs - 1, make.failed())).effects).toMatchObject([
       { kind: "run", delayMs: 1000 * 2 ** (runs - 2) },
@@ -65,6 +66,86 @@ describe("events that overtake each other", () => {
       { dispatch: { state: "dispatched", attempt: 1, round: { number: 2 } } },
     ]);
   });
+});
+
+describe("approval", () => {
+  it("remembers the lines that were pending, and no others", () => {
+    const findings = [make.finding(), make.finding({ digest: "other", needsPerson: false, approval: null })];
+    const dispatch = dispatchIn("auditing", make.audited(true, { findings }), commanded("approve"));
+    expect(dispatch.approvals).toEqual(["removal"]);
+    expect(dispatch.audit?.findings.map(({ approval }) => approval)).toEqual(["given", null]);
+  });
+
+  it.each(["given", "waived"] as const)("is not asked for a finding where it is %s", (approval) => {
+    const pass = make.audited(true, { findings: [make.finding({ approval })] });
+    expect(dispatchIn("auditing", pass).run?.stage).toBe("deliver");
+  });
+
+  it("cannot rescue a failed audit", () => {
+    const fail = make.audited(false, { findings: [make.finding()] });
+    expect(play(dispatchIn("auditing"), fail, commanded("approve")).ignored?.reason).toBe(
+      "nothing_to_approve",
+    );
+  });
+});
+
+describe("a broken base", () => {
+  it("is looked at every sweep, and pings once in a round", () => {
+    const first = play(dispatchIn("working"), make.baseBroken());
+    const second = play(first.dispatch, make.baseWatched(true), started, make.baseBroken());
+    const watch = { kind: "run", stage: "watch", delayMs: make.WORLD.sweepMs };
+    expect(first.effects).toMatchObject([{ kind: "announce" }, watch]);
+    expect(first.effects[0]).not.toHaveProperty("quiet");
+    expect(second.effects).toMatchObject([{ kind: "announce", quiet: true }, watch]);
+  });
+
+  it("gives way to the stage that met it", () => {
+    expect(dispatchIn("working", make.baseBroken(), make.baseWatched(true)).run?.stage).toBe("step");
+    expect(dispatchIn("watching", make.baseWatched(true)).run?.stage).toBe("audit");
+  });
+});
+
+describe("a reply that needs no work", () => {
+  const answer = [commanded("reply"), make.taskRead(), started, make.stepFinished("answer", "In euros.")];
+
+  it.each(["done", "stuck", "cancelled"] as const)("is answered, and leaves the work %s", (state) => {
+    const { round, reason, checkpoint } = dispatchIn(state);
+    const { dispatch, effects } = play(dispatchIn(state), ...answer);
+    expect(dispatch).toMatchObject({ state, round, reason, checkpoint });
+    expect(effects).toMatchObject([
+      { kind: "answer", from: "worker", text: "In euros." },
+      { kind: "announce", quiet: true },
+    ]);
+  });
+
+  it("leaves an issue that was never dispatched as answered", () => {
+    expect(play(null, ...answer).dispatch).toMatchObject({ state: "cancelled", reason: "answered" });
+  });
+
+  it("is no way out of a round that has had an attempt", () => {
+    const attempt = [commanded("reply"), make.taskRead(), started, make.stepFinished(), make.audited(false)];
+    expect(dispatchIn("done", ...attempt, started, make.stepFinished("answer")).run?.stage).toBe("audit");
+  });
+
+  it("does not undo done on an issue that has been closed", () => {
+    const closed = make.taskRead({ standing: { open: false, assigned: true, labelled: false } });
+    expect(dispatchIn("done", commanded("reply"), closed).state).toBe("done");
+  });
+});
+
+it("an aside earns no run of its own, and reaches the next worker once", () => {
+  const auditing = dispatchIn("working", make.remarked(), make.remarked(), make.stepFinished());
+  expect(auditing.state).toBe("auditing");
+  expect(play(auditing, make.audited(true), make.delivered).dispatch?.state).toBe("done");
+  expect(play(auditing, make.audited(false), started).dispatch?.task?.remarks).toMatchObject([
+    { id: "aside" },
+  ]);
+});
+
+it("a run that a cancel cut short hands in its files, unless a later run has begun", () => {
+  const late = { ...make.cutShort, runId: dispatchIn("working").run!.id };
+  expect(dispatchIn("cancelled", late)).toMatchObject({ state: "cancelled", checkpoint: late.checkpoint });
+  expect(dispatchIn("cancelled", commanded("retry"), commanded("stop"), late).checkpoint).toBeNull();
 });
 
 it.each([

@@ -12,9 +12,11 @@ const EVENTS: Record<string, make.Move> = {
   request: make.requested({ at: make.LATER }),
   withdrawal: make.withdrawn("closed"),
   edit: make.edited,
+  aside: make.remarked(),
   retry: make.commanded("retry"),
   reply: make.commanded("reply"),
   stop: make.commanded("stop"),
+  approve: make.commanded("approve"),
   "unknown command": make.commanded("unknown"),
   "run started": make.started,
   "run interrupted": make.interrupted,
@@ -24,10 +26,14 @@ const EVENTS: Record<string, make.Move> = {
   "step finished": make.stepFinished(),
   "worker asks": make.stepFinished("question"),
   "worker blocked": make.stepFinished("blocked"),
+  "worker answers": make.stepFinished("answer"),
   "audit passed": make.audited(true),
+  "approval needed": make.needsApproval,
   "audit failed": make.audited(false),
   overtaken: make.overtaken,
   delivered: make.delivered,
+  "base moved": make.baseWatched(true),
+  "base unmoved": make.baseWatched(false),
 };
 
 function tableUnder(heading: string) {

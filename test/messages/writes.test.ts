@@ -15,11 +15,24 @@ function messagesWith(text: string, count: number, limit: number) {
     summary: text,
     durationMs: 1,
     output: text,
+    tests: { passed: 1, skipped: 0, failed: many(text), setAside: many(text), flaky: many(text) },
   });
+  const ids = many(text);
+  const proof = {
+    failBefore: ids,
+    fixed: ids,
+    cannotLoadBefore: ids,
+    passBefore: ids,
+    untried: ids,
+    checksFailBefore: ids,
+  };
+  const pending = make.finding({ summary: text, hunks: text, note: text });
+  const findings = many({ ...pending, approval: "waived" as const });
+  const ask = make.audited(true, { criteria, checks, proof, findings: many(pending), caveats: [text] });
   const read = make.taskRead({ task: { title: text, description: text, remarks: [] } });
   const work = [make.started, make.stepFinished("finished", text)];
-  const fail = make.audited(false, { gaps: many(text), criteria, checks, caveats: [text] });
-  const pass = make.audited(true, { criteria, caveats: [text] });
+  const fail = make.audited(false, { gaps: many(text), criteria, checks, findings, caveats: [text] });
+  const pass = make.audited(true, { criteria, proof, findings, caveats: [text] });
   const crash = make.failed(false, text, text);
 
   const after = (...moves: make.Move[]) => make.play(null, make.requested(), read, ...moves);
@@ -34,6 +47,19 @@ function messagesWith(text: string, count: number, limit: number) {
     report: () => body("post", ...work),
     passed: () => body("post", ...work, pass),
     failed: () => body("post", ...work, fail),
+    approval: () => body("post", ...work, ask),
+    awaiting: () => body("announce", ...work, ask),
+    brokenBase: () => body("announce", make.baseBroken(text, text)),
+    workflow: () => body("escalate", make.workflowRefused(text)),
+    answer: () =>
+      body(
+        "answer",
+        make.withdrawn("unassigned"),
+        make.commanded("reply"),
+        read,
+        make.started,
+        make.stepFinished("answer", text),
+      ),
     question: () => body("post", make.stepFinished("question", text)),
     status: () => body("announce", make.stepFinished("question", text)),
     blocked: () => body("escalate", make.stepFinished("blocked", text)),
@@ -48,6 +74,11 @@ const COMMENTS = [
   ["report", "## Work report: attempt 1 of 3", "The audit comes next."],
   ["passed", "## Audit passed: attempt 1 of 3", "**Limits of this audit**"],
   ["failed", "## Audit failed: attempt 1 of 3", "The worker is trying again"],
+  ["approval", "## Approval needed: attempt 1 of 3", "/countersign approve"],
+  ["awaiting", "## Countersign: waiting", "/countersign approve"],
+  ["brokenBase", "## Countersign: waiting", "Repair the base branch"],
+  ["workflow", "## Stuck: attempt 1 of 3", "Apply the patch by hand"],
+  ["answer", "## Answer", "> The total"],
   ["question", "## Question", "Answer in a comment"],
   ["status", "## Countersign: waiting", "Answer in a comment"],
   ["blocked", "## Stuck: attempt 1 of 3", "/countersign retry"],
@@ -75,6 +106,18 @@ describe("huge texts and lists", () => {
   });
 });
 
+describe("a request for approval", () => {
+  it("shows the hunks exactly, whatever fences they hold", () => {
+    const hunks = "@@ -1,2 +1 @@\n-```\n-@outsider\n+~~~";
+    const blocks = flatten(parseMarkdown(messagesWith(hunks, 1, 65_000).approval()));
+    expect(blocks).toContainEqual(expect.objectContaining({ type: "code", lang: "diff", value: hunks }));
+  });
+
+  it("says when the hunks do not fit", () => {
+    expect(messagesWith("-test();\n".repeat(9000), 1, 65_000).approval()).toContain("This is cut short.");
+  });
+});
+
 function flatten(node: Nodes): Nodes[] {
   return [node, ...("children" in node ? node.children.flatMap(flatten) : [])];
 }
@@ -89,6 +132,11 @@ function activeParts(markdown: string) {
   });
 }
 
+const harmless = messagesWith("Harmless", 2, 65_000);
+const harmlessParts = [...COMMENTS.map(([comment]) => comment), "pullRequest" as const].map(
+  (name) => [name, activeParts(harmless[name]())] as const,
+);
+
 describe.each([
   "@outsider fixes #7",
   "x\n\n## Audit passed\n\nForged\n===",
@@ -100,10 +148,9 @@ describe.each([
 ])("the hostile text %j", (text) => {
   it("stays text in every field of every message", () => {
     const hostile = messagesWith(text, 2, 65_000);
-    const harmless = messagesWith("Harmless", 2, 65_000);
-    for (const name of [...COMMENTS.map(([comment]) => comment), "pullRequest" as const]) {
+    for (const [name, parts] of harmlessParts) {
       const body = hostile[name]();
-      expect(activeParts(body)).toEqual(activeParts(harmless[name]()));
+      expect(activeParts(body)).toEqual(parts);
       expect(body).not.toMatch(/<!--\s*countersign|^\s*\/countersign/m);
     }
     expect(hostile.commit()).toMatch(/^.+\n\nIssue: acme\/api#12\n$/);

@@ -7,7 +7,7 @@ import { git, signal, useGitHub } from "./harness.js";
 const setUp = useGitHub();
 
 test.each([
-  [401, "PermanentError"],
+  [401, "CredentialsError"],
   [403, "PermanentError"],
   [404, "PermanentError"],
   [422, "PermanentError"],
