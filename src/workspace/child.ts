@@ -6,6 +6,8 @@ import type { Launch } from "./sandbox/sandbox.js";
 export const START_NOTICE = "countersign: starting the program";
 /** How long to go on reading pipes that a process which escaped the reaper still holds. */
 const DRAIN_MS = 1000;
+/** How long a process gets to save its state and exit, once a conversation with it is over. */
+const LINGER_MS = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 // Runs inside the sandbox, as only there can one tell whether the program exists. A failure before
@@ -45,7 +47,7 @@ export function startChild(
     cwd: "/",
     env: launch.env,
     extendEnv: false,
-    input: stdin,
+    ...(typeof stdin === "string" && { input: stdin }),
     buffer: false,
     detached: true,
     reject: false,
@@ -66,6 +68,13 @@ export function startChild(
     }
     limit("deadline", deadlineMs);
     const silence = silenceMs === undefined ? undefined : limit("silence", silenceMs);
+    if (typeof stdin !== "string") {
+      stdin.pipe(child.stdin);
+      stdin.once("close", () => {
+        child.stdin.end();
+        if (!closed.signal.aborted) timers.push(setTimeout(() => end({ kind: "lingered" }), LINGER_MS));
+      });
+    }
     child.stderr.on("data", (chunk: Buffer) => {
       silence?.refresh();
       output.addStderr(chunk);

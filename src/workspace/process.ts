@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import { formatDuration } from "../common/duration.js";
 
 /** A program that runs code nobody has reviewed: an agent, a setup, a check, or git in their checkout. */
@@ -14,7 +15,8 @@ export interface UntrustedProcess {
   readable: readonly string[];
   /** True unless given. A sandbox that cannot switch the network off throws a SetupError. */
   network?: boolean;
-  stdin?: string;
+  /** A stream is for talking to the process as it runs. Destroy it, and the process has a moment to exit. */
+  stdin?: string | Readable;
   deadlineMs: number;
   /** Ends the process once it has printed nothing for this long. */
   silenceMs?: number;
@@ -27,6 +29,7 @@ export type Ending =
   | { kind: "signal"; signal: string }
   | { kind: "deadline"; afterMs: number }
   | { kind: "silence"; afterMs: number }
+  | { kind: "lingered" }
   | { kind: "not-started"; cause: string };
 
 export interface ProcessResult {
@@ -58,6 +61,8 @@ export function describeEnding(ending: Ending): string {
       return `timed out after ${formatDuration(ending.afterMs)}`;
     case "silence":
       return `was stopped after ${formatDuration(ending.afterMs)} without output`;
+    case "lingered":
+      return "was stopped, as it stayed after the end of its input";
     case "not-started":
       return `could not be started: ${ending.cause}`;
   }

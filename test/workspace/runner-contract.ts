@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, it, onTestFinished, vi } from "vitest";
@@ -29,6 +30,16 @@ export function runnerContract(make: MakeSandbox) {
     expect([read(join(cwd, "in")), read(join(home, "h"))]).toEqual(["héllo", "x\n"]);
     expect(result.tail).toMatch(/^\/.*cs-run-\w+$/);
     expect(existsSync(result.stdout)).toBe(false);
+  });
+
+  it("talks to a process as it runs, and closes its input at the end", async () => {
+    const { sh } = await installation(make);
+    const stdin = new PassThrough();
+    const result = await sh('echo who; read name; echo "hello $name"; cat; echo bye', {
+      stdin,
+      onLine: (line) => void (line === "who" ? stdin.write("you\n") : stdin.destroy()),
+    });
+    expect(result).toMatchObject({ ending: { kind: "exit", code: 0 }, stdout: "who\nhello you\nbye\n" });
   });
 
   it("passes only allowed and given variables, and none on a command line", async () => {
