@@ -49,6 +49,14 @@ export interface Ignored {
   detail: string;
 }
 
+/** How people have sized and ranked an issue. */
+export interface Triage {
+  labels: string[];
+  /** In the team's own points. Null where there is none. */
+  estimate: number | null;
+  urgency: "urgent" | "high" | "normal" | "low";
+}
+
 export interface IssueFacts {
   issue: Issue;
   task: Task;
@@ -59,6 +67,7 @@ export interface IssueFacts {
   labelled: boolean;
   /** The configured repos that match best: none, one, or several in a tie. */
   repos: string[];
+  triage: Triage;
 }
 
 /** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. */

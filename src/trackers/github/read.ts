@@ -7,6 +7,7 @@ import { unlessRefused } from "./failures.js";
 import { markerOf } from "./marker.js";
 import { accountSchema, addressOf, sameName, type Account } from "./names.js";
 import { issueFieldsSchema, issueOf, textOf } from "./payloads.js";
+import { triageOf } from "./triage.js";
 
 const fetchedIssueSchema = issueFieldsSchema.extend({
   state: z.string(),
@@ -53,7 +54,7 @@ export async function readIssue(
   // It was deleted, or transferred and we were redirected to its successor.
   if (!fetched || String(fetched.id) !== issue.id) {
     const task = { title: issue.title, description: "", ...trusted, remarks: [] };
-    return { issue, task, open: false, assigned: false, labelled: false, repos };
+    return { issue, task, open: false, assigned: false, labelled: false, repos, triage: triageOf([]) };
   }
 
   const { assignee } = await auth.identity(signal);
@@ -67,6 +68,7 @@ export async function readIssue(
     assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
     labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),
     repos,
+    triage: triageOf(fetched.labels.map(({ name }) => name)),
   };
 }
 

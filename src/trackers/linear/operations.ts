@@ -66,7 +66,7 @@ export const readActivity = operation(`query ReadActivity($id: String!) { agentA
 export const readIssue = operation(
   `query ReadIssue($id: String!, $after: String) {
     issue(id: $id) {
-      id identifier title description url ${STANDING}
+      id identifier title description url priority estimate ${STANDING}
       assignee { id }
       delegate { id }
       team { key name }
@@ -82,6 +82,8 @@ export const readIssue = operation(
       title: z.string(),
       description: z.string().nullable(),
       url: z.string(),
+      priority: z.number(),
+      estimate: z.number().nullable(),
       assignee: id.nullable(),
       delegate: id.nullable(),
       team: z.object({ key: z.string(), name: z.string() }),

@@ -1,7 +1,7 @@
 import { PermanentError } from "../../common/errors.js";
 import type { RepoConfig } from "../../config/config.js";
 import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
-import type { IssueFacts } from "../tracker.js";
+import type { IssueFacts, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
 import { type Comment, readIssue } from "./operations.js";
@@ -11,6 +11,9 @@ import { isSessionRoot } from "./sessions.js";
 import { isOpen } from "./workflow.js";
 
 const MOST_PAGES = 50;
+
+/** The other priorities are 3, medium, and 0, none. */
+const URGENCIES: Record<number, Triage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
 interface Parts {
   api: Api;
@@ -26,7 +29,8 @@ export async function read(
 ): Promise<IssueFacts> {
   const bot = await people.bot(signal);
   const { issue } = await api(readIssue, { id }, signal);
-  const { identifier, title, url, team, project } = issue;
+  const { identifier, title, url, team, project, priority, estimate } = issue;
+  const labels = issue.labels.nodes.map((label) => label.name);
 
   let page = issue.comments;
   const comments = [...page.nodes];
@@ -50,10 +54,11 @@ export async function read(
     assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
     labelled: false,
     repos: routeIssue(repos, {
-      labels: issue.labels.nodes.map((label) => label.name),
+      labels,
       projects: project ? [project.name, project.id] : [],
       teams: [team.key, team.name],
     }),
+    triage: { labels, estimate, urgency: URGENCIES[priority] ?? "normal" },
   };
 }
 

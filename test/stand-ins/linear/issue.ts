@@ -26,6 +26,9 @@ export interface NewIssue {
   team?: string;
   project?: string;
   labels?: string[];
+  /** 0 is none (the default), 1 urgent, 2 high, 3 medium and 4 low. */
+  priority?: number;
+  estimate?: number;
   /** Created already assigned, or delegated, to the bot. */
   assigned?: boolean;
 }
@@ -146,6 +149,8 @@ function newIssue(workspace: Workspace, draft: NewIssue): Issue {
     url: `${WORKSPACE_URL}/issue/${team.key}-${number}`,
     title: draft.title,
     description: draft.body ?? null,
+    priority: draft.priority ?? 0,
+    estimate: draft.estimate ?? null,
     createdAt,
     updatedAt: createdAt,
     archivedAt: null,

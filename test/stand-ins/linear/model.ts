@@ -46,6 +46,8 @@ export interface Issue {
   url: string;
   title: string;
   description: string | null;
+  priority: number;
+  estimate: number | null;
   createdAt: string;
   updatedAt: string;
   archivedAt: string | null;

@@ -55,6 +55,8 @@ export const SDL = /* GraphQL */ `
     identifier: String!
     title: String!
     description: String
+    priority: Float!
+    estimate: Float
     url: String!
     createdAt: DateTime!
     updatedAt: DateTime!

@@ -35,6 +35,7 @@ test("the facts follow the issue, and name the repo as the config does", async (
     open: true,
     assigned: true,
     labelled: true,
+    triage: { labels: ["Countersign"], estimate: null, urgency: "normal" },
   });
 
   await Promise.all([page.unassign(), page.unlabel(), page.close()]);
@@ -43,10 +44,22 @@ test("the facts follow the issue, and name the repo as the config does", async (
     open: false,
     assigned: false,
     labelled: false,
+    triage: { labels: [], estimate: null, urgency: "normal" },
   });
 
   const elsewhere = await open({ repo: "acme/web" });
   expect((await tracker.read(elsewhere.issue, null, signal)).repos).toEqual([]);
+});
+
+test("the most urgent label gives the urgency", async () => {
+  const { tracker, open } = await setUp();
+  const labels = ["priority/low", "size: L", "P0"];
+  const { issue } = await open({ labels });
+  expect((await tracker.read(issue, null, signal)).triage).toEqual({
+    labels,
+    estimate: null,
+    urgency: "urgent",
+  });
 });
 
 test("remarks are what people with write access wrote, on every page", async () => {

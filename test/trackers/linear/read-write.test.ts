@@ -51,7 +51,17 @@ describe("reading", () => {
       assigned: true,
       labelled: false,
       repos: [],
+      triage: { labels: [], estimate: null, urgency: "normal" },
     });
+  });
+
+  it("gives the labels, the estimate and the urgency that each priority stands for", async () => {
+    const { linear, read } = await setUp();
+    const labels = ["Bug", "P0"];
+    for (const [priority, urgency] of ["normal", "urgent", "high", "normal", "low"].entries()) {
+      const issue = await linear.openIssue({ title: "Add tax", labels, priority, estimate: priority * 2 });
+      expect((await read(issue)).triage).toEqual({ labels, estimate: priority * 2, urgency });
+    }
   });
 
   it("leaves out what Linear wrote for a session", async () => {
