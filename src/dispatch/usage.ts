@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const usageSchema = z.object({
+export const usageSchema = z.object({
   /** Not counting those read from a cache. */
   inputTokens: z.number(),
   cachedTokens: z.number(),

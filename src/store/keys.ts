@@ -12,6 +12,8 @@ export const keys = {
   /** Hash of `version`, `order`, `run` and `data`, which is the dispatch as JSON. */
   dispatch: (id: string): string => `cs:dispatch:${id}`,
   history: (id: string): string => `cs:history:${id}`,
+  /** Stream of what its agents said and did. */
+  transcript: (id: string): string => `cs:transcript:${id}`,
   /** The tracker writes that are still to go out, in order. */
   writes: (id: string): string => `cs:writes:${id}`,
   failedWrites: (id: string): string => `cs:failed-writes:${id}`,

@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { AgentEvent } from "../agents/agent.js";
+import { messageOf } from "../common/errors.js";
+import { shorten, stripAnsi } from "../common/text.js";
+import { Backlog } from "./transcript-backlog.js";
+import { appendEntries, type Happening, type Heading } from "./transcript-stream.js";
+
+const LONGEST_TEXT = 4000;
+const LONGEST_NAME = 200;
+const WRITE_INTERVAL_MS = 250;
+const CLOSE_WITHIN_MS = 2000;
+
+export interface Transcript {
+  /** Never throws or waits. */
+  record(event: AgentEvent): void;
+  /** `ending` says how the run ended. It waits for Redis only briefly, and never throws. */
+  close(ending: string): Promise<void>;
+}
+
+interface Deps {
+  redact: (text: string) => string;
+  log: Logger;
+}
+
+/** One run's part of a dispatch's transcript. Only events that will be stored are redacted, so a flood is cheap. */
+export function openTranscript(redis: Redis, dispatchId: string, heading: Heading, deps: Deps): Transcript {
+  const { run, role, agent, attempt } = heading;
+  const backlog = new Backlog();
+  const closing = new AbortController();
+  let writing: Promise<void> | null = null;
+  let warned = false;
+
+  function add(happening: Happening): void {
+    if (closing.signal.aborted) return;
+    backlog.add(happening);
+    writing ??= writeAll();
+  }
+
+  async function writeAll(): Promise<void> {
+    while (!backlog.isEmpty) {
+      const isLastTry = closing.signal.aborted;
+      await writeBatch().catch(warn);
+      if (isLastTry) break;
+      await pause(WRITE_INTERVAL_MS, closing.signal);
+    }
+    writing = null;
+  }
+
+  async function writeBatch(): Promise<void> {
+    // Batches sent to a Redis that has stopped answering would pile up in the client.
+    await redis.ping();
+    const { omitted, kept } = backlog.take();
+    try {
+      const entries = kept.map(({ at, happening }) => ({
+        at: new Date(at).toISOString(),
+        run,
+        role,
+        agent,
+        attempt,
+        ...storable(happening, deps),
+      }));
+      await appendEntries(redis, dispatchId, omitted, entries);
+    } catch (error) {
+      backlog.countAsOmitted(omitted + kept.length);
+      throw error;
+    }
+  }
+
+  function warn(error: unknown): void {
+    if (!warned) deps.log.warn({ run, cause: messageOf(error) }, "part of a transcript may be missing");
+    warned = true;
+  }
+
+  add({ type: "start" });
+  return {
+    record: add,
+    async close(ending) {
+      add({ type: "end", ending });
+      closing.abort();
+      await Promise.race([writing, sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
+      if (writing) warn("Redis did not answer in time");
+    },
+  };
+}
+
+function storable(happening: Happening, { redact }: Deps): Happening {
+  // Colour codes go first, as one in the middle of a secret would hide it.
+  const clean = (text: string, most = LONGEST_TEXT): string => shorten(redact(stripAnsi(text)), most);
+  switch (happening.type) {
+    case "session":
+      return { ...happening, id: clean(happening.id, LONGEST_NAME) };
+    case "text":
+    case "tool-result":
+      return { ...happening, text: clean(happening.text) };
+    case "tool":
+      return { ...happening, name: clean(happening.name, LONGEST_NAME), input: clean(happening.input) };
+    case "end":
+      return { ...happening, ending: clean(happening.ending) };
+    default:
+      return happening;
+  }
+}
+
+async function pause(ms: number, cutShort: AbortSignal): Promise<void> {
+  try {
+    await sleep(ms, undefined, { signal: cutShort });
+  } catch (error) {
+    if (!cutShort.aborted) throw error;
+  }
+}
