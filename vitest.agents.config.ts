@@ -1,9 +1,9 @@
 import { defineConfig } from "vitest/config";
 
-// Started by `npm run test:agents`, which provides the CLIs and the isolation.
+// Started by `npm run test:agents`, which provides one CLI at a time, and the isolation.
 export default defineConfig({
   test: {
-    include: ["test/**/*.agents.test.ts"],
+    include: [`test/**/${process.env.COUNTERSIGN_TEST_AGENT ?? ""}*.agents.test.ts`],
     globalSetup: ["test/agents/require-isolation.ts"],
     testTimeout: 120_000,
     hookTimeout: 60_000,

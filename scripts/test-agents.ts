@@ -1,7 +1,6 @@
 // Runs the tests that need real agent CLIs, where those can reach no network, login or key.
-// Arguments go to vitest.
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
+// Leading arguments name the agents to test, by default all. The rest go to vitest.
+import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
@@ -9,10 +8,10 @@ import { pino } from "pino";
 import { findProgram } from "../src/agents/program.js";
 import { SetupError } from "../src/common/errors.js";
 import { ensureRedisBinary } from "../src/store/redis-binary.js";
+import { CLIS, type Cli } from "./agent-clis.js";
+import { install, nodeFor } from "./install-cli.js";
 
-const CLAUDE = { name: "@anthropic-ai/claude-code", version: "2.1.358" };
 const ROOT = resolve(import.meta.dirname, "..");
-const AGENTS = join(ROOT, ".cache/agents");
 
 /** Linked one by one, because a whole system folder could hold an agent CLI of the machine's own. */
 const TOOLS =
@@ -52,55 +51,66 @@ async function namespacePrefix(): Promise<Command> {
   );
 }
 
-async function isolate(scratch: string, cache: string): Promise<Isolated> {
+/** Commands get a fresh home, and a PATH with the tools, one CLI and the Node that it needs. */
+async function isolate(scratch: string, node: string, variables: Record<string, string>): Promise<Isolated> {
   const [unshare, ...prefix] = await namespacePrefix();
   const bin = join(scratch, "bin");
   const home = join(scratch, "home");
   await Promise.all([mkdir(bin), mkdir(home)]);
-  await symlink(process.execPath, join(bin, "node"));
-  await symlink(join(AGENTS, "node_modules/.bin/claude"), join(bin, "claude"));
+  await symlink(node, join(bin, "node"));
   for (const name of TOOLS) {
     const path = systemTool(name);
     if (path) await symlink(path, join(bin, name));
   }
-  const env = { PATH: bin, HOME: home, COUNTERSIGN_CACHE: cache, ANTHROPIC_API_KEY: "dummy-key" };
+  const env = { PATH: bin, HOME: home, ANTHROPIC_API_KEY: "dummy-key", ...variables };
   return async (command) => {
     const options = { cwd: ROOT, env, extendEnv: false, stdio: "inherit", reject: false } as const;
     return (await execa(unshare, [...prefix, ...command], options)).exitCode ?? 1;
   };
 }
 
-async function installClaude(isolated: Isolated): Promise<void> {
-  const installed = join(AGENTS, `claude-${CLAUDE.version}.installed`);
-  if (existsSync(installed)) return;
-  await rm(AGENTS, { recursive: true, force: true });
-  await mkdir(AGENTS, { recursive: true });
-  const flags = ["--prefix", AGENTS, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"];
-  await execa("npm", ["install", ...flags, `${CLAUDE.name}@${CLAUDE.version}`], { stdio: "inherit" });
-  // The package's install script is the vendor's code too, so it runs where the CLI will.
-  const code = await isolated(["node", join(AGENTS, "node_modules", CLAUDE.name, "install.cjs")]);
-  if (code !== 0) throw new SetupError(`The install script of ${CLAUDE.name} exited with code ${code}.`);
-  await writeFile(installed, "");
+async function testAgent(cli: Cli, cache: string, vitestArgs: string[]): Promise<number> {
+  const scratch = await mkdtemp(join(tmpdir(), "cs-agents-"));
+  try {
+    const variables = { COUNTERSIGN_CACHE: cache, COUNTERSIGN_TEST_AGENT: cli.agent };
+    const isolated = await isolate(scratch, await nodeFor(cli), variables);
+    await symlink(await install(cli, isolated), join(scratch, "bin", cli.program));
+    const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "vitest.agents.config.ts"];
+    return await isolated(["node", ...vitest, ...vitestArgs]);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
 }
 
-const scratch = await mkdtemp(join(tmpdir(), "cs-agents-"));
+function parseArguments(args: string[]): { clis: Cli[]; vitestArgs: string[] } {
+  const firstOther = args.findIndex((argument) => !/^[a-z]+$/.test(argument));
+  const names = firstOther === -1 ? args : args.slice(0, firstOther);
+  const clis = names.map((name) => {
+    const cli = CLIS.find(({ agent }) => agent === name);
+    if (cli) return cli;
+    throw new SetupError(
+      `There is no agent ${name}. Choose from ${CLIS.map(({ agent }) => agent).join(", ")}.`,
+    );
+  });
+  return { clis: clis.length > 0 ? clis : CLIS, vitestArgs: args.slice(names.length) };
+}
+
 try {
+  const { clis, vitestArgs } = parseArguments(process.argv.slice(2));
   const { COUNTERSIGN_CACHE, XDG_CACHE_HOME } = process.env;
   const cache = resolve(
     COUNTERSIGN_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "countersign"),
   );
-  const isolated = await isolate(scratch, cache);
-  await installClaude(isolated);
   await ensureRedisBinary(pino({ base: null, timestamp: false }), {
     ...process.env,
     COUNTERSIGN_CACHE: cache,
   });
-  const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "vitest.agents.config.ts"];
-  process.exitCode = await isolated(["node", ...vitest, ...process.argv.slice(2)]);
+  for (const cli of clis) {
+    console.log(`\n${cli.agent}: ${cli.package}@${cli.version}`);
+    if ((await testAgent(cli, cache, vitestArgs)) !== 0) process.exitCode = 1;
+  }
 } catch (error) {
   if (!(error instanceof SetupError)) throw error;
   console.error(error.message);
   process.exitCode = 2;
-} finally {
-  await rm(scratch, { recursive: true, force: true });
 }

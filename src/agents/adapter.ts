@@ -1,12 +1,8 @@
 import type { AgentConfig } from "../config/config.js";
-import {
-  describeEnding,
-  type Ending,
-  type RunUntrusted,
-  type UntrustedProcess,
-} from "../workspace/process.js";
+import type { Ending, RunUntrusted, UntrustedProcess } from "../workspace/process.js";
 import type { Agent, AgentRequest, AgentResult } from "./agent.js";
 import type { Environment } from "./program.js";
+import { endingFailure } from "./run-record.js";
 
 export interface AgentDeps {
   run: RunUntrusted;
@@ -20,6 +16,8 @@ export interface Adapter {
   program: string;
   /** A sentence for an operator who does not have the program. */
   installHint: string;
+  /** The oldest version that has every flag the adapter uses, and the npm package that it is a version of. */
+  least?: { package: string; version: string };
   /** `program` is where it was found. */
   run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
 }
@@ -38,8 +36,7 @@ export function confinement(
 }
 
 export function failedEnding(ending: Ending, output: string): AgentResult {
-  const kind = ending.kind === "deadline" || ending.kind === "silence" ? "timeout" : "crash";
-  return { ok: false, failure: { kind, summary: describeEnding(ending), output } };
+  return { ok: false, failure: endingFailure(ending, output) };
 }
 
 export function crashed(summary: string, output: string): AgentResult {

@@ -1,35 +1,85 @@
-import { type ProcessResult, succeeded } from "../workspace/process.js";
+import { z } from "zod";
+import type { Usage } from "../dispatch/usage.js";
+import { describeEnding, type ProcessResult, succeeded } from "../workspace/process.js";
 import { type Adapter, type ConfigOf, confinement, crashed, failedEnding } from "./adapter.js";
 import type { AgentRequest, AgentResult } from "./agent.js";
+import { plausibleReset } from "./failures.js";
+import { parseJsonLine } from "./json-line.js";
 import { filesNamedBy } from "./program.js";
+import { reportedFailure } from "./run-record.js";
 
-/** Any program: the prompt on stdin, the final message on stdout. */
+const NOTICE_PREFIX = "countersign: ";
+
+const count = z.int().nonnegative();
+const usageNoticeSchema = z.object({
+  usage: z.object({
+    inputTokens: count,
+    cachedTokens: count.default(0),
+    outputTokens: count,
+    usd: z.number().nonnegative().nullable().default(null),
+  }),
+});
+const failureNoticeSchema = z.object({
+  failure: z.enum(["auth", "quota", "rate-limit", "outage"]),
+  resetAt: z.iso.datetime({ offset: true }).transform(Date.parse).nullish(),
+});
+const noticeSchema = z.union([usageNoticeSchema, failureNoticeSchema]);
+
+type FailureNotice = z.infer<typeof failureNoticeSchema>;
+
+/** Any program: the prompt on stdin, the final message on stdout, progress and notices on stderr. */
 export function commandAdapter(config: ConfigOf<"command">): Adapter {
-  const [name, ...args] = config.command;
+  const [name, ...leadingArgs] = config.command;
   return {
     program: name,
     installHint: "Install it, make it executable with `chmod +x`, or correct the agent's `command`.",
     async run(program, { run, limits }, request, signal) {
+      const argv = [program, ...leadingArgs, ...config.args] as const;
+      const model = request.model ?? config.model;
+      let usage: Usage | undefined;
+      let failure: FailureNotice | undefined;
+
+      function readStderr(line: string): void {
+        const notice = line.startsWith(NOTICE_PREFIX)
+          ? parseJsonLine(noticeSchema, line.slice(NOTICE_PREFIX.length))
+          : undefined;
+        if (!notice) {
+          request.onEvent?.({ type: "text", text: line });
+        } else if ("usage" in notice) {
+          usage = notice.usage;
+          request.onEvent?.({ type: "usage", usage });
+        } else {
+          failure = notice;
+        }
+      }
+
       const result = await run(
         {
-          ...confinement(request, [...filesNamedBy([program, ...args]), ...config.mounts]),
-          argv: [program, ...args],
-          env: { ...request.env, ...config.env },
+          ...confinement(request, [...filesNamedBy(argv), ...config.mounts]),
+          argv,
+          env: { ...request.env, ...config.env, ...(model !== undefined && { COUNTERSIGN_MODEL: model }) },
           stdin: [request.system, request.prompt].filter((part) => part !== "").join("\n\n"),
           // No silence limit: a program may well print nothing until it exits.
-          deadlineMs: limits.run,
+          deadlineMs: request.deadlineMs ?? limits.run,
+          onStderrLine: readStderr,
         },
         signal,
       );
-      return outcome(result, request.role);
+      return { ...outcome(result, failure, request.role), ...(usage && { usage }) };
     },
   };
 }
 
 function outcome(
   { ending, stdout, stdoutCut, tail }: ProcessResult,
+  notice: FailureNotice | undefined,
   role: AgentRequest["role"],
 ): AgentResult {
+  if (notice && ending.kind === "exit" && !succeeded(ending)) {
+    const resetAt = plausibleReset(notice.resetAt ?? undefined);
+    const reported = { failure: notice.failure, detail: describeEnding(ending), resetAt };
+    return { ok: false, failure: reportedFailure(reported, tail) };
+  }
   if (!succeeded(ending)) return failedEnding(ending, tail);
   if (!stdoutCut) return { ok: true, message: stdout };
   // The part that was lost could hold a second verdict.

@@ -75,19 +75,17 @@ export function startChild(
         if (!closed.signal.aborted) timers.push(setTimeout(() => end({ kind: "lingered" }), LINGER_MS));
       });
     }
-    child.stderr.on("data", (chunk: Buffer) => {
-      silence?.refresh();
-      output.addStderr(chunk);
-    });
-    child.stdout.on("data", (chunk: Buffer) => {
+    function read(add: () => void): void {
       silence?.refresh();
       try {
-        if (!readFailure) output.addStdout(chunk);
+        if (!readFailure) add();
       } catch (error) {
         readFailure = { error };
         fail(error);
       }
-    });
+    }
+    child.stderr.on("data", (chunk: Buffer) => read(() => output.addStderr(chunk)));
+    child.stdout.on("data", (chunk: Buffer) => read(() => output.addStdout(chunk)));
     child.once("exit", (code, name) =>
       end(code === null ? { kind: "signal", signal: `${name}` } : { kind: "exit", code }),
     );

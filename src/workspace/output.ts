@@ -11,20 +11,59 @@ export class Output {
   /** Whether `startNotice` has come on stderr. The notice itself is not kept. */
   started = false;
   private readonly stdout = new BoundedBuffer(STDOUT_LIMIT_BYTES);
-  private readonly line = new BoundedBuffer(LINE_LIMIT_BYTES);
+  private readonly stdoutLines: Lines | undefined;
+  private readonly stderrLines: Lines | undefined;
   private readonly stdoutDecoder = new StringDecoder();
   private readonly stderrDecoder = new StringDecoder();
   private tail = "";
 
   constructor(
     private readonly startNotice: string,
-    private readonly onLine?: (line: string) => void,
-  ) {}
+    onLine?: (line: string) => void,
+    onStderrLine?: (line: string) => void,
+  ) {
+    this.stdoutLines = onLine && new Lines(onLine);
+    this.stderrLines =
+      onStderrLine &&
+      new Lines((line) => {
+        if (line !== startNotice) onStderrLine(line.replace(startNotice, ""));
+      });
+  }
 
   addStdout(chunk: Buffer): void {
     this.stdout.add(chunk);
     this.addToTail(this.stdoutDecoder.write(chunk));
-    if (!this.onLine) return;
+    this.stdoutLines?.add(chunk);
+  }
+
+  addStderr(chunk: Buffer): void {
+    const text = this.stderrDecoder.write(chunk);
+    this.started ||= text.includes(this.startNotice);
+    this.addToTail(text.replace(this.startNotice, ""));
+    this.stderrLines?.add(chunk);
+  }
+
+  finish(): Pick<ProcessResult, "stdout" | "stdoutCut" | "tail"> {
+    this.stdoutLines?.finish();
+    this.stderrLines?.finish();
+    this.addToTail(this.stdoutDecoder.end() + this.stderrDecoder.end());
+    // The cut may have fallen inside a surrogate pair.
+    const tail = this.tail.replace(/^[\udc00-\udfff]/, "");
+    return { stdout: this.stdout.text(), stdoutCut: this.stdout.overflowed, tail };
+  }
+
+  private addToTail(text: string): void {
+    this.tail = (this.tail + text).slice(-TAIL_LIMIT_CHARS);
+  }
+}
+
+/** Splits a stream into lines, and leaves out those over the size limit. */
+class Lines {
+  private readonly line = new BoundedBuffer(LINE_LIMIT_BYTES);
+
+  constructor(private readonly onLine: (line: string) => void) {}
+
+  add(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       this.line.add(chunk.subarray(start, end));
@@ -34,28 +73,14 @@ export class Output {
     this.line.add(chunk.subarray(start));
   }
 
-  addStderr(chunk: Buffer): void {
-    const text = this.stderrDecoder.write(chunk);
-    this.started ||= text.includes(this.startNotice);
-    this.addToTail(text.replace(this.startNotice, ""));
-  }
-
-  finish(): Pick<ProcessResult, "stdout" | "stdoutCut" | "tail"> {
+  finish(): void {
     if (this.line.length > 0) this.endLine();
-    this.addToTail(this.stdoutDecoder.end() + this.stderrDecoder.end());
-    // The cut may have fallen inside a surrogate pair.
-    const tail = this.tail.replace(/^[\udc00-\udfff]/, "");
-    return { stdout: this.stdout.text(), stdoutCut: this.stdout.overflowed, tail };
   }
 
   private endLine(): void {
     const line = this.line.overflowed ? undefined : this.line.text();
     this.line.clear();
-    if (line !== undefined) this.onLine?.(line.endsWith("\r") ? line.slice(0, -1) : line);
-  }
-
-  private addToTail(text: string): void {
-    this.tail = (this.tail + text).slice(-TAIL_LIMIT_CHARS);
+    if (line !== undefined) this.onLine(line.endsWith("\r") ? line.slice(0, -1) : line);
   }
 }
 

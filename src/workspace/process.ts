@@ -22,6 +22,8 @@ export interface UntrustedProcess {
   silenceMs?: number;
   /** Receives each line of stdout as it is printed. Lines over the size limit are left out. */
   onLine?: (line: string) => void;
+  /** The same for stderr. */
+  onStderrLine?: (line: string) => void;
 }
 
 export type Ending =

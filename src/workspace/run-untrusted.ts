@@ -62,7 +62,7 @@ async function supervise(
   { launch, runId, tmp }: { launch: Launch; runId: string; tmp: string },
   signal: AbortSignal,
 ): Promise<Omit<ProcessResult, "durationMs">> {
-  const output = new Output(START_NOTICE, untrusted.onLine);
+  const output = new Output(START_NOTICE, untrusted.onLine, untrusted.onStderrLine);
   const reaper = startReaper(runId, tmp, launch);
   let child: Child | undefined;
   let ending: Ending;

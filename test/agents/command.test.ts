@@ -5,7 +5,7 @@ import type { AgentConfig } from "../../src/config/config.js";
 import { workplace } from "./workplace.js";
 
 function shell(script: string, env = {}): AgentConfig {
-  return { kind: "command", command: ["/bin/sh", "-c", script], env, mounts: [] };
+  return { kind: "command", command: ["/bin/sh", "-c", script], args: [], env, mounts: [] };
 }
 
 test("it starts in the checkout with the prompt on stdin, and stdout is its message", async () => {
@@ -57,7 +57,13 @@ test("an abort throws its reason", async () => {
 test("it may read its script and mounts, but not the folder around its script", async () => {
   const { root, home, run, started } = await workplace({ "agent.sh": "echo ok", ".env": "SECRET=1" });
   const script = join(root, "agent.sh");
-  await run({ kind: "command", command: ["/bin/sh", script, root], env: {}, mounts: [join(home, "tools")] });
+  await run({
+    kind: "command",
+    command: ["/bin/sh", script, root],
+    args: [],
+    env: {},
+    mounts: [join(home, "tools")],
+  });
   expect(started[0]?.readable).toEqual(expect.arrayContaining(["/bin/sh", script, join(home, "tools")]));
   expect(started[0]?.readable).not.toContain(root);
 });

@@ -1,0 +1,70 @@
+// A home is the agent's to change, so any path in it may be a link to something of the service's.
+// Nothing here follows one. No process of the agent's is alive between a check and its use.
+import { chmod, lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+/** Contents by path from the home, with `/` between folders. `undefined` makes sure that nothing is there. */
+export type HomeFiles = Readonly<Record<string, string | undefined>>;
+
+const PRIVATE_FILE = 0o600;
+const PRIVATE_FOLDER = 0o700;
+
+/** The files exist only while `work` runs, since they hold logins and the keys of MCP servers. */
+export async function withHomeFiles<Result>(
+  home: string,
+  files: HomeFiles,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    for (const [path, text] of Object.entries(files)) {
+      const file = await clear(home, path);
+      if (text !== undefined) await writeFile(file, text, { flag: "wx", mode: PRIVATE_FILE });
+    }
+    return await work();
+  } finally {
+    for (const path of Object.keys(files)) await clear(home, path);
+  }
+}
+
+/** Read for each run, so that signing in again needs no restart. */
+export async function readLogin({ login }: { login?: string | undefined }): Promise<string | undefined> {
+  return login === undefined ? undefined : readFile(login, "utf8");
+}
+
+/** What a CLI left in its home, if that is a plain file of at most `maxBytes`. */
+export async function readHomeFile(
+  home: string,
+  path: string,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const file = await makeWay(home, path);
+  const stats = await lstat(file).catch(ignoreMissing);
+  return stats?.isFile() && stats.size <= maxBytes ? readFile(file, "utf8") : undefined;
+}
+
+async function clear(home: string, path: string): Promise<string> {
+  const file = await makeWay(home, path);
+  await rm(file, { recursive: true, force: true });
+  return file;
+}
+
+/** Makes each folder on the way a real one that the service can enter, in place of whatever else is there. */
+async function makeWay(home: string, path: string): Promise<string> {
+  let folder = home;
+  for (const name of path.split("/").slice(0, -1)) {
+    folder = join(folder, name);
+    const stats = await lstat(folder).catch(ignoreMissing);
+    if (stats?.isDirectory()) {
+      await chmod(folder, PRIVATE_FOLDER);
+    } else {
+      await rm(folder, { force: true });
+      await mkdir(folder, PRIVATE_FOLDER);
+    }
+  }
+  return join(home, path);
+}
+
+function ignoreMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code === "ENOENT") return undefined;
+  throw error;
+}
