@@ -53,7 +53,7 @@ export function token(terminal: Terminal, options: CommonOptions): Promise<void>
   });
 }
 
-async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
+export async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
   const dispatch = await findDispatch(redis, issue);
   if (dispatch) return dispatch;
   const ignored = (await listIgnored(redis, { issue, limit: 10, except: "own_write" })).map(dated);

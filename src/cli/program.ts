@@ -5,6 +5,7 @@ import { stateSchema } from "../dispatch/states.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./audit.js";
 import { act, list, type ListOptions, show, token } from "./dispatches.js";
+import { logs, type LogsOptions } from "./logs.js";
 import { serve, type ServeOptions } from "./serve.js";
 import { CommandFailed, type CommonOptions, type Terminal } from "./terminal.js";
 
@@ -61,6 +62,11 @@ function createProgram(terminal: Terminal): Command {
   printing("show", "Show an issue's dispatch and its history")
     .argument("<issue>", ISSUE_HELP)
     .action((issue: string, options: CommonOptions) => show(terminal, options, issue));
+
+  printing("logs", "Show what the agents on an issue said and did")
+    .argument("<issue>", ISSUE_HELP)
+    .option("-f, --follow", "go on until the dispatch has ended")
+    .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
 
   for (const verb of VERBS) {
     printing(verb, VERB_HELP[verb])

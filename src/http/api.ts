@@ -9,6 +9,7 @@ import { commandAsOperator } from "../engine/operator.js";
 import { dated, detailOf, viewOf } from "../engine/views.js";
 import { listDispatches, loadDispatch } from "../store/dispatches.js";
 import { listIgnored } from "../store/ignored.js";
+import { readTranscript } from "../store/transcript-stream.js";
 import { HttpError, parseInput } from "./errors.js";
 
 /** `?state=&issue=` means no filter. */
@@ -22,6 +23,9 @@ const ignoredQuery = z.strictObject({
 });
 const listQuery = ignoredQuery.extend({
   state: filter(stateSchema),
+  cursor: filter(z.string().regex(/^\d{1,15}$/, "Pass the `next` of the page before.")),
+});
+const logsQuery = ignoredQuery.pick({ limit: true }).extend({
   cursor: filter(z.string().regex(/^\d{1,15}$/, "Pass the `next` of the page before.")),
 });
 const idParams = z.object({ id: z.string() });
@@ -51,6 +55,10 @@ export function apiRoutes(app: FastifyInstance, node: Node, token: string): void
   });
 
   app.get("/api/v1/dispatches/:id", async ({ params }) => detailOf(redis, await dispatchIn(params)));
+
+  app.get("/api/v1/dispatches/:id/logs", async ({ params, query }) =>
+    readTranscript(redis, (await dispatchIn(params)).id, parseInput(logsQuery, query)),
+  );
 
   app.post("/api/v1/dispatches/:id/commands", async ({ params, body }) => {
     const { command, text } = parseInput(commandBody, body);

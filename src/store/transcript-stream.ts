@@ -33,7 +33,7 @@ export type TranscriptEntry = StoredEntry | { type: "omitted"; events: number };
 export interface TranscriptPage {
   items: TranscriptEntry[];
   /** Where to go on from, now or once more has been written. */
-  cursor: string;
+  next: string;
 }
 
 // `offset` is the size of everything before an entry, so the first and last tell the size of the stream.
@@ -86,5 +86,5 @@ export async function readTranscript(
     items.push(parseStored(storedSchema, json));
     reached = number;
   }
-  return { items, cursor: String(reached) };
+  return { items, next: String(reached) };
 }

@@ -5,7 +5,7 @@ import type { AgentEvent } from "../agents/agent.js";
 import { messageOf } from "../common/errors.js";
 import { shorten, stripAnsi } from "../common/text.js";
 import { Backlog } from "./transcript-backlog.js";
-import { appendEntries, type Happening, type Heading } from "./transcript-stream.js";
+import { appendEntries, type Happening, type Heading, type StoredEntry } from "./transcript-stream.js";
 
 const LONGEST_TEXT = 4000;
 const LONGEST_NAME = 200;
@@ -27,9 +27,11 @@ interface Deps {
 /** One run's part of a dispatch's transcript. Only events that will be stored are redacted, so a flood is cheap. */
 export function openTranscript(redis: Redis, dispatchId: string, heading: Heading, deps: Deps): Transcript {
   const { run, role, agent, attempt } = heading;
+  const openedAt = Date.now();
   const backlog = new Backlog();
   const closing = new AbortController();
   let writing: Promise<void> | null = null;
+  let started = false;
   let warned = false;
 
   function add(happening: Happening): void {
@@ -39,28 +41,25 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   }
 
   async function writeAll(): Promise<void> {
-    while (!backlog.isEmpty) {
+    while (!started || !backlog.isEmpty) {
       const isLastTry = closing.signal.aborted;
-      await writeBatch().catch(warn);
+      await writeBacklog().catch(warn);
       if (isLastTry) break;
       await pause(WRITE_INTERVAL_MS, closing.signal);
     }
     writing = null;
   }
 
-  async function writeBatch(): Promise<void> {
+  async function writeBacklog(): Promise<void> {
     // Batches sent to a Redis that has stopped answering would pile up in the client.
     await redis.ping();
+    // A flood must not push out the start, which shows where one run ends and the next begins.
+    if (!started) await appendEntries(redis, dispatchId, 0, [entryOf(openedAt, { type: "start" })]);
+    started = true;
+    if (backlog.isEmpty) return;
     const { omitted, kept } = backlog.take();
     try {
-      const entries = kept.map(({ at, happening }) => ({
-        at: new Date(at).toISOString(),
-        run,
-        role,
-        agent,
-        attempt,
-        ...storable(happening, deps),
-      }));
+      const entries = kept.map(({ at, happening }) => entryOf(at, happening));
       await appendEntries(redis, dispatchId, omitted, entries);
     } catch (error) {
       backlog.countAsOmitted(omitted + kept.length);
@@ -68,12 +67,16 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     }
   }
 
+  function entryOf(at: number, happening: Happening): StoredEntry {
+    return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(happening, deps) };
+  }
+
   function warn(error: unknown): void {
     if (!warned) deps.log.warn({ run, cause: messageOf(error) }, "part of a transcript may be missing");
     warned = true;
   }
 
-  add({ type: "start" });
+  writing = writeAll();
   return {
     record: add,
     async close(ending) {
