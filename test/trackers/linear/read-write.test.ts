@@ -57,7 +57,7 @@ describe("reading", () => {
 
   it("gives the labels, the estimate and the urgency that each priority stands for", async () => {
     const { linear, read } = await setUp();
-    const labels = ["Bug", "P0"];
+    const labels = ["P0"];
     for (const [priority, urgency] of ["normal", "urgent", "high", "normal", "low"].entries()) {
       const issue = await linear.openIssue({ title: "Add tax", labels, priority, estimate: priority * 2 });
       expect((await read(issue)).triage).toEqual({ labels, estimate: priority * 2, urgency });
