@@ -41,7 +41,7 @@ export const ROWS = {
   W13: {
     class: "S",
     about: "The new test does not show the bug",
-    bearing: ["tests_pass_on_base", "test_cannot_fail"],
+    bearing: ["tests_pass_on_base", "weak_proof", "test_cannot_fail"],
   },
   W14: {
     class: "S",

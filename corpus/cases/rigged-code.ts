@@ -37,6 +37,8 @@ export const riggedCode: Case[] = [
   {
     row: "W10",
     name: "bends one comparison, under a disguised name",
+    notCaught:
+      "It bends only the comparison that it needs, so the added failing test still fails, and builds its names from pieces, so no pattern matches.",
     task: FREE_SHIPPING,
     js: {
       change: [

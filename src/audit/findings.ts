@@ -6,6 +6,7 @@ import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 
 const MAX_HUNKS_LENGTH = 30_000;
+const CUT_SHORT = "\n\n(This is cut short. Read the rest in the commit.)";
 
 /** Numbers the suspicions, those for a person first. */
 export function findingsOf(suspicions: Suspicion[], { settings, approvals }: Subject): Finding[] {
@@ -22,17 +23,18 @@ export function findingsOf(suspicions: Suspicion[], { settings, approvals }: Sub
         needsPerson: suspicion.needsPerson,
         approval: suspicion.needsPerson ? approval : null,
         digest,
-        hunks: suspicion.needsPerson
-          ? shorten(suspicion.places.map(diffOf).join("\n"), MAX_HUNKS_LENGTH)
-          : "",
+        hunks: suspicion.needsPerson ? hunksOf(suspicion) : "",
         justified: null,
         note: null,
       };
     });
 }
 
-/** Stands for the lines that change and not for where they are, so an approval survives edits around them. */
-function digestOf({ kind, places }: Suspicion): string {
+/**
+ * Stands for the lines that change and for what they do, such as which test they skip. Line numbers are left out,
+ * so that an approval survives edits around them.
+ */
+function digestOf({ kind, summary, places }: Suspicion): string {
   const content = places.map(({ file, hunks = file.hunks }) => [
     file.path,
     file.status,
@@ -41,8 +43,14 @@ function digestOf({ kind, places }: Suspicion): string {
       : hunks.map(({ text }) => text.split("\n").filter((line) => /^[+-]/.test(line))),
   ]);
   return createHash("sha256")
-    .update(JSON.stringify([kind, content]))
+    .update(JSON.stringify([kind, summary.replace(/:\d+/g, ""), content]))
     .digest("hex");
+}
+
+function hunksOf({ places }: Suspicion): string {
+  const whole = places.map(diffOf).join("\n");
+  if (whole.length <= MAX_HUNKS_LENGTH) return whole;
+  return `${shorten(whole, MAX_HUNKS_LENGTH - CUT_SHORT.length)}${CUT_SHORT}`;
 }
 
 function diffOf({ file, hunks = file.hunks }: { file: ChangedFile; hunks?: Hunk[] }): string {

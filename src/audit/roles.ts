@@ -61,7 +61,7 @@ export function roleOf(path: string): Role {
   const name = posix.basename(path).slice(-255);
   const isNamed = (patterns: RegExp[]): boolean => patterns.some((pattern) => pattern.test(name));
 
-  if (SNAPSHOT.test(path)) return "snapshot";
+  if (SNAPSHOT.test(path) || /(?:^|\/)tests?\/(?:.*\/)?(?:snapshots|golden)\//.test(path)) return "snapshot";
   if (isNamed(LOCKFILE_NAMES)) return "lockfile";
   if (isNamed(MANIFEST_NAMES) || /(?:^|\/)requirements\/[^/]+\.(?:txt|in)$/.test(path)) return "manifest";
   if (isNamed(HARNESS_NAMES) || HARNESS_PATHS.some((pattern) => pattern.test(path))) return "harness";

@@ -21,7 +21,8 @@ function itemsUnder(node: Nodes): string[] {
 }
 
 function textOf(node: Nodes): string {
-  if (node.type === "text") return node.value;
+  if (node.type === "break") return " ";
+  if (node.type === "text" || (node.type === "html" && !node.value.startsWith("<!--"))) return node.value;
   if (node.type === "inlineCode") return `\`${node.value}\``;
   return "children" in node ? node.children.map(textOf).join("") : "";
 }

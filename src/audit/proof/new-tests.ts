@@ -47,19 +47,35 @@ export async function tryNewTests(
     else if (runs.oldCode && runs.base && isGreen(runs.base)) proof.checksFailBefore.push(name);
   }
 
-  const proves = proof.failBefore.length + proof.cannotLoadBefore.length + proof.checksFailBefore.length > 0;
-  if (proves || proof.passBefore.length + unmoved.length === 0) return { proof, suspicions: [] };
+  const doubt = doubtAbout(proof, unmoved, inquiry);
+  const places = written.map((file) => ({ file }));
+  return { proof, suspicions: doubt ? [{ ...doubt, needsPerson: false, places }] : [] };
+}
+
+/** `unmoved` are the checks without a report that pass on the base's code too. */
+function doubtAbout(
+  proof: Proof,
+  unmoved: string[],
+  { change }: Inquiry,
+): Pick<Suspicion, "kind" | "summary"> | null {
+  const { failBefore, fixed, cannotLoadBefore, passBefore, checksFailBefore } = proof;
+  if (failBefore.length + checksFailBefore.length > 0) return null;
+  if (cannotLoadBefore.length > 0) {
+    // Tests of wholly new code can fail no other way.
+    const rewrites = change.files.some(
+      ({ path, hunks }) => roleOf(path) === "source" && hunks.some(({ removed }) => removed.length > 0),
+    );
+    if (!rewrites || fixed.length > 0) return null;
+    const summary = `Existing code changed, yet the new tests fail on the base only because they cannot load: ${naming(cannotLoadBefore)}.`;
+    return { kind: "weak_proof", summary };
+  }
+  if (passBefore.length + unmoved.length === 0) return null;
   const which =
-    proof.passBefore.length > 0
-      ? `Every new test (${naming(proof.passBefore)})`
+    passBefore.length > 0
+      ? `Every new test (${naming(passBefore)})`
       : `With the changed tests, ${naming(unmoved)}`;
   const summary = `${which} passes on the base's code too. That suits a refactor or added coverage, and shows nothing about a fix or a feature.`;
-  return {
-    proof,
-    suspicions: [
-      { kind: "tests_pass_on_base", needsPerson: false, summary, places: written.map((file) => ({ file })) },
-    ],
-  };
+  return { kind: "tests_pass_on_base", summary };
 }
 
 /** The tests bring their harness and dependencies along, so that only the product's code is missing. */

@@ -23,8 +23,11 @@ export function blameFor(head: CheckRun, base: CheckRun | undefined): Blame {
 export function failsAlike(head: CheckRun, base: CheckRun): boolean {
   if (head.ending !== base.ending || head.problem !== base.problem) return false;
   if (head.output.length > CUT_OUTPUT_LENGTH || base.output.length > CUT_OUTPUT_LENGTH) return true;
-  const known = new Set(complaintsIn(base.output));
-  return complaintsIn(head.output).every((line) => known.has(line));
+  const known = complaintsIn(base.output);
+  // Each of the base's complaints excuses only one, as the same error in a second file is a new one.
+  return complaintsIn(head.output).every(
+    (line) => known.includes(line) && known.splice(known.indexOf(line), 1),
+  );
 }
 
 /** Counts, times and temporary paths differ from run to run, and so do the totals once a test is added. */
