@@ -23,7 +23,7 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
 /** All must pass, so the first fail ends it. None of them sees what another said. */
 export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
   const verdicts: Verdict[] = [];
-  for (const [seat, auditor] of bench.auditors.entries()) {
+  for (const [seat, auditor] of subject.auditors.entries()) {
     const directory = join(subject.directory, `auditor-${seat + 1}`);
     verdicts.push(await askAuditor(auditor, bench, { ...subject, directory }, facts));
     if (!verdicts.at(-1)?.pass) break;
@@ -38,7 +38,7 @@ export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Pr
     .flatMap(({ criteria }) => criteria.filter(({ status }) => status === "unverifiable"));
   return {
     passed: last.pass,
-    auditors: bench.auditors.slice(0, verdicts.length).map(({ name }) => name),
+    auditors: subject.auditors.slice(0, verdicts.length).map(({ name }) => name),
     criteria: [
       ...last.criteria,
       ...doubts.filter((doubt) => !last.criteria.some(({ criterion }) => criterion === doubt.criterion)),
@@ -98,7 +98,7 @@ async function askAuditor(
     },
     repo.signal,
   );
-  if (!result.ok) throw agentError("auditor", result.failure);
+  if (!result.ok) throw agentError("auditor", auditor, result.failure);
 
   const reading = await readVerdict(result.message, expected);
   if (reading.kind !== "unreadable") return reading.verdict;

@@ -1,4 +1,3 @@
-import type { Agent } from "../agents/agent.js";
 import type { KeyedLimit } from "../common/keyed-limit.js";
 import type { Config } from "../config/config.js";
 import type { Prompts } from "../config/prompts.js";
@@ -9,8 +8,6 @@ import type { RunUntrusted } from "../workspace/process.js";
 export interface Bench {
   config: Config;
   prompts: Prompts;
-  /** Every one of them must pass the change. */
-  auditors: Agent[];
   run: RunUntrusted;
   sandboxed: boolean;
   /** Keyed by repo, since test suites share ports. */

@@ -9,7 +9,7 @@ import { auditCommit } from "./audit.js";
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(
   workshop: Workshop,
-  { dispatch, run, signal, log }: StageContext,
+  { dispatch, run, agents, signal, log }: StageContext,
 ): Promise<Outcome> {
   const work = dispatch.checkpoint;
   if (!work) throw new Error(`Dispatch ${dispatch.id} reached its audit without a checkpoint.`);
@@ -27,6 +27,7 @@ export async function runAudit(
     commit,
     branch: target.branch,
     brief: briefOf(dispatch, settings),
+    auditors: agents,
     approvals: dispatch.approvals,
     lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
     log,

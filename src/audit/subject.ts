@@ -1,16 +1,19 @@
 import type { Logger } from "pino";
+import type { Agent } from "../agents/agent.js";
 import type { RepoConfig } from "../config/config.js";
 import type { Brief } from "../work/prompt-variables.js";
-import type { Repository } from "../workspace/repository.js";
+import type { Mirror } from "../workspace/mirror.js";
 
 /** One commit to audit, and the base that it is judged against. */
 export interface Subject {
-  repo: Repository;
+  repo: Mirror;
   settings: RepoConfig;
   base: string;
   commit: string;
   branch: string;
   brief: Brief;
+  /** Every one of them must pass the change. */
+  auditors: Agent[];
   /** The digests of the findings that a person has approved. */
   approvals: string[];
   /** Why an earlier auditor's verdict on it could not be read. */

@@ -6,6 +6,7 @@ import type { Subject } from "../audit/subject.js";
 import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/config.js";
 import { readTextFile } from "../config/text-file.js";
+import { auditorSeats } from "../crew/lineup.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { IssueText } from "../dispatch/issue.js";
 import { fitted, paragraphs } from "../messages/layout.js";
@@ -62,13 +63,26 @@ async function auditBranch(
   const log = createLog(config, "error", stderr);
   const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
   const sandbox = await sandboxOrNone(config, (warning) => stderr.write(`Warning: ${warning}\n`));
-  const { bench } = await createTools(config, sandbox, { environment, log });
-  const heading = { identifier: request.ref, url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1 };
+  const tier = branch.settings.tier ?? config.tier;
+  const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
+    seat.slice(0, 1).map(({ agent }) => agent),
+  );
+  const { bench, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
+  const heading = {
+    identifier: request.ref,
+    url: "",
+    repo: name,
+    baseBranch,
+    tier,
+    attempt: 1,
+    maxAttempts: 1,
+  };
   const brief = briefFor(heading, { ...request.task, remarks: [] }, branch.settings);
   const subject: Subject = {
     ...branch,
     brief,
     branch: "countersign/audit",
+    auditors: auditors.map(agentNamed),
     approvals: [],
     lastProblem: null,
     directory: "",

@@ -1,5 +1,6 @@
 import { shorten } from "../common/text.js";
 import type { DispatchDetail, DispatchView, IgnoredView } from "../engine/views.js";
+import { describeSpend } from "../messages/spend.js";
 
 export function formatList({ items, next }: { items: DispatchView[]; next: string | null }): string {
   if (items.length === 0) return "No dispatches.";
@@ -21,12 +22,15 @@ export function formatIgnored(items: IgnoredView[]): string {
 }
 
 export function formatDetail(detail: DispatchDetail): string {
+  const { cost } = detail;
   const facts = {
     Issue: `${detail.issue} ${detail.title}`,
     Link: detail.url,
     State: `${detail.state}, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
     Reason: detail.reason && `${detail.reason}: ${detail.detail ?? ""}`,
     Repository: detail.repo,
+    Tier: detail.tier,
+    Cost: describeSpend({ ...cost.atLeast, usdKnown: cost.usd !== null, tokensKnown: cost.tokens !== null }),
     Branch: detail.branch,
     Commit: detail.commit,
     Checkpoint: detail.checkpoint,

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { stateSchema, type State } from "../dispatch/states.js";
+import { tierSchema } from "../dispatch/triage.js";
 import { agentSchema } from "./agent-config.js";
+import { budgetsSchema, roles, tiersSchema } from "./crew-config.js";
 import {
   argv,
   baseUrl,
@@ -63,6 +65,8 @@ const checkSchema = z.preprocess(
       junit: someTexts.optional(),
       /** Whether to run it again for the proof. By default, if it seems to run tests. */
       proof: flag.optional(),
+      /** False switches the network off for it. */
+      network: flag.optional(),
     },
     { error: ({ code }) => (code === "invalid_type" ? "Write a shell command, or { run: … }." : undefined) },
   ),
@@ -87,19 +91,15 @@ const repoSchema = z.strictObject({
   mounts: texts,
   protect: texts,
   approval: z.enum(["wait", "highlight"]).default("wait"),
+  ...roles,
+  tiers: tiersSchema,
+  tier: tierSchema.optional(),
+  tierUp: flag.optional(),
+  /** Runs at once, on all nodes together. */
+  concurrency: wholeNumber(1).optional(),
   checks: z.record(identifier, checkSchema).prefault({}),
 });
 export type RepoConfig = z.infer<typeof repoSchema>;
-
-const agentName = z.string("Lists of agents are not available in this version. Name one agent.");
-
-const auditorSchema = z.union(
-  [
-    agentName,
-    z.strictObject({ panel: z.array(agentName).min(1, "This list is empty. Name at least one agent.") }),
-  ],
-  ifPresent("Name one agent, or write { panel: [one, another] }."),
-);
 
 const limitsSchema = z.strictObject({
   reworks: wholeNumber(0).default(2),
@@ -142,8 +142,11 @@ export const settingsSchema = z.strictObject({
   linear: linearSchema.optional(),
   repos: z.record(repoName, repoSchema.prefault({})).prefault({}),
   agents: z.record(identifier, agentSchema).prefault({}),
-  worker: agentName.optional(),
-  auditor: auditorSchema.optional(),
+  ...roles,
+  tiers: tiersSchema,
+  tier: tierSchema.default("medium"),
+  tierUp: flag.default(false),
+  budgets: budgetsSchema,
   limits: limitsSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
   notify: z.array(channelSchema).prefault([]),
@@ -155,9 +158,6 @@ export type Settings = z.infer<typeof settingsSchema>;
 export interface Config extends Settings {
   /** The file that this was read from. */
   file: string;
-  worker: string;
-  /** The panel, or the one auditor. */
-  auditors: string[];
   /** Every credential in it, for redaction. */
   secrets: string[];
 }

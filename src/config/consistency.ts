@@ -1,28 +1,18 @@
 import type { Settings } from "./config.js";
-import { suggest, type Problem } from "./problems.js";
-
-type Role = "worker" | "auditor";
+import { crewProblems } from "./crew-problems.js";
+import type { Problem } from "./problems.js";
 
 /** What is wrong between keys that are each fine on their own. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
-  if (local) return [...agentProblems(settings), ...checkNameProblems(settings)];
+  if (local) return [...crewProblems(settings), ...checkNameProblems(settings)];
   return [
     ...eitherKey("github", settings.github, "token", "app"),
     ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
-    ...agentProblems(settings),
+    ...crewProblems(settings),
     ...checkNameProblems(settings),
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
   ];
-}
-
-/** A role that is not named goes to the only agent. */
-export function agentsFor(settings: Settings, role: Role): [string, ...string[]] {
-  const [first = "", second] = Object.keys(settings.agents);
-  const named = settings[role] ?? (second ? "" : first);
-  if (typeof named === "string") return [named];
-  const [head = "", ...rest] = named.panel;
-  return [head, ...rest];
 }
 
 function eitherKey<Key extends string>(
@@ -36,19 +26,6 @@ function eitherKey<Key extends string>(
     return [{ path: [name, other], message: `Both \`${one}\` and \`${other}\` are set. Remove one.` }];
   }
   return [{ path: [name], message: `There are no credentials. Add \`${one}\` or \`${other}\`.` }];
-}
-
-function agentProblems(settings: Settings): Problem[] {
-  const names = Object.keys(settings.agents);
-  if (names.length === 0) {
-    return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
-  }
-  return (["worker", "auditor"] as const).flatMap((role) => {
-    const name = agentsFor(settings, role).find((candidate) => !names.includes(candidate));
-    if (name === undefined) return [];
-    const cause = name ? "No agent has this name." : "This is required when there are several agents.";
-    return [{ path: [role], message: `${cause} ${suggest(name, names)}` }];
-  });
 }
 
 /** An audit lists the repo's own setup among the checks, under that name. */

@@ -1,7 +1,7 @@
 import { createPrivateKey } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import type { Config, GitHubConfig } from "./config.js";
-import { agentsFor, findInconsistencies } from "./consistency.js";
+import { findInconsistencies } from "./consistency.js";
 import { findMissingMounts } from "./mounts.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { formatPath } from "./problems.js";
@@ -53,8 +53,6 @@ export async function loadConfig(
   return {
     ...settings,
     file: yaml.file,
-    worker: agentsFor(settings, "worker")[0],
-    auditors: agentsFor(settings, "auditor"),
     secrets: collectSecrets(settings, filled.used, environment),
   };
 }

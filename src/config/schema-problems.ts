@@ -4,7 +4,7 @@ import { closest, suggest, type KeyPath, type Problem } from "./problems.js";
 import { isMapping } from "./yaml-file.js";
 
 const UNAVAILABLE = "not available in this version";
-const UNAVAILABLE_KEYS = ["tiers", "budgets", "workflows"];
+const UNAVAILABLE_KEYS = ["workflows"];
 
 const SHAPE_ADVICE: Record<string, string> = {
   string: "Write a single value here. Put it in quotes if it starts with { or [.",

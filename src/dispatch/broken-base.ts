@@ -1,6 +1,6 @@
 import { andThen, type Change, type Circumstances } from "./decision.js";
 import { type Dispatch, type Failure, hasUnreadReplies, type Stage } from "./dispatch.js";
-import { enter, enterAndRun, quietly, startRun } from "./transitions.js";
+import { announced, enter, enterAndRun, startRun } from "./transitions.js";
 import { withFreshSteps } from "./working.js";
 
 /** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
@@ -11,7 +11,9 @@ export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, wo
     round: { ...before.round, baseReported: true },
   };
   const waiting = enter(dispatch, "waiting", world.now, { reason: "base_broken", detail: failure.detail });
-  return andThen(before.round.baseReported ? quietly(waiting) : waiting, (next) => watch(next, world));
+  // A broken base holds up every dispatch on its repo, and its owner needs to hear of it only once.
+  const pinging = { quiet: before.round.baseReported, cause: `base:${before.target?.repo}:${failure.base}` };
+  return andThen(announced(waiting, pinging), (next) => watch(next, world));
 }
 
 export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: Circumstances): Change {

@@ -69,7 +69,7 @@ function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): 
   }
   // Anything but approval turns the request down, and the work goes back with fresh attempts.
   if (dispatch.reason === "approval_needed") return reopen(dispatch, { ...command, verb: "retry" }, world);
-  if (dispatch.state === "waiting") return resume(keepText(dispatch, command), world);
+  if (dispatch.state === "waiting") return resume(keepText(dispatch, command), command, world);
 
   if (!hasEnded(dispatch.state)) {
     if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
@@ -89,10 +89,15 @@ function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): 
   return reopen(dispatch, command, world);
 }
 
-function resume(dispatch: Dispatch, world: Circumstances): Decision {
+function resume(dispatch: Dispatch, { verb }: Commanded, world: Circumstances): Decision {
   if (dispatch.reason === "ambiguous_repo") return enterAndRun(dispatch, "dispatched", "read", world);
   if (dispatch.reason === "base_broken") return leaveBaseWait(dispatch, world);
-  return enterAndRun(dispatch, "working", "step", world);
+  if (!dispatch.run) return enterAndRun(dispatch, "working", "step", world);
+  // The run is held for an agent or a budget, and its job is still asking for its turn.
+  return {
+    dispatch: { ...dispatch, run: { ...dispatch.run, insist: dispatch.run.insist || verb === "retry" } },
+    effects: [],
+  };
 }
 
 function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {

@@ -1,11 +1,19 @@
 import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import type { Issue } from "./issue.js";
 
+export interface Pinging {
+  quiet?: boolean;
+  /** All the dispatches that share a cause make one ping between them. */
+  cause?: string;
+}
+
 /** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
   /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. */
-  | { kind: "announce"; dispatch: Dispatch; quiet?: boolean }
+  | ({ kind: "announce"; dispatch: Dispatch } & Pinging)
+  /** The operator must hear of this although the dispatch may carry on. */
+  | { kind: "alert"; dispatch: Dispatch; failure: Failure; cause: string }
   | { kind: "show-status"; dispatch: Dispatch }
   | { kind: "post"; comment: "work-report" | "verdict" | "question" | "approval"; dispatch: Dispatch }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }

@@ -11,6 +11,8 @@ import {
 } from "./issue.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { stateSchema } from "./states.js";
+import { triageSchema } from "./triage.js";
+import { spendSchema } from "./usage.js";
 
 const failureSchema = z.object({
   fault: faultSchema,
@@ -30,9 +32,17 @@ const runSchema = z.object({
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
+  /** How many earlier runs of this stage an agent's provider turned away. */
+  handovers: z.number(),
+  /** A person has asked for a try although the agent is out of service. */
+  insist: z.boolean(),
 });
 export type Run = z.infer<typeof runSchema>;
 export type Stage = Run["stage"];
+
+export function needsAgents(stage: Stage): boolean {
+  return stage === "step" || stage === "audit";
+}
 
 const targetSchema = z.object({
   repo: z.string(),
@@ -104,6 +114,9 @@ export const dispatchSchema = z.object({
   heard: z.array(z.string()),
   task: taskSchema.nullable(),
   target: targetSchema.nullable(),
+  triage: triageSchema,
+  /** On agents, in all rounds, as of the end of the last run. */
+  spent: spendSchema,
   /** The steps of this attempt. One with an output is finished. */
   steps: z.array(z.object({ name: z.string(), output: z.string().nullable() })),
   /** The worker's last question, which its next run is reminded of. */

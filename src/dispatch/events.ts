@@ -1,6 +1,8 @@
 import type { AuditReport, Checkpoint } from "./audit-report.js";
 import type { Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
+import type { Triage } from "./triage.js";
+import type { Spend } from "./usage.js";
 
 export const VERBS = ["retry", "stop", "reply", "approve"] as const;
 export type Verb = (typeof VERBS)[number];
@@ -54,7 +56,7 @@ export interface TaskRead {
   issue: Issue;
   task: Task;
   standing: { open: boolean; assigned: boolean; labelled: boolean };
-  route: { target: Omit<Target, "branch"> } | { candidates: string[] };
+  route: { target: Omit<Target, "branch">; triage: Triage } | { candidates: string[] };
 }
 
 export interface StepFinished {
@@ -78,12 +80,31 @@ export interface RunFailed {
   checkpoint?: Checkpoint;
 }
 
+/** The agent's provider turned it away, or it was stopped at a budget. */
+export interface AgentUnavailable {
+  type: "agent-unavailable";
+  failure: Failure;
+  /** For a refused key: a name for it, under which the operator is pinged once. */
+  alert?: string;
+  checkpoint?: Checkpoint;
+}
+
+/** A run cannot start yet. */
+export interface RunHeld {
+  type: "run-held";
+  reason: "agent_unavailable" | "agent_credentials" | "daily_budget" | "budget_exhausted";
+  detail: string;
+  /** The name under which all the dispatches held for this cause make one ping, or null for none. */
+  pingOnce: string | null;
+}
+
 /** How a run ended. */
 export type Outcome =
   | TaskRead
   | StepFinished
   | AuditFinished
   | RunFailed
+  | AgentUnavailable
   /** The branch or its base has moved on, so that the work cannot go further as it is. */
   | { type: "overtaken" }
   | { type: "delivered"; pullRequest: string | null }
@@ -91,7 +112,7 @@ export type Outcome =
   /** A cancel, a shutdown or a rate limit, none of which is a failure. */
   | { type: "run-interrupted"; resumeInMs: number; checkpoint?: Checkpoint };
 
-export type RunEvent = (Outcome | { type: "run-started" }) & { runId: string };
+export type RunEvent = (Outcome | RunHeld | { type: "run-started" }) & { runId: string; spent?: Spend };
 
 /** Every change to a dispatch comes from one of these. */
 export type Event = Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent;

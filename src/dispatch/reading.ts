@@ -23,7 +23,12 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
     return undone ?? withdraw(dispatch, withdrawal, dispatch.round.at);
   }
 
-  if ("target" in route) return startRun(withFreshSteps(aimAt(dispatch, route.target)), "step", world);
+  if ("target" in route)
+    return startRun(
+      withFreshSteps(aimAt({ ...dispatch, triage: route.triage }, route.target)),
+      "step",
+      world,
+    );
   if (route.candidates.length === 0) {
     const detail = "No repository in the configuration matches this issue.";
     return getStuck(dispatch, { reason: "no_repo", detail }, world.now);

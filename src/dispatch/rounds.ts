@@ -2,7 +2,9 @@ import { andThen, type Change, type Circumstances } from "./decision.js";
 import { type Dispatch, dispatchIdOf, hasUnreadReplies, isSince, type Round } from "./dispatch.js";
 import type { Issue } from "./issue.js";
 import { hasEnded } from "./states.js";
-import { enter, enterAndRun, quietly } from "./transitions.js";
+import { announced, enter, enterAndRun } from "./transitions.js";
+import { UNTRIAGED } from "./triage.js";
+import { NOTHING_SPENT } from "./usage.js";
 
 const ONLY_ASKED = {
   state: "cancelled",
@@ -36,6 +38,8 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     heard: [],
     task: null,
     target: null,
+    triage: UNTRIAGED,
+    spent: NOTHING_SPENT,
     steps: [],
     question: null,
     run: null,
@@ -74,7 +78,9 @@ export function undoRound(dispatch: Dispatch, now: number): Change | null {
     attempt,
     beforeReply: null,
   };
-  return quietly(enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined));
+  return announced(enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined), {
+    quiet: true,
+  });
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */

@@ -4,8 +4,9 @@ import { onBaseWatched, waitForBase } from "./broken-base.js";
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
 import type { Dispatch, Failure, Run, Stage } from "./dispatch.js";
 import type { RunEvent, RunFailed } from "./events.js";
+import { onAgentUnavailable, onHeld } from "./holds.js";
 import { onTaskRead } from "./reading.js";
-import { getStuck, startRun } from "./transitions.js";
+import { enter, getStuck, startRun } from "./transitions.js";
 import { onStepFinished, onStepStarted } from "./working.js";
 
 /** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
@@ -16,6 +17,8 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "run-started": "any",
   "run-failed": "any",
   "run-interrupted": "any",
+  "run-held": ["step", "audit"],
+  "agent-unavailable": ["step", "audit"],
   "task-read": ["read"],
   "step-finished": ["step"],
   "audit-finished": ["audit"],
@@ -30,20 +33,25 @@ const NODE_LOST: Failure = {
   output: "",
 };
 
-export function onRunEvent(dispatch: Dispatch, event: RunEvent, world: Circumstances): Decision {
-  const { run } = dispatch;
+export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+  const { run } = before;
   const sources = SOURCES[event.type];
   if (run?.id !== event.runId || (sources !== "any" && !sources.includes(run.stage))) {
-    return ignore(withSalvage(dispatch, event), "superseded", `Run ${event.runId} is not the current one.`);
+    return ignore(withSalvage(before, event), "superseded", `Run ${event.runId} is not the current one.`);
   }
+  const dispatch = withSpend(before, event);
   switch (event.type) {
+    case "run-held":
+      return onHeld(dispatch, run, event, world);
+    case "agent-unavailable":
+      return onAgentUnavailable(withCheckpoint(dispatch, event), run, event, world);
     case "run-started":
       return onStarted(dispatch, run, world);
     case "run-failed":
       return onFailed(dispatch, run, event, world);
     case "run-interrupted":
       return startRun(withCheckpoint(dispatch, event), run.stage, world, {
-        failures: run.failures,
+        ...run,
         delayMs: event.resumeInMs,
       });
     case "task-read":
@@ -65,7 +73,9 @@ function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
   if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
   const started = { ...dispatch, run: { ...run, started: true } };
-  return run.stage === "step" ? onStepStarted(started, world) : { dispatch: started, effects: [] };
+  if (run.stage === "step") return onStepStarted(started, world);
+  const wasHeld = run.stage === "audit" && dispatch.state === "waiting";
+  return wasHeld ? enter(started, "auditing", world.now) : { dispatch: started, effects: [] };
 }
 
 function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
@@ -95,8 +105,14 @@ function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Check
   return checkpoint ? { ...dispatch, checkpoint } : dispatch;
 }
 
+function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
+  return spent ? { ...dispatch, spent } : dispatch;
+}
+
 /** The run that a cancel cut short may still hand in its files, so long as no later run has begun. */
 function withSalvage(dispatch: Dispatch, event: RunEvent): Dispatch {
   const wasLast = dispatch.state === "cancelled" && event.runId.startsWith(`${dispatch.runCount}-`);
-  return wasLast && event.type === "run-interrupted" ? withCheckpoint(dispatch, event) : dispatch;
+  return wasLast && event.type === "run-interrupted"
+    ? withCheckpoint(withSpend(dispatch, event), event)
+    : dispatch;
 }

@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type Circumstances } from "./decision.js";
+import { after, andThen, type Change, type Circumstances, type Pinging } from "./decision.js";
 import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import type { Reason } from "./reasons.js";
 import { hasEnded, type State } from "./states.js";
@@ -26,13 +26,21 @@ export function startRun(
   dispatch: Dispatch,
   stage: Stage,
   { now }: Circumstances,
-  { failures = [], delayMs = 0 }: { failures?: Failure[]; delayMs?: number } = {},
+  {
+    failures = [],
+    handovers = 0,
+    delayMs = 0,
+  }: { failures?: Failure[]; handovers?: number; delayMs?: number } = {},
 ): Change {
   const runCount = dispatch.runCount + 1;
   // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
   const id = `${runCount}-${now.toString(36)}`;
   return {
-    dispatch: { ...dispatch, runCount, run: { id, stage, started: false, failures } },
+    dispatch: {
+      ...dispatch,
+      runCount,
+      run: { id, stage, started: false, failures, handovers, insist: false },
+    },
     effects: [{ kind: "run", runId: id, stage, delayMs }],
   };
 }
@@ -51,10 +59,9 @@ export function ask(dispatch: Dispatch, cause: Cause, now: number): Change {
   return after([{ kind: "post", comment: "question", dispatch: waiting.dispatch }], waiting);
 }
 
-/** For a state that is no news to anyone. */
-export function quietly({ dispatch, effects }: Change): Change {
+export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {
   return {
     dispatch,
-    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, quiet: true } : effect)),
+    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pinging } : effect)),
   };
 }

@@ -16,3 +16,14 @@ export const agentSessionSchema = z.object({
   totals: usageSchema.optional(),
 });
 export type AgentSession = z.infer<typeof agentSessionSchema>;
+
+export const spendSchema = z.object({
+  usd: z.number(),
+  tokens: z.number(),
+  /** False once any run has not said. The figure is then only the least that it can be. */
+  usdKnown: z.boolean(),
+  tokensKnown: z.boolean(),
+});
+export type Spend = z.infer<typeof spendSchema>;
+
+export const NOTHING_SPENT: Spend = { usd: 0, tokens: 0, usdKnown: true, tokensKnown: true };

@@ -17,7 +17,7 @@ export function onStepStarted(before: Dispatch, { now }: Circumstances): Change 
   const dispatch = withLatestTask(before);
   if (dispatch.state === "working") return { dispatch, effects: [] };
   const working = enter(dispatch, "working", now);
-  if (dispatch.state !== "dispatched") return working;
+  if (dispatch.round.attempts.length > 0) return working;
   return andThen(working, (next) => ({
     dispatch: next,
     effects: [{ kind: "advance-issue", to: "started", dispatch: next }],

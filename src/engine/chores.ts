@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import { removeIdleHomes } from "../crew/homes.js";
 import { stateSchema, hasEnded } from "../dispatch/states.js";
 import { listDispatches } from "../store/dispatches.js";
 import { awaitLetters, removeLetters } from "../store/inbox.js";
 import { runJob } from "./jobs.js";
 import type { Node } from "./node.js";
 
+const HOUR_MS = 60 * 60 * 1000;
 const PAUSE_AFTER_ERROR_MS = 1000;
 
 /** The loops that every worker node runs beside its jobs. Each is harmless when several nodes run it at once. */
@@ -27,6 +29,7 @@ export async function runChores(node: Node, inboxReader: Redis, signal: AbortSig
   await Promise.all([
     repeat("inbox", 0, () => emptyInbox(node, inboxReader)),
     repeat("outbox", lease / 2, () => node.dispatcher.sweepOutbox(Date.now() - lease / 2)),
+    repeat("homes", HOUR_MS, () => removeIdleHomes(node.config.dataDir)),
     repeat("revival", sweep, () => reviveRuns(node)),
   ]);
 }
@@ -49,7 +52,9 @@ async function reviveRuns({ redis, queues }: Node): Promise<void> {
     let cursor: string | undefined;
     do {
       const page = await listDispatches(redis, { state, cursor, limit: 200 });
-      for (const { id, run } of page.items) if (run) await queues.add(runJob(id, run.id, run.stage));
+      for (const dispatch of page.items) {
+        if (dispatch.run) await queues.add(runJob(dispatch, dispatch.run.id, dispatch.run.stage));
+      }
       cursor = page.next ?? undefined;
     } while (cursor !== undefined);
   }

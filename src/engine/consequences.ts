@@ -1,8 +1,8 @@
 import type { Config } from "../config/config.js";
-import type { Decision, Effect } from "../dispatch/decision.js";
+import type { Decision } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
-import { pingFor } from "../messages/ping.js";
+import { alertFor, pingFor } from "../messages/ping.js";
 import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/commit.js";
 import type { HistoryEntry } from "../store/records.js";
@@ -21,14 +21,20 @@ interface Surroundings {
 }
 
 /** Turns a decision's effects into the jobs and finished tracker writes that are stored with it. */
-export function consequencesOf(effects: Effect[], surroundings: Surroundings): Consequences {
+export function consequencesOf({ dispatch, effects }: Decision, surroundings: Surroundings): Consequences {
   const { config, trackers, dispatchId, decisionId, now } = surroundings;
   const { writes, jobs }: Consequences = { writes: [], jobs: [] };
 
   for (const [index, effect] of effects.entries()) {
     const id = `${decisionId}-${index}`;
     if (effect.kind === "run") {
-      jobs.push(runJob(dispatchId, effect.runId, effect.stage, effect.delayMs));
+      if (dispatch) jobs.push(runJob(dispatch, effect.runId, effect.stage, effect.delayMs));
+      continue;
+    }
+    if (effect.kind === "alert") {
+      const channels = config.notify.filter(({ on }) => on.includes("waiting") || on.includes("stuck"));
+      const ping = alertFor(effect.dispatch, effect.failure, id, now);
+      jobs.push(...channels.map((channel) => pingJob(channel, ping, effect.cause)));
       continue;
     }
     const issue = effect.kind === "answer" ? effect.issue : effect.dispatch.issue;
@@ -37,19 +43,12 @@ export function consequencesOf(effects: Effect[], surroundings: Surroundings): C
     if (effect.kind === "announce" && !effect.quiet) {
       const channels = config.notify.filter(({ on }) => on.includes(effect.dispatch.state));
       jobs.push(
-        ...channels.map((channel) =>
-          pingJob(channel, pingFor(effect.dispatch, id, now), sharedCause(effect.dispatch)),
-        ),
+        ...channels.map((channel) => pingJob(channel, pingFor(effect.dispatch, id, now), effect.cause)),
       );
     }
   }
   if (writes[0]) jobs.unshift(writesJob(dispatchId, writes[0].id));
   return { writes, jobs };
-}
-
-/** A broken base holds up every dispatch on its repo, and its owner needs to hear of it only once. */
-function sharedCause({ reason, target, brokenBase }: Dispatch): string | undefined {
-  return reason === "base_broken" ? `base:${target?.repo}:${brokenBase?.failure.base}` : undefined;
 }
 
 /** One entry for each state entered, or one for an event that matters although the state stayed. */
@@ -84,6 +83,7 @@ function noteOn(event: Event): string | null {
     case "audit-finished":
       return `The audit of ${event.report.commit} ${event.report.passed ? "passed" : "failed"}.`;
     case "run-failed":
+    case "agent-unavailable":
       return event.failure.detail;
     case "run-interrupted":
       return "The run was handed on, at no cost.";

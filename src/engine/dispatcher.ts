@@ -53,7 +53,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     if (!changed && decision.effects.length === 0) return decision;
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
-    const { writes, jobs } = consequencesOf(decision.effects, {
+    const { writes, jobs } = consequencesOf(decision, {
       config,
       trackers,
       dispatchId,

@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { ChannelConfig } from "../config/config.js";
-import type { Stage } from "../dispatch/dispatch.js";
+import { type Dispatch, needsAgents, type Stage } from "../dispatch/dispatch.js";
+import { urgencySchema } from "../dispatch/triage.js";
 import type { Ping } from "../notify/channel.js";
 import { stateSchema } from "../dispatch/states.js";
 import type { OutboxJob } from "../store/records.js";
 
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
+export const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const pingJobSchema = z.object({
   channel: z.string(),
@@ -27,9 +29,14 @@ export const pingJobSchema = z.object({
 });
 
 /** Stages without an agent have a queue of their own, so that busy agents never hold them up. */
-export function runJob(dispatchId: string, runId: string, stage: Stage, delayMs = 0): OutboxJob {
-  const queue = stage === "step" || stage === "audit" ? "agents" : "errands";
-  return { queue, id: `run-${dispatchId}-${runId}`, data: { dispatchId, runId, stage }, delayMs };
+export function runJob(
+  { id, target, triage }: Dispatch,
+  runId: string,
+  stage: Stage,
+  delayMs = 0,
+): OutboxJob {
+  const data = { dispatchId: id, runId, stage, repo: target?.repo ?? "", urgency: triage.urgency };
+  return { queue: needsAgents(stage) ? "agents" : "errands", id: `run-${id}-${runId}`, data, delayMs };
 }
 
 export function writesJob(dispatchId: string, firstWriteId: string): OutboxJob {

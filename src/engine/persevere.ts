@@ -51,7 +51,7 @@ export async function persevere({ job, signal, retryDelayMs }: JobContext, erran
   }
 }
 
-async function postpone(job: Job<unknown>, delayMs: number): Promise<never> {
+export async function postpone(job: Job<unknown>, delayMs: number): Promise<never> {
   await job.moveToDelayed(Date.now() + delayMs, job.token);
   throw new DelayedError();
 }

@@ -1,8 +1,12 @@
 import { type JobsOptions, Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
+import type { z } from "zod";
+import { urgencySchema } from "../dispatch/triage.js";
 import { QUEUE_PREFIX } from "../store/keys.js";
+import { placeInLine } from "../store/line.js";
 import type { OutboxJob } from "../store/records.js";
+import { turnSchema } from "./jobs.js";
 
 export type QueueName = OutboxJob["queue"];
 
@@ -11,6 +15,9 @@ export interface Queues {
   add(job: OutboxJob): Promise<void>;
   close(): Promise<void>;
 }
+
+/** For each urgency. BullMQ has about two million priorities in all. */
+const PLACES = 500_000;
 
 /** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis. */
 const DEFAULTS: JobsOptions = {
@@ -37,7 +44,7 @@ export function createQueues(connection: Redis, log: Logger): Queues {
       await queueNamed(job.queue).add(job.queue, job.data, {
         jobId: job.id,
         delay: job.delayMs,
-        ...optionsFor(job),
+        ...(await optionsFor(connection, job)),
       });
     },
     async close() {
@@ -46,7 +53,7 @@ export function createQueues(connection: Redis, log: Logger): Queues {
   };
 }
 
-function optionsFor({ queue, data }: OutboxJob): JobsOptions {
+async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise<JobsOptions> {
   switch (queue) {
     case "writes":
       // One job at a time empties a dispatch's list, which keeps its writes in order on any number of nodes.
@@ -55,10 +62,19 @@ function optionsFor({ queue, data }: OutboxJob): JobsOptions {
       // Nothing else stops a ping from going out twice if the outbox offers it again.
       return { removeOnComplete: { age: 3600 } };
     case "agents":
-      // Jobs without a priority go first, so finished work is audited before more is begun.
-      return data.stage === "step" ? { priority: 1 } : {};
+      return { priority: await priorityOf(redis, id, turnSchema.parse(data)) };
     case "events":
     case "errands":
       return {};
   }
+}
+
+/** By urgency; then audits, so that work is finished before more is begun; then the repos in turn. */
+async function priorityOf(
+  redis: Redis,
+  jobId: string,
+  { stage, repo, urgency }: z.infer<typeof turnSchema>,
+): Promise<number> {
+  const place = stage === "step" ? await placeInLine(redis, jobId, repo) : 0;
+  return urgencySchema.options.indexOf(urgency) * PLACES + 1 + Math.min(place, PLACES - 1);
 }

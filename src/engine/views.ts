@@ -3,6 +3,7 @@ import type { AuditReport } from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Reason } from "../dispatch/reasons.js";
 import type { State } from "../dispatch/states.js";
+import { type Tier, tierOf } from "../dispatch/triage.js";
 import { loadHistory } from "../store/dispatches.js";
 import { failedWrites } from "../store/pending-writes.js";
 import type { HistoryEntry, IgnoredEvent } from "../store/records.js";
@@ -26,6 +27,9 @@ export interface DispatchView {
   pullRequest: string | null;
   /** The ref that holds work which is not on the branch. */
   checkpoint: string | null;
+  tier: Tier;
+  /** `usd` and `tokens` are null unless every run told them. `atLeast` adds up those that did. */
+  cost: { usd: number | null; tokens: number | null; atLeast: { usd: number; tokens: number } };
   dispatchedBy: string;
   createdAt: string;
   updatedAt: string;
@@ -43,6 +47,7 @@ export type IgnoredView = Dated<IgnoredEvent>;
 
 export function viewOf(dispatch: Dispatch): DispatchView {
   const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
+  const { usd, tokens, usdKnown, tokensKnown } = dispatch.spent;
   return {
     id,
     issue: issue.identifier,
@@ -60,6 +65,8 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     commit: dispatch.audit?.commit ?? null,
     pullRequest: delivery?.pullRequest ?? null,
     checkpoint: dispatch.checkpoint?.ref ?? null,
+    tier: tierOf(dispatch),
+    cost: { usd: usdKnown ? usd : null, tokens: tokensKnown ? tokens : null, atLeast: { usd, tokens } },
     dispatchedBy: round.by.name,
     createdAt: new Date(dispatch.createdAt).toISOString(),
     updatedAt: new Date(dispatch.updatedAt).toISOString(),

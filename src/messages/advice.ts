@@ -17,7 +17,11 @@ const NEXT_STEPS: Record<Reason, string> = {
   answered: "To have something changed, assign the bot or mention it again.",
   worker_failed: `Mend what makes the worker fail, or raise \`limits.run\` if it timed out. Then ${RETRY}.`,
   auditor_failed: `Mend what makes the auditor fail, or raise \`limits.run\` if it timed out. Then ${RETRY}.`,
-  agent_credentials: `Give the agent a working key and restart, then ${RETRY}.`,
+  agent_credentials: `Give the agent a working key and restart the service, and its work resumes. To try the same key again, ${RETRY}.`,
+  agent_unavailable: `Nothing needs doing. To try before then, ${RETRY}.`,
+  daily_budget:
+    "The work resumes at midnight UTC, or when `budgets.day` is raised and the service restarted.",
+  budget_exhausted: `Raise \`budgets.dispatch\` and restart the service, then ${RETRY}.`,
   verdict_unreadable: `Check that the auditor follows the verdict format, or choose another. Then ${RETRY}.`,
   conflicts: `When the branches have settled, ${RETRY}.`,
   delivery_failed: `Let the bot push to \`countersign/*\` branches and open pull requests, then ${RETRY}.`,

@@ -1,4 +1,4 @@
-import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import type { Ping } from "../notify/channel.js";
 import { nextStep } from "./advice.js";
 import { statusSummary } from "./status.js";
@@ -17,4 +17,9 @@ export function pingFor(dispatch: Dispatch, id: string, at: number): Ping {
     next: reason && nextStep(reason),
     pullRequest: delivery?.pullRequest ?? null,
   };
+}
+
+/** The agent's work is what waits, whether or not another agent takes this dispatch over. */
+export function alertFor(dispatch: Dispatch, { fault, detail }: Failure, id: string, at: number): Ping {
+  return { ...pingFor({ ...dispatch, state: "waiting", reason: fault, detail }, id, at), gaps: [] };
 }

@@ -2,6 +2,7 @@ import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
 import { codeBlock } from "./safe-text.js";
+import { costLine } from "./spend.js";
 import { verdictDetails } from "./verdict.js";
 
 export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room): string {
@@ -17,6 +18,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     `${round.by.mention}, this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`,
     wrong && `### What is still wrong\n\n${wrong}`,
     tried.length > 0 && `### What was tried\n\n${room.rows(tried, (line) => `- ${line}`)}`,
+    costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),
     patch && `### The patch\n\n${room.diff(patch)}`,
     checkpoint &&

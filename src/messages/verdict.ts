@@ -14,6 +14,7 @@ import { nextStep } from "./advice.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
 import { proofLines, testCounts } from "./proof.js";
 import { codeSpan } from "./safe-text.js";
+import { costLine } from "./spend.js";
 
 const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 not verified" };
 const CHECK_MARKS = { passed: "✅", failed: "❌", skipped: "➖" };
@@ -32,6 +33,7 @@ export function verdictComment(dispatch: Dispatch, room: Room): string {
   return paragraphs(
     `## Audit ${report.passed ? "passed" : "failed"}: ${attemptOf(dispatch)}`,
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
+    costLine(dispatch),
     !report.passed && "The worker is trying again with these gaps.",
   );
 }
@@ -39,13 +41,16 @@ export function verdictComment(dispatch: Dispatch, room: Room): string {
 export function approvalComment(dispatch: Dispatch, room: Room): string {
   const report = dispatch.audit;
   if (!report) throw new Error(`Dispatch ${dispatch.id} has nothing to approve.`);
+  const { length } = pendingFindings(report);
+  const covered = length === 1 ? "this finding" : `all ${length} of these findings`;
   return paragraphs(
     `## Approval needed: ${attemptOf(dispatch)}`,
     `${dispatch.round.by.mention}, the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it.`,
     pendingHunks(report, room),
-    `${nextStep("approval_needed")} An approval covers these lines only.`,
+    `${nextStep("approval_needed")} An approval covers the lines of ${covered}, and no others. The commit has any that did not fit here.`,
     "### The audit",
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
+    costLine(dispatch),
   );
 }
 

@@ -4,6 +4,7 @@ import type { Environment } from "../agents/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
 import { createRedactor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
+import { agentsInUse } from "../config/crew-problems.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import type { Node } from "../engine/node.js";
@@ -66,18 +67,18 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   if (role !== "all" && config.redis === undefined) {
     throw new SetupError(`A ${role} node shares its work through Redis. Set \`redis\`, or leave out --role.`);
   }
-  const tools = role === "web" ? null : await createTools(config, await sandboxFor(config), options);
-  const worker = tools?.agentNamed(config.worker);
+  const tools =
+    role === "web" ? null : await createTools(config, await sandboxFor(config), agentsInUse(config), options);
   const connect = await reachRedis(config, "owner", closers, log);
 
   const door = await createNode(config, await connect("impatient"), closers, log);
   const server = await createServer(door, role === "worker" ? null : { token: await apiTokenOf(door) });
-  if (tools && worker) {
+  if (tools) {
     const node = await createNode(config, await connect("patient"), closers, log);
     await introduceTrackers(node);
     const workshop = createWorkshop(
       { ...tools.bench, cache: createSharedState(node.redis) },
-      worker,
+      tools.agentNamed,
       node.trackers,
     );
     const engine = await startEngine(node, workshop, () => connect("patient"));

@@ -13,12 +13,12 @@ import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
 import { chooseSandbox } from "../workspace/sandbox/choose.js";
 import { noSandbox } from "../workspace/sandbox/off.js";
-import type { Sandbox } from "../workspace/sandbox/sandbox.js";
+import { checkOfflineChecks, type Sandbox } from "../workspace/sandbox/sandbox.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {
   bench: Bench;
-  agentNamed(name: string): Agent;
+  agentNamed(this: void, name: string): Agent;
 }
 
 export function sandboxFor({ sandbox, file, dataDir }: Config): Promise<Sandbox> {
@@ -41,8 +41,10 @@ export async function sandboxOrNone(config: Config, warn: (warning: string) => v
 export async function createTools(
   config: Config,
   sandbox: Sandbox,
+  needed: string[],
   { environment, log }: { environment: Environment; log: Logger },
 ): Promise<Tools> {
+  checkOfflineChecks(sandbox, config.repos);
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
   const redact = createRedactor(config.secrets);
@@ -53,18 +55,21 @@ export async function createTools(
     return { ...result, tail: redact(result.tail) };
   };
 
+  const agents = new Map<string, Agent>();
+  for (const [name, settings] of Object.entries(config.agents).filter(([known]) => needed.includes(known))) {
+    await checkAgent(name, settings, environment);
+    agents.set(name, createAgent(name, settings, { run, limits: config.limits, environment }));
+  }
   function agentNamed(name: string): Agent {
-    const settings = config.agents[name];
-    if (!settings) throw new SetupError(`There is no agent named ${name}. Add it under \`agents\`.`);
-    checkAgent(name, settings, environment);
-    return createAgent(name, settings, { run, limits: config.limits, environment });
+    const agent = agents.get(name);
+    if (!agent) throw new Error(`The agent ${name} was not set up.`);
+    return agent;
   }
 
   const prompts = await loadPrompts(config.prompts);
-  const auditors = config.auditors.map(agentNamed);
   const checkSlots = keyedLimit(config.limits.checks);
   return {
-    bench: { config, prompts, auditors, run, sandboxed, checkSlots, cache: null, redact },
+    bench: { config, prompts, run, sandboxed, checkSlots, cache: null, redact },
     agentNamed,
   };
 }

@@ -25,6 +25,14 @@ export const keys = {
   /** Lower-cased identifiers, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",
   ignored: "cs:ignored",
+  spend: (id: string): string => `cs:spend:${id}`,
+  spendOn: (day: string): string => `cs:spend-on:${day}`,
+  hold: (account: string): string => `cs:hold:${account}`,
+  /** The runs under one concurrency limit, scored by when their lease ends. */
+  slots: (name: string): string => `cs:slots:${name}`,
+  /** The jobs that wait for a worker, scored by their place, and the last place that each repo was given. */
+  line: "cs:line",
+  lastInLine: "cs:last-in-line",
   /** The channel on which the id of each changed dispatch is published. */
   changes: "cs:changes",
 };

@@ -2,11 +2,12 @@ import type { RepoConfig } from "../config/config.js";
 import type { PromptVariables } from "../config/prompts.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Task } from "../dispatch/issue.js";
+import { tierOf } from "../dispatch/triage.js";
 import { assignmentOf } from "./stage.js";
 
 export type Brief = Omit<PromptVariables, "worktreePath" | "gaps">;
 
-type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "attempt" | "maxAttempts">;
+type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
 
 export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
   const { task, target } = assignmentOf(dispatch);
@@ -18,6 +19,7 @@ export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
     repo,
     baseBranch,
     attempt,
+    tier: tierOf(dispatch),
     maxAttempts: round.maxAttempts,
   };
   return briefFor(heading, task, settings);
@@ -36,7 +38,6 @@ export function briefFor(heading: Heading, task: Task, { checks }: RepoConfig): 
     title: task.title,
     description: task.description,
     comments: comments.join("\n\n"),
-    tier: "medium",
     checks: commands.join("\n"),
   };
 }

@@ -1,19 +1,21 @@
 import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
+import { tierFor } from "../crew/lineup.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Outcome, TaskRead } from "../dispatch/events.js";
+import type { IssueFacts } from "../trackers/tracker.js";
 import { type StageContext, StageError } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
 export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
   const tracker = workshop.trackers.of(dispatch.issue.tracker);
-  const { issue, task, repos, ...standing } = await tracker.read(
+  const { issue, task, repos, triage, ...standing } = await tracker.read(
     dispatch.issue,
     dispatch.trustedText,
     signal,
   );
   const repo = chooseRepo(repos, dispatch);
-  const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, signal);
+  const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, triage, signal);
   return { type: "task-read", editedAt: dispatch.editedAt, issue, task, standing, route };
 }
 
@@ -31,10 +33,23 @@ function chooseRepo(candidates: string[], { target, replies }: Dispatch): string
   return named.length === 1 ? named[0] : undefined;
 }
 
-async function routeTo(workshop: Workshop, repo: string, signal: AbortSignal): Promise<TaskRead["route"]> {
+async function routeTo(
+  workshop: Workshop,
+  repo: string,
+  facts: IssueFacts["triage"],
+  signal: AbortSignal,
+): Promise<TaskRead["route"]> {
   try {
     const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
-    return { target: { repo, webUrl, baseBranch: settings.base ?? (await mirror.defaultBranch()) } };
+    const { config } = workshop;
+    return {
+      target: { repo, webUrl, baseBranch: settings.base ?? (await mirror.defaultBranch()) },
+      triage: {
+        tier: tierFor(config, settings, facts),
+        tierUp: settings.tierUp ?? config.tierUp,
+        urgency: facts.urgency,
+      },
+    };
   } catch (error) {
     if (error instanceof RateLimitError) throw error;
     throw new StageError(

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { AgentFailure } from "../agents/agent.js";
+import type { Agent, AgentFailure } from "../agents/agent.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
 import type { Dispatch, Failure, Run, Target } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
@@ -10,6 +10,8 @@ import type { Workshop } from "./workshop.js";
 export interface StageContext {
   dispatch: Dispatch;
   run: Run;
+  /** The worker of a step, or the auditors of an audit. */
+  agents: Agent[];
   /** Aborts when the run is superseded, the lease is lost or the node shuts down. */
   signal: AbortSignal;
   /** Asks the store, for the moment before something that cannot be undone. Throws if the run is superseded. */
@@ -25,7 +27,11 @@ export class StageError extends Error {
 
   constructor(
     readonly failure: Failure,
-    readonly extra: { permanent?: boolean; checkpoint?: Checkpoint } = {},
+    readonly extra: {
+      permanent?: boolean;
+      checkpoint?: Checkpoint;
+      agent?: { name: string; failure: AgentFailure["kind"] };
+    } = {},
   ) {
     super(failure.detail);
   }
@@ -33,13 +39,17 @@ export class StageError extends Error {
 
 export function agentError(
   role: "worker" | "auditor",
+  { name }: Agent,
   failure: AgentFailure,
   checkpoint?: Checkpoint,
 ): StageError {
   const refused = failure.kind === "auth";
   const fault: Fault = refused ? "agent_credentials" : `${role}_failed`;
-  const detail = `The ${role} ${failure.summary}.`;
-  return new StageError({ fault, detail, output: failure.output }, { permanent: refused, checkpoint });
+  const detail = refused ? `The agent ${name} ${failure.summary}.` : `The ${role} ${failure.summary}.`;
+  return new StageError(
+    { fault, detail, output: failure.output },
+    { permanent: refused, checkpoint, agent: { name, failure: failure.kind } },
+  );
 }
 
 /** Every stage after the first starts from these. */

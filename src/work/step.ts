@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import type { AgentResult } from "../agents/agent.js";
+import type { Agent, AgentResult } from "../agents/agent.js";
 import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
+import { workerHome } from "../crew/homes.js";
 import type { Failure } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { currentStep } from "../dispatch/working.js";
@@ -25,6 +26,8 @@ const STOPPED: AgentResult = { ok: false, failure: { kind: "crash", summary: "wa
 /** Runs the current step in a checkout of its own, and checkpoints what it leaves, however it ends. */
 export async function runStep(workshop: Workshop, context: StageContext): Promise<Outcome> {
   const { dispatch, signal, log } = context;
+  const [worker] = context.agents;
+  if (!worker) throw new Error("A step was started without a worker.");
   const { config, run } = workshop;
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
@@ -33,15 +36,22 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
   const { commit, conflicts } = await startingPoint(mirror, heads, context);
 
   return workshop.withScratch(dispatch.id, async (directory) => {
-    const checkout = await createCheckout(mirror, directory, { commit, branch: target.branch });
+    const home = await workerHome(config.dataDir, dispatch.id, worker.name);
+    const checkout = await createCheckout(mirror, directory, { home, commit, branch: target.branch });
     const snapshots = await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
     const shell = { run, repo: repo.settings, deadlineMs: config.limits.run, signal, log };
     return withRepoCommands(checkout, shell, async (commands) => {
       const brokenSetup = await setUp(commands, snapshots, commit === heads.base ? heads.base : null);
       const situation = { dispatch, worktreePath: checkout.path, conflicts, brokenSetup };
-      const result = await runWorker(workshop, repo, checkout, situation, signal);
+      const result = await runWorker(worker, workshop, repo, checkout, situation, signal);
       const saved = await saveWork({ mirror, heads, snapshots, knownSecrets: config.secrets }, context);
-      return outcomeOf(result, saved, conflicts, createRedactor([...config.secrets, ...saved.secrets]));
+      return outcomeOf(
+        worker,
+        result,
+        saved,
+        conflicts,
+        createRedactor([...config.secrets, ...saved.secrets]),
+      );
     });
   });
 }
@@ -80,7 +90,8 @@ async function setUp(
 }
 
 async function runWorker(
-  { worker, prompts }: Workshop,
+  worker: Agent,
+  { prompts }: Workshop,
   { settings }: OpenRepo,
   checkout: Checkout,
   situation: Situation,
@@ -104,6 +115,7 @@ async function runWorker(
 }
 
 function outcomeOf(
+  worker: Agent,
   result: AgentResult,
   saved: Saved,
   conflicts: string[],
@@ -112,7 +124,7 @@ function outcomeOf(
   const unfinished = { ...saved.checkpoint, conflicts };
   if (!result.ok) {
     const failure = { ...result.failure, output: redact(result.failure.output) };
-    throw agentError("worker", failure, saved.changed ? unfinished : undefined);
+    throw agentError("worker", worker, failure, saved.changed ? unfinished : undefined);
   }
   const said = readWorkerResult(result.message);
   const text = shorten(redact(said.status === "finished" ? said.report : said.text), MAX_REPORT_LENGTH);

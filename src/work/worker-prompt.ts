@@ -1,4 +1,5 @@
 import { fence } from "../common/fence.js";
+import { shorten } from "../common/text.js";
 import type { Prompts } from "../config/prompts.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import type { Brief } from "./prompt-variables.js";
@@ -10,6 +11,8 @@ export interface Situation {
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
 }
+
+const HISTORY_LENGTH = 4000;
 
 const RESULT_FORMAT = `Your final message is your report. To stop short instead, end it with exactly one of these:
 
@@ -53,6 +56,14 @@ function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
     );
   } else if (dispatch.checkpoint && !dispatch.audit) {
     facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
+  }
+  // A session that is resumed knows this already. One that starts afresh has nothing else to go by.
+  for (const [index, { report, gaps }] of dispatch.round.attempts.entries()) {
+    const found = index + 2 < dispatch.attempt ? `\nIts audit found:\n${fence(gaps.join("\n"))}` : "";
+    if (report.trim())
+      facts.push(
+        `The report of attempt ${index + 1} was:\n${fence(shorten(report, HISTORY_LENGTH))}${found}`,
+      );
   }
   for (const { name, status, output } of dispatch.audit?.checks ?? []) {
     if (status === "failed") facts.push(`In the last audit, the output of ${name} ended:\n${fence(output)}`);

@@ -6,6 +6,7 @@ import type { RepoConfig } from "../config/config.js";
 import type { Trackers } from "../trackers/index.js";
 import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
+import { isSameOrigin } from "../workspace/remotes.js";
 import { scratchIn, type WithScratch } from "../workspace/scratch.js";
 
 export interface OpenRepo {
@@ -16,13 +17,17 @@ export interface OpenRepo {
 
 /** What the stages of one node work with. */
 export interface Workshop extends Bench {
-  worker: Agent;
+  agentNamed(this: void, name: string): Agent;
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
   withScratch: WithScratch;
 }
 
-export function createWorkshop(bench: Bench, worker: Agent, trackers: Trackers): Workshop {
+export function createWorkshop(
+  bench: Bench,
+  agentNamed: Workshop["agentNamed"],
+  trackers: Trackers,
+): Workshop {
   const { config } = bench;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
 
@@ -44,13 +49,9 @@ export function createWorkshop(bench: Bench, worker: Agent, trackers: Trackers):
 
   return {
     ...bench,
-    worker,
+    agentNamed,
     trackers,
     openRepo,
     withScratch: scratchIn(join(config.dataDir, "runs")),
   };
-}
-
-function isSameOrigin(url: string, other: string): boolean {
-  return /^https?:/.test(url) && URL.canParse(url) && new URL(url).origin === new URL(other).origin;
 }

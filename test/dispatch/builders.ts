@@ -4,6 +4,7 @@ import type { Decision } from "../../src/dispatch/decision.js";
 import type { Dispatch } from "../../src/dispatch/dispatch.js";
 import type * as events from "../../src/dispatch/events.js";
 import type { Issue, Withdrawal } from "../../src/dispatch/issue.js";
+import { UNTRIAGED } from "../../src/dispatch/triage.js";
 
 export const START = Date.UTC(2026, 0, 1);
 export const LATER = START + 60_000;
@@ -58,7 +59,10 @@ export function taskRead(changes: Partial<events.TaskRead> = {}): Move {
     issue: ISSUE,
     task: { ...TEXT, remarks: [] },
     standing: { open: true, assigned: true, labelled: false },
-    route: { target: { repo: "acme/api", baseBranch: "main", webUrl: "https://github.com/acme/api" } },
+    route: {
+      target: { repo: "acme/api", baseBranch: "main", webUrl: "https://github.com/acme/api" },
+      triage: UNTRIAGED,
+    },
     ...changes,
   };
 }

@@ -3,13 +3,19 @@ import { execSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { dirname } from "node:path";
-import { json, text } from "node:stream/consumers";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 
 const call = { prompt: await text(process.stdin), env: process.env, cwd: process.cwd() };
 const response = await new Promise((resolve) =>
   request(process.argv[2], { method: "POST" }, resolve).end(JSON.stringify(call)),
 );
-const { files = {}, shell, say = "", complain = "", exitCode = 0, signal } = await json(response);
+let action;
+for await (const line of createInterface({ input: response })) {
+  action = JSON.parse(line);
+  if (action.mutter) console.error(action.mutter);
+}
+const { files = {}, shell, say = "", complain = "", exitCode = 0, signal } = action;
 
 for (const [path, content] of Object.entries(files)) {
   mkdirSync(dirname(path), { recursive: true });

@@ -35,6 +35,19 @@ class AgentRun {
     return readFileSync(join(this.cwd, path), "utf8");
   }
 
+  /** Prints a line on stderr, and stays alive. */
+  mutters(line: string) {
+    this.response.write(`${JSON.stringify({ mutter: line })}\n`);
+  }
+
+  uses(usage: object) {
+    this.mutters(`countersign: ${JSON.stringify({ usage: { inputTokens: 0, outputTokens: 0, ...usage } })}`);
+  }
+
+  isTurnedAway(failure: string, resetAt?: Date) {
+    this.does({ complain: `countersign: ${JSON.stringify({ failure, resetAt })}\n`, exitCode: 1 });
+  }
+
   does(action: Action) {
     this.response.end(JSON.stringify(action));
   }

@@ -78,6 +78,7 @@ export function useGitHub() {
         setupEnv: {},
         mounts: [],
         protect: [],
+        tiers: {},
         approval: "wait" as const,
         checks: {},
       },

@@ -84,7 +84,15 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
 }
 
 function reposOf(routes: Routes): Record<string, RepoConfig> {
-  const rest = { env: {}, setupEnv: {}, mounts: [], protect: [], approval: "wait" as const, checks: {} };
+  const rest = {
+    env: {},
+    setupEnv: {},
+    mounts: [],
+    protect: [],
+    tiers: {},
+    approval: "wait" as const,
+    checks: {},
+  };
   return Object.fromEntries(
     Object.entries(routes).map(([name, route]) => [
       name,

@@ -1,0 +1,55 @@
+import type { Settings } from "./config.js";
+import type { TierSettings } from "./crew-config.js";
+import { type KeyPath, type Problem, suggest } from "./problems.js";
+
+type Roles = Pick<TierSettings, "worker" | "auditor">;
+
+/** Every agent that a role names must exist, and with several agents no role is left to chance. */
+export function crewProblems(settings: Settings): Problem[] {
+  const names = Object.keys(settings.agents);
+  if (names.length === 0) {
+    return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
+  }
+  return placesIn(settings).flatMap(({ path, roles }) =>
+    (["worker", "auditor"] as const).flatMap((role) => {
+      const named = namesIn(roles[role]);
+      if (path.length === 0 && named.length === 0 && names.length > 1) {
+        return [
+          { path: [role], message: `This is required when there are several agents. ${suggest("", names)}` },
+        ];
+      }
+      return named
+        .filter((name) => !names.includes(name))
+        .map((name) => ({
+          path: [...path, role],
+          message: `No agent has this name. ${suggest(name, names)}`,
+        }));
+    }),
+  );
+}
+
+/** The agents that some role can fall to. */
+export function agentsInUse(settings: Settings): string[] {
+  const all = Object.keys(settings.agents);
+  const named = placesIn(settings).flatMap(({ roles }) => [
+    ...namesIn(roles.worker),
+    ...namesIn(roles.auditor),
+  ]);
+  return all.length === 1 ? all : [...new Set(named)];
+}
+
+function placesIn(settings: Settings): { path: KeyPath; roles: Roles }[] {
+  const repos = Object.entries(settings.repos).map(([name, roles]) => ({ path: ["repos", name], roles }));
+  return [{ path: [], roles: settings }, ...repos].flatMap(({ path, roles }) => [
+    { path, roles },
+    ...Object.entries(roles.tiers).map(([tier, own]) => ({
+      path: [...path, "tiers", tier],
+      roles: own ?? {},
+    })),
+  ]);
+}
+
+function namesIn(role: Roles["auditor"]): string[] {
+  if (role === undefined) return [];
+  return typeof role === "object" && "panel" in role ? role.panel.flat() : [role].flat();
+}

@@ -1,0 +1,90 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Agent, AgentFailure } from "../agents/agent.js";
+import type { Config } from "../config/config.js";
+import type { Usage } from "../dispatch/usage.js";
+import { type Balance, charge, type Tally } from "../store/ledger.js";
+import { costOf, overrunOf, usdLeft } from "./budgets.js";
+
+/** A run that ends like this without reporting any usage never reached a model. */
+const FREE_FAILURES: AgentFailure["kind"][] = ["auth", "quota", "rate-limit", "outage", "lost-session"];
+const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+
+interface Account {
+  config: Config;
+  redis: Redis;
+  dispatchId: string;
+  log: Logger;
+}
+
+/** Charges each run as its usage comes in, so that a crash loses none, and stops the run at a budget. */
+export function metered(agent: Agent, { config, redis, dispatchId, log }: Account): Agent {
+  const prices = config.agents[agent.name]?.prices;
+
+  return {
+    name: agent.name,
+    async run(request, signal) {
+      const overrun = new AbortController();
+      let charged: Tally = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
+      let latest: Usage | undefined;
+      let settling: Promise<void> | undefined;
+
+      async function settle(): Promise<Balance> {
+        const before = charged;
+        charged = tallyOf(latest, latest ? costOf(latest, prices) : null, before);
+        const balance = await charge(redis, dispatchId, before, charged);
+        const over = overrunOf(config.budgets, balance);
+        if (over) overrun.abort(new Error(over.detail));
+        return balance;
+      }
+
+      /** One charge at a time, however fast the agent reports. */
+      async function keepUp(): Promise<void> {
+        try {
+          for (let seen: Usage | undefined; seen !== latest;) {
+            seen = latest;
+            await settle();
+          }
+        } catch (error) {
+          log.warn({ err: error }, "could not record an agent's usage");
+        }
+        settling = undefined;
+      }
+
+      const budgetUsd = usdLeft(config.budgets, await settle());
+      const onEvent: typeof request.onEvent = (event) => {
+        request.onEvent?.(event);
+        if (event.type !== "usage") return;
+        latest = event.usage;
+        settling ??= keepUp();
+      };
+      try {
+        const result = await agent.run(
+          { ...request, budgetUsd, onEvent },
+          AbortSignal.any([signal, overrun.signal]),
+        );
+        const free = !result.ok && FREE_FAILURES.includes(result.failure.kind);
+        latest = result.usage ?? latest ?? (free ? NO_USAGE : undefined);
+        return result;
+      } catch (error) {
+        if (signal.aborted || !overrun.signal.aborted) throw error;
+        return { ok: false, failure: { kind: "budget", summary: "was stopped at its budget", output: "" } };
+      } finally {
+        await settling;
+        await settle();
+      }
+    },
+  };
+}
+
+/** Never less than before, so that an agent cannot talk its spending down. */
+function tallyOf(usage: Usage | undefined, usd: number | null, before: Tally): Tally {
+  const tokens = usage ? usage.inputTokens + usage.cachedTokens + usage.outputTokens : 0;
+  return {
+    runs: 1,
+    counted: usage ? 1 : 0,
+    priced: usd === null ? before.priced : 1,
+    tokens: Math.max(tokens, before.tokens),
+    usd: Math.max(usd ?? 0, before.usd),
+  };
+}

@@ -1,0 +1,85 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Agent } from "../agents/agent.js";
+import type { Config } from "../config/config.js";
+import type { Dispatch, Run } from "../dispatch/dispatch.js";
+import type { Spend } from "../dispatch/usage.js";
+import { balanceOf } from "../store/ledger.js";
+import { releaseSlots, takeSlots } from "../store/slots.js";
+import { openTranscript } from "../store/transcripts.js";
+import type { Admitted } from "./admission.js";
+import { resuming } from "./homes.js";
+import { metered } from "./meter.js";
+import { holdingOnOutage } from "./outages.js";
+import { nudged } from "./watchdog.js";
+
+export interface Crew {
+  config: Config;
+  redis: Redis;
+  agentNamed(name: string): Agent;
+  redact(this: void, text: string): string;
+}
+
+/** The agents of one run, under supervision, and the slots that they hold. */
+export interface Shift {
+  agents: Agent[];
+  /** Returns what the dispatch has spent in all. */
+  end(): Promise<Spend>;
+}
+
+interface Duty {
+  dispatch: Dispatch;
+  run: Run;
+  holder: string;
+  log: Logger;
+}
+
+export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Duty): Shift {
+  const { config, redis, redact } = crew;
+  const { dispatch, run, holder, log } = duty;
+  const { lease } = config.limits;
+  const renewal = setInterval(() => {
+    takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
+      log.warn({ err: error }, "could not renew a slot"),
+    );
+  }, lease / 3);
+
+  const agents = candidates.map(({ agent: name, model }) => {
+    const plain = crew.agentNamed(name);
+    const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
+    const counted = metered(chosen, { config, redis, dispatchId: dispatch.id, log });
+    const watched = holdingOnOutage(transcribed(counted, crew, duty), { config, redis, run }, redact);
+    return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
+  });
+
+  return {
+    agents,
+    async end() {
+      clearInterval(renewal);
+      await releaseSlots(redis, slots, holder);
+      return (await balanceOf(redis, dispatch.id)).dispatch;
+    },
+  };
+}
+
+function transcribed(agent: Agent, { redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
+  return {
+    name: agent.name,
+    async run(request, signal) {
+      const heading = { run: run.id, role: request.role, agent: agent.name, attempt: dispatch.attempt };
+      const transcript = openTranscript(redis, dispatch.id, heading, { redact, log });
+      let ending = "was stopped";
+      const onEvent: typeof request.onEvent = (event) => {
+        transcript.record(event);
+        request.onEvent?.(event);
+      };
+      try {
+        const result = await agent.run({ ...request, onEvent }, signal);
+        ending = result.ok ? "finished" : result.failure.summary;
+        return result;
+      } finally {
+        await transcript.close(ending);
+      }
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { runAudit } from "../audit/stage.js";
+import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
+import { mapStrings } from "../common/map-strings.js";
+import { accountOf, isOutage } from "../crew/outages.js";
+import type { Failure, Stage } from "../dispatch/dispatch.js";
+import type { Outcome } from "../dispatch/events.js";
+import { deliver } from "../work/deliver.js";
+import { readTask } from "../work/read.js";
+import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
+import { runStep } from "../work/step.js";
+import { watchBase } from "../work/watch.js";
+import type { Workshop } from "../work/workshop.js";
+
+/** How each stage runs, and what an error that has no name of its own means there. */
+const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "detail">> = {
+  read: { runner: readTask, fault: "task_unreadable", detail: "The issue could not be read." },
+  step: { runner: runStep, fault: "infrastructure", detail: "The service could not run or save the work." },
+  audit: { runner: runAudit, fault: "infrastructure", detail: "The service could not run the audit." },
+  deliver: {
+    runner: deliver,
+    fault: "delivery_failed",
+    detail: "The work passed, but could not be delivered.",
+  },
+  watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
+};
+
+/** Runs a stage. Whatever goes wrong becomes an outcome too. */
+export async function outcomeOf(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  try {
+    return await STAGES[context.run.stage].runner(workshop, context);
+  } catch (error) {
+    return outcomeOfError(error, workshop, context);
+  }
+}
+
+function outcomeOfError(
+  error: unknown,
+  { config, redact }: Workshop,
+  { run, signal, log }: StageContext,
+): Outcome {
+  const { checkpoint, permanent, agent } = error instanceof StageError ? error.extra : {};
+  if (signal.aborted) {
+    log.info({ cause: messageOf(signal.reason) }, "run stopped");
+    return { type: "run-interrupted", resumeInMs: 0, checkpoint };
+  }
+  if (error instanceof RateLimitError) return { type: "run-interrupted", resumeInMs: error.retryAfterMs };
+
+  if (error instanceof StageError) log.warn(error.failure, "run failed");
+  else log.error({ err: error }, "run failed");
+  const raw = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
+  const failure = { ...mapStrings(raw, redact), fault: raw.fault };
+  if (agent && (agent.failure === "budget" || isOutage(agent.failure))) {
+    const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;
+    return { type: "agent-unavailable", failure, alert, checkpoint };
+  }
+  return { type: "run-failed", failure, permanent: permanent ?? error instanceof PermanentError, checkpoint };
+}
+
+/** A permanent error says what to fix, so it goes where people read first. */
+function unnamedFailure(error: unknown, stage: Stage): Failure {
+  const { fault, detail } = STAGES[stage];
+  const said = messageOf(error);
+  if (error instanceof PermanentError && !said.includes("\n"))
+    return { fault, detail: `${detail} ${said}`, output: "" };
+  return { fault, detail, output: said };
+}
