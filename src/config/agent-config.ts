@@ -27,8 +27,44 @@ const cliAgent = {
   baseUrl: httpUrl.optional(),
 };
 
+/** Each agent keeps its login somewhere else, and the protocol has no word for a base URL. */
+const acpSchema = z
+  .strictObject({
+    kind: z.literal("acp"),
+    ...cliAgent,
+    command: argv,
+    baseUrl: z.never("An ACP agent takes its provider's URL in its own way. Use `env` or `args`.").optional(),
+    loginPath: text
+      .regex(
+        /^(?!(?:.*\/)?\.\.?(?:\/|$))[^/~][^/]*(?:\/[^/]+)*$/,
+        "Write a path from the agent's home, such as .local/share/opencode/auth.json.",
+      )
+      .optional(),
+  })
+  .refine(({ login, loginPath }) => (login === undefined) === (loginPath === undefined), {
+    path: ["loginPath"],
+    error: "Give both `login` and `loginPath`, which is where in its home the agent looks for that file.",
+  });
+
+const openclawSchema = z.strictObject({
+  kind: z.literal("openclaw"),
+  ...cliAgent,
+  model: text,
+  login: text
+    .optional()
+    .refine(
+      (login) => login === undefined,
+      "OpenClaw keeps logins in a database, not a file. Put a key or token in `env`.",
+    ),
+});
+
 export const agentSchema = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("claude"), ...cliAgent }),
+  z.strictObject({ kind: z.literal("codex"), ...cliAgent }),
+  z.strictObject({ kind: z.literal("gemini"), ...cliAgent }),
+  z.strictObject({ kind: z.literal("copilot"), ...cliAgent }),
+  acpSchema,
+  openclawSchema,
   z.strictObject({ kind: z.literal("command"), ...anyAgent, command: argv }),
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;

@@ -7,7 +7,7 @@ export const START_NOTICE = "countersign: starting the program";
 /** How long to go on reading pipes that a process which escaped the reaper still holds. */
 const DRAIN_MS = 1000;
 /** How long a process gets to save its state and exit, once a conversation with it is over. */
-const LINGER_MS = 2000;
+const LINGER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 // Runs inside the sandbox, as only there can one tell whether the program exists. A failure before

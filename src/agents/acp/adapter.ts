@@ -1,0 +1,52 @@
+import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
+import { agentVariables } from "../credentials.js";
+import { readLogin, withHomeFiles } from "../home.js";
+import { filesNamedBy } from "../program.js";
+import { RunRecord } from "../run-record.js";
+import { withTotals } from "../session.js";
+import { ANY_VENDOR } from "../vendor-variables.js";
+import { Conversation } from "./conversation.js";
+
+/** Its vendor is unknown, so it gets none of the service's keys: only what its config gives it. */
+const ACCOUNT = { credentials: [], companions: [], reserved: ANY_VENDOR };
+
+/** Any agent that speaks the Agent Client Protocol on its stdin and stdout. */
+export function acpAdapter(config: ConfigOf<"acp">): Adapter {
+  const [name, ...leadingArgs] = config.command;
+  return {
+    program: name,
+    installHint: "Install it, or correct the agent's `command`.",
+    async run(program, { run, limits, environment }, request, signal) {
+      // Only a service that has such an agent pays for the SDK's schemas.
+      const sdk = await import("@agentclientprotocol/sdk");
+      const argv = [program, ...leadingArgs, ...config.args] as const;
+      const servers = Object.values(config.mcp).flatMap(({ command }) => command);
+      const files = config.loginPath === undefined ? {} : { [config.loginPath]: await readLogin(config) };
+      const record = new RunRecord(request.onEvent);
+      const conversation = new Conversation(config, request, (event) => record.add(event));
+      const { wire } = conversation;
+
+      const [{ ending }, conclusion] = await Promise.all([
+        withHomeFiles(request.home, files, () =>
+          run(
+            {
+              ...confinement(request, [...filesNamedBy([...argv, ...servers]), ...config.mounts]),
+              argv,
+              env: agentVariables(ACCOUNT, config, { request, environment }),
+              stdin: wire.stdin,
+              deadlineMs: request.deadlineMs ?? limits.run,
+              silenceMs: limits.silence,
+              onLine: (line) => wire.read(line),
+              onStderrLine: (line) => record.addStderr(line),
+            },
+            signal,
+          ),
+        ).finally(() => wire.end()),
+        conversation.hold(sdk),
+      ]);
+      // Once a turn has its answer, it does not matter how the process went: many have to be stopped.
+      const result = record.result(conclusion ? { kind: "exit", code: 0 } : ending, conclusion);
+      return withTotals(result, conversation.totals, request);
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import type { RequestError } from "@agentclientprotocol/sdk";
+import type { AgentRequest } from "../agent.js";
+import { classifyError } from "../failures.js";
+import type { Conclusion } from "../run-record.js";
+import type { Updates } from "./updates.js";
+
+const AUTH_REQUIRED = -32000;
+
+export function concludeTurn(
+  stopReason: string,
+  { message: { text, cut }, usedTools }: Updates,
+  role: AgentRequest["role"],
+): Conclusion {
+  if (stopReason !== "end_turn") return { failure: "crash", detail: `its turn stopped with ${stopReason}` };
+  // The part that was lost could hold a second verdict.
+  if (cut && role === "auditor") return { failure: "crash", detail: "it said more than a verdict may hold" };
+  if (cut) return { message: `${text}\n(The report was too long, and is cut short here.)` };
+  if (text === "") return { failure: "crash", detail: "its turn ended with no final message" };
+  // Some agents end a turn as usual when their provider refuses, and give the error as their message.
+  if (!usedTools && text.startsWith("Error: ")) return { failure: classifyError(text), detail: text };
+  return { message: text };
+}
+
+export function concludeError({ code, message, data }: RequestError): Conclusion {
+  const detail = data == null ? message : `${message} ${JSON.stringify(data)}`;
+  // Some agents give the provider's HTTP status as the code.
+  const kind = classifyError(detail, code >= 400 && code < 600 ? code : undefined);
+  return { failure: kind === "crash" && code === AUTH_REQUIRED ? "auth" : kind, detail };
+}

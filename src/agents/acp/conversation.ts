@@ -1,0 +1,113 @@
+import type * as Sdk from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { messageOf } from "../../common/errors.js";
+import type { Usage } from "../../dispatch/usage.js";
+import type { ConfigOf } from "../adapter.js";
+import type { AgentEvent, AgentRequest } from "../agent.js";
+import type { Conclusion } from "../run-record.js";
+import { concludeError, concludeTurn } from "./conclusion.js";
+import { answerPermission } from "./permission.js";
+import { openSession } from "./session.js";
+import { Updates } from "./updates.js";
+import { Wire } from "./wire.js";
+
+const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
+
+const count = z.number().nonnegative();
+const turnSchema = z.object({
+  stopReason: z.string(),
+  // Not yet a stable part of the protocol, so a shape that we do not know is only unknown usage.
+  usage: z
+    .object({
+      inputTokens: count,
+      outputTokens: count,
+      thoughtTokens: count.nullish(),
+      cachedReadTokens: count.nullish(),
+      cachedWriteTokens: count.nullish(),
+    })
+    .optional()
+    .catch(undefined),
+});
+
+/** One turn with an ACP agent, from the handshake to its stop reason. */
+export class Conversation {
+  // Loading a session replays its history, which is no part of this run.
+  readonly wire = new Wire((update) => this.prompted && this.updates.read(update));
+  /** The protocol counts dollars for the whole session. Its tokens are taken as those of one turn. */
+  totals: Usage | undefined;
+  private prompted = false;
+  private usage = NOTHING;
+  private readonly updates: Updates;
+
+  constructor(
+    private readonly config: ConfigOf<"acp">,
+    private readonly request: AgentRequest,
+    private readonly emit: (event: AgentEvent) => void,
+  ) {
+    this.updates = new Updates(emit, (usd) => this.addCost(usd));
+  }
+
+  /** Undefined if the agent went before it had answered. */
+  async hold(sdk: typeof Sdk): Promise<Conclusion> {
+    // The runner holds the rights, so the agent is offered neither files nor terminals.
+    const connection = sdk
+      .client({ name: "countersign" })
+      .onRequest("session/request_permission", ({ params: { toolCall, options } }) =>
+        answerPermission(
+          this.request.role,
+          toolCall.kind ?? this.updates.kindOf(toolCall.toolCallId),
+          options,
+        ),
+      )
+      .connect(this.wire.stream);
+    try {
+      return await this.takeTurn(connection.agent);
+    } catch (error) {
+      this.updates.endMessage();
+      if (error instanceof sdk.RequestError) return concludeError(error);
+      if (connection.signal.aborted && this.wire.ended) return undefined;
+      const detail =
+        error instanceof z.ZodError ? `its answer is not ACP: ${z.prettifyError(error)}` : messageOf(error);
+      return { failure: "crash", detail };
+    } finally {
+      connection.close();
+      this.wire.stdin.destroy();
+    }
+  }
+
+  private async takeTurn(agent: Sdk.ClientContext): Promise<Conclusion> {
+    const { system, prompt, role } = this.request;
+    const session = await openSession(agent, this.config, this.request);
+    if ("failure" in session) return session;
+    if (session.resumable) this.emit({ type: "session", id: session.id });
+
+    // Never first, where agents take a slash for one of their own commands.
+    const text = [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n");
+    this.prompted = true;
+    const { stopReason, usage } = turnSchema.parse(
+      await agent.request("session/prompt", { sessionId: session.id, prompt: [{ type: "text", text }] }),
+    );
+    this.prompted = false;
+    this.updates.endMessage();
+    if (usage) {
+      this.addUsage({
+        inputTokens: usage.inputTokens + (usage.cachedWriteTokens ?? 0),
+        cachedTokens: usage.cachedReadTokens ?? 0,
+        outputTokens: usage.outputTokens + (usage.thoughtTokens ?? 0),
+      });
+    }
+    return concludeTurn(stopReason, this.updates, role);
+  }
+
+  private addCost(sessionUsd: number): void {
+    const before = this.request.resume?.totals?.usd ?? 0;
+    this.totals = { ...NOTHING, usd: sessionUsd };
+    // A total that has gone down was counted afresh.
+    this.addUsage({ usd: sessionUsd >= before ? sessionUsd - before : sessionUsd });
+  }
+
+  private addUsage(known: Partial<Usage>): void {
+    this.usage = { ...this.usage, ...known };
+    this.emit({ type: "usage", usage: this.usage });
+  }
+}

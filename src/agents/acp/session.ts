@@ -1,0 +1,80 @@
+import type { ClientContext, McpServer } from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { messageOf } from "../../common/errors.js";
+import type { ConfigOf } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+
+const PROTOCOL_VERSION = 1;
+
+const greetingSchema = z.object({
+  protocolVersion: z.number(),
+  agentCapabilities: z.object({ loadSession: z.boolean().optional() }).nullish(),
+});
+const optionsSchema = z.object({
+  configOptions: z.array(z.object({ id: z.string(), category: z.string().nullish() })).nullish(),
+});
+const newSessionSchema = optionsSchema.extend({ sessionId: z.string() });
+
+type Session = z.infer<typeof newSessionSchema>;
+type Lost = { failure: "lost-session"; detail: string };
+
+/** Shakes hands, starts or loads the session, and chooses its model. */
+export async function openSession(
+  agent: ClientContext,
+  config: ConfigOf<"acp">,
+  { role, checkout, resume, model = config.model }: AgentRequest,
+): Promise<{ id: string; resumable: boolean } | Lost> {
+  const { protocolVersion, agentCapabilities } = greetingSchema.parse(
+    await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
+  );
+  if (protocolVersion !== PROTOCOL_VERSION) {
+    throw new Error(
+      `it speaks version ${protocolVersion} of ACP, and Countersign speaks ${PROTOCOL_VERSION}`,
+    );
+  }
+  const resumable = agentCapabilities?.loadSession ?? false;
+  if (resume && !resumable) return { failure: "lost-session", detail: "it cannot load sessions" };
+
+  // Nothing tells whether a server's tools only read.
+  const place = { cwd: checkout, mcpServers: role === "auditor" ? [] : mcpServers(config) };
+  const session = resume
+    ? await loadSession(agent, resume.id, place)
+    : newSessionSchema.parse(await agent.request("session/new", place));
+  if ("failure" in session) return session;
+  if (model !== undefined) await chooseModel(agent, session, model);
+  return { id: session.sessionId, resumable };
+}
+
+/** Agents share no error for an unknown session. Any other cause shows again when the work starts afresh. */
+async function loadSession(
+  agent: ClientContext,
+  sessionId: string,
+  place: { cwd: string; mcpServers: McpServer[] },
+): Promise<Session | Lost> {
+  try {
+    const loaded = await agent.request("session/load", { sessionId, ...place });
+    return { sessionId, ...optionsSchema.nullish().parse(loaded) };
+  } catch (error) {
+    return { failure: "lost-session", detail: messageOf(error) };
+  }
+}
+
+async function chooseModel(
+  agent: ClientContext,
+  { sessionId, configOptions }: Session,
+  model: string,
+): Promise<void> {
+  const option = configOptions?.find(({ category }) => category === "model");
+  if (!option)
+    throw new Error("it offers no choice of model over ACP, so move `model` into its `args` or `env`");
+  await agent.request("session/set_config_option", { sessionId, configId: option.id, value: model });
+}
+
+function mcpServers({ mcp }: ConfigOf<"acp">): McpServer[] {
+  return Object.entries(mcp).map(([name, server]) => ({
+    name,
+    command: server.command[0],
+    args: server.command.slice(1),
+    env: Object.entries(server.env).map(([variable, value]) => ({ name: variable, value })),
+  }));
+}

@@ -1,0 +1,104 @@
+import { z } from "zod";
+import type { AgentEvent } from "../agent.js";
+
+const MAX_MESSAGE_LENGTH = 1024 * 1024;
+const MAX_OPEN_CALLS = 1000;
+
+const label = z.string().max(1000);
+const blockSchema = z.object({ text: z.string().default("") });
+
+const toolCallSchema = z.object({
+  sessionUpdate: z.enum(["tool_call", "tool_call_update"]),
+  toolCallId: label,
+  kind: label.nullish(),
+  title: z.string().nullish(),
+  status: z.string().nullish(),
+  rawInput: z.unknown().optional(),
+  content: z.array(z.object({ content: blockSchema.optional() })).nullish(),
+});
+
+const updateSchema = z.discriminatedUnion("sessionUpdate", [
+  z.object({
+    sessionUpdate: z.literal("agent_message_chunk"),
+    messageId: z.string().nullish(),
+    content: blockSchema,
+  }),
+  z.object({
+    sessionUpdate: z.literal("usage_update"),
+    cost: z.object({ amount: z.number().positive(), currency: z.literal("USD") }),
+  }),
+  toolCallSchema,
+]);
+
+interface OpenCall {
+  name: string;
+  kind: string | undefined;
+  announced: boolean;
+}
+
+/** Turns the fragments of one ACP turn into whole events, in bounded memory. */
+export class Updates {
+  /** The last whole message. */
+  message = { text: "", cut: false };
+  usedTools = false;
+  private draft = "";
+  private draftId: string | undefined;
+  private readonly calls = new Map<string, OpenCall>();
+
+  /** `onCost` gets the dollars of the whole session. Agents say 0 for a model without a price, so 0 is left out. */
+  constructor(
+    private readonly emit: (event: AgentEvent) => void,
+    private readonly onCost: (usd: number) => void,
+  ) {}
+
+  read(value: unknown): void {
+    const update = updateSchema.safeParse(value).data;
+    if (!update) return;
+    if (update.sessionUpdate === "usage_update") this.onCost(update.cost.amount);
+    else if (update.sessionUpdate !== "agent_message_chunk") this.readToolCall(update);
+    else this.addText(update.content.text, update.messageId ?? undefined);
+  }
+
+  kindOf(toolCallId: string): string | undefined {
+    return this.calls.get(toolCallId)?.kind;
+  }
+
+  endMessage(): void {
+    const cut = this.draft.length > MAX_MESSAGE_LENGTH;
+    // At a line's end, so that no half of a secret is left.
+    const text = cut ? this.draft.slice(0, this.draft.lastIndexOf("\n", MAX_MESSAGE_LENGTH) + 1) : this.draft;
+    this.draft = "";
+    if (!cut && text.trim() === "") return;
+    this.message = { text, cut };
+    this.emit({ type: "text", text });
+  }
+
+  private addText(text: string, messageId: string | undefined): void {
+    if (messageId !== this.draftId) this.endMessage();
+    this.draftId = messageId;
+    if (this.draft.length <= MAX_MESSAGE_LENGTH) this.draft += text;
+  }
+
+  private readToolCall(update: z.infer<typeof toolCallSchema>): void {
+    const { toolCallId, status, content } = update;
+    if (update.sessionUpdate === "tool_call") this.endMessage();
+    this.usedTools = true;
+    const name = label.safeParse(update.title).data ?? update.kind ?? "tool";
+    const call = this.calls.get(toolCallId) ?? { name, kind: undefined, announced: false };
+    call.kind = update.kind ?? call.kind;
+
+    // A call is often pending before the model has finished writing its input.
+    const input = JSON.stringify(update.rawInput ?? {});
+    if (!call.announced && (input !== "{}" || (status ?? "pending") !== "pending")) {
+      call.announced = true;
+      this.emit({ type: "tool", name: call.name, input });
+    }
+    if (status === "completed" || status === "failed") {
+      this.calls.delete(toolCallId);
+      const text = (content ?? []).flatMap((part) => part.content?.text ?? []).join("\n");
+      this.emit({ type: "tool-result", text, failed: status === "failed" });
+    } else if (this.calls.size < MAX_OPEN_CALLS) {
+      this.calls.set(toolCallId, call);
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { PassThrough } from "node:stream";
+import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import { parseJsonLine } from "../json-line.js";
+
+const MAX_OPEN_REQUESTS = 1000;
+const MAX_OPEN_LENGTH = 16 * 1024 * 1024;
+
+const envelope = { jsonrpc: z.literal("2.0"), id: z.union([z.string(), z.number()]) };
+const messageSchema = z.union([
+  z.object({ ...envelope, method: z.string(), params: z.unknown().optional() }),
+  z.object({ method: z.literal("session/update"), params: z.object({ update: z.unknown() }) }),
+  z.object({
+    ...envelope,
+    error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }),
+  }),
+  z.object({ ...envelope, result: z.unknown() }),
+]);
+
+/**
+ * Joins the SDK to the runner's lines. The SDK reads slower than an agent can print, so only what needs an
+ * answer or is one waits for it, and that is bounded. Updates are handed on at once.
+ */
+export class Wire {
+  readonly stdin = new PassThrough();
+  readonly stream: Stream;
+  ended = false;
+  private incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
+  private readonly awaited = new Set<unknown>();
+  /** The length of each request of the agent's whose answer it has not yet taken. */
+  private readonly open: number[] = [];
+
+  constructor(private readonly onUpdate: (update: unknown) => void) {
+    this.stream = {
+      readable: new ReadableStream({
+        start: (controller) => void (this.incoming = controller),
+        cancel: () => void (this.incoming = undefined),
+      }),
+      writable: new WritableStream({ write: (message) => this.write(message) }),
+    };
+  }
+
+  read(line: string): void {
+    const message = parseJsonLine(messageSchema, line);
+    if (!message || !this.incoming) return;
+    if (!("id" in message)) this.onUpdate(message.params.update);
+    else if ("method" in message) this.admit(message, line.length);
+    else if (this.awaited.delete(message.id)) this.incoming.enqueue(message);
+  }
+
+  /** The agent has gone. The SDK still gets what it had said. */
+  end(): void {
+    this.ended = true;
+    this.incoming?.close();
+    this.incoming = undefined;
+  }
+
+  private admit(request: AnyMessage, length: number): void {
+    this.open.push(length);
+    if (this.open.length <= MAX_OPEN_REQUESTS && this.open.reduce((a, b) => a + b) <= MAX_OPEN_LENGTH) {
+      this.incoming?.enqueue(request);
+      return;
+    }
+    this.incoming?.error(new Error("it sent requests faster than it read the answers"));
+    this.incoming = undefined;
+  }
+
+  private async write(message: AnyMessage): Promise<void> {
+    if ("method" in message && "id" in message) this.awaited.add(message.id);
+    // A write fails only once the conversation is over.
+    await new Promise((taken) => this.stdin.write(`${JSON.stringify(message)}\n`, taken));
+    if (!("method" in message)) this.open.shift();
+  }
+}

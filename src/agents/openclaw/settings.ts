@@ -1,0 +1,37 @@
+import type { ConfigOf } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+
+/** The provider that stands for `baseUrl`. */
+export const GATEWAY = "gateway";
+
+/** The whole of OpenClaw's config for one run. */
+export function openclawSettings(
+  { baseUrl, mcp }: ConfigOf<"openclaw">,
+  role: AgentRequest["role"],
+  model: string,
+): object {
+  // The sandbox decides what can be read, and that is more than the checkout.
+  const tools = { toolSearch: false, fs: { workspaceOnly: false } };
+  const shared = {
+    update: { checkOnStart: false },
+    ...(baseUrl !== undefined && { models: { providers: { [GATEWAY]: gateway(baseUrl, model) } } }),
+  };
+  if (role === "auditor") {
+    return {
+      ...shared,
+      tools: { ...tools, allow: ["read", "ls"] },
+      agents: { defaults: { contextInjection: "never", skills: [] } },
+    };
+  }
+  const servers = Object.entries(mcp).map(([name, { command, env }]) => [
+    name,
+    { command: command[0], args: command.slice(1), env },
+  ]);
+  return { ...shared, tools, mcp: { servers: Object.fromEntries(servers) } };
+}
+
+function gateway(baseUrl: string, model: string): object {
+  // OpenClaw fills the key in from its environment.
+  const apiKey = "${OPENAI_API_KEY}";
+  return { baseUrl, apiKey, api: "openai-completions", models: [{ id: model, name: model }] };
+}
