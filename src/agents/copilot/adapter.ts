@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { Usage } from "../../dispatch/usage.js";
+import type { Adapter, ConfigOf } from "../adapter.js";
+import type { AgentRequest, AgentResult } from "../agent.js";
+import { type Account, agentVariables } from "../credentials.js";
+import { type HomeFiles, readHomeFile, readLogin, withHomeFiles } from "../home.js";
+import { type Environment, isFolder } from "../program.js";
+import { runCli } from "../run-cli.js";
+import { usageSince } from "../usage-since.js";
+import { CopilotStream } from "./stream.js";
+import { readTotals } from "./usage.js";
+
+/** The CLI also takes `GH_TOKEN` and `GITHUB_TOKEN`, but the service's are for the tracker and never passed on. */
+const ACCOUNT: Account = {
+  credentials: ["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"],
+  companions: ["COPILOT_GH_HOST", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE"],
+  reserved: /^(?:COPILOT_|GITHUB_COPILOT_|GITHUB_TOKEN$|GH_(?:TOKEN|HOST)$)/,
+};
+
+const USAGE_FILE = ".copilot/usage.json";
+const MAX_USAGE_BYTES = 1_000_000;
+
+const HEADLESS_FLAGS = [
+  "--output-format=json",
+  "--no-auto-update",
+  "--no-ask-user",
+  "--no-remote-export",
+  // The built-in servers would let the agent write to GitHub with its token.
+  "--disable-builtin-mcps",
+];
+const WORKER_FLAGS = ["--allow-all"];
+const AUDITOR_FLAGS = ["--available-tools=view,grep,glob", "--no-custom-instructions", "--disallow-temp-dir"];
+
+/** The GitHub Copilot CLI, headless. */
+export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
+  return {
+    program: config.command?.[0] ?? "copilot",
+    installHint:
+      "Install the Copilot CLI with `npm install -g @github/copilot`, or give its path as the agent's `command`.",
+    least: { package: "@github/copilot", version: "1.0.102" },
+    async run(program, deps, request, signal) {
+      const sessionId = request.resume?.id ?? randomUUID();
+      const run = {
+        program,
+        config,
+        args: [...flags(config, request, sessionId), ...config.args],
+        env: variables(config, request, deps.environment),
+        // The CLI has no flag for a system prompt. The heading keeps a leading slash from being a command.
+        stdin: `${request.system}\n\nTask:\n\n${request.prompt}`.trimStart(),
+        files: await homeFiles(config, request),
+        reader: new CopilotStream(sessionId),
+      };
+      return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
+        const result = await runCli(run, deps, request, signal);
+        const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
+        return withUsage(result, readTotals(written ?? ""), request);
+      });
+    },
+  };
+}
+
+/** Values are joined on with `=`, so that none can pass for a flag. */
+function flags(config: ConfigOf<"copilot">, request: AgentRequest, sessionId: string): string[] {
+  const { role, home, readable, resume, model = config.model } = request;
+  return [
+    ...HEADLESS_FLAGS,
+    ...(role === "auditor" ? AUDITOR_FLAGS : WORKER_FLAGS),
+    `--usage-output-file=${join(home, USAGE_FILE)}`,
+    resume === undefined ? `--session-id=${sessionId}` : `--resume=${sessionId}`,
+    ...[...readable, ...config.mounts].filter(isFolder).map((folder) => `--add-dir=${folder}`),
+    ...(model === undefined ? [] : [`--model=${model}`]),
+  ];
+}
+
+function variables(
+  config: ConfigOf<"copilot">,
+  request: AgentRequest,
+  environment: Environment,
+): Record<string, string> {
+  const env = agentVariables(
+    ACCOUNT,
+    config,
+    { request, environment },
+    { COPILOT_PROVIDER_BASE_URL: config.baseUrl },
+  );
+  // With another provider, the CLI has no business with GitHub.
+  return env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env;
+}
+
+async function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): Promise<HomeFiles> {
+  const servers = Object.entries(role === "auditor" ? {} : config.mcp).map(
+    ([
+      name,
+      {
+        command: [command, ...args],
+        env,
+      },
+    ]) => [name, { command, args, env, tools: ["*"] }] as const,
+  );
+  return {
+    ".copilot/config.json": await readLogin(config),
+    ".copilot/mcp-config.json": JSON.stringify({ mcpServers: Object.fromEntries(servers) }),
+    // The CLI unpacks 235 MB of itself here, which is too much to keep for every dispatch.
+    ".cache/copilot": undefined,
+  };
+}
+
+function withUsage(
+  result: AgentResult,
+  totals: Usage | undefined,
+  { resume, onEvent }: AgentRequest,
+): AgentResult {
+  const latest = totals ?? resume?.totals;
+  const session = result.session && latest && { session: { ...result.session, totals: latest } };
+  if (!totals) return { ...result, ...session };
+  const usage = usageSince(resume?.totals, totals);
+  onEvent?.({ type: "usage", usage });
+  return { ...result, ...session, usage };
+}

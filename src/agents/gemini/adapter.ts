@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import type { Adapter, ConfigOf } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+import { type Account, agentVariables } from "../credentials.js";
+import { type HomeFiles, readLogin } from "../home.js";
+import type { Environment } from "../program.js";
+import { runCli } from "../run-cli.js";
+import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";
+import { GeminiStream } from "./stream.js";
+
+const ACCOUNT: Account = {
+  credentials: ["GEMINI_API_KEY"],
+  companions: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_CUSTOM_HEADERS"],
+  reserved:
+    /^(?:GEMINI_|CODE_ASSIST_|GOOGLE_(?:GEMINI_|GENAI_|VERTEX_|API_KEY$|CLOUD_ACCESS_TOKEN$)|SANDBOX$)/,
+};
+
+/** The checkout's `.gemini/.env` cannot be switched off, but it only fills in variables that are absent. */
+const BLANKS = {
+  GOOGLE_GEMINI_BASE_URL: "",
+  GEMINI_CLI_CUSTOM_HEADERS: "",
+  CODE_ASSIST_ENDPOINT: "",
+  GEMINI_SYSTEM_MD: "",
+};
+
+const SYSTEM_FILE = ".gemini/system.md";
+const POLICY_FILE = ".gemini/read-only.toml";
+/**
+ * In a plain prompt, the CLI obeys a leading slash and pastes in the files that any `@word` matches.
+ * What follows a custom command reaches the model untouched.
+ */
+const TASK_COMMAND = "countersign-task";
+
+/** Google's Gemini CLI, headless. */
+export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
+  return {
+    program: config.command?.[0] ?? "gemini",
+    installHint:
+      "Install the Gemini CLI with `npm install -g @google/gemini-cli`, or give its path as the agent's `command`.",
+    least: { package: "@google/gemini-cli", version: "0.72.0" },
+    async run(program, deps, request, signal) {
+      const run = {
+        program,
+        config,
+        args: [...flags(config, request), ...config.args],
+        env: variables(config, request, deps.environment),
+        stdin: `/${TASK_COMMAND} \n\n${request.prompt}`,
+        files: await homeFiles(config, request),
+        reader: new GeminiStream(),
+      };
+      return runCli(run, deps, request, signal);
+    },
+  };
+}
+
+/** Values are joined on with `=`, so that none can pass for a flag. */
+function flags(config: ConfigOf<"gemini">, request: AgentRequest): string[] {
+  const { role, home, resume, model = config.model } = request;
+  return [
+    "--output-format=stream-json",
+    // Unlike trusting the folder, this leaves the checkout's settings, hooks and MCP servers unread.
+    "--skip-trust",
+    role === "auditor" ? `--policy=${join(home, POLICY_FILE)}` : "--approval-mode=yolo",
+    ...(model === undefined ? [] : [`--model=${model}`]),
+    ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
+  ];
+}
+
+function variables(
+  config: ConfigOf<"gemini">,
+  request: AgentRequest,
+  environment: Environment,
+): Record<string, string> {
+  const settings = {
+    GOOGLE_GEMINI_BASE_URL: config.baseUrl,
+    GEMINI_SYSTEM_MD: request.role === "auditor" ? join(request.home, SYSTEM_FILE) : undefined,
+  };
+  return { ...BLANKS, ...agentVariables(ACCOUNT, config, { request, environment }, settings) };
+}
+
+async function homeFiles(config: ConfigOf<"gemini">, request: AgentRequest): Promise<HomeFiles> {
+  return {
+    ".gemini/settings.json": JSON.stringify(geminiSettings(config, request)),
+    ".gemini/oauth_creds.json": await readLogin(config),
+    [`.gemini/commands/${TASK_COMMAND}.toml`]: 'prompt = "Your task follows."\n',
+    ...(request.role === "auditor"
+      ? { [SYSTEM_FILE]: request.system, [POLICY_FILE]: READ_ONLY_POLICY }
+      : { ".gemini/GEMINI.md": request.system }),
+  };
+}
