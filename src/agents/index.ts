@@ -1,13 +1,25 @@
 import { messageOf, SetupError } from "../common/errors.js";
 import type { AgentConfig } from "../config/config.js";
+import { acpAdapter } from "./acp/adapter.js";
+import { readTextFile } from "../config/text-file.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
 import type { Agent } from "./agent.js";
-import { claudeAdapter } from "./claude.js";
+import { claudeAdapter } from "./claude/adapter.js";
+import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
+import { copilotAdapter } from "./copilot/adapter.js";
+import { geminiAdapter } from "./gemini/adapter.js";
+import { openclawAdapter } from "./openclaw/adapter.js";
 import { type Environment, findProgram } from "./program.js";
+import { isOlder, packageVersion, printedVersion } from "./version.js";
 
 const ADAPTERS: { [Kind in AgentConfig["kind"]]: (config: ConfigOf<Kind>) => Adapter } = {
   claude: claudeAdapter,
+  codex: codexAdapter,
+  gemini: geminiAdapter,
+  copilot: copilotAdapter,
+  acp: acpAdapter,
+  openclaw: openclawAdapter,
   command: commandAdapter,
 };
 
@@ -27,9 +39,29 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
   };
 }
 
-/** Throws a SetupError if the agent's program is missing. It runs nothing. */
-export function checkAgent(name: string, config: AgentConfig, environment: Environment): void {
-  locate(name, config, environment);
+/** Throws a SetupError if the agent's program is missing or too old, or its login file is missing. */
+export async function checkAgent(
+  name: string,
+  config: AgentConfig,
+  { run, environment }: Pick<AgentDeps, "run" | "environment">,
+): Promise<void> {
+  const command = [locate(name, config, environment), ...(config.command?.slice(1) ?? [])] as const;
+  const login = "login" in config ? config.login : undefined;
+  if (login !== undefined && (await readTextFile(login)) === undefined) {
+    throw new SetupError(
+      `agents.${name}.login is ${login}, which does not exist. Sign in with the CLI, and give the file that it writes.`,
+    );
+  }
+  const { program, least, installHint } = adapterFor(config.kind, config);
+  if (!least) return;
+  const packaged = await packageVersion(command, least.package);
+  const found = packaged === undefined ? await printedVersion(command, config, run) : { version: packaged };
+  const needs = `agents.${name} needs ${program} ${least.version} or later`;
+  if ("problem" in found)
+    throw new SetupError(`${needs}, but \`--version\` ${found.problem}. ${installHint}`);
+  if (isOlder(found.version, least.version)) {
+    throw new SetupError(`${needs}, but ${command[0]} is ${found.version}. ${installHint}`);
+  }
 }
 
 function locate(name: string, config: AgentConfig, environment: Environment): string {

@@ -1,10 +1,13 @@
 import { unescape } from "node:querystring";
 import type { Settings } from "./config.js";
+import { loginFiles, tokensInLogin } from "./logins.js";
 import type { Variables } from "./variables.js";
 
 const SECRET_NAME =
   /token|secret|passw|passphrase|credential|apikey|(?:^|_)(?:key|auth|pass|pat|dsn|cookie)(?:_|$)/i;
-const MODEL_VENDOR = /^(?:ANTHROPIC|CLAUDE_CODE)_.*(?:KEY|TOKEN)$/;
+/** Covers every variable that a kind of agent inherits, and any other key of a provider's. */
+const MODEL_CREDENTIAL =
+  /^(?:ANTHROPIC|CLAUDE|CODEX|COPILOT|GEMINI|GOOGLE|OPENAI)_.*(?:KEY|TOKEN|HEADERS)$|_API_KEY$|^(?:GH|GITHUB)_TOKEN$/;
 const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
 
 /** A user name this long, with no password, is a token. */
@@ -22,7 +25,7 @@ export function collectSecrets(
     ...used,
     // An agent with no key in the config takes the one that the service was started with.
     ...Object.entries(environment).flatMap(([name, value]) =>
-      value && MODEL_VENDOR.test(name) ? [[name, value] as const] : [],
+      value && MODEL_CREDENTIAL.test(name) ? [[name, value] as const] : [],
     ),
     ...repos.flatMap((repo) => [...Object.entries(repo.env), ...Object.entries(repo.setupEnv)]),
     ...Object.values(settings.agents)
@@ -40,13 +43,23 @@ export function collectSecrets(
     linear?.oauth?.clientSecret,
     ...notify.flatMap((channel) => ("secret" in channel ? [channel.url, channel.secret] : [channel.url])),
     ...variables.filter(([name]) => looksSecret(name)).map(([, value]) => value),
+    ...variables.filter(([name]) => name.endsWith("_HEADERS")).flatMap(([, value]) => secretHeaders(value)),
     ...urls.flatMap(credentialsIn),
+    ...loginFiles(settings).flatMap(tokensInLogin),
   ];
   return [...new Set(secrets.filter((secret): secret is string => Boolean(secret)))];
 }
 
 function looksSecret(name: string): boolean {
   return SECRET_NAME.test(name) && !LOCATION_NAME.test(name);
+}
+
+/** From lines of `Name: value`. The last word leaves out a scheme such as `Bearer`. */
+function secretHeaders(lines: string): (string | undefined)[] {
+  return lines.split("\n").flatMap((line) => {
+    const [name = "", ...words] = line.trim().split(/[:\s]+/);
+    return /auth|key|token|secret|cookie/i.test(name) ? [words.at(-1)] : [];
+  });
 }
 
 function credentialsIn(url: string | undefined): string[] {

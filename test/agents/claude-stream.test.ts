@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { ClaudeStream } from "../../src/agents/claude-stream.js";
+import { ClaudeStream } from "../../src/agents/claude/stream.js";
 import type { Ending } from "../../src/workspace/process.js";
+import { replay } from "./replay.js";
 
 /** What Claude Code 2.1.358 printed against the scripted model, without its `init` event. */
 function recorded(name: string) {
@@ -11,19 +12,17 @@ function recorded(name: string) {
 }
 
 function outcome(lines: string[], ending: Ending = { kind: "exit", code: 0 }, stderr = "") {
-  const stream = new ClaudeStream();
-  for (const line of lines) stream.read(line);
-  return stream.outcome({ ending, tail: `${lines.join("\n").slice(-2000)}\n${stderr}` });
+  return replay(new ClaudeStream(), lines, ending, stderr).result;
 }
 
 test.each(["report", "partial-messages"])("the result of %s is the final message", (name) => {
-  expect(outcome(recorded(name))).toEqual({ ok: true, message: "Done." });
+  expect(outcome(recorded(name))).toMatchObject({ ok: true, message: "Done." });
 });
 
 test("structured output wins over the text beside it", () => {
   const events = recorded("verdict");
   const result = JSON.stringify({ ...JSON.parse(events.at(-1)!), result: "All done!" });
-  expect(outcome([...events.slice(0, -1), result])).toEqual({
+  expect(outcome([...events.slice(0, -1), result])).toMatchObject({
     ok: true,
     message: JSON.stringify({ auditId: "a1", pass: false, criteria: [], gaps: ["No tests"] }),
   });
@@ -48,7 +47,10 @@ test.each([
 
 test("lines that are no event are passed over", () => {
   const garbage = ["", "warning: x", "{", "null", '{"type":"result"}', '{"type":"new"}', "\ufffd"];
-  expect(outcome([...garbage, ...recorded("report"), ...garbage])).toEqual({ ok: true, message: "Done." });
+  expect(outcome([...garbage, ...recorded("report"), ...garbage])).toMatchObject({
+    ok: true,
+    message: "Done.",
+  });
 });
 
 test("exit 0 without a result is a failure", () => {
@@ -66,6 +68,21 @@ test("a good result does not excuse a bad exit", () => {
 test("a failure shows what the agent last did and its stderr, not raw events", () => {
   const silence = { kind: "silence", afterMs: 600_000 } as const;
   expect(outcome(recorded("report").slice(0, -1), silence, "out of memory\n")).toMatchObject({
-    failure: { kind: "timeout", output: 'Bash {"command":"echo hello"}\nDone.\nout of memory' },
+    failure: { kind: "silence", output: 'Bash {"command":"echo hello"}\nDone.\nout of memory' },
   });
+});
+
+test("events give the tools, the text and the running usage, and last the cost of this run alone", () => {
+  const { events } = replay(new ClaudeStream(0.001), recorded("report"));
+  expect(events).toEqual([
+    { type: "tool", name: "Bash", input: '{"command":"echo hello"}' },
+    { type: "usage", usage: { inputTokens: 100, cachedTokens: 0, outputTokens: 1, usd: null } },
+    { type: "tool-result", text: "hello", failed: false },
+    { type: "text", text: "Done." },
+    { type: "usage", usage: { inputTokens: 200, cachedTokens: 0, outputTokens: 2, usd: null } },
+    {
+      type: "usage",
+      usage: { inputTokens: 200, cachedTokens: 0, outputTokens: 40, usd: expect.closeTo(0.0006, 6) },
+    },
+  ]);
 });

@@ -5,7 +5,7 @@ import { workplace } from "./workplace.js";
 
 // A script takes the CLI's place here. claude.agents.test.ts runs the real one.
 const CLI = "lib/node_modules/@anthropic-ai/claude-code/bin/claude";
-const CONFIG = { kind: "claude" as const, args: [], mounts: [], env: {} };
+const CONFIG = { kind: "claude" as const, args: [], mcp: {}, mounts: [], env: {} };
 
 async function installed(script = 'echo "{}"') {
   const place = await workplace({ [CLI]: `#!/bin/sh\n${script}\n` });
@@ -52,6 +52,6 @@ test("a silent run is stopped", async () => {
   const { root, run } = await installed("exec sleep 60");
   const result = await run(CONFIG, { environment: { PATH: root }, limits: { run: 50_000, silence: 50 } });
   expect(result).toMatchObject({
-    failure: { kind: "timeout", summary: expect.stringContaining("without output") },
+    failure: { kind: "silence", summary: expect.stringContaining("without output") },
   });
 });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { AgentEvent } from "../../src/agents/agent.js";
 import type { AgentConfig } from "../../src/config/config.js";
 import { workplace } from "./workplace.js";
 
@@ -74,4 +75,51 @@ test("only a worker's checkout is writable", async () => {
   await run(shell(":"), { role: "auditor" });
   expect(started.map(({ writable }) => writable)).toEqual([[checkout], []]);
   expect(started[1]?.readable).toContain(checkout);
+});
+
+test("it gets its arguments and the model of the run", async () => {
+  const { run } = await workplace();
+  const agent = { ...shell('echo "$0 $COUNTERSIGN_MODEL"'), args: ["--fast"], model: "small" };
+  expect(await run(agent)).toMatchObject({ message: "--fast small\n" });
+  expect(await run(agent, { model: "large" })).toMatchObject({ message: "--fast large\n" });
+});
+
+test("stderr is progress, apart from well-formed notices", async () => {
+  const { run } = await workplace();
+  const malformed = 'countersign: {"usage":{"inputTokens":-1,"outputTokens":2}}';
+  const LINES = [
+    "reading",
+    'countersign: {"usage":{"inputTokens":10,"outputTokens":2}}',
+    malformed,
+    'countersign: {"usage":{"inputTokens":30,"outputTokens":5,"cachedTokens":7,"usd":0.5}}',
+    'countersign: {"failure":"outage"}',
+  ].join("\n");
+  const events: AgentEvent[] = [];
+
+  const result = await run(shell('printf %s "$LINES" >&2', { LINES }), {
+    onEvent: (event) => events.push(event),
+  });
+
+  const usage = { inputTokens: 30, cachedTokens: 7, outputTokens: 5, usd: 0.5 };
+  expect(result).toEqual({ ok: true, message: "", usage });
+  expect(events).toEqual([
+    { type: "text", text: "reading" },
+    { type: "usage", usage: { inputTokens: 10, cachedTokens: 0, outputTokens: 2, usd: null } },
+    { type: "text", text: malformed },
+    { type: "usage", usage },
+  ]);
+});
+
+test("a failure notice classifies a non-zero exit", async () => {
+  const { run } = await workplace();
+  const resetAt = Date.now() + 3_600_000;
+  const NOTICE = JSON.stringify({ failure: "quota", resetAt: new Date(resetAt) });
+  const result = await run(shell('echo "countersign: $NOTICE" >&2; exit 1', { NOTICE }));
+  expect(result).toMatchObject({ failure: { kind: "quota", resetAt } });
+});
+
+test("a request's deadline replaces the run limit", async () => {
+  const { run } = await workplace();
+  const result = await run(shell("exec sleep 60"), { deadlineMs: 40 });
+  expect(result).toMatchObject({ failure: { kind: "timeout", summary: "timed out after 40ms" } });
 });

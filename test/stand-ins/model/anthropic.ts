@@ -71,7 +71,7 @@ export async function startModel(...steps: Step[]): Promise<ModelStandIn> {
     }
     const request = parseRequest(await json(incoming));
     requests.push(request);
-    if (incoming.headers["x-api-key"] !== API_KEY) {
+    if (incoming.headers["x-api-key"] !== API_KEY && incoming.headers.authorization !== `Bearer ${API_KEY}`) {
       return { status: 401, type: "authentication_error", message: "invalid x-api-key" };
     }
     const step = steps.shift() ?? refusal("The model's script has no step left.");

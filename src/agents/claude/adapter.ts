@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import type { Adapter, ConfigOf } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+import { type Account, agentVariables } from "../credentials.js";
+import { readLogin } from "../home.js";
+import { isFolder } from "../program.js";
+import { runCli } from "../run-cli.js";
+import { withTotals } from "../session.js";
+import { ClaudeStream } from "./stream.js";
+
+type Config = ConfigOf<"claude">;
+
+const ACCOUNT: Account = {
+  credentials: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
+  companions: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
+  reserved: /^(?:ANTHROPIC|CLAUDE)_/,
+};
+const LOGIN_FILE = ".claude/.credentials.json";
+const MCP_FILE = ".claude/countersign-mcp.json";
+/** The CLI refuses a budget of nothing. */
+const LEAST_BUDGET_USD = 0.0001;
+
+const SETTINGS = {
+  // Otherwise `@path` in an issue pastes that file into the prompt, even from outside the checkout.
+  CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  // The default spends three minutes on a bad key. The service retries a failed stage itself.
+  CLAUDE_CODE_MAX_RETRIES: "3",
+};
+
+// Partial messages keep a long reply from looking like silence.
+const HEADLESS_FLAGS = ["--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"];
+/** Read-only tools, none of the checkout's instructions, hooks or skills, and no MCP servers at all. */
+const AUDITOR_FLAGS = [
+  "--safe-mode",
+  "--restricted",
+  "--strict-mcp-config",
+  "--tools=Read,Grep,Glob",
+  "--permission-mode=dontAsk",
+];
+
+/** The Claude Code CLI, headless. */
+export function claudeAdapter(config: Config): Adapter {
+  return {
+    program: config.command?.[0] ?? "claude",
+    installHint:
+      "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
+    least: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    async run(program, deps, request, signal) {
+      const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
+      const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
+      const cli = {
+        program,
+        config,
+        args: [...flags(config, request), ...config.args],
+        env: agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings),
+        // The CLI takes a leading slash for one of its own commands, and never asks the model.
+        stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
+        files: {
+          [LOGIN_FILE]: await readLogin(config),
+          [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined,
+        },
+        reader,
+      };
+      return withTotals(await runCli(cli, deps, request, signal), reader.totals, request);
+    },
+  };
+}
+
+/** Values are joined on with `=`, so that none can pass for a flag. */
+function flags(config: Config, request: AgentRequest): string[] {
+  const { role, system, readable, resultSchema, model = config.model, resume, budgetUsd } = request;
+  return [
+    ...HEADLESS_FLAGS,
+    ...(role === "auditor" ? [...AUDITOR_FLAGS, `--system-prompt=${system}`] : workerFlags(config, request)),
+    ...[...readable, ...config.mounts].filter(isFolder).map((folder) => `--add-dir=${folder}`),
+    ...(model === undefined ? [] : [`--model=${model}`]),
+    ...(resultSchema === undefined ? [] : [`--json-schema=${JSON.stringify(resultSchema)}`]),
+    ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
+    ...(budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(budgetUsd, LEAST_BUDGET_USD)}`]),
+  ];
+}
+
+function workerFlags({ mcp }: Config, { system, home }: AgentRequest): string[] {
+  const tools = ["Bash", ...Object.keys(mcp).map((name) => `mcp__${name}`)];
+  return [
+    "--permission-mode=acceptEdits",
+    `--allowedTools=${tools.join(",")}`,
+    `--append-system-prompt=${system}`,
+    `--mcp-config=${join(home, MCP_FILE)}`,
+  ];
+}
+
+/** A file and not an argument, because a server's `env` may hold keys. */
+function mcpConfig({ mcp }: Config): string {
+  const servers = Object.entries(mcp).map(
+    ([
+      name,
+      {
+        command: [command, ...args],
+        env,
+      },
+    ]) => [name, { command, args, env }] as const,
+  );
+  return JSON.stringify({ mcpServers: Object.fromEntries(servers) });
+}

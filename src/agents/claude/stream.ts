@@ -1,0 +1,114 @@
+import type { Usage } from "../../dispatch/usage.js";
+import type { AgentEvent } from "../agent.js";
+import { classifyError, type FailureKind, plausibleReset } from "../failures.js";
+import { parseJsonLine } from "../json-line.js";
+import type { StreamReader } from "../run-cli.js";
+import type { Conclusion } from "../run-record.js";
+import { eventSchema, type ResultEvent, type Tokens } from "./events.js";
+
+const TOKEN_KINDS = ["inputTokens", "cachedTokens", "outputTokens"] as const;
+/** Subagents' messages interleave, but never more than a few at a time. */
+const REMEMBERED_MESSAGES = 100;
+const MAX_ID_LENGTH = 200;
+
+/** The CLI's own name for the error is all there is when no request was answered. */
+const API_ERRORS = new Map<string | undefined, FailureKind>([
+  ["billing_error", "quota"],
+  ["authentication_failed", "auth"],
+  ["server_error", "outage"],
+]);
+
+/** Follows the `stream-json` output of one Claude Code run. */
+export class ClaudeStream implements StreamReader {
+  /** What the CLI has counted for the whole session, once it has said. */
+  totals: Usage | undefined;
+  private result: ResultEvent | undefined;
+  private apiError: string | undefined;
+  private spentLimit: { resetsAt?: number | undefined } | undefined;
+  private readonly tokens: Tokens = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+  private readonly messages = new Map<string, Tokens>();
+  private streamingId = "";
+
+  constructor(private readonly earlierUsd = 0) {}
+
+  read(line: string): AgentEvent[] {
+    const event = parseJsonLine(eventSchema, line);
+    switch (event?.type) {
+      case "system":
+        return [{ type: "session", id: event.session_id }];
+      case "stream_event":
+        if (event.event.type === "message_delta") return this.count(this.streamingId, event.event.usage);
+        this.streamingId = event.event.message.id;
+        return this.count(this.streamingId, event.event.message.usage);
+      case "assistant":
+        this.apiError = event.error ?? undefined;
+        return [
+          ...event.message.content.flatMap(activity),
+          ...this.count(event.message.id, event.message.usage),
+        ];
+      case "user":
+        return event.message.content
+          .filter(({ type }) => type === "tool_result")
+          .map(({ content, is_error }) => ({ type: "tool-result", text: content, failed: is_error }));
+      case "rate_limit_event":
+        this.spentLimit = event.rate_limit_info.status === "rejected" ? event.rate_limit_info : undefined;
+        return [];
+      case "result":
+        this.result = event;
+        return [{ type: "usage", usage: this.finalUsage(event) }];
+      default:
+        return [];
+    }
+  }
+
+  conclude(): Conclusion {
+    const { result } = this;
+    if (!result) return undefined;
+    if (result.is_error) {
+      const detail = result.result || result.errors?.join("; ") || result.subtype;
+      const resetAt = plausibleReset((this.spentLimit?.resetsAt ?? 0) * 1000);
+      return { failure: this.classify(result, detail), detail, resetAt };
+    }
+    const structured = result.structured_output;
+    return { message: structured == null ? (result.result ?? "") : JSON.stringify(structured) };
+  }
+
+  private classify({ subtype, api_error_status }: ResultEvent, detail: string): FailureKind {
+    if (subtype === "error_max_budget_usd") return "budget";
+    if (detail.startsWith("No conversation found")) return "lost-session";
+    if (this.apiError === undefined && api_error_status == null) return "crash";
+    if (this.apiError === "rate_limit" && this.spentLimit) return "quota";
+    const status = api_error_status ?? (this.apiError === "rate_limit" ? 429 : undefined);
+    return API_ERRORS.get(this.apiError) ?? classifyError(detail, status);
+  }
+
+  /** One message's counts come several times, and grow as it streams. */
+  private count(messageId: string, told: Tokens): AgentEvent[] {
+    const id = messageId.slice(0, MAX_ID_LENGTH);
+    const counted = this.messages.get(id) ?? { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+    const grown = TOKEN_KINDS.filter((kind) => told[kind] > counted[kind]);
+    for (const kind of grown) {
+      this.tokens[kind] += told[kind] - counted[kind];
+      counted[kind] = told[kind];
+    }
+    if (this.messages.size >= REMEMBERED_MESSAGES && !this.messages.has(id)) {
+      const [oldest = ""] = this.messages.keys();
+      this.messages.delete(oldest);
+    }
+    this.messages.set(id, counted);
+    return grown.length > 0 ? [{ type: "usage", usage: { ...this.tokens, usd: null } }] : [];
+  }
+
+  private finalUsage({ usage, total_cost_usd: total }: ResultEvent): Usage {
+    for (const kind of TOKEN_KINDS) this.tokens[kind] = Math.max(this.tokens[kind], usage?.[kind] ?? 0);
+    if (total === undefined) return { ...this.tokens, usd: null };
+    this.totals = { ...this.tokens, usd: total };
+    // A total below the earlier one means that the CLI has counted from nothing again.
+    return { ...this.tokens, usd: total >= this.earlierUsd ? total - this.earlierUsd : total };
+  }
+}
+
+function activity({ text, name, input }: { text?: string; name?: string; input?: unknown }): AgentEvent[] {
+  if (name !== undefined) return [{ type: "tool", name, input: JSON.stringify(input ?? {}) }];
+  return text ? [{ type: "text", text }] : [];
+}

@@ -1,0 +1,82 @@
+import { realpathSync } from "node:fs";
+import { succeeded } from "../../workspace/process.js";
+import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+import { type Account, agentVariables } from "../credentials.js";
+import { readLogin } from "../home.js";
+import { filesNamedBy } from "../program.js";
+import { runCli } from "../run-cli.js";
+import { withTotals } from "../session.js";
+import { KEY_VARIABLES, settingsFile } from "./settings.js";
+import { CodexStream } from "./stream.js";
+
+const ACCOUNT: Account = {
+  credentials: KEY_VARIABLES,
+  companions: ["OPENAI_BASE_URL"],
+  reserved: /^(?:CODEX|OPENAI)_/,
+};
+const PROBE_DEADLINE_MS = 30_000;
+
+/** The Codex CLI, headless. */
+export function codexAdapter(config: ConfigOf<"codex">): Adapter {
+  return {
+    program: config.command?.[0] ?? "codex",
+    installHint:
+      "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
+    least: { package: "@openai/codex", version: "0.177.3" },
+    async run(program, deps, request, signal) {
+      const { role, resume, prompt, checkout, home } = request;
+      const auditing = role === "auditor";
+      // Its own sandbox would keep a worker from `git commit` and from the network.
+      const readOnly = auditing && (await ownSandboxWorks(program, config, deps, request, signal));
+      const env = agentVariables(ACCOUNT, config, { request, environment: deps.environment });
+      const reader = new CodexStream(resume?.totals);
+      const cli = {
+        program,
+        config,
+        args: [
+          "exec",
+          "--json",
+          "--skip-git-repo-check",
+          `--sandbox=${readOnly ? "read-only" : "danger-full-access"}`,
+          ...(auditing ? ["--ignore-rules"] : []),
+          ...config.args,
+          ...(resume ? ["resume", resume.id] : []),
+          "-",
+        ],
+        env,
+        // No flag keeps it from loading the skills of the folder that it starts in.
+        cwd: auditing ? home : checkout,
+        stdin: auditing ? `The repository is at ${checkout}. Run your commands there.\n\n${prompt}` : prompt,
+        files: {
+          ".codex/config.toml": settingsFile(config, request, env),
+          ".codex/auth.json": await readLogin(config),
+        },
+        reader,
+      };
+      return withTotals(await runCli(cli, deps, request, signal), reader.totals, request);
+    },
+  };
+}
+
+/** Where it cannot start, as in most containers, every command fails and the CLI still exits with 0. */
+async function ownSandboxWorks(
+  program: string,
+  config: ConfigOf<"codex">,
+  { run }: AgentDeps,
+  request: AgentRequest,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const command = [realpathSync(program), ...(config.command?.slice(1) ?? [])] as const;
+  const { ending } = await run(
+    {
+      ...confinement(request, [...filesNamedBy(command), ...config.mounts]),
+      cwd: request.home,
+      argv: [...command, "sandbox", "--", "/bin/sh", "-c", ":"],
+      env: config.env,
+      deadlineMs: PROBE_DEADLINE_MS,
+    },
+    signal,
+  );
+  return succeeded(ending);
+}

@@ -1,0 +1,65 @@
+import { stringify } from "smol-toml";
+import type { ConfigOf } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+import type { Environment } from "../program.js";
+
+export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+
+/** The auditor starts outside the checkout. These keep the CLI from looking around where it does start. */
+const AUDITOR_SETTINGS = {
+  project_doc_max_bytes: 0,
+  project_root_markers: [],
+  skills: { include_instructions: false },
+  web_search: "disabled",
+};
+
+/** The text of `config.toml`. `env` is what the CLI will be started with. */
+export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, env: Environment): string {
+  return stringify({
+    model: request.model ?? config.model,
+    developer_instructions: request.system || undefined,
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    cli_auth_credentials_store: "file",
+    // A login shell would replace the PATH that leads to the repo's toolchain.
+    allow_login_shell: false,
+    analytics: { enabled: false },
+    features: {
+      // With the provider down, it would otherwise retry until the run limit.
+      unbounded_connection_retries: false,
+      // A snapshot would leave the environment in the home.
+      shell_snapshot: false,
+    },
+    shell_environment_policy: { exclude: KEY_VARIABLES },
+    model_provider: "countersign",
+    model_providers: { countersign: provider(config, env) },
+    ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config) }),
+  });
+}
+
+/** The built-in provider's retries cannot be changed, and it tries WebSockets that a gateway may not have. */
+function provider({ baseUrl }: ConfigOf<"codex">, env: Environment): object {
+  const key = KEY_VARIABLES.find((name) => env[name]);
+  return {
+    name: "OpenAI",
+    wire_api: "responses",
+    base_url: baseUrl ?? env.OPENAI_BASE_URL,
+    ...(key === undefined ? { requires_openai_auth: true } : { env_key: key }),
+    request_max_retries: 1,
+    stream_max_retries: 1,
+  };
+}
+
+function mcpServers({ mcp }: ConfigOf<"codex">): object {
+  return Object.fromEntries(
+    Object.entries(mcp).map(
+      ([
+        name,
+        {
+          command: [command, ...args],
+          env,
+        },
+      ]) => [name, { command, args, env, required: true, default_tools_approval_mode: "approve" }],
+    ),
+  );
+}

@@ -1,0 +1,18 @@
+import type { AgentEvent } from "../../src/agents/agent.js";
+import type { StreamReader } from "../../src/agents/run-cli.js";
+import { RunRecord } from "../../src/agents/run-record.js";
+import type { Ending } from "../../src/workspace/process.js";
+
+/** The events and the result of a run that printed these lines. */
+export function replay(
+  reader: StreamReader,
+  lines: string[],
+  ending: Ending = { kind: "exit", code: 0 },
+  stderr = "",
+) {
+  const events: AgentEvent[] = [];
+  const record = new RunRecord((event) => events.push(event));
+  for (const event of lines.flatMap((line) => reader.read(line))) record.add(event);
+  record.addStderr(stderr);
+  return { events, result: record.result(ending, reader.conclude({ ending, stderr })) };
+}
