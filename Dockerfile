@@ -12,7 +12,7 @@ RUN npm run build \
 
 FROM base
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git openssh-client procps tini \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/*
 
 # npm packages of agent CLIs, separated by spaces. See docs/docker.md.

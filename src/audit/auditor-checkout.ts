@@ -1,9 +1,12 @@
 import picomatch from "picomatch";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
+import { nulSeparated } from "../workspace/git.js";
 import { Repository } from "../workspace/repository.js";
 import type { ChangedFile } from "./change.js";
 import { INSTRUCTION_FILES } from "./instruction-files.js";
 import type { Subject } from "./subject.js";
+
+type Difference = Pick<ChangedFile, "path" | "status">;
 
 /**
  * A checkout in which none of the change's code has run. Its instruction files are the base's, and its symbolic
@@ -16,23 +19,41 @@ export async function createAuditorCheckout(
 ): Promise<Checkout> {
   const checkout = await createCheckout(subject.repo, directory, {
     commit: subject.commit,
+    base: subject.base,
     branch: subject.branch,
     symlinks: false,
   });
+  const { signal } = subject.repo;
+  await restoreInstructions(new Repository(checkout.path, signal), subject.base, files);
+  for (const { path, base, commit } of checkout.submodules) {
+    if (commit === base) continue;
+    const submodule = new Repository(path, signal);
+    await restoreInstructions(submodule, base, await differences(submodule, base, commit));
+  }
+  return checkout;
+}
+
+async function restoreInstructions(untouched: Repository, base: string, files: Difference[]): Promise<void> {
   const isInstruction = picomatch(INSTRUCTION_FILES, { dot: true, nocase: true });
   const tampered = files.filter(({ path }) => isInstruction(path));
-  const untouched = new Repository(checkout.path, subject.repo.signal);
   const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
   const added = tampered.filter(({ status }) => status === "added");
   if (added.length > 0)
     await untouched.git(["rm", "--quiet", "--force", ...fromStdin], { input: pathList(added) });
   const altered = tampered.filter(({ status }) => status !== "added");
-  if (altered.length > 0)
-    await untouched.git(["checkout", subject.base, ...fromStdin], { input: pathList(altered) });
-  return checkout;
+  if (altered.length > 0) await untouched.git(["checkout", base, ...fromStdin], { input: pathList(altered) });
 }
 
-function pathList(files: ChangedFile[]): string {
+async function differences(repo: Repository, base: string, commit: string): Promise<Difference[]> {
+  const fields = nulSeparated(
+    (await repo.git(["diff-tree", "-r", "-z", "--name-status", base, commit])).stdout,
+  );
+  return fields.flatMap((path, index): Difference[] =>
+    index % 2 === 1 ? [{ path, status: fields[index - 1] === "A" ? "added" : "modified" }] : [],
+  );
+}
+
+function pathList(files: Difference[]): string {
   return files.map(({ path }) => `${path}\0`).join("");
 }

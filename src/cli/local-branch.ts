@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { SetupError } from "../common/errors.js";
+import { keyedLimit } from "../common/keyed-limit.js";
 import type { Config, RepoConfig } from "../config/config.js";
 import { catchUp } from "../workspace/commits.js";
 import { GitError } from "../workspace/git.js";
+import { Mirror } from "../workspace/mirror.js";
 import { Repository } from "../workspace/repository.js";
 import { CommandFailed } from "./terminal.js";
 
@@ -10,7 +12,7 @@ export interface LocalBranch {
   name: string;
   settings: RepoConfig;
   /** A copy in `dataDir`. */
-  repo: Repository;
+  repo: Mirror;
   baseBranch: string;
   base: string;
   /** The branch with the base merged in, since that is what would land. */
@@ -28,7 +30,9 @@ export async function openLocalBranch(
   const baseRef = request.base ?? (await defaultBase(own, settings));
   const [head, base] = [await commitOf(own, request.ref), await commitOf(own, baseRef)];
 
-  const repo = new Repository(join(config.dataDir, "mirror.git"), signal);
+  const origin = await own.line(["config", "remote.origin.url"], { expect: [1] });
+  const remote = { url: origin || own.path.replace(/\/\.git$/, ""), clone: own.path };
+  const repo = new Mirror(join(config.dataDir, "mirror.git"), signal, remote, keyedLimit(1));
   await own.git(["clone", "--quiet", "--bare", "--template=", ".", repo.path]);
   // The clone of a shallow repository, as CI makes them, holds only its branches.
   if (!(await repo.resolve(`${head}^{commit}`)) || !(await repo.resolve(`${base}^{commit}`))) {

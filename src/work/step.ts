@@ -37,7 +37,12 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
 
   return workshop.withScratch(dispatch.id, async (directory) => {
     const home = await workerHome(config.dataDir, dispatch.id, worker.name);
-    const checkout = await createCheckout(mirror, directory, { home, commit, branch: target.branch });
+    const checkout = await createCheckout(mirror, directory, {
+      home,
+      commit,
+      base: heads.base,
+      branch: target.branch,
+    });
     const snapshots = await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
     const shell = { run, repo: repo.settings, deadlineMs: config.limits.run, signal, log };
     return withRepoCommands(checkout, shell, async (commands) => {

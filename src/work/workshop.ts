@@ -6,7 +6,7 @@ import type { RepoConfig } from "../config/config.js";
 import type { Trackers } from "../trackers/index.js";
 import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
-import { isSameOrigin } from "../workspace/remotes.js";
+import { isSameOrigin, tokensFor } from "../workspace/remotes.js";
 import { scratchIn, type WithScratch } from "../workspace/scratch.js";
 
 export interface OpenRepo {
@@ -42,7 +42,7 @@ export function createWorkshop(
     // GitHub's token goes to GitHub alone.
     const remote: GitRemote =
       host && hosted && isSameOrigin(url, hosted.cloneUrl)
-        ? { url, authorization: () => host.gitAuthorization(name, signal) }
+        ? { url, authorization: tokensFor(name, url, (repo) => host.gitAuthorization(repo, signal)) }
         : { url };
     return { settings, mirror: await openMirror(name, remote, signal), webUrl: hosted?.webUrl ?? null };
   }

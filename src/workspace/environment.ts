@@ -42,6 +42,11 @@ const MANAGER_DEFAULTS = {
   ASDF_DATA_DIR: ".asdf",
 };
 
+/** Java takes its home from the user's account, not from `HOME`. Maven splits these options at spaces. */
+export function mavenEnvironment(home: string, options = ""): Record<string, string> {
+  return /\s/.test(home) ? {} : { MAVEN_OPTS: `-Duser.home=${home} ${options}`.trim() };
+}
+
 /** The part of the service's environment that untrusted processes get. */
 export function inheritedEnvironment(): Record<string, string> {
   const env: Record<string, string> = {};

@@ -7,8 +7,10 @@ const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 
 export interface GitRemote {
   url: string;
-  /** A fresh `Authorization` header, where the service holds the credential. */
-  authorization?: () => Promise<string>;
+  /** A fresh `Authorization` header for a URL on this origin, where the service holds the credential. */
+  authorization?: (url: string) => Promise<string>;
+  /** The git directory of a user's own clone, which may hold submodules and LFS objects that are not pushed yet. */
+  clone?: string;
 }
 
 export interface GitOptions {
@@ -18,6 +20,8 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** Set for commands that use the network. Only these read the operator's git config and credentials. */
   remote?: GitRemote;
+  /** Settings for a command that has a `remote`. */
+  config?: Record<string, string>;
   /** Exit codes other than 0 that are answers, not errors. */
   expect?: number[];
 }
@@ -37,6 +41,8 @@ export const PLAIN_GIT_ENV: Readonly<Record<string, string>> = {
   GIT_CONFIG_NOSYSTEM: "1",
   GIT_ATTR_NOSYSTEM: "1",
   GIT_LITERAL_PATHSPECS: "1",
+  // Otherwise git-lfs would download from wherever the checkout's own files say.
+  GIT_LFS_SKIP_SMUDGE: "1",
   GIT_AUTHOR_NAME: "Countersign",
   GIT_AUTHOR_EMAIL: "countersign@noreply.invalid",
   GIT_COMMITTER_NAME: "Countersign",
@@ -45,10 +51,10 @@ export const PLAIN_GIT_ENV: Readonly<Record<string, string>> = {
 
 /** Runs git with the service's own rights: never in a directory that an untrusted process has touched. */
 export async function git(args: string[], options: GitOptions): Promise<GitResult> {
-  const { cwd, signal, input, remote, expect = [] } = options;
+  const { cwd, signal, input, remote, config = {}, expect = [] } = options;
   const result = await execa("git", ["-c", `core.hooksPath=${devNull}`, "-c", "gc.auto=0", ...args], {
     cwd,
-    env: { ...inheritedEnv(), ...(remote ? await remoteEnv(remote) : PLAIN_GIT_ENV), ...options.env },
+    env: { ...inheritedEnv(), ...(remote ? await remoteEnv(remote, config) : PLAIN_GIT_ENV), ...options.env },
     extendEnv: false,
     stdin: typeof input === "string" ? [[input]] : (input ?? "ignore"),
     cancelSignal: signal,
@@ -80,12 +86,17 @@ function inheritedEnv(): Record<string, string | undefined> {
 }
 
 /** The header travels in the environment, where other users cannot read it, and goes to this URL alone. */
-async function remoteEnv({ url, authorization }: GitRemote): Promise<Record<string, string>> {
-  if (!authorization) return {};
-  const index = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-  return {
-    GIT_CONFIG_COUNT: String(index + 1),
-    [`GIT_CONFIG_KEY_${index}`]: `http.${url}.extraHeader`,
-    [`GIT_CONFIG_VALUE_${index}`]: `Authorization: ${await authorization()}`,
-  };
+async function remoteEnv(
+  { url, authorization }: GitRemote,
+  config: Record<string, string>,
+): Promise<Record<string, string>> {
+  const settings = Object.entries(config);
+  if (authorization) settings.push([`http.${url}.extraHeader`, `Authorization: ${await authorization(url)}`]);
+  const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  const env: Record<string, string> = { GIT_CONFIG_COUNT: String(first + settings.length) };
+  for (const [offset, [key, value]] of settings.entries()) {
+    env[`GIT_CONFIG_KEY_${first + offset}`] = key;
+    env[`GIT_CONFIG_VALUE_${first + offset}`] = value;
+  }
+  return env;
 }

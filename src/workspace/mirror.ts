@@ -23,7 +23,7 @@ export class Mirror extends Repository {
   constructor(
     path: string,
     signal: AbortSignal,
-    private readonly remote: GitRemote,
+    readonly remote: GitRemote,
     private readonly oneAtATime: KeyedLimit,
   ) {
     super(path, signal);
@@ -45,7 +45,7 @@ export class Mirror extends Repository {
     // A pattern may match nothing, where a plain name that is missing would fail the whole fetch.
     const patterns = [`refs/heads/${baseBranch}*`, `refs/heads/${branch}*`, checkpointRef(dispatchId, "*")];
     const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
-    return this.oneAtATime(this.path, async () => {
+    return this.exclusively("refs", async () => {
       const args = ["fetch", "--quiet", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
       await this.git(args, { remote: this.remote });
       const [base, published] = await Promise.all([
@@ -62,17 +62,26 @@ export class Mirror extends Repository {
   /** Puts a commit where any node can find it, away from branches and their CI. */
   async checkpoint(dispatchId: string, runId: string, commit: string): Promise<Checkpoint> {
     const ref = checkpointRef(dispatchId, runId);
-    // Giving up here would throw away an agent's whole run, so a brief outage is waited out.
+    await this.persistently(() => this.push(commit, ref));
+    return { ref, commit };
+  }
+
+  /** For saving work. Giving up would throw away an agent's whole run, so a brief outage is waited out. */
+  async persistently<T>(action: () => Promise<T>): Promise<T> {
     for (let tries = 0; ; tries += 1) {
       try {
-        await this.push(commit, ref);
-        return { ref, commit };
+        return await action();
       } catch (error) {
         const pause = CHECKPOINT_RETRY_MS[tries];
         if (pause === undefined || error instanceof PermanentError) throw error;
         await sleep(pause, undefined, { signal: this.signal });
       }
     }
+  }
+
+  /** Runs take turns at each part of the mirror. */
+  exclusively<T>(part: "refs" | "lfs" | "packages", action: () => Promise<T>): Promise<T> {
+    return this.oneAtATime(join(this.path, part), action);
   }
 
   /** Never forces. A refusal by the remote's rules is permanent; a ref that has moved is not. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
-import type { RepoConfig } from "../config/config.js";
+import type { CheckConfig, RepoConfig } from "../config/config.js";
 import type { Checkout } from "./checkout.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "./process.js";
 
@@ -8,7 +8,7 @@ import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from
 export interface RepoCommands {
   /** Null where the repo has none. */
   setup(): Promise<ProcessResult | null>;
-  check(command: string, cwd: string): Promise<ProcessResult>;
+  check(check: CheckConfig): Promise<ProcessResult>;
 }
 
 export interface Shell {
@@ -30,8 +30,11 @@ export async function withRepoCommands<T>(
   const { setup, setupEnv, teardown } = shell.repo;
   try {
     return await use({
-      setup: async () => (setup ? runShell(checkout, shell, setup, { env: setupEnv }) : null),
-      check: (command, cwd) => runShell(checkout, shell, command, { cwd }),
+      setup: async () =>
+        setup
+          ? checkout.packages.around(() => runShell(checkout, shell, setup, { env: setupEnv }), shell.log)
+          : null,
+      check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, network }),
     });
   } finally {
     if (teardown) await tearDown(checkout, shell, teardown);
@@ -50,7 +53,7 @@ function runShell(
   checkout: Checkout,
   { run, repo, deadlineMs, signal }: Shell,
   command: string,
-  { cwd = ".", env = {} }: { cwd?: string; env?: Record<string, string> },
+  { cwd = ".", env = {}, network = true }: { cwd?: string; env?: Record<string, string>; network?: boolean },
 ): Promise<ProcessResult> {
   return run(
     {
@@ -60,6 +63,7 @@ function runShell(
       env: { CI: "true", ...repo.env, ...env },
       writable: [checkout.path],
       readable: [checkout.objects, ...repo.mounts],
+      network,
       deadlineMs,
     },
     signal,

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { START_NOTICE, startChild, type Child } from "./child.js";
 import { unfoldSignal } from "./ending.js";
-import { inheritedEnvironment } from "./environment.js";
+import { inheritedEnvironment, mavenEnvironment } from "./environment.js";
 import { Output } from "./output.js";
 import {
   describeEnding,
@@ -49,7 +49,14 @@ function confine(untrusted: UntrustedProcess, runId: string, tmp: string): Confi
     writable: distinctPaths([...writable, home, tmp]),
     readable: distinctPaths(readable),
     network,
-    env: { ...inheritedEnvironment(), ...env, HOME: home, TMPDIR: tmp, [RUN_VARIABLE]: runId },
+    env: {
+      ...inheritedEnvironment(),
+      ...env,
+      ...mavenEnvironment(home, env.MAVEN_OPTS),
+      HOME: home,
+      TMPDIR: tmp,
+      [RUN_VARIABLE]: runId,
+    },
   };
 }
 

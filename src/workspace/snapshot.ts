@@ -2,14 +2,17 @@ import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkout } from "./checkout.js";
 import { GitError, PLAIN_GIT_ENV } from "./git.js";
+import { enableLfsFilter, publishLfsFiles } from "./lfs/files.js";
+import type { Mirror } from "./mirror.js";
 import { describeEnding, type RunUntrusted, succeeded } from "./process.js";
 import type { Repository } from "./repository.js";
+import { withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
 const MAX_PACK_BYTES = 1024 ** 3;
 
 // Git would save a nested repository as a commit id that nobody can fetch. With an entry in the index, it is an
-// ordinary folder, and `add` drops that entry again. A real submodule has a file as its `.git`, and stays one.
+// ordinary folder, and `add` drops that entry again. A submodule that the worker added has a file as its `.git`, and stays one.
 const RECORD_TREE = `
   git read-tree "$START"
   empty=$(git hash-object --stdin < /dev/null)
@@ -41,7 +44,7 @@ export interface Snapshots {
   /** Notes what the setup left behind, so that it never counts as the agent's work. */
   markSetupDone(): Promise<void>;
   /** Copies the checkout's files into the mirror, and returns their tree. `into` may be bound to a later signal. */
-  take(into?: Repository): Promise<string>;
+  take(into?: Mirror): Promise<string>;
 }
 
 /**
@@ -49,7 +52,7 @@ export interface Snapshots {
  * objects comes out, and the mirror checks each of them.
  */
 export async function prepareSnapshots(
-  mirror: Repository,
+  mirror: Mirror,
   checkout: Checkout,
   gitDir: string,
   run: RunUntrusted,
@@ -58,6 +61,7 @@ export async function prepareSnapshots(
   await mkdir(join(gitDir, "refs"));
   await writeFile(join(gitDir, "HEAD"), `${checkout.commit}\n`);
   await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
+  if (checkout.source.usesLfs) await enableLfsFilter(gitDir);
   let afterSetup = "";
 
   async function treeFrom(script: string, signal: AbortSignal): Promise<string> {
@@ -86,9 +90,21 @@ export async function prepareSnapshots(
     take: async (into = mirror) => {
       const tree = await treeFrom(RECORD_TREE + (afterSetup ? UNDO_SETUP : "") + PACK_TREE, into.signal);
       await importPack(into, join(gitDir, "out.pack"));
-      return tree;
+      return shareable(into, checkout, tree, gitDir);
     },
   };
+}
+
+/** A tree that names no submodule commit and no LFS object that exists only on this machine. */
+async function shareable(mirror: Mirror, checkout: Checkout, taken: string, gitDir: string): Promise<string> {
+  const source = { ...checkout.source, mirror };
+  const fetchable = await withFetchableSubmodules(source, taken, checkout.commit);
+  if (!source.usesLfs) return fetchable;
+  const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir);
+  if (lost.length === 0) return tree;
+  throw new SnapshotError(
+    `These are LFS pointers to objects that do not exist: ${lost.slice(0, 20).join(", ")}`,
+  );
 }
 
 async function importPack(mirror: Repository, file: string): Promise<void> {

@@ -34,29 +34,52 @@ export async function withPathsFrom(
   return withEntries(repo, tree, new Map(paths.map((path) => [path, wanted.get(path) ?? null])));
 }
 
-/** Each path's mode and object id. */
-async function entriesOf(repo: Repository, tree: string): Promise<Map<string, string>> {
-  const { stdout } = await repo.git(["ls-tree", "-r", "-z", tree]);
-  return new Map(
-    nulSeparated(stdout).map((entry) => {
-      const tab = entry.indexOf("\t");
-      return [entry.slice(tab + 1), entry.slice(0, tab).replace(/ \w+ /, " ")];
-    }),
-  );
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  id: string;
+  /** NaN unless sizes were asked for. */
+  size: number;
 }
 
-async function withEntries(
+export async function listTree(repo: Repository, tree: string, { sizes = false } = {}): Promise<TreeEntry[]> {
+  const { stdout } = await repo.git(["ls-tree", "-r", "-z", ...(sizes ? ["--long"] : []), tree]);
+  return nulSeparated(stdout).map((entry) => {
+    const tab = entry.indexOf("\t");
+    const [mode = "", , id = "", size] = entry.slice(0, tab).split(/ +/);
+    return { path: entry.slice(tab + 1), mode, id, size: Number(size) };
+  });
+}
+
+/** Each path's mode and object id. */
+async function entriesOf(repo: Repository, tree: string): Promise<Map<string, string>> {
+  return new Map((await listTree(repo, tree)).map(({ path, mode, id }) => [path, `${mode} ${id}`]));
+}
+
+/** A tree like `tree`, with each of these paths set to a mode and an object id or, for null, removed. */
+export function withEntries(
   repo: Repository,
   tree: string,
   entries: Map<string, string | null>,
 ): Promise<string> {
-  const env = { GIT_INDEX_FILE: join(repo.path, `index-${randomUUID()}`) };
   const removal = `0 ${"0".repeat(tree.length)}`;
   const input = [...entries].map(([path, entry]) => `${entry ?? removal}\t${path}\0`).join("");
+  return withIndexOf(repo, tree, async (env) => {
+    await repo.git(["update-index", "-z", "--index-info"], { env, input });
+    return repo.line(["write-tree"], { env });
+  });
+}
+
+/** Lends the environment under which git has `tree` as its index. */
+export async function withIndexOf<T>(
+  repo: Repository,
+  tree: string,
+  use: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const env = { GIT_INDEX_FILE: join(repo.path, `index-${randomUUID()}`) };
   try {
     await repo.git(["read-tree", tree], { env });
-    await repo.git(["update-index", "-z", "--index-info"], { env, input });
-    return await repo.line(["write-tree"], { env });
+    return await use(env);
   } finally {
     await rm(env.GIT_INDEX_FILE, { force: true });
   }

@@ -15,7 +15,7 @@ async function repository() {
     const heads = await repo.fetch();
     const commit = start ?? heads.published ?? heads.base;
     const directory = await mkdtemp(join(repo.root, "work-"));
-    const { path } = await createCheckout(mirror, directory, { commit, branch: BRANCH });
+    const { path } = await createCheckout(mirror, directory, { commit, base: commit, branch: BRANCH });
     await writeFiles(path, files);
     await plainGit(path, "add", "--all");
     const tree = await plainGit(path, "write-tree");

@@ -22,6 +22,7 @@ async function workplace(setup?: string) {
   const { base } = await repo.fetch();
   const checkout = await createCheckout(repo.mirror, join(repo.root, "run"), {
     commit: base,
+    base,
     branch: BRANCH,
   });
   const gitDir = join(repo.root, "run", "snapshot");

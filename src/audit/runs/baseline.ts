@@ -46,7 +46,7 @@ export class Baseline implements Trial {
     }
   }
 
-  private keyOf({ run, cwd, junit }: Check): string {
+  private keyOf({ run, cwd, junit, network }: Check): string {
     const { base, brief, settings } = this.subject;
     const definition = JSON.stringify([
       brief.repo,
@@ -56,6 +56,7 @@ export class Baseline implements Trial {
       run,
       cwd,
       junit,
+      network,
     ]);
     return `base-run:1:${base}:${createHash("sha256").update(definition).digest("hex")}`;
   }

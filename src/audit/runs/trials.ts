@@ -80,7 +80,8 @@ export class Trials {
       const checkout = await createCheckout(repo, directory, {
         commit,
         branch,
-        base: { branch: brief.baseBranch, commit: base },
+        base,
+        baseBranch: brief.baseBranch,
       });
       return withRepoCommands(checkout, shell, async (commands) => {
         const trial: Trial = { brokenSetup: await setUp(commands), runs: new Map() };
@@ -102,15 +103,12 @@ async function setUp(commands: RepoCommands): Promise<CheckRun | null> {
   return result && !succeeded(result.ending) ? runOf(result) : null;
 }
 
-async function runCheck(
-  commands: RepoCommands,
-  checkout: string,
-  { run, cwd, junit }: Check,
-): Promise<CheckRun> {
-  if (!junit) return runOf(await commands.check(run, cwd));
+async function runCheck(commands: RepoCommands, checkout: string, check: Check): Promise<CheckRun> {
+  const { cwd, junit } = check;
+  if (!junit) return runOf(await commands.check(check));
   const place = { checkout, cwd, patterns: junit };
   await clearReports(place);
-  const result = runOf(await commands.check(run, cwd));
+  const result = runOf(await commands.check(check));
   const report = await readReports(place);
   if ("tests" in report) return { ...result, tests: report.tests };
   return { ...result, tests: report.empty ? [] : null, problem: report.problem };

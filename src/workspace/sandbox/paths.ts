@@ -13,6 +13,13 @@ export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
 
+/** A path in a checkout, for the service to write to. Where names ignore case, a link can take a folder's place. */
+export function placeIn(checkout: string, path: string): string {
+  const place = join(checkout, path);
+  if (realPath(place).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return place;
+  throw new PermanentError(`${path} goes through a symbolic link. Remove the link from the repository.`);
+}
+
 /** The directories from `top` down to the parent of `path`. */
 export function directoriesAbove(path: string, top: string): string[] {
   if (path === top || !isWithin(path, top)) return [];

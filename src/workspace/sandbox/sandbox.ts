@@ -1,4 +1,5 @@
 import { SetupError } from "../../common/errors.js";
+import type { Config } from "../../config/config.js";
 
 export interface Sandbox {
   readonly name: "bubblewrap" | "user" | "wrapper" | "off";
@@ -32,6 +33,19 @@ export interface Launch {
   /** Runs once the tree is dead, even if the service has died too. */
   cleanup?: readonly string[];
   release?: () => void;
+}
+
+/** Refuses at start-up what would otherwise fail in the middle of an audit. */
+export function checkOfflineChecks({ name }: Sandbox, repos: Config["repos"]): void {
+  if (name === "bubblewrap" || name === "wrapper") return;
+  for (const [repo, { checks }] of Object.entries(repos)) {
+    const offline = Object.keys(checks).find((check) => checks[check]?.network === false);
+    if (offline === undefined) continue;
+    throw new SetupError(
+      `repos.${repo}.checks.${offline} has \`network: false\`, but the "${name}" sandbox cannot switch the network off. ` +
+        "Use bubblewrap or a wrapper, or remove that line.",
+    );
+  }
 }
 
 export function requireNetwork(name: Sandbox["name"], { network }: Confinement): void {

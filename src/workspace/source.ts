@@ -1,0 +1,42 @@
+import { nulSeparated, type GitRemote } from "./git.js";
+import type { Mirror } from "./mirror.js";
+
+/** A repository or one of its submodules. The objects of both are kept in the one mirror. */
+export interface Source {
+  mirror: Mirror;
+  remote: GitRemote;
+  /** The commit whose word is taken on where to fetch from. No worker has had a hand in it. */
+  base: string;
+  usesLfs: boolean;
+  usesSubmodules: boolean;
+}
+
+/** This one call is all that a repository pays if it uses neither LFS nor submodules. */
+export async function sourceAt(mirror: Mirror, remote: GitRemote, base: string): Promise<Source> {
+  const patterns = ["-e", "^[^#]*filter=lfs", "-e", String.raw`^[[:space:]]*\[submodule`];
+  const { stdout } = await mirror.git(
+    ["grep", "-lz", ...patterns, base, "--", ".gitmodules", ":(glob)**/.gitattributes"],
+    { env: { GIT_LITERAL_PATHSPECS: "0" }, expect: [1] },
+  );
+  const files = nulSeparated(stdout);
+  return {
+    mirror,
+    remote,
+    base,
+    usesLfs: files.some((file) => file.endsWith(".gitattributes")),
+    usesSubmodules: files.includes(`${base}:.gitmodules`),
+  };
+}
+
+/** The settings in one of the base's files in git's config format. A file that is missing has none. */
+export async function baseSettings({ mirror, base }: Source, file: string): Promise<Map<string, string>> {
+  const blob = await mirror.resolve(`${base}:${file}`);
+  if (blob === null) return new Map();
+  const { stdout } = await mirror.git(["config", "--no-includes", "--blob", blob, "--list", "-z"]);
+  return new Map(
+    nulSeparated(stdout).map((setting) => {
+      const [key = "", ...value] = setting.split("\n");
+      return [key, value.join("\n")];
+    }),
+  );
+}
