@@ -78,11 +78,13 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     for (const { event: cause, state, attempt, reason } of history) {
       issueLog.info({ event: cause, state, attempt, reason }, "dispatch changed");
     }
-    try {
-      await Promise.all(jobs.map((job) => release({ job, json: JSON.stringify(job) })));
-    } catch (error) {
-      issueLog.warn({ err: error }, "could not queue a job; it stays in the outbox for the sweep");
-    }
+    await Promise.all(
+      jobs.map((job) =>
+        release({ job, json: JSON.stringify(job) }).catch((error: unknown) => {
+          issueLog.warn({ err: error }, "could not queue a job; it stays in the outbox for the sweep");
+        }),
+      ),
+    );
     return decision;
   }
 
