@@ -35,6 +35,7 @@ function resolveAgent(agent: AgentConfig, dir: string): AgentConfig {
     : { ...agent, mounts };
   if (resolved.kind === "command") return resolved;
   const mcp = mapValues(resolved.mcp, (server) => ({ ...server, command: resolveArgv(server.command, dir) }));
+  if (resolved.kind === "openclaw") return { ...resolved, mcp };
   return { ...resolved, mcp, login: resolved.login && resolvePath(resolved.login, dir) };
 }
 

@@ -18,7 +18,7 @@ const ACCOUNT: Account = {
 const LOGIN_FILE = ".claude/.credentials.json";
 const MCP_FILE = ".claude/countersign-mcp.json";
 /** The CLI refuses a budget of nothing. */
-const LEAST_BUDGET_USD = 0.0001;
+const LEAST_BUDGET_USD = 0.000_001;
 
 const SETTINGS = {
   // Otherwise `@path` in an issue pastes that file into the prompt, even from outside the checkout.

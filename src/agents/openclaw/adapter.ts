@@ -8,6 +8,9 @@ import { OpenclawReport } from "./report.js";
 import { GATEWAY, openclawSettings } from "./settings.js";
 
 const SETTINGS_FILE = "countersign-openclaw.json";
+const STATE_FOLDER = "countersign-openclaw";
+/** The default spends minutes on a rate limit. The service retries a failed stage itself. */
+const RETRIES = { retry: { provider: { maxRetries: 2 } } };
 const VARIABLES = { OPENCLAW_NO_AUTO_UPDATE: "1" };
 
 /** The service's key for each provider. Any other provider's goes in the agent's `env`. */
@@ -32,7 +35,12 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
       }
       const { role, system, prompt, checkout, home, model = config.model } = request;
       const qualified = config.baseUrl === undefined ? model : `${GATEWAY}/${model}`;
-      const flags = [`--config=${join(home, SETTINGS_FILE)}`, `--cwd=${checkout}`, `--model=${qualified}`];
+      const flags = [
+        `--config=${join(home, SETTINGS_FILE)}`,
+        `--state-dir=${join(home, STATE_FOLDER)}`,
+        `--cwd=${checkout}`,
+        `--model=${qualified}`,
+      ];
       const sources = { request, environment: deps.environment };
       return runCli(
         {
@@ -43,7 +51,12 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
           stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
           // It loads the `.env` of the folder that it starts in.
           cwd: home,
-          files: { [SETTINGS_FILE]: JSON.stringify(openclawSettings(config, role, model)) },
+          files: {
+            [SETTINGS_FILE]: JSON.stringify(openclawSettings(config, role, model)),
+            // Emptied first, as a run that was killed leaves its lock there.
+            [STATE_FOLDER]: undefined,
+            [`${STATE_FOLDER}/agents/main/agent/settings.json`]: JSON.stringify(RETRIES),
+          },
           reader: new OpenclawReport(),
         },
         // It prints nothing until it exits.

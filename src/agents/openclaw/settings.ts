@@ -4,6 +4,10 @@ import type { AgentRequest } from "../agent.js";
 /** The provider that stands for `baseUrl`. */
 export const GATEWAY = "gateway";
 
+const READING_TOOLS = ["read", "ls"];
+/** Its other tools are for a Gateway, or for a person at the keyboard. `bundle-mcp` is the MCP servers'. */
+const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec", "process", "bundle-mcp"];
+
 /** The whole of OpenClaw's config for one run. */
 export function openclawSettings(
   { baseUrl, mcp }: ConfigOf<"openclaw">,
@@ -19,15 +23,25 @@ export function openclawSettings(
   if (role === "auditor") {
     return {
       ...shared,
-      tools: { ...tools, allow: ["read", "ls"] },
-      agents: { defaults: { contextInjection: "never", skills: [] } },
+      tools: { ...tools, allow: READING_TOOLS },
+      agents: {
+        defaults: {
+          contextInjection: "never",
+          skills: [],
+          embeddedAgent: { projectSettingsPolicy: "ignore" },
+        },
+      },
     };
   }
   const servers = Object.entries(mcp).map(([name, { command, env }]) => [
     name,
     { command: command[0], args: command.slice(1), env },
   ]);
-  return { ...shared, tools, mcp: { servers: Object.fromEntries(servers) } };
+  return {
+    ...shared,
+    tools: { ...tools, allow: WORKING_TOOLS },
+    mcp: { servers: Object.fromEntries(servers) },
+  };
 }
 
 function gateway(baseUrl: string, model: string): object {

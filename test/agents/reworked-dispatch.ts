@@ -1,0 +1,45 @@
+import { expect } from "vitest";
+import { ISSUE, startWorld } from "../e2e/support/world.js";
+import type { ModelRequest, ScriptedModel, Step } from "../stand-ins/model/scripted-server.js";
+
+function verdict(status: "met" | "unmet", gaps: string[]): Step {
+  const criteria = [{ criterion: "The greeting is friendly", status, evidence: ["greeting.txt:1"] }];
+  return ({ prompt }: ModelRequest) => {
+    const auditId = /"auditId": "([\w-]+)"/.exec(prompt)![1];
+    return { text: JSON.stringify({ auditId, pass: status === "met", criteria, gaps }) };
+  };
+}
+
+/** One agent, in the sandbox, works on an issue, fails its own audit, reworks and passes. */
+export async function expectReworkedDispatch(
+  agent: object,
+  model: ScriptedModel,
+  tools: { shell(command: string): Step; search(pattern: string): Step },
+) {
+  model.script(
+    tools.shell("echo 'hello, you' > greeting.txt"),
+    { text: "I addressed the reader." },
+    verdict("unmet", ["Say friend, not you."]),
+    tools.shell("sed -i s/you/friend/ greeting.txt"),
+    { text: "It now says friend." },
+    tools.search("hello"),
+    verdict("met", []),
+  );
+  const world = await startWorld({ config: { agents: { agent }, sandbox: "auto" } });
+  const issue = await world.open();
+  await issue.assign();
+
+  expect(await issue.says("Work report")).toContain("I addressed the reader.");
+  expect(await issue.says("Audit failed")).toContain("Say friend, not you.");
+  expect(await issue.says("Work report")).toContain("It now says friend.");
+  expect(await issue.says("Audit passed")).not.toContain("sandbox was off");
+  const done = await issue.reaches("done");
+  expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
+  expect(await world.remote.git("ls-tree", "-r", "--name-only", `${done.branch}`)).toBe("greeting.txt");
+
+  const [work, , audit, rework, , , lastAudit] = model.requests;
+  expect(work!.prompt).toContain(ISSUE.body);
+  expect(audit!.raw).not.toContain("I addressed the reader.");
+  expect(rework!.prompt).toContain("Say friend, not you.");
+  expect(JSON.stringify(lastAudit!.toolResults)).toContain("hello, friend");
+}
