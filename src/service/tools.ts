@@ -8,6 +8,7 @@ import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { createRedactor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
+import { loginFiles } from "../config/logins.js";
 import { loadPrompts } from "../config/prompts.js";
 import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
@@ -21,8 +22,10 @@ export interface Tools {
   agentNamed(this: void, name: string): Agent;
 }
 
-export function sandboxFor({ sandbox, file, dataDir }: Config): Promise<Sandbox> {
-  return chooseSandbox(sandbox, { hidden: [file, join(dirname(file), ".env"), dataDir] });
+export function sandboxFor({ sandbox, file, dataDir, agents }: Config): Promise<Sandbox> {
+  return chooseSandbox(sandbox, {
+    hidden: [file, join(dirname(file), ".env"), dataDir, ...loginFiles({ agents })],
+  });
 }
 
 /** For a person at a terminal, `auto` that finds no sandbox is a warning. */
@@ -57,7 +60,7 @@ export async function createTools(
 
   const agents = new Map<string, Agent>();
   for (const [name, settings] of Object.entries(config.agents).filter(([known]) => needed.includes(known))) {
-    await checkAgent(name, settings, environment);
+    await checkAgent(name, settings, { run, environment });
     agents.set(name, createAgent(name, settings, { run, limits: config.limits, environment }));
   }
   function agentNamed(name: string): Agent {

@@ -16,7 +16,7 @@ it.runIf(process.getuid?.() === 0)(
     const readOnly = ["--configLoader", "runner", "--no-cache"];
     const { exitCode, all } = await execa(
       process.execPath,
-      [...vitest, ...readOnly, "test/workspace/sandbox"],
+      [...vitest, ...readOnly, "test/workspace/sandbox", "test/e2e"],
       {
         uid: NOBODY,
         gid: NOBODY,
