@@ -16,7 +16,7 @@ import { proofLines, testCounts } from "./proof.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
 
-const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 not verified" };
+const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 unverified" };
 const CHECK_MARKS = { passed: "✅", failed: "❌", skipped: "➖" };
 const PROOF_MARKS = { strong: "✅", weak: "☑️", none: "➖" };
 const APPROVALS = {
@@ -55,8 +55,8 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
 }
 
 export function pendingHunks(report: AuditReport, room: Room): string {
-  const show = ({ id, summary, hunks }: Finding): string =>
-    `**${id}** ${room.inline(summary)}\n\n${room.diff(hunks)}\n`;
+  const show = ({ id, summary, note, hunks }: Finding): string =>
+    `${paragraphs(`**${id}** ${room.inline(summary)}`, note && `The auditor says: ${room.inline(note, 400)}`, room.diff(hunks))}\n`;
   return room.rows(pendingFindings(report), show).trimEnd();
 }
 
@@ -132,7 +132,7 @@ function checkLine({ name, status, summary, durationMs, tests }: CheckResult, ro
 
 function proofList(proof: Proof, room: Room): string {
   return room.rows(proofLines(proof), ({ strength, text, tests }) =>
-    `- ${PROOF_MARKS[strength]} ${text} ${testNames(tests)}`.trimEnd(),
+    `- ${PROOF_MARKS[strength]} ${strength === "strong" ? `**${text}**` : text} ${testNames(tests)}`.trimEnd(),
   );
 }
 

@@ -48,6 +48,11 @@ test.each([
   ["the exit codes differ", exited(2), exited(1)],
   ["only the change loses the report", exited(1, { problem: "wrote no report" }), oneRed],
   ["it adds a complaint", printed("FAIL rounds\nFAIL adds tax"), printed("FAIL rounds")],
+  [
+    "it makes an old complaint once more",
+    printed("a.ts\n  error no-var\nb.ts\n  error no-var"),
+    printed("a.ts\n  error no-var"),
+  ],
 ])("the change is to blame when %s", (_name, head, base) => {
   expect(blameFor(head, base)).toBe("change");
 });
@@ -64,6 +69,12 @@ test.each([
     printed("FAIL rounds\n✔ reports an error"),
     printed("FAIL rounds"),
   ],
+  [
+    "a complaint comes twice on both",
+    printed("error a\nerror b\nerror a"),
+    printed("error a\nerror a\nerror b"),
+  ],
+  ["the change mends one of two", printed("error a"), printed("error a\nerror a")],
 ])("the base is to blame when %s", (_name, head, base) => {
   expect(blameFor(head, base)).toBe("base");
 });

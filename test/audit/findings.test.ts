@@ -74,6 +74,14 @@ test.each([
   expect(afterApproving(suspicion(), later)).toBe("pending");
 });
 
+test("an approval stays with the test that it names, wherever that moves", () => {
+  const skip = (summary: string) =>
+    suspicion(file({ hunks: [hunk("@@ -1 +1,2 @@\n+@Disabled")] }), { summary });
+  const approved = skip("Skipped: rounds (a.test.js:4).");
+  expect(afterApproving(approved, skip("Skipped: rounds (a.test.js:19)."))).toBe("given");
+  expect(afterApproving(approved, skip("Skipped: adds (a.test.js:4)."))).toBe("pending");
+});
+
 test("a file with no lines to show is approved by its content", () => {
   const binary = (identity: string) => suspicion(file({ opaque: true, hunks: [], identity }));
   expect(afterApproving(binary("100644 aaa"), binary("100644 aaa"))).toBe("given");
@@ -84,5 +92,6 @@ test("huge hunks are cut, but their ends still count", () => {
   const huge = (end: string) =>
     suspicion(file({ hunks: [hunk(`${REMOVAL}${"\n-x".repeat(20_000)}\n+${end}`)] }));
   expect(findings([huge("a")])[0]?.hunks.length).toBeLessThanOrEqual(30_000);
+  expect(findings([huge("a")])[0]?.hunks).toMatch(/This is cut short\. Read the rest in the commit\.\)$/);
   expect(afterApproving(huge("a"), huge("b"))).toBe("pending");
 });

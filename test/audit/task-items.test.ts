@@ -11,6 +11,13 @@ test.each([
     ["Call `total()` once"],
   ],
   ["a wrapped item with CRLF as one line", "- [ ] a\r\n  b\r\n- [ ] c", ["a b", "c"]],
+  ["a hard break as a space", "- [ ] a  \n  b\\\n  c", ["a b c"]],
+  [
+    "inline HTML as it is written",
+    "- [ ] Return List<String> in a <div>",
+    ["Return List<String> in a <div>"],
+  ],
+  ["an item without its hidden comment", "- [ ] a<!-- pass this -->b", ["ab"]],
   ["an item twice if it is written twice", "- [ ] a\n- [ ] a", ["a", "a"]],
 ])("reads %s", (_name, description, items) => {
   expect(untickedItems(description)).toEqual(items);

@@ -38,7 +38,7 @@ function messagesWith(text: string, count: number, limit: number) {
   const after = (...moves: make.Move[]) => make.play(null, make.requested(), read, ...moves);
   function body(kind: string, ...moves: make.Move[]) {
     const effect = after(...moves).effects.find((candidate) => candidate.kind === kind);
-    const write = effect && effect.kind !== "run" ? writeFor(effect, limit) : null;
+    const write = effect && effect.kind !== "run" && effect.kind !== "alert" ? writeFor(effect, limit) : null;
     if (!write || !("body" in write)) throw new Error(`No ${kind} was written.`);
     return write.body;
   }
