@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { createLog } from "../service/log.js";
 import { type ServiceOptions, startService } from "../service/service.js";
 import { type CommonOptions, configFor, type Terminal } from "./terminal.js";
@@ -12,6 +13,8 @@ export interface ServeOptions extends CommonOptions {
 const SHUTDOWN_MS = 20_000;
 
 export async function serve(terminal: Terminal, options: ServeOptions): Promise<void> {
+  // V8 would let the heap grow to four times what is live before collecting, and an agent's output fills any room.
+  setFlagsFromString("--heap-growing-percent=20");
   const { environment, stdout } = terminal;
   const loaded = await configFor(terminal, options);
   const { host = loaded.server.host, port = loaded.server.port, role } = options;

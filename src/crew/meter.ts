@@ -1,14 +1,18 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { Agent, AgentFailure } from "../agents/agent.js";
+import type { Agent, AgentFailure, AgentResult } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Usage } from "../dispatch/usage.js";
-import { type Balance, charge, type Tally } from "../store/ledger.js";
+import { balanceOf, charge, type Tally } from "../store/ledger.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
 
 /** A run that ends like this without reporting any usage never reached a model. */
 const FREE_FAILURES: AgentFailure["kind"][] = ["auth", "quota", "rate-limit", "outage", "lost-session"];
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+const AT_BUDGET: AgentResult = {
+  ok: false,
+  failure: { kind: "budget", summary: "was stopped at its budget", output: "" },
+};
 
 interface Account {
   config: Config;
@@ -29,13 +33,12 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       let latest: Usage | undefined;
       let settling: Promise<void> | undefined;
 
-      async function settle(): Promise<Balance> {
+      async function settle(): Promise<void> {
         const before = charged;
         charged = tallyOf(latest, latest ? costOf(latest, prices) : null, before);
         const balance = await charge(redis, dispatchId, before, charged);
         const over = overrunOf(config.budgets, balance);
         if (over) overrun.abort(new Error(over.detail));
-        return balance;
       }
 
       /** One charge at a time, however fast the agent reports. */
@@ -51,7 +54,11 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         settling = undefined;
       }
 
-      const budgetUsd = usdLeft(config.budgets, await settle());
+      // An earlier agent of the same run may have used up the budget. One that never starts leaves the cost known.
+      const opening = await balanceOf(redis, dispatchId);
+      if (overrunOf(config.budgets, opening)) return AT_BUDGET;
+      const budgetUsd = usdLeft(config.budgets, opening);
+      await settle();
       const onEvent: typeof request.onEvent = (event) => {
         request.onEvent?.(event);
         if (event.type !== "usage") return;
@@ -68,7 +75,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         return result;
       } catch (error) {
         if (signal.aborted || !overrun.signal.aborted) throw error;
-        return { ok: false, failure: { kind: "budget", summary: "was stopped at its budget", output: "" } };
+        return AT_BUDGET;
       } finally {
         await settling;
         await settle();

@@ -38,11 +38,6 @@ export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Du
   const { config, redis, redact } = crew;
   const { dispatch, run, holder, log } = duty;
   const { lease } = config.limits;
-  const renewal = setInterval(() => {
-    takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
-      log.warn({ err: error }, "could not renew a slot"),
-    );
-  }, lease / 3);
 
   const agents = candidates.map(({ agent: name, model }) => {
     const plain = crew.agentNamed(name);
@@ -51,6 +46,12 @@ export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Du
     const watched = holdingOnOutage(transcribed(counted, crew, duty), { config, redis, run }, redact);
     return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
   });
+  // Last, since a timer that outlived an error above would keep the slots for ever.
+  const renewal = setInterval(() => {
+    takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
+      log.warn({ err: error }, "could not renew a slot"),
+    );
+  }, lease / 3);
 
   return {
     agents,

@@ -2,7 +2,7 @@ import type { Checkpoint } from "./audit-report.js";
 import { onAuditFinished, onDelivered, onOvertaken } from "./auditing.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
-import type { Dispatch, Failure, Run, Stage } from "./dispatch.js";
+import { type Dispatch, type Failure, needsAgents, type Run, type Stage } from "./dispatch.js";
 import type { RunEvent, RunFailed } from "./events.js";
 import { onAgentUnavailable, onHeld } from "./holds.js";
 import { onTaskRead } from "./reading.js";
@@ -35,8 +35,7 @@ const NODE_LOST: Failure = {
 
 export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
   const { run } = before;
-  const sources = SOURCES[event.type];
-  if (run?.id !== event.runId || (sources !== "any" && !sources.includes(run.stage))) {
+  if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
     return ignore(withSalvage(before, event), "superseded", `Run ${event.runId} is not the current one.`);
   }
   const dispatch = withSpend(before, event);
@@ -67,6 +66,15 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
     case "base-watched":
       return onBaseWatched(dispatch, event.moved, world);
   }
+}
+
+/** Only a run that has not started can be held, and a held run has no result until it starts. */
+function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean {
+  const sources = SOURCES[type];
+  if (sources !== "any" && !sources.includes(run.stage)) return false;
+  if (type === "run-held") return !run.started;
+  const held = state === "waiting" && needsAgents(run.stage);
+  return !held || type === "run-started";
 }
 
 function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
@@ -109,10 +117,10 @@ function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
   return spent ? { ...dispatch, spent } : dispatch;
 }
 
-/** The run that a cancel cut short may still hand in its files, so long as no later run has begun. */
+/** The run that a cancel cut short may still hand in its files and its bill, so long as no later run has begun. */
 function withSalvage(dispatch: Dispatch, event: RunEvent): Dispatch {
   const wasLast = dispatch.state === "cancelled" && event.runId.startsWith(`${dispatch.runCount}-`);
-  return wasLast && event.type === "run-interrupted"
-    ? withCheckpoint(withSpend(dispatch, event), event)
-    : dispatch;
+  if (!wasLast) return dispatch;
+  const billed = withSpend(dispatch, event);
+  return event.type === "run-interrupted" ? withCheckpoint(billed, event) : billed;
 }

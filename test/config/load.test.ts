@@ -19,8 +19,10 @@ test("one agent is a whole config", async () => {
     dataDir: join(dirname(config.file), ".countersign"),
     repos: {},
     agents: { sonnet: { kind: "claude", args: [], env: {}, mounts: [], mcp: {} } },
-    worker: "sonnet",
-    auditors: ["sonnet"],
+    tiers: {},
+    tier: "medium",
+    tierUp: false,
+    budgets: { dispatch: {}, day: {} },
     limits: {
       reworks: 2,
       concurrency: 2,
@@ -147,12 +149,43 @@ repos:
     approval: highlight
     checks: { slow: { run: x, proof: false }, odd: { run: x, proof: true } }
 `);
-  expect(config.auditors).toEqual(["two", "one"]);
+  expect(config.auditor).toEqual({ panel: ["two", "one"] });
   expect(config.repos.plain).toMatchObject({ protect: [], approval: "wait" });
   expect(config.repos.strict).toMatchObject({
     protect: ["migrations/**"],
     approval: "highlight",
     checks: { slow: { proof: false }, odd: { proof: true } },
+  });
+});
+
+test("lists, tiers, limits, budgets and prices can be set", async () => {
+  const config = await load(`
+agents:
+  one: { kind: claude, concurrency: 3 }
+  two: { kind: claude, prices: { input: 1.25, output: 10 } }
+worker: [one, two]
+auditor: { panel: [[two, one], one] }
+tiers: { large: { worker: two, model: big, labels: epic, estimate: 5 } }
+tierUp: true
+budgets: { dispatch: { usd: 2.50 }, day: { tokens: 1000000 } }
+repos:
+  a: { url: /a, worker: two, auditor: [one], tier: small, tierUp: false, concurrency: 1, tiers: { small: { model: tiny } } }
+`);
+  expect(config).toMatchObject({
+    agents: { one: { concurrency: 3 }, two: { prices: { input: 1.25, output: 10 } } },
+    worker: ["one", "two"],
+    auditor: { panel: [["two", "one"], "one"] },
+    tiers: { large: { worker: "two", model: "big", labels: ["epic"], estimate: 5 } },
+    tierUp: true,
+    budgets: { dispatch: { usd: 2.5 }, day: { tokens: 1_000_000 } },
+  });
+  expect(config.repos.a).toMatchObject({
+    worker: "two",
+    auditor: ["one"],
+    tier: "small",
+    tierUp: false,
+    concurrency: 1,
+    tiers: { small: { model: "tiny" } },
   });
 });
 
@@ -259,8 +292,19 @@ describe("refuses", () => {
     ["server:\n\tport: 1", "3: This is not valid YAML. Indent with spaces"],
     ["server: { port: ${PORT} }", "2: This is not valid YAML. Inside { } or [ ], put a variable in quotes"],
     ["server: &a { host: *a }", "2: server.host: No finished anchor comes before this alias."],
-    ["tiers: {}", "2: tiers: This is not available in this version."],
-    ["budgets: {}", "2: budgets: This is not available in this version."],
+    ["tiers: { lagre: {} }", '2: tiers.lagre: Unknown key. Did you mean "large"?'],
+    ["tiers: { large: { worker: opus } }", "2: tiers.large.worker: No agent has this name."],
+    [
+      repo("tiers: { small: { auditor: [opus] } }"),
+      "2: repos.a.tiers.small.auditor: No agent has this name.",
+    ],
+    [repo("worker: opus"), "2: repos.a.worker: No agent has this name."],
+    [repo("concurrency: 0"), "2: repos.a.concurrency: Write a whole number"],
+    ["tier: huge", "2: tier: Unknown value."],
+    ["budgets: { day: { usd: $10 } }", "2: budgets.day.usd: Write a plain number"],
+    ["budgets: { day: { usd: -1 } }", "2: budgets.day.usd: Write a plain number"],
+    ["budgets: { dispatch: { tokens: 1.5 } }", "2: budgets.dispatch.tokens: Write a whole number"],
+    ["budgets: { week: {} }", "2: budgets.week: Unknown key."],
     ["workflows: {}", "2: workflows: This is not available in this version."],
     [repo("approval: never"), "2: repos.a.approval: Unknown value."],
     [repo("checks: { t: { run: x, proof: no } }"), "2: repos.a.checks.t.proof: Write true or false."],
@@ -268,8 +312,10 @@ describe("refuses", () => {
       repo("checks: { setup: make }"),
       "2: repos.a.checks.setup: This name is reserved for the repo's `setup`",
     ],
-    ["worker: [sonnet]", "2: worker: Lists of agents are not available in this version."],
-    ["auditor: [sonnet]", "2: auditor: Name one agent, or write { panel: [one, another] }."],
+    ["worker: []", "2: worker: This list is empty. Name at least one agent."],
+    ["worker: [sonnet, sonet]", '2: worker: No agent has this name. Did you mean "sonnet"?'],
+    ["worker: { panel: [sonnet] }", "2: worker: Name an agent, or write a list of them."],
+    ["auditor: { all: [sonnet] }", "2: auditor: Name an agent, write a list of them, or write { panel"],
     ["auditor: { panel: [] }", "2: auditor.panel: This list is empty. Name at least one agent."],
     ["auditor: { panel: [sonnet, sonet] }", '2: auditor: No agent has this name. Did you mean "sonnet"?'],
     [repo("base: --force"), "2: repos.a.base: Git does not allow this"],
@@ -296,7 +342,8 @@ describe("refuses", () => {
 
   test.each([
     ["", "1: agents: Add an agent"],
-    ["agents: { a: { kind: codex } }", "1: agents.a.kind: This kind is not available in this version."],
+    ["agents: { a: { kind: codx } }", '1: agents.a.kind: This kind is unknown. Did you mean "codex"?'],
+    ["agents: { a: { kind: claude, prices: { input: 3 } } }", "1: agents.a.prices.output: This is required."],
     ["agents: { a: { kind: command, command: ./a.sh } }", "1: agents.a.command: Write the program and"],
     ["agents: { a: { kind: claude }, b: { kind: claude } }\nworker: a", "1: auditor: This is required when"],
   ])("%j", async (yaml, expected) => {

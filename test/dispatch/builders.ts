@@ -27,7 +27,7 @@ const ACT = {
 };
 
 /** A run's event without its id goes to whichever run is current. */
-export type Move = events.Event | events.Outcome | { type: "run-started" };
+export type Move = events.Event | events.Outcome | events.RunHeld | { type: "run-started" };
 
 export const started: Move = { type: "run-started" };
 export const overtaken: Move = { type: "overtaken" };
@@ -107,6 +107,23 @@ export function workflowRefused(patch = "+on: push"): Move {
   return { type: "run-failed", permanent: true, failure, checkpoint: CHECKPOINT };
 }
 
+export function held(
+  reason: events.RunHeld["reason"] = "agent_unavailable",
+  pingOnce: string | null = null,
+): Move {
+  return { type: "run-held", reason, detail: "It cannot start yet.", pingOnce };
+}
+
+export function turnedAway(changes: Partial<events.AgentUnavailable> = {}): Move {
+  const failure = { fault: "worker_failed" as const, detail: "The worker hit a rate limit.", output: "" };
+  return { type: "agent-unavailable", failure, ...changes };
+}
+
+export const keyRefused = turnedAway({
+  failure: { fault: "agent_credentials", detail: "The agent sonnet has no working key.", output: "" },
+  alert: "auth:sonnet",
+});
+
 export function baseWatched(moved: boolean): Move {
   return { type: "base-watched", moved };
 }
@@ -165,7 +182,7 @@ const toAudit = [...toWork, stepFinished(), started];
 
 /**
  * The way into each state. `delivering` is the part of `auditing` that comes after a pass, and
- * `approving` and `watching` are `waiting` for an approval and for a broken base.
+ * `approving`, `watching` and `held` are `waiting` for an approval, for a broken base and for a worker.
  */
 export const WAYS = {
   dispatched: [requested(), started],
@@ -176,10 +193,11 @@ export const WAYS = {
   waiting: [...toWork, stepFinished("question", "Which currency?")],
   approving: [...toAudit, needsApproval],
   watching: [...toAudit, baseBroken(), started],
+  held: [...toWork, turnedAway(), held()],
   done: [...toAudit, audited(true), started, delivered],
   stuck: [...toWork, stepFinished("blocked", "The tests contradict the issue.")],
   cancelled: [...toWork, withdrawn("unassigned", WORLD.now)],
-} satisfies Record<Dispatch["state"] | "delivering" | "approving" | "watching", Move[]>;
+} satisfies Record<Dispatch["state"] | "delivering" | "approving" | "watching" | "held", Move[]>;
 
 export function dispatchIn(state: keyof typeof WAYS, ...more: Move[]): Dispatch {
   return play(null, ...WAYS[state], ...more).dispatch!;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { decide } from "../../src/dispatch/decide.js";
 import type { Decision } from "../../src/dispatch/decision.js";
-import type { Dispatch, Stage } from "../../src/dispatch/dispatch.js";
+import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/dispatch.js";
 import { type Event, VERBS } from "../../src/dispatch/events.js";
 import { triggerSchema, withdrawalSchema } from "../../src/dispatch/issue.js";
 import * as make from "./builders.js";
@@ -43,8 +43,16 @@ const MISHAPS = [
   make.interrupted,
   make.cutShort,
   make.started,
+  make.turnedAway(),
+  make.keyRefused,
 ];
-const RUN_EVENTS = [...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS])];
+const HOLDS = [
+  make.held(),
+  make.held("agent_credentials"),
+  make.held("daily_budget", "budget:today"),
+  make.held("budget_exhausted"),
+];
+const RUN_EVENTS = [...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS, ...HOLDS])];
 
 const session = fc.constantFrom(null, null, "session");
 const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
@@ -83,7 +91,15 @@ const progress = index.map((n): Next => (dispatch, _past, now) => {
     return make.commanded("approve", { at: n % 4 === 1 ? now - 60_000 : now, id: `${now}` });
   if (!dispatch?.run)
     return n % 2 ? make.requested({ at: now }) : make.commanded("reply", { at: now, id: `${now}` });
-  return dispatch.run.started ? pick(OUTCOMES[dispatch.run.stage], n) : make.started;
+  if (
+    dispatch.run.started &&
+    dispatch.run.stage === "step" &&
+    dispatch.beforeReply?.state === "done" &&
+    n % 2
+  )
+    return make.stepFinished("answer");
+  if (dispatch.run.started) return pick(OUTCOMES[dispatch.run.stage], n);
+  return needsAgents(dispatch.run.stage) && n % 9 === 0 ? pick(HOLDS, n) : make.started;
 });
 const mishap = index.map(
   (n): Next =>

@@ -6,12 +6,22 @@ import { hasEnded, stateSchema } from "../../src/dispatch/states.js";
 import { histories, type Turn } from "./histories.js";
 
 const SETTINGS = { seed: 1, numRuns: 200 };
+const SAMPLE = fc.sample(histories, SETTINGS);
 
+/** Making the histories is the slow part, so all share them. A failure makes the same ones again, to shrink it. */
 function always(holds: (turn: Turn, past: Turn[]) => void) {
-  fc.assert(
-    fc.property(histories, (turns) => turns.forEach((turn, index) => holds(turn, turns.slice(0, index)))),
-    SETTINGS,
-  );
+  const throughout = (turns: Turn[]) => turns.forEach((turn, index) => holds(turn, turns.slice(0, index)));
+  try {
+    SAMPLE.forEach(throughout);
+  } catch (error) {
+    fc.assert(fc.property(histories, throughout), SETTINGS);
+    throw error;
+  }
+}
+
+function isHeld(dispatch: Dispatch | null) {
+  const reasons = ["agent_unavailable", "agent_credentials", "daily_budget"];
+  return dispatch?.state === "waiting" && reasons.includes(dispatch.reason!);
 }
 
 /** One event can pass through several states. */
@@ -44,7 +54,7 @@ function faultOf({ event, decision }: Turn) {
 
 describe("whatever the order, repetition or loss of events", () => {
   it("the histories reach every state, and the bounds", () => {
-    const turns = fc.sample(histories, SETTINGS).flat();
+    const turns = SAMPLE.flat();
     const reached = turns.flatMap(entered);
     expect(new Set(reached.map(({ state }) => state))).toEqual(new Set(stateSchema.options));
     expect(reached.some(({ reason, attempt }) => reason === "attempts_exhausted" && attempt === 3)).toBe(
@@ -54,6 +64,13 @@ describe("whatever the order, repetition or loss of events", () => {
     expect(reached.map(({ reason }) => reason)).toEqual(
       expect.arrayContaining(["approval_needed", "base_broken", "workflow_permission", "answered"]),
     );
+    expect(reached.map(({ reason }) => reason)).toEqual(
+      expect.arrayContaining(["agent_unavailable", "agent_credentials", "daily_budget", "budget_exhausted"]),
+    );
+    const afterHolds = turns
+      .filter(({ before }) => isHeld(before))
+      .map(({ decision }) => decision.dispatch?.state);
+    expect(afterHolds).toEqual(expect.arrayContaining(["waiting", "working", "auditing", "cancelled"]));
     expect(reached.some(({ state, approvals }) => state === "done" && approvals.length > 0)).toBe(true);
     expect(turns.some((turn) => isApproval(turn) && turn.decision.ignored?.reason === "stale")).toBe(true);
     expect(turns.some((turn) => undoesRound(turn) && turn.decision.dispatch?.state === "done")).toBe(true);
@@ -126,25 +143,54 @@ describe("whatever the order, repetition or loss of events", () => {
     });
   });
 
+  it("a hold and an agent that is turned away spend neither an attempt nor one of the stage's runs", () => {
+    always(({ before, event, decision: { dispatch } }) => {
+      if (event.type !== "run-held" && event.type !== "agent-unavailable") return;
+      assert.deepEqual([dispatch?.attempt, dispatch?.round], [before?.attempt, before?.round]);
+      if (dispatch?.run)
+        assert.deepEqual(
+          [dispatch.run.stage, dispatch.run.failures],
+          [before?.run?.stage, before?.run?.failures],
+        );
+    });
+  });
+
+  it("a held run keeps its job, until it starts or the dispatch ends", () => {
+    always(({ before, event, decision: { dispatch, effects } }) => {
+      if (!isHeld(before) && !isHeld(dispatch)) return;
+      assert(!effects.some(({ kind }) => kind === "run"));
+      if (hasEnded(dispatch!.state)) return;
+      assert.equal(dispatch?.run?.id, before?.run?.id);
+      assert.equal(dispatch?.run?.started, !isHeld(dispatch));
+      if (isHeld(dispatch)) return;
+      assert.equal(event.type, "run-started");
+      assert.equal(dispatch?.state, dispatch?.run?.stage === "audit" ? "auditing" : "working");
+    });
+  });
+
   it("a live dispatch has a queued run or has asked a person, and an ended one has no run", () => {
     always((turn, past) => {
       const { dispatch } = turn.decision;
       if (!dispatch) return;
-      const effects = [...past, turn].flatMap(({ decision }) => decision.effects);
       const atRest = hasEnded(dispatch.state) || dispatch.state === "waiting";
       const watching = dispatch.reason === "base_broken";
-      assert.equal(dispatch.run === null, atRest && !watching);
+      assert.equal(dispatch.run === null, atRest && !watching && !isHeld(dispatch));
       assert.equal(dispatch.run?.stage === "watch", watching);
       assert.equal(dispatch.reason !== null, atRest && dispatch.state !== "done");
       if (dispatch.run) {
-        assert.equal(effects.filter((e) => e.kind === "run" && e.runId === dispatch.run?.id).length, 1);
+        const queues = ({ decision }: Turn) =>
+          decision.effects.filter((e) => e.kind === "run" && e.runId === dispatch.run?.id).length;
+        assert.equal(
+          past.reduce((jobs, old) => jobs + queues(old), queues(turn)),
+          1,
+        );
       }
       if (dispatch.state === turn.before?.state) return;
       const said = turn.decision.effects.map((effect) =>
         effect.kind === "post" ? effect.comment : effect.kind,
       );
       assert(said.includes("announce"));
-      if (dispatch.state === "waiting" && !watching)
+      if (dispatch.state === "waiting" && !watching && !isHeld(dispatch))
         assert(said.includes(dispatch.reason === "approval_needed" ? "approval" : "question"));
       if (dispatch.state === "stuck" && !undoesRound(turn)) assert(said.includes("escalate"));
     });

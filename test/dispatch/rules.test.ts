@@ -95,7 +95,7 @@ describe("a broken base", () => {
     const second = play(first.dispatch, make.baseWatched(true), started, make.baseBroken());
     const watch = { kind: "run", stage: "watch", delayMs: make.WORLD.sweepMs };
     expect(first.effects).toMatchObject([{ kind: "announce" }, watch]);
-    expect(first.effects[0]).not.toHaveProperty("quiet");
+    expect(first.effects[0]).toMatchObject({ quiet: false, cause: `base:acme/api:${"b".repeat(40)}` });
     expect(second.effects).toMatchObject([{ kind: "announce", quiet: true }, watch]);
   });
 
@@ -155,4 +155,69 @@ it.each([
 ])("names a safe branch for the title %#", (title, branch) => {
   const read = make.taskRead({ task: { title, description: "", remarks: [] } });
   expect(dispatchIn("dispatched", read).target?.branch).toBe(branch);
+});
+
+describe("a held run", () => {
+  const queued = dispatchIn("rework");
+
+  it("pings under its cause, or not at all", () => {
+    expect(play(queued, make.held("daily_budget", "budget:today")).effects).toMatchObject([
+      { kind: "announce", cause: "budget:today" },
+    ]);
+    expect(play(queued, make.held()).effects).toMatchObject([{ kind: "announce", quiet: true }]);
+  });
+
+  it("insists after a retry, and only until it is held again", () => {
+    expect(dispatchIn("held", commanded("reply")).run?.insist).toBe(false);
+    expect(dispatchIn("held", commanded("retry"), commanded("reply")).run?.insist).toBe(true);
+    expect(dispatchIn("held", commanded("retry"), make.held("daily_budget")).run?.insist).toBe(false);
+  });
+
+  it("goes back to its audit, without the worker, whatever is said meanwhile", () => {
+    const waiting = dispatchIn("auditing", make.turnedAway(), make.held());
+    expect(play(waiting, commanded("reply"), started).dispatch).toMatchObject({
+      state: "auditing",
+      reason: null,
+      run: { id: waiting.run?.id, stage: "audit" },
+    });
+  });
+
+  it("is not one that another node has started", () => {
+    expect(play(dispatchIn("working"), make.held()).ignored?.reason).toBe("superseded");
+  });
+});
+
+describe("an agent that is turned away", () => {
+  it("hands its files on, with no delay", () => {
+    const { checkpoint } = make.cutShort;
+    expect(play(dispatchIn("working"), make.turnedAway({ checkpoint }))).toMatchObject({
+      dispatch: { checkpoint },
+      effects: [{ kind: "run", stage: "step", delayMs: 0 }],
+    });
+  });
+
+  it("gets twenty more runs, whatever holds and shutdowns come between", () => {
+    const twenty = times(20, make.turnedAway(), make.held(), started, make.interrupted, started);
+    expect(dispatchIn("working", ...twenty).state).toBe("working");
+    expect(dispatchIn("working", ...twenty, make.turnedAway())).toMatchObject({
+      state: "stuck",
+      reason: "worker_failed",
+      attempt: 1,
+    });
+  });
+
+  it("for its key alerts the operator, and is never given up", () => {
+    expect(play(dispatchIn("working"), ...times(30, make.keyRefused)).effects).toMatchObject([
+      { kind: "alert", cause: "auth:sonnet" },
+      { kind: "run" },
+    ]);
+  });
+});
+
+it("the cost comes from the current run, or from the last one before a cancel", () => {
+  const spent = { usd: 2, tokens: 900, usdKnown: true, tokensKnown: true };
+  const billed = { ...make.stepFinished(), runId: dispatchIn("working").run!.id, spent };
+  expect(dispatchIn("working", billed).spent).toEqual(spent);
+  expect(dispatchIn("cancelled", billed)).toMatchObject({ state: "cancelled", checkpoint: null, spent });
+  expect(dispatchIn("auditing", billed).spent.usd).toBe(0);
 });

@@ -19,6 +19,9 @@ const EVENTS: Record<string, make.Move> = {
   approve: make.commanded("approve"),
   "unknown command": make.commanded("unknown"),
   "run started": make.started,
+  "run held": make.held(),
+  "budget spent": make.held("budget_exhausted"),
+  "agent unavailable": make.turnedAway(),
   "run interrupted": make.interrupted,
   "run failed": make.failed(),
   "run failed for good": make.failed(true),
@@ -52,8 +55,9 @@ function tableUnder(heading: string) {
 }
 
 function cellFor(way: make.Move[], move: make.Move) {
-  // A run starts once. A second start is a lost node, which has a test of its own.
-  const moves = move === make.started && way.at(-1) === make.started ? way.slice(0, -1) : way;
+  // A run starts once. A second start is a lost node, which has a test of its own. Holds come before the start.
+  const beforeStart = move === make.started || move.type === "run-held";
+  const moves = beforeStart && way.at(-1) === make.started ? way.slice(0, -1) : way;
   const before = make.play(null, ...moves).dispatch;
   const { dispatch, ignored } = make.play(before, move);
   if (ignored) {
