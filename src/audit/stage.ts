@@ -3,7 +3,7 @@ import { commitMessage } from "../messages/change.js";
 import { briefOf } from "../work/prompt-variables.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { Workshop } from "../work/workshop.js";
-import { catchUp } from "../workspace/commits.js";
+import { catchUpCheckpoint } from "../workspace/commits.js";
 import { auditCommit } from "./audit.js";
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
@@ -16,7 +16,7 @@ export async function runAudit(
   const { target } = assignmentOf(dispatch);
   const { mirror, settings } = await workshop.openRepo(target.repo, signal);
   const heads = await mirror.fetch(dispatch.id, target);
-  const { commit, conflicts } = await catchUp(mirror, work.commit, heads, commitMessage(dispatch));
+  const { commit, conflicts } = await catchUpCheckpoint(mirror, work.commit, heads, commitMessage(dispatch));
   if (conflicts.length > 0) return { type: "overtaken" };
   const checkpoint = commit === work.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
 

@@ -8,7 +8,7 @@ import type { Outcome } from "../dispatch/events.js";
 import { currentStep } from "../dispatch/working.js";
 import { commitMessage } from "../messages/change.js";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
-import { catchUp, type Merged } from "../workspace/commits.js";
+import { catchUpCheckpoint, type Merged } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
 import { describeEnding, succeeded } from "../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../workspace/repo-commands.js";
@@ -66,7 +66,7 @@ async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: St
   const kept = checkpoint && (await mirror.resolve(`${checkpoint.commit}^{commit}`)) ? checkpoint : null;
   if (checkpoint && !kept)
     log.warn({ ref: checkpoint.ref }, "the checkpoint is gone from the remote; starting afresh");
-  const merged = await catchUp(
+  const merged = await catchUpCheckpoint(
     mirror,
     kept?.commit ?? heads.published ?? heads.base,
     heads,

@@ -1,4 +1,4 @@
-import { nulSeparated } from "./git.js";
+import { nulSeparated, PLAIN_GIT_ENV } from "./git.js";
 import type { Heads } from "./mirror.js";
 import type { Repository } from "./repository.js";
 
@@ -32,15 +32,62 @@ export async function catchUp(
   const conflicts = new Set<string>();
   for (const head of [heads.published, heads.base]) {
     if (head === null || (await repo.contains(merged, head))) continue;
-    const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", merged, head];
-    const [tree, ...paths] = nulSeparated((await repo.git(args, { expect: [1] })).stdout);
-    if (!tree) throw new Error(`git could not merge ${head} into ${merged}.`);
-    for (const path of paths.filter(Boolean)) conflicts.add(path);
+    const { tree, paths } = await mergeTrees(repo, merged, head);
+    for (const path of paths) conflicts.add(path);
     merged = await repo.commit(tree, [merged, head], message);
   }
   if (merged === work) return { commit: work, conflicts: [] };
   const tree = await repo.line(["rev-parse", `${merged}^{tree}`]);
   return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: [...conflicts] };
+}
+
+/**
+ * The same for a checkpoint. If a force-push has dropped commits that it stands on, a merge would bring them back,
+ * so only the checkpoint's own change is carried over.
+ */
+export async function catchUpCheckpoint(
+  repo: Repository,
+  work: string,
+  heads: Heads,
+  message: string,
+): Promise<Merged> {
+  const tips = [heads.published ?? heads.base, heads.base];
+  if (tips.every((tip) => tip === work)) return { commit: work, conflicts: [] };
+  const footing = await footingOf(repo, work);
+  if (tips.every((tip) => footing.includes(tip)) && footing.every((commit) => tips.includes(commit)))
+    return { commit: work, conflicts: [] };
+  if (await allKept(repo, footing, tips)) return catchUp(repo, work, heads, message);
+
+  const root = await repo.commit(await jointTree(repo, footing), [], message);
+  const ours = await repo.commit(`${work}^{tree}`, [root], message);
+  const theirs = await repo.commit(await jointTree(repo, tips), [root], message);
+  const { tree, paths } = await mergeTrees(repo, ours, theirs);
+  return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: paths };
+}
+
+/** What a checkpoint was made on. One that changed nothing is somebody else's commit, and its own footing. */
+async function footingOf(repo: Repository, work: string): Promise<string[]> {
+  const [author, parents = ""] = (await repo.line(["log", "-1", "--format=%an%n%P", work])).split("\n");
+  return author === PLAIN_GIT_ENV.GIT_AUTHOR_NAME && parents !== "" ? parents.split(" ") : [work];
+}
+
+async function allKept(repo: Repository, commits: string[], tips: string[]): Promise<boolean> {
+  return (await repo.line(["rev-list", "-1", ...commits, "--not", ...tips])) === "";
+}
+
+async function jointTree(repo: Repository, [first = "", second = first]: string[]): Promise<string> {
+  return first === second ? `${first}^{tree}` : (await mergeTrees(repo, first, second)).tree;
+}
+
+async function mergeTrees(
+  repo: Repository,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; paths: string[] }> {
+  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+  const [tree, ...paths] = nulSeparated((await repo.git(args, { expect: [1] })).stdout);
+  if (!tree) throw new Error(`git could not merge ${theirs} into ${ours}.`);
+  return { tree, paths: paths.filter(Boolean) };
 }
 
 async function parentsFor(repo: Repository, { base, published }: Heads): Promise<string[]> {

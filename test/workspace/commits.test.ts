@@ -2,7 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { createCheckout } from "../../src/workspace/checkout.js";
-import { catchUp, commitOnHeads } from "../../src/workspace/commits.js";
+import { catchUpCheckpoint, commitOnHeads } from "../../src/workspace/commits.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
 
@@ -26,7 +26,7 @@ async function repository() {
   return {
     ...repo,
     work,
-    update: async (commit: string) => catchUp(mirror, commit, await repo.fetch(), "Work"),
+    update: async (commit: string) => catchUpCheckpoint(mirror, commit, await repo.fetch(), "Work"),
     publish: (commit: string) => mirror.push(commit, `refs/heads/${BRANCH}`),
     parents: async (commit: string) => (await mirror.line(["rev-parse", `${commit}^@`])).split("\n"),
   };
@@ -93,4 +93,22 @@ it("never publishes what an earlier checkpoint held", async () => {
   await publish((await update(second)).commit);
   expect(await remote.git("rev-list", "--count", `main..${BRANCH}`)).toBe("1");
   expect(await remote.git("rev-list", "--objects", "--all")).not.toContain("leak.txt");
+});
+
+it.each([
+  ["taken back", false],
+  ["rewritten", true],
+])("does not bring back a commit that was %s by a force-push", async (_how, rewritten) => {
+  const { work, update, remote, parents, changes } = await repository();
+  await remote.push({ "leak.txt": "private\n" });
+  const ours = await work({ "cart.js": "ours\n" });
+  const unchanged = await work({});
+  await remote.git("update-ref", "refs/heads/main", "main~");
+  if (rewritten) await remote.push({ "tax.js": "moved\n" });
+  const base = await remote.git("rev-parse", "main");
+
+  const { commit } = await update(ours);
+  expect(await parents(commit)).toEqual([base]);
+  expect(await changes(base, commit)).toEqual({ "cart.js": "100644" });
+  expect((await update(unchanged)).commit).toBe(base);
 });
