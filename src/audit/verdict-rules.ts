@@ -65,6 +65,7 @@ async function evidenceFlaw({ criteria }: Verdict, expected: ExpectedVerdict): P
   if (citations.size > MAX_CITATIONS) return `it cites more than ${MAX_CITATIONS} pieces of evidence`;
   for (const citation of citations) {
     if (await expected.resolves(citation)) continue;
+    if (citation.startsWith("check:")) return `the evidence ${quote(citation)} names no check that ran`;
     return (
       `the evidence ${quote(citation)} is not a path, path:line or path:from-to in the commit, ` +
       "a path that the change deletes, or check:NAME"

@@ -1,6 +1,6 @@
 import type { Nodes } from "mdast";
 import { type Commanded, VERBS } from "../dispatch/events.js";
-import { isTooIntricate } from "../messages/effort.js";
+import { isTooIntricate, withinBudget } from "../messages/effort.js";
 import { parseMarkdown } from "../messages/markdown.js";
 
 export type Instruction = Pick<Commanded, "verb" | "text">;
@@ -26,7 +26,8 @@ export function instructionIn(body: string, botNames: string[], addressed: boole
 export function mentions(markdown: string, botNames: string[]): boolean {
   const mention = new RegExp(mentionPattern(botNames), "i");
   if (botNames.length === 0 || !mention.test(markdown)) return false;
-  return mention.test(isTooIntricate(markdown) ? roughlySpoken(markdown) : spoken(parseMarkdown(markdown)));
+  const said = isTooIntricate(markdown) ? undefined : withinBudget(() => spoken(parseMarkdown(markdown)));
+  return mention.test(said ?? roughlySpoken(markdown));
 }
 
 function verbNamed(word: string): (typeof VERBS)[number] | undefined {
