@@ -5,7 +5,7 @@ import { codeBlock, codeSpan, printable } from "./code.js";
 import { defuse, isDefused } from "./defuse.js";
 import { isTooDeep, isTooIntricate, withinBudget } from "./effort.js";
 import { parseMarkdown, writeMarkdown } from "./markdown.js";
-import { breakReferences, hasClosingKeyword } from "./references.js";
+import { breakReferences, hasClosingKeyword, hasReference } from "./references.js";
 
 // For text from issues and agents that goes out under our name.
 
@@ -18,6 +18,10 @@ const MAX_SUBJECT_LENGTH = 256;
 /** These are read as the text that they are written with. A definition would reach into our own words. */
 const IGNORED = ["htmlFlow", "htmlText", "definition", "gfmFootnoteDefinition"];
 const BLOCKS = ["blockQuote", "codeFenced", "codeIndented", "headingAtx", "list", "thematicBreak"];
+
+/** One line that starts with a letter and has no character that Markdown gives a meaning to. */
+const PROSE = /^\p{L}[\p{L}\p{N}\p{Emoji_Presentation} .,:;!?'"()%/…-]*(?<! )$/u;
+const LINK_OR_COMMAND = /w\.|:\/|\/countersign/i;
 
 const ONE_LINE: Options = {
   handlers: { inlineCode: (node: InlineCode) => codeSpan(node.value) },
@@ -54,6 +58,7 @@ export function plainSubject(text: string): string {
 
 /** Undefined where the text can only be shown safely as code. */
 function rewrite(source: string, ignored: string[], options?: Options): string | undefined {
+  if (isPlain(source)) return source;
   if (isTooIntricate(source)) return undefined;
   return withinBudget(() => {
     const tree = parseMarkdown(source, ignored);
@@ -63,6 +68,13 @@ function rewrite(source: string, ignored: string[], options?: Options): string |
     // Not every tree survives being written out, so the result is read again as a tracker would read it.
     return isDefused(parseMarkdown(written)) ? written : undefined;
   });
+}
+
+/** Most texts would come back from the parser as they went in. */
+function isPlain(source: string): boolean {
+  return (
+    PROSE.test(source) && !LINK_OR_COMMAND.test(source) && !hasReference(source, hasClosingKeyword(source))
+  );
 }
 
 function oneLine(text: string): string {
