@@ -102,11 +102,11 @@ async function listBlobs(repo: Repository, revision: string): Promise<Map<string
 
 /** Paths come from the raw listing, which never quotes them. The patch has its sections in the same order. */
 async function changedFiles(repo: Repository, base: string, head: string): Promise<ChangedFile[]> {
-  const [raw, patch] = await Promise.all([
-    diffTree(repo, ["--no-renames", "--raw", "-z", base, head]),
-    diffTree(repo, ["--no-renames", "--patch", base, head]),
-  ]);
-  const fields = nulSeparated(raw);
+  const output = await diffTree(repo, ["--no-renames", "--raw", "-z", "--patch", base, head]);
+  // No field of the listing is empty, so the first empty one is where the patch begins.
+  const end = output.indexOf("\0\0") + 1;
+  const fields = nulSeparated(output.slice(0, end));
+  const patch = output.slice(end + 1);
   const sections = `\n${patch}`.split("\ndiff --git ").slice(1);
   const files: ChangedFile[] = [];
   for (let field = 0, section = 0; field < fields.length; field += 2) {

@@ -1,9 +1,6 @@
 import { devNull } from "node:os";
-import { execa } from "execa";
 import { shortenStart } from "../common/text.js";
-
-const TIMEOUT_MS = 30 * 60 * 1000;
-const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+import { runProgram } from "./run-program.js";
 
 export interface GitRemote {
   url: string;
@@ -52,25 +49,18 @@ export const PLAIN_GIT_ENV: Readonly<Record<string, string>> = {
 /** Runs git with the service's own rights: never in a directory that an untrusted process has touched. */
 export async function git(args: string[], options: GitOptions): Promise<GitResult> {
   const { cwd, signal, input, remote, config = {}, expect = [] } = options;
-  const result = await execa("git", ["-c", `core.hooksPath=${devNull}`, "-c", "gc.auto=0", ...args], {
+  const result = await runProgram("git", ["-c", `core.hooksPath=${devNull}`, "-c", "gc.auto=0", ...args], {
     cwd,
     env: { ...inheritedEnv(), ...(remote ? await remoteEnv(remote, config) : PLAIN_GIT_ENV), ...options.env },
-    extendEnv: false,
-    stdin: typeof input === "string" ? [[input]] : (input ?? "ignore"),
-    cancelSignal: signal,
-    timeout: TIMEOUT_MS,
-    maxBuffer: MAX_OUTPUT_BYTES,
-    stripFinalNewline: false,
-    reject: false,
+    input,
+    signal,
   });
-  signal.throwIfAborted();
-  const code = result.exitCode;
-  if (!result.failed) return { code: 0, stdout: result.stdout };
-  if (code !== undefined && expect.includes(code) && !result.isMaxBuffer)
-    return { code, stdout: result.stdout };
+  const { code, ending } = result;
+  const stdout = result.stdout.toString();
+  if (code !== null && (code === 0 || expect.includes(code))) return { code, stdout };
 
-  const output = `${result.stderr ?? ""}\n${remote ? (result.stdout ?? "") : ""}`.trim();
-  throw new GitError(`git ${args[0]} failed: ${shortenStart(output || String(result.shortMessage), 2000)}`);
+  const output = `${result.stderr.toString()}\n${remote ? stdout : ""}`.trim();
+  throw new GitError(`git ${args[0]} failed: ${shortenStart(output || ending, 2000)}`);
 }
 
 /** Splits the output of a command that was given `-z`. */

@@ -48,10 +48,10 @@ export class Mirror extends Repository {
     return this.exclusively("refs", async () => {
       const args = ["fetch", "--quiet", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
       await this.git(args, { remote: this.remote });
-      const [base, published] = await Promise.all([
-        this.resolve(`refs/heads/${baseBranch}`),
-        this.resolve(`refs/heads/${branch}`),
-      ]);
+      const names = [`refs/heads/${baseBranch}`, `refs/heads/${branch}`];
+      const listing = await this.line(["for-each-ref", "--format=%(refname) %(objectname)", "--", ...names]);
+      const refs = listing.split("\n").map((line) => line.split(" "));
+      const [base, published = null] = names.map((name) => refs.find(([ref]) => ref === name)?.[1]);
       if (base) return { base, published };
       throw new PermanentError(
         `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,

@@ -1,4 +1,4 @@
-import { execa } from "execa";
+import { spawn } from "node:child_process";
 import type { Launch } from "./sandbox/sandbox.js";
 
 /** Carries the run's id. Descendants inherit it, so it gives away those that left the session. */
@@ -56,22 +56,30 @@ export interface Reaper {
 
 export function startReaper(runId: string, tmp: string, launch: Launch): Reaper {
   const args = [`${RUN_VARIABLE}=${runId}`, tmp, `${launch.uid ?? ""}`, launch.spareLeader ? "yes" : "no"];
-  const shell = execa("/bin/sh", ["-c", SCRIPT, "countersign-reaper", ...args, ...(launch.cleanup ?? [])], {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "countersign-reaper", ...args, ...(launch.cleanup ?? [])], {
     cwd: "/",
     env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}`, LC_ALL: "C" },
-    extendEnv: false,
     detached: true,
-    stdout: "ignore",
-    reject: false,
+    stdio: ["pipe", "ignore", "pipe"],
   });
+  let complaint = "";
+  const succeeded = new Promise<boolean>((settle) => {
+    shell.once("close", (code) => settle(code === 0));
+    shell.on("error", (error) => (complaint += error.message));
+  });
+  // There are no pipes once the system has run out of descriptors.
+  shell.stdin?.on("error", (error) => (complaint += error.message));
+  shell.stderr?.on("data", (chunk: Buffer) => (complaint += chunk.toString()));
   return {
     watch(leader) {
-      shell.stdin.write(`${leader}\n`);
+      shell.stdin?.write(`${leader}\n`);
     },
     async reap() {
-      shell.stdin.end();
-      const { failed, stderr, signal, code } = await shell;
-      if (failed) throw new Error(`Could not clear up after a run: ${stderr || (signal ?? code)}`);
+      shell.stdin?.end();
+      if (await succeeded) return;
+      throw new Error(
+        `Could not clear up after a run: ${complaint.trim() || (shell.signalCode ?? shell.exitCode)}`,
+      );
     },
   };
 }

@@ -2,6 +2,8 @@ import { git, type GitOptions, type GitResult } from "./git.js";
 
 /** A git directory that only the service writes, bound to the run that is using it. */
 export class Repository {
+  private readonly answers = new Map<string, GitResult>();
+
   constructor(
     readonly path: string,
     readonly signal: AbortSignal,
@@ -9,6 +11,14 @@ export class Repository {
 
   git(args: string[], options: Omit<GitOptions, "cwd" | "signal"> = {}): Promise<GitResult> {
     return git(args, { ...options, cwd: this.path, signal: this.signal });
+  }
+
+  /** For a question about objects named by id, whose answer cannot change. It is kept for the rest of the run. */
+  async gitOnce(args: string[], options?: Pick<GitOptions, "env" | "expect">): Promise<GitResult> {
+    const question = JSON.stringify([args, options]);
+    const answer = this.answers.get(question) ?? (await this.git(args, options));
+    this.answers.set(question, answer);
+    return answer;
   }
 
   /** For a command whose whole answer is one line. */

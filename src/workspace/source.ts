@@ -11,10 +11,10 @@ export interface Source {
   usesSubmodules: boolean;
 }
 
-/** This one call is all that a repository pays if it uses neither LFS nor submodules. */
+/** This one search is all that a repository pays if it uses neither LFS nor submodules. */
 export async function sourceAt(mirror: Mirror, remote: GitRemote, base: string): Promise<Source> {
   const patterns = ["-e", "^[^#]*filter=lfs", "-e", String.raw`^[[:space:]]*\[submodule`];
-  const { stdout } = await mirror.git(
+  const { stdout } = await mirror.gitOnce(
     ["grep", "-lz", ...patterns, base, "--", ".gitmodules", ":(glob)**/.gitattributes"],
     { env: { GIT_LITERAL_PATHSPECS: "0" }, expect: [1] },
   );
