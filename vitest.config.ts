@@ -11,6 +11,8 @@ export default defineConfig({
     maxWorkers: Math.min(8, availableParallelism() + 1),
     // Nothing has module-level state, and loading the SDKs once for each file would cost a minute.
     isolate: false,
+    // No test leaves loopback, and reading extra certificates triples the cost of starting Node.
+    env: { NODE_EXTRA_CA_CERTS: "" },
     testTimeout: 120_000,
     hookTimeout: 60_000,
   },

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { PLAIN_GIT_ENV } from "../../src/workspace/git.js";
+import { runProgram } from "../../src/workspace/run-program.js";
 
 /** Paths and their contents. Null deletes a file. */
 export type Files = Record<string, string | null>;
@@ -14,9 +14,32 @@ export interface GitRemote {
   branches(): Promise<string[]>;
 }
 
-export async function plainGit(cwd: string, ...args: string[]): Promise<string> {
-  const env = { ...PLAIN_GIT_ENV, GIT_AUTHOR_NAME: "maintainer", GIT_COMMITTER_NAME: "maintainer" };
-  return (await execa("git", args, { cwd, env })).stdout;
+export function plainGit(cwd: string, ...args: string[]): Promise<string> {
+  return runGit(cwd, args);
+}
+
+async function runGit(cwd: string, args: string[], input?: string): Promise<string> {
+  const names = { GIT_AUTHOR_NAME: "maintainer", GIT_COMMITTER_NAME: "maintainer" };
+  const env = { ...process.env, ...PLAIN_GIT_ENV, ...names };
+  const { code, ending, stdout, stderr } = await runProgram("git", args, { cwd, env, input });
+  if (code !== 0) throw new Error(`git ${args.join(" ")}: ${ending}\n${stderr.toString()}`);
+  return stdout.toString().replace(/\r?\n$/, "");
+}
+
+/** A commit on `main`, as `git fast-import` reads it. */
+export function importedCommit(files: Files, mark: number): string {
+  const committer = `maintainer <maintainer@example.com> ${Math.floor(Date.now() / 1000)} +0000`;
+  const entries = Object.entries(files).map(([name, content]) =>
+    content === null
+      ? `D ${JSON.stringify(name)}\n`
+      : `M 100644 inline ${JSON.stringify(name)}\n${data(content)}`,
+  );
+  const head = `commit refs/heads/main\nmark :${mark}\ncommitter ${committer}\n${data("A teammate's change\n")}`;
+  return `${head}${entries.join("")}\nget-mark :${mark}\n`;
+}
+
+function data(content: string): string {
+  return `data ${Buffer.byteLength(content)}\n${content}\n`;
 }
 
 export async function writeFiles(directory: string, files: Files): Promise<void> {
@@ -29,9 +52,9 @@ export async function writeFiles(directory: string, files: Files): Promise<void>
 
 /** A real bare repository at `path`, with one commit on `main`. */
 export async function createRemote(path: string, files: Files): Promise<GitRemote> {
-  await mkdir(path, { recursive: true });
+  await mkdir(join(path, "hooks"), { recursive: true });
   const git = (...args: string[]): Promise<string> => plainGit(path, ...args);
-  await git("init", "--quiet", "--bare", "--initial-branch=main");
+  await git("init", "--quiet", "--bare", "--template=", "--initial-branch=main");
 
   async function push(changes: Files, branch = "main"): Promise<string> {
     const clone = await mkdtemp(`${path}-clone-`);
@@ -44,7 +67,7 @@ export async function createRemote(path: string, files: Files): Promise<GitRemot
     return git("rev-parse", branch);
   }
 
-  await push(files);
+  await runGit(path, ["fast-import", "--quiet"], importedCommit(files, 1));
   return {
     path,
     git,

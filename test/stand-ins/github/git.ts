@@ -1,17 +1,23 @@
-import { basename, dirname } from "node:path";
-import { execa } from "execa";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { type ProgramResult, runProgram } from "../../../src/workspace/run-program.js";
 import type { Reply } from "./replies.js";
 import { enter, type Call, type Route } from "./route.js";
 
 // None of the machine's own git settings belong on a server.
-function isolated(env: Record<string, string | undefined> = {}): { extendEnv: false; env: typeof env } {
-  return { extendEnv: false, env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", ...env } };
+function runGit(args: string[], env: NodeJS.ProcessEnv = {}, input?: Buffer): Promise<ProgramResult> {
+  return runProgram("git", args, {
+    cwd: "/",
+    env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", ...env },
+    input,
+  });
 }
 
 /** Git's output, or nothing where it says no. */
 export async function askGit(bareRepo: string, ...args: string[]): Promise<string | undefined> {
-  const result = await execa("git", ["--git-dir", bareRepo, ...args], { ...isolated(), reject: false });
-  return result.failed ? undefined : result.stdout;
+  const { code, stdout } = await runGit(["--git-dir", resolve(bareRepo), ...args]);
+  return code === 0 ? stdout.toString().trimEnd() : undefined;
 }
 
 export function commitOf(bareRepo: string, name: string): Promise<string | undefined> {
@@ -27,44 +33,39 @@ function smartHttp(operation: "git-fetch" | "git-push", service: string): Route 
     pattern: new RegExp(
       `^(?:GET|POST) /(?<owner>[^/]+)/(?<repo>[^/]+?)(?:\\.git)?/(?<endpoint>${endpoint})$`,
     ),
-    handle: (call) => runBackend(call, operation === "git-push" ? "write" : "read"),
+    handle: (call) => serveGit(call, service),
   };
 }
 
-async function runBackend(call: Call, level: "read" | "write"): Promise<Reply> {
-  const { repo, user } = enter(call, "contents", level, "git");
-  const [endpoint, query = ""] = (call.params.endpoint ?? "").split("?");
-  const cgi = isolated({
-    GIT_PROJECT_ROOT: dirname(repo.path),
-    GIT_HTTP_EXPORT_ALL: "1",
-    PATH_INFO: `/${basename(repo.path)}/${endpoint}`,
-    QUERY_STRING: query,
-    REQUEST_METHOD: call.method,
-    REMOTE_USER: user.login,
-    CONTENT_TYPE: call.headers["content-type"],
-    CONTENT_LENGTH: String(call.body.length),
-    HTTP_CONTENT_ENCODING: call.headers["content-encoding"],
-    HTTP_GIT_PROTOCOL: call.headers["git-protocol"]?.toString(),
-  });
-  const options = {
-    ...cgi,
-    input: call.body,
-    encoding: "buffer",
-    stripFinalNewline: false,
-    reject: false,
-  } as const;
-  return parseCgi(Buffer.from((await execa("git", ["http-backend"], options)).stdout));
+/** What `git http-backend` does, without its two processes for each request. See gitprotocol-http(5). */
+async function serveGit(call: Call, service: string): Promise<Reply> {
+  const { repo } = enter(call, "contents", service === "receive-pack" ? "write" : "read", "git");
+  if (!existsSync(repo.path)) return { status: 404, body: Buffer.alloc(0) };
+  const advertising = call.method === "GET";
+  const protocol = call.headers["git-protocol"]?.toString();
+  const { stdout } = await runGit(
+    [
+      "-c",
+      "receive.autoGc=false",
+      service,
+      "--stateless-rpc",
+      ...(advertising ? ["--advertise-refs"] : []),
+      repo.path,
+    ],
+    { GIT_PROTOCOL: protocol },
+    call.headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body,
+  );
+  const banner =
+    advertising && !stdout.subarray(4, 13).equals(Buffer.from("version 2"))
+      ? `${packetLine(`# service=git-${service}\n`)}0000`
+      : "";
+  return {
+    status: 200,
+    headers: { "content-type": `application/x-git-${service}-${advertising ? "advertisement" : "result"}` },
+    body: Buffer.concat([Buffer.from(banner), stdout]),
+  };
 }
 
-function parseCgi(output: Buffer): Reply {
-  const end = output.indexOf("\r\n\r\n");
-  if (end < 0) return { status: 500, body: { message: "git http-backend gave no answer" } };
-  const fields = output
-    .subarray(0, end)
-    .toString()
-    .matchAll(/^([\w-]+): (.*)$/gm);
-  const { status = "200", ...headers } = Object.fromEntries(
-    Array.from(fields, ([, name = "", value = ""]) => [name.toLowerCase(), value]),
-  );
-  return { status: Number.parseInt(status), headers, body: output.subarray(end + 4) };
+function packetLine(text: string): string {
+  return (text.length + 4).toString(16).padStart(4, "0") + text;
 }

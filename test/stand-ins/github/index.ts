@@ -1,13 +1,13 @@
 import { once } from "node:events";
+import { readFile } from "node:fs/promises";
 import { createServer, type Server } from "node:http";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { z } from "zod";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, Credentials } from "./credentials.js";
 import type { Fault } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
-import { askGit } from "./git.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
 import { WebhookSender, type HeldDeliveries, type Webhook } from "./webhooks.js";
@@ -120,7 +120,8 @@ async function populate(url: string, repos: Record<string, string>): Promise<Wor
   world.addUser("other-bot[bot]", "write", "Bot");
   world.addUser(`${APP.slug}[bot]`, "write", "Bot");
   for (const [name, path] of Object.entries(repos)) {
-    world.addRepo(name, resolve(path), (await askGit(path, "symbolic-ref", "--short", "HEAD")) ?? "main");
+    const head = await readFile(join(path, "HEAD"), "utf8");
+    world.addRepo(name, resolve(path), /^ref: refs\/heads\/(.+)/.exec(head)?.[1] ?? "main");
   }
   return world;
 }
