@@ -5,12 +5,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
-import { PING_SERVER } from "./ping-server.js";
 import { expectReworkedDispatch } from "./reworked-dispatch.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;
 
+const MCP_SERVER = join(import.meta.dirname, "word-server.fixture.js");
 const DONE = { text: "Done." };
 const shell = (command: string) => ({ tool: "bash", input: { command, description: "Run it" } });
 
@@ -39,8 +39,8 @@ describe("the real Copilot CLI", () => {
   });
 
   test("as a worker, edits files, calls an MCP server, reports and resumes", async () => {
-    const place = await workplace({ "ping.cjs": PING_SERVER });
-    const lab = { command: [process.execPath, join(place.root, "ping.cjs")], env: { REPLY: "pa$sword" } };
+    const place = await workplace();
+    const lab = { command: [process.execPath, MCP_SERVER], env: { WORD: "pa$sword" } };
     const copilot = await copilotIn(
       place,
       [

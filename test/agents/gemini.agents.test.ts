@@ -5,12 +5,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startGeminiModel } from "../stand-ins/model/gemini.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
-import { PING_SERVER } from "./ping-server.js";
 import { expectReworkedDispatch } from "./reworked-dispatch.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;
 
+const MCP_SERVER = join(import.meta.dirname, "word-server.fixture.js");
 const DONE = { text: "Done." };
 const shell = (command: string) => ({ tool: "run_shell_command", input: { command } });
 
@@ -29,12 +29,6 @@ async function scripted(steps: Step[]) {
 async function geminiIn(place: Place, steps: Step[], settings: object = {}) {
   const { model, agent } = await scripted(steps);
   const config = agentSchema.parse({ ...agent, ...settings });
-  config.command = [
-    "bash",
-    "-c",
-    'set -o pipefail; gemini "$@" 2> >(tee "$0.$$.err" >&2) | tee "$0.$$.out"; c=$?; echo $c > "$0.$$.code"; exit $c',
-    "/tmp/gemini-read/rec/" + expect.getState().currentTestName!.slice(22, 60).replaceAll(/\W/g, "_"),
-  ]; // RECORD
   const run = (options: Parameters<Place["run"]>[1] = {}) =>
     place.run(config, { environment: { PATH: process.env.PATH }, ...options });
   return { run, requests: model.requests };
@@ -58,8 +52,8 @@ describe("the real Gemini CLI", () => {
   });
 
   test("as a worker, edits files, calls an MCP server, reports and resumes", async () => {
-    const place = await workplace({ "ping.cjs": PING_SERVER });
-    const lab = { command: [process.execPath, join(place.root, "ping.cjs")], env: { REPLY: "pa$sword" } };
+    const place = await workplace();
+    const lab = { command: [process.execPath, MCP_SERVER], env: { WORD: "pa$sword" } };
     const gemini = await geminiIn(
       place,
       [

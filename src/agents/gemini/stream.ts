@@ -11,6 +11,8 @@ const MAX_MESSAGE_LENGTH = 1_000_000;
 const EXIT_NOT_SIGNED_IN = 41;
 /** The CLI adds this to every 429, and its talk of quotas would make a quota of a rate limit. */
 const ADVICE = /\n(?:Please wait and try again later|Possible quota limitations)/;
+/** The result calls every error `Error`. Only stderr has its class. */
+const THROWN = /^Error when talking to Gemini API .*?\.json (\w+):/gm;
 
 const count = z.number().nonnegative().default(0);
 const statsSchema = z.object({
@@ -19,7 +21,7 @@ const statsSchema = z.object({
   output_tokens: count,
   cached: count,
 });
-const errorSchema = z.object({ type: z.string().default(""), message: z.string() });
+const errorSchema = z.object({ message: z.string() });
 
 const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("init"), session_id: z.string() }),
@@ -77,7 +79,7 @@ export class GeminiStream implements StreamReader {
     if (!result) return startFailure(code, stderr);
     if (result.status !== "success") {
       const [detail = ""] = (result.error?.message ?? this.warning ?? result.status).split(ADVICE, 1);
-      return { failure: classify(result.error?.type, detail, code), detail };
+      return { failure: classify(detail, code, stderr), detail };
     }
     if (message.length > MAX_MESSAGE_LENGTH)
       return { failure: "crash", detail: "its final message is too long" };
@@ -120,8 +122,9 @@ function startFailure(code: number, stderr: string): Conclusion {
   return code === EXIT_NOT_SIGNED_IN ? { failure: "auth", detail: stderr } : undefined;
 }
 
-function classify(type: string | undefined, detail: string, code: number): FailureKind {
+function classify(detail: string, code: number, stderr: string): FailureKind {
   if (code === EXIT_NOT_SIGNED_IN) return "auth";
+  const type = [...stderr.matchAll(THROWN)].at(-1)?.[1];
   if (type === "TerminalQuotaError") return "quota";
   // The CLI exits with the HTTP status, of which only the low byte survives.
   const status = code + 256 >= 400 ? code + 256 : undefined;

@@ -16,9 +16,16 @@ const textSchema = z
     Array.isArray(content) ? content.map(({ text }) => text).join("\n") : (content ?? ""),
   );
 
+const named = z.object({ name: z.string() });
+/** A custom tool takes free text, where a function takes JSON. */
+const toolSchema = z.union([
+  z.object({ function: named }).transform((tool) => tool.function.name),
+  z.object({ custom: named }).transform((tool) => tool.custom.name),
+]);
+
 const bodySchema = z.object({
   model: z.string(),
-  tools: z.array(z.object({ function: z.object({ name: z.string() }) })).default([]),
+  tools: z.array(toolSchema).default([]),
   messages: z.array(z.object({ role: z.string(), content: textSchema })),
 });
 
@@ -44,7 +51,7 @@ function parse(body: unknown): ModelRequest {
     model,
     system: said("system", "developer").join("\n"),
     prompt: said("user", "assistant").join("\n"),
-    tools: tools.map((tool) => tool.function.name),
+    tools,
     toolResults: said("tool").map((text) => ({ text })),
     raw: JSON.stringify(body),
   };
