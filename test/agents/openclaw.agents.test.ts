@@ -6,13 +6,6 @@ import { agentSchema } from "../../src/config/agent-config.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
 import { workplace } from "./workplace.js";
-import { appendFileSync } from "node:fs"; //REC
-import { OpenclawReport } from "../../src/agents/openclaw/report.js"; //REC
-const orig = OpenclawReport.prototype.read;
-OpenclawReport.prototype.read = function (l) {
-  appendFileSync(`/tmp/acp-rec-${expect.getState().currentTestName!.split(" ").at(-1)}.json`, l + "\n");
-  return orig.call(this, l);
-}; //REC
 
 type Place = Awaited<ReturnType<typeof workplace>>;
 
