@@ -39,7 +39,13 @@ export const tiersSchema = z
   .prefault({});
 
 const budgetSchema = z
-  .strictObject({ usd: amount.optional(), tokens: wholeNumber(0).optional() })
+  .strictObject(
+    { usd: amount.optional(), tokens: wholeNumber(0).optional() },
+    {
+      error: ({ code }) =>
+        code === "invalid_type" ? "Write { usd: 10 } or { tokens: 1000000 }." : undefined,
+    },
+  )
   .prefault({});
 export type Budget = z.infer<typeof budgetSchema>;
 

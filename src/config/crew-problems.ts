@@ -1,3 +1,4 @@
+import { tierSchema } from "../dispatch/triage.js";
 import type { Settings } from "./config.js";
 import type { TierSettings } from "./crew-config.js";
 import { type KeyPath, type Problem, suggest } from "./problems.js";
@@ -10,6 +11,10 @@ export function crewProblems(settings: Settings): Problem[] {
   if (names.length === 0) {
     return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
   }
+  return [...roleProblems(settings, names), ...tierProblems(settings)];
+}
+
+function roleProblems(settings: Settings, names: string[]): Problem[] {
   return placesIn(settings).flatMap(({ path, roles }) =>
     (["worker", "auditor"] as const).flatMap((role) => {
       const named = namesIn(roles[role]);
@@ -26,6 +31,33 @@ export function crewProblems(settings: Settings): Problem[] {
         }));
     }),
   );
+}
+
+/** The largest tier that fits is chosen, so these would leave a smaller one out of reach. */
+function tierProblems(settings: Settings): Problem[] {
+  const repos = Object.entries(settings.repos).map(([name, { tiers }]) => ({ path: ["repos", name], tiers }));
+  return [{ path: [], tiers: settings.tiers }, ...repos].flatMap(({ path, tiers }) =>
+    tierSchema.options.flatMap((tier, index) =>
+      tierSchema.options.slice(0, index).flatMap((smaller): Problem[] => {
+        const [own, other] = [tiers[tier], tiers[smaller]];
+        const shared = own?.labels?.find((label) => other?.labels?.includes(label));
+        if (shared !== undefined) {
+          const message = `"${shared}" is a label of ${smaller} too. Give it to one tier.`;
+          return [{ path: [...path, "tiers", tier, "labels"], message }];
+        }
+        if ((own?.estimate ?? Infinity) > (other?.estimate ?? -1)) return [];
+        const message = `Write a higher estimate than that of ${smaller}.`;
+        return [{ path: [...path, "tiers", tier, "estimate"], message }];
+      }),
+    ),
+  );
+}
+
+/** The agents in use whose runs a budget in dollars may not count. Only Claude Code always says what it cost. */
+export function unpricedAgents(settings: Settings): string[] {
+  const { budgets, agents } = settings;
+  if (budgets.dispatch.usd === undefined && budgets.day.usd === undefined) return [];
+  return agentsInUse(settings).filter((name) => agents[name]?.kind !== "claude" && !agents[name]?.prices);
 }
 
 /** The agents that some role can fall to. */

@@ -110,5 +110,5 @@ export const someTexts = listOf(text).refine(
 export const flag = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." });
 
 export const amount = text
-  .regex(/^\d+(?:\.\d+)?$/, "Write a plain number such as 2.5, with no currency sign or separators.")
+  .regex(/^\d+(?:\.\d+)?$/, "Write a plain number such as 2.5, with no sign, currency or separators.")
   .transform(Number);

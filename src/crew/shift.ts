@@ -70,12 +70,17 @@ function transcribed(agent: Agent, { redis, redact }: Crew, { dispatch, run, log
       const heading = { run: run.id, role: request.role, agent: agent.name, attempt: dispatch.attempt };
       const transcript = openTranscript(redis, dispatch.id, heading, { redact, log });
       let ending = "was stopped";
+      let lastText = "";
       const onEvent: typeof request.onEvent = (event) => {
         transcript.record(event);
+        if (event.type === "text") lastText = event.text;
         request.onEvent?.(event);
       };
       try {
         const result = await agent.run({ ...request, onEvent }, signal);
+        // Some agents give their final message only at the end, and not among their events.
+        if (result.ok && result.message.trim() !== "" && result.message.trim() !== lastText.trim())
+          transcript.record({ type: "text", text: result.message });
         ending = result.ok ? "finished" : result.failure.summary;
         return result;
       } finally {

@@ -4,7 +4,7 @@ import type { Environment } from "../agents/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
 import { createRedactor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
-import { agentsInUse } from "../config/crew-problems.js";
+import { agentsInUse, unpricedAgents } from "../config/crew-problems.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import type { Node } from "../engine/node.js";
@@ -76,6 +76,12 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   if (tools) {
     const node = await createNode(config, await connect("patient"), closers, log);
     await introduceTrackers(node);
+    for (const agent of unpricedAgents(config)) {
+      log.warn(
+        { agent },
+        "a budget in dollars counts this agent only if it reports its cost; give it `prices`",
+      );
+    }
     const workshop = createWorkshop(
       { ...tools.bench, cache: createSharedState(node.redis) },
       tools.agentNamed,

@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { unpricedAgents } from "../../src/config/crew-problems.js";
 import { loadConfig } from "../../src/config/load.js";
 import { folderWith, refusalOf } from "./folder.js";
 
@@ -179,6 +180,9 @@ repos:
     tierUp: true,
     budgets: { dispatch: { usd: 2.5 }, day: { tokens: 1_000_000 } },
   });
+  expect(unpricedAgents(config)).toEqual([]);
+  const agents = { ...config.agents, one: { ...config.agents.one, kind: "codex" } };
+  expect(unpricedAgents({ ...config, agents } as typeof config)).toEqual(["one"]);
   expect(config.repos.a).toMatchObject({
     worker: "two",
     auditor: ["one"],
@@ -300,6 +304,12 @@ describe("refuses", () => {
     ],
     [repo("worker: opus"), "2: repos.a.worker: No agent has this name."],
     [repo("concurrency: 0"), "2: repos.a.concurrency: Write a whole number"],
+    ["tiers: { small: { estimate: 9 }, large: { estimate: 1 } }", "2: tiers.large.estimate: Write a higher"],
+    [
+      "tiers: { small: { labels: a }, large: { labels: a } }",
+      '2: tiers.large.labels: "a" is a label of small',
+    ],
+    ["budgets: { dispatch: 10 }", "2: budgets.dispatch: Write { usd: 10 }"],
     ["tier: huge", "2: tier: Unknown value."],
     ["budgets: { day: { usd: $10 } }", "2: budgets.day.usd: Write a plain number"],
     ["budgets: { day: { usd: -1 } }", "2: budgets.day.usd: Write a plain number"],

@@ -34,7 +34,7 @@ test("what agents print can be followed, read and paged, without its secrets", a
 
   const { stdout } = await world.cli("logs", issue.identifier);
   expect(stdout).toMatch(/^\d\d:\d\d:\d\d worker\/puppet started attempt 1 /);
-  for (const line of ["Reading the code", "The token is [redacted]", "Clear it"]) {
+  for (const line of ["Reading the code", "The token is [redacted]", "Clear it", GOOD_WORK.say]) {
     expect(stdout).toContain(` worker/puppet | ${line}\n`);
   }
   expect(stdout).toMatch(/auditor\/puppet ended: .*\n$/);
