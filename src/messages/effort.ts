@@ -10,11 +10,17 @@ const MARK = /[\n*_~`[\]<>|&\\@#]/g;
 const DEEP_LINE = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){16}/m;
 const MAX_DEPTH = 32;
 const BUDGET_MS = 2000;
+const BRIEF = { length: 300, marks: 8 };
 
 const overrunSchema = z.union([
   z.instanceof(RangeError),
   z.object({ code: z.literal("ERR_SCRIPT_EXECUTION_TIMEOUT") }),
 ]);
+
+/** Such a text takes less time than setting the budget's timer would. */
+export function isBrief(source: string): boolean {
+  return source.length <= BRIEF.length && (source.match(MARK)?.length ?? 0) <= BRIEF.marks;
+}
 
 /** Spots the common cases without spending the budget on them. */
 export function isTooIntricate(source: string): boolean {

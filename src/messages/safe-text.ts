@@ -3,7 +3,7 @@ import type { Options } from "mdast-util-to-markdown";
 import { shorten } from "../common/text.js";
 import { codeBlock, codeSpan, printable } from "./code.js";
 import { defuse, isDefused } from "./defuse.js";
-import { isTooDeep, isTooIntricate, withinBudget } from "./effort.js";
+import { isBrief, isTooDeep, isTooIntricate, withinBudget } from "./effort.js";
 import { parseMarkdown, writeMarkdown } from "./markdown.js";
 import { breakReferences, hasClosingKeyword, hasReference } from "./references.js";
 
@@ -60,14 +60,15 @@ export function plainSubject(text: string): string {
 function rewrite(source: string, ignored: string[], options?: Options): string | undefined {
   if (isPlain(source)) return source;
   if (isTooIntricate(source)) return undefined;
-  return withinBudget(() => {
+  const work = (): string | undefined => {
     const tree = parseMarkdown(source, ignored);
     if (isTooDeep(tree)) return undefined;
     defuse(tree);
     const written = writeMarkdown(tree, options);
     // Not every tree survives being written out, so the result is read again as a tracker would read it.
     return isDefused(parseMarkdown(written)) ? written : undefined;
-  });
+  };
+  return isBrief(source) ? work() : withinBudget(work);
 }
 
 /** Most texts would come back from the parser as they went in. */

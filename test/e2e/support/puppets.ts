@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
+import { createInterface } from "node:readline";
 import type { Files } from "../../stand-ins/git-remote.js";
 import { until } from "./until.js";
 
@@ -25,10 +24,10 @@ class AgentRun {
 
   constructor(
     call,
-    private readonly response: ServerResponse,
+    private readonly socket: Socket,
   ) {
     ({ prompt: this.prompt, env: this.env, cwd: this.cwd } = call);
-    response.on("close", () => (this.alive = false));
+    socket.on("close", () => (this.alive = false));
   }
 
   read(path: string) {
@@ -37,7 +36,7 @@ class AgentRun {
 
   /** Prints a line on stderr, and stays alive. */
   mutters(line: string) {
-    this.response.write(`${JSON.stringify({ mutter: line })}\n`);
+    this.socket.write(`${JSON.stringify({ mutter: line })}\n`);
   }
 
   uses(usage: object) {
@@ -49,7 +48,7 @@ class AgentRun {
   }
 
   does(action: Action) {
-    this.response.end(JSON.stringify(action));
+    this.socket.end(`${JSON.stringify(action)}\n`);
   }
 
   /** Its connection closes only when its process is gone. */
@@ -85,14 +84,20 @@ class AgentRun {
 
 export async function startPuppets() {
   const unmet: AgentRun[] = [];
-  const server = createServer((request, response) => {
-    void json(request).then((call) => unmet.push(new AgentRun(call, response)));
+  const sockets: Socket[] = [];
+  const server = createServer({ noDelay: true }, (socket) => {
+    sockets.push(socket);
+    createInterface({ input: socket })
+      .once("line", (call) => unmet.push(new AgentRun(JSON.parse(call), socket)))
+      .on("error", () => socket.destroy());
+    // A killed agent resets its connection.
+    socket.on("error", () => socket.destroy());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { port } = server.address() as AddressInfo;
 
   return {
-    command: [process.execPath, join(import.meta.dirname, "puppet-agent.js"), url],
+    command: [process.execPath, join(import.meta.dirname, "puppet-agent.cjs"), String(port)],
     /** The runs that the test has not asked for. */
     unmet,
     /** The next run to start, which must be in this role. */
@@ -103,7 +108,8 @@ export async function startPuppets() {
       return run;
     },
     stop() {
-      server.close().closeAllConnections();
+      server.close();
+      for (const socket of sockets) socket.destroy();
     },
   };
 }

@@ -85,6 +85,8 @@ export async function startWorld(options: WorldOptions = {}) {
   const logs: string[] = [];
   const threads: Thread[] = [];
   const store = redis.client();
+  // No story cuts the machine's power.
+  await store.config("SET", "appendfsync", "no");
   let url = "";
 
   function deliverTo(serviceUrl: string) {

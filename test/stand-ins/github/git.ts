@@ -43,22 +43,23 @@ async function serveGit(call: Call, service: string): Promise<Reply> {
   if (!existsSync(repo.path)) return { status: 404, body: Buffer.alloc(0) };
   const advertising = call.method === "GET";
   const protocol = call.headers["git-protocol"]?.toString();
-  const { stdout } = await runGit(
-    [
-      "-c",
-      "receive.autoGc=false",
-      service,
-      "--stateless-rpc",
-      ...(advertising ? ["--advertise-refs"] : []),
-      repo.path,
-    ],
-    { GIT_PROTOCOL: protocol },
-    call.headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body,
-  );
-  const banner =
-    advertising && !stdout.subarray(4, 13).equals(Buffer.from("version 2"))
-      ? `${packetLine(`# service=git-${service}\n`)}0000`
-      : "";
+  const run = (): Promise<ProgramResult> =>
+    runGit(
+      [
+        "-c",
+        "receive.autoGc=false",
+        service,
+        "--stateless-rpc",
+        ...(advertising ? ["--advertise-refs"] : []),
+        repo.path,
+      ],
+      { GIT_PROTOCOL: protocol },
+      call.headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body,
+    );
+  // In version 2, the first answer lists only what git can do, and so never changes.
+  const isGreeting = advertising && service === "upload-pack" && protocol === "version=2";
+  const { stdout } = await (isGreeting ? (call.world.gitGreeting ??= run()) : run());
+  const banner = advertising && !isGreeting ? `${packetLine(`# service=git-${service}\n`)}0000` : "";
   return {
     status: 200,
     headers: { "content-type": `application/x-git-${service}-${advertising ? "advertisement" : "result"}` },

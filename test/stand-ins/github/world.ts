@@ -1,3 +1,5 @@
+import type { ProgramResult } from "../../../src/workspace/run-program.js";
+
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
 
 export interface User {
@@ -92,6 +94,7 @@ export function nextNumber(repo: Repo): number {
 /** Everything that the stand-in knows. */
 export class World {
   readonly repos: Repo[] = [];
+  gitGreeting?: Promise<ProgramResult>;
   readonly #users: User[] = [];
   // Real ids outgrew 32 bits.
   #lastId = 3_000_000_000;
