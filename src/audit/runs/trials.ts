@@ -74,6 +74,8 @@ export class Trials {
       log,
     };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
+    if (checks.length === 0 && !settings.setup && !settings.teardown)
+      return Promise.resolve({ brokenSetup: null, runs: new Map() });
 
     return this.bench.checkSlots(brief.repo, async () => {
       await removeTree(directory);
