@@ -122,7 +122,7 @@ test("safeInline stays within its list item or table cell", () => {
 
 test("prose that skips the parser comes out as if it had not", () => {
   // prettier-ignore
-  const words = [..."aw1é😀 .,:;!?'\"()%/…-", "www.", "https://", "example.com", "GH-", "Fixes ", "ENG-1", "/issues/", "/countersign", "mailto:"];
+  const words = [...Array.from("aw1é😀 .,:;!?'\"()%/…-"), "www.", "https://", "example.com", "GH-", "Fixes ", "ENG-1", "/issues/", "/countersign", "mailto:"];
   fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(...words), maxLength: 6 }), (rest) => {
       // A leading space sends the text through the parser, and survives only in a code block.

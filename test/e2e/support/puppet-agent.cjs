@@ -2,7 +2,7 @@
 // Every story starts several, and CommonJS with a bare socket takes a third less time to load.
 const { mkdirSync, rmSync, writeFileSync } = require("node:fs");
 const { connect } = require("node:net");
-const { dirname } = require("node:path");
+const paths = require("node:path");
 
 async function main() {
   let prompt = "";
@@ -25,7 +25,7 @@ async function main() {
 
 function perform({ files = {}, shell, say = "", complain = "", exitCode = 0, signal }) {
   for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(paths.dirname(path), { recursive: true });
     if (content === null) rmSync(path);
     else writeFileSync(path, content);
   }
