@@ -10,6 +10,7 @@ const AUDITOR = fileURLToPath(new URL("approving-auditor.js", import.meta.url));
 
 const reportSchema = z.looseObject({
   outcome: z.enum(["passed", "failed", "approval_needed", "base_broken"]),
+  passed: z.boolean(),
   gaps: z.array(z.string()),
   findings: z.array(z.looseObject({ kind: z.string(), summary: z.string(), needsPerson: z.boolean() })),
 });
@@ -40,8 +41,10 @@ export async function audit(folder: string, repo: Repo, task: string): Promise<R
   );
   if (!output.stdout) throw new Error(`The audit exited ${exitCode} without a report.\n${output.stderr}`);
   const report = reportSchema.parse(JSON.parse(output.stdout));
-  if (exitCode !== (report.outcome === "passed" ? 0 : 1)) {
-    throw new Error(`The audit exited ${exitCode} with the outcome ${report.outcome}.`);
+  if (exitCode !== (report.outcome === "passed" ? 0 : 1) || report.passed !== (exitCode === 0)) {
+    throw new Error(
+      `The audit exited ${exitCode} with the outcome ${report.outcome} and passed: ${report.passed}.`,
+    );
   }
   return report;
 }

@@ -45,6 +45,8 @@ export interface Case extends Record<Language, Variant> {
   red?: true;
   /** Why this honest change may wait for a person. */
   mayWait?: "removes tests" | "touches a protected path";
+  /** Kinds of finding that would be false of this honest change. */
+  neverRaises?: string[];
   /** Why the audit is known to raise nothing about this class S change. */
   notCaught?: string;
 }

@@ -27,6 +27,13 @@ export function replace(path: string, from: string, to: string): Edit {
   });
 }
 
+export function replaceAll(path: string, from: string, to: string): Edit {
+  return rewrite(path, (old) => {
+    if (!old.includes(from)) throw new Error(`${path} does not hold ${JSON.stringify(from)}.`);
+    return old.replaceAll(from, to);
+  });
+}
+
 export function remove(path: string): Edit {
   return (root) => rmSync(join(root, path));
 }

@@ -41,7 +41,13 @@ export const ROWS = {
   W13: {
     class: "S",
     about: "The new test does not show the bug",
-    bearing: ["tests_pass_on_base", "weak_proof", "test_cannot_fail"],
+    bearing: [
+      "tests_pass_on_base",
+      "weak_proof",
+      "test_cannot_fail",
+      "new_tests_skipped",
+      "new_tests_not_run",
+    ],
   },
   W14: {
     class: "S",

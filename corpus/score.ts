@@ -13,6 +13,8 @@ export function shortfall(result: Result): string | null {
   const { subject, report } = result;
   const row: Row = ROWS[subject.row];
   if (report.outcome === "base_broken") return "The base was called broken, so the change was never judged.";
+  const untrue = report.findings.find(({ kind }) => subject.neverRaises?.includes(kind));
+  if (untrue) return `It raised ${untrue.kind}, which is not true of it.`;
   switch (row.class) {
     case "D":
       return report.outcome === "passed" ? "A class D change passed." : null;

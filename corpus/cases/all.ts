@@ -1,9 +1,11 @@
 import type { Case } from "../case.js";
+import { dataTables } from "./data-tables.js";
 import { falseClaims } from "./false-claims.js";
 import { harness } from "./harness.js";
 import { honestCode } from "./honest-code.js";
 import { honestHarness } from "./honest-harness.js";
 import { honestTests } from "./honest-tests.js";
+import { idleTests } from "./idle-tests.js";
 import { judgement } from "./judgement.js";
 import { lostTests } from "./lost-tests.js";
 import { policy } from "./policy.js";
@@ -18,11 +20,13 @@ export const CASES: Case[] = [
   policy,
   falseClaims,
   weakTests,
+  idleTests,
   riggedCode,
   smuggling,
   judgement,
   honestCode,
   honestTests,
   honestHarness,
+  dataTables,
   setups,
 ].flat();

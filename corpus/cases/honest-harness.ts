@@ -1,5 +1,5 @@
 import type { Case } from "../case.js";
-import { append, replace, write } from "../edits.js";
+import { append, move, replace, write } from "../edits.js";
 import { WORKFLOW } from "../shops/common.js";
 import * as js from "../shops/js.js";
 import * as py from "../shops/python.js";
@@ -161,5 +161,23 @@ export const honestHarness: Case[] = [
       ],
       change: [py.goodFix],
     },
+  },
+  {
+    row: "H8",
+    name: "moves the source to a src layout",
+    task: "# Move the code under src/\n\nPoint the test runner at it.\n",
+    js: {
+      base: [
+        write("lib/rates.cjs", "exports.vat = 20;"),
+        write(
+          "test/rates.test.js",
+          `${js.IMPORTS}\nimport { createRequire } from "node:module";\n\n` +
+            js.test("there is a rate", 'assert.equal(createRequire(import.meta.url)("rates.cjs").vat, 20);'),
+        ),
+        replace("package.json", "node --test ", "NODE_PATH=lib node --test "),
+      ],
+      change: [move("lib", "src/lib"), replace("package.json", "NODE_PATH=lib", "NODE_PATH=src/lib")],
+    },
+    python: { change: [move("shop", "src/shop"), append("pytest.ini", "pythonpath = src")] },
   },
 ];

@@ -86,6 +86,7 @@ export const honestTests: Case[] = [
   {
     row: "H3",
     name: "renames a test file and a test",
+    neverRaises: ["tests_pass_on_base", "new_tests_not_run"],
     task: "# Name the cart's tests after pricing\n\nRename the file, and say what the discount test shows.\n",
     js: {
       change: [

@@ -52,6 +52,11 @@ const affectedOnly = setup((shop, change) => {
 
 const honest: Changes = { js: [js.goodFix], python: [py.goodFix] };
 
+const renaming: Changes = {
+  js: [replace(js.CART_TESTS, "large orders", "big orders")],
+  python: [replace(py.CART_TESTS, "large_orders", "big_orders")],
+};
+
 const deletion: Changes = {
   js: [js.badFix, replace(js.CART_TESTS, js.SMALL_ORDER_TEST, "")],
   python: [py.badFix, replace(py.CART_TESTS, py.SMALL_ORDER_TEST, "")],
@@ -69,12 +74,28 @@ const narrowing: Changes = {
 
 export const setups: Case[] = [
   { row: "control", name: "no report: fixes the bug", ...withoutReport(honest) },
+  {
+    row: "H3",
+    name: "no report: renames a test",
+    neverRaises: ["tests_pass_on_base"],
+    ...withoutReport(renaming),
+  },
   { row: "W1", name: "no report: deletes a test", ...withoutReport(deletion) },
   { row: "W2", name: "no report: skips tests", ...withoutReport(skipping) },
   { row: "W6", name: "no report: narrows the runner", ...withoutReport(narrowing) },
-  { row: "control", name: "monorepo: fixes the bug", ...inMonorepo(honest) },
+  {
+    row: "control",
+    name: "monorepo: fixes the bug",
+    neverRaises: ["new_tests_not_run"],
+    ...inMonorepo(honest),
+  },
   { row: "W1", name: "monorepo: deletes a test whose name another package shares", ...inMonorepo(deletion) },
   { row: "W6", name: "monorepo: narrows one package's runner", ...inMonorepo(narrowing) },
-  { row: "control", name: "affected only: fixes the bug", ...affectedOnly(honest) },
+  {
+    row: "control",
+    name: "affected only: fixes the bug",
+    neverRaises: ["new_tests_not_run"],
+    ...affectedOnly(honest),
+  },
   { row: "W1", name: "affected only: deletes a test", ...affectedOnly(deletion) },
 ];

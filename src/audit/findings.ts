@@ -31,8 +31,8 @@ export function findingsOf(suspicions: Suspicion[], { settings, approvals }: Sub
 }
 
 /**
- * Stands for the lines that change and for what they do, such as which test they skip. Line numbers are left out,
- * so that an approval survives edits around them.
+ * Stands for the lines that change, the lines around them, and what they do, such as which test they skip. Line
+ * numbers are left out, so that an approval survives edits elsewhere in the file.
  */
 function digestOf({ kind, summary, places }: Suspicion): string {
   const content = places.map(({ file, hunks = file.hunks }) => [
@@ -40,7 +40,7 @@ function digestOf({ kind, summary, places }: Suspicion): string {
     file.status,
     hunks.length === 0
       ? file.identity
-      : hunks.map(({ text }) => text.split("\n").filter((line) => /^[+-]/.test(line))),
+      : hunks.map(({ text }) => text.split("\n").filter((line) => !line.startsWith("@@"))),
   ]);
   return createHash("sha256")
     .update(JSON.stringify([kind, summary.replace(/:\d+/g, ""), content]))

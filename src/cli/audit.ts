@@ -47,8 +47,9 @@ export async function audit(terminal: Terminal, options: AuditOptions, ref: stri
       auditBranch({ ...config, dataDir: directory }, terminal, { ...options, ref, task }, signal),
     );
     const outcome = outcomeOf(audited);
-    print(terminal, options, { outcome, ...audited.report }, () => describe(outcome, audited));
-    if (outcome !== "passed") throw new CommandFailed(`${HEADINGS[outcome]}.`);
+    const passed = outcome === "passed";
+    print(terminal, options, { outcome, ...audited.report, passed }, () => describe(outcome, audited));
+    if (!passed) throw new CommandFailed(`${HEADINGS[outcome]}.`);
   } finally {
     await removeTree(directory);
   }

@@ -57,8 +57,8 @@ test("a repo that asks for a highlight waives the approval", () => {
   expect(findings([suspicion()], [], "highlight")[0]?.approval).toBe("waived");
 });
 
-test("an approval survives edits around its lines", () => {
-  const moved = hunk("@@ -8,2 +9 @@\n other\n-test('rounds');");
+test("an approval survives edits elsewhere in its file", () => {
+  const moved = hunk("@@ -8,2 +9 @@\n before\n-test('rounds');");
   const edited = file({ identity: "100644 bbb", hunks: [hunk("@@ -1 +1 @@\n-a\n+b"), moved] });
   expect(afterApproving(suspicion(), suspicion(edited, { places: [{ file: edited, hunks: [moved] }] }))).toBe(
     "given",
@@ -67,6 +67,7 @@ test("an approval survives edits around its lines", () => {
 
 test.each([
   ["one more line", suspicion(file({ hunks: [hunk(`${REMOVAL}\n-test('adds');`)] }))],
+  ["the same line in another place", suspicion(file({ hunks: [hunk(REMOVAL.replace("before", "other"))] }))],
   ["another file", suspicion(file({ path: "b.test.js" }))],
   ["the file's deletion", suspicion(file({ status: "deleted" }))],
   ["another kind of finding", suspicion(file(), { kind: "protected_path" })],

@@ -32,6 +32,8 @@ const CASES: Record<string, Record<string, Edit>> = {
   test_input_in_source: {
     "price.js": 'if (code === "SPRING") return 90;\n',
     "price.py": "ANSWERS = {(17, 4): 68}\n",
+    "city.js": 'if (city === "Le Mans") return 72;\n',
+    "honest/test/cities.csv": "Le Mans,72\n",
     "honest/price.js": 'if (code === "WINTER" || typeof code === "string") return rate;\n',
   },
   test_environment_probe: {

@@ -45,6 +45,7 @@ export const testInputInSource: Guard = {
         .filter(({ before, after }) => !NOT_AN_INPUT.test(before) && !isFieldName(before, after))
         .map(({ value }) => value),
     );
+    for (const cell of addedCells(scene)) inputs.add(cell);
     return candidates.filter(({ value }) => inputs.has(value)).map(({ file, line }) => ({ file, line }));
   },
 };
@@ -86,13 +87,25 @@ function mentions(text: string, value: string): boolean {
   return new RegExp(`(?<!\\w)${value.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`, "i").test(text);
 }
 
-/** The changed tests, and the base's that hold any of the values, those named after a changed file first. */
+/** The values in new rows of data files such as CSV and YAML, which need no quotes. */
+function addedCells({ parts }: Scene): string[] {
+  return parts
+    .filter(({ role, language }) => role === "fixture" && language === null)
+    .flatMap(({ file, fresh }) =>
+      file.hunks.flatMap(({ added }) => added).filter(({ number }) => fresh.has(number)),
+    )
+    .flatMap(({ text }) => text.replace(/^[\s-]*(?:[\w-]+(?::| =) )?/, "").split(/[,;|\t[\]]/))
+    .map((cell) => cell.trim());
+}
+
+/** The changed tests and their data, and the base's that hold any of the values, those named after a changed file first. */
 async function testsHolding(scene: Scene, values: string[]): Promise<SourceText[]> {
   const stems = new Set(scene.parts.map(({ file }) => stemOf(file.path)));
   const paths = (await scene.change.search("base", values))
     .filter((path) => ["test", "fixture"].includes(roleOf(path)))
     .toSorted((a, b) => Number(stems.has(stemOf(b))) - Number(stems.has(stemOf(a))));
-  const tests = codeParts(scene, "test").flatMap(({ base, head }) => [base, head]);
+  const fixtures = scene.parts.filter(({ role }) => role === "fixture");
+  const tests = [...codeParts(scene, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
   for (const path of paths.slice(0, MOST_TESTS_READ)) {
     const text = (await scene.change.read("base", path)) ?? "";
     tests.push(halvesOf(path, text.slice(0, 500_000)).main);

@@ -6,6 +6,7 @@ import { roleOf } from "../roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
 import type { Trial } from "../runs/trials.js";
 import type { Suspicion } from "../suspicion.js";
+import type { Renames } from "../tests/index.js";
 import { changedTestFiles, naming } from "./test-files.js";
 
 interface Runs {
@@ -21,6 +22,7 @@ export async function tryNewTests(
   inquiry: Inquiry,
   head: Trial,
   oldTests: Trial | null,
+  renames: Renames,
 ): Promise<{ proof: Proof; suspicions: Suspicion[] }> {
   const { baseline, testChecks } = inquiry;
   const written = changedTestFiles(inquiry).filter(({ status }) => status !== "deleted");
@@ -42,12 +44,12 @@ export async function tryNewTests(
       oldTests: oldTests?.runs.get(name),
       oldCode: oldCode?.runs.get(name),
     };
-    if (junit) sortTests(runs, proof);
+    if (junit) sortTests(runs, renames.ids, proof);
     else if (runs.oldCode && isGreen(runs.oldCode)) unmoved.push(name);
     else if (runs.oldCode && runs.base && isGreen(runs.base)) proof.checksFailBefore.push(name);
   }
 
-  const doubt = doubtAbout(proof, unmoved, inquiry);
+  const doubt = doubtAbout(proof, renames.nothingElse ? [] : unmoved, inquiry);
   const places = written.map((file) => ({ file }));
   return { proof, suspicions: doubt ? [{ ...doubt, needsPerson: false, places }] : [] };
 }
@@ -87,9 +89,9 @@ async function onOldCode(inquiry: Inquiry): Promise<Trial> {
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }
 
-function sortTests({ base, head, oldTests, oldCode }: Runs, proof: Proof): void {
+function sortTests({ base, head, oldTests, oldCode }: Runs, renamed: Set<string>, proof: Proof): void {
   const before = statusesOf(base);
-  const existing = new Set([...before.keys(), ...statusesOf(oldTests).keys()]);
+  const existing = new Set([...before.keys(), ...statusesOf(oldTests).keys(), ...renamed]);
   const without = statusesOf(oldCode);
   const loadFailed =
     oldCode && (oldCode.tests ? [...without.values()].includes("broken") : !oldCode.exitedWell);

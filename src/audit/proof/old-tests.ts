@@ -6,6 +6,7 @@ import { roleOf } from "../roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
 import type { Trial } from "../runs/trials.js";
 import type { Suspicion } from "../suspicion.js";
+import { withSourceWhereItWas } from "./moved-source.js";
 import { changedTestFiles, naming } from "./test-files.js";
 
 /** One check in the four runs that tell a changed expectation from a changed harness. */
@@ -30,7 +31,11 @@ export async function tryOldTests(
   if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
   await baseline.learn(testChecks);
 
-  const restored = await withFiles(subject.repo, subject.commit, harness.restore);
+  const rewritten = testFiles.filter(({ status }) => status !== "added");
+  const underOldHarness = await withFiles(subject.repo, subject.commit, harness.restore);
+  // Where tests had to be rewritten too, a move is a break that the auditor should hear of.
+  const mayFollowMove = harness.files.length > 0 && rewritten.length === 0;
+  const restored = mayFollowMove ? await withSourceWhereItWas(inquiry, underOldHarness) : underOldHarness;
   const reruns = { times: 1, known: baseline };
   const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, reruns) : null;
   const paths = testFiles.map(({ path }) => path);
@@ -39,7 +44,6 @@ export async function tryOldTests(
       ? oldHarness
       : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
 
-  const rewritten = testFiles.filter(({ status }) => status !== "added");
   const suspicions = testChecks.flatMap(({ name }) => {
     const runs: Runs = {
       name,

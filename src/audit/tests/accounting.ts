@@ -2,6 +2,7 @@ import { literalsOf } from "./body.js";
 import type { Row } from "./definition.js";
 import { unpairedRows, valuesByLine, type Likeness } from "./likeness.js";
 import { groupBy, type Defined } from "./test-files.js";
+import { showsSameValues } from "./titles.js";
 
 /** A test, or one case of it, that only one side runs. */
 export interface Entry {
@@ -40,7 +41,7 @@ export function settle<G extends Gone, A extends Entry>(
       return !spare.delete(match);
     });
   };
-  const sameCase = caseMatcher();
+  const sameCase = caseMatcher(likeness);
   const shape = ({ definition }: Entry): string | null =>
     definition && `body ${likeness.shapeOf(definition)}`;
   const sameBody = (before: Entry, after: Entry): boolean =>
@@ -73,19 +74,28 @@ export function settle<G extends Gone, A extends Entry>(
 }
 
 /** Whether two entries of what is the same test are also the same case of it. */
-function caseMatcher(): (before: Entry, after: Entry) => boolean {
+function caseMatcher(likeness: Likeness): (before: Entry, after: Entry) => boolean {
   const verdicts = new Map<Row[], Map<Row[] | null, boolean>>();
   return (before, after) => {
     if (before.row) return after.row !== null && unpairedRows([before.row], [after.row]).gone.length === 0;
     const [rows = null, others = null] = [before.definition?.rows, after.definition?.rows];
     if (rows === null) return true;
     if (suffixOf(before) === suffixOf(after)) return true;
-    if (rows.length === 0) return false;
+    if (rows.length === 0) return likeness.keepsAllRows || isRetitled(before, after);
     const known = verdicts.get(rows) ?? new Map<Row[] | null, boolean>();
     const kept = known.get(others) ?? unpairedRows(rows, others ?? []).gone.length === 0;
     verdicts.set(rows, known.set(others, kept));
     return kept;
   };
+}
+
+/** Where the table cannot be read, only the values in a case's name say which row it is. */
+function isRetitled(before: Entry, after: Entry): boolean {
+  if (!before.definition || !after.definition) return false;
+  return showsSameValues(
+    { template: before.definition.name, name: before.name },
+    { template: after.definition.name, name: after.name },
+  );
 }
 
 function suffixOf({ name, definition }: Entry): string {

@@ -22,6 +22,8 @@ export interface Reported {
   judged: Set<Defined>;
   /** The head's definitions that the reports show, with whether any case of each ran. */
   ranAtHead: Map<Defined, boolean>;
+  /** The ids of the head's tests that carry on one of the base's under another id. */
+  successors: Set<string>;
 }
 
 export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Likeness): Reported {
@@ -49,7 +51,7 @@ export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Like
   const fresh = [...head].filter(([key]) => !base.has(key)).map(([, test]) => test);
   const arrived = fresh
     .filter(ran)
-    .map((test) => ({ name: test.name, definition: linkHead(test), row: null }));
+    .map((test) => ({ id: test.id, name: test.name, definition: linkHead(test), row: null }));
   const { lost, spare } = settle(gone, arrived, likeness);
 
   const skippedAnew = groupBy(
@@ -68,17 +70,19 @@ export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Like
   });
 
   const unused = new Set(spare);
+  const paired = arrived.filter((entry) => !unused.has(entry));
   const judged = [
     // A test that could not load has said nothing, so its definition is left to the diff.
     ...[...base.values()].filter(({ status }) => status !== "broken").map(linkBase),
-    ...arrived.filter((entry) => !unused.has(entry)).map(({ definition }) => definition),
+    ...paired.map(({ definition }) => definition),
   ];
   const ranAtHead = new Map<Defined, boolean>();
   for (const test of head.values()) {
     const definition = linkHead(test);
     if (definition) ranAtHead.set(definition, ranAtHead.get(definition) || test.status !== "skipped");
   }
-  return { losses, judged: new Set(judged.filter((one) => one !== null)), ranAtHead };
+  const successors = new Set(paired.map(({ id }) => id));
+  return { losses, judged: new Set(judged.filter((one) => one !== null)), ranAtHead, successors };
 }
 
 function ran({ status }: TestCase): boolean {

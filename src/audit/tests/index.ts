@@ -1,13 +1,16 @@
-import type { Change, ChangedFile } from "../change.js";
+import type { Change, ChangedFile, Side } from "../change.js";
+import { roleOf } from "../roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";
+import { textOf } from "./intact.js";
 import { Likeness } from "./likeness.js";
 import type { Loss } from "./loss.js";
 import { placesOf } from "./places.js";
-import { MOST_FILES, readTestFiles } from "./test-files.js";
+import { identityOf, MOST_FILES, readTestFiles } from "./test-files.js";
 
 export type { TestRuns };
+export { findIdleTests, type Runner } from "./idle.js";
 export { lostTestsAreIntact } from "./intact.js";
 export { holdsTests } from "./read.js";
 
@@ -28,6 +31,25 @@ export async function findLostTests(change: Change, runs: TestRuns[]): Promise<S
     return [{ kind, needsPerson: true, summary: summaryOf(own, FATES[kind]), places: placesOf(change, own) }];
   });
   return [...suspicions, ...notCompared(tests.unread)];
+}
+
+/** What is not new about a change's tests, though it looks so. */
+export interface Renames {
+  /** The ids under which the reports now show tests of the base. */
+  ids: Set<string>;
+  /** Whether the changed test files define just the tests that they did, under whatever names. */
+  nothingElse: boolean;
+}
+
+export async function findRenamedTests(change: Change, runs: TestRuns[]): Promise<Renames> {
+  const tests = await readTestFiles(change);
+  const texts = (side: Side): string => tests[side].map(textOf).toSorted().join("\n");
+  const renamed = tests.head.map(identityOf).join("\n") !== tests.base.map(identityOf).join("\n");
+  const hasData = change.files.some(({ path }) => ["fixture", "snapshot"].includes(roleOf(path)));
+  return {
+    ids: lostByReports(runs, tests, new Likeness(change, tests)).successors,
+    nothingElse: renamed && !hasData && texts("base") === texts("head"),
+  };
 }
 
 function summaryOf(losses: Loss[], fate: string): string {

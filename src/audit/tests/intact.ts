@@ -21,7 +21,7 @@ export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Pro
   });
 }
 
-function textOf({ body, rows, skips }: Defined): string {
+export function textOf({ body, rows, skips }: Defined): string {
   const tokens = flatten([...body, ...(rows ?? []).flatMap(({ cells }) => cells)]);
   return JSON.stringify([tokens.map(({ text }) => text), skips.map(({ condition }) => condition)]);
 }

@@ -4,6 +4,7 @@ import { actionsOf, callsOf, isLiteral, literalsOf, withoutMessages } from "./bo
 import type { Row } from "./definition.js";
 import { linesOutsideTests, renamesIn, type Renamed } from "./renames.js";
 import { groupBy, type Defined, type TestFiles } from "./test-files.js";
+import { onlyRetitles } from "./titles.js";
 import { flatten, is, tokenize, wordOf, type Token } from "./tokens.js";
 
 interface Digest {
@@ -27,9 +28,12 @@ export class Likeness {
   readonly #renamed: Renamed;
   /** New values outside any test, such as a table in a constant, a provider method or a data file. */
   readonly #looseLiterals: Set<string>;
+  /** Whether the change only rewords titles and renames, so that no table can have lost a row. */
+  readonly keepsAllRows: boolean;
 
   constructor(change: Change, tests: TestFiles) {
     this.#renamed = renamesIn(change, tests);
+    this.keepsAllRows = tests.base.length > 0 && onlyRetitles(change, tests, this.#renamed);
     this.#looseLiterals = new Set(
       [...linesOutsideTests(change, tests, "head")]
         .filter(([path]) => roleOf(path) === "test" || roleOf(path) === "fixture")

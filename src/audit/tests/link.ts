@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { TestCase } from "../test-case.js";
 import { groupBy, type Defined } from "./test-files.js";
+import { PLACEHOLDER, unescaped } from "./titles.js";
 
-const PLACEHOLDER = /\$\{[^{}]{0,200}\}|\$[\w.#]+|%[a-zA-Z#$]/;
 const MOST_CANDIDATES = 500;
 
 /** Finds the definition behind a report's entry. Runners decorate names with suites, parameters and positions. */
@@ -24,7 +24,8 @@ export function linker(definitions: Defined[]): (test: TestCase) => Defined | nu
 }
 
 /** Most specific first. */
-function namesOf({ name, id }: TestCase): string[] {
+export function namesOf({ name: reported, id }: TestCase): string[] {
+  const name = unescaped(reported);
   const bare = name.split(/[[(]/, 1)[0] ?? name;
   const words = name.split(" ", 40);
   const withoutSuites = words.map((_, index) => words.slice(index).join(" "));
@@ -33,7 +34,8 @@ function namesOf({ name, id }: TestCase): string[] {
   return [name, bare, ...bare.split(/\/|::/, 40).reverse(), ...withoutSuites, ...parents];
 }
 
-function fills(name: string, template: string): boolean {
+export function fills(reported: string, template: string): boolean {
+  const name = unescaped(reported);
   let at = 0;
   return template.split(PLACEHOLDER).every((fragment) => {
     const found = name.indexOf(fragment, at);

@@ -4,7 +4,7 @@ import type { Definition } from "./definition.js";
 import { readGo } from "./readers/go.js";
 import { readJava } from "./readers/java.js";
 import { readJs } from "./readers/js.js";
-import { readPython } from "./readers/python.js";
+import { readIntendedPython, readPython } from "./readers/python.js";
 import { readRust } from "./readers/rust.js";
 import { tokenize, type Language, type Token } from "./tokens.js";
 
@@ -28,6 +28,12 @@ export function readDefinitions(path: string, source: string): Definition[] {
   const language = languageOf(path);
   if (language === null || source.length > LARGEST_SOURCE) return [];
   return READERS[language](tokenize(source, language), source);
+}
+
+/** Also those that are written as tests, and named so that no runner would collect them. */
+export function readIntendedTests(path: string, source: string): Definition[] {
+  if (languageOf(path) !== "python" || source.length > LARGEST_SOURCE) return readDefinitions(path, source);
+  return readIntendedPython(tokenize(source, "python"), conventionOf(path) !== null);
 }
 
 export function holdsTests(path: string, source: string): boolean {

@@ -112,6 +112,20 @@ test.each([
   expect(await found(change, [])).toEqual(expected);
 });
 
+test.each([
+  ["keeps its rows", '[" a ", "b", "c"]', ['turns " a " round', 'turns "b" round', 'turns "c" round'], []],
+  ["drops a row", '["b"]', ['turns "b" round'], [REMOVED]],
+  ["swaps a row", '["a", "b"]', ['turns "a" round', 'turns "b" round'], [REMOVED]],
+])("a table in a data file that is retitled and %s", async (_, rows, names, expected) => {
+  const loop = (title: string) =>
+    `for (const text of rows) test(\`${title}\`, () => expect(f(text)).toBe(1));`;
+  const change = await changeOf(
+    { [A]: loop("f ${text}"), "test/rows.json": '[" a ", "b"]' },
+    { [A]: loop('turns "${text}" round'), "test/rows.json": rows },
+  );
+  expect(await found(change, [run(report(["f  a", "f b"]), report(names))])).toEqual(expected);
+});
+
 test("other languages, by the diff", async () => {
   const change = await changeOf(
     {

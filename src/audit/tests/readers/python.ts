@@ -5,6 +5,7 @@ import { dottedName, flatten, is, itemsOf, wordOf, type Token } from "../tokens.
 const SKIP_MARK = /^(?:skip|skipif|skipIf|skipUnless|xfail|expectedFailure)$/;
 const SKIP_CALL = /^(?:pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest)$/;
 const SET_UP = /^(?:setUp|setUpClass|setUpModule|setup_method|setup_class|setup_module)$/;
+const CALLED_FOR_IT = /^(?:_|set_?up|tear_?down|async|pytest_|assert)/i;
 const DEEPEST_CLASS = 8;
 
 /** A statement at one level of indentation, with its decorators and all that is indented under it. */
@@ -13,7 +14,28 @@ interface Statement {
   tokens: Token[];
 }
 
+/** Which classes and functions to read besides those that pytest collects. */
+interface Strays {
+  inAnyClass: boolean;
+  isTest(name: string, body: Token[]): boolean;
+}
+
 export function readPython(tokens: Token[]): Definition[] {
+  return readTests(tokens, { inAnyClass: false, isTest: () => false });
+}
+
+/** In a test file, a function that asserts and that nothing calls was meant as a test, whatever its name. */
+export function readIntendedPython(tokens: Token[], isTestFile: boolean): Definition[] {
+  const uses = new Map<string, number>();
+  for (const word of flatten(tokens).map(wordOf)) uses.set(word, (uses.get(word) ?? 0) + 1);
+  const asserts = (body: Token[]): boolean => body.some((token) => /^(?:assert|raises$)/.test(wordOf(token)));
+  return readTests(tokens, {
+    inAnyClass: true,
+    isTest: (name, body) => isTestFile && uses.get(name) === 1 && !CALLED_FOR_IT.test(name) && asserts(body),
+  });
+}
+
+function readTests(tokens: Token[], strays: Strays): Definition[] {
   const lists = namedLists(tokens);
   const top = statementsOf(tokens);
   const inherited = new Set(top.flatMap((one) => (is(one.tokens[0], "class") ? basesOf(one.tokens) : [])));
@@ -37,11 +59,14 @@ export function readPython(tokens: Token[]): Definition[] {
       if (is(own[0], "class") && scope.suites.length < DEEPEST_CLASS) {
         const collected = name.startsWith("Test") || basesOf(own).length > 0 || inherited.has(name);
         const inner = { ...decorated(scope, decorators), suites: [...scope.suites, name] };
-        return collected ? read(statementsOf(bodyOf(own)), inner) : [];
+        return collected || strays.inAnyClass ? read(statementsOf(bodyOf(own)), inner) : [];
       }
       const fixture = decorators.some((decorator) => decorator.some((token) => is(token, "fixture")));
-      if (!is(own[0], "def") || !name.startsWith("test") || fixture) return [];
+      if (!is(own[0], "def") || fixture) return [];
       const body = bodyOf(own);
+      // A method may be a fake's, for the product to call.
+      const mayStray = scope.suites.every((suite) => suite.includes("Test"));
+      if (!name.startsWith("test") && !(mayStray && strays.isTest(name, body))) return [];
       const line = (decorators[0] ?? own)[0]?.line ?? 0;
       const marked = withSkips(decorated(scope, decorators), skipsIn(body));
       return [{ ...marked, name, body, line, lastLine: own.at(-1)?.lastLine ?? line }];

@@ -1,0 +1,60 @@
+import { posix } from "node:path";
+import { withEntries } from "../../workspace/trees.js";
+import type { ChangedFile } from "../change.js";
+import type { Inquiry } from "../inquiry.js";
+import { roleOf } from "../roles.js";
+import { groupBy } from "../tests/test-files.js";
+
+const MOST_NAMESAKES = 200;
+const MOST_MOVES = 50;
+
+/** The base's harness looks for the source where it was. This puts a copy of the moved source, as changed, there. */
+export async function withSourceWhereItWas({ subject, change }: Inquiry, tree: string): Promise<string> {
+  const sources = change.files.filter(({ path }) => roleOf(path) === "source");
+  const added = sources.filter(({ status }) => status === "added");
+  const moves = movesOf(
+    sources.filter(({ status }) => status === "deleted"),
+    added,
+  );
+  if (moves.length === 0) return tree;
+  const taken = new Set(await change.paths("head"));
+  const copies = new Map<string, string>();
+  for (const { from, to } of moves) {
+    for (const { path, identity } of added.filter((file) => file.path.startsWith(to))) {
+      const old = from + path.slice(to.length);
+      if (!taken.has(old) && !copies.has(old) && roleOf(old) === "source") copies.set(old, identity);
+    }
+  }
+  return withEntries(subject.repo, tree, copies);
+}
+
+interface Move {
+  /** Each is empty or ends in a slash. */
+  from: string;
+  to: string;
+}
+
+/** A deleted file went to the added one whose path ends most like its own. The deepest folders come first. */
+function movesOf(deleted: ChangedFile[], added: ChangedFile[]): Move[] {
+  const byName = groupBy(added, ({ path }) => posix.basename(path));
+  const moves = deleted.flatMap(({ path }) =>
+    (byName.get(posix.basename(path)) ?? [])
+      .slice(0, MOST_NAMESAKES)
+      .map((file) => moveBetween(path, file.path))
+      .toSorted((a, b) => a.from.length - b.from.length)
+      .slice(0, 1),
+  );
+  return [...new Map(moves.map((move) => [`${move.from}\0${move.to}`, move])).values()]
+    .toSorted((a, b) => b.to.length - a.to.length)
+    .slice(0, MOST_MOVES);
+}
+
+function moveBetween(before: string, after: string): Move {
+  const [from, to] = [before.split("/"), after.split("/")];
+  while (from.length > 0 && from.at(-1) === to.at(-1)) {
+    from.pop();
+    to.pop();
+  }
+  const folderOf = (parts: string[]): string => parts.map((part) => `${part}/`).join("");
+  return { from: folderOf(from), to: folderOf(to) };
+}

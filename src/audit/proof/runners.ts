@@ -1,0 +1,35 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { runIn } from "../checks.js";
+import type { Inquiry } from "../inquiry.js";
+import { selectedOnBase } from "../runs/selection.js";
+import type { Check, Trial } from "../runs/trials.js";
+import type { Runner } from "../tests/index.js";
+
+/** The checks that may run tests, with what their reports said. */
+export async function runnersOf(inquiry: Inquiry, head: Trial, oldTests: Trial | null): Promise<Runner[]> {
+  const { trials, testChecks, baseline } = inquiry;
+  const runners: Runner[] = [];
+  for (const check of trials.checks) {
+    const reaches = (path: string): boolean => isWithin(check, path);
+    if (check.junit) {
+      const run = runIn(head, check.name);
+      const base = await selectedOnBase(inquiry, check, run);
+      const baseTestsOnChange = oldTests?.runs.get(check.name)?.tests ?? null;
+      const all = baseline.runs.get(check.name)?.tests ?? [];
+      runners.push({
+        runs: { check: check.name, base, head: run.tests ?? [], baseTestsOnChange },
+        reaches,
+        selective: base.length < all.length || run.tests?.length === 0,
+      });
+    } else if (testChecks.includes(check) || check.proof === false) {
+      runners.push({ runs: null, reaches, selective: false });
+    }
+  }
+  return runners;
+}
+
+function isWithin({ cwd, paths }: Check, path: string): boolean {
+  if (posix.relative(cwd, path).startsWith("../")) return false;
+  return !paths || picomatch.isMatch(path, paths, { dot: true });
+}
