@@ -47,9 +47,12 @@ describe("an ACP agent", () => {
       { say: "Let me " },
       { print: 'garbage\n[]\n{"jsonrpc":"2.0","id":99,"result":{}}\n' },
       { say: "look." },
-      call("tool_call", { title: "bash", status: "pending", rawInput: {} }),
+      call("tool_call", { title: "bash", status: "pending", rawInput: { cwd: "." } }),
       call("tool_call_update", { status: "in_progress", rawInput: { command: "ls" } }),
       call("tool_call_update", { status: "failed", content: [{ content: { type: "text", text: "no" } }] }),
+      call("tool_call", { toolCallId: "quick", title: "read", rawInput: { path: "a" } }),
+      call("tool_call_update", { toolCallId: "quick", status: "completed" }),
+      call("tool_call", { toolCallId: "never-run", title: "edit", rawInput: { path: "b" } }),
       DONE,
     ];
     const { result, events, heard, checkout } = await converse(
@@ -65,6 +68,9 @@ describe("an ACP agent", () => {
       { type: "text", text: "Let me look." },
       { type: "tool", name: "bash", input: '{"command":"ls"}' },
       { type: "tool-result", text: "no", failed: true },
+      { type: "tool", name: "read", input: '{"path":"a"}' },
+      { type: "tool-result", text: "", failed: false },
+      { type: "tool", name: "edit", input: '{"path":"b"}' },
       { type: "text", text: "Done." },
       { type: "usage", usage: counted },
     ]);

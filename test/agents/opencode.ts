@@ -5,7 +5,11 @@ export function opencodeOn({ url, key }: ScriptedModel) {
   const provider = {
     npm: "@ai-sdk/openai-compatible",
     options: { baseURL: `${url}/v1`, apiKey: "{env:MODEL_KEY}" },
-    models: { small: {}, large: { cost: { input: 1000, output: 5000 } } },
+    // It tells a cost only for a model whose context limit it knows.
+    models: {
+      small: {},
+      large: { cost: { input: 1000, output: 5000 }, limit: { context: 200_000, output: 8000 } },
+    },
   };
   const settings = {
     provider: { scripted: provider },

@@ -63,7 +63,7 @@ export class Conversation {
     try {
       return await this.takeTurn(connection.agent);
     } catch (error) {
-      this.updates.endMessage();
+      this.updates.endTurn();
       if (error instanceof sdk.RequestError) return concludeError(error);
       if (connection.signal.aborted && this.wire.ended) return undefined;
       const detail =
@@ -88,7 +88,7 @@ export class Conversation {
       await agent.request("session/prompt", { sessionId: session.id, prompt: [{ type: "text", text }] }),
     );
     this.prompted = false;
-    this.updates.endMessage();
+    this.updates.endTurn();
     if (usage) {
       this.addUsage({
         inputTokens: usage.inputTokens + (usage.cachedWriteTokens ?? 0),

@@ -3,6 +3,7 @@ import type { AgentEvent } from "../agent.js";
 
 const MAX_MESSAGE_LENGTH = 1024 * 1024;
 const MAX_OPEN_CALLS = 1000;
+const MAX_HELD_INPUT_LENGTH = 10_000;
 
 const label = z.string().max(1000);
 const blockSchema = z.object({ text: z.string().default("") });
@@ -33,7 +34,8 @@ const updateSchema = z.discriminatedUnion("sessionUpdate", [
 interface OpenCall {
   name: string;
   kind: string | undefined;
-  announced: boolean;
+  /** The latest input, until the call is announced. */
+  heldInput: string | undefined;
 }
 
 /** Turns the fragments of one ACP turn into whole events, in bounded memory. */
@@ -63,7 +65,12 @@ export class Updates {
     return this.calls.get(toolCallId)?.kind;
   }
 
-  endMessage(): void {
+  endTurn(): void {
+    for (const call of this.calls.values()) this.announce(call);
+    this.endMessage();
+  }
+
+  private endMessage(): void {
     const cut = this.draft.length > MAX_MESSAGE_LENGTH;
     // At a line's end, so that no half of a secret is left.
     const text = cut ? this.draft.slice(0, this.draft.lastIndexOf("\n", MAX_MESSAGE_LENGTH) + 1) : this.draft;
@@ -84,14 +91,14 @@ export class Updates {
     if (update.sessionUpdate === "tool_call") this.endMessage();
     this.usedTools = true;
     const name = label.safeParse(update.title).data ?? update.kind ?? "tool";
-    const call = this.calls.get(toolCallId) ?? { name, kind: undefined, announced: false };
+    const call = this.calls.get(toolCallId) ?? { name, kind: undefined, heldInput: "{}" };
     call.kind = update.kind ?? call.kind;
 
-    // A call is often pending before the model has finished writing its input.
-    const input = JSON.stringify(update.rawInput ?? {});
-    if (!call.announced && (input !== "{}" || (status ?? "pending") !== "pending")) {
-      call.announced = true;
-      this.emit({ type: "tool", name: call.name, input });
+    if (call.heldInput !== undefined) {
+      if (update.rawInput != null) call.heldInput = JSON.stringify(update.rawInput);
+      // A pending call often has only part of its input, as the model is still writing it.
+      const isPending = (status ?? "pending") === "pending";
+      if (!isPending || call.heldInput.length > MAX_HELD_INPUT_LENGTH) this.announce(call);
     }
     if (status === "completed" || status === "failed") {
       this.calls.delete(toolCallId);
@@ -100,5 +107,10 @@ export class Updates {
     } else if (this.calls.size < MAX_OPEN_CALLS) {
       this.calls.set(toolCallId, call);
     }
+  }
+
+  private announce(call: OpenCall): void {
+    if (call.heldInput !== undefined) this.emit({ type: "tool", name: call.name, input: call.heldInput });
+    call.heldInput = undefined;
   }
 }

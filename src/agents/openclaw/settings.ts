@@ -33,10 +33,9 @@ export function openclawSettings(
       },
     };
   }
-  const servers = Object.entries(mcp).map(([name, { command, env }]) => [
-    name,
-    { command: command[0], args: command.slice(1), env },
-  ]);
+  const servers = Object.entries(mcp).map(
+    ([name, { command, env }]) => [name, { command: command[0], args: command.slice(1), env }] as const,
+  );
   return {
     ...shared,
     tools: { ...tools, allow: WORKING_TOOLS },
