@@ -62,7 +62,8 @@ async function isolate(scratch: string, node: string, variables: Record<string, 
     const path = systemTool(name);
     if (path) await symlink(path, join(bin, name));
   }
-  const env = { PATH: bin, HOME: home, ANTHROPIC_API_KEY: "dummy-key", ...variables };
+  // Some CLIs take longer to start than a story usually waits for a comment.
+  const env = { PATH: bin, HOME: home, ANTHROPIC_API_KEY: "dummy-key", PATIENCE_MS: "100000", ...variables };
   return async (command) => {
     const options = { cwd: ROOT, env, extendEnv: false, stdio: "inherit", reject: false } as const;
     return (await execa(unshare, [...prefix, ...command], options)).exitCode ?? 1;

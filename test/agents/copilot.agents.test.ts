@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
-import { expectReworkedDispatch } from "./reworked-dispatch.js";
+import { reworkedGreeting } from "./reworked-dispatch.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;
@@ -32,10 +32,11 @@ async function copilotIn(place: Place, steps: Step[], settings: object = {}) {
 describe("the real Copilot CLI", () => {
   test("takes a dispatch through rework to done", async () => {
     const { model, agent } = await scripted([]);
-    await expectReworkedDispatch(agent, model, {
+    const greeting = await reworkedGreeting(agent, model, {
       shell,
       search: (pattern) => ({ tool: "grep", input: { pattern, output_mode: "content" } }),
     });
+    expect(greeting).toBe("hello, friend");
   });
 
   test("as a worker, edits files, calls an MCP server, reports and resumes", async () => {

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startGeminiModel } from "../stand-ins/model/gemini.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
-import { expectReworkedDispatch } from "./reworked-dispatch.js";
+import { reworkedGreeting } from "./reworked-dispatch.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;
@@ -45,10 +45,11 @@ function tooManyRequests(message: string, quotaId: string, retryDelay: string) {
 describe("the real Gemini CLI", () => {
   test("takes a dispatch through rework to done", async () => {
     const { model, agent } = await scripted([]);
-    await expectReworkedDispatch(agent, model, {
+    const greeting = await reworkedGreeting(agent, model, {
       shell,
       search: (pattern) => ({ tool: "grep_search", input: { pattern } }),
     });
+    expect(greeting).toBe("hello, friend");
   });
 
   test("as a worker, edits files, calls an MCP server, reports and resumes", async () => {

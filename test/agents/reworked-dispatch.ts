@@ -10,8 +10,8 @@ function verdict(status: "met" | "unmet", gaps: string[]): Step {
   };
 }
 
-/** One agent, in the sandbox, works on an issue, fails its own audit, reworks and passes. */
-export async function expectReworkedDispatch(
+/** One agent, in the sandbox, works on an issue, fails its own audit, resumes to rework, and passes. Gives what it pushed. */
+export async function reworkedGreeting(
   agent: object,
   model: ScriptedModel,
   tools: { shell(command: string): Step; search(pattern: string): Step },
@@ -34,12 +34,14 @@ export async function expectReworkedDispatch(
   expect(await issue.says("Work report")).toContain("It now says friend.");
   expect(await issue.says("Audit passed")).not.toContain("sandbox was off");
   const done = await issue.reaches("done");
-  expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
   expect(await world.remote.git("ls-tree", "-r", "--name-only", `${done.branch}`)).toBe("greeting.txt");
 
   const [work, , audit, rework, , , lastAudit] = model.requests;
   expect(work!.prompt).toContain(ISSUE.body);
   expect(audit!.raw).not.toContain("I addressed the reader.");
   expect(rework!.prompt).toContain("Say friend, not you.");
+  // Only a resumed session has the first attempt's tool call.
+  expect(rework!.toolResults).toHaveLength(1);
   expect(JSON.stringify(lastAudit!.toolResults)).toContain("hello, friend");
+  return world.remote.git("show", `${done.branch}:greeting.txt`);
 }

@@ -1,32 +1,14 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { opencodeOn } from "../agents/opencode.js";
+import { reworkedGreeting } from "../agents/reworked-dispatch.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
-import { ISSUE, startWorld } from "./support/world.js";
 
-const criteria = [{ criterion: "The greeting is friendly", status: "met", evidence: ["greeting.txt:1"] }];
-
-test("the real opencode works and audits in the sandbox", async () => {
-  const model = await startChatModel(
-    { tool: "bash", input: { command: "echo 'hello, friend' > greeting.txt", description: "Greets" } },
-    { text: "It now says friend." },
-    { tool: "read", input: { filePath: "greeting.txt" } },
-    ({ prompt }) => {
-      const auditId = /"auditId": "([\w-]+)"/.exec(prompt)![1];
-      return { text: JSON.stringify({ auditId, pass: true, criteria, gaps: [] }) };
-    },
-  );
+test("the real opencode takes a dispatch through rework to done", async () => {
+  const model = await startChatModel();
   onTestFinished(() => model.close());
-  const agents = { mine: opencodeOn(model) };
-  const world = await startWorld({ config: { agents, sandbox: "auto" } });
-  const issue = await world.open();
-  await issue.assign();
-  // It is slower to start than a comment is waited for.
-  await vi.waitUntil(() => model.requests.length === 4, { timeout: 300_000 });
-
-  expect(await issue.says("Work report")).toContain("It now says friend.");
-  expect(await issue.says("Audit passed")).not.toContain("sandbox was off");
-  const done = await issue.reaches("done");
-  expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
-  expect(model.requests[0]!.prompt).toContain(ISSUE.body);
-  expect(model.requests[3]!.toolResults[0]!.text).toContain("hello, friend");
-}, 360_000);
+  const greeting = await reworkedGreeting(opencodeOn(model), model, {
+    shell: (command) => ({ tool: "bash", input: { command, description: "Runs a command" } }),
+    search: () => ({ tool: "read", input: { filePath: "greeting.txt" } }),
+  });
+  expect(greeting).toBe("hello, friend");
+}, 240_000);

@@ -41,6 +41,8 @@ test.each(TRACKERS)(
     expect(audit!.tools).not.toContain("Bash");
     expect(audit!.raw).not.toContain("I addressed the reader.");
     expect(rework!.prompt).toContain("Say friend, not you.");
+    // Only a resumed session has the first attempt's tool call.
+    expect(rework!.toolResults).toHaveLength(1);
     expect(JSON.stringify(lastAudit!.toolResults)).toContain("hello, friend");
   },
 );

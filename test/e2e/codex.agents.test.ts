@@ -43,5 +43,7 @@ test("the real Codex works, is sent back by its audit, and passes", async () => 
   expect(work!.prompt).toContain(ISSUE.body);
   expect(audit!.raw).not.toContain("I addressed the reader.");
   expect(rework!.prompt).toContain("Say friend, not you.");
+  // Only a resumed session has the first attempt's tool call.
+  expect(rework!.toolResults).toHaveLength(1);
   expect(lastAudit!.toolResults[0]).toContain("hello, friend");
 });
