@@ -12,7 +12,6 @@ import { identityOf, MOST_FILES, readTestFiles } from "./test-files.js";
 export type { TestRuns };
 export { findIdleTests, type Runner } from "./idle.js";
 export { lostTestsAreIntact } from "./intact.js";
-export { holdsTests } from "./read.js";
 
 const MOST_NAMED = 10;
 const LONGEST_NAME = 200;

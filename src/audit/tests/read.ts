@@ -36,10 +36,6 @@ export function readIntendedTests(path: string, source: string): Definition[] {
   return readIntendedPython(tokenize(source, "python"), conventionOf(path) !== null);
 }
 
-export function holdsTests(path: string, source: string): boolean {
-  return readDefinitions(path, source).length > 0;
-}
-
 /** Why a runner would look for tests in this file. All of them go by its name; only some by its folder. */
 export function conventionOf(path: string): "name" | "folder" | null {
   const language = languageOf(path);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { holdsTests, readDefinitions } from "../../../src/audit/tests/read.js";
+import { readDefinitions } from "../../../src/audit/tests/read.js";
 
 function read(path: string, source: string) {
   return readDefinitions(path, source).map(({ suites, name, skips, only, rows }) =>
@@ -132,13 +132,13 @@ test("Java", () => {
 });
 
 test("only code that defines a test holds tests", () => {
-  expect(holdsTests("src/lib.rs", "#[test] fn a() {}")).toBe(true);
-  expect(holdsTests("src/lib.rs", "fn a() {}")).toBe(false);
-  expect(holdsTests("README.md", 'test("a", () => {})')).toBe(false);
+  expect(readDefinitions("src/lib.rs", "#[test] fn a() {}")).toHaveLength(1);
+  expect(readDefinitions("src/lib.rs", "fn a() {}")).toEqual([]);
+  expect(readDefinitions("README.md", 'test("a", () => {})')).toEqual([]);
 });
 
 test.each(["(", "`${", "/[", "/*", "'\\", "a.", "if "])("survives %s repeated without end", (text) => {
   for (const path of ["a.js", "a.py", "a.go", "a.rs", "A.java"]) {
-    expect(holdsTests(path, text.repeat(3000))).toBe(false);
+    expect(readDefinitions(path, text.repeat(3000))).toEqual([]);
   }
 });
