@@ -1,9 +1,9 @@
-import picomatch from "picomatch";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
 import { nulSeparated } from "../workspace/git.js";
 import { Repository } from "../workspace/repository.js";
 import type { ChangedFile } from "./change.js";
 import { INSTRUCTION_FILES } from "./instruction-files.js";
+import { pathMatcher } from "./path-matcher.js";
 import type { Subject } from "./subject.js";
 
 type Difference = Pick<ChangedFile, "path" | "status">;
@@ -34,7 +34,7 @@ export async function createAuditorCheckout(
 }
 
 async function restoreInstructions(untouched: Repository, base: string, files: Difference[]): Promise<void> {
-  const isInstruction = picomatch(INSTRUCTION_FILES, { dot: true, nocase: true });
+  const isInstruction = pathMatcher(INSTRUCTION_FILES);
   const tampered = files.filter(({ path }) => isInstruction(path));
   const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 

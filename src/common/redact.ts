@@ -2,6 +2,7 @@ const MARK = "[redacted]";
 
 /** Anything shorter turns up in ordinary text, and blanking it there would give it away. */
 const SHORTEST_SECRET = 8;
+const SHORTEST_FRAGMENT = 20;
 
 /**
  * What is removed is the whole match, or the group that ends it. Each shape starts with a literal and
@@ -29,9 +30,12 @@ type Span = [start: number, end: number];
 export function createRedactor(secrets: readonly string[]): (text: string) => string {
   const forms = [...new Set(secrets.filter(isLongEnough).flatMap(formsOf))];
 
+  const tokens = secrets.filter((secret) => secret.length > SHORTEST_FRAGMENT && /^[\w.~+=-]+$/.test(secret));
+
   function redactPlain(text: string): string {
     const spans = [
       ...forms.flatMap((form) => findForm(text, form)),
+      ...tokens.flatMap((token) => findFragments(text, token)),
       ...SHAPES.flatMap((shape) => findShape(text, shape)),
     ];
     return blankOut(text, spans);
@@ -62,7 +66,8 @@ function isJson(text: string): boolean {
   }
 }
 
-function formsOf(secret: string): string[] {
+/** The ways in which a secret is written once it has been encoded or split into lines. */
+export function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   const base64 = [bytes.toString("base64"), ...[0, 1, 2].map((offset) => base64Within(bytes, offset))];
   return [
@@ -89,6 +94,19 @@ function findForm(text: string, form: string): Span[] {
     spans.push([at, at + form.length]);
   }
   return spans;
+}
+
+/** What is left of a token when text was cut short, at either end, before it got here. */
+function findFragments(text: string, token: string): Span[] {
+  const starts = findForm(text, token.slice(0, SHORTEST_FRAGMENT)).map(([start, end]): Span => {
+    while (end - start < token.length && text[end] === token[end - start]) end += 1;
+    return [start, end];
+  });
+  const ends = findForm(text, token.slice(-SHORTEST_FRAGMENT)).map(([start, end]): Span => {
+    while (end - start < token.length && text[start - 1] === token.at(start - 1 - end)) start -= 1;
+    return [start, end];
+  });
+  return [...starts, ...ends];
 }
 
 function findShape(text: string, shape: RegExp): Span[] {

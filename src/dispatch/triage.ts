@@ -5,7 +5,6 @@ export type Tier = z.infer<typeof tierSchema>;
 
 /** Most pressing first. */
 export const urgencySchema = z.enum(["urgent", "high", "normal", "low"]);
-export type Urgency = z.infer<typeof urgencySchema>;
 
 export const triageSchema = z.object({ tier: tierSchema, tierUp: z.boolean(), urgency: urgencySchema });
 export type Triage = z.infer<typeof triageSchema>;

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import { pause } from "../common/pause.js";
 import { removeIdleHomes } from "../crew/homes.js";
 import { stateSchema, hasEnded } from "../dispatch/states.js";
 import { listDispatches } from "../store/dispatches.js";
@@ -57,13 +57,5 @@ async function reviveRuns({ redis, queues }: Node): Promise<void> {
       }
       cursor = page.next ?? undefined;
     } while (cursor !== undefined);
-  }
-}
-
-async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  try {
-    await sleep(ms, undefined, { signal });
-  } catch (error) {
-    if (!signal.aborted) throw error;
   }
 }

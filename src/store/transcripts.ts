@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { AgentEvent } from "../agents/agent.js";
 import { messageOf } from "../common/errors.js";
+import { pause } from "../common/pause.js";
 import { shorten, stripAnsi } from "../common/text.js";
 import { Backlog } from "./transcript-backlog.js";
 import { appendEntries, type Happening, type Heading, type StoredEntry } from "./transcript-stream.js";
@@ -103,13 +104,5 @@ function storable(happening: Happening, { redact }: Deps): Happening {
       return { ...happening, ending: clean(happening.ending) };
     default:
       return happening;
-  }
-}
-
-async function pause(ms: number, cutShort: AbortSignal): Promise<void> {
-  try {
-    await sleep(ms, undefined, { signal: cutShort });
-  } catch (error) {
-    if (!cutShort.aborted) throw error;
   }
 }

@@ -1,4 +1,5 @@
-import { blankAddedSecrets } from "../audit/secrets/index.js";
+import { addAbortListener } from "node:events";
+import { blankAddedSecrets, secretDetector } from "../audit/secrets/index.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
 import { commitMessage } from "../messages/change.js";
 import { commitOnHeads } from "../workspace/commits.js";
@@ -30,13 +31,13 @@ export async function saveWork(
   context: StageContext,
 ): Promise<Saved> {
   const { dispatch, run, signal } = context;
-  const mirror = signal.aborted ? work.mirror.until(AbortSignal.timeout(GRACE_MS)) : work.mirror;
+  const mirror = work.mirror.until(withGrace(signal));
   const published = heads.published ?? heads.base;
   const since = [...new Set([heads.base, published])];
   const { tree, values } = await blankAddedSecrets(
     mirror,
     since,
-    await take(snapshots, mirror),
+    await take(snapshots, mirror, knownSecrets),
     knownSecrets,
   );
   const push = async (files: string): Promise<Checkpoint> =>
@@ -60,9 +61,15 @@ export async function saveWork(
   }
 }
 
-async function take(snapshots: Snapshots, mirror: Mirror): Promise<string> {
+function withGrace(signal: AbortSignal): AbortSignal {
+  const later = new AbortController();
+  addAbortListener(signal, () => setTimeout(() => later.abort(signal.reason), GRACE_MS).unref());
+  return later.signal;
+}
+
+async function take(snapshots: Snapshots, mirror: Mirror, knownSecrets: string[]): Promise<string> {
   try {
-    return await snapshots.take(mirror);
+    return await snapshots.take(mirror, secretDetector(knownSecrets));
   } catch (error) {
     if (!(error instanceof SnapshotError)) throw error;
     const detail = "The worker left files that could not be committed.";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Agent, AgentResult } from "../agents/agent.js";
+import { messageOf } from "../common/errors.js";
 import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
 import { workerHome } from "../crew/homes.js";
@@ -114,8 +115,12 @@ async function runWorker(
   try {
     return await worker.run(request, signal);
   } catch (error) {
-    if (!signal.aborted) throw error;
-    return STOPPED;
+    // Whatever went wrong around the worker, its files are worth saving.
+    if (signal.aborted) return STOPPED;
+    return {
+      ok: false,
+      failure: { kind: "crash", summary: "could not be supervised", output: messageOf(error) },
+    };
   }
 }
 

@@ -2,7 +2,7 @@ import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Checkout } from "./checkout.js";
 import { GitError, PLAIN_GIT_ENV } from "./git.js";
-import { enableLfsFilter, publishLfsFiles } from "./lfs/files.js";
+import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
 import { describeEnding, type RunUntrusted, succeeded } from "./process.js";
 import type { Repository } from "./repository.js";
@@ -44,7 +44,7 @@ export interface Snapshots {
   /** Notes what the setup left behind, so that it never counts as the agent's work. */
   markSetupDone(): Promise<void>;
   /** Copies the checkout's files into the mirror, and returns their tree. `into` may be bound to a later signal. */
-  take(into?: Mirror): Promise<string>;
+  take(into?: Mirror, holdsSecret?: HoldsSecret): Promise<string>;
 }
 
 /**
@@ -87,20 +87,26 @@ export async function prepareSnapshots(
     markSetupDone: async () => {
       afterSetup = await treeFrom(RECORD_TREE, mirror.signal);
     },
-    take: async (into = mirror) => {
+    take: async (into = mirror, holdsSecret = () => Promise.resolve(false)) => {
       const tree = await treeFrom(RECORD_TREE + (afterSetup ? UNDO_SETUP : "") + PACK_TREE, into.signal);
       await importPack(into, join(gitDir, "out.pack"));
-      return shareable(into, checkout, tree, gitDir);
+      return shareable(into, checkout, tree, gitDir, holdsSecret);
     },
   };
 }
 
 /** A tree that names no submodule commit and no LFS object that exists only on this machine. */
-async function shareable(mirror: Mirror, checkout: Checkout, taken: string, gitDir: string): Promise<string> {
+async function shareable(
+  mirror: Mirror,
+  checkout: Checkout,
+  taken: string,
+  gitDir: string,
+  holdsSecret: HoldsSecret,
+): Promise<string> {
   const source = { ...checkout.source, mirror };
   const fetchable = await withFetchableSubmodules(source, taken, checkout.commit);
   if (!source.usesLfs) return fetchable;
-  const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir);
+  const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir, holdsSecret);
   if (lost.length === 0) return tree;
   throw new SnapshotError(
     `These are LFS pointers to objects that do not exist: ${lost.slice(0, 20).join(", ")}`,

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { readChange } from "../../src/audit/change.js";
 import { blankAddedSecrets, findAddedSecrets } from "../../src/audit/secrets/index.js";
 import { MARKER } from "../../src/audit/secrets/secret.js";
+import { withFiles } from "../../src/workspace/trees.js";
 import { changeOf, commitsOf } from "../support/change.js";
 
 const noise = (seed: string, length: number) =>
@@ -70,4 +71,13 @@ test("blanks added secrets and nothing else, and the audit then finds the marker
     "b.bin:1",
   ]);
   expect(await blankAddedSecrets(repo, [base, head], original, [])).toEqual({ tree: original, values: [] });
+});
+
+test("the file that held a secret does not stay among the mirror's objects", async () => {
+  const { repo, base } = await commitsOf({ "old.txt": "old" }, { "new.txt": "new" });
+  const tree = await withFiles(repo, base, { "leak.txt": token("leak") });
+  await blankAddedSecrets(repo, [base], tree, []);
+  const everything = await repo.line(["cat-file", "--batch-all-objects", "--batch"]);
+  expect(everything).toContain(MARKER);
+  expect(everything).not.toContain(token("leak"));
 });

@@ -72,3 +72,10 @@ test.each(["://a:", "a:", "authorization: ", "ghs_1", "-----BEGIN ", '"'])(
 test("gets through a JSON string with millions of escapes", () => {
   expect(redact(JSON.stringify({ output: "\n".repeat(5_000_000), SECRET })).slice(-13)).toBe('"[redacted]"}');
 });
+
+test("a token that was cut short at either end is removed too", () => {
+  const token = "k7Qw2Zr9Lm4Xc8Vb1Nt6Hy3Jd5Fs0GpE";
+  expect(createRedactor([token])(`a ${token.slice(0, 28)}… …${token.slice(5)} b`)).toBe(
+    "a [redacted]… …[redacted] b",
+  );
+});

@@ -104,14 +104,24 @@ test.each([
   expect(report).toMatchObject({ outcome: "failed", auditors: [], gaps: [expect.stringContaining(problem)] });
 });
 
+/** Fails until it has left a file at `mark`. */
+function moodyTest(mark: string) {
+  return `import { test } from "node:test";\nimport fs from "node:fs";\nconst mark = ${JSON.stringify(mark)};
+    test("is moody", () => { if (!fs.existsSync(mark)) { fs.writeFileSync(mark, ""); throw new Error("not yet"); } });\n`;
+}
+
+test("a test that fails on every clean checkout is not flaky", async () => {
+  const report = await audit({}, { ...FIX, "test/moody.test.mjs": moodyTest("ran") });
+  expect(report).toMatchObject({ outcome: "failed", auditors: [] });
+});
+
 test("a test that fails on the base too is set aside, and a flaky one is reported", async () => {
-  const flaky = `import { test } from "node:test";\nimport fs from "node:fs";
-    test("is moody", () => { if (!fs.existsSync("ran")) { fs.writeFileSync("ran", ""); throw new Error("not yet"); } });\n`;
+  const outside = await mkdtemp(join(tmpdir(), "cs-moody-"));
+  onTestFinished(() => removeTree(outside));
   const base = {
     "test/cart.test.mjs": testsOf(ADDS, ["was always wrong", "total([1])", 2]),
-    "test/moody.test.mjs": flaky,
   };
-  const report = await audit(base, FIX);
+  const report = await audit(base, { ...FIX, "test/moody.test.mjs": moodyTest(join(outside, "ran")) });
   expect(report.outcome).toBe("passed");
   expect(report.checks[0].tests).toMatchObject({
     setAside: [expect.stringContaining("was always wrong")],

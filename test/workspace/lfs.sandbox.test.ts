@@ -100,6 +100,15 @@ test("a worker can track new binaries, but cannot hide code behind a pointer or 
   await expect(save()).rejects.toThrow("objects that do not exist: lost.bin");
 });
 
+test("a file with a secret is not uploaded, and stays where the secret scan sees it", async () => {
+  const host = await lfsServer();
+  const repo = await hosted(host.url, {});
+  const { sh, save } = await workplace(repo, repo.base);
+  await sh("echo the-service-s-own-key > new.bin");
+  expect(await repo.read(await save(), "new.bin")).toBe("the-service-s-own-key\n");
+  expect([...host.objects.values()]).toEqual([]);
+});
+
 test("a remote that is a path keeps the objects itself", async () => {
   const repo = await mirrored(ATTRIBUTES);
   const { base } = await repo.fetch();

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { execa } from "execa";
+import { secretDetector } from "../../src/audit/secrets/index.js";
 import { createCheckout } from "../../src/workspace/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/workspace/git.js";
 import type { Mirror } from "../../src/workspace/mirror.js";
@@ -28,6 +29,11 @@ export async function workplace(
   );
   return {
     sh: (script: string) => shell(checkout.path, script),
-    save: async () => mirror.commit(await snapshots.take(), [base], "Work\n"),
+    save: async () =>
+      mirror.commit(
+        await snapshots.take(mirror, secretDetector(["the-service-s-own-key"])),
+        [base],
+        "Work\n",
+      ),
   };
 }

@@ -1,6 +1,6 @@
-import picomatch from "picomatch";
 import type { Change } from "../change.js";
 import { INSTRUCTION_FILES } from "../instruction-files.js";
+import { pathMatcher } from "../path-matcher.js";
 import type { Suspicion } from "../suspicion.js";
 
 const CI_DEFINITIONS = [
@@ -21,24 +21,13 @@ const DEFAULTS: [string, string[]][] = [
 
 /** `extra` is a repo's `protect`: globs from its root, of which those that start with `!` are exceptions. */
 export function protectedPaths(change: Change, extra: string[]): Suspicion[] {
-  const isExempt = matcher(extra.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  const isExempt = pathMatcher(extra.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
   const own: [string, string[]] = ["listed under `protect`", extra.filter((glob) => !glob.startsWith("!"))];
-  const groups = [...DEFAULTS, own].map(([what, globs]) => ({ what, matches: matcher(globs) }));
+  const groups = [...DEFAULTS, own].map(([what, globs]) => ({ what, matches: pathMatcher(globs) }));
   return change.files.flatMap((file) => {
     const group = groups.find(({ matches }) => matches(file.path));
     if (!group || isExempt(file.path)) return [];
     const summary = `${file.path} is ${file.status}. It is protected, being ${group.what}.`;
     return [{ kind: "protected_path", needsPerson: true, summary, places: [{ file }] }];
   });
-}
-
-/** A glob covers what it names and everything below that. */
-function matcher(globs: string[]): (path: string) => boolean {
-  const rooted = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "")).filter((glob) => glob !== "");
-  const matches = picomatch(
-    rooted.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true, nocase: true },
-  );
-  // A wildcard does not match a line break, which a file name may hold.
-  return (path) => matches(path.replace(/[\n\r\u2028\u2029]/g, "_"));
 }

@@ -5,7 +5,9 @@ import { type CheckRun, checkRunSchema, failuresOf, isGreen } from "./check-run.
 import type { Check, Trial, Trials } from "./trials.js";
 
 export const RERUNS = 2;
-const CACHE_MS = 7 * 24 * 60 * 60 * 1000;
+const GREEN_CACHE_MS = 7 * 24 * 60 * 60 * 1000;
+/** A test that fails on the base excuses the change, and may have failed only for an outage. */
+const RED_CACHE_MS = 10 * 60 * 1000;
 
 /** What the checks do on the base. Each runs at most once for a base commit and a definition of the check. */
 export class Baseline implements Trial {
@@ -42,7 +44,11 @@ export class Baseline implements Trial {
       this.runs.set(check.name, run);
       // A failure that names no test may be the machine's, and must not outlive its cause.
       if (isGreen(run) || failuresOf(run).length > 0)
-        await this.cache?.set(this.keyOf(check), JSON.stringify(run), CACHE_MS);
+        await this.cache?.set(
+          this.keyOf(check),
+          JSON.stringify(run),
+          isGreen(run) ? GREEN_CACHE_MS : RED_CACHE_MS,
+        );
     }
   }
 

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import picomatch from "picomatch";
 import { stripAnsi } from "../../common/text.js";
 import type { CheckConfig } from "../../config/config.js";
 import { StageError } from "../../work/stage.js";
@@ -10,8 +9,10 @@ import { removeTree } from "../../workspace/scratch.js";
 import type { Bench } from "../bench.js";
 import type { Change } from "../change.js";
 import { clearReports, readReports } from "../junit/index.js";
+import { pathMatcher } from "../path-matcher.js";
 import type { Subject } from "../subject.js";
-import { type CheckRun, failuresOf, statusesOf } from "./check-run.js";
+import type { CheckRun } from "./check-run.js";
+import { hasNewFailure, withRerun } from "./reruns.js";
 
 export type Check = CheckConfig & { name: string };
 
@@ -31,6 +32,7 @@ interface Reruns {
 export class Trials {
   /** The checks whose `paths` the change touches, in the config's order. */
   readonly checks: Check[];
+  private message: Promise<string> | undefined;
 
   constructor(
     private readonly bench: Bench,
@@ -39,45 +41,48 @@ export class Trials {
   ) {
     this.checks = Object.entries(subject.settings.checks)
       .map(([name, check]) => ({ ...check, name }))
-      .filter(
-        ({ paths }) =>
-          !paths || change.files.some(({ path }) => picomatch.isMatch(path, paths, { dot: true })),
-      );
+      .filter(({ paths }) => !paths || change.files.map(({ path }) => path).some(pathMatcher(paths)));
   }
 
-  /** A runner that selects tests by the diff must see a made-up tree as a change to the base, as it does the real one. */
+  /** A made-up tree must look like the real change: to a runner that selects tests by the diff, and to the change itself. */
   async ofTree(tree: string, wanted: Check[], reruns?: Reruns): Promise<Trial> {
-    const { repo, base, settings } = this.subject;
-    // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
-    const PYTEST_ADDOPTS = `${settings.env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
-    return this.of(await repo.commit(tree, [base], "Trial\n"), wanted, reruns, { PYTEST_ADDOPTS });
+    const { repo, base, commit } = this.subject;
+    const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
+    return this.of(await repo.commit(tree, [base], `${message}\n`), wanted, reruns);
+  }
+
+  /** Each rerun has a checkout of its own, so that a test cannot pass on what its failure left behind. */
+  async of(commit: string, wanted: Check[], { times, known }: Reruns = { times: 0 }): Promise<Trial> {
+    const trial = await this.once(commit, wanted);
+    for (let rerun = 0; rerun < times; rerun += 1) {
+      const unsettled = wanted.filter(({ name }) =>
+        hasNewFailure(trial.runs.get(name), known?.runs.get(name)),
+      );
+      if (unsettled.length === 0) break;
+      const again = await this.once(commit, unsettled);
+      for (const { name } of unsettled) {
+        const [first, second] = [trial.runs.get(name), again.runs.get(name)];
+        if (first && second) trial.runs.set(name, withRerun(first, second));
+      }
+    }
+    return trial;
   }
 
   /** The checks before a wanted one run too, since one of them may build what it needs. */
-  of(
-    commit: string,
-    wanted: Check[],
-    reruns: Reruns = { times: 0 },
-    extraEnv: Record<string, string> = {},
-  ): Promise<Trial> {
+  private async once(commit: string, wanted: Check[]): Promise<Trial> {
     const { repo, brief, base, branch, log } = this.subject;
-    const settings = {
-      ...this.subject.settings,
-      env: { ...this.subject.settings.env, ...extraEnv, COUNTERSIGN_BASE: base },
-    };
+    const { run, config, redact, checkSlots } = this.bench;
+    const { env } = this.subject.settings;
+    // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
+    const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
+    const settings = { ...this.subject.settings, env: { ...env, PYTEST_ADDOPTS, COUNTERSIGN_BASE: base } };
     const directory = join(this.subject.directory, "checks");
-    const shell = {
-      run: this.bench.run,
-      repo: settings,
-      deadlineMs: this.bench.config.limits.run,
-      signal: repo.signal,
-      log,
-    };
+    const shell = { run, repo: settings, deadlineMs: config.limits.run, signal: repo.signal, log };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
     if (checks.length === 0 && !settings.setup && !settings.teardown)
-      return Promise.resolve({ brokenSetup: null, runs: new Map() });
+      return { brokenSetup: null, runs: new Map() };
 
-    return this.bench.checkSlots(brief.repo, async () => {
+    return checkSlots(brief.repo, async () => {
       await removeTree(directory);
       const checkout = await createCheckout(repo, directory, {
         commit,
@@ -88,9 +93,7 @@ export class Trials {
       return withRepoCommands(checkout, shell, async (commands) => {
         const trial: Trial = { brokenSetup: await setUp(commands), runs: new Map() };
         for (const check of trial.brokenSetup ? [] : checks) {
-          const once = (): Promise<CheckRun> => runCheck(commands, checkout.path, check);
-          const times = wanted.includes(check) ? reruns.times : 0;
-          trial.runs.set(check.name, await untilSettled(once, times, reruns.known?.runs.get(check.name)));
+          trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
         }
         return trial;
       });
@@ -105,14 +108,24 @@ async function setUp(commands: RepoCommands): Promise<CheckRun | null> {
   return result && !succeeded(result.ending) ? runOf(result) : null;
 }
 
-async function runCheck(commands: RepoCommands, checkout: string, check: Check): Promise<CheckRun> {
+async function runCheck(
+  commands: RepoCommands,
+  checkout: string,
+  check: Check,
+  redact: Bench["redact"],
+): Promise<CheckRun> {
   const { cwd, junit } = check;
   if (!junit) return runOf(await commands.check(check));
   const place = { checkout, cwd, patterns: junit };
   await clearReports(place);
   const result = runOf(await commands.check(check));
   const report = await readReports(place);
-  if ("tests" in report) return { ...result, tests: report.tests };
+  if ("tests" in report) {
+    const tests = report.tests.map((test) =>
+      test.message ? { ...test, message: redact(test.message) } : test,
+    );
+    return { ...result, tests };
+  }
   return { ...result, tests: report.empty ? [] : null, problem: report.problem };
 }
 
@@ -126,29 +139,4 @@ function runOf({ ending, tail, durationMs }: ProcessResult): CheckRun {
   }
   const verdict = { ending: describeEnding(ending), exitedWell: succeeded(ending) };
   return { ...verdict, output: stripAnsi(tail), durationMs, tests: null, problem: null, flaky: [] };
-}
-
-/** A test that passes in any rerun is flaky. */
-async function untilSettled(
-  once: () => Promise<CheckRun>,
-  times: number,
-  known: CheckRun | undefined,
-): Promise<CheckRun> {
-  const expected = new Set(failuresOf(known).map(({ id }) => id));
-  let run = await once();
-  for (let rerun = 0; rerun < times && failuresOf(run).some(({ id }) => !expected.has(id)); rerun += 1) {
-    const again = await once();
-    const statuses = statusesOf(again);
-    const recovered = new Set(
-      failuresOf(run).flatMap(({ id }) => (statuses.get(id) === "passed" ? [id] : [])),
-    );
-    const tests = (run.tests ?? []).map((test) =>
-      recovered.has(test.id) ? { ...test, status: "passed" as const } : test,
-    );
-    run = { ...run, tests, flaky: [...run.flaky, ...recovered] };
-    // An exit code that no failing test explains, such as a coverage threshold's, still stands.
-    if (failuresOf(run).length === 0)
-      return { ...run, exitedWell: again.exitedWell || failuresOf(again).length > 0 };
-  }
-  return run;
 }

@@ -1,5 +1,7 @@
+import { createReadStream } from "node:fs";
+import { text as readAll } from "node:stream/consumers";
 import type { Change, ChangedFile } from "../change.js";
-import { isKey, type Scan } from "./scan.js";
+import { createScan, isKey, type Scan } from "./scan.js";
 import type { Secret } from "./secret.js";
 import { keyLines } from "./shapes.js";
 
@@ -51,6 +53,14 @@ export async function secretsIn(passages: Passage[], scan: Scan): Promise<FileSe
     }
   }
   return found;
+}
+
+/** For files that git does not hold. */
+export function secretDetector(known: string[]): (file: string) => Promise<boolean> {
+  return async (file) => {
+    const content = await readAll(createReadStream(file, { end: MOST_CHARACTERS_SCANNED }));
+    return (await (await createScan(known))(legible(content))).length > 0;
+  };
 }
 
 /** Leaves out the secrets that the change's base holds, in whichever file. */

@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { Repository } from "../../workspace/repository.js";
 import { withFiles } from "../../workspace/trees.js";
 import { type ChangedFile, readChange } from "../change.js";
@@ -34,10 +36,16 @@ export async function blankAddedSecrets(
     const values = secrets.filter((secret) => secret.file === file).map(({ value }) => value);
     blanked.push([file.path, blank(file, (await change.read("head", file.path)) ?? "", values)]);
   }
-  return {
-    tree: await withFiles(repo, tree, Object.fromEntries(blanked)),
-    values: [...new Set(secrets.map(({ value }) => value))],
-  };
+  const clean = await withFiles(repo, tree, Object.fromEntries(blanked));
+  for (const file of new Set(secrets.map((secret) => secret.file))) await forget(repo, file);
+  return { tree: clean, values: [...new Set(secrets.map(({ value }) => value))] };
+}
+
+/** Every later run can read the mirror's objects, so the file as it was must not stay among them. */
+async function forget(repo: Repository, { identity }: ChangedFile): Promise<void> {
+  const [, id = ""] = identity.split(" ");
+  if ((await repo.line(["log", "--all", "-1", "--format=%H", `--find-object=${id}`])) !== "") return;
+  await rm(join(repo.path, "objects", id.slice(0, 2), id.slice(2)), { force: true });
 }
 
 function blank(file: ChangedFile, content: string, values: string[]): string {

@@ -1,3 +1,4 @@
+import { formsOf } from "../../common/redact.js";
 import { isDummy } from "./dummies.js";
 import type { Secret } from "./secret.js";
 import { loadSecretlint } from "./secretlint.js";
@@ -13,7 +14,9 @@ export async function createScan(known: string[]): Promise<Scan> {
   const secretlint = await loadSecretlint();
   const own = known
     .filter((value) => value.length >= SHORTEST_KNOWN)
-    .flatMap(formsOf)
+    .flatMap((value) => [...formsOf(value), ...(isKey(value) ? keyLines(value) : [])])
+    // Every key has these lines, and so has any text about keys.
+    .filter((form) => !/^-----[A-Z ]+-----$/.test(form))
     .map((value) => ({ value, what: "a secret from the service's configuration" }));
 
   return async (text) => {
@@ -27,15 +30,4 @@ export async function createScan(known: string[]): Promise<Scan> {
 
 export function isKey(value: string): boolean {
   return value.startsWith("-----BEGIN");
-}
-
-function formsOf(value: string): string[] {
-  const bytes = Buffer.from(value);
-  return [
-    value,
-    JSON.stringify(value).slice(1, -1),
-    encodeURIComponent(bytes.toString()),
-    bytes.toString("base64"),
-    ...(isKey(value) ? keyLines(value) : []),
-  ];
 }

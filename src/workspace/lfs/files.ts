@@ -12,6 +12,8 @@ import { LfsStore, requireGitLfs } from "./store.js";
 /** As far as git itself looks to tell text from binary. */
 const SNIFFED_BYTES = 8000;
 
+export type HoldsSecret = (file: string) => Promise<boolean>;
+
 /** Lets git compare real files with their pointers. */
 export function enableLfsFilter(gitDir: string): Promise<void> {
   const filter = '[filter "lfs"]\n\tprocess = git-lfs filter-process\n\trequired = true\n';
@@ -47,6 +49,7 @@ export async function publishLfsFiles(
   source: Source,
   tree: string,
   gitDir: string,
+  holdsSecret: HoldsSecret,
 ): Promise<{ tree: string; lost: string[] }> {
   const { mirror, base } = source;
   const store = new LfsStore(source);
@@ -56,23 +59,24 @@ export async function publishLfsFiles(
   const lost = await mirror.persistently(() => store.fetch(added));
   if (lost.length > 0) return { tree, lost: lost.map(({ path }) => path) };
 
-  const plain = await unhidden(source, store, added);
+  const plain = await unhidden(source, store, added, holdsSecret);
   const oids = new Set(added.filter(({ path }) => !plain.has(path)).map(({ oid }) => oid));
   await mirror.persistently(() => store.push([...oids]));
   return { tree: plain.size === 0 ? tree : await withEntries(mirror, tree, plain), lost: [] };
 }
 
-/** Text that only the worker's own attributes give to LFS stays in git. A pointer would hide it from the audit. */
+/** A secret stays in git, to be blanked, and so does text that only the worker's attributes give to LFS. A pointer would hide it. */
 async function unhidden(
   { mirror, base }: Source,
   store: LfsStore,
   added: Pointer[],
+  holdsSecret: HoldsSecret,
 ): Promise<Map<string, string>> {
   const tracked = await trackedBy(mirror, base, added);
   const entries = new Map<string, string>();
   for (const { path, mode, oid } of added) {
     const file = store.fileOf(oid);
-    if (tracked.has(path) || (await isBinary(file))) continue;
+    if ((tracked.has(path) || (await isBinary(file))) && !(await holdsSecret(file))) continue;
     entries.set(path, `${mode} ${await mirror.line(["hash-object", "-w", "--no-filters", "--", file])}`);
   }
   return entries;

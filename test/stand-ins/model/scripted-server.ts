@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { json } from "node:stream/consumers";
 import { z } from "zod";
 
-export interface ErrorReply {
+interface ErrorReply {
   status: number;
   /** The vendor's name for the error. */
   type: string;
