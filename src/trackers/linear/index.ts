@@ -29,11 +29,15 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     commentLimit: COMMENT_LIMIT,
     async introduce(signal) {
       const { app, displayName } = await people.bot(signal);
-      return `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
+      const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
+      return config.webhookSecret === undefined
+        ? `${line} (no linear.webhookSecret, so the sweep alone is in use)`
+        : line;
     },
     receive: async (delivery) => receive(config.webhookSecret, delivery),
     acknowledge: async (notice, signal) => acknowledge(api, noticeSchema.parse(notice), signal),
     interpret: async (notice, signal) => interpret(api, people, noticeSchema.parse(notice), signal),
+    sweep: () => Promise.reject(new Error("The Linear sweep is not written yet.")),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
     write: (issue, key, write, signal) => applyWrite({ api, people, issue, key, signal }, write),

@@ -9,8 +9,8 @@ import { reduce } from "./reduce.js";
 // verifier allows one minute and cannot be told otherwise, so the signature is checked here.
 const WINDOW_MS = 8 * 3_600_000;
 
-export function receive(secret: string, delivery: Delivery): Receipt {
-  if (!isSigned(secret, delivery)) return { kind: "bad-signature" };
+export function receive(secret: string | undefined, delivery: Delivery): Receipt {
+  if (secret === undefined || !isSigned(secret, delivery)) return { kind: "bad-signature" };
   const payload = parseJson(delivery.body.toString());
   if (payload === undefined) return { kind: "malformed", problem: "The body is not JSON." };
 

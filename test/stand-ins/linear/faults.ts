@@ -24,7 +24,16 @@ interface RateLimit {
 
 export type Outcome = Reply | "dropped" | "silence";
 
+export type ChooseFault = (request: { method: string; name: string }) => keyof typeof CHOICES | undefined;
+
+const CHOICES = {
+  "rate-limit": { as: { resetInMs: 1000 } },
+  error: { as: "outage" },
+  "lost-reply": { as: "dropped", when: "after" },
+} satisfies Record<string, Fault>;
+
 export class Faults {
+  choose: ChooseFault = () => undefined;
   readonly #pending: (Fault & { times: number })[] = [];
 
   add(fault: Fault): void {
@@ -33,13 +42,22 @@ export class Faults {
 
   /** Does the work of a request that goes by `names`, unless a fault comes first. */
   apply(names: string[], work: () => Reply): Outcome {
+    const fault = this.#next(names);
+    if (!fault) return work();
+    if (fault.when === "after") work();
+    return outcomeOf(fault.as ?? "outage");
+  }
+
+  #next(names: string[]): Fault | undefined {
     const fault = this.#pending.find(
       ({ on, times }) => times > 0 && (on === undefined || names.includes(on)),
     );
-    if (!fault) return work();
-    fault.times -= 1;
-    if (fault.when === "after") work();
-    return outcomeOf(fault.as ?? "outage");
+    if (fault) {
+      fault.times -= 1;
+      return fault;
+    }
+    const choice = this.choose({ method: "POST", name: names[0] ?? "" });
+    return choice && CHOICES[choice];
   }
 }
 

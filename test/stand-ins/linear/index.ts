@@ -1,11 +1,11 @@
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Auth } from "./auth.js";
-import { type Fault, Faults } from "./faults.js";
+import { type ChooseFault, type Fault, Faults } from "./faults.js";
 import { commentView, type LinearIssue, type NewIssue, openIssue } from "./issue.js";
 import { mutations, type Observers } from "./mutations.js";
 import { queries } from "./queries.js";
 import { type LoggedRequest, serveApi } from "./server.js";
-import { type SentWebhook, Webhooks } from "./webhooks.js";
+import { type Router, type SentWebhook, Webhooks } from "./webhooks.js";
 import { Workspace } from "./workspace.js";
 
 export type { LinearIssue };
@@ -24,6 +24,12 @@ export interface LinearStandIn extends TrackerStandIn {
   redeliverAll(options?: { restamped: boolean }): Promise<number[]>;
   /** Like `failNext`, for any request and any kind of failure. */
   fail(fault: Fault): void;
+  /** Hands every delivery to `router`, which may drop, delay, repeat or redirect it. */
+  routeWebhooks(router: Router): void;
+  /** Asks `choose` about every request. `rate-limit` asks for a wait of one second. */
+  injectFaults(choose: ChooseFault): void;
+  /** `name` is the operation's first root field, or `token`. */
+  requestLog(): { method: string; name: string; created: boolean }[];
   expireToken(): void;
   requests(): LoggedRequest[];
   webhooks(): SentWebhook[];
@@ -46,14 +52,26 @@ export async function startLinear(options: LinearOptions = {}): Promise<LinearSt
     },
   };
   const resolvers = { ...queries(workspace), ...mutations(workspace, observers) };
-  const server = await serveApi({ auth, faults, resolvers });
+  const server = await serveApi({ auth, faults, resolvers, creations: () => workspace.creations });
 
   return {
     botName: workspace.bot.displayName,
     config: { webhookSecret: webhooks.secret, apiUrl: server.apiUrl, ...auth.credentials },
     deliverTo(serviceUrl) {
-      webhooks.url = `${serviceUrl.replace(/\/$/, "")}/webhooks/linear`;
+      webhooks.serviceUrl = serviceUrl;
     },
+    routeWebhooks(router) {
+      webhooks.router = router;
+    },
+    injectFaults(choose) {
+      faults.choose = choose;
+    },
+    requestLog: () =>
+      server.requests.map(({ operation, created }) => ({
+        method: "POST",
+        name: operation.replace(/,.*/, ""),
+        created,
+      })),
     openIssue: (draft) => openIssue({ workspace, webhooks, observers }, draft),
     mentionOf: (user) => workspace.user(user).url,
     redeliverAll: (retry) => webhooks.redeliverAll(retry?.restamped),

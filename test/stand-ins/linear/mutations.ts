@@ -55,6 +55,7 @@ export function mutations(workspace: Workspace, observers: Observers) {
       const issue = found("Issue", workspace.findIssue(input.issueId ?? ""));
       if (workspace.comments.has(id)) throw conflict("Comment", id);
       const comment = storeComment(workspace, { id, issue, body: checked(text, input.body), user: bot });
+      workspace.creations += 1;
       observers.commented(comment, "created");
       observers.echo(announceComment(workspace, comment, bot));
       return { success: true, comment };
@@ -76,7 +77,10 @@ export function mutations(workspace: Workspace, observers: Observers) {
       const title = checked(z.string().max(LONGEST_ATTACHMENT_TITLE), input.title);
       const existing = issue.attachments.find((candidate) => candidate.url === url);
       const attachment = Object.assign(existing ?? { id: randomUUID() }, { title, url });
-      if (!existing) issue.attachments.push(attachment);
+      if (!existing) {
+        issue.attachments.push(attachment);
+        workspace.creations += 1;
+      }
       return { success: true, attachment: { ...attachment, issue: issueView(issue) } };
     },
 
@@ -92,6 +96,7 @@ export function mutations(workspace: Workspace, observers: Observers) {
 
       const body = content.type === "action" ? `${content.action} ${content.parameter}` : content.body;
       session.activities.push({ id, type: content.type, body, at: Date.parse(workspace.now()) });
+      workspace.creations += 1;
       session.status = status;
       if (status !== "active") {
         const copy = { issue: session.issue, body, user: bot, parentId: session.comment.id, generated: true };

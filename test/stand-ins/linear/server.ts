@@ -25,20 +25,27 @@ export interface LoggedRequest {
   variables: Record<string, unknown>;
   /** 0 where no answer was given. */
   status: number;
+  /** Whether it added a comment, an activity or an attachment, even if the reply was lost. */
+  created: boolean;
 }
 
 interface Parts {
   auth: Auth;
   faults: Faults;
   resolvers: object;
+  /** How many things the API has created so far. */
+  creations: () => number;
 }
 
-export async function serveApi({ auth, faults, resolvers }: Parts) {
+export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
   const schema = buildSchema(SDL);
   const requests: LoggedRequest[] = [];
 
-  function logged(operation: string, variables: LoggedRequest["variables"], outcome: Outcome): Outcome {
-    requests.push({ operation, variables, status: typeof outcome === "string" ? 0 : outcome.status });
+  function logged(operation: string, variables: LoggedRequest["variables"], handle: () => Outcome): Outcome {
+    const before = creations();
+    const outcome = handle();
+    const status = typeof outcome === "string" ? 0 : outcome.status;
+    requests.push({ operation, variables, status, created: creations() > before });
     return outcome;
   }
 
@@ -56,7 +63,7 @@ export async function serveApi({ auth, faults, resolvers }: Parts) {
     const route = `${request.method} ${request.url}`;
     if (route === "POST /oauth/token") {
       const grant = () => auth.grant(request.headers["content-type"], body);
-      return logged("token", {}, faults.apply(["token"], grant));
+      return logged("token", {}, () => faults.apply(["token"], grant));
     }
     if (route !== "POST /graphql") return { status: 404, body: "Not found" };
 
@@ -64,10 +71,11 @@ export async function serveApi({ auth, faults, resolvers }: Parts) {
     const document = parse(query);
     const fields = rootFields(document);
     const names = readsIssueText(document) ? [...fields, "read-issue"] : fields;
-    const outcome = auth.accepts(request.headers.authorization)
-      ? faults.apply(names, () => run(document, variables ?? {}))
-      : { status: 401, body: { errors: [unauthenticated()] } };
-    return logged(fields.join(), variables ?? {}, outcome);
+    const handle = () =>
+      auth.accepts(request.headers.authorization)
+        ? faults.apply(names, () => run(document, variables ?? {}))
+        : { status: 401, body: { errors: [unauthenticated()] } };
+    return logged(fields.join(), variables ?? {}, handle);
   }
 
   const server = createServer((request, response) => {

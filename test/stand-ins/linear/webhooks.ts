@@ -12,11 +12,15 @@ export interface SentWebhook {
   status: number;
 }
 
+/** Decides what becomes of one delivery. `send` gives the status of the answer, or 0 if there was none. */
+export type Router = (send: (serviceUrl: string) => Promise<number>) => Promise<void>;
+
 /** Signs, sends and remembers webhooks. */
 export class Webhooks {
   readonly secret = `lin_wh_${randomUUID()}`;
   readonly sent: SentWebhook[] = [];
-  url: string | null = null;
+  serviceUrl: string | null = null;
+  router: Router | null = null;
   readonly #webhookId = randomUUID();
   readonly #organizationId: string;
   readonly #reversed: boolean;
@@ -51,8 +55,8 @@ export class Webhooks {
       const afresh = restamped ?? index % 2 === 0;
       statuses.push(
         await (afresh
-          ? this.#post(payload, randomUUID(), sentAt + FIRST_RETRY_AFTER_MS)
-          : this.#post(payload, deliveryId, sentAt)),
+          ? this.#deliver(payload, randomUUID(), sentAt + FIRST_RETRY_AFTER_MS)
+          : this.#deliver(payload, deliveryId, sentAt)),
       );
     }
     return statuses;
@@ -62,12 +66,26 @@ export class Webhooks {
     for (const payload of payloads) {
       const webhook = { payload, deliveryId: randomUUID(), sentAt: Date.now(), status: 0 };
       this.sent.push(webhook);
-      webhook.status = await this.#post(payload, webhook.deliveryId, webhook.sentAt);
+      webhook.status = await this.#deliver(payload, webhook.deliveryId, webhook.sentAt);
     }
   }
 
-  async #post(payload: Payload, deliveryId: string, webhookTimestamp: number): Promise<number> {
-    if (this.url === null) return 0;
+  async #deliver(payload: Payload, deliveryId: string, sentAt: number): Promise<number> {
+    let status = 0;
+    const send = async (serviceUrl: string) =>
+      (status = await this.#post(serviceUrl, payload, deliveryId, sentAt));
+    if (this.router) await this.router(send);
+    else if (this.serviceUrl !== null) await send(this.serviceUrl);
+    return status;
+  }
+
+  async #post(
+    serviceUrl: string,
+    payload: Payload,
+    deliveryId: string,
+    webhookTimestamp: number,
+  ): Promise<number> {
+    const url = `${serviceUrl.replace(/\/$/, "")}/webhooks/linear`;
     const stamps = { organizationId: this.#organizationId, webhookId: this.#webhookId, webhookTimestamp };
     const body = JSON.stringify({ ...payload, ...stamps });
     const headers = {
@@ -80,7 +98,7 @@ export class Webhooks {
     };
     try {
       const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-      const response = await fetch(this.url, { method: "POST", headers, body, signal });
+      const response = await fetch(url, { method: "POST", headers, body, signal });
       await response.arrayBuffer();
       return response.status;
     } catch {

@@ -13,6 +13,8 @@ export class Workspace {
   readonly issues = new Map<string, Issue>();
   readonly comments = new Map<string, Comment>();
   readonly sessions = new Map<string, Session>();
+  /** How many comments, activities and attachments were made through the API. */
+  creations = 0;
   readonly #teams = [
     newTeam("ENG", "Engineering", ["In Progress", "In Review"]),
     newTeam("OPS", "Operations", ["Doing"]),
