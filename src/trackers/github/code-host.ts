@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { CodeHost, HostedRepo, PullRequestDraft } from "../code-host.js";
+import type { CodeHost, HostedRepo, PullRequestDraft, PullRequestFacts } from "../code-host.js";
 import type { Context } from "./context.js";
 import { createOnce, takeWriteSlot } from "./create-once.js";
 import { Refusal } from "./failures.js";
@@ -17,6 +17,12 @@ const pullSchema = z.object({
   html_url: z.string(),
   body: z.string().nullable(),
   head: z.object({ ref: z.string() }),
+});
+const pullStateSchema = z.object({
+  state: z.enum(["open", "closed"]),
+  merged: z.boolean(),
+  mergeable: z.boolean().nullable(),
+  head: z.object({ sha: z.string() }),
 });
 const statusSchema = z.object({
   context: z.string(),
@@ -41,8 +47,24 @@ export function createCodeHost(context: Context): CodeHost {
     },
     ensurePullRequest: async (repo, draft, signal) =>
       (await updateOpenPull(context, repo, draft, signal)) ?? openPull(context, repo, draft, signal),
+    readPullRequest: (repo, number, signal) => readPull(context, repo, number, signal),
     markAudited: (repo, commit, description, url, signal) =>
       markAudited(context, { repo, commit, description, url }, signal),
+  };
+}
+
+async function readPull(
+  { api }: Context,
+  repo: string,
+  number: number,
+  signal: AbortSignal,
+): Promise<PullRequestFacts> {
+  const route = "GET /repos/{owner}/{repo}/pulls/{number}";
+  const pull = await api.call(repo, { route, params: { number }, reply: pullStateSchema }, signal);
+  return {
+    state: pull.merged ? "merged" : pull.state,
+    head: pull.head.sha,
+    conflicted: pull.mergeable === false,
   };
 }
 

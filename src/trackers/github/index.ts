@@ -16,6 +16,9 @@ import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
 import { Transport } from "./transport.js";
 
+const SWEEP_ALONE =
+  " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
+
 interface GitHubOptions {
   config: GitHubConfig;
   repos: Record<string, RepoConfig>;
@@ -26,7 +29,7 @@ interface GitHubOptions {
 
 export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
-  const webhooks = new Webhooks({ secret: config.webhookSecret });
+  const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
   const auth = createAuth(config, transport);
   const context: Context = {
@@ -40,7 +43,8 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   return {
     ...createCodeHost(context),
     commentLimit: COMMENT_LIMIT,
-    introduce: async (signal) => introduction(await auth.identity(signal), config.label),
+    introduce: async (signal) =>
+      introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (delivery) => receive(webhooks, delivery),
     interpret: async (notice, signal) =>
       interpret(noticeSchema.parse(notice), await auth.identity(signal), config.label),

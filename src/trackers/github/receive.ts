@@ -5,13 +5,13 @@ import { reduce } from "./payloads.js";
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 
 export async function receive(
-  webhooks: Pick<Webhooks, "verify">,
+  webhooks: Pick<Webhooks, "verify"> | null,
   { headers, body }: Delivery,
 ): Promise<Receipt> {
   const { "x-hub-signature-256": signature, "x-github-event": event, "x-github-delivery": key } = headers;
   const text = body.toString();
   // `verify` throws on an empty body or signature.
-  if (!text || !isSet(signature) || !(await webhooks.verify(text, signature)))
+  if (!webhooks || !text || !isSet(signature) || !(await webhooks.verify(text, signature)))
     return { kind: "bad-signature" };
   if (!isSet(event)) return { kind: "malformed", problem: "The X-GitHub-Event header is missing." };
   if (!isSet(key)) return { kind: "malformed", problem: "The X-GitHub-Delivery header is missing." };

@@ -30,17 +30,35 @@ export interface Fault {
   seconds?: number;
 }
 
+export type FaultChooser = (request: {
+  method: string;
+  name: string;
+}) => "rate-limit" | "error" | "lost-reply" | undefined;
+
+const CHOICES = {
+  "rate-limit": { as: "secondary-limit", seconds: 1 },
+  error: { as: 502 },
+  "lost-reply": { as: "disconnect", when: "after" },
+} as const;
+
+export function isGit(operation: string): boolean {
+  return operation.startsWith("git-");
+}
+
 export class Faults {
+  choose: FaultChooser | undefined;
   readonly #queue: { fault: Fault; left: number }[] = [];
 
   add(fault: Fault): void {
     this.#queue.push({ fault, left: fault.times ?? 1 });
   }
 
-  take(operation: Operation): Fault | undefined {
+  take(operation: Operation, method: string): Fault | undefined {
     const next = this.#queue.find(({ fault, left }) => fault.on === operation && left > 0);
     if (next) next.left -= 1;
-    return next?.fault;
+    if (next || isGit(operation)) return next?.fault;
+    const choice = this.choose?.({ method, name: operation });
+    return choice && { on: operation, ...CHOICES[choice] };
   }
 }
 

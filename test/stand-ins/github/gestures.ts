@@ -81,12 +81,14 @@ export class GitHubIssue implements StandInIssue {
   async close(by?: string): Promise<void> {
     if (this.issue.closedAt !== null) return;
     this.issue.closedAt = timestamp();
+    this.issue.repo.openIssues -= 1;
     await this.#announce("closed", by);
   }
 
   async reopen(by?: string): Promise<void> {
     if (this.issue.closedAt === null) return;
     this.issue.closedAt = null;
+    this.issue.repo.openIssues += 1;
     await this.#announce("reopened", by);
   }
 

@@ -6,11 +6,11 @@ import { z } from "zod";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, Credentials } from "./credentials.js";
-import type { Fault } from "./faults.js";
+import { isGit, type Fault, type FaultChooser } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
-import { WebhookSender, type HeldDeliveries, type Webhook } from "./webhooks.js";
+import { WebhookSender, type HeldDeliveries, type Webhook, type WebhookRouter } from "./webhooks.js";
 import { APP, World, type CommitStatus, type PullRequest, type Role } from "./world.js";
 
 export interface GitHubOptions {
@@ -48,6 +48,12 @@ export interface GitHubStandIn extends TrackerStandIn {
   statuses(commit: string): CommitStatus[];
   /** API requests so far. Git's own are not among them, as they cost no quota. */
   requests(): LoggedRequest[];
+  /** The same requests, in the terms that every tracker's stand-in uses. */
+  requestLog(): { method: string; name: string; created: boolean }[];
+  /** Asked about each API request. A `rate-limit` says to wait one second. */
+  injectFaults(choose: FaultChooser): void;
+  /** Takes the place of `deliverTo`: the router may drop, delay, repeat or redirect each delivery. */
+  routeWebhooks(router: WebhookRouter): void;
   webhooks(): Webhook[];
   /** Signs and sends any payload, and returns the status. */
   sendWebhook(event: string, payload: unknown): Promise<number>;
@@ -77,11 +83,17 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       ? { app: { id: APP.id, privateKey: credentials.privateKey() }, assignee: BOT }
       : { token: credentials.issue({ ...personal, expiresAt: Infinity }) };
 
+  const requests = (): LoggedRequest[] => front.log.filter(({ operation }) => !isGit(operation));
+
   return {
     url,
     botName: BOT,
     config: { webhookSecret: webhooks.secret, apiUrl: url, ...access },
-    deliverTo: (serviceUrl) => webhooks.deliverTo(`${serviceUrl.replace(/\/$/, "")}/webhooks/github`),
+    deliverTo: (serviceUrl) => webhooks.route(async (send) => void (await send(serviceUrl))),
+    routeWebhooks: (router) => webhooks.route(router),
+    injectFaults(choose) {
+      front.faults.choose = choose;
+    },
     openIssue: (issue) => GitHubIssue.open(world, activity, issue),
     mentionOf: (user) => `@${world.user(user).login}`,
     redeliverAll: () => webhooks.deliverEach([...webhooks.all]),
@@ -95,7 +107,9 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     pullRequests: () => world.repos.flatMap((repo) => repo.pullRequests).map((pull) => viewOf(url, pull)),
     statuses: (commit) =>
       world.repos.flatMap((repo) => repo.statuses).filter((status) => status.commit === commit),
-    requests: () => front.log.filter(({ operation }) => !operation.startsWith("git-")),
+    requests,
+    requestLog: () =>
+      requests().map(({ method, operation, created }) => ({ method, name: operation, created })),
     webhooks: () => [...webhooks.all],
     sendWebhook: (event, payload) => webhooks.send(event, payload),
     holdDeliveries: () => webhooks.hold(),

@@ -15,6 +15,8 @@ export interface LoggedRequest {
   headers: IncomingHttpHeaders;
   /** 0 until it is answered. */
   status: number;
+  /** It made a comment, a pull request or a status, whether or not the reply said so. */
+  created: boolean;
 }
 
 const ROUTES = [...accountRoutes, ...issueRoutes, ...codeRoutes, ...gitRoutes];
@@ -37,6 +39,7 @@ export class Front {
       path,
       headers,
       status: 0,
+      created: false,
     };
     this.log.push(entry);
 
@@ -45,18 +48,19 @@ export class Front {
     const url = new URL(path, this.backend.world.url);
     const call = { ...this.backend, method, url, headers, params, body: await buffer(request) };
 
-    const reply = route ? await this.#answer(route, call) : new Refusal(404, "Not Found").reply;
+    const reply = route ? await this.#answer(route, call, entry) : new Refusal(404, "Not Found").reply;
     if (reply === "disconnect") response.destroy();
     if (typeof reply === "string") return;
     entry.status = reply.status;
     send(response, reply);
   }
 
-  async #answer(route: Route, call: Call): Promise<ReturnType<typeof replyFor>> {
-    const fault = this.faults.take(route.operation);
-    if (!fault) return run(route, call);
-    if (fault.when === "after") await run(route, call);
-    return replyFor(fault);
+  async #answer(route: Route, call: Call, entry: LoggedRequest): Promise<ReturnType<typeof replyFor>> {
+    const fault = this.faults.take(route.operation, call.method);
+    if (fault && fault.when !== "after") return replyFor(fault);
+    const reply = await run(route, call);
+    entry.created = reply.status === 201 && route.operation !== "create-token";
+    return fault ? replyFor(fault) : reply;
   }
 }
 

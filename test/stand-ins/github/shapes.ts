@@ -50,7 +50,6 @@ export function userJson(site: string, user: User): Json {
 
 export function repoJson(site: string, repo: Repo): Json {
   const page = `${site}/${repo.fullName}`;
-  const open = repo.issues.filter((issue) => issue.closedAt === null).length;
   return {
     ...ids(repo.id),
     ...links(`${site}/repos/${repo.fullName}`, REPO_LINKS),
@@ -65,8 +64,8 @@ export function repoJson(site: string, repo: Repo): Json {
     svn_url: page,
     topics: [],
     visibility: "public",
-    open_issues: open,
-    open_issues_count: open,
+    open_issues: repo.openIssues,
+    open_issues_count: repo.openIssues,
     ...each(false, "private fork archived disabled has_discussions has_pages has_projects has_wiki"),
     ...each(true, "has_downloads has_issues"),
     ...each(null, "description homepage language license mirror_url"),

@@ -17,6 +17,9 @@ export interface HeldDeliveries {
   drop(): void;
 }
 
+/** Decides the fate of one delivery. Each call of `send` is an attempt, and gives the status of its answer. */
+export type WebhookRouter = (send: (serviceUrl: string) => Promise<number>) => Promise<void>;
+
 const ANSWER_WITHIN_MS = 10_000;
 
 /** Signs and sends webhooks. Like GitHub, it never tries a failed one again by itself. */
@@ -24,13 +27,13 @@ export class WebhookSender {
   readonly secret = randomBytes(16).toString("hex");
   readonly all: Webhook[] = [];
   readonly #inFlight = new Set<Promise<number>>();
-  #target: string | undefined;
+  #router: WebhookRouter | undefined;
   #held: Webhook[] | undefined;
 
   constructor(private readonly contentType: "json" | "form") {}
 
-  deliverTo(url: string): void {
-    this.#target = url;
+  route(router: WebhookRouter): void {
+    this.#router = router;
   }
 
   /** Returns the status of the answer: 0 if there was none, or if the webhook is held. */
@@ -78,8 +81,13 @@ export class WebhookSender {
   }
 
   async #deliver(webhook: Webhook): Promise<number> {
-    if (this.#target === undefined) return 0;
-    const attempt = post(this.#target, webhook);
+    let status = 0;
+    await this.#router?.(async (serviceUrl) => (status = await this.#attempt(serviceUrl, webhook)));
+    return status;
+  }
+
+  async #attempt(serviceUrl: string, webhook: Webhook): Promise<number> {
+    const attempt = post(`${serviceUrl.replace(/\/$/, "")}/webhooks/github`, webhook);
     this.#inFlight.add(attempt);
     const status = await attempt;
     this.#inFlight.delete(attempt);

@@ -71,6 +71,7 @@ export interface Repo {
   path: string;
   defaultBranch: string;
   issues: Issue[];
+  openIssues: number;
   pullRequests: PullRequest[];
   statuses: CommitStatus[];
 }
@@ -125,7 +126,7 @@ export class World {
   addRepo(fullName: string, path: string, defaultBranch: string): void {
     const [login = "", name = ""] = fullName.split("/");
     const owner = this.findUser(login) ?? this.addUser(login, "read", "Organization");
-    const contents = { issues: [], pullRequests: [], statuses: [] };
+    const contents = { issues: [], openIssues: 0, pullRequests: [], statuses: [] };
     this.repos.push({ id: this.nextId(), owner, name, fullName, path, defaultBranch, ...contents });
   }
 
@@ -159,6 +160,7 @@ export class World {
       movedTo: null,
     };
     repo.issues.push(issue);
+    repo.openIssues += 1;
     return issue;
   }
 }
