@@ -1,10 +1,16 @@
 import { z } from "zod";
-import { CredentialsError } from "../../common/errors.js";
+import { CredentialsError, RateLimitError } from "../../common/errors.js";
 import type { Auth } from "./auth.js";
+import { UNSTATED_WAIT_MS } from "./failures.js";
 import { splitRepo } from "./names.js";
 import type { Reply, Request, Transport } from "./transport.js";
 
 const PAGE_SIZE = 100;
+
+const answerSchema = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
+});
 
 /** Requests about one repo, which supplies their `{owner}`, their `{repo}` and their credential. */
 export class Api {
@@ -14,30 +20,57 @@ export class Api {
   ) {}
 
   async call<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<T> {
-    return (await this.#send(repo, request, signal)).data;
+    return (await this.#send(repo, addressed(repo, request), signal)).data;
   }
 
   /** Every page. `reply` describes one item. */
-  async list<T>(repo: string, { route, params, reply }: Request<T>, signal: AbortSignal): Promise<T[]> {
+  async list<T>(repo: string, request: Request<T>, signal: AbortSignal): Promise<T[]> {
     const items: T[] = [];
     for (let page = 1; ; page++) {
-      const request = { route, params: { ...params, page, per_page: PAGE_SIZE }, reply: z.array(reply) };
-      const { data, hasNextPage } = await this.#send(repo, request, signal);
+      const { data, hasNextPage } = await this.page(repo, request, page, signal);
       items.push(...data);
       if (!hasNextPage) return items;
     }
   }
 
+  /** `reply` describes one item. A page that still matches the request's `etag` comes back empty. */
+  page<T>(repo: string, request: Request<T>, page: number, signal: AbortSignal): Promise<Reply<T[]>> {
+    const params = { ...request.params, page, per_page: PAGE_SIZE };
+    const reply = request.etag ? z.array(request.reply).default([]) : z.array(request.reply);
+    return this.#send<T[]>(repo, addressed(repo, { ...request, params, reply }), signal);
+  }
+
+  /** GraphQL reports its failures under HTTP 200. What it does not find is null in the answer. */
+  async query<T>(
+    repo: string,
+    params: { query: string; variables: Record<string, unknown> },
+    reply: z.ZodType<T>,
+    signal: AbortSignal,
+  ): Promise<T> {
+    const request = { route: `POST ${this.transport.graphqlUrl}`, params, reply: answerSchema };
+    const { data, errors } = (await this.#send(repo, request, signal)).data;
+    const failure = errors.find(({ type }) => type !== "NOT_FOUND");
+    if (!failure) return reply.parse(data);
+    const message = `GitHub refused a GraphQL query: ${failure.message}`;
+    throw failure.type === "RATE_LIMITED"
+      ? new RateLimitError(message, UNSTATED_WAIT_MS)
+      : new Error(message);
+  }
+
   async #send<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
-    const addressed = { ...request, params: { ...splitRepo(repo), ...request.params } };
     const credential = await this.auth.credentialFor(repo, signal);
     try {
-      return await this.transport.send(credential, addressed, signal);
+      return await this.transport.send(credential, request, signal);
     } catch (error) {
       // A 401 did nothing, so even a POST is safe to send again.
-      const renewable = error instanceof CredentialsError && this.auth.discard(repo, credential);
-      if (!renewable) throw error;
-      return this.transport.send(await this.auth.credentialFor(repo, signal), addressed, signal);
+      const renewed =
+        error instanceof CredentialsError && (await this.auth.replace(repo, credential, signal));
+      if (!renewed) throw error;
+      return this.transport.send(renewed, request, signal);
     }
   }
+}
+
+function addressed<T>(repo: string, request: Request<T>): Request<T> {
+  return { ...request, params: { ...splitRepo(repo), ...request.params } };
 }

@@ -2,12 +2,11 @@ import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { PermanentError, SetupError } from "../../common/errors.js";
 import type { GitHubConfig } from "../../config/config.js";
+import type { SharedState } from "../../store/shared-state.js";
+import { InstallationTokens } from "./installation-tokens.js";
 import { LookupCache, type Found } from "./lookup-cache.js";
-import { accountSchema, sameName, splitRepo, type Account } from "./names.js";
+import { accountSchema, sameName, type Account } from "./names.js";
 import type { Credential, Request, Transport } from "./transport.js";
-
-/** A token this close to its expiry is replaced, so that a slow clone or push does not outlive it. */
-const TOKEN_MARGIN_MS = 15 * 60_000;
 
 export interface Identity {
   /** The author shown on our writes. */
@@ -23,12 +22,16 @@ export interface Identity {
 export interface Auth {
   identity(signal: AbortSignal): Promise<Identity>;
   credentialFor(repo: string, signal?: AbortSignal): Promise<Credential>;
-  /** Drops a credential that GitHub refused, and says whether a fresh one can be had. */
-  discard(repo: string, refused: Credential): boolean;
+  /** Another credential than the one that GitHub refused, if one can be had. */
+  replace(repo: string, refused: Credential, signal?: AbortSignal): Promise<Credential | null>;
 }
 
-export function createAuth({ app, token, assignee }: GitHubConfig, transport: Transport): Auth {
-  if (app) return authAsApp(app, assignee ?? null, transport);
+export function createAuth(
+  { app, token, assignee }: GitHubConfig,
+  transport: Transport,
+  shared: SharedState,
+): Auth {
+  if (app) return authAsApp(app, assignee ?? null, transport, shared);
   if (token) return authWithToken(token, assignee ?? null, transport);
   throw new SetupError("GitHub needs credentials. Set github.token or github.app.");
 }
@@ -46,7 +49,7 @@ function authWithToken(token: string, configuredAssignee: string | null, transpo
   return {
     identity: (signal) => identities.get("self", signal),
     credentialFor: () => Promise.resolve(credential),
-    discard: () => false,
+    replace: () => Promise.resolve(null),
   };
 }
 
@@ -54,6 +57,7 @@ function authAsApp(
   app: NonNullable<GitHubConfig["app"]>,
   assignee: string | null,
   transport: Transport,
+  shared: SharedState,
 ): Auth {
   const sign = createAppAuth({ appId: app.id, privateKey: app.privateKey });
 
@@ -77,33 +81,11 @@ function authAsApp(
     };
   }
 
-  // The installation is looked up with each token, because reinstalling the App changes its id.
-  async function mintToken(fullName: string): Promise<Found<Credential>> {
-    const { owner, repo } = splitRepo(fullName);
-    const { id } = await askAsApp({
-      route: "GET /repos/{owner}/{repo}/installation",
-      params: { owner, repo },
-      reply: z.object({ id: z.number() }),
-    });
-    const { token, expires_at } = await askAsApp({
-      route: "POST /app/installations/{id}/access_tokens",
-      params: { id, repositories: [repo] },
-      reply: z.object({ token: z.string(), expires_at: z.iso.datetime({ offset: true }) }),
-    });
-    return {
-      value: { token, quota: `installation:${id}` },
-      goodUntil: Date.parse(expires_at) - TOKEN_MARGIN_MS,
-    };
-  }
-
   const identities = new LookupCache(identify);
-  const tokens = new LookupCache(mintToken);
+  const tokens = new InstallationTokens(app.id, askAsApp, shared);
   return {
     identity: (signal) => identities.get("self", signal),
-    credentialFor: (repo, signal) => tokens.get(repo.toLowerCase(), signal),
-    discard(repo, refused) {
-      tokens.forget(repo.toLowerCase(), refused);
-      return true;
-    },
+    credentialFor: (repo, signal) => tokens.get(repo, signal),
+    replace: (repo, refused, signal) => tokens.get(repo, signal, refused),
   };
 }

@@ -46,16 +46,46 @@ export function showStatus(
   signal: AbortSignal,
 ): Promise<void> {
   const { shared } = context;
-  const statusKey = `github:status:${issue.id}`;
+  const statusKey = statusKeyOf(issue);
   const writeKey = `github:write:${issue.id}:${writeId}`;
   return shared.exclusively(statusKey, signal, async () => {
     // Editing again would do no harm, unless it put an old status over a newer one.
     if ((await shared.get(writeKey)) === "done") return;
     const stored = await shared.get(statusKey);
     const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
-    await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
+    // If this node froze meanwhile, another has posted the status that counts.
+    if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
     await shared.set(writeKey, "done", WRITE_MEMORY_MS);
   });
+}
+
+/** Of two status comments, the one that gets the updates stays. */
+export function dropCopies(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { api, shared } = context;
+  const statusKey = statusKeyOf(issue);
+  return shared.exclusively(statusKey, signal, async () => {
+    const ours = await listOurs(context, issue, signal);
+    const statuses = idsWith(STATUS_MARKER, ours);
+    const stored = await shared.get(statusKey);
+    const kept = statuses.find((id) => id === stored) ?? statuses[0];
+    const copies = [...idsWith(markerFor(writeId), ours).slice(1), ...statuses.filter((id) => id !== kept)];
+    for (const id of copies) {
+      const route = "DELETE /repos/{owner}/{repo}/issues/comments/{id}";
+      await unlessRefused(
+        [404],
+        api.call(addressOf(issue).repo, { route, params: { id }, reply: z.unknown() }, signal),
+      );
+    }
+  });
+}
+
+function statusKeyOf(issue: Issue): string {
+  return `github:status:${issue.id}`;
 }
 
 /** Returns the id of the comment that now shows `body`. */
@@ -73,17 +103,23 @@ async function placeStatus(
   return create(context, issue, body, signal);
 }
 
-/** Anyone can type a marker, so the author must match too. */
 async function findOurs(
   context: Context,
   issue: Issue,
   marker: string,
   signal: AbortSignal,
 ): Promise<string | null> {
+  return idsWith(marker, await listOurs(context, issue, signal))[0] ?? null;
+}
+
+/** Anyone can type a marker, so the author must match too. */
+async function listOurs(context: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
   const us = await context.auth.identity(signal);
-  const comments = await listComments(context, issue, signal);
-  const ours = comments.find(({ user, body }) => user !== null && us.is(user) && markerOf(body) === marker);
-  return ours ? String(ours.id) : null;
+  return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
+}
+
+function idsWith(marker: string, comments: Comment[]): string[] {
+  return comments.filter(({ body }) => markerOf(body) === marker).map(({ id }) => String(id));
 }
 
 async function create({ api }: Context, issue: Issue, body: string, signal: AbortSignal): Promise<string> {

@@ -17,7 +17,7 @@ const httpErrorSchema = z.object({
 type Response = z.infer<typeof httpErrorSchema>["response"];
 
 const PASSING_CLIENT_ERRORS = new Set([408, 409]);
-const UNSTATED_WAIT_MS = 60_000;
+export const UNSTATED_WAIT_MS = 60_000;
 const LEAST_WAIT_MS = 1000;
 /** An outage is answered with a whole web page. */
 const LONGEST_REASON = 500;
@@ -26,6 +26,12 @@ const REMEDIES: Record<number, string> = {
   403: "Check the permissions of the token or App.",
   404: "Check that it exists, and that the token or the App's installation covers the repo.",
 };
+
+/** Octokit throws on a 304, which is the answer that a conditional request hopes for. */
+export function notModified(error: unknown): (Response & { data: undefined }) | null {
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  return response?.status === 304 ? { ...response, data: undefined } : null;
+}
 
 /** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
 export function classify(error: unknown, request: string, token: string): Error {

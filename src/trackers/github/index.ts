@@ -3,17 +3,19 @@ import type { Logger } from "pino";
 import type { GitHubConfig, RepoConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
-import type { Tracker } from "../tracker.js";
+import type { Gesture, Ignored, PullNews, Tracker } from "../tracker.js";
 import { Api } from "./api.js";
 import { createAuth, type Identity } from "./auth.js";
 import { createCodeHost } from "./code-host.js";
-import { postComment, showStatus } from "./comments.js";
+import { dropCopies, postComment, showStatus } from "./comments.js";
 import type { Context } from "./context.js";
 import { interpret } from "./interpret.js";
+import { vetLaterText } from "./later-text.js";
 import { COMMENT_LIMIT } from "./marker.js";
-import { noticeSchema } from "./notice.js";
+import { noticeSchema, type Notice } from "./notice.js";
 import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
+import { sweep } from "./sweep.js";
 import { Transport } from "./transport.js";
 
 const SWEEP_ALONE =
@@ -31,7 +33,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
   const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
-  const auth = createAuth(config, transport);
+  const auth = createAuth(config, transport, shared);
   const context: Context = {
     config,
     repoNames: Object.keys(repos),
@@ -46,8 +48,9 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (delivery) => receive(webhooks, delivery),
-    interpret: async (notice, signal) =>
-      interpret(noticeSchema.parse(notice), await auth.identity(signal), config.label),
+    interpret: async (notice, signal) => understand(context, noticeSchema.parse(notice), signal),
+    sweep: (collect, signal) => sweep(context, collect, signal),
+    dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
     read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
     async write(issue, id, write, signal) {
@@ -56,6 +59,18 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
       if (write.kind === "status") await showStatus(context, issue, id, write.body, signal);
     },
   };
+}
+
+async function understand(
+  context: Context,
+  notice: Notice,
+  signal: AbortSignal,
+): Promise<Gesture | PullNews | Ignored> {
+  if (notice.action === "pull") return { kind: "pull", names: notice.names };
+  const gesture = interpret(notice, await context.auth.identity(signal), context.config.label);
+  const readLater = "readLater" in notice && notice.readLater;
+  if (!readLater || (gesture.kind !== "request" && gesture.kind !== "comment")) return gesture;
+  return vetLaterText(context, gesture, readLater.author, signal);
 }
 
 function introduction({ login, assignee, botNames }: Identity, label: string): string {

@@ -2,12 +2,12 @@ import type { Person, Withdrawal } from "../../dispatch/issue.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Identity } from "./auth.js";
 import { sameName } from "./names.js";
-import type { Notice } from "./notice.js";
+import type { IssueNotice } from "./notice.js";
 
 /** The account that GitHub shows in place of a deleted or unknown one. */
 const GHOST = "ghost";
 
-export function interpret(notice: Notice, us: Identity, label: string): Gesture | Ignored {
+export function interpret(notice: IssueNotice, us: Identity, label: string): Gesture | Ignored {
   const { issue, at } = notice;
   const { botNames } = us;
 

@@ -22,11 +22,6 @@ export class LookupCache<T> {
     return signal ? untilAborted(lookup, signal) : lookup;
   }
 
-  /** Does nothing if another caller has replaced `stale` already. */
-  forget(key: string, stale: T): void {
-    if (this.#known.get(key)?.value === stale) this.#known.delete(key);
-  }
-
   #start(key: string): Promise<T> {
     const lookup = this.lookUp(key)
       .then((found) => {

@@ -3,7 +3,11 @@ import { issueSchema, issueTextSchema } from "../../dispatch/issue.js";
 import { accountSchema } from "./names.js";
 
 const common = z.object({ issue: issueSchema, at: z.number(), sender: accountSchema.nullable() });
-const withText = common.extend({ text: issueTextSchema });
+const withText = common.extend({
+  text: issueTextSchema,
+  /** Set by the sweep, whose `text` may be newer than the event. */
+  readLater: z.object({ author: accountSchema.nullable() }).optional(),
+});
 
 /** What is kept of a webhook between `receive` and `interpret`. */
 export const noticeSchema = z.discriminatedUnion("action", [
@@ -17,5 +21,12 @@ export const noticeSchema = z.discriminatedUnion("action", [
   }),
   /** `echoed` is a comment of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
+  z.object({ action: z.literal("pull"), names: z.array(z.string()) }),
 ]);
 export type Notice = z.infer<typeof noticeSchema>;
+export type IssueNotice = Exclude<Notice, { action: "pull" }>;
+
+/** The same by webhook and by sweep, so that a command is obeyed once. */
+export function commentKey(id: string): string {
+  return `comment:${id}`;
+}

@@ -2,9 +2,11 @@ import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
 import { markerOf } from "./marker.js";
 import { accountSchema } from "./names.js";
-import type { Notice } from "./notice.js";
+import type { IssueNotice, Notice } from "./notice.js";
 
-const timeSchema = z.iso.datetime({ offset: true });
+const OUR_BRANCHES = "countersign/";
+
+export const timeSchema = z.iso.datetime({ offset: true });
 
 /** The part of an issue that webhooks and the API have in common. */
 export const issueFieldsSchema = z.object({
@@ -15,6 +17,14 @@ export const issueFieldsSchema = z.object({
   html_url: z.string(),
 });
 type IssueFields = z.infer<typeof issueFieldsSchema>;
+
+export const pullFieldsSchema = z.object({
+  number: z.number(),
+  // A fork that was deleted is null.
+  head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() }),
+  base: z.object({ repo: z.object({ id: z.number(), full_name: z.string() }) }),
+});
+const closedPullSchema = z.object({ action: z.literal("closed"), pull_request: pullFieldsSchema });
 
 const payloadSchema = z.object({
   action: z.string(),
@@ -39,10 +49,21 @@ export function textOf({ title, body }: IssueFields): IssueText {
 
 /** The notice that a webhook amounts to, or `null` if it is not one that we use. */
 export function reduce(event: string, json: unknown): Notice | null {
+  if (event === "pull_request") {
+    const closed = closedPullSchema.safeParse(json).data;
+    return closed ? reducePull(closed.pull_request) : null;
+  }
   if (event !== "issues" && event !== "issue_comment") return null;
   const payload = payloadSchema.safeParse(json).data;
   if (!payload) return null;
   return event === "issues" ? reduceIssueEvent(payload) : reduceCommentEvent(payload);
+}
+
+/** Anyone can give a fork's branch one of our names. */
+export function reducePull({ number, head, base }: z.infer<typeof pullFieldsSchema>): Notice | null {
+  const { id, full_name: repo } = base.repo;
+  if (head.repo?.id !== id || !head.ref.startsWith(OUR_BRANCHES)) return null;
+  return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
 }
 
 function reduceIssueEvent(payload: Payload): Notice | null {
@@ -83,6 +104,6 @@ function reduceCommentEvent(payload: Payload): Notice | null {
 function commonOf(
   { repository, issue, sender }: Payload,
   time: string,
-): Pick<Notice, "issue" | "at" | "sender"> {
+): Pick<IssueNotice, "issue" | "at" | "sender"> {
   return { issue: issueOf(repository.full_name, issue), at: Date.parse(time), sender: sender ?? null };
 }

@@ -17,6 +17,8 @@ const fetchedIssueSchema = issueFieldsSchema.extend({
   comments: z.number(),
 });
 
+const READ_MEMORY_MS = 90 * 24 * 3_600_000;
+
 type WriterCheck = (account: Account) => Promise<boolean>;
 
 /** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
@@ -35,13 +37,24 @@ export async function hasWriteAccess(
   return access?.permission === "write" || access?.permission === "admin";
 }
 
+/** Every round begins with a read. Nothing on the issue itself shows that a mention dispatched it. */
+export async function wasRead({ shared }: Context, issueId: string): Promise<boolean> {
+  return (await shared.get(readKey(issueId))) !== null;
+}
+
+function readKey(issueId: string): string {
+  return `github:read:${issueId}`;
+}
+
 export async function readIssue(
   context: Context,
   issue: Issue,
   trusted: IssueText | null,
   signal: AbortSignal,
 ): Promise<IssueFacts> {
-  const { api, auth, config, repoNames } = context;
+  const { api, auth, config, repoNames, shared } = context;
+  // Noted first, so that whatever this read misses is swept.
+  await shared.set(readKey(issue.id), "yes", READ_MEMORY_MS);
   const { repo, number } = addressOf(issue);
   const repos = repoNames.filter((name) => sameName(name, repo));
   const request = {

@@ -1,5 +1,6 @@
 import type { Webhooks } from "@octokit/webhooks";
 import type { Delivery, Receipt } from "../tracker.js";
+import { commentKey } from "./notice.js";
 import { reduce } from "./payloads.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;
@@ -24,7 +25,8 @@ export async function receive(
     };
   }
   const notice = reduce(event, payload);
-  return notice ? { kind: "notice", key, notice } : { kind: "of-no-interest", event };
+  if (!notice) return { kind: "of-no-interest", event };
+  return { kind: "notice", key: notice.action === "commented" ? commentKey(notice.comment.id) : key, notice };
 }
 
 function isSet(header: string | string[] | undefined): header is string {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { formatDuration } from "../../common/duration.js";
 import { RateLimitError } from "../../common/errors.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { classify } from "./failures.js";
+import { classify, notModified } from "./failures.js";
 
 const API_VERSION = "2022-11-28";
 
@@ -19,11 +19,17 @@ export interface Request<T> {
   route: string;
   params?: Record<string, unknown>;
   reply: z.ZodType<T>;
+  /** Of an earlier reply. If it still holds, there is no data, and the request costs no quota. */
+  etag?: string | null;
 }
 
 export interface Reply<T> {
   data: T;
   hasNextPage: boolean;
+  etag: string | null;
+  unchanged: boolean;
+  /** Epoch milliseconds on GitHub's clock, in whole seconds. */
+  answeredAt: number;
 }
 
 interface TransportOptions {
@@ -35,6 +41,7 @@ interface TransportOptions {
 
 /** Sends each request once, within a time limit, and none while GitHub has told any node to wait. */
 export class Transport {
+  readonly graphqlUrl: string;
   readonly #octokit: Octokit;
 
   constructor(private readonly options: TransportOptions) {
@@ -42,8 +49,10 @@ export class Transport {
     function trace(message: string): void {
       log.debug(`GitHub: ${message}`);
     }
+    const baseUrl = apiUrl.replace(/\/+$/, "");
+    this.graphqlUrl = `${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
     this.#octokit = new Octokit({
-      baseUrl: apiUrl.replace(/\/+$/, ""),
+      baseUrl,
       userAgent: "countersign",
       // Octokit's `debug` is handed the headers, and its `error` also reports refusals that we expect.
       log: {
@@ -75,7 +84,7 @@ export class Transport {
 
   async #exchange<T>(
     token: string,
-    { route, params, reply }: Request<T>,
+    { route, params, reply, etag }: Request<T>,
     signal?: AbortSignal,
   ): Promise<Reply<T>> {
     const { timeoutMs } = this.options;
@@ -85,11 +94,17 @@ export class Transport {
     const response = await this.#octokit
       .request(route, {
         ...params,
-        headers: { authorization: `Bearer ${token}`, "x-github-api-version": API_VERSION },
+        headers: {
+          authorization: `Bearer ${token}`,
+          "x-github-api-version": API_VERSION,
+          ...(etag && { "if-none-match": etag }),
+        },
         request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
       })
       .catch((error: unknown) => {
         signal?.throwIfAborted();
+        const unchanged = notModified(error);
+        if (unchanged) return unchanged;
         if (timeout.aborted)
           throw new Error(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`);
         throw classify(error, name, token);
@@ -98,6 +113,13 @@ export class Transport {
     const parsed = reply.safeParse(response.data);
     if (!parsed.success)
       throw new Error(`GitHub's answer to ${name} is unreadable: ${z.prettifyError(parsed.error)}`);
-    return { data: parsed.data, hasNextPage: response.headers.link?.includes('rel="next"') ?? false };
+    const { headers, status } = response;
+    return {
+      data: parsed.data,
+      hasNextPage: headers.link?.includes('rel="next"') ?? false,
+      etag: headers.etag ?? null,
+      unchanged: status === 304,
+      answeredAt: Date.parse(headers.date ?? new Date().toUTCString()),
+    };
   }
 }

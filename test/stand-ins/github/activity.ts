@@ -1,9 +1,19 @@
 import type { StandInComment } from "../tracker-stand-in.js";
-import { commentJson, issueJson, repoJson, userJson, type Json } from "./shapes.js";
+import { commentJson, issueJson, pullRequestJson, repoJson, userJson, type Json } from "./shapes.js";
 import type { WebhookSender } from "./webhooks.js";
-import { timestamp, type Comment, type Issue, type User, type World } from "./world.js";
+import {
+  timestamp,
+  type Comment,
+  type Issue,
+  type PullRequest,
+  type Repo,
+  type User,
+  type World,
+} from "./world.js";
 
 type CommentListener = (issue: string, comment: StandInComment, change: "created" | "edited") => void;
+
+const LISTED_EVENTS = new Set(["assigned", "unassigned", "labeled", "unlabeled", "closed", "reopened"]);
 
 export function identifierOf(issue: Issue): string {
   return `${issue.repo.fullName}#${issue.number}`;
@@ -23,22 +33,34 @@ export class Activity {
     private readonly throughApp: boolean,
   ) {}
 
-  async announce(event: string, action: string, issue: Issue, by: User, details: Json = {}): Promise<void> {
+  announce(event: string, action: string, issue: Issue, by: User, details: Json = {}): Promise<void> {
+    const createdAt = timestamp();
+    issue.updatedAt = createdAt;
+    if (LISTED_EVENTS.has(action))
+      issue.repo.events.push({ id: this.world.nextId(), event: action, issue, by, details, createdAt });
+    return this.#send(event, issue.repo, by, { action, issue: issueJson(this.world.url, issue), ...details });
+  }
+
+  announcePull(action: string, pull: PullRequest, by: User): Promise<void> {
+    pull.updatedAt = timestamp();
+    const json = pullRequestJson(this.world.url, pull);
+    return this.#send("pull_request", pull.repo, by, { action, number: pull.number, pull_request: json });
+  }
+
+  async #send(event: string, repo: Repo, by: User, payload: Json): Promise<void> {
     const site = this.world.url;
-    issue.updatedAt = timestamp();
     await this.webhooks.send(event, {
-      action,
-      issue: issueJson(site, issue),
-      ...details,
-      repository: repoJson(site, issue.repo),
+      ...payload,
+      repository: repoJson(site, repo),
       sender: userJson(site, by),
-      installation: this.throughApp ? { id: issue.repo.owner.id, node_id: "N_installation" } : undefined,
+      installation: this.throughApp ? { id: repo.owner.id, node_id: "N_installation" } : undefined,
     });
   }
 
   addComment(issue: Issue, fields: Pick<Comment, "author" | "body" | "viaApi">): [Comment, Promise<void>] {
     const comment = { id: this.world.nextId(), ...fields, createdAt: timestamp(), updatedAt: timestamp() };
     issue.comments.push(comment);
+    issue.repo.comments.set(comment.id, { issue, comment });
     return [comment, this.#announceComment("created", issue, comment, comment.author)];
   }
 
@@ -51,6 +73,7 @@ export class Activity {
 
   deleteComment(issue: Issue, comment: Comment, by: User): Promise<void> {
     issue.comments = issue.comments.filter((other) => other !== comment);
+    issue.repo.comments.delete(comment.id);
     return this.#announceComment("deleted", issue, comment, by);
   }
 

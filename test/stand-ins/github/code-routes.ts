@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { askGit, commitOf } from "./git.js";
+import { closePull, tryMerge } from "./pulls.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { enter, jsonOf, route, type Call } from "./route.js";
 import { pullRequestJson, statusJson } from "./shapes.js";
@@ -27,6 +28,7 @@ const statusSchema = z.object({
 
 export const codeRoutes = [
   route("list-pull-requests", "GET /repos/{owner}/{repo}/pulls", listPullRequests),
+  route("read-pull-request", "GET /repos/{owner}/{repo}/pulls/{number}", readPullRequest),
   route("create-pull-request", "POST /repos/{owner}/{repo}/pulls", createPullRequest),
   route("edit-pull-request", "PATCH /repos/{owner}/{repo}/pulls/{number}", editPullRequest),
   route("list-statuses", "GET /repos/{owner}/{repo}/commits/{ref}/statuses", listStatuses),
@@ -43,7 +45,16 @@ function listPullRequests(call: Call): Reply {
     .filter(
       (pull) => branch === undefined || (sameName(owner, repo.owner.login) && pull.head.ref === branch),
     );
+  if (call.url.searchParams.get("sort") === "updated")
+    pulls.sort((a, b) => Date.parse(a.updatedAt) - Date.parse(b.updatedAt));
   return page(call.url, pulls.toReversed(), (pull) => pullRequestJson(call.world.url, pull));
+}
+
+async function readPullRequest(call: Call): Promise<Reply> {
+  const { repo } = enter(call, "pull_requests", "read");
+  const pull = found(repo.pullRequests.find(({ number }) => String(number) === call.params.number));
+  const mergeable = pull.state === "open" ? (await tryMerge(pull)) !== undefined : null;
+  return { status: 200, body: { ...pullRequestJson(call.world.url, pull), mergeable } };
 }
 
 async function createPullRequest(call: Call): Promise<Reply> {
@@ -68,18 +79,24 @@ async function createPullRequest(call: Call): Promise<Reply> {
     base,
     author: user,
     state: "open",
+    merged: false,
     createdAt: timestamp(),
+    updatedAt: timestamp(),
+    closedAt: null,
   };
   repo.pullRequests.push(pull);
+  void call.activity.announcePull("opened", pull, user);
   return { status: 201, body: pullRequestJson(call.world.url, pull) };
 }
 
 function editPullRequest(call: Call): Reply {
-  const { repo } = enter(call, "pull_requests", "write");
+  const { repo, user } = enter(call, "pull_requests", "write");
   const pull = found(repo.pullRequests.find(({ number }) => String(number) === call.params.number));
-  const change = parseInput(pullChangeSchema, jsonOf(call));
+  const { state, ...change } = parseInput(pullChangeSchema, jsonOf(call));
   checkText(change);
-  return { status: 200, body: pullRequestJson(call.world.url, Object.assign(pull, change)) };
+  Object.assign(pull, change, { updatedAt: timestamp() }, state === "open" && { state, closedAt: null });
+  if (state === "closed" && pull.state === "open") void closePull(call.activity, pull, user);
+  return { status: 200, body: pullRequestJson(call.world.url, pull) };
 }
 
 function checkText({ title, body }: { title?: string; body?: string | null }): void {

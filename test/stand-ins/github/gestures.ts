@@ -96,6 +96,8 @@ export class GitHubIssue implements StandInIssue {
     const changes: Json = {};
     if (title !== undefined) changes.title = { from: this.issue.title };
     if (body !== undefined) changes.body = { from: this.issue.body ?? "" };
+    if (title !== undefined) this.issue.renamedAt = timestamp();
+    if (body !== undefined) this.issue.editedAt = timestamp();
     this.issue.title = title ?? this.issue.title;
     this.issue.body = (body ?? this.issue.body) || null;
     await this.#announce("edited", by, { changes });
@@ -110,6 +112,7 @@ export class GitHubIssue implements StandInIssue {
     const site = this.world.url;
     const moved = this.world.addIssue(this.world.repo(toRepo), this.issue);
     moved.comments = this.issue.comments.splice(0);
+    for (const comment of moved.comments) moved.repo.comments.set(comment.id, { issue: moved, comment });
     this.issue.movedTo = moved;
     const changes = { new_issue: issueJson(site, moved), new_repository: repoJson(site, moved.repo) };
     await this.#announce("transferred", by, { changes });

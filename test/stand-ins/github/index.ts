@@ -8,6 +8,7 @@ import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, Credentials } from "./credentials.js";
 import { isGit, type Fault, type FaultChooser } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
+import { closePull, mergePull } from "./pulls.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
 import { WebhookSender, type HeldDeliveries, type Webhook, type WebhookRouter } from "./webhooks.js";
@@ -24,7 +25,7 @@ export interface GitHubOptions {
   tokenLifeMs?: number;
 }
 
-type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft"> &
+type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft" | "merged"> &
   Record<"repo" | "url" | "head" | "base" | "body", string>;
 
 export interface GitHubStandIn extends TrackerStandIn {
@@ -44,6 +45,9 @@ export interface GitHubStandIn extends TrackerStandIn {
   /** Ends every token issued so far, a personal one included. */
   expireTokens(): void;
   pullRequests(): PullRequestView[];
+  /** As the maintainer, with a real merge commit. It closes the issues that the description names. */
+  mergePullRequest(number: number, repo?: string): Promise<void>;
+  closePullRequest(number: number, repo?: string): Promise<void>;
   /** Oldest first. */
   statuses(commit: string): CommitStatus[];
   /** API requests so far. Git's own are not among them, as they cost no quota. */
@@ -105,6 +109,10 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     },
     expireTokens: () => credentials.expireAll(),
     pullRequests: () => world.repos.flatMap((repo) => repo.pullRequests).map((pull) => viewOf(url, pull)),
+    mergePullRequest: (number, repo) =>
+      mergePull(world, activity, openPull(world, number, repo), world.user("maintainer")),
+    closePullRequest: (number, repo) =>
+      closePull(activity, openPull(world, number, repo), world.user("maintainer")),
     statuses: (commit) =>
       world.repos.flatMap((repo) => repo.statuses).filter((status) => status.commit === commit),
     requests,
@@ -140,8 +148,23 @@ async function populate(url: string, repos: Record<string, string>): Promise<Wor
   return world;
 }
 
+function openPull(world: World, number: number, repo?: string): PullRequest {
+  const pull = world.repo(repo).pullRequests.find((each) => each.number === number && each.state === "open");
+  if (!pull) throw new Error(`The GitHub stand-in has no open pull request ${number}.`);
+  return pull;
+}
+
 function viewOf(site: string, pull: PullRequest): PullRequestView {
-  const { number, title, state, draft } = pull;
+  const { number, title, state, draft, merged } = pull;
   const branches = { repo: pull.repo.fullName, head: pull.head.ref, base: pull.base.ref };
-  return { number, title, state, draft, ...branches, body: pull.body ?? "", url: pullRequestUrl(site, pull) };
+  return {
+    number,
+    title,
+    state,
+    draft,
+    merged,
+    ...branches,
+    body: pull.body ?? "",
+    url: pullRequestUrl(site, pull),
+  };
 }

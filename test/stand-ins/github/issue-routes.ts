@@ -2,7 +2,7 @@ import { z } from "zod";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { enter, jsonOf, route, type Call } from "./route.js";
 import { commentJson, issueJson } from "./shapes.js";
-import type { Issue, User } from "./world.js";
+import type { Comment, Issue, User } from "./world.js";
 
 const commentSchema = z.object({ body: z.string() });
 
@@ -35,21 +35,27 @@ export const issueRoutes = [
   ),
 
   route("edit-comment", "PATCH /repos/{owner}/{repo}/issues/comments/{id}", (call) => {
-    const { repo, user } = enter(call, "issues", "write");
-    const { issue, comment } = found(
-      repo.issues
-        .filter(({ deleted }) => !deleted)
-        .flatMap((owner) => owner.comments.map((each) => ({ issue: owner, comment: each })))
-        .find((entry) => String(entry.comment.id) === call.params.id),
-    );
+    const { issue, comment, user } = commentToChange(call);
     void call.activity.editComment(issue, comment, bodyOf(call), user);
     return { status: 200, body: commentJson(call.world.url, issue, comment) };
   }),
+
+  route("delete-comment", "DELETE /repos/{owner}/{repo}/issues/comments/{id}", (call) => {
+    const { issue, comment, user } = commentToChange(call);
+    void call.activity.deleteComment(issue, comment, user);
+    return { status: 204 };
+  }),
 ];
+
+function commentToChange(call: Call): { issue: Issue; comment: Comment; user: User } {
+  const { repo, user } = enter(call, "issues", "write");
+  const entry = repo.comments.get(Number(call.params.id));
+  return { ...found(entry?.issue.deleted ? undefined : entry), user };
+}
 
 function onIssue(call: Call, level: "read" | "write", handle: (issue: Issue, user: User) => Reply): Reply {
   const { repo, user } = enter(call, "issues", level);
-  const issue = found(repo.issues.find(({ number }) => String(number) === call.params.number));
+  const issue = found(repo.issues.get(Number(call.params.number)));
   if (issue.deleted) throw new Refusal(410, "This issue was deleted");
   if (!issue.movedTo) return handle(issue, user);
 

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { accountRoutes } from "./account-routes.js";
 import { codeRoutes } from "./code-routes.js";
 import { Faults, replyFor, type Operation } from "./faults.js";
+import { feedRoutes } from "./feed-routes.js";
 import { gitRoutes } from "./git.js";
 import { issueRoutes } from "./issue-routes.js";
 import { Refusal, type Reply } from "./replies.js";
@@ -19,7 +21,7 @@ export interface LoggedRequest {
   created: boolean;
 }
 
-const ROUTES = [...accountRoutes, ...issueRoutes, ...codeRoutes, ...gitRoutes];
+const ROUTES = [...accountRoutes, ...feedRoutes, ...issueRoutes, ...codeRoutes, ...gitRoutes];
 const API_VERSION = "2022-11-28";
 
 /** Routes requests, logs them, and fails those that it was told to fail. */
@@ -68,16 +70,29 @@ async function run(route: Route, call: Call): Promise<Reply> {
   const version = call.headers["x-github-api-version"]?.toString() ?? API_VERSION;
   if (version !== API_VERSION) return new Refusal(400, `API version ${version} is not supported.`).reply;
   try {
-    return await route.handle(call);
+    return withEtag(call, await route.handle(call));
   } catch (error) {
     if (error instanceof Refusal) return error.reply;
     throw error;
   }
 }
 
+/** An ETag holds for one credential only. */
+function withEtag({ method, headers }: Call, reply: Reply): Reply {
+  if (method !== "GET" || reply.status !== 200 || Buffer.isBuffer(reply.body)) return reply;
+  const body = Buffer.from(JSON.stringify(reply.body));
+  const etag = `W/"${createHash("sha1")
+    .update(headers.authorization ?? "")
+    .update(body)
+    .digest("hex")}"`;
+  if (headers["if-none-match"] === etag) return { status: 304, headers: { etag } };
+  return { status: 200, headers: { ...reply.headers, etag }, body };
+}
+
 function send(response: ServerResponse, { status, headers, body }: Reply): void {
   response.writeHead(status, {
     "content-type": "application/json; charset=utf-8",
+    date: new Date().toUTCString(),
     // These come with every reply, refusals included.
     "x-ratelimit-limit": "5000",
     "x-ratelimit-remaining": "4999",

@@ -3,6 +3,7 @@ import {
   type Comment,
   type CommitStatus,
   type Issue,
+  type IssueEvent,
   type PullRequest,
   type Repo,
   type User,
@@ -115,6 +116,28 @@ export function issueJson(site: string, issue: Issue): Json {
   };
 }
 
+/** Lists of issues hold the pull requests too. */
+export function pullAsIssueJson(site: string, pull: PullRequest): Json {
+  const rest = { assignees: [], labels: [], comments: [], editedAt: null, renamedAt: null, movedTo: null };
+  const issue = issueJson(site, { ...pull, ...rest, deleted: false });
+  return { ...issue, pull_request: { html_url: pullRequestUrl(site, pull) } };
+}
+
+export function eventJson(site: string, { id, event, issue, by, details, createdAt }: IssueEvent): Json {
+  return {
+    ...ids(id),
+    url: `${site}/repos/${issue.repo.fullName}/issues/events/${id}`,
+    event,
+    // Only `assigner` says for certain who made an assignment.
+    actor: details.assignee ?? userJson(site, by),
+    assigner: details.assignee ? userJson(site, by) : undefined,
+    ...details,
+    issue: issueJson(site, issue),
+    created_at: createdAt,
+    ...each(null, "commit_id commit_url"),
+  };
+}
+
 export function commentJson(site: string, issue: Issue, comment: Comment): Json {
   const url = `${site}/repos/${issue.repo.fullName}/issues/comments/${comment.id}`;
   return {
@@ -159,11 +182,14 @@ export function pullRequestJson(site: string, pull: PullRequest): Json {
     base: end(pull.base),
     author_association: "NONE",
     mergeable_state: "unknown",
-    closed_at: pull.state === "closed" ? pull.createdAt : null,
-    ...each(pull.createdAt, "created_at updated_at"),
-    ...each([], "assignees labels"),
-    ...each(false, "locked maintainer_can_modify merged"),
-    ...each(null, "assignee auto_merge merge_commit_sha mergeable merged_at merged_by milestone"),
+    created_at: pull.createdAt,
+    updated_at: pull.updatedAt,
+    closed_at: pull.closedAt,
+    merged: pull.merged,
+    merged_at: pull.merged ? pull.closedAt : null,
+    ...each([], "assignees labels requested_reviewers requested_teams"),
+    ...each(false, "locked maintainer_can_modify"),
+    ...each(null, "assignee auto_merge merge_commit_sha mergeable merged_by milestone"),
     ...each(0, "additions changed_files comments commits deletions review_comments"),
   };
 }

@@ -33,8 +33,21 @@ export interface Issue {
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
+  /** When the description, and the title, last changed. */
+  editedAt: string | null;
+  renamedAt: string | null;
   deleted: boolean;
   movedTo: Issue | null;
+}
+
+export interface IssueEvent {
+  id: number;
+  event: string;
+  issue: Issue;
+  by: User;
+  /** Its `assignee` or `label`. */
+  details: Record<string, unknown>;
+  createdAt: string;
 }
 
 export interface PullRequest {
@@ -48,7 +61,10 @@ export interface PullRequest {
   base: { ref: string; sha: string };
   draft: boolean;
   state: "open" | "closed";
+  merged: boolean;
   createdAt: string;
+  updatedAt: string;
+  closedAt: string | null;
 }
 
 export interface CommitStatus {
@@ -70,7 +86,11 @@ export interface Repo {
   /** The bare repository behind it. */
   path: string;
   defaultBranch: string;
-  issues: Issue[];
+  /** By number. */
+  issues: Map<number, Issue>;
+  /** By id. */
+  comments: Map<number, { issue: Issue; comment: Comment }>;
+  events: IssueEvent[];
   openIssues: number;
   pullRequests: PullRequest[];
   statuses: CommitStatus[];
@@ -89,7 +109,7 @@ export function sameName(a: string, b: string): boolean {
 
 /** Issues and pull requests share one sequence. */
 export function nextNumber(repo: Repo): number {
-  return repo.issues.length + repo.pullRequests.length + 1;
+  return repo.issues.size + repo.pullRequests.length + 1;
 }
 
 /** Everything that the stand-in knows. */
@@ -126,7 +146,14 @@ export class World {
   addRepo(fullName: string, path: string, defaultBranch: string): void {
     const [login = "", name = ""] = fullName.split("/");
     const owner = this.findUser(login) ?? this.addUser(login, "read", "Organization");
-    const contents = { issues: [], openIssues: 0, pullRequests: [], statuses: [] };
+    const contents = {
+      issues: new Map(),
+      comments: new Map(),
+      events: [],
+      openIssues: 0,
+      pullRequests: [],
+      statuses: [],
+    };
     this.repos.push({ id: this.nextId(), owner, name, fullName, path, defaultBranch, ...contents });
   }
 
@@ -156,10 +183,12 @@ export class World {
       createdAt: timestamp(),
       updatedAt: timestamp(),
       closedAt: null,
+      editedAt: null,
+      renamedAt: null,
       deleted: false,
       movedTo: null,
     };
-    repo.issues.push(issue);
+    repo.issues.set(issue.number, issue);
     repo.openIssues += 1;
     return issue;
   }

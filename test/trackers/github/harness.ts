@@ -16,7 +16,11 @@ import { startSharedState } from "../../support/shared-state.js";
 
 export const signal = new AbortController().signal;
 
-type Options = Partial<GitHubOptions> & { config?: Partial<GitHubConfig>; requestTimeoutMs?: number };
+type Options = Partial<GitHubOptions> & {
+  config?: Partial<GitHubConfig>;
+  requestTimeoutMs?: number;
+  configured?: string[];
+};
 
 export async function git(cwd: string, ...args: string[]) {
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };
@@ -60,7 +64,12 @@ export function useGitHub() {
   });
   afterAll(() => redis.stop());
 
-  return async function setUp({ config: overrides, requestTimeoutMs, ...options }: Options = {}) {
+  return async function setUp({
+    config: overrides,
+    requestTimeoutMs,
+    configured = ["Acme/API"],
+    ...options
+  }: Options = {}) {
     const github = await startGitHub({ repos: { "acme/api": repo.path, "acme/web": repo.path }, ...options });
     onTestFinished(() => github.stop());
     const config = {
@@ -71,23 +80,22 @@ export function useGitHub() {
       ...overrides,
     };
     const linear = { teams: [], projects: [], labels: [] };
-    const repos = {
-      "Acme/API": {
-        linear,
-        env: {},
-        setupEnv: {},
-        mounts: [],
-        protect: [],
-        tiers: {},
-        approval: "wait" as const,
-        checks: {},
-      },
+    const settings = {
+      linear,
+      env: {},
+      setupEnv: {},
+      mounts: [],
+      protect: [],
+      tiers: {},
+      approval: "wait" as const,
+      checks: {},
     };
     const shared = cornerOf(redis.shared);
     const logged: string[] = [];
     const log = pino({ level: "trace" }, { write: (line) => void logged.push(line) });
 
-    function newNode(state = shared) {
+    function newNode(state = shared, names = configured) {
+      const repos = Object.fromEntries(names.map((name) => [name, settings]));
       return createGitHub({ config, repos, shared: state, log, requestTimeoutMs });
     }
     const tracker = newNode();
@@ -118,6 +126,7 @@ export function useGitHub() {
       github,
       repo,
       tracker,
+      shared,
       logged,
       open,
       heard,

@@ -1,0 +1,146 @@
+import { instructionIn, mentions } from "../addressing.js";
+import type { Identity } from "./auth.js";
+import type { Context } from "./context.js";
+import { unlessRefused } from "./failures.js";
+import { CLOSED_PULLS, listedIssueSchema } from "./feeds.js";
+import type { ListedComment, ListedEvent, ListedIssue, ListedPull } from "./feeds.js";
+import { markerOf } from "./marker.js";
+import { type Account, sameName } from "./names.js";
+import { commentKey, type IssueNotice, type Notice } from "./notice.js";
+import { issueOf, reducePull, textOf } from "./payloads.js";
+import { wasRead } from "./read.js";
+
+interface Finding {
+  key: string;
+  at: number;
+  notice: Notice;
+}
+
+/** Turns what one sweep of a repo has listed into the notices that its webhooks would have given. */
+export class Findings {
+  readonly #found: Finding[] = [];
+
+  constructor(
+    private readonly context: Context,
+    private readonly repo: string,
+    private readonly us: Identity,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  oldestFirst(): Finding[] {
+    return this.#found.toSorted((a, b) => a.at - b.at);
+  }
+
+  addOpenings(issues: ListedIssue[]): void {
+    for (const issue of issues) {
+      const text = textOf(issue);
+      if (issue.pull_request || issue.state !== "open" || !mentions(text.description, this.us.botNames))
+        continue;
+      this.#add(`opened:${issue.id}`, {
+        action: "opened",
+        ...commonOf(issue, issue.created_at, issue.user),
+        text,
+      });
+    }
+  }
+
+  /** Of an issue's assignments only the last counts, or one person's could pass under another's name. */
+  async addEvents(events: ListedEvent[]): Promise<void> {
+    const latest = new Map<string, ListedEvent>();
+    for (const event of events) {
+      const subject = this.#subjectOf(event);
+      if (subject) latest.set(`${event.issue?.id}:${subject}`, event);
+    }
+    const counted = new Set(latest.values());
+    for (const event of events) {
+      const notice = counted.has(event) && (await this.#ifStanding(event));
+      if (notice) this.#add(`event:${event.id}`, notice);
+    }
+  }
+
+  async addComments(comments: ListedComment[]): Promise<void> {
+    const issues = new Map<string, ListedIssue | null>();
+    for (const { id, body, user, created_at: time, issue_url: url } of comments) {
+      if (user?.type !== "User" || markerOf(body) !== null) continue;
+      if (!issues.has(url)) issues.set(url, await this.#fetchIssue(url));
+      const issue = issues.get(url);
+      if (!issue || issue.pull_request) continue;
+      if (!instructionIn(body, this.us.botNames, false) && !(await this.#concernsUs(issue))) continue;
+      const comment = { id: String(id), body };
+      const notice = { ...commonOf(issue, time, user), ...laterText(issue), comment };
+      this.#add(commentKey(comment.id), { action: "commented", ...notice });
+    }
+  }
+
+  addPulls(pulls: ListedPull[]): void {
+    for (const pull of pulls) {
+      const notice = reducePull(pull);
+      const at = Date.parse(pull.closed_at ?? pull.updated_at);
+      if (notice) this.#found.push({ key: `pull:${CLOSED_PULLS.idOf(pull)}`, at, notice });
+    }
+  }
+
+  #add(key: string, notice: IssueNotice): void {
+    this.#found.push({ key, at: notice.at, notice });
+  }
+
+  #subjectOf({ event, assignee, label }: ListedEvent): "assignment" | "label" | "state" | null {
+    if (assignee && sameName(assignee.login, this.us.assignee)) return "assignment";
+    if (label && sameName(label.name, this.context.config.label)) return "label";
+    return event === "closed" ? "state" : null;
+  }
+
+  async #ifStanding(event: ListedEvent): Promise<IssueNotice | null> {
+    const { event: action, issue, assignee, label } = event;
+    if (!issue || issue.pull_request) return null;
+    // The `actor` of an assignment may be the assignee.
+    const common = commonOf(issue, event.created_at, (assignee ? event.assigner : event.actor) ?? null);
+    const name = assignee?.login ?? label?.name ?? "";
+    const holds = assignee ? this.#isAssigned(issue) : this.#isLabelled(issue);
+    const open = issue.state === "open";
+    switch (action) {
+      case "assigned":
+      case "labeled":
+        return holds && open ? { action, ...common, ...laterText(issue), name } : null;
+      case "unassigned":
+      case "unlabeled":
+        return holds ? null : { action, ...common, name };
+      case "closed":
+        return !open && (await this.#concernsUs(issue)) ? { action, ...common } : null;
+      default:
+        return null;
+    }
+  }
+
+  #isAssigned({ assignees }: ListedIssue): boolean {
+    return assignees?.some(({ login }) => sameName(login, this.us.assignee)) ?? false;
+  }
+
+  #isLabelled({ labels }: ListedIssue): boolean {
+    return labels.some(({ name }) => sameName(name, this.context.config.label));
+  }
+
+  async #concernsUs(issue: ListedIssue): Promise<boolean> {
+    return this.#isAssigned(issue) || this.#isLabelled(issue) || wasRead(this.context, String(issue.id));
+  }
+
+  #fetchIssue(url: string): Promise<ListedIssue | null> {
+    const route = "GET /repos/{owner}/{repo}/issues/{number}";
+    const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
+    return unlessRefused([404, 410], this.context.api.call(this.repo, request, this.signal));
+  }
+}
+
+function commonOf(
+  issue: ListedIssue,
+  time: string,
+  sender: Account | null,
+): Pick<IssueNotice, "issue" | "at" | "sender"> {
+  // As GitHub spells it, which the config need not.
+  const repo = issue.repository_url.split("/").slice(-2).join("/");
+  return { issue: issueOf(repo, issue), at: Date.parse(time), sender };
+}
+
+function laterText(issue: ListedIssue): Pick<Extract<Notice, { action: "commented" }>, "text" | "readLater"> {
+  return { text: textOf(issue), readLater: { author: issue.user } };
+}
