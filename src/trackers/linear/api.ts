@@ -6,7 +6,7 @@ import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./failures.js";
-import type { Operation } from "./operations.js";
+import type { Operation } from "./operation.js";
 import { createTokenSource } from "./tokens.js";
 
 const TIMEOUT_MS = 20_000;

@@ -9,6 +9,8 @@ import { createPeople } from "./people.js";
 import { read } from "./read.js";
 import { receive } from "./receive.js";
 import { acknowledge } from "./sessions.js";
+import { noteAssignment } from "./sweep/heard.js";
+import { sweep } from "./sweep/index.js";
 import { applyWrite } from "./write.js";
 
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.
@@ -36,8 +38,12 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     },
     receive: async (delivery) => receive(config.webhookSecret, delivery),
     acknowledge: async (notice, signal) => acknowledge(api, noticeSchema.parse(notice), signal),
-    interpret: async (notice, signal) => interpret(api, people, noticeSchema.parse(notice), signal),
-    sweep: () => Promise.reject(new Error("The Linear sweep is not written yet.")),
+    async interpret(stored, signal) {
+      const notice = noticeSchema.parse(stored);
+      await noteAssignment(shared, people, notice, signal);
+      return interpret(api, people, notice, signal);
+    },
+    sweep: (collect, signal) => sweep({ api, people, shared }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
     write: (issue, key, write, signal) => applyWrite({ api, people, issue, key, signal }, write),

@@ -6,7 +6,7 @@ import { unlessMissing } from "./failures.js";
 import { isOwnId } from "./ids.js";
 import type { Notice, NoticeOf, Sender } from "./notice.js";
 import { readComment, readDelegations, type User } from "./operations.js";
-import { type People, personOf } from "./people.js";
+import { namesOf, type People, personOf } from "./people.js";
 import { turnAway } from "./sessions.js";
 
 const STOP_COMMAND = "/countersign stop";
@@ -142,10 +142,6 @@ async function byPerson(
   if (sender.id === bot.id) return bot.app ? ignore(notice, "own_write", "Our own change.") : gesture(sender);
   if (await people.isApp(sender.id, signal)) return ignore(notice, "other_bot", `${sender.name} is an app.`);
   return gesture(sender);
-}
-
-function namesOf(bot: User): string[] {
-  return [...new Set([bot.displayName, bot.name])];
 }
 
 function ignore(notice: Notice, reason: Ignored["reason"], detail: string): Ignored {

@@ -25,13 +25,13 @@ export const noticeSchema = z.discriminatedUnion("kind", [
   }),
   common.extend({ kind: z.literal("commented"), sender: senderSchema, id: z.string(), body: z.string() }),
   inSession.extend({ kind: z.literal("delegated"), text: issueTextSchema }),
-  inSession.extend({ kind: z.literal("mentioned"), commentId: z.string(), text: issueTextSchema }),
+  inSession.extend({ kind: z.literal("mentioned"), commentId: z.string(), text: issueTextSchema.optional() }),
   inSession.extend({
     kind: z.literal("prompted"),
     id: z.string(),
     body: z.string(),
     stop: z.boolean(),
-    text: issueTextSchema,
+    text: issueTextSchema.optional(),
   }),
 ]);
 export type Notice = z.infer<typeof noticeSchema>;

@@ -2,19 +2,7 @@
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
 import { timeSchema } from "./notice.js";
-
-export interface Operation<T> {
-  name: string;
-  query: string;
-  result: z.ZodType<T>;
-}
-
-function operation<Shape extends z.ZodRawShape>(
-  query: string,
-  shape: Shape,
-): Operation<z.infer<z.ZodObject<Shape>>> {
-  return { name: /^\w+ (\w+)/.exec(query)?.[1] ?? "a request", query, result: z.object(shape) };
-}
+import { operation } from "./operation.js";
 
 function listOf<T extends z.ZodType>(node: T): z.ZodObject<{ nodes: z.ZodArray<T> }> {
   return z.object({ nodes: z.array(node) });

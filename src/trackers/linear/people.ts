@@ -29,7 +29,13 @@ export function createPeople(api: Api): People {
   };
 }
 
-export function isMember(user: User | null): user is User {
+export function namesOf(bot: User): string[] {
+  return [...new Set([bot.displayName, bot.name])];
+}
+
+export function isMember<Known extends Pick<User, "active" | "guest" | "app">>(
+  user: Known | null,
+): user is Known {
   return user !== null && user.active && !user.guest && !user.app;
 }
 

@@ -16,7 +16,11 @@ import { isClosedType } from "./workflow.js";
 const ROLES = ["assigneeId", "delegateId"] as const;
 
 /** Keys are made of signed content alone, since headers and timestamps may differ between retries. */
-type Reduced = { key: string; notice: Notice } | null;
+export interface Keyed {
+  key: string;
+  notice: Notice;
+}
+type Reduced = Keyed | null;
 
 /** Reduces a payload to a notice, or to null if it cannot matter. Throws a `ZodError` if it is malformed. */
 export function reduce(event: string, payload: unknown): Reduced {
@@ -43,8 +47,8 @@ function reduceIssue({
   data,
   updatedFrom,
 }: z.infer<typeof issueEventSchema>): Reduced {
-  const changed = Object.keys(updatedFrom ?? {}).sort();
-  const key = `issue:${data.id}:${action}:${data.updatedAt}:${changed.join()}`;
+  const changed = Object.keys(updatedFrom ?? {});
+  const key = issueKey(data.id, action, data.updatedAt, changed);
   const issue = issueOf(data);
   // Neither removing nor archiving is known to move `updatedAt`.
   const at = action === "remove" ? createdAt : Math.max(data.updatedAt, data.archivedAt ?? 0);
@@ -66,7 +70,11 @@ function reduceIssue({
   return { key, notice: { kind: "changed", issue, at, sender, gained, lost, edited, text: textOf(data) } };
 }
 
-function reduceComment({ data }: z.infer<typeof commentEventSchema>): Reduced {
+export function issueKey(id: string, action: string, updatedAt: number, changed: string[]): string {
+  return `issue:${id}:${action}:${updatedAt}:${changed.toSorted().join()}`;
+}
+
+export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Reduced {
   const { id, body, issue, user, botActor, createdAt } = data;
   if (!issue || isSessionRoot(body)) return null;
   const sender = user ? personOf(user) : botActor ? "integration" : null;
@@ -76,7 +84,7 @@ function reduceComment({ data }: z.infer<typeof commentEventSchema>): Reduced {
   };
 }
 
-function reduceSession({ appUserId, agentSession }: z.infer<typeof sessionCreatedSchema>): Reduced {
+export function reduceSession({ appUserId, agentSession }: z.infer<typeof sessionCreatedSchema>): Reduced {
   const { id, issue, creator, createdAt } = agentSession;
   if (!issue) return null;
   const sender = creator ? personOf(creator) : null;
@@ -96,7 +104,7 @@ function reduceSession({ appUserId, agentSession }: z.infer<typeof sessionCreate
   };
 }
 
-function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Reduced {
+export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Reduced {
   const { appUserId, agentSession, agentActivity: activity } = event;
   if (!agentSession.issue) return null;
   const stop = activity.signal === "stop";
@@ -127,10 +135,10 @@ function mentionBehind({ comment, sourceCommentId, sourceMetadata }: PayloadSess
   return byPerson || sourceMetadata?.type === "comment" ? comment.id : null;
 }
 
-function issueOf({ id, identifier, title, url }: PayloadIssue): Issue {
+export function issueOf({ id, identifier, title, url }: PayloadIssue): Issue {
   return { tracker: "linear", id, identifier, title, url };
 }
 
-function textOf({ title, description }: PayloadIssue): IssueText {
+export function textOf({ title, description }: PayloadIssue): IssueText {
   return { title, description: description ?? "" };
 }

@@ -1,6 +1,6 @@
 // Each change updates the workspace and returns the webhooks that Linear fires for it.
 import { randomUUID } from "node:crypto";
-import { type Actor, type Comment, type Issue, type Session, type User, userOf } from "./model.js";
+import { type Actor, botOf, type Comment, type Issue, type Session, type User, userOf } from "./model.js";
 import {
   commentPayload,
   issuePayload,
@@ -26,19 +26,30 @@ export function updateIssue(
   change: IssueChange,
   actor: Actor,
 ): Payload[] {
-  const { delegate, updatedAt } = issue;
+  const { assignee, delegate, updatedAt } = issue;
   const before = trackedFields(issue);
   const after = trackedFields(Object.assign(issue, change));
   const changed = Object.entries(before).filter(([field, value]) => after[field] !== value);
   if (changed.length === 0) return [];
 
   issue.updatedAt = workspace.now();
+  const moved = (field: string) => before[field] !== after[field];
+  if (moved("stateId")) {
+    issue.completedAt = issue.state.type === "completed" ? issue.updatedAt : null;
+    issue.canceledAt = issue.state.type === "canceled" ? issue.updatedAt : null;
+  }
   issue.history.push({
     id: randomUUID(),
     createdAt: issue.updatedAt,
     actor: userOf(actor),
-    toAssignee: change.assignee ?? null,
-    toDelegate: change.delegate ?? null,
+    updatedAt: issue.updatedAt,
+    botActor: botOf(actor),
+    ...(moved("assigneeId") && { fromAssigneeId: assignee?.id, toAssigneeId: issue.assignee?.id }),
+    ...(moved("delegateId") && { fromDelegate: delegate, toDelegate: issue.delegate }),
+    ...(moved("stateId") && { toStateId: issue.state.id }),
+    ...(moved("title") && { toTitle: issue.title }),
+    ...(moved("description") && { updatedDescription: true }),
+    ...(moved("trashed") && { trashed: issue.trashed }),
   });
   const update = issuePayload("update", issue, actor, { ...Object.fromEntries(changed), updatedAt });
   return withDelegation(workspace, issue, actor, delegate, update);
@@ -51,7 +62,8 @@ export function removeIssue(workspace: Workspace, issue: Issue, actor: Actor): P
 
 export function storeComment(
   workspace: Workspace,
-  draft: Pick<Comment, "issue" | "body" | "user"> & Partial<Pick<Comment, "id" | "parentId" | "generated">>,
+  draft: Pick<Comment, "issue" | "body" | "user"> &
+    Partial<Pick<Comment, "id" | "parentId" | "generated" | "botActor">>,
 ): Comment {
   const createdAt = workspace.now();
   const comment = {
@@ -83,12 +95,14 @@ export function announceComment(workspace: Workspace, comment: Comment, actor: A
 export function promptSession(workspace: Workspace, session: Session, body: string, user: User): Payload[] {
   const source = storeComment(workspace, { issue: session.issue, body, user, parentId: session.comment.id });
   const prompt = { ...storePrompt(workspace, session, body), user, source };
+  session.prompts.set(prompt.id, { user, sourceComment: source });
   return [sessionPromptedPayload(workspace, session, prompt), commentPayload("create", source, user)];
 }
 
 export function stopSession(workspace: Workspace, session: Session, user: User): Payload[] {
   session.status = "stopping";
   const prompt = { ...storePrompt(workspace, session, ""), user, source: null };
+  session.prompts.set(prompt.id, { user, sourceComment: null, signal: "stop" });
   return [sessionPromptedPayload(workspace, session, { ...prompt, signal: "stop" })];
 }
 
@@ -135,6 +149,7 @@ function openSession(workspace: Workspace, issue: Issue, creator: User | null, m
     status: "pending",
     createdAt: workspace.now(),
     activities: [],
+    prompts: new Map(),
     externalUrls: [],
   };
   workspace.sessions.set(session.id, session);

@@ -10,7 +10,7 @@ import {
   storeComment,
   updateIssue,
 } from "./changes.js";
-import { type Comment, type Issue, type Session, userOf } from "./model.js";
+import { botOf, type Comment, type Issue, type Session, userOf } from "./model.js";
 import type { Observers } from "./mutations.js";
 import type { Webhooks } from "./webhooks.js";
 import { stateNamed, type Workspace, WORKSPACE_URL } from "./workspace.js";
@@ -56,6 +56,8 @@ export interface LinearIssue extends StandInIssue {
   archive(by?: LinearActor): Promise<void>;
   trash(by?: LinearActor): Promise<void>;
   remove(by?: LinearActor): Promise<void>;
+  /** Leaves its changes so far out of its history, as if they were part of its creation. */
+  forgetHistory(): void;
   /** The name of its workflow state. */
   state(): string;
   /** Leaves out those that Linear writes for a session, which `sessions` shows as activities. */
@@ -93,7 +95,13 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
 
   function comment(body: string, by?: LinearActor, parentId: string | null = null): Promise<void> {
     const actor = workspace.actor(by);
-    const stored = storeComment(workspace, { issue, body, user: userOf(actor), parentId });
+    const stored = storeComment(workspace, {
+      issue,
+      body,
+      user: userOf(actor),
+      botActor: botOf(actor),
+      parentId,
+    });
     observers.commented(stored, "created");
     return webhooks.send(announceComment(workspace, stored, actor));
   }
@@ -126,6 +134,7 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
       webhooks.send(promptSession(workspace, latestSession(), body, workspace.user(by))),
     stopSession: (by = "maintainer") =>
       webhooks.send(stopSession(workspace, latestSession(), workspace.user(by))),
+    forgetHistory: () => void issue.history.splice(0),
     state: () => issue.state.name,
     comments: () =>
       issue.comments.filter((each) => !each.generated).map((each) => commentView(workspace, each)),

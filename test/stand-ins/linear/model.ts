@@ -31,12 +31,28 @@ export interface Team extends Named {
   states: WorkflowState[];
 }
 
+interface ActorBot {
+  type: string;
+}
+
+export function botOf(actor: Actor): ActorBot | null {
+  return actor === "integration" ? { type: "github" } : null;
+}
+
 interface HistoryEntry {
   id: string;
   createdAt: string;
   actor: User | null;
-  toAssignee: User | null;
-  toDelegate: User | null;
+  updatedAt: string;
+  botActor: ActorBot | null;
+  fromAssigneeId?: string;
+  toAssigneeId?: string;
+  toStateId?: string;
+  toTitle?: string;
+  updatedDescription?: boolean;
+  trashed?: boolean | null;
+  fromDelegate?: User | null;
+  toDelegate?: User | null;
 }
 
 export interface Issue {
@@ -50,6 +66,8 @@ export interface Issue {
   estimate: number | null;
   createdAt: string;
   updatedAt: string;
+  completedAt?: string | null;
+  canceledAt?: string | null;
   archivedAt: string | null;
   trashed: boolean | null;
   creator: User | null;
@@ -70,6 +88,7 @@ export interface Comment {
   issue: Issue;
   body: string;
   user: User | null;
+  botActor?: ActorBot | null;
   parentId: string | null;
   createdAt: string;
   updatedAt: string;
@@ -94,6 +113,8 @@ export interface Session {
   comment: Comment;
   /** The mention that opened it, where that is in another thread. */
   sourceComment: Comment | null;
+  /** What its prompts have beside what every activity has, by their ids. */
+  prompts: Map<string, { user: User; sourceComment: Comment | null; signal?: "stop" }>;
   status: "pending" | "active" | "awaitingInput" | "complete" | "error" | "stopping";
   createdAt: string;
   activities: Activity[];

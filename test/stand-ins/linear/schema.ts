@@ -1,5 +1,9 @@
+import { LIST_SDL } from "./list-schema.js";
+
 /** A subset of Linear's schema: every type, field and argument here is declared the same way there. */
 export const SDL = /* GraphQL */ `
+  ${LIST_SDL}
+
   scalar DateTime
   scalar JSONObject
 
@@ -60,6 +64,8 @@ export const SDL = /* GraphQL */ `
     url: String!
     createdAt: DateTime!
     updatedAt: DateTime!
+    completedAt: DateTime
+    canceledAt: DateTime
     archivedAt: DateTime
     trashed: Boolean
     creator: User
@@ -70,13 +76,22 @@ export const SDL = /* GraphQL */ `
     project: Project
     labels(first: Int, after: String): IssueLabelConnection!
     comments(first: Int, after: String): CommentConnection!
-    history(first: Int, after: String): IssueHistoryConnection!
+    history(first: Int, after: String, orderBy: PaginationOrderBy): IssueHistoryConnection!
   }
   type IssueHistory {
     id: ID!
     createdAt: DateTime!
     actor: User
-    toAssignee: User
+    updatedAt: DateTime!
+    botActor: ActorBot
+    fromAssigneeId: String
+    toAssigneeId: String
+    toStateId: String
+    toTitle: String
+    updatedDescription: Boolean
+    descriptionUpdatedBy: [User!]
+    trashed: Boolean
+    fromDelegate: User
     toDelegate: User
   }
   type Comment {
@@ -84,6 +99,8 @@ export const SDL = /* GraphQL */ `
     body: String!
     createdAt: DateTime!
     user: User
+    botActor: ActorBot
+    issue: Issue
   }
   type Attachment {
     id: ID!

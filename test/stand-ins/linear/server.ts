@@ -13,6 +13,7 @@ import {
 } from "graphql";
 import { z } from "zod";
 import type { Auth } from "./auth.js";
+import { complexityOf, MOST_COMPLEXITY } from "./complexity.js";
 import { unauthenticated } from "./errors.js";
 import type { Faults, Outcome, Reply } from "./faults.js";
 import { SDL } from "./schema.js";
@@ -52,6 +53,9 @@ export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
   function run(document: DocumentNode, variableValues: LoggedRequest["variables"]): Reply {
     const problems = validate(schema, document);
     if (problems.length > 0) return badRequest("GRAPHQL_VALIDATION_FAILED", problems);
+    if (complexityOf(getOperationAST(document)?.selectionSet) > MOST_COMPLEXITY) {
+      return badRequest("INPUT_ERROR", [{ message: "Query too complex" }]);
+    }
     const result = executeSync({ schema, document, variableValues, rootValue: resolvers });
     return "data" in result
       ? { status: 200, body: result }
@@ -70,7 +74,7 @@ export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
     const { query, variables } = requestSchema.parse(JSON.parse(body));
     const document = parse(query);
     const fields = rootFields(document);
-    const names = readsIssueText(document) ? [...fields, "read-issue"] : fields;
+    const names = fields.includes("issue") && readsIssueText(document) ? [...fields, "read-issue"] : fields;
     const handle = () =>
       auth.accepts(request.headers.authorization)
         ? faults.apply(names, () => run(document, variables ?? {}))

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { PermanentError, RateLimitError, SetupError } from "../../../src/common/errors.js";
@@ -33,6 +34,16 @@ describe("credentials", () => {
     ["oauth", "Linear: delegate an issue to acme-bot, or mention @acme-bot"],
   ] as const)("says what dispatches with %s", async (auth, line) => {
     expect(await (await setUp({ auth })).tracker.introduce(signal)).toBe(line);
+  });
+
+  it("refuses every webhook without a secret, and says that the sweep alone is in use", async () => {
+    const node = (await setUp()).newNode({ webhookSecret: undefined });
+    const body = Buffer.from(
+      JSON.stringify({ type: "Cycle", action: "create", webhookTimestamp: Date.now() }),
+    );
+    const headers = { "linear-signature": createHmac("sha256", "").update(body).digest("hex") };
+    expect(await node.receive({ headers, body })).toEqual({ kind: "bad-signature" });
+    expect(await node.introduce(signal)).toContain("the sweep alone is in use");
   });
 
   it("looks its identity up when first needed, and keeps it only once it has it", async () => {

@@ -9,7 +9,7 @@ import type { LinearConfig, RepoConfig } from "../../../src/config/config.js";
 import type { Issue } from "../../../src/dispatch/issue.js";
 import type { SharedState } from "../../../src/store/shared-state.js";
 import { createLinear } from "../../../src/trackers/linear/index.js";
-import type { Gesture, Ignored, Receipt, TrackerWrite } from "../../../src/trackers/tracker.js";
+import type { Gesture, Ignored, PullNews, Receipt, TrackerWrite } from "../../../src/trackers/tracker.js";
 import { type LinearIssue, type LinearOptions, startLinear } from "../../stand-ins/linear/index.js";
 import { startSharedState } from "../../support/shared-state.js";
 
@@ -64,7 +64,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
   }
 
   async function meanings() {
-    const all: (Gesture | Ignored)[] = [];
+    const all: (Gesture | PullNews | Ignored)[] = [];
     for (const { notice } of await notices()) all.push(await tracker.interpret(notice, signal));
     return all;
   }

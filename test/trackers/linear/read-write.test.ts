@@ -283,6 +283,42 @@ describe("the workflow", () => {
   );
 });
 
+it.each([
+  ["comment", "commentCreate", 1],
+  ["status", "commentUpdate", 0],
+  ["refusal", "agentActivityCreate", 1],
+  ["work-started", "issueUpdate", 0],
+] as const)(
+  "repeats a %s on another node to no effect after a lost reply to %s",
+  async (kind, name, made) => {
+    const { linear, write, newNode } = await setUp({ auth: "oauth" });
+    const issue = await linear.openIssue({ title, assigned: true });
+    await write(issue, "s1", status("dispatched"));
+    const before = linear.requestLog().length;
+    const change = {
+      comment: { kind: "comment", body: "Hello" } as const,
+      status: status("working"),
+      refusal: { kind: "refusal", body: "No.", session: sessionOf(issue).id } as const,
+      "work-started": { kind: "work-started" } as const,
+    }[kind];
+    const seen = () => [bodies(issue), issue.state(), sessionOf(issue).activities];
+    const atFirst = seen();
+    linear.injectFaults((request) => (request.name === name ? "lost-reply" : undefined));
+    await expect(write(issue, "w1", change)).rejects.toThrow("Could not reach Linear");
+    const once = seen();
+    expect(once).not.toEqual(atFirst);
+    linear.injectFaults(() => undefined);
+    await newNode().write(refOf(issue), "w1", change, signal);
+    expect(seen()).toEqual(once);
+    expect(
+      linear
+        .requestLog()
+        .slice(before)
+        .filter(({ created }) => created),
+    ).toHaveLength(made);
+  },
+);
+
 it.each(["apiKey", "oauth"] as const)("needs at most 15 requests for a clean dispatch (%s)", async (auth) => {
   const { linear, tracker, notices, meanings, read, write, operations } = await setUp({ auth });
   await tracker.introduce(signal);

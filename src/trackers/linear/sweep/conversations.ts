@@ -1,0 +1,50 @@
+// These go through the webhooks' own reducers, and so get the same keys and notices.
+import { isOwnId } from "../ids.js";
+import { type Keyed, reduceComment, reducePrompt, reduceSession } from "../reduce.js";
+import { listComments, listPrompts, listSessions } from "./operations.js";
+import { readPages, type Scope } from "./scope.js";
+
+export async function findComments({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+  const filter = {
+    since: new Date(since).toISOString(),
+    bot: bot.id,
+    handle: `@${bot.displayName}`,
+    name: `@${bot.name}`,
+  };
+  const comments = await readPages(
+    async (after) => (await api(listComments, { ...filter, after }, signal)).comments,
+  );
+  return comments
+    .filter(({ id, user }) => !isOwnId(id) && !(bot.app && user?.id === bot.id))
+    .flatMap((data) => reduceComment({ data }) ?? []);
+}
+
+export async function findSessions({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+  const sessions = await readPages(
+    async (after) => (await api(listSessions, { after }, signal)).agentSessions,
+    (last) => last.createdAt < since,
+  );
+  return sessions
+    .filter(({ appUser, createdAt }) => appUser.id === bot.id && createdAt >= since)
+    .flatMap(({ comment, sourceComment, ...session }) => {
+      const agentSession = {
+        ...session,
+        comment: comment && { ...comment, userId: comment.user?.id },
+        sourceCommentId: sourceComment?.id,
+      };
+      return reduceSession({ appUserId: bot.id, agentSession }) ?? [];
+    });
+}
+
+export async function findPrompts({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+  const filter = { since: new Date(since).toISOString() };
+  const prompts = await readPages(
+    async (after) => (await api(listPrompts, { ...filter, after }, signal)).agentActivities,
+  );
+  return prompts
+    .filter(({ agentSession }) => agentSession.appUser.id === bot.id)
+    .flatMap(({ agentSession, sourceComment, ...activity }) => {
+      const agentActivity = { ...activity, sourceCommentId: sourceComment?.id };
+      return reducePrompt({ appUserId: bot.id, agentSession, agentActivity }) ?? [];
+    });
+}

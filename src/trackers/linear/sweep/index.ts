@@ -1,0 +1,50 @@
+import { z } from "zod";
+import type { SharedState } from "../../../store/shared-state.js";
+import type { Collect } from "../../tracker.js";
+import type { Api } from "../api.js";
+import { parseJson } from "../json.js";
+import type { People } from "../people.js";
+import { findComments, findPrompts, findSessions } from "./conversations.js";
+import { wasAssignmentHeard } from "./heard.js";
+import { changesTo, creation, readChangedIssues, vetted } from "./issues.js";
+
+const CURSOR = "linear:sweep";
+/** Allows for lists that lag behind, and for clocks that differ. */
+const OVERLAP_MS = 120_000;
+const cursorSchema = z.object({ first: z.number(), last: z.number() });
+
+interface Parts {
+  api: Api;
+  people: People;
+  shared: SharedState;
+}
+
+export async function sweep(
+  { api, people, shared }: Parts,
+  collect: Collect,
+  signal: AbortSignal,
+): Promise<void> {
+  const stored = await shared.get(CURSOR);
+  const now = Date.now();
+  if (stored === null) return shared.set(CURSOR, JSON.stringify({ first: now, last: now }));
+
+  const { first, last } = cursorSchema.parse(parseJson(stored));
+  const bot = await people.bot(signal);
+  const scope = { api, bot, first, since: Math.max(first, last - OVERLAP_MS), signal };
+  const comments = await findComments(scope);
+  const prompts = bot.app ? await findPrompts(scope) : [];
+  const sessions = bot.app ? await findSessions(scope) : [];
+  // Issues are read last, so that their history covers every edit to the text that the others came with.
+  const issues = await readChangedIssues(scope);
+
+  const found = [
+    ...[...sessions, ...prompts].flatMap((each) => vetted(scope, each, issues.get(each.notice.issue.id))),
+    ...[...issues.values()].flatMap((issue) => changesTo(scope, issue)),
+    ...comments,
+  ];
+  for (const created of [...issues.values()].flatMap((issue) => creation(scope, issue))) {
+    if (!(await wasAssignmentHeard(shared, created.notice.issue.id))) found.push(created);
+  }
+  for (const { key, notice } of found.sort((a, b) => a.notice.at - b.notice.at)) await collect(key, notice);
+  await shared.set(CURSOR, JSON.stringify({ first, last: now }));
+}

@@ -1,0 +1,159 @@
+import { mentions } from "../../addressing.js";
+import type { NoticeOf, Sender } from "../notice.js";
+import { isMember, namesOf, personOf } from "../people.js";
+import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
+import { isOpen } from "../workflow.js";
+import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
+import { readPages, type Scope } from "./scope.js";
+
+/** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
+const CREATION_MS = 180_000;
+
+/** `entries` are the recent ones, newest first. */
+type Changed = Omit<ChangedIssue, "history"> & { entries: Entry[] };
+
+export async function readChangedIssues({ api, since, signal }: Scope): Promise<Map<string, Changed>> {
+  const filter = { since: new Date(since).toISOString() };
+  const issues = await readPages(
+    async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
+  );
+  const changed = new Map<string, Changed>();
+  for (const { history, ...issue } of issues) {
+    const entries = await readPages(
+      async (after) =>
+        after === null ? history : (await api(listHistory, { id: issue.id, after }, signal)).issue.history,
+      (last) => last.updatedAt < since,
+    );
+    changed.set(issue.id, { ...issue, entries });
+  }
+  return changed;
+}
+
+/** The changes to an issue that concern the bot and still stand. */
+export function changesTo(scope: Scope, issue: Changed): Keyed[] {
+  if (!isOpen(issue)) return closing(scope, issue);
+  return isHeld(scope, issue)
+    ? [...assignment(scope, issue), ...edit(scope, issue)]
+    : unassignment(scope, issue);
+}
+
+/** Drops a delegation that no longer stands, and keeps anyone from vouching for text that came after them. */
+export function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): Keyed[] {
+  const { key, notice } = found;
+  if (!issue) return [found];
+  const rewritten = isRewrittenAfter(issue, notice.at);
+  if (notice.kind === "prompted" || notice.kind === "mentioned") {
+    return [rewritten ? { key, notice: { ...notice, text: undefined } } : found];
+  }
+  if (notice.kind !== "delegated") return [found];
+
+  const takenBack = issue.entries.some(
+    (entry) => entry.createdAt > notice.at && entry.fromDelegate?.id === scope.bot.id,
+  );
+  const asked = isHeld(scope, issue) || mentions(notice.text.description, namesOf(scope.bot));
+  if (takenBack || !asked || !isOpen(issue)) return [];
+  return [rewritten ? { key, notice: { ...notice, sender: null } } : found];
+}
+
+function closing({ since }: Scope, issue: Changed): Keyed[] {
+  const entry = issue.entries.find(({ toStateId, trashed }) => toStateId === issue.state.id || trashed);
+  const archivedAt = issue.archivedAt === null ? null : Date.parse(issue.archivedAt);
+  const moved = entry && entry.updatedAt >= since ? entry.createdAt : undefined;
+  const at =
+    [archivedAt, issue.completedAt, issue.canceledAt].find((time) => time !== null && time >= since) ?? moved;
+  if (at === undefined) return [];
+  return [{ key: updateKey(issue, at, "stateId"), notice: { kind: "closed", issue: issueOf(issue), at } }];
+}
+
+function assignment(scope: Scope, issue: Changed): Keyed[] {
+  const { bot, first, since } = scope;
+  const entry = assigningEntry(scope, issue);
+  if (!entry || entry.updatedAt < since || entry.createdAt < first) return [];
+  const role = entry.toDelegate?.id === bot.id ? "delegateId" : "assigneeId";
+  const notice = request(scope, issue, entry.createdAt, senderOf(entry));
+  return [{ key: updateKey(issue, entry.createdAt, role), notice }];
+}
+
+/** An issue that started out assigned. One that started out delegated has a session, which says more. */
+export function creation(scope: Scope, issue: Changed): Keyed[] {
+  const { bot, first, since } = scope;
+  if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(scope, issue)) return [];
+  // Only a history that was read to its start shows that nobody assigned the issue later.
+  const isWhole = issue.entries.every(({ updatedAt }) => updatedAt >= since);
+  if (!isWhole || issue.createdAt < Math.max(first, since - CREATION_MS)) return [];
+  const notice = request(scope, issue, issue.createdAt, issue.creator && personOf(issue.creator));
+  return [{ key: `issue:${issue.id}:created-assigned`, notice }];
+}
+
+function assigningEntry({ bot }: Scope, { entries, assignee, delegate }: Changed): Entry | undefined {
+  return entries.find(
+    ({ toAssigneeId, toDelegate }) =>
+      (toAssigneeId === bot.id && assignee?.id === bot.id) ||
+      (toDelegate?.id === bot.id && delegate?.id === bot.id),
+  );
+}
+
+function request({ bot }: Scope, issue: Changed, at: number, by: Sender): NoticeOf<"changed"> {
+  return { ...change(issue, at, isRewrittenAfter(issue, at) ? null : by), gained: [bot.id] };
+}
+
+function unassignment({ bot, since }: Scope, issue: Changed): Keyed[] {
+  const entry = issue.entries.find(
+    (each) => each.fromAssigneeId === bot.id || each.fromDelegate?.id === bot.id,
+  );
+  if (!entry || entry.updatedAt < since) return [];
+  const key = updateKey(
+    issue,
+    entry.createdAt,
+    entry.fromAssigneeId === bot.id ? "assigneeId" : "delegateId",
+  );
+  return [{ key, notice: { ...change(issue, entry.createdAt, senderOf(entry)), lost: [bot.id] } }];
+}
+
+/** Only the latest edit can be reported, since only its text can be read. */
+function edit({ since }: Scope, issue: Changed): Keyed[] {
+  const entry = issue.entries.find(isEdit);
+  if (!entry || entry.updatedAt < since || !isByMembers(entry)) return [];
+  const key = updateKey(issue, entry.updatedAt, entry.updatedDescription ? "description" : "title");
+  return [{ key, notice: { ...change(issue, entry.updatedAt, senderOf(entry)), edited: true } }];
+}
+
+/** A webhook carries the text of its moment. The sweep has only today's, which an outsider may have written. */
+function isRewrittenAfter({ entries }: Changed, at: number): boolean {
+  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isByMembers(entry));
+}
+
+function isEdit({ toTitle, updatedDescription }: Entry): boolean {
+  return toTitle !== null || updatedDescription === true;
+}
+
+function isByMembers({ actor, descriptionUpdatedBy }: Entry): boolean {
+  return [actor, ...(descriptionUpdatedBy ?? [])].every(isMember);
+}
+
+function isHeld({ bot }: Scope, { assignee, delegate }: Changed): boolean {
+  return assignee?.id === bot.id || delegate?.id === bot.id;
+}
+
+function senderOf({ actor, botActor }: Entry): Sender {
+  if (actor) return personOf(actor);
+  return botActor ? "integration" : null;
+}
+
+function change(issue: Changed, at: number, sender: Sender): NoticeOf<"changed"> {
+  return {
+    kind: "changed",
+    issue: issueOf(issue),
+    at,
+    sender,
+    gained: [],
+    lost: [],
+    edited: false,
+    text: textOf(issue),
+  };
+}
+
+/** The webhook's key, if this field alone changed and Linear dates the two alike. Otherwise just a stable one. */
+function updateKey({ id }: Changed, at: number, field: string): string {
+  return issueKey(id, "update", at, [field, "updatedAt"]);
+}
