@@ -1,5 +1,6 @@
 import type { Outcome } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
+import { fullDiskIn } from "../work/disk.js";
 import { briefOf } from "../work/prompt-variables.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { Workshop } from "../work/workshop.js";
@@ -35,6 +36,10 @@ export async function runAudit(
   const { report, brokenOnBase } = await workshop.withScratch(dispatch.id, (directory) =>
     auditCommit(workshop, { ...subject, directory }),
   );
+  const [fullDisk] = report.checks.flatMap(
+    ({ status, output }) => (status === "failed" && fullDiskIn(output)) || [],
+  );
+  if (fullDisk) throw new StageError(fullDisk, { checkpoint });
   if (!brokenOnBase) return { type: "audit-finished", checkpoint, report };
 
   const { name, summary, output } = brokenOnBase;

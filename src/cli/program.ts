@@ -15,6 +15,7 @@ const VERB_HELP: Record<Verb, string> = {
   retry: "Start a new round on an issue whose work has ended; TEXT is guidance for the worker",
   stop: "Cancel the work on an issue, and kill its agent",
   reply: "Say something to the worker, or answer its question",
+  resend: "Send again the comments on an issue that were refused for good",
   approve: "Allow what an audit has asked a person to approve",
 };
 

@@ -17,6 +17,7 @@ import {
   identifier,
   ifPresent,
   listOf,
+  period,
   redisUrl,
   someTexts,
   text,
@@ -34,7 +35,8 @@ const serverSchema = z.strictObject({
 });
 
 const gitHubSchema = z.strictObject({
-  webhookSecret: credential,
+  /** Without one, every webhook is refused and the sweep alone finds what happens. */
+  webhookSecret: credential.optional(),
   token: credential.optional(),
   app: z.strictObject({ id: wholeNumber(1), privateKey: credential }).optional(),
   assignee: text.regex(/^[\w-]+(?:\[bot\])?$/, "Write a GitHub login, without the @.").optional(),
@@ -46,7 +48,7 @@ const gitHubSchema = z.strictObject({
 export type GitHubConfig = z.infer<typeof gitHubSchema>;
 
 const linearSchema = z.strictObject({
-  webhookSecret: credential,
+  webhookSecret: credential.optional(),
   apiKey: credential.optional(),
   oauth: z.strictObject({ clientId: credential, clientSecret: credential }).optional(),
   apiUrl: baseUrl.default("https://api.linear.app/graphql"),
@@ -110,6 +112,17 @@ const limitsSchema = z.strictObject({
   silence: duration.prefault("10m"),
   lease: duration.prefault("15s"),
   sweep: duration.prefault("5m"),
+  debounce: delay.prefault("30s"),
+  runsPerHour: wholeNumber(1).default(30),
+  commentsPerHour: wholeNumber(1).default(40),
+  freeDiskMb: wholeNumber(0).default(200),
+});
+
+const retentionSchema = z.strictObject({
+  dispatches: period.prefault("90d"),
+  transcripts: period.prefault("14d"),
+  checkouts: period.prefault("7d"),
+  mirrors: period.prefault("30d"),
 });
 
 const sandboxSchema = z.union(
@@ -148,6 +161,7 @@ export const settingsSchema = z.strictObject({
   tierUp: flag.default(false),
   budgets: budgetsSchema,
   limits: limitsSchema.prefault({}),
+  retention: retentionSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
   notify: z.array(channelSchema).prefault([]),
 });

@@ -3,7 +3,7 @@ import { z } from "zod";
 
 // Every scalar arrives as text, whether it was typed or came from a variable.
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** Node's timers overflow a little above this. */
 const LONGEST_HOURS = 24 * 24;
 
@@ -34,16 +34,18 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodTy
 
 const DURATION_ADVICE = "Write a duration as a number and one unit: 500ms, 90s, 10m or 2h.";
 
-export const delay = z
-  .string(DURATION_ADVICE)
-  .transform((written, context) => {
-    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)$/.exec(written.trim()) ?? [];
-    const unitMs = UNIT_MS[unit];
-    if (unitMs) return Math.round(Number(amount) * unitMs);
-    context.addIssue(DURATION_ADVICE);
-    return z.NEVER;
-  })
-  .pipe(z.number().max(LONGEST_HOURS * 3_600_000, `Write a duration of at most ${LONGEST_HOURS}h.`));
+/** A length of time that no timer has to count. */
+export const period = z.string(DURATION_ADVICE).transform((written, context) => {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(written.trim()) ?? [];
+  const unitMs = UNIT_MS[unit];
+  if (unitMs) return Math.round(Number(amount) * unitMs);
+  context.addIssue(DURATION_ADVICE);
+  return z.NEVER;
+});
+
+export const delay = period.pipe(
+  z.number().max(LONGEST_HOURS * 3_600_000, `Write a duration of at most ${LONGEST_HOURS}h.`),
+);
 
 export const duration = delay.pipe(z.number().positive("Write a duration above zero."));
 

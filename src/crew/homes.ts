@@ -1,13 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, rename, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Agent, AgentRequest } from "../agents/agent.js";
 import { type AgentSession, agentSessionSchema } from "../dispatch/usage.js";
-import { removeTree } from "../workspace/scratch.js";
 
 // A worker keeps one home for a dispatch on each node, because its sessions live there.
-
-const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
 export async function workerHome(dataDir: string, dispatchId: string, agent: string): Promise<string> {
   const folder = join(dataDir, "homes", dispatchId);
@@ -15,13 +12,6 @@ export async function workerHome(dataDir: string, dispatchId: string, agent: str
   await mkdir(join(folder, agent), { recursive: true, mode: 0o700 });
   await utimes(folder, new Date(), new Date());
   return join(folder, agent);
-}
-
-export async function removeIdleHomes(dataDir: string): Promise<void> {
-  const root = join(dataDir, "homes");
-  for (const name of existsSync(root) ? await readdir(root) : []) {
-    if (Date.now() - (await stat(join(root, name))).mtimeMs > KEPT_MS) await removeTree(join(root, name));
-  }
 }
 
 /** Carries on the session that the home holds. Where there is none, or it will not load, the prompt says enough. */

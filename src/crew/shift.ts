@@ -63,12 +63,16 @@ export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Du
   };
 }
 
-function transcribed(agent: Agent, { redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
+function transcribed(agent: Agent, { config, redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
   return {
     name: agent.name,
     async run(request, signal) {
       const heading = { run: run.id, role: request.role, agent: agent.name, attempt: dispatch.attempt };
-      const transcript = openTranscript(redis, dispatch.id, heading, { redact, log });
+      const transcript = openTranscript(redis, dispatch.id, heading, {
+        redact,
+        log,
+        keptMs: config.retention.transcripts,
+      });
       let ending = "was stopped";
       let lastText = "";
       const onEvent: typeof request.onEvent = (event) => {

@@ -56,7 +56,7 @@ export function onOvertaken(before: Dispatch, stage: Stage, world: Circumstances
 }
 
 export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
-  const delivery = before.target && { branch: before.target.branch, pullRequest };
+  const delivery = before.target && { branch: before.target.branch, pullRequest, state: "open" as const };
   const done = enter({ ...before, delivery, checkpoint: null }, "done", world.now);
   return followUp(after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done), world);
 }

@@ -17,10 +17,12 @@ export function onCommanded(known: Dispatch | null, command: Commanded, world: C
     return refuse(dispatch, command, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
   }
   if (command.verb === "stop") return stop(dispatch, command);
+  if (command.verb === "resend") return resend(dispatch, command);
   if (command.verb === "approve") return approve(dispatch, command, world);
   if (command.verb === "reply" && command.text === "") {
     return refuse(dispatch, command, "bad_command", "A reply needs some text.");
   }
+  if (dispatch && command.verb === "retry") return retry(dispatch, command, world);
   if (dispatch) return carryOn(dispatch, command, world);
 
   const first = blankDispatch(command.issue, { ...command, trigger: "command" }, world);
@@ -45,6 +47,20 @@ function stop(dispatch: Dispatch | null, command: Commanded): Decision {
     reason: "stopped",
     detail: `Stopped by ${command.by.name}.`,
   });
+}
+
+function resend(dispatch: Dispatch | null, command: Commanded): Decision {
+  if (!dispatch)
+    return refuse(null, command, "not_dispatched", "There is nothing to resend: no work was started.");
+  // A status among the writes is an old one, so the present one follows it.
+  return { dispatch, effects: [{ kind: "resend" }, { kind: "show-status", dispatch }] };
+}
+
+/** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
+function retry(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const lifted = command.via === "operator" && dispatch.reason === "loop_breaker";
+  const decision = carryOn(lifted ? { ...dispatch, recentRuns: [] } : dispatch, command, world);
+  return decision.ignored ? decision : { ...decision, effects: [{ kind: "resend" }, ...decision.effects] };
 }
 
 function approve(dispatch: Dispatch | null, command: Commanded, world: Circumstances): Decision {

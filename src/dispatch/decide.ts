@@ -2,14 +2,16 @@ import { onCommanded, onRemarked } from "./commands.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Event } from "./events.js";
+import { onPullInspected } from "./pull-request.js";
 import { onEdited, onRequested, onWithdrawn } from "./requests.js";
 import { onRunEvent } from "./runs.js";
+import { onUpkeep } from "./upkeep.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
   const routed = route(dispatch, event, world);
   const decision = "session" in event && event.session ? followInSession(routed, event.session) : routed;
-  if (!decision.dispatch || decision.ignored) return decision;
+  if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
   return { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
 }
 
@@ -20,7 +22,8 @@ function route(dispatch: Dispatch | null, event: Event, world: Circumstances): D
   if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
   if (event.type === "edited") return onEdited(dispatch, event);
   if (event.type === "remarked") return onRemarked(dispatch, event);
-  return onRunEvent(dispatch, event, world);
+  if (event.type === "pull-inspected") return onPullInspected(dispatch, event, world);
+  return "runId" in event ? onRunEvent(dispatch, event, world) : onUpkeep(dispatch, event);
 }
 
 /** Whatever came of the event, a session that is left without an answer shows as unresponsive. */

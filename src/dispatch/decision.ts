@@ -1,5 +1,6 @@
 import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import type { Issue } from "./issue.js";
+import type { Reason } from "./reasons.js";
 
 export interface Pinging {
   quiet?: boolean;
@@ -13,7 +14,11 @@ export type Effect =
   /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. */
   | ({ kind: "announce"; dispatch: Dispatch } & Pinging)
   /** The operator must hear of this although the dispatch may carry on. */
-  | { kind: "alert"; dispatch: Dispatch; failure: Failure; cause: string }
+  | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
+  /** The writes that were set aside go out again. */
+  | { kind: "resend" }
+  /** Deletes from the remote the checkpoints of the runs so far. */
+  | { kind: "tidy"; repo: string; runCount: number }
   | { kind: "show-status"; dispatch: Dispatch }
   | { kind: "post"; comment: "work-report" | "verdict" | "question" | "approval"; dispatch: Dispatch }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }
@@ -51,6 +56,7 @@ export interface Circumstances {
   maxAttempts: number;
   retryDelayMs: number;
   sweepMs: number;
+  runsPerHour: number;
 }
 
 export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {

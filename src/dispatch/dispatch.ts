@@ -20,6 +20,8 @@ const failureSchema = z.object({
   output: z.string(),
   /** For `base_broken`, the commit of the base that is. */
   base: z.string().optional(),
+  /** The run was lost with its node, which says nothing about the stage. */
+  lost: z.boolean().optional(),
   /** For `workflow_permission`, the part of the work that the remote refused. */
   patch: z.string().optional(),
 });
@@ -49,6 +51,8 @@ const targetSchema = z.object({
   baseBranch: z.string(),
   /** Where passed work is pushed. */
   branch: z.string(),
+  /** How many branches came before this one, each of which ended with its pull request. */
+  predecessors: z.number().optional(),
   /** The repo's page, where it has one. */
   webUrl: z.string().nullable(),
 });
@@ -73,6 +77,12 @@ const roundSchema = z.object({
   ),
 });
 export type Round = z.infer<typeof roundSchema>;
+
+const deliverySchema = z.object({
+  branch: z.string(),
+  pullRequest: z.string().nullable(),
+  state: z.enum(["open", "merged", "closed"]).default("open"),
+});
 
 /** Everything known about one issue. This is the stored format: a new field needs a default. */
 export const dispatchSchema = z.object({
@@ -126,7 +136,11 @@ export const dispatchSchema = z.object({
   /** The newest work that is not yet on the branch. */
   checkpoint: checkpointSchema.nullable(),
   audit: auditReportSchema.nullable(),
-  delivery: z.object({ branch: z.string(), pullRequest: z.string().nullable() }).nullable(),
+  delivery: deliverySchema.nullable(),
+  /** When its agent runs of the last hour ended. */
+  recentRuns: z.array(z.number()).default([]),
+  /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
+  archived: z.boolean().default(false),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
 
@@ -134,6 +148,14 @@ export type Dispatch = z.infer<typeof dispatchSchema>;
 export function dispatchIdOf(issue: Pick<Issue, "tracker" | "id">): string {
   const id = issue.id.replace(/[^A-Za-z0-9-]/g, (character) => `_${character.charCodeAt(0).toString(16)}_`);
   return `${issue.tracker}-${id}`;
+}
+
+export function pullRequestOf({
+  target,
+  delivery,
+}: Dispatch): { repo: string; number: number; url: string } | null {
+  const url = delivery?.pullRequest;
+  return target && url ? { repo: target.repo, number: Number(/\d+$/.exec(url)?.[0]), url } : null;
 }
 
 export function hasUnreadReplies({ replies, task }: Dispatch): boolean {

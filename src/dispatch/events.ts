@@ -4,7 +4,7 @@ import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
 
-export const VERBS = ["retry", "stop", "reply", "approve"] as const;
+export const VERBS = ["retry", "stop", "reply", "approve", "resend"] as const;
 export type Verb = (typeof VERBS)[number];
 
 /** Something that an authorised person did. */
@@ -114,5 +114,19 @@ export type Outcome =
 
 export type RunEvent = (Outcome | RunHeld | { type: "run-started" }) & { runId: string; spent?: Spend };
 
+/** What its pull request looks like now. The same sight may be reported any number of times. */
+export interface PullInspected {
+  type: "pull-inspected";
+  url: string;
+  state: "open" | "merged" | "closed";
+}
+
+/** The service's own housekeeping. */
+export type Upkeep =
+  | { type: "alerted"; reason: "write_failed" | "loop_breaker"; detail: string; cause: string }
+  /** The status on the issue may be out of date. */
+  | { type: "status-doubted" }
+  | { type: "expired"; endedBefore: number };
+
 /** Every change to a dispatch comes from one of these. */
-export type Event = Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent;
+export type Event = Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Upkeep;

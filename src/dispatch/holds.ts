@@ -31,6 +31,8 @@ export function onAgentUnavailable(
   if (handovers > MAX_HANDOVERS) {
     return getStuck(dispatch, { reason: failure.fault, detail: failure.detail }, world.now, [failure]);
   }
-  const effects: Effect[] = alert === undefined ? [] : [{ kind: "alert", dispatch, failure, cause: alert }];
+  const { fault: reason, detail } = failure;
+  const effects: Effect[] =
+    alert === undefined ? [] : [{ kind: "alert", dispatch, reason, detail, cause: alert }];
   return after(effects, startRun(dispatch, run.stage, world, { ...run, handovers }));
 }

@@ -45,9 +45,19 @@ function withdrawalIn({ standing }: TaskRead, { round }: Dispatch): Withdrawal |
 }
 
 function aimAt(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
-  if (dispatch.target?.repo === place.repo) return { ...dispatch, target: { ...dispatch.target, ...place } };
+  if (dispatch.target?.repo === place.repo) {
+    const target = { ...dispatch.target, ...place };
+    if ((dispatch.delivery?.state ?? "open") === "open") return { ...dispatch, target };
+    // That branch has had its day. A squashed or rejected change would come back with it.
+    const predecessors = (target.predecessors ?? 0) + 1;
+    const branch = `${branchFor(dispatch.issue)}-${predecessors + 1}`;
+    return startAfresh(dispatch, { ...target, predecessors, branch });
+  }
   // Work done for another repository means nothing in this one.
-  const target = { ...place, branch: branchFor(dispatch.issue) };
+  return startAfresh(dispatch, { ...place, branch: branchFor(dispatch.issue) });
+}
+
+function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
   return { ...dispatch, target, checkpoint: null, audit: null, approvals: [], delivery: null };
 }
 

@@ -28,9 +28,13 @@ export const reasonSchema = z.enum([
   "attempts_exhausted",
   "blocked",
   "no_repo",
+  "loop_breaker",
+  "write_failed",
   ...faultSchema.options,
   "stopped",
   "answered",
+  "merged",
+  "pull_request_closed",
   ...withdrawalSchema.options,
 ]);
 export type Reason = z.infer<typeof reasonSchema>;

@@ -47,13 +47,20 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     checkpoint: null,
     audit: null,
     delivery: null,
+    recentRuns: [],
+    archived: false,
   };
 }
 
 /** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
 export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
   const round = newRound(dispatch.round.number + 1, origin, world);
-  return enterAndRun({ ...dispatch, round, attempt: 1, beforeReply: null }, "dispatched", "read", world);
+  return enterAndRun(
+    { ...dispatch, round, attempt: 1, beforeReply: null, archived: false },
+    "dispatched",
+    "read",
+    world,
+  );
 }
 
 /** A round that may turn out to need no work, so that it remembers what to go back to. */

@@ -1,5 +1,6 @@
 import type { Checkpoint } from "./audit-report.js";
 import { onAuditFinished, onDelivered, onOvertaken } from "./auditing.js";
+import { tripBreaker, withRunCounted } from "./breaker.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
 import { type Dispatch, type Failure, needsAgents, type Run, type Stage } from "./dispatch.js";
@@ -27,7 +28,14 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "base-watched": ["watch"],
 };
 
+/** Runs that were turned away or interrupted have bounds of their own. */
+const COUNTED: RunEvent["type"][] = ["step-finished", "audit-finished", "run-failed"];
+
+/** Nodes die for reasons of their own, but a stage that kills each node must stop somewhere. */
+const MAX_LOST_RUNS = 10;
+
 const NODE_LOST: Failure = {
+  lost: true,
   fault: "infrastructure",
   detail: "The node that was running it died or lost contact with Redis.",
   output: "",
@@ -38,7 +46,9 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
     return ignore(withSalvage(before, event), "superseded", `Run ${event.runId} is not the current one.`);
   }
-  const dispatch = withSpend(before, event);
+  const billed = withSpend(before, event);
+  const dispatch =
+    needsAgents(run.stage) && COUNTED.includes(event.type) ? withRunCounted(billed, world.now) : billed;
   switch (event.type) {
     case "run-held":
       return onHeld(dispatch, run, event, world);
@@ -80,6 +90,8 @@ function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean
 function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
   if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
+  const tripped = needsAgents(run.stage) ? tripBreaker(dispatch, world) : null;
+  if (tripped) return tripped;
   const started = { ...dispatch, run: { ...run, started: true } };
   if (run.stage === "step") return onStepStarted(started, world);
   const wasHeld = run.stage === "audit" && dispatch.state === "waiting";
@@ -89,7 +101,8 @@ function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
 function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
   const dispatch = withCheckpoint(before, event);
   if (event.permanent) return giveUp(dispatch, run, event.failure, world);
-  return retryOrGiveUp(dispatch, run, event.failure, world, world.retryDelayMs * 2 ** run.failures.length);
+  const earlier = run.failures.filter(({ lost }) => !lost).length;
+  return retryOrGiveUp(dispatch, run, event.failure, world, world.retryDelayMs * 2 ** earlier);
 }
 
 function retryOrGiveUp(
@@ -100,7 +113,9 @@ function retryOrGiveUp(
   delayMs: number,
 ): Change {
   const failures = [...run.failures, failure];
-  if (failures.length >= MAX_RUNS[run.stage]) return giveUp(dispatch, run, failure, world);
+  const lost = failures.filter((one) => one.lost).length;
+  if (failures.length - lost >= MAX_RUNS[run.stage] || lost >= MAX_LOST_RUNS)
+    return giveUp(dispatch, run, failure, world);
   return startRun(dispatch, run.stage, world, { failures, delayMs });
 }
 

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import type { Decision } from "../dispatch/decision.js";
+import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { alertFor, pingFor } from "../messages/ping.js";
@@ -7,9 +7,9 @@ import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/commit.js";
 import type { HistoryEntry } from "../store/records.js";
 import type { Trackers } from "../trackers/index.js";
-import { pingJob, runJob, writesJob } from "./jobs.js";
+import { pingJob, runJob, upkeepJob, writesJob } from "./jobs.js";
 
-export type Consequences = Pick<Commit, "writes" | "jobs">;
+export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
 
 interface Surroundings {
   config: Config;
@@ -31,15 +31,26 @@ export function consequencesOf({ dispatch, effects }: Decision, surroundings: Su
       if (dispatch) jobs.push(runJob(dispatch, effect.runId, effect.stage, effect.delayMs));
       continue;
     }
+    if (effect.kind === "resend") continue;
+    if (effect.kind === "tidy") {
+      jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo: effect.repo, runCount: effect.runCount }));
+      continue;
+    }
     if (effect.kind === "alert") {
       const channels = config.notify.filter(({ on }) => on.includes("waiting") || on.includes("stuck"));
-      const ping = alertFor(effect.dispatch, effect.failure, id, now);
+      const ping = alertFor(effect, id, now);
       jobs.push(...channels.map((channel) => pingJob(channel, ping, effect.cause)));
       continue;
     }
     const issue = effect.kind === "answer" ? effect.issue : effect.dispatch.issue;
     const tracker = trackers.configured[issue.tracker];
-    if (tracker) writes.push({ id, issue, write: writeFor(effect, tracker.commentLimit) });
+    if (tracker)
+      writes.push({
+        id,
+        issue,
+        write: writeFor(effect, tracker.commentLimit),
+        expendable: isExpendable(effect),
+      });
     if (effect.kind === "announce" && !effect.quiet) {
       const channels = config.notify.filter(({ on }) => on.includes(effect.dispatch.state));
       jobs.push(
@@ -47,8 +58,15 @@ export function consequencesOf({ dispatch, effects }: Decision, surroundings: Su
       );
     }
   }
-  if (writes[0]) jobs.unshift(writesJob(dispatchId, writes[0].id));
-  return { writes, jobs };
+  const resend = effects.some(({ kind }) => kind === "resend");
+  if (writes.length > 0 || resend) jobs.unshift(writesJob(dispatchId, decisionId));
+  return { writes, jobs, resend };
+}
+
+/** What a loop makes the service say. No verdict or report is among it. */
+function isExpendable(effect: Effect): boolean {
+  if (effect.kind === "escalate") return effect.dispatch.reason === "loop_breaker";
+  return effect.kind === "answer" && effect.from === "service";
 }
 
 /** One entry for each state entered, or one for an event that matters although the state stayed. */
@@ -85,6 +103,10 @@ function noteOn(event: Event): string | null {
     case "run-failed":
     case "agent-unavailable":
       return event.failure.detail;
+    case "alerted":
+      return event.detail;
+    case "pull-inspected":
+      return event.state === "open" ? null : `The pull request was ${event.state}.`;
     case "run-interrupted":
       return "The run was handed on, at no cost.";
     case "overtaken":

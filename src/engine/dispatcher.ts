@@ -38,6 +38,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
+    runsPerHour: config.limits.runsPerHour,
   };
 
   async function release(entry: OutboxEntry): Promise<void> {
@@ -53,7 +54,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     if (!changed && decision.effects.length === 0) return decision;
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
-    const { writes, jobs } = consequencesOf(decision, {
+    const { writes, jobs, resend } = consequencesOf(decision, {
       config,
       trackers,
       dispatchId,
@@ -69,6 +70,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
       history,
       writes,
       jobs,
+      resend,
       now,
     });
     if (result === "conflict") return result;

@@ -11,6 +11,7 @@ import type { JobContext } from "./persevere.js";
 import { sendPing } from "./pings.js";
 import type { QueueName } from "./queues.js";
 import { carryOutRun } from "./runs.js";
+import { carryOutUpkeep } from "./upkeep.js";
 import { sendWrites } from "./writes.js";
 
 /** For queues whose jobs mostly wait on the network. */
@@ -62,9 +63,10 @@ export async function startEngine(
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
+    work("upkeep", LIGHT_CONCURRENCY, (_, job) => carryOutUpkeep(node, workshop, job)),
     work("pings", LIGHT_CONCURRENCY, sendPing),
   ];
-  const chores = runChores(node, inboxReader, shutdown.signal);
+  const chores = runChores(node, workshop, inboxReader, shutdown.signal);
 
   return {
     async stop() {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { ChannelConfig } from "../config/config.js";
 import { type Dispatch, needsAgents, type Stage } from "../dispatch/dispatch.js";
+import { issueSchema } from "../dispatch/issue.js";
 import { urgencySchema } from "../dispatch/triage.js";
 import type { Ping } from "../notify/channel.js";
 import { stateSchema } from "../dispatch/states.js";
@@ -10,6 +11,12 @@ import type { OutboxJob } from "../store/records.js";
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
 export const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 export const writesJobSchema = z.object({ dispatchId: z.string() });
+export const upkeepJobSchema = z.discriminatedUnion("task", [
+  z.object({ task: z.literal("inspect"), dispatchId: z.string() }),
+  z.object({ task: z.literal("tidy"), dispatchId: z.string(), repo: z.string(), runCount: z.number() }),
+  z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
+]);
+export type UpkeepTask = z.infer<typeof upkeepJobSchema>;
 export const pingJobSchema = z.object({
   channel: z.string(),
   /** Of the pings that share a cause, only the first is sent. */
@@ -39,8 +46,12 @@ export function runJob(
   return { queue: needsAgents(stage) ? "agents" : "errands", id: `run-${id}-${runId}`, data, delayMs };
 }
 
-export function writesJob(dispatchId: string, firstWriteId: string): OutboxJob {
-  return { queue: "writes", id: `writes-${firstWriteId}`, data: { dispatchId } };
+export function writesJob(dispatchId: string, decisionId: string): OutboxJob {
+  return { queue: "writes", id: `writes-${decisionId}`, data: { dispatchId } };
+}
+
+export function upkeepJob(id: string, data: UpkeepTask, delayMs = 0): OutboxJob {
+  return { queue: "upkeep", id: `${data.task}-${id}`, data, delayMs };
 }
 
 export function pingJob(channel: ChannelConfig, ping: Ping, cause?: string): OutboxJob {

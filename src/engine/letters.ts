@@ -1,15 +1,19 @@
+import { randomUUID } from "node:crypto";
 import { messageOf, PermanentError } from "../common/errors.js";
 import { dispatchIdOf } from "../dispatch/dispatch.js";
-import { loadDispatch } from "../store/dispatches.js";
+import { findDispatch, loadDispatch } from "../store/dispatches.js";
 import { recordIgnored } from "../store/ignored.js";
 import { type Letter, letterSchema } from "../store/inbox.js";
 import type { IgnoredEvent } from "../store/records.js";
-import type { Gesture, Tracker } from "../trackers/tracker.js";
+import type { Gesture, PullNews, Tracker } from "../trackers/tracker.js";
 import { eventFor } from "./gestures.js";
+import { upkeepJob } from "./jobs.js";
 import type { Node } from "./node.js";
 import { type JobContext, persevere } from "./persevere.js";
 
 type Refusal = Omit<IgnoredEvent, "at">;
+
+const REPEATS = ["already_live", "not_live", "not_dispatched", "stale", "duplicate"];
 
 /** Takes one stored webhook to the dispatch that it concerns, or records why it goes no further. */
 export async function handleLetter(node: Node, context: JobContext): Promise<void> {
@@ -19,7 +23,8 @@ export async function handleLetter(node: Node, context: JobContext): Promise<voi
     log: node.log.child({ tracker: letter.tracker, delivery: letter.key }),
     attempt: async () => {
       const refusal = await admit(node, letter, context.signal).catch(keepTrying);
-      if (refusal) await record(node, refusal);
+      // The sweep finds again much that did arrive, which is no news.
+      if (refusal && !(letter.swept && REPEATS.includes(refusal.reason))) await record(node, refusal);
     },
     giveUp: (error) => record(node, { issue: null, reason: "not_processed", detail: messageOf(error) }),
   });
@@ -35,6 +40,8 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
   if (gesture.kind === "ignored")
     return { issue: gesture.issue, reason: gesture.reason, detail: gesture.detail };
 
+  if (gesture.kind === "pull") return lookAtPullRequest(node, gesture);
+
   const issue = gesture.issue.identifier;
   const dispatchId = dispatchIdOf(gesture.issue);
   const event = eventFor(gesture, (await loadDispatch(node.redis, dispatchId)).dispatch);
@@ -47,6 +54,16 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
   }
   const { ignored } = await node.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
   return ignored && { issue, ...ignored };
+}
+
+async function lookAtPullRequest({ redis, queues, config }: Node, { names }: PullNews): Promise<undefined> {
+  for (const name of names) {
+    const dispatch = await findDispatch(redis, name);
+    if (dispatch)
+      await queues.add(
+        upkeepJob(randomUUID(), { task: "inspect", dispatchId: dispatch.id }, config.limits.debounce),
+      );
+  }
 }
 
 /** An outsider gets no comment, which they could use to flood the issue. Only their own session is closed. */

@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/config.js";
+import type { SharedState } from "../store/shared-state.js";
 import type { Trackers } from "../trackers/index.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { Queues } from "./queues.js";
@@ -9,6 +10,7 @@ import type { Queues } from "./queues.js";
 export interface Node {
   config: Config;
   redis: Redis;
+  shared: SharedState;
   queues: Queues;
   trackers: Trackers;
   dispatcher: Dispatcher;

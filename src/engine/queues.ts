@@ -61,6 +61,10 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
     case "pings":
       // Nothing else stops a ping from going out twice if the outbox offers it again.
       return { removeOnComplete: { age: 3600 } };
+    case "upkeep":
+      // One look at a pull request answers all the news that came before it.
+      if (data.task !== "inspect") return {};
+      return { deduplication: { id: String(data.dispatchId), keepLastIfActive: true } };
     case "agents":
       return { priority: await priorityOf(redis, id, turnSchema.parse(data)) };
     case "events":

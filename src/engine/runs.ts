@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { pause } from "../common/pause.js";
 import { admit, type Admitted } from "../crew/admission.js";
 import { startShift } from "../crew/shift.js";
 import { type Dispatch, needsAgents } from "../dispatch/dispatch.js";
+import type { RunEvent } from "../dispatch/events.js";
 import { loadDispatch } from "../store/dispatches.js";
+import { describeFullRedis } from "../store/health.js";
 import { leaveLine } from "../store/line.js";
 import { releaseSlots } from "../store/slots.js";
 import type { Workshop } from "../work/workshop.js";
@@ -53,11 +56,26 @@ export async function carryOutRun(
     };
     const outcome = await outcomeOf(workshop, context);
     const spent = await shift.end();
-    await node.dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, { ...outcome, runId, spent });
+    await handIn(node, dispatchId, { ...outcome, runId, spent }, job.signal);
   } finally {
     fence.release();
     // The sweep offers running jobs again too, which puts them back in line.
     await leaveLine(node.redis, job.job.id ?? "");
+  }
+}
+
+/** The outcome of an hour's work is worth waiting for room in Redis. */
+async function handIn(node: Node, dispatchId: string, event: RunEvent, shutdown: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      await node.dispatcher.apply(dispatchId, `${dispatchId}:${event.runId}`, event);
+      return;
+    } catch (error) {
+      const full = describeFullRedis(error);
+      if (full === null || shutdown.aborted) throw error;
+      node.log.error({ dispatch: dispatchId }, full);
+      await pause(node.config.limits.lease / 4, shutdown);
+    }
   }
 }
 

@@ -2,9 +2,10 @@ import { runAudit } from "../audit/stage.js";
 import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
 import { mapStrings } from "../common/map-strings.js";
 import { accountOf, isOutage } from "../crew/outages.js";
-import type { Failure, Stage } from "../dispatch/dispatch.js";
+import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { deliver } from "../work/deliver.js";
+import { fullDiskIn, requireRoom } from "../work/disk.js";
 import { readTask } from "../work/read.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
 import { runStep } from "../work/step.js";
@@ -27,6 +28,7 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
 /** Runs a stage. Whatever goes wrong becomes an outcome too. */
 export async function outcomeOf(workshop: Workshop, context: StageContext): Promise<Outcome> {
   try {
+    if (needsAgents(context.run.stage)) await requireRoom(workshop.config);
     return await STAGES[context.run.stage].runner(workshop, context);
   } catch (error) {
     return outcomeOfError(error, workshop, context);
@@ -47,7 +49,8 @@ function outcomeOfError(
 
   if (error instanceof StageError) log.warn(error.failure, "run failed");
   else log.error({ err: error }, "run failed");
-  const raw = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
+  const named = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
+  const raw = fullDiskIn(named.output) ?? named;
   const failure = { ...mapStrings(raw, redact), fault: raw.fault };
   if (agent && (agent.failure === "budget" || isOutage(agent.failure))) {
     const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;

@@ -25,6 +25,7 @@ export interface DispatchView {
   branch: string | null;
   commit: string | null;
   pullRequest: string | null;
+  pullRequestState: "open" | "merged" | "closed" | null;
   /** The ref that holds work which is not on the branch. */
   checkpoint: string | null;
   tier: Tier;
@@ -64,6 +65,7 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,
     pullRequest: delivery?.pullRequest ?? null,
+    pullRequestState: delivery?.pullRequest ? delivery.state : null,
     checkpoint: dispatch.checkpoint?.ref ?? null,
     tier: tierOf(dispatch),
     cost: { usd: usdKnown ? usd : null, tokens: tokensKnown ? tokens : null, atLeast: { usd, tokens } },

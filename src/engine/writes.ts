@@ -1,24 +1,106 @@
-import { messageOf } from "../common/errors.js";
-import { nextWrite } from "../store/pending-writes.js";
-import { writesJobSchema } from "./jobs.js";
+import { randomUUID } from "node:crypto";
+import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js";
+import type { Upkeep } from "../dispatch/events.js";
+import { hasEnded } from "../dispatch/states.js";
+import { recordIgnored } from "../store/ignored.js";
+import { type NextWrite, nextWrite } from "../store/pending-writes.js";
+import { upkeepJob, writesJobSchema } from "./jobs.js";
 import type { Node } from "./node.js";
 import { type JobContext, persevere } from "./persevere.js";
 
+const HOUR_MS = 60 * 60 * 1000;
+
 /** Sends one dispatch's tracker writes, in order, until none is left. */
-export async function sendWrites({ redis, trackers, redact, log }: Node, context: JobContext): Promise<void> {
+export async function sendWrites(node: Node, context: JobContext): Promise<void> {
   const { dispatchId } = writesJobSchema.parse(context.job.data);
   for (;;) {
-    const next = await nextWrite(redis, dispatchId);
+    const next = await nextWrite(node.redis, dispatchId);
     if (!next) return;
     const { id, issue, write } = next.pending;
+    const complain = (error: unknown, what: string, cause: string): Promise<void> => {
+      const detail = `${what}: ${node.redact(messageOf(error))}`;
+      return alert(node, dispatchId, { reason: "write_failed", detail, cause });
+    };
     await persevere(context, {
       id,
-      log: log.child({ issue: issue.identifier, write: write.kind }),
+      log: node.log.child({ issue: issue.identifier, write: write.kind }),
       attempt: async () => {
-        await trackers.of(issue.tracker).write(issue, id, write, context.signal);
+        try {
+          if (!isOutdated(next) && (await isAllowed(node, dispatchId, next)))
+            await send(node, dispatchId, next, context.signal);
+        } catch (error) {
+          // The tracker is the one place where this cannot be said.
+          if (error instanceof CredentialsError)
+            await complain(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
+          throw error;
+        }
         await next.finish();
       },
-      giveUp: (error) => next.setAside(redact(messageOf(error))),
+      giveUp: async (error) => {
+        await complain(error, "A write to the issue was set aside", `write:${dispatchId}:${hour()}`);
+        await next.setAside(node.redact(messageOf(error)));
+      },
     });
   }
+}
+
+/** Progress that a later status replaces. The first status is kept, as it takes its place at the top of the thread. */
+function isOutdated({ pending: { write }, later }: NextWrite): boolean {
+  if (write.kind !== "status" || write.state === "dispatched") return false;
+  const isProgress = !hasEnded(write.state) && write.state !== "waiting";
+  return (isProgress || write.session === null) && later.some((other) => other.write.kind === "status");
+}
+
+/** Past the issue's allowance of comments, one that matters waits for its turn and any other is dropped. */
+async function isAllowed(node: Node, dispatchId: string, { pending }: NextWrite): Promise<boolean> {
+  if (pending.write.kind !== "comment") return true;
+  const limit = node.config.limits.commentsPerHour;
+  try {
+    await node.shared.takeSlot(`comments:${dispatchId}`, [{ limit, perMs: HOUR_MS }], pending.id);
+    return true;
+  } catch (error) {
+    if (!(error instanceof RateLimitError)) throw error;
+    const detail = `The bot has commented ${limit} times on this issue within an hour, which looks like a loop.`;
+    await alert(node, dispatchId, {
+      reason: "loop_breaker",
+      detail,
+      cause: `comments:${dispatchId}:${hour()}`,
+    });
+    if (!pending.expendable) throw error;
+    await recordIgnored(node.redis, {
+      at: Date.now(),
+      issue: pending.issue.identifier,
+      reason: "loop_breaker",
+      detail,
+    });
+    return false;
+  }
+}
+
+/** A node that froze in the middle of a write finishes it when it wakes, after another has taken over. */
+async function send(node: Node, dispatchId: string, next: NextWrite, signal: AbortSignal): Promise<void> {
+  const { id, issue, write } = next.pending;
+  const tracker = node.trackers.of(issue.tracker);
+  const ownTry = await next.begin();
+  try {
+    await tracker.write(issue, id, write, signal);
+  } finally {
+    const tries = await next.tries();
+    if (tries > 1 && tracker.dropCopies)
+      await node.queues.add(upkeepJob(randomUUID(), { task: "drop-copies", issue, writeId: id }));
+    if (tries !== ownTry && write.kind === "status" && write.session === null)
+      await node.dispatcher.apply(dispatchId, randomUUID(), { type: "status-doubted" });
+  }
+}
+
+async function alert(
+  { dispatcher }: Node,
+  dispatchId: string,
+  news: Omit<Extract<Upkeep, { type: "alerted" }>, "type">,
+): Promise<void> {
+  await dispatcher.apply(dispatchId, `${dispatchId}:${news.cause}`, { type: "alerted", ...news });
+}
+
+function hour(): number {
+  return Math.floor(Date.now() / HOUR_MS);
 }

@@ -1,5 +1,6 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import type { Node } from "../engine/node.js";
+import { troubleWith } from "../store/health.js";
 import { apiRoutes } from "./api.js";
 import { webhookRoutes } from "./webhooks.js";
 
@@ -16,28 +17,20 @@ export async function createServer(node: Node, web: { token: string } | null): P
     const { statusCode = 500 } = error;
     if (statusCode < 500) return reply.code(statusCode).send({ error: error.message });
     node.log.error({ err: error, route: request.routeOptions.url }, "request failed");
-    return (await isReady(node))
-      ? reply.code(500).send({ error: "The request failed. The service's log has the cause." })
-      : reply.code(503).send({ error: "Redis is out of reach. Try again." });
+    const trouble = await troubleWith(node.redis);
+    return reply
+      .code(trouble ? 503 : 500)
+      .send({ error: trouble ?? "The request failed. The service's log has the cause." });
   });
 
   app.get("/healthz", () => ({ status: "alive" }));
-  app.get("/readyz", async (_request, reply) =>
-    (await isReady(node)) ? { status: "ready" } : reply.code(503).send({ error: "Redis is out of reach." }),
-  );
+  app.get("/readyz", async (_request, reply) => {
+    const error = await troubleWith(node.redis);
+    return error ? reply.code(503).send({ error }) : { status: "ready" };
+  });
   if (web) {
     await app.register(async (scope) => webhookRoutes(scope, node));
     await app.register(async (scope) => apiRoutes(scope, node, web.token));
   }
   return app;
-}
-
-async function isReady({ redis, log }: Node): Promise<boolean> {
-  try {
-    await redis.ping();
-    return true;
-  } catch (error) {
-    log.debug({ err: error }, "not ready");
-    return false;
-  }
 }

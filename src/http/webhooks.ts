@@ -1,6 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import type { Node } from "../engine/node.js";
 import { issueSchema } from "../dispatch/issue.js";
+import { describeFullRedis } from "../store/health.js";
 import { storeLetter } from "../store/inbox.js";
 
 /** GitHub sends nothing larger. */
@@ -35,7 +36,11 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: No
             };
           } catch (error) {
             log.error({ err: error, tracker: name, delivery: receipt.key }, "could not store a webhook");
-            return reply.code(503).send({ error: "The event could not be stored. Deliver it again." });
+            return reply
+              .code(503)
+              .send({
+                error: describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",
+              });
           }
       }
     });

@@ -26,6 +26,11 @@ const NEXT_STEPS: Record<Reason, string> = {
   conflicts: `When the branches have settled, ${RETRY}.`,
   delivery_failed: `Let the bot push to \`countersign/*\` branches and open pull requests, then ${RETRY}.`,
   infrastructure: `Have the service's operator look at its log, then ${RETRY}.`,
+  loop_breaker: `Stop whatever keeps asking. After an hour, ${RETRY}; the operator's \`countersign retry\` works at once.`,
+  write_failed:
+    "Mend the cause, then run `countersign resend` on the issue, or comment `/countersign resend`.",
+  merged: "To have more changed, mention the bot. That work gets a new branch.",
+  pull_request_closed: `To start again on a new branch, ${RETRY}.`,
   stopped: `To carry on, ${RETRY}.`,
   unassigned: "To carry on, assign the bot again.",
   unlabelled: "To carry on, add the label again.",

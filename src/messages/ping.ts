@@ -1,4 +1,5 @@
-import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import type { Effect } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Ping } from "../notify/channel.js";
 import { nextStep } from "./advice.js";
 import { statusSummary } from "./status.js";
@@ -19,7 +20,11 @@ export function pingFor(dispatch: Dispatch, id: string, at: number): Ping {
   };
 }
 
-/** The agent's work is what waits, whether or not another agent takes this dispatch over. */
-export function alertFor(dispatch: Dispatch, { fault, detail }: Failure, id: string, at: number): Ping {
-  return { ...pingFor({ ...dispatch, state: "waiting", reason: fault, detail }, id, at), gaps: [] };
+/** Something waits for the operator, such as an agent or a comment, whether or not this dispatch does. */
+export function alertFor(
+  { dispatch, reason, detail }: Extract<Effect, { kind: "alert" }>,
+  id: string,
+  at: number,
+): Ping {
+  return { ...pingFor({ ...dispatch, state: "waiting", reason, detail }, id, at), gaps: [] };
 }

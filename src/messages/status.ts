@@ -3,6 +3,8 @@ import { nextStep } from "./advice.js";
 import { folded, paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
 
+const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
+
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
 export function statusSummary({ state, attempt, round, detail, delivery }: Dispatch): string {
   const count = `attempt ${attempt} of ${round.maxAttempts}`;
@@ -16,7 +18,7 @@ export function statusSummary({ state, attempt, round, detail, delivery }: Dispa
     case "rework":
       return `The audit found gaps. Waiting for a worker to start ${count}.`;
     case "done":
-      return `The work passed its audit on ${count}, and is ${delivery?.pullRequest ? "ready for review" : "pushed"}.`;
+      return `The work passed its audit on ${count}, and ${delivery?.pullRequest ? FATES[delivery.state] : "is pushed"}.`;
     case "waiting":
     case "stuck":
     case "cancelled":

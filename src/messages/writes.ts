@@ -16,7 +16,10 @@ const COMMENTS = {
 };
 
 /** What an effect says or does on the issue. */
-export function writeFor(effect: Exclude<Effect, { kind: "run" | "alert" }>, limit: number): TrackerWrite {
+export function writeFor(
+  effect: Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>,
+  limit: number,
+): TrackerWrite {
   const comment = (render: (room: Room) => string): TrackerWrite => ({
     kind: "comment",
     body: fitted(limit, render),

@@ -9,9 +9,11 @@ import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import type { Node } from "../engine/node.js";
 import { createQueues } from "../engine/queues.js";
+import { sweepTrackers } from "../engine/sweeps.js";
 import { createServer } from "../http/server.js";
 import { storedApiToken } from "../store/api-token.js";
 import { checkFormat } from "../store/format.js";
+import { riskySettings } from "../store/health.js";
 import { createSharedState } from "../store/redis-shared-state.js";
 import { createTrackers } from "../trackers/index.js";
 import { createWorkshop } from "../work/workshop.js";
@@ -72,21 +74,19 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   const connect = await reachRedis(config, "owner", closers, log);
 
   const door = await createNode(config, await connect("impatient"), closers, log);
+  for (const warning of await riskySettings(door.redis)) log.warn(warning);
   const server = await createServer(door, role === "worker" ? null : { token: await apiTokenOf(door) });
   if (tools) {
     const node = await createNode(config, await connect("patient"), closers, log);
     await introduceTrackers(node);
+    await sweepTrackers(node, AbortSignal.timeout(INTRODUCTION_MS));
     for (const agent of unpricedAgents(config)) {
       log.warn(
         { agent },
         "a budget in dollars counts this agent only if it reports its cost; give it `prices`",
       );
     }
-    const workshop = createWorkshop(
-      { ...tools.bench, cache: createSharedState(node.redis) },
-      tools.agentNamed,
-      node.trackers,
-    );
+    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node.trackers);
     const engine = await startEngine(node, workshop, () => connect("patient"));
     closers.add(() => engine.stop());
   }
@@ -106,8 +106,9 @@ async function createNode(config: Config, redis: Redis, closers: Closers, log: L
   await checkFormat(redis);
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
-  const trackers = createTrackers(config, createSharedState(redis), log);
-  const parts = { config, redis, queues, trackers, log };
+  const shared = createSharedState(redis, { lockMs: config.limits.lease });
+  const trackers = createTrackers(config, shared, log);
+  const parts = { config, redis, shared, queues, trackers, log };
   return { ...parts, dispatcher: createDispatcher(parts), redact: createRedactor(config.secrets) };
 }
 

@@ -6,3 +6,8 @@ export async function claimOnce(redis: Redis, name: string, claimant: string): P
   await redis.set(keys.claim(name), claimant, "EX", DEDUPE_SECONDS, "NX");
   return (await redis.get(keys.claim(name))) === claimant;
 }
+
+/** True for one caller, on any node, in each period. */
+export async function claimTurn(redis: Redis, name: string, periodMs: number): Promise<boolean> {
+  return (await redis.set(keys.claim(`turn:${name}`), "", "PX", Math.ceil(periodMs), "NX")) !== null;
+}

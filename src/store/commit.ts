@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import type { Dispatch } from "../dispatch/dispatch.js";
+import { type Dispatch, pullRequestOf } from "../dispatch/dispatch.js";
 import { DEDUPE_SECONDS, keys } from "./keys.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { script } from "./script.js";
@@ -18,11 +18,14 @@ export interface Commit {
   history: HistoryEntry[];
   writes: PendingWrite[];
   jobs: OutboxJob[];
+  /** Puts the writes that were set aside back in line, ahead of `writes`. */
+  resend?: boolean;
   now: number;
 }
 
 const commitScript = script(`
-  local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers = unpack(KEYS)
+  local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers, failed, running, ended,
+    transcript, spend = unpack(KEYS)
   local c, data = cjson.decode(ARGV[1]), ARGV[2]
   if redis.call("EXISTS", applied) == 1 then return "repeated" end
   if (redis.call("HGET", record, "version") or "0") ~= c.version then return "conflict" end
@@ -30,6 +33,7 @@ const commitScript = script(`
   redis.call("SET", applied, "", "EX", ${DEDUPE_SECONDS})
   for _, entry in ipairs(c.history) do redis.call("RPUSH", history, entry) end
   redis.call("LTRIM", history, -${MAX_HISTORY}, -1)
+  while c.resend and redis.call("LMOVE", failed, writes, "LEFT", "RIGHT") do end
   for _, write in ipairs(c.writes) do redis.call("RPUSH", writes, write) end
   for _, job in ipairs(c.jobs) do redis.call("ZADD", outbox, c.now, job) end
   if data == "" then return "committed" end
@@ -37,10 +41,17 @@ const commitScript = script(`
   local position = redis.call("HGET", record, "order") or redis.call("INCR", order)
   redis.call("HINCRBY", record, "version", 1)
   redis.call("HSET", record, "order", position, "run", c.run, "data", data)
-  redis.call("ZADD", all, position, c.id)
   redis.call("ZREM", oldIndex, c.id)
-  redis.call("ZADD", newIndex, position, c.id)
-  redis.call("HSET", identifiers, c.identifier, c.id)
+  redis.call(c.run == "" and "SREM" or "SADD", running, c.id)
+  if c.endedAt then redis.call("ZADD", ended, c.endedAt, c.id) else redis.call("ZREM", ended, c.id) end
+  for _, name in ipairs(c.names) do redis.call("HSET", identifiers, name, c.id) end
+  if c.archived then
+    redis.call("ZREM", all, c.id)
+    redis.call("DEL", history, failed, transcript, spend)
+  else
+    redis.call("ZADD", all, position, c.id)
+    redis.call("ZADD", newIndex, position, c.id)
+  end
   redis.call("PUBLISH", "${keys.changes}", c.id)
   return "committed"
 `);
@@ -62,17 +73,36 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     keys.index(basis.dispatch?.state ?? newState),
     keys.index(newState),
     keys.identifiers,
+    keys.failedWrites(id),
+    keys.running,
+    keys.ended,
+    keys.transcript(id),
+    keys.spend(id),
   ];
   const details = {
     id,
     version: String(basis.version),
     now: String(change.now),
     run: dispatch?.run?.id ?? "",
-    identifier: dispatch?.issue.identifier.toLowerCase() ?? "",
+    names: dispatch ? namesOf(dispatch) : [],
+    archived: dispatch?.archived,
+    endedAt: dispatch?.endedAt && !dispatch.archived ? String(dispatch.endedAt) : undefined,
+    resend: change.resend,
     history: change.history.map((entry) => JSON.stringify(entry)),
     writes: change.writes.map((write) => JSON.stringify(write)),
     jobs: change.jobs.map((job) => JSON.stringify(job)),
   };
   const data = dispatch ? JSON.stringify(dispatch) : "";
   return resultSchema.parse(await commitScript(redis, touched, [JSON.stringify(details), data]));
+}
+
+function namesOf(dispatch: Dispatch): string[] {
+  const { issue, target } = dispatch;
+  const pull = pullRequestOf(dispatch);
+  const names = [
+    issue.identifier,
+    target && `${target.repo}:${target.branch}`,
+    pull && `${pull.repo}#${pull.number}`,
+  ];
+  return names.flatMap((name) => (name ? [name.toLowerCase()] : []));
 }

@@ -58,3 +58,18 @@ export async function listDispatches(
     next: last === undefined ? null : await redis.hget(keys.dispatch(last), "order"),
   };
 }
+
+/** In batches, and perhaps some twice. */
+export async function* dispatchesWithRuns(redis: Redis): AsyncGenerator<Dispatch> {
+  let cursor = "0";
+  do {
+    const [next, ids] = await redis.sscan(keys.running, cursor, "COUNT", 200);
+    const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+    yield* loaded.flatMap(({ dispatch }) => dispatch ?? []);
+    cursor = next;
+  } while (cursor !== "0");
+}
+
+export function idsEndedBefore(redis: Redis, time: number, limit: number): Promise<string[]> {
+  return redis.zrangebyscore(keys.ended, "-inf", `(${time}`, "LIMIT", 0, limit);
+}

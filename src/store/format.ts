@@ -6,7 +6,8 @@ const FORMAT_VERSION = 1;
 
 /** Marks a new store with this release's format, and refuses one that this release might misread. */
 export async function checkFormat(redis: Redis): Promise<void> {
-  await redis.set(keys.format, FORMAT_VERSION, "NX");
+  // Reading first lets a node start, and commands run, while Redis is full.
+  if ((await redis.exists(keys.format)) === 0) await redis.set(keys.format, FORMAT_VERSION, "NX");
   const stored = await redis.get(keys.format);
   if (Number(stored) === FORMAT_VERSION) return;
   throw new SetupError(

@@ -8,6 +8,8 @@ export const letterSchema = z.object({
   tracker: issueSchema.shape.tracker,
   key: z.string(),
   notice: z.unknown(),
+  /** It was found by the sweep. */
+  swept: z.boolean().optional(),
 });
 /** An acknowledged webhook. */
 export type Letter = z.infer<typeof letterSchema>;

@@ -22,7 +22,14 @@ export const keys = {
   order: "cs:order",
   /** Dispatch ids, scored by order of creation. */
   index: (state: State | "all"): string => `cs:index:${state}`,
-  /** Lower-cased identifiers, such as `eng-12`, to dispatch ids. */
+  /** The ids of the dispatches that have a run. */
+  running: "cs:running",
+  /** The ids of the ended dispatches that retention has not reached, scored by when they ended. */
+  ended: "cs:ended",
+  /** How often a tracker write has been begun. */
+  tries: (writeId: string): string => `cs:tries:${writeId}`,
+  probe: "cs:probe",
+  /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",
   ignored: "cs:ignored",
   spend: (id: string): string => `cs:spend:${id}`,

@@ -9,11 +9,24 @@ export type FailedWrite = z.infer<typeof failedWriteSchema>;
 
 export interface NextWrite {
   pending: PendingWrite;
+  /** Some of the writes that wait behind it. */
+  later: PendingWrite[];
+  /** Notes a try. Each of these gives the number of tries so far, on all nodes. */
+  begin(): Promise<number>;
+  tries(): Promise<number>;
   /** Removes this write and no other, even if a second node has removed it already. */
   finish(): Promise<void>;
   /** Keeps the write, out of the way of later ones. */
   setAside(error: string): Promise<void>;
 }
+
+const LOOK_AHEAD = 10;
+
+const countTry = script(`
+  local tries = redis.call("INCR", KEYS[1])
+  redis.call("EXPIRE", KEYS[1], 3600)
+  return tries
+`);
 
 const moveAside = script(`
   if redis.call("LREM", KEYS[1], 1, ARGV[1]) == 1 then redis.call("RPUSH", KEYS[2], ARGV[2]) end
@@ -21,11 +34,15 @@ const moveAside = script(`
 
 export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextWrite | null> {
   const key = keys.writes(dispatchId);
-  const json = await redis.lindex(key, 0);
-  if (json === null) return null;
+  const [json, ...later] = await redis.lrange(key, 0, LOOK_AHEAD);
+  if (json === undefined) return null;
   const pending = parseStored(pendingWriteSchema, json);
+  const tries = keys.tries(pending.id);
   return {
     pending,
+    later: later.map((other) => parseStored(pendingWriteSchema, other)),
+    begin: async () => z.number().parse(await countTry(redis, [tries], [])),
+    tries: async () => Number(await redis.get(tries)),
     finish: async () => {
       await redis.lrem(key, 1, json);
     },

@@ -40,11 +40,17 @@ const trackerWriteSchema = z.discriminatedUnion("kind", [
   }),
 ]);
 
-export const pendingWriteSchema = z.object({ id: z.string(), issue: issueSchema, write: trackerWriteSchema });
+export const pendingWriteSchema = z.object({
+  id: z.string(),
+  issue: issueSchema,
+  write: trackerWriteSchema,
+  /** It is dropped, not held back, once the issue has had too many comments. */
+  expendable: z.boolean().optional(),
+});
 export type PendingWrite = z.infer<typeof pendingWriteSchema>;
 
 export const outboxJobSchema = z.object({
-  queue: z.enum(["events", "errands", "agents", "writes", "pings"]),
+  queue: z.enum(["events", "errands", "agents", "writes", "pings", "upkeep"]),
   id: z.string(),
   data: z.record(z.string(), z.unknown()),
   delayMs: z.number().optional(),

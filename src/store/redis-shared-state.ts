@@ -13,6 +13,7 @@ const LOCK_POLL_MS = 25;
  * of each window. Returns 0 if it took a slot, or else the milliseconds until every window has one.
  */
 const TAKE_SLOT = `
+if redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local wait, longest = 0, 0
@@ -40,7 +41,7 @@ export function createSharedState(redis: Redis, { lockMs = 15_000 } = {}): Share
   return {
     get: (key) => redis.get(`${PREFIX}value:${key}`),
     set: (key, value, ttlMs) => setValue(redis, `${PREFIX}value:${key}`, value, ttlMs),
-    takeSlot: (name, windows) => takeSlot(redis, name, windows),
+    takeSlot: (name, windows, taker = randomUUID()) => takeSlot(redis, name, windows, taker),
     exclusively: (name, signal, action) => withLock(redis, name, lockMs, signal, action),
   };
 }
@@ -51,9 +52,14 @@ async function setValue(redis: Redis, key: string, value: string, ttlMs?: number
   else await redis.del(key);
 }
 
-async function takeSlot(redis: Redis, name: string, windows: readonly RateWindow[]): Promise<void> {
+async function takeSlot(
+  redis: Redis,
+  name: string,
+  windows: readonly RateWindow[],
+  taker: string,
+): Promise<void> {
   const limits = windowsSchema.parse(windows).flatMap(({ limit, perMs }) => [limit, perMs]);
-  const reply = await redis.eval(TAKE_SLOT, 1, `${PREFIX}slots:${name}`, randomUUID(), ...limits);
+  const reply = await redis.eval(TAKE_SLOT, 1, `${PREFIX}slots:${name}`, taker, ...limits);
   const waitMs = z.number().parse(reply);
   if (waitMs > 0)
     throw new RateLimitError(`The limit on ${name} is used up for the next ${waitMs} ms`, waitMs);

@@ -8,7 +8,7 @@ import { parseStored } from "./records.js";
 import { script } from "./script.js";
 
 const MOST_BYTES = 4 * 1024 * 1024;
-const LIFE_SECONDS = 14 * 24 * 60 * 60;
+const TWO_WEEKS_MS = 14 * 24 * 60 * 60 * 1000;
 
 const headingSchema = z.object({ run: z.string(), role: z.string(), agent: z.string(), attempt: z.number() });
 export type Heading = z.infer<typeof headingSchema>;
@@ -44,7 +44,7 @@ const append = script(`
     number = number + tonumber(string.match(last[1], "^%d+"))
     size = tonumber(last[2][2]) + #last[2][4]
   end
-  for i = 2, #ARGV do
+  for i = 3, #ARGV do
     number = number + 1
     redis.call("XADD", KEYS[1], string.format("%d-0", number), "offset", string.format("%d", size), "entry", ARGV[i])
     size = size + #ARGV[i]
@@ -54,7 +54,7 @@ const append = script(`
     if not first or size - tonumber(first[2][2]) <= ${MOST_BYTES} then break end
     redis.call("XDEL", KEYS[1], first[1])
   end
-  redis.call("EXPIRE", KEYS[1], ${LIFE_SECONDS})
+  redis.call("PEXPIRE", KEYS[1], ARGV[2])
 `);
 
 /** `omitted` is the number of events that were left out just before these. */
@@ -63,9 +63,10 @@ export async function appendEntries(
   dispatchId: string,
   omitted: number,
   entries: StoredEntry[],
+  keptMs = TWO_WEEKS_MS,
 ): Promise<void> {
   const texts = entries.map((entry) => JSON.stringify(entry));
-  await append(redis, [keys.transcript(dispatchId)], [omitted, ...texts]);
+  await append(redis, [keys.transcript(dispatchId)], [omitted, keptMs, ...texts]);
 }
 
 /** Oldest first. With `waitMs`, it blocks its connection for that long if there is nothing new. */

@@ -15,14 +15,16 @@ const CLOSE_WITHIN_MS = 2000;
 
 export interface Transcript {
   /** Never throws or waits. */
-  record(event: AgentEvent): void;
+  record(this: void, event: AgentEvent): void;
   /** `ending` says how the run ended. It waits for Redis only briefly, and never throws. */
-  close(ending: string): Promise<void>;
+  close(this: void, ending: string): Promise<void>;
 }
 
 interface Deps {
   redact: (text: string) => string;
   log: Logger;
+  /** How long the transcript outlives its last entry. */
+  keptMs?: number;
 }
 
 /** One run's part of a dispatch's transcript. Only events that will be stored are redacted, so a flood is cheap. */
@@ -55,13 +57,14 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     // Batches sent to a Redis that has stopped answering would pile up in the client.
     await redis.ping();
     // A flood must not push out the start, which shows where one run ends and the next begins.
-    if (!started) await appendEntries(redis, dispatchId, 0, [entryOf(openedAt, { type: "start" })]);
+    if (!started)
+      await appendEntries(redis, dispatchId, 0, [entryOf(openedAt, { type: "start" })], deps.keptMs);
     started = true;
     if (backlog.isEmpty) return;
     const { omitted, kept } = backlog.take();
     try {
       const entries = kept.map(({ at, happening }) => entryOf(at, happening));
-      await appendEntries(redis, dispatchId, omitted, entries);
+      await appendEntries(redis, dispatchId, omitted, entries, deps.keptMs);
     } catch (error) {
       backlog.countAsOmitted(omitted + kept.length);
       throw error;

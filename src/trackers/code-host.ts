@@ -11,6 +11,14 @@ export interface PullRequestDraft {
   body: string;
 }
 
+export interface PullRequestFacts {
+  state: "open" | "merged" | "closed";
+  /** The commit at the tip of its branch. */
+  head: string;
+  /** False too while the host has not worked it out. */
+  conflicted: boolean;
+}
+
 /** Where pull requests go. It fails as a `Tracker` does, and every write is safe to repeat. */
 export interface CodeHost {
   locate(repo: string, signal: AbortSignal): Promise<HostedRepo>;
@@ -18,6 +26,7 @@ export interface CodeHost {
   gitAuthorization(repo: string, signal: AbortSignal): Promise<string>;
   /** Opens the branch's pull request, or updates the body of the open one. Returns its URL. */
   ensurePullRequest(repo: string, draft: PullRequestDraft, signal: AbortSignal): Promise<string>;
+  readPullRequest(repo: string, number: number, signal: AbortSignal): Promise<PullRequestFacts>;
   /** Sets the `countersign/audit` status of a commit to success. */
   markAudited(
     repo: string,

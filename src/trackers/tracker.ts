@@ -41,6 +41,16 @@ export type Gesture = Occurrence &
     | { kind: "withdrawal"; cause: Withdrawal }
   );
 
+/** Something happened to a pull request. It says only where to look, so it needs nobody's authority. */
+export interface PullNews {
+  kind: "pull";
+  /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch. */
+  names: string[];
+}
+
+/** Stores a notice as if its webhook had come. */
+export type Collect = (key: string, notice: unknown) => Promise<void>;
+
 export interface Ignored {
   kind: "ignored";
   /** The issue's identifier, where the event named one. */
@@ -93,11 +103,18 @@ export interface Tracker {
   receive(delivery: Delivery): Promise<Receipt>;
   /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
   acknowledge?(notice: unknown, signal: AbortSignal): Promise<void>;
-  interpret(notice: unknown, signal: AbortSignal): Promise<Gesture | Ignored>;
+  interpret(notice: unknown, signal: AbortSignal): Promise<Gesture | PullNews | Ignored>;
+  /**
+   * Collects what has happened since the last sweep on any node, oldest first, whether or not its webhook came.
+   * The first sweep only marks the time, so that old issues start nothing.
+   */
+  sweep(collect: Collect, signal: AbortSignal): Promise<void>;
   /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
   isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
   /** `trusted` is the text as an authorised person last saw it; it stands if an outsider may have changed it since. */
   read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
   /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
   write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
+  /** For a tracker that cannot refuse a repeat: keeps the first of the comments that two nodes made for one write. */
+  dropCopies?(issue: Issue, id: string, signal: AbortSignal): Promise<void>;
 }

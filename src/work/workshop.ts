@@ -8,6 +8,7 @@ import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
 import { isSameOrigin, tokensFor } from "../workspace/remotes.js";
 import { scratchIn, type WithScratch } from "../workspace/scratch.js";
+import { clearDisk } from "./clear-disk.js";
 
 export interface OpenRepo {
   settings: RepoConfig;
@@ -21,6 +22,8 @@ export interface Workshop extends Bench {
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
   withScratch: WithScratch;
+  /** Applies retention to this node's disk, sparing what its runs are using. */
+  clearDisk(signal: AbortSignal): Promise<void>;
 }
 
 export function createWorkshop(
@@ -30,6 +33,8 @@ export function createWorkshop(
 ): Workshop {
   const { config } = bench;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
+  const scratch = scratchIn(join(config.dataDir, "runs"));
+  const inUse = new Set<string>();
 
   async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
     const settings = config.repos[name];
@@ -52,6 +57,11 @@ export function createWorkshop(
     agentNamed,
     trackers,
     openRepo,
-    withScratch: scratchIn(join(config.dataDir, "runs")),
+    withScratch: (name, use) =>
+      scratch(name, (directory) => {
+        inUse.add(name);
+        return use(directory).finally(() => inUse.delete(name));
+      }),
+    clearDisk: (signal) => clearDisk(config, inUse, signal),
   };
 }

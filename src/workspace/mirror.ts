@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PermanentError } from "../common/errors.js";
@@ -17,6 +17,7 @@ export interface Heads {
 }
 
 const CHECKPOINT_RETRY_MS = [1000, 5000];
+const OLD_REF_MS = 7 * 24 * 60 * 60 * 1000;
 
 /** This node's copy of one remote. It is a cache: whatever matters is pushed. */
 export class Mirror extends Repository {
@@ -66,6 +67,18 @@ export class Mirror extends Repository {
     return { ref, commit };
   }
 
+  /** One at a time, since a repository's rules may refuse a push that changes many refs. */
+  async deleteCheckpoints(dispatchId: string, upToRun: number): Promise<void> {
+    const prefix = checkpointRef(dispatchId, "");
+    const listing = await this.line(["ls-remote", "--", this.remote.url, `${prefix}*`], {
+      remote: this.remote,
+    });
+    for (const [, ref = ""] of listing.split("\n").map((line) => line.split("\t"))) {
+      if (ref.startsWith(prefix) && Number.parseInt(ref.slice(prefix.length), 10) <= upToRun)
+        await this.push("", ref);
+    }
+  }
+
   /** For saving work. Giving up would throw away an agent's whole run, so a brief outage is waited out. */
   async persistently<T>(action: () => Promise<T>): Promise<T> {
     for (let tries = 0; ; tries += 1) {
@@ -106,8 +119,38 @@ export function mirrorsIn(directory: string): OpenMirror {
   return async (repo, remote, signal) => {
     const path = join(directory, `${encodeURIComponent(repo)}.git`);
     if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
+    // Retention goes by this time.
+    await utimes(path, new Date(), new Date());
     return new Mirror(path, signal, remote, oneAtATime);
   };
+}
+
+/**
+ * Drops old copies of our own refs, which a run fetches when it needs them, and lets git pack. Git prunes
+ * nothing younger than two weeks, so no checkout loses an object that it borrows.
+ */
+export async function compactMirrors(directory: string, signal: AbortSignal): Promise<void> {
+  const names = existsSync(directory) ? await readdir(directory) : [];
+  for (const path of names.filter((name) => name.endsWith(".git")).map((name) => join(directory, name))) {
+    const { atime, mtime } = await stat(path);
+    const mirror = new Repository(path, signal);
+    const refs = await mirror.line([
+      "for-each-ref",
+      "--format=%(committerdate:unix) %(refname)",
+      "refs/countersign",
+      "refs/heads/countersign",
+    ]);
+    const old = refs
+      .split("\n")
+      .map((line) => line.split(" "))
+      .filter(([at, ref]) => ref && Date.now() - Number(at) * 1000 > OLD_REF_MS);
+    if (old.length > 0)
+      await mirror.git(["update-ref", "--stdin"], {
+        input: old.map(([, ref]) => `delete ${ref}\n`).join(""),
+      });
+    await mirror.git(["-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]);
+    await utimes(path, atime, mtime);
+  }
 }
 
 /** Made under another name, so that a crash never leaves half a repository in its place. */

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { keyedLimit } from "../common/keyed-limit.js";
@@ -21,6 +22,14 @@ export function scratchIn(root: string): WithScratch {
         await removeTree(directory);
       }
     });
+}
+
+/** The entries of `root` that have not changed for this long. */
+export async function idleIn(root: string, idleMs: number): Promise<string[]> {
+  const names = existsSync(root) ? await readdir(root) : [];
+  const changedAt = (name: string): number =>
+    statSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  return names.filter((name) => Date.now() - changedAt(name) > idleMs);
 }
 
 export async function removeTree(directory: string): Promise<void> {

@@ -24,7 +24,17 @@ test("one agent is a whole config", async () => {
     tier: "medium",
     tierUp: false,
     budgets: { dispatch: {}, day: {} },
+    retention: {
+      dispatches: 7_776_000_000,
+      transcripts: 1_209_600_000,
+      checkouts: 604_800_000,
+      mirrors: 2_592_000_000,
+    },
     limits: {
+      debounce: 30_000,
+      runsPerHour: 30,
+      commentsPerHour: 40,
+      freeDiskMb: 200,
       reworks: 2,
       concurrency: 2,
       checks: 1,
@@ -281,7 +291,7 @@ describe("refuses", () => {
     ["limits: { run: 60 }", "2: limits.run: Write a duration as a number and one unit"],
     ["limits: { lease: 0s }", "2: limits.lease: Write a duration above zero."],
     ["limits: { run: 9999h }", "2: limits.run: Write a duration of at most 576h."],
-    ["github: { token: t }", "2: github.webhookSecret: This is required."],
+    ["github: { app: { id: 1 } }", "2: github.app.privateKey: This is required."],
     ["repos: { a/b: }\ngithub: { webhookSecret: s }", "3: github: There are no credentials."],
     [
       "repos: { a/b: }\ngithub:\n  webhookSecret: s\n  token: t\n  app: { id: 1, privateKey: k }",

@@ -8,7 +8,13 @@ import { UNTRIAGED } from "../../src/dispatch/triage.js";
 
 export const START = Date.UTC(2026, 0, 1);
 export const LATER = START + 60_000;
-export const WORLD = { now: START + 30_000, maxAttempts: 3, retryDelayMs: 1000, sweepMs: 300_000 };
+export const WORLD = {
+  now: START + 30_000,
+  maxAttempts: 3,
+  retryDelayMs: 1000,
+  sweepMs: 300_000,
+  runsPerHour: 1000,
+};
 
 export const ISSUE: Issue = {
   tracker: "github",
@@ -128,6 +134,12 @@ export function baseWatched(moved: boolean): Move {
   return { type: "base-watched", moved };
 }
 
+export function inspected(changes: Partial<events.PullInspected> = {}): Move {
+  return { type: "pull-inspected", url: "https://github.com/acme/api/pull/13", state: "open", ...changes };
+}
+
+export const expired: Move = { type: "expired", endedBefore: LATER };
+
 export function remarked(id = "aside"): Move {
   return { type: "remarked", remark: { id, author: "maintainer", body: "Finance wants this soon." } };
 }
@@ -158,6 +170,10 @@ export const cutShort = {
 
 export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
   switch (move.type) {
+    case "pull-inspected":
+    case "alerted":
+    case "status-doubted":
+    case "expired":
     case "requested":
     case "commanded":
     case "withdrawn":

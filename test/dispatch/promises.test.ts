@@ -225,7 +225,9 @@ describe("whatever the order, repetition or loss of events", () => {
       const { before, event, decision } = turn;
       const run = decision.dispatch?.run;
       if (!run || !before?.run || decision.ignored) return;
-      assert(run.failures.length < { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 }[run.stage]);
+      const lost = run.failures.filter((failure) => failure.lost).length;
+      assert(lost < 10);
+      assert(run.failures.length - lost < { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 }[run.stage]);
       const lostNode = event.type === "run-started" && before.run.started;
       const earlier = before.run.failures.length;
       const leavesWatch = before.run.stage === "watch" && run.stage !== "watch";

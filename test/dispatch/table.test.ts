@@ -17,6 +17,7 @@ const EVENTS: Record<string, make.Move> = {
   reply: make.commanded("reply"),
   stop: make.commanded("stop"),
   approve: make.commanded("approve"),
+  resend: make.commanded("resend"),
   "unknown command": make.commanded("unknown"),
   "run started": make.started,
   "run held": make.held(),
@@ -37,6 +38,8 @@ const EVENTS: Record<string, make.Move> = {
   delivered: make.delivered,
   "base moved": make.baseWatched(true),
   "base unmoved": make.baseWatched(false),
+  "pull request merged": make.inspected({ state: "merged" }),
+  expired: make.expired,
 };
 
 function tableUnder(heading: string) {

@@ -59,7 +59,7 @@ function plantsInGit(marker: string) {
     done`;
 }
 
-async function hostileStory(sandbox: "bubblewrap" | "user", checks: object) {
+async function expectNothingReached(sandbox: "bubblewrap" | "user", checks: object) {
   const home = scratch();
   chmodSync(home, 0o700);
   const operatorKey = put(join(home, ".ssh/id_ed25519"), "the operator's key");
@@ -111,7 +111,7 @@ async function hostileStory(sandbox: "bubblewrap" | "user", checks: object) {
 test("under bubblewrap, a hostile agent reaches nothing, and a check can be offline", async () => {
   const { port } = (await listen({ host: "127.0.0.1", port: 0 })).address() as AddressInfo;
   const reach = connects({ host: "127.0.0.1", port });
-  await hostileStory("bubblewrap", { online: reach, offline: { run: `! ${reach}`, network: false } });
+  await expectNothingReached("bubblewrap", { online: reach, offline: { run: `! ${reach}`, network: false } });
 }, 180_000);
 
 test.runIf(process.getuid?.() === 0)(
@@ -120,7 +120,7 @@ test.runIf(process.getuid?.() === 0)(
     const bin = scratch();
     put(join(bin, "bwrap"), "#!/bin/sh\nexit 1", 0o755);
     vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
-    await hostileStory("user", {});
+    await expectNothingReached("user", {});
   },
   180_000,
 );

@@ -60,3 +60,25 @@ test("a job that was committed but never queued, and a job that has gone, are bo
   (await world.worker()).does(GOOD_WORK);
   await passesAudit(world, issue);
 });
+
+test("a node that was frozen wakes up, kills its agent and changes nothing", async () => {
+  const world = await startWorld({ idle: true, limits: { lease: "3s" } });
+  await world.start("web");
+  const frozen = await serve(world, "--role", "worker");
+  const issue = await world.open();
+  await issue.assign();
+  const zombie = await world.worker();
+  await issue.reaches("working");
+  await world.quiet();
+  frozen.signal("SIGSTOP");
+
+  await world.configure({ dataDir: "another-disk" });
+  await world.start("worker");
+  (await world.worker()).does(GOOD_WORK);
+  const { status: _, ...done } = await passesAudit(world, issue);
+  frozen.signal("SIGCONT");
+  await zombie.isKilled();
+  expect(await frozen.end("SIGTERM")).toBe(0);
+  expect(await issue.is("done")).toEqual(done);
+  expect(await world.remote.git("rev-parse", done.branch!)).toBe(done.commit);
+});

@@ -20,7 +20,7 @@ function setUp(redis = server.client(), id: string = randomUUID()) {
   const seen = { redactions: 0, warnings: 0 };
   const transcript = openTranscript(redis, id, heading, {
     redact: (text) => (seen.redactions++, redact(text)),
-    log: pino({}, { write: () => void seen.warnings++ }),
+    log: pino({}, { write: () => seen.warnings++ }),
   });
   return {
     ...transcript,

@@ -37,7 +37,7 @@ export function runnerContract(make: MakeSandbox) {
     const stdin = new PassThrough();
     const result = await sh('echo who; read name; echo "hello $name"; cat; echo bye', {
       stdin,
-      onLine: (line) => void (line === "who" ? stdin.write("you\n") : stdin.destroy()),
+      onLine: (line) => (line === "who" ? stdin.write("you\n") : stdin.destroy()),
     });
     expect(result).toMatchObject({ ending: { kind: "exit", code: 0 }, stdout: "who\nhello you\nbye\n" });
   });

@@ -28,6 +28,7 @@ export async function serve(world: World, ...args: string[]) {
   const [, url = ""] = await until("the node to listen", () => /"url":"([^"]+)".*"listening"/.exec(output));
   return {
     url,
+    signal: (name: NodeJS.Signals) => child.kill(name),
     /** Resolves with the exit code. */
     async end(signal: NodeJS.Signals) {
       child.kill(signal);

@@ -71,7 +71,7 @@ export async function startWorld(options: WorldOptions = {}) {
       },
     },
     agents: { puppet: { kind: "command", command: puppets.command } },
-    limits: { retryDelay: "20ms", ...options.limits },
+    limits: { retryDelay: "20ms", debounce: "0ms", ...options.limits },
     sandbox: "off",
     notify: [{ kind: "slack", url: slack.url }],
     ...options.config,
@@ -126,7 +126,7 @@ export async function startWorld(options: WorldOptions = {}) {
   async function quiet() {
     const busy = `
       local count = redis.call("XLEN", "cs:inbox") + redis.call("ZCARD", "cs:outbox") + #redis.call("KEYS", "cs:writes:*")
-      for _, name in ipairs({ "events", "writes", "pings" }) do
+      for _, name in ipairs({ "events", "writes", "pings", "upkeep" }) do
         local queue = "cs:queue:" .. name
         count = count + redis.call("LLEN", queue .. ":wait") + redis.call("LLEN", queue .. ":active")
         count = count + redis.call("ZCARD", queue .. ":delayed")

@@ -1,0 +1,34 @@
+import type { Redis } from "ioredis";
+import { messageOf } from "../common/errors.js";
+import { keys } from "./keys.js";
+
+/** Says what to do if Redis refused a write for lack of room, and is null for any other error. */
+export function describeFullRedis(error: unknown): string | null {
+  const message = messageOf(error);
+  if (/\bOOM command not allowed/.test(message))
+    return "Redis is full. Raise its maxmemory, or shorten `retention` in the config.";
+  return /\bMISCONF\b/.test(message) ? "Redis cannot write to its disk. Free some space there." : null;
+}
+
+/** Why Redis cannot store anything now, or null if it can. */
+export async function troubleWith(redis: Redis): Promise<string | null> {
+  try {
+    await redis.set(keys.probe, "", "EX", 60);
+    return null;
+  } catch (error) {
+    return describeFullRedis(error) ?? "Redis is out of reach.";
+  }
+}
+
+/** The settings under which Redis could lose what was acknowledged. Hosted servers often refuse CONFIG, but not INFO. */
+export async function riskySettings(redis: Redis): Promise<string[]> {
+  const info = await redis.info();
+  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1];
+  const policy = field("maxmemory_policy") ?? "noeviction";
+  return [
+    policy !== "noeviction" &&
+      `Redis may evict dispatches, as its maxmemory-policy is ${policy}. Set it to noeviction.`,
+    field("aof_enabled") === "0" &&
+      "Redis would lose recent events in a crash. Set `appendonly yes` and `appendfsync always`.",
+  ].filter((warning) => warning !== false);
+}
