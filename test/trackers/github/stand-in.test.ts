@@ -152,6 +152,50 @@ test("it pages comments, and tells listeners of each", async () => {
   expect(await octokit.paginate(octokit.issues.listComments, { ...api, issue_number: 1 })).toHaveLength(41);
 });
 
+test("a caller routes its webhooks, fails its requests and reads its log", async () => {
+  const { github, octokit } = await start();
+  const statuses: number[] = [];
+  // The stand-in itself has no webhook route.
+  github.routeWebhooks(async (send) => void statuses.push(await send(github.url), await send(github.url)));
+  const issue = await github.openIssue({ title: "Add tax" });
+  expect(statuses).toEqual([404, 404]);
+  github.routeWebhooks(async () => {});
+
+  for (const [fault, failure] of [
+    ["rate-limit", { status: 403, response: { headers: { "retry-after": "1" } } }],
+    ["error", { status: 502 }],
+    ["lost-reply", { response: undefined }],
+  ] as const) {
+    github.injectFaults(() => fault);
+    const posted = octokit.issues.createComment({ ...api, issue_number: 1, body: fault });
+    await expect(posted).rejects.toMatchObject(failure);
+  }
+  expect(issue.comments()).toMatchObject([{ body: "lost-reply" }]);
+  expect(github.requestLog().slice(2)).toEqual(
+    [false, false, true].map((created) => ({ method: "POST", name: "create-comment", created })),
+  );
+});
+
+test("a merge closes the issue that the pull request names", async () => {
+  const { github, octokit } = await start();
+  await github.openIssue({ title: "Add tax" });
+  const main = await git(bare.path, "rev-parse", "main");
+  onTestFinished(async () => void (await git(bare.path, "update-ref", "refs/heads/main", main)));
+  await octokit.pulls.create({
+    ...api,
+    title: "Fix",
+    head: "countersign/fix",
+    base: "main",
+    body: "Closes #1",
+  });
+  await github.mergePullRequest(2);
+
+  const [, , merged, closed] = github.webhooks();
+  expect(violations("webhook-pull-request-closed", merged!.payload)).toEqual([]);
+  expect(merged!.payload).toMatchObject({ pull_request: { merged: true } });
+  expect(closed).toMatchObject({ event: "issues", payload: { action: "closed" } });
+});
+
 test("git needs a live token", async () => {
   const { github } = await start();
   const header = `http.extraHeader=Authorization: Basic ${btoa(`x-access-token:${github.config.token}`)}`;
