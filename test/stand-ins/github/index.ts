@@ -93,7 +93,10 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     url,
     botName: BOT,
     config: { webhookSecret: webhooks.secret, apiUrl: url, ...access },
-    deliverTo: (serviceUrl) => webhooks.route(async (send) => void (await send(serviceUrl))),
+    deliverTo: (serviceUrl) =>
+      webhooks.route(async (send) => {
+        await send(serviceUrl);
+      }),
     routeWebhooks: (router) => webhooks.route(router),
     injectFaults(choose) {
       front.faults.choose = choose;

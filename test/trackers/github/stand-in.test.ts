@@ -180,7 +180,9 @@ test("a merge closes the issue that the pull request names", async () => {
   const { github, octokit } = await start();
   await github.openIssue({ title: "Add tax" });
   const main = await git(bare.path, "rev-parse", "main");
-  onTestFinished(async () => void (await git(bare.path, "update-ref", "refs/heads/main", main)));
+  onTestFinished(async () => {
+    await git(bare.path, "update-ref", "refs/heads/main", main);
+  });
   await octokit.pulls.create({
     ...api,
     title: "Fix",

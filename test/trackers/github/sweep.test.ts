@@ -211,7 +211,9 @@ describe("the cursor", () => {
     await open({ assignees: ["acme-bot"] });
     await open({ assignees: ["acme-bot"], repo: "acme/web" });
 
-    const collect = vi.fn(async () => {}).mockRejectedValueOnce(new Error("Redis is full"));
+    const collect = vi
+      .fn<() => Promise<void>>(async () => {})
+      .mockRejectedValueOnce(new Error("Redis is full"));
     await expect(tracker.sweep(collect, signal)).rejects.toThrow("Redis is full");
     expect(collect).toHaveBeenCalledTimes(2);
     expect(await gestures(tracker)).toMatchObject([{ issue: { identifier: "acme/api#1" } }]);
