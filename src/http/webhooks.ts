@@ -2,7 +2,7 @@ import type { FastifyInstance } from "fastify";
 import type { Node } from "../engine/node.js";
 import { issueSchema } from "../dispatch/issue.js";
 import { describeFullRedis } from "../store/health.js";
-import { storeLetter } from "../store/inbox.js";
+import { groupingLetters } from "../store/inbox.js";
 
 /** GitHub sends nothing larger. */
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
@@ -12,6 +12,7 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: No
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  const storeLetter = groupingLetters(redis);
 
   for (const name of issueSchema.shape.tracker.options) {
     const tracker = trackers.configured[name];
@@ -32,15 +33,13 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: No
         case "notice":
           try {
             return {
-              status: await storeLetter(redis, { tracker: name, key: receipt.key, notice: receipt.notice }),
+              status: await storeLetter({ tracker: name, key: receipt.key, notice: receipt.notice }),
             };
           } catch (error) {
             log.error({ err: error, tracker: name, delivery: receipt.key }, "could not store a webhook");
-            return reply
-              .code(503)
-              .send({
-                error: describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",
-              });
+            return reply.code(503).send({
+              error: describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",
+            });
           }
       }
     });

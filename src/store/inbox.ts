@@ -14,20 +14,65 @@ export const letterSchema = z.object({
 /** An acknowledged webhook. */
 export type Letter = z.infer<typeof letterSchema>;
 
+type Stored = "stored" | "duplicate";
+
 const BATCH = 100;
+/** Few enough that Redis syncs one group while the node reads the next. */
+const LARGEST_GROUP = 16;
 
 // The append comes first: a Redis that is out of memory refuses only a script's first write.
 const append = script(`
-  if redis.call("EXISTS", KEYS[1]) == 1 then return 0 end
-  redis.call("XADD", KEYS[2], "*", "letter", ARGV[1])
-  redis.call("SET", KEYS[1], "", "EX", ARGV[2])
-  return 1
+  local added = {}
+  for index, letter in ipairs(ARGV) do
+    local received = KEYS[index + 1]
+    added[index] = 1 - redis.call("EXISTS", received)
+    if added[index] == 1 then
+      redis.call("XADD", KEYS[1], "*", "letter", letter)
+      redis.call("SET", received, "", "EX", "${DEDUPE_SECONDS}")
+    end
+  end
+  return table.concat(added)
 `);
 
-export async function storeLetter(redis: Redis, letter: Letter): Promise<"stored" | "duplicate"> {
-  const received = keys.received(`${letter.tracker}:${letter.key}`);
-  const added = await append(redis, [received, keys.inbox], [JSON.stringify(letter), DEDUPE_SECONDS]);
-  return added === 1 ? "stored" : "duplicate";
+export async function storeLetter(redis: Redis, letter: Letter): Promise<Stored> {
+  return outcomeIn(await storeAll(redis, [letter]), 0);
+}
+
+/** Like `storeLetter`, but letters that come in the same turn of the event loop share one call and one fsync. */
+export function groupingLetters(redis: Redis): (letter: Letter) => Promise<Stored> {
+  let open: { letters: Letter[]; added: Promise<string>; close: () => void } | undefined;
+
+  function openGroup(): NonNullable<typeof open> {
+    const letters: Letter[] = [];
+    let close = (): void => undefined;
+    const added = new Promise<string>((resolve) => {
+      const turn = setImmediate(() => close());
+      close = () => {
+        clearImmediate(turn);
+        open = undefined;
+        resolve(storeAll(redis, letters));
+      };
+    });
+    return { letters, added, close };
+  }
+
+  return async (letter) => {
+    const group = (open ??= openGroup());
+    const size = group.letters.push(letter);
+    if (size === LARGEST_GROUP) group.close();
+    return outcomeIn(await group.added, size - 1);
+  };
+}
+
+/** Gives a digit for each letter, which is 1 if it was new. */
+async function storeAll(redis: Redis, letters: Letter[]): Promise<string> {
+  const received = letters.map(({ tracker, key }) => keys.received(`${tracker}:${key}`));
+  const texts = letters.map((letter) => JSON.stringify(letter));
+  return String(await append(redis, [keys.inbox, ...received], texts));
+}
+
+function outcomeIn(added: string, index: number): Stored {
+  return added[index] === "1" ? "stored" : "duplicate";
 }
 
 /** Blocks its connection until there are letters. They stay in the inbox until they are removed. */

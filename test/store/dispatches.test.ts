@@ -6,7 +6,7 @@ import { type Commit, commit } from "../../src/store/commit.js";
 import * as stored from "../../src/store/dispatches.js";
 import { checkFormat } from "../../src/store/format.js";
 import { listIgnored, recordIgnored } from "../../src/store/ignored.js";
-import { awaitLetters, removeLetters, storeLetter } from "../../src/store/inbox.js";
+import { awaitLetters, groupingLetters, removeLetters, storeLetter } from "../../src/store/inbox.js";
 import { keys } from "../../src/store/keys.js";
 import { entriesBefore } from "../../src/store/outbox.js";
 import { failedWrites, nextWrite } from "../../src/store/pending-writes.js";
@@ -155,6 +155,14 @@ it("keeps a letter until it is removed, and knows its redelivery even then", asy
   expect(await storeLetter(redis, letter)).toBe("duplicate");
   await storeLetter(redis, { ...letter, tracker: "linear" });
   expect(await awaitLetters(redis)).toMatchObject([{ letter: { tracker: "linear" } }]);
+});
+
+it("stores letters that come together in their order, and answers each for itself", async () => {
+  const store = groupingLetters(redis);
+  const sent = ["a", "b", "a", ...Array.from({ length: 40 }, (_, index) => `${index}`), "b"];
+  const answers = await Promise.all(sent.map((key) => store({ tracker: "github", key, notice: null })));
+  expect(answers).toEqual(sent.map((key, index) => (sent.indexOf(key) < index ? "duplicate" : "stored")));
+  expect((await awaitLetters(redis)).map(({ letter }) => letter.key)).toEqual([...new Set(sent)]);
 });
 
 it("lists ignored events newest first, and filters before it limits", async () => {
