@@ -36,7 +36,7 @@ const DURATION_ADVICE = "Write a duration as a number and one unit: 500ms, 90s, 
 
 /** A length of time that no timer has to count. */
 export const period = z.string(DURATION_ADVICE).transform((written, context) => {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(written.trim()) ?? [];
+  const [, amount, unit = ""] = /^(\d{1,15}(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(written.trim()) ?? [];
   const unitMs = UNIT_MS[unit];
   if (unitMs) return Math.round(Number(amount) * unitMs);
   context.addIssue(DURATION_ADVICE);
@@ -112,5 +112,5 @@ export const someTexts = listOf(text).refine(
 export const flag = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." });
 
 export const amount = text
-  .regex(/^\d+(?:\.\d+)?$/, "Write a plain number such as 2.5, with no sign, currency or separators.")
+  .regex(/^\d{1,15}(?:\.\d+)?$/, "Write a plain number such as 2.5, with no sign, currency or separators.")
   .transform(Number);

@@ -13,7 +13,7 @@ import { Wire } from "./wire.js";
 
 const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
 
-const count = z.number().nonnegative();
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER);
 const turnSchema = z.object({
   stopReason: z.string(),
   // Not yet a stable part of the protocol, so a shape that we do not know is only unknown usage.

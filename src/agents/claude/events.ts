@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const count = z.number().nonnegative().catch(0);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).catch(0);
 const tokensSchema = z
   .object({
     input_tokens: count,

@@ -9,7 +9,7 @@ import type { Conclusion } from "../run-record.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
 
-const count = z.number().nonnegative().default(0);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
 const errorSchema = z.object({ message: z.string() });
 
 const itemSchema = z.discriminatedUnion("type", [

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Usage } from "../../dispatch/usage.js";
 import { parseJsonLine } from "../json-line.js";
 
-const count = z.number().nonnegative().default(0);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
 const tokensSchema = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });
 const fileSchema = z.object({ modelMetrics: z.record(z.string(), z.object({ usage: tokensSchema })) });
 

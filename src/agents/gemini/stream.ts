@@ -14,7 +14,7 @@ const ADVICE = /\n(?:Please wait and try again later|Possible quota limitations)
 /** The result calls every error `Error`. Only stderr has its class. */
 const THROWN = /^Error when talking to Gemini API .*?\.json (\w+):/gm;
 
-const count = z.number().nonnegative().default(0);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
 const statsSchema = z.object({
   total_tokens: count,
   input_tokens: count,

@@ -7,7 +7,7 @@ import type { Conclusion } from "../run-record.js";
 
 const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
 
-const count = z.number().nonnegative().default(0);
+const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
 const reportSchema = z.object({
   ok: z.boolean(),
   status: z.string(),
