@@ -13,7 +13,10 @@ export function runs(count: number) {
 /** No test timeout can stop synchronous code, so `vm` ends a hang, and the error names its input. */
 export function fuzz<Input>(inputs: fc.Arbitrary<Input>, count: number, check: (input: Input) => void) {
   let latest: Input | undefined;
-  const property = fc.property(inputs, (input) => void check((latest = input)));
+  const property = fc.property(inputs, (input) => {
+    latest = input;
+    check(input);
+  });
   try {
     runInNewContext("work()", { work: () => fc.assert(property, runs(count)) }, { timeout: HANG_MS });
   } catch (error) {

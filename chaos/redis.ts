@@ -1,0 +1,37 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { pino } from "pino";
+import { ensureRedisBinary } from "../src/store/redis-binary.js";
+import { spawnRedis } from "../src/store/redis-process.js";
+import { redisPid } from "../test/support/redis.js";
+
+export interface Store {
+  socket: string;
+  /** SIGKILL, and after `downMs` a start from the append-only file. */
+  crash(downMs: number): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startStore(parent: string): Promise<Store> {
+  const dir = join(parent, "redis");
+  await mkdir(dir);
+  const socket = join(dir, "socket");
+  const binary = await ensureRedisBinary(pino({ level: "silent" }));
+  const inTurn = pLimit(1);
+  let server = spawnRedis(binary, socket, dir);
+  await server.ready();
+  return {
+    socket,
+    crash: (downMs) =>
+      inTurn(async () => {
+        process.kill(await redisPid(socket), "SIGKILL");
+        await server.ended;
+        await sleep(downMs);
+        server = spawnRedis(binary, socket, dir);
+        await server.ready();
+      }),
+    stop: () => inTurn(() => server.stop()),
+  };
+}
