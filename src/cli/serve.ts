@@ -14,7 +14,7 @@ const SHUTDOWN_MS = 20_000;
 
 export async function serve(terminal: Terminal, options: ServeOptions): Promise<void> {
   // V8 would let the heap grow to four times what is live before collecting, and an agent's output fills any room.
-  setFlagsFromString("--heap-growing-percent=20");
+  if (options.role !== "web") setFlagsFromString("--heap-growing-percent=20");
   const { environment, stdout } = terminal;
   const loaded = await configFor(terminal, options);
   const { host = loaded.server.host, port = loaded.server.port, role } = options;
