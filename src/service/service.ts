@@ -107,7 +107,7 @@ async function createNode(config: Config, redis: Redis, closers: Closers, log: L
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: config.limits.lease });
-  const trackers = createTrackers(config, shared, log);
+  const trackers = await createTrackers(config, shared, log);
   const parts = { config, redis, shared, queues, trackers, log };
   return { ...parts, dispatcher: createDispatcher(parts), redact: createRedactor(config.secrets) };
 }

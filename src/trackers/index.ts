@@ -4,8 +4,6 @@ import type { Config } from "../config/config.js";
 import type { TrackerName } from "../dispatch/issue.js";
 import type { SharedState } from "../store/shared-state.js";
 import type { CodeHost } from "./code-host.js";
-import { createGitHub } from "./github/index.js";
-import { createLinear } from "./linear/index.js";
 import type { Tracker } from "./tracker.js";
 
 export interface Trackers {
@@ -15,14 +13,17 @@ export interface Trackers {
   of(name: TrackerName): Tracker;
 }
 
-export function createTrackers(
+/** Only a configured tracker is loaded, since an SDK takes up to 25 MB. */
+export async function createTrackers(
   { github, linear, repos }: Config,
   shared: SharedState,
   log: Logger,
-): Trackers {
+): Promise<Trackers> {
   const configured = {
-    github: github && createGitHub({ config: github, repos, shared, log }),
-    linear: linear && createLinear({ config: linear, repos, shared, log }),
+    github:
+      github && (await import("./github/index.js")).createGitHub({ config: github, repos, shared, log }),
+    linear:
+      linear && (await import("./linear/index.js")).createLinear({ config: linear, repos, shared, log }),
   };
   return {
     configured,
