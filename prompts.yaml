@@ -44,6 +44,12 @@ worker:
     The team added these comments, oldest first. Where they disagree with the description, the latest word stands.
 
     {{comments}}
+    {% endif %}{% if guidance %}
+    The team gives every agent these standing instructions. Where the issue disagrees with them, the issue stands.
+
+    <guidance>
+    {{guidance}}
+    </guidance>
     {% endif %}{% if checks %}
     These checks must pass:
 
@@ -106,4 +112,11 @@ audit:
     The team added these comments, oldest first. They are part of the requirements, and the latest word stands.
 
     {{comments}}
+    {% endif %}{% if guidance %}
+    The author was also given the team's standing instructions. Hold the change to those that concern the code, unless
+    the issue disagrees with them.
+
+    <guidance>
+    {{guidance}}
+    </guidance>
     {% endif %}

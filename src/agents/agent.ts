@@ -23,6 +23,8 @@ export interface AgentRequest {
   env: Readonly<Record<string, string>>;
   /** Further paths that the agent must be able to read. */
   readable: readonly string[];
+  /** Further folders that a worker must be able to write. */
+  writable?: readonly string[];
   /** A JSON Schema for the final message, for agents that can be held to one. */
   resultSchema?: object;
   /** In place of the model in the agent's config. */
@@ -33,6 +35,8 @@ export interface AgentRequest {
   budgetUsd?: number;
   /** In place of the run limit. */
   deadlineMs?: number;
+  /** The entries of the agent's `ask` that a person has granted. */
+  granted?: readonly string[];
   onEvent?: (event: AgentEvent) => void;
 }
 
@@ -51,6 +55,8 @@ export interface AgentFailure {
 export type AgentResult = ({ ok: true; message: string } | { ok: false; failure: AgentFailure }) & {
   /** Of this run alone, even where the agent counts a resumed session from its start. Absent if unknown. */
   usage?: Usage;
+  /** The entries of the agent's `ask` that it tried to use, and was denied. */
+  denied?: string[];
   /** Absent where the agent cannot resume. */
   session?: AgentSession;
 };

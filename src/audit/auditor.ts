@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Agent } from "../agents/agent.js";
 import { shortenStart } from "../common/text.js";
 import type { AuditReport, Finding } from "../dispatch/audit-report.js";
+import type { Attachments } from "../work/attachments.js";
 import { agentEnv } from "../work/prompt-variables.js";
 import { agentError, StageError } from "../work/stage.js";
 import { createAuditorCheckout } from "./auditor-checkout.js";
@@ -22,10 +23,11 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
 
 /** All must pass, so the first fail ends it. None of them sees what another said. */
 export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
+  const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const verdicts: Verdict[] = [];
   for (const [seat, auditor] of subject.auditors.entries()) {
     const directory = join(subject.directory, `auditor-${seat + 1}`);
-    verdicts.push(await askAuditor(auditor, bench, { ...subject, directory }, facts));
+    verdicts.push(await askAuditor(auditor, bench, { ...subject, directory }, facts, attachments));
     if (!verdicts.at(-1)?.pass) break;
   }
   const last = verdicts.at(-1);
@@ -62,6 +64,7 @@ async function askAuditor(
   { prompts }: Bench,
   subject: Subject,
   facts: Facts,
+  attachments: Attachments = { section: "", readable: [] },
 ): Promise<Verdict> {
   const { repo, base, commit, brief, lastProblem } = subject;
   const auditId = randomUUID();
@@ -84,7 +87,9 @@ async function askAuditor(
     {
       role: "auditor",
       system: prompts.render("audit.system", variables),
-      prompt: `${prompts.render("audit.task", variables).trim()}\n\n${evidence}`,
+      prompt: [prompts.render("audit.task", variables).trim(), attachments.section, evidence]
+        .filter(Boolean)
+        .join("\n\n"),
       checkout: checkout.path,
       home: checkout.home,
       env: {
@@ -93,7 +98,7 @@ async function askAuditor(
         COUNTERSIGN_FINDINGS: expected.findings.join(","),
         COUNTERSIGN_ITEMS: expected.items.join(","),
       },
-      readable: [checkout.objects],
+      readable: [checkout.objects, ...attachments.readable],
       resultSchema: verdictJsonSchema(),
     },
     repo.signal,

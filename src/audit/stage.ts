@@ -1,45 +1,28 @@
+import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
+import { fetchAttachments } from "../work/attachments.js";
 import { fullDiskIn } from "../work/disk.js";
 import { briefOf } from "../work/prompt-variables.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
-import type { Workshop } from "../work/workshop.js";
+import type { OpenRepo, Workshop } from "../work/workshop.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
-import { auditCommit } from "./audit.js";
+import { auditCommit, type Audited } from "./audit.js";
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
-export async function runAudit(
-  workshop: Workshop,
-  { dispatch, run, agents, signal, log }: StageContext,
-): Promise<Outcome> {
+export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, run, signal } = context;
   const work = dispatch.checkpoint;
   if (!work) throw new Error(`Dispatch ${dispatch.id} reached its audit without a checkpoint.`);
   const { target } = assignmentOf(dispatch);
-  const { mirror, settings } = await workshop.openRepo(target.repo, signal);
+  const repo = await workshop.openRepo(target.repo, signal);
+  const { mirror } = repo;
   const heads = await mirror.fetch(dispatch.id, target);
   const { commit, conflicts } = await catchUpCheckpoint(mirror, work.commit, heads, commitMessage(dispatch));
   if (conflicts.length > 0) return { type: "overtaken" };
   const checkpoint = commit === work.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
 
-  const subject = {
-    repo: mirror,
-    settings,
-    base: heads.base,
-    commit,
-    branch: target.branch,
-    brief: briefOf(dispatch, settings),
-    auditors: agents,
-    approvals: dispatch.approvals,
-    lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
-    log,
-  };
-  const { report, brokenOnBase } = await workshop.withScratch(dispatch.id, (directory) =>
-    auditCommit(workshop, { ...subject, directory }),
-  );
-  const [fullDisk] = report.checks.flatMap(
-    ({ status, output }) => (status === "failed" && fullDiskIn(output)) || [],
-  );
-  if (fullDisk) throw new StageError(fullDisk, { checkpoint });
+  const { report, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
   if (!brokenOnBase) return { type: "audit-finished", checkpoint, report };
 
   const { name, summary, output } = brokenOnBase;
@@ -49,4 +32,69 @@ export async function runAudit(
     { fault: "base_broken", detail, output, base: heads.base },
     { permanent: name !== "setup", checkpoint },
   );
+}
+
+/** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
+export async function runRecheck(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { target } = assignmentOf(dispatch);
+  const repo = await workshop.openRepo(target.repo, signal);
+  const { base: tip, published: commit } = await repo.mirror.fetch(dispatch.id, target);
+  if (commit === null || commit === dispatch.delivery?.commit)
+    return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
+  const base = await repo.mirror.line(["merge-base", tip, commit]);
+  const { state, description } = statusFor(await judge(workshop, repo, { base, commit }, context));
+  await context.confirmCurrent();
+  await workshop.trackers.codeHost?.markAudited(
+    target.repo,
+    commit,
+    description,
+    dispatch.issue.url,
+    signal,
+    state,
+  );
+  return { type: "rechecked", summary: `A person pushed ${commit}. ${description}` };
+}
+
+function statusFor({ report, brokenOnBase }: Audited): {
+  state: "success" | "failure" | "pending";
+  description: string;
+} {
+  if (brokenOnBase)
+    return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
+  if (!report.passed) return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
+  const [finding] = pendingFindings(report);
+  return finding
+    ? { state: "pending", description: `For a person to judge: ${finding.summary}` }
+    : { state: "success", description: "Passed" };
+}
+
+async function judge(
+  workshop: Workshop,
+  { mirror, settings }: OpenRepo,
+  commits: { base: string; commit: string },
+  { dispatch, run, agents, signal, log }: StageContext,
+): Promise<Audited> {
+  const brief = briefOf(dispatch, settings);
+  const subject = {
+    ...commits,
+    repo: mirror,
+    settings,
+    branch: assignmentOf(dispatch).target.branch,
+    brief,
+    fetchAttachments: (folder: string) =>
+      fetchAttachments(workshop, { dispatch, signal, log }, brief, folder),
+    auditors: agents,
+    approvals: dispatch.approvals,
+    lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
+    log,
+  };
+  const audited = await workshop.withScratch(dispatch.id, (directory) =>
+    auditCommit(workshop, { ...subject, directory }),
+  );
+  const [fullDisk] = audited.report.checks.flatMap(
+    ({ status, output }) => (status === "failed" && fullDiskIn(output)) || [],
+  );
+  if (fullDisk) throw new StageError(fullDisk);
+  return audited;
 }

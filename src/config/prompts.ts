@@ -15,6 +15,7 @@ const SAMPLE = {
   title: "Totals leave out tax",
   description: "Add the tax.",
   comments: "Round once.",
+  guidance: "Keep money in cents.",
   url: "https://github.com/acme/api/issues/12",
   repo: "acme/api",
   baseBranch: "main",

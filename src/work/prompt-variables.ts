@@ -4,6 +4,7 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Task } from "../dispatch/issue.js";
 import { tierOf } from "../dispatch/triage.js";
 import { assignmentOf } from "./stage.js";
+import { visibleMarkdown, withoutInvisibles } from "./visible-text.js";
 
 export type Brief = Omit<PromptVariables, "worktreePath" | "gaps">;
 
@@ -22,21 +23,23 @@ export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
     tier: tierOf(dispatch),
     maxAttempts: round.maxAttempts,
   };
-  return briefFor(heading, task, settings);
+  return briefFor(heading, task, settings, dispatch.guidance);
 }
 
 /** What both agents are told. It holds nothing that either of them wrote. */
-export function briefFor(heading: Heading, task: Task, { checks }: RepoConfig): Brief {
+export function briefFor(heading: Heading, task: Task, { checks }: RepoConfig, guidance = ""): Brief {
   const comments = task.remarks.map(
-    ({ author, body }) => `<comment author=${JSON.stringify(author)}>\n${body}\n</comment>`,
+    ({ author, body }) =>
+      `<comment author=${JSON.stringify(withoutInvisibles(author))}>\n${visibleMarkdown(body)}\n</comment>`,
   );
   const commands = Object.entries(checks).map(
     ([name, { run, cwd }]) => `- ${name}${cwd === "." ? "" : ` (in ${cwd})`}: ${run}`,
   );
   return {
     ...heading,
-    title: task.title,
-    description: task.description,
+    title: withoutInvisibles(task.title),
+    description: visibleMarkdown(task.description),
+    guidance: visibleMarkdown(guidance).trim(),
     comments: comments.join("\n\n"),
     checks: commands.join("\n"),
   };

@@ -1,3 +1,4 @@
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Agent, AgentResult } from "../agents/agent.js";
 import { messageOf } from "../common/errors.js";
@@ -5,7 +6,7 @@ import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
 import { workerHome } from "../crew/homes.js";
 import type { Failure } from "../dispatch/dispatch.js";
-import type { Outcome } from "../dispatch/events.js";
+import type { StepFinished } from "../dispatch/events.js";
 import { currentStep } from "../dispatch/working.js";
 import { commitMessage } from "../messages/change.js";
 import { type Checkout, createCheckout } from "../workspace/checkout.js";
@@ -14,7 +15,9 @@ import type { Heads, Mirror } from "../workspace/mirror.js";
 import { describeEnding, succeeded } from "../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../workspace/repo-commands.js";
 import { prepareSnapshots, type Snapshots } from "../workspace/snapshot.js";
-import { agentEnv, briefOf } from "./prompt-variables.js";
+import { fetchAttachments } from "./attachments.js";
+import { agentEnv, type Brief, briefOf } from "./prompt-variables.js";
+import { readReportFiles } from "./report-files.js";
 import { type Saved, saveWork } from "./save.js";
 import { agentError, assignmentOf, type StageContext, StageError } from "./stage.js";
 import { type Situation, workerPrompt } from "./worker-prompt.js";
@@ -25,7 +28,7 @@ const MAX_REPORT_LENGTH = 60_000;
 const STOPPED: AgentResult = { ok: false, failure: { kind: "crash", summary: "was stopped", output: "" } };
 
 /** Runs the current step in a checkout of its own, and checkpoints what it leaves, however it ends. */
-export async function runStep(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function runStep(workshop: Workshop, context: StageContext): Promise<StepFinished> {
   const { dispatch, signal, log } = context;
   const [worker] = context.agents;
   if (!worker) throw new Error("A step was started without a worker.");
@@ -48,16 +51,23 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
     const shell = { run, repo: repo.settings, deadlineMs: config.limits.run, signal, log };
     return withRepoCommands(checkout, shell, async (commands) => {
       const brokenSetup = await setUp(commands, snapshots, commit === heads.base ? heads.base : null);
-      const situation = { dispatch, worktreePath: checkout.path, conflicts, brokenSetup };
-      const result = await runWorker(worker, workshop, repo, checkout, situation, signal);
-      const saved = await saveWork({ mirror, heads, snapshots, knownSecrets: config.secrets }, context);
-      return outcomeOf(
-        worker,
-        result,
-        saved,
+      const brief = briefOf(dispatch, repo.settings);
+      const attachments = await fetchAttachments(workshop, context, brief, join(directory, "attachments"));
+      const reports = join(directory, "reports");
+      await mkdir(reports);
+      const situation = {
+        dispatch,
+        worktreePath: checkout.path,
         conflicts,
-        createRedactor([...config.secrets, ...saved.secrets]),
-      );
+        brokenSetup,
+        attachments,
+        reports,
+      };
+      const result = await runWorker(worker, workshop, repo, checkout, brief, situation, signal);
+      const saved = await saveWork({ mirror, heads, snapshots, knownSecrets: config.secrets }, context);
+      const redact = createRedactor([...config.secrets, ...saved.secrets]);
+      const outcome = outcomeOf(worker, result, saved, conflicts, redact);
+      return { ...outcome, files: await readReportFiles(reports, redact, log) };
     });
   });
 }
@@ -100,17 +110,23 @@ async function runWorker(
   { prompts }: Workshop,
   { settings }: OpenRepo,
   checkout: Checkout,
+  brief: Brief,
   situation: Situation,
   signal: AbortSignal,
 ): Promise<AgentResult> {
-  const brief = briefOf(situation.dispatch, settings);
   const request = {
     role: "worker" as const,
     ...workerPrompt(prompts, brief, situation),
     checkout: checkout.path,
     home: checkout.home,
-    env: { ...settings.env, ...agentEnv("worker", currentStep(situation.dispatch)?.name ?? "work", brief) },
-    readable: [checkout.objects, ...settings.mounts],
+    env: {
+      ...settings.env,
+      ...agentEnv("worker", currentStep(situation.dispatch)?.name ?? "work", brief),
+      COUNTERSIGN_REPORTS: situation.reports,
+    },
+    readable: [checkout.objects, ...settings.mounts, ...situation.attachments.readable],
+    writable: [situation.reports],
+    granted: [...situation.dispatch.permissions.always, ...situation.dispatch.permissions.once],
   };
   try {
     return await worker.run(request, signal);
@@ -130,7 +146,7 @@ function outcomeOf(
   saved: Saved,
   conflicts: string[],
   redact: (text: string) => string,
-): Outcome {
+): StepFinished {
   const unfinished = { ...saved.checkpoint, conflicts };
   if (!result.ok) {
     const failure = { ...result.failure, output: redact(result.failure.output) };
@@ -139,5 +155,6 @@ function outcomeOf(
   const said = readWorkerResult(result.message);
   const text = shorten(redact(said.status === "finished" ? said.report : said.text), MAX_REPORT_LENGTH);
   const checkpoint = said.status === "finished" ? saved.checkpoint : unfinished;
-  return { type: "step-finished", checkpoint, status: said.status, text };
+  const choices = said.status === "question" ? said.choices?.map(redact) : undefined;
+  return { type: "step-finished", checkpoint, status: said.status, text, choices, denied: result.denied };
 }

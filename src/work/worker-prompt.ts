@@ -2,7 +2,9 @@ import { fence } from "../common/fence.js";
 import { shorten } from "../common/text.js";
 import type { Prompts } from "../config/prompts.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import type { Attachments } from "./attachments.js";
 import type { Brief } from "./prompt-variables.js";
+import { MOST_REPORT_FILES } from "./report-files.js";
 
 export interface Situation {
   dispatch: Dispatch;
@@ -10,14 +12,19 @@ export interface Situation {
   conflicts: string[];
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
+  attachments: Attachments;
+  /** The folder for the files that go with the report. */
+  reports: string;
 }
 
 const HISTORY_LENGTH = 4000;
 
 const RESULT_FORMAT = `Your final message is your report. To stop short instead, end it with exactly one of these:
 
-{ "status": "question", "text": "<what you need to know>" }
-{ "status": "blocked", "text": "<why this cannot be done honestly>" }`;
+{ "status": "question", "text": "<what you need to know>", "choices": ["<optional>", "<answers to pick from>"] }
+{ "status": "blocked", "text": "<why this cannot be done honestly>" }
+
+If the team should know something before you finish, write a line that starts with NOTICE: and it is posted at once. Do so rarely.`;
 
 const ANSWER_FORMAT = `If the latest comment only asks something, or needs no change, change nothing and end with:
 
@@ -35,7 +42,10 @@ export function workerPrompt(
   const parts = [
     prompts.render("worker.task", variables),
     gaps && prompts.render("rework.addendum", variables),
+    situation.attachments.section,
     ...factsOf(situation),
+    `To attach something to your report, such as measurements, put up to ${MOST_REPORT_FILES} short text files in ` +
+      `${situation.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
     RESULT_FORMAT,
     dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
   ];
@@ -50,7 +60,7 @@ export function workerPrompt(
 
 function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
   const facts: string[] = [];
-  if (dispatch.delivery) {
+  if (dispatch.delivery && !dispatch.delivery.unpassed) {
     facts.push(
       "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",
     );
@@ -71,6 +81,13 @@ function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
   if (dispatch.question) {
     facts.push(`You asked this, and any answer is in the latest comment:\n${fence(dispatch.question)}`);
   }
+  const { once, always, refused } = dispatch.permissions;
+  if (once.length + always.length > 0)
+    facts.push(`A person has allowed you to use: ${[...always, ...once].join(", ")}.`);
+  if (refused.length > 0)
+    facts.push(
+      `A person has refused you these, so do without them or say that you are blocked: ${refused.join(", ")}.`,
+    );
   if (conflicts.length > 0) {
     facts.push(
       "Other people's commits were merged in, and conflict with the work so far in these files. Resolve each " +

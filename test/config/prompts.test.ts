@@ -8,6 +8,7 @@ const variables: PromptVariables = {
   title: "Escape {{ url }} and {% if %} in <b>",
   description: "",
   comments: "",
+  guidance: "",
   url: "https://example.com/ENG-12",
   repo: "acme/api",
   baseBranch: "main",
