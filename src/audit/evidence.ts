@@ -1,4 +1,3 @@
-import { nulSeparated } from "../workspace/git.js";
 import type { Facts } from "./auditor-prompt.js";
 import { parseCitation } from "./citation.js";
 import type { Subject } from "./subject.js";
@@ -16,13 +15,14 @@ export async function resolves(
   const { path, lines } = citation;
   if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
   if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
-  const [entry] = nulSeparated((await repo.git(["ls-tree", "-z", commit, "--", path])).stdout);
-  const [, type, object] = /^\d+ (\w+) (\w+)\t/.exec(entry ?? "") ?? [];
-  if (object === undefined) return false;
-  if (lines === null) return true;
-  if (type !== "blob") return false;
+  // The audit has listed the commit's files already, and has read some. Only a folder needs another question.
+  if (lines === null) {
+    if ((await change.paths("head")).includes(path)) return true;
+    return (await repo.git(["ls-tree", "-z", commit, "--", path])).stdout !== "";
+  }
 
-  const { stdout } = await repo.git(["cat-file", "blob", object]);
-  const lineCount = stdout === "" ? 0 : stdout.replace(/\n$/, "").split("\n").length;
+  const text = await change.read("head", path);
+  if (text === null) return false;
+  const lineCount = text === "" ? 0 : text.replace(/\n$/, "").split("\n").length;
   return lines.from >= 1 && lines.from <= lines.to && lines.to <= lineCount;
 }

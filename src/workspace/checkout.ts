@@ -49,7 +49,10 @@ export async function createCheckout(
     `user.email=${PLAIN_GIT_ENV.GIT_AUTHOR_EMAIL}`,
     `core.symlinks=${symlinks}`,
   ].flatMap((setting) => ["--config", setting]);
-  await mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]);
+  const [source] = await allFinished(
+    sourceAt(mirror, mirror.remote, base),
+    mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]),
+  );
   const clone = new Repository(path, mirror.signal);
   await clone.git(["checkout", "--quiet", "--force", "-B", branch, commit]);
   if (baseBranch) {
@@ -58,7 +61,6 @@ export async function createCheckout(
       .join("");
     await clone.git(["update-ref", "--stdin"], { input });
   }
-  const source = await sourceAt(mirror, mirror.remote, base);
   return {
     path,
     home,
@@ -68,6 +70,12 @@ export async function createCheckout(
     submodules: await fillIn(source, clone, commit, symlinks),
     packages: new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null }),
   };
+}
+
+/** A failure waits for the other, which may be writing to a directory that is about to be removed. */
+async function allFinished<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]> {
+  await Promise.allSettled([first, second]);
+  return [await first, await second];
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */
