@@ -17,7 +17,11 @@ export interface StandInIssue {
   reopen(by?: StandInActor): Promise<void>;
   comment(body: string, by?: StandInActor): Promise<void>;
   edit(text: { title?: string; body?: string }, by?: StandInActor): Promise<void>;
+  /** Records that `other`, on the same tracker, blocks this issue. */
+  blockBy(other: StandInIssue): Promise<void>;
   comments(): StandInComment[];
+  /** The bot's reactions, each with the id of its comment. */
+  reactions(): { comment: string; emoji: string }[];
 }
 
 /** What every tracker's stand-in offers, so that one story can be told on each of them. */
@@ -28,6 +32,8 @@ export interface TrackerStandIn {
   /** Takes the service's base URL, and adds `/webhooks/NAME` itself. */
   deliverTo(serviceUrl: string): void;
   openIssue(issue: { title: string; body?: string; by?: string }): Promise<StandInIssue>;
+  /** Stores a file as if it were attached to an issue, and returns its URL. */
+  upload(name: string, bytes: Uint8Array | string): string;
   /** The text that notifies that user. */
   mentionOf(user: string): string;
   /** Sends every webhook so far again, and returns the statuses. */

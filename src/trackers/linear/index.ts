@@ -3,6 +3,7 @@ import type { LinearConfig, RepoConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api.js";
+import { createFileFetcher } from "./files.js";
 import { interpret } from "./interpret.js";
 import { noticeSchema } from "./notice.js";
 import { createPeople } from "./people.js";
@@ -25,7 +26,8 @@ interface LinearOptions {
 
 export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
   const api = createApi({ config, shared, log });
-  const people = createPeople(api);
+  const people = createPeople(api, config.allow);
+  const fetchFile = createFileFetcher({ config, shared, log });
 
   return {
     commentLimit: COMMENT_LIMIT,
@@ -37,15 +39,16 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
         : line;
     },
     receive: async (delivery) => receive(config.webhookSecret, delivery),
-    acknowledge: async (notice, signal) => acknowledge(api, noticeSchema.parse(notice), signal),
+    acknowledge: async (notice, signal) => acknowledge({ api, shared }, noticeSchema.parse(notice), signal),
     async interpret(stored, signal) {
       const notice = noticeSchema.parse(stored);
       await noteAssignment(shared, people, notice, signal);
-      return interpret(api, people, notice, signal);
+      return interpret({ api, people, shared }, notice, signal);
     },
     sweep: (collect, signal) => sweep({ api, people, shared }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
-    write: (issue, key, write, signal) => applyWrite({ api, people, issue, key, signal }, write),
+    write: (issue, key, write, signal) => applyWrite({ api, people, shared, issue, key, signal }, write),
+    fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };
 }

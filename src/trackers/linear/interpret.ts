@@ -1,4 +1,5 @@
 import type { Person } from "../../dispatch/issue.js";
+import type { SharedState } from "../../store/shared-state.js";
 import { mentions } from "../addressing.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Api } from "./api.js";
@@ -23,8 +24,7 @@ interface Context {
 }
 
 export async function interpret(
-  api: Api,
-  people: People,
+  { api, people, shared }: { api: Api; people: People; shared: SharedState },
   notice: Notice,
   signal: AbortSignal,
 ): Promise<Meaning> {
@@ -44,7 +44,8 @@ export async function interpret(
   const meaning = await (notice.kind === "delegated"
     ? interpretDelegation(context, notice)
     : interpretMention(context, notice));
-  if (meaning.kind === "ignored") await turnAway(api, notice, signal);
+  if (meaning.kind !== "ignored") return { ...meaning, guidance: notice.guidance };
+  await turnAway({ api, shared }, notice, signal);
   return meaning;
 }
 

@@ -10,6 +10,7 @@ export type Sender = z.infer<typeof senderSchema>;
 
 const common = z.object({ issue: issueSchema, at: z.number() });
 const inSession = common.extend({ session: z.string(), appUserId: z.string(), sender: senderSchema });
+const opening = inSession.extend({ guidance: z.string().optional() });
 
 /** What is kept of a webhook. It is made without knowing who the bot is, since that takes a request. */
 export const noticeSchema = z.discriminatedUnion("kind", [
@@ -24,8 +25,8 @@ export const noticeSchema = z.discriminatedUnion("kind", [
     text: issueTextSchema,
   }),
   common.extend({ kind: z.literal("commented"), sender: senderSchema, id: z.string(), body: z.string() }),
-  inSession.extend({ kind: z.literal("delegated"), text: issueTextSchema }),
-  inSession.extend({ kind: z.literal("mentioned"), commentId: z.string(), text: issueTextSchema.optional() }),
+  opening.extend({ kind: z.literal("delegated"), text: issueTextSchema }),
+  opening.extend({ kind: z.literal("mentioned"), commentId: z.string(), text: issueTextSchema.optional() }),
   inSession.extend({
     kind: z.literal("prompted"),
     id: z.string(),

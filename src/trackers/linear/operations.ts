@@ -11,10 +11,11 @@ function listOf<T extends z.ZodType>(node: T): z.ZodObject<{ nodes: z.ZodArray<T
 const id = z.object({ id: z.string() });
 const succeeded = z.object({ success: z.literal(true) });
 
-const USER = "id name displayName url active guest app";
+const USER = "id name displayName email url active guest app";
 const user = id.extend({
   name: z.string(),
   displayName: z.string(),
+  email: z.string(),
   url: z.string(),
   active: z.boolean(),
   guest: z.boolean(),
@@ -60,6 +61,7 @@ export const readIssue = operation(
       team { key name }
       project { id name }
       labels(first: 100) { nodes { name } }
+      inverseRelations(first: 100) { nodes { type issue { identifier ${STANDING} } } }
       comments(first: 100, after: $after) { nodes { ${COMMENT} } pageInfo { hasNextPage endCursor } }
     }
   }`,
@@ -77,6 +79,9 @@ export const readIssue = operation(
       team: z.object({ key: z.string(), name: z.string() }),
       project: id.extend({ name: z.string() }).nullable(),
       labels: listOf(z.object({ name: z.string() })),
+      inverseRelations: listOf(
+        z.object({ type: z.string(), issue: standing.extend({ identifier: z.string() }) }),
+      ),
       comments: listOf(comment).extend({
         pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
       }),
@@ -126,6 +131,13 @@ export const editComment = operation(
   { commentUpdate: succeeded },
 );
 
+export const react = operation(
+  `mutation React($commentId: String!, $emoji: String!) {
+    reactionCreate(input: { commentId: $commentId, emoji: $emoji }) { success }
+  }`,
+  { reactionCreate: succeeded },
+);
+
 export const attachLink = operation(
   `mutation AttachLink($issueId: String!, $url: String!, $title: String!) {
     attachmentCreate(input: { issueId: $issueId, url: $url, title: $title }) {
@@ -137,8 +149,12 @@ export const attachLink = operation(
 );
 
 export const createActivity = operation(
-  `mutation CreateActivity($id: String!, $session: String!, $content: JSONObject!) {
-    agentActivityCreate(input: { id: $id, agentSessionId: $session, content: $content }) { success }
+  `mutation CreateActivity(
+    $id: String!, $session: String!, $content: JSONObject!, $signal: AgentActivitySignal, $signalMetadata: JSONObject
+  ) {
+    agentActivityCreate(
+      input: { id: $id, agentSessionId: $session, content: $content, signal: $signal, signalMetadata: $signalMetadata }
+    ) { success }
   }`,
   { agentActivityCreate: succeeded },
 );

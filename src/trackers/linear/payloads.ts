@@ -50,7 +50,7 @@ export const commentEventSchema = z.object({
 const session = z.object({
   id: z.string(),
   createdAt: timeSchema,
-  issue: issue.nullish(),
+  issue: issue.extend({ teamId: optionalText }).nullish(),
   creator: user.nullish(),
   comment: z.object({ id: z.string(), body: z.string(), userId: optionalText }).nullish(),
   sourceCommentId: optionalText,
@@ -63,7 +63,20 @@ const session = z.object({
 });
 export type PayloadSession = z.infer<typeof session>;
 
-export const sessionCreatedSchema = z.object({ appUserId: z.string(), agentSession: session });
+const guidanceRule = z.object({
+  body: z.string(),
+  origin: z.object({
+    team: z.object({ id: z.string(), name: z.string(), parentId: optionalText }).nullish(),
+  }),
+});
+export type GuidanceRule = z.infer<typeof guidanceRule>;
+
+export const sessionCreatedSchema = z.object({
+  appUserId: z.string(),
+  agentSession: session,
+  // Guidance in a shape that we do not know must not cost the session.
+  guidance: z.array(guidanceRule).nullish().catch(null).optional(),
+});
 
 export const sessionPromptedSchema = sessionCreatedSchema.extend({
   agentActivity: z.object({

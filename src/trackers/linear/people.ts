@@ -4,15 +4,19 @@ import { unlessMissing } from "./failures.js";
 import { readUser, readViewer, type User } from "./operations.js";
 import type { PayloadUser } from "./payloads.js";
 
+type Standing = Pick<User, "displayName" | "email" | "active" | "guest" | "app">;
+
 export interface People {
   /** The user that the credentials belong to. */
   bot(signal: AbortSignal): Promise<User>;
   isApp(id: string, signal: AbortSignal): Promise<boolean>;
   isAuthorised(id: string, signal: AbortSignal): Promise<boolean>;
+  /** The same, for a user who has just been read. */
+  mayDirect(this: void, user: Standing | null): boolean;
 }
 
 /** Remembers only what cannot change. Rights are looked up every time. */
-export function createPeople(api: Api): People {
+export function createPeople(api: Api, allow?: string[]): People {
   let bot: User | undefined;
   const apps = new Map<string, boolean>();
 
@@ -22,10 +26,16 @@ export function createPeople(api: Api): People {
     return answer?.user ?? null;
   }
 
+  function mayDirect(user: Standing | null): boolean {
+    if (user === null || !user.active || user.guest || user.app) return false;
+    return allow?.some((entry) => isNamedBy(entry, user)) ?? true;
+  }
+
   return {
+    mayDirect,
     bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
     isApp: async (id, signal) => apps.get(id) ?? (await find(id, signal))?.app ?? false,
-    isAuthorised: async (id, signal) => isMember(await find(id, signal)),
+    isAuthorised: async (id, signal) => mayDirect(await find(id, signal)),
   };
 }
 
@@ -33,10 +43,17 @@ export function namesOf(bot: User): string[] {
   return [...new Set([bot.displayName, bot.name])];
 }
 
-export function isMember<Known extends Pick<User, "active" | "guest" | "app">>(
-  user: Known | null,
-): user is Known {
-  return user !== null && user.active && !user.guest && !user.app;
+/** Anyone can take any full name, or a username that looks like an address, so neither is matched. */
+function isNamedBy(entry: string, { email, displayName }: Standing): boolean {
+  const name = entry.replace(/^@/, "");
+  return foldCase(name) === foldCase(name.includes("@") ? email : displayName);
+}
+
+/** `toLowerCase` alone would turn the Kelvin sign into a k, and so let one name pass for another. */
+function foldCase(text: string): string {
+  return text.replace(/\p{Lu}/gu, (letter) =>
+    letter.toLowerCase().toUpperCase() === letter ? letter.toLowerCase() : letter,
+  );
 }
 
 /** Linear turns the URL of a profile into a mention. */

@@ -5,7 +5,7 @@ import type { IssueFacts, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
 import { type Comment, readIssue } from "./operations.js";
-import { isMember, type People } from "./people.js";
+import type { People } from "./people.js";
 import { routeIssue } from "./routing.js";
 import { isSessionRoot } from "./sessions.js";
 import { isOpen } from "./workflow.js";
@@ -49,7 +49,7 @@ export async function read(
   const text = trusted ?? { title, description: issue.description ?? "" };
   return {
     issue: { tracker: "linear", id, identifier, title, url },
-    task: { ...text, remarks: remarksAmong(comments) },
+    task: { ...text, remarks: remarksAmong(comments, people) },
     open: isOpen(issue),
     assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
     labelled: false,
@@ -59,13 +59,18 @@ export async function read(
       teams: [team.key, team.name],
     }),
     triage: { labels, estimate, urgency: URGENCIES[priority] ?? "normal" },
+    blockers: issue.inverseRelations.nodes
+      .filter((relation) => relation.type === "blocks" && isOpen(relation.issue))
+      .map((relation) => relation.issue.identifier),
   };
 }
 
-function remarksAmong(comments: Comment[]): Remark[] {
+function remarksAmong(comments: Comment[], { mayDirect }: People): Remark[] {
   return comments
     .toSorted((a, b) => a.createdAt - b.createdAt)
     .flatMap(({ id, user, body }) =>
-      isMember(user) && !isOwnId(id) && !isSessionRoot(body) ? [{ id, author: user.name, body }] : [],
+      user && mayDirect(user) && !isOwnId(id) && !isSessionRoot(body)
+        ? [{ id, author: user.name, body }]
+        : [],
     );
 }

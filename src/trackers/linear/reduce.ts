@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
+import { guidanceOf } from "./guidance.js";
 import type { Notice } from "./notice.js";
 import {
   commentEventSchema,
@@ -84,7 +85,11 @@ export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Red
   };
 }
 
-export function reduceSession({ appUserId, agentSession }: z.infer<typeof sessionCreatedSchema>): Reduced {
+export function reduceSession({
+  appUserId,
+  agentSession,
+  guidance,
+}: z.infer<typeof sessionCreatedSchema>): Reduced {
   const { id, issue, creator, createdAt } = agentSession;
   if (!issue) return null;
   const sender = creator ? personOf(creator) : null;
@@ -95,6 +100,7 @@ export function reduceSession({ appUserId, agentSession }: z.infer<typeof sessio
     session: id,
     appUserId,
     sender,
+    ...(guidance && { guidance: guidanceOf(guidance, issue.teamId) }),
   };
   const commentId = mentionBehind(agentSession);
   return {

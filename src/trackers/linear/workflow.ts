@@ -12,17 +12,20 @@ export function isOpen({ state, archivedAt, trashed }: Omit<Progress, "team">): 
 
 /** The state to move the issue to when work starts, if it should move. */
 export function stateForWork(issue: Progress): WorkflowState | undefined {
-  return isOpen(issue) && issue.state.type !== "started" ? startedStates(issue)[0] : undefined;
+  return isOpen(issue) && issue.state.type !== "started" ? statesOf(issue, "started")[0] : undefined;
 }
 
 /** The state to move the issue to on delivery, if it should move. Review has no type, so the name must tell. */
 export function stateForReview(issue: Progress): WorkflowState | undefined {
-  const review = startedStates(issue).find((state) => /\breview/i.test(state.name));
+  const review = statesOf(issue, "started").find((state) => /\breview/i.test(state.name));
   return isOpen(issue) && review?.id !== issue.state.id ? review : undefined;
 }
 
-function startedStates({ team }: Progress): WorkflowState[] {
-  return team.states.nodes
-    .filter((state) => state.type === "started")
-    .sort((a, b) => a.position - b.position);
+/** The state to move the issue to when its work is merged, if it should move. */
+export function stateForMerge(issue: Progress): WorkflowState | undefined {
+  return isOpen(issue) ? statesOf(issue, "completed")[0] : undefined;
+}
+
+function statesOf({ team }: Progress, type: string): WorkflowState[] {
+  return team.states.nodes.filter((state) => state.type === type).sort((a, b) => a.position - b.position);
 }

@@ -1,5 +1,5 @@
 import type { Issue } from "../../dispatch/issue.js";
-import type { State } from "../../dispatch/states.js";
+import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerWrite } from "../tracker.js";
 import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
@@ -10,28 +10,19 @@ import {
   createComment,
   editComment,
   moveIssue,
+  react,
   readComment,
   readProgress,
-  setSessionLinks,
 } from "./operations.js";
 import type { People } from "./people.js";
-import { type Activity, postActivity } from "./sessions.js";
-import { stateForReview, stateForWork } from "./workflow.js";
-
-const ACTIVITY_FOR: Record<State, Activity["type"]> = {
-  dispatched: "thought",
-  working: "thought",
-  auditing: "thought",
-  rework: "thought",
-  waiting: "elicitation",
-  done: "response",
-  cancelled: "response",
-  stuck: "error",
-};
+import { addLink, showInSession, showLinks } from "./session-status.js";
+import { postActivity } from "./sessions.js";
+import { stateForMerge, stateForReview, stateForWork } from "./workflow.js";
 
 interface Context {
   api: Api;
   people: People;
+  shared: SharedState;
   issue: Issue;
   /** The write's own id. */
   key: string;
@@ -53,6 +44,12 @@ export async function applyWrite(context: Context, write: TrackerWrite): Promise
         { session: write.session, key, content: { type: "error", body: write.body } },
         signal,
       );
+    case "reaction":
+      // Linear keeps one of each reaction, and a comment that was deleted needs none.
+      await unlessMissing(api(react, { commentId: write.comment, emoji: "eyes" }, signal));
+      return;
+    case "work-merged":
+      return move(context, stateForMerge((await api(readProgress, { id: issue.id }, signal)).issue));
     case "work-started":
       return move(context, stateForWork((await api(readProgress, { id: issue.id }, signal)).issue));
     case "work-delivered":
@@ -67,14 +64,17 @@ function postComment({ api, issue, signal }: Context, id: string, body: string):
   );
 }
 
-async function showStatus(
-  context: Context,
-  { state, summary, body, session }: WriteOf<"status">,
-): Promise<void> {
-  const { api, people, issue, key, signal } = context;
-  if (session !== null) {
-    await postActivity(api, { session, key, content: { type: ACTIVITY_FOR[state], body: summary } }, signal);
-  }
+async function showStatus(context: Context, status: WriteOf<"status">): Promise<void> {
+  const { session, activity, links } = status;
+  if (session === null) return showInComment(context, status);
+  await showInSession(context, session, status);
+  // A comment from before the session follows the state, but is not worth a request for each line of progress.
+  if (!activity) await showInComment(context, status);
+  if (links) await showLinks(context, session, links);
+}
+
+async function showInComment(context: Context, { body, session }: WriteOf<"status">): Promise<void> {
+  const { api, people, issue, signal } = context;
   // Only its author can edit a comment, so other credentials get a status comment of their own.
   const id = ownId("status", issue.id, (await people.bot(signal)).id);
   const edited = await unlessMissing(api(editComment, { id, body }, signal));
@@ -92,13 +92,7 @@ async function deliver(context: Context, { pullRequest, session }: WriteOf<"work
   // Linear keeps one attachment for each URL.
   const { attachmentCreate } = await api(attachLink, { issueId: issue.id, ...pullRequest }, signal);
   await move(context, stateForReview(attachmentCreate.attachment.issue));
-  if (session === null) return;
-  // Setting the whole list can be repeated. Adding a URL that is already in it cannot.
-  await api(
-    setSessionLinks,
-    { id: session, links: [{ label: "Pull request", url: pullRequest.url }] },
-    signal,
-  );
+  if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
 }
 
 async function move({ api, issue, signal }: Context, state: { id: string } | undefined): Promise<void> {

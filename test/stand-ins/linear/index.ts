@@ -30,6 +30,10 @@ export interface LinearStandIn extends TrackerStandIn {
   injectFaults(choose: ChooseFault): void;
   /** `name` is the operation's first root field, or `token`. */
   requestLog(): { method: string; name: string; created: boolean }[];
+  /** Adds guidance for agents, to the workspace or to the team with this key. */
+  guide(body: string, team?: string): void;
+  /** Changes a member's profile, as they can themselves. */
+  rename(user: string, profile: { name?: string; displayName?: string }): void;
   expireToken(): void;
   requests(): LoggedRequest[];
   webhooks(): SentWebhook[];
@@ -78,6 +82,13 @@ export async function startLinear(options: LinearOptions = {}): Promise<LinearSt
     failNext: (fault) =>
       faults.add({ ...fault, on: fault.on === "create-comment" ? "commentCreate" : fault.on }),
     fail: (fault) => faults.add(fault),
+    upload: server.upload,
+    guide(body, key) {
+      if (key === undefined) return void workspace.guidance.push({ body, origin: { type: "Organization" } });
+      const { id, name } = workspace.team(key);
+      workspace.guidance.push({ body, origin: { type: "Team", team: { id, key, name } } });
+    },
+    rename: (user, profile) => void Object.assign(workspace.user(user), profile),
     expireToken: () => auth.expireToken(),
     onComment: (listener) => void listeners.push(listener),
     requests: () => [...server.requests],

@@ -58,6 +58,8 @@ export interface LinearIssue extends StandInIssue {
   remove(by?: LinearActor): Promise<void>;
   /** Leaves its changes so far out of its history, as if they were part of its creation. */
   forgetHistory(): void;
+  /** Makes `other` the subject of a relation to this issue, such as `related`. */
+  relate(type: string, other: StandInIssue): void;
   /** The name of its workflow state. */
   state(): string;
   /** Leaves out those that Linear writes for a session, which `sessions` shows as activities. */
@@ -106,6 +108,12 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
     return webhooks.send(announceComment(workspace, stored, actor));
   }
 
+  function relate(type: string, { identifier }: StandInIssue): void {
+    const other = workspace.findIssue(identifier);
+    if (!other) throw new Error(`${identifier} is not in this workspace.`);
+    issue.inverseRelations.push({ id: randomUUID(), type, issue: other });
+  }
+
   function latestSession(): Session {
     const session = issue.sessions.at(-1);
     if (!session) throw new Error(`${issue.identifier} has no agent session.`);
@@ -134,6 +142,9 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
       webhooks.send(promptSession(workspace, latestSession(), body, workspace.user(by))),
     stopSession: (by = "maintainer") =>
       webhooks.send(stopSession(workspace, latestSession(), workspace.user(by))),
+    relate,
+    blockBy: async (other) => relate("blocks", other),
+    reactions: () => structuredClone(issue.reactions),
     forgetHistory: () => void issue.history.splice(0),
     state: () => issue.state.name,
     comments: () =>
@@ -175,5 +186,7 @@ function newIssue(workspace: Workspace, draft: NewIssue): Issue {
     history: [],
     attachments: [],
     sessions: [],
+    inverseRelations: [],
+    reactions: [],
   };
 }

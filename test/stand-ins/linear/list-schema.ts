@@ -41,7 +41,7 @@ export const LIST_SDL = /* GraphQL */ `
   type AgentActivityPromptContent { body: String! }
   type AgentActivityThoughtContent { body: String! }
   type ActorBot { type: String! }
-  enum AgentActivitySignal { stop }
+  enum AgentActivitySignal { stop select }
   enum PaginationOrderBy { createdAt updatedAt }
 
   type IssueConnection { nodes: [Issue!]! pageInfo: PageInfo! }

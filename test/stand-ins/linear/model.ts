@@ -31,6 +31,11 @@ export interface Team extends Named {
   states: WorkflowState[];
 }
 
+export interface GuidanceRule {
+  body: string;
+  origin: { type: "Organization" } | { type: "Team"; team: Named & { key: string; parentId?: string } };
+}
+
 interface ActorBot {
   type: string;
 }
@@ -81,6 +86,9 @@ export interface Issue {
   history: HistoryEntry[];
   attachments: { id: string; title: string; url: string }[];
   sessions: Session[];
+  /** Its relations of which it is the object: `issue` blocks it, say. */
+  inverseRelations: { id: string; type: string; issue: Issue }[];
+  reactions: { comment: string; emoji: string }[];
 }
 
 export interface Comment {
@@ -100,6 +108,8 @@ interface Activity {
   id: string;
   type: "thought" | "action" | "elicitation" | "response" | "error" | "prompt";
   body: string;
+  /** What an elicitation with the `select` signal offers. */
+  options?: string[];
   /** Epoch milliseconds. */
   at: number;
 }

@@ -13,6 +13,17 @@ const contentSchema = z.union([
   z.strictObject({ type: z.enum(["thought", "elicitation", "response", "error"]), body: text }),
   z.strictObject({ type: z.literal("action"), action: text, parameter: z.string(), result: text.optional() }),
 ]);
+const option = z.string().min(1).max(256);
+const selectSchema = z.object({
+  content: z.object({ type: z.literal("elicitation") }),
+  signal: z.literal("select"),
+  signalMetadata: z.object({
+    options: z
+      .array(z.strictObject({ value: option, label: option.optional() }))
+      .min(1)
+      .max(100),
+  }),
+});
 const STATUS_AFTER = {
   thought: "active",
   action: "active",
@@ -84,18 +95,39 @@ export function mutations(workspace: Workspace, observers: Observers) {
       return { success: true, attachment: { ...attachment, issue: issueView(issue) } };
     },
 
+    reactionCreate({ input: { commentId = "", emoji } }: Create<{ commentId?: string; emoji: string }>) {
+      const { reactions } = found("Comment", workspace.comments.get(commentId)).issue;
+      if (!reactions.some((each) => each.comment === commentId && each.emoji === emoji))
+        reactions.push({ comment: commentId, emoji });
+      return { success: true };
+    },
+
     agentActivityCreate({
       input,
-    }: Create<{ id?: string; agentSessionId: string; content: unknown; ephemeral?: boolean }>) {
+    }: Create<{
+      id?: string;
+      agentSessionId: string;
+      content: unknown;
+      ephemeral?: boolean;
+      signal?: string;
+    }>) {
       const id = clientId(input.id);
       const session = ownSession(input.agentSessionId);
       const content = checked(contentSchema, input.content);
       const status = STATUS_AFTER[content.type];
       if (input.ephemeral && status !== "active") throw invalidInput(`${content.type} cannot be ephemeral`);
+      const options =
+        input.signal && checked(selectSchema, input).signalMetadata.options.map(({ value }) => value);
       if (findActivity(workspace, id)) throw conflict("AgentActivity", id);
 
       const body = content.type === "action" ? `${content.action} ${content.parameter}` : content.body;
-      session.activities.push({ id, type: content.type, body, at: Date.parse(workspace.now()) });
+      session.activities.push({
+        id,
+        type: content.type,
+        body,
+        ...(options && { options }),
+        at: Date.parse(workspace.now()),
+      });
       workspace.creations += 1;
       session.status = status;
       if (status !== "active") {

@@ -66,6 +66,7 @@ export function sessionCreatedPayload(workspace: Workspace, session: Session): P
     action: "created",
     createdAt: session.createdAt,
     promptContext,
+    guidance: workspace.guidance.length > 0 ? [...workspace.guidance] : null,
   };
 }
 

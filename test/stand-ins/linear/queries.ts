@@ -83,6 +83,7 @@ export function issueView(issue: Issue) {
     team: { ...issue.team, states: connection(issue.team.states) },
     labels: connection(issue.labels),
     comments: connection(issue.comments),
+    inverseRelations: connection(issue.inverseRelations),
     history: connection(issue.history),
   };
 }

@@ -20,6 +20,7 @@ export const SDL = /* GraphQL */ `
     commentCreate(input: CommentCreateInput!): CommentPayload!
     commentUpdate(id: String!, input: CommentUpdateInput!): CommentPayload!
     attachmentCreate(input: AttachmentCreateInput!): AttachmentPayload!
+    reactionCreate(input: ReactionCreateInput!): ReactionPayload!
     agentActivityCreate(input: AgentActivityCreateInput!): AgentActivityPayload!
     agentSessionUpdate(id: String!, input: AgentSessionUpdateInput!): AgentSessionPayload!
   }
@@ -76,7 +77,13 @@ export const SDL = /* GraphQL */ `
     project: Project
     labels(first: Int, after: String): IssueLabelConnection!
     comments(first: Int, after: String): CommentConnection!
+    inverseRelations(first: Int, after: String): IssueRelationConnection!
     history(first: Int, after: String, orderBy: PaginationOrderBy): IssueHistoryConnection!
+  }
+  type IssueRelation {
+    id: ID!
+    type: String!
+    issue: Issue!
   }
   type IssueHistory {
     id: ID!
@@ -128,6 +135,10 @@ export const SDL = /* GraphQL */ `
     nodes: [Comment!]!
     pageInfo: PageInfo!
   }
+  type IssueRelationConnection {
+    nodes: [IssueRelation!]!
+    pageInfo: PageInfo!
+  }
   type IssueHistoryConnection {
     nodes: [IssueHistory!]!
     pageInfo: PageInfo!
@@ -147,6 +158,9 @@ export const SDL = /* GraphQL */ `
   type AgentActivityPayload {
     success: Boolean!
     agentActivity: AgentActivity!
+  }
+  type ReactionPayload {
+    success: Boolean!
   }
   type AgentSessionPayload {
     success: Boolean!
@@ -168,11 +182,17 @@ export const SDL = /* GraphQL */ `
     title: String!
     url: String!
   }
+  input ReactionCreateInput {
+    commentId: String
+    emoji: String!
+  }
   input AgentActivityCreateInput {
     id: String
     agentSessionId: String!
     content: JSONObject!
     ephemeral: Boolean
+    signal: AgentActivitySignal
+    signalMetadata: JSONObject
   }
   input AgentSessionUpdateInput {
     externalUrls: [AgentSessionExternalUrlInput!]

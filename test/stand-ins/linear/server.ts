@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
@@ -41,6 +42,7 @@ interface Parts {
 export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
   const schema = buildSchema(SDL);
   const requests: LoggedRequest[] = [];
+  const uploads = new Map<string, Buffer>();
 
   function logged(operation: string, variables: LoggedRequest["variables"], handle: () => Outcome): Outcome {
     const before = creations();
@@ -62,6 +64,14 @@ export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
       : badRequest("BAD_USER_INPUT", result.errors ?? []);
   }
 
+  function serveUpload({ url = "", headers }: IncomingMessage): Outcome {
+    if (!auth.accepts(headers.authorization)) return { status: 401, body: "Unauthorized" };
+    const body = uploads.get(url);
+    return faults.apply(["upload"], () =>
+      body ? { status: 200, body } : { status: 404, body: "Not found" },
+    );
+  }
+
   async function answer(request: IncomingMessage): Promise<Outcome> {
     const body = await text(request);
     const route = `${request.method} ${request.url}`;
@@ -69,6 +79,7 @@ export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
       const grant = () => auth.grant(request.headers["content-type"], body);
       return logged("token", {}, () => faults.apply(["token"], grant));
     }
+    if (route.startsWith("GET /uploads/")) return logged("upload", {}, () => serveUpload(request));
     if (route !== "POST /graphql") return { status: 404, body: "Not found" };
 
     const { query, variables } = requestSchema.parse(JSON.parse(body));
@@ -91,12 +102,18 @@ export async function serveApi({ auth, faults, resolvers, creations }: Parts) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = z.object({ port: z.number() }).parse(server.address());
 
+  function upload(name: string, bytes: Uint8Array | string): string {
+    const path = `/uploads/${randomUUID()}/${encodeURIComponent(name)}`;
+    uploads.set(path, Buffer.from(bytes));
+    return `http://127.0.0.1:${port}${path}`;
+  }
+
   async function stop(): Promise<void> {
     const closed = once(server.close(), "close");
     server.closeAllConnections();
     await closed;
   }
-  return { apiUrl: `http://127.0.0.1:${port}/graphql`, requests, stop };
+  return { apiUrl: `http://127.0.0.1:${port}/graphql`, requests, upload, stop };
 }
 
 function respond(response: ServerResponse, outcome: Outcome): void {
@@ -106,6 +123,10 @@ function respond(response: ServerResponse, outcome: Outcome): void {
     return;
   }
   const { status, headers, body } = outcome;
+  if (Buffer.isBuffer(body)) {
+    response.writeHead(status, { "content-type": "application/octet-stream" }).end(body);
+    return;
+  }
   const html = typeof body === "string";
   response.writeHead(status, { ...headers, "content-type": html ? "text/html" : "application/json" });
   response.end(html ? body : JSON.stringify(body));

@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import type { Actor, Comment, Issue, Named, Session, Team, User, WorkflowState } from "./model.js";
+import type {
+  Actor,
+  Comment,
+  GuidanceRule,
+  Issue,
+  Named,
+  Session,
+  Team,
+  User,
+  WorkflowState,
+} from "./model.js";
 
 export const WORKSPACE_URL = "https://linear.app/acme";
 const BOT_NAME = "acme-bot";
@@ -13,6 +23,7 @@ export class Workspace {
   readonly issues = new Map<string, Issue>();
   readonly comments = new Map<string, Comment>();
   readonly sessions = new Map<string, Session>();
+  readonly guidance: GuidanceRule[] = [];
   /** How many comments, activities and attachments were made through the API. */
   creations = 0;
   readonly #teams = [

@@ -7,7 +7,9 @@ const thought = z.object({ content: z.object({ type: z.literal("thought") }) });
 it.each(["apiKey", "oauth"] as const)(
   "a clean dispatch makes at most 15 requests, progress aside (%s)",
   async (auth) => {
-    const world = await startWorld({ tracker: "linear", linear: { auth } });
+    const world = await startWorld({ tracker: "linear", linear: { auth }, idle: true });
+    await world.configure({ server: { ...world.settings.server, publicUrl: "https://countersign.example" } });
+    await world.start();
     const atStartUp = world.linear.requests().length;
     const issue = world.follow(await world.linear.openIssue(ISSUE));
     await issue.assign();

@@ -50,6 +50,7 @@ describe("reading", () => {
       open: true,
       assigned: true,
       labelled: false,
+      blockers: [],
       repos: [],
       triage: { labels: [], estimate: null, urgency: "normal" },
     });
@@ -200,7 +201,7 @@ describe("the status", () => {
     ["working", "thought", "active"],
     ["auditing", "thought", "active"],
     ["rework", "thought", "active"],
-    ["waiting", "elicitation", "awaitingInput"],
+    ["waiting", "thought", "active"],
     ["done", "response", "complete"],
     ["cancelled", "response", "complete"],
     ["stuck", "error", "error"],

@@ -30,7 +30,7 @@ export async function sweep(
 
   const { first, last } = cursorSchema.parse(parseJson(stored));
   const bot = await people.bot(signal);
-  const scope = { api, bot, first, since: Math.max(first, last - OVERLAP_MS), signal };
+  const scope = { api, bot, people, first, since: Math.max(first, last - OVERLAP_MS), signal };
   const comments = await findComments(scope);
   const prompts = bot.app ? await findPrompts(scope) : [];
   const sessions = bot.app ? await findSessions(scope) : [];

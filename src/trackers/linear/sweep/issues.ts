@@ -1,6 +1,6 @@
 import { mentions } from "../../addressing.js";
 import type { NoticeOf, Sender } from "../notice.js";
-import { isMember, namesOf, personOf } from "../people.js";
+import { namesOf, personOf } from "../people.js";
 import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
 import { isOpen } from "../workflow.js";
 import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
@@ -41,7 +41,7 @@ export function changesTo(scope: Scope, issue: Changed): Keyed[] {
 export function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): Keyed[] {
   const { key, notice } = found;
   if (!issue) return [found];
-  const rewritten = isRewrittenAfter(issue, notice.at);
+  const rewritten = isRewrittenAfter(scope, issue, notice.at);
   if (notice.kind === "prompted" || notice.kind === "mentioned") {
     return [rewritten ? { key, notice: { ...notice, text: undefined } } : found];
   }
@@ -93,8 +93,8 @@ function assigningEntry({ bot }: Scope, { entries, assignee, delegate }: Changed
   );
 }
 
-function request({ bot }: Scope, issue: Changed, at: number, by: Sender): NoticeOf<"changed"> {
-  return { ...change(issue, at, isRewrittenAfter(issue, at) ? null : by), gained: [bot.id] };
+function request(scope: Scope, issue: Changed, at: number, by: Sender): NoticeOf<"changed"> {
+  return { ...change(issue, at, isRewrittenAfter(scope, issue, at) ? null : by), gained: [scope.bot.id] };
 }
 
 function unassignment({ bot, since }: Scope, issue: Changed): Keyed[] {
@@ -111,24 +111,24 @@ function unassignment({ bot, since }: Scope, issue: Changed): Keyed[] {
 }
 
 /** Only the latest edit can be reported, since only its text can be read. */
-function edit({ since }: Scope, issue: Changed): Keyed[] {
+function edit(scope: Scope, issue: Changed): Keyed[] {
   const entry = issue.entries.find(isEdit);
-  if (!entry || entry.updatedAt < since || !isByMembers(entry)) return [];
+  if (!entry || entry.updatedAt < scope.since || !isAuthorised(scope, entry)) return [];
   const key = updateKey(issue, entry.updatedAt, entry.updatedDescription ? "description" : "title");
   return [{ key, notice: { ...change(issue, entry.updatedAt, senderOf(entry)), edited: true } }];
 }
 
 /** A webhook carries the text of its moment. The sweep has only today's, which an outsider may have written. */
-function isRewrittenAfter({ entries }: Changed, at: number): boolean {
-  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isByMembers(entry));
+function isRewrittenAfter(scope: Scope, { entries }: Changed, at: number): boolean {
+  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(scope, entry));
 }
 
 function isEdit({ toTitle, updatedDescription }: Entry): boolean {
   return toTitle !== null || updatedDescription === true;
 }
 
-function isByMembers({ actor, descriptionUpdatedBy }: Entry): boolean {
-  return [actor, ...(descriptionUpdatedBy ?? [])].every(isMember);
+function isAuthorised({ people }: Scope, { actor, descriptionUpdatedBy }: Entry): boolean {
+  return [actor, ...(descriptionUpdatedBy ?? [])].every(people.mayDirect);
 }
 
 function isHeld({ bot }: Scope, { assignee, delegate }: Changed): boolean {

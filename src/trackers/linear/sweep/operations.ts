@@ -20,8 +20,14 @@ const ISSUE = "id identifier title url";
 const PERSON = "id name url";
 const person = id.extend({ name: z.string(), url: z.string() });
 
-const STANDING = "active guest app";
-const standing = z.object({ active: z.boolean(), guest: z.boolean(), app: z.boolean() });
+const STANDING = "displayName email active guest app";
+const standing = z.object({
+  displayName: z.string(),
+  email: z.string(),
+  active: z.boolean(),
+  guest: z.boolean(),
+  app: z.boolean(),
+});
 
 const ENTRY = `createdAt updatedAt fromAssigneeId toAssigneeId toStateId toTitle updatedDescription trashed
   actor { ${PERSON} ${STANDING} } descriptionUpdatedBy { ${STANDING} }

@@ -1,11 +1,13 @@
 import type { Api } from "../api.js";
 import type { User } from "../operations.js";
+import type { People } from "../people.js";
 import type { Page } from "./operations.js";
 
 /** What one sweep works with. Times are epoch milliseconds. */
 export interface Scope {
   api: Api;
   bot: User;
+  people: People;
   /** The time of the first sweep. Nothing older is ever reported. */
   first: number;
   since: number;
