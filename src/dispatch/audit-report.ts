@@ -68,6 +68,8 @@ export const auditReportSchema = z.object({
   commit: z.string(),
   /** The tip of the base branch that was merged into `commit`. */
   base: z.string(),
+  /** The same for two commits that make the same change. */
+  fingerprint: z.string().optional(),
   gaps: z.array(z.string()),
   checks: z.array(checkResultSchema),
   proof: proofSchema.nullable(),

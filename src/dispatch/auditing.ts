@@ -2,6 +2,7 @@ import { type AuditReport, pendingFindings } from "./audit-report.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import type { Dispatch, Stage } from "./dispatch.js";
 import type { AuditFinished } from "./events.js";
+import { deliveryOf } from "./pull-request.js";
 import { followUp } from "./rounds.js";
 import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { withFreshSteps } from "./working.js";
@@ -17,11 +18,19 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
     const pending = pendingFindings(event.report);
     if (pending.length === 0) return after([verdict], startRun(dispatch, "deliver", world));
     const detail = `The work passed its audit, but a person must approve this: ${pending.map(({ summary }) => summary).join(" ")}`;
-    const waiting = enter(dispatch, "waiting", world.now, { reason: "approval_needed", detail });
+    const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
+      reason: "approval_needed",
+      detail,
+    });
     return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
   }
 
   if (dispatch.attempt < dispatch.round.maxAttempts) {
+    if (repeatsItself(dispatch)) {
+      const detail =
+        "Two attempts in a row made the same change and failed in the same way, so a third was not tried.";
+      return followUp(getStuck(dispatch, { reason: "no_progress", detail }, world.now), world);
+    }
     const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
     return after([verdict], enterAndRun(next, "rework", "step", world));
   }
@@ -56,14 +65,30 @@ export function onOvertaken(before: Dispatch, stage: Stage, world: Circumstances
 }
 
 export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
-  const delivery = before.target && { branch: before.target.branch, pullRequest, state: "open" as const };
-  const done = enter({ ...before, delivery, checkpoint: null }, "done", world.now);
+  const delivery = deliveryOf(before, before.audit?.commit ?? "", pullRequest);
+  const replies = before.replies.filter(
+    ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),
+  );
+  const done = enter({ ...before, delivery, replies, checkpoint: null }, "done", world.now);
   return followUp(after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done), world);
+}
+
+function repeatsItself({ round, attempt }: Dispatch): boolean {
+  const [earlier, latest] = [attempt - 2, attempt - 1].map((index) => round.attempts[index]);
+  if (!earlier?.fingerprint || earlier.fingerprint !== latest?.fingerprint) return false;
+  return earlier.gaps.join("\n") === latest.gaps.join("\n");
 }
 
 function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished): Dispatch {
   const attempts = dispatch.round.attempts.map((attempt, index) =>
-    index + 1 === dispatch.attempt ? { ...attempt, commit: report.commit, gaps: report.gaps } : attempt,
+    index + 1 === dispatch.attempt
+      ? {
+          ...attempt,
+          commit: report.commit,
+          gaps: report.gaps,
+          ...(report.fingerprint && { fingerprint: report.fingerprint }),
+        }
+      : attempt,
   );
   return { ...dispatch, checkpoint, audit: report, round: { ...dispatch.round, attempts } };
 }

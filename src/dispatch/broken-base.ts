@@ -1,5 +1,6 @@
 import { andThen, type Change, type Circumstances } from "./decision.js";
-import { type Dispatch, type Failure, hasUnreadReplies, type Stage } from "./dispatch.js";
+import { hasUnreadReplies } from "./conversation.js";
+import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import { announced, enter, enterAndRun, startRun } from "./transitions.js";
 import { withFreshSteps } from "./working.js";
 
@@ -7,7 +8,7 @@ import { withFreshSteps } from "./working.js";
 export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, world: Circumstances): Change {
   const dispatch = {
     ...before,
-    brokenBase: { failure, stage },
+    brokenBase: { failure, stage: stage === "watch" ? (before.brokenBase?.stage ?? stage) : stage },
     round: { ...before.round, baseReported: true },
   };
   const waiting = enter(dispatch, "waiting", world.now, { reason: "base_broken", detail: failure.detail });
@@ -22,6 +23,7 @@ export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: Circums
 
 export function leaveBaseWait(waiting: Dispatch, world: Circumstances): Change {
   const dispatch = { ...waiting, brokenBase: null };
+  if (waiting.brokenBase?.stage === "read") return enterAndRun(dispatch, "dispatched", "read", world);
   if (waiting.brokenBase?.stage !== "audit") return enterAndRun(dispatch, "working", "step", world);
   if (hasUnreadReplies(dispatch)) return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
   return enterAndRun(dispatch, "auditing", "audit", world);

@@ -1,8 +1,9 @@
-import { onCommanded, onRemarked } from "./commands.js";
+import { onCommanded } from "./commands.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Event } from "./events.js";
 import { onPullInspected } from "./pull-request.js";
+import { onRemarked } from "./replies.js";
 import { onEdited, onRequested, onWithdrawn } from "./requests.js";
 import { onRunEvent } from "./runs.js";
 import { onUpkeep } from "./upkeep.js";
@@ -10,7 +11,8 @@ import { onUpkeep } from "./upkeep.js";
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
   const routed = route(dispatch, event, world);
-  const decision = "session" in event && event.session ? followInSession(routed, event.session) : routed;
+  const decision =
+    "session" in event && event.session ? followInSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
   return { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
 }
@@ -23,15 +25,17 @@ function route(dispatch: Dispatch | null, event: Event, world: Circumstances): D
   if (event.type === "edited") return onEdited(dispatch, event);
   if (event.type === "remarked") return onRemarked(dispatch, event);
   if (event.type === "pull-inspected") return onPullInspected(dispatch, event, world);
-  return "runId" in event ? onRunEvent(dispatch, event, world) : onUpkeep(dispatch, event);
+  return "runId" in event ? onRunEvent(dispatch, event, world) : onUpkeep(dispatch, event, world);
 }
 
 /** Whatever came of the event, a session that is left without an answer shows as unresponsive. */
-function followInSession(decision: Decision, session: string): Decision {
+function followInSession(decision: Decision, session: string, guidance?: string): Decision {
   if (!decision.dispatch) return decision;
-  const dispatch = { ...decision.dispatch, session };
+  const dispatch = { ...decision.dispatch, session, guidance: guidance ?? decision.dispatch.guidance };
   const effects = decision.effects.map((effect): Effect =>
-    "dispatch" in effect ? { ...effect, dispatch: { ...effect.dispatch, session } } : effect,
+    "dispatch" in effect && effect.dispatch
+      ? { ...effect, dispatch: { ...effect.dispatch, session } }
+      : effect,
   );
   if (!effects.some(({ kind }) => kind === "announce")) effects.push({ kind: "show-status", dispatch });
   return { ...decision, dispatch, effects };

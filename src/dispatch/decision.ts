@@ -1,4 +1,5 @@
-import type { Dispatch, Failure, Stage } from "./dispatch.js";
+import type { Activity, Dispatch, Failure, Stage } from "./dispatch.js";
+import type { ReportFile } from "./events.js";
 import type { Issue } from "./issue.js";
 import type { Reason } from "./reasons.js";
 
@@ -17,13 +18,27 @@ export type Effect =
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
   /** The writes that were set aside go out again. */
   | { kind: "resend" }
-  /** Deletes from the remote the checkpoints of the runs so far. */
-  | { kind: "tidy"; repo: string; runCount: number }
-  | { kind: "show-status"; dispatch: Dispatch }
-  | { kind: "post"; comment: "work-report" | "verdict" | "question" | "approval"; dispatch: Dispatch }
+  /** Deletes from the remote the checkpoints of the runs so far, and a merged branch if it is still at `head`. */
+  | { kind: "tidy"; repo: string; runCount: number; branch?: { name: string; head: string } }
+  | { kind: "show-status"; dispatch: Dispatch; activity?: Activity }
+  | {
+      kind: "post";
+      comment: "work-report" | "verdict" | "question" | "approval" | "request";
+      dispatch: Dispatch;
+      files?: ReportFile[];
+    }
+  | { kind: "notice"; dispatch: Dispatch; text: string }
+  | {
+      kind: "explain";
+      topic: "status" | "help";
+      issue: Issue;
+      dispatch: Dispatch | null;
+      session: string | null;
+    }
+  | { kind: "react"; issue: Issue; comment: string }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }
   | { kind: "answer"; issue: Issue; text: string; from: "service" | "worker"; session: string | null }
-  | { kind: "advance-issue"; to: "started" | "delivered"; dispatch: Dispatch };
+  | { kind: "advance-issue"; to: "started" | "delivered" | "merged"; dispatch: Dispatch };
 
 export interface Change {
   dispatch: Dispatch;
@@ -39,7 +54,8 @@ export interface Refusal {
     | "duplicate"
     | "superseded"
     | "bad_command"
-    | "nothing_to_approve";
+    | "nothing_to_approve"
+    | "not_now";
   detail: string;
 }
 
@@ -57,6 +73,7 @@ export interface Circumstances {
   retryDelayMs: number;
   sweepMs: number;
   runsPerHour: number;
+  maxFollowUps: number;
 }
 
 export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {

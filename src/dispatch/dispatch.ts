@@ -27,10 +27,13 @@ const failureSchema = z.object({
 });
 export type Failure = z.infer<typeof failureSchema>;
 
+const activitySchema = z.object({ tool: z.string().nullable(), text: z.string() });
+export type Activity = z.infer<typeof activitySchema>;
+
 const runSchema = z.object({
   /** The fence: a result that names any other run changes nothing. */
   id: z.string(),
-  stage: z.enum(["read", "step", "audit", "deliver", "watch"]),
+  stage: z.enum(["read", "step", "audit", "deliver", "watch", "publish", "recheck"]),
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
@@ -38,12 +41,14 @@ const runSchema = z.object({
   handovers: z.number(),
   /** A person has asked for a try although the agent is out of service. */
   insist: z.boolean(),
+  /** What its agent last thought, or the tool that it last used. */
+  activity: activitySchema.optional(),
 });
 export type Run = z.infer<typeof runSchema>;
 export type Stage = Run["stage"];
 
 export function needsAgents(stage: Stage): boolean {
-  return stage === "step" || stage === "audit";
+  return stage === "step" || stage === "audit" || stage === "recheck";
 }
 
 const targetSchema = z.object({
@@ -60,7 +65,7 @@ export type Target = z.infer<typeof targetSchema>;
 
 const roundSchema = z.object({
   number: z.number(),
-  trigger: z.enum([...triggerSchema.options, "command"]),
+  trigger: z.enum([...triggerSchema.options, "command", "pull-request"]),
   /** Whoever dispatched, and so whom an escalation mentions. */
   by: personSchema,
   at: z.number(),
@@ -71,9 +76,18 @@ const roundSchema = z.object({
   setbacks: z.number(),
   /** Whether anyone has been pinged about a broken base. */
   baseReported: z.boolean(),
+  /** A person has said to start although other issues block this one. */
+  unblocked: z.boolean().optional(),
+  /** The pull request on which the round was asked for, and where an answer belongs. */
+  place: issueSchema.optional(),
   /** The attempts that have been reported so far. */
   attempts: z.array(
-    z.object({ report: z.string(), commit: z.string().nullable(), gaps: z.array(z.string()) }),
+    z.object({
+      report: z.string(),
+      commit: z.string().nullable(),
+      gaps: z.array(z.string()),
+      fingerprint: z.string().optional(),
+    }),
   ),
 });
 export type Round = z.infer<typeof roundSchema>;
@@ -82,7 +96,32 @@ const deliverySchema = z.object({
   branch: z.string(),
   pullRequest: z.string().nullable(),
   state: z.enum(["open", "merged", "closed"]).default("open"),
+  /** A person published it although it had not passed. */
+  unpassed: z.boolean().optional(),
+  /** The commit that the service last pushed. */
+  commit: z.string().optional(),
+  /** The tips that the branch has had, oldest first. */
+  heads: z.array(z.string()).default([]),
+  /** The reviews, failures and conflicts that have been acted on. */
+  heard: z.array(z.string()).default([]),
+  /** How many rounds those have started since a person last said `retry`. */
+  followUps: z.number().default(0),
 });
+export type Delivery = z.infer<typeof deliverySchema>;
+
+const permissionsSchema = z.object({
+  asked: z.array(z.string()),
+  /** For the next run, for the whole dispatch, and not at all. */
+  once: z.array(z.string()),
+  always: z.array(z.string()),
+  refused: z.array(z.string()),
+});
+export const NO_PERMISSIONS: z.infer<typeof permissionsSchema> = {
+  asked: [],
+  once: [],
+  always: [],
+  refused: [],
+};
 
 /** Everything known about one issue. This is the stored format: a new field needs a default. */
 export const dispatchSchema = z.object({
@@ -104,6 +143,15 @@ export const dispatchSchema = z.object({
       detail: z.string().nullable(),
       round: roundSchema,
       attempt: z.number(),
+      /** Kept if the round has moved to a new branch. */
+      left: z
+        .object({
+          target: targetSchema.nullable(),
+          delivery: deliverySchema.nullable(),
+          audit: auditReportSchema.nullable(),
+          checkpoint: checkpointSchema.nullable(),
+        })
+        .optional(),
     })
     .nullable(),
   /** When it last began to wait. Nothing written before then answers what it waits for. */
@@ -118,8 +166,8 @@ export const dispatchSchema = z.object({
   trustedText: issueTextSchema.nullable(),
   /** When the latest edit was made, since edits can arrive out of order. */
   editedAt: z.number(),
-  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. */
-  replies: z.array(remarkSchema.extend({ aside: z.boolean().optional() })),
+  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. A `passing` one matters only until the next delivery. */
+  replies: z.array(remarkSchema.extend({ aside: z.boolean().optional(), passing: z.boolean().optional() })),
   /** The comments already acted on, since one comment can arrive through several webhooks. */
   heard: z.array(z.string()),
   task: taskSchema.nullable(),
@@ -137,6 +185,21 @@ export const dispatchSchema = z.object({
   checkpoint: checkpointSchema.nullable(),
   audit: auditReportSchema.nullable(),
   delivery: deliverySchema.nullable(),
+  /** The answers that the open question offers. */
+  choices: z.array(z.string()).default([]),
+  /** The stage that `resume` goes back to. */
+  pausedAt: runSchema.shape.stage.nullable().default(null),
+  /** The worker's run that a cancel or a pause cut short, until it has handed in its files. */
+  cutShort: z.string().nullable().default(null),
+  /** A person has said `ack` since it last changed state, so the pings climb no further. */
+  acknowledged: z.boolean().default(false),
+  confirmed: z.boolean().default(false),
+  /** The open issues that it waits for. */
+  blockers: z.array(z.string()).default([]),
+  /** The tools that the worker was denied, and what people have made of that. */
+  permissions: permissionsSchema.default(NO_PERMISSIONS),
+  /** The workspace's standing instructions for agents. */
+  guidance: z.string().default(""),
   /** When its agent runs of the last hour ended. */
   recentRuns: z.array(z.number()).default([]),
   /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
@@ -156,13 +219,4 @@ export function pullRequestOf({
 }: Dispatch): { repo: string; number: number; url: string } | null {
   const url = delivery?.pullRequest;
   return target && url ? { repo: target.repo, number: Number(/\d+$/.exec(url)?.[0]), url } : null;
-}
-
-export function hasUnreadReplies({ replies, task }: Dispatch): boolean {
-  return replies.some((reply) => !reply.aside && !task?.remarks.some((remark) => remark.id === reply.id));
-}
-
-/** GitHub stamps events in whole seconds, so the same second counts as after. */
-export function isSince(at: number, moment: number): boolean {
-  return at >= Math.floor(moment / 1000) * 1000;
 }

@@ -1,10 +1,22 @@
 import type { AuditReport, Checkpoint } from "./audit-report.js";
-import type { Failure, Target } from "./dispatch.js";
+import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
 
-export const VERBS = ["retry", "stop", "reply", "approve", "resend"] as const;
+export const VERBS = [
+  "retry",
+  "stop",
+  "pause",
+  "resume",
+  "approve",
+  "publish",
+  "ack",
+  "reply",
+  "resend",
+  "status",
+  "help",
+] as const;
 export type Verb = (typeof VERBS)[number];
 
 /** Something that an authorised person did. */
@@ -15,6 +27,7 @@ interface Act {
   /** The issue's text as they saw it. */
   issueText: IssueText | null;
   session: string | null;
+  guidance?: string;
 }
 
 export interface Requested extends Act {
@@ -29,6 +42,8 @@ export interface Commanded extends Act {
   /** The comment's id, or a fresh one for a command that came another way. */
   id: string;
   via: "comment" | "operator";
+  /** The pull request that the comment is on, if it is not on the issue. */
+  place?: Issue;
 }
 
 export interface Withdrawn {
@@ -56,13 +71,27 @@ export interface TaskRead {
   issue: Issue;
   task: Task;
   standing: { open: boolean; assigned: boolean; labelled: boolean };
-  route: { target: Omit<Target, "branch">; triage: Triage } | { candidates: string[] };
+  blockers?: string[];
+  /** That of the pull request which the dispatch takes to be open. */
+  pullState?: Delivery["state"];
+  route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };
 }
 
 export interface StepFinished {
   type: "step-finished";
   checkpoint: Checkpoint;
   status: "finished" | "question" | "blocked" | "answer";
+  text: string;
+  /** The answers that a question offers. */
+  choices?: string[];
+  /** The tools that it was denied, and that a person may grant. */
+  denied?: string[];
+  files?: ReportFile[];
+}
+
+/** What a worker attaches to its report. */
+export interface ReportFile {
+  name: string;
   text: string;
 }
 
@@ -108,17 +137,36 @@ export type Outcome =
   /** The branch or its base has moved on, so that the work cannot go further as it is. */
   | { type: "overtaken" }
   | { type: "delivered"; pullRequest: string | null }
+  | { type: "published"; commit: string; pullRequest: string | null }
+  | { type: "rechecked"; summary: string }
+  /** The pull request that the work was for is no longer open. */
+  | { type: "pull-ended"; state: "merged" | "closed" }
   | { type: "base-watched"; moved: boolean }
   /** A cancel, a shutdown or a rate limit, none of which is a failure. */
   | { type: "run-interrupted"; resumeInMs: number; checkpoint?: Checkpoint };
 
-export type RunEvent = (Outcome | RunHeld | { type: "run-started" }) & { runId: string; spent?: Spend };
+/** Word from a run that goes on. */
+export type Progress = { type: "run-progressed"; activity: Activity } | { type: "run-noticed"; text: string };
+
+export type RunEvent = (Outcome | Progress | RunHeld | { type: "run-started" }) & {
+  runId: string;
+  spent?: Spend;
+};
 
 /** What its pull request looks like now. The same sight may be reported any number of times. */
 export interface PullInspected {
   type: "pull-inspected";
   url: string;
-  state: "open" | "merged" | "closed";
+  state: Delivery["state"];
+  head?: string;
+  feedback?: Feedback[];
+}
+
+/** Something on a pull request that calls for more work. Each is acted on once. */
+export interface Feedback {
+  kind: "review" | "ci" | "conflict";
+  remark: Remark;
+  at: number;
 }
 
 /** The service's own housekeeping. */
@@ -126,6 +174,9 @@ export type Upkeep =
   | { type: "alerted"; reason: "write_failed" | "loop_breaker"; detail: string; cause: string }
   /** The status on the issue may be out of date. */
   | { type: "status-doubted" }
+  /** A session must hear something, or it looks dead. */
+  | { type: "heartbeat" }
+  | { type: "blocker-closed" }
   | { type: "expired"; endedBefore: number };
 
 /** Every change to a dispatch comes from one of these. */

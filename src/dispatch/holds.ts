@@ -1,6 +1,7 @@
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import type { Dispatch, Run } from "./dispatch.js";
 import type { AgentUnavailable, RunHeld } from "./events.js";
+import { hasEnded } from "./states.js";
 import { announced, enter, getStuck, startRun } from "./transitions.js";
 
 /** Runs in a row that an agent's provider may turn away. The waits between them grow to an hour. */
@@ -14,6 +15,7 @@ export function onHeld(
   { now }: Circumstances,
 ): Change {
   if (reason === "budget_exhausted") return getStuck(dispatch, { reason, detail }, now);
+  if (hasEnded(dispatch.state)) return { dispatch, effects: [] };
   const ping = pingOnce === null ? { quiet: true } : { cause: pingOnce };
   const waiting = announced(enter(dispatch, "waiting", now, { reason, detail }), ping);
   return { ...waiting, dispatch: { ...waiting.dispatch, run: { ...run, insist: false } } };

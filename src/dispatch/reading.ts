@@ -1,19 +1,30 @@
-import type { Change, Circumstances } from "./decision.js";
+import { andThen, type Change, type Circumstances } from "./decision.js";
 import type { Dispatch, Target } from "./dispatch.js";
 import type { TaskRead } from "./events.js";
 import type { Issue, Withdrawal } from "./issue.js";
+import { endMatter } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound } from "./rounds.js";
-import { ask, getStuck, startRun } from "./transitions.js";
+import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { withFreshSteps } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
-  const { issue, task, route } = event;
+  const { issue, task, route, pullState = "open" } = event;
+  // Feedback on a pull request that has ended since is no reason to open another.
+  if (before.round.trigger === "pull-request" && pullState !== "open")
+    return endMatter(before, pullState, world);
   const editedMeanwhile = before.editedAt !== event.editedAt;
   const trustedText = editedMeanwhile
     ? before.trustedText
     : { title: task.title, description: task.description };
-  const dispatch: Dispatch = { ...before, issue: { ...issue, title: task.title }, task, trustedText };
+  const delivery = before.delivery && { ...before.delivery, state: event.pullState ?? before.delivery.state };
+  const dispatch: Dispatch = {
+    ...before,
+    issue: { ...issue, title: task.title },
+    task,
+    trustedText,
+    delivery,
+  };
 
   // Webhooks overtake each other, so the request may have been taken back before it arrived.
   const withdrawal = withdrawalIn(event, dispatch);
@@ -23,22 +34,40 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
     return undone ?? withdraw(dispatch, withdrawal, dispatch.round.at);
   }
 
-  if ("target" in route)
-    return startRun(
-      withFreshSteps(aimAt({ ...dispatch, triage: route.triage }, route.target)),
-      "step",
-      world,
-    );
+  if ("target" in route) {
+    const aimed = withFreshSteps(aimAt({ ...dispatch, triage: route.triage, blockers: [] }, route.target));
+    const blockers = dispatch.delivery || dispatch.round.unblocked ? [] : (event.blockers ?? []);
+    if (blockers.length > 0) return waitForBlockers({ ...aimed, blockers }, world);
+    if (route.confirm && !dispatch.confirmed) {
+      const detail = "Work on this issue starts only once a person confirms it.";
+      return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
+    }
+    return aimed.state === "waiting"
+      ? enterAndRun(aimed, "dispatched", "step", world)
+      : startRun(aimed, "step", world);
+  }
   if (route.candidates.length === 0) {
     const detail = "No repository in the configuration matches this issue.";
     return getStuck(dispatch, { reason: "no_repo", detail }, world.now);
   }
   const detail = `This issue matches several repositories: ${route.candidates.join(", ")}. Which one is it for?`;
-  return ask(dispatch, { reason: "ambiguous_repo", detail }, world.now);
+  return ask(dispatch, { reason: "ambiguous_repo", detail }, world.now, route.candidates);
 }
 
-function withdrawalIn({ standing }: TaskRead, { round }: Dispatch): Withdrawal | null {
-  if (!standing.open) return "closed";
+/** The issue is read again when a blocker closes, and at each sweep in case that news is lost. */
+function waitForBlockers(dispatch: Dispatch, world: Circumstances): Change {
+  const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
+  const waiting =
+    dispatch.detail === detail
+      ? { dispatch, effects: [] }
+      : announced(enter(dispatch, "waiting", world.now, { reason: "blocked_by", detail }), { quiet: true });
+  return andThen(waiting, (next) => startRun(next, "read", world, { delayMs: world.sweepMs }));
+}
+
+function withdrawalIn({ standing }: TaskRead, { round, delivery }: Dispatch): Withdrawal | null {
+  // The merge is what closed it, and a person may still ask for more.
+  const afterMerge = delivery?.state === "merged" && round.trigger === "command";
+  if (!standing.open && !afterMerge) return "closed";
   if (standing.assigned || standing.labelled) return null;
   if (round.trigger === "assignment") return "unassigned";
   return round.trigger === "label" ? "unlabelled" : null;
@@ -58,7 +87,20 @@ function aimAt(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
 }
 
 function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
-  return { ...dispatch, target, checkpoint: null, audit: null, approvals: [], delivery: null };
+  const { delivery, audit, checkpoint } = dispatch;
+  const left = delivery ? { left: { target: dispatch.target, delivery, audit, checkpoint } } : {};
+  const beforeReply = dispatch.beforeReply && { ...dispatch.beforeReply, ...left };
+  return {
+    ...dispatch,
+    target,
+    beforeReply,
+    replies: dispatch.replies.filter(({ passing }) => !passing),
+    checkpoint: null,
+    cutShort: null,
+    audit: null,
+    approvals: [],
+    delivery: null,
+  };
 }
 
 function branchFor({ identifier, title }: Issue): string {

@@ -22,10 +22,16 @@ export const reasonSchema = z.enum([
   "question",
   "ambiguous_repo",
   "approval_needed",
+  "permission_needed",
+  "confirmation_needed",
+  "paused",
+  "blocked_by",
   "agent_unavailable",
   "daily_budget",
   "budget_exhausted",
   "attempts_exhausted",
+  "no_progress",
+  "follow_ups_exhausted",
   "blocked",
   "no_repo",
   "loop_breaker",
@@ -38,3 +44,48 @@ export const reasonSchema = z.enum([
   ...withdrawalSchema.options,
 ]);
 export type Reason = z.infer<typeof reasonSchema>;
+
+/** The kinds of trouble, which decide who hears of it. These names are public too. */
+export const causeSchema = z.enum(["work", "unclear", "credentials", "budget", "infrastructure"]);
+export type Cause = z.infer<typeof causeSchema>;
+
+const CAUSES: Record<Exclude<Cause, "infrastructure">, Reason[]> = {
+  work: [
+    "attempts_exhausted",
+    "no_progress",
+    "follow_ups_exhausted",
+    "conflicts",
+    "approval_needed",
+    "permission_needed",
+    "confirmation_needed",
+  ],
+  unclear: ["question", "blocked", "ambiguous_repo", "blocked_by", "paused"],
+  credentials: [
+    "agent_credentials",
+    "workflow_permission",
+    "task_unreadable",
+    "repo_unreachable",
+    "delivery_failed",
+  ],
+  budget: ["daily_budget", "budget_exhausted", "loop_breaker"],
+};
+
+/** For the reason of a dispatch that is stuck or waiting. */
+export function causeOf(reason: Reason): Cause {
+  return (
+    causeSchema.options.find((cause) => cause !== "infrastructure" && CAUSES[cause].includes(reason)) ??
+    "infrastructure"
+  );
+}
+
+const FOR_A_PERSON: Reason[] = [
+  "question",
+  "ambiguous_repo",
+  "approval_needed",
+  "permission_needed",
+  "confirmation_needed",
+];
+
+export function asksPerson(reason: Reason | null): boolean {
+  return reason !== null && FOR_A_PERSON.includes(reason);
+}

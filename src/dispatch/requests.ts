@@ -4,7 +4,7 @@ import type { Edited, Requested, Withdrawn } from "./events.js";
 import type { Withdrawal } from "./issue.js";
 import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { hasEnded } from "./states.js";
-import { enter } from "./transitions.js";
+import { interrupt } from "./transitions.js";
 
 /** The webhooks of one gesture, such as opening an issue with an assignee and a label, are stamped this close. */
 const GESTURE_MS = 5000;
@@ -44,7 +44,7 @@ export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decisio
 
 /** `at` is on the tracker's clock, so that asking again counts however late the withdrawal was handled. */
 export function withdraw(dispatch: Dispatch, cause: Withdrawal, at: number): Change {
-  return enter(markWithdrawn(dispatch), "cancelled", at, { reason: cause, detail: WITHDRAWALS[cause] });
+  return interrupt(markWithdrawn(dispatch), "cancelled", at, { reason: cause, detail: WITHDRAWALS[cause] });
 }
 
 function isNews(ended: Dispatch, { at }: Requested): boolean {

@@ -1,5 +1,6 @@
-import { andThen, type Change, type Circumstances } from "./decision.js";
-import { type Dispatch, dispatchIdOf, hasUnreadReplies, isSince, type Round } from "./dispatch.js";
+import { after, andThen, type Change, type Circumstances } from "./decision.js";
+import { unreadReplies, isSince } from "./conversation.js";
+import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "./dispatch.js";
 import type { Issue } from "./issue.js";
 import { hasEnded } from "./states.js";
 import { announced, enter, enterAndRun } from "./transitions.js";
@@ -12,7 +13,7 @@ const ONLY_ASKED = {
   detail: "The question was answered, and no change was made.",
 } as const;
 
-export type Origin = Pick<Round, "trigger" | "by" | "at">;
+export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
 
 /** A dispatch that has had no round yet. It exists only on its way into `startRound`. */
 export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances): Dispatch {
@@ -47,6 +48,14 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     checkpoint: null,
     audit: null,
     delivery: null,
+    choices: [],
+    pausedAt: null,
+    cutShort: null,
+    acknowledged: false,
+    confirmed: false,
+    blockers: [],
+    permissions: NO_PERMISSIONS,
+    guidance: "",
     recentRuns: [],
     archived: false,
   };
@@ -55,8 +64,14 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
 /** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
 export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
   const round = newRound(dispatch.round.number + 1, origin, world);
+  const permissions = { ...NO_PERMISSIONS, always: dispatch.permissions.always };
+  // A person's push whose audit this cuts off must be news again if the round delivers nothing.
+  const delivery =
+    dispatch.delivery && dispatch.run?.stage === "recheck"
+      ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
+      : dispatch.delivery;
   return enterAndRun(
-    { ...dispatch, round, attempt: 1, beforeReply: null, archived: false },
+    { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false },
     "dispatched",
     "read",
     world,
@@ -78,9 +93,10 @@ export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: Ci
 /** Puts the dispatch back as it was before the reply, if it has had no attempt since. */
 export function undoRound(dispatch: Dispatch, now: number): Change | null {
   if (!dispatch.beforeReply || dispatch.round.attempts.length > 0) return null;
-  const { state, reason, detail, round, attempt } = dispatch.beforeReply;
+  const { state, reason, detail, round, attempt, left } = dispatch.beforeReply;
   const restored = {
     ...dispatch,
+    ...left,
     round: round.number === 0 ? dispatch.round : round,
     attempt,
     beforeReply: null,
@@ -92,21 +108,42 @@ export function undoRound(dispatch: Dispatch, now: number): Change | null {
 
 /** A reply that came too late for the round that has just ended starts the next one. */
 export function followUp(ending: Change, world: Circumstances): Change {
-  if (!hasUnreadReplies(ending.dispatch)) return ending;
+  const unread = unreadReplies(ending.dispatch);
+  if (unread.length === 0) return ending;
+  if (unread.every(({ id }) => ending.dispatch.delivery?.heard.includes(id)))
+    return andThen(ending, (ended) => startRoundForFeedback(ended, world));
   const { by, at } = ending.dispatch.round;
   return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, world));
+}
+
+/** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
+export function startRoundForFeedback(ended: Dispatch, world: Circumstances): Change {
+  const { delivery, round, state } = ended;
+  if (delivery?.state !== "open") return { dispatch: ended, effects: [] };
+  if (delivery.followUps < world.maxFollowUps) {
+    const counted = { ...ended, delivery: { ...delivery, followUps: delivery.followUps + 1 } };
+    return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: world.now }, world);
+  }
+  if (state === "stuck") return { dispatch: ended, effects: [] };
+  const detail = `Reviews, failing CI and conflicts have started ${delivery.followUps} rounds on the pull request, and there is more.`;
+  const stuck = enter({ ...ended, archived: false }, "stuck", world.now, {
+    reason: "follow_ups_exhausted",
+    detail,
+  });
+  return after([{ kind: "escalate", dispatch: stuck.dispatch, failures: [] }], stuck);
 }
 
 export function happenedAfterEnding({ endedAt }: Dispatch, at: number): boolean {
   return endedAt !== null && isSince(at, endedAt);
 }
 
-function newRound(number: number, { trigger, by, at }: Origin, { maxAttempts }: Circumstances): Round {
+function newRound(number: number, { trigger, by, at, place }: Origin, { maxAttempts }: Circumstances): Round {
   return {
     number,
     trigger,
     by,
     at,
+    ...(place && { place }),
     withdrawn: false,
     maxAttempts,
     setbacks: 0,

@@ -2,24 +2,40 @@ import type { Checkpoint } from "./audit-report.js";
 import { onAuditFinished, onDelivered, onOvertaken } from "./auditing.js";
 import { tripBreaker, withRunCounted } from "./breaker.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
-import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
+import type { Change, Circumstances, Decision } from "./decision.js";
 import { type Dispatch, type Failure, needsAgents, type Run, type Stage } from "./dispatch.js";
 import type { RunEvent, RunFailed } from "./events.js";
 import { onAgentUnavailable, onHeld } from "./holds.js";
+import { endMatter, onPublished } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
+import { onSuperseded } from "./salvage.js";
+import { hasEnded } from "./states.js";
 import { enter, getStuck, startRun } from "./transitions.js";
 import { onStepFinished, onStepStarted } from "./working.js";
 
 /** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
-const MAX_RUNS: Record<Stage, number> = { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 };
+const MAX_RUNS: Record<Stage, number> = {
+  read: 6,
+  step: 3,
+  audit: 3,
+  deliver: 6,
+  watch: 6,
+  publish: 6,
+  recheck: 3,
+};
 
 /** The stages that each event can come from. */
 const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "run-started": "any",
   "run-failed": "any",
   "run-interrupted": "any",
-  "run-held": ["step", "audit"],
-  "agent-unavailable": ["step", "audit"],
+  "run-held": ["step", "audit", "recheck"],
+  "agent-unavailable": ["step", "audit", "recheck"],
+  "run-progressed": ["step", "audit"],
+  "run-noticed": ["step"],
+  published: ["publish"],
+  rechecked: ["recheck"],
+  "pull-ended": ["deliver"],
   "task-read": ["read"],
   "step-finished": ["step"],
   "audit-finished": ["audit"],
@@ -29,7 +45,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
 };
 
 /** Runs that were turned away or interrupted have bounds of their own. */
-const COUNTED: RunEvent["type"][] = ["step-finished", "audit-finished", "run-failed"];
+const COUNTED: RunEvent["type"][] = ["step-finished", "audit-finished", "rechecked", "run-failed"];
 
 /** Nodes die for reasons of their own, but a stage that kills each node must stop somewhere. */
 const MAX_LOST_RUNS = 10;
@@ -44,7 +60,7 @@ const NODE_LOST: Failure = {
 export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
   const { run } = before;
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
-    return ignore(withSalvage(before, event), "superseded", `Run ${event.runId} is not the current one.`);
+    return onSuperseded(before, event, world);
   }
   const billed = withSpend(before, event);
   const dispatch =
@@ -73,6 +89,18 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
       return onOvertaken(dispatch, run.stage, world);
     case "delivered":
       return onDelivered(dispatch, event.pullRequest, world);
+    case "published":
+      return onPublished(dispatch, event);
+    case "rechecked":
+      return { dispatch: { ...dispatch, run: null }, effects: [] };
+    case "pull-ended":
+      return endMatter(dispatch, event.state, world);
+    case "run-progressed": {
+      const busy = { ...dispatch, run: { ...run, activity: event.activity } };
+      return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
+    }
+    case "run-noticed":
+      return { dispatch, effects: [{ kind: "notice", dispatch, text: event.text }] };
     case "base-watched":
       return onBaseWatched(dispatch, event.moved, world);
   }
@@ -120,7 +148,8 @@ function retryOrGiveUp(
 }
 
 function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: Circumstances): Change {
-  if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, world);
+  if (last.fault === "base_broken" && !hasEnded(dispatch.state))
+    return waitForBase(dispatch, run.stage, last, world);
   return getStuck(dispatch, { reason: last.fault, detail: last.detail }, world.now, [...run.failures, last]);
 }
 
@@ -130,12 +159,4 @@ function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Check
 
 function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
   return spent ? { ...dispatch, spent } : dispatch;
-}
-
-/** The run that a cancel cut short may still hand in its files and its bill, so long as no later run has begun. */
-function withSalvage(dispatch: Dispatch, event: RunEvent): Dispatch {
-  const wasLast = dispatch.state === "cancelled" && event.runId.startsWith(`${dispatch.runCount}-`);
-  if (!wasLast) return dispatch;
-  const billed = withSpend(dispatch, event);
-  return event.type === "run-interrupted" ? withCheckpoint(billed, event) : billed;
 }

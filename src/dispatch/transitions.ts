@@ -1,24 +1,39 @@
-import { after, andThen, type Change, type Circumstances, type Pinging } from "./decision.js";
+import { after, andThen, type Change, type Circumstances, type Effect, type Pinging } from "./decision.js";
 import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import type { Reason } from "./reasons.js";
 import { hasEnded, type State } from "./states.js";
 
-export interface Cause {
+/** Longer than a stopped run may take to save its files. */
+const SALVAGE_MS = 12_000;
+
+export interface Why {
   reason: Reason;
   detail: string;
 }
 
-export function enter(dispatch: Dispatch, state: State, now: number, cause?: Cause): Change {
+export function enter(dispatch: Dispatch, state: State, now: number, cause?: Why): Change {
   const next: Dispatch = {
     ...dispatch,
     state,
     reason: cause?.reason ?? null,
     detail: cause?.detail ?? null,
+    acknowledged: false,
     endedAt: hasEnded(state) ? now : null,
     waitingSince: state === "waiting" ? now : dispatch.waitingSince,
     run: hasEnded(state) || state === "waiting" ? null : dispatch.run,
   };
   return { dispatch: next, effects: [{ kind: "announce", dispatch: next }] };
+}
+
+/** For a cancel or a pause, which can come while the worker has files that are not saved yet. */
+export function interrupt(dispatch: Dispatch, state: State, now: number, cause: Why): Change {
+  const { run } = dispatch;
+  return enter(
+    run?.stage === "step" && run.started ? { ...dispatch, cutShort: run.id } : dispatch,
+    state,
+    now,
+    cause,
+  );
 }
 
 /** Supersedes whatever run there was. */
@@ -41,7 +56,15 @@ export function startRun(
       runCount,
       run: { id, stage, started: false, failures, handovers, insist: false },
     },
-    effects: [{ kind: "run", runId: id, stage, delayMs }],
+    // The files of a worker that was cut short are worth a moment's wait, which their arrival ends.
+    effects: [
+      {
+        kind: "run",
+        runId: id,
+        stage,
+        delayMs: stage === "step" && dispatch.cutShort ? Math.max(delayMs, SALVAGE_MS) : delayMs,
+      },
+    ],
   };
 }
 
@@ -49,14 +72,29 @@ export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, worl
   return andThen(enter(dispatch, state, world.now), (entered) => startRun(entered, stage, world));
 }
 
-export function getStuck(dispatch: Dispatch, cause: Cause, now: number, failures: Failure[] = []): Change {
+export function getStuck(dispatch: Dispatch, cause: Why, now: number, failures: Failure[] = []): Change {
+  // A run beside an ending, such as a `publish`, leaves that ending as it is.
+  if (hasEnded(dispatch.state)) {
+    const what =
+      dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
+    const answer: Effect = {
+      kind: "answer",
+      issue: dispatch.issue,
+      text: `${what} ${cause.detail}`,
+      from: "service",
+      session: null,
+    };
+    return { dispatch: { ...dispatch, run: null }, effects: [answer] };
+  }
   const stuck = enter(dispatch, "stuck", now, cause);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
 }
 
-export function ask(dispatch: Dispatch, cause: Cause, now: number): Change {
-  const waiting = enter(dispatch, "waiting", now, cause);
-  return after([{ kind: "post", comment: "question", dispatch: waiting.dispatch }], waiting);
+export function ask(dispatch: Dispatch, cause: Why, now: number, choices: string[] = []): Change {
+  const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
+  const comment =
+    cause.reason === "permission_needed" || cause.reason === "confirmation_needed" ? "request" : "question";
+  return after([{ kind: "post", comment, dispatch: waiting.dispatch }], waiting);
 }
 
 export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {

@@ -1,8 +1,9 @@
-import { type Decision, type Effect, ignore } from "./decision.js";
+import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Upkeep } from "./events.js";
+import { startRun } from "./transitions.js";
 
-export function onUpkeep(dispatch: Dispatch, event: Upkeep): Decision {
+export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: Circumstances): Decision {
   switch (event.type) {
     case "alerted": {
       const { reason, detail, cause } = event;
@@ -10,13 +11,25 @@ export function onUpkeep(dispatch: Dispatch, event: Upkeep): Decision {
     }
     case "status-doubted":
       return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+    case "heartbeat": {
+      if (!dispatch.run) return ignore(dispatch, "not_live", "Nothing is under way.");
+      const activity = {
+        tool: null,
+        text: dispatch.run.started ? "Still at work." : "Still waiting for its turn.",
+      };
+      return { dispatch: { ...dispatch }, effects: [{ kind: "show-status", dispatch, activity }] };
+    }
+    case "blocker-closed":
+      if (dispatch.reason !== "blocked_by")
+        return ignore(dispatch, "not_now", "It waits for no other issue.");
+      return startRun(dispatch, "read", world, { ...dispatch.run });
     case "expired":
       return onExpired(dispatch, event.endedBefore);
   }
 }
 
-export function tidy({ target, runCount }: Dispatch): Effect[] {
-  return target ? [{ kind: "tidy", repo: target.repo, runCount }] : [];
+export function tidy({ target, runCount }: Dispatch, branch?: { name: string; head: string }): Effect[] {
+  return target ? [{ kind: "tidy", repo: target.repo, runCount, branch }] : [];
 }
 
 function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
@@ -39,6 +52,9 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     question: null,
     checkpoint: null,
     audit: null,
+    guidance: "",
+    choices: [],
+    cutShort: null,
     recentRuns: [],
   };
   return { dispatch: tombstone, effects: tidy(dispatch) };

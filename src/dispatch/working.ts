@@ -1,5 +1,6 @@
 import { after, andThen, type Change, type Circumstances, type Effect } from "./decision.js";
-import { type Dispatch, hasUnreadReplies } from "./dispatch.js";
+import { hasUnreadReplies } from "./conversation.js";
+import type { Dispatch } from "./dispatch.js";
 import type { StepFinished } from "./events.js";
 import { followUp, undoRound } from "./rounds.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
@@ -14,7 +15,7 @@ export function currentStep({ steps }: Dispatch): Dispatch["steps"][number] | un
 
 /** The state follows the work: it says `working` only once a worker has really been given its turn. */
 export function onStepStarted(before: Dispatch, { now }: Circumstances): Change {
-  const dispatch = withLatestTask(before);
+  const dispatch = withLatestTask({ ...before, cutShort: null });
   if (dispatch.state === "working") return { dispatch, effects: [] };
   const working = enter(dispatch, "working", now);
   if (dispatch.round.attempts.length > 0) return working;
@@ -29,30 +30,57 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Cir
   // Where no reply started the round, an answer is no way past the audit: it stands as the report.
   const undone = status === "answer" ? undoRound(before, world.now) : null;
   if (undone) {
-    const answer: Effect = { kind: "answer", issue: before.issue, text, from: "worker", session: null };
+    const answer: Effect = {
+      kind: "answer",
+      issue: before.round.place ?? before.issue,
+      text,
+      from: "worker",
+      session: null,
+    };
     return followUp(after([answer], undone), world);
   }
-  const dispatch: Dispatch = { ...before, checkpoint, question: status === "question" ? text : null };
+  const { always, refused, once } = before.permissions;
+  const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
+  const permissions = { always, refused, asked, once: [] };
+  const dispatch: Dispatch = {
+    ...before,
+    checkpoint,
+    cutShort: null,
+    permissions,
+    question: status === "question" ? text : null,
+  };
 
   // What someone said meanwhile may change the work, answer the question or lift the block.
   if (hasUnreadReplies(dispatch)) return startRun(dispatch, "step", world);
-  if (status === "question") return ask(dispatch, { reason: "question", detail: text }, world.now);
+  if (asked.length > 0) {
+    const detail = `The worker asks to use ${asked.join(", ")}. It says: ${text}`;
+    return ask(dispatch, { reason: "permission_needed", detail }, world.now, [
+      "approve",
+      "approve always",
+      "Do without it",
+    ]);
+  }
+  if (status === "question")
+    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices);
   if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, world.now);
 
   const finished = currentStep(dispatch);
   const steps = dispatch.steps.map((step) => (step === finished ? { ...step, output: text } : step));
   const next = { ...dispatch, steps };
   if (currentStep(next)) return startRun(next, "step", world);
-  return andThen(report(next, text), (reported) => enterAndRun(reported, "auditing", "audit", world));
+  return andThen(report(next, event), (reported) => enterAndRun(reported, "auditing", "audit", world));
 }
 
 /** An attempt is reported once, even if a conflict sends it through the worker again. */
-function report(dispatch: Dispatch, text: string): Change {
+function report(dispatch: Dispatch, { text, files }: StepFinished): Change {
   const { round } = dispatch;
   if (round.attempts.length >= dispatch.attempt) return { dispatch, effects: [] };
   const attempts = [...round.attempts, { report: text, commit: null, gaps: [] }];
   const reported = { ...dispatch, round: { ...round, attempts } };
-  return { dispatch: reported, effects: [{ kind: "post", comment: "work-report", dispatch: reported }] };
+  return {
+    dispatch: reported,
+    effects: [{ kind: "post", comment: "work-report", dispatch: reported, files }],
+  };
 }
 
 /** The task changes only here, so the auditor judges against exactly what the worker was given. */

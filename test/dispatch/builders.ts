@@ -14,6 +14,7 @@ export const WORLD = {
   retryDelayMs: 1000,
   sweepMs: 300_000,
   runsPerHour: 1000,
+  maxFollowUps: 2,
 };
 
 export const ISSUE: Issue = {
@@ -33,7 +34,7 @@ const ACT = {
 };
 
 /** A run's event without its id goes to whichever run is current. */
-export type Move = events.Event | events.Outcome | events.RunHeld | { type: "run-started" };
+export type Move = events.Event | events.Outcome | events.Progress | events.RunHeld | { type: "run-started" };
 
 export const started: Move = { type: "run-started" };
 export const overtaken: Move = { type: "overtaken" };
@@ -138,6 +139,32 @@ export function inspected(changes: Partial<events.PullInspected> = {}): Move {
   return { type: "pull-inspected", url: "https://github.com/acme/api/pull/13", state: "open", ...changes };
 }
 
+export function feedback(kind: events.Feedback["kind"], id: string = kind, at = LATER): Move {
+  const remark = { id, author: "reviewer", body: "Round the total." };
+  return inspected({ head: CHECKPOINT.commit, feedback: [{ kind, remark, at }] });
+}
+
+export const pushed = inspected({ head: "e".repeat(40) });
+export const published: Move = {
+  type: "published",
+  commit: CHECKPOINT.commit,
+  pullRequest: "https://github.com/acme/api/pull/13",
+};
+export const rechecked: Move = { type: "rechecked", summary: "It passed." };
+export const progressed: Move = { type: "run-progressed", activity: { tool: "Edit", text: "total.ts" } };
+export const noticed: Move = { type: "run-noticed", text: "The tax table is out of date." };
+export const denied: Move = {
+  type: "step-finished",
+  checkpoint: CHECKPOINT,
+  status: "finished",
+  text: "I need the rates.",
+  denied: ["WebFetch"],
+};
+export const blockedBy = taskRead({ blockers: ["acme/api#9"] });
+export const needsConfirming = taskRead({
+  route: { target: { repo: "acme/api", baseBranch: "main", webUrl: null }, triage: UNTRIAGED, confirm: true },
+});
+
 export const expired: Move = { type: "expired", endedBefore: LATER };
 
 export function remarked(id = "aside"): Move {
@@ -173,6 +200,8 @@ export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
     case "pull-inspected":
     case "alerted":
     case "status-doubted":
+    case "heartbeat":
+    case "blocker-closed":
     case "expired":
     case "requested":
     case "commanded":
@@ -199,6 +228,7 @@ const toAudit = [...toWork, stepFinished(), started];
 /**
  * The way into each state. `delivering` is the part of `auditing` that comes after a pass, and
  * `approving`, `watching` and `held` are `waiting` for an approval, for a broken base and for a worker.
+ * docs/states.md explains the others.
  */
 export const WAYS = {
   dispatched: [requested(), started],
@@ -210,10 +240,16 @@ export const WAYS = {
   approving: [...toAudit, needsApproval],
   watching: [...toAudit, baseBroken(), started],
   held: [...toWork, turnedAway(), held()],
+  paused: [...toWork, commanded("pause", { id: "paused" })],
+  blocked: [requested(), started, blockedBy, started],
+  permitting: [...toWork, denied],
+  confirming: [requested(), started, needsConfirming],
   done: [...toAudit, audited(true), started, delivered],
   stuck: [...toWork, stepFinished("blocked", "The tests contradict the issue.")],
+  publishing: [...toWork, stepFinished("blocked"), commanded("publish", { id: "published" }), started],
+  rechecking: [...toAudit, audited(true), started, delivered, inspected({ head: "f".repeat(40) }), started],
   cancelled: [...toWork, withdrawn("unassigned", WORLD.now)],
-} satisfies Record<Dispatch["state"] | "delivering" | "approving" | "watching" | "held", Move[]>;
+} satisfies Record<Dispatch["state"], Move[]> & Record<string, Move[]>;
 
 export function dispatchIn(state: keyof typeof WAYS, ...more: Move[]): Dispatch {
   return play(null, ...WAYS[state], ...more).dispatch!;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { decide } from "../../src/dispatch/decide.js";
-import type { Decision } from "../../src/dispatch/decision.js";
+import type { Circumstances, Decision } from "../../src/dispatch/decision.js";
 import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/dispatch.js";
-import { type Event, VERBS } from "../../src/dispatch/events.js";
+import { type Event, type Verb, VERBS } from "../../src/dispatch/events.js";
 import { triggerSchema, withdrawalSchema } from "../../src/dispatch/issue.js";
 import * as make from "./builders.js";
 
@@ -12,12 +12,17 @@ import * as make from "./builders.js";
 const OUTCOMES: Record<Stage, make.Move[]> = {
   read: [
     ...Array<make.Move>(8).fill(make.taskRead()),
+    make.blockedBy,
+    make.needsConfirming,
     make.taskRead({ route: { candidates: [] } }),
     make.taskRead({ route: { candidates: ["acme/api", "acme/web"] } }),
     make.taskRead({ standing: { open: true, assigned: false, labelled: false } }),
   ],
   step: [
     ...Array<make.Move>(8).fill(make.stepFinished()),
+    make.denied,
+    make.progressed,
+    make.noticed,
     make.stepFinished("question"),
     make.stepFinished("blocked"),
     make.stepFinished("answer"),
@@ -26,13 +31,21 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     make.workflowRefused(),
   ],
   audit: [
-    make.audited(true),
+    ...Array<make.Move>(3).fill(make.audited(true)),
+    ...Array<make.Move>(2).fill(make.audited(false, { fingerprint: "same" })),
     make.needsApproval,
     ...Array<make.Move>(4).fill(make.audited(false)),
     make.overtaken,
     make.baseBroken(),
   ],
-  deliver: [make.delivered, make.delivered, make.delivered, make.overtaken, make.workflowRefused()],
+  deliver: [
+    ...Array<make.Move>(6).fill(make.delivered),
+    make.overtaken,
+    make.workflowRefused(),
+    { type: "pull-ended", state: "closed" },
+  ],
+  publish: [make.published, make.published, make.workflowRefused(), make.baseBroken()],
+  recheck: [make.rechecked, make.rechecked, make.baseBroken()],
   watch: [make.baseWatched(true), make.baseWatched(false)],
 };
 const MISHAPS = [
@@ -67,6 +80,16 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
         (at, id) =>
           make.commanded(verb, { at, id, via, session }),
     ),
+  fc
+    .constantFrom<make.Move>(
+      { type: "heartbeat" },
+      { type: "blocker-closed" },
+      { type: "status-doubted" },
+      { type: "alerted", reason: "write_failed", detail: "It was refused.", cause: "write" },
+    )
+    .map((move) => () => move),
+  fc.constantFrom("pause", "stop").map((verb) => (at, id) => make.commanded(verb, { at, id })),
+  fc.nat(99).map((n) => (at, id) => sighting(n, at, id)),
   fc.constant(() => make.edited),
   fc.constant((_at, id) => make.remarked(id)),
 ];
@@ -85,12 +108,42 @@ function pick<T>(items: T[], index: number): T {
   return items[index % items.length]!;
 }
 
+function sighting(n: number, at: number, id: string): make.Move {
+  const review = make.feedback("review", id, at);
+  const ends = [make.inspected({ state: "merged" }), make.inspected({ state: "closed" })];
+  return pick(
+    [
+      review,
+      review,
+      review,
+      make.feedback("ci", id, at),
+      make.feedback("conflict", id, at),
+      make.inspected({ head: id }),
+      ...ends,
+    ],
+    n,
+  );
+}
+
+/** What is likely to come to a dispatch that has no run. */
+function atRest(dispatch: Dispatch | null, n: number, now: number): make.Move {
+  const say = (verb: Verb) => make.commanded(verb, { at: now, id: `${now}` });
+  const choice = Math.floor(n / 100);
+  if (dispatch?.cutShort && n % 2) return { ...make.cutShort, runId: dispatch.cutShort };
+  if (dispatch?.reason === "paused") return say(pick(["resume", "resume", "retry", "reply"], choice));
+  if (dispatch?.state === "stuck" && n % 4 === 0) return say("publish");
+  if (dispatch?.delivery?.state === "open" && n % 3) return sighting(choice, now, `${now}`);
+  if (n % 13 === 0) return { type: "expired", endedBefore: now };
+  return choice % 2 ? make.requested({ at: now }) : say("reply");
+}
+
 const index = fc.noBias(fc.nat(9999));
 const progress = index.map((n): Next => (dispatch, _past, now) => {
-  if (dispatch?.reason === "approval_needed" && n % 4)
+  if (dispatch?.reason?.endsWith("_needed") && n % 4)
     return make.commanded("approve", { at: n % 4 === 1 ? now - 60_000 : now, id: `${now}` });
-  if (!dispatch?.run)
-    return n % 2 ? make.requested({ at: now }) : make.commanded("reply", { at: now, id: `${now}` });
+  if (!dispatch?.run) return atRest(dispatch, n, now);
+  if (dispatch.run.started && dispatch.run.stage === "read" && dispatch.delivery && n % 11 === 0)
+    return make.taskRead({ pullState: "merged" });
   if (
     dispatch.run.started &&
     dispatch.run.stage === "step" &&
@@ -129,13 +182,13 @@ function deepFreeze<T>(value: T): T {
 }
 
 /** What `decide` is given is frozen, so that any write to it throws. */
-function run(maxAttempts: number, plan: Next[]): Turn[] {
+function run(limits: Partial<Circumstances>, plan: Next[]): Turn[] {
   const turns: Turn[] = [];
   for (const next of plan) {
     const now = make.START + turns.length * 2000;
     const before = deepFreeze(turns.at(-1)?.decision.dispatch ?? null);
     const event = deepFreeze(make.eventFor(before, next(before, turns, now)));
-    const decision = decide(before, event, deepFreeze({ ...make.WORLD, maxAttempts, now }));
+    const decision = decide(before, event, deepFreeze({ ...make.WORLD, ...limits, now }));
     turns.push({ before, event, decision, repeated: turns.some((turn) => turn.event === event) });
   }
   return turns;
@@ -151,6 +204,12 @@ export const histories = fc.constantFrom(1, 1, 20).chain((trouble) => {
     { weight: trouble, arbitrary: mishap },
   );
   return fc
-    .tuple(fc.integer({ min: 1, max: 3 }), fc.array(next, { maxLength: 100, size: "max" }))
-    .map(([maxAttempts, plan]) => run(maxAttempts, plan));
+    .tuple(
+      fc.record({
+        maxAttempts: fc.integer({ min: 1, max: 3 }),
+        runsPerHour: fc.constantFrom(6, 1000, 1000, 1000),
+      }),
+      fc.array(next, { maxLength: 100, size: "max" }),
+    )
+    .map(([limits, plan]) => run(limits, plan));
 });

@@ -3,9 +3,10 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { type Dispatch, dispatchSchema } from "../../src/dispatch/dispatch.js";
 import { hasEnded, stateSchema } from "../../src/dispatch/states.js";
+import { WORLD } from "./builders.js";
 import { histories, type Turn } from "./histories.js";
 
-const SETTINGS = { seed: 1, numRuns: 200 };
+const SETTINGS = { seed: 1, numRuns: 300 };
 const SAMPLE = fc.sample(histories, SETTINGS);
 
 /** Making the histories is the slow part, so all share them. A failure makes the same ones again, to shrink it. */
@@ -41,7 +42,16 @@ function startsRound(turn: Turn) {
 }
 
 function lastEnding(past: Turn[]) {
-  return past.flatMap(entered).findLast(({ state }) => hasEnded(state));
+  return past
+    .flatMap((turn) => [...entered(turn), turn.decision.dispatch])
+    .findLast((dispatch) => dispatch && hasEnded(dispatch.state));
+}
+
+/** Retention drops what was said, so promises about it reach back no further. */
+function sinceExpiry(past: Turn[]) {
+  return past.slice(
+    past.findLastIndex(({ event, decision }) => event.type === "expired" && !decision.ignored) + 1,
+  );
 }
 
 function isApproval({ event }: Turn) {
@@ -66,6 +76,30 @@ describe("whatever the order, repetition or loss of events", () => {
     );
     expect(reached.map(({ reason }) => reason)).toEqual(
       expect.arrayContaining(["agent_unavailable", "agent_credentials", "daily_budget", "budget_exhausted"]),
+    );
+    expect(reached.map(({ reason }) => reason)).toEqual(
+      expect.arrayContaining([
+        "paused",
+        "blocked_by",
+        "permission_needed",
+        "confirmation_needed",
+        "no_progress",
+        "loop_breaker",
+        "follow_ups_exhausted",
+        "merged",
+        "pull_request_closed",
+      ]),
+    );
+    expect(turns.filter(({ decision }) => !decision.ignored).map(({ event }) => event.type)).toEqual(
+      expect.arrayContaining([
+        "published",
+        "rechecked",
+        "pull-ended",
+        "expired",
+        "run-progressed",
+        "run-noticed",
+        "heartbeat",
+      ]),
     );
     const afterHolds = turns
       .filter(({ before }) => isHeld(before))
@@ -103,8 +137,10 @@ describe("whatever the order, repetition or loss of events", () => {
       assert.equal(restored.state, ending?.state ?? "cancelled");
       assert.equal(restored.reason, ending ? ending.reason : "answered");
       assert.equal(restored.audit, ending?.audit ?? null);
-      assert.equal(restored.delivery, ending?.delivery ?? null);
-      assert.equal(restored.checkpoint, before?.checkpoint);
+      for (const key of ["branch", "pullRequest", "commit", "unpassed"] as const)
+        assert.equal(restored.delivery?.[key], ending?.delivery?.[key]);
+      const left = before?.beforeReply?.left;
+      assert.equal(restored.checkpoint, left ? left.checkpoint : before?.checkpoint);
     });
   });
 
@@ -124,11 +160,11 @@ describe("whatever the order, repetition or loss of events", () => {
     always((turn, past) => {
       const { before, event, decision } = turn;
       if (event.type !== "commanded" || event.verb !== "approve") return;
-      const request = past.findLast((old) => entered(old).some(({ reason }) => reason === "approval_needed"));
-      const open = before?.reason === "approval_needed";
+      const request = past.findLast((old) => entered(old).some(({ reason }) => reason?.endsWith("_needed")));
+      const open = before?.reason?.endsWith("_needed");
       if (open && (event.via === "operator" || event.at >= request!.decision.dispatch!.updatedAt)) return;
       assert(decision.ignored);
-      for (const key of ["state", "run", "audit", "approvals"] as const)
+      for (const key of ["state", "run", "audit", "approvals", "permissions", "confirmed"] as const)
         assert.equal(decision.dispatch?.[key], before?.[key]);
     });
   });
@@ -138,7 +174,10 @@ describe("whatever the order, repetition or loss of events", () => {
       const fault = faultOf(turn);
       if (fault !== "base_broken" && fault !== "workflow_permission") return;
       const { state, reason, attempt, round } = turn.decision.dispatch!;
-      assert.deepEqual([state, reason], [fault === "base_broken" ? "waiting" : "stuck", fault]);
+      const expected = hasEnded(turn.before!.state)
+        ? [turn.before?.state, turn.before?.reason]
+        : [fault === "base_broken" ? "waiting" : "stuck", fault];
+      assert.deepEqual([state, reason], expected);
       assert.deepEqual([attempt, round.attempts], [turn.before?.attempt, turn.before?.round.attempts]);
     });
   });
@@ -155,11 +194,11 @@ describe("whatever the order, repetition or loss of events", () => {
     });
   });
 
-  it("a held run keeps its job, until it starts or the dispatch ends", () => {
+  it("a held run keeps its job, until it starts, is paused or the dispatch ends", () => {
     always(({ before, event, decision: { dispatch, effects } }) => {
       if (!isHeld(before) && !isHeld(dispatch)) return;
       assert(!effects.some(({ kind }) => kind === "run"));
-      if (hasEnded(dispatch!.state)) return;
+      if (hasEnded(dispatch!.state) || dispatch?.reason === "paused") return;
       assert.equal(dispatch?.run?.id, before?.run?.id);
       assert.equal(dispatch?.run?.started, !isHeld(dispatch));
       if (isHeld(dispatch)) return;
@@ -168,13 +207,17 @@ describe("whatever the order, repetition or loss of events", () => {
     });
   });
 
-  it("a live dispatch has a queued run or has asked a person, and an ended one has no run", () => {
+  it("a live dispatch has a queued run or has asked a person, and an ended one at most publishes or rechecks", () => {
     always((turn, past) => {
       const { dispatch } = turn.decision;
       if (!dispatch) return;
       const atRest = hasEnded(dispatch.state) || dispatch.state === "waiting";
       const watching = dispatch.reason === "base_broken";
-      assert.equal(dispatch.run === null, atRest && !watching && !isHeld(dispatch));
+      const byItself = watching || dispatch.reason === "blocked_by" || isHeld(dispatch);
+      const beside = dispatch.run?.stage === "publish" || dispatch.run?.stage === "recheck";
+      if (beside)
+        assert(dispatch.run?.stage === "publish" ? dispatch.state === "stuck" : hasEnded(dispatch.state));
+      else assert.equal(dispatch.run === null, atRest && !byItself);
       assert.equal(dispatch.run?.stage === "watch", watching);
       assert.equal(dispatch.reason !== null, atRest && dispatch.state !== "done");
       if (dispatch.run) {
@@ -190,21 +233,36 @@ describe("whatever the order, repetition or loss of events", () => {
         effect.kind === "post" ? effect.comment : effect.kind,
       );
       assert(said.includes("announce"));
-      if (dispatch.state === "waiting" && !watching && !isHeld(dispatch))
-        assert(said.includes(dispatch.reason === "approval_needed" ? "approval" : "question"));
+      if (dispatch.state === "waiting" && !byItself && dispatch.reason !== "paused") {
+        const request = dispatch.reason?.endsWith("_needed") ? "request" : "question";
+        assert(said.includes(dispatch.reason === "approval_needed" ? "approval" : request));
+      }
       if (dispatch.state === "stuck" && !undoesRound(turn)) assert(said.includes("escalate"));
     });
   });
 
-  it("a superseded run changes nothing, but the one that a cancel cut short hands in its files", () => {
+  it("a superseded run changes nothing, but a worker that was cut short hands in its files", () => {
     always(({ before, event, decision }, past) => {
       if (!("runId" in event) || event.runId === before?.run?.id) return;
-      const lastRun = past.findLast((old) => old.decision.dispatch?.run)?.decision.dispatch?.run;
-      const cutShort = before?.state === "cancelled" && event.runId === lastRun?.id;
-      if (cutShort && event.type === "run-interrupted" && event.checkpoint)
-        assert.deepEqual(decision.dispatch, { ...before, checkpoint: event.checkpoint });
-      else assert.equal(decision.dispatch, before);
-      assert.deepEqual(decision.effects, []);
+      const goesOn = ["run-started", "run-held", "run-progressed", "run-noticed"].includes(event.type);
+      if (goesOn || event.runId !== before?.cutShort) {
+        assert.equal(decision.dispatch, before);
+        assert.deepEqual(decision.effects, []);
+        return;
+      }
+      const cut = past.findLast((old) => old.before?.run?.stage === "step" && old.before.run.started)!;
+      assert.equal(cut.before?.run?.id, event.runId);
+      assert(cut.decision.dispatch?.state === "cancelled" || cut.decision.dispatch?.reason === "paused");
+      const checkpoint = ("checkpoint" in event && event.checkpoint) || before.checkpoint;
+      const { run, runCount } = decision.dispatch!;
+      assert.deepEqual(decision.dispatch, { ...before, checkpoint, cutShort: null, run, runCount });
+      // A worker that was waiting for these files starts at once.
+      const awaited = before.run?.stage === "step" && !isHeld(before);
+      assert.deepEqual(run, awaited ? { ...before.run, id: run?.id, insist: false } : before.run);
+      assert.deepEqual(
+        decision.effects,
+        awaited ? [{ kind: "run", runId: run?.id, stage: "step", delayMs: 0 }] : [],
+      );
     });
   });
 
@@ -214,7 +272,9 @@ describe("whatever the order, repetition or loss of events", () => {
       if (!decision.dispatch) return;
       const failed = event.type === "audit-finished" && !event.report.passed && !decision.ignored;
       const carried = undoesRound(turn) ? (lastEnding(past)?.attempt ?? 1) : before?.attempt;
-      const expected = startsRound(turn) ? 1 : carried! + Number(failed);
+      const expected = startsRound(turn)
+        ? 1
+        : carried! + Number(failed && decision.dispatch.reason !== "no_progress");
       assert.equal(decision.dispatch.attempt, Math.min(expected, decision.dispatch.round.maxAttempts));
       if (expected > decision.dispatch.round.maxAttempts) assert.equal(decision.dispatch.state, "stuck");
     });
@@ -227,11 +287,18 @@ describe("whatever the order, repetition or loss of events", () => {
       if (!run || !before?.run || decision.ignored) return;
       const lost = run.failures.filter((failure) => failure.lost).length;
       assert(lost < 10);
-      assert(run.failures.length - lost < { read: 6, step: 3, audit: 3, deliver: 6, watch: 6 }[run.stage]);
+      assert(
+        run.failures.length - lost <
+          { read: 6, step: 3, audit: 3, deliver: 6, watch: 6, publish: 6, recheck: 3 }[run.stage],
+      );
       const lostNode = event.type === "run-started" && before.run.started;
       const earlier = before.run.failures.length;
       const leavesWatch = before.run.stage === "watch" && run.stage !== "watch";
-      if (faultOf(turn) === "base_broken" || leavesWatch) assert.equal(run.failures.length, 0);
+      const replaced = hasEnded(before.state) && !("runId" in event) && run.id !== before.run.id;
+      const unblocked =
+        before.reason === "blocked_by" && event.type === "commanded" && run.id !== before.run.id;
+      if (faultOf(turn) === "base_broken" || leavesWatch || replaced || unblocked)
+        assert.equal(run.failures.length, 0);
       else if (event.type === "run-failed" || lostNode) assert.equal(run.failures.length, earlier + 1);
       else if (event.type === "run-interrupted" || !("runId" in event))
         assert.equal(run.failures.length, earlier);
@@ -260,23 +327,60 @@ describe("whatever the order, repetition or loss of events", () => {
     always((turn, past) => {
       const { event, decision } = turn;
       if (event.type !== "commanded" || !turn.repeated) return;
-      if (past.some((old) => old.event === event && old.decision.dispatch)) {
+      // These only read, and an operator gets the answer from the door.
+      if (event.via === "operator" && (event.verb === "status" || event.verb === "help")) return;
+      if (sinceExpiry(past).some((old) => old.event === event && old.decision.dispatch)) {
         assert.equal(decision.ignored?.reason, "duplicate");
       }
     });
   });
 
-  it("an accepted reply reaches every later worker, and the work does not rest at done before then", () => {
+  it("an accepted reply or review reaches every later worker, and the work does not rest at done before then", () => {
     always(({ before, event, decision }, past) => {
       const { dispatch } = decision;
       const workerStarts =
-        event.type === "run-started" && !before?.run?.started && before?.run?.stage === "step";
+        event.type === "run-started" &&
+        !before?.run?.started &&
+        before?.run?.stage === "step" &&
+        dispatch?.reason !== "loop_breaker";
       if (decision.ignored || !(workerStarts || event.type === "delivered")) return;
       if (!workerStarts && dispatch?.state !== "done") return;
-      for (const { event: old, decision: then } of past) {
+      for (const { event: old, decision: then } of sinceExpiry(past)) {
+        const reviews = old.type === "pull-inspected" && !then.ignored ? (old.feedback ?? []) : [];
+        for (const { kind, remark } of reviews)
+          if (kind === "review" && then.dispatch?.replies.some(({ id }) => id === remark.id))
+            assert(dispatch?.task?.remarks.some(({ id }) => id === remark.id));
         if (old.type !== "commanded" || old.verb !== "reply" || then.ignored) continue;
         assert(dispatch?.task?.remarks.some(({ id, body }) => id === old.id && body === old.text));
       }
+    });
+  });
+
+  it("feedback is kept when first seen, and starts no more rounds than the cap", () => {
+    always((turn) => {
+      const {
+        before,
+        event,
+        decision: { dispatch, ignored },
+      } = turn;
+      if (event.type === "pull-inspected" && !ignored)
+        for (const { kind, remark } of event.feedback ?? []) {
+          if (before?.delivery?.heard.includes(remark.id)) assert(!startsRound(turn));
+          else if (kind === "review") assert(dispatch?.replies.some(({ id }) => id === remark.id));
+        }
+      if (!startsRound(turn) || dispatch?.round.trigger !== "pull-request") return;
+      const earlier = (before?.delivery ?? before?.beforeReply?.left?.delivery)?.followUps;
+      assert.equal(dispatch.delivery?.followUps, earlier! + 1);
+      assert(earlier! < WORLD.maxFollowUps);
+    });
+  });
+
+  it("a run beside an ending leaves the ending and the audit as they are", () => {
+    always(({ before, event, decision: { dispatch } }) => {
+      if (!before || !hasEnded(before.state) || !("runId" in event) || event.runId !== before.run?.id) return;
+      for (const key of ["state", "reason", "audit", "round"] as const)
+        assert.equal(dispatch?.[key], before[key]);
+      if (!("checkpoint" in event)) assert.equal(dispatch?.checkpoint, before.checkpoint);
     });
   });
 

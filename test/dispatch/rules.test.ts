@@ -142,10 +142,12 @@ it("an aside earns no run of its own, and reaches the next worker once", () => {
   ]);
 });
 
-it("a run that a cancel cut short hands in its files, unless a later run has begun", () => {
+it("a run that a cancel cut short hands in its files, unless a later worker has begun", () => {
   const late = { ...make.cutShort, runId: dispatchIn("working").run!.id };
   expect(dispatchIn("cancelled", late)).toMatchObject({ state: "cancelled", checkpoint: late.checkpoint });
-  expect(dispatchIn("cancelled", commanded("retry"), commanded("stop"), late).checkpoint).toBeNull();
+  expect(
+    dispatchIn("cancelled", commanded("retry"), make.taskRead(), started, commanded("stop"), late).checkpoint,
+  ).toBeNull();
 });
 
 it.each([
@@ -218,6 +220,10 @@ it("the cost comes from the current run, or from the last one before a cancel", 
   const spent = { usd: 2, tokens: 900, usdKnown: true, tokensKnown: true };
   const billed = { ...make.stepFinished(), runId: dispatchIn("working").run!.id, spent };
   expect(dispatchIn("working", billed).spent).toEqual(spent);
-  expect(dispatchIn("cancelled", billed)).toMatchObject({ state: "cancelled", checkpoint: null, spent });
+  expect(dispatchIn("cancelled", billed)).toMatchObject({
+    state: "cancelled",
+    checkpoint: { commit: "c".repeat(40) },
+    spent,
+  });
   expect(dispatchIn("auditing", billed).spent.usd).toBe(0);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { reasonSchema } from "../../src/dispatch/reasons.js";
+import { causeOf, reasonSchema } from "../../src/dispatch/reasons.js";
 import { stateSchema } from "../../src/dispatch/states.js";
 import * as make from "./builders.js";
 
@@ -17,6 +17,12 @@ const EVENTS: Record<string, make.Move> = {
   reply: make.commanded("reply"),
   stop: make.commanded("stop"),
   approve: make.commanded("approve"),
+  pause: make.commanded("pause"),
+  resume: make.commanded("resume"),
+  publish: make.commanded("publish"),
+  ack: make.commanded("ack"),
+  status: make.commanded("status"),
+  help: make.commanded("help"),
   resend: make.commanded("resend"),
   "unknown command": make.commanded("unknown"),
   "run started": make.started,
@@ -38,6 +44,18 @@ const EVENTS: Record<string, make.Move> = {
   delivered: make.delivered,
   "base moved": make.baseWatched(true),
   "base unmoved": make.baseWatched(false),
+  "issue blocked": make.blockedBy,
+  "blocker closed": { type: "blocker-closed" },
+  "confirmation needed": make.needsConfirming,
+  "tool denied": make.denied,
+  progress: make.progressed,
+  notice: make.noticed,
+  published: make.published,
+  rechecked: make.rechecked,
+  review: make.feedback("review"),
+  "failing CI": make.feedback("ci"),
+  "person pushes": make.pushed,
+  "pull request closed": make.inspected({ state: "closed" }),
   "pull request merged": make.inspected({ state: "merged" }),
   expired: make.expired,
 };
@@ -67,8 +85,9 @@ function cellFor(way: make.Move[], move: make.Move) {
     assert.deepEqual([dispatch?.state, dispatch?.run], [before?.state, before?.run]);
     return ignored.reason === "superseded" ? "–" : `_${ignored.reason}_`;
   }
-  const run = dispatch!.run && dispatch!.run.id !== before?.run?.id ? dispatch!.run.stage : null;
-  return [dispatch!.state === before?.state ? "stays" : dispatch!.state, run].filter(Boolean).join(" + ");
+  if (!dispatch) return "stays";
+  const run = dispatch.run && dispatch.run.id !== before?.run?.id ? dispatch.run.stage : null;
+  return [dispatch.state === before?.state ? "stays" : dispatch.state, run].filter(Boolean).join(" + ");
 }
 
 describe("every pair of state and event", () => {
@@ -91,6 +110,8 @@ describe("every pair of state and event", () => {
 });
 
 it("the manual explains every reason code, and no other", () => {
-  const explained = tableUnder("Reasons").rows.filter(([, , meaning]) => meaning);
+  const explained = tableUnder("Reasons").rows.filter(([, , , meaning]) => meaning);
   expect(explained.map(([code]) => code!).toSorted()).toEqual(reasonSchema.options.toSorted());
+  for (const [code, state, cause] of explained)
+    expect(cause).toBe(state === "cancelled" ? "–" : causeOf(reasonSchema.parse(code)));
 });

@@ -1,5 +1,6 @@
 import type { Nodes } from "mdast";
 import { describe, expect, it } from "vitest";
+import type { StepFinished } from "../../src/dispatch/events.js";
 import { commitMessage, pullRequestText } from "../../src/messages/change.js";
 import { parseMarkdown } from "../../src/messages/markdown.js";
 import { writeFor } from "../../src/messages/writes.js";
@@ -33,12 +34,28 @@ function messagesWith(text: string, count: number, limit: number) {
   const work = [make.started, make.stepFinished("finished", text)];
   const fail = make.audited(false, { gaps: many(text), criteria, checks, findings, caveats: [text] });
   const pass = make.audited(true, { criteria, proof, findings, caveats: [text] });
+  const same = make.audited(false, { gaps: many(text), fingerprint: "same" });
+  const checkpoint = { ref: "refs/countersign/github-I/1", commit: "c".repeat(40) };
+  const stepWith = (changes: Partial<StepFinished>): make.Move => ({
+    type: "step-finished",
+    checkpoint,
+    status: "finished",
+    text,
+    ...changes,
+  });
   const crash = make.failed(false, text, text);
 
   const after = (...moves: make.Move[]) => make.play(null, make.requested(), read, ...moves);
   function body(kind: string, ...moves: make.Move[]) {
     const effect = after(...moves).effects.find((candidate) => candidate.kind === kind);
-    const write = effect && effect.kind !== "run" && effect.kind !== "alert" ? writeFor(effect, limit) : null;
+    const write =
+      effect &&
+      effect.kind !== "run" &&
+      effect.kind !== "alert" &&
+      effect.kind !== "resend" &&
+      effect.kind !== "tidy"
+        ? writeFor(effect, limit)
+        : null;
     if (!write || !("body" in write)) throw new Error(`No ${kind} was written.`);
     return write.body;
   }
@@ -60,6 +77,14 @@ function messagesWith(text: string, count: number, limit: number) {
         make.started,
         make.stepFinished("answer", text),
       ),
+    notice: () => body("notice", { type: "run-noticed", text }),
+    permission: () => body("post", stepWith({ denied: [text] })),
+    choices: () => body("post", stepWith({ status: "question", choices: many(text) })),
+    attached: () => body("post", stepWith({ files: many({ name: text.slice(0, 100), text }).slice(0, 3) })),
+    explained: () => body("explain", make.stepFinished("question", text), make.commanded("status")),
+    unpublished: () =>
+      body("answer", make.stepFinished("blocked"), make.commanded("publish"), make.failed(true, text)),
+    repeated: () => body("escalate", ...work, same, ...work, same),
     question: () => body("post", make.stepFinished("question", text)),
     status: () => body("announce", make.stepFinished("question", text)),
     blocked: () => body("escalate", make.stepFinished("blocked", text)),
@@ -79,6 +104,13 @@ const COMMENTS = [
   ["brokenBase", "## Countersign: waiting", "Repair the base branch"],
   ["workflow", "## Stuck: attempt 1 of 3", "Apply the patch by hand"],
   ["answer", "## Answer", "> The total"],
+  ["notice", "## Notice", "> The total"],
+  ["permission", "## Approval needed", "/countersign approve"],
+  ["choices", "## Question", "Answer in a comment"],
+  ["attached", "## Work report: attempt 1 of 3", "The audit comes next."],
+  ["explained", "## Answer", "Answer in a comment"],
+  ["unpublished", "## Answer", "The work was not published."],
+  ["repeated", "## Stuck: attempt 2 of 3", "/countersign retry"],
   ["question", "## Question", "Answer in a comment"],
   ["status", "## Countersign: waiting", "Answer in a comment"],
   ["blocked", "## Stuck: attempt 1 of 3", "/countersign retry"],

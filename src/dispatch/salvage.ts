@@ -1,0 +1,24 @@
+import { type Circumstances, type Decision, ignore } from "./decision.js";
+import type { Dispatch } from "./dispatch.js";
+import type { RunEvent } from "./events.js";
+import { startRun } from "./transitions.js";
+
+const STILL_RUNNING: RunEvent["type"][] = ["run-started", "run-held", "run-progressed", "run-noticed"];
+
+/** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
+export function onSuperseded(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+  const detail = `Run ${event.runId} is not the current one.`;
+  if (STILL_RUNNING.includes(event.type)) return ignore(before, "superseded", detail);
+  const wasLast = before.run === null && event.runId.startsWith(`${before.runCount}-`);
+  const wasCutShort = event.runId === before.cutShort;
+  const billed = event.spent && (wasLast || wasCutShort) ? { ...before, spent: event.spent } : before;
+  if (!wasCutShort) return ignore(billed, "superseded", detail);
+
+  const checkpoint = ("checkpoint" in event && event.checkpoint) || before.checkpoint;
+  const dispatch = { ...billed, checkpoint, cutShort: null };
+  const awaited = dispatch.run?.stage === "step" && dispatch.state !== "waiting";
+  return {
+    ...(awaited ? startRun(dispatch, "step", world, { ...dispatch.run }) : { dispatch, effects: [] }),
+    ignored: { reason: "superseded", detail },
+  };
+}
