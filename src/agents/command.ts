@@ -4,6 +4,7 @@ import { describeEnding, type ProcessResult, succeeded } from "../workspace/proc
 import { type Adapter, type ConfigOf, confinement, crashed, failedEnding } from "./adapter.js";
 import type { AgentRequest, AgentResult } from "./agent.js";
 import { plausibleReset } from "./failures.js";
+import { Grants } from "./grants.js";
 import { parseJsonLine } from "./json-line.js";
 import { filesNamedBy } from "./program.js";
 import { reportedFailure } from "./run-record.js";
@@ -23,7 +24,7 @@ const failureNoticeSchema = z.object({
   failure: z.enum(["auth", "quota", "rate-limit", "outage"]),
   resetAt: z.iso.datetime({ offset: true }).transform(Date.parse).nullish(),
 });
-const noticeSchema = z.union([usageNoticeSchema, failureNoticeSchema]);
+const noticeSchema = z.union([usageNoticeSchema, failureNoticeSchema, z.object({ denied: z.string() })]);
 
 type FailureNotice = z.infer<typeof failureNoticeSchema>;
 
@@ -36,6 +37,16 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
     async run(program, { run, limits }, request, signal) {
       const argv = [program, ...leadingArgs, ...config.args] as const;
       const model = request.model ?? config.model;
+      const grants = new Grants(config, request);
+      const env = {
+        ...request.env,
+        ...config.env,
+        ...(model !== undefined && { COUNTERSIGN_MODEL: model }),
+        ...(config.ask && {
+          COUNTERSIGN_ASK: config.ask.join(","),
+          COUNTERSIGN_GRANTED: grants.granted.join(","),
+        }),
+      };
       let usage: Usage | undefined;
       let failure: FailureNotice | undefined;
 
@@ -48,6 +59,8 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
         } else if ("usage" in notice) {
           usage = notice.usage;
           request.onEvent?.({ type: "usage", usage });
+        } else if ("denied" in notice) {
+          grants.noteDenial((entry) => entry === notice.denied);
         } else {
           failure = notice;
         }
@@ -57,7 +70,7 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
         {
           ...confinement(request, [...filesNamedBy(argv), ...config.mounts]),
           argv,
-          env: { ...request.env, ...config.env, ...(model !== undefined && { COUNTERSIGN_MODEL: model }) },
+          env,
           stdin: [request.system, request.prompt].filter((part) => part !== "").join("\n\n"),
           // No silence limit: a program may well print nothing until it exits.
           deadlineMs: request.deadlineMs ?? limits.run,
@@ -65,7 +78,7 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
         },
         signal,
       );
-      return { ...outcome(result, failure, request.role), ...(usage && { usage }) };
+      return grants.addTo({ ...outcome(result, failure, request.role), ...(usage && { usage }) });
     },
   };
 }

@@ -7,7 +7,17 @@ const mcpServerSchema = z.strictObject({ command: argv, env: environment });
 const pricesSchema = z.strictObject({ input: amount, cached: amount.optional(), output: amount });
 export type Prices = z.infer<typeof pricesSchema>;
 
+/** The tools that a worker may use only once a person has granted them. Each kind names its tools in its own way. */
+function askFor(name: RegExp, advice: string): z.ZodOptional<z.ZodArray<z.ZodString>> {
+  return z.array(z.string().regex(name, advice)).optional();
+}
+
 const anyAgent = {
+  ask: z
+    .never(
+      "This kind of agent does not report the tools that it was denied. Remove `ask`, or use a claude, copilot, acp or command agent.",
+    )
+    .optional(),
   model: text.optional(),
   args: z.array(z.string()).prefault([]),
   env: environment,
@@ -33,6 +43,10 @@ const acpSchema = z
     kind: z.literal("acp"),
     ...cliAgent,
     command: argv,
+    ask: askFor(
+      /^(?:read|edit|delete|move|search|execute|fetch|other)$/,
+      "Write a kind of tool: read, edit, delete, move, search, execute, fetch or other.",
+    ),
     baseUrl: z.never("An ACP agent takes its provider's URL in its own way. Use `env` or `args`.").optional(),
     loginPath: text
       .regex(
@@ -58,13 +72,37 @@ const openclawSchema = z.strictObject({
     ),
 });
 
+const claudeSchema = z
+  .strictObject({
+    kind: z.literal("claude"),
+    ...cliAgent,
+    ask: askFor(
+      /^(?:[A-Z]\w*|mcp__[\w-]+)$/,
+      "Write a tool's name with no pattern, such as WebFetch, mcp__docs or mcp__docs__search.",
+    ),
+  })
+  .refine(({ ask, args }) => !ask?.length || !args.some((arg) => /^--settings(?:=|$)/.test(arg)), {
+    path: ["ask"],
+    error:
+      "`ask` reaches the CLI as `--settings`, so that flag in `args` would undo it. Remove one of the two.",
+  });
+
 export const agentSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("claude"), ...cliAgent }),
+  claudeSchema,
   z.strictObject({ kind: z.literal("codex"), ...cliAgent }),
   z.strictObject({ kind: z.literal("gemini"), ...cliAgent }),
-  z.strictObject({ kind: z.literal("copilot"), ...cliAgent }),
+  z.strictObject({
+    kind: z.literal("copilot"),
+    ...cliAgent,
+    ask: askFor(/^(?:shell|write)$/, "Write shell or write."),
+  }),
   acpSchema,
   openclawSchema,
-  z.strictObject({ kind: z.literal("command"), ...anyAgent, command: argv }),
+  z.strictObject({
+    kind: z.literal("command"),
+    ...anyAgent,
+    command: argv,
+    ask: askFor(/^[\w.:-]+$/, "Write a name of letters, digits and _ . : - only."),
+  }),
 ]);
 export type AgentConfig = z.infer<typeof agentSchema>;

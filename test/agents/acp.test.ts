@@ -41,6 +41,23 @@ function ends(answer: object) {
 }
 
 describe("an ACP agent", () => {
+  test("is refused a kind of tool under `ask` until it is granted, and may then stop without a word", async () => {
+    const turn = [
+      permission({ kind: "fetch" }),
+      permission({ kind: "execute" }),
+      permission({ kind: "execute" }, ["allow_always"]),
+      permission({ kind: "edit" }),
+      permission({}),
+    ];
+    const ask = ["fetch", "execute", "delete", "other"];
+    const { result, heard } = await converse({ turn }, { granted: ["execute"] }, { ask });
+    expect(result).toMatchObject({ ok: true, denied: ["fetch", "other"] });
+    const answers = heard.flatMap(({ result: answer }) =>
+      answer ? [answer.outcome.optionId ?? "cancelled"] : [],
+    );
+    expect(answers).toEqual(["reject_once", "allow_once", "cancelled", "allow_once", "reject_once"]);
+  });
+
   test("gets its task, model and servers, and gives whole events, its last message and usage", async () => {
     const usage = { inputTokens: 10, cachedWriteTokens: 1, cachedReadTokens: 5, outputTokens: 2 };
     const turn = [

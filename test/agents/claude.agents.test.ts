@@ -93,6 +93,42 @@ describe("the real Claude Code CLI", () => {
     expect(existsSync(join(place.checkout, "changed"))).toBe(false);
   });
 
+  test("a tool under `ask` is denied until it is granted, and no other denial is grantable", async () => {
+    const place = await workplace({ "reports/.keep": "" });
+    const mcp = {
+      lab: {
+        command: ["node", join(import.meta.dirname, "word-server.fixture.js")],
+        env: { WORD: "pong-from-lab" },
+      },
+    };
+    const turn = [
+      { tool: "Bash", input: { command: "touch ran" } },
+      { tool: "mcp__lab__ping", input: {} },
+      { tool: "Write", input: { file_path: join(place.root, "outside.txt"), content: "x" } },
+      { tool: "Write", input: { file_path: join(place.root, "reports/times.txt"), content: "x" } },
+      DONE,
+    ];
+    const claude = await claudeIn(place, [...turn, ...turn, ...turn], {
+      mcp,
+      ask: ["Bash", "mcp__lab", "WebFetch"],
+    });
+    const effects = () => [existsSync(join(place.checkout, "ran")), claude.sent().includes("pong-from-lab")];
+
+    const first = await claude.run({ writable: [join(place.root, "reports")] });
+    expect(first).toMatchObject({ ok: true, denied: ["Bash", "mcp__lab"] });
+    expect(effects()).toEqual([false, false]);
+    expect(existsSync(join(place.root, "reports/times.txt"))).toBe(true);
+
+    const second = await claude.run({ resume: first.session, granted: ["mcp__lab", "Write"] });
+    expect(second).toMatchObject({ ok: true, denied: ["Bash"] });
+    expect(effects()).toEqual([false, true]);
+
+    const third = await claude.run({ resume: second.session, granted: ["Bash"] });
+    expect(third).toMatchObject({ ok: true, denied: ["mcp__lab"] });
+    expect(effects()).toEqual([true, true]);
+    expect(existsSync(join(place.root, "outside.txt"))).toBe(false);
+  });
+
   test("hands on the text of an auditor that never gives structured output", async () => {
     const claude = await claudeIn(await workplace(), [{ text: "Looks fine." }, { text: "Still fine." }]);
     const result = await claude.run({ role: "auditor", resultSchema: verdictJsonSchema() });

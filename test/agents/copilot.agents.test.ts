@@ -39,6 +39,26 @@ describe("the real Copilot CLI", () => {
     expect(greeting).toBe("hello, friend");
   });
 
+  test("a tool under `ask` is denied until it is granted", async () => {
+    const place = await workplace();
+    const turn = [
+      shell("touch ran"),
+      { tool: "create", input: { path: join(place.checkout, "made"), file_text: "x" } },
+      DONE,
+    ];
+    const copilot = await copilotIn(place, [...turn, ...turn], { ask: ["shell", "write"] });
+    const effects = () => ["ran", "made"].map((name) => existsSync(join(place.checkout, name)));
+
+    const first = await copilot.run();
+    expect(first).toMatchObject({ ok: true, denied: ["shell", "write"] });
+    expect(effects()).toEqual([false, false]);
+    expect(await copilot.run({ resume: first.session, granted: ["write"] })).toMatchObject({
+      ok: true,
+      denied: ["shell"],
+    });
+    expect(effects()).toEqual([false, true]);
+  });
+
   test("as a worker, edits files, calls an MCP server, reports and resumes", async () => {
     const place = await workplace();
     const lab = { command: [process.execPath, MCP_SERVER], env: { WORD: "pa$sword" } };

@@ -46,7 +46,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
       ]);
       // Once a turn has its answer, it does not matter how the process went: many have to be stopped.
       const result = record.result(conclusion ? { kind: "exit", code: 0 } : ending, conclusion);
-      return withTotals(result, conversation.totals, request);
+      return withTotals(conversation.grants.addTo(result), conversation.totals, request);
     },
   };
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../../common/errors.js";
 import type { Usage } from "../../dispatch/usage.js";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentEvent, AgentRequest } from "../agent.js";
+import { Grants } from "../grants.js";
 import type { Conclusion } from "../run-record.js";
 import { concludeError, concludeTurn } from "./conclusion.js";
 import { answerPermission } from "./permission.js";
@@ -35,6 +36,7 @@ export class Conversation {
   readonly wire = new Wire((update) => this.prompted && this.updates.read(update));
   /** The protocol counts dollars for the whole session. Its tokens are taken as those of one turn. */
   totals: Usage | undefined;
+  readonly grants: Grants;
   private prompted = false;
   private usage = NOTHING;
   private readonly updates: Updates;
@@ -44,6 +46,7 @@ export class Conversation {
     private readonly request: AgentRequest,
     private readonly emit: (event: AgentEvent) => void,
   ) {
+    this.grants = new Grants(config, request);
     this.updates = new Updates(emit, (usd) => this.addCost(usd));
   }
 
@@ -55,8 +58,9 @@ export class Conversation {
       .onRequest("session/request_permission", ({ params: { toolCall, options } }) =>
         answerPermission(
           this.request.role,
-          toolCall.kind ?? this.updates.kindOf(toolCall.toolCallId),
+          toolCall.kind ?? this.updates.kindOf(toolCall.toolCallId) ?? "other",
           options,
+          this.grants,
         ),
       )
       .connect(this.wire.stream);
@@ -96,6 +100,9 @@ export class Conversation {
         outputTokens: usage.outputTokens + (usage.thoughtTokens ?? 0),
       });
     }
+    // Some agents end their turn at a refusal, without a word.
+    if (role === "worker" && this.grants.anyDenied && ["end_turn", "cancelled"].includes(stopReason))
+      return { message: this.updates.message.text || "I stopped at a tool that I was denied." };
     return concludeTurn(stopReason, this.updates, role);
   }
 

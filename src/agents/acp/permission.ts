@@ -1,23 +1,32 @@
 import type { PermissionOption, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { AgentRequest } from "../agent.js";
+import type { Grants } from "../grants.js";
 
-const READING = new Set<string | undefined>(["read", "search", "think"]);
+const READING = new Set(["read", "search", "think"]);
 
-/** A worker may do anything, as the sandbox is its fence. An auditor may only read. */
+/** A worker may do anything that is not withheld, as the sandbox is its fence. An auditor may only read. */
 export function answerPermission(
   role: AgentRequest["role"],
-  toolKind: string | undefined,
+  toolKind: string,
   options: readonly PermissionOption[],
+  grants: Grants,
 ): RequestPermissionResponse {
-  for (const kind of acceptable(role, toolKind)) {
+  grants.noteDenial((entry) => entry === toolKind);
+  for (const kind of acceptable(role, toolKind, grants)) {
     const option = options.find((each) => each.kind === kind);
     if (option) return { outcome: { outcome: "selected", optionId: option.optionId } };
   }
   return { outcome: { outcome: "cancelled" } };
 }
 
-/** Best first. An auditor is never allowed "always", which the agent may take to cover more than reading. */
-function acceptable(role: AgentRequest["role"], toolKind: string | undefined): PermissionOption["kind"][] {
+/** Best first. The agent may take "always" to cover more than reading, or to outlast a grant. */
+function acceptable(
+  role: AgentRequest["role"],
+  toolKind: string,
+  { granted, withheld }: Grants,
+): PermissionOption["kind"][] {
+  if (withheld.includes(toolKind)) return ["reject_once"];
+  if (granted.includes(toolKind)) return ["allow_once"];
   if (role === "worker") return ["allow_once", "allow_always"];
   return READING.has(toolKind) ? ["allow_once"] : ["reject_once", "reject_always"];
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { type Account, agentVariables } from "../credentials.js";
+import { Grants } from "../grants.js";
 import { readLogin } from "../home.js";
 import { isFolder } from "../program.js";
 import { runCli } from "../run-cli.js";
@@ -48,11 +49,12 @@ export function claudeAdapter(config: Config): Adapter {
     least: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
     async run(program, deps, request, signal) {
       const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
+      const grants = new Grants(config, request);
       const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
       const cli = {
         program,
         config,
-        args: [...flags(config, request), ...config.args],
+        args: [...flags(config, request, grants), ...config.args],
         env: agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings),
         // The CLI takes a leading slash for one of its own commands, and never asks the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
@@ -62,18 +64,32 @@ export function claudeAdapter(config: Config): Adapter {
         },
         reader,
       };
-      return withTotals(await runCli(cli, deps, request, signal), reader.totals, request);
+      const result = await runCli(cli, deps, request, signal);
+      for (const tool of reader.deniedTools)
+        grants.noteDenial((entry) => `${tool}__`.startsWith(`${entry}__`));
+      return withTotals(grants.addTo(result), reader.totals, request);
     },
   };
 }
 
 /** Values are joined on with `=`, so that none can pass for a flag. */
-function flags(config: Config, request: AgentRequest): string[] {
-  const { role, system, readable, resultSchema, model = config.model, resume, budgetUsd } = request;
+function flags(config: Config, request: AgentRequest, grants: Grants): string[] {
+  const {
+    role,
+    system,
+    readable,
+    writable = [],
+    resultSchema,
+    model = config.model,
+    resume,
+    budgetUsd,
+  } = request;
   return [
     ...HEADLESS_FLAGS,
-    ...(role === "auditor" ? [...AUDITOR_FLAGS, `--system-prompt=${system}`] : workerFlags(config, request)),
-    ...[...readable, ...config.mounts].filter(isFolder).map((folder) => `--add-dir=${folder}`),
+    ...(role === "auditor"
+      ? [...AUDITOR_FLAGS, `--system-prompt=${system}`]
+      : workerFlags(config, request, grants)),
+    ...[...readable, ...writable, ...config.mounts].filter(isFolder).map((folder) => `--add-dir=${folder}`),
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(resultSchema === undefined ? [] : [`--json-schema=${JSON.stringify(resultSchema)}`]),
     ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
@@ -81,11 +97,17 @@ function flags(config: Config, request: AgentRequest): string[] {
   ];
 }
 
-function workerFlags({ mcp }: Config, { system, home }: AgentRequest): string[] {
-  const tools = ["Bash", ...Object.keys(mcp).map((name) => `mcp__${name}`)];
+function workerFlags(
+  { mcp }: Config,
+  { system, home }: AgentRequest,
+  { granted, withheld }: Grants,
+): string[] {
+  const tools = ["Bash", ...Object.keys(mcp).map((name) => `mcp__${name}`), ...granted];
   return [
     "--permission-mode=acceptEdits",
     `--allowedTools=${tools.join(",")}`,
+    // Such a rule wins over any that allows. Unlike one that denies, it leaves the tool for the model to try.
+    ...(withheld.length > 0 ? [`--settings=${JSON.stringify({ permissions: { ask: withheld } })}`] : []),
     `--append-system-prompt=${system}`,
     `--mcp-config=${join(home, MCP_FILE)}`,
   ];

@@ -79,6 +79,7 @@ const resultSchema = z.object({
   /** Of the whole session, whereas `usage` is of this run. */
   total_cost_usd: z.number().nonnegative().optional(),
   usage: tokensSchema.optional(),
+  permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),
 });
 export type ResultEvent = z.infer<typeof resultSchema>;
 

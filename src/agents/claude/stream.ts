@@ -61,6 +61,10 @@ export class ClaudeStream implements StreamReader {
     }
   }
 
+  get deniedTools(): string[] {
+    return this.result?.permission_denials.map(({ tool_name }) => tool_name) ?? [];
+  }
+
   conclude(): Conclusion {
     const { result } = this;
     if (!result) return undefined;

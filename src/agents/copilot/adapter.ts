@@ -4,6 +4,7 @@ import type { Usage } from "../../dispatch/usage.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
 import { type Account, agentVariables } from "../credentials.js";
+import { Grants } from "../grants.js";
 import { type HomeFiles, readHomeFile, readLogin, withHomeFiles } from "../home.js";
 import { type Environment, isFolder } from "../program.js";
 import { runCli } from "../run-cli.js";
@@ -41,20 +42,25 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
     least: { package: "@github/copilot", version: "1.0.102" },
     async run(program, deps, request, signal) {
       const sessionId = request.resume?.id ?? randomUUID();
+      const grants = new Grants(config, request);
+      const denials = grants.withheld.map((rule) => `--deny-tool=${rule}`);
       const run = {
         program,
         config,
-        args: [...flags(config, request, sessionId), ...config.args],
+        args: [...flags(config, request, sessionId), ...denials, ...config.args],
         env: variables(config, request, deps.environment),
         // The CLI has no flag for a system prompt. The heading keeps a leading slash from being a command.
         stdin: `${request.system}\n\nTask:\n\n${request.prompt}`.trimStart(),
         files: await homeFiles(config, request),
-        reader: new CopilotStream(sessionId),
+        // The message names the rule that denied the call.
+        reader: new CopilotStream(sessionId, (message) =>
+          grants.noteDenial((rule) => message.includes(`\`${rule}\``)),
+        ),
       };
       return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
         const result = await runCli(run, deps, request, signal);
         const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
-        return withUsage(result, readTotals(written ?? ""), request);
+        return withUsage(grants.addTo(result), readTotals(written ?? ""), request);
       });
     },
   };

@@ -27,7 +27,7 @@ const eventSchema = z.discriminatedUnion("type", [
     data: z.object({
       success: z.boolean(),
       result: z.object({ content: z.string() }).nullish(),
-      error: z.object({ message: z.string() }).nullish(),
+      error: z.object({ message: z.string(), code: z.unknown().optional() }).nullish(),
     }),
   }),
   z.object({ type: z.literal("session.error"), data: errorSchema }),
@@ -41,7 +41,10 @@ export class CopilotStream implements StreamReader {
   private exitCode: number | undefined;
 
   /** The CLI names its session only in its last line, so it is told which id to use. */
-  constructor(private readonly sessionId: string) {}
+  constructor(
+    private readonly sessionId: string,
+    private readonly onDenial?: (message: string) => void,
+  ) {}
 
   read(line: string): AgentEvent[] {
     const event = parseJsonLine(eventSchema, line);
@@ -61,6 +64,7 @@ export class CopilotStream implements StreamReader {
         ];
       case "tool.execution_complete": {
         const { success, result, error } = event.data;
+        if (error?.code === "denied") this.onDenial?.(error.message);
         return [{ type: "tool-result", text: error?.message ?? result?.content ?? "", failed: !success }];
       }
       case "session.error":

@@ -21,7 +21,10 @@ const AUDITOR_SETTINGS = {
 };
 
 /** The contents of `~/.gemini/settings.json` for one run. */
-export function geminiSettings(config: ConfigOf<"gemini">, { role, readable }: AgentRequest): object {
+export function geminiSettings(
+  config: ConfigOf<"gemini">,
+  { role, readable, writable = [] }: AgentRequest,
+): object {
   const isAuditor = role === "auditor";
   return {
     security: { auth: { selectedType: config.login === undefined ? "gemini-api-key" : "oauth-personal" } },
@@ -31,7 +34,7 @@ export function geminiSettings(config: ConfigOf<"gemini">, { role, readable }: A
     // A `.env` in the checkout could otherwise send the key, and the audit, to another server.
     advanced: { ignoreLocalEnv: true },
     context: {
-      includeDirectories: [...readable, ...config.mounts].filter(isFolder),
+      includeDirectories: [...readable, ...writable, ...config.mounts].filter(isFolder),
       // A change must not be able to hide its files from the auditor.
       fileFiltering: { respectGitIgnore: !isAuditor, respectGeminiIgnore: !isAuditor },
     },
