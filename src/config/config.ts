@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { stateSchema, type State } from "../dispatch/states.js";
 import { tierSchema } from "../dispatch/triage.js";
 import { agentSchema } from "./agent-config.js";
 import { budgetsSchema, roles, tiersSchema } from "./crew-config.js";
+import { channelSchema, peopleSchema } from "./notify-config.js";
 import {
   argv,
   baseUrl,
@@ -13,10 +13,8 @@ import {
   duration,
   environment,
   flag,
-  httpUrl,
   identifier,
   ifPresent,
-  listOf,
   period,
   redisUrl,
   someTexts,
@@ -41,6 +39,7 @@ const gitHubSchema = z.strictObject({
   app: z.strictObject({ id: wholeNumber(1), privateKey: credential }).optional(),
   assignee: text.regex(/^[\w-]+(?:\[bot\])?$/, "Write a GitHub login, without the @.").optional(),
   label: text.default("countersign"),
+  stateLabels: flag.default(false),
   apiUrl: baseUrl.default("https://api.github.com"),
   writesPerMinute: wholeNumber(1).default(60),
   writesPerHour: wholeNumber(1).default(450),
@@ -51,6 +50,8 @@ const linearSchema = z.strictObject({
   webhookSecret: credential.optional(),
   apiKey: credential.optional(),
   oauth: z.strictObject({ clientId: credential, clientSecret: credential }).optional(),
+  /** Names or email addresses. Without it, any member may direct the bot. */
+  allow: someTexts.optional(),
   apiUrl: baseUrl.default("https://api.linear.app/graphql"),
 });
 export type LinearConfig = z.infer<typeof linearSchema>;
@@ -92,6 +93,13 @@ const repoSchema = z.strictObject({
   setupEnv: environment,
   mounts: texts,
   protect: texts,
+  /** Whether a person confirms before any work starts: always, or for issues with one of these labels. */
+  confirm: z
+    .union(
+      [flag, z.strictObject({ labels: someTexts })],
+      ifPresent("Write true, false or { labels: [risky] }."),
+    )
+    .default(false),
   approval: z.enum(["wait", "highlight"]).default("wait"),
   ...roles,
   tiers: tiersSchema,
@@ -113,6 +121,9 @@ const limitsSchema = z.strictObject({
   lease: duration.prefault("15s"),
   sweep: duration.prefault("5m"),
   debounce: delay.prefault("30s"),
+  progress: duration.prefault("30s"),
+  heartbeat: duration.prefault("10m"),
+  followUps: wholeNumber(0).default(5),
   runsPerHour: wholeNumber(1).default(30),
   commentsPerHour: wholeNumber(1).default(40),
   freeDiskMb: wholeNumber(0).default(200),
@@ -130,21 +141,6 @@ const sandboxSchema = z.union(
   ifPresent("Write auto, bubblewrap, off or { wrapper: [program, arguments…] }."),
 );
 export type SandboxConfig = z.infer<typeof sandboxSchema>;
-
-const pingedStates = listOf(stateSchema)
-  .refine((states) => states.length > 0, "This list is empty. Add a state, or remove the channel.")
-  .default((): State[] => ["stuck", "waiting"]);
-
-const signingSecret = credential.refine(
-  (secret) => !secret.startsWith("whsec_") || z.base64().min(1).safeParse(secret.slice(6)).success,
-  "What follows whsec_ must be base64. Copy the whole secret again.",
-);
-
-const channelSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("slack"), url: httpUrl, on: pingedStates }),
-  z.strictObject({ kind: z.literal("webhook"), url: httpUrl, secret: signingSecret, on: pingedStates }),
-]);
-export type ChannelConfig = z.infer<typeof channelSchema>;
 
 export const settingsSchema = z.strictObject({
   server: serverSchema.prefault({}),
@@ -164,6 +160,7 @@ export const settingsSchema = z.strictObject({
   retention: retentionSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
   notify: z.array(channelSchema).prefault([]),
+  people: peopleSchema,
 });
 /** The file as it was written, with defaults filled in and durations in milliseconds. */
 export type Settings = z.infer<typeof settingsSchema>;

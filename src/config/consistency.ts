@@ -12,6 +12,7 @@ export function findInconsistencies(settings: Settings, local: boolean): Problem
     ...checkNameProblems(settings),
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
+    ...channelProblems(settings),
   ];
 }
 
@@ -60,4 +61,17 @@ function routingProblems({ repos, github, linear }: Settings): Problem[] {
     problems.push({ path: ["linear"], message });
   }
   return problems;
+}
+
+/** A misspelt repo would keep its pings from the channel without a word. */
+function channelProblems({ repos, notify }: Settings): Problem[] {
+  const known = new Set(Object.keys(repos).map((name) => name.toLowerCase()));
+  return notify.flatMap((channel, index) =>
+    (channel.repos ?? [])
+      .filter((name) => !known.has(name.toLowerCase()))
+      .map((name) => ({
+        path: ["notify", index, "repos"],
+        message: `${name} is not under \`repos\`. Correct the name, or remove it here.`,
+      })),
+  );
 }

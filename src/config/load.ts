@@ -16,7 +16,7 @@ export interface ConfigUse {
   local?: boolean;
 }
 
-const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify"]);
+const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "people"]);
 
 /** Throws a `SetupError` that gives, for each problem, the file, the line, the key and the fix. */
 export async function loadConfig(

@@ -1,6 +1,7 @@
 import { unescape } from "node:querystring";
 import type { Settings } from "./config.js";
 import { loginFiles, tokensInLogin } from "./logins.js";
+import type { ChannelConfig } from "./notify-config.js";
 import type { Variables } from "./variables.js";
 
 const SECRET_NAME =
@@ -41,13 +42,19 @@ export function collectSecrets(
     linear?.webhookSecret,
     linear?.apiKey,
     linear?.oauth?.clientSecret,
-    ...notify.flatMap((channel) => ("secret" in channel ? [channel.url, channel.secret] : [channel.url])),
+    ...notify.flatMap(channelSecrets),
     ...variables.filter(([name]) => looksSecret(name)).map(([, value]) => value),
     ...variables.filter(([name]) => name.endsWith("_HEADERS")).flatMap(([, value]) => secretHeaders(value)),
     ...urls.flatMap(credentialsIn),
     ...loginFiles(settings).flatMap(tokensInLogin),
   ];
   return [...new Set(secrets.filter((secret): secret is string => Boolean(secret)))];
+}
+
+function channelSecrets(channel: ChannelConfig): string[] {
+  if (channel.kind === "telegram") return [channel.token];
+  if (channel.kind === "pagerduty") return [channel.routingKey];
+  return channel.kind === "webhook" ? [channel.url, channel.secret] : [channel.url];
 }
 
 function looksSecret(name: string): boolean {

@@ -58,7 +58,7 @@ export function heldBy(holds: { agent: string; account: string; hold: Hold }[]):
   const { agent, account, hold } = first;
   const what = `The agent ${agent} ${hold.summary}.`;
   if (hold.kind === "auth")
-    return { type: "run-held", reason: "agent_credentials", detail: what, pingOnce: null };
+    return { type: "run-held", reason: "agent_credentials", detail: what, pingOnce: `auth:${account}` };
 
   const until = new Date(hold.until).toISOString();
   const detail = `${what} The work resumes at ${until.slice(0, 16).replace("T", " ")} UTC.`;

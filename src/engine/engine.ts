@@ -8,7 +8,7 @@ import { watchFences } from "./fences.js";
 import { handleLetter } from "./letters.js";
 import type { Node } from "./node.js";
 import type { JobContext } from "./persevere.js";
-import { sendPing } from "./pings.js";
+import { createPinger } from "./pings.js";
 import type { QueueName } from "./queues.js";
 import { carryOutRun } from "./runs.js";
 import { carryOutUpkeep } from "./upkeep.js";
@@ -58,13 +58,14 @@ export async function startEngine(
   }
 
   const run = (_: Node, job: JobContext): Promise<void> => carryOutRun(node, workshop, raiseFence, job);
+  const pinger = createPinger(node);
   const workers = [
     work("events", LIGHT_CONCURRENCY, handleLetter),
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
     work("upkeep", LIGHT_CONCURRENCY, (_, job) => carryOutUpkeep(node, workshop, job)),
-    work("pings", LIGHT_CONCURRENCY, sendPing),
+    work("pings", pinger.concurrency, (_, job) => pinger.handle(job)),
   ];
   const chores = runChores(node, workshop, inboxReader, shutdown.signal);
 

@@ -1,11 +1,9 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { ChannelConfig } from "../config/config.js";
 import { type Dispatch, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import { issueSchema } from "../dispatch/issue.js";
 import { urgencySchema } from "../dispatch/triage.js";
-import type { Ping } from "../notify/channel.js";
-import { stateSchema } from "../dispatch/states.js";
+import { pingSchema } from "../notify/channel.js";
+import { groupSchema, troubleSchema } from "../store/incidents.js";
 import type { OutboxJob } from "../store/records.js";
 
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
@@ -13,27 +11,38 @@ export const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgenc
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const upkeepJobSchema = z.discriminatedUnion("task", [
   z.object({ task: z.literal("inspect"), dispatchId: z.string() }),
-  z.object({ task: z.literal("tidy"), dispatchId: z.string(), repo: z.string(), runCount: z.number() }),
+  z.object({
+    task: z.literal("tidy"),
+    dispatchId: z.string(),
+    repo: z.string(),
+    runCount: z.number(),
+    branch: z.object({ name: z.string(), head: z.string() }).optional(),
+  }),
   z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
 ]);
 export type UpkeepTask = z.infer<typeof upkeepJobSchema>;
-export const pingJobSchema = z.object({
-  channel: z.string(),
-  /** Of the pings that share a cause, only the first is sent. */
-  cause: z.string().optional(),
-  ping: z.object({
-    id: z.string(),
-    at: z.number(),
-    dispatch: z.string(),
-    state: stateSchema,
-    issue: z.object({ identifier: z.string(), title: z.string(), url: z.string() }),
-    reason: z.string().nullable(),
-    summary: z.string(),
-    gaps: z.array(z.string()),
-    next: z.string().nullable(),
-    pullRequest: z.string().nullable(),
+export const pingJobSchema = z.discriminatedUnion("task", [
+  /** News that is no trouble, and so needs no incident. */
+  z.object({ task: z.literal("send").optional(), channel: z.string(), ping: pingSchema }),
+  z.object({
+    task: z.literal("join"),
+    channel: z.string(),
+    trouble: troubleSchema,
+    group: groupSchema.nullable(),
+    /** It gets reminders only. */
+    quiet: z.boolean(),
   }),
-});
+  /** Step 0 is the channel's rung of the ladder, and the later ones are reminders. */
+  z.object({ task: z.literal("ring"), channel: z.string(), troubleId: z.string(), step: z.number() }),
+  z.object({
+    task: z.literal("review"),
+    channel: z.string(),
+    troubleId: z.string(),
+    /** It seemed to be over a while ago, too. */
+    settled: z.boolean().optional(),
+  }),
+]);
+export type PingTask = z.infer<typeof pingJobSchema>;
 
 /** Stages without an agent have a queue of their own, so that busy agents never hold them up. */
 export function runJob(
@@ -54,12 +63,6 @@ export function upkeepJob(id: string, data: UpkeepTask, delayMs = 0): OutboxJob 
   return { queue: "upkeep", id: `${data.task}-${id}`, data, delayMs };
 }
 
-export function pingJob(channel: ChannelConfig, ping: Ping, cause?: string): OutboxJob {
-  const key = channelKey(channel);
-  return { queue: "pings", id: `ping-${ping.id}-${key}`, data: { channel: key, cause, ping } };
-}
-
-/** Names a channel without storing its URL, which is a secret, and survives a reordering of the config. */
-export function channelKey({ kind, url }: ChannelConfig): string {
-  return `${kind}-${createHash("sha256").update(url).digest("hex").slice(0, 12)}`;
+export function pingJob(id: string, data: PingTask, delayMs = 0): OutboxJob {
+  return { queue: "pings", id: `${data.task ?? "send"}-${id}`, data, delayMs };
 }

@@ -1,29 +1,82 @@
-import { messageOf, PermanentError } from "../common/errors.js";
+import { messageOf } from "../common/errors.js";
+import type { Ping } from "../notify/channel.js";
 import { createChannel } from "../notify/index.js";
-import { claimOnce } from "../store/claims.js";
+import { mentionsFor, type Route, routesOf } from "../notify/routes.js";
 import { recordIgnored } from "../store/ignored.js";
-import { channelKey, pingJobSchema } from "./jobs.js";
+import { pingJobSchema } from "./jobs.js";
+import { join, type Ladder, review, ring } from "./ladder.js";
 import type { Node } from "./node.js";
-import { type JobContext, persevere } from "./persevere.js";
+import { type JobContext, persevere, postpone } from "./persevere.js";
 
-export async function sendPing({ config, redis, redact, log }: Node, context: JobContext): Promise<void> {
-  const { channel, cause, ping } = pingJobSchema.parse(context.job.data);
-  const issue = ping.issue.identifier;
-  if (cause !== undefined && !(await claimOnce(redis, `ping:${channel}:${cause}`, ping.id))) return;
-  await persevere(context, {
-    id: ping.id,
-    log: log.child({ issue, channel }),
-    attempt: async () => {
-      const settings = config.notify.find((candidate) => channelKey(candidate) === channel);
-      if (!settings) throw new PermanentError("The channel is no longer in the config.");
-      await createChannel(settings).send(ping, context.signal);
+/** Requests at once to one channel, on one node. The rest wait in the queue, where they hold nothing. */
+const LANES = 4;
+const LANE_WAIT_MS = 500;
+/** For the jobs that only talk to Redis. */
+const SPARE = 8;
+
+export interface Pinger {
+  /** More than all the channels can fill by hanging. */
+  concurrency: number;
+  handle(context: JobContext): Promise<void>;
+}
+
+export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "redact" | "log">): Pinger {
+  const { config, redis, queues, redact, log } = node;
+  const routes = routesOf(config).map((route) => ({ ...route, sending: new Set<JobContext>() }));
+
+  function noteFailure(issue: string | null, detail: string): Promise<void> {
+    return recordIgnored(redis, { at: Date.now(), issue, reason: "ping_failed", detail: redact(detail) });
+  }
+
+  async function send(
+    context: JobContext,
+    { key, settings }: Route,
+    ping: Ping,
+    about: Ping[],
+  ): Promise<boolean> {
+    const issue = ping.issue.identifier;
+    const mentions = about.length > 0 ? mentionsFor(settings, config.people, about) : [];
+    let sent = false;
+    await persevere(context, {
+      id: ping.id,
+      log: log.child({ issue, channel: key }),
+      async attempt() {
+        await createChannel(settings).send(ping, mentions, context.signal);
+        sent = true;
+      },
+      giveUp: (error) => noteFailure(issue, messageOf(error)),
+    });
+    return sent;
+  }
+
+  return {
+    concurrency: routes.length * LANES + SPARE,
+    async handle(context) {
+      const task = pingJobSchema.parse(context.job.data);
+      const route = routes.find(({ key }) => key === task.channel);
+      if (!route) {
+        const ping = task.task === "join" ? task.trouble.ping : "ping" in task ? task.ping : null;
+        return noteFailure(
+          ping?.issue.identifier ?? null,
+          `The channel ${task.channel} is no longer in the config.`,
+        );
+      }
+      const ladder: Ladder = {
+        redis,
+        queues,
+        route,
+        jobId: String(context.job.id),
+        postpone: (delayMs) => postpone(context.job, delayMs),
+        async deliver(ping, about) {
+          if (route.sending.size >= LANES) return postpone(context.job, LANE_WAIT_MS);
+          route.sending.add(context);
+          return send(context, route, ping, about).finally(() => route.sending.delete(context));
+        },
+      };
+      if (task.task === "join") return join(ladder, task);
+      if (task.task === "ring") return ring(ladder, task);
+      if (task.task === "review") return review(ladder, task);
+      await ladder.deliver(task.ping, [task.ping]);
     },
-    giveUp: (error) =>
-      recordIgnored(redis, {
-        at: Date.now(),
-        issue,
-        reason: "ping_failed",
-        detail: redact(messageOf(error)),
-      }),
-  });
+  };
 }

@@ -1,12 +1,18 @@
-import type { ChannelConfig } from "../config/config.js";
+import type { ChannelConfig } from "../config/notify-config.js";
 import type { Channel } from "./channel.js";
+import { createDiscordChannel } from "./discord.js";
+import { createPagerDutyChannel } from "./pagerduty.js";
 import { createSlackChannel } from "./slack.js";
+import { createTelegramChannel } from "./telegram.js";
 import { createWebhookChannel } from "./webhook.js";
 
 type Configs = { [Config in ChannelConfig as Config["kind"]]: Config };
 
 const CHANNELS: { [Kind in keyof Configs]: (config: Configs[Kind]) => Channel } = {
   slack: createSlackChannel,
+  discord: createDiscordChannel,
+  telegram: createTelegramChannel,
+  pagerduty: createPagerDutyChannel,
   webhook: createWebhookChannel,
 };
 

@@ -12,6 +12,8 @@ export interface Endpoint {
   /** What errors call it, since the URL is a secret. */
   name: string;
   url: string;
+  /** The settings to look at when it refuses for good. By default, `url`. */
+  check?: string;
   isPermanent(status: number): boolean;
 }
 
@@ -25,7 +27,7 @@ export async function post(
   // Not AbortSignal.timeout: inside AbortSignal.any, Node 20 may collect it before it fires.
   const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
   let response: Response;
-  let code: string | undefined;
+  let reply: string;
   try {
     response = await fetch(endpoint.url, {
       method: "POST",
@@ -35,7 +37,7 @@ export async function post(
       signal: AbortSignal.any([signal, timeout.signal]),
     });
     if (response.ok) return await response.body?.cancel();
-    code = await readErrorCode(response);
+    reply = await readStart(response);
   } catch (error) {
     signal.throwIfAborted();
     if (timeout.signal.aborted)
@@ -46,22 +48,25 @@ export async function post(
   } finally {
     clearTimeout(timer);
   }
-  throw refusal(endpoint, response, code);
+  throw refusal(endpoint, response, reply);
 }
 
-/** A word such as `no_service`. A longer reply is left out, because error pages echo the URL. */
-async function readErrorCode(response: Response): Promise<string | undefined> {
-  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    return /^[a-z_]{1,40}$/.exec(chunk)?.[0];
-  }
-  return undefined;
+async function readStart(response: Response): Promise<string> {
+  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) return chunk;
+  return "";
 }
 
-function refusal(endpoint: Endpoint, { status, headers }: Response, code: string | undefined): Error {
+function refusal(endpoint: Endpoint, { status, headers }: Response, reply: string): Error {
+  // A word such as `no_service`. A longer reply is left out, because error pages echo the URL.
+  const code = /^[a-z_]{1,40}$/.exec(reply)?.[0];
   const message = `${endpoint.name} answered ${status}${code ? ` (${code})` : ""}.`;
-  if (status === 429) return new RateLimitError(message, waitMs(headers.get("retry-after") ?? ""));
+  if (status === 429) {
+    // Discord and Telegram give the wait in the body.
+    const hinted = /"retry_after"\s*:\s*([\d.]+)/.exec(reply)?.[1];
+    return new RateLimitError(message, waitMs(hinted ?? headers.get("retry-after") ?? ""));
+  }
   if (endpoint.isPermanent(status))
-    return new PermanentError(`${message} Check its \`url\` under \`notify\`.`);
+    return new PermanentError(`${message} Check its ${endpoint.check ?? "`url`"} under \`notify\`.`);
   return new Error(message);
 }
 

@@ -5,7 +5,7 @@ import { post, type Endpoint } from "./post.js";
 
 const GONE = 410;
 const MAX_BODY_BYTES = 20_000;
-const MAX = { title: 256, sentence: 1000, gaps: 50 };
+const MAX = { title: 256, sentence: 1000, gaps: 50, others: 20 };
 
 /** Follows the Standard Webhooks specification. */
 export function createWebhookChannel({ url, secret }: { url: string; secret: string }): Channel {
@@ -14,9 +14,9 @@ export function createWebhookChannel({ url, secret }: { url: string; secret: str
     ? new Webhook(secret)
     : new Webhook(Buffer.from(secret), { format: "raw" });
   return {
-    send(ping, signal) {
+    send(ping, mentions, signal) {
       const id = headerId(ping.id);
-      const body = compose(ping);
+      const body = compose(ping, mentions);
       const now = new Date();
       const headers = {
         "webhook-id": id,
@@ -34,10 +34,10 @@ function headerId(id: string): string {
 }
 
 /** Leaves out gaps, from the last, until the body fits. */
-function compose(ping: Ping, gapCount = Math.min(ping.gaps.length, MAX.gaps)): string {
+function compose(ping: Ping, mentions: string[], gapCount = Math.min(ping.gaps.length, MAX.gaps)): string {
   const { identifier, title, url } = ping.issue;
   const body = JSON.stringify({
-    type: `dispatch.${ping.state}`,
+    type: `dispatch.${ping.kind === "state" ? ping.state : ping.kind}`,
     timestamp: new Date(ping.at).toISOString(),
     data: {
       dispatch: ping.dispatch,
@@ -49,7 +49,14 @@ function compose(ping: Ping, gapCount = Math.min(ping.gaps.length, MAX.gaps)): s
       omittedGaps: ping.gaps.length - gapCount,
       next: ping.next && shorten(ping.next, MAX.sentence),
       pullRequest: ping.pullRequest,
+      cause: ping.cause,
+      incident: ping.incident,
+      count: ping.others.length + 1,
+      others: ping.others.slice(0, MAX.others),
+      mention: mentions,
     },
   });
-  return gapCount === 0 || Buffer.byteLength(body) <= MAX_BODY_BYTES ? body : compose(ping, gapCount - 1);
+  return gapCount === 0 || Buffer.byteLength(body) <= MAX_BODY_BYTES
+    ? body
+    : compose(ping, mentions, gapCount - 1);
 }

@@ -24,10 +24,18 @@ export const keys = {
   index: (state: State | "all"): string => `cs:index:${state}`,
   /** The ids of the dispatches that have a run. */
   running: "cs:running",
+  openPulls: "cs:open-pulls",
+  /** The ids of the dispatches that have waited for this issue to close. */
+  blockedBy: (identifier: string): string => `cs:blocked-by:${identifier.toLowerCase()}`,
   /** The ids of the ended dispatches that retention has not reached, scored by when they ended. */
   ended: "cs:ended",
   /** How often a tracker write has been begun. */
   tries: (writeId: string): string => `cs:tries:${writeId}`,
+  /** Hash of the dispatches that are in trouble for one reason, and of what one channel has been told of them. */
+  incident: (id: string): string => `cs:incident:${id}`,
+  /** The id of the incident that a spell of trouble belongs to, and of the one that more of its kind would join. */
+  incidentOf: (troubleId: string): string => `cs:incident-of:${troubleId}`,
+  incidentFor: (group: string): string => `cs:incident-for:${group}`,
   probe: "cs:probe",
   /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",

@@ -32,6 +32,9 @@ test("one agent is a whole config", async () => {
     },
     limits: {
       debounce: 30_000,
+      progress: 30_000,
+      heartbeat: 600_000,
+      followUps: 5,
       runsPerHour: 30,
       commentsPerHour: 40,
       freeDiskMb: 200,
@@ -46,6 +49,7 @@ test("one agent is a whole config", async () => {
     },
     sandbox: "auto",
     notify: [],
+    people: {},
     secrets: [],
   });
 });

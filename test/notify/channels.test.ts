@@ -1,8 +1,15 @@
 import { inspect } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { channelSchema } from "../../src/config/notify-config.js";
 import type { Ping } from "../../src/notify/channel.js";
 import { createChannel } from "../../src/notify/index.js";
-import { startSlack, startWebhookReceiver } from "../stand-ins/chat/index.js";
+import {
+  startDiscord,
+  startPagerDuty,
+  startSlack,
+  startTelegram,
+  startWebhookReceiver,
+} from "../stand-ins/chat/index.js";
 
 const PING: Ping = {
   id: "ping.1",
@@ -15,23 +22,61 @@ const PING: Ping = {
   gaps: ["total([]) returns NaN"],
   next: "Comment /countersign retry.",
   pullRequest: null,
+  kind: "state",
+  cause: "work",
+  incident: "i1",
+  others: [],
+  owner: "maintainer",
 };
 
-function sender(config: Parameters<typeof createChannel>[0]) {
+function sender(written: object) {
+  const config = channelSchema.parse(written);
   return (changes: Partial<Ping> = {}, signal = new AbortController().signal) =>
-    createChannel(config).send({ ...PING, ...changes }, signal);
+    createChannel(config).send({ ...PING, ...changes }, config.mention, signal);
 }
 
-async function slack() {
+async function discord(mention: string[] = []) {
+  const server = await startDiscord();
+  onTestFinished(() => server.stop());
+  return { server, send: sender({ kind: "discord", url: server.url, mention }) };
+}
+
+async function telegram(mention: string[] = []) {
+  const server = await startTelegram();
+  onTestFinished(() => server.stop());
+  return { server, send: sender({ ...server.config, mention }) };
+}
+
+async function pagerDuty() {
+  const server = await startPagerDuty();
+  onTestFinished(() => server.stop());
+  return { server, send: sender(server.config) };
+}
+
+function longest(words: string): Partial<Ping> {
+  const text = words.repeat(500);
+  const url = `https://example.com/${"a".repeat(180)}`;
+  const issue = { identifier: text, title: text, url };
+  return {
+    issue,
+    summary: text,
+    next: text,
+    gaps: Array(99).fill(text),
+    others: Array(99).fill(text),
+    pullRequest: url,
+  };
+}
+
+async function slack(mention: string[] = []) {
   const server = await startSlack();
   onTestFinished(() => server.stop());
-  return { server, send: sender({ kind: "slack", url: server.url, on: [] }) };
+  return { server, send: sender({ kind: "slack", url: server.url, mention }) };
 }
 
 async function webhook(secret = "a plain secret, é", ourSecret = secret) {
   const server = await startWebhookReceiver(secret);
   onTestFinished(() => server.stop());
-  return { server, send: sender({ kind: "webhook", url: server.url, secret: ourSecret, on: [] }) };
+  return { server, send: sender({ kind: "webhook", url: server.url, secret: ourSecret }) };
 }
 
 describe("Slack", () => {
@@ -43,6 +88,7 @@ describe("Slack", () => {
       "*Stuck:* <https://github.com/acme/api/issues/12|acme/api#12> Add tax",
       "Three attempts failed the audit.",
       "• total([]) returns NaN",
+      "*Cause:* the work",
       "*Next:* Comment /countersign retry.",
     ].join("\n");
     expect(await heard).toEqual({ text, mentions: [], unfurls: false });
@@ -58,7 +104,7 @@ describe("Slack", () => {
     expect(server.messages().map((message) => message.mentions)).toEqual([[], []]);
     for (const message of server.messages()) {
       expect(message.text.length).toBeLessThanOrEqual(4000);
-      expect(message.text).toMatch(/…and 94 more\n\*Next:\*/);
+      expect(message.text).toMatch(/…and 94 more\n\*Cause:\* the work\n\*Next:\*/);
       expect(message.text).not.toMatch(/&(?!amp;|lt;|gt;)|\p{Surrogate}/u);
     }
   });
@@ -83,13 +129,13 @@ describe("a webhook", () => {
     async (secret) => {
       const { server, send } = await webhook(secret);
       await send();
-      const { id: _id, at: _at, ...data } = PING;
+      const { id: _id, at: _at, kind: _kind, owner: _owner, ...data } = PING;
       expect(server.messages()).toEqual([
         {
           id: "ping%2E1",
           type: "dispatch.stuck",
           timestamp: "2026-01-02T00:00:00.000Z",
-          data: { ...data, omittedGaps: 0 },
+          data: { ...data, omittedGaps: 0, count: 1, mention: [] },
         },
       ]);
     },
@@ -125,7 +171,51 @@ describe("a webhook", () => {
   });
 });
 
-describe.each([slack, webhook])("$name", (start) => {
+test("Slack mentions the members and groups that the config names", async () => {
+  const { server, send } = await slack(["U024BE7LH", "S0614TZR7", "here"]);
+  await send();
+  expect(server.messages()[0]?.mentions).toEqual(["<@U024BE7LH>", "<!subteam^S0614TZR7>", "<!here>"]);
+});
+
+test("Discord takes the longest ping, and notifies only those whom the config names", async () => {
+  const users = Array.from({ length: 9 }, (_, index) => `8035111022467891200${index}`);
+  const { server, send } = await discord([...users, "role:42"]);
+  await send(longest("@everyone <@7> <@&8> [safe](https://example.org) 😀"));
+  const [message] = server.messages();
+  expect(message?.mentions).toEqual([...users.map((id) => `<@${id}>`), "<@&42>"]);
+  expect(message?.content).toContain("**100 issues in all:**");
+  expect(message?.content).not.toMatch(/\[safe\]\(|\p{Surrogate}/u);
+});
+
+test("Telegram takes the longest ping, and notifies only those whom the config names", async () => {
+  const { server, send } = await telegram(["1234", "@oncall"]);
+  await send(longest('@someone <b> & <a href="tg://user?id=9">x</a> 😀'));
+  expect(server.messages()).toMatchObject([
+    { mentions: ["1234", "@oncall"], text: expect.stringContaining("<b> &") },
+  ]);
+});
+
+test.each([
+  [discord, { retry_after: 2.5 }],
+  [telegram, { ok: false, error_code: 429, parameters: { retry_after: 2.5 } }],
+])("a wait in the body of a 429 is kept: %#", async (start, body) => {
+  const { server, send } = await start();
+  server.failNext({ status: 429, body: JSON.stringify(body) });
+  await expect(send()).rejects.toMatchObject({ retryAfterMs: 2500 });
+});
+
+test("PagerDuty keeps one alert for an incident, through a repeat, an ack and the end", async () => {
+  const { server, send } = await pagerDuty();
+  const incident = "i".repeat(300);
+  await send({ ...longest("word "), incident });
+  await send({ incident });
+  await send({ incident, id: "ping.2", kind: "acknowledged" });
+  expect(server.alerts()).toMatchObject([{ status: "acknowledged" }]);
+  await send({ incident, id: "ping.3", kind: "resolved" });
+  expect(server.alerts()).toMatchObject([{ status: "resolved" }]);
+});
+
+describe.each([slack, discord, telegram, pagerDuty, webhook])("$name", (start) => {
   test.each([
     ["7", 7000],
     ["soon", 30_000],

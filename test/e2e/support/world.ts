@@ -129,10 +129,12 @@ export async function startWorld(options: WorldOptions = {}) {
       for _, name in ipairs({ "events", "writes", "pings", "upkeep" }) do
         local queue = "cs:queue:" .. name
         count = count + redis.call("LLEN", queue .. ":wait") + redis.call("LLEN", queue .. ":active")
-        count = count + redis.call("ZCARD", queue .. ":delayed")
+        count = count + redis.call("ZCOUNT", queue .. ":delayed", "-inf", name == "pings" and ARGV[1] or "+inf")
       end
       return count`;
-    await until("the service to fall quiet", async () => (await store.eval(busy, 0)) === 0);
+    // Far-off rungs and reminders do not count. BullMQ scores a delayed job by its time, shifted by twelve bits.
+    const soon = () => (Date.now() + 60_000) * 2 ** 12;
+    await until("the service to fall quiet", async () => (await store.eval(busy, 0, soon())) === 0);
   }
 
   const tracker = options.tracker === "linear" ? linear : github;

@@ -24,7 +24,7 @@ export interface Receiver<Message> {
 interface Rules<Message> {
   path: string;
   notFound: Reply;
-  receive(body: string, headers: IncomingHttpHeaders): Reply & { message?: Message };
+  receive(body: string, headers: IncomingHttpHeaders, query: URLSearchParams): Reply & { message?: Message };
 }
 
 export async function startReceiver<Message>(rules: Rules<Message>): Promise<Receiver<Message>> {
@@ -32,10 +32,14 @@ export async function startReceiver<Message>(rules: Rules<Message>): Promise<Rec
   const listeners: ((message: Message) => void)[] = [];
   const failures: Failure[] = [];
 
-  function answer(body: string, headers: IncomingHttpHeaders): Reply | "drop" | "hang" {
+  function answer(
+    body: string,
+    headers: IncomingHttpHeaders,
+    query: URLSearchParams,
+  ): Reply | "drop" | "hang" {
     const failure = failures.shift();
     if (failure && failure !== "lose-reply") return failure;
-    const { message, ...reply } = rules.receive(body, headers);
+    const { message, ...reply } = rules.receive(body, headers, query);
     if (message) {
       messages.push(message);
       for (const listener of listeners) listener(message);
@@ -44,10 +48,11 @@ export async function startReceiver<Message>(rules: Rules<Message>): Promise<Rec
   }
 
   const server = createServer((request, response) => {
-    const isHook = request.method === "POST" && request.url === rules.path;
+    const [path, query] = (request.url ?? "").split("?");
+    const isHook = request.method === "POST" && path === rules.path;
     text(request).then(
       (body) => {
-        const reply = isHook ? answer(body, request.headers) : rules.notFound;
+        const reply = isHook ? answer(body, request.headers, new URLSearchParams(query)) : rules.notFound;
         if (reply === "drop") response.destroy();
         else if (reply !== "hang") response.writeHead(reply.status, reply.headers).end(reply.body);
       },

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import type { Config } from "../config/config.js";
+import type { Decision, Effect } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import { asksPerson } from "../dispatch/reasons.js";
+import { alertFor, pingFor } from "../messages/ping.js";
+import type { Ping } from "../notify/channel.js";
+import { type Route, routesOf, wants } from "../notify/routes.js";
+import type { Group } from "../store/incidents.js";
+import { DEDUPE_SECONDS } from "../store/keys.js";
+import type { OutboxJob } from "../store/records.js";
+import { pingJob } from "./jobs.js";
+
+const FOLD_WINDOW_MS = 10 * 60 * 1000;
+
+interface Moment {
+  config: Pick<Config, "notify">;
+  /** The dispatch as it was before the decision. */
+  before: Dispatch | null;
+  decisionId: string;
+  now: number;
+}
+
+type News = Extract<Effect, { kind: "announce" | "alert" }>;
+
+/** The jobs that tell people elsewhere of a decision. */
+export function pagingJobs({ dispatch, effects }: Decision, moment: Moment): OutboxJob[] {
+  const { config, before, decisionId, now } = moment;
+  const spell = before && spellOf(before);
+  const changed =
+    spell !== (dispatch && spellOf(dispatch)) || before?.acknowledged !== dispatch?.acknowledged;
+
+  return routesOf(config).flatMap((route) => {
+    const { key: channel } = route;
+    const jobs = effects.flatMap((effect, index) =>
+      effect.kind === "announce" || effect.kind === "alert"
+        ? jobsFor(effect, route, `${decisionId}-${index}`, now)
+        : [],
+    );
+    if (!spell || !changed) return jobs;
+    const troubleId = `${spell}-${channel}`;
+    return [...jobs, pingJob(`${decisionId}-${channel}`, { task: "review", channel, troubleId })];
+  });
+}
+
+/** When the dispatch got stuck or began to wait. Null if it is in no trouble. */
+export function troubledSince({ state, endedAt, waitingSince }: Dispatch): number | null {
+  if (state === "waiting") return waitingSince;
+  return state === "stuck" ? endedAt : null;
+}
+
+function spellOf(dispatch: Dispatch): string | null {
+  const since = troubledSince(dispatch);
+  return since === null ? null : `${dispatch.id}-${dispatch.reason}-${since}`;
+}
+
+function jobsFor(news: News, { key: channel, settings }: Route, id: string, now: number): OutboxJob[] {
+  const ping = news.kind === "alert" ? alertFor(news, id, now) : pingFor(news.dispatch, id, now);
+  if (!wants(settings, ping, news.dispatch.target?.repo)) return [];
+  const quiet = news.kind === "announce" && news.quiet === true;
+  const spell = news.kind === "alert" ? id : spellOf(news.dispatch);
+  if (spell === null) return quiet ? [] : [pingJob(`${id}-${channel}`, { task: "send", channel, ping })];
+
+  const since = news.cause === undefined ? troubledSince(news.dispatch) : null;
+  const trouble = { id: `${spell}-${channel}`, ping, since };
+  const folds = news.cause !== undefined || (settings.fold && !asksPerson(news.dispatch.reason));
+  const group = folds ? groupOf(news, ping, channel, quiet) : null;
+  return [pingJob(`${id}-${channel}`, { task: "join", channel, trouble, group, quiet })];
+}
+
+function groupOf(news: News, { reason, cause, summary, gaps }: Ping, channel: string, quiet: boolean): Group {
+  if (news.cause !== undefined)
+    return { name: digest([channel, news.cause]), windowMs: DEDUPE_SECONDS * 1000 };
+  // A key, a budget or a machine fails in the same way whatever the repo.
+  const repo = cause === "work" || cause === "unclear" ? news.dispatch.target?.repo : null;
+  return { name: digest([channel, quiet, reason, repo, summary, gaps]), windowMs: FOLD_WINDOW_MS };
+}
+
+function digest(parts: unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+}

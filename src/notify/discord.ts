@@ -1,0 +1,35 @@
+import type { Channel } from "./channel.js";
+import { chatText, type Markup } from "./chat-text.js";
+import { post, type Endpoint } from "./post.js";
+
+const HIDE_PREVIEWS = 4;
+const ROLE = "role:";
+
+const MARKDOWN: Markup = {
+  max: { message: 2000, identifier: 80, title: 120, sentence: 280, gap: 200, gaps: 5, url: 200 },
+  escape: (character) => character.replace(/[\\*_~`|<>[\]#-]/, "\\$&"),
+  bold: (text) => `**${text}**`,
+  link: (url, label) => `[${label}](${url})`,
+  mention: (id) => `<@${id.replace(ROLE, "&")}>`,
+};
+
+export function createDiscordChannel(config: { url: string }): Channel {
+  const url = new URL(config.url);
+  // Without this, Discord reports success for a message that it has not saved.
+  url.searchParams.set("wait", "true");
+  const endpoint: Endpoint = { name: "Discord", url: url.href, isPermanent: (status) => status < 500 };
+  return {
+    send(ping, mentions, signal) {
+      const body = JSON.stringify({
+        content: chatText(MARKDOWN, ping, mentions),
+        allowed_mentions: {
+          parse: [],
+          users: mentions.filter((id) => !id.startsWith(ROLE)),
+          roles: mentions.filter((id) => id.startsWith(ROLE)).map((id) => id.slice(ROLE.length)),
+        },
+        flags: HIDE_PREVIEWS,
+      });
+      return post(endpoint, { body }, signal);
+    },
+  };
+}
