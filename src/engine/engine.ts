@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
+import { withOwnSignal } from "../common/own-signal.js";
 import { QUEUE_PREFIX } from "../store/keys.js";
 import type { Workshop } from "../work/workshop.js";
 import { runChores } from "./chores.js";
@@ -41,7 +42,10 @@ export async function startEngine(
   ): Worker {
     const worker = new Worker<unknown>(
       queue,
-      (job) => handle(node, { job, signal: shutdown.signal, retryDelayMs: limits.retryDelay }),
+      (job) =>
+        withOwnSignal(shutdown.signal, (signal) =>
+          handle(node, { job, signal, retryDelayMs: limits.retryDelay }),
+        ),
       {
         connection: node.redis,
         prefix: QUEUE_PREFIX,
