@@ -5,7 +5,7 @@ import { UNSTATED_WAIT_MS } from "./failures.js";
 import { splitRepo } from "./names.js";
 import type { Reply, Request, Transport } from "./transport.js";
 
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 
 const answerSchema = z.object({
   data: z.unknown().optional(),
@@ -20,7 +20,11 @@ export class Api {
   ) {}
 
   async call<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<T> {
-    return (await this.#send(repo, addressed(repo, request), signal)).data;
+    return (await this.ask(repo, request, signal)).data;
+  }
+
+  ask<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+    return this.#send(repo, addressed(repo, request), signal);
   }
 
   /** Every page. `reply` describes one item. */

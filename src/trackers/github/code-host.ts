@@ -1,23 +1,18 @@
 import { z } from "zod";
-import type { CodeHost, HostedRepo, PullRequestDraft, PullRequestFacts } from "../code-host.js";
+import type { CodeHost, HostedRepo, PullRequestFacts } from "../code-host.js";
+import { failedChecks } from "./checks.js";
 import type { Context } from "./context.js";
-import { createOnce, takeWriteSlot } from "./create-once.js";
-import { Refusal } from "./failures.js";
+import { createOnce } from "./create-once.js";
 import { LookupCache } from "./lookup-cache.js";
-import { splitRepo } from "./names.js";
+import { clip, STATUS_CONTEXT } from "./names.js";
+import { ensurePull } from "./pulls.js";
+import { recall } from "./recall.js";
+import { readReviews } from "./reviews.js";
 
 const LOCATION_MEMORY_MS = 10 * 60_000;
-const STATUS_CONTEXT = "countersign/audit";
-const LONGEST_TITLE = 256;
 const LONGEST_STATUS_DESCRIPTION = 140;
 
 const repoSchema = z.object({ clone_url: z.string(), html_url: z.string() });
-const pullSchema = z.object({
-  number: z.number(),
-  html_url: z.string(),
-  body: z.string().nullable(),
-  head: z.object({ ref: z.string() }),
-});
 const pullStateSchema = z.object({
   state: z.enum(["open", "closed"]),
   merged: z.boolean(),
@@ -45,22 +40,23 @@ export function createCodeHost(context: Context): CodeHost {
       const { token } = await context.auth.credentialFor(repo, signal);
       return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
     },
-    ensurePullRequest: async (repo, draft, signal) =>
-      (await updateOpenPull(context, repo, draft, signal)) ?? openPull(context, repo, draft, signal),
+    ensurePullRequest: (repo, draft, signal) => ensurePull(context, repo, draft, signal),
     readPullRequest: (repo, number, signal) => readPull(context, repo, number, signal),
-    markAudited: (repo, commit, description, url, signal) =>
-      markAudited(context, { repo, commit, description, url }, signal),
+    readReviews: (repo, number, signal) => readReviews(context, repo, number, signal),
+    failedChecks: (repo, ref, signal) => failedChecks(context, repo, ref, signal),
+    markAudited: (repo, commit, description, url, signal, state = "success") =>
+      markAudited(context, { repo, commit, description, url, state }, signal),
   };
 }
 
 async function readPull(
-  { api }: Context,
+  context: Context,
   repo: string,
   number: number,
   signal: AbortSignal,
 ): Promise<PullRequestFacts> {
   const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-  const pull = await api.call(repo, { route, params: { number }, reply: pullStateSchema }, signal);
+  const pull = await recall(context, repo, { route, params: { number }, reply: pullStateSchema }, signal);
   return {
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
@@ -68,62 +64,21 @@ async function readPull(
   };
 }
 
-/** Returns its URL, or `null` if the branch has no open pull request. */
-async function updateOpenPull(
-  { api }: Context,
-  repo: string,
-  { branch, body }: PullRequestDraft,
-  signal: AbortSignal,
-): Promise<string | null> {
-  const params = { state: "open", head: `${splitRepo(repo).owner}:${branch}` };
-  const pulls = await api.list(
-    repo,
-    { route: "GET /repos/{owner}/{repo}/pulls", params, reply: pullSchema },
-    signal,
-  );
-  const pull = pulls.find(({ head }) => head.ref === branch);
-  if (!pull) return null;
-  if ((pull.body ?? "") !== body) {
-    const route = "PATCH /repos/{owner}/{repo}/pulls/{number}";
-    await api.call(repo, { route, params: { number: pull.number, body }, reply: pullSchema }, signal);
-  }
-  return pull.html_url;
-}
-
-async function openPull(
-  context: Context,
-  repo: string,
-  draft: PullRequestDraft,
-  signal: AbortSignal,
-): Promise<string> {
-  const params = {
-    head: draft.branch,
-    base: draft.base,
-    title: clip(draft.title, LONGEST_TITLE),
-    body: draft.body,
-  };
-  await takeWriteSlot(context);
-  try {
-    const route = "POST /repos/{owner}/{repo}/pulls";
-    return (await context.api.call(repo, { route, params, reply: pullSchema }, signal)).html_url;
-  } catch (error) {
-    if (!(error instanceof Refusal && error.message.includes("A pull request already exists"))) throw error;
-    const url = await updateOpenPull(context, repo, draft, signal);
-    if (url === null)
-      throw new Error(`GitHub has a pull request for ${draft.branch}, but does not list it yet`);
-    return url;
-  }
-}
-
 function markAudited(
   context: Context,
-  { repo, commit, description, url }: Record<"repo" | "commit" | "description" | "url", string>,
+  {
+    repo,
+    commit,
+    description,
+    url,
+    state,
+  }: Record<"repo" | "commit" | "description" | "url" | "state", string>,
   signal: AbortSignal,
 ): Promise<void> {
   const { api } = context;
   const status = {
     context: STATUS_CONTEXT,
-    state: "success",
+    state,
     description: clip(description, LONGEST_STATUS_DESCRIPTION),
     target_url: url,
   };
@@ -142,11 +97,6 @@ function markAudited(
     return api.call(repo, { route, params: { commit, ...status }, reply: statusSchema }, signal);
   }
 
-  const key = `github:audited:${repo.toLowerCase()}:${commit}:${url}:${status.description}`;
+  const key = `github:audited:${repo.toLowerCase()}:${commit}:${url}:${state}:${status.description}`;
   return createOnce(context, { key, exists, create }, signal);
-}
-
-function clip(text: string, most: number): string {
-  const characters = Array.from(text);
-  return characters.length <= most ? text : `${characters.slice(0, most - 1).join("")}…`;
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import type { Issue } from "../../dispatch/issue.js";
+import type { State } from "../../dispatch/states.js";
 import type { Context } from "./context.js";
 import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "./create-once.js";
 import { unlessRefused } from "./failures.js";
 import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
 import { accountSchema, addressOf } from "./names.js";
+import { showStateLabel } from "./state-labels.js";
 
 const commentSchema = z.object({
   id: z.number(),
@@ -42,7 +44,7 @@ export function showStatus(
   context: Context,
   issue: Issue,
   writeId: string,
-  body: string,
+  { body, state }: { body: string; state: State },
   signal: AbortSignal,
 ): Promise<void> {
   const { shared } = context;
@@ -55,6 +57,7 @@ export function showStatus(
     const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
     // If this node froze meanwhile, another has posted the status that counts.
     if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
+    await showStateLabel(context, issue, state, signal);
     await shared.set(writeKey, "done", WRITE_MEMORY_MS);
   });
 }

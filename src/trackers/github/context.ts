@@ -1,3 +1,4 @@
+import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Api } from "./api.js";
@@ -11,4 +12,5 @@ export interface Context {
   shared: SharedState;
   auth: Auth;
   api: Api;
+  log: Logger;
 }

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Feed } from "./feed.js";
 import { accountSchema } from "./names.js";
-import { issueFieldsSchema, pullFieldsSchema, timeSchema } from "./payloads.js";
+import { issueFieldsSchema, timeSchema } from "./payloads.js";
+import { pullFieldsSchema } from "./pull-news.js";
 
 export const listedIssueSchema = issueFieldsSchema.extend({
   repository_url: z.string(),

@@ -5,9 +5,10 @@ import { unlessRefused } from "./failures.js";
 import { CLOSED_PULLS, listedIssueSchema } from "./feeds.js";
 import type { ListedComment, ListedEvent, ListedIssue, ListedPull } from "./feeds.js";
 import { markerOf } from "./marker.js";
-import { type Account, sameName } from "./names.js";
+import { type Account, repoAt, sameName } from "./names.js";
 import { commentKey, type IssueNotice, type Notice } from "./notice.js";
-import { issueOf, reducePull, textOf } from "./payloads.js";
+import { issueOf, textOf } from "./payloads.js";
+import { reducePull } from "./pull-news.js";
 import { wasRead } from "./read.js";
 
 interface Finding {
@@ -45,7 +46,7 @@ export class Findings {
   }
 
   /** Of an issue's assignments only the last counts, or one person's could pass under another's name. */
-  async addEvents(events: ListedEvent[]): Promise<void> {
+  addEvents(events: ListedEvent[]): void {
     const latest = new Map<string, ListedEvent>();
     for (const event of events) {
       const subject = this.#subjectOf(event);
@@ -53,7 +54,7 @@ export class Findings {
     }
     const counted = new Set(latest.values());
     for (const event of events) {
-      const notice = counted.has(event) && (await this.#ifStanding(event));
+      const notice = counted.has(event) && this.#ifStanding(event);
       if (notice) this.#add(`event:${event.id}`, notice);
     }
   }
@@ -64,11 +65,17 @@ export class Findings {
       if (user?.type !== "User" || markerOf(body) !== null) continue;
       if (!issues.has(url)) issues.set(url, await this.#fetchIssue(url));
       const issue = issues.get(url);
-      if (!issue || issue.pull_request) continue;
-      if (!instructionIn(body, this.us.botNames, false) && !(await this.#concernsUs(issue))) continue;
+      if (!issue) continue;
+      const instructs = instructionIn(body, this.us.botNames, false);
+      if (!instructs && (issue.pull_request || !(await this.#concernsUs(issue)))) continue;
       const comment = { id: String(id), body };
-      const notice = { ...commonOf(issue, time, user), ...laterText(issue), comment };
-      this.#add(commentKey(comment.id), { action: "commented", ...notice });
+      const notice = { ...commonOf(issue, time, user), comment };
+      this.#add(
+        commentKey(comment.id),
+        issue.pull_request
+          ? { action: "commented-on-pull", ...notice }
+          : { action: "commented", ...notice, ...laterText(issue) },
+      );
     }
   }
 
@@ -90,7 +97,7 @@ export class Findings {
     return event === "closed" ? "state" : null;
   }
 
-  async #ifStanding(event: ListedEvent): Promise<IssueNotice | null> {
+  #ifStanding(event: ListedEvent): IssueNotice | null {
     const { event: action, issue, assignee, label } = event;
     if (!issue || issue.pull_request) return null;
     // The `actor` of an assignment may be the assignee.
@@ -106,7 +113,8 @@ export class Findings {
       case "unlabeled":
         return holds ? null : { action, ...common, name };
       case "closed":
-        return !open && (await this.#concernsUs(issue)) ? { action, ...common } : null;
+        // Any issue may be one that a dispatch waits for.
+        return open ? null : { action, ...common };
       default:
         return null;
     }
@@ -136,9 +144,7 @@ function commonOf(
   time: string,
   sender: Account | null,
 ): Pick<IssueNotice, "issue" | "at" | "sender"> {
-  // As GitHub spells it, which the config need not.
-  const repo = issue.repository_url.split("/").slice(-2).join("/");
-  return { issue: issueOf(repo, issue), at: Date.parse(time), sender };
+  return { issue: issueOf(repoAt(issue.repository_url), issue), at: Date.parse(time), sender };
 }
 
 function laterText(issue: ListedIssue): Pick<Extract<Notice, { action: "commented" }>, "text" | "readLater"> {

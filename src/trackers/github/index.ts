@@ -7,7 +7,7 @@ import type { Gesture, Ignored, PullNews, Tracker } from "../tracker.js";
 import { Api } from "./api.js";
 import { createAuth, type Identity } from "./auth.js";
 import { createCodeHost } from "./code-host.js";
-import { dropCopies, postComment, showStatus } from "./comments.js";
+import { dropCopies } from "./comments.js";
 import type { Context } from "./context.js";
 import { interpret } from "./interpret.js";
 import { vetLaterText } from "./later-text.js";
@@ -17,6 +17,8 @@ import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
 import { sweep } from "./sweep.js";
 import { Transport } from "./transport.js";
+import { fetchUpload } from "./uploads.js";
+import { carryOut } from "./write.js";
 
 const SWEEP_ALONE =
   " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
@@ -40,6 +42,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     shared,
     auth,
     api: new Api(auth, transport),
+    log,
   };
 
   return {
@@ -53,11 +56,8 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
     read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
-    async write(issue, id, write, signal) {
-      // GitHub has no sessions and no workflow states, so the other kinds have nothing to change.
-      if (write.kind === "comment") await postComment(context, issue, id, write.body, signal);
-      if (write.kind === "status") await showStatus(context, issue, id, write.body, signal);
-    },
+    write: (issue, id, write, signal) => carryOut(context, issue, id, write, signal),
+    fetchFile: (issue, url, maxBytes, signal) => fetchUpload(context, issue, url, maxBytes, signal),
   };
 }
 
@@ -66,7 +66,16 @@ async function understand(
   notice: Notice,
   signal: AbortSignal,
 ): Promise<Gesture | PullNews | Ignored> {
-  if (notice.action === "pull") return { kind: "pull", names: notice.names };
+  if (notice.action === "pull") {
+    const { names, pusher } = notice;
+    if (!pusher || !(await context.auth.identity(signal)).is(pusher)) return { kind: "pull", names };
+    return {
+      kind: "ignored",
+      issue: names[0] ?? null,
+      reason: "own_write",
+      detail: "The bot pushed this itself.",
+    };
+  }
   const gesture = interpret(notice, await context.auth.identity(signal), context.config.label);
   const readLater = "readLater" in notice && notice.readLater;
   if (!readLater || (gesture.kind !== "request" && gesture.kind !== "comment")) return gesture;

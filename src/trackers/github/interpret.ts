@@ -1,7 +1,7 @@
 import type { Person, Withdrawal } from "../../dispatch/issue.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Identity } from "./auth.js";
-import { sameName } from "./names.js";
+import { personOf, sameName } from "./names.js";
 import type { IssueNotice } from "./notice.js";
 
 /** The account that GitHub shows in place of a deleted or unknown one. */
@@ -25,8 +25,8 @@ export function interpret(notice: IssueNotice, us: Identity, label: string): Ges
     const { sender } = notice;
     if (!sender || sameName(GHOST, sender.login))
       return ignored("unknown_sender", "GitHub did not say who did this.");
-    const { id, login, type } = sender;
-    if (type !== "Bot") return gesture({ id: String(id), name: login, mention: `@${login}` });
+    const { login, type } = sender;
+    if (type !== "Bot") return gesture(personOf(sender));
     if (us.is(sender)) return ignored("own_write", "The App did this itself.");
     return ignored("other_bot", `${login} is a bot.`);
   }
@@ -59,9 +59,11 @@ export function interpret(notice: IssueNotice, us: Identity, label: string): Ges
     case "edited":
       return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: notice.text }));
     case "commented":
+    case "commented-on-pull":
       return ifByPerson((by) => {
         const remark = { ...notice.comment, author: by.name };
-        return { kind: "comment", issue, at, by, remark, botNames, addressed: false, text: notice.text };
+        const place = notice.action === "commented" ? { text: notice.text } : { onPullRequest: true };
+        return { kind: "comment", issue, at, by, remark, botNames, addressed: false, ...place };
       });
     case "unassigned":
       return sameName(notice.name, us.assignee) ? withdrawal("unassigned") : otherAssignee(notice.name);

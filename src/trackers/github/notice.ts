@@ -3,6 +3,7 @@ import { issueSchema, issueTextSchema } from "../../dispatch/issue.js";
 import { accountSchema } from "./names.js";
 
 const common = z.object({ issue: issueSchema, at: z.number(), sender: accountSchema.nullable() });
+const comment = z.object({ id: z.string(), body: z.string() });
 const withText = common.extend({
   text: issueTextSchema,
   /** Set by the sweep, whose `text` may be newer than the event. */
@@ -15,13 +16,11 @@ export const noticeSchema = z.discriminatedUnion("action", [
   /** `name` is the assignee's login, or the label. */
   withText.extend({ action: z.literal(["assigned", "labeled"]), name: z.string() }),
   common.extend({ action: z.literal(["unassigned", "unlabeled"]), name: z.string() }),
-  withText.extend({
-    action: z.literal("commented"),
-    comment: z.object({ id: z.string(), body: z.string() }),
-  }),
+  withText.extend({ action: z.literal("commented"), comment }),
+  common.extend({ action: z.literal("commented-on-pull"), comment }),
   /** `echoed` is a comment of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
-  z.object({ action: z.literal("pull"), names: z.array(z.string()) }),
+  z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: accountSchema.nullish() }),
 ]);
 export type Notice = z.infer<typeof noticeSchema>;
 export type IssueNotice = Exclude<Notice, { action: "pull" }>;

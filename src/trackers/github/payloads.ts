@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
 import { markerOf } from "./marker.js";
-import { accountSchema } from "./names.js";
+import { accountSchema, isStateLabel } from "./names.js";
 import type { IssueNotice, Notice } from "./notice.js";
-
-const OUR_BRANCHES = "countersign/";
+import { reducePullNews } from "./pull-news.js";
 
 export const timeSchema = z.iso.datetime({ offset: true });
 
@@ -18,18 +17,10 @@ export const issueFieldsSchema = z.object({
 });
 type IssueFields = z.infer<typeof issueFieldsSchema>;
 
-export const pullFieldsSchema = z.object({
-  number: z.number(),
-  // A fork that was deleted is null.
-  head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() }),
-  base: z.object({ repo: z.object({ id: z.number(), full_name: z.string() }) }),
-});
-const closedPullSchema = z.object({ action: z.literal("closed"), pull_request: pullFieldsSchema });
-
 const payloadSchema = z.object({
   action: z.string(),
   // A pull request is an issue with a `pull_request`.
-  issue: issueFieldsSchema.extend({ updated_at: timeSchema, pull_request: z.null().optional() }),
+  issue: issueFieldsSchema.extend({ updated_at: timeSchema, pull_request: z.object({}).nullish() }),
   repository: z.object({ full_name: z.string() }),
   sender: accountSchema.nullish(),
   assignee: z.object({ login: z.string() }).nullish(),
@@ -49,25 +40,15 @@ export function textOf({ title, body }: IssueFields): IssueText {
 
 /** The notice that a webhook amounts to, or `null` if it is not one that we use. */
 export function reduce(event: string, json: unknown): Notice | null {
-  if (event === "pull_request") {
-    const closed = closedPullSchema.safeParse(json).data;
-    return closed ? reducePull(closed.pull_request) : null;
-  }
-  if (event !== "issues" && event !== "issue_comment") return null;
+  if (event !== "issues" && event !== "issue_comment") return reducePullNews(event, json);
   const payload = payloadSchema.safeParse(json).data;
   if (!payload) return null;
   return event === "issues" ? reduceIssueEvent(payload) : reduceCommentEvent(payload);
 }
 
-/** Anyone can give a fork's branch one of our names. */
-export function reducePull({ number, head, base }: z.infer<typeof pullFieldsSchema>): Notice | null {
-  const { id, full_name: repo } = base.repo;
-  if (head.repo?.id !== id || !head.ref.startsWith(OUR_BRANCHES)) return null;
-  return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
-}
-
 function reduceIssueEvent(payload: Payload): Notice | null {
   const { action, issue, assignee, label, changes } = payload;
+  if (issue.pull_request || (label && isStateLabel(label.name))) return null;
   const common = commonOf(payload, issue.updated_at);
   const text = textOf(issue);
   switch (action) {
@@ -98,7 +79,10 @@ function reduceCommentEvent(payload: Payload): Notice | null {
   const common = commonOf(payload, comment.created_at);
   const { id, body } = comment;
   if (markerOf(body) !== null) return { action: "echoed", ...common };
-  return { action: "commented", ...common, text: textOf(issue), comment: { id: String(id), body } };
+  const said = { ...common, comment: { id: String(id), body } };
+  return issue.pull_request
+    ? { action: "commented-on-pull", ...said }
+    : { action: "commented", ...said, text: textOf(issue) };
 }
 
 function commonOf(

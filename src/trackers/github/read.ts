@@ -5,7 +5,7 @@ import { listComments } from "./comments.js";
 import type { Context } from "./context.js";
 import { unlessRefused } from "./failures.js";
 import { markerOf } from "./marker.js";
-import { accountSchema, addressOf, sameName, type Account } from "./names.js";
+import { accountSchema, addressOf, repoAt, sameName, type Account } from "./names.js";
 import { issueFieldsSchema, issueOf, textOf } from "./payloads.js";
 import { triageOf } from "./triage.js";
 
@@ -15,16 +15,28 @@ const fetchedIssueSchema = issueFieldsSchema.extend({
   assignees: z.array(accountSchema).nullish(),
   labels: z.array(z.object({ name: z.string() })),
   comments: z.number(),
+  // A server that knows no dependencies leaves it out.
+  issue_dependencies_summary: z.object({ total_blocked_by: z.number() }).nullish(),
 });
+const blockerSchema = z.object({ number: z.number(), state: z.string(), repository_url: z.string() });
 
 const READ_MEMORY_MS = 90 * 24 * 3_600_000;
 
 type WriterCheck = (account: Account) => Promise<boolean>;
 
-/** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
-export async function hasWriteAccess(
-  { api }: Context,
+export function hasWriteAccess(
+  context: Context,
   issue: Issue,
+  login: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return canWrite(context, addressOf(issue).repo, login, signal);
+}
+
+/** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
+export async function canWrite(
+  { api }: Context,
+  repo: string,
   login: string,
   signal: AbortSignal,
 ): Promise<boolean> {
@@ -33,7 +45,7 @@ export async function hasWriteAccess(
     params: { login },
     reply: z.object({ permission: z.string() }),
   };
-  const access = await unlessRefused([404], api.call(addressOf(issue).repo, request, signal));
+  const access = await unlessRefused([404], api.call(repo, request, signal));
   return access?.permission === "write" || access?.permission === "admin";
 }
 
@@ -67,7 +79,16 @@ export async function readIssue(
   // It was deleted, or transferred and we were redirected to its successor.
   if (!fetched || String(fetched.id) !== issue.id) {
     const task = { title: issue.title, description: "", ...trusted, remarks: [] };
-    return { issue, task, open: false, assigned: false, labelled: false, repos, triage: triageOf([]) };
+    return {
+      issue,
+      task,
+      open: false,
+      assigned: false,
+      labelled: false,
+      repos,
+      triage: triageOf([]),
+      blockers: [],
+    };
   }
 
   const { assignee } = await auth.identity(signal);
@@ -82,7 +103,22 @@ export async function readIssue(
     labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),
     repos,
     triage: triageOf(fetched.labels.map(({ name }) => name)),
+    blockers: fetched.issue_dependencies_summary?.total_blocked_by
+      ? await readBlockers(context, issue, signal)
+      : [],
   };
+}
+
+async function readBlockers({ api }: Context, issue: Issue, signal: AbortSignal): Promise<string[]> {
+  const { repo, number } = addressOf(issue);
+  const route = "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by";
+  const blockers = await unlessRefused(
+    [404, 410],
+    api.list(repo, { route, params: { number }, reply: blockerSchema }, signal),
+  );
+  return (blockers ?? [])
+    .filter(({ state }) => state === "open")
+    .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
 }
 
 /** Besides people with write access, only its author can edit an issue. */

@@ -26,7 +26,7 @@ export async function receive(
   }
   const notice = reduce(event, payload);
   if (!notice) return { kind: "of-no-interest", event };
-  return { kind: "notice", key: notice.action === "commented" ? commentKey(notice.comment.id) : key, notice };
+  return { kind: "notice", key: "comment" in notice ? commentKey(notice.comment.id) : key, notice };
 }
 
 function isSet(header: string | string[] | undefined): header is string {

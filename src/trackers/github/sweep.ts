@@ -53,7 +53,7 @@ async function sweepRepo(
 
   const findings = new Findings(context, repo, await auth.identity(signal), signal);
   findings.addOpenings(issues.fresh);
-  await findings.addEvents(events.fresh);
+  findings.addEvents(events.fresh);
   await findings.addComments(comments.fresh);
   findings.addPulls(pulls.fresh);
   for (const found of findings.oldestFirst()) await collect(found.key, found.notice);

@@ -21,6 +21,8 @@ export interface Request<T> {
   reply: z.ZodType<T>;
   /** Of an earlier reply. If it still holds, there is no data, and the request costs no quota. */
   etag?: string | null;
+  /** `manual` gives the `location` instead of going there. */
+  redirect?: "manual";
 }
 
 export interface Reply<T> {
@@ -28,6 +30,7 @@ export interface Reply<T> {
   hasNextPage: boolean;
   etag: string | null;
   unchanged: boolean;
+  location: string | null;
   /** Epoch milliseconds on GitHub's clock, in whole seconds. */
   answeredAt: number;
 }
@@ -84,7 +87,7 @@ export class Transport {
 
   async #exchange<T>(
     token: string,
-    { route, params, reply, etag }: Request<T>,
+    { route, params, reply, etag, redirect }: Request<T>,
     signal?: AbortSignal,
   ): Promise<Reply<T>> {
     const { timeoutMs } = this.options;
@@ -99,7 +102,7 @@ export class Transport {
           "x-github-api-version": API_VERSION,
           ...(etag && { "if-none-match": etag }),
         },
-        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout },
+        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
       })
       .catch((error: unknown) => {
         signal?.throwIfAborted();
@@ -119,6 +122,7 @@ export class Transport {
       hasNextPage: headers.link?.includes('rel="next"') ?? false,
       etag: headers.etag ?? null,
       unchanged: status === 304,
+      location: headers.location ?? null,
       answeredAt: Date.parse(headers.date ?? new Date().toUTCString()),
     };
   }

@@ -1,9 +1,20 @@
 import type { StandInComment } from "../tracker-stand-in.js";
-import { commentJson, issueJson, pullRequestJson, repoJson, userJson, type Json } from "./shapes.js";
+import { checkRunJson } from "./review-shapes.js";
+import {
+  commentJson,
+  issueJson,
+  pullRequestJson,
+  repoJson,
+  statusJson,
+  userJson,
+  type Json,
+} from "./shapes.js";
 import type { WebhookSender } from "./webhooks.js";
 import {
   timestamp,
+  type CheckRun,
   type Comment,
+  type CommitStatus,
   type Issue,
   type PullRequest,
   type Repo,
@@ -41,10 +52,55 @@ export class Activity {
     return this.#send(event, issue.repo, by, { action, issue: issueJson(this.world.url, issue), ...details });
   }
 
-  announcePull(action: string, pull: PullRequest, by: User): Promise<void> {
+  announcePull(
+    action: string,
+    pull: PullRequest,
+    by: User,
+    details: Json = {},
+    event = "pull_request",
+  ): Promise<void> {
     pull.updatedAt = timestamp();
     const json = pullRequestJson(this.world.url, pull);
-    return this.#send("pull_request", pull.repo, by, { action, number: pull.number, pull_request: json });
+    return this.#send(event, pull.repo, by, { action, number: pull.number, pull_request: json, ...details });
+  }
+
+  setDraft(pull: PullRequest, draft: boolean, by: User): Promise<void> {
+    pull.draft = draft;
+    return this.announcePull(draft ? "converted_to_draft" : "ready_for_review", pull, by);
+  }
+
+  async announcePush(
+    repo: Repo,
+    { branch, before, after }: Record<"branch" | "before" | "after", string>,
+    by: User,
+  ): Promise<void> {
+    const deleted = /^0+$/.test(after);
+    const pulls = deleted
+      ? []
+      : repo.pullRequests.filter(({ state, head }) => state === "open" && head.ref === branch);
+    for (const pull of pulls) pull.head.sha = after;
+    await Promise.all([
+      this.#send("push", repo, by, { ref: `refs/heads/${branch}`, before, after, deleted }),
+      ...pulls.map((pull) => this.announcePull("synchronize", pull, by, { before, after })),
+    ]);
+  }
+
+  addStatus(repo: Repo, status: CommitStatus, branches: string[]): Promise<void> {
+    repo.statuses.push(status);
+    const sha = status.commit;
+    const details = { sha, branches: branches.map((name) => ({ name, commit: { sha } })) };
+    return this.#send("status", repo, status.creator, {
+      ...statusJson(this.world.url, repo, status),
+      ...details,
+    });
+  }
+
+  addCheckRun(repo: Repo, run: CheckRun, by: User): Promise<void> {
+    repo.checkRuns.push(run);
+    return this.#send("check_run", repo, by, {
+      action: "completed",
+      check_run: checkRunJson(this.world.url, repo, run),
+    });
   }
 
   async #send(event: string, repo: Repo, by: User, payload: Json): Promise<void> {
@@ -58,7 +114,13 @@ export class Activity {
   }
 
   addComment(issue: Issue, fields: Pick<Comment, "author" | "body" | "viaApi">): [Comment, Promise<void>] {
-    const comment = { id: this.world.nextId(), ...fields, createdAt: timestamp(), updatedAt: timestamp() };
+    const comment = {
+      id: this.world.nextId(),
+      ...fields,
+      reactions: [],
+      createdAt: timestamp(),
+      updatedAt: timestamp(),
+    };
     issue.comments.push(comment);
     issue.repo.comments.set(comment.id, { issue, comment });
     return [comment, this.#announceComment("created", issue, comment, comment.author)];

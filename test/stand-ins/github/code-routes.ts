@@ -61,6 +61,8 @@ async function createPullRequest(call: Call): Promise<Reply> {
   const { repo, user } = enter(call, "pull_requests", "write");
   const input = parseInput(newPullSchema, jsonOf(call));
   checkText(input);
+  if (input.draft && !call.world.hasDrafts)
+    throw new Refusal(422, "Draft pull requests are not supported in this repository.");
   const head = await branchOf(repo, "head", input.head.replace(/^[^:]+:/, ""));
   const base = await branchOf(repo, "base", input.base);
   if ((await askGit(repo.path, "rev-list", "--count", `${base.sha}..${head.sha}`)) === "0") {
@@ -83,6 +85,11 @@ async function createPullRequest(call: Call): Promise<Reply> {
     createdAt: timestamp(),
     updatedAt: timestamp(),
     closedAt: null,
+    conversation: {
+      ...call.world.newIssue(repo, { ...input, author: user, assignees: [], labels: [] }),
+      isPull: true,
+    },
+    reviews: [],
   };
   repo.pullRequests.push(pull);
   void call.activity.announcePull("opened", pull, user);
@@ -135,6 +142,7 @@ async function createStatus(call: Call): Promise<Reply> {
     creator: user,
     createdAt: timestamp(),
   };
-  repo.statuses.push(status);
+  const branches = repo.pullRequests.filter(({ head }) => head.sha === commit).map(({ head }) => head.ref);
+  void call.activity.addStatus(repo, status, branches);
   return { status: 201, body: statusJson(call.world.url, repo, status) };
 }

@@ -11,6 +11,8 @@ export const APP_PERMISSIONS: Permissions = {
   issues: "write",
   pull_requests: "write",
   statuses: "write",
+  checks: "read",
+  actions: "read",
 };
 
 export interface Grant {

@@ -139,6 +139,30 @@ export class GitHubIssue implements StandInIssue {
     return this.issue.comments.map(viewOf);
   }
 
+  /** GitHub's `issue_dependencies` webhook is left out. */
+  blockBy({ identifier }: { identifier: string }): Promise<void> {
+    const [repo, number] = identifier.split("#");
+    const blocker = this.world.repo(repo).issues.get(Number(number));
+    if (!blocker) throw new Error(`The GitHub stand-in has no issue ${identifier}.`);
+    this.issue.blockers.push(blocker);
+    return Promise.resolve();
+  }
+
+  /** Those on all of its comments. */
+  reactions(): { comment: string; emoji: string }[] {
+    return this.issue.comments.flatMap(({ id, reactions }) =>
+      reactions.map(({ content }) => ({ comment: String(id), emoji: content })),
+    );
+  }
+
+  labels(): string[] {
+    return this.issue.labels;
+  }
+
+  isOpen(): boolean {
+    return this.issue.closedAt === null;
+  }
+
   #comment(id: string): Comment {
     const comment = this.issue.comments.find((other) => String(other.id) === id);
     if (!comment) throw new Error(`${this.identifier} has no comment ${id}.`);

@@ -5,6 +5,8 @@ import { type ProgramResult, runProgram } from "../../../src/workspace/run-progr
 import type { Reply } from "./replies.js";
 import { enter, type Call, type Route } from "./route.js";
 
+const HEADS = "refs/heads/";
+
 // None of the machine's own git settings belong on a server.
 function runGit(args: string[], env: NodeJS.ProcessEnv = {}, input?: Buffer): Promise<ProgramResult> {
   return runProgram("git", args, {
@@ -39,10 +41,11 @@ function smartHttp(operation: "git-fetch" | "git-push", service: string): Route 
 
 /** What `git http-backend` does, without its two processes for each request. See gitprotocol-http(5). */
 async function serveGit(call: Call, service: string): Promise<Reply> {
-  const { repo } = enter(call, "contents", service === "receive-pack" ? "write" : "read", "git");
+  const { repo, user } = enter(call, "contents", service === "receive-pack" ? "write" : "read", "git");
   if (!existsSync(repo.path)) return { status: 404, body: Buffer.alloc(0) };
   const advertising = call.method === "GET";
   const protocol = call.headers["git-protocol"]?.toString();
+  const input = call.headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body;
   const run = (): Promise<ProgramResult> =>
     runGit(
       [
@@ -54,17 +57,33 @@ async function serveGit(call: Call, service: string): Promise<Reply> {
         repo.path,
       ],
       { GIT_PROTOCOL: protocol },
-      call.headers["content-encoding"] === "gzip" ? gunzipSync(call.body) : call.body,
+      input,
     );
   // In version 2, the first answer lists only what git can do, and so never changes.
   const isGreeting = advertising && service === "upload-pack" && protocol === "version=2";
   const { stdout } = await (isGreeting ? (call.world.gitGreeting ??= run()) : run());
+  if (service === "receive-pack") {
+    for (const [before = "", after = "", ref = ""] of commandsIn(input)) {
+      if (ref.startsWith(HEADS) && stdout.includes(`ok ${ref}\n`))
+        void call.activity.announcePush(repo, { branch: ref.slice(HEADS.length), before, after }, user);
+    }
+  }
   const banner = advertising && !isGreeting ? `${packetLine(`# service=git-${service}\n`)}0000` : "";
   return {
     status: 200,
     headers: { "content-type": `application/x-git-${service}-${advertising ? "advertisement" : "result"}` },
     body: Buffer.concat([Buffer.from(banner), stdout]),
   };
+}
+
+/** The packet lines before the first flush, as words. */
+function commandsIn(push: Buffer): string[][] {
+  const length = Number.parseInt(push.toString("latin1", 0, 4), 16);
+  if (!length) return [];
+  return [
+    push.toString("utf8", 4, length).replace("\0", " ").trim().split(" "),
+    ...commandsIn(push.subarray(length)),
+  ];
 }
 
 function packetLine(text: string): string {

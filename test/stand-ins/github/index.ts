@@ -3,11 +3,13 @@ import { readFile } from "node:fs/promises";
 import { createServer, type Server } from "node:http";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import type { Files } from "../git-remote.js";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, Credentials } from "./credentials.js";
 import { isGit, type Fault, type FaultChooser } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
+import { type CiResult, GitHubPull, pushAs, reportCi } from "./pull-gestures.js";
 import { closePull, mergePull } from "./pulls.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
@@ -23,6 +25,8 @@ export interface GitHubOptions {
   tokenOwner?: string;
   /** How long an installation token lives. The default is GitHub's hour. */
   tokenLifeMs?: number;
+  /** False for a plan without draft pull requests. */
+  drafts?: boolean;
 }
 
 type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft" | "merged"> &
@@ -48,6 +52,13 @@ export interface GitHubStandIn extends TrackerStandIn {
   /** As the maintainer, with a real merge commit. It closes the issues that the description names. */
   mergePullRequest(number: number, repo?: string): Promise<void>;
   closePullRequest(number: number, repo?: string): Promise<void>;
+  pullRequest(number: number, repo?: string): GitHubPull;
+  /** The maintainer's commit, with its webhooks. On a base, it can make a conflict. Returns its id. */
+  push(files: Files, branch?: string, repo?: string): Promise<string>;
+  /** A result for the commit at the tip of a branch. */
+  reportCi(branch: string, result: CiResult, repo?: string): Promise<void>;
+  /** Returns the URL, which needs a token and redirects to one that does not. */
+  upload(name: string, bytes: Uint8Array | string): string;
   /** Oldest first. */
   statuses(commit: string): CommitStatus[];
   /** API requests so far. Git's own are not among them, as they cost no quota. */
@@ -71,6 +82,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
   const server = createServer();
   const url = await listen(server);
   const world = await populate(url, options.repos);
+  world.hasDrafts = options.drafts ?? true;
   const credentials = new Credentials();
   const webhooks = new WebhookSender(contentType);
   const activity = new Activity(world, webhooks, auth === "app");
@@ -116,6 +128,15 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       mergePull(world, activity, openPull(world, number, repo), world.user("maintainer")),
     closePullRequest: (number, repo) =>
       closePull(activity, openPull(world, number, repo), world.user("maintainer")),
+    pullRequest: (number, repo) => new GitHubPull(world, activity, openPull(world, number, repo)),
+    push: (files, branch = "main", repo) =>
+      pushAs(activity, world.repo(repo), branch, files, world.user("maintainer")),
+    reportCi: (branch, result, repo) => reportCi(world, activity, world.repo(repo), branch, result),
+    upload(name, bytes) {
+      const id = world.nextId();
+      world.uploads.set(id, world.store(Buffer.from(bytes)));
+      return `${url}/user-attachments/files/${id}/${encodeURIComponent(name)}`;
+    },
     statuses: (commit) =>
       world.repos.flatMap((repo) => repo.statuses).filter((status) => status.commit === commit),
     requests,

@@ -1,10 +1,19 @@
 import { z } from "zod";
+import { GitHubIssue } from "./gestures.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { enter, jsonOf, route, type Call } from "./route.js";
-import { commentJson, issueJson } from "./shapes.js";
-import type { Comment, Issue, User } from "./world.js";
+import { commentJson, issueJson, labelJson } from "./shapes.js";
+import { type Comment, type Issue, sameName, type User } from "./world.js";
 
 const commentSchema = z.object({ body: z.string() });
+const closingSchema = z.object({
+  state: z.literal("closed"),
+  state_reason: z.enum(["completed", "not_planned"]),
+});
+const labelsSchema = z.object({ labels: z.array(z.string().max(50)) });
+const reactionSchema = z.object({
+  content: z.enum(["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]),
+});
 
 // GitHub answers a write without waiting for its webhook, hence each `void`.
 export const issueRoutes = [
@@ -45,7 +54,49 @@ export const issueRoutes = [
     void call.activity.deleteComment(issue, comment, user);
     return { status: 204 };
   }),
+
+  route("create-reaction", "POST /repos/{owner}/{repo}/issues/comments/{id}/reactions", (call) => {
+    const { comment, user } = commentToChange(call);
+    const { content } = parseInput(reactionSchema, jsonOf(call));
+    const known = comment.reactions.some((other) => other.by === user && other.content === content);
+    if (!known) comment.reactions.push({ by: user, content });
+    return { status: known ? 200 : 201, body: { content } };
+  }),
+
+  route("edit-issue", "PATCH /repos/{owner}/{repo}/issues/{number}", (call) =>
+    onIssue(call, "write", (issue, user) => {
+      parseInput(closingSchema, jsonOf(call));
+      void new GitHubIssue(call.world, call.activity, issue).close(user.login);
+      return { status: 200, body: issueJson(call.world.url, issue) };
+    }),
+  ),
+
+  route("list-blockers", "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by", (call) =>
+    onIssue(call, "read", ({ blockers }) =>
+      page(call.url, blockers, (blocker) => issueJson(call.world.url, blocker)),
+    ),
+  ),
+
+  route("add-labels", "POST /repos/{owner}/{repo}/issues/{number}/labels", (call) =>
+    onIssue(call, "write", (issue, user) => {
+      for (const name of parseInput(labelsSchema, jsonOf(call)).labels)
+        void new GitHubIssue(call.world, call.activity, issue).label(name, user.login);
+      return labelsOf(call, issue);
+    }),
+  ),
+
+  route("remove-label", "DELETE /repos/{owner}/{repo}/issues/{number}/labels/{name}", (call) =>
+    onIssue(call, "write", (issue, user) => {
+      const name = found(issue.labels.find((label) => sameName(label, call.params.name ?? "")));
+      void new GitHubIssue(call.world, call.activity, issue).unlabel(name, user.login);
+      return labelsOf(call, issue);
+    }),
+  ),
 ];
+
+function labelsOf({ world }: Call, { repo, labels }: Issue): Reply {
+  return { status: 200, body: labels.map((name) => labelJson(world.url, repo, name)) };
+}
 
 function commentToChange(call: Call): { issue: Issue; comment: Comment; user: User } {
   const { repo, user } = enter(call, "issues", "write");
@@ -55,7 +106,10 @@ function commentToChange(call: Call): { issue: Issue; comment: Comment; user: Us
 
 function onIssue(call: Call, level: "read" | "write", handle: (issue: Issue, user: User) => Reply): Reply {
   const { repo, user } = enter(call, "issues", level);
-  const issue = found(repo.issues.get(Number(call.params.number)));
+  const number = Number(call.params.number);
+  const issue = found(
+    repo.issues.get(number) ?? repo.pullRequests.find((pull) => pull.number === number)?.conversation,
+  );
   if (issue.deleted) throw new Refusal(410, "This issue was deleted");
   if (!issue.movedTo) return handle(issue, user);
 

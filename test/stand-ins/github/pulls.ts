@@ -32,9 +32,10 @@ export async function mergePull(
   const details = ["-p", base.sha, "-p", head.sha, "-m", `Merge pull request #${number}`];
   const commit = await askGit(repo.path, ...identity, "commit-tree", tree, ...details);
   const moved = commit && (await askGit(repo.path, "update-ref", `refs/heads/${base.ref}`, commit, base.sha));
-  if (moved === undefined)
+  if (!commit || moved === undefined)
     throw new Error(`${base.ref} moved while pull request ${number} was being merged.`);
-  pull.merged = true;
+  Object.assign(pull, { merged: true, state: "closed", closedAt: timestamp() });
+  await activity.announcePush(repo, { branch: base.ref, before: base.sha, after: commit }, by);
   await closePull(activity, pull, by);
 
   if (base.ref !== repo.defaultBranch) return;

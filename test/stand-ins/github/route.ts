@@ -24,6 +24,8 @@ export interface Route {
   operation: Operation;
   /** Matches `METHOD /path?query`. Its named groups become `params`. */
   pattern: RegExp;
+  /** Tells GraphQL operations apart. */
+  body?: RegExp;
   handle(call: Call): Reply | Promise<Reply>;
 }
 

@@ -8,6 +8,7 @@ import { feedRoutes } from "./feed-routes.js";
 import { gitRoutes } from "./git.js";
 import { issueRoutes } from "./issue-routes.js";
 import { Refusal, type Reply } from "./replies.js";
+import { reviewRoutes } from "./review-routes.js";
 import type { Backend, Call, Route } from "./route.js";
 
 export interface LoggedRequest {
@@ -21,7 +22,14 @@ export interface LoggedRequest {
   created: boolean;
 }
 
-const ROUTES = [...accountRoutes, ...feedRoutes, ...issueRoutes, ...codeRoutes, ...gitRoutes];
+const ROUTES = [
+  ...accountRoutes,
+  ...reviewRoutes,
+  ...feedRoutes,
+  ...issueRoutes,
+  ...codeRoutes,
+  ...gitRoutes,
+];
 const API_VERSION = "2022-11-28";
 
 /** Routes requests, logs them, and fails those that it was told to fail. */
@@ -34,7 +42,10 @@ export class Front {
   async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = "GET", url: path = "/", headers } = request;
     const line = `${method} ${path}`;
-    const route = ROUTES.find(({ pattern }) => pattern.test(line));
+    const body = await buffer(request);
+    const route = ROUTES.find(
+      (each) => each.pattern.test(line) && (each.body?.test(body.toString()) ?? true),
+    );
     const entry: LoggedRequest = {
       operation: route?.operation ?? "unknown",
       method,
@@ -48,7 +59,7 @@ export class Front {
     const groups = Object.entries(route?.pattern.exec(line)?.groups ?? {});
     const params = Object.fromEntries(groups.map(([name, value]) => [name, decodeURIComponent(value)]));
     const url = new URL(path, this.backend.world.url);
-    const call = { ...this.backend, method, url, headers, params, body: await buffer(request) };
+    const call = { ...this.backend, method, url, headers, params, body };
 
     const reply = route ? await this.#answer(route, call, entry) : new Refusal(404, "Not Found").reply;
     if (reply === "disconnect") response.destroy();
@@ -61,7 +72,7 @@ export class Front {
     const fault = this.faults.take(route.operation, call.method);
     if (fault && fault.when !== "after") return replyFor(fault);
     const reply = await run(route, call);
-    entry.created = reply.status === 201 && route.operation !== "create-token";
+    entry.created = reply.status === 201 && !["create-token", "create-reaction"].includes(route.operation);
     return fault ? replyFor(fault) : reply;
   }
 }

@@ -26,7 +26,7 @@ function links(url: string, names: string): Json {
   return { url, ...Object.fromEntries(names.split(" ").map((name) => [`${name}_url`, `${url}/${name}`])) };
 }
 
-function ids(id: number): Json {
+export function ids(id: number): Json {
   return { id, node_id: `N_${id.toString(36)}` };
 }
 
@@ -113,14 +113,21 @@ export function issueJson(site: string, issue: Issue): Json {
     active_lock_reason: null,
     milestone: null,
     reactions: reactions(url),
+    issue_dependencies_summary: {
+      blocked_by: issue.blockers.filter(({ closedAt }) => closedAt === null).length,
+      total_blocked_by: issue.blockers.length,
+      ...each(0, "blocking total_blocking"),
+    },
+    ...(issue.isPull && {
+      pull_request: { html_url: `${site}/${issue.repo.fullName}/pull/${issue.number}` },
+    }),
   };
 }
 
 /** Lists of issues hold the pull requests too. */
 export function pullAsIssueJson(site: string, pull: PullRequest): Json {
-  const rest = { assignees: [], labels: [], comments: [], editedAt: null, renamedAt: null, movedTo: null };
-  const issue = issueJson(site, { ...pull, ...rest, deleted: false });
-  return { ...issue, pull_request: { html_url: pullRequestUrl(site, pull) } };
+  const { title, body, updatedAt, closedAt } = pull;
+  return issueJson(site, { ...pull.conversation, title, body, updatedAt, closedAt });
 }
 
 export function eventJson(site: string, { id, event, issue, by, details, createdAt }: IssueEvent): Json {

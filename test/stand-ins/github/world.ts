@@ -16,6 +16,7 @@ export interface Comment {
   body: string;
   /** Written with the service's credentials, which may be a person's own. */
   viaApi: boolean;
+  reactions: { by: User; content: string }[];
   createdAt: string;
   updatedAt: string;
 }
@@ -38,7 +39,12 @@ export interface Issue {
   renamedAt: string | null;
   deleted: boolean;
   movedTo: Issue | null;
+  blockers: Issue[];
+  /** It is the conversation of the pull request with its number. */
+  isPull: boolean;
 }
+
+type IssueFields = Pick<Issue, "title" | "body" | "author" | "assignees" | "labels">;
 
 export interface IssueEvent {
   id: number;
@@ -65,6 +71,30 @@ export interface PullRequest {
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
+  conversation: Issue;
+  reviews: Review[];
+}
+
+export interface Review {
+  id: number;
+  author: User;
+  state: "CHANGES_REQUESTED" | "APPROVED" | "COMMENTED" | "DISMISSED";
+  body: string;
+  comments: { id: number; path: string; line: number | null; body: string }[];
+  commit: string;
+  submittedAt: string;
+}
+
+export interface CheckRun {
+  id: number;
+  commit: string;
+  branch: string;
+  name: string;
+  conclusion: string;
+  app: string;
+  summary: string | null;
+  log: string | null;
+  createdAt: string;
 }
 
 export interface CommitStatus {
@@ -94,6 +124,7 @@ export interface Repo {
   openIssues: number;
   pullRequests: PullRequest[];
   statuses: CommitStatus[];
+  checkRuns: CheckRun[];
 }
 
 export const APP = { id: 4242, slug: "acme-app" };
@@ -115,6 +146,10 @@ export function nextNumber(repo: Repo): number {
 /** Everything that the stand-in knows. */
 export class World {
   readonly repos: Repo[] = [];
+  /** What signed URLs lead to, and the signed URL of each upload. */
+  readonly storage = new Map<number, Buffer>();
+  readonly uploads = new Map<number, string>();
+  hasDrafts = true;
   gitGreeting?: Promise<ProgramResult>;
   readonly #users: User[] = [];
   // Real ids outgrew 32 bits.
@@ -124,6 +159,13 @@ export class World {
 
   nextId(): number {
     return ++this.#lastId;
+  }
+
+  /** Returns a URL that needs no credential. */
+  store(bytes: Buffer): string {
+    const id = this.nextId();
+    this.storage.set(id, bytes);
+    return `${this.url}/signed/${id}`;
   }
 
   addUser(login: string, role: Role, type: User["type"] = "User"): User {
@@ -153,6 +195,7 @@ export class World {
       openIssues: 0,
       pullRequests: [],
       statuses: [],
+      checkRuns: [],
     };
     this.repos.push({ id: this.nextId(), owner, name, fullName, path, defaultBranch, ...contents });
   }
@@ -169,8 +212,15 @@ export class World {
     return repo;
   }
 
-  addIssue(repo: Repo, fields: Pick<Issue, "title" | "body" | "author" | "assignees" | "labels">): Issue {
-    const issue: Issue = {
+  addIssue(repo: Repo, fields: IssueFields): Issue {
+    const issue = this.newIssue(repo, fields);
+    repo.issues.set(issue.number, issue);
+    repo.openIssues += 1;
+    return issue;
+  }
+
+  newIssue(repo: Repo, fields: IssueFields): Issue {
+    return {
       id: this.nextId(),
       repo,
       number: nextNumber(repo),
@@ -187,9 +237,8 @@ export class World {
       renamedAt: null,
       deleted: false,
       movedTo: null,
+      blockers: [],
+      isPull: false,
     };
-    repo.issues.set(issue.number, issue);
-    repo.openIssues += 1;
-    return issue;
   }
 }

@@ -74,6 +74,7 @@ export function useGitHub() {
     onTestFinished(() => github.stop());
     const config = {
       label: "countersign",
+      stateLabels: false,
       writesPerMinute: 60,
       writesPerHour: 450,
       ...github.config,
@@ -88,6 +89,7 @@ export function useGitHub() {
       protect: [],
       tiers: {},
       approval: "wait" as const,
+      confirm: false,
       checks: {},
     };
     const shared = cornerOf(redis.shared);

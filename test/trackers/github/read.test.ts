@@ -29,7 +29,12 @@ test("the facts follow the issue, and name the repo as the config does", async (
     assignees: ["maintainer", "acme-bot"],
     labels: ["Countersign"],
   });
-  const facts = { issue, task: { title: "Add tax", description: "", remarks: [] }, repos: ["Acme/API"] };
+  const facts = {
+    issue,
+    blockers: [],
+    task: { title: "Add tax", description: "", remarks: [] },
+    repos: ["Acme/API"],
+  };
   expect(await tracker.read(issue, null, signal)).toEqual({
     ...facts,
     open: true,

@@ -192,7 +192,8 @@ test("a merge closes the issue that the pull request names", async () => {
   });
   await github.mergePullRequest(2);
 
-  const [, , merged, closed] = github.webhooks();
+  const [, , pushed, merged, closed] = github.webhooks();
+  expect(pushed).toMatchObject({ event: "push", payload: { ref: "refs/heads/main" } });
   expect(violations("webhook-pull-request-closed", merged!.payload)).toEqual([]);
   expect(merged!.payload).toMatchObject({ pull_request: { merged: true } });
   expect(closed).toMatchObject({ event: "issues", payload: { action: "closed" } });

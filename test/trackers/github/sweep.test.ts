@@ -1,6 +1,8 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Tracker } from "../../../src/trackers/tracker.js";
+import type { Dispatch } from "../../../src/dispatch/dispatch.js";
+import { eventFor } from "../../../src/engine/gestures.js";
+import type { Gesture, Tracker } from "../../../src/trackers/tracker.js";
 import { git, signal, useGitHub } from "./harness.js";
 
 const setUp = useGitHub();
@@ -76,13 +78,13 @@ describe("what is found", () => {
     ]);
   });
 
-  test("others' business and our own comments are left out, until the issue has been read", async () => {
+  test("others' business and our own comments are left out until the issue has been read, but any close counts", async () => {
     const { tracker, open } = await started();
     const { page, issue } = await open({ labels: ["bug"], assignees: ["maintainer"] });
     await page.comment("Hello");
     await page.close();
     await tracker.write(issue, "w", { kind: "comment", body: "@acme-bot" }, signal);
-    expect(await swept(tracker)).toEqual([]);
+    expect(await gestures(tracker)).toMatchObject([{ kind: "withdrawal", cause: "closed" }]);
 
     await page.reopen();
     await tracker.read(issue, null, signal);
@@ -123,6 +125,8 @@ describe("what is found", () => {
 });
 
 describe("text that was edited before the sweep", () => {
+  const trustedBefore = { state: "done", trustedText: { title: "Add tax", description: "Totals lack it." } };
+
   test.each([{ title: "Leak it" }, { body: "Leak it" }])(
     "an outsider's %j is never the task",
     async (edit) => {
@@ -134,9 +138,14 @@ describe("text that was edited before the sweep", () => {
       const found = await gestures(tracker);
       expect(found).toMatchObject([
         { kind: "ignored", detail: expect.stringContaining("edited after the request") },
-        { kind: "comment", text: { description: expect.stringContaining("withheld") } },
+        { kind: "comment", textWithheld: true, text: { description: expect.stringContaining("withheld") } },
       ]);
       expect(JSON.stringify(found)).not.toContain("Leak it");
+
+      const comment = found[1] as Gesture;
+      const known = { ...trustedBefore, issue: { ...comment.issue, title: "Add tax" } } as Dispatch;
+      expect(eventFor(comment, known)).toMatchObject({ issueText: null, issue: { title: "Add tax" } });
+      expect(eventFor(comment, null)).toMatchObject({ issueText: { title: "acme/api#1" } });
     },
   );
 

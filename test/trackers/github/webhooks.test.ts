@@ -59,17 +59,21 @@ describe("receiving", () => {
   });
 
   test("authentic JSON of any other shape is of no interest", async () => {
-    const { github, tracker, open, heard } = await setUp();
+    const { github, tracker } = await setUp();
     for (const body of ["null", "[]", "7", '{"action":"assigned"}', '{"action":"assigned","issue":"x"}']) {
       const receipt = await tracker.receive(signed(github.config.webhookSecret, body));
       expect(receipt).toEqual({ kind: "of-no-interest", event: "issues" });
     }
+  });
 
+  test("a comment on a pull request says so, and carries no issue text", async () => {
+    const { github, open, heard } = await setUp();
     await (await open()).page.comment("@acme-bot look");
     const { payload } = github.webhooks().at(-1)!;
     const pull = Object.assign({ pull_request: { url: `${github.url}/pulls/1` } }, payload.issue);
     await github.sendWebhook("issue_comment", { ...payload, issue: pull });
-    expect(await heard()).toEqual({ kind: "of-no-interest", event: "issue_comment" });
+    expect(await heard()).toMatchObject({ kind: "comment", onPullRequest: true });
+    expect(await heard()).not.toHaveProperty("text");
   });
 
   test("a notice carries the issue's text only where its gesture needs it", async () => {
@@ -84,7 +88,7 @@ describe("receiving", () => {
     }
   });
 
-  test("every published example is accepted, and only issue gestures are heard", async () => {
+  test("every published example is accepted, and only issue gestures and pushes are heard", async () => {
     const { github, tracker } = await setUp({ config: { assignee: "codertocat", label: "BUG" } });
     const events = require("@octokit/webhooks-examples");
     const outcomes = new Set<string>();
@@ -112,6 +116,7 @@ describe("receiving", () => {
       "issues.transferred: withdrawal",
       "issues.unassigned: withdrawal",
       "issues.unlabeled: withdrawal",
+      "push.undefined: pull",
     ]);
   });
 });

@@ -1,0 +1,131 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { type Files, plainGit, writeFiles } from "../git-remote.js";
+import type { Activity } from "./activity.js";
+import { GitHubIssue } from "./gestures.js";
+import { commitOf } from "./git.js";
+import { inlineCommentJson, reviewJson } from "./review-shapes.js";
+import { timestamp, type PullRequest, type Repo, type Review, type User, type World } from "./world.js";
+
+export interface NewReview {
+  state?: Review["state"];
+  body?: string;
+  comments?: { path: string; line: number | null; body: string }[];
+  by?: string;
+}
+
+export interface CiResult {
+  name: string;
+  /** The default is `failure`. */
+  result?: string;
+  /** An Actions job, another App's check run, or a commit status. Only the first has a log apart from its summary. */
+  as?: "job" | "check" | "status";
+  summary?: string;
+  log?: string;
+}
+
+/** What people do to a pull request on the website. */
+export class GitHubPull {
+  /** Its comments are those of an issue with the same number. */
+  readonly conversation: GitHubIssue;
+
+  constructor(
+    private readonly world: World,
+    private readonly activity: Activity,
+    private readonly pull: PullRequest,
+  ) {
+    this.conversation = new GitHubIssue(world, activity, pull.conversation);
+  }
+
+  /** Fires one webhook for the review, and one for each inline comment. */
+  async review({
+    state = "CHANGES_REQUESTED",
+    body = "",
+    comments = [],
+    by = "maintainer",
+  }: NewReview): Promise<void> {
+    const { world, activity, pull } = this;
+    const author = world.user(by);
+    const inline = comments.map((comment) => ({ ...comment, id: world.nextId() }));
+    const review = {
+      id: world.nextId(),
+      author,
+      state,
+      body,
+      comments: inline,
+      commit: pull.head.sha,
+      submittedAt: timestamp(),
+    };
+    pull.reviews.push(review);
+    const json = { ...reviewJson(world.url, pull, review), state: state.toLowerCase() };
+    await activity.announcePull("submitted", pull, author, { review: json }, "pull_request_review");
+    for (const comment of inline) {
+      const details = { comment: inlineCommentJson(world.url, pull, review, comment) };
+      await activity.announcePull("created", pull, author, details, "pull_request_review_comment");
+    }
+  }
+
+  retitle(title: string): Promise<void> {
+    const changes = { title: { from: this.pull.title } };
+    this.pull.title = title;
+    return this.activity.announcePull("edited", this.pull, this.world.user("maintainer"), { changes });
+  }
+
+  setDraft(draft: boolean): Promise<void> {
+    return this.activity.setDraft(this.pull, draft, this.world.user("maintainer"));
+  }
+
+  reopen(): Promise<void> {
+    Object.assign(this.pull, { state: "open", closedAt: null });
+    return this.activity.announcePull("reopened", this.pull, this.world.user("maintainer"));
+  }
+}
+
+export async function pushAs(
+  activity: Activity,
+  repo: Repo,
+  branch: string,
+  files: Files,
+  by: User,
+): Promise<string> {
+  const clone = await mkdtemp(`${repo.path}-clone-`);
+  await plainGit(clone, "clone", "--quiet", "--branch", branch, repo.path, ".");
+  await writeFiles(clone, files);
+  await plainGit(clone, "add", "--all");
+  await plainGit(clone, "commit", "--quiet", "--message", "A change by hand");
+  await plainGit(clone, "push", "--quiet");
+  const [before = "", after = ""] = (await plainGit(clone, "rev-parse", "HEAD^", "HEAD")).split("\n");
+  await rm(clone, { recursive: true });
+  await activity.announcePush(repo, { branch, before, after }, by);
+  return after;
+}
+
+export async function reportCi(
+  world: World,
+  activity: Activity,
+  repo: Repo,
+  branch: string,
+  ci: CiResult,
+): Promise<void> {
+  const { name, result = "failure", as = "job", summary = null, log = null } = ci;
+  const commit = await commitOf(repo.path, `refs/heads/${branch}`);
+  if (commit === undefined) throw new Error(`${repo.fullName} has no branch ${branch}.`);
+  const creator = world.user("other-bot");
+  const common = { id: world.nextId(), commit, createdAt: timestamp() };
+  if (as === "status") {
+    const status = {
+      ...common,
+      state: result,
+      context: name,
+      description: summary,
+      targetUrl: null,
+      creator,
+    };
+    return activity.addStatus(repo, status, [branch]);
+  }
+  const app = as === "job" ? "github-actions" : "other-ci";
+  return activity.addCheckRun(
+    repo,
+    { ...common, name, conclusion: result, app, branch, summary, log },
+    creator,
+  );
+}
