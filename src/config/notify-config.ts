@@ -54,17 +54,11 @@ const routing = {
   fold: flag.default(true),
 };
 
-/** A program that was written for one request a state gets no more unless it asks. */
-function following(reader: "people" | "program") {
-  return {
-    remind: duration.prefault("24h"),
-    reminders: wholeNumber(0, MAX_REMINDERS).default(reader === "people" ? 3 : 0),
-    /** Whether it hears that trouble was acknowledged or is over. */
-    updates: flag.default(reader === "people"),
-  };
-}
+const remind = duration.prefault("24h");
+const reminders = wholeNumber(0, MAX_REMINDERS);
 
-const chat = { ...routing, ...following("people") };
+/** `updates` is whether it hears that trouble was acknowledged or is over. */
+const chat = { ...routing, remind, reminders: reminders.default(3), updates: flag.default(true) };
 
 export const channelSchema = z.discriminatedUnion("kind", [
   z.strictObject({ kind: z.literal("slack"), url: httpUrl, mention: mentionsOf(slackId), ...chat }),
@@ -100,7 +94,10 @@ export const channelSchema = z.discriminatedUnion("kind", [
     secret: signingSecret,
     mention: mentionsOf(anyName),
     ...routing,
-    ...following("program"),
+    remind,
+    // A program that expects one request for each state gets no more unless it asks.
+    reminders: reminders.default(0),
+    updates: flag.default(false),
   }),
 ]);
 export type ChannelConfig = z.infer<typeof channelSchema>;

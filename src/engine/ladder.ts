@@ -62,10 +62,8 @@ export async function ring(ladder: Ladder, { channel, troubleId, step }: Task<"r
   // Asking early spares each of a crowd's jobs a look at all the others.
   if (first && !(await claimMessage(redis, incident, String(step), jobId))) return;
   const { lasting, acknowledged } = await standingOf(redis, incident);
-  if (!first && lasting.length === 0 && !incident.closed && mayRelapse(incident)) {
-    await reviewSoon(ladder, troubleId);
+  if (!first && lasting.length === 0 && !incident.closed && mayRelapse(incident))
     return ladder.postpone(SETTLE_MS);
-  }
   const due = lasting.length > 0 && !acknowledged && !incident.closed;
   if (step > reminders || (!due && !first)) return passOver(ladder, incident, troubleId);
   if (!first && !(await claimMessage(redis, incident, String(step), jobId))) return;

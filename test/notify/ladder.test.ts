@@ -11,7 +11,7 @@ afterAll(() => server.stop());
 
 async function start(slackSettings: object = {}, pagerSettings: object = { after: "4h" }) {
   const [slack, duty] = await Promise.all([startSlack(), startPagerDuty()]);
-  onTestFinished(async () => void (await Promise.all([slack.stop(), duty.stop()])));
+  for (const part of [slack, duty]) onTestFinished(() => part.stop());
   const notify = [
     { kind: "slack", url: slack.url, ...slackSettings },
     { ...duty.config, ...pagerSettings },

@@ -69,7 +69,7 @@ export async function startPager(server: TestRedis, settings: object) {
     ack: (number: number) =>
       decide(number, (dispatch) => ({ dispatch: { ...dispatch, acknowledged: true }, effects: [] })),
     /** Runs the jobs that are waiting for a time up to this many hours off. */
-    async skip(hours: number) {
+    skip: async (hours: number) => {
       await settle();
       for (const job of await queue.getDelayed()) if (job.delay <= hours * 3_600_000) await job.promote();
       await settle();
