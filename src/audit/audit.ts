@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
 import { askPanel } from "./auditor.js";
@@ -22,7 +23,10 @@ export interface Audited {
 /** Cheapest first: guards, checks, proof, then the auditors. No later part can overrule an earlier one. */
 export async function auditCommit(bench: Bench, subject: Subject): Promise<Audited> {
   const { repo, commit, base } = subject;
+  const change = await readChange(repo, base, commit);
+  const files = change.files.map(({ path, identity }) => [path, identity]);
   const unjudged = {
+    fingerprint: createHash("sha256").update(JSON.stringify(files)).digest("hex").slice(0, 16),
     passed: false,
     commit,
     base,
@@ -44,7 +48,6 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     return { report: { ...mapStrings({ ...report, caveats }, bench.redact), commit, base }, brokenOnBase };
   }
 
-  const change = await readChange(repo, base, commit);
   const refusals = await refusalsOf(change, bench.config.secrets);
   if (refusals.length > 0) return conclude({ gaps: refusals });
 

@@ -4,10 +4,12 @@ import type { State } from "../dispatch/states.js";
 import type { Node } from "../engine/node.js";
 import { commandAsOperator } from "../engine/operator.js";
 import { dated, detailOf, viewOf } from "../engine/views.js";
+import { nextStep } from "../messages/advice.js";
+import { statusSummary } from "../messages/status.js";
 import { apiTokenOf } from "../service/service.js";
 import { findDispatch, listDispatches } from "../store/dispatches.js";
 import { listIgnored } from "../store/ignored.js";
-import { formatDetail, formatIgnored, formatList } from "./format.js";
+import { formatDetail, formatIgnored, formatList, printable } from "./format.js";
 import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "./terminal.js";
 
 export interface ListOptions extends CommonOptions {
@@ -43,7 +45,13 @@ export function act(
     const before = await dispatchFor(node, issue);
     const { dispatch, ignored } = await commandAsOperator(node, before, verb, text);
     if (ignored) throw new CommandFailed(ignored.detail);
-    print(terminal, options, viewOf(dispatch ?? before), (view) => `${view.issue} is now ${view.state}.`);
+    const standing = dispatch ?? before;
+    const advice = standing.reason ? ` ${nextStep(standing.reason)}` : "";
+    print(terminal, options, viewOf(standing), (view) =>
+      verb === "status"
+        ? printable(`${view.issue} is ${view.state}. ${statusSummary(standing)}${advice}`)
+        : `${view.issue} is now ${view.state}.`,
+    );
   });
 }
 

@@ -1,7 +1,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { SetupError } from "../common/errors.js";
-import { type Verb, VERBS } from "../dispatch/events.js";
+import { VERBS } from "../dispatch/events.js";
 import { stateSchema } from "../dispatch/states.js";
+import { VERB_HELP } from "../messages/help.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./audit.js";
 import { act, list, type ListOptions, show, token } from "./dispatches.js";
@@ -10,14 +11,6 @@ import { serve, type ServeOptions } from "./serve.js";
 import { CommandFailed, type CommonOptions, type Terminal } from "./terminal.js";
 
 const ISSUE_HELP = "such as acme/api#12 or ENG-12";
-
-const VERB_HELP: Record<Verb, string> = {
-  retry: "Start a new round on an issue whose work has ended; TEXT is guidance for the worker",
-  stop: "Cancel the work on an issue, and kill its agent",
-  reply: "Say something to the worker, or answer its question",
-  resend: "Send again the comments on an issue that were refused for good",
-  approve: "Allow what an audit has asked a person to approve",
-};
 
 /** Returns the exit code: 0 for success, 1 if the thing asked about failed, 2 for wrong usage or config. */
 export async function runCli(args: string[], terminal: Terminal): Promise<number> {
@@ -69,7 +62,8 @@ function createProgram(terminal: Terminal): Command {
     .option("-f, --follow", "go on until the dispatch has ended")
     .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
 
-  for (const verb of VERBS) {
+  // The command line has a `help` of its own.
+  for (const verb of VERBS.filter((name) => name !== "help")) {
     printing(verb, VERB_HELP[verb])
       .argument("<issue>", ISSUE_HELP)
       .argument("[text...]")

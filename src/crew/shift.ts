@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Dispatch, Run } from "../dispatch/dispatch.js";
+import type { Progress } from "../dispatch/events.js";
 import type { Spend } from "../dispatch/usage.js";
 import { balanceOf } from "../store/ledger.js";
 import { releaseSlots, takeSlots } from "../store/slots.js";
@@ -11,6 +12,7 @@ import type { Admitted } from "./admission.js";
 import { resuming } from "./homes.js";
 import { metered } from "./meter.js";
 import { holdingOnOutage } from "./outages.js";
+import { narrated } from "./progress.js";
 import { nudged } from "./watchdog.js";
 
 export interface Crew {
@@ -31,6 +33,7 @@ interface Duty {
   dispatch: Dispatch;
   run: Run;
   holder: string;
+  tell(this: void, progress: Progress): Promise<void>;
   log: Logger;
 }
 
@@ -43,7 +46,12 @@ export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Du
     const plain = crew.agentNamed(name);
     const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
     const counted = metered(chosen, { config, redis, dispatchId: dispatch.id, log });
-    const watched = holdingOnOutage(transcribed(counted, crew, duty), { config, redis, run }, redact);
+    const heard = narrated(transcribed(counted, crew, duty), {
+      tell: duty.tell,
+      everyMs: config.limits.progress,
+      redact,
+    });
+    const watched = holdingOnOutage(heard, { config, redis, run }, redact);
     return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
   });
   // Last, since a timer that outlived an error above would keep the slots for ever.

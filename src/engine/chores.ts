@@ -5,7 +5,8 @@ import { describeFullRedis } from "../store/health.js";
 import { awaitLetters, removeLetters } from "../store/inbox.js";
 import type { Workshop } from "../work/workshop.js";
 import type { Node } from "./node.js";
-import { expireDispatches, reviveRuns, sweepTrackers } from "./sweeps.js";
+import { sweepPullRequests } from "./pull-requests.js";
+import { expireDispatches, sweepTrackers, tendRuns } from "./sweeps.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 const PAUSE_AFTER_ERROR_MS = 1000;
@@ -17,7 +18,7 @@ export async function runChores(
   inboxReader: Redis,
   signal: AbortSignal,
 ): Promise<void> {
-  const { lease, sweep } = node.config.limits;
+  const { lease, sweep, heartbeat } = node.config.limits;
 
   async function repeat(name: string, pauseMs: number, chore: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
@@ -36,12 +37,14 @@ export async function runChores(
     repeat("inbox", 0, () => emptyInbox(node, inboxReader)),
     repeat("outbox", lease / 2, () => node.dispatcher.sweepOutbox(Date.now() - lease / 2)),
     repeat("disk", Math.min(HOUR_MS, sweep * 12), () => workshop.clearDisk(signal)),
-    repeat("revival", sweep, () => reviveRuns(node)),
+    repeat("runs", Math.min(sweep, heartbeat), () => tendRuns(node)),
     repeat("expiry", sweep, () => expireDispatches(node)),
     // The start-up has just swept. From then on the nodes take turns, which spares the trackers' quotas.
     pause(sweep, signal).then(() =>
       repeat("sweep", sweep, async () => {
-        if (await claimTurn(node.redis, "sweep", sweep * 0.9)) await sweepTrackers(node, signal);
+        if (!(await claimTurn(node.redis, "sweep", sweep * 0.9))) return;
+        await sweepTrackers(node, signal);
+        await sweepPullRequests(node);
       }),
     ),
   ]);

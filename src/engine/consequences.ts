@@ -2,12 +2,12 @@ import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
-import { alertFor, pingFor } from "../messages/ping.js";
 import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/commit.js";
 import type { HistoryEntry } from "../store/records.js";
 import type { Trackers } from "../trackers/index.js";
-import { pingJob, runJob, upkeepJob, writesJob } from "./jobs.js";
+import { runJob, upkeepJob, writesJob } from "./jobs.js";
+import { pagingJobs } from "./paging.js";
 
 export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
 
@@ -15,47 +15,30 @@ interface Surroundings {
   config: Config;
   trackers: Trackers;
   dispatchId: string;
+  before: Dispatch | null;
   /** Unique to this decision. Each write and ping is numbered under it. */
   decisionId: string;
   now: number;
 }
 
 /** Turns a decision's effects into the jobs and finished tracker writes that are stored with it. */
-export function consequencesOf({ dispatch, effects }: Decision, surroundings: Surroundings): Consequences {
-  const { config, trackers, dispatchId, decisionId, now } = surroundings;
-  const { writes, jobs }: Consequences = { writes: [], jobs: [] };
+export function consequencesOf(decision: Decision, surroundings: Surroundings): Consequences {
+  const { dispatch, effects } = decision;
+  const { config, trackers, dispatchId, decisionId } = surroundings;
+  const { writes, jobs }: Consequences = { writes: [], jobs: pagingJobs(decision, surroundings) };
 
   for (const [index, effect] of effects.entries()) {
     const id = `${decisionId}-${index}`;
     if (effect.kind === "run") {
       if (dispatch) jobs.push(runJob(dispatch, effect.runId, effect.stage, effect.delayMs));
-      continue;
-    }
-    if (effect.kind === "resend") continue;
-    if (effect.kind === "tidy") {
-      jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo: effect.repo, runCount: effect.runCount }));
-      continue;
-    }
-    if (effect.kind === "alert") {
-      const channels = config.notify.filter(({ on }) => on.includes("waiting") || on.includes("stuck"));
-      const ping = alertFor(effect, id, now);
-      jobs.push(...channels.map((channel) => pingJob(channel, ping, effect.cause)));
-      continue;
-    }
-    const issue = effect.kind === "answer" ? effect.issue : effect.dispatch.issue;
-    const tracker = trackers.configured[issue.tracker];
-    if (tracker)
-      writes.push({
-        id,
-        issue,
-        write: writeFor(effect, tracker.commentLimit),
-        expendable: isExpendable(effect),
-      });
-    if (effect.kind === "announce" && !effect.quiet) {
-      const channels = config.notify.filter(({ on }) => on.includes(effect.dispatch.state));
-      jobs.push(
-        ...channels.map((channel) => pingJob(channel, pingFor(effect.dispatch, id, now), effect.cause)),
-      );
+    } else if (effect.kind === "tidy") {
+      const { repo, runCount, branch } = effect;
+      jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo, runCount, branch }));
+    } else if (effect.kind !== "resend" && effect.kind !== "alert") {
+      const issue = "issue" in effect ? effect.issue : effect.dispatch.issue;
+      const tracker = trackers.configured[issue.tracker];
+      const write = tracker && writeFor(effect, tracker.commentLimit, config.server.publicUrl);
+      if (write) writes.push({ id, issue, write, expendable: isExpendable(effect) });
     }
   }
   const resend = effects.some(({ kind }) => kind === "resend");
@@ -63,10 +46,12 @@ export function consequencesOf({ dispatch, effects }: Decision, surroundings: Su
   return { writes, jobs, resend };
 }
 
-/** What a loop makes the service say. No verdict or report is among it. */
+/** What a loop makes the service say, and what is only a courtesy. No verdict or report is among it. */
 function isExpendable(effect: Effect): boolean {
   if (effect.kind === "escalate") return effect.dispatch.reason === "loop_breaker";
-  return effect.kind === "answer" && effect.from === "service";
+  if (effect.kind === "answer") return effect.from === "service";
+  if (effect.kind === "show-status") return effect.activity !== undefined;
+  return ["explain", "notice", "react"].includes(effect.kind);
 }
 
 /** One entry for each state entered, or one for an event that matters although the state stayed. */
@@ -103,10 +88,16 @@ function noteOn(event: Event): string | null {
     case "run-failed":
     case "agent-unavailable":
       return event.failure.detail;
+    case "rechecked":
+      return event.summary;
+    case "published":
+      return `${event.commit} was published without having passed.`;
     case "alerted":
       return event.detail;
     case "pull-inspected":
-      return event.state === "open" ? null : `The pull request was ${event.state}.`;
+      return event.state === "open"
+        ? "There was news on the pull request."
+        : `The pull request was ${event.state}.`;
     case "run-interrupted":
       return "The run was handed on, at no cost.";
     case "overtaken":

@@ -39,6 +39,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
     runsPerHour: config.limits.runsPerHour,
+    maxFollowUps: config.limits.followUps,
   };
 
   async function release(entry: OutboxEntry): Promise<void> {
@@ -58,6 +59,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
       config,
       trackers,
       dispatchId,
+      before: basis.dispatch,
       decisionId,
       now,
     });

@@ -1,4 +1,5 @@
-import { type Dispatch, isSince } from "../dispatch/dispatch.js";
+import { isSince } from "../dispatch/conversation.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { hasEnded } from "../dispatch/states.js";
 import { instructionIn, mentions } from "../trackers/addressing.js";
@@ -16,8 +17,18 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
       : "An issue that was never dispatched was edited.";
   }
 
-  const { issue, by, at } = gesture;
-  const act = { issue, by, at, issueText: gesture.text ?? null, session: gesture.session ?? null };
+  const standing =
+    gesture.kind === "comment" && gesture.textWithheld && dispatch?.trustedText ? dispatch : null;
+  const { issue } = standing ?? gesture;
+  const { by, at } = gesture;
+  const act = {
+    issue,
+    by,
+    at,
+    issueText: standing ? null : (gesture.text ?? null),
+    session: gesture.session ?? null,
+    guidance: gesture.guidance,
+  };
   if (gesture.kind === "request") return { type: "requested", trigger: gesture.trigger, ...act };
   if (gesture.kind === "opening") {
     const asked = mentions(gesture.text.description, gesture.botNames);
@@ -29,8 +40,18 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
   const { remark, botNames, addressed } = gesture;
   const awaited =
     dispatch !== null && QUESTIONS.includes(dispatch.reason) && isSince(at, dispatch.waitingSince);
-  const instruction = instructionIn(remark.body, botNames, addressed || awaited);
-  if (instruction) return { type: "commanded", via: "comment", id: remark.id, ...instruction, ...act };
+  // An answer such as "status" is not a command unless it was said to the bot.
+  const answer =
+    awaited && !gesture.onPullRequest ? ({ verb: "reply", text: remark.body.trim() } as const) : null;
+  const instruction = instructionIn(remark.body, botNames, addressed) ?? answer;
+  const command =
+    instruction && ({ type: "commanded", via: "comment", id: remark.id, ...instruction, ...act } as const);
+  if (gesture.onPullRequest) {
+    if (!command || !dispatch)
+      return "The comment is not for the bot, or not on a pull request of the bot's.";
+    return { ...command, issue: dispatch.issue, place: issue, issueText: null };
+  }
+  if (command) return command;
   if (dispatch && !hasEnded(dispatch.state)) return { type: "remarked", remark };
   return "The comment is not a command and does not mention the bot.";
 }

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { messageOf, PermanentError } from "../common/errors.js";
 import { dispatchIdOf } from "../dispatch/dispatch.js";
-import { findDispatch, loadDispatch } from "../store/dispatches.js";
+import { findDispatch, idsBlockedBy, loadDispatch } from "../store/dispatches.js";
 import { recordIgnored } from "../store/ignored.js";
 import { type Letter, letterSchema } from "../store/inbox.js";
 import type { IgnoredEvent } from "../store/records.js";
-import type { Gesture, PullNews, Tracker } from "../trackers/tracker.js";
+import type { Gesture, Tracker } from "../trackers/tracker.js";
 import { eventFor } from "./gestures.js";
-import { upkeepJob } from "./jobs.js";
 import type { Node } from "./node.js";
 import { type JobContext, persevere } from "./persevere.js";
+import { lookAtPullRequests } from "./pull-requests.js";
 
 type Refusal = Omit<IgnoredEvent, "at">;
 
@@ -40,11 +40,16 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
   if (gesture.kind === "ignored")
     return { issue: gesture.issue, reason: gesture.reason, detail: gesture.detail };
 
-  if (gesture.kind === "pull") return lookAtPullRequest(node, gesture);
+  if (gesture.kind === "pull") return lookAtPullRequests(node, gesture.names);
 
   const issue = gesture.issue.identifier;
-  const dispatchId = dispatchIdOf(gesture.issue);
-  const event = eventFor(gesture, (await loadDispatch(node.redis, dispatchId)).dispatch);
+  if (gesture.kind === "withdrawal" && gesture.cause === "closed") await wakeBlocked(node, issue);
+  const dispatch =
+    gesture.kind === "comment" && gesture.onPullRequest
+      ? await findDispatch(node.redis, issue)
+      : (await loadDispatch(node.redis, dispatchIdOf(gesture.issue))).dispatch;
+  const dispatchId = dispatch?.id ?? dispatchIdOf(gesture.issue);
+  const event = eventFor(gesture, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
 
   // Whoever the tracker lets close or unassign an issue may call the work off. All else needs authority.
@@ -56,20 +61,15 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
   return ignored && { issue, ...ignored };
 }
 
-async function lookAtPullRequest({ redis, queues, config }: Node, { names }: PullNews): Promise<undefined> {
-  for (const name of names) {
-    const dispatch = await findDispatch(redis, name);
-    if (dispatch)
-      await queues.add(
-        upkeepJob(randomUUID(), { task: "inspect", dispatchId: dispatch.id }, config.limits.debounce),
-      );
-  }
+async function wakeBlocked({ redis, dispatcher }: Node, blocker: string): Promise<void> {
+  for (const id of await idsBlockedBy(redis, blocker))
+    await dispatcher.apply(id, randomUUID(), { type: "blocker-closed" });
 }
 
 /** An outsider gets no comment, which they could use to flood the issue. Only their own session is closed. */
 async function turnAway(tracker: Tracker, { issue, session }: Gesture, signal: AbortSignal): Promise<void> {
   if (session === undefined) return;
-  const body = "Only members of this workspace can direct Countersign.";
+  const body = "You are not among the members who may direct Countersign.";
   await tracker.write(issue, `refusal-${session}`, { kind: "refusal", session, body }, signal);
 }
 

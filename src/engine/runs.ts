@@ -3,7 +3,7 @@ import { pause } from "../common/pause.js";
 import { admit, type Admitted } from "../crew/admission.js";
 import { startShift } from "../crew/shift.js";
 import { type Dispatch, needsAgents } from "../dispatch/dispatch.js";
-import type { RunEvent } from "../dispatch/events.js";
+import type { Progress, RunEvent } from "../dispatch/events.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { describeFullRedis } from "../store/health.js";
 import { leaveLine } from "../store/line.js";
@@ -13,6 +13,7 @@ import type { RaiseFence } from "./fences.js";
 import { runJobSchema } from "./jobs.js";
 import type { Node } from "./node.js";
 import { type JobContext, postpone } from "./persevere.js";
+import { tellProgress } from "./progress.js";
 import { outcomeOf } from "./stages.js";
 
 /** Runs that wait for a slot all ask again on the same tick, and so in order of priority. */
@@ -45,7 +46,14 @@ export async function carryOutRun(
 
     const { run } = dispatch;
     const log = node.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
-    const shift = startShift({ ...workshop, redis: node.redis }, admitted, { dispatch, run, holder, log });
+    const tell = (progress: Progress): Promise<void> => tellProgress(node, dispatch, runId, progress);
+    const shift = startShift({ ...workshop, redis: node.redis }, admitted, {
+      dispatch,
+      run,
+      holder,
+      tell,
+      log,
+    });
     const context = {
       dispatch,
       run,

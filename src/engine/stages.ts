@@ -1,10 +1,10 @@
-import { runAudit } from "../audit/stage.js";
+import { runAudit, runRecheck } from "../audit/stage.js";
 import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
 import { mapStrings } from "../common/map-strings.js";
 import { accountOf, isOutage } from "../crew/outages.js";
 import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
-import { deliver } from "../work/deliver.js";
+import { deliver, publish } from "../work/deliver.js";
 import { fullDiskIn, requireRoom } from "../work/disk.js";
 import { readTask } from "../work/read.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
@@ -22,6 +22,8 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
     fault: "delivery_failed",
     detail: "The work passed, but could not be delivered.",
   },
+  publish: { runner: publish, fault: "delivery_failed", detail: "The push or the pull request failed." },
+  recheck: { runner: runRecheck, fault: "infrastructure", detail: "The service could not run the audit." },
   watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
 };
 

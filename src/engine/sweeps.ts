@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { issueSchema } from "../dispatch/issue.js";
-import { dispatchesWithRuns, idsEndedBefore } from "../store/dispatches.js";
+import { hasEnded } from "../dispatch/states.js";
+import { dispatchesIn, idsEndedBefore } from "../store/dispatches.js";
 import { storeLetter } from "../store/inbox.js";
 import { runJob } from "./jobs.js";
 import type { Node } from "./node.js";
@@ -24,10 +25,14 @@ export async function sweepTrackers({ trackers, redis, log }: Node, signal: Abor
   );
 }
 
-/** Offers every run's job again, which does nothing unless the job has somehow gone. */
-export async function reviveRuns({ redis, queues }: Node): Promise<void> {
-  for await (const dispatch of dispatchesWithRuns(redis)) {
-    if (dispatch.run) await queues.add(runJob(dispatch, dispatch.run.id, dispatch.run.stage));
+/** Offers every run's job again, which does nothing unless the job has somehow gone, and keeps sessions alive. */
+export async function tendRuns({ config, redis, queues, dispatcher }: Node): Promise<void> {
+  for await (const dispatch of dispatchesIn(redis, "running")) {
+    const { id, run, session, state, updatedAt } = dispatch;
+    if (run) await queues.add(runJob(dispatch, run.id, run.stage));
+    // Nodes that notice the same silence name the same event.
+    if (session !== null && !hasEnded(state) && Date.now() - updatedAt > config.limits.heartbeat)
+      await dispatcher.apply(id, `${id}:heartbeat:${updatedAt}`, { type: "heartbeat" });
   }
 }
 

@@ -31,6 +31,7 @@ async function attempt(node: Node, workshop: Workshop, task: UpkeepTask, signal:
       return node.trackers.of(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
     case "tidy": {
       const { mirror } = await workshop.openRepo(task.repo, signal);
+      if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);
       return mirror.deleteCheckpoints(task.dispatchId, task.runCount);
     }
     case "inspect": {

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import type { AuditReport } from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
-import type { Reason } from "../dispatch/reasons.js";
+import { type Cause, causeOf, type Reason } from "../dispatch/reasons.js";
 import type { State } from "../dispatch/states.js";
 import { type Tier, tierOf } from "../dispatch/triage.js";
 import { loadHistory } from "../store/dispatches.js";
@@ -21,6 +21,9 @@ export interface DispatchView {
   attempt: number;
   maxAttempts: number;
   reason: Reason | null;
+  /** The kind of trouble, while it is stuck or waiting. */
+  cause: Cause | null;
+  acknowledged: boolean;
   detail: string | null;
   branch: string | null;
   commit: string | null;
@@ -61,6 +64,8 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     attempt,
     maxAttempts: round.maxAttempts,
     reason,
+    cause: reason && state !== "cancelled" ? causeOf(reason) : null,
+    acknowledged: dispatch.acknowledged,
     detail,
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,

@@ -4,6 +4,7 @@ import type { Upkeep } from "../dispatch/events.js";
 import { hasEnded } from "../dispatch/states.js";
 import { recordIgnored } from "../store/ignored.js";
 import { type NextWrite, nextWrite } from "../store/pending-writes.js";
+import type { PendingWrite } from "../store/records.js";
 import { upkeepJob, writesJobSchema } from "./jobs.js";
 import type { Node } from "./node.js";
 import { type JobContext, persevere } from "./persevere.js";
@@ -29,6 +30,11 @@ export async function sendWrites(node: Node, context: JobContext): Promise<void>
           if (!isOutdated(next) && (await isAllowed(node, dispatchId, next)))
             await send(node, dispatchId, next, context.signal);
         } catch (error) {
+          // No verdict waits behind a reaction or a line of progress.
+          if (next.pending.expendable && write.kind !== "comment" && !context.signal.aborted) {
+            node.log.debug({ err: error, issue: issue.identifier }, "dropped a write of no consequence");
+            return next.finish();
+          }
           // The tracker is the one place where this cannot be said.
           if (error instanceof CredentialsError)
             await complain(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
@@ -48,7 +54,10 @@ export async function sendWrites(node: Node, context: JobContext): Promise<void>
 function isOutdated({ pending: { write }, later }: NextWrite): boolean {
   if (write.kind !== "status" || write.state === "dispatched") return false;
   const isProgress = !hasEnded(write.state) && write.state !== "waiting";
-  return (isProgress || write.session === null) && later.some((other) => other.write.kind === "status");
+  // A line of progress may itself be dropped, so it stands in only for another.
+  const replaces = (other: PendingWrite): boolean =>
+    other.write.kind === "status" && (!other.expendable || write.activity !== undefined);
+  return (isProgress || write.session === null) && later.some(replaces);
 }
 
 /** Past the issue's allowance of comments, one that matters waits for its turn and any other is dropped. */

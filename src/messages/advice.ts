@@ -6,6 +6,13 @@ const NEXT_STEPS: Record<Reason, string> = {
   question: "Answer in a comment on the issue.",
   ambiguous_repo: "Answer with the repository's full name, in a comment on the issue.",
   attempts_exhausted: `Read the gaps, then ${RETRY}, followed by any guidance for the worker.`,
+  no_progress: `Read the gaps, then ${RETRY}, followed by guidance that gets the worker further.`,
+  follow_ups_exhausted: `Look at what keeps coming back on the pull request. To let the worker go on, ${RETRY}.`,
+  permission_needed:
+    "Comment `/countersign approve` to allow it for one run, or `/countersign approve always` for this issue. To refuse, reply to the bot.",
+  confirmation_needed: "Comment `/countersign approve` to start, or `/countersign stop`.",
+  paused: "To carry on, comment `/countersign resume`.",
+  blocked_by: `The work starts by itself once that is closed. To start it now, ${RETRY}.`,
   blocked: `Settle what blocks the worker, then ${RETRY}, followed by your decision.`,
   no_repo: `Add the repository, or a route to it, under \`repos\` in countersign.yaml and restart. Then ${RETRY}.`,
   task_unreadable: `Check that the bot's credentials can read this issue, then ${RETRY}.`,

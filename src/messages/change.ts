@@ -19,14 +19,31 @@ export function commitMessage(dispatch: Dispatch): string {
 export function pullRequestText(dispatch: Dispatch, audit: AuditReport): { title: string; body: string } {
   const { issue, attempt, round, target } = dispatch;
   const report = round.attempts[attempt - 1]?.report.trim();
-  const link = issue.tracker === "github" ? issue.identifier : `[${issue.identifier}](${issue.url})`;
   const body = fitted(MAX_PULL_REQUEST_LENGTH, (room) =>
     paragraphs(
-      `Closes ${link}`,
+      `Closes ${linkTo(issue)}`,
       `## Audit passed: attempt ${attempt} of ${round.maxAttempts}`,
       verdictDetails(audit, target?.webUrl ?? null, room),
       report && paragraphs("## The worker's account", room.quote(report)),
     ),
   );
   return { title: changeTitle(dispatch), body };
+}
+
+/** For work that a person has published although it is stuck. */
+export function unpassedPullRequestText(dispatch: Dispatch): { title: string; body: string } {
+  const { issue, detail, audit } = dispatch;
+  const body = fitted(MAX_PULL_REQUEST_LENGTH, (room) =>
+    paragraphs(
+      "## Not passed",
+      `This work on ${linkTo(issue)} has **not passed its audit**. A person asked for it to be published as it is.`,
+      room.quote(detail ?? ""),
+      audit && audit.gaps.length > 0 && `### The last audit's gaps\n\n${room.list(audit.gaps)}`,
+    ),
+  );
+  return { title: `[Not passed] ${changeTitle(dispatch)}`, body };
+}
+
+function linkTo({ tracker, identifier, url }: Dispatch["issue"]): string {
+  return tracker === "github" ? identifier : `[${identifier}](${url})`;
 }

@@ -1,24 +1,46 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
+import type { ReportFile } from "../dispatch/events.js";
 import { nextStep } from "./advice.js";
-import { attemptOf, commitLink, paragraphs, type Room } from "./layout.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { codeSpan } from "./safe-text.js";
 
-export function workReportComment({ attempt, round, checkpoint, target }: Dispatch, room: Room): string {
+export function workReportComment(
+  { attempt, round, checkpoint, target }: Dispatch,
+  room: Room,
+  files: ReportFile[] = [],
+): string {
   const report = round.attempts[attempt - 1]?.report.trim();
   return paragraphs(
     `## Work report: ${attemptOf({ attempt, round })}`,
     report ? room.quote(report) : "The worker gave no report.",
+    ...files.map(({ name, text }) => folded("Attached", `${codeSpan(name)}\n\n${room.file(text)}`)),
     checkpoint &&
       `This is the worker's own account of ${commitLink(target, checkpoint.commit)}. The audit comes next.`,
   );
 }
 
-export function questionComment({ round, reason, detail }: Dispatch, room: Room): string {
+export function questionComment({ round, reason, detail, choices }: Dispatch, room: Room): string {
   return paragraphs(
     "## Question",
     `${round.by.mention}, the work is waiting for an answer to this:`,
     room.quote(detail ?? ""),
+    reason === "question" && choices.length > 0 && room.list(choices),
     reason && nextStep(reason),
   );
+}
+
+/** For a tool that the worker was denied, or for the start of the work. */
+export function requestComment({ round, reason, detail }: Dispatch, room: Room): string {
+  return paragraphs(
+    "## Approval needed",
+    `${round.by.mention}, this waits for you:`,
+    room.quote(detail ?? ""),
+    reason && nextStep(reason),
+  );
+}
+
+export function noticeComment(text: string, room: Room): string {
+  return paragraphs("## Notice", "The worker says, while it works:", room.quote(text));
 }
 
 export function answerComment(

@@ -23,6 +23,10 @@ export class Room {
     return codeBlock(shortenStart(text.trimEnd(), Math.min(4000, this.size)));
   }
 
+  file(text: string): string {
+    return codeBlock(shorten(text.trimEnd(), this.size));
+  }
+
   diff(text: string): string {
     const shown = shorten(text, this.size);
     return paragraphs(

@@ -1,7 +1,9 @@
+import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
 import { folded, paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
+import { costLine } from "./spend.js";
 
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 
@@ -32,17 +34,25 @@ export function statusText(dispatch: Dispatch, room: Room): string {
     room.inline(statusSummary(dispatch)),
     delivery &&
       (delivery.pullRequest
-        ? `Pull request: ${delivery.pullRequest}`
+        ? `Pull request${delivery.unpassed ? " (not passed)" : ""}: ${delivery.pullRequest}`
         : `Branch: ${codeSpan(delivery.branch)}`),
     reason && nextStep(reason),
   );
 }
 
 export function statusBody(dispatch: Dispatch, room: Room): string {
+  return paragraphs(`## Countersign: ${dispatch.state}`, statusDetails(dispatch, room));
+}
+
+export function statusDetails(dispatch: Dispatch, room: Room): string {
+  const { spent, run } = dispatch;
+  const activity = run?.activity;
   const output = dispatch.reason === "base_broken" && dispatch.brokenBase?.failure.output.trim();
   return paragraphs(
-    `## Countersign: ${dispatch.state}`,
     statusText(dispatch, room),
+    activity &&
+      `Latest: ${activity.tool ? `${codeSpan(shorten(activity.tool, 60))} ` : ""}${room.inline(activity.text, 300)}`,
+    (spent.tokens > 0 || spent.usd > 0) && costLine(dispatch),
     output && folded("The end of its output", room.output(output)),
   );
 }

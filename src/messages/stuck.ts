@@ -26,6 +26,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
         "### How to fetch the work",
         "In a clone of the repository:",
         codeBlock(`git fetch origin ${checkpoint.ref}\ngit switch --detach FETCH_HEAD`, "sh"),
+        "Or comment `/countersign publish`, for a draft pull request of it.",
       ),
     reason && `### What to do next\n\n${nextStep(reason)}`,
   );
@@ -34,7 +35,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
 function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | null {
   if (!audit || audit.passed) return null;
   // The last attempt has no `Audit failed` of its own, so its whole verdict stands here.
-  return reason === "attempts_exhausted"
+  return reason === "attempts_exhausted" || reason === "no_progress"
     ? verdictDetails(audit, target?.webUrl ?? null, room)
     : room.list(audit.gaps);
 }

@@ -1,35 +1,46 @@
 import type { Effect } from "../dispatch/decision.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Activity, Dispatch } from "../dispatch/dispatch.js";
+import { asksPerson } from "../dispatch/reasons.js";
 import type { TrackerWrite } from "../trackers/tracker.js";
 import { changeTitle } from "./change.js";
-import { answerComment, questionComment, workReportComment } from "./comments.js";
-import { fitted, type Room } from "./layout.js";
-import { statusBody, statusText } from "./status.js";
+import {
+  answerComment,
+  noticeComment,
+  questionComment,
+  requestComment,
+  workReportComment,
+} from "./comments.js";
+import { helpText } from "./help.js";
+import { fitted, paragraphs, type Room } from "./layout.js";
+import { statusBody, statusDetails, statusText } from "./status.js";
 import { stuckComment } from "./stuck.js";
 import { approvalComment, verdictComment } from "./verdict.js";
+
+export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
 
 const COMMENTS = {
   "work-report": workReportComment,
   verdict: verdictComment,
   question: questionComment,
   approval: approvalComment,
+  request: requestComment,
 };
 
-/** What an effect says or does on the issue. */
-export function writeFor(
-  effect: Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>,
-  limit: number,
-): TrackerWrite {
+/** What an effect says or does on the issue. `publicUrl` is where the dashboard is. */
+export function writeFor(effect: Said, limit: number, publicUrl?: string): TrackerWrite {
   const comment = (render: (room: Room) => string): TrackerWrite => ({
     kind: "comment",
     body: fitted(limit, render),
   });
   switch (effect.kind) {
     case "announce":
+      return status(effect.dispatch, limit, publicUrl);
     case "show-status":
-      return status(effect.dispatch, limit);
+      return status(effect.dispatch, limit, publicUrl, effect.activity);
     case "post":
-      return comment((room) => COMMENTS[effect.comment](effect.dispatch, room));
+      return comment((room) => COMMENTS[effect.comment](effect.dispatch, room, effect.files));
+    case "notice":
+      return comment((room) => noticeComment(effect.text, room));
     case "escalate":
       return comment((room) => stuckComment(effect.dispatch, effect.failures, room));
     case "answer":
@@ -39,18 +50,43 @@ export function writeFor(
         session: effect.session,
         body: fitted(limit, (room) => room.inline(effect.text)),
       };
+    case "explain":
+      if (effect.session === null)
+        return comment((room) => paragraphs("## Answer", explanation(effect, room)));
+      return {
+        kind: "refusal",
+        session: effect.session,
+        body: fitted(limit, (room) => explanation(effect, room)),
+      };
+    case "react":
+      return { kind: "reaction", comment: effect.comment };
     case "advance-issue":
-      return effect.to === "started" ? { kind: "work-started" } : delivered(effect.dispatch);
+      return effect.to === "delivered" ? delivered(effect.dispatch) : { kind: `work-${effect.to}` };
   }
 }
 
-function status(dispatch: Dispatch, limit: number): TrackerWrite {
+function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, room: Room): string {
+  if (topic === "help") return helpText();
+  return dispatch
+    ? paragraphs(`It is **${dispatch.state}**.`, statusDetails(dispatch, room))
+    : "No work was started on this issue.";
+}
+
+function status(dispatch: Dispatch, limit: number, publicUrl?: string, activity?: Activity): TrackerWrite {
+  const { id, state, session, reason, choices, delivery } = dispatch;
+  const links = [
+    { label: "Pull request", url: delivery?.pullRequest },
+    { label: "Dashboard", url: publicUrl && `${publicUrl}/#/dispatches/${id}` },
+  ].flatMap(({ label, url }) => (url ? [{ label, url }] : []));
   return {
     kind: "status",
-    state: dispatch.state,
-    session: dispatch.session,
+    state,
+    session,
     summary: fitted(limit, (room) => statusText(dispatch, room)),
     body: fitted(limit, (room) => statusBody(dispatch, room)),
+    activity,
+    choices: asksPerson(reason) ? choices : undefined,
+    links,
   };
 }
 

@@ -25,7 +25,7 @@ export interface Commit {
 
 const commitScript = script(`
   local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers, failed, running, ended,
-    transcript, spend = unpack(KEYS)
+    transcript, spend, openPulls = unpack(KEYS)
   local c, data = cjson.decode(ARGV[1]), ARGV[2]
   if redis.call("EXISTS", applied) == 1 then return "repeated" end
   if (redis.call("HGET", record, "version") or "0") ~= c.version then return "conflict" end
@@ -43,6 +43,11 @@ const commitScript = script(`
   redis.call("HSET", record, "order", position, "run", c.run, "data", data)
   redis.call("ZREM", oldIndex, c.id)
   redis.call(c.run == "" and "SREM" or "SADD", running, c.id)
+  redis.call(c.hasOpenPull and "SADD" or "SREM", openPulls, c.id)
+  for index = #KEYS - c.blockers + 1, #KEYS do
+    redis.call("SADD", KEYS[index], c.id)
+    redis.call("EXPIRE", KEYS[index], ${DEDUPE_SECONDS})
+  end
   if c.endedAt then redis.call("ZADD", ended, c.endedAt, c.id) else redis.call("ZREM", ended, c.id) end
   for _, name in ipairs(c.names) do redis.call("HSET", identifiers, name, c.id) end
   if c.archived then
@@ -62,6 +67,7 @@ const resultSchema = z.enum(["committed", "conflict", "repeated"]);
 export async function commit(redis: Redis, change: Commit): Promise<z.infer<typeof resultSchema>> {
   const { dispatchId: id, basis, dispatch } = change;
   const newState = dispatch?.state ?? "dispatched";
+  const blockers = dispatch?.reason === "blocked_by" ? dispatch.blockers : [];
   const touched = [
     keys.applied(change.eventId),
     keys.dispatch(id),
@@ -78,6 +84,8 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     keys.ended,
     keys.transcript(id),
     keys.spend(id),
+    keys.openPulls,
+    ...blockers.map(keys.blockedBy),
   ];
   const details = {
     id,
@@ -88,6 +96,9 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     archived: dispatch?.archived,
     endedAt: dispatch?.endedAt && !dispatch.archived ? String(dispatch.endedAt) : undefined,
     resend: change.resend,
+    blockers: blockers.length,
+    hasOpenPull:
+      dispatch?.delivery?.state === "open" && dispatch.delivery.pullRequest !== null && !dispatch.archived,
     history: change.history.map((entry) => JSON.stringify(entry)),
     writes: change.writes.map((write) => JSON.stringify(write)),
     jobs: change.jobs.map((job) => JSON.stringify(job)),

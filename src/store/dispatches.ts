@@ -60,10 +60,10 @@ export async function listDispatches(
 }
 
 /** In batches, and perhaps some twice. */
-export async function* dispatchesWithRuns(redis: Redis): AsyncGenerator<Dispatch> {
+export async function* dispatchesIn(redis: Redis, set: "running" | "openPulls"): AsyncGenerator<Dispatch> {
   let cursor = "0";
   do {
-    const [next, ids] = await redis.sscan(keys.running, cursor, "COUNT", 200);
+    const [next, ids] = await redis.sscan(keys[set], cursor, "COUNT", 200);
     const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
     yield* loaded.flatMap(({ dispatch }) => dispatch ?? []);
     cursor = next;
@@ -72,4 +72,9 @@ export async function* dispatchesWithRuns(redis: Redis): AsyncGenerator<Dispatch
 
 export function idsEndedBefore(redis: Redis, time: number, limit: number): Promise<string[]> {
   return redis.zrangebyscore(keys.ended, "-inf", `(${time}`, "LIMIT", 0, limit);
+}
+
+/** Some of them may have stopped waiting since. */
+export function idsBlockedBy(redis: Redis, identifier: string): Promise<string[]> {
+  return redis.smembers(keys.blockedBy(identifier));
 }

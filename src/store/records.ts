@@ -2,6 +2,7 @@ import { z } from "zod";
 import { issueSchema } from "../dispatch/issue.js";
 import { reasonSchema } from "../dispatch/reasons.js";
 import { stateSchema } from "../dispatch/states.js";
+import { trackerWriteSchema } from "../trackers/write.js";
 
 export const historyEntrySchema = z.object({
   at: z.number(),
@@ -21,24 +22,6 @@ export const ignoredEventSchema = z.object({
   detail: z.string(),
 });
 export type IgnoredEvent = z.infer<typeof ignoredEventSchema>;
-
-const trackerWriteSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("comment"), body: z.string() }),
-  z.object({
-    kind: z.literal("status"),
-    state: stateSchema,
-    summary: z.string(),
-    body: z.string(),
-    session: z.string().nullable(),
-  }),
-  z.object({ kind: z.literal("refusal"), body: z.string(), session: z.string() }),
-  z.object({ kind: z.literal("work-started") }),
-  z.object({
-    kind: z.literal("work-delivered"),
-    pullRequest: z.object({ url: z.string(), title: z.string() }).nullable(),
-    session: z.string().nullable(),
-  }),
-]);
 
 export const pendingWriteSchema = z.object({
   id: z.string(),

@@ -18,7 +18,10 @@ export function instructionIn(body: string, botNames: string[], addressed: boole
   if (!addressed && !mentions(body, botNames)) return null;
 
   const text = body.trim();
-  const verb = verbNamed(text.replace(new RegExp(`^${mentionPattern(botNames)}[,:]?\\s+`, "i"), ""));
+  const said = text.replace(new RegExp(`^${mentionPattern(botNames)}[,:]?\\s+`, "i"), "");
+  const [, scope] = /^approve (always|once)[.!]?$/i.exec(said) ?? [];
+  if (scope) return { verb: "approve", text: scope };
+  const verb = verbNamed(said);
   return verb ? { verb, text: "" } : { verb: "reply", text };
 }
 

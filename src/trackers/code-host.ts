@@ -1,3 +1,5 @@
+import type { Person } from "../dispatch/issue.js";
+
 export interface HostedRepo {
   cloneUrl: string;
   /** The repo's page, such as `https://github.com/acme/api`. */
@@ -9,6 +11,24 @@ export interface PullRequestDraft {
   base: string;
   title: string;
   body: string;
+  /** Work that has not passed. An open pull request is turned into a draft, or out of one, to match. */
+  unpassed?: boolean;
+}
+
+/** A request for changes, by a person with write access, that they have not taken back. */
+export interface Review {
+  id: string;
+  by: Person;
+  at: number;
+  body: string;
+  comments: { path: string; line: number | null; body: string }[];
+}
+
+/** A check run or a commit status that has failed. Our own status is never one. */
+export interface FailedCheck {
+  name: string;
+  /** The end of its log, or else whatever it says of itself. */
+  log(): Promise<string>;
 }
 
 export interface PullRequestFacts {
@@ -27,12 +47,16 @@ export interface CodeHost {
   /** Opens the branch's pull request, or updates the body of the open one. Returns its URL. */
   ensurePullRequest(repo: string, draft: PullRequestDraft, signal: AbortSignal): Promise<string>;
   readPullRequest(repo: string, number: number, signal: AbortSignal): Promise<PullRequestFacts>;
-  /** Sets the `countersign/audit` status of a commit to success. */
+  readReviews(repo: string, number: number, signal: AbortSignal): Promise<Review[]>;
+  /** `ref` is a commit or a branch. */
+  failedChecks(repo: string, ref: string, signal: AbortSignal): Promise<FailedCheck[]>;
+  /** Sets the `countersign/audit` status of a commit, by default to success. */
   markAudited(
     repo: string,
     commit: string,
     description: string,
     url: string,
     signal: AbortSignal,
+    state?: "success" | "failure" | "pending",
   ): Promise<void>;
 }

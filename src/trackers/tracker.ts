@@ -1,6 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/issue.js";
-import type { State } from "../dispatch/states.js";
+import type { TrackerWrite } from "./write.js";
+
+export type { TrackerWrite };
 
 export interface Delivery {
   headers: IncomingHttpHeaders;
@@ -20,6 +22,8 @@ interface Occurrence {
   at: number;
   /** The agent session that it came through, which must be answered there. */
   session?: string;
+  /** The workspace's standing instructions for agents, where the tracker sends them. */
+  guidance?: string;
 }
 
 /** What someone did to an issue, in terms that every tracker shares. Nobody has been authorised yet. */
@@ -33,7 +37,11 @@ export type Gesture = Occurrence &
         remark: Remark;
         botNames: string[];
         addressed: boolean;
+        /** `issue` is then the pull request that the comment is on. */
+        onPullRequest?: boolean;
         text?: IssueText;
+        /** `text` and the issue's title are placeholders, for use only where no trusted text is known. */
+        textWithheld?: boolean;
       }
     /** A new issue, whose description may mention the bot. */
     | { kind: "opening"; by: Person; botNames: string[]; text: IssueText }
@@ -78,17 +86,9 @@ export interface IssueFacts {
   /** The configured repos that match best: none, one, or several in a tie. */
   repos: string[];
   triage: Triage;
+  /** The identifiers of the open issues that block it. */
+  blockers: string[];
 }
-
-/** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. */
-export type TrackerWrite =
-  | { kind: "comment"; body: string }
-  /** The one status, edited in place. In a session, an activity that says `summary` takes its place. */
-  | { kind: "status"; state: State; summary: string; body: string; session: string | null }
-  /** Ends a session that the bot will not act on. */
-  | { kind: "refusal"; body: string; session: string }
-  | { kind: "work-started" }
-  | { kind: "work-delivered"; pullRequest: { url: string; title: string } | null; session: string | null };
 
 /**
  * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
@@ -115,6 +115,8 @@ export interface Tracker {
   read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
   /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
   write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
+  /** Null, without any request, for a URL that is not on one of the tracker's own hosts for uploads. */
+  fetchFile(issue: Issue, url: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | null>;
   /** For a tracker that cannot refuse a repeat: keeps the first of the comments that two nodes made for one write. */
   dropCopies?(issue: Issue, id: string, signal: AbortSignal): Promise<void>;
 }

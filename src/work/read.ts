@@ -3,20 +3,31 @@ import { tierFor } from "../crew/lineup.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Outcome, TaskRead } from "../dispatch/events.js";
 import type { IssueFacts } from "../trackers/tracker.js";
+import { pullStateOf } from "./inspect.js";
 import { type StageContext, StageError } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
 export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
   const tracker = workshop.trackers.of(dispatch.issue.tracker);
-  const { issue, task, repos, triage, ...standing } = await tracker.read(
+  const { issue, task, repos, triage, blockers, ...standing } = await tracker.read(
     dispatch.issue,
     dispatch.trustedText,
     signal,
   );
   const repo = chooseRepo(repos, dispatch);
   const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, triage, signal);
-  return { type: "task-read", editedAt: dispatch.editedAt, issue, task, standing, route };
+  const pullState = await pullStateOf(workshop, dispatch, signal);
+  return {
+    type: "task-read",
+    editedAt: dispatch.editedAt,
+    issue,
+    task,
+    standing,
+    blockers,
+    pullState,
+    route,
+  };
 }
 
 /** A tie goes to the repository that was chosen before, or to the one that the latest reply names. */
@@ -42,8 +53,14 @@ async function routeTo(
   try {
     const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
     const { config } = workshop;
+    const { confirm } = settings;
+    const labels = facts.labels.map((label) => label.toLowerCase());
     return {
       target: { repo, webUrl, baseBranch: settings.base ?? (await mirror.defaultBranch()) },
+      confirm:
+        typeof confirm === "boolean"
+          ? confirm
+          : confirm.labels.some((label) => labels.includes(label.toLowerCase())),
       triage: {
         tier: tierFor(config, settings, facts),
         tierUp: settings.tierUp ?? config.tierUp,

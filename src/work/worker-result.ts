@@ -4,6 +4,8 @@ import { findJsonFragments } from "../common/json-objects.js";
 const stopSchema = z.object({
   status: z.enum(["question", "blocked", "answer"]),
   text: z.string().trim().min(1),
+  // A question is worth asking even if its choices are malformed.
+  choices: z.array(z.string().trim().min(1).max(200)).max(20).optional().catch(undefined),
 });
 
 type WorkerResult = { status: "finished"; report: string } | z.infer<typeof stopSchema>;

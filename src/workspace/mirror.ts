@@ -67,6 +67,16 @@ export class Mirror extends Repository {
     return { ref, commit };
   }
 
+  /** Leaves alone a branch that has gone, or has moved on from `head`. */
+  async deleteBranch(branch: string, head: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    const { remote } = this;
+    if (!(await this.line(["ls-remote", "--", remote.url, ref], { remote })).startsWith(head)) return;
+    await this.git(["push", "--quiet", `--force-with-lease=${ref}:${head}`, "--", remote.url, `:${ref}`], {
+      remote,
+    });
+  }
+
   /** One at a time, since a repository's rules may refuse a push that changes many refs. */
   async deleteCheckpoints(dispatchId: string, upToRun: number): Promise<void> {
     const prefix = checkpointRef(dispatchId, "");

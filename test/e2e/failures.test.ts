@@ -188,20 +188,6 @@ test("work that the remote refuses is stuck, not done", async () => {
   expect(await issue.reaches("stuck")).toMatchObject({ reason: "delivery_failed", branch: null });
 });
 
-test("a comment that is refused for good is set aside, and later ones still go out", async () => {
-  const world = await startWorld();
-  const issue = await world.open();
-  await issue.assign();
-  const worker = await world.worker();
-  await world.quiet();
-  world.github.failNext({ on: "create-comment", as: 422 });
-  worker.does(GOOD_WORK);
-  (await world.auditor()).passes();
-  await issue.says("Audit passed");
-  await issue.reaches("done");
-  expect((await issue.is("done")).failedWrites).toMatchObject([{ kind: "comment" }]);
-});
-
 test("a ping outlasts a chat service's outage", async () => {
   const world = await startWorld();
   world.slack.failNext({ status: 500 }, "drop");
@@ -223,6 +209,9 @@ test("a verdict waits for a refused token to work again", async () => {
   world.github.failNext({ on: "create-comment", as: 401, times: 2 });
   worker.does(GOOD_WORK);
   expect((await passesAudit(world, issue)).failedWrites).toEqual([]);
+  await until("the alert", () =>
+    world.slack.messages().some(({ text }) => text.includes("working credentials")),
+  );
 });
 
 test("what a stopped worker had not committed is there for the next round", async () => {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -32,6 +32,10 @@ class AgentRun {
 
   read(path: string) {
     return readFileSync(join(this.cwd, path), "utf8");
+  }
+
+  write(path: string, content: string) {
+    writeFileSync(join(this.cwd, path), content);
   }
 
   /** Prints a line on stderr, and stays alive. */

@@ -1,0 +1,26 @@
+import { randomUUID } from "node:crypto";
+import { dispatchesIn, findDispatch } from "../store/dispatches.js";
+import { upkeepJob } from "./jobs.js";
+import type { Node } from "./node.js";
+
+/** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
+export async function lookAtPullRequests(node: Node, names: string[]): Promise<undefined> {
+  const found = await Promise.all(names.map((name) => findDispatch(node.redis, name)));
+  const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
+  if (ids.size === 0) {
+    const bases = names.map((name) => name.toLowerCase());
+    for await (const { id, target } of dispatchesIn(node.redis, "openPulls")) {
+      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
+    }
+  }
+  for (const id of ids) await lookAt(node, id);
+}
+
+/** CI results and conflicts leave no trace that a sweep could ask for by time, so each open pull request gets a look. */
+export async function sweepPullRequests(node: Node): Promise<void> {
+  for await (const { id } of dispatchesIn(node.redis, "openPulls")) await lookAt(node, id);
+}
+
+function lookAt({ queues, config }: Node, dispatchId: string): Promise<void> {
+  return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId }, config.limits.debounce));
+}

@@ -1,0 +1,21 @@
+import { type Verb, VERBS } from "../dispatch/events.js";
+
+/** For `help` on an issue, and on the command line. */
+export const VERB_HELP: Record<Verb, string> = {
+  retry: "Start a new round from the last checkpoint. Any text after it is guidance for the worker",
+  stop: "End this run, and keep its work for a later retry or reply",
+  pause: "Hold the work where it is",
+  resume: "Carry on after a pause",
+  approve: "Allow what is waiting for approval. Add `always` to grant a tool for the whole issue",
+  publish: "Open a draft pull request of stuck work, marked as not passed",
+  ack: "Say that you are on it, so that nobody else is pinged",
+  reply: "Say something to the worker, or answer its question",
+  resend: "Post again any comment that the tracker refused",
+  status: "Say where the work stands",
+  help: "List the commands",
+};
+
+export function helpText(): string {
+  const lines = VERBS.map((verb) => `- \`${verb}\`: ${VERB_HELP[verb]}.`);
+  return `Start a comment with \`/countersign\` and one of these. Any other comment that mentions the bot is a reply.\n\n${lines.join("\n")}`;
+}
