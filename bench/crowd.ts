@@ -6,12 +6,13 @@ import { keys } from "../src/store/keys.js";
 import { deliver, flood, type Signed, signedAssignments } from "./assignments.js";
 import { startRival } from "./intake/rivals.js";
 import { MB } from "./report.js";
-import { createRig, type Rig, TASK } from "./rig.js";
+import { BASE_SET, createRig, type Rig, TASK } from "./rig.js";
 import { interleave, median, percentile, until } from "./sampling.js";
 import type { ServiceProcess } from "./service-process.js";
 import type { Trial } from "./trial.js";
 
 const SLICE = 50;
+const STARTING_AT_ONCE = 10;
 const GAP_MS = 10;
 const BURST_CONNECTIONS = 100;
 
@@ -59,12 +60,18 @@ async function startSleepers(
   await mkdir(roll);
   const command = ["sh", "-c", ': > "$ROLL/$$"; exec sleep 1800'];
   const node = await rig.start("all", {
+    ...BASE_SET,
     agents: { sleeper: { kind: "command", command, env: { ROLL: roll } } },
     limits: { concurrency: count },
   });
-  for (let opened = 0; opened < count; opened += 1) await (await rig.github.openIssue(TASK)).assign();
   const sleepers = async (): Promise<number[]> => (await readdir(roll)).map(Number);
-  await until("the agents to start", async () => (await sleepers()).length >= count, 250);
+  const started = (least: number): Promise<void> =>
+    until("the agents to start", async () => (await sleepers()).length >= least);
+  for (let opened = 0; opened < count; opened += 1) {
+    await started(opened - STARTING_AT_ONCE);
+    await (await rig.github.openIssue(TASK)).assign();
+  }
+  await started(count);
   return { node, sleepers };
 }
 
