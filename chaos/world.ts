@@ -16,9 +16,10 @@ import { tapWire } from "./wire.js";
 
 export const LEASE_MS = 8000;
 const POLL_MS = 250;
-/** A wait is given up once nothing at all has happened on any issue for this long, or at the longest wait. */
+/** A wait is given up once nothing at all has happened on any issue for this long. */
 const STANDSTILL_MS = 8 * LEASE_MS;
-const LONGEST_WAIT_MS = 30 * LEASE_MS;
+/** This only ends a run that loops. On a busy machine, a story that is getting on can take many minutes. */
+const LONGEST_WAIT_MS = 120 * LEASE_MS;
 
 export interface World {
   remote: GitRemote;

@@ -54,13 +54,15 @@ export async function withNode<T>(config: Config, log: Logger, use: (node: Node)
   const closers = new Closers();
   try {
     const connect = await reachRedis(config, "visitor", closers, log);
-    return await use(await createNode(config, await connect("patient"), closers, log));
+    const redis = await connect("patient");
+    await checkFormat(redis);
+    return await use(await createNode(config, redis, closers, log));
   } finally {
     await closers.close();
   }
 }
 
-export async function apiTokenOf({ config, redis }: Node): Promise<string> {
+export async function apiTokenOf({ config, redis }: Pick<Node, "config" | "redis">): Promise<string> {
   return config.server.token ?? storedApiToken(redis);
 }
 
@@ -73,11 +75,15 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
     role === "web" ? null : await createTools(config, await sandboxFor(config), agentsInUse(config), options);
   const connect = await reachRedis(config, "owner", closers, log);
 
+  // A Redis that is slow for a moment must not stop the start.
+  const redis = await connect("patient");
+  await checkFormat(redis);
+  for (const warning of await riskySettings(redis)) log.warn(warning);
+  const web = role === "worker" ? null : { token: await apiTokenOf({ config, redis }) };
   const door = await createNode(config, await connect("impatient"), closers, log);
-  for (const warning of await riskySettings(door.redis)) log.warn(warning);
-  const server = await createServer(door, role === "worker" ? null : { token: await apiTokenOf(door) });
+  const server = await createServer(door, web);
   if (tools) {
-    const node = await createNode(config, await connect("patient"), closers, log);
+    const node = await createNode(config, redis, closers, log);
     await introduceTrackers(node);
     await sweepTrackers(node, AbortSignal.timeout(INTRODUCTION_MS));
     for (const agent of unpricedAgents(config)) {
@@ -103,7 +109,6 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
 }
 
 async function createNode(config: Config, redis: Redis, closers: Closers, log: Logger): Promise<Node> {
-  await checkFormat(redis);
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: config.limits.lease });

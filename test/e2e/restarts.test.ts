@@ -82,3 +82,10 @@ test("a node that was frozen wakes up, kills its agent and changes nothing", asy
   expect(await issue.is("done")).toEqual(done);
   expect(await world.remote.git("rev-parse", done.branch!)).toBe(done.commit);
 });
+
+test("a node starts although Redis is slower than a webhook may be", async () => {
+  const world = await startWorld({ idle: true });
+  await world.store.client("PAUSE", 2000, "WRITE");
+  const { url } = await world.start("web");
+  expect((await fetch(`${url}/readyz`)).status).toBe(200);
+});
