@@ -28,12 +28,13 @@ export class Report {
   }
 
   miss(problem: string): void {
+    console.log(`  MISSED: ${problem}`);
     this.misses.push(problem);
   }
 
   private judge(met: boolean, target: string, name: string, value: number, unit: string): void {
     console.log(`${lineOf(name, value, unit.padEnd(6))} ${met ? "ok" : "MISSED"}: ${target}`);
-    if (!met) this.miss(`${name} is ${rounded(value)}, and should be ${target}`);
+    if (!met) this.misses.push(`${name} is ${rounded(value)}, and should be ${target}`);
   }
 }
 
