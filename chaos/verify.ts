@@ -84,7 +84,10 @@ async function dispatchesOf(
   issue: string,
 ): Promise<z.infer<typeof listSchema>["items"]> {
   const url = `${nodes[0]?.url}/api/v1/dispatches?issue=${encodeURIComponent(issue)}`;
-  const response = await fetch(url, { headers: { authorization: `Bearer ${apiToken}` } });
+  const ask = (): Promise<Response> => fetch(url, { headers: { authorization: `Bearer ${apiToken}` } });
+  let response = await ask();
+  // The API gives up on Redis within a second, which a busy machine can take.
+  for (let tries = 1; response.status >= 500 && tries < 5; tries += 1) response = await ask();
   if (!response.ok) throw new Error(`${url} answered ${response.status}: ${await response.text()}`);
   return listSchema.parse(await response.json()).items;
 }
