@@ -1,0 +1,32 @@
+import { z } from "zod";
+
+const hardshipSchema = z.object({ kind: z.enum(["gap", "crash", "retry", "conflict"]), text: z.string() });
+export type Hardship = z.infer<typeof hardshipSchema>;
+
+/** What has happened in all rounds. The counts outlive retention. */
+export const tallySchema = z.object({
+  /** False for a dispatch that is older than its tally, and would skew the statistics. */
+  whole: z.boolean().default(false),
+  touches: z.number().default(0),
+  hard: z.array(hardshipSchema).default([]),
+  attempts: z.number().default(0),
+  /** The worker that made the first attempt. */
+  agent: z.string().nullable().default(null),
+  passedFirst: z.boolean().nullable().default(null),
+  /** Passes that were delivered, and those of them that a person then turned down. */
+  passes: z.number().default(0),
+  rejected: z.number().default(0),
+  /** Whether the latest pass can still be turned down. */
+  passStands: z.boolean().default(false),
+  merged: z.number().default(0),
+  /** From the dispatch to its first delivery. */
+  msToDone: z.number().nullable().default(null),
+  /** What audits have found since the last delivery. A pass makes lessons of them. */
+  gaps: z.array(z.string()).default([]),
+  /** Both can be seen more than once. */
+  lastMerged: z.string().nullable().default(null),
+  lastPush: z.string().nullable().default(null),
+});
+export type Tally = z.infer<typeof tallySchema>;
+
+export const NEW_TALLY: Tally = tallySchema.parse({ whole: true });

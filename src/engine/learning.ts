@@ -1,0 +1,20 @@
+import type { Dispatch } from "../dispatch/dispatch.js";
+import { keepLessons } from "../store/lessons.js";
+import type { Node } from "./node.js";
+
+/** For work that has passed, whose earlier gaps are therefore fixed. It never rejects, and is safe to repeat. */
+export async function learnFrom(
+  { redis, log }: Pick<Node, "redis" | "log">,
+  { tally, target, issue, updatedAt }: Dispatch,
+): Promise<void> {
+  if (!target || tally.gaps.length === 0) return;
+  try {
+    await keepLessons(
+      redis,
+      { repo: target.repo, issue: issue.identifier, url: issue.url, at: updatedAt },
+      tally.gaps,
+    );
+  } catch (error) {
+    log.warn({ err: error, issue: issue.identifier }, "the lessons of this work were not kept");
+  }
+}

@@ -1,0 +1,15 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { type Count, counterSchema } from "../reports/counters.js";
+import { keys } from "./keys.js";
+import { parseStored } from "./records.js";
+
+const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
+
+/** `commit` writes them. */
+export async function countsOn(redis: Redis, day: string): Promise<Count[]> {
+  return Object.entries(await redis.hgetall(keys.stats(day))).flatMap(([field, amount]) => {
+    const [repo, agent, counter] = parseStored(fieldSchema, field);
+    return amount === "0" ? [] : [{ repo, agent, counter, amount: Number(amount) }];
+  });
+}
