@@ -34,6 +34,7 @@ export class Findings {
 
   addOpenings(issues: ListedIssue[]): void {
     for (const issue of issues) {
+      if (markerOf(issue.body ?? "") !== null) continue;
       const text = textOf(issue);
       if (issue.pull_request || issue.state !== "open" || !mentions(text.description, this.us.botNames))
         continue;

@@ -9,6 +9,7 @@ import { createAuth, type Identity } from "./auth.js";
 import { createCodeHost } from "./code-host.js";
 import { dropCopies } from "./comments.js";
 import type { Context } from "./context.js";
+import { createIssue } from "./create-issue.js";
 import { interpret } from "./interpret.js";
 import { vetLaterText } from "./later-text.js";
 import { COMMENT_LIMIT } from "./marker.js";
@@ -38,7 +39,9 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   const auth = createAuth(config, transport, shared);
   const context: Context = {
     config,
-    repoNames: Object.keys(repos),
+    get repoNames() {
+      return Object.keys(repos);
+    },
     shared,
     auth,
     api: new Api(auth, transport),
@@ -57,6 +60,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
     read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
     write: (issue, id, write, signal) => carryOut(context, issue, id, write, signal),
+    createIssue: (draft, signal) => createIssue(context, draft, signal),
     fetchFile: (issue, url, maxBytes, signal) => fetchUpload(context, issue, url, maxBytes, signal),
   };
 }

@@ -72,6 +72,6 @@ export function interpret(notice: IssueNotice, us: Identity, label: string): Ges
     case "closed":
       return withdrawal("closed");
     case "echoed":
-      return ignored("own_write", "The comment ends with Countersign's marker.");
+      return ignored("own_write", "The text ends with Countersign's marker.");
   }
 }

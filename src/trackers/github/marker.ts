@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-// A marker is a hidden last line that tells our comments from people's, and from each other.
+// A marker is a hidden last line that tells our comments and issues from people's, and from each other.
 
 const MARKER = /^<!-- countersign:[a-z0-9]+ -->$/;
 const SEPARATOR = "\n\n";
@@ -16,6 +16,11 @@ export function markerFor(writeId: string): string {
 
 export function withMarker(body: string, marker: string): string {
   return body + SEPARATOR + marker;
+}
+
+export function withoutMarker(body: string): string {
+  const marker = markerOf(body);
+  return marker === null ? body : body.slice(0, body.lastIndexOf(marker)).trimEnd();
 }
 
 /** Only the very last line counts, so a person who quotes one of our comments is still heard. */

@@ -18,7 +18,7 @@ export const noticeSchema = z.discriminatedUnion("action", [
   common.extend({ action: z.literal(["unassigned", "unlabeled"]), name: z.string() }),
   withText.extend({ action: z.literal("commented"), comment }),
   common.extend({ action: z.literal("commented-on-pull"), comment }),
-  /** `echoed` is a comment of ours. */
+  /** `echoed` is a comment or an issue of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
   z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: accountSchema.nullish() }),
 ]);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
-import { markerOf } from "./marker.js";
+import { markerOf, withoutMarker } from "./marker.js";
 import { accountSchema, isStateLabel } from "./names.js";
 import type { IssueNotice, Notice } from "./notice.js";
 import { reducePullNews } from "./pull-news.js";
@@ -35,7 +35,7 @@ export function issueOf(repo: string, { id, number, title, html_url: url }: Issu
 }
 
 export function textOf({ title, body }: IssueFields): IssueText {
-  return { title, description: body ?? "" };
+  return { title, description: withoutMarker(body ?? "") };
 }
 
 /** The notice that a webhook amounts to, or `null` if it is not one that we use. */
@@ -53,7 +53,9 @@ function reduceIssueEvent(payload: Payload): Notice | null {
   const text = textOf(issue);
   switch (action) {
     case "opened":
-      return { action, ...common, text };
+      return markerOf(issue.body ?? "") === null
+        ? { action, ...common, text }
+        : { action: "echoed", ...common };
     case "edited":
       return changes?.title || changes?.body ? { action, ...common, text } : null;
     case "assigned":

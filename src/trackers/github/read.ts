@@ -54,6 +54,10 @@ export async function wasRead({ shared }: Context, issueId: string): Promise<boo
   return (await shared.get(readKey(issueId))) !== null;
 }
 
+export function noteRead({ shared }: Context, issueId: string): Promise<void> {
+  return shared.set(readKey(issueId), "yes", READ_MEMORY_MS);
+}
+
 function readKey(issueId: string): string {
   return `github:read:${issueId}`;
 }
@@ -64,9 +68,9 @@ export async function readIssue(
   trusted: IssueText | null,
   signal: AbortSignal,
 ): Promise<IssueFacts> {
-  const { api, auth, config, repoNames, shared } = context;
+  const { api, auth, config, repoNames } = context;
   // Noted first, so that whatever this read misses is swept.
-  await shared.set(readKey(issue.id), "yes", READ_MEMORY_MS);
+  await noteRead(context, issue.id);
   const { repo, number } = addressOf(issue);
   const repos = repoNames.filter((name) => sameName(name, repo));
   const request = {

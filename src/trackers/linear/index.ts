@@ -3,6 +3,7 @@ import type { LinearConfig, RepoConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api.js";
+import { createIssue } from "./create-issue.js";
 import { createFileFetcher } from "./files.js";
 import { interpret } from "./interpret.js";
 import { noticeSchema } from "./notice.js";
@@ -49,6 +50,7 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
     write: (issue, key, write, signal) => applyWrite({ api, people, shared, issue, key, signal }, write),
+    createIssue: (draft, signal) => createIssue({ api, repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };
 }

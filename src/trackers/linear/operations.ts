@@ -1,15 +1,11 @@
-// Every GraphQL operation that we send, each beside the shape of its answer. The SDK's generated operations
+// The everyday GraphQL operations, each beside the shape of its answer. The SDK's generated operations
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
 import { timeSchema } from "./notice.js";
 import { operation } from "./operation.js";
-
-function listOf<T extends z.ZodType>(node: T): z.ZodObject<{ nodes: z.ZodArray<T> }> {
-  return z.object({ nodes: z.array(node) });
-}
+import { listOf, succeeded } from "./shapes.js";
 
 const id = z.object({ id: z.string() });
-const succeeded = z.object({ success: z.literal(true) });
 
 const USER = "id name displayName email url active guest app";
 const user = id.extend({
@@ -157,6 +153,13 @@ export const createActivity = operation(
     ) { success }
   }`,
   { agentActivityCreate: succeeded },
+);
+
+export const setSessionPlan = operation(
+  `mutation SetSessionPlan($id: String!, $plan: JSONObject!) {
+    agentSessionUpdate(id: $id, input: { plan: $plan }) { success }
+  }`,
+  { agentSessionUpdate: succeeded },
 );
 
 export const setSessionLinks = operation(

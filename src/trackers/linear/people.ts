@@ -19,11 +19,21 @@ export interface People {
 export function createPeople(api: Api, allow?: string[]): People {
   let bot: User | undefined;
   const apps = new Map<string, boolean>();
+  const asking = new Map<string, Promise<User | null>>();
 
   async function find(id: string, signal: AbortSignal): Promise<User | null> {
     const answer = await unlessMissing(api(readUser, { id }, signal));
     if (answer) apps.set(id, answer.user.app);
     return answer?.user ?? null;
+  }
+
+  /** One delegation fires two webhooks at once, and they can share a look-up. */
+  async function isApp(id: string, signal: AbortSignal): Promise<boolean> {
+    const known = apps.get(id);
+    if (known !== undefined) return known;
+    const answer = asking.get(id) ?? find(id, signal).finally(() => asking.delete(id));
+    asking.set(id, answer);
+    return (await answer)?.app ?? false;
   }
 
   function mayDirect(user: Standing | null): boolean {
@@ -34,7 +44,7 @@ export function createPeople(api: Api, allow?: string[]): People {
   return {
     mayDirect,
     bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
-    isApp: async (id, signal) => apps.get(id) ?? (await find(id, signal))?.app ?? false,
+    isApp,
     isAuthorised: async (id, signal) => mayDirect(await find(id, signal)),
   };
 }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
 import { guidanceOf } from "./guidance.js";
+import { isOwnId } from "./ids.js";
 import type { Notice } from "./notice.js";
 import {
   commentEventSchema,
@@ -48,6 +49,7 @@ function reduceIssue({
   data,
   updatedFrom,
 }: z.infer<typeof issueEventSchema>): Reduced {
+  if (action === "create" && isOwnId(data.id)) return null;
   const changed = Object.keys(updatedFrom ?? {});
   const key = issueKey(data.id, action, data.updatedAt, changed);
   const issue = issueOf(data);

@@ -3,8 +3,8 @@ import type { SharedState } from "../../store/shared-state.js";
 
 const KEPT_MS = 90 * 86_400_000;
 
-/** `turn` is the latest prompt, `shown` the latest status, and `links` the external URLs. */
-type Fact = "turn" | "shown" | "links";
+/** `turn` is the latest prompt, `shown` the latest status, `links` the external URLs, and `plan` the checklist. */
+type Fact = "turn" | "shown" | "links" | "plan";
 
 export function recall(shared: SharedState, session: string, fact: Fact): Promise<string | null> {
   return shared.get(keyOf(session, fact));

@@ -8,12 +8,14 @@ import type { TrackerWrite } from "../tracker.js";
 import type { Api } from "./api.js";
 import { ownId } from "./ids.js";
 import { parseJson } from "./json.js";
-import { setSessionLinks } from "./operations.js";
+import { setSessionLinks, setSessionPlan } from "./operations.js";
 import { recall, remember } from "./session-memory.js";
 import { type Activity, postActivity } from "./sessions.js";
 
 const MOST_OPTIONS = 100;
 const LONGEST_OPTION = 256;
+const MOST_PLAN_ENTRIES = 100;
+const LONGEST_PLAN_ENTRY = 10_000;
 
 const linksSchema = z.array(z.object({ label: z.string(), url: z.string() }));
 type Link = z.infer<typeof linksSchema>[number];
@@ -40,6 +42,24 @@ export async function showInSession(context: Context, session: string, status: S
   if (!isProgress && shown === (await recall(shared, session, "shown"))) return;
   await postActivity(api, { session, key, ...activity }, signal);
   await remember(shared, session, "shown", shown);
+}
+
+/** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
+export async function showPlan(
+  { api, shared, signal }: Context,
+  session: string,
+  status: Status,
+): Promise<void> {
+  if (status.state === "stuck") return remember(shared, session, "plan", "");
+  const plan = (status.plan ?? [])
+    .map((entry) => ({ ...entry, content: shorten(printable(entry.content).trim(), LONGEST_PLAN_ENTRY) }))
+    .filter(({ content }) => content !== "")
+    .slice(0, MOST_PLAN_ENTRIES);
+  if (plan.length === 0) return;
+  const wanted = ownId((await recall(shared, session, "turn")) ?? "", JSON.stringify(plan));
+  if (wanted === (await recall(shared, session, "plan"))) return;
+  await api(setSessionPlan, { id: session, plan }, signal);
+  await remember(shared, session, "plan", wanted);
 }
 
 /** Setting the whole list can be repeated. Adding a URL that is already in it cannot. */

@@ -15,7 +15,7 @@ import {
   readProgress,
 } from "./operations.js";
 import type { People } from "./people.js";
-import { addLink, showInSession, showLinks } from "./session-status.js";
+import { addLink, showInSession, showLinks, showPlan } from "./session-status.js";
 import { postActivity } from "./sessions.js";
 import { stateForMerge, stateForReview, stateForWork } from "./workflow.js";
 
@@ -71,6 +71,7 @@ async function showStatus(context: Context, status: WriteOf<"status">): Promise<
   // A comment from before the session follows the state, but is not worth a request for each line of progress.
   if (!activity) await showInComment(context, status);
   if (links) await showLinks(context, session, links);
+  await showPlan(context, session, status);
 }
 
 async function showInComment(context: Context, { body, session }: WriteOf<"status">): Promise<void> {

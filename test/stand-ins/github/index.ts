@@ -27,6 +27,8 @@ export interface GitHubOptions {
   tokenLifeMs?: number;
   /** False for a plan without draft pull requests. */
   drafts?: boolean;
+  /** False for a server on which one issue cannot block another. */
+  dependencies?: boolean;
 }
 
 type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft" | "merged"> &
@@ -42,6 +44,8 @@ export interface GitHubStandIn extends TrackerStandIn {
     assignee?: string;
   };
   openIssue(issue: NewIssue): Promise<GitHubIssue>;
+  /** In the first repo, oldest first, whoever opened them. */
+  issues(): { page: GitHubIssue; title: string; labels: string[]; subIssues: number[] }[];
   failNext(fault: Fault): void;
   addRepo(name: string, path: string): void;
   /** Changes a user's role in every repo, adding the user if need be. */
@@ -83,6 +87,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
   const url = await listen(server);
   const world = await populate(url, options.repos);
   world.hasDrafts = options.drafts ?? true;
+  world.hasDependencies = options.dependencies ?? true;
   const credentials = new Credentials();
   const webhooks = new WebhookSender(contentType);
   const activity = new Activity(world, webhooks, auth === "app");
@@ -114,6 +119,13 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
       front.faults.choose = choose;
     },
     openIssue: (issue) => GitHubIssue.open(world, activity, issue),
+    issues: () =>
+      [...world.repo().issues.values()].map((issue) => ({
+        page: new GitHubIssue(world, activity, issue),
+        title: issue.title,
+        labels: issue.labels,
+        subIssues: issue.subIssues.map(({ number }) => number),
+      })),
     mentionOf: (user) => `@${world.user(user).login}`,
     redeliverAll: () => webhooks.deliverEach([...webhooks.all]),
     failNext: (fault) => front.faults.add(fault),

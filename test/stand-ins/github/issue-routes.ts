@@ -3,12 +3,17 @@ import { GitHubIssue } from "./gestures.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { enter, jsonOf, route, type Call } from "./route.js";
 import { commentJson, issueJson, labelJson } from "./shapes.js";
-import { type Comment, type Issue, sameName, type User } from "./world.js";
+import { type Comment, type Issue, nextNumber, sameName, type User } from "./world.js";
 
 const commentSchema = z.object({ body: z.string() });
 const closingSchema = z.object({
   state: z.literal("closed"),
   state_reason: z.enum(["completed", "not_planned"]),
+});
+const newIssueSchema = z.object({
+  title: z.string().min(1).max(256),
+  body: z.string().max(65_536).optional(),
+  labels: z.array(z.string().max(50)).optional(),
 });
 const labelsSchema = z.object({ labels: z.array(z.string().max(50)) });
 const reactionSchema = z.object({
@@ -17,6 +22,29 @@ const reactionSchema = z.object({
 
 // GitHub answers a write without waiting for its webhook, hence each `void`.
 export const issueRoutes = [
+  route("create-issue", "POST /repos/{owner}/{repo}/issues", (call) => {
+    const { repo, user } = enter(call, "issues", "write");
+    const number = nextNumber(repo);
+    const fields = { ...parseInput(newIssueSchema, jsonOf(call)), repo: repo.fullName, by: user.login };
+    void GitHubIssue.open(call.world, call.activity, fields);
+    return { status: 201, body: issueJson(call.world.url, found(repo.issues.get(number))) };
+  }),
+
+  route("list-sub-issues", "GET /repos/{owner}/{repo}/issues/{number}/sub_issues", (call) =>
+    onIssue(call, "read", ({ subIssues }) =>
+      page(call.url, subIssues, (sub) => issueJson(call.world.url, sub)),
+    ),
+  ),
+
+  route("add-sub-issue", "POST /repos/{owner}/{repo}/issues/{number}/sub_issues", (call) =>
+    onIssue(call, "write", (issue) => relate(call, issue, issue.subIssues, "sub_issue_id")),
+  ),
+
+  route("add-blocker", "POST /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by", (call) => {
+    if (!call.world.hasDependencies) throw new Refusal(404, "Not Found");
+    return onIssue(call, "write", (issue) => relate(call, issue, issue.blockers, "issue_id"));
+  }),
+
   route("read-issue", "GET /repos/{owner}/{repo}/issues/{number}", (call) =>
     onIssue(call, "read", (issue) => ({ status: 200, body: issueJson(call.world.url, issue) })),
   ),
@@ -93,6 +121,18 @@ export const issueRoutes = [
     }),
   ),
 ];
+
+/** The body names the other issue by its id, not its number. */
+function relate(call: Call, issue: Issue, related: Issue[], field: string): Reply {
+  const id = parseInput(z.object({ [field]: z.int() }), jsonOf(call))[field];
+  const other = found(
+    call.world.repos.flatMap(({ issues }) => [...issues.values()]).find((each) => each.id === id),
+  );
+  if (related.includes(other))
+    throw invalid({ resource: "Issue", code: "custom", message: "Already related" });
+  related.push(other);
+  return { status: 201, body: issueJson(call.world.url, issue) };
+}
 
 function labelsOf({ world }: Call, { repo, labels }: Issue): Reply {
   return { status: 200, body: labels.map((name) => labelJson(world.url, repo, name)) };

@@ -40,6 +40,7 @@ export interface Issue {
   deleted: boolean;
   movedTo: Issue | null;
   blockers: Issue[];
+  subIssues: Issue[];
   /** It is the conversation of the pull request with its number. */
   isPull: boolean;
 }
@@ -150,6 +151,7 @@ export class World {
   readonly storage = new Map<number, Buffer>();
   readonly uploads = new Map<number, string>();
   hasDrafts = true;
+  hasDependencies = true;
   gitGreeting?: Promise<ProgramResult>;
   readonly #users: User[] = [];
   // Real ids outgrew 32 bits.
@@ -238,6 +240,7 @@ export class World {
       deleted: false,
       movedTo: null,
       blockers: [],
+      subIssues: [],
       isPull: false,
     };
   }

@@ -4,6 +4,7 @@ export type Filter = Record<string, unknown>;
 export function matches(value: unknown, filter: Filter): boolean {
   return Object.entries(filter).every(([name, wanted]) => {
     if (name === "eq") return value === wanted;
+    if (name === "eqIgnoreCase") return String(value).toLowerCase() === String(wanted).toLowerCase();
     if (name === "gte") return typeof value === "string" && Date.parse(value) >= Date.parse(String(wanted));
     if (name === "containsIgnoreCase")
       return String(value).toLowerCase().includes(String(wanted).toLowerCase());

@@ -1,7 +1,8 @@
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Auth } from "./auth.js";
 import { type ChooseFault, type Fault, Faults } from "./faults.js";
-import { commentView, type LinearIssue, type NewIssue, openIssue } from "./issue.js";
+import { filing } from "./filing.js";
+import { commentView, handleOf, type LinearIssue, type NewIssue, openIssue } from "./issue.js";
 import { mutations, type Observers } from "./mutations.js";
 import { queries } from "./queries.js";
 import { type LoggedRequest, serveApi } from "./server.js";
@@ -21,6 +22,8 @@ export interface LinearOptions {
 export interface LinearStandIn extends TrackerStandIn {
   readonly config: { webhookSecret: string; apiUrl: string } & Auth["credentials"];
   openIssue(issue: NewIssue): Promise<LinearIssue>;
+  /** Oldest first, whoever opened them. */
+  issues(): LinearIssue[];
   redeliverAll(options?: { restamped: boolean }): Promise<number[]>;
   /** Like `failNext`, for any request and any kind of failure. */
   fail(fault: Fault): void;
@@ -55,7 +58,11 @@ export async function startLinear(options: LinearOptions = {}): Promise<LinearSt
         listener(comment.issue.identifier, commentView(workspace, comment), change);
     },
   };
-  const resolvers = { ...queries(workspace), ...mutations(workspace, observers) };
+  const resolvers = {
+    ...queries(workspace),
+    ...mutations(workspace, observers),
+    ...filing(workspace, observers),
+  };
   const server = await serveApi({ auth, faults, resolvers, creations: () => workspace.creations });
 
   return {
@@ -77,6 +84,8 @@ export async function startLinear(options: LinearOptions = {}): Promise<LinearSt
         created,
       })),
     openIssue: (draft) => openIssue({ workspace, webhooks, observers }, draft),
+    issues: () =>
+      [...workspace.issues.values()].map((issue) => handleOf({ workspace, webhooks, observers }, issue)),
     mentionOf: (user) => workspace.user(user).url,
     redeliverAll: (retry) => webhooks.redeliverAll(retry?.restamped),
     failNext: (fault) =>

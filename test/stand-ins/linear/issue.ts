@@ -33,12 +33,15 @@ export interface NewIssue {
   assigned?: boolean;
 }
 
-type SessionView = Pick<Session, "id" | "status" | "activities" | "externalUrls"> & { createdAt: number };
+type SessionView = Pick<Session, "id" | "status" | "activities" | "externalUrls" | "plan"> & {
+  createdAt: number;
+};
 
 export interface LinearIssue extends StandInIssue {
   readonly id: string;
   readonly url: string;
   readonly projectId: string | null;
+  readonly parentId: string | null;
   /** Delegates, and so opens a session, when the bot is an app. */
   assign(by?: LinearActor): Promise<void>;
   unassign(by?: LinearActor): Promise<void>;
@@ -84,7 +87,7 @@ export function commentView(workspace: Workspace, { id, user, body }: Comment): 
   return { id, author: user?.displayName ?? "integration", byBot: user === workspace.bot, body };
 }
 
-function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): LinearIssue {
+export function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): LinearIssue {
   const botRole = workspace.bot.app ? "delegate" : "assignee";
 
   function update(change: IssueChange, by?: LinearActor): Promise<void> {
@@ -125,6 +128,7 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
     identifier: issue.identifier,
     url: issue.url,
     projectId: issue.project?.id ?? null,
+    parentId: issue.parent?.id ?? null,
     assign: (by) => update({ [botRole]: workspace.bot }, by),
     unassign: (by) => update({ [botRole]: null }, by),
     assignTo: (user, by) => update({ assignee: workspace.user(user) }, by),
@@ -151,8 +155,15 @@ function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue): Line
       issue.comments.filter((each) => !each.generated).map((each) => commentView(workspace, each)),
     attachments: () => issue.attachments.map(({ title, url }) => ({ title, url })),
     sessions: () =>
-      issue.sessions.map(({ id, status, createdAt, activities, externalUrls }) =>
-        structuredClone({ id, status, createdAt: Date.parse(createdAt), activities, externalUrls }),
+      issue.sessions.map(({ id, status, createdAt, activities, externalUrls, plan }) =>
+        structuredClone({
+          id,
+          status,
+          createdAt: Date.parse(createdAt),
+          activities,
+          externalUrls,
+          ...(plan && { plan }),
+        }),
       ),
   };
 }

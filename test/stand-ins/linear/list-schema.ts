@@ -3,6 +3,7 @@ const ISSUE_CONDITIONS = `
   archivedAt: NullableDateComparator
   assignee: NullableUserFilter
   delegate: NullableUserFilter
+  creator: NullableUserFilter
   comments: CommentCollectionFilter
 `;
 const PAGING = "first: Int, after: String, includeArchived: Boolean";
@@ -62,7 +63,7 @@ export const LIST_SDL = /* GraphQL */ `
   input UserFilter { id: IDComparator }
   input NullableUserFilter { id: IDComparator }
   input IDComparator { eq: ID }
-  input StringComparator { eq: String containsIgnoreCase: String }
+  input StringComparator { eq: String eqIgnoreCase: String containsIgnoreCase: String }
   input DateComparator { gte: DateTimeOrDuration }
   input NullableDateComparator { gte: DateTimeOrDuration }
 `;

@@ -81,6 +81,7 @@ export interface Issue {
   team: Team;
   state: WorkflowState;
   project: Named | null;
+  parent?: Issue;
   labels: Named[];
   comments: Comment[];
   history: HistoryEntry[];
@@ -128,5 +129,6 @@ export interface Session {
   status: "pending" | "active" | "awaitingInput" | "complete" | "error" | "stopping";
   createdAt: string;
   activities: Activity[];
+  plan?: { content: string; status: string }[];
   externalUrls: { label: string; url: string }[];
 }

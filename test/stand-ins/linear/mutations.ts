@@ -24,6 +24,15 @@ const selectSchema = z.object({
       .max(100),
   }),
 });
+const planSchema = z
+  .array(
+    z.strictObject({
+      content: z.string().min(1).max(10_000),
+      status: z.enum(["pending", "inProgress", "completed", "canceled"]),
+    }),
+  )
+  .min(1)
+  .max(100);
 const STATUS_AFTER = {
   thought: "active",
   action: "active",
@@ -130,6 +139,7 @@ export function mutations(workspace: Workspace, observers: Observers) {
       });
       workspace.creations += 1;
       session.status = status;
+      if (status === "error") delete session.plan;
       if (status !== "active") {
         const copy = { issue: session.issue, body, user: bot, parentId: session.comment.id, generated: true };
         observers.echo(announceComment(workspace, storeComment(workspace, copy), bot));
@@ -137,8 +147,12 @@ export function mutations(workspace: Workspace, observers: Observers) {
       return { success: true, agentActivity: { id } };
     },
 
-    agentSessionUpdate({ id, input }: Update<{ externalUrls?: Links; addedExternalUrls?: Links }>) {
+    agentSessionUpdate({
+      id,
+      input,
+    }: Update<{ externalUrls?: Links; addedExternalUrls?: Links; plan?: unknown }>) {
       const session = ownSession(id);
+      if (input.plan && session.status !== "error") session.plan = checked(planSchema, input.plan);
       if (input.externalUrls && input.addedExternalUrls) {
         throw invalidInput("externalUrls cannot be combined with addedExternalUrls");
       }
@@ -151,7 +165,7 @@ export function mutations(workspace: Workspace, observers: Observers) {
   };
 }
 
-function clientId(id: string | undefined): string {
+export function clientId(id: string | undefined): string {
   return checked(z.uuidv4(), id ?? randomUUID());
 }
 

@@ -89,7 +89,7 @@ export function issueView(issue: Issue) {
 }
 
 /** Lists come newest first. */
-function connection<T extends ById>(oldestFirst: T[]) {
+export function connection<T extends ById>(oldestFirst: T[]) {
   return ({ first = DEFAULT_PAGE, after }: Paging) => {
     if (first > LARGEST_PAGE) throw invalidInput(`first must not be greater than ${LARGEST_PAGE}`);
     const rows = oldestFirst.toReversed();

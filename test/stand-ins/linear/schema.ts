@@ -1,8 +1,10 @@
+import { FILING_SDL } from "./filing.js";
 import { LIST_SDL } from "./list-schema.js";
 
 /** A subset of Linear's schema: every type, field and argument here is declared the same way there. */
 export const SDL = /* GraphQL */ `
   ${LIST_SDL}
+  ${FILING_SDL}
 
   scalar DateTime
   scalar JSONObject
@@ -195,6 +197,7 @@ export const SDL = /* GraphQL */ `
     signalMetadata: JSONObject
   }
   input AgentSessionUpdateInput {
+    plan: JSONObject
     externalUrls: [AgentSessionExternalUrlInput!]
     addedExternalUrls: [AgentSessionExternalUrlInput!]
   }

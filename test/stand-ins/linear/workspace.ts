@@ -26,7 +26,7 @@ export class Workspace {
   readonly guidance: GuidanceRule[] = [];
   /** How many comments, activities and attachments were made through the API. */
   creations = 0;
-  readonly #teams = [
+  readonly teams = [
     newTeam("ENG", "Engineering", ["In Progress", "In Review"]),
     newTeam("OPS", "Operations", ["Doing"]),
   ];
@@ -66,7 +66,7 @@ export class Workspace {
   }
 
   team(key: string): Team {
-    const team = this.#teams.find((candidate) => candidate.key === key);
+    const team = this.teams.find((candidate) => candidate.key === key);
     if (!team) throw new Error(`The Linear stand-in has the teams ENG and OPS, not ${key}.`);
     return team;
   }
@@ -75,6 +75,10 @@ export class Workspace {
     const record = this.#named.get(`${kind}:${name}`) ?? { id: randomUUID(), name };
     this.#named.set(`${kind}:${name}`, record);
     return record;
+  }
+
+  allNamed(kind: "project" | "label"): Named[] {
+    return [...this.#named].flatMap(([key, record]) => (key.startsWith(`${kind}:`) ? [record] : []));
   }
 
   nextNumber(team: Team): number {

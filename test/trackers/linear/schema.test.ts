@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { buildClientSchema, buildSchema, findBreakingChanges, isObjectType, parse, validate } from "graphql";
 import { expect, it } from "vitest";
+import * as filingOperations from "../../../src/trackers/linear/filing-operations.js";
 import * as operations from "../../../src/trackers/linear/operations.js";
 import * as sweepOperations from "../../../src/trackers/linear/sweep/operations.js";
 import { SDL } from "../../stand-ins/linear/schema.js";
@@ -11,8 +12,8 @@ it("keeps our operations and the stand-in within Linear's published schema", ({ 
   const linear = buildClientSchema(JSON.parse(readFileSync(file, "utf8")));
   const standIn = buildSchema(SDL);
 
-  const invalid = Object.values({ ...operations, ...sweepOperations }).flatMap(({ name, query }) =>
-    validate(linear, parse(query)).map((problem) => `${name}: ${problem.message}`),
+  const invalid = Object.values({ ...operations, ...filingOperations, ...sweepOperations }).flatMap(
+    ({ name, query }) => validate(linear, parse(query)).map((problem) => `${name}: ${problem.message}`),
   );
   expect(invalid).toEqual([]);
 

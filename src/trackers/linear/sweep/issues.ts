@@ -1,4 +1,5 @@
 import { mentions } from "../../addressing.js";
+import { isOwnId } from "../ids.js";
 import type { NoticeOf, Sender } from "../notice.js";
 import { namesOf, personOf } from "../people.js";
 import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
@@ -34,7 +35,7 @@ export function changesTo(scope: Scope, issue: Changed): Keyed[] {
   if (!isOpen(issue)) return closing(scope, issue);
   return isHeld(scope, issue)
     ? [...assignment(scope, issue), ...edit(scope, issue)]
-    : unassignment(scope, issue);
+    : [...unassignment(scope, issue), ...(isOwnId(issue.id) ? edit(scope, issue) : [])];
 }
 
 /** Drops a delegation that no longer stands, and keeps anyone from vouching for text that came after them. */
@@ -77,6 +78,7 @@ function assignment(scope: Scope, issue: Changed): Keyed[] {
 /** An issue that started out assigned. One that started out delegated has a session, which says more. */
 export function creation(scope: Scope, issue: Changed): Keyed[] {
   const { bot, first, since } = scope;
+  if (isOwnId(issue.id)) return [];
   if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(scope, issue)) return [];
   // Only a history that was read to its start shows that nobody assigned the issue later.
   const isWhole = issue.entries.every(({ updatedAt }) => updatedAt >= since);

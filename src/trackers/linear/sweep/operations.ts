@@ -92,7 +92,7 @@ export const listHistory = operation(
   { issue: z.object({ history: pageOf(entry) }) },
 );
 
-/** Comments on the issues that the bot holds, has written on, or is addressed on. */
+/** Comments on the issues that the bot holds, has filed, has written on, or is addressed on. */
 export const listComments = operation(
   `query ListComments($since: DateTimeOrDuration!, $bot: ID!, $handle: String!, $name: String!, $after: String) {
     comments(
@@ -101,6 +101,7 @@ export const listComments = operation(
         issue: { or: [
           { assignee: { id: { eq: $bot } } }
           { delegate: { id: { eq: $bot } } }
+          { creator: { id: { eq: $bot } } }
           { comments: { some: { or: [
             { user: { id: { eq: $bot } } }
             { body: { containsIgnoreCase: $handle } }

@@ -1,0 +1,36 @@
+// What Countersign needs of GitHub. `init` asks for it, and `doctor` checks it.
+
+interface Permission {
+  key: string;
+  /** As GitHub's settings page has it. */
+  name: string;
+  level: "read" | "write";
+  /** What is lost without it, if it is optional. */
+  without?: string;
+}
+
+export const PERMISSIONS: readonly Permission[] = [
+  { key: "contents", name: "Contents", level: "write" },
+  { key: "issues", name: "Issues", level: "write" },
+  { key: "pull_requests", name: "Pull requests", level: "write" },
+  { key: "statuses", name: "Commit statuses", level: "write" },
+  { key: "metadata", name: "Metadata", level: "read" },
+  { key: "checks", name: "Checks", level: "read", without: "failed check runs are not seen" },
+  { key: "actions", name: "Actions", level: "read", without: "the worker gets no log of a failed job" },
+];
+
+/** Each event's name in the API, and on the settings page. */
+export const EVENTS: Readonly<Record<string, string>> = {
+  issues: "Issues",
+  issue_comment: "Issue comments",
+  pull_request: "Pull requests",
+  pull_request_review: "Pull request reviews",
+  pull_request_review_comment: "Pull request review comments",
+  push: "Pushes",
+  check_run: "Check runs",
+  status: "Statuses",
+};
+
+export function describePermission({ name, level }: Permission): string {
+  return `${name} (${level === "write" ? "read and write" : "read"})`;
+}
