@@ -1,0 +1,88 @@
+import { pause } from "../../common/pause.js";
+import type { Dispatch } from "../../dispatch/dispatch.js";
+import type { Verb } from "../../dispatch/events.js";
+import type { Issue } from "../../dispatch/issue.js";
+import { asksPerson } from "../../dispatch/reasons.js";
+import type { Node } from "../../engine/node.js";
+import { statusSummary } from "../../messages/status.js";
+import { keys } from "../../store/keys.js";
+import { readTranscript } from "../../store/transcript-stream.js";
+import { dispatchOf, sayAsOperator } from "../../trackers/local/desk.js";
+import { loadComments } from "../../trackers/local/store.js";
+import { formatEntry } from "../format-transcript.js";
+import type { Person } from "./person.js";
+
+const POLL_MS = 150;
+const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
+/** These have a run, which cannot get anywhere until a person has done something elsewhere. */
+const HELD: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
+
+/** How much of an issue's transcript and comments has been shown. */
+export interface Seen {
+  cursor: string;
+  comments: number;
+}
+
+export async function seenSoFar({ redis }: Node, { id, issue }: Dispatch): Promise<Seen> {
+  const { next } = await readTranscript(redis, id, { limit: Number.MAX_SAFE_INTEGER });
+  return { cursor: next, comments: (await loadComments(redis, issue.id)).length };
+}
+
+/** Shows progress and asks questions, until the dispatch comes to rest or `signal` aborts. `brief` shows states only. */
+export async function follow(
+  node: Node,
+  person: Person,
+  issue: Issue,
+  signal: AbortSignal,
+  { brief = false, seen = { cursor: "0", comments: 0 } }: { brief?: boolean; seen?: Seen } = {},
+): Promise<void> {
+  let shown = "";
+  while (!signal.aborted) {
+    // The state is read first, so that nothing written before it is missed.
+    const dispatch = await dispatchOf(node.redis, issue);
+    if (!dispatch) throw new Error(`${issue.identifier} has no dispatch.`);
+    const unwritten = await node.redis.exists(keys.writes(dispatch.id));
+    if (!brief) seen = await showNews(node, person, dispatch, seen);
+    const summary = `${issue.identifier} ${dispatch.state}: ${statusSummary(dispatch)}`;
+    if (summary !== shown && !unwritten) {
+      person.tell(summary);
+      shown = summary;
+    }
+    if (!unwritten && (!dispatch.run || HELD.includes(dispatch.reason))) {
+      if (brief || !person.isPresent || !asksPerson(dispatch.reason)) return;
+      const answer = await answerTo(dispatch, person);
+      if (!answer) return;
+      // It may have been answered from another terminal while the question stood here.
+      const now = await dispatchOf(node.redis, issue);
+      if (now?.waitingSince !== dispatch.waitingSince || now.reason !== dispatch.reason) continue;
+      const { ignored } = await sayAsOperator(node, dispatch, ...answer);
+      if (ignored) person.tell(ignored.detail);
+    }
+    await pause(POLL_MS, signal);
+  }
+}
+
+async function showNews({ redis }: Node, person: Person, { id, issue }: Dispatch, seen: Seen): Promise<Seen> {
+  const { items, next } = await readTranscript(redis, id, {
+    cursor: seen.cursor,
+    limit: Number.MAX_SAFE_INTEGER,
+  });
+  for (const entry of items) {
+    if (["start", "text", "tool"].includes(entry.type)) person.tell(formatEntry(entry));
+  }
+  const comments = await loadComments(redis, issue.id, seen.comments);
+  for (const { author, body } of comments) if (author === "countersign") person.tell(`\n${body}\n`);
+  return { cursor: next, comments: seen.comments + comments.length };
+}
+
+async function answerTo({ reason }: Dispatch, person: Person): Promise<[Verb, string] | null> {
+  const isQuestion = QUESTIONS.includes(reason);
+  for (;;) {
+    const answer = await person.ask(isQuestion ? "Your answer:" : "Approve? [yes, no, or what to change]");
+    if (answer === null) return null;
+    if (!isQuestion && /^(?:y|yes|approve)$/i.test(answer)) return ["approve", ""];
+    if (!isQuestion && /^no?$/i.test(answer))
+      return reason === "permission_needed" ? ["reply", "No."] : ["stop", ""];
+    if (answer !== "") return ["reply", answer];
+  }
+}

@@ -1,0 +1,50 @@
+import type { Dispatch } from "../../dispatch/dispatch.js";
+import type { Issue } from "../../dispatch/issue.js";
+import { asksPerson } from "../../dispatch/reasons.js";
+import type { Node } from "../../engine/node.js";
+import { commandAsOperator } from "../../engine/operator.js";
+import { viewOf } from "../../engine/views.js";
+import { nextStep } from "../../messages/advice.js";
+import { dispatchOf } from "../../trackers/local/desk.js";
+import { forCommandLine } from "../../trackers/local/wording.js";
+import { printable } from "../format.js";
+import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
+import type { Choices } from "./choices.js";
+
+/** Pauses those that are still at work, and says how each stands. */
+export async function settle(node: Node, issues: Issue[]): Promise<Dispatch[]> {
+  const dispatches: Dispatch[] = [];
+  for (const issue of issues) {
+    const dispatch = await dispatchOf(node.redis, issue);
+    if (!dispatch) continue;
+    const paused = dispatch.run ? (await commandAsOperator(node, dispatch, "pause")).dispatch : null;
+    dispatches.push(paused ?? dispatch);
+  }
+  return dispatches;
+}
+
+/** Prints the result, and fails unless all are done. */
+export function report(
+  terminal: Terminal,
+  options: CommonOptions & { eachLine?: boolean },
+  dispatches: Dispatch[],
+  { configFile }: Choices,
+): void {
+  const items = dispatches.map(viewOf);
+  print(terminal, options, options.eachLine ? { items } : items[0], () =>
+    printable(dispatches.map(describe).join("\n")),
+  );
+  if (dispatches.every(({ state }) => state === "done")) return;
+  const hint = configFile === null ? "" : " Add --local to those commands, since there is a config file.";
+  throw new CommandFailed(`The work is not done.${hint}`);
+}
+
+function describe({ issue: { identifier }, state, reason, delivery, target }: Dispatch): string {
+  if (state === "done")
+    return `${identifier} is done, on the branch ${delivery?.branch}. Read it with: git diff ${target?.baseBranch}...${delivery?.branch}`;
+  const resume = `\`countersign resume ${identifier}\``;
+  if (reason === "paused")
+    return `${identifier} is paused, and its files are kept. To carry on, run ${resume}.`;
+  if (asksPerson(reason)) return `${identifier} waits for you. To answer, run ${resume} in a terminal.`;
+  return `${identifier} is ${state}. ${reason ? forCommandLine(nextStep(reason), identifier) : ""} ${resume} then carries on.`;
+}

@@ -1,0 +1,59 @@
+import { SetupError } from "../../common/errors.js";
+import type { Dispatch } from "../../dispatch/dispatch.js";
+import { hasEnded } from "../../dispatch/states.js";
+import type { Node } from "../../engine/node.js";
+import { listDispatches } from "../../store/dispatches.js";
+import { dispatchOf, sayAsOperator } from "../../trackers/local/desk.js";
+import { act, dispatchFor } from "../dispatches.js";
+import { withInterruption } from "../interruption.js";
+import { CommandFailed, type CommonOptions, localRuns, onNode, type Terminal } from "../terminal.js";
+import { configOf, loadChoices } from "./choices.js";
+import { follow, seenSoFar } from "./follow.js";
+import { personAt } from "./person.js";
+import { report, settle } from "./result.js";
+import { withSession } from "./session.js";
+
+const SEARCHED = 200;
+
+/** A service carries on by itself. The work of a `run` carries on here, in the terminal. */
+export async function resume(
+  terminal: Terminal,
+  given: CommonOptions,
+  wanted: string | undefined,
+): Promise<void> {
+  const options = { ...given, local: given.local === true || wanted === undefined };
+  const runs = await localRuns(terminal, options);
+  if (!runs) return act(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
+
+  const { place, latest } = runs;
+  const found = await onNode(terminal, options, (node) =>
+    wanted === undefined ? newestUnfinished(node) : dispatchFor(node, wanted),
+  );
+  const { issue } = found;
+  // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
+  const choices = (await loadChoices(place, issue.identifier)) ?? {
+    ...latest,
+    base: found.target?.baseBranch ?? latest.base,
+  };
+  const config = await configOf(place, choices, terminal.environment);
+  const dispatches = await withInterruption((signal) =>
+    withSession(terminal, place, config, async (node) => {
+      const dispatch = (await dispatchOf(node.redis, issue)) ?? found;
+      const seen = await seenSoFar(node, dispatch);
+      if (dispatch.reason === "paused") await sayAsOperator(node, dispatch, "resume");
+      // The last comment says what it waits for.
+      else seen.comments = Math.max(0, seen.comments - 1);
+      await follow(node, personAt(terminal, signal), issue, signal, { seen });
+      return settle(node, [issue]);
+    }),
+  );
+  report(terminal, options, dispatches, choices);
+}
+
+async function newestUnfinished({ redis }: Node): Promise<Dispatch> {
+  const { items } = await listDispatches(redis, { limit: SEARCHED });
+  if (items.length === 0) throw new SetupError("No run has been started in this repository.");
+  const dispatch = items.find(({ state }) => !hasEnded(state));
+  if (dispatch) return dispatch;
+  throw new CommandFailed("There is nothing to resume: every run has ended. `countersign list` shows them.");
+}

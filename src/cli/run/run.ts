@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { resolve } from "node:path";
+import { addAbortSignal } from "node:stream";
+import { SetupError } from "../../common/errors.js";
+import { readTextFile } from "../../config/text-file.js";
+import { dispatchIdOf } from "../../dispatch/dispatch.js";
+import type { Issue, IssueText } from "../../dispatch/issue.js";
+import type { Node } from "../../engine/node.js";
+import { dispatchFiled } from "../../engine/operator.js";
+import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../trackers/local/desk.js";
+import { withInterruption } from "../interruption.js";
+import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
+import { configOf, saveChoices } from "./choices.js";
+import { choose, type Wishes } from "./choose.js";
+import { eachLine } from "./each-line.js";
+import { follow } from "./follow.js";
+import { personAt } from "./person.js";
+import { placeOf } from "./place.js";
+import { report, settle } from "./result.js";
+import { withSession } from "./session.js";
+
+export interface RunOptions extends CommonOptions, Wishes {
+  file?: string;
+  workflow?: string;
+  plan?: boolean;
+  eachLine?: boolean;
+  perHour: number;
+}
+
+/** The whole pipeline on the current repository, with no service, tracker or config file. */
+export function run(terminal: Terminal, options: RunOptions, words: string): Promise<void> {
+  return withInterruption(async (signal) => {
+    const place = await placeOf(terminal);
+    if (!place) throw new SetupError("Run this inside a git repository.");
+    const task = await readTask(terminal, options, words, signal);
+    const person = personAt(terminal, signal);
+    const choices = await choose(terminal, person, place, options);
+    const config = await configOf(place, choices, terminal.environment);
+    const workflows = Object.keys(config.courses);
+    if (options.workflow !== undefined && !workflows.includes(options.workflow))
+      throw new SetupError(`--workflow takes one of: ${workflows.join(", ")}.`);
+
+    const dispatches = await withSession(terminal, place, config, async (node) => {
+      signal.throwIfAborted();
+      await saveChoices(place, "latest", choices);
+      const start = async (text: IssueText): Promise<Issue> => {
+        const issue = await fileTask(node.redis, { ...text, repo: choices.repo, labels: [] });
+        if (!issue) throw new Error("A new key already had an issue.");
+        await saveChoices(place, issue.identifier, choices);
+        await dispatch(node, issue, options);
+        return issue;
+      };
+      if (options.eachLine) {
+        const feed = { input: stdinOf(terminal), task, perHour: options.perHour, start };
+        return settle(node, await eachLine(node, person, feed, signal));
+      }
+      const issue = await start(task);
+      await follow(node, person, issue, signal);
+      return settle(node, [issue]);
+    });
+    report(terminal, options, dispatches, choices);
+  });
+}
+
+async function dispatch(node: Node, issue: Issue, { workflow, plan }: RunOptions): Promise<void> {
+  if (workflow === undefined && !plan) return dispatchFiled(node, issue);
+  const id = randomUUID();
+  await node.dispatcher.apply(dispatchIdOf(issue), id, {
+    type: "commanded",
+    via: "operator",
+    id,
+    verb: plan ? "plan" : "workflow",
+    text: workflow ?? "",
+    issue,
+    by: { id: "operator", name: "the operator", mention: "" },
+    at: Date.now(),
+    issueText: null,
+    session: null,
+  });
+}
+
+async function readTask(
+  terminal: Terminal,
+  options: RunOptions,
+  words: string,
+  signal: AbortSignal,
+): Promise<IssueText> {
+  let text = words;
+  if (options.file !== undefined) {
+    if (words) throw new SetupError("Give the task as an argument or with --file, not both.");
+    const file = resolve(terminal.cwd, options.file);
+    text = (await readTextFile(file)) ?? "";
+    if (!text.trim()) throw new SetupError(`${file} is missing or empty. Write the task in it.`);
+  } else if (!words && !options.eachLine && !stdinOf(terminal).isTTY) {
+    try {
+      for await (const chunk of addAbortSignal(signal, stdinOf(terminal).setEncoding("utf8"))) {
+        text += String(chunk);
+        if (text.length > MAX_TASK_LENGTH) break;
+      }
+    } finally {
+      signal.throwIfAborted();
+    }
+  }
+  if (!text.trim()) throw new SetupError('Say what to do: countersign run "TASK", or --file FILE.');
+  if (text.length > MAX_TASK_LENGTH)
+    throw new SetupError(`The task is longer than ${MAX_TASK_LENGTH} characters. Shorten it.`);
+  return issueTextOf(text);
+}

@@ -1,0 +1,83 @@
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { SetupError } from "../../common/errors.js";
+import { keyedLimit } from "../../common/keyed-limit.js";
+import type { Config } from "../../config/config.js";
+import { agentsInUse } from "../../config/crew-problems.js";
+import { startEngine } from "../../engine/engine.js";
+import type { Node } from "../../engine/node.js";
+import { commandAsOperator } from "../../engine/operator.js";
+import { sweepTrackers } from "../../engine/sweeps.js";
+import { Closers } from "../../service/closers.js";
+import { createLog } from "../../service/log.js";
+import { reachRedis } from "../../service/redis.js";
+import { createNode } from "../../service/service.js";
+import { createTools, sandboxOrNone } from "../../service/tools.js";
+import { dispatchesIn } from "../../store/dispatches.js";
+import { lockFolder } from "../../store/folder-lock.js";
+import { checkFormat } from "../../store/format.js";
+import { createWorkshop, type Workshop } from "../../work/workshop.js";
+import { Mirror } from "../../workspace/mirror.js";
+import type { Terminal } from "../terminal.js";
+import type { Place } from "./place.js";
+
+const LOCK_WAIT_MS = 500;
+const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;
+
+/** The engine, without a web server, for as long as `use` takes. Nothing is left running before or after it. */
+export async function withSession<T>(
+  { environment, stderr }: Terminal,
+  place: Place,
+  config: Config,
+  use: (node: Node) => Promise<T>,
+): Promise<T> {
+  const lock = await lockFolder(join(place.stateDir, "session"), LOCK_WAIT_MS);
+  if (!lock) {
+    throw new SetupError(
+      "Another `countersign run` is at work in this repository. Wait for it, or pause it with Ctrl-C.",
+    );
+  }
+  const closers = new Closers();
+  closers.add(() => lock.release());
+  try {
+    const log = createLog(config, environment.LOG_LEVEL || "error", stderr);
+    const sandbox = await sandboxOrNone(config, (warning) => stderr.write(`Warning: ${warning}\n`));
+    const tools = await createTools(config, sandbox, agentsInUse(config), { environment, log });
+    const connect = await reachRedis(config, "owner", closers, log);
+    const redis = await connect("patient");
+    await checkFormat(redis);
+    const node = await createNode(config, redis, closers, log);
+    // What an earlier run left must not go on unseen, with this one's agent and checks.
+    await pauseAll(node);
+    await sweepTrackers(node, new AbortController().signal);
+    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node.trackers);
+    const engine = await startEngine(node, onOwnClone(workshop, place), () => connect("patient"));
+    closers.add(() => engine.stop());
+    closers.add(() => pauseAll(node));
+    return await use(node);
+  } finally {
+    await closers.close();
+  }
+}
+
+async function pauseAll(node: Node): Promise<void> {
+  for await (const dispatch of dispatchesIn(node.redis, "running"))
+    await commandAsOperator(node, dispatch, "pause");
+}
+
+/** A push to a path would run that repository's hooks, and could update its working tree. */
+function onOwnClone(workshop: Workshop, { gitDir }: Place): Workshop {
+  const oneAtATime = keyedLimit(1);
+  return {
+    ...workshop,
+    async openRepo(name, signal) {
+      const opened = await workshop.openRepo(name, signal);
+      const { path, remote } = opened.mirror;
+      const mirror = new Mirror(path, signal, { ...remote, clone: gitDir }, oneAtATime);
+      await mirror.exclusively("refs", () =>
+        mirror.git(["config", `remote.${remote.url}.receivepack`, RECEIVE_PACK]),
+      );
+      return { ...opened, mirror };
+    },
+  };
+}
