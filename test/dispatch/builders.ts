@@ -4,6 +4,7 @@ import type { Decision } from "../../src/dispatch/decision.js";
 import type { Dispatch } from "../../src/dispatch/dispatch.js";
 import type * as events from "../../src/dispatch/events.js";
 import type { Issue, Withdrawal } from "../../src/dispatch/issue.js";
+import { stepSpecSchema } from "../../src/dispatch/steps.js";
 import { UNTRIAGED } from "../../src/dispatch/triage.js";
 
 export const START = Date.UTC(2026, 0, 1);
@@ -15,6 +16,12 @@ export const WORLD = {
   sweepMs: 300_000,
   runsPerHour: 1000,
   maxFollowUps: 2,
+  workflows: ["bugfix"],
+  agents: ["gpt"],
+  roles: {
+    worker: { readOnly: false, sections: [] },
+    researcher: { readOnly: true, sections: ["Findings"] },
+  },
 };
 
 export const ISSUE: Issue = {
@@ -51,7 +58,7 @@ export function requested(changes: Partial<events.Requested> = {}): events.Reque
 }
 
 export function commanded(verb: events.Commanded["verb"], changes: Partial<events.Commanded> = {}): Move {
-  const text = verb === "reply" ? "Use euros." : "";
+  const text = { reply: "Use euros.", workflow: "bugfix", step: "skip b" }[verb as string] ?? "";
   return { ...ACT, type: "commanded", verb, text, id: `new-${verb}`, via: "comment", at: LATER, ...changes };
 }
 
@@ -165,6 +172,48 @@ export const needsConfirming = taskRead({
   route: { target: { repo: "acme/api", baseBranch: "main", webUrl: null }, triage: UNTRIAGED, confirm: true },
 });
 
+export function specs(...steps: (string | ({ name: string } & Record<string, unknown>))[]) {
+  const full = steps.map((step) => (typeof step === "string" ? { name: step } : step));
+  return full.map((step, index) =>
+    stepSpecSchema.parse({
+      needs: full
+        .slice(0, index)
+        .slice(-1)
+        .map(({ name }) => name),
+      ...step,
+    }),
+  );
+}
+
+export function readsWorkflow(...steps: Parameters<typeof specs>): Move {
+  const course = { workflow: "bugfix", why: "A label.", approval: false, split: false };
+  return taskRead({ course: { course, steps: specs(...steps) } });
+}
+
+export function readsPlan(approval = false, split = false): Move {
+  return taskRead({ course: { course: { workflow: null, why: "It is large.", approval, split } } });
+}
+
+export function planned(steps = specs("a", "b", "c"), workflow: string | null = null): Move {
+  return {
+    type: "step-finished",
+    status: "finished",
+    text: "It is large.",
+    plan: { why: "It is large.", workflow, steps },
+  };
+}
+
+export function steered(text: string, changes: Partial<events.Commanded> = {}): Move {
+  return commanded("step", { text, id: text, ...changes });
+}
+
+export const stepSettled: Move = { type: "step-settled", result: { status: "finished", text: "Found it." } };
+export const batchFinished: Move = { type: "batch-finished" };
+export const wasSplit: Move = {
+  type: "split",
+  issues: [{ ...ISSUE, id: "I_14", identifier: "acme/api#14" }],
+};
+
 export const expired: Move = { type: "expired", endedBefore: LATER };
 
 export function remarked(id = "aside"): Move {
@@ -223,6 +272,14 @@ export function play(from: Dispatch | null, ...moves: Move[]): Decision {
 }
 
 const toWork = [requested(), started, taskRead(), started];
+const toProposal = [requested(), started, readsPlan(true), started, planned()];
+const toStepping = [
+  ...toProposal,
+  commanded("approve", { id: "approved" }),
+  started,
+  stepFinished(),
+  started,
+];
 const toAudit = [...toWork, stepFinished(), started];
 
 /**
@@ -244,6 +301,10 @@ export const WAYS = {
   blocked: [requested(), started, blockedBy, started],
   permitting: [...toWork, denied],
   confirming: [requested(), started, needsConfirming],
+  proposing: toProposal,
+  stepping: toStepping,
+  halted: [...toStepping, steered("block b")],
+  splitting: [...toProposal, commanded("split", { id: "split" }), started],
   done: [...toAudit, audited(true), started, delivered],
   stuck: [...toWork, stepFinished("blocked", "The tests contradict the issue.")],
   publishing: [...toWork, stepFinished("blocked"), commanded("publish", { id: "published" }), started],

@@ -4,6 +4,7 @@ import type { Circumstances, Decision } from "../../src/dispatch/decision.js";
 import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/dispatch.js";
 import { type Event, type Verb, VERBS } from "../../src/dispatch/events.js";
 import { triggerSchema, withdrawalSchema } from "../../src/dispatch/issue.js";
+import { isSettled, PLANNER } from "../../src/dispatch/steps.js";
 import * as make from "./builders.js";
 
 // A new event goes into `acts` if a person causes it, or into `OUTCOMES` if a run does.
@@ -23,6 +24,7 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     make.denied,
     make.progressed,
     make.noticed,
+    make.stepFinished("failed"),
     make.stepFinished("question"),
     make.stepFinished("blocked"),
     make.stepFinished("answer"),
@@ -46,8 +48,27 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
   ],
   publish: [make.published, make.published, make.workflowRefused(), make.baseBroken()],
   recheck: [make.rechecked, make.rechecked, make.baseBroken()],
+  split: [make.wasSplit],
   watch: [make.baseWatched(true), make.baseWatched(false)],
 };
+const reader = { role: "researcher", readOnly: true, needs: [] };
+const WORKFLOWS = [
+  make.readsWorkflow(
+    "a",
+    { name: "b", retries: 1, retryDelayMs: 500 },
+    { name: "c", role: null, run: "make" },
+  ),
+  make.readsWorkflow(
+    { name: "a", ...reader, onError: "skip" },
+    { name: "b", ...reader, onError: "continue" },
+    { name: "c", needs: ["a", "b"] },
+    { name: "d", needs: [] },
+  ),
+];
+const COURSES = [...WORKFLOWS, make.readsPlan(), make.readsPlan(true), make.readsPlan(true)];
+const STEERS = ["retry", "skip", "block", "reopen", "reroute"].flatMap((action) =>
+  ["a", "b", "c"].map((name) => `${action} ${name} ${name === "a" ? "researcher" : "gpt"}`),
+);
 const MISHAPS = [
   make.failed(),
   make.failed(),
@@ -65,7 +86,9 @@ const HOLDS = [
   make.held("daily_budget", "budget:today"),
   make.held("budget_exhausted"),
 ];
-const RUN_EVENTS = [...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS, ...HOLDS])];
+const RUN_EVENTS = [
+  ...new Set([...Object.values(OUTCOMES).flat(), ...MISHAPS, ...HOLDS, make.stepSettled, make.batchFinished]),
+];
 
 const session = fc.constantFrom(null, null, "session");
 const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
@@ -89,6 +112,7 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
     )
     .map((move) => () => move),
   fc.constantFrom("pause", "stop").map((verb) => (at, id) => make.commanded(verb, { at, id })),
+  fc.constantFrom(...STEERS).map((text) => (at, id) => make.steered(text, { at, id })),
   fc.nat(99).map((n) => (at, id) => sighting(n, at, id)),
   fc.constant(() => make.edited),
   fc.constant((_at, id) => make.remarked(id)),
@@ -137,11 +161,50 @@ function atRest(dispatch: Dispatch | null, n: number, now: number): make.Move {
   return choice % 2 ? make.requested({ at: now }) : say("reply");
 }
 
+/** What a run comes to where that depends on the steps, as it does in `src/work`. */
+function courseOutcome(
+  { run, wish, course, checkpoint, delivery, steps }: Dispatch,
+  n: number,
+): make.Move | undefined {
+  if (run?.stage === "read" && wish)
+    return wish.workflow ? pick(WORKFLOWS, n) : make.readsPlan(n % 2 === 0, wish.split);
+  if (run?.stage === "read")
+    return !course && !checkpoint && !delivery && n % 5 < 2 ? pick(COURSES, Math.floor(n / 5)) : undefined;
+  if (run?.stage !== "step") return undefined;
+  const running = steps.filter(({ status }) => status === "running");
+  if (running[0]?.role === PLANNER) {
+    const left = ["a", "b", "c"].filter(
+      (name) => !steps.some((step) => step.name === name && isSettled(step)),
+    );
+    const unreadable = n % 7 === 0 || running[0].failures > 0;
+    return unreadable
+      ? make.stepFinished("failed")
+      : n % 7 === 1
+        ? make.stepFinished("question")
+        : make.planned(make.specs(...left));
+  }
+  if (running.length === 0) return make.batchFinished;
+  if (!running[0]?.readOnly || n % 5 === 0) return undefined;
+  return {
+    type: "step-settled",
+    result: { step: pick(running, n).name, status: n % 3 ? "finished" : "failed", text: "Found it." },
+  };
+}
+
 const index = fc.noBias(fc.nat(9999));
 const progress = index.map((n): Next => (dispatch, _past, now) => {
   if (dispatch?.reason?.endsWith("_needed") && n % 4)
     return make.commanded("approve", { at: n % 4 === 1 ? now - 60_000 : now, id: `${now}` });
+  const said = { at: now, id: `${now}` };
+  if (dispatch?.reason === "plan_approval" && n % 4)
+    return make.commanded(n % 5 ? "approve" : "split", { ...said, at: n % 4 === 1 ? now - 60_000 : now });
+  if (dispatch?.course && n % (dispatch.run ? 13 : 3) === 0)
+    return make.steered(pick(STEERS, Math.floor(n / 39)), said);
   if (!dispatch?.run) return atRest(dispatch, n, now);
+  if (dispatch.run.started && dispatch.run.stage === "audit" && dispatch.attempt > 1 && n % 3)
+    return make.audited(false);
+  const outcome = dispatch.run.started && courseOutcome(dispatch, n);
+  if (outcome) return outcome;
   if (dispatch.run.started && dispatch.run.stage === "read" && dispatch.delivery && n % 11 === 0)
     return make.taskRead({ pullState: "merged" });
   if (
@@ -206,7 +269,7 @@ export const histories = fc.constantFrom(1, 1, 20).chain((trouble) => {
   return fc
     .tuple(
       fc.record({
-        maxAttempts: fc.integer({ min: 1, max: 3 }),
+        maxAttempts: fc.constantFrom(1, 2, 3, 3),
         runsPerHour: fc.constantFrom(6, 1000, 1000, 1000),
       }),
       fc.array(next, { maxLength: 100, size: "max" }),

@@ -1,66 +1,20 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { type Dispatch, dispatchSchema } from "../../src/dispatch/dispatch.js";
-import { hasEnded, stateSchema } from "../../src/dispatch/states.js";
+import { dispatchSchema } from "../../src/dispatch/dispatch.js";
+import { stateSchema } from "../../src/dispatch/states.js";
+import {
+  always,
+  asksApproval,
+  entered,
+  isApproval,
+  isHeld,
+  lastEnding,
+  SAMPLE,
+  sinceExpiry,
+  startsRound,
+  undoesRound,
+} from "./always.js";
 import { WORLD } from "./builders.js";
-import { histories, type Turn } from "./histories.js";
-
-const SETTINGS = { seed: 1, numRuns: 300 };
-const SAMPLE = fc.sample(histories, SETTINGS);
-
-/** Making the histories is the slow part, so all share them. A failure makes the same ones again, to shrink it. */
-function always(holds: (turn: Turn, past: Turn[]) => void) {
-  const throughout = (turns: Turn[]) => turns.forEach((turn, index) => holds(turn, turns.slice(0, index)));
-  try {
-    SAMPLE.forEach(throughout);
-  } catch (error) {
-    fc.assert(fc.property(histories, throughout), SETTINGS);
-    throw error;
-  }
-}
-
-function isHeld(dispatch: Dispatch | null) {
-  const reasons = ["agent_unavailable", "agent_credentials", "daily_budget"];
-  return dispatch?.state === "waiting" && reasons.includes(dispatch.reason!);
-}
-
-/** One event can pass through several states. */
-function entered({ decision }: Turn): Dispatch[] {
-  return decision.effects.flatMap((effect) => (effect.kind === "announce" ? [effect.dispatch] : []));
-}
-
-/** Whether a round that a reply started turned out to need no work, and was taken back. */
-function undoesRound({ decision }: Turn) {
-  return decision.effects.some((e) => e.kind === "announce" && e.quiet && hasEnded(e.dispatch.state));
-}
-
-function startsRound(turn: Turn) {
-  const { before, decision } = turn;
-  if (undoesRound(turn)) return decision.dispatch?.state === "dispatched";
-  return decision.dispatch?.round.number !== before?.round.number;
-}
-
-function lastEnding(past: Turn[]) {
-  return past
-    .flatMap((turn) => [...entered(turn), turn.decision.dispatch])
-    .findLast((dispatch) => dispatch && hasEnded(dispatch.state));
-}
-
-/** Retention drops what was said, so promises about it reach back no further. */
-function sinceExpiry(past: Turn[]) {
-  return past.slice(
-    past.findLastIndex(({ event, decision }) => event.type === "expired" && !decision.ignored) + 1,
-  );
-}
-
-function isApproval({ event }: Turn) {
-  return event.type === "commanded" && event.verb === "approve";
-}
-
-function faultOf({ event, decision }: Turn) {
-  return event.type === "run-failed" && !decision.ignored ? event.failure.fault : null;
-}
 
 describe("whatever the order, repetition or loss of events", () => {
   it("the histories reach every state, and the bounds", () => {
@@ -88,6 +42,12 @@ describe("whatever the order, repetition or loss of events", () => {
         "follow_ups_exhausted",
         "merged",
         "pull_request_closed",
+        "plan_approval",
+        "step_blocked",
+        "step_failed",
+        "plan_unreadable",
+        "abandoned",
+        "split",
       ]),
     );
     expect(turns.filter(({ decision }) => !decision.ignored).map(({ event }) => event.type)).toEqual(
@@ -99,6 +59,8 @@ describe("whatever the order, repetition or loss of events", () => {
         "run-progressed",
         "run-noticed",
         "heartbeat",
+        "step-settled",
+        "batch-finished",
       ]),
     );
     const afterHolds = turns
@@ -160,148 +122,12 @@ describe("whatever the order, repetition or loss of events", () => {
     always((turn, past) => {
       const { before, event, decision } = turn;
       if (event.type !== "commanded" || event.verb !== "approve") return;
-      const request = past.findLast((old) => entered(old).some(({ reason }) => reason?.endsWith("_needed")));
-      const open = before?.reason?.endsWith("_needed");
+      const request = past.findLast((old) => entered(old).some(asksApproval));
+      const open = asksApproval(before);
       if (open && (event.via === "operator" || event.at >= request!.decision.dispatch!.updatedAt)) return;
       assert(decision.ignored);
-      for (const key of ["state", "run", "audit", "approvals", "permissions", "confirmed"] as const)
+      for (const key of ["state", "run", "audit", "approvals", "permissions", "confirmed", "course"] as const)
         assert.equal(decision.dispatch?.[key], before?.[key]);
-    });
-  });
-
-  it("a broken base and a refused workflow spend no attempt", () => {
-    always((turn) => {
-      const fault = faultOf(turn);
-      if (fault !== "base_broken" && fault !== "workflow_permission") return;
-      const { state, reason, attempt, round } = turn.decision.dispatch!;
-      const expected = hasEnded(turn.before!.state)
-        ? [turn.before?.state, turn.before?.reason]
-        : [fault === "base_broken" ? "waiting" : "stuck", fault];
-      assert.deepEqual([state, reason], expected);
-      assert.deepEqual([attempt, round.attempts], [turn.before?.attempt, turn.before?.round.attempts]);
-    });
-  });
-
-  it("a hold and an agent that is turned away spend neither an attempt nor one of the stage's runs", () => {
-    always(({ before, event, decision: { dispatch } }) => {
-      if (event.type !== "run-held" && event.type !== "agent-unavailable") return;
-      assert.deepEqual([dispatch?.attempt, dispatch?.round], [before?.attempt, before?.round]);
-      if (dispatch?.run)
-        assert.deepEqual(
-          [dispatch.run.stage, dispatch.run.failures],
-          [before?.run?.stage, before?.run?.failures],
-        );
-    });
-  });
-
-  it("a held run keeps its job, until it starts, is paused or the dispatch ends", () => {
-    always(({ before, event, decision: { dispatch, effects } }) => {
-      if (!isHeld(before) && !isHeld(dispatch)) return;
-      assert(!effects.some(({ kind }) => kind === "run"));
-      if (hasEnded(dispatch!.state) || dispatch?.reason === "paused") return;
-      assert.equal(dispatch?.run?.id, before?.run?.id);
-      assert.equal(dispatch?.run?.started, !isHeld(dispatch));
-      if (isHeld(dispatch)) return;
-      assert.equal(event.type, "run-started");
-      assert.equal(dispatch?.state, dispatch?.run?.stage === "audit" ? "auditing" : "working");
-    });
-  });
-
-  it("a live dispatch has a queued run or has asked a person, and an ended one at most publishes or rechecks", () => {
-    always((turn, past) => {
-      const { dispatch } = turn.decision;
-      if (!dispatch) return;
-      const atRest = hasEnded(dispatch.state) || dispatch.state === "waiting";
-      const watching = dispatch.reason === "base_broken";
-      const byItself = watching || dispatch.reason === "blocked_by" || isHeld(dispatch);
-      const beside = dispatch.run?.stage === "publish" || dispatch.run?.stage === "recheck";
-      if (beside)
-        assert(dispatch.run?.stage === "publish" ? dispatch.state === "stuck" : hasEnded(dispatch.state));
-      else assert.equal(dispatch.run === null, atRest && !byItself);
-      assert.equal(dispatch.run?.stage === "watch", watching);
-      assert.equal(dispatch.reason !== null, atRest && dispatch.state !== "done");
-      if (dispatch.run) {
-        const queues = ({ decision }: Turn) =>
-          decision.effects.filter((e) => e.kind === "run" && e.runId === dispatch.run?.id).length;
-        assert.equal(
-          past.reduce((jobs, old) => jobs + queues(old), queues(turn)),
-          1,
-        );
-      }
-      if (dispatch.state === turn.before?.state) return;
-      const said = turn.decision.effects.map((effect) =>
-        effect.kind === "post" ? effect.comment : effect.kind,
-      );
-      assert(said.includes("announce"));
-      if (dispatch.state === "waiting" && !byItself && dispatch.reason !== "paused") {
-        const request = dispatch.reason?.endsWith("_needed") ? "request" : "question";
-        assert(said.includes(dispatch.reason === "approval_needed" ? "approval" : request));
-      }
-      if (dispatch.state === "stuck" && !undoesRound(turn)) assert(said.includes("escalate"));
-    });
-  });
-
-  it("a superseded run changes nothing, but a worker that was cut short hands in its files", () => {
-    always(({ before, event, decision }, past) => {
-      if (!("runId" in event) || event.runId === before?.run?.id) return;
-      const goesOn = ["run-started", "run-held", "run-progressed", "run-noticed"].includes(event.type);
-      if (goesOn || event.runId !== before?.cutShort) {
-        assert.equal(decision.dispatch, before);
-        assert.deepEqual(decision.effects, []);
-        return;
-      }
-      const cut = past.findLast((old) => old.before?.run?.stage === "step" && old.before.run.started)!;
-      assert.equal(cut.before?.run?.id, event.runId);
-      assert(cut.decision.dispatch?.state === "cancelled" || cut.decision.dispatch?.reason === "paused");
-      const checkpoint = ("checkpoint" in event && event.checkpoint) || before.checkpoint;
-      const { run, runCount } = decision.dispatch!;
-      assert.deepEqual(decision.dispatch, { ...before, checkpoint, cutShort: null, run, runCount });
-      // A worker that was waiting for these files starts at once.
-      const awaited = before.run?.stage === "step" && !isHeld(before);
-      assert.deepEqual(run, awaited ? { ...before.run, id: run?.id, insist: false } : before.run);
-      assert.deepEqual(
-        decision.effects,
-        awaited ? [{ kind: "run", runId: run?.id, stage: "step", delayMs: 0 }] : [],
-      );
-    });
-  });
-
-  it("only a failed audit raises the attempt, and never past the limit", () => {
-    always((turn, past) => {
-      const { before, event, decision } = turn;
-      if (!decision.dispatch) return;
-      const failed = event.type === "audit-finished" && !event.report.passed && !decision.ignored;
-      const carried = undoesRound(turn) ? (lastEnding(past)?.attempt ?? 1) : before?.attempt;
-      const expected = startsRound(turn)
-        ? 1
-        : carried! + Number(failed && decision.dispatch.reason !== "no_progress");
-      assert.equal(decision.dispatch.attempt, Math.min(expected, decision.dispatch.round.maxAttempts));
-      if (expected > decision.dispatch.round.maxAttempts) assert.equal(decision.dispatch.state, "stuck");
-    });
-  });
-
-  it("each failure counts towards its stage's bound, and nothing but progress clears the count", () => {
-    always((turn) => {
-      const { before, event, decision } = turn;
-      const run = decision.dispatch?.run;
-      if (!run || !before?.run || decision.ignored) return;
-      const lost = run.failures.filter((failure) => failure.lost).length;
-      assert(lost < 10);
-      assert(
-        run.failures.length - lost <
-          { read: 6, step: 3, audit: 3, deliver: 6, watch: 6, publish: 6, recheck: 3 }[run.stage],
-      );
-      const lostNode = event.type === "run-started" && before.run.started;
-      const earlier = before.run.failures.length;
-      const leavesWatch = before.run.stage === "watch" && run.stage !== "watch";
-      const replaced = hasEnded(before.state) && !("runId" in event) && run.id !== before.run.id;
-      const unblocked =
-        before.reason === "blocked_by" && event.type === "commanded" && run.id !== before.run.id;
-      if (faultOf(turn) === "base_broken" || leavesWatch || replaced || unblocked)
-        assert.equal(run.failures.length, 0);
-      else if (event.type === "run-failed" || lostNode) assert.equal(run.failures.length, earlier + 1);
-      else if (event.type === "run-interrupted" || !("runId" in event))
-        assert.equal(run.failures.length, earlier);
     });
   });
 
@@ -342,7 +168,7 @@ describe("whatever the order, repetition or loss of events", () => {
         event.type === "run-started" &&
         !before?.run?.started &&
         before?.run?.stage === "step" &&
-        dispatch?.reason !== "loop_breaker";
+        dispatch?.run?.id === before.run.id;
       if (decision.ignored || !(workerStarts || event.type === "delivered")) return;
       if (!workerStarts && dispatch?.state !== "done") return;
       for (const { event: old, decision: then } of sinceExpiry(past)) {
@@ -372,15 +198,6 @@ describe("whatever the order, repetition or loss of events", () => {
       const earlier = (before?.delivery ?? before?.beforeReply?.left?.delivery)?.followUps;
       assert.equal(dispatch.delivery?.followUps, earlier! + 1);
       assert(earlier! < WORLD.maxFollowUps);
-    });
-  });
-
-  it("a run beside an ending leaves the ending and the audit as they are", () => {
-    always(({ before, event, decision: { dispatch } }) => {
-      if (!before || !hasEnded(before.state) || !("runId" in event) || event.runId !== before.run?.id) return;
-      for (const key of ["state", "reason", "audit", "round"] as const)
-        assert.equal(dispatch?.[key], before[key]);
-      if (!("checkpoint" in event)) assert.equal(dispatch?.checkpoint, before.checkpoint);
     });
   });
 
