@@ -50,7 +50,7 @@ async function project() {
     const stdin = Object.assign(new PassThrough(), { isTTY });
     const terminal = { cwd: dir, environment, stdin, stdout: stream("stdout"), stderr: stream("stderr") };
     const result = runCli(args, terminal).then((code) => ({ code, ...output }));
-    const shows = (text: string) => until(text, () => expect(output.stderr).toContain(text) ?? true);
+    const shows = (text: string) => until(text, () => output.stderr.includes(text));
     return { stdin, result, shows };
   }
   return { top, dir, agent, environment, start, cli: (...args: string[]) => start(args).result };
@@ -107,7 +107,7 @@ test("Ctrl-C pauses with the files kept, and resume finishes", async () => {
   onTestFinished(() => void child.kill("SIGKILL"));
   let progress = "";
   child.stderr.on("data", (chunk) => (progress += chunk));
-  await until("the draft", () => expect(progress).toContain("saved a draft") ?? true);
+  await until("the draft", () => progress.includes("saved a draft"));
   child.kill("SIGINT");
   expect(await child).toMatchObject({
     exitCode: 1,

@@ -43,7 +43,8 @@ export async function follow(
     if (!dispatch) throw new Error(`${issue.identifier} has no dispatch.`);
     const unwritten = await node.redis.exists(keys.writes(dispatch.id));
     if (!brief) seen = await showNews(node, person, dispatch, seen);
-    const summary = `${issue.identifier} ${dispatch.state}: ${statusSummary(dispatch)}`;
+    const words = dispatch.state === "done" ? "The work passed its audit." : statusSummary(dispatch);
+    const summary = `${issue.identifier} ${dispatch.state}: ${words}`;
     if (summary !== shown && !unwritten) {
       person.tell(summary);
       shown = summary;
