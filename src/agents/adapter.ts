@@ -26,13 +26,13 @@ export type ConfigOf<Kind extends AgentConfig["kind"]> = Extract<AgentConfig, { 
 
 /** Where an agent starts and what it may touch. Only a worker can change its checkout. */
 export function confinement(
-  { role, checkout, home, readable, writable = [] }: AgentRequest,
+  { role, checkout, cwd = checkout, home, readable, writable = [] }: AgentRequest,
   alsoReadable: readonly string[],
 ): Pick<UntrustedProcess, "cwd" | "home" | "writable" | "readable"> {
   const paths = [...readable, ...alsoReadable];
   return role === "auditor"
-    ? { cwd: checkout, home, writable: [], readable: [checkout, ...paths] }
-    : { cwd: checkout, home, writable: [checkout, ...writable], readable: paths };
+    ? { cwd, home, writable: [], readable: [checkout, ...paths] }
+    : { cwd, home, writable: [checkout, ...writable], readable: paths };
 }
 
 export function failedEnding(ending: Ending, output: string): AgentResult {

@@ -14,9 +14,13 @@ export type AgentEvent =
 export interface AgentRequest {
   /** An auditor gets read-only tools and ignores the checkout's agent settings. */
   role: "worker" | "auditor";
+  /** What the transcript calls this run, in place of its role. */
+  label?: string;
   system: string;
   prompt: string;
   checkout: string;
+  /** Where in the checkout it starts, for agents that start there at all. */
+  cwd?: string;
   /** A worker's home lasts from run to run, so whatever is in it is untrusted. */
   home: string;
   /** The `COUNTERSIGN_*` variables, and the repo's own. */

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
+import type { Diff } from "../dispatch/diff.js";
 import { askPanel } from "./auditor.js";
 import type { Bench } from "./bench.js";
 import { readChange } from "./change.js";
 import { runChecks } from "./checks.js";
+import { keptDiff } from "./diff.js";
 import { findingsOf } from "./findings.js";
 import { findSuspicions } from "./guards/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
@@ -17,6 +19,7 @@ import type { Suspicion } from "./suspicion.js";
 /** With `brokenOnBase`, the report neither passes nor blames the change. */
 export interface Audited {
   report: AuditReport;
+  diff: Diff;
   brokenOnBase: CheckResult | null;
 }
 
@@ -38,6 +41,10 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     caveats: [],
   };
 
+  const refusals = await refusalsOf(change, bench.config.secrets);
+  // A refused change may hold a secret of a kind that the redactor does not know.
+  const diff = keptDiff(change.files, refusals.length > 0 ? null : bench.redact);
+
   function conclude(
     parts: Partial<AuditReport> & Pick<AuditReport, "gaps">,
     brokenOnBase: CheckResult | null = null,
@@ -45,10 +52,13 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     const report: AuditReport = { ...unjudged, ...parts };
     const caveats = bench.sandboxed ? report.caveats : [...report.caveats, NO_SANDBOX];
     // Test names, findings and verdicts all quote the change, or what it printed.
-    return { report: { ...mapStrings({ ...report, caveats }, bench.redact), commit, base }, brokenOnBase };
+    return {
+      report: { ...mapStrings({ ...report, caveats }, bench.redact), commit, base },
+      diff,
+      brokenOnBase,
+    };
   }
 
-  const refusals = await refusalsOf(change, bench.config.secrets);
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
   const inquiry = await openInquiry(bench, subject, change);

@@ -61,7 +61,7 @@ function withAnswer(finding: Finding, { findings }: Verdict): Finding {
 /** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
 async function askAuditor(
   auditor: Agent,
-  { prompts }: Bench,
+  { config: { templates: prompts } }: Bench,
   subject: Subject,
   facts: Facts,
   attachments: Attachments = { section: "", readable: [] },

@@ -1,13 +1,11 @@
 import type { KeyedLimit } from "../common/keyed-limit.js";
 import type { Config } from "../config/config.js";
-import type { Prompts } from "../config/prompts.js";
 import type { SharedState } from "../store/shared-state.js";
 import type { RunUntrusted } from "../workspace/process.js";
 
 /** All that an audit needs. It needs no tracker and no Redis. */
 export interface Bench {
   config: Config;
-  prompts: Prompts;
   run: RunUntrusted;
   sandboxed: boolean;
   /** Keyed by repo, since test suites share ports. */

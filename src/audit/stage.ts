@@ -12,18 +12,23 @@ import { auditCommit, type Audited } from "./audit.js";
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
   const { dispatch, run, signal } = context;
+  // There is none if every step that writes was skipped.
   const work = dispatch.checkpoint;
-  if (!work) throw new Error(`Dispatch ${dispatch.id} reached its audit without a checkpoint.`);
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
   const { mirror } = repo;
   const heads = await mirror.fetch(dispatch.id, target);
-  const { commit, conflicts } = await catchUpCheckpoint(mirror, work.commit, heads, commitMessage(dispatch));
+  const { commit, conflicts } = await catchUpCheckpoint(
+    mirror,
+    work?.commit ?? heads.published ?? heads.base,
+    heads,
+    commitMessage(dispatch),
+  );
   if (conflicts.length > 0) return { type: "overtaken" };
-  const checkpoint = commit === work.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
+  const checkpoint = commit === work?.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
 
-  const { report, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
-  if (!brokenOnBase) return { type: "audit-finished", checkpoint, report };
+  const { report, diff, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
+  if (!brokenOnBase) return { type: "audit-finished", checkpoint, report, diff };
 
   const { name, summary, output } = brokenOnBase;
   const detail = `On the base branch too, \`${name}\` ${summary}.`;
@@ -43,7 +48,8 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
   if (commit === null || commit === dispatch.delivery?.commit)
     return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
-  const { state, description } = statusFor(await judge(workshop, repo, { base, commit }, context));
+  const audited = await judge(workshop, repo, { base, commit }, context);
+  const { state, description } = statusFor(audited);
   await context.confirmCurrent();
   await workshop.trackers.codeHost?.markAudited(
     target.repo,
@@ -53,7 +59,8 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
     signal,
     state,
   );
-  return { type: "rechecked", summary: `A person pushed ${commit}. ${description}` };
+  const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
+  return { type: "rechecked", summary: `A person pushed ${commit}. ${description}`, ...evidence };
 }
 
 function statusFor({ report, brokenOnBase }: Audited): {

@@ -67,7 +67,10 @@ export function agentsInUse(settings: Settings): string[] {
     ...namesIn(roles.worker),
     ...namesIn(roles.auditor),
   ]);
-  return all.length === 1 ? all : [...new Set(named)];
+  const inSteps = Object.values(settings.workflows)
+    .flatMap(({ steps = [] }) => steps)
+    .flatMap(({ agent, verify }) => [agent, verify.reviewer].filter((name) => typeof name === "string"));
+  return all.length === 1 ? all : [...new Set([...named, ...inSteps])];
 }
 
 function placesIn(settings: Settings): { path: KeyPath; roles: Roles }[] {

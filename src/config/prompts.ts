@@ -1,13 +1,26 @@
 import { fileURLToPath } from "node:url";
 import { Liquid, LiquidError, type Template } from "liquidjs";
 import { messageOf } from "../common/errors.js";
+import type { Circumstances } from "../dispatch/decision.js";
 import { suggest, type Problem } from "./problems.js";
+import { flag, someTexts } from "./values.js";
 import { isMapping, YamlFile } from "./yaml-file.js";
 
 const SHIPPED_FILE = fileURLToPath(new URL("../../prompts.yaml", import.meta.url));
 
-const KEYS = ["worker.system", "worker.task", "audit.system", "audit.task", "rework.addendum"] as const;
-type PromptKey = (typeof KEYS)[number];
+const KEYS = [
+  "worker.system",
+  "worker.task",
+  "audit.system",
+  "audit.task",
+  "rework.addendum",
+  "planner.system",
+  "planner.task",
+];
+/** Every other group is a role that a step can have. */
+const NOT_ROLES = ["audit", "rework", "planner"];
+const ROLE_KEYS = ["system", "task", "readOnly", "sections"];
+const TRAITS = { readOnly: flag, sections: someTexts };
 
 /** Each template is tried with these at start-up. */
 const SAMPLE = {
@@ -31,25 +44,62 @@ export type PromptVariables = typeof SAMPLE;
 const FILE_TAGS = ["include", "render", "layout", "block"];
 
 export interface Prompts {
+  roles: Circumstances["roles"];
   /** Values are inserted once. Whatever they hold is never read as a template. */
-  render(key: PromptKey, variables: PromptVariables): string;
+  render(key: string, variables: PromptVariables): string;
+  /** A step's prompt, which can also read the outputs of earlier steps. */
+  renderStep(source: string, variables: PromptVariables, outputs: Record<string, string>): string;
+  faultsIn(source: string, earlierSteps: string[]): string[];
+}
+
+interface Entries {
+  templates: Map<string, Template[]>;
+  traits: Map<string, unknown>;
 }
 
 /** The shipped prompts, with those of `overlayFile` laid over them key by key. */
 export async function loadPrompts(overlayFile?: string): Promise<Prompts> {
   const liquid = createLiquid();
+  const entries: Entries = { templates: new Map(), traits: new Map() };
+  const { templates, traits } = entries;
   const shipped = await YamlFile.read(SHIPPED_FILE, "Install Countersign again.");
-  const templates = compileFile(liquid, shipped);
+  readFile(liquid, shipped, entries);
   const missing = KEYS.filter((key) => !templates.has(key));
   shipped.refuse(missing.map((key) => ({ path: [key], message: "This prompt is required. Put it back." })));
+  if (overlayFile !== undefined)
+    readFile(
+      liquid,
+      await YamlFile.read(overlayFile, "Create it, or correct `prompts` in the config."),
+      entries,
+    );
 
-  if (overlayFile !== undefined) {
-    const overlay = await YamlFile.read(overlayFile, "Create it, or correct `prompts` in the config.");
-    for (const [key, template] of compileFile(liquid, overlay)) templates.set(key, template);
-  }
+  const roles = [...new Set([...templates.keys()].map(groupOf))].filter((name) => !NOT_ROLES.includes(name));
+  const traitsOf = (role: string): Prompts["roles"][string] => ({
+    readOnly: flag.optional().parse(traits.get(`${role}.readOnly`)) ?? false,
+    sections: someTexts.optional().parse(traits.get(`${role}.sections`)) ?? [],
+  });
   return {
-    render: (key, variables) => String(liquid.renderSync(templates.get(key) ?? [], { ...variables })),
+    roles: Object.fromEntries(roles.map((role) => [role, traitsOf(role)])),
+    // A dispatch may name a role that has since left the file.
+    render: (key, variables) =>
+      String(
+        liquid.renderSync(templates.get(key) ?? templates.get(key.replace(/^[^.]*/, "worker")) ?? [], {
+          ...variables,
+        }),
+      ),
+    renderStep: (source, variables, outputs) =>
+      String(liquid.parseAndRenderSync(source, { ...variables, steps: stepVariables(outputs) })),
+    faultsIn: (source, earlierSteps) =>
+      compile(liquid, source, earlierSteps).faults.map(({ message }) => message),
   };
+}
+
+function stepVariables(outputs: Record<string, string>): Record<string, { output: string }> {
+  return Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, { output }]));
+}
+
+function groupOf(key: string): string {
+  return key.replace(/\..*/, "");
 }
 
 function createLiquid(): Liquid {
@@ -59,30 +109,36 @@ function createLiquid(): Liquid {
   return liquid;
 }
 
-function compileFile(liquid: Liquid, yaml: YamlFile): Map<string, Template[]> {
-  const templates = new Map<string, Template[]>();
-  const problems: Problem[] = [];
-  for (const { path, value } of leavesOf(yaml.data, [])) {
-    const key = path.join(".");
-    if (!KEYS.some((known) => known === key)) {
-      problems.push({ path, message: `Unknown prompt. ${suggest(key, KEYS)}` });
-    } else if (templates.has(key)) {
-      problems.push({ path, message: "This prompt is given twice, nested and dotted. Keep one of the two." });
-    } else if (typeof value === "string") {
-      const { template, faults } = compile(liquid, value);
-      templates.set(key, template);
-      problems.push(
-        ...faults.map(({ row, message }) => ({ path, message, line: yaml.lineWithin(path, row) })),
+function readFile(liquid: Liquid, yaml: YamlFile, { templates, traits }: Entries): void {
+  const leaves = leavesOf(yaml.data, []).map((leaf) => ({ ...leaf, key: leaf.path.join(".") }));
+  const written = leaves.filter(({ value }) => value !== null).map(({ key }) => key);
+  const known = [...new Set([...KEYS, ...templates.keys()])];
+  const isRole = (name: string): boolean =>
+    /^[A-Za-z][\w-]*$/.test(name) &&
+    !NOT_ROLES.includes(name) &&
+    ["system", "task"].every((part) => [...known, ...written].includes(`${name}.${part}`));
+
+  const problems = leaves.flatMap(({ path, key, value }, index): Problem[] => {
+    const part = key.slice(groupOf(key).length + 1);
+    const problem = (message: string): Problem[] => [{ path, message }];
+    if (!known.includes(key) && !(isRole(groupOf(key)) && ROLE_KEYS.includes(part)))
+      return problem(
+        `Unknown prompt. ${suggest(key, known)} A role of your own needs both \`system\` and \`task\`.`,
       );
-    } else if (value !== null) {
-      problems.push({
-        path,
-        message: 'A prompt is text. Write "|" after the key, and the text indented below.',
-      });
+    if (leaves.findIndex((other) => other.key === key) < index)
+      return problem("This prompt is given twice, nested and dotted. Keep one of the two.");
+    if (value === null) return [];
+    if (part === "readOnly" || part === "sections") {
+      traits.set(key, value);
+      return TRAITS[part].safeParse(value).error?.issues.flatMap(({ message }) => problem(message)) ?? [];
     }
-  }
+    if (typeof value !== "string")
+      return problem('A prompt is text. Write "|" after the key, and the text indented below.');
+    const { template, faults } = compile(liquid, value, []);
+    templates.set(key, template);
+    return faults.map(({ row, message }) => ({ path, message, line: yaml.lineWithin(path, row) }));
+  });
   yaml.refuse(problems);
-  return templates;
 }
 
 /** Nested and dotted keys come to the same. */
@@ -98,11 +154,15 @@ interface Fault {
   message: string;
 }
 
-function compile(liquid: Liquid, source: string): { template: Template[]; faults: Fault[] } {
+function compile(liquid: Liquid, source: string, steps: string[]): { template: Template[]; faults: Fault[] } {
   try {
     const template = liquid.parse(source);
-    const faults = unknownVariables(liquid, template);
-    if (faults.length === 0) liquid.renderSync(template, { ...SAMPLE });
+    const faults = unknownVariables(liquid, template, steps);
+    if (faults.length === 0)
+      liquid.renderSync(template, {
+        ...SAMPLE,
+        steps: stepVariables(Object.fromEntries(steps.map((name) => [name, ""]))),
+      });
     return { template, faults };
   } catch (error) {
     if (!(error instanceof LiquidError)) throw error;
@@ -113,11 +173,19 @@ function compile(liquid: Liquid, source: string): { template: Template[]; faults
 }
 
 /** Reads the template rather than running it, so that a branch that is seldom taken is checked too. */
-function unknownVariables(liquid: Liquid, template: Template[]): Fault[] {
-  const known = Object.keys(SAMPLE);
+function unknownVariables(liquid: Liquid, template: Template[], steps: string[]): Fault[] {
+  const known = [...Object.keys(SAMPLE), ...steps.map((name) => `steps.${name}.output`)];
   return Object.values(liquid.analyzeSync(template, { partials: false }).globals)
     .flat()
-    .filter((variable) => !known.includes(String(variable).replace(/\.size$/, "")))
+    .filter(
+      (variable) =>
+        !known.includes(
+          variable.segments
+            .map(String)
+            .join(".")
+            .replace(/\.size$/, ""),
+        ),
+    )
     .map((variable) => ({
       row: variable.location.row,
       message: `Unknown variable "${String(variable)}". ${suggest(String(variable), known)}`,

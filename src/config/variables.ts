@@ -60,7 +60,9 @@ export function substitute(
 }
 
 /** There `${NAME}` is the shell's to read. */
-function isShellCommand([section, _repo, key, _check, field = "run"]: KeyPath): boolean {
+function isShellCommand(path: KeyPath): boolean {
+  const [section, _repo, key, _check, field = "run"] = path;
+  if (section === "workflows") return path.at(-1) === "run";
   if (section !== "repos") return false;
   return key === "setup" || key === "teardown" || (key === "checks" && field === "run");
 }

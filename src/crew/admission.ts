@@ -2,12 +2,13 @@ import type { Redis } from "ioredis";
 import type { Config } from "../config/config.js";
 import type { Dispatch, Run } from "../dispatch/dispatch.js";
 import type { RunHeld } from "../dispatch/events.js";
+import { readySteps } from "../dispatch/steps.js";
 import { tierOf } from "../dispatch/triage.js";
 import { holdOn } from "../store/holds.js";
 import { balanceOf, today } from "../store/ledger.js";
 import { type SlotLimit, takeSlots } from "../store/slots.js";
 import { overrunOf } from "./budgets.js";
-import { auditorSeats, type Candidate, type Seat, workerSeat } from "./lineup.js";
+import { auditorSeats, type Candidate, type Seat, stepSeats } from "./lineup.js";
 import { accountOf, heldBy } from "./outages.js";
 
 export interface Admitted {
@@ -41,7 +42,7 @@ export async function admit(
   const tier = tierOf(dispatch);
   const candidates: Candidate[] = [];
   for (const seat of run.stage === "step"
-    ? [workerSeat(config, repo, tier)]
+    ? readySteps(dispatch.steps).flatMap((step) => stepSeats(config, repo, tier, step))
     : auditorSeats(config, repo, tier)) {
     const filled = await fill(desk, seat, run.insist);
     if ("type" in filled) return filled;

@@ -1,5 +1,6 @@
 import type { Config, RepoConfig } from "../config/config.js";
 import type { TierSettings } from "../config/crew-config.js";
+import type { Step } from "../dispatch/steps.js";
 import { type Tier, tierSchema } from "../dispatch/triage.js";
 
 export interface Candidate {
@@ -21,6 +22,18 @@ export function workerSeat(config: Config, repo: RepoConfig | undefined, tier: T
   return seatOf(config, layers[source]?.worker).map((candidate, index) =>
     index === 0 ? { ...candidate, model } : candidate,
   );
+}
+
+/** A step's agent, unless it is a command, and then its reviewer, if it has one. */
+export function stepSeats(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): Seat[] {
+  // A dispatch may name an agent that has since left the config.
+  const own = (agent: unknown): Seat | undefined =>
+    typeof agent === "string" && agent in config.agents ? [{ agent }] : undefined;
+  const { reviewer } = step.verify;
+  return [
+    step.role === null ? undefined : (own(step.agent) ?? workerSeat(config, repo, tier)),
+    reviewer ? (own(reviewer) ?? auditorSeats(config, repo, tier)[0]) : undefined,
+  ].filter((seat) => seat !== undefined);
 }
 
 export function auditorSeats(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat[] {

@@ -75,7 +75,12 @@ function transcribed(agent: Agent, { config, redis, redact }: Crew, { dispatch, 
   return {
     name: agent.name,
     async run(request, signal) {
-      const heading = { run: run.id, role: request.role, agent: agent.name, attempt: dispatch.attempt };
+      const heading = {
+        run: run.id,
+        role: request.label ?? request.role,
+        agent: agent.name,
+        attempt: dispatch.attempt,
+      };
       const transcript = openTranscript(redis, dispatch.id, heading, {
         redact,
         log,

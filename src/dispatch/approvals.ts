@@ -5,8 +5,14 @@ import type { Dispatch } from "./dispatch.js";
 import type { Commanded } from "./events.js";
 import { refuse } from "./refusal.js";
 import { enterAndRun } from "./transitions.js";
+import { proceed } from "./working.js";
 
-const REQUESTS: Dispatch["reason"][] = ["approval_needed", "permission_needed", "confirmation_needed"];
+const REQUESTS: Dispatch["reason"][] = [
+  "approval_needed",
+  "permission_needed",
+  "confirmation_needed",
+  "plan_approval",
+];
 
 export function approve(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
   if (!REQUESTS.includes(dispatch.reason))
@@ -17,6 +23,11 @@ export function approve(dispatch: Dispatch, command: Commanded, world: Circumsta
       command,
       "stale",
       "That was written before this approval was asked for, so it does not cover it.",
+    );
+  if (dispatch.reason === "plan_approval")
+    return proceed(
+      { ...dispatch, course: dispatch.course && { ...dispatch.course, unapproved: false } },
+      world,
     );
   if (dispatch.reason === "permission_needed")
     return settlePermission(dispatch, /^always\b/i.test(command.text) ? "always" : "once", world);

@@ -1,11 +1,11 @@
 import { type AuditReport, pendingFindings } from "./audit-report.js";
+import { withFreshSteps } from "./course.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import type { Dispatch, Stage } from "./dispatch.js";
 import type { AuditFinished } from "./events.js";
 import { deliveryOf } from "./pull-request.js";
 import { followUp } from "./rounds.js";
 import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
-import { withFreshSteps } from "./working.js";
 
 const MAX_SETBACKS = 5;
 

@@ -1,8 +1,8 @@
+import { withFreshSteps } from "./course.js";
 import { andThen, type Change, type Circumstances } from "./decision.js";
 import { hasUnreadReplies } from "./conversation.js";
 import type { Dispatch, Failure, Stage } from "./dispatch.js";
 import { announced, enter, enterAndRun, startRun } from "./transitions.js";
-import { withFreshSteps } from "./working.js";
 
 /** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
 export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, world: Circumstances): Change {

@@ -5,7 +5,9 @@ import { REMEMBERED_COMMENTS } from "./conversation.js";
 import type { Dispatch } from "./dispatch.js";
 import { type Commanded, type Verb, VERBS } from "./events.js";
 import { refuse } from "./refusal.js";
-import { begin, carryOn, retry } from "./replies.js";
+import { carryOn, reopen, retry } from "./replies.js";
+import { blankDispatch } from "./rounds.js";
+import { abandon, plan, split, steer, unlessStale, workflow } from "./steering.js";
 
 type Handler = (dispatch: Dispatch, command: Commanded, world: Circumstances) => Decision;
 
@@ -18,8 +20,18 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   publish,
   ack,
   reply: carryOn,
+  plan,
+  workflow,
+  step: steer,
+  split,
+  abandon,
   resend,
 };
+
+const STEERING: Verb[] = ["plan", "workflow", "step", "split", "abandon"];
+
+/** These dispatch an issue that has no dispatch yet. */
+const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
 
 export function onCommanded(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
@@ -42,6 +54,8 @@ export function onCommanded(known: Dispatch | null, command: Commanded, world: C
     return via === "comment" ? { dispatch, effects: [explanation] } : { dispatch: known, effects: [] };
   }
 
+  const stale = dispatch && STEERING.includes(verb) ? unlessStale(dispatch, command) : null;
+  if (stale) return stale;
   const decision = dispatch ? HANDLERS[verb](dispatch, command, world) : withoutDispatch(command, world);
   // A session has already answered with a first thought.
   if (decision.ignored || via !== "comment" || session !== null) return decision;
@@ -49,8 +63,21 @@ export function onCommanded(known: Dispatch | null, command: Commanded, world: C
 }
 
 function withoutDispatch(command: Commanded, world: Circumstances): Decision {
-  if (command.verb === "retry" || command.verb === "reply") return begin(command, world);
+  const starter = STARTERS.find((verb) => verb === command.verb);
+  if (starter) {
+    const blank = blankDispatch(command.issue, { trigger: "command", by: command.by, at: command.at }, world);
+    const start = starter === "retry" || starter === "reply" ? reopen : HANDLERS[starter];
+    const decision: Decision = start({ ...blank, heard: [command.id] }, command, world);
+    return decision.ignored
+      ? refuse(null, command, decision.ignored.reason, decision.ignored.detail)
+      : decision;
+  }
   if (command.verb === "approve")
     return refuse(null, command, "nothing_to_approve", "Nothing is waiting for approval.");
-  return refuse(null, command, "not_dispatched", `There is nothing to ${command.verb}: no work was started.`);
+  return refuse(
+    null,
+    command,
+    "not_dispatched",
+    `There is nothing to ${command.verb === "step" ? "steer" : command.verb}: no work was started.`,
+  );
 }

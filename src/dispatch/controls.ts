@@ -6,6 +6,7 @@ import type { Commanded } from "./events.js";
 import { refuse } from "./refusal.js";
 import { hasEnded } from "./states.js";
 import { announced, enterAndRun, interrupt, startRun } from "./transitions.js";
+import { proceed } from "./working.js";
 
 // The commands that steer the work without adding to the task.
 
@@ -49,6 +50,8 @@ export function resume(dispatch: Dispatch, command: Commanded, world: Circumstan
 export function unpause(paused: Dispatch, world: Circumstances): Change {
   const stage = paused.pausedAt ?? "step";
   const dispatch = { ...paused, pausedAt: null };
+  // A reply may have called the planner back meanwhile.
+  if (stage === "split") return proceed(dispatch, world);
   if (stage === "watch") return leaveBaseWait(dispatch, world);
   return enterAndRun(
     dispatch,

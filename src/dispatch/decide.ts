@@ -6,6 +6,7 @@ import { onPullInspected } from "./pull-request.js";
 import { onRemarked } from "./replies.js";
 import { onEdited, onRequested, onWithdrawn } from "./requests.js";
 import { onRunEvent } from "./runs.js";
+import { withTally } from "./tallying.js";
 import { onUpkeep } from "./upkeep.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
@@ -14,7 +15,8 @@ export function decide(dispatch: Dispatch | null, event: Event, world: Circumsta
   const decision =
     "session" in event && event.session ? followInSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
-  return { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
+  const updated = { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
+  return withTally(dispatch, event, updated, world.now);
 }
 
 function route(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {

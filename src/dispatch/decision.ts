@@ -74,6 +74,10 @@ export interface Circumstances {
   sweepMs: number;
   runsPerHour: number;
   maxFollowUps: number;
+  /** The names that a command may use. */
+  workflows: string[];
+  agents: string[];
+  roles: Record<string, { readOnly: boolean; sections: string[] }>;
 }
 
 export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {

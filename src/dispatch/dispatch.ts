@@ -11,6 +11,8 @@ import {
 } from "./issue.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { stateSchema } from "./states.js";
+import { courseSchema, stepSchema } from "./steps.js";
+import { tallySchema } from "./tally.js";
 import { triageSchema } from "./triage.js";
 import { spendSchema } from "./usage.js";
 
@@ -33,7 +35,7 @@ export type Activity = z.infer<typeof activitySchema>;
 const runSchema = z.object({
   /** The fence: a result that names any other run changes nothing. */
   id: z.string(),
-  stage: z.enum(["read", "step", "audit", "deliver", "watch", "publish", "recheck"]),
+  stage: z.enum(["read", "step", "audit", "deliver", "watch", "publish", "recheck", "split"]),
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
@@ -78,6 +80,12 @@ const roundSchema = z.object({
   baseReported: z.boolean(),
   /** A person has said to start although other issues block this one. */
   unblocked: z.boolean().optional(),
+  /** It learnt of a merge by reading. Closing the issue would cancel it, so that waits until it is taken back. */
+  foundMerged: z.boolean().optional(),
+  /** A step has started in it. */
+  begun: z.boolean().optional(),
+  /** A person has said which steps are to run, so that none is added if that leaves nothing to do. */
+  steered: z.boolean().optional(),
   /** The pull request on which the round was asked for, and where an answer belongs. */
   place: issueSchema.optional(),
   /** The attempts that have been reported so far. */
@@ -175,8 +183,11 @@ export const dispatchSchema = z.object({
   triage: triageSchema,
   /** On agents, in all rounds, as of the end of the last run. */
   spent: spendSchema,
-  /** The steps of this attempt. One with an output is finished. */
-  steps: z.array(z.object({ name: z.string(), output: z.string().nullable() })),
+  tally: tallySchema.prefault({}),
+  steps: z.array(stepSchema),
+  course: courseSchema.nullable().default(null),
+  /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
+  wish: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
   /** The worker's last question, which its next run is reminded of. */
   question: z.string().nullable(),
   run: runSchema.nullable(),

@@ -1,6 +1,8 @@
 import type { AuditReport, Checkpoint } from "./audit-report.js";
+import type { Diff } from "./diff.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
+import type { Course, StepSpec } from "./steps.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
 
@@ -14,6 +16,11 @@ export const VERBS = [
   "ack",
   "reply",
   "resend",
+  "plan",
+  "workflow",
+  "step",
+  "split",
+  "abandon",
   "status",
   "help",
 ] as const;
@@ -72,21 +79,33 @@ export interface TaskRead {
   task: Task;
   standing: { open: boolean; assigned: boolean; labelled: boolean };
   blockers?: string[];
+  /** Set if the round starts a workflow, which comes with its steps, or a plan. */
+  course?: { course: Course; steps?: StepSpec[] };
   /** That of the pull request which the dispatch takes to be open. */
   pullState?: Delivery["state"];
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };
 }
 
-export interface StepFinished {
-  type: "step-finished";
-  checkpoint: Checkpoint;
-  status: "finished" | "question" | "blocked" | "answer";
+export interface StepResult {
+  /** Its name, which matters where several run at once. */
+  step?: string;
+  /** `failed` is a step that ran to its end, and did not do what it must. */
+  status: "finished" | "failed" | "question" | "blocked" | "answer";
   text: string;
+  toolCalls?: number;
+  files?: ReportFile[];
+  /** From the planner: the steps that are still to do, and the workflow that they are, if it picked one. */
+  plan?: { why: string; workflow: string | null; steps: StepSpec[] };
+}
+
+export interface StepFinished extends StepResult {
+  type: "step-finished";
+  /** A read-only step has none. */
+  checkpoint?: Checkpoint;
   /** The answers that a question offers. */
   choices?: string[];
   /** The tools that it was denied, and that a person may grant. */
   denied?: string[];
-  files?: ReportFile[];
 }
 
 /** What a worker attaches to its report. */
@@ -99,6 +118,7 @@ export interface AuditFinished {
   type: "audit-finished";
   checkpoint: Checkpoint;
   report: AuditReport;
+  diff?: Diff;
 }
 
 export interface RunFailed {
@@ -138,17 +158,29 @@ export type Outcome =
   | { type: "overtaken" }
   | { type: "delivered"; pullRequest: string | null }
   | { type: "published"; commit: string; pullRequest: string | null }
-  | { type: "rechecked"; summary: string }
+  | { type: "batch-finished" }
+  | { type: "split"; issues: Issue[] }
+  | { type: "rechecked"; summary: string; report?: AuditReport; diff?: Diff }
   /** The pull request that the work was for is no longer open. */
   | { type: "pull-ended"; state: "merged" | "closed" }
   | { type: "base-watched"; moved: boolean }
   /** A cancel, a shutdown or a rate limit, none of which is a failure. */
   | { type: "run-interrupted"; resumeInMs: number; checkpoint?: Checkpoint };
 
-/** Word from a run that goes on. */
-export type Progress = { type: "run-progressed"; activity: Activity } | { type: "run-noticed"; text: string };
+export interface RunStarted {
+  type: "run-started";
+  /** The steps that its agents were chosen for. */
+  steps?: string[];
+  agents?: string[];
+}
 
-export type RunEvent = (Outcome | Progress | RunHeld | { type: "run-started" }) & {
+/** Word from a run that goes on. */
+export type Progress =
+  | { type: "run-progressed"; activity: Activity }
+  | { type: "run-noticed"; text: string }
+  | { type: "step-settled"; result: StepResult };
+
+export type RunEvent = (Outcome | Progress | RunHeld | RunStarted) & {
   runId: string;
   spent?: Spend;
 };

@@ -1,12 +1,13 @@
 import { z } from "zod";
 
 export const issueSchema = z.object({
-  tracker: z.enum(["github", "linear"]),
+  tracker: z.enum(["github", "linear", "local"]),
   /** The tracker's immutable id, which survives renames and moves. */
   id: z.string(),
   /** What people call it: `acme/api#12` or `ENG-12`. */
   identifier: z.string(),
   title: z.string(),
+  /** Empty for a local issue, which has no page. */
   url: z.string(),
 });
 export type Issue = z.infer<typeof issueSchema>;

@@ -84,11 +84,17 @@ export function endMatter(
     hasEnded(state) && state !== "stuck"
       ? shown({ ...dispatch, run: null })
       : interrupt(dispatch, "cancelled", now, ENDINGS[how]);
-  const branch = how === "merged" && delivery && head ? { name: delivery.branch, head } : undefined;
   const closing: Effect[] =
     how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: rested.dispatch }] : [];
-  const undelivered = checkpoint ?? rested.dispatch.cutShort;
-  return after([...closing, ...tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch)], rested);
+  return after([...closing, ...tidyAfterPull(rested.dispatch, head)], rested);
+}
+
+export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
+  const { delivery, checkpoint, cutShort } = dispatch;
+  const merged = delivery?.state === "merged";
+  const branch = merged && head ? { name: delivery.branch, head } : undefined;
+  const undelivered = (checkpoint && checkpoint.commit !== delivery?.commit) || cutShort;
+  return tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch);
 }
 
 /** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */

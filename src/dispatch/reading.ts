@@ -1,15 +1,17 @@
-import { andThen, type Change, type Circumstances } from "./decision.js";
+import { freshStart, withStepsForRound } from "./course.js";
+import { after, andThen, type Change, type Circumstances } from "./decision.js";
 import type { Dispatch, Target } from "./dispatch.js";
 import type { TaskRead } from "./events.js";
 import type { Issue, Withdrawal } from "./issue.js";
-import { endMatter } from "./pull-request.js";
+import { endMatter, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound } from "./rounds.js";
-import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
-import { withFreshSteps } from "./working.js";
+import { isUnfinished, PLANNER } from "./steps.js";
+import { announced, ask, enter, getStuck, startRun } from "./transitions.js";
+import { proceed } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
-  const { issue, task, route, pullState = "open" } = event;
+  const { issue, task, pullState = "open" } = event;
   // Feedback on a pull request that has ended since is no reason to open another.
   if (before.round.trigger === "pull-request" && pullState !== "open")
     return endMatter(before, pullState, world);
@@ -25,7 +27,20 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
     trustedText,
     delivery,
   };
+  if (before.delivery?.state !== "open" || pullState !== "merged") return setOut(dispatch, event, world);
+  // A checkpoint stays for now, since a round that is taken back returns to it.
+  const tidying = tidyAfterPull(
+    { ...dispatch, runCount: dispatch.checkpoint ? 0 : dispatch.runCount },
+    delivery?.heads.at(-1),
+  );
+  return after(
+    tidying,
+    setOut({ ...dispatch, round: { ...dispatch.round, foundMerged: true } }, event, world),
+  );
+}
 
+function setOut(dispatch: Dispatch, event: TaskRead, world: Circumstances): Change {
+  const { route } = event;
   // Webhooks overtake each other, so the request may have been taken back before it arrived.
   const withdrawal = withdrawalIn(event, dispatch);
   if (withdrawal) {
@@ -35,16 +50,17 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
   }
 
   if ("target" in route) {
-    const aimed = withFreshSteps(aimAt({ ...dispatch, triage: route.triage, blockers: [] }, route.target));
+    const aimed = aimAt({ ...dispatch, triage: route.triage, blockers: [] }, route.target);
     const blockers = dispatch.delivery || dispatch.round.unblocked ? [] : (event.blockers ?? []);
     if (blockers.length > 0) return waitForBlockers({ ...aimed, blockers }, world);
     if (route.confirm && !dispatch.confirmed) {
       const detail = "Work on this issue starts only once a person confirms it.";
       return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
     }
-    return aimed.state === "waiting"
-      ? enterAndRun(aimed, "dispatched", "step", world)
-      : startRun(aimed, "step", world);
+    const ready = withStepsForRound(aimed, event.course);
+    const cleared =
+      ready.state === "waiting" ? enter(ready, "dispatched", world.now) : { dispatch: ready, effects: [] };
+    return andThen(cleared, (next) => proceed(next, world));
   }
   if (route.candidates.length === 0) {
     const detail = "No repository in the configuration matches this issue.";
@@ -90,9 +106,14 @@ function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
   const { delivery, audit, checkpoint } = dispatch;
   const left = delivery ? { left: { target: dispatch.target, delivery, audit, checkpoint } } : {};
   const beforeReply = dispatch.beforeReply && { ...dispatch.beforeReply, ...left };
+  // The steps that are left build on the files of the finished ones, which only a merge has kept.
+  const again = delivery?.state !== "merged" && isUnfinished(dispatch.steps);
   return {
     ...dispatch,
     target,
+    steps: dispatch.steps.map((step) =>
+      again && step.status === "done" && step.role !== PLANNER && !step.added ? freshStart(step) : step,
+    ),
     beforeReply,
     replies: dispatch.replies.filter(({ passing }) => !passing),
     checkpoint: null,

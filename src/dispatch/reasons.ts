@@ -24,6 +24,8 @@ export const reasonSchema = z.enum([
   "approval_needed",
   "permission_needed",
   "confirmation_needed",
+  "plan_approval",
+  "step_blocked",
   "paused",
   "blocked_by",
   "agent_unavailable",
@@ -32,6 +34,8 @@ export const reasonSchema = z.enum([
   "attempts_exhausted",
   "no_progress",
   "follow_ups_exhausted",
+  "step_failed",
+  "plan_unreadable",
   "blocked",
   "no_repo",
   "loop_breaker",
@@ -39,6 +43,8 @@ export const reasonSchema = z.enum([
   ...faultSchema.options,
   "stopped",
   "answered",
+  "abandoned",
+  "split",
   "merged",
   "pull_request_closed",
   ...withdrawalSchema.options,
@@ -51,6 +57,9 @@ export type Cause = z.infer<typeof causeSchema>;
 
 const CAUSES: Record<Exclude<Cause, "infrastructure">, Reason[]> = {
   work: [
+    "step_failed",
+    "step_blocked",
+    "plan_approval",
     "attempts_exhausted",
     "no_progress",
     "follow_ups_exhausted",
@@ -59,7 +68,7 @@ const CAUSES: Record<Exclude<Cause, "infrastructure">, Reason[]> = {
     "permission_needed",
     "confirmation_needed",
   ],
-  unclear: ["question", "blocked", "ambiguous_repo", "blocked_by", "paused"],
+  unclear: ["plan_unreadable", "question", "blocked", "ambiguous_repo", "blocked_by", "paused"],
   credentials: [
     "agent_credentials",
     "workflow_permission",
@@ -79,6 +88,7 @@ export function causeOf(reason: Reason): Cause {
 }
 
 const FOR_A_PERSON: Reason[] = [
+  "plan_approval",
   "question",
   "ambiguous_repo",
   "approval_needed",

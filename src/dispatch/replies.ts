@@ -1,21 +1,19 @@
 import { settlePermission } from "./approvals.js";
 import { leaveBaseWait } from "./broken-base.js";
 import { unpause } from "./controls.js";
+import { withRevision } from "./course.js";
 import { type Circumstances, type Decision, ignore } from "./decision.js";
 import { isSince, withReply } from "./conversation.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Commanded, Remarked } from "./events.js";
 import { refuse } from "./refusal.js";
-import { blankDispatch, happenedAfterEnding, type Origin, startRound, startRoundForReply } from "./rounds.js";
+import { happenedAfterEnding, type Origin, startRound, startRoundForReply } from "./rounds.js";
 import { hasEnded } from "./states.js";
+import { readySteps } from "./steps.js";
 import { enterAndRun } from "./transitions.js";
+import { proceed } from "./working.js";
 
 // What people say to the worker: `retry`, `reply`, and comments in passing.
-
-export function begin(command: Commanded, world: Circumstances): Decision {
-  const first = blankDispatch(command.issue, { trigger: "command", by: command.by, at: command.at }, world);
-  return reopen({ ...first, heard: [command.id] }, command, world);
-}
 
 /** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
 export function retry(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
@@ -73,6 +71,19 @@ function endWait(dispatch: Dispatch, command: Commanded, world: Circumstances): 
       return command.via === "comment" && !isSince(command.at, dispatch.waitingSince)
         ? enterAndRun(dispatch, "working", "step", world)
         : settlePermission(dispatch, "refused", world);
+    case "plan_approval":
+      return command.text === ""
+        ? refuse(dispatch, command, "not_now", "It waits for a person to say approve.")
+        : proceed(dispatch, world);
+    case "step_blocked":
+      if (command.text === "")
+        return refuse(
+          dispatch,
+          command,
+          "not_now",
+          `${dispatch.detail} Say step retry or step skip, with its name.`,
+        );
+      return readySteps(dispatch.steps).length > 0 ? proceed(dispatch, world) : stays;
     case "paused":
       return insists ? unpause(dispatch, world) : stays;
     case "blocked_by":
@@ -96,7 +107,7 @@ function endWait(dispatch: Dispatch, command: Commanded, world: Circumstances): 
   }
 }
 
-function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
   const { via, place, at, verb } = command;
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
@@ -109,5 +120,10 @@ function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): D
 }
 
 function keepText(dispatch: Dispatch, { id, by, text }: Commanded): Dispatch {
-  return text === "" ? dispatch : withReply(dispatch, { id, author: by.name, body: text });
+  if (text === "") return dispatch;
+  const told = withReply(dispatch, { id, author: by.name, body: text });
+  // An answer goes to the step that asked.
+  return dispatch.reason === "question" || dispatch.reason === "permission_needed"
+    ? told
+    : withRevision(told);
 }

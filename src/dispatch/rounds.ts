@@ -3,6 +3,7 @@ import { unreadReplies, isSince } from "./conversation.js";
 import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "./dispatch.js";
 import type { Issue } from "./issue.js";
 import { hasEnded } from "./states.js";
+import { NEW_TALLY } from "./tally.js";
 import { announced, enter, enterAndRun } from "./transitions.js";
 import { UNTRIAGED } from "./triage.js";
 import { NOTHING_SPENT } from "./usage.js";
@@ -41,7 +42,10 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     target: null,
     triage: UNTRIAGED,
     spent: NOTHING_SPENT,
+    tally: NEW_TALLY,
     steps: [],
+    course: null,
+    wish: null,
     question: null,
     run: null,
     runCount: 0,
@@ -101,9 +105,15 @@ export function undoRound(dispatch: Dispatch, now: number): Change | null {
     attempt,
     beforeReply: null,
   };
-  return announced(enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined), {
-    quiet: true,
-  });
+  const undone = announced(
+    enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined),
+    {
+      quiet: true,
+    },
+  );
+  return dispatch.round.foundMerged
+    ? after([{ kind: "advance-issue", to: "merged", dispatch: undone.dispatch }], undone)
+    : undone;
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */
@@ -119,7 +129,7 @@ export function followUp(ending: Change, world: Circumstances): Change {
 /** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
 export function startRoundForFeedback(ended: Dispatch, world: Circumstances): Change {
   const { delivery, round, state } = ended;
-  if (delivery?.state !== "open") return { dispatch: ended, effects: [] };
+  if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };
   if (delivery.followUps < world.maxFollowUps) {
     const counted = { ...ended, delivery: { ...delivery, followUps: delivery.followUps + 1 } };
     return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: world.now }, world);

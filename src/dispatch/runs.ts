@@ -4,14 +4,15 @@ import { tripBreaker, withRunCounted } from "./breaker.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
 import type { Change, Circumstances, Decision } from "./decision.js";
 import { type Dispatch, type Failure, needsAgents, type Run, type Stage } from "./dispatch.js";
-import type { RunEvent, RunFailed } from "./events.js";
+import type { RunEvent, RunFailed, RunStarted } from "./events.js";
 import { onAgentUnavailable, onHeld } from "./holds.js";
 import { endMatter, onPublished } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
 import { onSuperseded } from "./salvage.js";
 import { hasEnded } from "./states.js";
+import { onSplit } from "./steering.js";
 import { enter, getStuck, startRun } from "./transitions.js";
-import { onStepFinished, onStepStarted } from "./working.js";
+import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
 
 /** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
 const MAX_RUNS: Record<Stage, number> = {
@@ -22,6 +23,7 @@ const MAX_RUNS: Record<Stage, number> = {
   watch: 6,
   publish: 6,
   recheck: 3,
+  split: 6,
 };
 
 /** The stages that each event can come from. */
@@ -33,6 +35,9 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "agent-unavailable": ["step", "audit", "recheck"],
   "run-progressed": ["step", "audit"],
   "run-noticed": ["step"],
+  "step-settled": ["step"],
+  "batch-finished": ["step"],
+  split: ["split"],
   published: ["publish"],
   rechecked: ["recheck"],
   "pull-ended": ["deliver"],
@@ -45,7 +50,13 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
 };
 
 /** Runs that were turned away or interrupted have bounds of their own. */
-const COUNTED: RunEvent["type"][] = ["step-finished", "audit-finished", "rechecked", "run-failed"];
+const COUNTED: RunEvent["type"][] = [
+  "step-finished",
+  "batch-finished",
+  "audit-finished",
+  "rechecked",
+  "run-failed",
+];
 
 /** Nodes die for reasons of their own, but a stage that kills each node must stop somewhere. */
 const MAX_LOST_RUNS = 10;
@@ -71,7 +82,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
     case "agent-unavailable":
       return onAgentUnavailable(withCheckpoint(dispatch, event), run, event, world);
     case "run-started":
-      return onStarted(dispatch, run, world);
+      return onStarted(dispatch, run, event, world);
     case "run-failed":
       return onFailed(dispatch, run, event, world);
     case "run-interrupted":
@@ -83,6 +94,12 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
       return onTaskRead(dispatch, event, world);
     case "step-finished":
       return onStepFinished(dispatch, event, world);
+    case "step-settled":
+      return onStepSettled(dispatch, event.result, world);
+    case "batch-finished":
+      return proceed({ ...dispatch, question: null }, world);
+    case "split":
+      return onSplit(dispatch, event.issues, world);
     case "audit-finished":
       return onAuditFinished(dispatch, event, world);
     case "overtaken":
@@ -115,13 +132,13 @@ function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean
   return !held || type === "run-started";
 }
 
-function onStarted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
+function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: Circumstances): Change {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
   if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
   const tripped = needsAgents(run.stage) ? tripBreaker(dispatch, world) : null;
   if (tripped) return tripped;
   const started = { ...dispatch, run: { ...run, started: true } };
-  if (run.stage === "step") return onStepStarted(started, world);
+  if (run.stage === "step") return onStepStarted(started, steps, world);
   const wasHeld = run.stage === "audit" && dispatch.state === "waiting";
   return wasHeld ? enter(started, "auditing", world.now) : { dispatch: started, effects: [] };
 }

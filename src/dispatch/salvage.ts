@@ -3,7 +3,13 @@ import type { Dispatch } from "./dispatch.js";
 import type { RunEvent } from "./events.js";
 import { startRun } from "./transitions.js";
 
-const STILL_RUNNING: RunEvent["type"][] = ["run-started", "run-held", "run-progressed", "run-noticed"];
+const STILL_RUNNING: RunEvent["type"][] = [
+  "run-started",
+  "run-held",
+  "run-progressed",
+  "run-noticed",
+  "step-settled",
+];
 
 /** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
 export function onSuperseded(before: Dispatch, event: RunEvent, world: Circumstances): Decision {

@@ -18,6 +18,10 @@ export function enter(dispatch: Dispatch, state: State, now: number, cause?: Why
     reason: cause?.reason ?? null,
     detail: cause?.detail ?? null,
     acknowledged: false,
+    steps:
+      state === "working"
+        ? dispatch.steps
+        : dispatch.steps.map((step) => (step.status === "running" ? { ...step, status: "pending" } : step)),
     endedAt: hasEnded(state) ? now : null,
     waitingSince: state === "waiting" ? now : dispatch.waitingSince,
     run: hasEnded(state) || state === "waiting" ? null : dispatch.run,
@@ -92,8 +96,7 @@ export function getStuck(dispatch: Dispatch, cause: Why, now: number, failures: 
 
 export function ask(dispatch: Dispatch, cause: Why, now: number, choices: string[] = []): Change {
   const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
-  const comment =
-    cause.reason === "permission_needed" || cause.reason === "confirmation_needed" ? "request" : "question";
+  const comment = cause.reason === "question" || cause.reason === "ambiguous_repo" ? "question" : "request";
   return after([{ kind: "post", comment, dispatch: waiting.dispatch }], waiting);
 }
 

@@ -49,6 +49,8 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     heard: [],
     task: null,
     steps: [],
+    course: null,
+    wish: null,
     question: null,
     checkpoint: null,
     audit: null,

@@ -1,8 +1,9 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { ReportFile } from "../dispatch/events.js";
 import { nextStep } from "./advice.js";
-import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
+import { checklist } from "./steps.js";
 
 export function workReportComment(
   { attempt, round, checkpoint, target }: Dispatch,
@@ -22,19 +23,20 @@ export function workReportComment(
 export function questionComment({ round, reason, detail, choices }: Dispatch, room: Room): string {
   return paragraphs(
     "## Question",
-    `${round.by.mention}, the work is waiting for an answer to this:`,
+    toDispatcher(round, "the work is waiting for an answer to this:"),
     room.quote(detail ?? ""),
     reason === "question" && choices.length > 0 && room.list(choices),
     reason && nextStep(reason),
   );
 }
 
-/** For a tool that the worker was denied, or for the start of the work. */
-export function requestComment({ round, reason, detail }: Dispatch, room: Room): string {
+/** For a tool that the worker was denied, a plan, or the start of the work. */
+export function requestComment(dispatch: Dispatch, room: Room): string {
+  const { round, reason, detail } = dispatch;
   return paragraphs(
     "## Approval needed",
-    `${round.by.mention}, this waits for you:`,
-    room.quote(detail ?? ""),
+    toDispatcher(round, "this waits for you:"),
+    reason === "plan_approval" ? checklist(dispatch, room, { prompts: true }) : room.quote(detail ?? ""),
     reason && nextStep(reason),
   );
 }

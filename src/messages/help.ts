@@ -11,6 +11,11 @@ export const VERB_HELP: Record<Verb, string> = {
   ack: "Say that you are on it, so that nobody else is pinged",
   reply: "Say something to the worker, or answer its question",
   resend: "Post again any comment that the tracker refused",
+  plan: "Have a planner write the steps, or revise those that are left",
+  workflow: "Run the workflow whose name follows",
+  step: "Followed by retry, skip, block, reopen or reroute, the step's name, and why",
+  split: "Turn the plan's steps into sub-issues, and work on them in order",
+  abandon: "Give up the plan or workflow, and keep what is finished",
   status: "Say where the work stands",
   help: "List the commands",
 };

@@ -69,6 +69,11 @@ export function paragraphs(...parts: (string | false | null | undefined)[]): str
   return parts.filter(Boolean).join("\n\n");
 }
 
+/** Mentions whoever dispatched. An operator or a schedule has no account to mention. */
+export function toDispatcher({ by }: Dispatch["round"], sentence: string): string {
+  return by.mention ? `${by.mention}, ${sentence}` : sentence.charAt(0).toUpperCase() + sentence.slice(1);
+}
+
 export function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }

@@ -1,9 +1,11 @@
 import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
+import { closingLine } from "./closing.js";
 import { folded, paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
+import { checklist } from "./steps.js";
 
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 
@@ -36,6 +38,10 @@ export function statusText(dispatch: Dispatch, room: Room): string {
       (delivery.pullRequest
         ? `Pull request${delivery.unpassed ? " (not passed)" : ""}: ${delivery.pullRequest}`
         : `Branch: ${codeSpan(delivery.branch)}`),
+    dispatch.state === "cancelled" &&
+      reason !== "answered" &&
+      !dispatch.archived &&
+      closingLine(dispatch, room),
     reason && nextStep(reason),
   );
 }
@@ -50,6 +56,7 @@ export function statusDetails(dispatch: Dispatch, room: Room): string {
   const output = dispatch.reason === "base_broken" && dispatch.brokenBase?.failure.output.trim();
   return paragraphs(
     statusText(dispatch, room),
+    checklist(dispatch, room),
     activity &&
       `Latest: ${activity.tool ? `${codeSpan(shorten(activity.tool, 60))} ` : ""}${room.inline(activity.text, 300)}`,
     (spent.tokens > 0 || spent.usd > 0) && costLine(dispatch),

@@ -1,6 +1,7 @@
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
-import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { closingLine } from "./closing.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { codeBlock } from "./safe-text.js";
 import { costLine } from "./spend.js";
 import { verdictDetails } from "./verdict.js";
@@ -15,9 +16,10 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
   const wrong = stillWrong(dispatch, room);
   return paragraphs(
     `## Stuck: ${attemptOf(dispatch)}`,
-    `${round.by.mention}, this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`,
+    toDispatcher(round, `this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`),
     wrong && `### What is still wrong\n\n${wrong}`,
     tried.length > 0 && `### What was tried\n\n${room.rows(tried, (line) => `- ${line}`)}`,
+    closingLine(dispatch, room),
     costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),
     patch && `### The patch\n\n${room.diff(patch)}`,

@@ -11,7 +11,8 @@ import {
 } from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
-import { attemptOf, commitLink, folded, paragraphs, type Room } from "./layout.js";
+import { closingLine } from "./closing.js";
+import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { proofLines, testCounts } from "./proof.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
@@ -33,6 +34,7 @@ export function verdictComment(dispatch: Dispatch, room: Room): string {
   return paragraphs(
     `## Audit ${report.passed ? "passed" : "failed"}: ${attemptOf(dispatch)}`,
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
+    report.passed && closingLine(dispatch, room),
     costLine(dispatch),
     !report.passed && "The worker is trying again with these gaps.",
   );
@@ -45,7 +47,10 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
   const covered = length === 1 ? "this finding" : `all ${length} of these findings`;
   return paragraphs(
     `## Approval needed: ${attemptOf(dispatch)}`,
-    `${dispatch.round.by.mention}, the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it.`,
+    toDispatcher(
+      dispatch.round,
+      `the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it.`,
+    ),
     pendingHunks(report, room),
     `${nextStep("approval_needed")} An approval covers the lines of ${covered}, and no others. The commit has any that did not fit here.`,
     "### The audit",

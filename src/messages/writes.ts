@@ -13,6 +13,7 @@ import {
 import { helpText } from "./help.js";
 import { fitted, paragraphs, type Room } from "./layout.js";
 import { statusBody, statusDetails, statusText } from "./status.js";
+import { sessionPlan, whatComesNext } from "./steps.js";
 import { stuckComment } from "./stuck.js";
 import { approvalComment, verdictComment } from "./verdict.js";
 
@@ -68,7 +69,7 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
 function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, room: Room): string {
   if (topic === "help") return helpText();
   return dispatch
-    ? paragraphs(`It is **${dispatch.state}**.`, statusDetails(dispatch, room))
+    ? paragraphs(`It is **${dispatch.state}**.`, statusDetails(dispatch, room), whatComesNext(dispatch))
     : "No work was started on this issue.";
 }
 
@@ -87,6 +88,7 @@ function status(dispatch: Dispatch, limit: number, publicUrl?: string, activity?
     activity,
     choices: asksPerson(reason) ? choices : undefined,
     links,
+    plan: sessionPlan(dispatch),
   };
 }
 

@@ -3,6 +3,7 @@ import { tierFor } from "../crew/lineup.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Outcome, TaskRead } from "../dispatch/events.js";
 import type { IssueFacts } from "../trackers/tracker.js";
+import { chooseCourse } from "./choose-course.js";
 import { pullStateOf } from "./inspect.js";
 import { type StageContext, StageError } from "./stage.js";
 import type { Workshop } from "./workshop.js";
@@ -17,6 +18,15 @@ export async function readTask(workshop: Workshop, { dispatch, signal }: StageCo
   );
   const repo = chooseRepo(repos, dispatch);
   const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, triage, signal);
+  const settings = repo === undefined ? undefined : workshop.config.repos[repo];
+  const course =
+    settings && "triage" in route
+      ? chooseCourse(workshop.config, settings, dispatch, {
+          task,
+          labels: triage.labels,
+          tier: route.triage.tier,
+        })
+      : undefined;
   const pullState = await pullStateOf(workshop, dispatch, signal);
   return {
     type: "task-read",
@@ -26,6 +36,7 @@ export async function readTask(workshop: Workshop, { dispatch, signal }: StageCo
     standing,
     blockers,
     pullState,
+    course,
     route,
   };
 }
@@ -53,10 +64,16 @@ async function routeTo(
   try {
     const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
     const { config } = workshop;
+    // One request is much quicker than asking git.
+    const host = settings.url === undefined ? workshop.trackers.codeHost : undefined;
     const { confirm } = settings;
     const labels = facts.labels.map((label) => label.toLowerCase());
     return {
-      target: { repo, webUrl, baseBranch: settings.base ?? (await mirror.defaultBranch()) },
+      target: {
+        repo,
+        webUrl,
+        baseBranch: settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch())),
+      },
       confirm:
         typeof confirm === "boolean"
           ? confirm

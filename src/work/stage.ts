@@ -2,9 +2,10 @@ import type { Logger } from "pino";
 import type { Agent, AgentFailure } from "../agents/agent.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
 import type { Dispatch, Failure, Run, Target } from "../dispatch/dispatch.js";
-import type { Outcome } from "../dispatch/events.js";
-import type { Task } from "../dispatch/issue.js";
+import type { Outcome, Progress } from "../dispatch/events.js";
+import type { Issue, Task } from "../dispatch/issue.js";
 import type { Fault } from "../dispatch/reasons.js";
+import type { Lesson } from "../store/lessons.js";
 import type { Workshop } from "./workshop.js";
 
 export interface StageContext {
@@ -16,6 +17,11 @@ export interface StageContext {
   signal: AbortSignal;
   /** Asks the store, for the moment before something that cannot be undone. Throws if the run is superseded. */
   confirmCurrent(): Promise<void>;
+  /** Passes on word of the run while it goes on. It never rejects. */
+  tell(progress: Progress): Promise<void>;
+  /** Dispatches an issue that this one has filed, once, in the name of whoever dispatched this one. */
+  dispatchIssue(issue: Issue): Promise<void>;
+  lessons(repo: string): Promise<Lesson[]>;
   log: Logger;
 }
 

@@ -1,18 +1,24 @@
 import { fence } from "../common/fence.js";
 import { shorten } from "../common/text.js";
-import type { Prompts } from "../config/prompts.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import { PLANNER, type Step } from "../dispatch/steps.js";
 import type { Attachments } from "./attachments.js";
+import { planFormat } from "./plan.js";
 import type { Brief } from "./prompt-variables.js";
 import { MOST_REPORT_FILES } from "./report-files.js";
+import { stepSections } from "./step-prompt.js";
+import type { Workshop } from "./workshop.js";
 
 export interface Situation {
   dispatch: Dispatch;
+  step: Step;
   worktreePath: string;
   conflicts: string[];
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
   attachments: Attachments;
+  /** Lessons, and passages of the repo's documents. */
+  background?: string[];
   /** The folder for the files that go with the report. */
   reports: string;
 }
@@ -32,25 +38,31 @@ const ANSWER_FORMAT = `If the latest comment only asks something, or needs no ch
 
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
 export function workerPrompt(
-  prompts: Prompts,
+  { config }: Pick<Workshop, "config">,
   brief: Brief,
   situation: Situation,
 ): { system: string; prompt: string } {
-  const { dispatch, worktreePath } = situation;
+  const prompts = config.templates;
+  const { dispatch, step, worktreePath } = situation;
   const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
   const variables = { ...brief, worktreePath, gaps };
   const parts = [
-    prompts.render("worker.task", variables),
+    prompts.render(`${step.role}.task`, variables),
     gaps && prompts.render("rework.addendum", variables),
+    ...stepSections(prompts, dispatch, step, variables),
     situation.attachments.section,
+    ...(situation.background ?? []),
     ...factsOf(situation),
-    `To attach something to your report, such as measurements, put up to ${MOST_REPORT_FILES} short text files in ` +
-      `${situation.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
+    step.readOnly
+      ? ""
+      : `To attach something to your report, such as measurements, put up to ${MOST_REPORT_FILES} short text files in ` +
+        `${situation.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
     RESULT_FORMAT,
+    step.role === PLANNER ? planFormat(config, dispatch) : "",
     dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
   ];
   return {
-    system: prompts.render("worker.system", variables),
+    system: prompts.render(`${step.role}.system`, variables),
     prompt: parts
       .map((part) => part.trim())
       .filter(Boolean)

@@ -9,6 +9,15 @@ export interface RepoCommands {
   /** Null where the repo has none. */
   setup(): Promise<ProcessResult | null>;
   check(check: CheckConfig): Promise<ProcessResult>;
+  step(command: string, options: ShellOptions): Promise<ProcessResult>;
+}
+
+interface ShellOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  readable?: string[];
+  network?: boolean;
+  deadlineMs?: number;
 }
 
 export interface Shell {
@@ -35,6 +44,7 @@ export async function withRepoCommands<T>(
           ? checkout.packages.around(() => runShell(checkout, shell, setup, { env: setupEnv }), shell.log)
           : null,
       check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, network }),
+      step: (command, options) => runShell(checkout, shell, command, options),
     });
   } finally {
     if (teardown) await tearDown(checkout, shell, teardown);
@@ -51,9 +61,9 @@ async function tearDown(checkout: Checkout, shell: Shell, command: string): Prom
 
 function runShell(
   checkout: Checkout,
-  { run, repo, deadlineMs, signal }: Shell,
+  { run, repo, signal, ...shell }: Shell,
   command: string,
-  { cwd = ".", env = {}, network = true }: { cwd?: string; env?: Record<string, string>; network?: boolean },
+  { cwd = ".", env = {}, readable = [], network = true, deadlineMs = shell.deadlineMs }: ShellOptions,
 ): Promise<ProcessResult> {
   return run(
     {
@@ -62,7 +72,7 @@ function runShell(
       home: checkout.home,
       env: { CI: "true", ...repo.env, ...env },
       writable: [checkout.path],
-      readable: [checkout.objects, ...repo.mounts],
+      readable: [checkout.objects, ...repo.mounts, ...readable],
       network,
       deadlineMs,
     },

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { SetupError } from "../../src/common/errors.js";
+import { loadConfig } from "../../src/config/load.js";
 
 /** A folder with these files, for the length of one test. */
 export async function folderWith(files: Record<string, string | Buffer>) {
@@ -21,4 +22,8 @@ export async function refusalOf(loading: Promise<unknown>) {
     throw error;
   }
   throw new Error("It was accepted.");
+}
+
+export async function loadWith(files: Record<string, string>) {
+  return loadConfig(join(await folderWith(files), "countersign.yaml"), {});
 }

@@ -143,7 +143,7 @@ describe("slots", () => {
 
   test("are no longer renewed once a shift has ended, or has failed to start", async () => {
     const config = await configWith();
-    const duty = { dispatch, run, holder: "a", log: pino({ level: "silent" }) };
+    const duty = { dispatch, run, holder: "a", tell: async () => {}, log: pino({ level: "silent" }) };
     const start = (agentNamed) =>
       startShift(
         { config, redis, redact: (text) => text, agentNamed },

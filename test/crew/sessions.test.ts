@@ -3,8 +3,9 @@ import { utimes } from "node:fs/promises";
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Agent } from "../../src/agents/agent.js";
-import { removeIdleHomes, resuming, workerHome } from "../../src/crew/homes.js";
+import { resuming, workerHome } from "../../src/crew/homes.js";
 import { nudged } from "../../src/crew/watchdog.js";
+import { clearDisk } from "../../src/work/clear-disk.js";
 import { folderWith } from "../config/folder.js";
 import { configWith, failure, FINISHED, NEVER, REQUEST, scripted } from "./builders.js";
 
@@ -63,6 +64,6 @@ test("only homes that have been idle for a week are removed", async () => {
   const longAgo = new Date(Date.now() - 8 * 24 * 3_600_000);
   for (const home of homes) await utimes(dirname(home), longAgo, longAgo);
   await workerHome(dataDir, "used", "one");
-  await removeIdleHomes(dataDir);
+  await clearDisk({ ...(await configWith()), dataDir }, new Set(), NEVER);
   expect(homes.map((home) => existsSync(home))).toEqual([false, true]);
 });

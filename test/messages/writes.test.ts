@@ -78,9 +78,10 @@ function messagesWith(text: string, count: number, limit: number) {
         make.stepFinished("answer", text),
       ),
     notice: () => body("notice", { type: "run-noticed", text }),
-    permission: () => body("post", stepWith({ denied: [text] })),
-    choices: () => body("post", stepWith({ status: "question", choices: many(text) })),
-    attached: () => body("post", stepWith({ files: many({ name: text.slice(0, 100), text }).slice(0, 3) })),
+    permission: () => body("post", make.started, stepWith({ denied: [text] })),
+    choices: () => body("post", make.started, stepWith({ status: "question", choices: many(text) })),
+    attached: () =>
+      body("post", make.started, stepWith({ files: many({ name: text.slice(0, 100), text }).slice(0, 3) })),
     explained: () => body("explain", make.stepFinished("question", text), make.commanded("status")),
     unpublished: () =>
       body("answer", make.stepFinished("blocked"), make.commanded("publish"), make.failed(true, text)),

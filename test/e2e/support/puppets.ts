@@ -104,10 +104,10 @@ export async function startPuppets() {
     command: [process.execPath, join(import.meta.dirname, "puppet-agent.cjs"), String(port)],
     /** The runs that the test has not asked for. */
     unmet,
-    /** The next run to start, which must be in this role. */
-    async next(role: string) {
-      const run = await until(`the ${role} to start`, () => unmet.shift());
-      if (run.env.COUNTERSIGN_ROLE !== role)
+    /** The next run to start, which must be in this role if one is given. */
+    async next(role?: string) {
+      const run = await until(`the ${role ?? "next agent"} to start`, () => unmet.shift());
+      if (role && run.env.COUNTERSIGN_ROLE !== role)
         throw new Error(`Expected the ${role}, not the ${run.env.COUNTERSIGN_ROLE}.`);
       return run;
     },

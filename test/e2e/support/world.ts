@@ -95,10 +95,16 @@ export async function startWorld(options: WorldOptions = {}) {
     linear.deliverTo(url);
   }
 
-  async function start(role: ServiceOptions["role"] = "all") {
-    const config = await loadConfig(configFile, environment);
+  async function start(role: ServiceOptions["role"] = "all", { reloading = false } = {}) {
+    const load = () => loadConfig(configFile, environment);
+    const config = await load();
     const log = createLog(config, "info", { write: (line) => void logs.push(line) });
-    const service = await startService(config, { role, environment, log });
+    const service = await startService(config, {
+      role,
+      environment,
+      log,
+      reload: reloading ? load : undefined,
+    });
     closers.add(() => service.stop());
     if (role !== "worker") deliverTo(service.url);
     return service;
@@ -176,6 +182,7 @@ export async function startWorld(options: WorldOptions = {}) {
     open: async (issue: { title: string; body?: string; by?: string } = ISSUE) =>
       follow(await tracker.openIssue(issue)),
     worker: () => puppets.next("worker"),
+    agent: (role?: string) => puppets.next(role),
     auditor: () => puppets.next("auditor"),
     async ignored(issue: StandInIssue) {
       await quiet();

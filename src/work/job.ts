@@ -1,0 +1,22 @@
+import type { Agent } from "../agents/agent.js";
+import type { Step } from "../dispatch/steps.js";
+import type { Merged } from "../workspace/commits.js";
+import type { Heads } from "../workspace/mirror.js";
+import type { StageContext } from "./stage.js";
+import type { OpenRepo, Workshop } from "./workshop.js";
+
+/** One try at one step. */
+export interface Job {
+  workshop: Workshop;
+  context: StageContext;
+  repo: OpenRepo;
+  heads: Heads;
+  /** The work so far, with the newest base merged in. */
+  start: Merged;
+  step: Step;
+  /** The step's own, until it ends. */
+  directory: string;
+  /** A command has none. */
+  agent: Agent | undefined;
+  reviewer: Agent | undefined;
+}
