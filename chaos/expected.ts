@@ -25,6 +25,7 @@ const PASSES: Ending = {
 /** How each story ends when nothing goes wrong, and so how it must end whatever goes wrong. */
 export const EXPECTED: Record<Story["kind"], Ending> = {
   passes: PASSES,
+  planned: PASSES,
   rework: { ...PASSES, attempt: 2, comments: [...FAILED_ONCE, on("Audit passed", 2)] },
   question: { ...PASSES, comments: ["Question", ...PASSES.comments], pings: ["dispatch.waiting"] },
   closed: { ...PASSES, pullRequest: "closed" },

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 
-/** The first six are one of each, so that a short run has them all. */
+/** The first seven are one of each, so that a short run has them all. */
 const STORIES = [
-  ...(["passes", "rework", "stuck", "question", "cancelled", "closed"] as const),
-  ...Array.from({ length: 6 }, () => "passes" as const),
+  ...(["passes", "rework", "stuck", "question", "cancelled", "closed", "planned"] as const),
+  ...Array.from({ length: 5 }, () => "passes" as const),
 ];
 
 /** Those with a role strike the node that runs the story's agent. The others strike whatever is going on. */

@@ -15,7 +15,7 @@ export interface Told {
 }
 
 export async function tell(world: World, story: Story): Promise<Told> {
-  const body = `chaos-story ${story.number} ${story.kind}.`;
+  const body = `chaos-story ${story.number} ${story.kind}.${story.kind === "planned" ? " It is a migration." : ""}`;
   const issue = await world[story.tracker].openIssue({ title: titleOf(story), body });
   const [struck, played] = await Promise.allSettled([
     story.fault ? strike(world, story, story.fault) : [],

@@ -73,8 +73,9 @@ export async function startWorld(dir: string, program: string, closers: Closers)
       retryDelay: "200ms",
       debounce: "200ms",
     },
+    plan: "auto",
     sandbox: "off",
-    notify: [{ kind: "webhook", url: pings.url, secret }],
+    notify: [{ kind: "webhook", url: pings.url, secret, fold: false }],
   };
 
   const taps: World["taps"] = new Set();

@@ -4,6 +4,16 @@ quality=sound
 case $story-$attempt in
   cancelled-*) exec sleep 3600 ;;
   stuck-* | rework-1) quality=flawed ;;
+  planned-*)
+    step() { printf '{"name":"s%s","title":"Part %s","prompt":"Do it."}' "$1" "$1"; }
+    # A step whose forerunner was lost, or that runs again after a later one, gives up.
+    case $COUNTERSIGN_STEP in
+      plan) echo "{\"why\":\"It is risky.\",\"steps\":[$(step 1),$(step 2),$(step 3)]}" && exit ;;
+      s1) [ ! -e "story-$number-s2" ] && touch "story-$number-s1" && exit ;;
+      s2) [ -e "story-$number-s1" ] && [ ! -e "$file" ] && touch "story-$number-s2" && exit ;;
+      s3) [ -e "story-$number-s2" ] ;;
+    esac || { echo '{"status":"blocked","text":"The steps are out of order."}' && exit; }
+    ;;
   question-*)
     case $prompt in
       *chaos-answer*) ;;

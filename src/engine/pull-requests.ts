@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { dispatchesIn, findDispatch } from "../store/dispatches.js";
+import { dispatchesIn, findDispatch, nextOpenPulls } from "../store/dispatches.js";
 import { upkeepJob } from "./jobs.js";
 import type { Node } from "./node.js";
+
+/** A look is four requests. */
+const LOOKS_PER_SWEEP = 10;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
 export async function lookAtPullRequests(node: Node, names: string[]): Promise<undefined> {
@@ -16,9 +19,9 @@ export async function lookAtPullRequests(node: Node, names: string[]): Promise<u
   for (const id of ids) await lookAt(node, id);
 }
 
-/** CI results and conflicts leave no trace that a sweep could ask for by time, so each open pull request gets a look. */
+/** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
 export async function sweepPullRequests(node: Node): Promise<void> {
-  for await (const { id } of dispatchesIn(node.redis, "openPulls")) await lookAt(node, id);
+  for (const id of await nextOpenPulls(node.redis, LOOKS_PER_SWEEP)) await lookAt(node, id);
 }
 
 function lookAt({ queues, config }: Node, dispatchId: string): Promise<void> {
