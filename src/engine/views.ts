@@ -1,53 +1,94 @@
 import type { Redis } from "ioredis";
-import type { AuditReport } from "../dispatch/audit-report.js";
+import { z } from "zod";
+import { auditReportSchema } from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
-import { type Cause, causeOf, type Reason } from "../dispatch/reasons.js";
-import type { State } from "../dispatch/states.js";
-import { type Tier, tierOf } from "../dispatch/triage.js";
+import { causeOf, causeSchema, reasonSchema } from "../dispatch/reasons.js";
+import { stateSchema } from "../dispatch/states.js";
+import { type Step, stepSchema } from "../dispatch/steps.js";
+import { tierOf, tierSchema } from "../dispatch/triage.js";
+import { accountSchema, closingReportOf } from "../reports/closing-report.js";
 import { loadHistory } from "../store/dispatches.js";
 import { failedWrites } from "../store/pending-writes.js";
-import type { HistoryEntry, IgnoredEvent } from "../store/records.js";
+import { historyEntrySchema, ignoredEventSchema } from "../store/records.js";
+
+export const timeSchema = z.iso.datetime();
+const textOrNull = z.string().nullable();
 
 /** A dispatch as the API and the command line show it. These names are public; the stored ones are not. */
-export interface DispatchView {
-  id: string;
-  issue: string;
-  title: string;
-  url: string;
-  tracker: string;
-  repo: string | null;
-  state: State;
-  round: number;
-  attempt: number;
-  maxAttempts: number;
-  reason: Reason | null;
-  /** The kind of trouble, while it is stuck or waiting. */
-  cause: Cause | null;
-  acknowledged: boolean;
-  detail: string | null;
-  branch: string | null;
-  commit: string | null;
-  pullRequest: string | null;
-  pullRequestState: "open" | "merged" | "closed" | null;
-  /** The ref that holds work which is not on the branch. */
-  checkpoint: string | null;
-  tier: Tier;
-  /** `usd` and `tokens` are null unless every run told them. `atLeast` adds up those that did. */
-  cost: { usd: number | null; tokens: number | null; atLeast: { usd: number; tokens: number } };
-  dispatchedBy: string;
-  createdAt: string;
-  updatedAt: string;
-}
+export const dispatchViewSchema = z
+  .object({
+    id: z.string(),
+    issue: z.string(),
+    title: z.string(),
+    url: z.string(),
+    tracker: z.string(),
+    repo: textOrNull,
+    state: stateSchema,
+    round: z.number(),
+    attempt: z.number(),
+    maxAttempts: z.number(),
+    reason: reasonSchema.nullable().describe("Why it is waiting, stuck or cancelled."),
+    cause: causeSchema.nullable().describe("The kind of trouble, while it is stuck or waiting."),
+    acknowledged: z.boolean(),
+    detail: textOrNull.describe("The reason in words."),
+    branch: textOrNull,
+    commit: textOrNull.describe("The commit last audited."),
+    pullRequest: textOrNull,
+    pullRequestState: z.enum(["open", "merged", "closed"]).nullable(),
+    checkpoint: textOrNull.describe("The ref that holds work which is not on the branch."),
+    tier: tierSchema,
+    cost: z
+      .object({
+        usd: z.number().nullable(),
+        tokens: z.number().nullable(),
+        atLeast: z.object({ usd: z.number(), tokens: z.number() }),
+      })
+      .describe("`usd` and `tokens` are null unless every run told them. `atLeast` adds up those that did."),
+    dispatchedBy: z.string(),
+    createdAt: timeSchema,
+    updatedAt: timeSchema,
+  })
+  .meta({ id: "Dispatch" });
+export type DispatchView = z.infer<typeof dispatchViewSchema>;
+
+const stepViewSchema = stepSchema
+  .pick({
+    name: true,
+    role: true,
+    needs: true,
+    status: true,
+    toolCalls: true,
+    output: true,
+    error: true,
+    note: true,
+  })
+  .extend({
+    title: textOrNull,
+    agent: textOrNull,
+    retries: z.number(),
+    startedAt: timeSchema.nullable(),
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: "Step" });
+export type StepView = z.infer<typeof stepViewSchema>;
+
+export const dispatchDetailSchema = dispatchViewSchema.extend({
+  plan: z
+    .object({ workflow: textOrNull, why: z.string() })
+    .nullable()
+    .describe("Why it has a plan or a workflow, and which. Null for the single default step."),
+  steps: z.array(stepViewSchema),
+  report: accountSchema.nullable().describe("The closing report, once it has ended."),
+  audit: auditReportSchema.nullable(),
+  history: z.array(historyEntrySchema.extend({ at: timeSchema })),
+  failedWrites: z.array(z.object({ at: timeSchema, kind: z.string(), error: z.string() })),
+});
+export type DispatchDetail = z.infer<typeof dispatchDetailSchema>;
+
+export const ignoredViewSchema = ignoredEventSchema.extend({ at: timeSchema }).meta({ id: "IgnoredEvent" });
+export type IgnoredView = z.infer<typeof ignoredViewSchema>;
 
 type Dated<Entry> = Omit<Entry, "at"> & { at: string };
-
-export interface DispatchDetail extends DispatchView {
-  audit: AuditReport | null;
-  history: Dated<HistoryEntry>[];
-  failedWrites: { at: string; kind: string; error: string }[];
-}
-
-export type IgnoredView = Dated<IgnoredEvent>;
 
 export function viewOf(dispatch: Dispatch): DispatchView {
   const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
@@ -87,9 +128,34 @@ export async function detailOf(redis: Redis, dispatch: Dispatch): Promise<Dispat
   ]);
   return {
     ...viewOf(dispatch),
+    plan: dispatch.course && { workflow: dispatch.course.workflow, why: dispatch.course.why },
+    steps: dispatch.steps.map(stepViewOf),
+    report: closingReportOf(dispatch),
     audit: dispatch.audit,
     history: history.map(dated),
     failedWrites: failed.map(({ at, write, error }) => dated({ at, kind: write.kind, error })),
+  };
+}
+
+function stepViewOf(step: Step): StepView {
+  const { name, title = null, role, agent = null, needs, status, toolCalls, output, error, note } = step;
+  const [startedAt = null, endedAt = null] = [step.startedAt, step.endedAt].map((at) =>
+    at === null ? null : new Date(at).toISOString(),
+  );
+  return {
+    name,
+    title,
+    role,
+    agent,
+    needs,
+    status,
+    startedAt,
+    endedAt,
+    retries: step.retried,
+    toolCalls,
+    output,
+    error,
+    note,
   };
 }
 

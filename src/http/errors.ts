@@ -1,4 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
+
+export const errorSchema = z.object({ error: z.string() }).meta({ id: "Error" });
 
 export class HttpError extends Error {
   override name = "HttpError";

@@ -1,22 +1,25 @@
+import { z } from "zod";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { hasEnded } from "../dispatch/states.js";
-import { type Step, visibleSteps } from "../dispatch/steps.js";
-import type { Hardship } from "../dispatch/tally.js";
+import { stepSchema, visibleSteps } from "../dispatch/steps.js";
+import { tallySchema } from "../dispatch/tally.js";
 
-export interface Account {
-  /** `complete` is work that passed its audit with every step done. */
-  result: "complete" | "partial" | "nothing";
-  steps: Pick<Step, "name" | "status" | "output" | "error">[];
-  finished: string[];
-  unfinished: string[];
-  /** Since it was first dispatched, waits included. */
-  durationMs: number;
-  /** Null where an agent did not say. */
-  cost: { usd: number | null; tokens: number | null };
-  attempts: number;
-  touches: number;
-  hard: Hardship[];
-}
+export const accountSchema = z.object({
+  result: z
+    .enum(["complete", "partial", "nothing"])
+    .describe("`complete` is work that passed its audit with every step done."),
+  steps: z.array(stepSchema.pick({ name: true, status: true, output: true, error: true })),
+  finished: z.array(z.string()),
+  unfinished: z.array(z.string()),
+  durationMs: z.number().describe("Since it was first dispatched, waits included."),
+  cost: z
+    .object({ usd: z.number().nullable(), tokens: z.number().nullable() })
+    .describe("Null where an agent did not say."),
+  attempts: z.number(),
+  touches: z.number(),
+  hard: tallySchema.shape.hard,
+});
+export type Account = z.infer<typeof accountSchema>;
 
 /** Null until the dispatch has ended, and again once retention has removed its details. */
 export function closingReportOf(dispatch: Dispatch): Account | null {

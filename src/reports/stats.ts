@@ -13,37 +13,46 @@ export const sinceSchema = z
   .transform((text) => (/^\d+d$/.test(text) ? Number.parseInt(text, 10) : 0))
   .refine((days) => days >= 1 && days <= MOST_DAYS, SINCE_ADVICE);
 
-/** `usd` is null if any agent did not say what it cost. `atLeast` adds up those that did. */
-export interface Money {
-  usd: number | null;
-  atLeast: number;
-}
+const moneySchema = z.object({ usd: z.number().nullable(), atLeast: z.number() }).meta({
+  id: "Money",
+  description: "`usd` is null if any agent did not say what it cost. `atLeast` adds up those that did.",
+});
+export type Money = z.infer<typeof moneySchema>;
 
-/** A rate or a mean of nothing is null. */
-export interface Figures {
-  dispatches: number;
-  audited: number;
-  firstAttemptPassRate: number | null;
-  attempts: number;
-  touches: number;
-  passes: number;
-  passesRejected: number;
-  merged: number;
-  cost: Money;
-  costPerMerged: Money | null;
-  meanMsToDone: number | null;
-}
+const figuresSchema = z
+  .object({
+    dispatches: z.number(),
+    audited: z.number(),
+    firstAttemptPassRate: z.number().nullable(),
+    attempts: z.number(),
+    touches: z.number(),
+    passes: z.number(),
+    passesRejected: z.number(),
+    merged: z.number(),
+    cost: moneySchema,
+    costPerMerged: moneySchema.nullable(),
+    meanMsToDone: z.number().nullable(),
+  })
+  .describe("A rate or a mean of nothing is null.");
+export type Figures = z.infer<typeof figuresSchema>;
 
-/** The name is null for dispatches that never got as far as a repo, or a worker. */
-export type Group = Figures & { name: string | null };
+const groupSchema = figuresSchema
+  .extend({
+    name: z.string().nullable().describe("Null for dispatches that never got as far as a repo, or a worker."),
+  })
+  .meta({ id: "Group" });
+export type Group = z.infer<typeof groupSchema>;
 
-export interface Stats {
-  since: string;
-  total: Figures;
-  repos: Group[];
-  agents: Group[];
-  days: (Figures & { day: string })[];
-}
+export const statsSchema = z
+  .object({
+    since: z.iso.date(),
+    total: figuresSchema,
+    repos: z.array(groupSchema),
+    agents: z.array(groupSchema),
+    days: z.array(figuresSchema.extend({ day: z.iso.date() })),
+  })
+  .meta({ id: "Stats" });
+export type Stats = z.infer<typeof statsSchema>;
 
 /** Reads one hash for each day, however many dispatches there were. Today is the last of the days. */
 export async function statsOf(redis: Redis, length: number, now: number): Promise<Stats> {
