@@ -8,7 +8,7 @@ import { Api } from "./api.js";
 import { createAuth, type Identity } from "./auth.js";
 import { unlessRefused } from "./failures.js";
 import { splitRepo } from "./names.js";
-import { describePermission, EVENTS, PERMISSIONS } from "./needs.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
 import { Transport } from "./transport.js";
 
 const TIMEOUT_MS = 30_000;
@@ -63,7 +63,7 @@ async function diagnoseRepo(visit: Visit): Promise<Diagnosis[]> {
   const { config, api, repo, subject, signal } = visit;
   const installation = config.app && (await installationOn(visit, config.app));
   if (installation === null) {
-    const page = `${config.apiUrl.replace("//api.", "//").replace(/\/api\/v3$/, "")}/apps/${visit.identity.login.replace("[bot]", "")}`;
+    const page = `${siteOf(config.apiUrl)}/apps/${visit.identity.login.replace("[bot]", "")}`;
     return [failure(subject, "The App is not installed on it.", `Install it at ${page}/installations/new`)];
   }
   if (installation?.suspended_at)

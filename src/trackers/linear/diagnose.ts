@@ -3,7 +3,7 @@ import { type Diagnosis, examining, failure, ok, warning } from "../../common/di
 import type { LinearConfig, RepoConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { type Api, createApi } from "./api.js";
-import { listTeams } from "./diagnose-operations.js";
+import { findTeams } from "./filing-operations.js";
 import { readViewer, type User } from "./operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
@@ -36,20 +36,18 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
 }
 
 async function diagnoseTeams(api: Api, repos: Options["repos"], signal: AbortSignal): Promise<Diagnosis[]> {
-  const teams: { key: string; name: string }[] = [];
-  for (let after: string | null | undefined = null; after !== undefined;) {
-    const page: Awaited<ReturnType<typeof listTeams.result.parse>> = await api(listTeams, { after }, signal);
-    const { nodes, pageInfo } = page.teams;
-    teams.push(...nodes);
-    after = (pageInfo.hasNextPage && pageInfo.endCursor) || undefined;
+  const found: Diagnosis[] = [];
+  for (const [repo, { linear }] of Object.entries(repos)) {
+    const subject = `${repo} on Linear`;
+    const fix = `Correct repos.${repo}.linear.teams, or give the bot access to that team.`;
+    for (const name of linear.teams) {
+      const { teams } = await api(findTeams, { name }, signal);
+      found.push(
+        teams.nodes.length > 0
+          ? ok(subject, `The bot sees the team ${name}.`)
+          : failure(subject, `The bot sees no team ${name}.`, fix),
+      );
+    }
   }
-  const known = new Set(teams.flatMap(({ key, name }) => [key.toLowerCase(), name.toLowerCase()]));
-  const fix = `Give the bot access to that team, or name one that it sees: ${teams.map(({ key }) => key).join(", ")}.`;
-  return Object.entries(repos).flatMap(([repo, { linear }]) =>
-    linear.teams.map((team) =>
-      known.has(team.toLowerCase())
-        ? ok(`${repo} on Linear`, `The bot sees the team ${team}.`)
-        : failure(`${repo} on Linear`, `The bot sees no team ${team}.`, fix),
-    ),
-  );
+  return found;
 }

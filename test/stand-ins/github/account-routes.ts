@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { allows, APP_PERMISSIONS } from "./credentials.js";
+import { allows } from "./credentials.js";
 import { found, parseInput, Refusal, type Reply } from "./replies.js";
 import { enter, jsonOf, repoOf, route, type Call } from "./route.js";
 import { appJson, installationJson, repoJson, userJson } from "./shapes.js";
@@ -27,12 +27,17 @@ export const accountRoutes = [
 
   route("read-app", "GET /app", ({ credentials, headers, world }) => {
     credentials.checkJwt(headers.authorization);
-    return { status: 200, body: appJson(world.url, world.repo().owner, APP_PERMISSIONS) };
+    return { status: 200, body: appJson(world.url, world.repo().owner, credentials.app.permissions) };
   }),
 
   route("read-installation", "GET /repos/{owner}/{repo}/installation", (call) => {
     call.credentials.checkJwt(call.headers.authorization);
-    return { status: 200, body: installationJson(call.world.url, repoOf(call).owner, APP_PERMISSIONS) };
+    const { installed, permissions, events } = call.credentials.app;
+    if (!installed) throw new Refusal(404, "Not Found");
+    return {
+      status: 200,
+      body: { ...installationJson(call.world.url, repoOf(call).owner, permissions), events },
+    };
   }),
 
   route("create-token", "POST /app/installations/{id}/access_tokens", createToken),
@@ -55,12 +60,15 @@ function createToken(call: Call): Reply {
   const installed = world.repos.filter((repo) => String(repo.owner.id) === call.params.id);
   found(installed[0]);
 
-  const { repositories, permissions: asked = APP_PERMISSIONS } = parseInput(narrowingSchema, jsonOf(call));
+  const { repositories, permissions: asked = credentials.app.permissions } = parseInput(
+    narrowingSchema,
+    jsonOf(call),
+  );
   const repos = installed.filter((repo) => repositories?.some((name) => sameName(name, repo.name)) ?? true);
   if (repositories && repos.length < repositories.length) {
     throw new Refusal(422, "There is at least one repository that does not exist or is not accessible.");
   }
-  if (Object.entries(asked).some(([name, level]) => !allows(APP_PERMISSIONS, name, level))) {
+  if (Object.entries(asked).some(([name, level]) => !allows(credentials.app.permissions, name, level))) {
     throw new Refusal(422, "The permissions requested are not granted to this installation.");
   }
 

@@ -22,10 +22,27 @@ export interface Grant {
   expiresAt: number;
 }
 
+/** The App's settings, which registering a manifest replaces. */
+export interface AppSettings {
+  installed: boolean;
+  permissions: Permissions;
+  events: string[];
+  owner?: string;
+  webhookUrl?: string;
+  webhookSecret?: string;
+  /** Of a registration whose key has not been fetched. */
+  code?: string;
+}
+
 const claimsSchema = z.object({ iss: z.union([z.string(), z.number()]), iat: z.int(), exp: z.int() });
 
 /** The tokens that are in circulation, and the App's key. */
 export class Credentials {
+  readonly app: AppSettings = {
+    installed: true,
+    permissions: APP_PERMISSIONS,
+    events: ["issues", "issue_comment"],
+  };
   readonly #grants = new Map<string, Grant>();
   #privateKey: string | undefined;
 

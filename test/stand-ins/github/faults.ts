@@ -3,6 +3,8 @@ import type { Reply } from "./replies.js";
 export type Operation =
   | "read-user"
   | "read-app"
+  | "register-app"
+  | "convert-manifest"
   | "read-installation"
   | "create-token"
   | "read-repo"

@@ -6,7 +6,7 @@ import { z } from "zod";
 import type { Files } from "../git-remote.js";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
-import { APP_PERMISSIONS, Credentials } from "./credentials.js";
+import { APP_PERMISSIONS, type AppSettings, Credentials } from "./credentials.js";
 import { isGit, type Fault, type FaultChooser } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
 import { type CiResult, GitHubPull, pushAs, reportCi } from "./pull-gestures.js";
@@ -36,6 +36,8 @@ type PullRequestView = Pick<PullRequest, "number" | "title" | "state" | "draft" 
 
 export interface GitHubStandIn extends TrackerStandIn {
   readonly url: string;
+  /** A test may change them, as the App's owner can. */
+  readonly app: AppSettings;
   readonly config: {
     webhookSecret: string;
     apiUrl: string;
@@ -90,6 +92,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
   world.hasDependencies = options.dependencies ?? true;
   const credentials = new Credentials();
   const webhooks = new WebhookSender(contentType);
+  credentials.app.webhookSecret = webhooks.secret;
   const activity = new Activity(world, webhooks, auth === "app");
   const front = new Front({ world, credentials, activity, tokenLifeMs });
   server.on("request", (request, response) => {
@@ -108,6 +111,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
 
   return {
     url,
+    app: credentials.app,
     botName: BOT,
     config: { webhookSecret: webhooks.secret, apiUrl: url, ...access },
     deliverTo: (serviceUrl) =>

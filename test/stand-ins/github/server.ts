@@ -10,6 +10,7 @@ import { issueRoutes } from "./issue-routes.js";
 import { Refusal, type Reply } from "./replies.js";
 import { reviewRoutes } from "./review-routes.js";
 import type { Backend, Call, Route } from "./route.js";
+import { setupRoutes } from "./setup-routes.js";
 
 export interface LoggedRequest {
   operation: Operation | "unknown";
@@ -24,6 +25,7 @@ export interface LoggedRequest {
 
 const ROUTES = [
   ...accountRoutes,
+  ...setupRoutes,
   ...reviewRoutes,
   ...feedRoutes,
   ...issueRoutes,

@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import { type Diagnosis, failure, hasFailed } from "../../common/diagnosis.js";
+import { SetupError } from "../../common/errors.js";
+import { createRedactor } from "../../common/redact.js";
+import type { Config } from "../../config/config.js";
+import { createLog } from "../../service/log.js";
+import { withInterruption } from "../interruption.js";
+import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
+import { diagnoseChannels } from "./channels.js";
+import { diagnoseFiles } from "./files.js";
+import { privateState } from "./private-state.js";
+import { formatDiagnosis, styleFor, summaryOf } from "./report.js";
+import { diagnoseStore } from "./store.js";
+import type { Visit } from "./visit.js";
+import { diagnoseWork } from "./work.js";
+
+export interface DoctorOptions extends CommonOptions {
+  ping?: boolean;
+  quick?: boolean;
+}
+
+export async function doctor(terminal: Terminal, options: DoctorOptions): Promise<void> {
+  const { stdout, stderr, environment } = terminal;
+  const config = await loadOrReport(terminal, options);
+  const redact = createRedactor(config.secrets);
+  const style = styleFor(terminal, config);
+  const checks: Diagnosis[] = [];
+
+  await withInterruption(async (signal) => {
+    const log = createLog(config, "error", stderr);
+    for await (const found of examineAll({ config, environment, log, signal }, options)) {
+      signal.throwIfAborted();
+      const check = { ...found, detail: redact(found.detail), fix: found.fix && redact(found.fix) };
+      checks.push(check);
+      // A repo's checks can take minutes, so each line is shown as soon as it is known.
+      if (!options.json) stdout.write(`${formatDiagnosis(check, style)}\n`);
+    }
+  });
+
+  if (options.json) printJson(terminal, checks);
+  else stdout.write("\n");
+  if (checks.some(hasFailed)) throw new CommandFailed(summaryOf(checks));
+  if (!options.json) stdout.write(`${summaryOf(checks)}\n`);
+}
+
+async function* examineAll(visit: Visit, options: DoctorOptions): AsyncGenerator<Diagnosis> {
+  const { config, log, signal } = visit;
+  yield* await diagnoseFiles(config);
+  yield* await diagnoseStore(visit);
+  const shared = privateState();
+  if (config.github) {
+    const { diagnoseGitHub } = await import("../../trackers/github/diagnose.js");
+    const repos = Object.keys(config.repos);
+    yield* await diagnoseGitHub({ config: config.github, repos, shared, log }, signal);
+  }
+  yield* diagnoseWork(visit, shared, options.quick ?? false);
+  yield* await diagnoseChannels(visit, options.ping ?? false);
+}
+
+/** A script that asked for JSON gets it, even when there is nothing else to check. */
+async function loadOrReport(terminal: Terminal, options: DoctorOptions): Promise<Config> {
+  try {
+    return await configFor(terminal, options);
+  } catch (error) {
+    if (options.json && error instanceof SetupError) {
+      const fix = `Correct ${resolve(terminal.cwd, options.config)}, or write it with \`countersign init\`.`;
+      printJson(terminal, [failure("Config", error.message, fix)]);
+    }
+    throw error;
+  }
+}
+
+function printJson({ stdout }: Terminal, checks: Diagnosis[]): void {
+  stdout.write(`${JSON.stringify({ ok: !checks.some(hasFailed), checks }, null, 2)}\n`);
+}

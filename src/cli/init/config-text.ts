@@ -1,0 +1,56 @@
+import { stringify } from "yaml";
+
+/** A part of countersign.yaml. Keys that are undefined are left out. */
+export type Section = Record<string, unknown>;
+
+interface Parts {
+  server: { publicUrl?: string; port?: number };
+  github: Section | undefined;
+  linear: Section | undefined;
+  repos: Section;
+  crew: { agents: Section; worker: string; auditor: string };
+  sandbox: string | undefined;
+}
+
+const HEADING = `# Countersign's settings. \`countersign doctor\` checks them, and docs/configuration.md lists every key.
+# \${NAME} comes from the environment, or from the .env beside this file.
+`;
+const NOTIFY = `# To be pinged when work is stuck:
+# notify:
+#   - { kind: slack, url: "\${SLACK_URL}" }
+`;
+const SWEEP = "# With no public URL there are no webhooks, so the sweep alone finds new work, this often.";
+
+export function configText({ server, github, linear, repos, crew, sandbox }: Parts): string {
+  return [
+    HEADING,
+    (server.publicUrl ?? server.port) !== undefined && stringify({ server }),
+    github &&
+      commented(
+        "# To dispatch, add the label `countersign`, mention the bot, or assign it (for an App, its `assignee`).",
+        { github },
+      ),
+    linear && commented("# Assign or delegate an issue to the bot, or mention it.", { linear }),
+    commented(
+      "# `setup` runs first. Every check must pass, and a `junit` report lets the audit follow each test.",
+      {
+        repos,
+      },
+    ),
+    commented("# The worker makes the change. The auditor judges it in a run of its own.", crew),
+    !server.publicUrl && (github ?? linear) && commented(SWEEP, { limits: { sweep: "1m" } }),
+    sandbox && stringify({ sandbox }),
+    NOTIFY,
+  ]
+    .filter((part) => typeof part === "string")
+    .join("\n");
+}
+
+/** Keeps a path or URL from being read as a variable. */
+export function literal(text: string): string {
+  return text.replaceAll("${", () => "$${");
+}
+
+function commented(comment: string, section: Section): string {
+  return `${comment}\n${stringify(section, { lineWidth: 0 })}`;
+}

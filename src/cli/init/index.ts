@@ -1,0 +1,124 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { messageOf, SetupError } from "../../common/errors.js";
+import { loadConfig } from "../../config/load.js";
+import { baseUrl, wholeNumber } from "../../config/values.js";
+import { printable } from "../format.js";
+import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
+import { askCrew } from "./agents.js";
+import { anchored, hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, rootOf } from "./clone.js";
+import { configText, literal } from "./config-text.js";
+import { EnvFile } from "./env-file.js";
+import { askGitHub } from "./github.js";
+import { checked, Interview } from "./interview.js";
+import { askLinear } from "./linear.js";
+import type { InitOptions } from "./options.js";
+import { type Person, personAt } from "./person.js";
+import { replaceFile } from "./replace-file.js";
+import { askCommands, askRepoName } from "./repo.js";
+
+/** Every question comes before anything is written, here or on GitHub. */
+export async function init(terminal: Terminal, options: InitOptions, person?: Person): Promise<void> {
+  const { cwd, environment, stdout } = terminal;
+  const file = resolve(cwd, options.config);
+  const dir = dirname(file);
+  const port =
+    options.port === undefined ? undefined : checked("--port", options.port, wholeNumber(0, 65_535));
+  await mkdir(dir, { recursive: true }).catch((error: unknown) => {
+    throw new SetupError(`Cannot make ${dir}: ${messageOf(error)}. Choose another folder with --config.`);
+  });
+  await refuseTrackedSecrets(dir);
+  const env = await EnvFile.open(join(dir, ".env"));
+  const say = (...lines: string[]): void => void stdout.write(`${printable(lines.join("\n"))}\n`);
+  const interview = new Interview(person ?? (await personAt(terminal)), env, environment, say);
+  if (existsSync(file)) await askLeave(interview, options, `${file} exists. Replace it?`);
+  if (env.isForeign)
+    await askLeave(interview, options, `${env.file} exists. Add to it, and make it private?`);
+
+  const root = await rootOf(cwd);
+  const remote = root === null ? null : await remoteOf(root);
+  const repo = await askRepoName(interview, options, remote);
+  // This clone says nothing about another repo.
+  const isHere = (remote?.name ?? repo).toLowerCase() === repo.toLowerCase();
+  const commands = await askCommands(interview, options, isHere ? root : null);
+  const crew = await askCrew(interview, options, cwd);
+  const publicUrl = await askPublicUrl(interview, options);
+  const github = await askGitHub(interview, options, { repo, remote, publicUrl });
+  const url =
+    github && options.url === undefined ? undefined : await askCloneUrl(interview, options, remote, cwd);
+  const linear = await askLinear(interview, options, publicUrl);
+
+  await hideFromGit(dir);
+  // This also shows that an App's key can be saved, before there is one to lose.
+  await env.save();
+  const steps = (await github?.finish()) ?? [];
+  await env.save();
+  const text = configText({
+    server: { publicUrl, port },
+    github: github?.section,
+    linear: linear?.section,
+    repos: { [repo]: { url, linear: linear && { teams: [literal(linear.team)] }, ...commands } },
+    crew,
+    sandbox: options.sandbox,
+  });
+  await replaceFile(file, text, 0o644, (draft) => loadConfig(draft, environment));
+
+  if (publicUrl) steps.push(`Have ${publicUrl} lead to port ${port ?? 4180} on this machine's 127.0.0.1.`);
+  const flag = options.config === DEFAULT_CONFIG ? "" : ` --config ${options.config}`;
+  steps.push(`Check it all: countersign doctor${flag}`, `Start it: countersign serve${flag}`);
+  if (github) steps.push(`Add the label "countersign" to an issue in ${repo}.`);
+  if (linear) steps.push(`Assign an issue of ${linear.team} to the bot.`);
+  say(
+    "",
+    `Wrote ${file}, and ${env.file}, which only you can read and git ignores.`,
+    "",
+    "Next:",
+    ...steps.map((step, index) => `  ${index + 1}. ${step.replaceAll("\n", "\n     ")}`),
+  );
+}
+
+async function askLeave(interview: Interview, { force }: InitOptions, message: string): Promise<void> {
+  if (await interview.confirm({ message, flag: "--force, or another place with --config", given: force }))
+    return;
+  throw new CommandFailed("Nothing was changed. To write elsewhere, give --config DIR/countersign.yaml.");
+}
+
+async function askPublicUrl(interview: Interview, options: InitOptions): Promise<string | undefined> {
+  const answer = await interview.text(
+    {
+      message:
+        "At which public URL can webhooks reach this machine? (with none, it looks for work each minute)",
+      flag: "--public-url URL, or --public-url none",
+      given: options.publicUrl,
+      fallback: interview.person ? "none" : undefined,
+    },
+    z.union([z.literal("none"), baseUrl], "Write a URL such as https://bot.example.com, or none."),
+  );
+  return answer === "none" ? undefined : answer;
+}
+
+async function askCloneUrl(
+  interview: Interview,
+  options: InitOptions,
+  remote: Remote | null,
+  cwd: string,
+): Promise<string> {
+  const url = await interview.text(
+    {
+      message: "Where is the repo cloned from?",
+      flag: "--url URL",
+      given: options.url,
+      fallback: remote?.url,
+    },
+    z
+      .string()
+      .min(1, "Write a git URL or path.")
+      .refine(
+        (text) => !/^https?:\/\/[^/]*@/i.test(text),
+        "Leave the credentials out, and use git's credential helper.",
+      ),
+  );
+  return literal(anchored(url, cwd));
+}

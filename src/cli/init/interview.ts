@@ -1,0 +1,89 @@
+import type { z } from "zod";
+import type { Environment } from "../../agents/program.js";
+import { SetupError } from "../../common/errors.js";
+import type { EnvFile } from "./env-file.js";
+import type { Choices, Person, Validate } from "./person.js";
+
+interface Question<Value> {
+  message: string;
+  /** As it would be typed, such as `--repo OWNER/NAME`. */
+  flag: string;
+  given: Value | undefined;
+  /** Offered to a person, and taken where there is none. Without it, the flag is then required. */
+  fallback?: Value;
+}
+
+/** Gets each answer from its flag, or else from the person at the terminal. */
+export class Interview {
+  constructor(
+    readonly person: Person | null,
+    readonly env: EnvFile,
+    readonly environment: Environment,
+    readonly say: (...lines: string[]) => void,
+  ) {}
+
+  async text(question: Question<string>, schema: z.ZodType<string>): Promise<string> {
+    const { message, flag, given, fallback } = question;
+    const answer =
+      given ?? (await this.person?.text(message, fallback, validating(schema))) ?? unasked(question);
+    return checked(flag, answer, schema);
+  }
+
+  async choose<Value extends string>(question: Question<Value>, choices: Choices<Value>): Promise<Value> {
+    const { message, given, fallback } = question;
+    return given ?? (await this.person?.choose(message, choices, fallback)) ?? unasked(question);
+  }
+
+  async confirm(question: Question<boolean>): Promise<boolean> {
+    const { message, given, fallback = false } = question;
+    return given ?? (await this.person?.confirm(message, fallback)) ?? unasked(question);
+  }
+
+  has(variable: string): boolean {
+    return Boolean(this.env.get(variable) || this.environment[variable]);
+  }
+
+  /** Sees that the .env will hold this variable, and gives the config's way to name it. */
+  async secret(variable: string, what: string): Promise<string> {
+    const inherited = this.environment[variable]?.trim();
+    const kept = this.env.get(variable);
+    if (kept) {
+      const clash =
+        inherited && inherited !== kept ? " The environment has another, which wins where it is set." : "";
+      this.say(`Using ${variable} from ${this.env.file}.${clash}`);
+    } else if (inherited) {
+      this.say(`Using ${variable} from the environment.`);
+      this.env.add(variable, inherited);
+    } else if (this.person) {
+      const isOneWord: Validate = (answer) => /^\S+$/.test(answer.trim()) || "Paste it whole, as one word.";
+      this.env.add(
+        variable,
+        (await this.person.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim(),
+      );
+    } else {
+      throw new SetupError(
+        `There is no terminal to ask for ${what}. Set ${variable} in the environment or in ${this.env.file}.`,
+      );
+    }
+    return reference(variable);
+  }
+}
+
+export function reference(variable: string): string {
+  return `\${${variable}}`;
+}
+
+export function checked<Value>(flag: string, answer: string, schema: z.ZodType<Value>): Value {
+  const { data, error } = schema.safeParse(answer.trim());
+  if (error) throw new SetupError(`${flag.replace(/ .*/, "")}: ${error.issues[0]?.message}`);
+  return data;
+}
+
+function validating(schema: z.ZodType): Validate {
+  return (answer) => schema.safeParse(answer.trim()).error?.issues[0]?.message ?? true;
+}
+
+function unasked<Value>({ message, flag, fallback }: Question<Value>): Value {
+  if (fallback !== undefined) return fallback;
+  throw new SetupError(`There is no terminal to ask: ${message}\nGive ${flag}.`);
+}

@@ -1,0 +1,37 @@
+import { CommandFailed, stdinOf, type Terminal } from "../terminal.js";
+
+/** Gives true, or what is wrong. */
+export type Validate = (answer: string) => true | string;
+
+/** Whoever is at the terminal. */
+export interface Person {
+  text(message: string, suggestion: string | undefined, validate: Validate): Promise<string>;
+  /** Nothing is echoed. */
+  secret(message: string, validate: Validate): Promise<string>;
+  choose<Value extends string>(message: string, choices: Choices<Value>, suggestion?: Value): Promise<Value>;
+  confirm(message: string, suggestion: boolean): Promise<boolean>;
+}
+
+export type Choices<Value> = readonly { value: Value; name: string }[];
+
+/** Null without a terminal. */
+export async function personAt(terminal: Terminal): Promise<Person | null> {
+  const { stdout } = terminal;
+  if (!("isTTY" in stdout && stdout.isTTY === true && stdinOf(terminal).isTTY)) return null;
+  const { confirm, input, password, select } = await import("@inquirer/prompts");
+  return {
+    text: (message, suggestion, validate) => answered(input({ message, default: suggestion, validate })),
+    secret: (message, validate) => answered(password({ message, validate })),
+    choose: (message, choices, suggestion) => answered(select({ message, choices, default: suggestion })),
+    confirm: (message, suggestion) => answered(confirm({ message, default: suggestion })),
+  };
+}
+
+async function answered<Answer>(question: Promise<Answer>): Promise<Answer> {
+  try {
+    return await question;
+  } catch (error) {
+    if (error instanceof Error && error.name === "ExitPromptError") throw new CommandFailed("Interrupted.");
+    throw error;
+  }
+}

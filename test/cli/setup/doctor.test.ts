@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import { pino } from "pino";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { stringify } from "yaml";
+import { formatDiagnosis, styleFor } from "../../../src/cli/doctor/report.js";
+import { failureFrom } from "../../../src/common/diagnosis.js";
+import { lastWebhooks, notingWebhooks } from "../../../src/store/webhook-times.js";
+import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
+import { startGitHub } from "../../stand-ins/github/index.js";
+import { startLinear } from "../../stand-ins/linear/index.js";
+import { startTestRedis } from "../../support/redis.js";
+import { openDesk } from "./desk.js";
+
+test("aligns its lines, and colours them only on a terminal that allows it", () => {
+  const found = failureFrom("Redis", "It is \u001b[2Jfull. Raise its limit.\nOr wait.", "");
+  const shown = (isTTY: boolean, environment = {}) => {
+    const stdout = { isTTY, write: () => true };
+    return formatDiagnosis(found, styleFor({ stdout, environment }, { repos: {}, agents: {}, notify: [] }));
+  };
+  expect(shown(false).split("\n")).toEqual([
+    "FAIL  Redis            It is [2Jfull.",
+    "                       Fix: Raise its limit.",
+    "                       Or wait.",
+  ]);
+  expect(shown(true)).toContain("\u001b[31mFAIL");
+  expect(shown(true, { NO_COLOR: "1" })).toBe(shown(false));
+});
+
+test("a config that does not load is exit code 2, in JSON too", async () => {
+  const desk = await openDesk({ "countersign.yaml": "agnets: {}\n" });
+  const { code, stdout, stderr } = await desk.cli("doctor", "--json");
+  expect(code).toBe(2);
+  expect(stderr).toContain('Did you mean "agents"?');
+  expect(JSON.parse(stdout)).toMatchObject({ ok: false, checks: [{ subject: "Config", status: "fail" }] });
+});
+
+test("goes on past refused credentials and a Redis of a newer format, and fetches no Linear token", async () => {
+  const desk = await openDesk();
+  const remote = await createRemote(join(desk.dir, "remote.git"), { a: "" });
+  const [redis, github, linear] = await Promise.all([
+    startTestRedis(),
+    startGitHub({ repos: { "acme/api": remote.path } }),
+    startLinear({ auth: "oauth" }),
+  ]);
+  for (const part of [redis, github, linear]) onTestFinished(() => part.stop());
+  await redis.client().set("cs:format", 99);
+  const settings = {
+    redis: redis.url,
+    github: { ...github.config, token: "a-revoked-token" },
+    linear: linear.config,
+    repos: { "acme/api": { linear: { teams: "ENG" } } },
+    agents: { mine: { kind: "command", command: [await desk.install("mine")] } },
+    sandbox: "off",
+  };
+  await writeFiles(desk.cwd, { "countersign.yaml": stringify(settings) });
+
+  const { code, stdout } = await desk.cli("doctor", "--quick");
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/FAIL {2}Redis .*format version 99.*\n +Fix: A newer Countersign/);
+  expect(stdout).toMatch(/FAIL {2}GitHub .*Bad credentials.*\n +Fix: Check github.token/);
+  expect(stdout).toMatch(/skip {2}Linear /);
+  expect(stdout).toMatch(/ok {4}Agent mine /);
+  expect(linear.requests()).toEqual([]);
+});
+
+test("a flood of webhooks costs one write a second for each kind of signature", async () => {
+  const redis = await startTestRedis();
+  onTestFinished(() => redis.stop());
+  const client = redis.client();
+  const clock = vi.spyOn(performance, "now").mockReturnValue(5000);
+  onTestFinished(() => clock.mockRestore());
+  const note = notingWebhooks(client, "github", pino({ level: "silent" }));
+  for (let count = 0; count < 100; count++) note("good");
+  expect(await lastWebhooks(client, "github")).toEqual({ good: expect.any(Number), bad: null });
+  note("bad");
+  clock.mockReturnValue(6000);
+  note("good");
+  expect(await client.info("commandstats")).toContain("cmdstat_hset:calls=3,");
+});

@@ -1,0 +1,246 @@
+import { existsSync } from "node:fs";
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { serveRegistration } from "../../../src/cli/init/app-page.js";
+import { parseRemote } from "../../../src/cli/init/clone.js";
+import { init } from "../../../src/cli/init/index.js";
+import type { Person } from "../../../src/cli/init/person.js";
+import { until } from "../../e2e/support/until.js";
+import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
+import { startGitHub } from "../../stand-ins/github/index.js";
+import { openDesk, submit } from "./desk.js";
+
+const WITH_TOKEN = ["init", "--github", "token", "--public-url", "none", "--check", "make test"];
+
+async function readyDesk(...args: Parameters<typeof openDesk>) {
+  const desk = await openDesk(...args);
+  await desk.install("claude");
+  Object.assign(desk.environment, { GITHUB_TOKEN: "a-token-#1", ANTHROPIC_API_KEY: "it's-a-$dummy" });
+  return desk;
+}
+
+async function withGitHub(desk: { dir: string }) {
+  const remote = await createRemote(join(desk.dir, "remote.git"), { a: "" });
+  const github = await startGitHub({ repos: { "acme/api": remote.path, "maintainer/own": remote.path } });
+  onTestFinished(() => github.stop());
+  return github;
+}
+
+/** Answers the questions whose text has one of these keys in it, and presses Enter at the rest. */
+function personWho(answers: Record<string, unknown>): Person & { hidden: string[] } {
+  const hidden: string[] = [];
+  async function answer(message: string, suggestion?: unknown) {
+    const given = Object.entries(answers).find(([key]) => message.includes(key))?.[1] ?? suggestion;
+    if (given === undefined) throw new Error(`Nobody expected: ${message}`);
+    return typeof given === "function" ? given() : given;
+  }
+  return {
+    hidden,
+    text: answer,
+    confirm: answer,
+    choose: (message, _choices, suggestion) => answer(message, suggestion),
+    secret: (message) => (hidden.push(message), answer(message)),
+  };
+}
+
+test.each([
+  ["git@github.com:acme/api.git", "github.com", "acme/api"],
+  ["https://github.com/acme/api.js/", "github.com", "acme/api.js"],
+  ["ssh://git@git.acme.example:2222/acme/api.git", "git.acme.example", "acme/api"],
+  ["/srv/git/api.git", null, "git/api"],
+  ["host:api.git", "host", null],
+])("reads the remote %s", (url, host, name) => {
+  expect(parseRemote(url)).toEqual({ url, host, name });
+});
+
+test("with no public URL it sets up the sweep alone, and keeps secrets out of the output and out of git", async () => {
+  const desk = await readyDesk();
+  await desk.install("codex");
+  await writeFiles(desk.dir, { ".codex/auth.json": "{}" });
+  const { code, stdout } = await desk.cli(...WITH_TOKEN);
+
+  expect(code).toBe(0);
+  const config = await desk.config();
+  expect(config).toMatchObject({
+    github: { token: "a-token-#1" },
+    limits: { sweep: 60_000 },
+    repos: { "acme/api": { checks: { test: { run: "make test" } } } },
+    agents: {
+      claude: { env: { ANTHROPIC_API_KEY: "it's-a-$dummy" } },
+      codex: { login: join(desk.dir, ".codex/auth.json") },
+    },
+  });
+  expect(config.github?.webhookSecret).toBeUndefined();
+  expect(await desk.read("countersign.yaml")).toContain("worker: claude\nauditor: codex\n");
+  expect(stdout + (await desk.read("countersign.yaml"))).not.toMatch(/a-token|dummy/);
+  expect((await stat(join(desk.cwd, ".env"))).mode & 0o777).toBe(0o600);
+  expect(await desk.git("status", "--porcelain")).toBe("?? countersign.yaml");
+});
+
+test.each([
+  [["--public-url", "none"], "Give --github app|token|none."],
+  [["--github", "token"], "Give --public-url URL"],
+  [["--github", "none", "--public-url", "bot.example"], "--public-url: Write a"],
+  [["--github", "none", "--public-url", "none", "--linear", "key"], "Give --linear-team KEY."],
+  [
+    ["--github", "none", "--public-url", "none", "--linear", "key", "--linear-team", "ENG"],
+    "Set LINEAR_API_KEY",
+  ],
+  [["--worker", "./missing.sh"], "--worker: That is not an executable file."],
+  [["--repo", "api"], "--repo: Write it like acme/api."],
+  [["--port", "web"], "--port: Write a whole number"],
+])("with no terminal, %j is an error that writes nothing", async (flags, message) => {
+  const desk = await readyDesk();
+  expect(await desk.cli("init", "--check", "true", ...flags)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
+  expect(await desk.git("status", "--porcelain", "--ignored")).toBe("");
+});
+
+test("overwrites nothing without leave, and only adds to a .env", async () => {
+  const mine = { "countersign.yaml": "mine: 1\n", ".env": "GITHUB_TOKEN=the-kept-token\r\nDB=1" };
+  const desk = await readyDesk(mine);
+  expect(await desk.cli(...WITH_TOKEN)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--force"),
+  });
+  const person = personWho({ "Replace it?": true, "Add to it": false });
+  await expect(init(desk.terminal, { config: "countersign.yaml" }, person)).rejects.toThrow(
+    "Nothing was changed",
+  );
+  for (const [name, text] of Object.entries(mine)) expect(await desk.read(name)).toBe(text);
+
+  expect((await desk.cli(...WITH_TOKEN, "--force")).stdout).toContain("The environment has another");
+  expect(await desk.read(".env")).toMatch(/^GITHUB_TOKEN=the-kept-token\nDB=1\n/);
+  expect((await desk.config()).github?.token).toBe("the-kept-token");
+});
+
+test("writes no secret where git would pick it up", async () => {
+  const tracked = await readyDesk({ ".env": "A=1\n" });
+  await tracked.git("add", ".env");
+  expect((await tracked.cli(...WITH_TOKEN, "--force")).stderr).toContain("Git tracks");
+  expect(await tracked.read(".env")).toBe("A=1\n");
+
+  const unignored = await readyDesk({ ".gitignore": "!.env\n" });
+  expect((await unignored.cli(...WITH_TOKEN)).stderr).toContain("`!` rule");
+  expect(existsSync(join(unignored.cwd, ".env"))).toBe(false);
+
+  expect((await unignored.cli(...WITH_TOKEN, "--config", "../bot/countersign.yaml")).code).toBe(0);
+  expect(await unignored.read("../bot/.gitignore")).toMatch(/^\.env$/m);
+});
+
+test("walks a person through Linear's app, for a repo that is not on GitHub", async () => {
+  const desk = await openDesk({}, "https://ada:a-password@git.acme.example/acme/api.git");
+  await desk.install("gemini");
+  const person = personWho({
+    "runs the tests": "echo ${HOME}",
+    "key for gemini": " dummy-gemini ",
+    "public URL": "https://bot.acme.example/",
+    "sign in to GitHub": "none",
+    "from Linear": "app",
+    "Which team": "ENG",
+    "client ID": "dummy-id",
+    "client secret": "dummy-secret",
+    "signing secret": "dummy-signing",
+  });
+  await init(desk.terminal, { config: "countersign.yaml" }, person);
+
+  expect(await desk.config()).toMatchObject({
+    linear: { oauth: { clientId: "dummy-id", clientSecret: "dummy-secret" }, webhookSecret: "dummy-signing" },
+    agents: { gemini: { env: { GEMINI_API_KEY: "dummy-gemini" } } },
+    repos: {
+      "acme/api": {
+        url: "https://git.acme.example/acme/api.git",
+        linear: { teams: ["ENG"] },
+        checks: { test: { run: "echo ${HOME}" } },
+      },
+    },
+  });
+  expect(person.hidden).toHaveLength(4);
+  expect(desk.output.stdout).toContain("https://bot.acme.example/webhooks/linear, for Agent session events");
+  expect(desk.output.stdout).not.toContain("dummy");
+});
+
+test("creates an App with no browser here, and a run that fails afterwards keeps its key", async () => {
+  const desk = await readyDesk({}, "git@github.com:maintainer/own.git");
+  const github = await withGitHub(desk);
+  const options = {
+    config: "countersign.yaml",
+    github: "app" as const,
+    githubApi: github.url,
+    check: ["true"],
+  };
+  const person = personWho({
+    workflows: true,
+    "page's address": () => submit(atob(/^data:text\/html;base64,(.*)$/m.exec(desk.output.stdout)![1]!)),
+  });
+  // The config cannot be written, since a folder has the name of its draft.
+  await writeFiles(desk.cwd, { "countersign.yaml.countersign-new/in-the-way": "" });
+  await expect(init(desk.terminal, { ...options, headless: true }, person)).rejects.toThrow("Cannot write");
+  expect(github.app).toMatchObject({ owner: "maintainer", events: [], permissions: { workflows: "write" } });
+  expect(github.app.webhookUrl).toBeUndefined();
+
+  await init(desk.terminal, { ...options, config: "other.yaml" }, personWho({}));
+  expect(await desk.read(".env")).toContain("BEGIN RSA PRIVATE KEY");
+  expect(await desk.read("other.yaml")).toContain("${GITHUB_APP_PRIVATE_KEY}");
+  expect(github.requests().filter(({ operation }) => operation === "register-app")).toHaveLength(1);
+});
+
+test("says how to go on when GitHub does not hand over the key", async () => {
+  const desk = await readyDesk();
+  const github = await withGitHub(desk);
+  const flags = [
+    "init",
+    "--github",
+    "app",
+    "--github-api",
+    github.url,
+    "--public-url",
+    "none",
+    "--check",
+    "true",
+  ];
+  expect((await desk.cli(...flags)).stderr).toContain("Give --workflows or --no-workflows.");
+
+  github.failNext({ on: "convert-manifest" });
+  const running = desk.cli(...flags, "--no-workflows");
+  const back = await submit(await (await fetch(await desk.link())).text());
+  expect((await fetch(back, { redirect: "manual" })).status).toBe(502);
+  expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("generate a key there") });
+  expect(existsSync(join(desk.cwd, "countersign.yaml"))).toBe(false);
+});
+
+test("Ctrl-C waits for an exchange that has begun", async () => {
+  const interruption = new AbortController();
+  const events: string[] = [];
+  let answer: (() => void) | undefined;
+  let url = "";
+  async function complete() {
+    await new Promise<void>((resolve) => (answer = resolve));
+    events.push("saved");
+    return "/installed";
+  }
+  const registration = { state: "s", form: () => "", complete };
+  const serving = serveRegistration(registration, (link) => (url = link), interruption.signal).catch(() =>
+    events.push("interrupted"),
+  );
+  const page = await until("the link", () => url);
+  const browser = Promise.allSettled([
+    fetch(new URL("/created?code=c&state=s", page), { redirect: "manual" }),
+  ]);
+  const finish = await until("the exchange", () => answer);
+  interruption.abort();
+  expect((await fetch(page)).status).toBe(200);
+  finish();
+  await Promise.all([serving, browser]);
+  expect(events).toEqual(["saved", "interrupted"]);
+});
+
+test("does not take this clone's checks for another repo's", async () => {
+  const desk = await readyDesk({ "go.mod": "module api\n" });
+  const flags = ["init", "--github", "token", "--public-url", "none"];
+  expect((await desk.cli(...flags, "--repo", "acme/web")).stderr).toContain("Give --check COMMAND.");
+  expect((await desk.cli(...flags, "--repo", "Acme/API")).stdout).toContain("go test");
+});
