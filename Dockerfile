@@ -5,6 +5,7 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json tsconfig.build.json ./
+COPY scripts/build-dashboard.ts scripts/
 COPY src src
 RUN npm run build \
   && chmod +x dist/cli/main.js \

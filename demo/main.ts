@@ -7,7 +7,7 @@ import { hasEnded } from "../src/dispatch/states.js";
 import type { Node } from "../src/engine/node.js";
 import { Closers } from "../src/service/closers.js";
 import { createLog } from "../src/service/log.js";
-import { startService, withNode } from "../src/service/service.js";
+import { apiTokenOf, startService, withNode } from "../src/service/service.js";
 import { findDispatch } from "../src/store/dispatches.js";
 import { nextWrite } from "../src/store/pending-writes.js";
 import { createNarrator, type Narrator } from "./narrator.js";
@@ -40,6 +40,10 @@ async function runDemo(
   }
   stage.slack.onMessage(({ text }) => narrator.quote("ping on Slack", text));
 
+  // A browser sends no fragment to any server, and the page takes it out of the address bar.
+  const dashboard = `${service.url}/#token=${encodeURIComponent(await withNode(config, log, apiTokenOf))}`;
+  narrator.say(`\nWatch it on the dashboard: ${dashboard}`);
+
   const results = await withNode(config, log, async (node) => {
     const told: boolean[] = [];
     for (const story of STORIES) {
@@ -55,7 +59,7 @@ async function runDemo(
   });
 
   if (!once) {
-    narrator.say(farewell(service.url, stage));
+    narrator.say(farewell(dashboard, stage));
     await new Promise((resolve) => interrupted.addEventListener("abort", resolve));
   }
   return results.every(Boolean);
@@ -104,9 +108,13 @@ function introduction(agent: Options["agent"], { sandboxed }: Stage): string {
   ].join("\n");
 }
 
-function farewell(url: string, { configFile }: Stage): string {
+function farewell(dashboard: string, { configFile }: Stage): string {
   return `
-The service is still running at ${url}. In another terminal, try:
+The service is still running. This link opens its dashboard, signed in:
+
+  ${dashboard}
+
+In another terminal, try:
 
   npx countersign list --config ${configFile}
   npx countersign show ENG-1 --config ${configFile}

@@ -2,7 +2,7 @@ import type { TrackerName } from "../src/dispatch/issue.js";
 import type { State } from "../src/dispatch/states.js";
 
 export interface Story {
-  tracker: TrackerName;
+  tracker: Exclude<TrackerName, "local">;
   title: string;
   body: string;
   /** How it ends with the scripted agent. */

@@ -3,9 +3,11 @@ import { pause } from "../common/pause.js";
 import { claimTurn } from "../store/claims.js";
 import { describeFullRedis } from "../store/health.js";
 import { awaitLetters, removeLetters } from "../store/inbox.js";
+import { listOlderDispatches } from "../store/search.js";
 import type { Workshop } from "../work/workshop.js";
 import type { Node } from "./node.js";
 import { sweepPullRequests } from "./pull-requests.js";
+import { tendSchedules } from "./schedules.js";
 import { expireDispatches, sweepTrackers, tendRuns } from "./sweeps.js";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -38,6 +40,8 @@ export async function runChores(
     repeat("outbox", lease / 2, () => node.dispatcher.sweepOutbox(Date.now() - lease / 2)),
     repeat("disk", Math.min(HOUR_MS, sweep * 12), () => workshop.clearDisk(signal)),
     repeat("runs", Math.min(sweep, heartbeat), () => tendRuns(node)),
+    repeat("schedules", 0, async () => pause(await tendSchedules(node, signal), signal)),
+    repeat("search", sweep, () => listOlderDispatches(node.redis, signal)),
     repeat("expiry", sweep, () => expireDispatches(node)),
     // The start-up has just swept. From then on the nodes take turns, which spares the trackers' quotas.
     pause(sweep, signal).then(() =>

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/config.js";
 import { decide } from "../dispatch/decide.js";
-import type { Decision } from "../dispatch/decision.js";
+import type { Circumstances, Decision } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { commit } from "../store/commit.js";
@@ -11,6 +11,7 @@ import { loadDispatch } from "../store/dispatches.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/outbox.js";
 import type { Trackers } from "../trackers/index.js";
 import { consequencesOf, historyOf } from "./consequences.js";
+import { journalOf } from "./journal.js";
 import type { Queues } from "./queues.js";
 
 /** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
@@ -21,6 +22,8 @@ export type Applied = Pick<Decision, "dispatch" | "ignored">;
 export interface Dispatcher {
   /** Decides, commits and queues. An event id that has been committed before changes nothing. */
   apply(dispatchId: string, eventId: string, event: Event): Promise<Applied>;
+  /** Whether the event would be acted on. Nothing is stored. */
+  wouldTake(dispatch: Dispatch, event: Event): boolean;
   /** Queues the jobs that were committed before `time` by a node that then could not queue them. */
   sweepOutbox(time: number): Promise<void>;
 }
@@ -34,13 +37,16 @@ interface Parts {
 }
 
 export function createDispatcher({ config, redis, queues, trackers, log }: Parts): Dispatcher {
-  const policy = {
+  const policy = (): Omit<Circumstances, "now"> => ({
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
     runsPerHour: config.limits.runsPerHour,
     maxFollowUps: config.limits.followUps,
-  };
+    workflows: Object.keys(config.courses),
+    agents: Object.keys(config.agents),
+    roles: config.roles,
+  });
 
   async function release(entry: OutboxEntry): Promise<void> {
     await queues.add(entry.job);
@@ -50,7 +56,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
   async function tryOnce(dispatchId: string, eventId: string, event: Event): Promise<Applied | "conflict"> {
     const basis = await loadDispatch(redis, dispatchId);
     const now = Date.now();
-    const decision = decide(basis.dispatch, event, { ...policy, now });
+    const decision = decide(basis.dispatch, event, { ...policy(), now });
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;
 
@@ -70,6 +76,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
       basis,
       dispatch: changed,
       history,
+      journal: journalOf({ before: basis.dispatch, event, decision, writes, now }),
       writes,
       jobs,
       resend,
@@ -100,6 +107,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
       }
       throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
     },
+    wouldTake: (dispatch, event) => !decide(dispatch, event, { ...policy(), now: Date.now() }).ignored,
     async sweepOutbox(time) {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },

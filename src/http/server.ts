@@ -1,13 +1,22 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import type { Node } from "../engine/node.js";
 import { troubleWith } from "../store/health.js";
+import { createAccess } from "./access.js";
 import { apiRoutes } from "./api.js";
+import { dashboardRoutes } from "./dashboard/index.js";
+import { HttpError } from "./errors.js";
+import { healthRoutes, metricsRoute } from "./monitoring.js";
+import { collectOperations } from "./route.js";
+import { requireToken } from "./token.js";
 import { webhookRoutes } from "./webhooks.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
-/** Without `web`, only the health routes are served. */
-export async function createServer(node: Node, web: { token: string } | null): Promise<FastifyInstance> {
+/** Without `web`, only the health routes and the metrics are served. */
+export async function createServer(
+  node: Node,
+  { token, web }: { token: string; web: boolean },
+): Promise<FastifyInstance> {
   const app = Fastify({ requestTimeout: REQUEST_TIMEOUT_MS });
 
   app.setNotFoundHandler((_request, reply) =>
@@ -15,22 +24,28 @@ export async function createServer(node: Node, web: { token: string } | null): P
   );
   app.setErrorHandler<FastifyError>(async (error, request, reply) => {
     const { statusCode = 500 } = error;
-    if (statusCode < 500) return reply.code(statusCode).send({ error: error.message });
+    if (statusCode < 500 || error instanceof HttpError)
+      return reply.code(statusCode).send({ error: error.message });
     node.log.error({ err: error, route: request.routeOptions.url }, "request failed");
-    const trouble = await troubleWith(node.redis);
+    const trouble = /Command timed out/.test(error.message)
+      ? "Redis is slow to answer. Try again."
+      : await troubleWith(node.redis);
     return reply
       .code(trouble ? 503 : 500)
       .send({ error: trouble ?? "The request failed. The service's log has the cause." });
   });
 
-  app.get("/healthz", () => ({ status: "alive" }));
-  app.get("/readyz", async (_request, reply) => {
-    const error = await troubleWith(node.redis);
-    return error ? reply.code(503).send({ error }) : { status: "ready" };
+  const operations = collectOperations(app);
+  healthRoutes(app, node);
+  await app.register(async (scope) => {
+    requireToken(scope, token);
+    metricsRoute(scope, node);
   });
   if (web) {
     await app.register(async (scope) => webhookRoutes(scope, node));
-    await app.register(async (scope) => apiRoutes(scope, node, web.token));
+    const access = createAccess(node.redis, token, node.config.server.publicUrl);
+    await app.register(async (scope) => apiRoutes(scope, node, access, operations));
+    await app.register(async (scope) => dashboardRoutes(scope, node, access));
   }
   return app;
 }

@@ -2,11 +2,13 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Environment } from "../agents/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
-import { createRedactor } from "../common/redact.js";
+import { redactorFor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
 import { agentsInUse, unpricedAgents } from "../config/crew-problems.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
+import { startHeartbeat } from "../engine/heartbeat.js";
+import { Metrics } from "../engine/metrics.js";
 import type { Node } from "../engine/node.js";
 import { createQueues } from "../engine/queues.js";
 import { sweepTrackers } from "../engine/sweeps.js";
@@ -19,6 +21,7 @@ import { createTrackers } from "../trackers/index.js";
 import { createWorkshop } from "../work/workshop.js";
 import { Closers } from "./closers.js";
 import { reachRedis } from "./redis.js";
+import { reloadOnChange } from "./reload.js";
 import { createTools, sandboxFor } from "./tools.js";
 
 // The composition root: the one place where the parts are put together.
@@ -30,6 +33,8 @@ export interface ServiceOptions {
   /** Where agents' programs and keys are looked for. */
   environment: Environment;
   log: Logger;
+  /** Reads the config again. With it, the service follows changes to its files. */
+  reload?: () => Promise<Config>;
 }
 
 export interface Service {
@@ -79,11 +84,11 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   const redis = await connect("patient");
   await checkFormat(redis);
   for (const warning of await riskySettings(redis)) log.warn(warning);
-  const web = role === "worker" ? null : { token: await apiTokenOf({ config, redis }) };
+  const token = await apiTokenOf({ config, redis });
   const door = await createNode(config, await connect("impatient"), closers, log);
-  const server = await createServer(door, web);
+  const server = await createServer(door, { token, web: role !== "worker" });
   if (tools) {
-    const node = await createNode(config, redis, closers, log);
+    const node = await createNode(config, redis, closers, log, door.metrics);
     await introduceTrackers(node);
     await sweepTrackers(node, AbortSignal.timeout(INTRODUCTION_MS));
     for (const agent of unpricedAgents(config)) {
@@ -97,6 +102,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
     closers.add(() => engine.stop());
   }
 
+  if (options.reload) closers.add(reloadOnChange(door, options.reload, tools));
   closers.add(() => server.close());
   const { host, port } = config.server;
   const url = await server.listen({ host, port }).catch((error: unknown) => {
@@ -104,17 +110,24 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
       `Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --port.`,
     );
   });
+  closers.add(startHeartbeat(door, role));
   log.info({ url, role }, "listening");
   return url;
 }
 
-async function createNode(config: Config, redis: Redis, closers: Closers, log: Logger): Promise<Node> {
+export async function createNode(
+  config: Config,
+  redis: Redis,
+  closers: Closers,
+  log: Logger,
+  metrics = new Metrics(),
+): Promise<Node> {
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: config.limits.lease });
-  const trackers = await createTrackers(config, shared, log);
+  const trackers = await createTrackers(config, redis, shared, log);
   const parts = { config, redis, shared, queues, trackers, log };
-  return { ...parts, dispatcher: createDispatcher(parts), redact: createRedactor(config.secrets) };
+  return { ...parts, metrics, dispatcher: createDispatcher(parts), redact: redactorFor(config) };
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */

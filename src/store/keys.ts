@@ -14,17 +14,27 @@ export const keys = {
   history: (id: string): string => `cs:history:${id}`,
   /** Stream of what its agents said and did. */
   transcript: (id: string): string => `cs:transcript:${id}`,
+  /** Lists of what was said on its issue, and of its audits with their diffs. */
+  messages: (id: string): string => `cs:messages:${id}`,
+  audits: (id: string): string => `cs:audits:${id}`,
   /** The tracker writes that are still to go out, in order. */
   writes: (id: string): string => `cs:writes:${id}`,
   failedWrites: (id: string): string => `cs:failed-writes:${id}`,
+  /** The ids of the dispatches that have any, scored by when the last was set aside. */
+  withFailedWrites: "cs:with-failed-writes",
   /** Jobs that are decided and perhaps not yet queued, scored by time. */
   outbox: "cs:outbox",
   order: "cs:order",
   /** Dispatch ids, scored by order of creation. */
   index: (state: State | "all"): string => `cs:index:${state}`,
+  /** A line of text for each dispatch, scored likewise. */
+  search: "cs:search",
+  /** The ids of the dispatches that need a person, scored by since when. */
+  needy: "cs:needy",
   /** The ids of the dispatches that have a run. */
   running: "cs:running",
   openPulls: "cs:open-pulls",
+  pullTurn: "cs:pull-turn",
   /** The ids of the dispatches that have waited for this issue to close. */
   blockedBy: (identifier: string): string => `cs:blocked-by:${identifier.toLowerCase()}`,
   /** The ids of the ended dispatches that retention has not reached, scored by when they ended. */
@@ -36,12 +46,28 @@ export const keys = {
   /** The id of the incident that a spell of trouble belongs to, and of the one that more of its kind would join. */
   incidentOf: (troubleId: string): string => `cs:incident-of:${troubleId}`,
   incidentFor: (group: string): string => `cs:incident-for:${group}`,
+  /** Hash of a local issue's `data`, `state` and `status`, the `key` of its draft, and the ids of its comments. */
+  localIssue: (id: string): string => `cs:local-issue:${id}`,
+  localComments: (id: string): string => `cs:local-comments:${id}`,
+  /** Their ids, scored by when they were filed; their ids by draft key; and the last id. */
+  localIssues: "cs:local-issues",
+  localFiled: "cs:local-filed",
+  localCount: "cs:local-count",
+  /** Where a schedule stands, as JSON. */
+  schedule: (name: string): string => `cs:schedule:${name}`,
   probe: "cs:probe",
   /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",
   ignored: "cs:ignored",
+  /** Hash of when each tracker's last webhook came, with a good signature and with a bad one. */
+  lastWebhooks: "cs:last-webhooks",
   spend: (id: string): string => `cs:spend:${id}`,
   spendOn: (day: string): string => `cs:spend-on:${day}`,
+  /** Hash of the counters of the dispatches that began on a day. */
+  stats: (day: string): string => `cs:stats:${day}`,
+  /** Hash of a repo's lessons by id, and the set of the repos that have had any. */
+  lessons: (repo: string): string => `cs:lessons:${repo}`,
+  lessonRepos: "cs:lesson-repos",
   hold: (account: string): string => `cs:hold:${account}`,
   /** The runs under one concurrency limit, scored by when their lease ends. */
   slots: (name: string): string => `cs:slots:${name}`,
@@ -50,6 +76,11 @@ export const keys = {
   lastInLine: "cs:last-in-line",
   /** The channel on which the id of each changed dispatch is published. */
   changes: "cs:changes",
+  /** Likewise, when its transcript has grown. */
+  transcriptNews: "cs:transcript-news",
+  /** Hash of each node's last heartbeat. */
+  nodes: "cs:nodes",
+  session: (digest: string): string => `cs:session:${digest}`,
 };
 
 export const QUEUE_PREFIX = "cs:queue";

@@ -29,7 +29,11 @@ const countTry = script(`
 `);
 
 const moveAside = script(`
-  if redis.call("LREM", KEYS[1], 1, ARGV[1]) == 1 then redis.call("RPUSH", KEYS[2], ARGV[2]) end
+  if redis.call("LREM", KEYS[1], 1, ARGV[1]) == 1 then
+    redis.call("RPUSH", KEYS[2], ARGV[2])
+    redis.call("ZADD", KEYS[3], ARGV[3], ARGV[4])
+    redis.call("PUBLISH", "${keys.changes}", ARGV[4])
+  end
 `);
 
 export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextWrite | null> {
@@ -48,7 +52,11 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
     },
     setAside: async (error) => {
       const failed: FailedWrite = { ...pending, at: Date.now(), error };
-      await moveAside(redis, [key, keys.failedWrites(dispatchId)], [json, JSON.stringify(failed)]);
+      await moveAside(
+        redis,
+        [key, keys.failedWrites(dispatchId), keys.withFailedWrites],
+        [json, JSON.stringify(failed), failed.at, dispatchId],
+      );
     },
   };
 }
@@ -56,4 +64,21 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
 export async function failedWrites(redis: Redis, dispatchId: string): Promise<FailedWrite[]> {
   const stored = await redis.lrange(keys.failedWrites(dispatchId), 0, -1);
   return stored.map((json) => parseStored(failedWriteSchema, json));
+}
+
+/** Of all dispatches, newest first. */
+export async function latestFailedWrites(
+  redis: Redis,
+  limit: number,
+): Promise<(FailedWrite & { dispatchId: string })[]> {
+  const ids = await redis.zrevrange(keys.withFailedWrites, 0, limit - 1);
+  const lists = await Promise.all(
+    ids.map(async (dispatchId) =>
+      (await failedWrites(redis, dispatchId)).map((write) => ({ ...write, dispatchId })),
+    ),
+  );
+  return lists
+    .flat()
+    .toSorted((one, other) => other.at - one.at)
+    .slice(0, limit);
 }

@@ -44,7 +44,7 @@ const append = script(`
     number = number + tonumber(string.match(last[1], "^%d+"))
     size = tonumber(last[2][2]) + #last[2][4]
   end
-  for i = 3, #ARGV do
+  for i = 4, #ARGV do
     number = number + 1
     redis.call("XADD", KEYS[1], string.format("%d-0", number), "offset", string.format("%d", size), "entry", ARGV[i])
     size = size + #ARGV[i]
@@ -55,6 +55,7 @@ const append = script(`
     redis.call("XDEL", KEYS[1], first[1])
   end
   redis.call("PEXPIRE", KEYS[1], ARGV[2])
+  redis.call("PUBLISH", "${keys.transcriptNews}", ARGV[3])
 `);
 
 /** `omitted` is the number of events that were left out just before these. */
@@ -66,7 +67,7 @@ export async function appendEntries(
   keptMs = TWO_WEEKS_MS,
 ): Promise<void> {
   const texts = entries.map((entry) => JSON.stringify(entry));
-  await append(redis, [keys.transcript(dispatchId)], [omitted, keptMs, ...texts]);
+  await append(redis, [keys.transcript(dispatchId)], [omitted, keptMs, dispatchId, ...texts]);
 }
 
 /** Oldest first. With `waitMs`, it blocks its connection for that long if there is nothing new. */

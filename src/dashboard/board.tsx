@@ -1,0 +1,115 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Board, Card } from "../http/dashboard/replies.js";
+import { useData } from "./data.js";
+import { formatCount, formatUsd, inWords, plural } from "./format.js";
+import type { Live } from "./live.js";
+import { Age, Badge, Pending, Problem, Text } from "./parts.js";
+import { dispatchLink, useTitle } from "./route.js";
+
+const FEW = 6;
+const MOST = 200;
+
+export function BoardPage({ live }: { live: Live }): JSX.Element {
+  const [limit, setLimit] = useState(FEW);
+  const { data, problem } = useData<Board>(`board?limit=${limit}`, live.changes, 1000);
+  useTitle(data?.needsPerson.count ? `(${formatCount(data.needsPerson.count)}) Board` : "Board");
+  if (!data) return <Pending problem={problem} />;
+  const { needsPerson, columns, withFailedWrites } = data;
+  const total = columns.reduce((sum, { count }) => sum + count, 0);
+  const hidden = needsPerson.count - needsPerson.items.length;
+
+  return (
+    <>
+      <Problem>{problem}</Problem>
+      <section aria-label="Needs a person">
+        <header class="heading">
+          <h1>Needs a person</h1>
+          {needsPerson.count > 0 && <Badge of="waiting">{formatCount(needsPerson.count)}</Badge>}
+          {hidden > 0 && limit < MOST && (
+            <button class="quiet end" onClick={() => setLimit(Math.min(MOST, limit + 24))}>
+              Show more
+            </button>
+          )}
+        </header>
+        {withFailedWrites > 0 && (
+          <p class="callout" data-tone="failed">
+            <a href="#/system">Writes have failed</a> for {plural(withFailedWrites, "dispatch")}.
+          </p>
+        )}
+        {needsPerson.count === 0 && (
+          <p class="callout" data-tone="done">
+            {total === 0
+              ? "No dispatches yet. Assign an issue to the bot, and it appears here."
+              : "Nothing is waiting for anyone."}
+          </p>
+        )}
+        <div class="needs">
+          {needsPerson.items.map((card) => (
+            <NeedCard key={card.id} card={card} />
+          ))}
+        </div>
+      </section>
+      <section aria-label="Board">
+        <header class="heading">
+          <h2>Board</h2>
+          <a class="end" href="#/dispatches">
+            {plural(total, "dispatch")}
+          </a>
+        </header>
+        <div class="board">
+          {columns.map((column) => (
+            <Column key={column.state} {...column} />
+          ))}
+        </div>
+      </section>
+    </>
+  );
+}
+
+function NeedCard({ card }: { card: Card }): JSX.Element {
+  return (
+    <a class="card need" href={dispatchLink(card.id)} data-tone={card.state}>
+      <span class="line">
+        <Badge of={card.state}>{inWords(card.reason ?? card.state)}</Badge>
+        <span class="clip">{card.issue}</span>
+        <Age of={card.updatedAt} />
+      </span>
+      <strong>{card.title}</strong>
+      {card.detail && <Text>{card.detail}</Text>}
+    </a>
+  );
+}
+
+function Column({ state, count, items }: Board["columns"][number]): JSX.Element {
+  return (
+    <section class="column" aria-label={inWords(state)}>
+      <h3>
+        <a class="dot" data-tone={state} href={`#/dispatches?state=${state}`}>
+          {inWords(state)} <span class="muted">{formatCount(count)}</span>
+        </a>
+        {count > items.length && (
+          <a class="end" href={`#/dispatches?state=${state}`} aria-label={`All ${state}`}>
+            All
+          </a>
+        )}
+      </h3>
+      {items.map((card) => (
+        <a key={card.id} class="card" href={dispatchLink(card.id)}>
+          <strong>{card.title}</strong>
+          <span class="line">
+            <span class="clip">{[card.issue, noteOn(card)].filter(Boolean).join(" · ")}</span>
+            <Age of={card.updatedAt} />
+          </span>
+        </a>
+      ))}
+    </section>
+  );
+}
+
+/** The one thing that matters most after its state. */
+export function noteOn({ reason, state, attempt, maxAttempts, usd }: Card): string {
+  if (reason) return inWords(reason);
+  if (state !== "done" && attempt > 1) return `Attempt ${attempt} of ${maxAttempts}`;
+  return usd ? formatUsd(usd) : "";
+}

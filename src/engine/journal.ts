@@ -1,0 +1,52 @@
+import { shorten } from "../common/text.js";
+import type { Decision } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Event } from "../dispatch/events.js";
+import type { AuditRecord, Journal, Message } from "../store/journal.js";
+import type { PendingWrite } from "../store/records.js";
+
+const LONGEST_MESSAGE = 10_000;
+
+interface Moment {
+  before: Dispatch | null;
+  event: Event;
+  decision: Decision;
+  writes: PendingWrite[];
+  now: number;
+}
+
+/** What one decision adds to the conversation and to the audits. */
+export function journalOf(moment: Moment): Journal {
+  const { dispatch } = moment.decision;
+  // Retention would never come back for what is added to a tombstone, or to no dispatch at all.
+  if (!dispatch || dispatch.archived) return { messages: [], audits: [] };
+  const comments = moment.writes.flatMap(({ write }) =>
+    write.kind === "comment" ? [{ author: null, command: null, text: write.body }] : [],
+  );
+  return {
+    messages: [...saidByPeople(moment, dispatch), ...comments].map((message) => ({
+      ...message,
+      at: moment.now,
+      text: shorten(message.text, LONGEST_MESSAGE),
+    })),
+    audits: auditsIn(moment),
+  };
+}
+
+function saidByPeople({ before, event }: Moment, { replies }: Dispatch): Omit<Message, "at">[] {
+  if (event.type === "commanded") {
+    const command = event.verb === "reply" || event.verb === "unknown" ? null : event.verb;
+    return [{ author: event.by.name, command, text: event.text }];
+  }
+  const known = new Set(before?.replies.map(({ id }) => id));
+  return replies
+    .filter(({ id }) => !known.has(id))
+    .map(({ author, body }) => ({ author, command: null, text: body }));
+}
+
+function auditsIn({ before, event, decision, now }: Moment): AuditRecord[] {
+  if (!before || decision.ignored) return [];
+  if ((event.type !== "audit-finished" && event.type !== "rechecked") || !event.report) return [];
+  const attempt = event.type === "rechecked" ? null : before.attempt;
+  return [{ at: now, round: before.round.number, attempt, report: event.report, diff: event.diff ?? null }];
+}

@@ -1,0 +1,31 @@
+import type { FastifyInstance } from "fastify";
+import { z } from "zod";
+import type { Node } from "../../engine/node.js";
+import type { Access } from "../access.js";
+import { parseInput } from "../errors.js";
+import { dataRoutes } from "./data.js";
+import { eventRoutes } from "./events.js";
+import { pageRoutes } from "./page.js";
+import type { Session } from "./replies.js";
+
+const signInBody = z.strictObject({ token: z.string().trim() });
+
+/** The page is the sign-in page too, and holds no data. All that it shows comes from behind the guard. */
+export async function dashboardRoutes(app: FastifyInstance, node: Node, access: Access): Promise<void> {
+  pageRoutes(app);
+  app.post("/api/v1/session", { bodyLimit: 4096 }, async (request, reply): Promise<Session> => {
+    const { token } = parseInput(signInBody, request.body);
+    return { csrfToken: await access.signIn(token, request, reply) };
+  });
+
+  await app.register(async (guarded) => {
+    guarded.addHook("onRequest", access.guard);
+    guarded.get("/api/v1/session", (request): Session => ({ csrfToken: access.csrfTokenOf(request) }));
+    guarded.delete("/api/v1/session", async (request, reply) => {
+      await access.signOut(request, reply);
+      return {};
+    });
+    dataRoutes(guarded, node);
+    eventRoutes(guarded, node, access);
+  });
+}

@@ -1,0 +1,54 @@
+// What a dispatch's page shows beyond the dispatch itself: what was said, and every audit.
+import { deflateSync, inflateSync } from "node:zlib";
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { auditReportSchema } from "../dispatch/audit-report.js";
+import { diffSchema } from "../dispatch/diff.js";
+import { keys } from "./keys.js";
+import { parseStored } from "./records.js";
+
+export const KEPT_MESSAGES = 200;
+export const KEPT_AUDITS = 20;
+
+export const messageSchema = z.object({
+  at: z.number(),
+  /** Null for the bot, whose text is Markdown. */
+  author: z.string().nullable(),
+  command: z.string().nullable(),
+  text: z.string(),
+});
+export type Message = z.infer<typeof messageSchema>;
+
+export const auditRecordSchema = z.object({
+  at: z.number(),
+  round: z.number(),
+  /** Null for a commit that a person pushed. */
+  attempt: z.number().nullable(),
+  report: auditReportSchema,
+  diff: diffSchema.nullable(),
+});
+export type AuditRecord = z.infer<typeof auditRecordSchema>;
+
+export interface Journal {
+  messages: Message[];
+  audits: AuditRecord[];
+}
+
+/** Redis keeps all of it in memory, and diffs and test output shrink well. */
+export function packAudit(record: AuditRecord): string {
+  return deflateSync(JSON.stringify(record)).toString("base64");
+}
+
+/** Oldest first. */
+export async function loadAudits(redis: Redis, dispatchId: string): Promise<AuditRecord[]> {
+  const stored = await redis.lrange(keys.audits(dispatchId), 0, -1);
+  return stored.map((packed) =>
+    parseStored(auditRecordSchema, inflateSync(Buffer.from(packed, "base64")).toString()),
+  );
+}
+
+/** Oldest first. */
+export async function loadMessages(redis: Redis, dispatchId: string): Promise<Message[]> {
+  const stored = await redis.lrange(keys.messages(dispatchId), 0, -1);
+  return stored.map((json) => parseStored(messageSchema, json));
+}

@@ -1,0 +1,45 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { keys } from "./keys.js";
+
+export type NewsKind = "change" | "transcript";
+
+/** A null id means that news may have been missed, of any dispatch. */
+export type Listener = (kind: NewsKind, dispatchId: string | null) => void;
+
+/** Gives a way to listen, which gives a way to stop. All listeners share one connection, open only while there are any. */
+export function shareNews(redis: Redis, log: Logger): (listener: Listener) => () => void {
+  const listeners = new Set<Listener>();
+  let subscriber: Redis | undefined;
+
+  function tell(kind: NewsKind, dispatchId: string | null): void {
+    for (const listener of listeners) listener(kind, dispatchId);
+  }
+
+  function subscribe(): Redis {
+    const connection = redis.duplicate({ autoResubscribe: false, commandTimeout: undefined });
+    const note = (error: unknown): void => log.debug({ err: error }, "lost the dashboard's subscription");
+    connection.on("error", note);
+    connection.on("message", (channel: string, dispatchId: string) =>
+      tell(channel === keys.changes ? "change" : "transcript", dispatchId),
+    );
+    connection.on("ready", () => {
+      connection.subscribe(keys.changes, keys.transcriptNews).then(() => {
+        tell("change", null);
+        tell("transcript", null);
+      }, note);
+    });
+    return connection;
+  }
+
+  return (listener) => {
+    listeners.add(listener);
+    subscriber ??= subscribe();
+    return () => {
+      listeners.delete(listener);
+      if (listeners.size > 0) return;
+      subscriber?.disconnect();
+      subscriber = undefined;
+    };
+  };
+}

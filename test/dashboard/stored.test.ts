@@ -1,0 +1,116 @@
+import type { Redis } from "ioredis";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { KEPT_AUDITS, KEPT_MESSAGES, loadAudits, loadMessages } from "../../src/store/journal.js";
+import { keys } from "../../src/store/keys.js";
+import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
+import { latestFailedWrites, nextWrite } from "../../src/store/pending-writes.js";
+import { listOlderDispatches, needingPerson, searchDispatches } from "../../src/store/search.js";
+import {
+  audited,
+  commanded,
+  delivered,
+  expired,
+  failed,
+  ISSUE,
+  overtaken,
+  remarked,
+  stepFinished,
+  taskRead,
+} from "../dispatch/builders.js";
+import { startTestRedis, type TestRedis } from "../support/redis.js";
+import { issueNumber, store } from "./seed.js";
+
+let server: TestRedis;
+let redis: Redis;
+beforeAll(async () => {
+  server = await startTestRedis();
+  redis = server.client();
+  await redis.config("SET", "appendfsync", "no");
+});
+beforeEach(() => redis.flushall());
+afterAll(() => server.stop());
+
+const command = (verb, id = verb) => commanded(verb, { via: "operator", id });
+const numbersOf = ({ items }) => items.map(({ issue }) => Number(issue.id.slice(1)));
+const search = async (text: string, more = {}) =>
+  numbersOf(await searchDispatches(redis, { text, limit: 50, ...more }));
+
+test("search wants every word, in any case and as plain text, and puts the issue that is named first", async () => {
+  await store(redis, issueNumber(1, "Totals include TAX"), [failed(true)]);
+  await store(redis, issueNumber(12, "Größe is 100% wrong \ud83d"), []);
+  await store(redis, issueNumber(13, "Tax on refunds"), []);
+  expect(await search(" tax ")).toEqual([13, 1]);
+  expect(await search("tax total")).toEqual([1]);
+  expect(await search("tax", { state: "stuck" })).toEqual([1]);
+  expect(await search("GRÖßE 0%")).toEqual([12]);
+  expect(await search("t.x")).toEqual([]);
+  expect(await search("acme/api#1")).toEqual([1, 13, 12]);
+});
+
+test("search pages through more lines than one call scans", async () => {
+  await store(redis, issueNumber(1, "Needle"), []);
+  await redis.zadd(
+    keys.search,
+    ...Array.from({ length: 9000 }, (_, index) => [index + 2, `hay${index} done hay`]).flat(),
+  );
+  await redis.set(keys.order, 9001);
+  await store(redis, issueNumber(2, "Needle"), []);
+  const page = await searchDispatches(redis, { text: "needle", limit: 1 });
+  const rest = await searchDispatches(redis, { text: "needle", limit: 2, cursor: page.next! });
+  expect([numbersOf(page), numbersOf(rest), rest.next]).toEqual([[2], [1], null]);
+});
+
+test("a question and unacknowledged trouble need a person, also in a store from before the dashboard", async () => {
+  await store(redis, issueNumber(1, "Asks"), [stepFinished("question")]);
+  await store(redis, issueNumber(2, "Stuck"), [failed(true)]);
+  await store(redis, issueNumber(3, "Acknowledged"), [failed(true), command("ack")]);
+  await store(redis, issueNumber(4, "Paused"), [command("pause")]);
+  await store(redis, issueNumber(5, "Answered"), [stepFinished("question"), command("reply")]);
+  expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
+
+  await redis.del(keys.search, keys.needy);
+  await listOlderDispatches(redis, new AbortController().signal);
+  expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
+  expect(await search("ed")).toEqual([5, 4, 3]);
+});
+
+test("the conversation and the audits are bounded, and go with the dispatch", async () => {
+  const issue = issueNumber(1, "Long");
+  const rounds = Array.from({ length: KEPT_AUDITS }, (_, round) => [
+    stepFinished(),
+    audited(true),
+    delivered,
+    command("retry", `r${round}`),
+    taskRead(),
+  ]);
+  const remarks = Array.from({ length: KEPT_MESSAGES }, (_, index) => remarked(`aside${index}`));
+  const { id } = await store(
+    redis,
+    issue,
+    [...rounds.flat(), ...remarks, stepFinished(), audited(true), overtaken, failed(true)],
+    { paceMs: 1 },
+  );
+  const audits = await loadAudits(redis, id);
+  expect([audits.length, audits[0]?.round, audits.at(-1)?.round]).toEqual([KEPT_AUDITS, 2, KEPT_AUDITS + 1]);
+  expect(await loadMessages(redis, id)).toHaveLength(KEPT_MESSAGES);
+
+  await redis.rpush(
+    keys.writes(id),
+    JSON.stringify({ id: "w", issue: ISSUE, write: { kind: "work-started" } }),
+  );
+  await (await nextWrite(redis, id))!.setAside("Refused.");
+  expect(await latestFailedWrites(redis, 9)).toMatchObject([{ dispatchId: id, error: "Refused." }]);
+
+  await store(redis, issue, [expired]);
+  expect(
+    await redis.exists(keys.audits(id), keys.messages(id), keys.search, keys.needy, keys.withFailedWrites),
+  ).toBe(0);
+});
+
+test("a node that has been silent for an hour is forgotten", async () => {
+  const node = { host: "h", pid: 1, role: "all", concurrency: 2, memoryBytes: 1, startedAt: 0 };
+  await recordHeartbeat(redis, { ...node, id: "dead", seenAt: 0 });
+  await recordHeartbeat(redis, { ...node, id: "silent", seenAt: 120_000 });
+  await forgetDeadNodes(redis, 3_660_000);
+  expect(await listNodes(redis)).toMatchObject([{ id: "silent" }]);
+});
