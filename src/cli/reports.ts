@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { formatDuration } from "../common/duration.js";
+import { repoNamed } from "../config/repo-names.js";
 import { dated } from "../engine/views.js";
 import { describeSpend } from "../messages/spend.js";
 import {
@@ -50,8 +51,9 @@ export function addReportCommands(
     .action((id: string) => forget(terminal, lessons.opts<CommonOptions>(), id));
 }
 
-function list(terminal: Terminal, options: CommonOptions, repo?: string): Promise<void> {
+function list(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
   return onNode(terminal, options, async ({ redis, config }) => {
+    const repo = written && (repoNamed(config.repos, written) ?? written);
     const items = (await listLessons(redis, repo)).map(dated);
     if (repo !== undefined && items.length === 0 && !Object.hasOwn(config.repos, repo))
       throw new CommandFailed(

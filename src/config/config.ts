@@ -3,6 +3,8 @@ import { tierSchema } from "../dispatch/triage.js";
 import { agentSchema } from "./agent-config.js";
 import { budgetsSchema, roles, tiersSchema } from "./crew-config.js";
 import { channelSchema, peopleSchema } from "./notify-config.js";
+import type { Prompts } from "./prompts.js";
+import { schedulesSchema } from "./schedule-config.js";
 import {
   argv,
   baseUrl,
@@ -22,6 +24,7 @@ import {
   texts,
   wholeNumber,
 } from "./values.js";
+import { planning, type Workflow, workflowsSchema } from "./workflow-config.js";
 
 export type { AgentConfig } from "./agent-config.js";
 
@@ -93,6 +96,8 @@ const repoSchema = z.strictObject({
   setupEnv: environment,
   mounts: texts,
   protect: texts,
+  /** Globs of the documents whose most relevant passages a worker is shown. */
+  knowledge: texts,
   /** Whether a person confirms before any work starts: always, or for issues with one of these labels. */
   confirm: z
     .union(
@@ -100,6 +105,7 @@ const repoSchema = z.strictObject({
       ifPresent("Write true, false or { labels: [risky] }."),
     )
     .default(false),
+  ...planning,
   approval: z.enum(["wait", "highlight"]).default("wait"),
   ...roles,
   tiers: tiersSchema,
@@ -156,6 +162,9 @@ export const settingsSchema = z.strictObject({
   tier: tierSchema.default("medium"),
   tierUp: flag.default(false),
   budgets: budgetsSchema,
+  workflows: workflowsSchema,
+  ...planning,
+  schedules: schedulesSchema,
   limits: limitsSchema.prefault({}),
   retention: retentionSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
@@ -167,6 +176,10 @@ export type Settings = z.infer<typeof settingsSchema>;
 
 /** Settings that agree with each other, with absolute paths, and the App's key as PEM text. */
 export interface Config extends Settings {
+  templates: Prompts;
+  roles: Prompts["roles"];
+  /** `workflows` and the shipped ones, ready to run. */
+  courses: Record<string, Workflow>;
   /** The file that this was read from. */
   file: string;
   /** Every credential in it, for redaction. */

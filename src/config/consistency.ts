@@ -1,6 +1,8 @@
 import type { Settings } from "./config.js";
 import { crewProblems } from "./crew-problems.js";
 import type { Problem } from "./problems.js";
+import { repoNamed } from "./repo-names.js";
+import { scheduleProblems } from "./schedule-config.js";
 
 /** What is wrong between keys that are each fine on their own. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
@@ -13,6 +15,7 @@ export function findInconsistencies(settings: Settings, local: boolean): Problem
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
     ...channelProblems(settings),
+    ...scheduleProblems(settings),
   ];
 }
 
@@ -40,7 +43,7 @@ function checkNameProblems({ repos }: Settings): Problem[] {
 
 function repoProblems({ repos, github }: Settings, name: string): Problem[] {
   const path = ["repos", name];
-  const first = Object.keys(repos).find((other) => other.toLowerCase() === name.toLowerCase());
+  const first = repoNamed(repos, name);
   if (first !== name)
     return [{ path, message: `This differs from ${first} only in case. Keep one of the two.` }];
   if (repos[name]?.url) return [];
@@ -65,10 +68,9 @@ function routingProblems({ repos, github, linear }: Settings): Problem[] {
 
 /** A misspelt repo would keep its pings from the channel without a word. */
 function channelProblems({ repos, notify }: Settings): Problem[] {
-  const known = new Set(Object.keys(repos).map((name) => name.toLowerCase()));
   return notify.flatMap((channel, index) =>
     (channel.repos ?? [])
-      .filter((name) => !known.has(name.toLowerCase()))
+      .filter((name) => !repoNamed(repos, name))
       .map((name) => ({
         path: ["notify", index, "repos"],
         message: `${name} is not under \`repos\`. Correct the name, or remove it here.`,

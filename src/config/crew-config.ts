@@ -50,3 +50,8 @@ const budgetSchema = z
 export type Budget = z.infer<typeof budgetSchema>;
 
 export const budgetsSchema = z.strictObject({ dispatch: budgetSchema, day: budgetSchema }).prefault({});
+
+/** `Size: L` and `size/l` are one tier label. */
+export function plainLabel(label: string): string {
+  return label.toLowerCase().replace(/\s*[:/]\s*/, ":");
+}

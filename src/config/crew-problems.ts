@@ -1,6 +1,6 @@
 import { tierSchema } from "../dispatch/triage.js";
 import type { Settings } from "./config.js";
-import type { TierSettings } from "./crew-config.js";
+import { plainLabel, type TierSettings } from "./crew-config.js";
 import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 type Roles = Pick<TierSettings, "worker" | "auditor">;
@@ -40,7 +40,9 @@ function tierProblems(settings: Settings): Problem[] {
     tierSchema.options.flatMap((tier, index) =>
       tierSchema.options.slice(0, index).flatMap((smaller): Problem[] => {
         const [own, other] = [tiers[tier], tiers[smaller]];
-        const shared = own?.labels?.find((label) => other?.labels?.includes(label));
+        const shared = own?.labels?.find((label) =>
+          other?.labels?.map(plainLabel).includes(plainLabel(label)),
+        );
         if (shared !== undefined) {
           const message = `"${shared}" is a label of ${smaller} too. Give it to one tier.`;
           return [{ path: [...path, "tiers", tier, "labels"], message }];

@@ -5,24 +5,30 @@ import { findInconsistencies } from "./consistency.js";
 import { findMissingMounts } from "./mounts.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { formatPath } from "./problems.js";
+import { loadPrompts } from "./prompts.js";
+import { resolveSchedules } from "./schedule-config.js";
 import { parseSettings } from "./schema-problems.js";
 import { collectSecrets } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
 import { readVariables, substitute } from "./variables.js";
+import { resolveWorkflows } from "./workflow-config.js";
+import { workflowProblems } from "./workflow-problems.js";
 import { isMapping, YamlFile } from "./yaml-file.js";
 
 export interface ConfigUse {
   /** For a command that works on the current repository alone, and needs no tracker, channel, Redis or `url`. */
   local?: boolean;
+  /** Changes what the file says before it is checked, as a flag does. */
+  amend?: (data: Record<string, unknown>) => Record<string, unknown>;
 }
 
-const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "people"]);
+const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "people", "schedules"]);
 
 /** Throws a `SetupError` that gives, for each problem, the file, the line, the key and the fix. */
 export async function loadConfig(
   file: string,
   environment: Record<string, string | undefined>,
-  { local = false }: ConfigUse = {},
+  { local = false, amend }: ConfigUse = {},
 ): Promise<Config> {
   const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.");
   const dir = dirname(yaml.file);
@@ -32,7 +38,7 @@ export async function loadConfig(
       ? Object.fromEntries(Object.entries(yaml.data).filter(([key]) => !SERVICE_KEYS.has(key)))
       : yaml.data;
   const filled = substitute(data, await readVariables(dir, environment));
-  const parsed = parseSettings(filled.data);
+  const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data);
   // A value that lacks its variable is bound to look wrong, too.
   const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
   const problems = [
@@ -48,10 +54,16 @@ export async function loadConfig(
 
   const settings = {
     ...resolvePaths(parsed.settings, dir),
+    schedules: resolveSchedules(parsed.settings),
     github: await withPrivateKey(parsed.settings.github, yaml),
   };
+  const prompts = await loadPrompts(settings.prompts);
+  yaml.refuse(workflowProblems(settings, prompts));
   return {
     ...settings,
+    templates: prompts,
+    roles: prompts.roles,
+    courses: resolveWorkflows(settings.workflows, prompts.roles),
     file: yaml.file,
     secrets: collectSecrets(settings, filled.used, environment),
   };

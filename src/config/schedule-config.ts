@@ -3,6 +3,7 @@ import { z } from "zod";
 import { issueSchema } from "../dispatch/issue.js";
 import type { Settings } from "./config.js";
 import { type Problem, suggest } from "./problems.js";
+import { repoNamed } from "./repo-names.js";
 import { flag, identifier, text, texts } from "./values.js";
 
 /** The shorter of the trackers' limits. */
@@ -54,6 +55,16 @@ export function nextOccurrence(
   return next !== undefined && next > after ? next : null;
 }
 
+/** Each with its repo as `repos` spells it. */
+export function resolveSchedules({ schedules, repos }: Settings): Settings["schedules"] {
+  return Object.fromEntries(
+    Object.entries(schedules).map(([name, schedule]) => [
+      name,
+      { ...schedule, repo: repoNamed(repos, schedule.repo) ?? schedule.repo },
+    ]),
+  );
+}
+
 export function scheduleProblems(settings: Settings): Problem[] {
   return Object.entries(settings.schedules).flatMap(([name, { cron, at, tracker, repo }]) => {
     const problems: Problem[] = [];
@@ -64,7 +75,7 @@ export function scheduleProblems(settings: Settings): Problem[] {
     if ((tracker === "github" || tracker === "linear") && !settings[tracker])
       refuse(`There is no \`${tracker}\` section. Add one, or choose another tracker.`, "tracker");
 
-    const route = Object.hasOwn(settings.repos, repo) ? settings.repos[repo]?.linear : undefined;
+    const route = settings.repos[repoNamed(settings.repos, repo) ?? ""]?.linear;
     if (!route) refuse(`This is not under \`repos\`. ${suggest(repo, Object.keys(settings.repos))}`, "repo");
     else if (tracker === "linear" && Object.values(route).flat().length === 0)
       refuse(

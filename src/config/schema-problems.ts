@@ -1,10 +1,7 @@
 import { z } from "zod";
 import { settingsSchema, type Settings } from "./config.js";
-import { closest, suggest, type KeyPath, type Problem } from "./problems.js";
+import { suggest, type KeyPath, type Problem } from "./problems.js";
 import { isMapping } from "./yaml-file.js";
-
-const UNAVAILABLE = "not available in this version";
-const UNAVAILABLE_KEYS = ["workflows"];
 
 const SHAPE_ADVICE: Record<string, string> = {
   string: "Write a single value here. Put it in quotes if it starts with { or [.",
@@ -40,7 +37,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
 function describeKind(input: unknown, kinds: string[]): string {
   const kind = isMapping(input) ? input.kind : undefined;
   if (typeof kind !== "string") return `This is required. ${suggest("", kinds)}`;
-  return `This kind is ${closest(kind, kinds) ? "unknown" : UNAVAILABLE}. ${suggest(kind, kinds)}`;
+  return `This kind is unknown. ${suggest(kind, kinds)}`;
 }
 
 function toProblems(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
@@ -50,10 +47,6 @@ function toProblems(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
   const advice = issue.message.split("\n");
   return issue.keys.map((key, index) => ({
     path: [...path, key],
-    message: isUnavailable([...path, key]) ? `This is ${UNAVAILABLE}. Remove it.` : (advice[index] ?? ""),
+    message: advice[index] ?? "",
   }));
-}
-
-function isUnavailable(path: KeyPath): boolean {
-  return UNAVAILABLE_KEYS.includes(path.map(String).join("."));
 }

@@ -34,7 +34,7 @@ export class YamlFile {
 
   private constructor(
     readonly file: string,
-    source: string,
+    private readonly source: string,
   ) {
     this.#document = parseDocument(source, {
       lineCounter: this.#lines,
@@ -46,7 +46,7 @@ export class YamlFile {
     });
     // Only the first syntax error is worth reading: the rest tend to follow from it.
     const [syntaxError] = [...this.#document.errors, ...this.#document.warnings];
-    if (syntaxError) throw this.error([this.#syntaxProblem(syntaxError, source)]);
+    if (syntaxError) throw this.error([this.#syntaxProblem(syntaxError)]);
     this.refuse(this.#structureProblems(this.#document.contents, []));
     try {
       this.data = this.#document.toJS();
@@ -65,7 +65,9 @@ export class YamlFile {
       .map((problem) => ({ ...problem, line: problem.line ?? this.#locate(problem.path).line }))
       .toSorted((a, b) => a.line - b.line)
       .map(({ line, path, message }) =>
-        [`${this.file}:${line}`, formatPath(path), message].filter(Boolean).join(": "),
+        [`${this.file}:${line}`, formatPath(path), this.#withHiddenCause(message, line)]
+          .filter(Boolean)
+          .join(": "),
       );
     return new SetupError([...new Set(lines)].join("\n"));
   }
@@ -93,9 +95,22 @@ export class YamlFile {
     return this.#lines.linePos(isNode(node) ? (node.range?.[0] ?? 0) : 0).line;
   }
 
-  #syntaxProblem(error: YAMLError, source: string): Problem {
+  #textOf(line: number): string {
+    return this.source.split("\n")[line - 1] ?? "";
+  }
+
+  /** Where YAML wants a space, it takes a no-break one for part of a word. */
+  #withHiddenCause(message: string, line: number): string {
+    const row = [line, line + 1].find((near) => /(?:^|[:-]) *\u00a0/.test(this.#textOf(near)));
+    if (row === undefined) return message;
+    return `${message} Line ${row} has a no-break space, as text copied from a web page often does. Retype it.`;
+  }
+
+  #syntaxProblem(error: YAMLError): Problem {
     const { line } = this.#lines.linePos(error.pos[0]);
-    const advice = /[{[,][^"']*\$\{/.test(source.split("\n")[line - 1] ?? "")
+    if (this.#textOf(line).startsWith("```"))
+      return { path: [], line, message: "This is not valid YAML. Remove the lines that start with ```." };
+    const advice = /[{[,][^"']*\$\{/.test(this.#textOf(line))
       ? 'Inside { } or [ ], put a variable in quotes: "${NAME}".'
       : (SYNTAX_ADVICE[error.code] ?? `Check the indentation and the brackets. ${QUOTE}`);
     return { path: [], line, message: `This is not valid YAML. ${advice}` };

@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Config } from "../config/config.js";
+import { repoNamed } from "../config/repo-names.js";
 import type { Dispatch, Run } from "../dispatch/dispatch.js";
 import type { RunHeld } from "../dispatch/events.js";
 import { readySteps } from "../dispatch/steps.js";
@@ -37,7 +38,7 @@ export async function admit(
     return { type: "run-held", reason, detail: overrun.detail, pingOnce: `budget:${today()}` };
   }
 
-  const repoName = dispatch.target?.repo ?? "";
+  const repoName = repoNamed(config.repos, dispatch.target?.repo ?? "") ?? "";
   const repo = config.repos[repoName];
   const tier = tierOf(dispatch);
   const candidates: Candidate[] = [];

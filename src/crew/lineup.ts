@@ -1,5 +1,5 @@
 import type { Config, RepoConfig } from "../config/config.js";
-import type { TierSettings } from "../config/crew-config.js";
+import { plainLabel, type TierSettings } from "../config/crew-config.js";
 import type { Step } from "../dispatch/steps.js";
 import { type Tier, tierSchema } from "../dispatch/triage.js";
 
@@ -74,8 +74,4 @@ function seatOf(config: Config, names: string | string[] | undefined): Seat {
 
 function defaultLabels(tier: Tier): string[] {
   return [tier, `tier:${tier}`, `size:${tier}`, `size:${tier.charAt(0)}`];
-}
-
-function plainLabel(label: string): string {
-  return label.toLowerCase().replace(/\s*[:/]\s*/, ":");
 }

@@ -3,6 +3,7 @@ import type { Agent } from "../agents/agent.js";
 import type { Bench } from "../audit/bench.js";
 import { PermanentError } from "../common/errors.js";
 import type { RepoConfig } from "../config/config.js";
+import { repoNamed } from "../config/repo-names.js";
 import type { Trackers } from "../trackers/index.js";
 import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
@@ -37,8 +38,11 @@ export function createWorkshop(
   const inUse = new Set<string>();
 
   async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
-    const settings = config.repos[name];
-    if (!settings) throw new PermanentError(`The repository ${name} is no longer in the config.`);
+    const settings = config.repos[repoNamed(config.repos, name) ?? ""];
+    if (!settings)
+      throw new PermanentError(
+        `The repository ${name} is no longer in the config. Put it back under \`repos\`.`,
+      );
     const host = trackers.codeHost;
     const hosted = await host?.locate(name, signal);
     const url = settings.url ?? hosted?.cloneUrl;

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
-import { shorten } from "../../common/text.js";
+import { shorten, stripAnsi } from "../../common/text.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/dispatch.js";
 import type { Verb } from "../../dispatch/events.js";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
@@ -30,7 +30,8 @@ export interface Conversation {
 
 /** The first line is the title. The description is the whole text, unless the title says it all. */
 export function issueTextOf(task: string): IssueText {
-  const text = task.replace(/\r\n?/g, "\n").trim();
+  // A task is often piped from a test run or a log.
+  const text = stripAnsi(task).replaceAll("\0", "").replace(/\r\n?/g, "\n").trim();
   const title = shorten((text.split("\n", 1)[0] ?? "").replace(/^#+\s+/, "").trim(), MAX_TITLE_LENGTH);
   return { title, description: text === title ? "" : text };
 }

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { issueTextOf } from "../../src/trackers/local/desk.js";
+import { loadWith, refusalOf } from "./folder.js";
+
+const BASE =
+  "github: { token: a-token-for-this-test }\nrepos: { Acme/api: {} }\nagents: { one: { kind: claude } }\n";
+const load = (yaml: string) => loadWith({ "countersign.yaml": yaml });
+
+test("a schedule and a channel may spell a repo in another letter case", async () => {
+  const { schedules } = await load(`${BASE}
+schedules: { tidy: { cron: "0 9 * * *", tracker: github, repo: acme/API, title: Tidy } }
+notify: [{ kind: slack, url: "https://chat.example/hook", repos: ACME/api }]`);
+  expect(schedules.tidy?.repo).toBe("Acme/api");
+});
+
+test.each([
+  [
+    "one label in two tiers",
+    `${BASE}tiers: { small: { labels: Size/S }, large: { labels: "size: s" } }`,
+    /label of small too/,
+  ],
+  ["a no-break space after a key", `${BASE}server:\n  port:\u00a01`, /Line 5 has a no-break space/],
+  ["indenting with no-break spaces", `${BASE}server:\n\u00a0\u00a0port: 1`, /Line 5 has a no-break space/],
+  ["a pasted code fence", `\`\`\`yaml\n${BASE}\`\`\`\n`, /:1: .*Remove the lines that start with ```/],
+])("%s is named as the cause", async (_, yaml, message) => {
+  expect(await refusalOf(load(yaml))).toMatch(message);
+});
+
+test("a task that was piped from a terminal program loses its colours", () => {
+  expect(issueTextOf("\u001b[31m# Totals fail\u001b[0m\0\r\nAt cart.ts\r\n")).toEqual({
+    title: "Totals fail",
+    description: "# Totals fail\nAt cart.ts",
+  });
+});
