@@ -2,15 +2,18 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Verb } from "../dispatch/events.js";
 import type { State } from "../dispatch/states.js";
 import type { Node } from "../engine/node.js";
-import { commandAsOperator } from "../engine/operator.js";
 import { dated, detailOf, viewOf } from "../engine/views.js";
 import { nextStep } from "../messages/advice.js";
 import { statusSummary } from "../messages/status.js";
 import { apiTokenOf } from "../service/service.js";
 import { findDispatch, listDispatches } from "../store/dispatches.js";
 import { listIgnored } from "../store/ignored.js";
+import { conversationOf, sayAsOperator } from "../trackers/local/desk.js";
+import { closeIssue } from "../trackers/local/index.js";
+import { paintFor, STATE_TINTS } from "./colour.js";
 import { formatDetail, formatIgnored, formatList, printable } from "./format.js";
-import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "./terminal.js";
+import { formatConversation } from "./run/format-conversation.js";
+import { CommandFailed, type CommonOptions, localRuns, onNode, print, type Terminal } from "./terminal.js";
 
 export interface ListOptions extends CommonOptions {
   state?: State;
@@ -26,13 +29,31 @@ export function list(terminal: Terminal, options: ListOptions): Promise<void> {
       return;
     }
     const { items, next } = await listDispatches(redis, options);
-    print(terminal, options, { items: items.map(viewOf), next }, formatList);
+    print(terminal, options, { items: items.map(viewOf), next }, (page) =>
+      formatList(page, paintFor(terminal)),
+    );
   });
 }
 
 export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
   return onNode(terminal, options, async (node) => {
-    print(terminal, options, await detailOf(node.redis, await dispatchFor(node, issue)), formatDetail);
+    const dispatch = await dispatchFor(node, issue);
+    const conversation = await conversationOf(node.redis, dispatch.issue);
+    print(terminal, options, { ...(await detailOf(node.redis, dispatch)), conversation }, (detail) =>
+      [
+        formatDetail(detail, paintFor(terminal)),
+        ...(conversation ? [formatConversation(conversation)] : []),
+      ].join("\n\n"),
+    );
+  });
+}
+
+export function close(terminal: Terminal, options: CommonOptions, name: string): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    const { tracker, id, identifier } = (await dispatchFor(node, name)).issue;
+    if (tracker !== "local") throw new CommandFailed(`Close ${identifier} on its own tracker.`);
+    await closeIssue(node.redis, id);
+    print(terminal, options, { issue: identifier, open: false }, () => `${identifier} is closed.`);
   });
 }
 
@@ -43,15 +64,20 @@ export function act(
 ): Promise<void> {
   return onNode(terminal, options, async (node) => {
     const before = await dispatchFor(node, issue);
-    const { dispatch, ignored } = await commandAsOperator(node, before, verb, text);
+    const { dispatch, ignored } = await sayAsOperator(node, before, verb, text);
     if (ignored) throw new CommandFailed(ignored.detail);
     const standing = dispatch ?? before;
     const advice = standing.reason ? ` ${nextStep(standing.reason)}` : "";
+    const state = paintFor(terminal)(STATE_TINTS[standing.state], standing.state);
     print(terminal, options, viewOf(standing), (view) =>
       verb === "status"
-        ? printable(`${view.issue} is ${view.state}. ${statusSummary(standing)}${advice}`)
-        : `${view.issue} is now ${view.state}.`,
+        ? `${printable(view.issue)} is ${state}. ${printable(statusSummary(standing) + advice)}`
+        : `${view.issue} is now ${state}.`,
     );
+    if (standing.run && verb !== "status" && (await localRuns(terminal, options)))
+      terminal.stderr.write(
+        `Unless its run is still open, carry on with \`countersign resume ${standing.issue.identifier}\`.\n`,
+      );
   });
 }
 

@@ -1,14 +1,21 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { SetupError } from "../common/errors.js";
 import { VERBS } from "../dispatch/events.js";
 import { stateSchema } from "../dispatch/states.js";
+import { SCHEDULE_ACTIONS, type ScheduleAction } from "../engine/schedules.js";
 import { VERB_HELP } from "../messages/help.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./audit.js";
-import { act, list, type ListOptions, show, token } from "./dispatches.js";
+import { act, close, list, type ListOptions, show, token } from "./dispatches.js";
+import { addExamples } from "./examples.js";
 import { logs, type LogsOptions } from "./logs.js";
+import { addReportCommands } from "./reports.js";
+import { actOnSchedule, showSchedules } from "./schedules.js";
+import { resume } from "./run/resume.js";
+import { run, type RunOptions } from "./run/run.js";
 import { serve, type ServeOptions } from "./serve.js";
-import { CommandFailed, type CommonOptions, type Terminal } from "./terminal.js";
+import { addSetupCommands } from "./setup-commands.js";
+import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, type Terminal } from "./terminal.js";
 
 const ISSUE_HELP = "such as acme/api#12 or ENG-12";
 
@@ -37,9 +44,16 @@ function createProgram(terminal: Terminal): Command {
     program
       .command(name)
       .description(description)
-      .option("--config <file>", "the config file", "countersign.yaml");
+      .option("--config <file>", "the config file", DEFAULT_CONFIG);
   const printing = (name: string, description: string): Command =>
     command(name, description).option("--json", "print JSON");
+  const onDispatches = (name: string, description: string): Command =>
+    printing(name, description).option(
+      "--local",
+      "those of `run` in this repository (the default without a config file)",
+    );
+
+  addSetupCommands(terminal, command);
 
   command("serve", "Run the service")
     .addOption(new Option("--role <role>", "the part that this node plays").choices(ROLES).default("all"))
@@ -47,30 +61,65 @@ function createProgram(terminal: Terminal): Command {
     .option("--port <number>", "in place of server.port", wholeNumber(0, 65_535))
     .action((options: ServeOptions) => serve(terminal, options));
 
-  printing("list", "List dispatches, newest first")
+  onDispatches("list", "List dispatches, newest first")
     .addOption(new Option("--state <state>", "only those in this state").choices(stateSchema.options))
     .addOption(new Option("--ignored", "list the events that were ignored, and why").conflicts("state"))
     .option("--limit <number>", "how many to show", wholeNumber(1, 10_000), 50)
     .action((options: ListOptions) => list(terminal, options));
 
-  printing("show", "Show an issue's dispatch and its history")
+  onDispatches("show", "Show an issue's dispatch and its history")
     .argument("<issue>", ISSUE_HELP)
     .action((issue: string, options: CommonOptions) => show(terminal, options, issue));
 
-  printing("logs", "Show what the agents on an issue said and did")
+  onDispatches("logs", "Show what the agents on an issue said and did")
     .argument("<issue>", ISSUE_HELP)
     .option("-f, --follow", "go on until the dispatch has ended")
     .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
 
+  addReportCommands(terminal, printing);
+
   // The command line has a `help` of its own.
-  for (const verb of VERBS.filter((name) => name !== "help")) {
-    printing(verb, VERB_HELP[verb])
+  for (const verb of VERBS.filter((name) => name !== "help" && name !== "resume")) {
+    onDispatches(verb, VERB_HELP[verb])
       .argument("<issue>", ISSUE_HELP)
       .argument("[text...]")
       .action((issue: string, words: string[], options: CommonOptions) =>
         act(terminal, options, { verb, issue, text: words.join(" ") }),
       );
   }
+
+  onDispatches("resume", VERB_HELP.resume)
+    .argument("[issue]", "by default, the newest unfinished `run` in this repository")
+    .argument("[text...]")
+    .action((issue: string | undefined, _words: string[], options: CommonOptions) =>
+      resume(terminal, options, issue),
+    );
+
+  onDispatches("close", "Close a local issue, which stops its work and frees the issues that it blocks")
+    .argument("<issue>", "such as LOCAL-12")
+    .action((issue: string, options: CommonOptions) => close(terminal, options, issue));
+
+  printing("run", "Do a task in the current repository, and leave an audited branch")
+    .argument("[task...]", "what to do; or give --file, or pipe it in")
+    .option("--file <file>", "read the task from a file")
+    .option("--agent <agent>", "claude, codex, gemini, copilot, a name in the config, or a program's path")
+    .option(
+      "--check <command>",
+      "a check in place of those proposed; may be repeated",
+      (check: string, others?: string[]) => [...(others ?? []), check],
+    )
+    .option("-y, --yes", "accept the proposed checks")
+    .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
+    .addOption(new Option("--workflow <name>", "follow this workflow").conflicts("plan"))
+    .option("--plan", "have a planner write the steps")
+    .option("--each-line", "do the task once for each distinct line of stdin")
+    .option(
+      "--per-hour <number>",
+      "the most dispatches that --each-line starts in an hour",
+      wholeNumber(1, 1000),
+      10,
+    )
+    .action((words: string[], options: RunOptions) => run(terminal, options, words.join(" ")));
 
   printing("audit", "Audit a branch of the current repository, with no service or tracker")
     .argument("<ref>", "the branch or commit")
@@ -79,7 +128,23 @@ function createProgram(terminal: Terminal): Command {
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
 
+  printing("schedule", "List the schedules, or run, disable or enable one")
+    .addArgument(new Argument("<action>").choices(["list", ...SCHEDULE_ACTIONS]))
+    .argument("[name]", "its key under `schedules`")
+    .action(
+      (action: ScheduleAction | "list", name: string | undefined, options: CommonOptions, self: Command) => {
+        if (action === "list") return showSchedules(terminal, options);
+        return actOnSchedule(
+          terminal,
+          options,
+          name ?? self.error(`Name the schedule to ${action}.`),
+          action,
+        );
+      },
+    );
+
   printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));
+  addExamples(program);
   return program;
 }
 

@@ -1,21 +1,31 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Readable } from "node:stream";
 import type { Environment } from "../agents/program.js";
+import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/config.js";
 import { type ConfigUse, loadConfig } from "../config/load.js";
 import type { Node } from "../engine/node.js";
 import { createLog } from "../service/log.js";
 import { withNode } from "../service/service.js";
+import { type Choices, configOf, loadChoices } from "./run/choices.js";
+import { type Place, placeOf } from "./run/place.js";
+
+export const DEFAULT_CONFIG = "countersign.yaml";
 
 export interface Terminal {
   cwd: string;
   environment: Environment;
-  stdout: { write(text: string): unknown };
+  /** By default, the process's. */
+  stdin?: Readable & { isTTY?: boolean };
+  stdout: { write(text: string): unknown; isTTY?: boolean };
   stderr: { write(text: string): unknown };
 }
 
 export interface CommonOptions {
   config: string;
   json?: boolean;
+  local?: boolean;
 }
 
 /** The thing asked about failed, which is exit code 1. */
@@ -31,13 +41,36 @@ export function configFor(
   return loadConfig(resolve(cwd, options.config), environment, use);
 }
 
-export async function onNode(
+export function stdinOf({ stdin }: Terminal): NonNullable<Terminal["stdin"]> {
+  return stdin ?? process.stdin;
+}
+
+/** What `run` has kept for this repository, if the command means that and not a service. */
+export async function localRuns(
+  terminal: Terminal,
+  { config, local }: CommonOptions,
+): Promise<{ place: Place; latest: Choices } | null> {
+  if (!local && (config !== DEFAULT_CONFIG || existsSync(resolve(terminal.cwd, config)))) return null;
+  const place = await placeOf(terminal);
+  const latest = place && (await loadChoices(place, "latest"));
+  if (place && latest) return { place, latest };
+  if (local)
+    throw new SetupError(
+      "`countersign run` has not been used here. Go to its repository, or name a service's issue.",
+    );
+  return null;
+}
+
+export async function onNode<T>(
   terminal: Terminal,
   options: CommonOptions,
-  use: (node: Node) => Promise<void>,
-): Promise<void> {
-  const config = await configFor(terminal, options);
-  await withNode(config, createLog(config, "warn", terminal.stderr), use);
+  use: (node: Node) => Promise<T>,
+): Promise<T> {
+  const runs = await localRuns(terminal, options);
+  const config = await (runs
+    ? configOf(runs.place, runs.latest, terminal.environment)
+    : configFor(terminal, options));
+  return withNode(config, createLog(config, "warn", terminal.stderr), use);
 }
 
 export function print<Data>(
