@@ -63,13 +63,18 @@ export async function startEngine(
 
   const run = (_: Node, job: JobContext): Promise<void> => carryOutRun(node, workshop, raiseFence, job);
   const pinger = createPinger(node);
+  const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
+    // A reload may have added channels.
+    pings.concurrency = pinger.concurrency;
+    return pinger.handle(job);
+  });
   const workers = [
     work("events", LIGHT_CONCURRENCY, handleLetter),
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
     work("upkeep", LIGHT_CONCURRENCY, (_, job) => carryOutUpkeep(node, workshop, job)),
-    work("pings", pinger.concurrency, (_, job) => pinger.handle(job)),
+    pings,
   ];
   const chores = runChores(node, workshop, inboxReader, shutdown.signal);
 

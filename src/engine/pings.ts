@@ -16,13 +16,13 @@ const SPARE = 8;
 
 export interface Pinger {
   /** More than all the channels can fill by hanging. */
-  concurrency: number;
+  readonly concurrency: number;
   handle(context: JobContext): Promise<void>;
 }
 
 export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "redact" | "log">): Pinger {
   const { config, redis, queues, redact, log } = node;
-  const routes = routesOf(config).map((route) => ({ ...route, sending: new Set<JobContext>() }));
+  const lanes = new Map<string, Set<JobContext>>();
 
   function noteFailure(issue: string | null, detail: string): Promise<void> {
     return recordIgnored(redis, { at: Date.now(), issue, reason: "ping_failed", detail: redact(detail) });
@@ -50,10 +50,12 @@ export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "r
   }
 
   return {
-    concurrency: routes.length * LANES + SPARE,
+    get concurrency() {
+      return config.notify.length * LANES + SPARE;
+    },
     async handle(context) {
       const task = pingJobSchema.parse(context.job.data);
-      const route = routes.find(({ key }) => key === task.channel);
+      const route = routesOf(config).find(({ key }) => key === task.channel);
       if (!route) {
         const ping = task.task === "join" ? task.trouble.ping : "ping" in task ? task.ping : null;
         return noteFailure(
@@ -61,6 +63,8 @@ export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "r
           `The channel ${task.channel} is no longer in the config.`,
         );
       }
+      const sending = lanes.get(route.key) ?? new Set();
+      lanes.set(route.key, sending);
       const ladder: Ladder = {
         redis,
         queues,
@@ -68,9 +72,9 @@ export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "r
         jobId: String(context.job.id),
         postpone: (delayMs) => postpone(context.job, delayMs),
         async deliver(ping, about) {
-          if (route.sending.size >= LANES) return postpone(context.job, LANE_WAIT_MS);
-          route.sending.add(context);
-          return send(context, route, ping, about).finally(() => route.sending.delete(context));
+          if (sending.size >= LANES) return postpone(context.job, LANE_WAIT_MS);
+          sending.add(context);
+          return send(context, route, ping, about).finally(() => sending.delete(context));
         },
       };
       if (task.task === "join") return join(ladder, task);

@@ -1,9 +1,11 @@
+import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { PermanentError } from "../common/errors.js";
 import type { Config } from "../config/config.js";
 import type { TrackerName } from "../dispatch/issue.js";
 import type { SharedState } from "../store/shared-state.js";
 import type { CodeHost } from "./code-host.js";
+import { createLocal } from "./local/index.js";
 import type { Tracker } from "./tracker.js";
 
 export interface Trackers {
@@ -15,15 +17,18 @@ export interface Trackers {
 
 /** Only a configured tracker is loaded, since an SDK takes up to 25 MB. */
 export async function createTrackers(
-  { github, linear, repos }: Config,
+  config: Config,
+  redis: Redis,
   shared: SharedState,
   log: Logger,
 ): Promise<Trackers> {
+  const { github, linear, repos } = config;
   const configured = {
     github:
       github && (await import("./github/index.js")).createGitHub({ config: github, repos, shared, log }),
     linear:
       linear && (await import("./linear/index.js")).createLinear({ config: linear, repos, shared, log }),
+    local: createLocal(redis, config),
   };
   return {
     configured,

@@ -1,0 +1,108 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { startSlack } from "../stand-ins/chat/index.js";
+import { until } from "./support/until.js";
+import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "./support/world.js";
+
+test("edits to the config and the prompts take effect, a broken one does not, and the metrics tell of the work", async () => {
+  const world = await startWorld({ idle: true });
+  await world.start("all", { reloading: true });
+  const reloads = (count: number) =>
+    until(
+      "a reload",
+      () => world.logs.filter((line) => line.includes("reloaded the config")).length >= count,
+    );
+  const prompts = join(world.dir, "mine.yaml");
+  await writeFile(prompts, "worker: { system: First words. }");
+  const secret = "a-key-that-came-later";
+  await world.configure({
+    prompts,
+    repos: { ...world.settings.repos, "acme/web": {} },
+    agents: { renamed: { ...world.settings.agents.puppet, env: { API_KEY: secret } } },
+    workflows: { solo: { labels: ["solo"], steps: [{ name: "only" }] } },
+    limits: { ...world.settings.limits, reworks: 0 },
+  });
+  await reloads(1);
+  expect(world.logs.join("")).toMatch(/"keys":\["limits"\].*only with a restart/);
+  await writeFile(prompts, "worker: { system: Second words. }");
+  await reloads(2);
+  await writeFile(prompts, "worker:\n  system: '{{titel}}'");
+  const refusal = await until("the refusal", async () => (await world.api("/ignored")).body.items[0]);
+  expect(refusal).toMatchObject({
+    reason: "config_refused",
+    detail: expect.stringMatching(/last good config.*mine.yaml:2/s),
+  });
+
+  const issue = world.follow(await world.github.openIssue({ ...ISSUE, repo: "acme/web", labels: ["solo"] }));
+  await issue.assign();
+  const worker = await world.worker();
+  expect(worker.prompt).toContain("Second words.");
+  expect(worker.env).toMatchObject({ API_KEY: secret, COUNTERSIGN_STEP: "only" });
+  worker.uses({ usd: 0.5 });
+  worker.does({ ...GOOD_WORK, complain: `${secret}\n` });
+  const done = await passesAudit(world, issue);
+  expect(done).toMatchObject({ repo: "acme/web", maxAttempts: 3 });
+  expect((await world.api(`/dispatches/${done.id}/logs`)).body.items).toContainEqual(
+    expect.objectContaining({ text: "[redacted]" }),
+  );
+
+  const metrics = (token: string) =>
+    fetch(`${world.url()}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+  expect((await metrics("wrong")).status).toBe(401);
+  const text = await (await metrics(world.settings.server.token)).text();
+  for (const line of [
+    /webhooks_total\{tracker="github",status="200"\} [1-9]/,
+    /dispatches\{state="done"\} 1/,
+    /queue_depth\{queue="agents",status="waiting"\} 0/,
+    /queue_age_seconds\{queue="agents"\} 0/,
+    /stage_duration_seconds_count\{stage="audit",outcome="audit-finished"\} 1/,
+    /verdicts_total\{verdict="pass"\} 1/,
+    /cost_today_dollars 0.5/,
+    /tracker_quota_remaining\{tracker="github"\} [1-9]/,
+  ]) {
+    expect(text).toMatch(line);
+  }
+});
+
+test("a channel, an agent and a repo can come and go while a dispatch uses them", async () => {
+  const world = await startWorld({ idle: true, config: { notify: [] } });
+  await world.start("all", { reloading: true });
+  const reloads = () => world.logs.filter((line) => line.includes("reloaded the config")).length;
+  async function reloaded(edit: () => Promise<void>) {
+    const before = reloads();
+    await edit();
+    await until("a reload", () => reloads() > before);
+  }
+  const ignored = (reason: string) =>
+    until(reason, async () =>
+      (await world.api("/ignored")).body.items.find((item) => item.reason === reason),
+    );
+  const issue = await world.open();
+  await issue.assign();
+  const worker = await world.worker();
+
+  const prompts = join(world.dir, "later.yaml");
+  const changes = { prompts, agents: { other: world.settings.agents.puppet } };
+  const failing = await startSlack();
+  onTestFinished(() => failing.stop());
+  failing.failNext(...Array.from({ length: 50 }, () => ({ status: 500 })));
+  const notify = [world.slack, failing].map(({ url }) => ({ kind: "slack", url }));
+  await world.configure({ ...changes, repos: { "acme/web": { linear: { teams: ["ENG"] } } }, notify });
+  expect((await ignored("config_refused")).detail).toContain("later.yaml does not exist");
+  await reloaded(() => writeFile(prompts, ""));
+
+  worker.does(GOOD_WORK);
+  await issue.says("Work report");
+  await issue.says("Stuck");
+  expect((await issue.reaches("stuck")).detail).toContain("acme/api is no longer in the config. Put it back");
+  expect((await until("the ping", () => world.slack.messages()[0])).text).toContain(issue.identifier);
+
+  await reloaded(() =>
+    world.configure({ ...changes, repos: { "Acme/API": world.settings.repos["acme/api"] } }),
+  );
+  expect((await ignored("ping_failed")).detail).toMatch(/channel slack-\w+ is no longer in the config/);
+  expect((await world.cli("retry", issue.identifier)).code).toBe(0);
+  (await world.worker()).does(GOOD_WORK);
+  expect(await passesAudit(world, issue)).toMatchObject({ pullRequest: expect.stringContaining("/pull/") });
+});
