@@ -29,11 +29,16 @@ export async function install(
 /** The running Node, or one from conda-forge where that is too old for the CLI. */
 export async function nodeFor({ program, node }: Cli): Promise<string> {
   if (node === undefined || !isOlder(process.versions.node, node)) return process.execPath;
+  return condaNode(node, program);
+}
+
+/** The newest Node of that major version, and at least that version. `user` is what needs it. */
+export async function condaNode(node: string, user: string): Promise<string> {
   const folder = await cached(`node-${node}`, async (prefix) => {
     const micromamba = findProgram("micromamba", {}, process.env);
     if (!micromamba) {
       throw new SetupError(
-        `${program} needs Node ${node} or later. Use that, or install micromamba to fetch it.`,
+        `${user} needs Node ${node}. Install micromamba, which fetches it from conda-forge.`,
       );
     }
     const wanted = `nodejs>=${node},<${Number.parseInt(node) + 1}`;

@@ -11,14 +11,19 @@ export async function prepare() {
   requireVersion("git", git.stdout ?? "", 2, 38, "https://git-scm.com/downloads");
   if (isInstalled()) return;
   console.error("Installing dependencies…");
-  await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"]);
+  // No dependency needs its install script, and ours would come back here. `npm install --global` passes its flag down.
+  await run("npm", ["ci", "--include=dev", "--ignore-scripts", "--global=false", "--no-audit", "--no-fund"]);
 }
 
-export async function buildIfStale() {
+export function isBuilt() {
   const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).map((path) => join("src", path));
   const inputs = ["src", ...sources, "tsconfig.json", "tsconfig.build.json", "package-lock.json"];
   const builtAt = modifiedAt("dist/cli/main.js");
-  if (inputs.every((path) => modifiedAt(path) < builtAt)) return;
+  return inputs.every((path) => modifiedAt(path) < builtAt);
+}
+
+export async function buildIfStale() {
+  if (isBuilt()) return;
   console.error("Building…");
   // Output from a failed build would pass for a fresh one next time.
   await run("npm", ["run", "--silent", "build", "--", "--noEmitOnError"]);
@@ -92,7 +97,7 @@ function modifiedAt(path) {
 }
 
 /** @param {string} message */
-function fail(message) {
+export function fail(message) {
   console.error(message);
   process.exit(2);
 }

@@ -7,10 +7,18 @@ import type { World } from "./world.js";
 const ROOT = join(import.meta.dirname, "../../..");
 
 /** `countersign serve` as a process of its own, which a test can signal. */
-export async function serve(world: World, ...args: string[]) {
-  const argv = ["--import", "tsx", "src/cli/main.ts", "serve", "--config", world.configFile, ...args];
-  const child = execa(process.execPath, argv, {
-    cwd: ROOT,
+export function serve(world: World, ...args: string[]) {
+  return serveWith([process.execPath, "--import", "tsx", "src/cli/main.ts"], ROOT, world, args);
+}
+
+export async function serveWith(
+  [program, ...leading]: string[],
+  cwd: string,
+  world: World,
+  args: string[] = [],
+) {
+  const child = execa(program!, [...leading, "serve", "--config", world.configFile, ...args], {
+    cwd,
     env: { PATH: process.env.PATH },
     extendEnv: false,
     reject: false,
