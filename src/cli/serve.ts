@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import type { Config } from "../config/config.js";
 import { createLog } from "../service/log.js";
 import { type ServiceOptions, startService } from "../service/service.js";
 import { type CommonOptions, configFor, type Terminal } from "./terminal.js";
@@ -16,14 +17,17 @@ export async function serve(terminal: Terminal, options: ServeOptions): Promise<
   // V8 would let the heap grow to four times what is live before collecting, and an agent's output fills any room.
   if (options.role !== "web") setFlagsFromString("--heap-growing-percent=20");
   const { environment, stdout } = terminal;
-  const loaded = await configFor(terminal, options);
-  const { host = loaded.server.host, port = loaded.server.port, role } = options;
-  const config = { ...loaded, server: { ...loaded.server, host, port } };
+  async function reload(): Promise<Config> {
+    const loaded = await configFor(terminal, options);
+    const { host = loaded.server.host, port = loaded.server.port } = options;
+    return { ...loaded, server: { ...loaded.server, host, port } };
+  }
+  const config = await reload();
   const log = createLog(config, environment.LOG_LEVEL || "info", stdout);
 
   // The handlers stay, since a signal to the process group can arrive more than once.
   const signalled = new Promise<string>((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
-  const service = await startService(config, { role, environment, log });
+  const service = await startService(config, { role: options.role, environment, log, reload });
   log.info({ signal: await signalled }, "shutting down");
   setTimeout(() => {
     log.error("could not shut down cleanly in time");

@@ -52,6 +52,16 @@ export function createRedactor(secrets: readonly string[]): (text: string) => st
   return (text) => (isJson(text) ? text.replace(JSON_STRING, redactJsonString) : redactPlain(text));
 }
 
+/** The same, for secrets that are replaced when the config is reloaded. */
+export function redactorFor(config: { secrets: readonly string[] }): (text: string) => string {
+  let { secrets } = config;
+  let redact = createRedactor(secrets);
+  return (text) => {
+    if (secrets !== config.secrets) redact = createRedactor((secrets = config.secrets));
+    return redact(text);
+  };
+}
+
 function isLongEnough(secret: string): boolean {
   return secret.length >= SHORTEST_SECRET;
 }

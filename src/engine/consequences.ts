@@ -1,3 +1,4 @@
+import { shorten } from "../common/text.js";
 import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
@@ -71,7 +72,7 @@ export function historyOf(
     round: round.number,
     attempt,
     reason,
-    note: detail ?? note,
+    note: event.type === "commanded" ? note : (detail ?? note),
   }));
 }
 
@@ -80,7 +81,7 @@ function noteOn(event: Event): string | null {
     case "requested":
       return `${event.trigger} by ${event.by.name}`;
     case "commanded":
-      return `${event.verb} by ${event.by.name}`;
+      return `${event.verb} by ${event.by.name}${event.text && `: ${shorten(event.text, 500)}`}`;
     case "edited":
       return "The issue was edited.";
     case "audit-finished":

@@ -4,6 +4,7 @@ import type { Config } from "../config/config.js";
 import type { SharedState } from "../store/shared-state.js";
 import type { Trackers } from "../trackers/index.js";
 import type { Dispatcher } from "./dispatcher.js";
+import type { Metrics } from "./metrics.js";
 import type { Queues } from "./queues.js";
 
 /** What every door and every job handler of one process works with. */
@@ -16,5 +17,6 @@ export interface Node {
   dispatcher: Dispatcher;
   /** Removes the config's secrets, and anything shaped like a credential. */
   redact(this: void, text: string): string;
+  metrics: Metrics;
   log: Logger;
 }

@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { claimTurn } from "../store/claims.js";
 import { dispatchesIn, findDispatch, nextOpenPulls } from "../store/dispatches.js";
 import { upkeepJob } from "./jobs.js";
 import type { Node } from "./node.js";
 
 /** A look is four requests. */
 const LOOKS_PER_SWEEP = 10;
+/** However short the sweep, this keeps the looks under GitHub's 900 requests a minute. */
+const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
 export async function lookAtPullRequests(node: Node, names: string[]): Promise<undefined> {
@@ -21,6 +24,7 @@ export async function lookAtPullRequests(node: Node, names: string[]): Promise<u
 
 /** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
 export async function sweepPullRequests(node: Node): Promise<void> {
+  if (!(await claimTurn(node.redis, "pulls", LEAST_INTERVAL_MS))) return;
   for (const id of await nextOpenPulls(node.redis, LOOKS_PER_SWEEP)) await lookAt(node, id);
 }
 

@@ -13,6 +13,8 @@ export type QueueName = OutboxJob["queue"];
 export interface Queues {
   /** Adding a job whose id is already queued does nothing. */
   add(job: OutboxJob): Promise<void>;
+  /** `ageMs` is how long the next job has been ready to run. */
+  measure(queue: QueueName): Promise<Record<"waiting" | "active" | "delayed" | "ageMs", number>>;
   close(): Promise<void>;
 }
 
@@ -46,6 +48,22 @@ export function createQueues(connection: Redis, log: Logger): Queues {
         delay: job.delayMs,
         ...(await optionsFor(connection, job)),
       });
+    },
+    async measure(name) {
+      const queue = queueNamed(name);
+      const {
+        waiting = 0,
+        prioritized = 0,
+        active = 0,
+        delayed = 0,
+      } = await queue.getJobCounts("waiting", "prioritized", "active", "delayed");
+      const next = await queue.getJobs(["waiting", "prioritized"], 0, 0, true);
+      const ages = next
+        .filter(Boolean)
+        .map(
+          ({ timestamp, processedOn, opts }) => Date.now() - (processedOn ?? timestamp + (opts.delay ?? 0)),
+        );
+      return { waiting: waiting + prioritized, active, delayed, ageMs: Math.max(0, ...ages) };
     },
     async close() {
       await Promise.all([...open.values()].map((queue) => queue.close()));

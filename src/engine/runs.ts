@@ -4,14 +4,20 @@ import { admit, type Admitted } from "../crew/admission.js";
 import { startShift } from "../crew/shift.js";
 import { type Dispatch, needsAgents } from "../dispatch/dispatch.js";
 import type { Progress, RunEvent } from "../dispatch/events.js";
+import type { Issue } from "../dispatch/issue.js";
+import { readySteps } from "../dispatch/steps.js";
+import { crewKey } from "../dispatch/working.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { describeFullRedis } from "../store/health.js";
+import { listLessons } from "../store/lessons.js";
 import { leaveLine } from "../store/line.js";
 import { releaseSlots } from "../store/slots.js";
 import type { Workshop } from "../work/workshop.js";
 import type { RaiseFence } from "./fences.js";
 import { runJobSchema } from "./jobs.js";
+import { learnFrom } from "./learning.js";
 import type { Node } from "./node.js";
+import { dispatchFiled } from "./operator.js";
 import { type JobContext, postpone } from "./persevere.js";
 import { tellProgress } from "./progress.js";
 import { outcomeOf } from "./stages.js";
@@ -29,19 +35,21 @@ export async function carryOutRun(
 ): Promise<void> {
   const { dispatchId, runId } = runJobSchema.parse(job.job.data);
   const holder = randomUUID();
-  const admitted = await awaitTurn(
-    node,
-    (await loadDispatch(node.redis, dispatchId)).dispatch,
-    runId,
-    holder,
-    job,
-  );
+  const { dispatch: queued } = await loadDispatch(node.redis, dispatchId);
+  const admitted = await awaitTurn(node, queued, runId, holder, job);
   await leaveLine(node.redis, job.job.id ?? "");
 
   // Raised before the claim, so that a cancel straight after it is not missed.
   const fence = raiseFence(dispatchId, runId, job.signal);
   try {
-    const { dispatch } = await node.dispatcher.apply(dispatchId, holder, { type: "run-started", runId });
+    const steps = readySteps(queued?.steps ?? []).map(crewKey);
+    const agents = admitted.candidates.map(({ agent }) => agent);
+    const { dispatch } = await node.dispatcher.apply(dispatchId, holder, {
+      type: "run-started",
+      runId,
+      steps,
+      agents,
+    });
     if (dispatch?.run?.id !== runId) return await releaseSlots(node.redis, admitted.slots, holder);
 
     const { run } = dispatch;
@@ -61,8 +69,14 @@ export async function carryOutRun(
       agents: shift.agents,
       signal: fence.signal,
       confirmCurrent: fence.confirm,
+      tell,
+      lessons: (repo: string) => listLessons(node.redis, repo),
+      dispatchIssue: (issue: Issue) => dispatchFiled(node, issue, dispatch.round.by),
     };
+    const startedAt = performance.now();
+    if (run.stage === "deliver") await learnFrom(node, dispatch);
     const outcome = await outcomeOf(workshop, context);
+    node.metrics.countRun(run.stage, outcome, performance.now() - startedAt);
     const spent = await shift.end();
     await handIn(node, dispatchId, { ...outcome, runId, spent }, job.signal);
   } finally {

@@ -7,6 +7,7 @@ import type { Outcome } from "../dispatch/events.js";
 import { deliver, publish } from "../work/deliver.js";
 import { fullDiskIn, requireRoom } from "../work/disk.js";
 import { readTask } from "../work/read.js";
+import { splitPlan } from "../work/split.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
 import { runStep } from "../work/step.js";
 import { watchBase } from "../work/watch.js";
@@ -24,6 +25,7 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
   },
   publish: { runner: publish, fault: "delivery_failed", detail: "The push or the pull request failed." },
   recheck: { runner: runRecheck, fault: "infrastructure", detail: "The service could not run the audit." },
+  split: { runner: splitPlan, fault: "delivery_failed", detail: "The sub-issues could not be filed." },
   watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
 };
 

@@ -7,7 +7,6 @@ import { dashboardRoutes } from "./dashboard/index.js";
 import { HttpError } from "./errors.js";
 import { healthRoutes, metricsRoute } from "./monitoring.js";
 import { collectOperations } from "./route.js";
-import { requireToken } from "./token.js";
 import { webhookRoutes } from "./webhooks.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -38,7 +37,7 @@ export async function createServer(
   const operations = collectOperations(app);
   healthRoutes(app, node);
   await app.register(async (scope) => {
-    requireToken(scope, token);
+    scope.addHook("onRequest", access.guard);
     metricsRoute(scope, node);
   });
   if (web) {

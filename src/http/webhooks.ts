@@ -1,14 +1,35 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, onResponseHookHandler } from "fastify";
+import { z } from "zod";
 import type { Node } from "../engine/node.js";
 import { issueSchema } from "../dispatch/issue.js";
 import { describeFullRedis } from "../store/health.js";
 import { groupingLetters } from "../store/inbox.js";
+import { HttpError } from "./errors.js";
+import { route } from "./route.js";
+import { notingWebhooks } from "../store/webhook-times.js";
 
 /** GitHub sends nothing larger. */
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
 
+const WEBHOOK = {
+  method: "POST",
+  open: true,
+  rawBody: "The event as the tracker sends it, signed with `webhookSecret`.",
+  reply: z.object({
+    status: z.enum(["stored", "duplicate", "of no interest"]),
+    event: z.string().optional(),
+  }),
+  statuses: {
+    200: "It needs no second delivery.",
+    400: "It is malformed.",
+    401: "The signature is wrong.",
+    413: "It is over 25 MiB.",
+    503: "It could not be stored. Deliver it again.",
+  },
+} as const;
+
 /** Verifies, stores and answers. Everything else happens later, on a worker. */
-export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: Node): void {
+export function webhookRoutes(app: FastifyInstance, { redis, trackers, metrics, log }: Node): void {
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
@@ -16,20 +37,33 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: No
 
   for (const name of issueSchema.shape.tracker.options) {
     const tracker = trackers.configured[name];
-    if (!tracker) continue;
-    app.post(`/webhooks/${name}`, { bodyLimit: MAX_WEBHOOK_BYTES }, async (request, reply) => {
+    if (!tracker || name === "local") continue;
+    const noteWebhook = notingWebhooks(redis, name, log);
+    const onResponse: onResponseHookHandler = (_request, { statusCode }, done) => {
+      metrics.countWebhook(name, statusCode);
+      if (statusCode === 200 || statusCode === 401) noteWebhook(statusCode === 200 ? "good" : "bad");
+      done();
+    };
+    const operation = {
+      ...WEBHOOK,
+      id: `${name}Webhook`,
+      url: `/webhooks/${name}`,
+      summary: `Receive a ${name} webhook`,
+      options: { bodyLimit: MAX_WEBHOOK_BYTES, onResponse },
+    };
+    route(app, operation, async (_input, _reply, request) => {
       const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
       const receipt = await tracker.receive({ headers: request.headers, body });
       switch (receipt.kind) {
         case "bad-signature":
           log.warn({ tracker: name }, "webhook refused: bad signature");
-          return reply.code(401).send({ error: `The signature is wrong. Check ${name}.webhookSecret.` });
+          throw new HttpError(401, `The signature is wrong. Check ${name}.webhookSecret.`);
         case "malformed":
           log.warn({ tracker: name, problem: receipt.problem }, "webhook refused: malformed");
-          return reply.code(400).send({ error: receipt.problem });
+          throw new HttpError(400, receipt.problem);
         case "of-no-interest":
           log.debug({ tracker: name, event: receipt.event }, "webhook of no interest");
-          return { status: "of no interest", event: receipt.event };
+          return { status: "of no interest" as const, event: receipt.event };
         case "notice":
           try {
             return {
@@ -37,9 +71,10 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, log }: No
             };
           } catch (error) {
             log.error({ err: error, tracker: name, delivery: receipt.key }, "could not store a webhook");
-            return reply.code(503).send({
-              error: describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",
-            });
+            throw new HttpError(
+              503,
+              describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",
+            );
           }
       }
     });

@@ -45,5 +45,5 @@ export function unpassedPullRequestText(dispatch: Dispatch): { title: string; bo
 }
 
 function linkTo({ tracker, identifier, url }: Dispatch["issue"]): string {
-  return tracker === "github" ? identifier : `[${identifier}](${url})`;
+  return tracker === "github" || url === "" ? identifier : `[${identifier}](${url})`;
 }

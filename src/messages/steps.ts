@@ -69,7 +69,7 @@ export function subIssueText(
   const description = fitted(limit, (room) =>
     paragraphs(
       room.quote(step.prompt),
-      `This is one step of [${issue.identifier}](${issue.url}), and only this step is to be done here. For context, that issue says:`,
+      `This is one step of ${issue.url ? `[${issue.identifier}](${issue.url})` : issue.identifier}, and only this step is to be done here. For context, that issue says:`,
       room.quote(`${issue.title}\n\n${(task?.description ?? "").replace(/^(\s*[-*+]) \[ \]/gm, "$1")}`),
       ...findings.map(
         ({ name, output }) => `The step ${codeSpan(name)} found:\n\n${room.quote(output ?? "")}`,

@@ -44,7 +44,7 @@ function eventFor(ping: Ping, mentions: string[], severity: string): object {
     event_action: "trigger",
     client: "Countersign",
     links: [
-      { href: issue.url, text: "Issue" },
+      ...(issue.url ? [{ href: issue.url, text: "Issue" }] : []),
       ...(pullRequest ? [{ href: pullRequest, text: "Pull request" }] : []),
     ],
     payload: {

@@ -6,10 +6,9 @@ import type { Environment } from "../agents/program.js";
 import type { Bench } from "../audit/bench.js";
 import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
-import { createRedactor } from "../common/redact.js";
+import { redactorFor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
 import { loginFiles } from "../config/logins.js";
-import { loadPrompts } from "../config/prompts.js";
 import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
 import { chooseSandbox } from "../workspace/sandbox/choose.js";
@@ -20,6 +19,8 @@ import { checkOfflineChecks, type Sandbox } from "../workspace/sandbox/sandbox.j
 export interface Tools {
   bench: Bench;
   agentNamed(this: void, name: string): Agent;
+  /** Throws a `SetupError` unless this machine can run a config, and these agents of it. */
+  check(this: void, config: Config, needed: string[]): Promise<void>;
 }
 
 export function sandboxFor({ sandbox, file, dataDir, agents }: Config): Promise<Sandbox> {
@@ -47,10 +48,9 @@ export async function createTools(
   needed: string[],
   { environment, log }: { environment: Environment; log: Logger },
 ): Promise<Tools> {
-  checkOfflineChecks(sandbox, config.repos);
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
-  const redact = createRedactor(config.secrets);
+  const redact = redactorFor(config);
   const runInSandbox = createRunner(sandbox);
   // What a setup prints goes on into prompts, and must not carry its secrets to an agent.
   const run: RunUntrusted = async (process, signal) => {
@@ -58,21 +58,23 @@ export async function createTools(
     return { ...result, tail: redact(result.tail) };
   };
 
-  const agents = new Map<string, Agent>();
-  for (const [name, settings] of Object.entries(config.agents).filter(([known]) => needed.includes(known))) {
-    await checkAgent(name, settings, { run, environment });
-    agents.set(name, createAgent(name, settings, { run, limits: config.limits, environment }));
+  async function check({ repos, agents }: Config, names: string[]): Promise<void> {
+    checkOfflineChecks(sandbox, repos);
+    for (const [name, settings] of Object.entries(agents)) {
+      if (names.includes(name)) await checkAgent(name, settings, { run, environment });
+    }
   }
   function agentNamed(name: string): Agent {
-    const agent = agents.get(name);
-    if (!agent) throw new Error(`The agent ${name} was not set up.`);
-    return agent;
+    const settings = config.agents[name];
+    if (!settings) throw new Error(`The agent ${name} is not in the config.`);
+    return createAgent(name, settings, { run, limits: config.limits, environment });
   }
 
-  const prompts = await loadPrompts(config.prompts);
+  await check(config, needed);
   const checkSlots = keyedLimit(config.limits.checks);
   return {
-    bench: { config, prompts, run, sandboxed, checkSlots, cache: null, redact },
+    bench: { config, run, sandboxed, checkSlots, cache: null, redact },
     agentNamed,
+    check,
   };
 }

@@ -78,3 +78,11 @@ export function idsEndedBefore(redis: Redis, time: number, limit: number): Promi
 export function idsBlockedBy(redis: Redis, identifier: string): Promise<string[]> {
   return redis.smembers(keys.blockedBy(identifier));
 }
+
+/** The dispatches with an open pull request whose turn it is. Each call goes on where the last one stopped. */
+export async function nextOpenPulls(redis: Redis, most: number): Promise<string[]> {
+  const ids = (await redis.smembers(keys.openPulls)).toSorted();
+  if (ids.length <= most) return ids;
+  const start = ((await redis.incrby(keys.pullTurn, most)) - most) % ids.length;
+  return [...ids, ...ids].slice(start, start + most);
+}

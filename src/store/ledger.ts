@@ -25,6 +25,10 @@ export async function balanceOf(redis: Redis, dispatchId: string): Promise<Balan
   return { dispatch, day };
 }
 
+export function spentToday(redis: Redis): Promise<Spend> {
+  return spendAt(redis, keys.spendOn(today()));
+}
+
 /** Adds what a run has used since it was last charged, to its dispatch and to the day. */
 export async function charge(redis: Redis, dispatchId: string, before: Tally, now: Tally): Promise<Balance> {
   const day = keys.spendOn(today());

@@ -6,6 +6,9 @@ import { parseMarkdown } from "../messages/markdown.js";
 export type Instruction = Pick<Commanded, "verb" | "text">;
 
 const SLASH_COMMAND = /^(?: *\r?\n)* {0,3}\/countersign(?:\s+(\S+)([\s\S]*)|\s*)$/i;
+/** After a mention, only these are commands although more words follow. */
+const WITH_ARGUMENTS =
+  /^(?:(approve) (always|once)[.!]?|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
 const NOT_SPOKEN = new Set<Nodes["type"]>(["blockquote", "code", "inlineCode", "html"]);
 
 /**
@@ -19,8 +22,9 @@ export function instructionIn(body: string, botNames: string[], addressed: boole
 
   const text = body.trim();
   const said = text.replace(new RegExp(`^${mentionPattern(botNames)}[,:]?\\s+`, "i"), "");
-  const [, scope] = /^approve (always|once)[.!]?$/i.exec(said) ?? [];
-  if (scope) return { verb: "approve", text: scope };
+  const [, word = "", rest = ""] = WITH_ARGUMENTS.exec(said)?.filter((part) => part !== undefined) ?? [];
+  const withArguments = verbNamed(word);
+  if (withArguments) return { verb: withArguments, text: rest };
   const verb = verbNamed(said);
   return verb ? { verb, text: "" } : { verb: "reply", text };
 }

@@ -42,6 +42,7 @@ export interface PullRequestFacts {
 /** Where pull requests go. It fails as a `Tracker` does, and every write is safe to repeat. */
 export interface CodeHost {
   locate(repo: string, signal: AbortSignal): Promise<HostedRepo>;
+  defaultBranch(repo: string, signal: AbortSignal): Promise<string>;
   /** The `Authorization` header for one git operation over HTTP, with enough life left to finish it. */
   gitAuthorization(repo: string, signal: AbortSignal): Promise<string>;
   /** Opens the branch's pull request, or updates the body of the open one. Returns its URL. */

@@ -90,6 +90,16 @@ export interface IssueFacts {
   blockers: string[];
 }
 
+export interface IssueDraft extends IssueText {
+  /** Filing a draft with the same key again gives the same issue, even if the first reply was lost. */
+  key: string;
+  /** The configured repo that the issue must lead to. */
+  repo: string;
+  labels?: string[];
+  parent?: Issue;
+  blockedBy?: Issue[];
+}
+
 /**
  * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
  * one, and as anything else where another try may work. Callers do the retrying.
@@ -115,6 +125,8 @@ export interface Tracker {
   read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
   /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
   write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
+  /** The new issue is not assigned, and its webhooks start nothing. */
+  createIssue(draft: IssueDraft, signal: AbortSignal): Promise<Issue>;
   /** Null, without any request, for a URL that is not on one of the tracker's own hosts for uploads. */
   fetchFile(issue: Issue, url: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | null>;
   /** For a tracker that cannot refuse a repeat: keeps the first of the comments that two nodes made for one write. */

@@ -15,6 +15,12 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
     activity: z.object({ tool: z.string().nullable(), text: z.string() }).optional(),
     /** Set when it waits for a person. These are the answers on offer, as plain text, and there may be none. */
     choices: z.array(z.string()).optional(),
+    /** The steps, as plain text, for a session's own checklist. */
+    plan: z
+      .array(
+        z.object({ content: z.string(), status: z.enum(["pending", "inProgress", "completed", "canceled"]) }),
+      )
+      .optional(),
     /** All the links that a session should show. */
     links: z.array(z.object({ label: z.string(), url: z.string() })).optional(),
   }),

@@ -16,6 +16,11 @@ test("one agent is a whole config", async () => {
   const config = await load(AGENT);
   expect(config).toEqual({
     file: config.file,
+    templates: config.templates,
+    roles: config.roles,
+    courses: config.courses,
+    workflows: {},
+    schedules: {},
     server: { host: "127.0.0.1", port: 4180 },
     dataDir: join(dirname(config.file), ".countersign"),
     repos: {},
@@ -137,7 +142,7 @@ repos:
   ssh: { url: "git@example.com:acme/api.git" }
 `,
     {},
-    { tools: "", cache: "" },
+    { tools: "", cache: "", "mine.yaml": "" },
   );
   const at = (path) => join(dirname(config.file), path);
   expect(config).toMatchObject({
@@ -329,7 +334,7 @@ describe("refuses", () => {
     ["budgets: { day: { usd: -1 } }", "2: budgets.day.usd: Write a plain number"],
     ["budgets: { dispatch: { tokens: 1.5 } }", "2: budgets.dispatch.tokens: Write a whole number"],
     ["budgets: { week: {} }", "2: budgets.week: Unknown key."],
-    ["workflows: {}", "2: workflows: This is not available in this version."],
+    ["workflows: { mine: {} }", "2: workflows.mine: Add its `steps`."],
     [repo("approval: never"), "2: repos.a.approval: Unknown value."],
     [repo("checks: { t: { run: x, proof: no } }"), "2: repos.a.checks.t.proof: Write true or false."],
     [

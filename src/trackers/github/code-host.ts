@@ -36,6 +36,10 @@ export function createCodeHost(context: Context): CodeHost {
   });
   return {
     locate: (repo, signal) => locations.get(repo.toLowerCase(), signal),
+    async defaultBranch(repo, signal) {
+      const request = { route: "GET /repos/{owner}/{repo}", reply: z.object({ default_branch: z.string() }) };
+      return (await context.api.call(repo, request, signal)).default_branch;
+    },
     async gitAuthorization(repo, signal) {
       const { token } = await context.auth.credentialFor(repo, signal);
       return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
@@ -80,7 +84,7 @@ function markAudited(
     context: STATUS_CONTEXT,
     state,
     description: clip(description, LONGEST_STATUS_DESCRIPTION),
-    target_url: url,
+    target_url: url || undefined,
   };
 
   async function exists(): Promise<boolean> {
@@ -88,7 +92,9 @@ function markAudited(
     const newestFirst = await api.list(repo, { route, params: { commit }, reply: statusSchema }, signal);
     const latest = newestFirst.find((other) => other.context === STATUS_CONTEXT);
     return (
-      latest?.state === status.state && latest.description === status.description && latest.target_url === url
+      latest?.state === status.state &&
+      latest.description === status.description &&
+      (latest.target_url ?? "") === url
     );
   }
 

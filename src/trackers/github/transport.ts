@@ -4,6 +4,7 @@ import { z } from "zod";
 import { formatDuration } from "../../common/duration.js";
 import { RateLimitError } from "../../common/errors.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { noteQuota } from "../quota.js";
 import { classify, notModified } from "./failures.js";
 
 const API_VERSION = "2022-11-28";
@@ -117,6 +118,12 @@ export class Transport {
     if (!parsed.success)
       throw new Error(`GitHub's answer to ${name} is unreadable: ${z.prettifyError(parsed.error)}`);
     const { headers, status } = response;
+    // GraphQL has a quota of its own, of which little is used.
+    if (headers["x-ratelimit-resource"] !== "graphql")
+      await noteQuota(this.options.shared, "github", {
+        remaining: headers["x-ratelimit-remaining"],
+        limit: headers["x-ratelimit-limit"],
+      });
     return {
       data: parsed.data,
       hasNextPage: headers.link?.includes('rel="next"') ?? false,

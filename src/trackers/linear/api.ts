@@ -4,6 +4,7 @@ import { z } from "zod";
 import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { noteQuota } from "../quota.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./failures.js";
 import type { Operation } from "./operation.js";
@@ -30,7 +31,7 @@ export function createApi({ config, shared, log, timeoutMs = TIMEOUT_MS }: ApiOp
   function using(kind: "apiKey" | "accessToken", credential: string): Api {
     return async (operation, variables, signal) => {
       // The SDK takes a signal for each client, not for each request.
-      const { data } = await withDeadline(timeoutMs, signal, (limited) =>
+      const { data, headers } = await withDeadline(timeoutMs, signal, (limited) =>
         new LinearClient({ apiUrl, [kind]: credential, signal: limited }).client.rawRequest(
           operation.query,
           variables,
@@ -39,6 +40,10 @@ export function createApi({ config, shared, log, timeoutMs = TIMEOUT_MS }: ApiOp
         signal.throwIfAborted();
         throw classify(error, operation.name, credential);
       });
+      const [remaining, limit] = ["remaining", "limit"].map((part) =>
+        headers?.get(`x-ratelimit-requests-${part}`),
+      );
+      await noteQuota(shared, "linear", { remaining, limit });
       const result = operation.result.safeParse(data);
       if (result.success) return result.data;
       throw new Error(
