@@ -35,6 +35,7 @@ export async function createServer(
   });
 
   const operations = collectOperations(app);
+  const access = createAccess(node.redis, token, node.config.server.publicUrl);
   healthRoutes(app, node);
   await app.register(async (scope) => {
     scope.addHook("onRequest", access.guard);
@@ -42,7 +43,6 @@ export async function createServer(
   });
   if (web) {
     await app.register(async (scope) => webhookRoutes(scope, node));
-    const access = createAccess(node.redis, token, node.config.server.publicUrl);
     await app.register(async (scope) => apiRoutes(scope, node, access, operations));
     await app.register(async (scope) => dashboardRoutes(scope, node, access));
   }
