@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import type { AuditFinished } from "../../src/dispatch/events.js";
 import { KEPT_AUDITS, KEPT_MESSAGES, loadAudits, loadMessages } from "../../src/store/journal.js";
 import { keys } from "../../src/store/keys.js";
 import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
@@ -13,6 +14,7 @@ import {
   failed,
   ISSUE,
   overtaken,
+  pushed,
   remarked,
   stepFinished,
   taskRead,
@@ -105,6 +107,28 @@ test("the conversation and the audits are bounded, and go with the dispatch", as
   expect(
     await redis.exists(keys.audits(id), keys.messages(id), keys.search, keys.needy, keys.withFailedWrites),
   ).toBe(0);
+});
+
+test("the audit of a person's push is kept after the worker's", async () => {
+  const passed = audited(true) as AuditFinished;
+  const report = { ...passed.report, passed: false, commit: "e".repeat(40) };
+  const recheck = {
+    type: "rechecked" as const,
+    summary: "It failed.",
+    report,
+    diff: { files: [], moreFiles: 0 },
+  };
+  const { id } = await store(redis, issueNumber(1, "Pushed"), [
+    stepFinished(),
+    passed,
+    delivered,
+    pushed,
+    recheck,
+  ]);
+  expect(await loadAudits(redis, id)).toMatchObject([
+    { attempt: 1 },
+    { attempt: null, report, diff: recheck.diff },
+  ]);
 });
 
 test("a node that has been silent for an hour is forgotten", async () => {

@@ -67,14 +67,16 @@ test("a browser signs in on one node, and follows and steers a dispatch from ano
   const worker = await world.worker();
   const { id } = await issue.is("working");
   const one = await listen(web.url, `?dispatch=${id}`, cookie);
-  await until("news of a change", () => everything.text.includes("event: change"));
+  await until("the subscription", () => everything.text.includes("event: change"));
   worker.mutters("Reading the code");
   await until("news of the transcript", () => one.text.includes("event: transcript"));
   expect(everything.text).not.toContain("transcript");
   expect(await world.store.pubsub("NUMSUB", "cs:transcript-news")).toEqual(["cs:transcript-news", 1]);
 
+  one.text = "";
   worker.does({ files: { "greeting.txt": "hello, stranger\n" }, say: "Done." });
   await issue.says("Work report");
+  await until("news of the change", () => one.text.includes("event: change"));
   (await world.auditor()).fails("It is cold.");
   await issue.says("Audit failed");
   const second = await world.worker();
@@ -105,6 +107,9 @@ test("a browser signs in on one node, and follows and steers a dispatch from ano
   ]);
   expect((await read("search?q=WARMLY+greet&state=done")).items).toMatchObject([{ id }]);
   expect((await read("system")).nodes).toMatchObject([{ role: "all", silent: false }, { role: "web" }]);
+
+  const crowd = await Promise.all(Array.from({ length: 199 }, () => send(web.url, "events", { cookie })));
+  expect(crowd.filter(({ status }) => status !== 200)).toMatchObject([{ status: 429 }]);
 
   await send(first, "session", { cookie, "x-csrf-token": csrfToken }, {}, "DELETE");
   expect((await send(web.url, "board", { cookie })).status).toBe(401);
