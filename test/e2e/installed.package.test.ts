@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { cp, mkdir, mkdtemp, readFile, symlink, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readFile, symlink, writeFile } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -45,7 +45,10 @@ function npm(cwd: string, ...args: string[]) {
     .PATH!.split(":")
     .filter((folder) => !folder.includes("node_modules"))
     .join(":");
-  return execa("npm", [...args, "--prefer-offline", "--no-audit", "--no-fund"], { cwd, env: { PATH } });
+  return execa("npm", [...args, "--loglevel=warn", "--prefer-offline", "--no-audit", "--no-fund"], {
+    cwd,
+    env: { PATH },
+  });
 }
 
 test("installed globally from `npm pack`, it serves and runs", async () => {
@@ -57,12 +60,12 @@ test("installed globally from `npm pack`, it serves and runs", async () => {
   await doesItsWholeJob(join(prefix, "bin/countersign"));
 });
 
-test("installed from a git URL, it serves and runs", async () => {
-  const project = join(top, "project");
-  await mkdir(project);
-  await writeFile(join(project, "package.json"), "{}");
-  await npm(project, "install", `git+file://${source}`);
-  await doesItsWholeJob(join(project, "node_modules/.bin/countersign"));
+test("installed globally from a git URL, it serves and runs", async () => {
+  const prefix = join(top, "from-git");
+  const install = ["install", "--global", "--prefix", prefix, `git+file://${source}`];
+  await expect(npm(top, ...install)).rejects.toThrow("add --install-links");
+  await npm(top, ...install, "--install-links");
+  await doesItsWholeJob(join(prefix, "bin/countersign"));
 });
 
 async function doesItsWholeJob(countersign: string) {
