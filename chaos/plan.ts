@@ -7,7 +7,7 @@ const STORIES = [
 ];
 
 /** Those with a role strike the node that runs the story's agent. The others strike whatever is going on. */
-export const FAULTS = [
+const FAULTS = [
   "kill",
   "term",
   "freeze",

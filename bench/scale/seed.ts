@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import type { Dispatch } from "../../src/dispatch/dispatch.js";
 import { keys } from "../../src/store/keys.js";
+import { listingOf } from "../../src/store/search.js";
 
 const BATCH = 1000;
 
@@ -17,6 +18,7 @@ export async function seedCopies(redis: Redis, original: Dispatch, count: number
       batch.hset(keys.dispatch(id), { ...record, order, data: JSON.stringify({ ...original, id, issue }) });
       batch.copy(keys.history(original.id), keys.history(id));
       batch.hset(keys.identifiers, issue.identifier, id);
+      batch.zadd(keys.search, order, listingOf({ ...original, id, issue }).line);
       for (const [index, score] of indexes) batch.zadd(index, score === record.order ? order : score, id);
     }
     const [failure] = (await batch.exec())?.find(([error]) => error) ?? [];

@@ -6,7 +6,22 @@ import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
 import { applyTheme, storedTheme } from "./theme.js";
 
-type Visit = { session: Session } | { session: null; problem: string | null };
+type Visit = { session: Session | null; problem: string | null };
+
+/** Unlike a cookie, this storage is not shared with the host's other ports. */
+const CSRF_KEY = "countersign-csrf";
+
+async function signIn(token: string): Promise<Session> {
+  const session = await request<Session>("session", { method: "POST", body: { token } });
+  localStorage.setItem(CSRF_KEY, session.csrfToken);
+  return session;
+}
+
+async function keptSession(): Promise<Session | null> {
+  await request("session", {});
+  const csrfToken = localStorage.getItem(CSRF_KEY);
+  return csrfToken === null ? null : { csrfToken };
+}
 
 function App(): JSX.Element | null {
   const [visit, setVisit] = useState<Visit | null>(null);
@@ -19,9 +34,7 @@ function App(): JSX.Element | null {
   /** With no token, it asks whether the cookie still holds. */
   async function enter(token: string | null): Promise<void> {
     try {
-      setVisit({
-        session: await request<Session>("session", token === null ? {} : { method: "POST", body: { token } }),
-      });
+      setVisit({ session: await (token === null ? keptSession() : signIn(token)), problem: null });
     } catch (error) {
       setVisit({
         session: null,

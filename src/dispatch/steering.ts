@@ -13,7 +13,7 @@ import { proceed } from "./working.js";
 
 // The commands that choose and correct a dispatch's steps.
 
-export const STEP_ACTIONS = ["retry", "skip", "block", "reopen", "reroute"] as const;
+const STEP_ACTIONS = ["retry", "skip", "block", "reopen", "reroute"] as const;
 type Action = (typeof STEP_ACTIONS)[number];
 
 const FROM: Record<Action, Step["status"][]> = {

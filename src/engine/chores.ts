@@ -30,7 +30,7 @@ export async function runChores(
       } catch (error) {
         if (!signal.aborted)
           node.log.warn({ err: error, chore: name }, describeFullRedis(error) ?? "chore failed");
-        await pause(PAUSE_AFTER_ERROR_MS, signal);
+        await pause(Math.max(pauseMs, PAUSE_AFTER_ERROR_MS), signal);
       }
     }
   }

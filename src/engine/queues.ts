@@ -21,9 +21,9 @@ export interface Queues {
 /** For each urgency. BullMQ has about two million priorities in all. */
 const PLACES = 500_000;
 
-/** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis. */
+/** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis, and never drops its job. */
 const DEFAULTS: JobsOptions = {
-  attempts: 1000,
+  attempts: Number.MAX_SAFE_INTEGER,
   backoff: { type: "fixed", delay: 1000 },
   removeOnComplete: true,
   removeOnFail: true,
@@ -80,9 +80,9 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
       // Nothing else stops a ping from going out twice if the outbox offers it again.
       return { removeOnComplete: { age: 3600 } };
     case "upkeep":
-      // One look at a pull request answers all the news that came before it.
-      if (data.task !== "inspect") return {};
-      return { deduplication: { id: String(data.dispatchId), keepLastIfActive: true } };
+      // One look at a pull request, or for copies, answers all the news that came before it.
+      if (data.task === "tidy") return {};
+      return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
     case "agents":
       return { priority: await priorityOf(redis, id, turnSchema.parse(data)) };
     case "events":

@@ -10,8 +10,9 @@ import { crewKey } from "../dispatch/working.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { describeFullRedis } from "../store/health.js";
 import { listLessons } from "../store/lessons.js";
-import { leaveLine } from "../store/line.js";
+import { leaveLine, rankInLine } from "../store/line.js";
 import { releaseSlots } from "../store/slots.js";
+import { lackOfRoom } from "../work/disk.js";
 import type { Workshop } from "../work/workshop.js";
 import type { RaiseFence } from "./fences.js";
 import { runJobSchema } from "./jobs.js";
@@ -24,6 +25,11 @@ import { outcomeOf } from "./stages.js";
 
 /** Runs that wait for a slot all ask again on the same tick, and so in order of priority. */
 const TICK_MS = 500;
+/** Those far back in line ask less often, so that thousands of them do not keep Redis busy. */
+const RUNS_PER_TICK = 10;
+const MOST_TICKS = 120;
+/** How often nodes with a full disk pass a run on, before one lets it fail and so tells the people on the issue. */
+const FULL_DISK_PASSES = 10;
 const NO_AGENTS: Admitted = { type: "admitted", candidates: [], slots: [] };
 
 /** Claims a run, carries out its stage behind a fence, and reports how it ended. */
@@ -113,9 +119,19 @@ async function awaitTurn(
   // The claim deals with a run that is over, or that another node has lost.
   if (!dispatch || run?.id !== runId || run.started || !needsAgents(run.stage)) return NO_AGENTS;
 
+  const full = job.attemptsStarted <= FULL_DISK_PASSES && (await lackOfRoom(node.config));
+  if (full) {
+    node.log.error({ issue: dispatch.issue.identifier }, `${full.detail} The run is left for another node.`);
+    return postpone(job, node.config.limits.retryDelay);
+  }
+
   const admission = await admit(node, dispatch, run, holder);
   if (admission.type === "admitted") return admission;
-  if (admission.type === "busy") return postpone(job, TICK_MS - (Date.now() % TICK_MS));
+  if (admission.type === "busy") {
+    const pressing = dispatch.triage.urgency === "urgent" || dispatch.triage.urgency === "high";
+    const ticks = pressing ? 0 : Math.floor((await rankInLine(node.redis, job.id ?? "")) / RUNS_PER_TICK);
+    return postpone(job, (1 + Math.min(ticks, MOST_TICKS)) * TICK_MS - (Date.now() % TICK_MS));
+  }
   if (admission.reason !== dispatch.reason)
     await node.dispatcher.apply(dispatch.id, holder, { ...admission, runId });
   return postpone(job, Math.max(node.config.limits.retryDelay, TICK_MS));

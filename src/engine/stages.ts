@@ -5,7 +5,7 @@ import { accountOf, isOutage } from "../crew/outages.js";
 import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { deliver, publish } from "../work/deliver.js";
-import { fullDiskIn, requireRoom } from "../work/disk.js";
+import { fullDiskIn, lackOfRoom } from "../work/disk.js";
 import { readTask } from "../work/read.js";
 import { splitPlan } from "../work/split.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
@@ -32,7 +32,8 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
 /** Runs a stage. Whatever goes wrong becomes an outcome too. */
 export async function outcomeOf(workshop: Workshop, context: StageContext): Promise<Outcome> {
   try {
-    if (needsAgents(context.run.stage)) await requireRoom(workshop.config);
+    const full = needsAgents(context.run.stage) && (await lackOfRoom(workshop.config));
+    if (full) throw new StageError(full);
     return await STAGES[context.run.stage].runner(workshop, context);
   } catch (error) {
     return outcomeOfError(error, workshop, context);

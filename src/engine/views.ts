@@ -70,7 +70,7 @@ const stepViewSchema = stepSchema
     endedAt: timeSchema.nullable(),
   })
   .meta({ id: "Step" });
-export type StepView = z.infer<typeof stepViewSchema>;
+type StepView = z.infer<typeof stepViewSchema>;
 
 export const dispatchDetailSchema = dispatchViewSchema.extend({
   plan: z

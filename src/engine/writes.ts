@@ -90,14 +90,14 @@ async function isAllowed(node: Node, dispatchId: string, { pending }: NextWrite)
 async function send(node: Node, dispatchId: string, next: NextWrite, signal: AbortSignal): Promise<void> {
   const { id, issue, write } = next.pending;
   const tracker = node.trackers.of(issue.tracker);
-  const ownTry = await next.begin();
+  await next.begin();
   try {
     await tracker.write(issue, id, write, signal);
   } finally {
-    const tries = await next.tries();
-    if (tries > 1 && tracker.dropCopies)
+    if (tracker.dropCopies && (await next.tries()) > 1)
       await node.queues.add(upkeepJob(randomUUID(), { task: "drop-copies", issue, writeId: id }));
-    if (tries !== ownTry && write.kind === "status" && write.session === null)
+    // Once another node has finished this status, it may have shown later ones too.
+    if (write.kind === "status" && write.session === null && !(await next.isPending()))
       await node.dispatcher.apply(dispatchId, randomUUID(), { type: "status-doubted" });
   }
 }

@@ -16,7 +16,6 @@ export interface Access {
   /** Sets the cookie, and gives the session's CSRF token. */
   signIn(offered: string, request: FastifyRequest, reply: FastifyReply): Promise<string>;
   signOut(request: FastifyRequest, reply: FastifyReply): Promise<void>;
-  csrfTokenOf(request: FastifyRequest): string;
 }
 
 export function createAccess(redis: Redis, token: string, publicUrl?: string): Access {
@@ -42,7 +41,6 @@ export function createAccess(redis: Redis, token: string, publicUrl?: string): A
   }
 
   return {
-    csrfTokenOf,
     isSignedIn: async (request) => hasToken(request) || hasSession(request),
     async guard(request, reply) {
       void reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
@@ -54,7 +52,7 @@ export function createAccess(redis: Redis, token: string, publicUrl?: string): A
       // SameSite does not keep out another port or subdomain. Those cannot read this header's value.
       const reads = request.method === "GET" || request.method === "HEAD";
       if (!reads && !isSame(String(request.headers["x-csrf-token"]), csrfTokenOf(request)))
-        throw new HttpError(403, "The request lacks this session's X-CSRF-Token. Reload the page.");
+        throw new HttpError(403, "The request lacks this session's X-CSRF-Token. Sign in again.");
     },
     async signIn(offered, request, reply) {
       if (!isSame(offered, token))

@@ -42,6 +42,7 @@ export interface Service {
   stop(): Promise<void>;
 }
 
+const SHORTEST_SAFE_TOKEN = 20;
 const INTRODUCTION_MS = 10_000;
 
 export async function startService(config: Config, options: ServiceOptions): Promise<Service> {
@@ -85,6 +86,8 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   await checkFormat(redis);
   for (const warning of await riskySettings(redis)) log.warn(warning);
   const token = await apiTokenOf({ config, redis });
+  if (token.length < SHORTEST_SAFE_TOKEN)
+    log.warn("server.token is short enough to guess. Use 20 random characters or more, or leave it out.");
   const door = await createNode(config, await connect("impatient"), closers, log);
   const server = await createServer(door, { token, web: role !== "worker" });
   if (tools) {

@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { SetupError } from "../common/errors.js";
+import { pause } from "../common/pause.js";
 import { lockFolder } from "./folder-lock.js";
 import { ensureRedisBinary } from "./redis-binary.js";
 import { type RedisProcess, shutDownLeftover, spawnRedis } from "./redis-process.js";
@@ -14,8 +15,9 @@ export interface EmbeddedRedis {
 
 /** Long enough for one of two services that start together to win. */
 const LOCK_WAIT_MS = 500;
-const MAX_RESTARTS_IN_A_ROW = 5;
-/** A server that ran for this long was healthy, and the count of restarts begins again. */
+const FIRST_PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 10_000;
+/** A server that ran for this long was healthy, and the pauses begin short again. */
 const HEALTHY_MS = 60_000;
 
 /** Where the server that keeps its data in `dir` listens, if one is running. */
@@ -53,19 +55,21 @@ export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logge
 /** Replaces the server whenever it dies. Returns the way to stop it for good. */
 function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logger): () => Promise<void> {
   let server = first;
-  let stopping = false;
+  const stopping = new AbortController();
 
   async function supervise(): Promise<void> {
     for (let restarts = 0; ; restarts++) {
       const startedAt = performance.now();
       const ending = await server.ended;
-      if (stopping) return;
+      if (stopping.signal.aborted) return;
       if (performance.now() - startedAt > HEALTHY_MS) restarts = 0;
-      if (restarts === MAX_RESTARTS_IN_A_ROW) {
-        log.fatal({ ending }, "The embedded Redis keeps dying; fix the cause and restart the service");
-        return;
-      }
-      log.error({ ending }, "The embedded Redis died; restarting it");
+      // It never gives up, since the usual cause is a full disk, which somebody will clear.
+      log.error(
+        { ending },
+        "The embedded Redis died; restarting it. If it keeps dying, see whether its disk is full",
+      );
+      await pause(Math.min(FIRST_PAUSE_MS * 2 ** restarts, LONGEST_PAUSE_MS), stopping.signal);
+      if (stopping.signal.aborted) return;
       server = respawn();
     }
   }
@@ -74,7 +78,7 @@ function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logg
     log.fatal({ err: error }, "The embedded Redis could not be restarted"),
   );
   return () => {
-    stopping = true;
+    stopping.abort();
     return server.stop();
   };
 }

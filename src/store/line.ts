@@ -23,3 +23,8 @@ export async function placeInLine(redis: Redis, jobId: string, repo: string): Pr
 export async function leaveLine(redis: Redis, jobId: string): Promise<void> {
   await redis.zrem(keys.line, jobId);
 }
+
+/** How many wait ahead of this job. */
+export async function rankInLine(redis: Redis, jobId: string): Promise<number> {
+  return (await redis.zrank(keys.line, jobId)) ?? 0;
+}

@@ -11,9 +11,11 @@ export interface NextWrite {
   pending: PendingWrite;
   /** Some of the writes that wait behind it. */
   later: PendingWrite[];
-  /** Notes a try. Each of these gives the number of tries so far, on all nodes. */
-  begin(): Promise<number>;
+  /** Notes a try. */
+  begin(): Promise<unknown>;
+  /** So far, on all nodes. */
   tries(): Promise<number>;
+  isPending(): Promise<boolean>;
   /** Removes this write and no other, even if a second node has removed it already. */
   finish(): Promise<void>;
   /** Keeps the write, out of the way of later ones. */
@@ -23,9 +25,8 @@ export interface NextWrite {
 const LOOK_AHEAD = 10;
 
 const countTry = script(`
-  local tries = redis.call("INCR", KEYS[1])
+  redis.call("INCR", KEYS[1])
   redis.call("EXPIRE", KEYS[1], 3600)
-  return tries
 `);
 
 const moveAside = script(`
@@ -45,7 +46,8 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
   return {
     pending,
     later: later.map((other) => parseStored(pendingWriteSchema, other)),
-    begin: async () => z.number().parse(await countTry(redis, [tries], [])),
+    begin: () => countTry(redis, [tries], []),
+    isPending: async () => (await redis.lpos(key, json)) !== null,
     tries: async () => Number(await redis.get(tries)),
     finish: async () => {
       await redis.lrem(key, 1, json);

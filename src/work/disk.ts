@@ -2,15 +2,15 @@ import { mkdir, statfs } from "node:fs/promises";
 import { hostname } from "node:os";
 import type { Config } from "../config/config.js";
 import type { Failure } from "../dispatch/dispatch.js";
-import { StageError } from "./stage.js";
 
 /** On a full disk, checks fail in ways that look like the worker's fault. */
-export async function requireRoom({ dataDir, limits }: Config): Promise<void> {
+export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure | null> {
   await mkdir(dataDir, { recursive: true });
   const { bavail, bsize } = await statfs(dataDir);
   const freeMb = Math.floor((bavail * bsize) / 1e6);
-  if (freeMb < limits.freeDiskMb)
-    throw new StageError(fullDisk(`${freeMb} MB are free, and limits.freeDiskMb is ${limits.freeDiskMb}.`));
+  return freeMb < limits.freeDiskMb
+    ? fullDisk(`${freeMb} MB are free, and limits.freeDiskMb is ${limits.freeDiskMb}.`)
+    : null;
 }
 
 export function fullDiskIn(output: string): Failure | null {

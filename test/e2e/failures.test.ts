@@ -214,6 +214,17 @@ test("a verdict waits for a refused token to work again", async () => {
   );
 });
 
+test("a git token that expires during a run is replaced for the push", async () => {
+  const world = await startWorld({ github: { auth: "app", tokenLifeMs: 5 * 60_000 } });
+  const issue = await world.open();
+  await issue.assign();
+  const worker = await world.worker();
+  await world.quiet();
+  world.github.expireTokens();
+  worker.does(GOOD_WORK);
+  expect((await passesAudit(world, issue)).history.map(({ event }) => event)).not.toContain("run-failed");
+});
+
 test("what a stopped worker had not committed is there for the next round", async () => {
   const world = await startWorld();
   const issue = await world.open();

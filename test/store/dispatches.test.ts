@@ -153,6 +153,8 @@ it("keeps a letter until it is removed, and knows its redelivery even then", asy
   expect(await awaitLetters(redis)).toEqual(waiting);
   await removeLetters(redis, [waiting[0]!.id]);
   expect(await storeLetter(redis, letter)).toBe("duplicate");
+  // GitHub Enterprise Server can redeliver for seven days.
+  expect(await redis.ttl(keys.received("github:delivery"))).toBeGreaterThan(7 * 24 * 3600);
   await storeLetter(redis, { ...letter, tracker: "linear" });
   expect(await awaitLetters(redis)).toMatchObject([{ letter: { tracker: "linear" } }]);
 });

@@ -133,7 +133,7 @@ test("outlasts a Ctrl-C until the service has shut down", async () => {
   expect(await send((await start(dir)).socket, "GET", "last")).toBe("written");
 });
 
-test("restarts a server that dies, five times in a row at most", async () => {
+test("restarts a server that dies, however often", async () => {
   const logged: string[] = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
   const { socket } = await start(await tempDir(), log);
@@ -144,11 +144,8 @@ test("restarts a server that dies, five times in a row at most", async () => {
     await expect.poll(() => logged.length, patiently).toBe(deaths);
   }
 
-  expect(logged).toEqual([
-    ...Array(5).fill("The embedded Redis died; restarting it"),
-    expect.stringContaining("keeps dying"),
-  ]);
-  expect(await isListening(socket)).toBe(false);
+  expect(logged).toEqual(Array(6).fill(expect.stringContaining("died; restarting it")));
+  await expect.poll(() => isListening(socket), patiently).toBe(true);
 });
 
 test("gives the server's own words when it cannot start, and frees the folder", async () => {

@@ -20,7 +20,8 @@ export async function dashboardRoutes(app: FastifyInstance, node: Node, access: 
 
   await app.register(async (guarded) => {
     guarded.addHook("onRequest", access.guard);
-    guarded.get("/api/v1/session", (request): Session => ({ csrfToken: access.csrfTokenOf(request) }));
+    // Cookies go to every port of a host, so one alone must not fetch the CSRF token.
+    guarded.get("/api/v1/session", () => ({}));
     guarded.delete("/api/v1/session", async (request, reply) => {
       await access.signOut(request, reply);
       return {};

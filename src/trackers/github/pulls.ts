@@ -14,6 +14,7 @@ const pullSchema = z.object({
   node_id: z.string(),
   number: z.number(),
   html_url: z.string(),
+  state: z.string(),
   title: z.string(),
   body: z.string().nullable(),
   draft: z.boolean().default(false),
@@ -48,18 +49,20 @@ class PullUpkeep {
     this.#key = `github:pull:${repo.toLowerCase()}:${draft.branch}`;
   }
 
-  /** Returns its URL, or `null` if the branch has no open pull request. */
+  /** Returns its URL, or `null` if the branch has no pull request of ours. */
   async update(): Promise<string | null> {
     const { context, repo, signal } = this;
     const { branch, body, title, unpassed } = this.draft;
-    const params = { state: "open", head: `${splitRepo(repo).owner}:${branch}` };
+    const params = { state: "all", head: `${splitRepo(repo).owner}:${branch}` };
     const pulls = await context.api.list(
       repo,
       { route: "GET /repos/{owner}/{repo}/pulls", params, reply: pullSchema },
       signal,
     );
-    const pull = pulls.find(({ head }) => head.ref === branch);
-    if (!pull) return null;
+    const own = pulls.filter(({ head }) => head.ref === branch);
+    const pull = own.find(({ state }) => state === "open");
+    // One that we opened just before a crash may have been closed since. It is still the only one.
+    if (!pull) return own[0] && (await context.shared.get(this.#key)) !== null ? own[0].html_url : null;
 
     const ours = await this.#choices(pull);
     const turned = ours.unpassed !== unpassed;
