@@ -39,7 +39,15 @@ export async function setStage(agent: "scripted" | "claude", closers: Closers): 
     github: github.config,
     linear: linear.config,
     repos: {
-      "acme/shop": { linear: { teams: ["ENG"] }, checks: { test: "node --test --test-reporter=dot" } },
+      "acme/shop": {
+        linear: { teams: ["ENG"] },
+        checks: {
+          test: {
+            run: "node --test --test-reporter=junit --test-reporter-destination=report.xml",
+            junit: "report.xml",
+          },
+        },
+      },
     },
     agents: { [agent]: agent === "claude" ? { kind: "claude" } : scripted },
     sandbox: sandboxed ? "bubblewrap" : "off",
