@@ -84,6 +84,7 @@ export async function startEngine(
       shutdown.abort();
       inboxReader.disconnect();
       await Promise.all([...closing, chores]);
+      await workshop.cleared();
     },
   };
 }

@@ -100,7 +100,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
         "a budget in dollars counts this agent only if it reports its cost; give it `prices`",
       );
     }
-    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node.trackers);
+    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node);
     const engine = await startEngine(node, workshop, () => connect("patient"));
     closers.add(() => engine.stop());
   }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import type { Bench } from "../audit/bench.js";
 import { PermanentError } from "../common/errors.js";
@@ -8,7 +9,7 @@ import type { Trackers } from "../trackers/index.js";
 import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
 import { isSameOrigin, tokensFor } from "../workspace/remotes.js";
-import { scratchIn, type WithScratch } from "../workspace/scratch.js";
+import { type Scratch, scratchIn } from "../workspace/scratch.js";
 import { clearDisk } from "./clear-disk.js";
 
 export interface OpenRepo {
@@ -18,11 +19,10 @@ export interface OpenRepo {
 }
 
 /** What the stages of one node work with. */
-export interface Workshop extends Bench {
+export interface Workshop extends Bench, Scratch {
   agentNamed(this: void, name: string): Agent;
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
-  withScratch: WithScratch;
   /** Applies retention to this node's disk, sparing what its runs are using. */
   clearDisk(signal: AbortSignal): Promise<void>;
 }
@@ -30,11 +30,11 @@ export interface Workshop extends Bench {
 export function createWorkshop(
   bench: Bench,
   agentNamed: Workshop["agentNamed"],
-  trackers: Trackers,
+  { trackers, log }: { trackers: Trackers; log: Logger },
 ): Workshop {
   const { config } = bench;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
-  const scratch = scratchIn(join(config.dataDir, "runs"));
+  const { withScratch: scratch, cleared } = scratchIn(join(config.dataDir, "runs"), log);
   const inUse = new Set<string>();
 
   async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
@@ -66,6 +66,7 @@ export function createWorkshop(
         inUse.add(name);
         return use(directory).finally(() => inUse.delete(name));
       }),
+    cleared,
     clearDisk: (signal) => clearDisk(config, inUse, signal),
   };
 }

@@ -1,27 +1,45 @@
 import { existsSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { Logger } from "pino";
 import { keyedLimit } from "../common/keyed-limit.js";
 
 /** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
 export type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
 
-export function scratchIn(root: string): WithScratch {
-  // A cancelled run may still be clearing up when the next one starts.
+export interface Scratch {
+  withScratch: WithScratch;
+  /** Waits until the directories of the runs that have ended are gone. */
+  cleared(this: void): Promise<void>;
+}
+
+export function scratchIn(root: string, log: Logger): Scratch {
+  // The last run, or its clearing up, may not be over when the next one starts.
   const oneAtATime = keyedLimit(1);
-  return (name, use) =>
-    oneAtATime(name, async () => {
-      const directory = join(root, name);
+  const clearing = new Set<Promise<void>>();
+
+  function withScratch<T>(name: string, use: (directory: string) => Promise<T>): Promise<T> {
+    const directory = join(root, name);
+    const result = oneAtATime(name, async () => {
       await removeTree(directory);
       await mkdir(root, { recursive: true });
       // Runs under separate users must not see into each other.
       await mkdir(directory, { mode: 0o700 });
-      try {
-        return await use(directory);
-      } finally {
-        await removeTree(directory);
-      }
+      return use(directory);
     });
+    // The result does not wait for this: removing a large checkout would delay the next stage.
+    const removal: Promise<void> = oneAtATime(name, () => removeTree(directory))
+      .catch((error: unknown) => log.warn({ err: error, directory }, "could not remove a run's directory"))
+      .finally(() => clearing.delete(removal));
+    clearing.add(removal);
+    return result;
+  }
+  return {
+    withScratch,
+    async cleared() {
+      await Promise.all(clearing);
+    },
+  };
 }
 
 /** The entries of `root` that have not changed for this long. */

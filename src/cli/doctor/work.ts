@@ -38,12 +38,14 @@ export async function* diagnoseWork(
     // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
     const tools = await createTools({ ...config, repos: {} }, sandbox, [], visit);
     const bench = { ...tools.bench, config: { ...config, dataDir } };
-    const workshop = createWorkshop(bench, tools.agentNamed, await codeHostAlone(visit, shared));
+    const trackers = await codeHostAlone(visit, shared);
+    const workshop = createWorkshop(bench, tools.agentNamed, { trackers, log: visit.log });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
         yield* await diagnoseAgent(visit, workshop, name, settings, notRun);
     }
     for (const name of Object.keys(config.repos)) yield* diagnoseRepo(visit, workshop, name, notRun);
+    await workshop.cleared();
   } finally {
     await removeTree(dataDir);
   }

@@ -50,7 +50,7 @@ export async function withSession<T>(
     // What an earlier run left must not go on unseen, with this one's agent and checks.
     await pauseAll(node);
     await sweepTrackers(node, new AbortController().signal);
-    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node.trackers);
+    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node);
     const engine = await startEngine(node, onOwnClone(workshop, place), () => connect("patient"));
     closers.add(() => engine.stop());
     closers.add(() => pauseAll(node));
