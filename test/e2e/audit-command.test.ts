@@ -129,6 +129,13 @@ test("a test that fails on the base too is set aside, and a flaky one is reporte
   });
 });
 
+test("a deleted test is among the hunks to approve, however it was written", async () => {
+  const odd = { "test/odd.test.cjs": "require('node:test')('is odd', () => {});\n" };
+  const { outcome, findings } = await audit(odd, { ...FIX, "test/odd.test.cjs": null });
+  expect(outcome).toBe("approval_needed");
+  expect(findings[0].hunks).toMatch(/^--- a\/test\/odd.test.cjs/);
+});
+
 test("new tests that pass on the base are a finding, and one that cannot load there is weak proof", async () => {
   const vacuous = await audit(
     {},

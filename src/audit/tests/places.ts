@@ -47,5 +47,8 @@ function suspects(files: ChangedFile[], hasTestFile: boolean): ChangedFile[] {
     files.filter(({ path }) => roles.includes(roleOf(path)));
   const harness = withRole("harness", "manifest");
   if (hasTestFile) return harness;
-  return [harness, withRole("source", "fixture"), files].find((group) => group.length > 0) ?? [];
+  // No reader knows every way to define a test, so a test file that lost lines is the first suspect.
+  const thinned = withRole("test").filter(({ hunks }) => hunks.some(({ removed }) => removed.length > 0));
+  const others = [harness, withRole("source", "fixture"), files].find((group) => group.length > 0) ?? [];
+  return [...new Set([...thinned, ...others])];
 }
