@@ -13,7 +13,15 @@ import { closeIssue } from "../trackers/local/index.js";
 import { paintFor, STATE_TINTS } from "./colour.js";
 import { formatDetail, formatIgnored, formatList, printable } from "./format.js";
 import { formatConversation } from "./run/format-conversation.js";
-import { CommandFailed, type CommonOptions, localRuns, onNode, print, type Terminal } from "./terminal.js";
+import {
+  CommandFailed,
+  type CommonOptions,
+  localRuns,
+  onNode,
+  onStore,
+  print,
+  type Terminal,
+} from "./terminal.js";
 
 export interface ListOptions extends CommonOptions {
   state?: State;
@@ -22,7 +30,7 @@ export interface ListOptions extends CommonOptions {
 }
 
 export function list(terminal: Terminal, options: ListOptions): Promise<void> {
-  return onNode(terminal, options, async ({ redis }) => {
+  return (options.ignored ? onStore : onNode)(terminal, options, async ({ redis }) => {
     if (options.ignored) {
       const items = (await listIgnored(redis, { limit: options.limit, except: "own_write" })).map(dated);
       print(terminal, options, { items }, () => formatIgnored(items));

@@ -73,6 +73,19 @@ export async function onNode<T>(
   return withNode(config, createLog(config, "warn", terminal.stderr), use);
 }
 
+/** For a look at the store that must work while the rest of the config is broken. */
+export async function onStore<T>(
+  terminal: Terminal,
+  options: CommonOptions,
+  use: (node: Node) => Promise<T>,
+): Promise<T> {
+  if (await localRuns(terminal, options)) return onNode(terminal, options, use);
+  const config = await configFor(terminal, options, {
+    amend: ({ redis, dataDir }) => ({ redis, dataDir, agents: { unused: { kind: "claude" } } }),
+  });
+  return withNode(config, createLog(config, "warn", terminal.stderr), use);
+}
+
 export function print<Data>(
   { stdout }: Terminal,
   { json }: CommonOptions,

@@ -34,6 +34,8 @@ test("edits to the config and the prompts take effect, a broken one does not, an
     detail: expect.stringMatching(/last good config.*mine.yaml:2/s),
   });
 
+  expect((await world.cli("list", "--ignored")).stdout).toContain("config_refused");
+
   const issue = world.follow(await world.github.openIssue({ ...ISSUE, repo: "acme/web", labels: ["solo"] }));
   await issue.assign();
   const worker = await world.worker();
