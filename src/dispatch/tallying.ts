@@ -7,7 +7,8 @@ import type { Hardship, Tally } from "./tally.js";
 const MOST_KEPT = 10;
 const LONGEST_HARDSHIP = 200;
 const LONGEST_GAP = 500;
-const NO_TOUCH: Commanded["verb"][] = ["status", "help", "ack", "resend"];
+/** A pause counts when it is resumed. `run` pauses by itself whenever it exits. */
+const NO_TOUCH: Commanded["verb"][] = ["status", "help", "ack", "resend", "pause"];
 
 interface Turn {
   before: Dispatch;
