@@ -116,9 +116,18 @@ describe("what is found", () => {
       expect(await heard()).toMatchObject({ kind: "of-no-interest" });
     }
 
+    // As after a crash between opening it and recording that.
     await tracker.ensurePullRequest("acme/api", { ...draft, base: "trunk" }, signal);
+    expect(github.pullRequests()).toHaveLength(1);
+
+    await git(repo.path, "branch", "countersign/fix-2", "countersign/fix");
+    await tracker.ensurePullRequest(
+      "acme/api",
+      { ...draft, branch: "countersign/fix-2", base: "trunk" },
+      signal,
+    );
     await github.mergePullRequest(3);
-    expect(await gestures(tracker)).toMatchObject([{ names: ["acme/api#3", news.names[1]] }]);
+    expect(await gestures(tracker)).toMatchObject([{ names: ["acme/api#3", "acme/api:countersign/fix-2"] }]);
     expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged" });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });
