@@ -9,7 +9,6 @@ import {
   flag,
   identifier,
   listOf,
-  someTexts,
   text,
   texts,
   wholeNumber,
@@ -35,7 +34,7 @@ const stepSchema = z.strictObject({
       run: text.optional(),
       contains: text.optional(),
       file: checkoutFolder.optional(),
-      sections: someTexts.optional(),
+      sections: listOf(text).optional(),
       reviewer: text.transform((name) => (name === "true" ? (true as const) : name)).optional(),
     })
     .prefault({}),

@@ -1,5 +1,6 @@
 import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
+import { PLANNER } from "../dispatch/steps.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { folded, paragraphs, type Room } from "./layout.js";
@@ -10,13 +11,14 @@ import { checklist } from "./steps.js";
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
-export function statusSummary({ state, attempt, round, detail, delivery }: Dispatch): string {
+export function statusSummary({ state, attempt, round, detail, delivery, steps }: Dispatch): string {
+  const planning = steps.some(({ role, status }) => role === PLANNER && status === "running");
   const count = `attempt ${attempt} of ${round.maxAttempts}`;
   switch (state) {
     case "dispatched":
       return "Reading the issue and waiting for a worker.";
     case "working":
-      return `The worker is on ${count}.`;
+      return planning ? "The planner is at work." : `The worker is on ${count}.`;
     case "auditing":
       return `Auditing ${count}.`;
     case "rework":

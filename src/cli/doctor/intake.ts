@@ -20,8 +20,8 @@ export async function diagnoseIntake(config: Config, redis: Redis): Promise<Diag
       found.push(diagnoseWebhooks(config, tracker, title, await lastWebhooks(redis, tracker)));
   }
   if (found.length === 0) {
-    const fix = "Add a `github` or `linear` section, or run `countersign init`.";
-    return [warning("Trackers", "There is none, so no issue can be dispatched.", fix)];
+    const fix = "To take issues, add a `github` or `linear` section.";
+    return [warning("Trackers", "There is none, so only the API and schedules can start work.", fix)];
   }
   const ignored = await listIgnored(redis, { limit: IGNORED_SHOWN, except: "own_write" });
   const lines = ignored.map(

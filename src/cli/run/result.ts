@@ -45,6 +45,7 @@ function describe({ issue: { identifier }, state, reason, delivery, target }: Di
   const resume = `\`countersign resume ${identifier}\``;
   if (reason === "paused")
     return `${identifier} is paused, and its files are kept. To carry on, run ${resume}.`;
-  if (asksPerson(reason)) return `${identifier} waits for you. To answer, run ${resume} in a terminal.`;
+  if (asksPerson(reason))
+    return `${identifier} waits for you. Run ${resume} to carry on; in a terminal it asks you.`;
   return `${identifier} is ${state}. ${reason ? forCommandLine(nextStep(reason), identifier) : ""} ${resume} then carries on.`;
 }
