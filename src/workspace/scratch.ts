@@ -5,7 +5,7 @@ import type { Logger } from "pino";
 import { keyedLimit } from "../common/keyed-limit.js";
 
 /** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
-export type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
+type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
 
 export interface Scratch {
   withScratch: WithScratch;
