@@ -38,7 +38,8 @@ const withSteps = (...steps: object[]) =>
 test.each([
   ["an answer", dispatchIn("waiting", commanded("reply")), 1],
   ["a comment that arrives twice", dispatchIn("working", commanded("reply"), commanded("reply")), 1],
-  ["a pause and a resume", dispatchIn("paused", commanded("resume")), 2],
+  ["a pause alone", dispatchIn("paused"), 0],
+  ["a pause and a resume", dispatchIn("paused", commanded("resume")), 1],
   [
     "asking and acknowledging",
     dispatchIn("stuck", commanded("status"), commanded("help"), commanded("ack"), commanded("resend")),
