@@ -6,8 +6,8 @@ export default defineConfig({
   ssr: { resolve: { conditions: ["node"] } },
   test: {
     include: ["test/**/*.test.ts"],
-    // These need more than Node and git, and have scripts of their own.
-    exclude: ["test/**/*.{agents,browser,package,sandbox}.test.ts"],
+    // These have scripts of their own.
+    exclude: ["test/**/*.{agents,browser,package,sandbox,slow}.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     // Much of a story is spent waiting for processes, so a core can serve more than one.
     maxWorkers: Math.min(8, availableParallelism() + 1),

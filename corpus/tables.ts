@@ -18,7 +18,7 @@ const OUTCOMES: Record<Report["outcome"], string> = {
 };
 
 const DELIVERY =
-  "Not a property of a change. Delivery pushes only the audited commit, which `test/e2e/moving-base.test.ts` shows.";
+  "Not a property of a change. Delivery pushes only the audited commit, which `test/e2e/moving-base.slow.test.ts` shows.";
 
 export async function writeTables(results: Result[]): Promise<void> {
   const page = await readFile(PAGE, "utf8");

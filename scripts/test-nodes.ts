@@ -1,4 +1,4 @@
-// Runs `npm test` under other versions of Node: those named, or by default the current long-term ones.
+// Runs `npm test` and `npm run test:slow` under other versions of Node: those named, or by default the current long-term ones.
 import { delimiter, dirname } from "node:path";
 import { execa } from "execa";
 import { condaNode } from "./install-cli.js";
@@ -8,6 +8,8 @@ for (const version of asked.length > 0 ? asked : ["22", "24"]) {
   const node = await condaNode(version, "This script");
   console.log(`\nNode ${(await execa(node, ["--version"])).stdout}`);
   const env = { PATH: `${dirname(node)}${delimiter}${process.env.PATH}` };
-  if ((await execa(node, ["scripts/test.js"], { env, stdio: "inherit", reject: false })).failed)
-    process.exitCode = 1;
+  for (const config of ["vitest.config.ts", "vitest.slow.config.ts"]) {
+    const args = ["scripts/test.js", "--config", config];
+    if ((await execa(node, args, { env, stdio: "inherit", reject: false })).failed) process.exitCode = 1;
+  }
 }
