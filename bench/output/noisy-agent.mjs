@@ -39,7 +39,7 @@ const NOISES = {
   "one-line": () => flood("x", 100 * MB),
   "long-lines": () => flood(said("word ".repeat(MB / 5)), 1000 * MB),
   // Just short enough to be parsed, and with a character that doubles the size of a string in memory.
-  "longest-lines": () => flood(said(`€${"word ".repeat((8 * MB) / 5)}`), 1000 * MB),
+  "longest-lines": () => flood(said(`€${"word ".repeat(838_000)}`), 1000 * MB),
   "short-lines": () => flood(said("compiling one more module"), 1000 * MB),
 };
 

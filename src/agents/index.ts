@@ -3,7 +3,8 @@ import type { AgentConfig } from "../config/config.js";
 import { acpAdapter } from "./acp/adapter.js";
 import { readTextFile } from "../config/text-file.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
-import type { Agent } from "./agent.js";
+import type { Agent, AgentEvent } from "./agent.js";
+import { bounded } from "./bounded-event.js";
 import { claudeAdapter } from "./claude/adapter.js";
 import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
@@ -28,9 +29,15 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
   return {
     name,
     async run(request, signal) {
+      const onEvent = (event: AgentEvent): void => request.onEvent?.(bounded(event));
       try {
         // Looked up for each run, because upgrading a CLI can move it.
-        return await adapter.run(locate(name, config, deps.environment), deps, request, signal);
+        return await adapter.run(
+          locate(name, config, deps.environment),
+          deps,
+          { ...request, onEvent },
+          signal,
+        );
       } catch (error) {
         signal.throwIfAborted();
         return failedEnding({ kind: "not-started", cause: messageOf(error).replace(/\.$/, "") }, "");

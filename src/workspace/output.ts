@@ -2,7 +2,8 @@ import { StringDecoder } from "node:string_decoder";
 import type { ProcessResult } from "./process.js";
 
 const STDOUT_LIMIT_BYTES = 1024 * 1024;
-const LINE_LIMIT_BYTES = 8 * 1024 * 1024;
+/** Decoding and parsing a line can take four times its size. */
+const LINE_LIMIT_BYTES = 4 * 1024 * 1024;
 const TAIL_LIMIT_CHARS = 16 * 1024;
 const NEWLINE = 0x0a;
 

@@ -46,6 +46,19 @@ test("oversized stdout shortens a worker's report and fails an auditor", async (
   expect(await run(flood, { role: "auditor" })).toMatchObject({ ok: false, failure: { kind: "crash" } });
 });
 
+test("an event's text is cut only when it is over the limit", async () => {
+  const { run } = await workplace();
+  const longest = 1024 * 1024;
+  const texts: string[] = [];
+  const onEvent = (event: AgentEvent) => void (event.type === "text" && texts.push(event.text));
+  const script = `for n in ${longest} ${longest + 1}; do head -c $n /dev/zero | tr '\\0' x; echo; done >&2`;
+  await run(shell(script), { onEvent });
+  expect(texts.map((text) => [text.length, text.at(-1)])).toEqual([
+    [longest, "x"],
+    [longest, "…"],
+  ]);
+});
+
 test("an abort throws its reason", async () => {
   const { checkout, run } = await workplace();
   const stop = new AbortController();

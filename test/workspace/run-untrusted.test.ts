@@ -70,12 +70,12 @@ describe("input and output", () => {
     const { node } = await installation(noSandbox);
     const lengths: number[] = [];
     const result = await node(
-      `console.log("a".repeat(${8 * MIB})); console.log("b".repeat(${8 * MIB + 1})); process.stdout.write("end")`,
+      `console.log("a".repeat(${4 * MIB})); console.log("b".repeat(${4 * MIB + 1})); process.stdout.write("end")`,
       {
         onLine: (line) => lengths.push(line.length),
       },
     );
-    expect(lengths).toEqual([8 * MIB, 3]);
+    expect(lengths).toEqual([4 * MIB, 3]);
     expect([result.stdout.length, result.stdoutCut, result.tail.length]).toEqual([MIB, true, 16 * 1024]);
     expect(result.tail).toMatch(/bb\nend$/);
   });
