@@ -50,7 +50,9 @@ test("an event's text is cut only when it is over the limit", async () => {
   const { run } = await workplace();
   const longest = 1024 * 1024;
   const texts: string[] = [];
-  const onEvent = (event: AgentEvent) => void (event.type === "text" && texts.push(event.text));
+  const onEvent = (event: AgentEvent) => {
+    if (event.type === "text") texts.push(event.text);
+  };
   const script = `for n in ${longest} ${longest + 1}; do head -c $n /dev/zero | tr '\\0' x; echo; done >&2`;
   await run(shell(script), { onEvent });
   expect(texts.map((text) => [text.length, text.at(-1)])).toEqual([
