@@ -61,7 +61,8 @@ export async function startEngine(
     return worker;
   }
 
-  const run = (_: Node, job: JobContext): Promise<void> => carryOutRun(node, workshop, raiseFence, job);
+  const run = (_: Node, job: JobContext): Promise<void> =>
+    workshop.sparingMirrors(() => carryOutRun(node, workshop, raiseFence, job));
   const pinger = createPinger(node);
   const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
     // A reload may have added channels.
@@ -73,7 +74,9 @@ export async function startEngine(
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
-    work("upkeep", LIGHT_CONCURRENCY, (_, job) => carryOutUpkeep(node, workshop, job)),
+    work("upkeep", LIGHT_CONCURRENCY, (_, job) =>
+      workshop.sparingMirrors(() => carryOutUpkeep(node, workshop, job)),
+    ),
     pings,
   ];
   const chores = runChores(node, workshop, inboxReader, shutdown.signal);

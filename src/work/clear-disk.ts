@@ -1,26 +1,37 @@
 import { join } from "node:path";
 import type { Config } from "../config/config.js";
 import { compactMirrors } from "../workspace/mirror.js";
-import { idleIn, removeTree } from "../workspace/scratch.js";
+import { discardTree, entriesOf, isIdle } from "../workspace/scratch.js";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** What a node is using now. It changes while the disk is being cleared. */
+export interface DiskUse {
+  /** Names under `runs` and `homes`. */
+  folders: Set<string>;
+  /** Jobs under way that may have opened a mirror. */
+  jobs: number;
+}
 
 /** All that a node keeps on its disk is a cache. Checkouts are left there only by a crash. */
 export async function clearDisk(
   { dataDir, retention }: Config,
-  inUse: Set<string>,
+  inUse: DiskUse,
   signal: AbortSignal,
 ): Promise<void> {
-  // A mirror's time is that of the last run's start, and a run may still be borrowing from it.
-  const mirrors = Math.max(retention.mirrors, inUse.size > 0 ? DAY_MS : 0);
-  const ages = { runs: retention.checkouts, homes: retention.checkouts, mirrors };
+  const ages = {
+    runs: () => retention.checkouts,
+    homes: () => retention.checkouts,
+    // A mirror's time is that of its last opening, and that job may still be using it.
+    mirrors: () => Math.max(retention.mirrors, inUse.jobs > 0 ? DAY_MS : 0),
+  };
   // One folder that cannot be removed must not keep the others.
   const failures: unknown[] = [];
   for (const [folder, idleMs] of Object.entries(ages)) {
-    const root = join(dataDir, folder);
-    for (const name of await idleIn(root, idleMs)) {
-      if (!inUse.has(name))
-        await removeTree(join(root, name)).catch((error: unknown) => failures.push(error));
+    for (const name of await entriesOf(join(dataDir, folder))) {
+      const path = join(dataDir, folder, name);
+      if (!inUse.folders.has(name) && isIdle(path, idleMs()))
+        await discardTree(path).catch((error: unknown) => failures.push(error));
     }
   }
   await compactMirrors(join(dataDir, "mirrors"), signal);

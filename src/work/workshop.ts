@@ -10,7 +10,7 @@ import type { GitRemote } from "../workspace/git.js";
 import { type Mirror, mirrorsIn } from "../workspace/mirror.js";
 import { isSameOrigin, tokensFor } from "../workspace/remotes.js";
 import { type Scratch, scratchIn } from "../workspace/scratch.js";
-import { clearDisk } from "./clear-disk.js";
+import { clearDisk, type DiskUse } from "./clear-disk.js";
 
 export interface OpenRepo {
   settings: RepoConfig;
@@ -23,7 +23,9 @@ export interface Workshop extends Bench, Scratch {
   agentNamed(this: void, name: string): Agent;
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
-  /** Applies retention to this node's disk, sparing what its runs are using. */
+  /** Keeps retention from the mirrors that `job` opens, until it ends. */
+  sparingMirrors(job: () => Promise<void>): Promise<void>;
+  /** Applies retention to this node's disk, sparing what its jobs are using. */
   clearDisk(signal: AbortSignal): Promise<void>;
 }
 
@@ -35,7 +37,7 @@ export function createWorkshop(
   const { config } = bench;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
   const { withScratch: scratch, cleared } = scratchIn(join(config.dataDir, "runs"), log);
-  const inUse = new Set<string>();
+  const inUse: DiskUse = { folders: new Set(), jobs: 0 };
 
   async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
     const settings = config.repos[repoNamed(config.repos, name) ?? ""];
@@ -63,10 +65,18 @@ export function createWorkshop(
     openRepo,
     withScratch: (name, use) =>
       scratch(name, (directory) => {
-        inUse.add(name);
-        return use(directory).finally(() => inUse.delete(name));
+        inUse.folders.add(name);
+        return use(directory).finally(() => inUse.folders.delete(name));
       }),
     cleared,
+    async sparingMirrors(job) {
+      inUse.jobs += 1;
+      try {
+        await job();
+      } finally {
+        inUse.jobs -= 1;
+      }
+    },
     clearDisk: (signal) => clearDisk(config, inUse, signal),
   };
 }

@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, rename, stat, utimes } from "node:fs/promises";
+import { existsSync, utimesSync } from "node:fs";
+import { mkdir, mkdtemp, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PermanentError } from "../common/errors.js";
@@ -8,6 +8,7 @@ import type { Checkpoint } from "../dispatch/audit-report.js";
 import type { Target } from "../dispatch/dispatch.js";
 import { git, GitError, type GitRemote } from "./git.js";
 import { Repository } from "./repository.js";
+import { entriesOf } from "./scratch.js";
 
 /** The remote's branches as the last fetch found them. */
 export interface Heads {
@@ -129,8 +130,8 @@ export function mirrorsIn(directory: string): OpenMirror {
   return async (repo, remote, signal) => {
     const path = join(directory, `${encodeURIComponent(repo)}.git`);
     if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
-    // Retention goes by this time.
-    await utimes(path, new Date(), new Date());
+    // Retention goes by this time, and must get no turn between the look above and this.
+    utimesSync(path, new Date(), new Date());
     return new Mirror(path, signal, remote, oneAtATime);
   };
 }
@@ -140,7 +141,7 @@ export function mirrorsIn(directory: string): OpenMirror {
  * nothing younger than two weeks, so no checkout loses an object that it borrows.
  */
 export async function compactMirrors(directory: string, signal: AbortSignal): Promise<void> {
-  const names = existsSync(directory) ? await readdir(directory) : [];
+  const names = await entriesOf(directory);
   for (const path of names.filter((name) => name.endsWith(".git")).map((name) => join(directory, name))) {
     const { atime, mtime } = await stat(path);
     const mirror = new Repository(path, signal);

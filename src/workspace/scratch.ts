@@ -1,6 +1,7 @@
-import { existsSync, statSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, renameSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { keyedLimit } from "../common/keyed-limit.js";
 
@@ -42,12 +43,19 @@ export function scratchIn(root: string, log: Logger): Scratch {
   };
 }
 
-/** The entries of `root` that have not changed for this long. */
-export async function idleIn(root: string, idleMs: number): Promise<string[]> {
-  const names = existsSync(root) ? await readdir(root) : [];
-  const changedAt = (name: string): number =>
-    statSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-  return names.filter((name) => Date.now() - changedAt(name) > idleMs);
+export async function entriesOf(directory: string): Promise<string[]> {
+  return existsSync(directory) ? readdir(directory) : [];
+}
+
+export function isIdle(path: string, idleMs: number): boolean {
+  return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > idleMs;
+}
+
+/** Frees the name at once, so that neither a job that starts meanwhile nor the next start finds half a tree. */
+export async function discardTree(directory: string): Promise<void> {
+  const aside = join(dirname(directory), `discarded-${randomUUID()}`);
+  renameSync(directory, aside);
+  await removeTree(aside);
 }
 
 export async function removeTree(directory: string): Promise<void> {

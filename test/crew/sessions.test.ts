@@ -64,6 +64,6 @@ test("only homes that have been idle for a week are removed", async () => {
   const longAgo = new Date(Date.now() - 8 * 24 * 3_600_000);
   for (const home of homes) await utimes(dirname(home), longAgo, longAgo);
   await workerHome(dataDir, "used", "one");
-  await clearDisk({ ...(await configWith()), dataDir }, new Set(), NEVER);
+  await clearDisk({ ...(await configWith()), dataDir }, { folders: new Set(), jobs: 0 }, NEVER);
   expect(homes.map((home) => existsSync(home))).toEqual([false, true]);
 });

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "./support/until.js";
@@ -91,6 +91,36 @@ test("retention leaves a tombstone and a clean remote and disk, and spares what 
     audit: null,
     history: [],
   });
+});
+
+test("retention spares a mirror while old refs are being deleted through it", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does(GOOD_WORK);
+  await passesAudit(world, issue);
+  await world.service!.stop();
+
+  const [held, released] = [join(world.dir, "held"), join(world.dir, "released")];
+  const hook = `#!/bin/sh
+    touch '${held}'
+    for try in $(seq 1200); do [ -e '${released}' ] && break; sleep 0.05; done`;
+  await writeFile(join(world.remote.path, "hooks/pre-receive"), hook, { mode: 0o755 });
+  const retention = { dispatches: "1ms", checkouts: "1ms", mirrors: "1ms" };
+  await world.configure({ retention, limits: { sweep: "50ms" } });
+  await world.start();
+  await until("the deletion to reach the remote", () => existsSync(held));
+
+  // Once the second has gone, a whole pass over the disk is done.
+  for (const name of ["first", "second"]) {
+    const crashed = join(world.dir, ".countersign/runs", name);
+    await mkdir(crashed);
+    await until(`the ${name} checkout to go`, () => !existsSync(crashed));
+  }
+  const mirror = join(world.dir, ".countersign/mirrors/acme%2Fapi.git");
+  expect(existsSync(mirror)).toBe(true);
+  await writeFile(released, "");
+  await until("the mirror to go", () => !existsSync(mirror));
 });
 
 test("a full disk and a full Redis say so, and a Redis that evicts is warned of", async () => {
