@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startPagerDuty } from "../stand-ins/chat/index.js";
+import { startDiscord, startPagerDuty, startTelegram } from "../stand-ins/chat/index.js";
 import { until } from "./support/until.js";
 import { GOOD_WORK, passesAudit, startWorld } from "./support/world.js";
 
@@ -38,4 +38,23 @@ test("stuck work climbs to the pager, is acknowledged after a restart, and resol
     { text: expect.stringMatching(/^\*Acknowledged:/), mentions: [] },
     { text: expect.stringMatching(/^\*Resolved:/), mentions: [] },
   ]);
+});
+
+test("stuck work pings Discord and Telegram once each", async () => {
+  const [discord, telegram] = await Promise.all([startDiscord(), startTelegram()]);
+  for (const chat of [discord, telegram]) onTestFinished(() => chat.stop());
+  const world = await startWorld({
+    config: { notify: [{ kind: "discord", url: discord.url }, telegram.config] },
+  });
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does({ say: '{ "status": "blocked", "text": "The issue contradicts a test." }' });
+  await issue.says("Stuck");
+  await issue.reaches("stuck");
+  await until("both pings", () => discord.messages().length > 0 && telegram.messages().length > 0);
+  await world.quiet();
+
+  const ping = expect.stringMatching(/Stuck:[\s\S]*contradicts a test/);
+  expect(discord.messages()).toMatchObject([{ content: ping }]);
+  expect(telegram.messages()).toMatchObject([{ text: ping }]);
 });
