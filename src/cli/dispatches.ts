@@ -65,14 +65,23 @@ export function close(terminal: Terminal, options: CommonOptions, name: string):
   });
 }
 
+export interface ActOptions extends CommonOptions {
+  commit?: string;
+}
+
 export function act(
   terminal: Terminal,
-  options: CommonOptions,
+  options: ActOptions,
   { verb, issue, text }: { verb: Verb; issue: string; text: string },
 ): Promise<void> {
   return onNode(terminal, options, async (node) => {
     const before = await dispatchFor(node, issue);
-    const { dispatch, ignored } = await sayAsOperator(node, before, verb, text);
+    const { dispatch, ignored } = await sayAsOperator(node, before, {
+      verb,
+      text,
+      door: "cli",
+      seen: { commit: options.commit },
+    });
     if (ignored) throw new CommandFailed(ignored.detail);
     const standing = dispatch ?? before;
     const advice = standing.reason ? ` ${nextStep(standing.reason)}` : "";

@@ -3,10 +3,11 @@ import { SetupError } from "../common/errors.js";
 import { VERBS } from "../dispatch/events.js";
 import { stateSchema } from "../dispatch/states.js";
 import { SCHEDULE_ACTIONS, type ScheduleAction } from "../engine/schedules.js";
+import { commitSchema } from "../engine/views.js";
 import { VERB_HELP } from "../messages/help.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./audit.js";
-import { act, close, list, type ListOptions, show, token } from "./dispatches.js";
+import { act, type ActOptions, close, list, type ListOptions, show, token } from "./dispatches.js";
 import { addExamples } from "./examples.js";
 import { logs, type LogsOptions } from "./logs.js";
 import { addReportCommands } from "./reports.js";
@@ -80,11 +81,17 @@ function createProgram(terminal: Terminal): Command {
 
   // The command line has a `help` of its own.
   for (const verb of VERBS.filter((name) => name !== "help" && name !== "resume")) {
-    onDispatches(verb, VERB_HELP[verb])
+    const acting = onDispatches(verb, VERB_HELP[verb])
       .argument("<issue>", ISSUE_HELP)
       .argument("[text...]")
-      .action((issue: string, words: string[], options: CommonOptions) =>
+      .action((issue: string, words: string[], options: ActOptions) =>
         act(terminal, options, { verb, issue, text: words.join(" ") }),
+      );
+    if (verb === "approve" || verb === "publish")
+      acting.option(
+        "--commit <hash>",
+        "the commit that you read; refuse if the work has moved past it",
+        hash,
       );
   }
 
@@ -146,6 +153,12 @@ function createProgram(terminal: Terminal): Command {
   printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));
   addExamples(program);
   return program;
+}
+
+function hash(text: string): string {
+  const { data, error } = commitSchema.safeParse(text);
+  if (error) throw new InvalidArgumentError(error.issues[0]?.message ?? "");
+  return data;
 }
 
 function wholeNumber(least: number, most: number): (text: string) => number {

@@ -3,6 +3,7 @@ import { ack, pause, publish, resend, resume, stop } from "./controls.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import { REMEMBERED_COMMENTS } from "./conversation.js";
 import type { Dispatch } from "./dispatch.js";
+import { relayed, unlessSeen } from "./doors.js";
 import { type Commanded, type Verb, VERBS } from "./events.js";
 import { refuse } from "./refusal.js";
 import { carryOn, reopen, retry } from "./replies.js";
@@ -35,6 +36,13 @@ const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
 
 export function onCommanded(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
+  if (!known || command.via === "comment") return obey(known, command, world);
+  const decision = unlessSeen(known, command) ?? obey(known, command, world);
+  // A refusal leaves no trace, so that the same request is not taken for a repeat of one that worked.
+  return decision.ignored ? { ...decision, dispatch: known } : relayed(known, command, decision);
+}
+
+function obey(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
   const dispatch = known && { ...known, heard: [...known.heard, command.id].slice(-REMEMBERED_COMMENTS) };
   const { verb, via, session } = command;
   const issue = command.place ?? command.issue;

@@ -1,5 +1,5 @@
 import type { Activity, Dispatch, Failure, Stage } from "./dispatch.js";
-import type { ReportFile } from "./events.js";
+import type { Commanded, Door, ReportFile } from "./events.js";
 import type { Issue } from "./issue.js";
 import type { Reason } from "./reasons.js";
 
@@ -34,6 +34,17 @@ export type Effect =
       issue: Issue;
       dispatch: Dispatch | null;
       session: string | null;
+    }
+  /** Tells the issue what an operator said elsewhere. `asked` is the request or question that this settles. */
+  | {
+      kind: "relay";
+      issue: Issue;
+      by: string;
+      door: Door;
+      verb: Commanded["verb"];
+      text: string;
+      asked: Reason | null;
+      commit: string | null;
     }
   | { kind: "react"; issue: Issue; comment: string }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }

@@ -51,6 +51,19 @@ export interface Commanded extends Act {
   via: "comment" | "operator";
   /** The pull request that the comment is on, if it is not on the issue. */
   place?: Issue;
+  /** Where an operator gave it. The service's own commands have none. */
+  door?: Door;
+  seen?: Seen;
+}
+
+export type Door = "dashboard" | "api" | "cli";
+
+/** What an operator had in front of them. Whatever is left out is not checked. */
+export interface Seen {
+  /** In full, or its first characters. */
+  commit?: string;
+  /** Null if the dispatch was not waiting. */
+  waitingSince?: number | null;
 }
 
 export interface Withdrawn {

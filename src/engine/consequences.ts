@@ -1,3 +1,4 @@
+import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
 import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
@@ -38,8 +39,12 @@ export function consequencesOf(decision: Decision, surroundings: Surroundings): 
     } else if (effect.kind !== "resend" && effect.kind !== "alert") {
       const issue = "issue" in effect ? effect.issue : effect.dispatch.issue;
       const tracker = trackers.configured[issue.tracker];
-      const write = tracker && writeFor(effect, tracker.commentLimit, config.server.publicUrl);
-      if (write) writes.push({ id, issue, write, expendable: isExpendable(effect) });
+      // What an operator types is private until here, and an issue may be public.
+      const said =
+        effect.kind === "relay" ? { ...effect, text: createRedactor(config.secrets)(effect.text) } : effect;
+      const write = tracker && writeFor(said, tracker.commentLimit, config.server.publicUrl);
+      const relayed = effect.kind === "relay" || undefined;
+      if (write) writes.push({ id, issue, write, expendable: isExpendable(effect), relayed });
     }
   }
   const resend = effects.some(({ kind }) => kind === "resend");

@@ -20,8 +20,8 @@ export function journalOf(moment: Moment): Journal {
   const { dispatch } = moment.decision;
   // Retention would never come back for what is added to a tombstone, or to no dispatch at all.
   if (!dispatch || dispatch.archived) return { messages: [], audits: [] };
-  const comments = moment.writes.flatMap(({ write }) =>
-    write.kind === "comment" ? [{ author: null, command: null, text: write.body }] : [],
+  const comments = moment.writes.flatMap(({ write, relayed }) =>
+    write.kind === "comment" && !relayed ? [{ author: null, command: null, text: write.body }] : [],
   );
   return {
     messages: [...saidByPeople(moment, dispatch), ...comments].map((message) => ({

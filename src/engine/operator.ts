@@ -1,35 +1,45 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { type Dispatch, dispatchIdOf } from "../dispatch/dispatch.js";
-import { type Commanded, type Verb, VERBS } from "../dispatch/events.js";
+import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/events.js";
 import type { Issue, Person } from "../dispatch/issue.js";
 import type { Applied } from "./dispatcher.js";
 import type { Node } from "./node.js";
 
 const OPERATOR = { id: "operator", name: "the operator", mention: "" };
 
-/** A command from the API or the command line, whose authority is the token or access to Redis. */
-export function commandAsOperator(
-  { dispatcher }: Node,
-  dispatch: Dispatch,
-  verb: Verb,
-  text = "",
-): Promise<Applied> {
-  const command = commandOn(dispatch, verb, text);
+export interface Order {
+  verb: Commanded["verb"];
+  text?: string;
+  door?: Door;
+  seen?: Seen;
+  /** The same words under the same key are acted on once. */
+  key?: string;
+}
+
+/** A command from the dashboard, the API or the command line, whose authority is the token or access to Redis. */
+export function commandAsOperator({ dispatcher }: Node, dispatch: Dispatch, order: Order): Promise<Applied> {
+  const command = commandOn(dispatch, order);
   return dispatcher.apply(dispatch.id, command.id, command);
 }
 
 /** Those that the dispatch would take as it stands, with no text. */
 export function acceptedCommands({ dispatcher }: Node, dispatch: Dispatch): Verb[] {
-  return VERBS.filter((verb) => dispatcher.wouldTake(dispatch, commandOn(dispatch, verb, "")));
+  return VERBS.filter((verb) => dispatcher.wouldTake(dispatch, commandOn(dispatch, { verb })));
 }
 
-function commandOn(dispatch: Dispatch, verb: Verb, text: string): Commanded {
+function commandOn(
+  dispatch: Dispatch,
+  { verb, text = "", door, seen, key = randomUUID() }: Order,
+): Commanded {
+  const digest = createHash("sha256").update(JSON.stringify([dispatch.id, key, verb, text]));
   return {
     type: "commanded",
     via: "operator",
-    id: randomUUID(),
+    id: digest.digest("hex").slice(0, 32),
     verb,
     text: text.trim(),
+    door,
+    seen,
     issue: dispatch.issue,
     by: OPERATOR,
     at: Date.now(),

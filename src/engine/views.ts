@@ -12,6 +12,10 @@ import { failedWrites } from "../store/pending-writes.js";
 import { historyEntrySchema, ignoredEventSchema } from "../store/records.js";
 
 export const timeSchema = z.iso.datetime();
+export const commitSchema = z
+  .string()
+  .regex(/^[0-9a-fA-F]{7,64}$/, "Give a commit's hash, or at least its first 7 characters.")
+  .toLowerCase();
 const textOrNull = z.string().nullable();
 
 /** A dispatch as the API and the command line show it. These names are public; the stored ones are not. */
@@ -30,6 +34,7 @@ export const dispatchViewSchema = z
     reason: reasonSchema.nullable().describe("Why it is waiting, stuck or cancelled."),
     cause: causeSchema.nullable().describe("The kind of trouble, while it is stuck or waiting."),
     acknowledged: z.boolean(),
+    waitingSince: timeSchema.nullable().describe("When the present wait began."),
     detail: textOrNull.describe("The reason in words."),
     branch: textOrNull,
     commit: textOrNull.describe("The commit last audited."),
@@ -107,6 +112,7 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     reason,
     cause: reason && state !== "cancelled" ? causeOf(reason) : null,
     acknowledged: dispatch.acknowledged,
+    waitingSince: state === "waiting" ? new Date(dispatch.waitingSince).toISOString() : null,
     detail,
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,

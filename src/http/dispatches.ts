@@ -5,7 +5,14 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import { VERBS } from "../dispatch/events.js";
 import { stateSchema } from "../dispatch/states.js";
 import type { Node } from "../engine/node.js";
-import { detailOf, dispatchDetailSchema, dispatchViewSchema, timeSchema, viewOf } from "../engine/views.js";
+import {
+  commitSchema,
+  detailOf,
+  dispatchDetailSchema,
+  dispatchViewSchema,
+  timeSchema,
+  viewOf,
+} from "../engine/views.js";
 import { listDispatches, loadDispatch } from "../store/dispatches.js";
 import { conversationOf, sayAsOperator } from "../trackers/local/desk.js";
 import { HttpError } from "./errors.js";
@@ -14,6 +21,22 @@ import { route } from "./route.js";
 
 export const dispatchParams = z.object({ id: z.string().describe("The dispatch's `id`.") });
 export const NO_DISPATCH = "No dispatch has that id.";
+export const repeatableHeaders = z.object({
+  "idempotency-key": z.string().min(1).max(255).optional().describe("Makes the request safe to repeat."),
+});
+
+const commandSchema = z.strictObject({
+  command: z.enum(VERBS),
+  text: z.string().max(65_536).nullish(),
+  commit: commitSchema
+    .nullish()
+    .describe("The commit that you saw. Refused if the dispatch has moved past it."),
+  waitingSince: timeSchema
+    .nullish()
+    .describe(
+      "The dispatch's `waitingSince` as you saw it. Refused if it has asked for something else since.",
+    ),
+});
 
 const conversationSchema = z.object({
   open: z.boolean(),
@@ -86,14 +109,29 @@ export function dispatchRoutes(app: FastifyInstance, node: Node): void {
       url: "/api/v1/dispatches/:id/commands",
       summary: "Give a dispatch a command",
       params: dispatchParams,
-      body: z.strictObject({ command: z.enum(VERBS), text: z.string().max(65_536).nullish() }),
+      headers: repeatableHeaders,
+      body: commandSchema,
       reply: dispatchViewSchema,
-      statuses: { 200: "The dispatch after it.", 404: NO_DISPATCH, 409: "The command does not apply now." },
+      statuses: {
+        200: "The dispatch after it.",
+        404: NO_DISPATCH,
+        409: "The command does not apply now, or the dispatch has moved past what you saw.",
+      },
     },
-    async ({ params, body }) => {
+    async ({ params, headers, body: { command, text, commit, waitingSince } }, _reply, request) => {
       const before = await requireDispatch(redis, params.id);
-      const { dispatch, ignored } = await sayAsOperator(node, before, body.command, body.text ?? "");
-      if (ignored) throw new HttpError(ignored.reason === "bad_command" ? 400 : 409, ignored.detail);
+      const { dispatch, ignored } = await sayAsOperator(node, before, {
+        verb: command,
+        text: text ?? "",
+        door: /^Bearer /i.test(request.headers.authorization ?? "") ? "api" : "dashboard",
+        key: headers["idempotency-key"],
+        seen: {
+          commit: commit ?? undefined,
+          waitingSince: typeof waitingSince === "string" ? Date.parse(waitingSince) : waitingSince,
+        },
+      });
+      if (ignored && ignored.reason !== "duplicate")
+        throw new HttpError(ignored.reason === "bad_command" ? 400 : 409, ignored.detail);
       return viewOf(dispatch ?? before);
     },
   );

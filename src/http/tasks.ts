@@ -6,7 +6,7 @@ import { dispatchFiled } from "../engine/operator.js";
 import { dispatchViewSchema, viewOf } from "../engine/views.js";
 import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../trackers/local/desk.js";
 import { closeIssue } from "../trackers/local/index.js";
-import { dispatchParams, NO_DISPATCH, requireDispatch } from "./dispatches.js";
+import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";
 import { HttpError } from "./errors.js";
 import { route } from "./route.js";
 
@@ -15,7 +15,6 @@ const taskSchema = z.strictObject({
   repo: z.string().optional().describe("Needed when the config has several."),
   labels: z.array(z.string().min(1).max(100)).max(20).default([]),
 });
-const keySchema = z.string().min(1).max(255).optional().describe("Makes the request safe to repeat.");
 
 export function taskRoutes(app: FastifyInstance, node: Node): void {
   const { redis } = node;
@@ -27,7 +26,7 @@ export function taskRoutes(app: FastifyInstance, node: Node): void {
       method: "POST",
       url: "/api/v1/dispatches",
       summary: "File a task as a local issue, and dispatch it",
-      headers: z.object({ "idempotency-key": keySchema }),
+      headers: repeatableHeaders,
       body: taskSchema,
       reply: dispatchViewSchema,
       statuses: {

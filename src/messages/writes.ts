@@ -12,6 +12,7 @@ import {
 } from "./comments.js";
 import { helpText } from "./help.js";
 import { fitted, paragraphs, type Room } from "./layout.js";
+import { relayComment } from "./relay.js";
 import { statusBody, statusDetails, statusText } from "./status.js";
 import { sessionPlan, whatComesNext } from "./steps.js";
 import { stuckComment } from "./stuck.js";
@@ -42,6 +43,8 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
       return comment((room) => COMMENTS[effect.comment](effect.dispatch, room, effect.files));
     case "notice":
       return comment((room) => noticeComment(effect.text, room));
+    case "relay":
+      return comment((room) => relayComment(effect, room));
     case "escalate":
       return comment((room) => stuckComment(effect.dispatch, effect.failures, room));
     case "answer":

@@ -29,6 +29,8 @@ export const pendingWriteSchema = z.object({
   write: trackerWriteSchema,
   /** It is dropped, not held back, once the issue has had too many comments. */
   expendable: z.boolean().optional(),
+  /** It repeats on the issue what an operator said. */
+  relayed: z.boolean().optional(),
 });
 export type PendingWrite = z.infer<typeof pendingWriteSchema>;
 

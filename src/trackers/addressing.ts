@@ -1,11 +1,8 @@
 import type { Nodes } from "mdast";
-import { type Commanded, VERBS } from "../dispatch/events.js";
+import { type Instruction, slashCommandIn, verbNamed } from "../dispatch/instruction.js";
 import { isTooIntricate, withinBudget } from "../messages/effort.js";
 import { parseMarkdown } from "../messages/markdown.js";
 
-export type Instruction = Pick<Commanded, "verb" | "text">;
-
-const SLASH_COMMAND = /^(?: *\r?\n)* {0,3}\/countersign(?:\s+(\S+)([\s\S]*)|\s*)$/i;
 /** After a mention, only these are commands although more words follow. */
 const WITH_ARGUMENTS =
   /^(?:(approve) (always|once)[.!]?|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
@@ -16,8 +13,8 @@ const NOT_SPOKEN = new Set<Nodes["type"]>(["blockquote", "code", "inlineCode", "
  * to be for the bot whether or not it says so.
  */
 export function instructionIn(body: string, botNames: string[], addressed: boolean): Instruction | null {
-  const slash = SLASH_COMMAND.exec(body);
-  if (slash) return { verb: verbNamed(slash[1] ?? "") ?? "unknown", text: (slash[2] ?? "").trim() };
+  const slash = slashCommandIn(body);
+  if (slash) return slash;
   if (!addressed && !mentions(body, botNames)) return null;
 
   const text = body.trim();
@@ -35,10 +32,6 @@ export function mentions(markdown: string, botNames: string[]): boolean {
   if (botNames.length === 0 || !mention.test(markdown)) return false;
   const said = isTooIntricate(markdown) ? undefined : withinBudget(() => spoken(parseMarkdown(markdown)));
   return mention.test(said ?? roughlySpoken(markdown));
-}
-
-function verbNamed(word: string): (typeof VERBS)[number] | undefined {
-  return VERBS.find((verb) => verb === word.toLowerCase().replace(/[.!,:]$/, ""));
 }
 
 function mentionPattern(botNames: string[]): string {

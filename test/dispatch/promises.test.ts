@@ -155,7 +155,9 @@ describe("whatever the order, repetition or loss of events", () => {
       if (event.type !== "commanded" || !turn.repeated) return;
       // These only read, and an operator gets the answer from the door.
       if (event.via === "operator" && (event.verb === "status" || event.verb === "help")) return;
-      if (sinceExpiry(past).some((old) => old.event === event && old.decision.dispatch)) {
+      const heard = ({ event: old, decision: then }: (typeof past)[number]) =>
+        old === event && then.dispatch && (event.via === "comment" || !then.ignored);
+      if (sinceExpiry(past).some(heard)) {
         assert.equal(decision.ignored?.reason, "duplicate");
       }
     });

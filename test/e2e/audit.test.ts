@@ -106,6 +106,7 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     expect(again).not.toContain("+on: push");
     expect(await world.remote.git("rev-parse", first.branch!)).toBe(first.commit);
     expect((await world.cli("approve", issue.identifier)).code).toBe(0);
+    await issue.says("Approved");
     await issue.says("Audit passed");
     await issue.reaches("done");
   });

@@ -141,6 +141,7 @@ test("steps are blocked, skipped, rerouted, retried and reopened, from every doo
   await issue.comment("/countersign step skip nine");
   expect(await issue.says("Answer")).toContain("one, two, three, four");
   expect((await world.cli("step", issue.identifier, "block", "three", "legal", "must", "look")).code).toBe(0);
+  expect(await issue.says("Reply")).toContain("block three legal must look");
   one.does(GOOD_WORK);
   (await world.worker()).does({ say: "Not yet." });
   expect(await issue.says("Stuck")).toMatch(/step two failed[\s\S]*must contain "OK"/);
@@ -154,6 +155,7 @@ test("steps are blocked, skipped, rerouted, retried and reopened, from every doo
   expect((await issue.reaches("waiting")).status).toContain("legal must look");
 
   await world.api(`/dispatches/${id}/commands`, { command: "step", text: "skip three approved by legal" });
+  await issue.says("Reply");
   const four = await world.worker();
   await issue.comment("@acme-bot status");
   expect(await issue.says("Answer")).toContain("The audit comes next");

@@ -56,7 +56,12 @@ export async function follow(
       // It may have been answered from another terminal while the question stood here.
       const now = await dispatchOf(node.redis, issue);
       if (now?.waitingSince !== dispatch.waitingSince || now.reason !== dispatch.reason) continue;
-      const { ignored } = await sayAsOperator(node, dispatch, ...answer);
+      const [verb, text] = answer;
+      const { ignored } = await sayAsOperator(node, dispatch, {
+        verb,
+        text,
+        seen: { commit: dispatch.audit?.commit, waitingSince: dispatch.waitingSince },
+      });
       if (ignored) person.tell(ignored.detail);
     }
     await pause(POLL_MS, signal);

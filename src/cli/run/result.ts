@@ -17,7 +17,9 @@ export async function settle(node: Node, issues: Issue[]): Promise<Dispatch[]> {
   for (const issue of issues) {
     const dispatch = await dispatchOf(node.redis, issue);
     if (!dispatch) continue;
-    const paused = dispatch.run ? (await commandAsOperator(node, dispatch, "pause")).dispatch : null;
+    const paused = dispatch.run
+      ? (await commandAsOperator(node, dispatch, { verb: "pause" })).dispatch
+      : null;
     dispatches.push(paused ?? dispatch);
   }
   return dispatches;

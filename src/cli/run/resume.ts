@@ -40,7 +40,7 @@ export async function resume(
     withSession(terminal, place, config, async (node) => {
       const dispatch = (await dispatchOf(node.redis, issue)) ?? found;
       const seen = await seenSoFar(node, dispatch);
-      if (dispatch.reason === "paused") await sayAsOperator(node, dispatch, "resume");
+      if (dispatch.reason === "paused") await sayAsOperator(node, dispatch, { verb: "resume" });
       // The last comment says what it waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
       await follow(node, personAt(terminal, signal), issue, signal, { seen });

@@ -62,7 +62,7 @@ export async function withSession<T>(
 
 async function pauseAll(node: Node): Promise<void> {
   for await (const dispatch of dispatchesIn(node.redis, "running"))
-    await commandAsOperator(node, dispatch, "pause");
+    await commandAsOperator(node, dispatch, { verb: "pause" });
 }
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */

@@ -4,11 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
 import { shorten, stripAnsi } from "../../common/text.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/dispatch.js";
-import type { Verb } from "../../dispatch/events.js";
+import { slashCommandIn } from "../../dispatch/instruction.js";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
 import type { Applied } from "../../engine/dispatcher.js";
 import type { Node } from "../../engine/node.js";
-import { commandAsOperator } from "../../engine/operator.js";
+import { commandAsOperator, type Order } from "../../engine/operator.js";
 import { dated } from "../../engine/views.js";
 import { loadDispatch } from "../../store/dispatches.js";
 import * as store from "./store.js";
@@ -16,7 +16,7 @@ import * as store from "./store.js";
 export const MAX_TASK_LENGTH = 65_536;
 const MAX_TITLE_LENGTH = 120;
 /** These start work, which a closed issue would cancel at once. */
-const REOPENING: Verb[] = ["retry", "reply", "plan", "workflow"];
+const REOPENING: Order["verb"][] = ["retry", "reply", "plan", "workflow"];
 
 export interface Conversation {
   open: boolean;
@@ -52,13 +52,15 @@ export async function dispatchOf(redis: Redis, issue: Issue): Promise<Dispatch |
 }
 
 /** An operator's command on any dispatch. On a local issue, what it says to the worker is a comment too. */
-export async function sayAsOperator(node: Node, dispatch: Dispatch, verb: Verb, text = ""): Promise<Applied> {
+export async function sayAsOperator(node: Node, dispatch: Dispatch, given: Order): Promise<Applied> {
+  // The bot's advice is to write `/countersign VERB`. Taken for a reply, an `approve` would turn the work down.
+  const order = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
   const { tracker, id } = dispatch.issue;
-  if (tracker !== "local") return commandAsOperator(node, dispatch, verb, text);
+  if (tracker !== "local") return commandAsOperator(node, dispatch, order);
   const at = Date.now();
-  const reopens = REOPENING.includes(verb) && (await store.loadIssue(node.redis, id))?.open === false;
+  const reopens = REOPENING.includes(order.verb) && (await store.loadIssue(node.redis, id))?.open === false;
   if (reopens) await store.setState(node.redis, id, "open");
-  const applied = await commandAsOperator(node, dispatch, verb, text);
+  const applied = await commandAsOperator(node, dispatch, order);
   if (reopens && applied.ignored) await store.setState(node.redis, id, "closed");
   // It takes the command's id, so that the worker is not told it twice.
   const reply = applied.dispatch?.replies.find((remark) => remark.id === applied.dispatch?.heard.at(-1));

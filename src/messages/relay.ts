@@ -1,0 +1,43 @@
+import type { Effect } from "../dispatch/decision.js";
+import type { Door } from "../dispatch/events.js";
+import type { Reason } from "../dispatch/reasons.js";
+import { paragraphs, type Room } from "./layout.js";
+import { codeSpan } from "./safe-text.js";
+
+type Relay = Extract<Effect, { kind: "relay" }>;
+
+const DOORS: Record<Door, string> = {
+  dashboard: "on the dashboard",
+  api: "through the API",
+  cli: "on the command line",
+};
+
+const REQUESTS: Partial<Record<Reason, string>> = {
+  approval_needed: "the change",
+  permission_needed: "the use of the tool",
+  confirmation_needed: "the start of the work",
+  plan_approval: "the plan",
+};
+
+export function relayComment(relay: Relay, room: Room): string {
+  const { by, door, text } = relay;
+  const [heading, deed] = deedOf(relay);
+  const who = room.inline(by.charAt(0).toUpperCase() + by.slice(1));
+  return paragraphs(
+    `## ${heading}`,
+    `${who}, ${DOORS[door]}, ${deed}${text ? ":" : "."}`,
+    text && room.quote(text),
+  );
+}
+
+function deedOf({ verb, asked, commit }: Relay): [heading: string, deed: string] {
+  const at = commit ? ` at ${codeSpan(commit.slice(0, 10))}` : "";
+  const request = asked && REQUESTS[asked];
+  if (verb === "publish") return ["Approved", `had the work${at} published although it has not passed`];
+  if (request && (verb === "approve" || (verb === "split" && asked === "plan_approval")))
+    return ["Approved", `approved ${request}${at}`];
+  const how = verb === "reply" ? "" : ` with ${codeSpan(verb)}`;
+  if (request) return ["Turned down", `turned down ${request}${at}${how}`];
+  if (asked) return ["Reply", `answered the question${how}`];
+  return ["Reply", verb === "reply" ? "said" : `said ${codeSpan(verb)}`];
+}
