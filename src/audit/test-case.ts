@@ -7,7 +7,10 @@ export const testCaseSchema = z.object({
   name: z.string(),
   /** From the repository's root, where the report tells. */
   file: z.string().nullable(),
-  /** `skipped` includes todo and expected failures. `broken` never got to assert: it could not load or set up. */
+  /**
+   * `skipped` includes todo and expected failures. `broken` was not seen to assert: it could not load or set up, or
+   * its outcome is one that the reader does not know.
+   */
   status: z.enum(["passed", "failed", "broken", "skipped"]),
   /** The start of what a failure said. */
   message: z.string(),

@@ -97,6 +97,32 @@ describe("runners' reports", () => {
         "skipped shop.CartTest > ships",
         "failed shop.CartTest > divides",
       ],
+      googletest: [
+        "passed cart_test.cc > Cart > Adds",
+        "failed cart_test.cc > Cart > Rounds",
+        "skipped cart_test.cc > Cart > Ships",
+        "skipped cart_test.cc > Cart > DISABLED_Refunds",
+        "passed cart_test.cc > Cart > Weighs",
+        "skipped cart_test.cc > Stock > Counts",
+      ],
+      ctest: ["passed adds", "failed rounds", "skipped ships", "skipped refunds", "skipped discounts"],
+      doctest: ["passed d.cc > adds", "failed d.cc > rounds"],
+      phpunit: [
+        "passed CartTest.php > CartTest > testAdds",
+        "failed CartTest.php > CartTest > testRounds",
+        "skipped CartTest.php > CartTest > testShips",
+        "skipped CartTest.php > CartTest > testRefunds",
+        "skipped CartTest.php > CartTest > testWarns",
+        "failed CartTest.php > CartTest > testNothing",
+      ],
+      behave: [
+        "passed cart.cart > adds",
+        "failed cart.cart > rounds",
+        "skipped cart.cart > ships",
+        "failed cart.cart > refunds",
+      ],
+      bats: ["passed cart.bats > adds", "failed cart.bats > rounds", "skipped cart.bats > ships"],
+      mocha: ["passed m.js > cart > adds", "failed m.js > cart > rounds", "skipped m.js > cart > ships"],
       "surefire-load": ["broken shop.LoadTest"],
       "surefire-retry": ["failed shop.RetryTest > rounds", "passed shop.RetryTest > flaky"],
     }),
@@ -118,6 +144,50 @@ describe("runners' reports", () => {
       file,
       message: expect.stringContaining(message),
     });
+  });
+});
+
+describe("outcomes", () => {
+  it.each([
+    ['status="PASSED"', "", "passed"],
+    ['status="" skipped="false" errors="0" executed="True"', "<system-out>error</system-out>", "passed"],
+    ['status="NOT_RUN"', "", "skipped"],
+    ['status="run" result="suppressed"', "", "skipped"],
+    ['ignored="true"', "", "skipped"],
+    ['executed="False"', "", "skipped"],
+    ["", "<ignored/>", "skipped"],
+    ['status="failed"', "", "failed"],
+    ['status="run" result="interrupted"', "", "failed"],
+    ['success="false"', "", "failed"],
+    ['failure="1 !== 2"', "", "failed"],
+    ['status="passed"', "<failure/>", "failed"],
+    ["", "<rerunFailure/>", "failed"],
+    ['status="wobbly"', "", "broken"],
+    ['result="constructor"', "<skipped/>", "broken"],
+    ['status="passed"', "<exploded/>", "broken"],
+  ])("a test with [%s] and [%s] is %s", async (attributes, children, status) => {
+    const report = suite(`<testcase name="a" ${attributes}>${children}</testcase>`);
+    expect(await testsIn({ "report.xml": report })).toMatchObject([{ status }]);
+  });
+
+  it("quotes an outcome that it does not know", async () => {
+    const [test] = await testsIn({ "report.xml": suite('<testcase name="a" status="wobbly"/>') });
+    expect(test?.message).toContain('does not know: status="wobbly"');
+  });
+
+  it.each([
+    ['<testsuite name="s"><testcase name="a"/><error message="no database"/></testsuite>', "no database"],
+    ['<testsuite name="s" errors="1"><testcase name="a"/></testsuite>', "totals count a failure"],
+  ])("sees a failure outside any test in %s", async (report, message) => {
+    expect(await testsIn({ "report.xml": report })).toMatchObject([
+      { status: "passed" },
+      { status: "broken", message: expect.stringContaining(message) },
+    ]);
+  });
+
+  it("lets a flaky test explain the totals", async () => {
+    const report = '<testsuite failures="1"><testcase name="a"><flakyFailure/></testcase></testsuite>';
+    expect(await testsIn({ "report.xml": report })).toMatchObject([{ status: "passed" }]);
   });
 });
 

@@ -104,6 +104,21 @@ test.each([
   expect(report).toMatchObject({ outcome: "failed", auditors: [], gaps: [expect.stringContaining(problem)] });
 });
 
+test("a test that its report marks as not run is a skipped test, and an unknown outcome fails the check", async () => {
+  const checks = { test: { run: "cp results.txt report.xml", junit: "report.xml" } };
+  const results = (status: string) => ({
+    "results.txt": `<testsuite><testcase name="adds" status="run"/><testcase name="rounds" status="${status}"/></testsuite>`,
+  });
+  const disabled = await audit(results("run"), results("notrun"), checks);
+  expect(disabled).toMatchObject({
+    outcome: "approval_needed",
+    checks: [{ tests: { passed: 1, skipped: 1 } }],
+  });
+  const unknown = await audit(results("run"), results("wobbly"), checks);
+  expect(unknown.outcome).toBe("failed");
+  expect(unknown.gaps.join()).toContain('status="wobbly"');
+});
+
 /** Fails until it has left a file at `mark`. */
 function moodyTest(mark: string) {
   return `import { test } from "node:test";\nimport fs from "node:fs";\nconst mark = ${JSON.stringify(mark)};

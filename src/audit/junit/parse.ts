@@ -1,4 +1,5 @@
 import { SaxesParser } from "saxes";
+import { type Outcome, outcomeOfElement, outcomesOfAttributes } from "./outcomes.js";
 
 const MAX_DEPTH = 100;
 const MAX_TEXT = 4000;
@@ -12,30 +13,31 @@ const CONTROLS =
 /** Its message completes a sentence about the report. */
 export class BadReport extends Error {}
 
-export interface Outcome {
-  kind: "failure" | "error" | "skipped";
-  type: string;
-  message: string;
-  text: string;
-}
-
-/** A `testcase` element as the runner wrote it. */
+/** A `testcase` element as the runner wrote it. One without a name stands for a failure outside any test. */
 export interface Entry {
   name: string;
   classname: string;
   file: string;
   suites: string[];
+  /** Those of its elements come first, as they say more than its attributes. */
   outcomes: Outcome[];
 }
 
-/**
- * Surefire and nextest record retries as `flakyFailure`, `rerunFailure` and the like. They are no outcomes:
- * a test that never passed also has a plain `failure` or `error`.
- */
+interface OpenElement {
+  suites: string[];
+  file: string;
+  isSuite?: true;
+  entry?: Entry;
+  /** What a `testcase` element's attributes say. */
+  stated?: Outcome[];
+  outcome?: Outcome;
+}
+
 export function parseReport(xml: string, maxEntries: number): Entry[] {
   const entries: Entry[] = [];
-  const open: { suites: string[]; file: string; entry?: Entry; outcome?: Outcome }[] = [];
+  const open: OpenElement[] = [];
   const parser = new SaxesParser();
+  const failures = { counted: false, flaky: false };
 
   parser.on("doctype", () => {
     throw new BadReport("has a DOCTYPE, which is not allowed");
@@ -48,23 +50,39 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
       throw new BadReport("is not JUnit XML: it must start with testsuites or testsuite");
     }
     if (open.length >= MAX_DEPTH) throw new BadReport(`is nested more than ${MAX_DEPTH} deep`);
-    const parent = open.at(-1) ?? { suites: [], file: "" };
-    const { name = "", classname = "", file = parent.file, type = "", message = "" } = attributes;
-    if (tag === "testcase") {
-      const entry = { name: requoted(name), classname, file, suites: parent.suites, outcomes: [] };
-      if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
-      open.push({ suites: parent.suites, file, entry });
-    } else if (parent.entry && (tag === "failure" || tag === "error" || tag === "skipped")) {
-      const outcome: Outcome = { kind: tag, type, message: message.slice(0, MAX_TEXT), text: "" };
-      parent.entry.outcomes.push(outcome);
-      open.push({ suites: parent.suites, file, outcome });
-    } else {
-      open.push({ suites: tag === "testsuite" ? [...parent.suites, requoted(name)] : parent.suites, file });
-    }
+    open.push(enter(tag, attributes, open.at(-1) ?? { suites: [], file: "" }));
   });
-  parser.on("closetag", () => open.pop());
+  parser.on("closetag", () => {
+    const { entry, stated = [] } = open.pop() ?? {};
+    entry?.outcomes.push(...stated);
+  });
   parser.on("text", addText);
   parser.on("cdata", addText);
+
+  function enter(tag: string, attributes: Record<string, string>, parent: OpenElement): OpenElement {
+    const { name = "", classname = "", file = parent.file, type = "", message = "" } = attributes;
+    const { suites } = parent;
+    if (tag === "testcase") {
+      const entry = add({ name: requoted(name), classname, file, suites, outcomes: [] });
+      return { suites, file, entry, stated: outcomesOfAttributes(attributes) };
+    }
+    if (tag === "testsuite" || tag === "testsuites") {
+      failures.counted ||= Number(attributes.failures) > 0 || Number(attributes.errors) > 0;
+      return { suites: tag === "testsuite" ? [...suites, requoted(name)] : suites, file, isSuite: true };
+    }
+    failures.flaky ||= tag.startsWith("flaky");
+    const outcome = outcomeOfElement(tag, type, message.slice(0, MAX_TEXT));
+    if (!outcome) return { suites, file };
+    if (parent.entry) parent.entry.outcomes.push(outcome);
+    else if (parent.isSuite && (outcome.kind === "failure" || outcome.kind === "error"))
+      add({ name: "", classname: "", file, suites, outcomes: [outcome] });
+    return { suites, file, outcome };
+  }
+
+  function add(entry: Entry): Entry {
+    if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
+    return entry;
+  }
 
   function addText(text: string): void {
     const outcome = open.at(-1)?.outcome;
@@ -74,6 +92,20 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
   parser.write(xml.replace(COLOURS, "").replace(CONTROLS, "\ufffd"));
   if (open.length > 0) throw new BadReport("is cut short");
   parser.close();
+
+  // Surefire's totals include the failed tries of a test that then passed.
+  const named =
+    failures.flaky || entries.some(({ outcomes }) => outcomes.some(({ kind }) => kind !== "skipped"));
+  if (failures.counted && !named) {
+    const message = "The report's totals count a failure that none of its tests shows.";
+    add({
+      name: "",
+      classname: "",
+      file: "",
+      suites: [],
+      outcomes: [{ kind: "error", type: "", message, text: "" }],
+    });
+  }
   return entries;
 }
 

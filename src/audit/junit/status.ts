@@ -1,5 +1,6 @@
 import type { TestCase } from "../test-case.js";
-import type { Entry, Outcome } from "./parse.js";
+import type { Outcome } from "./outcomes.js";
+import type { Entry } from "./parse.js";
 
 const MAX_MESSAGE = 500;
 
@@ -17,11 +18,17 @@ const NEVER_ASSERTED = [
 
 /** `wholeFile` says that the entry stands for a file, class or package whose tests did not run. */
 export function statusOf(entry: Entry, wholeFile: boolean): Pick<TestCase, "status" | "message"> {
-  const fault = entry.outcomes.find(({ kind }) => kind !== "skipped");
+  const fault =
+    entry.outcomes.find(({ kind }) => kind === "failure" || kind === "error") ??
+    entry.outcomes.find(({ kind }) => kind === "unknown");
   const skip = entry.outcomes.find(({ kind }) => kind === "skipped");
   // node:test gives a todo that fails both elements. Elsewhere, both mean that a teardown failed.
   if (skip && (!fault || skip.type === "todo")) return { status: "skipped", message: "" };
   if (!fault) return { status: "passed", message: "" };
+  if (fault.kind === "unknown") {
+    const message = `The report gives an outcome that Countersign does not know: ${fault.message}`;
+    return { status: "broken", message: message.slice(0, MAX_MESSAGE) };
+  }
   const message = messageOf(fault);
   return { status: wholeFile || neverAsserted(fault, message) ? "broken" : "failed", message };
 }

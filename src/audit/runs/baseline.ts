@@ -64,6 +64,6 @@ export class Baseline implements Trial {
       junit,
       network,
     ]);
-    return `base-run:1:${base}:${createHash("sha256").update(definition).digest("hex")}`;
+    return `base-run:2:${base}:${createHash("sha256").update(definition).digest("hex")}`;
   }
 }
