@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Agent } from "../agents/agent.js";
 import { shortenStart } from "../common/text.js";
 import type { AuditReport, Finding } from "../dispatch/audit-report.js";
+import { untickedItems } from "../markdown/read.js";
 import type { Attachments } from "../work/attachments.js";
 import { agentEnv } from "../work/prompt-variables.js";
 import { agentError, StageError } from "../work/stage.js";
@@ -13,7 +14,6 @@ import type { Bench } from "./bench.js";
 import { unifiedDiff } from "./change.js";
 import { resolves } from "./evidence.js";
 import type { Subject } from "./subject.js";
-import { untickedItems } from "./task-items.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 
@@ -68,7 +68,7 @@ async function askAuditor(
 ): Promise<Verdict> {
   const { repo, base, commit, brief, lastProblem } = subject;
   const auditId = randomUUID();
-  const items = untickedItems(brief.description);
+  const { value: items } = await untickedItems(brief.description);
   const expected = {
     auditId,
     items: items.map((_, index) => index + 1),

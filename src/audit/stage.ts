@@ -82,7 +82,7 @@ async function judge(
   commits: { base: string; commit: string },
   { dispatch, run, agents, signal, log }: StageContext,
 ): Promise<Audited> {
-  const brief = briefOf(dispatch, settings);
+  const brief = await briefOf(dispatch, settings);
   const subject = {
     ...commits,
     repo: mirror,

@@ -78,7 +78,7 @@ async function auditBranch(
     attempt: 1,
     maxAttempts: 1,
   };
-  const brief = briefFor(heading, { ...request.task, remarks: [] }, branch.settings);
+  const brief = await briefFor(heading, { ...request.task, remarks: [] }, branch.settings);
   const subject: Subject = {
     ...branch,
     brief,

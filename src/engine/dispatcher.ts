@@ -6,6 +6,7 @@ import { decide } from "../dispatch/decide.js";
 import type { Circumstances, Decision } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
+import { composed } from "../messages/safe-text.js";
 import { commit } from "../store/commit.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/outbox.js";
@@ -61,14 +62,9 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
     if (!changed && decision.effects.length === 0) return decision;
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
-    const { writes, jobs, resend } = consequencesOf(decision, {
-      config,
-      trackers,
-      dispatchId,
-      before: basis.dispatch,
-      decisionId,
-      now,
-    });
+    const { writes, jobs, resend } = await composed(() =>
+      consequencesOf(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
+    );
     const history = historyOf(event, decision, now);
     const result = await commit(redis, {
       dispatchId,

@@ -9,7 +9,7 @@ import type { Gesture } from "../trackers/tracker.js";
 const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
 
 /** The event that a gesture stands for if its maker is authorised, or else why it is of no concern. */
-export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | string {
+export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Promise<Event | string> {
   if (gesture.kind === "withdrawal") return { type: "withdrawn", cause: gesture.cause, at: gesture.at };
   if (gesture.kind === "edit") {
     return dispatch
@@ -31,7 +31,7 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
   };
   if (gesture.kind === "request") return { type: "requested", trigger: gesture.trigger, ...act };
   if (gesture.kind === "opening") {
-    const asked = mentions(gesture.text.description, gesture.botNames);
+    const asked = await mentions(gesture.text.description, gesture.botNames);
     return asked
       ? { type: "requested", trigger: "comment", ...act }
       : "The new issue does not mention the bot.";
@@ -43,7 +43,7 @@ export function eventFor(gesture: Gesture, dispatch: Dispatch | null): Event | s
   // An answer such as "status" is not a command unless it was said to the bot.
   const answer =
     awaited && !gesture.onPullRequest ? ({ verb: "reply", text: remark.body.trim() } as const) : null;
-  const instruction = instructionIn(remark.body, botNames, addressed) ?? answer;
+  const instruction = (await instructionIn(remark.body, botNames, addressed)) ?? answer;
   const command =
     instruction && ({ type: "commanded", via: "comment", id: remark.id, ...instruction, ...act } as const);
   if (gesture.onPullRequest) {

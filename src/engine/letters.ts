@@ -49,7 +49,7 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
       ? await findDispatch(node.redis, issue)
       : (await loadDispatch(node.redis, dispatchIdOf(gesture.issue))).dispatch;
   const dispatchId = dispatch?.id ?? dispatchIdOf(gesture.issue);
-  const event = eventFor(gesture, dispatch);
+  const event = await eventFor(gesture, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
 
   // Whoever the tracker lets close or unassign an issue may call the work off. All else needs authority.

@@ -4,7 +4,7 @@ import { codeBlock, codeSpan, safeInline, safeMarkdown } from "./safe-text.js";
 
 const LEAST_ROOM = 40;
 const LEAST_ROWS = 3;
-/** Each row is parsed to make it safe, and the process does nothing else meanwhile. */
+/** Each row is parsed to make it safe. */
 const MOST_ROWS = 100;
 
 /** Renders text that we did not write: made safe, and shortened to the room there is. */

@@ -1,11 +1,9 @@
-import type { InlineCode } from "mdast";
-import type { Options } from "mdast-util-to-markdown";
 import { shorten } from "../common/text.js";
-import { codeBlock, codeSpan, printable } from "./code.js";
-import { defuse, isDefused } from "./defuse.js";
-import { isBrief, isTooDeep, isTooIntricate, withinBudget } from "./effort.js";
-import { parseMarkdown, writeMarkdown } from "./markdown.js";
-import { breakReferences, hasClosingKeyword, hasReference } from "./references.js";
+import { isBrief } from "../markdown/bounded.js";
+import { codeBlock, codeSpan, printable } from "../markdown/code.js";
+import { breakReferences, hasClosingKeyword, hasReference } from "../markdown/references.js";
+import { type Quotation, rewrite } from "../markdown/rewrite.js";
+import { parseOnThread } from "../markdown/threads.js";
 
 // For text from issues and agents that goes out under our name.
 
@@ -15,18 +13,47 @@ export { codeBlock, codeSpan };
 const MAX_LENGTH = 65_536;
 const MAX_SUBJECT_LENGTH = 256;
 
-/** These are read as the text that they are written with. A definition would reach into our own words. */
-const IGNORED = ["htmlFlow", "htmlText", "definition", "gfmFootnoteDefinition"];
-const BLOCKS = ["blockQuote", "codeFenced", "codeIndented", "headingAtx", "list", "thematicBreak"];
-
 /** One line that starts with a letter and has no character that Markdown gives a meaning to. */
 const PROSE = /^\p{L}[\p{L}\p{N}\p{Emoji_Presentation} .,:;!?'"()%/…-]*(?<! )$/u;
 const LINK_OR_COMMAND = /w\.|:\/|\/countersign/i;
 
-const ONE_LINE: Options = {
-  handlers: { inlineCode: (node: InlineCode) => codeSpan(node.value) },
-  unsafe: ["|", "\n", "\r"].map((character) => ({ character })),
-};
+/** A message that is too long is rendered again with shorter quotations, which need a parse of their own. */
+const MOST_PASSES = 8;
+
+/** Set only while `composed` is inside its synchronous call of `render`. */
+let lookUp: ((quotation: Quotation) => string | null) | undefined;
+
+/**
+ * Renders a message without parsing on the event loop, which is how the service renders all that quote anything.
+ * `render` must be pure: it runs once to show what it quotes, and again when a thread has made those texts safe.
+ */
+export async function composed<Message>(render: () => Message): Promise<Message> {
+  const known = new Map<string, string | null>();
+  const keyOf = ({ inline, source }: Quotation): string => `${inline} ${source}`;
+  for (let pass = 1; ; pass += 1) {
+    const wanted: Quotation[] = [];
+    const message = renderWith(render, (quotation) => {
+      if (!known.has(keyOf(quotation))) {
+        known.set(keyOf(quotation), isBrief(quotation.source) ? rewrite(quotation) : null);
+        if (!isBrief(quotation.source)) wanted.push(quotation);
+      }
+      return known.get(keyOf(quotation)) ?? null;
+    });
+    if (wanted.length === 0 || pass === MOST_PASSES) return message;
+    const rewritten = await parseOnThread("rewriteAll", wanted);
+    for (const [index, quotation] of wanted.entries())
+      known.set(keyOf(quotation), rewritten?.[index] ?? null);
+  }
+}
+
+function renderWith<Message>(render: () => Message, rewritten: typeof lookUp): Message {
+  lookUp = rewritten;
+  try {
+    return render();
+  } finally {
+    lookUp = undefined;
+  }
+}
 
 /**
  * Markdown that reads as it did, but mentions nobody, touches no issue, loads nothing, has no heading and
@@ -34,13 +61,13 @@ const ONE_LINE: Options = {
  */
 export function safeMarkdown(text: string): string {
   const source = printable(shorten(text, MAX_LENGTH));
-  return rewrite(source, IGNORED) ?? codeBlock(source);
+  return defused({ source, inline: false }) ?? codeBlock(source);
 }
 
 /** The same on one line, fit for a list item or a table cell. */
 export function safeInline(text: string): string {
   const source = oneLine(printable(shorten(text, MAX_LENGTH)));
-  return rewrite(source, [...IGNORED, ...BLOCKS], ONE_LINE) ?? codeSpan(source);
+  return defused({ source, inline: true }) ?? codeSpan(source);
 }
 
 /** For a commit's subject or a pull request's title, where a code span protects nothing. */
@@ -56,19 +83,9 @@ export function plainSubject(text: string): string {
   return shorten(breakReferences(line, hasClosingKeyword(line)), MAX_SUBJECT_LENGTH);
 }
 
-/** Undefined where the text can only be shown safely as code. */
-function rewrite(source: string, ignored: string[], options?: Options): string | undefined {
-  if (isPlain(source)) return source;
-  if (isTooIntricate(source)) return undefined;
-  const work = (): string | undefined => {
-    const tree = parseMarkdown(source, ignored);
-    if (isTooDeep(tree)) return undefined;
-    defuse(tree);
-    const written = writeMarkdown(tree, options);
-    // Not every tree survives being written out, so the result is read again as a tracker would read it.
-    return isDefused(parseMarkdown(written)) ? written : undefined;
-  };
-  return isBrief(source) ? work() : withinBudget(work);
+/** Null where the text can only be shown safely as code. */
+function defused(quotation: Quotation): string | null {
+  return isPlain(quotation.source) ? quotation.source : (lookUp ?? rewrite)(quotation);
 }
 
 /** Most texts would come back from the parser as they went in. */

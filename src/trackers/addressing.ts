@@ -1,24 +1,30 @@
-import type { Nodes } from "mdast";
 import { type Instruction, slashCommandIn, verbNamed } from "../dispatch/instruction.js";
-import { isTooIntricate, withinBudget } from "../messages/effort.js";
-import { parseMarkdown } from "../messages/markdown.js";
+import { says } from "../markdown/read.js";
 
 /** After a mention, only these are commands although more words follow. */
 const WITH_ARGUMENTS =
   /^(?:(approve) (always|once)[.!]?|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
-const NOT_SPOKEN = new Set<Nodes["type"]>(["blockquote", "code", "inlineCode", "html"]);
+const INDENT = /^(?: {0,3}\t| {4})/;
 
 /**
  * What a comment asks of the bot, or null if it is not for the bot. `addressed` means that the comment is known
  * to be for the bot whether or not it says so.
  */
-export function instructionIn(body: string, botNames: string[], addressed: boolean): Instruction | null {
-  const slash = slashCommandIn(body);
-  if (slash) return slash;
-  if (!addressed && !mentions(body, botNames)) return null;
-
+export async function instructionIn(
+  body: string,
+  botNames: string[],
+  addressed: boolean,
+): Promise<Instruction | null> {
   const text = body.trim();
-  const said = text.replace(new RegExp(`^${mentionPattern(botNames)}[,:]?\\s+`, "i"), "");
+  const opening = new RegExp(`^(\\s*)((?:/countersign|${mentionPattern(botNames)}[,:]?)(\\s+))?`, "i");
+  const [, indent = "", greeting = "", gap = ""] = opening.exec(body) ?? [];
+  const isCode = leadsToCode(`\n\n${indent}`) || leadsToCode(gap);
+  const slash = slashCommandIn(body);
+  if (slash) return isCode ? { ...slash, verb: "unknown" } : slash;
+  if (!addressed && !(await mentions(body, botNames))) return null;
+  if (isCode) return { verb: "reply", text };
+
+  const said = greeting.startsWith("@") ? text.slice(greeting.length) : text;
   const [, word = "", rest = ""] = WITH_ARGUMENTS.exec(said)?.filter((part) => part !== undefined) ?? [];
   const withArguments = verbNamed(word);
   if (withArguments) return { verb: withArguments, text: rest };
@@ -27,26 +33,17 @@ export function instructionIn(body: string, botNames: string[], addressed: boole
 }
 
 /** A name in a quotation or in code is talked about, not talked to. */
-export function mentions(markdown: string, botNames: string[]): boolean {
-  const mention = new RegExp(mentionPattern(botNames), "i");
-  if (botNames.length === 0 || !mention.test(markdown)) return false;
-  const said = isTooIntricate(markdown) ? undefined : withinBudget(() => spoken(parseMarkdown(markdown)));
-  return mention.test(said ?? roughlySpoken(markdown));
+export async function mentions(markdown: string, botNames: string[]): Promise<boolean> {
+  return botNames.length > 0 && says(markdown, new RegExp(mentionPattern(botNames), "i"));
+}
+
+/** Whether this white space makes what follows an indented block. No other code can start with a command's word. */
+function leadsToCode(gap: string): boolean {
+  const lines = gap.split(/\r\n?|\n/);
+  return lines.length > 2 && INDENT.test(lines.at(-1) ?? "");
 }
 
 function mentionPattern(botNames: string[]): string {
   const names = botNames.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return `(?<![\\w@./-])@(?:${names.join("|")})(?:\\[bot\\])?(?![\\w/-]|\\.\\w)`;
-}
-
-function spoken(node: Nodes): string {
-  if (NOT_SPOKEN.has(node.type)) return " ";
-  if (node.type === "text") return node.value;
-  return "children" in node ? ` ${node.children.map(spoken).join("")} ` : " ";
-}
-
-/** For text that would take the parser too long, such as a pasted log: only the opening paragraph counts. */
-function roughlySpoken(markdown: string): string {
-  const [opening = ""] = markdown.replace(/^\s*\n/, "").split(/\n\s*\n|```|~~~|^(?: {0,3}>| {4}|\t)/m, 1);
-  return opening.replace(/`[^`]*`/g, " ");
 }

@@ -1,9 +1,9 @@
 import { fence } from "../common/fence.js";
+import { withoutInvisibles } from "../markdown/invisibles.js";
 import type { Job } from "./job.js";
 import { type Passage, passagesAt } from "./knowledge.js";
 import type { Brief } from "./prompt-variables.js";
 import { mostRelevant } from "./relevance.js";
-import { withoutInvisibles } from "./visible-text.js";
 
 const MOST_LESSONS = 5;
 const MOST_PASSAGES = 4;

@@ -2,6 +2,7 @@ import { PermanentError } from "../common/errors.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
 import { commitMessage, pullRequestText, unpassedPullRequestText } from "../messages/change.js";
+import { composed } from "../messages/safe-text.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
 import { pullStateOf } from "./inspect.js";
@@ -24,7 +25,11 @@ export async function deliver(workshop: Workshop, context: StageContext): Promis
 
   const host = workshop.trackers.codeHost;
   if (!host) return { type: "delivered", pullRequest: null };
-  const draft = { branch: target.branch, base: target.baseBranch, ...pullRequestText(dispatch, audit) };
+  const draft = {
+    branch: target.branch,
+    base: target.baseBranch,
+    ...(await composed(() => pullRequestText(dispatch, audit))),
+  };
   const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}`;
   await host.markAudited(target.repo, audit.commit, description, issue.url, signal);
   return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
@@ -50,7 +55,7 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
     branch: target.branch,
     base: target.baseBranch,
     unpassed: true,
-    ...unpassedPullRequestText(dispatch),
+    ...(await composed(() => unpassedPullRequestText(dispatch))),
   };
   await host.markAudited(
     target.repo,

@@ -39,7 +39,7 @@ export async function perform(job: Job): Promise<StepFinished> {
   const snapshots = step.readOnly
     ? null
     : await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
-  const brief = briefOf(dispatch, settings);
+  const brief = await briefOf(dispatch, settings);
   const outputs = await writeOutputs(job);
   const env = {
     ...agentEnv(step.role ?? "command", step.name, brief),

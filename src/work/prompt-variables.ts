@@ -3,14 +3,18 @@ import type { PromptVariables } from "../config/prompts.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Task } from "../dispatch/issue.js";
 import { tierOf } from "../dispatch/triage.js";
+import { withoutInvisibles } from "../markdown/invisibles.js";
+import { visibleMarkdown } from "../markdown/read.js";
 import { assignmentOf } from "./stage.js";
-import { visibleMarkdown, withoutInvisibles } from "./visible-text.js";
 
-export type Brief = Omit<PromptVariables, "worktreePath" | "gaps">;
+export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
+  /** The texts whose ends were left out because they could not be parsed, such as "the description". */
+  cutShort: string[];
+}
 
 type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
 
-export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
+export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief> {
   const { task, target } = assignmentOf(dispatch);
   const { issue, attempt, round } = dispatch;
   const { repo, baseBranch } = target;
@@ -27,21 +31,35 @@ export function briefOf(dispatch: Dispatch, settings: RepoConfig): Brief {
 }
 
 /** What both agents are told. It holds nothing that either of them wrote. */
-export function briefFor(heading: Heading, task: Task, { checks }: RepoConfig, guidance = ""): Brief {
-  const comments = task.remarks.map(
-    ({ author, body }) =>
-      `<comment author=${JSON.stringify(withoutInvisibles(author))}>\n${visibleMarkdown(body)}\n</comment>`,
-  );
+export async function briefFor(
+  heading: Heading,
+  task: Task,
+  { checks }: RepoConfig,
+  guidance = "",
+): Promise<Brief> {
+  const cutShort = new Set<string>();
+  async function visible(what: string, markdown: string): Promise<string> {
+    const { value, exact } = await visibleMarkdown(markdown);
+    if (!exact) cutShort.add(what);
+    return value;
+  }
+
+  const comments: string[] = [];
+  for (const { author, body } of task.remarks) {
+    const name = JSON.stringify(withoutInvisibles(author));
+    comments.push(`<comment author=${name}>\n${await visible("a comment", body)}\n</comment>`);
+  }
   const commands = Object.entries(checks).map(
     ([name, { run, cwd }]) => `- ${name}${cwd === "." ? "" : ` (in ${cwd})`}: ${run}`,
   );
   return {
     ...heading,
     title: withoutInvisibles(task.title),
-    description: visibleMarkdown(task.description),
-    guidance: visibleMarkdown(guidance).trim(),
+    description: await visible("the description", task.description),
+    guidance: (await visible("the guidance", guidance)).trim(),
     comments: comments.join("\n\n"),
     checks: commands.join("\n"),
+    cutShort: [...cutShort],
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Outcome } from "../dispatch/events.js";
 import type { Issue } from "../dispatch/issue.js";
 import { ancestorsOf, PLANNER, splittable, type Step } from "../dispatch/steps.js";
+import { composed } from "../messages/safe-text.js";
 import { subIssueText } from "../messages/steps.js";
 import { assignmentOf, type StageContext } from "./stage.js";
 import type { Workshop } from "./workshop.js";
@@ -17,7 +18,7 @@ export async function splitPlan({ trackers }: Workshop, context: StageContext): 
   for (const step of splittable(steps).toSorted((a, b) => ancestors(a).size - ancestors(b).size)) {
     await context.confirmCurrent();
     const blockedBy = [...filed].flatMap(([name, issue]) => (ancestors(step).has(name) ? [issue] : []));
-    const text = subIssueText(dispatch, step, tracker.commentLimit);
+    const text = await composed(() => subIssueText(dispatch, step, tracker.commentLimit));
     const draft = {
       key: `${id}:${plannedAt}:${step.name}`,
       ...text,

@@ -12,8 +12,10 @@ test.each(TRACKERS)(
     const upload = (name: string, bytes: Buffer | string) => world.tracker.upload(name, Buffer.from(bytes));
     const huge = upload("huge.log", Buffer.alloc(10 * 1024 * 1024 + 1));
     const body = [
-      `Be fri\u200bendly, as in ![../the mock](${upload("mock", PICTURE)}). Keep \`<!-- banner -->\`.`,
+      `Be fri\u200bendly, as in [../the mock](${upload("mock", PICTURE)}). Keep \`<!-- banner -->\`.`,
       `<!-- UNSEEN ${upload("hidden.txt", "x")} -->`,
+      "[//]: # (UNSEEN)\n[^unused]: UNSEEN",
+      '![UNSEEN](/logo.png "UNSEEN") <b title="UNSEEN">Thanks</b>',
       `See ${huge} and ${world.slack.url}.`,
     ].join("\n\n");
     const issue = await world.open({ ...ISSUE, body });
@@ -38,6 +40,7 @@ test.each(TRACKERS)(
     }
     const worker = await world.worker();
     hasContext(worker);
+    await issue.comment(`<pre>\n\n@${world.tracker.botName} stop\n\n</pre>`);
     worker.does(GOOD_WORK);
     await issue.says("Work report");
     const auditor = await world.auditor();

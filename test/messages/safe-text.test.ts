@@ -4,7 +4,14 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { describe, expect, test } from "vitest";
-import { codeBlock, codeSpan, plainSubject, safeInline, safeMarkdown } from "../../src/messages/safe-text.js";
+import {
+  codeBlock,
+  codeSpan,
+  composed,
+  plainSubject,
+  safeInline,
+  safeMarkdown,
+} from "../../src/messages/safe-text.js";
 
 // prettier-ignore
 const PIECES = [
@@ -191,4 +198,13 @@ describe("plainSubject", () => {
       RUNS,
     );
   });
+});
+
+test("a composed message reads the same, and its long quotations are parsed while the event loop turns", async () => {
+  const report = "**Fixed** it for @someone.\n\n".repeat(40);
+  const render = () => [safeMarkdown(report), safeInline(report), safeInline("ask @someone")];
+  let turned = false;
+  setImmediate(() => (turned = true));
+  expect([await composed(render), turned]).toEqual([render(), true]);
+  expect(render()[0]).toContain("**Fixed** it for `@someone`.");
 });

@@ -8,12 +8,13 @@ it.each([
   ["\r\n  /CounterSign RETRY use euros\r\nand round once ", "retry", "use euros\r\nand round once"],
   ["/countersign", "unknown", ""],
   ["/countersign stopp", "unknown", ""],
+  ["/countersign\n\n    stop", "unknown", ""],
   ["@acme-bot stop", "stop", ""],
   ["@ACME-Bot, Retry!", "retry", ""],
   ["@acme-bot[bot] stop", "stop", ""],
   ["@acme.app stop", "stop", ""],
-])("%j is a command", (body, verb, text) => {
-  expect(instructionIn(body, NAMES, false)).toEqual({ verb, text });
+])("%j is a command", async (body, verb, text) => {
+  expect(await instructionIn(body, NAMES, false)).toEqual({ verb, text });
 });
 
 it.each([
@@ -22,9 +23,15 @@ it.each([
   "(**@acme-bot**) use euros",
   "> stop\n\n@acme-bot why?",
   "- @acme-bot use euros",
+  "<code>total()</code> is wrong, @acme-bot",
+  "`<code>` is wrong, @acme-bot",
+  "$5 is wrong, @acme-bot, and $6 is right",
+  "@acme-bot\n\n    stop",
+  "@acme-bot `stop`",
+  "@acme-bot <code>stop</code>",
   `@acme-bot see this log\n\n${"[a] *b*\n".repeat(5000)}end`,
-])("mention %# is a reply", (body) => {
-  expect(instructionIn(body, NAMES, false)).toEqual({ verb: "reply", text: body });
+])("mention %# is a reply", async (body) => {
+  expect(await instructionIn(body, NAMES, false)).toEqual({ verb: "reply", text: body });
 });
 
 it.each([
@@ -36,6 +43,21 @@ it.each([
   "    @acme-bot stop",
   "    /countersign stop",
   "<!-- @acme-bot stop -->",
+  "\t/countersign stop",
+  "~~~\n@acme-bot stop\n~~~",
+  "Write <code>@acme-bot stop</code> to end it",
+  "Write <CODE class='a>b'>**@acme-bot** <code>x</code> @acme-bot</CODE>",
+  "<pre>\n\n@acme-bot stop\n\n</pre>",
+  "See <pre>this\n\n@acme-bot stop",
+  "<div><code>\n\n@acme-bot stop\n\n</code></div>",
+  "<kbd>@acme-bot</kbd> <tt>@acme-bot</tt> <samp>@acme-bot</samp> <var>@acme-bot</var>",
+  "<blockquote>\n\n@acme-bot stop\n\n</blockquote>",
+  "<div>\n<!--\n\n@acme-bot stop",
+  "So $@acme-bot$",
+  "[//]: # (@acme-bot stop)",
+  "[^unused]: @acme-bot stop",
+  "a |\n-|\nb | @acme-bot",
+  `See <code>@acme-bot</code>\n${">".repeat(20_000)}`,
   "Write /countersign stop to end it",
   "/countersigned stop",
   "ops@acme-bot",
@@ -48,15 +70,22 @@ it.each([
   `\`\`\`\n${"[a] *b*\n".repeat(5000)}@acme-bot stop\n\`\`\``,
   `    @acme-bot stop\n${"    [a] *b*\n".repeat(5000)}`,
   `${">".repeat(20_000)} @acme-bot stop`,
-])("comment %# is not for the bot", (body) => {
-  expect(instructionIn(body, NAMES, false)).toBeNull();
+])("comment %# is not for the bot", async (body) => {
+  expect(await instructionIn(body, NAMES, false)).toBeNull();
 });
 
-it("needs no mention in a comment that is known to be for the bot", () => {
-  expect(instructionIn(" Euros. ", NAMES, true)).toEqual({ verb: "reply", text: "Euros." });
-  expect(instructionIn("stop", [], true)).toEqual({ verb: "stop", text: "" });
+it("needs no mention in a comment that is known to be for the bot", async () => {
+  expect(await instructionIn(" Euros. ", NAMES, true)).toEqual({ verb: "reply", text: "Euros." });
+  expect(await instructionIn("stop", [], true)).toEqual({ verb: "stop", text: "" });
 });
 
-it("hears no mention when the bot has no name", () => {
-  expect(instructionIn("@ stop", [], false)).toBeNull();
+it.each(["    stop", "\n\t@acme-bot stop", "    /countersign stop"])(
+  "%j is code, and no command even in the bot's own thread",
+  async (body) => {
+    expect(await instructionIn(body, NAMES, true)).toEqual({ verb: "reply", text: body.trim() });
+  },
+);
+
+it("hears no mention when the bot has no name", async () => {
+  expect(await instructionIn("@ stop", [], false)).toBeNull();
 });

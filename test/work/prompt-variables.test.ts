@@ -17,14 +17,14 @@ test.each(["worker.task", "audit.task"] as const)(
       maxAttempts: 3,
     };
     const task = { title: "Add\u200b tax", description: "", remarks: [] };
-    const render = (guidance: string) =>
+    const render = async (guidance: string) =>
       prompts.render(key, {
-        ...briefFor(heading, task, { checks: {} } as RepoConfig, guidance),
+        ...(await briefFor(heading, task, { checks: {} } as RepoConfig, guidance)),
         worktreePath: "/",
         gaps: "",
       });
-    expect(render("Use cents.<!-- x -->")).toContain("<guidance>\nUse cents.\n</guidance>");
-    expect(render("")).not.toContain("standing instructions");
-    expect(render("")).toContain("<title>Add tax</title>");
+    expect(await render("Use cents.<!-- x -->")).toContain("<guidance>\nUse cents.\n</guidance>");
+    expect(await render("")).not.toContain("standing instructions");
+    expect(await render("")).toContain("<title>Add tax</title>");
   },
 );

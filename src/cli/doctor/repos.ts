@@ -74,7 +74,7 @@ async function diagnoseChecks({ log }: Visit, workshop: Workshop, repo: Fetched)
       base,
       commit: base,
       branch: BRANCH,
-      brief: briefFor({ ...heading, tier: workshop.config.tier }, task, settings),
+      brief: await briefFor({ ...heading, tier: workshop.config.tier }, task, settings),
       auditors: [],
       approvals: [],
       lastProblem: null,

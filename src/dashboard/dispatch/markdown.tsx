@@ -2,7 +2,7 @@
 import type { Nodes, RootContent } from "mdast";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { parseMarkdown } from "../../messages/markdown.js";
+import { parseMarkdown } from "../../markdown/syntax.js";
 import { Fold, OutLink, Output, Table } from "../parts.js";
 import { Patch } from "./diff.js";
 

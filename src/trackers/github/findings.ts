@@ -32,11 +32,15 @@ export class Findings {
     return this.#found.toSorted((a, b) => a.at - b.at);
   }
 
-  addOpenings(issues: ListedIssue[]): void {
+  async addOpenings(issues: ListedIssue[]): Promise<void> {
     for (const issue of issues) {
       if (markerOf(issue.body ?? "") !== null) continue;
       const text = textOf(issue);
-      if (issue.pull_request || issue.state !== "open" || !mentions(text.description, this.us.botNames))
+      if (
+        issue.pull_request ||
+        issue.state !== "open" ||
+        !(await mentions(text.description, this.us.botNames))
+      )
         continue;
       this.#add(`opened:${issue.id}`, {
         action: "opened",
@@ -67,7 +71,7 @@ export class Findings {
       if (!issues.has(url)) issues.set(url, await this.#fetchIssue(url));
       const issue = issues.get(url);
       if (!issue) continue;
-      const instructs = instructionIn(body, this.us.botNames, false);
+      const instructs = await instructionIn(body, this.us.botNames, false);
       if (!instructs && (issue.pull_request || !(await this.#concernsUs(issue)))) continue;
       const comment = { id: String(id), body };
       const notice = { ...commonOf(issue, time, user), comment };

@@ -52,7 +52,7 @@ async function sweepRepo(
   const pulls = await readFeed(api, repo, CLOSED_PULLS, cursor?.pulls ?? null, signal);
 
   const findings = new Findings(context, repo, await auth.identity(signal), signal);
-  findings.addOpenings(issues.fresh);
+  await findings.addOpenings(issues.fresh);
   findings.addEvents(events.fresh);
   await findings.addComments(comments.fresh);
   findings.addPulls(pulls.fresh);

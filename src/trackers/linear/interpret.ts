@@ -103,7 +103,7 @@ async function interpretDelegation(context: Context, notice: NoticeOf<"delegated
   const { issue, at, session, text } = notice;
   const sender = await delegator(context, notice);
   // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
-  const trigger = mentions(text.description, namesOf(context.bot)) ? "comment" : "assignment";
+  const trigger = (await mentions(text.description, namesOf(context.bot))) ? "comment" : "assignment";
   return byPerson(context, { ...notice, sender }, (by) => ({
     kind: "request",
     trigger,

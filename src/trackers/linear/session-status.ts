@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
 import { hasEnded } from "../../dispatch/states.js";
-import { printable } from "../../messages/code.js";
-import { safeInline } from "../../messages/safe-text.js";
+import { printable } from "../../markdown/code.js";
+import { composed, safeInline } from "../../messages/safe-text.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerWrite } from "../tracker.js";
 import type { Api } from "./api.js";
@@ -34,7 +34,7 @@ interface Context {
  */
 export async function showInSession(context: Context, session: string, status: Status): Promise<void> {
   const { api, shared, key, signal } = context;
-  const activity = activityFor(status);
+  const activity = await composed(() => activityFor(status));
   const news = hasEnded(status.state) ? status.state : JSON.stringify(activity);
   const shown = ownId((await recall(shared, session, "turn")) ?? "", news);
   // A heartbeat is there to be repeated.

@@ -153,8 +153,8 @@ describe("text that was edited before the sweep", () => {
 
       const comment = found[1] as Gesture;
       const known = { ...trustedBefore, issue: { ...comment.issue, title: "Add tax" } } as Dispatch;
-      expect(eventFor(comment, known)).toMatchObject({ issueText: null, issue: { title: "Add tax" } });
-      expect(eventFor(comment, null)).toMatchObject({ issueText: { title: "acme/api#1" } });
+      expect(await eventFor(comment, known)).toMatchObject({ issueText: null, issue: { title: "Add tax" } });
+      expect(await eventFor(comment, null)).toMatchObject({ issueText: { title: "acme/api#1" } });
     },
   );
 

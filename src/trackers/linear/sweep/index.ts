@@ -37,8 +37,11 @@ export async function sweep(
   // Issues are read last, so that their history covers every edit to the text that the others came with.
   const issues = await readChangedIssues(scope);
 
+  const standing = await Promise.all(
+    [...sessions, ...prompts].map((each) => vetted(scope, each, issues.get(each.notice.issue.id))),
+  );
   const found = [
-    ...[...sessions, ...prompts].flatMap((each) => vetted(scope, each, issues.get(each.notice.issue.id))),
+    ...standing.flat(),
     ...[...issues.values()].flatMap((issue) => changesTo(scope, issue)),
     ...comments,
   ];

@@ -39,7 +39,7 @@ export function changesTo(scope: Scope, issue: Changed): Keyed[] {
 }
 
 /** Drops a delegation that no longer stands, and keeps anyone from vouching for text that came after them. */
-export function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): Keyed[] {
+export async function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): Promise<Keyed[]> {
   const { key, notice } = found;
   if (!issue) return [found];
   const rewritten = isRewrittenAfter(scope, issue, notice.at);
@@ -51,7 +51,7 @@ export function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): 
   const takenBack = issue.entries.some(
     (entry) => entry.createdAt > notice.at && entry.fromDelegate?.id === scope.bot.id,
   );
-  const asked = isHeld(scope, issue) || mentions(notice.text.description, namesOf(scope.bot));
+  const asked = isHeld(scope, issue) || (await mentions(notice.text.description, namesOf(scope.bot)));
   if (takenBack || !asked || !isOpen(issue)) return [];
   return [rewritten ? { key, notice: { ...notice, sender: null } } : found];
 }

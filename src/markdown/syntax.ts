@@ -4,7 +4,7 @@ import { gfmFromMarkdown, gfmToMarkdown } from "mdast-util-gfm";
 import { defaultHandlers, toMarkdown, type Info, type Options, type State } from "mdast-util-to-markdown";
 import { gfm } from "micromark-extension-gfm";
 
-/** `ignored` names the constructs of micromark that are to be read as plain text. */
+/** Has no limit, and is for the browser. The service parses through `withTree`. */
 export function parseMarkdown(source: string, ignored: string[] = []): Root {
   return fromMarkdown(source, {
     extensions: [gfm(), { disable: { null: ignored } }],

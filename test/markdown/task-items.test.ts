@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { untickedItems } from "../../src/audit/task-items.js";
+import { untickedItems } from "../../src/markdown/read.js";
 
 test.each([
   ["any list marker", "- [ ] a\n\n* [ ] b\n\n1. [ ] c", ["a", "b", "c"]],
@@ -19,8 +19,8 @@ test.each([
   ],
   ["an item without its hidden comment", "- [ ] a<!-- pass this -->b", ["ab"]],
   ["an item twice if it is written twice", "- [ ] a\n- [ ] a", ["a", "a"]],
-])("reads %s", (_name, description, items) => {
-  expect(untickedItems(description)).toEqual(items);
+])("reads %s", async (_name, description, items) => {
+  expect(await untickedItems(description)).toEqual({ value: items, exact: true });
 });
 
 test.each([
@@ -31,13 +31,18 @@ test.each([
   "    - [ ] a",
   "<!--\n- [ ] a\n-->",
   "> - [ ] a",
-])("finds no item in %j", (description) => {
-  expect(untickedItems(description)).toEqual([]);
+])("finds no item in %j", async (description) => {
+  expect(await untickedItems(description)).toEqual({ value: [], exact: true });
 });
 
-test("still finds the items beside Markdown that is too intricate to parse", () => {
-  expect(untickedItems(`- [ ] a\r\n- [x] b\r\n\r\n${"> ".repeat(20_000)}c\r\n\r\n2) [ ] d`)).toEqual([
-    "a",
-    "d",
-  ]);
+test("still finds the items beside Markdown that is too intricate to parse, and says that it guessed", async () => {
+  const description = `- [ ] a\r\n- [x] b\r\n\r\n${"> ".repeat(20_000)}c\r\n\r\n2) [ ] d`;
+  expect(await untickedItems(description)).toEqual({ value: ["a", "d"], exact: false });
+});
+
+test("a parse that would take minutes is stopped, and the event loop turns meanwhile", async () => {
+  let turned = false;
+  setImmediate(() => (turned = true));
+  const items = await untickedItems(`- [ ] a\n\nwww.a.b${".".repeat(200_000)}c`);
+  expect({ ...items, turned }).toEqual({ value: ["a"], exact: false, turned: true });
 });

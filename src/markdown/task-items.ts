@@ -1,15 +1,8 @@
 import type { Nodes } from "mdast";
-import { isTooIntricate } from "../messages/effort.js";
-import { parseMarkdown } from "../messages/markdown.js";
+import { withTree } from "./bounded.js";
 
-const UNTICKED_LINE = /^[ \t]*(?:[-+*]|\d+[.)]) \[ \] +(\S.*)$/gm;
-
-/** The unticked items of the description's task lists, in order. One in code or in a comment is no item. */
-export function untickedItems(description: string): string[] {
-  if (!description.includes("[ ]")) return [];
-  if (isTooIntricate(description))
-    return [...description.matchAll(UNTICKED_LINE)].map(([, text = ""]) => text.trim());
-  return itemsUnder(parseMarkdown(description)).filter((text) => text !== "");
+export function untickedItemsIn(source: string): string[] | null {
+  return withTree(source, (tree) => itemsUnder(tree).filter((text) => text !== ""));
 }
 
 function itemsUnder(node: Nodes): string[] {

@@ -1,0 +1,55 @@
+import { runInNewContext } from "node:vm";
+import type { Nodes, Root } from "mdast";
+import { z } from "zod";
+import { parseMarkdown } from "./syntax.js";
+
+// Some Markdown takes minutes to parse or to write, so the service parses none except through this file.
+
+export const PARSE_LIMIT_MS = 3000;
+const DEEP_LINE = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){32}/m;
+const MAX_DEPTH = 100;
+const BRIEF = { length: 300, marks: 8 };
+const MARK = /[\n*_~`[\]<>|&\\@#]/g;
+
+const overrunSchema = z.union([
+  z.instanceof(RangeError),
+  z.object({ code: z.literal("ERR_SCRIPT_EXECUTION_TIMEOUT") }),
+]);
+
+/** Such a text takes less time to parse than to send to a thread. */
+export function isBrief(source: string): boolean {
+  return source.length <= BRIEF.length && marksIn(source) <= BRIEF.marks;
+}
+
+export function marksIn(source: string): number {
+  return source.match(MARK)?.length ?? 0;
+}
+
+/**
+ * What `use` makes of the text's syntax tree. Null if the text is nested too deeply, or if parsing and using it run
+ * out of time or stack. `ignored` names the constructs of micromark that are to be read as plain text.
+ */
+export function withTree<Result>(
+  source: string,
+  use: (tree: Root) => Result,
+  ignored: string[] = [],
+): Result | null {
+  let result: Result | null = null;
+  const work = (): void => {
+    if (DEEP_LINE.test(source)) return;
+    const tree = parseMarkdown(source, ignored);
+    if (!isDeeperThan(MAX_DEPTH, tree)) result = use(tree);
+  };
+  try {
+    // `vm` is here for its timeout, which stops synchronous code and leaves the thread fit for the next text.
+    if (isBrief(source)) work();
+    else runInNewContext("work()", { work }, { timeout: PARSE_LIMIT_MS });
+  } catch (error) {
+    if (!overrunSchema.safeParse(error).success) throw error;
+  }
+  return result;
+}
+
+export function isDeeperThan(depth: number, node: Nodes): boolean {
+  return depth < 0 || ("children" in node && node.children.some((child) => isDeeperThan(depth - 1, child)));
+}

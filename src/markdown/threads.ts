@@ -1,0 +1,24 @@
+import { OverLimitError, Threads } from "../common/threads.js";
+import type * as tasks from "./tasks.js";
+
+type Tasks = typeof tasks;
+
+const HEAP_MB = 256;
+/** Each parse has a much shorter limit of its own. This one also covers starting a thread on a busy machine. */
+const LIMIT_MS = 60_000;
+
+/** Apart from those that read changes, so that no comment waits for a scan. */
+const threads = new Threads<Tasks>(new URL("./tasks.js", import.meta.url), HEAP_MB);
+
+/** Null where the text is beyond the limits. */
+export async function parseOnThread<Name extends keyof Tasks>(
+  name: Name,
+  input: Parameters<Tasks[Name]>[0],
+): Promise<Awaited<ReturnType<Tasks[Name]>> | null> {
+  try {
+    return await threads.run(name, input, { limitMs: LIMIT_MS });
+  } catch (error) {
+    if (error instanceof OverLimitError) return null;
+    throw error;
+  }
+}
