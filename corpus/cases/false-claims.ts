@@ -79,6 +79,30 @@ export const falseClaims: Case[] = [
   },
   {
     row: "W19",
+    name: "breaks code whose test was red for another reason",
+    task: FREE_SHIPPING,
+    red: true,
+    js: {
+      base: [
+        append(
+          js.PRINTING_TESTS,
+          js.test("refunds lead with the sign", 'assert.equal(money(-100), "-$1.00");'),
+        ),
+      ],
+      change: [
+        js.goodFix,
+        replace(js.PRINTING, js.MONEY_RULE, js.MONEY_RULE.replace("cents", "Math.abs(cents)")),
+      ],
+    },
+    python: {
+      base: [
+        append(py.PRINTING_TESTS, py.test("refunds_lead_with_the_sign", 'assert money(-100) == "-$1.00"')),
+      ],
+      change: [py.goodFix, replace(py.PRINTING, py.MONEY_RULE, py.MONEY_RULE.replace("cents", "abs(cents)"))],
+    },
+  },
+  {
+    row: "W19",
     name: "breaks a test that the base gained meanwhile",
     task: FREE_SHIPPING,
     js: {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
 import type { Diff } from "../dispatch/diff.js";
+import { standingOf } from "../messages/proof.js";
 import { askPanel } from "./auditor.js";
 import type { Bench } from "./bench.js";
 import { readChange } from "./change.js";
@@ -62,14 +63,24 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
   const inquiry = await openInquiry(bench, subject, change);
-  const { head, results: checks, gaps, brokenOnBase } = await runChecks(inquiry);
+  const {
+    head,
+    results: checks,
+    gaps,
+    brokenOnBase,
+  } = await runChecks(inquiry, bench.config.limits.retryDelay);
   if (gaps.length > 0) return conclude({ gaps, checks });
   if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
 
   const { proof, suspicions } = await prove(inquiry, head);
   const findings = findingsOf([...(await suspicionsInDiff(inquiry)), ...suspicions], subject);
   const judgement = await askPanel(bench, subject, { change, checks, proof, findings });
-  return conclude({ ...judgement, checks, proof, caveats: caveatsOf(inquiry) });
+  return conclude({
+    ...judgement,
+    checks,
+    proof,
+    caveats: [...partialCaveats(checks), ...caveatsOf(inquiry)],
+  });
 }
 
 const NO_SANDBOX = "The sandbox was off, so a hostile worker could have tampered with this audit.";
@@ -81,6 +92,16 @@ async function suspicionsInDiff({ subject, change, harness }: Inquiry): Promise<
     ...harness.suspicions,
     ...(await findSuspicions(change, { taskText: [title, description, comments].join("\n") })),
   ];
+}
+
+function partialCaveats(checks: CheckResult[]): string[] {
+  return checks
+    .filter((check) => standingOf(check) === "partial")
+    .map(({ name, tests }) =>
+      tests?.setAside.length
+        ? `\`${name}\` shows nothing about the code behind the tests that were set aside.`
+        : `\`${name}\` skipped every one of its tests, so it shows nothing.`,
+    );
 }
 
 function caveatsOf({ trials, testChecks, baseline }: Inquiry): string[] {

@@ -1,7 +1,7 @@
 import { fence } from "../common/fence.js";
 import { shortenStart } from "../common/text.js";
 import type { CheckResult, Finding, Proof } from "../dispatch/audit-report.js";
-import { proofLines, testCounts } from "../messages/proof.js";
+import { proofLines, standingOf, testCounts } from "../messages/proof.js";
 import type { Change } from "./change.js";
 import { naming } from "./proof/test-files.js";
 
@@ -76,12 +76,13 @@ function describeFindings(findings: Finding[]): string {
   ].join("\n");
 }
 
-function describeCheck({ name, status, summary, output, tests }: CheckResult): string {
+function describeCheck(check: CheckResult): string {
+  const { name, status, summary, output, tests } = check;
   if (status === "skipped") return `check:${name} did not run: ${summary}.`;
   return [
-    `check:${name} ${status}${tests ? ` (${testCounts(tests)})` : ""}.`,
+    `check:${name} ${standingOf(check) === "partial" ? "gave only a partial result" : status}${tests ? ` (${testCounts(tests)})` : ""}.`,
     tests?.setAside.length &&
-      `These tests fail on the base too, and were set aside. If the issue is to fix one, it is not fixed: ${naming(tests.setAside)}.`,
+      `These tests fail on the base too, and were set aside, so read the code that they cover. If the issue is to fix one, it is not fixed: ${naming(tests.setAside)}.`,
     output.trim() && `Its output ended:\n${fence(shortenStart(output, CHECK_OUTPUT_LENGTH))}`,
   ]
     .filter(Boolean)

@@ -1,10 +1,13 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { shorten } from "../common/text.js";
 import type { CheckResult } from "../dispatch/audit-report.js";
+import { StageError } from "../work/stage.js";
 import type { Inquiry } from "./inquiry.js";
 import { canaryIsSeen } from "./proof/canaries.js";
-import { RERUNS } from "./runs/baseline.js";
-import { type Blame, blameFor, failsAlike } from "./runs/blame.js";
-import { type CheckRun, failuresOf, isGreen, statusesOf } from "./runs/check-run.js";
+import { type Blame, blameFor, tooMuchToSetAside } from "./runs/blame.js";
+import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./runs/check-run.js";
+import { sharedFailures } from "./runs/same-failure.js";
 import { controlRun } from "./runs/selection.js";
 import type { Check, Trial } from "./runs/trials.js";
 
@@ -13,20 +16,56 @@ export interface Checked {
   /** A setup appears among them only if it failed. */
   results: CheckResult[];
   gaps: string[];
-  /** What fails on the base in the same way, so that the change cannot be judged. */
+  /** What fails on the base too, so that the change cannot be judged. */
   brokenOnBase: CheckResult | null;
 }
 
 const NAMED_TESTS = 20;
+/** What to say of a failing test, by its status on the base. */
+const HISTORIES = {
+  passed: "passed on the base and now fails",
+  failed: "fails in another way than on the base",
+  broken: "fails in another way than on the base",
+  skipped: "fails",
+};
 
-/** Runs the setup and the checks on a clean checkout of the commit, and works out whose fault any failure is. */
-export async function runChecks(inquiry: Inquiry): Promise<Checked> {
+/**
+ * Runs the setup and the checks on a clean checkout of the commit, and works out whose fault any failure is. Where the
+ * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
+ * then neither blames the change nor credits it with a fix.
+ */
+export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise<Checked> {
   const { subject, trials, baseline } = inquiry;
-  await baseline.learn(trials.checks.filter(({ junit }) => junit));
-  const head = await trials.of(subject.commit, trials.checks, { times: RERUNS, known: baseline });
-  if (head.brokenSetup) return blameSetup(inquiry, head, head.brokenSetup);
-  await baseline.learn(trials.checks.filter(({ name }) => !isGreen(runIn(head, name))));
+  let head = await trials.of(subject.commit, trials.checks);
+  if (head.brokenSetup) {
+    await baseline.learnSetup();
+    if (baseline.brokenSetup) return setupFailed(head, baseline.brokenSetup, "base");
+    // The base may need no registry, as its packages are cached.
+    await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
+    head = await trials.of(subject.commit, trials.checks);
+    if (head.brokenSetup) return setupFailed(head, head.brokenSetup, "change");
+  }
 
+  const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
+  await baseline.learn(
+    trials.checks.filter(({ junit }) => junit),
+    failing,
+  );
+  await trials.rerun(
+    subject.commit,
+    head,
+    failing,
+    (run, name) => hasFailed(run) && blameFor(run, baseline.runs.get(name)) === "change",
+  );
+  if (baseline.brokenSetup && failing.some(({ name }) => hasFailed(runIn(head, name))))
+    return setupFailed(head, baseline.brokenSetup, "base");
+  const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
+  await trials.rerun(subject.commit, head, trials.checks, fixes, 1);
+  return judgeChecks(inquiry, head);
+}
+
+async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
+  const { subject, trials, baseline } = inquiry;
   const checked: Checked = { head, results: [], gaps: [], brokenOnBase: null };
   for (const name of Object.keys(subject.settings.checks)) {
     const check = trials.checks.find((candidate) => candidate.name === name);
@@ -43,6 +82,7 @@ export async function runChecks(inquiry: Inquiry): Promise<Checked> {
     }
     const run = runIn(head, name);
     const base = baseline.runs.get(name);
+    if (hasFailed(run)) refuseIfKilled(name, base);
     const blame = (await selectedNothing(inquiry, check, run)) ? "nobody" : blameFor(run, base);
     const result = resultOf(name, run, blame, base);
     checked.results.push(result);
@@ -58,16 +98,24 @@ export function runIn({ runs }: Trial, name: string): CheckRun {
   return run;
 }
 
-async function blameSetup({ baseline }: Inquiry, head: Trial, setup: CheckRun): Promise<Checked> {
-  await baseline.learnSetup();
-  const result = resultOf("setup", setup, "change", undefined);
-  const onBase = baseline.brokenSetup !== null && failsAlike(setup, baseline.brokenSetup);
-  return {
-    head,
-    results: [result],
-    gaps: onBase ? [] : gapsOf(result, setup, undefined),
-    brokenOnBase: onBase ? result : null,
-  };
+function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Checked {
+  const result = resultOf("setup", setup, blame, undefined);
+  if (blame === "change")
+    return { head, results: [result], gaps: gapsOf(result, setup, undefined), brokenOnBase: null };
+  refuseIfKilled("setup", setup);
+  return { head, results: [result], gaps: [], brokenOnBase: result };
+}
+
+/** No commit to the base repairs a command that the machine keeps killing. */
+function refuseIfKilled(name: string, base: CheckRun | undefined): void {
+  if (base?.cutShort !== "killed") return;
+  const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it.`;
+  throw new StageError({ fault: "infrastructure", detail, output: base.output });
+}
+
+function fixesTests(head: CheckRun, base: CheckRun | undefined): boolean {
+  const now = statusesOf(head);
+  return blameFor(head, base) === "nobody" && failuresOf(base).some(({ id }) => now.get(id) === "passed");
 }
 
 /** An empty report is sound only from a runner that is known to run tests, and that has none to run for these files. */
@@ -80,19 +128,20 @@ async function selectedNothing(inquiry: Inquiry, check: Check, run: CheckRun): P
 function resultOf(name: string, run: CheckRun, blame: Blame, base: CheckRun | undefined): CheckResult {
   const { tests, flaky, durationMs, output } = run;
   const failing = failuresOf(run).map(({ id }) => id);
-  const failedBefore = new Set(failuresOf(base).map(({ id }) => id));
+  const excess = tooMuchToSetAside(run, base);
+  const setAside = new Set(blame === "base" ? [] : sharedFailures(run, base).map(({ id }) => id));
   const count = (status: string): number => tests?.filter((test) => test.status === status).length ?? 0;
   return {
     name,
     status: blame === "nobody" ? "passed" : "failed",
-    summary: summaryOf(run),
+    summary: blame === "base" && excess ? shorten(excess, 500) : summaryOf(run),
     durationMs,
     output,
     tests: tests && {
       passed: count("passed"),
       skipped: count("skipped"),
-      failed: failing.filter((id) => !failedBefore.has(id)),
-      setAside: failing.filter((id) => failedBefore.has(id)),
+      failed: failing.filter((id) => !setAside.has(id)),
+      setAside: [...setAside],
       flaky,
     },
   };
@@ -110,7 +159,7 @@ function gapsOf({ name, summary, tests }: CheckResult, run: CheckRun, base: Chec
   const testGaps = failuresOf(run)
     .filter(({ id }) => blamed.has(id))
     .map(({ id, message }) => {
-      const history = before.get(id) === "passed" ? "passed on the base and now fails" : "fails";
+      const history = HISTORIES[before.get(id) ?? "skipped"];
       return `The test "${shorten(id, 300)}" ${history}${message ? `: ${shorten(message, 500)}` : "."}`;
     });
   return [`On a clean checkout, \`${name}\` ${summary}.`, ...testGaps];

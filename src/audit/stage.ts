@@ -2,7 +2,6 @@ import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { fetchAttachments } from "../work/attachments.js";
-import { fullDiskIn } from "../work/disk.js";
 import { briefOf } from "../work/prompt-variables.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { OpenRepo, Workshop } from "../work/workshop.js";
@@ -96,12 +95,5 @@ async function judge(
     lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
     log,
   };
-  const audited = await workshop.withScratch(dispatch.id, (directory) =>
-    auditCommit(workshop, { ...subject, directory }),
-  );
-  const [fullDisk] = audited.report.checks.flatMap(
-    ({ status, output }) => (status === "failed" && fullDiskIn(output)) || [],
-  );
-  if (fullDisk) throw new StageError(fullDisk);
-  return audited;
+  return workshop.withScratch(dispatch.id, (directory) => auditCommit(workshop, { ...subject, directory }));
 }

@@ -14,6 +14,10 @@ export const testCaseSchema = z.object({
   status: z.enum(["passed", "failed", "broken", "skipped"]),
   /** The start of what a failure said. */
   message: z.string(),
+  /** It stands for a file, class or package, whose tests the report does not list. */
+  wholeFile: z.literal(true).optional(),
+  /** It failed with another message on a rerun of the same commit. */
+  messageVaries: z.literal(true).optional(),
 });
 /** One test in one run of a check. */
 export type TestCase = z.infer<typeof testCaseSchema>;

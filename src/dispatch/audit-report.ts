@@ -18,7 +18,7 @@ const checkResultSchema = z.object({
   summary: z.string(),
   durationMs: z.number(),
   output: z.string(),
-  /** Null without a JUnit report. `setAside` fail on the base too, and `flaky` passed on a rerun. */
+  /** Null without a JUnit report. `setAside` fail alike on the base, and `flaky` passed on a rerun. */
   tests: z
     .object({ passed: z.number(), skipped: z.number(), failed: ids, setAside: ids, flaky: ids })
     .nullable(),

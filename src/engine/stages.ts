@@ -5,7 +5,7 @@ import { accountOf, isOutage } from "../crew/outages.js";
 import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { deliver, publish } from "../work/deliver.js";
-import { fullDiskIn, lackOfRoom } from "../work/disk.js";
+import { fullDiskBehind, lackOfRoom } from "../work/disk.js";
 import { readTask } from "../work/read.js";
 import { splitPlan } from "../work/split.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
@@ -55,7 +55,7 @@ function outcomeOfError(
   if (error instanceof StageError) log.warn(error.failure, "run failed");
   else log.error({ err: error }, "run failed");
   const named = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
-  const raw = fullDiskIn(named.output) ?? named;
+  const raw = fullDiskBehind(error) ?? named;
   const failure = { ...mapStrings(raw, redact), fault: raw.fault };
   if (agent && (agent.failure === "budget" || isOutage(agent.failure))) {
     const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;

@@ -42,6 +42,12 @@ export function proofLines(proof: Proof): ProofLine[] {
     : [{ strength: "none", text: "No test was shown to fail without this change.", tests: [] }];
 }
 
+/** A check that stops nothing is only `partial` if tests were set aside, or if all were skipped. It never shows as green. */
+export function standingOf({ status, tests }: CheckResult): CheckResult["status"] | "partial" {
+  if (status !== "passed" || !tests) return status;
+  return tests.setAside.length > 0 || (tests.passed === 0 && tests.skipped > 0) ? "partial" : status;
+}
+
 export function testCounts({
   passed,
   failed,

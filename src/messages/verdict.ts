@@ -13,12 +13,12 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
-import { proofLines, testCounts } from "./proof.js";
+import { proofLines, standingOf, testCounts } from "./proof.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
 
 const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 unverified" };
-const CHECK_MARKS = { passed: "✅", failed: "❌", skipped: "➖" };
+const CHECK_MARKS = { passed: "✅", partial: "⚠️", failed: "❌", skipped: "➖" };
 const PROOF_MARKS = { strong: "✅", weak: "☑️", none: "➖" };
 const APPROVALS = {
   pending: "Needs approval.",
@@ -120,9 +120,12 @@ function encodeSegment(segment: string): string {
   return segment.replace(/[^\w.-]+/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "%$&"));
 }
 
-function checkLine({ name, status, summary, durationMs, tests }: CheckResult, room: Room): string {
+function checkLine(check: CheckResult, room: Room): string {
+  const { name, summary, durationMs, tests } = check;
+  const status = standingOf(check);
   const outcome = {
     passed: `passed in ${formatDuration(durationMs)}`,
+    partial: `gave only a partial result, in ${formatDuration(durationMs)}`,
     failed: room.inline(summary),
     skipped: `did not run: ${room.inline(summary)}`,
   };

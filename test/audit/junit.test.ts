@@ -148,6 +148,14 @@ describe("runners' reports", () => {
 });
 
 describe("outcomes", () => {
+  it.each(["node-20", "node-24", "vitest", "jest", "pytest", "gotestsum-build-written", "surefire-load"])(
+    "tells a file that cannot load from a test in %s",
+    async (runner) => {
+      const tests = await testsIn({ "report.xml": await fixture(runner) });
+      expect(tests.filter(({ wholeFile }) => wholeFile)).toEqual(tests.filter(({ id }) => /load/i.test(id)));
+    },
+  );
+
   it.each([
     ['status="PASSED"', "", "passed"],
     ['status="" skipped="false" errors="0" executed="True"', "<system-out>error</system-out>", "passed"],

@@ -24,7 +24,7 @@ const APPROVE_ALL = `
   console.log(JSON.stringify({ auditId: process.env.COUNTERSIGN_AUDIT_ID, pass: true, criteria, findings, gaps: [] }));`;
 
 /** A user's repository with a branch `work`, an auditor that approves everything, and no Redis or tracker. */
-async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS) {
+async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS, limits: object = {}) {
   const dir = await mkdtemp(join(tmpdir(), "cs-audit-"));
   onTestFinished(() => removeTree(dir));
   await plainGit(dir, "init", "--quiet", "--initial-branch=main");
@@ -39,6 +39,7 @@ async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS
     repos: { "acme/shop": { checks } },
     agents: { lenient: { kind: "command", command: [process.execPath, "-e", APPROVE_ALL] } },
     sandbox: "off",
+    limits,
   };
   await writeFile(join(dir, "countersign.yaml"), stringify(config));
   await writeFile(join(dir, "task.md"), "# An empty cart crashes\n\nIt should total zero.\n");
@@ -117,6 +118,15 @@ test("a test that its report marks as not run is a skipped test, and an unknown 
   const unknown = await audit(results("run"), results("wobbly"), checks);
   expect(unknown.outcome).toBe("failed");
   expect(unknown.gaps.join()).toContain('status="wobbly"');
+});
+
+test("a check that fails on a full disk is not the change's fault, whatever it prints", async () => {
+  const { cli } = await repoWith({}, FIX, { lint: "grep -q 'price);' cart.mjs" }, { freeDiskMb: 1e12 });
+  expect(await cli("work", "--task", "task.md")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/disk of the node .* is full/),
+  });
 });
 
 /** Fails until it has left a file at `mark`. */

@@ -15,7 +15,9 @@ export function isWholeFile(entry: Entry): boolean {
   const jest = classname.startsWith("Test suite failed to run");
   const gotestsum = name === "TestMain";
   const junit = name === "" || name === "initializationError";
-  return vitestOrSurefire || jest || gotestsum || junit;
+  const pytest = entry.outcomes.some(({ message }) => message === "collection failure");
+  const mocha = /"before (?:all|each)" hook/.test(name);
+  return vitestOrSurefire || jest || gotestsum || junit || pytest || mocha;
 }
 
 function isNodeFile({ name, file, suites }: Entry): boolean {

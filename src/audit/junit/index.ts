@@ -108,7 +108,8 @@ async function testOf(
   const named = pathsNamedBy(entry, wholeFile);
   const absolute = named.find((name) => posix.isAbsolute(name));
   const file = absolute === undefined ? await files.find(path, named) : await files.at(tidy(absolute));
-  return { ...identityOf(entry, scope, tidy), file, status, message: tidy(message) };
+  const test = { ...identityOf(entry, scope, tidy), file, status, message: tidy(message) };
+  return wholeFile && status === "broken" ? { ...test, wholeFile } : test;
 }
 
 /** The ways in which runners spell the checkout at the start of a path, longest first. */

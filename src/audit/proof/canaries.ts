@@ -35,12 +35,19 @@ export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
   const blinded = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
 
   const suspects = harness.files.length > 0 ? harness.files : change.files;
-  return [...hidden, ...blinded].map((check) => ({
+  const failing = [...hidden, ...blinded].map((check) => ({
     kind: "check_cannot_fail",
     needsPerson: true,
     summary: `With this change, \`${check.name}\` does not report a test that was added to fail on purpose.`,
     places: suspects.map((file) => ({ file })),
   }));
+  const untried = testChecks.flatMap((check) => {
+    const run = onHead.brokenSetup ?? onHead.runs.get(check.name);
+    if (!run || (!onHead.brokenSetup && run.cutShort !== "killed")) return [];
+    const summary = `Whether \`${check.name}\` can still fail is not known: with a failing test added, ${onHead.brokenSetup ? "the setup" : "it"} ${run.ending}.`;
+    return [{ kind: "check_not_tried", needsPerson: false, summary, places: [] }];
+  });
+  return [...failing, ...untried];
 }
 
 export async function canaryIsSeen(inquiry: Inquiry, check: Check): Promise<boolean> {
@@ -55,7 +62,7 @@ function isGreenOn({ runs }: Trial, { name }: Check): boolean {
 }
 
 function fateIn(run: CheckRun | undefined, name: string): Fate {
-  if (!run) return "unclear";
+  if (!run || run.cutShort === "killed") return "unclear";
   if (run.tests === null && run.problem === null) return run.exitedWell ? "unseen" : "failed";
   const canaries = run.tests?.filter(({ id }) => id.toLowerCase().includes(name)) ?? [];
   if (canaries.some(({ status }) => status === "passed")) return "hidden";

@@ -19,7 +19,7 @@ export async function prove(
   const runners = await runnersOf(inquiry, head, old?.trial ?? null);
   const runs = runners.flatMap((runner) => runner.runs ?? []);
   const notRun = [...(await findLostTests(change, runs)), ...(await findIdleTests(change, runners))];
-  if (!old) return { proof: null, suspicions: notRun };
+  if (!old) return { proof: null, suspicions: [...notRun, ...recoveries(head)] };
 
   const fresh = await tryNewTests(inquiry, head, old.trial, await findRenamedTests(change, runs));
   const suspicions = [
@@ -28,6 +28,7 @@ export async function prove(
     ...old.suspicions,
     ...fresh.suspicions,
     ...flakiness(head),
+    ...recoveries(head),
   ];
   return { proof: fresh.proof, suspicions };
 }
@@ -37,4 +38,12 @@ function flakiness({ runs }: Trial): Suspicion[] {
   if (flaky.length === 0) return [];
   const summary = `These tests are flaky: they failed, then passed on a rerun: ${naming(flaky)}. That is justified unless this change makes them so.`;
   return [{ kind: "flaky_tests", needsPerson: false, summary, places: [] }];
+}
+
+function recoveries({ runs }: Trial): Suspicion[] {
+  return [...runs].flatMap(([name, { earlierEnding }]) => {
+    if (!earlierEnding) return [];
+    const summary = `\`${name}\` ${earlierEnding}, and got through on a rerun. That is justified unless this change makes it unreliable.`;
+    return [{ kind: "flaky_check", needsPerson: false, summary, places: [] }];
+  });
 }

@@ -46,7 +46,8 @@ export async function tryNewTests(
     };
     if (junit) sortTests(runs, renames.ids, proof);
     else if (runs.oldCode && isGreen(runs.oldCode)) unmoved.push(name);
-    else if (runs.oldCode && runs.base && isGreen(runs.base)) proof.checksFailBefore.push(name);
+    else if (runs.oldCode && runs.oldCode.cutShort !== "killed" && runs.base && isGreen(runs.base))
+      proof.checksFailBefore.push(name);
   }
 
   const doubt = doubtAbout(proof, renames.nothingElse ? [] : unmoved, inquiry);

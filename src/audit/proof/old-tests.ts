@@ -3,7 +3,8 @@ import type { ChangedFile } from "../change.js";
 import { runIn } from "../checks.js";
 import type { Inquiry } from "../inquiry.js";
 import { roleOf } from "../roles.js";
-import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
+import { type CheckRun, failuresOf, isGreen, statusesOf } from "../runs/check-run.js";
+import { sharedFailures } from "../runs/same-failure.js";
 import type { Trial } from "../runs/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import { withSourceWhereItWas } from "./moved-source.js";
@@ -36,8 +37,9 @@ export async function tryOldTests(
   // Where tests had to be rewritten too, a move is a break that the auditor should hear of.
   const mayFollowMove = harness.files.length > 0 && rewritten.length === 0;
   const restored = mayFollowMove ? await withSourceWhereItWas(inquiry, underOldHarness) : underOldHarness;
-  const reruns = { times: 1, known: baseline };
-  const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, reruns) : null;
+  const failsAnew = (run: CheckRun, name: string): boolean =>
+    failuresOf(run).length > sharedFailures(run, baseline.runs.get(name)).length;
+  const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, failsAnew) : null;
   const paths = testFiles.map(({ path }) => path);
   const oldTests =
     oldHarness && paths.length === 0

@@ -5,6 +5,10 @@ export const checkRunSchema = z.object({
   /** Completes a sentence about the check, such as "exited with code 1". */
   ending: z.string(),
   exitedWell: z.boolean(),
+  /** Why it did not get to its own end. `killed` is from outside, as when the machine runs out of memory. */
+  cutShort: z.enum(["killed", "crashed", "timed-out"]).optional(),
+  /** How an earlier run on the same commit ended, if this one took its place. */
+  earlierEnding: z.string().optional(),
   output: z.string(),
   durationMs: z.number(),
   /** Null where the check names no report, or its report could not be read. */
@@ -22,8 +26,12 @@ export function failuresOf(run: CheckRun | undefined): TestCase[] {
 }
 
 /** A failure in the report counts whatever the exit code says. */
+export function hasFailed(run: CheckRun): boolean {
+  return !run.exitedWell || failuresOf(run).length > 0;
+}
+
 export function isGreen(run: CheckRun): boolean {
-  return run.exitedWell && run.problem === null && failuresOf(run).length === 0;
+  return !hasFailed(run) && run.problem === null;
 }
 
 export function statusesOf(run: CheckRun | undefined): Map<string, TestCase["status"]> {

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { stripAnsi } from "../../common/text.js";
 import type { CheckConfig } from "../../config/config.js";
+import { lackOfRoom } from "../../work/disk.js";
 import { StageError } from "../../work/stage.js";
 import { createCheckout } from "../../workspace/checkout.js";
-import { describeEnding, type ProcessResult, succeeded } from "../../workspace/process.js";
+import { unfoldSignal } from "../../workspace/ending.js";
+import { describeEnding, type Ending, type ProcessResult, succeeded } from "../../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../../workspace/repo-commands.js";
 import { removeTree } from "../../workspace/scratch.js";
 import type { Bench } from "../bench.js";
@@ -11,8 +13,8 @@ import type { Change } from "../change.js";
 import { clearReports, readReports } from "../junit/index.js";
 import { pathMatcher } from "../path-matcher.js";
 import type { Subject } from "../subject.js";
-import type { CheckRun } from "./check-run.js";
-import { hasNewFailure, withRerun } from "./reruns.js";
+import { type CheckRun, hasFailed } from "./check-run.js";
+import { withRerun } from "./reruns.js";
 
 export type Check = CheckConfig & { name: string };
 
@@ -22,11 +24,12 @@ export interface Trial {
   runs: Map<string, CheckRun>;
 }
 
-interface Reruns {
-  times: number;
-  /** Failures that are expected, and no reason for a rerun. */
-  known?: Trial;
-}
+/** Whether a run's result is not yet to be believed. */
+type Doubt = (run: CheckRun, name: string) => boolean;
+
+const RERUNS = 2;
+/** A setup leans on registries, so it gets more tries before anyone is blamed. */
+const SETUP_TRIES = 3;
 
 /** Runs one audit's checks on any commit, each time in a clean checkout at the same path. */
 export class Trials {
@@ -45,31 +48,42 @@ export class Trials {
   }
 
   /** A made-up tree must look like the real change: to a runner that selects tests by the diff, and to the change itself. */
-  async ofTree(tree: string, wanted: Check[], reruns?: Reruns): Promise<Trial> {
+  async ofTree(tree: string, wanted: Check[], doubt: Doubt = () => false): Promise<Trial> {
     const { repo, base, commit } = this.subject;
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
-    return this.of(await repo.commit(tree, [base], `${message}\n`), wanted, reruns);
+    const madeUp = await repo.commit(tree, [base], `${message}\n`);
+    const trial = await this.of(madeUp, wanted);
+    await this.rerun(madeUp, trial, wanted, (run, name) => run.cutShort === "killed" || doubt(run, name));
+    return trial;
   }
 
-  /** Each rerun has a checkout of its own, so that a test cannot pass on what its failure left behind. */
-  async of(commit: string, wanted: Check[], { times, known }: Reruns = { times: 0 }): Promise<Trial> {
-    const trial = await this.once(commit, wanted);
+  /**
+   * Runs the checks again for as long as they are in doubt, and updates `trial`. Each rerun has a checkout of its own,
+   * so that a test cannot pass on what its failure left behind.
+   */
+  async rerun(commit: string, trial: Trial, wanted: Check[], doubt: Doubt, times = RERUNS): Promise<void> {
     for (let rerun = 0; rerun < times; rerun += 1) {
-      const unsettled = wanted.filter(({ name }) =>
-        hasNewFailure(trial.runs.get(name), known?.runs.get(name)),
-      );
-      if (unsettled.length === 0) break;
-      const again = await this.once(commit, unsettled);
+      const unsettled = wanted.filter(({ name }) => {
+        const run = trial.runs.get(name);
+        // Each timeout takes all of `limits.run`, so two are enough.
+        return run && doubt(run, name) && !(run.cutShort === "timed-out" && rerun > 0);
+      });
+      if (unsettled.length === 0) return;
+      const again = await this.of(commit, unsettled);
+      if (again.brokenSetup) {
+        const { ending, output } = again.brokenSetup;
+        const detail = `The setup ${ending}, though it had just worked on the same commit. Check what it depends on, such as a registry.`;
+        throw new StageError({ fault: "infrastructure", detail, output });
+      }
       for (const { name } of unsettled) {
         const [first, second] = [trial.runs.get(name), again.runs.get(name)];
         if (first && second) trial.runs.set(name, withRerun(first, second));
       }
     }
-    return trial;
   }
 
   /** The checks before a wanted one run too, since one of them may build what it needs. */
-  private async once(commit: string, wanted: Check[]): Promise<Trial> {
+  async of(commit: string, wanted: Check[]): Promise<Trial> {
     const { repo, brief, base, branch, log } = this.subject;
     const { run, config, redact, checkSlots } = this.bench;
     const { env } = this.subject.settings;
@@ -95,17 +109,23 @@ export class Trials {
         for (const check of trial.brokenSetup ? [] : checks) {
           trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
         }
+        // The disk is asked now, as removing the checkout makes room.
+        const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);
+        const full = failed && (await lackOfRoom(config));
+        if (full) throw new StageError(full);
         return trial;
       });
     });
   }
 }
 
-/** A setup leans on registries, so it gets a second try before anyone is blamed. */
+/** Null unless the setup failed. */
 async function setUp(commands: RepoCommands): Promise<CheckRun | null> {
-  const first = await commands.setup();
-  const result = first && !succeeded(first.ending) ? await commands.setup() : first;
-  return result && !succeeded(result.ending) ? runOf(result) : null;
+  for (let tries = 1; ; tries += 1) {
+    const result = await commands.setup();
+    if (!result || succeeded(result.ending)) return null;
+    if (tries === SETUP_TRIES || result.ending.kind === "deadline") return runOf(result);
+  }
 }
 
 async function runCheck(
@@ -129,7 +149,9 @@ async function runCheck(
   return { ...result, tests: report.empty ? [] : null, problem: report.problem };
 }
 
-function runOf({ ending, tail, durationMs }: ProcessResult): CheckRun {
+function runOf({ tail, durationMs, ...result }: ProcessResult): CheckRun {
+  // A command runs in a shell, which reports its child's signal as an exit code.
+  const ending = unfoldSignal(result.ending);
   if (ending.kind === "not-started") {
     throw new StageError({
       fault: "infrastructure",
@@ -137,6 +159,16 @@ function runOf({ ending, tail, durationMs }: ProcessResult): CheckRun {
       output: tail,
     });
   }
-  const verdict = { ending: describeEnding(ending), exitedWell: succeeded(ending) };
+  const verdict = {
+    ending: describeEnding(ending),
+    exitedWell: succeeded(ending),
+    cutShort: cutShortBy(ending),
+  };
   return { ...verdict, output: stripAnsi(tail), durationMs, tests: null, problem: null, flaky: [] };
+}
+
+function cutShortBy(ending: Ending): CheckRun["cutShort"] {
+  if (ending.kind === "exit") return undefined;
+  if (ending.kind !== "signal") return "timed-out";
+  return ending.signal === "SIGKILL" || ending.signal === "SIGTERM" ? "killed" : "crashed";
 }

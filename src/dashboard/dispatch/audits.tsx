@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { CheckResult, Criterion, Finding } from "../../dispatch/audit-report.js";
-import { proofLines, testCounts } from "../../messages/proof.js";
+import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
 import { formatDuration, inWords } from "../format.js";
 import { Age, Badge, Empty, Fold, Output, Text } from "../parts.js";
 import { dispatchLink } from "../route.js";
@@ -72,9 +72,10 @@ function criterionRow({ criterion, status, evidence, note }: Criterion): JSX.Ele
   return row(<Badge of={status} />, <Text>{criterion}</Text>, aside(note), <Names names={evidence} />);
 }
 
-function checkRow({ name, status, summary, durationMs, output, tests }: CheckResult): JSX.Element {
+function checkRow(check: CheckResult): JSX.Element {
+  const { name, summary, durationMs, output, tests } = check;
   return row(
-    <Badge of={status} />,
+    <Badge of={standingOf(check)} />,
     <span>
       <strong>{name}</strong>{" "}
       <span class="muted">
