@@ -2,12 +2,13 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Verb } from "../dispatch/events.js";
 import type { State } from "../dispatch/states.js";
 import type { Node } from "../engine/node.js";
-import { dated, detailOf, viewOf } from "../engine/views.js";
+import { dated, detailOf, liveViewsOf, viewOf } from "../engine/views.js";
 import { nextStep } from "../messages/advice.js";
 import { statusSummary } from "../messages/status.js";
 import { apiTokenOf } from "../service/service.js";
-import { findDispatch, listDispatches } from "../store/dispatches.js";
+import { listDispatches } from "../store/dispatches.js";
 import { listIgnored } from "../store/ignored.js";
+import { dispatchesNamed } from "../store/search.js";
 import { conversationOf, sayAsOperator } from "../trackers/local/desk.js";
 import { closeIssue } from "../trackers/local/index.js";
 import { paintFor, STATE_TINTS } from "./colour.js";
@@ -32,12 +33,12 @@ export interface ListOptions extends CommonOptions {
 export function list(terminal: Terminal, options: ListOptions): Promise<void> {
   return (options.ignored ? onStore : onNode)(terminal, options, async ({ redis }) => {
     if (options.ignored) {
-      const items = (await listIgnored(redis, { limit: options.limit, except: "own_write" })).map(dated);
+      const items = (await listIgnored(redis, { limit: options.limit })).map(dated);
       print(terminal, options, { items }, () => formatIgnored(items));
       return;
     }
     const { items, next } = await listDispatches(redis, options);
-    print(terminal, options, { items: items.map(viewOf), next }, (page) =>
+    print(terminal, options, { items: await liveViewsOf(redis, items), next }, (page) =>
       formatList(page, paintFor(terminal)),
     );
   });
@@ -105,9 +106,13 @@ export function token(terminal: Terminal, options: CommonOptions): Promise<void>
 }
 
 export async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
-  const dispatch = await findDispatch(redis, issue);
-  if (dispatch) return dispatch;
-  const ignored = (await listIgnored(redis, { issue, limit: 10, except: "own_write" })).map(dated);
+  const named = await dispatchesNamed(redis, issue);
+  if (named.length > 1)
+    throw new CommandFailed(
+      `${issue} may be ${named.map((one) => one.issue.identifier).join(" or ")}. Name one.`,
+    );
+  if (named[0]) return named[0];
+  const ignored = (await listIgnored(redis, { issue, limit: 10 })).map(dated);
   const why =
     ignored.length > 0
       ? `These events about it were ignored:\n\n${formatIgnored(ignored)}`

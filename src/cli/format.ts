@@ -60,7 +60,12 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
     ]),
     "What was hard": (report?.hard ?? []).map(({ kind, text }) => [kind, text]),
     Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", gap]),
-    "Writes that failed": detail.failedWrites.map(({ at, kind, error }) => [time(at), kind, error]),
+    "Writes that failed": detail.failedWrites.map(({ at, kind, error, retrying }) => [
+      time(at),
+      kind,
+      retrying ? "being retried" : "set aside",
+      error,
+    ]),
     "History (UTC)": detail.history.map(({ at, state, note }) => [
       time(at),
       stateCell(state),

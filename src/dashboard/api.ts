@@ -1,18 +1,21 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Session } from "../http/dashboard/replies.js";
 
 interface Options {
   method?: "POST" | "DELETE";
   body?: object;
   signal?: AbortSignal;
-  csrfToken?: string;
+  /** Makes the request safe to repeat. */
+  key?: string;
 }
 
 interface Api {
   call<Reply>(this: void, path: string, options?: Options): Promise<Reply>;
   signOut(this: void): Promise<void>;
 }
+
+/** Unlike a cookie, this storage is not shared with the host's other ports. Like one, it is shared by all tabs. */
+export const CSRF_KEY = "countersign-csrf";
 
 class ApiError extends Error {
   constructor(
@@ -24,16 +27,16 @@ class ApiError extends Error {
 }
 
 /** The address is relative, so that a proxy may serve it all under a path. */
-export async function request<Reply>(
-  path: string,
-  { method, body, signal, csrfToken }: Options,
-): Promise<Reply> {
+export async function request<Reply>(path: string, { method, body, signal, key }: Options): Promise<Reply> {
+  // Read each time, since another tab may have signed in again.
+  const csrfToken = localStorage.getItem(CSRF_KEY);
   const response = await fetch(`api/v1/${path}`, {
     method,
     signal,
     headers: {
       ...(body && { "content-type": "application/json" }),
       ...(csrfToken && { "x-csrf-token": csrfToken }),
+      ...(key && { "idempotency-key": key }),
     },
     body: body && JSON.stringify(body),
   });
@@ -43,16 +46,21 @@ export async function request<Reply>(
   throw new ApiError(response.status, error ?? `The service answered ${response.status}.`);
 }
 
-export function createApi({ csrfToken }: Session, onSignedOut: () => void): Api {
+export function createApi(onSignedOut: () => void): Api {
   async function call<Reply>(path: string, options: Options = {}): Promise<Reply> {
     try {
-      return await request<Reply>(path, { ...options, csrfToken });
+      return await request<Reply>(path, options);
     } catch (error) {
       if (statusOf(error) === 401) onSignedOut();
       throw error;
     }
   }
-  return { call, signOut: () => call("session", { method: "DELETE" }).then(onSignedOut) };
+  async function signOut(): Promise<void> {
+    await call("session", { method: "DELETE" });
+    localStorage.removeItem(CSRF_KEY);
+    onSignedOut();
+  }
+  return { call, signOut };
 }
 
 export const ApiContext = createContext<Api | null>(null);

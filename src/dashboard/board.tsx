@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Board, Card } from "../http/dashboard/replies.js";
 import { useData } from "./data.js";
 import { formatCount, formatUsd, inWords, plural } from "./format.js";
@@ -10,8 +9,8 @@ import { dispatchLink, useTitle } from "./route.js";
 const FEW = 6;
 const MOST = 200;
 
-export function BoardPage({ live }: { live: Live }): JSX.Element {
-  const [limit, setLimit] = useState(FEW);
+export function BoardPage({ live, shown }: { live: Live; shown: number }): JSX.Element {
+  const limit = Number.isInteger(shown) ? Math.min(Math.max(shown, FEW), MOST) : FEW;
   const { data, problem } = useData<Board>(`board?limit=${limit}`, live.changes, 1000);
   useTitle(data?.needsPerson.count ? `(${formatCount(data.needsPerson.count)}) Board` : "Board");
   if (!data) return <Pending problem={problem} />;
@@ -27,7 +26,7 @@ export function BoardPage({ live }: { live: Live }): JSX.Element {
           <h1>Needs a person</h1>
           {needsPerson.count > 0 && <Badge of="waiting">{formatCount(needsPerson.count)}</Badge>}
           {hidden > 0 && limit < MOST && (
-            <button class="quiet end" onClick={() => setLimit(Math.min(MOST, limit + 24))}>
+            <button class="quiet end" onClick={() => location.replace(`#/?shown=${limit + 24}`)}>
               Show more
             </button>
           )}
@@ -37,13 +36,7 @@ export function BoardPage({ live }: { live: Live }): JSX.Element {
             <a href="#/system">Writes have failed</a> for {plural(withFailedWrites, "dispatch")}.
           </p>
         )}
-        {needsPerson.count === 0 && (
-          <p class="callout" data-tone="done">
-            {total === 0
-              ? "No dispatches yet. Assign an issue to the bot, and it appears here."
-              : "Nothing is waiting for anyone."}
-          </p>
-        )}
+        {needsPerson.count === 0 && withFailedWrites === 0 && <NobodyNeeded columns={columns} />}
         <div class="needs">
           {needsPerson.items.map((card) => (
             <NeedCard key={card.id} card={card} />
@@ -64,6 +57,27 @@ export function BoardPage({ live }: { live: Live }): JSX.Element {
         </div>
       </section>
     </>
+  );
+}
+
+function NobodyNeeded({ columns }: Pick<Board, "columns">): JSX.Element {
+  const halted = columns.filter(
+    ({ state, count }) => (state === "waiting" || state === "stuck") && count > 0,
+  );
+  if (halted.length > 0) {
+    const counts = halted.map(({ state, count }) => `${formatCount(count)} ${state}`).join(" and ");
+    return (
+      <p class="callout" data-tone="cancelled">
+        Nothing new needs a person, but not all work is moving: {counts}.
+      </p>
+    );
+  }
+  return (
+    <p class="callout" data-tone="done">
+      {columns.some(({ count }) => count > 0)
+        ? "Nothing is waiting for anyone."
+        : "No dispatches yet. Assign an issue to the bot, and it appears here."}
+    </p>
   );
 }
 

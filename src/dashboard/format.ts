@@ -1,3 +1,5 @@
+import { formatDuration as upToHours } from "../common/duration.js";
+
 export const UNKNOWN = "–";
 
 export function formatCount(count: number): string {
@@ -23,13 +25,10 @@ export function formatPercent(rate: number): string {
 }
 
 export function formatDuration(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
   if (ms > 0 && ms < 950) return `${(Math.max(ms, 100) / 1000).toFixed(1)}s`;
-  if (seconds < 60) return `${seconds}s`;
-  const minutes = Math.round(seconds / 60);
-  if (minutes < 60) return `${minutes}m`;
-  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)}h${minutes % 60 ? ` ${minutes % 60}m` : ""}`;
-  return `${Math.round(minutes / (24 * 60))}d`;
+  const hours = Math.round(ms / 3_600_000);
+  if (ms >= 24 * 3_600_000) return `${Math.floor(hours / 24)}d${hours % 24 ? ` ${hours % 24}h` : ""}`;
+  return ms > 0 ? upToHours(Math.max(ms, 1000)) : "0s";
 }
 
 export function formatAge(time: string): string {

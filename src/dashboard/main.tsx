@@ -1,43 +1,35 @@
 import { type JSX, render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Session } from "../http/dashboard/replies.js";
-import { ApiContext, createApi, problemOf, request, statusOf } from "./api.js";
+import { ApiContext, createApi, CSRF_KEY, problemOf, request, statusOf } from "./api.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./sign-in.js";
 import { applyTheme, storedTheme } from "./theme.js";
 
-type Visit = { session: Session | null; problem: string | null };
+type Visit = { signedIn: boolean; problem: string | null };
 
-/** Unlike a cookie, this storage is not shared with the host's other ports. */
-const CSRF_KEY = "countersign-csrf";
-
-async function signIn(token: string): Promise<Session> {
+async function signIn(token: string): Promise<boolean> {
   const session = await request<Session>("session", { method: "POST", body: { token } });
   localStorage.setItem(CSRF_KEY, session.csrfToken);
-  return session;
+  return true;
 }
 
-async function keptSession(): Promise<Session | null> {
+async function isStillSignedIn(): Promise<boolean> {
   await request("session", {});
-  const csrfToken = localStorage.getItem(CSRF_KEY);
-  return csrfToken === null ? null : { csrfToken };
+  return localStorage.getItem(CSRF_KEY) !== null;
 }
 
 function App(): JSX.Element | null {
   const [visit, setVisit] = useState<Visit | null>(null);
-  const session = visit?.session;
-  const api = useMemo(
-    () => session && createApi(session, () => setVisit({ session: null, problem: null })),
-    [session],
-  );
+  const api = useMemo(() => createApi(() => setVisit({ signedIn: false, problem: null })), []);
 
   /** With no token, it asks whether the cookie still holds. */
   async function enter(token: string | null): Promise<void> {
     try {
-      setVisit({ session: await (token === null ? keptSession() : signIn(token)), problem: null });
+      setVisit({ signedIn: await (token === null ? isStillSignedIn() : signIn(token)), problem: null });
     } catch (error) {
       setVisit({
-        session: null,
+        signedIn: false,
         problem: token === null && statusOf(error) === 401 ? null : problemOf(error),
       });
     }
@@ -49,11 +41,18 @@ function App(): JSX.Element | null {
       const token = takeTokenFromLink();
       if (token !== null) void enter(token);
     };
+    const followOtherTab = ({ key }: StorageEvent): void => {
+      if (key === CSRF_KEY) void enter(null);
+    };
     addEventListener("hashchange", followLink);
-    return () => removeEventListener("hashchange", followLink);
+    addEventListener("storage", followOtherTab);
+    return () => {
+      removeEventListener("hashchange", followLink);
+      removeEventListener("storage", followOtherTab);
+    };
   }, []);
 
-  if (!api) return visit?.session === null ? <SignIn problem={visit.problem} onToken={enter} /> : null;
+  if (!visit?.signedIn) return visit && <SignIn problem={visit.problem} onToken={enter} />;
   return (
     <ApiContext.Provider value={api}>
       <Shell />

@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { State } from "../dispatch/states.js";
 import type { Results } from "../http/dashboard/replies.js";
 import { noteOn } from "./board.js";
@@ -23,13 +22,12 @@ const STATES: State[] = [
 interface Props {
   text: string;
   state: string | null;
+  /** The cursors of the pages that lead to this one, and its own. They are in the address, for Back's sake. */
+  cursors: string[];
   live: Live;
 }
 
-export function ResultsPage({ text, state, live }: Props): JSX.Element {
-  const search = queryOf({ q: text, state });
-  const [trail, setTrail] = useState({ search, cursors: [] as string[] });
-  const cursors = trail.search === search ? trail.cursors : [];
+export function ResultsPage({ text, state, cursors, live }: Props): JSX.Element {
   const path = `search${queryOf({ q: text, state, cursor: cursors.at(-1) })}`;
   const { data, problem } = useData<Results>(path, live.changes, 2000);
   const title = text ? `Results for “${text}”` : "Dispatches";
@@ -37,7 +35,7 @@ export function ResultsPage({ text, state, live }: Props): JSX.Element {
   useTitle(title);
 
   function turnTo(page: string[]): void {
-    setTrail({ search, cursors: page });
+    location.assign(`#/dispatches${queryOf({ q: text, state, pages: page.join(".") })}`);
     scrollTo(0, 0);
   }
 

@@ -64,12 +64,19 @@ export function Shell(): JSX.Element {
 
 function Page({ route: { path, query }, live }: { route: Route; live: Live }): JSX.Element {
   const [section, id, tab] = path;
-  if (section === undefined) return <BoardPage live={live} />;
+  if (section === undefined) return <BoardPage live={live} shown={Number(query.get("shown"))} />;
   if (section === "stats") return <StatsPage live={live} since={query.get("since") ?? "30d"} />;
   if (section === "system") return <SystemPage live={live} />;
   if (section !== "dispatches") return <Empty>There is no such page.</Empty>;
   if (id === undefined)
-    return <ResultsPage live={live} text={query.get("q") ?? ""} state={query.get("state")} />;
+    return (
+      <ResultsPage
+        live={live}
+        text={query.get("q") ?? ""}
+        state={query.get("state")}
+        cursors={query.get("pages")?.split(".") ?? []}
+      />
+    );
   return <DispatchPage key={id} id={id} tab={tab} audit={query.get("audit")} live={live} />;
 }
 

@@ -59,16 +59,20 @@ export function SystemPage({ live }: { live: Live }): JSX.Element {
           </div>
         </Panel>
       </div>
-      <Panel title="Failed writes" note="Mend the cause, then resend them from the dispatch's page">
+      <Panel
+        title="Failed writes"
+        note="Mend the cause. Resend those that were set aside from the dispatch's page"
+      >
         {failedWrites.length === 0 ? (
-          <Empty>No write has been set aside.</Empty>
+          <Empty>No write is failing, and none has been set aside.</Empty>
         ) : (
           <Table
-            columns={["When", "Issue", "Write", "Error"]}
-            rows={failedWrites.map(({ at, dispatch, issue, kind, error }) => [
+            columns={["When", "Issue", "Write", "Status", "Error"]}
+            rows={failedWrites.map(({ at, dispatch, issue, kind, error, retrying }) => [
               <Age of={at} />,
               <a href={dispatchLink(dispatch)}>{issue}</a>,
               inWords(kind),
+              retrying ? <Badge of="waiting">Retrying</Badge> : <Badge of="failed">Set aside</Badge>,
               <Text>{error}</Text>,
             ])}
           />

@@ -77,7 +77,7 @@ export function historyOf(
     round: round.number,
     attempt,
     reason,
-    note: event.type === "commanded" ? note : (detail ?? note),
+    note: event.type === "commanded" || event.type === "alerted" ? note : (detail ?? note),
   }));
 }
 

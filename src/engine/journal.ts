@@ -20,8 +20,10 @@ export function journalOf(moment: Moment): Journal {
   const { dispatch } = moment.decision;
   // Retention would never come back for what is added to a tombstone, or to no dispatch at all.
   if (!dispatch || dispatch.archived) return { messages: [], audits: [] };
-  const comments = moment.writes.flatMap(({ write, relayed }) =>
-    write.kind === "comment" && !relayed ? [{ author: null, command: null, text: write.body }] : [],
+  const comments = moment.writes.flatMap(({ id, write, relayed }) =>
+    write.kind === "comment" && !relayed
+      ? [{ author: null, command: null, text: write.body, write: id }]
+      : [],
   );
   return {
     messages: [...saidByPeople(moment, dispatch), ...comments].map((message) => ({
@@ -33,10 +35,12 @@ export function journalOf(moment: Moment): Journal {
   };
 }
 
-function saidByPeople({ before, event }: Moment, { replies }: Dispatch): Omit<Message, "at">[] {
+function saidByPeople({ before, event, writes }: Moment, { replies }: Dispatch): Omit<Message, "at">[] {
   if (event.type === "commanded") {
     const command = event.verb === "reply" || event.verb === "unknown" ? null : event.verb;
-    return [{ author: event.by.name, command, text: event.text }];
+    return [
+      { author: event.by.name, command, text: event.text, write: writes.find(({ relayed }) => relayed)?.id },
+    ];
   }
   const known = new Set(before?.replies.map(({ id }) => id));
   return replies

@@ -8,6 +8,7 @@ import { type Step, stepSchema } from "../dispatch/steps.js";
 import { tierOf, tierSchema } from "../dispatch/triage.js";
 import { accountSchema, closingReportOf } from "../reports/closing-report.js";
 import { loadHistory } from "../store/dispatches.js";
+import { spentOn } from "../store/ledger.js";
 import { failedWrites } from "../store/pending-writes.js";
 import { historyEntrySchema, ignoredEventSchema } from "../store/records.js";
 
@@ -86,7 +87,14 @@ export const dispatchDetailSchema = dispatchViewSchema.extend({
   report: accountSchema.nullable().describe("The closing report, once it has ended."),
   audit: auditReportSchema.nullable(),
   history: z.array(historyEntrySchema.extend({ at: timeSchema })),
-  failedWrites: z.array(z.object({ at: timeSchema, kind: z.string(), error: z.string() })),
+  failedWrites: z.array(
+    z.object({
+      at: timeSchema,
+      kind: z.string(),
+      error: z.string(),
+      retrying: z.boolean().describe("Whether it is still being tried. If not, it waits for `resend`."),
+    }),
+  ),
 });
 export type DispatchDetail = z.infer<typeof dispatchDetailSchema>;
 
@@ -127,19 +135,31 @@ export function viewOf(dispatch: Dispatch): DispatchView {
   };
 }
 
+export function liveViewsOf(redis: Redis, dispatches: Dispatch[]): Promise<DispatchView[]> {
+  return Promise.all(dispatches.map((dispatch) => liveViewOf(redis, dispatch)));
+}
+
+/** A dispatch learns what a run cost when the run ends. The ledger knows as soon as the agent has said. */
+async function liveViewOf(redis: Redis, dispatch: Dispatch): Promise<DispatchView> {
+  return viewOf(dispatch.run?.started ? { ...dispatch, spent: await spentOn(redis, dispatch.id) } : dispatch);
+}
+
 export async function detailOf(redis: Redis, dispatch: Dispatch): Promise<DispatchDetail> {
-  const [history, failed] = await Promise.all([
+  const [view, history, failed] = await Promise.all([
+    liveViewOf(redis, dispatch),
     loadHistory(redis, dispatch.id),
     failedWrites(redis, dispatch.id),
   ]);
   return {
-    ...viewOf(dispatch),
+    ...view,
     plan: dispatch.course && { workflow: dispatch.course.workflow, why: dispatch.course.why },
     steps: dispatch.steps.map(stepViewOf),
     report: closingReportOf(dispatch),
     audit: dispatch.audit,
     history: history.map(dated),
-    failedWrites: failed.map(({ at, write, error }) => dated({ at, kind: write.kind, error })),
+    failedWrites: failed.map(({ at, write, error, retrying }) =>
+      dated({ at, kind: write.kind, error, retrying }),
+    ),
   };
 }
 

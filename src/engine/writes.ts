@@ -3,6 +3,7 @@ import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js
 import type { Upkeep } from "../dispatch/events.js";
 import { hasEnded } from "../dispatch/states.js";
 import { recordIgnored } from "../store/ignored.js";
+import { markDropped } from "../store/journal.js";
 import { type NextWrite, nextWrite } from "../store/pending-writes.js";
 import type { PendingWrite } from "../store/records.js";
 import { upkeepJob, writesJobSchema } from "./jobs.js";
@@ -35,6 +36,8 @@ export async function sendWrites(node: Node, context: JobContext): Promise<void>
             node.log.debug({ err: error, issue: issue.identifier }, "dropped a write of no consequence");
             return next.finish();
           }
+          if (!(error instanceof RateLimitError) && !context.signal.aborted)
+            await next.noteFailure(node.redact(messageOf(error)));
           // The tracker is the one place where this cannot be said.
           if (error instanceof CredentialsError)
             await complain(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
@@ -82,6 +85,7 @@ async function isAllowed(node: Node, dispatchId: string, { pending }: NextWrite)
       reason: "loop_breaker",
       detail,
     });
+    await markDropped(node.redis, dispatchId, pending.id);
     return false;
   }
 }

@@ -10,6 +10,7 @@ import {
   detailOf,
   dispatchDetailSchema,
   dispatchViewSchema,
+  liveViewsOf,
   timeSchema,
   viewOf,
 } from "../engine/views.js";
@@ -75,7 +76,7 @@ export function dispatchRoutes(app: FastifyInstance, node: Node): void {
     },
     async ({ query }) => {
       const { items, next } = await listDispatches(redis, query);
-      return { items: items.map(viewOf), next };
+      return { items: await liveViewsOf(redis, items), next };
     },
   );
 

@@ -81,8 +81,12 @@ export function reportRoutes(app: FastifyInstance, { redis, config }: Node): voi
       summary: "List the events that started nothing",
       query: z.strictObject({ issue: issueFilter, limit: limitFilter }),
       reply: z.object({ items: z.array(ignoredViewSchema) }),
-      statuses: { 200: "The events and their reasons, newest first." },
+      statuses: {
+        200: "The events and their reasons, newest first. Echoes of the bot's own writes only with `issue`.",
+      },
     },
-    async ({ query }) => ({ items: (await listIgnored(redis, query)).map(dated) }),
+    async ({ query }) => ({
+      items: (await listIgnored(redis, { ...query, echoes: query.issue !== undefined })).map(dated),
+    }),
   );
 }

@@ -5,19 +5,28 @@ import { type IgnoredEvent, ignoredEventSchema, parseStored } from "./records.js
 const KEPT = 5000;
 
 export async function recordIgnored(redis: Redis, event: IgnoredEvent): Promise<void> {
-  await redis.lpush(keys.ignored, JSON.stringify(event));
-  await redis.ltrim(keys.ignored, 0, KEPT - 1);
+  const key = isEcho(event) ? keys.echoes : keys.ignored;
+  await redis.lpush(key, JSON.stringify(event));
+  await redis.ltrim(key, 0, KEPT - 1);
 }
 
-/** Newest first. `except` is a reason to leave out. */
+/** Newest first. With `echoes`, the room that is left goes to the events that only echo the bot's own writes. */
 export async function listIgnored(
   redis: Redis,
-  { issue, except, limit }: { issue?: string; except?: string; limit: number },
+  { issue, echoes = false, limit }: { issue?: string; echoes?: boolean; limit: number },
 ): Promise<IgnoredEvent[]> {
-  const stored = await redis.lrange(keys.ignored, 0, -1);
-  return stored
+  const lists = await Promise.all(
+    [keys.ignored, ...(echoes ? [keys.echoes] : [])].map((key) => redis.lrange(key, 0, -1)),
+  );
+  return lists
+    .flat()
     .map((json) => parseStored(ignoredEventSchema, json))
     .filter((event) => issue === undefined || event.issue?.toLowerCase() === issue.toLowerCase())
-    .filter(({ reason }) => reason !== except)
-    .slice(0, limit);
+    .filter((event) => echoes || !isEcho(event))
+    .slice(0, limit)
+    .toSorted((one, other) => other.at - one.at);
+}
+
+function isEcho({ reason }: IgnoredEvent): boolean {
+  return reason === "own_write";
 }

@@ -6,6 +6,7 @@ import { auditReportSchema } from "../dispatch/audit-report.js";
 import { diffSchema } from "../dispatch/diff.js";
 import { keys } from "./keys.js";
 import { parseStored } from "./records.js";
+import { script } from "./script.js";
 
 export const KEPT_MESSAGES = 200;
 export const KEPT_AUDITS = 20;
@@ -16,6 +17,10 @@ export const messageSchema = z.object({
   author: z.string().nullable(),
   command: z.string().nullable(),
   text: z.string(),
+  /** The id of the write that puts it on the issue, if one does. */
+  write: z.string().optional(),
+  /** That write was given up, as one comment too many. */
+  dropped: z.boolean().optional(),
 });
 export type Message = z.infer<typeof messageSchema>;
 
@@ -51,4 +56,18 @@ export async function loadAudits(redis: Redis, dispatchId: string): Promise<Audi
 export async function loadMessages(redis: Redis, dispatchId: string): Promise<Message[]> {
   const stored = await redis.lrange(keys.messages(dispatchId), 0, -1);
   return stored.map((json) => parseStored(messageSchema, json));
+}
+
+const replaceEntry = script(`
+  local index = redis.call("LPOS", KEYS[1], ARGV[1])
+  if index then redis.call("LSET", KEYS[1], index, ARGV[2]) end
+`);
+
+export async function markDropped(redis: Redis, dispatchId: string, writeId: string): Promise<void> {
+  const key = keys.messages(dispatchId);
+  for (const json of await redis.lrange(key, 0, -1)) {
+    const message = parseStored(messageSchema, json);
+    if (message.write === writeId)
+      await replaceEntry(redis, [key], [json, JSON.stringify({ ...message, dropped: true })]);
+  }
 }

@@ -22,6 +22,8 @@ export const keys = {
   failedWrites: (id: string): string => `cs:failed-writes:${id}`,
   /** The ids of the dispatches that have any, scored by when the last was set aside. */
   withFailedWrites: "cs:with-failed-writes",
+  /** Hash, by dispatch id, of the write at the head of its line while that fails and is tried again. */
+  failingWrites: "cs:failing-writes",
   /** Jobs that are decided and perhaps not yet queued, scored by time. */
   outbox: "cs:outbox",
   order: "cs:order",
@@ -59,6 +61,8 @@ export const keys = {
   /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",
   ignored: "cs:ignored",
+  /** The ignored events that only echo the bot's own writes. They outnumber all the others. */
+  echoes: "cs:echoes",
   /** Hash of when each tracker's last webhook came, with a good signature and with a bad one. */
   lastWebhooks: "cs:last-webhooks",
   spend: (id: string): string => `cs:spend:${id}`,

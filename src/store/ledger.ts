@@ -18,11 +18,12 @@ export function today(): string {
 }
 
 export async function balanceOf(redis: Redis, dispatchId: string): Promise<Balance> {
-  const [dispatch, day] = await Promise.all([
-    spendAt(redis, keys.spend(dispatchId)),
-    spendAt(redis, keys.spendOn(today())),
-  ]);
+  const [dispatch, day] = await Promise.all([spentOn(redis, dispatchId), spentToday(redis)]);
   return { dispatch, day };
+}
+
+export function spentOn(redis: Redis, dispatchId: string): Promise<Spend> {
+  return spendAt(redis, keys.spend(dispatchId));
 }
 
 export function spentToday(redis: Redis): Promise<Spend> {
@@ -37,7 +38,7 @@ export async function charge(redis: Redis, dispatchId: string, before: Tally, no
     const more = (now[field] - before[field]).toFixed(9);
     changes.hincrbyfloat(keys.spend(dispatchId), field, more).hincrbyfloat(day, field, more);
   }
-  await changes.expire(day, DAY_KEPT_SECONDS).exec();
+  await changes.expire(day, DAY_KEPT_SECONDS).publish(keys.changes, dispatchId).exec();
   return balanceOf(redis, dispatchId);
 }
 

@@ -5,7 +5,10 @@ import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js
 import { script } from "./script.js";
 
 const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });
-export type FailedWrite = z.infer<typeof failedWriteSchema>;
+export type FailedWrite = z.infer<typeof failedWriteSchema> & {
+  /** It is still being tried, and later ones wait behind it. Otherwise it has been set aside. */
+  retrying: boolean;
+};
 
 export interface NextWrite {
   pending: PendingWrite;
@@ -18,6 +21,8 @@ export interface NextWrite {
   isPending(): Promise<boolean>;
   /** Removes this write and no other, even if a second node has removed it already. */
   finish(): Promise<void>;
+  /** Records why the last try failed, until the write is finished or set aside. */
+  noteFailure(error: string): Promise<void>;
   /** Keeps the write, out of the way of later ones. */
   setAside(error: string): Promise<void>;
 }
@@ -29,12 +34,30 @@ const countTry = script(`
   redis.call("EXPIRE", KEYS[1], 3600)
 `);
 
-const moveAside = script(`
-  if redis.call("LREM", KEYS[1], 1, ARGV[1]) == 1 then
-    redis.call("RPUSH", KEYS[2], ARGV[2])
-    redis.call("ZADD", KEYS[3], ARGV[3], ARGV[4])
-    redis.call("PUBLISH", "${keys.changes}", ARGV[4])
-  end
+/** Each does nothing if another node has taken the write out of the line meanwhile. */
+const SETTLING = `
+  local line, failing, failed, withFailed = unpack(KEYS)
+  local json, id, failure, now = unpack(ARGV)
+`;
+
+const remove = script(`${SETTLING}
+  if redis.call("LREM", line, 1, json) == 0 then return end
+  redis.call("HDEL", failing, id)
+  redis.call("PUBLISH", "${keys.changes}", id)
+`);
+
+const markFailing = script(`${SETTLING}
+  if not redis.call("LPOS", line, json) then return end
+  redis.call("HSET", failing, id, failure)
+  redis.call("PUBLISH", "${keys.changes}", id)
+`);
+
+const moveAside = script(`${SETTLING}
+  if redis.call("LREM", line, 1, json) == 0 then return end
+  redis.call("HDEL", failing, id)
+  redis.call("RPUSH", failed, failure)
+  redis.call("ZADD", withFailed, now, id)
+  redis.call("PUBLISH", "${keys.changes}", id)
 `);
 
 export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextWrite | null> {
@@ -43,6 +66,11 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
   if (json === undefined) return null;
   const pending = parseStored(pendingWriteSchema, json);
   const tries = keys.tries(pending.id);
+  const touched = [key, keys.failingWrites, keys.failedWrites(dispatchId), keys.withFailedWrites];
+  const fail = async (how: typeof moveAside, error: string): Promise<void> => {
+    const at = Date.now();
+    await how(redis, touched, [json, dispatchId, JSON.stringify({ ...pending, at, error }), at]);
+  };
   return {
     pending,
     later: later.map((other) => parseStored(pendingWriteSchema, other)),
@@ -50,22 +78,37 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
     isPending: async () => (await redis.lpos(key, json)) !== null,
     tries: async () => Number(await redis.get(tries)),
     finish: async () => {
-      await redis.lrem(key, 1, json);
+      await remove(redis, touched, [json, dispatchId]);
     },
-    setAside: async (error) => {
-      const failed: FailedWrite = { ...pending, at: Date.now(), error };
-      await moveAside(
-        redis,
-        [key, keys.failedWrites(dispatchId), keys.withFailedWrites],
-        [json, JSON.stringify(failed), failed.at, dispatchId],
-      );
-    },
+    noteFailure: (error) => fail(markFailing, error),
+    setAside: (error) => fail(moveAside, error),
   };
 }
 
+/** The ids of the writes that are in line. */
+export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise<string[]> {
+  const stored = await redis.lrange(keys.writes(dispatchId), 0, -1);
+  return stored.map((json) => parseStored(pendingWriteSchema, json).id);
+}
+
 export async function failedWrites(redis: Redis, dispatchId: string): Promise<FailedWrite[]> {
-  const stored = await redis.lrange(keys.failedWrites(dispatchId), 0, -1);
-  return stored.map((json) => parseStored(failedWriteSchema, json));
+  const [failing, setAside] = await Promise.all([
+    redis.hget(keys.failingWrites, dispatchId),
+    redis.lrange(keys.failedWrites(dispatchId), 0, -1),
+  ]);
+  return [
+    ...setAside.map((json) => ({ ...parseStored(failedWriteSchema, json), retrying: false })),
+    ...(failing === null ? [] : [{ ...parseStored(failedWriteSchema, failing), retrying: true }]),
+  ];
+}
+
+/** Those with a write that is failing, and then those with writes set aside, the latest first. */
+export async function idsWithFailedWrites(redis: Redis): Promise<string[]> {
+  const lists = await Promise.all([
+    redis.hkeys(keys.failingWrites),
+    redis.zrevrange(keys.withFailedWrites, 0, -1),
+  ]);
+  return [...new Set(lists.flat())];
 }
 
 /** Of all dispatches, newest first. */
@@ -73,7 +116,7 @@ export async function latestFailedWrites(
   redis: Redis,
   limit: number,
 ): Promise<(FailedWrite & { dispatchId: string })[]> {
-  const ids = await redis.zrevrange(keys.withFailedWrites, 0, limit - 1);
+  const ids = (await idsWithFailedWrites(redis)).slice(0, limit);
   const lists = await Promise.all(
     ids.map(async (dispatchId) =>
       (await failedWrites(redis, dispatchId)).map((write) => ({ ...write, dispatchId })),

@@ -2,15 +2,18 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../dispatch/dispatch.js";
-import { asksPerson } from "../dispatch/reasons.js";
+import { asksPerson, type Reason } from "../dispatch/reasons.js";
 import type { State } from "../dispatch/states.js";
-import { findDispatch, listDispatches, loadDispatch, type Page } from "./dispatches.js";
+import { listDispatches, loadDispatch, type Page } from "./dispatches.js";
 import { keys } from "./keys.js";
 import { script } from "./script.js";
 
 /** A few milliseconds' worth, so that no webhook waits long behind a search. */
 const LINES_A_CALL = 4000;
 const CATCH_UP_BATCH = 200;
+
+/** These ask no question, but last until someone has done something. */
+const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
 /** How a dispatch is found. */
 export interface Listing {
@@ -26,7 +29,7 @@ export function listingOf(dispatch: Dispatch): Listing {
   const needy =
     state === "stuck"
       ? !acknowledged
-      : state === "waiting" && (asksPerson(reason) || reason === "step_blocked");
+      : state === "waiting" && (asksPerson(reason) || NEEDS_MENDING.includes(reason));
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 
@@ -51,7 +54,7 @@ const scan = script(`
 `);
 const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 
-/** Those that hold every word, newest first. The one that the text names exactly comes before them all. */
+/** Those that hold every word, newest first. Those that the text names come before them all. */
 export async function searchDispatches(
   redis: Redis,
   { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
@@ -69,13 +72,36 @@ export async function searchDispatches(
     ids.push(...found);
     reached = last;
   }
-  const named = await findDispatch(redis, text);
-  const first = named && cursor === undefined && (state ?? named.state) === named.state ? [named] : [];
+  const named = await dispatchesNamed(redis, text);
+  const first = cursor === undefined ? named.filter((one) => (state ?? one.state) === one.state) : [];
   const rest = await loadAll(
     redis,
-    ids.filter((id) => id !== named?.id),
+    ids.filter((id) => !named.some((one) => one.id === id)),
   );
   return { items: [...first, ...rest], next: reached || null };
+}
+
+/** Takes the name or the URL of an issue or a pull request. `#12` and `api#12` may fit one in each of several repos. */
+export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispatch[]> {
+  const name = nameIn(text.trim().toLowerCase());
+  const exact = await redis.hget(keys.identifiers, name);
+  if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
+
+  const ids = new Set<string>();
+  const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
+  let cursor = "0";
+  do {
+    const [next, pairs] = await redis.hscan(keys.identifiers, cursor, "MATCH", match, "COUNT", LINES_A_CALL);
+    for (const id of pairs.filter((_, index) => index % 2 === 1)) ids.add(id);
+    cursor = next;
+  } while (cursor !== "0");
+  return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
+}
+
+function nameIn(text: string): string {
+  const [, repo, number] = /\/([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)(?:[/?#]|$)/.exec(text) ?? [];
+  if (repo) return `${repo}#${number}`;
+  return /\/issue\/(\w+-\d+)(?:[/?#]|$)/.exec(text)?.[1] ?? text;
 }
 
 /** The latest to have come to need one first. */

@@ -49,6 +49,7 @@ test("a dispatch is followed live on a web node, answered there, and read afterw
   await region(page, "Needs a person").getByRole("link", { name: "An empty cart crashes" }).click();
   await page.getByLabel("Reply").fill("Zero, please.");
   await page.keyboard.press("Control+Enter");
+  await issue.says("Reply");
   const worker = await world.worker();
   expect(worker.prompt).toContain("Zero, please.");
 

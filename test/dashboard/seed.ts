@@ -54,7 +54,8 @@ export async function store(redis: Redis, issue: Issue, moves: Move[], { at = ST
 
   for (const [index, move] of [...opening, ...moves].entries()) {
     const now = at + index * paceMs;
-    if (basis.dispatch?.run?.started === false && move !== started) await apply(started, now - paceMs);
+    if (basis.dispatch?.run?.started === false && move !== started && move.type !== "run-held")
+      await apply(started, now - paceMs);
     await apply(move, now);
   }
   return basis.dispatch!;

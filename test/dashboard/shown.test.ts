@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change.js";
 import { keptDiff } from "../../src/audit/diff.js";
 import { createRedactor } from "../../src/common/redact.js";
+import { instructionOf, warningFor } from "../../src/dashboard/dispatch/orders.js";
 import { patchLines } from "../../src/dashboard/dispatch/patch-lines.js";
-import { webAddress } from "../../src/dashboard/format.js";
+import { formatDuration, webAddress } from "../../src/dashboard/format.js";
 
 const SECRET = "a-secret-of-the-config";
 const redact = createRedactor([SECRET]);
@@ -49,5 +50,29 @@ test("only http and https addresses become links", () => {
     null,
   ]) {
     expect(webAddress(address)).toBeNull();
+  }
+});
+
+test("a duration keeps its second unit", () => {
+  const seconds = [0, 0.3, 0.97, 59, 92, 120, 5400, 36 * 3600];
+  expect(seconds.map((count) => formatDuration(count * 1000)).join()).toBe(
+    "0s,0.3s,1s,59s,1m 32s,2m,1h 30m,1d 12h",
+  );
+});
+
+test("a verb in the reply box is a command, unless it may answer a question", () => {
+  const approval = { state: "waiting", reason: "approval_needed" } as const;
+  const question = { state: "waiting", reason: "question" } as const;
+  for (const typed of [" /countersign approve\n", "Approve.", "@acme-bot approve"])
+    expect(instructionOf(typed, approval)).toEqual({ verb: "approve", text: "" });
+  expect(instructionOf("status", question)).toEqual({ verb: "reply", text: "status" });
+  expect(instructionOf("/countersign aprove", approval).verb).toBe("unknown");
+});
+
+test("whatever turns a request down asks first", () => {
+  for (const reason of ["approval_needed", "permission_needed", "plan_approval"] as const) {
+    const ask = (verb) => warningFor({ verb, text: "Why?" }, { state: "waiting", reason });
+    expect([ask("reply"), ask("retry")]).toEqual(Array(2).fill(expect.stringContaining("turns down")));
+    expect(ask("approve")).toBeUndefined();
   }
 });

@@ -8,11 +8,14 @@ import { latestFailedWrites, nextWrite } from "../../src/store/pending-writes.js
 import { listOlderDispatches, needingPerson, searchDispatches } from "../../src/store/search.js";
 import {
   audited,
+  baseBroken,
   commanded,
   delivered,
   expired,
   failed,
+  held,
   ISSUE,
+  LATER,
   overtaken,
   pushed,
   remarked,
@@ -49,6 +52,18 @@ test("search wants every word, in any case and as plain text, and puts the issue
   expect(await search("acme/api#1")).toEqual([1, 13, 12]);
 });
 
+test("an issue is found first by its number, its short name or its URL", async () => {
+  await store(redis, issueNumber(1, "Shop", { identifier: "acme/shop#1" }), []);
+  await store(redis, issueNumber(2, "Workshop", { identifier: "acme/workshop#1" }), [], { at: LATER });
+  await store(redis, issueNumber(3, "Tenth", { identifier: "acme/shop#10" }), []);
+  await store(redis, issueNumber(4, "Linear", { identifier: "ENG-1" }), []);
+  expect(await search("#1")).toEqual([2, 1, 3]);
+  expect(await search("Shop#1")).toEqual([1, 3, 2]);
+  expect(await search(" https://github.com/Acme/shop/issues/1#issuecomment-7 ")).toEqual([1]);
+  expect(await search("https://linear.app/acme/issue/ENG-1/a-title")).toEqual([4]);
+  expect(await search("https://github.com/acme/shop/issues/7")).toEqual([]);
+});
+
 test("search pages through more lines than one call scans", async () => {
   await store(redis, issueNumber(1, "Needle"), []);
   await redis.zadd(
@@ -74,6 +89,13 @@ test("a question and unacknowledged trouble need a person, also in a store from 
   await listOlderDispatches(redis, new AbortController().signal);
   expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
   expect(await search("ed")).toEqual([5, 4, 3]);
+});
+
+test("a refused key and a broken base need a person, and a provider's outage does not", async () => {
+  await store(redis, issueNumber(1, "Key"), [held("agent_credentials")]);
+  await store(redis, issueNumber(2, "Base"), [baseBroken()]);
+  await store(redis, issueNumber(3, "Outage"), [held("agent_unavailable")]);
+  expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
 });
 
 test("the conversation and the audits are bounded, and go with the dispatch", async () => {

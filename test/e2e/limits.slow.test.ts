@@ -42,6 +42,9 @@ test("a loop of requests trips the breaker on runs, and then the one on comments
   await issue.comment("@acme-bot and again");
   await pinged(world, "has commented 2 times");
   expect(await issue.reaches("stuck")).toMatchObject({ reason: "loop_breaker", round: 3 });
+  const { id } = await issue.is("stuck");
+  await world.quiet();
+  expect((await world.api(`/dispatches/${id}/conversation`)).body.items.at(-1).unposted).toBe("failed");
 
   await world.cli("retry", issue.identifier);
   await world.worker();

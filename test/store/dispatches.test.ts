@@ -175,6 +175,17 @@ it("lists ignored events newest first, and filters before it limits", async () =
   expect(await listIgnored(redis, { issue: "eng-1", limit: 1 })).toMatchObject([{ at: 1 }]);
 });
 
+it("keeps an ignored event through any number of the bot's own writes", async () => {
+  await recordIgnored(redis, { at: 1, issue: "ENG-9", reason: "not_authorised", detail: "" });
+  const echo = { at: 2, issue: "ENG-9", reason: "own_write", detail: "" };
+  await Promise.all(Array.from({ length: 5001 }, () => recordIgnored(redis, echo)));
+  expect(await listIgnored(redis, { issue: "ENG-9", limit: 2 })).toMatchObject([{ at: 1 }]);
+  expect(await listIgnored(redis, { issue: "ENG-9", echoes: true, limit: 2 })).toMatchObject([
+    echo,
+    { at: 1 },
+  ]);
+});
+
 it("accepts its own format, and refuses a newer one without overwriting it", async () => {
   await checkFormat(redis);
   await checkFormat(redis);

@@ -23,7 +23,7 @@ export async function diagnoseIntake(config: Config, redis: Redis): Promise<Diag
     const fix = "To take issues, add a `github` or `linear` section.";
     return [warning("Trackers", "There is none, so only the API and schedules can start work.", fix)];
   }
-  const ignored = await listIgnored(redis, { limit: IGNORED_SHOWN, except: "own_write" });
+  const ignored = await listIgnored(redis, { limit: IGNORED_SHOWN });
   const lines = ignored.map(
     ({ at, issue, reason, detail }) =>
       `${timeOf(at)} ${issue ?? "(no issue)"} ${reason}: ${shorten(detail.replace(/\s+/g, " "), 200)}`,

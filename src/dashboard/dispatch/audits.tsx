@@ -17,7 +17,7 @@ export function AuditsTab({ id, audits }: { id: string; audits: Audit[] }): JSX.
         <Badge of={audit.report.passed ? "passed" : "failed"} />
         <Age of={audit.at} />
       </summary>
-      <Evidence report={audit.report} />
+      <Evidence {...audit} />
       <p class="muted">
         {audit.report.auditors.length > 0
           ? `Judged by ${audit.report.auditors.join(", ")}`
@@ -32,7 +32,7 @@ export function AuditsTab({ id, audits }: { id: string; audits: Audit[] }): JSX.
   return <section aria-label="Audits">{panels.toReversed()}</section>;
 }
 
-function Evidence({ report }: Pick<Audit, "report">): JSX.Element {
+function Evidence({ report, awaitsApproval }: Audit): JSX.Element {
   const { gaps, criteria, checks, proof, findings, caveats } = report;
   const parts = {
     Gaps: gaps.map((gap) => row(<Badge of="failed">Gap</Badge>, <Text>{gap}</Text>)),
@@ -41,7 +41,7 @@ function Evidence({ report }: Pick<Audit, "report">): JSX.Element {
     Proof: (proof ? proofLines(proof) : []).map(({ strength, text, tests }) =>
       row(<Badge of={strength}>{STRENGTHS[strength]}</Badge>, text, <Names names={tests} />),
     ),
-    Findings: findings.map(findingRow),
+    Findings: findings.map((finding) => findingRow(finding, awaitsApproval)),
     Caveats: caveats.map((caveat) => row(<Badge of="note" />, <Text>{caveat}</Text>)),
   };
   return (
@@ -93,13 +93,21 @@ function checkRow(check: CheckResult): JSX.Element {
   );
 }
 
-function findingRow({ summary, approval, justified, note, hunks }: Finding): JSX.Element {
+function findingRow(
+  { summary, approval, justified, note, hunks }: Finding,
+  awaitsApproval: boolean,
+): JSX.Element {
   const verdict = justified === null ? "unjudged" : justified ? "justified" : "unjustified";
+  const fate = approval === "pending" && !awaitsApproval ? "was not given" : `is ${approval}`;
   return row(
-    approval === "pending" ? <Badge of="waiting">To approve</Badge> : <Badge of={verdict} />,
+    approval === "pending" && awaitsApproval ? (
+      <Badge of="waiting">To approve</Badge>
+    ) : (
+      <Badge of={verdict} />
+    ),
     <Text>{summary}</Text>,
     aside(note),
-    aside(approval && `${inWords(verdict)} by the auditor. Approval is ${approval}.`),
+    aside(approval && `${inWords(verdict)} by the auditor. Approval ${fate}.`),
     hunks && <Patch text={hunks} />,
   );
 }

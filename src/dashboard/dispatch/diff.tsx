@@ -14,16 +14,14 @@ export function nameOf({ round, attempt }: Audit): string {
   return round > 1 ? `Round ${round}, attempt ${attempt}` : `Attempt ${attempt}`;
 }
 
-export function DiffTab({
-  id,
-  audits,
-  chosen,
-}: {
+interface DiffProps {
   id: string;
   audits: Audit[];
-  chosen: number;
-}): JSX.Element {
-  const audit = audits[chosen - 1] ?? audits.at(-1);
+  /** The one of them to show. */
+  audit: Audit | undefined;
+}
+
+export function DiffTab({ id, audits, audit }: DiffProps): JSX.Element {
   if (!audit) return <Empty>The diff appears here once the work has been audited.</Empty>;
   const { diff, report } = audit;
 
@@ -45,6 +43,12 @@ export function DiffTab({
           <code>{report.commit.slice(0, 10)}</code> against <code>{report.base.slice(0, 10)}</code>
         </span>
       </div>
+      {audit !== audits.at(-1) && (
+        <p class="callout" data-tone="waiting">
+          This is not the latest audit.{" "}
+          <a href={`${dispatchLink(id, "diff")}?audit=${audits.length}`}>Show the latest diff.</a>
+        </p>
+      )}
       {diff === null && <Empty>No diff was kept for this audit.</Empty>}
       {diff?.files.length === 0 && <Empty>No file differs from the base.</Empty>}
       {diff?.files.map((file) => (

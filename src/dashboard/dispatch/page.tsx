@@ -1,18 +1,22 @@
 import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { DispatchDetail } from "../../engine/views.js";
 import type { Audits, Conversation } from "../../http/dashboard/replies.js";
-import { useData } from "../data.js";
+import { type Loaded, useData } from "../data.js";
+import { useDraft } from "../draft.js";
 import { inWords } from "../format.js";
 import type { Live } from "../live.js";
-import { Age, Badge, NavLink, OutLink, Pending, Problem, Text } from "../parts.js";
+import { Age, Badge, NavLink, OutLink, Pending, Problem } from "../parts.js";
 import { dispatchLink, useTitle } from "../route.js";
 import { AuditsTab } from "./audits.js";
-import { CommandBar, useCommander } from "./commands.js";
+import { useCommander } from "./commander.js";
+import { CommandBar, type Controls } from "./commands.js";
 import { ConversationTab } from "./conversation.js";
 import { DiffTab } from "./diff.js";
 import { Facts, Timeline } from "./sidebar.js";
 import { StepsTab } from "./steps.js";
 import { TranscriptTab } from "./transcript.js";
+import { Trouble } from "./trouble.js";
 
 const TABS = ["conversation", "steps", "transcript", "diff", "audits"] as const;
 
@@ -24,21 +28,46 @@ interface Props {
   live: Live;
 }
 
-export function DispatchPage({ id, tab: asked, audit, live }: Props): JSX.Element {
-  const path = `dispatches/${encodeURIComponent(id)}`;
-  const commander = useCommander(path);
-  const version = live.changes + commander.sent;
+interface Shown extends Props {
+  path: string;
+  dispatch: DispatchDetail;
+  conversation: Conversation;
+  audits: Loaded<Audits>;
+  problem: string | null;
+  onSent(this: void): void;
+}
+
+export function DispatchPage(props: Props): JSX.Element {
+  const path = `dispatches/${encodeURIComponent(props.id)}`;
+  const [sent, setSent] = useState(0);
+  const version = props.live.changes + sent;
   const { data: dispatch, problem } = useData<DispatchDetail>(path, version);
   const talk = useData<Conversation>(`${path}/conversation`, version);
   // Audits are large, and none comes or changes without an entry in the history.
   const audits = useData<Audits>(`${path}/audits`, dispatch?.history.at(-1)?.at);
   useTitle(dispatch ? `${dispatch.issue} ${dispatch.title}` : "Dispatch");
   if (!dispatch || !talk.data) return <Pending problem={problem ?? talk.problem} />;
+  const loaded = { path, dispatch, conversation: talk.data, audits, problem };
+  return <Article {...props} {...loaded} onSent={() => setSent((count) => count + 1)} />;
+}
 
-  const tab = TABS.find((name) => name === asked) ?? "conversation";
+function Article(shown: Shown): JSX.Element {
+  const { id, live, path, dispatch, conversation, audits, problem, onSent } = shown;
+  const tab = TABS.find((name) => name === shown.tab) ?? "conversation";
   const records = audits.data?.items;
+  const audit = records?.[Number(shown.audit) - 1] ?? records?.at(-1);
+  // Naming the audit in the address keeps a newer diff from taking the place of the one that is being read.
+  useEffect(() => {
+    if (tab === "diff" && shown.audit === null && records?.length)
+      location.replace(`${dispatchLink(id, "diff")}?audit=${records.length}`);
+  }, [tab, shown.audit, records]);
+  const seen = ((tab === "diff" || tab === "audits") && audit?.report.commit) || dispatch.commit;
+  const commits = { approve: seen, publish: seen === dispatch.commit ? conversation.checkpoint : seen };
+  const commander = useCommander({ path, dispatch, commits, onSent });
+  const controls: Controls = { dispatch, conversation, commander, draft: useDraft(id) };
+
   const counts: Partial<Record<typeof tab, number>> = {
-    conversation: talk.data.items.length,
+    conversation: conversation.items.length,
     steps: dispatch.steps.length,
     diff: records?.at(-1)?.diff?.files.length,
     audits: records?.length,
@@ -57,11 +86,11 @@ export function DispatchPage({ id, tab: asked, audit, live }: Props): JSX.Elemen
           </p>
           <h1>{dispatch.title}</h1>
         </div>
-        <CommandBar dispatch={dispatch} conversation={talk.data} commander={commander} />
+        <CommandBar {...controls} draftShown={tab === "conversation"} />
       </header>
       <div class="content">
         <Problem>{commander.problem ?? problem}</Problem>
-        <Trouble dispatch={dispatch} advice={talk.data.advice} />
+        <Trouble {...controls} />
         <nav class="tabs" aria-label="Parts of the dispatch">
           {TABS.map((name) => (
             <NavLink key={name} to={dispatchLink(id, name)} current={name === tab}>
@@ -69,14 +98,11 @@ export function DispatchPage({ id, tab: asked, audit, live }: Props): JSX.Elemen
             </NavLink>
           ))}
         </nav>
-        {/* Hidden and not removed, so that a half-written reply outlasts a look at the diff. */}
-        <div hidden={tab !== "conversation"}>
-          <ConversationTab dispatch={dispatch} conversation={talk.data} commander={commander} />
-        </div>
+        {tab === "conversation" && <ConversationTab {...controls} />}
         {tab === "steps" && <StepsTab dispatch={dispatch} commander={commander} />}
         {tab === "transcript" && <TranscriptTab path={path} version={live.transcripts} />}
         {(tab === "diff" || tab === "audits") && !records && <Pending problem={audits.problem} />}
-        {tab === "diff" && records && <DiffTab id={id} audits={records} chosen={Number(audit)} />}
+        {tab === "diff" && records && <DiffTab id={id} audits={records} audit={audit} />}
         {tab === "audits" && records && <AuditsTab id={id} audits={records} />}
       </div>
       <aside>
@@ -84,34 +110,5 @@ export function DispatchPage({ id, tab: asked, audit, live }: Props): JSX.Elemen
         <Timeline history={dispatch.history} />
       </aside>
     </article>
-  );
-}
-
-function Trouble({ dispatch, advice }: { dispatch: DispatchDetail; advice: string | null }): JSX.Element {
-  const { state, reason, detail, acknowledged, failedWrites } = dispatch;
-  return (
-    <>
-      {reason && (
-        <div class="callout" data-tone={state}>
-          <strong>
-            {inWords(reason)} {acknowledged && <span class="muted">· acknowledged</span>}
-          </strong>
-          {detail && <Text>{detail}</Text>}
-          {advice && state === "stuck" && (
-            <span class="muted">
-              <Text>{advice}</Text>
-            </span>
-          )}
-        </div>
-      )}
-      {failedWrites.length > 0 && (
-        <div class="callout" data-tone="failed">
-          <strong>Writes that did not reach the issue</strong>
-          {failedWrites.map(({ kind, error }, index) => (
-            <Text key={index}>{`${inWords(kind)}: ${error}`}</Text>
-          ))}
-        </div>
-      )}
-    </>
   );
 }

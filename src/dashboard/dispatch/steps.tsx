@@ -1,13 +1,15 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { DispatchDetail } from "../../engine/views.js";
+import { useDraft } from "../draft.js";
 import { formatDuration, inWords, plural } from "../format.js";
 import { Badge, Empty, Fold, Output, Text } from "../parts.js";
-import type { Commander, Controls } from "./commands.js";
+import type { Commander } from "./commander.js";
+import { Action, type Controls } from "./commands.js";
 
 type Step = DispatchDetail["steps"][number];
 
-const ACTIONS: Record<Step["status"], string[]> = {
+const ACTIONS = ["retry", "reopen", "skip", "block", "reroute"];
+const ALLOWED: Record<Step["status"], string[]> = {
   pending: ["skip", "block", "reroute"],
   running: ["retry", "skip", "block", "reroute"],
   failed: ["retry", "skip", "block", "reroute"],
@@ -17,9 +19,9 @@ const ACTIONS: Record<Step["status"], string[]> = {
 };
 
 export function StepsTab({
-  dispatch: { plan, steps },
+  dispatch: { id, plan, steps },
   commander,
-}: Omit<Controls, "conversation">): JSX.Element {
+}: Pick<Controls, "dispatch" | "commander">): JSX.Element {
   if (steps.length === 0) return <Empty>There are no steps yet.</Empty>;
   return (
     <section aria-label="Steps">
@@ -42,7 +44,7 @@ export function StepsTab({
               <Output>{step.output}</Output>
             </Fold>
           )}
-          {plan && step.role !== "planner" && <Steering step={step} commander={commander} />}
+          {plan && step.role !== "planner" && <Steering id={id} step={step} commander={commander} />}
         </div>
       ))}
     </section>
@@ -61,9 +63,9 @@ function factsOf({ role, agent, needs, startedAt, endedAt, toolCalls, retries }:
     .join(" · ");
 }
 
-function Steering({ step, commander }: { step: Step; commander: Commander }): JSX.Element {
-  const [why, setWhy] = useState("");
-  const actions = ACTIONS[step.status];
+function Steering({ id, step, commander }: { id: string; step: Step; commander: Commander }): JSX.Element {
+  const why = useDraft(`${id}:step:${step.name}`);
+  const actions = ALLOWED[step.status];
   return (
     <Fold summary="Steer">
       <div class="buttons">
@@ -72,13 +74,18 @@ function Steering({ step, commander }: { step: Step; commander: Commander }): JS
           placeholder={
             actions.includes("reroute") ? "Guidance. To reroute, start with a role or an agent." : "Guidance"
           }
-          value={why}
-          onInput={({ currentTarget }) => setWhy(currentTarget.value)}
+          value={why.text}
+          onInput={({ currentTarget }) => why.set(currentTarget.value)}
         />
-        {actions.map((action) => (
-          <button key={action} onClick={() => void commander.send("step", `${action} ${step.name} ${why}`)}>
+        {ACTIONS.map((action) => (
+          <Action
+            key={action}
+            commander={commander}
+            applies={actions.includes(action)}
+            onChoose={() => commander.send("step", `${action} ${step.name} ${why.text}`, why)}
+          >
             {inWords(action)}
-          </button>
+          </Action>
         ))}
       </div>
     </Fold>

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from "fastify";
+import type { Redis } from "ioredis";
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/dispatch.js";
@@ -6,13 +7,18 @@ import { stateSchema } from "../../dispatch/states.js";
 import { SILENT_AFTER_MS } from "../../engine/heartbeat.js";
 import type { Node } from "../../engine/node.js";
 import { acceptedCommands } from "../../engine/operator.js";
-import { dated, viewOf } from "../../engine/views.js";
+import { dated, type DispatchView, liveViewsOf } from "../../engine/views.js";
 import { nextStep } from "../../messages/advice.js";
 import { listDispatches } from "../../store/dispatches.js";
 import { loadAudits, loadMessages } from "../../store/journal.js";
 import { keys } from "../../store/keys.js";
 import { listNodes } from "../../store/nodes.js";
-import { latestFailedWrites } from "../../store/pending-writes.js";
+import {
+  failedWrites,
+  idsWithFailedWrites,
+  latestFailedWrites,
+  pendingWriteIds,
+} from "../../store/pending-writes.js";
 import { outboxJobSchema } from "../../store/records.js";
 import { needingPerson, searchDispatches } from "../../store/search.js";
 import { dispatchParams, requireDispatch } from "../dispatches.js";
@@ -39,7 +45,7 @@ export function dataRoutes(app: FastifyInstance, node: Node): void {
   app.get("/api/v1/search", async ({ query }): Promise<Results> => {
     const { q, ...rest } = parseInput(searchQuery, query);
     const { items, next } = await searchDispatches(redis, { text: q, ...rest });
-    return { items: items.map(cardOf), next };
+    return { items: await cardsOf(redis, items), next };
   });
   app.get("/api/v1/dispatches/:id/conversation", async ({ params }) =>
     conversationOf(node, await dispatchIn(params)),
@@ -48,9 +54,12 @@ export function dataRoutes(app: FastifyInstance, node: Node): void {
   app.get("/api/v1/system", () => systemOf(node));
 }
 
-function cardOf(dispatch: Dispatch): Card {
-  const { id, issue, title, repo, state, reason, detail, attempt, maxAttempts, cost, updatedAt } =
-    viewOf(dispatch);
+async function cardsOf(redis: Redis, dispatches: Dispatch[]): Promise<Card[]> {
+  return (await liveViewsOf(redis, dispatches)).map(cardOf);
+}
+
+function cardOf(view: DispatchView): Card {
+  const { id, issue, title, repo, state, reason, detail, attempt, maxAttempts, cost, updatedAt } = view;
   const brief = detail && shorten(detail, 300);
   return {
     id,
@@ -68,38 +77,59 @@ function cardOf(dispatch: Dispatch): Card {
 }
 
 async function boardOf({ redis }: Node, mostNeedy: number): Promise<Board> {
-  const [needy, withFailedWrites, columns] = await Promise.all([
+  const [needy, failing, columns] = await Promise.all([
     needingPerson(redis, mostNeedy),
-    redis.zcard(keys.withFailedWrites),
+    idsWithFailedWrites(redis),
     Promise.all(
       stateSchema.options.map(async (state) => {
         const [count, { items }] = await Promise.all([
           redis.zcard(keys.index(state)),
           listDispatches(redis, { state, limit: CARDS_A_COLUMN }),
         ]);
-        return { state, count, items: items.map(cardOf) };
+        return { state, count, items: await cardsOf(redis, items) };
       }),
     ),
   ]);
-  return { needsPerson: { count: needy.count, items: needy.items.map(cardOf) }, columns, withFailedWrites };
+  return {
+    needsPerson: { count: needy.count, items: await cardsOf(redis, needy.items) },
+    columns,
+    withFailedWrites: failing.length,
+  };
 }
 
 async function conversationOf(node: Node, dispatch: Dispatch): Promise<Conversation> {
-  const { id, task, reason, choices, state } = dispatch;
+  const { id, task, reason, choices, state, checkpoint } = dispatch;
   return {
     description: task?.description ?? null,
-    items: (await loadMessages(node.redis, id)).map(dated),
+    items: await messagesOf(node.redis, id),
     choices: reason === "question" || reason === "ambiguous_repo" ? choices : [],
     advice: reason && state !== "cancelled" ? nextStep(reason) : null,
+    checkpoint: checkpoint?.commit ?? null,
     commands: acceptedCommands(node, dispatch),
     workflows: Object.keys(node.config.courses),
   };
 }
 
+/** A write leaves the line for the issue or for the failed ones, so the lists are read in that order. */
+async function messagesOf(redis: Redis, id: string): Promise<Conversation["items"]> {
+  const [messages, pending, failed] = await Promise.all([
+    loadMessages(redis, id),
+    pendingWriteIds(redis, id),
+    failedWrites(redis, id),
+  ]);
+  return messages.map(({ write = "", dropped, ...message }) => {
+    const lost = dropped === true || failed.some((one) => one.id === write && !one.retrying);
+    return dated({
+      ...message,
+      unposted: lost ? "failed" : pending.includes(write) ? "waiting" : null,
+    } as const);
+  });
+}
+
 /** The dispatch's own copy of its last audit has the approvals given since, and older releases kept no other. */
 async function auditsOf(
   { redis }: Node,
-  { id, audit, round, attempt, updatedAt }: Dispatch,
+  { id, audit, round, attempt, updatedAt, reason, approvals }: Dispatch,
 ): Promise<Audits> {
   const records = await loadAudits(redis, id);
   const last = records.findLast(
@@ -108,7 +138,17 @@ async function auditsOf(
   const items = records.map((record) => (audit && record === last ? { ...record, report: audit } : record));
   if (audit && !last)
     items.unshift({ at: updatedAt, round: round.number, attempt, report: audit, diff: null });
-  return { items: items.map(dated) };
+  return {
+    items: items.map(({ report, ...record }) => {
+      const findings = report.findings.map((finding) =>
+        finding.approval === "pending" && approvals.includes(finding.digest)
+          ? { ...finding, approval: "given" as const }
+          : finding,
+      );
+      const awaitsApproval = reason === "approval_needed" && report === audit;
+      return dated({ ...record, report: { ...report, findings }, awaitsApproval });
+    }),
+  };
 }
 
 async function systemOf({ redis, queues }: Node): Promise<System> {
@@ -129,8 +169,8 @@ async function systemOf({ redis, queues }: Node): Promise<System> {
     })),
     inbox,
     queues: depths,
-    failedWrites: failed.map(({ dispatchId, issue, at, write, error }) =>
-      dated({ dispatch: dispatchId, issue: issue.identifier, at, kind: write.kind, error }),
+    failedWrites: failed.map(({ dispatchId, issue, at, write, error, retrying }) =>
+      dated({ dispatch: dispatchId, issue: issue.identifier, at, kind: write.kind, error, retrying }),
     ),
   };
 }

@@ -31,7 +31,7 @@ const pileSchema = z.object({ count: z.number(), items: z.array(cardSchema) });
 const boardSchema = z.object({
   needsPerson: pileSchema,
   columns: z.array(pileSchema.extend({ state: stateSchema })),
-  /** How many dispatches have writes that were set aside. */
+  /** How many dispatches have writes that are failing or were set aside. */
   withFailedWrites: z.number(),
 });
 export type Board = z.infer<typeof boardSchema>;
@@ -42,18 +42,28 @@ export type Results = z.infer<typeof resultsSchema>;
 const conversationSchema = z.object({
   /** The issue's text, as the agents are given it. */
   description: z.string().nullable(),
-  items: z.array(messageSchema.extend({ at: timeSchema })),
+  items: z.array(
+    messageSchema.omit({ write: true, dropped: true }).extend({
+      at: timeSchema,
+      /** Set if it was meant for the issue, and is not there. */
+      unposted: z.enum(["waiting", "failed"]).nullable(),
+    }),
+  ),
   /** The answers that an open question offers. */
   choices: z.array(z.string()),
   /** What a person can do about it, while it is stuck or waiting. */
   advice: z.string().nullable(),
+  /** The commit that `publish` would push. */
+  checkpoint: z.string().nullable(),
   /** The commands that it would take now. */
   commands: z.array(z.enum(VERBS)),
   workflows: z.array(z.string()),
 });
 export type Conversation = z.infer<typeof conversationSchema>;
 
-const auditsSchema = z.object({ items: z.array(auditRecordSchema.extend({ at: timeSchema })) });
+const auditsSchema = z.object({
+  items: z.array(auditRecordSchema.extend({ at: timeSchema, awaitsApproval: z.boolean() })),
+});
 export type Audits = z.infer<typeof auditsSchema>;
 
 const systemSchema = z.object({
@@ -76,6 +86,7 @@ const systemSchema = z.object({
       at: timeSchema,
       kind: z.string(),
       error: z.string(),
+      retrying: z.boolean(),
     }),
   ),
 });

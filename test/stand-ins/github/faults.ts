@@ -75,8 +75,11 @@ export class Faults {
   choose: FaultChooser | undefined;
   readonly #queue: { fault: Fault; left: number }[] = [];
 
-  add(fault: Fault): void {
-    this.#queue.push({ fault, left: fault.times ?? 1 });
+  /** Gives the way to end it early. */
+  add(fault: Fault): () => void {
+    const entry = { fault, left: fault.times ?? 1 };
+    this.#queue.push(entry);
+    return () => void (entry.left = 0);
   }
 
   take(operation: Operation, method: string): Fault | undefined {

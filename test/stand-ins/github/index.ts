@@ -48,7 +48,7 @@ export interface GitHubStandIn extends TrackerStandIn {
   openIssue(issue: NewIssue): Promise<GitHubIssue>;
   /** In the first repo, oldest first, whoever opened them. */
   issues(): { page: GitHubIssue; title: string; labels: string[]; subIssues: number[] }[];
-  failNext(fault: Fault): void;
+  failNext(fault: Fault): () => void;
   addRepo(name: string, path: string): void;
   /** Changes a user's role in every repo, adding the user if need be. */
   setRole(login: string, role: Role): void;
