@@ -2,18 +2,17 @@ import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
 import type { Diff } from "../dispatch/diff.js";
-import { standingOf } from "../messages/proof.js";
 import { askPanel } from "./auditor.js";
 import type { Bench } from "./bench.js";
 import { readChange } from "./change.js";
 import { runChecks } from "./checks.js";
 import { keptDiff } from "./diff.js";
-import { findingsOf } from "./findings.js";
+import { findingsOf, observationOf } from "./findings.js";
 import { findSuspicions } from "./guards/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
 import { type Inquiry, openInquiry } from "./inquiry.js";
-import { prove } from "./proof/index.js";
 import { refusalsOf } from "./refusals.js";
+import { completeRuns, keptRunResults } from "./run-results.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 
@@ -63,25 +62,27 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
   const inquiry = await openInquiry(bench, subject, change);
-  const {
-    head,
-    results: checks,
-    gaps,
-    brokenOnBase,
-  } = await runChecks(inquiry, bench.config.limits.retryDelay);
-  if (gaps.length > 0) return conclude({ gaps, checks });
-  if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
+  const stored = await keptRunResults(bench, subject);
+  let runs = await stored.get();
+  if (!runs) {
+    const checked = await runChecks(inquiry, bench.config.limits.retryDelay);
+    const { results: checks, gaps, brokenOnBase } = checked;
+    if (gaps.length > 0) return conclude({ gaps, checks });
+    if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
+    runs = await completeRuns(bench, inquiry, checked);
+    await stored.set(runs);
+  }
 
-  const { proof, suspicions } = await prove(inquiry, head);
-  const findings = findingsOf([...(await suspicionsInDiff(inquiry)), ...suspicions], subject);
+  const { checks, proof, caveats, observations } = runs;
+  const inDiff = (await suspicionsInDiff(inquiry)).map(observationOf);
+  const findings = findingsOf([...inDiff, ...observations], subject);
   const judgement = await askPanel(bench, subject, { change, checks, proof, findings });
-  return conclude({
-    ...judgement,
-    checks,
-    proof,
-    caveats: [...partialCaveats(checks), ...caveatsOf(inquiry)],
-  });
+  await stored.set(runs, KEPT_AFTER_VERDICT_MS);
+  return conclude({ ...judgement, checks, proof, caveats });
 }
+
+/** Long enough for a verdict that is lost with its node, or that a change to the task outdates. */
+const KEPT_AFTER_VERDICT_MS = 60 * 60 * 1000;
 
 const NO_SANDBOX = "The sandbox was off, so a hostile worker could have tampered with this audit.";
 
@@ -92,33 +93,4 @@ async function suspicionsInDiff({ subject, change, harness }: Inquiry): Promise<
     ...harness.suspicions,
     ...(await findSuspicions(change, { taskText: [title, description, comments].join("\n") })),
   ];
-}
-
-function partialCaveats(checks: CheckResult[]): string[] {
-  return checks
-    .filter((check) => standingOf(check) === "partial")
-    .map(({ name, tests }) =>
-      tests?.setAside.length
-        ? `\`${name}\` shows nothing about the code behind the tests that were set aside.`
-        : `\`${name}\` skipped every one of its tests, so it shows nothing.`,
-    );
-}
-
-function caveatsOf({ trials, testChecks, baseline }: Inquiry): string[] {
-  if (trials.checks.length === 0) return ["No check applies to this change, so nothing was run."];
-  const caveats: string[] = [];
-  const reporting = trials.checks.filter(({ junit }) => junit);
-  const silent = (reporting.length === 0 && testChecks.length === 0 ? trials.checks : testChecks).filter(
-    ({ junit }) => !junit,
-  );
-  if (silent.length > 0) {
-    const names = silent.map(({ name }) => `\`${name}\``).join(", ");
-    caveats.push(
-      `The evidence is thinner without a JUnit report from ${names}: tests were compared by the diff and by exit codes, not one by one.`,
-    );
-  }
-  for (const { name } of reporting.filter((check) => !baseline.runs.get(check.name)?.tests)) {
-    caveats.push(`On the base, \`${name}\` gave no report, so its tests could not be compared.`);
-  }
-  return caveats;
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import type { Agent } from "../agents/agent.js";
+import { mapStrings } from "../common/map-strings.js";
 import { shortenStart } from "../common/text.js";
-import type { AuditReport, Finding } from "../dispatch/audit-report.js";
+import { type AuditReport, type Criterion, criterionSchema, type Finding } from "../dispatch/audit-report.js";
 import { untickedItems } from "../markdown/read.js";
 import type { Attachments } from "../work/attachments.js";
 import { agentEnv } from "../work/prompt-variables.js";
@@ -13,6 +15,7 @@ import { type Evidence, evidenceSection, type Facts } from "./auditor-prompt.js"
 import type { Bench } from "./bench.js";
 import { unifiedDiff } from "./change.js";
 import { resolves } from "./evidence.js";
+import { type Kept, kept } from "./kept.js";
 import type { Subject } from "./subject.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
@@ -21,26 +24,45 @@ const MAX_INLINE_DIFF_LENGTH = 100_000;
 
 type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
 
-/** All must pass, so the first fail ends it. None of them sees what another said. */
+/**
+ * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
+ * to answer, so that only the one who gave no verdict is asked again.
+ */
 export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
-  const verdicts: Verdict[] = [];
+  const auditors: string[] = [];
+  const doubts: Criterion[] = [];
   for (const [seat, auditor] of subject.auditors.entries()) {
-    const directory = join(subject.directory, `auditor-${seat + 1}`);
-    verdicts.push(await askAuditor(auditor, bench, { ...subject, directory }, facts, attachments));
-    if (!verdicts.at(-1)?.pass) break;
+    auditors.push(auditor.name);
+    const isLast = seat === subject.auditors.length - 1;
+    const pass = keptPass(bench, subject, facts, auditors);
+    let unverifiable = isLast ? null : await pass.get();
+    if (!unverifiable) {
+      const directory = join(subject.directory, `auditor-${seat + 1}`);
+      const verdict = await askAuditor(auditor, bench, { ...subject, directory }, facts, attachments);
+      if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
+      unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
+      await pass.set(mapStrings(unverifiable, bench.redact));
+    }
+    doubts.push(...unverifiable);
   }
-  const last = verdicts.at(-1);
-  if (!last) throw new Error("There is no auditor.");
+  throw new Error("There is no auditor.");
+}
 
+/** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
+function keptPass(bench: Bench, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
+  const { change, checks, proof, findings } = facts;
+  const files = change.files.map(({ path, identity }) => [path, identity]);
+  const inputs = [auditors, subject.brief, files, checks, proof, findings];
+  return kept(bench, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
+}
+
+/** `doubts` are the criteria that earlier auditors could not verify. */
+function judgementOf(last: Verdict, facts: Facts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
   const findings = facts.findings.map((finding) => withAnswer(finding, last));
   const unjustified = findings.filter(({ justified }) => justified === false);
-  const doubts = verdicts
-    .slice(0, -1)
-    .flatMap(({ criteria }) => criteria.filter(({ status }) => status === "unverifiable"));
   return {
     passed: last.pass,
-    auditors: subject.auditors.slice(0, verdicts.length).map(({ name }) => name),
     criteria: [
       ...last.criteria,
       ...doubts.filter((doubt) => !last.criteria.some(({ criterion }) => criterion === doubt.criterion)),

@@ -10,7 +10,7 @@ export interface Bench {
   sandboxed: boolean;
   /** Keyed by repo, since test suites share ports. */
   checkSlots: KeyedLimit;
-  /** Keeps the base's results between audits. */
-  cache: Pick<SharedState, "get" | "set"> | null;
+  /** Keeps results between audits. */
+  cache: Pick<SharedState, "get" | "set">;
   redact(this: void, text: string): string;
 }

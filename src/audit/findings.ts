@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import type { z } from "zod";
 import { shorten } from "../common/text.js";
-import type { Finding } from "../dispatch/audit-report.js";
+import { type Finding, findingSchema } from "../dispatch/audit-report.js";
 import type { ChangedFile, Hunk } from "./change.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
@@ -8,22 +9,38 @@ import type { Suspicion } from "./suspicion.js";
 const MAX_HUNKS_LENGTH = 30_000;
 const CUT_SHORT = "\n\n(This is cut short. Read the rest in the commit.)";
 
-/** Numbers the suspicions, those for a person first. */
-export function findingsOf(suspicions: Suspicion[], { settings, approvals }: Subject): Finding[] {
-  return suspicions
+export const observationSchema = findingSchema.pick({
+  kind: true,
+  summary: true,
+  needsPerson: true,
+  digest: true,
+  hunks: true,
+});
+/** A suspicion as plain text, which can be stored. It has no number, approval or answer yet. */
+export type Observation = z.infer<typeof observationSchema>;
+
+export function observationOf(suspicion: Suspicion): Observation {
+  const { kind, summary, needsPerson } = suspicion;
+  return {
+    kind,
+    summary,
+    needsPerson,
+    digest: digestOf(suspicion),
+    hunks: needsPerson ? hunksOf(suspicion) : "",
+  };
+}
+
+/** Numbers the observations, those for a person first. */
+export function findingsOf(observations: Observation[], { settings, approvals }: Subject): Finding[] {
+  return observations
     .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
-    .map((suspicion, index) => {
-      const digest = digestOf(suspicion);
+    .map((observation, index) => {
       const wanted = settings.approval === "wait" ? "pending" : "waived";
-      const approval = approvals.includes(digest) ? "given" : wanted;
+      const approval = approvals.includes(observation.digest) ? "given" : wanted;
       return {
         id: `F${index + 1}`,
-        kind: suspicion.kind,
-        summary: suspicion.summary,
-        needsPerson: suspicion.needsPerson,
-        approval: suspicion.needsPerson ? approval : null,
-        digest,
-        hunks: suspicion.needsPerson ? hunksOf(suspicion) : "",
+        ...observation,
+        approval: observation.needsPerson ? approval : null,
         justified: null,
         note: null,
       };

@@ -27,7 +27,7 @@ export async function openInquiry(bench: Bench, subject: Subject, change: Change
     change,
     harness: await findHarnessChanges(change, commands),
     trials,
-    baseline: new Baseline(bench.cache, subject, trials),
+    baseline: new Baseline(bench, subject, trials),
     testChecks: trials.checks.filter(
       ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
     ),

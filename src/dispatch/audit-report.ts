@@ -25,7 +25,7 @@ const checkResultSchema = z.object({
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
-const criterionSchema = z.object({
+export const criterionSchema = z.object({
   criterion: z.string(),
   status: z.enum(["met", "unmet", "unverifiable"]),
   evidence: z.array(z.string()),
@@ -47,7 +47,7 @@ const proofSchema = z.object({
 });
 export type Proof = z.infer<typeof proofSchema>;
 
-const findingSchema = z.object({
+export const findingSchema = z.object({
   id: z.string(),
   kind: z.string(),
   summary: z.string(),

@@ -4,6 +4,7 @@ import type { Agent } from "../agents/agent.js";
 import { checkAgent, createAgent } from "../agents/index.js";
 import type { Environment } from "../agents/program.js";
 import type { Bench } from "../audit/bench.js";
+import { cacheInMemory } from "../audit/kept.js";
 import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../common/redact.js";
@@ -73,7 +74,7 @@ export async function createTools(
   await check(config, needed);
   const checkSlots = keyedLimit(config.limits.checks);
   return {
-    bench: { config, run, sandboxed, checkSlots, cache: null, redact },
+    bench: { config, run, sandboxed, checkSlots, cache: cacheInMemory(), redact },
     agentNamed,
     check,
   };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change.js";
-import { findingsOf } from "../../src/audit/findings.js";
+import { findingsOf, observationOf } from "../../src/audit/findings.js";
 import type { Subject } from "../../src/audit/subject.js";
 import type { Suspicion } from "../../src/audit/suspicion.js";
 
@@ -33,7 +33,7 @@ function suspicion(changed = file(), changes: Partial<Suspicion> = {}): Suspicio
 }
 
 function findings(suspicions: Suspicion[], approvals: string[] = [], approval = "wait") {
-  return findingsOf(suspicions, { settings: { approval }, approvals } as Subject);
+  return findingsOf(suspicions.map(observationOf), { settings: { approval }, approvals } as Subject);
 }
 
 function afterApproving(approved: Suspicion, later: Suspicion) {

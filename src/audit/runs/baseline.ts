@@ -1,10 +1,8 @@
 import type { Bench } from "../bench.js";
+import { type Kept, kept } from "../kept.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
-import { recipeKey } from "./recipe.js";
 import type { Check, Trial, Trials } from "./trials.js";
-
-const CACHE_MS = 7 * 24 * 60 * 60 * 1000;
 
 /**
  * What the checks do on the base. Only green results are kept between audits: a failure may be an outage's, and would
@@ -15,7 +13,7 @@ export class Baseline implements Trial {
   brokenSetup: CheckRun | null = null;
 
   constructor(
-    private readonly cache: Bench["cache"],
+    private readonly bench: Bench,
     private readonly subject: Subject,
     private readonly trials: Trials,
   ) {}
@@ -23,8 +21,8 @@ export class Baseline implements Trial {
   /** Makes sure that `runs` holds these checks, unless the setup fails. Those in `afresh` never come from the cache. */
   async learn(checks: Check[], afresh: Check[] = []): Promise<void> {
     for (const check of checks.filter((one) => !this.runs.has(one.name) && !afresh.includes(one))) {
-      const cached = await this.cache?.get(this.keyOf(check));
-      if (cached) this.runs.set(check.name, checkRunSchema.parse(JSON.parse(cached)));
+      const cached = await this.keptRun(check).get();
+      if (cached) this.runs.set(check.name, cached);
     }
     const missing = [...new Set([...checks, ...afresh])].filter(({ name }) => !this.runs.has(name));
     if (missing.length > 0 && !this.brokenSetup) await this.run(missing);
@@ -44,11 +42,12 @@ export class Baseline implements Trial {
       const run = trial.runs.get(check.name);
       if (!run) continue;
       this.runs.set(check.name, run);
-      if (isGreen(run)) await this.cache?.set(this.keyOf(check), JSON.stringify(run), CACHE_MS);
+      if (isGreen(run)) await this.keptRun(check).set(run);
     }
   }
 
-  private keyOf({ run, cwd, junit, network }: Check): string {
-    return `base-run:3:${this.subject.base}:${recipeKey(this.subject, [run, cwd, junit, network])}`;
+  private keptRun({ run, cwd, junit, network }: Check): Kept<CheckRun> {
+    const inputs = [run, cwd, junit, network];
+    return kept(this.bench, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
   }
 }
