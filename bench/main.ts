@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { buildIfStale } from "../scripts/prepare.js";
 import { messageOf } from "../src/common/errors.js";
 import { Closers } from "../src/service/closers.js";
+import { benchChanges } from "./changes/index.js";
 import { benchCrowd } from "./crowd.js";
 import { benchDispatch } from "./dispatch/index.js";
 import { benchIdle } from "./idle.js";
@@ -22,6 +23,7 @@ const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["idle", benchIdle],
   ["soak", benchSoak],
   ["output", benchOutput],
+  ["changes", benchChanges],
 ]);
 const NAMES = [...BENCHMARKS.keys()].join(", ");
 

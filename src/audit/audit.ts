@@ -4,14 +4,13 @@ import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
 import type { Diff } from "../dispatch/diff.js";
 import { askPanel } from "./auditor.js";
 import type { Bench } from "./bench.js";
-import { readChange } from "./change.js";
 import { runChecks } from "./checks.js";
 import { keptDiff } from "./diff.js";
 import { findingsOf, observationOf } from "./findings.js";
-import { findSuspicions } from "./guards/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
 import { type Inquiry, openInquiry } from "./inquiry.js";
-import { refusalsOf } from "./refusals.js";
+import { omissionsOf } from "./omissions.js";
+import { findRefusals, findSuspicions, readChange } from "./reader.js";
 import { completeRuns, keptRunResults } from "./run-results.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
@@ -41,7 +40,7 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     caveats: [],
   };
 
-  const refusals = await refusalsOf(change, bench.config.secrets);
+  const refusals = await findRefusals(change, bench.config.secrets);
   // A refused change may hold a secret of a kind that the redactor does not know.
   const diff = keptDiff(change.files, refusals.length > 0 ? null : bench.redact);
 
@@ -74,11 +73,13 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
   }
 
   const { checks, proof, caveats, observations } = runs;
-  const inDiff = (await suspicionsInDiff(inquiry)).map(observationOf);
+  const suspicions = await suspicionsInDiff(inquiry);
+  const omitted = omissionsOf(inquiry, runs);
+  const inDiff = [...suspicions, ...omitted.suspicions].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations], subject);
   const judgement = await askPanel(bench, subject, { change, checks, proof, findings });
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
-  return conclude({ ...judgement, checks, proof, caveats });
+  return conclude({ ...judgement, checks, proof, caveats: [...caveats, ...omitted.caveats] });
 }
 
 /** Long enough for a verdict that is lost with its node, or that a change to the task outdates. */

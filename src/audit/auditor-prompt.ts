@@ -2,6 +2,7 @@ import { fence } from "../common/fence.js";
 import { shortenStart } from "../common/text.js";
 import type { CheckResult, Finding, Proof } from "../dispatch/audit-report.js";
 import { proofLines, standingOf, testCounts } from "../messages/proof.js";
+import { describeDiff, type PlacedDiff } from "../work/prompt-room.js";
 import type { Change } from "./change.js";
 import { naming } from "./proof/test-files.js";
 
@@ -19,7 +20,7 @@ export interface Evidence extends Facts {
   commit: string;
   items: string[];
   /** A diff that is too large for the prompt is in a file. It is never cut. */
-  diff: { text: string } | { file: string };
+  diff: PlacedDiff;
   lastProblem: string | null;
 }
 
@@ -27,7 +28,7 @@ const CHECK_OUTPUT_LENGTH = 2000;
 const LISTED_FILES = 500;
 
 /** What the service appends to the audit's template. */
-export function evidenceSection(evidence: Evidence): string {
+export function evidenceSections(evidence: Evidence): string[] {
   const { base, commit, diff, proof, lastProblem } = evidence;
   const proved = proof
     ? proofLines(proof).map(({ text, tests }) => `- ${text} ${naming(tests)}`.trimEnd())
@@ -48,11 +49,11 @@ export function evidenceSection(evidence: Evidence): string {
     "## Changed files",
     describeFiles(evidence.change),
     "## Diff",
-    "text" in diff ? fence(diff.text) : `The diff is too large to show here. Read all of it in ${diff.file}`,
+    describeDiff(diff),
     "# Your verdict",
     verdictFormat(evidence.auditId),
     ...(lastProblem === null ? [] : [`An earlier run of this audit gave no verdict. ${lastProblem}`]),
-  ].join("\n\n");
+  ];
 }
 
 function describeItems(items: string[]): string {

@@ -1,26 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../agents/agent.js";
 import { mapStrings } from "../common/map-strings.js";
 import { shortenStart } from "../common/text.js";
 import { type AuditReport, type Criterion, criterionSchema, type Finding } from "../dispatch/audit-report.js";
-import { untickedItems } from "../markdown/read.js";
 import type { Attachments } from "../work/attachments.js";
+import { PromptRoom } from "../work/prompt-room.js";
 import { agentEnv } from "../work/prompt-variables.js";
 import { agentError, StageError } from "../work/stage.js";
 import { createAuditorCheckout } from "./auditor-checkout.js";
-import { type Evidence, evidenceSection, type Facts } from "./auditor-prompt.js";
+import { evidenceSections, type Facts } from "./auditor-prompt.js";
 import type { Bench } from "./bench.js";
-import { unifiedDiff } from "./change.js";
 import { resolves } from "./evidence.js";
 import { type Kept, kept } from "./kept.js";
+import { unifiedDiff } from "./patch.js";
 import type { Subject } from "./subject.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
-
-const MAX_INLINE_DIFF_LENGTH = 100_000;
 
 type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
 
@@ -90,7 +87,7 @@ async function askAuditor(
 ): Promise<Verdict> {
   const { repo, base, commit, brief, lastProblem } = subject;
   const auditId = randomUUID();
-  const { value: items } = await untickedItems(brief.description);
+  const items = brief.items.value;
   const expected = {
     auditId,
     items: items.map((_, index) => index + 1),
@@ -98,20 +95,16 @@ async function askAuditor(
     resolves: (citation: string) => resolves(subject, facts, citation),
   };
   const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
-  const diff = await placeDiff(
-    await unifiedDiff(repo, base, commit),
-    join(checkout.path, `change-${randomUUID()}.diff`),
-  );
-  const variables = { ...brief, worktreePath: checkout.path, gaps: "" };
-  const evidence = evidenceSection({ ...facts, auditId, base, commit, diff, items, lastProblem });
+  const room = new PromptRoom(join(subject.directory, "prompt"));
+  const diff = await room.diff(unifiedDiff(repo, base, commit));
+  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const evidence = evidenceSections({ ...facts, auditId, base, commit, diff, items, lastProblem });
 
   const result = await auditor.run(
     {
       role: "auditor",
       system: prompts.render("audit.system", variables),
-      prompt: [prompts.render("audit.task", variables).trim(), attachments.section, evidence]
-        .filter(Boolean)
-        .join("\n\n"),
+      prompt: await room.prompt([prompts.render("audit.task", variables), attachments.section, ...evidence]),
       checkout: checkout.path,
       home: checkout.home,
       env: {
@@ -120,7 +113,7 @@ async function askAuditor(
         COUNTERSIGN_FINDINGS: expected.findings.join(","),
         COUNTERSIGN_ITEMS: expected.items.join(","),
       },
-      readable: [checkout.objects, ...attachments.readable],
+      readable: [checkout.objects, ...attachments.readable, ...room.readable],
       resultSchema: verdictJsonSchema(),
     },
     repo.signal,
@@ -131,10 +124,4 @@ async function askAuditor(
   if (reading.kind !== "unreadable") return reading.verdict;
   const detail = `The auditor's verdict could not be read. ${reading.problem}`;
   throw new StageError({ fault: "verdict_unreadable", detail, output: shortenStart(result.message, 4000) });
-}
-
-async function placeDiff(text: string, file: string): Promise<Evidence["diff"]> {
-  if (text.length <= MAX_INLINE_DIFF_LENGTH) return { text };
-  await writeFile(file, text);
-  return { file };
 }

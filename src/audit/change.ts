@@ -1,3 +1,4 @@
+import { type BlobChunk, blobChunks, smallBlob } from "../workspace/blobs.js";
 import { nulSeparated } from "../workspace/git.js";
 import type { Repository } from "../workspace/repository.js";
 
@@ -29,37 +30,70 @@ export interface ChangedFile {
 
 export type Side = "base" | "head";
 
-/** The whole difference between two trees, read from git's objects so that no attribute can hide any of it. */
-export interface Change {
+/** As much of a change as can be sent to a thread. `base` and `head` are commits or trees. */
+export interface ChangeData extends Record<Side, string> {
+  gitDir: string;
   files: ChangedFile[];
-  /** Null where that side has no such file. */
+}
+
+/** The whole difference between two trees, read from git's objects so that no attribute can hide any of it. */
+export interface Change extends Omit<ChangeData, "gitDir"> {
+  repo: Repository;
+  /** The paths whose hunks or content there was no room for. */
+  unread: Set<string>;
+  /** A sentence for each search of the change that hit a limit. */
+  givenUp: Set<string>;
+  /** Null where that side has no such file. One that there is no room for is empty, and joins `unread`. */
   read(side: Side, path: string): Promise<string | null>;
+  /** The bytes of those of the files that the side has, however many there are. */
+  chunks(side: Side, paths: string[]): AsyncIterable<BlobChunk>;
   /** Every file of that side. */
   paths(side: Side): Promise<string[]>;
   /** The text files of that side that hold any of these one-line strings. */
   search(side: Side, strings: string[]): Promise<string[]>;
 }
 
-const LARGEST_DIFFED_FILE = "2m";
-const TYPES: Record<string, ChangedFile["type"]> = { "120000": "symlink", "160000": "submodule" };
+const MOST_BYTES_A_FILE = 4_000_000;
+const MOST_BYTES_READ = 48_000_000;
 
-/** `base` and `head` are commits or trees. */
-export async function readChange(repo: Repository, base: string, head: string): Promise<Change> {
+export function changeFrom(repo: Repository, { files, base, head }: Omit<ChangeData, "gitDir">): Change {
   const revisions = { base, head };
   const listings: Partial<Record<Side, Promise<Map<string, string>>>> = {};
-  const contents = new Map<string, Promise<string>>();
+  const contents = new Map<string, Promise<string | null>>();
+  const unread = new Set<string>();
+  let room = MOST_BYTES_READ;
   const blobsOf = (side: Side): Promise<Map<string, string>> =>
     (listings[side] ??= listBlobs(repo, revisions[side]));
 
+  async function load(blob: string): Promise<string | null> {
+    const bytes = await smallBlob(repo, blob, MOST_BYTES_A_FILE);
+    if (!bytes || bytes.length > room) return null;
+    room -= bytes.length;
+    return bytes.toString();
+  }
+
   return {
-    files: await changedFiles(repo, base, head),
+    repo,
+    base,
+    head,
+    files,
+    unread,
+    givenUp: new Set(),
     paths: async (side) => [...(await blobsOf(side)).keys()],
     async read(side, path) {
       const blob = (await blobsOf(side)).get(path);
       if (blob === undefined) return null;
-      const content = contents.get(blob) ?? repo.git(["cat-file", "blob", blob]).then(({ stdout }) => stdout);
-      contents.set(blob, content);
-      return content;
+      if (!contents.has(blob)) contents.set(blob, load(blob));
+      const content = await contents.get(blob);
+      if (content === null) unread.add(path);
+      return content ?? "";
+    },
+    async *chunks(side, paths) {
+      const blobs = await blobsOf(side);
+      yield* blobChunks(
+        repo,
+        paths.flatMap((path) => blobs.get(path) ?? []),
+      );
     },
     async search(side, strings) {
       const input = strings.filter((text) => text !== "" && !/[\n\0]/.test(text)).join("\n");
@@ -71,23 +105,9 @@ export async function readChange(repo: Repository, base: string, head: string): 
   };
 }
 
-/** The diff as a person would want to read it, with renames folded. */
-export async function unifiedDiff(
-  repo: Repository,
-  base: string,
-  head: string,
-  paths: string[] = [],
-): Promise<string> {
-  return diffTree(repo, ["--patch", "--find-renames", base, head, "--", ...paths]);
-}
-
-async function diffTree(repo: Repository, args: string[]): Promise<string> {
-  const env = {
-    GIT_CONFIG_COUNT: "1",
-    GIT_CONFIG_KEY_0: "core.bigFileThreshold",
-    GIT_CONFIG_VALUE_0: LARGEST_DIFFED_FILE,
-  };
-  return (await repo.git(["diff-tree", "-r", ...args], { env })).stdout;
+/** The object id of what the file holds after the change. */
+export function blobOf({ identity }: ChangedFile): string {
+  return identity.slice(identity.indexOf(" ") + 1);
 }
 
 async function listBlobs(repo: Repository, revision: string): Promise<Map<string, string>> {
@@ -98,43 +118,4 @@ async function listBlobs(repo: Repository, revision: string): Promise<Map<string
       return blob && path ? [[path, blob] as const] : [];
     }),
   );
-}
-
-/** Paths come from the raw listing, which never quotes them. The patch has its sections in the same order. */
-async function changedFiles(repo: Repository, base: string, head: string): Promise<ChangedFile[]> {
-  const output = await diffTree(repo, ["--no-renames", "--raw", "-z", "--patch", base, head]);
-  // No field of the listing is empty, so the first empty one is where the patch begins.
-  const end = output.indexOf("\0\0") + 1;
-  const fields = nulSeparated(output.slice(0, end));
-  const patch = output.slice(end + 1);
-  const sections = `\n${patch}`.split("\ndiff --git ").slice(1);
-  const files: ChangedFile[] = [];
-  for (let field = 0, section = 0; field < fields.length; field += 2) {
-    const [oldMode = "", newMode = "", , blob, letter] = (fields[field] ?? "").slice(1).split(" ");
-    // A file that changes its type is shown as a deletion and then an addition.
-    const own = sections.slice(section, (section += letter === "T" ? 2 : 1));
-    files.push({
-      path: fields[field + 1] ?? "",
-      status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",
-      type: TYPES[letter === "D" ? oldMode : newMode] ?? "file",
-      identity: `${newMode} ${blob}`,
-      opaque: own.some((text) => text.includes("\nBinary files ")),
-      hunks: own.flatMap((text) => text.split("\n@@ ").slice(1)).map((text) => parseHunk(`@@ ${text}`)),
-    });
-  }
-  return files;
-}
-
-function parseHunk(source: string): Hunk {
-  const text = source.replace(/\n$/, "");
-  const [header = "", ...lines] = text.split("\n");
-  let [before = 0, after = 0] = (/^@@ -(\d+)\S* \+(\d+)/.exec(header) ?? []).slice(1).map(Number);
-  const hunk: Hunk = { text, added: [], removed: [] };
-  for (const line of lines) {
-    if (line.startsWith("+")) hunk.added.push({ number: after, text: line.slice(1) });
-    if (line.startsWith("-")) hunk.removed.push({ number: before, text: line.slice(1) });
-    if (/^[ +]/.test(line)) after += 1;
-    if (/^[ -]/.test(line)) before += 1;
-  }
-  return hunk;
 }

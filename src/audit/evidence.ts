@@ -15,14 +15,19 @@ export async function resolves(
   const { path, lines } = citation;
   if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
   if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
-  // The audit has listed the commit's files already, and has read some. Only a folder needs another question.
+  // The audit has listed the commit's files already. Only a folder needs another question.
   if (lines === null) {
     if ((await change.paths("head")).includes(path)) return true;
     return (await repo.git(["ls-tree", "-z", commit, "--", path])).stdout !== "";
   }
 
-  const text = await change.read("head", path);
-  if (text === null) return false;
-  const lineCount = text === "" ? 0 : text.replace(/\n$/, "").split("\n").length;
-  return lines.from >= 1 && lines.from <= lines.to && lines.to <= lineCount;
+  if (lines.from < 1 || lines.from > lines.to) return false;
+  // The line exists if a byte follows the line feed before it.
+  let missing = lines.to - 1;
+  for await (const { bytes } of change.chunks("head", [path])) {
+    let at = 0;
+    while (missing > 0 && (at = bytes.indexOf("\n", at) + 1) > 0) missing -= 1;
+    if (missing === 0 && at < bytes.length) return true;
+  }
+  return false;
 }

@@ -1,6 +1,7 @@
 import type { Bench } from "./bench.js";
 import type { Change } from "./change.js";
-import { findHarnessChanges } from "./harness/index.js";
+import type { HarnessChanges } from "./harness/index.js";
+import { findHarnessChanges } from "./reader.js";
 import { Baseline } from "./runs/baseline.js";
 import { type Check, Trials } from "./runs/trials.js";
 import type { Subject } from "./subject.js";
@@ -9,7 +10,7 @@ import type { Subject } from "./subject.js";
 export interface Inquiry {
   subject: Subject;
   change: Change;
-  harness: Awaited<ReturnType<typeof findHarnessChanges>>;
+  harness: HarnessChanges;
   trials: Trials;
   baseline: Baseline;
   /** The checks that run tests, and so are run again for the proof. */

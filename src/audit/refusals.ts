@@ -1,18 +1,27 @@
 import type { Change } from "./change.js";
-import { findAddedSecrets } from "./secrets/index.js";
+import { findAddedSecrets } from "./secrets/find.js";
+import { writtenBy } from "./secrets/passages.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
-const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/;
+const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/m;
+const MOST_GAPS = 50;
 
 /** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
 export async function refusalsOf(change: Change, knownSecrets: string[]): Promise<string[]> {
   if (change.files.length === 0) return ["The change is empty: no file differs from the base branch."];
-  const conflicted = change.files.filter(({ hunks }) =>
-    hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
+  const conflicted = new Set(
+    change.files.filter(({ hunks }) =>
+      hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
+    ),
   );
+  for await (const { file, text } of writtenBy({
+    ...change,
+    files: change.files.filter(({ opaque }) => opaque),
+  }))
+    if (OUR_CONFLICT_MARKER.test(text)) conflicted.add(file);
   const secrets = await findAddedSecrets(change, knownSecrets);
-  return [
-    ...conflicted.map(
+  const gaps = [
+    ...[...conflicted].map(
       ({ path }) => `${path} still holds conflict markers. Resolve the conflict and remove them.`,
     ),
     ...secrets.map(
@@ -21,4 +30,6 @@ export async function refusalsOf(change: Change, knownSecrets: string[]): Promis
         "from the environment, or use an obvious dummy in a test.",
     ),
   ];
+  if (gaps.length <= MOST_GAPS) return gaps;
+  return [...gaps.slice(0, MOST_GAPS), `There are ${gaps.length - MOST_GAPS} more such places.`];
 }

@@ -12,7 +12,11 @@ import type { Subject } from "./subject.js";
 
 const runResultsSchema = auditReportSchema
   .pick({ checks: true, proof: true, caveats: true })
-  .extend({ observations: z.array(observationSchema) });
+  .extend({
+    observations: z.array(observationSchema),
+    unread: z.array(z.string()),
+    givenUp: z.array(z.string()),
+  });
 /** All that running a commit's code showed, once its checks had passed. Nothing in it depends on the task or the auditor. */
 export type RunResults = z.infer<typeof runResultsSchema>;
 
@@ -33,7 +37,8 @@ export async function completeRuns(
 ): Promise<RunResults> {
   const { proof, suspicions } = await prove(inquiry, head);
   const caveats = [...partialCaveats(checks), ...caveatsOf(inquiry)];
-  const results = { checks, proof, caveats, observations: suspicions.map(observationOf) };
+  const omitted = { unread: [...inquiry.change.unread], givenUp: [...inquiry.change.givenUp] };
+  const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
 }
 

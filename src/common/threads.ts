@@ -1,9 +1,11 @@
-import { availableParallelism } from "node:os";
+import { SHARE_ENV } from "node:worker_threads";
 import pLimit from "p-limit";
 import type { Piscina } from "piscina";
 import { z } from "zod";
 
 const MOST_THREADS = 4;
+/** A task that has run this long is likely to take much longer, and others should not wait for it. */
+const SLOW_MS = 500;
 const IDLE_MS = 30_000;
 /** V8's default is three times this, and each busy thread would fill it. */
 const YOUNG_HEAP_MB = 16;
@@ -23,9 +25,12 @@ type Task = (input: never) => unknown;
  * when they are needed and end when idle. Inputs and results are copied, so they must be plain data.
  */
 export class Threads<Tasks extends Record<keyof Tasks, Task>> {
-  readonly #size = Math.min(MOST_THREADS, Math.max(2, availableParallelism() - 1));
-  /** Tasks wait here and not in the pool, so that waiting uses none of their time. */
-  readonly #turn = pLimit(this.#size);
+  /**
+   * Tasks wait here and not in the pool, so that waiting uses none of their time. Each thread costs memory, so one
+   * serves all the quick tasks, and each slow task makes room for another.
+   */
+  readonly #turn = pLimit(1);
+  #slowTasks = 0;
   #pool: Promise<Piscina> | undefined;
 
   /** `module` is named as in an import, with `.js`. */
@@ -58,6 +63,11 @@ export class Threads<Tasks extends Record<keyof Tasks, Task>> {
     const pool = await (this.#pool ??= this.#start());
     const filename = FROM_SOURCE ? this.module.href.replace(/\.js$/, ".ts") : this.module.href;
     const late = AbortSignal.timeout(limitMs);
+    let isSlow = false;
+    const watch = setTimeout(() => {
+      isSlow = true;
+      this.#countSlow(1);
+    }, SLOW_MS);
     try {
       return await pool.run(input, { filename, name, signal: AbortSignal.any([stopped, late]) });
     } catch (cause) {
@@ -65,7 +75,15 @@ export class Threads<Tasks extends Record<keyof Tasks, Task>> {
       if (cause instanceof RangeError || outOfMemorySchema.safeParse(cause).success)
         throw new OverLimitError("needed too much memory", { cause });
       throw cause;
+    } finally {
+      clearTimeout(watch);
+      if (isSlow) this.#countSlow(-1);
     }
+  }
+
+  #countSlow(change: number): void {
+    this.#slowTasks += change;
+    this.#turn.concurrency = Math.min(MOST_THREADS, 1 + this.#slowTasks);
   }
 
   async #start(): Promise<Piscina> {
@@ -74,7 +92,8 @@ export class Threads<Tasks extends Record<keyof Tasks, Task>> {
     const pool = new Piscina({
       execArgv: FROM_SOURCE ? ["--import", loader.href] : [],
       minThreads: 0,
-      maxThreads: this.#size,
+      maxThreads: MOST_THREADS,
+      env: SHARE_ENV,
       idleTimeout: IDLE_MS,
       resourceLimits: { maxOldGenerationSizeMb: this.heapMb, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
       // Otherwise an idle thread is blocked, and cannot reap the processes that it started.

@@ -1,6 +1,6 @@
+import { isNativeError } from "node:util/types";
 import { runInNewContext } from "node:vm";
 import type { Nodes, Root } from "mdast";
-import { z } from "zod";
 import { parseMarkdown } from "./syntax.js";
 
 // Some Markdown takes minutes to parse or to write, so the service parses none except through this file.
@@ -10,11 +10,6 @@ const DEEP_LINE = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){32}/m;
 const MAX_DEPTH = 100;
 const BRIEF = { length: 300, marks: 8 };
 const MARK = /[\n*_~`[\]<>|&\\@#]/g;
-
-const overrunSchema = z.union([
-  z.instanceof(RangeError),
-  z.object({ code: z.literal("ERR_SCRIPT_EXECUTION_TIMEOUT") }),
-]);
 
 /** Such a text takes less time to parse than to send to a thread. */
 export function isBrief(source: string): boolean {
@@ -45,11 +40,17 @@ export function withTree<Result>(
     if (isBrief(source)) work();
     else runInNewContext("work()", { work }, { timeout: PARSE_LIMIT_MS });
   } catch (error) {
-    if (!overrunSchema.safeParse(error).success) throw error;
+    if (!isOverrun(error)) throw error;
   }
   return result;
 }
 
 export function isDeeperThan(depth: number, node: Nodes): boolean {
   return depth < 0 || ("children" in node && node.children.some((child) => isDeeperThan(depth - 1, child)));
+}
+
+/** The timeout's error comes from the other context, and so is no instance of this one's `Error`. */
+function isOverrun(error: unknown): boolean {
+  if (error instanceof RangeError) return true;
+  return isNativeError(error) && "code" in error && error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
 }

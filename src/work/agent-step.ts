@@ -10,6 +10,7 @@ import { fetchAttachments } from "./attachments.js";
 import { backgroundFor } from "./background.js";
 import type { Job } from "./job.js";
 import { readPlan } from "./plan.js";
+import { PromptRoom } from "./prompt-room.js";
 import type { Brief } from "./prompt-variables.js";
 import { workerPrompt } from "./worker-prompt.js";
 import { readWorkerResult } from "./worker-result.js";
@@ -47,16 +48,25 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     attachments,
     reports,
   };
+  const room = new PromptRoom(join(directory, "prompt"));
+  const background = await backgroundFor(job, brief);
+  const prompts = await workerPrompt(workshop, brief, { ...situation, background }, room);
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
     label: dispatch.course ? step.name : undefined,
-    ...workerPrompt(workshop, brief, { ...situation, background: await backgroundFor(job, brief) }),
+    ...prompts,
     checkout: checkout.path,
     cwd: join(checkout.path, step.cwd),
     home: checkout.home,
     env: { ...settings.env, ...place.env, COUNTERSIGN_REPORTS: reports },
-    readable: [checkout.objects, ...settings.mounts, ...attachments.readable, ...place.readable],
+    readable: [
+      checkout.objects,
+      ...settings.mounts,
+      ...attachments.readable,
+      ...room.readable,
+      ...place.readable,
+    ],
     writable: [reports],
     granted: [...dispatch.permissions.always, ...dispatch.permissions.once],
     deadlineMs: step.timeoutMs,

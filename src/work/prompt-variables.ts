@@ -4,12 +4,14 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Task } from "../dispatch/issue.js";
 import { tierOf } from "../dispatch/triage.js";
 import { withoutInvisibles } from "../markdown/invisibles.js";
-import { visibleMarkdown } from "../markdown/read.js";
+import { type Reading, untickedItems, visibleMarkdown } from "../markdown/read.js";
 import { assignmentOf } from "./stage.js";
 
 export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   /** The texts whose ends were left out because they could not be parsed, such as "the description". */
   cutShort: string[];
+  /** The unticked items of the description's task lists. */
+  items: Reading<string[]>;
 }
 
 type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
@@ -44,6 +46,7 @@ export async function briefFor(
     return value;
   }
 
+  const description = await visible("the description", task.description);
   const comments: string[] = [];
   for (const { author, body } of task.remarks) {
     const name = JSON.stringify(withoutInvisibles(author));
@@ -55,7 +58,8 @@ export async function briefFor(
   return {
     ...heading,
     title: withoutInvisibles(task.title),
-    description: await visible("the description", task.description),
+    description,
+    items: await untickedItems(description),
     guidance: (await visible("the guidance", guidance)).trim(),
     comments: comments.join("\n\n"),
     checks: commands.join("\n"),

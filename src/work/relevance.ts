@@ -1,4 +1,5 @@
 import MiniSearch from "minisearch";
+import type { Passage } from "./knowledge.js";
 
 const LONGEST_QUERY = 4000;
 const FILLER: ReadonlySet<string> = new Set(
@@ -9,11 +10,15 @@ const FILLER: ReadonlySet<string> = new Set(
 );
 
 /** The best matches first. An item that shares no word with the query is left out. */
-export function mostRelevant<Item extends { text: string }>(
-  items: Item[],
-  query: string,
-  most: number,
-): Item[] {
+export function mostRelevant({
+  items,
+  query,
+  most,
+}: {
+  items: Passage[];
+  query: string;
+  most: number;
+}): Passage[] {
   const index = new MiniSearch({ fields: ["text"], tokenize: wordsIn, processTerm: stemOf });
   index.addAll(items.map(({ text }, id) => ({ id, text })));
   return index

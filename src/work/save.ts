@@ -1,5 +1,6 @@
 import { addAbortListener } from "node:events";
-import { blankAddedSecrets, secretDetector } from "../audit/secrets/index.js";
+import { blankAddedSecrets, secretDetector } from "../audit/reader.js";
+import { OverLimitError } from "../common/threads.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
 import { commitMessage } from "../messages/change.js";
 import { commitOnHeads } from "../workspace/commits.js";
@@ -39,7 +40,7 @@ export async function saveWork(
     since,
     await take(snapshots, mirror, knownSecrets),
     knownSecrets,
-  );
+  ).catch(refuseUnscanned);
   const push = async (files: string): Promise<Checkpoint> =>
     mirror.checkpoint(
       dispatch.id,
@@ -61,6 +62,12 @@ export async function saveWork(
   }
 }
 
+function refuseUnscanned(error: unknown): never {
+  if (!(error instanceof OverLimitError)) throw error;
+  const detail = `The scan of the worker's files for secrets ${error.message}, so they were not pushed. Leave large or generated files out.`;
+  throw new StageError({ fault: "worker_failed", detail, output: "" });
+}
+
 function withGrace(signal: AbortSignal): AbortSignal {
   const later = new AbortController();
   addAbortListener(signal, () => setTimeout(() => later.abort(signal.reason), GRACE_MS).unref());
@@ -69,7 +76,7 @@ function withGrace(signal: AbortSignal): AbortSignal {
 
 async function take(snapshots: Snapshots, mirror: Mirror, knownSecrets: string[]): Promise<string> {
   try {
-    return await snapshots.take(mirror, secretDetector(knownSecrets));
+    return await snapshots.take(mirror, secretDetector(knownSecrets, mirror.signal)).catch(refuseUnscanned);
   } catch (error) {
     if (!(error instanceof SnapshotError)) throw error;
     const detail = "The worker left files that could not be committed.";

@@ -1,19 +1,19 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../agents/agent.js";
-import { unifiedDiff } from "../audit/change.js";
+import { unifiedDiff } from "../audit/patch.js";
 import { fence } from "../common/fence.js";
 import { findJsonFragments } from "../common/json-objects.js";
-import { shorten, shortenStart } from "../common/text.js";
+import { shortenStart } from "../common/text.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
 import { createCheckout } from "../workspace/checkout.js";
 import type { Account } from "./agent-step.js";
 import type { Job } from "./job.js";
+import { describeDiff, PromptRoom } from "./prompt-room.js";
 import { agentEnv, type Brief } from "./prompt-variables.js";
 import { agentError, assignmentOf, StageError } from "./stage.js";
 import { instructionOf } from "./step-prompt.js";
 
-const LONGEST_DIFF = 100_000;
 const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default("") });
 
 interface Product {
@@ -60,14 +60,15 @@ async function review(
     base: heads.base,
     symlinks: false,
   });
-  const variables = { ...brief, worktreePath: checkout.path, gaps: "" };
-  const prompt = [
-    prompts.render("reviewer.task", variables).trim(),
+  const room = new PromptRoom(join(job.directory, "review-prompt"));
+  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const prompt = await room.prompt([
+    prompts.render("reviewer.task", variables),
     `Review the step ${step.name}. It was asked:\n${fence(step.run ?? instructionOf(prompts, context.dispatch, step, variables))}`,
     `Its output was:\n${fence(output)}`,
-    `It changed:\n${fence(shorten(await unifiedDiff(repo.mirror, start.commit, commit), LONGEST_DIFF))}`,
+    `It changed:\n${describeDiff(await room.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
     'End your final message with { "approved": true } or { "approved": false, "text": "<what must change>" }.',
-  ].join("\n\n");
+  ]);
   const result = await reviewer.run(
     {
       role: "auditor",
@@ -77,7 +78,7 @@ async function review(
       checkout: checkout.path,
       home: checkout.home,
       env: agentEnv("reviewer", step.name, brief),
-      readable: [checkout.objects],
+      readable: [checkout.objects, ...room.readable],
     },
     context.signal,
   );

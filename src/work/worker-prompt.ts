@@ -2,8 +2,10 @@ import { fence } from "../common/fence.js";
 import { shorten } from "../common/text.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { PLANNER, type Step } from "../dispatch/steps.js";
+import { visibleMarkdown } from "../markdown/read.js";
 import type { Attachments } from "./attachments.js";
 import { planFormat } from "./plan.js";
+import type { PromptRoom } from "./prompt-room.js";
 import type { Brief } from "./prompt-variables.js";
 import { MOST_REPORT_FILES } from "./report-files.js";
 import { stepSections } from "./step-prompt.js";
@@ -37,19 +39,21 @@ const ANSWER_FORMAT = `If the latest comment only asks something, or needs no ch
 { "status": "answer", "text": "<your answer>" }`;
 
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
-export function workerPrompt(
+export async function workerPrompt(
   { config }: Pick<Workshop, "config">,
   brief: Brief,
   situation: Situation,
-): { system: string; prompt: string } {
+  room: PromptRoom,
+): Promise<{ system: string; prompt: string }> {
   const prompts = config.templates;
   const { dispatch, step, worktreePath } = situation;
   const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
-  const variables = { ...brief, worktreePath, gaps };
+  const variables = await room.variables({ ...brief, worktreePath, gaps });
+  const note = step.note === null ? null : (await visibleMarkdown(step.note)).value;
   const parts = [
     prompts.render(`${step.role}.task`, variables),
     gaps && prompts.render("rework.addendum", variables),
-    ...stepSections(prompts, dispatch, step, variables),
+    ...stepSections(prompts, dispatch, { ...step, note }, variables),
     situation.attachments.section,
     ...(situation.background ?? []),
     ...factsOf(situation),
@@ -63,10 +67,7 @@ export function workerPrompt(
   ];
   return {
     system: prompts.render(`${step.role}.system`, variables),
-    prompt: parts
-      .map((part) => part.trim())
-      .filter(Boolean)
-      .join("\n\n"),
+    prompt: await room.prompt(parts),
   };
 }
 

@@ -1,7 +1,7 @@
-import { unifiedDiff } from "../audit/change.js";
+import { unifiedDiff } from "../audit/patch.js";
 import { PermanentError } from "../common/errors.js";
-import { shorten } from "../common/text.js";
 import type { Checkpoint } from "../dispatch/audit-report.js";
+import { startOf } from "../workspace/blobs.js";
 import { nulSeparated } from "../workspace/git.js";
 import type { Repository } from "../workspace/repository.js";
 import { withPathsFrom } from "../workspace/trees.js";
@@ -25,7 +25,7 @@ export async function workflowError(
   work: string,
   checkpoint?: Checkpoint,
 ): Promise<StageError> {
-  const patch = shorten(await unifiedDiff(repo, from, work, [WORKFLOWS]), MAX_PATCH_LENGTH);
+  const patch = await startOf(unifiedDiff(repo, from, work, [WORKFLOWS]), MAX_PATCH_LENGTH);
   const detail =
     "GitHub refused the push, because the work changes a workflow and the bot lacks the `workflows` permission.";
   return new StageError(

@@ -1,4 +1,5 @@
 import { devNull } from "node:os";
+import type { Writable } from "node:stream";
 import { shortenStart } from "../common/text.js";
 import { runProgram } from "./run-program.js";
 
@@ -14,6 +15,8 @@ export interface GitOptions {
   cwd: string;
   signal: AbortSignal;
   input?: string | { file: string };
+  /** Takes stdout as it comes, and the result then has none. */
+  output?: Writable;
   env?: Record<string, string>;
   /** Set for commands that use the network. Only these read the operator's git config and credentials. */
   remote?: GitRemote;
@@ -53,6 +56,7 @@ export async function git(args: string[], options: GitOptions): Promise<GitResul
     cwd,
     env: { ...inheritedEnv(), ...(remote ? await remoteEnv(remote, config) : PLAIN_GIT_ENV), ...options.env },
     input,
+    output: options.output,
     signal,
   });
   const { code, ending } = result;

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createReadStream } from "node:fs";
-import type { Readable } from "node:stream";
+import { pipeline, type Readable, type Writable } from "node:stream";
 
 const TIMEOUT_MS = 30 * 60 * 1000;
 const FORCE_MS = 5000;
@@ -11,6 +11,8 @@ export interface ProgramOptions {
   /** The whole environment. */
   env: NodeJS.ProcessEnv;
   input?: string | Buffer | { file: string };
+  /** Takes stdout as it comes, and the result then has none. */
+  output?: Writable;
   signal?: AbortSignal;
 }
 
@@ -27,7 +29,7 @@ export interface ProgramResult {
 export async function runProgram(
   program: string,
   args: string[],
-  { cwd, env, input, signal }: ProgramOptions,
+  { cwd, env, input, output, signal }: ProgramOptions,
 ): Promise<ProgramResult> {
   signal?.throwIfAborted();
   const child = spawn(program, args, { cwd, env });
@@ -52,7 +54,8 @@ export async function runProgram(
   signal?.addEventListener("abort", cancel);
   child.on("error", (error) => (problem ??= error.message));
   feed(child, input, stop);
-  const stdout = collect(child.stdout, stop);
+  if (output) pipeline(child.stdout, output, (error) => error && stop("its output was not read"));
+  const stdout = output ? [] : collect(child.stdout, stop);
   const stderr = collect(child.stderr, stop);
 
   await new Promise((closed) => child.once("close", closed));

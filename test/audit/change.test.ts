@@ -1,39 +1,35 @@
 import { expect, test } from "vitest";
+import { findRefusals } from "../../src/audit/reader.js";
 import { changeOf } from "../support/change.js";
 
-test("each file gets its own hunks and line numbers, whatever its name, content or attributes", async () => {
+test("bulk loses its hunks before a small edit does, and is recorded as unread", async () => {
+  const rows = (count: number) => "1\n".repeat(count);
   const change = await changeOf(
-    { "a.txt": "one\ntwo\nthree\n", gone: "x\n", ".gitattributes": "* -diff\n" },
-    {
-      "a.txt": "one\ndiff --git a b\n@@ 2\nthree\n",
-      gone: null,
-      'odd "é".js': "new",
-      "z.bin": "\0",
-      empty: "",
-    },
+    { "z.js": "old\n" },
+    { "a.csv": rows(70_000), "b.csv": rows(60_000), "c\ndiff --git .txt": "", "z.js": "new\n" },
   );
-  expect(change.files).toMatchObject([
-    {
-      path: "a.txt",
-      status: "modified",
-      hunks: [
-        {
-          added: [{ number: 2, text: "diff --git a b" }, { number: 3 }],
-          removed: [{ number: 2, text: "two" }],
-        },
-      ],
-    },
-    { path: "empty", status: "added", hunks: [] },
-    { path: "gone", status: "deleted", hunks: [{ removed: [{ text: "x" }] }] },
-    { path: 'odd "é".js', opaque: false, hunks: [{ added: [{ number: 1, text: "new" }] }] },
-    { path: "z.bin", opaque: true, hunks: [] },
+  expect(change.files.map(({ path, opaque, hunks }) => [path, opaque, hunks[0]?.added.length])).toEqual([
+    ["a.csv", true, undefined],
+    ["b.csv", false, 60_000],
+    ["c\ndiff --git .txt", false, undefined],
+    ["z.js", false, 1],
   ]);
-  expect(await change.read("base", "gone")).toBe("x\n");
-  expect(await change.read("head", "gone")).toBeNull();
-  expect(await change.search("head", ["new", "nowhere"])).toEqual(['odd "é".js']);
+  expect(change.unread).toEqual(new Set(["a.csv"]));
 });
 
-test("a file too large to diff is listed as opaque, not left out", async () => {
-  const { files } = await changeOf({ a: "" }, { "huge.js": "let x;\n".repeat(400_000) });
-  expect(files).toMatchObject([{ path: "huge.js", opaque: true }]);
+test("a file that is too large is never held whole, and is recorded as unread", async () => {
+  const change = await changeOf({ "a.txt": "a" }, { "big.txt": "x".repeat(5_000_000), "empty.txt": "" });
+  const contents = ["big.txt", "empty.txt", "a.txt", "none"].map((path) => change.read("head", path));
+  expect(await Promise.all(contents)).toEqual(["", "", "a", null]);
+  expect(change.unread).toEqual(new Set(["big.txt"]));
+});
+
+test("conflict markers are found in a file that is too large to diff", async () => {
+  const change = await changeOf(
+    {},
+    { "big.txt": `${"a line\n".repeat(400_000)}<<<<<<< ${"a".repeat(40)}\n` },
+  );
+  expect(await findRefusals(change, [])).toEqual([
+    expect.stringContaining("big.txt still holds conflict markers"),
+  ]);
 });

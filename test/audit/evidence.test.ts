@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import type { Facts } from "../../src/audit/auditor-prompt.js";
-import { readChange } from "../../src/audit/change.js";
+import { readChange } from "../../src/audit/reader.js";
 import { resolves } from "../../src/audit/evidence.js";
 import type { Subject } from "../../src/audit/subject.js";
 import { Repository } from "../../src/workspace/repository.js";

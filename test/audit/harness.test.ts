@@ -30,7 +30,7 @@ function replacing(before: Files, changes: Files): Change {
     head: { ...CODE, ...before, ...changes },
   };
   const lines = (text = "") => text.split("\n").map((each, index) => ({ text: each, number: index + 1 }));
-  return {
+  const change: Pick<Change, "files" | "read" | "paths" | "search"> = {
     files: Object.entries(changes)
       .filter(([path, text]) => before[path] !== text)
       .map(([path, text]) => ({
@@ -45,6 +45,7 @@ function replacing(before: Files, changes: Files): Change {
     paths: async (side) => Object.keys(sides[side] ?? {}),
     search: async () => [],
   };
+  return change as Change;
 }
 
 async function kindsOf(before: Files, changes: Files) {

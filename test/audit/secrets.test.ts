@@ -1,7 +1,8 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
-import { readChange } from "../../src/audit/change.js";
-import { blankAddedSecrets, findAddedSecrets } from "../../src/audit/secrets/index.js";
+import { blankAddedSecrets, readChange } from "../../src/audit/reader.js";
+import { isDummy } from "../../src/audit/secrets/dummies.js";
+import { findAddedSecrets } from "../../src/audit/secrets/find.js";
 import { MARKER } from "../../src/audit/secrets/secret.js";
 import { withFiles } from "../../src/workspace/trees.js";
 import { changeOf, commitsOf } from "../support/change.js";
@@ -80,4 +81,27 @@ test("the file that held a secret does not stay among the mirror's objects", asy
   const everything = await repo.line(["cat-file", "--batch-all-objects", "--batch"]);
   expect(everything).toContain(MARKER);
   expect(everything).not.toContain(token("leak"));
+});
+
+test("a secret is found however far into a file, or down the list of binaries, it is", async () => {
+  const binaries = Object.fromEntries(Array.from({ length: 310 }, (_, n) => [`bin/${1000 + n}`, `\0${n}`]));
+  const filler = `${"a ".repeat(499)}\n`.repeat(20_500);
+  const { repo, base, head } = await commitsOf(
+    {},
+    { ...binaries, "bin/last": `\0${token("last")}`, "long.txt": `${filler}${token("far")}\n` },
+  );
+  expect(await findAddedSecrets(await readChange(repo, base, head), [])).toEqual([
+    { path: "bin/last", line: 1, what: "a GitHub token" },
+    { path: "long.txt", line: 20_501, what: "a GitHub token" },
+  ]);
+});
+
+test("a secret that lies across two passages of a large file is found whole", async () => {
+  const tokens = Array.from({ length: 4000 }, (_, n) => token(`t${n}`));
+  const { repo, base, head } = await commitsOf(
+    {},
+    { "a.bin": `\0${" ".repeat(440_000)}${tokens.join(" ")}` },
+  );
+  const { values } = await blankAddedSecrets(repo, [base], head, []);
+  expect(values.toSorted()).toEqual(tokens.filter((each) => !isDummy(each)).toSorted());
 });

@@ -18,6 +18,14 @@ test("a task that runs out of time, memory or stack is stopped, and the next one
   expect(await threads.run("thread", undefined, patient)).toBeTypeOf("number");
 });
 
+test("a slow task holds up no other", async () => {
+  const stop = new AbortController();
+  const slow = threads.run("spin", undefined, { limitMs: 600_000, signal: stop.signal });
+  expect(await threads.run("thread", undefined, patient)).toBeTypeOf("number");
+  stop.abort("done");
+  await expect(slow).rejects.toBe("done");
+});
+
 test("an abort ends the tasks that run and those that wait", async () => {
   const stop = new AbortController();
   const options = { limitMs: 600_000, signal: stop.signal };

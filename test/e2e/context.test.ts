@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
+import { expectLongThreadIsRead } from "./support/long-thread.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld, TRACKERS } from "./support/world.js";
 
 const PICTURE = Buffer.from("89504e470d0a1a0a00ff", "hex");
@@ -50,6 +51,10 @@ test.each(TRACKERS)(
     await issue.reaches("done");
   },
 );
+
+test("comments that a prompt has no room for are in a file, which is no part of the commit", async () => {
+  await expectLongThreadIsRead(await startWorld());
+});
 
 test("a worker's notices and report files reach the issue, capped and redacted", async () => {
   const world = await startWorld();

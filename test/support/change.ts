@@ -2,7 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { readChange } from "../../src/audit/change.js";
+import { readChange } from "../../src/audit/reader.js";
 import { Repository } from "../../src/workspace/repository.js";
 import { removeTree } from "../../src/workspace/scratch.js";
 import { type Files, importedCommit } from "../stand-ins/git-remote.js";

@@ -33,8 +33,8 @@ test("without globs git is not asked", async () => {
 
 test("the best matches come first, in any form of a word, and filler matches nothing", () => {
   const texts = ["The logo should be blue", "An invoice has no date", "invoiceTotal() was not rounded"];
-  const items = texts.map((text) => ({ text }));
+  const items = texts.map((text) => ({ source: "a.md", text }));
   const query = "The totals of invoices should get rounding";
-  expect(mostRelevant(items, query, 5)).toEqual([items[2], items[1]]);
-  expect(mostRelevant(items, query, 1)).toEqual([items[2]]);
+  expect(mostRelevant({ items, query, most: 5 })).toEqual([items[2], items[1]]);
+  expect(mostRelevant({ items, query, most: 1 })).toEqual([items[2]]);
 });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { execa } from "execa";
-import { secretDetector } from "../../src/audit/secrets/index.js";
+import { secretDetector } from "../../src/audit/reader.js";
 import { createCheckout } from "../../src/workspace/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/workspace/git.js";
 import type { Mirror } from "../../src/workspace/mirror.js";

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import { withFiles } from "../../workspace/trees.js";
-import { withCanary } from "../canary.js";
 import type { Side } from "../change.js";
 import type { Inquiry } from "../inquiry.js";
+import { plantCanary } from "../reader.js";
 import { roleOf } from "../roles.js";
 import { type CheckRun, isGreen } from "../runs/check-run.js";
 import type { Check, Trial } from "../runs/trials.js";
@@ -81,8 +81,8 @@ async function fly(
   for (const [index, path] of paths.entries()) {
     const source = await change.read(side, path);
     // Go and Java refuse two tests of one name in a package.
-    const planted =
-      source && withCanary(path, source, name + lettersOf(Buffer.from([index >> 4, index & 15])));
+    const own = name + lettersOf(Buffer.from([index >> 4, index & 15]));
+    const planted = source && (await plantCanary(change, { path, source, name: own }));
     if (planted) files[path] = planted;
   }
   if (Object.keys(files).length === 0) return null;

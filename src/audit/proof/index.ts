@@ -1,8 +1,8 @@
 import type { Proof } from "../../dispatch/audit-report.js";
 import type { Inquiry } from "../inquiry.js";
+import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
 import type { Trial } from "../runs/trials.js";
 import type { Suspicion } from "../suspicion.js";
-import { findIdleTests, findLostTests, findRenamedTests } from "../tests/index.js";
 import { tryCanaries } from "./canaries.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";

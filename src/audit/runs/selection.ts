@@ -1,7 +1,7 @@
 import { withFiles } from "../../workspace/trees.js";
 import type { Inquiry } from "../inquiry.js";
+import { lostTestsAreIntact } from "../reader.js";
 import { isFailure, type TestCase } from "../test-case.js";
-import { lostTestsAreIntact } from "../tests/index.js";
 import { type CheckRun, statusesOf } from "./check-run.js";
 import type { Check } from "./trials.js";
 

@@ -1,66 +1,43 @@
-import { createReadStream } from "node:fs";
-import { text as readAll } from "node:stream/consumers";
 import type { Change, ChangedFile } from "../change.js";
+import { lineFeedsIn } from "../patch.js";
+import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
 import { createScan, isKey, type Scan } from "./scan.js";
 import type { Secret } from "./secret.js";
 import { keyLines } from "./shapes.js";
 
-const MOST_FILES_READ = 300;
-const MOST_CHARACTERS_SCANNED = 20_000_000;
+/** A secret that only a later file of the base holds counts as added. */
+const MOST_BASE_FILES_READ = 300;
+
+/** A value may be known by the words before it, which the next passage then lacks. */
+const LEAD = 1000;
 
 export interface FileSecret extends Secret {
   file: ChangedFile;
   line: number;
 }
 
-/** A run of the changed file's lines. */
-interface Passage {
-  file: ChangedFile;
-  firstLine: number;
-  text: string;
-}
-
-/** What the change wrote, with the lines around it. Only opaque files cost a call to git. */
-export async function passagesOf(change: Change): Promise<Passage[]> {
-  const files = change.files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
-  const passages = files.flatMap((file) =>
-    file.hunks.map(({ text }) => ({
-      file,
-      firstLine: Number(/\+(\d+)/.exec(text)?.[1]),
-      text: text
-        .split("\n")
-        .filter((line) => /^[ +]/.test(line))
-        .map((line) => line.slice(1))
-        .join("\n"),
-    })),
-  );
-  for (const file of files.filter(({ opaque }) => opaque).slice(0, MOST_FILES_READ)) {
-    const content = (await change.read("head", file.path)) ?? "";
-    passages.push({ file, firstLine: 1, text: legible(content.slice(0, MOST_CHARACTERS_SCANNED)) });
-  }
-  return passages;
-}
-
-export async function secretsIn(passages: Passage[], scan: Scan): Promise<FileSecret[]> {
-  const found: FileSecret[] = [];
-  for (const { file, firstLine, text } of passages) {
-    const secrets = (await scan(text)).map((secret) => ({ ...secret, at: text.indexOf(secret.value) }));
-    let [line, counted] = [firstLine, 0];
-    for (const { at, ...secret } of secrets.toSorted((a, b) => a.at - b.at)) {
-      line += text.slice(counted, at).split("\n").length - 1;
+export async function secretsIn(
+  { file, firstLine, text, end }: Passage & { file: ChangedFile },
+  scan: Scan,
+): Promise<FileSecret[]> {
+  const secrets = (await scan(text)).map((secret) => ({ ...secret, at: text.indexOf(secret.value) }));
+  let [line, counted] = [firstLine, 0];
+  return secrets
+    .filter(({ at }) => at < end + LEAD)
+    .toSorted((a, b) => a.at - b.at)
+    .map(({ at, value, what }) => {
+      line += lineFeedsIn(text.slice(counted, at));
       counted = at;
-      found.push({ ...secret, file, line });
-    }
-  }
-  return found;
+      // A copy, since a slice would keep its whole passage in memory.
+      return { value: structuredClone(value), what, file, line };
+    });
 }
 
-/** For files that git does not hold. */
-export function secretDetector(known: string[]): (file: string) => Promise<boolean> {
-  return async (file) => {
-    const content = await readAll(createReadStream(file, { end: MOST_CHARACTERS_SCANNED }));
-    return (await (await createScan(known))(legible(content))).length > 0;
-  };
+/** For a file that git does not hold. */
+export async function holdsSecret(path: string, known: string[]): Promise<boolean> {
+  const scan = await createScan(known);
+  for await (const { text } of passagesOf(chunksOfFile(path))) if ((await scan(text)).length > 0) return true;
+  return false;
 }
 
 /** Leaves out the secrets that the change's base holds, in whichever file. */
@@ -74,10 +51,9 @@ export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<
   ]
     .filter((file) => file.opaque)
     .map(({ path }) => path);
-  const paths = new Set([...(await change.search("base", needles)), ...opaque]);
+  const paths = [...new Set([...(await change.search("base", needles)), ...opaque])];
   let remaining = secrets;
-  for (const path of [...paths].slice(0, MOST_FILES_READ)) {
-    const text = legible((await change.read("base", path)) ?? "");
+  for await (const { text } of passagesOf(change.chunks("base", paths.slice(0, MOST_BASE_FILES_READ)))) {
     remaining = remaining.filter(({ value }) => !partsOf(value).every((part) => text.includes(part)));
     if (remaining.length === 0) break;
   }
@@ -87,9 +63,4 @@ export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<
 function partsOf(value: string): string[] {
   const lines = isKey(value) ? keyLines(value) : [];
   return lines.length > 0 ? lines : value.split(/\r?\n/);
-}
-
-/** Reads UTF-16 as the text it is. Other NULs still part the strings of a binary file. */
-function legible(content: string): string {
-  return content.replace(/(?:[ -~\r\n\t]\0){8,4000}/g, (run) => run.replaceAll("\0", ""));
 }

@@ -3,8 +3,10 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Repository } from "../../workspace/repository.js";
 import { withFiles } from "../../workspace/trees.js";
-import { type ChangedFile, readChange } from "../change.js";
-import { notOnBase, passagesOf, secretsIn } from "./added.js";
+import { blobOf, type Change, type ChangedFile, changeFrom } from "../change.js";
+import { readPatch } from "../patch.js";
+import { type FileSecret, notOnBase, secretsIn } from "./added.js";
+import { writtenBy } from "./passages.js";
 import { createScan } from "./scan.js";
 import { MARKER } from "./secret.js";
 
@@ -19,10 +21,15 @@ export async function blankAddedSecrets(
   known: string[],
 ): Promise<{ tree: string; values: string[] }> {
   const [first = await repo.line(["mktree"]), ...others] = new Set(since);
-  const change = await readChange(repo, first, tree);
-  let secrets = await notOnBase(change, await secretsIn(await passagesOf(change), await createScan(known)));
+  const changeSince = async (base: string): Promise<Change> =>
+    changeFrom(repo, { base, head: tree, files: (await readPatch(repo, base, tree)).files });
+  const change = await changeSince(first);
+  const scan = await createScan(known);
+  const found: FileSecret[][] = [];
+  for await (const passage of writtenBy(change)) found.push(await secretsIn(passage, scan));
+  let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
-    if (secrets.length > 0) secrets = await notOnBase(await readChange(repo, commit, tree), secrets);
+    if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);
   }
   if (secrets.length === 0) return { tree, values: [] };
 
@@ -42,14 +49,14 @@ export async function blankAddedSecrets(
 }
 
 /** Every later run can read the mirror's objects, so the file as it was must not stay among them. */
-async function forget(repo: Repository, { identity }: ChangedFile): Promise<void> {
-  const [, id = ""] = identity.split(" ");
+async function forget(repo: Repository, file: ChangedFile): Promise<void> {
+  const id = blobOf(file);
   if ((await repo.line(["log", "--all", "-1", "--format=%H", `--find-object=${id}`])) !== "") return;
   await rm(join(repo.path, "objects", id.slice(0, 2), id.slice(2)), { force: true });
 }
 
 function blank(file: ChangedFile, content: string, values: string[]): string {
-  // Decoding may have dropped a byte order mark.
+  // Decoding may have dropped a byte order mark. A file that was too large to read is replaced whole.
   const text = [content, `\uFEFF${content}`].find((candidate) => isExactly(file, candidate));
   if (text === undefined || text.includes("\0") || values.length > MOST_EDITS) return `${MARKER}\n`;
   // The longest goes first, since it may hold a shorter one.
@@ -59,8 +66,8 @@ function blank(file: ChangedFile, content: string, values: string[]): string {
 }
 
 /** Whether writing this text gives the file's very bytes back. */
-function isExactly({ identity }: ChangedFile, text: string): boolean {
-  const [, id = ""] = identity.split(" ");
+function isExactly(file: ChangedFile, text: string): boolean {
+  const id = blobOf(file);
   const hash = createHash(id.length === 40 ? "sha1" : "sha256");
   return hash.update(`blob ${Buffer.byteLength(text)}\0${text}`).digest("hex") === id;
 }

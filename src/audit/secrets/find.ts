@@ -1,5 +1,7 @@
 import type { Change } from "../change.js";
-import { notOnBase, passagesOf, secretsIn } from "./added.js";
+import { lineFeedsIn } from "../patch.js";
+import { type FileSecret, notOnBase, secretsIn } from "./added.js";
+import { writtenBy } from "./passages.js";
 import { createScan } from "./scan.js";
 import { MARKER } from "./secret.js";
 
@@ -14,31 +16,32 @@ const BLANKED = `a secret, which the service has replaced by ${MARKER}`;
 
 /** The secrets that the change adds, and the markers left where others were blanked. One for each line. */
 export async function findAddedSecrets(change: Change, known: string[]): Promise<AddedSecret[]> {
-  const secrets = await secretsIn(await passagesOf(change), await createScan(known));
-  const added = (await notOnBase(change, secrets)).map(({ file, line, what }) => ({
+  const scan = await createScan(known);
+  const markers = markersInHunks(change);
+  const secrets: FileSecret[][] = [];
+  for await (const passage of writtenBy(change)) {
+    const { file, firstLine, text } = passage;
+    secrets.push(await secretsIn(passage, scan));
+    const marked = file.opaque ? text.indexOf(MARKER) : -1;
+    if (marked !== -1)
+      markers.push({ path: file.path, line: firstLine + lineFeedsIn(text, marked), what: BLANKED });
+  }
+  const added = (await notOnBase(change, secrets.flat())).map(({ file, line, what }) => ({
     path: file.path,
     line,
     what,
   }));
-  const all = [...(await addedMarkers(change)), ...added];
+  const all = [...markers, ...added];
   return [...new Map(all.map((secret) => [`${secret.line} ${secret.path}`, secret])).values()];
 }
 
-async function addedMarkers(change: Change): Promise<AddedSecret[]> {
+function markersInHunks(change: Change): AddedSecret[] {
   const removed = change.files.flatMap(({ hunks }) => hunks.flatMap((hunk) => hunk.removed));
   const old = new Set(removed.map(({ text }) => text.trim()));
-  const inHunks = change.files.flatMap(({ path, hunks }) =>
+  return change.files.flatMap(({ path, hunks }) =>
     hunks
       .flatMap(({ added }) => added)
       .filter(({ text }) => text.includes(MARKER) && !old.has(text.trim()))
       .map(({ number }) => ({ path, line: number, what: BLANKED })),
   );
-  const inOpaque = (await passagesOf(change))
-    .filter(({ file, text }) => file.opaque && text.includes(MARKER))
-    .map(({ file, text }) => ({
-      path: file.path,
-      line: text.slice(0, text.indexOf(MARKER)).split("\n").length,
-      what: BLANKED,
-    }));
-  return [...inHunks, ...inOpaque];
 }

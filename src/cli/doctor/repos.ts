@@ -1,6 +1,6 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { readChange } from "../../audit/change.js";
+import { readChange } from "../../audit/reader.js";
 import { type CheckRun, failuresOf, isGreen } from "../../audit/runs/check-run.js";
 import { Trials } from "../../audit/runs/trials.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../common/diagnosis.js";

@@ -1,0 +1,51 @@
+// What the audit could not read. None of it counts as fine: it is said, and where it could hide a cheat, a person looks.
+import { shortenStart } from "../common/text.js";
+import type { Inquiry } from "./inquiry.js";
+import { type Role, roleOf } from "./roles.js";
+import type { RunResults } from "./run-results.js";
+import type { Suspicion } from "./suspicion.js";
+
+const MOST_NAMED = 5;
+const LONGEST_PATH = 200;
+const DECIDE_CHECKS: Role[] = ["test", "harness", "manifest"];
+
+export interface Omissions {
+  suspicions: Suspicion[];
+  caveats: string[];
+}
+
+/** To be asked once every part of the audit has read what it needs. `runs` may be kept from an earlier try. */
+export function omissionsOf({ change, harness, subject: { brief } }: Inquiry, runs: RunResults): Omissions {
+  const unread = new Set([...runs.unread, ...change.unread]);
+  const givenUp = new Set([...runs.givenUp, ...change.givenUp]);
+  const decisive = change.files
+    .filter(({ path }) => unread.has(path))
+    .filter((file) => DECIDE_CHECKS.includes(roleOf(file.path)) || harness.files.includes(file));
+  for (const { path } of decisive) unread.delete(path);
+  const suspicion = (summary: string, files = change.files): Suspicion => ({
+    kind: "not_read",
+    needsPerson: true,
+    summary,
+    places: files.map((file) => ({ file })),
+  });
+  const suspicions = [
+    ...[...givenUp].map((summary) => suspicion(summary)),
+    ...brief.cutShort.map((what) =>
+      suspicion(`Neither agent was given the end of ${what}, whose Markdown is too intricate to parse.`),
+    ),
+    ...(decisive.length > 0 ? [suspicion(tooLarge(decisive.map(({ path }) => path)), decisive)] : []),
+  ];
+  const caveats = suspicions.map(({ summary }) => summary);
+  if (unread.size > 0) caveats.push(tooLarge([...unread]));
+  if (!brief.items.exact)
+    caveats.push(
+      "The description is too intricate to parse, so its task list was read line by line, and may be incomplete.",
+    );
+  return { suspicions, caveats };
+}
+
+function tooLarge(paths: string[]): string {
+  const names = paths.slice(0, MOST_NAMED).map((path) => JSON.stringify(shortenStart(path, LONGEST_PATH)));
+  const rest = paths.length > MOST_NAMED ? `, and ${paths.length - MOST_NAMED} more` : "";
+  return `There was too much text for the guards to read these files: ${names.join(", ")}${rest}.`;
+}

@@ -1,0 +1,69 @@
+// What the threads that read changes run. `reader.ts` calls each of these, and says what it is for.
+import { Repository } from "../workspace/repository.js";
+import { withCanary } from "./canary.js";
+import { type Change, type ChangeData, changeFrom } from "./change.js";
+import { findSuspicions } from "./guards/index.js";
+import { findHarnessChanges } from "./harness/index.js";
+import { type Patch, readPatch } from "./patch.js";
+import { refusalsOf } from "./refusals.js";
+import { holdsSecret } from "./secrets/added.js";
+import { blankAddedSecrets } from "./secrets/blank.js";
+import {
+  findIdleTests,
+  findLostTests,
+  findRenamedTests,
+  lostTestsAreIntact,
+  type Runner,
+} from "./tests/index.js";
+
+interface Reading<Input, Value> {
+  (task: { change: ChangeData; input: Input }): Promise<{ value: Value; unread: Set<string> }>;
+}
+
+export const refusals = reading(refusalsOf);
+export const harness = reading(findHarnessChanges);
+export const suspicions = reading(findSuspicions);
+export const lostTests = reading(findLostTests);
+export const renamedTests = reading(findRenamedTests);
+export const intactTests = reading(lostTestsAreIntact);
+export const idleTests = reading((change, runners: (Omit<Runner, "reaches"> & { reached: Set<string> })[]) =>
+  findIdleTests(
+    change,
+    runners.map((runner) => ({ ...runner, reaches: (path) => runner.reached.has(path) })),
+  ),
+);
+
+export function canary({ path, source, name }: Record<"path" | "source" | "name", string>): string | null {
+  return withCanary(path, source, name);
+}
+
+export function patch({ gitDir, base, head }: Omit<ChangeData, "files">): Promise<Patch> {
+  return readPatch(repoAt(gitDir), base, head);
+}
+
+export function blanked(task: {
+  gitDir: string;
+  since: string[];
+  tree: string;
+  known: string[];
+}): ReturnType<typeof blankAddedSecrets> {
+  return blankAddedSecrets(repoAt(task.gitDir), task.since, task.tree, task.known);
+}
+
+export function secretInFile({ path, known }: { path: string; known: string[] }): Promise<boolean> {
+  return holdsSecret(path, known);
+}
+
+function reading<Input, Value>(
+  read: (change: Change, input: Input) => Promise<Value>,
+): Reading<Input, Value> {
+  return async ({ change: data, input }) => {
+    const change = changeFrom(repoAt(data.gitDir), data);
+    return { value: await read(change, input), unread: change.unread };
+  };
+}
+
+/** A stopped run ends the whole thread, and git then ends at its closed pipes. */
+function repoAt(gitDir: string): Repository {
+  return new Repository(gitDir, new AbortController().signal);
+}

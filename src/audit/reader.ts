@@ -1,0 +1,124 @@
+// The service's way to read a change. All of it happens on threads, since the change decides how long it takes.
+import { PermanentError } from "../common/errors.js";
+import { OverLimitError, Threads } from "../common/threads.js";
+import type { Repository } from "../workspace/repository.js";
+import { type Change, changeFrom } from "./change.js";
+import type { HarnessChanges } from "./harness/index.js";
+import type { Command } from "./harness/reach.js";
+import type * as tasks from "./reader-tasks.js";
+import type { Suspicion } from "./suspicion.js";
+import type { TestCase } from "./test-case.js";
+import type { Renames, Runner, TestRuns } from "./tests/index.js";
+
+type Tasks = typeof tasks;
+type Readings = Omit<Tasks, "patch" | "canary" | "blanked" | "secretInFile">;
+type InputOf<Name extends keyof Readings> = Parameters<Readings[Name]>[0]["input"];
+type ValueOf<Name extends keyof Readings> = Awaited<ReturnType<Readings[Name]>>["value"];
+
+const HEAP_MB = 512;
+const READING_MS = 2 * 60 * 1000;
+/** A scan goes through every byte, and a change may have a gibibyte. */
+const SCANNING_MS = 15 * 60 * 1000;
+
+const threads = new Threads<Tasks>(new URL("./reader-tasks.js", import.meta.url), HEAP_MB);
+
+/** `base` and `head` are commits or trees. */
+export async function readChange(repo: Repository, base: string, head: string): Promise<Change> {
+  const { files, leftOut } = await threads
+    .run("patch", { gitDir: repo.path, base, head }, { limitMs: SCANNING_MS, signal: repo.signal })
+    .catch((error: unknown) => {
+      if (!(error instanceof OverLimitError)) throw error;
+      throw new PermanentError(`Reading the diff ${error.message}. Ask for a smaller change.`, {
+        cause: error,
+      });
+    });
+  const change = changeFrom(repo, { base, head, files });
+  for (const path of leftOut) change.unread.add(path);
+  return change;
+}
+
+/** Gaps that can be read off the diff. A change that cannot be scanned is refused too. */
+export function findRefusals(change: Change, knownSecrets: string[]): Promise<string[]> {
+  return read("refusals", change, knownSecrets, SCANNING_MS).catch((error: unknown) => {
+    if (!(error instanceof OverLimitError)) throw error;
+    return [`The scan for secrets ${error.message}. Leave large or generated files out of the change.`];
+  });
+}
+
+export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
+  const none = { files: [], restore: {}, suspicions: [] };
+  const found = await read("harness", change, commands).catch(giveUp(change, "changes to the harness", none));
+  // The thread's files are copies, and the audit knows a file by its identity.
+  const paths = new Set(found.files.map(({ path }) => path));
+  return { ...found, files: change.files.filter(({ path }) => paths.has(path)) };
+}
+
+export function findSuspicions(change: Change, context: { taskText: string }): Promise<Suspicion[]> {
+  return read("suspicions", change, context).catch(giveUp(change, "signs of cheating", []));
+}
+
+export function findLostTests(change: Change, runs: TestRuns[]): Promise<Suspicion[]> {
+  return read("lostTests", change, runs).catch(giveUp(change, "removed and skipped tests", []));
+}
+
+export function findRenamedTests(change: Change, runs: TestRuns[]): Promise<Renames> {
+  const none = { ids: new Set<string>(), nothingElse: false };
+  return read("renamedTests", change, runs).catch(giveUp(change, "renamed tests", none));
+}
+
+export function lostTestsAreIntact(change: Change, tests: TestCase[]): Promise<boolean> {
+  return read("intactTests", change, tests).catch(giveUp(change, "tests that a runner left out", true));
+}
+
+export function findIdleTests(change: Change, runners: Runner[]): Promise<Suspicion[]> {
+  const paths = change.files.map(({ path }) => path);
+  const plain = runners.map((runner) => ({
+    runs: runner.runs,
+    selective: runner.selective,
+    reached: new Set(paths.filter((path) => runner.reaches(path))),
+  }));
+  return read("idleTests", change, plain).catch(giveUp(change, "new tests that never run", []));
+}
+
+/** A test file's text with one more test, which fails. Null where there is no place for one. */
+export function plantCanary(change: Change, input: Parameters<Tasks["canary"]>[0]): Promise<string | null> {
+  return threads
+    .run("canary", input, { limitMs: READING_MS, signal: change.repo.signal })
+    .catch(giveUp(change, "a place to add a failing test", null));
+}
+
+/** The same tree, with a marker for each secret that none of the `since` commits holds. It fails at a limit. */
+export function blankAddedSecrets(
+  { path: gitDir, signal }: Repository,
+  since: string[],
+  tree: string,
+  known: string[],
+): Promise<{ tree: string; values: string[] }> {
+  return threads.run("blanked", { gitDir, since, tree, known }, { limitMs: SCANNING_MS, signal });
+}
+
+/** For files that git does not hold. It fails at a limit. */
+export function secretDetector(known: string[], signal?: AbortSignal): (file: string) => Promise<boolean> {
+  return (path) => threads.run("secretInFile", { path, known }, { limitMs: SCANNING_MS, signal });
+}
+
+async function read<Name extends keyof Readings>(
+  name: Name,
+  { repo, base, head, files, unread }: Change,
+  input: InputOf<Name>,
+  limitMs = READING_MS,
+): Promise<ValueOf<Name>> {
+  const task = { change: { gitDir: repo.path, base, head, files }, input } as Parameters<Tasks[Name]>[0];
+  const result = await threads.run(name, task, { limitMs, signal: repo.signal });
+  for (const path of result.unread) unread.add(path);
+  return result.value;
+}
+
+/** The audit goes on without that search, and `omissions.ts` makes its result the weaker for it. */
+function giveUp<Value>(change: Change, sought: string, nothing: Value): (error: unknown) => Value {
+  return (error) => {
+    if (!(error instanceof OverLimitError)) throw error;
+    change.givenUp.add(`The search for ${sought} ${error.message}, and was given up.`);
+    return nothing;
+  };
+}

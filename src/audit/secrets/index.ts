@@ -1,3 +1,0 @@
-export { blankAddedSecrets } from "./blank.js";
-export { findAddedSecrets } from "./find.js";
-export { secretDetector } from "./added.js";

@@ -1,0 +1,60 @@
+import { createReadStream } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { type BlobChunk, blobChunks } from "../../workspace/blobs.js";
+import { blobOf, type Change, type ChangedFile } from "../change.js";
+import { lineFeedsIn } from "../patch.js";
+
+const WINDOW = 512_000;
+/** More than the longest secret takes up, even as UTF-16. */
+const OVERLAP = 32_000;
+
+/** A stretch of a file. */
+export interface Passage {
+  firstLine: number;
+  text: string;
+  /** Where the next passage begins. What starts beyond that may be cut off here, and is whole there. */
+  end: number;
+}
+
+/** What the change wrote, with the lines around it. That is all of an opaque file, whatever its size. */
+export async function* writtenBy({ repo, files }: Change): AsyncGenerator<Passage & { file: ChangedFile }> {
+  const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
+  for (const file of written) {
+    for (const hunk of file.hunks) {
+      const lines = hunk.text.split("\n").filter((line) => /^[ +]/.test(line));
+      const text = lines.map((line) => line.slice(1)).join("\n");
+      yield { file, firstLine: Number(/\+(\d+)/.exec(hunk.text)?.[1]), text, end: text.length };
+    }
+  }
+  const opaque = written.filter((file) => file.opaque);
+  for await (const { index, ...passage } of passagesOf(blobChunks(repo, opaque.map(blobOf)))) {
+    const file = opaque[index];
+    if (file) yield { ...passage, file };
+  }
+}
+
+/** Each blob as overlapping passages, of which only one is in memory at a time. */
+export async function* passagesOf(
+  chunks: AsyncIterable<Omit<BlobChunk, "size">>,
+): AsyncGenerator<Passage & { index: number }> {
+  const decoder = new StringDecoder();
+  let [raw, firstLine] = ["", 1];
+  for await (const { index, bytes, last } of chunks) {
+    raw += last ? decoder.end(bytes) : decoder.write(bytes);
+    if (!last && raw.length < WINDOW + OVERLAP) continue;
+    const [text, next] = [legible(raw), last ? "" : raw.slice(-OVERLAP)];
+    yield { index, firstLine, text, end: text.length - legible(next).length };
+    firstLine = last ? 1 : firstLine + lineFeedsIn(raw, raw.length - OVERLAP);
+    raw = next;
+  }
+}
+
+export async function* chunksOfFile(path: string): AsyncGenerator<Omit<BlobChunk, "size">> {
+  for await (const bytes of createReadStream(path)) yield { index: 0, bytes: bytes as Buffer, last: false };
+  yield { index: 0, bytes: Buffer.alloc(0), last: true };
+}
+
+/** Reads UTF-16 as the text it is. Other NULs still part the strings of a binary file. */
+function legible(content: string): string {
+  return content.replace(/(?:[ -~\r\n\t]\0){8,4000}/g, (run) => run.replaceAll("\0", ""));
+}

@@ -1,0 +1,78 @@
+// Reads what git prints as it comes, so that the size of a file or a diff never decides how much memory is used.
+import { PassThrough } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
+import { shorten } from "../common/text.js";
+import type { Repository } from "./repository.js";
+
+/** A part of the blob at `index` among those that were asked for. An empty blob has one, with no bytes. */
+export interface BlobChunk {
+  index: number;
+  /** Of the whole blob. */
+  size: number;
+  bytes: Buffer;
+  last: boolean;
+}
+
+/** Leaving the loop early ends the command. */
+export async function* outputOf(
+  repo: Repository,
+  args: string[],
+  options: { input?: string; env?: Record<string, string> } = {},
+): AsyncGenerator<Buffer> {
+  const output = new PassThrough();
+  const ending = repo.git(args, { ...options, output });
+  ending.catch(() => output.destroy());
+  try {
+    for await (const chunk of output) yield chunk as Buffer;
+  } catch (error) {
+    // Why git failed says more than that its output broke off.
+    await ending;
+    throw error;
+  }
+  await ending;
+}
+
+/** As text, cut to `most` characters. The rest is never read. */
+export async function startOf(output: AsyncIterable<Buffer>, most: number): Promise<string> {
+  const decoder = new StringDecoder();
+  let text = "";
+  for await (const chunk of output) {
+    text += decoder.write(chunk);
+    if (text.length > most) break;
+  }
+  return shorten(text, most);
+}
+
+export async function* blobChunks(repo: Repository, ids: string[]): AsyncGenerator<BlobChunk> {
+  if (ids.length === 0) return;
+  const input = ids.map((id) => `${id}\n`).join("");
+  // Each blob comes as a line with its size, its bytes, and a line feed, which `left` counts too.
+  let [index, header, size, left] = [0, "", 0, 0];
+  for await (let chunk of outputOf(repo, ["cat-file", "--batch=%(objectsize)"], { input })) {
+    while (chunk.length > 0) {
+      if (left === 0) {
+        const end = chunk.indexOf("\n");
+        header += chunk.toString("latin1", 0, end === -1 ? chunk.length : end);
+        if (end === -1) break;
+        if (!/^\d+$/.test(header)) throw new Error(`git cat-file answered: ${header}`);
+        [size, left, header, chunk] = [Number(header), Number(header) + 1, "", chunk.subarray(end + 1)];
+        continue;
+      }
+      const taken = Math.min(left, chunk.length);
+      left -= taken;
+      yield { index, size, bytes: chunk.subarray(0, left === 0 ? taken - 1 : taken), last: left === 0 };
+      chunk = chunk.subarray(taken);
+      if (left === 0) index += 1;
+    }
+  }
+}
+
+/** Null if it has more than `most` bytes. */
+export async function smallBlob(repo: Repository, id: string, most: number): Promise<Buffer | null> {
+  const parts: Buffer[] = [];
+  for await (const { size, bytes } of blobChunks(repo, [id])) {
+    if (size > most) return null;
+    parts.push(bytes);
+  }
+  return Buffer.concat(parts);
+}
