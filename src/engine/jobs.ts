@@ -33,7 +33,14 @@ export const pingJobSchema = z.discriminatedUnion("task", [
     quiet: z.boolean(),
   }),
   /** Step 0 is the channel's rung of the ladder, and the later ones are reminders. */
-  z.object({ task: z.literal("ring"), channel: z.string(), troubleId: z.string(), step: z.number() }),
+  z.object({
+    task: z.literal("ring"),
+    channel: z.string(),
+    troubleId: z.string(),
+    step: z.number(),
+    /** The trouble keeps coming back, so it is worth a ping only if it has stayed. */
+    recurring: z.boolean().optional(),
+  }),
   z.object({
     task: z.literal("review"),
     channel: z.string(),

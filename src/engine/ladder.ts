@@ -12,7 +12,10 @@ import {
   incidentOf,
   joinIncident,
   markIncident,
+  someTrouble,
+  timesLately,
   type Trouble,
+  troublesOf,
 } from "../store/incidents.js";
 import { pingJob, type PingTask } from "./jobs.js";
 import { troubledSince } from "./paging.js";
@@ -22,6 +25,11 @@ import type { Queues } from "./queues.js";
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
 /** Dispatches try a refused key or a broken base again now and then. That alone is not the end of it. */
 const SETTLE_MS = 5 * 60 * 1000;
+/** From the third time within ten minutes, the same trouble on the same issue is taken for a loop. */
+const RECURRING = { times: 3, withinMs: 10 * 60 * 1000 };
+
+// Every trouble of an incident has jobs of its own. To keep an incident linear in its size, each job reads a constant
+// amount, apart from the one that has claimed a message.
 
 /** What one job has to work with. Each step may run again, on any node, at any time. */
 export interface Ladder {
@@ -41,34 +49,39 @@ export async function join(ladder: Ladder, { channel, trouble, group, quiet }: T
   const { after } = route.settings;
   const { remind, reminders } = followingOf(route.settings);
   await joinIncident(redis, trouble, group, after + remind * reminders + KEEP_MS);
-  const began = (await incidentOf(redis, trouble.id))?.troubles[0]?.ping.at ?? trouble.ping.at;
+  const began = (await incidentOf(redis, trouble.id))?.began ?? trouble.ping.at;
   // A wait that is worth no ping climbs no ladder. It is only brought to mind if it goes on for long.
   if (!quiet || (after === 0 && reminders > 0)) {
-    const task = { task: "ring", channel, troubleId: trouble.id, step: quiet ? 1 : 0 } as const;
-    const delayMs = Math.max(began + (quiet ? remind : after) - Date.now(), 0);
-    await queues.add(pingJob(`${trouble.id}-${task.step}`, task, delayMs));
+    const recurring =
+      trouble.since !== null &&
+      (await timesLately(redis, trouble, channel, RECURRING.withinMs)) >= RECURRING.times;
+    const task = { task: "ring", channel, troubleId: trouble.id, step: quiet ? 1 : 0, recurring } as const;
+    const dueAt = Math.max(began + (quiet ? remind : after), recurring ? trouble.ping.at + SETTLE_MS : 0);
+    await queues.add(pingJob(`${trouble.id}-${task.step}`, task, Math.max(dueAt - Date.now(), 0)));
   }
   // The dispatch may have moved on before there was an incident to tell.
-  const { dispatch } = await loadDispatch(redis, trouble.ping.dispatch);
-  if (!lasts(trouble, dispatch) || dispatch?.acknowledged) await reviewSoon(ladder, trouble.id);
+  const { lasts, acknowledged } = await standingOf(redis, trouble);
+  if (!lasts || acknowledged) await reviewSoon(ladder, trouble.id);
 }
 
-export async function ring(ladder: Ladder, { channel, troubleId, step }: Task<"ring">): Promise<void> {
+export async function ring(ladder: Ladder, task: Task<"ring">): Promise<void> {
   const { redis, queues, route, jobId } = ladder;
+  const { channel, troubleId, step } = task;
   const incident = await incidentOf(redis, troubleId);
   if (!incident) return;
   const { remind, reminders } = followingOf(route.settings);
-  const first = step === 0 && route.settings.after === 0;
-  // Asking early spares each of a crowd's jobs a look at all the others.
-  if (first && !(await claimMessage(redis, incident, String(step), jobId))) return;
-  const { lasting, acknowledged } = await standingOf(redis, incident);
-  if (!first && lasting.length === 0 && !incident.closed && mayRelapse(incident))
-    return ladder.postpone(SETTLE_MS);
-  const due = lasting.length > 0 && !acknowledged && !incident.closed;
-  if (step > reminders || (!due && !first)) return passOver(ladder, incident, troubleId);
-  if (!first && !(await claimMessage(redis, incident, String(step), jobId))) return;
+  // This one goes out even if the trouble is over by now.
+  const certain = step === 0 && route.settings.after === 0 && !task.recurring;
+  if (!certain) {
+    const lasting = await goesOn(redis, incident);
+    if (!lasting && !incident.closed && mayRelapse(incident)) return ladder.postpone(SETTLE_MS);
+    if (!lasting || incident.acknowledged || step > reminders) return passOver(ladder, incident, troubleId);
+  }
+  if (!(await claimMessage(redis, incident, String(step), jobId))) return;
 
-  const about = (lasting.length > 0 ? lasting : incident.troubles).map(({ ping }) => ping);
+  const { about, acknowledged } = await surveyOf(redis, incident);
+  // The job that would have marked it may be behind this one in the queue.
+  if (acknowledged && !certain) return passOver(ladder, incident, troubleId);
   const lead = standIn(incident, about, String(step));
   if (step > 0 || !incident.pinged) {
     await markIncident(redis, incident, "tried");
@@ -91,23 +104,22 @@ export async function review(ladder: Ladder, task: Task<"review">): Promise<void
   const { troubleId, settled } = task;
   const incident = await incidentOf(redis, troubleId);
   // Nothing says when an alert is over.
-  const spells = incident?.troubles.filter(({ ping }) => ping.kind !== "alert") ?? [];
-  if (!incident || spells.length === 0) return;
-  const { lasting, acknowledged } = await standingOf(redis, incident);
-  const over = incident.closed || lasting.length === 0;
+  if (!incident?.spells) return;
+  const over = !(await goesOn(redis, incident));
   if (over && !incident.closed && !settled && mayRelapse(incident))
     return queues.add(pingJob(jobId, { ...task, settled: true }, SETTLE_MS));
   if (over && !incident.closed && !(await closeIncident(redis, incident)))
     return reviewSoon(ladder, troubleId);
-  if (!over && !acknowledged) return;
+  if (!over && !incident.acknowledged && !(await standingOf(redis, incident.own)).acknowledged) return;
   if (!over) await markIncident(redis, incident, "acknowledged");
 
   const kind = over ? "resolved" : "acknowledged";
   if (!incident.pinged || !followingOf(route.settings).updates) return;
   if (!(await claimMessage(redis, incident, kind, jobId))) return;
+  const { about } = await surveyOf(redis, incident);
   const lead = standIn(
     incident,
-    (over ? spells : lasting).map(({ ping }) => ping),
+    about.filter((ping) => ping.kind !== "alert"),
     kind,
   );
   const { dispatch } = await loadDispatch(redis, lead.dispatch);
@@ -132,29 +144,41 @@ function followingOf(settings: ChannelConfig): { remind: number; reminders: numb
 
 async function standingOf(
   redis: Redis,
-  incident: Incident,
-): Promise<{ lasting: Trouble[]; acknowledged: boolean }> {
-  const loaded = await Promise.all(
-    incident.troubles.map(async (trouble) => ({
-      trouble,
-      ...(await loadDispatch(redis, trouble.ping.dispatch)),
+  trouble: Trouble,
+): Promise<{ lasts: boolean; acknowledged: boolean }> {
+  const { dispatch } = await loadDispatch(redis, trouble.ping.dispatch);
+  const lasts = dispatch !== null && isStillIn(trouble, dispatch);
+  return { lasts, acknowledged: lasts && dispatch.acknowledged };
+}
+
+function isStillIn({ ping, since }: Trouble, dispatch: Dispatch): boolean {
+  if (ping.kind === "alert" || dispatch.state !== ping.state || dispatch.reason !== ping.reason) return false;
+  return since === null || since === troubledSince(dispatch);
+}
+
+async function goesOn(redis: Redis, incident: Incident): Promise<boolean> {
+  if (incident.closed) return false;
+  const lasts = async (trouble: Trouble): Promise<boolean> => (await standingOf(redis, trouble)).lasts;
+  return (await lasts(incident.own)) || someTrouble(redis, incident, lasts);
+}
+
+/** Reads the whole incident. A message is `about` the troubles that last, or about all of them if none does. */
+async function surveyOf(redis: Redis, incident: Incident): Promise<{ about: Ping[]; acknowledged: boolean }> {
+  const all = await Promise.all(
+    (await troublesOf(redis, incident)).map(async (trouble) => ({
+      ping: trouble.ping,
+      ...(await standingOf(redis, trouble)),
     })),
   );
-  const lasting = loaded.filter(({ trouble, dispatch }) => lasts(trouble, dispatch));
-  return {
-    lasting: lasting.map(({ trouble }) => trouble),
-    acknowledged: incident.acknowledged || lasting.some(({ dispatch }) => dispatch?.acknowledged),
-  };
+  const lasting = all.filter(({ lasts }) => lasts);
+  const acknowledged = lasting.some((trouble) => trouble.acknowledged);
+  if (acknowledged) await markIncident(redis, incident, "acknowledged");
+  return { about: (lasting.length > 0 ? lasting : all).map(({ ping }) => ping), acknowledged };
 }
 
-function mayRelapse({ troubles }: Incident): boolean {
-  return troubles.some(({ ping, since }) => ping.kind !== "alert" && since === null);
-}
-
-function lasts({ ping, since }: Trouble, dispatch: Dispatch | null): boolean {
-  if (ping.kind === "alert" || dispatch?.state !== ping.state || dispatch.reason !== ping.reason)
-    return false;
-  return since === null || since === troubledSince(dispatch);
+/** The troubles of one incident are all of one sort, so any of them tells. */
+function mayRelapse({ spells, own }: Incident): boolean {
+  return spells && own.since === null;
 }
 
 /** The oldest ping speaks for them all. */

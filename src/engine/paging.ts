@@ -12,6 +12,8 @@ import type { OutboxJob } from "../store/records.js";
 import { pingJob } from "./jobs.js";
 
 const FOLD_WINDOW_MS = 10 * 60 * 1000;
+/** The breakers count by the hour. A loop that outlasts that has run agents again, which is news. */
+const LOOP_WINDOW_MS = 60 * 60 * 1000;
 
 interface Moment {
   config: Pick<Config, "notify">;
@@ -61,16 +63,21 @@ function jobsFor(news: News, { key: channel, settings }: Route, id: string, now:
   const spell = news.kind === "alert" ? id : spellOf(news.dispatch);
   if (spell === null) return quiet ? [] : [pingJob(`${id}-${channel}`, { task: "send", channel, ping })];
 
-  const since = news.cause === undefined ? troubledSince(news.dispatch) : null;
-  const trouble = { id: `${spell}-${channel}`, ping, since };
-  const folds = news.cause !== undefined || (settings.fold && !asksPerson(news.dispatch.reason));
-  const group = folds ? groupOf(news, ping, channel, quiet) : null;
+  const shared = sharedCauseOf(news, ping, channel);
+  const trouble = { id: `${spell}-${channel}`, ping, since: shared ? null : troubledSince(news.dispatch) };
+  const folds = settings.fold && !asksPerson(news.dispatch.reason);
+  const group = shared ?? (folds ? foldOf(news, ping, channel, quiet) : null);
   return [pingJob(`${id}-${channel}`, { task: "join", channel, trouble, group, quiet })];
 }
 
-function groupOf(news: News, { reason, cause, summary, gaps }: Ping, channel: string, quiet: boolean): Group {
-  if (news.cause !== undefined)
-    return { name: digest([channel, news.cause]), windowMs: DEDUPE_SECONDS * 1000 };
+/** Trouble with a known cause is one incident, however often its dispatches go in and out of it. */
+function sharedCauseOf({ cause, dispatch }: News, { reason }: Ping, channel: string): Group | null {
+  if (reason === "loop_breaker")
+    return { name: digest([channel, reason, dispatch.id]), windowMs: LOOP_WINDOW_MS };
+  return cause === undefined ? null : { name: digest([channel, cause]), windowMs: DEDUPE_SECONDS * 1000 };
+}
+
+function foldOf(news: News, { reason, cause, summary, gaps }: Ping, channel: string, quiet: boolean): Group {
   // A key, a budget or a machine fails in the same way whatever the repo.
   const repo = cause === "work" || cause === "unclear" ? news.dispatch.target?.repo : null;
   return { name: digest([channel, quiet, reason, repo, summary, gaps]), windowMs: FOLD_WINDOW_MS };

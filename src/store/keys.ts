@@ -45,6 +45,10 @@ export const keys = {
   tries: (writeId: string): string => `cs:tries:${writeId}`,
   /** Hash of the dispatches that are in trouble for one reason, and of what one channel has been told of them. */
   incident: (id: string): string => `cs:incident:${id}`,
+  /** The ids of its troubles that have not been seen to be over. */
+  incidentOpen: (id: string): string => `cs:incident-open:${id}`,
+  /** One dispatch's recent troubles of one reason, on one channel, scored by when they began. */
+  spells: (name: string): string => `cs:spells:${name}`,
   /** The id of the incident that a spell of trouble belongs to, and of the one that more of its kind would join. */
   incidentOf: (troubleId: string): string => `cs:incident-of:${troubleId}`,
   incidentFor: (group: string): string => `cs:incident-for:${group}`,

@@ -40,7 +40,8 @@ test("a loop of requests trips the breaker on runs, and then the one on comments
   await issue.comment("@acme-bot again");
   expect(await issue.says("Stuck")).toContain("looks like a loop");
   await issue.comment("@acme-bot and again");
-  await pinged(world, "has commented 2 times");
+  await until("a comment to be dropped", async () => (await world.ignored(issue)).includes("loop_breaker"));
+  expect(world.slack.messages().filter(({ text }) => text.includes("looks like a loop"))).toHaveLength(1);
   expect(await issue.reaches("stuck")).toMatchObject({ reason: "loop_breaker", round: 3 });
   const { id } = await issue.is("stuck");
   await world.quiet();

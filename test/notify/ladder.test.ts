@@ -47,6 +47,86 @@ test("fifty dispatches stuck for one reason make one ping, are counted later, an
   expect((await headings()).slice(4)).toEqual(["Stuck"]);
 });
 
+test.each([
+  ["stuck alike", { reason: "blocked", detail: "No." }, undefined],
+  ["waiting for one key", { reason: "agent_credentials", detail: "Refused." }, "key"],
+] as const)(
+  "four times the dispatches %s take about four times the bytes from Redis",
+  async (_, why, cause) => {
+    const { decide, resume, ack, skip, headings, redis } = await start();
+    const sent = async () => Number(/total_net_output_bytes:(\d+)/.exec(await redis.info("stats"))?.[1]);
+    async function bytesFor(count: number) {
+      const numbers = Array.from({ length: count }, (_none, index) => count + index);
+      const before = await sent();
+      for (const number of numbers)
+        await decide(number, (dispatch, now) =>
+          announced(enter(dispatch, cause ? "waiting" : "stuck", now, why), { cause }),
+        );
+      await skip(4);
+      for (const number of numbers) await ack(number);
+      await skip(0);
+      for (const number of numbers) await resume(number);
+      await skip(1);
+      return (await sent()) - before;
+    }
+    const few = await bytesFor(10);
+    const many = await bytesFor(40);
+    expect(many / few).toBeLessThan(5.5);
+    expect((await headings()).slice(4)).toEqual(["Acknowledged", "Resolved"]);
+  },
+);
+
+test("a loop is one incident, however often its breakers trip", async () => {
+  const { decide, stick, resume, skip, headings, duty } = await start({}, {});
+  const why = { reason: "loop_breaker", detail: "It looks like a loop." } as const;
+  for (let turn = 0; turn < 6; turn += 1) {
+    await stick(1, why);
+    await headings();
+    await decide(1, (dispatch) => ({
+      dispatch,
+      effects: [{ kind: "alert", dispatch, ...why, cause: `comments:${turn}` }],
+    }));
+    await resume(1);
+    await headings();
+  }
+  await stick(1, why);
+  await skip(1);
+  expect(await headings()).toEqual(["Stuck"]);
+  await resume(1);
+  await skip(1);
+  expect(await headings()).toEqual(["Stuck", "Resolved"]);
+  expect(duty.messages()).toEqual(["trigger", "resolve"]);
+});
+
+test("trouble that keeps coming back pings again only once it stays", async () => {
+  const { decide, resume, skip, headings } = await start();
+  const ask = () =>
+    decide(1, (dispatch, now) => enter(dispatch, "waiting", now, { reason: "question", detail: "Why?" }));
+  for (let turn = 0; turn < 6; turn += 1) {
+    await ask();
+    await headings();
+    await resume(1);
+    await headings();
+  }
+  await ask();
+  expect(await headings()).toEqual(["Waiting", "Resolved", "Waiting", "Resolved"]);
+  await skip(1);
+  expect((await headings()).slice(4)).toEqual(["Waiting"]);
+});
+
+test("an incident that was stored without its list of open troubles climbs and ends", async () => {
+  const { stick, resume, skip, headings, duty, redis } = await start();
+  for (const number of [1, 2]) await stick(number);
+  await headings();
+  for (const key of await redis.keys("cs:incident-open:*")) await redis.del(key);
+  for (const key of await redis.keys("cs:incident:*")) await redis.hdel(key, "began", "spells");
+  await resume(1);
+  await skip(4);
+  expect([await headings(), duty.messages()]).toEqual([["Stuck"], ["trigger"]]);
+  await resume(2);
+  expect(await headings()).toEqual(["Stuck", "Resolved"]);
+});
+
 test("an ack stops the ladder for the whole incident, and only those who were pinged hear of it", async () => {
   const { stick, resume, ack, skip, headings, duty } = await start();
   await stick(1);
