@@ -1,6 +1,7 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Verb } from "../dispatch/events.js";
 import type { State } from "../dispatch/states.js";
+import { WITHOUT_CONFIG } from "../engine/late-news.js";
 import type { Node } from "../engine/node.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../engine/views.js";
 import { nextStep } from "../messages/advice.js";
@@ -31,7 +32,7 @@ export interface ListOptions extends CommonOptions {
 }
 
 export function list(terminal: Terminal, options: ListOptions): Promise<void> {
-  return (options.ignored ? onStore : onNode)(terminal, options, async ({ redis }) => {
+  return onStore(terminal, options, async ({ redis }) => {
     if (options.ignored) {
       const items = (await listIgnored(redis, { limit: options.limit })).map(dated);
       print(terminal, options, { items }, () => formatIgnored(items));
@@ -45,7 +46,7 @@ export function list(terminal: Terminal, options: ListOptions): Promise<void> {
 }
 
 export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
-  return onNode(terminal, options, async (node) => {
+  return onStore(terminal, options, async (node) => {
     const dispatch = await dispatchFor(node, issue);
     const conversation = await conversationOf(node.redis, dispatch.issue);
     print(terminal, options, { ...(await detailOf(node.redis, dispatch)), conversation }, (detail) =>
@@ -58,7 +59,7 @@ export function show(terminal: Terminal, options: CommonOptions, issue: string):
 }
 
 export function close(terminal: Terminal, options: CommonOptions, name: string): Promise<void> {
-  return onNode(terminal, options, async (node) => {
+  return onStore(terminal, options, async (node) => {
     const { tracker, id, identifier } = (await dispatchFor(node, name)).issue;
     if (tracker !== "local") throw new CommandFailed(`Close ${identifier} on its own tracker.`);
     await closeIssue(node.redis, id);
@@ -75,7 +76,7 @@ export function act(
   options: ActOptions,
   { verb, issue, text }: { verb: Verb; issue: string; text: string },
 ): Promise<void> {
-  return onNode(terminal, options, async (node) => {
+  return (WITHOUT_CONFIG.includes(verb) ? onStore : onNode)(terminal, options, async (node) => {
     const before = await dispatchFor(node, issue);
     const { dispatch, ignored } = await sayAsOperator(node, before, {
       verb,

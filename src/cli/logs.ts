@@ -6,7 +6,7 @@ import { readTranscript, type TranscriptEntry } from "../store/transcript-stream
 import { dispatchFor } from "./dispatches.js";
 import { formatEntry, inertJson } from "./format-transcript.js";
 import { withInterruption } from "./interruption.js";
-import { type CommonOptions, onNode, type Terminal } from "./terminal.js";
+import { type CommonOptions, onStore, type Terminal } from "./terminal.js";
 
 const PAGE = 1000;
 /** Also the time that a cancelled run has to say its last words. */
@@ -21,7 +21,7 @@ export function logs(terminal: Terminal, options: LogsOptions, issue: string): P
   const printEntry = (entry: TranscriptEntry): void =>
     printLine(options.json ? inertJson(entry) : formatEntry(entry));
 
-  return onNode(terminal, options, async (node) => {
+  return onStore(terminal, options, async (node) => {
     const { id } = await dispatchFor(node, issue);
     if (options.follow) {
       // Ctrl-C must work even while a read waits for a Redis that is down.

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import type { Environment } from "../agents/program.js";
 import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/config.js";
 import { type ConfigUse, loadConfig } from "../config/load.js";
+import { createDispatcher } from "../engine/dispatcher.js";
+import { leaveTellingToService } from "../engine/late-news.js";
 import type { Node } from "../engine/node.js";
 import { createLog } from "../service/log.js";
 import { withNode } from "../service/service.js";
@@ -66,24 +68,52 @@ export async function onNode<T>(
   options: CommonOptions,
   use: (node: Node) => Promise<T>,
 ): Promise<T> {
-  const runs = await localRuns(terminal, options);
-  const config = await (runs
-    ? configOf(runs.place, runs.latest, terminal.environment)
-    : configFor(terminal, options));
+  const config = await wholeConfig(terminal, options);
   return withNode(config, createLog(config, "warn", terminal.stderr), use);
 }
 
-/** For a look at the store that must work while the rest of the config is broken. */
+/** For reading the store and halting work, which are needed most while the rest of the config is broken. */
 export async function onStore<T>(
   terminal: Terminal,
   options: CommonOptions,
   use: (node: Node) => Promise<T>,
 ): Promise<T> {
-  if (await localRuns(terminal, options)) return onNode(terminal, options, use);
-  const config = await configFor(terminal, options, {
-    amend: ({ redis, dataDir }) => ({ redis, dataDir, agents: { unused: { kind: "claude" } } }),
+  let whole = true;
+  const config = await wholeConfig(terminal, options).catch(async (error: unknown) => {
+    const bare = error instanceof SetupError && (await storeConfig(terminal, options));
+    if (!bare) throw error;
+    terminal.stderr.write(`Warning: the config has problems, so only the store is used.\n${error.message}\n`);
+    whole = false;
+    return bare;
   });
-  return withNode(config, createLog(config, "warn", terminal.stderr), use);
+  return withNode(config, createLog(config, "warn", terminal.stderr), (node) =>
+    use(
+      whole
+        ? node
+        : { ...node, dispatcher: createDispatcher({ ...node, consequences: leaveTellingToService }) },
+    ),
+  );
+}
+
+async function wholeConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {
+  const runs = await localRuns(terminal, options);
+  return runs ? configOf(runs.place, runs.latest, terminal.environment) : configFor(terminal, options);
+}
+
+/** A config that says only where the store is. Null if there is none there. */
+async function storeConfig(terminal: Terminal, options: CommonOptions): Promise<Config | null> {
+  const settings = { kind: "claude" };
+  const runs = await localRuns(terminal, options);
+  if (runs) {
+    const choices = { ...runs.latest, configFile: null, agent: { name: "unused", settings } };
+    return configOf(runs.place, choices, terminal.environment);
+  }
+  const config = await configFor(terminal, options, {
+    only: ["redis", "dataDir"],
+    amend: (data) => ({ ...data, agents: { unused: settings } }),
+  });
+  // The mistake may be in the very word `redis`, and a new, empty store would say that there is no work.
+  return config.redis !== undefined || existsSync(join(config.dataDir, "redis")) ? config : null;
 }
 
 export function print<Data>(

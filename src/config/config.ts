@@ -184,4 +184,6 @@ export interface Config extends Settings {
   file: string;
   /** Every credential in it, for redaction. */
   secrets: string[];
+  /** For each agent, the keys in the service's own environment that it may sign in with. */
+  inheritedKeys: Record<string, string[]>;
 }

@@ -8,7 +8,7 @@ import { formatPath } from "./problems.js";
 import { loadPrompts } from "./prompts.js";
 import { resolveSchedules } from "./schedule-config.js";
 import { parseSettings } from "./schema-problems.js";
-import { collectSecrets } from "./secrets.js";
+import { collectSecrets, inheritedKeysOf } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
 import { readVariables, substitute } from "./variables.js";
 import { resolveWorkflows } from "./workflow-config.js";
@@ -20,6 +20,8 @@ export interface ConfigUse {
   local?: boolean;
   /** Changes what the file says before it is checked, as a flag does. */
   amend?: (data: Record<string, unknown>) => Record<string, unknown>;
+  /** The top-level keys to read. Nothing that is wrong with the others matters. */
+  only?: string[];
 }
 
 const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "people", "schedules"]);
@@ -28,15 +30,15 @@ const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "
 export async function loadConfig(
   file: string,
   environment: Record<string, string | undefined>,
-  { local = false, amend }: ConfigUse = {},
+  { local = false, amend, only }: ConfigUse = {},
 ): Promise<Config> {
-  const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.");
+  const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.", only);
   const dir = dirname(yaml.file);
 
   const data =
     local && isMapping(yaml.data)
       ? Object.fromEntries(Object.entries(yaml.data).filter(([key]) => !SERVICE_KEYS.has(key)))
-      : yaml.data;
+      : (yaml.data ?? (only && {}));
   const filled = substitute(data, await readVariables(dir, environment));
   const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data);
   // A value that lacks its variable is bound to look wrong, too.
@@ -66,6 +68,7 @@ export async function loadConfig(
     courses: resolveWorkflows(settings.workflows, prompts.roles),
     file: yaml.file,
     secrets: collectSecrets(settings, filled.used, environment),
+    inheritedKeys: inheritedKeysOf(settings, environment),
   };
 }
 

@@ -1,5 +1,5 @@
 import { unescape } from "node:querystring";
-import type { Settings } from "./config.js";
+import type { AgentConfig, Settings } from "./config.js";
 import { loginFiles, tokensInLogin } from "./logins.js";
 import type { ChannelConfig } from "./notify-config.js";
 import type { Variables } from "./variables.js";
@@ -9,6 +9,16 @@ const SECRET_NAME =
 /** Covers every variable that a kind of agent inherits, and any other key of a provider's. */
 const MODEL_CREDENTIAL =
   /^(?:ANTHROPIC|CLAUDE|CODEX|COPILOT|GEMINI|GOOGLE|OPENAI)_.*(?:KEY|TOKEN|HEADERS)$|_API_KEY$|^(?:GH|GITHUB)_TOKEN$/;
+/** Whose variables each kind of agent inherits. */
+const VENDORS: Record<AgentConfig["kind"], string[]> = {
+  claude: ["ANTHROPIC_", "CLAUDE_"],
+  codex: ["CODEX_", "OPENAI_"],
+  gemini: ["GEMINI_"],
+  copilot: ["COPILOT_"],
+  openclaw: ["ANTHROPIC_", "OPENAI_", "GEMINI_"],
+  acp: [],
+  command: [],
+};
 const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
 
 /** A user name this long, with no password, is a token. */
@@ -49,6 +59,23 @@ export function collectSecrets(
     ...loginFiles(settings).flatMap(tokensInLogin),
   ];
   return [...new Set(secrets.filter((secret): secret is string => Boolean(secret)))];
+}
+
+export function inheritedKeysOf(
+  { agents }: Settings,
+  environment: Record<string, string | undefined>,
+): Record<string, string[]> {
+  function keysOf(agent: AgentConfig): string[] {
+    const keysIn = (variables: typeof environment): string[] =>
+      Object.entries(variables).flatMap(([name, value]) =>
+        value && MODEL_CREDENTIAL.test(name) && VENDORS[agent.kind].some((vendor) => name.startsWith(vendor))
+          ? [value]
+          : [],
+      );
+    const hasOwn = ("login" in agent && agent.login !== undefined) || keysIn(agent.env).length > 0;
+    return hasOwn ? [] : keysIn(environment).toSorted();
+  }
+  return Object.fromEntries(Object.entries(agents).map(([name, agent]) => [name, keysOf(agent)]));
 }
 
 function channelSecrets(channel: ChannelConfig): string[] {

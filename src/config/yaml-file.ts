@@ -26,10 +26,11 @@ export class YamlFile {
   readonly #lines = new LineCounter();
   readonly #document: Document;
 
-  static async read(file: string, adviceIfMissing: string): Promise<YamlFile> {
+  /** With `only`, it reads just those top-level keys, even if the rest is not valid YAML. */
+  static async read(file: string, adviceIfMissing: string, only?: string[]): Promise<YamlFile> {
     const source = await readTextFile(file);
     if (source === undefined) throw new SetupError(`${file} does not exist. ${adviceIfMissing}`);
-    return new YamlFile(file, source);
+    return new YamlFile(file, only ? excerpt(source, only) : source);
   }
 
   private constructor(
@@ -134,6 +135,21 @@ export class YamlFile {
       return this.#structureProblems(value, here.path);
     });
   }
+}
+
+function excerpt(source: string, keys: string[]): string {
+  const document = parseDocument(source, { uniqueKeys: false, logLevel: "error" });
+  if (document.errors.length === 0 && isMap(document.contents) && document.contents.flow) {
+    document.contents.items = document.contents.items.filter(({ key }) => keys.includes(String(key)));
+    return document.toString();
+  }
+  // An entry goes on for as long as its lines are indented. The others are blanked, which keeps the line numbers.
+  let wanted = false;
+  const lines = source.split("\n").map((line) => {
+    if (/^[^\s#]/.test(line)) wanted = keys.includes(/^["']?(\w+)/.exec(line)?.[1] ?? "");
+    return wanted ? line : "";
+  });
+  return lines.join("\n");
 }
 
 function entriesOf(node: unknown): { key: PropertyKey; start: unknown; value: unknown }[] {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Agent, AgentFailure } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
+import { tokensInLogin } from "../config/logins.js";
 import type { Run } from "../dispatch/dispatch.js";
 import type { RunHeld } from "../dispatch/events.js";
 import { type Hold, liftHold, placeHold } from "../store/holds.js";
@@ -12,9 +13,14 @@ const LONGEST_HOLD_MS = 32 * 24 * HOUR_MS;
 /** The first wait where the agent names none, in `limits.retryDelay`s. */
 const FIRST_WAITS = { "rate-limit": 3, outage: 3, quota: 30 };
 
-/** Names an agent together with its credentials, so that a new key starts with a clean slate. */
-export function accountOf({ agents, secrets }: Config, agent: string): string {
-  const fingerprint = createHash("sha256").update(JSON.stringify([agents[agent], secrets.toSorted()]));
+/**
+ * Names an agent together with the credentials that it has now, and no others. So a new key starts with a clean
+ * slate, and nodes agree on the name whenever they were started.
+ */
+export function accountOf({ agents, inheritedKeys }: Config, agent: string): string {
+  const settings = agents[agent];
+  const login = settings && "login" in settings && settings.login ? tokensInLogin(settings.login) : [];
+  const fingerprint = createHash("sha256").update(JSON.stringify([settings, inheritedKeys[agent], login]));
   return `${agent}:${fingerprint.digest("hex").slice(0, 16)}`;
 }
 

@@ -13,7 +13,7 @@ import { pagingJobs } from "./paging.js";
 
 export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
 
-interface Surroundings {
+export interface Surroundings {
   config: Config;
   trackers: Trackers;
   dispatchId: string;

@@ -35,9 +35,11 @@ interface Parts {
   queues: Queues;
   trackers: Trackers;
   log: Logger;
+  consequences?: typeof consequencesOf;
 }
 
-export function createDispatcher({ config, redis, queues, trackers, log }: Parts): Dispatcher {
+export function createDispatcher(parts: Parts): Dispatcher {
+  const { config, redis, queues, trackers, log, consequences = consequencesOf } = parts;
   const policy = (): Omit<Circumstances, "now"> => ({
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
@@ -63,7 +65,7 @@ export function createDispatcher({ config, redis, queues, trackers, log }: Parts
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
     const { writes, jobs, resend } = await composed(() =>
-      consequencesOf(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
+      consequences(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
     );
     const history = historyOf(event, decision, now);
     const result = await commit(redis, {

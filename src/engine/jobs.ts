@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Dispatch, needsAgents, type Stage } from "../dispatch/dispatch.js";
+import { type Dispatch, dispatchSchema, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import { issueSchema } from "../dispatch/issue.js";
 import { urgencySchema } from "../dispatch/triage.js";
 import { pingSchema } from "../notify/channel.js";
@@ -19,6 +19,15 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
     branch: z.object({ name: z.string(), head: z.string() }).optional(),
   }),
   z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
+  z.object({
+    task: z.literal("tell"),
+    decisionId: z.string(),
+    at: z.number(),
+    before: dispatchSchema.nullable(),
+    after: dispatchSchema,
+    /** One for each state that the decision entered. */
+    news: z.array(z.object({ quiet: z.boolean().optional() })),
+  }),
 ]);
 export type UpkeepTask = z.infer<typeof upkeepJobSchema>;
 export const pingJobSchema = z.discriminatedUnion("task", [

@@ -5,6 +5,7 @@ import { recordIgnored } from "../store/ignored.js";
 import { inspectPullRequest } from "../work/inspect.js";
 import type { Workshop } from "../work/workshop.js";
 import { type UpkeepTask, upkeepJobSchema } from "./jobs.js";
+import { tellLate } from "./late-news.js";
 import type { Node } from "./node.js";
 import { type JobContext, persevere } from "./persevere.js";
 
@@ -29,6 +30,8 @@ async function attempt(node: Node, workshop: Workshop, task: UpkeepTask, signal:
   switch (task.task) {
     case "drop-copies":
       return node.trackers.of(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
+    case "tell":
+      return tellLate(node, task);
     case "tidy": {
       const { mirror } = await workshop.openRepo(task.repo, signal);
       if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);

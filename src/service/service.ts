@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Environment } from "../agents/program.js";
@@ -14,6 +15,7 @@ import { createQueues } from "../engine/queues.js";
 import { sweepTrackers } from "../engine/sweeps.js";
 import { createServer } from "../http/server.js";
 import { storedApiToken } from "../store/api-token.js";
+import { lockFolder } from "../store/folder-lock.js";
 import { checkFormat } from "../store/format.js";
 import { riskySettings } from "../store/health.js";
 import { createSharedState } from "../store/redis-shared-state.js";
@@ -43,6 +45,8 @@ export interface Service {
 }
 
 const SHORTEST_SAFE_TOKEN = 20;
+/** Long enough for one of two services that start together to win. */
+const LOCK_WAIT_MS = 1000;
 const INTRODUCTION_MS = 10_000;
 
 export async function startService(config: Config, options: ServiceOptions): Promise<Service> {
@@ -77,6 +81,8 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   if (role !== "all" && config.redis === undefined) {
     throw new SetupError(`A ${role} node shares its work through Redis. Set \`redis\`, or leave out --role.`);
   }
+  // A web node keeps nothing on disk.
+  if (role !== "web") await claimDataDir(config.dataDir, closers);
   const tools =
     role === "web" ? null : await createTools(config, await sandboxFor(config), agentsInUse(config), options);
   const connect = await reachRedis(config, "owner", closers, log);
@@ -116,6 +122,21 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   closers.add(startHeartbeat(door, role));
   log.info({ url, role }, "listening");
   return url;
+}
+
+/** A node takes the checkouts and mirrors that it finds there for its own, and clears out those that it is not using. */
+async function claimDataDir(dataDir: string, closers: Closers): Promise<void> {
+  const lock = await lockFolder(join(dataDir, "lock"), LOCK_WAIT_MS).catch((error: unknown) => {
+    throw new SetupError(
+      `Cannot use ${dataDir}: ${messageOf(error)}. Mend that, or choose another \`dataDir\`.`,
+    );
+  });
+  if (!lock) {
+    throw new SetupError(
+      `Another Countersign service is using ${dataDir}. Stop it, or give this one its own \`dataDir\`.`,
+    );
+  }
+  closers.add(() => lock.release());
 }
 
 export async function createNode(

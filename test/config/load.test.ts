@@ -19,6 +19,7 @@ test("one agent is a whole config", async () => {
     templates: config.templates,
     roles: config.roles,
     courses: config.courses,
+    inheritedKeys: { sonnet: [] },
     workflows: {},
     schedules: {},
     server: { host: "127.0.0.1", port: 4180 },

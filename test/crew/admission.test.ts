@@ -48,6 +48,18 @@ describe("outages", () => {
     });
   });
 
+  test("a hold goes by the agent's own key, whatever other secrets a node has or has had", async () => {
+    const nodeWith = (environment: object) => configWith({ environment });
+    const key = { ANTHROPIC_API_KEY: "the-present-key" };
+    const config = await nodeWith(key);
+    await meet({ ...config, secrets: [...config.secrets, "a-key-from-before"] }, "one", failure("outage"));
+    const chosen = async (environment: object) =>
+      (await ask(await nodeWith(environment))).candidates[0].agent;
+    expect(await chosen(key)).toBe("two");
+    expect(await chosen({ ...key, GITHUB_TOKEN: "rotated", OPENAI_API_KEY: "rotated too" })).toBe("two");
+    expect(await chosen({ ANTHROPIC_API_KEY: "the-next-key" })).toBe("one");
+  });
+
   test.each([
     ["rate-limit", 0, undefined, 30_000],
     ["outage", 2, undefined, 120_000],

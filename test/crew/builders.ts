@@ -16,14 +16,14 @@ export const FINISHED: AgentResult = { ok: true, message: "Added tax." };
 export const NEVER = new AbortController().signal;
 
 /** `agent` and `repo` are further keys for the agent `one` and the repo `acme/api`. */
-export async function configWith({ top = "", agent = "", repo = "" } = {}) {
+export async function configWith({ top = "", agent = "", repo = "", environment = {} } = {}) {
   const yaml = `
 agents: { one: { kind: claude, ${agent} }, two: { kind: claude }, three: { kind: claude } }
 worker: [one, two]
 auditor: three
 repos: { acme/api: { url: /a, ${repo} } }
 ${top}`;
-  return loadConfig(join(await folderWith({ "countersign.yaml": yaml }), "countersign.yaml"), {});
+  return loadConfig(join(await folderWith({ "countersign.yaml": yaml }), "countersign.yaml"), environment);
 }
 
 export function failure(kind: AgentFailure["kind"], resetAt?: number): AgentResult {

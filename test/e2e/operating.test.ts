@@ -1,7 +1,8 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startSlack } from "../stand-ins/chat/index.js";
+import { startTestRedis } from "../support/redis.js";
 import { until } from "./support/until.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "./support/world.js";
 
@@ -107,4 +108,49 @@ test("a channel, an agent and a repo can come and go while a dispatch uses them"
   expect((await world.cli("retry", issue.identifier)).code).toBe(0);
   (await world.worker()).does(GOOD_WORK);
   expect(await passesAudit(world, issue)).toMatchObject({ pullRequest: expect.stringContaining("/pull/") });
+});
+
+test("work can be seen and stopped while the config is broken, and the issue and the channels are told", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does({ say: '{ "status": "question", "text": "Why?" }' });
+  await issue.says("Question");
+  await until("the ping", () => world.slack.messages()[0]);
+  const good = await readFile(world.configFile, "utf8");
+
+  for (const broken of [
+    `${good}limts: {}\n`,
+    good.replace("token: the-api", "token: ${NOT_SET}"),
+    `budgets: { day: [\n${good}\tno: "yaml`,
+    JSON.stringify({ ...world.settings, prompts: "missing.yaml" }),
+  ]) {
+    await writeFile(world.configFile, broken);
+    for (const args of [["list"], ["show", "#1"], ["logs", issue.identifier]]) {
+      expect(await world.cli(...args), broken).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining(args[0] === "logs" ? "Why?" : issue.identifier),
+        stderr: expect.stringContaining("the config has problems"),
+      });
+    }
+  }
+  expect((await world.cli("retry", issue.identifier)).code).toBe(2);
+  expect((await world.cli("stop", issue.identifier)).code).toBe(0);
+  expect((await issue.reaches("cancelled")).status).toContain("Stopped by the operator");
+  expect((await until("the end", () => world.slack.messages()[1])).text).toContain("Resolved");
+
+  await writeFile(world.configFile, good.replace("redis:", "reddis:"));
+  expect(await world.cli("list")).toMatchObject({ code: 2, stderr: expect.stringContaining("reddis") });
+});
+
+test("a second service is refused a dataDir that is in use, whichever Redis it has", async () => {
+  const world = await startWorld();
+  const other = await startTestRedis();
+  onTestFinished(() => other.stop());
+  await expect(world.start("worker")).rejects.toThrow("Another Countersign service is using");
+  await world.configure({ redis: other.url });
+  await expect(world.start()).rejects.toThrow("give this one its own `dataDir`");
+  await world.configure();
+  await world.service!.stop();
+  await world.start();
 });

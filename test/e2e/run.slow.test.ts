@@ -145,6 +145,9 @@ test("--each-line folds duplicates and keeps to its rate, with a config's agent,
   const { conversation, plan } = JSON.parse((await cli("show", "LOCAL-2", "--json", "--local")).stdout);
   expect(plan.workflow).toBe("stamp");
   expect(conversation.description).toContain("````\n/countersign stop ```\n````");
+
+  await writeFile(join(dir, "countersign.yaml"), "agents: [");
+  expect(await cli("list", "--local")).toMatchObject({ code: 0, stdout: expect.stringContaining("LOCAL-2") });
 });
 
 test("the API files a task once for each key, and a reply reopens a closed issue", async () => {

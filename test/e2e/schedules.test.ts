@@ -12,7 +12,7 @@ test("two nodes run a schedule once, skip it while it is live, and obey the oper
   };
   const world = await startWorld({ idle: true, config: { schedules: { tidy } } });
   world.github.failNext({ on: "create-issue", when: "after", as: "disconnect" });
-  await Promise.all([world.start(), world.start("worker")]);
+  await Promise.all([world.start(), world.start("worker", { dataDir: "another-disk" })]);
 
   const worker = await world.worker();
   expect(worker.prompt).toContain("Be warm.");

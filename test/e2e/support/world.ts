@@ -95,8 +95,9 @@ export async function startWorld(options: WorldOptions = {}) {
     linear.deliverTo(url);
   }
 
-  async function start(role: ServiceOptions["role"] = "all", { reloading = false } = {}) {
-    const load = () => loadConfig(configFile, environment);
+  async function start(role: ServiceOptions["role"] = "all", { reloading = false, dataDir = "" } = {}) {
+    const load = () =>
+      loadConfig(configFile, environment, { amend: (data) => ({ ...data, ...(dataDir && { dataDir }) }) });
     const config = await load();
     const log = createLog(config, "info", { write: (line) => void logs.push(line) });
     const service = await startService(config, {

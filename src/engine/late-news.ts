@@ -1,0 +1,32 @@
+// A command line whose config is broken can halt a dispatch, but knows no tracker or channel to tell.
+import type { Decision, Effect } from "../dispatch/decision.js";
+import type { Verb } from "../dispatch/events.js";
+import type { Consequences, Surroundings } from "./consequences.js";
+import { upkeepJob, type UpkeepTask } from "./jobs.js";
+import type { Node } from "./node.js";
+import { pagingJobs } from "./paging.js";
+
+/** These start no run and depend on no setting. All that follows from them is the status and the pings. */
+export const WITHOUT_CONFIG: Verb[] = ["stop", "pause", "ack", "status"];
+
+export function leaveTellingToService(
+  { dispatch: after, effects }: Decision,
+  { before, decisionId, now }: Surroundings,
+): Consequences {
+  const news = effects.flatMap((effect) => (effect.kind === "announce" ? [{ quiet: effect.quiet }] : []));
+  const jobs = after
+    ? [upkeepJob(decisionId, { task: "tell", decisionId, at: now, before, after, news })]
+    : [];
+  return { writes: [], jobs, resend: false };
+}
+
+export async function tellLate(
+  { config, queues, dispatcher }: Node,
+  { decisionId, at, before, after, news }: Extract<UpkeepTask, { task: "tell" }>,
+): Promise<void> {
+  const effects = news.map(({ quiet }): Effect => ({ kind: "announce", dispatch: after, quiet }));
+  for (const job of pagingJobs({ dispatch: after, effects }, { config, before, decisionId, now: at }))
+    await queues.add(job);
+  // The dispatch may have moved on again, so the issue gets the status as it is now.
+  await dispatcher.apply(after.id, `tell:${decisionId}`, { type: "status-doubted" });
+}
