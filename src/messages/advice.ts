@@ -26,7 +26,7 @@ const NEXT_STEPS: Record<Reason, string> = {
   repo_unreachable: `Check the repository's \`url\` and the bot's access to it, then ${RETRY}.`,
   base_broken: `Repair the base branch, and the work resumes by itself. If the cause lay elsewhere, ${RETRY}.`,
   approval_needed:
-    "Read the hunks, then comment `/countersign approve`, or `/countersign retry` followed by what to change.",
+    "Read the hunks, then comment `/countersign approve`. To turn it down, reply to the bot with what to change.",
   workflow_permission: `Apply the patch by hand, or give the bot GitHub's \`workflows\` permission and ${RETRY}.`,
   answered: "To have something changed, assign the bot or mention it again.",
   worker_failed: `Mend what makes the worker fail, or raise \`limits.run\` if it timed out. Then ${RETRY}.`,
