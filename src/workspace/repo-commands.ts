@@ -29,6 +29,7 @@ export interface Shell {
 }
 
 const TEARDOWN_MS = 60_000;
+const SETUP_TRIES = 3;
 
 /** Runs the repo's `teardown` afterwards, whatever became of `use`. */
 export async function withRepoCommands<T>(
@@ -36,18 +37,24 @@ export async function withRepoCommands<T>(
   shell: Shell,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
-  const { setup, setupEnv, teardown } = shell.repo;
+  const { setup, teardown } = shell.repo;
   try {
     return await use({
       setup: async () =>
-        setup
-          ? checkout.packages.around(() => runShell(checkout, shell, setup, { env: setupEnv }), shell.log)
-          : null,
+        setup ? checkout.packages.around(() => setUp(checkout, shell, setup), shell.log) : null,
       check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, network }),
       step: (command, options) => runShell(checkout, shell, command, options),
     });
   } finally {
     if (teardown) await tearDown(checkout, shell, teardown);
+  }
+}
+
+/** A setup leans on registries, so it gets more tries before anyone is blamed. A timeout takes too long for that. */
+async function setUp(checkout: Checkout, shell: Shell, command: string): Promise<ProcessResult> {
+  for (let tries = 1; ; tries += 1) {
+    const result = await runShell(checkout, shell, command, { env: shell.repo.setupEnv });
+    if (succeeded(result.ending) || result.ending.kind === "deadline" || tries === SETUP_TRIES) return result;
   }
 }
 

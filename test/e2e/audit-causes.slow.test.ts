@@ -130,6 +130,21 @@ test.each([
   });
 });
 
+test("two failed requests in the setup do not tell the next worker that it was broken", async () => {
+  const { world, works, database } = await worldWith({
+    setup: `! { [ -e $OUTSIDE/down ] && ${atFirst(2)}; }`,
+  });
+  const issue = await works();
+  const auditor = await world.auditor();
+  await database.stop();
+  auditor.fails("It is not warm enough.");
+  await issue.says("Audit failed");
+  const worker = await world.worker();
+  expect(worker.prompt).not.toContain("broken the setup");
+  worker.does({ files: { "greeting.txt": "hello, dear\n" } });
+  await passesAudit(world, issue);
+});
+
 test("a check that is killed on the base too points at the machine, and one killed only with the change fails it", async () => {
   const lint = "if grep -q greedy greeting.txt || [ -e $OUTSIDE/down ]; then sh -c 'kill -9 $$'; exit $?; fi";
   const { world, works, database } = await worldWith({ checks: { lint } });

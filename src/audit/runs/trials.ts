@@ -28,8 +28,6 @@ export interface Trial {
 type Doubt = (run: CheckRun, name: string) => boolean;
 
 const RERUNS = 2;
-/** A setup leans on registries, so it gets more tries before anyone is blamed. */
-const SETUP_TRIES = 3;
 
 /** Runs one audit's checks on any commit, each time in a clean checkout at the same path. */
 export class Trials {
@@ -121,11 +119,8 @@ export class Trials {
 
 /** Null unless the setup failed. */
 async function setUp(commands: RepoCommands): Promise<CheckRun | null> {
-  for (let tries = 1; ; tries += 1) {
-    const result = await commands.setup();
-    if (!result || succeeded(result.ending)) return null;
-    if (tries === SETUP_TRIES || result.ending.kind === "deadline") return runOf(result);
-  }
+  const result = await commands.setup();
+  return result && !succeeded(result.ending) ? runOf(result) : null;
 }
 
 async function runCheck(
