@@ -224,6 +224,10 @@ export function dispatchIdOf(issue: Pick<Issue, "tracker" | "id">): string {
   return `${issue.tracker}-${id}`;
 }
 
+export function trackerOf(dispatchId: string): Issue["tracker"] {
+  return issueSchema.shape.tracker.parse(dispatchId.slice(0, dispatchId.indexOf("-")));
+}
+
 export function pullRequestOf({
   target,
   delivery,

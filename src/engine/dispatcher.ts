@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { Config } from "../config/config.js";
 import { decide } from "../dispatch/decide.js";
 import type { Circumstances, Decision } from "../dispatch/decision.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
+import { type Dispatch, trackerOf } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { composed } from "../messages/safe-text.js";
 import { commit } from "../store/commit.js";
@@ -57,9 +57,12 @@ export function createDispatcher(parts: Parts): Dispatcher {
   }
 
   async function tryOnce(dispatchId: string, eventId: string, event: Event): Promise<Applied | "conflict"> {
-    const basis = await loadDispatch(redis, dispatchId);
+    const [basis, trackerTime] = await Promise.all([
+      loadDispatch(redis, dispatchId),
+      trackers.timeOn(trackerOf(dispatchId)),
+    ]);
+    const decision = decide(basis.dispatch, stamped(event, trackerTime), { ...policy(), now: trackerTime });
     const now = Date.now();
-    const decision = decide(basis.dispatch, event, { ...policy(), now });
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;
 
@@ -110,6 +113,11 @@ export function createDispatcher(parts: Parts): Dispatcher {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },
   };
+}
+
+/** An operator's command comes with the time of whatever machine it was given on. */
+function stamped(event: Event, at: number): Event {
+  return event.type === "commanded" && event.via === "operator" ? { ...event, at } : event;
 }
 
 function identifierOf(dispatch: Dispatch | null, event: Event): string | undefined {

@@ -50,11 +50,11 @@ function commandOn(
 
 /** For an issue that the service has filed itself, which no webhook can authorise. Safe to repeat. */
 export async function dispatchFiled(
-  { dispatcher }: Node,
+  { dispatcher, trackers }: Node,
   issue: Issue,
   by: Person = OPERATOR,
 ): Promise<void> {
   const id = dispatchIdOf(issue);
-  const act = { issue, by, at: Date.now(), issueText: null, session: null };
+  const act = { issue, by, at: await trackers.timeOn(issue.tracker), issueText: null, session: null };
   await dispatcher.apply(id, `filed:${id}`, { type: "requested", trigger: "comment", ...act });
 }

@@ -29,7 +29,7 @@ export interface Commit {
 
 const commitScript = script(`
   local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers, failed, running, ended,
-    transcript, spend, openPulls, messages, audits, search, needy, withFailed, stats = unpack(KEYS)
+    transcript, spend, openPulls, messages, audits, search, needy, withFailed, stats, steady = unpack(KEYS)
   local c, data = cjson.decode(ARGV[1]), ARGV[2]
   if redis.call("EXISTS", applied) == 1 then return "repeated" end
   if (redis.call("HGET", record, "version") or "0") ~= c.version then return "conflict" end
@@ -57,7 +57,11 @@ const commitScript = script(`
     redis.call("SADD", KEYS[index], c.id)
     redis.call("EXPIRE", KEYS[index], ${DEDUPE_SECONDS})
   end
-  if c.endedAt then redis.call("ZADD", ended, c.endedAt, c.id) else redis.call("ZREM", ended, c.id) end
+  if c.endedAt then
+    redis.call("ZADD", ended, "NX", redis.call("HGET", steady, "now") or c.endedAt, c.id)
+  else
+    redis.call("ZREM", ended, c.id)
+  end
   for _, name in ipairs(c.names) do redis.call("HSET", identifiers, name, c.id) end
   redis.call("ZREMRANGEBYSCORE", search, position, position)
   redis.call("ZREM", needy, c.id)
@@ -105,6 +109,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     keys.needy,
     keys.withFailedWrites,
     keys.stats(dayOf(dispatch?.createdAt ?? change.now)),
+    keys.steadyTime,
     ...blockers.map(keys.blockedBy),
   ];
   const details = {

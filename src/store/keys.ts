@@ -39,8 +39,10 @@ export const keys = {
   pullTurn: "cs:pull-turn",
   /** The ids of the dispatches that have waited for this issue to close. */
   blockedBy: (identifier: string): string => `cs:blocked-by:${identifier.toLowerCase()}`,
-  /** The ids of the ended dispatches that retention has not reached, scored by when they ended. */
+  /** The ids of the ended dispatches that retention has not reached, scored by the steady time at which they ended. */
   ended: "cs:ended",
+  /** Hash of the steady time, and of the clock when that last advanced. */
+  steadyTime: "cs:steady-time",
   /** How often a tracker write has been begun. */
   tries: (writeId: string): string => `cs:tries:${writeId}`,
   /** Hash of the dispatches that are in trouble for one reason, and of what one channel has been told of them. */

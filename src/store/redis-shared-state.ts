@@ -41,6 +41,10 @@ export function createSharedState(redis: Redis, { lockMs = 15_000 } = {}): Share
   return {
     get: (key) => redis.get(`${PREFIX}value:${key}`),
     set: (key, value, ttlMs) => setValue(redis, `${PREFIX}value:${key}`, value, ttlMs),
+    async time() {
+      const [seconds, microseconds] = await redis.time();
+      return Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000);
+    },
     takeSlot: (name, windows, taker = randomUUID()) => takeSlot(redis, name, windows, taker),
     exclusively: (name, signal, action) => withLock(redis, name, lockMs, signal, action),
   };

@@ -13,6 +13,8 @@ export interface Trackers {
   codeHost: CodeHost | undefined;
   /** For an issue that is already known, whose tracker may since have left the config. */
   of(name: TrackerName): Tracker;
+  /** The time on that tracker's clock, which is the one that its dispatches go by. */
+  timeOn(name: TrackerName): Promise<number>;
 }
 
 /** Only a configured tracker is loaded, since an SDK takes up to 25 MB. */
@@ -23,20 +25,21 @@ export async function createTrackers(
   log: Logger,
 ): Promise<Trackers> {
   const { github, linear, repos } = config;
-  const configured = {
+  const hosted = {
     github:
       github && (await import("./github/index.js")).createGitHub({ config: github, repos, shared, log }),
     linear:
       linear && (await import("./linear/index.js")).createLinear({ config: linear, repos, shared, log }),
-    local: createLocal(redis, config),
   };
+  const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, config) };
   return {
     configured,
-    codeHost: configured.github,
+    codeHost: hosted.github,
     of(name) {
       const tracker = configured[name];
       if (!tracker) throw new PermanentError(`The config has no \`${name}\` section. Put it back.`);
       return tracker;
     },
+    timeOn: async (name) => configured[name]?.clock?.now() ?? Date.now(),
   };
 }

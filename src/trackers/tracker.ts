@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/issue.js";
+import type { TrackerClock } from "./clock.js";
 import type { TrackerWrite } from "./write.js";
 
 export type { TrackerWrite };
@@ -107,6 +108,8 @@ export interface IssueDraft extends IssueText {
 export interface Tracker {
   /** The longest body, in UTF-16 units, that a write may carry. */
   readonly commentLimit: number;
+  /** Left out by a tracker that stamps its events on this machine. */
+  readonly clock?: TrackerClock;
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   introduce(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */

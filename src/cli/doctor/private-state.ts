@@ -11,6 +11,7 @@ export function privateState(): SharedState {
       return entry && entry.until > Date.now() ? entry.value : null;
     },
     set: async (key, value, ttlMs = Infinity) => void values.set(key, { value, until: Date.now() + ttlMs }),
+    time: async () => Date.now(),
     takeSlot: () => Promise.reject(new Error("The doctor writes nothing to a tracker.")),
     exclusively: (name, _signal, action) => oneAtATime(name, action),
   };

@@ -60,6 +60,7 @@ async function codeHostAlone(
   return {
     configured: {},
     codeHost: github && adapter?.createGitHub({ config: github, repos, shared, log }),
+    timeOn: async () => Date.now(),
     of(name) {
       throw new Error(`The doctor reads no issue on ${name}.`);
     },

@@ -1,6 +1,6 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
-import { PermanentError, SetupError } from "../../common/errors.js";
+import { CredentialsError, PermanentError, SetupError } from "../../common/errors.js";
 import type { GitHubConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { InstallationTokens } from "./installation-tokens.js";
@@ -59,9 +59,22 @@ function authAsApp(
   transport: Transport,
   shared: SharedState,
 ): Auth {
-  const sign = createAppAuth({ appId: app.id, privateKey: app.privateKey });
+  const { clock } = transport;
 
+  /** GitHub refuses a token that is dated by a wrong clock, and its refusal tells us the time. */
   async function askAsApp<T>(request: Request<T>): Promise<T> {
+    const leadS = Math.round(((await clock.now()) - Date.now()) / 1000);
+    try {
+      return await askWithLead(request, leadS);
+    } catch (error) {
+      const trueLeadS = Math.round((clock.estimate() - Date.now()) / 1000);
+      if (!(error instanceof CredentialsError) || Math.abs(trueLeadS - leadS) <= 1) throw error;
+      return askWithLead(request, trueLeadS);
+    }
+  }
+
+  async function askWithLead<T>(request: Request<T>, timeDifference: number): Promise<T> {
+    const sign = createAppAuth({ appId: app.id, privateKey: app.privateKey, timeDifference });
     const { token } = await sign({ type: "app" }).catch(() => {
       throw new PermanentError(
         "github.app.privateKey cannot sign. Set it to the whole text of the App's .pem file.",
@@ -82,7 +95,7 @@ function authAsApp(
   }
 
   const identities = new LookupCache(identify);
-  const tokens = new InstallationTokens(app.id, askAsApp, shared);
+  const tokens = new InstallationTokens(app.id, askAsApp, shared, clock);
   return {
     identity: (signal) => identities.get("self", signal),
     credentialFor: (repo, signal) => tokens.get(repo, signal),

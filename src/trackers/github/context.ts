@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
+import type { TrackerClock } from "../clock.js";
 import type { Api } from "./api.js";
 import type { Auth } from "./auth.js";
 
@@ -10,6 +11,7 @@ export interface Context {
   /** The configured repos, as the config spells them. */
   repoNames: string[];
   shared: SharedState;
+  clock: TrackerClock;
   auth: Auth;
   api: Api;
   log: Logger;

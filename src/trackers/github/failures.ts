@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import { untilTime } from "../clock.js";
 
 /** GitHub understood the request and said no. */
 export class Refusal extends PermanentError {
@@ -33,6 +34,12 @@ export function notModified(error: unknown): (Response & { data: undefined }) | 
   return response?.status === 304 ? { ...response, data: undefined } : null;
 }
 
+/** Only of a 401, which a wrong clock can cause. Other errors may come from a proxy, with a clock of its own. */
+export function dateOf(error: unknown): string | undefined {
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  return response?.status === 401 ? response.headers.date : undefined;
+}
+
 /** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
 export function classify(error: unknown, request: string, token: string): Error {
   const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
@@ -44,8 +51,7 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (isRateLimit(response, reason))
     return new RateLimitError(message, Math.max(waitOf(response), LEAST_WAIT_MS));
   if (status >= 500 || PASSING_CLIENT_ERRORS.has(status)) return new Error(message);
-  if (status === 401)
-    return new CredentialsError(`${message}. Check github.token or github.app, and this machine's clock.`);
+  if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
   return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 
@@ -72,6 +78,7 @@ function waitOf({ headers }: Response): number {
   if (Number.isFinite(seconds)) return seconds * 1000;
   // Every reply names a reset, but it applies only once the quota is used up.
   const reset = Number(headers["x-ratelimit-reset"]);
-  if (headers["x-ratelimit-remaining"] === "0" && Number.isFinite(reset)) return reset * 1000 - Date.now();
+  if (headers["x-ratelimit-remaining"] === "0" && Number.isFinite(reset))
+    return untilTime(reset * 1000, headers.date);
   return UNSTATED_WAIT_MS;
 }

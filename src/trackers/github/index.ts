@@ -43,6 +43,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
       return Object.keys(repos);
     },
     shared,
+    clock: transport.clock,
     auth,
     api: new Api(auth, transport),
     log,
@@ -51,6 +52,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   return {
     ...createCodeHost(context),
     commentLimit: COMMENT_LIMIT,
+    clock: transport.clock,
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (delivery) => receive(webhooks, delivery),

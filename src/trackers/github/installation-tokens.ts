@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { SharedState } from "../../store/shared-state.js";
+import type { TrackerClock } from "../clock.js";
 import { splitRepo } from "./names.js";
 import type { Credential, Request } from "./transport.js";
 
@@ -14,6 +15,7 @@ export class InstallationTokens {
     private readonly appId: number,
     private readonly askAsApp: <T>(request: Request<T>) => Promise<T>,
     private readonly shared: SharedState,
+    private readonly clock: TrackerClock,
   ) {}
 
   /** Gives another token than `refused`, if that is set. */
@@ -45,7 +47,11 @@ export class InstallationTokens {
       reply: z.object({ token: z.string(), expires_at: z.iso.datetime({ offset: true }) }),
     });
     const credential = { token, quota: `installation:${id}` };
-    await this.shared.set(key, JSON.stringify(credential), Date.parse(expiry) - TOKEN_MARGIN_MS - Date.now());
+    await this.shared.set(
+      key,
+      JSON.stringify(credential),
+      Date.parse(expiry) - TOKEN_MARGIN_MS - this.clock.estimate(),
+    );
     return credential;
   }
 }

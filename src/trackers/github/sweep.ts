@@ -44,7 +44,7 @@ async function sweepRepo(
   const stored = await shared.get(key);
   const cursor = stored === null ? null : cursorSchema.parse(JSON.parse(stored));
   // Should the first sweep fail, the next must still find what has happened since.
-  if (!cursor) await save(cursorAt(Date.now()));
+  if (!cursor) await save(cursorAt(await context.clock.now()));
 
   const issues = await readFeed(api, repo, ISSUES, cursor?.issues ?? null, signal);
   const events = await readFeed(api, repo, EVENTS, cursor?.events ?? null, signal);

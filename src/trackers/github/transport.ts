@@ -4,8 +4,9 @@ import { z } from "zod";
 import { formatDuration } from "../../common/duration.js";
 import { RateLimitError } from "../../common/errors.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { TrackerClock } from "../clock.js";
 import { noteQuota } from "../quota.js";
-import { classify, notModified } from "./failures.js";
+import { classify, dateOf, notModified } from "./failures.js";
 
 const API_VERSION = "2022-11-28";
 
@@ -46,10 +47,12 @@ interface TransportOptions {
 /** Sends each request once, within a time limit, and none while GitHub has told any node to wait. */
 export class Transport {
   readonly graphqlUrl: string;
+  readonly clock: TrackerClock;
   readonly #octokit: Octokit;
 
   constructor(private readonly options: TransportOptions) {
-    const { apiUrl, log } = options;
+    const { apiUrl, shared, log } = options;
+    this.clock = new TrackerClock("github", shared);
     function trace(message: string): void {
       log.debug(`GitHub: ${message}`);
     }
@@ -95,6 +98,7 @@ export class Transport {
     const { method, url } = this.#octokit.request.endpoint(route, { ...params, baseUrl: "" });
     const name = `${method} ${url}`;
     const timeout = AbortSignal.timeout(timeoutMs);
+    const sentAt = performance.now();
     const response = await this.#octokit
       .request(route, {
         ...params,
@@ -105,15 +109,17 @@ export class Transport {
         },
         request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
       })
-      .catch((error: unknown) => {
+      .catch(async (error: unknown) => {
         signal?.throwIfAborted();
         const unchanged = notModified(error);
         if (unchanged) return unchanged;
+        await this.clock.observe(dateOf(error), sentAt);
         if (timeout.aborted)
           throw new Error(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`);
         throw classify(error, name, token);
       });
 
+    await this.clock.observe(response.headers.date, sentAt);
     const parsed = reply.safeParse(response.data);
     if (!parsed.success)
       throw new Error(`GitHub's answer to ${name} is unreadable: ${z.prettifyError(parsed.error)}`);

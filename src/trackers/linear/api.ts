@@ -4,6 +4,7 @@ import { z } from "zod";
 import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { TrackerClock } from "../clock.js";
 import { noteQuota } from "../quota.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./failures.js";
@@ -20,16 +21,19 @@ interface ApiOptions {
   config: LinearConfig;
   shared: SharedState;
   log: Logger;
+  clock?: TrackerClock;
   timeoutMs?: number;
 }
 
 /** The one way out to Linear's GraphQL API: authenticated, timed out, classified, and silent while rate-limited. */
-export function createApi({ config, shared, log, timeoutMs = TIMEOUT_MS }: ApiOptions): Api {
+export function createApi(options: ApiOptions): Api {
+  const { config, shared, log, clock = new TrackerClock("linear", shared), timeoutMs = TIMEOUT_MS } = options;
   const { apiUrl, apiKey, oauth } = config;
   checkApiUrl(apiUrl);
 
   function using(kind: "apiKey" | "accessToken", credential: string): Api {
     return async (operation, variables, signal) => {
+      const sentAt = performance.now();
       // The SDK takes a signal for each client, not for each request.
       const { data, headers } = await withDeadline(timeoutMs, signal, (limited) =>
         new LinearClient({ apiUrl, [kind]: credential, signal: limited }).client.rawRequest(
@@ -40,6 +44,7 @@ export function createApi({ config, shared, log, timeoutMs = TIMEOUT_MS }: ApiOp
         signal.throwIfAborted();
         throw classify(error, operation.name, credential);
       });
+      await clock.observe(headers?.get("date"), sentAt);
       const [remaining, limit] = ["remaining", "limit"].map((part) =>
         headers?.get(`x-ratelimit-requests-${part}`),
       );

@@ -1,6 +1,7 @@
 import { LinearError } from "@linear/sdk";
 import { z } from "zod";
 import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import { untilTime } from "../clock.js";
 
 const LONGEST_MESSAGE = 300;
 const DEFAULT_WAIT_MS = 60_000;
@@ -70,7 +71,7 @@ export function rateLimitError(waitMs: number): RateLimitError {
 export function waitAfter(headers: Headers): number {
   const resets = ["requests", "complexity", "endpoint-requests"]
     .filter((quota) => headers.get(`x-ratelimit-${quota}-remaining`) === "0")
-    .map((quota) => Number(headers.get(`x-ratelimit-${quota}-reset`) ?? NaN) - Date.now());
+    .map((quota) => untilTime(Number(headers.get(`x-ratelimit-${quota}-reset`) ?? NaN), headers.get("date")));
   const waits = [Number(headers.get("retry-after") ?? NaN) * 1000, ...resets].filter(Number.isFinite);
   if (waits.length === 0) return DEFAULT_WAIT_MS;
   return Math.ceil(Math.min(Math.max(...waits, SHORTEST_WAIT_MS), LONGEST_WAIT_MS));

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { LinearConfig, RepoConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api.js";
 import { createIssue } from "./create-issue.js";
@@ -26,12 +27,14 @@ interface LinearOptions {
 }
 
 export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
-  const api = createApi({ config, shared, log });
+  const clock = new TrackerClock("linear", shared);
+  const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
   const fetchFile = createFileFetcher({ config, shared, log });
 
   return {
     commentLimit: COMMENT_LIMIT,
+    clock,
     async introduce(signal) {
       const { app, displayName } = await people.bot(signal);
       const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
@@ -39,14 +42,18 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
         ? `${line} (no linear.webhookSecret, so the sweep alone is in use)`
         : line;
     },
-    receive: async (delivery) => receive(config.webhookSecret, delivery),
+    async receive(delivery) {
+      // Without Redis the webhook cannot be stored either, and the door says so.
+      const now = await clock.now().catch(() => clock.estimate());
+      return receive(config.webhookSecret, delivery, now);
+    },
     acknowledge: async (notice, signal) => acknowledge({ api, shared }, noticeSchema.parse(notice), signal),
     async interpret(stored, signal) {
       const notice = noticeSchema.parse(stored);
       await noteAssignment(shared, people, notice, signal);
       return interpret({ api, people, shared }, notice, signal);
     },
-    sweep: (collect, signal) => sweep({ api, people, shared }, collect, signal),
+    sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
     write: (issue, key, write, signal) => applyWrite({ api, people, shared, issue, key, signal }, write),

@@ -9,14 +9,15 @@ import { reduce } from "./reduce.js";
 // verifier allows one minute and cannot be told otherwise, so the signature is checked here.
 const WINDOW_MS = 8 * 3_600_000;
 
-export function receive(secret: string | undefined, delivery: Delivery): Receipt {
+/** `now` is on Linear's clock. */
+export function receive(secret: string | undefined, delivery: Delivery, now: number): Receipt {
   if (secret === undefined || !isSigned(secret, delivery)) return { kind: "bad-signature" };
   const payload = parseJson(delivery.body.toString());
   if (payload === undefined) return { kind: "malformed", problem: "The body is not JSON." };
 
   try {
     const { type, action, webhookTimestamp } = envelopeSchema.parse(payload);
-    if (Math.abs(Date.now() - webhookTimestamp) > WINDOW_MS) return { kind: "bad-signature" };
+    if (Math.abs(now - webhookTimestamp) > WINDOW_MS) return { kind: "bad-signature" };
     const event = `${type}.${action}`;
     const reduced = reduce(event, payload);
     return reduced ? { kind: "notice", ...reduced } : { kind: "of-no-interest", event };

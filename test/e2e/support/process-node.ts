@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { until } from "./until.js";
@@ -9,6 +10,13 @@ const ROOT = join(import.meta.dirname, "../../..");
 /** `countersign serve` as a process of its own, which a test can signal. */
 export function serve(world: World, ...args: string[]) {
   return serveWith([process.execPath, "--import", "tsx", "src/cli/main.ts"], ROOT, world, args);
+}
+
+/** The same, on a machine whose clock is ahead by the milliseconds in the file `clock` of the world's folder. */
+export function serveWithWrongClock(world: World, ...args: string[]) {
+  const shim = `${pathToFileURL(join(import.meta.dirname, "wrong-clock.js")).href}?${join(world.dir, "clock")}`;
+  const program = [process.execPath, "--import", shim, "--import", "tsx", "src/cli/main.ts"];
+  return serveWith(program, ROOT, world, args);
 }
 
 export async function serveWith(

@@ -128,7 +128,11 @@ function respond(response: ServerResponse, outcome: Outcome): void {
     return;
   }
   const html = typeof body === "string";
-  response.writeHead(status, { ...headers, "content-type": html ? "text/html" : "application/json" });
+  response.writeHead(status, {
+    date: new Date().toUTCString(),
+    ...headers,
+    "content-type": html ? "text/html" : "application/json",
+  });
   response.end(html ? body : JSON.stringify(body));
 }
 

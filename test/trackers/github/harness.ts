@@ -51,6 +51,7 @@ function cornerOf(shared: SharedState): SharedState {
   return {
     get: (key) => shared.get(prefix + key),
     set: (key, value, ttlMs) => shared.set(prefix + key, value, ttlMs),
+    time: () => shared.time(),
     takeSlot: (name, windows) => shared.takeSlot(prefix + name, windows),
     exclusively: (name, abort, action) => shared.exclusively(prefix + name, abort, action),
   };

@@ -106,6 +106,7 @@ function isolated(shared: SharedState): SharedState {
   return {
     get: (key) => shared.get(prefix + key),
     set: (key, value, ttlMs) => shared.set(prefix + key, value, ttlMs),
+    time: () => shared.time(),
     takeSlot: (name, windows) => shared.takeSlot(prefix + name, windows),
     exclusively: (name, until, action) => shared.exclusively(prefix + name, until, action),
   };

@@ -6,7 +6,7 @@ const SECRET = "test-secret";
 const HOUR = 3_600_000;
 
 function deliver(body: string, signature = createHmac("sha256", SECRET).update(body).digest("hex")) {
-  return receive(SECRET, { headers: { "linear-signature": signature }, body: Buffer.from(body) });
+  return receive(SECRET, { headers: { "linear-signature": signature }, body: Buffer.from(body) }, Date.now());
 }
 
 function payload(fields: object = {}) {
@@ -28,7 +28,9 @@ describe("receiving a Linear webhook", () => {
   );
 
   it("refuses a delivery without a signature", () => {
-    expect(receive(SECRET, { headers: {}, body: Buffer.from(payload()) })).toEqual({ kind: "bad-signature" });
+    expect(receive(SECRET, { headers: {}, body: Buffer.from(payload()) }, Date.now())).toEqual({
+      kind: "bad-signature",
+    });
   });
 
   it.each([

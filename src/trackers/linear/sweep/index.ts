@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { SharedState } from "../../../store/shared-state.js";
+import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
 import type { Api } from "../api.js";
 import { parseJson } from "../json.js";
@@ -9,7 +10,7 @@ import { wasAssignmentHeard } from "./heard.js";
 import { changesTo, creation, readChangedIssues, vetted } from "./issues.js";
 
 const CURSOR = "linear:sweep";
-/** Allows for lists that lag behind, and for clocks that differ. */
+/** Allows for lists that lag behind. */
 const OVERLAP_MS = 120_000;
 const cursorSchema = z.object({ first: z.number(), last: z.number() });
 
@@ -17,17 +18,21 @@ interface Parts {
   api: Api;
   people: People;
   shared: SharedState;
+  clock: TrackerClock;
 }
 
 export async function sweep(
-  { api, people, shared }: Parts,
+  { api, people, shared, clock }: Parts,
   collect: Collect,
   signal: AbortSignal,
 ): Promise<void> {
   const stored = await shared.get(CURSOR);
-  const now = Date.now();
-  if (stored === null) return shared.set(CURSOR, JSON.stringify({ first: now, last: now }));
+  if (stored === null) {
+    const now = await clock.now();
+    return shared.set(CURSOR, JSON.stringify({ first: now, last: now }));
+  }
 
+  const began = performance.now();
   const { first, last } = cursorSchema.parse(parseJson(stored));
   const bot = await people.bot(signal);
   const scope = { api, bot, people, first, since: Math.max(first, last - OVERLAP_MS), signal };
@@ -49,5 +54,7 @@ export async function sweep(
     if (!(await wasAssignmentHeard(shared, created.notice.issue.id))) found.push(created);
   }
   for (const { key, notice } of found.sort((a, b) => a.notice.at - b.notice.at)) await collect(key, notice);
-  await shared.set(CURSOR, JSON.stringify({ first, last: now }));
+  // Worked out only now, since the replies have just set the clock.
+  const beganAt = Math.floor(clock.estimate() - (performance.now() - began));
+  await shared.set(CURSOR, JSON.stringify({ first, last: beganAt }));
 }

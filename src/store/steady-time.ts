@@ -1,0 +1,26 @@
+import type { Redis } from "ioredis";
+import { keys } from "./keys.js";
+import { script } from "./script.js";
+
+// It starts no later than the newest ending, so that a wrong clock at that moment ages nothing either.
+const advance = script(`
+  local steady, ended = unpack(KEYS)
+  local time = redis.call("TIME")
+  local clock = time[1] * 1000 + math.floor(time[2] / 1000)
+  local now, seen = unpack(redis.call("HMGET", steady, "now", "clock"))
+  if now then
+    now = now + math.max(0, math.min(clock - seen, tonumber(ARGV[1])))
+  else
+    now = math.min(clock, tonumber(redis.call("ZRANGE", ended, -1, -1, "WITHSCORES")[2] or clock))
+  end
+  redis.call("HSET", steady, "now", string.format("%d", now), "clock", string.format("%d", clock))
+  return string.format("%d", now)
+`);
+
+/**
+ * The time that retention goes by. It follows Redis's clock, but never backwards and by at most `longestStepMs` a
+ * call, so no jump of a clock makes anything old. While the service is down, it stands still.
+ */
+export async function advanceSteadyTime(redis: Redis, longestStepMs: number): Promise<number> {
+  return Number(await advance(redis, [keys.steadyTime, keys.ended], [Math.ceil(longestStepMs)]));
+}
