@@ -3,7 +3,7 @@ import { CHECKS, createRig, REPO, TASK } from "./rig.js";
 import type { Trial } from "./trial.js";
 
 /** Edits of the status comment, and their counterpart in an agent session. */
-const LINEAR_PROGRESS = ["commentUpdate", "agentActivityCreate"];
+const LINEAR_PROGRESS = ["memo", "commentUpdate", "agentActivityCreate"];
 
 /** What a clean dispatch takes from each tracker's rate limits. It is a node's first, so nothing is cached. */
 export async function benchRequests(trial: Trial): Promise<void> {
@@ -49,7 +49,7 @@ async function countOnLinear(trial: Trial, auth: "apiKey" | "oauth"): Promise<vo
   const operations = linear
     .requests()
     .slice(before)
-    .map(({ operation }) => operation);
+    .map(({ operation, variables }) => ("metadata" in variables ? "memo" : operation));
   trial.report.figure(`Linear with ${auth}, API requests`, operations.length);
   trial.report.atMost(
     15,

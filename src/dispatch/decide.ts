@@ -3,25 +3,30 @@ import { type Circumstances, type Decision, type Effect, ignore } from "./decisi
 import type { Dispatch } from "./dispatch.js";
 import type { Event } from "./events.js";
 import { onPullInspected } from "./pull-request.js";
+import { onRecovered, wasDealtWith } from "./recovery.js";
 import { onRemarked } from "./replies.js";
 import { onEdited, onRequested, onWithdrawn } from "./requests.js";
+import { revised } from "./revisions.js";
 import { onRunEvent } from "./runs.js";
 import { withTally } from "./tallying.js";
 import { onUpkeep } from "./upkeep.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
+  if (dispatch && wasDealtWith(dispatch, event))
+    return ignore(dispatch, "stale", "It is older than what the issue shows.");
   const routed = route(dispatch, event, world);
   const decision =
     "session" in event && event.session ? followInSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
-  const updated = { ...decision, dispatch: { ...decision.dispatch, updatedAt: world.now } };
+  const updated = { ...decision, dispatch: revised(dispatch, decision.dispatch, world.now) };
   return withTally(dispatch, event, updated, world.now);
 }
 
 function route(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
   if (event.type === "requested") return onRequested(dispatch, event, world);
   if (event.type === "commanded") return onCommanded(dispatch, event, world);
+  if (event.type === "recovered") return onRecovered(dispatch, event, world);
   if (!dispatch) return ignore(null, "not_dispatched", "The issue was never dispatched.");
   if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
   if (event.type === "edited") return onEdited(dispatch, event);

@@ -12,8 +12,8 @@ export interface Pinging {
 /** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
-  /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. */
-  | ({ kind: "announce"; dispatch: Dispatch } & Pinging)
+  /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. A `repeat` was shown before the store forgot it. */
+  | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & Pinging)
   /** The operator must hear of this although the dispatch may carry on. */
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
   /** The writes that were set aside go out again. */

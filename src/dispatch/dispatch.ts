@@ -213,6 +213,10 @@ export const dispatchSchema = z.object({
   guidance: z.string().default(""),
   /** When its agent runs of the last hour ended. */
   recentRuns: z.array(z.number()).default([]),
+  /** Its latest revisions, oldest first. */
+  revisions: z.array(z.number()).default([]),
+  /** The revision of the memo from which it was last rebuilt. Whatever people did before then was dealt with. */
+  recoveredAt: z.number().default(0),
   /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
   archived: z.boolean().default(false),
 });

@@ -2,6 +2,7 @@ import type { AuditReport, Checkpoint } from "./audit-report.js";
 import type { Diff } from "./diff.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
+import type { Memo } from "./memo.js";
 import type { Course, StepSpec } from "./steps.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
@@ -224,5 +225,14 @@ export type Upkeep =
   | { type: "blocker-closed" }
   | { type: "expired"; endedBefore: number };
 
+/** The issue bears a memo that the store does not know. */
+export interface Recovered extends Pick<TaskRead, "issue" | "standing"> {
+  type: "recovered";
+  memo: Memo;
+  /** Null unless its text is the one that the memo says was vouched for. */
+  task: Task | null;
+}
+
 /** Every change to a dispatch comes from one of these. */
-export type Event = Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Upkeep;
+export type Event =
+  Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Recovered | Upkeep;

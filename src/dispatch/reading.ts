@@ -80,7 +80,10 @@ function waitForBlockers(dispatch: Dispatch, world: Circumstances): Change {
   return andThen(waiting, (next) => startRun(next, "read", world, { delayMs: world.sweepMs }));
 }
 
-function withdrawalIn({ standing }: TaskRead, { round, delivery }: Dispatch): Withdrawal | null {
+export function withdrawalIn(
+  { standing }: Pick<TaskRead, "standing">,
+  { round, delivery }: Dispatch,
+): Withdrawal | null {
   // The merge is what closed it, and a person may still ask for more.
   const afterMerge = delivery?.state === "merged" && round.trigger === "command";
   if (!standing.open && !afterMerge) return "closed";

@@ -40,6 +40,7 @@ export const reasonSchema = z.enum([
   "no_repo",
   "loop_breaker",
   "write_failed",
+  "records_lost",
   ...faultSchema.options,
   "stopped",
   "answered",

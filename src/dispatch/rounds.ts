@@ -61,6 +61,8 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     permissions: NO_PERMISSIONS,
     guidance: "",
     recentRuns: [],
+    revisions: [],
+    recoveredAt: 0,
     archived: false,
   };
 }

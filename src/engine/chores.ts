@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import { pause } from "../common/pause.js";
+import { issueSchema } from "../dispatch/issue.js";
 import { claimTurn } from "../store/claims.js";
 import { describeFullRedis } from "../store/health.js";
 import { awaitLetters, removeLetters } from "../store/inbox.js";
@@ -40,6 +41,9 @@ export async function runChores(
     repeat("outbox", lease / 2, () => node.dispatcher.sweepOutbox(Date.now() - lease / 2)),
     repeat("disk", Math.min(HOUR_MS, sweep * 12), () => workshop.clearDisk(signal)),
     repeat("runs", Math.min(sweep, heartbeat), () => tendRuns(node)),
+    ...issueSchema.shape.tracker.options.map((tracker) =>
+      repeat("recovery", Math.min(sweep, lease), () => node.recovery.tend(tracker, signal)),
+    ),
     repeat("schedules", 0, async () => pause(await tendSchedules(node, signal), signal)),
     repeat("search", sweep, () => listOlderDispatches(node.redis, signal)),
     repeat("expiry", sweep, () => expireDispatches(node)),

@@ -2,13 +2,14 @@ import { createRedactor } from "../common/redact.js";
 import { shorten } from "../common/text.js";
 import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
+import { type Dispatch, dispatchIdOf } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/commit.js";
 import type { HistoryEntry } from "../store/records.js";
 import type { Trackers } from "../trackers/index.js";
 import { runJob, upkeepJob, writesJob } from "./jobs.js";
+import { memoOf } from "./memos.js";
 import { pagingJobs } from "./paging.js";
 
 export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
@@ -44,6 +45,9 @@ export function consequencesOf(decision: Decision, surroundings: Surroundings): 
         effect.kind === "relay" ? { ...effect, text: createRedactor(config.secrets)(effect.text) } : effect;
       const write = tracker && writeFor(said, tracker.commentLimit, config.server.publicUrl);
       const relayed = effect.kind === "relay" || undefined;
+      const isOwnIssue = dispatchIdOf(issue) === dispatchId;
+      if (tracker?.memos && isOwnIssue && (write?.kind === "comment" || write?.kind === "status"))
+        write.memo = dispatch ? memoOf(dispatch) : undefined;
       if (write) writes.push({ id, issue, write, expendable: isExpendable(effect), relayed });
     }
   }
@@ -87,6 +91,8 @@ function noteOn(event: Event): string | null {
       return `${event.trigger} by ${event.by.name}`;
     case "commanded":
       return `${event.verb} by ${event.by.name}${event.text && `: ${shorten(event.text, 500)}`}`;
+    case "recovered":
+      return "Redis had lost this, and it was recovered from the issue.";
     case "edited":
       return "The issue was edited.";
     case "audit-finished":

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { messageOf, PermanentError } from "../common/errors.js";
-import { dispatchIdOf } from "../dispatch/dispatch.js";
+import { type Dispatch, dispatchIdOf } from "../dispatch/dispatch.js";
 import { findDispatch, idsBlockedBy, loadDispatch } from "../store/dispatches.js";
 import { recordIgnored } from "../store/ignored.js";
 import { type Letter, letterSchema } from "../store/inbox.js";
@@ -44,10 +44,7 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
 
   const issue = gesture.issue.identifier;
   if (gesture.kind === "withdrawal" && gesture.cause === "closed") await wakeBlocked(node, issue);
-  const dispatch =
-    gesture.kind === "comment" && gesture.onPullRequest
-      ? await findDispatch(node.redis, issue)
-      : (await loadDispatch(node.redis, dispatchIdOf(gesture.issue))).dispatch;
+  const dispatch = await recoveredDispatch(node, gesture, signal);
   const dispatchId = dispatch?.id ?? dispatchIdOf(gesture.issue);
   const event = await eventFor(gesture, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
@@ -59,6 +56,32 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
   }
   const { ignored } = await node.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
   return ignored && { issue, ...ignored };
+}
+
+/** The dispatch that a gesture concerns, once the store has caught up with what the tracker shows. */
+async function recoveredDispatch(
+  node: Node,
+  gesture: Gesture,
+  signal: AbortSignal,
+): Promise<Dispatch | null> {
+  const { redis, recovery, log } = node;
+  const onPull = gesture.kind === "comment" && gesture.onPullRequest;
+  const load = async (): Promise<Dispatch | null> =>
+    onPull
+      ? findDispatch(redis, gesture.issue.identifier)
+      : (await loadDispatch(redis, dispatchIdOf(gesture.issue))).dispatch;
+
+  const known = await load();
+  const starts = gesture.kind !== "withdrawal" && typeof (await eventFor(gesture, null)) !== "string";
+  const issue = known?.issue ?? (starts ? gesture.issue : null);
+  try {
+    // Most of what happens on a tracker is no concern of the bot's, and is worth no request of its own.
+    await (issue ? recovery.check(issue, signal) : recovery.survey(gesture.issue.tracker, signal));
+  } catch (error) {
+    if (gesture.kind !== "withdrawal" || !known) throw error;
+    log.warn({ err: error, issue: known.issue.identifier }, "calling work off without a look at its issue");
+  }
+  return load();
 }
 
 async function wakeBlocked({ redis, dispatcher }: Node, blocker: string): Promise<void> {

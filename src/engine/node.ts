@@ -6,6 +6,7 @@ import type { Trackers } from "../trackers/index.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { Metrics } from "./metrics.js";
 import type { Queues } from "./queues.js";
+import type { Recovery } from "./recovery.js";
 
 /** What every door and every job handler of one process works with. */
 export interface Node {
@@ -15,6 +16,7 @@ export interface Node {
   queues: Queues;
   trackers: Trackers;
   dispatcher: Dispatcher;
+  recovery: Recovery;
   /** Removes the config's secrets, and anything shaped like a credential. */
   redact(this: void, text: string): string;
   metrics: Metrics;

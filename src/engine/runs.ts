@@ -21,6 +21,7 @@ import type { Node } from "./node.js";
 import { dispatchFiled } from "./operator.js";
 import { type JobContext, postpone } from "./persevere.js";
 import { tellProgress } from "./progress.js";
+import { recoverBeforeRun } from "./recover-run.js";
 import { outcomeOf } from "./stages.js";
 
 /** Runs that wait for a slot all ask again on the same tick, and so in order of priority. */
@@ -41,6 +42,7 @@ export async function carryOutRun(
 ): Promise<void> {
   const { dispatchId, runId } = runJobSchema.parse(job.job.data);
   const holder = randomUUID();
+  await recoverBeforeRun(node, dispatchId, job);
   const { dispatch: queued } = await loadDispatch(node.redis, dispatchId);
   const admitted = await awaitTurn(node, queued, runId, holder, job);
   await leaveLine(node.redis, job.job.id ?? "");

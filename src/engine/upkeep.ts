@@ -38,6 +38,8 @@ async function attempt(node: Node, workshop: Workshop, task: UpkeepTask, signal:
       return mirror.deleteCheckpoints(task.dispatchId, task.runCount);
     }
     case "inspect": {
+      const issue = (await loadDispatch(node.redis, task.dispatchId)).dispatch?.issue;
+      if (issue) await node.recovery.check(issue, signal);
       const { dispatch } = await loadDispatch(node.redis, task.dispatchId);
       const sight = dispatch && (await inspectPullRequest(workshop, dispatch, signal));
       if (sight) await node.dispatcher.apply(task.dispatchId, randomUUID(), sight);

@@ -28,6 +28,8 @@ export async function sendWrites(node: Node, context: JobContext): Promise<void>
       log: node.log.child({ issue: issue.identifier, write: write.kind }),
       attempt: async () => {
         try {
+          // Recovery changes what is in line.
+          if (await node.recovery.check(issue, context.signal)) return;
           if (!isOutdated(next) && (await isAllowed(node, dispatchId, next)))
             await send(node, dispatchId, next, context.signal);
         } catch (error) {

@@ -36,7 +36,7 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
   });
   switch (effect.kind) {
     case "announce":
-      return status(effect.dispatch, limit, publicUrl);
+      return { ...status(effect.dispatch, limit, publicUrl), repeat: effect.repeat };
     case "show-status":
       return status(effect.dispatch, limit, publicUrl, effect.activity);
     case "post":
@@ -76,7 +76,12 @@ function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, 
     : "No work was started on this issue.";
 }
 
-function status(dispatch: Dispatch, limit: number, publicUrl?: string, activity?: Activity): TrackerWrite {
+function status(
+  dispatch: Dispatch,
+  limit: number,
+  publicUrl?: string,
+  activity?: Activity,
+): Extract<TrackerWrite, { kind: "status" }> {
   const { id, state, session, reason, choices, delivery } = dispatch;
   const links = [
     { label: "Pull request", url: delivery?.pullRequest },

@@ -12,6 +12,7 @@ import { startHeartbeat } from "../engine/heartbeat.js";
 import { Metrics } from "../engine/metrics.js";
 import type { Node } from "../engine/node.js";
 import { createQueues } from "../engine/queues.js";
+import { Recovery } from "../engine/recovery.js";
 import { sweepTrackers } from "../engine/sweeps.js";
 import { createServer } from "../http/server.js";
 import { storedApiToken } from "../store/api-token.js";
@@ -151,7 +152,9 @@ export async function createNode(
   const shared = createSharedState(redis, { lockMs: config.limits.lease });
   const trackers = await createTrackers(config, redis, shared, log);
   const parts = { config, redis, shared, queues, trackers, log };
-  return { ...parts, metrics, dispatcher: createDispatcher(parts), redact: redactorFor(config) };
+  const dispatcher = createDispatcher(parts);
+  const recovery = new Recovery({ ...parts, dispatcher });
+  return { ...parts, metrics, dispatcher, recovery, redact: redactorFor(config) };
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */

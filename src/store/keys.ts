@@ -63,6 +63,8 @@ export const keys = {
   localCount: "cs:local-count",
   /** Where a schedule stands, as JSON. */
   schedule: (name: string): string => `cs:schedule:${name}`,
+  /** A counter that only a restore or a loss turns back. */
+  pulse: "cs:pulse",
   probe: "cs:probe",
   /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
   identifiers: "cs:identifiers",

@@ -91,6 +91,19 @@ export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise
   return stored.map((json) => parseStored(pendingWriteSchema, json).id);
 }
 
+/** The statuses that are in line now. `drop` removes those, and none that joins the line later. */
+export async function pendingStatuses(redis: Redis, dispatchId: string): Promise<{ drop(): Promise<void> }> {
+  const key = keys.writes(dispatchId);
+  const statuses = (await redis.lrange(key, 0, -1)).filter(
+    (json) => parseStored(pendingWriteSchema, json).write.kind === "status",
+  );
+  return {
+    async drop() {
+      for (const json of statuses) await redis.lrem(key, 1, json);
+    },
+  };
+}
+
 export async function failedWrites(redis: Redis, dispatchId: string): Promise<FailedWrite[]> {
   const [failing, setAside] = await Promise.all([
     redis.hget(keys.failingWrites, dispatchId),

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/issue.js";
+import type { Memo } from "../dispatch/memo.js";
 import type { TrackerClock } from "./clock.js";
 import type { TrackerWrite } from "./write.js";
 
@@ -101,6 +102,20 @@ export interface IssueDraft extends IssueText {
   blockedBy?: Issue[];
 }
 
+export interface FoundMemo {
+  memo: Memo;
+  /** It may cost a request. Null if the issue has gone. */
+  findIssue(this: void): Promise<Issue | null>;
+}
+
+/** The memos that writes have left on issues. Only the bot's own count. */
+export interface Memos {
+  /** The latest. */
+  of(issue: Issue, signal: AbortSignal): Promise<Memo | null>;
+  /** The latest of each issue that has had one since `time`, or ever, as far as a bounded search goes. */
+  since(time: number | null, signal: AbortSignal): Promise<FoundMemo[]>;
+}
+
 /**
  * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
  * one, and as anything else where another try may work. Callers do the retrying.
@@ -110,6 +125,8 @@ export interface Tracker {
   readonly commentLimit: number;
   /** Left out by a tracker that stamps its events on this machine. */
   readonly clock?: TrackerClock;
+  /** Left out by a tracker whose issues are in Redis, and so are lost with it. */
+  readonly memos?: Memos;
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   introduce(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */

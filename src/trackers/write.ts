@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { memoSchema } from "../dispatch/memo.js";
 import { stateSchema } from "../dispatch/states.js";
 
 /** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. This is a stored format. */
 export const trackerWriteSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("comment"), body: z.string() }),
+  z.object({ kind: z.literal("comment"), body: z.string(), memo: memoSchema.optional() }),
   /** The one status, edited in place. In a session, an activity that says `summary` takes its place. */
   z.object({
     kind: z.literal("status"),
@@ -11,6 +12,9 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
     summary: z.string(),
     body: z.string(),
     session: z.string().nullable(),
+    memo: memoSchema.optional(),
+    /** The session has heard it already. */
+    repeat: z.boolean().optional(),
     /** Set when only this is new: what the agent last thought, or a tool and its input. Both are plain text. */
     activity: z.object({ tool: z.string().nullable(), text: z.string() }).optional(),
     /** Set when it waits for a person. These are the answers on offer, as plain text, and there may be none. */

@@ -158,7 +158,7 @@ describe("on Linear alone", () => {
       worker.does(GOOD_WORK);
       const done = await passesAudit(world, issue);
       expect(issue.state()).toBe(state);
-      expect(issue.attachments()).toMatchObject([{ url: done.pullRequest }]);
+      expect(issue.attachments()).toMatchObject([{ title: "Countersign" }, { url: done.pullRequest }]);
     },
   );
 

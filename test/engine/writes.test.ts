@@ -20,6 +20,7 @@ test.each([
     redis,
     log: pino({ level: "silent" }),
     trackers: { of: () => ({ write: async () => overtaken && redis.del(keys.writes("d")) }) },
+    recovery: { check: async () => false },
     dispatcher: { apply: async (_id, _eventId, { type }) => events.push(type) },
   };
   await sendWrites(

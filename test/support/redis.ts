@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Redis } from "ioredis";
@@ -27,6 +27,10 @@ export async function startTestRedis() {
     await server.stop();
   }
 
+  async function up() {
+    server = await startEmbeddedRedis({ dir, log });
+  }
+
   return {
     socket: server.socket,
     url,
@@ -40,8 +44,19 @@ export async function startTestRedis() {
     },
     /** Connections are refused until `up`, which brings back the same socket and data. */
     down,
-    async up() {
-      server = await startEmbeddedRedis({ dir, log });
+    up,
+    /** Copies the data as the manual says to. Returns what puts the copy back. */
+    async backUp() {
+      const [data, copy] = [join(dir, "data"), await mkdtemp(join(dir, "backup-"))];
+      await down();
+      await cp(data, copy, { recursive: true });
+      await up();
+      return async function restore() {
+        await down();
+        await rm(data, { recursive: true });
+        await cp(copy, data, { recursive: true });
+        await up();
+      };
     },
     /** Connections stay open, but nothing is answered until `thaw`. */
     async freeze() {

@@ -116,7 +116,7 @@ async function findOurs(
 }
 
 /** Anyone can type a marker, so the author must match too. */
-async function listOurs(context: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+export async function listOurs(context: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
   const us = await context.auth.identity(signal);
   return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
 }

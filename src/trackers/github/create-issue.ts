@@ -12,8 +12,8 @@ import { addressOf, repoAt, sameName } from "./names.js";
 import { issueOf } from "./payloads.js";
 import { noteRead } from "./read.js";
 
-/** How far GitHub's clock may be behind ours. */
-const CLOCK_MARGIN_MS = 3_600_000;
+/** How old a backup may be without an issue that was filed after it being filed again. */
+const LOOK_BACK_MS = 7 * 24 * 3_600_000;
 
 const noteSchema = z.union([issueSchema, z.object({ triedAt: z.number() })]);
 
@@ -32,7 +32,7 @@ export async function createIssue(context: Context, draft: IssueDraft, signal: A
   return issue;
 }
 
-/** A note made before sending tells a later try to look first, and how far back. */
+/** It looks first every time. A note made before sending tells a later try how far back. */
 function fileOnce(context: Context, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
   const { shared } = context;
   const key = `github:issue:${draft.key}`;
@@ -40,10 +40,11 @@ function fileOnce(context: Context, draft: IssueDraft, signal: AbortSignal): Pro
     const stored = await shared.get(key);
     const note = stored === null ? null : noteSchema.parse(JSON.parse(stored));
     if (note && "id" in note) return note;
-    let filed = note && (await findFiled(context, draft, note.triedAt, signal));
+    const triedAt = note?.triedAt ?? (await context.clock.now());
+    let filed = await findFiled(context, draft, triedAt, signal);
     if (!filed) {
       await takeWriteSlot(context);
-      await shared.set(key, JSON.stringify(note ?? { triedAt: Date.now() }), WRITE_MEMORY_MS);
+      await shared.set(key, JSON.stringify({ triedAt }), WRITE_MEMORY_MS);
       filed = await file(context, draft, signal);
     }
     const issue = issueOf(repoAt(filed.repository_url), filed);
@@ -74,7 +75,7 @@ async function findFiled(
   signal: AbortSignal,
 ): Promise<ListedIssue | null> {
   const us = await auth.identity(signal);
-  const place = { from: triedAt - CLOCK_MARGIN_MS, seen: [], etag: null };
+  const place = { from: triedAt - LOOK_BACK_MS, seen: [], etag: null };
   const { fresh } = await readFeed(api, draft.repo, ISSUES, place, signal);
   const marker = markerFor(draft.key);
   return fresh.find(({ user, body }) => user && us.is(user) && markerOf(body ?? "") === marker) ?? null;

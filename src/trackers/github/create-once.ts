@@ -18,16 +18,14 @@ export function takeWriteSlot({ shared, config }: Context): Promise<void> {
   ]);
 }
 
-/** GitHub has no idempotency keys. A note made before sending tells a later try to look before it sends. */
+/** GitHub has no idempotency keys. It is asked first every time, since a restored Redis knows of no earlier try. */
 export function createOnce(context: Context, creation: Creation, signal: AbortSignal): Promise<void> {
   const { shared } = context;
   const { key } = creation;
   return shared.exclusively(key, signal, async () => {
-    const note = await shared.get(key);
-    if (note === "done") return;
-    if (note === null || !(await creation.exists())) {
+    if ((await shared.get(key)) === "done") return;
+    if (!(await creation.exists())) {
       await takeWriteSlot(context);
-      await shared.set(key, "pending", WRITE_MEMORY_MS);
       await creation.create();
     }
     await shared.set(key, "done", WRITE_MEMORY_MS);

@@ -13,6 +13,7 @@ import { createIssue } from "./create-issue.js";
 import { interpret } from "./interpret.js";
 import { vetLaterText } from "./later-text.js";
 import { COMMENT_LIMIT } from "./marker.js";
+import { memosOn } from "./memos.js";
 import { noticeSchema, type Notice } from "./notice.js";
 import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
@@ -53,6 +54,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     ...createCodeHost(context),
     commentLimit: COMMENT_LIMIT,
     clock: transport.clock,
+    memos: memosOn(context),
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (delivery) => receive(webhooks, delivery),

@@ -5,6 +5,7 @@ import { postComment, showStatus } from "./comments.js";
 import type { Context } from "./context.js";
 import { takeWriteSlot, WRITE_MEMORY_MS } from "./create-once.js";
 import { unlessRefused } from "./failures.js";
+import { withMemo } from "./marker.js";
 import { addressOf } from "./names.js";
 
 const GONE = [404, 410];
@@ -18,9 +19,9 @@ export async function carryOut(
 ): Promise<void> {
   switch (write.kind) {
     case "comment":
-      return postComment(context, issue, id, write.body, signal);
+      return postComment(context, issue, id, withMemo(write.body, write.memo), signal);
     case "status":
-      return showStatus(context, issue, id, write, signal);
+      return showStatus(context, issue, id, { ...write, body: withMemo(write.body, write.memo) }, signal);
     case "reaction":
       return react(context, issue, write.comment, signal);
     case "work-merged":

@@ -7,6 +7,7 @@ import { createApi } from "./api.js";
 import { createIssue } from "./create-issue.js";
 import { createFileFetcher } from "./files.js";
 import { interpret } from "./interpret.js";
+import { createMemos } from "./memos.js";
 import { noticeSchema } from "./notice.js";
 import { createPeople } from "./people.js";
 import { read } from "./read.js";
@@ -30,11 +31,13 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
+  const memos = createMemos({ api, config, shared, log });
   const fetchFile = createFileFetcher({ config, shared, log });
 
   return {
     commentLimit: COMMENT_LIMIT,
     clock,
+    memos,
     async introduce(signal) {
       const { app, displayName } = await people.bot(signal);
       const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
@@ -56,7 +59,8 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
-    write: (issue, key, write, signal) => applyWrite({ api, people, shared, issue, key, signal }, write),
+    write: (issue, key, write, signal) =>
+      applyWrite({ api, people, memos, shared, issue, key, signal }, write),
     createIssue: (draft, signal) => createIssue({ api, repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };

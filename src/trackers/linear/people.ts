@@ -28,12 +28,10 @@ export function createPeople(api: Api, allow?: string[]): People {
   }
 
   /** One delegation fires two webhooks at once, and they can share a look-up. */
-  async function isApp(id: string, signal: AbortSignal): Promise<boolean> {
-    const known = apps.get(id);
-    if (known !== undefined) return known;
+  function lookUp(id: string, signal: AbortSignal): Promise<User | null> {
     const answer = asking.get(id) ?? find(id, signal).finally(() => asking.delete(id));
     asking.set(id, answer);
-    return (await answer)?.app ?? false;
+    return answer;
   }
 
   function mayDirect(user: Standing | null): boolean {
@@ -44,8 +42,8 @@ export function createPeople(api: Api, allow?: string[]): People {
   return {
     mayDirect,
     bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
-    isApp,
-    isAuthorised: async (id, signal) => mayDirect(await find(id, signal)),
+    isApp: async (id, signal) => apps.get(id) ?? (await lookUp(id, signal))?.app ?? false,
+    isAuthorised: async (id, signal) => mayDirect(await lookUp(id, signal)),
   };
 }
 

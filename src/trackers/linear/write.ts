@@ -5,6 +5,7 @@ import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
 import { unlessMissing } from "./failures.js";
 import { ownId } from "./ids.js";
+import type { LinearMemos } from "./memos.js";
 import {
   attachLink,
   createComment,
@@ -22,6 +23,7 @@ import { stateForMerge, stateForReview, stateForWork } from "./workflow.js";
 interface Context {
   api: Api;
   people: People;
+  memos: LinearMemos;
   shared: SharedState;
   issue: Issue;
   /** The write's own id. */
@@ -31,7 +33,10 @@ interface Context {
 type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
 
 export async function applyWrite(context: Context, write: TrackerWrite): Promise<void> {
-  const { api, issue, key, signal } = context;
+  const { api, memos, issue, key, signal } = context;
+  // A line of progress changes nothing that is worth a request.
+  const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
+  if (memo) await memos.keep(issue, memo, signal);
   switch (write.kind) {
     case "comment":
       await postComment(context, ownId("comment", issue.id, key), write.body);
@@ -67,7 +72,7 @@ function postComment({ api, issue, signal }: Context, id: string, body: string):
 async function showStatus(context: Context, status: WriteOf<"status">): Promise<void> {
   const { session, activity, links } = status;
   if (session === null) return showInComment(context, status);
-  await showInSession(context, session, status);
+  if (!status.repeat) await showInSession(context, session, status);
   // A comment from before the session follows the state, but is not worth a request for each line of progress.
   if (!activity) await showInComment(context, status);
   if (links) await showLinks(context, session, links);

@@ -32,6 +32,8 @@ export const feedRoutes = [
     const comments = [...enter(call, "issues", "read").repo.comments.values()].filter(
       ({ issue, comment }) => isHere(issue) && (since === 0 || Date.parse(comment.updatedAt) >= since),
     );
+    if (call.url.searchParams.get("sort") === "updated")
+      comments.sort((a, b) => Date.parse(a.comment.updatedAt) - Date.parse(b.comment.updatedAt));
     // `direction` is ignored without `sort`.
     const listed = call.url.searchParams.has("sort") ? ordered(call, comments, "asc") : comments;
     return page(call.url, listed, ({ issue, comment }) => commentJson(call.world.url, issue, comment));

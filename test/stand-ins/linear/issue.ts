@@ -68,6 +68,8 @@ export interface LinearIssue extends StandInIssue {
   /** Leaves out those that Linear writes for a session, which `sessions` shows as activities. */
   comments(): StandInComment[];
   attachments(): { title: string; url: string }[];
+  /** Changes the metadata of its attachments, as anyone who can see the issue may. */
+  tamper(change: (metadata: object) => object): void;
   sessions(): SessionView[];
 }
 
@@ -153,6 +155,7 @@ export function handleOf({ workspace, webhooks, observers }: Parts, issue: Issue
     state: () => issue.state.name,
     comments: () =>
       issue.comments.filter((each) => !each.generated).map((each) => commentView(workspace, each)),
+    tamper: (change) => issue.attachments.forEach((each) => (each.metadata = change(each.metadata))),
     attachments: () => issue.attachments.map(({ title, url }) => ({ title, url })),
     sessions: () =>
       issue.sessions.map(({ id, status, createdAt, activities, externalUrls, plan }) =>

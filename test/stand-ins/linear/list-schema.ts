@@ -16,6 +16,7 @@ export const LIST_SDL = /* GraphQL */ `
   extend type Query {
     issues(filter: IssueFilter, ${PAGING}): IssueConnection!
     comments(filter: CommentFilter, ${PAGING}): CommentConnection!
+    attachments(filter: AttachmentFilter, orderBy: PaginationOrderBy, ${PAGING}): AttachmentConnection!
     agentSessions(${PAGING}): AgentSessionConnection!
     agentActivities(filter: AgentActivityFilter, ${PAGING}): AgentActivityConnection!
   }
@@ -46,6 +47,7 @@ export const LIST_SDL = /* GraphQL */ `
   enum PaginationOrderBy { createdAt updatedAt }
 
   type IssueConnection { nodes: [Issue!]! pageInfo: PageInfo! }
+  type AttachmentConnection { nodes: [Attachment!]! pageInfo: PageInfo! }
   type AgentSessionConnection { nodes: [AgentSession!]! pageInfo: PageInfo! }
   type AgentActivityConnection { nodes: [AgentActivity!]! pageInfo: PageInfo! }
 
@@ -60,6 +62,7 @@ export const LIST_SDL = /* GraphQL */ `
   }
   input CommentCollectionFilter { some: CommentFilter }
   input AgentActivityFilter { createdAt: DateComparator type: StringComparator }
+  input AttachmentFilter { title: StringComparator url: StringComparator updatedAt: DateComparator }
   input UserFilter { id: IDComparator }
   input NullableUserFilter { id: IDComparator }
   input IDComparator { eq: ID }

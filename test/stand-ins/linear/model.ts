@@ -85,7 +85,7 @@ export interface Issue {
   labels: Named[];
   comments: Comment[];
   history: HistoryEntry[];
-  attachments: { id: string; title: string; url: string }[];
+  attachments: { id: string; title: string; url: string; metadata: object; updatedAt: string }[];
   sessions: Session[];
   /** Its relations of which it is the object: `issue` blocks it, say. */
   inverseRelations: { id: string; type: string; issue: Issue }[];

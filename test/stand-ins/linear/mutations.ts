@@ -91,12 +91,13 @@ export function mutations(workspace: Workspace, observers: Observers) {
       return { success: true, comment };
     },
 
-    attachmentCreate({ input }: Create<{ issueId: string; title: string; url: string }>) {
+    attachmentCreate({ input }: Create<{ issueId: string; title: string; url: string; metadata?: object }>) {
       const issue = found("Issue", workspace.findIssue(input.issueId));
       const url = checked(z.url(), input.url);
       const title = checked(z.string().max(LONGEST_ATTACHMENT_TITLE), input.title);
       const existing = issue.attachments.find((candidate) => candidate.url === url);
-      const attachment = Object.assign(existing ?? { id: randomUUID() }, { title, url });
+      const fields = { title, url, metadata: input.metadata ?? {}, updatedAt: workspace.now() };
+      const attachment = Object.assign(existing ?? { id: randomUUID() }, fields);
       if (!existing) {
         issue.attachments.push(attachment);
         workspace.creations += 1;

@@ -44,6 +44,12 @@ export function queries(workspace: Workspace) {
         comments.filter((each) => workspace.issues.has(each.issue.id) && matches(each, filter)),
       )(paging);
     },
+    attachments({ filter = {}, ...paging }: Listing) {
+      const attachments = [...workspace.issues.values()]
+        .flatMap((issue) => issue.attachments.map((each) => ({ ...each, issue: issueView(issue) })))
+        .sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+      return connection(attachments.filter((each) => matches(each, filter)))(paging);
+    },
     agentSessions: (paging: Paging) => connection([...workspace.sessions.values()].map(sessionView))(paging),
     agentActivities({ filter = {}, ...paging }: Listing) {
       const activities = [...workspace.sessions.values()].flatMap(activityViews).sort((a, b) => a.at - b.at);

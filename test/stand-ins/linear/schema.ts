@@ -115,6 +115,7 @@ export const SDL = /* GraphQL */ `
     id: ID!
     title: String!
     url: String!
+    metadata: JSONObject!
     issue: Issue!
   }
   type AgentActivity {
@@ -182,7 +183,9 @@ export const SDL = /* GraphQL */ `
   input AttachmentCreateInput {
     issueId: String!
     title: String!
+    subtitle: String
     url: String!
+    metadata: JSONObject
   }
   input ReactionCreateInput {
     commentId: String

@@ -80,7 +80,7 @@ test("remarks are what people with write access wrote, on every page", async () 
     { id: page.comments()[0]!.id, author: "maintainer", body: "First" },
     { id: page.comments().at(-1)!.id, author: "maintainer", body: "Last" },
   ]);
-  expect([count("list-comments"), count("read-permission")]).toEqual([3, 2]);
+  expect([count("list-comments"), count("read-permission")]).toEqual([4, 2]);
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { PermanentError, RateLimitError } from "../../../src/common/errors.js";
+import { LONGEST_MEMO_TEXT } from "../../../src/trackers/memo-text.js";
 import { git, signal, useGitHub } from "./harness.js";
 
 const setUp = useGitHub();
@@ -21,7 +22,7 @@ describe("comments", () => {
     await Promise.all([tracker, newNode()].map((node) => node.write(issue, "a --> b", report, signal)));
     await tracker.write(issue, "another", report, signal);
     expect(firstLines(page)).toEqual([report.body, report.body]);
-    expect(count("list-comments")).toBe(0);
+    expect(count("create-comment")).toBe(2);
   });
 
   test.each([
@@ -55,10 +56,12 @@ describe("comments", () => {
     expect(firstLines(second.page)).toEqual([report.body, "Working", report.body, "Done"]);
   });
 
-  test("the comment limit is the most that GitHub takes", async () => {
+  test("the comment limit is the most that GitHub takes beside a memo", async () => {
     const { tracker, open } = await setUp();
     const { page, issue } = await open();
-    const body = "x".repeat(tracker.commentLimit);
+    const body = "x".repeat(
+      tracker.commentLimit + "\n\n<!-- countersign-memo: -->".length + LONGEST_MEMO_TEXT,
+    );
     await tracker.write(issue, "a long id ".repeat(20), { kind: "comment", body }, signal);
     await tracker.write(issue, "s", status(body), signal);
     expect(page.comments()).toHaveLength(2);

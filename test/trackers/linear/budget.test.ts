@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { z } from "zod";
+import { until } from "../../e2e/support/until.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "../../e2e/support/world.js";
 
 const thought = z.object({ content: z.object({ type: z.literal("thought") }) });
@@ -10,6 +11,7 @@ it.each(["apiKey", "oauth"] as const)(
     const world = await startWorld({ tracker: "linear", linear: { auth }, idle: true });
     await world.configure({ server: { ...world.settings.server, publicUrl: "https://countersign.example" } });
     await world.start();
+    await until("the search for memos", () => world.store.exists("cs:shared:value:up-to-date:linear"));
     const atStartUp = world.linear.requests().length;
     const issue = world.follow(await world.linear.openIssue(ISSUE));
     await issue.assign();
@@ -20,9 +22,12 @@ it.each(["apiKey", "oauth"] as const)(
     await world.quiet();
 
     const sweeps = ["issues", "comments", "agentSessions", "agentActivities"];
-    const counted = world.linear
-      .requests()
-      .slice(atStartUp)
+    const requests = world.linear.requests().slice(atStartUp);
+    // The memo is the hidden half of the status: one for each state, and one for the verdict.
+    const memos = requests.filter(({ variables }) => "metadata" in variables);
+    expect(memos.length).toBeLessThanOrEqual(6);
+    const counted = requests
+      .filter((request) => !memos.includes(request))
       .filter(
         ({ operation, variables }) => operation !== "commentUpdate" && !thought.safeParse(variables).success,
       )

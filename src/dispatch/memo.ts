@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { auditReportSchema, checkpointSchema } from "./audit-report.js";
+import { dispatchSchema } from "./dispatch.js";
+
+const { round, run, target } = dispatchSchema.shape;
+
+/**
+ * Where a dispatch stands, as a note that is left out of sight on its issue. It is what the service knows of the
+ * dispatch once Redis has been lost or restored from a backup. It never holds a pass or an approval.
+ * This is a stored format: a new field needs a default.
+ */
+export const memoSchema = dispatchSchema
+  .pick({
+    id: true,
+    state: true,
+    reason: true,
+    detail: true,
+    choices: true,
+    createdAt: true,
+    endedAt: true,
+    waitingSince: true,
+    editedAt: true,
+    attempt: true,
+    runCount: true,
+    session: true,
+    heard: true,
+    triage: true,
+    spent: true,
+    confirmed: true,
+    delivery: true,
+  })
+  .extend({
+    revision: z.number(),
+    round: round.omit({ attempts: true, place: true }),
+    /** How many of the round's attempts have been reported. */
+    reported: z.int().min(0).max(1000),
+    run: run.unwrap().pick({ id: true, stage: true }).nullable(),
+    target: target.refine((aim) => aim?.branch.startsWith("countersign/") ?? true),
+    checkpoint: checkpointSchema
+      .extend({ ref: z.string().startsWith("refs/countersign/"), commit: z.hex() })
+      .nullable(),
+    /** What the next attempt must mend. */
+    failedAudit: auditReportSchema.pick({ commit: true, base: true, gaps: true }).nullable(),
+    /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
+    textDigest: z.string().nullable(),
+    /** It follows a plan or a workflow, whose steps are not in here. */
+    hasSteps: z.boolean(),
+  });
+export type Memo = z.infer<typeof memoSchema>;

@@ -1,0 +1,122 @@
+import type { AuditReport } from "./audit-report.js";
+import { isSince, REMEMBERED_COMMENTS } from "./conversation.js";
+import { withFreshSteps } from "./course.js";
+import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
+import type { Dispatch } from "./dispatch.js";
+import type { Event, Recovered } from "./events.js";
+import type { Task } from "./issue.js";
+import type { Memo } from "./memo.js";
+import { withdrawalIn } from "./reading.js";
+import { withdraw } from "./requests.js";
+import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
+import { blankDispatch } from "./rounds.js";
+import { hasEnded } from "./states.js";
+import { enter, enterAndRun, getStuck } from "./transitions.js";
+
+// What becomes of a dispatch when its issue shows more than the store knows.
+
+const LOST = "The service's records of this issue were lost or restored from a backup";
+
+export function onRecovered(known: Dispatch | null, event: Recovered, world: Circumstances): Decision {
+  const { memo } = event;
+  if (!isUnknownRevision(known, memo.revision))
+    return ignore(known, "duplicate", "The issue shows nothing new.");
+  if (known && standsStill(known, memo))
+    return shownAgain(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
+
+  const dispatch = rebuild(known, event, world);
+  if (hasEnded(memo.state)) return shownAgain(dispatch);
+  // A stop needs no word from the tracker, so it may have come between the restore and this.
+  if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
+    const why = { reason: known.reason, detail: known.detail ?? "" };
+    return enter(dispatch, "cancelled", known.endedAt ?? world.now, why);
+  }
+  return pickUp(dispatch, event, world);
+}
+
+/** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
+export function wasDealtWith({ recoveredAt }: Dispatch, event: Event): boolean {
+  const fromTracker = event.type === "requested" || (event.type === "commanded" && event.via === "comment");
+  return fromTracker && !isSince(event.at, recoveredAt);
+}
+
+/** Nothing but progress was lost, and the store knows more than any memo does. */
+function standsStill(known: Dispatch, memo: Memo): boolean {
+  if (known.run || memo.run) return known.run?.id === memo.run?.id;
+  return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
+}
+
+function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Change {
+  const { memo, task } = event;
+  const giveUp = (what: string): Change =>
+    getStuck(dispatch, { reason: "records_lost", detail: `${LOST}, and ${what}.` }, world.now);
+
+  const withdrawal = withdrawalIn(event, dispatch);
+  if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
+  if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
+  const stage = memo.run?.stage;
+  // A pass is taken on no memo's word, so work that was about to be delivered is audited again.
+  if (task && (stage === "audit" || stage === "deliver"))
+    return enterAndRun(dispatch, "auditing", "audit", world);
+  if (memo.hasSteps) return giveUp("with them the steps that it was following");
+  if (task && stage === "step") {
+    const state = dispatch.attempt > 1 ? "rework" : "dispatched";
+    return enterAndRun(withFreshSteps(dispatch), state, "step", world);
+  }
+  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
+  if (memo.reason === "question") return shownAgain({ ...withFreshSteps(dispatch), question: memo.detail });
+  if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
+  return giveUp("with them what it was waiting for");
+}
+
+/** People have been told of this state, so there is no comment and no ping. */
+function shownAgain(dispatch: Dispatch): Change {
+  return { dispatch, effects: [{ kind: "announce", dispatch, quiet: true, repeat: true }] };
+}
+
+/** The memo, with whatever the store still has that goes with it. */
+function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances): Dispatch {
+  const { issue, memo, task } = event;
+  const { revision, reported, failedAudit, run: _run, textDigest: _text, hasSteps: _steps, ...fields } = memo;
+  const blank = blankDispatch(issue, memo.round, world);
+  const { tally, replies, heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
+  const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
+  const rebuilt: Dispatch = {
+    ...blank,
+    ...fields,
+    tally,
+    replies,
+    approvals,
+    guidance,
+    revisions,
+    runCount: Math.max(runCount, memo.runCount),
+    heard: [...new Set([...heard, ...memo.heard])].slice(-REMEMBERED_COMMENTS),
+    round: {
+      ...memo.round,
+      attempts: Array.from(
+        { length: reported },
+        (_, index) => attempts[index] ?? { report: "", commit: null, gaps: [] },
+      ),
+    },
+    trustedText: task ? { title: task.title, description: task.description } : trustedText,
+    task: task ? withReplies(task, replies) : (known?.task ?? null),
+    audit: lastAudit(known, failedAudit),
+    recoveredAt: revision,
+  };
+  return withRevisionNoted(rebuilt, revision);
+}
+
+/** An operator's replies are not among the issue's comments. */
+function withReplies(task: Task, replies: Dispatch["replies"]): Task {
+  const others = replies
+    .filter((reply) => !task.remarks.some(({ id }) => id === reply.id))
+    .map(({ id, author, body }) => ({ id, author, body }));
+  return { ...task, remarks: [...task.remarks, ...others] };
+}
+
+function lastAudit(known: Dispatch | null, failed: Memo["failedAudit"]): AuditReport | null {
+  if (!failed) return null;
+  if (known?.audit?.commit === failed.commit && !known.audit.passed) return known.audit;
+  const unknown = { checks: [], proof: null, findings: [], auditors: [], criteria: [], caveats: [] };
+  return { ...unknown, ...failed, passed: false };
+}

@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { shorten } from "../common/text.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { IssueText } from "../dispatch/issue.js";
+import { type Memo, memoSchema } from "../dispatch/memo.js";
+import { revisionOf } from "../dispatch/revisions.js";
+import { LONGEST_MEMO } from "../trackers/memo-text.js";
+
+/** From ample to none: the first that fits is taken. */
+const ALLOWANCES = [
+  { characters: 1000, items: 20 },
+  { characters: 200, items: 5 },
+  { characters: 40, items: 1 },
+];
+
+/** Undefined if even the least is too long, which leaves the issue with an earlier one. */
+export function memoOf(dispatch: Dispatch): Memo | undefined {
+  for (const allowance of ALLOWANCES) {
+    const memo = memoWithin(dispatch, allowance);
+    if (memo && Buffer.byteLength(JSON.stringify(memo)) <= LONGEST_MEMO) return memo;
+  }
+  return undefined;
+}
+
+export function digestOf({ title, description }: IssueText): string {
+  return createHash("sha256")
+    .update(JSON.stringify([title, description]))
+    .digest("base64url");
+}
+
+/** The schema leaves out every field that it does not name. */
+function memoWithin(
+  dispatch: Dispatch,
+  { characters, items }: (typeof ALLOWANCES)[number],
+): Memo | undefined {
+  const { detail, choices, heard, delivery, audit, checkpoint, trustedText } = dispatch;
+  const brief = (texts: string[]): string[] => texts.slice(0, items).map((text) => shorten(text, characters));
+  return memoSchema.safeParse({
+    ...dispatch,
+    revision: revisionOf(dispatch),
+    detail: detail && shorten(detail, characters),
+    choices: brief(choices),
+    heard: heard.slice(-items),
+    delivery: delivery && {
+      ...delivery,
+      heads: delivery.heads.slice(-items),
+      heard: delivery.heard.slice(-items),
+    },
+    checkpoint: checkpoint && { ...checkpoint, conflicts: checkpoint.conflicts?.slice(0, items) },
+    reported: dispatch.round.attempts.length,
+    failedAudit: audit && !audit.passed ? { ...audit, gaps: brief(audit.gaps) } : null,
+    textDigest: trustedText && digestOf(trustedText),
+    hasSteps: dispatch.course !== null || dispatch.wish !== null,
+  }).data;
+}

@@ -1,0 +1,16 @@
+import { RateLimitError } from "../common/errors.js";
+import { loadDispatch } from "../store/dispatches.js";
+import type { Node } from "./node.js";
+import { type JobContext, postpone } from "./persevere.js";
+
+/** A job from a backup may be for work that is long finished, so no run starts before its issue has been looked at. */
+export async function recoverBeforeRun(node: Node, dispatchId: string, context: JobContext): Promise<void> {
+  const { dispatch } = await loadDispatch(node.redis, dispatchId);
+  if (!dispatch) return;
+  try {
+    await node.recovery.check(dispatch.issue, context.signal);
+  } catch (error) {
+    node.log.warn({ err: error, issue: dispatch.issue.identifier }, "a run waits for a look at its issue");
+    return postpone(context.job, error instanceof RateLimitError ? error.retryAfterMs : context.retryDelayMs);
+  }
+}

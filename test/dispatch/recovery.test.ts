@@ -1,0 +1,93 @@
+import { describe, expect, it } from "vitest";
+import type { Dispatch } from "../../src/dispatch/dispatch.js";
+import type { Recovered } from "../../src/dispatch/events.js";
+import { memoOf } from "../../src/engine/memos.js";
+import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/trackers/memo-text.js";
+import * as make from "./builders.js";
+
+type Way = keyof typeof make.WAYS;
+
+function recovered(shown: Dispatch, changes: Partial<Recovered> = {}): Recovered {
+  const memo = decodeMemo(encodeMemo(memoOf(shown)!))!;
+  const standing = { open: true, assigned: true, labelled: false };
+  const task = shown.trustedText && { ...shown.trustedText, remarks: [] };
+  return { type: "recovered", issue: shown.issue, memo, task, standing, ...changes };
+}
+
+function standing(dispatch: Dispatch | null) {
+  return [dispatch?.state, dispatch?.reason, dispatch?.run?.stage].filter(Boolean).join(" ");
+}
+
+const LOST = "stuck records_lost";
+const AFTER_A_LOSS: Record<Way, string> = {
+  dispatched: "dispatched read",
+  working: "dispatched step",
+  auditing: "auditing audit",
+  delivering: "auditing audit",
+  rework: "rework step",
+  waiting: "waiting question",
+  approving: LOST,
+  watching: "dispatched read",
+  held: "dispatched step",
+  paused: LOST,
+  blocked: "dispatched read",
+  permitting: LOST,
+  confirming: "waiting confirmation_needed",
+  proposing: LOST,
+  stepping: LOST,
+  halted: LOST,
+  splitting: LOST,
+  done: "done",
+  stuck: "stuck blocked",
+  publishing: "stuck blocked",
+  rechecking: "done",
+  cancelled: "cancelled unassigned",
+};
+
+describe.each(Object.entries(AFTER_A_LOSS) as [Way, string][])("a dispatch that was %s", (way, expected) => {
+  const shown = make.dispatchIn(way);
+
+  it(`is ${expected} after a loss, with its work and without any pass`, () => {
+    const { dispatch, effects } = make.play(null, recovered(shown));
+    expect(standing(dispatch)).toBe(expected);
+    expect(dispatch).toMatchObject({ checkpoint: shown.checkpoint, attempt: shown.attempt });
+    expect(dispatch?.audit?.passed ?? false).toBe(false);
+    expect(effects.some(({ kind }) => kind === "escalate")).toBe(expected === LOST);
+    expect(make.play(dispatch, recovered(shown)).ignored?.reason).toBe("duplicate");
+  });
+
+  it("takes nothing from its own memo, however old", () => {
+    const later = make.play(shown, ...Array.from({ length: 30 }, () => make.edited)).dispatch;
+    for (const known of [shown, later]) expect(make.play(known, recovered(shown)).effects).toEqual([]);
+  });
+});
+
+it("keeps a plan from the backup if only progress was lost", () => {
+  const backup = make.dispatchIn("stepping");
+  const { dispatch } = make.play(backup, recovered(make.dispatchIn("stepping", make.progressed)));
+  expect(dispatch).toMatchObject({ state: "working", run: backup.run, steps: backup.steps });
+});
+
+it("lets a stop since the restore end live work, but not work that was done", () => {
+  const stop = make.commanded("stop", { via: "operator", at: make.LATER });
+  const stopped = make.play(make.dispatchIn("dispatched"), stop).dispatch;
+  expect(standing(make.play(stopped, recovered(make.dispatchIn("auditing"))).dispatch)).toBe(
+    "cancelled stopped",
+  );
+  expect(standing(make.play(stopped, recovered(make.dispatchIn("done"))).dispatch)).toBe("done");
+});
+
+it("starts nothing for a reply from before the memo, and a round for a later one", () => {
+  const { dispatch } = make.play(null, recovered(make.dispatchIn("done")));
+  const early = make.play(dispatch, make.commanded("reply", { at: make.START - 1000 }));
+  expect([early.ignored?.reason, early.effects]).toEqual(["stale", []]);
+  expect(standing(make.play(dispatch, make.commanded("reply")).dispatch)).toBe("dispatched read");
+});
+
+it("fits any question into a memo, and reads none that names another branch", () => {
+  const asking = make.dispatchIn("working", make.stepFinished("question", "猫".repeat(50_000)));
+  const memo = memoOf({ ...asking, choices: Array.from({ length: 100 }, () => "猫".repeat(250)) })!;
+  expect(encodeMemo(memo).length).toBeLessThanOrEqual(LONGEST_MEMO_TEXT);
+  expect(decodeMemo(encodeMemo({ ...memo, target: { ...memo.target!, branch: "main" } }))).toBeNull();
+  expect(decodeMemo("not a memo")).toBeNull();
+});
