@@ -3,7 +3,7 @@ import { withoutInvisibles } from "./invisibles.js";
 import { parseOnThread } from "./threads.js";
 
 /** Whatever can hide text starts with one of these. A checkbox cannot. */
-const MAY_HIDE = /<|\[(?![ xX]\] )|(?:```|~~~)(?![`~]*[ \t]*$)|\||&#|\\[hv]?phantom/m;
+const MAY_HIDE = /<|\[(?![ xX]\] )|(?<![`~])[`~]{3}(?![`~]*[ \t]*$)|\||&#|\\[hv]?phantom/m;
 /** The lines that a text opens with, up to the first character that could make them code or a quotation. */
 const PLAIN_OPENING = /^[\r\n]*(?:[\p{L}@][^\r\n<`[$|]*(?:\r?\n)?){0,20}/u;
 const UNTICKED_LINE = /^[ \t]*(?:[-+*]|\d+[.)]) \[ \] +(\S.*)$/gm;
