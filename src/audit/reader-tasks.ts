@@ -16,6 +16,8 @@ import {
   type Runner,
 } from "./tests/index.js";
 
+export { readReports as reports } from "./junit/index.js";
+
 interface Reading<Input, Value> {
   (task: { change: ChangeData; input: Input }): Promise<{ value: Value; unread: Set<string> }>;
 }

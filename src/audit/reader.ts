@@ -11,7 +11,7 @@ import type { TestCase } from "./test-case.js";
 import type { Renames, Runner, TestRuns } from "./tests/index.js";
 
 type Tasks = typeof tasks;
-type Readings = Omit<Tasks, "patch" | "canary" | "blanked" | "secretInFile">;
+type Readings = Omit<Tasks, "patch" | "reports" | "canary" | "blanked" | "secretInFile">;
 type InputOf<Name extends keyof Readings> = Parameters<Readings[Name]>[0]["input"];
 type ValueOf<Name extends keyof Readings> = Awaited<ReturnType<Readings[Name]>>["value"];
 
@@ -85,6 +85,14 @@ export function plantCanary(change: Change, input: Parameters<Tasks["canary"]>[0
   return threads
     .run("canary", input, { limitMs: READING_MS, signal: change.repo.signal })
     .catch(giveUp(change, "a place to add a failing test", null));
+}
+
+/** A check's JUnit reports, which the change's code wrote. One that is beyond the limits is a bad report. */
+export function readReports(place: Parameters<Tasks["reports"]>[0]): ReturnType<Tasks["reports"]> {
+  return threads.run("reports", place, { limitMs: READING_MS }).catch((error: unknown) => {
+    if (!(error instanceof OverLimitError)) throw error;
+    return { problem: `wrote reports whose reading ${error.message}`, empty: false };
+  });
 }
 
 /** The same tree, with a marker for each secret that none of the `since` commits holds. It fails at a limit. */

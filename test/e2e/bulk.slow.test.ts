@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { FIX_WITH_TEST, SHOP, SHOP_CHECKS } from "./support/shop.js";
 import { GOOD_WORK, ISSUE, startWorld } from "./support/world.js";
 
 /** Makes the time limit of this length run out at once. */
@@ -73,4 +74,16 @@ test("work whose scan runs out of time is not pushed, and the worker is told why
   );
   await issue.reaches("working");
   expect(await world.remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+});
+
+test("a report whose reading runs out of time passes no check", async () => {
+  const world = await startWorld({ files: SHOP, repo: { checks: SHOP_CHECKS } });
+  const issue = await world.open();
+  await issue.assign();
+  const worker = await world.worker();
+  expire(2 * 60_000);
+  worker.does({ files: FIX_WITH_TEST });
+  await issue.says("Work report");
+  const waiting = await issue.reaches("waiting");
+  expect(waiting.status).toContain("wrote reports whose reading took more than 120 s");
 });

@@ -10,7 +10,8 @@ import { type RepoCommands, withRepoCommands } from "../../workspace/repo-comman
 import { removeTree } from "../../workspace/scratch.js";
 import type { Bench } from "../bench.js";
 import type { Change } from "../change.js";
-import { clearReports, readReports } from "../junit/index.js";
+import { clearReports } from "../junit/index.js";
+import { readReports } from "../reader.js";
 import { pathMatcher } from "../path-matcher.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
