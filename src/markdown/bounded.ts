@@ -6,6 +6,8 @@ import { parseMarkdown } from "./syntax.js";
 // Some Markdown takes minutes to parse or to write, so the service parses none except through this file.
 
 export const PARSE_LIMIT_MS = 3000;
+/** For a parse that ran out of time while other processes had the cores. */
+const SECOND_TRY_MS = 15_000;
 const DEEP_LINE = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){32}/m;
 const MAX_DEPTH = 100;
 const BRIEF = { length: 300, marks: 8 };
@@ -35,14 +37,27 @@ export function withTree<Result>(
     const tree = parseMarkdown(source, ignored);
     if (!isDeeperThan(MAX_DEPTH, tree)) result = use(tree);
   };
+  if (isBrief(source)) {
+    work();
+    return result;
+  }
+  const before = process.cpuUsage();
+  if (finishes(work, PARSE_LIMIT_MS)) return result;
+  // The limit goes by the clock, and a busy machine must not make an ordinary text unreadable.
+  const usedMs = process.cpuUsage(before).user / 1000;
+  if (usedMs < PARSE_LIMIT_MS / 2) finishes(work, SECOND_TRY_MS);
+  return result;
+}
+
+/** `vm` is here for its timeout, which stops synchronous code and leaves the thread fit for the next text. */
+function finishes(work: () => void, timeout: number): boolean {
   try {
-    // `vm` is here for its timeout, which stops synchronous code and leaves the thread fit for the next text.
-    if (isBrief(source)) work();
-    else runInNewContext("work()", { work }, { timeout: PARSE_LIMIT_MS });
+    runInNewContext("work()", { work }, { timeout });
+    return true;
   } catch (error) {
     if (!isOverrun(error)) throw error;
+    return false;
   }
-  return result;
 }
 
 export function isDeeperThan(depth: number, node: Nodes): boolean {
