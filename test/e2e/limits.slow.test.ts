@@ -52,6 +52,22 @@ test("a loop of requests trips the breaker on runs, and then the one on comments
   await issue.reaches("working");
 });
 
+test("an account that answers every comment makes a handful of pings, and then no more", async () => {
+  const world = await startWorld({ limits: { runsPerHour: 5, commentsPerHour: 12 } });
+  const issue = await world.open();
+  await issue.assign();
+  for (let turn = 0; turn < 12; turn += 1) {
+    if (turn < 5) (await world.worker()).does(BLOCKED);
+    await issue.says("Stuck");
+    await world.quiet();
+    await issue.comment("@acme-bot Thank you for your message.");
+  }
+  await until("the loop to be cut", async () => (await world.ignored(issue)).includes("loop_breaker"));
+  await issue.reaches("stuck");
+  const headings = world.slack.messages().map(({ text }) => /^\*(.*?):/.exec(text)?.[1]);
+  expect(headings).toEqual(["Stuck", "Resolved", "Stuck", "Resolved", "Stuck"]);
+});
+
 test("retention leaves a tombstone and a clean remote and disk, and spares what is live", async () => {
   const world = await startWorld();
   const [old, live] = [await world.open(), await world.open()];
