@@ -1,6 +1,7 @@
 import { fence } from "../common/fence.js";
 import { shortenStart } from "../common/text.js";
-import type { CheckResult, Finding, Proof } from "../dispatch/audit-report.js";
+import type { CheckResult, Finding, LeftOut, Proof } from "../dispatch/audit-report.js";
+import { leftOutLines } from "../messages/left-out.js";
 import { proofLines, standingOf, testCounts } from "../messages/proof.js";
 import { describeDiff, type PlacedDiff } from "../work/prompt-room.js";
 import type { Change } from "./change.js";
@@ -19,6 +20,7 @@ export interface Evidence extends Facts {
   base: string;
   commit: string;
   items: string[];
+  leftOut?: LeftOut[];
   /** A diff that is too large for the prompt is in a file. It is never cut. */
   diff: PlacedDiff;
   lastProblem: string | null;
@@ -48,11 +50,21 @@ export function evidenceSections(evidence: Evidence): string[] {
     describeFindings(evidence.findings),
     "## Changed files",
     describeFiles(evidence.change),
+    ...describeLeftOut(evidence.leftOut),
     "## Diff",
     describeDiff(diff),
     "# Your verdict",
     verdictFormat(evidence.auditId),
     ...(lastProblem === null ? [] : [`An earlier run of this audit gave no verdict. ${lastProblem}`]),
+  ];
+}
+
+function describeLeftOut(leftOut: LeftOut[] = []): string[] {
+  if (leftOut.length === 0) return [];
+  return [
+    "## Left out",
+    "The worker changed these too. If the issue needs one of them, the change is incomplete.",
+    fence(leftOutLines(leftOut).join("\n")),
   ];
 }
 

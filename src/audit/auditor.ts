@@ -98,7 +98,16 @@ async function askAuditor(
   const room = new PromptRoom(join(subject.directory, "prompt"));
   const diff = await room.diff(unifiedDiff(repo, base, commit));
   const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
-  const evidence = evidenceSections({ ...facts, auditId, base, commit, diff, items, lastProblem });
+  const evidence = evidenceSections({
+    ...facts,
+    auditId,
+    base,
+    commit,
+    diff,
+    items,
+    lastProblem,
+    leftOut: subject.leftOut,
+  });
 
   const result = await auditor.run(
     {

@@ -1,8 +1,13 @@
+import { waitOut } from "../common/wait-out.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
-import type { Outcome } from "../dispatch/events.js";
+import type { Outcome, TaskChanged } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
+import { leftOutLines } from "../messages/left-out.js";
 import { fetchAttachments } from "../work/attachments.js";
+import { caveatsIn, readIssue, taskChangeIn } from "../work/current-task.js";
+import { reportOutage } from "../work/outage.js";
 import { briefOf } from "../work/prompt-variables.js";
+import { checkpointOf } from "../work/save.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { OpenRepo, Workshop } from "../work/workshop.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
@@ -10,13 +15,13 @@ import { auditCommit, type Audited } from "./audit.js";
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
-  const { dispatch, run, signal } = context;
+  const { dispatch, signal } = context;
   // There is none if every step that writes was skipped.
   const work = dispatch.checkpoint;
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
   const { mirror } = repo;
-  const heads = await mirror.fetch(dispatch.id, target);
+  const heads = await context.heads();
   const { commit, conflicts } = await catchUpCheckpoint(
     mirror,
     work?.commit ?? heads.published ?? heads.base,
@@ -24,10 +29,15 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
     commitMessage(dispatch),
   );
   if (conflicts.length > 0) return { type: "overtaken" };
-  const checkpoint = commit === work?.commit ? work : await mirror.checkpoint(dispatch.id, run.id, commit);
+  const checkpoint =
+    commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
   const { report, diff, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
-  if (!brokenOnBase) return { type: "audit-finished", checkpoint, report, diff };
+  if (!brokenOnBase) {
+    const { changed, caveats } = await compareWithIssue(workshop, context);
+    const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
+    return changed ?? { type: "audit-finished", checkpoint, report: { ...report, caveats: all }, diff };
+  }
 
   const { name, summary, output } = brokenOnBase;
   const detail = `On the base branch too, \`${name}\` ${summary}.`;
@@ -38,34 +48,62 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
   );
 }
 
+/** A verdict on a task that has changed is not posted. If the tracker cannot say now, the delivery asks again. */
+async function compareWithIssue(
+  workshop: Workshop,
+  { dispatch, signal, log }: StageContext,
+): Promise<{ changed: TaskChanged | null; caveats: string[] }> {
+  try {
+    const facts = await readIssue(workshop, dispatch, signal);
+    return { changed: taskChangeIn(facts, dispatch), caveats: caveatsIn(facts, dispatch) };
+  } catch (error) {
+    log.warn({ err: error }, "could not read the issue again after the audit");
+    return { changed: null, caveats: [] };
+  }
+}
+
 /** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
 export async function runRecheck(workshop: Workshop, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
-  const { base: tip, published: commit } = await repo.mirror.fetch(dispatch.id, target);
+  const { base: tip, published: commit, rebuilt, baseBranch } = await context.heads();
+  async function mark(head: string, { state, description }: Status): Promise<void> {
+    const request = async (): Promise<void> => {
+      await context.confirmCurrent();
+      await workshop.trackers.codeHost?.markAudited(
+        target.repo,
+        head,
+        description,
+        dispatch.issue.url,
+        signal,
+        state,
+      );
+    };
+    await waitOut(request, signal, reportOutage(context, workshop.redact));
+  }
+
+  if (rebuilt) {
+    const description = `It brings in commits that are not the bot's work. Comment /countersign retry to rebuild it on ${baseBranch}`;
+    await mark(rebuilt.tip, { state: "failure", description });
+    return { type: "rechecked", summary: `The base of the pull request has changed. ${description}.` };
+  }
   if (commit === null || commit === dispatch.delivery?.commit)
     return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
   const audited = await judge(workshop, repo, { base, commit }, context);
-  const { state, description } = statusFor(audited);
-  await context.confirmCurrent();
-  await workshop.trackers.codeHost?.markAudited(
-    target.repo,
-    commit,
-    description,
-    dispatch.issue.url,
-    signal,
-    state,
-  );
+  const status = statusFor(audited);
+  await mark(commit, status);
   const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
-  return { type: "rechecked", summary: `A person pushed ${commit}. ${description}`, ...evidence };
+  return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
 
-function statusFor({ report, brokenOnBase }: Audited): {
+interface Status {
   state: "success" | "failure" | "pending";
   description: string;
-} {
+}
+
+function statusFor({ report, brokenOnBase }: Audited): Status {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
   if (!report.passed) return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
@@ -92,6 +130,7 @@ async function judge(
       fetchAttachments(workshop, { dispatch, signal, log }, brief, folder),
     auditors: agents,
     approvals: dispatch.approvals,
+    leftOut: run.stage === "audit" ? dispatch.checkpoint?.leftOut : undefined,
     lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
     log,
   };

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import type { RepoConfig } from "../config/config.js";
+import type { LeftOut } from "../dispatch/audit-report.js";
 import type { Attachments } from "../work/attachments.js";
 import type { Brief } from "../work/prompt-variables.js";
 import type { Mirror } from "../workspace/mirror.js";
@@ -13,6 +14,8 @@ export interface Subject {
   commit: string;
   branch: string;
   brief: Brief;
+  /** What the worker changed that the commit could not hold. */
+  leftOut?: LeftOut[];
   /** Called only once the checks have passed, so that none of the change's code runs after the download. */
   fetchAttachments?: (folder: string) => Promise<Attachments>;
   /** Every one of them must pass the change. */

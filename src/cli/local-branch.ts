@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { SetupError } from "../common/errors.js";
-import { keyedLimit } from "../common/keyed-limit.js";
 import type { Config, RepoConfig } from "../config/config.js";
 import { catchUp } from "../workspace/commits.js";
 import { GitError } from "../workspace/git.js";
@@ -32,7 +31,7 @@ export async function openLocalBranch(
 
   const origin = await own.line(["config", "remote.origin.url"], { expect: [1] });
   const remote = { url: origin || own.path.replace(/\/\.git$/, ""), clone: own.path };
-  const repo = new Mirror(join(config.dataDir, "mirror.git"), signal, remote, keyedLimit(1));
+  const repo = new Mirror(join(config.dataDir, "mirror.git"), signal, remote);
   await own.git(["clone", "--quiet", "--bare", "--template=", ".", repo.path]);
   // The clone of a shallow repository, as CI makes them, holds only its branches.
   if (!(await repo.resolve(`${head}^{commit}`)) || !(await repo.resolve(`${base}^{commit}`))) {

@@ -13,6 +13,19 @@ export class CredentialsError extends PermanentError {
   override name = "CredentialsError";
 }
 
+/** A host is down, out of reach or not answering. That is waited out, however long it lasts. */
+export class OutageError extends Error {
+  override name = "OutageError";
+
+  constructor(
+    message: string,
+    /** What people call the host, such as `GitHub`. */
+    readonly host: string,
+  ) {
+    super(message);
+  }
+}
+
 /** A rate limit. Waiting it out does not count as a failed try. */
 export class RateLimitError extends Error {
   override name = "RateLimitError";

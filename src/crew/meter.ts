@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Agent, AgentFailure, AgentResult } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Usage } from "../dispatch/usage.js";
+import { describeFullRedis } from "../store/health.js";
 import { balanceOf, charge, type Tally } from "../store/ledger.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
 
@@ -34,9 +35,14 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       let settling: Promise<void> | undefined;
 
       async function settle(): Promise<void> {
+        const tally = tallyOf(latest, latest ? costOf(latest, prices) : null, charged);
         const before = charged;
-        charged = tallyOf(latest, latest ? costOf(latest, prices) : null, before);
-        const balance = await charge(redis, dispatchId, before, charged);
+        charged = tally;
+        const balance = await charge(redis, dispatchId, before, tally).catch((error: unknown) => {
+          // A full Redis has stored none of it. After any other error, it may have.
+          if (describeFullRedis(error)) charged = before;
+          throw error;
+        });
         const over = overrunOf(config.budgets, balance);
         if (over) overrun.abort(new Error(over.detail));
       }
@@ -52,6 +58,17 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
           log.warn({ err: error }, "could not record an agent's usage");
         }
         settling = undefined;
+      }
+
+      /** The agent's result must not wait for room in Redis, so the charge follows it. */
+      async function settleAtLast(): Promise<void> {
+        try {
+          await settle();
+        } catch (error) {
+          log.warn({ err: error }, "could not record an agent's usage");
+          if (describeFullRedis(error))
+            setTimeout(() => void settleAtLast(), config.limits.lease / 15).unref();
+        }
       }
 
       // An earlier agent of the same run may have used up the budget. One that never starts leaves the cost known.
@@ -78,7 +95,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         return AT_BUDGET;
       } finally {
         await settling;
-        await settle();
+        await settleAtLast();
       }
     },
   };

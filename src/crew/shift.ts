@@ -4,8 +4,6 @@ import type { Agent } from "../agents/agent.js";
 import type { Config } from "../config/config.js";
 import type { Dispatch, Run } from "../dispatch/dispatch.js";
 import type { Progress } from "../dispatch/events.js";
-import type { Spend } from "../dispatch/usage.js";
-import { balanceOf } from "../store/ledger.js";
 import { releaseSlots, takeSlots } from "../store/slots.js";
 import { openTranscript } from "../store/transcripts.js";
 import type { Admitted } from "./admission.js";
@@ -25,8 +23,8 @@ export interface Crew {
 /** The agents of one run, under supervision, and the slots that they hold. */
 export interface Shift {
   agents: Agent[];
-  /** Returns what the dispatch has spent in all. */
-  end(): Promise<Spend>;
+  /** Gives the slots back. It does not wait for Redis, since they would lapse anyway. */
+  end(): void;
 }
 
 interface Duty {
@@ -63,10 +61,11 @@ export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Du
 
   return {
     agents,
-    async end() {
+    end() {
       clearInterval(renewal);
-      await releaseSlots(redis, slots, holder);
-      return (await balanceOf(redis, dispatch.id)).dispatch;
+      releaseSlots(redis, slots, holder).catch((error: unknown) =>
+        log.warn({ err: error }, "could not release a slot"),
+      );
     },
   };
 }

@@ -6,8 +6,21 @@ export const checkpointSchema = z.object({
   commit: z.string(),
   /** Files that a merge left in conflict, until a worker has finished with them. */
   conflicts: z.array(z.string()).optional(),
+  /** It holds nothing that the branch or the base does not have. */
+  empty: z.boolean().optional(),
+  /** The remote rejected it, so only the node that made it has it. */
+  rejected: z.boolean().optional(),
+  /** What the worker changed that the commit could not hold. */
+  leftOut: z.array(z.object({ path: z.string(), why: z.string() })).optional(),
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
+
+export type LeftOut = NonNullable<Checkpoint["leftOut"]>[number];
+
+/** Whether there is work here that a person could fetch or publish. */
+export function holdsWork(checkpoint: Checkpoint | null): checkpoint is Checkpoint {
+  return checkpoint !== null && !checkpoint.empty && !checkpoint.rejected;
+}
 
 const ids = z.array(z.string());
 

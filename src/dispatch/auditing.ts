@@ -1,15 +1,17 @@
 import { type AuditReport, pendingFindings } from "./audit-report.js";
 import { withFreshSteps } from "./course.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
-import type { Dispatch, Stage } from "./dispatch.js";
-import type { AuditFinished } from "./events.js";
+import { baseOfDelivery, type Dispatch, type Stage } from "./dispatch.js";
+import type { AuditFinished, TaskChanged } from "./events.js";
 import { deliveryOf } from "./pull-request.js";
-import { followUp } from "./rounds.js";
+import { followUp, withAttemptReopened } from "./rounds.js";
+import { isTaskOutdated, withChangedRemarks } from "./task-changes.js";
 import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const MAX_SETBACKS = 5;
 
 export function onAuditFinished(before: Dispatch, event: AuditFinished, world: Circumstances): Change {
+  if (isTaskOutdated(before)) return goRoundAgain({ ...before, checkpoint: event.checkpoint }, world);
   const dispatch = withVerdict(before, event);
   const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
 
@@ -47,6 +49,7 @@ export function onApproved(waiting: Dispatch, report: AuditReport, world: Circum
   );
   const approvals = [...waiting.approvals, ...pending.map(({ digest }) => digest)];
   const dispatch = { ...waiting, approvals, audit: { ...report, findings } };
+  if (isTaskOutdated(dispatch)) return goRoundAgain(dispatch, world);
   return after(
     [{ kind: "post", comment: "verdict", dispatch }],
     enterAndRun(dispatch, "auditing", "deliver", world),
@@ -64,8 +67,38 @@ export function onOvertaken(before: Dispatch, stage: Stage, world: Circumstances
   return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
 }
 
+export function onTaskChanged(
+  before: Dispatch,
+  { change, editedAt }: TaskChanged,
+  world: Circumstances,
+): Change {
+  const { task, replies } = before;
+  const dispatch = {
+    ...before,
+    trustedText: before.editedAt === editedAt ? change.text : before.trustedText,
+    task: task && { ...task, remarks: withChangedRemarks(task.remarks, change) },
+    replies: withChangedRemarks(replies, change),
+  };
+  return goRoundAgain(dispatch, world);
+}
+
+/** No verdict on the old task counts, whether it is a pass or a failure, and so no attempt is spent. */
+function goRoundAgain(before: Dispatch, world: Circumstances): Change {
+  const setbacks = before.round.setbacks + 1;
+  const dispatch = withAttemptReopened({
+    ...before,
+    round: { ...before.round, setbacks, taskChanged: true },
+  });
+  if (setbacks > MAX_SETBACKS) {
+    const detail = `The task has changed again, and the work has gone back ${MAX_SETBACKS} times in this round.`;
+    return getStuck(dispatch, { reason: "task_unsettled", detail }, world.now);
+  }
+  const again = enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+  return after([{ kind: "post", comment: "task-changed", dispatch: again.dispatch }], again);
+}
+
 export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
-  const delivery = deliveryOf(before, before.audit?.commit ?? "", pullRequest);
+  const delivery = deliveryOf(before, before.audit ?? { commit: "" }, pullRequest);
   const replies = before.replies.filter(
     ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),
   );
@@ -90,5 +123,7 @@ function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished):
         }
       : attempt,
   );
-  return { ...dispatch, checkpoint, audit: report, round: { ...dispatch.round, attempts } };
+  const base = baseOfDelivery(dispatch);
+  const delivery = dispatch.delivery && base ? { ...dispatch.delivery, base } : dispatch.delivery;
+  return { ...dispatch, checkpoint, delivery, audit: report, round: { ...dispatch.round, attempts } };
 }

@@ -1,3 +1,4 @@
+import { holdsWork } from "./audit-report.js";
 import { leaveBaseWait } from "./broken-base.js";
 import type { Change, Circumstances, Decision } from "./decision.js";
 import { isSince } from "./conversation.js";
@@ -55,7 +56,7 @@ export function unpause(paused: Dispatch, world: Circumstances): Change {
   if (stage === "watch") return leaveBaseWait(dispatch, world);
   return enterAndRun(
     dispatch,
-    stage === "read" ? "dispatched" : stage === "step" ? "working" : "auditing",
+    stage === "read" || stage === "publish" ? "dispatched" : stage === "step" ? "working" : "auditing",
     stage,
     world,
   );
@@ -69,7 +70,8 @@ export function publish(dispatch: Dispatch, command: Commanded, world: Circumsta
       "not_now",
       `Only stuck work can be published, and this is ${dispatch.state}.`,
     );
-  if (!dispatch.checkpoint) return refuse(dispatch, command, "not_now", "There is no work to publish.");
+  if (!holdsWork(dispatch.checkpoint))
+    return refuse(dispatch, command, "not_now", "There is no work to publish.");
   if (dispatch.run?.stage === "publish")
     return refuse(dispatch, command, "not_now", "It is being published now.");
   if (dispatch.delivery && dispatch.delivery.state !== "open")

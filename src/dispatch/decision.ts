@@ -23,9 +23,11 @@ export type Effect =
   | { kind: "show-status"; dispatch: Dispatch; activity?: Activity }
   | {
       kind: "post";
-      comment: "work-report" | "verdict" | "question" | "approval" | "request";
+      comment: "work-report" | "verdict" | "question" | "approval" | "request" | "task-changed";
       dispatch: Dispatch;
       files?: ReportFile[];
+      /** What the worker wrote before its question. */
+      explanation?: string;
     }
   | { kind: "notice"; dispatch: Dispatch; text: string }
   | {

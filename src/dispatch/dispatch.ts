@@ -11,7 +11,7 @@ import {
 } from "./issue.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { stateSchema } from "./states.js";
-import { courseSchema, stepSchema } from "./steps.js";
+import { courseSchema, readySteps, stepSchema } from "./steps.js";
 import { tallySchema } from "./tally.js";
 import { triageSchema } from "./triage.js";
 import { spendSchema } from "./usage.js";
@@ -32,6 +32,15 @@ export type Failure = z.infer<typeof failureSchema>;
 const activitySchema = z.object({ tool: z.string().nullable(), text: z.string() });
 export type Activity = z.infer<typeof activitySchema>;
 
+const outageSchema = z.object({
+  since: z.number(),
+  lastTry: z.number(),
+  tries: z.number(),
+  pinged: z.boolean(),
+  /** What the status says of it. Null once an agent has started. */
+  detail: z.string().nullable(),
+});
+
 const runSchema = z.object({
   /** The fence: a result that names any other run changes nothing. */
   id: z.string(),
@@ -41,6 +50,10 @@ const runSchema = z.object({
   failures: z.array(failureSchema),
   /** How many earlier runs of this stage an agent's provider turned away. */
   handovers: z.number(),
+  /** How many earlier runs of this stage a shutdown cut short. */
+  interruptions: z.number().default(0),
+  /** The outage that this stage is waiting out. */
+  outage: outageSchema.optional(),
   /** A person has asked for a try although the agent is out of service. */
   insist: z.boolean(),
   /** What its agent last thought, or the tool that it last used. */
@@ -51,6 +64,12 @@ export type Stage = Run["stage"];
 
 export function needsAgents(stage: Stage): boolean {
   return stage === "step" || stage === "audit" || stage === "recheck";
+}
+
+/** A step that is only a command calls no agent. */
+export function callsAgent({ run, steps }: Pick<Dispatch, "run" | "steps">): boolean {
+  if (run?.stage !== "step") return run !== null && needsAgents(run.stage);
+  return readySteps(steps).some(({ role, verify }) => role !== null || verify.reviewer !== undefined);
 }
 
 const targetSchema = z.object({
@@ -74,7 +93,7 @@ const roundSchema = z.object({
   /** Whether the request has been taken back since, so that asking again is news however soon it comes. */
   withdrawn: z.boolean(),
   maxAttempts: z.number(),
-  /** How often the work went back because the branch or its base had moved. */
+  /** How often the work went back because the branch or its base had moved, or the task had changed. */
   setbacks: z.number(),
   /** Whether anyone has been pinged about a broken base. */
   baseReported: z.boolean(),
@@ -82,6 +101,8 @@ const roundSchema = z.object({
   unblocked: z.boolean().optional(),
   /** It learnt of a merge by reading. Closing the issue would cancel it, so that waits until it is taken back. */
   foundMerged: z.boolean().optional(),
+  /** The task has changed since the worker last finished. */
+  taskChanged: z.boolean().optional(),
   /** A step has started in it. */
   begun: z.boolean().optional(),
   /** A person has said which steps are to run, so that none is added if that leaves nothing to do. */
@@ -108,6 +129,8 @@ const deliverySchema = z.object({
   unpassed: z.boolean().optional(),
   /** The commit that the service last pushed. */
   commit: z.string().optional(),
+  /** The commit of the base that it stands on. */
+  base: z.string().optional(),
   /** The tips that the branch has had, oldest first. */
   heads: z.array(z.string()).default([]),
   /** The reviews, failures and conflicts that have been acted on. */
@@ -188,7 +211,7 @@ export const dispatchSchema = z.object({
   course: courseSchema.nullable().default(null),
   /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
   wish: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
-  /** The worker's last question, which its next run is reminded of. */
+  /** The worker's last question, with its explanation and its choices. */
   question: z.string().nullable(),
   run: runSchema.nullable(),
   runCount: z.number(),
@@ -200,6 +223,8 @@ export const dispatchSchema = z.object({
   choices: z.array(z.string()).default([]),
   /** The stage that `resume` goes back to. */
   pausedAt: runSchema.shape.stage.nullable().default(null),
+  /** The stage after the worker's that could not finish. A plain `retry` goes on from there. */
+  failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
   /** The worker's run that a cancel or a pause cut short, until it has handed in its files. */
   cutShort: z.string().nullable().default(null),
   /** A person has said `ack` since it last changed state, so the pings climb no further. */
@@ -238,4 +263,9 @@ export function pullRequestOf({
 }: Dispatch): { repo: string; number: number; url: string } | null {
   const url = delivery?.pullRequest;
   return target && url ? { repo: target.repo, number: Number(/\d+$/.exec(url)?.[0]), url } : null;
+}
+
+/** A delivery that was stored without its base has it in the audit that passed it. */
+export function baseOfDelivery({ delivery, audit }: Dispatch): string | undefined {
+  return delivery?.base ?? (audit && audit.commit === delivery?.commit ? audit.base : undefined);
 }

@@ -4,6 +4,7 @@ import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 import type { Memo } from "./memo.js";
 import type { Course, StepSpec } from "./steps.js";
+import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
 
@@ -50,6 +51,8 @@ export interface Commanded extends Act {
   /** The comment's id, or a fresh one for a command that came another way. */
   id: string;
   via: "comment" | "operator";
+  /** Of the whole comment, if it is on the issue. */
+  digest?: string;
   /** The pull request that the comment is on, if it is not on the issue. */
   place?: Issue;
   /** Where an operator gave it. The service's own commands have none. */
@@ -75,7 +78,8 @@ export interface Withdrawn {
 
 export interface Edited {
   type: "edited";
-  issueText: IssueText;
+  /** Only the fields that were edited: whoever renames an issue does not vouch for its description. */
+  issueText: Partial<IssueText>;
   at: number;
 }
 
@@ -118,6 +122,8 @@ export interface StepFinished extends StepResult {
   checkpoint?: Checkpoint;
   /** The answers that a question offers. */
   choices?: string[];
+  /** What it wrote before its question. */
+  explanation?: string;
   /** The tools that it was denied, and that a person may grant. */
   denied?: string[];
 }
@@ -133,6 +139,14 @@ export interface AuditFinished {
   checkpoint: Checkpoint;
   report: AuditReport;
   diff?: Diff;
+}
+
+/** The audit or the delivery has found that the work was done for a task that has changed since. */
+export interface TaskChanged {
+  type: "task-changed";
+  change: TaskChange;
+  /** The dispatch's `editedAt` when the reading began. */
+  editedAt: number;
 }
 
 export interface RunFailed {
@@ -152,6 +166,14 @@ export interface AgentUnavailable {
   checkpoint?: Checkpoint;
 }
 
+/** A host that the run needs is down, or has said to wait. */
+export interface Outage {
+  host: string;
+  detail: string;
+  /** For a rate limit. */
+  retryAfterMs?: number;
+}
+
 /** A run cannot start yet. */
 export interface RunHeld {
   type: "run-held";
@@ -166,20 +188,24 @@ export type Outcome =
   | TaskRead
   | StepFinished
   | AuditFinished
+  | TaskChanged
+  /** The delivery has found that the request no longer stands. */
+  | { type: "request-withdrawn"; cause: Withdrawal }
   | RunFailed
   | AgentUnavailable
   /** The branch or its base has moved on, so that the work cannot go further as it is. */
   | { type: "overtaken" }
   | { type: "delivered"; pullRequest: string | null }
-  | { type: "published"; commit: string; pullRequest: string | null }
+  | { type: "published"; commit: string; base?: string; pullRequest: string | null }
   | { type: "batch-finished" }
   | { type: "split"; issues: Issue[] }
   | { type: "rechecked"; summary: string; report?: AuditReport; diff?: Diff }
   /** The pull request that the work was for is no longer open. */
   | { type: "pull-ended"; state: "merged" | "closed" }
   | { type: "base-watched"; moved: boolean }
-  /** A cancel, a shutdown or a rate limit, none of which is a failure. */
-  | { type: "run-interrupted"; resumeInMs: number; checkpoint?: Checkpoint };
+  | { type: "run-deferred"; outage: Outage }
+  /** A cancel or a shutdown, neither of which is a failure. */
+  | { type: "run-interrupted"; checkpoint?: Checkpoint };
 
 export interface RunStarted {
   type: "run-started";
@@ -192,6 +218,8 @@ export interface RunStarted {
 export type Progress =
   | { type: "run-progressed"; activity: Activity }
   | { type: "run-noticed"; text: string }
+  /** Its agent has finished, and what it made waits on the node for an outage to end. */
+  | { type: "run-delayed"; outage: Outage }
   | { type: "step-settled"; result: StepResult };
 
 export type RunEvent = (Outcome | Progress | RunHeld | RunStarted) & {
@@ -206,6 +234,9 @@ export interface PullInspected {
   state: Delivery["state"];
   head?: string;
   feedback?: Feedback[];
+  baseBranch?: string;
+  /** Set if its diff shows commits that have left its base: the commit at which that diff starts. */
+  forkPoint?: string;
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */

@@ -24,7 +24,15 @@ export type Person = z.infer<typeof personSchema>;
 export const issueTextSchema = z.object({ title: z.string(), description: z.string() });
 export type IssueText = z.infer<typeof issueTextSchema>;
 
-export const remarkSchema = z.object({ id: z.string(), author: z.string(), body: z.string() });
+export const remarkSchema = z.object({
+  id: z.string(),
+  author: z.string(),
+  body: z.string(),
+  /** For a comment on the issue, which can be edited or deleted there: the digest of its whole text. */
+  digest: z.string().optional(),
+  /** What the worker had asked, if this answers it. */
+  question: z.string().optional(),
+});
 /** Something that an authorised person added to the issue. */
 export type Remark = z.infer<typeof remarkSchema>;
 

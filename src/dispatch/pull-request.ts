@@ -23,7 +23,7 @@ const ENDINGS = {
 
 export function deliveryOf(
   { target, delivery }: Dispatch,
-  commit: string,
+  { commit, base }: { commit: string; base?: string },
   pullRequest: string | null,
 ): Delivery | null {
   const { heads = [], heard = [], followUps = 0 } = delivery ?? {};
@@ -33,6 +33,7 @@ export function deliveryOf(
       pullRequest,
       state: "open",
       commit,
+      ...(base && { base }),
       heads: remember(heads, commit),
       heard,
       followUps,
@@ -42,9 +43,9 @@ export function deliveryOf(
 
 export function onPublished(
   before: Dispatch,
-  { commit, pullRequest }: { commit: string; pullRequest: string | null },
+  { pullRequest, ...pushed }: { commit: string; base?: string; pullRequest: string | null },
 ): Change {
-  const delivery = deliveryOf(before, commit, pullRequest);
+  const delivery = deliveryOf(before, pushed, pullRequest);
   const dispatch = { ...before, run: null, delivery: delivery && { ...delivery, unpassed: true } };
   const text = `The work is published at ${pullRequest ?? delivery?.branch}. It has not passed its audit.`;
   const answer: Effect = { kind: "answer", issue: dispatch.issue, text, from: "service", session: null };
@@ -64,7 +65,7 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: C
       ? unchanged(before)
       : shown({ ...before, delivery: { ...delivery, state: "open" } });
   return andThen(
-    andThen(open, (dispatch) => noteHead(dispatch, event.head, world)),
+    andThen(open, (dispatch) => noteDiff(withBase(dispatch, event), event, world)),
     (dispatch) => heed(dispatch, event, world),
   );
 }
@@ -97,20 +98,25 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
   return tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch);
 }
 
-/** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
-function noteHead(before: Dispatch, head: string | undefined, world: Circumstances): Change {
+function withBase(dispatch: Dispatch, { baseBranch }: PullInspected): Dispatch {
+  const { target } = dispatch;
+  if (!target || !baseBranch || baseBranch === target.baseBranch) return dispatch;
+  return { ...dispatch, target: { ...target, baseBranch } };
+}
+
+/**
+ * The pull request shows another diff than that which passed, after a person's push or a change to its base.
+ * A live round takes that in by itself. Otherwise a recheck sets the status.
+ */
+function noteDiff(before: Dispatch, { head, forkPoint }: PullInspected, world: Circumstances): Change {
   const { delivery } = before;
-  if (
-    !delivery ||
-    !head ||
-    !before.task ||
-    delivery.heads.includes(head) ||
-    !hasEnded(before.state) ||
-    before.run?.stage === "publish"
-  )
+  if (!delivery || !head || !before.task || !hasEnded(before.state) || before.run?.stage === "publish")
     return unchanged(before);
+  const fork = forkPoint && `fork-${forkPoint}-${head}`;
+  if (delivery.heads.includes(head) && (!fork || delivery.heard.includes(fork))) return unchanged(before);
+  const heard = fork ? remember(delivery.heard, fork) : delivery.heard;
   return startRun(
-    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
+    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head), heard } },
     "recheck",
     world,
   );

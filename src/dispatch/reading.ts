@@ -1,3 +1,4 @@
+import { hasUnreadReplies } from "./conversation.js";
 import { freshStart, withStepsForRound } from "./course.js";
 import { after, andThen, type Change, type Circumstances } from "./decision.js";
 import type { Dispatch, Target } from "./dispatch.js";
@@ -5,9 +6,10 @@ import type { TaskRead } from "./events.js";
 import type { Issue, Withdrawal } from "./issue.js";
 import { endMatter, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
-import { undoRound } from "./rounds.js";
+import { undoRound, withAttemptReopened } from "./rounds.js";
 import { isUnfinished, PLANNER } from "./steps.js";
-import { announced, ask, enter, getStuck, startRun } from "./transitions.js";
+import { addedRemarks, changeOf, withChangedRemarks } from "./task-changes.js";
+import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
@@ -20,10 +22,15 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
     ? before.trustedText
     : { title: task.title, description: task.description };
   const delivery = before.delivery && { ...before.delivery, state: event.pullState ?? before.delivery.state };
+  const change = before.task && changeOf(before.task, task);
+  // After a plain `retry`, finished work goes on from where it failed, if nothing else has been asked for since.
+  const answered = before.failedAt && !change && !hasUnreadReplies(before) ? before.task : null;
+  const resumes = answered !== null && addedRemarks(answered, task).length === 0;
   const dispatch: Dispatch = {
-    ...before,
+    ...(before.failedAt && !resumes ? withAttemptReopened({ ...before, failedAt: null }) : before),
+    ...(change && { replies: withChangedRemarks(before.replies, change) }),
     issue: { ...issue, title: task.title },
-    task,
+    task: resumes ? answered : task,
     trustedText,
     delivery,
   };
@@ -57,6 +64,7 @@ function setOut(dispatch: Dispatch, event: TaskRead, world: Circumstances): Chan
       const detail = "Work on this issue starts only once a person confirms it.";
       return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
     }
+    if (aimed.failedAt) return enterAndRun({ ...aimed, failedAt: null }, "auditing", aimed.failedAt, world);
     const ready = withStepsForRound(aimed, event.course);
     const cleared =
       ready.state === "waiting" ? enter(ready, "dispatched", world.now) : { dispatch: ready, effects: [] };
@@ -82,10 +90,11 @@ function waitForBlockers(dispatch: Dispatch, world: Circumstances): Change {
 
 export function withdrawalIn(
   { standing }: Pick<TaskRead, "standing">,
-  { round, delivery }: Dispatch,
+  { round, delivery, target }: Dispatch,
 ): Withdrawal | null {
   // The merge is what closed it, and a person may still ask for more.
-  const afterMerge = delivery?.state === "merged" && round.trigger === "command";
+  const isUnderWay = round.attempts.length > 0 && target?.predecessors !== undefined;
+  const afterMerge = (delivery?.state === "merged" || isUnderWay) && round.trigger === "command";
   if (!standing.open && !afterMerge) return "closed";
   if (standing.assigned || standing.labelled) return null;
   if (round.trigger === "assignment") return "unassigned";
@@ -112,7 +121,8 @@ function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
   // The steps that are left build on the files of the finished ones, which only a merge has kept.
   const again = delivery?.state !== "merged" && isUnfinished(dispatch.steps);
   return {
-    ...dispatch,
+    ...(dispatch.failedAt ? withAttemptReopened(dispatch) : dispatch),
+    failedAt: null,
     target,
     steps: dispatch.steps.map((step) =>
       again && step.status === "done" && step.role !== PLANNER && !step.added ? freshStart(step) : step,

@@ -110,7 +110,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
 function withReplies(task: Task, replies: Dispatch["replies"]): Task {
   const others = replies
     .filter((reply) => !task.remarks.some(({ id }) => id === reply.id))
-    .map(({ id, author, body }) => ({ id, author, body }));
+    .map(({ aside: _aside, passing: _passing, ...remark }) => remark);
   return { ...task, remarks: [...task.remarks, ...others] };
 }
 

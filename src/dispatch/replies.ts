@@ -7,10 +7,10 @@ import { isSince, withReply } from "./conversation.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Commanded, Remarked } from "./events.js";
 import { refuse } from "./refusal.js";
-import { happenedAfterEnding, type Origin, startRound, startRoundForReply } from "./rounds.js";
+import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "./rounds.js";
 import { hasEnded } from "./states.js";
 import { readySteps } from "./steps.js";
-import { enterAndRun } from "./transitions.js";
+import { enterAndRun, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 
 // What people say to the worker: `retry`, `reply`, and comments in passing.
@@ -33,6 +33,8 @@ export function carryOn(dispatch: Dispatch, command: Commanded, world: Circumsta
 
   if (!hasEnded(dispatch.state)) {
     if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
+    const { run } = dispatch;
+    if (run?.outage && !run.started) return startRun(keepText(dispatch, command), run.stage, world, run);
     return refuse(
       dispatch,
       command,
@@ -47,6 +49,13 @@ export function carryOn(dispatch: Dispatch, command: Commanded, world: Circumsta
     const detail = `That was written before the work became ${dispatch.state}. Say it again if it still applies.`;
     return refuse(dispatch, command, "stale", detail);
   }
+  // The same round goes on. Reading the issue shows whether the finished work still answers it.
+  const resumes =
+    dispatch.state === "stuck" &&
+    dispatch.failedAt !== null &&
+    !dispatch.round.withdrawn &&
+    !dispatch.archived;
+  if (resumes && command.verb === "retry" && command.text === "") return readAfresh(dispatch, world);
   return reopen(dispatch, command, world);
 }
 
@@ -112,18 +121,32 @@ export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstan
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
   const origin: Origin = { trigger: "command", by: canMention ? command.by : dispatch.round.by, at, place };
-  const trustedText = command.issueText ?? dispatch.trustedText;
+  // A comment vouches for the issue's text only if nothing else has. Its writer may never have seen a rewrite.
+  const trustedText = dispatch.trustedText ?? command.issueText;
   const delivery =
     verb === "retry" && dispatch.delivery ? { ...dispatch.delivery, followUps: 0 } : dispatch.delivery;
   const start = verb === "reply" ? startRoundForReply : startRound;
   return start({ ...keepText(dispatch, command), trustedText, delivery }, origin, world);
 }
 
-function keepText(dispatch: Dispatch, { id, by, text }: Commanded): Dispatch {
+function keepText(dispatch: Dispatch, { id, by, text, digest }: Commanded): Dispatch {
   if (text === "") return dispatch;
-  const told = withReply(dispatch, { id, author: by.name, body: text });
+  const question = questionOf(dispatch);
+  const told = withReply(dispatch, {
+    id,
+    author: by.name,
+    body: text,
+    ...(digest && { digest }),
+    ...(question && { question }),
+  });
   // An answer goes to the step that asked.
   return dispatch.reason === "question" || dispatch.reason === "permission_needed"
     ? told
     : withRevision(told);
+}
+
+/** What the worker said when it stopped, which a reply is about. */
+function questionOf({ reason, question, detail }: Dispatch): string | null {
+  if (reason === "question") return question;
+  return reason === "blocked" ? detail : null;
 }

@@ -39,7 +39,10 @@ export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decis
 
 export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decision {
   if (at < dispatch.editedAt) return ignore(dispatch, "stale", "A later edit has already arrived.");
-  return { dispatch: { ...dispatch, trustedText: issueText, editedAt: at }, effects: [] };
+  const { title, description } = { ...dispatch.trustedText, ...issueText };
+  // With no text to add to, the next reading takes the issue as it stands.
+  const trustedText = title === undefined || description === undefined ? null : { title, description };
+  return { dispatch: { ...dispatch, trustedText, editedAt: at }, effects: [] };
 }
 
 /** `at` is on the tracker's clock, so that asking again counts however late the withdrawal was handled. */

@@ -54,6 +54,7 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     delivery: null,
     choices: [],
     pausedAt: null,
+    failedAt: null,
     cutShort: null,
     acknowledged: false,
     confirmed: false,
@@ -76,12 +77,15 @@ export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstan
     dispatch.delivery && dispatch.run?.stage === "recheck"
       ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
       : dispatch.delivery;
-  return enterAndRun(
-    { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false },
-    "dispatched",
-    "read",
-    world,
-  );
+  const next = { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false };
+  return readAfresh({ ...next, failedAt: null }, world);
+}
+
+/** A person was promised the `publish` that is under way, so the reading starts only when that has ended. */
+export function readAfresh(dispatch: Dispatch, world: Circumstances): Change {
+  return dispatch.run?.stage === "publish"
+    ? enter(dispatch, "dispatched", world.now)
+    : enterAndRun(dispatch, "dispatched", "read", world);
 }
 
 /** A round that may turn out to need no work, so that it remembers what to go back to. */
@@ -116,6 +120,17 @@ export function undoRound(dispatch: Dispatch, now: number): Change | null {
   return dispatch.round.foundMerged
     ? after([{ kind: "advance-issue", to: "merged", dispatch: undone.dispatch }], undone)
     : undone;
+}
+
+/** The worker has more to do in an attempt that it has reported on, so that report and any pass no longer stand. */
+export function withAttemptReopened(dispatch: Dispatch): Dispatch {
+  const { round, attempt, audit, delivery } = dispatch;
+  return {
+    ...dispatch,
+    round: { ...round, attempts: round.attempts.slice(0, attempt - 1) },
+    audit: audit?.passed && audit.commit !== delivery?.commit ? null : audit,
+    beforeReply: null,
+  };
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */

@@ -8,6 +8,7 @@ const STILL_RUNNING: RunEvent["type"][] = [
   "run-held",
   "run-progressed",
   "run-noticed",
+  "run-delayed",
   "step-settled",
 ];
 

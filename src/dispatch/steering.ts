@@ -141,6 +141,7 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Cir
   const steered = (dispatch: Dispatch): Dispatch => ({
     ...dispatch,
     beforeReply: null,
+    failedAt: null,
     round: { ...dispatch.round, steered: true },
   });
   if (hasEnded(before.state)) {
@@ -157,7 +158,12 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Cir
       brokenBase: brokenBase?.stage === "audit" ? { ...brokenBase, stage: "step" } : brokenBase,
     });
   }
-  if (run?.stage === "read" || reason === "confirmation_needed" || reason === "ambiguous_repo")
+  if (
+    run?.stage === "read" ||
+    run?.stage === "publish" ||
+    reason === "confirmation_needed" ||
+    reason === "ambiguous_repo"
+  )
     return shown(dispatch);
   if (reason === "plan_approval" && dispatch.course?.unapproved) return shown(dispatch);
   const unaffected =

@@ -1,10 +1,20 @@
 import { after, andThen, type Change, type Circumstances, type Effect, type Pinging } from "./decision.js";
-import type { Dispatch, Failure, Stage } from "./dispatch.js";
+import type { Dispatch, Failure, Run, Stage } from "./dispatch.js";
 import type { Reason } from "./reasons.js";
 import { hasEnded, type State } from "./states.js";
 
 /** Longer than a stopped run may take to save its files. */
 const SALVAGE_MS = 12_000;
+
+/** After these, it is the worker that has something to do. */
+const ABOUT_THE_WORK: Reason[] = [
+  "attempts_exhausted",
+  "no_progress",
+  "task_unsettled",
+  "conflicts",
+  "workflow_permission",
+  "push_rejected",
+];
 
 export interface Why {
   reason: Reason;
@@ -48,8 +58,10 @@ export function startRun(
   {
     failures = [],
     handovers = 0,
+    interruptions = 0,
+    outage,
     delayMs = 0,
-  }: { failures?: Failure[]; handovers?: number; delayMs?: number } = {},
+  }: Partial<Run> & { delayMs?: number } = {},
 ): Change {
   const runCount = dispatch.runCount + 1;
   // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
@@ -58,7 +70,16 @@ export function startRun(
     dispatch: {
       ...dispatch,
       runCount,
-      run: { id, stage, started: false, failures, handovers, insist: false },
+      run: {
+        id,
+        stage,
+        started: false,
+        failures,
+        handovers,
+        interruptions,
+        ...(outage && { outage }),
+        insist: false,
+      },
     },
     // The files of a worker that was cut short are worth a moment's wait, which their arrival ends.
     effects: [
@@ -77,27 +98,44 @@ export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, worl
 }
 
 export function getStuck(dispatch: Dispatch, cause: Why, now: number, failures: Failure[] = []): Change {
-  // A run beside an ending, such as a `publish`, leaves that ending as it is.
-  if (hasEnded(dispatch.state)) {
-    const what =
-      dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
-    const answer: Effect = {
-      kind: "answer",
-      issue: dispatch.issue,
-      text: `${what} ${cause.detail}`,
-      from: "service",
-      session: null,
-    };
-    return { dispatch: { ...dispatch, run: null }, effects: [answer] };
-  }
-  const stuck = enter(dispatch, "stuck", now, cause);
+  if (hasEnded(dispatch.state)) return dropSideRun(dispatch, cause);
+  const stuck = enter({ ...dispatch, failedAt: failedAt(dispatch, cause) }, "stuck", now, cause);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
 }
 
-export function ask(dispatch: Dispatch, cause: Why, now: number, choices: string[] = []): Change {
+function failedAt(dispatch: Dispatch, { reason }: Why): Dispatch["failedAt"] {
+  const stage = dispatch.run?.stage;
+  if (stage === "read") return dispatch.failedAt;
+  return (stage === "audit" || stage === "deliver") && !ABOUT_THE_WORK.includes(reason) ? stage : null;
+}
+
+/** A `publish` or a `recheck` that fails says so, and leaves the state as it is. */
+export function dropSideRun(dispatch: Dispatch, { detail }: Why): Change {
+  const what =
+    dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
+  const answer: Effect = {
+    kind: "answer",
+    issue: dispatch.issue,
+    text: `${what} ${detail}`,
+    from: "service",
+    session: null,
+  };
+  return { dispatch: { ...dispatch, run: null }, effects: [answer] };
+}
+
+export function ask(
+  dispatch: Dispatch,
+  cause: Why,
+  now: number,
+  choices: string[] = [],
+  explanation?: string,
+): Change {
   const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
   const comment = cause.reason === "question" || cause.reason === "ambiguous_repo" ? "question" : "request";
-  return after([{ kind: "post", comment, dispatch: waiting.dispatch }], waiting);
+  return after(
+    [{ kind: "post", comment, dispatch: waiting.dispatch, ...(explanation && { explanation }) }],
+    waiting,
+  );
 }
 
 export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {

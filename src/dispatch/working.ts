@@ -13,6 +13,7 @@ import {
   type Step,
   visibleSteps,
 } from "./steps.js";
+import { isTaskOutdated } from "./task-changes.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];
@@ -39,9 +40,7 @@ export function onStepStarted(
   const course =
     before.course?.split && ready[0]?.role !== PLANNER ? { ...before.course, split: false } : before.course;
   const begun = { ...before, steps, course, cutShort: null, round: { ...before.round, begun: true } };
-  const dispatch = withLatestTask(
-    hasUnreadReplies(begun) && begun.question === null ? withWriter(begun) : begun,
-  );
+  const dispatch = withLatestTask(hasNews(begun) && begun.question === null ? withWriter(begun) : begun);
   const working = dispatch.state === "working" ? shownIfListed(dispatch) : enter(dispatch, "working", now);
   if (before.round.begun || before.round.attempts.length > 0) return working;
   return andThen(working, (next) => ({
@@ -72,26 +71,30 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Cir
   const { always, refused, once } = before.permissions;
   const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
   const permissions = { always, refused, asked, once: [] };
-  const question = status === "question" ? text : null;
+  const question = status === "question" ? wholeQuestion(event) : null;
   // A step that was denied a tool has not had its full say.
   const result = asked.length > 0 ? { ...event, status: "question" as const } : event;
   // Once a course has moved on, a later step's answer must not take the round back.
   const beforeReply =
     before.course && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
+  const round =
+    before.round.taskChanged && checkpoint !== before.checkpoint
+      ? { ...before.round, taskChanged: false }
+      : before.round;
   const dispatch = withResult(
-    { ...before, checkpoint, cutShort: null, permissions, question, beforeReply },
+    { ...before, checkpoint, cutShort: null, permissions, question, beforeReply, round },
     result,
     world.now,
   );
 
   // What someone said meanwhile may change the work, answer the question or lift the block.
-  if (hasUnreadReplies(dispatch)) return proceed(dispatch, world);
+  if (hasNews(dispatch)) return proceed(dispatch, world);
   if (asked.length > 0) {
     const detail = `The worker asks to use ${asked.join(", ")}. It says: ${text}`;
     return ask(dispatch, { reason: "permission_needed", detail }, world.now, PERMISSION_CHOICES);
   }
   if (status === "question")
-    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices);
+    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices, event.explanation);
   if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, world.now);
   return proceed(dispatch, world);
 }
@@ -126,7 +129,7 @@ export function proceed(dispatch: Dispatch, world: Circumstances): Change {
       reason: "step_blocked",
       detail: `A person has blocked the step ${blocked.join(" and ")}.`,
     });
-  if (hasUnreadReplies(dispatch)) return run(withFreshSteps(dispatch), "step");
+  if (hasNews(dispatch)) return run(withFreshSteps(dispatch), "step");
   // Files that a stopped step hands in from here on would replace what is being audited.
   return andThen(report({ ...dispatch, cutShort: null }), (reported) =>
     enterAndRun(reported, "auditing", "audit", world),
@@ -182,12 +185,27 @@ function shownIfListed(dispatch: Dispatch): Change {
   return { dispatch, effects };
 }
 
-/** The task changes only here, so the auditor judges against exactly what the worker was given. */
+function hasNews(dispatch: Dispatch): boolean {
+  return hasUnreadReplies(dispatch) || isTaskOutdated(dispatch);
+}
+
+/** An answer such as "the third one" means nothing without all of this. */
+function wholeQuestion({ explanation, text, choices = [] }: StepFinished): string {
+  const numbered = choices.map((choice, index) => `${index + 1}. ${choice}`).join("\n");
+  return [explanation, text, numbered].filter(Boolean).join("\n\n");
+}
+
+/** Each step starts from the task as it stands, and the auditor judges against exactly what the worker was given. */
 function withLatestTask(dispatch: Dispatch): Dispatch {
   const { task, trustedText, replies } = dispatch;
   if (!task) return dispatch;
-  const unread = replies
-    .filter((reply) => !task.remarks.some(({ id }) => id === reply.id))
-    .map(({ id, author, body }) => ({ id, author, body }));
-  return { ...dispatch, task: { ...task, ...trustedText, remarks: [...task.remarks, ...unread] } };
+  const byId = new Map(replies.map(({ aside: _aside, passing: _passing, ...remark }) => [remark.id, remark]));
+  // The tracker's copy of an answer lacks its question.
+  const known = task.remarks.map((remark) => {
+    const question = byId.get(remark.id)?.question;
+    byId.delete(remark.id);
+    return question ? { ...remark, question } : remark;
+  });
+  const round = isTaskOutdated(dispatch) ? { ...dispatch.round, taskChanged: true } : dispatch.round;
+  return { ...dispatch, round, task: { ...task, ...trustedText, remarks: [...known, ...byId.values()] } };
 }

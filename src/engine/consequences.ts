@@ -71,7 +71,7 @@ export function historyOf(
   at: number,
 ): HistoryEntry[] {
   if (!dispatch || ignored) return [];
-  const note = noteOn(event);
+  const note = noteOn(event, dispatch);
   const entered = effects.flatMap((effect) => (effect.kind === "announce" ? [effect.dispatch] : []));
   const moments: Dispatch[] = entered.length === 0 && note !== null ? [dispatch] : entered;
   return moments.map(({ state, round, attempt, reason, detail }) => ({
@@ -85,7 +85,7 @@ export function historyOf(
   }));
 }
 
-function noteOn(event: Event): string | null {
+function noteOn(event: Event, dispatch: Dispatch): string | null {
   switch (event.type) {
     case "requested":
       return `${event.trigger} by ${event.by.name}`;
@@ -112,6 +112,8 @@ function noteOn(event: Event): string | null {
         : `The pull request was ${event.state}.`;
     case "run-interrupted":
       return "The run was handed on, at no cost.";
+    case "run-deferred":
+      return dispatch.run?.outage?.tries === 1 ? event.outage.detail : null;
     case "overtaken":
       return "Other commits got in the way.";
     default:

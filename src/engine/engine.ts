@@ -6,6 +6,8 @@ import { QUEUE_PREFIX } from "../store/keys.js";
 import type { Workshop } from "../work/workshop.js";
 import { runChores } from "./chores.js";
 import { watchFences } from "./fences.js";
+import { Fetches } from "./fetches.js";
+import { HandIn } from "./hand-in.js";
 import { handleLetter } from "./letters.js";
 import type { Node } from "./node.js";
 import type { JobContext } from "./persevere.js";
@@ -34,6 +36,9 @@ export async function startEngine(
   setMaxListeners(0, shutdown.signal);
   const [subscriber, inboxReader] = await Promise.all([connect(), connect()]);
   const raiseFence = await watchFences(node, subscriber);
+  const handIn = new HandIn(node, workshop, shutdown.signal);
+  const fetches = new Fetches(workshop, raiseFence, shutdown.signal);
+  await handIn.resume();
 
   function work(
     queue: QueueName,
@@ -62,7 +67,7 @@ export async function startEngine(
   }
 
   const run = (_: Node, job: JobContext): Promise<void> =>
-    workshop.sparingMirrors(() => carryOutRun(node, workshop, raiseFence, job));
+    workshop.sparingMirrors(() => carryOutRun({ node, workshop, raiseFence, fetches, handIn }, job));
   const pinger = createPinger(node);
   const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
     // A reload may have added channels.
@@ -87,6 +92,7 @@ export async function startEngine(
       shutdown.abort();
       inboxReader.disconnect();
       await Promise.all([...closing, chores]);
+      await handIn.idle();
       await workshop.cleared();
     },
   };

@@ -11,6 +11,12 @@ interface Fence {
   release(): void;
 }
 
+export class LeaseLost extends Error {
+  constructor() {
+    super("The node that was running it was out of contact with Redis for a whole lease.");
+  }
+}
+
 export type RaiseFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
 
 /** Word of a change comes by subscription, at once. A slow poll covers word that was lost, and a lost Redis. */
@@ -25,7 +31,7 @@ export async function watchFences({ redis, config, log }: Node, subscriber: Redi
     const controller = new AbortController();
     const stop = (why: string): void => controller.abort(new Error(why));
     const onShutdown = (): void => stop("The node is shutting down.");
-    const lease = setTimeout(() => stop("Redis was out of reach for a whole lease."), config.limits.lease);
+    const lease = setTimeout(() => controller.abort(new LeaseLost()), config.limits.lease);
 
     async function ask(): Promise<void> {
       if (await isCurrentRun(redis, dispatchId, runId)) lease.refresh();

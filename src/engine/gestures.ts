@@ -2,6 +2,7 @@ import { isSince } from "../dispatch/conversation.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
 import { hasEnded } from "../dispatch/states.js";
+import { onIssue } from "../dispatch/task-changes.js";
 import { instructionIn, mentions } from "../trackers/addressing.js";
 import type { Gesture } from "../trackers/tracker.js";
 
@@ -17,15 +18,12 @@ export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Pro
       : "An issue that was never dispatched was edited.";
   }
 
-  const standing =
-    gesture.kind === "comment" && gesture.textWithheld && dispatch?.trustedText ? dispatch : null;
-  const { issue } = standing ?? gesture;
-  const { by, at } = gesture;
+  const { issue, by, at } = gesture;
   const act = {
     issue,
     by,
     at,
-    issueText: standing ? null : (gesture.text ?? null),
+    issueText: gesture.text ?? null,
     session: gesture.session ?? null,
     guidance: gesture.guidance,
   };
@@ -37,7 +35,9 @@ export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Pro
       : "The new issue does not mention the bot.";
   }
 
-  const { remark, botNames, addressed } = gesture;
+  const { botNames, addressed } = gesture;
+  // What is said in a session or on a pull request may not be among the issue's comments.
+  const remark = gesture.onPullRequest || gesture.session ? gesture.remark : onIssue(gesture.remark);
   const awaited =
     dispatch !== null && QUESTIONS.includes(dispatch.reason) && isSince(at, dispatch.waitingSince);
   // An answer such as "status" is not a command unless it was said to the bot.
@@ -45,7 +45,15 @@ export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Pro
     awaited && !gesture.onPullRequest ? ({ verb: "reply", text: remark.body.trim() } as const) : null;
   const instruction = (await instructionIn(remark.body, botNames, addressed)) ?? answer;
   const command =
-    instruction && ({ type: "commanded", via: "comment", id: remark.id, ...instruction, ...act } as const);
+    instruction &&
+    ({
+      type: "commanded",
+      via: "comment",
+      id: remark.id,
+      digest: remark.digest,
+      ...instruction,
+      ...act,
+    } as const);
   if (gesture.onPullRequest) {
     if (!command || !dispatch)
       return "The comment is not for the bot, or not on a pull request of the bot's.";

@@ -5,6 +5,7 @@ import type { Recovered } from "../dispatch/events.js";
 import type { Issue, TrackerName } from "../dispatch/issue.js";
 import type { Memo } from "../dispatch/memo.js";
 import { isUnknownRevision } from "../dispatch/revisions.js";
+import { onIssue } from "../dispatch/task-changes.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { keys } from "../store/keys.js";
 import { pendingStatuses } from "../store/pending-writes.js";
@@ -134,7 +135,8 @@ export class Recovery {
     const trusted = kept && digestOf(kept) === memo.textDigest ? kept : null;
     const facts = await this.node.trackers.of(issue.tracker).read(issue, trusted, signal);
     const { open, assigned, labelled } = facts;
-    const task = trusted || digestOf(facts.task) === memo.textDigest ? facts.task : null;
+    const isSame = trusted || digestOf(facts.task) === memo.textDigest;
+    const task = isSame ? { ...facts.task, remarks: facts.task.remarks.map(onIssue) } : null;
     return {
       type: "recovered",
       issue: task ? facts.issue : (known?.issue ?? issue),

@@ -1,17 +1,19 @@
 import { runAudit, runRecheck } from "../audit/stage.js";
-import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
+import { messageOf, PermanentError } from "../common/errors.js";
 import { mapStrings } from "../common/map-strings.js";
 import { accountOf, isOutage } from "../crew/outages.js";
 import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 import { deliver, publish } from "../work/deliver.js";
 import { fullDiskBehind, lackOfRoom } from "../work/disk.js";
+import { outageIn } from "../work/outage.js";
 import { readTask } from "../work/read.js";
 import { splitPlan } from "../work/split.js";
 import { type StageContext, StageError, type StageRunner } from "../work/stage.js";
 import { runStep } from "../work/step.js";
 import { watchBase } from "../work/watch.js";
 import type { Workshop } from "../work/workshop.js";
+import { LeaseLost } from "./fences.js";
 
 /** How each stage runs, and what an error that has no name of its own means there. */
 const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "detail">> = {
@@ -48,9 +50,17 @@ function outcomeOfError(
   const { checkpoint, permanent, agent } = error instanceof StageError ? error.extra : {};
   if (signal.aborted) {
     log.info({ cause: messageOf(signal.reason) }, "run stopped");
-    return { type: "run-interrupted", resumeInMs: 0, checkpoint };
+    if (!(signal.reason instanceof LeaseLost)) return { type: "run-interrupted", checkpoint };
+    const failure = {
+      fault: "infrastructure",
+      detail: signal.reason.message,
+      output: "",
+      lost: true,
+    } as const;
+    return { type: "run-failed", failure, permanent: false, checkpoint };
   }
-  if (error instanceof RateLimitError) return { type: "run-interrupted", resumeInMs: error.retryAfterMs };
+  const outage = outageIn(error, redact);
+  if (outage) return { type: "run-deferred", outage };
 
   if (error instanceof StageError) log.warn(error.failure, "run failed");
   else log.error({ err: error }, "run failed");
@@ -61,7 +71,10 @@ function outcomeOfError(
     const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;
     return { type: "agent-unavailable", failure, alert, checkpoint };
   }
-  return { type: "run-failed", failure, permanent: permanent ?? error instanceof PermanentError, checkpoint };
+  // A host may refuse a token that it issued a second ago, so a refusal is believed only when it comes again.
+  const refusal = error instanceof StageError ? error.cause : error;
+  const refusedAgain = refusal instanceof PermanentError && run.failures.some(({ lost }) => !lost);
+  return { type: "run-failed", failure, permanent: permanent ?? refusedAgain, checkpoint };
 }
 
 /** A permanent error says what to fix, so it goes where people read first. */

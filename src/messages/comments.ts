@@ -2,27 +2,34 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import type { ReportFile } from "../dispatch/events.js";
 import { nextStep } from "./advice.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
+import { leftOutLines } from "./left-out.js";
 import { codeSpan } from "./safe-text.js";
 import { checklist } from "./steps.js";
 
 export function workReportComment(
   { attempt, round, checkpoint, target }: Dispatch,
   room: Room,
-  files: ReportFile[] = [],
+  { files = [] }: { files?: ReportFile[] } = {},
 ): string {
   const report = round.attempts[attempt - 1]?.report.trim();
   return paragraphs(
     `## Work report: ${attemptOf({ attempt, round })}`,
     report ? room.quote(report) : "The worker gave no report.",
     ...files.map(({ name, text }) => folded("Attached", `${codeSpan(name)}\n\n${room.file(text)}`)),
+    checkpoint?.leftOut && `**Left out of the commit**\n\n${room.list(leftOutLines(checkpoint.leftOut))}`,
     checkpoint &&
       `This is the worker's own account of ${commitLink(target, checkpoint.commit)}. The audit comes next.`,
   );
 }
 
-export function questionComment({ round, reason, detail, choices }: Dispatch, room: Room): string {
+export function questionComment(
+  { round, reason, detail, choices }: Dispatch,
+  room: Room,
+  { explanation }: { explanation?: string } = {},
+): string {
   return paragraphs(
     "## Question",
+    explanation && `The worker explains:\n\n${room.quote(explanation)}`,
     toDispatcher(round, "the work is waiting for an answer to this:"),
     room.quote(detail ?? ""),
     reason === "question" && choices.length > 0 && room.list(choices),
@@ -38,6 +45,13 @@ export function requestComment(dispatch: Dispatch, room: Room): string {
     toDispatcher(round, "this waits for you:"),
     reason === "plan_approval" ? checklist(dispatch, room, { prompts: true }) : room.quote(detail ?? ""),
     reason && nextStep(reason),
+  );
+}
+
+export function taskChangedComment(): string {
+  return paragraphs(
+    "## Notice",
+    "The task has changed since the worker was given it. The work goes back to the worker and will be audited again. This costs no attempt.",
   );
 }
 

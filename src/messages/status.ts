@@ -1,5 +1,6 @@
 import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
+import { hasEnded } from "../dispatch/states.js";
 import { PLANNER } from "../dispatch/steps.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
@@ -11,7 +12,8 @@ import { checklist } from "./steps.js";
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
-export function statusSummary({ state, attempt, round, detail, delivery, steps }: Dispatch): string {
+export function statusSummary({ state, attempt, round, detail, delivery, steps, run }: Dispatch): string {
+  if (run?.outage?.detail && !hasEnded(state)) return run.outage.detail;
   const planning = steps.some(({ role, status }) => role === PLANNER && status === "running");
   const count = `attempt ${attempt} of ${round.maxAttempts}`;
   switch (state) {

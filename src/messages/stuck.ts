@@ -1,3 +1,4 @@
+import { holdsWork } from "../dispatch/audit-report.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
@@ -23,7 +24,8 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),
     patch && `### The patch\n\n${room.diff(patch)}`,
-    checkpoint &&
+    checkpoint?.rejected && "The work is kept on the node that did it, and a worker there goes on from it.",
+    holdsWork(checkpoint) &&
       paragraphs(
         "### How to fetch the work",
         "In a clone of the repository:",

@@ -8,6 +8,7 @@ import {
   noticeComment,
   questionComment,
   requestComment,
+  taskChangedComment,
   workReportComment,
 } from "./comments.js";
 import { helpText } from "./help.js";
@@ -20,12 +21,15 @@ import { approvalComment, verdictComment } from "./verdict.js";
 
 export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
 
-const COMMENTS = {
+type Post = Extract<Effect, { kind: "post" }>;
+
+const COMMENTS: Record<Post["comment"], (dispatch: Dispatch, room: Room, post: Post) => string> = {
   "work-report": workReportComment,
   verdict: verdictComment,
   question: questionComment,
   approval: approvalComment,
   request: requestComment,
+  "task-changed": taskChangedComment,
 };
 
 /** What an effect says or does on the issue. `publicUrl` is where the dashboard is. */
@@ -40,7 +44,7 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
     case "show-status":
       return status(effect.dispatch, limit, publicUrl, effect.activity);
     case "post":
-      return comment((room) => COMMENTS[effect.comment](effect.dispatch, room, effect.files));
+      return comment((room) => COMMENTS[effect.comment](effect.dispatch, room, effect));
     case "notice":
       return comment((room) => noticeComment(effect.text, room));
     case "relay":

@@ -4,7 +4,12 @@ import { keys } from "./keys.js";
 
 /** Says what to do if Redis refused a write for lack of room, and is null for any other error. */
 export function describeFullRedis(error: unknown): string | null {
-  const message = messageOf(error);
+  // A transaction says only that it was discarded, and has the reasons beside that.
+  const causes: unknown[] =
+    error instanceof Error && "previousErrors" in error && Array.isArray(error.previousErrors)
+      ? error.previousErrors
+      : [];
+  const message = [error, ...causes].map(messageOf).join("\n");
   if (/\bOOM command not allowed/.test(message))
     return "Redis is full. Raise its maxmemory, or shorten `retention` in the config.";
   return /\bMISCONF\b/.test(message) ? "Redis cannot write to its disk. Free some space there." : null;

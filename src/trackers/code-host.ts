@@ -35,6 +35,8 @@ export interface PullRequestFacts {
   state: "open" | "merged" | "closed";
   /** The commit at the tip of its branch. */
   head: string;
+  /** The branch that it would be merged into. */
+  base: string;
   /** False too while the host has not worked it out. */
   conflicted: boolean;
 }

@@ -42,12 +42,11 @@ export type Gesture = Occurrence &
         /** `issue` is then the pull request that the comment is on. */
         onPullRequest?: boolean;
         text?: IssueText;
-        /** `text` and the issue's title are placeholders, for use only where no trusted text is known. */
-        textWithheld?: boolean;
       }
     /** A new issue, whose description may mention the bot. */
     | { kind: "opening"; by: Person; botNames: string[]; text: IssueText }
-    | { kind: "edit"; by: Person; text: IssueText }
+    /** `text` has only the fields that were edited. */
+    | { kind: "edit"; by: Person; text: Partial<IssueText> }
     | { kind: "withdrawal"; cause: Withdrawal }
   );
 
@@ -80,6 +79,8 @@ export interface Triage {
 export interface IssueFacts {
   issue: Issue;
   task: Task;
+  /** The issue now has other text than `task`, which no authorised person is known to have written. */
+  rewritten?: boolean;
   open: boolean;
   /** Whether the issue is assigned or delegated to the bot now. */
   assigned: boolean;

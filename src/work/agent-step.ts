@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Agent, AgentFailure, AgentRequest, AgentResult } from "../agents/agent.js";
 import { messageOf } from "../common/errors.js";
 import { mapStrings } from "../common/map-strings.js";
@@ -16,7 +16,10 @@ import { workerPrompt } from "./worker-prompt.js";
 import { readWorkerResult } from "./worker-result.js";
 
 /** What a step says of itself, before it is verified. */
-export type Account = Pick<StepFinished, "status" | "text" | "choices" | "denied" | "toolCalls" | "plan">;
+export type Account = Pick<
+  StepFinished,
+  "status" | "text" | "choices" | "explanation" | "denied" | "toolCalls" | "plan"
+>;
 
 /** The agent's run did not get to its end, which is no fault of the step. */
 export interface Mishap {
@@ -44,6 +47,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     step,
     worktreePath: checkout.path,
     conflicts: start.conflicts,
+    submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
     attachments,
     reports,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Config } from "../config/config.js";
 import { compactMirrors } from "../workspace/mirror.js";
 import { discardTree, entriesOf, isIdle } from "../workspace/scratch.js";
+import { keptFiles } from "./kept-results.js";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -19,11 +20,13 @@ export async function clearDisk(
   inUse: DiskUse,
   signal: AbortSignal,
 ): Promise<void> {
+  // Work that is not yet on the remote is in a mirror, and nowhere else.
+  const holdsWork = (await keptFiles(dataDir)).length > 0;
   const ages = {
     runs: () => retention.checkouts,
     homes: () => retention.checkouts,
     // A mirror's time is that of its last opening, and that job may still be using it.
-    mirrors: () => Math.max(retention.mirrors, inUse.jobs > 0 ? DAY_MS : 0),
+    mirrors: () => (holdsWork ? Infinity : Math.max(retention.mirrors, inUse.jobs > 0 ? DAY_MS : 0)),
   };
   // One folder that cannot be removed must not keep the others.
   const failures: unknown[] = [];
@@ -34,6 +37,6 @@ export async function clearDisk(
         await discardTree(path).catch((error: unknown) => failures.push(error));
     }
   }
-  await compactMirrors(join(dataDir, "mirrors"), signal);
+  if (!holdsWork) await compactMirrors(join(dataDir, "mirrors"), signal);
   if (failures.length > 0) throw new AggregateError(failures, "Some old folders could not be removed.");
 }

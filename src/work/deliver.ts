@@ -1,11 +1,13 @@
-import { PermanentError } from "../common/errors.js";
+import { OutageError, PermanentError } from "../common/errors.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
+import { withdrawalIn } from "../dispatch/reading.js";
 import { commitMessage, pullRequestText, unpassedPullRequestText } from "../messages/change.js";
 import { composed } from "../messages/safe-text.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
-import { pullStateOf } from "./inspect.js";
+import { readIssue, taskChangeIn } from "./current-task.js";
+import { checkBranchCanExist } from "./preflight.js";
 import { assignmentOf, type StageContext } from "./stage.js";
 import { isWorkflowRefusal, workflowError } from "./workflows.js";
 import type { Workshop } from "./workshop.js";
@@ -16,18 +18,25 @@ export async function deliver(workshop: Workshop, context: StageContext): Promis
   const { audit, issue } = dispatch;
   if (!audit?.passed || pendingFindings(audit).length > 0)
     throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
-  const state = await pullStateOf(workshop, dispatch, signal);
-  if (state && state !== "open") return { type: "pull-ended", state };
+  const heads = await context.heads();
+  if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
+  const facts = await readIssue(workshop, dispatch, signal);
+  const cause = withdrawalIn({ standing: facts }, dispatch);
+  if (cause) return { type: "request-withdrawn", cause };
+  const changed = taskChangeIn(facts, dispatch);
+  if (changed) return changed;
+
   const { target } = assignmentOf(dispatch);
   const { mirror } = await workshop.openRepo(target.repo, signal);
-  if (!(await moveBranch(mirror, await mirror.fetch(dispatch.id, target), audit.commit, context)))
-    return { type: "overtaken" };
+  // Otherwise the pull request would show more than the diff that was audited.
+  const baseStands = await mirror.contains(heads.base, audit.base);
+  if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context))) return { type: "overtaken" };
 
   const host = workshop.trackers.codeHost;
   if (!host) return { type: "delivered", pullRequest: null };
   const draft = {
     branch: target.branch,
-    base: target.baseBranch,
+    base: heads.baseBranch,
     ...(await composed(() => pullRequestText(dispatch, audit))),
   };
   const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}`;
@@ -42,18 +51,19 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
   if (!checkpoint) throw new PermanentError("There is no work to publish.");
   const { target } = assignmentOf(dispatch);
   const { mirror } = await workshop.openRepo(target.repo, signal);
-  const heads = await mirror.fetch(dispatch.id, target);
+  const heads = await context.heads();
   const merged = await catchUpCheckpoint(mirror, checkpoint.commit, heads, commitMessage(dispatch));
   const commit = merged.conflicts.length === 0 ? merged.commit : checkpoint.commit;
   if (commit === heads.base) throw new PermanentError("The worker has changed nothing.");
   if (!(await moveBranch(mirror, heads, commit, context)))
     throw new PermanentError("It conflicts with newer commits on its branch.");
+  const pushed = { commit, base: await mirror.line(["merge-base", heads.base, commit]) };
 
   const host = workshop.trackers.codeHost;
-  if (!host) return { type: "published", commit, pullRequest: null };
+  if (!host) return { type: "published", ...pushed, pullRequest: null };
   const draft = {
     branch: target.branch,
-    base: target.baseBranch,
+    base: heads.baseBranch,
     unpassed: true,
     ...(await composed(() => unpassedPullRequestText(dispatch))),
   };
@@ -65,23 +75,30 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
     signal,
     "failure",
   );
-  return { type: "published", commit, pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
+  return {
+    type: "published",
+    ...pushed,
+    pullRequest: await host.ensurePullRequest(target.repo, draft, signal),
+  };
 }
 
 /** False if the branch has commits that this one lacks. */
 async function moveBranch(
   mirror: Mirror,
-  { base, published }: Heads,
+  { base, published, rebuilt }: Heads,
   commit: string,
   context: StageContext,
 ): Promise<boolean> {
-  if (published !== null && (await mirror.contains(published, commit))) return true;
+  if (published !== null && !rebuilt && (await mirror.contains(published, commit))) return true;
   if (published !== null && !(await mirror.contains(commit, published))) return false;
   await context.confirmCurrent();
-  await mirror
-    .push(commit, `refs/heads/${assignmentOf(context.dispatch).target.branch}`)
-    .catch(async (error: unknown) => {
-      throw isWorkflowRefusal(error) ? await workflowError(mirror, published ?? base, commit) : error;
-    });
+  const { branch } = assignmentOf(context.dispatch).target;
+  try {
+    await mirror.push(commit, `refs/heads/${branch}`, rebuilt?.tip);
+  } catch (error) {
+    if (isWorkflowRefusal(error)) throw await workflowError(mirror, published ?? base, commit);
+    if (!(error instanceof OutageError)) await checkBranchCanExist(mirror, branch);
+    throw error;
+  }
   return true;
 }

@@ -1,8 +1,10 @@
 import { fence } from "../common/fence.js";
 import { shorten, shortenStart, stripAnsi } from "../common/text.js";
-import { type Delivery, type Dispatch, pullRequestOf } from "../dispatch/dispatch.js";
+import { type Dispatch, pullRequestOf } from "../dispatch/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/events.js";
+import { hasEnded } from "../dispatch/states.js";
 import type { CodeHost, Review } from "../trackers/code-host.js";
+import { fetchHeads } from "./heads.js";
 import type { Workshop } from "./workshop.js";
 
 const LONGEST_REVIEW = 60_000;
@@ -12,38 +14,42 @@ const SERVICE = "Countersign";
 
 /** Webhooks about a pull request only say that it is time to look, so their order and number do not matter. */
 export async function inspectPullRequest(
-  { trackers, redact }: Workshop,
+  workshop: Workshop,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullInspected | null> {
+  const { trackers, redact } = workshop;
   const host = trackers.codeHost;
   const pull = pullRequestOf(dispatch);
   const { delivery, target } = dispatch;
   if (!pull || !host || !delivery || !target || delivery.state === "merged") return null;
-  const { state, head, conflicted } = await host.readPullRequest(pull.repo, pull.number, signal);
+  const { state, head, base, conflicted } = await host.readPullRequest(pull.repo, pull.number, signal);
   const sight = { type: "pull-inspected", url: pull.url, state, head } as const;
   if (state !== "open") return sight;
 
   const feedback = (await host.readReviews(pull.repo, pull.number, signal)).map(fromReview);
   const fromService = (kind: Feedback["kind"], body: string): number =>
     feedback.push({ kind, at: Date.now(), remark: { id: `${kind}-${head}`, author: SERVICE, body } });
-  if (conflicted)
-    fromService("conflict", `The pull request conflicts with ${target.baseBranch}. Resolve the conflicts.`);
+  if (conflicted) fromService("conflict", `The pull request conflicts with ${base}. Resolve the conflicts.`);
   if (dispatch.state === "done" && head === delivery.commit && !delivery.heard.includes(`ci-${head}`)) {
-    const failures = await describeFailures(host, pull.repo, head, target.baseBranch, signal);
+    const failures = await describeFailures(host, pull.repo, head, base, signal);
     if (failures) fromService("ci", redact(failures));
   }
-  return { ...sight, feedback };
+  return { ...sight, feedback, baseBranch: base, forkPoint: await lostBaseOf(workshop, dispatch, signal) };
 }
 
-/** Asks whether a pull request that is taken to be open still is. */
-export async function pullStateOf(
-  { trackers }: Workshop,
+/** Where the pull request's diff now starts, if that takes in commits which were the base's when it was delivered. */
+async function lostBaseOf(
+  workshop: Workshop,
   dispatch: Dispatch,
   signal: AbortSignal,
-): Promise<Delivery["state"] | undefined> {
-  const pull = dispatch.delivery?.state === "open" ? pullRequestOf(dispatch) : null;
-  return pull ? (await trackers.codeHost?.readPullRequest(pull.repo, pull.number, signal))?.state : undefined;
+): Promise<string | undefined> {
+  const { task, target, state } = dispatch;
+  if (!task || !target || !hasEnded(state)) return undefined;
+  const { base, rebuilt } = await fetchHeads(workshop, dispatch, signal);
+  if (!rebuilt) return undefined;
+  const { mirror } = await workshop.openRepo(target.repo, signal);
+  return (await mirror.line(["merge-base", base, rebuilt.tip], { expect: [1] })) || base;
 }
 
 function fromReview({ id, by, at, body, comments }: Review): Feedback {

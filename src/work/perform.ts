@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createRedactor } from "../common/redact.js";
-import { shorten, stripAnsi } from "../common/text.js";
+import { shorten, shortenStart, stripAnsi } from "../common/text.js";
 import { workerHome } from "../crew/homes.js";
 import type { Failure } from "../dispatch/dispatch.js";
 import type { StepFinished } from "../dispatch/events.js";
@@ -18,6 +18,7 @@ import { agentError, assignmentOf, StageError } from "./stage.js";
 import { findFlaw } from "./verify.js";
 
 const MAX_OUTPUT_LENGTH = 60_000;
+const MAX_EXPLANATION_LENGTH = 8000;
 
 /** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
 export async function perform(job: Job): Promise<StepFinished> {
@@ -72,12 +73,16 @@ export async function perform(job: Job): Promise<StepFinished> {
         : await shell(step.run ?? "");
 
       const saved =
-        snapshots && (await saveWork({ mirror, heads, snapshots, knownSecrets: config.secrets }, context));
+        snapshots &&
+        (await saveWork(
+          { mirror, heads, snapshots, checks: settings.checks, knownSecrets: config.secrets },
+          context,
+        ));
       const redact = createRedactor([...config.secrets, ...(saved?.secrets ?? [])]);
       const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
       if ("failure" in account) {
         const failure = { ...account.failure, output: redact(account.failure.output) };
-        throw agentError("worker", account.agent, failure, saved?.changed ? unfinished : undefined);
+        throw agentError("worker", account.agent, failure, unfinished?.empty ? undefined : unfinished);
       }
 
       const text = shorten(redact(account.text), MAX_OUTPUT_LENGTH);
@@ -87,6 +92,7 @@ export async function perform(job: Job): Promise<StepFinished> {
         step: step.name,
         text,
         choices: account.choices?.map(redact),
+        explanation: account.explanation && shortenStart(redact(account.explanation), MAX_EXPLANATION_LENGTH),
       } as const;
       if (account.status !== "finished") return { ...result, checkpoint: unfinished };
       const commit = saved?.checkpoint.commit ?? start.commit;
@@ -115,13 +121,13 @@ async function setUp(
   base: string | null,
 ): Promise<Failure | null> {
   const result = await commands.setup();
+  await snapshots?.markStart();
   if (!result) return null;
   const { ending, tail: output } = result;
   if (!succeeded(ending) && base !== null) {
     const detail = `On the base branch, \`setup\` ${describeEnding(ending)}.`;
     throw new StageError({ fault: "base_broken", detail, output, base });
   }
-  await snapshots?.markSetupDone();
   return succeeded(ending)
     ? null
     : { fault: "worker_failed", detail: `The setup ${describeEnding(ending)}.`, output };

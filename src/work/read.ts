@@ -1,23 +1,27 @@
-import { messageOf, PermanentError, RateLimitError } from "../common/errors.js";
+import { messageOf, OutageError, RateLimitError } from "../common/errors.js";
 import { tierFor } from "../crew/lineup.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { Outcome, TaskRead } from "../dispatch/events.js";
 import type { IssueFacts } from "../trackers/tracker.js";
 import { chooseCourse } from "./choose-course.js";
-import { pullStateOf } from "./inspect.js";
+import { readIssue } from "./current-task.js";
+import { readOpenPull } from "./heads.js";
 import { type StageContext, StageError } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
 export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
-  const tracker = workshop.trackers.of(dispatch.issue.tracker);
-  const { issue, task, repos, triage, blockers, ...standing } = await tracker.read(
-    dispatch.issue,
-    dispatch.trustedText,
+  const { issue, task, repos, triage, blockers, open, assigned, labelled } = await readIssue(
+    workshop,
+    dispatch,
     signal,
   );
   const repo = chooseRepo(repos, dispatch);
-  const route = repo === undefined ? { candidates: repos } : await routeTo(workshop, repo, triage, signal);
+  const pull = await readOpenPull(workshop, dispatch, signal);
+  // An open pull request has a base of its own, whatever the config or the repository's default says by now.
+  const base = pull?.state === "open" && repo === dispatch.target?.repo ? pull.base : undefined;
+  const route =
+    repo === undefined ? { candidates: repos } : await routeTo(workshop, { repo, base }, triage, signal);
   const settings = repo === undefined ? undefined : workshop.config.repos[repo];
   const course =
     settings && "triage" in route
@@ -27,15 +31,14 @@ export async function readTask(workshop: Workshop, { dispatch, signal }: StageCo
           tier: route.triage.tier,
         })
       : undefined;
-  const pullState = await pullStateOf(workshop, dispatch, signal);
   return {
     type: "task-read",
     editedAt: dispatch.editedAt,
     issue,
     task,
-    standing,
+    standing: { open, assigned, labelled },
     blockers,
-    pullState,
+    pullState: pull?.state,
     course,
     route,
   };
@@ -57,7 +60,7 @@ function chooseRepo(candidates: string[], { target, replies }: Dispatch): string
 
 async function routeTo(
   workshop: Workshop,
-  repo: string,
+  { repo, base }: { repo: string; base: string | undefined },
   facts: IssueFacts["triage"],
   signal: AbortSignal,
 ): Promise<TaskRead["route"]> {
@@ -72,7 +75,8 @@ async function routeTo(
       target: {
         repo,
         webUrl,
-        baseBranch: settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch())),
+        baseBranch:
+          base ?? settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch())),
       },
       confirm:
         typeof confirm === "boolean"
@@ -85,14 +89,14 @@ async function routeTo(
       },
     };
   } catch (error) {
-    if (error instanceof RateLimitError) throw error;
+    if (error instanceof RateLimitError || error instanceof OutageError) throw error;
     throw new StageError(
       {
         fault: "repo_unreachable",
         detail: `The repository ${repo} could not be reached.`,
         output: messageOf(error),
       },
-      { permanent: error instanceof PermanentError },
+      { cause: error },
     );
   }
 }

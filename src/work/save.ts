@@ -1,20 +1,24 @@
-import { addAbortListener } from "node:events";
+import { posix } from "node:path";
+import picomatch from "picomatch";
 import { blankAddedSecrets, secretDetector } from "../audit/reader.js";
+import { mapStrings } from "../common/map-strings.js";
+import { createRedactor } from "../common/redact.js";
 import { OverLimitError } from "../common/threads.js";
-import type { Checkpoint } from "../dispatch/audit-report.js";
+import type { RepoConfig } from "../config/config.js";
+import type { Checkpoint, LeftOut } from "../dispatch/audit-report.js";
+import type { Dispatch } from "../dispatch/dispatch.js";
 import { commitMessage } from "../messages/change.js";
 import { commitOnHeads } from "../workspace/commits.js";
-import type { Heads, Mirror } from "../workspace/mirror.js";
-import { SnapshotError, type Snapshots } from "../workspace/snapshot.js";
+import { checkpointRef, type Heads, type Mirror } from "../workspace/mirror.js";
+import { type Snapshot, SnapshotError, type SnapshotOptions, type Snapshots } from "../workspace/snapshot.js";
+import { withGrace } from "./grace.js";
+import { reportOutage } from "./outage.js";
 import { type StageContext, StageError } from "./stage.js";
-import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./workflows.js";
 
-/** How long saving may go on after the run was stopped. */
-const GRACE_MS = 10_000;
+const MOST_NAMED = 30;
 
 export interface Saved {
   checkpoint: Checkpoint;
-  changed: boolean;
   /** The secrets that were blanked out, which must stay out of the report too. */
   secrets: string[];
 }
@@ -23,43 +27,37 @@ interface Work {
   mirror: Mirror;
   heads: Heads;
   snapshots: Snapshots;
+  checks: RepoConfig["checks"];
   knownSecrets: string[];
 }
 
 /** Checkpoints the checkout's files, even if the run has just been stopped. No secret leaves the machine. */
 export async function saveWork(
-  { heads, snapshots, knownSecrets, ...work }: Work,
+  { heads, snapshots, checks, knownSecrets, ...work }: Work,
   context: StageContext,
 ): Promise<Saved> {
-  const { dispatch, run, signal } = context;
-  const mirror = work.mirror.until(withGrace(signal));
+  const { dispatch, signal } = context;
+  const mirror = work.mirror.until(withGrace(signal), reportOutage(context, createRedactor(knownSecrets)));
   const published = heads.published ?? heads.base;
   const since = [...new Set([heads.base, published])];
-  const { tree, values } = await blankAddedSecrets(
-    mirror,
-    since,
-    await take(snapshots, mirror, knownSecrets),
-    knownSecrets,
-  ).catch(refuseUnscanned);
-  const push = async (files: string): Promise<Checkpoint> =>
-    mirror.checkpoint(
-      dispatch.id,
-      run.id,
-      await commitOnHeads(mirror, files, heads, commitMessage(dispatch)),
-    );
-
-  try {
-    const checkpoint = await push(tree);
-    return { checkpoint, changed: !since.includes(checkpoint.commit), secrets: values };
-  } catch (error) {
-    if (!isWorkflowRefusal(error)) throw error;
-    throw await workflowError(
-      mirror,
-      heads.base,
-      tree,
-      await push(await withoutWorkflows(mirror, heads.base, tree)),
-    );
-  }
+  const options = {
+    into: mirror,
+    holdsSecret: secretDetector(knownSecrets, mirror.signal),
+    isReport: reportMatcher(checks),
+  };
+  const snapshot = await take(snapshots, options);
+  const { tree, values } = await blankAddedSecrets(mirror, since, snapshot.tree, knownSecrets).catch(
+    refuseUnscanned,
+  );
+  const commit = await commitOnHeads(mirror, tree, heads, commitMessage(dispatch));
+  const leftOut = mapStrings(
+    allLeftOut(dispatch, snapshot.leftOut),
+    createRedactor([...knownSecrets, ...values]),
+  );
+  return {
+    checkpoint: { ...checkpointOf(context, heads, commit), ...(leftOut.length > 0 && { leftOut }) },
+    secrets: values,
+  };
 }
 
 function refuseUnscanned(error: unknown): never {
@@ -68,15 +66,35 @@ function refuseUnscanned(error: unknown): never {
   throw new StageError({ fault: "worker_failed", detail, output: "" });
 }
 
-function withGrace(signal: AbortSignal): AbortSignal {
-  const later = new AbortController();
-  addAbortListener(signal, () => setTimeout(() => later.abort(signal.reason), GRACE_MS).unref());
-  return later.signal;
+function reportMatcher(checks: RepoConfig["checks"]): (path: string) => boolean {
+  const patterns = Object.values(checks).flatMap(({ cwd, junit = [] }) =>
+    junit.map((pattern) => posix.join(cwd, pattern)),
+  );
+  const matches = picomatch(patterns, { dot: true });
+  return (path) => matches(path);
 }
 
-async function take(snapshots: Snapshots, mirror: Mirror, knownSecrets: string[]): Promise<string> {
+/** What earlier steps could not keep counts too, until an audit has been told of it. */
+function allLeftOut({ checkpoint, audit }: Dispatch, latest: LeftOut[]): LeftOut[] {
+  const earlier = checkpoint?.commit === audit?.commit ? [] : (checkpoint?.leftOut ?? []);
+  const all = [...new Map([...earlier, ...latest].map((one) => [one.path, one])).values()];
+  if (all.length <= MOST_NAMED) return all;
+  const last = all[MOST_NAMED - 1] ?? { path: "", why: "" };
+  return [
+    ...all.slice(0, MOST_NAMED - 1),
+    { ...last, why: `${last.why}; nor are ${all.length - MOST_NAMED} more files` },
+  ];
+}
+
+/** The engine pushes it before it stores the outcome that names it. */
+export function checkpointOf({ dispatch, run }: StageContext, heads: Heads, commit: string): Checkpoint {
+  const empty = commit === heads.base || commit === heads.published;
+  return { ref: checkpointRef(dispatch.id, run.id), commit, ...(empty && { empty }) };
+}
+
+async function take(snapshots: Snapshots, options: SnapshotOptions): Promise<Snapshot> {
   try {
-    return await snapshots.take(mirror, secretDetector(knownSecrets, mirror.signal)).catch(refuseUnscanned);
+    return await snapshots.take(options).catch(refuseUnscanned);
   } catch (error) {
     if (!(error instanceof SnapshotError)) throw error;
     const detail = "The worker left files that could not be committed.";

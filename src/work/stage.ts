@@ -6,6 +6,7 @@ import type { Outcome, Progress } from "../dispatch/events.js";
 import type { Issue, Task } from "../dispatch/issue.js";
 import type { Fault } from "../dispatch/reasons.js";
 import type { Lesson } from "../store/lessons.js";
+import type { TargetHeads } from "./heads.js";
 import type { Workshop } from "./workshop.js";
 
 export interface StageContext {
@@ -17,6 +18,8 @@ export interface StageContext {
   signal: AbortSignal;
   /** Asks the store, for the moment before something that cannot be undone. Throws if the run is superseded. */
   confirmCurrent(): Promise<void>;
+  /** The remote's branches, as they were fetched for this run. */
+  heads(): Promise<TargetHeads>;
   /** Passes on word of the run while it goes on. It never rejects. */
   tell(progress: Progress): Promise<void>;
   /** Dispatches an issue that this one has filed, once, in the name of whoever dispatched this one. */
@@ -35,11 +38,13 @@ export class StageError extends Error {
     readonly failure: Failure,
     readonly extra: {
       permanent?: boolean;
+      /** What the outside world said. Without `permanent`, it decides whether another run can help. */
+      cause?: unknown;
       checkpoint?: Checkpoint;
       agent?: { name: string; failure: AgentFailure["kind"] };
     } = {},
   ) {
-    super(failure.detail);
+    super(failure.detail, { cause: extra.cause });
   }
 }
 

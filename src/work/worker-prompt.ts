@@ -3,6 +3,7 @@ import { shorten } from "../common/text.js";
 import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { PLANNER, type Step } from "../dispatch/steps.js";
 import { visibleMarkdown } from "../markdown/read.js";
+import { leftOutLines } from "../messages/left-out.js";
 import type { Attachments } from "./attachments.js";
 import { planFormat } from "./plan.js";
 import type { PromptRoom } from "./prompt-room.js";
@@ -16,6 +17,7 @@ export interface Situation {
   step: Step;
   worktreePath: string;
   conflicts: string[];
+  submodules?: string[];
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
   attachments: Attachments;
@@ -71,13 +73,13 @@ export async function workerPrompt(
   };
 }
 
-function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
+function factsOf({ dispatch, conflicts, brokenSetup, submodules = [] }: Situation): string[] {
   const facts: string[] = [];
   if (dispatch.delivery && !dispatch.delivery.unpassed) {
     facts.push(
       "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",
     );
-  } else if (dispatch.checkpoint && !dispatch.audit) {
+  } else if (dispatch.checkpoint && !dispatch.checkpoint.empty && !dispatch.audit) {
     facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
   }
   // A session that is resumed knows this already. One that starts afresh has nothing else to go by.
@@ -93,6 +95,21 @@ function factsOf({ dispatch, conflicts, brokenSetup }: Situation): string[] {
   }
   if (dispatch.question) {
     facts.push(`You asked this, and any answer is in the latest comment:\n${fence(dispatch.question)}`);
+  }
+  if (dispatch.round.taskChanged) {
+    facts.push(
+      "The task has changed since the work so far was done. Read it again as it stands above, and make the work fit it.",
+    );
+  }
+  if (submodules.length > 0) {
+    facts.push(
+      `These are submodules. Nothing that you change inside one can be committed:\n${fence(submodules.join("\n"))}`,
+    );
+  }
+  if (dispatch.checkpoint?.leftOut) {
+    facts.push(
+      `Some of the earlier work could not be kept:\n${fence(leftOutLines(dispatch.checkpoint.leftOut).join("\n"))}`,
+    );
   }
   const { once, always, refused } = dispatch.permissions;
   if (once.length + always.length > 0)

@@ -1,6 +1,5 @@
 import { unifiedDiff } from "../audit/patch.js";
 import { PermanentError } from "../common/errors.js";
-import type { Checkpoint } from "../dispatch/audit-report.js";
 import { startOf } from "../workspace/blobs.js";
 import { nulSeparated } from "../workspace/git.js";
 import type { Repository } from "../workspace/repository.js";
@@ -19,19 +18,11 @@ export function isWorkflowRefusal(error: unknown): boolean {
   );
 }
 
-export async function workflowError(
-  repo: Repository,
-  from: string,
-  work: string,
-  checkpoint?: Checkpoint,
-): Promise<StageError> {
+export async function workflowError(repo: Repository, from: string, work: string): Promise<StageError> {
   const patch = await startOf(unifiedDiff(repo, from, work, [WORKFLOWS]), MAX_PATCH_LENGTH);
   const detail =
     "GitHub refused the push, because the work changes a workflow and the bot lacks the `workflows` permission.";
-  return new StageError(
-    { fault: "workflow_permission", detail, output: "", patch },
-    { permanent: true, checkpoint },
-  );
+  return new StageError({ fault: "workflow_permission", detail, output: "", patch }, { permanent: true });
 }
 
 /** The part of the work that can be pushed. */

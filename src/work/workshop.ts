@@ -12,6 +12,8 @@ import { isSameOrigin, tokensFor } from "../workspace/remotes.js";
 import { type Scratch, scratchIn } from "../workspace/scratch.js";
 import { clearDisk, type DiskUse } from "./clear-disk.js";
 
+const SHORTEST_STALL_MS = 5000;
+
 export interface OpenRepo {
   settings: RepoConfig;
   mirror: Mirror;
@@ -51,10 +53,11 @@ export function createWorkshop(
     if (url === undefined) throw new PermanentError(`Give the repository ${name} a \`url\` in the config.`);
 
     // GitHub's token goes to GitHub alone.
-    const remote: GitRemote =
+    const access: GitRemote =
       host && hosted && isSameOrigin(url, hosted.cloneUrl)
         ? { url, authorization: tokensFor(name, url, (repo) => host.gitAuthorization(repo, signal)) }
         : { url };
+    const remote = { ...access, stallMs: Math.max(config.limits.silence / 5, SHORTEST_STALL_MS) };
     return { settings, mirror: await openMirror(name, remote, signal), webUrl: hosted?.webUrl ?? null };
   }
 

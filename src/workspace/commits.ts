@@ -51,6 +51,14 @@ export async function catchUpCheckpoint(
   heads: Heads,
   message: string,
 ): Promise<Merged> {
+  const merged = await moveOntoHeads(repo, work, heads, message);
+  const { rebuilt, published } = heads;
+  // Conflicts that came of rebuilding the branch stand until a worker has worked on top of it.
+  if (!rebuilt || !published || (work !== published && (await repo.contains(work, published)))) return merged;
+  return { ...merged, conflicts: [...new Set([...rebuilt.conflicts, ...merged.conflicts])] };
+}
+
+async function moveOntoHeads(repo: Repository, work: string, heads: Heads, message: string): Promise<Merged> {
   const tips = [heads.published ?? heads.base, heads.base];
   if (tips.every((tip) => tip === work)) return { commit: work, conflicts: [] };
   const footing = await footingOf(repo, work);
@@ -58,11 +66,26 @@ export async function catchUpCheckpoint(
     return { commit: work, conflicts: [] };
   if (await allKept(repo, footing, tips)) return catchUp(repo, work, heads, message);
 
-  const root = await repo.commit(await jointTree(repo, footing), [], message);
-  const ours = await repo.commit(`${work}^{tree}`, [root], message);
-  const theirs = await repo.commit(await jointTree(repo, tips), [root], message);
-  const { tree, paths } = await mergeTrees(repo, ours, theirs);
+  const [from, onto] = [await jointTree(repo, footing), await jointTree(repo, tips)];
+  const { tree, paths } = await carryOver(repo, `${work}^{tree}`, from, onto, await repo.dateOf(work));
   return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: paths };
+}
+
+/** Makes in the tree `onto` the change by which the tree `work` differs from the tree `from`. */
+export async function carryOver(
+  repo: Repository,
+  work: string,
+  from: string,
+  onto: string,
+  date: string,
+): Promise<{ tree: string; paths: string[] }> {
+  // Conflict markers name these commits, so they have a fixed date.
+  const root = await repo.commit(from, [], "Before\n", date);
+  return mergeTrees(
+    repo,
+    await repo.commit(work, [root], "The work\n", date),
+    await repo.commit(onto, [root], "The base\n", date),
+  );
 }
 
 /** What a checkpoint was made on. One that changed nothing is somebody else's commit, and its own footing. */

@@ -1,6 +1,9 @@
 import { devNull } from "node:os";
 import type { Writable } from "node:stream";
+import { formatDuration } from "../common/duration.js";
+import { OutageError } from "../common/errors.js";
 import { shortenStart } from "../common/text.js";
+import { hostOf, isOutage, withoutProgress } from "./git-output.js";
 import { runProgram } from "./run-program.js";
 
 export interface GitRemote {
@@ -9,6 +12,8 @@ export interface GitRemote {
   authorization?: (url: string) => Promise<string>;
   /** The git directory of a user's own clone, which may hold submodules and LFS objects that are not pushed yet. */
   clone?: string;
+  /** How long a request may make no progress. */
+  stallMs?: number;
 }
 
 export interface GitOptions {
@@ -30,6 +35,8 @@ export interface GitResult {
   code: number;
   stdout: string;
 }
+
+const STALL_MS = 2 * 60 * 1000;
 
 export class GitError extends Error {
   override name = "GitError";
@@ -58,13 +65,19 @@ export async function git(args: string[], options: GitOptions): Promise<GitResul
     input,
     output: options.output,
     signal,
+    silenceMs: remote && (remote.stallMs ?? STALL_MS),
   });
   const { code, ending } = result;
   const stdout = result.stdout.toString();
   if (code !== null && (code === 0 || expect.includes(code))) return { code, stdout };
 
-  const output = `${result.stderr.toString()}\n${remote ? stdout : ""}`.trim();
-  throw new GitError(`git ${args[0]} failed: ${shortenStart(output || ending, 2000)}`);
+  const output = withoutProgress(`${result.stderr.toString()}\n${remote ? stdout : ""}`);
+  const said = result.stalled
+    ? `no progress for ${formatDuration(remote?.stallMs ?? STALL_MS)}`
+    : output || ending;
+  const message = `git ${args[0]} failed: ${shortenStart(said, 2000)}`;
+  if (remote && (result.stalled || isOutage(output))) throw new OutageError(message, hostOf(remote.url));
+  throw new GitError(message);
 }
 
 /** Splits the output of a command that was given `-z`. */
@@ -81,10 +94,18 @@ function inheritedEnv(): Record<string, string | undefined> {
 
 /** The header travels in the environment, where other users cannot read it, and goes to this URL alone. */
 async function remoteEnv(
-  { url, authorization }: GitRemote,
+  { url, authorization, stallMs = STALL_MS }: GitRemote,
   config: Record<string, string>,
 ): Promise<Record<string, string>> {
-  const settings = Object.entries(config);
+  const settings = Object.entries({
+    // Only a pack that is kept whole reports its progress, which is how a slow transfer differs from a stalled one.
+    "fetch.unpackLimit": "1",
+    "lfs.forceProgress": "true",
+    // Ends a stalled request whose service has been killed meanwhile.
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": String(Math.ceil(stallMs / 500)),
+    ...config,
+  });
   if (authorization) settings.push([`http.${url}.extraHeader`, `Authorization: ${await authorization(url)}`]);
   const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
   const env: Record<string, string> = { GIT_CONFIG_COUNT: String(first + settings.length) };

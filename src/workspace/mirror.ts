@@ -1,12 +1,13 @@
 import { existsSync, utimesSync } from "node:fs";
 import { mkdir, mkdtemp, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PermanentError } from "../common/errors.js";
-import { type KeyedLimit, keyedLimit } from "../common/keyed-limit.js";
-import type { Checkpoint } from "../dispatch/audit-report.js";
+import { keyedLimit } from "../common/keyed-limit.js";
+import { type OnOutage, waitOut } from "../common/wait-out.js";
 import type { Target } from "../dispatch/dispatch.js";
+import { isRejection } from "./git-output.js";
 import { git, GitError, type GitRemote } from "./git.js";
+import { type MirrorPart, withPart } from "./mirror-parts.js";
 import { Repository } from "./repository.js";
 import { entriesOf } from "./scratch.js";
 
@@ -15,9 +16,10 @@ export interface Heads {
   base: string;
   /** Null until the dispatch's branch exists. */
   published: string | null;
+  /** Set if the branch holds history that has left the base. `published` then stands in for the branch's `tip`. */
+  rebuilt?: { tip: string; conflicts: string[] };
 }
 
-const CHECKPOINT_RETRY_MS = [1000, 5000];
 const OLD_REF_MS = 7 * 24 * 60 * 60 * 1000;
 
 /** This node's copy of one remote. It is a cache: whatever matters is pushed. */
@@ -26,14 +28,14 @@ export class Mirror extends Repository {
     path: string,
     signal: AbortSignal,
     readonly remote: GitRemote,
-    private readonly oneAtATime: KeyedLimit,
+    private readonly onOutage?: OnOutage,
   ) {
     super(path, signal);
   }
 
   /** The same mirror, for work that must go on after this one's run was stopped. */
-  until(signal: AbortSignal): Mirror {
-    return new Mirror(this.path, signal, this.remote, this.oneAtATime);
+  until(signal: AbortSignal, onOutage?: OnOutage): Mirror {
+    return new Mirror(this.path, signal, this.remote, onOutage);
   }
 
   async defaultBranch(): Promise<string> {
@@ -48,7 +50,7 @@ export class Mirror extends Repository {
     const patterns = [`refs/heads/${baseBranch}*`, `refs/heads/${branch}*`, checkpointRef(dispatchId, "*")];
     const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
     return this.exclusively("refs", async () => {
-      const args = ["fetch", "--quiet", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
+      const args = ["fetch", "--progress", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
       await this.git(args, { remote: this.remote });
       const names = [`refs/heads/${baseBranch}`, `refs/heads/${branch}`];
       const listing = await this.line(["for-each-ref", "--format=%(refname) %(objectname)", "--", ...names]);
@@ -61,11 +63,15 @@ export class Mirror extends Repository {
     });
   }
 
-  /** Puts a commit where any node can find it, away from branches and their CI. */
-  async checkpoint(dispatchId: string, runId: string, commit: string): Promise<Checkpoint> {
-    const ref = checkpointRef(dispatchId, runId);
-    await this.persistently(() => this.push(commit, ref));
-    return { ref, commit };
+  /** The remote's branches that keep git from creating this one: `a` and `a/b` cannot both exist. */
+  async branchesInTheWayOf(branch: string): Promise<string[]> {
+    const parts = branch.split("/");
+    const patterns = parts.map((_, index) => `refs/heads/${parts.slice(0, index + 1).join("/")}`);
+    const args = ["ls-remote", "--heads", "--", this.remote.url, ...patterns, `refs/heads/${branch}/*`];
+    const names = (await this.line(args, { remote: this.remote }))
+      .split("\n")
+      .map((line) => line.split("\trefs/heads/")[1] ?? "");
+    return names.filter((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
   }
 
   /** Leaves alone a branch that has gone, or has moved on from `head`. */
@@ -73,9 +79,7 @@ export class Mirror extends Repository {
     const ref = `refs/heads/${branch}`;
     const { remote } = this;
     if (!(await this.line(["ls-remote", "--", remote.url, ref], { remote })).startsWith(head)) return;
-    await this.git(["push", "--quiet", `--force-with-lease=${ref}:${head}`, "--", remote.url, `:${ref}`], {
-      remote,
-    });
+    await this.push("", ref, head);
   }
 
   /** One at a time, since a repository's rules may refuse a push that changes many refs. */
@@ -90,32 +94,31 @@ export class Mirror extends Repository {
     }
   }
 
-  /** For saving work. Giving up would throw away an agent's whole run, so a brief outage is waited out. */
-  async persistently<T>(action: () => Promise<T>): Promise<T> {
-    for (let tries = 0; ; tries += 1) {
-      try {
-        return await action();
-      } catch (error) {
-        const pause = CHECKPOINT_RETRY_MS[tries];
-        if (pause === undefined || error instanceof PermanentError) throw error;
-        await sleep(pause, undefined, { signal: this.signal });
-      }
-    }
+  /** For a request that an agent's finished work depends on. */
+  persistently<T>(request: () => Promise<T>): Promise<T> {
+    return waitOut(request, this.signal, this.onOutage);
   }
 
   /** Runs take turns at each part of the mirror. */
-  exclusively<T>(part: "refs" | "lfs" | "packages", action: () => Promise<T>): Promise<T> {
-    return this.oneAtATime(join(this.path, part), action);
+  exclusively<T>(part: MirrorPart, action: () => Promise<T>): Promise<T> {
+    return withPart(this, part, action);
   }
 
-  /** Never forces. A refusal by the remote's rules is permanent; a ref that has moved is not. */
-  async push(commit: string, ref: string): Promise<void> {
+  /**
+   * Moves a ref forward or, if it is still at `replacing`, anywhere. A rejection by the remote's rules is
+   * permanent; a ref that has moved is not.
+   */
+  async push(commit: string, ref: string, replacing?: string): Promise<void> {
+    const lease = replacing === undefined ? [] : [`--force-with-lease=${ref}:${replacing}`];
     try {
-      await this.git(["push", "--porcelain", "--", this.remote.url, `${commit}:${ref}`], {
-        remote: this.remote,
-      });
+      await this.git(
+        ["push", "--porcelain", "--progress", ...lease, "--", this.remote.url, `${commit}:${ref}`],
+        {
+          remote: this.remote,
+        },
+      );
     } catch (error) {
-      if (error instanceof GitError && isRefusal(error.message)) {
+      if (error instanceof GitError && isRejection(error.message)) {
         throw new PermanentError(error.message, { cause: error });
       }
       throw error;
@@ -132,7 +135,7 @@ export function mirrorsIn(directory: string): OpenMirror {
     if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
     // Retention goes by this time, and must get no turn between the look above and this.
     utimesSync(path, new Date(), new Date());
-    return new Mirror(path, signal, remote, oneAtATime);
+    return new Mirror(path, signal, remote);
   };
 }
 
@@ -155,11 +158,14 @@ export async function compactMirrors(directory: string, signal: AbortSignal): Pr
       .split("\n")
       .map((line) => line.split(" "))
       .filter(([at, ref]) => ref && Date.now() - Number(at) * 1000 > OLD_REF_MS);
-    if (old.length > 0)
-      await mirror.git(["update-ref", "--stdin"], {
-        input: old.map(([, ref]) => `delete ${ref}\n`).join(""),
-      });
-    await mirror.git(["-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]);
+    await withPart(mirror, "refs", async () => {
+      const input = old.map(([, ref]) => `delete ${ref}\n`).join("");
+      if (input) await mirror.git(["update-ref", "--stdin"], { input });
+      await mirror.git(["pack-refs", "--all"]);
+    });
+    // Packing objects is slow and needs no turn, as long as it leaves the refs alone.
+    const settings = ["gc.auto=6700", "gc.autoDetach=false", "gc.packRefs=false"];
+    await mirror.git([...settings.flatMap((setting) => ["-c", setting]), "gc", "--auto", "--quiet"]);
     await utimes(path, atime, mtime);
   }
 }
@@ -173,11 +179,7 @@ async function create(path: string, signal: AbortSignal): Promise<void> {
   await rename(draft, path);
 }
 
-function checkpointRef(dispatchId: string, runId: string): string {
+/** Where a run's work goes: any node can find it there, and no CI runs on it. */
+export function checkpointRef(dispatchId: string, runId: string): string {
   return `refs/countersign/${dispatchId}/${runId}`;
-}
-
-function isRefusal(output: string): boolean {
-  const raced = /cannot lock ref|failed to update ref|failed to lock|internal server error/i.test(output);
-  return !raced && /\[remote rejected\]|returned error: 403/.test(output);
 }

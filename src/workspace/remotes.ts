@@ -14,13 +14,13 @@ export function remoteNamedBy(parent: GitRemote, written: string): GitRemote {
         "A path is accepted only where the repository itself is one.",
     );
   }
-  const { authorization } = parent;
-  if (!authorization) return { url };
+  const { authorization, stallMs } = parent;
+  if (!authorization) return { url, stallMs };
   // A service with a token usually has no ssh key.
   const { origin, hostname } = new URL(parent.url);
   const [, , host, path] = SCP_LIKE.exec(url.replace(/^ssh:\/\/(git@[\w.-]+)\//, "$1:")) ?? [];
-  if (host === hostname) return { url: `${origin}/${path}`, authorization };
-  return isSameOrigin(url, parent.url) ? { url, authorization } : { url };
+  if (host === hostname) return { url: `${origin}/${path}`, authorization, stallMs };
+  return isSameOrigin(url, parent.url) ? { url, authorization, stallMs } : { url, stallMs };
 }
 
 /** An App's token opens one repository, so a submodule needs its own. A public one can be read with any. */

@@ -36,9 +36,15 @@ export class Repository {
     return (await this.git(["merge-base", "--is-ancestor", ancestor, commit], { expect: [1] })).code === 0;
   }
 
-  commit(tree: string, parents: string[], message: string): Promise<string> {
+  /** With a `date`, the same arguments always give the same commit. */
+  commit(tree: string, parents: string[], message: string, date?: string): Promise<string> {
     return this.line(["commit-tree", tree, ...parents.flatMap((parent) => ["-p", parent])], {
       input: message,
+      env: date === undefined ? {} : { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
     });
+  }
+
+  dateOf(commit: string): Promise<string> {
+    return this.line(["log", "-1", "--format=%cI", commit]);
   }
 }

@@ -5,6 +5,7 @@ import { pipeline, type Readable, type Writable } from "node:stream";
 const TIMEOUT_MS = 30 * 60 * 1000;
 const FORCE_MS = 5000;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const STALLED = "it stalled";
 
 export interface ProgramOptions {
   cwd: string;
@@ -14,6 +15,8 @@ export interface ProgramOptions {
   /** Takes stdout as it comes, and the result then has none. */
   output?: Writable;
   signal?: AbortSignal;
+  /** Ends the program once it has printed nothing for this long. */
+  silenceMs?: number;
 }
 
 export interface ProgramResult {
@@ -21,6 +24,8 @@ export interface ProgramResult {
   code: number | null;
   /** How it ended, for an error message. */
   ending: string;
+  /** It was ended at `silenceMs`. */
+  stalled?: boolean;
   stdout: Buffer;
   stderr: Buffer;
 }
@@ -29,17 +34,18 @@ export interface ProgramResult {
 export async function runProgram(
   program: string,
   args: string[],
-  { cwd, env, input, output, signal }: ProgramOptions,
+  { cwd, env, input, output, signal, silenceMs }: ProgramOptions,
 ): Promise<ProgramResult> {
   signal?.throwIfAborted();
-  const child = spawn(program, args, { cwd, env });
+  // A process group of its own, so that helpers such as ssh and git-remote-https can be ended with it.
+  const child = spawn(program, args, { cwd, env, detached: true });
   const timers = [setTimeout(() => stop("it timed out"), TIMEOUT_MS)];
   let problem: string | undefined;
 
   function stop(reason: string): void {
     problem ??= reason;
-    child.kill();
-    timers.push(setTimeout(() => child.kill("SIGKILL"), FORCE_MS));
+    signalGroup(child.pid, "SIGTERM");
+    timers.push(setTimeout(() => signalGroup(child.pid, "SIGKILL"), FORCE_MS));
     // Its own children may hold the pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
@@ -58,16 +64,34 @@ export async function runProgram(
   const stdout = output ? [] : collect(child.stdout, stop);
   const stderr = collect(child.stderr, stop);
 
+  if (silenceMs !== undefined) {
+    const silence = setTimeout(() => stop(STALLED), silenceMs);
+    timers.push(silence);
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", () => silence.refresh());
+  }
+
   await new Promise((closed) => child.once("close", closed));
+  if (problem !== undefined) signalGroup(child.pid, "SIGKILL");
   timers.forEach(clearTimeout);
   signal?.removeEventListener("abort", cancel);
   signal?.throwIfAborted();
   return {
     code: problem === undefined ? child.exitCode : null,
     ending: problem ?? `it ended with ${child.signalCode ?? `exit code ${child.exitCode}`}`,
+    stalled: problem === STALLED,
     stdout: Buffer.concat(stdout),
     stderr: Buffer.concat(stderr),
   };
+}
+
+function signalGroup(leader: number | undefined, name: NodeJS.Signals): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, name);
+  } catch (error) {
+    // The group has ended by itself. macOS says EPERM of one that holds only zombies.
+    if (!(error instanceof Error && "code" in error && (error.code === "ESRCH" || error.code === "EPERM")))
+      throw error;
+  }
 }
 
 function feed(

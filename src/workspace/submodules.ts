@@ -39,7 +39,7 @@ export function fetchCommit(mirror: Mirror, remote: GitRemote, commit: string): 
   const refs = `refs/submodules/${createHash("sha256").update(remote.url).digest("hex").slice(0, 16)}`;
   const pin = `${refs}/pinned/${commit}`;
   const fetch = (url: string, ...refspecs: string[]): Promise<unknown> =>
-    mirror.git(["fetch", "--quiet", "--prune", "--no-tags", "--no-auto-gc", "--", url, ...refspecs], {
+    mirror.git(["fetch", "--progress", "--prune", "--no-tags", "--no-auto-gc", "--", url, ...refspecs], {
       remote,
     });
 
@@ -76,7 +76,7 @@ export async function withFetchableSubmodules(source: Source, tree: string, star
   return lost.length === 0 ? tree : withPathsFrom(mirror, tree, start, lost);
 }
 
-async function gitlinksOf(mirror: Mirror, tree: string): Promise<Map<string, string>> {
+export async function gitlinksOf(mirror: Mirror, tree: string): Promise<Map<string, string>> {
   const entries = await listTree(mirror, tree);
   return new Map(entries.filter(({ mode }) => mode === "160000").map(({ path, id }) => [path, id]));
 }

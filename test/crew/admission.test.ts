@@ -173,7 +173,7 @@ describe("slots", () => {
     ).toThrow("no such agent");
     const shift = start(() => scripted());
     expect(vi.getTimerCount()).toBe(1);
-    await shift.end();
+    shift.end();
     expect(vi.getTimerCount()).toBe(0);
     expect(await takeSlots(redis, [repo], "b", HOUR)).toBe(true);
   });

@@ -45,7 +45,14 @@ export type Move = events.Event | events.Outcome | events.Progress | events.RunH
 
 export const started: Move = { type: "run-started" };
 export const overtaken: Move = { type: "overtaken" };
-export const interrupted: Move = { type: "run-interrupted", resumeInMs: 5000 };
+export const interrupted: Move = { type: "run-interrupted" };
+export const OUTAGE = { host: "GitHub", detail: "Waiting for GitHub to work again: 500" };
+export const deferred: Move = { type: "run-deferred", outage: OUTAGE };
+export const taskChanged: Move = {
+  type: "task-changed",
+  editedAt: 0,
+  change: { text: { ...TEXT, description: "In euros." }, edited: [], deleted: [] },
+};
 export const delivered: Move = { type: "delivered", pullRequest: "https://github.com/acme/api/pull/13" };
 export const edited = {
   type: "edited" as const,
@@ -240,7 +247,6 @@ export const needsApproval = audited(true, { findings: [finding()] });
 /** A run that was stopped, and saved its files. */
 export const cutShort = {
   type: "run-interrupted" as const,
-  resumeInMs: 0,
   checkpoint: { ref: "refs/countersign/github-I/2", commit: "d".repeat(40) },
 };
 

@@ -38,6 +38,7 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     make.needsApproval,
     ...Array<make.Move>(4).fill(make.audited(false)),
     make.overtaken,
+    make.taskChanged,
     make.baseBroken(),
   ],
   deliver: [
@@ -75,6 +76,7 @@ const MISHAPS = [
   make.failed(),
   make.failed(true),
   make.interrupted,
+  make.deferred,
   make.cutShort,
   make.started,
   make.turnedAway(),
@@ -202,7 +204,7 @@ const progress = index.map((n): Next => (dispatch, _past, now) => {
     return make.steered(pick(STEERS, Math.floor(n / 39)), said);
   if (!dispatch?.run) return atRest(dispatch, n, now);
   if (dispatch.run.started && dispatch.run.stage === "audit" && dispatch.attempt > 1 && n % 3)
-    return make.audited(false);
+    return make.audited(false, n % 4 ? {} : { fingerprint: "same" });
   const outcome = dispatch.run.started && courseOutcome(dispatch, n);
   if (outcome) return outcome;
   if (dispatch.run.started && dispatch.run.stage === "read" && dispatch.delivery && n % 11 === 0)

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "vitest";
 import { hasEnded } from "../../src/dispatch/states.js";
+import { isTaskOutdated } from "../../src/dispatch/task-changes.js";
 import {
   always,
   asksApproval,
@@ -19,9 +20,10 @@ describe("runs, whatever the order, repetition or loss of events", () => {
       const fault = faultOf(turn);
       if (fault !== "base_broken" && fault !== "workflow_permission") return;
       const { state, reason, attempt, round } = turn.decision.dispatch!;
-      const expected = hasEnded(turn.before!.state)
-        ? [turn.before?.state, turn.before?.reason]
-        : [fault === "base_broken" ? "waiting" : "stuck", fault];
+      const expected =
+        hasEnded(turn.before!.state) || turn.before?.run?.stage === "publish"
+          ? [turn.before?.state, turn.before?.reason]
+          : [fault === "base_broken" ? "waiting" : "stuck", fault];
       assert.deepEqual([state, reason], expected);
       assert.deepEqual([attempt, round.attempts], [turn.before?.attempt, turn.before?.round.attempts]);
     });
@@ -54,6 +56,7 @@ describe("runs, whatever the order, repetition or loss of events", () => {
           before.course &&
           !dispatch?.steps.some(({ status }) => status === "running"));
       if (redirected && dispatch?.run?.id !== before?.run?.id) return assert(!isHeld(dispatch));
+      if (event.type === "run-deferred") return assert(isHeld(dispatch) && dispatch?.run?.started === false);
       assert(!effects.some(({ kind }) => kind === "run"));
       if (hasEnded(dispatch!.state) || dispatch?.reason === "paused") return;
       assert.equal(dispatch?.run?.id, before?.run?.id);
@@ -73,7 +76,11 @@ describe("runs, whatever the order, repetition or loss of events", () => {
       const byItself = watching || dispatch.reason === "blocked_by" || isHeld(dispatch);
       const beside = dispatch.run?.stage === "publish" || dispatch.run?.stage === "recheck";
       if (beside)
-        assert(dispatch.run?.stage === "publish" ? dispatch.state === "stuck" : hasEnded(dispatch.state));
+        assert(
+          dispatch.run?.stage === "publish"
+            ? ["stuck", "dispatched"].includes(dispatch.state)
+            : hasEnded(dispatch.state),
+        );
       else assert.equal(dispatch.run === null, atRest && !byItself);
       assert.equal(dispatch.run?.stage === "watch", watching);
       assert.equal(dispatch.reason !== null, atRest && dispatch.state !== "done");
@@ -138,7 +145,8 @@ describe("runs, whatever the order, repetition or loss of events", () => {
     always((turn, past) => {
       const { before, event, decision } = turn;
       if (!decision.dispatch) return;
-      const failed = event.type === "audit-finished" && !event.report.passed && !decision.ignored;
+      const judged = event.type === "audit-finished" && !decision.ignored && !isTaskOutdated(before!);
+      const failed = judged && !event.report.passed;
       const carried = undoesRound(turn) ? (lastEnding(past)?.attempt ?? 1) : before?.attempt;
       const expected = startsRound(turn)
         ? 1
@@ -161,7 +169,7 @@ describe("runs, whatever the order, repetition or loss of events", () => {
       );
       const lostNode = event.type === "run-started" && before.run.started;
       const earlier = before.run.failures.length;
-      const leavesWatch = before.run.stage === "watch" && run.stage !== "watch";
+      const leavesWatch = ["watch", "publish"].includes(before.run.stage) && run.stage !== before.run.stage;
       const replaced = hasEnded(before.state) && !("runId" in event) && run.id !== before.run.id;
       const redirected = obeyed(turn, "plan", "workflow", "step", "split") && run.id !== before.run.id;
       const unblocked =
@@ -169,7 +177,7 @@ describe("runs, whatever the order, repetition or loss of events", () => {
       if (faultOf(turn) === "base_broken" || leavesWatch || replaced || unblocked || redirected)
         assert.equal(run.failures.length, 0);
       else if (event.type === "run-failed" || lostNode) assert.equal(run.failures.length, earlier + 1);
-      else if (event.type === "run-interrupted" || !("runId" in event))
+      else if (event.type === "run-interrupted" || event.type === "run-deferred" || !("runId" in event))
         assert.equal(run.failures.length, earlier);
     });
   });

@@ -34,15 +34,6 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     expect(await issue.reaches("done")).toMatchObject({ attempt: 1 });
   });
 
-  test("nothing runs on an issue that cannot be read", async () => {
-    const world = await startWorld({ tracker });
-    const issue = await world.open();
-    world.tracker.failNext({ on: "read-issue", times: 100 });
-    await issue.assign();
-    expect(await issue.says("Stuck")).toContain("The issue could not be read");
-    expect(await issue.reaches("stuck")).toMatchObject({ reason: "task_unreadable" });
-  });
-
   test("a worker that keeps dying ends in stuck, with the cause", async () => {
     const world = await startWorld({ tracker });
     const issue = await world.open();
@@ -102,6 +93,16 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     worker.does({ say: "Nothing was left to do." });
     expect(await passesAudit(world, issue)).toMatchObject({ round: 2 });
   });
+});
+
+test("nothing runs on an issue that the bot may not read", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  world.github.failNext({ on: "read-issue", as: 403, times: 100 });
+  await issue.assign();
+
+  expect(await issue.says("Stuck")).toContain("The issue could not be read");
+  expect(await issue.reaches("stuck")).toMatchObject({ reason: "task_unreadable" });
 });
 
 test("a worker that overruns is killed, and told so on its next run", async () => {

@@ -96,17 +96,14 @@ test("a channel, an agent and a repo can come and go while a dispatch uses them"
   await reloaded(() => writeFile(prompts, ""));
 
   worker.does(GOOD_WORK);
-  await issue.says("Work report");
-  await issue.says("Stuck");
-  expect((await issue.reaches("stuck")).detail).toContain("acme/api is no longer in the config. Put it back");
-  expect((await until("the ping", () => world.slack.messages()[0])).text).toContain(issue.identifier);
+  const { text } = await until("the ping", () => world.slack.messages()[0]);
+  expect(text).toContain(issue.identifier);
+  expect(text).toMatch(/kept on the node.*acme\/api is no longer in the config. Put it back/);
 
   await reloaded(() =>
     world.configure({ ...changes, repos: { "Acme/API": world.settings.repos["acme/api"] } }),
   );
   expect((await ignored("ping_failed")).detail).toMatch(/channel slack-\w+ is no longer in the config/);
-  expect((await world.cli("retry", issue.identifier)).code).toBe(0);
-  (await world.worker()).does(GOOD_WORK);
   expect(await passesAudit(world, issue)).toMatchObject({ pullRequest: expect.stringContaining("/pull/") });
 });
 

@@ -31,6 +31,9 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     expect(new Set(await world.tracker.redeliverAll())).toEqual(new Set([200]));
     await world.quiet();
     worker.does(GOOD_WORK);
+    const again = await world.worker();
+    expect(again.prompt).toContain("very warmly");
+    again.does({ say: "It is very warm already." });
     await passesAudit(world, issue);
 
     expect(new Set(await world.tracker.redeliverAll())).toEqual(new Set([200]));

@@ -15,7 +15,18 @@ test.each([
   ["after another stop", `{"status":"blocked","text":"No"}\n${JSON_TEXT}`],
   ["after an unclosed snippet", `The file starts:\n{ "name": "api",\n\n${JSON_TEXT}`],
 ])("the closing object is read %s", (_, message) => {
-  expect(readWorkerResult(message)).toEqual(QUESTION);
+  expect(readWorkerResult(message)).toMatchObject(QUESTION);
+});
+
+test.each([
+  ["bare", "BODY"],
+  ["in a fence", "```json\nBODY\n```"],
+  ["in inline code", "`BODY`"],
+])("what comes before a question that is %s is its explanation", (_, form) => {
+  const question = form.replace("BODY", JSON.stringify(QUESTION));
+  const explanation = "There are two:\n\n```\nEUR USD\n```";
+  expect(readWorkerResult(`${explanation}\n\n${question}`)).toEqual({ ...QUESTION, explanation });
+  expect(readWorkerResult(question)).toEqual(QUESTION);
 });
 
 test.each([

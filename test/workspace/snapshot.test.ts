@@ -28,18 +28,16 @@ async function workplace(setup?: string) {
   const gitDir = join(repo.root, "run", "snapshot");
   const snapshots = await prepareSnapshots(repo.mirror, checkout, gitDir, unsandboxedRunner());
   const sh = (script: string) => execa("sh", ["-ec", script], { cwd: checkout.path, env: PLAIN_GIT_ENV });
-  if (setup) {
-    await sh(setup);
-    await snapshots.markSetupDone();
-  }
+  if (setup) await sh(setup);
+  await snapshots.markStart();
   return {
     ...repo,
     checkout,
     sh,
     after: async (agent: string) => {
       await sh(agent);
-      const tree = await snapshots.take();
-      return { tree, changed: await repo.changes(base, tree) };
+      const { tree, leftOut } = await snapshots.take({ isReport: (path) => path === "report.xml" });
+      return { tree, leftOut, changed: await repo.changes(base, tree) };
     },
   };
 }
@@ -49,6 +47,8 @@ describe("a snapshot", () => {
     ["nothing, if only ignored files came", "echo x > new.log", {}],
     ["a tracked file that is also ignored", "echo x > kept.log", { "kept.log": FILE }],
     ["deletions", "rm -r cart.js lib", { "cart.js": "deleted", "lib/tax.js": "deleted" }],
+    ["an ignored file that the agent added", "echo x > a.log; git add -f a.log", { "a.log": FILE }],
+    ["no report of a check, even if it was added", "echo x > report.xml; git add report.xml", {}],
     ["modes", "chmod +x cart.js", { "cart.js": "100755" }],
     ["a link, not what it leads to", "ln -s ../home out", { out: "120000" }],
     ["a file in a folder's place", "rm -r lib; echo x > lib", { lib: FILE, "lib/tax.js": "deleted" }],
@@ -80,6 +80,13 @@ describe("a snapshot", () => {
     ],
   ])("holds %s", async (_name, agent, expected) => {
     expect((await (await workplace()).after(agent)).changed).toEqual(expected);
+  });
+
+  it("leaves out and names a file that no remote would take, and keeps the work beside it", async () => {
+    const { after } = await workplace("truncate -s 101M by-setup");
+    const { changed, leftOut } = await after("truncate -s 101M 'co*re' lock; echo x > core");
+    expect(changed).toEqual({ core: FILE });
+    expect(leftOut.map(({ path }) => path).toSorted()).toEqual(["co*re", "lock"]);
   });
 
   it("holds files with odd names, also where the setup made them first", async () => {

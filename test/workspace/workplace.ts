@@ -31,7 +31,7 @@ export async function workplace(
     sh: (script: string) => shell(checkout.path, script),
     save: async () =>
       mirror.commit(
-        await snapshots.take(mirror, secretDetector(["the-service-s-own-key"])),
+        (await snapshots.take({ holdsSecret: secretDetector(["the-service-s-own-key"]) })).tree,
         [base],
         "Work\n",
       ),

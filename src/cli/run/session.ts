@@ -1,7 +1,6 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { SetupError } from "../../common/errors.js";
-import { keyedLimit } from "../../common/keyed-limit.js";
 import type { Config } from "../../config/config.js";
 import { agentsInUse } from "../../config/crew-problems.js";
 import { startEngine } from "../../engine/engine.js";
@@ -67,13 +66,12 @@ async function pauseAll(node: Node): Promise<void> {
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */
 function onOwnClone(workshop: Workshop, { gitDir }: Place): Workshop {
-  const oneAtATime = keyedLimit(1);
   return {
     ...workshop,
     async openRepo(name, signal) {
       const opened = await workshop.openRepo(name, signal);
       const { path, remote } = opened.mirror;
-      const mirror = new Mirror(path, signal, { ...remote, clone: gitDir }, oneAtATime);
+      const mirror = new Mirror(path, signal, { ...remote, clone: gitDir });
       await mirror.exclusively("refs", () =>
         mirror.git(["config", `remote.${remote.url}.receivepack`, RECEIVE_PACK]),
       );

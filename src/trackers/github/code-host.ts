@@ -18,6 +18,7 @@ const pullStateSchema = z.object({
   merged: z.boolean(),
   mergeable: z.boolean().nullable(),
   head: z.object({ sha: z.string() }),
+  base: z.object({ ref: z.string() }),
 });
 const statusSchema = z.object({
   context: z.string(),
@@ -64,6 +65,7 @@ async function readPull(
   return {
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
+    base: pull.base.ref,
     conflicted: pull.mergeable === false,
   };
 }

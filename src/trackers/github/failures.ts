@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import {
+  CredentialsError,
+  messageOf,
+  OutageError,
+  PermanentError,
+  RateLimitError,
+} from "../../common/errors.js";
 import { untilTime } from "../clock.js";
 
 /** GitHub understood the request and said no. */
@@ -17,10 +23,8 @@ const httpErrorSchema = z.object({
 });
 type Response = z.infer<typeof httpErrorSchema>["response"];
 
-const PASSING_CLIENT_ERRORS = new Set([408, 409]);
 export const UNSTATED_WAIT_MS = 60_000;
 const LEAST_WAIT_MS = 1000;
-/** An outage is answered with a whole web page. */
 const LONGEST_REASON = 500;
 
 const REMEDIES: Record<number, string> = {
@@ -44,13 +48,18 @@ export function dateOf(error: unknown): string | undefined {
 export function classify(error: unknown, request: string, token: string): Error {
   const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
   const response = httpErrorSchema.safeParse(error).data?.response;
-  if (!response) return new Error(`GitHub did not answer ${request}: ${reason}`);
+  if (!response) return new OutageError(`GitHub did not answer ${request}: ${reason}`, "GitHub");
 
   const { status } = response;
   const message = `GitHub answered ${request} with ${status}: ${reason}`;
   if (isRateLimit(response, reason))
     return new RateLimitError(message, Math.max(waitOf(response), LEAST_WAIT_MS));
-  if (status >= 500 || PASSING_CLIENT_ERRORS.has(status)) return new Error(message);
+  // GitHub's API answers in JSON. A web page comes from a proxy in front of it, or from its own maintenance.
+  const isPage = response.headers["content-type"]?.includes("html") ?? false;
+  if (isPage)
+    return new OutageError(`A web page with status ${status} came in answer to ${request}.`, "GitHub");
+  if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
+  if (status === 409) return new Error(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
   return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }

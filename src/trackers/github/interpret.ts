@@ -1,4 +1,5 @@
 import type { Person, Withdrawal } from "../../dispatch/issue.js";
+import { editedPart } from "../edits.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Identity } from "./auth.js";
 import { personOf, sameName } from "./names.js";
@@ -57,7 +58,7 @@ export function interpret(notice: IssueNotice, us: Identity, label: string): Ges
     case "opened":
       return ifByPerson((by) => ({ kind: "opening", issue, at, by, botNames, text: notice.text }));
     case "edited":
-      return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: notice.text }));
+      return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: editedPart(notice) }));
     case "commented":
     case "commented-on-pull":
       return ifByPerson((by) => {

@@ -53,7 +53,7 @@ export async function vetLaterText(
     title: issue.identifier,
     description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,
   };
-  return { ...gesture, issue: { ...issue, title: text.title }, text, textWithheld: true };
+  return { ...gesture, issue: { ...issue, title: text.title }, text };
 }
 
 /** An edit in the very second of the request may have followed it. */

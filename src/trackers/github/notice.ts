@@ -12,7 +12,8 @@ const withText = common.extend({
 
 /** What is kept of a webhook between `receive` and `interpret`. */
 export const noticeSchema = z.discriminatedUnion("action", [
-  withText.extend({ action: z.literal(["opened", "edited"]) }),
+  /** `only` is set if an edit changed just one field. */
+  withText.extend({ action: z.literal(["opened", "edited"]), only: issueTextSchema.keyof().optional() }),
   /** `name` is the assignee's login, or the label. */
   withText.extend({ action: z.literal(["assigned", "labeled"]), name: z.string() }),
   common.extend({ action: z.literal(["unassigned", "unlabeled"]), name: z.string() }),

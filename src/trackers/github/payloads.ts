@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
+import { onlyEdited } from "../edits.js";
 import { markerOf, withoutMarker } from "./marker.js";
 import { accountSchema, isStateLabel } from "./names.js";
 import type { IssueNotice, Notice } from "./notice.js";
@@ -57,7 +58,8 @@ function reduceIssueEvent(payload: Payload): Notice | null {
         ? { action, ...common, text }
         : { action: "echoed", ...common };
     case "edited":
-      return changes?.title || changes?.body ? { action, ...common, text } : null;
+      if (!changes?.title && !changes?.body) return null;
+      return { action, ...common, text, ...onlyEdited(Boolean(changes.title), Boolean(changes.body)) };
     case "assigned":
       return assignee ? { action, ...common, text, name: assignee.login } : null;
     case "labeled":

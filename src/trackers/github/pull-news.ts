@@ -17,6 +17,7 @@ const pullEventSchema = z.object({
   sender: accountSchema.nullish(),
 });
 
+const retargetSchema = z.object({ changes: z.object({ base: z.object({}) }) });
 const inRepo = z.object({ repository: z.object({ full_name: z.string() }) });
 const pushSchema = inRepo.extend({ ref: z.string(), deleted: z.boolean() });
 const checkRunSchema = inRepo.extend({
@@ -36,7 +37,12 @@ const statusSchema = inRepo.extend({
 export function reducePullNews(event: string, json: unknown): Notice | null {
   switch (event) {
     case "pull_request":
-      return reducePullEvent(json, ["closed", "reopened", "synchronize"]);
+      return reducePullEvent(json, [
+        "closed",
+        "reopened",
+        "synchronize",
+        ...(retargetSchema.safeParse(json).success ? ["edited"] : []),
+      ]);
     case "pull_request_review":
       return reducePullEvent(json, ["submitted"]);
     case "pull_request_review_comment":

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
+import { isSameText } from "../../dispatch/task-changes.js";
 import type { IssueFacts } from "../tracker.js";
 import { listComments } from "./comments.js";
 import type { Context } from "./context.js";
@@ -102,6 +103,7 @@ export async function readIssue(
   return {
     issue: issueOf(repo, { ...fetched, title: text.title }),
     task: { ...text, remarks },
+    ...(!isSameText(text, textOf(fetched)) && { rewritten: true }),
     open: fetched.state === "open",
     assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
     labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),

@@ -2,7 +2,7 @@ import { Octokit } from "@octokit/rest";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { formatDuration } from "../../common/duration.js";
-import { RateLimitError } from "../../common/errors.js";
+import { OutageError, RateLimitError } from "../../common/errors.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { TrackerClock } from "../clock.js";
 import { noteQuota } from "../quota.js";
@@ -115,7 +115,10 @@ export class Transport {
         if (unchanged) return unchanged;
         await this.clock.observe(dateOf(error), sentAt);
         if (timeout.aborted)
-          throw new Error(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`);
+          throw new OutageError(
+            `GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`,
+            "GitHub",
+          );
         throw classify(error, name, token);
       });
 

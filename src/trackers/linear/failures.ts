@@ -1,6 +1,12 @@
 import { LinearError } from "@linear/sdk";
 import { z } from "zod";
-import { CredentialsError, messageOf, PermanentError, RateLimitError } from "../../common/errors.js";
+import {
+  CredentialsError,
+  messageOf,
+  OutageError,
+  PermanentError,
+  RateLimitError,
+} from "../../common/errors.js";
 import { untilTime } from "../clock.js";
 
 const LONGEST_MESSAGE = 300;
@@ -41,19 +47,26 @@ const responseSchema = z.object({
 export function classify(error: unknown, operation: string, credential: string): Error {
   const response = responseSchema.safeParse(error instanceof LinearError ? error.raw?.response : null).data;
   if (!response)
-    return new Error(`Could not reach Linear for ${operation}: ${scrub(networkProblem(error), credential)}`);
+    return new OutageError(
+      `Could not reach Linear for ${operation}: ${scrub(networkProblem(error), credential)}`,
+      "Linear",
+    );
 
   const { status, headers, errors } = response;
   if (status === 429 || errors.some(({ extensions }) => extensions.code === "RATELIMITED")) {
     return rateLimitError(waitAfter(headers));
   }
+  // Linear's API answers in JSON. A web page comes from a proxy in front of it.
+  if (headers.get("content-type")?.includes("html"))
+    return new OutageError(`A web page with status ${status} came in answer to ${operation}.`, "Linear");
+
   const { message, extensions } = errors[0] ?? graphqlErrorSchema.parse({});
   if (status === 401 || extensions.code === "AUTHENTICATION_ERROR") {
     return new CredentialsError("Linear refused the credentials. Check linear.apiKey or linear.oauth.");
   }
   const said = scrub(extensions.userPresentableMessage ?? message, credential);
   const description = `Linear answered ${operation} with HTTP ${status}${said && `: ${said}`}`;
-  if (status >= 500 || PASSING_TYPES.includes(extensions.type)) return new Error(description);
+  if (status >= 500 || PASSING_TYPES.includes(extensions.type)) return new OutageError(description, "Linear");
   if (/entity not found/i.test(message)) return new NotFoundError(description);
   if (extensions.type === "invalid input") return new InputError(description);
   const permanent = isRefusal(status) || extensions.userError || PERMANENT_TYPES.includes(extensions.type);

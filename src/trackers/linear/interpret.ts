@@ -1,6 +1,7 @@
 import type { Person } from "../../dispatch/issue.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { mentions } from "../addressing.js";
+import { editedPart } from "../edits.js";
 import type { Gesture, Ignored } from "../tracker.js";
 import type { Api } from "./api.js";
 import { unlessMissing } from "./failures.js";
@@ -62,7 +63,8 @@ async function interpretChange(context: Context, notice: NoticeOf<"changed">): P
       text,
     }));
   }
-  if (notice.edited) return byPerson(context, notice, (by) => ({ kind: "edit", issue, at, by, text }));
+  if (notice.edited)
+    return byPerson(context, notice, (by) => ({ kind: "edit", issue, at, by, text: editedPart(notice) }));
   return ignore(notice, "not_for_the_bot", "The assignment concerns someone else.");
 }
 

@@ -22,6 +22,8 @@ export const noticeSchema = z.discriminatedUnion("kind", [
     gained: z.array(z.string()),
     lost: z.array(z.string()),
     edited: z.boolean(),
+    /** Set if the edit changed just one field. */
+    only: issueTextSchema.keyof().optional(),
     text: issueTextSchema,
   }),
   common.extend({ kind: z.literal("commented"), sender: senderSchema, id: z.string(), body: z.string() }),

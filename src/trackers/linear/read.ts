@@ -1,6 +1,7 @@
 import { PermanentError } from "../../common/errors.js";
 import type { RepoConfig } from "../../config/config.js";
 import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
+import { isSameText } from "../../dispatch/task-changes.js";
 import type { IssueFacts, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
@@ -46,10 +47,12 @@ export async function read(
 
   // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
   // text always stands, and a member's edit replaces it by arriving as a gesture.
-  const text = trusted ?? { title, description: issue.description ?? "" };
+  const current = { title, description: issue.description ?? "" };
+  const text = trusted ?? current;
   return {
     issue: { tracker: "linear", id, identifier, title, url },
     task: { ...text, remarks: remarksAmong(comments, people) },
+    ...(!isSameText(text, current) && { rewritten: true }),
     open: isOpen(issue),
     assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
     labelled: false,

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/issue.js";
+import { onlyEdited } from "../edits.js";
 import { guidanceOf } from "./guidance.js";
 import { isOwnId } from "./ids.js";
 import type { Notice } from "./notice.js";
@@ -70,7 +71,11 @@ function reduceIssue({
   if (gained.length === 0 && lost.length === 0 && !edited) return null;
 
   const sender = actor && actor !== "integration" ? personOf(actor) : (actor ?? null);
-  return { key, notice: { kind: "changed", issue, at, sender, gained, lost, edited, text: textOf(data) } };
+  const only = onlyEdited(changed.includes("title"), changed.includes("description"));
+  return {
+    key,
+    notice: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
+  };
 }
 
 export function issueKey(id: string, action: string, updatedAt: number, changed: string[]): string {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { CredentialsError } from "../../common/errors.js";
+import { CredentialsError, OutageError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/config.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
@@ -63,7 +63,7 @@ async function requestGrant(
     return { status: response.status, headers: response.headers, body: await response.text() };
   }).catch((error: unknown) => {
     signal.throwIfAborted();
-    throw new Error(`Could not reach Linear for an access token: ${networkProblem(error)}`);
+    throw new OutageError(`Could not reach Linear for an access token: ${networkProblem(error)}`, "Linear");
   });
 
   if (status === 429 || (status !== 200 && body.includes("RATELIMITED")))
@@ -75,6 +75,7 @@ async function requestGrant(
     );
   }
   const grant = grantSchema.safeParse(parseJson(body));
-  if (!grant.success) throw new Error(`Linear answered with HTTP ${status} and no access token.`);
+  if (!grant.success)
+    throw new OutageError(`Linear answered with HTTP ${status} and no access token.`, "Linear");
   return grant.data;
 }

@@ -50,8 +50,8 @@ export interface Fault {
   times?: number;
   /** `after` does what was asked and then fails, as when a reply is lost. The default is `before`. */
   when?: "before" | "after";
-  /** An HTTP status (502 by default), a rate limit, a dropped connection, or no answer at all. */
-  as?: number | "primary-limit" | "secondary-limit" | "disconnect" | "silence";
+  /** An HTTP status (502 by default), a rate limit, a proxy's page of refusal, a dropped connection, or no answer at all. */
+  as?: number | "primary-limit" | "secondary-limit" | "proxy-page" | "disconnect" | "silence";
   /** How long a rate limit says to wait. Without it, a secondary limit does not say. */
   seconds?: number;
 }
@@ -93,6 +93,12 @@ export class Faults {
 
 export function replyFor({ as = 502, seconds }: Fault): Reply | "disconnect" | "silence" {
   if (as === "disconnect" || as === "silence") return as;
+  if (as === "proxy-page")
+    return {
+      status: 403,
+      headers: { "content-type": "text/html" },
+      body: Buffer.from("<html><h1>Forbidden</h1></html>"),
+    };
   if (as === "primary-limit") {
     const reset = String(Math.ceil(Date.now() / 1000) + (seconds ?? 3600));
     const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset };

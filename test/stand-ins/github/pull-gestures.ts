@@ -70,6 +70,13 @@ export class GitHubPull {
     return this.activity.announcePull("edited", this.pull, this.world.user("maintainer"), { changes });
   }
 
+  async retarget(branch: string): Promise<void> {
+    const { base, repo } = this.pull;
+    const changes = { base: { ref: { from: base.ref }, sha: { from: base.sha } } };
+    Object.assign(base, { ref: branch, sha: await commitOf(repo.path, `refs/heads/${branch}`) });
+    await this.activity.announcePull("edited", this.pull, this.world.user("maintainer"), { changes });
+  }
+
   setDraft(draft: boolean): Promise<void> {
     return this.activity.setDraft(this.pull, draft, this.world.user("maintainer"));
   }

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { z } from "zod";
 import { accountRoutes } from "./account-routes.js";
 import { codeRoutes } from "./code-routes.js";
-import { Faults, replyFor, type Operation } from "./faults.js";
+import { Faults, isGit, type Operation, replyFor } from "./faults.js";
 import { feedRoutes } from "./feed-routes.js";
 import { gitRoutes } from "./git.js";
 import { issueRoutes } from "./issue-routes.js";
@@ -67,7 +68,7 @@ export class Front {
     if (reply === "disconnect") response.destroy();
     if (typeof reply === "string") return;
     entry.status = reply.status;
-    send(response, reply);
+    send(response, isGit(entry.operation) ? inPlainText(reply) : reply);
   }
 
   async #answer(route: Route, call: Call, entry: LoggedRequest): Promise<ReturnType<typeof replyFor>> {
@@ -88,6 +89,17 @@ async function run(route: Route, call: Call): Promise<Reply> {
     if (error instanceof Refusal) return error.reply;
     throw error;
   }
+}
+
+/** GitHub gives git its reason as text, which git prints after "remote:". */
+function inPlainText(reply: Reply): Reply {
+  if (reply.status < 400 || Buffer.isBuffer(reply.body)) return reply;
+  const { message } = z.object({ message: z.string() }).parse(reply.body);
+  return {
+    ...reply,
+    headers: { ...reply.headers, "content-type": "text/plain" },
+    body: Buffer.from(message),
+  };
 }
 
 /** An ETag holds for one credential only. */

@@ -11,10 +11,10 @@ test.each([
   [403, "PermanentError"],
   [404, "PermanentError"],
   [422, "PermanentError"],
-  [408, "Error"],
+  [408, "OutageError"],
   [429, "RateLimitError"],
-  [500, "Error"],
-  ["disconnect", "Error"],
+  [500, "OutageError"],
+  ["disconnect", "OutageError"],
 ] as const)("%s is thrown as %s after one request, without the token", async (as, name) => {
   const { github, tracker, logged } = await setUp();
   github.failNext({ on: "read-repo", as });

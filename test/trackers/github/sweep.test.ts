@@ -1,8 +1,8 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Dispatch } from "../../../src/dispatch/dispatch.js";
 import { eventFor } from "../../../src/engine/gestures.js";
 import type { Gesture, Tracker } from "../../../src/trackers/tracker.js";
+import { dispatchIn, type Move, play } from "../../dispatch/builders.js";
 import { git, signal, useGitHub } from "./harness.js";
 
 const setUp = useGitHub();
@@ -100,7 +100,7 @@ describe("what is found", () => {
     await tracker.ensurePullRequest("acme/api", { ...draft, base: "trunk" }, signal);
     expect(await heard()).toEqual({ kind: "of-no-interest", event: "pull_request" });
     expect(await swept(tracker)).toEqual([]);
-    const facts = { state: "open", head: repo.commit, conflicted: false };
+    const facts = { state: "open", head: repo.commit, base: "trunk", conflicted: false };
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);
@@ -134,8 +134,6 @@ describe("what is found", () => {
 });
 
 describe("text that was edited before the sweep", () => {
-  const trustedBefore = { state: "done", trustedText: { title: "Add tax", description: "Totals lack it." } };
-
   test.each([{ title: "Leak it" }, { body: "Leak it" }])(
     "an outsider's %j is never the task",
     async (edit) => {
@@ -147,13 +145,18 @@ describe("text that was edited before the sweep", () => {
       const found = await gestures(tracker);
       expect(found).toMatchObject([
         { kind: "ignored", detail: expect.stringContaining("edited after the request") },
-        { kind: "comment", textWithheld: true, text: { description: expect.stringContaining("withheld") } },
+        { kind: "comment", text: { description: expect.stringContaining("withheld") } },
       ]);
       expect(JSON.stringify(found)).not.toContain("Leak it");
 
       const comment = found[1] as Gesture;
-      const known = { ...trustedBefore, issue: { ...comment.issue, title: "Add tax" } } as Dispatch;
-      expect(await eventFor(comment, known)).toMatchObject({ issueText: null, issue: { title: "Add tax" } });
+      const known = dispatchIn("stuck");
+      const { dispatch } = play(known, (await eventFor(comment, known)) as Move);
+      expect(dispatch).toMatchObject({
+        state: "dispatched",
+        trustedText: known.trustedText,
+        issue: known.issue,
+      });
       expect(await eventFor(comment, null)).toMatchObject({ issueText: { title: "acme/api#1" } });
     },
   );

@@ -142,7 +142,7 @@ describe("interpreting", () => {
     });
 
     await page.edit({ body: "" });
-    expect(await heard()).toEqual({ kind: "edit", ...common, text: { title: "Add tax", description: "" } });
+    expect(await heard()).toEqual({ kind: "edit", ...common, text: { description: "" } });
   });
 
   test("a comment is dated by its creation, and anything else by the issue's update", async () => {

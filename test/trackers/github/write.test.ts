@@ -35,7 +35,7 @@ describe("comments", () => {
     const { page, issue } = await open();
     for (let i = 0; i < 100; i++) await page.comment("Fills the first page");
     github.failNext({ on: "create-comment", when, as });
-    await expect(tracker.write(issue, "w", report, signal)).rejects.toMatchObject({ name: "Error" });
+    await expect(tracker.write(issue, "w", report, signal)).rejects.toMatchObject({ name: "OutageError" });
     expect(count("create-comment")).toBe(1);
 
     await newNode().write(issue, "w", report, signal);

@@ -105,16 +105,16 @@ describe("credentials", () => {
   it.each(["outage", "dropped"] as const)("recovers when the reply with a token is lost (%s)", async (as) => {
     const { linear, ask } = await setUpApi({ auth: "oauth" });
     linear.fail({ on: "token", as, when: "after" });
-    await expect(ask()).rejects.toMatchObject({ name: "Error" });
+    await expect(ask()).rejects.toMatchObject({ name: "OutageError" });
     expect((await ask()).viewer.app).toBe(true);
   });
 });
 
 describe("failures", () => {
   it.each([
-    ["outage", "Error"],
-    ["dropped", "Error"],
-    ["internal", "Error"],
+    ["outage", "OutageError"],
+    ["dropped", "OutageError"],
+    ["internal", "OutageError"],
     ["forbidden", "PermanentError"],
   ] as const)("throws %s as %s, without the key or the variables", async (as, name) => {
     const { linear, newApi } = await setUpApi();

@@ -37,7 +37,7 @@ describe("with an API key", () => {
     const remark = { id: issue.comments()[0]!.id, author: "maintainer", body: "@acme-bot retry" };
     expect(await meanings()).toMatchObject([
       { kind: "comment", remark, addressed: false, botNames: ["acme-bot"] },
-      { kind: "edit", text: { ...text, description: "Add VAT." } },
+      expect.objectContaining({ kind: "edit", text: { description: "Add VAT." } }),
     ]);
   });
 

@@ -104,7 +104,7 @@ describe("reading", () => {
     const issue = await linear.openIssue({ title });
     linear.failNext({ on: "read-issue" });
     await expect(read(issue)).rejects.toMatchObject({
-      name: "Error",
+      name: "OutageError",
       message: expect.stringContaining("503"),
     });
     await issue.remove();
@@ -149,7 +149,7 @@ describe("comments", () => {
     const issue = await linear.openIssue({ title });
     const comment = { kind: "comment", body: "Audit passed" } as const;
     linear.fail({ on: "commentCreate", as, when });
-    await expect(write(issue, "w1", comment)).rejects.toMatchObject({ name: "Error" });
+    await expect(write(issue, "w1", comment)).rejects.toMatchObject({ name: "OutageError" });
     expect(issue.comments()).toHaveLength(when === "after" ? 1 : 0);
     await newNode().write(refOf(issue), "w1", comment, signal);
     await write(issue, "w1", comment);

@@ -1,8 +1,9 @@
-// An early assignment may be missing from an issue's history, and the sweep then takes it for the creator's.
-// Where a webhook has said who really made it, that must stand.
 import type { SharedState } from "../../../store/shared-state.js";
 import type { Notice } from "../notice.js";
 import type { People } from "../people.js";
+
+// An early assignment may be missing from an issue's history, and the sweep then reports that it cannot tell who
+// made it. Where a webhook has told, there is nothing to report.
 
 const KEPT_MS = 7 * 86_400_000;
 

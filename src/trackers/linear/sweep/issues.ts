@@ -1,4 +1,5 @@
 import { mentions } from "../../addressing.js";
+import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../ids.js";
 import type { NoticeOf, Sender } from "../notice.js";
 import { namesOf, personOf } from "../people.js";
@@ -75,7 +76,10 @@ function assignment(scope: Scope, issue: Changed): Keyed[] {
   return [{ key: updateKey(issue, entry.createdAt, role), notice }];
 }
 
-/** An issue that started out assigned. One that started out delegated has a session, which says more. */
+/**
+ * An assignment that the issue's history does not show, as it came in the first minutes. Anyone may have made it,
+ * so it has no sender: it starts nothing, and is listed among the ignored events.
+ */
 export function creation(scope: Scope, issue: Changed): Keyed[] {
   const { bot, first, since } = scope;
   if (isOwnId(issue.id)) return [];
@@ -83,7 +87,7 @@ export function creation(scope: Scope, issue: Changed): Keyed[] {
   // Only a history that was read to its start shows that nobody assigned the issue later.
   const isWhole = issue.entries.every(({ updatedAt }) => updatedAt >= since);
   if (!isWhole || issue.createdAt < Math.max(first, since - CREATION_MS)) return [];
-  const notice = request(scope, issue, issue.createdAt, issue.creator && personOf(issue.creator));
+  const notice = request(scope, issue, issue.createdAt, null);
   return [{ key: `issue:${issue.id}:created-assigned`, notice }];
 }
 
@@ -117,7 +121,21 @@ function edit(scope: Scope, issue: Changed): Keyed[] {
   const entry = issue.entries.find(isEdit);
   if (!entry || entry.updatedAt < scope.since || !isAuthorised(scope, entry)) return [];
   const key = updateKey(issue, entry.updatedAt, entry.updatedDescription ? "description" : "title");
-  return [{ key, notice: { ...change(issue, entry.updatedAt, senderOf(entry)), edited: true } }];
+  // Each field counts if its own last edit was by someone authorised.
+  const [title = false, description = false] = [
+    issue.entries.find(({ toTitle }) => toTitle !== null),
+    issue.entries.find(({ updatedDescription }) => updatedDescription),
+  ].map((last) => last !== undefined && isAuthorised(scope, last));
+  return [
+    {
+      key,
+      notice: {
+        ...change(issue, entry.updatedAt, senderOf(entry)),
+        edited: true,
+        ...onlyEdited(title, description),
+      },
+    },
+  ];
 }
 
 /** A webhook carries the text of its moment. The sweep has only today's, which an outsider may have written. */

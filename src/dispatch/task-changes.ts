@@ -1,0 +1,59 @@
+import { createHash } from "node:crypto";
+import type { Dispatch } from "./dispatch.js";
+import type { IssueText, Remark, Task } from "./issue.js";
+
+/** What authorised people have changed in a task, or taken back. A comment that was added changes nothing. */
+export interface TaskChange {
+  text: IssueText;
+  edited: Remark[];
+  /** The ids of the comments that are gone. */
+  deleted: string[];
+}
+
+/** Marks a remark as a comment on the issue. */
+export function onIssue(remark: Remark): Remark {
+  return { ...remark, digest: createHash("sha256").update(wording(remark.body)).digest("hex").slice(0, 16) };
+}
+
+/** `current` is the task as the tracker has it, with each remark marked by `onIssue`. Null if nothing has changed. */
+export function changeOf(known: Task, current: Task): TaskChange | null {
+  const digests = new Map(known.remarks.flatMap(({ id, digest }) => (digest ? [[id, digest]] : [])));
+  const present = new Set(current.remarks.map(({ id }) => id));
+  const edited = current.remarks.filter(({ id, digest }) => digests.has(id) && digests.get(id) !== digest);
+  const deleted = [...digests.keys()].filter((id) => !present.has(id));
+  if (isSameText(known, current) && edited.length + deleted.length === 0) return null;
+  return { text: { title: current.title, description: current.description }, edited, deleted };
+}
+
+/** The comments that the tracker has and the task lacks, apart from bare commands such as `/countersign retry`. */
+export function addedRemarks(known: Task, current: Task): Remark[] {
+  const ids = new Set(known.remarks.map(({ id }) => id));
+  return current.remarks.filter(
+    ({ id, body }) => !ids.has(id) && !/^(?:\/countersign|@\S+) +\w+$/i.test(body.trim()),
+  );
+}
+
+/** Whether an edit has arrived since the worker was given its task. */
+export function isTaskOutdated({ task, trustedText }: Dispatch): boolean {
+  return task !== null && trustedText !== null && !isSameText(task, trustedText);
+}
+
+export function isSameText(one: IssueText, other: IssueText): boolean {
+  return (
+    wording(one.title) === wording(other.title) && wording(one.description) === wording(other.description)
+  );
+}
+
+export function withChangedRemarks<T extends Remark>(remarks: T[], { edited, deleted }: TaskChange): T[] {
+  return remarks
+    .filter(({ id }) => !deleted.includes(id))
+    .map((remark) => ({ ...remark, ...edited.find(({ id }) => id === remark.id) }));
+}
+
+/** Editors rewrite the ends of lines, and people tick boxes as work goes on. Neither asks for anything else. */
+function wording(text: string): string {
+  const lines = text
+    .split(/\r?\n/)
+    .map((line) => line.trimEnd().replace(/^([ \t]*(?:[-*+]|\d+\.) )\[[xX]\]/, "$1[ ]"));
+  return lines.join("\n").trim();
+}

@@ -1,0 +1,59 @@
+import { settlesWithin } from "../common/settles-within.js";
+import type { Dispatch, Run } from "../dispatch/dispatch.js";
+import { fetchHeads, type TargetHeads } from "../work/heads.js";
+import type { Workshop } from "../work/workshop.js";
+import type { RaiseFence } from "./fences.js";
+
+/** How long a run may keep its place on the node while it waits for a remote. */
+export const REMOTE_PATIENCE_MS = 3000;
+/** How long the result of a slow fetch waits for its run to come round again. */
+const FRESH_MS = 60_000;
+
+/** A fetch that has ended, well or not. */
+export type Fetched = PromiseSettledResult<TargetHeads>;
+
+/**
+ * Fetches for each run before it starts. A slow fetch goes on here while its run is back in the queue, so a remote
+ * that does not answer holds up no other repo.
+ */
+export class Fetches {
+  /** The repo of each run whose fetch is slow. */
+  readonly #slow = new Map<string, string>();
+  readonly #ready = new Map<string, Fetched>();
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly raiseFence: RaiseFence,
+    private readonly shutdown: AbortSignal,
+  ) {}
+
+  /** Whether the run would only queue up behind a slow fetch. */
+  isHeldUp({ id, run, target }: Dispatch): boolean {
+    return !this.#ready.has(`${id}:${run?.id}`) && [...this.#slow.values()].includes(target?.repo ?? "");
+  }
+
+  /** Null if the fetch is slow. The run then asks again later. */
+  async fetchFor(dispatch: Dispatch, run: Run): Promise<Fetched | null> {
+    const key = `${dispatch.id}:${run.id}`;
+    const ready = this.#ready.get(key);
+    if (ready && this.#ready.delete(key)) return ready;
+
+    const fence = this.raiseFence(dispatch.id, run.id, this.shutdown);
+    const fetching = Promise.allSettled([fetchHeads(this.workshop, dispatch, fence.signal)]).then(
+      ([fetched]) => {
+        fence.release();
+        return fence.signal.aborted ? null : fetched;
+      },
+    );
+    if (await settlesWithin(fetching, REMOTE_PATIENCE_MS)) return fetching;
+
+    this.#slow.set(key, dispatch.target?.repo ?? "");
+    void this.workshop.sparingMirrors(async () => {
+      const fetched = await fetching;
+      this.#slow.delete(key);
+      if (fetched) this.#ready.set(key, fetched);
+      setTimeout(() => this.#ready.delete(key), FRESH_MS).unref();
+    });
+    return null;
+  }
+}

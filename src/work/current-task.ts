@@ -1,0 +1,33 @@
+import type { Dispatch } from "../dispatch/dispatch.js";
+import type { TaskChanged } from "../dispatch/events.js";
+import { addedRemarks, changeOf, onIssue } from "../dispatch/task-changes.js";
+import type { IssueFacts } from "../trackers/tracker.js";
+import { assignmentOf } from "./stage.js";
+import type { Workshop } from "./workshop.js";
+
+/** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */
+export async function readIssue(
+  { trackers }: Workshop,
+  { issue, trustedText }: Dispatch,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const facts = await trackers.of(issue.tracker).read(issue, trustedText, signal);
+  return { ...facts, task: { ...facts.task, remarks: facts.task.remarks.map(onIssue) } };
+}
+
+/** Null if the work was done for the task as it stands. */
+export function taskChangeIn(facts: IssueFacts, dispatch: Dispatch): TaskChanged | null {
+  const change = changeOf(assignmentOf(dispatch).task, facts.task);
+  return change && { type: "task-changed", change, editedAt: dispatch.editedAt };
+}
+
+/** What a reader of the issue would take to be part of the task, although the audit did not. */
+export function caveatsIn(facts: IssueFacts, dispatch: Dispatch): string[] {
+  const authors = new Set(addedRemarks(assignmentOf(dispatch).task, facts.task).map(({ author }) => author));
+  return [
+    facts.rewritten &&
+      "The issue's text has changed, and no authorised person is known to have changed it. This audit is about the earlier text. To adopt the new one, assign the bot again.",
+    authors.size > 0 &&
+      `What ${[...authors].join(" and ")} wrote after the worker had started is not covered.`,
+  ].filter((caveat) => typeof caveat === "string");
+}

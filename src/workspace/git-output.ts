@@ -1,0 +1,44 @@
+// Git has one exit code for every failure, so its messages are all there is to go by. It runs with LC_ALL=C.
+
+const UNREACHABLE = new RegExp(
+  [
+    String.raw`(?:returned error:|HTTP) (?:5\d\d|408|429)`,
+    "internal server error|server error:|service unavailable",
+    "could not resolve (?:host|proxy)|no such host|(?:failed|unable|couldn't) (?:to )?connect",
+    "connection (?:refused|reset|closed)|timed out|i/o timeout|too slow|is unreachable|no route to host",
+    "empty reply|(?:recv|send) failure|gnutls_handshake|gnutls recv error|SSL_ERROR_SYSCALL",
+    "early EOF|unexpected disconnect|hung up unexpectedly",
+  ].join("|"),
+  "i",
+);
+/** The remote did answer. Git may report a dropped connection after that. */
+const ANSWERED = /HTTP 4(?!08|29)\d\d|remote error:|not our ref|hook declined/;
+const PROGRESS = /^(?:remote: )?(?:[A-Z][\w ]+: +\d+(?:%|, done| *$)|Total \d+ \(delta|Delta compression)/;
+
+/** Whether a failed request found the remote down or out of reach, and not unwilling. */
+export function isOutage(output: string): boolean {
+  // A git host gives its reason for a 403, which git prints after "remote:". A proxy's web page is not printed.
+  if (/returned error: 403/.test(output)) return !/^remote: /m.test(output);
+  return UNREACHABLE.test(output) && !ANSWERED.test(output);
+}
+
+/** Whether the remote's rules turned a push down, which no second try changes. */
+export function isRejection(output: string): boolean {
+  return (
+    output.includes("[remote rejected]") &&
+    !/cannot lock ref|failed to update ref|failed to lock/i.test(output)
+  );
+}
+
+export function withoutProgress(output: string): string {
+  return output
+    .split(/[\r\n]+/)
+    .filter((line) => !PROGRESS.test(line))
+    .join("\n")
+    .trim();
+}
+
+/** Of a URL, or of the short form `git@host:path`. */
+export function hostOf(url: string): string {
+  return /^(?:\w+:\/\/)?(?:[^@/]*@)?([^:/]+)[:/]/.exec(url)?.[1] ?? "the git remote";
+}

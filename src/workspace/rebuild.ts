@@ -1,0 +1,61 @@
+import { carryOver } from "./commits.js";
+import { PLAIN_GIT_ENV } from "./git.js";
+import type { Heads } from "./mirror.js";
+import type { Repository } from "./repository.js";
+
+/**
+ * After a force-push of the base, or a change of base, a branch holds commits that were the base's and no longer
+ * are. Merging it would bring them back. So the work goes on from one commit that has the branch's own changes on
+ * the new base. Every node makes that same commit.
+ */
+export async function withoutLostBase(
+  repo: Repository,
+  heads: Heads,
+  builtOn: string,
+  baseBranch: string,
+): Promise<Heads> {
+  const { base, published: tip } = heads;
+  if (tip === null || !(await repo.resolve(`${builtOn}^{commit}`)) || !(await repo.contains(tip, builtOn)))
+    return heads;
+  const oldBase = await newestBaseIn(repo, tip, builtOn, baseBranch);
+  if ((await repo.contains(base, oldBase)) || (await repo.contains(base, tip))) return heads;
+
+  const date = await repo.dateOf(tip);
+  const { tree, paths } = await carryOver(repo, `${tip}^{tree}`, `${oldBase}^{tree}`, `${base}^{tree}`, date);
+  const published = await repo.commit(tree, [base], await squashedMessage(repo, oldBase, tip), date);
+  return { base, published, rebuilt: { tip, conflicts: paths } };
+}
+
+/** A person may have merged the base into the branch since it was built. Git and the code hosts name it in the subject. */
+async function newestBaseIn(
+  repo: Repository,
+  tip: string,
+  builtOn: string,
+  baseBranch: string,
+): Promise<string> {
+  const merges = await repo.line([
+    "log",
+    "--first-parent",
+    "--merges",
+    "--format=%P %s",
+    `${builtOn}..${tip}`,
+  ]);
+  for (const line of merges.split("\n")) {
+    const [, merged, name] =
+      /^\w+ (\w+) Merge (?:remote-tracking )?branch '(?:origin\/)?([^']+)'/.exec(line) ?? [];
+    if (merged && name === baseBranch && (await repo.contains(merged, builtOn))) return merged;
+  }
+  return builtOn;
+}
+
+/** The first commit's message, with credit to the people who added commits of their own. */
+async function squashedMessage(repo: Repository, oldBase: string, tip: string): Promise<string> {
+  const range = `${oldBase}..${tip}`;
+  const [first = tip] = (await repo.line(["rev-list", "--first-parent", "--reverse", range])).split("\n");
+  const authors = (await repo.line(["log", "--no-merges", "--format=%an <%ae>", range])).split("\n");
+  const people = new Set(
+    authors.filter((author) => author && !author.startsWith(`${PLAIN_GIT_ENV.GIT_AUTHOR_NAME} <`)),
+  );
+  const credits = [...people].map((person) => `Co-authored-by: ${person}\n`).join("");
+  return `${await repo.line(["log", "-1", "--format=%B", first || tip])}\n${credits}`;
+}
