@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { allFinished } from "../common/all-finished.js";
 import { createRedactor } from "../common/redact.js";
 import { shorten, shortenStart, stripAnsi } from "../common/text.js";
 import { workerHome } from "../crew/homes.js";
@@ -11,6 +12,7 @@ import { type RepoCommands, withRepoCommands } from "../workspace/repo-commands.
 import { prepareSnapshots, type Snapshots } from "../workspace/snapshot.js";
 import { type Account, type Mishap, runAgentStep } from "./agent-step.js";
 import type { Job } from "./job.js";
+import { checkRemoteTakesWork } from "./preflight.js";
 import { agentEnv, briefOf } from "./prompt-variables.js";
 import { readReportFiles } from "./report-files.js";
 import { saveWork } from "./save.js";
@@ -31,12 +33,10 @@ export async function perform(job: Job): Promise<StepFinished> {
   const home =
     agent && seat && !step.readOnly ? await workerHome(config.dataDir, dispatch.id, seat) : undefined;
   const { branch } = assignmentOf(dispatch).target;
-  const checkout = await createCheckout(mirror, directory, {
-    home,
-    commit: start.commit,
-    base: heads.base,
-    branch,
-  });
+  const [checkout] = await allFinished(
+    createCheckout(mirror, directory, { home, commit: start.commit, base: heads.base, branch }),
+    step.readOnly ? Promise.resolve() : checkRemoteTakesWork(mirror, heads, context),
+  );
   const snapshots = step.readOnly
     ? null
     : await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);

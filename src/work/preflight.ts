@@ -1,3 +1,4 @@
+import { allFinished } from "../common/all-finished.js";
 import { messageOf, PermanentError } from "../common/errors.js";
 import { GitError } from "../workspace/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../workspace/mirror.js";
@@ -7,10 +8,19 @@ import { assignmentOf, type StageContext, StageError } from "./stage.js";
 export async function checkRemoteTakesWork(
   mirror: Mirror,
   heads: Heads,
-  { dispatch, run }: StageContext,
+  context: StageContext,
 ): Promise<void> {
-  if (heads.published === null) await checkBranchCanExist(mirror, assignmentOf(dispatch).target.branch);
-  if (dispatch.checkpoint && !dispatch.checkpoint.rejected) return;
+  const { dispatch } = context;
+  const hasPushed = dispatch.checkpoint && !dispatch.checkpoint.rejected;
+  await allFinished(
+    heads.published === null
+      ? checkBranchCanExist(mirror, assignmentOf(dispatch).target.branch)
+      : Promise.resolve(),
+    hasPushed ? Promise.resolve() : tryPush(mirror, heads, context),
+  );
+}
+
+async function tryPush(mirror: Mirror, heads: Heads, { dispatch, run }: StageContext): Promise<void> {
   try {
     // A dry run would not meet the remote's rules. The run's checkpoint moves this ref forward.
     await mirror.push(heads.base, checkpointRef(dispatch.id, run.id));

@@ -6,7 +6,6 @@ import { catchUpCheckpoint, type Merged } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
 import { perform } from "./perform.js";
 import type { Job } from "./job.js";
-import { checkRemoteTakesWork } from "./preflight.js";
 import { assignmentOf, type StageContext } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
@@ -19,7 +18,6 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
   const start = await startingPoint(repo.mirror, heads, context);
   const agents = [...context.agents];
   const steps = dispatch.steps.filter(({ status }) => status === "running");
-  if (steps.some(({ readOnly }) => !readOnly)) await checkRemoteTakesWork(repo.mirror, heads, context);
 
   return workshop.withScratch(dispatch.id, (directory) => {
     const jobs = steps.map((step): Job => ({

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { allFinished } from "../common/all-finished.js";
 import { PermanentError } from "../common/errors.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
@@ -70,12 +71,6 @@ export async function createCheckout(
     submodules: await fillIn(source, clone, commit, symlinks),
     packages: new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null }),
   };
-}
-
-/** A failure waits for the other, which may be writing to a directory that is about to be removed. */
-async function allFinished<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]> {
-  await Promise.allSettled([first, second]);
-  return [await first, await second];
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */

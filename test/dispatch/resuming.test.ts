@@ -53,6 +53,16 @@ describe("every kind of rerun has a bound:", () => {
     });
   });
 
+  it("lapsed leases", () => {
+    const failure = { fault: "infrastructure" as const, detail: "The lease lapsed.", output: "", lost: true };
+    const lapse: make.Move = { type: "run-failed", failure, permanent: false };
+    expect(dispatchIn("auditing", ...times(9, lapse, started)).state).toBe("auditing");
+    expect(dispatchIn("auditing", ...times(10, lapse, started))).toMatchObject({
+      state: "stuck",
+      attempt: 1,
+    });
+  });
+
   it("changes to the task", () => {
     const again = [make.taskChanged, started, make.stepFinished(), started];
     expect(dispatchIn("auditing", ...times(5, ...again))).toMatchObject({ state: "auditing", attempt: 1 });
