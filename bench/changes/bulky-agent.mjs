@@ -15,7 +15,10 @@ function block() {
 
 await text(process.stdin);
 if (role === "auditor") {
-  const criteria = [{ criterion: "The greeting is friendly", status: "met", evidence: ["greeting.txt:1"] }];
+  const item = process.env.COUNTERSIGN_ITEMS ? 1 : undefined;
+  const criteria = [
+    { criterion: "The greeting is friendly", item, status: "met", evidence: ["greeting.txt:1"] },
+  ];
   const findings = (ids.match(/\w+/g) ?? []).map((id) => ({ id, justified: true, note: "It is data." }));
   console.log(JSON.stringify({ auditId, pass: true, criteria, findings, gaps: [] }));
 } else {

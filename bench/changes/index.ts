@@ -15,7 +15,7 @@ const CASES = [
     bulk: "text",
     count: 0,
     bytes: 0,
-    body: `- [x] a [ ]\n\nwww.a.b${".".repeat(60_000)}c`,
+    body: `- [ ] a\n\nwww.a.b${".".repeat(60_000)}c`,
   },
   { name: "twelve 1.9 MB data files", bulk: "text", count: 12, bytes: 1.9 * MB },
   { name: "ten 100 MB text files", bulk: "text", count: 10, bytes: 100 * MB },
