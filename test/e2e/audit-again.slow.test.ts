@@ -41,6 +41,22 @@ test("an auditor that gives no verdict is asked again on the same evidence, and 
   expect(await issue.reaches("waiting")).toMatchObject({ attempt: 1 });
 });
 
+test("a retry after the auditor could not answer runs neither the worker nor a check", async () => {
+  const { world, issue, ran } = await countingWorld();
+  (await world.worker()).does({ files: FIX_WITH_TEST });
+  await issue.says("Work report");
+  for (let run = 0; run < 3; run += 1) (await world.auditor()).does({ say: "Looks good to me." });
+  await issue.says("Stuck");
+  expect(await issue.reaches("stuck")).toMatchObject({ reason: "verdict_unreadable" });
+  const before = await ran();
+
+  await issue.comment("/countersign retry");
+  (await world.auditor()).passes();
+  expect(await issue.says("Audit passed")).toContain("1 new test fails without this change");
+  await issue.reaches("done");
+  expect(await ran()).toBe(before);
+});
+
 test("the evidence is gathered again once the base has moved", async () => {
   const { world, issue } = await countingWorld();
   (await world.worker()).does({ files: FIX_WITH_TEST });
