@@ -22,6 +22,7 @@ export const BREAKAGES = {
     { file: "engine/fences.js", from: 'stop("The run was cancelled or superseded.")', to: "lease.refresh()" },
     { file: "engine/fences.js", from: 'stop("Redis was out of reach for a whole lease.")', to: "undefined" },
   ],
+  recovery: [{ file: "engine/recovery.js", from: "memo?.id !== id", to: "true" }],
 };
 export type Breakage = keyof typeof BREAKAGES;
 

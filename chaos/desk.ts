@@ -4,6 +4,9 @@ import type { Role } from "./plan.js";
 
 export interface AgentRun {
   id: string;
+  /** What it was asked to do. Without faults, no story has two runs with the same. */
+  job: string;
+  startedAt: number;
   pid: number;
   cwd: string;
 }
@@ -12,28 +15,38 @@ export interface AgentRun {
 export class Desk {
   constructor(readonly dir: string) {
     mkdirSync(dir);
-    for (const name of ["runs", "passed"]) writeFileSync(join(dir, name), "");
+    for (const name of ["runs", "finished", "passed"]) writeFileSync(join(dir, name), "");
   }
 
   /** Oldest first. */
-  runs(story: number, role: Role): AgentRun[] {
+  runs(story: number, role: Role | "planner"): AgentRun[] {
     return this.lines("runs")
       .filter((line) => line.startsWith(`${story} ${role} `))
       .map((line) => {
-        const [, , id = "", pid, ...cwd] = line.split(" ");
-        return { id, pid: Number(pid), cwd: cwd.join(" ") };
+        const [, , id = "", job = "", startedAt, pid, ...cwd] = line.split(" ");
+        return { id, job, startedAt: Number(startedAt), pid: Number(pid), cwd: cwd.join(" ") };
       });
+  }
+
+  runCount(): number {
+    return this.lines("runs").length;
+  }
+
+  /** Undefined for a run that was killed, or still goes on. */
+  finishedAt({ id, pid }: AgentRun): number | undefined {
+    const line = this.lines("finished").find((each) => each.startsWith(`${id} ${pid} `));
+    return line === undefined ? undefined : Number(line.split(" ")[2]);
   }
 
   passedCommits(): Set<string> {
     return new Set(this.lines("passed"));
   }
 
-  /** Makes these agents wait, until the function that it returns is called. */
+  /** Makes these agents wait, until the function that it returns is first called. */
   hold(story: number, role: Role): () => void {
     const file = join(this.dir, `hold-${story}-${role}`);
     writeFileSync(file, "");
-    return () => rmSync(file);
+    return () => rmSync(file, { force: true });
   }
 
   release({ id }: AgentRun): void {

@@ -11,6 +11,7 @@ export async function strike(world: World, story: Story, fault: Fault): Promise<
   const { kind, delayMs } = fault;
   let superseded: string[] = [];
   if (kind === "kill-after-commit") await killAfterCommit(world, story);
+  else if (kind.includes("outage")) await outageUnderAgent(world, story, fault);
   else if (kind.endsWith("-under-agent")) superseded = await strikeUnderAgent(world, story, fault);
   else {
     await sleep(delayMs);
@@ -35,9 +36,34 @@ async function killAfterCommit({ taps, until }: World, story: Story): Promise<vo
   await until("its ending to be stored", () => !taps.has(tap));
 }
 
+/** The agent finishes just as every request to the git remote, or to its issue's tracker, begins to fail. */
+async function outageUnderAgent(world: World, { number, tracker }: Story, fault: Fault): Promise<void> {
+  const { desk, github, outages, until } = world;
+  const letGo = desk.hold(number, fault.role);
+  const mends = [letGo];
+  try {
+    await until(`its ${fault.role}`, () => desk.runs(number, fault.role).findLast(isAlive));
+    if (fault.kind === "git-outage-under-agent") {
+      for (const on of ["git-fetch", "git-push"] as const)
+        mends.push(github.failNext({ on, times: Infinity, as: 503 }));
+    } else {
+      const outage = { of: tracker };
+      outages.add(outage);
+      mends.push(() => outages.delete(outage));
+    }
+    letGo();
+    await sleep(2 * LEASE_MS + fault.delayMs);
+  } finally {
+    for (const mend of mends) mend();
+  }
+}
+
+export function isAlive({ pid, cwd }: AgentRun): boolean {
+  return processOf(pid)?.cwd.startsWith(cwd) ?? false;
+}
+
 async function strikeUnderAgent(world: World, { number }: Story, { kind, role }: Fault): Promise<string[]> {
   const { desk, nodes, until } = world;
-  const isAlive = ({ pid, cwd }: AgentRun): boolean => processOf(pid)?.cwd.startsWith(cwd) ?? false;
   const letGo = desk.hold(number, role);
   try {
     const run = await until(`its ${role}`, () => desk.runs(number, role).findLast(isAlive));

@@ -14,8 +14,10 @@ export class ServiceNode {
   listening = false;
   /** Its endings that no fault explains. */
   readonly crashes: string[] = [];
+  /** When a fault had it dead, stopping or frozen. */
+  readonly absences: { from: number; to: number }[] = [];
   private child: ChildProcess | undefined;
-  private struck = false;
+  private ending: { to: number } | undefined;
   private freezes = 0;
   private stopping = false;
   private readonly supervised: Promise<void>;
@@ -28,17 +30,19 @@ export class ServiceNode {
   }
 
   end(signal: "SIGKILL" | "SIGTERM"): void {
-    this.struck = true;
+    this.ending ??= this.beginAbsence();
     this.child?.kill(signal);
   }
 
   async frozenDuring(wait: () => Promise<unknown>): Promise<void> {
     this.freezes += 1;
+    const absence = this.beginAbsence();
     this.child?.kill("SIGSTOP");
     try {
       await wait();
     } finally {
       this.freezes -= 1;
+      absence.to = Date.now();
       if (this.freezes === 0) this.child?.kill("SIGCONT");
     }
   }
@@ -50,10 +54,16 @@ export class ServiceNode {
     return this.supervised;
   }
 
+  private beginAbsence(): { from: number; to: number } {
+    const absence = { from: Date.now(), to: Infinity };
+    this.absences.push(absence);
+    return absence;
+  }
+
   private async supervise(): Promise<void> {
     while (!this.stopping) {
       const ending = await this.serve();
-      const expected = this.struck || (this.stopping && ending === "0");
+      const expected = this.ending !== undefined || (this.stopping && ending === "0");
       if (!expected) this.crashes.push(`${this.dir} ended with ${ending}`);
       if (!this.stopping) await sleep(RESTART_MS);
     }
@@ -70,7 +80,8 @@ export class ServiceNode {
       stdio: ["ignore", "pipe", "pipe"],
     });
     this.child = child;
-    this.struck = false;
+    if (this.ending) this.ending.to = Date.now();
+    this.ending = undefined;
     for (const input of [child.stdout, child.stderr])
       createInterface({ input }).on("line", (line) => this.note(line));
     await once(child, "exit");

@@ -6,7 +6,7 @@ const STORIES = [
   ...Array.from({ length: 5 }, () => "passes" as const),
 ];
 
-/** Those with a role strike the node that runs the story's agent. The others strike whatever is going on. */
+/** Those under an agent strike while the story's agent runs. The others strike whatever is going on. */
 const FAULTS = [
   "kill",
   "term",
@@ -16,6 +16,8 @@ const FAULTS = [
   "term-under-agent",
   "freeze-under-agent",
   "kill-after-commit",
+  "git-outage-under-agent",
+  "tracker-outage-under-agent",
 ] as const;
 
 export const NODES = 3;
@@ -66,10 +68,14 @@ export function planFor(seed: number, dispatches: number): Story[] {
     "targets",
   ).slice(0, Math.max(FAULTS.length, dispatches / DISPATCHES_PER_FAULT));
   for (const [index, story] of targets.entries()) {
+    const kind = FAULTS[index % FAULTS.length] ?? "kill";
+    // An outage comes just before what needs that host most: the push of a worker's files, or the delivery.
+    const meetsOutage = kind === "git-outage-under-agent" ? "worker" : "auditor";
+    const byChance = story.kind === "question" || roll(seed, "role", index) < 0.5 ? "auditor" : "worker";
     story.fault = {
-      kind: FAULTS[index % FAULTS.length] ?? "kill",
+      kind,
       node: Math.floor(roll(seed, "node", index) * NODES),
-      role: story.kind === "question" || roll(seed, "role", index) < 0.5 ? "auditor" : "worker",
+      role: kind.includes("outage") ? meetsOutage : byChance,
       delayMs: Math.floor(roll(seed, "delay", index) * 3000),
     };
   }

@@ -4,6 +4,7 @@ import type { Closers } from "../src/service/closers.js";
 import { disturbNetwork } from "./network.js";
 import type { Story } from "./plan.js";
 import { processesUnder } from "./processes.js";
+import { backUpMidway, tellAcrossRestore } from "./restore.js";
 import { tell } from "./stories.js";
 import { type Check, verify } from "./verify.js";
 import { LEASE_MS, startWorld, type World } from "./world.js";
@@ -24,7 +25,11 @@ export async function runPlan(
     world.until(`every node in ${dir} to listen`, () => world.nodes.every(({ listening }) => listening));
   await allListen();
   const calm = disturbNetwork(world, seed);
-  const stories = await pLimit(STORIES_AT_ONCE).map(plan, (story) => tell(world, story));
+  const [stories, restore] = await Promise.all([
+    pLimit(STORIES_AT_ONCE).map(plan, (story) => tell(world, story)),
+    backUpMidway(world, seed, plan.length),
+  ]);
+  stories.push(...(await tellAcrossRestore(world, seed, plan.length, restore)));
   calm();
 
   // Whatever a dead node held comes round again within two leases, and could still double something.

@@ -10,6 +10,8 @@ export interface Told {
   issue: StandInIssue;
   /** The agent runs whose node was struck under them. */
   superseded: string[];
+  /** The agent run that was under way when Redis was restored. */
+  underRestore?: string;
   /** What never happened. */
   stalls: string[];
 }

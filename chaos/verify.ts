@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { EXPECTED, threadOf, titleOf } from "./expected.js";
+import { needlessRepeats } from "./repeats.js";
 import type { Told } from "./stories.js";
 import type { World } from "./world.js";
 
@@ -37,7 +38,7 @@ export async function verify(world: World, stories: Told[]): Promise<Check[]> {
       check.problems.push(`${who}: ${JSON.stringify(found)}, not ${JSON.stringify(wanted)}`);
     }
   }
-  return [...checks.values(), await auditedCommits(world, stories)];
+  return [...checks.values(), await auditedCommits(world, stories), needlessRepeats(world, stories)];
 }
 
 async function observe(world: World, told: Told): Promise<Record<string, [found: unknown, wanted: unknown]>> {
@@ -49,8 +50,10 @@ async function observe(world: World, told: Told): Promise<Record<string, [found:
   const pings = world.pings
     .messages()
     .filter(({ data }) => JSON.stringify(data.issue).includes(titleOf(story)));
+  // An outage that lasts is pinged about, in the name of whichever dispatch meets it first.
+  const ownPings = pings.filter(({ data }) => data.reason !== "outage");
   // A ping may be sent again, but only under the same id, by which its receiver knows it.
-  const distinctPings = new Map(pings.map(({ id, type }) => [id, type]));
+  const distinctPings = new Map(ownPings.map(({ id, type }) => [id, type]));
   const speaksOfItsAttempt = ({ heading, body }: (typeof comments)[number]): boolean =>
     heading === "Question" ||
     body.replaceAll("\\", "").includes(`story-${story.number}-attempt-${/\d+/.exec(heading)?.[0]}.txt`);

@@ -10,7 +10,7 @@ import { type GitHubStandIn, startGitHub } from "../test/stand-ins/github/index.
 import { type LinearStandIn, startLinear } from "../test/stand-ins/linear/index.js";
 import { Desk } from "./desk.js";
 import { ServiceNode } from "./node.js";
-import { NODES } from "./plan.js";
+import { NODES, type Story } from "./plan.js";
 import { startStore, type Store } from "./redis.js";
 import { tapWire } from "./wire.js";
 
@@ -32,6 +32,8 @@ export interface World {
   apiToken: string;
   /** Each sees what any node sends to Redis. */
   taps: Set<(node: ServiceNode, bytes: Buffer) => void>;
+  /** One entry for each outage that is going on. */
+  outages: Set<{ of: Story["tracker"] }>;
   /** How often each fault has struck. */
   tally: Map<string, number>;
   count(this: void, fault: string): void;
@@ -119,6 +121,7 @@ export async function startWorld(dir: string, program: string, closers: Closers)
     nodes,
     apiToken,
     taps,
+    outages: new Set(),
     tally,
     count,
     stillForMs,

@@ -14,12 +14,7 @@ case $story-$attempt in
       s3) [ -e "story-$number-s2" ] ;;
     esac || { echo '{"status":"blocked","text":"The steps are out of order."}' && exit; }
     ;;
-  question-*)
-    case $prompt in
-      *chaos-answer*) ;;
-      *) echo '{"status":"question","text":"Which colour?"}' && exit ;;
-    esac
-    ;;
+  question-*) [ "$answered" = answered ] || { echo '{"status":"question","text":"Which colour?"}' && exit; } ;;
 esac
 echo "$quality" >"$file"
 echo "I wrote $file in run $run."
