@@ -30,6 +30,8 @@ export async function serveWith(
     env: { PATH: process.env.PATH },
     extendEnv: false,
     reject: false,
+    // The service has a deadline of its own, and on a busy machine execa's five seconds come first.
+    forceKillAfterDelay: false,
     all: true,
   });
   onTestFinished(async () => {
