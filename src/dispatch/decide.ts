@@ -19,7 +19,10 @@ export function decide(dispatch: Dispatch | null, event: Event, world: Circumsta
   const decision =
     "session" in event && event.session ? followInSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
-  const updated = { ...decision, dispatch: revised(dispatch, decision.dispatch, world.now) };
+  const updated = {
+    ...decision,
+    dispatch: revised(dispatch, decision.dispatch, decision.effects, world.now),
+  };
   return withTally(dispatch, event, updated, world.now);
 }
 

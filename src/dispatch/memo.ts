@@ -2,7 +2,7 @@ import { z } from "zod";
 import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { dispatchSchema } from "./dispatch.js";
 
-const { round, run, target } = dispatchSchema.shape;
+const { question, round, run, target } = dispatchSchema.shape;
 
 /**
  * Where a dispatch stands, as a note that is left out of sight on its issue. It is what the service knows of the
@@ -16,6 +16,7 @@ export const memoSchema = dispatchSchema
     reason: true,
     detail: true,
     choices: true,
+    failedAt: true,
     createdAt: true,
     endedAt: true,
     waitingSince: true,
@@ -34,6 +35,7 @@ export const memoSchema = dispatchSchema
     round: round.omit({ attempts: true, place: true }),
     /** How many of the round's attempts have been reported. */
     reported: z.int().min(0).max(1000),
+    question: question.default(null),
     run: run.unwrap().pick({ id: true, stage: true }).nullable(),
     target: target.refine((aim) => aim?.branch.startsWith("countersign/") ?? true),
     checkpoint: checkpointSchema

@@ -51,7 +51,9 @@ function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Cha
   const giveUp = (what: string): Change =>
     getStuck(dispatch, { reason: "records_lost", detail: `${LOST}, and ${what}.` }, world.now);
 
-  const withdrawal = withdrawalIn(event, dispatch);
+  // A round on a later branch may have been asked for after a merge had closed the issue.
+  const followsMerge = dispatch.target?.predecessors !== undefined && dispatch.round.trigger === "command";
+  const withdrawal = followsMerge ? null : withdrawalIn(event, dispatch);
   if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
   if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
   const stage = memo.run?.stage;
@@ -64,7 +66,7 @@ function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Cha
     return enterAndRun(withFreshSteps(dispatch), state, "step", world);
   }
   if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
-  if (memo.reason === "question") return shownAgain({ ...withFreshSteps(dispatch), question: memo.detail });
+  if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
   if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
   return giveUp("with them what it was waiting for");
 }
@@ -100,6 +102,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
     },
     trustedText: task ? { title: task.title, description: task.description } : trustedText,
     task: task ? withReplies(task, replies) : (known?.task ?? null),
+    failedAt: task && memo.failedAt && "audit",
     audit: lastAudit(known, failedAudit),
     recoveredAt: revision,
   };

@@ -1,6 +1,7 @@
+import type { Effect } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 
-// Each change to a dispatch has a revision, which goes out to its issue in a memo. A revision on the issue that
+// Each change that shows on the issue has a revision, which goes out with it in a memo. A revision on the issue that
 // the dispatch does not know was made by a store that has since been lost, or restored from a backup.
 
 const REMEMBERED = 20;
@@ -10,10 +11,17 @@ export function revisionOf({ revisions, updatedAt }: Dispatch): number {
 }
 
 /** A revision is the time of its change, unless the clock has gone back. */
-export function revised(before: Dispatch | null, after: Dispatch, now: number): Dispatch {
+export function revised(before: Dispatch | null, after: Dispatch, effects: Effect[], now: number): Dispatch {
   const based = before && after.revisions.length === 0 ? withRevisionNoted(after, revisionOf(before)) : after;
+  if (before && !effects.some(isNews)) return { ...based, updatedAt: now };
   const latest = Math.max(now - 1, ...based.revisions);
   return { ...withRevisionNoted(based, latest + 1), updatedAt: now };
+}
+
+/** Retries and progress have no bound, and would crowd out the revisions that the issue has to be compared with. */
+function isNews(effect: Effect): boolean {
+  if (effect.kind === "show-status") return effect.activity === undefined;
+  return effect.kind !== "run" && effect.kind !== "alert";
 }
 
 export function withRevisionNoted(dispatch: Dispatch, revision: number): Dispatch {

@@ -33,12 +33,13 @@ function memoWithin(
   dispatch: Dispatch,
   { characters, items }: (typeof ALLOWANCES)[number],
 ): Memo | undefined {
-  const { detail, choices, heard, delivery, audit, checkpoint, trustedText } = dispatch;
+  const { detail, question, choices, heard, delivery, audit, checkpoint, trustedText } = dispatch;
   const brief = (texts: string[]): string[] => texts.slice(0, items).map((text) => shorten(text, characters));
   return memoSchema.safeParse({
     ...dispatch,
     revision: revisionOf(dispatch),
     detail: detail && shorten(detail, characters),
+    question: question && shorten(question, characters),
     choices: brief(choices),
     heard: heard.slice(-items),
     delivery: delivery && {
@@ -46,7 +47,11 @@ function memoWithin(
       heads: delivery.heads.slice(-items),
       heard: delivery.heard.slice(-items),
     },
-    checkpoint: checkpoint && { ...checkpoint, conflicts: checkpoint.conflicts?.slice(0, items) },
+    checkpoint: checkpoint && {
+      ...checkpoint,
+      conflicts: checkpoint.conflicts?.slice(0, items),
+      leftOut: checkpoint.leftOut?.slice(0, items),
+    },
     reported: dispatch.round.attempts.length,
     failedAudit: audit && !audit.passed ? { ...audit, gaps: brief(audit.gaps) } : null,
     textDigest: trustedText && digestOf(trustedText),

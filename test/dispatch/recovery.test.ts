@@ -57,15 +57,28 @@ describe.each(Object.entries(AFTER_A_LOSS) as [Way, string][])("a dispatch that 
   });
 
   it("takes nothing from its own memo, however old", () => {
-    const later = make.play(shown, ...Array.from({ length: 30 }, () => make.edited)).dispatch;
+    const later = make.play(
+      shown,
+      ...Array.from({ length: 30 }, (_, id) => make.commanded("status", { id: `${id}` })),
+    ).dispatch;
     for (const known of [shown, later]) expect(make.play(known, recovered(shown)).effects).toEqual([]);
   });
 });
 
-it("keeps a plan from the backup if only progress was lost", () => {
+it("keeps a plan from the backup if its run is still the same", () => {
   const backup = make.dispatchIn("stepping");
-  const { dispatch } = make.play(backup, recovered(make.dispatchIn("stepping", make.progressed)));
+  const { dispatch } = make.play(backup, recovered(make.dispatchIn("stepping", make.noticed)));
   expect(dispatch).toMatchObject({ state: "working", run: backup.run, steps: backup.steps });
+});
+
+it("recognises finished work however long the tracker was down after the restore", () => {
+  const deferred: make.Move = { type: "run-deferred", outage: { host: "GitHub", detail: "It is down." } };
+  const backup = make.play(null, make.requested()).dispatch;
+  const done = make.dispatchIn("done");
+  const { dispatch } = make.play(backup, ...Array.from({ length: 100 }, () => deferred));
+  // A revision that neither has had, from between the backup and the outage.
+  const event = recovered({ ...done, revisions: [backup!.revisions[0]! + 0.5] });
+  expect(standing(make.play(dispatch, event).dispatch)).toBe("done");
 });
 
 it("lets a stop since the restore end live work, but not work that was done", () => {
