@@ -72,6 +72,8 @@ export function publish(dispatch: Dispatch, command: Commanded, world: Circumsta
     );
   if (!holdsWork(dispatch.checkpoint))
     return refuse(dispatch, command, "not_now", "There is no work to publish.");
+  if (!dispatch.task)
+    return refuse(dispatch, command, "not_now", "What the work was for has been lost. Assign the bot again.");
   if (dispatch.run?.stage === "publish")
     return refuse(dispatch, command, "not_now", "It is being published now.");
   if (dispatch.delivery && dispatch.delivery.state !== "open")

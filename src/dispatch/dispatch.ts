@@ -242,6 +242,8 @@ export const dispatchSchema = z.object({
   revisions: z.array(z.number()).default([]),
   /** The revision of the memo from which it was last rebuilt. Whatever people did before then was dealt with. */
   recoveredAt: z.number().default(0),
+  /** The digest of a vouched-for text that Redis has lost and the issue no longer has. Only a new request replaces it. */
+  lostText: z.string().nullable().default(null),
   /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
   archived: z.boolean().default(false),
 });

@@ -5,17 +5,16 @@ import { type Change, type Circumstances, type Decision, ignore } from "./decisi
 import type { Dispatch } from "./dispatch.js";
 import type { Event, Recovered } from "./events.js";
 import type { Task } from "./issue.js";
+import { lostWith, TEXT_LOST } from "./lost-records.js";
 import type { Memo } from "./memo.js";
 import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
 import { blankDispatch } from "./rounds.js";
 import { hasEnded } from "./states.js";
-import { enter, enterAndRun, getStuck } from "./transitions.js";
+import { enter, enterAndRun, getStuck, type Why } from "./transitions.js";
 
 // What becomes of a dispatch when its issue shows more than the store knows.
-
-const LOST = "The service's records of this issue were lost or restored from a backup";
 
 export function onRecovered(known: Dispatch | null, event: Recovered, world: Circumstances): Decision {
   const { memo } = event;
@@ -48,19 +47,18 @@ function standsStill(known: Dispatch, memo: Memo): boolean {
 
 function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Change {
   const { memo, task } = event;
-  const giveUp = (what: string): Change =>
-    getStuck(dispatch, { reason: "records_lost", detail: `${LOST}, and ${what}.` }, world.now);
+  const giveUp = (why: Why): Change => getStuck(dispatch, why, world.now);
 
   // A round on a later branch may have been asked for after a merge had closed the issue.
   const followsMerge = dispatch.target?.predecessors !== undefined && dispatch.round.trigger === "command";
   const withdrawal = followsMerge ? null : withdrawalIn(event, dispatch);
   if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
-  if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
+  if (!task && memo.textDigest !== null) return giveUp(TEXT_LOST);
   const stage = memo.run?.stage;
   // A pass is taken on no memo's word, so work that was about to be delivered is audited again.
   if (task && (stage === "audit" || stage === "deliver"))
     return enterAndRun(dispatch, "auditing", "audit", world);
-  if (memo.hasSteps) return giveUp("with them the steps that it was following");
+  if (memo.hasSteps) return giveUp(lostWith("the steps that it was following"));
   if (task && stage === "step") {
     const state = dispatch.attempt > 1 ? "rework" : "dispatched";
     return enterAndRun(withFreshSteps(dispatch), state, "step", world);
@@ -68,7 +66,7 @@ function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Cha
   if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
   if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
   if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
-  return giveUp("with them what it was waiting for");
+  return giveUp(lostWith("what it was waiting for"));
 }
 
 /** People have been told of this state, so there is no comment and no ping. */
@@ -105,6 +103,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
     failedAt: task && memo.failedAt && "audit",
     audit: lastAudit(known, failedAudit),
     recoveredAt: revision,
+    lostText: task || (trustedText && !known?.lostText) ? null : memo.textDigest,
   };
   return withRevisionNoted(rebuilt, revision);
 }

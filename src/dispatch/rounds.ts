@@ -64,6 +64,7 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     recentRuns: [],
     revisions: [],
     recoveredAt: 0,
+    lostText: null,
     archived: false,
   };
 }

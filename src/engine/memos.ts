@@ -54,7 +54,7 @@ function memoWithin(
     },
     reported: dispatch.round.attempts.length,
     failedAudit: audit && !audit.passed ? { ...audit, gaps: brief(audit.gaps) } : null,
-    textDigest: trustedText && digestOf(trustedText),
+    textDigest: dispatch.lostText ?? (trustedText && digestOf(trustedText)),
     hasSteps: dispatch.course !== null || dispatch.wish !== null,
   }).data;
 }

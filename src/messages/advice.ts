@@ -44,7 +44,7 @@ const NEXT_STEPS: Record<Reason, string> = {
   outage: "The work goes on by itself once the request succeeds. If the cause is not an outage, mend it.",
   infrastructure: `Have the service's operator look at its log, then ${RETRY}.`,
   loop_breaker: `Stop whatever keeps asking. After an hour, ${RETRY}; the operator's \`countersign retry\` works at once.`,
-  records_lost: `Check that the issue still says what you want, then ${RETRY}. The work so far is kept.`,
+  records_lost: `If the issue's text has changed, read it, and assign the bot or add the label again. Otherwise ${RETRY}. The work so far is kept.`,
   write_failed:
     "Mend the cause, then run `countersign resend` on the issue, or comment `/countersign resend`.",
   merged: "To have more changed, mention the bot. That work gets a new branch.",

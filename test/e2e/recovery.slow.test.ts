@@ -103,6 +103,14 @@ test.each(TRACKERS)("on %s, after a loss each issue is picked up or reported", a
   expect(await rewritten.says("Stuck")).toContain("its text has changed");
   expect(await rewritten.reaches("stuck")).toMatchObject({ reason: "records_lost" });
   await until("the ping", () => JSON.stringify(world.slack.messages()).includes("were lost"));
+  // Nobody has vouched for the outsider's text, and a retry does not.
+  await rewritten.comment("/countersign retry");
+  expect(await rewritten.says("Stuck")).toContain("its text has changed");
+  await rewritten.reaches("stuck");
+  await rewritten.unassign();
+  await rewritten.assign();
+  (await world.worker()).does(GOOD_WORK);
+  await passesAudit(world, rewritten);
 
   await asking.issue.comment("The warm one.");
   const answered = await world.worker();
