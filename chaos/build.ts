@@ -20,7 +20,7 @@ export const BREAKAGES = {
       to: '!run || (event.type === "run-started" && run.id !== event.runId)',
     },
     { file: "engine/fences.js", from: 'stop("The run was cancelled or superseded.")', to: "lease.refresh()" },
-    { file: "engine/fences.js", from: 'stop("Redis was out of reach for a whole lease.")', to: "undefined" },
+    { file: "engine/fences.js", from: "controller.abort(new LeaseLost())", to: "undefined" },
   ],
   recovery: [{ file: "engine/recovery.js", from: "memo?.id !== id", to: "true" }],
 };

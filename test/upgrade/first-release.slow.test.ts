@@ -27,9 +27,8 @@ const SEQUELS: Record<Case, { say?: string; runs: string[]; comments: string[] }
 };
 
 test("a store that the first release wrote opens, and every dispatch in it carries on", async () => {
-  const limits = { sweep: "2s" };
   const github = { writesPerMinute: 1000 };
-  const world = await startWorld({ ...SETTINGS, limits, idle: true });
+  const world = await startWorld({ ...SETTINGS, idle: true });
   await world.configure({ github: { ...world.github.config, ...github } });
   onTestFinished(() => void vi.useRealTimers());
   vi.setSystemTime(snapshot.began - 60_000);
@@ -37,10 +36,16 @@ test("a store that the first release wrote opens, and every dispatch in it carri
   vi.useRealTimers();
 
   const door = await world.start("web");
-  const listed = async () => (await world.api("/dispatches?limit=100")).body.items;
+  const get = (path: string) =>
+    until(path, async () => {
+      const { status, body } = await world.api(path);
+      expect(status).toBe(200);
+      return body;
+    });
+  const listed = async () => (await get("/dispatches?limit=100")).items;
   const before = await listed();
   expect(new Set(before.map(({ state }) => state))).toEqual(new Set(stateSchema.options));
-  for (const { id } of before) expect((await world.api(`/dispatches/${id}`)).status).toBe(200);
+  for (const { id } of before) expect((await get(`/dispatches/${id}`)).history).not.toEqual([]);
   await door.stop();
 
   await world.start();
