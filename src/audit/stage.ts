@@ -4,7 +4,8 @@ import type { Outcome, TaskChanged } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
 import { fetchAttachments } from "../work/attachments.js";
-import { caveatsIn, readIssue, taskChangeIn } from "../work/current-task.js";
+import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "../work/current-task.js";
+import { fetchHeads } from "../work/heads.js";
 import { reportOutage } from "../work/outage.js";
 import { briefOf } from "../work/prompt-variables.js";
 import { checkpointOf } from "../work/save.js";
@@ -12,6 +13,12 @@ import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { OpenRepo, Workshop } from "../work/workshop.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
 import { auditCommit, type Audited } from "./audit.js";
+
+/** The look at the pull request has set the failing status for this, and no audit may replace it. */
+const BASE_LOST: Outcome = {
+  type: "rechecked",
+  summary: "The branch holds commits that have left its base.",
+};
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
@@ -58,7 +65,12 @@ async function compareWithIssue(
     return { changed: taskChangeIn(facts, dispatch), caveats: caveatsIn(facts, dispatch) };
   } catch (error) {
     log.warn({ err: error }, "could not read the issue again after the audit");
-    return { changed: null, caveats: [] };
+    return {
+      changed: null,
+      caveats: [
+        "The issue could not be read again after the audit. Comments that were added since the worker started may not be covered.",
+      ],
+    };
   }
 }
 
@@ -67,33 +79,28 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);
   const repo = await workshop.openRepo(target.repo, signal);
-  const { base: tip, published: commit, rebuilt, baseBranch } = await context.heads();
-  async function mark(head: string, { state, description }: Status): Promise<void> {
-    const request = async (): Promise<void> => {
-      await context.confirmCurrent();
-      await workshop.trackers.codeHost?.markAudited(
-        target.repo,
-        head,
-        description,
-        dispatch.issue.url,
-        signal,
-        state,
-      );
-    };
-    await waitOut(request, signal, reportOutage(context, workshop.redact));
-  }
-
-  if (rebuilt) {
-    const description = `It brings in commits that are not the bot's work. Comment /countersign retry to rebuild it on ${baseBranch}`;
-    await mark(rebuilt.tip, { state: "failure", description });
-    return { type: "rechecked", summary: `The base of the pull request has changed. ${description}.` };
-  }
+  const { base: tip, published: commit, rebuilt } = await context.heads();
+  if (rebuilt) return BASE_LOST;
   if (commit === null || commit === dispatch.delivery?.commit)
     return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
-  const audited = await judge(workshop, repo, { base, commit }, context);
+  const current = withCurrentTask(await readIssue(workshop, dispatch, signal), dispatch);
+  const audited = await judge(workshop, repo, { base, commit }, { ...context, dispatch: current });
   const status = statusFor(audited);
-  await mark(commit, status);
+  const mark = async (): Promise<boolean> => {
+    if ((await fetchHeads(workshop, dispatch, signal)).rebuilt) return false;
+    await context.confirmCurrent();
+    await workshop.trackers.codeHost?.markAudited(
+      target.repo,
+      commit,
+      status.description,
+      dispatch.issue.url,
+      signal,
+      status.state,
+    );
+    return true;
+  };
+  if (!(await waitOut(mark, signal, reportOutage(context, workshop.redact)))) return BASE_LOST;
   const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }

@@ -235,8 +235,8 @@ export interface PullInspected {
   head?: string;
   feedback?: Feedback[];
   baseBranch?: string;
-  /** Set if its diff shows commits that have left its base: the commit at which that diff starts. */
-  forkPoint?: string;
+  /** The newest commit of the base that its branch holds, and what the service had delivered when that was seen. */
+  footing?: { commit: string; delivered: string | undefined };
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */

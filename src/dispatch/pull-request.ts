@@ -65,7 +65,7 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: C
       ? unchanged(before)
       : shown({ ...before, delivery: { ...delivery, state: "open" } });
   return andThen(
-    andThen(open, (dispatch) => noteDiff(withBase(dispatch, event), event, world)),
+    andThen(open, (dispatch) => noteHead(withBase(dispatch, event), event.head, world)),
     (dispatch) => heed(dispatch, event, world),
   );
 }
@@ -98,25 +98,29 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
   return tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch);
 }
 
-function withBase(dispatch: Dispatch, { baseBranch }: PullInspected): Dispatch {
-  const { target } = dispatch;
-  if (!target || !baseBranch || baseBranch === target.baseBranch) return dispatch;
-  return { ...dispatch, target: { ...target, baseBranch } };
+/** People can change the base of a pull request, and bring more of the base into its branch. */
+function withBase(dispatch: Dispatch, { baseBranch, footing }: PullInspected): Dispatch {
+  const { target, delivery } = dispatch;
+  if (!target || !delivery || !baseBranch) return dispatch;
+  const base = footing && footing.delivered === delivery.commit ? footing.commit : delivery.base;
+  if (baseBranch === target.baseBranch && base === delivery.base) return dispatch;
+  return { ...dispatch, target: { ...target, baseBranch }, delivery: { ...delivery, ...(base && { base }) } };
 }
 
-/**
- * The pull request shows another diff than that which passed, after a person's push or a change to its base.
- * A live round takes that in by itself. Otherwise a recheck sets the status.
- */
-function noteDiff(before: Dispatch, { head, forkPoint }: PullInspected, world: Circumstances): Change {
+/** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
+function noteHead(before: Dispatch, head: string | undefined, world: Circumstances): Change {
   const { delivery } = before;
-  if (!delivery || !head || !before.task || !hasEnded(before.state) || before.run?.stage === "publish")
+  if (
+    !delivery ||
+    !head ||
+    !before.task ||
+    delivery.heads.includes(head) ||
+    !hasEnded(before.state) ||
+    before.run?.stage === "publish"
+  )
     return unchanged(before);
-  const fork = forkPoint && `fork-${forkPoint}-${head}`;
-  if (delivery.heads.includes(head) && (!fork || delivery.heard.includes(fork))) return unchanged(before);
-  const heard = fork ? remember(delivery.heard, fork) : delivery.heard;
   return startRun(
-    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head), heard } },
+    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
     "recheck",
     world,
   );

@@ -1,6 +1,6 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { TaskChanged } from "../dispatch/events.js";
-import { addedRemarks, changeOf, onIssue } from "../dispatch/task-changes.js";
+import { addedRemarks, changeOf, onIssue, withChangedRemarks } from "../dispatch/task-changes.js";
 import type { IssueFacts } from "../trackers/tracker.js";
 import { assignmentOf } from "./stage.js";
 import type { Workshop } from "./workshop.js";
@@ -19,6 +19,14 @@ export async function readIssue(
 export function taskChangeIn(facts: IssueFacts, dispatch: Dispatch): TaskChanged | null {
   const change = changeOf(assignmentOf(dispatch).task, facts.task);
   return change && { type: "task-changed", change, editedAt: dispatch.editedAt };
+}
+
+export function withCurrentTask(facts: IssueFacts, dispatch: Dispatch): Dispatch {
+  const { task } = assignmentOf(dispatch);
+  const change = changeOf(task, facts.task);
+  return change
+    ? { ...dispatch, task: { ...change.text, remarks: withChangedRemarks(task.remarks, change) } }
+    : dispatch;
 }
 
 /** What a reader of the issue would take to be part of the task, although the audit did not. */

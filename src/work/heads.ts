@@ -2,7 +2,6 @@ import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../
 import type { PullRequestFacts } from "../trackers/code-host.js";
 import type { Heads } from "../workspace/mirror.js";
 import { withoutLostBase } from "../workspace/rebuild.js";
-import { assignmentOf } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
 export interface TargetHeads extends Heads {
@@ -17,7 +16,8 @@ export async function fetchHeads(
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<TargetHeads> {
-  const { target } = assignmentOf(dispatch);
+  const { target } = dispatch;
+  if (!target) throw new Error(`Dispatch ${dispatch.id} has no repository to fetch from.`);
   const pull = await readOpenPull(workshop, dispatch, signal);
   const baseBranch = pull?.state === "open" ? pull.base : target.baseBranch;
   const { mirror } = await workshop.openRepo(target.repo, signal);

@@ -2,7 +2,6 @@ import { fence } from "../common/fence.js";
 import { shorten, shortenStart, stripAnsi } from "../common/text.js";
 import { type Dispatch, pullRequestOf } from "../dispatch/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/events.js";
-import { hasEnded } from "../dispatch/states.js";
 import type { CodeHost, Review } from "../trackers/code-host.js";
 import { fetchHeads } from "./heads.js";
 import type { Workshop } from "./workshop.js";
@@ -35,21 +34,37 @@ export async function inspectPullRequest(
     const failures = await describeFailures(host, pull.repo, head, base, signal);
     if (failures) fromService("ci", redact(failures));
   }
-  return { ...sight, feedback, baseBranch: base, forkPoint: await lostBaseOf(workshop, dispatch, signal) };
+  return { ...sight, feedback, baseBranch: base, footing: await checkBase(workshop, dispatch, signal) };
 }
 
-/** Where the pull request's diff now starts, if that takes in commits which were the base's when it was delivered. */
-async function lostBaseOf(
+/**
+ * Takes the pass back if the pull request has come to show commits that were the base's. That cannot wait for a
+ * round to end, since anyone may merge meanwhile. Otherwise it says where the branch leaves the base now.
+ */
+async function checkBase(
   workshop: Workshop,
   dispatch: Dispatch,
   signal: AbortSignal,
-): Promise<string | undefined> {
-  const { task, target, state } = dispatch;
-  if (!task || !target || !hasEnded(state)) return undefined;
-  const { base, rebuilt } = await fetchHeads(workshop, dispatch, signal);
-  if (!rebuilt) return undefined;
+): Promise<PullInspected["footing"]> {
+  const { target, delivery, issue } = dispatch;
+  if (!target) return undefined;
+  const { base, published, rebuilt, baseBranch } = await fetchHeads(workshop, dispatch, signal);
+  if (rebuilt) {
+    const description = `It brings in commits that are not the bot's work. The next round, or /countersign retry, rebuilds it on ${baseBranch}`;
+    await workshop.trackers.codeHost?.markAudited(
+      target.repo,
+      rebuilt.tip,
+      description,
+      issue.url,
+      signal,
+      "failure",
+    );
+    return undefined;
+  }
+  if (published === null) return undefined;
   const { mirror } = await workshop.openRepo(target.repo, signal);
-  return (await mirror.line(["merge-base", base, rebuilt.tip], { expect: [1] })) || base;
+  const commit = await mirror.line(["merge-base", base, published], { expect: [1] });
+  return commit && commit !== published ? { commit, delivered: delivery?.commit } : undefined;
 }
 
 function fromReview({ id, by, at, body, comments }: Review): Feedback {

@@ -26,7 +26,7 @@ export async function withoutLostBase(
   return { base, published, rebuilt: { tip, conflicts: paths } };
 }
 
-/** A person may have merged the base into the branch since it was built. Git and the code hosts name it in the subject. */
+/** A person may have merged the base into the branch since the service last looked. Git and the code hosts name it in the subject. */
 async function newestBaseIn(
   repo: Repository,
   tip: string,

@@ -62,6 +62,34 @@ describe("the base", () => {
     expect(history).toContain("Co-authored-by: maintainer");
   });
 
+  test("takes the pass back while a round waits, also for commits that a person had rebased onto", async () => {
+    const world = await startWorld();
+    const { issue, done } = await delivered(world);
+    const clean = await world.remote.git("rev-parse", "main");
+    await issue.comment("/countersign retry Add a farewell.");
+    (await world.worker()).does({ say: '{ "status": "question", "text": "Which one?" }' });
+    await issue.says("Question");
+
+    await world.remote.push({ "customers.csv": "private\n" });
+    await shell(
+      world.dir,
+      `git clone -q -b ${done.branch} ${world.remote.path} theirs; cd theirs; git rebase -q origin/main; git push -qf`,
+    );
+    await world.github.push({ "other.txt": "other\n" });
+    await world.quiet();
+    await world.remote.git("update-ref", "refs/heads/main", clean);
+    await world.github.push({ "other.txt": "other\n" });
+    const tip = await world.remote.git("rev-parse", done.branch!);
+    await until("the failing status", () => auditOf(world, tip) === "failure");
+
+    await issue.comment("Bye.");
+    (await world.worker()).does({ files: { "farewell.txt": "bye\n" } });
+    await passesAudit(world, issue);
+    expect(await world.remote.git("diff", "--name-only", `main...${done.branch}`)).toBe(
+      "farewell.txt\ngreeting.txt",
+    );
+  });
+
   test("that is rewritten during the audit has the work audited again", async () => {
     const world = await startWorld();
     const clean = await world.remote.git("rev-parse", "main");
@@ -203,6 +231,17 @@ describe.each(TRACKERS)("the task on %s", (tracker) => {
     later.does({ files: { "farewell.txt": "bye\n" } });
     await passesAudit(world, issue);
   });
+});
+
+test("a person's push is judged by the task as it stands", async () => {
+  const world = await startWorld();
+  const { issue, done } = await delivered(world);
+  await issue.edit({ body: "The greeting should be curt." });
+  const pushed = await world.github.push({ "greeting.txt": "hello, dear friend\n" }, done.branch!);
+  const auditor = await world.auditor();
+  expect(auditor.prompt).toContain("should be curt");
+  auditor.fails("It is not curt.");
+  await until("the status", () => auditOf(world, pushed) === "failure");
 });
 
 describe("what no webhook tells", () => {
