@@ -195,6 +195,8 @@ export const dispatchSchema = z.object({
   session: z.string().nullable(),
   /** The issue's text as an authorised person last saw it. */
   trustedText: issueTextSchema.nullable(),
+  /** All that is left of that text once retention, or a loss of the store, has taken it. */
+  textDigest: z.string().nullable().default(null),
   /** When the latest edit was made, since edits can arrive out of order. */
   editedAt: z.number(),
   /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. A `passing` one matters only until the next delivery. */
@@ -242,8 +244,6 @@ export const dispatchSchema = z.object({
   revisions: z.array(z.number()).default([]),
   /** The revision of the memo from which it was last rebuilt. Whatever people did before then was dealt with. */
   recoveredAt: z.number().default(0),
-  /** The digest of a vouched-for text that Redis has lost and the issue no longer has. Only a new request replaces it. */
-  lostText: z.string().nullable().default(null),
   /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
   archived: z.boolean().default(false),
 });

@@ -45,6 +45,8 @@ export const memoSchema = dispatchSchema
     failedAudit: auditReportSchema.pick({ commit: true, base: true, gaps: true }).nullable(),
     /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
     textDigest: z.string().nullable(),
+    /** The ids of the latest requests that are not comments on the issue, such as reviews and an operator's replies. */
+    offIssue: z.array(z.string()).default([]),
     /** It follows a plan or a workflow, whose steps are not in here. */
     hasSteps: z.boolean(),
   });

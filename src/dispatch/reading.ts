@@ -4,7 +4,6 @@ import { after, andThen, type Change, type Circumstances } from "./decision.js";
 import type { Dispatch, Target } from "./dispatch.js";
 import type { TaskRead } from "./events.js";
 import type { Issue, Withdrawal } from "./issue.js";
-import { TEXT_LOST } from "./lost-records.js";
 import { endMatter, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound, withAttemptReopened } from "./rounds.js";
@@ -18,7 +17,6 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
   // Feedback on a pull request that has ended since is no reason to open another.
   if (before.round.trigger === "pull-request" && pullState !== "open")
     return endMatter(before, pullState, world);
-  if (before.lostText !== null) return getStuck(before, TEXT_LOST, world.now);
   const editedMeanwhile = before.editedAt !== event.editedAt;
   const trustedText = editedMeanwhile
     ? before.trustedText

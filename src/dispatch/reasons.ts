@@ -4,6 +4,7 @@ import { withdrawalSchema } from "./issue.js";
 /** A stage could not finish, which says nothing about the quality of the work. */
 export const faultSchema = z.enum([
   "task_unreadable",
+  "task_rewritten",
   "repo_unreachable",
   "push_rejected",
   "branch_blocked",
@@ -75,6 +76,7 @@ const CAUSES: Record<Exclude<Cause, "infrastructure">, Reason[]> = {
   ],
   unclear: [
     "task_unsettled",
+    "task_rewritten",
     "plan_unreadable",
     "question",
     "blocked",

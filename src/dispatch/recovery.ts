@@ -5,16 +5,17 @@ import { type Change, type Circumstances, type Decision, ignore } from "./decisi
 import type { Dispatch } from "./dispatch.js";
 import type { Event, Recovered } from "./events.js";
 import type { Task } from "./issue.js";
-import { lostWith, TEXT_LOST } from "./lost-records.js";
 import type { Memo } from "./memo.js";
 import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
 import { blankDispatch } from "./rounds.js";
 import { hasEnded } from "./states.js";
-import { enter, enterAndRun, getStuck, type Why } from "./transitions.js";
+import { enter, enterAndRun, getStuck } from "./transitions.js";
 
 // What becomes of a dispatch when its issue shows more than the store knows.
+
+const LOST = "The service's records of this issue were lost or restored from a backup";
 
 export function onRecovered(known: Dispatch | null, event: Recovered, world: Circumstances): Decision {
   const { memo } = event;
@@ -47,18 +48,22 @@ function standsStill(known: Dispatch, memo: Memo): boolean {
 
 function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Change {
   const { memo, task } = event;
-  const giveUp = (why: Why): Change => getStuck(dispatch, why, world.now);
+  const giveUp = (what: string): Change =>
+    getStuck(dispatch, { reason: "records_lost", detail: `${LOST}, and ${what}.` }, world.now);
 
   // A round on a later branch may have been asked for after a merge had closed the issue.
   const followsMerge = dispatch.target?.predecessors !== undefined && dispatch.round.trigger === "command";
   const withdrawal = followsMerge ? null : withdrawalIn(event, dispatch);
   if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
-  if (!task && memo.textDigest !== null) return giveUp(TEXT_LOST);
+  if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
+  const kept = new Set([...dispatch.replies, ...(task?.remarks ?? [])].map(({ id }) => id));
+  if (memo.offIssue.some((id) => !kept.has(id)))
+    return giveUp("with them something that was asked for outside the issue's comments, such as in a review");
   const stage = memo.run?.stage;
   // A pass is taken on no memo's word, so work that was about to be delivered is audited again.
   if (task && (stage === "audit" || stage === "deliver"))
     return enterAndRun(dispatch, "auditing", "audit", world);
-  if (memo.hasSteps) return giveUp(lostWith("the steps that it was following"));
+  if (memo.hasSteps) return giveUp("with them the steps that it was following");
   if (task && stage === "step") {
     const state = dispatch.attempt > 1 ? "rework" : "dispatched";
     return enterAndRun(withFreshSteps(dispatch), state, "step", world);
@@ -66,7 +71,7 @@ function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Cha
   if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
   if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
   if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
-  return giveUp(lostWith("what it was waiting for"));
+  return giveUp("with them what it was waiting for");
 }
 
 /** People have been told of this state, so there is no comment and no ping. */
@@ -77,7 +82,15 @@ function shownAgain(dispatch: Dispatch): Change {
 /** The memo, with whatever the store still has that goes with it. */
 function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances): Dispatch {
   const { issue, memo, task } = event;
-  const { revision, reported, failedAudit, run: _run, textDigest: _text, hasSteps: _steps, ...fields } = memo;
+  const {
+    revision,
+    reported,
+    failedAudit,
+    run: _run,
+    offIssue: _offIssue,
+    hasSteps: _steps,
+    ...fields
+  } = memo;
   const blank = blankDispatch(issue, memo.round, world);
   const { tally, replies, heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
   const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
@@ -103,7 +116,6 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
     failedAt: task && memo.failedAt && "audit",
     audit: lastAudit(known, failedAudit),
     recoveredAt: revision,
-    lostText: task || (trustedText && !known?.lostText) ? null : memo.textDigest,
   };
   return withRevisionNoted(rebuilt, revision);
 }

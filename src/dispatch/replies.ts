@@ -122,7 +122,7 @@ export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstan
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
   const origin: Origin = { trigger: "command", by: canMention ? command.by : dispatch.round.by, at, place };
   // A comment vouches for the issue's text only if nothing else has. Its writer may never have seen a rewrite.
-  const trustedText = dispatch.trustedText ?? command.issueText;
+  const trustedText = dispatch.trustedText ?? (dispatch.textDigest === null ? command.issueText : null);
   const delivery =
     verb === "retry" && dispatch.delivery ? { ...dispatch.delivery, followUps: 0 } : dispatch.delivery;
   const start = verb === "reply" ? startRoundForReply : startRound;

@@ -23,11 +23,7 @@ export function onRequested(dispatch: Dispatch | null, event: Requested, world: 
     return ignore(dispatch, "stale", "The request is not newer than the round that has ended.");
   }
   const known = dispatch ?? blankDispatch(event.issue, event, world);
-  return startRound(
-    { ...known, lostText: null, trustedText: event.issueText ?? known.trustedText },
-    event,
-    world,
-  );
+  return startRound({ ...known, trustedText: event.issueText ?? known.trustedText }, event, world);
 }
 
 export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decision {

@@ -35,6 +35,7 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     approvals: [],
     session: null,
     trustedText: null,
+    textDigest: null,
     editedAt: 0,
     replies: [],
     heard: [],
@@ -64,7 +65,6 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
     recentRuns: [],
     revisions: [],
     recoveredAt: 0,
-    lostText: null,
     archived: false,
   };
 }

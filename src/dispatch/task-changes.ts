@@ -38,6 +38,12 @@ export function isTaskOutdated({ task, trustedText }: Dispatch): boolean {
   return task !== null && trustedText !== null && !isSameText(task, trustedText);
 }
 
+export function textDigestOf({ title, description }: IssueText): string {
+  return createHash("sha256")
+    .update(JSON.stringify([wording(title), wording(description)]))
+    .digest("base64url");
+}
+
 export function isSameText(one: IssueText, other: IssueText): boolean {
   return (
     wording(one.title) === wording(other.title) && wording(one.description) === wording(other.description)

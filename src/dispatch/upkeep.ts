@@ -1,6 +1,7 @@
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Upkeep } from "./events.js";
+import { textDigestOf } from "./task-changes.js";
 import { startRun } from "./transitions.js";
 
 export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: Circumstances): Decision {
@@ -45,6 +46,7 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     brokenBase: null,
     approvals: [],
     trustedText: null,
+    textDigest: dispatch.trustedText ? textDigestOf(dispatch.trustedText) : dispatch.textDigest,
     replies: [],
     heard: [],
     task: null,

@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
 import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
-import type { IssueText } from "../dispatch/issue.js";
 import { type Memo, memoSchema } from "../dispatch/memo.js";
 import { revisionOf } from "../dispatch/revisions.js";
+import { textDigestOf } from "../dispatch/task-changes.js";
 import { LONGEST_MEMO } from "../trackers/memo-text.js";
 
 /** From ample to none: the first that fits is taken. */
@@ -20,12 +19,6 @@ export function memoOf(dispatch: Dispatch): Memo | undefined {
     if (memo && Buffer.byteLength(JSON.stringify(memo)) <= LONGEST_MEMO) return memo;
   }
   return undefined;
-}
-
-export function digestOf({ title, description }: IssueText): string {
-  return createHash("sha256")
-    .update(JSON.stringify([title, description]))
-    .digest("base64url");
 }
 
 /** The schema leaves out every field that it does not name. */
@@ -54,7 +47,11 @@ function memoWithin(
     },
     reported: dispatch.round.attempts.length,
     failedAudit: audit && !audit.passed ? { ...audit, gaps: brief(audit.gaps) } : null,
-    textDigest: dispatch.lostText ?? (trustedText && digestOf(trustedText)),
+    textDigest: trustedText ? textDigestOf(trustedText) : dispatch.textDigest,
+    offIssue: dispatch.replies
+      .filter(({ digest, aside }) => !digest && !aside)
+      .map(({ id }) => id)
+      .slice(-items),
     hasSteps: dispatch.course !== null || dispatch.wish !== null,
   }).data;
 }

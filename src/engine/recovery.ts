@@ -5,11 +5,10 @@ import type { Recovered } from "../dispatch/events.js";
 import type { Issue, TrackerName } from "../dispatch/issue.js";
 import type { Memo } from "../dispatch/memo.js";
 import { isUnknownRevision } from "../dispatch/revisions.js";
-import { onIssue } from "../dispatch/task-changes.js";
+import { onIssue, textDigestOf } from "../dispatch/task-changes.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { keys } from "../store/keys.js";
 import { pendingStatuses } from "../store/pending-writes.js";
-import { digestOf } from "./memos.js";
 import type { Node } from "./node.js";
 
 const MOST_REMEMBERED = 10_000;
@@ -132,10 +131,10 @@ export class Recovery {
 
   async #eventFor(issue: Issue, memo: Memo, known: Dispatch | null, signal: AbortSignal): Promise<Recovered> {
     const kept = known?.trustedText;
-    const trusted = kept && digestOf(kept) === memo.textDigest ? kept : null;
+    const trusted = kept && textDigestOf(kept) === memo.textDigest ? kept : null;
     const facts = await this.node.trackers.of(issue.tracker).read(issue, trusted, signal);
     const { open, assigned, labelled } = facts;
-    const isSame = trusted || digestOf(facts.task) === memo.textDigest;
+    const isSame = trusted || textDigestOf(facts.task) === memo.textDigest;
     const task = isSame ? { ...facts.task, remarks: facts.task.remarks.map(onIssue) } : null;
     return {
       type: "recovered",

@@ -7,6 +7,7 @@ const NEXT_STEPS: Record<Reason, string> = {
   ambiguous_repo: "Answer with the repository's full name, in a comment on the issue.",
   attempts_exhausted: `Read the gaps, then ${RETRY}, followed by any guidance for the worker.`,
   no_progress: `Read the gaps, then ${RETRY}, followed by guidance that gets the worker further.`,
+  task_rewritten: "Read the issue as it is now. If that is what you want, assign the bot again.",
   task_unsettled: `When the issue says what is wanted, ${RETRY}.`,
   follow_ups_exhausted: `Look at what keeps coming back on the pull request. To let the worker go on, ${RETRY}.`,
   permission_needed:

@@ -1,17 +1,32 @@
 import type { Dispatch } from "../dispatch/dispatch.js";
 import type { TaskChanged } from "../dispatch/events.js";
-import { addedRemarks, changeOf, onIssue, withChangedRemarks } from "../dispatch/task-changes.js";
+import {
+  addedRemarks,
+  changeOf,
+  onIssue,
+  textDigestOf,
+  withChangedRemarks,
+} from "../dispatch/task-changes.js";
 import type { IssueFacts } from "../trackers/tracker.js";
-import { assignmentOf } from "./stage.js";
+import { assignmentOf, StageError } from "./stage.js";
 import type { Workshop } from "./workshop.js";
 
 /** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */
 export async function readIssue(
   { trackers }: Workshop,
-  { issue, trustedText }: Dispatch,
+  { issue, trustedText, textDigest }: Dispatch,
   signal: AbortSignal,
 ): Promise<IssueFacts> {
-  const facts = await trackers.of(issue.tracker).read(issue, trustedText, signal);
+  const tracker = trackers.of(issue.tracker);
+  let facts = await tracker.read(issue, trustedText, signal);
+  if (!trustedText && textDigest !== null && textDigestOf(facts.task) !== textDigest) {
+    // Given any other text as the trusted one, the tracker says whether an outsider may have written this.
+    facts = await tracker.read(issue, { title: issue.title, description: textDigest }, signal);
+    const detail =
+      "The issue's text has changed since the bot was asked, and no authorised person is known to have changed it.";
+    if (facts.rewritten)
+      throw new StageError({ fault: "task_rewritten", detail, output: "" }, { permanent: true });
+  }
   return { ...facts, task: { ...facts.task, remarks: facts.task.remarks.map(onIssue) } };
 }
 

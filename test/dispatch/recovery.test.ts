@@ -65,6 +65,11 @@ describe.each(Object.entries(AFTER_A_LOSS) as [Way, string][])("a dispatch that 
   });
 });
 
+it("does not go on without a review that only the lost store had", () => {
+  const shown = make.dispatchIn("done", make.feedback("review"), make.started, make.taskRead(), make.started);
+  expect(standing(make.play(null, recovered(shown)).dispatch)).toBe(LOST);
+});
+
 it("keeps a plan from the backup if its run is still the same", () => {
   const backup = make.dispatchIn("stepping");
   const { dispatch } = make.play(backup, recovered(make.dispatchIn("stepping", make.noticed)));

@@ -105,8 +105,8 @@ test.each(TRACKERS)("on %s, after a loss each issue is picked up or reported", a
   await until("the ping", () => JSON.stringify(world.slack.messages()).includes("were lost"));
   // Nobody has vouched for the outsider's text, and a retry does not.
   await rewritten.comment("/countersign retry");
-  expect(await rewritten.says("Stuck")).toContain("its text has changed");
-  await rewritten.reaches("stuck");
+  expect(await rewritten.says("Stuck")).toContain("assign the bot again");
+  expect(await rewritten.reaches("stuck")).toMatchObject({ reason: "task_rewritten" });
   await rewritten.unassign();
   await rewritten.assign();
   (await world.worker()).does(GOOD_WORK);
