@@ -165,7 +165,7 @@ export async function prepareSnapshots(
         "forced",
         [...forced].filter((path) => kept.has(path)),
       );
-      await writeList("pathspecs", [".", ...[...omitted].map((path) => `:(exclude,literal)${path}`)]);
+      await writeList("pathspecs", [".", ...[...omitted].map(exclusionOf)]);
 
       const taken = treeId(await shell(RECORD_CHANGES, into.signal));
       await importPack(into, join(gitDir, "out.pack"));
@@ -177,6 +177,11 @@ export async function prepareSnapshots(
       return { tree, leftOut: [...lost, ...(await changesInSubmodules(into, tree))] };
     },
   };
+}
+
+/** Git refuses a plain name that lies in an ignored folder, even one to exclude. It takes a pattern for the same name. */
+function exclusionOf(path: string): string {
+  return `:(exclude,glob)${path.replace(/[^/]/gu, "\\$&")}`;
 }
 
 function treeId(output: string): string {

@@ -89,6 +89,14 @@ describe("a snapshot", () => {
     expect(leftOut.map(({ path }) => path).toSorted()).toEqual(["co*re", "lock"]);
   });
 
+  it("leaves such a file out of an ignored folder too", async () => {
+    const { after } = await workplace();
+    const { changed, leftOut } = await after(
+      "mkdir é.log; truncate -s 101M é.log/big; git add -fN é.log/big; echo x > cart.js",
+    );
+    expect([changed, leftOut.map(({ path }) => path)]).toEqual([{ "cart.js": FILE }, ["é.log/big"]]);
+  });
+
   it("holds files with odd names, also where the setup made them first", async () => {
     const names = ["-rf", "a b", "line\nbreak", 'q"uote', "合計", ":(glob)*", "$(id)", "back\\slash"];
     const { checkout, after } = await workplace("touch ./-rf 'a b' 'line\nbreak' ':(glob)*' leftover");
