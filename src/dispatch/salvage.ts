@@ -1,6 +1,7 @@
 import { type Circumstances, type Decision, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { RunEvent } from "./events.js";
+import { noteOutage } from "./outages.js";
 import { startRun } from "./transitions.js";
 
 const STILL_RUNNING: RunEvent["type"][] = [
@@ -15,6 +16,9 @@ const STILL_RUNNING: RunEvent["type"][] = [
 /** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
 export function onSuperseded(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
   const detail = `Run ${event.runId} is not the current one.`;
+  // The next worker waits for these files, so their outage is its own.
+  if (event.type === "run-delayed" && event.runId === before.cutShort && before.run?.stage === "step")
+    return noteOutage(before, before.run, event.outage, world);
   if (STILL_RUNNING.includes(event.type)) return ignore(before, "superseded", detail);
   const wasLast = before.run === null && event.runId.startsWith(`${before.runCount}-`);
   const wasCutShort = event.runId === before.cutShort;

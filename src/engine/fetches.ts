@@ -8,6 +8,7 @@ import type { RaiseFence } from "./fences.js";
 export const REMOTE_PATIENCE_MS = 3000;
 /** How long the result of a slow fetch waits for its run to come round again. */
 const FRESH_MS = 60_000;
+const REMEMBERED_MS = 24 * 60 * 60 * 1000;
 
 /** A fetch that has ended, well or not. */
 export type Fetched = PromiseSettledResult<TargetHeads>;
@@ -19,7 +20,7 @@ export type Fetched = PromiseSettledResult<TargetHeads>;
 export class Fetches {
   /** The repo of each run whose fetch is slow. */
   readonly #slow = new Map<string, string>();
-  readonly #ready = new Map<string, Fetched>();
+  readonly #ready = new Map<string, { fetched: Fetched; at: number }>();
 
   constructor(
     private readonly workshop: Workshop,
@@ -36,7 +37,9 @@ export class Fetches {
   async fetchFor(dispatch: Dispatch, run: Run): Promise<Fetched | null> {
     const key = `${dispatch.id}:${run.id}`;
     const ready = this.#ready.get(key);
-    if (ready && this.#ready.delete(key)) return ready;
+    this.#ready.delete(key);
+    if (ready && (ready.fetched.status === "rejected" || performance.now() - ready.at < FRESH_MS))
+      return ready.fetched;
 
     const fence = this.raiseFence(dispatch.id, run.id, this.shutdown);
     const fetching = Promise.allSettled([fetchHeads(this.workshop, dispatch, fence.signal)]).then(
@@ -45,14 +48,15 @@ export class Fetches {
         return fence.signal.aborted ? null : fetched;
       },
     );
-    if (await settlesWithin(fetching, REMOTE_PATIENCE_MS)) return fetching;
+    // This remote is slow, but answers. On a busy node, a run that gave up its place each time would never start.
+    if (ready || (await settlesWithin(fetching, REMOTE_PATIENCE_MS))) return fetching;
 
     this.#slow.set(key, dispatch.target?.repo ?? "");
     void this.workshop.sparingMirrors(async () => {
       const fetched = await fetching;
       this.#slow.delete(key);
-      if (fetched) this.#ready.set(key, fetched);
-      setTimeout(() => this.#ready.delete(key), FRESH_MS).unref();
+      if (fetched) this.#ready.set(key, { fetched, at: performance.now() });
+      setTimeout(() => this.#ready.delete(key), REMEMBERED_MS).unref();
     });
     return null;
   }

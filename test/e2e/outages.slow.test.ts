@@ -76,7 +76,7 @@ test("work that is stopped during an outage is there for the next round", async 
   await issue.reaches("cancelled");
   await issue.comment("/countersign retry");
   await issue.reaches("dispatched");
-  await until("a failed push", () => world.logs.some((line) => line.includes("could not hand in")));
+  await until("the ping", () => pings(world).some((text) => text.includes("kept on the node")));
   recover();
 
   const next = await world.worker();
