@@ -10,13 +10,11 @@ import { type Kept, kept } from "./kept.js";
 import { prove } from "./proof/index.js";
 import type { Subject } from "./subject.js";
 
-const runResultsSchema = auditReportSchema
-  .pick({ checks: true, proof: true, caveats: true })
-  .extend({
-    observations: z.array(observationSchema),
-    unread: z.array(z.string()),
-    givenUp: z.array(z.string()),
-  });
+const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, caveats: true }).extend({
+  observations: z.array(observationSchema),
+  unread: z.array(z.string()),
+  givenUp: z.array(z.string()),
+});
 /** All that running a commit's code showed, once its checks had passed. Nothing in it depends on the task or the auditor. */
 export type RunResults = z.infer<typeof runResultsSchema>;
 

@@ -9,7 +9,8 @@ export const VERB_HELP: Record<Verb, string> = {
   approve: "Allow what is waiting for approval. Add `always` to grant a tool for the whole issue",
   publish: "Open a draft pull request of stuck work, marked as not passed",
   ack: "Say that you are on it, so that nobody else is pinged",
-  reply: "Say something to the worker, or answer its question. It turns down a change, plan or tool that waits for approval",
+  reply:
+    "Say something to the worker, or answer its question. It turns down a change, plan or tool that waits for approval",
   resend: "Post again any comment that the tracker refused",
   plan: "Have a planner write the steps, or revise those that are left",
   workflow: "Run the workflow whose name follows",
