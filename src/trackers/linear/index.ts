@@ -57,7 +57,7 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
       return interpret({ api, people, shared }, notice, signal);
     },
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
-    isAuthorised: (_issue, person, signal) => people.isAuthorised(person.id, signal),
+    isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
     read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
     write: (issue, key, write, signal) =>
       applyWrite({ api, people, memos, shared, issue, key, signal }, write),

@@ -121,16 +121,22 @@ async function interpretDelegation(context: Context, notice: NoticeOf<"delegated
  * When an automation delegates, Linear names the issue's assignee as the session's creator. The issue's history
  * can expose that. It may lag behind, so it is trusted to rule the creator out but never to name another person.
  */
-async function delegator({ api, bot, signal }: Context, notice: NoticeOf<"delegated">): Promise<Sender> {
+async function delegator(
+  { api, people, bot, signal }: Context,
+  notice: NoticeOf<"delegated">,
+): Promise<Sender> {
   const { issue } = await api(readDelegations, { id: notice.issue.id }, signal);
   const delegations = issue.history.nodes.filter((entry) => entry.toDelegate?.id === bot.id);
   const [nearest] = [...delegations, { createdAt: issue.createdAt, actor: issue.creator }]
     .map(({ createdAt, actor }) => ({ actor, apartMs: Math.abs(createdAt - notice.at) }))
     .filter(({ apartMs }) => apartMs <= SAME_GESTURE_MS)
     .sort((a, b) => a.apartMs - b.apartMs);
-  if (!nearest) return notice.sender;
+  const { sender } = notice;
+  if (!nearest) return sender;
   if (!nearest.actor) return "integration";
-  return nearest.actor.app ? personOf(nearest.actor) : notice.sender;
+  if (nearest.actor.app) return personOf(nearest.actor);
+  if (sender !== "integration" && sender?.id === nearest.actor.id) people.note(sender, nearest.actor);
+  return sender;
 }
 
 async function byPerson(
@@ -143,7 +149,7 @@ async function byPerson(
   if (sender === "integration") return ignore(notice, "other_bot", "An integration or automation did this.");
   // An API key may be a person's own, and then what they do by hand counts.
   if (sender.id === bot.id) return bot.app ? ignore(notice, "own_write", "Our own change.") : gesture(sender);
-  if (await people.isApp(sender.id, signal)) return ignore(notice, "other_bot", `${sender.name} is an app.`);
+  if (await people.isApp(sender, signal)) return ignore(notice, "other_bot", `${sender.name} is an app.`);
   return gesture(sender);
 }
 

@@ -9,16 +9,20 @@ type Standing = Pick<User, "displayName" | "email" | "active" | "guest" | "app">
 export interface People {
   /** The user that the credentials belong to. */
   bot(signal: AbortSignal): Promise<User>;
-  isApp(id: string, signal: AbortSignal): Promise<boolean>;
-  isAuthorised(id: string, signal: AbortSignal): Promise<boolean>;
+  isApp(person: Person, signal: AbortSignal): Promise<boolean>;
+  isAuthorised(person: Person, signal: AbortSignal): Promise<boolean>;
+  /** Spares the look-ups for one event, whose sender has come with another answer. */
+  note(sender: Person, user: User): void;
   /** The same, for a user who has just been read. */
   mayDirect(this: void, user: Standing | null): boolean;
 }
 
-/** Remembers only what cannot change. Rights are looked up every time. */
+/** Remembers only what cannot change. Rights are looked up for every event. */
 export function createPeople(api: Api, allow?: string[]): People {
   let bot: User | undefined;
   const apps = new Map<string, boolean>();
+  // Each event has a `Person` object of its own, so what was read for one never serves another.
+  const justRead = new WeakMap<Person, User | null>();
   const asking = new Map<string, Promise<User | null>>();
 
   async function find(id: string, signal: AbortSignal): Promise<User | null> {
@@ -42,8 +46,19 @@ export function createPeople(api: Api, allow?: string[]): People {
   return {
     mayDirect,
     bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
-    isApp: async (id, signal) => apps.get(id) ?? (await lookUp(id, signal))?.app ?? false,
-    isAuthorised: async (id, signal) => mayDirect(await lookUp(id, signal)),
+    note(sender, user) {
+      apps.set(user.id, user.app);
+      justRead.set(sender, user);
+    },
+    async isApp(person, signal) {
+      if (!apps.has(person.id)) justRead.set(person, await lookUp(person.id, signal));
+      return apps.get(person.id) ?? false;
+    },
+    async isAuthorised(person, signal) {
+      const user = justRead.get(person);
+      justRead.delete(person);
+      return mayDirect(user === undefined ? await lookUp(person.id, signal) : user);
+    },
   };
 }
 

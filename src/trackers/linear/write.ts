@@ -79,12 +79,16 @@ async function showStatus(context: Context, status: WriteOf<"status">): Promise<
   await showPlan(context, session, status);
 }
 
-async function showInComment(context: Context, { body, session }: WriteOf<"status">): Promise<void> {
+async function showInComment(context: Context, status: WriteOf<"status">): Promise<void> {
   const { api, people, issue, signal } = context;
+  const { body, session, state, memo } = status;
+  const bot = await people.bot(signal);
   // Only its author can edit a comment, so other credentials get a status comment of their own.
-  const id = ownId("status", issue.id, (await people.bot(signal)).id);
+  const id = ownId("status", issue.id, bot.id);
   const edited = await unlessMissing(api(editComment, { id, body }, signal));
-  if (edited || session !== null) return;
+  // A delegation's own webhook often overtakes that of its session, which will show the status instead.
+  const awaitsSession = bot.app && state === "dispatched" && memo?.round.trigger === "assignment";
+  if (edited || session !== null || awaitsSession) return;
   const isNew = await postComment(context, id, body);
   // An earlier try that timed out has landed meanwhile.
   if (!isNew) await api(editComment, { id, body }, signal);

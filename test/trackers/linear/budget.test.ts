@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { until } from "../../e2e/support/until.js";
-import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "../../e2e/support/world.js";
+import { GOOD_WORK, ISSUE, startWorld } from "../../e2e/support/world.js";
 
 const thought = z.object({ content: z.object({ type: z.literal("thought") }) });
 
@@ -16,7 +16,10 @@ it.each(["apiKey", "oauth"] as const)(
     const issue = world.follow(await world.linear.openIssue(ISSUE));
     await issue.assign();
     (await world.worker()).does(GOOD_WORK);
-    await passesAudit(world, issue);
+    await issue.says("Work report");
+    (await world.auditor()).passes();
+    await issue.says("Audit passed");
+    await (auth === "oauth" ? issue.is("done") : issue.reaches("done"));
     await world.quiet();
     await world.linear.settled();
     await world.quiet();
