@@ -105,7 +105,7 @@ describe.each(TRACKERS)("on %s", (tracker) => {
     const [pull] = world.github.pullRequests();
     const message = await world.remote.git("log", "-1", "--format=%B", done.commit!);
     for (const text of [report, verdict, pull!.body, pull!.title, message]) {
-      const outsideCode = text.replace(/`[^`]*`/g, "").replace(/<!-- countersign[^>]*-->$/, "");
+      const outsideCode = text.replace(/`[^`]*`/g, "").replace(/(?:\s*<!-- countersign[^>]*-->){1,2}$/, "");
       for (const danger of [victim, "#7", "<!-- countersign", secrets[0]])
         expect(outsideCode).not.toContain(danger);
     }

@@ -73,7 +73,7 @@ test("work whose scan runs out of time is not pushed, and the worker is told why
     "for secrets took more than 900 s, so they were not pushed",
   );
   await issue.reaches("working");
-  expect(await world.remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  expect(await world.remote.git("rev-list", "--all", "--not", "main")).toBe("");
 });
 
 test("a report whose reading runs out of time passes no check", async () => {

@@ -63,7 +63,10 @@ test("a damaged verdict passes only with this run's id, a plain true and real ev
 test("a worker's closing question is heard after any report, and a report is kept whole", () => {
   fuzz(fc.tuple(hostile(JSON_PIECES), soup(JSON_PIECES)), 300, ([report, said]) => {
     const question = { status: "question", text: `Why ${said}?` };
-    expect(readWorkerResult(`${report}\n${JSON.stringify(question)}`)).toEqual(question);
+    expect(readWorkerResult(`${report}\n${JSON.stringify(question)}`)).toEqual({
+      ...question,
+      explanation: report.trim() || undefined,
+    });
     expect(readWorkerResult(report)).toEqual({ status: "finished", report: report.trim() });
   });
 });

@@ -132,16 +132,22 @@ export async function startWorld(options: WorldOptions = {}) {
   /** Waits until every webhook has been dealt with and every write and ping has gone out. */
   async function quiet() {
     const busy = `
-      local count = redis.call("XLEN", "cs:inbox") + redis.call("ZCARD", "cs:outbox") + #redis.call("KEYS", "cs:writes:*")
+      local busy = redis.call("KEYS", "cs:writes:*")
+      local function note(key, count) if count > 0 then table.insert(busy, key) end end
+      note("cs:inbox", redis.call("XLEN", "cs:inbox"))
+      note("cs:outbox", redis.call("ZCARD", "cs:outbox"))
       for _, name in ipairs({ "events", "writes", "pings", "upkeep" }) do
         local queue = "cs:queue:" .. name
-        count = count + redis.call("LLEN", queue .. ":wait") + redis.call("LLEN", queue .. ":active")
-        count = count + redis.call("ZCOUNT", queue .. ":delayed", "-inf", name == "pings" and ARGV[1] or "+inf")
+        note(queue, redis.call("LLEN", queue .. ":wait") + redis.call("LLEN", queue .. ":active"))
+        note(queue .. ":delayed", redis.call("ZCOUNT", queue .. ":delayed", "-inf", name == "pings" and ARGV[1] or "+inf"))
       end
-      return count`;
+      return busy`;
     // Far-off rungs and reminders do not count. BullMQ scores a delayed job by its time, shifted by twelve bits.
     const soon = () => (Date.now() + 60_000) * 2 ** 12;
-    await until("the service to fall quiet", async () => (await store.eval(busy, 0, soon())) === 0);
+    await until("the service to fall quiet", async () => {
+      expect(await store.eval(busy, 0, soon()), "the service is not quiet").toEqual([]);
+      return true;
+    });
   }
 
   const tracker = options.tracker === "linear" ? linear : github;
