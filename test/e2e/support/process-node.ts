@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { onTestFinished } from "vitest";
 import { until } from "./until.js";
 import type { World } from "./world.js";
 
@@ -34,7 +33,8 @@ export async function serveWith(
     forceKillAfterDelay: false,
     all: true,
   });
-  onTestFinished(async () => {
+  // It must outlive the last look at the world, which waits for the queues to empty.
+  world.closers.add(async () => {
     child.kill("SIGKILL");
     await child;
   });

@@ -168,6 +168,7 @@ export async function startWorld(options: WorldOptions = {}) {
 
   return {
     dir,
+    closers,
     remote,
     redis,
     store,
