@@ -1,5 +1,6 @@
-import { lstatSync, type Stats } from "node:fs";
+import { createReadStream, lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 
 const MIB = 1024 ** 2;
 /** GitHub refuses a push that has a larger one. */
@@ -41,6 +42,22 @@ export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedF
         : `all changed files together may have ${MAX_TOTAL_BYTES / MIB}`;
     return [{ ...file, why: `it has ${Math.ceil(file.bytes / MIB)} MiB, and ${limit}` }];
   });
+}
+
+/** Of the files at the paths of a check's reports, those that are something else. A wide pattern can catch real work. */
+export async function mistakenForReports(
+  root: string,
+  files: ChangedFile[],
+): Promise<(ChangedFile & { why: string })[]> {
+  const mistaken = [];
+  for (const file of files) {
+    const start = statOf(root, file.path)?.isFile()
+      ? await text(createReadStream(join(root, file.path), { end: 4096 }))
+      : "";
+    if (!/<testsuites?\b/.test(start))
+      mistaken.push({ ...file, why: "a check's `junit` pattern matches it" });
+  }
+  return mistaken;
 }
 
 /** Undefined for a path that leads nowhere, also if a file has taken the place of one of its folders. */

@@ -1,7 +1,7 @@
 import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { LeftOut } from "../dispatch/audit-report.js";
-import { changedFiles, filesTooLarge, statOf } from "./changed-files.js";
+import { changedFiles, filesTooLarge, mistakenForReports, statOf } from "./changed-files.js";
 import type { Checkout } from "./checkout.js";
 import { GitError, nulSeparated, PLAIN_GIT_ENV } from "./git.js";
 import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "./lfs/files.js";
@@ -155,10 +155,8 @@ export async function prepareSnapshots(
       await shell(LIST_CHANGES, into.signal);
       const files = changedFiles(checkout.path, await listed("changes"));
       const tooLarge = filesTooLarge(files, checkout.source.usesLfs);
-      const omitted = new Set([
-        ...files.map(({ path }) => path).filter(isReport),
-        ...tooLarge.map(({ path }) => path),
-      ]);
+      const reports = files.filter(({ path }) => isReport(path));
+      const omitted = new Set([...reports, ...tooLarge].map(({ path }) => path));
       const kept = new Set(files.map(({ path }) => path).filter((path) => !omitted.has(path)));
       const forced = new Set(await listed("forced"));
       await writeList(
@@ -171,7 +169,7 @@ export async function prepareSnapshots(
       await importPack(into, join(gitDir, "out.pack"));
       const tree = await shareable(into, checkout, taken, gitDir, holdsSecret);
       // What the setup made is nobody's loss.
-      const lost = tooLarge
+      const lost = [...tooLarge, ...(await mistakenForReports(checkout.path, reports))]
         .filter(({ changedAt }) => changedAt >= start.at)
         .map(({ path, why }) => ({ path, why }));
       return { tree, leftOut: [...lost, ...(await changesInSubmodules(into, tree))] };

@@ -43,12 +43,24 @@ async function workplace(setup?: string) {
 }
 
 describe("a snapshot", () => {
+  it("names a file that is left out as a report and is none", async () => {
+    const { after } = await workplace();
+    expect((await after("echo '<testsuite/>' > report.xml")).leftOut).toEqual([]);
+    expect((await after("echo '<prices/>' > report.xml")).leftOut).toEqual([
+      { path: "report.xml", why: "a check's `junit` pattern matches it" },
+    ]);
+  });
+
   it.each([
     ["nothing, if only ignored files came", "echo x > new.log", {}],
     ["a tracked file that is also ignored", "echo x > kept.log", { "kept.log": FILE }],
     ["deletions", "rm -r cart.js lib", { "cart.js": "deleted", "lib/tax.js": "deleted" }],
     ["an ignored file that the agent added", "echo x > a.log; git add -f a.log", { "a.log": FILE }],
-    ["no report of a check, even if it was added", "echo x > report.xml; git add report.xml", {}],
+    [
+      "no report of a check, even if it was added",
+      "echo '<testsuites/>' > report.xml; git add report.xml",
+      {},
+    ],
     ["modes", "chmod +x cart.js", { "cart.js": "100755" }],
     ["a link, not what it leads to", "ln -s ../home out", { out: "120000" }],
     ["a file in a folder's place", "rm -r lib; echo x > lib", { lib: FILE, "lib/tax.js": "deleted" }],
