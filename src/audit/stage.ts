@@ -3,6 +3,7 @@ import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome, TaskChanged } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
+import { setAsideNote } from "../messages/proof.js";
 import { fetchAttachments } from "../work/attachments.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "../work/current-task.js";
 import { fetchHeads } from "../work/heads.js";
@@ -117,7 +118,7 @@ function statusFor({ report, brokenOnBase }: Audited): Status {
   const [finding] = pendingFindings(report);
   return finding
     ? { state: "pending", description: `For a person to judge: ${finding.summary}` }
-    : { state: "success", description: "Passed" };
+    : { state: "success", description: `Passed${setAsideNote(report.checks)}` };
 }
 
 async function judge(

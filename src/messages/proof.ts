@@ -48,6 +48,12 @@ export function standingOf({ status, tests }: CheckResult): CheckResult["status"
   return tests.setAside.length > 0 || (tests.passed === 0 && tests.skipped > 0) ? "partial" : status;
 }
 
+/** A commit status is green or not, so its words must say what the green leaves out. */
+export function setAsideNote(checks: CheckResult[]): string {
+  const count = checks.flatMap(({ tests }) => tests?.setAside ?? []).length;
+  return count === 0 ? "" : `, with ${count} failing ${count === 1 ? "test" : "tests"} set aside`;
+}
+
 export function testCounts({
   passed,
   failed,

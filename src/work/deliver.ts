@@ -3,6 +3,7 @@ import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
 import { withdrawalIn } from "../dispatch/reading.js";
 import { commitMessage, pullRequestText, unpassedPullRequestText } from "../messages/change.js";
+import { setAsideNote } from "../messages/proof.js";
 import { composed } from "../messages/safe-text.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
@@ -39,7 +40,7 @@ export async function deliver(workshop: Workshop, context: StageContext): Promis
     base: heads.baseBranch,
     ...(await composed(() => pullRequestText(dispatch, audit))),
   };
-  const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}`;
+  const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}${setAsideNote(audit.checks)}`;
   await host.markAudited(target.repo, audit.commit, description, issue.url, signal);
   return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
 }

@@ -66,7 +66,8 @@ test("a check with a test set aside is not green, and the next audit does not tr
   const verdict = await first.says("Audit passed");
   expect(verdict).toMatch(/⚠️ `test`[\s\S]*Set aside.*stores 0[\s\S]*shows nothing about the code behind/);
   expect(verdict).not.toContain("✅ `test`");
-  await first.reaches("done");
+  const { commit } = await first.reaches("done");
+  expect(world.github.statuses(commit!).at(-1)?.description).toContain("with 1 failing test set aside");
 
   await database.start();
   const second = await works();
