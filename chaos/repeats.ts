@@ -20,7 +20,7 @@ export function needlessRepeats({ desk, nodes }: World, stories: Told[]): Check 
   const check: Check = { name: "No agent run repeated needlessly", checked: 0, problems: [] };
   for (const { story, issue, underRestore } of stories) {
     for (const role of ["worker", "planner", "auditor"] as const) {
-      const runs = desk.runs(story.number, role);
+      const runs = desk.runs(story.number, role).toSorted((one, other) => one.startedAt - other.startedAt);
       check.checked += runs.length;
       for (const [index, run] of runs.entries()) {
         const repeat = runs.slice(index + 1).find(({ job }) => job === run.job);
