@@ -1,6 +1,7 @@
 import type { AgentConfig } from "../config/config.js";
 import type { Ending, RunUntrusted, UntrustedProcess } from "../workspace/process.js";
 import type { Agent, AgentRequest, AgentResult } from "./agent.js";
+import type { Logins } from "./logins.js";
 import type { Environment } from "./program.js";
 import { endingFailure } from "./run-record.js";
 
@@ -8,6 +9,9 @@ export interface AgentDeps {
   run: RunUntrusted;
   limits: { run: number; silence: number };
   environment: Environment;
+  /** Whether a run can reach a relay on the host's loopback, and so needs no real key. */
+  relays: boolean;
+  logins: Logins;
 }
 
 /** One kind of agent, with its config applied. */
@@ -18,6 +22,8 @@ export interface Adapter {
   installHint: string;
   /** The oldest version that has every flag the adapter uses, and the npm package that it is a version of. */
   least?: { package: string; version: string };
+  /** Where in its home the CLI looks for its login. */
+  loginPath?: string;
   /** `program` is where it was found. */
   run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
 }
@@ -26,13 +32,13 @@ export type ConfigOf<Kind extends AgentConfig["kind"]> = Extract<AgentConfig, { 
 
 /** Where an agent starts and what it may touch. Only a worker can change its checkout. */
 export function confinement(
-  { role, checkout, cwd = checkout, home, readable, writable = [] }: AgentRequest,
+  { role, checkout, cwd = checkout, home, readable, writable = [], network }: AgentRequest,
   alsoReadable: readonly string[],
-): Pick<UntrustedProcess, "cwd" | "home" | "writable" | "readable"> {
+): Pick<UntrustedProcess, "cwd" | "home" | "writable" | "readable" | "network"> {
   const paths = [...readable, ...alsoReadable];
   return role === "auditor"
-    ? { cwd, home, writable: [], readable: [checkout, ...paths] }
-    : { cwd, home, writable: [checkout, ...writable], readable: paths };
+    ? { cwd, home, network, writable: [], readable: [checkout, ...paths] }
+    : { cwd, home, network, writable: [checkout, ...writable], readable: paths };
 }
 
 export function failedEnding(ending: Ending, output: string): AgentResult {

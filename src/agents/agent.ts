@@ -1,4 +1,5 @@
 import type { AgentSession, Usage } from "../dispatch/usage.js";
+import type { NetworkAccess } from "../workspace/network/access.js";
 
 /** What any agent is doing, in the same terms for all of them. */
 export type AgentEvent =
@@ -29,6 +30,8 @@ export interface AgentRequest {
   readable: readonly string[];
   /** Further folders that a worker must be able to write. */
   writable?: readonly string[];
+  /** What the repo allows. The way to the model is added to it. */
+  network: NetworkAccess;
   /** A JSON Schema for the final message, for agents that can be held to one. */
   resultSchema?: object;
   /** In place of the model in the agent's config. */

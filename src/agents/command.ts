@@ -6,6 +6,7 @@ import type { AgentRequest, AgentResult } from "./agent.js";
 import { plausibleReset } from "./failures.js";
 import { Grants } from "./grants.js";
 import { parseJsonLine } from "./json-line.js";
+import { withOwnModel } from "./model-access.js";
 import { filesNamedBy } from "./program.js";
 import { reportedFailure } from "./run-record.js";
 
@@ -71,6 +72,7 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
           ...confinement(request, [...filesNamedBy(argv), ...config.mounts]),
           argv,
           env,
+          network: withOwnModel(request.network, config.env),
           stdin: [request.system, request.prompt].filter((part) => part !== "").join("\n\n"),
           // No silence limit: a program may well print nothing until it exits.
           deadlineMs: request.deadlineMs ?? limits.run,

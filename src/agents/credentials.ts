@@ -7,8 +7,27 @@ export interface Account {
   credentials: readonly string[];
   /** What belongs with the service's own key, such as the URL that it is for. */
   companions: readonly string[];
+  /** Where the credentials are good. */
+  endpoints?: readonly Endpoint[];
+  /** Hosts that the CLI asks by itself, and does without. Their refusal is no news. */
+  chatter?: readonly string[];
+  /** The hosts that a CLI with a `login` talks to. */
+  loginHosts?: readonly string[];
   /** Further names that steer the CLI, and that a repo's `env` may therefore not set. */
   reserved: RegExp;
+}
+
+export interface Endpoint {
+  /** The variable that tells the CLI where it is. */
+  variable: string;
+  /** Where it is if that is not set. */
+  url: string;
+  /** The credentials that are for it, where not all are. */
+  credentials?: readonly string[];
+  /** The variable that holds further headers for it, and what stands between two of them. */
+  headers?: { variable: string; separator: RegExp };
+  /** What may be asked of it, where that is not the usual paths of a model's API. */
+  paths?: RegExp;
 }
 
 const PROXY = /^(?:https?|all|no)_proxy$/i;

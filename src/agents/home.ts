@@ -26,11 +26,6 @@ export async function withHomeFiles<Result>(
   }
 }
 
-/** Read for each run, so that signing in again needs no restart. */
-export async function readLogin({ login }: { login?: string | undefined }): Promise<string | undefined> {
-  return login === undefined ? undefined : readFile(login, "utf8");
-}
-
 /** What a CLI left in its home, if that is a plain file of at most `maxBytes`. */
 export async function readHomeFile(
   home: string,

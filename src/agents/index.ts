@@ -3,7 +3,7 @@ import type { AgentConfig } from "../config/config.js";
 import { acpAdapter } from "./acp/adapter.js";
 import { readTextFile } from "../config/text-file.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
-import type { Agent, AgentEvent } from "./agent.js";
+import type { Agent, AgentEvent, AgentResult } from "./agent.js";
 import { bounded } from "./bounded-event.js";
 import { claudeAdapter } from "./claude/adapter.js";
 import { codexAdapter } from "./codex/adapter.js";
@@ -32,10 +32,17 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
       const onEvent = (event: AgentEvent): void => request.onEvent?.(bounded(event));
       try {
         // Looked up for each run, because upgrading a CLI can move it.
-        return await adapter.run(
-          locate(name, config, deps.environment),
-          deps,
-          { ...request, onEvent },
+        const program = locate(name, config, deps.environment);
+        const run = (): Promise<AgentResult> => adapter.run(program, deps, { ...request, onEvent }, signal);
+        if (adapter.loginPath === undefined) return await run();
+        const loan = {
+          file: "login" in config ? config.login : undefined,
+          home: request.home,
+          path: adapter.loginPath,
+        };
+        return await deps.logins.lend(
+          { ...loan, warn: (text) => onEvent({ type: "text", text }) },
+          run,
           signal,
         );
       } catch (error) {

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import type { NetworkAccess } from "../workspace/network/access.js";
 import type { Ending } from "../workspace/process.js";
 import { type AgentDeps, confinement } from "./adapter.js";
 import type { AgentEvent, AgentRequest, AgentResult } from "./agent.js";
@@ -25,6 +26,7 @@ export interface CliRun {
   /** The adapter's flags and the config's `args`. */
   args: readonly string[];
   env: Readonly<Record<string, string>>;
+  network: NetworkAccess;
   stdin: string;
   /** In place of the checkout. */
   cwd?: string | undefined;
@@ -34,7 +36,7 @@ export interface CliRun {
 
 /** Runs a CLI that prints a line for each event, under the run limit and the silence limit. */
 export async function runCli(
-  { program, config, args, env, stdin, cwd, files = {}, reader }: CliRun,
+  { program, config, args, env, network, stdin, cwd, files = {}, reader }: CliRun,
   { run, limits }: AgentDeps,
   request: AgentRequest,
   signal: AbortSignal,
@@ -49,6 +51,7 @@ export async function runCli(
         cwd: cwd ?? request.checkout,
         argv,
         env,
+        network,
         stdin,
         deadlineMs: request.deadlineMs ?? limits.run,
         silenceMs: limits.silence,

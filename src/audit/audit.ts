@@ -12,6 +12,7 @@ import { type Inquiry, openInquiry } from "./inquiry.js";
 import { omissionsOf } from "./omissions.js";
 import { findRefusals, findSuspicions, readChange } from "./reader.js";
 import { completeRuns, keptRunResults } from "./run-results.js";
+import { setupEnvFinding } from "./setup-env.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 
@@ -67,6 +68,7 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     const checked = await runChecks(inquiry, bench.config.limits.retryDelay);
     const { results: checks, gaps, brokenOnBase } = checked;
     if (gaps.length > 0) return conclude({ gaps, checks });
+    if (checked.needsSetupEnv) return conclude({ gaps, checks, findings: [setupEnvFinding(change, commit)] });
     if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
     runs = await completeRuns(bench, inquiry, checked);
     await stored.set(runs);

@@ -123,6 +123,7 @@ async function askAuditor(
         COUNTERSIGN_ITEMS: expected.items.join(","),
       },
       readable: [checkout.objects, ...attachments.readable, ...room.readable],
+      network: subject.network,
       resultSchema: verdictJsonSchema(),
     },
     repo.signal,

@@ -8,7 +8,9 @@ export interface Bench {
   config: Config;
   run: RunUntrusted;
   sandboxed: boolean;
-  /** Keyed by repo, since test suites share ports. */
+  /** Runs have networks of their own, unless their repo's is open. */
+  sealed: boolean;
+  /** Keyed by repo, since its suites may share a database, or ports on an open network. */
   checkSlots: KeyedLimit;
   /** Keeps results between audits. */
   cache: Pick<SharedState, "get" | "set">;

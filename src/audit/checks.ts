@@ -5,6 +5,7 @@ import type { CheckResult } from "../dispatch/audit-report.js";
 import { StageError } from "../work/stage.js";
 import type { Inquiry } from "./inquiry.js";
 import { canaryIsSeen } from "./proof/canaries.js";
+import { roleOf } from "./roles.js";
 import { type Blame, blameFor, tooMuchToSetAside } from "./runs/blame.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./runs/check-run.js";
 import { sharedFailures } from "./runs/same-failure.js";
@@ -18,6 +19,8 @@ export interface Checked {
   gaps: string[];
   /** What fails on the base too, so that the change cannot be judged. */
   brokenOnBase: CheckResult | null;
+  /** The setup failed, and may only have lacked `setupEnv`. That is no gap, but a question for a person. */
+  needsSetupEnv?: boolean;
 }
 
 const NAMED_TESTS = 20;
@@ -43,7 +46,11 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
     // The base may need no registry, as its packages are cached.
     await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
     head = await trials.of(subject.commit, trials.checks);
-    if (head.brokenSetup) return setupFailed(head, head.brokenSetup, "change");
+    if (head.brokenSetup) {
+      const failed = setupFailed(head, head.brokenSetup, "change");
+      const needsSetupEnv = head.brokenSetup.withheld && (await mayNeedSetupEnv(inquiry));
+      return needsSetupEnv ? { ...failed, gaps: [], needsSetupEnv } : failed;
+    }
   }
 
   const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
@@ -62,6 +69,12 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
   const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
   await trials.rerun(subject.commit, head, trials.checks, fixes, 1);
   return judgeChecks(inquiry, head);
+}
+
+/** Either the change may want other packages, or this setup cannot even be repeated on the base without its secrets. */
+async function mayNeedSetupEnv({ subject, change, trials }: Inquiry): Promise<boolean> {
+  if (change.files.some(({ path }) => ["manifest", "lockfile"].includes(roleOf(path)))) return true;
+  return (await trials.of(subject.base, [], { withhold: true })).brokenSetup !== null;
 }
 
 async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
@@ -130,11 +143,15 @@ function resultOf(name: string, run: CheckRun, blame: Blame, base: CheckRun | un
   const failing = failuresOf(run).map(({ id }) => id);
   const excess = tooMuchToSetAside(run, base);
   const setAside = new Set(blame === "base" ? [] : sharedFailures(run, base).map(({ id }) => id));
+  const summary = blame === "base" && excess ? shorten(excess, 500) : summaryOf(run);
   const count = (status: string): number => tests?.filter((test) => test.status === status).length ?? 0;
   return {
     name,
     status: blame === "nobody" ? "passed" : "failed",
-    summary: blame === "base" && excess ? shorten(excess, 500) : summaryOf(run),
+    summary:
+      blame !== "nobody" && run.networkTrouble
+        ? `${summary}. ${run.networkTrouble.replace(/\.$/, "")}`
+        : summary,
     durationMs,
     output,
     tests: tests && {

@@ -1,5 +1,5 @@
 import { waitOut } from "../common/wait-out.js";
-import { pendingFindings } from "../dispatch/audit-report.js";
+import { isUnfinished, pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome, TaskChanged } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
@@ -13,6 +13,7 @@ import { checkpointOf } from "../work/save.js";
 import { assignmentOf, type StageContext, StageError } from "../work/stage.js";
 import type { OpenRepo, Workshop } from "../work/workshop.js";
 import { catchUpCheckpoint } from "../workspace/commits.js";
+import { accessFor } from "../workspace/network/access.js";
 import { auditCommit, type Audited } from "./audit.js";
 
 /** The look at the pull request has set the failing status for this, and no audit may replace it. */
@@ -114,7 +115,8 @@ interface Status {
 function statusFor({ report, brokenOnBase }: Audited): Status {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
-  if (!report.passed) return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
+  if (!report.passed && !isUnfinished(report))
+    return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
   const [finding] = pendingFindings(report);
   return finding
     ? { state: "pending", description: `For a person to judge: ${finding.summary}` }
@@ -125,13 +127,14 @@ async function judge(
   workshop: Workshop,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },
-  { dispatch, run, agents, signal, log }: StageContext,
+  { dispatch, run, agents, signal, log, onRefused }: StageContext,
 ): Promise<Audited> {
   const brief = await briefOf(dispatch, settings);
   const subject = {
     ...commits,
     repo: mirror,
     settings,
+    network: accessFor(workshop.config, settings, onRefused),
     branch: assignmentOf(dispatch).target.branch,
     brief,
     fetchAttachments: (folder: string) =>

@@ -5,11 +5,13 @@ import type { LeftOut } from "../dispatch/audit-report.js";
 import type { Attachments } from "../work/attachments.js";
 import type { Brief } from "../work/prompt-variables.js";
 import type { Mirror } from "../workspace/mirror.js";
+import type { NetworkAccess } from "../workspace/network/access.js";
 
 /** One commit to audit, and the base that it is judged against. */
 export interface Subject {
   repo: Mirror;
   settings: RepoConfig;
+  network: NetworkAccess;
   base: string;
   commit: string;
   branch: string;

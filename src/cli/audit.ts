@@ -7,7 +7,7 @@ import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/config.js";
 import { readTextFile } from "../config/text-file.js";
 import { auditorSeats } from "../crew/lineup.js";
-import { pendingFindings } from "../dispatch/audit-report.js";
+import { isUnfinished, pendingFindings } from "../dispatch/audit-report.js";
 import type { IssueText } from "../dispatch/issue.js";
 import { fitted, paragraphs } from "../messages/layout.js";
 import { pendingHunks, verdictDetails } from "../messages/verdict.js";
@@ -15,6 +15,7 @@ import { createLog } from "../service/log.js";
 import { createTools, sandboxOrNone } from "../service/tools.js";
 import { briefFor } from "../work/prompt-variables.js";
 import { StageError } from "../work/stage.js";
+import { accessFor } from "../workspace/network/access.js";
 import { removeTree } from "../workspace/scratch.js";
 import { printable } from "./format.js";
 import { withInterruption } from "./interruption.js";
@@ -83,6 +84,7 @@ async function auditBranch(
     ...branch,
     brief,
     branch: "countersign/audit",
+    network: accessFor(config, branch.settings),
     auditors: auditors.map(agentNamed),
     approvals: [],
     lastProblem: null,
@@ -114,7 +116,7 @@ async function readTask(file: string): Promise<IssueText> {
 
 function outcomeOf({ report, brokenOnBase }: Audited): keyof typeof HEADINGS {
   if (brokenOnBase) return "base_broken";
-  if (!report.passed) return "failed";
+  if (!report.passed && !isUnfinished(report)) return "failed";
   return pendingFindings(report).length > 0 ? "approval_needed" : "passed";
 }
 

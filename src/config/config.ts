@@ -2,6 +2,7 @@ import { z } from "zod";
 import { tierSchema } from "../dispatch/triage.js";
 import { agentSchema } from "./agent-config.js";
 import { budgetsSchema, roles, tiersSchema } from "./crew-config.js";
+import { networkSchema } from "./network-config.js";
 import { channelSchema, peopleSchema } from "./notify-config.js";
 import type { Prompts } from "./prompts.js";
 import { schedulesSchema } from "./schedule-config.js";
@@ -95,6 +96,8 @@ const repoSchema = z.strictObject({
   env: environment,
   setupEnv: environment,
   mounts: texts,
+  /** Adds to the one at the top. */
+  network: networkSchema,
   protect: texts,
   /** Globs of the documents whose most relevant passages a worker is shown. */
   knowledge: texts,
@@ -168,6 +171,7 @@ export const settingsSchema = z.strictObject({
   limits: limitsSchema.prefault({}),
   retention: retentionSchema.prefault({}),
   sandbox: sandboxSchema.default("auto"),
+  network: networkSchema,
   notify: z.array(channelSchema).prefault([]),
   people: peopleSchema,
 });
@@ -184,6 +188,8 @@ export interface Config extends Settings {
   file: string;
   /** Every credential in it, for redaction. */
   secrets: string[];
+  /** The files that hold a secret: this one, its `.env`, the App's key and the agents' logins. */
+  secretFiles: string[];
   /** For each agent, the keys in the service's own environment that it may sign in with. */
   inheritedKeys: Record<string, string[]>;
 }

@@ -1,7 +1,8 @@
 import { createPrivateKey } from "node:crypto";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Config, GitHubConfig } from "./config.js";
 import { findInconsistencies } from "./consistency.js";
+import { loginFiles } from "./logins.js";
 import { findMissingMounts } from "./mounts.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { formatPath } from "./problems.js";
@@ -68,8 +69,23 @@ export async function loadConfig(
     courses: resolveWorkflows(settings.workflows, prompts.roles),
     file: yaml.file,
     secrets: collectSecrets(settings, filled.used, environment),
+    secretFiles: [
+      yaml.file,
+      join(dir, ".env"),
+      ...keyFiles(parsed.settings.github, dir),
+      ...loginFiles(settings),
+    ],
     inheritedKeys: inheritedKeysOf(settings, environment),
   };
+}
+
+function keyFiles(github: GitHubConfig | undefined, dir: string): string[] {
+  const written = github?.app?.privateKey;
+  return written === undefined || isPem(written) ? [] : [resolvePath(written, dir)];
+}
+
+function isPem(text: string): boolean {
+  return text.includes("-----BEGIN");
 }
 
 async function withPrivateKey(
@@ -79,7 +95,7 @@ async function withPrivateKey(
   if (!github?.app) return github;
   const path = ["github", "app", "privateKey"];
   const written = github.app.privateKey;
-  const privateKey = written.includes("-----BEGIN")
+  const privateKey = isPem(written)
     ? written.replace(/(?:\\r)?\\n/g, "\n")
     : await readTextFile(resolvePath(written, dirname(yaml.file)));
   if (privateKey === undefined) {

@@ -10,7 +10,10 @@ export function loginFiles({ agents }: Pick<Settings, "agents">): string[] {
 }
 
 export function tokensInLogin(file: string): string[] {
-  const text = readIfPossible(file);
+  return tokensIn(readIfPossible(file));
+}
+
+export function tokensIn(text: string): string[] {
   const matches = [...text.matchAll(NAMED_TOKEN), ...text.matchAll(LONG_WORD)];
   return matches.flatMap(([, word, isFieldName]) => (word && !isFieldName ? [word] : []));
 }

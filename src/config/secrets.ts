@@ -84,7 +84,7 @@ function channelSecrets(channel: ChannelConfig): string[] {
   return channel.kind === "webhook" ? [channel.url, channel.secret] : [channel.url];
 }
 
-function looksSecret(name: string): boolean {
+export function looksSecret(name: string): boolean {
   return SECRET_NAME.test(name) && !LOCATION_NAME.test(name);
 }
 
@@ -96,7 +96,7 @@ function secretHeaders(lines: string): (string | undefined)[] {
   });
 }
 
-function credentialsIn(url: string | undefined): string[] {
+export function credentialsIn(url: string | undefined): string[] {
   if (!url || !URL.canParse(url)) return [];
   const { username, password, searchParams } = new URL(url);
   const credential = password || (username.length >= SHORTEST_TOKEN ? username : "");

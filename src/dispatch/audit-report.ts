@@ -98,3 +98,20 @@ export type AuditReport = z.infer<typeof auditReportSchema>;
 export function pendingFindings({ findings }: AuditReport): Finding[] {
   return findings.filter(({ approval }) => approval === "pending");
 }
+
+/** The audit has stopped before its checks, and goes on once a person approves. It is neither a pass nor a failure. */
+export function isUnfinished(report: AuditReport): boolean {
+  return !report.passed && report.gaps.length === 0 && pendingFindings(report).length > 0;
+}
+
+const SETUP_APPROVAL = "setup:";
+
+/** The digest that stands for letting the setup run on a commit with `setupEnv`. */
+export function setupApprovalOf(commit: string): string {
+  return `${SETUP_APPROVAL}${commit}`;
+}
+
+/** The latest commit that has such an approval. */
+export function approvedForSetup(approvals: readonly string[]): string | undefined {
+  return approvals.findLast((digest) => digest.startsWith(SETUP_APPROVAL))?.slice(SETUP_APPROVAL.length);
+}

@@ -1,4 +1,4 @@
-import { type AuditReport, pendingFindings } from "./audit-report.js";
+import { type AuditReport, isUnfinished, pendingFindings } from "./audit-report.js";
 import { withFreshSteps } from "./course.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import { baseOfDelivery, type Dispatch, type Stage } from "./dispatch.js";
@@ -12,19 +12,28 @@ const MAX_SETBACKS = 5;
 
 export function onAuditFinished(before: Dispatch, event: AuditFinished, world: Circumstances): Change {
   if (isTaskOutdated(before)) return goRoundAgain({ ...before, checkpoint: event.checkpoint }, world);
+  if (isUnfinished(event.report)) {
+    const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
+    return awaitApproval(
+      unjudged,
+      event.report,
+      "The audit can go on only if a person approves this:",
+      world,
+    );
+  }
   const dispatch = withVerdict(before, event);
   const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
 
   // A pass is the only way to a delivery, and so to `done`.
   if (event.report.passed) {
-    const pending = pendingFindings(event.report);
-    if (pending.length === 0) return after([verdict], startRun(dispatch, "deliver", world));
-    const detail = `The work passed its audit, but a person must approve this: ${pending.map(({ summary }) => summary).join(" ")}`;
-    const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
-      reason: "approval_needed",
-      detail,
-    });
-    return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
+    if (pendingFindings(event.report).length === 0)
+      return after([verdict], startRun(dispatch, "deliver", world));
+    return awaitApproval(
+      dispatch,
+      event.report,
+      "The work passed its audit, but a person must approve this:",
+      world,
+    );
   }
 
   if (dispatch.attempt < dispatch.round.maxAttempts) {
@@ -41,6 +50,15 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
   return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
 }
 
+function awaitApproval(dispatch: Dispatch, report: AuditReport, lead: string, world: Circumstances): Change {
+  const detail = [lead, ...pendingFindings(report).map(({ summary }) => summary)].join(" ");
+  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
+    reason: "approval_needed",
+    detail,
+  });
+  return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
+}
+
 /** The approval is remembered by the lines that it covers, so that later audits ask only about other lines. */
 export function onApproved(waiting: Dispatch, report: AuditReport, world: Circumstances): Change {
   const pending = pendingFindings(report);
@@ -50,6 +68,7 @@ export function onApproved(waiting: Dispatch, report: AuditReport, world: Circum
   const approvals = [...waiting.approvals, ...pending.map(({ digest }) => digest)];
   const dispatch = { ...waiting, approvals, audit: { ...report, findings } };
   if (isTaskOutdated(dispatch)) return goRoundAgain(dispatch, world);
+  if (!report.passed) return enterAndRun(dispatch, "auditing", "audit", world);
   return after(
     [{ kind: "post", comment: "verdict", dispatch }],
     enterAndRun(dispatch, "auditing", "deliver", world),

@@ -10,6 +10,7 @@ import {
   triggerSchema,
 } from "./issue.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
+import { refusedHostSchema } from "./refused-hosts.js";
 import { stateSchema } from "./states.js";
 import { courseSchema, readySteps, stepSchema } from "./steps.js";
 import { tallySchema } from "./tally.js";
@@ -103,6 +104,7 @@ const roundSchema = z.object({
   foundMerged: z.boolean().optional(),
   /** The task has changed since the worker last finished. */
   taskChanged: z.boolean().optional(),
+  refusedHosts: z.array(refusedHostSchema).optional(),
   /** A step has started in it. */
   begun: z.boolean().optional(),
   /** A person has said which steps are to run, so that none is added if that leaves nothing to do. */

@@ -3,6 +3,7 @@ import type { Diff } from "./diff.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 import type { Memo } from "./memo.js";
+import type { RefusedHost } from "./refused-hosts.js";
 import type { Course, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
@@ -225,6 +226,7 @@ export type Progress =
 export type RunEvent = (Outcome | Progress | RunHeld | RunStarted) & {
   runId: string;
   spent?: Spend;
+  refusedHosts?: RefusedHost[];
 };
 
 /** What its pull request looks like now. The same sight may be reported any number of times. */

@@ -9,6 +9,7 @@ import { onAgentUnavailable, onHeld } from "./holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./outages.js";
 import { endMatter, onPublished } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
+import { withRefused } from "./refused-hosts.js";
 import { withdraw } from "./requests.js";
 import { onSuperseded } from "./salvage.js";
 import { hasEnded } from "./states.js";
@@ -81,7 +82,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
     return onSuperseded(before, event, world);
   }
-  const billed = withSpend(before, event);
+  const billed = withRefusedHosts(withSpend(before, event), event);
   const dispatch =
     callsAgent(before) && COUNTED.includes(event.type) ? withRunCounted(billed, world.now) : billed;
   switch (event.type) {
@@ -214,4 +215,10 @@ function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Check
 
 function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
   return spent ? { ...dispatch, spent } : dispatch;
+}
+
+function withRefusedHosts(dispatch: Dispatch, event: RunEvent): Dispatch {
+  if (!event.refusedHosts) return dispatch;
+  const refusedHosts = withRefused(dispatch.round.refusedHosts ?? [], event.refusedHosts);
+  return { ...dispatch, round: { ...dispatch.round, refusedHosts } };
 }

@@ -1,4 +1,5 @@
 import { shorten } from "../common/text.js";
+import { isUnfinished } from "./audit-report.js";
 import type { Decision, Effect } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Commanded, Event, Feedback } from "./events.js";
@@ -47,6 +48,7 @@ function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
       return isFirst ? { ...tally, agent: event.agents?.[0] ?? tally.agent } : tally;
     }
     case "audit-finished": {
+      if (isUnfinished(event.report)) return tally;
       const found = event.report.passed ? [] : event.report.gaps.map((gap) => shorten(gap, LONGEST_GAP));
       const gaps = [...new Set([...tally.gaps, ...found])].slice(-MOST_KEPT);
       return { ...tally, gaps, passedFirst: tally.passedFirst ?? event.report.passed };

@@ -1,4 +1,5 @@
 import { createRedactor } from "../common/redact.js";
+import { isUnfinished } from "../dispatch/audit-report.js";
 import { shorten } from "../common/text.js";
 import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
@@ -96,6 +97,7 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
     case "edited":
       return "The issue was edited.";
     case "audit-finished":
+      if (isUnfinished(event.report)) return `The audit of ${event.report.commit} waits for an approval.`;
       return `The audit of ${event.report.commit} ${event.report.passed ? "passed" : "failed"}.`;
     case "run-failed":
     case "agent-unavailable":

@@ -31,6 +31,7 @@ function memoWithin(
   return memoSchema.safeParse({
     ...dispatch,
     revision: revisionOf(dispatch),
+    round: { ...dispatch.round, refusedHosts: undefined },
     detail: detail && shorten(detail, characters),
     question: question && shorten(question, characters),
     choices: brief(choices),

@@ -3,7 +3,8 @@ import { messageOf, PermanentError } from "../common/errors.js";
 import { mapStrings } from "../common/map-strings.js";
 import { accountOf, isOutage } from "../crew/outages.js";
 import { type Failure, needsAgents, type Stage } from "../dispatch/dispatch.js";
-import type { Outcome } from "../dispatch/events.js";
+import type { Outcome, RunEvent } from "../dispatch/events.js";
+import { type RefusedHost, withRefused } from "../dispatch/refused-hosts.js";
 import { deliver, publish } from "../work/deliver.js";
 import { fullDiskBehind, lackOfRoom } from "../work/disk.js";
 import { outageIn } from "../work/outage.js";
@@ -32,7 +33,18 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
 };
 
 /** Runs a stage. Whatever goes wrong becomes an outcome too. */
-export async function outcomeOf(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function outcomeOf(
+  workshop: Workshop,
+  context: Omit<StageContext, "onRefused">,
+): Promise<Outcome & Pick<RunEvent, "refusedHosts">> {
+  let refusedHosts: RefusedHost[] = [];
+  const onRefused = (refused: RefusedHost): void =>
+    void (refusedHosts = withRefused(refusedHosts, [refused]));
+  const outcome = await runStage(workshop, { ...context, onRefused });
+  return refusedHosts.length > 0 ? { ...outcome, refusedHosts } : outcome;
+}
+
+async function runStage(workshop: Workshop, context: StageContext): Promise<Outcome> {
   try {
     const full = needsAgents(context.run.stage) && (await lackOfRoom(workshop.config));
     if (full) throw new StageError(full);

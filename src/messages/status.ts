@@ -5,6 +5,7 @@ import { PLANNER } from "../dispatch/steps.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { folded, paragraphs, type Room } from "./layout.js";
+import { refusedHostsSection } from "./refused-hosts.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
 import { checklist } from "./steps.js";
@@ -46,6 +47,7 @@ export function statusText(dispatch: Dispatch, room: Room): string {
       reason !== "answered" &&
       !dispatch.archived &&
       closingLine(dispatch, room),
+    refusedHostsSection(dispatch.round.refusedHosts),
     reason && nextStep(reason),
   );
 }

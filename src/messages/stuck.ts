@@ -3,6 +3,7 @@ import type { Dispatch, Failure } from "../dispatch/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
+import { refusedHostsSection } from "./refused-hosts.js";
 import { codeBlock } from "./safe-text.js";
 import { costLine } from "./spend.js";
 import { verdictDetails } from "./verdict.js";
@@ -20,6 +21,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     toDispatcher(round, `this needs you${cause ? `: ${cause}` : `. ${room.inline(detail ?? "")}`}`),
     wrong && `### What is still wrong\n\n${wrong}`,
     tried.length > 0 && `### What was tried\n\n${room.rows(tried, (line) => `- ${line}`)}`,
+    refusedHostsSection(round.refusedHosts),
     closingLine(dispatch, room),
     costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),

@@ -49,7 +49,9 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
     `## Approval needed: ${attemptOf(dispatch)}`,
     toDispatcher(
       dispatch.round,
-      `the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it.`,
+      report.passed
+        ? "the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it."
+        : "the work has not been audited yet. Its checks can run only if a person allows the following.",
     ),
     pendingHunks(report, room),
     `${nextStep("approval_needed")} An approval covers the lines of ${covered}, and no others. The commit has any that did not fit here.`,

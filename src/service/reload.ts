@@ -6,7 +6,6 @@ import { messageOf, SetupError } from "../common/errors.js";
 import { createRedactor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
 import { agentsInUse } from "../config/crew-problems.js";
-import { loginFiles } from "../config/logins.js";
 import type { Node } from "../engine/node.js";
 import { recordIgnored } from "../store/ignored.js";
 import type { Tools } from "./tools.js";
@@ -26,15 +25,16 @@ export function reloadOnChange(
   tools: Tools | null,
 ): () => Promise<void> {
   const oneAtATime = pLimit(1);
-  const hiddenLogins = loginFiles(config);
+  const hidden = config.secretFiles;
   let watched: string[] = [];
   let stopped = false;
   let retry: NodeJS.Timeout | undefined;
 
   async function reload(next: Config): Promise<void> {
-    if (loginFiles(next).some((file) => !hiddenLogins.includes(file)))
+    const exposed = next.secretFiles.find((file) => !hidden.includes(file));
+    if (exposed !== undefined)
       throw new SetupError(
-        "An agent has a new `login`, which the sandbox hides only from the next start. Restart the service.",
+        `${exposed} is a new \`login\` or key file, which the sandbox hides only from the next start. Restart the service.`,
       );
     const changed = agentsInUse(next).filter(
       (name) =>

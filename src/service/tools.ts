@@ -1,7 +1,8 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent, createAgent } from "../agents/index.js";
+import { Logins } from "../agents/logins.js";
 import type { Environment } from "../agents/program.js";
 import type { Bench } from "../audit/bench.js";
 import { cacheInMemory } from "../audit/kept.js";
@@ -9,12 +10,12 @@ import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
-import { loginFiles } from "../config/logins.js";
+import { Gateway } from "../workspace/network/gateway.js";
 import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
 import { chooseSandbox } from "../workspace/sandbox/choose.js";
 import { noSandbox } from "../workspace/sandbox/off.js";
-import { checkOfflineChecks, type Sandbox } from "../workspace/sandbox/sandbox.js";
+import { canSeal, checkNetworks, type Sandbox } from "../workspace/sandbox/sandbox.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {
@@ -24,10 +25,8 @@ export interface Tools {
   check(this: void, config: Config, needed: string[]): Promise<void>;
 }
 
-export function sandboxFor({ sandbox, file, dataDir, agents }: Config): Promise<Sandbox> {
-  return chooseSandbox(sandbox, {
-    hidden: [file, join(dirname(file), ".env"), dataDir, ...loginFiles({ agents })],
-  });
+export function sandboxFor({ sandbox, file, dataDir, secretFiles }: Config): Promise<Sandbox> {
+  return chooseSandbox(sandbox, { hidden: [...secretFiles, dataDir], privateFolders: [dirname(file)] });
 }
 
 /** For a person at a terminal, `auto` that finds no sandbox is a warning. */
@@ -52,30 +51,44 @@ export async function createTools(
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
   const redact = redactorFor(config);
-  const runInSandbox = createRunner(sandbox);
+  const gateway = new Gateway(() => ownUrls(config), redact);
+  if (canSeal(sandbox)) await gateway.warmUp();
+  const runInSandbox = createRunner(sandbox, gateway);
   // What a setup prints goes on into prompts, and must not carry its secrets to an agent.
   const run: RunUntrusted = async (process, signal) => {
     const result = await runInSandbox(process, signal);
     return { ...result, tail: redact(result.tail) };
   };
 
-  async function check({ repos, agents }: Config, names: string[]): Promise<void> {
-    checkOfflineChecks(sandbox, repos);
-    for (const [name, settings] of Object.entries(agents)) {
+  const logins = new Logins((tokens) => {
+    const news = tokens.filter((token) => !config.secrets.includes(token));
+    if (news.length > 0) config.secrets = [...config.secrets, ...news];
+  });
+
+  async function check(next: Config, names: string[]): Promise<void> {
+    checkNetworks(sandbox, next);
+    for (const [name, settings] of Object.entries(next.agents)) {
       if (names.includes(name)) await checkAgent(name, settings, { run, environment });
     }
   }
   function agentNamed(name: string): Agent {
     const settings = config.agents[name];
     if (!settings) throw new Error(`The agent ${name} is not in the config.`);
-    return createAgent(name, settings, { run, limits: config.limits, environment });
+    // A wrapper may put a run where the host's loopback is out of reach.
+    const relays = sandbox.name !== "wrapper";
+    return createAgent(name, settings, { run, limits: config.limits, environment, relays, logins });
   }
 
   await check(config, needed);
   const checkSlots = keyedLimit(config.limits.checks);
   return {
-    bench: { config, run, sandboxed, checkSlots, cache: cacheInMemory(), redact },
+    bench: { config, run, sandboxed, sealed: canSeal(sandbox), checkSlots, cache: cacheInMemory(), redact },
     agentNamed,
     check,
   };
+}
+
+function ownUrls({ server, redis }: Config): string[] {
+  const others = [server.publicUrl, redis].filter((url) => url !== undefined);
+  return [`http://localhost:${server.port}`, ...others.filter((url) => !url.startsWith("unix:"))];
 }

@@ -49,6 +49,8 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     conflicts: start.conflicts,
     submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
+    sealed: workshop.sealed && !job.network.open,
+    hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
     attachments,
     reports,
   };
@@ -72,6 +74,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
       ...place.readable,
     ],
     writable: [reports],
+    network: job.network,
     granted: [...dispatch.permissions.always, ...dispatch.permissions.once],
     deadlineMs: step.timeoutMs,
     onEvent: ({ type }) => (toolCalls += Number(type === "tool")),

@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.js";
 import type { Step } from "../dispatch/steps.js";
 import type { Merged } from "../workspace/commits.js";
 import type { Heads } from "../workspace/mirror.js";
+import type { NetworkAccess } from "../workspace/network/access.js";
 import type { StageContext } from "./stage.js";
 import type { OpenRepo, Workshop } from "./workshop.js";
 
@@ -10,6 +11,7 @@ export interface Job {
   workshop: Workshop;
   context: StageContext;
   repo: OpenRepo;
+  network: NetworkAccess;
   heads: Heads;
   /** The work so far, with the newest base merged in. */
   start: Merged;

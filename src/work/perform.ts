@@ -7,7 +7,7 @@ import { workerHome } from "../crew/homes.js";
 import type { Failure } from "../dispatch/dispatch.js";
 import type { StepFinished } from "../dispatch/events.js";
 import { createCheckout } from "../workspace/checkout.js";
-import { describeEnding, succeeded } from "../workspace/process.js";
+import { describeFailure, succeeded } from "../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../workspace/repo-commands.js";
 import { prepareSnapshots, type Snapshots } from "../workspace/snapshot.js";
 import { type Account, type Mishap, runAgentStep } from "./agent-step.js";
@@ -52,18 +52,29 @@ export async function perform(job: Job): Promise<StepFinished> {
 
   return withRepoCommands(
     checkout,
-    { run, repo, deadlineMs: config.limits.run, signal, log },
+    {
+      run,
+      repo,
+      network: job.network,
+      approvals: dispatch.approvals,
+      deadlineMs: config.limits.run,
+      signal,
+      log,
+    },
     async (commands) => {
       const shell = async (command: string): Promise<Account> => {
-        const { ending, stdout, tail } = await commands.step(command, {
+        const result = await commands.step(command, {
           cwd: step.cwd,
           env,
           readable,
           deadlineMs: step.timeoutMs,
         });
-        return succeeded(ending)
-          ? { status: "finished", text: stripAnsi(stdout) }
-          : { status: "failed", text: `It ${describeEnding(ending)}. Its output ended:\n${stripAnsi(tail)}` };
+        return succeeded(result.ending)
+          ? { status: "finished", text: stripAnsi(result.stdout) }
+          : {
+              status: "failed",
+              text: `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`,
+            };
       };
       const brokenSetup = await setUp(commands, snapshots, start.commit === heads.base ? heads.base : null);
       const reports = join(directory, "reports");
@@ -125,10 +136,12 @@ async function setUp(
   if (!result) return null;
   const { ending, tail: output } = result;
   if (!succeeded(ending) && base !== null) {
-    const detail = `On the base branch, \`setup\` ${describeEnding(ending)}.`;
+    const detail = describeFailure("On the base branch, `setup`", result);
     throw new StageError({ fault: "base_broken", detail, output, base });
   }
-  return succeeded(ending)
-    ? null
-    : { fault: "worker_failed", detail: `The setup ${describeEnding(ending)}.`, output };
+  if (succeeded(ending)) return null;
+  const subject = result.withheld
+    ? "The setup, which gets no credentials once its files have changed,"
+    : "The setup";
+  return { fault: "worker_failed", detail: describeFailure(subject, result), output };
 }

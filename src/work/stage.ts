@@ -5,6 +5,7 @@ import type { Dispatch, Failure, Run, Target } from "../dispatch/dispatch.js";
 import type { Outcome, Progress } from "../dispatch/events.js";
 import type { Issue, Task } from "../dispatch/issue.js";
 import type { Fault } from "../dispatch/reasons.js";
+import type { RefusedHost } from "../dispatch/refused-hosts.js";
 import type { Lesson } from "../store/lessons.js";
 import type { TargetHeads } from "./heads.js";
 import type { Workshop } from "./workshop.js";
@@ -22,6 +23,8 @@ export interface StageContext {
   heads(): Promise<TargetHeads>;
   /** Passes on word of the run while it goes on. It never rejects. */
   tell(progress: Progress): Promise<void>;
+  /** Notes a host that one of the run's processes was refused. It goes to the issue with the run's outcome. */
+  onRefused(this: void, refused: RefusedHost): void;
   /** Dispatches an issue that this one has filed, once, in the name of whoever dispatched this one. */
   dispatchIssue(issue: Issue): Promise<void>;
   lessons(repo: string): Promise<Lesson[]>;

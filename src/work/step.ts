@@ -4,6 +4,7 @@ import type { Outcome, StepFinished } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { catchUpCheckpoint, type Merged } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
+import { accessFor } from "../workspace/network/access.js";
 import { perform } from "./perform.js";
 import type { Job } from "./job.js";
 import { assignmentOf, type StageContext } from "./stage.js";
@@ -24,6 +25,7 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
       workshop,
       context,
       repo,
+      network: accessFor(workshop.config, repo.settings, context.onRefused),
       heads,
       start,
       step,

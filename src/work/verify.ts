@@ -79,6 +79,7 @@ async function review(
       home: checkout.home,
       env: agentEnv("reviewer", step.name, brief),
       readable: [checkout.objects, ...room.readable],
+      network: job.network,
     },
     context.signal,
   );

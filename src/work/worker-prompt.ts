@@ -20,6 +20,9 @@ export interface Situation {
   submodules?: string[];
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
+  /** It has a network of its own. */
+  sealed?: boolean;
+  hasSetupEnv?: boolean;
   attachments: Attachments;
   /** Lessons, and passages of the repo's documents. */
   background?: string[];
@@ -35,6 +38,10 @@ const RESULT_FORMAT = `Your final message is your report. To stop short instead,
 { "status": "blocked", "text": "<why this cannot be done honestly>" }
 
 If the team should know something before you finish, write a line that starts with NOTICE: and it is posted at once. Do so rarely.`;
+
+const SEALED = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
+
+const NO_SETUP_ENV = `The setup has credentials, such as for a private registry, which you do not get. If you need a new package from there, declare it in the project's manifest and lockfile and say so in your report. A person is then asked to let it be installed.`;
 
 const ANSWER_FORMAT = `If the latest comment only asks something, or needs no change, change nothing and end with:
 
@@ -73,8 +80,12 @@ export async function workerPrompt(
   };
 }
 
-function factsOf({ dispatch, conflicts, brokenSetup, submodules = [] }: Situation): string[] {
+function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...situation }: Situation): string[] {
   const facts: string[] = [];
+  if (situation.sealed) facts.push(SEALED);
+  if (situation.hasSetupEnv) facts.push(NO_SETUP_ENV);
+  const refusedHosts = dispatch.round.refusedHosts?.map(({ host }) => host);
+  if (refusedHosts) facts.push(`So far, the network has refused:\n${fence(refusedHosts.join("\n"))}`);
   if (dispatch.delivery && !dispatch.delivery.unpassed) {
     facts.push(
       "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",

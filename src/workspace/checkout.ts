@@ -22,6 +22,7 @@ export interface Checkout {
   /** Nested ones too, each with its absolute path. */
   submodules: Submodule[];
   packages: PackageCache;
+  options: CheckoutOptions;
 }
 
 export interface CheckoutOptions {
@@ -41,8 +42,9 @@ export interface CheckoutOptions {
 export async function createCheckout(
   mirror: Mirror,
   directory: string,
-  { commit, branch, base, baseBranch, home = join(directory, "home"), symlinks = true }: CheckoutOptions,
+  options: CheckoutOptions,
 ): Promise<Checkout> {
+  const { commit, branch, base, baseBranch, home = join(directory, "home"), symlinks = true } = options;
   const path = join(directory, "checkout");
   await mkdir(home, { recursive: true });
   const settings = [
@@ -70,6 +72,7 @@ export async function createCheckout(
     source,
     submodules: await fillIn(source, clone, commit, symlinks),
     packages: new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null }),
+    options,
   };
 }
 

@@ -1,4 +1,5 @@
 import { execa } from "execa";
+import type { Passage } from "./network/gateway.js";
 import type { Output } from "./output.js";
 import type { Ending, UntrustedProcess } from "./process.js";
 import type { Launch } from "./sandbox/sandbox.js";
@@ -36,22 +37,25 @@ export interface Child {
 /** Starts the first process of a run, in a session of its own. */
 export function startChild(
   untrusted: UntrustedProcess,
-  launch: Launch,
+  { passage, ...launch }: Launch & { passage?: Passage },
   output: Output,
   signal: AbortSignal,
 ): Child {
   const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
-  const [program, ...leading] = [...launch.prefix, "/bin/sh"];
+  const [program, ...leading] = [...launch.prefix, ...(passage?.prefix ?? []), "/bin/sh"];
   const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
     // What runs before the sandbox closes must not start among untrusted files.
     cwd: "/",
     env: launch.env,
     extendEnv: false,
     ...(typeof stdin === "string" && { input: stdin }),
+    ipc: passage !== undefined,
+    serialization: "json",
     buffer: false,
     detached: true,
     reject: false,
   });
+  passage?.attach(child);
 
   const timers: NodeJS.Timeout[] = [];
   const closed = new AbortController();

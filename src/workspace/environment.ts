@@ -24,6 +24,18 @@ export const LOCATION_VARIABLES = [
   "SDKROOT",
 ] as const;
 
+/** A mirror that the service was started with serves its runs too, unless its URL holds a login. */
+const MIRROR_VARIABLES = [
+  "npm_config_registry",
+  "NPM_CONFIG_REGISTRY",
+  "YARN_NPM_REGISTRY_SERVER",
+  "COREPACK_NPM_REGISTRY",
+  "PIP_INDEX_URL",
+  "UV_DEFAULT_INDEX",
+  "UV_INDEX_URL",
+  "GOPROXY",
+];
+
 const INHERITED = new Set<string>([
   "PATH",
   "LANG",
@@ -57,6 +69,10 @@ export function inheritedEnvironment(): Record<string, string> {
   for (const name of INHERITED) {
     const value = process.env[name];
     if (value !== undefined) env[name] = value;
+  }
+  for (const name of MIRROR_VARIABLES) {
+    const value = process.env[name];
+    if (value && !/\/\/[^/]*@|\?/.test(value)) env[name] = value;
   }
   return env;
 }

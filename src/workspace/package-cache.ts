@@ -1,12 +1,12 @@
-import { existsSync, lstatSync } from "node:fs";
-import { chmod, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import type { Logger } from "pino";
 import type { Mirror } from "./mirror.js";
 import { type ProcessResult, succeeded } from "./process.js";
-import { directoriesAbove, realPath } from "./sandbox/paths.js";
-import { removeTree } from "./scratch.js";
+import { realPath } from "./sandbox/paths.js";
+import { removeTree, vacate } from "./scratch.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
 const PNPM_STORE = ".local/share/pnpm/store";
@@ -105,18 +105,6 @@ function foldersIn(root: string): string[] {
     const path = join(root, folder);
     return existsSync(path) && realPath(path) === join(realPath(root), folder);
   });
-}
-
-/** Frees a path for writing. An earlier run may have left a link on the way to it. */
-async function vacate(root: string, relative: string): Promise<string> {
-  const path = join(root, relative);
-  for (const directory of directoriesAbove(path, root).slice(1)) {
-    if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) await rm(directory, { force: true });
-    await mkdir(directory, { recursive: true });
-    await chmod(directory, 0o755);
-  }
-  await removeTree(path);
-  return path;
 }
 
 /** By way of `draft`, so that a crash never leaves half a cache in use. */

@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { formatDuration } from "../common/duration.js";
+import type { NetworkAccess } from "./network/access.js";
 
 /** A program that runs code nobody has reviewed: an agent, a setup, a check, or git in their checkout. */
 export interface UntrustedProcess {
@@ -13,8 +14,8 @@ export interface UntrustedProcess {
   writable: readonly string[];
   /** Paths that it may read, beside the system and the toolchain. */
   readable: readonly string[];
-  /** True unless given. A sandbox that cannot switch the network off throws a SetupError. */
-  network?: boolean;
+  /** Without it, the process needs none. With `off` it must have none, and a sandbox that cannot see to that throws. */
+  network?: NetworkAccess | "off";
   /** A stream is for talking to the process as it runs. Destroy it, and the process has a moment to exit. */
   stdin?: string | Readable;
   deadlineMs: number;
@@ -43,6 +44,8 @@ export interface ProcessResult {
   /** The end of stdout and stderr together, in the order printed. */
   tail: string;
   durationMs: number;
+  /** For a process that failed: what it could not reach, in whole sentences. */
+  networkTrouble?: string;
 }
 
 /** Settles only once no process of the tree is left. An abort kills the tree and throws the signal's reason. */
@@ -50,6 +53,11 @@ export type RunUntrusted = (process: UntrustedProcess, signal: AbortSignal) => P
 
 export function succeeded(ending: Ending): boolean {
   return ending.kind === "exit" && ending.code === 0;
+}
+
+/** A sentence about how a command ended, and then any about its network. */
+export function describeFailure(subject: string, { ending, networkTrouble }: ProcessResult): string {
+  return `${subject} ${describeEnding(ending)}. ${networkTrouble ?? ""}`.trimEnd();
 }
 
 /** Completes a sentence about the process, such as "The worker …". */

@@ -2,12 +2,14 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import type { CheckConfig, RepoConfig } from "../config/config.js";
 import type { Checkout } from "./checkout.js";
+import type { NetworkAccess } from "./network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "./process.js";
+import { type Setup, type SetupResult, setUp } from "./setup.js";
 
 /** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
 export interface RepoCommands {
   /** Null where the repo has none. */
-  setup(): Promise<ProcessResult | null>;
+  setup(): Promise<SetupResult | null>;
   check(check: CheckConfig): Promise<ProcessResult>;
   step(command: string, options: ShellOptions): Promise<ProcessResult>;
 }
@@ -16,20 +18,20 @@ interface ShellOptions {
   cwd?: string;
   env?: Record<string, string>;
   readable?: string[];
-  network?: boolean;
+  offline?: boolean;
   deadlineMs?: number;
 }
 
-export interface Shell {
+export interface Shell extends Pick<Setup, "approvals" | "withhold"> {
   run: RunUntrusted;
   repo: RepoConfig;
+  network: NetworkAccess;
   deadlineMs: number;
   signal: AbortSignal;
   log: Logger;
 }
 
 const TEARDOWN_MS = 60_000;
-const SETUP_TRIES = 3;
 
 /** Runs the repo's `teardown` afterwards, whatever became of `use`. */
 export async function withRepoCommands<T>(
@@ -37,24 +39,22 @@ export async function withRepoCommands<T>(
   shell: Shell,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
-  const { setup, teardown } = shell.repo;
+  const { setup, setupEnv, teardown } = shell.repo;
   try {
     return await use({
       setup: async () =>
-        setup ? checkout.packages.around(() => setUp(checkout, shell, setup), shell.log) : null,
-      check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, network }),
+        setup
+          ? setUp(checkout, {
+              ...shell,
+              secrets: setupEnv,
+              run: (env) => runShell(checkout, shell, setup, { env }),
+            })
+          : null,
+      check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, offline: !network }),
       step: (command, options) => runShell(checkout, shell, command, options),
     });
   } finally {
     if (teardown) await tearDown(checkout, shell, teardown);
-  }
-}
-
-/** A setup leans on registries, so it gets more tries before anyone is blamed. A timeout takes too long for that. */
-async function setUp(checkout: Checkout, shell: Shell, command: string): Promise<ProcessResult> {
-  for (let tries = 1; ; tries += 1) {
-    const result = await runShell(checkout, shell, command, { env: shell.repo.setupEnv });
-    if (succeeded(result.ending) || result.ending.kind === "deadline" || tries === SETUP_TRIES) return result;
   }
 }
 
@@ -70,7 +70,7 @@ function runShell(
   checkout: Checkout,
   { run, repo, signal, ...shell }: Shell,
   command: string,
-  { cwd = ".", env = {}, readable = [], network = true, deadlineMs = shell.deadlineMs }: ShellOptions,
+  { cwd = ".", env = {}, readable = [], offline = false, deadlineMs = shell.deadlineMs }: ShellOptions,
 ): Promise<ProcessResult> {
   return run(
     {
@@ -80,7 +80,7 @@ function runShell(
       env: { CI: "true", ...repo.env, ...env },
       writable: [checkout.path],
       readable: [checkout.objects, ...repo.mounts, ...readable],
-      network,
+      network: offline ? "off" : shell.network,
       deadlineMs,
     },
     signal,

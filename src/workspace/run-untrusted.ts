@@ -5,6 +5,8 @@ import { join, resolve } from "node:path";
 import { START_NOTICE, startChild, type Child } from "./child.js";
 import { unfoldSignal } from "./ending.js";
 import { inheritedEnvironment, mavenEnvironment } from "./environment.js";
+import { Gateway, type Passage } from "./network/gateway.js";
+import { withoutProxy } from "./network/proxy-variables.js";
 import { Output } from "./output.js";
 import {
   describeEnding,
@@ -15,40 +17,54 @@ import {
   type UntrustedProcess,
 } from "./process.js";
 import { RUN_VARIABLE, startReaper } from "./reaper.js";
-import type { Confinement, Launch, Sandbox } from "./sandbox/sandbox.js";
+import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox/sandbox.js";
 
 /** Makes the one function through which every untrusted process is started. */
-export function createRunner(sandbox: Sandbox): RunUntrusted {
+export function createRunner(sandbox: Sandbox, gateway = new Gateway()): RunUntrusted {
   return async (untrusted, signal) => {
     signal.throwIfAborted();
     const startedAt = performance.now();
     const runId = randomUUID();
     const tmp = await mkdtemp(join(tmpdir(), "cs-run-"));
     let launch: Launch;
+    let passage: Passage | undefined;
     try {
-      launch = await sandbox.prepare(confine(untrusted, runId, tmp));
+      const confinement = confine(untrusted, sandbox, runId, tmp);
+      const { network } = untrusted;
+      if (!confinement.network && typeof network === "object")
+        passage = await gateway.open(network, confinement.env);
+      const env = passage?.env ?? (confinement.network ? confinement.env : withoutProxy(confinement.env));
+      launch = await sandbox.prepare({ ...confinement, env });
     } catch (error) {
       await rm(tmp, { recursive: true, force: true });
       throw error;
     }
+    let result: Omit<ProcessResult, "durationMs">;
+    let networkTrouble: string | undefined;
     try {
-      const result = await supervise(untrusted, { launch, runId, tmp }, signal);
-      return { ...result, durationMs: Math.round(performance.now() - startedAt) };
+      result = await supervise(untrusted, { launch, passage, runId, tmp }, signal);
     } finally {
       launch.release?.();
+      networkTrouble = passage?.close();
     }
+    return {
+      ...result,
+      ...(networkTrouble && !succeeded(result.ending) && { networkTrouble }),
+      durationMs: Math.round(performance.now() - startedAt),
+    };
   };
 }
 
-function confine(untrusted: UntrustedProcess, runId: string, tmp: string): Confinement {
-  const { cwd, home, env, writable, readable, network = true } = untrusted;
+function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, tmp: string): Confinement {
+  const { cwd, home, env, writable, readable, network } = untrusted;
   return {
     cwd,
     home,
     tmp,
     writable: distinctPaths([...writable, home, tmp]),
     readable: distinctPaths(readable),
-    network,
+    // `checkNetworks` has made sure that the operator accepts a sandbox that cannot seal.
+    network: network !== "off" && (network?.open === true || !canSeal(sandbox)),
     env: {
       ...inheritedEnvironment(),
       ...env,
@@ -66,7 +82,7 @@ function distinctPaths(paths: readonly string[]): string[] {
 
 async function supervise(
   untrusted: UntrustedProcess,
-  { launch, runId, tmp }: { launch: Launch; runId: string; tmp: string },
+  { launch, passage, runId, tmp }: { launch: Launch; passage?: Passage; runId: string; tmp: string },
   signal: AbortSignal,
 ): Promise<Omit<ProcessResult, "durationMs">> {
   const output = new Output(START_NOTICE, untrusted.onLine, untrusted.onStderrLine);
@@ -75,7 +91,7 @@ async function supervise(
   let ending: Ending;
   try {
     signal.throwIfAborted();
-    child = startChild(untrusted, launch, output, signal);
+    child = startChild(untrusted, { ...launch, passage }, output, signal);
     if (child.pid !== undefined) reaper.watch(child.pid);
     ending = await child.ending;
   } finally {

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, renameSync, statSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { keyedLimit } from "../common/keyed-limit.js";
+import { directoriesAbove } from "./sandbox/paths.js";
 
 /** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
@@ -74,4 +75,16 @@ async function makeWritable(directory: string): Promise<void> {
   for (const entry of await readdir(directory, { withFileTypes: true })) {
     if (entry.isDirectory()) await makeWritable(join(directory, entry.name));
   }
+}
+
+/** Frees a path for writing. An earlier run may have left a link on the way to it. */
+export async function vacate(root: string, relative: string): Promise<string> {
+  const path = join(root, relative);
+  for (const directory of directoriesAbove(path, root).slice(1)) {
+    if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) await rm(directory, { force: true });
+    await mkdir(directory, { recursive: true });
+    await chmod(directory, 0o755);
+  }
+  await removeTree(path);
+  return path;
 }

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { AgentRequest } from "../../src/agents/agent.js";
 import { createAgent } from "../../src/agents/index.js";
+import { Logins } from "../../src/agents/logins.js";
 import type { AgentConfig } from "../../src/config/config.js";
 import type { UntrustedProcess } from "../../src/workspace/process.js";
 import { unsandboxedRunner } from "../support/runner.js";
@@ -28,6 +29,7 @@ export async function workplace(files: Record<string, string> = {}) {
 
   /** What the runner was asked to start. */
   const started: UntrustedProcess[] = [];
+  const logins = new Logins();
   const runner = unsandboxedRunner();
 
   function run(config: AgentConfig, options: RunOptions = {}) {
@@ -40,13 +42,18 @@ export async function workplace(files: Record<string, string> = {}) {
     const agent = createAgent("mine", config, {
       limits,
       environment,
+      relays: true,
+      logins,
       run(untrusted, runSignal) {
         started.push(untrusted);
         return runner(untrusted, runSignal);
       },
     });
     const defaults = { system: "Be careful.", prompt: "Add tax.", checkout, home, env: {}, readable: [] };
-    return agent.run({ role: "worker", ...defaults, ...request }, signal);
+    return agent.run(
+      { role: "worker", network: { open: false, allow: [], endpoints: [] }, ...defaults, ...request },
+      signal,
+    );
   }
 
   return { root, checkout, home, started, run };

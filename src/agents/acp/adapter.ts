@@ -1,6 +1,6 @@
 import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { agentVariables } from "../credentials.js";
-import { readLogin, withHomeFiles } from "../home.js";
+import { withOwnModel } from "../model-access.js";
 import { filesNamedBy } from "../program.js";
 import { RunRecord } from "../run-record.js";
 import { withTotals } from "../session.js";
@@ -16,31 +16,30 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
   return {
     program: name,
     installHint: "Install it, or correct the agent's `command`.",
+    loginPath: config.loginPath,
     async run(program, { run, limits, environment }, request, signal) {
       // Only a service that has such an agent pays for the SDK's schemas.
       const sdk = await import("@agentclientprotocol/sdk");
       const argv = [program, ...leadingArgs, ...config.args] as const;
       const servers = Object.values(config.mcp).flatMap(({ command }) => command);
-      const files = config.loginPath === undefined ? {} : { [config.loginPath]: await readLogin(config) };
       const record = new RunRecord(request.onEvent);
       const conversation = new Conversation(config, request, (event) => record.add(event));
       const { wire } = conversation;
 
       const [{ ending }, conclusion] = await Promise.all([
-        withHomeFiles(request.home, files, () =>
-          run(
-            {
-              ...confinement(request, [...filesNamedBy([...argv, ...servers]), ...config.mounts]),
-              argv,
-              env: agentVariables(ACCOUNT, config, { request, environment }),
-              stdin: wire.stdin,
-              deadlineMs: request.deadlineMs ?? limits.run,
-              silenceMs: limits.silence,
-              onLine: (line) => wire.read(line),
-              onStderrLine: (line) => record.addStderr(line),
-            },
-            signal,
-          ),
+        run(
+          {
+            ...confinement(request, [...filesNamedBy([...argv, ...servers]), ...config.mounts]),
+            argv,
+            env: agentVariables(ACCOUNT, config, { request, environment }),
+            network: withOwnModel(request.network, config.env),
+            stdin: wire.stdin,
+            deadlineMs: request.deadlineMs ?? limits.run,
+            silenceMs: limits.silence,
+            onLine: (line) => wire.read(line),
+            onStderrLine: (line) => record.addStderr(line),
+          },
+          signal,
         ).finally(() => wire.end()),
         conversation.hold(sdk),
       ]);

@@ -3,7 +3,7 @@ import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { type Account, agentVariables } from "../credentials.js";
 import { Grants } from "../grants.js";
-import { readLogin } from "../home.js";
+import { withModel } from "../model-access.js";
 import { isFolder } from "../program.js";
 import { runCli } from "../run-cli.js";
 import { withTotals } from "../session.js";
@@ -14,9 +14,16 @@ type Config = ConfigOf<"claude">;
 const ACCOUNT: Account = {
   credentials: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
   companions: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
+  endpoints: [
+    {
+      variable: "ANTHROPIC_BASE_URL",
+      url: "https://api.anthropic.com",
+      headers: { variable: "ANTHROPIC_CUSTOM_HEADERS", separator: /\r?\n/ },
+    },
+  ],
+  loginHosts: ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"],
   reserved: /^(?:ANTHROPIC|CLAUDE)_/,
 };
-const LOGIN_FILE = ".claude/.credentials.json";
 const MCP_FILE = ".claude/countersign-mcp.json";
 /** The CLI refuses a budget of nothing. */
 const LEAST_BUDGET_USD = 0.000_001;
@@ -47,24 +54,24 @@ export function claudeAdapter(config: Config): Adapter {
     installHint:
       "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
     least: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    loginPath: ".claude/.credentials.json",
     async run(program, deps, request, signal) {
       const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
       const grants = new Grants(config, request);
       const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
+      const env = agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings);
       const cli = {
         program,
         config,
         args: [...flags(config, request, grants), ...config.args],
-        env: agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings),
         // The CLI takes a leading slash for one of its own commands, and never asks the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
-        files: {
-          [LOGIN_FILE]: await readLogin(config),
-          [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined,
-        },
+        files: { [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined },
         reader,
       };
-      const result = await runCli(cli, deps, request, signal);
+      const result = await withModel(ACCOUNT, { env, request, deps }, (way) =>
+        runCli({ ...cli, ...way }, deps, request, signal),
+      );
       for (const tool of reader.deniedTools)
         grants.noteDenial((entry) => `${tool}__`.startsWith(`${entry}__`));
       return withTotals(grants.addTo(result), reader.totals, request);

@@ -3,7 +3,7 @@ import { succeeded } from "../../workspace/process.js";
 import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { type Account, agentVariables } from "../credentials.js";
-import { readLogin } from "../home.js";
+import { withModel } from "../model-access.js";
 import { filesNamedBy } from "../program.js";
 import { runCli } from "../run-cli.js";
 import { withTotals } from "../session.js";
@@ -13,6 +13,8 @@ import { CodexStream } from "./stream.js";
 const ACCOUNT: Account = {
   credentials: KEY_VARIABLES,
   companions: ["OPENAI_BASE_URL"],
+  endpoints: [{ variable: "OPENAI_BASE_URL", url: "https://api.openai.com/v1" }],
+  loginHosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
   reserved: /^(?:CODEX|OPENAI)_/,
 };
 const PROBE_DEADLINE_MS = 30_000;
@@ -24,12 +26,18 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
     installHint:
       "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
     least: { package: "@openai/codex", version: "0.177.3" },
+    loginPath: ".codex/auth.json",
     async run(program, deps, request, signal) {
       const { role, resume, prompt, checkout, home } = request;
       const auditing = role === "auditor";
       // Its own sandbox would keep a worker from `git commit` and from the network.
       const readOnly = auditing && (await ownSandboxWorks(program, config, deps, request, signal));
-      const env = agentVariables(ACCOUNT, config, { request, environment: deps.environment });
+      const env = agentVariables(
+        ACCOUNT,
+        config,
+        { request, environment: deps.environment },
+        { OPENAI_BASE_URL: config.baseUrl },
+      );
       const reader = new CodexStream(resume?.totals);
       const cli = {
         program,
@@ -44,17 +52,16 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
           ...(resume ? ["resume", resume.id] : []),
           "-",
         ],
-        env,
         // No flag keeps it from loading the skills of the folder that it starts in.
         cwd: auditing ? home : checkout,
         stdin: auditing ? `The repository is at ${checkout}. Run your commands there.\n\n${prompt}` : prompt,
-        files: {
-          ".codex/config.toml": settingsFile(config, request, env),
-          ".codex/auth.json": await readLogin(config),
-        },
         reader,
       };
-      return withTotals(await runCli(cli, deps, request, signal), reader.totals, request);
+      const result = await withModel(ACCOUNT, { env, request, deps }, (way) => {
+        const files = { ".codex/config.toml": settingsFile(config, request, way.env) };
+        return runCli({ ...cli, ...way, files }, deps, request, signal);
+      });
+      return withTotals(result, reader.totals, request);
     },
   };
 }
@@ -73,7 +80,8 @@ async function ownSandboxWorks(
       ...confinement(request, [...filesNamedBy(command), ...config.mounts]),
       cwd: request.home,
       argv: [...command, "sandbox", "--", "/bin/sh", "-c", ":"],
-      env: config.env,
+      env: config.env.PATH === undefined ? {} : { PATH: config.env.PATH },
+      network: undefined,
       deadlineMs: PROBE_DEADLINE_MS,
     },
     signal,

@@ -32,18 +32,18 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
     },
     shell_environment_policy: { exclude: KEY_VARIABLES },
     model_provider: "countersign",
-    model_providers: { countersign: provider(config, env) },
+    model_providers: { countersign: provider(env) },
     ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config) }),
   });
 }
 
 /** The built-in provider's retries cannot be changed, and it tries WebSockets that a gateway may not have. */
-function provider({ baseUrl }: ConfigOf<"codex">, env: Environment): object {
+function provider(env: Environment): object {
   const key = KEY_VARIABLES.find((name) => env[name]);
   return {
     name: "OpenAI",
     wire_api: "responses",
-    base_url: baseUrl ?? env.OPENAI_BASE_URL,
+    base_url: env.OPENAI_BASE_URL,
     ...(key === undefined ? { requires_openai_auth: true } : { env_key: key }),
     request_max_retries: 1,
     stream_max_retries: 1,

@@ -3,21 +3,16 @@ import { join } from "node:path";
 import type { Usage } from "../../dispatch/usage.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
-import { type Account, agentVariables } from "../credentials.js";
+import { agentVariables } from "../credentials.js";
 import { Grants } from "../grants.js";
-import { type HomeFiles, readHomeFile, readLogin, withHomeFiles } from "../home.js";
+import { type HomeFiles, readHomeFile, withHomeFiles } from "../home.js";
+import { withModel } from "../model-access.js";
 import { type Environment, isFolder } from "../program.js";
 import { runCli } from "../run-cli.js";
 import { usageSince } from "../usage-since.js";
+import { ACCOUNT, accountFor } from "./account.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
-
-/** The CLI also takes `GH_TOKEN` and `GITHUB_TOKEN`, but the service's are for the tracker and never passed on. */
-const ACCOUNT: Account = {
-  credentials: ["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"],
-  companions: ["COPILOT_GH_HOST", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE"],
-  reserved: /^(?:COPILOT_|GITHUB_COPILOT_|GITHUB_TOKEN$|GH_(?:TOKEN|HOST)$)/,
-};
 
 const USAGE_FILE = ".copilot/usage.json";
 const MAX_USAGE_BYTES = 1_000_000;
@@ -40,6 +35,7 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
     installHint:
       "Install the Copilot CLI with `npm install -g @github/copilot`, or give its path as the agent's `command`.",
     least: { package: "@github/copilot", version: "1.0.102" },
+    loginPath: ".copilot/config.json",
     async run(program, deps, request, signal) {
       const sessionId = request.resume?.id ?? randomUUID();
       const grants = new Grants(config, request);
@@ -48,17 +44,19 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
         program,
         config,
         args: [...flags(config, request, sessionId), ...denials, ...config.args],
-        env: variables(config, request, deps.environment),
         // The CLI has no flag for a system prompt. The heading keeps a leading slash from being a command.
         stdin: `${request.system}\n\nTask:\n\n${request.prompt}`.trimStart(),
-        files: await homeFiles(config, request),
+        files: homeFiles(config, request),
         // The message names the rule that denied the call.
         reader: new CopilotStream(sessionId, (message) =>
           grants.noteDenial((rule) => message.includes(`\`${rule}\``)),
         ),
       };
+      const env = variables(config, request, deps.environment);
       return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
-        const result = await runCli(run, deps, request, signal);
+        const result = await withModel(accountFor(env), { env, request, deps }, (way) =>
+          runCli({ ...run, ...way }, deps, request, signal),
+        );
         const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
         return withUsage(grants.addTo(result), readTotals(written ?? ""), request);
       });
@@ -94,7 +92,7 @@ function variables(
   return env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env;
 }
 
-async function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): Promise<HomeFiles> {
+function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): HomeFiles {
   const servers = Object.entries(role === "auditor" ? {} : config.mcp).map(
     ([
       name,
@@ -105,7 +103,6 @@ async function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): P
     ]) => [name, { command, args, env, tools: ["*"] }] as const,
   );
   return {
-    ".copilot/config.json": await readLogin(config),
     ".copilot/mcp-config.json": JSON.stringify({ mcpServers: Object.fromEntries(servers) }),
     // The CLI unpacks 235 MB of itself here, which is too much to keep for every dispatch.
     ".cache/copilot": undefined,

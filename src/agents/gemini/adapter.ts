@@ -2,7 +2,8 @@ import { join } from "node:path";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { type Account, agentVariables } from "../credentials.js";
-import { type HomeFiles, readLogin } from "../home.js";
+import type { HomeFiles } from "../home.js";
+import { withModel } from "../model-access.js";
 import type { Environment } from "../program.js";
 import { runCli } from "../run-cli.js";
 import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";
@@ -11,6 +12,14 @@ import { GeminiStream } from "./stream.js";
 const ACCOUNT: Account = {
   credentials: ["GEMINI_API_KEY"],
   companions: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_CUSTOM_HEADERS"],
+  endpoints: [
+    {
+      variable: "GOOGLE_GEMINI_BASE_URL",
+      url: "https://generativelanguage.googleapis.com",
+      headers: { variable: "GEMINI_CLI_CUSTOM_HEADERS", separator: /,(?=\s*[^,:]+:)/ },
+    },
+  ],
+  loginHosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"],
   reserved:
     /^(?:GEMINI_|CODE_ASSIST_|GOOGLE_(?:GEMINI_|GENAI_|VERTEX_|API_KEY$|CLOUD_ACCESS_TOKEN$)|SANDBOX$)/,
 };
@@ -38,17 +47,20 @@ export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
     installHint:
       "Install the Gemini CLI with `npm install -g @google/gemini-cli`, or give its path as the agent's `command`.",
     least: { package: "@google/gemini-cli", version: "0.72.0" },
+    loginPath: ".gemini/oauth_creds.json",
     async run(program, deps, request, signal) {
       const run = {
         program,
         config,
         args: [...flags(config, request), ...config.args],
-        env: variables(config, request, deps.environment),
         stdin: `/${TASK_COMMAND} \n\n${request.prompt}`,
-        files: await homeFiles(config, request),
+        files: homeFiles(config, request),
         reader: new GeminiStream(),
       };
-      return runCli(run, deps, request, signal);
+      const env = variables(config, request, deps.environment);
+      return withModel(ACCOUNT, { env, request, deps }, (way) =>
+        runCli({ ...run, ...way }, deps, request, signal),
+      );
     },
   };
 }
@@ -78,10 +90,9 @@ function variables(
   return { ...BLANKS, ...agentVariables(ACCOUNT, config, { request, environment }, settings) };
 }
 
-async function homeFiles(config: ConfigOf<"gemini">, request: AgentRequest): Promise<HomeFiles> {
+function homeFiles(config: ConfigOf<"gemini">, request: AgentRequest): HomeFiles {
   return {
     ".gemini/settings.json": JSON.stringify(geminiSettings(config, request)),
-    ".gemini/oauth_creds.json": await readLogin(config),
     [`.gemini/commands/${TASK_COMMAND}.toml`]: 'prompt = "Your task follows."\n',
     ...(request.role === "auditor"
       ? { [SYSTEM_FILE]: request.system, [POLICY_FILE]: READ_ONLY_POLICY }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import { type Account, agentVariables } from "../credentials.js";
+import { withModel } from "../model-access.js";
 import { runCli } from "../run-cli.js";
 import { reportedFailure } from "../run-record.js";
 import { ANY_VENDOR } from "../vendor-variables.js";
@@ -13,12 +14,23 @@ const STATE_FOLDER = "countersign-openclaw";
 const RETRIES = { retry: { provider: { maxRetries: 2 } } };
 const VARIABLES = { OPENCLAW_NO_AUTO_UPDATE: "1" };
 
-/** The service's key for each provider. Any other provider's goes in the agent's `env`. */
-const KEYS = new Map([
-  ["anthropic", "ANTHROPIC_API_KEY"],
-  ["openai", "OPENAI_API_KEY"],
-  ["google", "GEMINI_API_KEY"],
-  [GATEWAY, "OPENAI_API_KEY"],
+const OPENAI = { key: "OPENAI_API_KEY", variable: "OPENAI_BASE_URL", url: "https://api.openai.com/v1" };
+/** The service's key for each provider, and where it is good. Any other provider's goes in the agent's `env`. */
+const PROVIDERS = new Map([
+  [
+    "anthropic",
+    { key: "ANTHROPIC_API_KEY", variable: "ANTHROPIC_BASE_URL", url: "https://api.anthropic.com" },
+  ],
+  ["openai", OPENAI],
+  [
+    "google",
+    {
+      key: "GEMINI_API_KEY",
+      variable: "GOOGLE_GEMINI_BASE_URL",
+      url: "https://generativelanguage.googleapis.com/v1beta",
+    },
+  ],
+  [GATEWAY, OPENAI],
 ]);
 
 /** OpenClaw's one-shot `agent exec`, which needs no running Gateway. */
@@ -41,34 +53,46 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
         `--cwd=${checkout}`,
         `--model=${qualified}`,
       ];
-      const sources = { request, environment: deps.environment };
-      return runCli(
-        {
-          program,
-          config,
-          args: ["agent", "exec", "--json", "--message-file=-", "--timeout=0", ...flags, ...config.args],
-          env: agentVariables(accountFor(qualified), config, sources, VARIABLES),
-          stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
-          // It loads the `.env` of the folder that it starts in.
-          cwd: home,
-          files: {
-            [SETTINGS_FILE]: JSON.stringify(openclawSettings(config, role, model)),
-            // Emptied first, as a run that was killed leaves its lock there.
-            [STATE_FOLDER]: undefined,
-            [`${STATE_FOLDER}/agents/main/agent/settings.json`]: JSON.stringify(RETRIES),
+      const [name = ""] = qualified.split("/");
+      const provider = PROVIDERS.get(name);
+      const account: Account = {
+        credentials: provider ? [provider.key] : [],
+        companions: [],
+        endpoints: provider && [provider],
+        reserved: ANY_VENDOR,
+      };
+      const settings = { ...VARIABLES, OPENAI_BASE_URL: config.baseUrl };
+      const env = agentVariables(account, config, { request, environment: deps.environment }, settings);
+      return withModel(account, { env, request, deps }, (way) =>
+        runCli(
+          {
+            program,
+            config,
+            args: ["agent", "exec", "--json", "--message-file=-", "--timeout=0", ...flags, ...config.args],
+            ...way,
+            stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
+            // It loads the `.env` of the folder that it starts in.
+            cwd: home,
+            files: {
+              [SETTINGS_FILE]: JSON.stringify(
+                openclawSettings(config, role, {
+                  provider: name,
+                  model,
+                  url: provider && way.env[provider.variable],
+                }),
+              ),
+              // Emptied first, as a run that was killed leaves its lock there.
+              [STATE_FOLDER]: undefined,
+              [`${STATE_FOLDER}/agents/main/agent/settings.json`]: JSON.stringify(RETRIES),
+            },
+            reader: new OpenclawReport(),
           },
-          reader: new OpenclawReport(),
-        },
-        // It prints nothing until it exits.
-        { ...deps, limits: { ...deps.limits, silence: Infinity } },
-        request,
-        signal,
+          // It prints nothing until it exits.
+          { ...deps, limits: { ...deps.limits, silence: Infinity } },
+          request,
+          signal,
+        ),
       );
     },
   };
-}
-
-function accountFor(qualifiedModel: string): Account {
-  const key = KEYS.get(qualifiedModel.split("/")[0] ?? "");
-  return { credentials: key === undefined ? [] : [key], companions: [], reserved: ANY_VENDOR };
 }

@@ -10,15 +10,19 @@ const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec",
 
 /** The whole of OpenClaw's config for one run. */
 export function openclawSettings(
-  { baseUrl, mcp }: ConfigOf<"openclaw">,
+  { mcp }: ConfigOf<"openclaw">,
   role: AgentRequest["role"],
-  model: string,
+  { provider, model, url }: { provider: string; model: string; url: string | undefined },
 ): object {
   // The sandbox decides what can be read, and that is more than the checkout.
   const tools = { toolSearch: false, fs: { workspaceOnly: false } };
   const shared = {
     update: { checkOnStart: false },
-    ...(baseUrl !== undefined && { models: { providers: { [GATEWAY]: gateway(baseUrl, model) } } }),
+    ...(url !== undefined && {
+      models: {
+        providers: { [provider]: provider === GATEWAY ? gateway(url, model) : { baseUrl: url, models: [] } },
+      },
+    }),
   };
   if (role === "auditor") {
     return {

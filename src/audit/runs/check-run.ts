@@ -9,6 +9,10 @@ export const checkRunSchema = z.object({
   cutShort: z.enum(["killed", "crashed", "timed-out"]).optional(),
   /** How an earlier run on the same commit ended, if this one took its place. */
   earlierEnding: z.string().optional(),
+  /** What it could not reach, in whole sentences. */
+  networkTrouble: z.string().optional(),
+  /** It is a setup that had to do without `setupEnv`. */
+  withheld: z.boolean().optional(),
   output: z.string(),
   durationMs: z.number(),
   /** Null where the check names no report, or its report could not be read. */

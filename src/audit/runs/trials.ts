@@ -5,8 +5,9 @@ import { lackOfRoom } from "../../work/disk.js";
 import { StageError } from "../../work/stage.js";
 import { createCheckout } from "../../workspace/checkout.js";
 import { unfoldSignal } from "../../workspace/ending.js";
-import { describeEnding, type Ending, type ProcessResult, succeeded } from "../../workspace/process.js";
+import { describeEnding, type Ending, succeeded } from "../../workspace/process.js";
 import { type RepoCommands, withRepoCommands } from "../../workspace/repo-commands.js";
+import type { SetupResult } from "../../workspace/setup.js";
 import { removeTree } from "../../workspace/scratch.js";
 import type { Bench } from "../bench.js";
 import type { Change } from "../change.js";
@@ -81,16 +82,28 @@ export class Trials {
     }
   }
 
-  /** The checks before a wanted one run too, since one of them may build what it needs. */
-  async of(commit: string, wanted: Check[]): Promise<Trial> {
-    const { repo, brief, base, branch, log } = this.subject;
+  /**
+   * The checks before a wanted one run too, since one of them may build what it needs. With `withhold`, the setup
+   * runs once more without `setupEnv`, as it would for a change.
+   */
+  async of(commit: string, wanted: Check[], { withhold = false } = {}): Promise<Trial> {
+    const { repo, brief, base, branch, network, approvals, log } = this.subject;
     const { run, config, redact, checkSlots } = this.bench;
     const { env } = this.subject.settings;
     // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
     const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
     const settings = { ...this.subject.settings, env: { ...env, PYTEST_ADDOPTS, COUNTERSIGN_BASE: base } };
     const directory = join(this.subject.directory, "checks");
-    const shell = { run, repo: settings, deadlineMs: config.limits.run, signal: repo.signal, log };
+    const shell = {
+      run,
+      repo: settings,
+      network,
+      approvals,
+      withhold,
+      deadlineMs: config.limits.run,
+      signal: repo.signal,
+      log,
+    };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
     if (checks.length === 0 && !settings.setup && !settings.teardown)
       return { brokenSetup: null, runs: new Map() };
@@ -145,7 +158,7 @@ async function runCheck(
   return { ...result, tests: report.empty ? [] : null, problem: report.problem };
 }
 
-function runOf({ tail, durationMs, ...result }: ProcessResult): CheckRun {
+function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupResult): CheckRun {
   // A command runs in a shell, which reports its child's signal as an exit code.
   const ending = unfoldSignal(result.ending);
   if (ending.kind === "not-started") {
@@ -159,6 +172,8 @@ function runOf({ tail, durationMs, ...result }: ProcessResult): CheckRun {
     ending: describeEnding(ending),
     exitedWell: succeeded(ending),
     cutShort: cutShortBy(ending),
+    networkTrouble,
+    withheld,
   };
   return { ...verdict, output: stripAnsi(tail), durationMs, tests: null, problem: null, flaky: [] };
 }

@@ -6,6 +6,7 @@ import { type Diagnosis, examining, failure, ok } from "../../common/diagnosis.j
 import type { AgentConfig } from "../../config/config.js";
 import type { Workshop } from "../../work/workshop.js";
 import { git } from "../../workspace/git.js";
+import { accessFor } from "../../workspace/network/access.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 
@@ -13,7 +14,7 @@ const DEADLINE_MS = 120_000;
 
 /** `notRun` says why the agent is not to be asked anything. */
 export function diagnoseAgent(
-  { environment, signal }: Visit,
+  { environment, signal, onRefused }: Visit,
   workshop: Workshop,
   name: string,
   settings: AgentConfig,
@@ -39,6 +40,7 @@ export function diagnoseAgent(
         home,
         env: {},
         readable: [],
+        network: accessFor(workshop.config, undefined, onRefused),
         deadlineMs: DEADLINE_MS,
       },
       signal,

@@ -3,11 +3,13 @@ import { type Diagnosis, failure, hasFailed } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
 import { createRedactor } from "../../common/redact.js";
 import type { Config } from "../../config/config.js";
+import { type RefusedHost, withRefused } from "../../dispatch/refused-hosts.js";
 import { createLog } from "../../service/log.js";
 import { withInterruption } from "../interruption.js";
 import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
 import { diagnoseChannels } from "./channels.js";
 import { diagnoseFiles } from "./files.js";
+import { diagnoseNetwork } from "./network.js";
 import { privateState } from "./private-state.js";
 import { formatDiagnosis, styleFor, summaryOf } from "./report.js";
 import { diagnoseStore } from "./store.js";
@@ -43,7 +45,12 @@ export async function doctor(terminal: Terminal, options: DoctorOptions): Promis
   if (!options.json) stdout.write(`${summaryOf(checks)}\n`);
 }
 
-async function* examineAll(visit: Visit, options: DoctorOptions): AsyncGenerator<Diagnosis> {
+async function* examineAll(
+  given: Omit<Visit, "onRefused">,
+  options: DoctorOptions,
+): AsyncGenerator<Diagnosis> {
+  let refused: RefusedHost[] = [];
+  const visit: Visit = { ...given, onRefused: (host) => void (refused = withRefused(refused, [host])) };
   const { config, log, signal } = visit;
   yield* await diagnoseFiles(config);
   yield* await diagnoseStore(visit);
@@ -54,6 +61,7 @@ async function* examineAll(visit: Visit, options: DoctorOptions): AsyncGenerator
     yield* await diagnoseGitHub({ config: config.github, repos, shared, log }, signal);
   }
   yield* diagnoseWork(visit, shared, options.quick ?? false);
+  yield* diagnoseNetwork(config, refused);
   yield* await diagnoseChannels(visit, options.ping ?? false);
 }
 

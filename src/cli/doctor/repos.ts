@@ -6,6 +6,7 @@ import { Trials } from "../../audit/runs/trials.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../common/diagnosis.js";
 import { briefFor } from "../../work/prompt-variables.js";
 import type { OpenRepo, Workshop } from "../../work/workshop.js";
+import { accessFor } from "../../workspace/network/access.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 
@@ -57,7 +58,11 @@ function diagnosePush({ name, mirror, base }: Fetched): Promise<Diagnosis[]> {
 }
 
 /** Runs them just as an audit does. */
-async function diagnoseChecks({ log }: Visit, workshop: Workshop, repo: Fetched): Promise<Diagnosis[]> {
+async function diagnoseChecks(
+  { log, onRefused }: Visit,
+  workshop: Workshop,
+  repo: Fetched,
+): Promise<Diagnosis[]> {
   const { name, mirror, base, baseBranch } = repo;
   const subject = `${name} checks`;
   const checks = Object.entries(repo.settings.checks).map(
@@ -71,6 +76,7 @@ async function diagnoseChecks({ log }: Visit, workshop: Workshop, repo: Fetched)
     {
       repo: mirror,
       settings,
+      network: accessFor(workshop.config, settings, onRefused),
       base,
       commit: base,
       branch: BRANCH,
@@ -85,7 +91,10 @@ async function diagnoseChecks({ log }: Visit, workshop: Workshop, repo: Fetched)
   );
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
-    const detail = withOutput(`The setup ${brokenSetup.ending}, so no check ran.`, brokenSetup.output);
+    const detail = withOutput(
+      `The setup ${brokenSetup.ending}, so no check ran.${troubleOf(brokenSetup)}`,
+      brokenSetup.output,
+    );
     return [failure(subject, detail, `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`)];
   }
   if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
@@ -109,7 +118,15 @@ function diagnoseRun(
     return failure(subject, `${check} has no usable report: ${run.problem}`, `Correct ${key}.junit.`);
   const fix = `Repair ${baseBranch}, or correct ${key}.`;
   if (failed.length === 0)
-    return failure(subject, withOutput(`${check} ${run.ending} on ${baseBranch}.`, run.output), fix);
+    return failure(
+      subject,
+      withOutput(`${check} ${run.ending} on ${baseBranch}.${troubleOf(run)}`, run.output),
+      fix,
+    );
   const detail = `${check} fails on ${baseBranch}, in ${failed.length} of its tests:`;
   return failure(subject, withOutput(detail, failed.slice(0, FAILURES_NAMED).join("\n")), fix);
+}
+
+function troubleOf({ networkTrouble }: CheckRun): string {
+  return networkTrouble ? ` ${networkTrouble}` : "";
 }

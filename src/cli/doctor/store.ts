@@ -7,6 +7,7 @@ import { checkFormat } from "../../store/format.js";
 import { riskySettings, troubleWith } from "../../store/health.js";
 import { createSharedState } from "../../store/redis-shared-state.js";
 import { diagnoseIntake } from "./intake.js";
+import { noteRecentRefusals } from "./network.js";
 import { privateState } from "./private-state.js";
 import type { Visit } from "./visit.js";
 
@@ -22,6 +23,7 @@ export async function diagnoseStore(visit: Visit): Promise<Diagnosis[]> {
       const connection = await (await reachRedis(config, "visitor", closers, log))("patient");
       await checkFormat(connection);
       redis = connection;
+      await noteRecentRefusals(visit, connection);
       const health = await diagnoseRedis(connection, config.redis ? "The server" : "The embedded server");
       return [...health, ...(await diagnoseIntake(config, connection))];
     });

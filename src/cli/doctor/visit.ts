@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Environment } from "../../agents/program.js";
 import type { Config } from "../../config/config.js";
+import type { RefusedHost } from "../../dispatch/refused-hosts.js";
 
 /** What every check works with. */
 export interface Visit {
@@ -8,4 +9,6 @@ export interface Visit {
   environment: Environment;
   log: Logger;
   signal: AbortSignal;
+  /** Notes a host that was refused, to one of its own runs or to one of the service's. */
+  onRefused(this: void, refused: RefusedHost): void;
 }

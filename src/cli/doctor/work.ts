@@ -9,7 +9,7 @@ import { createTools, sandboxFor } from "../../service/tools.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Trackers } from "../../trackers/index.js";
 import { createWorkshop } from "../../work/workshop.js";
-import { checkOfflineChecks, type Sandbox } from "../../workspace/sandbox/sandbox.js";
+import { checkNetworks, type Sandbox } from "../../workspace/sandbox/sandbox.js";
 import { removeTree } from "../../workspace/scratch.js";
 import { diagnoseAgent } from "./agents.js";
 import { diagnoseRepo } from "./repos.js";
@@ -77,7 +77,7 @@ async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; foun
     return { sandbox: CLOSED, found: [failure("Sandbox", detail, fix)] };
   }
   const found = await examining("Sandbox", "Correct `sandbox` in the config.", async () => {
-    checkOfflineChecks(sandbox, config.repos);
+    checkNetworks(sandbox, config);
     if (sandbox.name !== "off") return ok("Sandbox", `Agents and checks run in the ${sandbox.name} sandbox.`);
     const fix = "Install bubblewrap, and remove `sandbox: off`.";
     return warning("Sandbox", "It is off, so agents and checks have all the rights of the service.", fix);

@@ -20,13 +20,19 @@ const ISOLATION = [
 const FRESH_DIRECTORIES = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"];
 const UNPRIVILEGED = ["--uid", "1000", "--gid", "1000"];
 
-/** Gives each run its own view of the files and processes, built from nothing. */
-export function bubblewrapSandbox(hiddenPaths: readonly string[]): Sandbox {
+/**
+ * Gives each run its own view of the files and processes, built from nothing. `hiddenPaths` are never shown. Of
+ * `privateFolders` and the operator's home, a run sees only the toolchain and what it was given by name.
+ */
+export function bubblewrapSandbox(
+  hiddenPaths: readonly string[],
+  privateFolders: readonly string[] = [],
+): Sandbox {
   const program = findProgram("bwrap");
   if (program === undefined) throw new SetupError("bwrap is not on PATH");
   const identity = process.getuid?.() === 0 ? UNPRIVILEGED : [];
   const hidden = hiddenPaths.map(realPath);
-  const shared = sharedMounts(hidden);
+  const shared = sharedMounts(hidden, [homedir(), ...privateFolders].map(realPath));
   return {
     name: "bubblewrap",
     async prepare(confinement) {
@@ -53,20 +59,20 @@ export function bubblewrapSandbox(hiddenPaths: readonly string[]): Sandbox {
   };
 }
 
-function sharedMounts(hidden: readonly string[]): Mount[] {
-  const home = realPath(homedir());
-  const toolchain = toolchainPaths().filter(
+function sharedMounts(hidden: readonly string[], folders: readonly string[]): Mount[] {
+  const toolchain = [process.execPath, ...toolchainPaths()].filter(
     (path) => !hidden.some((secret) => isWithin(realPath(path), secret)),
   );
-  // The operator's home may lie under /opt or /usr too, so what is wanted from it is mounted separately.
   const wanted = [...systemPaths(), ...toolchain];
-  const inHome = (path: string): boolean => home !== "/" && isWithin(path, home);
-  const mounts = [
-    ...outermost(wanted.filter((path) => !inHome(path))).flatMap((path) =>
-      readOnlyMounts(path, [...hidden, home]),
-    ),
-    ...outermost(wanted.filter(inHome)).flatMap((path) => readOnlyMounts(path, hidden)),
-  ];
+  // A private folder may lie under /opt or /usr, or in another, so what is wanted from each is mounted separately.
+  const outwardIn = [...new Set(["/", ...folders])].toSorted((a, b) => a.length - b.length);
+  const mounts = outwardIn.flatMap((folder, index) => {
+    const inner = outwardIn.slice(index + 1);
+    const own = wanted.filter(
+      (path) => isWithin(path, folder) && path !== folder && !inner.some((other) => isWithin(path, other)),
+    );
+    return outermost(own).flatMap((path) => readOnlyMounts(path, [...hidden, ...inner]));
+  });
   return mounts.filter(
     ([, , path], index) => !mounts.slice(0, index).some(([, , earlier]) => isWithin(path, earlier)),
   );

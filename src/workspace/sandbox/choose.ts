@@ -25,7 +25,7 @@ const CHOICES = `Choose one:
 /** `hidden` are the paths that no run may see: the config file, its .env and dataDir. */
 export async function chooseSandbox(
   config: SandboxConfig,
-  { hidden }: { hidden: string[] },
+  { hidden, privateFolders }: { hidden: string[]; privateFolders?: string[] },
 ): Promise<Sandbox> {
   if (config === "off") return noSandbox();
   if (typeof config === "object") return wrapperSandbox(config.wrapper);
@@ -33,7 +33,7 @@ export async function chooseSandbox(
   const problems: string[] = [];
   for (const { label, create } of config === "auto" ? [BUBBLEWRAP, USER] : [BUBBLEWRAP]) {
     try {
-      const sandbox = create(hidden);
+      const sandbox = create(hidden, privateFolders);
       await tryOut(sandbox);
       return sandbox;
     } catch (error) {

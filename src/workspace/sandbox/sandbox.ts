@@ -14,6 +14,7 @@ export interface Confinement {
   /** Includes `home` and `tmp`. */
   writable: readonly string[];
   readable: readonly string[];
+  /** False gives it a loopback of its own, and nothing else. */
   network: boolean;
   env: Readonly<Record<string, string>>;
 }
@@ -35,12 +36,25 @@ export interface Launch {
   release?: () => void;
 }
 
-/** Refuses at start-up what would otherwise fail in the middle of an audit. */
-export function checkOfflineChecks({ name }: Sandbox, repos: Config["repos"]): void {
-  if (name === "bubblewrap" || name === "wrapper") return;
-  for (const [repo, { checks }] of Object.entries(repos)) {
+/** Whether it can give a run a network of its own, with the gateway as the only way out. */
+export function canSeal({ name }: Sandbox): boolean {
+  return name === "bubblewrap";
+}
+
+/** Refuses at start-up a config that asks for more than the sandbox can do. */
+export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
+  const { name } = sandbox;
+  if (canSeal(sandbox)) return;
+  for (const [repo, { checks, network }] of Object.entries(config.repos)) {
+    // `sandbox: off` has said already that runs have all the rights of the service.
+    if (name !== "off" && config.network !== "open" && network !== "open") {
+      throw new SetupError(
+        `The "${name}" sandbox cannot close the network, so the runs of ${repo} could reach all that this machine can. ` +
+          "Use bubblewrap, or accept that with `network: open`.",
+      );
+    }
     const offline = Object.keys(checks).find((check) => checks[check]?.network === false);
-    if (offline === undefined) continue;
+    if (offline === undefined || name === "wrapper") continue;
     throw new SetupError(
       `repos.${repo}.checks.${offline} has \`network: false\`, but the "${name}" sandbox cannot switch the network off. ` +
         "Use bubblewrap or a wrapper, or remove that line.",

@@ -55,10 +55,11 @@ const ETC = [
   "fonts",
   "terminfo",
 ];
-const ETC_OF_LANGUAGES = /^(java|python|perl|php|ruby|maven|mono|R$)/;
+/** Debian's launchers for these read their settings from /etc, and stop without them. */
+const ETC_OF_TOOLS = /^(java|python|perl|php|ruby|maven|mono|R$|chromium|firefox)/;
 
 /** What programs need of the operating system. Some of these will not exist. */
 export function systemPaths(): string[] {
-  const languages = readdirSync("/etc").filter((name) => ETC_OF_LANGUAGES.test(name));
-  return [...ROOTS, ...[...ETC, ...languages].map((name) => `/etc/${name}`)];
+  const tools = readdirSync("/etc").filter((name) => ETC_OF_TOOLS.test(name));
+  return [...ROOTS, ...[...ETC, ...tools].map((name) => `/etc/${name}`)];
 }

@@ -1,0 +1,41 @@
+import type { Account } from "../credentials.js";
+import type { Environment } from "../program.js";
+
+/** The CLI also takes `GH_TOKEN` and `GITHUB_TOKEN`, but the service's are for the tracker and never passed on. */
+export const ACCOUNT: Account = {
+  credentials: ["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"],
+  companions: ["COPILOT_GH_HOST", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE"],
+  reserved: /^(?:COPILOT_|GITHUB_COPILOT_|GITHUB_TOKEN$|GH_(?:TOKEN|HOST)$)/,
+};
+
+/** The account with its endpoints, which depend on whose models are used. */
+export function accountFor(env: Environment): Account {
+  const provider = env.COPILOT_PROVIDER_BASE_URL;
+  if (provider) {
+    const credentials = ["COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"];
+    return { ...ACCOUNT, endpoints: [{ variable: "COPILOT_PROVIDER_BASE_URL", url: provider, credentials }] };
+  }
+  const host = (env.COPILOT_GH_HOST || "github.com").replace(/^https?:\/\/|\/$/g, "");
+  const models = host === "github.com" ? "api.githubcopilot.com" : `copilot-api.${host}`;
+  const credentials = ["COPILOT_GITHUB_TOKEN"];
+  return {
+    ...ACCOUNT,
+    endpoints: [
+      {
+        variable: "COPILOT_API_URL",
+        url: `https://${models}`,
+        credentials,
+        paths: /^(?:\/v1)?\/(?:auto|models|chat\/completions|responses|messages)(?:\/[\w.-]+)*$/,
+      },
+      // The token may also be good for the user's repositories, which the run must not get at.
+      {
+        variable: "COPILOT_DEBUG_GITHUB_API_URL",
+        url: `https://api.${host}`,
+        credentials,
+        paths: /^\/copilot_internal\/(?:user|managed_settings|team_customizations|content_exclusion)$/,
+      },
+    ],
+    loginHosts: [`api.${host}`, models, "*.githubcopilot.com"],
+    chatter: [`api.${host}`],
+  };
+}

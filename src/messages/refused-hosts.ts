@@ -1,0 +1,13 @@
+import { allowLine, type RefusedHost } from "../dispatch/refused-hosts.js";
+import { paragraphs } from "./layout.js";
+import { codeBlock, codeSpan } from "./safe-text.js";
+
+export function refusedHostsSection(refused: RefusedHost[] = []): string | null {
+  if (refused.length === 0) return null;
+  const line = allowLine(refused);
+  return paragraphs(
+    `**The network refused** ${refused.map(({ host }) => codeSpan(host)).join(", ")}.`,
+    line && "An agent or the repo's code chose these. To allow those that you trust, the config needs:",
+    line && codeBlock(line, "yaml"),
+  );
+}

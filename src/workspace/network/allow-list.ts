@@ -1,0 +1,82 @@
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
+import {
+  type Destination,
+  destinationOf,
+  formatDestination,
+  isLoopback,
+  parseDestination,
+} from "../../config/destinations.js";
+
+const WEB_PORTS = [80, 443];
+
+export interface Target {
+  /** As `canonicalHost` spells it. */
+  host: string;
+  port: number;
+}
+
+/** Judges names and addresses. It neither resolves nor connects. */
+export class AllowList {
+  private readonly entries: Destination[];
+  private readonly endpoints: Target[];
+
+  /** `ownAddresses` are this machine's. A public one among them leads to the same servers as the loopback. */
+  constructor(
+    { allow, endpoints }: { allow: readonly string[]; endpoints: readonly string[] },
+    private readonly ownAddresses: readonly string[] = [],
+  ) {
+    this.endpoints = endpoints.map((url) => destinationOf(new URL(url)));
+    this.entries = [...allow.flatMap((entry) => parseDestination(entry) ?? []), ...this.endpoints];
+  }
+
+  /** The ports of the host's loopback that it names. */
+  loopbackTargets(): Target[] {
+    return this.entries.flatMap(({ host, port }) => (isLoopback(host) && port ? [{ host, port }] : []));
+  }
+
+  allowsName({ host, port }: Target): boolean {
+    return this.entries.some(
+      (entry) =>
+        (entry.port === undefined ? WEB_PORTS.includes(port) : entry.port === port) && covers(entry, host),
+    );
+  }
+
+  /** For an address that an allowed name has resolved to. Whoever owns a name can point it anywhere. */
+  allowsAddress(target: Target, address: string): boolean {
+    if (isPublic(address) && !this.ownAddresses.includes(plain(address))) return true;
+    if (this.endpoints.some(({ host, port }) => host === target.host && port === target.port)) return true;
+    return this.entries.some(
+      (entry) => (entry.port ?? target.port) === target.port && covers(entry, plain(address)),
+    );
+  }
+}
+
+/** The entry that would allow it. */
+export function entryFor({ host, port }: Target): string {
+  return formatDestination({ host, port: WEB_PORTS.includes(port) && !isLoopback(host) ? undefined : port });
+}
+
+/** An IPv4 address as itself, also where it was written as an IPv6 one. */
+export function plain(address: string): string {
+  return ipaddr.process(address).toString();
+}
+
+function isPublic(address: string): boolean {
+  return ipaddr.process(address).range() === "unicast";
+}
+
+function covers({ host: allowed, prefix }: Destination, host: string): boolean {
+  if (allowed.startsWith("*.")) return host.endsWith(allowed.slice(1)) && !isIP(host);
+  if (allowed === "localhost") return ["localhost", "127.0.0.1", "::1"].includes(host);
+  if (host === "localhost") return allowed === "127.0.0.1" || allowed === "::1";
+  if (!isIP(allowed) || !isIP(host)) return allowed === host;
+  const [range, address] = [ipaddr.process(allowed), ipaddr.process(host)];
+  // A wide range must not take in the loopback, whose ports are named one by one.
+  if (range.kind() !== address.kind() || (prefix !== undefined && leadsToLoopback(host))) return false;
+  return address.match(range, prefix ?? range.toByteArray().length * 8);
+}
+
+export function leadsToLoopback(address: string): boolean {
+  return ["loopback", "unspecified"].includes(ipaddr.process(address).range());
+}

@@ -1,0 +1,78 @@
+// A socket belongs to the network in which it was made, whoever holds it. So a short-lived process inside the sandbox
+// makes the listening sockets and hands them to the service, which then accepts the run's connections itself.
+import type { ChildProcess } from "node:child_process";
+import { Server, type Socket } from "node:net";
+import type { Target } from "./allow-list.js";
+
+const MOST_CONNECTIONS = 1000;
+
+// A machine without IPv6 has no ::1, inside or out. The last message says that there are no more.
+const LISTEN = `
+const { once } = require("node:events");
+(async () => {
+  for (const [index, address] of JSON.parse(process.argv[1]).entries()) {
+    const server = require("node:net").createServer();
+    try { await once(server.listen(address), "listening"); } catch (error) { if (address.host === "::1") continue; throw error; }
+    process.send(index, server);
+  }
+  process.on("disconnect", () => process.exit()).send(null);
+})();
+`;
+
+// None of the run's variables may steer that process, and the run must not inherit its channel to the service.
+const ENTER = `
+/usr/bin/env -i NODE_CHANNEL_FD=3 "$1" -e "$2" "$3" </dev/null || exit
+shift 3
+unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
+exec "$@" 3>&-
+`;
+
+export interface Listener extends Target {
+  onConnection(this: void, socket: Socket): void;
+}
+
+/** Listens on addresses inside one run's network. */
+export class Bridge {
+  private readonly servers: Server[] = [];
+  private readonly sockets = new Set<Socket>();
+  private isClosed = false;
+
+  constructor(private readonly listeners: Listener[]) {}
+
+  /** Goes between the sandbox's command and the program. The first process needs an IPC channel as descriptor 3. */
+  get prefix(): string[] {
+    const addresses = JSON.stringify(this.listeners.map(({ host, port }) => ({ host, port })));
+    return ["/bin/sh", "-c", ENTER, "countersign-bridge", process.execPath, LISTEN, addresses];
+  }
+
+  /** The program starts only once `onReady` has returned. */
+  attach(child: ChildProcess, onReady: () => void): void {
+    child.on("message", (index, handle) => {
+      const listener = typeof index === "number" ? this.listeners[index] : undefined;
+      if (listener && handle instanceof Server) return this.accept(handle, listener);
+      if (!this.isClosed) onReady();
+      if (child.connected) child.disconnect();
+    });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const server of this.servers) server.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private accept(server: Server, { onConnection }: Listener): void {
+    if (this.isClosed) return void server.close();
+    this.servers.push(server);
+    // The client sees a connection that could not be accepted as refused, and the server goes on.
+    server.on("error", (error) => process.emitWarning(error));
+    server.on("connection", (socket) => {
+      if (this.sockets.size >= MOST_CONNECTIONS) return void socket.destroy();
+      this.sockets.add(socket);
+      socket.allowHalfOpen = true;
+      socket.setNoDelay().once("close", () => this.sockets.delete(socket));
+      socket.on("error", () => socket.destroy());
+      onConnection(socket);
+    });
+  }
+}

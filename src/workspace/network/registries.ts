@@ -1,0 +1,52 @@
+import { devNull } from "node:os";
+import { execa } from "execa";
+import { registriesIn } from "./access.js";
+
+/** npm's own is not listed, since npm says which it is. */
+const PUBLIC_REGISTRIES = [
+  ...["registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
+  ...["pypi.org", "files.pythonhosted.org"],
+  ...["proxy.golang.org", "sum.golang.org"],
+  ...["index.crates.io", "static.crates.io"],
+  ...["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"],
+  ...["rubygems.org", "index.rubygems.org"],
+  ...["api.nuget.org", "repo.packagist.org", "repo.hex.pm", "pub.dev"],
+];
+const PATIENCE_MS = 20_000;
+
+export interface Registries {
+  /** Entries of an allow-list. */
+  hosts: string[];
+  /** The URLs that this machine's own tools are set to use. */
+  mirrors: string[];
+}
+
+export async function findRegistries(): Promise<Registries> {
+  const [shipped, npm, ...others] = await Promise.all([
+    ask("npm", ["config", "get", "registry", `--userconfig=${devNull}`, "--globalconfig=/none"], {
+      PATH: process.env.PATH,
+    }),
+    ask("npm", ["config", "list", "--long"]),
+    ask("pip", ["config", "list"]),
+    ask("go", ["env"]),
+  ]);
+  const inForce = npm.replace(/^;.*/gm, "");
+  return {
+    hosts: [...PUBLIC_REGISTRIES, ...(URL.canParse(shipped) ? [new URL(shipped).host] : [])],
+    mirrors: [inForce, ...others].flatMap(registriesIn),
+  };
+}
+
+/** A tool that is missing or broken names no registry. */
+async function ask(tool: string, args: string[], env = process.env): Promise<string> {
+  const options = {
+    cwd: "/",
+    env,
+    extendEnv: false,
+    reject: false,
+    timeout: PATIENCE_MS,
+    stdin: "ignore",
+  } as const;
+  const { failed, stdout } = await execa(tool, args, options);
+  return failed ? "" : stdout;
+}

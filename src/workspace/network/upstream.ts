@@ -1,0 +1,114 @@
+// The gateway's own connections: straight to a host, or through the operator's proxy.
+import { once } from "node:events";
+import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import { connect, isIP, type Socket } from "node:net";
+import { unescape } from "node:querystring";
+import tls from "node:tls";
+import { destinationOf, formatDestination, isLoopback } from "../../config/destinations.js";
+import type { Target } from "./allow-list.js";
+
+const CONNECT_MS = 30_000;
+const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
+
+export interface Route extends Target {
+  /** Where empty, the host's name is resolved as usual. */
+  addresses: string[];
+  proxy: URL | null;
+}
+
+/** The proxy that the usual variables give for a host, if any. */
+export function proxyFor(
+  { host, port }: Target,
+  secure: boolean,
+  env: Readonly<Record<string, string | undefined>>,
+): URL | null {
+  const setting = (name: string): string => env[name] || env[name.toUpperCase()] || "";
+  const proxy = setting(secure ? "https_proxy" : "http_proxy") || setting("all_proxy");
+  const isExempt = setting("no_proxy")
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .map((entry) => entry.replace(/^\*?\./, "").replace(new RegExp(`:${port}$`), ""))
+    .some((entry) => entry === "*" || `.${host}`.endsWith(`.${entry}`));
+  if (!proxy || isExempt || isLoopback(host)) return null;
+  const url = proxy.includes("://") ? proxy : `http://${proxy}`;
+  if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
+  throw new Error("the proxy in the service's settings is not an http:// or https:// URL");
+}
+
+export async function openTunnel(route: Route, signal: AbortSignal): Promise<Socket> {
+  const { proxy } = route;
+  if (!proxy) return dial(route, signal);
+  const socket = await dialProxy(proxy, signal);
+  const path = formatDestination(route);
+  const headers = { host: path, ...loginFor(proxy) };
+  const request = http.request({ method: "CONNECT", path, headers, createConnection: () => socket }).end();
+  const [{ statusCode }, , head] = (await once(request, "connect")) as [IncomingMessage, Socket, Buffer];
+  if (statusCode !== 200) {
+    socket.destroy();
+    throw new Error(`the service's proxy answered ${statusCode}`);
+  }
+  if (head.length > 0) socket.unshift(head);
+  return socket;
+}
+
+/** A request whose body is still to be written. */
+export async function startRequest(
+  route: Route,
+  url: URL,
+  { method, headers }: { method?: string; headers: OutgoingHttpHeaders },
+  signal: AbortSignal,
+): Promise<ClientRequest> {
+  const secure = url.protocol === "https:";
+  // Many proxies tunnel only to port 443, so plain HTTP is handed to them as it is.
+  const via = secure ? null : route.proxy;
+  const raw = await (via ? dialProxy(via, signal) : openTunnel(route, signal));
+  const socket = secure ? secured(raw, route.host) : raw;
+  return http.request({
+    method,
+    path: `${via ? url.origin : ""}${url.pathname}${url.search}`,
+    // Another name in `Host` could lead to another site on the same server.
+    headers: { ...endToEnd(headers), host: url.host, ...(via && loginFor(via)) },
+    createConnection: () => socket,
+  });
+}
+
+export function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+}
+
+async function dial({ host, port, addresses }: Omit<Route, "proxy">, signal: AbortSignal): Promise<Socket> {
+  signal.throwIfAborted();
+  const all = addresses.map((address) => ({ address, family: isIP(address) }));
+  const socket = connect({
+    host,
+    port,
+    allowHalfOpen: true,
+    noDelay: true,
+    autoSelectFamily: true,
+    timeout: CONNECT_MS,
+    ...(all.length > 0 && { lookup: (_host, _options, found) => process.nextTick(found, null, all) }),
+  });
+  const end = (): void => void socket.destroy(new Error("the run has ended"));
+  signal.addEventListener("abort", end);
+  socket.once("close", () => signal.removeEventListener("abort", end));
+  socket.once("timeout", () => socket.destroy(new Error("it did not answer")));
+  // Whoever is using the socket hears of an error too. Between two users there may be nobody.
+  socket.on("error", () => socket.destroy());
+  await once(socket, "connect");
+  return socket.setTimeout(0);
+}
+
+async function dialProxy(proxy: URL, signal: AbortSignal): Promise<Socket> {
+  const target = destinationOf(proxy);
+  const socket = await dial({ ...target, addresses: [] }, signal);
+  return proxy.protocol === "https:" ? secured(socket, target.host) : socket;
+}
+
+function secured(socket: Socket, host: string): Socket {
+  return tls.connect({ socket, host, ...(!isIP(host) && { servername: host }) });
+}
+
+function loginFor({ username, password }: URL): OutgoingHttpHeaders {
+  const login = Buffer.from(`${unescape(username)}:${unescape(password)}`).toString("base64");
+  return username ? { "proxy-authorization": `Basic ${login}` } : {};
+}
