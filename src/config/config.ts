@@ -20,6 +20,7 @@ import {
   ifPresent,
   period,
   redisUrl,
+  size,
   someTexts,
   text,
   texts,
@@ -136,6 +137,8 @@ const limitsSchema = z.strictObject({
   runsPerHour: wholeNumber(1).default(30),
   commentsPerHour: wholeNumber(1).default(40),
   freeDiskMb: wholeNumber(0).default(200),
+  memory: size.prefault("8GB"),
+  disk: size.prefault("20GB"),
 });
 
 const retentionSchema = z.strictObject({

@@ -10,6 +10,8 @@ import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../common/redact.js";
 import type { Config } from "../config/config.js";
+import { claimCgroup } from "../workspace/limits/cgroups.js";
+import { MOST_PROCESSES } from "../workspace/limits/limits.js";
 import { Gateway } from "../workspace/network/gateway.js";
 import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
@@ -51,9 +53,21 @@ export async function createTools(
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
   const redact = redactorFor(config);
-  const gateway = new Gateway(() => ownUrls(config), redact);
+  const gateway = new Gateway(() => ({ urls: ownUrls(config), secrets: config.secrets }));
   if (canSeal(sandbox)) await gateway.warmUp();
-  const runInSandbox = createRunner(sandbox, gateway);
+  const { memory, disk, freeDiskMb } = config.limits;
+  const limits = { memory, disk, processes: MOST_PROCESSES, room: freeDiskMb * 1e6 };
+  const cgroup = claimCgroup();
+  log.info(
+    "parent" in cgroup
+      ? "each run gets a cgroup"
+      : `runs are held to their limits by watching, as ${cgroup.problem}`,
+  );
+  const runInSandbox = createRunner(sandbox, {
+    gateway,
+    limits,
+    cgroupParent: "parent" in cgroup ? cgroup.parent : undefined,
+  });
   // What a setup prints goes on into prompts, and must not carry its secrets to an agent.
   const run: RunUntrusted = async (process, signal) => {
     const result = await runInSandbox(process, signal);

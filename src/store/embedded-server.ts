@@ -6,6 +6,7 @@ import { pause } from "../common/pause.js";
 import { lockFolder } from "./folder-lock.js";
 import { ensureRedisBinary } from "./redis-binary.js";
 import { type RedisProcess, shutDownLeftover, spawnRedis } from "./redis-process.js";
+import { giveUpRoomIfFull, setRoomAside } from "./reserve.js";
 import { socketDirOf } from "./socket-dir.js";
 
 export interface EmbeddedRedis {
@@ -41,9 +42,11 @@ export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logge
     const dataDir = join(dir, "data");
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     await shutDownLeftover(socket);
+    await giveUpRoomIfFull(dir);
+    await setRoomAside(dir);
     const first = spawnRedis(binary, socket, dataDir);
     await first.ready();
-    const stopServer = keepRunning(first, () => spawnRedis(binary, socket, dataDir), log);
+    const stopServer = keepRunning(first, () => spawnRedis(binary, socket, dataDir), dir, log);
     let stopped: Promise<void> | undefined;
     return { socket, stop: () => (stopped ??= stopServer().finally(() => lock.release())) };
   } catch (error) {
@@ -53,9 +56,17 @@ export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logge
 }
 
 /** Replaces the server whenever it dies. Returns the way to stop it for good. */
-function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logger): () => Promise<void> {
+function keepRunning(
+  first: RedisProcess,
+  respawn: () => RedisProcess,
+  dir: string,
+  log: Logger,
+): () => Promise<void> {
   let server = first;
   const stopping = new AbortController();
+  const complain = (error: unknown): void =>
+    log.warn({ err: error }, "could not keep room for the embedded Redis");
+  const refill = setInterval(() => void setRoomAside(dir).catch(complain), HEALTHY_MS).unref();
 
   async function supervise(): Promise<void> {
     for (let restarts = 0; ; restarts++) {
@@ -68,6 +79,7 @@ function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logg
         { ending },
         "The embedded Redis died; restarting it. If it keeps dying, see whether its disk is full",
       );
+      await giveUpRoomIfFull(dir).catch(complain);
       await pause(Math.min(FIRST_PAUSE_MS * 2 ** restarts, LONGEST_PAUSE_MS), stopping.signal);
       if (stopping.signal.aborted) return;
       server = respawn();
@@ -79,6 +91,7 @@ function keepRunning(first: RedisProcess, respawn: () => RedisProcess, log: Logg
   );
   return () => {
     stopping.abort();
+    clearInterval(refill);
     return server.stop();
   };
 }

@@ -12,9 +12,11 @@ const LINGER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 // Runs inside the sandbox, as only there can one tell whether the program exists. A failure before
-// the notice is the sandbox's or ours, and one after it is the program's.
+// the notice is the sandbox's or ours, and one after it is the program's. The score has a kernel that is
+// short of memory kill the run before the service or its Redis.
 const ENTER = `
 export HOME="$1"
+{ echo 500 > /proc/self/oom_score_adj; } 2>/dev/null
 cd "$2" 2>/dev/null || { printf 'cannot enter the directory %s\\n' "$2" >&2; exit 1; }
 unset OLDPWD
 shift 2
@@ -42,7 +44,7 @@ export function startChild(
   signal: AbortSignal,
 ): Child {
   const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
-  const [program, ...leading] = [...launch.prefix, ...(passage?.prefix ?? []), "/bin/sh"];
+  const [program, ...leading] = [...launch.prefix, "/bin/sh"];
   const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
     // What runs before the sandbox closes must not start among untrusted files.
     cwd: "/",

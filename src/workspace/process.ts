@@ -1,5 +1,6 @@
 import type { Readable } from "node:stream";
 import { formatDuration } from "../common/duration.js";
+import { describeExcess, type RunLimits } from "./limits/limits.js";
 import type { NetworkAccess } from "./network/access.js";
 
 /** A program that runs code nobody has reviewed: an agent, a setup, a check, or git in their checkout. */
@@ -16,6 +17,8 @@ export interface UntrustedProcess {
   readable: readonly string[];
   /** Without it, the process needs none. With `off` it must have none, and a sandbox that cannot see to that throws. */
   network?: NetworkAccess | "off";
+  /** It saves what a run has left, and must get its chance however much that is. */
+  anyDiskUse?: boolean;
   /** A stream is for talking to the process as it runs. Destroy it, and the process has a moment to exit. */
   stdin?: string | Readable;
   deadlineMs: number;
@@ -32,6 +35,7 @@ export type Ending =
   | { kind: "signal"; signal: string }
   | { kind: "deadline"; afterMs: number }
   | { kind: "silence"; afterMs: number }
+  | { kind: "limit"; limit: keyof RunLimits; most: number }
   | { kind: "lingered" }
   | { kind: "not-started"; cause: string };
 
@@ -71,6 +75,8 @@ export function describeEnding(ending: Ending): string {
       return `timed out after ${formatDuration(ending.afterMs)}`;
     case "silence":
       return `was stopped after ${formatDuration(ending.afterMs)} without output`;
+    case "limit":
+      return `was stopped, as ${describeExcess(ending.limit, ending.most)}`;
     case "lingered":
       return "was stopped, as it stayed after the end of its input";
     case "not-started":

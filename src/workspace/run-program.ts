@@ -84,7 +84,7 @@ export async function runProgram(
   };
 }
 
-function signalGroup(leader: number | undefined, name: NodeJS.Signals): void {
+export function signalGroup(leader: number | undefined, name: NodeJS.Signals): void {
   try {
     if (leader !== undefined) process.kill(-leader, name);
   } catch (error) {

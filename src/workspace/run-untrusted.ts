@@ -2,54 +2,81 @@ import { randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { START_NOTICE, startChild, type Child } from "./child.js";
-import { unfoldSignal } from "./ending.js";
 import { inheritedEnvironment, mavenEnvironment } from "./environment.js";
+import { type Cgroup, createCgroup } from "./limits/cgroups.js";
+import type { RunLimits } from "./limits/limits.js";
+import { Watcher } from "./limits/watcher.js";
 import { Gateway, type Passage } from "./network/gateway.js";
 import { withoutProxy } from "./network/proxy-variables.js";
-import { Output } from "./output.js";
-import {
-  describeEnding,
-  succeeded,
-  type Ending,
-  type ProcessResult,
-  type RunUntrusted,
-  type UntrustedProcess,
-} from "./process.js";
-import { RUN_VARIABLE, startReaper } from "./reaper.js";
+import { type ProcessResult, type RunUntrusted, succeeded, type UntrustedProcess } from "./process.js";
+import { RUN_VARIABLE } from "./reaper.js";
 import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox/sandbox.js";
+import { entriesOf, removeTree } from "./scratch.js";
+import { supervise } from "./supervise.js";
+
+const NO_LIMITS: RunLimits = { memory: Infinity, disk: Infinity, processes: Infinity, room: 0 };
+
+export interface RunnerOptions {
+  gateway?: Gateway;
+  limits?: RunLimits;
+  /** The cgroup under which each run gets one of its own. */
+  cgroupParent?: string;
+}
 
 /** Makes the one function through which every untrusted process is started. */
-export function createRunner(sandbox: Sandbox, gateway = new Gateway()): RunUntrusted {
+export function createRunner(
+  sandbox: Sandbox,
+  { gateway = new Gateway(), limits = NO_LIMITS, cgroupParent }: RunnerOptions = {},
+): RunUntrusted {
+  const watcher = new Watcher(limits);
   return async (untrusted, signal) => {
     signal.throwIfAborted();
     const startedAt = performance.now();
     const runId = randomUUID();
     const tmp = await mkdtemp(join(tmpdir(), "cs-run-"));
-    let launch: Launch;
+    const confinement = confine(untrusted, sandbox, runId, tmp);
+    let launch: Launch | undefined;
     let passage: Passage | undefined;
+    let cgroup: Cgroup | undefined;
     try {
-      const confinement = confine(untrusted, sandbox, runId, tmp);
-      const { network } = untrusted;
-      if (!confinement.network && typeof network === "object")
-        passage = await gateway.open(network, confinement.env);
-      const env = passage?.env ?? (confinement.network ? confinement.env : withoutProxy(confinement.env));
-      launch = await sandbox.prepare({ ...confinement, env });
+      const { network, env } = confinement;
+      if (!network && typeof untrusted.network === "object")
+        passage = await gateway.open(untrusted.network, env);
+      launch = await sandbox.prepare({
+        ...confinement,
+        env: passage?.env ?? (network ? env : withoutProxy(env)),
+      });
+      if (cgroupParent) cgroup = createCgroup(cgroupParent, runId, limits);
     } catch (error) {
+      launch?.release?.();
       await rm(tmp, { recursive: true, force: true });
       throw error;
     }
+
     let result: Omit<ProcessResult, "durationMs">;
     let networkTrouble: string | undefined;
+    let met: ReturnType<Cgroup["remove"]>;
     try {
-      result = await supervise(untrusted, { launch, passage, runId, tmp }, signal);
+      const prefix = [...(cgroup?.prefix ?? []), ...launch.prefix, ...(passage?.prefix ?? [])];
+      const folders = untrusted.anyDiskUse ? [] : confinement.writable;
+      result = await supervise(
+        untrusted,
+        { launch: { ...launch, prefix }, passage, runId, tmp, watcher, folders },
+        signal,
+      );
     } finally {
       launch.release?.();
       networkTrouble = passage?.close();
+      met = cgroup?.remove();
     }
+    const ending = met ? ({ kind: "limit", limit: met, most: limits[met] } as const) : result.ending;
+    // A worker's home outlasts its run, and would stay as full.
+    if (ending.kind === "limit" && (ending.limit === "disk" || ending.limit === "room"))
+      for (const name of await entriesOf(untrusted.home)) await removeTree(join(untrusted.home, name));
     return {
       ...result,
-      ...(networkTrouble && !succeeded(result.ending) && { networkTrouble }),
+      ending,
+      ...(networkTrouble && !succeeded(ending) && { networkTrouble }),
       durationMs: Math.round(performance.now() - startedAt),
     };
   };
@@ -78,31 +105,4 @@ function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, t
 
 function distinctPaths(paths: readonly string[]): string[] {
   return [...new Set(paths.map((path) => resolve(path)))];
-}
-
-async function supervise(
-  untrusted: UntrustedProcess,
-  { launch, passage, runId, tmp }: { launch: Launch; passage?: Passage; runId: string; tmp: string },
-  signal: AbortSignal,
-): Promise<Omit<ProcessResult, "durationMs">> {
-  const output = new Output(START_NOTICE, untrusted.onLine, untrusted.onStderrLine);
-  const reaper = startReaper(runId, tmp, launch);
-  let child: Child | undefined;
-  let ending: Ending;
-  try {
-    signal.throwIfAborted();
-    child = startChild(untrusted, { ...launch, passage }, output, signal);
-    if (child.pid !== undefined) reaper.watch(child.pid);
-    ending = await child.ending;
-  } finally {
-    await reaper.reap().finally(() => child?.close());
-  }
-  signal.throwIfAborted();
-
-  const printed = output.finish();
-  if (!output.started && ending.kind === "exit" && !succeeded(ending)) {
-    const cause = printed.tail.trim() || `the sandbox ${describeEnding(ending)}`;
-    return { ...printed, ending: { kind: "not-started", cause } };
-  }
-  return { ...printed, ending: launch.foldsSignals ? unfoldSignal(ending) : ending };
 }

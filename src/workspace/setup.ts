@@ -88,10 +88,11 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
   return { result, isOutdated };
 }
 
-/** A setup leans on registries, so it gets more tries before anyone is blamed. A timeout takes too long for that. */
+/** A setup leans on registries, so it gets more tries before anyone is blamed. One that met a limit would meet it again. */
 async function withRetries({ run }: Setup, env: Record<string, string>): Promise<ProcessResult> {
   for (let tries = 1; ; tries += 1) {
     const result = await run(env);
-    if (succeeded(result.ending) || result.ending.kind === "deadline" || tries === TRIES) return result;
+    if (succeeded(result.ending) || ["deadline", "limit"].includes(result.ending.kind) || tries === TRIES)
+      return result;
   }
 }

@@ -116,6 +116,7 @@ export async function prepareSnapshots(
         env: { ...PLAIN_GIT_ENV, ...locations, START: checkout.commit, AT_START: start.tree, ...env },
         writable: [checkout.path],
         readable: [checkout.objects],
+        anyDiskUse: true,
         deadlineMs: DEADLINE_MS,
       },
       signal,

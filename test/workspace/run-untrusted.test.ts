@@ -48,7 +48,7 @@ describe("limits", () => {
 
   it("refuses to pretend that the network is off", async () => {
     const { sh } = await installation(noSandbox);
-    await expect(sh("true", { network: false })).rejects.toThrow("cannot switch the network off");
+    await expect(sh("true", { network: "off" })).rejects.toThrow("cannot switch the network off");
   });
 
   it("reports arguments that the system refuses", async () => {

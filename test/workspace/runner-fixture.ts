@@ -12,7 +12,7 @@ import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { onTestFinished } from "vitest";
 import type { UntrustedProcess } from "../../src/workspace/process.js";
-import { createRunner } from "../../src/workspace/run-untrusted.js";
+import { createRunner, type RunnerOptions } from "../../src/workspace/run-untrusted.js";
 import type { Sandbox } from "../../src/workspace/sandbox/sandbox.js";
 
 export type MakeSandbox = (hidden: string[]) => Sandbox | Promise<Sandbox>;
@@ -31,7 +31,7 @@ export function put(path: string, text: string, mode = 0o644) {
 }
 
 /** A service's files as they lie on disk, and a runner for one checkout among them. */
-export async function installation(make: MakeSandbox, root = scratch()) {
+export async function installation(make: MakeSandbox, root = scratch(), options: RunnerOptions = {}) {
   const dataDir = join(root, "data");
   const config = put(join(root, "countersign.yaml"), "config-secret", 0o600);
   const dotenv = put(join(root, ".env"), "dotenv-secret", 0o600);
@@ -40,7 +40,7 @@ export async function installation(make: MakeSandbox, root = scratch()) {
   for (const path of [cwd, home]) mkdirSync(path, { recursive: true });
   const hidden = [config, dotenv, dataDir];
   const sandbox = await make(hidden);
-  const runner = createRunner(sandbox);
+  const runner = createRunner(sandbox, options);
   const base = { cwd, home, env: {}, writable: [cwd], readable: [], deadlineMs: 30_000 };
 
   function run(

@@ -161,7 +161,7 @@ async function runCheck(
 function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupResult): CheckRun {
   // A command runs in a shell, which reports its child's signal as an exit code.
   const ending = unfoldSignal(result.ending);
-  if (ending.kind === "not-started") {
+  if (ending.kind === "not-started" || (ending.kind === "limit" && ending.limit === "room")) {
     throw new StageError({
       fault: "infrastructure",
       detail: `A check ${describeEnding(ending)}`,

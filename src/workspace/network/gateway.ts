@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
+import { createRedactor } from "../../common/redact.js";
 import { LOWEST_LOOPBACK_PORT } from "../../config/network-config.js";
 import { allowLine, type RefusedHost, withRefused } from "../../dispatch/refused-hosts.js";
 import { type NetworkAccess, registriesIn } from "./access.js";
@@ -24,15 +25,18 @@ export interface Passage {
   close(): string | undefined;
 }
 
+/** Asked for each run, since the config can be reloaded. */
+interface ServiceFacts {
+  /** Its own, and that of its Redis. */
+  urls: string[];
+  secrets: readonly string[];
+}
+
 /** The only way out of a sealed run. */
 export class Gateway {
   private registries: Promise<Registries> | undefined;
 
-  /** `forbidden` gives the URLs of the service itself and of its Redis. */
-  constructor(
-    private readonly forbidden: () => string[] = () => [],
-    private readonly redact: (text: string) => string = (text) => text,
-  ) {}
+  constructor(private readonly service: () => ServiceFacts = () => ({ urls: [], secrets: [] })) {}
 
   /** Asking the tools takes a moment, which the first run is spared if this is called early. */
   warmUp(): Promise<Registries> {
@@ -42,11 +46,12 @@ export class Gateway {
   /** `env` is what the run would get on an open network. It may name mirrors and a proxy. */
   async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<Passage> {
     const { hosts, mirrors } = await this.warmUp();
+    const { urls, secrets } = this.service();
     const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
     const router = new Router({
       allow: [...hosts, ...access.allow],
       endpoints: [...mirrors, ...named, ...access.endpoints],
-      forbidden: this.forbidden(),
+      forbidden: urls,
       env,
     });
     const ended = new AbortController();
@@ -56,9 +61,7 @@ export class Gateway {
     const routeTo = (target: Target, secure: boolean): Promise<Route> =>
       router.routeTo(target, secure).catch((error: unknown) => {
         if (error instanceof Refused) {
-          // A run chooses these names, and they end up on the issue.
-          const shown = { ...error.refused, host: this.redact(error.refused.host) };
-          const safe = shown.host === error.refused.host ? shown : { ...shown, entry: shown.host };
+          const safe = withoutSecrets(error.refused, secrets);
           refused = withRefused(refused, [safe]);
           access.onRefused?.(safe);
         }
@@ -89,6 +92,12 @@ export class Gateway {
       },
     };
   }
+}
+
+/** A run chooses these names, and they end up on the issue. They are in lower case by now. */
+function withoutSecrets(refused: RefusedHost, secrets: readonly string[]): RefusedHost {
+  const host = createRedactor(secrets.map((secret) => secret.toLowerCase()))(refused.host);
+  return host === refused.host ? refused : { host, entry: host };
 }
 
 /** Such as `PIP_INDEX_URL`, `npm_config_registry` or `CARGO_REGISTRIES_CORP_INDEX`. */

@@ -54,6 +54,7 @@ export function bubblewrapSandbox(
         env: confinement.env,
         foldsSignals: true,
         spareLeader: true,
+        foldersInMemory: ["/tmp", "/var/tmp", "/dev"],
       };
     },
   };

@@ -29,6 +29,8 @@ export interface Launch {
   foldsSignals?: boolean;
   /** The first process takes the tree with it at once, so it must not get the polite signal. */
   spareLeader?: boolean;
+  /** Folders, as the run sees them, whose files take memory and no disk. */
+  foldersInMemory?: readonly string[];
   /** Every process of this user belongs to the run. */
   uid?: number;
   /** Runs once the tree is dead, even if the service has died too. */

@@ -18,7 +18,7 @@ it("is what auto picks", async () => {
   expect((await chooseSandbox("auto", { hidden: [] })).name).toBe("bubblewrap");
 });
 
-it("shares the network unless it is switched off", async () => {
+it("shares the network only if that is open", async () => {
   const { node } = await installation(bubblewrap);
   const address = (await listen({ host: "127.0.0.1", port: 0 })).address();
   const script = connect({
@@ -26,8 +26,10 @@ it("shares the network unless it is switched off", async () => {
     port: typeof address === "object" && address?.port,
     family: 4,
   });
-  expect((await node(script)).stdout).toBe("connected\n");
-  expect((await node(script, { network: false })).stdout).toBe("refused\n");
+  const sealed = { open: false, allow: [], endpoints: [] };
+  expect((await node(script, { network: { ...sealed, open: true } })).stdout).toBe("connected\n");
+  for (const network of [sealed, "off", undefined] as const)
+    expect((await node(script, { network })).stdout).toBe("refused\n");
 });
 
 it("shows the machine's resolver and certificates, but not its keys or password hashes", async () => {
@@ -99,4 +101,35 @@ it("hides the service's files inside a readable path", async () => {
   const beside = put(join(root, "beside"), "visible");
   const result = await sh(`cat ${config} ${dotenv} ${beside}; touch written`, { readable: [root] });
   expect(result).toMatchObject({ ending: { kind: "exit", code: 0 }, stdout: "visible" });
+});
+
+it("hides the config's folder, apart from the toolchain in it and what a mount names", async () => {
+  const prefix = scratch();
+  const folder = join(prefix, "countersign");
+  const files = ["public", "countersign/notes", "countersign/tools/data"].map((path) =>
+    put(join(prefix, path), `${path} `),
+  );
+  put(join(folder, "bin/own-tool"), "#!/bin/sh\nprintf 'tool '", 0o755);
+  vi.stubEnv("JAVA_HOME", prefix).stubEnv("PATH", `${folder}/bin:${process.env.PATH}`);
+  const { sh, config } = await installation(
+    (hidden) => chooseSandbox("bubblewrap", { hidden, privateFolders: [folder] }),
+    folder,
+  );
+  const script = `own-tool; cat ${files.join(" ")} ${config}`;
+  expect((await sh(script)).stdout).toBe("tool public ");
+  expect((await sh(script, { readable: [join(folder, "tools")] })).stdout).toBe(
+    "tool public countersign/tools/data ",
+  );
+  expect((await sh(script, { readable: [folder] })).stdout).toBe(
+    "tool public countersign/notes countersign/tools/data ",
+  );
+});
+
+it("starts Debian's chromium", async () => {
+  const { sh, cwd } = await installation(bubblewrap);
+  const page = put(join(cwd, "page.html"), "<script>document.write(6 * 7)</script>");
+  const { stdout, tail } = await sh(`chromium --headless --disable-gpu --dump-dom file://${page}`, {
+    network: "off",
+  });
+  expect(stdout, tail).toContain("42");
 });

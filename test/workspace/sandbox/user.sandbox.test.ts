@@ -77,7 +77,7 @@ describe.runIf(isRoot)("as root", () => {
 
   it("refuses to pretend that the network is off", async () => {
     const { sh } = await installation(userSandbox);
-    await expect(sh("true", { network: false })).rejects.toThrow("cannot switch the network off");
+    await expect(sh("true", { network: "off" })).rejects.toThrow("cannot switch the network off");
   });
 });
 

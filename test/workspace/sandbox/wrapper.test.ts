@@ -28,7 +28,7 @@ it("tells the wrapper what the run may reach, and keeps it out of the run's home
   const { sh, cwd, home } = await installation(wrapper(script, "an argument"));
   const { stdout } = await sh('printf %s "$TMPDIR"', {
     readable: ["/a b", "/c"],
-    network: false,
+    network: "off",
     env: { KEY: "value" },
   });
   const fields = stdout.split("|");

@@ -1,0 +1,80 @@
+// Watching sees an excess up to half a second late. With a cgroup of its own, a run cannot get past its limits at all.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf } from "../../common/errors.js";
+import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
+import { ProcessTable, unlessGone } from "./process-table.js";
+
+const SERVICE = "countersign-service";
+const RUN = "countersign-run-";
+const JOIN = 'echo $$ > "$1/cgroup.procs" && shift && exec "$@"';
+
+export interface Cgroup {
+  /** Goes in front of the sandbox's command. */
+  prefix: string[];
+  /** Call it once no process is left. Returns the limit that the run met, if any. */
+  remove(): "memory" | "processes" | undefined;
+}
+
+/**
+ * Makes the service's cgroup (version 2) a parent for those of its runs, and gives its path. It is left alone unless the
+ * service has it to itself, as under systemd's `Delegate=yes`.
+ */
+export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: string } {
+  if (own === undefined) return { problem: "there is no cgroup of version 2" };
+  const parent = basename(own) === SERVICE ? dirname(own) : own;
+  try {
+    if (!["memory", "pids"].every((name) => wordsOf(parent, "cgroup.controllers").includes(name)))
+      return { problem: "the service's cgroup lacks the memory or the pids controller" };
+    const members = wordsOf(parent, "cgroup.procs").map(Number);
+    const ours = [process.pid, ...new ProcessTable().descendantsOf(process.pid).map(({ pid }) => pid)];
+    if (members.some((pid) => !ours.includes(pid)))
+      return { problem: "the service shares its cgroup with other programs" };
+    // A cgroup that limits its children can hold no process itself.
+    mkdirSync(join(parent, SERVICE), { recursive: true });
+    for (const pid of members)
+      unlessGone(() => writeFileSync(join(parent, SERVICE, "cgroup.procs"), `${pid}`));
+    writeFileSync(join(parent, "cgroup.subtree_control"), "+memory +pids");
+    for (const name of readdirSync(parent).filter((one) => one.startsWith(RUN)))
+      if (wordsOf(join(parent, name), "cgroup.procs").length === 0) rmdirSync(join(parent, name));
+    return { parent };
+  } catch (error) {
+    return { problem: `the service's cgroup is not delegated to it (${messageOf(error)})` };
+  }
+}
+
+export function createCgroup(parent: string, runId: string, { memory, processes }: RunLimits): Cgroup {
+  const path = join(parent, `${RUN}${runId}`);
+  mkdirSync(path);
+  const settings = {
+    "memory.max": memory,
+    "memory.oom.group": 1,
+    "pids.max": processes * THREADS_PER_PROCESS,
+    // A kernel without swap has no such file.
+    ...(existsSync(join(path, "memory.swap.max")) && { "memory.swap.max": 0 }),
+  };
+  for (const [name, value] of Object.entries(settings)) writeFileSync(join(path, name), `${value}`);
+  const happened = (file: string, event: string): boolean => {
+    const words = wordsOf(path, file);
+    return Number(words[words.indexOf(event) + 1]) > 0;
+  };
+  return {
+    prefix: ["/bin/sh", "-c", JOIN, "countersign-cgroup", path],
+    remove() {
+      const [memoryMet, processesMet] = [happened("memory.events", "oom"), happened("pids.events", "max")];
+      // The kernel may still be clearing away the last process. The next start removes what is left.
+      if (!happened("cgroup.events", "populated")) rmdirSync(path);
+      return memoryMet ? "memory" : processesMet ? "processes" : undefined;
+    },
+  };
+}
+
+function ownCgroup(): string | undefined {
+  if (!existsSync("/sys/fs/cgroup/cgroup.controllers")) return undefined;
+  const [, path] = /^0::(.*)$/m.exec(readFileSync("/proc/self/cgroup", "utf8")) ?? [];
+  return path && join("/sys/fs/cgroup", path);
+}
+
+function wordsOf(cgroup: string, file: string): string[] {
+  return readFileSync(join(cgroup, file), "utf8").split(/\s+/).filter(Boolean);
+}

@@ -1,0 +1,29 @@
+import { formatSize } from "../../common/size.js";
+
+/** What one run may use, with all that it starts. */
+export interface RunLimits {
+  memory: number;
+  /** Its checkout, home and temporary files together. */
+  disk: number;
+  processes: number;
+  /** What must stay free on their disks, whichever run is filling them. */
+  room: number;
+}
+
+export const MOST_PROCESSES = 2000;
+/** A limit on threads too, since each takes a process id from the machine. */
+export const THREADS_PER_PROCESS = 10;
+
+/** Completes "was stopped, as …". */
+export function describeExcess(limit: keyof RunLimits, most: number): string {
+  switch (limit) {
+    case "memory":
+      return `it used more than ${formatSize(most)} of memory (limits.memory)`;
+    case "disk":
+      return `its files came to more than ${formatSize(most)} (limits.disk)`;
+    case "processes":
+      return `it had more than ${most} processes, or ${most * THREADS_PER_PROCESS} threads`;
+    case "room":
+      return `its files were the largest on a disk with less than ${formatSize(most)} free (limits.freeDiskMb)`;
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+
+const PAGE_BYTES = 4096;
+/** The process has ended since it was listed, or is not ours to look at. */
+const GONE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  session: number;
+  threads: number;
+  /** Pages that it shares count in full. */
+  residentBytes: number;
+}
+
+/** The machine's processes at one moment. It is empty where there is no /proc. */
+export class ProcessTable {
+  private readonly children = new Map<number, ProcessEntry[]>();
+  private readonly sessions = new Map<number, ProcessEntry[]>();
+
+  constructor() {
+    const names = existsSync("/proc/self/stat") ? readdirSync("/proc") : [];
+    for (const name of names.filter((one) => /^\d+$/.test(one))) {
+      const stat = unlessGone(() => readFileSync(`/proc/${name}/stat`, "latin1"));
+      if (!stat) continue;
+      // The fields are counted from the end of the program's name, which can hold anything.
+      const fields = stat
+        .slice(stat.lastIndexOf(")") + 2)
+        .split(" ")
+        .map(Number);
+      const [parent = 0, session = 0, threads = 0, pages = 0] = [1, 3, 17, 21].map((index) => fields[index]);
+      const entry = { pid: Number(name), parent, session, threads, residentBytes: pages * PAGE_BYTES };
+      add(this.children, parent, entry);
+      add(this.sessions, session, entry);
+    }
+  }
+
+  /** The session that `leader` leads, and all that descends from it. */
+  treeOf(leader: number): ProcessEntry[] {
+    return this.withDescendants(this.sessions.get(leader) ?? []);
+  }
+
+  descendantsOf(pid: number): ProcessEntry[] {
+    return this.withDescendants(this.children.get(pid) ?? []);
+  }
+
+  private withDescendants(roots: ProcessEntry[]): ProcessEntry[] {
+    const found = new Set(roots);
+    for (const { pid } of found) for (const child of this.children.get(pid) ?? []) found.add(child);
+    return [...found];
+  }
+}
+
+/** Its own share of its pages, and what it has in swap. Slower to read than `residentBytes`. */
+export function proportionalBytes({ pid, residentBytes }: ProcessEntry): number {
+  const text = unlessGone(() => readFileSync(`/proc/${pid}/smaps_rollup`, "latin1"));
+  // A process can make itself unreadable, and must gain nothing by that.
+  if (text === undefined) return existsSync(`/proc/${pid}`) ? residentBytes : 0;
+  return [...text.matchAll(/^(?:Swap)?Pss: +(\d+) kB/gm)].reduce((sum, [, kb]) => sum + Number(kb) * 1024, 0);
+}
+
+export function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Error && "code" in error && GONE.has(error.code)) return undefined;
+    throw error;
+  }
+}
+
+function add(groups: Map<number, ProcessEntry[]>, key: number, entry: ProcessEntry): void {
+  const group = groups.get(key);
+  if (group) group.push(entry);
+  else groups.set(key, [entry]);
+}

@@ -1,0 +1,104 @@
+import { bytesInMemory, DiskUse, sum } from "./disk-use.js";
+import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
+import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-table.js";
+
+/** Free space costs one system call to read, and a disk can fill at a gigabyte a second. */
+const TICK_MS = 50;
+const TICKS_PER_LOOK = 10;
+/** For the files of a run that was stopped to be removed, before another is blamed. */
+const CLEARING_MS = 10_000;
+
+type Excess = keyof RunLimits;
+
+export interface WatchedRun {
+  /** Its first process, which leads its session. */
+  leader: number;
+  /** Empty for a run whose files are not to be limited. */
+  folders: readonly string[];
+  /** Where its sandbox keeps files in memory, once the program has started. */
+  foldersInMemory(): readonly string[];
+  stop(excess: Excess): void;
+  fail(error: unknown): void;
+}
+
+interface Entry extends WatchedRun {
+  disk: DiskUse;
+  bytesInMemory: number;
+  counting?: Promise<void>;
+}
+
+/** Measures the runs of one node, and stops those that pass a limit. */
+export class Watcher {
+  private readonly runs = new Set<Entry>();
+  private timer: NodeJS.Timeout | undefined;
+  private ticks = 0;
+  private clearingUntil = 0;
+
+  constructor(readonly limits: RunLimits) {}
+
+  /** Call the result when the run has ended. It says whether the run left more files than it may. */
+  watch(run: WatchedRun): () => Promise<boolean> {
+    const entry: Entry = { ...run, disk: new DiskUse(run.folders), bytesInMemory: 0 };
+    this.runs.add(entry);
+    this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
+    return async () => {
+      this.runs.delete(entry);
+      if (this.runs.size === 0) this.timer = void clearInterval(this.timer);
+      await entry.counting;
+      return entry.disk.mayExceed(this.limits.disk) && (await entry.disk.count()) > this.limits.disk;
+    };
+  }
+
+  private tick(): void {
+    const runs = [...this.runs];
+    const failAll = (error: unknown): void => runs.forEach((run) => run.fail(error));
+    try {
+      this.keepRoom(runs).catch(failAll);
+      this.ticks += 1;
+      if (this.ticks % TICKS_PER_LOOK !== 0) return;
+      const table = new ProcessTable();
+      for (const run of runs) this.look(run, table.treeOf(run.leader));
+    } catch (error) {
+      failAll(error);
+    }
+  }
+
+  private look(run: Entry, processes: ProcessEntry[]): void {
+    const { memory, disk, processes: most } = this.limits;
+    const inside = processes.find(({ parent }) => parent === run.leader);
+    run.bytesInMemory = inside ? bytesInMemory(inside.pid, run.foldersInMemory()) : 0;
+    const exceedsMemory = (bytesOf: (one: ProcessEntry) => number): boolean =>
+      run.bytesInMemory + sum(processes.map(bytesOf)) > memory;
+
+    const threads = sum(processes.map((one) => one.threads));
+    if (processes.length > most || threads > most * THREADS_PER_PROCESS) return run.stop("processes");
+    if (exceedsMemory((one) => one.residentBytes) && exceedsMemory(proportionalBytes))
+      return run.stop("memory");
+    if (run.folders.length === 0 || run.counting) return;
+    if (!run.disk.isStale && !run.disk.mayExceed(disk - run.bytesInMemory)) return;
+    run.counting = run.disk
+      .count()
+      .then(
+        (bytes) => void (bytes + run.bytesInMemory > disk && run.stop("disk")),
+        (error) => run.fail(error),
+      )
+      .finally(() => (run.counting = undefined));
+  }
+
+  /** The store may be on the same disk, and it dies when a write fails. */
+  private async keepRoom(runs: Entry[]): Promise<void> {
+    if (performance.now() < this.clearingUntil) return;
+    // Runs nearly always write to the same disks, so they take turns at being asked.
+    const isCramped = ({ disk }: Entry): boolean => Math.min(...disk.freeBytes()) < this.limits.room;
+    const asked = runs[this.ticks % runs.length];
+    if (!asked || !isCramped(asked)) return;
+    this.clearingUntil = Infinity;
+    try {
+      const cramped = runs.filter(isCramped);
+      const sizes = cramped.length > 1 ? await Promise.all(cramped.map(({ disk }) => disk.count())) : [0];
+      cramped[sizes.indexOf(Math.max(...sizes))]?.stop("room");
+    } finally {
+      this.clearingUntil = performance.now() + CLEARING_MS;
+    }
+  }
+}
