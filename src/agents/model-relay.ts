@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../common/errors.js";
-import { createRedactor } from "../common/redact.js";
+import { createRedactor } from "../secrets/redact.js";
 import { destinationOf } from "../config/destinations.js";
 import { exchange } from "../workspace/network/proxy.js";
 import { endToEnd, proxyFor, startRequest } from "../workspace/network/upstream.js";

@@ -1,4 +1,4 @@
-import { createRedactor } from "../common/redact.js";
+import { createRedactor } from "../secrets/redact.js";
 import { isUnfinished } from "../dispatch/audit-report.js";
 import { shorten } from "../common/text.js";
 import type { Config } from "../config/config.js";

@@ -1,6 +1,6 @@
 import { type DestinationStream, type Logger, pino } from "pino";
 import { SetupError } from "../common/errors.js";
-import { redactorFor } from "../common/redact.js";
+import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/config.js";
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"];

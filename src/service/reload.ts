@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
-import { createRedactor } from "../common/redact.js";
+import { createRedactor } from "../secrets/redact.js";
 import type { Config } from "../config/config.js";
 import { agentsInUse } from "../config/crew-problems.js";
 import type { Node } from "../engine/node.js";

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Environment } from "../agents/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
-import { redactorFor } from "../common/redact.js";
+import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/config.js";
 import { agentsInUse, unpricedAgents } from "../config/crew-problems.js";
 import { createDispatcher } from "../engine/dispatcher.js";

@@ -8,7 +8,7 @@ import type { Bench } from "../audit/bench.js";
 import { cacheInMemory } from "../audit/kept.js";
 import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
-import { redactorFor } from "../common/redact.js";
+import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/config.js";
 import { claimCgroup } from "../workspace/limits/cgroups.js";
 import { MOST_PROCESSES } from "../workspace/limits/limits.js";

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../common/all-finished.js";
-import { createRedactor } from "../common/redact.js";
+import { createRedactor } from "../secrets/redact.js";
 import { shorten, shortenStart, stripAnsi } from "../common/text.js";
 import { workerHome } from "../crew/homes.js";
 import type { Failure } from "../dispatch/dispatch.js";

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { blankAddedSecrets, secretDetector } from "../audit/reader.js";
 import { mapStrings } from "../common/map-strings.js";
-import { createRedactor } from "../common/redact.js";
+import { createRedactor } from "../secrets/redact.js";
 import { OverLimitError } from "../common/threads.js";
 import type { RepoConfig } from "../config/config.js";
 import type { Checkpoint, LeftOut } from "../dispatch/audit-report.js";

@@ -1,9 +1,9 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { blankAddedSecrets, readChange } from "../../src/audit/reader.js";
-import { isDummy } from "../../src/audit/secrets/dummies.js";
+import { isDummy } from "../../src/secrets/dummies.js";
 import { findAddedSecrets } from "../../src/audit/secrets/find.js";
-import { MARKER } from "../../src/audit/secrets/secret.js";
+import { MARKER } from "../../src/secrets/secret.js";
 import { withFiles } from "../../src/workspace/trees.js";
 import { changeOf, commitsOf } from "../support/change.js";
 

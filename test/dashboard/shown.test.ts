@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change.js";
 import { keptDiff } from "../../src/audit/diff.js";
-import { createRedactor } from "../../src/common/redact.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 import { instructionOf, warningFor } from "../../src/dashboard/dispatch/orders.js";
 import { patchLines } from "../../src/dashboard/dispatch/patch-lines.js";
 import { formatDuration, webAddress } from "../../src/dashboard/format.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createRedactor } from "../../src/common/redact.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 import * as values from "../../src/config/values.js";
 import { substitute } from "../../src/config/variables.js";
 import { fuzz, hostile, soup } from "./support.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createRedactor } from "../../src/common/redact.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 import { keys } from "../../src/store/keys.js";
 import { readTranscript } from "../../src/store/transcript-stream.js";
 import { openTranscript } from "../../src/store/transcripts.js";

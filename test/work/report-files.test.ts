@@ -3,7 +3,7 @@ import { link, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { createRedactor } from "../../src/common/redact.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 import { readReportFiles } from "../../src/work/report-files.js";
 import { workplace } from "../agents/workplace.js";
 

@@ -1,9 +1,9 @@
 import type { Change, ChangedFile } from "../change.js";
 import { lineFeedsIn } from "../patch.js";
 import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
-import { createScan, isKey, type Scan } from "./scan.js";
-import type { Secret } from "./secret.js";
-import { keyLines } from "./shapes.js";
+import { createScan, isKey, type Scan } from "../../secrets/scan.js";
+import type { Secret } from "../../secrets/secret.js";
+import { keyLines } from "../../secrets/shapes.js";
 
 /** A secret that only a later file of the base holds counts as added. */
 const MOST_BASE_FILES_READ = 300;

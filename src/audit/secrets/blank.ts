@@ -7,8 +7,8 @@ import { blobOf, type Change, type ChangedFile, changeFrom } from "../change.js"
 import { readPatch } from "../patch.js";
 import { type FileSecret, notOnBase, secretsIn } from "./added.js";
 import { writtenBy } from "./passages.js";
-import { createScan } from "./scan.js";
-import { MARKER } from "./secret.js";
+import { createScan } from "../../secrets/scan.js";
+import { MARKER } from "../../secrets/secret.js";
 
 /** Each one costs a pass over the file, and a file with more is a list of secrets. */
 const MOST_EDITS = 200;

@@ -2,8 +2,8 @@ import type { Change } from "../change.js";
 import { lineFeedsIn } from "../patch.js";
 import { type FileSecret, notOnBase, secretsIn } from "./added.js";
 import { writtenBy } from "./passages.js";
-import { createScan } from "./scan.js";
-import { MARKER } from "./secret.js";
+import { createScan } from "../../secrets/scan.js";
+import { MARKER } from "../../secrets/secret.js";
 
 interface AddedSecret {
   path: string;

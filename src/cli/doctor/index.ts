@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Diagnosis, failure, hasFailed } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
-import { createRedactor } from "../../common/redact.js";
+import { createRedactor } from "../../secrets/redact.js";
 import type { Config } from "../../config/config.js";
 import { type RefusedHost, withRefused } from "../../dispatch/refused-hosts.js";
 import { createLog } from "../../service/log.js";

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
-import { createRedactor } from "../../common/redact.js";
+import { createRedactor } from "../../secrets/redact.js";
 import { LOWEST_LOOPBACK_PORT } from "../../config/network-config.js";
 import { allowLine, type RefusedHost, withRefused } from "../../dispatch/refused-hosts.js";
 import { type NetworkAccess, registriesIn } from "./access.js";

@@ -1,4 +1,4 @@
-import { formsOf } from "../../common/redact.js";
+import { formsOf } from "./redact.js";
 import { isDummy } from "./dummies.js";
 import type { Secret } from "./secret.js";
 import { loadSecretlint } from "./secretlint.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createRedactor } from "../../src/common/redact.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 
 const SECRET = 'p@ss "word"/+\\é?>>';
 const redact = createRedactor([SECRET, "short", ""]);
