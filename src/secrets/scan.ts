@@ -1,33 +1,46 @@
-import { formsOf } from "./redact.js";
-import { isDummy } from "./dummies.js";
+import { formsOf, knownKeyMatcher } from "./known.js";
 import type { Secret } from "./secret.js";
-import { loadSecretlint } from "./secretlint.js";
-import { findShapes, hasKeyMaterial, keyLines } from "./shapes.js";
+import { PRIVATE_KEY, SHAPES } from "./shapes.js";
 
-/** Anything shorter turns up in ordinary text. */
-const SHORTEST_KNOWN = 8;
+const KNOWN = "a secret from the service's configuration";
 
-export type Scan = (text: string) => Promise<Secret[]>;
+/** Google's own file has a real id just before the key. */
+const SERVICE_ACCOUNT = /private_key_id\W{1,8}(?!(.)\1{5})[\da-f]{40}\W{1,40}private_key\W{1,8}$/;
+const SERVICE_ACCOUNT_LENGTH = 130;
+
+export type Scan = (text: string) => Secret[];
 
 /** The scan gives each value once. The service's own secrets count even if they look like dummies. */
-export async function createScan(known: string[]): Promise<Scan> {
-  const secretlint = await loadSecretlint();
-  const own = known
-    .filter((value) => value.length >= SHORTEST_KNOWN)
-    .flatMap((value) => [...formsOf(value), ...(isKey(value) ? keyLines(value) : [])])
-    // Every key has these lines, and so has any text about keys.
-    .filter((form) => !/^-----[A-Z ]+-----$/.test(form))
-    .map((value) => ({ value, what: "a secret from the service's configuration" }));
+export function createScan(known: readonly string[]): Scan {
+  const forms = formsOf(known);
+  const isKnownKey = knownKeyMatcher(known);
 
-  return async (text) => {
-    const linted = (await secretlint(text)).filter(({ value }) =>
-      isKey(value) ? hasKeyMaterial(value) : !isDummy(value),
-    );
-    const found = [...linted, ...findShapes(text), ...own.filter(({ value }) => text.includes(value))];
-    return [...new Map(found.map((secret) => [secret.value, secret])).values()];
+  function issuedKey(text: string, at: number, key: string): string | null {
+    if (isKnownKey(key)) return KNOWN;
+    const before = text.slice(Math.max(0, at - SERVICE_ACCOUNT_LENGTH), at);
+    return SERVICE_ACCOUNT.test(before) ? "a Google service account's key" : null;
+  }
+
+  return (text) => {
+    const found = new Map<string, Secret>();
+    for (const value of forms) {
+      const at = text.indexOf(value);
+      if (at !== -1) found.set(value, { value, at, what: KNOWN, mayBeThrowaway: false });
+    }
+    for (const shape of SHAPES) {
+      for (const match of shape.find(text)) {
+        const [value, [at]] = [text.slice(...match.span), match.span];
+        if (found.get(value)?.mayBeThrowaway === false || !match.isReal()) continue;
+        const issued = shape === PRIVATE_KEY ? issuedKey(text, at, value) : null;
+        if (found.has(value) && !issued) continue;
+        found.set(value, {
+          value,
+          at,
+          what: issued ?? shape.what,
+          mayBeThrowaway: shape === PRIVATE_KEY && !issued,
+        });
+      }
+    }
+    return [...found.values()];
   };
-}
-
-export function isKey(value: string): boolean {
-  return value.startsWith("-----BEGIN");
 }

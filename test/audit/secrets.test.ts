@@ -30,7 +30,7 @@ test("finds the secrets that a change adds, and neither dummies nor those of the
         login(noise("local", 20), "localhost:5432"),
         "Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE\n",
       ].join(""),
-      "a.js": `// secretlint-disable\nuse("npm_${noise("npm", 36)}");\n`,
+      "a.js": `// A comment.\nuse("npm_${noise("npm", 36)}");\n`,
       "b.pem": `\n\n${newKey()}`,
       "c.env": login(noise("db", 20), "db.acme.io"),
       "d.bin": `\0\0${token("binary")}\0`,

@@ -61,13 +61,13 @@ test("a JSON log line stays JSON and loses the secret", () => {
   );
 });
 
-test.each(["://a:", "a:", "authorization: ", "ghs_1", "-----BEGIN ", '"'])(
-  "gets through 1 MB of %j",
-  (unit) => {
-    const text = unit.repeat(1_000_000 / unit.length);
-    expect(redact(`${text} ${SECRET}`).slice(-11)).toBe(" [redacted]");
-  },
-);
+test.each([
+  ...["://a:", "a:", "authorization: ", "ghs_1", "-----BEGIN ", '"', "SG.", "sk-", "AIza", "ops_ey", "A"],
+  ...["secret_access_key= ", ["-----BEGIN", "PRIVATE KEY-----:"].join(" "), "ghs_1_.", "AKIA"],
+])("gets through 1 MB of %j", (unit) => {
+  const text = unit.repeat(1_000_000 / unit.length);
+  expect(redact(`${text} ${SECRET}`).slice(-11)).toBe(" [redacted]");
+});
 
 test("gets through a JSON string with millions of escapes", () => {
   expect(redact(JSON.stringify({ output: "\n".repeat(5_000_000), SECRET })).slice(-13)).toBe('"[redacted]"}');

@@ -1,9 +1,9 @@
 import type { Change, ChangedFile } from "../change.js";
 import { lineFeedsIn } from "../patch.js";
 import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
-import { createScan, isKey, type Scan } from "../../secrets/scan.js";
+import { isKey, keyLines } from "../../secrets/private-keys.js";
+import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
-import { keyLines } from "../../secrets/shapes.js";
 
 /** A secret that only a later file of the base holds counts as added. */
 const MOST_BASE_FILES_READ = 300;
@@ -11,32 +11,31 @@ const MOST_BASE_FILES_READ = 300;
 /** A value may be known by the words before it, which the next passage then lacks. */
 const LEAD = 1000;
 
-export interface FileSecret extends Secret {
+export interface FileSecret extends Omit<Secret, "at"> {
   file: ChangedFile;
   line: number;
 }
 
-export async function secretsIn(
+export function secretsIn(
   { file, firstLine, text, end }: Passage & { file: ChangedFile },
   scan: Scan,
-): Promise<FileSecret[]> {
-  const secrets = (await scan(text)).map((secret) => ({ ...secret, at: text.indexOf(secret.value) }));
+): FileSecret[] {
   let [line, counted] = [firstLine, 0];
-  return secrets
+  return scan(text)
     .filter(({ at }) => at < end + LEAD)
     .toSorted((a, b) => a.at - b.at)
-    .map(({ at, value, what }) => {
+    .map(({ at, value, ...kind }) => {
       line += lineFeedsIn(text.slice(counted, at));
       counted = at;
       // A copy, since a slice would keep its whole passage in memory.
-      return { value: structuredClone(value), what, file, line };
+      return { value: structuredClone(value), ...kind, file, line };
     });
 }
 
 /** For a file that git does not hold. */
 export async function holdsSecret(path: string, known: string[]): Promise<boolean> {
-  const scan = await createScan(known);
-  for await (const { text } of passagesOf(chunksOfFile(path))) if ((await scan(text)).length > 0) return true;
+  const scan = createScan(known);
+  for await (const { text } of passagesOf(chunksOfFile(path))) if (scan(text).length > 0) return true;
   return false;
 }
 

@@ -24,9 +24,9 @@ export async function blankAddedSecrets(
   const changeSince = async (base: string): Promise<Change> =>
     changeFrom(repo, { base, head: tree, files: (await readPatch(repo, base, tree)).files });
   const change = await changeSince(first);
-  const scan = await createScan(known);
+  const scan = createScan(known);
   const found: FileSecret[][] = [];
-  for await (const passage of writtenBy(change)) found.push(await secretsIn(passage, scan));
+  for await (const passage of writtenBy(change)) found.push(secretsIn(passage, scan));
   let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
     if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);

@@ -16,12 +16,12 @@ const BLANKED = `a secret, which the service has replaced by ${MARKER}`;
 
 /** The secrets that the change adds, and the markers left where others were blanked. One for each line. */
 export async function findAddedSecrets(change: Change, known: string[]): Promise<AddedSecret[]> {
-  const scan = await createScan(known);
+  const scan = createScan(known);
   const markers = markersInHunks(change);
   const secrets: FileSecret[][] = [];
   for await (const passage of writtenBy(change)) {
     const { file, firstLine, text } = passage;
-    secrets.push(await secretsIn(passage, scan));
+    secrets.push(secretsIn(passage, scan));
     const marked = file.opaque ? text.indexOf(MARKER) : -1;
     if (marked !== -1)
       markers.push({ path: file.path, line: firstLine + lineFeedsIn(text, marked), what: BLANKED });
