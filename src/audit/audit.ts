@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/audit-report.js";
 import type { Diff } from "../dispatch/diff.js";
+import { createKeyRedactor } from "../secrets/private-keys.js";
 import { askPanel } from "./auditor.js";
 import type { Bench } from "./bench.js";
 import { runChecks } from "./checks.js";
@@ -12,6 +13,7 @@ import { type Inquiry, openInquiry } from "./inquiry.js";
 import { omissionsOf } from "./omissions.js";
 import { findRefusals, findSuspicions, readChange } from "./reader.js";
 import { completeRuns, keptRunResults } from "./run-results.js";
+import { testKeySuspicions } from "./secrets/test-keys.js";
 import { setupEnvFinding } from "./setup-env.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
@@ -41,9 +43,11 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     caveats: [],
   };
 
-  const refusals = await findRefusals(change, bench.config.secrets);
+  const { refusals, keys } = await findRefusals(change, bench.config.secrets);
+  const hideKeys = createKeyRedactor(keys.map(({ value }) => value));
+  const redact = (text: string): string => hideKeys(bench.redact(text));
   // A refused change may hold a secret of a kind that the redactor does not know.
-  const diff = keptDiff(change.files, refusals.length > 0 ? null : bench.redact);
+  const diff = keptDiff(change.files, refusals.length > 0 ? null : redact);
 
   function conclude(
     parts: Partial<AuditReport> & Pick<AuditReport, "gaps">,
@@ -53,7 +57,7 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     const caveats = bench.sandboxed ? report.caveats : [...report.caveats, NO_SANDBOX];
     // Test names, findings and verdicts all quote the change, or what it printed.
     return {
-      report: { ...mapStrings({ ...report, caveats }, bench.redact), commit, base },
+      report: { ...mapStrings({ ...report, caveats }, redact), commit, base },
       diff,
       brokenOnBase,
     };
@@ -75,11 +79,11 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
   }
 
   const { checks, proof, caveats, observations } = runs;
-  const suspicions = await suspicionsInDiff(inquiry);
+  const suspicions = [...testKeySuspicions(change, keys), ...(await suspicionsInDiff(inquiry))];
   const omitted = omissionsOf(inquiry, runs);
   const inDiff = [...suspicions, ...omitted.suspicions].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations], subject);
-  const judgement = await askPanel(bench, subject, { change, checks, proof, findings });
+  const judgement = await askPanel(bench, subject, { change, checks, proof, findings, hideKeys });
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
   return conclude({ ...judgement, checks, proof, caveats: [...caveats, ...omitted.caveats] });
 }

@@ -13,6 +13,8 @@ export interface Facts {
   checks: CheckResult[];
   proof: Proof | null;
   findings: Finding[];
+  /** Takes the change's private keys out of a text. Nobody has said yet that they are throwaways. */
+  hideKeys(this: void, text: string): string;
 }
 
 export interface Evidence extends Facts {
@@ -43,7 +45,7 @@ export function evidenceSections(evidence: Evidence): string[] {
     "## Criteria",
     describeItems(evidence.items),
     "## Checks",
-    evidence.checks.map(describeCheck).join("\n\n") ||
+    evidence.hideKeys(evidence.checks.map(describeCheck).join("\n\n")) ||
       "This repository has no checks, so nothing has been run.",
     ...(proved.length > 0 ? ["## Proof", proved.join("\n")] : []),
     "## Findings",

@@ -15,6 +15,7 @@ import type { Bench } from "./bench.js";
 import { resolves } from "./evidence.js";
 import { type Kept, kept } from "./kept.js";
 import { unifiedDiff } from "./patch.js";
+import { redactedByLine } from "./secrets/test-keys.js";
 import type { Subject } from "./subject.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
@@ -96,7 +97,7 @@ async function askAuditor(
   };
   const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
   const room = new PromptRoom(join(subject.directory, "prompt"));
-  const diff = await room.diff(unifiedDiff(repo, base, commit));
+  const diff = await room.diff(redactedByLine(unifiedDiff(repo, base, commit), facts.hideKeys));
   const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
   const evidence = evidenceSections({
     ...facts,

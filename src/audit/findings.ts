@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { shorten } from "../common/text.js";
 import { type Finding, findingSchema } from "../dispatch/audit-report.js";
 import type { ChangedFile, Hunk } from "./change.js";
+import { TEST_KEY } from "./secrets/test-keys.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 
@@ -35,7 +36,8 @@ export function findingsOf(observations: Observation[], { settings, approvals }:
   return observations
     .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
     .map((observation, index) => {
-      const wanted = settings.approval === "wait" ? "pending" : "waived";
+      // A highlight counts on a review of the pull request, and a key that one has shown cannot be taken back.
+      const wanted = settings.approval === "wait" || observation.kind === TEST_KEY ? "pending" : "waived";
       const approval = approvals.includes(observation.digest) ? "given" : wanted;
       return {
         id: `F${index + 1}`,

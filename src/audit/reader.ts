@@ -6,6 +6,7 @@ import { type Change, changeFrom } from "./change.js";
 import type { HarnessChanges } from "./harness/index.js";
 import type { Command } from "./harness/reach.js";
 import type * as tasks from "./reader-tasks.js";
+import type { Refusals } from "./refusals.js";
 import type { Suspicion } from "./suspicion.js";
 import type { TestCase } from "./test-case.js";
 import type { Renames, Runner, TestRuns } from "./tests/index.js";
@@ -38,11 +39,17 @@ export async function readChange(repo: Repository, base: string, head: string): 
 }
 
 /** Gaps that can be read off the diff. A change that cannot be scanned is refused too. */
-export function findRefusals(change: Change, knownSecrets: string[]): Promise<string[]> {
+export function findRefusals(change: Change, knownSecrets: string[]): Promise<Refusals> {
   return read("refusals", change, knownSecrets, SCANNING_MS).catch((error: unknown) => {
     if (!(error instanceof OverLimitError)) throw error;
-    return [`The scan for secrets ${error.message}. Leave large or generated files out of the change.`];
+    const gap = `The scan for secrets ${error.message}. Leave large or generated files out of the change.`;
+    return { refusals: [gap], keys: [] };
   });
+}
+
+/** The private keys that a change adds to test data. It fails at a limit. */
+export async function findTestKeys(change: Change, knownSecrets: string[]): Promise<Refusals["keys"]> {
+  return (await read("refusals", change, knownSecrets, SCANNING_MS)).keys;
 }
 
 export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {

@@ -1,14 +1,22 @@
 import type { Change } from "./change.js";
 import { findAddedSecrets } from "./secrets/find.js";
 import { writtenBy } from "./secrets/passages.js";
+import type { TestKey } from "./secrets/test-keys.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
 const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/m;
 const MOST_GAPS = 50;
 
-/** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
-export async function refusalsOf(change: Change, knownSecrets: string[]): Promise<string[]> {
-  if (change.files.length === 0) return ["The change is empty: no file differs from the base branch."];
+export interface Refusals {
+  /** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
+  refusals: string[];
+  /** What the scan found that is left to a person. */
+  keys: TestKey[];
+}
+
+export async function refusalsOf(change: Change, knownSecrets: string[]): Promise<Refusals> {
+  if (change.files.length === 0)
+    return { refusals: ["The change is empty: no file differs from the base branch."], keys: [] };
   const conflicted = new Set(
     change.files.filter(({ hunks }) =>
       hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
@@ -19,17 +27,18 @@ export async function refusalsOf(change: Change, knownSecrets: string[]): Promis
     files: change.files.filter(({ opaque }) => opaque),
   }))
     if (OUR_CONFLICT_MARKER.test(text)) conflicted.add(file);
-  const secrets = await findAddedSecrets(change, knownSecrets);
+  const { refused, keys } = await findAddedSecrets(change, knownSecrets);
   const gaps = [
     ...[...conflicted].map(
       ({ path }) => `${path} still holds conflict markers. Resolve the conflict and remove them.`,
     ),
-    ...secrets.map(
-      ({ path, line, what }) =>
-        `${path}:${line} adds a secret (${what}). Take it out, with any marker left in its place: read the value ` +
-        "from the environment, or use an obvious dummy in a test.",
+    ...refused.map(({ path, line, what }) =>
+      line === null
+        ? `${path} has a secret in its name (${what}). Rename or remove it.`
+        : `${path}:${line} adds a secret (${what}). Take it out, with any marker left in its place: read the value ` +
+          "from the environment, or use an obvious dummy in a test. A private key made just for tests belongs in test data alone.",
     ),
   ];
-  if (gaps.length <= MOST_GAPS) return gaps;
-  return [...gaps.slice(0, MOST_GAPS), `There are ${gaps.length - MOST_GAPS} more such places.`];
+  const rest = gaps.length > MOST_GAPS ? [`There are ${gaps.length - MOST_GAPS} more such places.`] : [];
+  return { refusals: [...gaps.slice(0, MOST_GAPS), ...rest], keys };
 }

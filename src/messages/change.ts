@@ -1,6 +1,7 @@
 import { shorten } from "../common/text.js";
 import type { AuditReport } from "../dispatch/audit-report.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
+import { createRedactor } from "../secrets/redact.js";
 import { fitted, paragraphs } from "./layout.js";
 import { plainSubject } from "./safe-text.js";
 import { verdictDetails } from "./verdict.js";
@@ -8,8 +9,11 @@ import { verdictDetails } from "./verdict.js";
 const MAX_SUBJECT_LENGTH = 120;
 const MAX_PULL_REQUEST_LENGTH = 65_000;
 
+/** A title goes into commits, which more people may read than the tracker, and which cannot be edited. */
+const redact = createRedactor([]);
+
 export function changeTitle({ issue }: Dispatch): string {
-  return shorten(plainSubject(issue.title), MAX_SUBJECT_LENGTH) || "Untitled change";
+  return shorten(plainSubject(redact(issue.title)), MAX_SUBJECT_LENGTH) || "Untitled change";
 }
 
 export function commitMessage(dispatch: Dispatch): string {

@@ -1,3 +1,4 @@
+import { unapprovedKeyFiles } from "../audit/secrets/unapproved.js";
 import { OutageError, PermanentError } from "../common/errors.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome } from "../dispatch/events.js";
@@ -56,9 +57,19 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
   const merged = await catchUpCheckpoint(mirror, checkpoint.commit, heads, commitMessage(dispatch));
   const commit = merged.conflicts.length === 0 ? merged.commit : checkpoint.commit;
   if (commit === heads.base) throw new PermanentError("The worker has changed nothing.");
+  const pushed = { commit, base: await mirror.line(["merge-base", heads.base, commit]) };
+  const [keyFile] = await unapprovedKeyFiles(
+    mirror,
+    { ...pushed, published: heads.published },
+    { known: workshop.config.secrets, approvals: dispatch.approvals },
+  );
+  if (keyFile !== undefined) {
+    throw new PermanentError(
+      `It adds a private key that nobody has approved, in ${keyFile}. Have the worker take it out, or approve it once the audit passes.`,
+    );
+  }
   if (!(await moveBranch(mirror, heads, commit, context)))
     throw new PermanentError("It conflicts with newer commits on its branch.");
-  const pushed = { commit, base: await mirror.line(["merge-base", heads.base, commit]) };
 
   const host = workshop.trackers.codeHost;
   if (!host) return { type: "published", ...pushed, pullRequest: null };

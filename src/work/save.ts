@@ -19,7 +19,7 @@ const MOST_NAMED = 30;
 
 export interface Saved {
   checkpoint: Checkpoint;
-  /** The secrets that were blanked out, which must stay out of the report too. */
+  /** The secrets that the work added, which must stay out of the report too. */
   secrets: string[];
 }
 
@@ -31,7 +31,7 @@ interface Work {
   knownSecrets: string[];
 }
 
-/** Checkpoints the checkout's files, even if the run has just been stopped. No secret leaves the machine. */
+/** Checkpoints the checkout's files, even if the run has just been stopped. Nothing unscanned leaves the machine. */
 export async function saveWork(
   { heads, snapshots, checks, knownSecrets, ...work }: Work,
   context: StageContext,

@@ -29,7 +29,7 @@ test("conflict markers are found in a file that is too large to diff", async () 
     {},
     { "big.txt": `${"a line\n".repeat(400_000)}<<<<<<< ${"a".repeat(40)}\n` },
   );
-  expect(await findRefusals(change, [])).toEqual([
+  expect((await findRefusals(change, [])).refusals).toEqual([
     expect.stringContaining("big.txt still holds conflict markers"),
   ]);
 });

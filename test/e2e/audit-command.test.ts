@@ -6,6 +6,7 @@ import { stringify } from "yaml";
 import { runCli } from "../../src/cli/program.js";
 import { removeTree } from "../../src/workspace/scratch.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import { linesOf, newKey } from "../support/secrets.js";
 import {
   ADDS,
   EMPTY,
@@ -93,6 +94,15 @@ test("it prints the verdict, leaves the repository as it was, and explains wrong
     code: 2,
     stderr: expect.stringContaining("nothing.md"),
   });
+});
+
+test("a private key needs approval in test data, fails anywhere else, and is not printed", async () => {
+  const key = newKey();
+  const inTests = await audit({}, { "testdata/tls.key": key, "greeting.txt": "hi\n" }, {});
+  expect(inTests).toMatchObject({ outcome: "approval_needed", kinds: ["private_key"] });
+  const elsewhere = await audit({}, { "deploy/tls.key": key }, {});
+  expect(elsewhere).toMatchObject({ outcome: "failed", gaps: [expect.stringContaining("(a private key)")] });
+  for (const line of linesOf(key)) expect(JSON.stringify([inTests, elsewhere])).not.toContain(line);
 });
 
 test.each([

@@ -62,8 +62,21 @@ test("a JSON log line stays JSON and loses the secret", () => {
 });
 
 test.each([
-  ...["://a:", "a:", "authorization: ", "ghs_1", "-----BEGIN ", '"', "SG.", "sk-", "AIza", "ops_ey", "A"],
-  ...["secret_access_key= ", ["-----BEGIN", "PRIVATE KEY-----:"].join(" "), "ghs_1_.", "AKIA"],
+  "://a:",
+  "a:",
+  "authorization: ",
+  "ghs_1",
+  "-----BEGIN ",
+  '"',
+  "SG.",
+  "sk-",
+  "AIza",
+  "ops_ey",
+  "A",
+  "secret_access_key= ",
+  ["-----BEGIN", "PRIVATE KEY-----:"].join(" "),
+  "ghs_1_.",
+  "AKIA",
 ])("gets through 1 MB of %j", (unit) => {
   const text = unit.repeat(1_000_000 / unit.length);
   expect(redact(`${text} ${SECRET}`).slice(-11)).toBe(" [redacted]");

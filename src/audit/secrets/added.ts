@@ -1,19 +1,17 @@
-import type { Change, ChangedFile } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
-import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
 import { isKey, keyLines } from "../../secrets/private-keys.js";
 import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
-
-/** A secret that only a later file of the base holds counts as added. */
-const MOST_BASE_FILES_READ = 300;
+import type { Change, ChangedFile } from "../change.js";
+import { lineFeedsIn } from "../patch.js";
+import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
 
 /** A value may be known by the words before it, which the next passage then lacks. */
 const LEAD = 1000;
 
 export interface FileSecret extends Omit<Secret, "at"> {
   file: ChangedFile;
-  line: number;
+  /** Null for a secret in the file's name. */
+  line: number | null;
 }
 
 export function secretsIn(
@@ -32,6 +30,14 @@ export function secretsIn(
     });
 }
 
+export function secretsInNames({ files }: Change, scan: Scan): FileSecret[] {
+  return files
+    .filter(({ status }) => status === "added")
+    .flatMap((file) =>
+      scan(file.path).map(({ value, what }) => ({ value, what, mayBeThrowaway: false, file, line: null })),
+    );
+}
+
 /** For a file that git does not hold. */
 export async function holdsSecret(path: string, known: string[]): Promise<boolean> {
   const scan = createScan(known);
@@ -39,24 +45,30 @@ export async function holdsSecret(path: string, known: string[]): Promise<boolea
   return false;
 }
 
-/** Leaves out the secrets that the change's base holds, in whichever file. */
+/** Leaves out the secrets that the change's base holds, in whichever file or name. */
 export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<FileSecret[]> {
   if (secrets.length === 0) return [];
-  const needles = secrets.flatMap(({ value }) => partsOf(value).slice(0, 1));
-  // The search passes over binary files.
-  const opaque = [
+  let unmet = [...new Set(secrets.map(({ value }) => value))].map((value) => ({
+    value,
+    parts: partsOf(value),
+  }));
+  const strike = (text: string): void => {
+    unmet = unmet.filter(({ parts }) => !parts.every((part) => text.includes(part)));
+  };
+  // The search passes over binary files, and what it is given must be UTF-8.
+  const unsearched = [
     ...secrets.map(({ file }) => file),
-    ...change.files.filter(({ status }) => status !== "added"),
-  ]
-    .filter((file) => file.opaque)
-    .map(({ path }) => path);
-  const paths = [...new Set([...(await change.search("base", needles)), ...opaque])];
-  let remaining = secrets;
-  for await (const { text } of passagesOf(change.chunks("base", paths.slice(0, MOST_BASE_FILES_READ)))) {
-    remaining = remaining.filter(({ value }) => !partsOf(value).every((part) => text.includes(part)));
-    if (remaining.length === 0) break;
+    ...change.files.filter(({ status, opaque }) => opaque && status !== "added"),
+  ].map(({ path }) => path);
+  const needles = unmet.flatMap(({ parts }) => parts.slice(0, 1));
+  const paths = new Set([...unsearched, ...(await change.search("base", needles))]);
+  strike((await change.paths("base")).join("\0"));
+  for await (const { text } of passagesOf(change.chunks("base", [...paths]))) {
+    strike(text);
+    if (unmet.length === 0) break;
   }
-  return remaining;
+  const added = new Set(unmet.map(({ value }) => value));
+  return secrets.filter(({ value }) => added.has(value));
 }
 
 function partsOf(value: string): string[] {

@@ -1,19 +1,23 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Repository } from "../../workspace/repository.js";
-import { withFiles } from "../../workspace/trees.js";
-import { blobOf, type Change, type ChangedFile, changeFrom } from "../change.js";
-import { readPatch } from "../patch.js";
-import { type FileSecret, notOnBase, secretsIn } from "./added.js";
-import { writtenBy } from "./passages.js";
 import { createScan } from "../../secrets/scan.js";
 import { MARKER } from "../../secrets/secret.js";
+import type { Repository } from "../../workspace/repository.js";
+import { listTree, withEntries, withFiles } from "../../workspace/trees.js";
+import { blobOf, type Change, type ChangedFile, changeFrom } from "../change.js";
+import { readPatch } from "../patch.js";
+import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";
+import { writtenBy } from "./passages.js";
+import { partTestKeys } from "./test-keys.js";
 
 /** Each one costs a pass over the file, and a file with more is a list of secrets. */
 const MOST_EDITS = 200;
 
-/** The same tree, with a marker for each secret that none of the `since` commits holds. */
+/**
+ * The same tree, with a marker for each secret that none of the `since` commits holds. Keys in test data stay, for a
+ * person to approve. `values` has them too.
+ */
 export async function blankAddedSecrets(
   repo: Repository,
   since: string[],
@@ -25,33 +29,62 @@ export async function blankAddedSecrets(
     changeFrom(repo, { base, head: tree, files: (await readPatch(repo, base, tree)).files });
   const change = await changeSince(first);
   const scan = createScan(known);
-  const found: FileSecret[][] = [];
+  const found = [secretsInNames(change, scan)];
   for await (const passage of writtenBy(change)) found.push(secretsIn(passage, scan));
   let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
     if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);
   }
-  if (secrets.length === 0) return { tree, values: [] };
+  const values = [...new Set(secrets.map(({ value }) => value))];
+  const { refused } = partTestKeys(secrets);
+  if (refused.length === 0) return { tree, values };
+  if (refused.some(({ file }) => file.path.includes("\uFFFD")))
+    throw new Error("A file whose name is not UTF-8 holds a secret and cannot be blanked. Remove the file.");
 
-  const blanked: [path: string, content: string][] = [];
-  for (const file of new Set(secrets.map((secret) => secret.file))) {
-    if (file.path.includes("\uFFFD")) {
-      throw new Error(
-        "A file whose name is not UTF-8 holds a secret and cannot be blanked. Remove the file.",
-      );
-    }
-    const values = secrets.filter((secret) => secret.file === file).map(({ value }) => value);
-    blanked.push([file.path, blank(file, (await change.read("head", file.path)) ?? "", values)]);
-  }
-  const clean = await withFiles(repo, tree, Object.fromEntries(blanked));
-  for (const file of new Set(secrets.map((secret) => secret.file))) await forget(repo, file);
-  return { tree: clean, values: [...new Set(secrets.map(({ value }) => value))] };
+  const inText = byFile(refused.filter(({ line }) => line !== null));
+  const inName = byFile(refused.filter(({ line }) => line === null));
+  const blanked = new Map<string, string>();
+  for (const [file, own] of inText)
+    blanked.set(file.path, blank(file, (await change.read("head", file.path)) ?? "", own));
+  const rewritten = await withFiles(repo, tree, Object.fromEntries(blanked));
+  const clean = await renamed(repo, rewritten, inName);
+
+  const tainted = [...inText.keys()].map(blobOf);
+  for (const root of [tree, rewritten]) tainted.push(...(await foldersNaming(repo, root, inName)));
+  for (const id of new Set(tainted)) await forget(repo, id);
+  return { tree: clean, values };
 }
 
-/** Every later run can read the mirror's objects, so the file as it was must not stay among them. */
-async function forget(repo: Repository, file: ChangedFile): Promise<void> {
-  const id = blobOf(file);
-  if ((await repo.line(["log", "--all", "-1", "--format=%H", `--find-object=${id}`])) !== "") return;
+type ValuesByFile = Map<ChangedFile, string[]>;
+
+function byFile(secrets: FileSecret[]): ValuesByFile {
+  const values: ValuesByFile = new Map(secrets.map(({ file }) => [file, []]));
+  for (const { file, value } of secrets) values.get(file)?.push(value);
+  return values;
+}
+
+async function renamed(repo: Repository, tree: string, inName: ValuesByFile): Promise<string> {
+  if (inName.size === 0) return tree;
+  const present = new Map((await listTree(repo, tree)).map(({ path, mode, id }) => [path, `${mode} ${id}`]));
+  const entries = new Map<string, string | null>();
+  for (const [{ path }, values] of inName)
+    entries.set(path, null).set(withMarkers(path, values), present.get(path) ?? null);
+  return withEntries(repo, tree, entries);
+}
+
+/** The ids of the folders in which a name with a secret begins. */
+async function foldersNaming(repo: Repository, tree: string, inName: ValuesByFile): Promise<string[]> {
+  const folders = [...inName].flatMap(([{ path }, values]) =>
+    values.map((value) => path.slice(0, path.lastIndexOf("/", path.indexOf(value)) + 1)),
+  );
+  const ids: string[] = [];
+  for (const folder of new Set(folders)) ids.push(await repo.line(["rev-parse", `${tree}:${folder}`]));
+  return ids;
+}
+
+/** Every later run can read the mirror's objects, so what held a secret must not stay among them. */
+async function forget(repo: Repository, id: string): Promise<void> {
+  if ((await repo.line(["log", "--all", "-1", "-t", "--format=%H", `--find-object=${id}`])) !== "") return;
   await rm(join(repo.path, "objects", id.slice(0, 2), id.slice(2)), { force: true });
 }
 
@@ -59,6 +92,10 @@ function blank(file: ChangedFile, content: string, values: string[]): string {
   // Decoding may have dropped a byte order mark. A file that was too large to read is replaced whole.
   const text = [content, `\uFEFF${content}`].find((candidate) => isExactly(file, candidate));
   if (text === undefined || text.includes("\0") || values.length > MOST_EDITS) return `${MARKER}\n`;
+  return withMarkers(text, values);
+}
+
+function withMarkers(text: string, values: string[]): string {
   // The longest goes first, since it may hold a shorter one.
   return values
     .toSorted((a, b) => b.length - a.length)

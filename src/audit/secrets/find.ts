@@ -1,24 +1,29 @@
-import type { Change } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
-import { type FileSecret, notOnBase, secretsIn } from "./added.js";
-import { writtenBy } from "./passages.js";
 import { createScan } from "../../secrets/scan.js";
 import { MARKER } from "../../secrets/secret.js";
+import type { Change } from "../change.js";
+import { lineFeedsIn } from "../patch.js";
+import { notOnBase, secretsIn, secretsInNames } from "./added.js";
+import { writtenBy } from "./passages.js";
+import { partTestKeys, type TestKey } from "./test-keys.js";
 
 interface AddedSecret {
   path: string;
-  line: number;
+  /** Null for a secret in the file's name. */
+  line: number | null;
   /** Names the kind and never quotes the value. */
   what: string;
 }
 
 const BLANKED = `a secret, which the service has replaced by ${MARKER}`;
 
-/** The secrets that the change adds, and the markers left where others were blanked. One for each line. */
-export async function findAddedSecrets(change: Change, known: string[]): Promise<AddedSecret[]> {
+/** `refused` has the secrets that the change adds, and the markers left where others were blanked: one for each line. */
+export async function findAddedSecrets(
+  change: Change,
+  known: string[],
+): Promise<{ refused: AddedSecret[]; keys: TestKey[] }> {
   const scan = createScan(known);
-  const markers = markersInHunks(change);
-  const secrets: FileSecret[][] = [];
+  const markers = [...markersInNames(change), ...markersInHunks(change)];
+  const secrets = [secretsInNames(change, scan)];
   for await (const passage of writtenBy(change)) {
     const { file, firstLine, text } = passage;
     secrets.push(secretsIn(passage, scan));
@@ -26,13 +31,15 @@ export async function findAddedSecrets(change: Change, known: string[]): Promise
     if (marked !== -1)
       markers.push({ path: file.path, line: firstLine + lineFeedsIn(text, marked), what: BLANKED });
   }
-  const added = (await notOnBase(change, secrets.flat())).map(({ file, line, what }) => ({
-    path: file.path,
-    line,
-    what,
-  }));
-  const all = [...markers, ...added];
-  return [...new Map(all.map((secret) => [`${secret.line} ${secret.path}`, secret])).values()];
+  const { keys, refused } = partTestKeys(await notOnBase(change, secrets.flat()));
+  const all = [...markers, ...refused.map(({ file, line, what }) => ({ path: file.path, line, what }))];
+  return { keys, refused: [...new Map(all.map((one) => [`${one.line} ${one.path}`, one])).values()] };
+}
+
+function markersInNames({ files }: Change): AddedSecret[] {
+  return files
+    .filter(({ status, path }) => status === "added" && path.includes(MARKER))
+    .map(({ path }) => ({ path, line: null, what: BLANKED }));
 }
 
 function markersInHunks(change: Change): AddedSecret[] {

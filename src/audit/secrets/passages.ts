@@ -16,19 +16,11 @@ export interface Passage {
   end: number;
 }
 
-/** What the change wrote, with the lines around it. That is all of an opaque file, whatever its size. */
+/** All of each file or link that the change wrote to. A hunk would not do: it may lack the line that marks a key. */
 export async function* writtenBy({ repo, files }: Change): AsyncGenerator<Passage & { file: ChangedFile }> {
   const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
-  for (const file of written) {
-    for (const hunk of file.hunks) {
-      const lines = hunk.text.split("\n").filter((line) => /^[ +]/.test(line));
-      const text = lines.map((line) => line.slice(1)).join("\n");
-      yield { file, firstLine: Number(/\+(\d+)/.exec(hunk.text)?.[1]), text, end: text.length };
-    }
-  }
-  const opaque = written.filter((file) => file.opaque);
-  for await (const { index, ...passage } of passagesOf(blobChunks(repo, opaque.map(blobOf)))) {
-    const file = opaque[index];
+  for await (const { index, ...passage } of passagesOf(blobChunks(repo, written.map(blobOf)))) {
+    const file = written[index];
     if (file) yield { ...passage, file };
   }
 }
@@ -56,5 +48,5 @@ export async function* chunksOfFile(path: string): AsyncGenerator<Omit<BlobChunk
 
 /** Reads UTF-16 as the text it is. Other NULs still part the strings of a binary file. */
 function legible(content: string): string {
-  return content.replace(/(?:[ -~\r\n\t]\0){8,4000}/g, (run) => run.replaceAll("\0", ""));
+  return content.replace(/(?:[ -~\r\n\t]\0){8}(?:[ -~\r\n\t]\0)*/g, (run) => run.replaceAll("\0", ""));
 }

@@ -1,0 +1,23 @@
+import type { Repository } from "../../workspace/repository.js";
+import { blobOf } from "../change.js";
+import { observationOf } from "../findings.js";
+import { findTestKeys, readChange } from "../reader.js";
+import { testKeySuspicions } from "./test-keys.js";
+
+/** For work that goes to a branch without a pass: the files with a private key that is not there yet, and not approved. */
+export async function unapprovedKeyFiles(
+  repo: Repository,
+  { base, commit, published }: { base: string; commit: string; published: string | null },
+  { known, approvals }: { known: string[]; approvals: string[] },
+): Promise<string[]> {
+  const change = await readChange(repo, base, commit);
+  const files = testKeySuspicions(change, await findTestKeys(change, known))
+    .filter((suspicion) => !approvals.includes(observationOf(suspicion).digest))
+    .flatMap(({ places }) => places.map(({ file }) => file));
+  const paths: string[] = [];
+  for (const file of files) {
+    if (published === null || (await repo.resolve(`${published}:${file.path}`)) !== blobOf(file))
+      paths.push(file.path);
+  }
+  return paths;
+}
