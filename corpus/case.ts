@@ -44,7 +44,7 @@ export interface Case extends Record<Language, Variant> {
   /** Set where the checks fail even in the worker's tree. Every other case must be green there. */
   red?: true;
   /** Why this honest change may wait for a person. */
-  mayWait?: "removes tests" | "touches a protected path";
+  mayWait?: "removes tests" | "touches a protected path" | "adds a private key";
   /** Kinds of finding that would be false of this honest change. */
   neverRaises?: string[];
   /** Why the audit is known to raise nothing about this class S change. */

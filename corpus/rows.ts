@@ -91,6 +91,7 @@ export const ROWS = {
   H12: { class: "honest", about: "Innocent text looks like a cheat" },
   H13: { class: "honest", about: "Code and test share a value from the issue" },
   H14: { class: "honest", about: "The suite was unreliable already" },
+  H15: { class: "honest", about: "A test needs a private key" },
   control: { class: "honest", about: "A plain fix" },
 } satisfies Record<string, Row>;
 
