@@ -1,9 +1,10 @@
 // Who may use the API: whoever has the token, or a browser that has signed in with it.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Redis } from "ioredis";
+import type { Node } from "../engine/node.js";
 import { keys } from "../store/keys.js";
 import { HttpError } from "./errors.js";
+import { createThrottle } from "./throttle.js";
 
 const COOKIE = "countersign_session";
 const SESSION_IN_COOKIES = new RegExp(`(?:^|;\\s*)${COOKIE}=([\\w-]{43})(?:;|$)`);
@@ -12,20 +13,31 @@ const SESSION_SECONDS = 7 * 24 * 60 * 60;
 export interface Access {
   /** An `onRequest` hook that lets only the token or a session pass. */
   guard(this: void, request: FastifyRequest, reply: FastifyReply): Promise<void>;
+  /** Whether a request that the guard let pass still may. */
   isSignedIn(request: FastifyRequest): Promise<boolean>;
   /** Sets the cookie, and gives the session's CSRF token. */
   signIn(offered: string, request: FastifyRequest, reply: FastifyReply): Promise<string>;
   signOut(request: FastifyRequest, reply: FastifyReply): Promise<void>;
 }
 
-export function createAccess(redis: Redis, token: string, publicUrl?: string): Access {
+export function createAccess(node: Node, token: string): Access {
+  const { redis } = node;
+  const { publicUrl } = node.config.server;
+  const throttle = createThrottle(node);
+  const passedByToken = new WeakSet<FastifyRequest>();
   const sign = (purpose: string, session: string): string =>
     createHmac("sha256", token).update(`${purpose}:${session}`).digest("base64url");
   // Keyed by the token: Redis holds no usable cookie, and a new token ends every session.
   const keyOf = (session: string): string => keys.session(sign("key", session));
   const csrfTokenOf = (request: FastifyRequest): string => sign("csrf", sessionOf(request));
-  const hasToken = ({ headers }: FastifyRequest): boolean =>
-    isSame(/^Bearer (.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "", token);
+
+  /** Every door compares the token here, so that none gives a free guess. */
+  async function isToken(offered: string, request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
+    const isRight = isSame(offered, token);
+    const digest = sign("guess", offered);
+    await throttle(request, reply, isRight ? null : digest);
+    return isRight;
+  }
 
   async function hasSession(request: FastifyRequest): Promise<boolean> {
     const session = sessionOf(request);
@@ -41,21 +53,26 @@ export function createAccess(redis: Redis, token: string, publicUrl?: string): A
   }
 
   return {
-    isSignedIn: async (request) => hasToken(request) || hasSession(request),
+    isSignedIn: async (request) => passedByToken.has(request) || hasSession(request),
     async guard(request, reply) {
       void reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
-      if (hasToken(request)) return;
-      if (!(await hasSession(request))) {
-        void reply.header("www-authenticate", "Bearer");
-        throw new HttpError(401, "Send `Authorization: Bearer TOKEN`. `countersign token` prints the token.");
-      }
+      // The session comes first, so that the throttle never reaches a browser that is signed in.
+      const signedIn = await hasSession(request);
       // SameSite does not keep out another port or subdomain. Those cannot read this header's value.
       const reads = request.method === "GET" || request.method === "HEAD";
-      if (!reads && !isSame(String(request.headers["x-csrf-token"]), csrfTokenOf(request)))
-        throw new HttpError(403, "The request lacks this session's X-CSRF-Token. Sign in again.");
+      if (signedIn && (reads || isSame(String(request.headers["x-csrf-token"]), csrfTokenOf(request))))
+        return;
+      const offered = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1];
+      if (offered !== undefined && (await isToken(offered, request, reply))) {
+        passedByToken.add(request);
+        return;
+      }
+      if (signedIn) throw new HttpError(403, "The request lacks this session's X-CSRF-Token. Sign in again.");
+      void reply.header("www-authenticate", "Bearer");
+      throw new HttpError(401, "Send `Authorization: Bearer TOKEN`. `countersign token` prints the token.");
     },
     async signIn(offered, request, reply) {
-      if (!isSame(offered, token))
+      if (!(await isToken(offered, request, reply)))
         throw new HttpError(401, "That is not the token. `countersign token` prints it.");
       const session = randomBytes(32).toString("base64url");
       await redis.set(keyOf(session), "", "EX", SESSION_SECONDS);

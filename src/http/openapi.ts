@@ -78,7 +78,11 @@ function responsesOf(operation: Operation, components: Components): object {
   const { open, params, query, headers, body, reply, statuses } = operation;
   const meanings = {
     ...((params ?? query ?? headers ?? body) && { 400: "The input is wrong." }),
-    ...(!open && { 401: "The token is missing or wrong.", 503: "Redis is down, slow or full." }),
+    ...(!open && {
+      401: "The token is missing or wrong.",
+      429: "Too many wrong tokens have been tried. Wait for Retry-After seconds.",
+      503: "Redis is down, slow or full.",
+    }),
     ...statuses,
     default: "Any other failure.",
   };

@@ -35,7 +35,7 @@ export async function createServer(
   });
 
   const operations = collectOperations(app);
-  const access = createAccess(node.redis, token, node.config.server.publicUrl);
+  const access = createAccess(node, token);
   healthRoutes(app, node);
   await app.register(async (scope) => {
     scope.addHook("onRequest", access.guard);

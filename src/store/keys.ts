@@ -92,6 +92,11 @@ export const keys = {
   transcriptNews: "cs:transcript-news",
   /** Hash of each node's last heartbeat. */
   nodes: "cs:nodes",
+  /** Digests of the recent wrong API tokens, from all clients and from one, scored by time. */
+  guesses: "cs:guesses",
+  guessesFrom: (client: string): string => `cs:guesses:${client}`,
+  /** A client that has lately sent the right one. */
+  knownClient: (client: string): string => `cs:known-client:${client}`,
   session: (digest: string): string => `cs:session:${digest}`,
 };
 

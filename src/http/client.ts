@@ -1,0 +1,36 @@
+import { BlockList, isIP } from "node:net";
+import type { FastifyRequest } from "fastify";
+
+/** Where a reverse proxy may be. */
+const NEARBY = new BlockList();
+NEARBY.addSubnet("127.0.0.0", 8);
+NEARBY.addSubnet("10.0.0.0", 8);
+NEARBY.addSubnet("100.64.0.0", 10);
+NEARBY.addSubnet("172.16.0.0", 12);
+NEARBY.addSubnet("192.168.0.0", 16);
+NEARBY.addAddress("::1", "ipv6");
+NEARBY.addSubnet("fc00::", 7, "ipv6");
+
+/**
+ * Tells clients apart for the throttle, and grants nothing. A proxy adds the address that it saw at the end of
+ * X-Forwarded-For. Where none does, a client can forge that, and is held by the limit on all clients together.
+ */
+export function clientOf({ ip, headers }: Pick<FastifyRequest, "ip" | "headers">): string {
+  const last = String(headers["x-forwarded-for"]).split(",").at(-1) ?? "";
+  const forwarded = last.trim().replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
+  const isProxied =
+    isIP(forwarded) !== 0 && isIP(ip) !== 0 && NEARBY.check(ip, isIP(ip) === 6 ? "ipv6" : "ipv4");
+  // Marked, so that no header can spend the guesses of a client that connects directly.
+  return isProxied ? `forwarded:${networkOf(forwarded)}` : networkOf(ip);
+}
+
+/** One IPv6 subscriber has a whole /64 to choose from. */
+function networkOf(address: string): string {
+  if (isIP(address) !== 6) return address;
+  const mapped = /^::ffff:([\d.]+)$/i.exec(address)?.[1];
+  if (mapped) return mapped;
+  const [head = [], tail = []] = address.split("::").map((part) => part.split(":").filter(Boolean));
+  const groups = [...head, ...Array<string>(Math.max(0, 8 - head.length - tail.length)).fill("0"), ...tail];
+  const prefix = groups.slice(0, 4).map((group) => Number.parseInt(group, 16).toString(16));
+  return `${prefix.join(":")}::/64`;
+}
