@@ -104,7 +104,7 @@ function introduction(agent: Options["agent"], { sandboxed }: Stage): string {
     agent === "claude"
       ? "The agent is the real Claude Code, and its runs are charged to your key."
       : "The agent is a script, not a model. For a real one: npm start -- --agent claude",
-    ...(sandboxed ? [] : ["Bubblewrap does not work here, so the agent runs without a sandbox."]),
+    ...(sandboxed ? [] : ["Bubblewrap does not work here, so the script runs without a sandbox."]),
   ].join("\n");
 }
 

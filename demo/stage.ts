@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { stringify } from "yaml";
 import { SetupError } from "../src/common/errors.js";
 import type { Closers } from "../src/service/closers.js";
-import { chooseSandbox } from "../src/workspace/sandbox/choose.js";
+import { chooseSandbox, NoSandboxError } from "../src/workspace/sandbox/choose.js";
 import { removeTree } from "../src/workspace/scratch.js";
 import { startSlack } from "../test/stand-ins/chat/index.js";
 import { createRemote, type Files } from "../test/stand-ins/git-remote.js";
@@ -33,7 +33,7 @@ export async function setStage(agent: "scripted" | "claude", closers: Closers): 
 
   await copyFile(join(import.meta.dirname, "agent.mjs"), join(dir, "agent.mjs"));
   const scripted = { kind: "command", command: [process.execPath, "./agent.mjs"] };
-  const sandboxed = await hasBubblewrap();
+  const sandboxed = await hasBubblewrap(agent);
   const config = {
     server: { port: 0 },
     github: github.config,
@@ -67,12 +67,14 @@ async function filesIn(directory: string): Promise<Files> {
   return files;
 }
 
-async function hasBubblewrap(): Promise<boolean> {
+/** Only the demo's own script may go without. For a real agent, this throws with the cause and the fix. */
+async function hasBubblewrap(agent: "scripted" | "claude"): Promise<boolean> {
   try {
     await chooseSandbox("bubblewrap", { hidden: [] });
     return true;
   } catch (error) {
-    if (error instanceof SetupError) return false;
-    throw error;
+    if (!(error instanceof NoSandboxError)) throw error;
+    if (agent === "scripted") return false;
+    throw new SetupError(`The demo runs a real agent only in bubblewrap.\n${error.detail}\n${error.cure}`);
   }
 }

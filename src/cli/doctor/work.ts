@@ -9,6 +9,7 @@ import { createTools, sandboxFor } from "../../service/tools.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Trackers } from "../../trackers/index.js";
 import { createWorkshop } from "../../work/workshop.js";
+import { NoSandboxError } from "../../workspace/sandbox/choose.js";
 import { checkNetworks, type Sandbox } from "../../workspace/sandbox/sandbox.js";
 import { removeTree } from "../../workspace/scratch.js";
 import { diagnoseAgent } from "./agents.js";
@@ -73,13 +74,16 @@ async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; foun
     sandbox = await sandboxFor(config);
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    const [detail = "", fix = "Correct `sandbox` in the config."] = error.message.split(/\n(?=Choose one)/);
+    const { detail, fix } =
+      error instanceof NoSandboxError
+        ? error
+        : { detail: error.message, fix: "Correct `sandbox` in the config." };
     return { sandbox: CLOSED, found: [failure("Sandbox", detail, fix)] };
   }
   const found = await examining("Sandbox", "Correct `sandbox` in the config.", async () => {
     checkNetworks(sandbox, config);
     if (sandbox.name !== "off") return ok("Sandbox", `Agents and checks run in the ${sandbox.name} sandbox.`);
-    const fix = "Install bubblewrap, and remove `sandbox: off`.";
+    const fix = "Remove `sandbox: off`. If the sandbox then lacks anything, `doctor` says what.";
     return warning("Sandbox", "It is off, so agents and checks have all the rights of the service.", fix);
   });
   return { sandbox, found };
