@@ -12,7 +12,7 @@ import type { IssueText } from "../dispatch/issue.js";
 import { fitted, paragraphs } from "../messages/layout.js";
 import { pendingHunks, verdictDetails } from "../messages/verdict.js";
 import { createLog } from "../service/log.js";
-import { createTools, sandboxOrNone } from "../service/tools.js";
+import { createTools } from "../service/tools.js";
 import { briefFor } from "../work/prompt-variables.js";
 import { StageError } from "../work/stage.js";
 import { accessFor } from "../workspace/network/access.js";
@@ -20,9 +20,11 @@ import { removeTree } from "../workspace/scratch.js";
 import { printable } from "./format.js";
 import { withInterruption } from "./interruption.js";
 import { openLocalBranch } from "./local-branch.js";
+import { personAt } from "./run/person.js";
+import { agreedSandbox, type SandboxOptions } from "./sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "./terminal.js";
 
-export interface AuditOptions extends CommonOptions {
+export interface AuditOptions extends CommonOptions, SandboxOptions {
   task: string;
   base?: string;
   repo?: string;
@@ -58,13 +60,14 @@ export async function audit(terminal: Terminal, options: AuditOptions, ref: stri
 
 async function auditBranch(
   config: Config,
-  { cwd, environment, stderr }: Terminal,
-  request: { ref: string; base?: string; repo?: string; task: IssueText },
+  terminal: Terminal,
+  request: SandboxOptions & { ref: string; base?: string; repo?: string; task: IssueText },
   signal: AbortSignal,
 ): Promise<Audited> {
+  const { cwd, environment, stderr } = terminal;
   const log = createLog(config, "error", stderr);
   const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
-  const sandbox = await sandboxOrNone(config, (warning) => stderr.write(`Warning: ${warning}\n`));
+  const sandbox = await agreedSandbox(config, request, personAt(terminal, signal));
   const tier = branch.settings.tier ?? config.tier;
   const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
     seat.slice(0, 1).map(({ agent }) => agent),

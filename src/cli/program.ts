@@ -14,11 +14,13 @@ import { addReportCommands } from "./reports.js";
 import { actOnSchedule, showSchedules } from "./schedules.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
+import type { SandboxOptions } from "./sandbox.js";
 import { serve, type ServeOptions } from "./serve.js";
 import { addSetupCommands } from "./setup-commands.js";
 import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, type Terminal } from "./terminal.js";
 
 const ISSUE_HELP = "such as acme/api#12 or ENG-12";
+const NO_SANDBOX_HELP = "run agents and checks with all your own rights";
 
 /** Returns the exit code: 0 for success, 1 if the thing asked about failed, 2 for wrong usage or config. */
 export async function runCli(args: string[], terminal: Terminal): Promise<number> {
@@ -98,7 +100,8 @@ function createProgram(terminal: Terminal): Command {
   onDispatches("resume", VERB_HELP.resume)
     .argument("[issue]", "by default, the newest unfinished `run` in this repository")
     .argument("[text...]")
-    .action((issue: string | undefined, _words: string[], options: CommonOptions) =>
+    .option("--no-sandbox", NO_SANDBOX_HELP)
+    .action((issue: string | undefined, _words: string[], options: CommonOptions & SandboxOptions) =>
       resume(terminal, options, issue),
     );
 
@@ -126,6 +129,7 @@ function createProgram(terminal: Terminal): Command {
       wholeNumber(1, 1000),
       10,
     )
+    .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((words: string[], options: RunOptions) => run(terminal, options, words.join(" ")));
 
   printing("audit", "Audit a branch of the current repository, with no service or tracker")
@@ -133,6 +137,7 @@ function createProgram(terminal: Terminal): Command {
     .requiredOption("--task <file>", "what the change is meant to do; its first line is the title")
     .option("--base <ref>", "what to judge it against (default: the repo's base branch)")
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
+    .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
 
   printing("schedule", "List the schedules, or run, disable or enable one")

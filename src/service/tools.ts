@@ -6,7 +6,6 @@ import { Logins } from "../agents/logins.js";
 import type { Environment } from "../agents/program.js";
 import type { Bench } from "../audit/bench.js";
 import { cacheInMemory } from "../audit/kept.js";
-import { SetupError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/config.js";
@@ -16,7 +15,6 @@ import { Gateway } from "../workspace/network/gateway.js";
 import type { RunUntrusted } from "../workspace/process.js";
 import { createRunner } from "../workspace/run-untrusted.js";
 import { chooseSandbox } from "../workspace/sandbox/choose.js";
-import { noSandbox } from "../workspace/sandbox/off.js";
 import { canSeal, checkNetworks, type Sandbox } from "../workspace/sandbox/sandbox.js";
 
 /** What runs agents and checks, with or without a service around it. */
@@ -29,19 +27,6 @@ export interface Tools {
 
 export function sandboxFor({ sandbox, file, dataDir, secretFiles }: Config): Promise<Sandbox> {
   return chooseSandbox(sandbox, { hidden: [...secretFiles, dataDir], privateFolders: [dirname(file)] });
-}
-
-/** For a person at a terminal, `auto` that finds no sandbox is a warning. */
-export async function sandboxOrNone(config: Config, warn: (warning: string) => void): Promise<Sandbox> {
-  try {
-    return await sandboxFor(config);
-  } catch (error) {
-    if (config.sandbox !== "auto" || !(error instanceof SetupError)) throw error;
-    warn(
-      "no sandbox works here, so agents and checks run with your own rights. Install bubblewrap to confine them.",
-    );
-    return noSandbox();
-  }
 }
 
 export async function createTools(

@@ -55,12 +55,21 @@ test("npm's placeholder is no check, and a broken manifest is named", async () =
   await expect(detectProject(await folder({ "package.json": "{" }))).rejects.toThrow("package.json is not");
 });
 
-test("agents on PATH are found, those that are signed in first", async () => {
-  const dir = await folder({ claude: "", codex: "", gemini: "", ".codex/auth.json": "{}" });
+test("agents on PATH are found, those with a key first, and a login counts for nothing", async () => {
+  const logins = [
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".gemini/oauth_creds.json",
+    ".copilot/config.json",
+  ];
+  const dir = await folder(
+    Object.fromEntries(["claude", "codex", "gemini", "copilot", ...logins].map((name) => [name, ""])),
+  );
   expect(detectAgents({ PATH: dir, HOME: dir, GEMINI_API_KEY: "dummy" })).toEqual([
-    { kind: "codex", program: join(dir, "codex"), login: join(dir, ".codex/auth.json") },
     { kind: "gemini", program: join(dir, "gemini"), key: "GEMINI_API_KEY" },
     { kind: "claude", program: join(dir, "claude") },
+    { kind: "codex", program: join(dir, "codex") },
+    { kind: "copilot", program: join(dir, "copilot") },
   ]);
   expect(detectAgents({ HOME: dir })).toEqual([]);
 });

@@ -1,19 +1,21 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { findProgram } from "../../src/workspace/sandbox/paths.js";
 import { plainGit } from "../stand-ins/git-remote.js";
-import { put } from "../workspace/runner-fixture.js";
+import { put, scratch } from "../workspace/runner-fixture.js";
 import { startWorld } from "./support/world.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const TSX = pathToFileURL(join(ROOT, "node_modules/tsx/dist/loader.mjs")).href;
 
-test("where no sandbox works, serve refuses and names the choices, while audit warns and goes on", async () => {
+test("where no sandbox works, serve and doctor say why, and audit goes on only with --no-sandbox", async () => {
   const world = await startWorld({ idle: true, config: { sandbox: "auto" } });
   const bin = join(world.dir, "bin");
-  for (const name of ["bwrap", "setpriv"]) put(join(bin, name), "#!/bin/sh\nexit 1", 0o755);
+  for (const name of ["bwrap", "setpriv"])
+    put(join(bin, name), `#!/bin/sh\necho "${name}: refused" >&2; exit 1`, 0o755);
   chmodSync(world.dir, 0o755);
   const clone = join(world.dir, "clone");
   await plainGit(world.dir, "clone", "--quiet", world.remote.path, clone);
@@ -35,13 +37,38 @@ test("where no sandbox works, serve refuses and names the choices, while audit w
 
   const served = await cli("serve");
   expect(served.exitCode).toBeGreaterThan(0);
-  expect(served.stderr).toMatch(/No sandbox works here[^]*install bubblewrap[^]*wrapper[^]*sandbox: off/);
+  expect(served.stderr).toMatch(/No sandbox works here[^]*bwrap: refused[^]*wrapper[^]*sandbox: off/);
+  const examined = await cli("doctor", "--quick");
+  expect(examined.stdout).toMatch(/FAIL +Sandbox[^]*bwrap: refused[^]*Fix: /);
+  expect(served.stderr + examined.stdout).not.toMatch(/install bubblewrap/i);
 
-  const auditing = cli("audit", "work", "--task", put(join(world.dir, "task.md"), "Greet warmly\n"));
+  const audit = ["audit", "work", "--task", put(join(world.dir, "task.md"), "Greet warmly\n")];
+  expect(await cli(...audit)).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/bwrap: refused[^]*give --no-sandbox/),
+  });
+  const auditing = cli(...audit, "--no-sandbox");
   (await world.auditor()).passes();
-  expect(await auditing).toMatchObject({
-    exitCode: 0,
-    stderr: expect.stringContaining("Warning: no sandbox works"),
+  expect((await auditing).exitCode).toBe(0);
+});
+
+test("the demo does not start a real agent where bubblewrap is blocked", async () => {
+  const home = scratch();
+  put(join(home, "bin/bwrap"), "#!/bin/sh\necho 'bwrap: refused' >&2; exit 1", 0o755);
+  symlinkSync(findProgram("git")!, join(home, "bin/git"));
+  const demo = await execa(
+    process.execPath,
+    ["--import", TSX, join(ROOT, "demo/main.ts"), "--agent", "claude"],
+    {
+      env: { PATH: join(home, "bin"), HOME: home, TMPDIR: home },
+      extendEnv: false,
+      reject: false,
+      timeout: 50_000,
+    },
+  );
+  expect(demo).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/only in bubblewrap[^]*bwrap: refused/),
   });
 });
 

@@ -1,21 +1,22 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { findProgram } from "../../agents/program.js";
-import { type DetectedAgent, detectAgents, isSignedIn } from "../../detect/agents.js";
+import { SetupError } from "../../common/errors.js";
+import {
+  DETECTABLE_KINDS,
+  type DetectableKind,
+  detectAgents,
+  isDetectable,
+  keyAdvice,
+  keyIn,
+  keyVariables,
+  variableFor,
+} from "../../detect/agents.js";
 import { literal, type Section } from "./config-text.js";
-import type { Interview } from "./interview.js";
+import { type Interview, pasted, reference } from "./interview.js";
 import type { InitOptions } from "./options.js";
 
-/** The key to ask for, where an agent is not signed in. */
-const KEYS = new Map<string, string>(
-  Object.entries({
-    claude: "ANTHROPIC_API_KEY",
-    codex: "OPENAI_API_KEY",
-    gemini: "GEMINI_API_KEY",
-    copilot: "COPILOT_GITHUB_TOKEN",
-  } satisfies Record<DetectedAgent["kind"], string>),
-);
-const KINDS = `${[...KEYS.keys()].join(", ")} or a program's path`;
+const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
 
 export interface Crew {
   agents: Record<string, Section>;
@@ -29,9 +30,12 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
     interview.say(`Installed agents: ${installed.map(({ kind }) => kind).join(", ")}.`);
   const agent = z
     .string()
-    .refine((answer) => KEYS.has(answer) || answer.includes("/"), { error: `Write ${KINDS}.`, abort: true })
+    .refine((answer) => isDetectable(answer) || answer.includes("/"), {
+      error: `Write ${KINDS}.`,
+      abort: true,
+    })
     .refine(
-      (answer) => KEYS.has(answer) || findProgram(resolve(cwd, answer), {}, {}) !== undefined,
+      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer), {}, {}) !== undefined,
       "That is not an executable file.",
     );
 
@@ -45,7 +49,7 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
     agent,
   );
   // Another vendor's model does not share the worker's blind spots.
-  const second = installed.find((each) => each.kind !== worker && isSignedIn(each));
+  const second = installed.find(({ kind }) => kind !== worker && knownKey(interview, kind));
   const auditor = await interview.text(
     {
       message: "Which agent audits it?",
@@ -58,35 +62,34 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
 
   const agents: Crew["agents"] = {};
   const nameOf = (answer: string): string =>
-    KEYS.has(answer) ? answer : worker === auditor ? "own" : answer === worker ? "worker" : "auditor";
+    isDetectable(answer) ? answer : worker === auditor ? "own" : answer === worker ? "worker" : "auditor";
   for (const answer of new Set([worker, auditor])) {
-    const key = KEYS.get(answer);
-    agents[nameOf(answer)] = key
-      ? {
-          kind: answer,
-          ...(await signIn(
-            interview,
-            answer,
-            key,
-            installed.find(({ kind }) => kind === answer),
-          )),
-        }
+    if (isDetectable(answer) && !installed.some(({ kind }) => kind === answer))
+      interview.say(`${answer} is not on PATH. Install it before you start the service.`);
+    agents[nameOf(answer)] = isDetectable(answer)
+      ? { kind: answer, env: await askKey(interview, answer) }
       : { kind: "command", command: [literal(resolve(cwd, answer))] };
   }
   return { agents, worker: nameOf(worker), auditor: nameOf(auditor) };
 }
 
-async function signIn(
-  interview: Interview,
-  kind: string,
-  usualKey: string,
-  found: DetectedAgent | undefined,
-): Promise<Section> {
-  if (!found) interview.say(`${kind} is not on PATH. Install it before you start the service.`);
-  const key = found?.key ?? usualKey;
-  if (found?.login && !interview.has(key)) {
-    interview.say(`${kind} will use your login, from ${found.login}.`);
-    return { login: literal(found.login) };
+function knownKey({ environment, env }: Interview, kind: DetectableKind): string | undefined {
+  return keyIn(environment, kind) ?? keyVariables(kind).find((name) => env.get(name));
+}
+
+/** Gives the agent's `env`. */
+async function askKey(interview: Interview, kind: DetectableKind): Promise<Section> {
+  const what = `a key for ${kind}`;
+  const known = knownKey(interview, kind);
+  if (known) return { [known]: await interview.secret(known, what) };
+  if (!interview.person) {
+    throw new SetupError(
+      `${keyAdvice(kind)}\nThere is no terminal to ask for it. Set that variable in the environment or in ${interview.env.file}.`,
+    );
   }
-  return { env: { [key]: await interview.secret(key, `a key for ${kind}`) } };
+  interview.say(keyAdvice(kind));
+  const key = await pasted(interview.person, what);
+  const variable = variableFor(kind, key);
+  interview.env.add(variable, key);
+  return { [variable]: reference(variable) };
 }

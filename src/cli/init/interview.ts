@@ -55,11 +55,7 @@ export class Interview {
       this.say(`Using ${variable} from the environment.`);
       this.env.add(variable, inherited);
     } else if (this.person) {
-      const isOneWord: Validate = (answer) => /^\S+$/.test(answer.trim()) || "Paste it whole, as one word.";
-      this.env.add(
-        variable,
-        (await this.person.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim(),
-      );
+      this.env.add(variable, await pasted(this.person, what));
     } else {
       throw new SetupError(
         `There is no terminal to ask for ${what}. Set ${variable} in the environment or in ${this.env.file}.`,
@@ -67,6 +63,11 @@ export class Interview {
     }
     return reference(variable);
   }
+}
+
+export async function pasted(person: Person, what: string): Promise<string> {
+  const isOneWord: Validate = (answer) => /^\S+$/.test(answer.trim()) || "Paste it whole, as one word.";
+  return (await person.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim();
 }
 
 export function reference(variable: string): string {

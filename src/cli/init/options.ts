@@ -38,7 +38,7 @@ export function withInitFlags(command: Command): Command {
       (check: string, others: string[] | undefined) => [...(others ?? []), check],
     )
     .option("--worker <agent>", "claude, codex, gemini, copilot or a program's path (default: detected)")
-    .option("--auditor <agent>", "likewise (default: another agent that is signed in, or the worker)")
+    .option("--auditor <agent>", "likewise (default: another agent that has a key, or the worker)")
     .option("--public-url <url>", "where webhooks can reach the service, or none for the sweep alone")
     .addOption(choice("--github <way>", "how to sign in to GitHub", ["app", "token", "none"]))
     .option("--github-api <url>", "for Enterprise Server, https://HOST/api/v3")

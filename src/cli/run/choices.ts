@@ -11,10 +11,13 @@ import { isMapping } from "../../config/yaml-file.js";
 import { parseStored } from "../../store/records.js";
 import type { Place } from "./place.js";
 
+/** Any other field is dropped, such as a `login` that names the user's own file. */
+const agentSchema = z.object({ kind: z.string(), command: z.array(z.string()).optional() });
+
 const choicesSchema = z.object({
   configFile: z.string().nullable(),
   /** The worker, where it is not the config's. `settings` is null for one of the config's agents. */
-  agent: z.object({ name: z.string(), settings: z.record(z.string(), z.unknown()).nullable() }).nullable(),
+  agent: z.object({ name: z.string(), settings: agentSchema.nullable() }).nullable(),
   repo: z.string(),
   base: z.string(),
   /** In place of the config's. */

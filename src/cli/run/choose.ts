@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { SetupError } from "../../common/errors.js";
 import type { Config } from "../../config/config.js";
 import { isMapping, YamlFile } from "../../config/yaml-file.js";
-import { DETECTABLE_KINDS, detectAgents, isSignedIn } from "../../detect/agents.js";
+import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../detect/agents.js";
 import { detectProject } from "../../detect/project.js";
 import { DEFAULT_CONFIG, type Terminal } from "../terminal.js";
 import { type Choices, configWithAgent } from "./choices.js";
@@ -73,7 +73,7 @@ function chooseAgent(
   if (wanted !== undefined && configured.includes(wanted)) return { name: wanted, settings: null };
   if (wanted?.includes("/"))
     return { name: "command", settings: { kind: "command", command: [resolve(cwd, wanted)] } };
-  if (wanted !== undefined && !DETECTABLE_KINDS.includes(wanted)) {
+  if (wanted !== undefined && !isDetectable(wanted)) {
     const names = [...new Set([...configured, ...DETECTABLE_KINDS])].join(", ");
     throw new SetupError(`--agent takes one of ${names}, or a path such as ./agent.sh.`);
   }
@@ -84,13 +84,9 @@ function chooseAgent(
       `No coding agent is on PATH (looked for ${names}). Install one, or give --agent ./PROGRAM.`,
     );
   }
-  const { kind, key, login } = found;
-  person.tell(
-    isSignedIn(found)
-      ? `Agent: ${kind}, with ${key ?? login}`
-      : `Agent: ${kind}. No key or login file was found for it. If it is refused, set its key in the environment.`,
-  );
-  return { name: kind, settings: { kind, login } };
+  const { kind, key } = found;
+  person.tell(`Agent: ${kind}${key ? `, with ${key}` : ""}`);
+  return { name: kind, settings: { kind } };
 }
 
 async function chooseRepo({ repos }: Config, place: Place, wanted: string | undefined): Promise<string> {

@@ -8,23 +8,31 @@ export interface Person {
   tell(text: string): void;
   /** Null at the end of the input, or on Ctrl-C. */
   ask(question: string): Promise<string | null>;
+  /** The same, and nothing is echoed. */
+  askSecret(question: string): Promise<string | null>;
 }
 
 export function personAt(terminal: Terminal, signal: AbortSignal): Person {
   const input = stdinOf(terminal);
+
+  async function readAnswer(question: string, hidden: boolean): Promise<string | null> {
+    if (signal.aborted || input.readableEnded) return null;
+    // With `terminal`, readline takes the echo over from the terminal, and it has no output to echo to.
+    const lines = createInterface({ input, terminal: hidden, historySize: 0, signal });
+    terminal.stderr.write(`${question} `);
+    try {
+      const first = await lines[Symbol.asyncIterator]().next();
+      return first.done ? null : first.value.trim();
+    } finally {
+      lines.close();
+      if (hidden) terminal.stderr.write("\n");
+    }
+  }
+
   return {
     isPresent: input.isTTY === true,
     tell: (text) => void terminal.stderr.write(`${printable(text)}\n`),
-    async ask(question) {
-      if (signal.aborted || input.readableEnded) return null;
-      terminal.stderr.write(`${question} `);
-      const lines = createInterface({ input, terminal: false, signal });
-      try {
-        const first = await lines[Symbol.asyncIterator]().next();
-        return first.done ? null : first.value.trim();
-      } finally {
-        lines.close();
-      }
-    },
+    ask: (question) => readAnswer(question, false),
+    askSecret: (question) => readAnswer(question, true),
   };
 }

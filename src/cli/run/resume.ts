@@ -6,10 +6,12 @@ import { listDispatches } from "../../store/dispatches.js";
 import { dispatchOf, sayAsOperator } from "../../trackers/local/desk.js";
 import { act, dispatchFor } from "../dispatches.js";
 import { withInterruption } from "../interruption.js";
+import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, onNode, type Terminal } from "../terminal.js";
-import { configOf, loadChoices } from "./choices.js";
+import { loadChoices } from "./choices.js";
 import { follow, seenSoFar } from "./follow.js";
 import { personAt } from "./person.js";
+import { prepare } from "./prepare.js";
 import { report, settle } from "./result.js";
 import { withSession } from "./session.js";
 
@@ -18,11 +20,13 @@ const SEARCHED = 200;
 /** A service carries on by itself. The work of a `run` carries on here, in the terminal. */
 export async function resume(
   terminal: Terminal,
-  given: CommonOptions,
+  given: CommonOptions & SandboxOptions,
   wanted: string | undefined,
 ): Promise<void> {
   const options = { ...given, local: given.local === true || wanted === undefined };
   const runs = await localRuns(terminal, options);
+  if (!runs && !options.sandbox)
+    throw new SetupError("--no-sandbox is for the work of `run`. A service's sandbox is set in its config.");
   if (!runs) return act(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
 
   const { place, latest } = runs;
@@ -35,18 +39,19 @@ export async function resume(
     ...latest,
     base: found.target?.baseBranch ?? latest.base,
   };
-  const config = await configOf(place, choices, terminal.environment);
-  const dispatches = await withInterruption((signal) =>
-    withSession(terminal, place, config, async (node) => {
+  const dispatches = await withInterruption(async (signal) => {
+    const person = personAt(terminal, signal);
+    const prepared = await prepare(terminal, person, { place, choices }, options);
+    return withSession(terminal, place, prepared, async (node) => {
       const dispatch = (await dispatchOf(node.redis, issue)) ?? found;
       const seen = await seenSoFar(node, dispatch);
       if (dispatch.reason === "paused") await sayAsOperator(node, dispatch, { verb: "resume" });
       // The last comment says what it waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
-      await follow(node, personAt(terminal, signal), issue, signal, { seen });
+      await follow(node, person, issue, signal, { seen });
       return settle(node, [issue]);
-    }),
-  );
+    });
+  });
   report(terminal, options, dispatches, choices);
 }
 

@@ -9,6 +9,7 @@ import type { Node } from "../../engine/node.js";
 import { dispatchFiled } from "../../engine/operator.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../trackers/local/desk.js";
 import { withInterruption } from "../interruption.js";
+import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
 import { configOf, saveChoices } from "./choices.js";
 import { choose, type Wishes } from "./choose.js";
@@ -16,10 +17,11 @@ import { eachLine } from "./each-line.js";
 import { follow } from "./follow.js";
 import { personAt } from "./person.js";
 import { placeOf } from "./place.js";
+import { prepare } from "./prepare.js";
 import { report, settle } from "./result.js";
 import { withSession } from "./session.js";
 
-export interface RunOptions extends CommonOptions, Wishes {
+export interface RunOptions extends CommonOptions, SandboxOptions, Wishes {
   file?: string;
   workflow?: string;
   plan?: boolean;
@@ -40,7 +42,8 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
     if (options.workflow !== undefined && !workflows.includes(options.workflow))
       throw new SetupError(`--workflow takes one of: ${workflows.join(", ")}.`);
 
-    const dispatches = await withSession(terminal, place, config, async (node) => {
+    const prepared = await prepare(terminal, person, { place, choices }, options);
+    const dispatches = await withSession(terminal, place, prepared, async (node) => {
       signal.throwIfAborted();
       await saveChoices(place, "latest", choices);
       const start = async (text: IssueText): Promise<Issue> => {

@@ -1,7 +1,6 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { SetupError } from "../../common/errors.js";
-import type { Config } from "../../config/config.js";
 import { agentsInUse } from "../../config/crew-problems.js";
 import { startEngine } from "../../engine/engine.js";
 import type { Node } from "../../engine/node.js";
@@ -11,7 +10,7 @@ import { Closers } from "../../service/closers.js";
 import { createLog } from "../../service/log.js";
 import { reachRedis } from "../../service/redis.js";
 import { createNode } from "../../service/service.js";
-import { createTools, sandboxOrNone } from "../../service/tools.js";
+import { createTools } from "../../service/tools.js";
 import { dispatchesIn } from "../../store/dispatches.js";
 import { lockFolder } from "../../store/folder-lock.js";
 import { checkFormat } from "../../store/format.js";
@@ -19,15 +18,16 @@ import { createWorkshop, type Workshop } from "../../work/workshop.js";
 import { Mirror } from "../../workspace/mirror.js";
 import type { Terminal } from "../terminal.js";
 import type { Place } from "./place.js";
+import type { Prepared } from "./prepare.js";
 
 const LOCK_WAIT_MS = 500;
 const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;
 
 /** The engine, without a web server, for as long as `use` takes. Nothing is left running before or after it. */
 export async function withSession<T>(
-  { environment, stderr }: Terminal,
+  { stderr }: Terminal,
   place: Place,
-  config: Config,
+  { config, sandbox, environment }: Prepared,
   use: (node: Node) => Promise<T>,
 ): Promise<T> {
   const lock = await lockFolder(join(place.stateDir, "session"), LOCK_WAIT_MS);
@@ -40,7 +40,6 @@ export async function withSession<T>(
   closers.add(() => lock.release());
   try {
     const log = createLog(config, environment.LOG_LEVEL || "error", stderr);
-    const sandbox = await sandboxOrNone(config, (warning) => stderr.write(`Warning: ${warning}\n`));
     const tools = await createTools(config, sandbox, agentsInUse(config), { environment, log });
     const connect = await reachRedis(config, "owner", closers, log);
     const redis = await connect("patient");

@@ -57,7 +57,7 @@ test.each([
 test("with no public URL it sets up the sweep alone, and keeps secrets out of the output and out of git", async () => {
   const desk = await readyDesk();
   await desk.install("codex");
-  await writeFiles(desk.dir, { ".codex/auth.json": "{}" });
+  desk.environment.CODEX_API_KEY = "dummy-codex";
   const { code, stdout } = await desk.cli(...WITH_TOKEN);
 
   expect(code).toBe(0);
@@ -68,7 +68,7 @@ test("with no public URL it sets up the sweep alone, and keeps secrets out of th
     repos: { "acme/api": { checks: { test: { run: "make test" } } } },
     agents: {
       claude: { env: { ANTHROPIC_API_KEY: "it's-a-$dummy" } },
-      codex: { login: join(desk.dir, ".codex/auth.json") },
+      codex: { env: { CODEX_API_KEY: "dummy-codex" } },
     },
   });
   expect(config.github?.webhookSecret).toBeUndefined();
@@ -97,6 +97,36 @@ test.each([
     stderr: expect.stringContaining(message),
   });
   expect(await desk.git("status", "--porcelain", "--ignored")).toBe("");
+});
+
+test.each([
+  [
+    "claude",
+    ".claude/.credentials.json",
+    "sk-ant-oat01-dummy",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "claude setup-token",
+  ],
+  ["claude", ".claude/.credentials.json", "sk-ant-api03-dummy", "ANTHROPIC_API_KEY", "console.anthropic.com"],
+  ["codex", ".codex/auth.json", "dummy", "OPENAI_API_KEY", "platform.openai.com"],
+  ["gemini", ".gemini/oauth_creds.json", "dummy", "GEMINI_API_KEY", "aistudio.google.com"],
+  ["copilot", ".copilot/config.json", "dummy", "COPILOT_GITHUB_TOKEN", "Copilot Requests"],
+])("passes over %s's %s, and puts a pasted %s in %s", async (kind, login, key, variable, advice) => {
+  const desk = await openDesk();
+  await desk.install(kind);
+  await writeFiles(desk.dir, { [login]: "{}" });
+  const flags = ["init", "--github", "none", "--public-url", "none", "--check", "true", "--force"];
+  expect(await desk.cli(...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
+
+  const options = { config: "countersign.yaml", github: "none" as const, check: ["true"] };
+  await init(desk.terminal, options, personWho({ [`key for ${kind}`]: key }));
+  expect(desk.output.stdout).toContain(advice);
+  const agent = async () => (await desk.config()).agents[kind];
+  expect((await agent())?.env).toEqual({ [variable]: key });
+  expect(await desk.read("countersign.yaml")).not.toContain(login);
+
+  expect((await desk.cli(...flags)).code).toBe(0);
+  expect((await agent())?.env).toEqual({ [variable]: key });
 });
 
 test("overwrites nothing without leave, and only adds to a .env", async () => {

@@ -1,0 +1,32 @@
+import type { Environment } from "../../agents/program.js";
+import { SetupError } from "../../common/errors.js";
+import { isDetectable, keyAdvice, keyIn, variableFor } from "../../detect/agents.js";
+import type { Person } from "./person.js";
+import type { Choices } from "./choices.js";
+
+/** The environment, with a key for the agent that `run` chose. A pasted key lasts only as long as the command. */
+export async function withAgentKey(
+  environment: Environment,
+  person: Person,
+  { agent }: Choices,
+): Promise<Environment> {
+  const kind = agent?.settings?.kind;
+  if (kind === undefined || !isDetectable(kind) || keyIn(environment, kind)) return environment;
+  // A provider of the user's own, such as a local model, may ask for none.
+  if (kind === "copilot" && environment.COPILOT_PROVIDER_BASE_URL) return environment;
+
+  const fix = "Set that variable in the environment, and try again.";
+  if (!person.isPresent)
+    throw new SetupError(`${keyAdvice(kind)}\nThere is no terminal to ask for it. ${fix}`);
+  person.tell(keyAdvice(kind));
+  for (;;) {
+    const key = await person.askSecret(`Paste a key for ${kind} (it is not shown or saved):`);
+    if (!key) throw new SetupError(`No key was given, so nothing was started. ${fix}`);
+    if (/^\S+$/.test(key)) {
+      const variable = variableFor(kind, key);
+      person.tell(`To skip this question next time, set ${variable}.`);
+      return { ...environment, [variable]: key };
+    }
+    person.tell("Paste it whole, as one word.");
+  }
+}

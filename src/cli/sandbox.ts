@@ -1,0 +1,41 @@
+import { SetupError } from "../common/errors.js";
+import type { Config } from "../config/config.js";
+import { sandboxFor } from "../service/tools.js";
+import { NoSandboxError } from "../workspace/sandbox/choose.js";
+import { noSandbox } from "../workspace/sandbox/off.js";
+import type { Sandbox } from "../workspace/sandbox/sandbox.js";
+import type { Person } from "./run/person.js";
+
+export interface SandboxOptions {
+  /** False with `--no-sandbox`. */
+  sandbox: boolean;
+}
+
+const RISK = "Without a sandbox, agents and checks can reach all your files, keys and network.";
+const FLAG = "To go on without one, give --no-sandbox.";
+
+/** The sandbox of a command that works in the terminal. It is none only on the flag, the config or a person's yes. */
+export async function agreedSandbox(
+  config: Config,
+  options: SandboxOptions,
+  person: Person,
+): Promise<Sandbox> {
+  if (!options.sandbox) return noSandbox();
+  const isAuto = config.sandbox === "auto";
+  try {
+    // The other sandbox that `auto` tries, a separate user, cannot close the network.
+    return await sandboxFor(isAuto && !isNetworkOpen(config) ? { ...config, sandbox: "bubblewrap" } : config);
+  } catch (error) {
+    if (!(error instanceof NoSandboxError)) throw error;
+    const problem = `${error.detail}\n${error.cure}\n${RISK}`;
+    // A config that names its sandbox has answered the question already.
+    if (!isAuto || !person.isPresent) throw new SetupError(`${problem} ${FLAG}`);
+    person.tell(problem);
+    if (/^y(?:es)?$/i.test((await person.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
+    throw new SetupError(`Nothing was started, since no sandbox works. ${FLAG}`);
+  }
+}
+
+function isNetworkOpen(config: Config): boolean {
+  return "network" in config && config.network === "open";
+}
