@@ -60,11 +60,11 @@ services:
     command: serve --role worker --host 127.0.0.1 --port 4180
     deploy:
       replicas: ${WORKERS:-1}
-    # Bubblewrap needs the last three. docs/docker.md says what they cost.
+    # Docker's defaults for the last three block bubblewrap. docs/docker.md says what these cost.
     security_opt:
       - no-new-privileges:true
-      - seccomp=unconfined
-      - apparmor=unconfined
+      - seccomp=./docker/seccomp.json
+      - apparmor=${APPARMOR_PROFILE:-unconfined}
       - systempaths=unconfined
 
 volumes:
