@@ -17,7 +17,7 @@ export interface Account {
   reserved: RegExp;
 }
 
-export interface Endpoint {
+interface Endpoint {
   /** The variable that tells the CLI where it is. */
   variable: string;
   /** Where it is if that is not set. */

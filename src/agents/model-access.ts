@@ -41,7 +41,9 @@ export async function withModel<Result>(
   const { credentials, endpoints = [], loginHosts = [], chatter = [] } = account;
   const network: NetworkAccess = {
     ...request.network,
-    onRefused: (refused) => void (chatter.includes(refused.host) || request.network.onRefused?.(refused)),
+    onRefused(refused) {
+      if (!chatter.includes(refused.host)) request.network.onRefused?.(refused);
+    },
   };
   const keysIn = (names: readonly string[]): string[] => names.flatMap((name) => env[name] || []);
   const placeholders = new Map(keysIn(credentials).map((key) => [key, placeholderFor(key)]));

@@ -23,8 +23,7 @@ export async function agreedSandbox(
   if (!options.sandbox) return noSandbox();
   const isAuto = config.sandbox === "auto";
   try {
-    // The other sandbox that `auto` tries, a separate user, cannot close the network.
-    return await sandboxFor(isAuto && !isNetworkOpen(config) ? { ...config, sandbox: "bubblewrap" } : config);
+    return await sandboxFor(config);
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
     const problem = `${error.detail}\n${error.cure}\n${RISK}`;
@@ -34,8 +33,4 @@ export async function agreedSandbox(
     if (/^y(?:es)?$/i.test((await person.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
     throw new SetupError(`Nothing was started, since no sandbox works. ${FLAG}`);
   }
-}
-
-function isNetworkOpen(config: Config): boolean {
-  return "network" in config && config.network === "open";
 }

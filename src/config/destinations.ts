@@ -33,7 +33,7 @@ export function parseDestination(entry: string): Destination | null {
 }
 
 /** One spelling for each host: `2130706433` is 127.0.0.1, and `Example.COM.` is example.com. Null if it is none. */
-export function canonicalHost(written: string): string | null {
+function canonicalHost(written: string): string | null {
   const bare = written.replace(/^\[(.*)\]$/, "$1");
   if (isIP(bare) === 6) return domainToASCII(`[${bare}]`).slice(1, -1) || null;
   const host = /[\s/\\?#@:]/.test(bare) ? "" : domainToASCII(bare).replace(/\.$/, "");

@@ -25,8 +25,15 @@ export interface Tools {
   check(this: void, config: Config, needed: string[]): Promise<void>;
 }
 
-export function sandboxFor({ sandbox, file, dataDir, secretFiles }: Config): Promise<Sandbox> {
-  return chooseSandbox(sandbox, { hidden: [...secretFiles, dataDir], privateFolders: [dirname(file)] });
+export function sandboxFor(config: Config): Promise<Sandbox> {
+  const { sandbox, network, repos, file, dataDir, secretFiles } = config;
+  const networks = Object.values(repos).map((repo) => repo.network);
+  const allOpen = network === "open" || (networks.length > 0 && networks.every((one) => one === "open"));
+  // The other sandbox that `auto` tries, a separate user, cannot close the network.
+  return chooseSandbox(sandbox === "auto" && !allOpen ? "bubblewrap" : sandbox, {
+    hidden: [...secretFiles, dataDir],
+    privateFolders: [dirname(file)],
+  });
 }
 
 export async function createTools(

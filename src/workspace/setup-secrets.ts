@@ -1,6 +1,6 @@
 import { chmod, open, stat } from "node:fs/promises";
 import { execa } from "execa";
-import { formsOf } from "../secrets/redact.js";
+import { formsOf } from "../secrets/known.js";
 import { credentialsIn, looksSecret } from "../config/secrets.js";
 
 const SHORTEST_SECRET = 8;

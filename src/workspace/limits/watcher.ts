@@ -40,10 +40,10 @@ export class Watcher {
   watch(run: WatchedRun): () => Promise<boolean> {
     const entry: Entry = { ...run, disk: new DiskUse(run.folders), bytesInMemory: 0 };
     this.runs.add(entry);
-    this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
+    if (this.runs.size === 1) this.timer = setInterval(() => this.tick(), TICK_MS).unref();
     return async () => {
       this.runs.delete(entry);
-      if (this.runs.size === 0) this.timer = void clearInterval(this.timer);
+      if (this.runs.size === 0) clearInterval(this.timer);
       await entry.counting;
       return entry.disk.mayExceed(this.limits.disk) && (await entry.disk.count()) > this.limits.disk;
     };
@@ -79,8 +79,8 @@ export class Watcher {
     run.counting = run.disk
       .count()
       .then(
-        (bytes) => void (bytes + run.bytesInMemory > disk && run.stop("disk")),
-        (error) => run.fail(error),
+        (bytes) => (bytes + run.bytesInMemory > disk ? run.stop("disk") : undefined),
+        (error: unknown) => run.fail(error),
       )
       .finally(() => (run.counting = undefined));
   }

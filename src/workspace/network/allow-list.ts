@@ -11,7 +11,7 @@ import {
 const WEB_PORTS = [80, 443];
 
 export interface Target {
-  /** As `canonicalHost` spells it. */
+  /** As `parseDestination` spells it. */
   host: string;
   port: number;
 }

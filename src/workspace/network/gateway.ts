@@ -11,7 +11,7 @@ import { type DeadEnds, watchDeadEnds } from "./dead-ends.js";
 import { createProxy, splice } from "./proxy.js";
 import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
 import { findRegistries, type Registries } from "./registries.js";
-import { Refused, Router } from "./router.js";
+import { Refused, type Resolve, Router } from "./router.js";
 import { openTunnel, type Route } from "./upstream.js";
 
 /** One run's way out of its own network. */
@@ -36,7 +36,10 @@ interface ServiceFacts {
 export class Gateway {
   private registries: Promise<Registries> | undefined;
 
-  constructor(private readonly service: () => ServiceFacts = () => ({ urls: [], secrets: [] })) {}
+  constructor(
+    private readonly service: () => ServiceFacts = () => ({ urls: [], secrets: [] }),
+    private readonly resolve?: Resolve,
+  ) {}
 
   /** Asking the tools takes a moment, which the first run is spared if this is called early. */
   warmUp(): Promise<Registries> {
@@ -48,12 +51,15 @@ export class Gateway {
     const { hosts, mirrors } = await this.warmUp();
     const { urls, secrets } = this.service();
     const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
-    const router = new Router({
-      allow: [...hosts, ...access.allow],
-      endpoints: [...mirrors, ...named, ...access.endpoints],
-      forbidden: urls,
-      env,
-    });
+    const router = new Router(
+      {
+        allow: [...hosts, ...access.allow],
+        endpoints: [...mirrors, ...named, ...access.endpoints],
+        forbidden: urls,
+        env,
+      },
+      this.resolve,
+    );
     const ended = new AbortController();
     setMaxListeners(0, ended.signal);
     let refused: RefusedHost[] = [];

@@ -83,7 +83,7 @@ export function splice(one: Duplex, other: Duplex): void {
     [other, one],
   ] as const) {
     from.pipe(to);
-    const onClose = (): void => void (from.readableEnded ? to.end().resume() : to.destroy());
+    const onClose = (): Duplex => (from.readableEnded ? to.end().resume() : to.destroy());
     if (from.destroyed) onClose();
     from.once("close", onClose);
   }

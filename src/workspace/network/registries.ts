@@ -4,14 +4,14 @@ import { registriesIn } from "./access.js";
 
 /** npm's own is not listed, since npm says which it is. */
 const PUBLIC_REGISTRIES = [
-  ...["registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
-  ...["pypi.org", "files.pythonhosted.org"],
-  ...["proxy.golang.org", "sum.golang.org"],
-  ...["index.crates.io", "static.crates.io"],
-  ...["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"],
-  ...["rubygems.org", "index.rubygems.org"],
-  ...["api.nuget.org", "repo.packagist.org", "repo.hex.pm", "pub.dev"],
-];
+  ["registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
+  ["pypi.org", "files.pythonhosted.org"],
+  ["proxy.golang.org", "sum.golang.org"],
+  ["index.crates.io", "static.crates.io"],
+  ["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"],
+  ["rubygems.org", "index.rubygems.org"],
+  ["api.nuget.org", "repo.packagist.org", "repo.hex.pm", "pub.dev"],
+].flat();
 const PATIENCE_MS = 20_000;
 
 export interface Registries {

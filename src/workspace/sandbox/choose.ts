@@ -38,7 +38,7 @@ export class NoSandboxError extends SetupError {
   }
 }
 
-/** `hidden` are the paths that no run may see: the config file, its .env and dataDir. */
+/** No run may see what is `hidden`. Of `privateFolders`, bubblewrap shows only what a run is given by name. */
 export async function chooseSandbox(
   config: SandboxConfig,
   { hidden, privateFolders }: { hidden: string[]; privateFolders?: string[] },
@@ -91,8 +91,6 @@ async function tryOut(sandbox: Sandbox): Promise<void> {
         env: {},
         writable: [],
         readable: [],
-        // Bringing up a loopback of its own is a step that can be refused by itself.
-        network: sandbox.name !== "bubblewrap",
         deadlineMs: TRIAL_DEADLINE_MS,
       },
       new AbortController().signal,
