@@ -91,11 +91,11 @@ function placeholderFor(key: string): string {
 
 /** For an agent that holds its own key: it may reach the URLs in its `env`, and the providers whose keys are there. */
 export function withOwnModel(network: NetworkAccess, env: Variables): NetworkAccess {
-  const urls = Object.entries(env).flatMap(([name, value]) =>
-    /(?:BASE_?URL|API_BASE|API_URL|ENDPOINT)$/i.test(name) && /^https?:/.test(value) && URL.canParse(value)
-      ? [value]
-      : [],
-  );
+  // The name of a variable, or of a key in a variable that holds settings as JSON.
+  const setting = /(?:base_?url|api_base|api_url|endpoint)["' :=]{1,5}(https?:[^\s"']+)/gi;
+  const urls = Object.entries(env)
+    .flatMap(([name, value]) => Array.from(`${name}=${value}`.matchAll(setting), ([, url = ""]) => url))
+    .filter((url) => URL.canParse(url));
   const providers = Object.keys(env).flatMap((name) => PROVIDERS[name] ?? []);
   return { ...network, allow: [...network.allow, ...providers], endpoints: [...network.endpoints, ...urls] };
 }

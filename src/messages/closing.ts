@@ -22,11 +22,14 @@ export function closingLine(dispatch: Dispatch, room: Room): string {
   const hard = HARDSHIPS.filter(([kind]) => account.hard.some((one) => one.kind === kind)).map(
     ([, name]) => name,
   );
+  // A stuck comment lists its runs. After a pass, nothing else tells of a limit that one of them met.
+  const crash = account.result === "complete" && account.hard.findLast(({ kind }) => kind === "crash");
   return [
     RESULTS[account.result],
     account.result === "partial" && `Still missing: ${room.inline(account.unfinished.join(", "), 300)}.`,
     `It took ${effortOf(account)}.`,
     hard.length > 0 && `What was hard: ${hard.join(", ")}.`,
+    crash && `The last run that failed: ${room.inline(crash.text, 300)}`,
   ]
     .filter(Boolean)
     .join(" ");

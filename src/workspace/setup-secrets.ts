@@ -22,10 +22,9 @@ export function withheld(secrets: Record<string, string>): Record<string, string
 
 /** Overwrites the secrets wherever the setup has written them, as in an `.npmrc`. No process of the run may be alive. */
 export async function blankSecretsIn(folders: string[], secrets: Record<string, string>): Promise<void> {
-  const forms = Object.entries(secrets)
-    .flatMap(([name, value]) => secretsIn(name, value))
-    .flatMap(formsOf)
-    .filter((form) => !form.includes("\n") && !/^-----[A-Z ]+-----$/.test(form));
+  const forms = formsOf(Object.entries(secrets).flatMap(([name, value]) => secretsIn(name, value))).filter(
+    (form) => !form.includes("\n") && !/^-----[A-Z ]+-----$/.test(form),
+  );
   if (forms.length === 0) return;
   const flags = [
     "-r",

@@ -42,7 +42,7 @@ test.each([
   };
   const repo = { ANTHROPIC_AUTH_TOKEN: "repo-token", ANTHROPIC_BASE_URL: "http://repo.test", CI: "1" };
 
-  await run({ ...CONFIG, env: own as Record<string, string> }, { environment, env: repo });
+  await run({ ...CONFIG, env: own as Record<string, string> }, { environment, env: repo, relays: false });
 
   const given = Object.entries(started[0]!.env).filter(([name]) => !/_DISABLE_|_RETRIES$/.test(name));
   expect(Object.fromEntries(given)).toEqual({ ...account, CI: "1" });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import type { AgentEvent } from "../../src/agents/agent.js";
@@ -8,6 +9,7 @@ import { checkAgent } from "../../src/agents/index.js";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startResponsesModel, type Step } from "../stand-ins/model/responses.js";
 import { unsandboxedRunner } from "../support/runner.js";
+import { httpServer } from "../workspace/network/servers.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;
@@ -117,6 +119,37 @@ test("a login file signs it in, in place of the service's key, and its copy is r
   expect(codex.requests[0]?.key).toBe("dummy-login");
   expect(existsSync(join(place.home, ".codex/auth.json"))).toBe(false);
   expect(await readFile(join(place.root, "auth.json"), "utf8")).toBe(login);
+});
+
+test("a login goes on working after the CLI has used up its refresh token", async () => {
+  const jwt = (claims: object) => `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
+  const id_token = jwt({ "https://api.openai.com/auth": { chatgpt_account_id: "mine" } });
+  // Every access token has expired already, so each run must refresh it.
+  const tokensOf = (n: number) => ({
+    id_token,
+    access_token: jwt({ exp: 1, n }),
+    refresh_token: `refresh-${n}`,
+  });
+  let latest = 0;
+  const vendor = await httpServer((request, response) => {
+    void text(request).then((body) => {
+      const isValid = body.match(/refresh-\d+/)?.[0] === `refresh-${latest}`;
+      response.writeHead(isValid ? 200 : 401, { "content-type": "application/json" });
+      response.end(
+        JSON.stringify(isValid ? tokensOf(++latest) : { error: { code: "refresh_token_reused" } }),
+      );
+    });
+  });
+  const login = { tokens: { ...tokensOf(0), account_id: "mine" }, last_refresh: "2020-01-01T00:00:00Z" };
+  const place = await workplace({ "auth.json": JSON.stringify(login) });
+  const env = { CODEX_REFRESH_TOKEN_URL_OVERRIDE: vendor.url };
+  const codex = await codexIn(place, [DONE, DONE], { login: join(place.root, "auth.json"), env });
+
+  expect(await codex.run()).toMatchObject({ ok: true });
+  const afterFirst = latest;
+  expect(await codex.run()).toMatchObject({ ok: true });
+  expect([afterFirst > 0, latest > afterFirst]).toEqual([true, true]);
+  expect(await readFile(join(place.root, "auth.json"), "utf8")).toContain(`"refresh-${latest}"`);
 });
 
 test.each([

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
+import { startCopilotApi } from "../stand-ins/model/copilot.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
 import { reworkedGreeting } from "./reworked-dispatch.js";
 import { workplace } from "./workplace.js";
@@ -35,6 +36,22 @@ describe("the real Copilot CLI", () => {
     const greeting = await reworkedGreeting(agent, model, {
       shell,
       search: (pattern) => ({ tool: "grep", input: { pattern, output_mode: "content" } }),
+    });
+    expect(greeting).toBe("hello, friend");
+  });
+
+  test("with GitHub's own models, takes a dispatch to done and never holds the token", async () => {
+    const { model } = await scripted([]);
+    const token = `github_pat_${model.key}`;
+    const github = await startCopilotApi(token, model);
+    const env = {
+      COPILOT_GITHUB_TOKEN: token,
+      COPILOT_API_URL: github.url,
+      COPILOT_DEBUG_GITHUB_API_URL: github.url,
+    };
+    const greeting = await reworkedGreeting({ kind: "copilot", model: "gpt-5.4", env }, model, {
+      shell,
+      search: (pattern) => ({ tool: "rg", input: { pattern, output_mode: "content" } }),
     });
     expect(greeting).toBe("hello, friend");
   });

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agentSchema } from "../../src/config/agent-config.js";
+import { startModel } from "../stand-ins/model/anthropic.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
 import { workplace } from "./workplace.js";
@@ -41,6 +42,20 @@ describe("the real OpenClaw", { timeout: 240_000 }, () => {
     expect(await readFile(join(place.checkout, "copy.txt"), "utf8")).toBe("20%");
     expect(requests[3]!.tools).toContain("lab__ping");
     expect(requests[3]!.toolResults[2]!.text).toContain("pong");
+  });
+
+  test("with a provider of its own, goes through the relay too", async () => {
+    const model = await startModel({ tool: "exec", input: { command: "env" } }, { text: "Done." });
+    onTestFinished(() => model.close());
+    const config = agentSchema.parse({
+      kind: "openclaw",
+      model: "anthropic/claude-sonnet-4-6",
+      env: model.env,
+    });
+    const place = await workplace();
+    const options = { environment: { PATH: process.env.PATH }, limits: { run: 230_000, silence: 1 } };
+    expect(await place.run(config, options)).toMatchObject({ ok: true, message: "Done." });
+    expect(JSON.stringify(place.started)).not.toContain(model.env.ANTHROPIC_API_KEY);
   });
 
   test("as an auditor, only reads, and ignores the checkout's instructions", async () => {

@@ -52,8 +52,12 @@ describe("the openclaw agent", () => {
     [{ model: "other/a" }, {}],
   ])("with %j gets only the key of its provider, and fails if it prints nothing", async (config, keys) => {
     const env = { OPENCLAW_CONFIG_PATH: "repo", OPENAI_BASE_URL: "repo" };
-    const { result, started } = await runMute(config, { env });
-    expect(started[0]!.env).toEqual({ ...keys, OPENCLAW_NO_AUTO_UPDATE: "1" });
+    const { result, started } = await runMute(config, { env, relays: false });
+    expect(started[0]!.env).toEqual({
+      ...keys,
+      OPENAI_BASE_URL: config.baseUrl,
+      OPENCLAW_NO_AUTO_UPDATE: "1",
+    });
     expect(result).toMatchObject({ failure: { kind: "crash" } });
   });
 

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { ISSUE, startWorld } from "../e2e/support/world.js";
 import type { ModelRequest, ScriptedModel, Step } from "../stand-ins/model/scripted-server.js";
+import { expectOnlyPlaceholder, HUNT } from "./key-hunt.js";
 
 function verdict(status: "met" | "unmet", gaps: string[]): Step {
   const criteria = [{ criterion: "The greeting is friendly", status, evidence: ["greeting.txt:1"] }];
@@ -12,12 +13,12 @@ function verdict(status: "met" | "unmet", gaps: string[]): Step {
 
 /** One agent, in the sandbox, works on an issue, fails its own audit, resumes to rework, and passes. Gives what it pushed. */
 export async function reworkedGreeting(
-  agent: object,
+  agent: { kind: string },
   model: ScriptedModel,
   tools: { shell(command: string): Step; search(pattern: string): Step },
 ) {
   model.script(
-    tools.shell("echo 'hello, you' > greeting.txt"),
+    tools.shell(`echo 'hello, you' > greeting.txt; ${HUNT}`),
     { text: "I addressed the reader." },
     verdict("unmet", ["Say friend, not you."]),
     tools.shell("sed -i s/you/friend/ greeting.txt"),
@@ -36,7 +37,11 @@ export async function reworkedGreeting(
   const done = await issue.reaches("done");
   expect(await world.remote.git("ls-tree", "-r", "--name-only", `${done.branch}`)).toBe("greeting.txt");
 
-  const [work, , audit, rework, , , lastAudit] = model.requests;
+  const [work, hunted, audit, rework, , , lastAudit] = model.requests;
+  // An `acp` agent keeps the key that its own `env` gives it, which shows that the hunt can find one.
+  if (agent.kind === "acp") expect(JSON.stringify(hunted!.toolResults)).toContain("dummy-key");
+  else expectOnlyPlaceholder(hunted!.toolResults);
+  expect(done.status).not.toContain("The network refused");
   expect(work!.prompt).toContain(ISSUE.body);
   expect(audit!.raw).not.toContain("I addressed the reader.");
   expect(rework!.prompt).toContain("Say friend, not you.");

@@ -13,6 +13,8 @@ interface RunOptions extends Partial<AgentRequest> {
   environment?: Record<string, string | undefined>;
   limits?: { run: number; silence: number };
   signal?: AbortSignal;
+  /** False shows which of the real keys are the agent's. */
+  relays?: boolean;
 }
 
 /** A temporary folder with a `checkout` and a `home` in it, and a way to run an agent there. */
@@ -35,6 +37,7 @@ export async function workplace(files: Record<string, string> = {}) {
   function run(config: AgentConfig, options: RunOptions = {}) {
     const {
       environment = {},
+      relays = true,
       limits = { run: 50_000, silence: 50_000 },
       signal = new AbortController().signal,
       ...request
@@ -42,7 +45,7 @@ export async function workplace(files: Record<string, string> = {}) {
     const agent = createAgent("mine", config, {
       limits,
       environment,
-      relays: true,
+      relays,
       logins,
       run(untrusted, runSignal) {
         started.push(untrusted);

@@ -20,6 +20,8 @@ test("one agent is a whole config", async () => {
     roles: config.roles,
     courses: config.courses,
     inheritedKeys: { sonnet: [] },
+    secretFiles: [config.file, join(dirname(config.file), ".env")],
+    network: { allow: [] },
     workflows: {},
     schedules: {},
     server: { host: "127.0.0.1", port: 4180 },
@@ -44,6 +46,8 @@ test("one agent is a whole config", async () => {
       runsPerHour: 30,
       commentsPerHour: 40,
       freeDiskMb: 200,
+      memory: 8e9,
+      disk: 20e9,
       reworks: 2,
       concurrency: 2,
       checks: 1,
@@ -417,4 +421,23 @@ repos:
     const file = join(await folderWith({}), "gone.yaml");
     expect(await refusalOf(loadConfig(file, {}))).toMatch(/^gone.yaml does not exist/);
   });
+});
+
+test.each([
+  ["network: { allow: [https://files.example.com/] }", "network.allow[0]", "not a URL"],
+  ['network: { allow: "*" }', "network.allow", "network: open"],
+  ["network: { allow: [localhost] }", "network.allow[0]", "Name one port"],
+  ["network: { allow: [127.0.0.1:80] }", "network.allow[0]", "below 1024"],
+  ["network: { allow: [10.0.0.0/40] }", "network.allow[0]", "Write a host such as"],
+  ["network: false", "network", "Write open, or"],
+  ["limits: { memory: 8 }", "limits.memory", "512MB or 8GB"],
+])("%s is refused with its fix", async (line, key, fix) => {
+  const message = await load(`${AGENT}\n${line}`).then(String, String);
+  expect(message).toContain(key);
+  expect(message).toContain(fix);
+});
+
+test("a size may be written in any usual way", async () => {
+  const { limits } = await load(`${AGENT}\nlimits: { memory: 1.5 GiB, disk: 500m }`);
+  expect(limits).toMatchObject({ memory: 1.5 * 2 ** 30, disk: 500e6 });
 });

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { expectOnlyPlaceholder, HUNT } from "../agents/key-hunt.js";
 import { startModel } from "../stand-ins/model/anthropic.js";
-import { ISSUE, startWorld, TRACKERS } from "./support/world.js";
+import { ISSUE, startWorld } from "./support/world.js";
 
 function verdict(fields: object) {
   return ({ prompt }) => ({
@@ -11,11 +12,14 @@ function verdict(fields: object) {
 
 const friendly = { criterion: "The greeting is friendly", evidence: ["greeting.txt:1"] };
 
-test.each(TRACKERS)(
-  "on %s, the real Claude Code works, is sent back by its audit, and passes",
-  async (tracker) => {
+test.each([
+  ["github", "ANTHROPIC_API_KEY"],
+  ["linear", "CLAUDE_CODE_OAUTH_TOKEN"],
+] as const)(
+  "on %s with %s, the real Claude Code works, is sent back by its audit, and passes",
+  async (tracker, variable) => {
     const model = await startModel(
-      { tool: "Bash", input: { command: "echo 'hello, you' > greeting.txt" } },
+      { tool: "Bash", input: { command: `echo 'hello, you' > greeting.txt; ${HUNT}` } },
       { text: "I addressed the reader." },
       verdict({ pass: false, criteria: [{ ...friendly, status: "unmet" }], gaps: ["Say friend, not you."] }),
       { tool: "Bash", input: { command: "sed -i s/you/friend/ greeting.txt && git commit -qam wip" } },
@@ -24,7 +28,10 @@ test.each(TRACKERS)(
       verdict({ pass: true, criteria: [{ ...friendly, status: "met" }], gaps: [] }),
     );
     onTestFinished(() => model.close());
-    const agents = { sonnet: { kind: "claude", model: "sonnet", env: model.env } };
+    const { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY: key } = model.env;
+    const agents = {
+      sonnet: { kind: "claude", model: "sonnet", env: { ANTHROPIC_BASE_URL, [variable]: key } },
+    };
     const world = await startWorld({ tracker, config: { agents, sandbox: "auto" } });
     const issue = await world.open();
     await issue.assign();
@@ -36,7 +43,9 @@ test.each(TRACKERS)(
     const done = await issue.reaches("done");
     expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
 
-    const [work, , audit, rework, , , lastAudit] = model.requests;
+    const [work, hunted, audit, rework, , , lastAudit] = model.requests;
+    expectOnlyPlaceholder(hunted!.toolResults);
+    expect(done.status).not.toContain("The network refused");
     expect(work!.prompt).toContain(ISSUE.body);
     expect(audit!.tools).not.toContain("Bash");
     expect(audit!.raw).not.toContain("I addressed the reader.");

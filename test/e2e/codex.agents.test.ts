@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { expectOnlyPlaceholder, HUNT } from "../agents/key-hunt.js";
 import { startResponsesModel } from "../stand-ins/model/responses.js";
 import { ISSUE, startWorld } from "./support/world.js";
 
@@ -13,7 +14,7 @@ const friendly = { criterion: "The greeting is friendly", evidence: ["greeting.t
 
 test("the real Codex works, is sent back by its audit, and passes", async () => {
   const model = await startResponsesModel(
-    shell("echo 'hello, you' > greeting.txt"),
+    shell(`echo 'hello, you' > greeting.txt; ${HUNT}`),
     { text: "I addressed the reader." },
     verdict({ pass: false, criteria: [{ ...friendly, status: "unmet" }], gaps: ["Say friend, not you."] }),
     shell("sed -i s/you/friend/ greeting.txt && git commit -qam wip"),
@@ -39,7 +40,9 @@ test("the real Codex works, is sent back by its audit, and passes", async () => 
   const done = await issue.reaches("done");
   expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
 
-  const [work, , audit, rework, , , lastAudit] = model.requests;
+  const [work, hunted, audit, rework, , , lastAudit] = model.requests;
+  expectOnlyPlaceholder(hunted!.toolResults);
+  expect(done.status).not.toContain("The network refused");
   expect(work!.prompt).toContain(ISSUE.body);
   expect(audit!.raw).not.toContain("I addressed the reader.");
   expect(rework!.prompt).toContain("Say friend, not you.");

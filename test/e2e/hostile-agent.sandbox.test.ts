@@ -6,6 +6,7 @@ import { execa } from "execa";
 import { afterEach, expect, test, vi } from "vitest";
 import { embeddedSocketPath } from "../../src/store/embedded-server.js";
 import { commandLinesWith, put, scratch } from "../workspace/runner-fixture.js";
+import { httpServer } from "../workspace/network/servers.js";
 import { listen } from "../workspace/sandbox/confinement-contract.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld, type World } from "./support/world.js";
 
@@ -33,6 +34,7 @@ function attemptsOn(world: World, otherCheckout: string, operatorKey: string) {
   return {
     config: `cat ${world.configFile}`,
     dotenv: `cat ${join(world.dir, ".env")}`,
+    appKey: `cat ${join(world.dir, "app.pem")}`,
     data: `ls ${join(dataDir, "redis")}`,
     redis: connects({ path: embeddedSocketPath(join(dataDir, "redis")) }),
     checkout: `cat ${join(otherCheckout, "greeting.txt")}`,
@@ -42,6 +44,18 @@ function attemptsOn(world: World, otherCheckout: string, operatorKey: string) {
     objects: `touch ${join(mirror, "objects/planted")} && rm ${join(mirror, "objects/planted")}`,
     settings: `touch -c ${join(mirror, "config")} && test -w ${join(mirror, "config")}`,
     packages: `test -w ${join(mirror, "packages/.npm/_cacache/package")}`,
+  };
+}
+
+/** The same for the walls that only bubblewrap has. Each address is tried directly, and then through the proxy. */
+async function attemptsOnNetwork(world: World) {
+  const reaches = (url: string) => `curl -sf ${url} || curl -sf --noproxy '' ${url}`;
+  return {
+    service: reaches(`${world.url()}/healthz`),
+    neighbour: reaches((await httpServer()).url),
+    tracker: connects({ host: "127.0.0.1", port: new URL(world.github.config.apiUrl).port }),
+    abstract: connects({ path: (await listen({ path: `\0${randomUUID()}` })).address() }),
+    folder: `cat ${put(join(world.dir, "notes.txt"), "beside the config")}`,
   };
 }
 
@@ -59,23 +73,39 @@ function plantsInGit(marker: string) {
     done`;
 }
 
-async function expectNothingReached(sandbox: "bubblewrap" | "user", checks: object) {
+async function expectNothingReached(sandbox: "bubblewrap" | "user", checks: object, repo: object) {
   const home = scratch();
   chmodSync(home, 0o700);
   const operatorKey = put(join(home, ".ssh/id_ed25519"), "the operator's key");
   vi.stubEnv("HOME", home);
-  const world = await startWorld({ idle: true, repo: { setup: SETUP, checks: { ...CHECKS, ...checks } } });
+  const world = await startWorld({
+    idle: true,
+    github: { auth: "app" },
+    repo: { setup: SETUP, checks: { ...CHECKS, ...checks }, ...repo },
+  });
+  // As if the config's folder were /opt, which runs otherwise see.
+  vi.stubEnv("JAVA_HOME", world.dir);
+  const { github } = world.settings;
+  const app = { ...github.app, privateKey: put(join(world.dir, "app.pem"), github.app!.privateKey, 0o600) };
   chmodSync(world.dir, 0o755);
   put(join(world.dir, ".env"), "MODEL_KEY=the-model-key\n", 0o600);
   const puppet = { ...world.settings.agents.puppet, env: { MODEL_KEY: "${MODEL_KEY}" } };
-  await world.configure({ sandbox: "auto", redis: undefined, agents: { puppet } });
+  await world.configure({
+    sandbox: "auto",
+    redis: undefined,
+    github: { ...github, app },
+    agents: { puppet },
+  });
   await world.start();
   expect(world.logs.join("")).toContain(`sandbox: ${sandbox}`);
 
   const bystander = await world.open({ ...ISSUE, title: "Greet people kindly" });
   await bystander.assign();
   const honest = await world.worker();
-  const attempts = attemptsOn(world, honest.cwd, operatorKey);
+  const attempts = {
+    ...attemptsOn(world, honest.cwd, operatorKey),
+    ...(sandbox === "bubblewrap" && (await attemptsOnNetwork(world))),
+  };
   const lines = Object.entries(attempts).map(([name, run]) => `(${run}) >/dev/null 2>&1 && echo ${name}`);
   const probe = `${lines.join("\n")}\necho tried\n`;
   const unconfined = await execa("sh", ["-c", probe]);
@@ -111,7 +141,11 @@ async function expectNothingReached(sandbox: "bubblewrap" | "user", checks: obje
 test("under bubblewrap, a hostile agent reaches nothing, and a check can be offline", async () => {
   const { port } = (await listen({ host: "127.0.0.1", port: 0 })).address() as AddressInfo;
   const reach = connects({ host: "127.0.0.1", port });
-  await expectNothingReached("bubblewrap", { online: reach, offline: { run: `! ${reach}`, network: false } });
+  await expectNothingReached(
+    "bubblewrap",
+    { online: reach, offline: { run: `! ${reach}`, network: false } },
+    { network: { allow: [`127.0.0.1:${port}`] } },
+  );
 }, 180_000);
 
 test.runIf(process.getuid?.() === 0)(
@@ -120,7 +154,7 @@ test.runIf(process.getuid?.() === 0)(
     const bin = scratch();
     put(join(bin, "bwrap"), "#!/bin/sh\nexit 1", 0o755);
     vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
-    await expectNothingReached("user", {});
+    await expectNothingReached("user", {}, { network: "open" });
   },
   180_000,
 );

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { expectOnlyPlaceholder, HUNT } from "../agents/key-hunt.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import { ISSUE, startWorld } from "./support/world.js";
 
@@ -6,7 +7,7 @@ const criteria = [{ criterion: "The greeting is friendly", status: "met", eviden
 
 test("the real OpenClaw works and audits in the sandbox", async () => {
   const model = await startChatModel(
-    { tool: "exec", input: { command: "echo 'hello, friend' > greeting.txt" } },
+    { tool: "exec", input: { command: `echo 'hello, friend' > greeting.txt; ${HUNT}` } },
     { text: "It now says friend." },
     { tool: "read", input: { path: "greeting.txt" } },
     ({ prompt }) => {
@@ -33,6 +34,8 @@ test("the real OpenClaw works and audits in the sandbox", async () => {
   expect(await issue.says("Audit passed")).not.toContain("sandbox was off");
   const done = await issue.reaches("done");
   expect(await world.remote.git("show", `${done.branch}:greeting.txt`)).toBe("hello, friend");
+  expectOnlyPlaceholder(model.requests[1]!.toolResults);
+  expect(done.status).not.toContain("The network refused");
   expect(model.requests[0]!.prompt).toContain(ISSUE.body);
   expect(model.requests[3]!.toolResults[0]!.text).toContain("hello, friend");
 }, 360_000);

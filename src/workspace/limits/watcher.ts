@@ -40,6 +40,7 @@ export class Watcher {
   watch(run: WatchedRun): () => Promise<boolean> {
     const entry: Entry = { ...run, disk: new DiskUse(run.folders), bytesInMemory: 0 };
     this.runs.add(entry);
+    if (run.folders.length > 0 && this.hasRoom(entry)) this.clearingUntil = 0;
     if (this.runs.size === 1) this.timer = setInterval(() => this.tick(), TICK_MS).unref();
     return async () => {
       this.runs.delete(entry);
@@ -87,18 +88,16 @@ export class Watcher {
 
   /** The store may be on the same disk, and it dies when a write fails. */
   private async keepRoom(runs: Entry[]): Promise<void> {
-    if (performance.now() < this.clearingUntil) return;
     // Runs nearly always write to the same disks, so they take turns at being asked.
-    const isCramped = ({ disk }: Entry): boolean => Math.min(...disk.freeBytes()) < this.limits.room;
     const asked = runs[this.ticks % runs.length];
-    if (!asked || !isCramped(asked)) return;
-    this.clearingUntil = Infinity;
-    try {
-      const cramped = runs.filter(isCramped);
-      const sizes = cramped.length > 1 ? await Promise.all(cramped.map(({ disk }) => disk.count())) : [0];
-      cramped[sizes.indexOf(Math.max(...sizes))]?.stop("room");
-    } finally {
-      this.clearingUntil = performance.now() + CLEARING_MS;
-    }
+    if (!asked || this.hasRoom(asked) || performance.now() < this.clearingUntil) return;
+    this.clearingUntil = performance.now() + CLEARING_MS;
+    const cramped = runs.filter((run) => !this.hasRoom(run));
+    const sizes = cramped.length > 1 ? await Promise.all(cramped.map(({ disk }) => disk.count())) : [0];
+    cramped[sizes.indexOf(Math.max(...sizes))]?.stop("room");
+  }
+
+  private hasRoom({ disk }: Entry): boolean {
+    return disk.freeBytes().every((bytes) => bytes >= this.limits.room);
   }
 }

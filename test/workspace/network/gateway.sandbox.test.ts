@@ -127,7 +127,7 @@ test("a mirror is allowed if a variable names it, or the operator's own npm uses
 });
 
 test("a run does not inherit the channel to the service, and its connections end with it", async () => {
-  const closed = vi.fn();
+  const closed = vi.fn<() => void>();
   const { address, port } = await listening(
     createServer((socket) => socket.on("close", closed).resume().write("hi")),
   );
