@@ -7,7 +7,7 @@ export const LOWEST_LOOPBACK_PORT = 1024;
 
 const entrySchema = text.superRefine((entry, context) => {
   const problem = problemWith(entry);
-  if (problem) context.addIssue(problem);
+  if (problem) context.addIssue({ code: "custom", message: problem });
 });
 
 function problemWith(entry: string): string | null {
