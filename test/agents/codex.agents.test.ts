@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { execa } from "execa";
@@ -124,32 +124,48 @@ test("a login file signs it in, in place of the service's key, and its copy is r
 test("a login goes on working after the CLI has used up its refresh token", async () => {
   const jwt = (claims: object) => `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
   const id_token = jwt({ "https://api.openai.com/auth": { chatgpt_account_id: "mine" } });
-  // Every access token has expired already, so each run must refresh it.
-  const tokensOf = (n: number) => ({
-    id_token,
-    access_token: jwt({ exp: 1, n }),
-    refresh_token: `refresh-${n}`,
-  });
+  const [expired, fresh] = [jwt({ exp: 1 }), jwt({ exp: 4e9 })];
   let latest = 0;
   const vendor = await httpServer((request, response) => {
     void text(request).then((body) => {
-      const isValid = body.match(/refresh-\d+/)?.[0] === `refresh-${latest}`;
+      const isRefresh = request.url === "/oauth/token";
+      const isValid = !isRefresh || body.match(/refresh-\d+/)?.[0] === `refresh-${latest}`;
       response.writeHead(isValid ? 200 : 401, { "content-type": "application/json" });
+      const tokens = isRefresh &&
+        isValid && { id_token, access_token: fresh, refresh_token: `refresh-${++latest}` };
+      const account = {
+        id: "mine",
+        workspace_backend_origin: "NO_CONSTRAINT",
+        account_routing_override: "NO_CONSTRAINT",
+      };
       response.end(
-        JSON.stringify(isValid ? tokensOf(++latest) : { error: { code: "refresh_token_reused" } }),
+        JSON.stringify(
+          tokens || (isValid ? { accounts: [account] } : { error: { code: "refresh_token_reused" } }),
+        ),
       );
     });
   });
-  const login = { tokens: { ...tokensOf(0), account_id: "mine" }, last_refresh: "2020-01-01T00:00:00Z" };
-  const place = await workplace({ "auth.json": JSON.stringify(login) });
-  const env = { CODEX_REFRESH_TOKEN_URL_OVERRIDE: vendor.url };
-  const codex = await codexIn(place, [DONE, DONE], { login: join(place.root, "auth.json"), env });
+  const tokens = { id_token, access_token: expired, refresh_token: "refresh-0", account_id: "mine" };
+  const place = await workplace({
+    "auth.json": JSON.stringify({ tokens, last_refresh: "2020-01-01T00:00:00Z" }),
+  });
+  const login = join(place.root, "auth.json");
+  const env = { CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${vendor.url}/oauth/token` };
+  const args = [
+    "--config",
+    `chatgpt_base_url="${vendor.url}/backend-api"`,
+    "--disable",
+    "enable_request_compression",
+  ];
+  const codex = await codexIn(place, [DONE, DONE], { login, env, args });
 
-  expect(await codex.run()).toMatchObject({ ok: true });
-  const afterFirst = latest;
-  expect(await codex.run()).toMatchObject({ ok: true });
-  expect([afterFirst > 0, latest > afterFirst]).toEqual([true, true]);
-  expect(await readFile(join(place.root, "auth.json"), "utf8")).toContain(`"refresh-${latest}"`);
+  for (const count of [1, 2]) {
+    const result = await codex.run();
+    expect(result, JSON.stringify(result)).toMatchObject({ ok: true });
+    const saved = await readFile(login, "utf8");
+    expect(saved).toContain(`"refresh-${count}"`);
+    await writeFile(login, saved.replace(fresh, expired));
+  }
 });
 
 test.each([

@@ -29,6 +29,10 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
       unbounded_connection_retries: false,
       // A snapshot would leave the environment in the home.
       shell_snapshot: false,
+      // It would fetch a catalogue of them from GitHub at each start.
+      plugins: false,
+      // With a login, these would give the agent whatever its owner has connected to ChatGPT.
+      apps: false,
     },
     shell_environment_policy: { exclude: KEY_VARIABLES },
     model_provider: "countersign",
