@@ -1,6 +1,7 @@
 import { waitOut } from "../common/wait-out.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome, TaskChanged } from "../dispatch/events.js";
+import { REBUILT_NOTE } from "../messages/base-change.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
 import { setAsideNote } from "../messages/proof.js";
@@ -36,7 +37,7 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
     heads,
     commitMessage(dispatch),
   );
-  if (conflicts.length > 0) return { type: "overtaken" };
+  if (conflicts.length > 0) return { type: "overtaken", by: "conflict" };
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
@@ -44,7 +45,10 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(workshop, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
-    return changed ?? { type: "audit-finished", checkpoint, report: { ...report, caveats: all }, diff };
+    const notes = heads.rebuilt && { notes: [REBUILT_NOTE] };
+    return (
+      changed ?? { type: "audit-finished", checkpoint, report: { ...report, caveats: all, ...notes }, diff }
+    );
   }
 
   const { name, summary, output } = brokenOnBase;
@@ -94,7 +98,7 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
     await workshop.trackers.codeHost?.markAudited(
       target.repo,
       commit,
-      status.description,
+      `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`,
       dispatch.issue.url,
       signal,
       status.state,

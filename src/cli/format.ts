@@ -38,7 +38,7 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
       detail.state,
       `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
     ),
-    Reason: detail.reason && `${detail.reason}: ${detail.detail ?? ""}`,
+    Reason: detail.reason ? `${detail.reason}: ${detail.detail ?? ""}` : detail.detail,
     Repository: detail.repo,
     Tier: detail.tier,
     Cost: describeSpend({ ...cost.atLeast, usdKnown: cost.usd !== null, tokensKnown: cost.tokens !== null }),

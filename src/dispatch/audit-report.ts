@@ -92,6 +92,8 @@ export const auditReportSchema = z.object({
   criteria: z.array(criterionSchema),
   /** What a reader should know about how far this audit can be trusted. */
   caveats: z.array(z.string()),
+  /** What other people's commits did to this work, such as why it was audited again. */
+  notes: z.array(z.string()).optional(),
 });
 export type AuditReport = z.infer<typeof auditReportSchema>;
 

@@ -3,10 +3,12 @@ import { withFreshSteps } from "./course.js";
 import { after, type Change, type Circumstances, type Effect } from "./decision.js";
 import { baseOfDelivery, type Dispatch, type Stage } from "./dispatch.js";
 import type { AuditFinished, TaskChanged } from "./events.js";
+import type { Obstacle } from "./obstacles.js";
 import { deliveryOf } from "./pull-request.js";
 import { followUp, withAttemptReopened } from "./rounds.js";
 import { isTaskOutdated, withChangedRemarks } from "./task-changes.js";
 import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+import { withNotes } from "./verdict-notes.js";
 
 const MAX_SETBACKS = 5;
 
@@ -29,8 +31,8 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
 
   if (dispatch.attempt < dispatch.round.maxAttempts) {
     if (repeatsItself(dispatch)) {
-      const detail =
-        "Two attempts in a row made the same change and failed in the same way, so a third was not tried.";
+      const deed = event.checkpoint.empty ? "changed nothing" : "made the same change";
+      const detail = `Two attempts in a row ${deed} and failed in the same way, so a third was not tried.`;
       return followUp(getStuck(dispatch, { reason: "no_progress", detail }, world.now), world);
     }
     const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
@@ -57,8 +59,14 @@ export function onApproved(waiting: Dispatch, report: AuditReport, world: Circum
 }
 
 /** Other people's commits cost no attempt: a conflict goes to the worker, and a moved branch is audited again. */
-export function onOvertaken(before: Dispatch, stage: Stage, world: Circumstances): Change {
-  const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1 } };
+export function onOvertaken(
+  before: Dispatch,
+  stage: Stage,
+  obstacle: Obstacle,
+  world: Circumstances,
+): Change {
+  const obstacles = [...new Set([...(before.round.obstacles ?? []), obstacle])];
+  const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1, obstacles } };
   if (dispatch.round.setbacks > MAX_SETBACKS) {
     const detail = `Other commits got in the way of this work ${dispatch.round.setbacks} times in one round.`;
     return getStuck(dispatch, { reason: "conflicts", detail }, world.now);
@@ -125,5 +133,12 @@ function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished):
   );
   const base = baseOfDelivery(dispatch);
   const delivery = dispatch.delivery && base ? { ...dispatch.delivery, base } : dispatch.delivery;
-  return { ...dispatch, checkpoint, delivery, audit: report, round: { ...dispatch.round, attempts } };
+  const { obstacles: _told, ...round } = dispatch.round;
+  return {
+    ...dispatch,
+    checkpoint,
+    delivery,
+    audit: withNotes(report, dispatch),
+    round: { ...round, attempts },
+  };
 }

@@ -23,7 +23,7 @@ export type Effect =
   | { kind: "show-status"; dispatch: Dispatch; activity?: Activity }
   | {
       kind: "post";
-      comment: "work-report" | "verdict" | "question" | "approval" | "request" | "task-changed";
+      comment: "work-report" | "verdict" | "question" | "approval" | "request" | "task-changed" | "base-lost";
       dispatch: Dispatch;
       files?: ReportFile[];
       /** What the worker wrote before its question. */

@@ -9,6 +9,7 @@ import {
   taskSchema,
   triggerSchema,
 } from "./issue.js";
+import { obstacleSchema } from "./obstacles.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { stateSchema } from "./states.js";
 import { courseSchema, readySteps, stepSchema } from "./steps.js";
@@ -79,6 +80,8 @@ const targetSchema = z.object({
   branch: z.string(),
   /** How many branches came before this one, each of which ended with its pull request. */
   predecessors: z.number().optional(),
+  /** The checkpoints of the runs up to this one were for another branch, and no later work replaces them. */
+  afterRun: z.number().optional(),
   /** The repo's page, where it has one. */
   webUrl: z.string().nullable(),
 });
@@ -95,6 +98,8 @@ const roundSchema = z.object({
   maxAttempts: z.number(),
   /** How often the work went back because the branch or its base had moved, or the task had changed. */
   setbacks: z.number(),
+  /** What has got in the way of the work since the last verdict, for the next one to say. */
+  obstacles: z.array(obstacleSchema).optional(),
   /** Whether anyone has been pinged about a broken base. */
   baseReported: z.boolean(),
   /** A person has said to start although other issues block this one. */
@@ -116,6 +121,8 @@ const roundSchema = z.object({
       commit: z.string().nullable(),
       gaps: z.array(z.string()),
       fingerprint: z.string().optional(),
+      /** Its report was lost with the store. */
+      lost: z.boolean().optional(),
     }),
   ),
 });
@@ -131,6 +138,8 @@ const deliverySchema = z.object({
   commit: z.string().optional(),
   /** The commit of the base that it stands on. */
   base: z.string().optional(),
+  /** The branch holds commits that have left its base, so no pass stands until a round has rebuilt it. */
+  baseLost: z.boolean().optional(),
   /** The tips that the branch has had, oldest first. */
   heads: z.array(z.string()).default([]),
   /** The reviews, failures and conflicts that have been acted on. */
@@ -199,8 +208,16 @@ export const dispatchSchema = z.object({
   textDigest: z.string().nullable().default(null),
   /** When the latest edit was made, since edits can arrive out of order. */
   editedAt: z.number(),
-  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. A `passing` one matters only until the next delivery. */
-  replies: z.array(remarkSchema.extend({ aside: z.boolean().optional(), passing: z.boolean().optional() })),
+  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. A `passing` one matters only until the next delivery. A `relayed` one is an operator's, and can be read back from the bot's comment. */
+  replies: z.array(
+    remarkSchema.extend({
+      aside: z.boolean().optional(),
+      passing: z.boolean().optional(),
+      relayed: z.boolean().optional(),
+    }),
+  ),
+  /** A reply, or the question that one answered, was lost with the store or to retention. Every verdict says so. */
+  repliesLost: z.boolean().default(false),
   /** The comments already acted on, since one comment can arrive through several webhooks. */
   heard: z.array(z.string()),
   task: taskSchema.nullable(),
@@ -229,6 +246,8 @@ export const dispatchSchema = z.object({
   failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
   /** The worker's run that a cancel or a pause cut short, until it has handed in its files. */
   cutShort: z.string().nullable().default(null),
+  /** The worker's run that was not over when the store was lost. It, or a later one, may have pushed a checkpoint. */
+  lostRun: z.string().nullable().default(null),
   /** A person has said `ack` since it last changed state, so the pings climb no further. */
   acknowledged: z.boolean().default(false),
   confirmed: z.boolean().default(false),

@@ -1,8 +1,10 @@
 import type { AuditReport, Checkpoint } from "./audit-report.js";
+import type { Reply } from "./conversation.js";
 import type { Diff } from "./diff.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 import type { Memo } from "./memo.js";
+import type { Obstacle } from "./obstacles.js";
 import type { Course, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
@@ -194,7 +196,7 @@ export type Outcome =
   | RunFailed
   | AgentUnavailable
   /** The branch or its base has moved on, so that the work cannot go further as it is. */
-  | { type: "overtaken" }
+  | { type: "overtaken"; by: Obstacle }
   | { type: "delivered"; pullRequest: string | null }
   | { type: "published"; commit: string; base?: string; pullRequest: string | null }
   | { type: "batch-finished" }
@@ -235,8 +237,11 @@ export interface PullInspected {
   head?: string;
   feedback?: Feedback[];
   baseBranch?: string;
-  /** The newest commit of the base that its branch holds, and what the service had delivered when that was seen. */
-  footing?: { commit: string; delivered: string | undefined };
+  /**
+   * The newest commit of the base that its branch holds, and what the service had delivered when that was seen.
+   * `commit` is null if the branch holds commits that have left the base.
+   */
+  footing?: { commit: string | null; delivered: string | undefined };
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */
@@ -262,6 +267,10 @@ export interface Recovered extends Pick<TaskRead, "issue" | "standing"> {
   memo: Memo;
   /** Null unless its text is the one that the memo says was vouched for. */
   task: Task | null;
+  /** Oldest first: people's comments, and the operator's replies that the bot posted. Each answer has its question. */
+  thread: Reply[];
+  /** The worker's last question, in full. */
+  lastQuestion: string | null;
 }
 
 /** Every change to a dispatch comes from one of these. */

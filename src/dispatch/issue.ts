@@ -28,6 +28,8 @@ export const remarkSchema = z.object({
   id: z.string(),
   author: z.string(),
   body: z.string(),
+  /** When it was written, on the tracker's clock. The first release stored none. */
+  at: z.number().optional(),
   /** For a comment on the issue, which can be edited or deleted there: the digest of its whole text. */
   digest: z.string().optional(),
   /** What the worker had asked, if this answers it. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { dispatchSchema } from "./dispatch.js";
+import { tallySchema } from "./tally.js";
 
 const { question, round, run, target } = dispatchSchema.shape;
 
@@ -29,6 +30,8 @@ export const memoSchema = dispatchSchema
     spent: true,
     confirmed: true,
     delivery: true,
+    repliesLost: true,
+    lostRun: true,
   })
   .extend({
     revision: z.number(),
@@ -45,8 +48,15 @@ export const memoSchema = dispatchSchema
     failedAudit: auditReportSchema.pick({ commit: true, base: true, gaps: true }).nullable(),
     /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
     textDigest: z.string().nullable(),
-    /** The ids of the latest requests that are not comments on the issue, such as reviews and an operator's replies. */
+    /** The ids of the latest requests that are not comments on the issue, such as reviews. */
     offIssue: z.array(z.string()).default([]),
+    /** How many replies of an operator's, and how many answered questions, the bot's comments must hold. */
+    relayed: z.number().default(0),
+    answered: z.number().default(0),
+    /** The worker has finished, and the work waits for a person or for the base. */
+    workWaits: z.boolean().default(false),
+    /** What the closing line counts. */
+    effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }).prefault({}),
     /** It follows a plan or a workflow, whose steps are not in here. */
     hasSteps: z.boolean(),
   });

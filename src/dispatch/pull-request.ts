@@ -65,7 +65,10 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: C
       ? unchanged(before)
       : shown({ ...before, delivery: { ...delivery, state: "open" } });
   return andThen(
-    andThen(open, (dispatch) => noteHead(withBase(dispatch, event), event.head, world)),
+    andThen(
+      andThen(open, (dispatch) => noteBase(dispatch, event)),
+      (dispatch) => noteHead(dispatch, event.head, world),
+    ),
     (dispatch) => heed(dispatch, event, world),
   );
 }
@@ -91,20 +94,32 @@ export function endMatter(
 }
 
 export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
-  const { delivery, checkpoint, cutShort } = dispatch;
+  const { delivery, checkpoint, cutShort, lostRun } = dispatch;
   const merged = delivery?.state === "merged";
   const branch = merged && head ? { name: delivery.branch, head } : undefined;
-  const undelivered = (checkpoint && checkpoint.commit !== delivery?.commit) || cutShort;
+  const undelivered = (checkpoint && checkpoint.commit !== delivery?.commit) || cutShort || lostRun;
   return tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch);
 }
 
 /** People can change the base of a pull request, and bring more of the base into its branch. */
-function withBase(dispatch: Dispatch, { baseBranch, footing }: PullInspected): Dispatch {
-  const { target, delivery } = dispatch;
-  if (!target || !delivery || !baseBranch) return dispatch;
-  const base = footing && footing.delivered === delivery.commit ? footing.commit : delivery.base;
-  if (baseBranch === target.baseBranch && base === delivery.base) return dispatch;
-  return { ...dispatch, target: { ...target, baseBranch }, delivery: { ...delivery, ...(base && { base }) } };
+function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Change {
+  const { target, delivery } = before;
+  if (!target || !delivery || !baseBranch) return unchanged(before);
+  const seen = footing?.delivered === delivery.commit ? footing : undefined;
+  const base = seen?.commit ?? delivery.base;
+  const wasLost = delivery.baseLost ?? false;
+  const baseLost = seen ? seen.commit === null : wasLost;
+  if (baseBranch === target.baseBranch && base === delivery.base && baseLost === wasLost)
+    return unchanged(before);
+  const dispatch = {
+    ...before,
+    target: { ...target, baseBranch },
+    delivery: { ...delivery, ...(base && { base }), baseLost },
+  };
+  if (baseLost === wasLost) return unchanged(dispatch);
+  // A session that has ended shows no more statuses.
+  const needsComment = baseLost && dispatch.session !== null && hasEnded(dispatch.state);
+  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], shown(dispatch));
 }
 
 /** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
@@ -135,7 +150,8 @@ function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: C
 
   const heard = news.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
   const told = news.reduce<Dispatch>(
-    (dispatch, { kind, remark }) => withReply(dispatch, { ...remark, passing: kind !== "review" }),
+    (dispatch, { kind, remark, at }) =>
+      withReply(dispatch, { ...remark, at: kind === "review" ? at : world.now, passing: kind !== "review" }),
     { ...before, delivery: { ...delivery, heard } },
   );
   // A live round hands it to the worker. A stop outranks whatever was written before it.

@@ -1,4 +1,4 @@
-import { hasUnreadReplies } from "./conversation.js";
+import { datedReplies, hasUnreadReplies } from "./conversation.js";
 import { freshStart, withStepsForRound } from "./course.js";
 import { after, andThen, type Change, type Circumstances } from "./decision.js";
 import type { Dispatch, Target } from "./dispatch.js";
@@ -26,9 +26,10 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
   // After a plain `retry`, finished work goes on from where it failed, if nothing else has been asked for since.
   const answered = before.failedAt && !change && !hasUnreadReplies(before) ? before.task : null;
   const resumes = answered !== null && addedRemarks(answered, task).length === 0;
+  const replies = datedReplies(before, task);
   const dispatch: Dispatch = {
     ...(before.failedAt && !resumes ? withAttemptReopened({ ...before, failedAt: null }) : before),
-    ...(change && { replies: withChangedRemarks(before.replies, change) }),
+    replies: change ? withChangedRemarks(replies, change) : replies,
     issue: { ...issue, title: task.title },
     task: resumes ? answered : task,
     trustedText,
@@ -123,7 +124,7 @@ function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
   return {
     ...(dispatch.failedAt ? withAttemptReopened(dispatch) : dispatch),
     failedAt: null,
-    target,
+    target: dispatch.target ? { ...target, afterRun: dispatch.runCount } : target,
     steps: dispatch.steps.map((step) =>
       again && step.status === "done" && step.role !== PLANNER && !step.added ? freshStart(step) : step,
     ),
@@ -131,6 +132,7 @@ function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
     replies: dispatch.replies.filter(({ passing }) => !passing),
     checkpoint: null,
     cutShort: null,
+    lostRun: null,
     audit: null,
     approvals: [],
     delivery: null,

@@ -1,5 +1,5 @@
 import type { AuditReport } from "./audit-report.js";
-import { isSince, REMEMBERED_COMMENTS } from "./conversation.js";
+import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "./conversation.js";
 import { withFreshSteps } from "./course.js";
 import { type Change, type Circumstances, type Decision, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
@@ -24,14 +24,16 @@ export function onRecovered(known: Dispatch | null, event: Recovered, world: Cir
   if (known && standsStill(known, memo))
     return shownAgain(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
 
-  const dispatch = rebuild(known, event, world);
+  const rebuilt = rebuild(known, event, world);
+  const lacksReplies = isAnythingMissing(rebuilt.replies, event);
+  const dispatch = { ...rebuilt, repliesLost: rebuilt.repliesLost || lacksReplies };
   if (hasEnded(memo.state)) return shownAgain(dispatch);
   // A stop needs no word from the tracker, so it may have come between the restore and this.
   if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
     const why = { reason: known.reason, detail: known.detail ?? "" };
     return enter(dispatch, "cancelled", known.endedAt ?? world.now, why);
   }
-  return pickUp(dispatch, event, world);
+  return pickUp(dispatch, event, lacksReplies, world);
 }
 
 /** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
@@ -46,23 +48,24 @@ function standsStill(known: Dispatch, memo: Memo): boolean {
   return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
 }
 
-function pickUp(dispatch: Dispatch, event: Recovered, world: Circumstances): Change {
+function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: Circumstances): Change {
   const { memo, task } = event;
-  const giveUp = (what: string): Change =>
-    getStuck(dispatch, { reason: "records_lost", detail: `${LOST}, and ${what}.` }, world.now);
+  const stage = memo.run?.stage;
+  const isFinished = task !== null && (memo.workWaits || stage === "audit" || stage === "deliver");
+  const giveUp = (what: string): Change => {
+    const why = { reason: "records_lost", detail: `${LOST}, and ${what}.` } as const;
+    return getStuck(dispatch, why, world.now, [], isFinished ? "audit" : dispatch.failedAt);
+  };
 
   // A round on a later branch may have been asked for after a merge had closed the issue.
   const followsMerge = dispatch.target?.predecessors !== undefined && dispatch.round.trigger === "command";
   const withdrawal = followsMerge ? null : withdrawalIn(event, dispatch);
   if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
   if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
-  const kept = new Set([...dispatch.replies, ...(task?.remarks ?? [])].map(({ id }) => id));
-  if (memo.offIssue.some((id) => !kept.has(id)))
-    return giveUp("with them something that was asked for outside the issue's comments, such as in a review");
-  const stage = memo.run?.stage;
-  // A pass is taken on no memo's word, so work that was about to be delivered is audited again.
-  if (task && (stage === "audit" || stage === "deliver"))
-    return enterAndRun(dispatch, "auditing", "audit", world);
+  if (lacksReplies)
+    return giveUp("with them something that was said outside the issue's comments, such as in a review");
+  // A pass is taken on no memo's word, so work that was about to be approved or delivered is audited again.
+  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", world);
   if (memo.hasSteps) return giveUp("with them the steps that it was following");
   if (task && stage === "step") {
     const state = dispatch.attempt > 1 ? "rework" : "dispatched";
@@ -88,17 +91,24 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
     failedAudit,
     run: _run,
     offIssue: _offIssue,
+    relayed: _relayed,
+    answered: _answered,
+    workWaits: _workWaits,
     hasSteps: _steps,
+    effort,
     ...fields
   } = memo;
   const blank = blankDispatch(issue, memo.round, world);
-  const { tally, replies, heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
+  const { heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
+  const replies = repliesAfter(known?.replies ?? [], event);
   const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
   const rebuilt: Dispatch = {
     ...blank,
     ...fields,
-    tally,
+    tally: known?.tally ?? { ...blank.tally, ...effort },
     replies,
+    // A memo has room only for the start of a long one, and the choices come last.
+    question: (memo.question?.endsWith("…") && event.lastQuestion) || memo.question,
     approvals,
     guidance,
     revisions,
@@ -108,11 +118,11 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
       ...memo.round,
       attempts: Array.from(
         { length: reported },
-        (_, index) => attempts[index] ?? { report: "", commit: null, gaps: [] },
+        (_, index) => attempts[index] ?? { report: "", commit: null, gaps: [], lost: true },
       ),
     },
     trustedText: task ? { title: task.title, description: task.description } : trustedText,
-    task: task ? withReplies(task, replies) : (known?.task ?? null),
+    task: task ? taskAsGiven(task, replies, memo) : (known?.task ?? null),
     failedAt: task && memo.failedAt && "audit",
     audit: lastAudit(known, failedAudit),
     recoveredAt: revision,
@@ -120,12 +130,36 @@ function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances)
   return withRevisionNoted(rebuilt, revision);
 }
 
-/** An operator's replies are not among the issue's comments. */
-function withReplies(task: Task, replies: Dispatch["replies"]): Task {
-  const others = replies
-    .filter((reply) => !task.remarks.some(({ id }) => id === reply.id))
-    .map(({ aside: _aside, passing: _passing, ...remark }) => remark);
-  return { ...task, remarks: [...task.remarks, ...others] };
+/** The replies that the store still has, and what the thread adds to a plain reading of the issue. */
+function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
+  // A backup has the first of the operator's replies, and under other ids than those of the bot's comments.
+  const inBackup = thread
+    .filter(({ relayed }) => relayed)
+    .slice(0, known.filter(({ relayed }) => relayed).length);
+  const added = thread
+    .filter((reply) => !inBackup.includes(reply) && !known.some(({ id }) => id === reply.id))
+    .filter((reply) => reply.relayed || reply.question || (!hasEnded(memo.state) && isNewTo(memo, reply)))
+    .map((reply) => (reply.relayed ? reply : { ...reply, aside: true }));
+  return [...known, ...added].slice(-REMEMBERED_COMMENTS);
+}
+
+/** Without the comments since the memo: one that is part of the task is not acted on when its webhook comes. */
+function taskAsGiven(task: Task, replies: Reply[], memo: Memo): Task {
+  const whole = withReplies(task, replies);
+  return { ...whole, remarks: whole.remarks.filter((remark) => !isNewTo(memo, remark)) };
+}
+
+function isNewTo({ heard, revision }: Memo, { id, at, digest }: Reply): boolean {
+  return digest !== undefined && at !== undefined && isSince(at, revision) && !heard.includes(id);
+}
+
+function isAnythingMissing(replies: Reply[], { memo, thread }: Recovered): boolean {
+  const kept = new Set([...replies, ...thread].map(({ id }) => id));
+  return (
+    memo.offIssue.some((id) => !kept.has(id)) ||
+    replies.filter(({ relayed }) => relayed).length < memo.relayed ||
+    replies.filter(({ question }) => question).length < memo.answered
+  );
 }
 
 function lastAudit(known: Dispatch | null, failed: Memo["failedAudit"]): AuditReport | null {

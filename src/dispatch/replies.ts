@@ -129,13 +129,16 @@ export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstan
   return start({ ...keepText(dispatch, command), trustedText, delivery }, origin, world);
 }
 
-function keepText(dispatch: Dispatch, { id, by, text, digest }: Commanded): Dispatch {
+function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
+  const { id, by, text, at, digest, door, verb } = command;
   if (text === "") return dispatch;
   const question = questionOf(dispatch);
   const told = withReply(dispatch, {
     id,
     author: by.name,
     body: text,
+    at,
+    ...(door && (verb === "reply" || verb === "retry") && { relayed: true }),
     ...(digest && { digest }),
     ...(question && { question }),
   });

@@ -116,7 +116,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
     case "request-withdrawn":
       return withdraw(dispatch, event.cause, dispatch.round.at);
     case "overtaken":
-      return onOvertaken(dispatch, run.stage, world);
+      return onOvertaken(dispatch, run.stage, event.by, world);
     case "delivered":
       return onDelivered(dispatch, event.pullRequest, world);
     case "published":

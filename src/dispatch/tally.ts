@@ -1,6 +1,9 @@
 import { z } from "zod";
 
-const hardshipSchema = z.object({ kind: z.enum(["gap", "crash", "retry", "conflict"]), text: z.string() });
+const hardshipSchema = z.object({
+  kind: z.enum(["gap", "crash", "retry", "conflict", "moved"]),
+  text: z.string(),
+});
 export type Hardship = z.infer<typeof hardshipSchema>;
 
 /** What has happened in all rounds. The counts outlive retention. */
@@ -10,6 +13,8 @@ export const tallySchema = z.object({
   touches: z.number().default(0),
   hard: z.array(hardshipSchema).default([]),
   attempts: z.number().default(0),
+  /** The round and number of the last one whose report was taken back. Its next report is no new attempt. */
+  reopened: z.string().nullable().default(null),
   /** The worker that made the first attempt. */
   agent: z.string().nullable().default(null),
   passedFirst: z.boolean().nullable().default(null),

@@ -2,7 +2,9 @@ import { shorten } from "../common/text.js";
 import type { Decision, Effect } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Commanded, Event, Feedback } from "./events.js";
+import { OBSTACLES } from "./obstacles.js";
 import type { Hardship, Tally } from "./tally.js";
+import { isTaskOutdated } from "./task-changes.js";
 
 const MOST_KEPT = 10;
 const LONGEST_HARDSHIP = 200;
@@ -37,7 +39,15 @@ export function withTally(before: Dispatch | null, event: Event, decision: Decis
 function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
   const reported =
     after.round.number === before.round.number && after.round.attempts.length > before.round.attempts.length;
-  const tally = reported ? { ...earlier, attempts: earlier.attempts + 1 } : earlier;
+  const reopened =
+    after.round.number === before.round.number && after.round.attempts.length < before.round.attempts.length;
+  const attempt = `${after.round.number}.${after.attempt}`;
+  const isNew = reported && attempt !== earlier.reopened;
+  const tally = {
+    ...earlier,
+    attempts: earlier.attempts + (isNew ? 1 : 0),
+    ...(reopened && { reopened: attempt }),
+  };
   switch (event.type) {
     case "run-started": {
       const writes = after.steps.some(
@@ -47,6 +57,8 @@ function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
       return isFirst ? { ...tally, agent: event.agents?.[0] ?? tally.agent } : tally;
     }
     case "audit-finished": {
+      // The verdict on a task that has changed is thrown away.
+      if (isTaskOutdated(before)) return tally;
       const found = event.report.passed ? [] : event.report.gaps.map((gap) => shorten(gap, LONGEST_GAP));
       const gaps = [...new Set([...tally.gaps, ...found])].slice(-MOST_KEPT);
       return { ...tally, gaps, passedFirst: tally.passedFirst ?? event.report.passed };
@@ -110,7 +122,9 @@ function hardshipsIn(turn: Turn): Hardship[] {
   const { before, after, event } = turn;
   switch (event.type) {
     case "audit-finished":
-      return event.report.passed ? [] : event.report.gaps.map((text) => ({ kind: "gap", text }));
+      return event.report.passed || isTaskOutdated(before)
+        ? []
+        : event.report.gaps.map((text) => ({ kind: "gap", text }));
     case "run-failed":
       return [{ kind: "crash", text: event.failure.detail }];
     case "run-started":
@@ -123,7 +137,7 @@ function hardshipsIn(turn: Turn): Hardship[] {
         )
         .map(({ name, error }) => ({ kind: "retry", text: `The step ${name} failed: ${error ?? ""}` }));
     case "overtaken":
-      return [{ kind: "conflict", text: "Other commits got in the way." }];
+      return [{ kind: event.by === "conflict" ? "conflict" : "moved", text: OBSTACLES[event.by] }];
     default:
       return newFeedback(turn, "conflict").map(() => ({
         kind: "conflict",

@@ -97,9 +97,15 @@ export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, worl
   return andThen(enter(dispatch, state, world.now), (entered) => startRun(entered, stage, world));
 }
 
-export function getStuck(dispatch: Dispatch, cause: Why, now: number, failures: Failure[] = []): Change {
+export function getStuck(
+  dispatch: Dispatch,
+  cause: Why,
+  now: number,
+  failures: Failure[] = [],
+  resumesAt: Dispatch["failedAt"] = failedAt(dispatch, cause),
+): Change {
   if (hasEnded(dispatch.state)) return dropSideRun(dispatch, cause);
-  const stuck = enter({ ...dispatch, failedAt: failedAt(dispatch, cause) }, "stuck", now, cause);
+  const stuck = enter({ ...dispatch, failedAt: resumesAt }, "stuck", now, cause);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
 }
 

@@ -1,3 +1,4 @@
+import { offIssueReplies } from "./conversation.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
 import type { Upkeep } from "./events.js";
@@ -48,6 +49,10 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     trustedText: null,
     textDigest: dispatch.trustedText ? textDigestOf(dispatch.trustedText) : dispatch.textDigest,
     replies: [],
+    repliesLost:
+      dispatch.repliesLost ||
+      offIssueReplies(dispatch).some(({ passing }) => !passing) ||
+      dispatch.replies.some(({ question }) => question),
     heard: [],
     task: null,
     steps: [],
@@ -59,6 +64,7 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     guidance: "",
     choices: [],
     cutShort: null,
+    lostRun: null,
     recentRuns: [],
   };
   return { dispatch: tombstone, effects: tidy(dispatch) };

@@ -1,4 +1,4 @@
-import { hasUnreadReplies } from "./conversation.js";
+import { hasUnreadReplies, withReplies } from "./conversation.js";
 import { withFreshSteps, withResult, withWriter } from "./course.js";
 import { after, andThen, type Change, type Circumstances, type Effect } from "./decision.js";
 import type { Dispatch } from "./dispatch.js";
@@ -81,8 +81,9 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Cir
     before.round.taskChanged && checkpoint !== before.checkpoint
       ? { ...before.round, taskChanged: false }
       : before.round;
+  const lostRun = event.checkpoint ? null : before.lostRun;
   const dispatch = withResult(
-    { ...before, checkpoint, cutShort: null, permissions, question, beforeReply, round },
+    { ...before, checkpoint, cutShort: null, lostRun, permissions, question, beforeReply, round },
     result,
     world.now,
   );
@@ -199,13 +200,6 @@ function wholeQuestion({ explanation, text, choices = [] }: StepFinished): strin
 function withLatestTask(dispatch: Dispatch): Dispatch {
   const { task, trustedText, replies } = dispatch;
   if (!task) return dispatch;
-  const byId = new Map(replies.map(({ aside: _aside, passing: _passing, ...remark }) => [remark.id, remark]));
-  // The tracker's copy of an answer lacks its question.
-  const known = task.remarks.map((remark) => {
-    const question = byId.get(remark.id)?.question;
-    byId.delete(remark.id);
-    return question ? { ...remark, question } : remark;
-  });
   const round = isTaskOutdated(dispatch) ? { ...dispatch.round, taskChanged: true } : dispatch.round;
-  return { ...dispatch, round, task: { ...task, ...trustedText, remarks: [...known, ...byId.values()] } };
+  return { ...dispatch, round, task: withReplies({ ...task, ...trustedText }, replies) };
 }

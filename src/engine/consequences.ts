@@ -4,6 +4,7 @@ import type { Config } from "../config/config.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/dispatch.js";
 import type { Event } from "../dispatch/events.js";
+import { OBSTACLES } from "../dispatch/obstacles.js";
 import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/commit.js";
 import type { HistoryEntry } from "../store/records.js";
@@ -115,7 +116,7 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
     case "run-deferred":
       return dispatch.run?.outage?.tries === 1 ? event.outage.detail : null;
     case "overtaken":
-      return "Other commits got in the way.";
+      return OBSTACLES[event.by];
     default:
       return null;
   }

@@ -60,6 +60,6 @@ export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Pro
     return { ...command, issue: dispatch.issue, place: issue, issueText: null };
   }
   if (command) return command;
-  if (dispatch && !hasEnded(dispatch.state)) return { type: "remarked", remark };
+  if (dispatch && !hasEnded(dispatch.state)) return { type: "remarked", remark: { ...remark, at } };
   return "The comment is not a command and does not mention the bot.";
 }

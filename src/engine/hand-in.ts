@@ -14,6 +14,7 @@ import { causeOf } from "../work/outage.js";
 import { pushCheckpoint } from "../work/push-checkpoint.js";
 import type { Workshop } from "../work/workshop.js";
 import { checkpointRef } from "../workspace/mirror.js";
+import { dropLostHistory } from "./lost-history.js";
 import type { Node } from "./node.js";
 import { tellProgress } from "./progress.js";
 import { type RunLease, takeRunLease } from "./run-lease.js";
@@ -90,7 +91,12 @@ export class HandIn {
     const { dispatchId, runId } = result;
     const outcome = await this.#push(result, lease, signal);
     const spent = (await balanceOf(redis, dispatchId)).dispatch;
-    await dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, { ...outcome, runId, spent });
+    const { dispatch } = await dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, {
+      ...outcome,
+      runId,
+      spent,
+    });
+    if (dispatch) await dropLostHistory(this.node, this.workshop, dispatch, result, signal);
   }
 
   /** Returns the outcome to store, which a rejected push changes. */

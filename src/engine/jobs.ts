@@ -18,6 +18,7 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
     runCount: z.number(),
     branch: z.object({ name: z.string(), head: z.string() }).optional(),
   }),
+  z.object({ task: z.literal("delete-refs"), repo: z.string(), refs: z.array(z.string()) }),
   z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
   z.object({
     task: z.literal("tell"),

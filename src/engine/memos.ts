@@ -1,4 +1,5 @@
 import { shorten } from "../common/text.js";
+import { offIssueReplies } from "../dispatch/conversation.js";
 import type { Dispatch } from "../dispatch/dispatch.js";
 import { type Memo, memoSchema } from "../dispatch/memo.js";
 import { revisionOf } from "../dispatch/revisions.js";
@@ -27,6 +28,7 @@ function memoWithin(
   { characters, items }: (typeof ALLOWANCES)[number],
 ): Memo | undefined {
   const { detail, question, choices, heard, delivery, audit, checkpoint, trustedText } = dispatch;
+  const { replies, cutShort, lostRun, run } = dispatch;
   const brief = (texts: string[]): string[] => texts.slice(0, items).map((text) => shorten(text, characters));
   return memoSchema.safeParse({
     ...dispatch,
@@ -48,10 +50,21 @@ function memoWithin(
     reported: dispatch.round.attempts.length,
     failedAudit: audit && !audit.passed ? { ...audit, gaps: brief(audit.gaps) } : null,
     textDigest: trustedText ? textDigestOf(trustedText) : dispatch.textDigest,
-    offIssue: dispatch.replies
-      .filter(({ digest, aside }) => !digest && !aside)
+    relayed: replies.filter(({ relayed }) => relayed).length,
+    answered: replies.filter((reply) => reply.question).length,
+    lostRun: lostRun ?? cutShort ?? (run?.stage === "step" ? run.id : null),
+    workWaits: workWaits(dispatch),
+    effort: dispatch.tally,
+    offIssue: offIssueReplies(dispatch)
+      .filter(({ relayed }) => !relayed)
       .map(({ id }) => id)
       .slice(-items),
     hasSteps: dispatch.course !== null || dispatch.wish !== null,
   }).data;
+}
+
+function workWaits({ reason, pausedAt, brokenBase }: Dispatch): boolean {
+  const pausedIn = reason === "paused" ? pausedAt : null;
+  if (reason === "base_broken" || pausedIn === "watch") return brokenBase?.stage === "audit";
+  return reason === "approval_needed" || pausedIn === "audit" || pausedIn === "deliver";
 }

@@ -6,6 +6,7 @@ import type { Issue, TrackerName } from "../dispatch/issue.js";
 import type { Memo } from "../dispatch/memo.js";
 import { isUnknownRevision } from "../dispatch/revisions.js";
 import { onIssue, textDigestOf } from "../dispatch/task-changes.js";
+import { readBack } from "../messages/read-back.js";
 import { loadDispatch } from "../store/dispatches.js";
 import { keys } from "../store/keys.js";
 import { pendingStatuses } from "../store/pending-writes.js";
@@ -135,12 +136,14 @@ export class Recovery {
     const facts = await this.node.trackers.of(issue.tracker).read(issue, trusted, signal);
     const { open, assigned, labelled } = facts;
     const isSame = trusted || textDigestOf(facts.task) === memo.textDigest;
-    const task = isSame ? { ...facts.task, remarks: facts.task.remarks.map(onIssue) } : null;
+    const remarks = facts.task.remarks.map(onIssue);
+    const task = isSame ? { ...facts.task, remarks } : null;
     return {
       type: "recovered",
       issue: task ? facts.issue : (known?.issue ?? issue),
       memo,
       task,
+      ...readBack(remarks, facts.ownComments ?? []),
       standing: { open, assigned, labelled },
     };
   }

@@ -37,6 +37,8 @@ async function attempt(node: Node, workshop: Workshop, task: UpkeepTask, signal:
       if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);
       return mirror.deleteCheckpoints(task.dispatchId, task.runCount);
     }
+    case "delete-refs":
+      return (await workshop.openRepo(task.repo, signal)).mirror.deleteRefs(task.refs);
     case "inspect": {
       const issue = (await loadDispatch(node.redis, task.dispatchId)).dispatch?.issue;
       if (issue) await node.recovery.check(issue, signal);

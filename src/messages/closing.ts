@@ -14,6 +14,7 @@ const HARDSHIPS: [Hardship["kind"], string][] = [
   ["retry", "steps that failed"],
   ["crash", "runs that failed"],
   ["conflict", "conflicts"],
+  ["moved", "a base or branch that moved"],
 ];
 
 /** The essentials of the closing report. The cost has a line of its own. */

@@ -32,7 +32,9 @@ export function questionComment(
     explanation && `The worker explains:\n\n${room.quote(explanation)}`,
     toDispatcher(round, "the work is waiting for an answer to this:"),
     room.quote(detail ?? ""),
-    reason === "question" && choices.length > 0 && room.list(choices),
+    reason === "question" &&
+      choices.length > 0 &&
+      room.rows([...choices.entries()], ([index, choice]) => `${index + 1}. ${room.inline(choice)}`),
     reason && nextStep(reason),
   );
 }

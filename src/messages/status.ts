@@ -3,6 +3,7 @@ import type { Dispatch } from "../dispatch/dispatch.js";
 import { hasEnded } from "../dispatch/states.js";
 import { PLANNER } from "../dispatch/steps.js";
 import { nextStep } from "./advice.js";
+import { baseLostWarning } from "./base-change.js";
 import { closingLine } from "./closing.js";
 import { folded, paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
@@ -12,7 +13,8 @@ import { checklist } from "./steps.js";
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
-export function statusSummary({ state, attempt, round, detail, delivery, steps, run }: Dispatch): string {
+export function statusSummary(dispatch: Dispatch): string {
+  const { state, attempt, round, detail, delivery, steps, run } = dispatch;
   if (run?.outage?.detail && !hasEnded(state)) return run.outage.detail;
   const planning = steps.some(({ role, status }) => role === PLANNER && status === "running");
   const count = `attempt ${attempt} of ${round.maxAttempts}`;
@@ -26,6 +28,8 @@ export function statusSummary({ state, attempt, round, detail, delivery, steps, 
     case "rework":
       return `The audit found gaps. Waiting for a worker to start ${count}.`;
     case "done":
+      if (baseLostWarning(dispatch))
+        return `The work passed its audit on ${count}, but that pass no longer stands.`;
       return `The work passed its audit on ${count}, and ${delivery?.pullRequest ? FATES[delivery.state] : "is pushed"}.`;
     case "waiting":
     case "stuck":
@@ -42,6 +46,7 @@ export function statusText(dispatch: Dispatch, room: Room): string {
       (delivery.pullRequest
         ? `Pull request${delivery.unpassed ? " (not passed)" : ""}: ${delivery.pullRequest}`
         : `Branch: ${codeSpan(delivery.branch)}`),
+    baseLostWarning(dispatch),
     dispatch.state === "cancelled" &&
       reason !== "answered" &&
       !dispatch.archived &&

@@ -45,12 +45,14 @@ function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | n
 }
 
 function attemptLines({ round, target }: Dispatch, room: Room): string[] {
-  return round.attempts.map(({ report, commit, gaps }, index) => {
+  return round.attempts.map(({ report, commit, gaps, lost }, index) => {
     const [gap] = gaps;
     const others = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
     const verdict =
       gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
-    const account = report.trim() ? `“${room.inline(report, 300)}”` : "The worker gave no report.";
+    if (lost && commit === null) return `**Attempt ${index + 1}**: The earlier comments tell of it.`;
+    const noReport = lost ? "Its report is in an earlier comment." : "The worker gave no report.";
+    const account = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
     if (commit === null) return `**Attempt ${index + 1}**: ${account} It has no verdict.`;
     return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${account} ${verdict}`;
   });

@@ -67,7 +67,7 @@ export function pendingHunks(report: AuditReport, room: Room): string {
 
 /** The body of a verdict, for the comments and the pull request that carry one. */
 export function verdictDetails(report: AuditReport, webUrl: string | null, room: Room): string {
-  const { gaps, criteria, checks, proof, findings, auditors, caveats } = report;
+  const { gaps, criteria, checks, proof, findings, auditors, caveats, notes } = report;
   const judge =
     auditors.length > 0 ? `judged by ${auditors.map(codeSpan).join(" and ")}` : "decided without a model";
   const unverified = criteria
@@ -75,6 +75,7 @@ export function verdictDetails(report: AuditReport, webUrl: string | null, room:
     .map(({ criterion }) => criterion);
   return paragraphs(
     `Commit ${commitLink({ webUrl }, report.commit)} on base ${commitLink({ webUrl }, report.base)}, ${judge}.`,
+    notes && room.inline(notes.join(" ")),
     gaps.length > 0 && `**Gaps**\n\n${room.list(gaps)}`,
     criteria.length > 0 && criteriaTable(criteria, webUrl && `${webUrl}/blob/${report.commit}`, room),
     checks.length > 0 && `**Checks**\n\n${room.rows(checks, (check) => checkLine(check, room))}`,

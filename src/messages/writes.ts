@@ -30,6 +30,7 @@ const COMMENTS: Record<Post["comment"], (dispatch: Dispatch, room: Room, post: P
   approval: approvalComment,
   request: requestComment,
   "task-changed": taskChangedComment,
+  "base-lost": (dispatch, room) => paragraphs("## Notice", statusText(dispatch, room)),
 };
 
 /** What an effect says or does on the issue. `publicUrl` is where the dashboard is. */

@@ -27,7 +27,7 @@ export function closingReportOf(dispatch: Dispatch): Account | null {
 }
 
 export function accountOf(dispatch: Dispatch): Account {
-  const { state, tally, spent, audit, round, checkpoint, cutShort, delivery } = dispatch;
+  const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, course } = dispatch;
   const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
     name,
     status,
@@ -38,14 +38,17 @@ export function accountOf(dispatch: Dispatch): Account {
   const passed =
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);
   const parts = [
-    ...steps.map(({ name, status }) => ({ name: `step ${name}`, done: status === "done" })),
+    ...steps.map(({ name, status }) => ({
+      name: course ? `step ${name}` : "the worker's change",
+      done: status === "done",
+    })),
     { name: "a passed audit", done: passed },
     // `Audit passed` is written while the delivery is on its way.
     ...(hasEnded(state) ? [{ name: "the delivery", done: state === "done" }] : []),
   ];
   const finished = parts.filter(({ done }) => done).map(({ name }) => name);
   const unfinished = parts.filter(({ done }) => !done).map(({ name }) => name);
-  const begun = finished.length > 0 || (checkpoint ?? cutShort ?? delivery) !== null;
+  const begun = finished.length > 0 || (checkpoint ?? cutShort ?? lostRun ?? delivery) !== null;
   return {
     result: unfinished.length === 0 ? "complete" : begun ? "partial" : "nothing",
     steps,

@@ -76,9 +76,20 @@ export interface Triage {
   urgency: "urgent" | "high" | "normal" | "low";
 }
 
+/** A comment that the service posted, under the bot's own account. */
+export interface OwnComment {
+  id: string;
+  body: string;
+  at: number;
+  /** Its place in the thread: how many of the task's remarks come before it. */
+  remarksBefore: number;
+}
+
 export interface IssueFacts {
   issue: Issue;
   task: Task;
+  /** Oldest first. */
+  ownComments?: OwnComment[];
   /** The issue now has other text than `task`, which no authorised person is known to have written. */
   rewritten?: boolean;
   open: boolean;

@@ -31,7 +31,8 @@ export async function deliver(workshop: Workshop, context: StageContext): Promis
   const { mirror } = await workshop.openRepo(target.repo, signal);
   // Otherwise the pull request would show more than the diff that was audited.
   const baseStands = await mirror.contains(heads.base, audit.base);
-  if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context))) return { type: "overtaken" };
+  if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
+    return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };
 
   const host = workshop.trackers.codeHost;
   if (!host) return { type: "delivered", pullRequest: null };

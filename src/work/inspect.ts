@@ -59,7 +59,7 @@ async function checkBase(
       signal,
       "failure",
     );
-    return undefined;
+    return { commit: null, delivered: delivery?.commit };
   }
   if (published === null) return undefined;
   const { mirror } = await workshop.openRepo(target.repo, signal);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Outcome, StepFinished } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
+import { unrecordedCheckpoint } from "../workspace/checkpoints.js";
 import { catchUpCheckpoint, type Merged } from "../workspace/commits.js";
 import type { Heads, Mirror } from "../workspace/mirror.js";
 import { perform } from "./perform.js";
@@ -56,13 +57,17 @@ async function together(jobs: Job[], concurrency: number): Promise<Outcome> {
 }
 
 async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: StageContext): Promise<Merged> {
-  const { checkpoint } = dispatch;
+  const { id, checkpoint, lostRun } = dispatch;
   const kept = checkpoint && (await mirror.resolve(`${checkpoint.commit}^{commit}`)) ? checkpoint : null;
   if (checkpoint && !kept)
     log.warn({ ref: checkpoint.ref }, "the checkpoint is gone from the remote; starting afresh");
+  const unrecorded =
+    lostRun === null
+      ? null
+      : await unrecordedCheckpoint(mirror, id, { since: lostRun, known: kept?.ref, heads });
   const merged = await catchUpCheckpoint(
     mirror,
-    kept?.commit ?? heads.published ?? heads.base,
+    (unrecorded ?? kept)?.commit ?? heads.published ?? heads.base,
     heads,
     commitMessage(dispatch),
   );

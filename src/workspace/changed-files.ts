@@ -38,9 +38,9 @@ export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedF
     total -= file.bytes;
     const limit =
       file.bytes > MAX_FILE_BYTES
-        ? `a file may have ${MAX_FILE_BYTES / MIB}`
-        : `all changed files together may have ${MAX_TOTAL_BYTES / MIB}`;
-    return [{ ...file, why: `it has ${Math.ceil(file.bytes / MIB)} MiB, and ${limit}` }];
+        ? `the limit for one file is ${MAX_FILE_BYTES / MIB} MiB`
+        : `the limit for all changed files together is ${MAX_TOTAL_BYTES / MIB} MiB`;
+    return [{ ...file, why: `it is ${Math.ceil(file.bytes / MIB)} MiB, and ${limit}` }];
   });
 }
 

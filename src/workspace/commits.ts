@@ -88,6 +88,11 @@ export async function carryOver(
   );
 }
 
+/** Whether all that a checkpoint was made on is in the history of `tips`. */
+export async function standsOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
+  return allKept(repo, await footingOf(repo, work), tips);
+}
+
 /** What a checkpoint was made on. One that changed nothing is somebody else's commit, and its own footing. */
 async function footingOf(repo: Repository, work: string): Promise<string[]> {
   const [author, parents = ""] = (await repo.line(["log", "-1", "--format=%an%n%P", work])).split("\n");

@@ -94,6 +94,14 @@ export class Mirror extends Repository {
     }
   }
 
+  /** Those that have gone already are passed over. */
+  async deleteRefs(refs: string[]): Promise<void> {
+    const { remote } = this;
+    const listing = await this.line(["ls-remote", "--", remote.url, ...refs], { remote });
+    const present = new Set(listing.split("\n").map((line) => line.split("\t")[1]));
+    for (const ref of refs) if (present.has(ref)) await this.push("", ref);
+  }
+
   /** For a request that an agent's finished work depends on. */
   persistently<T>(request: () => Promise<T>): Promise<T> {
     return waitOut(request, this.signal, this.onOutage);

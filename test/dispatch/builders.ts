@@ -44,7 +44,7 @@ const ACT = {
 export type Move = events.Event | events.Outcome | events.Progress | events.RunHeld | { type: "run-started" };
 
 export const started: Move = { type: "run-started" };
-export const overtaken: Move = { type: "overtaken" };
+export const overtaken: Move = { type: "overtaken", by: "conflict" };
 export const interrupted: Move = { type: "run-interrupted" };
 export const OUTAGE = { host: "GitHub", detail: "Waiting for GitHub to work again: 500" };
 export const deferred: Move = { type: "run-deferred", outage: OUTAGE };

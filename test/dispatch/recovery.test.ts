@@ -1,7 +1,10 @@
 import { describe, expect, it } from "vitest";
 import type { Dispatch } from "../../src/dispatch/dispatch.js";
 import type { Recovered } from "../../src/dispatch/events.js";
+import { onIssue } from "../../src/dispatch/task-changes.js";
 import { memoOf } from "../../src/engine/memos.js";
+import { writeFor } from "../../src/messages/writes.js";
+import { accountOf } from "../../src/reports/closing-report.js";
 import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/trackers/memo-text.js";
 import * as make from "./builders.js";
 
@@ -11,7 +14,16 @@ function recovered(shown: Dispatch, changes: Partial<Recovered> = {}): Recovered
   const memo = decodeMemo(encodeMemo(memoOf(shown)!))!;
   const standing = { open: true, assigned: true, labelled: false };
   const task = shown.trustedText && { ...shown.trustedText, remarks: [] };
-  return { type: "recovered", issue: shown.issue, memo, task, standing, ...changes };
+  return {
+    type: "recovered",
+    issue: shown.issue,
+    memo,
+    task,
+    thread: [],
+    lastQuestion: null,
+    standing,
+    ...changes,
+  };
 }
 
 function standing(dispatch: Dispatch | null) {
@@ -26,8 +38,8 @@ const AFTER_A_LOSS: Record<Way, string> = {
   delivering: "auditing audit",
   rework: "rework step",
   waiting: "waiting question",
-  approving: LOST,
-  watching: "dispatched read",
+  approving: "auditing audit",
+  watching: "auditing audit",
   held: "dispatched step",
   paused: LOST,
   blocked: "dispatched read",
@@ -108,4 +120,81 @@ it("fits any question into a memo, and reads none that names another branch", ()
   expect(encodeMemo(memo).length).toBeLessThanOrEqual(LONGEST_MEMO_TEXT);
   expect(decodeMemo(encodeMemo({ ...memo, target: { ...memo.target!, branch: "main" } }))).toBeNull();
   expect(decodeMemo("not a memo")).toBeNull();
+});
+
+const toAudit = [make.started, make.taskRead(), make.started, make.stepFinished(), make.started];
+
+describe.each(["cancelled", "stuck", "done"] as const)(
+  "the comment that brings up a lost %s dispatch",
+  (way) => {
+    it.each(["retry", "reply"] as const)("is acted on if it is a %s", (verb) => {
+      const shown = make.dispatchIn(way);
+      const thread = [onIssue({ id: `new-${verb}`, author: "maintainer", body: verb, at: make.LATER })];
+      const event = recovered(shown, { thread, task: { ...shown.trustedText!, remarks: thread } });
+      const { dispatch, ignored } = make.play(null, event, make.commanded(verb));
+      expect([ignored, standing(dispatch)]).toEqual([undefined, "dispatched read"]);
+    });
+
+    it("finds the same account of the work", () => {
+      const shown = make.dispatchIn(way);
+      const { result, attempts, touches } = accountOf(shown);
+      expect(accountOf(make.play(null, recovered(shown)).dispatch!)).toMatchObject({
+        result,
+        attempts,
+        touches,
+      });
+    });
+  },
+);
+
+describe("what cannot be read back from the issue", () => {
+  const answer = make.commanded("reply", { id: "answer", digest: "its digest" });
+  const relayed = make.commanded("reply", { id: "operator's", via: "operator", door: "cli" });
+  const toDone = [make.stepFinished(), make.started, make.audited(true), make.started, make.delivered];
+  const reviewed = make.dispatchIn("done", make.feedback("review"), ...toAudit.slice(0, 3), ...toDone);
+  const caveatsAfter = (from: Dispatch | null, first: make.Move) =>
+    make
+      .play(from, first, make.commanded("retry"), ...toAudit, make.audited(true))
+      .dispatch!.audit!.caveats.join();
+
+  it.each<[string, Dispatch]>([
+    ["a review", reviewed],
+    ["a question", make.dispatchIn("waiting", answer, make.started, ...toDone)],
+    [
+      "an operator's reply",
+      make.dispatchIn("working", relayed, make.stepFinished(), make.started, ...toDone),
+    ],
+  ])("is owned up to by every later pass: %s", (_, shown) => {
+    expect(shown.state).toBe("done");
+    expect(caveatsAfter(null, recovered(shown))).toContain("no longer in the service's records");
+    const lostTwice = recovered(make.play(null, recovered(shown)).dispatch!);
+    expect(caveatsAfter(null, lostTwice)).toContain("no longer in the service's records");
+    expect(caveatsAfter(shown, make.expired)).toContain("no longer in the service's records");
+  });
+
+  it("is not made up where nothing was said", () => {
+    expect(caveatsAfter(null, recovered(make.dispatchIn("done")))).toBe("");
+  });
+
+  it("does not include an operator's reply that both a backup and the issue hold", () => {
+    const backup = make.dispatchIn("waiting", relayed);
+    const shown = make.play(backup, make.started, ...toDone).dispatch!;
+    const thread = [{ id: "the bot's", author: "the operator", body: "Use euros.", relayed: true }];
+    expect(make.play(backup, recovered(shown, { thread })).dispatch).toMatchObject({
+      state: "done",
+      replies: [{ id: "operator's" }],
+      repliesLost: false,
+    });
+  });
+});
+
+it("audits finished work that was paused once a person says retry, and denies neither report nor verdict", () => {
+  const { dispatch, effects } = make.play(
+    null,
+    recovered(make.dispatchIn("auditing", make.commanded("pause"))),
+  );
+  const escalation = effects.find((effect) => effect.kind === "escalate")!;
+  expect(JSON.stringify(writeFor(escalation, 60_000))).not.toMatch(/no report|no verdict/);
+  const retried = make.play(dispatch, make.commanded("retry"), make.started, make.taskRead());
+  expect(standing(retried.dispatch)).toBe("auditing audit");
 });

@@ -20,7 +20,41 @@ function auditOf({ github }: World, commit: string) {
   return github.statuses(commit).findLast(({ context }) => context === "countersign/audit")?.state;
 }
 
+function refsHolding({ remote }: World, commit: string) {
+  return remote.git("for-each-ref", "--format=%(refname)", "--contains", commit);
+}
+
 describe("the base", () => {
+  test("that is rewritten takes no undelivered work with it, on this branch or an earlier one", async () => {
+    const world = await startWorld();
+    const clean = await world.remote.git("rev-parse", "main");
+    const leak = await world.remote.push({ "customers.csv": "private\n" });
+    const { issue } = await delivered(world);
+    async function getsStuck(file: string) {
+      await issue.comment(`/countersign retry Write ${file}`);
+      (await world.worker()).does({
+        files: { [file]: "work\n" },
+        say: '{ "status": "blocked", "text": "No key." }',
+      });
+      await issue.says("Stuck");
+      await world.quiet();
+      return (await issue.reaches("stuck")).checkpoint!;
+    }
+    const abandoned = await getsStuck("abandoned.txt");
+    await world.github.closePullRequest(world.github.pullRequests()[0]!.number);
+    await issue.reaches("cancelled");
+    const replaced = await getsStuck("first.txt");
+    await world.remote.git("update-ref", "refs/heads/main", clean);
+
+    const latest = await getsStuck("second.txt");
+    await until(
+      "the replaced checkpoint to go",
+      async () => !(await refsHolding(world, leak)).includes(replaced),
+    );
+    expect(await world.remote.git("diff", "--name-only", "main", latest)).toBe("first.txt\nsecond.txt");
+    expect(await world.remote.git("show", `${abandoned}:abandoned.txt`)).toBe("work");
+  });
+
   test("is the branch that the pull request was moved to, and none of the old base comes along", async () => {
     const world = await startWorld();
     await world.remote.git("branch", "release", "main");
@@ -29,10 +63,18 @@ describe("the base", () => {
     await world.remote.push({ "newer.txt": "nor is this\n" });
     await pull.retarget("release");
     await until("the pass to be taken back", () => auditOf(world, done.commit!) === "failure");
+    await world.quiet();
+    const { status } = await issue.reaches("done");
+    expect(status).toMatch(/no longer stands[^]*changed or force-pushed[^]*\/countersign retry/);
+    expect(status).not.toContain("ready for review");
 
     await issue.comment("/countersign retry Add a farewell.");
     (await world.worker()).does({ files: { "farewell.txt": "bye\n" } });
-    const second = await passesAudit(world, issue);
+    await issue.says("Work report");
+    (await world.auditor()).passes();
+    expect(await issue.says("Audit passed")).toContain("force-pushes the branch");
+    const second = await issue.reaches("done");
+    expect(second.status).toContain("ready for review");
     expect(second.audit?.base).toBe(await world.remote.git("rev-parse", "release"));
     expect(await world.remote.git("diff", "--name-only", `release...${done.branch}`)).toBe(
       "farewell.txt\ngreeting.txt",
@@ -60,6 +102,7 @@ describe("the base", () => {
     const history = await world.remote.git("log", "--format=%H %B", done.branch!);
     expect(history).not.toContain(leak);
     expect(history).toContain("Co-authored-by: maintainer");
+    await until("no ref to hold the purged commit", async () => (await refsHolding(world, leak)) === "");
   });
 
   test("takes the pass back while a round waits, also for commits that a person had rebased onto", async () => {
@@ -93,7 +136,7 @@ describe("the base", () => {
   test("that is rewritten during the audit has the work audited again", async () => {
     const world = await startWorld();
     const clean = await world.remote.git("rev-parse", "main");
-    await world.remote.push({ "customers.csv": "private\n" });
+    const leak = await world.remote.push({ "customers.csv": "private\n" });
     const issue = await world.open();
     await issue.assign();
     (await world.worker()).does(GOOD_WORK);
@@ -103,8 +146,11 @@ describe("the base", () => {
     auditor.passes();
     await issue.says("Audit passed");
     (await world.auditor()).passes();
-    await issue.says("Audit passed");
+    const verdict = await issue.says("Audit passed");
+    expect(verdict).toContain("The base was changed or force-pushed");
+    expect(verdict).not.toContain("conflict");
     const { branch } = await issue.reaches("done");
+    await until("no ref to hold the purged commit", async () => (await refsHolding(world, leak)) === "");
     expect(await world.remote.git("diff", "--name-only", `main...${branch}`)).toBe("greeting.txt");
   });
 });
@@ -124,7 +170,9 @@ describe("the commit", () => {
     const auditor = await world.auditor();
     expect(auditor.prompt).toMatch(/## Left out[\s\S]*core/);
     auditor.passes();
-    expect(await issue.says("Audit passed")).toMatch(/core.*300 MiB/);
+    expect(await issue.says("Audit passed")).toMatch(
+      /core.*it is 300 MiB, and the limit for one file is 100 MiB/,
+    );
     const { branch } = await issue.reaches("done");
     expect(await world.remote.git("diff", "--name-only", `main...${branch}`)).toBe(
       "cart.mjs\ntest/cart.test.mjs",
@@ -206,6 +254,29 @@ describe.each(TRACKERS)("the task on %s", (tracker) => {
     await issue.reaches("done");
   });
 
+  test("has an operator's reply before a later correction", async () => {
+    const world = await startWorld({ tracker });
+    const issue = await world.open();
+    await issue.assign();
+    (await world.worker()).does({ say: '{ "status": "question", "text": "Which currency?" }' });
+    await issue.says("Question");
+    await world.cli("reply", issue.identifier, "Use dollars");
+    await issue.says("Reply");
+    (await world.worker()).does(GOOD_WORK);
+    await passesAudit(world, issue);
+
+    await issue.comment("/countersign reply Correction: use euros");
+    const worker = await world.worker();
+    worker.does(IN_EUROS);
+    await issue.says("Work report");
+    const auditor = await world.auditor();
+    for (const { prompt } of [worker, auditor])
+      expect(prompt).toMatch(/Which currency[^]*Use dollars[^]*use euros/);
+    auditor.passes();
+    await issue.says("Audit passed");
+    await issue.reaches("done");
+  });
+
   test("keeps an answer with its question, its choices and their explanation", async () => {
     const world = await startWorld({ tracker });
     const issue = await world.open();
@@ -214,7 +285,7 @@ describe.each(TRACKERS)("the task on %s", (tracker) => {
     (await world.worker()).does({
       say: `The style guide allows three tones.\n\n${JSON.stringify(question)}`,
     });
-    expect(await issue.says("Question")).toMatch(/allows three tones[^]*Which tone/);
+    expect(await issue.says("Question")).toMatch(/allows three tones[^]*Which tone[^]*3\. Warm/);
     await issue.comment("the third one");
 
     const worker = await world.worker();

@@ -6,12 +6,14 @@ import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "./create-once.js";
 import { unlessRefused } from "./failures.js";
 import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
 import { accountSchema, addressOf } from "./names.js";
+import { timeSchema } from "./payloads.js";
 import { showStateLabel } from "./state-labels.js";
 
 const commentSchema = z.object({
   id: z.number(),
   body: z.string().default(""),
   user: accountSchema.nullable(),
+  created_at: timeSchema,
 });
 type Comment = z.infer<typeof commentSchema>;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
 import { isSameText } from "../../dispatch/task-changes.js";
-import type { IssueFacts } from "../tracker.js";
+import type { IssueFacts, OwnComment } from "../tracker.js";
 import { listComments } from "./comments.js";
 import type { Context } from "./context.js";
 import { unlessRefused } from "./failures.js";
@@ -99,10 +99,12 @@ export async function readIssue(
   const { assignee } = await auth.identity(signal);
   const isWriter = checkEachOnce(context, issue, signal);
   const text = await chooseText(textOf(fetched), trusted, fetched.user, isWriter);
-  const remarks = fetched.comments === 0 ? [] : await readRemarks(context, issue, isWriter, signal);
+  const { remarks, own } =
+    fetched.comments === 0 ? { remarks: [], own: [] } : await readComments(context, issue, isWriter, signal);
   return {
     issue: issueOf(repo, { ...fetched, title: text.title }),
     task: { ...text, remarks },
+    ...(own.length > 0 && { ownComments: own }),
     ...(!isSameText(text, textOf(fetched)) && { rewritten: true }),
     open: fetched.state === "open",
     assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
@@ -139,19 +141,23 @@ async function chooseText(
   return author && (await isWriter(author)) ? current : trusted;
 }
 
-async function readRemarks(
+async function readComments(
   context: Context,
   issue: Issue,
   isWriter: WriterCheck,
   signal: AbortSignal,
-): Promise<Remark[]> {
+): Promise<{ remarks: Remark[]; own: OwnComment[] }> {
+  const us = await context.auth.identity(signal);
   const remarks: Remark[] = [];
-  for (const { id, user, body } of await listComments(context, issue, signal)) {
-    if (user && markerOf(body) === null && (await isWriter(user))) {
-      remarks.push({ id: String(id), author: user.login, body });
-    }
+  const own: OwnComment[] = [];
+  for (const { id, user, body, created_at: time } of await listComments(context, issue, signal)) {
+    if (!user) continue;
+    const comment = { id: String(id), body, at: Date.parse(time) };
+    if (markerOf(body) === null) {
+      if (await isWriter(user)) remarks.push({ ...comment, author: user.login });
+    } else if (us.is(user)) own.push({ ...comment, remarksBefore: remarks.length });
   }
-  return remarks;
+  return { remarks, own };
 }
 
 /** Its answers last for one read only, so access that was taken away is never honoured later. */

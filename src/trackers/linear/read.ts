@@ -2,7 +2,7 @@ import { PermanentError } from "../../common/errors.js";
 import type { RepoConfig } from "../../config/config.js";
 import type { Issue, IssueText, Remark } from "../../dispatch/issue.js";
 import { isSameText } from "../../dispatch/task-changes.js";
-import type { IssueFacts, Triage } from "../tracker.js";
+import type { IssueFacts, OwnComment, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
 import { type Comment, readIssue } from "./operations.js";
@@ -49,9 +49,11 @@ export async function read(
   // text always stands, and a member's edit replaces it by arriving as a gesture.
   const current = { title, description: issue.description ?? "" };
   const text = trusted ?? current;
+  const { remarks, own } = sortOut(comments, people, bot.id);
   return {
     issue: { tracker: "linear", id, identifier, title, url },
-    task: { ...text, remarks: remarksAmong(comments, people) },
+    task: { ...text, remarks },
+    ...(own.length > 0 && { ownComments: own }),
     ...(!isSameText(text, current) && { rewritten: true }),
     open: isOpen(issue),
     assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
@@ -68,12 +70,19 @@ export async function read(
   };
 }
 
-function remarksAmong(comments: Comment[], { mayDirect }: People): Remark[] {
-  return comments
-    .toSorted((a, b) => a.createdAt - b.createdAt)
-    .flatMap(({ id, user, body }) =>
-      user && mayDirect(user) && !isOwnId(id) && !isSessionRoot(body)
-        ? [{ id, author: user.name, body }]
-        : [],
-    );
+function sortOut(
+  comments: Comment[],
+  { mayDirect }: People,
+  botId: string,
+): { remarks: Remark[]; own: OwnComment[] } {
+  const remarks: Remark[] = [];
+  const own: OwnComment[] = [];
+  for (const { id, user, body, createdAt: at } of comments.toSorted((a, b) => a.createdAt - b.createdAt)) {
+    if (!user) continue;
+    if (isOwnId(id)) {
+      // Anyone can make such an id, so the author must match too.
+      if (user.id === botId) own.push({ id, body, at, remarksBefore: remarks.length });
+    } else if (mayDirect(user) && !isSessionRoot(body)) remarks.push({ id, author: user.name, body, at });
+  }
+  return { remarks, own };
 }

@@ -51,7 +51,8 @@ async function read(redis: Redis, issue: Issue, repos: string[]): Promise<IssueF
   const blockers = await Promise.all(blockedBy.map((id) => store.loadIssue(redis, id)));
   const remarks = (await store.loadComments(redis, issue.id))
     .filter(({ author }) => author === "operator")
-    .map(({ id, body }) => ({ id, author: "the operator", body }));
+    .toSorted((a, b) => a.at - b.at)
+    .map(({ id, body, at }) => ({ id, author: "the operator", body, at }));
   return {
     issue: store.issueOf(issue.id, title),
     task: { title, description, remarks },

@@ -77,8 +77,8 @@ test("remarks are what people with write access wrote, on every page", async () 
   await page.comment("Last");
 
   expect((await tracker.read(issue, null, signal)).task.remarks).toEqual([
-    { id: page.comments()[0]!.id, author: "maintainer", body: "First" },
-    { id: page.comments().at(-1)!.id, author: "maintainer", body: "Last" },
+    { id: page.comments()[0]!.id, author: "maintainer", body: "First", at: expect.any(Number) },
+    { id: page.comments().at(-1)!.id, author: "maintainer", body: "Last", at: expect.any(Number) },
   ]);
   expect([count("list-comments"), count("read-permission")]).toEqual([4, 2]);
 });

@@ -39,12 +39,20 @@ describe("reading", () => {
 
     expect(await read(issue)).toEqual({
       issue: { ...refOf(issue), title },
+      ownComments: [
+        { id: expect.any(String), body: "Work report", at: expect.any(Number), remarksBefore: 1 },
+      ],
       task: {
         title,
         description: "Add it.",
         remarks: [
-          { id: issue.comments()[0]!.id, author: "maintainer", body: "First" },
-          { id: issue.comments()[6]!.id, author: "acme-bot", body: "By the key's owner" },
+          { id: issue.comments()[0]!.id, author: "maintainer", body: "First", at: expect.any(Number) },
+          {
+            id: issue.comments()[6]!.id,
+            author: "acme-bot",
+            body: "By the key's owner",
+            at: expect.any(Number),
+          },
         ],
       },
       open: true,

@@ -1,0 +1,89 @@
+// Once the store is lost, the bot's own comments are the only record of the worker's questions and an operator's replies.
+import type { Reply } from "../dispatch/conversation.js";
+import type { Recovered } from "../dispatch/events.js";
+import { slashCommandIn, verbNamed } from "../dispatch/instruction.js";
+import type { Remark } from "../dispatch/issue.js";
+import type { OwnComment } from "../trackers/tracker.js";
+import { nextStep } from "./advice.js";
+
+/** A quotation that is this long, and ends in an ellipsis, was shortened to fit its comment. */
+const SHORTENED_FROM = 5000;
+const QUOTED = /^> ?/;
+const CHOICE = /^(?:\d+\.|[-*]) +/;
+
+/** One of the bot's comments. Every word that is not the service's own is in a quotation or a list. */
+interface Parts {
+  heading: string;
+  prose: string;
+  quoted: string;
+  choices: string[];
+}
+
+export function readBack(remarks: Remark[], own: OwnComment[]): Pick<Recovered, "thread" | "lastQuestion"> {
+  const thread: Reply[] = [];
+  let lastQuestion: string | null = null;
+  let isOpen = false;
+  function hear(reply: Reply): void {
+    const question = isOpen && (reply.relayed || canAnswer(reply.body)) ? lastQuestion : null;
+    thread.push({ ...reply, ...(question && { question }) });
+    if (question) isOpen = false;
+  }
+
+  let heard = 0;
+  for (const { id, body, at, remarksBefore } of own) {
+    remarks.slice(heard, remarksBefore).forEach(hear);
+    heard = remarksBefore;
+    const parts = partsOf(body);
+    if (isOperatorsReply(parts)) hear({ id, author: "the operator", body: parts.quoted, at, relayed: true });
+    // After any of these, an earlier question is no longer what people are answering.
+    if (/^(?:Question|Stuck|Work report)/.test(parts.heading)) {
+      lastQuestion = questionIn(parts);
+      isOpen = true;
+    }
+  }
+  remarks.slice(heard).forEach(hear);
+  return { thread, lastQuestion };
+}
+
+function partsOf(body: string): Parts {
+  const [title = "", ...lines] = body.split(/\r?\n/);
+  // What follows a smaller heading or a fold is output, which may look like anything.
+  const end = lines.findIndex((line) => /^(?:###|<details|```)/.test(line));
+  const opening = end === -1 ? lines : lines.slice(0, end);
+  return {
+    heading: /^## (.*)/.exec(title)?.[1] ?? "",
+    prose: opening.filter((line) => !QUOTED.test(line) && !CHOICE.test(line)).join("\n"),
+    quoted: opening
+      .filter((line, index) => QUOTED.test(line) || QUOTED.test(opening[index - 1] ?? ""))
+      .map((line) => (QUOTED.test(line) ? line.replace(QUOTED, "") : ""))
+      .join("\n")
+      .trim(),
+    choices: opening.filter((line) => CHOICE.test(line)).map((line) => line.replace(CHOICE, "")),
+  };
+}
+
+/** The text of any other verb is an argument, such as the name of a step. */
+function isOperatorsReply({ heading, prose, quoted }: Parts): boolean {
+  const verb = /(?:with|said) `(\w+)`/.exec(prose)?.[1] ?? "reply";
+  const isWhole = quoted.length < SHORTENED_FROM || !quoted.endsWith("…");
+  return (
+    ["Reply", "Turned down"].includes(heading) &&
+    ["reply", "retry"].includes(verb) &&
+    quoted !== "" &&
+    isWhole
+  );
+}
+
+function questionIn({ heading, prose, quoted, choices }: Parts): string | null {
+  if (heading.startsWith("Stuck"))
+    return prose.includes("the worker says that it is blocked:") ? quoted : null;
+  if (heading !== "Question" || !prose.includes(nextStep("question"))) return null;
+  return [quoted, choices.map((choice, index) => `${index + 1}. ${choice}`).join("\n")].join("\n\n").trim();
+}
+
+/** A command such as `/countersign status` answers nothing. */
+function canAnswer(body: string): boolean {
+  const command = slashCommandIn(body);
+  if (command) return ["reply", "retry"].includes(command.verb) && command.text !== "";
+  return verbNamed(/^@\S+ +(\S+)$/.exec(body.trim())?.[1] ?? "") === undefined;
+}
