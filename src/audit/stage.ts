@@ -1,10 +1,10 @@
 import { waitOut } from "../common/wait-out.js";
 import { pendingFindings } from "../dispatch/audit-report.js";
 import type { Outcome, TaskChanged } from "../dispatch/events.js";
-import { REBUILT_NOTE } from "../messages/base-change.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
 import { setAsideNote } from "../messages/proof.js";
+import { withNotes } from "../messages/verdict-notes.js";
 import { fetchAttachments } from "../work/attachments.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "../work/current-task.js";
 import { fetchHeads } from "../work/heads.js";
@@ -45,10 +45,8 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(workshop, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
-    const notes = heads.rebuilt && { notes: [REBUILT_NOTE] };
-    return (
-      changed ?? { type: "audit-finished", checkpoint, report: { ...report, caveats: all, ...notes }, diff }
-    );
+    const noted = withNotes({ ...report, caveats: all }, dispatch, heads.rebuilt !== undefined);
+    return changed ?? { type: "audit-finished", checkpoint, report: noted, diff };
   }
 
   const { name, summary, output } = brokenOnBase;

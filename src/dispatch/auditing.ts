@@ -8,7 +8,6 @@ import { deliveryOf } from "./pull-request.js";
 import { followUp, withAttemptReopened } from "./rounds.js";
 import { isTaskOutdated, withChangedRemarks } from "./task-changes.js";
 import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
-import { withNotes } from "./verdict-notes.js";
 
 const MAX_SETBACKS = 5;
 
@@ -138,7 +137,7 @@ function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished):
     ...dispatch,
     checkpoint,
     delivery,
-    audit: withNotes(report, dispatch),
+    audit: report,
     round: { ...round, attempts },
   };
 }

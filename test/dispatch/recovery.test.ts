@@ -152,10 +152,8 @@ describe("what cannot be read back from the issue", () => {
   const relayed = make.commanded("reply", { id: "operator's", via: "operator", door: "cli" });
   const toDone = [make.stepFinished(), make.started, make.audited(true), make.started, make.delivered];
   const reviewed = make.dispatchIn("done", make.feedback("review"), ...toAudit.slice(0, 3), ...toDone);
-  const caveatsAfter = (from: Dispatch | null, first: make.Move) =>
-    make
-      .play(from, first, make.commanded("retry"), ...toAudit, make.audited(true))
-      .dispatch!.audit!.caveats.join();
+  const isOwnedUp = (from: Dispatch | null, first: make.Move) =>
+    make.play(from, first, make.commanded("retry"), ...toAudit).dispatch!.repliesLost;
 
   it.each<[string, Dispatch]>([
     ["a review", reviewed],
@@ -164,16 +162,16 @@ describe("what cannot be read back from the issue", () => {
       "an operator's reply",
       make.dispatchIn("working", relayed, make.stepFinished(), make.started, ...toDone),
     ],
-  ])("is owned up to by every later pass: %s", (_, shown) => {
+  ])("is noted for every later verdict: %s", (_, shown) => {
     expect(shown.state).toBe("done");
-    expect(caveatsAfter(null, recovered(shown))).toContain("no longer in the service's records");
+    expect(isOwnedUp(null, recovered(shown))).toBe(true);
     const lostTwice = recovered(make.play(null, recovered(shown)).dispatch!);
-    expect(caveatsAfter(null, lostTwice)).toContain("no longer in the service's records");
-    expect(caveatsAfter(shown, make.expired)).toContain("no longer in the service's records");
+    expect(isOwnedUp(null, lostTwice)).toBe(true);
+    expect(isOwnedUp(shown, make.expired)).toBe(true);
   });
 
   it("is not made up where nothing was said", () => {
-    expect(caveatsAfter(null, recovered(make.dispatchIn("done")))).toBe("");
+    expect(isOwnedUp(null, recovered(make.dispatchIn("done")))).toBe(false);
   });
 
   it("does not include an operator's reply that both a backup and the issue hold", () => {

@@ -43,13 +43,10 @@ it("still counts the attempt after one that went round again", () => {
   expect(make.dispatchIn("auditing", ...moves).tally.attempts).toBe(2);
 });
 
-it("says in the next verdict, and only there, why a pass was not delivered", () => {
-  const moves = [BASE_MOVED, make.started, make.overtaken, ...REDONE, make.audited(false)];
-  const failed = make.play(make.dispatchIn("delivering"), ...moves);
-  expect(said(failed)).toMatch(
-    /Audit failed[^]*base was changed or force-pushed.*conflicted with other commits/,
-  );
-  expect(said(make.play(failed.dispatch, ...REDONE, make.audited(true)))).not.toContain("force-pushed");
+it("keeps for the next verdict, and no later one, why a pass was not delivered", () => {
+  const again = make.dispatchIn("delivering", BASE_MOVED, make.started, make.overtaken, ...REDONE);
+  expect(again.round.obstacles).toEqual(["base", "conflict"]);
+  expect(make.play(again, make.audited(false)).dispatch?.round.obstacles).toBeUndefined();
 });
 
 it("shows a pass that was taken back once, with a comment only where a session has no status", () => {

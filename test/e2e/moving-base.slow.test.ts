@@ -33,7 +33,9 @@ test("a conflict goes to the worker as markers and costs no attempt, but leaving
   expect(second.prompt).toMatch(/conflict[\s\S]*greeting.txt/);
   expect(second.read("greeting.txt")).toMatch(/^<{7} .*\nhello, friend\n={7}\nhello, world\n>{7} /);
   second.does({ say: "I resolved the conflict." });
-  expect(await issue.says("Audit failed")).toContain("still holds conflict markers");
+  expect(await issue.says("Audit failed")).toMatch(
+    /conflicted with other commits[^]*still holds conflict markers/,
+  );
 
   (await world.worker()).does({ files: { "greeting.txt": "hello, friend of the world\n" } });
   expect(await passesAudit(world, issue)).toMatchObject({ attempt: 2 });
@@ -60,7 +62,7 @@ test("a later round adds to the same branch and pull request, and keeps a person
   const again = await world.auditor();
   expect(again.read("theirs.txt")).toBe("by hand\n");
   again.passes();
-  await issue.says("Audit passed");
+  expect(await issue.says("Audit passed")).toContain("The branch got other commits");
   const second = await issue.reaches("done");
   expect(second).toMatchObject({ round: 2, branch: first.branch, pullRequest: first.pullRequest });
   expect(await world.remote.git("log", "-1", "--format=%H %P", second.branch!)).toBe(

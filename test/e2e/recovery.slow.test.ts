@@ -260,3 +260,28 @@ test("finished work that waited for its base is audited after a loss, with no wo
   await issue.says("Audit passed");
   await issue.reaches("done");
 });
+
+test("a pass says so if a question that was answered is gone from the issue too", async () => {
+  const world = await startWorld({ limits: LIMITS, idle: true });
+  const first = await world.start();
+  const issue = world.follow(await world.github.openIssue(ISSUE));
+  await issue.assign();
+  (await world.worker()).does(asks("A or B?"));
+  await issue.says("Question");
+  const question = issue.comments().find(({ body }) => body.startsWith("## Question"))!;
+  await issue.comment("B");
+  (await world.worker()).does(GOOD_WORK);
+  await passesAudit(world, issue);
+  await world.quiet();
+
+  await first.stop();
+  await world.store.flushall();
+  await issue.deleteComment(question.id);
+  await world.start();
+  await issue.comment("@acme-bot add a farewell");
+  (await world.worker()).does({ files: { "farewell.txt": "bye\n" } });
+  await issue.says("Work report");
+  (await world.auditor()).passes();
+  expect(await issue.says("Audit passed")).toContain("no longer in the service's records");
+  await issue.reaches("done");
+});
