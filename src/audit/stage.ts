@@ -4,6 +4,7 @@ import type { Outcome, TaskChanged } from "../dispatch/events.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
 import { setAsideNote } from "../messages/proof.js";
+import { withNotes } from "../messages/verdict-notes.js";
 import { fetchAttachments } from "../work/attachments.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "../work/current-task.js";
 import { fetchHeads } from "../work/heads.js";
@@ -37,7 +38,7 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
     heads,
     commitMessage(dispatch),
   );
-  if (conflicts.length > 0) return { type: "overtaken" };
+  if (conflicts.length > 0) return { type: "overtaken", by: "conflict" };
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
@@ -45,7 +46,8 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(workshop, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
-    return changed ?? { type: "audit-finished", checkpoint, report: { ...report, caveats: all }, diff };
+    const noted = withNotes({ ...report, caveats: all }, dispatch, heads.rebuilt !== undefined);
+    return changed ?? { type: "audit-finished", checkpoint, report: noted, diff };
   }
 
   const { name, summary, output } = brokenOnBase;
@@ -95,7 +97,7 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
     await workshop.trackers.codeHost?.markAudited(
       target.repo,
       commit,
-      status.description,
+      `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`,
       dispatch.issue.url,
       signal,
       status.state,

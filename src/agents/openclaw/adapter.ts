@@ -59,6 +59,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
         credentials: provider ? [provider.key] : [],
         companions: [],
         endpoints: provider && [provider],
+        chatter: ["api.openai.com"],
         reserved: ANY_VENDOR,
       };
       const settings = { ...VARIABLES, OPENAI_BASE_URL: config.baseUrl };
