@@ -7,7 +7,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These have scripts of their own.
-    exclude: ["test/**/*.{agents,browser,package,sandbox,slow}.test.ts"],
+    exclude: ["test/**/*.{agents,browser,package,sandbox,slow,tools}.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     // Much of a story is spent waiting for processes, so a core can serve more than one.
     maxWorkers: Math.min(8, availableParallelism() + 1),
