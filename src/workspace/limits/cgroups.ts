@@ -1,6 +1,7 @@
 // Watching sees an excess up to half a second late. With a cgroup of its own, a run cannot get past its limits at all.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { execaSync } from "execa";
 import { messageOf } from "../../common/errors.js";
 import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
 import { ProcessTable, unlessGone } from "./process-table.js";
@@ -8,6 +9,7 @@ import { ProcessTable, unlessGone } from "./process-table.js";
 const SERVICE = "countersign-service";
 const RUN = "countersign-run-";
 const JOIN = 'echo $$ > "$1/cgroup.procs" && shift && exec "$@"';
+const PATIENCE_MS = 10_000;
 
 export interface Cgroup {
   /** Goes in front of the sandbox's command. */
@@ -30,6 +32,7 @@ export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: 
     const ours = [process.pid, ...new ProcessTable().descendantsOf(process.pid).map(({ pid }) => pid)];
     if (members.some((pid) => !ours.includes(pid)))
       return { problem: "the service shares its cgroup with other programs" };
+    if (isKeptBySystemd(parent)) return { problem: "the service's systemd unit lacks Delegate=yes" };
     // A cgroup that limits its children can hold no process itself.
     mkdirSync(join(parent, SERVICE), { recursive: true });
     for (const pid of members)
@@ -53,7 +56,13 @@ export function createCgroup(parent: string, runId: string, { memory, processes 
     // A kernel without swap has no such file.
     ...(existsSync(join(path, "memory.swap.max")) && { "memory.swap.max": 0 }),
   };
-  for (const [name, value] of Object.entries(settings)) writeFileSync(join(path, name), `${value}`);
+  try {
+    for (const [name, value] of Object.entries(settings))
+      writeFileSync(join(path, name), value === Infinity ? "max" : `${value}`);
+  } catch (error) {
+    rmdirSync(path);
+    throw error;
+  }
   const happened = (file: string, event: string): boolean => {
     const words = wordsOf(path, file);
     return Number(words[words.indexOf(event) + 1]) > 0;
@@ -67,6 +76,18 @@ export function createCgroup(parent: string, runId: string, { memory, processes 
       return memoryMet ? "memory" : processesMet ? "processes" : undefined;
     },
   };
+}
+
+/**
+ * Root, and a user's own units, can write to a cgroup that was never delegated. But systemd would then stop the whole
+ * service when the kernel kills one run for its memory.
+ */
+function isKeptBySystemd(cgroup: string): boolean {
+  const unit = basename(cgroup);
+  if (!/\.(?:service|scope)$/.test(unit)) return false;
+  const manager = /\/user@\d+\.service\//.test(cgroup) ? "--user" : "--system";
+  const args = [manager, "show", "--property=Delegate", "--value", "--", unit];
+  return execaSync("systemctl", args, { timeout: PATIENCE_MS }).stdout !== "yes";
 }
 
 function ownCgroup(): string | undefined {
