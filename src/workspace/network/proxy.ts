@@ -40,7 +40,7 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   async function tunnel({ url = "" }: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     const target = targetIn(url);
     if (!target) throw new Error(NOT_A_PROXY_REQUEST);
-    const upstream = await openTunnel(await routeTo(target, true), signal);
+    const upstream = await openTunnel(await routeTo(target, true), signal, client);
     client.write("HTTP/1.1 200 Connection established\r\n\r\n");
     upstream.write(head);
     splice(client, upstream);

@@ -3,9 +3,11 @@ import { once } from "node:events";
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { unescape } from "node:querystring";
+import type { Writable } from "node:stream";
 import tls from "node:tls";
 import { destinationOf, formatDestination, isLoopback } from "../../config/destinations.js";
 import type { Target } from "./allow-list.js";
+import { readsInto } from "./direct-reads.js";
 
 const CONNECT_MS = 30_000;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
@@ -35,9 +37,10 @@ export function proxyFor(
   throw new Error("the proxy in the service's settings is not an http:// or https:// URL");
 }
 
-export async function openTunnel(route: Route, signal: AbortSignal): Promise<Socket> {
+/** If it is to be spliced to a `client`, naming that here makes it faster. The splice must then follow at once. */
+export async function openTunnel(route: Route, signal: AbortSignal, client?: Writable): Promise<Socket> {
   const { proxy } = route;
-  if (!proxy) return dial(route, signal);
+  if (!proxy) return dial(route, signal, client);
   const socket = await dialProxy(proxy, signal);
   const path = formatDestination(route);
   const headers = { host: path, ...loginFor(proxy) };
@@ -76,16 +79,21 @@ export function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 }
 
-async function dial({ host, port, addresses }: Omit<Route, "proxy">, signal: AbortSignal): Promise<Socket> {
+async function dial(
+  { host, port, addresses }: Omit<Route, "proxy">,
+  signal: AbortSignal,
+  client?: Writable,
+): Promise<Socket> {
   signal.throwIfAborted();
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
-  const socket = connect({
+  const socket: Socket = connect({
     host,
     port,
     allowHalfOpen: true,
     noDelay: true,
     autoSelectFamily: true,
     timeout: CONNECT_MS,
+    onread: client && readsInto(client, () => socket.resume()),
     ...(all.length > 0 && { lookup: (_host, _options, found) => process.nextTick(found, null, all) }),
   });
   const end = (): void => void socket.destroy(new Error("the run has ended"));
