@@ -11,6 +11,7 @@ import { benchOutput } from "./output/index.js";
 import { describeLoad, describeMachine, Report } from "./report.js";
 import { benchRequests } from "./requests.js";
 import { benchScale } from "./scale/index.js";
+import { benchSealing } from "./sealing/index.js";
 import { benchSoak } from "./soak.js";
 import type { Trial } from "./trial.js";
 
@@ -24,6 +25,7 @@ const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["soak", benchSoak],
   ["output", benchOutput],
   ["changes", benchChanges],
+  ["sealing", benchSealing],
 ]);
 const NAMES = [...BENCHMARKS.keys()].join(", ");
 

@@ -78,7 +78,7 @@ describe("a run's cgroup", () => {
 
   test("is joined by the program's own process, and a program that cannot join does not start", async () => {
     const { prefix, file } = created();
-    const [shell = "", ...args] = [...prefix, "sh", "-c", "echo $$"];
+    const [shell, ...args] = [...prefix, "sh", "-c", "echo $$"];
     const { stdout } = await execa(shell, args);
     expect(read(file("cgroup.procs"))).toBe(`${stdout}\n`);
     const elsewhere = args.map((arg) => (arg === file("") ? file("missing") : arg));

@@ -100,25 +100,22 @@ describe.each(TOOLS)("$name", (tool) => {
     expect(networkTrouble).toContain(`allow: ["${UNLISTED}"]`);
     expect(asked).not.toContain(UNLISTED);
   });
+});
 
-  const { mirror } = tool;
-  if (mirror)
-    test("installs from a mirror on the loopback that the service's variable names", async () => {
-      const { sh, asked, refused } = await sealed(tool, mirror(await loopbackMirror(pages, authority)));
-      const { stdout, tail } = await sh(tool.install);
-      expect(stdout, tail).toContain(CONTENT);
-      expect([...asked, ...refused]).toEqual([]);
-    });
+test.each(TOOLS.filter(({ mirror }) => mirror))(
+  "$name installs from a mirror on the loopback that the service's variable names",
+  async (tool) => {
+    const { sh, asked, refused } = await sealed(tool, tool.mirror?.(await loopbackMirror(pages, authority)));
+    const { stdout, tail } = await sh(tool.install);
+    expect(stdout, tail).toContain(CONTENT);
+    expect([...asked, ...refused]).toEqual([]);
+  },
+);
 
-  if (tool.name === "cargo")
-    test("installs from a registry on the loopback that the run's variable names", async () => {
-      const { sh, asked } = await sealed({
-        ...tool,
-        files: { ...tool.files, "Cargo.toml": CARGO_WITH_OWN_REGISTRY },
-      });
-      const index = `sparse+${await loopbackMirror(pages, authority)}/`;
-      const { stdout, tail } = await sh(tool.install, { CARGO_REGISTRIES_CORP_INDEX: index });
-      expect(stdout, tail).toContain(CONTENT);
-      expect([...asked]).toEqual([]);
-    });
+test("cargo installs from a registry on the loopback that the run's variable names", async () => {
+  const { sh, asked } = await sealed(CARGO_WITH_OWN_REGISTRY);
+  const index = `sparse+${await loopbackMirror(pages, authority)}/`;
+  const { stdout, tail } = await sh(CARGO_WITH_OWN_REGISTRY.install, { CARGO_REGISTRIES_CORP_INDEX: index });
+  expect(stdout, tail).toContain(CONTENT);
+  expect([...asked]).toEqual([]);
 });

@@ -44,6 +44,14 @@ const javascript = {
 const python = { hosts: ["files.pythonhosted.org", "pypi.org"] };
 const cargoManifest = (source: string) =>
   `[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\ntiny = { version = "1"${source} }\n`;
+const cargo: Tool = {
+  name: "cargo",
+  files: { "Cargo.toml": cargoManifest(""), "src/lib.rs": "" },
+  install: "cargo fetch && cat ~/.cargo/registry/src/*/tiny-1.0.0/src/lib.rs",
+  hosts: ["index.crates.io", "static.crates.io"],
+  stray: `cargo fetch --config 'source.crates-io.replace-with="other"' --config 'source.other.registry="sparse+${ELSEWHERE}/"'`,
+  refusal: "403",
+};
 
 // An extension is the one kind of jar that Maven fetches without plugins.
 const EXTENSION = `<build><extensions><extension>
@@ -122,14 +130,7 @@ export const TOOLS: Tool[] = [
     refusal: TOLD,
     mirror: (url) => ({ GOPROXY: url }),
   },
-  {
-    name: "cargo",
-    files: { "Cargo.toml": cargoManifest(""), "src/lib.rs": "" },
-    install: "cargo fetch && cat ~/.cargo/registry/src/*/tiny-1.0.0/src/lib.rs",
-    hosts: ["index.crates.io", "static.crates.io"],
-    stray: `cargo fetch --config 'source.crates-io.replace-with="other"' --config 'source.other.registry="sparse+${ELSEWHERE}/"'`,
-    refusal: "403",
-  },
+  cargo,
   { name: "maven 3.8", ...maven },
   { name: "maven 3.9", ...maven },
   {
@@ -150,4 +151,7 @@ export const TOOLS: Tool[] = [
 ];
 
 /** Cargo has no variable for a mirror of crates.io, only one for each registry that a project names. */
-export const CARGO_WITH_OWN_REGISTRY = cargoManifest(', registry = "corp"');
+export const CARGO_WITH_OWN_REGISTRY = {
+  ...cargo,
+  files: { ...cargo.files, "Cargo.toml": cargoManifest(', registry = "corp"') },
+};
