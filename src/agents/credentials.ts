@@ -26,8 +26,8 @@ interface Endpoint {
   credentials?: readonly string[];
   /** The variable that holds further headers for it, and what stands between two of them. */
   headers?: { variable: string; separator: RegExp };
-  /** What may be asked of it, where that is not the usual paths of a model's API. */
-  paths?: RegExp;
+  /** Matches `METHOD /path` of what may be asked of it beyond the usual calls to a model. */
+  alsoAllowed?: RegExp;
 }
 
 const PROXY = /^(?:https?|all|no)_proxy$/i;

@@ -13,6 +13,8 @@ import { parseJsonLine } from "./json-line.js";
 
 /** A refresh is saved during the run, so that it outlives a crash of the service. */
 const POLL_MS = 1000;
+const MOST_REFRESHES = 20;
+const SHORTEST_TOKEN = 20;
 const MAX_BYTES = 64 * 1024;
 /** What a refresh changes. The rest, such as the account or a server's address, is not for an agent to change. */
 const REFRESHED = /token|expir|refresh|^access$/i;
@@ -54,12 +56,14 @@ export class Logins {
     const { file, home, path, warn } = loan;
     const copy = join(await realpath(home), path);
     let saved = await readFile(file, "utf8");
-    this.onTokens(tokensIn(saved));
+    let refreshes = 0;
+    this.onTokens(tokensIn(saved).filter(isLikelyToken));
 
     const save = async (): Promise<void> => {
       const latest = refreshed(saved, await readCopy(copy));
       if (latest === saved) return;
-      this.onTokens(tokensIn(latest));
+      // A common word among the secrets would be blanked out of everyone's work.
+      if ((refreshes += 1) <= MOST_REFRESHES) this.onTokens(tokensIn(latest).filter(isLikelyToken));
       // The operator may have signed in again meanwhile. In place, since the file may be a mount of its own.
       if ((await readFile(file, "utf8")) === saved) await writeFile(file, latest, { flush: true });
       saved = latest;
@@ -81,6 +85,10 @@ export class Logins {
       }
     });
   }
+}
+
+function isLikelyToken(word: string): boolean {
+  return word.length >= SHORTEST_TOKEN && !/\s/.test(word) && /\d/.test(word);
 }
 
 /** `before` itself, unless the copy is whole and has new values for its tokens. */

@@ -64,12 +64,12 @@ export async function withModel<Result>(
   };
   const relays: ModelRelay[] = [];
   try {
-    for (const { variable, url, credentials: own = credentials, headers, paths } of endpoints) {
+    for (const { variable, url, credentials: own = credentials, headers, alsoAllowed } of endpoints) {
       const relay = await openModelRelay({
         url: env[variable] || url,
         keys: new Map(keysIn(own).map((key) => [placeholders.get(key) ?? "", key])),
         headers: headers ? headersIn(env[headers.variable] ?? "", headers.separator) : {},
-        paths,
+        alsoAllowed,
         env: proxyEnv,
       });
       relays.push(relay);

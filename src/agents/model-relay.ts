@@ -6,13 +6,22 @@ import { messageOf } from "../common/errors.js";
 import { createRedactor } from "../secrets/redact.js";
 import { destinationOf } from "../config/destinations.js";
 import { exchange } from "../workspace/network/proxy.js";
-import { endToEnd, proxyFor, startRequest } from "../workspace/network/upstream.js";
+import { endToEnd, MOST_CONNECTIONS, proxyFor, startRequest } from "../workspace/network/upstream.js";
 import type { Environment } from "./program.js";
 
 /** Only these get the real key. A provider may quote any other header in an error. */
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
 /** A key can often do more than ask a model, such as store files or describe itself. */
-const MODEL_PATH = /\/(?:messages|responses|completions|models|embeddings)(?:\/[\w.:@/-]*)?$/;
+const VERSION = String.raw`(?:/openai(?:/deployments/[\w.-]+)?)?(?:/v\d\w*)?`;
+const MODEL_CALLS = [
+  "messages(?:/count_tokens)?",
+  "responses(?:/compact|/input_tokens)?",
+  "chat/completions",
+  String.raw`models/[\w./-]+:(?:generateContent|streamGenerateContent|countTokens)`,
+];
+const MODEL_REQUESTS = new RegExp(
+  String.raw`^(?:POST ${VERSION}/(?:${MODEL_CALLS.join("|")})|GET ${VERSION}/models(?:/[\w.-]+)?)$`,
+);
 const MAX_ERROR_BYTES = 1024 * 1024;
 
 interface ModelEndpoint {
@@ -21,8 +30,8 @@ interface ModelEndpoint {
   keys: ReadonlyMap<string, string>;
   /** Added to each request. They may be secrets too. */
   headers: Readonly<Record<string, string>>;
-  /** The paths that may be asked for, where they are not the usual ones of a model's API. */
-  paths?: RegExp;
+  /** Matches `METHOD /path` of what may be asked beyond the usual calls to a model. */
+  alsoAllowed?: RegExp;
   /** The variables that may name the operator's proxy. */
   env: Environment;
 }
@@ -45,7 +54,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
     const swapped = KEY_HEADERS.flatMap((name) => {
       const [, scheme = "", offered = ""] = /^(\w+ )?(\S+)$/.exec(String(headers[name])) ?? [];
       const key = endpoint.keys.get(offered);
-      return key === undefined ? [] : [[name, `${scheme}${key}`] as const];
+      return key === undefined ? [] : [[name, `${scheme}${key.trim()}`] as const];
     });
     return Object.fromEntries(swapped);
   }
@@ -54,7 +63,11 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
     const keys = signed(request);
     if (Object.keys(keys).length === 0) return refuse(response, 401, "This needs the run's own key.");
     const { pathname, searchParams } = new URL(request.url ?? "", "http://relay");
-    if (!(endpoint.paths ?? MODEL_PATH).test(pathname))
+    if (
+      ![MODEL_REQUESTS, endpoint.alsoAllowed].some((allowed) =>
+        allowed?.test(`${request.method} ${pathname}`),
+      )
+    )
       return refuse(response, 404, "Only requests to the model are passed on.");
     const url = new URL(base);
     url.pathname = `${root}${pathname}`;
@@ -86,6 +99,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
       else refuse(response, 502, `Could not reach ${base.host}: ${messageOf(error)}`);
     });
   });
+  server.maxConnections = MOST_CONNECTIONS;
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

@@ -5,7 +5,7 @@ import type { CheckResult } from "../dispatch/audit-report.js";
 import { StageError } from "../work/stage.js";
 import type { Inquiry } from "./inquiry.js";
 import { canaryIsSeen } from "./proof/canaries.js";
-import { roleOf } from "./roles.js";
+import { namesDependencies } from "./roles.js";
 import { type Blame, blameFor, tooMuchToSetAside } from "./runs/blame.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./runs/check-run.js";
 import { sharedFailures } from "./runs/same-failure.js";
@@ -73,7 +73,7 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
 
 /** Either the change may want other packages, or this setup cannot even be repeated on the base without its secrets. */
 async function mayNeedSetupEnv({ subject, change, trials }: Inquiry): Promise<boolean> {
-  if (change.files.some(({ path }) => ["manifest", "lockfile"].includes(roleOf(path)))) return true;
+  if (change.files.some(({ path }) => namesDependencies(path))) return true;
   return (await trials.of(subject.base, [], { withhold: true })).brokenSetup !== null;
 }
 
@@ -122,7 +122,7 @@ function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Ch
 /** No commit to the base repairs a command that the machine keeps killing. */
 function refuseIfKilled(name: string, base: CheckRun | undefined): void {
   if (base?.cutShort !== "killed") return;
-  const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it.`;
+  const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it, and that its limits allow enough.`;
   throw new StageError({ fault: "infrastructure", detail, output: base.output });
 }
 

@@ -73,6 +73,10 @@ export function roleOf(path: string): Role {
   return DOC_NAME.test(name) || /^docs?\/.*\.(?:txt|png|jpe?g|gif|svg)$/.test(path) ? "doc" : "source";
 }
 
+export function namesDependencies(path: string): boolean {
+  return ["manifest", "lockfile"].includes(roleOf(path));
+}
+
 /** Mocha, node:test and Cargo run whatever lies in their folder. The other runners go by name. */
 function roleInTestFolder(path: string, name: string): Role {
   const language = languageOf(path);

@@ -34,11 +34,14 @@ export async function completeRuns(
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
   const { proof, suspicions } = await prove(inquiry, head);
-  const caveats = [...partialCaveats(checks), ...caveatsOf(inquiry)];
+  const caveats = [...partialCaveats(checks), ...caveatsOf(inquiry), ...(head.inherited ? [INHERITED] : [])];
   const omitted = { unread: [...inquiry.change.unread], givenUp: [...inquiry.change.givenUp] };
   const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
 }
+
+const INHERITED =
+  "Only code that people have vouched for gets `setupEnv`, so the checks ran on top of its setup, and not on a fresh one of this change.";
 
 function partialCaveats(checks: CheckResult[]): string[] {
   return checks

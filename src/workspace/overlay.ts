@@ -1,6 +1,6 @@
 import { lutimesSync } from "node:fs";
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { statOf } from "./changed-files.js";
 import { directoriesAbove } from "./sandbox/paths.js";
 import { vacate } from "./scratch.js";
@@ -11,8 +11,17 @@ export async function layOver(from: string, to: string, paths: string[]): Promis
   const present = new Set(paths.filter((path) => isReal(from, path)));
   for (const path of paths) if (!present.has(path) && isReal(to, path)) await vacate(to, path);
   for (const path of present) {
-    if (isReal(from, path)) await rename(join(from, path), await vacate(to, path));
+    if (!isReal(from, path)) continue;
+    await rename(join(from, path), await vacate(to, path));
+    if (path !== ".git") await touch(join(to, path));
   }
+}
+
+/** A build tool takes a file that is older than its output to be built already. */
+async function touch(path: string): Promise<void> {
+  const inside = statOf(path, ".")?.isDirectory() ? await readdir(path) : [];
+  for (const name of inside) await touch(join(path, name));
+  lutimesSync(path, new Date(), new Date());
 }
 
 /**
@@ -22,9 +31,11 @@ export async function layOver(from: string, to: string, paths: string[]): Promis
 export async function watchReads(root: string, paths: string[]): Promise<() => boolean> {
   if (paths.length === 0) return () => false;
   const witnesses = [...new Set(paths.map((path) => nearestThere(root, path)))];
-  // Tools look for their settings at the top by name, and a changed folder is a submodule, with files of its own.
+  // Tools look by name for what is at the top or hidden, and a changed folder is a submodule, with files of its own.
   const isBlind =
-    witnesses.includes(".") || paths.some((path) => isReal(root, path) && statOf(root, path)?.isDirectory());
+    witnesses.includes(".") ||
+    paths.some((path) => !isReal(root, path) && basename(path).startsWith(".")) ||
+    paths.some((path) => isReal(root, path) && statOf(root, path)?.isDirectory());
   if (isBlind || !(await keepsAccessTimes(root))) return () => true;
   const before = witnesses.map((path) => {
     lutimesSync(join(root, path), 0, statOf(root, path)?.mtime ?? 0);

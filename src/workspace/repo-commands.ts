@@ -22,7 +22,7 @@ interface ShellOptions {
   deadlineMs?: number;
 }
 
-export interface Shell extends Pick<Setup, "approvals" | "withhold"> {
+export interface Shell extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
   run: RunUntrusted;
   repo: RepoConfig;
   network: NetworkAccess;

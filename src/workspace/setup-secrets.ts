@@ -1,11 +1,12 @@
-import { chmod, open, stat } from "node:fs/promises";
+import { chmod, open, stat, utimes } from "node:fs/promises";
 import { execa } from "execa";
 import { formsOf } from "../secrets/known.js";
+import { isDummy } from "../secrets/dummies.js";
 import { credentialsIn, looksSecret } from "../config/secrets.js";
 
 const SHORTEST_SECRET = 8;
 /** For a variable whose name does not say that it is a secret. */
-const SHORTEST_TOKEN = 16;
+const SHORTEST_TOKEN = 12;
 
 /**
  * The same variables with nothing of worth in them. They stay, since some tools stop at a variable that is not set. A
@@ -15,13 +16,36 @@ export function withheld(secrets: Record<string, string>): Record<string, string
   return Object.fromEntries(
     Object.entries(secrets).map(([name, value]) => [
       name,
-      isUrl(value) ? `${new URL(value).origin}/` : "withheld",
+      value
+        .split(/[\s,|]+/)
+        .filter(isUrl)
+        .map((url) => `${new URL(url).origin}/`)[0] ?? "withheld",
     ]),
   );
 }
 
-/** Overwrites the secrets wherever the setup has written them, as in an `.npmrc`. No process of the run may be alive. */
-export async function blankSecretsIn(folders: string[], secrets: Record<string, string>): Promise<void> {
+/** Afterwards, overwrites the secrets wherever `run` has written them in these folders, as in an `.npmrc`. */
+export async function leavingNoSecrets<T>(
+  folders: [string, ...string[]],
+  secrets: Record<string, string>,
+  run: () => Promise<T>,
+): Promise<T> {
+  // Files are dated by a coarser clock than ours, and perhaps by another machine's.
+  await utimes(folders[0], new Date(), new Date());
+  const startedAt = (await stat(folders[0])).ctimeMs;
+  try {
+    return await run();
+  } finally {
+    await blankSecrets(folders, secrets, startedAt);
+  }
+}
+
+/** An older file is the repo's own, and what it holds is no secret. */
+async function blankSecrets(
+  folders: string[],
+  secrets: Record<string, string>,
+  since: number,
+): Promise<void> {
   const forms = formsOf(Object.entries(secrets).flatMap(([name, value]) => secretsIn(name, value))).filter(
     (form) => !form.includes("\n") && !/^-----[A-Z ]+-----$/.test(form),
   );
@@ -45,13 +69,23 @@ export async function blankSecretsIn(folders: string[], secrets: Record<string, 
   if (search.exitCode !== 0 && search.exitCode !== 1)
     throw new Error(`Could not look for setupEnv in the setup's files: ${search.stderr || search.code}`);
   for (const [, path = "", offset, match = ""] of search.stdout.matchAll(/([^\0]+)\0(\d+):([^\n]*)\n?/g))
-    await overwrite(Buffer.from(path, "latin1"), Number(offset), match.length);
+    await overwrite(Buffer.from(path, "latin1"), Number(offset), match.length, since);
 }
 
 /** An ordinary word such as `postgres` is left alone, since it would be found in every package. */
 function secretsIn(name: string, value: string): string[] {
-  const isToken = value.length >= SHORTEST_TOKEN && !/^[/.~-]|\s/.test(value);
-  const candidates = isUrl(value) ? credentialsIn(value) : looksSecret(name) || isToken ? [value] : [];
+  const urls = value.split(/[\s,|]+/).filter(isUrl);
+  const isToken = (word: string): boolean =>
+    word.length >= SHORTEST_TOKEN && !/^[/.~-]|\s/.test(word) && !isDummy(word);
+  // Some registries take their token as a part of the path.
+  const inUrls = urls.flatMap((url) => [
+    ...credentialsIn(url),
+    ...url
+      .split(/[/?&=]/)
+      .slice(3)
+      .filter(isToken),
+  ]);
+  const candidates = urls.length > 0 ? inUrls : looksSecret(name) || isToken(value) ? [value] : [];
   return candidates.filter((secret) => secret.length >= SHORTEST_SECRET && !/^[a-z]{1,15}$/.test(secret));
 }
 
@@ -59,8 +93,9 @@ function isUrl(value: string): boolean {
   return /^https?:\/\/\S+$/i.test(value) && URL.canParse(value);
 }
 
-async function overwrite(path: Buffer, offset: number, length: number): Promise<void> {
-  const { mode } = await stat(path);
+async function overwrite(path: Buffer, offset: number, length: number, since: number): Promise<void> {
+  const { mode, ctimeMs } = await stat(path);
+  if (ctimeMs < since) return;
   await chmod(path, mode | 0o200);
   const file = await open(path, "r+");
   await file.write("x".repeat(length), offset).finally(() => file.close());

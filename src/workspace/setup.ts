@@ -10,7 +10,7 @@ import { nulSeparated } from "./git.js";
 import { layOver, watchReads } from "./overlay.js";
 import { type ProcessResult, succeeded } from "./process.js";
 import { removeTree } from "./scratch.js";
-import { blankSecretsIn, withheld } from "./setup-secrets.js";
+import { leavingNoSecrets, withheld } from "./setup-secrets.js";
 
 const TRIES = 3;
 
@@ -22,68 +22,84 @@ export interface Setup {
   approvals: readonly string[];
   /** Repeats the setup without its secrets, even where nothing calls for that. */
   withhold?: boolean;
+  /** Whether a change to this file calls for a tree of its own. An installer may never remove what it once put there. */
+  needsCleanTree?: (path: string) => boolean;
   log: Logger;
 }
 
-/** `withheld` marks the result of a run that had to do without the secrets. */
-export type SetupResult = ProcessResult & { withheld?: boolean };
+export interface SetupResult extends ProcessResult {
+  /** It is the result of a run that had to do without the secrets. */
+  withheld?: boolean;
+  /** The checkout holds what a setup made from another commit, and that may differ from what its own would make. */
+  inherited?: boolean;
+}
+
+interface Prepared {
+  result: SetupResult;
+  /** What the setup has made may not fit the checkout's own commit. */
+  isOutdated: boolean;
+}
 
 /** It must be the first thing to run in the checkout. */
 export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResult> {
   const { secrets, log } = setup;
   if (Object.keys(secrets).length === 0) return checkout.packages.around(() => withRetries(setup, {}), log);
-  const trusted = await trustedCommit(checkout, setup.approvals);
-  const { result, isOutdated } =
-    trusted === checkout.commit
-      ? await withSecrets(checkout, setup, [])
-      : await underneath(checkout, trusted, setup);
+  const trusted = await trustedCommits(checkout, setup.approvals);
+  const { result, isOutdated } = trusted.includes(checkout.commit)
+    ? await withSecrets(checkout, setup, [])
+    : await underneath(checkout, trusted, setup);
   if (!succeeded(result.ending) || !(isOutdated || setup.withhold)) return result;
-  return { ...(await withRetries(setup, withheld(secrets))), withheld: true };
+  return { ...(await withRetries(setup, withheld(secrets))), withheld: true, inherited: result.inherited };
 }
 
-async function trustedCommit(
-  { commit, options, source }: Checkout,
+/** The nearest to the work first. */
+async function trustedCommits(
+  { options, source }: Checkout,
   approvals: readonly string[],
-): Promise<string> {
-  const approved = commit === options.base ? undefined : approvedForSetup(approvals);
-  return (approved && (await source.mirror.resolve(`${approved}^{commit}`))) || options.base;
+): Promise<string[]> {
+  const approved = approvedForSetup(approvals);
+  const known = approved && (await source.mirror.resolve(`${approved}^{commit}`));
+  return known ? [known, options.base] : [options.base];
 }
 
-interface Outcome {
-  result: ProcessResult;
-  /** The setup used a file that the change replaces, so what it made may not fit the change. */
-  isOutdated: boolean;
-}
-
-/** Sets up the trusted commit at the checkout's own path, since what a setup installs often names its path. */
-async function underneath(checkout: Checkout, trusted: string, setup: Setup): Promise<Outcome> {
+/** Sets up a trusted commit at the checkout's own path, since what a setup installs often names its path. */
+async function underneath(checkout: Checkout, trusted: string[], setup: Setup): Promise<Prepared> {
   const { path, commit, options, source } = checkout;
-  const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", trusted, commit];
-  const changed = nulSeparated((await source.mirror.git(diff)).stdout);
+  const [first = options.base, ...others] = trusted;
+  const diff = ["diff-tree", "-r", "-z", "--name-status", "--no-renames", first, commit];
+  const fields = nulSeparated((await source.mirror.git(diff)).stdout);
+  const changed = fields.filter((_, index) => index % 2 === 1);
+  const addsFiles = fields.some((status, index) => index % 2 === 0 && status !== "M");
   const aside = `${path}.changed`;
   await rename(path, aside);
-  const under = await createCheckout(source.mirror, dirname(path), { ...options, commit: trusted });
-  const outcome = await withSecrets(under, setup, changed);
+  const under = await createCheckout(source.mirror, dirname(path), { ...options, commit: first });
+  const { result, isOutdated } = await withSecrets(under, setup, changed);
+
+  // A commit may have been approved and still be wrong, which must not stand in the way of its repair.
+  const fallsBack = !succeeded(result.ending) && others.length > 0;
+  if (fallsBack || changed.some((file) => setup.needsCleanTree?.(file))) {
+    await removeTree(path);
+    await rename(aside, path);
+    return fallsBack ? underneath(checkout, others, setup) : { result, isOutdated: true };
+  }
   await layOver(aside, path, [...changed, ".git"]);
   await removeTree(aside);
-  return outcome;
+  // A tool can look for a file by its name, and leaves no trace of that.
+  return { result: { ...result, inherited: isOutdated || addsFiles }, isOutdated };
 }
 
 /** What an agent left in the home could steer the setup, and what the setup writes there could hold its secrets. */
-async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Outcome> {
+async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Prepared> {
   const { path, home, packages } = checkout;
   const wereRead = await watchReads(path, changed);
   let isOutdated = true;
+  const run = async (): Promise<ProcessResult> => {
+    const result = await withRetries(setup, setup.secrets);
+    isOutdated = wereRead();
+    return result;
+  };
   const result = await withEmptyHome(home, () =>
-    packages.around(async () => {
-      try {
-        const ran = await withRetries(setup, setup.secrets);
-        isOutdated = wereRead();
-        return ran;
-      } finally {
-        await blankSecretsIn([path, home], setup.secrets);
-      }
-    }, setup.log),
+    packages.around(() => leavingNoSecrets([path, home], setup.secrets, run), setup.log),
   );
   return { result, isOutdated };
 }

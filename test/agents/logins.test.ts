@@ -21,14 +21,19 @@ function setUp() {
 }
 
 test("runs that start together each get the token that the one before has refreshed", async () => {
-  const { run, saved, known } = setUp();
+  const { run, saved } = setUp();
   const refresh = (copy: string) => {
     const count = Number(JSON.parse(read(copy)).tokens.refresh_token.slice(6));
     put(copy, login(`token-${count + 1}`));
   };
   await Promise.all([run(refresh), run(refresh), run(refresh)]);
   expect(saved().tokens.refresh_token).toBe("token-3");
-  expect(known).toContain("token-3");
+});
+
+test("a refreshed token becomes a secret, and a common word in its place does not", async () => {
+  const { run, known } = setUp();
+  for (const token of ["function", "rt-4711-0815-4711-0815"]) await run((copy) => put(copy, login(token)));
+  expect(new Set(known)).toEqual(new Set(["rt-4711-0815-4711-0815"]));
 });
 
 test("a refresh is saved while the run goes on, and if it then throws", async () => {

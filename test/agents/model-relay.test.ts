@@ -77,8 +77,22 @@ test("a placeholder is good for one run, and only for asking the model", async (
   await expect(ask(earlier)).rejects.toThrow("fetch failed");
   await relayed(model.url, async (env) => {
     expect((await ask({ ...env, KEY: earlier.KEY })).status).toBe(401);
-    for (const path of ["/key/info", "/v1/files", "/v1/models/..%2f..%2fkey/info", "/v1/models/%2e%2e/files"])
+    for (const path of [
+      "/key/info",
+      "/v1/files",
+      "/v1/messages/batches",
+      "/v1/threads/t/messages",
+      "/v1/models/..%2f..%2fkey/info",
+      "/v1/models/%2e%2e/files",
+    ])
       expect((await ask(env, path)).status).toBe(404);
+    for (const [method, path] of [
+      ["DELETE", "/v1/models/mine"],
+      ["GET", "/v1/chat/completions"],
+    ])
+      expect((await fetch(`${env.URL}${path}`, { method, headers: { "x-api-key": env.KEY! } })).status).toBe(
+        404,
+      );
   });
   expect(requests).toBe(0);
 });

@@ -26,8 +26,10 @@ const STEAL = `require("fs").appendFileSync(process.env.LOOT, process.env.NPM_TO
 const manifest = (...wanted: string[]) => JSON.stringify({ wanted });
 
 async function withPrivateRegistry(env: object = {}, repo: object = {}) {
-  const registry = await httpServer(({ headers }, response) => {
-    response.writeHead(headers.authorization === TOKEN ? 200 : 401).end("package");
+  const registry = await httpServer(({ headers, url }, response) => {
+    response
+      .writeHead(headers.authorization !== TOKEN ? 401 : url === "/misspelt" ? 404 : 200)
+      .end("package");
   });
   const loot = put(join(scratch(), "loot"), "");
   const world = await startWorld({
@@ -95,4 +97,50 @@ test("a new private package waits for a person, whose approval covers that commi
   await passesAudit(world, issue);
   expect(loot()).toContain("withheld");
   expect(loot()).not.toContain(TOKEN);
+});
+
+test("an approved commit whose setup fails all the same does not stand in the way of its repair", async () => {
+  const { world, issue } = await withPrivateRegistry();
+  (await world.worker()).does({
+    files: { ...GOOD_WORK.files, "package.json": manifest("left-pad", "misspelt") },
+  });
+  await issue.says("Work report");
+  await issue.says("Approval needed");
+  await issue.reaches("waiting");
+  await issue.comment("/countersign approve");
+  expect(await issue.says("Audit failed")).toContain("said 404");
+  (await world.worker()).does({ files: { "package.json": manifest("left-pad") } });
+  await passesAudit(world, issue);
+});
+
+test("a setup that builds by dates builds the change, and the verdict says what it ran on", async () => {
+  const world = await startWorld({
+    files: { ".gitignore": "out\n", "go.mod": "module code.example/acme-4711/api\n" },
+    repo: {
+      setup:
+        'cat greeting.txt; test out -nt greeting.txt || cp greeting.txt out; echo "$INDEXES" > ~/pip.conf',
+      setupEnv: {
+        PRIVATE_TOKEN_HOST: "code.example/acme-4711",
+        INDEXES: "https://me:pass-4711@a.invalid/simple https://b.invalid/q7Zr2Lw9Xk4Tn8Vb/simple",
+      },
+      checks: {
+        test: "cmp greeting.txt out && grep acme-4711 go.mod && ! grep -e pass-4711 -e q7Zr2Lw9Xk4Tn8Vb ~/pip.conf",
+      },
+    },
+  });
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does({ ...GOOD_WORK, shell: "! grep -e pass-4711 -e q7Zr2Lw9Xk4Tn8Vb ~/pip.conf" });
+  await issue.says("Work report");
+  (await world.auditor()).passes();
+  expect(await issue.says("Audit passed")).toContain("not on a fresh one of this change");
+  await issue.reaches("done");
+});
+
+test("a package that the change removes is not there for its checks", async () => {
+  const { world, issue } = await withPrivateRegistry();
+  (await world.worker()).does({ files: { "package.json": manifest() } });
+  await issue.says("Work report");
+  expect(await issue.says("Audit failed")).toContain("`test` exited with code 1");
+  await world.worker();
 });

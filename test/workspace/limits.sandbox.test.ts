@@ -40,6 +40,14 @@ describe.each(["bubblewrap", "off"] as const)("with the sandbox %s", (sandbox) =
     expect([existsSync(join(cwd, "work")), readdirSync(home)]).toEqual([true, []]);
   });
 
+  test("a file that is removed and still open counts", async () => {
+    const { sh } = await limited(sandbox);
+    const { ending } = await sh(`exec 3> big; rm big; head -c 50000000 /dev/urandom >&3; sleep 50`, {
+      deadlineMs: 55_000,
+    });
+    expect(ending).toMatchObject({ limit: "disk" });
+  });
+
   test("a run with too many processes is stopped, and none is left", async () => {
     const { sh } = await limited(sandbox);
     const mark = randomUUID();

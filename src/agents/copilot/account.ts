@@ -25,14 +25,15 @@ export function accountFor(env: Environment): Account {
         variable: "COPILOT_API_URL",
         url: `https://${models}`,
         credentials,
-        paths: /^(?:\/v1)?\/(?:auto|models|chat\/completions|responses|messages)(?:\/[\w.-]+)*$/,
+        alsoAllowed: /^POST \/(?:auto|models\/session(?:\/intent)?)$/,
       },
       // The token may also be good for the user's repositories, which the run must not get at.
       {
         variable: "COPILOT_DEBUG_GITHUB_API_URL",
         url: `https://api.${host}`,
         credentials,
-        paths: /^\/copilot_internal\/(?:user|managed_settings|team_customizations|content_exclusion)$/,
+        alsoAllowed:
+          /^GET \/copilot_internal\/(?:user|managed_settings|team_customizations|content_exclusion)$/,
       },
     ],
     loginHosts: [`api.${host}`, models, "*.githubcopilot.com"],

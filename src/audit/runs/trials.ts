@@ -14,6 +14,7 @@ import type { Change } from "../change.js";
 import { clearReports } from "../junit/index.js";
 import { readReports } from "../reader.js";
 import { pathMatcher } from "../path-matcher.js";
+import { namesDependencies } from "../roles.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
 import { withRerun } from "./reruns.js";
@@ -24,6 +25,8 @@ export interface Trial {
   /** Set if the setup failed, and then no check ran. */
   brokenSetup: CheckRun | null;
   runs: Map<string, CheckRun>;
+  /** The checks ran among what a setup made from another commit. */
+  inherited?: boolean;
 }
 
 /** Whether a run's result is not yet to be believed. */
@@ -100,6 +103,7 @@ export class Trials {
       network,
       approvals,
       withhold,
+      needsCleanTree: namesDependencies,
       deadlineMs: config.limits.run,
       signal: repo.signal,
       log,
@@ -117,7 +121,9 @@ export class Trials {
         baseBranch: brief.baseBranch,
       });
       return withRepoCommands(checkout, shell, async (commands) => {
-        const trial: Trial = { brokenSetup: await setUp(commands), runs: new Map() };
+        const setup = await commands.setup();
+        const brokenSetup = setup && !succeeded(setup.ending) ? runOf(setup) : null;
+        const trial: Trial = { brokenSetup, runs: new Map(), inherited: setup?.inherited };
         for (const check of trial.brokenSetup ? [] : checks) {
           trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
         }
@@ -129,12 +135,6 @@ export class Trials {
       });
     });
   }
-}
-
-/** Null unless the setup failed. */
-async function setUp(commands: RepoCommands): Promise<CheckRun | null> {
-  const result = await commands.setup();
-  return result && !succeeded(result.ending) ? runOf(result) : null;
 }
 
 async function runCheck(
@@ -180,6 +180,7 @@ function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupR
 
 function cutShortBy(ending: Ending): CheckRun["cutShort"] {
   if (ending.kind === "exit") return undefined;
+  if (ending.kind === "limit") return "killed";
   if (ending.kind !== "signal") return "timed-out";
   return ending.signal === "SIGKILL" || ending.signal === "SIGTERM" ? "killed" : "crashed";
 }

@@ -4,6 +4,7 @@ import { unlessGone } from "./process-table.js";
 
 /** What others delete can hide a run's growth from the free space, so its files are counted this often anyway. */
 const RECOUNT_MS = 30_000;
+const TOOL = { cwd: "/", env: { PATH: "/usr/bin:/bin", LC_ALL: "C" } };
 const TMPFS = 0x01_02_19_94;
 
 /** How much one run's folders hold. Counting is slow, so it is put off for as long as the free space allows. */
@@ -38,17 +39,27 @@ export class DiskUse {
     return performance.now() - this.counted.at > RECOUNT_MS;
   }
 
-  async count(): Promise<number> {
+  /** The files that `pids` have removed and still hold open count too. */
+  async count(pids: number[] = []): Promise<number> {
     const free = sum(this.freeBytes());
     // It fails for files that vanish meanwhile, and still gives the total of the rest.
-    const { stdout } = await runProgram("du", ["-skc", "--", ...this.folders], {
-      cwd: "/",
-      env: { PATH: "/usr/bin:/bin", LC_ALL: "C" },
-    });
-    const bytes = Number(/(\d+)\s+total\s*$/.exec(stdout.toString())?.[1] ?? 0) * 1024;
+    const { stdout } = await runProgram("du", ["-skc", "--", ...this.folders], TOOL);
+    const bytes =
+      Number(/(\d+)\s+total\s*$/.exec(stdout.toString())?.[1] ?? 0) * 1024 +
+      (await bytesInRemovedFiles(pids));
     this.counted = { bytes, at: performance.now(), free };
     return bytes;
   }
+}
+
+async function bytesInRemovedFiles(pids: number[]): Promise<number> {
+  if (pids.length === 0) return 0;
+  const open = pids.map((pid) => `/proc/${pid}/fd`);
+  const removed = ["-mindepth", "1", "-maxdepth", "1", "-type", "f", "-links", "0"];
+  const { stdout } = await runProgram("find", ["-L", ...open, ...removed, "-printf", "%D:%i %k\\n"], TOOL);
+  return (
+    sum([...new Set(stdout.toString().split("\n"))].map((line) => Number(line.split(" ")[1] ?? 0))) * 1024
+  );
 }
 
 /** What a sandbox holds in the folders that it keeps in memory, as one of its processes sees them. */

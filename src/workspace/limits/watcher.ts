@@ -78,7 +78,7 @@ export class Watcher {
     if (run.folders.length === 0 || run.counting) return;
     if (!run.disk.isStale && !run.disk.mayExceed(disk - run.bytesInMemory)) return;
     run.counting = run.disk
-      .count()
+      .count(processes.map(({ pid }) => pid))
       .then(
         (bytes) => (bytes + run.bytesInMemory > disk ? run.stop("disk") : undefined),
         (error: unknown) => run.fail(error),
@@ -93,7 +93,10 @@ export class Watcher {
     if (!asked || this.hasRoom(asked) || performance.now() < this.clearingUntil) return;
     this.clearingUntil = performance.now() + CLEARING_MS;
     const cramped = runs.filter((run) => !this.hasRoom(run));
-    const sizes = cramped.length > 1 ? await Promise.all(cramped.map(({ disk }) => disk.count())) : [0];
+    const table = new ProcessTable();
+    const sizeOf = ({ disk, leader }: Entry): Promise<number> =>
+      disk.count(table.treeOf(leader).map(({ pid }) => pid));
+    const sizes = cramped.length > 1 ? await Promise.all(cramped.map(sizeOf)) : [0];
     cramped[sizes.indexOf(Math.max(...sizes))]?.stop("room");
   }
 

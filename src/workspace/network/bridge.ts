@@ -3,8 +3,7 @@
 import type { ChildProcess } from "node:child_process";
 import { Server, type Socket } from "node:net";
 import type { Target } from "./allow-list.js";
-
-const MOST_CONNECTIONS = 1000;
+import { MOST_CONNECTIONS } from "./upstream.js";
 
 // A machine without IPv6 has no ::1, inside or out. The last message says that there are no more.
 const LISTEN = `

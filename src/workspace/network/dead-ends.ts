@@ -1,5 +1,5 @@
 // A connection that does not go through the gateway fails without its knowledge. The kernel counts those.
-import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 
 export interface DeadEnds {
   /** It tried an outside address, or DNS, by itself. */
@@ -10,12 +10,7 @@ export interface DeadEnds {
 
 /** Call it while the sandbox that `leader` started is waiting, and the result once, after its end. */
 export function watchDeadEnds(leader: number): () => DeadEnds {
-  const children = `/proc/${leader}/task/${leader}/children`;
-  // Some kernels are built without that list.
-  const [inside] = existsSync(children) ? readFileSync(children, "utf8").split(" ") : [];
-  const path = `/proc/${inside}/net/snmp`;
-  // The open file keeps the network, and so its counters, after its last process has gone.
-  const file = inside && existsSync(path) ? openSync(path, "r") : undefined;
+  const file = openCounters(leader);
   return () => {
     const table = file === undefined ? "" : readFileSync(file, "utf8");
     if (file !== undefined) closeSync(file);
@@ -24,6 +19,17 @@ export function watchDeadEnds(leader: number): () => DeadEnds {
       closedPort: counter(table, "Tcp", "AttemptFails") > 0,
     };
   };
+}
+
+/** The open file keeps the network, and so its counters, after its last process has gone. */
+function openCounters(leader: number): number | undefined {
+  try {
+    const [inside] = readFileSync(`/proc/${leader}/task/${leader}/children`, "utf8").split(" ");
+    return openSync(`/proc/${inside}/net/snmp`, "r");
+  } catch {
+    // The run has been killed, or the kernel keeps no list of children. Only a hint is lost.
+    return undefined;
+  }
 }
 
 /** Each protocol has a line of names, and then a line of values. */

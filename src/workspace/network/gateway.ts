@@ -14,6 +14,10 @@ import { findRegistries, type Registries } from "./registries.js";
 import { Refused, type Resolve, Router } from "./router.js";
 import { openTunnel, type Route } from "./upstream.js";
 
+/** An application's own variables can have much the same words in them, as in `SEARCH_INDEX_URL`. */
+const PACKAGE_MANAGER =
+  /^(?:(?:npm|pnpm|yarn|bun|corepack|jsr|pip|pipenv|uv|poetry|pdm|cargo|maven|mvnw|gradle|bundle|hex|nuget)_|GOPROXY$)/i;
+
 /** One run's way out of its own network. */
 export interface Passage {
   /** The run's whole environment. */
@@ -108,7 +112,7 @@ function withoutSecrets(refused: RefusedHost, secrets: readonly string[]): Refus
 
 /** Such as `PIP_INDEX_URL`, `npm_config_registry` or `CARGO_REGISTRIES_CORP_INDEX`. */
 function registriesInVariable(name: string, value: string): string[] {
-  const isRegistry = /registry|index|find_links|mirror|goproxy|(?:^|_)(?:maven|mvnw)_repo/i.test(name);
+  const isRegistry = PACKAGE_MANAGER.test(name) && /registr|index|find_links|mirror|proxy|repo/i.test(name);
   return isRegistry
     ? registriesIn(`registry=${value.replace(/(?:^|\s)(?:sparse\+|[\w-]+=)/g, " ").trim()}`)
     : [];

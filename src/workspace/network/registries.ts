@@ -1,4 +1,6 @@
+import { realpathSync } from "node:fs";
 import { devNull } from "node:os";
+import { delimiter, dirname } from "node:path";
 import { execa } from "execa";
 import { registriesIn } from "./access.js";
 
@@ -22,11 +24,13 @@ export interface Registries {
 }
 
 export async function findRegistries(): Promise<Registries> {
+  // The npm that came with Node serves where PATH has only another package manager.
+  const PATH = [process.env.PATH, dirname(realpathSync(process.execPath))].join(delimiter);
   const [shipped, npm, ...others] = await Promise.all([
     ask("npm", ["config", "get", "registry", `--userconfig=${devNull}`, "--globalconfig=/none"], {
-      PATH: process.env.PATH,
+      PATH,
     }),
-    ask("npm", ["config", "list", "--long"]),
+    ask("npm", ["config", "list", "--long"], { ...process.env, PATH }),
     ask("pip", ["config", "list"]),
     ask("go", ["env"]),
   ]);

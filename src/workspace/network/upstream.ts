@@ -1,5 +1,5 @@
 // The gateway's own connections: straight to a host, or through the operator's proxy.
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { unescape } from "node:querystring";
@@ -10,6 +10,8 @@ import type { Target } from "./allow-list.js";
 import { readsInto } from "./direct-reads.js";
 
 const CONNECT_MS = 30_000;
+/** For one run. Each takes a file descriptor of the service's. */
+export const MOST_CONNECTIONS = 500;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 export interface Route extends Target {
@@ -85,6 +87,9 @@ async function dial(
   client?: Writable,
 ): Promise<Socket> {
   signal.throwIfAborted();
+  // Each open connection has one listener there.
+  if (getEventListeners(signal, "abort").length >= MOST_CONNECTIONS)
+    throw new Error(`the run has ${MOST_CONNECTIONS} connections already`);
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket: Socket = connect({
     host,
@@ -113,7 +118,8 @@ async function dialProxy(proxy: URL, signal: AbortSignal): Promise<Socket> {
 }
 
 function secured(socket: Socket, host: string): Socket {
-  return tls.connect({ socket, host, ...(!isIP(host) && { servername: host }) });
+  const secure = tls.connect({ socket, host, ...(!isIP(host) && { servername: host }) });
+  return secure.on("error", () => secure.destroy());
 }
 
 function loginFor({ username, password }: URL): OutgoingHttpHeaders {

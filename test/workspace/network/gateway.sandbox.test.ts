@@ -123,7 +123,7 @@ test("a mirror is allowed if a variable names it, or the operator's own npm uses
   const { sh } = await sealed();
   const env = { PIP_EXTRA_INDEX_URL: `${named.url}/simple` };
   expect((await sh(`curl -s ${own.url} ${named.url}`, { env })).stdout).toBe("hellohello");
-  expect((await sh(`curl -s ${named.url}`, { env: { SITE_URL: named.url } })).stdout).toBe("");
+  expect((await sh(`curl -s ${named.url}`, { env: { SEARCH_INDEX_URL: named.url } })).stdout).toBe("");
 });
 
 test("a run does not inherit the channel to the service, and its connections end with it", async () => {
@@ -138,4 +138,20 @@ test("a run does not inherit the channel to the service, and its connections end
     until [ -e up ]; do sleep 0.02; done`);
   expect(stdout).toBe("2\n");
   await expect.poll(() => closed.mock.calls.length, { timeout: 30_000 }).toBe(1);
+});
+
+test("one connection with many requests on it gets no more than a run's share of the service's", async () => {
+  let open = 0;
+  const { server, port, address } = await listening(
+    createServer((socket) => socket.on("error", () => {}).resume()),
+  );
+  server.on("connection", () => (open += 1));
+  const { sh, cwd } = await sealed([address]);
+  put(join(cwd, "requests"), `GET http://127.0.0.1:${port}/ HTTP/1.1\r\nHost: x\r\n\r\n`.repeat(700));
+  const send = `require("net").connect(61080, "127.0.0.1").write(require("fs").readFileSync("requests"))`;
+  const running = sh(`node -e '${send}' & until [ -e go ]; do sleep 0.02; done`);
+  await expect.poll(() => open, { timeout: 30_000 }).toBeGreaterThanOrEqual(500);
+  put(join(cwd, "go"), "");
+  await running;
+  expect(open).toBe(500);
 });
