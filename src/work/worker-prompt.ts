@@ -39,7 +39,7 @@ const RESULT_FORMAT = `Your final message is your report. To stop short instead,
 
 If the team should know something before you finish, write a line that starts with NOTICE: and it is posted at once. Do so rarely.`;
 
-const SEALED = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
+const SEALED = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, which many tools show only as a failed connection, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
 
 const NO_SETUP_ENV = `The setup has credentials, such as for a private registry, which you do not get. If you need a new package from there, declare it in the project's manifest and lockfile and say so in your report. A person is then asked to let it be installed.`;
 

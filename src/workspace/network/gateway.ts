@@ -79,7 +79,7 @@ export class Gateway {
       });
     const passOn = (target: Target, client: Socket): void =>
       void routeTo(target, true)
-        .then((route) => openTunnel(route, ended.signal))
+        .then((route) => openTunnel(route, ended.signal, client))
         .then(
           (upstream) => splice(client, upstream),
           () => client.resetAndDestroy(),

@@ -5,7 +5,7 @@ import { outermost, readOnlyMounts, runMounts, type Mount } from "./mounts.js";
 import { checkPaths, findProgram, isWithin, realPath } from "./paths.js";
 import type { Sandbox } from "./sandbox.js";
 import { systemPaths } from "./system-paths.js";
-import { toolchainPaths } from "./toolchain.js";
+import { programsToSkip, toolchainPaths } from "./toolchain.js";
 
 // No --new-session: the runner has already left the terminal, and finds the tree by its session.
 const ISOLATION = [
@@ -33,6 +33,7 @@ export function bubblewrapSandbox(
   const identity = process.getuid?.() === 0 ? UNPRIVILEGED : [];
   const hidden = hiddenPaths.map(realPath);
   const shared = sharedMounts(hidden, [homedir(), ...privateFolders].map(realPath));
+  const skipped = programsToSkip().map((path): Mount => ["--ro-bind", findProgram("true") ?? path, path]);
   return {
     name: "bubblewrap",
     async prepare(confinement) {
@@ -46,7 +47,7 @@ export function bubblewrapSandbox(
           ...identity,
           ...(confinement.network ? [] : ["--unshare-net"]),
           ...FRESH_DIRECTORIES,
-          ...[...present, ...runMounts(confinement, present, hidden)].flat(),
+          ...[...present, ...runMounts(confinement, present, hidden), ...skipped].flat(),
           "--remount-ro",
           "/",
           "--",

@@ -6,7 +6,7 @@ import { isWithin, realPath, searchPath } from "./paths.js";
 
 /** What lies beside a directory of programs and is needed to run them. Settings and logins are not listed. */
 const COMPANIONS = new Map([
-  ["bin", ["lib", "lib64", "libexec", "include", "share", "ssl", "conf", "pyvenv.cfg"]],
+  ["bin", ["lib", "lib64", "libexec", "include", "share", "ssl", "conf", "boot", "pyvenv.cfg"]],
   ["shims", ["versions", "version", "installs", "plugins", "libexec"]],
 ]);
 
@@ -25,11 +25,19 @@ export function toolchainPaths(): string[] {
   return [...new Set(paths.map((path) => resolve(path)))].filter((path) => !isWithin(home, realPath(path)));
 }
 
+/** Programs that would fail only because the toolchain is read-only. pyenv runs this one after each `pip install`. */
+export function programsToSkip(): string[] {
+  const { PYENV_ROOT } = inheritedEnvironment();
+  return PYENV_ROOT ? [join(PYENV_ROOT, "libexec/pyenv-rehash")].filter(existsSync) : [];
+}
+
 function installation(directory: string, home: string): string[] {
   const [packages] = /^.*?\/node_modules(?=\/|$)/.exec(directory) ?? [];
   if (packages !== undefined) return [packages];
   const prefix = dirname(directory);
   if (prefix === home) return [];
+  // Go needs all of its root, which holds no settings.
+  if (existsSync(join(prefix, "pkg/tool"))) return [prefix];
   // ~/.local/share is where applications keep their data, logins included.
   const names = prefix === join(home, ".local") ? ["lib"] : (COMPANIONS.get(basename(directory)) ?? []);
   return names.map((name) => join(prefix, name));

@@ -48,7 +48,10 @@ it("runs toolchains from the operator's home without showing the rest of it", as
   );
   tool(".cargo/bin/cargo-tool", 'cat "$RUSTUP_HOME/data"');
   put(join(home, ".rustup/data"), "cargo ");
-  tool(".pyenv/shims/pyenv-tool", `exec ${tool(".pyenv/versions/3/bin/real", "printf 'pyenv '")}`);
+  tool(
+    ".pyenv/shims/pyenv-tool",
+    `exec ${tool(".pyenv/versions/3/bin/real", `${tool(".pyenv/libexec/pyenv-rehash", "exit 1")} && printf 'pyenv '`)}`,
+  );
   const linked = tool(
     ".local/share/pipx/venvs/x/bin/x",
     `cat ${put(join(home, ".local/share/pipx/venvs/x/lib/data"), "pipx")}`,
@@ -67,6 +70,7 @@ it("runs toolchains from the operator's home without showing the rest of it", as
   );
   vi.stubEnv("HOME", home)
     .stubEnv("RUSTUP_HOME", undefined)
+    .stubEnv("PYENV_ROOT", undefined)
     .stubEnv("PATH", [...entries, process.env.PATH].join(":"));
 
   const { sh } = await installation(bubblewrap);
