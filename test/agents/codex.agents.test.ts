@@ -122,7 +122,7 @@ test("a login file signs it in, in place of the service's key, and its copy is r
 });
 
 test("a login goes on working after the CLI has used up its refresh token", async () => {
-  const jwt = (claims: object) => `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
+  const jwt = (claims: object) => `dummy-key.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
   const id_token = jwt({ "https://api.openai.com/auth": { chatgpt_account_id: "mine" } });
   const [expired, fresh] = [jwt({ exp: 1 }), jwt({ exp: 4e9 })];
   let latest = 0;
@@ -159,11 +159,12 @@ test("a login goes on working after the CLI has used up its refresh token", asyn
   ];
   const codex = await codexIn(place, [DONE, DONE], { login, env, args });
 
-  for (const count of [1, 2]) {
-    // The stand-in is not enough of ChatGPT for a whole turn. A token that was refused would show as `auth`.
-    expect(await codex.run()).not.toMatchObject({ failure: { kind: "auth" } });
+  for (let run = 0; run < 2; run += 1) {
+    const before = latest;
+    expect(await codex.run()).toMatchObject({ ok: true });
     const saved = await readFile(login, "utf8");
-    expect(saved).toContain(`"refresh-${count}"`);
+    expect(latest).toBeGreaterThan(before);
+    expect(JSON.parse(saved).tokens.refresh_token).toBe(`refresh-${latest}`);
     await writeFile(login, saved.replace(fresh, expired).replace(/"20\d\d-/, '"2020-'));
   }
 });

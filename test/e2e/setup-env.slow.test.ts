@@ -143,4 +143,5 @@ test("a package that the change removes is not there for its checks", async () =
   await issue.says("Work report");
   expect(await issue.says("Audit failed")).toContain("`test` exited with code 1");
   await world.worker();
+  await issue.reaches("working");
 });
