@@ -8,7 +8,7 @@ export function setupEnvFinding({ files }: Change, commit: string): Finding {
     kind: "needs_setup_env",
     summary:
       "The setup fails on this change without `setupEnv`, which code that a worker has changed gets only with an approval. " +
-      "Whatever the setup runs of this commit could then read those secrets.",
+      "Approve only if its output shows that it lacked them: whatever it runs of this commit could then read those secrets.",
     needsPerson: true,
     places: files.map((file) => ({ file })),
   });

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import type { Environment } from "../agents/program.js";
@@ -52,7 +52,7 @@ export async function localRuns(
   terminal: Terminal,
   { config, local }: CommonOptions,
 ): Promise<{ place: Place; latest: Choices } | null> {
-  if (!local && (config !== DEFAULT_CONFIG || existsSync(resolve(terminal.cwd, config)))) return null;
+  if (!local && (config !== DEFAULT_CONFIG || couldServe(resolve(terminal.cwd, config)))) return null;
   const place = await placeOf(terminal);
   const latest = place && (await loadChoices(place, "latest"));
   if (place && latest) return { place, latest };
@@ -61,6 +61,11 @@ export async function localRuns(
       "`countersign run` has not been used here. Go to its repository, or name a service's issue.",
     );
   return null;
+}
+
+/** A config that names no agents can only be for `run`, which finds its own. It may be too broken to parse. */
+function couldServe(file: string): boolean {
+  return existsSync(file) && /\bagents\b|\0/.test(readFileSync(file, "latin1"));
 }
 
 export async function onNode<T>(

@@ -13,6 +13,7 @@ const entrySchema = text.superRefine((entry, context) => {
 function problemWith(entry: string): string | null {
   const destination = parseDestination(entry);
   if (entry.includes("://")) return "Write the host alone, with its port if it has one, and not a URL.";
+  if (/^:?\d+$/.test(entry)) return "A port needs its host, as in 127.0.0.1:5432.";
   if (entry === "*") return "To allow every host, write `network: open`.";
   if (!destination)
     return 'Write a host such as files.example.com, "*.example.com", 10.0.0.0/8 or 127.0.0.1:11434.';

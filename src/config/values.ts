@@ -50,7 +50,7 @@ export const delay = period.pipe(
 export const duration = delay.pipe(z.number().positive("Write a duration above zero."));
 
 const UNIT_BYTES: Record<string, number> = { m: 1e6, g: 1e9, t: 1e12, mi: 2 ** 20, gi: 2 ** 30, ti: 2 ** 40 };
-const SIZE_ADVICE = "Write a size above zero, as a number and one unit: 512MB or 8GB.";
+const SIZE_ADVICE = "Write a size above zero, in MB, GB or TB: 512MB or 8GB.";
 
 export const size = z.string(SIZE_ADVICE).transform((written, context) => {
   const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?) ?([mgt]i?)b?$/.exec(written.trim().toLowerCase()) ?? [];

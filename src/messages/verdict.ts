@@ -54,7 +54,7 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
         : "the work has not been audited yet. Its checks can run only if a person allows the following.",
     ),
     pendingHunks(report, room),
-    `${nextStep("approval_needed")} An approval covers the lines of ${covered}, and no others. The commit has any that did not fit here.`,
+    `${nextStep("approval_needed")} An approval covers ${report.passed ? `the lines of ${covered}, and no others` : "this whole commit"}. The commit has any that did not fit here.`,
     "### The audit",
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     costLine(dispatch),

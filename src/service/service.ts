@@ -120,6 +120,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
       `Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another with --port.`,
     );
   });
+  tools?.forbid(url);
   closers.add(startHeartbeat(door, role));
   log.info({ url, role }, "listening");
   return url;

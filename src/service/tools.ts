@@ -21,6 +21,8 @@ import { canSeal, checkNetworks, type Sandbox } from "../workspace/sandbox/sandb
 export interface Tools {
   bench: Bench;
   agentNamed(this: void, name: string): Agent;
+  /** Keeps runs from the URL at which the service has come to listen. */
+  forbid(this: void, url: string): void;
   /** Throws a `SetupError` unless this machine can run a config, and these agents of it. */
   check(this: void, config: Config, needed: string[]): Promise<void>;
 }
@@ -45,7 +47,8 @@ export async function createTools(
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
   const redact = redactorFor(config);
-  const gateway = new Gateway(() => ({ urls: ownUrls(config), secrets: config.secrets }));
+  const listening: string[] = [];
+  const gateway = new Gateway(() => ({ urls: [...ownUrls(config), ...listening], secrets: config.secrets }));
   if (canSeal(sandbox)) await gateway.warmUp();
   const { memory, disk, freeDiskMb } = config.limits;
   const limits = { memory, disk, processes: MOST_PROCESSES, room: freeDiskMb * 1e6 };
@@ -90,6 +93,7 @@ export async function createTools(
   return {
     bench: { config, run, sandboxed, sealed: canSeal(sandbox), checkSlots, cache: cacheInMemory(), redact },
     agentNamed,
+    forbid: (url) => void listening.push(url),
     check,
   };
 }

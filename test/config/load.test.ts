@@ -429,6 +429,7 @@ test.each([
   ["network: { allow: [localhost] }", "network.allow[0]", "Name one port"],
   ["network: { allow: [127.0.0.1:80] }", "network.allow[0]", "below 1024"],
   ["network: { allow: [10.0.0.0/40] }", "network.allow[0]", "Write a host such as"],
+  ["network: { allow: [5432] }", "network.allow[0]", "needs its host"],
   ["network: false", "network", "Write open, or"],
   ["limits: { memory: 8 }", "limits.memory", "512MB or 8GB"],
 ])("%s is refused with its fix", async (line, key, fix) => {

@@ -88,7 +88,7 @@ test("run starts nothing without a sandbox or leave to go without, or without a 
   expect((await cli(["resume"])).said).toContain("has not been used here");
 });
 
-test("a pasted token reaches the agent and no file, and resume asks again, even where a login was saved", async () => {
+test("a pasted token signs the agent in and reaches no file, and resume asks again, even where a login was saved", async () => {
   const { login, start, files, cli, calls } = await desk();
   const run = start(RUN, true);
   await run.answer(UNCONFINED, "y\n");
@@ -97,7 +97,9 @@ test("a pasted token reaches the agent and no file, and resume asks again, even 
   expect(run.screen.echoes).toBe(true);
   run.stdin.end();
   expect((await run.result).said).not.toContain(TOKEN);
-  expect(calls()).toEqual([`token=${TOKEN} key= login=`]);
+  expect(calls()).toEqual([
+    expect.stringMatching(/^token=sk-ant-oat01-countersign_placeholder_\w+ key= login=$/),
+  ]);
   expect((await files()).filter((file) => readFileSync(file, "latin1").includes(TOKEN))).toEqual([]);
 
   const saved = (await files()).filter((file) => file.includes("/choices/"));
@@ -114,5 +116,7 @@ test("a pasted token reaches the agent and no file, and resume asks again, even 
     said: expect.stringContaining("needs a key"),
   });
   await cli(["resume", "--no-sandbox"], key);
-  expect(calls().slice(1)).toEqual(["token= key=dummy login="]);
+  expect(calls().slice(1)).toEqual([
+    expect.stringMatching(/^token= key=countersign_placeholder_\w+ login=$/),
+  ]);
 });

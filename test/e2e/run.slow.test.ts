@@ -11,6 +11,7 @@ import { loadConfig } from "../../src/config/load.js";
 import { startService } from "../../src/service/service.js";
 import { removeTree } from "../../src/workspace/scratch.js";
 import { plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import { httpServer } from "../workspace/network/servers.js";
 import { until } from "./support/until.js";
 
 /** Asks if the task says to. On a slow task it saves a draft and hangs, unless it finds that draft. */
@@ -199,4 +200,13 @@ test("the API files a task once for each key, and a reply reopens a closed issue
     labels: ["small"],
     comments: expect.arrayContaining([expect.objectContaining({ author: "operator", body: "Welsh" })]),
   });
+});
+
+test("a run that the network stops carries on once a new config allows its host", async () => {
+  const { cli, dir, agent } = await project();
+  const { url, address } = await httpServer();
+  const stopped = await cli("run", "Greet", "--agent", agent, "--check", `node -e 'fetch("${url}")'`);
+  expect(stopped).toMatchObject({ code: 1, stderr: expect.stringContaining("network.allow") });
+  await writeFile(join(dir, "countersign.yaml"), `network: { allow: ["${address}"] }`);
+  expect(await cli("resume", "LOCAL-1")).toMatchObject({ code: 0 });
 });

@@ -47,6 +47,17 @@ test("a setup that the network stops on the base says so, and works once the rep
   await passesAudit(world, issue);
 });
 
+test("a config that allows the service's own port still keeps a worker from it", async () => {
+  const world = await startWorld({ idle: true, config: SEALED });
+  await world.start("all", { reloading: true });
+  await world.configure({ network: { allow: [...world.settings.network.allow, new URL(world.url()).host] } });
+  await expect.poll(() => world.logs.join(""), { timeout: 30_000 }).toContain("reloaded the config");
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does({ ...GOOD_WORK, shell: `! curl -s ${world.url()}/healthz` });
+  expect((await passesAudit(world, issue)).status).toContain("the service's own, which nothing allows");
+});
+
 test("a worker past a limit is stopped and keeps its files, and the issue says which limit", async () => {
   const world = await startWorld({ config: SEALED, limits: { memory: "200MB" } });
   const issue = await world.open();

@@ -28,7 +28,7 @@ export function diagnoseNetwork({ network, repos }: Config, refused: RefusedHost
   const line = allowLine(refused);
   const detail = `Runs were refused ${refused.map(({ host }) => host).join(", ")}.`;
   const fix = line
-    ? `Allow those that you trust: ${line}`
+    ? `Add those that you trust to \`network.allow\`: ${line}`
     : "No setting allows the service itself or its Redis. Find out what tried.";
   const open =
     "With `network: open`, runs reach all that this machine can, the service and its Redis included.";

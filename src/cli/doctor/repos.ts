@@ -95,7 +95,8 @@ async function diagnoseChecks(
       `The setup ${brokenSetup.ending}, so no check ran.${troubleOf(brokenSetup)}`,
       brokenSetup.output,
     );
-    return [failure(subject, detail, `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`)];
+    const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
+    return [failure(subject, detail, networkFirst(brokenSetup, fix))];
   }
   if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
   const fix = `Add the test command under repos.${name}.checks.`;
@@ -116,7 +117,7 @@ function diagnoseRun(
   const failed = failuresOf(run).map(({ id }) => id);
   if (run.exitedWell && failed.length === 0)
     return failure(subject, `${check} has no usable report: ${run.problem}`, `Correct ${key}.junit.`);
-  const fix = `Repair ${baseBranch}, or correct ${key}.`;
+  const fix = networkFirst(run, `Repair ${baseBranch}, or correct ${key}.`);
   if (failed.length === 0)
     return failure(
       subject,
@@ -129,4 +130,10 @@ function diagnoseRun(
 
 function troubleOf({ networkTrouble }: CheckRun): string {
   return networkTrouble ? ` ${networkTrouble}` : "";
+}
+
+function networkFirst({ networkTrouble }: CheckRun, fix: string): string {
+  return networkTrouble
+    ? `Add what it must reach to \`network.allow\`. If that is not the cause: ${fix}`
+    : fix;
 }

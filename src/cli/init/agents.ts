@@ -84,7 +84,7 @@ async function askKey(interview: Interview, kind: DetectableKind): Promise<Secti
   if (known) return { [known]: await interview.secret(known, what) };
   if (!interview.person) {
     throw new SetupError(
-      `${keyAdvice(kind)}\nThere is no terminal to ask for it. Set that variable in the environment or in ${interview.env.file}.`,
+      `${keyAdvice(kind)}\nThere is no terminal to ask for it. Set the key's variable in the environment or in ${interview.env.file}.`,
     );
   }
   interview.say(keyAdvice(kind));

@@ -26,10 +26,7 @@ export async function choose(
   wishes: Wishes,
 ): Promise<Choices> {
   const { root, base, dirty } = await startingPoint(place);
-  const configFile =
-    wishes.config === DEFAULT_CONFIG
-      ? ([terminal.cwd, root].map((dir) => resolve(dir, DEFAULT_CONFIG)).find(existsSync) ?? null)
-      : resolve(terminal.cwd, wishes.config);
+  const configFile = configFileFor(terminal, root, wishes.config);
   const agent = chooseAgent(terminal, person, await agentNamesIn(configFile), wishes.agent);
   const config = await configWithAgent(place, { configFile, agent }, terminal.environment);
   const repo = await chooseRepo(config, place, wishes.repo);
@@ -55,6 +52,12 @@ export async function choose(
   )
     throw new SetupError("Nothing was started. Give the checks that you want with --check.");
   return { ...settled, setup, checks };
+}
+
+/** The file that `--config` names, or else the default one, here or at the top of the repository. */
+export function configFileFor({ cwd }: Terminal, root: string, given: string): string | null {
+  if (given !== DEFAULT_CONFIG) return resolve(cwd, given);
+  return [cwd, root].map((dir) => resolve(dir, DEFAULT_CONFIG)).find(existsSync) ?? null;
 }
 
 async function agentNamesIn(configFile: string | null): Promise<string[]> {

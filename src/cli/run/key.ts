@@ -15,7 +15,7 @@ export async function withAgentKey(
   // A provider of the user's own, such as a local model, may ask for none.
   if (kind === "copilot" && environment.COPILOT_PROVIDER_BASE_URL) return environment;
 
-  const fix = "Set that variable in the environment, and try again.";
+  const fix = "Set the key's variable in the environment, and try again.";
   if (!person.isPresent)
     throw new SetupError(`${keyAdvice(kind)}\nThere is no terminal to ask for it. ${fix}`);
   person.tell(keyAdvice(kind));

@@ -34,11 +34,15 @@ export function report(
 ): void {
   const items = dispatches.map(viewOf);
   print(terminal, options, options.eachLine ? { items } : items[0], () =>
-    printable(dispatches.map(describe).join("\n")),
+    printable(
+      dispatches
+        .map(describe)
+        .join("\n")
+        .replace(/(`countersign \w+)/g, configFile === null ? "$1" : "$1 --local"),
+    ),
   );
   if (dispatches.every(({ state }) => state === "done")) return;
-  const hint = configFile === null ? "" : " Add --local to those commands, since there is a config file.";
-  throw new CommandFailed(`The work is not done.${hint}`);
+  throw new CommandFailed("The work is not done.");
 }
 
 function describe({ issue: { identifier }, state, reason, delivery, target }: Dispatch): string {

@@ -9,6 +9,7 @@ import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, onNode, type Terminal } from "../terminal.js";
 import { loadChoices } from "./choices.js";
+import { configFileFor } from "./choose.js";
 import { follow, seenSoFar } from "./follow.js";
 import { personAt } from "./person.js";
 import { prepare } from "./prepare.js";
@@ -35,9 +36,15 @@ export async function resume(
   );
   const { issue } = found;
   // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
-  const choices = (await loadChoices(place, issue.identifier)) ?? {
+  const saved = (await loadChoices(place, issue.identifier)) ?? {
     ...latest,
     base: found.target?.baseBranch ?? latest.base,
+  };
+  // A run that began without a config may have stopped for want of one, such as for `network.allow`.
+  const root = await place.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
+  const choices = {
+    ...saved,
+    configFile: saved.configFile ?? configFileFor(terminal, root || terminal.cwd, options.config),
   };
   const dispatches = await withInterruption(async (signal) => {
     const person = personAt(terminal, signal);

@@ -67,6 +67,7 @@ export class Gateway {
     const ended = new AbortController();
     setMaxListeners(0, ended.signal);
     let refused: RefusedHost[] = [];
+    let unreached: string | undefined;
 
     const routeTo = (target: Target, secure: boolean): Promise<Route> =>
       router.routeTo(target, secure).catch((error: unknown) => {
@@ -74,7 +75,7 @@ export class Gateway {
           const safe = withoutSecrets(error.refused, secrets);
           refused = withRefused(refused, [safe]);
           access.onRefused?.(safe);
-        }
+        } else unreached ??= withoutSecrets({ host: target.host, entry: null }, secrets).host;
         throw error;
       });
     const passOn = (target: Target, client: Socket): void =>
@@ -98,7 +99,7 @@ export class Gateway {
       close() {
         ended.abort();
         bridge.close();
-        return troubleIn(refused, deadEnds?.());
+        return troubleIn(refused, unreached, deadEnds?.());
       },
     };
   }
@@ -132,15 +133,21 @@ function loopbackListeners(targets: Target[], passOn: (target: Target, client: S
   return [...new Map(listeners.map((one) => [`${one.host} ${one.port}`, one])).values()];
 }
 
-function troubleIn(refused: RefusedHost[], deadEnds: DeadEnds | undefined): string | undefined {
+function troubleIn(
+  refused: RefusedHost[],
+  unreached: string | undefined,
+  deadEnds: DeadEnds | undefined,
+): string | undefined {
   const line = allowLine(refused);
   const sentences = [
-    refused.length > 0 && `The network refused it ${refused.map(({ host }) => host).join(", ")}.`,
-    line && `To allow that, put \`${line}\` in the config.`,
+    refused.length > 0 && `It may not connect to ${refused.map(({ host }) => host).join(", ")}.`,
+    line && `To allow that, add to countersign.yaml: \`${line}\`.`,
+    unreached &&
+      `${unreached} is allowed, but the service could not find a way to it. Check its DNS and its proxy.`,
     deadEnds?.bypassed &&
       "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
     deadEnds?.closedPort &&
-      "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names.",
+      "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names, such as 127.0.0.1:5432.",
   ];
   return sentences.filter(Boolean).join(" ") || undefined;
 }

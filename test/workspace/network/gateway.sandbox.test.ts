@@ -155,3 +155,10 @@ test("one connection with many requests on it gets no more than a run's share of
   await running;
   expect(open).toBe(500);
 });
+
+test("an allowed host that cannot be found is named", async () => {
+  const gateway = new Gateway(undefined, () => Promise.reject(new Error("no such name")));
+  const { sh } = await sealed(["files.example.invalid"], gateway);
+  const { networkTrouble } = await sh("curl -sf https://files.example.invalid");
+  expect(networkTrouble).toContain("files.example.invalid is allowed, but");
+});
