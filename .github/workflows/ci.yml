@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
@@ -11,7 +13,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 150
     container:
       image: node:20-bookworm
       # The sandbox and agent suites make namespaces, and the tests need orphans to be reaped.
@@ -24,3 +26,5 @@ jobs:
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
+      - run: .ci/nightly
+        if: github.event_name == 'schedule'
