@@ -35,6 +35,10 @@ export class DiskUse {
     return this.counted.bytes + 2 * growth > bytes;
   }
 
+  get countedAt(): number {
+    return this.counted.at;
+  }
+
   get isStale(): boolean {
     return performance.now() - this.counted.at > RECOUNT_MS;
   }

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 
+const READS_AT_ONCE = 25;
 const PAGE_BYTES = 4096;
 /** The process has ended since it was listed, or is not ours to look at. */
 const GONE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
@@ -18,21 +20,18 @@ export class ProcessTable {
   private readonly children = new Map<number, ProcessEntry[]>();
   private readonly sessions = new Map<number, ProcessEntry[]>();
 
-  constructor() {
-    const names = existsSync("/proc/self/stat") ? readdirSync("/proc") : [];
-    for (const name of names.filter((one) => /^\d+$/.test(one))) {
-      const stat = unlessGone(() => readFileSync(`/proc/${name}/stat`, "latin1"));
-      if (!stat) continue;
-      // The fields are counted from the end of the program's name, which can hold anything.
-      const fields = stat
-        .slice(stat.lastIndexOf(")") + 2)
-        .split(" ")
-        .map(Number);
-      const [parent = 0, session = 0, threads = 0, pages = 0] = [1, 3, 17, 21].map((index) => fields[index]);
-      const entry = { pid: Number(name), parent, session, threads, residentBytes: pages * PAGE_BYTES };
-      add(this.children, parent, entry);
-      add(this.sessions, session, entry);
+  constructor(entries: Iterable<ProcessEntry> = listProcesses()) {
+    for (const entry of entries) {
+      add(this.children, entry.parent, entry);
+      add(this.sessions, entry.session, entry);
     }
+  }
+
+  /** The same, in slices. A thousand processes take longer to read than a webhook may wait. */
+  static async read(): Promise<ProcessTable> {
+    const entries: ProcessEntry[] = [];
+    for (const entry of listProcesses()) if (entries.push(entry) % READS_AT_ONCE === 0) await setImmediate();
+    return new ProcessTable(entries);
   }
 
   /** The session that `leader` leads, and all that descends from it. */
@@ -48,6 +47,20 @@ export class ProcessTable {
     const found = new Set(roots);
     for (const { pid } of found) for (const child of this.children.get(pid) ?? []) found.add(child);
     return [...found];
+  }
+}
+
+function* listProcesses(): Generator<ProcessEntry> {
+  const names = existsSync("/proc/self/stat") ? readdirSync("/proc") : [];
+  for (const name of names.filter((one) => /^\d+$/.test(one))) {
+    const stat = unlessGone(() => readFileSync(`/proc/${name}/stat`, "latin1"));
+    if (!stat) continue;
+    // The fields are counted from the end of the program's name, which can hold anything.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [parent = 0, session = 0, threads = 0, pages = 0] = [1, 3, 17, 21].map((index) =>
+      Number(fields[index]),
+    );
+    yield { pid: Number(name), parent, session, threads, residentBytes: pages * PAGE_BYTES };
   }
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { bytesInMemory, DiskUse, sum } from "./disk-use.js";
 import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
 import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-table.js";
@@ -5,6 +6,7 @@ import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-ta
 /** Free space costs one system call to read, and a disk can fill at a gigabyte a second. */
 const TICK_MS = 50;
 const TICKS_PER_LOOK = 10;
+const TICKS_PER_RECOUNT = 10 * TICKS_PER_LOOK;
 /** For the files of a run that was stopped to be removed, before another is blamed. */
 const CLEARING_MS = 10_000;
 
@@ -32,6 +34,7 @@ export class Watcher {
   private readonly runs = new Set<Entry>();
   private timer: NodeJS.Timeout | undefined;
   private ticks = 0;
+  private looking: Promise<void> | undefined;
   private clearingUntil = 0;
 
   constructor(readonly limits: RunLimits) {}
@@ -53,18 +56,29 @@ export class Watcher {
   private tick(): void {
     const runs = [...this.runs];
     const failAll = (error: unknown): void => runs.forEach((run) => run.fail(error));
-    try {
-      this.keepRoom(runs).catch(failAll);
-      this.ticks += 1;
-      if (this.ticks % TICKS_PER_LOOK !== 0) return;
-      const table = new ProcessTable();
-      for (const run of runs) this.look(run, table.treeOf(run.leader));
-    } catch (error) {
-      failAll(error);
+    this.ticks += 1;
+    this.keepRoom(runs).catch(failAll);
+    if (this.ticks % TICKS_PER_LOOK !== 0) return;
+    this.looking ??= this.lookAtAll(runs)
+      .catch(failAll)
+      .finally(() => (this.looking = undefined));
+  }
+
+  private async lookAtAll(runs: Entry[]): Promise<void> {
+    // Each count starts a process, so those that are only routine take turns.
+    const stale =
+      this.ticks % TICKS_PER_RECOUNT === 0
+        ? runs.filter(({ disk, folders }) => disk.isStale && folders.length > 0)
+        : [];
+    const [due] = stale.toSorted((a, b) => a.disk.countedAt - b.disk.countedAt);
+    const table = await ProcessTable.read();
+    for (const run of runs) {
+      if (this.runs.has(run)) this.look(run, table.treeOf(run.leader), run === due);
+      await setImmediate();
     }
   }
 
-  private look(run: Entry, processes: ProcessEntry[]): void {
+  private look(run: Entry, processes: ProcessEntry[], isDue: boolean): void {
     const { memory, disk, processes: most } = this.limits;
     const inside = processes.find(({ parent }) => parent === run.leader);
     run.bytesInMemory = inside ? bytesInMemory(inside.pid, run.foldersInMemory()) : 0;
@@ -76,7 +90,7 @@ export class Watcher {
     if (exceedsMemory((one) => one.residentBytes) && exceedsMemory(proportionalBytes))
       return run.stop("memory");
     if (run.folders.length === 0 || run.counting) return;
-    if (!run.disk.isStale && !run.disk.mayExceed(disk - run.bytesInMemory)) return;
+    if (!isDue && !run.disk.mayExceed(disk - run.bytesInMemory)) return;
     run.counting = run.disk
       .count(processes.map(({ pid }) => pid))
       .then(
@@ -93,7 +107,7 @@ export class Watcher {
     if (!asked || this.hasRoom(asked) || performance.now() < this.clearingUntil) return;
     this.clearingUntil = performance.now() + CLEARING_MS;
     const cramped = runs.filter((run) => !this.hasRoom(run));
-    const table = new ProcessTable();
+    const table = await ProcessTable.read();
     const sizeOf = ({ disk, leader }: Entry): Promise<number> =>
       disk.count(table.treeOf(leader).map(({ pid }) => pid));
     const sizes = cramped.length > 1 ? await Promise.all(cramped.map(sizeOf)) : [0];
