@@ -1,4 +1,5 @@
 import { Counter, Histogram, Registry } from "prom-client";
+import { isUnfinished } from "../dispatch/audit-report.js";
 import type { Stage } from "../dispatch/dispatch.js";
 import type { Outcome } from "../dispatch/events.js";
 
@@ -35,7 +36,7 @@ export class Metrics {
 
   countRun(stage: Stage, outcome: Outcome, durationMs: number): void {
     this.stages.observe({ stage, outcome: outcome.type }, durationMs / 1000);
-    if (outcome.type === "audit-finished")
+    if (outcome.type === "audit-finished" && !isUnfinished(outcome.report))
       this.verdicts.inc({ verdict: outcome.report.passed ? "pass" : "fail" });
   }
 }

@@ -14,7 +14,7 @@ export function AuditsTab({ id, audits }: { id: string; audits: Audit[] }): JSX.
     <details key={index} class="panel audit" open={index >= audits.length - 2}>
       <summary>
         <h2>{nameOf(audit)}</h2>
-        <Badge of={audit.report.passed ? "passed" : "failed"} />
+        <Badge of={audit.report.passed ? "passed" : audit.report.gaps.length > 0 ? "failed" : "unfinished"} />
         <Age of={audit.at} />
       </summary>
       <Evidence {...audit} />
