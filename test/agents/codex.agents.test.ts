@@ -122,7 +122,8 @@ test("a login file signs it in, in place of the service's key, and its copy is r
 });
 
 test("a login goes on working after the CLI has used up its refresh token", async () => {
-  const jwt = (claims: object) => `dummy-key.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
+  const jwt = (claims: object) =>
+    `dummy-key.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
   const id_token = jwt({ "https://api.openai.com/auth": { chatgpt_account_id: "mine" } });
   const [expired, fresh] = [jwt({ exp: 1 }), jwt({ exp: 4e9 })];
   let latest = 0;
