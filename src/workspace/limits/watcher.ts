@@ -34,7 +34,7 @@ export class Watcher {
   private readonly runs = new Set<Entry>();
   private timer: NodeJS.Timeout | undefined;
   private ticks = 0;
-  private looking: Promise<void> | undefined;
+  private isLooking = false;
   private clearingUntil = 0;
 
   constructor(readonly limits: RunLimits) {}
@@ -58,10 +58,11 @@ export class Watcher {
     const failAll = (error: unknown): void => runs.forEach((run) => run.fail(error));
     this.ticks += 1;
     this.keepRoom(runs).catch(failAll);
-    if (this.ticks % TICKS_PER_LOOK !== 0) return;
-    this.looking ??= this.lookAtAll(runs)
+    if (this.ticks % TICKS_PER_LOOK !== 0 || this.isLooking) return;
+    this.isLooking = true;
+    void this.lookAtAll(runs)
       .catch(failAll)
-      .finally(() => (this.looking = undefined));
+      .finally(() => (this.isLooking = false));
   }
 
   private async lookAtAll(runs: Entry[]): Promise<void> {
