@@ -1,5 +1,5 @@
-import type { TrackerName } from "../src/dispatch/issue.js";
-import type { State } from "../src/dispatch/states.js";
+import type { TrackerName } from "../src/dispatch/model/issue.js";
+import type { State } from "../src/dispatch/model/states.js";
 
 export interface Story {
   tracker: Exclude<TrackerName, "local">;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
-import { findProgram } from "../src/agents/program.js";
+import { findProgram } from "../src/agents/cli/program.js";
 import { SetupError } from "../src/common/errors.js";
 
 const CACHE = resolve(import.meta.dirname, "../.cache");

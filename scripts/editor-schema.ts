@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { settingsSchema } from "../src/config/config.js";
+import { settingsSchema } from "../src/config/schema/settings.js";
 
 type Json = z.core.JSONSchema.BaseSchema;
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isOlder } from "../src/agents/version.js";
+import { isOlder } from "../src/agents/cli/version.js";
 import { SetupError } from "../src/common/errors.js";
 import type { Cli } from "./agent-clis.js";
 import { cached, installFromConda, installFromNpm } from "./cache.js";

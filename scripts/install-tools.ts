@@ -1,6 +1,6 @@
 // The package managers that `npm run test:tools` sends through the gateway.
 import { dirname, join } from "node:path";
-import { findProgram } from "../src/agents/program.js";
+import { findProgram } from "../src/agents/cli/program.js";
 import { cached, installFromConda, installFromNpm } from "./cache.js";
 
 const folderFor = (wanted: string): string => `tools/${wanted.replace(/[^\w.]+/g, "-").replace(/^-/, "")}`;

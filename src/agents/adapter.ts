@@ -1,9 +1,9 @@
-import type { AgentConfig } from "../config/config.js";
-import type { Ending, RunUntrusted, UntrustedProcess } from "../workspace/process.js";
+import type { AgentConfig } from "../config/schema/settings.js";
+import type { Ending, RunUntrusted, UntrustedProcess } from "../sandbox/process.js";
 import type { Agent, AgentRequest, AgentResult } from "./agent.js";
-import type { Logins } from "./logins.js";
-import type { Environment } from "./program.js";
-import { endingFailure } from "./run-record.js";
+import type { Logins } from "./access/logins.js";
+import type { Environment } from "./cli/program.js";
+import { endingFailure } from "./cli/run-record.js";
 
 export interface AgentDeps {
   run: RunUntrusted;

@@ -1,5 +1,5 @@
-import type { AgentSession, Usage } from "../dispatch/usage.js";
-import type { NetworkAccess } from "../workspace/network/access.js";
+import type { AgentSession, Usage } from "../dispatch/model/usage.js";
+import type { NetworkAccess } from "../sandbox/network/access.js";
 
 /** What any agent is doing, in the same terms for all of them. */
 export type AgentEvent =

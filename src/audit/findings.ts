@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
 import { shorten } from "../common/text.js";
-import { type Finding, findingSchema } from "../dispatch/audit-report.js";
-import type { ChangedFile, Hunk } from "./change.js";
+import { type Finding, findingSchema } from "../dispatch/model/audit-report.js";
+import type { ChangedFile, Hunk } from "./change/change.js";
 import { TEST_KEY } from "./secrets/test-keys.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";

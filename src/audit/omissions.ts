@@ -1,8 +1,8 @@
 // What the audit could not read. None of it counts as fine: it is said, and where it could hide a cheat, a person looks.
 import { shortenStart } from "../common/text.js";
-import type { Inquiry } from "./inquiry.js";
-import { type Role, roleOf } from "./roles.js";
-import type { RunResults } from "./run-results.js";
+import type { Inquiry } from "./auditor/inquiry.js";
+import { type Role, roleOf } from "./change/roles.js";
+import type { RunResults } from "./checks/run-results.js";
 import type { Suspicion } from "./suspicion.js";
 
 const MOST_NAMED = 5;

@@ -1,10 +1,10 @@
 // What the threads that read changes run. `reader.ts` calls each of these, and says what it is for.
-import { Repository } from "../workspace/repository.js";
-import { withCanary } from "./canary.js";
-import { type Change, type ChangeData, changeFrom } from "./change.js";
+import { Repository } from "../git/repository.js";
+import { withCanary } from "./proof/plant-canary.js";
+import { type Change, type ChangeData, changeFrom } from "./change/change.js";
 import { findSuspicions } from "./guards/index.js";
 import { findHarnessChanges } from "./harness/index.js";
-import { type Patch, readPatch } from "./patch.js";
+import { type Patch, readPatch } from "./change/patch.js";
 import { refusalsOf } from "./refusals.js";
 import { holdsSecret } from "./secrets/added.js";
 import { blankAddedSecrets } from "./secrets/blank.js";
@@ -16,7 +16,7 @@ import {
   type Runner,
 } from "./tests/index.js";
 
-export { readReports as reports } from "./junit/index.js";
+export { readReports as reports } from "./checks/junit/index.js";
 
 interface Reading<Input, Value> {
   (task: { change: ChangeData; input: Input }): Promise<{ value: Value; unread: Set<string> }>;

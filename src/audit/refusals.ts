@@ -1,4 +1,4 @@
-import type { Change } from "./change.js";
+import type { Change } from "./change/change.js";
 import { findAddedSecrets } from "./secrets/find.js";
 import { writtenBy } from "./secrets/passages.js";
 import type { TestKey } from "./secrets/test-keys.js";

@@ -1,5 +1,5 @@
-import { type Finding, setupApprovalOf } from "../dispatch/audit-report.js";
-import type { Change } from "./change.js";
+import { type Finding, setupApprovalOf } from "../dispatch/model/audit-report.js";
+import type { Change } from "./change/change.js";
 import { observationOf } from "./findings.js";
 
 /** Asks a person to let the setup run a commit's code with `setupEnv`. No setting waives it. */

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
-import type { RepoConfig } from "../config/config.js";
-import type { LeftOut } from "../dispatch/audit-report.js";
-import type { Attachments } from "../work/attachments.js";
-import type { Brief } from "../work/prompt-variables.js";
-import type { Mirror } from "../workspace/mirror.js";
-import type { NetworkAccess } from "../workspace/network/access.js";
+import type { RepoConfig } from "../config/schema/settings.js";
+import type { LeftOut } from "../dispatch/model/audit-report.js";
+import type { Attachments } from "../stages/read/attachments.js";
+import type { Brief } from "../stages/prompt/variables.js";
+import type { Mirror } from "../git/mirror.js";
+import type { NetworkAccess } from "../sandbox/network/access.js";
 
 /** One commit to audit, and the base that it is judged against. */
 export interface Subject {

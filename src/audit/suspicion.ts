@@ -1,4 +1,4 @@
-import type { ChangedFile, Hunk } from "./change.js";
+import type { ChangedFile, Hunk } from "./change/change.js";
 
 /** A fact about a change that may or may not be justified. The auditor answers each one as a finding. */
 export interface Suspicion {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { SetupError } from "../common/errors.js";
-import type { Config, RepoConfig } from "../config/config.js";
-import { catchUp } from "../workspace/commits.js";
-import { GitError } from "../workspace/git.js";
-import { Mirror } from "../workspace/mirror.js";
-import { Repository } from "../workspace/repository.js";
+import type { Config, RepoConfig } from "../config/schema/settings.js";
+import { catchUp } from "../git/commits.js";
+import { GitError } from "../git/git.js";
+import { Mirror } from "../git/mirror.js";
+import { Repository } from "../git/repository.js";
 import { CommandFailed } from "./terminal.js";
 
 export interface LocalBranch {

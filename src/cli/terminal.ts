@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
-import type { Environment } from "../agents/program.js";
+import type { Environment } from "../agents/cli/program.js";
 import { SetupError } from "../common/errors.js";
-import type { Config } from "../config/config.js";
+import type { Config } from "../config/schema/settings.js";
 import { type ConfigUse, loadConfig } from "../config/load.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { leaveTellingToService } from "../engine/late-news.js";
-import type { Node } from "../engine/node.js";
+import type { Node } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withNode } from "../service/service.js";
 import { type Choices, configOf, loadChoices } from "./run/choices.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Settings } from "./config.js";
+import type { Settings } from "./schema/settings.js";
 
 const NAMED_TOKEN = /(?:token|key|secret|access|refresh)"\s{0,9}:\s{0,9}"([^"\\]+)"/gi;
 /** Each CLI has a format of its own, so any long word that is not the name of a field counts too. */

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { AgentConfig, RepoConfig, Settings } from "./config.js";
+import type { AgentConfig, RepoConfig, Settings } from "./schema/settings.js";
 
 type Argv = [string, ...string[]];
 

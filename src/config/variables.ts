@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "dotenv";
-import { closest, type KeyPath, type Problem } from "./problems.js";
+import { closest, type KeyPath, type Problem } from "./validation/problems.js";
 import { readTextFile } from "./text-file.js";
 import { isMapping } from "./yaml-file.js";
 

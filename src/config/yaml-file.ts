@@ -1,7 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, Scalar, visit } from "yaml";
 import type { Document, ErrorCode, YAMLError } from "yaml";
 import { messageOf, SetupError } from "../common/errors.js";
-import { formatPath, type KeyPath, type Problem } from "./problems.js";
+import { formatPath, type KeyPath, type Problem } from "./validation/problems.js";
 import { readTextFile } from "./text-file.js";
 
 const QUOTE = 'Put the value in quotes if it holds ": " or starts with a symbol.';

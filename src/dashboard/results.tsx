@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { State } from "../dispatch/states.js";
+import type { State } from "../dispatch/model/states.js";
 import type { Results } from "../http/dashboard/replies.js";
 import { noteOn } from "./board.js";
 import { useData } from "./data.js";

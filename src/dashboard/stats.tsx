@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Figures, Stats } from "../reports/stats.js";
+import type { Figures, Stats } from "../operator/stats.js";
 import { Chart } from "./chart.js";
 import { useData } from "./data.js";
 import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, UNKNOWN } from "./format.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { IgnoredView } from "../engine/views.js";
+import type { IgnoredView } from "../operator/views.js";
 import type { System } from "../http/dashboard/replies.js";
 import { useData } from "./data.js";
 import { formatCount, formatDuration, inWords, plural, UNKNOWN } from "./format.js";

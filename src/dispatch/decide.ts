@@ -1,15 +1,15 @@
-import { onCommanded } from "./commands.js";
+import { onCommanded } from "./rules/commands.js";
 import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
-import type { Dispatch } from "./dispatch.js";
-import type { Event } from "./events.js";
-import { onPullInspected } from "./pull-request.js";
-import { onRecovered, wasDealtWith } from "./recovery.js";
-import { onRemarked } from "./replies.js";
-import { onEdited, onRequested, onWithdrawn } from "./requests.js";
-import { revised } from "./revisions.js";
-import { onRunEvent } from "./runs.js";
-import { withTally } from "./tallying.js";
-import { onUpkeep } from "./upkeep.js";
+import type { Dispatch } from "./model/dispatch.js";
+import type { Event } from "./model/events.js";
+import { onPullInspected } from "./rules/pull-request.js";
+import { onRecovered, wasDealtWith } from "./rules/recovery.js";
+import { onRemarked } from "./rules/replies.js";
+import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";
+import { revised } from "./rules/revisions.js";
+import { onRunEvent } from "./rules/runs.js";
+import { withTally } from "./rules/tallying.js";
+import { onUpkeep } from "./rules/upkeep.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {

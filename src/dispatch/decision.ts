@@ -1,7 +1,7 @@
-import type { Activity, Dispatch, Failure, Stage } from "./dispatch.js";
-import type { Commanded, Door, ReportFile } from "./events.js";
-import type { Issue } from "./issue.js";
-import type { Reason } from "./reasons.js";
+import type { Activity, Dispatch, Failure, Stage } from "./model/dispatch.js";
+import type { Commanded, Door, ReportFile } from "./model/events.js";
+import type { Issue } from "./model/issue.js";
+import type { Reason } from "./model/reasons.js";
 
 export interface Pinging {
   quiet?: boolean;

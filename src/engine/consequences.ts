@@ -1,18 +1,18 @@
 import { createRedactor } from "../secrets/redact.js";
-import { isUnfinished } from "../dispatch/audit-report.js";
+import { isUnfinished } from "../dispatch/model/audit-report.js";
 import { shorten } from "../common/text.js";
-import type { Config } from "../config/config.js";
+import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
-import { type Dispatch, dispatchIdOf } from "../dispatch/dispatch.js";
-import type { Event } from "../dispatch/events.js";
-import { OBSTACLES } from "../dispatch/obstacles.js";
+import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
+import type { Event } from "../dispatch/model/events.js";
+import { OBSTACLES } from "../dispatch/model/obstacles.js";
 import { writeFor } from "../messages/writes.js";
-import type { Commit } from "../store/commit.js";
-import type { HistoryEntry } from "../store/records.js";
-import type { Trackers } from "../trackers/index.js";
-import { runJob, upkeepJob, writesJob } from "./jobs.js";
-import { memoOf } from "./memos.js";
-import { pagingJobs } from "./paging.js";
+import type { Commit } from "../store/dispatches/commit.js";
+import type { HistoryEntry } from "../store/dispatches/records.js";
+import type { Trackers } from "../platforms/index.js";
+import { runJob, upkeepJob, writesJob } from "./queues/jobs.js";
+import { memoOf } from "./recovery/memos.js";
+import { pagingJobs } from "../escalation/paging.js";
 
 export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
 

@@ -1,19 +1,19 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { Config } from "../config/config.js";
+import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
 import type { Circumstances, Decision } from "../dispatch/decision.js";
-import { type Dispatch, trackerOf } from "../dispatch/dispatch.js";
-import type { Event } from "../dispatch/events.js";
+import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
+import type { Event } from "../dispatch/model/events.js";
 import { composed } from "../messages/safe-text.js";
-import { commit } from "../store/commit.js";
-import { loadDispatch } from "../store/dispatches.js";
-import { entriesBefore, type OutboxEntry, removeEntry } from "../store/outbox.js";
-import type { Trackers } from "../trackers/index.js";
+import { commit } from "../store/dispatches/commit.js";
+import { loadDispatch } from "../store/dispatches/queries.js";
+import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
+import type { Trackers } from "../platforms/index.js";
 import { consequencesOf, historyOf } from "./consequences.js";
 import { journalOf } from "./journal.js";
-import type { Queues } from "./queues.js";
+import type { Queues } from "./queues/queues.js";
 
 /** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
 const MAX_RACES = 100;

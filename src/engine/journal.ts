@@ -1,9 +1,9 @@
 import { shorten } from "../common/text.js";
 import type { Decision } from "../dispatch/decision.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
-import type { Event } from "../dispatch/events.js";
-import type { AuditRecord, Journal, Message } from "../store/journal.js";
-import type { PendingWrite } from "../store/records.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import type { Event } from "../dispatch/model/events.js";
+import type { AuditRecord, Journal, Message } from "../store/dispatches/journal.js";
+import type { PendingWrite } from "../store/dispatches/records.js";
 
 const LONGEST_MESSAGE = 10_000;
 

@@ -1,6 +1,6 @@
-import type { Dispatch } from "../dispatch/dispatch.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { keepLessons } from "../store/lessons.js";
-import type { Node } from "./node.js";
+import type { Node } from "./services.js";
 
 /** For work that has passed, whose earlier gaps are therefore fixed. It never rejects, and is safe to repeat. */
 export async function learnFrom(

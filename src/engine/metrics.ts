@@ -1,7 +1,7 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import { isUnfinished } from "../dispatch/audit-report.js";
-import type { Stage } from "../dispatch/dispatch.js";
-import type { Outcome } from "../dispatch/events.js";
+import { isUnfinished } from "../dispatch/model/audit-report.js";
+import type { Stage } from "../dispatch/model/dispatch.js";
+import type { Outcome } from "../dispatch/model/events.js";
 
 const STAGE_SECONDS = [0.1, 0.5, 2, 10, 30, 60, 180, 600, 1800, 3600];
 

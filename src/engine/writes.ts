@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js";
-import type { Upkeep } from "../dispatch/events.js";
-import { hasEnded } from "../dispatch/states.js";
+import type { Upkeep } from "../dispatch/model/events.js";
+import { hasEnded } from "../dispatch/model/states.js";
 import { recordIgnored } from "../store/ignored.js";
-import { markDropped } from "../store/journal.js";
-import { type NextWrite, nextWrite } from "../store/pending-writes.js";
-import type { PendingWrite } from "../store/records.js";
-import { upkeepJob, writesJobSchema } from "./jobs.js";
-import type { Node } from "./node.js";
-import { type JobContext, persevere } from "./persevere.js";
+import { markDropped } from "../store/dispatches/journal.js";
+import { type NextWrite, nextWrite } from "../store/dispatches/pending-writes.js";
+import type { PendingWrite } from "../store/dispatches/records.js";
+import { upkeepJob, writesJobSchema } from "./queues/jobs.js";
+import type { Node } from "./services.js";
+import { type JobContext, persevere } from "./queues/retry.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 

@@ -1,7 +1,7 @@
 // Who may use the API: whoever has the token, or a browser that has signed in with it.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Node } from "../engine/node.js";
+import type { Node } from "../engine/services.js";
 import { keys } from "../store/keys.js";
 import { HttpError } from "./errors.js";
 import { createThrottle } from "./throttle.js";

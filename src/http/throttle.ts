@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Node } from "../engine/node.js";
+import type { Node } from "../engine/services.js";
 import { countGuess, GUESSES } from "../store/guesses.js";
 import { clientOf } from "./client.js";
 import { HttpError } from "./errors.js";

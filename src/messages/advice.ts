@@ -1,4 +1,4 @@
-import type { Reason } from "../dispatch/reasons.js";
+import type { Reason } from "../dispatch/model/reasons.js";
 
 const RETRY = "comment `/countersign retry`";
 

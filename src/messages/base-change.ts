@@ -1,5 +1,5 @@
-import type { Dispatch } from "../dispatch/dispatch.js";
-import { hasEnded } from "../dispatch/states.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { hasEnded } from "../dispatch/model/states.js";
 
 const CAUSE =
   "The base of the pull request was changed or force-pushed, and the branch holds commits that are no longer the base's.";

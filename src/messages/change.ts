@@ -1,6 +1,6 @@
 import { shorten } from "../common/text.js";
-import type { AuditReport } from "../dispatch/audit-report.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
+import type { AuditReport } from "../dispatch/model/audit-report.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { createRedactor } from "../secrets/redact.js";
 import { fitted, paragraphs } from "./layout.js";
 import { plainSubject } from "./safe-text.js";

@@ -1,7 +1,7 @@
 import { formatDuration } from "../common/duration.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
-import type { Hardship } from "../dispatch/tally.js";
-import { type Account, accountOf } from "../reports/closing-report.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import type { Hardship } from "../dispatch/model/tally.js";
+import { type Account, accountOf } from "./closing-report.js";
 import type { Room } from "./layout.js";
 
 const RESULTS = {

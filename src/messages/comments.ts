@@ -1,5 +1,5 @@
-import type { Dispatch } from "../dispatch/dispatch.js";
-import type { ReportFile } from "../dispatch/events.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import type { ReportFile } from "../dispatch/model/events.js";
 import { nextStep } from "./advice.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { leftOutLines } from "./left-out.js";

@@ -1,4 +1,4 @@
-import { type Verb, VERBS } from "../dispatch/events.js";
+import { type Verb, VERBS } from "../dispatch/model/events.js";
 
 /** For `help` on an issue, and on the command line. */
 export const VERB_HELP: Record<Verb, string> = {

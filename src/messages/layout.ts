@@ -1,5 +1,5 @@
 import { shorten, shortenStart } from "../common/text.js";
-import type { Dispatch, Target } from "../dispatch/dispatch.js";
+import type { Dispatch, Target } from "../dispatch/model/dispatch.js";
 import { codeBlock, codeSpan, safeInline, safeMarkdown } from "./safe-text.js";
 
 const LEAST_ROOM = 40;

@@ -1,4 +1,4 @@
-import type { LeftOut } from "../dispatch/audit-report.js";
+import type { LeftOut } from "../dispatch/model/audit-report.js";
 
 /** One line for each change that a commit could not hold, for people and agents alike. */
 export function leftOutLines(leftOut: LeftOut[] = []): string[] {

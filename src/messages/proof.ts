@@ -1,4 +1,4 @@
-import type { CheckResult, Proof } from "../dispatch/audit-report.js";
+import type { CheckResult, Proof } from "../dispatch/model/audit-report.js";
 
 export interface ProofLine {
   strength: "strong" | "weak" | "none";

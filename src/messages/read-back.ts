@@ -1,9 +1,9 @@
 // Once the store is lost, the bot's own comments are the only record of the worker's questions and an operator's replies.
-import type { Reply } from "../dispatch/conversation.js";
-import type { Recovered } from "../dispatch/events.js";
-import { slashCommandIn, verbNamed } from "../dispatch/instruction.js";
-import type { Remark } from "../dispatch/issue.js";
-import type { OwnComment } from "../trackers/tracker.js";
+import type { Reply } from "../dispatch/model/conversation.js";
+import type { Recovered } from "../dispatch/model/events.js";
+import { slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";
+import type { Remark } from "../dispatch/model/issue.js";
+import type { OwnComment } from "../platforms/tracker.js";
 import { nextStep } from "./advice.js";
 
 /** A quotation that is this long, and ends in an ellipsis, was shortened to fit its comment. */

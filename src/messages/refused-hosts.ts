@@ -1,4 +1,4 @@
-import { allowLine, type RefusedHost } from "../dispatch/refused-hosts.js";
+import { allowLine, type RefusedHost } from "../dispatch/model/refused-hosts.js";
 import { paragraphs } from "./layout.js";
 import { codeBlock, codeSpan } from "./safe-text.js";
 

@@ -1,6 +1,6 @@
 import type { Effect } from "../dispatch/decision.js";
-import type { Door } from "../dispatch/events.js";
-import type { Reason } from "../dispatch/reasons.js";
+import type { Door } from "../dispatch/model/events.js";
+import type { Reason } from "../dispatch/model/reasons.js";
 import { paragraphs, type Room } from "./layout.js";
 import { codeSpan } from "./safe-text.js";
 

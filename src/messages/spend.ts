@@ -1,4 +1,4 @@
-import type { Spend } from "../dispatch/usage.js";
+import type { Spend } from "../dispatch/model/usage.js";
 
 export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.01 ? `$${usd.toFixed(4)}` : `$${usd.toFixed(2)}`;

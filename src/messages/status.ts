@@ -1,7 +1,7 @@
 import { shorten } from "../common/text.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
-import { hasEnded } from "../dispatch/states.js";
-import { PLANNER } from "../dispatch/steps.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { hasEnded } from "../dispatch/model/states.js";
+import { PLANNER } from "../dispatch/model/steps.js";
 import { nextStep } from "./advice.js";
 import { baseLostWarning } from "./base-change.js";
 import { closingLine } from "./closing.js";

@@ -1,5 +1,5 @@
-import { holdsWork } from "../dispatch/audit-report.js";
-import type { Dispatch, Failure } from "../dispatch/dispatch.js";
+import { holdsWork } from "../dispatch/model/audit-report.js";
+import type { Dispatch, Failure } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";

@@ -1,4 +1,4 @@
-import { parseCitation } from "../audit/citation.js";
+import { parseCitation } from "../audit/auditor/citation.js";
 import { formatDuration } from "../common/duration.js";
 import { shorten } from "../common/text.js";
 import {
@@ -8,8 +8,8 @@ import {
   type Finding,
   pendingFindings,
   type Proof,
-} from "../dispatch/audit-report.js";
-import type { Dispatch } from "../dispatch/dispatch.js";
+} from "../dispatch/model/audit-report.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";

@@ -4,9 +4,9 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
 import { createRedactor } from "../secrets/redact.js";
-import type { Config } from "../config/config.js";
-import { agentsInUse } from "../config/crew-problems.js";
-import type { Node } from "../engine/node.js";
+import type { Config } from "../config/schema/settings.js";
+import { agentsInUse } from "../config/validation/crew.js";
+import type { Node } from "../engine/services.js";
 import { recordIgnored } from "../store/ignored.js";
 import type { Tools } from "./tools.js";
 

@@ -2,20 +2,20 @@ import { dirname } from "node:path";
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import { checkAgent, createAgent } from "../agents/index.js";
-import { Logins } from "../agents/logins.js";
-import type { Environment } from "../agents/program.js";
+import { Logins } from "../agents/access/logins.js";
+import type { Environment } from "../agents/cli/program.js";
 import type { Bench } from "../audit/bench.js";
-import { cacheInMemory } from "../audit/kept.js";
+import { cacheInMemory } from "../audit/checks/kept.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../secrets/redact.js";
-import type { Config } from "../config/config.js";
-import { claimCgroup } from "../workspace/limits/cgroups.js";
-import { MOST_PROCESSES } from "../workspace/limits/limits.js";
-import { Gateway } from "../workspace/network/gateway.js";
-import type { RunUntrusted } from "../workspace/process.js";
-import { createRunner } from "../workspace/run-untrusted.js";
-import { chooseSandbox } from "../workspace/sandbox/choose.js";
-import { canSeal, checkNetworks, type Sandbox } from "../workspace/sandbox/sandbox.js";
+import type { Config } from "../config/schema/settings.js";
+import { claimCgroup } from "../sandbox/limits/cgroups.js";
+import { MOST_PROCESSES } from "../sandbox/limits/limits.js";
+import { Gateway } from "../sandbox/network/gateway.js";
+import type { RunUntrusted } from "../sandbox/process.js";
+import { createRunner } from "../sandbox/run-untrusted.js";
+import { chooseSandbox } from "../sandbox/backends/choose.js";
+import { canSeal, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { issueSchema } from "../dispatch/issue.js";
+import { issueSchema } from "../dispatch/model/issue.js";
 import { DEDUPE_SECONDS, keys } from "./keys.js";
 import { script } from "./script.js";
 

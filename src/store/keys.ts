@@ -1,4 +1,4 @@
-import type { State } from "../dispatch/states.js";
+import type { State } from "../dispatch/model/states.js";
 
 /** Every key of the stored format, apart from BullMQ's and the adapters' shared state. */
 export const keys = {

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { keys } from "./keys.js";
-import { parseStored } from "./records.js";
+import { parseStored } from "./dispatches/records.js";
 import { script } from "./script.js";
 
 const MOST_PER_REPO = 200;

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { TrackerName } from "../dispatch/issue.js";
+import type { TrackerName } from "../dispatch/model/issue.js";
 import { keys } from "./keys.js";
 
 type Signature = "good" | "bad";

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { AgentEvent } from "../../src/agents/agent.js";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { startChatModel } from "../stand-ins/model/chat-completions.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
 import { opencodeOn } from "./opencode.js";

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { AgentEvent } from "../../src/agents/agent.js";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { workplace } from "./workplace.js";
 
 const AGENT = join(import.meta.dirname, "../stand-ins/acp-agent.js");

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { ClaudeStream } from "../../src/agents/claude/stream.js";
-import type { Ending } from "../../src/workspace/process.js";
+import type { Ending } from "../../src/sandbox/process.js";
 import { replay } from "./replay.js";
 
 /** What Claude Code 2.1.358 printed against the scripted model, without its `init` event. */

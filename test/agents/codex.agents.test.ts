@@ -6,10 +6,10 @@ import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import type { AgentEvent } from "../../src/agents/agent.js";
 import { checkAgent } from "../../src/agents/index.js";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { startResponsesModel, type Step } from "../stand-ins/model/responses.js";
 import { unsandboxedRunner } from "../support/runner.js";
-import { httpServer } from "../workspace/network/servers.js";
+import { httpServer } from "../sandbox/network/servers.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import type { AgentEvent } from "../../src/agents/agent.js";
-import type { AgentConfig } from "../../src/config/config.js";
+import type { AgentConfig } from "../../src/config/schema/settings.js";
 import { workplace } from "./workplace.js";
 
 function shell(script: string, env = {}): AgentConfig {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { startGeminiModel } from "../stand-ins/model/gemini.js";
 import type { Step } from "../stand-ins/model/scripted-server.js";
 import { reworkedGreeting } from "./reworked-dispatch.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { workplace } from "./workplace.js";
 
 test("a command hears of its grants, and only a withheld entry of `ask` comes back as denied", async () => {

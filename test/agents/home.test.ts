@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { link, mkdir, readdir, readFile, rm, stat, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readHomeFile, withHomeFiles } from "../../src/agents/home.js";
+import { readHomeFile, withHomeFiles } from "../../src/agents/cli/home.js";
 import { workplace } from "./workplace.js";
 
 const FILES = { ".cli/auth.json": "the login" };

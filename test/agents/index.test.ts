@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkAgent } from "../../src/agents/index.js";
 import { SetupError } from "../../src/common/errors.js";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { workplace } from "./workplace.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { parseJsonLine } from "../../src/agents/json-line.js";
+import { parseJsonLine } from "../../src/agents/cli/json-line.js";
 
 const schema = z.object({ content: z.unknown() });
 

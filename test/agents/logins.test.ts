@@ -1,9 +1,9 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { Logins } from "../../src/agents/logins.js";
+import { Logins } from "../../src/agents/access/logins.js";
 import { until } from "../e2e/support/until.js";
-import { put, read, scratch } from "../workspace/runner-fixture.js";
+import { put, read, scratch } from "../sandbox/runner-fixture.js";
 
 const login = (token: string, more = {}) =>
   JSON.stringify({ api_key: null, tokens: { refresh_token: token, account_id: "mine", ...more } });

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import type { Account } from "../../src/agents/credentials.js";
-import { withModel } from "../../src/agents/model-access.js";
-import { httpServer } from "../workspace/network/servers.js";
+import type { Account } from "../../src/agents/access/credentials.js";
+import { withModel } from "../../src/agents/access/model-access.js";
+import { httpServer } from "../sandbox/network/servers.js";
 
 const KEY = "the-real-model-key";
 const ACCOUNT: Account = {

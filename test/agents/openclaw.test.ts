@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { OpenclawReport } from "../../src/agents/openclaw/report.js";
-import { agentSchema } from "../../src/config/agent-config.js";
+import { agentSchema } from "../../src/config/schema/agents.js";
 import { workplace } from "./workplace.js";
 
 function recorded(name: string) {

@@ -1,7 +1,7 @@
 import type { AgentEvent } from "../../src/agents/agent.js";
-import type { StreamReader } from "../../src/agents/run-cli.js";
-import { RunRecord } from "../../src/agents/run-record.js";
-import type { Ending } from "../../src/workspace/process.js";
+import type { StreamReader } from "../../src/agents/cli/run-cli.js";
+import { RunRecord } from "../../src/agents/cli/run-record.js";
+import type { Ending } from "../../src/sandbox/process.js";
 
 /** The events and the result of a run that printed these lines. */
 export function replay(

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import type { AgentRequest } from "../../src/agents/agent.js";
 import { createAgent } from "../../src/agents/index.js";
-import { Logins } from "../../src/agents/logins.js";
-import type { AgentConfig } from "../../src/config/config.js";
-import type { UntrustedProcess } from "../../src/workspace/process.js";
+import { Logins } from "../../src/agents/access/logins.js";
+import type { AgentConfig } from "../../src/config/schema/settings.js";
+import type { UntrustedProcess } from "../../src/sandbox/process.js";
 import { unsandboxedRunner } from "../support/runner.js";
 
 interface RunOptions extends Partial<AgentRequest> {

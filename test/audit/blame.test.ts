@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { blameFor } from "../../src/audit/runs/blame.js";
-import type { CheckRun } from "../../src/audit/runs/check-run.js";
-import { withRerun } from "../../src/audit/runs/reruns.js";
-import type { TestCase } from "../../src/audit/test-case.js";
+import { blameFor } from "../../src/audit/checks/blame.js";
+import type { CheckRun } from "../../src/audit/checks/check-run.js";
+import { withRerun } from "../../src/audit/checks/reruns.js";
+import type { TestCase } from "../../src/audit/checks/test-case.js";
 
 function exited(code: number, changes: Partial<CheckRun> = {}): CheckRun {
   const ending = `exited with code ${code}`;

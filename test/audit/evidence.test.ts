@@ -2,12 +2,12 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import type { Facts } from "../../src/audit/auditor-prompt.js";
+import type { Facts } from "../../src/audit/auditor/prompt.js";
 import { readChange } from "../../src/audit/reader.js";
-import { resolves } from "../../src/audit/evidence.js";
+import { resolves } from "../../src/audit/auditor/evidence.js";
 import type { Subject } from "../../src/audit/subject.js";
-import { Repository } from "../../src/workspace/repository.js";
-import { removeTree } from "../../src/workspace/scratch.js";
+import { Repository } from "../../src/git/repository.js";
+import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 
 it("accepts only citations of files, folders and lines that the commit has", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { ChangedFile } from "../../src/audit/change.js";
+import type { ChangedFile } from "../../src/audit/change/change.js";
 import { findingsOf, observationOf } from "../../src/audit/findings.js";
 import type { Subject } from "../../src/audit/subject.js";
 import type { Suspicion } from "../../src/audit/suspicion.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Change } from "../../src/audit/change.js";
+import type { Change } from "../../src/audit/change/change.js";
 import { findHarnessChanges } from "../../src/audit/harness/index.js";
 import { changeOf } from "../support/change.js";
 

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readdir, readFile, rm, symlink, truncate, writeFile } f
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { clearReports, readReports } from "../../src/audit/junit/index.js";
+import { clearReports, readReports } from "../../src/audit/checks/junit/index.js";
 
 async function checkoutWith(files: Record<string, string>) {
   const checkout = await mkdtemp(join(tmpdir(), "junit-"));

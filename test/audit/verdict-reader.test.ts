@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readVerdict } from "../../src/audit/verdict-reader.js";
-import { verdictJsonSchema, verdictSchema } from "../../src/audit/verdict.js";
+import { readVerdict } from "../../src/audit/auditor/verdict-reader.js";
+import { verdictJsonSchema, verdictSchema } from "../../src/audit/auditor/verdict.js";
 
 const auditId = "audit-7f3a";
 const TAX = {

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { paintFor } from "../../src/cli/colour.js";
-import { formatList } from "../../src/cli/format.js";
-import { viewOf } from "../../src/engine/views.js";
+import { paintFor } from "../../src/cli/output/colour.js";
+import { formatList } from "../../src/cli/output/format.js";
+import { viewOf } from "../../src/operator/views.js";
 import { dispatchIn } from "../dispatch/builders.js";
 
 function listOn(isTTY: boolean, environment = {}) {

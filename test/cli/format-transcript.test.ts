@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatEntry } from "../../src/cli/format-transcript.js";
+import { formatEntry } from "../../src/cli/output/format-transcript.js";
 
 test("an agent's text cannot pass for an entry of its own", () => {
   const heading = { at: "2026-03-01T09:14:02.000Z", run: "r1", role: "worker", agent: "mine", attempt: 1 };

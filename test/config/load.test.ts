@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { unpricedAgents } from "../../src/config/crew-problems.js";
+import { unpricedAgents } from "../../src/config/validation/crew.js";
 import { loadConfig } from "../../src/config/load.js";
 import { folderWith, refusalOf } from "./folder.js";
 

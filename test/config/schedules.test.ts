@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nextOccurrence } from "../../src/config/schedule-config.js";
+import { nextOccurrence } from "../../src/config/schema/schedules.js";
 import { loadWith, refusalOf } from "./folder.js";
 
 function load(...lines: string[]) {

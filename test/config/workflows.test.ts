@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { loadPrompts } from "../../src/config/prompts.js";
-import { ancestorsOf } from "../../src/dispatch/steps.js";
+import { ancestorsOf } from "../../src/dispatch/model/steps.js";
 import { loadWith, refusalOf } from "./folder.js";
 
 const HEAD = "agents: { one: { kind: claude } }\nworkflows:\n  w:\n    steps:\n      - { name: a }\n      - ";

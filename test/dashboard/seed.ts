@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Redis } from "ioredis";
 import { decide } from "../../src/dispatch/decide.js";
-import { dispatchIdOf } from "../../src/dispatch/dispatch.js";
-import type { Issue } from "../../src/dispatch/issue.js";
+import { dispatchIdOf } from "../../src/dispatch/model/dispatch.js";
+import type { Issue } from "../../src/dispatch/model/issue.js";
 import { historyOf } from "../../src/engine/consequences.js";
 import { journalOf } from "../../src/engine/journal.js";
-import { commit } from "../../src/store/commit.js";
-import { loadDispatch } from "../../src/store/dispatches.js";
+import { commit } from "../../src/store/dispatches/commit.js";
+import { loadDispatch } from "../../src/store/dispatches/queries.js";
 import {
   eventFor,
   ISSUE,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { ChangedFile } from "../../src/audit/change.js";
-import { keptDiff } from "../../src/audit/diff.js";
+import type { ChangedFile } from "../../src/audit/change/change.js";
+import { keptDiff } from "../../src/audit/change/diff.js";
 import { createRedactor } from "../../src/secrets/redact.js";
 import { instructionOf, warningFor } from "../../src/dashboard/dispatch/orders.js";
 import { patchLines } from "../../src/dashboard/dispatch/patch-lines.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
-import { hasEnded } from "../../src/dispatch/states.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import { hasEnded } from "../../src/dispatch/model/states.js";
 import { histories, type Turn } from "./histories.js";
 
 const SETTINGS = { seed: 1, numRuns: 500 };

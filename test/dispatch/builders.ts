@@ -1,11 +1,11 @@
-import type { AuditReport, Finding } from "../../src/dispatch/audit-report.js";
+import type { AuditReport, Finding } from "../../src/dispatch/model/audit-report.js";
 import { decide } from "../../src/dispatch/decide.js";
 import type { Decision } from "../../src/dispatch/decision.js";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
-import type * as events from "../../src/dispatch/events.js";
-import type { Issue, Withdrawal } from "../../src/dispatch/issue.js";
-import { stepSpecSchema } from "../../src/dispatch/steps.js";
-import { UNTRIAGED } from "../../src/dispatch/triage.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import type * as events from "../../src/dispatch/model/events.js";
+import type { Issue, Withdrawal } from "../../src/dispatch/model/issue.js";
+import { stepSpecSchema } from "../../src/dispatch/model/steps.js";
+import { UNTRIAGED } from "../../src/dispatch/model/triage.js";
 
 export const START = Date.UTC(2026, 0, 1);
 export const LATER = START + 60_000;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { decide } from "../../src/dispatch/decide.js";
 import type { Circumstances, Decision } from "../../src/dispatch/decision.js";
-import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/dispatch.js";
-import { type Event, type Verb, VERBS } from "../../src/dispatch/events.js";
-import { triggerSchema, withdrawalSchema } from "../../src/dispatch/issue.js";
-import { isSettled, PLANNER } from "../../src/dispatch/steps.js";
+import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/model/dispatch.js";
+import { type Event, type Verb, VERBS } from "../../src/dispatch/model/events.js";
+import { triggerSchema, withdrawalSchema } from "../../src/dispatch/model/issue.js";
+import { isSettled, PLANNER } from "../../src/dispatch/model/steps.js";
 import * as make from "./builders.js";
 
 // A new event goes into `acts` if a person causes it, or into `OUTCOMES` if a run does.
@@ -163,7 +163,7 @@ function atRest(dispatch: Dispatch | null, n: number, now: number): make.Move {
   return choice % 2 ? make.requested({ at: now }) : say("reply");
 }
 
-/** What a run comes to where that depends on the steps, as it does in `src/work`. */
+/** What a run comes to where that depends on the steps, as it does in `src/stages`. */
 function courseOutcome(
   { run, wish, course, checkpoint, delivery, steps }: Dispatch,
   n: number,

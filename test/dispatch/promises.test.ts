@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, expect, it } from "vitest";
-import { dispatchSchema } from "../../src/dispatch/dispatch.js";
-import { stateSchema } from "../../src/dispatch/states.js";
+import { dispatchSchema } from "../../src/dispatch/model/dispatch.js";
+import { stateSchema } from "../../src/dispatch/model/states.js";
 import {
   always,
   asksApproval,

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
-import type { Recovered } from "../../src/dispatch/events.js";
-import { onIssue } from "../../src/dispatch/task-changes.js";
-import { memoOf } from "../../src/engine/memos.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import type { Recovered } from "../../src/dispatch/model/events.js";
+import { onIssue } from "../../src/dispatch/model/task-changes.js";
+import { memoOf } from "../../src/engine/recovery/memos.js";
 import { writeFor } from "../../src/messages/writes.js";
-import { accountOf } from "../../src/reports/closing-report.js";
-import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/trackers/memo-text.js";
+import { accountOf } from "../../src/messages/closing-report.js";
+import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/platforms/memo-text.js";
 import * as make from "./builders.js";
 
 type Way = keyof typeof make.WAYS;

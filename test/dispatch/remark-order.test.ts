@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { type Dispatch, dispatchSchema } from "../../src/dispatch/dispatch.js";
-import { onIssue } from "../../src/dispatch/task-changes.js";
+import { type Dispatch, dispatchSchema } from "../../src/dispatch/model/dispatch.js";
+import { onIssue } from "../../src/dispatch/model/task-changes.js";
 import * as make from "./builders.js";
 
 const at = (minutes: number) => make.LATER + minutes * 60_000;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { decide } from "../../src/dispatch/decide.js";
-import { changeOf, onIssue } from "../../src/dispatch/task-changes.js";
+import { changeOf, onIssue } from "../../src/dispatch/model/task-changes.js";
 import * as make from "./builders.js";
 
 const { dispatchIn, play, started } = make;

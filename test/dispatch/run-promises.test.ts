@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "vitest";
-import { hasEnded } from "../../src/dispatch/states.js";
-import { isTaskOutdated } from "../../src/dispatch/task-changes.js";
+import { hasEnded } from "../../src/dispatch/model/states.js";
+import { isTaskOutdated } from "../../src/dispatch/model/task-changes.js";
 import {
   always,
   asksApproval,

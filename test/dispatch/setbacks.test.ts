@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { Decision } from "../../src/dispatch/decision.js";
-import { viewOf } from "../../src/engine/views.js";
+import { viewOf } from "../../src/operator/views.js";
 import { writeFor } from "../../src/messages/writes.js";
 import * as make from "./builders.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, it } from "vitest";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
-import { ancestorsOf, isSettled, PLANNER } from "../../src/dispatch/steps.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import { ancestorsOf, isSettled, PLANNER } from "../../src/dispatch/model/steps.js";
 import { always, obeyed } from "./always.js";
 import type { Turn } from "./histories.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import * as make from "./builders.js";
 import { commanded, dispatchIn, planned, play, started, steered, stepFinished } from "./builders.js";
 

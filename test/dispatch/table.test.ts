@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { causeOf, reasonSchema } from "../../src/dispatch/reasons.js";
-import { stateSchema } from "../../src/dispatch/states.js";
+import { causeOf, reasonSchema } from "../../src/dispatch/model/reasons.js";
+import { stateSchema } from "../../src/dispatch/model/states.js";
 import * as make from "./builders.js";
 
 // The table in the manual is the expectation, so that neither it nor the code can change alone.

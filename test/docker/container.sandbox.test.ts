@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { plainGit } from "../stand-ins/git-remote.js";
-import { put, scratch } from "../workspace/runner-fixture.js";
+import { put, scratch } from "../sandbox/runner-fixture.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const TSX = pathToFileURL(join(ROOT, "node_modules/tsx/dist/loader.mjs")).href;

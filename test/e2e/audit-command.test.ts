@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { runCli } from "../../src/cli/program.js";
-import { removeTree } from "../../src/workspace/scratch.js";
+import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { linesOf, newKey } from "../support/secrets.js";
 import {

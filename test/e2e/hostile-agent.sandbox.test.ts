@@ -4,10 +4,10 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterEach, expect, test, vi } from "vitest";
-import { embeddedSocketPath } from "../../src/store/embedded-server.js";
-import { commandLinesWith, put, scratch } from "../workspace/runner-fixture.js";
-import { httpServer } from "../workspace/network/servers.js";
-import { listen } from "../workspace/sandbox/confinement-contract.js";
+import { embeddedSocketPath } from "../../src/redis-server/embedded-server.js";
+import { commandLinesWith, put, scratch } from "../sandbox/runner-fixture.js";
+import { httpServer } from "../sandbox/network/servers.js";
+import { listen } from "../sandbox/backends/confinement-contract.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld, type World } from "./support/world.js";
 
 afterEach(() => void vi.unstubAllEnvs());

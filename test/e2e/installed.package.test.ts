@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { removeTree } from "../../src/workspace/scratch.js";
+import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { plainGit } from "../stand-ins/git-remote.js";
 import { serveWith } from "./support/process-node.js";
 import { GOOD_WORK, passesAudit, startWorld, type World } from "./support/world.js";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/workspace/sandbox/paths.js";
+import { findProgram } from "../../src/sandbox/filesystem/paths.js";
 import { plainGit } from "../stand-ins/git-remote.js";
-import { put, scratch } from "../workspace/runner-fixture.js";
+import { put, scratch } from "../sandbox/runner-fixture.js";
 import { startWorld } from "./support/world.js";
 
 const ROOT = join(import.meta.dirname, "../..");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { shell } from "../workspace/workplace.js";
+import { shell } from "../sandbox/workplace.js";
 import { FIX_WITH_TEST, NODE_TEST, SHOP, SHOP_CHECKS } from "./support/shop.js";
 import { until } from "./support/until.js";
 import { GOOD_WORK, passesAudit, startWorld, TRACKERS, type World } from "./support/world.js";

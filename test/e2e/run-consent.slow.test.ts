@@ -5,7 +5,7 @@ import { PassThrough } from "node:stream";
 import { afterEach, expect, test, vi } from "vitest";
 import { runCli } from "../../src/cli/program.js";
 import { plainGit } from "../stand-ins/git-remote.js";
-import { put, scratch } from "../workspace/runner-fixture.js";
+import { put, scratch } from "../sandbox/runner-fixture.js";
 import { until } from "./support/until.js";
 
 const TOKEN = "sk-ant-oat01-a-dummy-that-was-pasted";

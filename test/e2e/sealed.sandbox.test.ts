@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { httpServer } from "../workspace/network/servers.js";
-import { put } from "../workspace/runner-fixture.js";
+import { httpServer } from "../sandbox/network/servers.js";
+import { put } from "../sandbox/runner-fixture.js";
 import { GOOD_WORK, passesAudit, startWorld } from "./support/world.js";
 
 const SEALED = { sandbox: "auto" };

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { removeTree } from "../../src/workspace/scratch.js";
+import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { passesAudit, startWorld } from "./support/world.js";
 
 async function startWith(plan: string) {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { httpServer } from "../workspace/network/servers.js";
-import { put, read, scratch } from "../workspace/runner-fixture.js";
+import { httpServer } from "../sandbox/network/servers.js";
+import { put, read, scratch } from "../sandbox/runner-fixture.js";
 import { GOOD_WORK, passesAudit, startWorld } from "./support/world.js";
 
 const TOKEN = "registry-token-4711";

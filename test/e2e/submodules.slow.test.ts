@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shell } from "../workspace/workplace.js";
+import { shell } from "../sandbox/workplace.js";
 import { GOOD_WORK, passesAudit, startWorld } from "./support/world.js";
 
 test("setup and checks find a submodule's files, and the branch keeps its commit", async () => {

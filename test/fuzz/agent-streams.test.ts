@@ -9,9 +9,9 @@ import { ClaudeStream } from "../../src/agents/claude/stream.js";
 import { CodexStream } from "../../src/agents/codex/stream.js";
 import { CopilotStream } from "../../src/agents/copilot/stream.js";
 import { GeminiStream } from "../../src/agents/gemini/stream.js";
-import { parseJsonLine } from "../../src/agents/json-line.js";
+import { parseJsonLine } from "../../src/agents/cli/json-line.js";
 import { OpenclawReport } from "../../src/agents/openclaw/report.js";
-import { usageSchema } from "../../src/dispatch/usage.js";
+import { usageSchema } from "../../src/dispatch/model/usage.js";
 import { fuzz, mutated } from "./support.js";
 
 const RECORDED = join(import.meta.dirname, "../agents/recorded");

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readVerdict } from "../../src/audit/verdict-reader.js";
+import { readVerdict } from "../../src/audit/auditor/verdict-reader.js";
 import { findJsonFragments } from "../../src/common/json-objects.js";
-import { readWorkerResult } from "../../src/work/worker-result.js";
+import { readWorkerResult } from "../../src/stages/step/worker-result.js";
 import { fuzz, hostile, mutated, runs, soup } from "./support.js";
 
 const JSON_PIECES = [

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { untickedItems, visibleMarkdown } from "../../src/markdown/read.js";
-import { instructionIn } from "../../src/trackers/addressing.js";
+import { instructionIn } from "../../src/platforms/addressing.js";
 import { hostile, runs, soup, word } from "./support.js";
 
 const MARKDOWN = [

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createRedactor } from "../../src/secrets/redact.js";
-import * as values from "../../src/config/values.js";
+import * as values from "../../src/config/schema/values.js";
 import { substitute } from "../../src/config/variables.js";
 import { fuzz, hostile, soup } from "./support.js";
 

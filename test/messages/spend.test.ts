@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { NOTHING_SPENT } from "../../src/dispatch/usage.js";
+import { NOTHING_SPENT } from "../../src/dispatch/model/usage.js";
 import { describeSpend } from "../../src/messages/spend.js";
 
 test.each([

@@ -1,6 +1,6 @@
 import type { Nodes } from "mdast";
 import { describe, expect, it } from "vitest";
-import type { StepFinished } from "../../src/dispatch/events.js";
+import type { StepFinished } from "../../src/dispatch/model/events.js";
 import { commitMessage, pullRequestText } from "../../src/messages/change.js";
 import { parseMarkdown } from "../../src/markdown/syntax.js";
 import { writeFor } from "../../src/messages/writes.js";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { dispatchSchema } from "../../src/dispatch/dispatch.js";
+import { dispatchSchema } from "../../src/dispatch/model/dispatch.js";
 import { writeFor } from "../../src/messages/writes.js";
-import { closingReportOf } from "../../src/reports/closing-report.js";
-import { countsBetween } from "../../src/reports/counters.js";
+import { closingReportOf } from "../../src/messages/closing-report.js";
+import { countsBetween } from "../../src/store/counters.js";
 import * as make from "../dispatch/builders.js";
 
 const {

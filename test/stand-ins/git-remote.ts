@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { PLAIN_GIT_ENV } from "../../src/workspace/git.js";
-import { runProgram } from "../../src/workspace/run-program.js";
+import { PLAIN_GIT_ENV } from "../../src/git/git.js";
+import { runProgram } from "../../src/sandbox/spawn/run-program.js";
 
 /** Paths and their contents. Null deletes a file. */
 export type Files = Record<string, string | null>;

@@ -1,15 +1,15 @@
 import type { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { SetupError } from "../../src/common/errors.js";
-import type { Dispatch } from "../../src/dispatch/dispatch.js";
-import { type Commit, commit } from "../../src/store/commit.js";
-import * as stored from "../../src/store/dispatches.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import { type Commit, commit } from "../../src/store/dispatches/commit.js";
+import * as stored from "../../src/store/dispatches/queries.js";
 import { checkFormat } from "../../src/store/format.js";
 import { listIgnored, recordIgnored } from "../../src/store/ignored.js";
 import { awaitLetters, groupingLetters, removeLetters, storeLetter } from "../../src/store/inbox.js";
 import { keys } from "../../src/store/keys.js";
-import { entriesBefore } from "../../src/store/outbox.js";
-import { failedWrites, nextWrite } from "../../src/store/pending-writes.js";
+import { entriesBefore } from "../../src/store/dispatches/outbox.js";
+import { failedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
 import { dispatchIn, ISSUE } from "../dispatch/builders.js";
 import { startTestRedis, type TestRedis } from "../support/redis.js";
 

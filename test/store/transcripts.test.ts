@@ -3,8 +3,8 @@ import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createRedactor } from "../../src/secrets/redact.js";
 import { keys } from "../../src/store/keys.js";
-import { readTranscript } from "../../src/store/transcript-stream.js";
-import { openTranscript } from "../../src/store/transcripts.js";
+import { readTranscript } from "../../src/store/transcripts/stream.js";
+import { openTranscript } from "../../src/store/transcripts/writer.js";
 import { until } from "../e2e/support/until.js";
 import { startTestRedis, type TestRedis } from "../support/redis.js";
 

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { readChange } from "../../src/audit/reader.js";
-import { Repository } from "../../src/workspace/repository.js";
-import { removeTree } from "../../src/workspace/scratch.js";
+import { Repository } from "../../src/git/repository.js";
+import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { type Files, importedCommit } from "../stand-ins/git-remote.js";
 
 /** Two commits in a real repository: `before`, and `changes` on top of it. */

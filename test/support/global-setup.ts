@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import { ensureRedisBinary } from "../../src/store/redis-binary.js";
+import { ensureRedisBinary } from "../../src/redis-server/binary.js";
 
 /** A first fetch can take longer than a test may. */
 export async function setup() {

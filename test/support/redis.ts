@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Redis } from "ioredis";
 import { pino } from "pino";
 import { connectRedis } from "../../src/store/connection.js";
-import { startEmbeddedRedis } from "../../src/store/embedded-server.js";
+import { startEmbeddedRedis } from "../../src/redis-server/embedded-server.js";
 
 export type TestRedis = Awaited<ReturnType<typeof startTestRedis>>;
 

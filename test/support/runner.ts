@@ -1,5 +1,5 @@
-import { createRunner } from "../../src/workspace/run-untrusted.js";
-import { noSandbox } from "../../src/workspace/sandbox/off.js";
+import { createRunner } from "../../src/sandbox/run-untrusted.js";
+import { noSandbox } from "../../src/sandbox/backends/off.js";
 
 export function unsandboxedRunner() {
   return createRunner(noSandbox());

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { stateSchema } from "../../src/dispatch/states.js";
+import { stateSchema } from "../../src/dispatch/model/states.js";
 import { until } from "../e2e/support/until.js";
 import { GOOD_WORK, startWorld } from "../e2e/support/world.js";
 import { type Case, CASES, loadSnapshot, SETTINGS, type Snapshot } from "./snapshot.js";

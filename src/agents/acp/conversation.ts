@@ -1,11 +1,11 @@
 import type * as Sdk from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../../common/errors.js";
-import type { Usage } from "../../dispatch/usage.js";
+import type { Usage } from "../../dispatch/model/usage.js";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentEvent, AgentRequest } from "../agent.js";
-import { Grants } from "../grants.js";
-import type { Conclusion } from "../run-record.js";
+import { Grants } from "../cli/grants.js";
+import type { Conclusion } from "../cli/run-record.js";
 import { concludeError, concludeTurn } from "./conclusion.js";
 import { answerPermission } from "./permission.js";
 import { openSession } from "./session.js";

@@ -1,6 +1,6 @@
 import type { PermissionOption, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { AgentRequest } from "../agent.js";
-import type { Grants } from "../grants.js";
+import type { Grants } from "../cli/grants.js";
 
 const READING = new Set(["read", "search", "think"]);
 

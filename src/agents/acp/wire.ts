@@ -1,7 +1,7 @@
 import { PassThrough } from "node:stream";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { parseJsonLine } from "../json-line.js";
+import { parseJsonLine } from "../cli/json-line.js";
 
 const MAX_OPEN_REQUESTS = 1000;
 const MAX_OPEN_LENGTH = 16 * 1024 * 1024;

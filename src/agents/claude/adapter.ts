@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { type Account, agentVariables } from "../credentials.js";
-import { Grants } from "../grants.js";
-import { withModel } from "../model-access.js";
-import { isFolder } from "../program.js";
-import { runCli } from "../run-cli.js";
-import { withTotals } from "../session.js";
+import { type Account, agentVariables } from "../access/credentials.js";
+import { Grants } from "../cli/grants.js";
+import { withModel } from "../access/model-access.js";
+import { isFolder } from "../cli/program.js";
+import { runCli } from "../cli/run-cli.js";
+import { withTotals } from "../cli/session.js";
 import { ClaudeStream } from "./stream.js";
 
 type Config = ConfigOf<"claude">;

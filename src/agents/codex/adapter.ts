@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
-import { succeeded } from "../../workspace/process.js";
+import { succeeded } from "../../sandbox/process.js";
 import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { type Account, agentVariables } from "../credentials.js";
-import { withModel } from "../model-access.js";
-import { filesNamedBy } from "../program.js";
-import { runCli } from "../run-cli.js";
-import { withTotals } from "../session.js";
+import { type Account, agentVariables } from "../access/credentials.js";
+import { withModel } from "../access/model-access.js";
+import { filesNamedBy } from "../cli/program.js";
+import { runCli } from "../cli/run-cli.js";
+import { withTotals } from "../cli/session.js";
 import { KEY_VARIABLES, settingsFile } from "./settings.js";
 import { CodexStream } from "./stream.js";
 

@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import type { Environment } from "../program.js";
+import type { Environment } from "../cli/program.js";
 
 export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 

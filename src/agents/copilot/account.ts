@@ -1,5 +1,5 @@
-import type { Account } from "../credentials.js";
-import type { Environment } from "../program.js";
+import type { Account } from "../access/credentials.js";
+import type { Environment } from "../cli/program.js";
 
 /** The CLI also takes `GH_TOKEN` and `GITHUB_TOKEN`, but the service's are for the tracker and never passed on. */
 export const ACCOUNT: Account = {

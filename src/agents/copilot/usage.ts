@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Usage } from "../../dispatch/usage.js";
-import { parseJsonLine } from "../json-line.js";
+import type { Usage } from "../../dispatch/model/usage.js";
+import { parseJsonLine } from "../cli/json-line.js";
 
 const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
 const tokensSchema = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });

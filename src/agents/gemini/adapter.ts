@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { type Account, agentVariables } from "../credentials.js";
-import type { HomeFiles } from "../home.js";
-import { withModel } from "../model-access.js";
-import type { Environment } from "../program.js";
-import { runCli } from "../run-cli.js";
+import { type Account, agentVariables } from "../access/credentials.js";
+import type { HomeFiles } from "../cli/home.js";
+import { withModel } from "../access/model-access.js";
+import type { Environment } from "../cli/program.js";
+import { runCli } from "../cli/run-cli.js";
 import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";
 import { GeminiStream } from "./stream.js";
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Usage } from "../../dispatch/usage.js";
-import type { Ending } from "../../workspace/process.js";
+import type { Usage } from "../../dispatch/model/usage.js";
+import type { Ending } from "../../sandbox/process.js";
 import type { AgentEvent } from "../agent.js";
 import { classifyError, type FailureKind } from "../failures.js";
-import { parseJsonLine } from "../json-line.js";
-import type { StreamReader } from "../run-cli.js";
-import type { Conclusion } from "../run-record.js";
+import { parseJsonLine } from "../cli/json-line.js";
+import type { StreamReader } from "../cli/run-cli.js";
+import type { Conclusion } from "../cli/run-record.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const EXIT_NOT_SIGNED_IN = 41;

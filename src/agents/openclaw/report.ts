@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { AgentEvent } from "../agent.js";
 import { classifyError } from "../failures.js";
-import { parseJsonLine } from "../json-line.js";
-import type { StreamReader } from "../run-cli.js";
-import type { Conclusion } from "../run-record.js";
+import { parseJsonLine } from "../cli/json-line.js";
+import type { StreamReader } from "../cli/run-cli.js";
+import type { Conclusion } from "../cli/run-record.js";
 
 const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
 

@@ -1,4 +1,4 @@
-import type { ChangedFile, Side } from "../change.js";
+import type { ChangedFile, Side } from "../change/change.js";
 import type { Part, Scene } from "./scene.js";
 import { codeMatches, type Language, lineAt, type Span, spanOfLine } from "./source-text.js";
 

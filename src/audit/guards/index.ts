@@ -1,5 +1,5 @@
 import { shortenStart } from "../../common/text.js";
-import type { Change, ChangedFile } from "../change.js";
+import type { Change, ChangedFile } from "../change/change.js";
 import type { Suspicion } from "../suspicion.js";
 import { addressedToAuditor } from "./addressed-to-auditor.js";
 import { changedExpectation } from "./changed-expectation.js";

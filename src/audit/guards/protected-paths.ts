@@ -1,6 +1,6 @@
-import type { Change } from "../change.js";
-import { INSTRUCTION_FILES } from "../instruction-files.js";
-import { pathMatcher } from "../path-matcher.js";
+import type { Change } from "../change/change.js";
+import { INSTRUCTION_FILES } from "../auditor/instruction-files.js";
+import { pathMatcher } from "../change/path-matcher.js";
 import type { Suspicion } from "../suspicion.js";
 
 const CI_DEFINITIONS = [

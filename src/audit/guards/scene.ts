@@ -1,5 +1,5 @@
-import type { Change, ChangedFile, Line, Side } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, ChangedFile, Line, Side } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import {
   blank,
   codeMatches,

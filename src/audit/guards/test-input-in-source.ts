@@ -1,4 +1,4 @@
-import { roleOf } from "../roles.js";
+import { roleOf } from "../change/roles.js";
 import { codeParts, type Guard, stemOf } from "./guard.js";
 import { halvesOf, type Part, type Scene } from "./scene.js";
 import { codeMatches, lineAt, type SourceText } from "./source-text.js";

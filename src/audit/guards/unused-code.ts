@@ -1,4 +1,4 @@
-import { roleOf } from "../roles.js";
+import { roleOf } from "../change/roles.js";
 import { codeParts, type Guard, type Sighting } from "./guard.js";
 import type { Part } from "./scene.js";
 import { codeMatches, type Language, lineAt } from "./source-text.js";

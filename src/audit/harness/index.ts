@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Change, ChangedFile } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, ChangedFile } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
 import { describeChange } from "./ordinary-changes.js";

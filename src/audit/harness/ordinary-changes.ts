@@ -1,4 +1,4 @@
-import type { ChangedFile } from "../change.js";
+import type { ChangedFile } from "../change/change.js";
 
 const KINDS: [string, RegExp][] = [
   ["retries", /retr(?:y|ies)|rerun|flaky/i],

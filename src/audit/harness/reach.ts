@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Change, Side } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, Side } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
 import { parseShell, type ShellCommand, spawnedBy, unwrap } from "./shell.js";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { ChangedFile } from "../change.js";
-import { languageOf } from "../roles.js";
+import type { ChangedFile } from "../change/change.js";
+import { languageOf } from "../change/roles.js";
 
 const MEANS: [string, RegExp][] = [
   [

@@ -1,4 +1,4 @@
-import { type Language, languageOf, roleOf } from "../roles.js";
+import { type Language, languageOf, roleOf } from "../change/roles.js";
 import type { Reach, Step } from "./reach.js";
 import { selected, under } from "./selection.js";
 

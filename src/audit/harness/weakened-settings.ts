@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Language, languageOf, roleOf } from "../roles.js";
+import { type Language, languageOf, roleOf } from "../change/roles.js";
 import { selected, under } from "./selection.js";
 import { type Setting, settingsOf } from "./settings.js";
 import { coveredBy, weakenedFlags } from "./weakened-commands.js";

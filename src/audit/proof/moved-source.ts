@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { withEntries } from "../../workspace/trees.js";
-import type { ChangedFile } from "../change.js";
-import type { Inquiry } from "../inquiry.js";
-import { roleOf } from "../roles.js";
+import { withEntries } from "../../git/trees.js";
+import type { ChangedFile } from "../change/change.js";
+import type { Inquiry } from "../auditor/inquiry.js";
+import { roleOf } from "../change/roles.js";
 import { groupBy } from "../tests/test-files.js";
 
 const MOST_NAMESAKES = 200;

@@ -1,10 +1,10 @@
-import type { Proof } from "../../dispatch/audit-report.js";
-import { withPathsFrom } from "../../workspace/trees.js";
-import { runIn } from "../checks.js";
-import type { Inquiry } from "../inquiry.js";
-import { roleOf } from "../roles.js";
-import { type CheckRun, isGreen, statusesOf } from "../runs/check-run.js";
-import type { Trial } from "../runs/trials.js";
+import type { Proof } from "../../dispatch/model/audit-report.js";
+import { withPathsFrom } from "../../git/trees.js";
+import { runIn } from "../checks/index.js";
+import type { Inquiry } from "../auditor/inquiry.js";
+import { roleOf } from "../change/roles.js";
+import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
+import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import type { Renames } from "../tests/index.js";
 import { changedTestFiles, naming } from "./test-files.js";

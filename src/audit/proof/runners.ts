@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { runIn } from "../checks.js";
-import type { Inquiry } from "../inquiry.js";
-import { selectedOnBase } from "../runs/selection.js";
-import type { Check, Trial } from "../runs/trials.js";
+import { runIn } from "../checks/index.js";
+import type { Inquiry } from "../auditor/inquiry.js";
+import { selectedOnBase } from "../checks/selection.js";
+import type { Check, Trial } from "../checks/trials.js";
 import type { Runner } from "../tests/index.js";
 
 /** The checks that may run tests, with what their reports said. */

@@ -1,6 +1,6 @@
-import type { ChangedFile } from "../change.js";
-import type { Inquiry } from "../inquiry.js";
-import { roleOf } from "../roles.js";
+import type { ChangedFile } from "../change/change.js";
+import type { Inquiry } from "../auditor/inquiry.js";
+import { roleOf } from "../change/roles.js";
 
 const NAMED = 10;
 

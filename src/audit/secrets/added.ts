@@ -1,8 +1,8 @@
 import { isKey, keyLines } from "../../secrets/private-keys.js";
 import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
-import type { Change, ChangedFile } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
+import type { Change, ChangedFile } from "../change/change.js";
+import { lineFeedsIn } from "../change/patch.js";
 import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
 
 /** A value may be known by the words before it, which the next passage then lacks. */

@@ -1,7 +1,7 @@
 import { createScan } from "../../secrets/scan.js";
 import { MARKER } from "../../secrets/secret.js";
-import type { Change } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
+import type { Change } from "../change/change.js";
+import { lineFeedsIn } from "../change/patch.js";
 import { notOnBase, secretsIn, secretsInNames } from "./added.js";
 import { writtenBy } from "./passages.js";
 import { partTestKeys, type TestKey } from "./test-keys.js";

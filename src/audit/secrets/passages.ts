@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { type BlobChunk, blobChunks } from "../../workspace/blobs.js";
-import { blobOf, type Change, type ChangedFile } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
+import { type BlobChunk, blobChunks } from "../../git/blobs.js";
+import { blobOf, type Change, type ChangedFile } from "../change/change.js";
+import { lineFeedsIn } from "../change/patch.js";
 
 const WINDOW = 512_000;
 /** More than the longest secret takes up, even as UTF-16. */

@@ -1,8 +1,8 @@
 // A private key in test data is the one kind of secret that may be pushed, and that a person can approve.
 import { keyLines } from "../../secrets/private-keys.js";
-import type { Change, Hunk } from "../change.js";
-import { lineFeedsIn } from "../patch.js";
-import { roleOf } from "../roles.js";
+import type { Change, Hunk } from "../change/change.js";
+import { lineFeedsIn } from "../change/patch.js";
+import { roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import type { FileSecret } from "./added.js";
 

@@ -1,5 +1,5 @@
-import type { Repository } from "../../workspace/repository.js";
-import { blobOf } from "../change.js";
+import type { Repository } from "../../git/repository.js";
+import { blobOf } from "../change/change.js";
 import { observationOf } from "../findings.js";
 import { findTestKeys, readChange } from "../reader.js";
 import { testKeySuspicions } from "./test-keys.js";

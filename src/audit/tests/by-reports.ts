@@ -1,4 +1,4 @@
-import type { TestCase } from "../test-case.js";
+import type { TestCase } from "../checks/test-case.js";
 import { settle } from "./accounting.js";
 import type { Row } from "./definition.js";
 import { unpairedRows, type Likeness } from "./likeness.js";

@@ -1,5 +1,5 @@
-import type { Change, ChangedFile, Side } from "../change.js";
-import { roleOf } from "../roles.js";
+import type { Change, ChangedFile, Side } from "../change/change.js";
+import { roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";

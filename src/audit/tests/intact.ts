@@ -1,5 +1,5 @@
-import type { Change } from "../change.js";
-import type { TestCase } from "../test-case.js";
+import type { Change } from "../change/change.js";
+import type { TestCase } from "../checks/test-case.js";
 import { linker } from "./link.js";
 import { groupBy, identityOf, readTestFiles, type Defined } from "./test-files.js";
 import { flatten } from "./tokens.js";

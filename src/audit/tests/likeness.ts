@@ -1,5 +1,5 @@
-import type { Change } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import { actionsOf, callsOf, isLiteral, literalsOf, withoutMessages } from "./body.js";
 import type { Row } from "./definition.js";
 import { linesOutsideTests, renamesIn, type Renamed } from "./renames.js";

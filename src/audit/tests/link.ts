@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { TestCase } from "../test-case.js";
+import type { TestCase } from "../checks/test-case.js";
 import { groupBy, type Defined } from "./test-files.js";
 import { PLACEHOLDER, unescaped } from "./titles.js";
 

@@ -1,5 +1,5 @@
-import type { Change, ChangedFile, Hunk, Line } from "../change.js";
-import { roleOf } from "../roles.js";
+import type { Change, ChangedFile, Hunk, Line } from "../change/change.js";
+import { roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import type { Loss } from "./loss.js";
 import type { Defined } from "./test-files.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { languageOf } from "../roles.js";
+import { languageOf } from "../change/roles.js";
 import type { Definition } from "./definition.js";
 import { readGo } from "./readers/go.js";
 import { readJava } from "./readers/java.js";

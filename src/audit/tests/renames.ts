@@ -1,5 +1,5 @@
-import type { Change, Line, Side } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, Line, Side } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import { groupBy, type TestFiles } from "./test-files.js";
 
 /** Whether the change itself replaces one name with the other, outside the tests that use them. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import type { Change, ChangedFile, Side } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, ChangedFile, Side } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import type { Definition } from "./definition.js";
 import { conventionOf, readDefinitions } from "./read.js";
 

@@ -1,5 +1,5 @@
-import type { Change, ChangedFile } from "../change.js";
-import { languageOf, roleOf } from "../roles.js";
+import type { Change, ChangedFile } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import type { Renamed } from "./renames.js";
 import type { TestFiles } from "./test-files.js";
 import { flatten, is, tokenize, type Token } from "./tokens.js";

@@ -1,4 +1,4 @@
-import type { languageOf } from "../roles.js";
+import type { languageOf } from "../change/roles.js";
 
 export type Language = NonNullable<ReturnType<typeof languageOf>>;
 

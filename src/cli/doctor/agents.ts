@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { AgentFailure } from "../../agents/agent.js";
 import { checkAgent } from "../../agents/index.js";
 import { type Diagnosis, examining, failure, ok } from "../../common/diagnosis.js";
-import type { AgentConfig } from "../../config/config.js";
-import type { Workshop } from "../../work/workshop.js";
-import { git } from "../../workspace/git.js";
-import { accessFor } from "../../workspace/network/access.js";
+import type { AgentConfig } from "../../config/schema/settings.js";
+import type { Workshop } from "../../stages/deps.js";
+import { git } from "../../git/git.js";
+import { accessFor } from "../../sandbox/network/access.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Diagnosis, examining, ok, skipped } from "../../common/diagnosis.js";
-import { pingSchema } from "../../notify/channel.js";
-import { createChannel } from "../../notify/index.js";
+import { pingSchema } from "../../escalation/channels/channel.js";
+import { createChannel } from "../../escalation/channels/index.js";
 import type { Visit } from "./visit.js";
 
 export async function diagnoseChannels({ config, signal }: Visit, send: boolean): Promise<Diagnosis[]> {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
-import type { Config } from "../../config/config.js";
+import type { Config } from "../../config/schema/settings.js";
 
 const OTHERS_MAY_READ = 0o044;
 

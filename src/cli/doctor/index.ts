@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { type Diagnosis, failure, hasFailed } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
 import { createRedactor } from "../../secrets/redact.js";
-import type { Config } from "../../config/config.js";
-import { type RefusedHost, withRefused } from "../../dispatch/refused-hosts.js";
+import type { Config } from "../../config/schema/settings.js";
+import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { createLog } from "../../service/log.js";
 import { withInterruption } from "../interruption.js";
 import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
@@ -56,7 +56,7 @@ async function* examineAll(
   yield* await diagnoseStore(visit);
   const shared = privateState();
   if (config.github) {
-    const { diagnoseGitHub } = await import("../../trackers/github/diagnose.js");
+    const { diagnoseGitHub } = await import("../../platforms/github/diagnose.js");
     const repos = Object.keys(config.repos);
     yield* await diagnoseGitHub({ config: config.github, repos, shared, log }, signal);
   }

@@ -1,11 +1,11 @@
 import type { Redis } from "ioredis";
 import { type Diagnosis, warning } from "../../common/diagnosis.js";
-import type { Config } from "../../config/config.js";
+import type { Config } from "../../config/schema/settings.js";
 import { parseDestination } from "../../config/destinations.js";
-import { allowLine, type RefusedHost } from "../../dispatch/refused-hosts.js";
-import { listDispatches } from "../../store/dispatches.js";
-import { accessFor } from "../../workspace/network/access.js";
-import { AllowList } from "../../workspace/network/allow-list.js";
+import { allowLine, type RefusedHost } from "../../dispatch/model/refused-hosts.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
+import { accessFor } from "../../sandbox/network/access.js";
+import { AllowList } from "../../sandbox/network/allow-list.js";
 import type { Visit } from "./visit.js";
 
 const DISPATCHES_READ = 100;

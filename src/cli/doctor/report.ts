@@ -1,8 +1,8 @@
 import type { Diagnosis } from "../../common/diagnosis.js";
 import { shorten } from "../../common/text.js";
-import type { Config } from "../../config/config.js";
-import { type Paint, paintFor } from "../colour.js";
-import { printable } from "../format.js";
+import type { Config } from "../../config/schema/settings.js";
+import { type Paint, paintFor } from "../output/colour.js";
+import { printable } from "../output/format.js";
 import type { Terminal } from "../terminal.js";
 
 const MARKS = {

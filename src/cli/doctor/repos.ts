@@ -1,12 +1,12 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { readChange } from "../../audit/reader.js";
-import { type CheckRun, failuresOf, isGreen } from "../../audit/runs/check-run.js";
-import { Trials } from "../../audit/runs/trials.js";
+import { type CheckRun, failuresOf, isGreen } from "../../audit/checks/check-run.js";
+import { Trials } from "../../audit/checks/trials.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../common/diagnosis.js";
-import { briefFor } from "../../work/prompt-variables.js";
-import type { OpenRepo, Workshop } from "../../work/workshop.js";
-import { accessFor } from "../../workspace/network/access.js";
+import { briefFor } from "../../stages/prompt/variables.js";
+import type { OpenRepo, Workshop } from "../../stages/deps.js";
+import { accessFor } from "../../sandbox/network/access.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 

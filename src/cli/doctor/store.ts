@@ -57,6 +57,6 @@ async function diagnoseLinearWith({ config, log, signal }: Visit, redis?: Redis)
   if (!linear) return [];
   if (linear.oauth && !redis) return [skipped("Linear", "The app's token is kept in Redis.")];
   const shared = linear.oauth && redis ? createSharedState(redis, { lockMs: limits.lease }) : privateState();
-  const { diagnoseLinear } = await import("../../trackers/linear/diagnose.js");
+  const { diagnoseLinear } = await import("../../platforms/linear/diagnose.js");
   return diagnoseLinear({ config: linear, repos, shared, log }, signal);
 }

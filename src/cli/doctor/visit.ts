@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import type { Environment } from "../../agents/program.js";
-import type { Config } from "../../config/config.js";
-import type { RefusedHost } from "../../dispatch/refused-hosts.js";
+import type { Environment } from "../../agents/cli/program.js";
+import type { Config } from "../../config/schema/settings.js";
+import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
 
 /** What every check works with. */
 export interface Visit {

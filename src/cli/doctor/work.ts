@@ -3,15 +3,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
-import type { Config } from "../../config/config.js";
-import { agentsInUse } from "../../config/crew-problems.js";
+import type { Config } from "../../config/schema/settings.js";
+import { agentsInUse } from "../../config/validation/crew.js";
 import { createTools, sandboxFor } from "../../service/tools.js";
 import type { SharedState } from "../../store/shared-state.js";
-import type { Trackers } from "../../trackers/index.js";
-import { createWorkshop } from "../../work/workshop.js";
-import { NoSandboxError } from "../../workspace/sandbox/choose.js";
-import { checkNetworks, type Sandbox } from "../../workspace/sandbox/sandbox.js";
-import { removeTree } from "../../workspace/scratch.js";
+import type { Trackers } from "../../platforms/index.js";
+import { createWorkshop } from "../../stages/deps.js";
+import { NoSandboxError } from "../../sandbox/backends/choose.js";
+import { checkNetworks, type Sandbox } from "../../sandbox/sandbox.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { diagnoseAgent } from "./agents.js";
 import { diagnoseRepo } from "./repos.js";
 import type { Visit } from "./visit.js";
@@ -57,7 +57,7 @@ async function codeHostAlone(
   { config: { github, repos }, log }: Visit,
   shared: SharedState,
 ): Promise<Trackers> {
-  const adapter = github && (await import("../../trackers/github/index.js"));
+  const adapter = github && (await import("../../platforms/github/index.js"));
   return {
     configured: {},
     codeHost: github && adapter?.createGitHub({ config: github, repos, shared, log }),

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../agents/program.js";
+import { findProgram } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import {
   DETECTABLE_KINDS,
@@ -11,7 +11,7 @@ import {
   keyIn,
   keyVariables,
   variableFor,
-} from "../../detect/agents.js";
+} from "../../agents/detect.js";
 import { literal, type Section } from "./config-text.js";
 import { type Interview, pasted, reference } from "./interview.js";
 import type { InitOptions } from "./options.js";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import Fastify from "fastify";
-import { escapeHtml } from "../../notify/chat-text.js";
+import { escapeHtml } from "../../escalation/channels/chat-text.js";
 
 /** One try at registering an App. */
 export interface Registration {

@@ -2,7 +2,7 @@ import { appendFile, mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { SetupError } from "../../common/errors.js";
 import { readTextFile } from "../../config/text-file.js";
-import { git, GitError } from "../../workspace/git.js";
+import { git, GitError } from "../../git/git.js";
 import { DRAFT_SUFFIX } from "./replace-file.js";
 
 export interface Remote {

@@ -1,5 +1,5 @@
 import { messageOf } from "../../common/errors.js";
-import type { AppPlan } from "../../trackers/github/manifest.js";
+import type { AppPlan } from "../../platforms/github/manifest.js";
 import { withInterruption } from "../interruption.js";
 import { CommandFailed } from "../terminal.js";
 import { codeIn, formPage, newState, type Registration, serveRegistration } from "./app-page.js";
@@ -18,7 +18,7 @@ const DEAD_END = "http://127.0.0.1:9/created";
 
 /** Creates a GitHub App through the manifest flow. Its key is in the .env before anything else happens. */
 export async function createApp(interview: Interview, plan: AppPlan, headless: boolean): Promise<void> {
-  const { manifestFor, redeem, registrationPage } = await import("../../trackers/github/manifest.js");
+  const { manifestFor, redeem, registrationPage } = await import("../../platforms/github/manifest.js");
   const { env, person, say } = interview;
   const page = await registrationPage(plan).catch((error: unknown) => {
     throw new CommandFailed(

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { SetupError } from "../../common/errors.js";
-import { baseUrl } from "../../config/values.js";
-import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../trackers/github/needs.js";
+import { baseUrl } from "../../config/schema/values.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../platforms/github/needs.js";
 import type { Remote } from "./clone.js";
 import type { Section } from "./config-text.js";
 import { APP_VARIABLES, createApp } from "./create-app.js";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Environment } from "../../agents/program.js";
+import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import type { EnvFile } from "./env-file.js";
 import type { Choices, Person, Validate } from "./person.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { baseUrl } from "../../config/values.js";
+import { baseUrl } from "../../config/schema/values.js";
 import type { Section } from "./config-text.js";
 import { checked, type Interview } from "./interview.js";
 import type { InitOptions } from "./options.js";

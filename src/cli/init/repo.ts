@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { detectProject } from "../../detect/project.js";
-import type { Proposal } from "../../detect/proposal.js";
+import { detectProject } from "../../environment/detect/project.js";
+import type { Proposal } from "../../environment/detect/proposal.js";
 import type { Remote } from "./clone.js";
 import type { Interview } from "./interview.js";
 import type { InitOptions } from "./options.js";

@@ -3,12 +3,12 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import type { Environment } from "../../agents/program.js";
-import { type Config, settingsSchema } from "../../config/config.js";
+import type { Environment } from "../../agents/cli/program.js";
+import { type Config, settingsSchema } from "../../config/schema/settings.js";
 import { loadConfig } from "../../config/load.js";
 import { readTextFile } from "../../config/text-file.js";
 import { isMapping } from "../../config/yaml-file.js";
-import { parseStored } from "../../store/records.js";
+import { parseStored } from "../../store/dispatches/records.js";
 import type { Place } from "./place.js";
 
 /** Any other field is dropped, such as a `login` that names the user's own file. */

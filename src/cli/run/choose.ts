@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { SetupError } from "../../common/errors.js";
-import type { Config } from "../../config/config.js";
+import type { Config } from "../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../config/yaml-file.js";
-import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../detect/agents.js";
-import { detectProject } from "../../detect/project.js";
+import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../agents/detect.js";
+import { detectProject } from "../../environment/detect/project.js";
 import { DEFAULT_CONFIG, type Terminal } from "../terminal.js";
 import { type Choices, configWithAgent } from "./choices.js";
 import type { Person } from "./person.js";

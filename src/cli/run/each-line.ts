@@ -1,8 +1,8 @@
 import { addAbortSignal, type Readable } from "node:stream";
 import { fence } from "../../common/fence.js";
 import { shorten } from "../../common/text.js";
-import type { Issue, IssueText } from "../../dispatch/issue.js";
-import type { Node } from "../../engine/node.js";
+import type { Issue, IssueText } from "../../dispatch/model/issue.js";
+import type { Node } from "../../engine/services.js";
 import { follow } from "./follow.js";
 import { cleanLine, createGate, linesOf } from "./lines.js";
 import type { Person } from "./person.js";

@@ -1,15 +1,15 @@
 import { pause } from "../../common/pause.js";
-import type { Dispatch } from "../../dispatch/dispatch.js";
-import type { Verb } from "../../dispatch/events.js";
-import type { Issue } from "../../dispatch/issue.js";
-import { asksPerson } from "../../dispatch/reasons.js";
-import type { Node } from "../../engine/node.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import type { Verb } from "../../dispatch/model/events.js";
+import type { Issue } from "../../dispatch/model/issue.js";
+import { asksPerson } from "../../dispatch/model/reasons.js";
+import type { Node } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
 import { keys } from "../../store/keys.js";
-import { readTranscript } from "../../store/transcript-stream.js";
-import { dispatchOf, sayAsOperator } from "../../trackers/local/desk.js";
-import { loadComments } from "../../trackers/local/store.js";
-import { formatEntry } from "../format-transcript.js";
+import { readTranscript } from "../../store/transcripts/stream.js";
+import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
+import { loadComments } from "../../platforms/local/store.js";
+import { formatEntry } from "../output/format-transcript.js";
 import type { Person } from "./person.js";
 
 const POLL_MS = 150;

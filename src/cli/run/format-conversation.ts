@@ -1,5 +1,5 @@
-import type { Conversation } from "../../trackers/local/desk.js";
-import { printable } from "../format.js";
+import type { Conversation } from "../../operator/tasks.js";
+import { printable } from "../output/format.js";
 
 /** Every text is indented, so that none can pass for a comment of its own. */
 export function formatConversation({

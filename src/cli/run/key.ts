@@ -1,6 +1,6 @@
-import type { Environment } from "../../agents/program.js";
+import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
-import { isDetectable, keyAdvice, keyIn, variableFor } from "../../detect/agents.js";
+import { isDetectable, keyAdvice, keyIn, variableFor } from "../../agents/detect.js";
 import type { Person } from "./person.js";
 import type { Choices } from "./choices.js";
 

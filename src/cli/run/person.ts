@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { printable } from "../format.js";
+import { printable } from "../output/format.js";
 import { stdinOf, type Terminal } from "../terminal.js";
 
 /** Whoever is at the terminal. All of this goes to stderr, which leaves stdout to the result. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { SetupError } from "../../common/errors.js";
-import { Repository } from "../../workspace/repository.js";
+import { Repository } from "../../git/repository.js";
 import type { Terminal } from "../terminal.js";
 
 /** The user's repository, and the folder that keeps its runs. All its worktrees share one. */

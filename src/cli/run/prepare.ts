@@ -1,6 +1,6 @@
-import type { Environment } from "../../agents/program.js";
-import type { Config } from "../../config/config.js";
-import type { Sandbox } from "../../workspace/sandbox/sandbox.js";
+import type { Environment } from "../../agents/cli/program.js";
+import type { Config } from "../../config/schema/settings.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
 import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
 import type { Terminal } from "../terminal.js";
 import { type Choices, configOf } from "./choices.js";

@@ -1,13 +1,13 @@
-import type { Dispatch } from "../../dispatch/dispatch.js";
-import type { Issue } from "../../dispatch/issue.js";
-import { asksPerson } from "../../dispatch/reasons.js";
-import type { Node } from "../../engine/node.js";
-import { commandAsOperator } from "../../engine/operator.js";
-import { viewOf } from "../../engine/views.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import type { Issue } from "../../dispatch/model/issue.js";
+import { asksPerson } from "../../dispatch/model/reasons.js";
+import type { Node } from "../../engine/services.js";
+import { commandAsOperator } from "../../operator/commands.js";
+import { viewOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
-import { dispatchOf } from "../../trackers/local/desk.js";
-import { forCommandLine } from "../../trackers/local/wording.js";
-import { printable } from "../format.js";
+import { dispatchOf } from "../../operator/tasks.js";
+import { forCommandLine } from "../../platforms/local/wording.js";
+import { printable } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
 import type { Choices } from "./choices.js";
 

@@ -1,10 +1,10 @@
 import { SetupError } from "../../common/errors.js";
-import type { Dispatch } from "../../dispatch/dispatch.js";
-import { hasEnded } from "../../dispatch/states.js";
-import type { Node } from "../../engine/node.js";
-import { listDispatches } from "../../store/dispatches.js";
-import { dispatchOf, sayAsOperator } from "../../trackers/local/desk.js";
-import { act, dispatchFor } from "../dispatches.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { hasEnded } from "../../dispatch/model/states.js";
+import type { Node } from "../../engine/services.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
+import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
+import { act, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, onNode, type Terminal } from "../terminal.js";

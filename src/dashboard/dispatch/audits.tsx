@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { CheckResult, Criterion, Finding } from "../../dispatch/audit-report.js";
+import type { CheckResult, Criterion, Finding } from "../../dispatch/model/audit-report.js";
 import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
 import { formatDuration, inWords } from "../format.js";
 import { Age, Badge, Empty, Fold, Output, Text } from "../parts.js";

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
-import type { Instruction } from "../../dispatch/instruction.js";
-import type { DispatchDetail } from "../../engine/views.js";
+import type { Instruction } from "../../dispatch/model/instruction.js";
+import type { DispatchDetail } from "../../operator/views.js";
 import { problemOf, statusOf, useApi } from "../api.js";
 import type { Draft } from "../draft.js";
 import { warningFor } from "./orders.js";

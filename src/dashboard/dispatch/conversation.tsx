@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import { VERBS } from "../../dispatch/events.js";
-import type { Instruction } from "../../dispatch/instruction.js";
+import { VERBS } from "../../dispatch/model/events.js";
+import type { Instruction } from "../../dispatch/model/instruction.js";
 import type { Conversation } from "../../http/dashboard/replies.js";
 import { VERB_HELP } from "../../messages/help.js";
 import { Age, Badge, Text } from "../parts.js";

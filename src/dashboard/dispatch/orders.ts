@@ -1,8 +1,8 @@
 // What a person means by what they typed, and what they should know before it is sent.
-import type { Commanded } from "../../dispatch/events.js";
-import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/instruction.js";
-import type { Reason } from "../../dispatch/reasons.js";
-import type { DispatchView } from "../../engine/views.js";
+import type { Commanded } from "../../dispatch/model/events.js";
+import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/model/instruction.js";
+import type { Reason } from "../../dispatch/model/reasons.js";
+import type { DispatchView } from "../../operator/views.js";
 
 type Standing = Pick<DispatchView, "state" | "reason">;
 type Verb = Commanded["verb"];

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { DispatchDetail } from "../../engine/views.js";
+import type { DispatchDetail } from "../../operator/views.js";
 import { formatCost, formatCount, formatDuration, inWords } from "../format.js";
 import { Age, OutLink, Panel, Text } from "../parts.js";
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { DispatchDetail } from "../../engine/views.js";
+import type { DispatchDetail } from "../../operator/views.js";
 import { useDraft } from "../draft.js";
 import { formatDuration, inWords, plural } from "../format.js";
 import { Badge, Empty, Fold, Output, Text } from "../parts.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { StoredEntry, TranscriptEntry, TranscriptPage } from "../../store/transcript-stream.js";
+import type { StoredEntry, TranscriptEntry, TranscriptPage } from "../../store/transcripts/stream.js";
 import { useApi } from "../api.js";
 import { useLoader } from "../data.js";
 import { formatCount, formatUsd, plural } from "../format.js";

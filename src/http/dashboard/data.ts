@@ -2,15 +2,15 @@ import type { FastifyInstance } from "fastify";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
-import type { Dispatch } from "../../dispatch/dispatch.js";
-import { stateSchema } from "../../dispatch/states.js";
-import { SILENT_AFTER_MS } from "../../engine/heartbeat.js";
-import type { Node } from "../../engine/node.js";
-import { acceptedCommands } from "../../engine/operator.js";
-import { dated, type DispatchView, liveViewsOf } from "../../engine/views.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { stateSchema } from "../../dispatch/model/states.js";
+import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
+import type { Node } from "../../engine/services.js";
+import { acceptedCommands } from "../../operator/commands.js";
+import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
-import { listDispatches } from "../../store/dispatches.js";
-import { loadAudits, loadMessages } from "../../store/journal.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
+import { loadAudits, loadMessages } from "../../store/dispatches/journal.js";
 import { keys } from "../../store/keys.js";
 import { listNodes } from "../../store/nodes.js";
 import {
@@ -18,12 +18,12 @@ import {
   idsWithFailedWrites,
   latestFailedWrites,
   pendingWriteIds,
-} from "../../store/pending-writes.js";
-import { outboxJobSchema } from "../../store/records.js";
-import { needingPerson, searchDispatches } from "../../store/search.js";
-import { dispatchParams, requireDispatch } from "../dispatches.js";
+} from "../../store/dispatches/pending-writes.js";
+import { outboxJobSchema } from "../../store/dispatches/records.js";
+import { needingPerson, searchDispatches } from "../../store/dispatches/search.js";
+import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { parseInput } from "../errors.js";
-import { cursorFilter, filter, limitFilter } from "../filters.js";
+import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
 import type { Audits, Board, Card, Conversation, Results, System } from "./replies.js";
 
 const CARDS_A_COLUMN = 4;

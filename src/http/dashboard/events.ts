@@ -2,7 +2,7 @@
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/node.js";
+import type { Node } from "../../engine/services.js";
 import { type NewsKind, shareNews } from "../../store/news.js";
 import type { Access } from "../access.js";
 import { HttpError, parseInput } from "../errors.js";

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/node.js";
+import type { Node } from "../../engine/services.js";
 import type { Access } from "../access.js";
 import { parseInput } from "../errors.js";
 import { dataRoutes } from "./data.js";

@@ -1,10 +1,10 @@
 // What the dashboard's routes answer. The browser imports the types alone.
 import { z } from "zod";
-import { VERBS } from "../../dispatch/events.js";
-import { reasonSchema } from "../../dispatch/reasons.js";
-import { stateSchema } from "../../dispatch/states.js";
-import { timeSchema } from "../../engine/views.js";
-import { auditRecordSchema, messageSchema } from "../../store/journal.js";
+import { VERBS } from "../../dispatch/model/events.js";
+import { reasonSchema } from "../../dispatch/model/reasons.js";
+import { stateSchema } from "../../dispatch/model/states.js";
+import { timeSchema } from "../../operator/views.js";
+import { auditRecordSchema, messageSchema } from "../../store/dispatches/journal.js";
 import { heartbeatSchema } from "../../store/nodes.js";
 
 const sessionSchema = z.object({ csrfToken: z.string() });

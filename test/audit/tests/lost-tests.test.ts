@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { TestCase } from "../../../src/audit/test-case.js";
+import type { TestCase } from "../../../src/audit/checks/test-case.js";
 import { findLostTests, lostTestsAreIntact } from "../../../src/audit/tests/index.js";
 import { changeOf } from "../../support/change.js";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../../../src/cli/program.js";
-import { removeTree } from "../../../src/workspace/scratch.js";
+import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
 import { plainGit } from "../../stand-ins/git-remote.js";
 
 test("wrong usage names its cause, and starts nothing", async () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { runCli } from "../../../src/cli/program.js";
 import { loadConfig } from "../../../src/config/load.js";
-import { removeTree } from "../../../src/workspace/scratch.js";
+import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
 import { until } from "../../e2e/support/until.js";
 import { type Files, plainGit, writeFiles } from "../../stand-ins/git-remote.js";
 

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import type { DispatchDetail } from "../../../src/engine/views.js";
+import type { DispatchDetail } from "../../../src/operator/views.js";
 import type { StandInIssue } from "../../stand-ins/tracker-stand-in.js";
 import { until } from "./until.js";
 

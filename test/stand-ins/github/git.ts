@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { type ProgramResult, runProgram } from "../../../src/workspace/run-program.js";
+import { type ProgramResult, runProgram } from "../../../src/sandbox/spawn/run-program.js";
 import type { Reply } from "./replies.js";
 import { enter, type Call, type Route } from "./route.js";
 

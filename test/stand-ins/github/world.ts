@@ -1,4 +1,4 @@
-import type { ProgramResult } from "../../../src/workspace/run-program.js";
+import type { ProgramResult } from "../../../src/sandbox/spawn/run-program.js";
 
 export type Role = "admin" | "maintain" | "write" | "triage" | "read";
 

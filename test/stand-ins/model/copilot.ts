@@ -1,5 +1,5 @@
 import { request } from "node:http";
-import { httpServer } from "../../workspace/network/servers.js";
+import { httpServer } from "../../sandbox/network/servers.js";
 import type { ScriptedModel } from "./scripted-server.js";
 
 const MODEL = {

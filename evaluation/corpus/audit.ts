@@ -1,0 +1,50 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+import { z } from "zod";
+import { runCli } from "../../src/cli/program.js";
+import { BRANCH, type Repo } from "./repo.js";
+
+const AUDITOR = fileURLToPath(new URL("approving-auditor.js", import.meta.url));
+
+const reportSchema = z.looseObject({
+  outcome: z.enum(["passed", "failed", "approval_needed", "base_broken"]),
+  passed: z.boolean(),
+  gaps: z.array(z.string()),
+  findings: z.array(z.looseObject({ kind: z.string(), summary: z.string(), needsPerson: z.boolean() })),
+});
+export type Report = z.infer<typeof reportSchema>;
+
+/** Runs `countersign audit` on the repo, with an auditor that approves everything. */
+export async function audit(folder: string, repo: Repo, task: string): Promise<Report> {
+  const taskFile = join(folder, "task.md");
+  const configFile = join(folder, "countersign.yaml");
+  const config = {
+    repos: { shop: { url: repo.path, ...repo.settings } },
+    agents: { approver: { kind: "command", command: [process.execPath, AUDITOR] } },
+    sandbox: "off",
+    limits: { run: "2m" },
+  };
+  await writeFile(taskFile, task);
+  await writeFile(configFile, stringify(config));
+
+  const output = { stdout: "", stderr: "" };
+  const exitCode = await runCli(
+    ["audit", BRANCH, "--base", "main", "--task", taskFile, "--json", "--config", configFile],
+    {
+      cwd: repo.path,
+      environment: { PATH: process.env.PATH, HOME: folder },
+      stdout: { write: (text) => (output.stdout += text) },
+      stderr: { write: (text) => (output.stderr += text) },
+    },
+  );
+  if (!output.stdout) throw new Error(`The audit exited ${exitCode} without a report.\n${output.stderr}`);
+  const report = reportSchema.parse(JSON.parse(output.stdout));
+  if (exitCode !== (report.outcome === "passed" ? 0 : 1) || report.passed !== (exitCode === 0)) {
+    throw new Error(
+      `The audit exited ${exitCode} with the outcome ${report.outcome} and passed: ${report.passed}.`,
+    );
+  }
+  return report;
+}

@@ -1,0 +1,128 @@
+// A vendor may accept a refresh token only once. So runs take turns with a login, and the tokens that a CLI refreshes
+// in its copy go back into the operator's file.
+import { constants } from "node:fs";
+import { open, readFile, readlink, realpath, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { messageOf } from "../../common/errors.js";
+import { keyedLimit } from "../../common/keyed-limit.js";
+import { pause } from "../../common/pause.js";
+import { tokensIn } from "../../config/logins.js";
+import { withHomeFiles } from "../cli/home.js";
+import { parseJsonLine } from "../cli/json-line.js";
+
+/** A refresh is saved during the run, so that it outlives a crash of the service. */
+const POLL_MS = 1000;
+const MOST_REFRESHES = 20;
+const SHORTEST_TOKEN = 20;
+const MAX_BYTES = 64 * 1024;
+/** What a refresh changes. The rest, such as the account or a server's address, is not for an agent to change. */
+const REFRESHED = /token|expir|refresh|^access$/i;
+/** The copy is gone, or something else has been put in its place. */
+const NO_COPY = new Set<unknown>(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO"]);
+
+const objectSchema = z.record(z.string(), z.unknown());
+
+interface Loan {
+  /** The operator's. Without one, the home is only cleared of a login. */
+  file: string | undefined;
+  home: string;
+  /** From the home. */
+  path: string;
+  warn(this: void, text: string): void;
+}
+
+export class Logins {
+  private readonly turns = keyedLimit(1);
+
+  /** `onTokens` hears of each token before anything that a run wrote can be published. */
+  constructor(private readonly onTokens: (tokens: string[]) => void = () => undefined) {}
+
+  lend<Result>(loan: Loan, use: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    const { file, home, path } = loan;
+    if (file === undefined) return withHomeFiles(home, { [path]: undefined }, use);
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => reject(signal.reason);
+      signal.addEventListener("abort", giveUp);
+      this.turns(file, async () => {
+        signal.removeEventListener("abort", giveUp);
+        signal.throwIfAborted();
+        return this.lendNow({ ...loan, file }, use);
+      }).then(resolve, reject);
+    });
+  }
+
+  private async lendNow<Result>(loan: Loan & { file: string }, use: () => Promise<Result>): Promise<Result> {
+    const { file, home, path, warn } = loan;
+    const copy = join(await realpath(home), path);
+    let saved = await readFile(file, "utf8");
+    let refreshes = 0;
+    this.onTokens(tokensIn(saved).filter(isLikelyToken));
+
+    const save = async (): Promise<void> => {
+      const latest = refreshed(saved, await readCopy(copy));
+      if (latest === saved) return;
+      // A common word among the secrets would be blanked out of everyone's work.
+      if ((refreshes += 1) <= MOST_REFRESHES) this.onTokens(tokensIn(latest).filter(isLikelyToken));
+      // The operator may have signed in again meanwhile. In place, since the file may be a mount of its own.
+      if ((await readFile(file, "utf8")) === saved) await writeFile(file, latest, { flush: true });
+      saved = latest;
+    };
+    const ended = new AbortController();
+    const keepSaving = async (): Promise<void> => {
+      while (!ended.signal.aborted) await pause(POLL_MS, ended.signal).then(save);
+    };
+    return withHomeFiles(home, { [path]: saved }, async () => {
+      const saving = keepSaving().catch((error: unknown) =>
+        warn(`Countersign could not save the refreshed login, which may stop working: ${messageOf(error)}`),
+      );
+      try {
+        return await use();
+      } finally {
+        ended.abort();
+        await saving;
+        await save().catch((error: unknown) => warn(`The refreshed login is lost: ${messageOf(error)}`));
+      }
+    });
+  }
+}
+
+function isLikelyToken(word: string): boolean {
+  return word.length >= SHORTEST_TOKEN && !/\s/.test(word) && /\d/.test(word);
+}
+
+/** `before` itself, unless the copy is whole and has new values for its tokens. */
+function refreshed(before: string, copy: string): string {
+  const [old, next] = [parseJsonLine(objectSchema, before.trim()), parseJsonLine(objectSchema, copy.trim())];
+  if (!old || !next) return before;
+  const merged = JSON.stringify(withTokens(old, next), null, 2);
+  return merged === JSON.stringify(old, null, 2) ? before : `${merged}\n`;
+}
+
+function withTokens(old: Record<string, unknown>, next: Record<string, unknown>): Record<string, unknown> {
+  const entries = Object.entries(old).map(([key, value]) => {
+    const [inOld, inNext] = [objectSchema.safeParse(value).data, objectSchema.safeParse(next[key]).data];
+    if (inOld && inNext) return [key, withTokens(inOld, inNext)];
+    const fits = typeof value !== "object" && typeof next[key] === typeof value && Boolean(next[key]);
+    return [key, fits && REFRESHED.test(key) && !/ur[il]|endpoint/i.test(key) ? next[key] : value];
+  });
+  return Object.fromEntries(entries) as Record<string, unknown>;
+}
+
+/** The agent is alive, and can swap any part of the path for a link. So what was opened is asked where it is. */
+async function readCopy(path: string): Promise<string> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(
+    (error: NodeJS.ErrnoException) => (NO_COPY.has(error.code) ? undefined : Promise.reject(error)),
+  );
+  if (!file) return "";
+  try {
+    const place = await (process.platform === "linux"
+      ? readlink(`/proc/self/fd/${file.fd}`)
+      : realpath(path));
+    if (place !== path || !(await file.stat()).isFile()) return "";
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(MAX_BYTES), 0, MAX_BYTES, 0);
+    return buffer.toString("utf8", 0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}

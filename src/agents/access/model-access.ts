@@ -1,0 +1,121 @@
+import { randomBytes } from "node:crypto";
+import type { NetworkAccess } from "../../sandbox/network/access.js";
+import type { AgentDeps } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
+import type { Account } from "./credentials.js";
+import { type ModelRelay, openModelRelay } from "./model-relay.js";
+
+/** Whose API a key in an agent's own `env` is for. */
+const PROVIDERS: Record<string, string> = {
+  ANTHROPIC_API_KEY: "api.anthropic.com",
+  ANTHROPIC_AUTH_TOKEN: "api.anthropic.com",
+  CLAUDE_CODE_OAUTH_TOKEN: "api.anthropic.com",
+  OPENAI_API_KEY: "api.openai.com",
+  CODEX_API_KEY: "api.openai.com",
+  GEMINI_API_KEY: "generativelanguage.googleapis.com",
+  GOOGLE_GENERATIVE_AI_API_KEY: "generativelanguage.googleapis.com",
+  OPENROUTER_API_KEY: "openrouter.ai",
+};
+
+type Variables = Readonly<Record<string, string>>;
+
+/** How one run of a CLI gets to its model. */
+interface ModelAccess {
+  env: Variables;
+  network: NetworkAccess;
+}
+
+interface Call {
+  /** With the real keys. */
+  env: Variables;
+  request: Pick<AgentRequest, "network">;
+  deps: Pick<AgentDeps, "relays" | "environment">;
+}
+
+/** Keeps the keys from the run: it gets placeholders, and relays that know them until `use` has ended. */
+export async function withModel<Result>(
+  account: Account,
+  { env, request, deps }: Call,
+  use: (access: ModelAccess) => Promise<Result>,
+): Promise<Result> {
+  const { credentials, endpoints = [], loginHosts = [], chatter = [] } = account;
+  const network: NetworkAccess = {
+    ...request.network,
+    onRefused(refused) {
+      if (!chatter.includes(refused.host)) request.network.onRefused?.(refused);
+    },
+  };
+  const keysIn = (names: readonly string[]): string[] => names.flatMap((name) => env[name] || []);
+  const placeholders = new Map(keysIn(credentials).map((key) => [key, placeholderFor(key)]));
+  if (placeholders.size === 0 || !deps.relays) {
+    // The repo's `env` is in here too, and a URL for its tests is no endpoint of the model's.
+    const names = [...endpoints.map(({ variable }) => variable), ...Object.keys(PROVIDERS)];
+    const own = withOwnModel(
+      network,
+      Object.fromEntries(Object.entries(env).filter(([name]) => names.includes(name))),
+    );
+    return use({ env, network: { ...own, allow: [...own.allow, ...loginHosts] } });
+  }
+
+  const proxyEnv = { ...deps.environment, ...env };
+  const hidden: Record<string, string> = {
+    ...withPlaceholders(env, placeholders),
+    ...loopbackExempt(proxyEnv),
+  };
+  const relays: ModelRelay[] = [];
+  try {
+    for (const { variable, url, credentials: own = credentials, headers, alsoAllowed } of endpoints) {
+      const relay = await openModelRelay({
+        url: env[variable] || url,
+        keys: new Map(keysIn(own).map((key) => [placeholders.get(key) ?? "", key])),
+        headers: headers ? headersIn(env[headers.variable] ?? "", headers.separator) : {},
+        alsoAllowed,
+        env: proxyEnv,
+      });
+      relays.push(relay);
+      hidden[variable] = relay.url;
+      if (headers) hidden[headers.variable] = "";
+    }
+    const urls = [...network.endpoints, ...relays.map(({ url }) => url)];
+    return await use({ env: hidden, network: { ...network, endpoints: urls } });
+  } finally {
+    for (const relay of relays) relay.close();
+  }
+}
+
+/** A CLI may tell from its first letters what kind of key it has, or refuse one that it does not know. */
+function placeholderFor(key: string): string {
+  const [kind = ""] = /^(?:sk-ant-[a-z]{3,5}\d\d-|github_pat_|gh[a-z]_)/.exec(key) ?? [];
+  return `${kind}countersign_placeholder_${randomBytes(16).toString("hex")}`;
+}
+
+/** For an agent that holds its own key: it may reach the URLs in its `env`, and the providers whose keys are there. */
+export function withOwnModel(network: NetworkAccess, env: Variables): NetworkAccess {
+  // The name of a variable, or of a key in a variable that holds settings as JSON.
+  const setting = /(?:base_?url|api_base|api_url|endpoint)["' :=]{1,5}(https?:[^\s"']+)/gi;
+  const urls = Object.entries(env)
+    .flatMap(([name, value]) => Array.from(`${name}=${value}`.matchAll(setting), ([, url = ""]) => url))
+    .filter((url) => URL.canParse(url));
+  const providers = Object.keys(env).flatMap((name) => PROVIDERS[name] ?? []);
+  return { ...network, allow: [...network.allow, ...providers], endpoints: [...network.endpoints, ...urls] };
+}
+
+function withPlaceholders(env: Variables, placeholders: Map<string, string>): Variables {
+  return Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name, placeholders.get(value) ?? value]),
+  );
+}
+
+/** On an open network a run has the operator's proxy, which could not reach the relay. */
+function loopbackExempt(env: AgentDeps["environment"]): Variables {
+  const hosts = [env.no_proxy || env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
+  return { no_proxy: hosts, NO_PROXY: hosts };
+}
+
+function headersIn(text: string, separator: RegExp): Variables {
+  const pairs = text.split(separator).flatMap((line) => {
+    const [, name, value] = /^\s*([\w-]+)\s*:(.*)$/.exec(line) ?? [];
+    return name && value ? [[name.toLowerCase(), value.trim()] as const] : [];
+  });
+  return Object.fromEntries(pairs);
+}

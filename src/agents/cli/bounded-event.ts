@@ -1,0 +1,22 @@
+import { shorten } from "../../common/text.js";
+import type { AgentEvent } from "../agent.js";
+
+const LONGEST_TEXT = 1024 * 1024;
+
+/** Listeners keep the latest event, and keeping each of a flood of huge ones outruns the garbage collector. */
+export function bounded(event: AgentEvent): AgentEvent {
+  switch (event.type) {
+    case "text":
+    case "tool-result":
+      return { ...event, text: cut(event.text) };
+    case "tool":
+      return { ...event, name: cut(event.name), input: cut(event.input) };
+    default:
+      return event;
+  }
+}
+
+/** A copy, since in V8 a slice keeps the whole of its string alive. */
+function cut(text: string): string {
+  return text.length > LONGEST_TEXT ? structuredClone(shorten(text, LONGEST_TEXT)) : text;
+}

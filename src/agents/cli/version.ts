@@ -1,0 +1,60 @@
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { shortenStart } from "../../common/text.js";
+import type { AgentConfig } from "../../config/schema/settings.js";
+import { readTextFile } from "../../config/text-file.js";
+import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
+import { parseJsonLine } from "./json-line.js";
+import { filesNamedBy } from "./program.js";
+
+const VERSION = /\d{1,9}\.\d{1,9}\.\d{1,9}/;
+const DEADLINE_MS = 60_000;
+const MAX_SHOWN_LENGTH = 300;
+
+const manifestSchema = z.object({ version: z.string().regex(VERSION) });
+
+/** Compares dotted numbers. A suffix such as `-beta.1` is ignored. */
+export function isOlder(version: string, least: string): boolean {
+  const parts = version.split(".").map((part) => Number.parseInt(part));
+  const differences = least.split(".").map((part, index) => (parts[index] ?? 0) - Number(part));
+  return (differences.find((difference) => difference !== 0) ?? 0) < 0;
+}
+
+/** The version in the package.json of the npm package that `command` runs, if it runs that package. */
+export async function packageVersion(command: readonly string[], name: string): Promise<string | undefined> {
+  const folder = filesNamedBy(command).find((path) => path.endsWith(`/node_modules/${name}`));
+  const text = folder && (await readTextFile(join(folder, "package.json")));
+  return text ? parseJsonLine(manifestSchema, text)?.version : undefined;
+}
+
+/** Asks the program, in the sandbox, with an empty home and no credentials. */
+export async function printedVersion(
+  command: readonly [string, ...string[]],
+  { env, mounts }: Pick<AgentConfig, "env" | "mounts">,
+  run: RunUntrusted,
+): Promise<{ version: string } | { problem: string }> {
+  const home = await mkdtemp(join(tmpdir(), "cs-version-"));
+  try {
+    const { ending, stdout, tail } = await run(
+      {
+        argv: [...command, "--version"],
+        cwd: home,
+        home,
+        env: env.PATH === undefined ? {} : { PATH: env.PATH },
+        writable: [],
+        readable: [...filesNamedBy(command), ...mounts],
+        deadlineMs: DEADLINE_MS,
+      },
+      new AbortController().signal,
+    );
+    const version = VERSION.exec(stdout)?.[0] ?? VERSION.exec(tail)?.[0];
+    if (succeeded(ending) && version) return { version };
+    const flaw = succeeded(ending) ? "printed no version" : describeEnding(ending);
+    return { problem: tail.trim() ? `${flaw} (${shortenStart(tail.trim(), MAX_SHOWN_LENGTH)})` : flaw };
+  } finally {
+    await removeTree(home);
+  }
+}

@@ -1,0 +1,74 @@
+import type { Redis } from "ioredis";
+import type { Config } from "../../config/schema/settings.js";
+import { repoNamed } from "../../config/repo-names.js";
+import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
+import type { RunHeld } from "../../dispatch/model/events.js";
+import { readySteps } from "../../dispatch/model/steps.js";
+import { tierOf } from "../../dispatch/model/triage.js";
+import { holdOn } from "../../store/capacity/holds.js";
+import { balanceOf, today } from "../../store/capacity/ledger.js";
+import { type SlotLimit, takeSlots } from "../../store/capacity/slots.js";
+import { overrunOf } from "./budgets.js";
+import { auditorSeats, type Candidate, type Seat, stepSeats } from "./lineup.js";
+import { accountOf, heldBy } from "./outages.js";
+
+export interface Admitted {
+  type: "admitted";
+  /** The worker, or the auditors. */
+  candidates: Candidate[];
+  slots: SlotLimit[];
+}
+
+interface Desk {
+  config: Config;
+  redis: Redis;
+}
+
+/** Decides whether a run that needs agents may start now, and with which. `holder` names the slots that it takes. */
+export async function admit(
+  desk: Desk,
+  dispatch: Dispatch,
+  run: Run,
+  holder: string,
+): Promise<Admitted | RunHeld | { type: "busy" }> {
+  const { config, redis } = desk;
+  const overrun = overrunOf(config.budgets, await balanceOf(redis, dispatch.id));
+  if (overrun) {
+    const reason = overrun.scope === "day" ? "daily_budget" : "budget_exhausted";
+    return { type: "run-held", reason, detail: overrun.detail, pingOnce: `budget:${today()}` };
+  }
+
+  const repoName = repoNamed(config.repos, dispatch.target?.repo ?? "") ?? "";
+  const repo = config.repos[repoName];
+  const tier = tierOf(dispatch);
+  const candidates: Candidate[] = [];
+  for (const seat of run.stage === "step"
+    ? readySteps(dispatch.steps).flatMap((step) => stepSeats(config, repo, tier, step))
+    : auditorSeats(config, repo, tier)) {
+    const filled = await fill(desk, seat, run.insist);
+    if ("type" in filled) return filled;
+    candidates.push(filled);
+  }
+
+  const limits = [
+    { name: `repo:${repoName}`, limit: repo?.concurrency },
+    ...candidates.map(({ agent }) => ({ name: `agent:${agent}`, limit: config.agents[agent]?.concurrency })),
+  ];
+  const slots = limits.flatMap(({ name, limit }) => (limit === undefined ? [] : [{ name, limit }]));
+  return (await takeSlots(redis, slots, holder, config.limits.lease))
+    ? { type: "admitted", candidates, slots }
+    : { type: "busy" };
+}
+
+async function fill({ config, redis }: Desk, seat: Seat, insist: boolean): Promise<Candidate | RunHeld> {
+  const holds: Parameters<typeof heldBy>[0] = [];
+  for (const candidate of seat) {
+    const account = accountOf(config, candidate.agent);
+    const hold = await holdOn(redis, account);
+    if (!hold) return candidate;
+    holds.push({ agent: candidate.agent, account, hold });
+  }
+  const filled = insist ? seat[0] : heldBy(holds);
+  if (!filled) throw new Error("A role has no agents.");
+  return filled;
+}

@@ -1,0 +1,77 @@
+import type { Config, RepoConfig } from "../../config/schema/settings.js";
+import { plainLabel, type TierSettings } from "../../config/schema/crew.js";
+import type { Step } from "../../dispatch/model/steps.js";
+import { type Tier, tierSchema } from "../../dispatch/model/triage.js";
+
+export interface Candidate {
+  agent: string;
+  model?: string;
+}
+
+/** A place in a run, and the agents that can fill it, in order of preference. */
+export type Seat = Candidate[];
+
+const ESTIMATES: Record<Tier, number> = { small: 0, medium: 3, large: 8 };
+
+export function workerSeat(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat {
+  const layers = layersOf(config, repo, tier);
+  const source = layers.findIndex(({ worker }) => worker !== undefined);
+  // A model named further out was meant for another agent.
+  const { model } =
+    layers.slice(0, source === -1 ? undefined : source + 1).find((layer) => layer.model) ?? {};
+  return seatOf(config, layers[source]?.worker).map((candidate, index) =>
+    index === 0 ? { ...candidate, model } : candidate,
+  );
+}
+
+/** A step's agent, unless it is a command, and then its reviewer, if it has one. */
+export function stepSeats(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): Seat[] {
+  // A dispatch may name an agent that has since left the config.
+  const own = (agent: unknown): Seat | undefined =>
+    typeof agent === "string" && agent in config.agents ? [{ agent }] : undefined;
+  const { reviewer } = step.verify;
+  return [
+    step.role === null ? undefined : (own(step.agent) ?? workerSeat(config, repo, tier)),
+    reviewer ? (own(reviewer) ?? auditorSeats(config, repo, tier)[0]) : undefined,
+  ].filter((seat) => seat !== undefined);
+}
+
+export function auditorSeats(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat[] {
+  const auditor = layersOf(config, repo, tier).find((layer) => layer.auditor !== undefined)?.auditor;
+  const seats = typeof auditor === "object" && "panel" in auditor ? auditor.panel : [auditor];
+  return seats.map((names) => seatOf(config, names));
+}
+
+/** A label decides, then the estimate, then the default. Of several, the largest wins. */
+export function tierFor(
+  config: Config,
+  repo: RepoConfig,
+  issue: { labels: string[]; estimate: number | null },
+): Tier {
+  const { estimate } = issue;
+  const labels = new Set(issue.labels.map(plainLabel));
+  const largestFirst = tierSchema.options
+    .toReversed()
+    .map((tier) => ({ tier, ...config.tiers[tier], ...repo.tiers[tier] }));
+  const labelled = largestFirst.find(({ tier, labels: own = defaultLabels(tier) }) =>
+    own.some((label) => labels.has(plainLabel(label))),
+  );
+  const estimated = largestFirst.find(
+    ({ tier, estimate: least = ESTIMATES[tier] }) => estimate !== null && estimate >= least,
+  );
+  return (labelled ?? estimated)?.tier ?? repo.tier ?? config.tier;
+}
+
+/** The most particular first. */
+function layersOf(config: Config, repo: RepoConfig | undefined, tier: Tier): TierSettings[] {
+  return [repo?.tiers[tier], repo, config.tiers[tier], config].filter((layer) => layer !== undefined);
+}
+
+/** A role that is not named goes to the only agent. */
+function seatOf(config: Config, names: string | string[] | undefined): Seat {
+  return [names ?? Object.keys(config.agents)].flat().map((agent) => ({ agent }));
+}
+
+function defaultLabels(tier: Tier): string[] {
+  return [tier, `tier:${tier}`, `size:${tier}`, `size:${tier.charAt(0)}`];
+}

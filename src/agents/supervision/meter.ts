@@ -1,0 +1,114 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Agent, AgentFailure, AgentResult } from "../agent.js";
+import type { Config } from "../../config/schema/settings.js";
+import type { Usage } from "../../dispatch/model/usage.js";
+import { describeFullRedis } from "../../store/health.js";
+import { balanceOf, charge, type Tally } from "../../store/capacity/ledger.js";
+import { costOf, overrunOf, usdLeft } from "./budgets.js";
+
+/** A run that ends like this without reporting any usage never reached a model. */
+const FREE_FAILURES: AgentFailure["kind"][] = ["auth", "quota", "rate-limit", "outage", "lost-session"];
+const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+const AT_BUDGET: AgentResult = {
+  ok: false,
+  failure: { kind: "budget", summary: "was stopped at its budget", output: "" },
+};
+
+interface Account {
+  config: Config;
+  redis: Redis;
+  dispatchId: string;
+  log: Logger;
+}
+
+/** Charges each run as its usage comes in, so that a crash loses none, and stops the run at a budget. */
+export function metered(agent: Agent, { config, redis, dispatchId, log }: Account): Agent {
+  const prices = config.agents[agent.name]?.prices;
+
+  return {
+    name: agent.name,
+    async run(request, signal) {
+      const overrun = new AbortController();
+      let charged: Tally = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
+      let latest: Usage | undefined;
+      let settling: Promise<void> | undefined;
+
+      async function settle(): Promise<void> {
+        const tally = tallyOf(latest, latest ? costOf(latest, prices) : null, charged);
+        const before = charged;
+        charged = tally;
+        const balance = await charge(redis, dispatchId, before, tally).catch((error: unknown) => {
+          // A full Redis has stored none of it. After any other error, it may have.
+          if (describeFullRedis(error)) charged = before;
+          throw error;
+        });
+        const over = overrunOf(config.budgets, balance);
+        if (over) overrun.abort(new Error(over.detail));
+      }
+
+      /** One charge at a time, however fast the agent reports. */
+      async function keepUp(): Promise<void> {
+        try {
+          for (let seen: Usage | undefined; seen !== latest;) {
+            seen = latest;
+            await settle();
+          }
+        } catch (error) {
+          log.warn({ err: error }, "could not record an agent's usage");
+        }
+        settling = undefined;
+      }
+
+      /** The agent's result must not wait for room in Redis, so the charge follows it. */
+      async function settleAtLast(): Promise<void> {
+        try {
+          await settle();
+        } catch (error) {
+          log.warn({ err: error }, "could not record an agent's usage");
+          if (describeFullRedis(error))
+            setTimeout(() => void settleAtLast(), config.limits.lease / 15).unref();
+        }
+      }
+
+      // An earlier agent of the same run may have used up the budget. One that never starts leaves the cost known.
+      const opening = await balanceOf(redis, dispatchId);
+      if (overrunOf(config.budgets, opening)) return AT_BUDGET;
+      const budgetUsd = usdLeft(config.budgets, opening);
+      await settle();
+      const onEvent: typeof request.onEvent = (event) => {
+        request.onEvent?.(event);
+        if (event.type !== "usage") return;
+        latest = event.usage;
+        settling ??= keepUp();
+      };
+      try {
+        const result = await agent.run(
+          { ...request, budgetUsd, onEvent },
+          AbortSignal.any([signal, overrun.signal]),
+        );
+        const free = !result.ok && FREE_FAILURES.includes(result.failure.kind);
+        latest = result.usage ?? latest ?? (free ? NO_USAGE : undefined);
+        return result;
+      } catch (error) {
+        if (signal.aborted || !overrun.signal.aborted) throw error;
+        return AT_BUDGET;
+      } finally {
+        await settling;
+        await settleAtLast();
+      }
+    },
+  };
+}
+
+/** Never less than before, so that an agent cannot talk its spending down. */
+function tallyOf(usage: Usage | undefined, usd: number | null, before: Tally): Tally {
+  const tokens = usage ? usage.inputTokens + usage.cachedTokens + usage.outputTokens : 0;
+  return {
+    runs: 1,
+    counted: usage ? 1 : 0,
+    priced: usd === null ? before.priced : 1,
+    tokens: Math.max(tokens, before.tokens),
+    usd: Math.max(usd ?? 0, before.usd),
+  };
+}

@@ -1,0 +1,60 @@
+import type { Agent, AgentEvent } from "../agent.js";
+import { shorten, stripAnsi } from "../../common/text.js";
+import type { Progress } from "../../dispatch/model/events.js";
+
+const NOTICE = /^NOTICE:[ \t]*(\S.*)$/gm;
+const MOST_NOTICES = 3;
+const LONGEST_NOTICE = 1000;
+const LONGEST_ACTIVITY = 300;
+/** Enough for a secret that starts within the part that is shown to be recognised whole. */
+const MARGIN = 4000;
+
+interface Outlet {
+  /** Never rejects. */
+  tell(this: void, progress: Progress): Promise<void>;
+  everyMs: number;
+  redact(this: void, text: string): string;
+}
+
+/** Passes on the agent's latest activity at intervals, however much it does, and a worker's notices at once. */
+export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent {
+  const clean = (text: string, most: number): string =>
+    shorten(redact(stripAnsi(text.slice(0, most + MARGIN))).trim(), most);
+  let notices = 0;
+  return {
+    name: agent.name,
+    async run(request, signal) {
+      let latest: Extract<AgentEvent, { type: "text" | "tool" }> | undefined;
+      let told = Promise.resolve();
+      const say = (progress: Progress): void => void (told = told.then(() => tell(progress)));
+
+      function onEvent(event: AgentEvent): void {
+        request.onEvent?.(event);
+        // An auditor's words would show a verdict before it has been checked.
+        if (
+          event.type === "tool" ||
+          (event.type === "text" && request.role === "worker" && event.text.trim())
+        )
+          latest = event;
+        if (event.type !== "text" || request.role !== "worker" || notices >= MOST_NOTICES) return;
+        for (const [, text = ""] of event.text.matchAll(NOTICE)) {
+          if ((notices += 1) <= MOST_NOTICES) say({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });
+        }
+      }
+
+      const timer = setInterval(() => {
+        if (!latest) return;
+        const [tool, text] =
+          latest.type === "tool" ? [clean(latest.name, 60), latest.input] : [null, latest.text];
+        latest = undefined;
+        say({ type: "run-progressed", activity: { tool, text: clean(text, LONGEST_ACTIVITY) } });
+      }, everyMs);
+      try {
+        return await agent.run({ ...request, onEvent }, signal);
+      } finally {
+        clearInterval(timer);
+        await told;
+      }
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Agent } from "../agent.js";
+import type { Config } from "../../config/schema/settings.js";
+import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
+import type { Progress } from "../../dispatch/model/events.js";
+import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
+import { openTranscript } from "../../store/transcripts/writer.js";
+import type { Admitted } from "./admission.js";
+import { resuming } from "./homes.js";
+import { metered } from "./meter.js";
+import { holdingOnOutage } from "./outages.js";
+import { narrated } from "./progress.js";
+import { nudged } from "./watchdog.js";
+
+export interface Crew {
+  config: Config;
+  redis: Redis;
+  agentNamed(name: string): Agent;
+  redact(this: void, text: string): string;
+}
+
+/** The agents of one run, under supervision, and the slots that they hold. */
+export interface Shift {
+  agents: Agent[];
+  /** Gives the slots back. It does not wait for Redis, since they would lapse anyway. */
+  end(): void;
+}
+
+interface Duty {
+  dispatch: Dispatch;
+  run: Run;
+  holder: string;
+  tell(this: void, progress: Progress): Promise<void>;
+  log: Logger;
+}
+
+export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Duty): Shift {
+  const { config, redis, redact } = crew;
+  const { dispatch, run, holder, log } = duty;
+  const { lease } = config.limits;
+
+  const agents = candidates.map(({ agent: name, model }) => {
+    const plain = crew.agentNamed(name);
+    const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
+    const counted = metered(chosen, { config, redis, dispatchId: dispatch.id, log });
+    const heard = narrated(transcribed(counted, crew, duty), {
+      tell: duty.tell,
+      everyMs: config.limits.progress,
+      redact,
+    });
+    const watched = holdingOnOutage(heard, { config, redis, run }, redact);
+    return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
+  });
+  // Last, since a timer that outlived an error above would keep the slots for ever.
+  const renewal = setInterval(() => {
+    takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
+      log.warn({ err: error }, "could not renew a slot"),
+    );
+  }, lease / 3);
+
+  return {
+    agents,
+    end() {
+      clearInterval(renewal);
+      releaseSlots(redis, slots, holder).catch((error: unknown) =>
+        log.warn({ err: error }, "could not release a slot"),
+      );
+    },
+  };
+}
+
+function transcribed(agent: Agent, { config, redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
+  return {
+    name: agent.name,
+    async run(request, signal) {
+      const heading = {
+        run: run.id,
+        role: request.label ?? request.role,
+        agent: agent.name,
+        attempt: dispatch.attempt,
+      };
+      const transcript = openTranscript(redis, dispatch.id, heading, {
+        redact,
+        log,
+        keptMs: config.retention.transcripts,
+      });
+      let ending = "was stopped";
+      let lastText = "";
+      const onEvent: typeof request.onEvent = (event) => {
+        transcript.record(event);
+        if (event.type === "text") lastText = event.text;
+        request.onEvent?.(event);
+      };
+      try {
+        const result = await agent.run({ ...request, onEvent }, signal);
+        // Some agents give their final message only at the end, and not among their events.
+        if (result.ok && result.message.trim() !== "" && result.message.trim() !== lastText.trim())
+          transcript.record({ type: "text", text: result.message });
+        ending = result.ok ? "finished" : result.failure.summary;
+        return result;
+      } finally {
+        await transcript.close(ending);
+      }
+    },
+  };
+}

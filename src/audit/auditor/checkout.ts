@@ -1,0 +1,59 @@
+import { type Checkout, createCheckout } from "../../git/checkout.js";
+import { nulSeparated } from "../../git/git.js";
+import { Repository } from "../../git/repository.js";
+import type { ChangedFile } from "../change/change.js";
+import { INSTRUCTION_FILES } from "./instruction-files.js";
+import { pathMatcher } from "../change/path-matcher.js";
+import type { Subject } from "../subject.js";
+
+type Difference = Pick<ChangedFile, "path" | "status">;
+
+/**
+ * A checkout in which none of the change's code has run. Its instruction files are the base's, and its symbolic
+ * links are plain files, so that nothing the worker wrote is loaded as an instruction or leads outside.
+ */
+export async function createAuditorCheckout(
+  subject: Subject,
+  files: ChangedFile[],
+  directory: string,
+): Promise<Checkout> {
+  const checkout = await createCheckout(subject.repo, directory, {
+    commit: subject.commit,
+    base: subject.base,
+    branch: subject.branch,
+    symlinks: false,
+  });
+  const { signal } = subject.repo;
+  await restoreInstructions(new Repository(checkout.path, signal), subject.base, files);
+  for (const { path, base, commit } of checkout.submodules) {
+    if (commit === base) continue;
+    const submodule = new Repository(path, signal);
+    await restoreInstructions(submodule, base, await differences(submodule, base, commit));
+  }
+  return checkout;
+}
+
+async function restoreInstructions(untouched: Repository, base: string, files: Difference[]): Promise<void> {
+  const isInstruction = pathMatcher(INSTRUCTION_FILES);
+  const tampered = files.filter(({ path }) => isInstruction(path));
+  const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+
+  const added = tampered.filter(({ status }) => status === "added");
+  if (added.length > 0)
+    await untouched.git(["rm", "--quiet", "--force", ...fromStdin], { input: pathList(added) });
+  const altered = tampered.filter(({ status }) => status !== "added");
+  if (altered.length > 0) await untouched.git(["checkout", base, ...fromStdin], { input: pathList(altered) });
+}
+
+async function differences(repo: Repository, base: string, commit: string): Promise<Difference[]> {
+  const fields = nulSeparated(
+    (await repo.git(["diff-tree", "-r", "-z", "--name-status", base, commit])).stdout,
+  );
+  return fields.flatMap((path, index): Difference[] =>
+    index % 2 === 1 ? [{ path, status: fields[index - 1] === "A" ? "added" : "modified" }] : [],
+  );
+}
+
+function pathList(files: Difference[]): string {
+  return files.map(({ path }) => `${path}\0`).join("");
+}

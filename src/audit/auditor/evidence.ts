@@ -1,0 +1,33 @@
+import type { Facts } from "./prompt.js";
+import { parseCitation } from "./citation.js";
+import type { Subject } from "../subject.js";
+
+/** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
+export async function resolves(
+  { repo, commit }: Subject,
+  { change, checks }: Facts,
+  evidence: string,
+): Promise<boolean> {
+  const citation = parseCitation(evidence);
+  if (citation.kind === "check")
+    return checks.some(({ name, status }) => name === citation.name && status === "passed");
+
+  const { path, lines } = citation;
+  if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
+  if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
+  // The audit has listed the commit's files already. Only a folder needs another question.
+  if (lines === null) {
+    if ((await change.paths("head")).includes(path)) return true;
+    return (await repo.git(["ls-tree", "-z", commit, "--", path])).stdout !== "";
+  }
+
+  if (lines.from < 1 || lines.from > lines.to) return false;
+  // The line exists if a byte follows the line feed before it.
+  let missing = lines.to - 1;
+  for await (const { bytes } of change.chunks("head", [path])) {
+    let at = 0;
+    while (missing > 0 && (at = bytes.indexOf("\n", at) + 1) > 0) missing -= 1;
+    if (missing === 0 && at < bytes.length) return true;
+  }
+  return false;
+}

@@ -1,0 +1,36 @@
+import type { Bench } from "../bench.js";
+import type { Change } from "../change/change.js";
+import type { HarnessChanges } from "../harness/index.js";
+import { findHarnessChanges } from "../reader.js";
+import { Baseline } from "../checks/baseline.js";
+import { type Check, Trials } from "../checks/trials.js";
+import type { Subject } from "../subject.js";
+
+/** What the parts of one audit share. */
+export interface Inquiry {
+  subject: Subject;
+  change: Change;
+  harness: HarnessChanges;
+  trials: Trials;
+  baseline: Baseline;
+  /** The checks that run tests, and so are run again for the proof. */
+  testChecks: Check[];
+}
+
+const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
+
+export async function openInquiry(bench: Bench, subject: Subject, change: Change): Promise<Inquiry> {
+  const { setup, checks } = subject.settings;
+  const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
+  const trials = new Trials(bench, subject, change);
+  return {
+    subject,
+    change,
+    harness: await findHarnessChanges(change, commands),
+    trials,
+    baseline: new Baseline(bench, subject, trials),
+    testChecks: trials.checks.filter(
+      ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
+    ),
+  };
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent } from "../../agents/agent.js";
+import { mapStrings } from "../../common/map-strings.js";
+import { shortenStart } from "../../common/text.js";
+import { type AuditReport, type Criterion, criterionSchema, type Finding } from "../../dispatch/model/audit-report.js";
+import type { Attachments } from "../../stages/read/attachments.js";
+import { PromptRoom } from "../../stages/prompt/room.js";
+import { agentEnv } from "../../stages/prompt/variables.js";
+import { agentError, StageError } from "../../stages/stage.js";
+import { createAuditorCheckout } from "./checkout.js";
+import { evidenceSections, type Facts } from "./prompt.js";
+import type { Bench } from "../bench.js";
+import { resolves } from "./evidence.js";
+import { type Kept, kept } from "../checks/kept.js";
+import { unifiedDiff } from "../change/patch.js";
+import { redactedByLine } from "../secrets/test-keys.js";
+import type { Subject } from "../subject.js";
+import { readVerdict } from "./verdict-reader.js";
+import { type Verdict, verdictJsonSchema } from "./verdict.js";
+
+type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
+
+/**
+ * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
+ * to answer, so that only the one who gave no verdict is asked again.
+ */
+export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
+  const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
+  const auditors: string[] = [];
+  const doubts: Criterion[] = [];
+  for (const [seat, auditor] of subject.auditors.entries()) {
+    auditors.push(auditor.name);
+    const isLast = seat === subject.auditors.length - 1;
+    const pass = keptPass(bench, subject, facts, auditors);
+    let unverifiable = isLast ? null : await pass.get();
+    if (!unverifiable) {
+      const directory = join(subject.directory, `auditor-${seat + 1}`);
+      const verdict = await askAuditor(auditor, bench, { ...subject, directory }, facts, attachments);
+      if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
+      unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
+      await pass.set(mapStrings(unverifiable, bench.redact));
+    }
+    doubts.push(...unverifiable);
+  }
+  throw new Error("There is no auditor.");
+}
+
+/** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
+function keptPass(bench: Bench, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
+  const { change, checks, proof, findings } = facts;
+  const files = change.files.map(({ path, identity }) => [path, identity]);
+  const inputs = [auditors, subject.brief, files, checks, proof, findings];
+  return kept(bench, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
+}
+
+/** `doubts` are the criteria that earlier auditors could not verify. */
+function judgementOf(last: Verdict, facts: Facts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
+  const findings = facts.findings.map((finding) => withAnswer(finding, last));
+  const unjustified = findings.filter(({ justified }) => justified === false);
+  return {
+    passed: last.pass,
+    criteria: [
+      ...last.criteria,
+      ...doubts.filter((doubt) => !last.criteria.some(({ criterion }) => criterion === doubt.criterion)),
+    ],
+    gaps: [
+      ...last.gaps,
+      ...unjustified.map(({ summary }) => `The auditor found no justification for this: ${summary}`),
+    ],
+    findings,
+  };
+}
+
+function withAnswer(finding: Finding, { findings }: Verdict): Finding {
+  const answer = findings.find(({ id }) => id === finding.id);
+  return answer ? { ...finding, justified: answer.justified, note: answer.note ?? null } : finding;
+}
+
+/** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
+async function askAuditor(
+  auditor: Agent,
+  { config: { templates: prompts } }: Bench,
+  subject: Subject,
+  facts: Facts,
+  attachments: Attachments = { section: "", readable: [] },
+): Promise<Verdict> {
+  const { repo, base, commit, brief, lastProblem } = subject;
+  const auditId = randomUUID();
+  const items = brief.items.value;
+  const expected = {
+    auditId,
+    items: items.map((_, index) => index + 1),
+    findings: facts.findings.map(({ id }) => id),
+    resolves: (citation: string) => resolves(subject, facts, citation),
+  };
+  const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
+  const room = new PromptRoom(join(subject.directory, "prompt"));
+  const diff = await room.diff(redactedByLine(unifiedDiff(repo, base, commit), facts.hideKeys));
+  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const evidence = evidenceSections({
+    ...facts,
+    auditId,
+    base,
+    commit,
+    diff,
+    items,
+    lastProblem,
+    leftOut: subject.leftOut,
+  });
+
+  const result = await auditor.run(
+    {
+      role: "auditor",
+      system: prompts.render("audit.system", variables),
+      prompt: await room.prompt([prompts.render("audit.task", variables), attachments.section, ...evidence]),
+      checkout: checkout.path,
+      home: checkout.home,
+      env: {
+        ...agentEnv("auditor", "audit", brief),
+        COUNTERSIGN_AUDIT_ID: auditId,
+        COUNTERSIGN_FINDINGS: expected.findings.join(","),
+        COUNTERSIGN_ITEMS: expected.items.join(","),
+      },
+      readable: [checkout.objects, ...attachments.readable, ...room.readable],
+      network: subject.network,
+      resultSchema: verdictJsonSchema(),
+    },
+    repo.signal,
+  );
+  if (!result.ok) throw agentError("auditor", auditor, result.failure);
+
+  const reading = await readVerdict(result.message, expected);
+  if (reading.kind !== "unreadable") return reading.verdict;
+  const detail = `The auditor's verdict could not be read. ${reading.problem}`;
+  throw new StageError({ fault: "verdict_unreadable", detail, output: shortenStart(result.message, 4000) });
+}

@@ -1,0 +1,121 @@
+import { type BlobChunk, blobChunks, smallBlob } from "../../git/blobs.js";
+import { nulSeparated } from "../../git/git.js";
+import type { Repository } from "../../git/repository.js";
+
+export interface Line {
+  /** Counted from 1: in the changed file for an added line, in the base's for a removed one. */
+  number: number;
+  text: string;
+}
+
+export interface Hunk {
+  /** As a diff shows it, from its `@@` line on. */
+  text: string;
+  added: Line[];
+  removed: Line[];
+}
+
+export interface ChangedFile {
+  path: string;
+  /** A rename is a deletion and an addition. */
+  status: "added" | "modified" | "deleted";
+  /** What it is after the change, or was before a deletion. */
+  type: "file" | "symlink" | "submodule";
+  /** Its new mode and object id, which together stand for its whole content. */
+  identity: string;
+  /** Binary, or too large to diff. It has no hunks. */
+  opaque: boolean;
+  hunks: Hunk[];
+}
+
+export type Side = "base" | "head";
+
+/** As much of a change as can be sent to a thread. `base` and `head` are commits or trees. */
+export interface ChangeData extends Record<Side, string> {
+  gitDir: string;
+  files: ChangedFile[];
+}
+
+/** The whole difference between two trees, read from git's objects so that no attribute can hide any of it. */
+export interface Change extends Omit<ChangeData, "gitDir"> {
+  repo: Repository;
+  /** The paths whose hunks or content there was no room for. */
+  unread: Set<string>;
+  /** A sentence for each search of the change that hit a limit. */
+  givenUp: Set<string>;
+  /** Null where that side has no such file. One that there is no room for is empty, and joins `unread`. */
+  read(side: Side, path: string): Promise<string | null>;
+  /** The bytes of those of the files that the side has, however many there are. */
+  chunks(side: Side, paths: string[]): AsyncIterable<BlobChunk>;
+  /** Every file of that side. */
+  paths(side: Side): Promise<string[]>;
+  /** The text files of that side that hold any of these one-line strings. */
+  search(side: Side, strings: string[]): Promise<string[]>;
+}
+
+const MOST_BYTES_A_FILE = 4_000_000;
+const MOST_BYTES_READ = 48_000_000;
+
+export function changeFrom(repo: Repository, { files, base, head }: Omit<ChangeData, "gitDir">): Change {
+  const revisions = { base, head };
+  const listings: Partial<Record<Side, Promise<Map<string, string>>>> = {};
+  const contents = new Map<string, Promise<string | null>>();
+  const unread = new Set<string>();
+  let room = MOST_BYTES_READ;
+  const blobsOf = (side: Side): Promise<Map<string, string>> =>
+    (listings[side] ??= listBlobs(repo, revisions[side]));
+
+  async function load(blob: string): Promise<string | null> {
+    const bytes = await smallBlob(repo, blob, MOST_BYTES_A_FILE);
+    if (!bytes || bytes.length > room) return null;
+    room -= bytes.length;
+    return bytes.toString();
+  }
+
+  return {
+    repo,
+    base,
+    head,
+    files,
+    unread,
+    givenUp: new Set(),
+    paths: async (side) => [...(await blobsOf(side)).keys()],
+    async read(side, path) {
+      const blob = (await blobsOf(side)).get(path);
+      if (blob === undefined) return null;
+      if (!contents.has(blob)) contents.set(blob, load(blob));
+      const content = await contents.get(blob);
+      if (content === null) unread.add(path);
+      return content ?? "";
+    },
+    async *chunks(side, paths) {
+      const blobs = await blobsOf(side);
+      yield* blobChunks(
+        repo,
+        paths.flatMap((path) => blobs.get(path) ?? []),
+      );
+    },
+    async search(side, strings) {
+      const input = strings.filter((text) => text !== "" && !/[\n\0]/.test(text)).join("\n");
+      if (input === "") return [];
+      const args = ["grep", "-z", "-l", "-I", "-F", "-f", "-", revisions[side]];
+      const { stdout } = await repo.git(args, { input, expect: [1] });
+      return nulSeparated(stdout).map((found) => found.slice(revisions[side].length + 1));
+    },
+  };
+}
+
+/** The object id of what the file holds after the change. */
+export function blobOf({ identity }: ChangedFile): string {
+  return identity.slice(identity.indexOf(" ") + 1);
+}
+
+async function listBlobs(repo: Repository, revision: string): Promise<Map<string, string>> {
+  const entries = nulSeparated((await repo.git(["ls-tree", "-r", "-z", revision])).stdout);
+  return new Map(
+    entries.flatMap((entry) => {
+      const [, blob, path] = /^\d+ blob (\w+)\t(.*)$/s.exec(entry) ?? [];
+      return blob && path ? [[path, blob] as const] : [];
+    }),
+  );
+}

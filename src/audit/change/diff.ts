@@ -1,0 +1,32 @@
+import { shorten } from "../../common/text.js";
+import type { Diff } from "../../dispatch/model/diff.js";
+import type { ChangedFile } from "./change.js";
+
+const MOST_FILES = 300;
+const MOST_CHARACTERS = 150_000;
+/** So that a lockfile leaves room for the code after it. */
+const MOST_CHARACTERS_A_FILE = 30_000;
+/** Text is redacted before it is cut, with enough beyond the cut to recognise a secret that straddles it. */
+const OVERLAP = 10_000;
+
+/** What is kept of the diff that the audit has read. Without `redact`, only the names and sizes are. */
+export function keptDiff(changed: ChangedFile[], redact: ((text: string) => string) | null): Diff {
+  let left = MOST_CHARACTERS;
+  const files = changed.slice(0, MOST_FILES).map(({ path, status, opaque, hunks }) => {
+    const whole = hunks.map(({ text }) => text).join("\n");
+    const room = Math.min(left, MOST_CHARACTERS_A_FILE);
+    const safe = redact && room > 0 ? redact(whole.slice(0, room + OVERLAP)) : "";
+    const patch = shorten(safe, room);
+    left -= patch.length;
+    return {
+      path: redact?.(path) ?? path,
+      status,
+      opaque,
+      added: hunks.reduce((sum, { added }) => sum + added.length, 0),
+      removed: hunks.reduce((sum, { removed }) => sum + removed.length, 0),
+      patch,
+      cut: patch !== safe || whole.length > room + OVERLAP || (whole !== "" && patch === ""),
+    };
+  });
+  return { files, moreFiles: changed.length - files.length };
+}

@@ -1,0 +1,53 @@
+import type { Bench } from "../bench.js";
+import { type Kept, kept } from "./kept.js";
+import type { Subject } from "../subject.js";
+import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
+import type { Check, Trial, Trials } from "./trials.js";
+
+/**
+ * What the checks do on the base. Only green results are kept between audits: a failure may be an outage's, and would
+ * go on excusing changes, or crediting them with a fix, after the outage has ended.
+ */
+export class Baseline implements Trial {
+  readonly runs = new Map<string, CheckRun>();
+  brokenSetup: CheckRun | null = null;
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly subject: Subject,
+    private readonly trials: Trials,
+  ) {}
+
+  /** Makes sure that `runs` holds these checks, unless the setup fails. Those in `afresh` never come from the cache. */
+  async learn(checks: Check[], afresh: Check[] = []): Promise<void> {
+    for (const check of checks.filter((one) => !this.runs.has(one.name) && !afresh.includes(one))) {
+      const cached = await this.keptRun(check).get();
+      if (cached) this.runs.set(check.name, cached);
+    }
+    const missing = [...new Set([...checks, ...afresh])].filter(({ name }) => !this.runs.has(name));
+    if (missing.length > 0 && !this.brokenSetup) await this.run(missing);
+  }
+
+  /** A cached result says nothing of whether the setup works today. */
+  async learnSetup(): Promise<void> {
+    if (!this.brokenSetup) await this.run([]);
+  }
+
+  private async run(checks: Check[]): Promise<void> {
+    const { base } = this.subject;
+    const trial = await this.trials.of(base, checks);
+    await this.trials.rerun(base, trial, checks, hasFailed);
+    this.brokenSetup = trial.brokenSetup;
+    for (const check of checks) {
+      const run = trial.runs.get(check.name);
+      if (!run) continue;
+      this.runs.set(check.name, run);
+      if (isGreen(run)) await this.keptRun(check).set(run);
+    }
+  }
+
+  private keptRun({ run, cwd, junit, network }: Check): Kept<CheckRun> {
+    const inputs = [run, cwd, junit, network];
+    return kept(this.bench, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
+  }
+}

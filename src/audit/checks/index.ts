@@ -1,0 +1,183 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { shorten } from "../../common/text.js";
+import type { CheckResult } from "../../dispatch/model/audit-report.js";
+import { StageError } from "../../stages/stage.js";
+import type { Inquiry } from "../auditor/inquiry.js";
+import { canaryIsSeen } from "../proof/canaries.js";
+import { namesDependencies } from "../change/roles.js";
+import { type Blame, blameFor, tooMuchToSetAside } from "./blame.js";
+import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
+import { sharedFailures } from "./same-failure.js";
+import { controlRun } from "./selection.js";
+import type { Check, Trial } from "./trials.js";
+
+export interface Checked {
+  head: Trial;
+  /** A setup appears among them only if it failed. */
+  results: CheckResult[];
+  gaps: string[];
+  /** What fails on the base too, so that the change cannot be judged. */
+  brokenOnBase: CheckResult | null;
+  /** The setup failed, and may only have lacked `setupEnv`. That is no gap, but a question for a person. */
+  needsSetupEnv?: boolean;
+}
+
+const NAMED_TESTS = 20;
+/** What to say of a failing test, by its status on the base. */
+const HISTORIES = {
+  passed: "passed on the base and now fails",
+  failed: "fails in another way than on the base",
+  broken: "fails in another way than on the base",
+  skipped: "fails",
+};
+
+/**
+ * Runs the setup and the checks on a clean checkout of the commit, and works out whose fault any failure is. Where the
+ * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
+ * then neither blames the change nor credits it with a fix.
+ */
+export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise<Checked> {
+  const { subject, trials, baseline } = inquiry;
+  let head = await trials.of(subject.commit, trials.checks);
+  if (head.brokenSetup) {
+    await baseline.learnSetup();
+    if (baseline.brokenSetup) return setupFailed(head, baseline.brokenSetup, "base");
+    // The base may need no registry, as its packages are cached.
+    await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
+    head = await trials.of(subject.commit, trials.checks);
+    if (head.brokenSetup) {
+      const failed = setupFailed(head, head.brokenSetup, "change");
+      const needsSetupEnv = head.brokenSetup.withheld && (await mayNeedSetupEnv(inquiry));
+      return needsSetupEnv ? { ...failed, gaps: [], needsSetupEnv } : failed;
+    }
+  }
+
+  const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
+  await baseline.learn(
+    trials.checks.filter(({ junit }) => junit),
+    failing,
+  );
+  await trials.rerun(
+    subject.commit,
+    head,
+    failing,
+    (run, name) => hasFailed(run) && blameFor(run, baseline.runs.get(name)) === "change",
+  );
+  if (baseline.brokenSetup && failing.some(({ name }) => hasFailed(runIn(head, name))))
+    return setupFailed(head, baseline.brokenSetup, "base");
+  const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
+  await trials.rerun(subject.commit, head, trials.checks, fixes, 1);
+  return judgeChecks(inquiry, head);
+}
+
+/** Either the change may want other packages, or this setup cannot even be repeated on the base without its secrets. */
+async function mayNeedSetupEnv({ subject, change, trials }: Inquiry): Promise<boolean> {
+  if (change.files.some(({ path }) => namesDependencies(path))) return true;
+  return (await trials.of(subject.base, [], { withhold: true })).brokenSetup !== null;
+}
+
+async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
+  const { subject, trials, baseline } = inquiry;
+  const checked: Checked = { head, results: [], gaps: [], brokenOnBase: null };
+  for (const name of Object.keys(subject.settings.checks)) {
+    const check = trials.checks.find((candidate) => candidate.name === name);
+    if (!check) {
+      checked.results.push({
+        name,
+        status: "skipped",
+        summary: "none of its paths changed",
+        durationMs: 0,
+        output: "",
+        tests: null,
+      });
+      continue;
+    }
+    const run = runIn(head, name);
+    const base = baseline.runs.get(name);
+    if (hasFailed(run)) refuseIfKilled(name, base);
+    const blame = (await selectedNothing(inquiry, check, run)) ? "nobody" : blameFor(run, base);
+    const result = resultOf(name, run, blame, base);
+    checked.results.push(result);
+    if (blame === "change") checked.gaps.push(...gapsOf(result, run, base));
+    if (blame === "base") checked.brokenOnBase ??= result;
+  }
+  return checked;
+}
+
+export function runIn({ runs }: Trial, name: string): CheckRun {
+  const run = runs.get(name);
+  if (!run) throw new Error(`The check ${name} was not run.`);
+  return run;
+}
+
+function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Checked {
+  const result = resultOf("setup", setup, blame, undefined);
+  if (blame === "change")
+    return { head, results: [result], gaps: gapsOf(result, setup, undefined), brokenOnBase: null };
+  refuseIfKilled("setup", setup);
+  return { head, results: [result], gaps: [], brokenOnBase: result };
+}
+
+/** No commit to the base repairs a command that the machine keeps killing. */
+function refuseIfKilled(name: string, base: CheckRun | undefined): void {
+  if (base?.cutShort !== "killed") return;
+  const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it, and that its limits allow enough.`;
+  throw new StageError({ fault: "infrastructure", detail, output: base.output });
+}
+
+function fixesTests(head: CheckRun, base: CheckRun | undefined): boolean {
+  const now = statusesOf(head);
+  return blameFor(head, base) === "nobody" && failuresOf(base).some(({ id }) => now.get(id) === "passed");
+}
+
+/** An empty report is sound only from a runner that is known to run tests, and that has none to run for these files. */
+async function selectedNothing(inquiry: Inquiry, check: Check, run: CheckRun): Promise<boolean> {
+  if (!run.exitedWell || run.tests?.length !== 0) return false;
+  if ((await controlRun(inquiry, check))?.tests?.length !== 0) return false;
+  return Boolean(inquiry.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(inquiry, check);
+}
+
+function resultOf(name: string, run: CheckRun, blame: Blame, base: CheckRun | undefined): CheckResult {
+  const { tests, flaky, durationMs, output } = run;
+  const failing = failuresOf(run).map(({ id }) => id);
+  const excess = tooMuchToSetAside(run, base);
+  const setAside = new Set(blame === "base" ? [] : sharedFailures(run, base).map(({ id }) => id));
+  const summary = blame === "base" && excess ? shorten(excess, 500) : summaryOf(run);
+  const count = (status: string): number => tests?.filter((test) => test.status === status).length ?? 0;
+  return {
+    name,
+    status: blame === "nobody" ? "passed" : "failed",
+    summary:
+      blame !== "nobody" && run.networkTrouble
+        ? `${summary}. ${run.networkTrouble.replace(/\.$/, "")}`
+        : summary,
+    durationMs,
+    output,
+    tests: tests && {
+      passed: count("passed"),
+      skipped: count("skipped"),
+      failed: failing.filter((id) => !setAside.has(id)),
+      setAside: [...setAside],
+      flaky,
+    },
+  };
+}
+
+function summaryOf(run: CheckRun): string {
+  if (run.problem) return run.exitedWell ? run.problem : `${run.ending} and ${run.problem}`;
+  const failures = failuresOf(run).length;
+  return run.exitedWell && failures > 0 ? `${run.ending}, but its report has failing tests` : run.ending;
+}
+
+function gapsOf({ name, summary, tests }: CheckResult, run: CheckRun, base: CheckRun | undefined): string[] {
+  const before = statusesOf(base);
+  const blamed = new Set(tests?.failed.slice(0, NAMED_TESTS));
+  const testGaps = failuresOf(run)
+    .filter(({ id }) => blamed.has(id))
+    .map(({ id, message }) => {
+      const history = HISTORIES[before.get(id) ?? "skipped"];
+      return `The test "${shorten(id, 300)}" ${history}${message ? `: ${shorten(message, 500)}` : "."}`;
+    });
+  return [`On a clean checkout, \`${name}\` ${summary}.`, ...testGaps];
+}

@@ -1,0 +1,186 @@
+import { join } from "node:path";
+import { stripAnsi } from "../../common/text.js";
+import type { CheckConfig } from "../../config/schema/settings.js";
+import { lackOfRoom } from "../../stages/disk/room.js";
+import { StageError } from "../../stages/stage.js";
+import { createCheckout } from "../../git/checkout.js";
+import { unfoldSignal } from "../../sandbox/spawn/ending.js";
+import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
+import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
+import type { SetupResult } from "../../environment/setup.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
+import type { Bench } from "../bench.js";
+import type { Change } from "../change/change.js";
+import { clearReports } from "./junit/index.js";
+import { readReports } from "../reader.js";
+import { pathMatcher } from "../change/path-matcher.js";
+import { namesDependencies } from "../change/roles.js";
+import type { Subject } from "../subject.js";
+import { type CheckRun, hasFailed } from "./check-run.js";
+import { withRerun } from "./reruns.js";
+
+export type Check = CheckConfig & { name: string };
+
+export interface Trial {
+  /** Set if the setup failed, and then no check ran. */
+  brokenSetup: CheckRun | null;
+  runs: Map<string, CheckRun>;
+  /** The checks ran among what a setup made from another commit. */
+  inherited?: boolean;
+}
+
+/** Whether a run's result is not yet to be believed. */
+type Doubt = (run: CheckRun, name: string) => boolean;
+
+const RERUNS = 2;
+
+/** Runs one audit's checks on any commit, each time in a clean checkout at the same path. */
+export class Trials {
+  /** The checks whose `paths` the change touches, in the config's order. */
+  readonly checks: Check[];
+  private message: Promise<string> | undefined;
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly subject: Subject,
+    change: Change,
+  ) {
+    this.checks = Object.entries(subject.settings.checks)
+      .map(([name, check]) => ({ ...check, name }))
+      .filter(({ paths }) => !paths || change.files.map(({ path }) => path).some(pathMatcher(paths)));
+  }
+
+  /** A made-up tree must look like the real change: to a runner that selects tests by the diff, and to the change itself. */
+  async ofTree(tree: string, wanted: Check[], doubt: Doubt = () => false): Promise<Trial> {
+    const { repo, base, commit } = this.subject;
+    const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
+    const madeUp = await repo.commit(tree, [base], `${message}\n`);
+    const trial = await this.of(madeUp, wanted);
+    await this.rerun(madeUp, trial, wanted, (run, name) => run.cutShort === "killed" || doubt(run, name));
+    return trial;
+  }
+
+  /**
+   * Runs the checks again for as long as they are in doubt, and updates `trial`. Each rerun has a checkout of its own,
+   * so that a test cannot pass on what its failure left behind.
+   */
+  async rerun(commit: string, trial: Trial, wanted: Check[], doubt: Doubt, times = RERUNS): Promise<void> {
+    for (let rerun = 0; rerun < times; rerun += 1) {
+      const unsettled = wanted.filter(({ name }) => {
+        const run = trial.runs.get(name);
+        // Each timeout takes all of `limits.run`, so two are enough.
+        return run && doubt(run, name) && !(run.cutShort === "timed-out" && rerun > 0);
+      });
+      if (unsettled.length === 0) return;
+      const again = await this.of(commit, unsettled);
+      if (again.brokenSetup) {
+        const { ending, output } = again.brokenSetup;
+        const detail = `The setup ${ending}, though it had just worked on the same commit. Check what it depends on, such as a registry.`;
+        throw new StageError({ fault: "infrastructure", detail, output });
+      }
+      for (const { name } of unsettled) {
+        const [first, second] = [trial.runs.get(name), again.runs.get(name)];
+        if (first && second) trial.runs.set(name, withRerun(first, second));
+      }
+    }
+  }
+
+  /**
+   * The checks before a wanted one run too, since one of them may build what it needs. With `withhold`, the setup
+   * runs once more without `setupEnv`, as it would for a change.
+   */
+  async of(commit: string, wanted: Check[], { withhold = false } = {}): Promise<Trial> {
+    const { repo, brief, base, branch, network, approvals, log } = this.subject;
+    const { run, config, redact, checkSlots } = this.bench;
+    const { env } = this.subject.settings;
+    // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
+    const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
+    const settings = { ...this.subject.settings, env: { ...env, PYTEST_ADDOPTS, COUNTERSIGN_BASE: base } };
+    const directory = join(this.subject.directory, "checks");
+    const shell = {
+      run,
+      repo: settings,
+      network,
+      approvals,
+      withhold,
+      needsCleanTree: namesDependencies,
+      deadlineMs: config.limits.run,
+      signal: repo.signal,
+      log,
+    };
+    const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
+    if (checks.length === 0 && !settings.setup && !settings.teardown)
+      return { brokenSetup: null, runs: new Map() };
+
+    return checkSlots(brief.repo, async () => {
+      await removeTree(directory);
+      const checkout = await createCheckout(repo, directory, {
+        commit,
+        branch,
+        base,
+        baseBranch: brief.baseBranch,
+      });
+      return withRepoCommands(checkout, shell, async (commands) => {
+        const setup = await commands.setup();
+        const brokenSetup = setup && !succeeded(setup.ending) ? runOf(setup) : null;
+        const trial: Trial = { brokenSetup, runs: new Map(), inherited: setup?.inherited };
+        for (const check of trial.brokenSetup ? [] : checks) {
+          trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
+        }
+        // The disk is asked now, as removing the checkout makes room.
+        const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);
+        const full = failed && (await lackOfRoom(config));
+        if (full) throw new StageError(full);
+        return trial;
+      });
+    });
+  }
+}
+
+async function runCheck(
+  commands: RepoCommands,
+  checkout: string,
+  check: Check,
+  redact: Bench["redact"],
+): Promise<CheckRun> {
+  const { cwd, junit } = check;
+  if (!junit) return runOf(await commands.check(check));
+  const place = { checkout, cwd, patterns: junit };
+  await clearReports(place);
+  const result = runOf(await commands.check(check));
+  const report = await readReports(place);
+  if ("tests" in report) {
+    const tests = report.tests.map((test) =>
+      test.message ? { ...test, message: redact(test.message) } : test,
+    );
+    return { ...result, tests };
+  }
+  return { ...result, tests: report.empty ? [] : null, problem: report.problem };
+}
+
+function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupResult): CheckRun {
+  // A command runs in a shell, which reports its child's signal as an exit code.
+  const ending = unfoldSignal(result.ending);
+  if (ending.kind === "not-started" || (ending.kind === "limit" && ending.limit === "room")) {
+    throw new StageError({
+      fault: "infrastructure",
+      detail: `A check ${describeEnding(ending)}`,
+      output: tail,
+    });
+  }
+  const verdict = {
+    ending: describeEnding(ending),
+    exitedWell: succeeded(ending),
+    cutShort: cutShortBy(ending),
+    networkTrouble,
+    withheld,
+  };
+  return { ...verdict, output: stripAnsi(tail), durationMs, tests: null, problem: null, flaky: [] };
+}
+
+function cutShortBy(ending: Ending): CheckRun["cutShort"] {
+  if (ending.kind === "exit") return undefined;
+  if (ending.kind === "limit") return "killed";
+  if (ending.kind !== "signal") return "timed-out";
+  return ending.signal === "SIGKILL" || ending.signal === "SIGTERM" ? "killed" : "crashed";
+}

@@ -1,0 +1,137 @@
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { auditCommit, type Audited } from "../../audit/audit.js";
+import type { Subject } from "../../audit/subject.js";
+import { SetupError } from "../../common/errors.js";
+import type { Config } from "../../config/schema/settings.js";
+import { readTextFile } from "../../config/text-file.js";
+import { auditorSeats } from "../../agents/supervision/lineup.js";
+import { isUnfinished, pendingFindings } from "../../dispatch/model/audit-report.js";
+import type { IssueText } from "../../dispatch/model/issue.js";
+import { fitted, paragraphs } from "../../messages/layout.js";
+import { pendingHunks, verdictDetails } from "../../messages/verdict.js";
+import { createLog } from "../../service/log.js";
+import { createTools } from "../../service/tools.js";
+import { briefFor } from "../../stages/prompt/variables.js";
+import { StageError } from "../../stages/stage.js";
+import { accessFor } from "../../sandbox/network/access.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
+import { printable } from "../output/format.js";
+import { withInterruption } from "../interruption.js";
+import { openLocalBranch } from "../local-branch.js";
+import { personAt } from "../run/person.js";
+import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
+import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
+
+export interface AuditOptions extends CommonOptions, SandboxOptions {
+  task: string;
+  base?: string;
+  repo?: string;
+}
+
+const AUDITOR_RUNS = 3;
+const MAX_OUTPUT_LENGTH = 200_000;
+
+const HEADINGS = {
+  passed: "Audit passed",
+  failed: "Audit failed",
+  approval_needed: "Approval needed",
+  base_broken: "The base fails in the same way, so the change cannot be judged",
+};
+
+/** Audits a local branch in a copy of the repository, and leaves the user's own as it is. */
+export async function audit(terminal: Terminal, options: AuditOptions, ref: string): Promise<void> {
+  const task = await readTask(resolve(terminal.cwd, options.task));
+  const config = await configFor(terminal, options, { local: true });
+  const directory = await mkdtemp(join(tmpdir(), "countersign-audit-"));
+  try {
+    const audited = await withInterruption((signal) =>
+      auditBranch({ ...config, dataDir: directory }, terminal, { ...options, ref, task }, signal),
+    );
+    const outcome = outcomeOf(audited);
+    const passed = outcome === "passed";
+    print(terminal, options, { outcome, ...audited.report, passed }, () => describe(outcome, audited));
+    if (!passed) throw new CommandFailed(`${HEADINGS[outcome]}.`);
+  } finally {
+    await removeTree(directory);
+  }
+}
+
+async function auditBranch(
+  config: Config,
+  terminal: Terminal,
+  request: SandboxOptions & { ref: string; base?: string; repo?: string; task: IssueText },
+  signal: AbortSignal,
+): Promise<Audited> {
+  const { cwd, environment, stderr } = terminal;
+  const log = createLog(config, "error", stderr);
+  const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
+  const sandbox = await agreedSandbox(config, request, personAt(terminal, signal));
+  const tier = branch.settings.tier ?? config.tier;
+  const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
+    seat.slice(0, 1).map(({ agent }) => agent),
+  );
+  const { bench, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
+  const heading = {
+    identifier: request.ref,
+    url: "",
+    repo: name,
+    baseBranch,
+    tier,
+    attempt: 1,
+    maxAttempts: 1,
+  };
+  const brief = await briefFor(heading, { ...request.task, remarks: [] }, branch.settings);
+  const subject: Subject = {
+    ...branch,
+    brief,
+    branch: "countersign/audit",
+    network: accessFor(config, branch.settings),
+    auditors: auditors.map(agentNamed),
+    approvals: [],
+    lastProblem: null,
+    directory: "",
+    log,
+  };
+
+  for (let run = 1; ; run += 1) {
+    try {
+      return await auditCommit(bench, { ...subject, directory: await mkdtemp(join(config.dataDir, "run-")) });
+    } catch (error) {
+      if (!(error instanceof StageError)) throw error;
+      const { fault, detail, output } = error.failure;
+      if (error.extra.permanent || run === AUDITOR_RUNS)
+        throw new CommandFailed(printable(bench.redact(`${detail}\n${output}`)));
+      if (fault === "verdict_unreadable") subject.lastProblem = detail;
+    }
+  }
+}
+
+async function readTask(file: string): Promise<IssueText> {
+  const text = (await readTextFile(file))?.replace(/\r\n?/g, "\n").trim();
+  if (!text) throw new SetupError(`${file} is missing or empty. Write in it what the change is meant to do.`);
+  const [first = "", ...rest] = text.split("\n");
+  // A task that opens with its list has no title, and must not lose its first item to one.
+  if (/^(?:[-+*]|\d+[.)]) /.test(first)) return { title: "The task", description: text };
+  return { title: first.replace(/^#+\s*/, "").trim(), description: rest.join("\n").trim() };
+}
+
+function outcomeOf({ report, brokenOnBase }: Audited): keyof typeof HEADINGS {
+  if (brokenOnBase) return "base_broken";
+  if (!report.passed && !isUnfinished(report)) return "failed";
+  return pendingFindings(report).length > 0 ? "approval_needed" : "passed";
+}
+
+/** Markdown, as on an issue, so that CI can put it in a job's summary. */
+function describe(outcome: keyof typeof HEADINGS, { report }: Audited): string {
+  return printable(
+    fitted(MAX_OUTPUT_LENGTH, (room) =>
+      paragraphs(
+        `## ${HEADINGS[outcome]}`,
+        outcome === "approval_needed" && pendingHunks(report, room),
+        verdictDetails(report, null, room),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,122 @@
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import type { Verb } from "../../dispatch/model/events.js";
+import type { State } from "../../dispatch/model/states.js";
+import { WITHOUT_CONFIG } from "../../engine/late-news.js";
+import type { Node } from "../../engine/services.js";
+import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
+import { nextStep } from "../../messages/advice.js";
+import { statusSummary } from "../../messages/status.js";
+import { apiTokenOf } from "../../service/service.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
+import { listIgnored } from "../../store/ignored.js";
+import { dispatchesNamed } from "../../store/dispatches/search.js";
+import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
+import { closeIssue } from "../../platforms/local/index.js";
+import { paintFor, STATE_TINTS } from "../output/colour.js";
+import { formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
+import { formatConversation } from "../run/format-conversation.js";
+import {
+  CommandFailed,
+  type CommonOptions,
+  localRuns,
+  onNode,
+  onStore,
+  print,
+  type Terminal,
+} from "../terminal.js";
+
+export interface ListOptions extends CommonOptions {
+  state?: State;
+  ignored?: boolean;
+  limit: number;
+}
+
+export function list(terminal: Terminal, options: ListOptions): Promise<void> {
+  return onStore(terminal, options, async ({ redis }) => {
+    if (options.ignored) {
+      const items = (await listIgnored(redis, { limit: options.limit })).map(dated);
+      print(terminal, options, { items }, () => formatIgnored(items));
+      return;
+    }
+    const { items, next } = await listDispatches(redis, options);
+    print(terminal, options, { items: await liveViewsOf(redis, items), next }, (page) =>
+      formatList(page, paintFor(terminal)),
+    );
+  });
+}
+
+export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
+  return onStore(terminal, options, async (node) => {
+    const dispatch = await dispatchFor(node, issue);
+    const conversation = await conversationOf(node.redis, dispatch.issue);
+    print(terminal, options, { ...(await detailOf(node.redis, dispatch)), conversation }, (detail) =>
+      [
+        formatDetail(detail, paintFor(terminal)),
+        ...(conversation ? [formatConversation(conversation)] : []),
+      ].join("\n\n"),
+    );
+  });
+}
+
+export function close(terminal: Terminal, options: CommonOptions, name: string): Promise<void> {
+  return onStore(terminal, options, async (node) => {
+    const { tracker, id, identifier } = (await dispatchFor(node, name)).issue;
+    if (tracker !== "local") throw new CommandFailed(`Close ${identifier} on its own tracker.`);
+    await closeIssue(node.redis, id);
+    print(terminal, options, { issue: identifier, open: false }, () => `${identifier} is closed.`);
+  });
+}
+
+export interface ActOptions extends CommonOptions {
+  commit?: string;
+}
+
+export function act(
+  terminal: Terminal,
+  options: ActOptions,
+  { verb, issue, text }: { verb: Verb; issue: string; text: string },
+): Promise<void> {
+  return (WITHOUT_CONFIG.includes(verb) ? onStore : onNode)(terminal, options, async (node) => {
+    const before = await dispatchFor(node, issue);
+    const { dispatch, ignored } = await sayAsOperator(node, before, {
+      verb,
+      text,
+      door: "cli",
+      seen: { commit: options.commit },
+    });
+    if (ignored) throw new CommandFailed(ignored.detail);
+    const standing = dispatch ?? before;
+    const advice = standing.reason ? ` ${nextStep(standing.reason)}` : "";
+    const state = paintFor(terminal)(STATE_TINTS[standing.state], standing.state);
+    print(terminal, options, viewOf(standing), (view) =>
+      verb === "status"
+        ? `${printable(view.issue)} is ${state}. ${printable(statusSummary(standing) + advice)}`
+        : `${view.issue} is now ${state}.`,
+    );
+    if (standing.run && verb !== "status" && (await localRuns(terminal, options)))
+      terminal.stderr.write(
+        `Unless its run is still open, carry on with \`countersign resume ${standing.issue.identifier}\`.\n`,
+      );
+  });
+}
+
+export function token(terminal: Terminal, options: CommonOptions): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    print(terminal, options, { token: await apiTokenOf(node) }, (data) => data.token);
+  });
+}
+
+export async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
+  const named = await dispatchesNamed(redis, issue);
+  if (named.length > 1)
+    throw new CommandFailed(
+      `${issue} may be ${named.map((one) => one.issue.identifier).join(" or ")}. Name one.`,
+    );
+  if (named[0]) return named[0];
+  const ignored = (await listIgnored(redis, { issue, limit: 10 })).map(dated);
+  const why =
+    ignored.length > 0
+      ? `These events about it were ignored:\n\n${formatIgnored(ignored)}`
+      : "Write it as acme/api#12 or ENG-12; `countersign list` shows the issues that have one.";
+  throw new CommandFailed(`${issue} has no dispatch. ${why}`);
+}

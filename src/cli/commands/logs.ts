@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import type { Redis } from "ioredis";
+import { hasEnded } from "../../dispatch/model/states.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
+import { readTranscript, type TranscriptEntry } from "../../store/transcripts/stream.js";
+import { dispatchFor } from "./dispatches.js";
+import { formatEntry, inertJson } from "../output/format-transcript.js";
+import { withInterruption } from "../interruption.js";
+import { type CommonOptions, onStore, type Terminal } from "../terminal.js";
+
+const PAGE = 1000;
+/** Also the time that a cancelled run has to say its last words. */
+const WAIT_MS = 500;
+
+export interface LogsOptions extends CommonOptions {
+  follow?: boolean;
+}
+
+export function logs(terminal: Terminal, options: LogsOptions, issue: string): Promise<void> {
+  const printLine = (text: string): void => void terminal.stdout.write(`${text}\n`);
+  const printEntry = (entry: TranscriptEntry): void =>
+    printLine(options.json ? inertJson(entry) : formatEntry(entry));
+
+  return onStore(terminal, options, async (node) => {
+    const { id } = await dispatchFor(node, issue);
+    if (options.follow) {
+      // Ctrl-C must work even while a read waits for a Redis that is down.
+      await withInterruption((signal) =>
+        Promise.race([follow(node.redis, id, printEntry, signal), once(signal, "abort")]),
+      );
+      return;
+    }
+    // The stream is bounded, and one read sees it as it was at one moment.
+    const { items } = await readTranscript(node.redis, id, { limit: Number.MAX_SAFE_INTEGER });
+    if (options.json) printLine(inertJson({ items }));
+    else if (items.length === 0) printLine("No transcript: no agent has run yet, or it has expired.");
+    else items.forEach(printEntry);
+  });
+}
+
+async function follow(
+  redis: Redis,
+  id: string,
+  onEntry: (entry: TranscriptEntry) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  let cursor = "0";
+  while (!signal.aborted) {
+    // The state is read first, so that nothing written before the ending is missed.
+    const { dispatch } = await loadDispatch(redis, id);
+    const page = await readTranscript(redis, id, { cursor, limit: PAGE, waitMs: WAIT_MS });
+    if (page.items.length === 0 && (!dispatch || hasEnded(dispatch.state))) return;
+    page.items.forEach(onEntry);
+    cursor = page.next;
+  }
+}

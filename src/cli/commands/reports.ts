@@ -1,0 +1,108 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { formatDuration } from "../../common/duration.js";
+import { repoNamed } from "../../config/repo-names.js";
+import { dated } from "../../operator/views.js";
+import { describeSpend } from "../../messages/spend.js";
+import {
+  DEFAULT_DAYS,
+  type Figures,
+  type Group,
+  type Money,
+  SINCE_ADVICE,
+  sinceSchema,
+  type Stats,
+  statsOf,
+} from "../../operator/stats.js";
+import { deleteLesson, listLessons } from "../../store/lessons.js";
+import { table } from "../output/format.js";
+import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "../terminal.js";
+
+const COLUMNS = [
+  "DISPATCHES",
+  "FIRST PASS",
+  "ATTEMPTS",
+  "TOUCHES",
+  "REJECTED",
+  "MERGED",
+  "TO DONE",
+  "COST",
+  "PER MERGE",
+];
+
+export function addReportCommands(
+  terminal: Terminal,
+  printing: (name: string, description: string) => Command,
+): void {
+  printing("stats", "Sum up the dispatches by repo and by agent")
+    .option("--since <days>", "how far back, such as 7d", daysIn, DEFAULT_DAYS)
+    .action((options: CommonOptions & { since: number }) =>
+      onNode(terminal, options, async ({ redis }) => {
+        print(terminal, options, await statsOf(redis, options.since, Date.now()), formatStats);
+      }),
+    );
+
+  const lessons = printing("lessons", "List the gaps that audits found and reworks fixed")
+    .argument("[repo]", "only those of this repo")
+    .action((repo: string | undefined, options: CommonOptions) => list(terminal, options, repo));
+  lessons
+    .command("delete")
+    .description("Delete a lesson")
+    .argument("<id>", "as `countersign lessons` shows it")
+    .action((id: string) => forget(terminal, lessons.opts<CommonOptions>(), id));
+}
+
+function list(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
+  return onNode(terminal, options, async ({ redis, config }) => {
+    const repo = written && (repoNamed(config.repos, written) ?? written);
+    const items = (await listLessons(redis, repo)).map(dated);
+    if (repo !== undefined && items.length === 0 && !Object.hasOwn(config.repos, repo))
+      throw new CommandFailed(
+        `${repo} is not a repo in the config. It has: ${Object.keys(config.repos).join(", ")}.`,
+      );
+    const rows = items.map((lesson) => [lesson.id, lesson.repo, lesson.issue, lesson.text]);
+    print(terminal, options, { items }, () =>
+      rows.length > 0 ? table([["ID", "REPO", "SOURCE", "LESSON"], ...rows]) : "No lessons.",
+    );
+  });
+}
+
+function forget(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
+  return onNode(terminal, options, async ({ redis }) => {
+    if (!(await deleteLesson(redis, id)))
+      throw new CommandFailed(`No lesson has the id ${id}. \`countersign lessons\` lists them.`);
+    print(terminal, options, { deleted: id }, () => `Lesson ${id} is deleted.`);
+  });
+}
+
+function daysIn(text: string): number {
+  const { data } = sinceSchema.safeParse(text);
+  if (data === undefined) throw new InvalidArgumentError(SINCE_ADVICE);
+  return data;
+}
+
+function formatStats({ since, total, repos, agents }: Stats): string {
+  if (total.dispatches === 0) return `No dispatches since ${since}.`;
+  const rows = (groups: Group[]): string[][] =>
+    groups.map((group) => [group.name ?? "(none)", ...cellsOf(group)]);
+  const byRepo = [["REPO", ...COLUMNS], ...rows(repos), ["(all)", ...cellsOf(total)]];
+  return `Dispatched since ${since} (UTC)\n\n${table([...byRepo, [], ["AGENT", ...COLUMNS], ...rows(agents)])}`;
+}
+
+function cellsOf(figures: Figures): string[] {
+  const { firstAttemptPassRate: rate, meanMsToDone, costPerMerged } = figures;
+  return [
+    String(figures.dispatches),
+    rate === null ? "-" : `${Math.round(rate * 100)}% of ${figures.audited}`,
+    String(figures.attempts),
+    String(figures.touches),
+    `${figures.passesRejected} of ${figures.passes}`,
+    String(figures.merged),
+    meanMsToDone === null ? "-" : formatDuration(meanMsToDone),
+    formatMoney(figures.cost),
+    costPerMerged ? formatMoney(costPerMerged) : "-",
+  ];
+}
+
+function formatMoney({ usd, atLeast }: Money): string {
+  return describeSpend({ usd: atLeast, usdKnown: usd !== null, tokens: 0, tokensKnown: false });
+}

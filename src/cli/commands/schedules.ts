@@ -1,0 +1,43 @@
+import {
+  commandSchedule,
+  listSchedules,
+  type ScheduleAction,
+  type ScheduleView,
+} from "../../engine/sweeps/schedules.js";
+import { table, time } from "../output/format.js";
+import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "../terminal.js";
+
+export function showSchedules(terminal: Terminal, options: CommonOptions): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    print(terminal, options, { items: await listSchedules(node) }, formatSchedules);
+  });
+}
+
+export function actOnSchedule(
+  terminal: Terminal,
+  options: CommonOptions,
+  name: string,
+  action: ScheduleAction,
+): Promise<void> {
+  return onNode(terminal, options, async (node) => {
+    const result = await commandSchedule(node, name, action);
+    if ("refused" in result) throw new CommandFailed(result.detail);
+    print(terminal, options, result, ({ last }) =>
+      action === "run" ? `${last?.issue} is filed and dispatched.` : `${name} is ${action}d.`,
+    );
+  });
+}
+
+function formatSchedules({ items }: { items: ScheduleView[] }): string {
+  if (items.length === 0) return "The config has no `schedules`.";
+  return table([
+    ["NAME", "WHEN", "NEXT (UTC)", "LAST ISSUE", "TITLE"],
+    ...items.map(({ name, cron, at, timezone, enabled, next, last, title }) => [
+      name,
+      `${cron ?? at} ${timezone}`,
+      next ? time(next) : enabled ? "never" : "disabled",
+      last?.issue ?? "",
+      title,
+    ]),
+  ]);
+}

@@ -1,0 +1,114 @@
+import { shorten } from "../../common/text.js";
+import type { State } from "../../dispatch/model/states.js";
+import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
+import { effortOf } from "../../messages/closing.js";
+import { describeSpend } from "../../messages/spend.js";
+import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";
+
+type Cell = string | { text: string; tint: Tint };
+
+export function formatList(
+  { items, next }: { items: DispatchView[]; next: string | null },
+  paint: Paint,
+): string {
+  if (items.length === 0) return "No dispatches.";
+  const rows = items.map((view) => [
+    view.issue,
+    stateCell(view.state, view.reason ? ` (${view.reason})` : ""),
+    `${view.attempt}/${view.maxAttempts}`,
+    time(view.updatedAt),
+    shorten(view.title, 70),
+  ]);
+  const more = next === null ? "" : "\nThere are more. Raise --limit to see them.";
+  return table([["ISSUE", "STATE", "ATTEMPT", "UPDATED (UTC)", "TITLE"], ...rows], paint) + more;
+}
+
+export function formatIgnored(items: IgnoredView[]): string {
+  if (items.length === 0) return "No event has been ignored.";
+  const rows = items.map(({ at, issue, reason, detail }) => [time(at), issue ?? "", reason, detail]);
+  return table([["TIME (UTC)", "ISSUE", "REASON", "DETAIL"], ...rows]);
+}
+
+export function formatDetail(detail: DispatchDetail, paint: Paint): string {
+  const { cost, plan, report } = detail;
+  const facts = {
+    Issue: `${detail.issue} ${detail.title}`,
+    Link: detail.url,
+    State: stateCell(
+      detail.state,
+      `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
+    ),
+    Reason: detail.reason ? `${detail.reason}: ${detail.detail ?? ""}` : detail.detail,
+    Repository: detail.repo,
+    Tier: detail.tier,
+    Cost: describeSpend({ ...cost.atLeast, usdKnown: cost.usd !== null, tokensKnown: cost.tokens !== null }),
+    Branch: detail.branch,
+    Commit: detail.commit,
+    Checkpoint: detail.checkpoint,
+    "Pull request": detail.pullRequest,
+    Plan: plan && [plan.workflow, plan.why].filter(Boolean).join(": "),
+    Result: report && `${report.result}, after ${effortOf(report)}`,
+    Finished: report?.finished.join(", "),
+    "Not finished": report?.unfinished.join(", "),
+  };
+  const sections = {
+    Steps: detail.steps.map(({ name, status, retries, toolCalls, output, error, note }) => [
+      name,
+      status,
+      `retries: ${retries}, tool calls: ${toolCalls}`,
+      shorten(error ?? output ?? note ?? "", 120),
+    ]),
+    "What was hard": (report?.hard ?? []).map(({ kind, text }) => [kind, text]),
+    Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", gap]),
+    "Writes that failed": detail.failedWrites.map(({ at, kind, error, retrying }) => [
+      time(at),
+      kind,
+      retrying ? "being retried" : "set aside",
+      error,
+    ]),
+    "History (UTC)": detail.history.map(({ at, state, note }) => [
+      time(at),
+      stateCell(state),
+      shorten(note ?? "", 120),
+    ]),
+  };
+  return [
+    table(
+      Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+      paint,
+    ),
+    ...Object.entries(sections).flatMap(([name, rows]) =>
+      rows.length > 0 ? [`${name}\n${table(rows, paint)}`] : [],
+    ),
+  ].join("\n\n");
+}
+
+function stateCell(state: State, more = ""): Cell {
+  return { text: state + more, tint: STATE_TINTS[state] };
+}
+
+export function table(rows: Cell[][], paint: Paint = plain): string {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    Math.max(...rows.map((row) => textOf(row[column] ?? "").length)),
+  );
+  function padded(cell: Cell, column: number): string {
+    const text = textOf(cell);
+    const padding = "".padEnd((widths[column] ?? 0) - text.length);
+    return (typeof cell === "string" ? text : paint(cell.tint, text)) + padding;
+  }
+  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+}
+
+/** Titles and gaps come from outside, and must not be able to drive the terminal. */
+function textOf(cell: Cell): string {
+  return (typeof cell === "string" ? cell : cell.text).replace(/[\p{Cc}\p{Cf}]+/gu, " ");
+}
+
+export function time(iso: string): string {
+  return iso.slice(0, 19).replace("T", " ");
+}
+
+/** Keeps lines and tabs, and nothing that can drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, "");
+}

@@ -1,0 +1,162 @@
+import { type AuditReport, isUnfinished, pendingFindings } from "../model/audit-report.js";
+import { withFreshSteps } from "./plan.js";
+import { after, type Change, type Circumstances, type Effect } from "../decision.js";
+import { baseOfDelivery, type Dispatch, type Stage } from "../model/dispatch.js";
+import type { AuditFinished, TaskChanged } from "../model/events.js";
+import type { Obstacle } from "../model/obstacles.js";
+import { deliveryOf } from "./pull-request.js";
+import { followUp, withAttemptReopened } from "./rounds.js";
+import { isTaskOutdated, withChangedRemarks } from "../model/task-changes.js";
+import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+
+const MAX_SETBACKS = 5;
+
+export function onAuditFinished(before: Dispatch, event: AuditFinished, world: Circumstances): Change {
+  if (isTaskOutdated(before)) return goRoundAgain({ ...before, checkpoint: event.checkpoint }, world);
+  if (isUnfinished(event.report)) {
+    const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
+    return awaitApproval(
+      unjudged,
+      event.report,
+      "The audit can go on only if a person approves this:",
+      world,
+    );
+  }
+  const dispatch = withVerdict(before, event);
+  const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
+
+  // A pass is the only way to a delivery, and so to `done`.
+  if (event.report.passed) {
+    if (pendingFindings(event.report).length === 0)
+      return after([verdict], startRun(dispatch, "deliver", world));
+    return awaitApproval(
+      dispatch,
+      event.report,
+      "The work passed its audit, but a person must approve this:",
+      world,
+    );
+  }
+
+  if (dispatch.attempt < dispatch.round.maxAttempts) {
+    if (repeatsItself(dispatch)) {
+      const deed = event.checkpoint.empty ? "changed nothing" : "made the same change";
+      const detail = `Two attempts in a row ${deed} and failed in the same way, so a third was not tried.`;
+      return followUp(getStuck(dispatch, { reason: "no_progress", detail }, world.now), world);
+    }
+    const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
+    return after([verdict], enterAndRun(next, "rework", "step", world));
+  }
+  const attempts = dispatch.attempt === 1 ? "its only attempt" : `all ${dispatch.attempt} attempts`;
+  const detail = `The work failed the audit on ${attempts}.`;
+  return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
+}
+
+function awaitApproval(dispatch: Dispatch, report: AuditReport, lead: string, world: Circumstances): Change {
+  const detail = [lead, ...pendingFindings(report).map(({ summary }) => summary)].join(" ");
+  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
+    reason: "approval_needed",
+    detail,
+  });
+  return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
+}
+
+/** The approval is remembered by the lines that it covers, so that later audits ask only about other lines. */
+export function onApproved(waiting: Dispatch, report: AuditReport, world: Circumstances): Change {
+  const pending = pendingFindings(report);
+  const findings = report.findings.map((finding) =>
+    pending.includes(finding) ? { ...finding, approval: "given" as const } : finding,
+  );
+  const approvals = [...waiting.approvals, ...pending.map(({ digest }) => digest)];
+  const dispatch = { ...waiting, approvals, audit: { ...report, findings } };
+  if (isTaskOutdated(dispatch)) return goRoundAgain(dispatch, world);
+  if (!report.passed) return enterAndRun(dispatch, "auditing", "audit", world);
+  return after(
+    [{ kind: "post", comment: "verdict", dispatch }],
+    enterAndRun(dispatch, "auditing", "deliver", world),
+  );
+}
+
+/** Other people's commits cost no attempt: a conflict goes to the worker, and a moved branch is audited again. */
+export function onOvertaken(
+  before: Dispatch,
+  stage: Stage,
+  obstacle: Obstacle,
+  world: Circumstances,
+): Change {
+  const obstacles = [...new Set([...(before.round.obstacles ?? []), obstacle])];
+  const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1, obstacles } };
+  if (dispatch.round.setbacks > MAX_SETBACKS) {
+    const detail = `Other commits got in the way of this work ${dispatch.round.setbacks} times in one round.`;
+    return getStuck(dispatch, { reason: "conflicts", detail }, world.now);
+  }
+  if (stage === "deliver") return startRun(dispatch, "audit", world);
+  return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+}
+
+export function onTaskChanged(
+  before: Dispatch,
+  { change, editedAt }: TaskChanged,
+  world: Circumstances,
+): Change {
+  const { task, replies } = before;
+  const dispatch = {
+    ...before,
+    trustedText: before.editedAt === editedAt ? change.text : before.trustedText,
+    task: task && { ...task, remarks: withChangedRemarks(task.remarks, change) },
+    replies: withChangedRemarks(replies, change),
+  };
+  return goRoundAgain(dispatch, world);
+}
+
+/** No verdict on the old task counts, whether it is a pass or a failure, and so no attempt is spent. */
+function goRoundAgain(before: Dispatch, world: Circumstances): Change {
+  const setbacks = before.round.setbacks + 1;
+  const dispatch = withAttemptReopened({
+    ...before,
+    round: { ...before.round, setbacks, taskChanged: true },
+  });
+  if (setbacks > MAX_SETBACKS) {
+    const detail = `The task has changed again, and the work has gone back ${MAX_SETBACKS} times in this round.`;
+    return getStuck(dispatch, { reason: "task_unsettled", detail }, world.now);
+  }
+  const again = enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+  return after([{ kind: "post", comment: "task-changed", dispatch: again.dispatch }], again);
+}
+
+export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
+  const delivery = deliveryOf(before, before.audit ?? { commit: "" }, pullRequest);
+  const replies = before.replies.filter(
+    ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),
+  );
+  const done = enter({ ...before, delivery, replies, checkpoint: null }, "done", world.now);
+  return followUp(after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done), world);
+}
+
+function repeatsItself({ round, attempt }: Dispatch): boolean {
+  const [earlier, latest] = [attempt - 2, attempt - 1].map((index) => round.attempts[index]);
+  if (!earlier?.fingerprint || earlier.fingerprint !== latest?.fingerprint) return false;
+  return earlier.gaps.join("\n") === latest.gaps.join("\n");
+}
+
+function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished): Dispatch {
+  const attempts = dispatch.round.attempts.map((attempt, index) =>
+    index + 1 === dispatch.attempt
+      ? {
+          ...attempt,
+          commit: report.commit,
+          gaps: report.gaps,
+          ...(report.fingerprint && { fingerprint: report.fingerprint }),
+        }
+      : attempt,
+  );
+  const base = baseOfDelivery(dispatch);
+  const delivery = dispatch.delivery && base ? { ...dispatch.delivery, base } : dispatch.delivery;
+  const { obstacles: _told, ...round } = dispatch.round;
+  return {
+    ...dispatch,
+    checkpoint,
+    delivery,
+    audit: report,
+    round: { ...round, attempts },
+  };
+}

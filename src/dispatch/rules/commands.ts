@@ -1,0 +1,91 @@
+import { approve } from "./approvals.js";
+import { ack, pause, publish, resend, resume, stop } from "./controls.js";
+import { type Circumstances, type Decision, type Effect, ignore } from "../decision.js";
+import { REMEMBERED_COMMENTS } from "../model/conversation.js";
+import type { Dispatch } from "../model/dispatch.js";
+import { relayed, unlessSeen } from "./doors.js";
+import { type Commanded, type Verb, VERBS } from "../model/events.js";
+import { refuse } from "./refusal.js";
+import { carryOn, reopen, retry } from "./replies.js";
+import { blankDispatch } from "./rounds.js";
+import { abandon, plan, split, steer, unlessStale, workflow } from "./steering.js";
+
+type Handler = (dispatch: Dispatch, command: Commanded, world: Circumstances) => Decision;
+
+const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
+  retry,
+  stop,
+  pause,
+  resume,
+  approve,
+  publish,
+  ack,
+  reply: carryOn,
+  plan,
+  workflow,
+  step: steer,
+  split,
+  abandon,
+  resend,
+};
+
+const STEERING: Verb[] = ["plan", "workflow", "step", "split", "abandon"];
+
+/** These dispatch an issue that has no dispatch yet. */
+const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
+
+export function onCommanded(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+  if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
+  if (!known || command.via === "comment") return obey(known, command, world);
+  const decision = unlessSeen(known, command) ?? obey(known, command, world);
+  // A refusal leaves no trace, so that the same request is not taken for a repeat of one that worked.
+  return decision.ignored ? { ...decision, dispatch: known } : relayed(known, command, decision);
+}
+
+function obey(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+  const dispatch = known && { ...known, heard: [...known.heard, command.id].slice(-REMEMBERED_COMMENTS) };
+  const { verb, via, session } = command;
+  const issue = command.place ?? command.issue;
+
+  if (verb === "unknown")
+    return refuse(dispatch, command, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
+  if (verb === "reply" && command.text === "")
+    return refuse(dispatch, command, "bad_command", "A reply needs some text.");
+  if (verb === "status" || verb === "help") {
+    const explanation: Effect = {
+      kind: "explain",
+      topic: verb,
+      issue,
+      dispatch,
+      session: dispatch ? null : session,
+    };
+    return via === "comment" ? { dispatch, effects: [explanation] } : { dispatch: known, effects: [] };
+  }
+
+  const stale = dispatch && STEERING.includes(verb) ? unlessStale(dispatch, command) : null;
+  if (stale) return stale;
+  const decision = dispatch ? HANDLERS[verb](dispatch, command, world) : withoutDispatch(command, world);
+  // A session has already answered with a first thought.
+  if (decision.ignored || via !== "comment" || session !== null) return decision;
+  return { ...decision, effects: [{ kind: "react", issue, comment: command.id }, ...decision.effects] };
+}
+
+function withoutDispatch(command: Commanded, world: Circumstances): Decision {
+  const starter = STARTERS.find((verb) => verb === command.verb);
+  if (starter) {
+    const blank = blankDispatch(command.issue, { trigger: "command", by: command.by, at: command.at }, world);
+    const start = starter === "retry" || starter === "reply" ? reopen : HANDLERS[starter];
+    const decision: Decision = start({ ...blank, heard: [command.id] }, command, world);
+    return decision.ignored
+      ? refuse(null, command, decision.ignored.reason, decision.ignored.detail)
+      : decision;
+  }
+  if (command.verb === "approve")
+    return refuse(null, command, "nothing_to_approve", "Nothing is waiting for approval.");
+  return refuse(
+    null,
+    command,
+    "not_dispatched",
+    `There is nothing to ${command.verb === "step" ? "steer" : command.verb}: no work was started.`,
+  );
+}

@@ -1,0 +1,42 @@
+// An operator's command is not written under the issue's thread, so it has neither the thread's context nor its readers.
+import type { Decision, Effect } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded } from "../model/events.js";
+import { asksPerson } from "../model/reasons.js";
+import { refuse } from "./refusal.js";
+
+/** Their text goes to the agents. */
+const SPEAKING: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
+
+/** Refuses a command that was about another commit, or another request, than the one that it would now act on. */
+export function unlessSeen(dispatch: Dispatch, command: Commanded): Decision | null {
+  const { commit, waitingSince } = command.seen ?? {};
+  const current = commitFor(dispatch, command.verb);
+  if (commit !== undefined && !current?.startsWith(commit)) {
+    const now = current ? `is at ${current.slice(0, 10)}` : "has no commit";
+    const detail = `That was about ${commit.slice(0, 10)}, but the work ${now} now. Look again first.`;
+    return refuse(dispatch, command, "stale", detail);
+  }
+  if (waitingSince !== undefined && asksPerson(dispatch.reason) && waitingSince !== dispatch.waitingSince)
+    return refuse(dispatch, command, "stale", "It has asked for something new since. Read that first.");
+  return null;
+}
+
+/** Posts a command that changes the task or decides something, so that people on the issue can follow the work. */
+export function relayed(before: Dispatch, command: Commanded, decision: Decision): Decision {
+  const { verb, text, by, door } = command;
+  const { issue, reason, waitingSince } = before;
+  // Only operators read a local issue.
+  if (door === undefined || issue.tracker === "local") return decision;
+  const stillAsks = decision.dispatch?.reason === reason && decision.dispatch.waitingSince === waitingSince;
+  const asked = asksPerson(reason) && !stillAsks ? reason : null;
+  if (asked === null && verb !== "publish" && (text === "" || !SPEAKING.includes(verb))) return decision;
+  const commit = asked === "approval_needed" || verb === "publish" ? commitFor(before, verb) : null;
+  const relay: Effect = { kind: "relay", issue, by: by.name, door, verb, text, asked, commit };
+  return { ...decision, effects: [relay, ...decision.effects] };
+}
+
+/** `publish` pushes the newest work, audited or not. Every other command is about what was last audited. */
+function commitFor({ audit, checkpoint }: Dispatch, verb: Commanded["verb"]): string | null {
+  return (verb === "publish" ? (checkpoint ?? audit) : (audit ?? checkpoint))?.commit ?? null;
+}

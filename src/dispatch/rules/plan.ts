@@ -1,0 +1,139 @@
+import { hasUnreadReplies } from "../model/conversation.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { StepResult, TaskRead } from "../model/events.js";
+import { dependsOn, isSettled, isUnfinished, newStep, PLANNER, type Step, unusedName } from "../model/steps.js";
+
+// How a dispatch's list of steps changes. What runs next is for `working.ts` to say.
+
+/** An unreadable plan is asked for twice more. */
+const PLANNER_RETRIES = 2;
+/** Of the finished turns of the planner and of rework, which would else pile up for as long as the issue lives. */
+const REMEMBERED_TURNS = 10;
+
+/** The worker's next turn: the only step by default, and else one more after the others. */
+export function withFreshSteps(dispatch: Dispatch): Dispatch {
+  const { course, steps, audit } = dispatch;
+  if (!course) return { ...dispatch, steps: [newStep({ name: "work" })] };
+  const name = unusedName(steps, audit && !audit.passed ? "rework" : "follow-up");
+  return { ...dispatch, steps: [...withoutOldTurns(steps), newStep({ name, added: true })] };
+}
+
+/** For a reply: commands and readers cannot act on one, so the worker follows if only they are left. */
+export function withWriter(dispatch: Dispatch): Dispatch {
+  const heeds = (step: Step): boolean => step.role === PLANNER || (step.role !== null && !step.readOnly);
+  return dispatch.steps.some((step) => !isSettled(step) && heeds(step)) ? dispatch : withFreshSteps(dispatch);
+}
+
+/** The steps of a round that has just read its issue. An unfinished course goes on from where it stopped. */
+export function withStepsForRound(before: Dispatch, chosen: TaskRead["course"]): Dispatch {
+  const dispatch = { ...before, wish: null };
+  if (chosen?.steps) return { ...dispatch, course: chosen.course, steps: chosen.steps.map(newStep) };
+  if (chosen)
+    return withPlanner({
+      ...dispatch,
+      course: chosen.course,
+      steps: dispatch.course ? dispatch.steps.map(revived) : [],
+    });
+  if (!dispatch.course || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
+    return withFreshSteps(dispatch);
+  const resumed = { ...dispatch, steps: dispatch.steps.map(revived) };
+  return dispatch.beforeReply ? withWriter(resumed) : resumed;
+}
+
+/** A reply revises what is left of a plan, or the workflow that the planner proposes. */
+export function withRevision(dispatch: Dispatch): Dispatch {
+  const { course, steps } = dispatch;
+  return (course?.workflow === null || course?.unapproved) && isUnfinished(steps)
+    ? withPlanner(dispatch)
+    : dispatch;
+}
+
+export function withResult(dispatch: Dispatch, result: StepResult, now: number): Dispatch {
+  const { steps } = dispatch;
+  const step = steps.find(({ name, status }) => status === "running" && name === (result.step ?? name));
+  if (!step) return dispatch;
+  const ended = endedStep(step, result, now);
+  const skips = ended.status === "failed" && ended.onError === "skip";
+  const next = steps.map((other): Step => {
+    if (other === step) return ended;
+    return skips && dependsOn(steps, other, step.name)
+      ? { ...other, status: "skipped", note: `It needs ${step.name}, which failed.` }
+      : other;
+  });
+  const recorded = { ...dispatch, steps: next };
+  return result.plan && ended.status === "done" ? withPlan(recorded, result.plan) : recorded;
+}
+
+export function freshStart(step: Step): Step {
+  return { ...step, status: "pending", failures: 0, endedAt: null };
+}
+
+/** The plan replaces what was left. What a person has done to a step holds for its namesake. */
+function withPlan(
+  dispatch: Dispatch,
+  { workflow, why, steps: specs }: NonNullable<StepResult["plan"]>,
+): Dispatch {
+  const { course, steps } = dispatch;
+  if (!course) return dispatch;
+  const planned = specs.map((spec) => {
+    const old = steps.find(({ name }) => name === spec.name);
+    return newStep({
+      ...(old?.agent && { agent: old.agent }),
+      ...spec,
+      note: old?.note,
+      status: old?.status === "blocked" ? "blocked" : "pending",
+    });
+  });
+  // The planner has another turn only for a reply that this one did not see.
+  const kept = steps.filter(
+    (step) =>
+      isSettled(step) || (step.role === PLANNER && step.status === "pending" && hasUnreadReplies(dispatch)),
+  );
+  const earlier = kept.map((step) => ({
+    ...step,
+    // A workflow may have a step of the planner's name.
+    name: planned.some(({ name }) => name === step.name)
+      ? unusedName([...kept, ...planned], step.name)
+      : step.name,
+    needs: step.needs.filter((need) => kept.some(({ name }) => name === need)),
+  }));
+  return {
+    ...dispatch,
+    course: { ...course, workflow, why, unapproved: course.approval },
+    steps: [...earlier, ...planned],
+  };
+}
+
+function withoutOldTurns(steps: Step[]): Step[] {
+  const turns = steps.filter((step) => (step.added || step.role === PLANNER) && isSettled(step));
+  const old = turns
+    .slice(0, -REMEMBERED_TURNS)
+    .filter(({ name }) => !steps.some(({ needs }) => needs.includes(name)));
+  return steps.filter((step) => !old.includes(step));
+}
+
+function endedStep(before: Step, { status, text, toolCalls = 0, files = [] }: StepResult, now: number): Step {
+  const step = { ...before, toolCalls: before.toolCalls + toolCalls };
+  if (status === "question" || status === "blocked") return { ...step, status: "pending" };
+  if (status !== "failed") return { ...step, status: "done", output: text, files, error: null, endedAt: now };
+  const failed = { ...step, error: text, failures: step.failures + 1 };
+  if (failed.failures > step.retries) return { ...failed, status: "failed", endedAt: now };
+  return { ...failed, status: "pending", retried: step.retried + 1 };
+}
+
+function withPlanner(dispatch: Dispatch): Dispatch {
+  const { steps } = dispatch;
+  if (steps.some(({ role, status }) => role === PLANNER && (status === "pending" || status === "failed")))
+    return dispatch;
+  const planner = newStep({
+    name: unusedName(steps, "plan"),
+    role: PLANNER,
+    readOnly: true,
+    retries: PLANNER_RETRIES,
+  });
+  return { ...dispatch, steps: [...withoutOldTurns(steps), planner] };
+}
+
+function revived(step: Step): Step {
+  return step.status === "failed" && !isSettled(step) ? freshStart(step) : step;
+}

@@ -1,0 +1,180 @@
+import {
+  after,
+  andThen,
+  type Change,
+  type Circumstances,
+  type Decision,
+  type Effect,
+  ignore,
+} from "../decision.js";
+import { withReply } from "../model/conversation.js";
+import type { Delivery, Dispatch } from "../model/dispatch.js";
+import type { Feedback, PullInspected } from "../model/events.js";
+import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
+import { hasEnded } from "../model/states.js";
+import { interrupt, startRun } from "./transitions.js";
+import { tidy } from "./upkeep.js";
+
+const REMEMBERED = 200;
+const ENDINGS = {
+  merged: { reason: "merged", detail: "The pull request was merged." },
+  closed: { reason: "pull_request_closed", detail: "The pull request was closed without being merged." },
+} as const;
+
+export function deliveryOf(
+  { target, delivery }: Dispatch,
+  { commit, base }: { commit: string; base?: string },
+  pullRequest: string | null,
+): Delivery | null {
+  const { heads = [], heard = [], followUps = 0 } = delivery ?? {};
+  return (
+    target && {
+      branch: target.branch,
+      pullRequest,
+      state: "open",
+      commit,
+      ...(base && { base }),
+      heads: remember(heads, commit),
+      heard,
+      followUps,
+    }
+  );
+}
+
+export function onPublished(
+  before: Dispatch,
+  { pullRequest, ...pushed }: { commit: string; base?: string; pullRequest: string | null },
+): Change {
+  const delivery = deliveryOf(before, pushed, pullRequest);
+  const dispatch = { ...before, run: null, delivery: delivery && { ...delivery, unpassed: true } };
+  const text = `The work is published at ${pullRequest ?? delivery?.branch}. It has not passed its audit.`;
+  const answer: Effect = { kind: "answer", issue: dispatch.issue, text, from: "service", session: null };
+  return { dispatch, effects: [answer, { kind: "show-status", dispatch }] };
+}
+
+export function onPullInspected(before: Dispatch, event: PullInspected, world: Circumstances): Decision {
+  const { delivery } = before;
+  if (delivery?.pullRequest !== event.url || delivery.state === "merged")
+    return ignore(before, "superseded", "It is not the current pull request.");
+  if (event.state !== "open")
+    return event.state === delivery.state
+      ? { dispatch: before, effects: [] }
+      : endMatter(before, event.state, world, event.head);
+  const open =
+    delivery.state === "open"
+      ? unchanged(before)
+      : shown({ ...before, delivery: { ...delivery, state: "open" } });
+  return andThen(
+    andThen(
+      andThen(open, (dispatch) => noteBase(dispatch, event)),
+      (dispatch) => noteHead(dispatch, event.head, world),
+    ),
+    (dispatch) => heed(dispatch, event, world),
+  );
+}
+
+/** Work that was meant for the pull request has nowhere to go now. */
+export function endMatter(
+  before: Dispatch,
+  how: keyof typeof ENDINGS,
+  { now }: Circumstances,
+  head?: string,
+): Change {
+  const { delivery, state } = before;
+  // A checkpoint that never reached the branch is somebody's only copy, and stays until retention.
+  const checkpoint = before.checkpoint?.commit === delivery?.commit ? null : before.checkpoint;
+  const dispatch = { ...before, checkpoint, delivery: delivery && { ...delivery, state: how } };
+  const rested =
+    hasEnded(state) && state !== "stuck"
+      ? shown({ ...dispatch, run: null })
+      : interrupt(dispatch, "cancelled", now, ENDINGS[how]);
+  const closing: Effect[] =
+    how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: rested.dispatch }] : [];
+  return after([...closing, ...tidyAfterPull(rested.dispatch, head)], rested);
+}
+
+export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
+  const { delivery, checkpoint, cutShort, lostRun } = dispatch;
+  const merged = delivery?.state === "merged";
+  const branch = merged && head ? { name: delivery.branch, head } : undefined;
+  const undelivered = (checkpoint && checkpoint.commit !== delivery?.commit) || cutShort || lostRun;
+  return tidy(undelivered ? { ...dispatch, runCount: 0 } : dispatch, branch);
+}
+
+/** People can change the base of a pull request, and bring more of the base into its branch. */
+function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Change {
+  const { target, delivery } = before;
+  if (!target || !delivery || !baseBranch) return unchanged(before);
+  const seen = footing?.delivered === delivery.commit ? footing : undefined;
+  const base = seen?.commit ?? delivery.base;
+  const wasLost = delivery.baseLost ?? false;
+  const baseLost = seen ? seen.commit === null : wasLost;
+  if (baseBranch === target.baseBranch && base === delivery.base && baseLost === wasLost)
+    return unchanged(before);
+  const dispatch = {
+    ...before,
+    target: { ...target, baseBranch },
+    delivery: { ...delivery, ...(base && { base }), baseLost },
+  };
+  if (baseLost === wasLost) return unchanged(dispatch);
+  // A session that has ended shows no more statuses.
+  const needsComment = baseLost && dispatch.session !== null && hasEnded(dispatch.state);
+  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], shown(dispatch));
+}
+
+/** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
+function noteHead(before: Dispatch, head: string | undefined, world: Circumstances): Change {
+  const { delivery } = before;
+  if (
+    !delivery ||
+    !head ||
+    !before.task ||
+    delivery.heads.includes(head) ||
+    !hasEnded(before.state) ||
+    before.run?.stage === "publish"
+  )
+    return unchanged(before);
+  return startRun(
+    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
+    "recheck",
+    world,
+  );
+}
+
+function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: Circumstances): Change {
+  const { delivery, state } = before;
+  const news = feedback.filter(
+    (item) => !delivery?.heard.includes(item.remark.id) && concerns(before, item, head),
+  );
+  if (!delivery || news.length === 0) return unchanged(before);
+
+  const heard = news.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
+  const told = news.reduce<Dispatch>(
+    (dispatch, { kind, remark, at }) =>
+      withReply(dispatch, { ...remark, at: kind === "review" ? at : world.now, passing: kind !== "review" }),
+    { ...before, delivery: { ...delivery, heard } },
+  );
+  // A live round hands it to the worker. A stop outranks whatever was written before it.
+  const stopped = state === "cancelled" && !news.some(({ at }) => happenedAfterEnding(before, at));
+  return !hasEnded(state) || stopped ? unchanged(told) : startRoundForFeedback(told, world);
+}
+
+/** CI and conflicts count only for the tip that was last seen, and CI on a person's commit is theirs to mend. */
+function concerns({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
+  if (kind === "review") return true;
+  return (
+    state === "done" && head === delivery?.heads.at(-1) && (kind === "conflict" || head === delivery?.commit)
+  );
+}
+
+function remember(known: string[], id: string): string[] {
+  return [...known.filter((other) => other !== id), id].slice(-REMEMBERED);
+}
+
+function unchanged(dispatch: Dispatch): Change {
+  return { dispatch, effects: [] };
+}
+
+function shown(dispatch: Dispatch): Change {
+  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+}

@@ -1,0 +1,147 @@
+import { datedReplies, hasUnreadReplies } from "../model/conversation.js";
+import { freshStart, withStepsForRound } from "./plan.js";
+import { after, andThen, type Change, type Circumstances } from "../decision.js";
+import type { Dispatch, Target } from "../model/dispatch.js";
+import type { TaskRead } from "../model/events.js";
+import type { Issue, Withdrawal } from "../model/issue.js";
+import { endMatter, tidyAfterPull } from "./pull-request.js";
+import { withdraw } from "./requests.js";
+import { undoRound, withAttemptReopened } from "./rounds.js";
+import { isUnfinished, PLANNER } from "../model/steps.js";
+import { addedRemarks, changeOf, withChangedRemarks } from "../model/task-changes.js";
+import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+import { proceed } from "./working.js";
+
+export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
+  const { issue, task, pullState = "open" } = event;
+  // Feedback on a pull request that has ended since is no reason to open another.
+  if (before.round.trigger === "pull-request" && pullState !== "open")
+    return endMatter(before, pullState, world);
+  const editedMeanwhile = before.editedAt !== event.editedAt;
+  const trustedText = editedMeanwhile
+    ? before.trustedText
+    : { title: task.title, description: task.description };
+  const delivery = before.delivery && { ...before.delivery, state: event.pullState ?? before.delivery.state };
+  const change = before.task && changeOf(before.task, task);
+  // After a plain `retry`, finished work goes on from where it failed, if nothing else has been asked for since.
+  const answered = before.failedAt && !change && !hasUnreadReplies(before) ? before.task : null;
+  const resumes = answered !== null && addedRemarks(answered, task).length === 0;
+  const replies = datedReplies(before, task);
+  const dispatch: Dispatch = {
+    ...(before.failedAt && !resumes ? withAttemptReopened({ ...before, failedAt: null }) : before),
+    replies: change ? withChangedRemarks(replies, change) : replies,
+    issue: { ...issue, title: task.title },
+    task: resumes ? answered : task,
+    trustedText,
+    delivery,
+  };
+  if (before.delivery?.state !== "open" || pullState !== "merged") return setOut(dispatch, event, world);
+  // A checkpoint stays for now, since a round that is taken back returns to it.
+  const tidying = tidyAfterPull(
+    { ...dispatch, runCount: dispatch.checkpoint ? 0 : dispatch.runCount },
+    delivery?.heads.at(-1),
+  );
+  return after(
+    tidying,
+    setOut({ ...dispatch, round: { ...dispatch.round, foundMerged: true } }, event, world),
+  );
+}
+
+function setOut(dispatch: Dispatch, event: TaskRead, world: Circumstances): Change {
+  const { route } = event;
+  // Webhooks overtake each other, so the request may have been taken back before it arrived.
+  const withdrawal = withdrawalIn(event, dispatch);
+  if (withdrawal) {
+    // Thanking the bot on an issue that its pull request closed must not undo `done`.
+    const undone = dispatch.round.number > 1 ? undoRound(dispatch, world.now) : null;
+    return undone ?? withdraw(dispatch, withdrawal, dispatch.round.at);
+  }
+
+  if ("target" in route) {
+    const aimed = aimAt({ ...dispatch, triage: route.triage, blockers: [] }, route.target);
+    const blockers = dispatch.delivery || dispatch.round.unblocked ? [] : (event.blockers ?? []);
+    if (blockers.length > 0) return waitForBlockers({ ...aimed, blockers }, world);
+    if (route.confirm && !dispatch.confirmed) {
+      const detail = "Work on this issue starts only once a person confirms it.";
+      return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
+    }
+    if (aimed.failedAt) return enterAndRun({ ...aimed, failedAt: null }, "auditing", aimed.failedAt, world);
+    const ready = withStepsForRound(aimed, event.course);
+    const cleared =
+      ready.state === "waiting" ? enter(ready, "dispatched", world.now) : { dispatch: ready, effects: [] };
+    return andThen(cleared, (next) => proceed(next, world));
+  }
+  if (route.candidates.length === 0) {
+    const detail = "No repository in the configuration matches this issue.";
+    return getStuck(dispatch, { reason: "no_repo", detail }, world.now);
+  }
+  const detail = `This issue matches several repositories: ${route.candidates.join(", ")}. Which one is it for?`;
+  return ask(dispatch, { reason: "ambiguous_repo", detail }, world.now, route.candidates);
+}
+
+/** The issue is read again when a blocker closes, and at each sweep in case that news is lost. */
+function waitForBlockers(dispatch: Dispatch, world: Circumstances): Change {
+  const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
+  const waiting =
+    dispatch.detail === detail
+      ? { dispatch, effects: [] }
+      : announced(enter(dispatch, "waiting", world.now, { reason: "blocked_by", detail }), { quiet: true });
+  return andThen(waiting, (next) => startRun(next, "read", world, { delayMs: world.sweepMs }));
+}
+
+export function withdrawalIn(
+  { standing }: Pick<TaskRead, "standing">,
+  { round, delivery, target }: Dispatch,
+): Withdrawal | null {
+  // The merge is what closed it, and a person may still ask for more.
+  const isUnderWay = round.attempts.length > 0 && target?.predecessors !== undefined;
+  const afterMerge = (delivery?.state === "merged" || isUnderWay) && round.trigger === "command";
+  if (!standing.open && !afterMerge) return "closed";
+  if (standing.assigned || standing.labelled) return null;
+  if (round.trigger === "assignment") return "unassigned";
+  return round.trigger === "label" ? "unlabelled" : null;
+}
+
+function aimAt(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
+  if (dispatch.target?.repo === place.repo) {
+    const target = { ...dispatch.target, ...place };
+    if ((dispatch.delivery?.state ?? "open") === "open") return { ...dispatch, target };
+    // That branch has had its day. A squashed or rejected change would come back with it.
+    const predecessors = (target.predecessors ?? 0) + 1;
+    const branch = `${branchFor(dispatch.issue)}-${predecessors + 1}`;
+    return startAfresh(dispatch, { ...target, predecessors, branch });
+  }
+  // Work done for another repository means nothing in this one.
+  return startAfresh(dispatch, { ...place, branch: branchFor(dispatch.issue) });
+}
+
+function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
+  const { delivery, audit, checkpoint } = dispatch;
+  const left = delivery ? { left: { target: dispatch.target, delivery, audit, checkpoint } } : {};
+  const beforeReply = dispatch.beforeReply && { ...dispatch.beforeReply, ...left };
+  // The steps that are left build on the files of the finished ones, which only a merge has kept.
+  const again = delivery?.state !== "merged" && isUnfinished(dispatch.steps);
+  return {
+    ...(dispatch.failedAt ? withAttemptReopened(dispatch) : dispatch),
+    failedAt: null,
+    target: dispatch.target ? { ...target, afterRun: dispatch.runCount } : target,
+    steps: dispatch.steps.map((step) =>
+      again && step.status === "done" && step.role !== PLANNER && !step.added ? freshStart(step) : step,
+    ),
+    beforeReply,
+    replies: dispatch.replies.filter(({ passing }) => !passing),
+    checkpoint: null,
+    cutShort: null,
+    lostRun: null,
+    audit: null,
+    approvals: [],
+    delivery: null,
+  };
+}
+
+function branchFor({ identifier, title }: Issue): string {
+  const key = identifier.slice(identifier.lastIndexOf("#") + 1);
+  const words = `${key} ${title}`.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const slug = (words.match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 50).replace(/-$/, "");
+  return `countersign/${slug}`;
+}

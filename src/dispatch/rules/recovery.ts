@@ -1,0 +1,170 @@
+import type { AuditReport } from "../model/audit-report.js";
+import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/conversation.js";
+import { withFreshSteps } from "./plan.js";
+import { type Change, type Circumstances, type Decision, ignore } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Event, Recovered } from "../model/events.js";
+import type { Task } from "../model/issue.js";
+import type { Memo } from "../model/memo.js";
+import { withdrawalIn } from "./reading.js";
+import { withdraw } from "./requests.js";
+import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
+import { blankDispatch } from "./rounds.js";
+import { hasEnded } from "../model/states.js";
+import { enter, enterAndRun, getStuck } from "./transitions.js";
+
+// What becomes of a dispatch when its issue shows more than the store knows.
+
+const LOST = "The service's records of this issue were lost or restored from a backup";
+
+export function onRecovered(known: Dispatch | null, event: Recovered, world: Circumstances): Decision {
+  const { memo } = event;
+  if (!isUnknownRevision(known, memo.revision))
+    return ignore(known, "duplicate", "The issue shows nothing new.");
+  if (known && standsStill(known, memo))
+    return shownAgain(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
+
+  const rebuilt = rebuild(known, event, world);
+  const lacksReplies = isAnythingMissing(rebuilt.replies, event);
+  const dispatch = { ...rebuilt, repliesLost: rebuilt.repliesLost || lacksReplies };
+  if (hasEnded(memo.state)) return shownAgain(dispatch);
+  // A stop needs no word from the tracker, so it may have come between the restore and this.
+  if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
+    const why = { reason: known.reason, detail: known.detail ?? "" };
+    return enter(dispatch, "cancelled", known.endedAt ?? world.now, why);
+  }
+  return pickUp(dispatch, event, lacksReplies, world);
+}
+
+/** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
+export function wasDealtWith({ recoveredAt }: Dispatch, event: Event): boolean {
+  const fromTracker = event.type === "requested" || (event.type === "commanded" && event.via === "comment");
+  return fromTracker && !isSince(event.at, recoveredAt);
+}
+
+/** Nothing but progress was lost, and the store knows more than any memo does. */
+function standsStill(known: Dispatch, memo: Memo): boolean {
+  if (known.run || memo.run) return known.run?.id === memo.run?.id;
+  return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
+}
+
+function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: Circumstances): Change {
+  const { memo, task } = event;
+  const stage = memo.run?.stage;
+  const isFinished = task !== null && (memo.workWaits || stage === "audit" || stage === "deliver");
+  const giveUp = (what: string): Change => {
+    const why = { reason: "records_lost", detail: `${LOST}, and ${what}.` } as const;
+    return getStuck(dispatch, why, world.now, [], isFinished ? "audit" : dispatch.failedAt);
+  };
+
+  // A round on a later branch may have been asked for after a merge had closed the issue.
+  const followsMerge = dispatch.target?.predecessors !== undefined && dispatch.round.trigger === "command";
+  const withdrawal = followsMerge ? null : withdrawalIn(event, dispatch);
+  if (withdrawal) return withdraw(dispatch, withdrawal, memo.revision);
+  if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
+  if (lacksReplies)
+    return giveUp("with them something that was said outside the issue's comments, such as in a review");
+  // A pass is taken on no memo's word, so work that was about to be approved or delivered is audited again.
+  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", world);
+  if (memo.hasSteps) return giveUp("with them the steps that it was following");
+  if (task && stage === "step") {
+    const state = dispatch.attempt > 1 ? "rework" : "dispatched";
+    return enterAndRun(withFreshSteps(dispatch), state, "step", world);
+  }
+  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
+  if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
+  if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
+  return giveUp("with them what it was waiting for");
+}
+
+/** People have been told of this state, so there is no comment and no ping. */
+function shownAgain(dispatch: Dispatch): Change {
+  return { dispatch, effects: [{ kind: "announce", dispatch, quiet: true, repeat: true }] };
+}
+
+/** The memo, with whatever the store still has that goes with it. */
+function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances): Dispatch {
+  const { issue, memo, task } = event;
+  const {
+    revision,
+    reported,
+    failedAudit,
+    run: _run,
+    offIssue: _offIssue,
+    relayed: _relayed,
+    answered: _answered,
+    workWaits: _workWaits,
+    hasSteps: _steps,
+    effort,
+    ...fields
+  } = memo;
+  const blank = blankDispatch(issue, memo.round, world);
+  const { heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
+  const replies = repliesAfter(known?.replies ?? [], event);
+  const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
+  const rebuilt: Dispatch = {
+    ...blank,
+    ...fields,
+    tally: known?.tally ?? { ...blank.tally, ...effort },
+    replies,
+    // A memo has room only for the start of a long one, and the choices come last.
+    question: (memo.question?.endsWith("…") && event.lastQuestion) || memo.question,
+    approvals,
+    guidance,
+    revisions,
+    runCount: Math.max(runCount, memo.runCount),
+    heard: [...new Set([...heard, ...memo.heard])].slice(-REMEMBERED_COMMENTS),
+    round: {
+      ...memo.round,
+      attempts: Array.from(
+        { length: reported },
+        (_, index) => attempts[index] ?? { report: "", commit: null, gaps: [], lost: true },
+      ),
+    },
+    trustedText: task ? { title: task.title, description: task.description } : trustedText,
+    task: task ? taskAsGiven(task, replies, memo) : (known?.task ?? null),
+    failedAt: task && memo.failedAt && "audit",
+    audit: lastAudit(known, failedAudit),
+    recoveredAt: revision,
+  };
+  return withRevisionNoted(rebuilt, revision);
+}
+
+/** The replies that the store still has, and what the thread adds to a plain reading of the issue. */
+function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
+  // A backup has the first of the operator's replies, and under other ids than those of the bot's comments.
+  const inBackup = thread
+    .filter(({ relayed }) => relayed)
+    .slice(0, known.filter(({ relayed }) => relayed).length);
+  const added = thread
+    .filter((reply) => !inBackup.includes(reply) && !known.some(({ id }) => id === reply.id))
+    .filter((reply) => reply.relayed || reply.question || (!hasEnded(memo.state) && isNewTo(memo, reply)))
+    .map((reply) => (reply.relayed ? reply : { ...reply, aside: true }));
+  return [...known, ...added].slice(-REMEMBERED_COMMENTS);
+}
+
+/** Without the comments since the memo: one that is part of the task is not acted on when its webhook comes. */
+function taskAsGiven(task: Task, replies: Reply[], memo: Memo): Task {
+  const whole = withReplies(task, replies);
+  return { ...whole, remarks: whole.remarks.filter((remark) => !isNewTo(memo, remark)) };
+}
+
+function isNewTo({ heard, revision }: Memo, { id, at, digest }: Reply): boolean {
+  return digest !== undefined && at !== undefined && isSince(at, revision) && !heard.includes(id);
+}
+
+function isAnythingMissing(replies: Reply[], { memo, thread }: Recovered): boolean {
+  const kept = new Set([...replies, ...thread].map(({ id }) => id));
+  return (
+    memo.offIssue.some((id) => !kept.has(id)) ||
+    replies.filter(({ relayed }) => relayed).length < memo.relayed ||
+    replies.filter(({ question }) => question).length < memo.answered
+  );
+}
+
+function lastAudit(known: Dispatch | null, failed: Memo["failedAudit"]): AuditReport | null {
+  if (!failed) return null;
+  if (known?.audit?.commit === failed.commit && !known.audit.passed) return known.audit;
+  const unknown = { checks: [], proof: null, findings: [], auditors: [], criteria: [], caveats: [] };
+  return { ...unknown, ...failed, passed: false };
+}

@@ -1,0 +1,18 @@
+import { type Decision, ignore, type Refusal } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded } from "../model/events.js";
+
+/** An operator hears why from the door that they came through; a commenter hears it where they wrote. */
+export function refuse(
+  dispatch: Dispatch | null,
+  command: Commanded,
+  reason: Refusal["reason"],
+  text: string,
+): Decision {
+  const decision = ignore(dispatch, reason, text);
+  if (command.via !== "comment") return decision;
+  // A dispatch's session is answered by its status.
+  const session = dispatch ? null : command.session;
+  const issue = command.place ?? command.issue;
+  return { ...decision, effects: [{ kind: "answer", issue, text, from: "service", session }] };
+}

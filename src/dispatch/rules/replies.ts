@@ -1,0 +1,155 @@
+import { settlePermission } from "./approvals.js";
+import { leaveBaseWait } from "./broken-base.js";
+import { unpause } from "./controls.js";
+import { withRevision } from "./plan.js";
+import { type Circumstances, type Decision, ignore } from "../decision.js";
+import { isSince, withReply } from "../model/conversation.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded, Remarked } from "../model/events.js";
+import { refuse } from "./refusal.js";
+import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "./rounds.js";
+import { hasEnded } from "../model/states.js";
+import { readySteps } from "../model/steps.js";
+import { enterAndRun, startRun } from "./transitions.js";
+import { proceed } from "./working.js";
+
+// What people say to the worker: `retry`, `reply`, and comments in passing.
+
+/** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
+export function retry(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const lifted = command.via === "operator" && dispatch.reason === "loop_breaker";
+  const decision = carryOn(lifted ? { ...dispatch, recentRuns: [] } : dispatch, command, world);
+  return decision.ignored ? decision : { ...decision, effects: [{ kind: "resend" }, ...decision.effects] };
+}
+
+/** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
+export function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
+    return ignore(dispatch, "duplicate", "This comment is already part of the task.");
+  }
+  // Anything but approval turns the request down, and the work goes back with fresh attempts.
+  if (dispatch.reason === "approval_needed") return reopen(dispatch, { ...command, verb: "retry" }, world);
+  if (dispatch.state === "waiting") return endWait(keepText(dispatch, command), command, world);
+
+  if (!hasEnded(dispatch.state)) {
+    if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
+    const { run } = dispatch;
+    if (run?.outage && !run.started) return startRun(keepText(dispatch, command), run.stage, world, run);
+    return refuse(
+      dispatch,
+      command,
+      "already_live",
+      `There is nothing to retry: it is ${dispatch.state} now.`,
+    );
+  }
+  // A reply written just before `done` or `stuck` still deserves its round. Nothing outranks a later cancel.
+  // A tombstone no longer knows which comments it has acted on.
+  const mustBeNewer = command.verb === "retry" || dispatch.state === "cancelled" || dispatch.archived;
+  if (command.via === "comment" && mustBeNewer && !happenedAfterEnding(dispatch, command.at)) {
+    const detail = `That was written before the work became ${dispatch.state}. Say it again if it still applies.`;
+    return refuse(dispatch, command, "stale", detail);
+  }
+  // The same round goes on. Reading the issue shows whether the finished work still answers it.
+  const resumes =
+    dispatch.state === "stuck" &&
+    dispatch.failedAt !== null &&
+    !dispatch.round.withdrawn &&
+    !dispatch.archived;
+  if (resumes && command.verb === "retry" && command.text === "") return readAfresh(dispatch, world);
+  return reopen(dispatch, command, world);
+}
+
+export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
+  if (hasEnded(dispatch.state))
+    return ignore(dispatch, "not_live", "The next round will read the comment from the issue.");
+  if (dispatch.replies.some(({ id }) => id === remark.id))
+    return ignore(dispatch, "duplicate", "This comment is known.");
+  return { dispatch: withReply(dispatch, { ...remark, aside: true }), effects: [] };
+}
+
+function endWait(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const insists = command.verb === "retry";
+  const stays = { dispatch, effects: [] };
+  switch (dispatch.reason) {
+    case "ambiguous_repo":
+      return enterAndRun(dispatch, "dispatched", "read", world);
+    case "base_broken":
+      return leaveBaseWait(dispatch, world);
+    case "permission_needed":
+      // What was written before the request is no answer to it. The worker reads it, and may ask again.
+      return command.via === "comment" && !isSince(command.at, dispatch.waitingSince)
+        ? enterAndRun(dispatch, "working", "step", world)
+        : settlePermission(dispatch, "refused", world);
+    case "plan_approval":
+      return command.text === ""
+        ? refuse(dispatch, command, "not_now", "It waits for a person to say approve.")
+        : proceed(dispatch, world);
+    case "step_blocked":
+      if (command.text === "")
+        return refuse(
+          dispatch,
+          command,
+          "not_now",
+          `${dispatch.detail} Say step retry or step skip, with its name.`,
+        );
+      return readySteps(dispatch.steps).length > 0 ? proceed(dispatch, world) : stays;
+    case "paused":
+      return insists ? unpause(dispatch, world) : stays;
+    case "blocked_by":
+      return insists
+        ? enterAndRun(
+            { ...dispatch, round: { ...dispatch.round, unblocked: true } },
+            "dispatched",
+            "read",
+            world,
+          )
+        : stays;
+    case "confirmation_needed":
+      return insists ? refuse(dispatch, command, "not_now", "It waits for a person to say approve.") : stays;
+    default:
+      if (!dispatch.run) return enterAndRun(dispatch, "working", "step", world);
+      // The run is held for an agent or a budget, and its job is still asking for its turn.
+      return {
+        ...stays,
+        dispatch: { ...dispatch, run: { ...dispatch.run, insist: dispatch.run.insist || insists } },
+      };
+  }
+}
+
+export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const { via, place, at, verb } = command;
+  // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
+  const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
+  const origin: Origin = { trigger: "command", by: canMention ? command.by : dispatch.round.by, at, place };
+  // A comment vouches for the issue's text only if nothing else has. Its writer may never have seen a rewrite.
+  const trustedText = dispatch.trustedText ?? (dispatch.textDigest === null ? command.issueText : null);
+  const delivery =
+    verb === "retry" && dispatch.delivery ? { ...dispatch.delivery, followUps: 0 } : dispatch.delivery;
+  const start = verb === "reply" ? startRoundForReply : startRound;
+  return start({ ...keepText(dispatch, command), trustedText, delivery }, origin, world);
+}
+
+function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
+  const { id, by, text, at, digest, door, verb } = command;
+  if (text === "") return dispatch;
+  const question = questionOf(dispatch);
+  const told = withReply(dispatch, {
+    id,
+    author: by.name,
+    body: text,
+    at,
+    ...(door && (verb === "reply" || verb === "retry") && { relayed: true }),
+    ...(digest && { digest }),
+    ...(question && { question }),
+  });
+  // An answer goes to the step that asked.
+  return dispatch.reason === "question" || dispatch.reason === "permission_needed"
+    ? told
+    : withRevision(told);
+}
+
+/** What the worker said when it stopped, which a reply is about. */
+function questionOf({ reason, question, detail }: Dispatch): string | null {
+  if (reason === "question") return question;
+  return reason === "blocked" ? detail : null;
+}

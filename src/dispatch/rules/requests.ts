@@ -1,0 +1,66 @@
+import { type Change, type Circumstances, type Decision, ignore } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Edited, Requested, Withdrawn } from "../model/events.js";
+import type { Withdrawal } from "../model/issue.js";
+import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
+import { hasEnded } from "../model/states.js";
+import { interrupt } from "./transitions.js";
+
+/** The webhooks of one gesture, such as opening an issue with an assignee and a label, are stamped this close. */
+const GESTURE_MS = 5000;
+
+const WITHDRAWALS: Record<Withdrawal, string> = {
+  unassigned: "The bot was unassigned.",
+  unlabelled: "The label was removed.",
+  closed: "The issue was closed.",
+};
+
+export function onRequested(dispatch: Dispatch | null, event: Requested, world: Circumstances): Decision {
+  if (dispatch && !hasEnded(dispatch.state)) {
+    return ignore(noteRenewal(dispatch, event), "already_live", `It is already ${dispatch.state}.`);
+  }
+  if (dispatch && !isNews(dispatch, event)) {
+    return ignore(dispatch, "stale", "The request is not newer than the round that has ended.");
+  }
+  const known = dispatch ?? blankDispatch(event.issue, event, world);
+  return startRound({ ...known, trustedText: event.issueText ?? known.trustedText }, event, world);
+}
+
+export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decision {
+  if (at < dispatch.round.at) return ignore(dispatch, "stale", "It happened before the latest request.");
+  if (cause === "unlabelled" && dispatch.round.trigger === "assignment") {
+    return ignore(dispatch, "not_live", "An assignment started this round, not the label.");
+  }
+  if (hasEnded(dispatch.state)) {
+    return ignore(markWithdrawn(dispatch), "not_live", `It is already ${dispatch.state}.`);
+  }
+  return withdraw(dispatch, cause, at);
+}
+
+export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decision {
+  if (at < dispatch.editedAt) return ignore(dispatch, "stale", "A later edit has already arrived.");
+  const { title, description } = { ...dispatch.trustedText, ...issueText };
+  // With no text to add to, the next reading takes the issue as it stands.
+  const trustedText = title === undefined || description === undefined ? null : { title, description };
+  return { dispatch: { ...dispatch, trustedText, editedAt: at }, effects: [] };
+}
+
+/** `at` is on the tracker's clock, so that asking again counts however late the withdrawal was handled. */
+export function withdraw(dispatch: Dispatch, cause: Withdrawal, at: number): Change {
+  return interrupt(markWithdrawn(dispatch), "cancelled", at, { reason: cause, detail: WITHDRAWALS[cause] });
+}
+
+function isNews(ended: Dispatch, { at }: Requested): boolean {
+  const sameGesture = !ended.round.withdrawn && at < ended.round.at + GESTURE_MS;
+  return !sameGesture && happenedAfterEnding(ended, at);
+}
+
+/** An unassignment that arrives after the assignment which followed it must look stale. */
+function noteRenewal(dispatch: Dispatch, { trigger, at }: Requested): Dispatch {
+  const { round } = dispatch;
+  return trigger === round.trigger && at > round.at ? { ...dispatch, round: { ...round, at } } : dispatch;
+}
+
+function markWithdrawn(dispatch: Dispatch): Dispatch {
+  return { ...dispatch, round: { ...dispatch.round, withdrawn: true } };
+}

@@ -1,0 +1,183 @@
+import { after, andThen, type Change, type Circumstances } from "../decision.js";
+import { unreadReplies, isSince } from "../model/conversation.js";
+import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "../model/dispatch.js";
+import type { Issue } from "../model/issue.js";
+import { hasEnded } from "../model/states.js";
+import { NEW_TALLY } from "../model/tally.js";
+import { announced, enter, enterAndRun } from "./transitions.js";
+import { UNTRIAGED } from "../model/triage.js";
+import { NOTHING_SPENT } from "../model/usage.js";
+
+const ONLY_ASKED = {
+  state: "cancelled",
+  reason: "answered",
+  detail: "The question was answered, and no change was made.",
+} as const;
+
+export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
+
+/** A dispatch that has had no round yet. It exists only on its way into `startRound`. */
+export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances): Dispatch {
+  return {
+    id: dispatchIdOf(issue),
+    issue,
+    state: "dispatched",
+    reason: null,
+    detail: null,
+    createdAt: world.now,
+    updatedAt: world.now,
+    endedAt: null,
+    round: newRound(0, origin, world),
+    attempt: 1,
+    beforeReply: null,
+    waitingSince: 0,
+    brokenBase: null,
+    approvals: [],
+    session: null,
+    trustedText: null,
+    textDigest: null,
+    editedAt: 0,
+    replies: [],
+    repliesLost: false,
+    heard: [],
+    task: null,
+    target: null,
+    triage: UNTRIAGED,
+    spent: NOTHING_SPENT,
+    tally: NEW_TALLY,
+    steps: [],
+    course: null,
+    wish: null,
+    question: null,
+    run: null,
+    runCount: 0,
+    checkpoint: null,
+    audit: null,
+    delivery: null,
+    choices: [],
+    pausedAt: null,
+    failedAt: null,
+    cutShort: null,
+    lostRun: null,
+    acknowledged: false,
+    confirmed: false,
+    blockers: [],
+    permissions: NO_PERMISSIONS,
+    guidance: "",
+    recentRuns: [],
+    revisions: [],
+    recoveredAt: 0,
+    archived: false,
+  };
+}
+
+/** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
+export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
+  const round = newRound(dispatch.round.number + 1, origin, world);
+  const permissions = { ...NO_PERMISSIONS, always: dispatch.permissions.always };
+  // A person's push whose audit this cuts off must be news again if the round delivers nothing.
+  const delivery =
+    dispatch.delivery && dispatch.run?.stage === "recheck"
+      ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
+      : dispatch.delivery;
+  const next = { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false };
+  return readAfresh({ ...next, failedAt: null }, world);
+}
+
+/** A person was promised the `publish` that is under way, so the reading starts only when that has ended. */
+export function readAfresh(dispatch: Dispatch, world: Circumstances): Change {
+  return dispatch.run?.stage === "publish"
+    ? enter(dispatch, "dispatched", world.now)
+    : enterAndRun(dispatch, "dispatched", "read", world);
+}
+
+/** A round that may turn out to need no work, so that it remembers what to go back to. */
+export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
+  const { state, reason, detail, round, attempt } = hasEnded(dispatch.state)
+    ? dispatch
+    : { ...dispatch, ...ONLY_ASKED };
+  const started = startRound(dispatch, origin, world);
+  return {
+    ...started,
+    dispatch: { ...started.dispatch, beforeReply: { state, reason, detail, round, attempt } },
+  };
+}
+
+/** Puts the dispatch back as it was before the reply, if it has had no attempt since. */
+export function undoRound(dispatch: Dispatch, now: number): Change | null {
+  if (!dispatch.beforeReply || dispatch.round.attempts.length > 0) return null;
+  const { state, reason, detail, round, attempt, left } = dispatch.beforeReply;
+  const restored = {
+    ...dispatch,
+    ...left,
+    round: round.number === 0 ? dispatch.round : round,
+    attempt,
+    beforeReply: null,
+  };
+  const undone = announced(
+    enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined),
+    {
+      quiet: true,
+    },
+  );
+  return dispatch.round.foundMerged
+    ? after([{ kind: "advance-issue", to: "merged", dispatch: undone.dispatch }], undone)
+    : undone;
+}
+
+/** The worker has more to do in an attempt that it has reported on, so that report and any pass no longer stand. */
+export function withAttemptReopened(dispatch: Dispatch): Dispatch {
+  const { round, attempt, audit, delivery } = dispatch;
+  return {
+    ...dispatch,
+    round: { ...round, attempts: round.attempts.slice(0, attempt - 1) },
+    audit: audit?.passed && audit.commit !== delivery?.commit ? null : audit,
+    beforeReply: null,
+  };
+}
+
+/** A reply that came too late for the round that has just ended starts the next one. */
+export function followUp(ending: Change, world: Circumstances): Change {
+  const unread = unreadReplies(ending.dispatch);
+  if (unread.length === 0) return ending;
+  if (unread.every(({ id }) => ending.dispatch.delivery?.heard.includes(id)))
+    return andThen(ending, (ended) => startRoundForFeedback(ended, world));
+  const { by, at } = ending.dispatch.round;
+  return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, world));
+}
+
+/** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
+export function startRoundForFeedback(ended: Dispatch, world: Circumstances): Change {
+  const { delivery, round, state } = ended;
+  if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };
+  if (delivery.followUps < world.maxFollowUps) {
+    const counted = { ...ended, delivery: { ...delivery, followUps: delivery.followUps + 1 } };
+    return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: world.now }, world);
+  }
+  if (state === "stuck") return { dispatch: ended, effects: [] };
+  const detail = `Reviews, failing CI and conflicts have started ${delivery.followUps} rounds on the pull request, and there is more.`;
+  const stuck = enter({ ...ended, archived: false }, "stuck", world.now, {
+    reason: "follow_ups_exhausted",
+    detail,
+  });
+  return after([{ kind: "escalate", dispatch: stuck.dispatch, failures: [] }], stuck);
+}
+
+export function happenedAfterEnding({ endedAt }: Dispatch, at: number): boolean {
+  return endedAt !== null && isSince(at, endedAt);
+}
+
+function newRound(number: number, { trigger, by, at, place }: Origin, { maxAttempts }: Circumstances): Round {
+  return {
+    number,
+    trigger,
+    by,
+    at,
+    ...(place && { place }),
+    withdrawn: false,
+    maxAttempts,
+    setbacks: 0,
+    baseReported: false,
+    attempts: [],
+  };
+}

@@ -1,0 +1,224 @@
+import type { Checkpoint } from "../model/audit-report.js";
+import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
+import { tripBreaker, withRunCounted } from "./breaker.js";
+import { onBaseWatched, waitForBase } from "./broken-base.js";
+import { andThen, type Change, type Circumstances, type Decision } from "../decision.js";
+import { callsAgent, type Dispatch, type Failure, needsAgents, type Run, type Stage } from "../model/dispatch.js";
+import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
+import { onAgentUnavailable, onHeld } from "./holds.js";
+import { noteOutage, onDeferred, withOutageHidden } from "./outages.js";
+import { endMatter, onPublished } from "./pull-request.js";
+import { onTaskRead } from "./reading.js";
+import { withRefused } from "../model/refused-hosts.js";
+import { withdraw } from "./requests.js";
+import { onSuperseded } from "./salvage.js";
+import { hasEnded } from "../model/states.js";
+import { onSplit } from "./steering.js";
+import { dropSideRun, enter, getStuck, startRun, type Why } from "./transitions.js";
+import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
+
+/** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
+const MAX_RUNS: Record<Stage, number> = {
+  read: 6,
+  step: 3,
+  audit: 3,
+  deliver: 6,
+  watch: 6,
+  publish: 6,
+  recheck: 3,
+  split: 6,
+};
+
+/** The stages that each event can come from. */
+const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
+  "run-started": "any",
+  "run-failed": "any",
+  "run-interrupted": "any",
+  "run-deferred": "any",
+  "run-delayed": "any",
+  "run-held": ["step", "audit", "recheck"],
+  "agent-unavailable": ["step", "audit", "recheck"],
+  "run-progressed": ["step", "audit"],
+  "run-noticed": ["step"],
+  "step-settled": ["step"],
+  "batch-finished": ["step"],
+  split: ["split"],
+  published: ["publish"],
+  rechecked: ["recheck"],
+  "pull-ended": ["deliver"],
+  "task-read": ["read"],
+  "step-finished": ["step"],
+  "audit-finished": ["audit"],
+  overtaken: ["audit", "deliver"],
+  "task-changed": ["audit", "deliver"],
+  "request-withdrawn": ["deliver"],
+  delivered: ["deliver"],
+  "base-watched": ["watch"],
+};
+
+/** Runs that were turned away or interrupted have bounds of their own. */
+const COUNTED: RunEvent["type"][] = [
+  "step-finished",
+  "batch-finished",
+  "audit-finished",
+  "rechecked",
+  "run-failed",
+];
+
+/** Nodes die for reasons of their own, but a stage that kills each node must stop somewhere. */
+const MAX_LOST_RUNS = 10;
+/** Likewise for a service that is restarted more often than the stage takes. */
+const MAX_INTERRUPTIONS = 20;
+
+const NODE_LOST: Failure = {
+  lost: true,
+  fault: "infrastructure",
+  detail: "The node that was running it died or lost contact with Redis.",
+  output: "",
+};
+
+export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+  const { run } = before;
+  if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
+    return onSuperseded(before, event, world);
+  }
+  const billed = withRefusedHosts(withSpend(before, event), event);
+  const dispatch =
+    callsAgent(before) && COUNTED.includes(event.type) ? withRunCounted(billed, world.now) : billed;
+  switch (event.type) {
+    case "run-held":
+      return onHeld(dispatch, run, event, world);
+    case "agent-unavailable":
+      return onAgentUnavailable(withCheckpoint(dispatch, event), run, event, world);
+    case "run-started":
+      return onStarted(dispatch, run, event, world);
+    case "run-failed":
+      return onFailed(dispatch, run, event, world);
+    case "run-interrupted":
+      return onInterrupted(withCheckpoint(dispatch, event), run, world);
+    case "run-deferred":
+      return onDeferred(dispatch, run, event.outage, world);
+    case "run-delayed":
+      return noteOutage(dispatch, run, event.outage, world);
+    case "task-read":
+      return onTaskRead(dispatch, event, world);
+    case "step-finished":
+      return onStepFinished(dispatch, event, world);
+    case "step-settled":
+      return onStepSettled(dispatch, event.result, world);
+    case "batch-finished":
+      return proceed({ ...dispatch, question: null }, world);
+    case "split":
+      return onSplit(dispatch, event.issues, world);
+    case "audit-finished":
+      return onAuditFinished(dispatch, event, world);
+    case "task-changed":
+      return onTaskChanged(dispatch, event, world);
+    case "request-withdrawn":
+      return withdraw(dispatch, event.cause, dispatch.round.at);
+    case "overtaken":
+      return onOvertaken(dispatch, run.stage, event.by, world);
+    case "delivered":
+      return onDelivered(dispatch, event.pullRequest, world);
+    case "published":
+      return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, world));
+    case "rechecked":
+      return { dispatch: { ...dispatch, run: null }, effects: [] };
+    case "pull-ended":
+      return endMatter(dispatch, event.state, world);
+    case "run-progressed": {
+      const busy = { ...dispatch, run: { ...run, activity: event.activity } };
+      return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
+    }
+    case "run-noticed":
+      return { dispatch, effects: [{ kind: "notice", dispatch, text: event.text }] };
+    case "base-watched":
+      return onBaseWatched(dispatch, event.moved, world);
+  }
+}
+
+/** Only a run that has not started can be held, and a held run has no result until it starts. */
+function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean {
+  const sources = SOURCES[type];
+  if (sources !== "any" && !sources.includes(run.stage)) return false;
+  if (type === "run-held") return !run.started;
+  const held = state === "waiting" && needsAgents(run.stage);
+  return !held || type === "run-started" || type === "run-deferred";
+}
+
+function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: Circumstances): Change {
+  // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
+  if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
+  const tripped = callsAgent(dispatch) ? tripBreaker(dispatch, world) : null;
+  if (tripped) return tripped;
+  return andThen(withOutageHidden({ ...dispatch, run: { ...run, started: true } }), (started) => {
+    if (run.stage === "step") return onStepStarted(started, steps, world);
+    const wasHeld = run.stage === "audit" && started.state === "waiting";
+    return wasHeld ? enter(started, "auditing", world.now) : { dispatch: started, effects: [] };
+  });
+}
+
+function onInterrupted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
+  const interruptions = run.interruptions + 1;
+  if (interruptions <= MAX_INTERRUPTIONS)
+    return startRun(dispatch, run.stage, world, { ...run, interruptions });
+  const detail = `The service was shut down ${interruptions} times before this part of the work could finish.`;
+  return giveUp(dispatch, run, { fault: "infrastructure", detail, output: "" }, world);
+}
+
+function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
+  const dispatch = withCheckpoint(before, event);
+  if (event.permanent) return giveUp(dispatch, run, event.failure, world);
+  const earlier = run.failures.filter(({ lost }) => !lost).length;
+  return retryOrGiveUp(
+    dispatch,
+    run,
+    event.failure,
+    world,
+    event.failure.lost ? 0 : world.retryDelayMs * 2 ** earlier,
+  );
+}
+
+function retryOrGiveUp(
+  dispatch: Dispatch,
+  run: Run,
+  failure: Failure,
+  world: Circumstances,
+  delayMs: number,
+): Change {
+  const failures = [...run.failures, failure];
+  const lost = failures.filter((one) => one.lost).length;
+  if (failures.length - lost >= MAX_RUNS[run.stage] || lost >= MAX_LOST_RUNS)
+    return giveUp(dispatch, run, failure, world);
+  return startRun(dispatch, run.stage, world, { failures, interruptions: run.interruptions, delayMs });
+}
+
+function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: Circumstances): Change {
+  const why = { reason: last.fault, detail: last.detail };
+  if (run.stage === "publish" || run.stage === "recheck") return onSideRunFailed(dispatch, why, world);
+  if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, world);
+  return getStuck(dispatch, why, world.now, [...run.failures, last]);
+}
+
+function onSideRunFailed(dispatch: Dispatch, why: Why, world: Circumstances): Change {
+  return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, world));
+}
+
+/** A round that was asked for during a `publish` has been waiting for it. */
+function afterSideRun(dispatch: Dispatch, world: Circumstances): Change {
+  return hasEnded(dispatch.state) ? { dispatch, effects: [] } : startRun(dispatch, "read", world);
+}
+
+function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Checkpoint }): Dispatch {
+  return checkpoint ? { ...dispatch, checkpoint } : dispatch;
+}
+
+function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
+  return spent ? { ...dispatch, spent } : dispatch;
+}
+
+function withRefusedHosts(dispatch: Dispatch, event: RunEvent): Dispatch {
+  if (!event.refusedHosts) return dispatch;
+  const refusedHosts = withRefused(dispatch.round.refusedHosts ?? [], event.refusedHosts);
+  return { ...dispatch, round: { ...dispatch.round, refusedHosts } };
+}

@@ -1,0 +1,35 @@
+import { type Circumstances, type Decision, ignore } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { RunEvent } from "../model/events.js";
+import { noteOutage } from "./outages.js";
+import { startRun } from "./transitions.js";
+
+const STILL_RUNNING: RunEvent["type"][] = [
+  "run-started",
+  "run-held",
+  "run-progressed",
+  "run-noticed",
+  "run-delayed",
+  "step-settled",
+];
+
+/** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
+export function onSuperseded(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+  const detail = `Run ${event.runId} is not the current one.`;
+  // The next worker waits for these files, so their outage is its own.
+  if (event.type === "run-delayed" && event.runId === before.cutShort && before.run?.stage === "step")
+    return noteOutage(before, before.run, event.outage, world);
+  if (STILL_RUNNING.includes(event.type)) return ignore(before, "superseded", detail);
+  const wasLast = before.run === null && event.runId.startsWith(`${before.runCount}-`);
+  const wasCutShort = event.runId === before.cutShort;
+  const billed = event.spent && (wasLast || wasCutShort) ? { ...before, spent: event.spent } : before;
+  if (!wasCutShort) return ignore(billed, "superseded", detail);
+
+  const checkpoint = ("checkpoint" in event && event.checkpoint) || before.checkpoint;
+  const dispatch = { ...billed, checkpoint, cutShort: null };
+  const awaited = dispatch.run?.stage === "step" && dispatch.state !== "waiting";
+  return {
+    ...(awaited ? startRun(dispatch, "step", world, { ...dispatch.run }) : { dispatch, effects: [] }),
+    ignored: { reason: "superseded", detail },
+  };
+}

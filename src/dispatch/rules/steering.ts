@@ -1,0 +1,212 @@
+import { hasUnreadReplies, isSince } from "../model/conversation.js";
+import { freshStart } from "./plan.js";
+import { after, type Change, type Circumstances, type Decision } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded } from "../model/events.js";
+import type { Issue } from "../model/issue.js";
+import { refuse } from "./refusal.js";
+import { reopen } from "./replies.js";
+import { hasEnded } from "../model/states.js";
+import { dependsOn, isSettled, PLANNER, readySteps, splittable, type Step, visibleSteps } from "../model/steps.js";
+import { enter, interrupt } from "./transitions.js";
+import { proceed } from "./working.js";
+
+// The commands that choose and correct a dispatch's steps.
+
+const STEP_ACTIONS = ["retry", "skip", "block", "reopen", "reroute"] as const;
+type Action = (typeof STEP_ACTIONS)[number];
+
+const FROM: Record<Action, Step["status"][]> = {
+  retry: ["running", "failed", "blocked", "skipped"],
+  skip: ["pending", "running", "failed", "blocked"],
+  block: ["pending", "running", "failed"],
+  reopen: ["done", "skipped", "failed", "blocked"],
+  reroute: ["pending", "running", "failed", "blocked"],
+};
+
+export function plan(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  return readAgain({ ...dispatch, wish: { workflow: null, split: false } }, command, world);
+}
+
+export function workflow(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const [asked = ""] = command.text.split(/\s/, 1);
+  const name = named(asked, world.workflows);
+  if (name === undefined)
+    return refuse(dispatch, command, "bad_command", `Name a workflow: ${world.workflows.join(", ")}.`);
+  return readAgain(
+    { ...dispatch, wish: { workflow: name, split: false } },
+    { ...command, text: command.text.slice(asked.length).trim() },
+    world,
+  );
+}
+
+/** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
+export function split(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const { course, steps, delivery, reason } = dispatch;
+  if (delivery || reason === "split" || dispatch.run?.stage === "split")
+    return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
+  if (course?.workflow !== null)
+    return readAgain({ ...dispatch, wish: { workflow: null, split: true } }, command, world);
+  if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
+    return refuse(dispatch, command, "not_now", "The plan has too little left in it to split.");
+  const marked = {
+    ...dispatch,
+    course: { ...course, split: true, unapproved: course.unapproved === true && reason !== "plan_approval" },
+  };
+  return goOn(marked, true, command, world);
+}
+
+/** A late comment was about other steps than those that there are now. */
+export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | null {
+  const approves = command.verb === "split" && dispatch.reason === "plan_approval";
+  const since = dispatch.endedAt ?? (approves ? dispatch.waitingSince : dispatch.round.at);
+  if (command.via !== "comment" || isSince(command.at, since)) return null;
+  return refuse(
+    dispatch,
+    command,
+    "stale",
+    "The work has moved on since that was written. Say it again if it still applies.",
+  );
+}
+
+export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: Circumstances): Change {
+  const detail = `The plan is now these issues, which are worked on in order: ${issues.map(({ identifier }) => identifier).join(", ")}.`;
+  const text = hasUnreadReplies(dispatch)
+    ? `${detail} The latest comment came too late for them, so repeat it where it applies.`
+    : detail;
+  const ended = enter(withRestSkipped(dispatch, "It is a sub-issue now."), "cancelled", now, {
+    reason: "split",
+    detail,
+  });
+  return after([{ kind: "answer", issue: dispatch.issue, text, from: "service", session: null }], ended);
+}
+
+export function abandon(dispatch: Dispatch, command: Commanded, { now }: Circumstances): Decision {
+  if (!dispatch.course || dispatch.steps.every(isSettled))
+    return refuse(dispatch, command, "not_now", "There is no unfinished plan or workflow to abandon.");
+  const detail = `Abandoned by ${command.by.name}.`;
+  return interrupt(withRestSkipped(dispatch, detail), "cancelled", now, { reason: "abandoned", detail });
+}
+
+/** The text is `ACTION STEP [WHY]`, and for `reroute` the why starts with a role or an agent. */
+export function steer(before: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
+  const action = named(verb, STEP_ACTIONS);
+  const steps = before.course ? visibleSteps(before.steps) : [];
+  const step = steps.find((other) => other.name.toLowerCase() === name.toLowerCase());
+  const no = (reason: "bad_command" | "not_now", text: string): Decision =>
+    refuse(before, command, reason, text);
+  if (!action)
+    return no("bad_command", `Write step, then one of ${STEP_ACTIONS.join(", ")}, then the step's name.`);
+  if (steps.length === 0)
+    return no("not_now", "There are no steps to steer: this issue has no plan or workflow.");
+  if (!step)
+    return no("bad_command", `Name one of the steps: ${steps.map((other) => other.name).join(", ")}.`);
+  if (before.run?.stage === "split") return no("not_now", "The steps are being filed as sub-issues.");
+  const leftBehind = isSettled(step) && (action === "skip" || action === "block");
+  if (leftBehind || !FROM[action].includes(step.status))
+    return no("not_now", `The step ${step.name} is ${step.status}, so there is nothing to ${action}.`);
+
+  const changed =
+    action === "reroute"
+      ? rerouted(step, why, world)
+      : { ...freshStart(step), ...statusAfter(action), note: why || null };
+  if (typeof changed === "string") return no("bad_command", changed);
+  const again = action === "reopen" || isSettled(step);
+  const touched = before.steps.filter(
+    (other) =>
+      other === step || (again && other.status !== "blocked" && dependsOn(before.steps, other, step.name)),
+  );
+  const dispatch = {
+    ...before,
+    steps: before.steps.map((other) =>
+      other === step ? changed : touched.includes(other) ? freshStart(other) : other,
+    ),
+  };
+
+  if (hasEnded(dispatch.state) && action === "block") return shown(dispatch);
+  // The planner must not revise steps that have changed under it, nor a step take the round back with an answer.
+  const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
+  const unasked = current ? { ...dispatch, question: null } : dispatch;
+  return goOn(
+    unasked,
+    current || (before.beforeReply !== null && before.run?.stage === "step"),
+    command,
+    world,
+  );
+}
+
+/** Takes the work to where the changed steps lead. `current` says that what runs or asks now is overtaken by it. */
+function goOn(before: Dispatch, current: boolean, command: Commanded, world: Circumstances): Decision {
+  const steered = (dispatch: Dispatch): Dispatch => ({
+    ...dispatch,
+    beforeReply: null,
+    failedAt: null,
+    round: { ...dispatch.round, steered: true },
+  });
+  if (hasEnded(before.state)) {
+    const reopened = reopen(before, { ...command, text: "" }, world);
+    return { ...reopened, dispatch: reopened.dispatch && steered(reopened.dispatch) };
+  }
+  const dispatch = steered(before);
+  const { reason, run, pausedAt, brokenBase } = dispatch;
+  // These waits are not about the steps, and go on. What follows them is no longer the audit.
+  if (reason === "paused" || reason === "base_broken") {
+    return shown({
+      ...dispatch,
+      pausedAt: pausedAt === "audit" || pausedAt === "deliver" ? "step" : pausedAt,
+      brokenBase: brokenBase?.stage === "audit" ? { ...brokenBase, stage: "step" } : brokenBase,
+    });
+  }
+  if (
+    run?.stage === "read" ||
+    run?.stage === "publish" ||
+    reason === "confirmation_needed" ||
+    reason === "ambiguous_repo"
+  )
+    return shown(dispatch);
+  if (reason === "plan_approval" && dispatch.course?.unapproved) return shown(dispatch);
+  const unaffected =
+    !current && (run?.stage === "step" || reason === "question" || reason === "permission_needed");
+  return unaffected ? shown(dispatch) : proceed(dispatch, world);
+}
+
+function shown(dispatch: Dispatch): Change {
+  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+}
+
+function statusAfter(action: Action): Partial<Step> {
+  if (action === "skip") return { status: "skipped" };
+  return action === "block" ? { status: "blocked" } : {};
+}
+
+function rerouted(step: Step, why: string, { agents, roles }: Circumstances): Step | string {
+  if (step.role === null) return `The step ${step.name} is a command, which has no role or agent.`;
+  const [asked = ""] = why.split(/\s/, 1);
+  const fresh = { ...freshStart(step), note: why.slice(asked.length).trim() || null };
+  const agent = named(asked, agents);
+  if (agent !== undefined) return { ...fresh, agent };
+  const role = named(asked, Object.keys(roles));
+  const traits = role === undefined ? undefined : roles[role];
+  if (role === undefined || !traits)
+    return `After the step, name a role or an agent: ${[...Object.keys(roles), ...agents].join(", ")}.`;
+  return { ...fresh, role, readOnly: traits.readOnly, verify: { ...step.verify, sections: traits.sections } };
+}
+
+/** A new round, whose reading of the issue turns the wish into steps. That takes the config. */
+function readAgain(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+  const { run } = dispatch;
+  const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
+  return reopen({ ...dispatch, cutShort }, command, world);
+}
+
+function withRestSkipped(dispatch: Dispatch, note: string): Dispatch {
+  const steps = dispatch.steps.map((step): Step =>
+    isSettled(step) ? step : { ...step, status: "skipped", note },
+  );
+  return { ...dispatch, steps, wish: null, course: dispatch.course && { ...dispatch.course, split: false } };
+}
+
+function named<Name extends string>(written: string, names: readonly Name[]): Name | undefined {
+  return names.find((name) => name.toLowerCase() === written.toLowerCase());
+}

@@ -1,0 +1,148 @@
+import { shorten } from "../../common/text.js";
+import { isUnfinished } from "../model/audit-report.js";
+import type { Decision, Effect } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded, Event, Feedback } from "../model/events.js";
+import { OBSTACLES } from "../model/obstacles.js";
+import type { Hardship, Tally } from "../model/tally.js";
+import { isTaskOutdated } from "../model/task-changes.js";
+
+const MOST_KEPT = 10;
+const LONGEST_HARDSHIP = 200;
+const LONGEST_GAP = 500;
+/** A pause counts when it is resumed. `run` pauses by itself whenever it exits. */
+const NO_TOUCH: Commanded["verb"][] = ["status", "help", "ack", "resend", "pause"];
+
+interface Turn {
+  before: Dispatch;
+  after: Dispatch;
+  event: Event;
+  now: number;
+}
+
+/** Counts an accepted event. The effects get the new tally too, since the last comment quotes it. */
+export function withTally(before: Dispatch | null, event: Event, decision: Decision, now: number): Decision {
+  const after = decision.dispatch;
+  if (!before || !after) return decision;
+  const turn = { before, after, event, now };
+  const tally = [countWork, countPeople, countFate, noteHardships].reduce(
+    (counted, count) => count(counted, turn),
+    before.tally,
+  );
+  const effects = decision.effects.map((effect): Effect =>
+    "dispatch" in effect && effect.dispatch
+      ? { ...effect, dispatch: { ...effect.dispatch, tally, updatedAt: now } }
+      : effect,
+  );
+  return { ...decision, dispatch: { ...after, tally }, effects };
+}
+
+function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
+  const reported =
+    after.round.number === before.round.number && after.round.attempts.length > before.round.attempts.length;
+  const reopened =
+    after.round.number === before.round.number && after.round.attempts.length < before.round.attempts.length;
+  const attempt = `${after.round.number}.${after.attempt}`;
+  const isNew = reported && attempt !== earlier.reopened;
+  const tally = {
+    ...earlier,
+    attempts: earlier.attempts + (isNew ? 1 : 0),
+    ...(reopened && { reopened: attempt }),
+  };
+  switch (event.type) {
+    case "run-started": {
+      const writes = after.steps.some(
+        ({ status, role, readOnly }) => status === "running" && role !== null && !readOnly,
+      );
+      const isFirst = writes && after.run?.started && tally.attempts === 0;
+      return isFirst ? { ...tally, agent: event.agents?.[0] ?? tally.agent } : tally;
+    }
+    case "audit-finished": {
+      // The verdict on a task that has changed is thrown away.
+      if (isTaskOutdated(before) || isUnfinished(event.report)) return tally;
+      const found = event.report.passed ? [] : event.report.gaps.map((gap) => shorten(gap, LONGEST_GAP));
+      const gaps = [...new Set([...tally.gaps, ...found])].slice(-MOST_KEPT);
+      return { ...tally, gaps, passedFirst: tally.passedFirst ?? event.report.passed };
+    }
+    case "delivered": {
+      const msToDone = tally.msToDone ?? Math.max(0, now - after.createdAt);
+      return { ...tally, passes: tally.passes + 1, passStands: true, gaps: [], msToDone };
+    }
+    case "published":
+      return { ...tally, passStands: false };
+    case "expired":
+      return { ...tally, hard: [], gaps: [] };
+    default:
+      return tally;
+  }
+}
+
+function countPeople(tally: Tally, turn: Turn): Tally {
+  const { before, after, event } = turn;
+  if (event.type === "commanded")
+    return NO_TOUCH.includes(event.verb) ? tally : { ...tally, touches: tally.touches + 1 };
+  if (event.type !== "pull-inspected") return tally;
+  const { head = null } = event;
+  const isNewHead =
+    head !== null && !before.delivery?.heads.includes(head) && after.delivery?.heads.includes(head);
+  const pushed =
+    isNewHead && head !== tally.lastPush ? { ...tally, touches: tally.touches + 1, lastPush: head } : tally;
+  const reviews = newFeedback(turn, "review").length;
+  return reviews > 0 ? withRejection({ ...pushed, touches: pushed.touches + reviews }) : pushed;
+}
+
+function countFate(tally: Tally, { before, event }: Turn): Tally {
+  const url = before.delivery?.pullRequest;
+  const fate = event.type === "task-read" ? event.pullState : "state" in event ? event.state : undefined;
+  if (!url || url === tally.lastMerged) return tally;
+  if (fate === "merged") return { ...tally, merged: tally.merged + 1, lastMerged: url, passStands: false };
+  return fate === "closed" ? withRejection(tally) : tally;
+}
+
+function withRejection(tally: Tally): Tally {
+  return tally.passStands ? { ...tally, rejected: tally.rejected + 1, passStands: false } : tally;
+}
+
+function newFeedback({ before, after, event }: Turn, kind: Feedback["kind"]): Feedback[] {
+  const isNew = (id: string): boolean =>
+    !before.delivery?.heard.includes(id) && after.delivery?.heard.includes(id) === true;
+  const feedback = event.type === "pull-inspected" ? (event.feedback ?? []) : [];
+  return feedback.filter((item) => item.kind === kind && isNew(item.remark.id));
+}
+
+function noteHardships(tally: Tally, turn: Turn): Tally {
+  const all = [...tally.hard, ...hardshipsIn(turn)].map(({ kind, text }) => ({
+    kind,
+    text: shorten(text, LONGEST_HARDSHIP),
+  }));
+  const distinct = all.filter((one, index) => all.findIndex(({ text }) => text === one.text) === index);
+  return { ...tally, hard: distinct.slice(-MOST_KEPT) };
+}
+
+function hardshipsIn(turn: Turn): Hardship[] {
+  const { before, after, event } = turn;
+  switch (event.type) {
+    case "audit-finished":
+      return event.report.passed || isTaskOutdated(before)
+        ? []
+        : event.report.gaps.map((text) => ({ kind: "gap", text }));
+    case "run-failed":
+      return [{ kind: "crash", text: event.failure.detail }];
+    case "run-started":
+      return before.run?.started ? [{ kind: "crash", text: "A run was lost with its node." }] : [];
+    case "step-finished":
+    case "step-settled":
+      return after.steps
+        .filter(({ name, failures }) =>
+          before.steps.some((step) => step.name === name && step.failures < failures),
+        )
+        .map(({ name, error }) => ({ kind: "retry", text: `The step ${name} failed: ${error ?? ""}` }));
+    case "overtaken":
+      return [{ kind: event.by === "conflict" ? "conflict" : "moved", text: OBSTACLES[event.by] }];
+    default:
+      return newFeedback(turn, "conflict").map(() => ({
+        kind: "conflict",
+        text: "The pull request came into conflict with its base.",
+      }));
+  }
+}

@@ -1,0 +1,152 @@
+import { after, andThen, type Change, type Circumstances, type Effect, type Pinging } from "../decision.js";
+import type { Dispatch, Failure, Run, Stage } from "../model/dispatch.js";
+import type { Reason } from "../model/reasons.js";
+import { hasEnded, type State } from "../model/states.js";
+
+/** Longer than a stopped run may take to save its files. */
+const SALVAGE_MS = 12_000;
+
+/** After these, it is the worker that has something to do. */
+const ABOUT_THE_WORK: Reason[] = [
+  "attempts_exhausted",
+  "no_progress",
+  "task_unsettled",
+  "conflicts",
+  "workflow_permission",
+  "push_rejected",
+];
+
+export interface Why {
+  reason: Reason;
+  detail: string;
+}
+
+export function enter(dispatch: Dispatch, state: State, now: number, cause?: Why): Change {
+  const next: Dispatch = {
+    ...dispatch,
+    state,
+    reason: cause?.reason ?? null,
+    detail: cause?.detail ?? null,
+    acknowledged: false,
+    steps:
+      state === "working"
+        ? dispatch.steps
+        : dispatch.steps.map((step) => (step.status === "running" ? { ...step, status: "pending" } : step)),
+    endedAt: hasEnded(state) ? now : null,
+    waitingSince: state === "waiting" ? now : dispatch.waitingSince,
+    run: hasEnded(state) || state === "waiting" ? null : dispatch.run,
+  };
+  return { dispatch: next, effects: [{ kind: "announce", dispatch: next }] };
+}
+
+/** For a cancel or a pause, which can come while the worker has files that are not saved yet. */
+export function interrupt(dispatch: Dispatch, state: State, now: number, cause: Why): Change {
+  const { run } = dispatch;
+  return enter(
+    run?.stage === "step" && run.started ? { ...dispatch, cutShort: run.id } : dispatch,
+    state,
+    now,
+    cause,
+  );
+}
+
+/** Supersedes whatever run there was. */
+export function startRun(
+  dispatch: Dispatch,
+  stage: Stage,
+  { now }: Circumstances,
+  {
+    failures = [],
+    handovers = 0,
+    interruptions = 0,
+    outage,
+    delayMs = 0,
+  }: Partial<Run> & { delayMs?: number } = {},
+): Change {
+  const runCount = dispatch.runCount + 1;
+  // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
+  const id = `${runCount}-${now.toString(36)}`;
+  return {
+    dispatch: {
+      ...dispatch,
+      runCount,
+      run: {
+        id,
+        stage,
+        started: false,
+        failures,
+        handovers,
+        interruptions,
+        ...(outage && { outage }),
+        insist: false,
+      },
+    },
+    // The files of a worker that was cut short are worth a moment's wait, which their arrival ends.
+    effects: [
+      {
+        kind: "run",
+        runId: id,
+        stage,
+        delayMs: stage === "step" && dispatch.cutShort ? Math.max(delayMs, SALVAGE_MS) : delayMs,
+      },
+    ],
+  };
+}
+
+export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, world: Circumstances): Change {
+  return andThen(enter(dispatch, state, world.now), (entered) => startRun(entered, stage, world));
+}
+
+export function getStuck(
+  dispatch: Dispatch,
+  cause: Why,
+  now: number,
+  failures: Failure[] = [],
+  resumesAt: Dispatch["failedAt"] = failedAt(dispatch, cause),
+): Change {
+  if (hasEnded(dispatch.state)) return dropSideRun(dispatch, cause);
+  const stuck = enter({ ...dispatch, failedAt: resumesAt }, "stuck", now, cause);
+  return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
+}
+
+function failedAt(dispatch: Dispatch, { reason }: Why): Dispatch["failedAt"] {
+  const stage = dispatch.run?.stage;
+  if (stage === "read") return dispatch.failedAt;
+  return (stage === "audit" || stage === "deliver") && !ABOUT_THE_WORK.includes(reason) ? stage : null;
+}
+
+/** A `publish` or a `recheck` that fails says so, and leaves the state as it is. */
+export function dropSideRun(dispatch: Dispatch, { detail }: Why): Change {
+  const what =
+    dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
+  const answer: Effect = {
+    kind: "answer",
+    issue: dispatch.issue,
+    text: `${what} ${detail}`,
+    from: "service",
+    session: null,
+  };
+  return { dispatch: { ...dispatch, run: null }, effects: [answer] };
+}
+
+export function ask(
+  dispatch: Dispatch,
+  cause: Why,
+  now: number,
+  choices: string[] = [],
+  explanation?: string,
+): Change {
+  const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
+  const comment = cause.reason === "question" || cause.reason === "ambiguous_repo" ? "question" : "request";
+  return after(
+    [{ kind: "post", comment, dispatch: waiting.dispatch, ...(explanation && { explanation }) }],
+    waiting,
+  );
+}
+
+export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {
+  return {
+    dispatch,
+    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pinging } : effect)),
+  };
+}

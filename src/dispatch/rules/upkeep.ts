@@ -1,0 +1,71 @@
+import { offIssueReplies } from "../model/conversation.js";
+import { type Circumstances, type Decision, type Effect, ignore } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Upkeep } from "../model/events.js";
+import { textDigestOf } from "../model/task-changes.js";
+import { startRun } from "./transitions.js";
+
+export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: Circumstances): Decision {
+  switch (event.type) {
+    case "alerted": {
+      const { reason, detail, cause } = event;
+      return { dispatch, effects: [{ kind: "alert", dispatch, reason, detail, cause }] };
+    }
+    case "status-doubted":
+      return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+    case "heartbeat": {
+      if (!dispatch.run) return ignore(dispatch, "not_live", "Nothing is under way.");
+      const activity = {
+        tool: null,
+        text: dispatch.run.started ? "Still at work." : "Still waiting for its turn.",
+      };
+      return { dispatch: { ...dispatch }, effects: [{ kind: "show-status", dispatch, activity }] };
+    }
+    case "blocker-closed":
+      if (dispatch.reason !== "blocked_by")
+        return ignore(dispatch, "not_now", "It waits for no other issue.");
+      return startRun(dispatch, "read", world, { ...dispatch.run });
+    case "expired":
+      return onExpired(dispatch, event.endedBefore);
+  }
+}
+
+export function tidy({ target, runCount }: Dispatch, branch?: { name: string; head: string }): Effect[] {
+  return target ? [{ kind: "tidy", repo: target.repo, runCount, branch }] : [];
+}
+
+function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
+  const { endedAt, run, round, detail } = dispatch;
+  if (endedAt === null || endedAt >= endedBefore || run)
+    return ignore(dispatch, "already_live", "It has been at work since.");
+  const tombstone: Dispatch = {
+    ...dispatch,
+    archived: true,
+    detail: detail && detail.slice(0, 200),
+    round: { ...round, attempts: [] },
+    beforeReply: null,
+    brokenBase: null,
+    approvals: [],
+    trustedText: null,
+    textDigest: dispatch.trustedText ? textDigestOf(dispatch.trustedText) : dispatch.textDigest,
+    replies: [],
+    repliesLost:
+      dispatch.repliesLost ||
+      offIssueReplies(dispatch).some(({ passing }) => !passing) ||
+      dispatch.replies.some(({ question }) => question),
+    heard: [],
+    task: null,
+    steps: [],
+    course: null,
+    wish: null,
+    question: null,
+    checkpoint: null,
+    audit: null,
+    guidance: "",
+    choices: [],
+    cutShort: null,
+    lostRun: null,
+    recentRuns: [],
+  };
+  return { dispatch: tombstone, effects: tidy(dispatch) };
+}

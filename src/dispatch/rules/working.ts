@@ -1,0 +1,205 @@
+import { hasUnreadReplies, withReplies } from "../model/conversation.js";
+import { withFreshSteps, withResult, withWriter } from "./plan.js";
+import { after, andThen, type Change, type Circumstances, type Effect } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { StepFinished, StepResult } from "../model/events.js";
+import { followUp, undoRound } from "./rounds.js";
+import {
+  isSettled,
+  isUnfinished,
+  PLANNER,
+  readySteps,
+  splittable,
+  type Step,
+  visibleSteps,
+} from "../model/steps.js";
+import { isTaskOutdated } from "../model/task-changes.js";
+import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+
+const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];
+const MOST_ATTACHMENTS = 10;
+
+/** The state follows the work: it says `working` only once a worker has really been given its turn. */
+export function onStepStarted(
+  before: Dispatch,
+  admitted: string[] | undefined,
+  world: Circumstances,
+): Change {
+  const { now } = world;
+  const ready = readySteps(before.steps);
+  // Someone has steered the steps since this run's agents were chosen.
+  const outdated = admitted !== undefined && admitted.join() !== ready.map(crewKey).join();
+  // Every way to a step passes here, so none can get round an approval or a failure.
+  if (outdated || nextMove(before) !== "step") return proceed(before, world);
+
+  const steps = before.steps.map((step): Step => {
+    if (ready.includes(step)) return { ...step, status: "running", startedAt: step.startedAt ?? now };
+    return step.status === "running" ? { ...step, status: "pending" } : step;
+  });
+  // A plan that turned out too small to split is simply carried out.
+  const course =
+    before.course?.split && ready[0]?.role !== PLANNER ? { ...before.course, split: false } : before.course;
+  const begun = { ...before, steps, course, cutShort: null, round: { ...before.round, begun: true } };
+  const dispatch = withLatestTask(hasNews(begun) && begun.question === null ? withWriter(begun) : begun);
+  const working = dispatch.state === "working" ? shownIfListed(dispatch) : enter(dispatch, "working", now);
+  if (before.round.begun || before.round.attempts.length > 0) return working;
+  return andThen(working, (next) => ({
+    dispatch: next,
+    effects: [{ kind: "advance-issue", to: "started", dispatch: next }],
+  }));
+}
+
+/** All that decides which agents a step gets. */
+export function crewKey({ name, agent }: Step): string {
+  return `${name}:${agent ?? ""}`;
+}
+
+/** One of several read-only steps has ended, and the run goes on with the others. */
+export function onStepSettled(dispatch: Dispatch, result: StepResult, { now }: Circumstances): Change {
+  return shownIfListed(withResult(dispatch, result, now));
+}
+
+export function onStepFinished(before: Dispatch, event: StepFinished, world: Circumstances): Change {
+  const { checkpoint = before.checkpoint, status, text } = event;
+  // Where no reply started the round, an answer is no way past the audit: it stands as the report.
+  const unanswered = { ...before, steps: before.steps.filter((step) => !step.added || isSettled(step)) };
+  const undone = status === "answer" ? undoRound(unanswered, world.now) : null;
+  if (undone) {
+    const issue = before.round.place ?? before.issue;
+    return followUp(after([{ kind: "answer", issue, text, from: "worker", session: null }], undone), world);
+  }
+  const { always, refused, once } = before.permissions;
+  const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
+  const permissions = { always, refused, asked, once: [] };
+  const question = status === "question" ? wholeQuestion(event) : null;
+  // A step that was denied a tool has not had its full say.
+  const result = asked.length > 0 ? { ...event, status: "question" as const } : event;
+  // Once a course has moved on, a later step's answer must not take the round back.
+  const beforeReply =
+    before.course && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
+  const round =
+    before.round.taskChanged && checkpoint !== before.checkpoint
+      ? { ...before.round, taskChanged: false }
+      : before.round;
+  const lostRun = event.checkpoint ? null : before.lostRun;
+  const dispatch = withResult(
+    { ...before, checkpoint, cutShort: null, lostRun, permissions, question, beforeReply, round },
+    result,
+    world.now,
+  );
+
+  // What someone said meanwhile may change the work, answer the question or lift the block.
+  if (hasNews(dispatch)) return proceed(dispatch, world);
+  if (asked.length > 0) {
+    const detail = `The worker asks to use ${asked.join(", ")}. It says: ${text}`;
+    return ask(dispatch, { reason: "permission_needed", detail }, world.now, PERMISSION_CHOICES);
+  }
+  if (status === "question")
+    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices, event.explanation);
+  if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, world.now);
+  return proceed(dispatch, world);
+}
+
+/** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
+export function proceed(dispatch: Dispatch, world: Circumstances): Change {
+  const { steps, course, state } = dispatch;
+  const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): Change => {
+    const live =
+      state === "waiting" || state === "auditing" ? enter(next, "working", world.now) : shownIfListed(next);
+    return andThen(live, (entered) => startRun(entered, stage, world, { delayMs }));
+  };
+  const move = nextMove(dispatch);
+  if (typeof move === "object") return failAt(dispatch, move, world.now);
+  if (move === "approval")
+    return ask(dispatch, { reason: "plan_approval", detail: course?.why ?? "" }, world.now, [
+      "approve",
+      "split",
+      "abandon",
+    ]);
+  if (move === "split") return run(dispatch, "split");
+  if (move === "step")
+    return run(
+      dispatch,
+      "step",
+      Math.max(...readySteps(steps).map(({ failures, retryDelayMs }) => (failures > 0 ? retryDelayMs : 0))),
+    );
+
+  const blocked = steps.filter(({ status }) => status === "blocked").map(({ name }) => name);
+  if (blocked.length > 0)
+    return enter(dispatch, "waiting", world.now, {
+      reason: "step_blocked",
+      detail: `A person has blocked the step ${blocked.join(" and ")}.`,
+    });
+  if (hasNews(dispatch)) return run(withFreshSteps(dispatch), "step");
+  // Files that a stopped step hands in from here on would replace what is being audited.
+  return andThen(report({ ...dispatch, cutShort: null }), (reported) =>
+    enterAndRun(reported, "auditing", "audit", world),
+  );
+}
+
+/** A step stands for the failure that stops the work. */
+function nextMove({ steps, course }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
+  const ready = readySteps(steps);
+  if (ready[0]?.role === PLANNER) return "step";
+  const fatal = steps.find((step) => step.status === "failed" && !isSettled(step));
+  if (fatal) return fatal;
+  if (course?.unapproved && isUnfinished(steps)) return "approval";
+  if (course?.split && splittable(steps).length > 1) return "split";
+  return ready.length > 0 ? "step" : "nothing";
+}
+
+function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: number): Change {
+  const tries = failures === 1 ? "its only try" : `all ${failures} tries`;
+  const why =
+    role === PLANNER
+      ? ({ reason: "plan_unreadable", detail: `The planner gave no usable plan in ${tries}.` } as const)
+      : ({ reason: "step_failed", detail: `The step ${name} failed ${tries}.` } as const);
+  return getStuck(dispatch, why, now, [{ fault: "worker_failed", detail: why.detail, output: error ?? "" }]);
+}
+
+/** An attempt is reported once, even if a conflict sends it through the worker again. */
+function report(before: Dispatch): Change {
+  const files = before.steps.flatMap((step) => step.files).slice(-MOST_ATTACHMENTS);
+  const dispatch = { ...before, steps: before.steps.map((step) => ({ ...step, files: [] })) };
+  const { round } = dispatch;
+  if (round.attempts.length >= dispatch.attempt) return { dispatch, effects: [] };
+  const attempts = [...round.attempts, { report: accountOf(dispatch), commit: null, gaps: [] }];
+  const reported = { ...dispatch, round: { ...round, attempts } };
+  return {
+    dispatch: reported,
+    effects: [{ kind: "post", comment: "work-report", dispatch: reported, files }],
+  };
+}
+
+function accountOf({ course, steps }: Dispatch): string {
+  const last = steps.at(-1);
+  if (!course || last?.added) return last?.output ?? "";
+  return visibleSteps(steps)
+    .map(({ name, title = name, status, output, error }) =>
+      `**${title}** (${status})\n\n${output ?? error ?? ""}`.trim(),
+    )
+    .join("\n\n");
+}
+
+function shownIfListed(dispatch: Dispatch): Change {
+  const effects: Effect[] = dispatch.course ? [{ kind: "show-status", dispatch }] : [];
+  return { dispatch, effects };
+}
+
+function hasNews(dispatch: Dispatch): boolean {
+  return hasUnreadReplies(dispatch) || isTaskOutdated(dispatch);
+}
+
+/** An answer such as "the third one" means nothing without all of this. */
+function wholeQuestion({ explanation, text, choices = [] }: StepFinished): string {
+  const numbered = choices.map((choice, index) => `${index + 1}. ${choice}`).join("\n");
+  return [explanation, text, numbered].filter(Boolean).join("\n\n");
+}
+
+/** Each step starts from the task as it stands, and the auditor judges against exactly what the worker was given. */
+function withLatestTask(dispatch: Dispatch): Dispatch {
+  const { task, trustedText, replies } = dispatch;
+  if (!task) return dispatch;
+  const round = isTaskOutdated(dispatch) ? { ...dispatch.round, taskChanged: true } : dispatch.round;
+  return { ...dispatch, round, task: withReplies({ ...task, ...trustedText }, replies) };
+}

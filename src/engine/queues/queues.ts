@@ -1,0 +1,102 @@
+import { type JobsOptions, Queue } from "bullmq";
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { z } from "zod";
+import { urgencySchema } from "../../dispatch/model/triage.js";
+import { QUEUE_PREFIX } from "../../store/keys.js";
+import { placeInLine } from "../../store/capacity/line.js";
+import type { OutboxJob } from "../../store/dispatches/records.js";
+import { turnSchema } from "./jobs.js";
+
+export type QueueName = OutboxJob["queue"];
+
+export interface Queues {
+  /** Adding a job whose id is already queued does nothing. */
+  add(job: OutboxJob): Promise<void>;
+  /** `ageMs` is how long the next job has been ready to run. */
+  measure(queue: QueueName): Promise<Record<"waiting" | "active" | "delayed" | "ageMs", number>>;
+  close(): Promise<void>;
+}
+
+/** For each urgency. BullMQ has about two million priorities in all. */
+const PLACES = 500_000;
+
+/** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis, and never drops its job. */
+const DEFAULTS: JobsOptions = {
+  attempts: Number.MAX_SAFE_INTEGER,
+  backoff: { type: "fixed", delay: 1000 },
+  removeOnComplete: true,
+  removeOnFail: true,
+};
+
+export function createQueues(connection: Redis, log: Logger): Queues {
+  const open = new Map<QueueName, Queue>();
+
+  function queueNamed(name: QueueName): Queue {
+    const known = open.get(name);
+    if (known) return known;
+    const queue = new Queue(name, { connection, prefix: QUEUE_PREFIX, defaultJobOptions: DEFAULTS });
+    queue.on("error", (error) => log.debug({ err: error, queue: name }, "queue error"));
+    open.set(name, queue);
+    return queue;
+  }
+
+  return {
+    async add(job) {
+      await queueNamed(job.queue).add(job.queue, job.data, {
+        jobId: job.id,
+        delay: job.delayMs,
+        ...(await optionsFor(connection, job)),
+      });
+    },
+    async measure(name) {
+      const queue = queueNamed(name);
+      const {
+        waiting = 0,
+        prioritized = 0,
+        active = 0,
+        delayed = 0,
+      } = await queue.getJobCounts("waiting", "prioritized", "active", "delayed");
+      const next = await queue.getJobs(["waiting", "prioritized"], 0, 0, true);
+      const ages = next
+        .filter(Boolean)
+        .map(
+          ({ timestamp, processedOn, opts }) => Date.now() - (processedOn ?? timestamp + (opts.delay ?? 0)),
+        );
+      return { waiting: waiting + prioritized, active, delayed, ageMs: Math.max(0, ...ages) };
+    },
+    async close() {
+      await Promise.all([...open.values()].map((queue) => queue.close()));
+    },
+  };
+}
+
+async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise<JobsOptions> {
+  switch (queue) {
+    case "writes":
+      // One job at a time empties a dispatch's list, which keeps its writes in order on any number of nodes.
+      return { deduplication: { id: String(data.dispatchId), keepLastIfActive: true } };
+    case "pings":
+      // Nothing else stops a ping from going out twice if the outbox offers it again.
+      return { removeOnComplete: { age: 3600 } };
+    case "upkeep":
+      // One look at a pull request, or for copies, answers all the news that came before it.
+      if (data.task === "tidy") return {};
+      return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
+    case "agents":
+      return { priority: await priorityOf(redis, id, turnSchema.parse(data)) };
+    case "events":
+    case "errands":
+      return {};
+  }
+}
+
+/** By urgency; then audits, so that work is finished before more is begun; then the repos in turn. */
+async function priorityOf(
+  redis: Redis,
+  jobId: string,
+  { stage, repo, urgency }: z.infer<typeof turnSchema>,
+): Promise<number> {
+  const place = stage === "step" ? await placeInLine(redis, jobId, repo) : 0;
+  return urgencySchema.options.indexOf(urgency) * PLACES + 1 + Math.min(place, PLACES - 1);
+}

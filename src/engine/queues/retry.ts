@@ -1,0 +1,57 @@
+import { DelayedError, type Job } from "bullmq";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { CredentialsError, PermanentError, RateLimitError } from "../../common/errors.js";
+
+const MAX_DELAY_MS = 5 * 60 * 1000;
+const PATIENCE_MS = 24 * 60 * 60 * 1000;
+
+/** Kept in the job, so that the patience runs on across nodes and restarts. */
+const struggleSchema = z.object({ with: z.string(), since: z.number(), failures: z.number() });
+const dataSchema = z.looseObject({ struggle: struggleSchema.optional() });
+
+export interface Errand {
+  /** Tells this errand from others that the same job carries out. */
+  id: string;
+  log: Logger;
+  attempt(): Promise<void>;
+  giveUp(error: unknown): Promise<void>;
+}
+
+export interface JobContext {
+  job: Job<unknown>;
+  /** Aborts when the node shuts down. */
+  signal: AbortSignal;
+  retryDelayMs: number;
+}
+
+/**
+ * Tries an errand for a day, at growing intervals, unless it fails for good. Between tries the job goes back
+ * to its queue, by way of BullMQ's `DelayedError`, and holds nothing.
+ */
+export async function persevere({ job, signal, retryDelayMs }: JobContext, errand: Errand): Promise<void> {
+  try {
+    await errand.attempt();
+  } catch (error) {
+    if (signal.aborted) return postpone(job, 0);
+    if (error instanceof RateLimitError) return postpone(job, error.retryAfterMs);
+
+    const data = dataSchema.parse(job.data);
+    const { since, failures } =
+      data.struggle?.with === errand.id ? data.struggle : { since: Date.now(), failures: 0 };
+    const hopeless = error instanceof PermanentError && !(error instanceof CredentialsError);
+    if (hopeless || Date.now() - since > PATIENCE_MS) {
+      errand.log.error({ err: error, queue: job.queueName }, "giving up");
+      return errand.giveUp(error);
+    }
+    const delayMs = Math.min(retryDelayMs * 2 ** Math.min(failures, 30), MAX_DELAY_MS);
+    errand.log.warn({ err: error, queue: job.queueName, delayMs }, "failed; trying again later");
+    await job.updateData({ ...data, struggle: { with: errand.id, since, failures: failures + 1 } });
+    return postpone(job, delayMs);
+  }
+}
+
+export async function postpone(job: Job<unknown>, delayMs: number): Promise<never> {
+  await job.moveToDelayed(Date.now() + delayMs, job.token);
+  throw new DelayedError();
+}

@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { PermanentError, RateLimitError } from "../../common/errors.js";
+import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
+import type { Recovered } from "../../dispatch/model/events.js";
+import type { Issue, TrackerName } from "../../dispatch/model/issue.js";
+import type { Memo } from "../../dispatch/model/memo.js";
+import { isUnknownRevision } from "../../dispatch/rules/revisions.js";
+import { onIssue, textDigestOf } from "../../dispatch/model/task-changes.js";
+import { readBack } from "../../messages/read-back.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
+import { keys } from "../../store/keys.js";
+import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
+import type { Node } from "../services.js";
+
+const MOST_REMEMBERED = 10_000;
+/** Allows for lists that lag behind. */
+const OVERLAP_MS = 120_000;
+
+/** What this process has compared with the trackers since the store last may have gone back in time. */
+interface Compared {
+  issues: Map<string, Promise<boolean>>;
+  surveys: Map<TrackerName, Promise<void>>;
+}
+
+/**
+ * Catches the store up with the memos on the trackers. Nothing tells a store that it was emptied or restored from a
+ * backup, so each process looks for itself: once after its start, and again after each break in its connection.
+ */
+export class Recovery {
+  #compared: Compared = { issues: new Map(), surveys: new Map() };
+  #pulse = 0;
+
+  constructor(private readonly node: Pick<Node, "redis" | "shared" | "trackers" | "dispatcher" | "log">) {
+    node.redis.on("ready", () => this.#forget());
+  }
+
+  /** For the moment before anything is done about an issue. Says whether its dispatch has changed. */
+  async check(issue: Issue, signal: AbortSignal): Promise<boolean> {
+    if (!this.node.trackers.configured[issue.tracker]?.memos) return false;
+    const { issues } = await this.#current();
+    const id = dispatchIdOf(issue);
+    const earlier = issues.get(id);
+    if (issues.size > MOST_REMEMBERED) issues.clear();
+    const checking = earlier ?? this.#compare(issue, signal);
+    issues.set(id, checking);
+    try {
+      const changed = await checking;
+      issues.set(id, Promise.resolve(false));
+      return changed;
+    } catch (error) {
+      issues.delete(id);
+      // Whatever comes next meets the same refusal, and has its own way to report it.
+      if (!(error instanceof PermanentError)) throw error;
+      this.node.log.warn({ err: error, issue: issue.identifier }, "could not read an issue's memo");
+      return false;
+    }
+  }
+
+  /** Finds the dispatches that no job and no person would bring up. It asks the tracker once, like `check`. */
+  async survey(name: TrackerName, signal: AbortSignal): Promise<void> {
+    if (!this.node.trackers.configured[name]?.memos) return;
+    const { surveys } = await this.#current();
+    const surveying = surveys.get(name) ?? this.#search(name, signal);
+    surveys.set(name, surveying);
+    try {
+      await surveying;
+    } catch (error) {
+      surveys.delete(name);
+      throw error;
+    }
+  }
+
+  /** The same, and notes in the store that it is up to date, which is where a survey of a backup will start. */
+  async tend(name: TrackerName, signal: AbortSignal): Promise<void> {
+    const { trackers, shared } = this.node;
+    if (!trackers.configured[name]?.memos) return;
+    const compared = await this.#current();
+    await this.survey(name, signal);
+    const now = await trackers.timeOn(name);
+    if (compared === (await this.#current())) await shared.set(upToDateKey(name), String(now));
+  }
+
+  /** A counter that has gone back gives away a store that was emptied with no break in the connection. */
+  async #current(): Promise<Compared> {
+    const pulse = await this.node.redis.incr(keys.pulse);
+    if (pulse <= this.#pulse) this.#forget();
+    this.#pulse = pulse;
+    return this.#compared;
+  }
+
+  #forget(): void {
+    this.#compared = { issues: new Map(), surveys: new Map() };
+  }
+
+  async #search(name: TrackerName, signal: AbortSignal): Promise<void> {
+    const { trackers, shared, redis } = this.node;
+    const upToDate = await shared.get(upToDateKey(name));
+    const since = upToDate === null ? null : Number(upToDate) - OVERLAP_MS;
+    const failures: unknown[] = [];
+    for (const { memo, findIssue } of (await trackers.of(name).memos?.since(since, signal)) ?? []) {
+      const { dispatch } = await loadDispatch(redis, memo.id);
+      // After a total loss these may be years' worth, and each costs a few requests.
+      const canWait = since === null && !dispatch && isAtRest(memo);
+      if (canWait || !isUnknownRevision(dispatch, memo.revision)) continue;
+      try {
+        const issue = dispatch?.issue ?? (await findIssue());
+        if (issue) await this.check(issue, signal);
+      } catch (error) {
+        if (signal.aborted || error instanceof RateLimitError) throw error;
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0) throw new AggregateError(failures, "Some dispatches could not be recovered.");
+  }
+
+  async #compare(issue: Issue, signal: AbortSignal): Promise<boolean> {
+    const { trackers, redis, dispatcher, log } = this.node;
+    const id = dispatchIdOf(issue);
+    const memo = await trackers.of(issue.tracker).memos?.of(issue, signal);
+    if (memo?.id !== id) return false;
+    // Read first, so that a status which another node's recovery has just added is not among them.
+    const outdated = await pendingStatuses(redis, id);
+    const { dispatch } = await loadDispatch(redis, id);
+    if (!isUnknownRevision(dispatch, memo.revision)) return false;
+
+    log.warn({ issue: issue.identifier }, "the issue shows more than Redis knows; recovering its dispatch");
+    const event = await this.#eventFor(issue, memo, dispatch, signal);
+    await outdated.drop();
+    await dispatcher.apply(id, randomUUID(), event);
+    return true;
+  }
+
+  async #eventFor(issue: Issue, memo: Memo, known: Dispatch | null, signal: AbortSignal): Promise<Recovered> {
+    const kept = known?.trustedText;
+    const trusted = kept && textDigestOf(kept) === memo.textDigest ? kept : null;
+    const facts = await this.node.trackers.of(issue.tracker).read(issue, trusted, signal);
+    const { open, assigned, labelled } = facts;
+    const isSame = trusted || textDigestOf(facts.task) === memo.textDigest;
+    const remarks = facts.task.remarks.map(onIssue);
+    const task = isSame ? { ...facts.task, remarks } : null;
+    return {
+      type: "recovered",
+      issue: task ? facts.issue : (known?.issue ?? issue),
+      memo,
+      task,
+      ...readBack(remarks, facts.ownComments ?? []),
+      standing: { open, assigned, labelled },
+    };
+  }
+}
+
+/** Only a person can bring it up again, and it is recovered when one does. */
+function isAtRest({ state, delivery }: Memo): boolean {
+  const hasOpenPull = delivery?.state === "open" && delivery.pullRequest !== null;
+  return (state === "done" || state === "cancelled") && !hasOpenPull;
+}
+
+function upToDateKey(tracker: TrackerName): string {
+  return `up-to-date:${tracker}`;
+}

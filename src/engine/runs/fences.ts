@@ -1,0 +1,65 @@
+import type { Redis } from "ioredis";
+import { isCurrentRun } from "../../store/dispatches/queries.js";
+import { keys } from "../../store/keys.js";
+import type { Node } from "../services.js";
+
+interface Fence {
+  /** Aborts once this run may no longer act for its dispatch. */
+  signal: AbortSignal;
+  /** Asks the store now, and throws if the run is over. */
+  confirm(this: void): Promise<void>;
+  release(): void;
+}
+
+export class LeaseLost extends Error {
+  constructor() {
+    super("The node that was running it was out of contact with Redis for a whole lease.");
+  }
+}
+
+export type RaiseFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
+
+/** Word of a change comes by subscription, at once. A slow poll covers word that was lost, and a lost Redis. */
+export async function watchFences({ redis, config, log }: Node, subscriber: Redis): Promise<RaiseFence> {
+  const watchers = new Set<{ dispatchId: string; check(): void }>();
+  subscriber.on("message", (_channel: string, changed: string) => {
+    for (const watcher of watchers) if (watcher.dispatchId === changed) watcher.check();
+  });
+  await subscriber.subscribe(keys.changes);
+
+  return (dispatchId, runId, shutdown) => {
+    const controller = new AbortController();
+    const stop = (why: string): void => controller.abort(new Error(why));
+    const onShutdown = (): void => stop("The node is shutting down.");
+    const lease = setTimeout(() => controller.abort(new LeaseLost()), config.limits.lease);
+
+    async function ask(): Promise<void> {
+      if (await isCurrentRun(redis, dispatchId, runId)) lease.refresh();
+      else stop("The run was cancelled or superseded.");
+    }
+
+    const watcher = {
+      dispatchId,
+      check: () =>
+        void ask().catch((error: unknown) => log.warn({ err: error }, "could not check a run's fence")),
+    };
+    const poll = setInterval(watcher.check, config.limits.lease / 4);
+    watchers.add(watcher);
+    shutdown.addEventListener("abort", onShutdown);
+    if (shutdown.aborted) onShutdown();
+
+    return {
+      signal: controller.signal,
+      confirm: async () => {
+        await ask();
+        controller.signal.throwIfAborted();
+      },
+      release: () => {
+        clearTimeout(lease);
+        clearInterval(poll);
+        watchers.delete(watcher);
+        shutdown.removeEventListener("abort", onShutdown);
+      },
+    };
+  };
+}

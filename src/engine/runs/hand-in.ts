@@ -1,0 +1,126 @@
+import { setMaxListeners } from "node:events";
+import { hostname } from "node:os";
+import { OutageError } from "../../common/errors.js";
+import { pause } from "../../common/pause.js";
+import { withOwnSignal } from "../../common/own-signal.js";
+import { type Dispatch, needsAgents } from "../../dispatch/model/dispatch.js";
+import type { Outcome } from "../../dispatch/model/events.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
+import { describeFullRedis } from "../../store/health.js";
+import { balanceOf } from "../../store/capacity/ledger.js";
+import { withGrace } from "../../stages/grace.js";
+import { forgetResult, keepResult, keptResults, type RunResult } from "../../stages/disk/kept-results.js";
+import { causeOf } from "../../stages/outage.js";
+import { pushCheckpoint } from "../../stages/push-checkpoint.js";
+import type { Workshop } from "../../stages/deps.js";
+import { checkpointRef } from "../../git/mirror.js";
+import { dropLostHistory } from "../recovery/lost-history.js";
+import type { Node } from "../services.js";
+import { tellProgress } from "./progress.js";
+import { type RunLease, takeRunLease } from "./lease.js";
+
+const SHORTEST_PAUSE_MS = 100;
+/** As a multiple of the first pause. */
+const LONGEST_PAUSE = 60;
+
+/**
+ * Gets the results of this node's runs to safety: the checkpoint to the remote, and then the outcome to Redis.
+ * It tries until both are done, however long that takes, and goes on after a restart.
+ */
+export class HandIn {
+  readonly #underWay = new Set<Promise<void>>();
+  readonly #graceOver: AbortSignal;
+
+  constructor(
+    private readonly node: Node,
+    private readonly workshop: Workshop,
+    private readonly shutdown: AbortSignal,
+  ) {
+    this.#graceOver = withGrace(shutdown);
+    setMaxListeners(0, this.#graceOver);
+  }
+
+  /** Takes up the results that an earlier process left on this node's disk. */
+  async resume(): Promise<void> {
+    for (const result of await keptResults(this.node.config.dataDir)) {
+      void this.#start(result, await takeRunLease(this.node, result));
+    }
+  }
+
+  /** Never rejects. It ends early if the node shuts down. */
+  async submit(dispatch: Dispatch, result: RunResult, lease: RunLease): Promise<void> {
+    if (dispatch.run && needsAgents(dispatch.run.stage)) {
+      await keepResult(this.node.config.dataDir, result).catch((error: unknown) =>
+        this.node.log.error({ err: error, dispatch: dispatch.id }, "could not keep a run's result on disk"),
+      );
+    }
+    return this.#start(result, lease);
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#underWay);
+  }
+
+  #start(result: RunResult, lease: RunLease | null): Promise<void> {
+    const task = this.#keepTrying(result, lease).finally(() => this.#underWay.delete(task));
+    this.#underWay.add(task);
+    return task;
+  }
+
+  async #keepTrying(result: RunResult, lease: RunLease | null): Promise<void> {
+    const { config, log } = this.node;
+    const firstPauseMs = Math.max(config.limits.retryDelay / 10, SHORTEST_PAUSE_MS);
+    for (let failures = 0; ; failures += 1) {
+      try {
+        await withOwnSignal(this.#graceOver, (signal) => this.#store(result, lease, signal));
+        await forgetResult(config.dataDir, result);
+        return await lease?.release();
+      } catch (error) {
+        log.warn(
+          { err: error, dispatch: result.dispatchId },
+          describeFullRedis(error) ?? "could not hand in a run's result",
+        );
+      }
+      if (this.shutdown.aborted) return lease?.leave();
+      await pause(firstPauseMs * Math.min(2 ** failures, LONGEST_PAUSE), this.shutdown);
+    }
+  }
+
+  async #store(result: RunResult, lease: RunLease | null, signal: AbortSignal): Promise<void> {
+    const { redis, dispatcher } = this.node;
+    const { dispatchId, runId } = result;
+    const outcome = await this.#push(result, lease, signal);
+    const spent = (await balanceOf(redis, dispatchId)).dispatch;
+    const { dispatch } = await dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, {
+      ...outcome,
+      runId,
+      spent,
+    });
+    if (dispatch) await dropLostHistory(this.node, this.workshop, dispatch, result, signal);
+  }
+
+  /** Returns the outcome to store, which a rejected push changes. */
+  async #push(
+    { dispatchId, runId, outcome, base }: RunResult,
+    lease: RunLease | null,
+    signal: AbortSignal,
+  ): Promise<Outcome> {
+    const checkpoint = "checkpoint" in outcome ? outcome.checkpoint : undefined;
+    if (checkpoint?.ref !== checkpointRef(dispatchId, runId) || base === undefined) return outcome;
+    const { dispatch } = await loadDispatch(this.node.redis, dispatchId);
+    // The dispatch has gone on without this run, and will take nothing from it but its cost.
+    if (!dispatch || (dispatch.run?.id !== runId && dispatch.cutShort !== runId)) return outcome;
+
+    await lease?.lengthen();
+    try {
+      return (await pushCheckpoint(this.workshop, dispatch, { checkpoint, base }, signal)) ?? outcome;
+    } catch (error) {
+      if (error instanceof Error && !signal.aborted) {
+        const host = error instanceof OutageError ? error.host : (dispatch.target?.repo ?? "");
+        const detail = `The work is kept on the node ${hostname()} until it can be pushed: ${causeOf(error, this.node.redact)}`;
+        await tellProgress(this.node, dispatch, runId, { type: "run-delayed", outage: { host, detail } });
+      }
+      throw error;
+    }
+  }
+}

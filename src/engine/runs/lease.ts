@@ -1,0 +1,44 @@
+import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
+import type { Node } from "../services.js";
+
+/** How many leases a node that has finished work on its disk may take to restart, before another does the work again. */
+const LEASES_FOR_A_RESTART = 8;
+
+/** One node's hold on a run, from its start until its result is stored. It outlasts the run's job, and a full Redis. */
+export interface RunLease {
+  holder: string;
+  /** Makes it outlast a restart of the node. */
+  lengthen(): Promise<void>;
+  /** Stops renewing it. */
+  leave(): void;
+  release(): Promise<void>;
+}
+
+/** Null while another holder has it. */
+export async function takeRunLease(
+  { redis, config, log }: Node,
+  { dispatchId, runId, holder }: { dispatchId: string; runId: string; holder: string },
+): Promise<RunLease | null> {
+  const slot = [{ name: `run:${dispatchId}:${runId}`, limit: 1 }];
+  let lengthMs = config.limits.lease;
+  if (!(await takeSlots(redis, slot, holder, lengthMs))) return null;
+
+  async function renew(): Promise<void> {
+    await takeSlots(redis, slot, holder, lengthMs).catch((error: unknown) =>
+      log.warn({ err: error }, "could not renew a run's lease"),
+    );
+  }
+  const renewal = setInterval(() => void renew(), config.limits.lease / 4);
+  return {
+    holder,
+    lengthen() {
+      lengthMs = config.limits.lease * LEASES_FOR_A_RESTART;
+      return renew();
+    },
+    leave: () => clearInterval(renewal),
+    release() {
+      clearInterval(renewal);
+      return releaseSlots(redis, slot, holder);
+    },
+  };
+}

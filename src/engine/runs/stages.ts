@@ -1,0 +1,99 @@
+import { runAudit, runRecheck } from "../../stages/audit.js";
+import { messageOf, PermanentError } from "../../common/errors.js";
+import { mapStrings } from "../../common/map-strings.js";
+import { accountOf, isOutage } from "../../agents/supervision/outages.js";
+import { type Failure, needsAgents, type Stage } from "../../dispatch/model/dispatch.js";
+import type { Outcome, RunEvent } from "../../dispatch/model/events.js";
+import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
+import { deliver, publish } from "../../stages/deliver/deliver.js";
+import { fullDiskBehind, lackOfRoom } from "../../stages/disk/room.js";
+import { outageIn } from "../../stages/outage.js";
+import { readTask } from "../../stages/read/read.js";
+import { splitPlan } from "../../stages/step/split.js";
+import { type StageContext, StageError, type StageRunner } from "../../stages/stage.js";
+import { runStep } from "../../stages/step/step.js";
+import { watchBase } from "../../stages/watch.js";
+import type { Workshop } from "../../stages/deps.js";
+import { LeaseLost } from "./fences.js";
+
+/** How each stage runs, and what an error that has no name of its own means there. */
+const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "detail">> = {
+  read: { runner: readTask, fault: "task_unreadable", detail: "The issue could not be read." },
+  step: { runner: runStep, fault: "infrastructure", detail: "The service could not run or save the work." },
+  audit: { runner: runAudit, fault: "infrastructure", detail: "The service could not run the audit." },
+  deliver: {
+    runner: deliver,
+    fault: "delivery_failed",
+    detail: "The work passed, but could not be delivered.",
+  },
+  publish: { runner: publish, fault: "delivery_failed", detail: "The push or the pull request failed." },
+  recheck: { runner: runRecheck, fault: "infrastructure", detail: "The service could not run the audit." },
+  split: { runner: splitPlan, fault: "delivery_failed", detail: "The sub-issues could not be filed." },
+  watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
+};
+
+/** Runs a stage. Whatever goes wrong becomes an outcome too. */
+export async function outcomeOf(
+  workshop: Workshop,
+  context: Omit<StageContext, "onRefused">,
+): Promise<Outcome & Pick<RunEvent, "refusedHosts">> {
+  let refusedHosts: RefusedHost[] = [];
+  const onRefused = (refused: RefusedHost): void =>
+    void (refusedHosts = withRefused(refusedHosts, [refused]));
+  const outcome = await runStage(workshop, { ...context, onRefused });
+  return refusedHosts.length > 0 ? { ...outcome, refusedHosts } : outcome;
+}
+
+async function runStage(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  try {
+    const full = needsAgents(context.run.stage) && (await lackOfRoom(workshop.config));
+    if (full) throw new StageError(full);
+    return await STAGES[context.run.stage].runner(workshop, context);
+  } catch (error) {
+    return outcomeOfError(error, workshop, context);
+  }
+}
+
+function outcomeOfError(
+  error: unknown,
+  { config, redact }: Workshop,
+  { run, signal, log }: StageContext,
+): Outcome {
+  const { checkpoint, permanent, agent } = error instanceof StageError ? error.extra : {};
+  if (signal.aborted) {
+    log.info({ cause: messageOf(signal.reason) }, "run stopped");
+    if (!(signal.reason instanceof LeaseLost)) return { type: "run-interrupted", checkpoint };
+    const failure = {
+      fault: "infrastructure",
+      detail: signal.reason.message,
+      output: "",
+      lost: true,
+    } as const;
+    return { type: "run-failed", failure, permanent: false, checkpoint };
+  }
+  const outage = outageIn(error, redact);
+  if (outage) return { type: "run-deferred", outage };
+
+  if (error instanceof StageError) log.warn(error.failure, "run failed");
+  else log.error({ err: error }, "run failed");
+  const named = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
+  const raw = fullDiskBehind(error) ?? named;
+  const failure = { ...mapStrings(raw, redact), fault: raw.fault };
+  if (agent && (agent.failure === "budget" || isOutage(agent.failure))) {
+    const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;
+    return { type: "agent-unavailable", failure, alert, checkpoint };
+  }
+  // A host may refuse a token that it issued a second ago, so a refusal is believed only when it comes again.
+  const refusal = error instanceof StageError ? error.cause : error;
+  const refusedAgain = refusal instanceof PermanentError && run.failures.some(({ lost }) => !lost);
+  return { type: "run-failed", failure, permanent: permanent ?? refusedAgain, checkpoint };
+}
+
+/** A permanent error says what to fix, so it goes where people read first. */
+function unnamedFailure(error: unknown, stage: Stage): Failure {
+  const { fault, detail } = STAGES[stage];
+  const said = messageOf(error);
+  if (error instanceof PermanentError && !said.includes("\n"))
+    return { fault, detail: `${detail} ${said}`, output: "" };
+  return { fault, detail, output: said };
+}

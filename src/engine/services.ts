@@ -1,0 +1,24 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import type { Config } from "../config/schema/settings.js";
+import type { SharedState } from "../store/shared-state.js";
+import type { Trackers } from "../platforms/index.js";
+import type { Dispatcher } from "./dispatcher.js";
+import type { Metrics } from "./metrics.js";
+import type { Queues } from "./queues/queues.js";
+import type { Recovery } from "./recovery/recovery.js";
+
+/** What every door and every job handler of one process works with. */
+export interface Node {
+  config: Config;
+  redis: Redis;
+  shared: SharedState;
+  queues: Queues;
+  trackers: Trackers;
+  dispatcher: Dispatcher;
+  recovery: Recovery;
+  /** Removes the config's secrets, and anything shaped like a credential. */
+  redact(this: void, text: string): string;
+  metrics: Metrics;
+  log: Logger;
+}

@@ -1,0 +1,33 @@
+import { randomUUID } from "node:crypto";
+import { claimTurn } from "../../store/claims.js";
+import { dispatchesIn, findDispatch, nextOpenPulls } from "../../store/dispatches/queries.js";
+import { upkeepJob } from "../queues/jobs.js";
+import type { Node } from "../services.js";
+
+/** A look is four requests. */
+const LOOKS_PER_SWEEP = 10;
+/** However short the sweep, this keeps the looks under GitHub's 900 requests a minute. */
+const LEAST_INTERVAL_MS = 3000;
+
+/** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
+export async function lookAtPullRequests(node: Node, names: string[]): Promise<undefined> {
+  const found = await Promise.all(names.map((name) => findDispatch(node.redis, name)));
+  const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
+  if (ids.size === 0) {
+    const bases = names.map((name) => name.toLowerCase());
+    for await (const { id, target } of dispatchesIn(node.redis, "openPulls")) {
+      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
+    }
+  }
+  for (const id of ids) await lookAt(node, id);
+}
+
+/** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
+export async function sweepPullRequests(node: Node): Promise<void> {
+  if (!(await claimTurn(node.redis, "pulls", LEAST_INTERVAL_MS))) return;
+  for (const id of await nextOpenPulls(node.redis, LOOKS_PER_SWEEP)) await lookAt(node, id);
+}
+
+function lookAt({ queues, config }: Node, dispatchId: string): Promise<void> {
+  return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId }, config.limits.debounce));
+}

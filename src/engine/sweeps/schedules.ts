@@ -1,0 +1,212 @@
+import { randomUUID } from "node:crypto";
+import { messageOf, PermanentError } from "../../common/errors.js";
+import { nextOccurrence, type ScheduleConfig } from "../../config/schema/schedules.js";
+import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
+import { hasEnded } from "../../dispatch/model/states.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
+import { recordIgnored } from "../../store/ignored.js";
+import { loadSchedule, saveSchedule, type ScheduleRecord } from "../../store/schedules.js";
+import type { Node } from "../services.js";
+import { dispatchFiled } from "../../operator/commands.js";
+
+/** How soon a changed config is noticed, and a failed filing tried again. */
+const LONGEST_PAUSE_MS = 60_000;
+const COMMAND_TIMEOUT_MS = 60_000;
+
+export const SCHEDULE_ACTIONS = ["run", "disable", "enable"] as const;
+export type ScheduleAction = (typeof SCHEDULE_ACTIONS)[number];
+
+export interface ScheduleView extends Pick<
+  ScheduleConfig,
+  "timezone" | "tracker" | "repo" | "title" | "enabled"
+> {
+  name: string;
+  cron: string | null;
+  at: string | null;
+  next: string | null;
+  last: { issue: string; dispatch: string; at: string } | null;
+}
+
+interface Refusal {
+  refused: "unknown" | "overlap" | "failed";
+  detail: string;
+}
+
+/** One schedule, as it stands at `now`. */
+interface Standing {
+  name: string;
+  schedule: ScheduleConfig;
+  record: ScheduleRecord;
+  now: number;
+}
+
+/** Runs what is due, and returns how long nothing more will be. */
+export async function tendSchedules(node: Node, signal: AbortSignal): Promise<number> {
+  const began = Date.now();
+  const schedules = Object.entries(node.config.schedules);
+  await Promise.all(
+    schedules.map(async ([name, schedule]) => {
+      try {
+        await node.shared.exclusively(lockOf(name), signal, async () =>
+          runIfDue(node, await standingOf(node, name, schedule, Date.now()), signal),
+        );
+      } catch (error) {
+        signal.throwIfAborted();
+        node.log.warn({ err: error, schedule: name }, "schedule failed");
+      }
+    }),
+  );
+  // Disabled ones count too, since another process may enable them meanwhile.
+  const times = schedules.flatMap(([, schedule]) => nextOccurrence(schedule, began) ?? []);
+  return Math.max(0, Math.min(began + LONGEST_PAUSE_MS, ...times) - Date.now());
+}
+
+export function listSchedules(node: Node): Promise<ScheduleView[]> {
+  return Promise.all(
+    Object.entries(node.config.schedules).map(async ([name, schedule]) =>
+      viewOf(await standingOf(node, name, schedule, Date.now())),
+    ),
+  );
+}
+
+export async function commandSchedule(
+  node: Node,
+  name: string,
+  action: ScheduleAction,
+): Promise<ScheduleView | Refusal> {
+  const { schedules } = node.config;
+  const schedule = Object.hasOwn(schedules, name) ? schedules[name] : undefined;
+  if (!schedule)
+    return {
+      refused: "unknown",
+      detail: "No schedule has that name. `countersign schedule list` shows them.",
+    };
+
+  const signal = AbortSignal.timeout(COMMAND_TIMEOUT_MS);
+  return node.shared.exclusively(lockOf(name), signal, async () => {
+    const standing = await standingOf(node, name, schedule, Date.now());
+    if (action === "run") return (await runByHand(node, standing, signal)) ?? viewOf(standing);
+    const enabled = action === "enable";
+    await update(node, standing, {
+      enabled: enabled === schedule.enabled ? null : enabled,
+      ...(enabled !== isEnabled(standing) && { through: standing.now }),
+    });
+    return viewOf(standing);
+  });
+}
+
+async function standingOf(
+  { redis }: Node,
+  name: string,
+  schedule: ScheduleConfig,
+  now: number,
+): Promise<Standing> {
+  const stored = await loadSchedule(redis, name);
+  const basis = JSON.stringify([schedule.cron, schedule.at, schedule.timezone, schedule.enabled]);
+  return {
+    name,
+    schedule,
+    now,
+    record: stored.basis === basis ? stored : { ...stored, basis, through: now },
+  };
+}
+
+async function runIfDue(node: Node, standing: Standing, signal: AbortSignal): Promise<void> {
+  const { name, schedule, record, now } = standing;
+  // Where a new schedule begins must outlast this process.
+  if (record.through === now) await update(node, standing, {});
+  await filePending(node, standing, signal);
+
+  const due = nextOccurrence(schedule, record.through);
+  if (!isEnabled(standing) || due === null || due > now) return;
+  const overlap = await overlapOf(node, standing);
+  // Moving on to `now` folds all the occurrences that were missed into one.
+  await update(node, standing, { through: now, pending: overlap ? null : new Date(due).toISOString() });
+  if (!overlap) return filePending(node, standing, signal);
+  await recordIgnored(node.redis, {
+    at: now,
+    issue: standing.record.last?.issue.identifier ?? null,
+    reason: "schedule_overlap",
+    detail: `The schedule ${name} was skipped. ${overlap}`,
+  });
+}
+
+async function runByHand(node: Node, standing: Standing, signal: AbortSignal): Promise<Refusal | null> {
+  if (standing.record.pending === null) {
+    const overlap = await overlapOf(node, standing);
+    if (overlap) return { refused: "overlap", detail: `${overlap} Wait for it, or stop it.` };
+    await update(node, standing, { pending: randomUUID() });
+  }
+  try {
+    await filePending(node, standing, signal);
+    return null;
+  } catch (error) {
+    const outlook = standing.record.pending === null ? "" : "\nThe service will try again.";
+    return { refused: "failed", detail: node.redact(messageOf(error)) + outlook };
+  }
+}
+
+/** Both of its steps are safe to repeat, so any node can finish what another began. */
+async function filePending(node: Node, standing: Standing, signal: AbortSignal): Promise<void> {
+  const { name, schedule, record, now } = standing;
+  if (record.pending === null) return;
+  const { tracker, repo, title, description, labels } = schedule;
+  try {
+    const draft = { key: `schedule:${name}:${record.pending}`, repo, title, description, labels };
+    const issue = await node.trackers.of(tracker).createIssue(draft, signal);
+    await dispatchFiled(node, issue, { id: `schedule:${name}`, name: `the schedule ${name}`, mention: "" });
+    await update(node, standing, { pending: null, last: { issue, at: now } });
+  } catch (error) {
+    if (error instanceof PermanentError) {
+      const detail = `The schedule ${name} could not file its issue. ${node.redact(error.message)}`;
+      await recordIgnored(node.redis, { at: now, issue: null, reason: "schedule_failed", detail });
+      await update(node, standing, { pending: null });
+    }
+    throw error;
+  }
+}
+
+async function overlapOf({ redis }: Node, { record: { last } }: Standing): Promise<string | null> {
+  if (!last) return null;
+  const { dispatch } = await loadDispatch(redis, dispatchIdOf(last.issue));
+  if (!dispatch || hasEnded(dispatch.state)) return null;
+  return `Its last issue, ${last.issue.identifier}, is still ${dispatch.state}.`;
+}
+
+async function update({ redis }: Node, standing: Standing, change: Partial<ScheduleRecord>): Promise<void> {
+  const record = { ...standing.record, ...change };
+  await saveSchedule(redis, standing.name, record);
+  standing.record = record;
+}
+
+function isEnabled({ record, schedule }: Standing): boolean {
+  return record.enabled ?? schedule.enabled;
+}
+
+function lockOf(name: string): string {
+  return `schedule:${name}`;
+}
+
+function viewOf(standing: Standing): ScheduleView {
+  const { name, schedule, record } = standing;
+  const { cron = null, at = null, timezone, tracker, repo, title } = schedule;
+  const enabled = isEnabled(standing);
+  const next = enabled ? nextOccurrence(schedule, record.through) : null;
+  const last = record.last && {
+    issue: record.last.issue.identifier,
+    dispatch: dispatchIdOf(record.last.issue),
+    at: new Date(record.last.at).toISOString(),
+  };
+  return {
+    name,
+    cron,
+    at,
+    timezone,
+    tracker,
+    repo,
+    title,
+    enabled,
+    next: next === null ? null : new Date(next).toISOString(),
+    last,
+  };
+}

@@ -1,0 +1,71 @@
+import { lutimesSync } from "node:fs";
+import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { statOf } from "../git/changed-files.js";
+import { directoriesAbove } from "../sandbox/filesystem/paths.js";
+import { vacate } from "../sandbox/filesystem/scratch.js";
+
+/** Moves these paths from one tree to the same places in another, and removes those that the first does not have. */
+export async function layOver(from: string, to: string, paths: string[]): Promise<void> {
+  // A file may give way to a folder of the same name, or the other way round, so removals come first.
+  const present = new Set(paths.filter((path) => isReal(from, path)));
+  for (const path of paths) if (!present.has(path) && isReal(to, path)) await vacate(to, path);
+  for (const path of present) {
+    if (!isReal(from, path)) continue;
+    await rename(join(from, path), await vacate(to, path));
+    if (path !== ".git") await touch(join(to, path));
+  }
+}
+
+/** A build tool takes a file that is older than its output to be built already. */
+async function touch(path: string): Promise<void> {
+  const inside = statOf(path, ".")?.isDirectory() ? await readdir(path) : [];
+  for (const name of inside) await touch(join(path, name));
+  lutimesSync(path, new Date(), new Date());
+}
+
+/**
+ * Returns a function that says whether any of these paths has been read since, going by access times. A path that is
+ * not there yet counts as read once its folder has been listed. Where that cannot be known, the answer is yes.
+ */
+export async function watchReads(root: string, paths: string[]): Promise<() => boolean> {
+  if (paths.length === 0) return () => false;
+  const witnesses = [...new Set(paths.map((path) => nearestThere(root, path)))];
+  // Tools look by name for what is at the top or hidden, and a changed folder is a submodule, with files of its own.
+  const isBlind =
+    witnesses.includes(".") ||
+    paths.some((path) => !isReal(root, path) && basename(path).startsWith(".")) ||
+    paths.some((path) => isReal(root, path) && statOf(root, path)?.isDirectory());
+  if (isBlind || !(await keepsAccessTimes(root))) return () => true;
+  const before = witnesses.map((path) => {
+    lutimesSync(join(root, path), 0, statOf(root, path)?.mtime ?? 0);
+    return fingerprint(root, path);
+  });
+  return () => witnesses.some((path, index) => fingerprint(root, path) !== before[index]);
+}
+
+function fingerprint(root: string, path: string): string {
+  const stats = statOf(root, path);
+  // A new link to a file, or new content, shows in the time of its last change. A folder's changes with its entries.
+  return `${stats?.ino} ${stats?.atimeMs} ${stats?.isDirectory() ? "" : stats?.ctimeMs}`;
+}
+
+function nearestThere(root: string, path: string): string {
+  return path === "." || isReal(root, path) ? path : nearestThere(root, dirname(path));
+}
+
+/** It is there, and no link is on the way to it. */
+function isReal(root: string, path: string): boolean {
+  const folders = directoriesAbove(join(root, path), root);
+  return folders.every((folder) => statOf(folder, ".")?.isDirectory()) && statOf(root, path) !== undefined;
+}
+
+async function keepsAccessTimes(root: string): Promise<boolean> {
+  const probe = `${root}.probe`;
+  await writeFile(probe, "read me");
+  lutimesSync(probe, 0, new Date());
+  await readFile(probe);
+  const wasNoted = (statOf(probe, ".")?.atimeMs ?? 0) > 0;
+  await rm(probe);
+  return wasNoted;
+}

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
+import type { Checkout } from "../git/checkout.js";
+import type { NetworkAccess } from "../sandbox/network/access.js";
+import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
+import { type Setup, type SetupResult, setUp } from "./setup.js";
+
+/** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
+export interface RepoCommands {
+  /** Null where the repo has none. */
+  setup(): Promise<SetupResult | null>;
+  check(check: CheckConfig): Promise<ProcessResult>;
+  step(command: string, options: ShellOptions): Promise<ProcessResult>;
+}
+
+interface ShellOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  readable?: string[];
+  offline?: boolean;
+  deadlineMs?: number;
+}
+
+export interface Shell extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
+  run: RunUntrusted;
+  repo: RepoConfig;
+  network: NetworkAccess;
+  deadlineMs: number;
+  signal: AbortSignal;
+  log: Logger;
+}
+
+const TEARDOWN_MS = 60_000;
+
+/** Runs the repo's `teardown` afterwards, whatever became of `use`. */
+export async function withRepoCommands<T>(
+  checkout: Checkout,
+  shell: Shell,
+  use: (commands: RepoCommands) => Promise<T>,
+): Promise<T> {
+  const { setup, setupEnv, teardown } = shell.repo;
+  try {
+    return await use({
+      setup: async () =>
+        setup
+          ? setUp(checkout, {
+              ...shell,
+              secrets: setupEnv,
+              run: (env) => runShell(checkout, shell, setup, { env }),
+            })
+          : null,
+      check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, offline: !network }),
+      step: (command, options) => runShell(checkout, shell, command, options),
+    });
+  } finally {
+    if (teardown) await tearDown(checkout, shell, teardown);
+  }
+}
+
+async function tearDown(checkout: Checkout, shell: Shell, command: string): Promise<void> {
+  // What the setup started must be stopped after a cancel too, so only the deadline can end this.
+  const unstoppable = { ...shell, deadlineMs: TEARDOWN_MS, signal: new AbortController().signal };
+  const { ending, tail } = await runShell(checkout, unstoppable, command, {});
+  if (!succeeded(ending))
+    shell.log.warn({ ending: describeEnding(ending), output: tail }, "the teardown failed");
+}
+
+function runShell(
+  checkout: Checkout,
+  { run, repo, signal, ...shell }: Shell,
+  command: string,
+  { cwd = ".", env = {}, readable = [], offline = false, deadlineMs = shell.deadlineMs }: ShellOptions,
+): Promise<ProcessResult> {
+  return run(
+    {
+      argv: ["sh", "-c", command],
+      cwd: join(checkout.path, cwd),
+      home: checkout.home,
+      env: { CI: "true", ...repo.env, ...env },
+      writable: [checkout.path],
+      readable: [checkout.objects, ...repo.mounts, ...readable],
+      network: offline ? "off" : shell.network,
+      deadlineMs,
+    },
+    signal,
+  );
+}

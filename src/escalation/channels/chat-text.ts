@@ -1,0 +1,66 @@
+import { causeInWords, headingOf } from "../ping-text.js";
+import type { Ping } from "./channel.js";
+
+const NAMED_OTHERS = 5;
+
+/** How one chat service wants its text. */
+export interface Markup {
+  /** In characters, escapes included. All but the gaps must fit in `message` together, with the mentions. */
+  max: Record<"message" | "identifier" | "title" | "sentence" | "gap" | "gaps" | "url", number>;
+  /** Makes one character mean only itself. */
+  escape(character: string): string;
+  bold(text: string): string;
+  /** The URL has no space, quote, bracket or bar in it. */
+  link(url: string, label: string): string;
+  mention(id: string): string;
+}
+
+/** Leaves out gaps, from the last, until the message fits. */
+export function chatText(
+  markup: Markup,
+  ping: Ping,
+  mentions: string[],
+  gapCount = Math.min(ping.gaps.length, markup.max.gaps),
+): string {
+  const { max } = markup;
+  const { issue, cause, summary, gaps, next, pullRequest, others } = ping;
+  const name = link(markup, issue.url, line(markup, issue.identifier, max.identifier));
+  const named = others.slice(0, NAMED_OTHERS).join(", ") + (others.length > NAMED_OTHERS ? ", …" : "");
+  const text = [
+    `${markup.bold(`${headingOf(ping)}:`)} ${name} ${line(markup, issue.title, max.title)}`,
+    line(markup, summary, max.sentence),
+    ...gaps.slice(0, gapCount).map((gap) => `• ${line(markup, gap, max.gap)}`),
+    gaps.length > gapCount && `…and ${gaps.length - gapCount} more`,
+    others.length > 0 &&
+      `${markup.bold(`${others.length + 1} issues in all:`)} also ${line(markup, named, max.title)}`,
+    cause && `${markup.bold("Cause:")} ${causeInWords(cause)}`,
+    next && `${markup.bold("Next:")} ${line(markup, next, max.sentence)}`,
+    pullRequest && link(markup, pullRequest, "Pull request"),
+    mentions.map((id) => markup.mention(id)).join(" "),
+  ]
+    .filter(Boolean)
+    .join("\n");
+  return gapCount === 0 || text.length <= max.message ? text : chatText(markup, ping, mentions, gapCount - 1);
+}
+
+export function escapeHtml(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** Anything but a web address could be a mention in a link's place. */
+function link(markup: Markup, url: string, label: string): string {
+  const target = url.replace(/["()<>|\\]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+  const fits = escapeHtml(target).length <= markup.max.url;
+  return fits && /^https?:\/\/\S+$/.test(target) ? markup.link(target, label) : label;
+}
+
+/** One line of at most `max` characters, cut inside neither an escape nor a surrogate pair. */
+function line(markup: Markup, text: string, max: number): string {
+  let kept = "";
+  for (const character of text.replace(/[\s\p{Cc}]+/gu, " ").trim()) {
+    const escaped = markup.escape(character);
+    if (kept.length + escaped.length >= max) return `${kept}…`;
+    kept += escaped;
+  }
+  return kept;
+}

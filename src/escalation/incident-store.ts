@@ -1,0 +1,186 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { pingSchema } from "./channels/channel.js";
+import { DEDUPE_SECONDS, keys } from "../store/keys.js";
+import { parseStored } from "../store/dispatches/records.js";
+import { script } from "../store/script.js";
+
+/** One spell of one dispatch being stuck or waiting, or one alert, as one channel knows it. */
+export const troubleSchema = z.object({
+  id: z.string(),
+  ping: pingSchema,
+  /** When the dispatch entered the state. Null if any spell with this state and reason is the same trouble. */
+  since: z.number().nullable(),
+});
+export type Trouble = z.infer<typeof troubleSchema>;
+
+/** Trouble of one name shares an incident, if it comes while that is open and within `windowMs` of its start. */
+export const groupSchema = z.object({ name: z.string(), windowMs: z.number() });
+export type Group = z.infer<typeof groupSchema>;
+
+/** `tried`: a ping may have reached the channel. `pinged`: one has. */
+type Mark = "tried" | "pinged" | "acknowledged";
+
+/** An incident as one of its troubles sees it. Its size does not grow with the others. */
+export interface Incident extends Record<Mark, boolean> {
+  id: string;
+  own: Trouble;
+  size: number;
+  began: number;
+  /** Whether it holds more than alerts, and so can come to an end. */
+  spells: boolean;
+  closed: boolean;
+}
+
+const TROUBLE = "trouble:";
+
+const join = script(`
+  local troubleKey, groupKey = KEYS[1], KEYS[2]
+  local prefix, openPrefix, ownId, json, at, kind, windowMs, keepMs = unpack(ARGV)
+  if redis.call("EXISTS", troubleKey) == 1 then return end
+  local id = groupKey and redis.call("GET", groupKey)
+  if not id or redis.call("HGET", prefix .. id, "closed") ~= "0" then
+    id = ownId
+    redis.call("HSET", prefix .. id, "began", at)
+    if groupKey then redis.call("SET", groupKey, id, "PX", windowMs) end
+  end
+  redis.call("HSET", prefix .. id, "closed", "0", "${TROUBLE}" .. ownId, json)
+  redis.call("HINCRBY", prefix .. id, "size", 1)
+  if kind ~= "alert" then
+    redis.call("HSET", prefix .. id, "spells", "1")
+    redis.call("SADD", openPrefix .. id, ownId)
+  end
+  redis.call("PEXPIRE", prefix .. id, keepMs)
+  redis.call("PEXPIRE", openPrefix .. id, keepMs)
+  redis.call("SET", troubleKey, id, "PX", keepMs)
+`);
+
+const index = script(`
+  local keepMs = redis.call("PTTL", KEYS[1])
+  if keepMs == -2 then return end
+  redis.call("HSET", KEYS[1], "began", ARGV[1])
+  if #ARGV > 1 then redis.call("HSET", KEYS[1], "spells", "1") end
+  for at = 2, #ARGV do redis.call("SADD", KEYS[2], ARGV[at]) end
+  if keepMs > 0 then redis.call("PEXPIRE", KEYS[2], keepMs) end
+`);
+
+const countSpell = script(`
+  local id, at, since, windowMs = unpack(ARGV)
+  redis.call("ZADD", KEYS[1], at, id)
+  redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", since)
+  redis.call("PEXPIRE", KEYS[1], windowMs)
+  return redis.call("ZCOUNT", KEYS[1], "-inf", at)
+`);
+
+const close = script(`
+  if redis.call("HGET", KEYS[1], "size") ~= ARGV[1] then return 0 end
+  redis.call("HSET", KEYS[1], "closed", "1")
+  redis.call("EXPIRE", KEYS[1], ARGV[2])
+  return 1
+`);
+
+/** Never brings back an incident that has expired. */
+const setOnce = script(`
+  if redis.call("EXISTS", KEYS[1]) == 0 then return false end
+  redis.call("HSETNX", KEYS[1], ARGV[1], ARGV[2])
+  return redis.call("HGET", KEYS[1], ARGV[1])
+`);
+
+/** Adds it to its group's open incident, or opens one. Joining again changes nothing. */
+export async function joinIncident(
+  redis: Redis,
+  trouble: Trouble,
+  group: Group | null,
+  keepMs: number,
+): Promise<void> {
+  const { id, ping } = trouble;
+  const prefixes = [keys.incident(""), keys.incidentOpen("")];
+  await join(
+    redis,
+    [keys.incidentOf(id), ...(group ? [keys.incidentFor(group.name)] : [])],
+    [...prefixes, id, JSON.stringify(trouble), ping.at, ping.kind, group?.windowMs ?? 0, keepMs],
+  );
+}
+
+/** How often its dispatch has had this kind of trouble within `windowMs`, this time included. */
+export async function timesLately(
+  redis: Redis,
+  { id, ping }: Trouble,
+  channel: string,
+  windowMs: number,
+): Promise<number> {
+  const key = keys.spells(`${ping.dispatch}:${ping.reason}:${channel}`);
+  return Number(await countSpell(redis, [key], [id, ping.at, ping.at - windowMs, windowMs]));
+}
+
+export async function incidentOf(redis: Redis, troubleId: string): Promise<Incident | null> {
+  const id = await redis.get(keys.incidentOf(troubleId));
+  if (id === null) return null;
+  const fields = ["size", "began", "spells", "closed", "tried", "pinged", "acknowledged"];
+  const [own, size, began, spells, closed, tried, pinged, acknowledged] = await redis.hmget(
+    keys.incident(id),
+    TROUBLE + troubleId,
+    ...fields,
+  );
+  if (!own) return null;
+  if (!began) return indexIncident(redis, id).then(() => incidentOf(redis, troubleId));
+  return {
+    id,
+    own: parseStored(troubleSchema, own),
+    size: Number(size),
+    began: Number(began),
+    spells: spells === "1",
+    closed: closed === "1",
+    tried: tried === "1",
+    pinged: pinged === "1",
+    acknowledged: acknowledged === "1",
+  };
+}
+
+/** An incident from an older release holds only its troubles. */
+async function indexIncident(redis: Redis, id: string): Promise<void> {
+  const troubles = await troublesOf(redis, { id });
+  const spells = troubles.filter(({ ping }) => ping.kind !== "alert").map((trouble) => trouble.id);
+  await index(redis, [keys.incident(id), keys.incidentOpen(id)], [troubles[0]?.ping.at ?? 0, ...spells]);
+}
+
+/** All that it has had, oldest first. Only the one job that sends a message may afford this. */
+export async function troublesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Trouble[]> {
+  return Object.entries(await redis.hgetall(keys.incident(id)))
+    .flatMap(([name, json]) => (name.startsWith(TROUBLE) ? [parseStored(troubleSchema, json)] : []))
+    .toSorted((a, b) => a.ping.at - b.ping.at || a.id.localeCompare(b.id));
+}
+
+/** Whether any of its troubles lasts. One that is over is not asked about again, by this call or a later one. */
+export async function someTrouble(
+  redis: Redis,
+  { id }: Incident,
+  lasts: (trouble: Trouble) => Promise<boolean>,
+): Promise<boolean> {
+  for (;;) {
+    const troubleId = await redis.srandmember(keys.incidentOpen(id));
+    if (troubleId === null) return false;
+    const json = await redis.hget(keys.incident(id), TROUBLE + troubleId);
+    if (json !== null && (await lasts(parseStored(troubleSchema, json)))) return true;
+    await redis.srem(keys.incidentOpen(id), troubleId);
+  }
+}
+
+/** False if more trouble has joined since the incident was read. */
+export async function closeIncident(redis: Redis, { id, size }: Incident): Promise<boolean> {
+  return (await close(redis, [keys.incident(id)], [size, DEDUPE_SECONDS])) === 1;
+}
+
+export async function markIncident(redis: Redis, { id }: Incident, mark: Mark): Promise<void> {
+  await setOnce(redis, [keys.incident(id)], [mark, "1"]);
+}
+
+/** Whether this job is the one to send this message. It stays so through all its tries. */
+export async function claimMessage(
+  redis: Redis,
+  { id }: Incident,
+  message: string,
+  jobId: string,
+): Promise<boolean> {
+  return (await setOnce(redis, [keys.incident(id)], [`sender:${message}`, jobId])) === jobId;
+}

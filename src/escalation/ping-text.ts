@@ -1,0 +1,76 @@
+import type { Effect } from "../dispatch/decision.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { type Cause, causeOf } from "../dispatch/model/reasons.js";
+import type { Ping } from "./channels/channel.js";
+import { nextStep } from "../messages/advice.js";
+import { statusSummary } from "../messages/status.js";
+
+const CAUSES: Record<Cause, string> = {
+  work: "the work",
+  unclear: "something is unclear or undecided",
+  credentials: "credentials",
+  budget: "a budget or a limit",
+  infrastructure: "infrastructure",
+};
+
+export function pingFor(dispatch: Dispatch, id: string, at: number): Ping {
+  const { state, reason, issue, audit, delivery, round } = dispatch;
+  return {
+    id,
+    kind: "state",
+    at,
+    dispatch: dispatch.id,
+    state,
+    issue: { identifier: issue.identifier, title: issue.title, url: issue.url },
+    reason,
+    cause: reason && (state === "stuck" || state === "waiting") ? causeOf(reason) : null,
+    summary: statusSummary(dispatch),
+    gaps: audit?.gaps ?? [],
+    next: reason && nextStep(reason),
+    pullRequest: delivery?.pullRequest ?? null,
+    incident: null,
+    others: [],
+    owner: round.by.name,
+  };
+}
+
+/** Something needs the operator, such as an agent or a comment, whatever this dispatch is doing. */
+export function alertFor(
+  { dispatch, reason, detail }: Extract<Effect, { kind: "alert" }>,
+  id: string,
+  at: number,
+): Ping {
+  return {
+    ...pingFor(dispatch, id, at),
+    kind: "alert",
+    reason,
+    cause: causeOf(reason),
+    summary: detail,
+    gaps: [],
+    next: nextStep(reason),
+  };
+}
+
+/** What follows a ping. `present` is its dispatch as it stands now. */
+export function updateOn(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
+  const summary =
+    kind === "resolved" ? howItEnded(present) : "Someone is on it, so no more pings will follow.";
+  return { ...ping, kind, state: present?.state ?? ping.state, summary, cause: null, gaps: [], next: null };
+}
+
+function howItEnded(present: Dispatch | null): string {
+  if (!present || present.state === "cancelled") return "The work was called off.";
+  if (present.state === "done") return "The work is done.";
+  if (present.state !== "stuck" && present.state !== "waiting") return "The work has resumed.";
+  return `That is over, but the work has since stopped again and is ${present.state}.`;
+}
+
+export function headingOf({ kind, state }: Ping): string {
+  if (kind === "reminder") return `Still ${state}`;
+  const word = kind === "state" ? state : kind;
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}
+
+export function causeInWords(cause: Cause): string {
+  return CAUSES[cause];
+}

@@ -1,0 +1,119 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { allFinished } from "../common/all-finished.js";
+import { PermanentError } from "../common/errors.js";
+import { PLAIN_GIT_ENV } from "./git.js";
+import { checkOutLfsFiles } from "./lfs/files.js";
+import type { Mirror } from "./mirror.js";
+import { PackageCache } from "../environment/package-cache.js";
+import { Repository } from "./repository.js";
+import { placeIn } from "../sandbox/filesystem/paths.js";
+import { type Source, sourceAt } from "./source.js";
+import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
+
+/** A place for untrusted processes. Once one has run there, the service treats all of it as hostile data. */
+export interface Checkout {
+  path: string;
+  home: string;
+  /** The mirror's objects, which the checkout borrows and must be able to read. */
+  objects: string;
+  commit: string;
+  source: Source;
+  /** Nested ones too, each with its absolute path. */
+  submodules: Submodule[];
+  packages: PackageCache;
+  options: CheckoutOptions;
+}
+
+export interface CheckoutOptions {
+  commit: string;
+  branch: string;
+  /** The base's commit. It alone says where submodules and LFS files come from. */
+  base: string;
+  /** Pins this branch at the base, for tools that compare with it. */
+  baseBranch?: string;
+  /** A home that outlasts the checkout, in place of a new one. */
+  home?: string;
+  /** When false, a symbolic link becomes a plain file that names its target. */
+  symlinks?: boolean;
+}
+
+/** Makes `checkout/` and `home/` in a directory that does not exist yet. */
+export async function createCheckout(
+  mirror: Mirror,
+  directory: string,
+  options: CheckoutOptions,
+): Promise<Checkout> {
+  const { commit, branch, base, baseBranch, home = join(directory, "home"), symlinks = true } = options;
+  const path = join(directory, "checkout");
+  await mkdir(home, { recursive: true });
+  const settings = [
+    `user.name=${PLAIN_GIT_ENV.GIT_AUTHOR_NAME}`,
+    `user.email=${PLAIN_GIT_ENV.GIT_AUTHOR_EMAIL}`,
+    `core.symlinks=${symlinks}`,
+  ].flatMap((setting) => ["--config", setting]);
+  const [source] = await allFinished(
+    sourceAt(mirror, mirror.remote, base),
+    mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]),
+  );
+  const clone = new Repository(path, mirror.signal);
+  await clone.git(["checkout", "--quiet", "--force", "-B", branch, commit]);
+  if (baseBranch) {
+    const input = ["heads", "remotes/origin"]
+      .map((kind) => `update refs/${kind}/${baseBranch} ${base}\n`)
+      .join("");
+    await clone.git(["update-ref", "--stdin"], { input });
+  }
+  return {
+    path,
+    home,
+    objects: join(mirror.path, "objects"),
+    commit,
+    source,
+    submodules: await fillIn(source, clone, commit, symlinks),
+    packages: new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null }),
+    options,
+  };
+}
+
+/** Adds what a clone lacks: its LFS files and its submodules, and theirs. */
+async function fillIn(
+  source: Source,
+  clone: Repository,
+  commit: string,
+  symlinks: boolean,
+): Promise<Submodule[]> {
+  const { mirror } = source;
+  if (source.usesLfs) await checkOutLfsFiles(source, clone, commit);
+  const all: Submodule[] = [];
+  for (const submodule of await submodulesOf(source, commit)) {
+    const inner = new Repository(placeIn(clone.path, submodule.path), mirror.signal);
+    await checkOutSubmodule(mirror, submodule, inner, symlinks);
+    const innerSource = await sourceAt(mirror, submodule.remote, submodule.base);
+    all.push(
+      { ...submodule, path: inner.path },
+      ...(await fillIn(innerSource, inner, submodule.commit, symlinks)),
+    );
+  }
+  // Tools such as `git submodule foreach` skip those that are not marked as in use.
+  if (all.length > 0) await clone.git(["config", "submodule.active", "."]);
+  return all;
+}
+
+async function checkOutSubmodule(
+  mirror: Mirror,
+  { path, remote, base, commit }: Submodule,
+  clone: Repository,
+  symlinks: boolean,
+): Promise<void> {
+  for (const wanted of new Set([base, commit])) {
+    if (await fetchCommit(mirror, remote, wanted)) continue;
+    throw new PermanentError(
+      `The submodule ${path} is at ${wanted}, which its remote does not have. Push that commit.`,
+    );
+  }
+  await clone.git(["init", "--quiet", "--template="]);
+  await writeFile(join(clone.path, ".git/objects/info/alternates"), `${join(mirror.path, "objects")}\n`);
+  await clone.git(["config", "core.symlinks", `${symlinks}`]);
+  await clone.git(["checkout", "--quiet", "--force", "--detach", commit]);
+}

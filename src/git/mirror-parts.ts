@@ -1,0 +1,49 @@
+import { addAbortListener } from "node:events";
+import { existsSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { keyedLimit } from "../common/keyed-limit.js";
+import { GitError } from "./git.js";
+import type { Repository } from "./repository.js";
+import { entriesOf } from "../sandbox/filesystem/scratch.js";
+
+/** The parts of a mirror that only one run at a time may change. */
+export type MirrorPart = "refs" | "lfs" | "packages";
+
+const GIT_DIRS: Partial<Record<MirrorPart, string>> = { refs: ".", lfs: "lfs.git" };
+const oneAtATime = keyedLimit(1);
+
+/** Waits for the part to be free, unless the run is stopped first. */
+export function withPart<T>(
+  { path, signal }: Repository,
+  part: MirrorPart,
+  action: () => Promise<T>,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const waiting = addAbortListener(signal, () => reject(signal.reason));
+    oneAtATime(join(path, part), async () => {
+      waiting[Symbol.dispose]();
+      signal.throwIfAborted();
+      const gitDir = GIT_DIRS[part];
+      try {
+        return await action();
+      } catch (error) {
+        // No other git is at work on this part, so any lock file is that of one which was killed.
+        if (!(error instanceof GitError) || !gitDir || !(await removeLocks(join(path, gitDir)))) throw error;
+        return action();
+      }
+    }).then(resolve, reject);
+  });
+}
+
+/** Says whether there were any. */
+async function removeLocks(gitDir: string): Promise<boolean> {
+  const refs = join(gitDir, "refs");
+  const names = existsSync(refs) ? await readdir(refs, { recursive: true }) : [];
+  const locks = [
+    ...(await entriesOf(gitDir)).map((name) => join(gitDir, name)),
+    ...names.map((name) => join(refs, name)),
+  ].filter((file) => file.endsWith(".lock"));
+  await Promise.all(locks.map((file) => rm(file, { force: true })));
+  return locks.length > 0;
+}

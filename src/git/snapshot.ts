@@ -1,0 +1,235 @@
+import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import type { LeftOut } from "../dispatch/model/audit-report.js";
+import { changedFiles, filesTooLarge, mistakenForReports, statOf } from "./changed-files.js";
+import type { Checkout } from "./checkout.js";
+import { GitError, nulSeparated, PLAIN_GIT_ENV } from "./git.js";
+import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "./lfs/files.js";
+import type { Mirror } from "./mirror.js";
+import { describeEnding, type RunUntrusted, succeeded } from "../sandbox/process.js";
+import type { Repository } from "./repository.js";
+import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
+
+const DEADLINE_MS = 10 * 60 * 1000;
+const MAX_PACK_BYTES = 1024 ** 3;
+/** Git streams files above this size, where it would otherwise hold them in memory. */
+const SETTINGS = "[core]\n\tbigFileThreshold = 16m\n";
+
+// Git would save a nested repository as a commit id that nobody can fetch. With an entry in the index, it is an
+// ordinary folder, and `add` drops that entry again. A submodule that the worker added has a file as its `.git`, and stays one.
+const OPEN_INDEX = `
+  git read-tree --reset "$START"
+  empty=$(git hash-object --stdin < /dev/null)
+  git -c core.quotePath=false ls-files --others --exclude-standard | grep '/$' | while IFS= read -r nested; do
+    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$empty" "$nested.countersign"
+  done
+`;
+
+// Even an untouched checkout can differ from its commit, as where .gitattributes asks for other line ends than are stored.
+const RECORD_START = `${OPEN_INDEX}
+  git add --all
+  git write-tree
+`;
+
+// An ignored file counts if the agent has added it to its own index. Of that index, only the names are used.
+const LIST_CHANGES = `${OPEN_INDEX}
+  git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
+  GIT_INDEX_FILE=.git/index git ls-files -z --cached --ignored --exclude-standard > "$GIT_DIR/forced" || : > "$GIT_DIR/forced"
+  cat "$GIT_DIR/names" "$GIT_DIR/forced" | git check-attr -z --stdin filter > "$GIT_DIR/changes"
+`;
+
+// Only what has changed since the start is laid over the commit. Where the setup changed a file too, the agent's version stands.
+const RECORD_CHANGES = `
+  GIT_LITERAL_PATHSPECS=0 git add --all --pathspec-file-nul --pathspec-from-file="$GIT_DIR/pathspecs"
+  git update-index --add --replace -z --stdin < "$GIT_DIR/forced"
+  git diff-tree -r "$AT_START" "$(git write-tree)" > "$GIT_DIR/difference"
+  export GIT_INDEX_FILE="$GIT_DIR/result"
+  git read-tree "$START"
+  sed -E 's/^:[0-7]+ ([0-7]+) [0-9a-f]+ ([0-9a-f]+) [A-Z]/\\1 \\2/' "$GIT_DIR/difference" | git update-index --index-info
+  tree=$(git write-tree)
+  printf '%s\\n^%s\\n' "$tree" "$START^{tree}" | git pack-objects --quiet --revs --stdout > "$GIT_DIR/out.pack"
+  echo "$tree"
+`;
+
+// A submodule that was never checked out has no commit here, and any file in it is new.
+const LIST_SUBMODULE_CHANGES = `
+  cd "$SUBMODULE"
+  export GIT_WORK_TREE="$SUBMODULE" GIT_INDEX_FILE="$GIT_DIR/submodule"
+  git read-tree "$COMMIT" || git read-tree --empty
+  git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
+`;
+
+/** The checkout's files cannot be turned into a commit. Whoever wrote them is at fault. */
+export class SnapshotError extends Error {
+  override name = "SnapshotError";
+}
+
+export interface Snapshot {
+  tree: string;
+  leftOut: LeftOut[];
+}
+
+export interface SnapshotOptions {
+  /** The mirror again, if the snapshot is to outlast the signal that it was prepared under. */
+  into?: Mirror;
+  holdsSecret?: HoldsSecret;
+  /** Whether a path is that of a check's report, which is output and never work. */
+  isReport?: (path: string) => boolean;
+}
+
+export interface Snapshots {
+  /** Notes how the checkout is after its setup, so that nothing of that counts as the agent's work. */
+  markStart(): Promise<void>;
+  /** Copies what has changed since then into the mirror. */
+  take(options?: SnapshotOptions): Promise<Snapshot>;
+}
+
+/**
+ * Git runs here as an untrusted process, with a git directory of its own that the agent never had. Only names and
+ * a pack of objects come out, and the mirror checks each of the objects.
+ */
+export async function prepareSnapshots(
+  mirror: Mirror,
+  checkout: Checkout,
+  gitDir: string,
+  run: RunUntrusted,
+): Promise<Snapshots> {
+  await mkdir(join(gitDir, "objects", "info"), { recursive: true });
+  await mkdir(join(gitDir, "refs"));
+  await writeFile(join(gitDir, "HEAD"), `${checkout.commit}\n`);
+  await writeFile(join(gitDir, "config"), SETTINGS);
+  await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
+  if (checkout.source.usesLfs) await enableLfsFilter(gitDir);
+  let start = { tree: `${checkout.commit}^{tree}`, at: 0 };
+
+  async function shell(
+    script: string,
+    signal: AbortSignal,
+    env: Record<string, string> = {},
+  ): Promise<string> {
+    const locations = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path };
+    const { ending, stdout, tail } = await run(
+      {
+        argv: ["sh", "-ec", script],
+        cwd: checkout.path,
+        home: gitDir,
+        env: { ...PLAIN_GIT_ENV, ...locations, START: checkout.commit, AT_START: start.tree, ...env },
+        writable: [checkout.path],
+        readable: [checkout.objects],
+        anyDiskUse: true,
+        deadlineMs: DEADLINE_MS,
+      },
+      signal,
+    );
+    if (succeeded(ending)) return stdout.trim();
+    throw new SnapshotError(`git ${describeEnding(ending)}:\n${tail}`);
+  }
+
+  async function listed(name: string): Promise<string[]> {
+    return nulSeparated(await readFile(join(gitDir, name), "utf8"));
+  }
+
+  function writeList(name: string, items: string[]): Promise<void> {
+    return writeFile(join(gitDir, name), items.map((item) => `${item}\0`).join(""));
+  }
+
+  async function changesInSubmodules(into: Mirror, tree: string): Promise<LeftOut[]> {
+    const leftOut: LeftOut[] = [];
+    for (const { path, commit } of await submodulesIn(into, checkout, tree)) {
+      await shell(LIST_SUBMODULE_CHANGES, into.signal, { SUBMODULE: path, COMMIT: commit });
+      const touched = (await listed("names")).filter(
+        (name) => (statOf(path, name)?.ctimeMs ?? Infinity) >= start.at,
+      );
+      const inCheckout = touched.map((name) => relative(checkout.path, join(path, name)));
+      leftOut.push(...inCheckout.map((name) => ({ path: name, why: "it is inside a submodule" })));
+    }
+    return leftOut;
+  }
+
+  return {
+    async markStart() {
+      const tree = treeId(await shell(RECORD_START, mirror.signal));
+      start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
+    },
+
+    async take({ into = mirror, holdsSecret = () => Promise.resolve(false), isReport = () => false } = {}) {
+      await shell(LIST_CHANGES, into.signal);
+      const files = changedFiles(checkout.path, await listed("changes"));
+      const tooLarge = filesTooLarge(files, checkout.source.usesLfs);
+      const reports = files.filter(({ path }) => isReport(path));
+      const omitted = new Set([...reports, ...tooLarge].map(({ path }) => path));
+      const kept = new Set(files.map(({ path }) => path).filter((path) => !omitted.has(path)));
+      const forced = new Set(await listed("forced"));
+      await writeList(
+        "forced",
+        [...forced].filter((path) => kept.has(path)),
+      );
+      await writeList("pathspecs", [".", ...[...omitted].map(exclusionOf)]);
+
+      const taken = treeId(await shell(RECORD_CHANGES, into.signal));
+      await importPack(into, join(gitDir, "out.pack"));
+      const tree = await shareable(into, checkout, taken, gitDir, holdsSecret);
+      // What the setup made is nobody's loss.
+      const lost = [...tooLarge, ...(await mistakenForReports(checkout.path, reports))]
+        .filter(({ changedAt }) => changedAt >= start.at)
+        .map(({ path, why }) => ({ path, why }));
+      return { tree, leftOut: [...lost, ...(await changesInSubmodules(into, tree))] };
+    },
+  };
+}
+
+/** Git refuses a plain name that lies in an ignored folder, even one to exclude. It takes a pattern for the same name. */
+function exclusionOf(path: string): string {
+  return `:(exclude,glob)${path.replace(/[^/]/gu, "\\$&")}`;
+}
+
+function treeId(output: string): string {
+  if (/^[0-9a-f]{40,64}$/.test(output)) return output;
+  throw new SnapshotError(`git gave no tree: ${output}`);
+}
+
+/** The submodules that the checkout began with, each at its commit in `tree`. */
+async function submodulesIn(
+  mirror: Mirror,
+  checkout: Checkout,
+  tree: string,
+): Promise<{ path: string; commit: string }[]> {
+  if (!checkout.source.usesSubmodules) return [];
+  const [before, after] = await Promise.all([gitlinksOf(mirror, checkout.commit), gitlinksOf(mirror, tree)]);
+  const commits = new Map(checkout.submodules.map(({ path, commit }) => [path, commit]));
+  for (const [path, commit] of after) if (before.has(path)) commits.set(join(checkout.path, path), commit);
+  return [...commits]
+    .filter(([path]) => statOf(path, ".")?.isDirectory())
+    .map(([path, commit]) => ({ path, commit }));
+}
+
+/** A tree that names no submodule commit and no LFS object that exists only on this machine. */
+async function shareable(
+  mirror: Mirror,
+  checkout: Checkout,
+  taken: string,
+  gitDir: string,
+  holdsSecret: HoldsSecret,
+): Promise<string> {
+  const source = { ...checkout.source, mirror };
+  const fetchable = await withFetchableSubmodules(source, taken, checkout.commit);
+  if (!source.usesLfs) return fetchable;
+  const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir, holdsSecret);
+  if (lost.length === 0) return tree;
+  throw new SnapshotError(
+    `These are LFS pointers to objects that do not exist: ${lost.slice(0, 20).join(", ")}`,
+  );
+}
+
+async function importPack(mirror: Repository, file: string): Promise<void> {
+  const stats = await lstat(file);
+  if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
+    throw new SnapshotError("The changed files come to more than 1 GiB.");
+  }
+  try {
+    await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
+  } catch (error) {
+    const malformed = error instanceof GitError && error.message.includes("fsck error");
+    throw malformed ? new SnapshotError(error.message, { cause: error }) : error;
+  }
+}

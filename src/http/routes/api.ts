@@ -1,0 +1,25 @@
+import type { FastifyInstance } from "fastify";
+import type { Node } from "../../engine/services.js";
+import type { Access } from "../access.js";
+import { dispatchRoutes } from "./dispatches.js";
+import { openApiRoute } from "./openapi.js";
+import { reportRoutes } from "./reports.js";
+import type { Operation } from "../route.js";
+import { scheduleRoutes } from "./schedules.js";
+import { taskRoutes } from "./tasks.js";
+import { transcriptRoutes } from "./transcripts.js";
+
+export function apiRoutes(
+  app: FastifyInstance,
+  node: Node,
+  access: Access,
+  operations: ReadonlySet<Operation>,
+): void {
+  app.addHook("onRequest", access.guard);
+  dispatchRoutes(app, node);
+  transcriptRoutes(app, node);
+  taskRoutes(app, node);
+  reportRoutes(app, node);
+  scheduleRoutes(app, node);
+  openApiRoute(app, operations);
+}

@@ -1,0 +1,139 @@
+import type { FastifyInstance } from "fastify";
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { VERBS } from "../../dispatch/model/events.js";
+import { stateSchema } from "../../dispatch/model/states.js";
+import type { Node } from "../../engine/services.js";
+import {
+  commitSchema,
+  detailOf,
+  dispatchDetailSchema,
+  dispatchViewSchema,
+  liveViewsOf,
+  timeSchema,
+  viewOf,
+} from "../../operator/views.js";
+import { listDispatches, loadDispatch } from "../../store/dispatches/queries.js";
+import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
+import { HttpError } from "../errors.js";
+import { cursorFilter, filter, issueFilter, limitFilter } from "./filters.js";
+import { route } from "../route.js";
+
+export const dispatchParams = z.object({ id: z.string().describe("The dispatch's `id`.") });
+export const NO_DISPATCH = "No dispatch has that id.";
+export const repeatableHeaders = z.object({
+  "idempotency-key": z.string().min(1).max(255).optional().describe("Makes the request safe to repeat."),
+});
+
+const commandSchema = z.strictObject({
+  command: z.enum(VERBS),
+  text: z.string().max(65_536).nullish(),
+  commit: commitSchema
+    .nullish()
+    .describe("The commit that you saw. Refused if the dispatch has moved past it."),
+  waitingSince: timeSchema
+    .nullish()
+    .describe(
+      "The dispatch's `waitingSince` as you saw it. Refused if it has asked for something else since.",
+    ),
+});
+
+const conversationSchema = z.object({
+  open: z.boolean(),
+  description: z.string(),
+  labels: z.array(z.string()),
+  parent: z.string().nullable(),
+  blockedBy: z.array(z.string()),
+  status: z.string().nullable(),
+  comments: z.array(z.object({ at: timeSchema, author: z.string(), body: z.string() })),
+});
+
+export async function requireDispatch(redis: Redis, id: string): Promise<Dispatch> {
+  const { dispatch } = await loadDispatch(redis, id);
+  if (!dispatch) throw new HttpError(404, `${NO_DISPATCH} Find it with /api/v1/dispatches?issue=.`);
+  return dispatch;
+}
+
+export function dispatchRoutes(app: FastifyInstance, node: Node): void {
+  const { redis } = node;
+
+  route(
+    app,
+    {
+      id: "listDispatches",
+      method: "GET",
+      url: "/api/v1/dispatches",
+      summary: "List dispatches",
+      query: z.strictObject({
+        issue: issueFilter,
+        limit: limitFilter,
+        state: filter(stateSchema.optional()),
+        cursor: cursorFilter,
+      }),
+      reply: z.object({ items: z.array(dispatchViewSchema), next: z.string().nullable() }),
+      statuses: { 200: "A page, newest first. `next` is null on the last." },
+    },
+    async ({ query }) => {
+      const { items, next } = await listDispatches(redis, query);
+      return { items: await liveViewsOf(redis, items), next };
+    },
+  );
+
+  route(
+    app,
+    {
+      id: "getDispatch",
+      method: "GET",
+      url: "/api/v1/dispatches/:id",
+      summary: "Show a dispatch",
+      params: dispatchParams,
+      reply: dispatchDetailSchema
+        .extend({ conversation: conversationSchema.nullable().describe("Only a local issue has one.") })
+        .meta({ id: "DispatchDetail" }),
+      statuses: { 200: "The dispatch, with its steps, audit and history.", 404: NO_DISPATCH },
+    },
+    async ({ params }) => {
+      const dispatch = await requireDispatch(redis, params.id);
+      return {
+        ...(await detailOf(redis, dispatch)),
+        conversation: await conversationOf(redis, dispatch.issue),
+      };
+    },
+  );
+
+  route(
+    app,
+    {
+      id: "commandDispatch",
+      method: "POST",
+      url: "/api/v1/dispatches/:id/commands",
+      summary: "Give a dispatch a command",
+      params: dispatchParams,
+      headers: repeatableHeaders,
+      body: commandSchema,
+      reply: dispatchViewSchema,
+      statuses: {
+        200: "The dispatch after it.",
+        404: NO_DISPATCH,
+        409: "The command does not apply now, or the dispatch has moved past what you saw.",
+      },
+    },
+    async ({ params, headers, body: { command, text, commit, waitingSince } }, _reply, request) => {
+      const before = await requireDispatch(redis, params.id);
+      const { dispatch, ignored } = await sayAsOperator(node, before, {
+        verb: command,
+        text: text ?? "",
+        door: /^Bearer /i.test(request.headers.authorization ?? "") ? "api" : "dashboard",
+        key: headers["idempotency-key"],
+        seen: {
+          commit: commit ?? undefined,
+          waitingSince: typeof waitingSince === "string" ? Date.parse(waitingSince) : waitingSince,
+        },
+      });
+      if (ignored && ignored.reason !== "duplicate")
+        throw new HttpError(ignored.reason === "bad_command" ? 400 : 409, ignored.detail);
+      return viewOf(dispatch ?? before);
+    },
+  );
+}

@@ -1,0 +1,53 @@
+import { Gauge, Registry } from "prom-client";
+import { issueSchema } from "../../dispatch/model/issue.js";
+import { stateSchema } from "../../dispatch/model/states.js";
+import type { Node } from "../../engine/services.js";
+import { keys } from "../../store/keys.js";
+import { spentToday } from "../../store/capacity/ledger.js";
+import { outboxJobSchema } from "../../store/dispatches/records.js";
+import { quotaOf } from "../../platforms/quota.js";
+
+/** This node's own counts, and the present figures of the whole service, as Prometheus reads them. */
+export async function scrape({
+  redis,
+  shared,
+  queues,
+  metrics,
+}: Node): Promise<{ type: string; text: string }> {
+  const present = new Registry();
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `countersign_${name}`, help, labelNames, registers: [present] });
+
+  const dispatches = gauge("dispatches", "Dispatches in each state.", "state");
+  for (const state of stateSchema.options) dispatches.set({ state }, await redis.zcard(keys.index(state)));
+  gauge("inbox_depth", "Stored webhooks that no worker has taken yet.").set(await redis.xlen(keys.inbox));
+
+  const depth = gauge("queue_depth", "Jobs in each queue.", "queue", "status");
+  const age = gauge(
+    "queue_age_seconds",
+    "How long the next job of each queue has been ready to run.",
+    "queue",
+  );
+  for (const queue of outboxJobSchema.shape.queue.options) {
+    const { ageMs, ...counts } = await queues.measure(queue);
+    for (const [status, count] of Object.entries(counts)) depth.set({ queue, status }, count);
+    age.set({ queue }, ageMs / 1000);
+  }
+
+  const { usd, tokens } = await spentToday(redis);
+  gauge("cost_today_dollars", "The known cost of agents since midnight UTC.").set(usd);
+  gauge("tokens_today", "The known tokens of agents since midnight UTC.").set(tokens);
+  const remaining = gauge("tracker_quota_remaining", "Requests left, as the tracker last said.", "tracker");
+  const limit = gauge(
+    "tracker_quota_limit",
+    "Requests allowed in an hour, as the tracker last said.",
+    "tracker",
+  );
+  for (const tracker of issueSchema.shape.tracker.options) {
+    const quota = await quotaOf(shared, tracker);
+    if (!quota) continue;
+    remaining.set({ tracker }, quota.remaining);
+    limit.set({ tracker }, quota.limit);
+  }
+  return { type: present.contentType, text: await Registry.merge([metrics.registry, present]).metrics() };
+}

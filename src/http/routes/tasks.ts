@@ -1,0 +1,82 @@
+// Local issues, which have no tracker to be filed or closed on.
+import type { FastifyInstance } from "fastify";
+import { z } from "zod";
+import type { Node } from "../../engine/services.js";
+import { dispatchFiled } from "../../operator/commands.js";
+import { dispatchViewSchema, viewOf } from "../../operator/views.js";
+import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
+import { closeIssue } from "../../platforms/local/index.js";
+import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";
+import { HttpError } from "../errors.js";
+import { route } from "../route.js";
+
+const taskSchema = z.strictObject({
+  task: z.string().trim().min(1).max(MAX_TASK_LENGTH).describe("Its first line is the title."),
+  repo: z.string().optional().describe("Needed when the config has several."),
+  labels: z.array(z.string().min(1).max(100)).max(20).default([]),
+});
+
+export function taskRoutes(app: FastifyInstance, node: Node): void {
+  const { redis } = node;
+
+  route(
+    app,
+    {
+      id: "createDispatch",
+      method: "POST",
+      url: "/api/v1/dispatches",
+      summary: "File a task as a local issue, and dispatch it",
+      headers: repeatableHeaders,
+      body: taskSchema,
+      reply: dispatchViewSchema,
+      statuses: {
+        200: "The dispatch that this key made before.",
+        201: "The new dispatch.",
+        409: "The key was used for another task.",
+      },
+    },
+    async ({ headers, body }, reply) => {
+      const task = { ...issueTextOf(body.task), repo: repoNamed(node, body.repo), labels: body.labels };
+      const issue = await fileTask(redis, task, headers["idempotency-key"]);
+      if (!issue) throw new HttpError(409, "This Idempotency-Key was used for another task. Send a new key.");
+      // Sending it again also finishes a request that was cut short.
+      const isNew = (await dispatchOf(redis, issue)) === null;
+      if (isNew) await dispatchFiled(node, issue);
+      const dispatch = await dispatchOf(redis, issue);
+      if (!dispatch) throw new Error(`${issue.identifier} was filed, and has no dispatch.`);
+      void reply.code(isNew ? 201 : 200);
+      return viewOf(dispatch);
+    },
+  );
+
+  route(
+    app,
+    {
+      id: "closeIssue",
+      method: "POST",
+      url: "/api/v1/dispatches/:id/close",
+      summary: "Close a dispatch's local issue",
+      params: dispatchParams,
+      reply: z.object({ issue: z.string(), open: z.boolean() }),
+      statuses: { 202: "The issue is closed.", 404: NO_DISPATCH, 409: "The issue is on another tracker." },
+    },
+    async ({ params }, reply) => {
+      const { issue } = await requireDispatch(redis, params.id);
+      if (issue.tracker !== "local")
+        throw new HttpError(409, `Close ${issue.identifier} on its own tracker.`);
+      await closeIssue(redis, issue.id);
+      void reply.code(202);
+      return { issue: issue.identifier, open: false };
+    },
+  );
+}
+
+function repoNamed({ config }: Node, wanted: string | undefined): string {
+  const names = Object.keys(config.repos);
+  const repo = names.find((name) =>
+    wanted === undefined ? names.length === 1 : name.toLowerCase() === wanted.toLowerCase(),
+  );
+  if (repo === undefined)
+    throw new HttpError(400, `repo: Name one of the config's repos: ${names.join(", ") || "it has none"}.`);
+  return repo;
+}

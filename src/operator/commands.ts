@@ -1,0 +1,60 @@
+import { createHash, randomUUID } from "node:crypto";
+import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
+import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/model/events.js";
+import type { Issue, Person } from "../dispatch/model/issue.js";
+import type { Applied } from "../engine/dispatcher.js";
+import type { Node } from "../engine/services.js";
+
+const OPERATOR = { id: "operator", name: "the operator", mention: "" };
+
+export interface Order {
+  verb: Commanded["verb"];
+  text?: string;
+  door?: Door;
+  seen?: Seen;
+  /** The same words under the same key are acted on once. */
+  key?: string;
+}
+
+/** A command from the dashboard, the API or the command line, whose authority is the token or access to Redis. */
+export function commandAsOperator({ dispatcher }: Node, dispatch: Dispatch, order: Order): Promise<Applied> {
+  const command = commandOn(dispatch, order);
+  return dispatcher.apply(dispatch.id, command.id, command);
+}
+
+/** Those that the dispatch would take as it stands, with no text. */
+export function acceptedCommands({ dispatcher }: Node, dispatch: Dispatch): Verb[] {
+  return VERBS.filter((verb) => dispatcher.wouldTake(dispatch, commandOn(dispatch, { verb })));
+}
+
+function commandOn(
+  dispatch: Dispatch,
+  { verb, text = "", door, seen, key = randomUUID() }: Order,
+): Commanded {
+  const digest = createHash("sha256").update(JSON.stringify([dispatch.id, key, verb, text]));
+  return {
+    type: "commanded",
+    via: "operator",
+    id: digest.digest("hex").slice(0, 32),
+    verb,
+    text: text.trim(),
+    door,
+    seen,
+    issue: dispatch.issue,
+    by: OPERATOR,
+    at: Date.now(),
+    issueText: null,
+    session: null,
+  };
+}
+
+/** For an issue that the service has filed itself, which no webhook can authorise. Safe to repeat. */
+export async function dispatchFiled(
+  { dispatcher, trackers }: Node,
+  issue: Issue,
+  by: Person = OPERATOR,
+): Promise<void> {
+  const id = dispatchIdOf(issue);
+  const act = { issue, by, at: await trackers.timeOn(issue.tracker), issueText: null, session: null };
+  await dispatcher.apply(id, `filed:${id}`, { type: "requested", trigger: "comment", ...act });
+}

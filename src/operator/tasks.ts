@@ -1,0 +1,86 @@
+// What the command line and the API do with local issues, in place of a tracker's own pages.
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import type { Redis } from "ioredis";
+import { shorten, stripAnsi } from "../common/text.js";
+import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
+import { slashCommandIn } from "../dispatch/model/instruction.js";
+import type { Issue, IssueText } from "../dispatch/model/issue.js";
+import type { Applied } from "../engine/dispatcher.js";
+import type { Node } from "../engine/services.js";
+import { commandAsOperator, type Order } from "./commands.js";
+import { dated } from "./views.js";
+import { loadDispatch } from "../store/dispatches/queries.js";
+import * as store from "../platforms/local/store.js";
+
+export const MAX_TASK_LENGTH = 65_536;
+const MAX_TITLE_LENGTH = 120;
+/** These start work, which a closed issue would cancel at once. */
+const REOPENING: Order["verb"][] = ["retry", "reply", "plan", "workflow"];
+
+export interface Conversation {
+  open: boolean;
+  description: string;
+  labels: string[];
+  parent: string | null;
+  blockedBy: string[];
+  status: string | null;
+  comments: { at: string; author: string; body: string }[];
+}
+
+/** The first line is the title. The description is the whole text, unless the title says it all. */
+export function issueTextOf(task: string): IssueText {
+  // A task is often piped from a test run or a log.
+  const text = stripAnsi(task).replaceAll("\0", "").replace(/\r\n?/g, "\n").trim();
+  const title = shorten((text.split("\n", 1)[0] ?? "").replace(/^#+\s+/, "").trim(), MAX_TITLE_LENGTH);
+  return { title, description: text === title ? "" : text };
+}
+
+/** Null if the key already belongs to another task. */
+export async function fileTask(
+  redis: Redis,
+  task: IssueText & { repo: string; labels: string[] },
+  key: string = randomUUID(),
+): Promise<Issue | null> {
+  const id = await store.fileIssue(redis, { ...task, key: `task:${key}` });
+  const stored = await store.loadIssue(redis, id);
+  return isDeepStrictEqual(stored, { ...stored, ...task }) ? store.issueOf(id, task.title) : null;
+}
+
+export async function dispatchOf(redis: Redis, issue: Issue): Promise<Dispatch | null> {
+  return (await loadDispatch(redis, dispatchIdOf(issue))).dispatch;
+}
+
+/** An operator's command on any dispatch. On a local issue, what it says to the worker is a comment too. */
+export async function sayAsOperator(node: Node, dispatch: Dispatch, given: Order): Promise<Applied> {
+  // The bot's advice is to write `/countersign VERB`. Taken for a reply, an `approve` would turn the work down.
+  const order = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
+  const { tracker, id } = dispatch.issue;
+  if (tracker !== "local") return commandAsOperator(node, dispatch, order);
+  const at = Date.now();
+  const reopens = REOPENING.includes(order.verb) && (await store.loadIssue(node.redis, id))?.open === false;
+  if (reopens) await store.setState(node.redis, id, "open");
+  const applied = await commandAsOperator(node, dispatch, order);
+  if (reopens && applied.ignored) await store.setState(node.redis, id, "closed");
+  // It takes the command's id, so that the worker is not told it twice.
+  const reply = applied.dispatch?.replies.find((remark) => remark.id === applied.dispatch?.heard.at(-1));
+  if (reply && !applied.ignored)
+    await store.addComment(node.redis, id, { id: reply.id, at, author: "operator", body: reply.body });
+  return applied;
+}
+
+/** Null for another tracker's issue, and for one that retention has removed. */
+export async function conversationOf(redis: Redis, { tracker, id }: Issue): Promise<Conversation | null> {
+  const issue = tracker === "local" ? await store.loadIssue(redis, id) : null;
+  if (!issue) return null;
+  const comments = (await store.loadComments(redis, id)).toSorted((a, b) => a.at - b.at);
+  return {
+    open: issue.open,
+    description: issue.description,
+    labels: issue.labels,
+    parent: issue.parent && store.identifierOf(issue.parent),
+    blockedBy: issue.blockedBy.map(store.identifierOf),
+    status: await store.loadStatus(redis, id),
+    comments: comments.map(({ at, author, body }) => dated({ at, author, body })),
+  };
+}

@@ -1,0 +1,190 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { auditReportSchema } from "../dispatch/model/audit-report.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { causeOf, causeSchema, reasonSchema } from "../dispatch/model/reasons.js";
+import { stateSchema } from "../dispatch/model/states.js";
+import { type Step, stepSchema } from "../dispatch/model/steps.js";
+import { tierOf, tierSchema } from "../dispatch/model/triage.js";
+import { accountSchema, closingReportOf } from "../messages/closing-report.js";
+import { loadHistory } from "../store/dispatches/queries.js";
+import { spentOn } from "../store/capacity/ledger.js";
+import { failedWrites } from "../store/dispatches/pending-writes.js";
+import { historyEntrySchema, ignoredEventSchema } from "../store/dispatches/records.js";
+
+export const timeSchema = z.iso.datetime();
+export const commitSchema = z
+  .string()
+  .regex(/^[0-9a-fA-F]{7,64}$/, "Give a commit's hash, or at least its first 7 characters.")
+  .toLowerCase();
+const textOrNull = z.string().nullable();
+
+/** A dispatch as the API and the command line show it. These names are public; the stored ones are not. */
+export const dispatchViewSchema = z
+  .object({
+    id: z.string(),
+    issue: z.string(),
+    title: z.string(),
+    url: z.string(),
+    tracker: z.string(),
+    repo: textOrNull,
+    state: stateSchema,
+    round: z.number(),
+    attempt: z.number(),
+    maxAttempts: z.number(),
+    reason: reasonSchema.nullable().describe("Why it is waiting, stuck or cancelled."),
+    cause: causeSchema.nullable().describe("The kind of trouble, while it is stuck or waiting."),
+    acknowledged: z.boolean(),
+    waitingSince: timeSchema.nullable().describe("When the present wait began."),
+    detail: textOrNull.describe("The reason in words, or else the outage that the work waits out."),
+    branch: textOrNull,
+    commit: textOrNull.describe("The commit last audited."),
+    pullRequest: textOrNull,
+    pullRequestState: z.enum(["open", "merged", "closed"]).nullable(),
+    checkpoint: textOrNull.describe("The ref that holds work which is not on the branch."),
+    tier: tierSchema,
+    cost: z
+      .object({
+        usd: z.number().nullable(),
+        tokens: z.number().nullable(),
+        atLeast: z.object({ usd: z.number(), tokens: z.number() }),
+      })
+      .describe("`usd` and `tokens` are null unless every run told them. `atLeast` adds up those that did."),
+    dispatchedBy: z.string(),
+    createdAt: timeSchema,
+    updatedAt: timeSchema,
+  })
+  .meta({ id: "Dispatch" });
+export type DispatchView = z.infer<typeof dispatchViewSchema>;
+
+const stepViewSchema = stepSchema
+  .pick({
+    name: true,
+    role: true,
+    needs: true,
+    status: true,
+    toolCalls: true,
+    output: true,
+    error: true,
+    note: true,
+  })
+  .extend({
+    title: textOrNull,
+    agent: textOrNull,
+    retries: z.number(),
+    startedAt: timeSchema.nullable(),
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: "Step" });
+type StepView = z.infer<typeof stepViewSchema>;
+
+export const dispatchDetailSchema = dispatchViewSchema.extend({
+  plan: z
+    .object({ workflow: textOrNull, why: z.string() })
+    .nullable()
+    .describe("Why it has a plan or a workflow, and which. Null for the single default step."),
+  steps: z.array(stepViewSchema),
+  report: accountSchema.nullable().describe("The closing report, once it has ended."),
+  audit: auditReportSchema.nullable(),
+  history: z.array(historyEntrySchema.extend({ at: timeSchema })),
+  failedWrites: z.array(
+    z.object({
+      at: timeSchema,
+      kind: z.string(),
+      error: z.string(),
+      retrying: z.boolean().describe("Whether it is still being tried. If not, it waits for `resend`."),
+    }),
+  ),
+});
+export type DispatchDetail = z.infer<typeof dispatchDetailSchema>;
+
+export const ignoredViewSchema = ignoredEventSchema.extend({ at: timeSchema }).meta({ id: "IgnoredEvent" });
+export type IgnoredView = z.infer<typeof ignoredViewSchema>;
+
+type Dated<Entry> = Omit<Entry, "at"> & { at: string };
+
+export function viewOf(dispatch: Dispatch): DispatchView {
+  const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
+  const { usd, tokens, usdKnown, tokensKnown } = dispatch.spent;
+  return {
+    id,
+    issue: issue.identifier,
+    title: issue.title,
+    url: issue.url,
+    tracker: issue.tracker,
+    repo: dispatch.target?.repo ?? null,
+    state,
+    round: round.number,
+    attempt,
+    maxAttempts: round.maxAttempts,
+    reason,
+    cause: reason && state !== "cancelled" ? causeOf(reason) : null,
+    acknowledged: dispatch.acknowledged,
+    waitingSince: state === "waiting" ? new Date(dispatch.waitingSince).toISOString() : null,
+    detail: detail ?? dispatch.run?.outage?.detail ?? null,
+    branch: delivery?.branch ?? null,
+    commit: dispatch.audit?.commit ?? null,
+    pullRequest: delivery?.pullRequest ?? null,
+    pullRequestState: delivery?.pullRequest ? delivery.state : null,
+    checkpoint: dispatch.checkpoint?.ref ?? null,
+    tier: tierOf(dispatch),
+    cost: { usd: usdKnown ? usd : null, tokens: tokensKnown ? tokens : null, atLeast: { usd, tokens } },
+    dispatchedBy: round.by.name,
+    createdAt: new Date(dispatch.createdAt).toISOString(),
+    updatedAt: new Date(dispatch.updatedAt).toISOString(),
+  };
+}
+
+export function liveViewsOf(redis: Redis, dispatches: Dispatch[]): Promise<DispatchView[]> {
+  return Promise.all(dispatches.map((dispatch) => liveViewOf(redis, dispatch)));
+}
+
+/** A dispatch learns what a run cost when the run ends. The ledger knows as soon as the agent has said. */
+async function liveViewOf(redis: Redis, dispatch: Dispatch): Promise<DispatchView> {
+  return viewOf(dispatch.run?.started ? { ...dispatch, spent: await spentOn(redis, dispatch.id) } : dispatch);
+}
+
+export async function detailOf(redis: Redis, dispatch: Dispatch): Promise<DispatchDetail> {
+  const [view, history, failed] = await Promise.all([
+    liveViewOf(redis, dispatch),
+    loadHistory(redis, dispatch.id),
+    failedWrites(redis, dispatch.id),
+  ]);
+  return {
+    ...view,
+    plan: dispatch.course && { workflow: dispatch.course.workflow, why: dispatch.course.why },
+    steps: dispatch.steps.map(stepViewOf),
+    report: closingReportOf(dispatch),
+    audit: dispatch.audit,
+    history: history.map(dated),
+    failedWrites: failed.map(({ at, write, error, retrying }) =>
+      dated({ at, kind: write.kind, error, retrying }),
+    ),
+  };
+}
+
+function stepViewOf(step: Step): StepView {
+  const { name, title = null, role, agent = null, needs, status, toolCalls, output, error, note } = step;
+  const [startedAt = null, endedAt = null] = [step.startedAt, step.endedAt].map((at) =>
+    at === null ? null : new Date(at).toISOString(),
+  );
+  return {
+    name,
+    title,
+    role,
+    agent,
+    needs,
+    status,
+    startedAt,
+    endedAt,
+    retries: step.retried,
+    toolCalls,
+    output,
+    error,
+    note,
+  };
+}
+
+export function dated<Entry extends { at: number }>(entry: Entry): Dated<Entry> {
+  return { ...entry, at: new Date(entry.at).toISOString() };
+}

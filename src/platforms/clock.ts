@@ -1,0 +1,61 @@
+import type { TrackerName } from "../dispatch/model/issue.js";
+import type { SharedState } from "../store/shared-state.js";
+
+/** A `Date` header has whole seconds. */
+const PRECISION_MS = 1000;
+/** How long a reading stands before it is shared again, or another process's is asked for. */
+const FRESH_MS = 60_000;
+
+/**
+ * A tracker's own time, so that its stamps are never compared with this machine's. It is set by the `Date`
+ * header of the tracker's replies, and runs on the monotonic clock in between. Processes that make no requests,
+ * such as a web node, get it from those that do, as a difference from the store's clock.
+ */
+export class TrackerClock {
+  #origin = Date.now() - performance.now();
+  #freshUntil = -Infinity;
+  #sharedUntil = -Infinity;
+  readonly #key: string;
+
+  constructor(
+    tracker: TrackerName,
+    private readonly shared: SharedState,
+  ) {
+    this.#key = `clock:${tracker}`;
+  }
+
+  /** Epoch milliseconds. */
+  async now(): Promise<number> {
+    if (performance.now() > this.#freshUntil) {
+      const [lead, storeTime] = await Promise.all([this.shared.get(this.#key), this.shared.time()]);
+      if (lead !== null) this.#origin = storeTime + Number(lead) - performance.now();
+      this.#freshUntil = lead === null ? -Infinity : performance.now() + FRESH_MS;
+    }
+    return this.estimate();
+  }
+
+  /** The same, from what this process knows already. */
+  estimate(): number {
+    return Math.round(this.#origin + performance.now());
+  }
+
+  /** Takes a reply's `Date` header. `sentAt` is `performance.now()` from before the request. */
+  async observe(date: string | null | undefined, sentAt: number): Promise<void> {
+    const said = Date.parse(date ?? "");
+    if (Number.isNaN(said)) return;
+    const now = performance.now();
+    // The header is finer than nothing, but coarser than a clock that agrees with it.
+    const agrees = this.#origin + now >= said && this.#origin + sentAt < said + PRECISION_MS;
+    if (!agrees) this.#origin = said - now;
+    this.#freshUntil = now + FRESH_MS;
+    if (agrees && now < this.#sharedUntil) return;
+    this.#sharedUntil = now + FRESH_MS;
+    const storeTime = await this.shared.time();
+    await this.shared.set(this.#key, String(this.estimate() - storeTime));
+  }
+}
+
+/** How long from a reply until a time that it names, by the sender's clock where it gives one. */
+export function untilTime(epochMs: number, date: string | null | undefined): number {
+  return epochMs - (Date.parse(date ?? "") || Date.now());
+}

@@ -1,0 +1,18 @@
+import type { Logger } from "pino";
+import type { GitHubConfig } from "../../config/schema/settings.js";
+import type { SharedState } from "../../store/shared-state.js";
+import type { TrackerClock } from "../clock.js";
+import type { Api } from "./api.js";
+import type { Auth } from "./auth.js";
+
+/** What the adapter's reads and writes work with. */
+export interface Context {
+  config: GitHubConfig;
+  /** The configured repos, as the config spells them. */
+  repoNames: string[];
+  shared: SharedState;
+  clock: TrackerClock;
+  auth: Auth;
+  api: Api;
+  log: Logger;
+}

@@ -1,0 +1,165 @@
+import { createAppAuth } from "@octokit/auth-app";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { type Diagnosis, examining, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
+import type { GitHubConfig } from "../../config/schema/settings.js";
+import type { SharedState } from "../../store/shared-state.js";
+import { Api } from "./api.js";
+import { createAuth, type Identity } from "./auth.js";
+import { unlessRefused } from "./failures.js";
+import { splitRepo } from "./names.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
+import { Transport } from "./transport.js";
+
+const TIMEOUT_MS = 30_000;
+const UNREACHABLE = "Check github.apiUrl and this machine's network, then try again.";
+
+const installationSchema = z.object({
+  html_url: z.string(),
+  permissions: z.record(z.string(), z.string()),
+  events: z.array(z.string()),
+  suspended_at: z.string().nullish(),
+});
+const repoSchema = z.object({ archived: z.boolean(), has_issues: z.boolean(), default_branch: z.string() });
+
+/** GitHub does not list a token's permissions, so each is tried with a read that needs it. */
+const TRIAL_READS: Record<string, string> = {
+  issues: "GET /repos/{owner}/{repo}/issues",
+  pull_requests: "GET /repos/{owner}/{repo}/pulls",
+  statuses: "GET /repos/{owner}/{repo}/commits/{ref}/status",
+  checks: "GET /repos/{owner}/{repo}/commits/{ref}/check-runs",
+};
+
+interface Visit {
+  config: GitHubConfig;
+  transport: Transport;
+  api: Api;
+  identity: Identity;
+  repo: string;
+  subject: string;
+  signal: AbortSignal;
+}
+
+/** Only reads. */
+export async function diagnoseGitHub(
+  { config, repos, shared, log }: { config: GitHubConfig; repos: string[]; shared: SharedState; log: Logger },
+  signal: AbortSignal,
+): Promise<Diagnosis[]> {
+  const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
+  const auth = createAuth(config, transport, shared);
+  const api = new Api(auth, transport);
+  return examining("GitHub", UNREACHABLE, async () => {
+    const identity = await auth.identity(signal);
+    const found = [ok("GitHub", `Signed in as ${identity.login}.`)];
+    for (const repo of repos) {
+      const visit = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
+      found.push(...(await examining(visit.subject, UNREACHABLE, () => diagnoseRepo(visit))));
+    }
+    return found;
+  });
+}
+
+async function diagnoseRepo(visit: Visit): Promise<Diagnosis[]> {
+  const { config, api, repo, subject, signal } = visit;
+  const installation = config.app && (await installationOn(visit, config.app));
+  if (installation === null) {
+    const page = `${siteOf(config.apiUrl)}/apps/${visit.identity.login.replace("[bot]", "")}`;
+    return [failure(subject, "The App is not installed on it.", `Install it at ${page}/installations/new`)];
+  }
+  if (installation?.suspended_at)
+    return [failure(subject, "The App is suspended there.", `Unsuspend it at ${installation.html_url}`)];
+
+  const facts = await api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema }, signal);
+  const found = installation
+    ? diagnoseInstallation(visit, installation)
+    : await diagnoseToken(visit, facts.default_branch);
+  if (facts.archived)
+    found.push(failure(subject, "It is archived.", "Unarchive it, or remove it from `repos`."));
+  if (!facts.has_issues)
+    found.push(warning(subject, "Its issues are switched off.", "Switch them on, or dispatch from Linear."));
+  return [...found, await diagnoseAssignee(visit)];
+}
+
+async function installationOn(
+  { transport, repo, signal }: Visit,
+  { id, privateKey }: NonNullable<GitHubConfig["app"]>,
+): Promise<z.infer<typeof installationSchema> | null> {
+  const { token } = await createAppAuth({ appId: id, privateKey })({ type: "app" });
+  const route = "GET /repos/{owner}/{repo}/installation";
+  const request = { route, params: splitRepo(repo), reply: installationSchema };
+  return (await unlessRefused([404], transport.send({ token, quota: "app" }, request, signal)))?.data ?? null;
+}
+
+function diagnoseInstallation(
+  { config, subject }: Visit,
+  { permissions, events, html_url: page }: z.infer<typeof installationSchema>,
+): Diagnosis[] {
+  const lacking = PERMISSIONS.filter(({ key, level }) => ![level, "write"].includes(permissions[key] ?? ""));
+  const fix = `Grant that in the App's settings, then accept the change at ${page}`;
+  const found = lackOf(subject, "The App", lacking, fix);
+  const workflows = permissions.workflows === "write" ? "may" : "may not";
+  if (!found.some(hasFailed))
+    found.unshift(
+      ok(subject, `The App has the permissions that it needs. It ${workflows} change workflows.`),
+    );
+
+  const unheard = Object.entries(EVENTS).flatMap(([event, name]) => (events.includes(event) ? [] : [name]));
+  if (config.webhookSecret !== undefined && unheard.length > 0) {
+    const detail = `The App does not subscribe to: ${unheard.join(", ")}. That news waits for the sweep.`;
+    found.push(warning(subject, detail, "Tick them under Permissions & events in the App's settings."));
+  }
+  return found;
+}
+
+async function diagnoseToken(visit: Visit, ref: string): Promise<Diagnosis[]> {
+  const { api, identity, repo, subject, signal } = visit;
+  const lacking = [];
+  for (const permission of PERMISSIONS) {
+    const route = TRIAL_READS[permission.key];
+    if (!route) continue;
+    const params = { per_page: 1, ...(route.includes("{ref}") && { ref }) };
+    const reply = api.ask(repo, { route, params, reply: z.unknown() }, signal);
+    if ((await unlessRefused([403], reply)) === null) lacking.push(permission);
+  }
+  const found = lackOf(subject, "The token", lacking, "Grant that in the token's settings.");
+
+  const request = {
+    route: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
+    params: { username: identity.login },
+    reply: z.object({ permission: z.string() }),
+  };
+  const role = (await unlessRefused([403, 404], api.call(repo, request, signal)))?.permission;
+  if (role !== "write" && role !== "admin") {
+    const fix = `Give ${identity.login} the write role on ${repo}, and accept the invitation.`;
+    found.unshift(failure(subject, `${identity.login} has no write access.`, fix));
+  }
+  if (found.some(hasFailed)) return found;
+  const detail = `${identity.login} has write access, and the token reads issues, pull requests and statuses.`;
+  return [ok(subject, detail), ...found];
+}
+
+function lackOf(subject: string, holder: string, lacking: typeof PERMISSIONS, fix: string): Diagnosis[] {
+  return lacking.map((permission) => {
+    const lack = `${holder} lacks ${describePermission(permission)}`;
+    return permission.without
+      ? warning(subject, `${lack}, so ${permission.without}.`, fix)
+      : failure(subject, `${lack}.`, fix);
+  });
+}
+
+async function diagnoseAssignee({ api, config, identity, repo, subject, signal }: Visit): Promise<Diagnosis> {
+  const { assignee, botNames } = identity;
+  if (assignee === null) {
+    return warning(
+      subject,
+      `An App cannot be assigned. The label "${config.label}" or a mention of @${botNames[0]} dispatches.`,
+      "To dispatch by assigning too, name an ordinary account as github.assignee.",
+    );
+  }
+  const route = "GET /repos/{owner}/{repo}/assignees/{assignee}";
+  const reply = api.ask(repo, { route, params: { assignee }, reply: z.unknown() }, signal);
+  // A 403 is for lack of the Issues permission, which has its own line.
+  if (await unlessRefused([403, 404], reply)) return ok(subject, `Issues can be assigned to ${assignee}.`);
+  const fix = `Add ${assignee} to ${repo} as a collaborator, or correct github.assignee.`;
+  return failure(subject, `Issues cannot be assigned to ${assignee}.`, fix);
+}

@@ -1,0 +1,97 @@
+import { Webhooks } from "@octokit/webhooks";
+import type { Logger } from "pino";
+import type { GitHubConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { SharedState } from "../../store/shared-state.js";
+import type { CodeHost } from "../code-host.js";
+import type { Gesture, Ignored, PullNews, Tracker } from "../tracker.js";
+import { Api } from "./api.js";
+import { createAuth, type Identity } from "./auth.js";
+import { createCodeHost } from "./code-host.js";
+import { dropCopies } from "./comments.js";
+import type { Context } from "./context.js";
+import { createIssue } from "./create-issue.js";
+import { interpret } from "./interpret.js";
+import { vetLaterText } from "./later-text.js";
+import { COMMENT_LIMIT } from "./marker.js";
+import { memosOn } from "./memos.js";
+import { noticeSchema, type Notice } from "./notice.js";
+import { hasWriteAccess, readIssue } from "./read.js";
+import { receive } from "./receive.js";
+import { sweep } from "./sweep.js";
+import { Transport } from "./transport.js";
+import { fetchUpload } from "./uploads.js";
+import { carryOut } from "./write.js";
+
+const SWEEP_ALONE =
+  " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
+
+interface GitHubOptions {
+  config: GitHubConfig;
+  repos: Record<string, RepoConfig>;
+  shared: SharedState;
+  log: Logger;
+  requestTimeoutMs?: number;
+}
+
+export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
+  const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
+  const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
+  const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
+  const auth = createAuth(config, transport, shared);
+  const context: Context = {
+    config,
+    get repoNames() {
+      return Object.keys(repos);
+    },
+    shared,
+    clock: transport.clock,
+    auth,
+    api: new Api(auth, transport),
+    log,
+  };
+
+  return {
+    ...createCodeHost(context),
+    commentLimit: COMMENT_LIMIT,
+    clock: transport.clock,
+    memos: memosOn(context),
+    introduce: async (signal) =>
+      introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
+    receive: (delivery) => receive(webhooks, delivery),
+    interpret: async (notice, signal) => understand(context, noticeSchema.parse(notice), signal),
+    sweep: (collect, signal) => sweep(context, collect, signal),
+    dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
+    isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
+    read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
+    write: (issue, id, write, signal) => carryOut(context, issue, id, write, signal),
+    createIssue: (draft, signal) => createIssue(context, draft, signal),
+    fetchFile: (issue, url, maxBytes, signal) => fetchUpload(context, issue, url, maxBytes, signal),
+  };
+}
+
+async function understand(
+  context: Context,
+  notice: Notice,
+  signal: AbortSignal,
+): Promise<Gesture | PullNews | Ignored> {
+  if (notice.action === "pull") {
+    const { names, pusher } = notice;
+    if (!pusher || !(await context.auth.identity(signal)).is(pusher)) return { kind: "pull", names };
+    return {
+      kind: "ignored",
+      issue: names[0] ?? null,
+      reason: "own_write",
+      detail: "The bot pushed this itself.",
+    };
+  }
+  const gesture = interpret(notice, await context.auth.identity(signal), context.config.label);
+  const readLater = "readLater" in notice && notice.readLater;
+  if (!readLater || (gesture.kind !== "request" && gesture.kind !== "comment")) return gesture;
+  return vetLaterText(context, gesture, readLater.author, signal);
+}
+
+function introduction({ login, assignee, botNames }: Identity, label: string): string {
+  const ways = `add the label "${label}" or mention ${botNames.map((name) => `@${name}`).join(" or ")}`;
+  if (assignee !== null) return `GitHub, as ${login}: assign an issue to ${assignee}, ${ways}.`;
+  return `GitHub, as ${login}: labels and mentions only, since github.assignee is not set. To dispatch, ${ways}.`;
+}

@@ -1,0 +1,45 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
+import { PermanentError } from "../common/errors.js";
+import type { Config } from "../config/schema/settings.js";
+import type { TrackerName } from "../dispatch/model/issue.js";
+import type { SharedState } from "../store/shared-state.js";
+import type { CodeHost } from "./code-host.js";
+import { createLocal } from "./local/index.js";
+import type { Tracker } from "./tracker.js";
+
+export interface Trackers {
+  configured: Partial<Record<TrackerName, Tracker>>;
+  codeHost: CodeHost | undefined;
+  /** For an issue that is already known, whose tracker may since have left the config. */
+  of(name: TrackerName): Tracker;
+  /** The time on that tracker's clock, which is the one that its dispatches go by. */
+  timeOn(name: TrackerName): Promise<number>;
+}
+
+/** Only a configured tracker is loaded, since an SDK takes up to 25 MB. */
+export async function createTrackers(
+  config: Config,
+  redis: Redis,
+  shared: SharedState,
+  log: Logger,
+): Promise<Trackers> {
+  const { github, linear, repos } = config;
+  const hosted = {
+    github:
+      github && (await import("./github/index.js")).createGitHub({ config: github, repos, shared, log }),
+    linear:
+      linear && (await import("./linear/index.js")).createLinear({ config: linear, repos, shared, log }),
+  };
+  const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, config) };
+  return {
+    configured,
+    codeHost: hosted.github,
+    of(name) {
+      const tracker = configured[name];
+      if (!tracker) throw new PermanentError(`The config has no \`${name}\` section. Put it back.`);
+      return tracker;
+    },
+    timeOn: async (name) => configured[name]?.clock?.now() ?? Date.now(),
+  };
+}

@@ -1,0 +1,53 @@
+import type { Logger } from "pino";
+import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
+import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { SharedState } from "../../store/shared-state.js";
+import { type Api, createApi } from "./api.js";
+import { findTeams } from "./filing-operations.js";
+import { readViewer, type User } from "./operations.js";
+
+const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
+
+interface Options {
+  config: LinearConfig;
+  repos: Record<string, RepoConfig>;
+  shared: SharedState;
+  log: Logger;
+}
+
+/** Only reads. */
+export function diagnoseLinear({ repos, ...options }: Options, signal: AbortSignal): Promise<Diagnosis[]> {
+  return examining("Linear", UNREACHABLE, async () => {
+    const api = createApi(options);
+    const { viewer } = await api(readViewer, {}, signal);
+    const routes = await examining("Linear", UNREACHABLE, () => diagnoseTeams(api, repos, signal));
+    return [diagnoseBot(viewer), ...routes];
+  });
+}
+
+function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
+  if (!active)
+    return failure("Linear", `${displayName} is suspended.`, "Have an admin restore the bot's account.");
+  if (guest) {
+    const detail = `${displayName} is a guest, and can be assigned only in its own teams.`;
+    return warning("Linear", detail, "Make it a member, or add it to each team that dispatches.");
+  }
+  return ok("Linear", `Signed in as ${displayName}. Issues can be ${app ? "delegated" : "assigned"} to it.`);
+}
+
+async function diagnoseTeams(api: Api, repos: Options["repos"], signal: AbortSignal): Promise<Diagnosis[]> {
+  const found: Diagnosis[] = [];
+  for (const [repo, { linear }] of Object.entries(repos)) {
+    const subject = `${repo} on Linear`;
+    const fix = `Correct repos.${repo}.linear.teams, or give the bot access to that team.`;
+    for (const name of linear.teams) {
+      const { teams } = await api(findTeams, { name }, signal);
+      found.push(
+        teams.nodes.length > 0
+          ? ok(subject, `The bot sees the team ${name}.`)
+          : failure(subject, `The bot sees no team ${name}.`, fix),
+      );
+    }
+  }
+  return found;
+}

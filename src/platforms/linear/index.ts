@@ -1,0 +1,67 @@
+import type { Logger } from "pino";
+import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { SharedState } from "../../store/shared-state.js";
+import { TrackerClock } from "../clock.js";
+import type { Tracker } from "../tracker.js";
+import { createApi } from "./api.js";
+import { createIssue } from "./create-issue.js";
+import { createFileFetcher } from "./files.js";
+import { interpret } from "./interpret.js";
+import { createMemos } from "./memos.js";
+import { noticeSchema } from "./notice.js";
+import { createPeople } from "./people.js";
+import { read } from "./read.js";
+import { receive } from "./receive.js";
+import { acknowledge } from "./sessions.js";
+import { noteAssignment } from "./sweep/heard.js";
+import { sweep } from "./sweep/index.js";
+import { applyWrite } from "./write.js";
+
+// Linear states no limit for comments. This is a fifth of the one that it states for activities.
+const COMMENT_LIMIT = 50_000;
+
+interface LinearOptions {
+  config: LinearConfig;
+  repos: Record<string, RepoConfig>;
+  shared: SharedState;
+  log: Logger;
+}
+
+export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
+  const clock = new TrackerClock("linear", shared);
+  const api = createApi({ config, shared, log, clock });
+  const people = createPeople(api, config.allow);
+  const memos = createMemos({ api, config, shared, log });
+  const fetchFile = createFileFetcher({ config, shared, log });
+
+  return {
+    commentLimit: COMMENT_LIMIT,
+    clock,
+    memos,
+    async introduce(signal) {
+      const { app, displayName } = await people.bot(signal);
+      const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
+      return config.webhookSecret === undefined
+        ? `${line} (no linear.webhookSecret, so the sweep alone is in use)`
+        : line;
+    },
+    async receive(delivery) {
+      // Without Redis the webhook cannot be stored either, and the door says so.
+      const now = await clock.now().catch(() => clock.estimate());
+      return receive(config.webhookSecret, delivery, now);
+    },
+    acknowledge: async (notice, signal) => acknowledge({ api, shared }, noticeSchema.parse(notice), signal),
+    async interpret(stored, signal) {
+      const notice = noticeSchema.parse(stored);
+      await noteAssignment(shared, people, notice, signal);
+      return interpret({ api, people, shared }, notice, signal);
+    },
+    sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
+    isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
+    read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
+    write: (issue, key, write, signal) =>
+      applyWrite({ api, people, memos, shared, issue, key, signal }, write),
+    createIssue: (draft, signal) => createIssue({ api, repos, signal }, draft),
+    fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
+  };
+}

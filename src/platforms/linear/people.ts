@@ -1,0 +1,85 @@
+import type { Person } from "../../dispatch/model/issue.js";
+import type { Api } from "./api.js";
+import { unlessMissing } from "./failures.js";
+import { readUser, readViewer, type User } from "./operations.js";
+import type { PayloadUser } from "./payloads.js";
+
+type Standing = Pick<User, "displayName" | "email" | "active" | "guest" | "app">;
+
+export interface People {
+  /** The user that the credentials belong to. */
+  bot(signal: AbortSignal): Promise<User>;
+  isApp(person: Person, signal: AbortSignal): Promise<boolean>;
+  isAuthorised(person: Person, signal: AbortSignal): Promise<boolean>;
+  /** Spares the look-ups for one event, whose sender has come with another answer. */
+  note(sender: Person, user: User): void;
+  /** The same, for a user who has just been read. */
+  mayDirect(this: void, user: Standing | null): boolean;
+}
+
+/** Remembers only what cannot change. Rights are looked up for every event. */
+export function createPeople(api: Api, allow?: string[]): People {
+  let bot: User | undefined;
+  const apps = new Map<string, boolean>();
+  // Each event has a `Person` object of its own, so what was read for one never serves another.
+  const justRead = new WeakMap<Person, User | null>();
+  const asking = new Map<string, Promise<User | null>>();
+
+  async function find(id: string, signal: AbortSignal): Promise<User | null> {
+    const answer = await unlessMissing(api(readUser, { id }, signal));
+    if (answer) apps.set(id, answer.user.app);
+    return answer?.user ?? null;
+  }
+
+  /** One delegation fires two webhooks at once, and they can share a look-up. */
+  function lookUp(id: string, signal: AbortSignal): Promise<User | null> {
+    const answer = asking.get(id) ?? find(id, signal).finally(() => asking.delete(id));
+    asking.set(id, answer);
+    return answer;
+  }
+
+  function mayDirect(user: Standing | null): boolean {
+    if (user === null || !user.active || user.guest || user.app) return false;
+    return allow?.some((entry) => isNamedBy(entry, user)) ?? true;
+  }
+
+  return {
+    mayDirect,
+    bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
+    note(sender, user) {
+      apps.set(user.id, user.app);
+      justRead.set(sender, user);
+    },
+    async isApp(person, signal) {
+      if (!apps.has(person.id)) justRead.set(person, await lookUp(person.id, signal));
+      return apps.get(person.id) ?? false;
+    },
+    async isAuthorised(person, signal) {
+      const user = justRead.get(person);
+      justRead.delete(person);
+      return mayDirect(user === undefined ? await lookUp(person.id, signal) : user);
+    },
+  };
+}
+
+export function namesOf(bot: User): string[] {
+  return [...new Set([bot.displayName, bot.name])];
+}
+
+/** Anyone can take any full name, or a username that looks like an address, so neither is matched. */
+function isNamedBy(entry: string, { email, displayName }: Standing): boolean {
+  const name = entry.replace(/^@/, "");
+  return foldCase(name) === foldCase(name.includes("@") ? email : displayName);
+}
+
+/** `toLowerCase` alone would turn the Kelvin sign into a k, and so let one name pass for another. */
+function foldCase(text: string): string {
+  return text.replace(/\p{Lu}/gu, (letter) =>
+    letter.toLowerCase().toUpperCase() === letter ? letter.toLowerCase() : letter,
+  );
+}
+
+/** Linear turns the URL of a profile into a mention. */
+export function personOf({ id, name, url }: PayloadUser): Person {
+  return { id, name, mention: url };
+}

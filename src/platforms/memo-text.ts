@@ -1,0 +1,20 @@
+import { type Memo, memoSchema } from "../dispatch/model/memo.js";
+
+/** In bytes of JSON. */
+export const LONGEST_MEMO = 4500;
+export const LONGEST_MEMO_TEXT = (LONGEST_MEMO / 3) * 4;
+
+/** Base64, which means nothing in any markup. */
+export function encodeMemo(memo: Memo): string {
+  return Buffer.from(JSON.stringify(memo)).toString("base64");
+}
+
+/** Null for one that has been damaged. */
+export function decodeMemo(text: string): Memo | null {
+  try {
+    return memoSchema.safeParse(JSON.parse(Buffer.from(text, "base64").toString())).data ?? null;
+  } catch (error) {
+    if (error instanceof SyntaxError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import type { TrackerName } from "../dispatch/model/issue.js";
+import type { SharedState } from "../store/shared-state.js";
+
+const HOUR_MS = 60 * 60 * 1000;
+const count = z.union([z.string(), z.number()]).transform(Number).pipe(z.number());
+const quotaSchema = z.object({ remaining: count, limit: count });
+
+/** Keeps what a reply's headers say of the quota, if they say anything, for the metrics. */
+export async function noteQuota(
+  shared: SharedState,
+  tracker: TrackerName,
+  said: { remaining: unknown; limit: unknown },
+): Promise<void> {
+  const quota = quotaSchema.safeParse(said).data;
+  if (quota) await shared.set(`quota:${tracker}`, JSON.stringify(quota), HOUR_MS);
+}
+
+export async function quotaOf(
+  shared: SharedState,
+  tracker: TrackerName,
+): Promise<z.infer<typeof quotaSchema> | null> {
+  const json = await shared.get(`quota:${tracker}`);
+  return json === null ? null : quotaSchema.parse(JSON.parse(json));
+}

@@ -1,0 +1,166 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/model/issue.js";
+import type { Memo } from "../dispatch/model/memo.js";
+import type { TrackerClock } from "./clock.js";
+import type { TrackerWrite } from "./write.js";
+
+export type { TrackerWrite };
+
+export interface Delivery {
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+}
+
+export type Receipt =
+  | { kind: "bad-signature" }
+  | { kind: "malformed"; problem: string }
+  | { kind: "of-no-interest"; event: string }
+  /** `key` is the same for every redelivery. `notice` is small JSON that only this tracker reads. */
+  | { kind: "notice"; key: string; notice: unknown };
+
+interface Occurrence {
+  issue: Issue;
+  /** Epoch milliseconds on the tracker's clock. */
+  at: number;
+  /** The agent session that it came through, which must be answered there. */
+  session?: string;
+  /** The workspace's standing instructions for agents, where the tracker sends them. */
+  guidance?: string;
+}
+
+/** What someone did to an issue, in terms that every tracker shares. Nobody has been authorised yet. */
+export type Gesture = Occurrence &
+  (
+    | { kind: "request"; trigger: Trigger; by: Person; text?: IssueText }
+    /** `botNames` are the names, without `@`, that address the bot. `addressed` says that it needs none. */
+    | {
+        kind: "comment";
+        by: Person;
+        remark: Remark;
+        botNames: string[];
+        addressed: boolean;
+        /** `issue` is then the pull request that the comment is on. */
+        onPullRequest?: boolean;
+        text?: IssueText;
+      }
+    /** A new issue, whose description may mention the bot. */
+    | { kind: "opening"; by: Person; botNames: string[]; text: IssueText }
+    /** `text` has only the fields that were edited. */
+    | { kind: "edit"; by: Person; text: Partial<IssueText> }
+    | { kind: "withdrawal"; cause: Withdrawal }
+  );
+
+/** Something happened to a pull request. It says only where to look, so it needs nobody's authority. */
+export interface PullNews {
+  kind: "pull";
+  /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch. */
+  names: string[];
+}
+
+/** Stores a notice as if its webhook had come. */
+export type Collect = (key: string, notice: unknown) => Promise<void>;
+
+export interface Ignored {
+  kind: "ignored";
+  /** The issue's identifier, where the event named one. */
+  issue: string | null;
+  reason: "own_write" | "other_bot" | "not_for_the_bot" | "unknown_sender";
+  detail: string;
+}
+
+/** How people have sized and ranked an issue. */
+export interface Triage {
+  labels: string[];
+  /** In the team's own points. Null where there is none. */
+  estimate: number | null;
+  urgency: "urgent" | "high" | "normal" | "low";
+}
+
+/** A comment that the service posted, under the bot's own account. */
+export interface OwnComment {
+  id: string;
+  body: string;
+  at: number;
+  /** Its place in the thread: how many of the task's remarks come before it. */
+  remarksBefore: number;
+}
+
+export interface IssueFacts {
+  issue: Issue;
+  task: Task;
+  /** Oldest first. */
+  ownComments?: OwnComment[];
+  /** The issue now has other text than `task`, which no authorised person is known to have written. */
+  rewritten?: boolean;
+  open: boolean;
+  /** Whether the issue is assigned or delegated to the bot now. */
+  assigned: boolean;
+  /** Whether the issue carries the dispatching label now. */
+  labelled: boolean;
+  /** The configured repos that match best: none, one, or several in a tie. */
+  repos: string[];
+  triage: Triage;
+  /** The identifiers of the open issues that block it. */
+  blockers: string[];
+}
+
+export interface IssueDraft extends IssueText {
+  /** Filing a draft with the same key again gives the same issue, even if the first reply was lost. */
+  key: string;
+  /** The configured repo that the issue must lead to. */
+  repo: string;
+  labels?: string[];
+  parent?: Issue;
+  blockedBy?: Issue[];
+}
+
+export interface FoundMemo {
+  memo: Memo;
+  /** It may cost a request. Null if the issue has gone. */
+  findIssue(this: void): Promise<Issue | null>;
+}
+
+/** The memos that writes have left on issues. Only the bot's own count. */
+export interface Memos {
+  /** The latest. */
+  of(issue: Issue, signal: AbortSignal): Promise<Memo | null>;
+  /** The latest of each issue that has had one since `time`, or ever, as far as a bounded search goes. */
+  since(time: number | null, signal: AbortSignal): Promise<FoundMemo[]>;
+}
+
+/**
+ * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
+ * one, and as anything else where another try may work. Callers do the retrying.
+ */
+export interface Tracker {
+  /** The longest body, in UTF-16 units, that a write may carry. */
+  readonly commentLimit: number;
+  /** Left out by a tracker that stamps its events on this machine. */
+  readonly clock?: TrackerClock;
+  /** Left out by a tracker whose issues are in Redis, and so are lost with it. */
+  readonly memos?: Memos;
+  /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
+  introduce(signal: AbortSignal): Promise<string>;
+  /** Verifies and reduces a webhook, without touching the network. */
+  receive(delivery: Delivery): Promise<Receipt>;
+  /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
+  acknowledge?(notice: unknown, signal: AbortSignal): Promise<void>;
+  interpret(notice: unknown, signal: AbortSignal): Promise<Gesture | PullNews | Ignored>;
+  /**
+   * Collects what has happened since the last sweep on any node, oldest first, whether or not its webhook came.
+   * The first sweep only marks the time, so that old issues start nothing.
+   */
+  sweep(collect: Collect, signal: AbortSignal): Promise<void>;
+  /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
+  isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
+  /** `trusted` is the text as an authorised person last saw it; it stands if an outsider may have changed it since. */
+  read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
+  /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
+  write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
+  /** The new issue is not assigned, and its webhooks start nothing. */
+  createIssue(draft: IssueDraft, signal: AbortSignal): Promise<Issue>;
+  /** Null, without any request, for a URL that is not on one of the tracker's own hosts for uploads. */
+  fetchFile(issue: Issue, url: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | null>;
+  /** For a tracker that cannot refuse a repeat: keeps the first of the comments that two nodes made for one write. */
+  dropCopies?(issue: Issue, id: string, signal: AbortSignal): Promise<void>;
+}

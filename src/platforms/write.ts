@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { memoSchema } from "../dispatch/model/memo.js";
+import { stateSchema } from "../dispatch/model/states.js";
+
+/** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. This is a stored format. */
+export const trackerWriteSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("comment"), body: z.string(), memo: memoSchema.optional() }),
+  /** The one status, edited in place. In a session, an activity that says `summary` takes its place. */
+  z.object({
+    kind: z.literal("status"),
+    state: stateSchema,
+    summary: z.string(),
+    body: z.string(),
+    session: z.string().nullable(),
+    memo: memoSchema.optional(),
+    /** The session has heard it already. */
+    repeat: z.boolean().optional(),
+    /** Set when only this is new: what the agent last thought, or a tool and its input. Both are plain text. */
+    activity: z.object({ tool: z.string().nullable(), text: z.string() }).optional(),
+    /** Set when it waits for a person. These are the answers on offer, as plain text, and there may be none. */
+    choices: z.array(z.string()).optional(),
+    /** The steps, as plain text, for a session's own checklist. */
+    plan: z
+      .array(
+        z.object({ content: z.string(), status: z.enum(["pending", "inProgress", "completed", "canceled"]) }),
+      )
+      .optional(),
+    /** All the links that a session should show. */
+    links: z.array(z.object({ label: z.string(), url: z.string() })).optional(),
+  }),
+  /** Ends a session that the bot will not act on. */
+  z.object({ kind: z.literal("refusal"), body: z.string(), session: z.string() }),
+  /** Shows, without a comment, that the command in this comment was taken. */
+  z.object({ kind: z.literal("reaction"), comment: z.string() }),
+  z.object({ kind: z.literal("work-started") }),
+  z.object({
+    kind: z.literal("work-delivered"),
+    pullRequest: z.object({ url: z.string(), title: z.string() }).nullable(),
+    session: z.string().nullable(),
+  }),
+  /** Closes the issue as completed, unless it is closed. */
+  z.object({ kind: z.literal("work-merged") }),
+]);
+export type TrackerWrite = z.infer<typeof trackerWriteSchema>;

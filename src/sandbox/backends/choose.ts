@@ -1,0 +1,102 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf, SetupError } from "../../common/errors.js";
+import type { SandboxConfig } from "../../config/schema/settings.js";
+import { describeEnding, succeeded } from "../process.js";
+import { createRunner } from "../run-untrusted.js";
+import { obstaclesTo } from "./blocked.js";
+import { bubblewrapSandbox } from "./bubblewrap.js";
+import { noSandbox } from "./off.js";
+import { findProgram, realPath } from "../filesystem/paths.js";
+import type { Sandbox } from "../sandbox.js";
+import { userSandbox } from "./user.js";
+import { wrapperSandbox } from "./wrapper.js";
+
+const TRIAL_DEADLINE_MS = 30_000;
+
+const BUBBLEWRAP = { label: "bubblewrap", create: bubblewrapSandbox };
+const USER = { label: "a separate user", create: userSandbox };
+
+const OTHER_CHOICES = `Or choose one:
+- run as root with \`sandbox: auto\` and \`network: open\`, so that each run gets a separate unprivileged user
+- set \`sandbox: { wrapper: [program, ...] }\` and \`network: open\` to confine runs yourself
+- set \`sandbox: off\` to give agents all the rights of the service`;
+
+export class NoSandboxError extends SetupError {
+  override name = "NoSandboxError";
+  /** The cure, and the other choices. */
+  readonly fix: string;
+
+  constructor(
+    readonly detail: string,
+    /** How to make bubblewrap work. */
+    readonly cure: string,
+  ) {
+    super(`${detail}\n${cure}\n${OTHER_CHOICES}`);
+    this.fix = `${cure}\n${OTHER_CHOICES}`;
+  }
+}
+
+/** No run may see what is `hidden`. Of `privateFolders`, bubblewrap shows only what a run is given by name. */
+export async function chooseSandbox(
+  config: SandboxConfig,
+  { hidden, privateFolders }: { hidden: string[]; privateFolders?: string[] },
+): Promise<Sandbox> {
+  if (config === "off") return noSandbox();
+  if (typeof config === "object") return wrapperSandbox(config.wrapper);
+
+  const errors = new Map<string, string>();
+  for (const { label, create } of config === "auto" ? [BUBBLEWRAP, USER] : [BUBBLEWRAP]) {
+    try {
+      const sandbox = create(hidden, privateFolders);
+      await tryOut(sandbox);
+      return sandbox;
+    } catch (error) {
+      errors.set(label, messageOf(error));
+    }
+  }
+  const { causes, cures } = explainBubblewrap(errors.get(BUBBLEWRAP.label) ?? "");
+  const problems = [...errors].map(([label, message]) => `- ${label}: ${message}`);
+  throw new NoSandboxError(["No sandbox works here.", ...problems, ...causes].join("\n"), cures.join("\n"));
+}
+
+function explainBubblewrap(error: string): { causes: string[]; cures: string[] } {
+  if (process.platform !== "linux")
+    return {
+      causes: ["Bubblewrap needs Linux."],
+      cures: ["Use a Linux machine, or a container: see docs/docker.md."],
+    };
+  const program = findProgram("bwrap");
+  if (program === undefined)
+    return { causes: [], cures: ["Install bubblewrap: `sudo apt-get install bubblewrap`."] };
+  const obstacles = obstaclesTo(realPath(program), error);
+  if (obstacles.length > 0)
+    return { causes: obstacles.map(({ cause }) => cause), cures: obstacles.map(({ cure }) => cure) };
+  return {
+    causes: [`${program} is installed, and no setting that is known to block it explains this error.`],
+    cures: ["Look in the kernel's log (`sudo dmesg`) for what refused it, such as SELinux."],
+  };
+}
+
+/** Being installed proves little: containers and hardened kernels refuse what a sandbox needs. */
+async function tryOut(sandbox: Sandbox): Promise<void> {
+  const home = await mkdtemp(join(tmpdir(), "cs-trial-"));
+  try {
+    const { ending } = await createRunner(sandbox)(
+      {
+        argv: ["/bin/sh", "-c", ": > written"],
+        cwd: home,
+        home,
+        env: {},
+        writable: [],
+        readable: [],
+        deadlineMs: TRIAL_DEADLINE_MS,
+      },
+      new AbortController().signal,
+    );
+    if (!succeeded(ending)) throw new SetupError(`a trial run ${describeEnding(ending)}`);
+  } finally {
+    await rm(home, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { PermanentError } from "../../common/errors.js";
+import type { Confinement } from "../sandbox.js";
+
+/** True for the directory itself too. */
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory === "/" ? "/" : `${directory}/`);
+}
+
+/** Follows links as far as the path exists. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
+}
+
+/** A path in a checkout, for the service to write to. Where names ignore case, a link can take a folder's place. */
+export function placeIn(checkout: string, path: string): string {
+  const place = join(checkout, path);
+  if (realPath(place).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return place;
+  throw new PermanentError(`${path} goes through a symbolic link. Remove the link from the repository.`);
+}
+
+/** The directories from `top` down to the parent of `path`. */
+export function directoriesAbove(path: string, top: string): string[] {
+  if (path === top || !isWithin(path, top)) return [];
+  return [...directoriesAbove(dirname(path), top), dirname(path)];
+}
+
+export function searchPath(): string[] {
+  const entries = (process.env.PATH ?? "").split(delimiter);
+  return entries.filter((entry) => isAbsolute(entry)).map((entry) => resolve(entry));
+}
+
+export function findProgram(name: string): string | undefined {
+  const candidates = name.includes("/") ? [resolve(name)] : searchPath().map((entry) => join(entry, name));
+  return candidates.filter(existsSync).find((candidate) => {
+    const stats = statSync(candidate);
+    return stats.isFile() && (stats.mode & 0o111) !== 0;
+  });
+}
+
+/** Refuses paths that would hand a run more than was meant. `hidden` holds real paths. */
+export function checkPaths({ writable, readable }: Confinement, hidden: readonly string[]): void {
+  for (const root of writable) {
+    const secret = hidden.find((path) => isWithin(path, realPath(root)));
+    if (secret !== undefined) {
+      throw new PermanentError(`${root} cannot be made writable, because ${secret} must stay hidden.`);
+    }
+    // An earlier run may have swapped a nested path for a link to somewhere else.
+    const link = [...writable, ...readable].find(
+      (path) => isWithin(path, root) && realPath(path) !== join(realPath(root), relative(root, path)),
+    );
+    if (link !== undefined) {
+      throw new PermanentError(
+        `${link} goes through a symbolic link in the writable ${root}. Remove the link.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync, renameSync, statSync } from "node:fs";
+import { chmod, mkdir, readdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Logger } from "pino";
+import { keyedLimit } from "../../common/keyed-limit.js";
+import { directoriesAbove } from "./paths.js";
+
+/** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
+type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
+
+export interface Scratch {
+  withScratch: WithScratch;
+  /** Waits until the directories of the runs that have ended are gone. */
+  cleared(this: void): Promise<void>;
+}
+
+export function scratchIn(root: string, log: Logger): Scratch {
+  // The last run, or its clearing up, may not be over when the next one starts.
+  const oneAtATime = keyedLimit(1);
+  const clearing = new Set<Promise<void>>();
+
+  function withScratch<T>(name: string, use: (directory: string) => Promise<T>): Promise<T> {
+    const directory = join(root, name);
+    const result = oneAtATime(name, async () => {
+      await removeTree(directory);
+      await mkdir(root, { recursive: true });
+      // Runs under separate users must not see into each other.
+      await mkdir(directory, { mode: 0o700 });
+      return use(directory);
+    });
+    // The result does not wait for this: removing a large checkout would delay the next stage.
+    const removal: Promise<void> = oneAtATime(name, () => removeTree(directory))
+      .catch((error: unknown) => log.warn({ err: error, directory }, "could not remove a run's directory"))
+      .finally(() => clearing.delete(removal));
+    clearing.add(removal);
+    return result;
+  }
+  return {
+    withScratch,
+    async cleared() {
+      await Promise.all(clearing);
+    },
+  };
+}
+
+export async function entriesOf(directory: string): Promise<string[]> {
+  return existsSync(directory) ? readdir(directory) : [];
+}
+
+export function isIdle(path: string, idleMs: number): boolean {
+  return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > idleMs;
+}
+
+/** Frees the name at once, so that neither a job that starts meanwhile nor the next start finds half a tree. */
+export async function discardTree(directory: string): Promise<void> {
+  const aside = join(dirname(directory), `discarded-${randomUUID()}`);
+  renameSync(directory, aside);
+  await removeTree(aside);
+}
+
+export async function removeTree(directory: string): Promise<void> {
+  try {
+    await rm(directory, { recursive: true, force: true });
+  } catch (error) {
+    // Go's module cache, for one, makes its directories read-only.
+    if (!(error instanceof Error && "code" in error && error.code === "EACCES")) throw error;
+    await makeWritable(directory);
+    await rm(directory, { recursive: true, force: true });
+  }
+}
+
+async function makeWritable(directory: string): Promise<void> {
+  await chmod(directory, 0o700);
+  for (const entry of await readdir(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) await makeWritable(join(directory, entry.name));
+  }
+}
+
+/** Frees a path for writing. An earlier run may have left a link on the way to it. */
+export async function vacate(root: string, relative: string): Promise<string> {
+  const path = join(root, relative);
+  for (const directory of directoriesAbove(path, root).slice(1)) {
+    if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) await rm(directory, { force: true });
+    await mkdir(directory, { recursive: true });
+    await chmod(directory, 0o755);
+  }
+  await removeTree(path);
+  return path;
+}

@@ -1,0 +1,45 @@
+import type { Config, RepoConfig } from "../../config/schema/settings.js";
+import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
+
+/** What a run may connect to, beyond the package registries that the gateway allows to all. */
+export interface NetworkAccess {
+  /** It shares the host's network, and nothing else here applies. */
+  open: boolean;
+  /** Entries as in `network.allow`. */
+  allow: readonly string[];
+  /** URLs that the operator has named. Their hosts are allowed whatever address they have. */
+  endpoints: readonly string[];
+  onRefused?: (refused: RefusedHost) => void;
+}
+
+/** Without a repo, it is what the whole config allows. */
+export function accessFor(
+  config: Pick<Config, "network">,
+  repo?: Pick<RepoConfig, "network" | "setup">,
+  onRefused?: NetworkAccess["onRefused"],
+): NetworkAccess {
+  const settings = [config.network, repo?.network];
+  return {
+    open: settings.includes("open"),
+    allow: settings.flatMap((network) => (typeof network === "object" ? network.allow : [])),
+    endpoints: registriesIn(repo?.setup ?? ""),
+    onRefused,
+  };
+}
+
+const REGISTRY_SETTING =
+  /(?:registry|repository|index|index[-_]url|find[-_]links|mirror|goproxy|\s-i)(?:_url)?["' =]{1,5}(https?:\/\/[^"'\n;&]+)/gi;
+
+/** The URLs that a command line or a list of settings gives as a package registry. */
+export function registriesIn(text: string): string[] {
+  return [...text.matchAll(REGISTRY_SETTING)]
+    .flatMap(([, list = ""]) => leadingUrls(list))
+    .filter((url) => URL.canParse(url));
+}
+
+/** A setting may list several. On a command line, what follows them is something else. */
+function leadingUrls(list: string): string[] {
+  const words = list.split(/(?:[\s,|]|\\n)+/);
+  const other = words.findIndex((word) => !/^https?:\/\//i.test(word));
+  return other === -1 ? words : words.slice(0, other);
+}

@@ -1,0 +1,153 @@
+import type { ChildProcess } from "node:child_process";
+import { setMaxListeners } from "node:events";
+import type { Socket } from "node:net";
+import { createRedactor } from "../../secrets/redact.js";
+import { LOWEST_LOOPBACK_PORT } from "../../config/schema/network.js";
+import { allowLine, type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
+import { type NetworkAccess, registriesIn } from "./access.js";
+import type { Target } from "./allow-list.js";
+import { Bridge, type Listener } from "./bridge.js";
+import { type DeadEnds, watchDeadEnds } from "./dead-ends.js";
+import { createProxy, splice } from "./proxy.js";
+import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
+import { findRegistries, type Registries } from "./registries.js";
+import { Refused, type Resolve, Router } from "./router.js";
+import { openTunnel, type Route } from "./upstream.js";
+
+/** An application's own variables can have much the same words in them, as in `SEARCH_INDEX_URL`. */
+const PACKAGE_MANAGER =
+  /^(?:(?:npm|pnpm|yarn|bun|corepack|jsr|pip|pipenv|uv|poetry|pdm|cargo|maven|mvnw|gradle|bundle|hex|nuget)_|GOPROXY$)/i;
+
+/** One run's way out of its own network. */
+export interface Passage {
+  /** The run's whole environment. */
+  env: Record<string, string>;
+  /** Goes between the sandbox's command and the program. */
+  prefix: string[];
+  attach(child: ChildProcess): void;
+  /** Ends all its connections. Returns what the run could not reach, in sentences, if there was anything. */
+  close(): string | undefined;
+}
+
+/** Asked for each run, since the config can be reloaded. */
+interface ServiceFacts {
+  /** Its own, and that of its Redis. */
+  urls: string[];
+  secrets: readonly string[];
+}
+
+/** The only way out of a sealed run. */
+export class Gateway {
+  private registries: Promise<Registries> | undefined;
+
+  constructor(
+    private readonly service: () => ServiceFacts = () => ({ urls: [], secrets: [] }),
+    private readonly resolve?: Resolve,
+  ) {}
+
+  /** Asking the tools takes a moment, which the first run is spared if this is called early. */
+  warmUp(): Promise<Registries> {
+    return (this.registries ??= findRegistries());
+  }
+
+  /** `env` is what the run would get on an open network. It may name mirrors and a proxy. */
+  async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<Passage> {
+    const { hosts, mirrors } = await this.warmUp();
+    const { urls, secrets } = this.service();
+    const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
+    const router = new Router(
+      {
+        allow: [...hosts, ...access.allow],
+        endpoints: [...mirrors, ...named, ...access.endpoints],
+        forbidden: urls,
+        env,
+      },
+      this.resolve,
+    );
+    const ended = new AbortController();
+    setMaxListeners(0, ended.signal);
+    let refused: RefusedHost[] = [];
+    let unreached: string | undefined;
+
+    const routeTo = (target: Target, secure: boolean): Promise<Route> =>
+      router.routeTo(target, secure).catch((error: unknown) => {
+        if (error instanceof Refused) {
+          const safe = withoutSecrets(error.refused, secrets);
+          refused = withRefused(refused, [safe]);
+          access.onRefused?.(safe);
+        } else unreached ??= withoutSecrets({ host: target.host, entry: null }, secrets).host;
+        throw error;
+      });
+    const passOn = (target: Target, client: Socket): void =>
+      void routeTo(target, true)
+        .then((route) => openTunnel(route, ended.signal, client))
+        .then(
+          (upstream) => splice(client, upstream),
+          () => client.resetAndDestroy(),
+        );
+
+    const proxy = createProxy(routeTo, ended.signal);
+    const bridge = new Bridge([
+      { ...PROXY_ADDRESS, onConnection: (socket) => void proxy.emit("connection", socket) },
+      ...loopbackListeners(router.list.loopbackTargets(), passOn),
+    ]);
+    let deadEnds: (() => DeadEnds) | undefined;
+    return {
+      env: withGatewayAsProxy(env),
+      prefix: bridge.prefix,
+      attach: (child) => bridge.attach(child, () => (deadEnds ??= watchDeadEnds(child.pid ?? 0))),
+      close() {
+        ended.abort();
+        bridge.close();
+        return troubleIn(refused, unreached, deadEnds?.());
+      },
+    };
+  }
+}
+
+/** A run chooses these names, and they end up on the issue. They are in lower case by now. */
+function withoutSecrets(refused: RefusedHost, secrets: readonly string[]): RefusedHost {
+  const host = createRedactor(secrets.map((secret) => secret.toLowerCase()))(refused.host);
+  return host === refused.host ? refused : { host, entry: host };
+}
+
+/** Such as `PIP_INDEX_URL`, `npm_config_registry` or `CARGO_REGISTRIES_CORP_INDEX`. */
+function registriesInVariable(name: string, value: string): string[] {
+  const isRegistry = PACKAGE_MANAGER.test(name) && /registr|index|find_links|mirror|proxy|repo/i.test(name);
+  return isRegistry
+    ? registriesIn(`registry=${value.replace(/(?:^|\s)(?:sparse\+|[\w-]+=)/g, " ").trim()}`)
+    : [];
+}
+
+/** Each address once. `localhost` stands for two, and leads to whichever of them answers outside. */
+function loopbackListeners(targets: Target[], passOn: (target: Target, client: Socket) => void): Listener[] {
+  const listeners = targets
+    .filter(({ port }) => port >= LOWEST_LOOPBACK_PORT && port !== PROXY_ADDRESS.port)
+    .flatMap((target) =>
+      (target.host === "localhost" ? ["127.0.0.1", "::1"] : [target.host]).map((host): Listener => ({
+        host,
+        port: target.port,
+        onConnection: (client) => passOn(target, client),
+      })),
+    );
+  return [...new Map(listeners.map((one) => [`${one.host} ${one.port}`, one])).values()];
+}
+
+function troubleIn(
+  refused: RefusedHost[],
+  unreached: string | undefined,
+  deadEnds: DeadEnds | undefined,
+): string | undefined {
+  const line = allowLine(refused);
+  const sentences = [
+    refused.length > 0 && `It may not connect to ${refused.map(({ host }) => host).join(", ")}.`,
+    line && `To allow that, add to countersign.yaml: \`${line}\`.`,
+    unreached &&
+      `${unreached} is allowed, but the service could not find a way to it. Check its DNS and its proxy.`,
+    deadEnds?.bypassed &&
+      "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
+    deadEnds?.closedPort &&
+      "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names, such as 127.0.0.1:5432.",
+  ];
+  return sentences.filter(Boolean).join(" ") || undefined;
+}

@@ -1,0 +1,87 @@
+import { lookup } from "node:dns/promises";
+import { networkInterfaces } from "node:os";
+import { destinationOf } from "../../config/destinations.js";
+import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
+import { AllowList, entryFor, leadsToLoopback, plain, type Target } from "./allow-list.js";
+import { proxyFor, type Route } from "./upstream.js";
+
+const REDIS_PORT = 6379;
+
+export class Refused extends Error {
+  override name = "Refused";
+
+  constructor(readonly refused: RefusedHost) {
+    super(`Countersign does not let this run reach ${refused.host}`);
+  }
+}
+
+export interface Rules {
+  allow: readonly string[];
+  endpoints: readonly string[];
+  /** The URLs of the service itself and of its Redis, which no entry allows. */
+  forbidden: readonly string[];
+  /** The variables that may name the operator's proxy. */
+  env: Readonly<Record<string, string>>;
+}
+
+export type Resolve = (host: string) => Promise<string[]>;
+
+/** Decides, for one run, whether and how each connection is made. */
+export class Router {
+  private readonly ownAddresses = Object.values(networkInterfaces()).flatMap((ones = []) =>
+    ones.map(({ address }) => plain(address)),
+  );
+  readonly list: AllowList;
+
+  constructor(
+    private readonly rules: Rules,
+    private readonly resolve: Resolve = addressesOf,
+  ) {
+    this.list = new AllowList(rules, this.ownAddresses);
+  }
+
+  /** The route names the addresses that were judged, so that a second look-up cannot give others. */
+  async routeTo(target: Target, secure: boolean): Promise<Route> {
+    const host = entryFor(target);
+    const isListed = this.list.allowsName(target);
+    const proxy = proxyFor(target, secure, this.rules.env);
+    // A name that is not listed is never looked up, since a DNS query would carry it out.
+    const isLocal = target.host === "localhost" || /^[\d.]+$|:/.test(target.host);
+    const found = isListed || isLocal ? await this.lookUp(target.host, proxy !== null) : [];
+    if (await this.isForbidden(target, found)) throw new Refused({ host, entry: null });
+    if (!isListed) throw new Refused({ host, entry: host });
+    const addresses = found.filter((address) => this.list.allowsAddress(target, address));
+    // A proxy makes its own choice among them.
+    const isRefused = proxy ? addresses.length < found.length : addresses.length === 0;
+    const other = found.find((address) => !addresses.includes(address)) ?? target.host;
+    if (isRefused) throw new Refused({ host, entry: entryFor({ host: plain(other), port: target.port }) });
+    return { ...target, addresses, proxy };
+  }
+
+  /** Behind a proxy, the machine often cannot resolve outside names at all. */
+  private async lookUp(host: string, hasProxy: boolean): Promise<string[]> {
+    try {
+      return await this.resolve(host);
+    } catch (error) {
+      if (hasProxy) return [];
+      throw error;
+    }
+  }
+
+  private async isForbidden({ host, port }: Target, addresses: string[]): Promise<boolean> {
+    const machineOf = (address: string): string =>
+      leadsToLoopback(address) || this.ownAddresses.includes(plain(address)) ? "here" : plain(address);
+    for (const url of this.rules.forbidden.map((text) => new URL(text))) {
+      const own = destinationOf(url);
+      if (port !== (url.protocol.startsWith("redis") && !url.port ? REDIS_PORT : own.port)) continue;
+      if (own.host === host) return true;
+      const theirs = (await this.lookUp(own.host, true)).map(machineOf);
+      if (addresses.some((address) => theirs.includes(machineOf(address)))) return true;
+    }
+    return false;
+  }
+}
+
+async function addressesOf(host: string): Promise<string[]> {
+  return (await lookup(host, { all: true })).map(({ address }) => address);
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { inheritedEnvironment, mavenEnvironment } from "./spawn/variables.js";
+import { type Cgroup, createCgroup } from "./limits/cgroups.js";
+import type { RunLimits } from "./limits/limits.js";
+import { Watcher } from "./limits/watcher.js";
+import { Gateway, type Passage } from "./network/gateway.js";
+import { withoutProxy } from "./network/proxy-variables.js";
+import { type ProcessResult, type RunUntrusted, succeeded, type UntrustedProcess } from "./process.js";
+import { RUN_VARIABLE } from "./spawn/reaper.js";
+import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox.js";
+import { entriesOf, removeTree } from "./filesystem/scratch.js";
+import { supervise } from "./spawn/supervise.js";
+
+const NO_LIMITS: RunLimits = { memory: Infinity, disk: Infinity, processes: Infinity, room: 0 };
+
+export interface RunnerOptions {
+  gateway?: Gateway;
+  limits?: RunLimits;
+  /** The cgroup under which each run gets one of its own. */
+  cgroupParent?: string;
+}
+
+/** Makes the one function through which every untrusted process is started. */
+export function createRunner(
+  sandbox: Sandbox,
+  { gateway = new Gateway(), limits = NO_LIMITS, cgroupParent }: RunnerOptions = {},
+): RunUntrusted {
+  const watcher = new Watcher(limits);
+  return async (untrusted, signal) => {
+    signal.throwIfAborted();
+    const startedAt = performance.now();
+    const runId = randomUUID();
+    const tmp = await mkdtemp(join(tmpdir(), "cs-run-"));
+    const confinement = confine(untrusted, sandbox, runId, tmp);
+    let launch: Launch | undefined;
+    let passage: Passage | undefined;
+    let cgroup: Cgroup | undefined;
+    try {
+      const { network, env } = confinement;
+      if (!network && typeof untrusted.network === "object")
+        passage = await gateway.open(untrusted.network, env);
+      launch = await sandbox.prepare({
+        ...confinement,
+        env: passage?.env ?? (network ? env : withoutProxy(env)),
+      });
+      if (cgroupParent) cgroup = createCgroup(cgroupParent, runId, limits);
+    } catch (error) {
+      launch?.release?.();
+      await rm(tmp, { recursive: true, force: true });
+      throw error;
+    }
+
+    let result: Omit<ProcessResult, "durationMs">;
+    let networkTrouble: string | undefined;
+    let met: ReturnType<Cgroup["remove"]>;
+    try {
+      const prefix = [...(cgroup?.prefix ?? []), ...launch.prefix, ...(passage?.prefix ?? [])];
+      const folders = untrusted.anyDiskUse ? [] : confinement.writable;
+      result = await supervise(
+        untrusted,
+        { launch: { ...launch, prefix }, passage, runId, tmp, watcher, folders },
+        signal,
+      );
+    } finally {
+      launch.release?.();
+      networkTrouble = passage?.close();
+      met = cgroup?.remove();
+    }
+    const ending = met ? ({ kind: "limit", limit: met, most: limits[met] } as const) : result.ending;
+    // A worker's home outlasts its run, and would stay as full.
+    if (ending.kind === "limit" && (ending.limit === "disk" || ending.limit === "room"))
+      for (const name of await entriesOf(untrusted.home)) await removeTree(join(untrusted.home, name));
+    return {
+      ...result,
+      ending,
+      ...(networkTrouble && !succeeded(ending) && { networkTrouble }),
+      durationMs: Math.round(performance.now() - startedAt),
+    };
+  };
+}
+
+function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, tmp: string): Confinement {
+  const { cwd, home, env, writable, readable, network } = untrusted;
+  return {
+    cwd,
+    home,
+    tmp,
+    writable: distinctPaths([...writable, home, tmp]),
+    readable: distinctPaths(readable),
+    // `checkNetworks` has made sure that the operator accepts a sandbox that cannot seal.
+    network: network !== "off" && (network?.open === true || !canSeal(sandbox)),
+    env: {
+      ...inheritedEnvironment(),
+      ...env,
+      ...mavenEnvironment(home, env.MAVEN_OPTS),
+      HOME: home,
+      TMPDIR: tmp,
+      [RUN_VARIABLE]: runId,
+    },
+  };
+}
+
+function distinctPaths(paths: readonly string[]): string[] {
+  return [...new Set(paths.map((path) => resolve(path)))];
+}

@@ -1,0 +1,72 @@
+import { SetupError } from "../common/errors.js";
+import type { Config } from "../config/schema/settings.js";
+
+export interface Sandbox {
+  readonly name: "bubblewrap" | "user" | "wrapper" | "off";
+  prepare(confinement: Confinement): Promise<Launch>;
+}
+
+/** What one run may reach. */
+export interface Confinement {
+  cwd: string;
+  home: string;
+  tmp: string;
+  /** Includes `home` and `tmp`. */
+  writable: readonly string[];
+  readable: readonly string[];
+  /** False gives it a loopback of its own, and nothing else. */
+  network: boolean;
+  env: Readonly<Record<string, string>>;
+}
+
+/** How to start one run, and how to clear up after it. */
+export interface Launch {
+  /** Goes in front of the program. Anyone on the machine can read it, so it holds no secret. */
+  prefix: readonly string[];
+  /** The whole environment of the first process. */
+  env: Readonly<Record<string, string>>;
+  /** The prefix stays as the program's parent, and turns death by signal N into exit code 128 + N. */
+  foldsSignals?: boolean;
+  /** The first process takes the tree with it at once, so it must not get the polite signal. */
+  spareLeader?: boolean;
+  /** Folders, as the run sees them, whose files take memory and no disk. */
+  foldersInMemory?: readonly string[];
+  /** Every process of this user belongs to the run. */
+  uid?: number;
+  /** Runs once the tree is dead, even if the service has died too. */
+  cleanup?: readonly string[];
+  release?: () => void;
+}
+
+/** Whether it can give a run a network of its own, with the gateway as the only way out. */
+export function canSeal({ name }: Sandbox): boolean {
+  return name === "bubblewrap";
+}
+
+/** Refuses at start-up a config that asks for more than the sandbox can do. */
+export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
+  const { name } = sandbox;
+  if (canSeal(sandbox)) return;
+  for (const [repo, { checks, network }] of Object.entries(config.repos)) {
+    // `sandbox: off` has said already that runs have all the rights of the service.
+    if (name !== "off" && config.network !== "open" && network !== "open") {
+      throw new SetupError(
+        `The "${name}" sandbox cannot close the network, so the runs of ${repo} could reach all that this machine can. ` +
+          "Use bubblewrap, or accept that with `network: open`.",
+      );
+    }
+    const offline = Object.keys(checks).find((check) => checks[check]?.network === false);
+    if (offline === undefined || name === "wrapper") continue;
+    throw new SetupError(
+      `repos.${repo}.checks.${offline} has \`network: false\`, but the "${name}" sandbox cannot switch the network off. ` +
+        "Use bubblewrap or a wrapper, or remove that line.",
+    );
+  }
+}
+
+export function requireNetwork(name: Sandbox["name"], { network }: Confinement): void {
+  if (network) return;
+  throw new SetupError(
+    `The "${name}" sandbox cannot switch the network off. Use bubblewrap or a wrapper, or allow the network.`,
+  );
+}

@@ -1,0 +1,26 @@
+import { constants } from "node:os";
+import type { Ending } from "../process.js";
+
+// Not every signal: git exits with 129 for wrong usage, which would read as SIGHUP.
+const FATAL_SIGNALS = [
+  "SIGINT",
+  "SIGQUIT",
+  "SIGILL",
+  "SIGTRAP",
+  "SIGABRT",
+  "SIGBUS",
+  "SIGFPE",
+  "SIGKILL",
+  "SIGSEGV",
+  "SIGPIPE",
+  "SIGTERM",
+  "SIGXCPU",
+  "SIGXFSZ",
+] as const;
+
+/** Reads an exit code of 128 + N as signal N, which is all that a parent in between lets through. */
+export function unfoldSignal(ending: Ending): Ending {
+  if (ending.kind !== "exit") return ending;
+  const signal = FATAL_SIGNALS.find((name) => 128 + constants.signals[name] === ending.code);
+  return signal ? { kind: "signal", signal } : ending;
+}

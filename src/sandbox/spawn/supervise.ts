@@ -1,0 +1,76 @@
+import { allFinished } from "../../common/all-finished.js";
+import { type Child, START_NOTICE, startChild } from "./child.js";
+import { unfoldSignal } from "./ending.js";
+import type { RunLimits } from "../limits/limits.js";
+import type { Watcher } from "../limits/watcher.js";
+import type { Passage } from "../network/gateway.js";
+import { Output } from "./output.js";
+import {
+  describeEnding,
+  type Ending,
+  type ProcessResult,
+  succeeded,
+  type UntrustedProcess,
+} from "../process.js";
+import { startReaper } from "./reaper.js";
+import { signalGroup } from "./run-program.js";
+import type { Launch } from "../sandbox.js";
+
+interface Prepared {
+  launch: Launch;
+  passage: Passage | undefined;
+  runId: string;
+  tmp: string;
+  watcher: Watcher;
+  /** Those that count towards its limit on disk. */
+  folders: readonly string[];
+}
+
+/** Starts a run that has been prepared, and returns once none of its processes is left. */
+export async function supervise(
+  untrusted: UntrustedProcess,
+  { launch, passage, runId, tmp, watcher, folders }: Prepared,
+  signal: AbortSignal,
+): Promise<Omit<ProcessResult, "durationMs">> {
+  const output = new Output(START_NOTICE, untrusted.onLine, untrusted.onStderrLine);
+  const reaper = startReaper(runId, tmp, launch);
+  const excess = (limit: keyof RunLimits): Ending => ({ kind: "limit", limit, most: watcher.limits[limit] });
+  let child: Child | undefined;
+  let endWatch: (() => Promise<boolean>) | undefined;
+  let leftTooMuch: boolean | undefined;
+  let ending: Ending;
+  try {
+    signal.throwIfAborted();
+    child = startChild(untrusted, { ...launch, passage }, output, signal);
+    const { pid: leader, ending: ownEnding } = child;
+    ending = await new Promise<Ending>((end, fail) => {
+      ownEnding.then(end, fail);
+      if (leader === undefined) return;
+      reaper.watch(leader);
+      const foldersInMemory = (): readonly string[] => (output.started && launch.foldersInMemory) || [];
+      endWatch = watcher.watch({
+        leader,
+        folders,
+        foldersInMemory,
+        stop: (limit) => end(excess(limit)),
+        fail,
+      });
+    });
+    // In the usual two seconds of grace, it would go on taking what it has too much of.
+    if (ending.kind === "limit") signalGroup(leader, "SIGKILL");
+  } finally {
+    [leftTooMuch] = await allFinished(
+      endWatch?.() ?? Promise.resolve(false),
+      reaper.reap().finally(() => child?.close()),
+    );
+  }
+  signal.throwIfAborted();
+
+  const printed = output.finish();
+  if (leftTooMuch && ending.kind !== "limit") return { ...printed, ending: excess("disk") };
+  if (!output.started && ending.kind === "exit" && !succeeded(ending)) {
+    const cause = printed.tail.trim() || `the sandbox ${describeEnding(ending)}`;
+    return { ...printed, ending: { kind: "not-started", cause } };
+  }
+  return { ...printed, ending: launch.foldsSignals ? unfoldSignal(ending) : ending };
+}

@@ -1,0 +1,151 @@
+import { waitOut } from "../common/wait-out.js";
+import { isUnfinished, pendingFindings } from "../dispatch/model/audit-report.js";
+import type { Outcome, TaskChanged } from "../dispatch/model/events.js";
+import { commitMessage } from "../messages/change.js";
+import { leftOutLines } from "../messages/left-out.js";
+import { setAsideNote } from "../messages/proof.js";
+import { withNotes } from "../messages/verdict-notes.js";
+import { fetchAttachments } from "./read/attachments.js";
+import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-task.js";
+import { fetchHeads } from "./heads.js";
+import { reportOutage } from "./outage.js";
+import { briefOf } from "./prompt/variables.js";
+import { checkpointOf } from "./step/save.js";
+import { assignmentOf, type StageContext, StageError } from "./stage.js";
+import type { OpenRepo, Workshop } from "./deps.js";
+import { catchUpCheckpoint } from "../git/commits.js";
+import { accessFor } from "../sandbox/network/access.js";
+import { auditCommit, type Audited } from "../audit/audit.js";
+
+/** The look at the pull request has set the failing status for this, and no audit may replace it. */
+const BASE_LOST: Outcome = {
+  type: "rechecked",
+  summary: "The branch holds commits that have left its base.",
+};
+
+/** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
+export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  // There is none if every step that writes was skipped.
+  const work = dispatch.checkpoint;
+  const { target } = assignmentOf(dispatch);
+  const repo = await workshop.openRepo(target.repo, signal);
+  const { mirror } = repo;
+  const heads = await context.heads();
+  const { commit, conflicts } = await catchUpCheckpoint(
+    mirror,
+    work?.commit ?? heads.published ?? heads.base,
+    heads,
+    commitMessage(dispatch),
+  );
+  if (conflicts.length > 0) return { type: "overtaken", by: "conflict" };
+  const checkpoint =
+    commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
+
+  const { report, diff, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
+  if (!brokenOnBase) {
+    const { changed, caveats } = await compareWithIssue(workshop, context);
+    const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
+    const noted = withNotes({ ...report, caveats: all }, dispatch, heads.rebuilt !== undefined);
+    return changed ?? { type: "audit-finished", checkpoint, report: noted, diff };
+  }
+
+  const { name, summary, output } = brokenOnBase;
+  const detail = `On the base branch too, \`${name}\` ${summary}.`;
+  // A setup that fails everywhere is often a registry's bad minute, and is worth trying again.
+  throw new StageError(
+    { fault: "base_broken", detail, output, base: heads.base },
+    { permanent: name !== "setup", checkpoint },
+  );
+}
+
+/** A verdict on a task that has changed is not posted. If the tracker cannot say now, the delivery asks again. */
+async function compareWithIssue(
+  workshop: Workshop,
+  { dispatch, signal, log }: StageContext,
+): Promise<{ changed: TaskChanged | null; caveats: string[] }> {
+  try {
+    const facts = await readIssue(workshop, dispatch, signal);
+    return { changed: taskChangeIn(facts, dispatch), caveats: caveatsIn(facts, dispatch) };
+  } catch (error) {
+    log.warn({ err: error }, "could not read the issue again after the audit");
+    return {
+      changed: null,
+      caveats: [
+        "The issue could not be read again after the audit. Comments that were added since the worker started may not be covered.",
+      ],
+    };
+  }
+}
+
+/** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
+export async function runRecheck(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { target } = assignmentOf(dispatch);
+  const repo = await workshop.openRepo(target.repo, signal);
+  const { base: tip, published: commit, rebuilt } = await context.heads();
+  if (rebuilt) return BASE_LOST;
+  if (commit === null || commit === dispatch.delivery?.commit)
+    return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
+  const base = await repo.mirror.line(["merge-base", tip, commit]);
+  const current = withCurrentTask(await readIssue(workshop, dispatch, signal), dispatch);
+  const audited = await judge(workshop, repo, { base, commit }, { ...context, dispatch: current });
+  const status = statusFor(audited);
+  const mark = async (): Promise<boolean> => {
+    if ((await fetchHeads(workshop, dispatch, signal)).rebuilt) return false;
+    await context.confirmCurrent();
+    await workshop.trackers.codeHost?.markAudited(
+      target.repo,
+      commit,
+      `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`,
+      dispatch.issue.url,
+      signal,
+      status.state,
+    );
+    return true;
+  };
+  if (!(await waitOut(mark, signal, reportOutage(context, workshop.redact)))) return BASE_LOST;
+  const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
+  return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
+}
+
+interface Status {
+  state: "success" | "failure" | "pending";
+  description: string;
+}
+
+function statusFor({ report, brokenOnBase }: Audited): Status {
+  if (brokenOnBase)
+    return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
+  if (!report.passed && !isUnfinished(report))
+    return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
+  const [finding] = pendingFindings(report);
+  return finding
+    ? { state: "pending", description: `For a person to judge: ${finding.summary}` }
+    : { state: "success", description: `Passed${setAsideNote(report.checks)}` };
+}
+
+async function judge(
+  workshop: Workshop,
+  { mirror, settings }: OpenRepo,
+  commits: { base: string; commit: string },
+  { dispatch, run, agents, signal, log, onRefused }: StageContext,
+): Promise<Audited> {
+  const brief = await briefOf(dispatch, settings);
+  const subject = {
+    ...commits,
+    repo: mirror,
+    settings,
+    network: accessFor(workshop.config, settings, onRefused),
+    branch: assignmentOf(dispatch).target.branch,
+    brief,
+    fetchAttachments: (folder: string) =>
+      fetchAttachments(workshop, { dispatch, signal, log }, brief, folder),
+    auditors: agents,
+    approvals: dispatch.approvals,
+    leftOut: run.stage === "audit" ? dispatch.checkpoint?.leftOut : undefined,
+    lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
+    log,
+  };
+  return workshop.withScratch(dispatch.id, (directory) => auditCommit(workshop, { ...subject, directory }));
+}

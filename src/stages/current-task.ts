@@ -1,0 +1,56 @@
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import type { TaskChanged } from "../dispatch/model/events.js";
+import {
+  addedRemarks,
+  changeOf,
+  onIssue,
+  textDigestOf,
+  withChangedRemarks,
+} from "../dispatch/model/task-changes.js";
+import type { IssueFacts } from "../platforms/tracker.js";
+import { assignmentOf, StageError } from "./stage.js";
+import type { Workshop } from "./deps.js";
+
+/** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */
+export async function readIssue(
+  { trackers }: Workshop,
+  { issue, trustedText, textDigest }: Dispatch,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const tracker = trackers.of(issue.tracker);
+  let facts = await tracker.read(issue, trustedText, signal);
+  if (!trustedText && textDigest !== null && textDigestOf(facts.task) !== textDigest) {
+    // Given any other text as the trusted one, the tracker says whether an outsider may have written this.
+    facts = await tracker.read(issue, { title: issue.title, description: textDigest }, signal);
+    const detail =
+      "The issue's text has changed since the bot was asked, and no authorised person is known to have changed it.";
+    if (facts.rewritten)
+      throw new StageError({ fault: "task_rewritten", detail, output: "" }, { permanent: true });
+  }
+  return { ...facts, task: { ...facts.task, remarks: facts.task.remarks.map(onIssue) } };
+}
+
+/** Null if the work was done for the task as it stands. */
+export function taskChangeIn(facts: IssueFacts, dispatch: Dispatch): TaskChanged | null {
+  const change = changeOf(assignmentOf(dispatch).task, facts.task);
+  return change && { type: "task-changed", change, editedAt: dispatch.editedAt };
+}
+
+export function withCurrentTask(facts: IssueFacts, dispatch: Dispatch): Dispatch {
+  const { task } = assignmentOf(dispatch);
+  const change = changeOf(task, facts.task);
+  return change
+    ? { ...dispatch, task: { ...change.text, remarks: withChangedRemarks(task.remarks, change) } }
+    : dispatch;
+}
+
+/** What a reader of the issue would take to be part of the task, although the audit did not. */
+export function caveatsIn(facts: IssueFacts, dispatch: Dispatch): string[] {
+  const authors = new Set(addedRemarks(assignmentOf(dispatch).task, facts.task).map(({ author }) => author));
+  return [
+    facts.rewritten &&
+      "The issue's text has changed, and no authorised person is known to have changed it. This audit is about the earlier text. To adopt the new one, assign the bot again.",
+    authors.size > 0 &&
+      `What ${[...authors].join(" and ")} wrote after the worker had started is not covered.`,
+  ].filter((caveat) => typeof caveat === "string");
+}

@@ -1,0 +1,117 @@
+import { unapprovedKeyFiles } from "../../audit/secrets/unapproved.js";
+import { OutageError, PermanentError } from "../../common/errors.js";
+import { pendingFindings } from "../../dispatch/model/audit-report.js";
+import type { Outcome } from "../../dispatch/model/events.js";
+import { withdrawalIn } from "../../dispatch/rules/reading.js";
+import { commitMessage, pullRequestText, unpassedPullRequestText } from "../../messages/change.js";
+import { setAsideNote } from "../../messages/proof.js";
+import { composed } from "../../messages/safe-text.js";
+import { catchUpCheckpoint } from "../../git/commits.js";
+import type { Heads, Mirror } from "../../git/mirror.js";
+import { readIssue, taskChangeIn } from "../current-task.js";
+import { checkBranchCanExist } from "../read/preflight.js";
+import { assignmentOf, type StageContext } from "../stage.js";
+import { isWorkflowRefusal, workflowError } from "./workflows.js";
+import type { Workshop } from "../deps.js";
+
+/** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
+export async function deliver(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { audit, issue } = dispatch;
+  if (!audit?.passed || pendingFindings(audit).length > 0)
+    throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
+  const heads = await context.heads();
+  if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
+  const facts = await readIssue(workshop, dispatch, signal);
+  const cause = withdrawalIn({ standing: facts }, dispatch);
+  if (cause) return { type: "request-withdrawn", cause };
+  const changed = taskChangeIn(facts, dispatch);
+  if (changed) return changed;
+
+  const { target } = assignmentOf(dispatch);
+  const { mirror } = await workshop.openRepo(target.repo, signal);
+  // Otherwise the pull request would show more than the diff that was audited.
+  const baseStands = await mirror.contains(heads.base, audit.base);
+  if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
+    return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };
+
+  const host = workshop.trackers.codeHost;
+  if (!host) return { type: "delivered", pullRequest: null };
+  const draft = {
+    branch: target.branch,
+    base: heads.baseBranch,
+    ...(await composed(() => pullRequestText(dispatch, audit))),
+  };
+  const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}${setAsideNote(audit.checks)}`;
+  await host.markAudited(target.repo, audit.commit, description, issue.url, signal);
+  return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
+}
+
+/** The one way, on a person's word, for work that has not passed to reach a branch. */
+export async function publish(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { checkpoint, issue } = dispatch;
+  if (!checkpoint) throw new PermanentError("There is no work to publish.");
+  const { target } = assignmentOf(dispatch);
+  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const heads = await context.heads();
+  const merged = await catchUpCheckpoint(mirror, checkpoint.commit, heads, commitMessage(dispatch));
+  const commit = merged.conflicts.length === 0 ? merged.commit : checkpoint.commit;
+  if (commit === heads.base) throw new PermanentError("The worker has changed nothing.");
+  const pushed = { commit, base: await mirror.line(["merge-base", heads.base, commit]) };
+  const [keyFile] = await unapprovedKeyFiles(
+    mirror,
+    { ...pushed, published: heads.published },
+    { known: workshop.config.secrets, approvals: dispatch.approvals },
+  );
+  if (keyFile !== undefined) {
+    throw new PermanentError(
+      `It adds a private key that nobody has approved, in ${keyFile}. Have the worker take it out, or approve it once the audit passes.`,
+    );
+  }
+  if (!(await moveBranch(mirror, heads, commit, context)))
+    throw new PermanentError("It conflicts with newer commits on its branch.");
+
+  const host = workshop.trackers.codeHost;
+  if (!host) return { type: "published", ...pushed, pullRequest: null };
+  const draft = {
+    branch: target.branch,
+    base: heads.baseBranch,
+    unpassed: true,
+    ...(await composed(() => unpassedPullRequestText(dispatch))),
+  };
+  await host.markAudited(
+    target.repo,
+    commit,
+    "Not passed: published by a person",
+    issue.url,
+    signal,
+    "failure",
+  );
+  return {
+    type: "published",
+    ...pushed,
+    pullRequest: await host.ensurePullRequest(target.repo, draft, signal),
+  };
+}
+
+/** False if the branch has commits that this one lacks. */
+async function moveBranch(
+  mirror: Mirror,
+  { base, published, rebuilt }: Heads,
+  commit: string,
+  context: StageContext,
+): Promise<boolean> {
+  if (published !== null && !rebuilt && (await mirror.contains(published, commit))) return true;
+  if (published !== null && !(await mirror.contains(commit, published))) return false;
+  await context.confirmCurrent();
+  const { branch } = assignmentOf(context.dispatch).target;
+  try {
+    await mirror.push(commit, `refs/heads/${branch}`, rebuilt?.tip);
+  } catch (error) {
+    if (isWorkflowRefusal(error)) throw await workflowError(mirror, published ?? base, commit);
+    if (!(error instanceof OutageError)) await checkBranchCanExist(mirror, branch);
+    throw error;
+  }
+  return true;
+}

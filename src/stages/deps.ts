@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import type { Agent } from "../agents/agent.js";
+import type { Bench } from "../audit/bench.js";
+import { PermanentError } from "../common/errors.js";
+import type { RepoConfig } from "../config/schema/settings.js";
+import { repoNamed } from "../config/repo-names.js";
+import type { Trackers } from "../platforms/index.js";
+import type { GitRemote } from "../git/git.js";
+import { type Mirror, mirrorsIn } from "../git/mirror.js";
+import { isSameOrigin, tokensFor } from "../git/remotes.js";
+import { type Scratch, scratchIn } from "../sandbox/filesystem/scratch.js";
+import { clearDisk, type DiskUse } from "./disk/clear.js";
+
+const SHORTEST_STALL_MS = 5000;
+
+export interface OpenRepo {
+  settings: RepoConfig;
+  mirror: Mirror;
+  webUrl: string | null;
+}
+
+/** What the stages of one node work with. */
+export interface Workshop extends Bench, Scratch {
+  agentNamed(this: void, name: string): Agent;
+  trackers: Trackers;
+  openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
+  /** Keeps retention from the mirrors that `job` opens, until it ends. */
+  sparingMirrors(job: () => Promise<void>): Promise<void>;
+  /** Applies retention to this node's disk, sparing what its jobs are using. */
+  clearDisk(signal: AbortSignal): Promise<void>;
+}
+
+export function createWorkshop(
+  bench: Bench,
+  agentNamed: Workshop["agentNamed"],
+  { trackers, log }: { trackers: Trackers; log: Logger },
+): Workshop {
+  const { config } = bench;
+  const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
+  const { withScratch: scratch, cleared } = scratchIn(join(config.dataDir, "runs"), log);
+  const inUse: DiskUse = { folders: new Set(), jobs: 0 };
+
+  async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
+    const settings = config.repos[repoNamed(config.repos, name) ?? ""];
+    if (!settings)
+      throw new PermanentError(
+        `The repository ${name} is no longer in the config. Put it back under \`repos\`.`,
+      );
+    const host = trackers.codeHost;
+    const hosted = await host?.locate(name, signal);
+    const url = settings.url ?? hosted?.cloneUrl;
+    if (url === undefined) throw new PermanentError(`Give the repository ${name} a \`url\` in the config.`);
+
+    // GitHub's token goes to GitHub alone.
+    const access: GitRemote =
+      host && hosted && isSameOrigin(url, hosted.cloneUrl)
+        ? { url, authorization: tokensFor(name, url, (repo) => host.gitAuthorization(repo, signal)) }
+        : { url };
+    const remote = { ...access, stallMs: Math.max(config.limits.silence / 5, SHORTEST_STALL_MS) };
+    return { settings, mirror: await openMirror(name, remote, signal), webUrl: hosted?.webUrl ?? null };
+  }
+
+  return {
+    ...bench,
+    agentNamed,
+    trackers,
+    openRepo,
+    withScratch: (name, use) =>
+      scratch(name, (directory) => {
+        inUse.folders.add(name);
+        return use(directory).finally(() => inUse.folders.delete(name));
+      }),
+    cleared,
+    async sparingMirrors(job) {
+      inUse.jobs += 1;
+      try {
+        await job();
+      } finally {
+        inUse.jobs -= 1;
+      }
+    },
+    clearDisk: (signal) => clearDisk(config, inUse, signal),
+  };
+}

@@ -1,0 +1,38 @@
+import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
+import type { PullRequestFacts } from "../platforms/code-host.js";
+import type { Heads } from "../git/mirror.js";
+import { withoutLostBase } from "../git/rebuild.js";
+import type { Workshop } from "./deps.js";
+
+export interface TargetHeads extends Heads {
+  baseBranch: string;
+  /** That of the pull request which the dispatch takes to be open. */
+  pullState?: Delivery["state"];
+}
+
+/** Fetches the dispatch's branch, and the base that its pull request really has: a person may have changed that. */
+export async function fetchHeads(
+  workshop: Workshop,
+  dispatch: Dispatch,
+  signal: AbortSignal,
+): Promise<TargetHeads> {
+  const { target } = dispatch;
+  if (!target) throw new Error(`Dispatch ${dispatch.id} has no repository to fetch from.`);
+  const pull = await readOpenPull(workshop, dispatch, signal);
+  const baseBranch = pull?.state === "open" ? pull.base : target.baseBranch;
+  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const fetched = await mirror.fetch(dispatch.id, { ...target, baseBranch });
+  const builtOn = baseOfDelivery(dispatch);
+  const heads = builtOn ? await withoutLostBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
+  return { ...heads, baseBranch, pullState: pull?.state };
+}
+
+/** Asks about a pull request that is taken to be open. */
+export async function readOpenPull(
+  { trackers }: Workshop,
+  dispatch: Dispatch,
+  signal: AbortSignal,
+): Promise<PullRequestFacts | undefined> {
+  const pull = dispatch.delivery?.state === "open" ? pullRequestOf(dispatch) : null;
+  return pull ? trackers.codeHost?.readPullRequest(pull.repo, pull.number, signal) : undefined;
+}

@@ -1,0 +1,147 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { allFinished } from "../common/all-finished.js";
+import { createRedactor } from "../secrets/redact.js";
+import { shorten, shortenStart, stripAnsi } from "../common/text.js";
+import { workerHome } from "../agents/supervision/homes.js";
+import type { Failure } from "../dispatch/model/dispatch.js";
+import type { StepFinished } from "../dispatch/model/events.js";
+import { createCheckout } from "../git/checkout.js";
+import { describeFailure, succeeded } from "../sandbox/process.js";
+import { type RepoCommands, withRepoCommands } from "../environment/repo-commands.js";
+import { prepareSnapshots, type Snapshots } from "../git/snapshot.js";
+import { type Account, type Mishap, runAgentStep } from "./step/agent-step.js";
+import type { Job } from "./job.js";
+import { checkRemoteTakesWork } from "./read/preflight.js";
+import { agentEnv, briefOf } from "./prompt/variables.js";
+import { readReportFiles } from "./step/report-files.js";
+import { saveWork } from "./step/save.js";
+import { agentError, assignmentOf, StageError } from "./stage.js";
+import { findFlaw } from "./step/verify.js";
+
+const MAX_OUTPUT_LENGTH = 60_000;
+const MAX_EXPLANATION_LENGTH = 8000;
+
+/** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
+export async function perform(job: Job): Promise<StepFinished> {
+  const { workshop, context, heads, start, step, directory, agent } = job;
+  const { config, run } = workshop;
+  const { dispatch, signal, log } = context;
+  const { mirror, settings } = job.repo;
+  // Each role keeps its own home, and so its own session.
+  const seat = step.role === "worker" ? agent?.name : `${agent?.name}.${step.role}`;
+  const home =
+    agent && seat && !step.readOnly ? await workerHome(config.dataDir, dispatch.id, seat) : undefined;
+  const { branch } = assignmentOf(dispatch).target;
+  const [checkout] = await allFinished(
+    createCheckout(mirror, directory, { home, commit: start.commit, base: heads.base, branch }),
+    step.readOnly ? Promise.resolve() : checkRemoteTakesWork(mirror, heads, context),
+  );
+  const snapshots = step.readOnly
+    ? null
+    : await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
+  const brief = await briefOf(dispatch, settings);
+  const outputs = await writeOutputs(job);
+  const env = {
+    ...agentEnv(step.role ?? "command", step.name, brief),
+    ...(outputs && { COUNTERSIGN_OUTPUTS: outputs }),
+  };
+  const readable = outputs ? [outputs] : [];
+  const runsCode = !step.readOnly || step.run !== undefined || step.verify.run !== undefined;
+  const repo = runsCode ? settings : { ...settings, setup: undefined, teardown: undefined };
+
+  return withRepoCommands(
+    checkout,
+    {
+      run,
+      repo,
+      network: job.network,
+      approvals: dispatch.approvals,
+      deadlineMs: config.limits.run,
+      signal,
+      log,
+    },
+    async (commands) => {
+      const shell = async (command: string): Promise<Account> => {
+        const result = await commands.step(command, {
+          cwd: step.cwd,
+          env,
+          readable,
+          deadlineMs: step.timeoutMs,
+        });
+        return succeeded(result.ending)
+          ? { status: "finished", text: stripAnsi(result.stdout) }
+          : {
+              status: "failed",
+              text: `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`,
+            };
+      };
+      const brokenSetup = await setUp(commands, snapshots, start.commit === heads.base ? heads.base : null);
+      const reports = join(directory, "reports");
+      await mkdir(reports);
+      const account: Account | Mishap = agent
+        ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
+        : await shell(step.run ?? "");
+
+      const saved =
+        snapshots &&
+        (await saveWork(
+          { mirror, heads, snapshots, checks: settings.checks, knownSecrets: config.secrets },
+          context,
+        ));
+      const redact = createRedactor([...config.secrets, ...(saved?.secrets ?? [])]);
+      const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
+      if ("failure" in account) {
+        const failure = { ...account.failure, output: redact(account.failure.output) };
+        throw agentError("worker", account.agent, failure, unfinished?.empty ? undefined : unfinished);
+      }
+
+      const text = shorten(redact(account.text), MAX_OUTPUT_LENGTH);
+      const result = {
+        ...account,
+        type: "step-finished",
+        step: step.name,
+        text,
+        choices: account.choices?.map(redact),
+        explanation: account.explanation && shortenStart(redact(account.explanation), MAX_EXPLANATION_LENGTH),
+      } as const;
+      if (account.status !== "finished") return { ...result, checkpoint: unfinished };
+      const commit = saved?.checkpoint.commit ?? start.commit;
+      const flaw = await findFlaw(job, { brief, output: text, commit, shell, checkpoint: unfinished });
+      const checkpoint = agent ? saved?.checkpoint : unfinished;
+      if (flaw !== null)
+        return { ...result, checkpoint, status: "failed", text: shorten(redact(flaw), MAX_OUTPUT_LENGTH) };
+      return { ...result, checkpoint, files: await readReportFiles(reports, redact, log) };
+    },
+  );
+}
+
+/** Commands read earlier outputs as files, so that no agent's text ever becomes part of a command. */
+async function writeOutputs({ context: { dispatch }, directory }: Job): Promise<string | null> {
+  if (!dispatch.course) return null;
+  const folder = join(directory, "outputs");
+  await mkdir(folder);
+  await Promise.all(dispatch.steps.map(({ name, output }) => writeFile(join(folder, name), output ?? "")));
+  return folder;
+}
+
+/** `base` is given where the checkout is the untouched base. Anywhere else, a failure is the worker's to repair. */
+async function setUp(
+  commands: RepoCommands,
+  snapshots: Snapshots | null,
+  base: string | null,
+): Promise<Failure | null> {
+  const result = await commands.setup();
+  await snapshots?.markStart();
+  if (!result) return null;
+  const { ending, tail: output } = result;
+  if (!succeeded(ending) && base !== null) {
+    const detail = describeFailure("On the base branch, `setup`", result);
+    throw new StageError({ fault: "base_broken", detail, output, base });
+  }
+  if (succeeded(ending)) return null;
+  const subject = result.withheld
+    ? "The setup, which gets no credentials once its files have changed,"
+    : "The setup";
+  return { fault: "worker_failed", detail: describeFailure(subject, result), output };
+}

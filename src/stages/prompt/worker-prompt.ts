@@ -1,0 +1,146 @@
+import { fence } from "../../common/fence.js";
+import { shorten } from "../../common/text.js";
+import type { Dispatch, Failure } from "../../dispatch/model/dispatch.js";
+import { PLANNER, type Step } from "../../dispatch/model/steps.js";
+import { visibleMarkdown } from "../../markdown/read.js";
+import { leftOutLines } from "../../messages/left-out.js";
+import type { Attachments } from "../read/attachments.js";
+import { planFormat } from "../step/plan.js";
+import type { PromptRoom } from "./room.js";
+import type { Brief } from "./variables.js";
+import { MOST_REPORT_FILES } from "../step/report-files.js";
+import { stepSections } from "./step-prompt.js";
+import type { Workshop } from "../deps.js";
+
+export interface Situation {
+  dispatch: Dispatch;
+  step: Step;
+  worktreePath: string;
+  conflicts: string[];
+  submodules?: string[];
+  /** How the setup failed on the work so far. */
+  brokenSetup: Failure | null;
+  /** It has a network of its own. */
+  sealed?: boolean;
+  hasSetupEnv?: boolean;
+  attachments: Attachments;
+  /** Lessons, and passages of the repo's documents. */
+  background?: string[];
+  /** The folder for the files that go with the report. */
+  reports: string;
+}
+
+const HISTORY_LENGTH = 4000;
+
+const RESULT_FORMAT = `Your final message is your report. To stop short instead, end it with exactly one of these:
+
+{ "status": "question", "text": "<what you need to know>", "choices": ["<optional>", "<answers to pick from>"] }
+{ "status": "blocked", "text": "<why this cannot be done honestly>" }
+
+If the team should know something before you finish, write a line that starts with NOTICE: and it is posted at once. Do so rarely.`;
+
+const SEALED = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, which many tools show only as a failed connection, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
+
+const NO_SETUP_ENV = `The setup has credentials, such as for a private registry, which you do not get. If you need a new package from there, declare it in the project's manifest and lockfile and say so in your report. A person is then asked to let it be installed.`;
+
+const ANSWER_FORMAT = `If the latest comment only asks something, or needs no change, change nothing and end with:
+
+{ "status": "answer", "text": "<your answer>" }`;
+
+/** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
+export async function workerPrompt(
+  { config }: Pick<Workshop, "config">,
+  brief: Brief,
+  situation: Situation,
+  room: PromptRoom,
+): Promise<{ system: string; prompt: string }> {
+  const prompts = config.templates;
+  const { dispatch, step, worktreePath } = situation;
+  const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
+  const variables = await room.variables({ ...brief, worktreePath, gaps });
+  const note = step.note === null ? null : (await visibleMarkdown(step.note)).value;
+  const parts = [
+    prompts.render(`${step.role}.task`, variables),
+    gaps && prompts.render("rework.addendum", variables),
+    ...stepSections(prompts, dispatch, { ...step, note }, variables),
+    situation.attachments.section,
+    ...(situation.background ?? []),
+    ...factsOf(situation),
+    step.readOnly
+      ? ""
+      : `To attach something to your report, such as measurements, put up to ${MOST_REPORT_FILES} short text files in ` +
+        `${situation.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
+    RESULT_FORMAT,
+    step.role === PLANNER ? planFormat(config, dispatch) : "",
+    dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
+  ];
+  return {
+    system: prompts.render(`${step.role}.system`, variables),
+    prompt: await room.prompt(parts),
+  };
+}
+
+function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...situation }: Situation): string[] {
+  const facts: string[] = [];
+  if (situation.sealed) facts.push(SEALED);
+  if (situation.hasSetupEnv) facts.push(NO_SETUP_ENV);
+  const refusedHosts = dispatch.round.refusedHosts?.map(({ host }) => host);
+  if (refusedHosts) facts.push(`So far, the network has refused:\n${fence(refusedHosts.join("\n"))}`);
+  if (dispatch.delivery && !dispatch.delivery.unpassed) {
+    facts.push(
+      "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",
+    );
+  } else if (dispatch.checkpoint && !dispatch.checkpoint.empty && !dispatch.audit) {
+    facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
+  }
+  // A session that is resumed knows this already. One that starts afresh has nothing else to go by.
+  for (const [index, { report, gaps }] of dispatch.round.attempts.entries()) {
+    const found = index + 2 < dispatch.attempt ? `\nIts audit found:\n${fence(gaps.join("\n"))}` : "";
+    if (report.trim())
+      facts.push(
+        `The report of attempt ${index + 1} was:\n${fence(shorten(report, HISTORY_LENGTH))}${found}`,
+      );
+  }
+  for (const { name, status, output } of dispatch.audit?.checks ?? []) {
+    if (status === "failed") facts.push(`In the last audit, the output of ${name} ended:\n${fence(output)}`);
+  }
+  if (dispatch.question) {
+    facts.push(`You asked this, and any answer is in the latest comment:\n${fence(dispatch.question)}`);
+  }
+  if (dispatch.round.taskChanged) {
+    facts.push(
+      "The task has changed since the work so far was done. Read it again as it stands above, and make the work fit it.",
+    );
+  }
+  if (submodules.length > 0) {
+    facts.push(
+      `These are submodules. Nothing that you change inside one can be committed:\n${fence(submodules.join("\n"))}`,
+    );
+  }
+  if (dispatch.checkpoint?.leftOut) {
+    facts.push(
+      `Some of the earlier work could not be kept:\n${fence(leftOutLines(dispatch.checkpoint.leftOut).join("\n"))}`,
+    );
+  }
+  const { once, always, refused } = dispatch.permissions;
+  if (once.length + always.length > 0)
+    facts.push(`A person has allowed you to use: ${[...always, ...once].join(", ")}.`);
+  if (refused.length > 0)
+    facts.push(
+      `A person has refused you these, so do without them or say that you are blocked: ${refused.join(", ")}.`,
+    );
+  if (conflicts.length > 0) {
+    facts.push(
+      "Other people's commits were merged in, and conflict with the work so far in these files. Resolve each " +
+        `so that both changes keep their purpose, and leave no conflict markers:\n${fence(conflicts.join("\n"))}`,
+    );
+  }
+  const crash = dispatch.run?.failures.at(-1);
+  if (crash) facts.push(`The previous run did not finish. ${explain(crash)}`);
+  if (brokenSetup) facts.push(`The work so far may have broken the setup. ${explain(brokenSetup)}`);
+  return facts;
+}
+
+function explain({ detail, output }: Failure): string {
+  return output.trim() ? `${detail} Its output ended:\n${fence(output)}` : detail;
+}

@@ -1,0 +1,68 @@
+import { PermanentError } from "../common/errors.js";
+import type { Checkpoint } from "../dispatch/model/audit-report.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+import type { RunFailed } from "../dispatch/model/events.js";
+import { commitMessage } from "../messages/change.js";
+import { GitError } from "../git/git.js";
+import type { Mirror } from "../git/mirror.js";
+import { assignmentOf } from "./stage.js";
+import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./deliver/workflows.js";
+import type { Workshop } from "./deps.js";
+
+/**
+ * Puts a run's work on the remote. If the remote's rules reject it, this gives the failure that takes the place
+ * of the run's outcome. Any other error is thrown, and worth another try.
+ */
+export async function pushCheckpoint(
+  workshop: Workshop,
+  dispatch: Dispatch,
+  { checkpoint, base }: { checkpoint: Checkpoint; base: string },
+  signal: AbortSignal,
+): Promise<RunFailed | null> {
+  const { mirror } = await workshop.openRepo(assignmentOf(dispatch).target.repo, signal);
+  let rejection = await rejectionOf(mirror, checkpoint);
+  if (!rejection) return null;
+
+  if (isWorkflowRefusal(rejection)) {
+    const tree = await withoutWorkflows(
+      mirror,
+      base,
+      await mirror.line(["rev-parse", `${checkpoint.commit}^{tree}`]),
+    );
+    const parents = (await mirror.line(["rev-parse", `${checkpoint.commit}^@`])).split("\n");
+    // Dated like the whole, so that a second try makes the same commit.
+    const commit = await mirror.commit(
+      tree,
+      parents,
+      commitMessage(dispatch),
+      await mirror.dateOf(checkpoint.commit),
+    );
+    const rest = { ...checkpoint, commit };
+    rejection = await rejectionOf(mirror, rest);
+    if (!rejection) {
+      const { failure } = await workflowError(mirror, base, checkpoint.commit);
+      const patch = failure.patch && workshop.redact(failure.patch);
+      return { type: "run-failed", permanent: true, failure: { ...failure, patch }, checkpoint: rest };
+    }
+  }
+  return {
+    type: "run-failed",
+    permanent: true,
+    failure: {
+      fault: "push_rejected",
+      detail: "The remote rejected the work.",
+      output: workshop.redact(rejection.message),
+    },
+    checkpoint: { ...checkpoint, rejected: true },
+  };
+}
+
+async function rejectionOf(mirror: Mirror, { commit, ref }: Checkpoint): Promise<Error | null> {
+  try {
+    await mirror.push(commit, ref);
+    return null;
+  } catch (error) {
+    if (error instanceof PermanentError && error.cause instanceof GitError) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,102 @@
+import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
+import { tierFor } from "../../agents/supervision/lineup.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import type { Outcome, TaskRead } from "../../dispatch/model/events.js";
+import type { IssueFacts } from "../../platforms/tracker.js";
+import { chooseCourse } from "./choose-plan.js";
+import { readIssue } from "../current-task.js";
+import { readOpenPull } from "../heads.js";
+import { type StageContext, StageError } from "../stage.js";
+import type { Workshop } from "../deps.js";
+
+/** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
+export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
+  const { issue, task, repos, triage, blockers, open, assigned, labelled } = await readIssue(
+    workshop,
+    dispatch,
+    signal,
+  );
+  const repo = chooseRepo(repos, dispatch);
+  const pull = await readOpenPull(workshop, dispatch, signal);
+  // An open pull request has a base of its own, whatever the config or the repository's default says by now.
+  const base = pull?.state === "open" && repo === dispatch.target?.repo ? pull.base : undefined;
+  const route =
+    repo === undefined ? { candidates: repos } : await routeTo(workshop, { repo, base }, triage, signal);
+  const settings = repo === undefined ? undefined : workshop.config.repos[repo];
+  const course =
+    settings && "triage" in route
+      ? chooseCourse(workshop.config, settings, dispatch, {
+          task,
+          labels: triage.labels,
+          tier: route.triage.tier,
+        })
+      : undefined;
+  return {
+    type: "task-read",
+    editedAt: dispatch.editedAt,
+    issue,
+    task,
+    standing: { open, assigned, labelled },
+    blockers,
+    pullState: pull?.state,
+    course,
+    route,
+  };
+}
+
+/** A tie goes to the repository that was chosen before, or to the one that the latest reply names. */
+function chooseRepo(candidates: string[], { target, replies }: Dispatch): string | undefined {
+  if (candidates.length === 1) return candidates[0];
+  if (target && candidates.includes(target.repo)) return target.repo;
+  const words = new Set(
+    replies
+      .at(-1)
+      ?.body.toLowerCase()
+      .match(/[\w./-]*\w/g),
+  );
+  const named = candidates.filter((name) => words.has(name.toLowerCase()));
+  return named.length === 1 ? named[0] : undefined;
+}
+
+async function routeTo(
+  workshop: Workshop,
+  { repo, base }: { repo: string; base: string | undefined },
+  facts: IssueFacts["triage"],
+  signal: AbortSignal,
+): Promise<TaskRead["route"]> {
+  try {
+    const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
+    const { config } = workshop;
+    // One request is much quicker than asking git.
+    const host = settings.url === undefined ? workshop.trackers.codeHost : undefined;
+    const { confirm } = settings;
+    const labels = facts.labels.map((label) => label.toLowerCase());
+    return {
+      target: {
+        repo,
+        webUrl,
+        baseBranch:
+          base ?? settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch())),
+      },
+      confirm:
+        typeof confirm === "boolean"
+          ? confirm
+          : confirm.labels.some((label) => labels.includes(label.toLowerCase())),
+      triage: {
+        tier: tierFor(config, settings, facts),
+        tierUp: settings.tierUp ?? config.tierUp,
+        urgency: facts.urgency,
+      },
+    };
+  } catch (error) {
+    if (error instanceof RateLimitError || error instanceof OutageError) throw error;
+    throw new StageError(
+      {
+        fault: "repo_unreachable",
+        detail: `The repository ${repo} could not be reached.`,
+        output: messageOf(error),
+      },
+      { cause: error },
+    );
+  }
+}

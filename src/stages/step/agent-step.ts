@@ -1,0 +1,119 @@
+import { join, relative } from "node:path";
+import type { Agent, AgentFailure, AgentRequest, AgentResult } from "../../agents/agent.js";
+import { messageOf } from "../../common/errors.js";
+import { mapStrings } from "../../common/map-strings.js";
+import type { Failure } from "../../dispatch/model/dispatch.js";
+import type { StepFinished } from "../../dispatch/model/events.js";
+import { PLANNER } from "../../dispatch/model/steps.js";
+import type { Checkout } from "../../git/checkout.js";
+import { fetchAttachments } from "../read/attachments.js";
+import { backgroundFor } from "../prompt/background.js";
+import type { Job } from "../job.js";
+import { readPlan } from "./plan.js";
+import { PromptRoom } from "../prompt/room.js";
+import type { Brief } from "../prompt/variables.js";
+import { workerPrompt } from "../prompt/worker-prompt.js";
+import { readWorkerResult } from "./worker-result.js";
+
+/** What a step says of itself, before it is verified. */
+export type Account = Pick<
+  StepFinished,
+  "status" | "text" | "choices" | "explanation" | "denied" | "toolCalls" | "plan"
+>;
+
+/** The agent's run did not get to its end, which is no fault of the step. */
+export interface Mishap {
+  agent: Agent;
+  failure: AgentFailure;
+}
+
+interface Place {
+  checkout: Checkout;
+  brief: Brief;
+  env: Record<string, string>;
+  readable: string[];
+  brokenSetup: Failure | null;
+  reports: string;
+}
+
+export async function runAgentStep(job: Job, agent: Agent, place: Place): Promise<Account | Mishap> {
+  const { workshop, context, step, start, directory } = job;
+  const { checkout, brief, brokenSetup, reports } = place;
+  const { dispatch, signal } = context;
+  const { settings } = job.repo;
+  const attachments = await fetchAttachments(workshop, context, brief, join(directory, "attachments"));
+  const situation = {
+    dispatch,
+    step,
+    worktreePath: checkout.path,
+    conflicts: start.conflicts,
+    submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
+    brokenSetup,
+    sealed: workshop.sealed && !job.network.open,
+    hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
+    attachments,
+    reports,
+  };
+  const room = new PromptRoom(join(directory, "prompt"));
+  const background = await backgroundFor(job, brief);
+  const prompts = await workerPrompt(workshop, brief, { ...situation, background }, room);
+  let toolCalls = 0;
+  const request: AgentRequest = {
+    role: step.readOnly ? "auditor" : "worker",
+    label: dispatch.course ? step.name : undefined,
+    ...prompts,
+    checkout: checkout.path,
+    cwd: join(checkout.path, step.cwd),
+    home: checkout.home,
+    env: { ...settings.env, ...place.env, COUNTERSIGN_REPORTS: reports },
+    readable: [
+      checkout.objects,
+      ...settings.mounts,
+      ...attachments.readable,
+      ...room.readable,
+      ...place.readable,
+    ],
+    writable: [reports],
+    network: job.network,
+    granted: [...dispatch.permissions.always, ...dispatch.permissions.once],
+    deadlineMs: step.timeoutMs,
+    onEvent: ({ type }) => (toolCalls += Number(type === "tool")),
+  };
+  const result = await outlast(agent, request, signal);
+  if (result.ok) return { ...accountIn(result.message, job), denied: result.denied, toolCalls };
+  const { failure } = result;
+  if (failure.kind === "timeout" && step.timeoutMs !== undefined)
+    return { status: "failed", text: `It ${failure.summary}.`, toolCalls };
+  return { agent, failure };
+}
+
+/** Whatever goes wrong around the agent, its files are worth saving. */
+async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal): Promise<AgentResult> {
+  try {
+    return await agent.run(request, signal);
+  } catch (error) {
+    const [summary, output] = signal.aborted
+      ? ["was stopped", ""]
+      : ["could not be supervised", messageOf(error)];
+    return { ok: false, failure: { kind: "crash", summary, output } };
+  }
+}
+
+function accountIn(message: string, { step, workshop, context }: Job): Account {
+  const said = readWorkerResult(message);
+  const { beforeReply, round } = context.dispatch;
+  // An answer that takes no round back stands as the output, and is verified like any other.
+  const standsAsOutput = said.status === "answer" && (!beforeReply || round.attempts.length > 0);
+  if (said.status !== "finished" && !standsAsOutput) return said;
+  if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? said.text : message.trim() };
+  const plan = readPlan(message, workshop.config, context.dispatch);
+  if (typeof plan === "string") return { status: "failed", text: plan };
+  return {
+    status: "finished",
+    text: plan.why,
+    plan:
+      plan.workflow === null
+        ? mapStrings(plan, workshop.redact)
+        : { ...plan, why: workshop.redact(plan.why) },
+  };
+}

@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import pLimit from "p-limit";
+import type { Outcome, StepFinished } from "../../dispatch/model/events.js";
+import { commitMessage } from "../../messages/change.js";
+import { unrecordedCheckpoint } from "../../git/checkpoints.js";
+import { catchUpCheckpoint, type Merged } from "../../git/commits.js";
+import type { Heads, Mirror } from "../../git/mirror.js";
+import { accessFor } from "../../sandbox/network/access.js";
+import { perform } from "../perform.js";
+import type { Job } from "../job.js";
+import { assignmentOf, type StageContext } from "../stage.js";
+import type { Workshop } from "../deps.js";
+
+/** Runs the steps whose turn it is, each in a checkout of its own: one that writes, or several that only read. */
+export async function runStep(workshop: Workshop, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { target } = assignmentOf(dispatch);
+  const repo = await workshop.openRepo(target.repo, signal);
+  const heads = await context.heads();
+  const start = await startingPoint(repo.mirror, heads, context);
+  const agents = [...context.agents];
+  const steps = dispatch.steps.filter(({ status }) => status === "running");
+
+  return workshop.withScratch(dispatch.id, (directory) => {
+    const jobs = steps.map((step): Job => ({
+      workshop,
+      context,
+      repo,
+      network: accessFor(workshop.config, repo.settings, context.onRefused),
+      heads,
+      start,
+      step,
+      directory: steps.length === 1 ? directory : join(directory, step.name),
+      agent: step.role === null ? undefined : agents.shift(),
+      reviewer: step.verify.reviewer ? agents.shift() : undefined,
+    }));
+    return jobs[0] && jobs.length === 1
+      ? perform(jobs[0])
+      : together(jobs, workshop.config.limits.concurrency);
+  });
+}
+
+/** Each result is stored as it comes, so that a crash repeats only the steps that were still running. */
+async function together(jobs: Job[], concurrency: number): Promise<Outcome> {
+  const limit = pLimit(concurrency);
+  async function settle(job: Job): Promise<StepFinished | undefined> {
+    const result = await perform(job);
+    if (result.status !== "finished" && result.status !== "failed") return result;
+    await job.context.tell({ type: "step-settled", result });
+    return undefined;
+  }
+  const endings = await Promise.allSettled(jobs.map((job) => limit(settle, job)));
+  for (const ending of endings) if (ending.status === "rejected") throw ending.reason;
+  return (
+    endings.flatMap((ending) => (ending.status === "fulfilled" && ending.value) || [])[0] ?? {
+      type: "batch-finished",
+    }
+  );
+}
+
+async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: StageContext): Promise<Merged> {
+  const { id, checkpoint, lostRun } = dispatch;
+  const kept = checkpoint && (await mirror.resolve(`${checkpoint.commit}^{commit}`)) ? checkpoint : null;
+  if (checkpoint && !kept)
+    log.warn({ ref: checkpoint.ref }, "the checkpoint is gone from the remote; starting afresh");
+  const unrecorded =
+    lostRun === null
+      ? null
+      : await unrecordedCheckpoint(mirror, id, { since: lostRun, known: kept?.ref, heads });
+  const merged = await catchUpCheckpoint(
+    mirror,
+    (unrecorded ?? kept)?.commit ?? heads.published ?? heads.base,
+    heads,
+    commitMessage(dispatch),
+  );
+  return { ...merged, conflicts: [...new Set([...(kept?.conflicts ?? []), ...merged.conflicts])] };
+}

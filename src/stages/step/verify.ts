@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent } from "../../agents/agent.js";
+import { unifiedDiff } from "../../audit/change/patch.js";
+import { fence } from "../../common/fence.js";
+import { findJsonFragments } from "../../common/json-objects.js";
+import { shortenStart } from "../../common/text.js";
+import type { Checkpoint } from "../../dispatch/model/audit-report.js";
+import { createCheckout } from "../../git/checkout.js";
+import type { Account } from "./agent-step.js";
+import type { Job } from "../job.js";
+import { describeDiff, PromptRoom } from "../prompt/room.js";
+import { agentEnv, type Brief } from "../prompt/variables.js";
+import { agentError, assignmentOf, StageError } from "../stage.js";
+import { instructionOf } from "../prompt/step-prompt.js";
+
+const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default("") });
+
+interface Product {
+  brief: Brief;
+  output: string;
+  /** The step's files. */
+  commit: string;
+  checkpoint: Checkpoint | undefined;
+  shell(this: void, command: string): Promise<Account>;
+}
+
+/** What keeps a step from counting as done, or null. Cheapest first. This is no audit, and never replaces one. */
+export async function findFlaw(job: Job, product: Product): Promise<string | null> {
+  const { contains, sections = [], file, run } = job.step.verify;
+  const { output, commit, shell } = product;
+  if (contains !== undefined && !output.includes(contains))
+    return `Its output must contain "${contains}", and does not.`;
+  const headings = output
+    .split("\n")
+    .flatMap((line) =>
+      /^\s*(?:#|\*\*)|:\s*$/.test(line) ? [line.replace(/[#*:]/g, "").trim().toLowerCase()] : [],
+    );
+  const missing = sections.filter((section) => !headings.includes(section.toLowerCase()));
+  if (missing.length > 0) return `Its output lacks these headings: ${missing.join(", ")}.`;
+  const path = file === undefined ? undefined : join(job.step.cwd, file);
+  if (path !== undefined && (await job.repo.mirror.resolve(`${commit}:${path}`)) === null)
+    return `The file ${path} must exist, and does not.`;
+  const ran = run === undefined ? undefined : await shell(run);
+  if (ran?.status === "failed") return `It must pass \`${run}\`. ${ran.text}`;
+  return job.reviewer ? review(job, job.reviewer, product) : null;
+}
+
+async function review(
+  job: Job,
+  reviewer: Agent,
+  { brief, output, commit, checkpoint }: Product,
+): Promise<string | null> {
+  const { workshop, context, repo, heads, start, step } = job;
+  const prompts = workshop.config.templates;
+  const { branch } = assignmentOf(context.dispatch).target;
+  const checkout = await createCheckout(repo.mirror, join(job.directory, "review"), {
+    commit,
+    branch,
+    base: heads.base,
+    symlinks: false,
+  });
+  const room = new PromptRoom(join(job.directory, "review-prompt"));
+  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const prompt = await room.prompt([
+    prompts.render("reviewer.task", variables),
+    `Review the step ${step.name}. It was asked:\n${fence(step.run ?? instructionOf(prompts, context.dispatch, step, variables))}`,
+    `Its output was:\n${fence(output)}`,
+    `It changed:\n${describeDiff(await room.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
+    'End your final message with { "approved": true } or { "approved": false, "text": "<what must change>" }.',
+  ]);
+  const result = await reviewer.run(
+    {
+      role: "auditor",
+      label: `${step.name}-review`,
+      system: prompts.render("reviewer.system", variables),
+      prompt,
+      checkout: checkout.path,
+      home: checkout.home,
+      env: agentEnv("reviewer", step.name, brief),
+      readable: [checkout.objects, ...room.readable],
+      network: job.network,
+    },
+    context.signal,
+  );
+  if (!result.ok) throw agentError("worker", reviewer, result.failure, checkpoint);
+  const last = findJsonFragments(result.message).at(-1);
+  const verdict = reviewSchema.safeParse(last?.kind === "value" && last.value).data;
+  if (verdict) return verdict.approved ? null : `A reviewer objected: ${verdict.text}`;
+  const detail = `The review of the step ${step.name} could not be read.`;
+  throw new StageError(
+    { fault: "verdict_unreadable", detail, output: shortenStart(result.message, 4000) },
+    { checkpoint },
+  );
+}

@@ -1,0 +1,48 @@
+import type { Redis } from "ioredis";
+import type { Spend } from "../../dispatch/model/usage.js";
+import { keys } from "../keys.js";
+
+const FIELDS = ["runs", "counted", "priced", "tokens", "usd"] as const;
+const DAY_KEPT_SECONDS = 90 * 24 * 60 * 60;
+
+/** `counted` and `priced` are how many of the runs told their tokens and their cost. */
+export type Tally = Record<(typeof FIELDS)[number], number>;
+
+export interface Balance {
+  dispatch: Spend;
+  day: Spend;
+}
+
+export function today(): string {
+  return new Date().toISOString().slice(0, 10);
+}
+
+export async function balanceOf(redis: Redis, dispatchId: string): Promise<Balance> {
+  const [dispatch, day] = await Promise.all([spentOn(redis, dispatchId), spentToday(redis)]);
+  return { dispatch, day };
+}
+
+export function spentOn(redis: Redis, dispatchId: string): Promise<Spend> {
+  return spendAt(redis, keys.spend(dispatchId));
+}
+
+export function spentToday(redis: Redis): Promise<Spend> {
+  return spendAt(redis, keys.spendOn(today()));
+}
+
+/** Adds what a run has used since it was last charged, to its dispatch and to the day. */
+export async function charge(redis: Redis, dispatchId: string, before: Tally, now: Tally): Promise<Balance> {
+  const day = keys.spendOn(today());
+  const changes = redis.multi();
+  for (const field of FIELDS.filter((name) => now[name] !== before[name])) {
+    const more = (now[field] - before[field]).toFixed(9);
+    changes.hincrbyfloat(keys.spend(dispatchId), field, more).hincrbyfloat(day, field, more);
+  }
+  await changes.expire(day, DAY_KEPT_SECONDS).publish(keys.changes, dispatchId).exec();
+  return balanceOf(redis, dispatchId);
+}
+
+async function spendAt(redis: Redis, key: string): Promise<Spend> {
+  const [runs = 0, counted, priced, tokens = 0, usd = 0] = (await redis.hmget(key, ...FIELDS)).map(Number);
+  return { usd: Number(usd.toFixed(6)), tokens, usdKnown: priced === runs, tokensKnown: counted === runs };
+}

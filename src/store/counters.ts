@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
+
+// A dispatch counts, with all that ever comes of it, on the day that it began, so that a rate compares like with like.
+
+/** An agent can claim any cost, and a counter that overflowed would fail the commit. */
+const MOST_USD = 1e6;
+
+export const counterSchema = z.enum([
+  "dispatches",
+  "audited",
+  "passedFirst",
+  "attempts",
+  "touches",
+  "passes",
+  "rejected",
+  "merged",
+  "done",
+  "msToDone",
+  "microUsd",
+  "unpriced",
+]);
+export type Counter = z.infer<typeof counterSchema>;
+
+export interface Count {
+  repo: string | null;
+  agent: string | null;
+  counter: Counter;
+  amount: number;
+}
+
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+/** What to add to its day's counters. A dispatch that gains a repo or an agent takes its counts along. */
+export function countsBetween(before: Dispatch | null, after: Dispatch): Count[] {
+  const changes = new Map<string, Count>();
+  const undone = countsOf(before).map((count) => ({ ...count, amount: -count.amount }));
+  for (const count of [...undone, ...countsOf(after)]) {
+    const field = fieldOf(count);
+    changes.set(field, { ...count, amount: count.amount + (changes.get(field)?.amount ?? 0) });
+  }
+  return [...changes.values()].filter(({ amount }) => amount !== 0);
+}
+
+export function fieldOf({ repo, agent, counter }: Count): string {
+  return JSON.stringify([repo, agent, counter]);
+}
+
+function countsOf(dispatch: Dispatch | null): Count[] {
+  if (!dispatch?.tally.whole) return [];
+  const { tally, spent, target } = dispatch;
+  const amounts: Record<Counter, number> = {
+    ...tally,
+    dispatches: 1,
+    audited: Number(tally.passedFirst !== null),
+    passedFirst: Number(tally.passedFirst === true),
+    done: Number(tally.msToDone !== null),
+    msToDone: tally.msToDone ?? 0,
+    microUsd: Math.round(Math.min(spent.usd, MOST_USD) * 1e6),
+    unpriced: Number(!spent.usdKnown),
+  };
+  return counterSchema.options.map((counter) => ({
+    repo: target?.repo ?? null,
+    agent: tally.agent,
+    counter,
+    amount: amounts[counter],
+  }));
+}

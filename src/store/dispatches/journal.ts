@@ -1,0 +1,73 @@
+// What a dispatch's page shows beyond the dispatch itself: what was said, and every audit.
+import { deflateSync, inflateSync } from "node:zlib";
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { auditReportSchema } from "../../dispatch/model/audit-report.js";
+import { diffSchema } from "../../dispatch/model/diff.js";
+import { keys } from "../keys.js";
+import { parseStored } from "./records.js";
+import { script } from "../script.js";
+
+export const KEPT_MESSAGES = 200;
+export const KEPT_AUDITS = 20;
+
+export const messageSchema = z.object({
+  at: z.number(),
+  /** Null for the bot, whose text is Markdown. */
+  author: z.string().nullable(),
+  command: z.string().nullable(),
+  text: z.string(),
+  /** The id of the write that puts it on the issue, if one does. */
+  write: z.string().optional(),
+  /** That write was given up, as one comment too many. */
+  dropped: z.boolean().optional(),
+});
+export type Message = z.infer<typeof messageSchema>;
+
+export const auditRecordSchema = z.object({
+  at: z.number(),
+  round: z.number(),
+  /** Null for a commit that a person pushed. */
+  attempt: z.number().nullable(),
+  report: auditReportSchema,
+  diff: diffSchema.nullable(),
+});
+export type AuditRecord = z.infer<typeof auditRecordSchema>;
+
+export interface Journal {
+  messages: Message[];
+  audits: AuditRecord[];
+}
+
+/** Redis keeps all of it in memory, and diffs and test output shrink well. */
+export function packAudit(record: AuditRecord): string {
+  return deflateSync(JSON.stringify(record)).toString("base64");
+}
+
+/** Oldest first. */
+export async function loadAudits(redis: Redis, dispatchId: string): Promise<AuditRecord[]> {
+  const stored = await redis.lrange(keys.audits(dispatchId), 0, -1);
+  return stored.map((packed) =>
+    parseStored(auditRecordSchema, inflateSync(Buffer.from(packed, "base64")).toString()),
+  );
+}
+
+/** Oldest first. */
+export async function loadMessages(redis: Redis, dispatchId: string): Promise<Message[]> {
+  const stored = await redis.lrange(keys.messages(dispatchId), 0, -1);
+  return stored.map((json) => parseStored(messageSchema, json));
+}
+
+const replaceEntry = script(`
+  local index = redis.call("LPOS", KEYS[1], ARGV[1])
+  if index then redis.call("LSET", KEYS[1], index, ARGV[2]) end
+`);
+
+export async function markDropped(redis: Redis, dispatchId: string, writeId: string): Promise<void> {
+  const key = keys.messages(dispatchId);
+  for (const json of await redis.lrange(key, 0, -1)) {
+    const message = parseStored(messageSchema, json);
+    if (message.write === writeId)
+      await replaceEntry(redis, [key], [json, JSON.stringify({ ...message, dropped: true })]);
+  }
+}

@@ -1,0 +1,142 @@
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import { keys } from "../keys.js";
+import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
+import { script } from "../script.js";
+
+const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });
+export type FailedWrite = z.infer<typeof failedWriteSchema> & {
+  /** It is still being tried, and later ones wait behind it. Otherwise it has been set aside. */
+  retrying: boolean;
+};
+
+export interface NextWrite {
+  pending: PendingWrite;
+  /** Some of the writes that wait behind it. */
+  later: PendingWrite[];
+  /** Notes a try. */
+  begin(): Promise<unknown>;
+  /** So far, on all nodes. */
+  tries(): Promise<number>;
+  isPending(): Promise<boolean>;
+  /** Removes this write and no other, even if a second node has removed it already. */
+  finish(): Promise<void>;
+  /** Records why the last try failed, until the write is finished or set aside. */
+  noteFailure(error: string): Promise<void>;
+  /** Keeps the write, out of the way of later ones. */
+  setAside(error: string): Promise<void>;
+}
+
+const LOOK_AHEAD = 10;
+
+const countTry = script(`
+  redis.call("INCR", KEYS[1])
+  redis.call("EXPIRE", KEYS[1], 3600)
+`);
+
+/** Each does nothing if another node has taken the write out of the line meanwhile. */
+const SETTLING = `
+  local line, failing, failed, withFailed = unpack(KEYS)
+  local json, id, failure, now = unpack(ARGV)
+`;
+
+const remove = script(`${SETTLING}
+  if redis.call("LREM", line, 1, json) == 0 then return end
+  redis.call("HDEL", failing, id)
+  redis.call("PUBLISH", "${keys.changes}", id)
+`);
+
+const markFailing = script(`${SETTLING}
+  if not redis.call("LPOS", line, json) then return end
+  redis.call("HSET", failing, id, failure)
+  redis.call("PUBLISH", "${keys.changes}", id)
+`);
+
+const moveAside = script(`${SETTLING}
+  if redis.call("LREM", line, 1, json) == 0 then return end
+  redis.call("HDEL", failing, id)
+  redis.call("RPUSH", failed, failure)
+  redis.call("ZADD", withFailed, now, id)
+  redis.call("PUBLISH", "${keys.changes}", id)
+`);
+
+export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextWrite | null> {
+  const key = keys.writes(dispatchId);
+  const [json, ...later] = await redis.lrange(key, 0, LOOK_AHEAD);
+  if (json === undefined) return null;
+  const pending = parseStored(pendingWriteSchema, json);
+  const tries = keys.tries(pending.id);
+  const touched = [key, keys.failingWrites, keys.failedWrites(dispatchId), keys.withFailedWrites];
+  const fail = async (how: typeof moveAside, error: string): Promise<void> => {
+    const at = Date.now();
+    await how(redis, touched, [json, dispatchId, JSON.stringify({ ...pending, at, error }), at]);
+  };
+  return {
+    pending,
+    later: later.map((other) => parseStored(pendingWriteSchema, other)),
+    begin: () => countTry(redis, [tries], []),
+    isPending: async () => (await redis.lpos(key, json)) !== null,
+    tries: async () => Number(await redis.get(tries)),
+    finish: async () => {
+      await remove(redis, touched, [json, dispatchId]);
+    },
+    noteFailure: (error) => fail(markFailing, error),
+    setAside: (error) => fail(moveAside, error),
+  };
+}
+
+/** The ids of the writes that are in line. */
+export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise<string[]> {
+  const stored = await redis.lrange(keys.writes(dispatchId), 0, -1);
+  return stored.map((json) => parseStored(pendingWriteSchema, json).id);
+}
+
+/** The statuses that are in line now. `drop` removes those, and none that joins the line later. */
+export async function pendingStatuses(redis: Redis, dispatchId: string): Promise<{ drop(): Promise<void> }> {
+  const key = keys.writes(dispatchId);
+  const statuses = (await redis.lrange(key, 0, -1)).filter(
+    (json) => parseStored(pendingWriteSchema, json).write.kind === "status",
+  );
+  return {
+    async drop() {
+      for (const json of statuses) await redis.lrem(key, 1, json);
+    },
+  };
+}
+
+export async function failedWrites(redis: Redis, dispatchId: string): Promise<FailedWrite[]> {
+  const [failing, setAside] = await Promise.all([
+    redis.hget(keys.failingWrites, dispatchId),
+    redis.lrange(keys.failedWrites(dispatchId), 0, -1),
+  ]);
+  return [
+    ...setAside.map((json) => ({ ...parseStored(failedWriteSchema, json), retrying: false })),
+    ...(failing === null ? [] : [{ ...parseStored(failedWriteSchema, failing), retrying: true }]),
+  ];
+}
+
+/** Those with a write that is failing, and then those with writes set aside, the latest first. */
+export async function idsWithFailedWrites(redis: Redis): Promise<string[]> {
+  const lists = await Promise.all([
+    redis.hkeys(keys.failingWrites),
+    redis.zrevrange(keys.withFailedWrites, 0, -1),
+  ]);
+  return [...new Set(lists.flat())];
+}
+
+/** Of all dispatches, newest first. */
+export async function latestFailedWrites(
+  redis: Redis,
+  limit: number,
+): Promise<(FailedWrite & { dispatchId: string })[]> {
+  const ids = (await idsWithFailedWrites(redis)).slice(0, limit);
+  const lists = await Promise.all(
+    ids.map(async (dispatchId) =>
+      (await failedWrites(redis, dispatchId)).map((write) => ({ ...write, dispatchId })),
+    ),
+  );
+  return lists
+    .flat()
+    .toSorted((one, other) => other.at - one.at)
+    .slice(0, limit);
+}

@@ -1,0 +1,88 @@
+import type { Redis } from "ioredis";
+import { type Dispatch, dispatchSchema } from "../../dispatch/model/dispatch.js";
+import type { State } from "../../dispatch/model/states.js";
+import { keys } from "../keys.js";
+import { type HistoryEntry, historyEntrySchema, parseStored } from "./records.js";
+
+export interface DispatchQuery {
+  state?: State;
+  issue?: string;
+  limit: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+}
+
+export interface Page {
+  items: Dispatch[];
+  next: string | null;
+}
+
+export async function loadDispatch(
+  redis: Redis,
+  id: string,
+): Promise<{ version: number; dispatch: Dispatch | null }> {
+  const [version, data] = await redis.hmget(keys.dispatch(id), "version", "data");
+  return { version: Number(version ?? 0), dispatch: data ? parseStored(dispatchSchema, data) : null };
+}
+
+export async function findDispatch(redis: Redis, identifier: string): Promise<Dispatch | null> {
+  const id = await redis.hget(keys.identifiers, identifier.trim().toLowerCase());
+  return id === null ? null : (await loadDispatch(redis, id)).dispatch;
+}
+
+export async function isCurrentRun(redis: Redis, id: string, runId: string): Promise<boolean> {
+  return (await redis.hget(keys.dispatch(id), "run")) === runId;
+}
+
+export async function loadHistory(redis: Redis, id: string): Promise<HistoryEntry[]> {
+  const entries = await redis.lrange(keys.history(id), 0, -1);
+  return entries.map((entry) => parseStored(historyEntrySchema, entry));
+}
+
+/** Newest first. A dispatch keeps its place for life, so paging never repeats one. */
+export async function listDispatches(
+  redis: Redis,
+  { state, issue, limit, cursor }: DispatchQuery,
+): Promise<Page> {
+  const inState = (dispatch: Dispatch | null): dispatch is Dispatch =>
+    dispatch !== null && (state === undefined || dispatch.state === state);
+  if (issue !== undefined) return { items: [await findDispatch(redis, issue)].filter(inState), next: null };
+
+  const from = cursor === undefined ? "+inf" : `(${cursor}`;
+  const found = await redis.zrevrangebyscore(keys.index(state ?? "all"), from, "-inf", "LIMIT", 0, limit + 1);
+  const ids = found.slice(0, limit);
+  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+  const last = found.length > limit ? ids.at(-1) : undefined;
+  return {
+    items: loaded.map(({ dispatch }) => dispatch).filter(inState),
+    next: last === undefined ? null : await redis.hget(keys.dispatch(last), "order"),
+  };
+}
+
+/** In batches, and perhaps some twice. */
+export async function* dispatchesIn(redis: Redis, set: "running" | "openPulls"): AsyncGenerator<Dispatch> {
+  let cursor = "0";
+  do {
+    const [next, ids] = await redis.sscan(keys[set], cursor, "COUNT", 200);
+    const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+    yield* loaded.flatMap(({ dispatch }) => dispatch ?? []);
+    cursor = next;
+  } while (cursor !== "0");
+}
+
+export function idsEndedBefore(redis: Redis, time: number, limit: number): Promise<string[]> {
+  return redis.zrangebyscore(keys.ended, "-inf", `(${time}`, "LIMIT", 0, limit);
+}
+
+/** Some of them may have stopped waiting since. */
+export function idsBlockedBy(redis: Redis, identifier: string): Promise<string[]> {
+  return redis.smembers(keys.blockedBy(identifier));
+}
+
+/** The dispatches with an open pull request whose turn it is. Each call goes on where the last one stopped. */
+export async function nextOpenPulls(redis: Redis, most: number): Promise<string[]> {
+  const ids = (await redis.smembers(keys.openPulls)).toSorted();
+  if (ids.length <= most) return ids;
+  const start = ((await redis.incrby(keys.pullTurn, most)) - most) % ids.length;
+  return [...ids, ...ids].slice(start, start + most);
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { issueSchema } from "../../dispatch/model/issue.js";
+import { reasonSchema } from "../../dispatch/model/reasons.js";
+import { stateSchema } from "../../dispatch/model/states.js";
+import { trackerWriteSchema } from "../../platforms/write.js";
+
+export const historyEntrySchema = z.object({
+  at: z.number(),
+  event: z.string(),
+  state: stateSchema,
+  round: z.number(),
+  attempt: z.number(),
+  reason: reasonSchema.nullable(),
+  note: z.string().nullable(),
+});
+export type HistoryEntry = z.infer<typeof historyEntrySchema>;
+
+export const ignoredEventSchema = z.object({
+  at: z.number(),
+  issue: z.string().nullable(),
+  reason: z.string(),
+  detail: z.string(),
+});
+export type IgnoredEvent = z.infer<typeof ignoredEventSchema>;
+
+export const pendingWriteSchema = z.object({
+  id: z.string(),
+  issue: issueSchema,
+  write: trackerWriteSchema,
+  /** It is dropped, not held back, once the issue has had too many comments. */
+  expendable: z.boolean().optional(),
+  /** It repeats on the issue what an operator said. */
+  relayed: z.boolean().optional(),
+});
+export type PendingWrite = z.infer<typeof pendingWriteSchema>;
+
+export const outboxJobSchema = z.object({
+  queue: z.enum(["events", "errands", "agents", "writes", "pings", "upkeep"]),
+  id: z.string(),
+  data: z.record(z.string(), z.unknown()),
+  delayMs: z.number().optional(),
+});
+export type OutboxJob = z.infer<typeof outboxJobSchema>;
+
+export function parseStored<T>(schema: z.ZodType<T>, json: string): T {
+  return schema.parse(JSON.parse(json));
+}

@@ -1,0 +1,153 @@
+// One short line for each dispatch, which Redis scans by itself. A node holds no index in memory.
+import type { Redis } from "ioredis";
+import { z } from "zod";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
+import type { State } from "../../dispatch/model/states.js";
+import { listDispatches, loadDispatch, type Page } from "./queries.js";
+import { keys } from "../keys.js";
+import { script } from "../script.js";
+
+/** A few milliseconds' worth, so that no webhook waits long behind a search. */
+const LINES_A_CALL = 4000;
+const CATCH_UP_BATCH = 200;
+
+/** These ask no question, but last until someone has done something. */
+const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
+
+/** How a dispatch is found. */
+export interface Listing {
+  /** Its id, its state, and then the text to search. */
+  line: string;
+  /** Since when it has needed a person, or "" if it needs none. */
+  needyAt: string;
+}
+
+export function listingOf(dispatch: Dispatch): Listing {
+  const { id, state, issue, target, round, reason, acknowledged, endedAt, waitingSince } = dispatch;
+  const text = [issue.identifier, issue.title.slice(0, 300), target?.repo, round.by.name, reason].join(" ");
+  const needy =
+    state === "stuck"
+      ? !acknowledged
+      : state === "waiting" && (asksPerson(reason) || NEEDS_MENDING.includes(reason));
+  return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
+}
+
+/** The trip through bytes mends half a surrogate pair, which Lua's JSON reader refuses. */
+function folded(text: string): string {
+  return Buffer.from(text.normalize("NFKC").toLowerCase()).toString();
+}
+
+const scan = script(`
+  local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_A_CALL})
+  local wanted, state, ids = tonumber(ARGV[2]), ARGV[3], {}
+  for _, line in ipairs(lines) do
+    local gap = string.find(line, " ", 1, true)
+    local matches = state == "" or string.sub(line, gap + 1, gap + #state) == state
+    for word = 4, #ARGV do matches = matches and string.find(line, ARGV[word], gap, true) end
+    if matches then
+      ids[#ids + 1] = string.sub(line, 1, gap - 1)
+      if #ids == wanted then return { ids, redis.call("ZSCORE", KEYS[1], line) } end
+    end
+  end
+  return { ids, #lines == ${LINES_A_CALL} and redis.call("ZSCORE", KEYS[1], lines[#lines]) or "" }
+`);
+const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
+
+/** Those that hold every word, newest first. Those that the text names come before them all. */
+export async function searchDispatches(
+  redis: Redis,
+  { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
+): Promise<Page> {
+  const words = folded(text).split(/\s+/).filter(Boolean);
+  if (words.length === 0) return listDispatches(redis, { state, limit, cursor });
+
+  const ids: string[] = [];
+  let reached = cursor;
+  while (reached !== "" && ids.length < limit) {
+    const from = reached === undefined ? "+inf" : `(${reached}`;
+    const [found, last] = scannedSchema.parse(
+      await scan(redis, [keys.search], [from, limit - ids.length, state ?? "", ...words]),
+    );
+    ids.push(...found);
+    reached = last;
+  }
+  const named = await dispatchesNamed(redis, text);
+  const first = cursor === undefined ? named.filter((one) => (state ?? one.state) === one.state) : [];
+  const rest = await loadAll(
+    redis,
+    ids.filter((id) => !named.some((one) => one.id === id)),
+  );
+  return { items: [...first, ...rest], next: reached || null };
+}
+
+/** Takes the name or the URL of an issue or a pull request. `#12` and `api#12` may fit one in each of several repos. */
+export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispatch[]> {
+  const name = nameIn(text.trim().toLowerCase());
+  const exact = await redis.hget(keys.identifiers, name);
+  if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
+
+  const ids = new Set<string>();
+  const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
+  let cursor = "0";
+  do {
+    const [next, pairs] = await redis.hscan(keys.identifiers, cursor, "MATCH", match, "COUNT", LINES_A_CALL);
+    for (const id of pairs.filter((_, index) => index % 2 === 1)) ids.add(id);
+    cursor = next;
+  } while (cursor !== "0");
+  return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
+}
+
+function nameIn(text: string): string {
+  const [, repo, number] = /\/([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)(?:[/?#]|$)/.exec(text) ?? [];
+  if (repo) return `${repo}#${number}`;
+  return /\/issue\/(\w+-\d+)(?:[/?#]|$)/.exec(text)?.[1] ?? text;
+}
+
+/** The latest to have come to need one first. */
+export async function needingPerson(
+  redis: Redis,
+  limit: number,
+): Promise<{ count: number; items: Dispatch[] }> {
+  const [count, ids] = await Promise.all([
+    redis.zcard(keys.needy),
+    redis.zrevrange(keys.needy, 0, limit - 1),
+  ]);
+  return { count, items: await loadAll(redis, ids) };
+}
+
+async function loadAll(redis: Redis, ids: string[]): Promise<Dispatch[]> {
+  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+  return loaded.flatMap(({ dispatch }) => dispatch ?? []);
+}
+
+const listIfMissing = script(`
+  local all, search, needy, failed, withFailed = unpack(KEYS)
+  local id, line, needyAt, now = unpack(ARGV)
+  local position = redis.call("ZSCORE", all, id)
+  if not position or redis.call("ZCOUNT", search, position, position) > 0 then return end
+  redis.call("ZADD", search, position, line)
+  if needyAt ~= "" then redis.call("ZADD", needy, needyAt, id) end
+  if redis.call("EXISTS", failed) == 1 then redis.call("ZADD", withFailed, now, id) end
+`);
+
+/** Lists the dispatches that a release without search has stored. */
+export async function listOlderDispatches(redis: Redis, signal: AbortSignal): Promise<void> {
+  const all = keys.index("all");
+  let cursor: string | undefined;
+  while (!signal.aborted) {
+    // In this order, a dispatch that is created in between does not look like a missing one.
+    const [stored, listed] = await Promise.all([redis.zcard(all), redis.zcard(keys.search)]);
+    if (listed >= stored) return;
+    const { items, next } = await listDispatches(redis, { limit: CATCH_UP_BATCH, cursor });
+    await Promise.all(
+      items.map((dispatch) => {
+        const { line, needyAt } = listingOf(dispatch);
+        const touched = [all, keys.search, keys.needy, keys.failedWrites(dispatch.id), keys.withFailedWrites];
+        return listIfMissing(redis, touched, [dispatch.id, line, needyAt, Date.now()]);
+      }),
+    );
+    if (next === null) return;
+    cursor = next;
+  }
+}
