@@ -4,10 +4,10 @@ import { SetupError } from "../src/common/errors.js";
 import { loadConfig } from "../src/config/load.js";
 import type { Dispatch } from "../src/dispatch/model/dispatch.js";
 import { hasEnded } from "../src/dispatch/model/states.js";
-import type { Node } from "../src/engine/services.js";
+import type { Services } from "../src/engine/services.js";
 import { Closers } from "../src/service/closers.js";
 import { createLog } from "../src/service/log.js";
-import { apiTokenOf, startService, withNode } from "../src/service/service.js";
+import { apiTokenOf, startService, withServices } from "../src/service/service.js";
 import { findDispatch } from "../src/store/dispatches/queries.js";
 import { nextWrite } from "../src/store/dispatches/pending-writes.js";
 import { createNarrator, type Narrator } from "./narrator.js";
@@ -41,10 +41,10 @@ async function runDemo(
   stage.slack.onMessage(({ text }) => narrator.quote("ping on Slack", text));
 
   // A browser sends no fragment to any server, and the page takes it out of the address bar.
-  const dashboard = `${service.url}/#token=${encodeURIComponent(await withNode(config, log, apiTokenOf))}`;
+  const dashboard = `${service.url}/#token=${encodeURIComponent(await withServices(config, log, apiTokenOf))}`;
   narrator.say(`\nWatch it on the dashboard: ${dashboard}`);
 
-  const results = await withNode(config, log, async (node) => {
+  const results = await withServices(config, log, async (node) => {
     const told: boolean[] = [];
     for (const story of STORIES) {
       const dispatch = await tell(
@@ -68,7 +68,7 @@ async function runDemo(
 /** Assigns the story's issue, and waits until the service has no more to do or say about it. */
 async function tell(
   story: Story,
-  { stage, node, narrator }: { stage: Stage; node: Node; narrator: Narrator },
+  { stage, node, narrator }: { stage: Stage; node: Services; narrator: Narrator },
   { interrupted, patienceMs }: { interrupted: AbortSignal; patienceMs: number },
 ): Promise<Dispatch> {
   const issue = await stage[story.tracker].openIssue(story);

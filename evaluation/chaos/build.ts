@@ -19,7 +19,11 @@ export const BREAKAGES = {
       from: "run?.id !== event.runId",
       to: '!run || (event.type === "run-started" && run.id !== event.runId)',
     },
-    { file: "engine/runs/fences.js", from: 'stop("The run was cancelled or superseded.")', to: "lease.refresh()" },
+    {
+      file: "engine/runs/fences.js",
+      from: 'stop("The run was cancelled or superseded.")',
+      to: "lease.refresh()",
+    },
     { file: "engine/runs/fences.js", from: "controller.abort(new LeaseLost())", to: "undefined" },
   ],
   recovery: [{ file: "engine/recovery/recovery.js", from: "memo?.id !== id", to: "true" }],

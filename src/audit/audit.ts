@@ -4,7 +4,7 @@ import type { AuditReport, CheckResult } from "../dispatch/model/audit-report.js
 import type { Diff } from "../dispatch/model/diff.js";
 import { createKeyRedactor } from "../secrets/private-keys.js";
 import { askPanel } from "./auditor/panel.js";
-import type { Bench } from "./bench.js";
+import type { AuditDeps } from "./deps.js";
 import { runChecks } from "./checks/index.js";
 import { keptDiff } from "./change/diff.js";
 import { findingsOf, observationOf } from "./findings.js";
@@ -26,7 +26,7 @@ export interface Audited {
 }
 
 /** Cheapest first: guards, checks, proof, then the auditors. No later part can overrule an earlier one. */
-export async function auditCommit(bench: Bench, subject: Subject): Promise<Audited> {
+export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Audited> {
   const { repo, commit, base } = subject;
   const change = await readChange(repo, base, commit);
   const files = change.files.map(({ path, identity }) => [path, identity]);
@@ -43,9 +43,9 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     caveats: [],
   };
 
-  const { refusals, keys } = await findRefusals(change, bench.config.secrets);
+  const { refusals, keys } = await findRefusals(change, deps.config.secrets);
   const hideKeys = createKeyRedactor(keys.map(({ value }) => value));
-  const redact = (text: string): string => hideKeys(bench.redact(text));
+  const redact = (text: string): string => hideKeys(deps.redact(text));
   // A refused change may hold a secret of a kind that the redactor does not know.
   const diff = keptDiff(change.files, refusals.length > 0 ? null : redact);
 
@@ -54,7 +54,7 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
     brokenOnBase: CheckResult | null = null,
   ): Audited {
     const report: AuditReport = { ...unjudged, ...parts };
-    const caveats = bench.sandboxed ? report.caveats : [...report.caveats, NO_SANDBOX];
+    const caveats = deps.sandboxed ? report.caveats : [...report.caveats, NO_SANDBOX];
     // Test names, findings and verdicts all quote the change, or what it printed.
     return {
       report: { ...mapStrings({ ...report, caveats }, redact), commit, base },
@@ -65,16 +65,16 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
 
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
-  const inquiry = await openInquiry(bench, subject, change);
-  const stored = await keptRunResults(bench, subject);
+  const inquiry = await openInquiry(deps, subject, change);
+  const stored = await keptRunResults(deps, subject);
   let runs = await stored.get();
   if (!runs) {
-    const checked = await runChecks(inquiry, bench.config.limits.retryDelay);
+    const checked = await runChecks(inquiry, deps.config.limits.retryDelay);
     const { results: checks, gaps, brokenOnBase } = checked;
     if (gaps.length > 0) return conclude({ gaps, checks });
     if (checked.needsSetupEnv) return conclude({ gaps, checks, findings: [setupEnvFinding(change, commit)] });
     if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
-    runs = await completeRuns(bench, inquiry, checked);
+    runs = await completeRuns(deps, inquiry, checked);
     await stored.set(runs);
   }
 
@@ -83,7 +83,7 @@ export async function auditCommit(bench: Bench, subject: Subject): Promise<Audit
   const omitted = omissionsOf(inquiry, runs);
   const inDiff = [...suspicions, ...omitted.suspicions].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations], subject);
-  const judgement = await askPanel(bench, subject, { change, checks, proof, findings, hideKeys });
+  const judgement = await askPanel(deps, subject, { change, checks, proof, findings, hideKeys });
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
   return conclude({ ...judgement, checks, proof, caveats: [...caveats, ...omitted.caveats] });
 }

@@ -3,7 +3,7 @@ import type { Agent } from "../agents/agent.js";
 import type { RepoConfig } from "../config/schema/settings.js";
 import type { LeftOut } from "../dispatch/model/audit-report.js";
 import type { Attachments } from "../stages/read/attachments.js";
-import type { Brief } from "../stages/prompt/variables.js";
+import type { Brief } from "../agents/prompt/brief.js";
 import type { Mirror } from "../git/mirror.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 

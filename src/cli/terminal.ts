@@ -7,9 +7,9 @@ import type { Config } from "../config/schema/settings.js";
 import { type ConfigUse, loadConfig } from "../config/load.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { leaveTellingToService } from "../engine/late-news.js";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
-import { withNode } from "../service/service.js";
+import { withServices } from "../service/service.js";
 import { type Choices, configOf, loadChoices } from "./run/choices.js";
 import { type Place, placeOf } from "./run/place.js";
 
@@ -68,20 +68,20 @@ function couldServe(file: string): boolean {
   return existsSync(file) && /\bagents\b|\0/.test(readFileSync(file, "latin1"));
 }
 
-export async function onNode<T>(
+export async function withCliServices<T>(
   terminal: Terminal,
   options: CommonOptions,
-  use: (node: Node) => Promise<T>,
+  use: (services: Services) => Promise<T>,
 ): Promise<T> {
   const config = await wholeConfig(terminal, options);
-  return withNode(config, createLog(config, "warn", terminal.stderr), use);
+  return withServices(config, createLog(config, "warn", terminal.stderr), use);
 }
 
 /** For reading the store and halting work, which are needed most while the rest of the config is broken. */
 export async function onStore<T>(
   terminal: Terminal,
   options: CommonOptions,
-  use: (node: Node) => Promise<T>,
+  use: (services: Services) => Promise<T>,
 ): Promise<T> {
   let whole = true;
   const config = await wholeConfig(terminal, options).catch(async (error: unknown) => {
@@ -91,11 +91,11 @@ export async function onStore<T>(
     whole = false;
     return bare;
   });
-  return withNode(config, createLog(config, "warn", terminal.stderr), (node) =>
+  return withServices(config, createLog(config, "warn", terminal.stderr), (services) =>
     use(
       whole
-        ? node
-        : { ...node, dispatcher: createDispatcher({ ...node, consequences: leaveTellingToService }) },
+        ? services
+        : { ...services, dispatcher: createDispatcher({ ...services, consequences: leaveTellingToService }) },
     ),
   );
 }

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Liquid, LiquidError, type Template } from "liquidjs";
 import { messageOf } from "../common/errors.js";
-import type { Circumstances } from "../dispatch/decision.js";
+import type { DecisionContext } from "../dispatch/decision.js";
 import { suggest, type Problem } from "./validation/problems.js";
 import { flag, someTexts } from "./schema/values.js";
 import { isMapping, YamlFile } from "./yaml-file.js";
@@ -44,7 +44,7 @@ export type PromptVariables = typeof SAMPLE;
 const FILE_TAGS = ["include", "render", "layout", "block"];
 
 export interface Prompts {
-  roles: Circumstances["roles"];
+  roles: DecisionContext["roles"];
   /** Values are inserted once. Whatever they hold is never read as a template. */
   render(key: string, variables: PromptVariables): string;
   /** A step's prompt, which can also read the outputs of earlier steps. */

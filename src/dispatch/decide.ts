@@ -1,5 +1,5 @@
 import { onCommanded } from "./rules/commands.js";
-import { type Circumstances, type Decision, type Effect, ignore } from "./decision.js";
+import { type DecisionContext, type Decision, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
 import { onPullInspected } from "./rules/pull-request.js";
@@ -12,7 +12,7 @@ import { withTally } from "./rules/tallying.js";
 import { onUpkeep } from "./rules/upkeep.js";
 
 /** The one door through which a dispatch changes. It reads no clock, network or disk. */
-export function decide(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
+export function decide(dispatch: Dispatch | null, event: Event, world: DecisionContext): Decision {
   if (dispatch && wasDealtWith(dispatch, event))
     return ignore(dispatch, "stale", "It is older than what the issue shows.");
   const routed = route(dispatch, event, world);
@@ -26,7 +26,7 @@ export function decide(dispatch: Dispatch | null, event: Event, world: Circumsta
   return withTally(dispatch, event, updated, world.now);
 }
 
-function route(dispatch: Dispatch | null, event: Event, world: Circumstances): Decision {
+function route(dispatch: Dispatch | null, event: Event, world: DecisionContext): Decision {
   if (event.type === "requested") return onRequested(dispatch, event, world);
   if (event.type === "commanded") return onCommanded(dispatch, event, world);
   if (event.type === "recovered") return onRecovered(dispatch, event, world);

@@ -80,7 +80,7 @@ export interface Decision {
 }
 
 /** All that a decision may know of the world outside. */
-export interface Circumstances {
+export interface DecisionContext {
   /** On the clock of the dispatch's tracker, like the stamps on what people do there. */
   now: number;
   maxAttempts: number;

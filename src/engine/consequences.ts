@@ -10,7 +10,7 @@ import { writeFor } from "../messages/writes.js";
 import type { Commit } from "../store/dispatches/commit.js";
 import type { HistoryEntry } from "../store/dispatches/records.js";
 import type { Trackers } from "../platforms/index.js";
-import { runJob, upkeepJob, writesJob } from "./queues/jobs.js";
+import { runJob, upkeepJob, writesJob } from "./jobs.js";
 import { memoOf } from "./recovery/memos.js";
 import { pagingJobs } from "../escalation/paging.js";
 

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
-import type { Circumstances, Decision } from "../dispatch/decision.js";
+import type { DecisionContext, Decision } from "../dispatch/decision.js";
 import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { composed } from "../messages/safe-text.js";
@@ -13,7 +13,7 @@ import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatche
 import type { Trackers } from "../platforms/index.js";
 import { consequencesOf, historyOf } from "./consequences.js";
 import { journalOf } from "./journal.js";
-import type { Queues } from "./queues/queues.js";
+import type { Queues } from "../store/queues/queues.js";
 
 /** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
 const MAX_RACES = 100;
@@ -40,7 +40,7 @@ interface Parts {
 
 export function createDispatcher(parts: Parts): Dispatcher {
   const { config, redis, queues, trackers, log, consequences = consequencesOf } = parts;
-  const policy = (): Omit<Circumstances, "now"> => ({
+  const policy = (): Omit<DecisionContext, "now"> => ({
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,

@@ -3,17 +3,17 @@ import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { withOwnSignal } from "../common/own-signal.js";
 import { QUEUE_PREFIX } from "../store/keys.js";
-import type { Workshop } from "../stages/deps.js";
+import type { StageDeps } from "../stages/deps.js";
 import { runChores } from "./sweeps/chores.js";
 import { watchFences } from "./runs/fences.js";
 import { Fetches } from "./runs/fetches.js";
 import { HandIn } from "./runs/hand-in.js";
-import { handleLetter } from "./intake/inbox.js";
-import type { Node } from "./services.js";
-import type { JobContext } from "./queues/retry.js";
+import { handleInboxEntry } from "./intake/inbox.js";
+import type { Services } from "./services.js";
+import type { JobContext } from "../store/queues/retry.js";
 import { createPinger } from "../escalation/pings.js";
-import type { QueueName } from "./queues/queues.js";
-import { carryOutRun } from "./runs/run.js";
+import type { QueueName } from "../store/queues/queues.js";
+import { executeRun } from "./runs/run.js";
 import { carryOutUpkeep } from "./sweeps/upkeep.js";
 import { sendWrites } from "./writes.js";
 
@@ -27,32 +27,32 @@ export interface Engine {
 
 /** `connect` gives a further connection, since a subscription and a blocking read each need their own. */
 export async function startEngine(
-  node: Node,
-  workshop: Workshop,
+  services: Services,
+  stageDeps: StageDeps,
   connect: () => Promise<Redis>,
 ): Promise<Engine> {
-  const { limits } = node.config;
+  const { limits } = services.config;
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
   const [subscriber, inboxReader] = await Promise.all([connect(), connect()]);
-  const raiseFence = await watchFences(node, subscriber);
-  const handIn = new HandIn(node, workshop, shutdown.signal);
-  const fetches = new Fetches(workshop, raiseFence, shutdown.signal);
+  const raiseFence = await watchFences(services, subscriber);
+  const handIn = new HandIn(services, stageDeps, shutdown.signal);
+  const fetches = new Fetches(stageDeps, raiseFence, shutdown.signal);
   await handIn.resume();
 
   function work(
     queue: QueueName,
     concurrency: number,
-    handle: (node: Node, job: JobContext) => Promise<void>,
+    handle: (services: Services, job: JobContext) => Promise<void>,
   ): Worker {
     const worker = new Worker<unknown>(
       queue,
       (job) =>
         withOwnSignal(shutdown.signal, (signal) =>
-          handle(node, { job, signal, retryDelayMs: limits.retryDelay }),
+          handle(services, { job, signal, retryDelayMs: limits.retryDelay }),
         ),
       {
-        connection: node.redis,
+        connection: services.redis,
         prefix: QUEUE_PREFIX,
         concurrency,
         lockDuration: limits.lease,
@@ -61,30 +61,32 @@ export async function startEngine(
         maxStalledCount: Number.MAX_SAFE_INTEGER,
       },
     );
-    worker.on("error", (error) => node.log.debug({ err: error, queue }, "queue error"));
-    worker.on("failed", (job, error) => node.log.error({ err: error, queue, job: job?.id }, "job failed"));
+    worker.on("error", (error) => services.log.debug({ err: error, queue }, "queue error"));
+    worker.on("failed", (job, error) =>
+      services.log.error({ err: error, queue, job: job?.id }, "job failed"),
+    );
     return worker;
   }
 
-  const run = (_: Node, job: JobContext): Promise<void> =>
-    workshop.sparingMirrors(() => carryOutRun({ node, workshop, raiseFence, fetches, handIn }, job));
-  const pinger = createPinger(node);
+  const run = (_: Services, job: JobContext): Promise<void> =>
+    stageDeps.sparingMirrors(() => executeRun({ services, stageDeps, raiseFence, fetches, handIn }, job));
+  const pinger = createPinger(services);
   const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
     // A reload may have added channels.
     pings.concurrency = pinger.concurrency;
     return pinger.handle(job);
   });
   const workers = [
-    work("events", LIGHT_CONCURRENCY, handleLetter),
+    work("events", LIGHT_CONCURRENCY, handleInboxEntry),
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
     work("upkeep", LIGHT_CONCURRENCY, (_, job) =>
-      workshop.sparingMirrors(() => carryOutUpkeep(node, workshop, job)),
+      stageDeps.sparingMirrors(() => carryOutUpkeep(services, stageDeps, job)),
     ),
     pings,
   ];
-  const chores = runChores(node, workshop, inboxReader, shutdown.signal);
+  const chores = runChores(services, stageDeps, inboxReader, shutdown.signal);
 
   return {
     async stop() {
@@ -93,7 +95,7 @@ export async function startEngine(
       inboxReader.disconnect();
       await Promise.all([...closing, chores]);
       await handIn.idle();
-      await workshop.cleared();
+      await stageDeps.cleared();
     },
   };
 }

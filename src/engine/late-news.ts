@@ -2,8 +2,8 @@
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Verb } from "../dispatch/model/events.js";
 import type { Consequences, Surroundings } from "./consequences.js";
-import { upkeepJob, type UpkeepTask } from "./queues/jobs.js";
-import type { Node } from "./services.js";
+import { upkeepJob, type UpkeepTask } from "./jobs.js";
+import type { Services } from "./services.js";
 import { pagingJobs } from "../escalation/paging.js";
 
 /** These start no run and depend on no setting. All that follows from them is the status and the pings. */
@@ -21,7 +21,7 @@ export function leaveTellingToService(
 }
 
 export async function tellLate(
-  { config, queues, dispatcher }: Node,
+  { config, queues, dispatcher }: Services,
   { decisionId, at, before, after, news }: Extract<UpkeepTask, { task: "tell" }>,
 ): Promise<void> {
   const effects = news.map(({ quiet }): Effect => ({ kind: "announce", dispatch: after, quiet }));

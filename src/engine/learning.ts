@@ -1,10 +1,10 @@
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { keepLessons } from "../store/lessons.js";
-import type { Node } from "./services.js";
+import type { Services } from "./services.js";
 
 /** For work that has passed, whose earlier gaps are therefore fixed. It never rejects, and is safe to repeat. */
 export async function learnFrom(
-  { redis, log }: Pick<Node, "redis" | "log">,
+  { redis, log }: Pick<Services, "redis" | "log">,
   { tally, target, issue, updatedAt }: Dispatch,
 ): Promise<void> {
   if (!target || tally.gaps.length === 0) return;

@@ -5,11 +5,11 @@ import type { SharedState } from "../store/shared-state.js";
 import type { Trackers } from "../platforms/index.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { Metrics } from "./metrics.js";
-import type { Queues } from "./queues/queues.js";
+import type { Queues } from "../store/queues/queues.js";
 import type { Recovery } from "./recovery/recovery.js";
 
 /** What every door and every job handler of one process works with. */
-export interface Node {
+export interface Services {
   config: Config;
   redis: Redis;
   shared: SharedState;

@@ -6,40 +6,40 @@ import { recordIgnored } from "../store/ignored.js";
 import { markDropped } from "../store/dispatches/journal.js";
 import { type NextWrite, nextWrite } from "../store/dispatches/pending-writes.js";
 import type { PendingWrite } from "../store/dispatches/records.js";
-import { upkeepJob, writesJobSchema } from "./queues/jobs.js";
-import type { Node } from "./services.js";
-import { type JobContext, persevere } from "./queues/retry.js";
+import { upkeepJob, writesJobSchema } from "./jobs.js";
+import type { Services } from "./services.js";
+import { type JobContext, retryJob } from "../store/queues/retry.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 
 /** Sends one dispatch's tracker writes, in order, until none is left. */
-export async function sendWrites(node: Node, context: JobContext): Promise<void> {
+export async function sendWrites(services: Services, context: JobContext): Promise<void> {
   const { dispatchId } = writesJobSchema.parse(context.job.data);
   for (;;) {
-    const next = await nextWrite(node.redis, dispatchId);
+    const next = await nextWrite(services.redis, dispatchId);
     if (!next) return;
     const { id, issue, write } = next.pending;
     const complain = (error: unknown, what: string, cause: string): Promise<void> => {
-      const detail = `${what}: ${node.redact(messageOf(error))}`;
-      return alert(node, dispatchId, { reason: "write_failed", detail, cause });
+      const detail = `${what}: ${services.redact(messageOf(error))}`;
+      return alert(services, dispatchId, { reason: "write_failed", detail, cause });
     };
-    await persevere(context, {
+    await retryJob(context, {
       id,
-      log: node.log.child({ issue: issue.identifier, write: write.kind }),
+      log: services.log.child({ issue: issue.identifier, write: write.kind }),
       attempt: async () => {
         try {
           // Recovery changes what is in line.
-          if (await node.recovery.check(issue, context.signal)) return;
-          if (!isOutdated(next) && (await isAllowed(node, dispatchId, next)))
-            await send(node, dispatchId, next, context.signal);
+          if (await services.recovery.check(issue, context.signal)) return;
+          if (!isOutdated(next) && (await isAllowed(services, dispatchId, next)))
+            await send(services, dispatchId, next, context.signal);
         } catch (error) {
           // No verdict waits behind a reaction or a line of progress.
           if (next.pending.expendable && write.kind !== "comment" && !context.signal.aborted) {
-            node.log.debug({ err: error, issue: issue.identifier }, "dropped a write of no consequence");
+            services.log.debug({ err: error, issue: issue.identifier }, "dropped a write of no consequence");
             return next.finish();
           }
           if (!(error instanceof RateLimitError) && !context.signal.aborted)
-            await next.noteFailure(node.redact(messageOf(error)));
+            await next.noteFailure(services.redact(messageOf(error)));
           // The tracker is the one place where this cannot be said.
           if (error instanceof CredentialsError)
             await complain(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
@@ -49,7 +49,7 @@ export async function sendWrites(node: Node, context: JobContext): Promise<void>
       },
       giveUp: async (error) => {
         await complain(error, "A write to the issue was set aside", `write:${dispatchId}:${hour()}`);
-        await next.setAside(node.redact(messageOf(error)));
+        await next.setAside(services.redact(messageOf(error)));
       },
     });
   }
@@ -66,50 +66,55 @@ function isOutdated({ pending: { write }, later }: NextWrite): boolean {
 }
 
 /** Past the issue's allowance of comments, one that matters waits for its turn and any other is dropped. */
-async function isAllowed(node: Node, dispatchId: string, { pending }: NextWrite): Promise<boolean> {
+async function isAllowed(services: Services, dispatchId: string, { pending }: NextWrite): Promise<boolean> {
   if (pending.write.kind !== "comment") return true;
-  const limit = node.config.limits.commentsPerHour;
+  const limit = services.config.limits.commentsPerHour;
   try {
-    await node.shared.takeSlot(`comments:${dispatchId}`, [{ limit, perMs: HOUR_MS }], pending.id);
+    await services.shared.takeSlot(`comments:${dispatchId}`, [{ limit, perMs: HOUR_MS }], pending.id);
     return true;
   } catch (error) {
     if (!(error instanceof RateLimitError)) throw error;
     const detail = `The bot has commented ${limit} times on this issue within an hour, which looks like a loop.`;
-    await alert(node, dispatchId, {
+    await alert(services, dispatchId, {
       reason: "loop_breaker",
       detail,
       cause: `comments:${dispatchId}:${hour()}`,
     });
     if (!pending.expendable) throw error;
-    await recordIgnored(node.redis, {
+    await recordIgnored(services.redis, {
       at: Date.now(),
       issue: pending.issue.identifier,
       reason: "loop_breaker",
       detail,
     });
-    await markDropped(node.redis, dispatchId, pending.id);
+    await markDropped(services.redis, dispatchId, pending.id);
     return false;
   }
 }
 
 /** A node that froze in the middle of a write finishes it when it wakes, after another has taken over. */
-async function send(node: Node, dispatchId: string, next: NextWrite, signal: AbortSignal): Promise<void> {
+async function send(
+  services: Services,
+  dispatchId: string,
+  next: NextWrite,
+  signal: AbortSignal,
+): Promise<void> {
   const { id, issue, write } = next.pending;
-  const tracker = node.trackers.of(issue.tracker);
+  const tracker = services.trackers.of(issue.tracker);
   await next.begin();
   try {
     await tracker.write(issue, id, write, signal);
   } finally {
     if (tracker.dropCopies && (await next.tries()) > 1)
-      await node.queues.add(upkeepJob(randomUUID(), { task: "drop-copies", issue, writeId: id }));
+      await services.queues.add(upkeepJob(randomUUID(), { task: "drop-copies", issue, writeId: id }));
     // Once another node has finished this status, it may have shown later ones too.
     if (write.kind === "status" && write.session === null && !(await next.isPending()))
-      await node.dispatcher.apply(dispatchId, randomUUID(), { type: "status-doubted" });
+      await services.dispatcher.apply(dispatchId, randomUUID(), { type: "status-doubted" });
   }
 }
 
 async function alert(
-  { dispatcher }: Node,
+  { dispatcher }: Services,
   dispatchId: string,
   news: Omit<Extract<Upkeep, { type: "alerted" }>, "type">,
 ): Promise<void> {

@@ -17,9 +17,9 @@ import {
   type Trouble,
   troublesOf,
 } from "./incident-store.js";
-import { pingJob, type PingTask } from "../engine/queues/jobs.js";
+import { pingJob, type PingTask } from "../engine/jobs.js";
 import { troubledSince } from "./paging.js";
-import type { Queues } from "../engine/queues/queues.js";
+import type { Queues } from "../store/queues/queues.js";
 
 /** How long after its last reminder an incident can still be resolved. */
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;

@@ -9,7 +9,7 @@ import { type Route, routesOf, wants } from "./routes.js";
 import type { Group } from "./incident-store.js";
 import { DEDUPE_SECONDS } from "../store/keys.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
-import { pingJob } from "../engine/queues/jobs.js";
+import { pingJob } from "../engine/jobs.js";
 
 const FOLD_WINDOW_MS = 10 * 60 * 1000;
 /** The breakers count by the hour. A loop that outlasts that has run agents again, which is news. */

@@ -3,10 +3,10 @@ import type { Ping } from "./channels/channel.js";
 import { createChannel } from "./channels/index.js";
 import { mentionsFor, type Route, routesOf } from "./routes.js";
 import { recordIgnored } from "../store/ignored.js";
-import { pingJobSchema } from "../engine/queues/jobs.js";
+import { pingJobSchema } from "../engine/jobs.js";
 import { join, type Ladder, review, ring } from "./incidents.js";
-import type { Node } from "../engine/services.js";
-import { type JobContext, persevere, postpone } from "../engine/queues/retry.js";
+import type { Services } from "../engine/services.js";
+import { type JobContext, retryJob, postpone } from "../store/queues/retry.js";
 
 /** Requests at once to one channel, on one node. The rest wait in the queue, where they hold nothing. */
 const LANES = 4;
@@ -20,8 +20,10 @@ export interface Pinger {
   handle(context: JobContext): Promise<void>;
 }
 
-export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "redact" | "log">): Pinger {
-  const { config, redis, queues, redact, log } = node;
+export function createPinger(
+  services: Pick<Services, "config" | "redis" | "queues" | "redact" | "log">,
+): Pinger {
+  const { config, redis, queues, redact, log } = services;
   const lanes = new Map<string, Set<JobContext>>();
 
   function noteFailure(issue: string | null, detail: string): Promise<void> {
@@ -37,7 +39,7 @@ export function createPinger(node: Pick<Node, "config" | "redis" | "queues" | "r
     const issue = ping.issue.identifier;
     const mentions = about.length > 0 ? mentionsFor(settings, config.people, about) : [];
     let sent = false;
-    await persevere(context, {
+    await retryJob(context, {
       id: ping.id,
       log: log.child({ issue, channel: key }),
       async attempt() {

@@ -1,7 +1,7 @@
 // Who may use the API: whoever has the token, or a browser that has signed in with it.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 import { keys } from "../store/keys.js";
 import { HttpError } from "./errors.js";
 import { createThrottle } from "./throttle.js";
@@ -20,10 +20,10 @@ export interface Access {
   signOut(request: FastifyRequest, reply: FastifyReply): Promise<void>;
 }
 
-export function createAccess(node: Node, token: string): Access {
-  const { redis } = node;
-  const { publicUrl } = node.config.server;
-  const throttle = createThrottle(node);
+export function createAccess(services: Services, token: string): Access {
+  const { redis } = services;
+  const { publicUrl } = services.config.server;
+  const throttle = createThrottle(services);
   const passedByToken = new WeakSet<FastifyRequest>();
   const sign = (purpose: string, session: string): string =>
     createHmac("sha256", token).update(`${purpose}:${session}`).digest("base64url");

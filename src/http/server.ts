@@ -1,5 +1,5 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 import { troubleWith } from "../store/health.js";
 import { createAccess } from "./access.js";
 import { apiRoutes } from "./routes/api.js";
@@ -13,7 +13,7 @@ const REQUEST_TIMEOUT_MS = 60_000;
 
 /** Without `web`, only the health routes and the metrics are served. */
 export async function createServer(
-  node: Node,
+  services: Services,
   { token, web }: { token: string; web: boolean },
 ): Promise<FastifyInstance> {
   const app = Fastify({ requestTimeout: REQUEST_TIMEOUT_MS });
@@ -25,26 +25,26 @@ export async function createServer(
     const { statusCode = 500 } = error;
     if (statusCode < 500 || error instanceof HttpError)
       return reply.code(statusCode).send({ error: error.message });
-    node.log.error({ err: error, route: request.routeOptions.url }, "request failed");
+    services.log.error({ err: error, route: request.routeOptions.url }, "request failed");
     const trouble = /Command timed out/.test(error.message)
       ? "Redis is slow to answer. Try again."
-      : await troubleWith(node.redis);
+      : await troubleWith(services.redis);
     return reply
       .code(trouble ? 503 : 500)
       .send({ error: trouble ?? "The request failed. The service's log has the cause." });
   });
 
   const operations = collectOperations(app);
-  const access = createAccess(node, token);
-  healthRoutes(app, node);
+  const access = createAccess(services, token);
+  healthRoutes(app, services);
   await app.register(async (scope) => {
     scope.addHook("onRequest", access.guard);
-    metricsRoute(scope, node);
+    metricsRoute(scope, services);
   });
   if (web) {
-    await app.register(async (scope) => webhookRoutes(scope, node));
-    await app.register(async (scope) => apiRoutes(scope, node, access, operations));
-    await app.register(async (scope) => dashboardRoutes(scope, node, access));
+    await app.register(async (scope) => webhookRoutes(scope, services));
+    await app.register(async (scope) => apiRoutes(scope, services, access, operations));
+    await app.register(async (scope) => dashboardRoutes(scope, services, access));
   }
   return app;
 }

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 import { countGuess, GUESSES } from "../store/guesses.js";
 import { clientOf } from "./client.js";
 import { HttpError } from "./errors.js";
@@ -7,7 +7,7 @@ import { HttpError } from "./errors.js";
 /** Throws a 429 if the client has guessed too often, whether or not this guess is right. `wrong` is as for `countGuess`. */
 export type Throttle = (request: FastifyRequest, reply: FastifyReply, wrong: string | null) => Promise<void>;
 
-export function createThrottle({ redis, log }: Pick<Node, "redis" | "log">): Throttle {
+export function createThrottle({ redis, log }: Pick<Services, "redis" | "log">): Throttle {
   // While Redis is full the API must still answer, and guesses must not be free. So this node counts them.
   const uncounted = new Map<string, number>();
 

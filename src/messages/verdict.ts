@@ -1,4 +1,4 @@
-import { parseCitation } from "../audit/auditor/citation.js";
+import { parseCitation } from "../dispatch/model/citation.js";
 import { formatDuration } from "../common/duration.js";
 import { shorten } from "../common/text.js";
 import {

@@ -3,11 +3,11 @@ import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/model/events.js";
 import type { Issue, Person } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 
 const OPERATOR = { id: "operator", name: "the operator", mention: "" };
 
-export interface Order {
+export interface OperatorCommand {
   verb: Commanded["verb"];
   text?: string;
   door?: Door;
@@ -17,19 +17,23 @@ export interface Order {
 }
 
 /** A command from the dashboard, the API or the command line, whose authority is the token or access to Redis. */
-export function commandAsOperator({ dispatcher }: Node, dispatch: Dispatch, order: Order): Promise<Applied> {
+export function commandAsOperator(
+  { dispatcher }: Services,
+  dispatch: Dispatch,
+  order: OperatorCommand,
+): Promise<Applied> {
   const command = commandOn(dispatch, order);
   return dispatcher.apply(dispatch.id, command.id, command);
 }
 
 /** Those that the dispatch would take as it stands, with no text. */
-export function acceptedCommands({ dispatcher }: Node, dispatch: Dispatch): Verb[] {
+export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): Verb[] {
   return VERBS.filter((verb) => dispatcher.wouldTake(dispatch, commandOn(dispatch, { verb })));
 }
 
 function commandOn(
   dispatch: Dispatch,
-  { verb, text = "", door, seen, key = randomUUID() }: Order,
+  { verb, text = "", door, seen, key = randomUUID() }: OperatorCommand,
 ): Commanded {
   const digest = createHash("sha256").update(JSON.stringify([dispatch.id, key, verb, text]));
   return {
@@ -50,7 +54,7 @@ function commandOn(
 
 /** For an issue that the service has filed itself, which no webhook can authorise. Safe to repeat. */
 export async function dispatchFiled(
-  { dispatcher, trackers }: Node,
+  { dispatcher, trackers }: Services,
   issue: Issue,
   by: Person = OPERATOR,
 ): Promise<void> {

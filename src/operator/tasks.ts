@@ -7,8 +7,8 @@ import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import { slashCommandIn } from "../dispatch/model/instruction.js";
 import type { Issue, IssueText } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
-import type { Node } from "../engine/services.js";
-import { commandAsOperator, type Order } from "./commands.js";
+import type { Services } from "../engine/services.js";
+import { commandAsOperator, type OperatorCommand } from "./commands.js";
 import { dated } from "./views.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
 import * as store from "../platforms/local/store.js";
@@ -16,7 +16,7 @@ import * as store from "../platforms/local/store.js";
 export const MAX_TASK_LENGTH = 65_536;
 const MAX_TITLE_LENGTH = 120;
 /** These start work, which a closed issue would cancel at once. */
-const REOPENING: Order["verb"][] = ["retry", "reply", "plan", "workflow"];
+const REOPENING: OperatorCommand["verb"][] = ["retry", "reply", "plan", "workflow"];
 
 export interface Conversation {
   open: boolean;
@@ -52,20 +52,25 @@ export async function dispatchOf(redis: Redis, issue: Issue): Promise<Dispatch |
 }
 
 /** An operator's command on any dispatch. On a local issue, what it says to the worker is a comment too. */
-export async function sayAsOperator(node: Node, dispatch: Dispatch, given: Order): Promise<Applied> {
+export async function sayAsOperator(
+  services: Services,
+  dispatch: Dispatch,
+  given: OperatorCommand,
+): Promise<Applied> {
   // The bot's advice is to write `/countersign VERB`. Taken for a reply, an `approve` would turn the work down.
   const order = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
   const { tracker, id } = dispatch.issue;
-  if (tracker !== "local") return commandAsOperator(node, dispatch, order);
+  if (tracker !== "local") return commandAsOperator(services, dispatch, order);
   const at = Date.now();
-  const reopens = REOPENING.includes(order.verb) && (await store.loadIssue(node.redis, id))?.open === false;
-  if (reopens) await store.setState(node.redis, id, "open");
-  const applied = await commandAsOperator(node, dispatch, order);
-  if (reopens && applied.ignored) await store.setState(node.redis, id, "closed");
+  const reopens =
+    REOPENING.includes(order.verb) && (await store.loadIssue(services.redis, id))?.open === false;
+  if (reopens) await store.setState(services.redis, id, "open");
+  const applied = await commandAsOperator(services, dispatch, order);
+  if (reopens && applied.ignored) await store.setState(services.redis, id, "closed");
   // It takes the command's id, so that the worker is not told it twice.
   const reply = applied.dispatch?.replies.find((remark) => remark.id === applied.dispatch?.heard.at(-1));
   if (reply && !applied.ignored)
-    await store.addComment(node.redis, id, { id: reply.id, at, author: "operator", body: reply.body });
+    await store.addComment(services.redis, id, { id: reply.id, at, author: "operator", body: reply.body });
   return applied;
 }
 

@@ -2,16 +2,16 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/model/issue.js";
 import type { Memo } from "../dispatch/model/memo.js";
 import type { TrackerClock } from "./clock.js";
-import type { TrackerWrite } from "./write.js";
+import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
 
 export type { TrackerWrite };
 
-export interface Delivery {
+export interface WebhookRequest {
   headers: IncomingHttpHeaders;
   body: Buffer;
 }
 
-export type Receipt =
+export type WebhookResult =
   | { kind: "bad-signature" }
   | { kind: "malformed"; problem: string }
   | { kind: "of-no-interest"; event: string }
@@ -29,7 +29,7 @@ interface Occurrence {
 }
 
 /** What someone did to an issue, in terms that every tracker shares. Nobody has been authorised yet. */
-export type Gesture = Occurrence &
+export type TrackerEvent = Occurrence &
   (
     | { kind: "request"; trigger: Trigger; by: Person; text?: IssueText }
     /** `botNames` are the names, without `@`, that address the bot. `addressed` says that it needs none. */
@@ -51,7 +51,7 @@ export type Gesture = Occurrence &
   );
 
 /** Something happened to a pull request. It says only where to look, so it needs nobody's authority. */
-export interface PullNews {
+export interface PullEvent {
   kind: "pull";
   /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch. */
   names: string[];
@@ -142,10 +142,10 @@ export interface Tracker {
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   introduce(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */
-  receive(delivery: Delivery): Promise<Receipt>;
+  receive(delivery: WebhookRequest): Promise<WebhookResult>;
   /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
   acknowledge?(notice: unknown, signal: AbortSignal): Promise<void>;
-  interpret(notice: unknown, signal: AbortSignal): Promise<Gesture | PullNews | Ignored>;
+  interpret(notice: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;
   /**
    * Collects what has happened since the last sweep on any node, oldest first, whether or not its webhook came.
    * The first sweep only marks the time, so that old issues start nothing.

@@ -6,7 +6,7 @@ import { messageOf, SetupError } from "../common/errors.js";
 import { createRedactor } from "../secrets/redact.js";
 import type { Config } from "../config/schema/settings.js";
 import { agentsInUse } from "../config/validation/crew.js";
-import type { Node } from "../engine/services.js";
+import type { Services } from "../engine/services.js";
 import { recordIgnored } from "../store/ignored.js";
 import type { Tools } from "./tools.js";
 
@@ -20,7 +20,7 @@ const FIXED = ["server", "redis", "dataDir", "github", "linear", "limits", "sand
 
 /** Keeps the node's config up to date with its files, in place. Returns what ends that. */
 export function reloadOnChange(
-  { config, redis, redact, log }: Node,
+  { config, redis, redact, log }: Services,
   load: () => Promise<Config>,
   tools: Tools | null,
 ): () => Promise<void> {

@@ -10,8 +10,8 @@ import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import { startHeartbeat } from "../engine/sweeps/heartbeat.js";
 import { Metrics } from "../engine/metrics.js";
-import type { Node } from "../engine/services.js";
-import { createQueues } from "../engine/queues/queues.js";
+import type { Services } from "../engine/services.js";
+import { createQueues } from "../store/queues/queues.js";
 import { Recovery } from "../engine/recovery/recovery.js";
 import { sweepTrackers } from "../engine/sweeps/sweeps.js";
 import { createServer } from "../http/server.js";
@@ -21,7 +21,7 @@ import { checkFormat } from "../store/format.js";
 import { riskySettings } from "../store/health.js";
 import { createSharedState } from "../store/redis-shared-state.js";
 import { createTrackers } from "../platforms/index.js";
-import { createWorkshop } from "../stages/deps.js";
+import { createStageDeps } from "../stages/deps.js";
 import { Closers } from "./closers.js";
 import { reachRedis } from "./redis.js";
 import { reloadOnChange } from "./reload.js";
@@ -61,19 +61,23 @@ export async function startService(config: Config, options: ServiceOptions): Pro
 }
 
 /** Lends the store and the dispatcher to a command, with or without a running service. */
-export async function withNode<T>(config: Config, log: Logger, use: (node: Node) => Promise<T>): Promise<T> {
+export async function withServices<T>(
+  config: Config,
+  log: Logger,
+  use: (services: Services) => Promise<T>,
+): Promise<T> {
   const closers = new Closers();
   try {
     const connect = await reachRedis(config, "visitor", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
-    return await use(await createNode(config, redis, closers, log));
+    return await use(await createServices(config, redis, closers, log));
   } finally {
     await closers.close();
   }
 }
 
-export async function apiTokenOf({ config, redis }: Pick<Node, "config" | "redis">): Promise<string> {
+export async function apiTokenOf({ config, redis }: Pick<Services, "config" | "redis">): Promise<string> {
   return config.server.token ?? storedApiToken(redis);
 }
 
@@ -95,20 +99,24 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   const token = await apiTokenOf({ config, redis });
   if (token.length < SHORTEST_SAFE_TOKEN)
     log.warn("server.token is short enough to guess. Use 20 random characters or more, or leave it out.");
-  const door = await createNode(config, await connect("impatient"), closers, log);
+  const door = await createServices(config, await connect("impatient"), closers, log);
   const server = await createServer(door, { token, web: role !== "worker" });
   if (tools) {
-    const node = await createNode(config, redis, closers, log, door.metrics);
-    await introduceTrackers(node);
-    await sweepTrackers(node, AbortSignal.timeout(INTRODUCTION_MS));
+    const services = await createServices(config, redis, closers, log, door.metrics);
+    await introduceTrackers(services);
+    await sweepTrackers(services, AbortSignal.timeout(INTRODUCTION_MS));
     for (const agent of unpricedAgents(config)) {
       log.warn(
         { agent },
         "a budget in dollars counts this agent only if it reports its cost; give it `prices`",
       );
     }
-    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node);
-    const engine = await startEngine(node, workshop, () => connect("patient"));
+    const stageDeps = createStageDeps(
+      { ...tools.auditDeps, cache: services.shared },
+      tools.agentNamed,
+      services,
+    );
+    const engine = await startEngine(services, stageDeps, () => connect("patient"));
     closers.add(() => engine.stop());
   }
 
@@ -141,13 +149,13 @@ async function claimDataDir(dataDir: string, closers: Closers): Promise<void> {
   closers.add(() => lock.release());
 }
 
-export async function createNode(
+export async function createServices(
   config: Config,
   redis: Redis,
   closers: Closers,
   log: Logger,
   metrics = new Metrics(),
-): Promise<Node> {
+): Promise<Services> {
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: config.limits.lease });
@@ -159,7 +167,7 @@ export async function createNode(
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */
-async function introduceTrackers({ trackers, log }: Node): Promise<void> {
+async function introduceTrackers({ trackers, log }: Services): Promise<void> {
   for (const [name, tracker] of Object.entries(trackers.configured)) {
     try {
       if (tracker) log.info({ tracker: name }, await tracker.introduce(AbortSignal.timeout(INTRODUCTION_MS)));

@@ -4,7 +4,7 @@ import type { Agent } from "../agents/agent.js";
 import { checkAgent, createAgent } from "../agents/index.js";
 import { Logins } from "../agents/access/logins.js";
 import type { Environment } from "../agents/cli/program.js";
-import type { Bench } from "../audit/bench.js";
+import type { AuditDeps } from "../audit/deps.js";
 import { cacheInMemory } from "../audit/checks/kept.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { redactorFor } from "../secrets/redact.js";
@@ -19,7 +19,7 @@ import { canSeal, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {
-  bench: Bench;
+  auditDeps: AuditDeps;
   agentNamed(this: void, name: string): Agent;
   /** Keeps runs from the URL at which the service has come to listen. */
   forbid(this: void, url: string): void;
@@ -91,7 +91,15 @@ export async function createTools(
   await check(config, needed);
   const checkSlots = keyedLimit(config.limits.checks);
   return {
-    bench: { config, run, sandboxed, sealed: canSeal(sandbox), checkSlots, cache: cacheInMemory(), redact },
+    auditDeps: {
+      config,
+      run,
+      sandboxed,
+      sealed: canSeal(sandbox),
+      checkSlots,
+      cache: cacheInMemory(),
+      redact,
+    },
     agentNamed,
     forbid: (url) => void listening.push(url),
     check,

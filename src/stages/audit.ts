@@ -9,10 +9,10 @@ import { fetchAttachments } from "./read/attachments.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-task.js";
 import { fetchHeads } from "./heads.js";
 import { reportOutage } from "./outage.js";
-import { briefOf } from "./prompt/variables.js";
+import { briefOf } from "../agents/prompt/brief.js";
 import { checkpointOf } from "./step/save.js";
 import { assignmentOf, type StageContext, StageError } from "./stage.js";
-import type { OpenRepo, Workshop } from "./deps.js";
+import type { OpenRepo, StageDeps } from "./deps.js";
 import { catchUpCheckpoint } from "../git/commits.js";
 import { accessFor } from "../sandbox/network/access.js";
 import { auditCommit, type Audited } from "../audit/audit.js";
@@ -24,12 +24,12 @@ const BASE_LOST: Outcome = {
 };
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
-export async function runAudit(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function runAudit(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   // There is none if every step that writes was skipped.
   const work = dispatch.checkpoint;
   const { target } = assignmentOf(dispatch);
-  const repo = await workshop.openRepo(target.repo, signal);
+  const repo = await deps.openRepo(target.repo, signal);
   const { mirror } = repo;
   const heads = await context.heads();
   const { commit, conflicts } = await catchUpCheckpoint(
@@ -42,9 +42,9 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
-  const { report, diff, brokenOnBase } = await judge(workshop, repo, { base: heads.base, commit }, context);
+  const { report, diff, brokenOnBase } = await judge(deps, repo, { base: heads.base, commit }, context);
   if (!brokenOnBase) {
-    const { changed, caveats } = await compareWithIssue(workshop, context);
+    const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
     const noted = withNotes({ ...report, caveats: all }, dispatch, heads.rebuilt !== undefined);
     return changed ?? { type: "audit-finished", checkpoint, report: noted, diff };
@@ -61,11 +61,11 @@ export async function runAudit(workshop: Workshop, context: StageContext): Promi
 
 /** A verdict on a task that has changed is not posted. If the tracker cannot say now, the delivery asks again. */
 async function compareWithIssue(
-  workshop: Workshop,
+  deps: StageDeps,
   { dispatch, signal, log }: StageContext,
 ): Promise<{ changed: TaskChanged | null; caveats: string[] }> {
   try {
-    const facts = await readIssue(workshop, dispatch, signal);
+    const facts = await readIssue(deps, dispatch, signal);
     return { changed: taskChangeIn(facts, dispatch), caveats: caveatsIn(facts, dispatch) };
   } catch (error) {
     log.warn({ err: error }, "could not read the issue again after the audit");
@@ -79,22 +79,22 @@ async function compareWithIssue(
 }
 
 /** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
-export async function runRecheck(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function runRecheck(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);
-  const repo = await workshop.openRepo(target.repo, signal);
+  const repo = await deps.openRepo(target.repo, signal);
   const { base: tip, published: commit, rebuilt } = await context.heads();
   if (rebuilt) return BASE_LOST;
   if (commit === null || commit === dispatch.delivery?.commit)
     return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
-  const current = withCurrentTask(await readIssue(workshop, dispatch, signal), dispatch);
-  const audited = await judge(workshop, repo, { base, commit }, { ...context, dispatch: current });
+  const current = withCurrentTask(await readIssue(deps, dispatch, signal), dispatch);
+  const audited = await judge(deps, repo, { base, commit }, { ...context, dispatch: current });
   const status = statusFor(audited);
   const mark = async (): Promise<boolean> => {
-    if ((await fetchHeads(workshop, dispatch, signal)).rebuilt) return false;
+    if ((await fetchHeads(deps, dispatch, signal)).rebuilt) return false;
     await context.confirmCurrent();
-    await workshop.trackers.codeHost?.markAudited(
+    await deps.trackers.codeHost?.markAudited(
       target.repo,
       commit,
       `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`,
@@ -104,7 +104,7 @@ export async function runRecheck(workshop: Workshop, context: StageContext): Pro
     );
     return true;
   };
-  if (!(await waitOut(mark, signal, reportOutage(context, workshop.redact)))) return BASE_LOST;
+  if (!(await waitOut(mark, signal, reportOutage(context, deps.redact)))) return BASE_LOST;
   const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
@@ -126,7 +126,7 @@ function statusFor({ report, brokenOnBase }: Audited): Status {
 }
 
 async function judge(
-  workshop: Workshop,
+  deps: StageDeps,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },
   { dispatch, run, agents, signal, log, onRefused }: StageContext,
@@ -136,16 +136,15 @@ async function judge(
     ...commits,
     repo: mirror,
     settings,
-    network: accessFor(workshop.config, settings, onRefused),
+    network: accessFor(deps.config, settings, onRefused),
     branch: assignmentOf(dispatch).target.branch,
     brief,
-    fetchAttachments: (folder: string) =>
-      fetchAttachments(workshop, { dispatch, signal, log }, brief, folder),
+    fetchAttachments: (folder: string) => fetchAttachments(deps, { dispatch, signal, log }, brief, folder),
     auditors: agents,
     approvals: dispatch.approvals,
     leftOut: run.stage === "audit" ? dispatch.checkpoint?.leftOut : undefined,
     lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
     log,
   };
-  return workshop.withScratch(dispatch.id, (directory) => auditCommit(workshop, { ...subject, directory }));
+  return deps.withScratch(dispatch.id, (directory) => auditCommit(deps, { ...subject, directory }));
 }

@@ -9,11 +9,11 @@ import {
 } from "../dispatch/model/task-changes.js";
 import type { IssueFacts } from "../platforms/tracker.js";
 import { assignmentOf, StageError } from "./stage.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 /** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */
 export async function readIssue(
-  { trackers }: Workshop,
+  { trackers }: StageDeps,
   { issue, trustedText, textDigest }: Dispatch,
   signal: AbortSignal,
 ): Promise<IssueFacts> {

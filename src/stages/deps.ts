@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
-import type { Bench } from "../audit/bench.js";
+import type { AuditDeps } from "../audit/deps.js";
 import { PermanentError } from "../common/errors.js";
 import type { RepoConfig } from "../config/schema/settings.js";
 import { repoNamed } from "../config/repo-names.js";
@@ -21,7 +21,7 @@ export interface OpenRepo {
 }
 
 /** What the stages of one node work with. */
-export interface Workshop extends Bench, Scratch {
+export interface StageDeps extends AuditDeps, Scratch {
   agentNamed(this: void, name: string): Agent;
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
@@ -31,12 +31,12 @@ export interface Workshop extends Bench, Scratch {
   clearDisk(signal: AbortSignal): Promise<void>;
 }
 
-export function createWorkshop(
-  bench: Bench,
-  agentNamed: Workshop["agentNamed"],
+export function createStageDeps(
+  auditDeps: AuditDeps,
+  agentNamed: StageDeps["agentNamed"],
   { trackers, log }: { trackers: Trackers; log: Logger },
-): Workshop {
-  const { config } = bench;
+): StageDeps {
+  const { config } = auditDeps;
   const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
   const { withScratch: scratch, cleared } = scratchIn(join(config.dataDir, "runs"), log);
   const inUse: DiskUse = { folders: new Set(), jobs: 0 };
@@ -62,7 +62,7 @@ export function createWorkshop(
   }
 
   return {
-    ...bench,
+    ...auditDeps,
     agentNamed,
     trackers,
     openRepo,

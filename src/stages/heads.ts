@@ -2,7 +2,7 @@ import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../
 import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { Heads } from "../git/mirror.js";
 import { withoutLostBase } from "../git/rebuild.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 export interface TargetHeads extends Heads {
   baseBranch: string;
@@ -12,15 +12,15 @@ export interface TargetHeads extends Heads {
 
 /** Fetches the dispatch's branch, and the base that its pull request really has: a person may have changed that. */
 export async function fetchHeads(
-  workshop: Workshop,
+  deps: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<TargetHeads> {
   const { target } = dispatch;
   if (!target) throw new Error(`Dispatch ${dispatch.id} has no repository to fetch from.`);
-  const pull = await readOpenPull(workshop, dispatch, signal);
+  const pull = await readOpenPull(deps, dispatch, signal);
   const baseBranch = pull?.state === "open" ? pull.base : target.baseBranch;
-  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const { mirror } = await deps.openRepo(target.repo, signal);
   const fetched = await mirror.fetch(dispatch.id, { ...target, baseBranch });
   const builtOn = baseOfDelivery(dispatch);
   const heads = builtOn ? await withoutLostBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
@@ -29,7 +29,7 @@ export async function fetchHeads(
 
 /** Asks about a pull request that is taken to be open. */
 export async function readOpenPull(
-  { trackers }: Workshop,
+  { trackers }: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullRequestFacts | undefined> {

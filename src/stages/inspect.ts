@@ -4,7 +4,7 @@ import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import type { CodeHost, Review } from "../platforms/code-host.js";
 import { fetchHeads } from "./heads.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 const LONGEST_REVIEW = 60_000;
 const LOG_LENGTH = 6000;
@@ -13,11 +13,11 @@ const SERVICE = "Countersign";
 
 /** Webhooks about a pull request only say that it is time to look, so their order and number do not matter. */
 export async function inspectPullRequest(
-  workshop: Workshop,
+  deps: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullInspected | null> {
-  const { trackers, redact } = workshop;
+  const { trackers, redact } = deps;
   const host = trackers.codeHost;
   const pull = pullRequestOf(dispatch);
   const { delivery, target } = dispatch;
@@ -34,7 +34,7 @@ export async function inspectPullRequest(
     const failures = await describeFailures(host, pull.repo, head, base, signal);
     if (failures) fromService("ci", redact(failures));
   }
-  return { ...sight, feedback, baseBranch: base, footing: await checkBase(workshop, dispatch, signal) };
+  return { ...sight, feedback, baseBranch: base, footing: await checkBase(deps, dispatch, signal) };
 }
 
 /**
@@ -42,16 +42,16 @@ export async function inspectPullRequest(
  * round to end, since anyone may merge meanwhile. Otherwise it says where the branch leaves the base now.
  */
 async function checkBase(
-  workshop: Workshop,
+  deps: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullInspected["footing"]> {
   const { target, delivery, issue } = dispatch;
   if (!target) return undefined;
-  const { base, published, rebuilt, baseBranch } = await fetchHeads(workshop, dispatch, signal);
+  const { base, published, rebuilt, baseBranch } = await fetchHeads(deps, dispatch, signal);
   if (rebuilt) {
     const description = `It brings in commits that are not the bot's work. The next round, or /countersign retry, rebuilds it on ${baseBranch}`;
-    await workshop.trackers.codeHost?.markAudited(
+    await deps.trackers.codeHost?.markAudited(
       target.repo,
       rebuilt.tip,
       description,
@@ -62,7 +62,7 @@ async function checkBase(
     return { commit: null, delivered: delivery?.commit };
   }
   if (published === null) return undefined;
-  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const { mirror } = await deps.openRepo(target.repo, signal);
   const commit = await mirror.line(["merge-base", base, published], { expect: [1] });
   return commit && commit !== published ? { commit, delivered: delivery?.commit } : undefined;
 }

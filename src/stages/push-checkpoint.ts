@@ -7,19 +7,19 @@ import { GitError } from "../git/git.js";
 import type { Mirror } from "../git/mirror.js";
 import { assignmentOf } from "./stage.js";
 import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./deliver/workflows.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 /**
  * Puts a run's work on the remote. If the remote's rules reject it, this gives the failure that takes the place
  * of the run's outcome. Any other error is thrown, and worth another try.
  */
 export async function pushCheckpoint(
-  workshop: Workshop,
+  deps: StageDeps,
   dispatch: Dispatch,
   { checkpoint, base }: { checkpoint: Checkpoint; base: string },
   signal: AbortSignal,
 ): Promise<RunFailed | null> {
-  const { mirror } = await workshop.openRepo(assignmentOf(dispatch).target.repo, signal);
+  const { mirror } = await deps.openRepo(assignmentOf(dispatch).target.repo, signal);
   let rejection = await rejectionOf(mirror, checkpoint);
   if (!rejection) return null;
 
@@ -41,7 +41,7 @@ export async function pushCheckpoint(
     rejection = await rejectionOf(mirror, rest);
     if (!rejection) {
       const { failure } = await workflowError(mirror, base, checkpoint.commit);
-      const patch = failure.patch && workshop.redact(failure.patch);
+      const patch = failure.patch && deps.redact(failure.patch);
       return { type: "run-failed", permanent: true, failure: { ...failure, patch }, checkpoint: rest };
     }
   }
@@ -51,7 +51,7 @@ export async function pushCheckpoint(
     failure: {
       fault: "push_rejected",
       detail: "The remote rejected the work.",
-      output: workshop.redact(rejection.message),
+      output: deps.redact(rejection.message),
     },
     checkpoint: { ...checkpoint, rejected: true },
   };

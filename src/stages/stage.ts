@@ -8,7 +8,7 @@ import type { Fault } from "../dispatch/model/reasons.js";
 import type { RefusedHost } from "../dispatch/model/refused-hosts.js";
 import type { Lesson } from "../store/lessons.js";
 import type { TargetHeads } from "./heads.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 export interface StageContext {
   dispatch: Dispatch;
@@ -31,7 +31,7 @@ export interface StageContext {
   log: Logger;
 }
 
-export type StageRunner = (workshop: Workshop, context: StageContext) => Promise<Outcome>;
+export type StageRunner = (deps: StageDeps, context: StageContext) => Promise<Outcome>;
 
 /** A stage could not finish, for a cause that has a name. */
 export class StageError extends Error {

@@ -1,9 +1,9 @@
 import type { Outcome } from "../dispatch/model/events.js";
 import type { StageContext } from "./stage.js";
-import type { Workshop } from "./deps.js";
+import type { StageDeps } from "./deps.js";
 
 /** Looks whether a broken base has moved on. */
-export async function watchBase(_workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function watchBase(_workshop: StageDeps, context: StageContext): Promise<Outcome> {
   const { base } = await context.heads();
   return { type: "base-watched", moved: base !== context.dispatch.brokenBase?.failure.base };
 }

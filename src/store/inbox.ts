@@ -4,7 +4,7 @@ import { issueSchema } from "../dispatch/model/issue.js";
 import { DEDUPE_SECONDS, keys } from "./keys.js";
 import { script } from "./script.js";
 
-export const letterSchema = z.object({
+export const inboxEntrySchema = z.object({
   tracker: issueSchema.shape.tracker,
   key: z.string(),
   notice: z.unknown(),
@@ -12,7 +12,7 @@ export const letterSchema = z.object({
   swept: z.boolean().optional(),
 });
 /** An acknowledged webhook. */
-export type Letter = z.infer<typeof letterSchema>;
+export type InboxEntry = z.infer<typeof inboxEntrySchema>;
 
 type Stored = "stored" | "duplicate";
 
@@ -34,16 +34,16 @@ const append = script(`
   return table.concat(added)
 `);
 
-export async function storeLetter(redis: Redis, letter: Letter): Promise<Stored> {
+export async function addToInbox(redis: Redis, letter: InboxEntry): Promise<Stored> {
   return outcomeIn(await storeAll(redis, [letter]), 0);
 }
 
 /** Like `storeLetter`, but letters that come in the same turn of the event loop share one call and one fsync. */
-export function groupingLetters(redis: Redis): (letter: Letter) => Promise<Stored> {
-  let open: { letters: Letter[]; added: Promise<string>; close: () => void } | undefined;
+export function batchedInboxWriter(redis: Redis): (letter: InboxEntry) => Promise<Stored> {
+  let open: { letters: InboxEntry[]; added: Promise<string>; close: () => void } | undefined;
 
   function openGroup(): NonNullable<typeof open> {
-    const letters: Letter[] = [];
+    const letters: InboxEntry[] = [];
     let close = (): void => undefined;
     const added = new Promise<string>((resolve) => {
       const turn = setImmediate(() => close());
@@ -65,7 +65,7 @@ export function groupingLetters(redis: Redis): (letter: Letter) => Promise<Store
 }
 
 /** Gives a digit for each letter, which is 1 if it was new. */
-async function storeAll(redis: Redis, letters: Letter[]): Promise<string> {
+async function storeAll(redis: Redis, letters: InboxEntry[]): Promise<string> {
   const received = letters.map(({ tracker, key }) => keys.received(`${tracker}:${key}`));
   const texts = letters.map((letter) => JSON.stringify(letter));
   return String(await append(redis, [keys.inbox, ...received], texts));
@@ -76,14 +76,14 @@ function outcomeIn(added: string, index: number): Stored {
 }
 
 /** Blocks its connection until there are letters. They stay in the inbox until they are removed. */
-export async function awaitLetters(redis: Redis): Promise<{ id: string; letter: Letter }[]> {
+export async function readInbox(redis: Redis): Promise<{ id: string; letter: InboxEntry }[]> {
   const streams = await redis.xread("COUNT", BATCH, "BLOCK", 30_000, "STREAMS", keys.inbox, "0");
   return (streams?.[0]?.[1] ?? []).map(([id, [, json = ""]]) => ({
     id,
-    letter: letterSchema.parse(JSON.parse(json)),
+    letter: inboxEntrySchema.parse(JSON.parse(json)),
   }));
 }
 
-export async function removeLetters(redis: Redis, ids: string[]): Promise<void> {
+export async function removeFromInbox(redis: Redis, ids: string[]): Promise<void> {
   if (ids.length > 0) await redis.xdel(keys.inbox, ...ids);
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { decide } from "../../src/dispatch/decide.js";
-import type { Circumstances, Decision } from "../../src/dispatch/decision.js";
+import type { DecisionContext, Decision } from "../../src/dispatch/decision.js";
 import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/model/dispatch.js";
 import { type Event, type Verb, VERBS } from "../../src/dispatch/model/events.js";
 import { triggerSchema, withdrawalSchema } from "../../src/dispatch/model/issue.js";
@@ -247,7 +247,7 @@ function deepFreeze<T>(value: T): T {
 }
 
 /** What `decide` is given is frozen, so that any write to it throws. */
-function run(limits: Partial<Circumstances>, plan: Next[]): Turn[] {
+function run(limits: Partial<DecisionContext>, plan: Next[]): Turn[] {
   const turns: Turn[] = [];
   for (const next of plan) {
     const now = make.START + turns.length * 2000;

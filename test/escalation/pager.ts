@@ -7,7 +7,7 @@ import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import { enter } from "../../src/dispatch/rules/transitions.js";
 import { pagingJobs } from "../../src/escalation/paging.js";
 import { createPinger } from "../../src/escalation/pings.js";
-import { createQueues } from "../../src/engine/queues/queues.js";
+import { createQueues } from "../../src/store/queues/queues.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
 import { keys, QUEUE_PREFIX } from "../../src/store/keys.js";
 import { dispatchIn, ISSUE } from "../dispatch/builders.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import type { PromptVariables } from "../../src/config/prompts.js";
-import { PromptRoom } from "../../src/stages/prompt/room.js";
+import { PromptRoom } from "../../src/agents/prompt/room.js";
 import { scratch } from "../sandbox/runner-fixture.js";
 
 const SHORT = { description: "a", comments: "b", guidance: "", gaps: "" } as PromptVariables;

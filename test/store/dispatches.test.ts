@@ -6,7 +6,7 @@ import { type Commit, commit } from "../../src/store/dispatches/commit.js";
 import * as stored from "../../src/store/dispatches/queries.js";
 import { checkFormat } from "../../src/store/format.js";
 import { listIgnored, recordIgnored } from "../../src/store/ignored.js";
-import { awaitLetters, groupingLetters, removeLetters, storeLetter } from "../../src/store/inbox.js";
+import { readInbox, batchedInboxWriter, removeFromInbox, addToInbox } from "../../src/store/inbox.js";
 import { keys } from "../../src/store/keys.js";
 import { entriesBefore } from "../../src/store/dispatches/outbox.js";
 import { failedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
@@ -147,24 +147,24 @@ it("hands out writes in order, and two nodes that settle the same one lose no ot
 
 it("keeps a letter until it is removed, and knows its redelivery even then", async () => {
   const letter = { tracker: "github", key: "delivery", notice: { action: "assigned" } } as const;
-  expect(await storeLetter(redis, letter)).toBe("stored");
-  const waiting = await awaitLetters(redis);
+  expect(await addToInbox(redis, letter)).toBe("stored");
+  const waiting = await readInbox(redis);
   expect(waiting).toMatchObject([{ letter }]);
-  expect(await awaitLetters(redis)).toEqual(waiting);
-  await removeLetters(redis, [waiting[0]!.id]);
-  expect(await storeLetter(redis, letter)).toBe("duplicate");
+  expect(await readInbox(redis)).toEqual(waiting);
+  await removeFromInbox(redis, [waiting[0]!.id]);
+  expect(await addToInbox(redis, letter)).toBe("duplicate");
   // GitHub Enterprise Server can redeliver for seven days.
   expect(await redis.ttl(keys.received("github:delivery"))).toBeGreaterThan(7 * 24 * 3600);
-  await storeLetter(redis, { ...letter, tracker: "linear" });
-  expect(await awaitLetters(redis)).toMatchObject([{ letter: { tracker: "linear" } }]);
+  await addToInbox(redis, { ...letter, tracker: "linear" });
+  expect(await readInbox(redis)).toMatchObject([{ letter: { tracker: "linear" } }]);
 });
 
 it("stores letters that come together in their order, and answers each for itself", async () => {
-  const store = groupingLetters(redis);
+  const store = batchedInboxWriter(redis);
   const sent = ["a", "b", "a", ...Array.from({ length: 40 }, (_, index) => `${index}`), "b"];
   const answers = await Promise.all(sent.map((key) => store({ tracker: "github", key, notice: null })));
   expect(answers).toEqual(sent.map((key, index) => (sent.indexOf(key) < index ? "duplicate" : "stored")));
-  expect((await awaitLetters(redis)).map(({ letter }) => letter.key)).toEqual([...new Set(sent)]);
+  expect((await readInbox(redis)).map(({ letter }) => letter.key)).toEqual([...new Set(sent)]);
 });
 
 it("lists ignored events newest first, and filters before it limits", async () => {

@@ -1,5 +1,5 @@
 import type { Facts } from "./prompt.js";
-import { parseCitation } from "./citation.js";
+import { parseCitation } from "../../dispatch/model/citation.js";
 import type { Subject } from "../subject.js";
 
 /** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */

@@ -1,4 +1,4 @@
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import type { Change } from "../change/change.js";
 import type { HarnessChanges } from "../harness/index.js";
 import { findHarnessChanges } from "../reader.js";
@@ -19,16 +19,16 @@ export interface Inquiry {
 
 const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
 
-export async function openInquiry(bench: Bench, subject: Subject, change: Change): Promise<Inquiry> {
+export async function openInquiry(deps: AuditDeps, subject: Subject, change: Change): Promise<Inquiry> {
   const { setup, checks } = subject.settings;
   const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
-  const trials = new Trials(bench, subject, change);
+  const trials = new Trials(deps, subject, change);
   return {
     subject,
     change,
     harness: await findHarnessChanges(change, commands),
     trials,
-    baseline: new Baseline(bench, subject, trials),
+    baseline: new Baseline(deps, subject, trials),
     testChecks: trials.checks.filter(
       ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
     ),

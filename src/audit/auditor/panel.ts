@@ -4,14 +4,19 @@ import { z } from "zod";
 import type { Agent } from "../../agents/agent.js";
 import { mapStrings } from "../../common/map-strings.js";
 import { shortenStart } from "../../common/text.js";
-import { type AuditReport, type Criterion, criterionSchema, type Finding } from "../../dispatch/model/audit-report.js";
+import {
+  type AuditReport,
+  type Criterion,
+  criterionSchema,
+  type Finding,
+} from "../../dispatch/model/audit-report.js";
 import type { Attachments } from "../../stages/read/attachments.js";
-import { PromptRoom } from "../../stages/prompt/room.js";
-import { agentEnv } from "../../stages/prompt/variables.js";
+import { PromptRoom } from "../../agents/prompt/room.js";
+import { agentEnv } from "../../agents/prompt/brief.js";
 import { agentError, StageError } from "../../stages/stage.js";
 import { createAuditorCheckout } from "./checkout.js";
 import { evidenceSections, type Facts } from "./prompt.js";
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import { resolves } from "./evidence.js";
 import { type Kept, kept } from "../checks/kept.js";
 import { unifiedDiff } from "../change/patch.js";
@@ -26,21 +31,21 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
  * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
  * to answer, so that only the one who gave no verdict is asked again.
  */
-export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Promise<Judgement> {
+export async function askPanel(deps: AuditDeps, subject: Subject, facts: Facts): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
   for (const [seat, auditor] of subject.auditors.entries()) {
     auditors.push(auditor.name);
     const isLast = seat === subject.auditors.length - 1;
-    const pass = keptPass(bench, subject, facts, auditors);
+    const pass = keptPass(deps, subject, facts, auditors);
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
       const directory = join(subject.directory, `auditor-${seat + 1}`);
-      const verdict = await askAuditor(auditor, bench, { ...subject, directory }, facts, attachments);
+      const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, attachments);
       if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
       unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
-      await pass.set(mapStrings(unverifiable, bench.redact));
+      await pass.set(mapStrings(unverifiable, deps.redact));
     }
     doubts.push(...unverifiable);
   }
@@ -48,11 +53,11 @@ export async function askPanel(bench: Bench, subject: Subject, facts: Facts): Pr
 }
 
 /** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
-function keptPass(bench: Bench, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
+function keptPass(deps: AuditDeps, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
   const { change, checks, proof, findings } = facts;
   const files = change.files.map(({ path, identity }) => [path, identity]);
   const inputs = [auditors, subject.brief, files, checks, proof, findings];
-  return kept(bench, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
+  return kept(deps, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
 }
 
 /** `doubts` are the criteria that earlier auditors could not verify. */
@@ -81,7 +86,7 @@ function withAnswer(finding: Finding, { findings }: Verdict): Finding {
 /** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
 async function askAuditor(
   auditor: Agent,
-  { config: { templates: prompts } }: Bench,
+  { config: { templates: prompts } }: AuditDeps,
   subject: Subject,
   facts: Facts,
   attachments: Attachments = { section: "", readable: [] },

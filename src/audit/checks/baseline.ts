@@ -1,4 +1,4 @@
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import { type Kept, kept } from "./kept.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
@@ -13,7 +13,7 @@ export class Baseline implements Trial {
   brokenSetup: CheckRun | null = null;
 
   constructor(
-    private readonly bench: Bench,
+    private readonly deps: AuditDeps,
     private readonly subject: Subject,
     private readonly trials: Trials,
   ) {}
@@ -48,6 +48,6 @@ export class Baseline implements Trial {
 
   private keptRun({ run, cwd, junit, network }: Check): Kept<CheckRun> {
     const inputs = [run, cwd, junit, network];
-    return kept(this.bench, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
+    return kept(this.deps, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
   }
 }

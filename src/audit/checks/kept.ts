@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 
 const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
@@ -16,7 +16,7 @@ export interface Kept<Value> {
  * the same `inputs`. `kind` ends in a version, to be raised when results come to mean something else.
  */
 export function kept<Value>(
-  { cache, sandboxed }: Pick<Bench, "cache" | "sandboxed">,
+  { cache, sandboxed }: Pick<AuditDeps, "cache" | "sandboxed">,
   { base, brief, settings, log }: Subject,
   { kind, schema, inputs }: { kind: string; schema: z.ZodType<Value>; inputs: unknown[] },
 ): Kept<Value> {
@@ -40,7 +40,7 @@ export function kept<Value>(
 }
 
 /** For a command that has no Redis, and ends before anything would expire. */
-export function cacheInMemory(): Bench["cache"] {
+export function cacheInMemory(): AuditDeps["cache"] {
   const values = new Map<string, string>();
   return {
     get: (key) => Promise.resolve(values.get(key) ?? null),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { mapStrings } from "../../common/map-strings.js";
 import { auditReportSchema, type CheckResult } from "../../dispatch/model/audit-report.js";
 import { standingOf } from "../../messages/proof.js";
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import type { Checked } from "./index.js";
 import { observationOf, observationSchema } from "../findings.js";
 import type { Inquiry } from "../auditor/inquiry.js";
@@ -19,17 +19,17 @@ const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, cav
 export type RunResults = z.infer<typeof runResultsSchema>;
 
 /** An auditor that gives no verdict is asked again on these results, and nothing runs a second time. */
-export async function keptRunResults(bench: Bench, subject: Subject): Promise<Kept<RunResults>> {
+export async function keptRunResults(deps: AuditDeps, subject: Subject): Promise<Kept<RunResults>> {
   const { repo, commit, branch, brief, settings } = subject;
   // Not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
   const content = await repo.line(["log", "-1", "--format=%T%n%P%n%B", commit]);
   const inputs = [content, branch, brief.baseBranch, settings.checks];
-  return kept(bench, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
+  return kept(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
 }
 
 /** Runs the proof, for checks that have passed. */
 export async function completeRuns(
-  { redact }: Bench,
+  { redact }: AuditDeps,
   inquiry: Inquiry,
   { head, results: checks }: Checked,
 ): Promise<RunResults> {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { stripAnsi } from "../../common/text.js";
 import type { CheckConfig } from "../../config/schema/settings.js";
-import { lackOfRoom } from "../../stages/disk/room.js";
+import { lackOfRoom } from "../../sandbox/filesystem/free-space.js";
 import { StageError } from "../../stages/stage.js";
 import { createCheckout } from "../../git/checkout.js";
 import { unfoldSignal } from "../../sandbox/spawn/ending.js";
@@ -9,7 +9,7 @@ import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
 import type { SetupResult } from "../../environment/setup.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
-import type { Bench } from "../bench.js";
+import type { AuditDeps } from "../deps.js";
 import type { Change } from "../change/change.js";
 import { clearReports } from "./junit/index.js";
 import { readReports } from "../reader.js";
@@ -41,7 +41,7 @@ export class Trials {
   private message: Promise<string> | undefined;
 
   constructor(
-    private readonly bench: Bench,
+    private readonly deps: AuditDeps,
     private readonly subject: Subject,
     change: Change,
   ) {
@@ -91,7 +91,7 @@ export class Trials {
    */
   async of(commit: string, wanted: Check[], { withhold = false } = {}): Promise<Trial> {
     const { repo, brief, base, branch, network, approvals, log } = this.subject;
-    const { run, config, redact, checkSlots } = this.bench;
+    const { run, config, redact, checkSlots } = this.deps;
     const { env } = this.subject.settings;
     // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
     const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
@@ -141,7 +141,7 @@ async function runCheck(
   commands: RepoCommands,
   checkout: string,
   check: Check,
-  redact: Bench["redact"],
+  redact: AuditDeps["redact"],
 ): Promise<CheckRun> {
   const { cwd, junit } = check;
   if (!junit) return runOf(await commands.check(check));

@@ -13,7 +13,7 @@ import { fitted, paragraphs } from "../../messages/layout.js";
 import { pendingHunks, verdictDetails } from "../../messages/verdict.js";
 import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
-import { briefFor } from "../../stages/prompt/variables.js";
+import { briefFor } from "../../agents/prompt/brief.js";
 import { StageError } from "../../stages/stage.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
@@ -72,7 +72,7 @@ async function auditBranch(
   const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
     seat.slice(0, 1).map(({ agent }) => agent),
   );
-  const { bench, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
+  const { auditDeps, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
   const heading = {
     identifier: request.ref,
     url: "",
@@ -97,12 +97,15 @@ async function auditBranch(
 
   for (let run = 1; ; run += 1) {
     try {
-      return await auditCommit(bench, { ...subject, directory: await mkdtemp(join(config.dataDir, "run-")) });
+      return await auditCommit(auditDeps, {
+        ...subject,
+        directory: await mkdtemp(join(config.dataDir, "run-")),
+      });
     } catch (error) {
       if (!(error instanceof StageError)) throw error;
       const { fault, detail, output } = error.failure;
       if (error.extra.permanent || run === AUDITOR_RUNS)
-        throw new CommandFailed(printable(bench.redact(`${detail}\n${output}`)));
+        throw new CommandFailed(printable(auditDeps.redact(`${detail}\n${output}`)));
       if (fault === "verdict_unreadable") subject.lastProblem = detail;
     }
   }

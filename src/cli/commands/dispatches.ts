@@ -2,7 +2,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { State } from "../../dispatch/model/states.js";
 import { WITHOUT_CONFIG } from "../../engine/late-news.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
 import { statusSummary } from "../../messages/status.js";
@@ -19,7 +19,7 @@ import {
   CommandFailed,
   type CommonOptions,
   localRuns,
-  onNode,
+  withCliServices,
   onStore,
   print,
   type Terminal,
@@ -46,10 +46,10 @@ export function list(terminal: Terminal, options: ListOptions): Promise<void> {
 }
 
 export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
-  return onStore(terminal, options, async (node) => {
-    const dispatch = await dispatchFor(node, issue);
-    const conversation = await conversationOf(node.redis, dispatch.issue);
-    print(terminal, options, { ...(await detailOf(node.redis, dispatch)), conversation }, (detail) =>
+  return onStore(terminal, options, async (services) => {
+    const dispatch = await dispatchFor(services, issue);
+    const conversation = await conversationOf(services.redis, dispatch.issue);
+    print(terminal, options, { ...(await detailOf(services.redis, dispatch)), conversation }, (detail) =>
       [
         formatDetail(detail, paintFor(terminal)),
         ...(conversation ? [formatConversation(conversation)] : []),
@@ -59,10 +59,10 @@ export function show(terminal: Terminal, options: CommonOptions, issue: string):
 }
 
 export function close(terminal: Terminal, options: CommonOptions, name: string): Promise<void> {
-  return onStore(terminal, options, async (node) => {
-    const { tracker, id, identifier } = (await dispatchFor(node, name)).issue;
+  return onStore(terminal, options, async (services) => {
+    const { tracker, id, identifier } = (await dispatchFor(services, name)).issue;
     if (tracker !== "local") throw new CommandFailed(`Close ${identifier} on its own tracker.`);
-    await closeIssue(node.redis, id);
+    await closeIssue(services.redis, id);
     print(terminal, options, { issue: identifier, open: false }, () => `${identifier} is closed.`);
   });
 }
@@ -76,9 +76,9 @@ export function act(
   options: ActOptions,
   { verb, issue, text }: { verb: Verb; issue: string; text: string },
 ): Promise<void> {
-  return (WITHOUT_CONFIG.includes(verb) ? onStore : onNode)(terminal, options, async (node) => {
-    const before = await dispatchFor(node, issue);
-    const { dispatch, ignored } = await sayAsOperator(node, before, {
+  return (WITHOUT_CONFIG.includes(verb) ? onStore : withCliServices)(terminal, options, async (services) => {
+    const before = await dispatchFor(services, issue);
+    const { dispatch, ignored } = await sayAsOperator(services, before, {
       verb,
       text,
       door: "cli",
@@ -101,12 +101,12 @@ export function act(
 }
 
 export function token(terminal: Terminal, options: CommonOptions): Promise<void> {
-  return onNode(terminal, options, async (node) => {
-    print(terminal, options, { token: await apiTokenOf(node) }, (data) => data.token);
+  return withCliServices(terminal, options, async (services) => {
+    print(terminal, options, { token: await apiTokenOf(services) }, (data) => data.token);
   });
 }
 
-export async function dispatchFor({ redis }: Node, issue: string): Promise<Dispatch> {
+export async function dispatchFor({ redis }: Services, issue: string): Promise<Dispatch> {
   const named = await dispatchesNamed(redis, issue);
   if (named.length > 1)
     throw new CommandFailed(

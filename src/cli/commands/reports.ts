@@ -15,7 +15,7 @@ import {
 } from "../../operator/stats.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
-import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, withCliServices, print, type Terminal } from "../terminal.js";
 
 const COLUMNS = [
   "DISPATCHES",
@@ -36,7 +36,7 @@ export function addReportCommands(
   printing("stats", "Sum up the dispatches by repo and by agent")
     .option("--since <days>", "how far back, such as 7d", daysIn, DEFAULT_DAYS)
     .action((options: CommonOptions & { since: number }) =>
-      onNode(terminal, options, async ({ redis }) => {
+      withCliServices(terminal, options, async ({ redis }) => {
         print(terminal, options, await statsOf(redis, options.since, Date.now()), formatStats);
       }),
     );
@@ -52,7 +52,7 @@ export function addReportCommands(
 }
 
 function list(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
-  return onNode(terminal, options, async ({ redis, config }) => {
+  return withCliServices(terminal, options, async ({ redis, config }) => {
     const repo = written && (repoNamed(config.repos, written) ?? written);
     const items = (await listLessons(redis, repo)).map(dated);
     if (repo !== undefined && items.length === 0 && !Object.hasOwn(config.repos, repo))
@@ -67,7 +67,7 @@ function list(terminal: Terminal, options: CommonOptions, written?: string): Pro
 }
 
 function forget(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
-  return onNode(terminal, options, async ({ redis }) => {
+  return withCliServices(terminal, options, async ({ redis }) => {
     if (!(await deleteLesson(redis, id)))
       throw new CommandFailed(`No lesson has the id ${id}. \`countersign lessons\` lists them.`);
     print(terminal, options, { deleted: id }, () => `Lesson ${id} is deleted.`);

@@ -5,11 +5,11 @@ import {
   type ScheduleView,
 } from "../../engine/sweeps/schedules.js";
 import { table, time } from "../output/format.js";
-import { CommandFailed, type CommonOptions, onNode, print, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, withCliServices, print, type Terminal } from "../terminal.js";
 
 export function showSchedules(terminal: Terminal, options: CommonOptions): Promise<void> {
-  return onNode(terminal, options, async (node) => {
-    print(terminal, options, { items: await listSchedules(node) }, formatSchedules);
+  return withCliServices(terminal, options, async (services) => {
+    print(terminal, options, { items: await listSchedules(services) }, formatSchedules);
   });
 }
 
@@ -19,8 +19,8 @@ export function actOnSchedule(
   name: string,
   action: ScheduleAction,
 ): Promise<void> {
-  return onNode(terminal, options, async (node) => {
-    const result = await commandSchedule(node, name, action);
+  return withCliServices(terminal, options, async (services) => {
+    const result = await commandSchedule(services, name, action);
     if ("refused" in result) throw new CommandFailed(result.detail);
     print(terminal, options, result, ({ last }) =>
       action === "run" ? `${last?.issue} is filed and dispatched.` : `${name} is ${action}d.`,

@@ -4,7 +4,7 @@ import type { AgentFailure } from "../../agents/agent.js";
 import { checkAgent } from "../../agents/index.js";
 import { type Diagnosis, examining, failure, ok } from "../../common/diagnosis.js";
 import type { AgentConfig } from "../../config/schema/settings.js";
-import type { Workshop } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { git } from "../../git/git.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { withOutput } from "./report.js";
@@ -15,23 +15,23 @@ const DEADLINE_MS = 120_000;
 /** `notRun` says why the agent is not to be asked anything. */
 export function diagnoseAgent(
   { environment, signal, onRefused }: Visit,
-  workshop: Workshop,
+  stageDeps: StageDeps,
   name: string,
   settings: AgentConfig,
   notRun: string | null,
 ): Promise<Diagnosis[]> {
   const subject = `Agent ${name}`;
   return examining(subject, `Correct agents.${name} in the config.`, async () => {
-    await checkAgent(name, settings, { run: workshop.run, environment });
+    await checkAgent(name, settings, { run: stageDeps.run, environment });
     // Nothing says that someone's own program answers anything but a real task.
     if (settings.kind === "command") return ok(subject, `${settings.command[0]} is there. It was not run.`);
     if (notRun) return ok(subject, `It is installed. Its key was not tried, since ${notRun}.`);
 
-    const directory = await mkdtemp(join(workshop.config.dataDir, "agent-"));
+    const directory = await mkdtemp(join(stageDeps.config.dataDir, "agent-"));
     const [checkout, home] = [join(directory, "checkout"), join(directory, "home")];
     await mkdir(home);
     await git(["init", "--quiet", "--template=", checkout], { cwd: directory, signal });
-    const result = await workshop.agentNamed(name).run(
+    const result = await stageDeps.agentNamed(name).run(
       {
         role: "auditor",
         system: "This is a test of the connection. Use no tools.",
@@ -40,7 +40,7 @@ export function diagnoseAgent(
         home,
         env: {},
         readable: [],
-        network: accessFor(workshop.config, undefined, onRefused),
+        network: accessFor(stageDeps.config, undefined, onRefused),
         deadlineMs: DEADLINE_MS,
       },
       signal,

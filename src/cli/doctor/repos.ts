@@ -4,8 +4,8 @@ import { readChange } from "../../audit/reader.js";
 import { type CheckRun, failuresOf, isGreen } from "../../audit/checks/check-run.js";
 import { Trials } from "../../audit/checks/trials.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../common/diagnosis.js";
-import { briefFor } from "../../stages/prompt/variables.js";
-import type { OpenRepo, Workshop } from "../../stages/deps.js";
+import { briefFor } from "../../agents/prompt/brief.js";
+import type { OpenRepo, StageDeps } from "../../stages/deps.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
@@ -22,14 +22,14 @@ interface Fetched extends OpenRepo {
 /** `notRun` says why the repo's commands are not to be run. */
 export async function* diagnoseRepo(
   visit: Visit,
-  workshop: Workshop,
+  stageDeps: StageDeps,
   name: string,
   notRun: string | null,
 ): AsyncGenerator<Diagnosis, void, void> {
   const fetched: Fetched[] = [];
   const fix = `Check the name and \`url\` of ${name}, and that this machine's credentials can read it.`;
   yield* await examining(`${name} fetch`, fix, async () => {
-    const repo = await workshop.openRepo(name, visit.signal);
+    const repo = await stageDeps.openRepo(name, visit.signal);
     const baseBranch = repo.settings.base ?? (await repo.mirror.defaultBranch());
     const { base } = await repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH });
     fetched.push({ ...repo, name, baseBranch, base });
@@ -42,7 +42,7 @@ export async function* diagnoseRepo(
   yield* await diagnosePush(repo);
   if (notRun) return yield skipped(subject, `Not run, since ${notRun}.`);
   yield* await examining(subject, `Correct repos.${name} in the config.`, () =>
-    diagnoseChecks(visit, workshop, repo),
+    diagnoseChecks(visit, stageDeps, repo),
   );
 }
 
@@ -60,7 +60,7 @@ function diagnosePush({ name, mirror, base }: Fetched): Promise<Diagnosis[]> {
 /** Runs them just as an audit does. */
 async function diagnoseChecks(
   { log, onRefused }: Visit,
-  workshop: Workshop,
+  stageDeps: StageDeps,
   repo: Fetched,
 ): Promise<Diagnosis[]> {
   const { name, mirror, base, baseBranch } = repo;
@@ -72,19 +72,19 @@ async function diagnoseChecks(
   const heading = { identifier: "doctor", url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1 };
   const task = { title: "", description: "", remarks: [] };
   const trials = new Trials(
-    workshop,
+    stageDeps,
     {
       repo: mirror,
       settings,
-      network: accessFor(workshop.config, settings, onRefused),
+      network: accessFor(stageDeps.config, settings, onRefused),
       base,
       commit: base,
       branch: BRANCH,
-      brief: await briefFor({ ...heading, tier: workshop.config.tier }, task, settings),
+      brief: await briefFor({ ...heading, tier: stageDeps.config.tier }, task, settings),
       auditors: [],
       approvals: [],
       lastProblem: null,
-      directory: await mkdtemp(join(workshop.config.dataDir, "repo-")),
+      directory: await mkdtemp(join(stageDeps.config.dataDir, "repo-")),
       log,
     },
     await readChange(mirror, base, base),

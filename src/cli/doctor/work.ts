@@ -8,7 +8,7 @@ import { agentsInUse } from "../../config/validation/crew.js";
 import { createTools, sandboxFor } from "../../service/tools.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Trackers } from "../../platforms/index.js";
-import { createWorkshop } from "../../stages/deps.js";
+import { createStageDeps } from "../../stages/deps.js";
 import { NoSandboxError } from "../../sandbox/backends/choose.js";
 import { checkNetworks, type Sandbox } from "../../sandbox/sandbox.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
@@ -38,15 +38,15 @@ export async function* diagnoseWork(
   try {
     // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
     const tools = await createTools({ ...config, repos: {} }, sandbox, [], visit);
-    const bench = { ...tools.bench, config: { ...config, dataDir } };
+    const auditDeps = { ...tools.auditDeps, config: { ...config, dataDir } };
     const trackers = await codeHostAlone(visit, shared);
-    const workshop = createWorkshop(bench, tools.agentNamed, { trackers, log: visit.log });
+    const stageDeps = createStageDeps(auditDeps, tools.agentNamed, { trackers, log: visit.log });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
-        yield* await diagnoseAgent(visit, workshop, name, settings, notRun);
+        yield* await diagnoseAgent(visit, stageDeps, name, settings, notRun);
     }
-    for (const name of Object.keys(config.repos)) yield* diagnoseRepo(visit, workshop, name, notRun);
-    await workshop.cleared();
+    for (const name of Object.keys(config.repos)) yield* diagnoseRepo(visit, stageDeps, name, notRun);
+    await stageDeps.cleared();
   } finally {
     await removeTree(dataDir);
   }

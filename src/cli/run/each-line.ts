@@ -2,7 +2,7 @@ import { addAbortSignal, type Readable } from "node:stream";
 import { fence } from "../../common/fence.js";
 import { shorten } from "../../common/text.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { follow } from "./follow.js";
 import { cleanLine, createGate, linesOf } from "./lines.js";
 import type { Person } from "./person.js";
@@ -21,7 +21,7 @@ interface Feed {
 
 /** Returns the latest issues, once the input has ended and all have come to rest. */
 export async function eachLine(
-  node: Node,
+  services: Services,
   person: Person,
   feed: Feed,
   signal: AbortSignal,
@@ -46,7 +46,7 @@ export async function eachLine(
       const issue = await feed.start(textFor(feed.task, line));
       person.tell(`${issue.identifier} is for: ${shorten(line, 200)}`);
       if (issues.push(issue) > MAX_LISTED) issues.shift();
-      const followed: Promise<void> = follow(node, person, issue, stop, { brief: true })
+      const followed: Promise<void> = follow(services, person, issue, stop, { brief: true })
         .catch((error: unknown) => failure.abort(error))
         .finally(() => following.delete(followed));
       following.add(followed);

@@ -3,7 +3,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/model/reasons.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
@@ -23,14 +23,14 @@ export interface Seen {
   comments: number;
 }
 
-export async function seenSoFar({ redis }: Node, { id, issue }: Dispatch): Promise<Seen> {
+export async function seenSoFar({ redis }: Services, { id, issue }: Dispatch): Promise<Seen> {
   const { next } = await readTranscript(redis, id, { limit: Number.MAX_SAFE_INTEGER });
   return { cursor: next, comments: (await loadComments(redis, issue.id)).length };
 }
 
 /** Shows progress and asks questions, until the dispatch comes to rest or `signal` aborts. `brief` shows states only. */
 export async function follow(
-  node: Node,
+  services: Services,
   person: Person,
   issue: Issue,
   signal: AbortSignal,
@@ -39,10 +39,10 @@ export async function follow(
   let shown = "";
   while (!signal.aborted) {
     // The state is read first, so that nothing written before it is missed.
-    const dispatch = await dispatchOf(node.redis, issue);
+    const dispatch = await dispatchOf(services.redis, issue);
     if (!dispatch) throw new Error(`${issue.identifier} has no dispatch.`);
-    const unwritten = await node.redis.exists(keys.writes(dispatch.id));
-    if (!brief) seen = await showNews(node, person, dispatch, seen);
+    const unwritten = await services.redis.exists(keys.writes(dispatch.id));
+    if (!brief) seen = await showNews(services, person, dispatch, seen);
     const words = dispatch.state === "done" ? "The work passed its audit." : statusSummary(dispatch);
     const summary = `${issue.identifier} ${dispatch.state}: ${words}`;
     if (summary !== shown && !unwritten) {
@@ -54,10 +54,10 @@ export async function follow(
       const answer = await answerTo(dispatch, person);
       if (!answer) return;
       // It may have been answered from another terminal while the question stood here.
-      const now = await dispatchOf(node.redis, issue);
+      const now = await dispatchOf(services.redis, issue);
       if (now?.waitingSince !== dispatch.waitingSince || now.reason !== dispatch.reason) continue;
       const [verb, text] = answer;
-      const { ignored } = await sayAsOperator(node, dispatch, {
+      const { ignored } = await sayAsOperator(services, dispatch, {
         verb,
         text,
         seen: { commit: dispatch.audit?.commit, waitingSince: dispatch.waitingSince },
@@ -68,7 +68,12 @@ export async function follow(
   }
 }
 
-async function showNews({ redis }: Node, person: Person, { id, issue }: Dispatch, seen: Seen): Promise<Seen> {
+async function showNews(
+  { redis }: Services,
+  person: Person,
+  { id, issue }: Dispatch,
+  seen: Seen,
+): Promise<Seen> {
   const { items, next } = await readTranscript(redis, id, {
     cursor: seen.cursor,
     limit: Number.MAX_SAFE_INTEGER,

@@ -1,7 +1,7 @@
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/model/reasons.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { commandAsOperator } from "../../operator/commands.js";
 import { viewOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
@@ -12,13 +12,13 @@ import { CommandFailed, type CommonOptions, print, type Terminal } from "../term
 import type { Choices } from "./choices.js";
 
 /** Pauses those that are still at work, and says how each stands. */
-export async function settle(node: Node, issues: Issue[]): Promise<Dispatch[]> {
+export async function settle(services: Services, issues: Issue[]): Promise<Dispatch[]> {
   const dispatches: Dispatch[] = [];
   for (const issue of issues) {
-    const dispatch = await dispatchOf(node.redis, issue);
+    const dispatch = await dispatchOf(services.redis, issue);
     if (!dispatch) continue;
     const paused = dispatch.run
-      ? (await commandAsOperator(node, dispatch, { verb: "pause" })).dispatch
+      ? (await commandAsOperator(services, dispatch, { verb: "pause" })).dispatch
       : null;
     dispatches.push(paused ?? dispatch);
   }

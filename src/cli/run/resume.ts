@@ -1,13 +1,13 @@
 import { SetupError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
 import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { act, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
-import { CommandFailed, type CommonOptions, localRuns, onNode, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, localRuns, withCliServices, type Terminal } from "../terminal.js";
 import { loadChoices } from "./choices.js";
 import { configFileFor } from "./choose.js";
 import { follow, seenSoFar } from "./follow.js";
@@ -31,8 +31,8 @@ export async function resume(
   if (!runs) return act(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
 
   const { place, latest } = runs;
-  const found = await onNode(terminal, options, (node) =>
-    wanted === undefined ? newestUnfinished(node) : dispatchFor(node, wanted),
+  const found = await withCliServices(terminal, options, (services) =>
+    wanted === undefined ? newestUnfinished(services) : dispatchFor(services, wanted),
   );
   const { issue } = found;
   // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
@@ -49,20 +49,20 @@ export async function resume(
   const dispatches = await withInterruption(async (signal) => {
     const person = personAt(terminal, signal);
     const prepared = await prepare(terminal, person, { place, choices }, options);
-    return withSession(terminal, place, prepared, async (node) => {
-      const dispatch = (await dispatchOf(node.redis, issue)) ?? found;
-      const seen = await seenSoFar(node, dispatch);
-      if (dispatch.reason === "paused") await sayAsOperator(node, dispatch, { verb: "resume" });
+    return withSession(terminal, place, prepared, async (services) => {
+      const dispatch = (await dispatchOf(services.redis, issue)) ?? found;
+      const seen = await seenSoFar(services, dispatch);
+      if (dispatch.reason === "paused") await sayAsOperator(services, dispatch, { verb: "resume" });
       // The last comment says what it waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
-      await follow(node, person, issue, signal, { seen });
-      return settle(node, [issue]);
+      await follow(services, person, issue, signal, { seen });
+      return settle(services, [issue]);
     });
   });
   report(terminal, options, dispatches, choices);
 }
 
-async function newestUnfinished({ redis }: Node): Promise<Dispatch> {
+async function newestUnfinished({ redis }: Services): Promise<Dispatch> {
   const { items } = await listDispatches(redis, { limit: SEARCHED });
   if (items.length === 0) throw new SetupError("No run has been started in this repository.");
   const dispatch = items.find(({ state }) => !hasEnded(state));

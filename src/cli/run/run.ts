@@ -5,7 +5,7 @@ import { SetupError } from "../../common/errors.js";
 import { readTextFile } from "../../config/text-file.js";
 import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { dispatchFiled } from "../../operator/commands.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
 import { withInterruption } from "../interruption.js";
@@ -43,32 +43,32 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
       throw new SetupError(`--workflow takes one of: ${workflows.join(", ")}.`);
 
     const prepared = await prepare(terminal, person, { place, choices }, options);
-    const dispatches = await withSession(terminal, place, prepared, async (node) => {
+    const dispatches = await withSession(terminal, place, prepared, async (services) => {
       signal.throwIfAborted();
       await saveChoices(place, "latest", choices);
       const start = async (text: IssueText): Promise<Issue> => {
-        const issue = await fileTask(node.redis, { ...text, repo: choices.repo, labels: [] });
+        const issue = await fileTask(services.redis, { ...text, repo: choices.repo, labels: [] });
         if (!issue) throw new Error("A new key already had an issue.");
         await saveChoices(place, issue.identifier, choices);
-        await dispatch(node, issue, options);
+        await dispatch(services, issue, options);
         return issue;
       };
       if (options.eachLine) {
         const feed = { input: stdinOf(terminal), task, perHour: options.perHour, start };
-        return settle(node, await eachLine(node, person, feed, signal));
+        return settle(services, await eachLine(services, person, feed, signal));
       }
       const issue = await start(task);
-      await follow(node, person, issue, signal);
-      return settle(node, [issue]);
+      await follow(services, person, issue, signal);
+      return settle(services, [issue]);
     });
     report(terminal, options, dispatches, choices);
   });
 }
 
-async function dispatch(node: Node, issue: Issue, { workflow, plan }: RunOptions): Promise<void> {
-  if (workflow === undefined && !plan) return dispatchFiled(node, issue);
+async function dispatch(services: Services, issue: Issue, { workflow, plan }: RunOptions): Promise<void> {
+  if (workflow === undefined && !plan) return dispatchFiled(services, issue);
   const id = randomUUID();
-  await node.dispatcher.apply(dispatchIdOf(issue), id, {
+  await services.dispatcher.apply(dispatchIdOf(issue), id, {
     type: "commanded",
     via: "operator",
     id,

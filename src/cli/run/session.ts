@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { SetupError } from "../../common/errors.js";
 import { agentsInUse } from "../../config/validation/crew.js";
 import { startEngine } from "../../engine/engine.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { commandAsOperator } from "../../operator/commands.js";
 import { sweepTrackers } from "../../engine/sweeps/sweeps.js";
 import { Closers } from "../../service/closers.js";
 import { createLog } from "../../service/log.js";
 import { reachRedis } from "../../service/redis.js";
-import { createNode } from "../../service/service.js";
+import { createServices } from "../../service/service.js";
 import { createTools } from "../../service/tools.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { lockFolder } from "../../redis-server/folder-lock.js";
 import { checkFormat } from "../../store/format.js";
-import { createWorkshop, type Workshop } from "../../stages/deps.js";
+import { createStageDeps, type StageDeps } from "../../stages/deps.js";
 import { Mirror } from "../../git/mirror.js";
 import type { Terminal } from "../terminal.js";
 import type { Place } from "./place.js";
@@ -28,7 +28,7 @@ export async function withSession<T>(
   { stderr }: Terminal,
   place: Place,
   { config, sandbox, environment }: Prepared,
-  use: (node: Node) => Promise<T>,
+  use: (services: Services) => Promise<T>,
 ): Promise<T> {
   const lock = await lockFolder(join(place.stateDir, "session"), LOCK_WAIT_MS);
   if (!lock) {
@@ -44,31 +44,35 @@ export async function withSession<T>(
     const connect = await reachRedis(config, "owner", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
-    const node = await createNode(config, redis, closers, log);
+    const services = await createServices(config, redis, closers, log);
     // What an earlier run left must not go on unseen, with this one's agent and checks.
-    await pauseAll(node);
-    await sweepTrackers(node, new AbortController().signal);
-    const workshop = createWorkshop({ ...tools.bench, cache: node.shared }, tools.agentNamed, node);
-    const engine = await startEngine(node, onOwnClone(workshop, place), () => connect("patient"));
+    await pauseAll(services);
+    await sweepTrackers(services, new AbortController().signal);
+    const stageDeps = createStageDeps(
+      { ...tools.auditDeps, cache: services.shared },
+      tools.agentNamed,
+      services,
+    );
+    const engine = await startEngine(services, onOwnClone(stageDeps, place), () => connect("patient"));
     closers.add(() => engine.stop());
-    closers.add(() => pauseAll(node));
-    return await use(node);
+    closers.add(() => pauseAll(services));
+    return await use(services);
   } finally {
     await closers.close();
   }
 }
 
-async function pauseAll(node: Node): Promise<void> {
-  for await (const dispatch of dispatchesIn(node.redis, "running"))
-    await commandAsOperator(node, dispatch, { verb: "pause" });
+async function pauseAll(services: Services): Promise<void> {
+  for await (const dispatch of dispatchesIn(services.redis, "running"))
+    await commandAsOperator(services, dispatch, { verb: "pause" });
 }
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */
-function onOwnClone(workshop: Workshop, { gitDir }: Place): Workshop {
+function onOwnClone(stageDeps: StageDeps, { gitDir }: Place): StageDeps {
   return {
-    ...workshop,
+    ...stageDeps,
     async openRepo(name, signal) {
-      const opened = await workshop.openRepo(name, signal);
+      const opened = await stageDeps.openRepo(name, signal);
       const { path, remote } = opened.mirror;
       const mirror = new Mirror(path, signal, { ...remote, clone: gitDir });
       await mirror.exclusively("refs", () =>

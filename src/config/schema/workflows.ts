@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Circumstances } from "../../dispatch/decision.js";
+import type { DecisionContext } from "../../dispatch/decision.js";
 import { type StepSpec, stepSpecSchema } from "../../dispatch/model/steps.js";
 import { SHIPPED_WORKFLOWS } from "./shipped-workflows.js";
 import {
@@ -68,7 +68,7 @@ export interface Workflow {
 /** The configured workflows and then the shipped ones, with every default filled in. */
 export function resolveWorkflows(
   own: WorkflowsConfig,
-  roles: Circumstances["roles"],
+  roles: DecisionContext["roles"],
 ): Record<string, Workflow> {
   const shipped = workflowsSchema.parse(SHIPPED_WORKFLOWS);
   const names = new Set([...Object.keys(own), ...Object.keys(shipped)]);
@@ -82,7 +82,7 @@ export function resolveWorkflows(
   );
 }
 
-export function specsOf(steps: StepConfig[], roles: Circumstances["roles"]): StepSpec[] {
+export function specsOf(steps: StepConfig[], roles: DecisionContext["roles"]): StepSpec[] {
   return steps.map(({ retryDelay, timeout, ...step }, index) => {
     const role = step.run === undefined ? (step.role ?? "worker") : null;
     const traits = role === null ? undefined : roles[role];

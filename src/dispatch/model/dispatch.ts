@@ -13,7 +13,7 @@ import { obstacleSchema } from "./obstacles.js";
 import { faultSchema, reasonSchema } from "./reasons.js";
 import { refusedHostSchema } from "./refused-hosts.js";
 import { stateSchema } from "./states.js";
-import { courseSchema, readySteps, stepSchema } from "./steps.js";
+import { planSchema, readySteps, stepSchema } from "./steps.js";
 import { tallySchema } from "./tally.js";
 import { triageSchema } from "./triage.js";
 import { spendSchema } from "./usage.js";
@@ -229,7 +229,7 @@ export const dispatchSchema = z.object({
   spent: spendSchema,
   tally: tallySchema.prefault({}),
   steps: z.array(stepSchema),
-  course: courseSchema.nullable().default(null),
+  course: planSchema.nullable().default(null),
   /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
   wish: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
   /** The worker's last question, with its explanation and its choices. */

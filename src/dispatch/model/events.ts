@@ -6,7 +6,7 @@ import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from
 import type { Memo } from "./memo.js";
 import type { Obstacle } from "./obstacles.js";
 import type { RefusedHost } from "./refused-hosts.js";
-import type { Course, StepSpec } from "./steps.js";
+import type { Plan, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
@@ -101,7 +101,7 @@ export interface TaskRead {
   standing: { open: boolean; assigned: boolean; labelled: boolean };
   blockers?: string[];
   /** Set if the round starts a workflow, which comes with its steps, or a plan. */
-  course?: { course: Course; steps?: StepSpec[] };
+  course?: { course: Plan; steps?: StepSpec[] };
   /** That of the pull request which the dispatch takes to be open. */
   pullState?: Delivery["state"];
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };

@@ -50,7 +50,7 @@ export const stepSchema = stepSpecSchema.extend({
 export type Step = z.infer<typeof stepSchema>;
 
 /** Where the steps came from. A dispatch with the single default step has none. */
-export const courseSchema = z.object({
+export const planSchema = z.object({
   /** The workflow's name, or null for a plan. */
   workflow: z.string().nullable(),
   why: z.string(),
@@ -61,7 +61,7 @@ export const courseSchema = z.object({
   /** Whether its steps are to become sub-issues. */
   split: z.boolean().default(false),
 });
-export type Course = z.infer<typeof courseSchema>;
+export type Plan = z.infer<typeof planSchema>;
 
 export const PLANNER = "planner";
 

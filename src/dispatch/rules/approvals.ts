@@ -1,5 +1,5 @@
 import { onApproved } from "./auditing.js";
-import type { Change, Circumstances, Decision } from "../decision.js";
+import type { Change, DecisionContext, Decision } from "../decision.js";
 import { isSince } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
@@ -14,7 +14,7 @@ const REQUESTS: Dispatch["reason"][] = [
   "plan_approval",
 ];
 
-export function approve(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function approve(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   if (!REQUESTS.includes(dispatch.reason))
     return refuse(dispatch, command, "nothing_to_approve", "Nothing is waiting for approval.");
   if (command.via === "comment" && !isSince(command.at, dispatch.waitingSince))
@@ -40,7 +40,7 @@ export function approve(dispatch: Dispatch, command: Commanded, world: Circumsta
 export function settlePermission(
   dispatch: Dispatch,
   answer: "once" | "always" | "refused",
-  world: Circumstances,
+  world: DecisionContext,
 ): Change {
   const { asked, [answer]: earlier } = dispatch.permissions;
   const permissions = { ...dispatch.permissions, asked: [], [answer]: [...earlier, ...asked] };

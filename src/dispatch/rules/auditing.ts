@@ -1,6 +1,6 @@
 import { type AuditReport, isUnfinished, pendingFindings } from "../model/audit-report.js";
 import { withFreshSteps } from "./plan.js";
-import { after, type Change, type Circumstances, type Effect } from "../decision.js";
+import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
 import { baseOfDelivery, type Dispatch, type Stage } from "../model/dispatch.js";
 import type { AuditFinished, TaskChanged } from "../model/events.js";
 import type { Obstacle } from "../model/obstacles.js";
@@ -11,7 +11,7 @@ import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const MAX_SETBACKS = 5;
 
-export function onAuditFinished(before: Dispatch, event: AuditFinished, world: Circumstances): Change {
+export function onAuditFinished(before: Dispatch, event: AuditFinished, world: DecisionContext): Change {
   if (isTaskOutdated(before)) return goRoundAgain({ ...before, checkpoint: event.checkpoint }, world);
   if (isUnfinished(event.report)) {
     const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
@@ -51,7 +51,12 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: C
   return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
 }
 
-function awaitApproval(dispatch: Dispatch, report: AuditReport, lead: string, world: Circumstances): Change {
+function awaitApproval(
+  dispatch: Dispatch,
+  report: AuditReport,
+  lead: string,
+  world: DecisionContext,
+): Change {
   const detail = [lead, ...pendingFindings(report).map(({ summary }) => summary)].join(" ");
   const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
     reason: "approval_needed",
@@ -61,7 +66,7 @@ function awaitApproval(dispatch: Dispatch, report: AuditReport, lead: string, wo
 }
 
 /** The approval is remembered by the lines that it covers, so that later audits ask only about other lines. */
-export function onApproved(waiting: Dispatch, report: AuditReport, world: Circumstances): Change {
+export function onApproved(waiting: Dispatch, report: AuditReport, world: DecisionContext): Change {
   const pending = pendingFindings(report);
   const findings = report.findings.map((finding) =>
     pending.includes(finding) ? { ...finding, approval: "given" as const } : finding,
@@ -81,7 +86,7 @@ export function onOvertaken(
   before: Dispatch,
   stage: Stage,
   obstacle: Obstacle,
-  world: Circumstances,
+  world: DecisionContext,
 ): Change {
   const obstacles = [...new Set([...(before.round.obstacles ?? []), obstacle])];
   const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1, obstacles } };
@@ -96,7 +101,7 @@ export function onOvertaken(
 export function onTaskChanged(
   before: Dispatch,
   { change, editedAt }: TaskChanged,
-  world: Circumstances,
+  world: DecisionContext,
 ): Change {
   const { task, replies } = before;
   const dispatch = {
@@ -109,7 +114,7 @@ export function onTaskChanged(
 }
 
 /** No verdict on the old task counts, whether it is a pass or a failure, and so no attempt is spent. */
-function goRoundAgain(before: Dispatch, world: Circumstances): Change {
+function goRoundAgain(before: Dispatch, world: DecisionContext): Change {
   const setbacks = before.round.setbacks + 1;
   const dispatch = withAttemptReopened({
     ...before,
@@ -123,7 +128,7 @@ function goRoundAgain(before: Dispatch, world: Circumstances): Change {
   return after([{ kind: "post", comment: "task-changed", dispatch: again.dispatch }], again);
 }
 
-export function onDelivered(before: Dispatch, pullRequest: string | null, world: Circumstances): Change {
+export function onDelivered(before: Dispatch, pullRequest: string | null, world: DecisionContext): Change {
   const delivery = deliveryOf(before, before.audit ?? { commit: "" }, pullRequest);
   const replies = before.replies.filter(
     ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),

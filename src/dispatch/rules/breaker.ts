@@ -1,4 +1,4 @@
-import type { Change, Circumstances } from "../decision.js";
+import type { Change, DecisionContext } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { getStuck } from "./transitions.js";
 
@@ -9,7 +9,7 @@ export function withRunCounted(dispatch: Dispatch, now: number): Dispatch {
 }
 
 /** Whatever keeps asking for work, such as an automation with a person's account, runs up no larger bill than this. */
-export function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: Circumstances): Change | null {
+export function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: DecisionContext): Change | null {
   const runs = runsInLastHour(dispatch, now).length;
   if (runs < runsPerHour) return null;
   const detail = `Agents have run ${runs} times on this issue within an hour, which looks like a loop.`;

@@ -1,11 +1,16 @@
 import { withFreshSteps } from "./plan.js";
-import { andThen, type Change, type Circumstances } from "../decision.js";
+import { andThen, type Change, type DecisionContext } from "../decision.js";
 import { hasUnreadReplies } from "../model/conversation.js";
 import type { Dispatch, Failure, Stage } from "../model/dispatch.js";
 import { announced, enter, enterAndRun, startRun } from "./transitions.js";
 
 /** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
-export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, world: Circumstances): Change {
+export function waitForBase(
+  before: Dispatch,
+  stage: Stage,
+  failure: Failure,
+  world: DecisionContext,
+): Change {
   const dispatch = {
     ...before,
     brokenBase: { failure, stage: stage === "watch" ? (before.brokenBase?.stage ?? stage) : stage },
@@ -17,11 +22,11 @@ export function waitForBase(before: Dispatch, stage: Stage, failure: Failure, wo
   return andThen(announced(waiting, pinging), (next) => watch(next, world));
 }
 
-export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: Circumstances): Change {
+export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: DecisionContext): Change {
   return moved ? leaveBaseWait(dispatch, world) : watch(dispatch, world);
 }
 
-export function leaveBaseWait(waiting: Dispatch, world: Circumstances): Change {
+export function leaveBaseWait(waiting: Dispatch, world: DecisionContext): Change {
   const dispatch = { ...waiting, brokenBase: null };
   if (waiting.brokenBase?.stage === "read") return enterAndRun(dispatch, "dispatched", "read", world);
   if (waiting.brokenBase?.stage !== "audit") return enterAndRun(dispatch, "working", "step", world);
@@ -29,6 +34,6 @@ export function leaveBaseWait(waiting: Dispatch, world: Circumstances): Change {
   return enterAndRun(dispatch, "auditing", "audit", world);
 }
 
-function watch(dispatch: Dispatch, world: Circumstances): Change {
+function watch(dispatch: Dispatch, world: DecisionContext): Change {
   return startRun(dispatch, "watch", world, { delayMs: world.sweepMs });
 }

@@ -1,6 +1,6 @@
 import { approve } from "./approvals.js";
 import { ack, pause, publish, resend, resume, stop } from "./controls.js";
-import { type Circumstances, type Decision, type Effect, ignore } from "../decision.js";
+import { type DecisionContext, type Decision, type Effect, ignore } from "../decision.js";
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { relayed, unlessSeen } from "./doors.js";
@@ -10,7 +10,7 @@ import { carryOn, reopen, retry } from "./replies.js";
 import { blankDispatch } from "./rounds.js";
 import { abandon, plan, split, steer, unlessStale, workflow } from "./steering.js";
 
-type Handler = (dispatch: Dispatch, command: Commanded, world: Circumstances) => Decision;
+type Handler = (dispatch: Dispatch, command: Commanded, world: DecisionContext) => Decision;
 
 const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   retry,
@@ -34,7 +34,7 @@ const STEERING: Verb[] = ["plan", "workflow", "step", "split", "abandon"];
 /** These dispatch an issue that has no dispatch yet. */
 const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
 
-export function onCommanded(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+export function onCommanded(known: Dispatch | null, command: Commanded, world: DecisionContext): Decision {
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
   if (!known || command.via === "comment") return obey(known, command, world);
   const decision = unlessSeen(known, command) ?? obey(known, command, world);
@@ -42,7 +42,7 @@ export function onCommanded(known: Dispatch | null, command: Commanded, world: C
   return decision.ignored ? { ...decision, dispatch: known } : relayed(known, command, decision);
 }
 
-function obey(known: Dispatch | null, command: Commanded, world: Circumstances): Decision {
+function obey(known: Dispatch | null, command: Commanded, world: DecisionContext): Decision {
   const dispatch = known && { ...known, heard: [...known.heard, command.id].slice(-REMEMBERED_COMMENTS) };
   const { verb, via, session } = command;
   const issue = command.place ?? command.issue;
@@ -70,7 +70,7 @@ function obey(known: Dispatch | null, command: Commanded, world: Circumstances):
   return { ...decision, effects: [{ kind: "react", issue, comment: command.id }, ...decision.effects] };
 }
 
-function withoutDispatch(command: Commanded, world: Circumstances): Decision {
+function withoutDispatch(command: Commanded, world: DecisionContext): Decision {
   const starter = STARTERS.find((verb) => verb === command.verb);
   if (starter) {
     const blank = blankDispatch(command.issue, { trigger: "command", by: command.by, at: command.at }, world);

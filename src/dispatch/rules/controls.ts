@@ -1,6 +1,6 @@
 import { holdsWork } from "../model/audit-report.js";
 import { leaveBaseWait } from "./broken-base.js";
-import type { Change, Circumstances, Decision } from "../decision.js";
+import type { Change, DecisionContext, Decision } from "../decision.js";
 import { isSince } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
@@ -19,7 +19,7 @@ export function stop(dispatch: Dispatch, command: Commanded): Decision {
   );
 }
 
-export function pause(dispatch: Dispatch, command: Commanded, { now }: Circumstances): Decision {
+export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
   const refusal = unlessLive(dispatch, command);
   if (refusal) return refusal;
   if (!dispatch.run)
@@ -35,7 +35,7 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: Circumsta
   });
 }
 
-export function resume(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function resume(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   if (dispatch.reason !== "paused") {
     const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
     return refuse(
@@ -48,7 +48,7 @@ export function resume(dispatch: Dispatch, command: Commanded, world: Circumstan
   return unpause(dispatch, world);
 }
 
-export function unpause(paused: Dispatch, world: Circumstances): Change {
+export function unpause(paused: Dispatch, world: DecisionContext): Change {
   const stage = paused.pausedAt ?? "step";
   const dispatch = { ...paused, pausedAt: null };
   // A reply may have called the planner back meanwhile.
@@ -62,7 +62,7 @@ export function unpause(paused: Dispatch, world: Circumstances): Change {
   );
 }
 
-export function publish(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function publish(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   if (dispatch.state !== "stuck")
     return refuse(
       dispatch,

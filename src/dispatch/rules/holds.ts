@@ -1,4 +1,4 @@
-import { after, type Change, type Circumstances, type Effect } from "../decision.js";
+import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
 import type { Dispatch, Run } from "../model/dispatch.js";
 import type { AgentUnavailable, RunHeld } from "../model/events.js";
 import { hasEnded } from "../model/states.js";
@@ -12,7 +12,7 @@ export function onHeld(
   dispatch: Dispatch,
   run: Run,
   { reason, detail, pingOnce }: RunHeld,
-  { now }: Circumstances,
+  { now }: DecisionContext,
 ): Change {
   if (reason === "budget_exhausted") return getStuck(dispatch, { reason, detail }, now);
   if (hasEnded(dispatch.state)) return { dispatch, effects: [] };
@@ -26,7 +26,7 @@ export function onAgentUnavailable(
   dispatch: Dispatch,
   run: Run,
   { failure, alert }: AgentUnavailable,
-  world: Circumstances,
+  world: DecisionContext,
 ): Change {
   // A refused key is in the operator's hands from the first ping on, however long that takes.
   const handovers = run.handovers + (alert === undefined ? 1 : 0);

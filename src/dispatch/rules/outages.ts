@@ -1,4 +1,4 @@
-import { after, type Change, type Circumstances, type Effect } from "../decision.js";
+import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
 import { type Dispatch, needsAgents, type Run } from "../model/dispatch.js";
 import type { Outage } from "../model/events.js";
 import { startRun } from "./transitions.js";
@@ -14,7 +14,7 @@ const TRIES_BEFORE_PING = 5;
 /** No tracker's rate limit lasts more than an hour. */
 const RATE_LIMIT_PATIENCE_MS = 2 * HOUR_MS;
 
-export function onDeferred(before: Dispatch, run: Run, outage: Outage, world: Circumstances): Change {
+export function onDeferred(before: Dispatch, run: Run, outage: Outage, world: DecisionContext): Change {
   const { dispatch, effects } = noteOutage(before, run, outage, world);
   const factor = Math.min(2 ** ((dispatch.run?.outage?.tries ?? 1) - 1), LONGEST_DELAY);
   const delayMs = outage.retryAfterMs ?? Math.max(world.retryDelayMs * factor, SHORTEST_DELAY_MS);
@@ -26,7 +26,7 @@ export function noteOutage(
   before: Dispatch,
   run: Run,
   outage: Outage,
-  { now, retryDelayMs }: Circumstances,
+  { now, retryDelayMs }: DecisionContext,
 ): Change {
   const isRateLimit = outage.retryAfterMs !== undefined;
   const known = run.outage && now - run.outage.lastTry < RATE_LIMIT_PATIENCE_MS ? run.outage : undefined;

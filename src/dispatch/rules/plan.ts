@@ -1,7 +1,15 @@
 import { hasUnreadReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { StepResult, TaskRead } from "../model/events.js";
-import { dependsOn, isSettled, isUnfinished, newStep, PLANNER, type Step, unusedName } from "../model/steps.js";
+import {
+  dependsOn,
+  isSettled,
+  isUnfinished,
+  newStep,
+  PLANNER,
+  type Step,
+  unusedName,
+} from "../model/steps.js";
 
 // How a dispatch's list of steps changes. What runs next is for `working.ts` to say.
 

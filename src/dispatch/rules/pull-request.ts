@@ -2,7 +2,7 @@ import {
   after,
   andThen,
   type Change,
-  type Circumstances,
+  type DecisionContext,
   type Decision,
   type Effect,
   ignore,
@@ -52,14 +52,14 @@ export function onPublished(
   return { dispatch, effects: [answer, { kind: "show-status", dispatch }] };
 }
 
-export function onPullInspected(before: Dispatch, event: PullInspected, world: Circumstances): Decision {
+export function onPullInspected(before: Dispatch, event: PullInspected, world: DecisionContext): Decision {
   const { delivery } = before;
   if (delivery?.pullRequest !== event.url || delivery.state === "merged")
     return ignore(before, "superseded", "It is not the current pull request.");
   if (event.state !== "open")
     return event.state === delivery.state
       ? { dispatch: before, effects: [] }
-      : endMatter(before, event.state, world, event.head);
+      : onPullEnded(before, event.state, world, event.head);
   const open =
     delivery.state === "open"
       ? unchanged(before)
@@ -74,10 +74,10 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: C
 }
 
 /** Work that was meant for the pull request has nowhere to go now. */
-export function endMatter(
+export function onPullEnded(
   before: Dispatch,
   how: keyof typeof ENDINGS,
-  { now }: Circumstances,
+  { now }: DecisionContext,
   head?: string,
 ): Change {
   const { delivery, state } = before;
@@ -123,7 +123,7 @@ function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Cha
 }
 
 /** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
-function noteHead(before: Dispatch, head: string | undefined, world: Circumstances): Change {
+function noteHead(before: Dispatch, head: string | undefined, world: DecisionContext): Change {
   const { delivery } = before;
   if (
     !delivery ||
@@ -141,7 +141,7 @@ function noteHead(before: Dispatch, head: string | undefined, world: Circumstanc
   );
 }
 
-function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: Circumstances): Change {
+function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: DecisionContext): Change {
   const { delivery, state } = before;
   const news = feedback.filter(
     (item) => !delivery?.heard.includes(item.remark.id) && concerns(before, item, head),

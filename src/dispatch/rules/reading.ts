@@ -1,10 +1,10 @@
 import { datedReplies, hasUnreadReplies } from "../model/conversation.js";
 import { freshStart, withStepsForRound } from "./plan.js";
-import { after, andThen, type Change, type Circumstances } from "../decision.js";
+import { after, andThen, type Change, type DecisionContext } from "../decision.js";
 import type { Dispatch, Target } from "../model/dispatch.js";
 import type { TaskRead } from "../model/events.js";
 import type { Issue, Withdrawal } from "../model/issue.js";
-import { endMatter, tidyAfterPull } from "./pull-request.js";
+import { onPullEnded, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound, withAttemptReopened } from "./rounds.js";
 import { isUnfinished, PLANNER } from "../model/steps.js";
@@ -12,11 +12,11 @@ import { addedRemarks, changeOf, withChangedRemarks } from "../model/task-change
 import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 
-export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstances): Change {
+export function onTaskRead(before: Dispatch, event: TaskRead, world: DecisionContext): Change {
   const { issue, task, pullState = "open" } = event;
   // Feedback on a pull request that has ended since is no reason to open another.
   if (before.round.trigger === "pull-request" && pullState !== "open")
-    return endMatter(before, pullState, world);
+    return onPullEnded(before, pullState, world);
   const editedMeanwhile = before.editedAt !== event.editedAt;
   const trustedText = editedMeanwhile
     ? before.trustedText
@@ -47,7 +47,7 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: Circumstanc
   );
 }
 
-function setOut(dispatch: Dispatch, event: TaskRead, world: Circumstances): Change {
+function setOut(dispatch: Dispatch, event: TaskRead, world: DecisionContext): Change {
   const { route } = event;
   // Webhooks overtake each other, so the request may have been taken back before it arrived.
   const withdrawal = withdrawalIn(event, dispatch);
@@ -80,7 +80,7 @@ function setOut(dispatch: Dispatch, event: TaskRead, world: Circumstances): Chan
 }
 
 /** The issue is read again when a blocker closes, and at each sweep in case that news is lost. */
-function waitForBlockers(dispatch: Dispatch, world: Circumstances): Change {
+function waitForBlockers(dispatch: Dispatch, world: DecisionContext): Change {
   const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
   const waiting =
     dispatch.detail === detail

@@ -1,7 +1,7 @@
 import type { AuditReport } from "../model/audit-report.js";
 import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/conversation.js";
 import { withFreshSteps } from "./plan.js";
-import { type Change, type Circumstances, type Decision, ignore } from "../decision.js";
+import { type Change, type DecisionContext, type Decision, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Event, Recovered } from "../model/events.js";
 import type { Task } from "../model/issue.js";
@@ -17,7 +17,7 @@ import { enter, enterAndRun, getStuck } from "./transitions.js";
 
 const LOST = "The service's records of this issue were lost or restored from a backup";
 
-export function onRecovered(known: Dispatch | null, event: Recovered, world: Circumstances): Decision {
+export function onRecovered(known: Dispatch | null, event: Recovered, world: DecisionContext): Decision {
   const { memo } = event;
   if (!isUnknownRevision(known, memo.revision))
     return ignore(known, "duplicate", "The issue shows nothing new.");
@@ -48,7 +48,7 @@ function standsStill(known: Dispatch, memo: Memo): boolean {
   return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
 }
 
-function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: Circumstances): Change {
+function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: DecisionContext): Change {
   const { memo, task } = event;
   const stage = memo.run?.stage;
   const isFinished = task !== null && (memo.workWaits || stage === "audit" || stage === "deliver");
@@ -83,7 +83,7 @@ function shownAgain(dispatch: Dispatch): Change {
 }
 
 /** The memo, with whatever the store still has that goes with it. */
-function rebuild(known: Dispatch | null, event: Recovered, world: Circumstances): Dispatch {
+function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContext): Dispatch {
   const { issue, memo, task } = event;
   const {
     revision,

@@ -2,7 +2,7 @@ import { settlePermission } from "./approvals.js";
 import { leaveBaseWait } from "./broken-base.js";
 import { unpause } from "./controls.js";
 import { withRevision } from "./plan.js";
-import { type Circumstances, type Decision, ignore } from "../decision.js";
+import { type DecisionContext, type Decision, ignore } from "../decision.js";
 import { isSince, withReply } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Remarked } from "../model/events.js";
@@ -16,14 +16,14 @@ import { proceed } from "./working.js";
 // What people say to the worker: `retry`, `reply`, and comments in passing.
 
 /** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
-export function retry(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function retry(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const lifted = command.via === "operator" && dispatch.reason === "loop_breaker";
   const decision = carryOn(lifted ? { ...dispatch, recentRuns: [] } : dispatch, command, world);
   return decision.ignored ? decision : { ...decision, effects: [{ kind: "resend" }, ...decision.effects] };
 }
 
 /** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
-export function carryOn(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function carryOn(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
     return ignore(dispatch, "duplicate", "This comment is already part of the task.");
   }
@@ -67,7 +67,7 @@ export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
   return { dispatch: withReply(dispatch, { ...remark, aside: true }), effects: [] };
 }
 
-function endWait(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+function endWait(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const insists = command.verb === "retry";
   const stays = { dispatch, effects: [] };
   switch (dispatch.reason) {
@@ -116,7 +116,7 @@ function endWait(dispatch: Dispatch, command: Commanded, world: Circumstances): 
   }
 }
 
-export function reopen(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function reopen(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const { via, place, at, verb } = command;
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;

@@ -1,4 +1,4 @@
-import { type Change, type Circumstances, type Decision, ignore } from "../decision.js";
+import { type Change, type DecisionContext, type Decision, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Edited, Requested, Withdrawn } from "../model/events.js";
 import type { Withdrawal } from "../model/issue.js";
@@ -15,7 +15,7 @@ const WITHDRAWALS: Record<Withdrawal, string> = {
   closed: "The issue was closed.",
 };
 
-export function onRequested(dispatch: Dispatch | null, event: Requested, world: Circumstances): Decision {
+export function onRequested(dispatch: Dispatch | null, event: Requested, world: DecisionContext): Decision {
   if (dispatch && !hasEnded(dispatch.state)) {
     return ignore(noteRenewal(dispatch, event), "already_live", `It is already ${dispatch.state}.`);
   }

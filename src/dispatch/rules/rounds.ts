@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type Circumstances } from "../decision.js";
+import { after, andThen, type Change, type DecisionContext } from "../decision.js";
 import { unreadReplies, isSince } from "../model/conversation.js";
 import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "../model/dispatch.js";
 import type { Issue } from "../model/issue.js";
@@ -17,7 +17,7 @@ const ONLY_ASKED = {
 export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
 
 /** A dispatch that has had no round yet. It exists only on its way into `startRound`. */
-export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances): Dispatch {
+export function blankDispatch(issue: Issue, origin: Origin, world: DecisionContext): Dispatch {
   return {
     id: dispatchIdOf(issue),
     issue,
@@ -72,7 +72,7 @@ export function blankDispatch(issue: Issue, origin: Origin, world: Circumstances
 }
 
 /** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
-export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
+export function startRound(dispatch: Dispatch, origin: Origin, world: DecisionContext): Change {
   const round = newRound(dispatch.round.number + 1, origin, world);
   const permissions = { ...NO_PERMISSIONS, always: dispatch.permissions.always };
   // A person's push whose audit this cuts off must be news again if the round delivers nothing.
@@ -85,14 +85,14 @@ export function startRound(dispatch: Dispatch, origin: Origin, world: Circumstan
 }
 
 /** A person was promised the `publish` that is under way, so the reading starts only when that has ended. */
-export function readAfresh(dispatch: Dispatch, world: Circumstances): Change {
+export function readAfresh(dispatch: Dispatch, world: DecisionContext): Change {
   return dispatch.run?.stage === "publish"
     ? enter(dispatch, "dispatched", world.now)
     : enterAndRun(dispatch, "dispatched", "read", world);
 }
 
 /** A round that may turn out to need no work, so that it remembers what to go back to. */
-export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: Circumstances): Change {
+export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: DecisionContext): Change {
   const { state, reason, detail, round, attempt } = hasEnded(dispatch.state)
     ? dispatch
     : { ...dispatch, ...ONLY_ASKED };
@@ -137,7 +137,7 @@ export function withAttemptReopened(dispatch: Dispatch): Dispatch {
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */
-export function followUp(ending: Change, world: Circumstances): Change {
+export function followUp(ending: Change, world: DecisionContext): Change {
   const unread = unreadReplies(ending.dispatch);
   if (unread.length === 0) return ending;
   if (unread.every(({ id }) => ending.dispatch.delivery?.heard.includes(id)))
@@ -147,7 +147,7 @@ export function followUp(ending: Change, world: Circumstances): Change {
 }
 
 /** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
-export function startRoundForFeedback(ended: Dispatch, world: Circumstances): Change {
+export function startRoundForFeedback(ended: Dispatch, world: DecisionContext): Change {
   const { delivery, round, state } = ended;
   if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };
   if (delivery.followUps < world.maxFollowUps) {
@@ -167,7 +167,11 @@ export function happenedAfterEnding({ endedAt }: Dispatch, at: number): boolean 
   return endedAt !== null && isSince(at, endedAt);
 }
 
-function newRound(number: number, { trigger, by, at, place }: Origin, { maxAttempts }: Circumstances): Round {
+function newRound(
+  number: number,
+  { trigger, by, at, place }: Origin,
+  { maxAttempts }: DecisionContext,
+): Round {
   return {
     number,
     trigger,

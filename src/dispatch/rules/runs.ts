@@ -2,12 +2,19 @@ import type { Checkpoint } from "../model/audit-report.js";
 import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
 import { tripBreaker, withRunCounted } from "./breaker.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
-import { andThen, type Change, type Circumstances, type Decision } from "../decision.js";
-import { callsAgent, type Dispatch, type Failure, needsAgents, type Run, type Stage } from "../model/dispatch.js";
+import { andThen, type Change, type DecisionContext, type Decision } from "../decision.js";
+import {
+  callsAgent,
+  type Dispatch,
+  type Failure,
+  needsAgents,
+  type Run,
+  type Stage,
+} from "../model/dispatch.js";
 import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
 import { onAgentUnavailable, onHeld } from "./holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./outages.js";
-import { endMatter, onPublished } from "./pull-request.js";
+import { onPullEnded, onPublished } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
 import { withRefused } from "../model/refused-hosts.js";
 import { withdraw } from "./requests.js";
@@ -77,7 +84,7 @@ const NODE_LOST: Failure = {
   output: "",
 };
 
-export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+export function onRunEvent(before: Dispatch, event: RunEvent, world: DecisionContext): Decision {
   const { run } = before;
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
     return onSuperseded(before, event, world);
@@ -125,7 +132,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: Circumstanc
     case "rechecked":
       return { dispatch: { ...dispatch, run: null }, effects: [] };
     case "pull-ended":
-      return endMatter(dispatch, event.state, world);
+      return onPullEnded(dispatch, event.state, world);
     case "run-progressed": {
       const busy = { ...dispatch, run: { ...run, activity: event.activity } };
       return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
@@ -146,7 +153,7 @@ function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean
   return !held || type === "run-started" || type === "run-deferred";
 }
 
-function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: Circumstances): Change {
+function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: DecisionContext): Change {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
   if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
   const tripped = callsAgent(dispatch) ? tripBreaker(dispatch, world) : null;
@@ -158,7 +165,7 @@ function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: C
   });
 }
 
-function onInterrupted(dispatch: Dispatch, run: Run, world: Circumstances): Change {
+function onInterrupted(dispatch: Dispatch, run: Run, world: DecisionContext): Change {
   const interruptions = run.interruptions + 1;
   if (interruptions <= MAX_INTERRUPTIONS)
     return startRun(dispatch, run.stage, world, { ...run, interruptions });
@@ -166,7 +173,7 @@ function onInterrupted(dispatch: Dispatch, run: Run, world: Circumstances): Chan
   return giveUp(dispatch, run, { fault: "infrastructure", detail, output: "" }, world);
 }
 
-function onFailed(before: Dispatch, run: Run, event: RunFailed, world: Circumstances): Change {
+function onFailed(before: Dispatch, run: Run, event: RunFailed, world: DecisionContext): Change {
   const dispatch = withCheckpoint(before, event);
   if (event.permanent) return giveUp(dispatch, run, event.failure, world);
   const earlier = run.failures.filter(({ lost }) => !lost).length;
@@ -183,7 +190,7 @@ function retryOrGiveUp(
   dispatch: Dispatch,
   run: Run,
   failure: Failure,
-  world: Circumstances,
+  world: DecisionContext,
   delayMs: number,
 ): Change {
   const failures = [...run.failures, failure];
@@ -193,19 +200,19 @@ function retryOrGiveUp(
   return startRun(dispatch, run.stage, world, { failures, interruptions: run.interruptions, delayMs });
 }
 
-function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: Circumstances): Change {
+function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: DecisionContext): Change {
   const why = { reason: last.fault, detail: last.detail };
   if (run.stage === "publish" || run.stage === "recheck") return onSideRunFailed(dispatch, why, world);
   if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, world);
   return getStuck(dispatch, why, world.now, [...run.failures, last]);
 }
 
-function onSideRunFailed(dispatch: Dispatch, why: Why, world: Circumstances): Change {
+function onSideRunFailed(dispatch: Dispatch, why: Why, world: DecisionContext): Change {
   return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, world));
 }
 
 /** A round that was asked for during a `publish` has been waiting for it. */
-function afterSideRun(dispatch: Dispatch, world: Circumstances): Change {
+function afterSideRun(dispatch: Dispatch, world: DecisionContext): Change {
   return hasEnded(dispatch.state) ? { dispatch, effects: [] } : startRun(dispatch, "read", world);
 }
 

@@ -1,4 +1,4 @@
-import { type Circumstances, type Decision, ignore } from "../decision.js";
+import { type DecisionContext, type Decision, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { RunEvent } from "../model/events.js";
 import { noteOutage } from "./outages.js";
@@ -14,7 +14,7 @@ const STILL_RUNNING: RunEvent["type"][] = [
 ];
 
 /** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
-export function onSuperseded(before: Dispatch, event: RunEvent, world: Circumstances): Decision {
+export function onSuperseded(before: Dispatch, event: RunEvent, world: DecisionContext): Decision {
   const detail = `Run ${event.runId} is not the current one.`;
   // The next worker waits for these files, so their outage is its own.
   if (event.type === "run-delayed" && event.runId === before.cutShort && before.run?.stage === "step")

@@ -1,13 +1,21 @@
 import { hasUnreadReplies, isSince } from "../model/conversation.js";
 import { freshStart } from "./plan.js";
-import { after, type Change, type Circumstances, type Decision } from "../decision.js";
+import { after, type Change, type DecisionContext, type Decision } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
 import type { Issue } from "../model/issue.js";
 import { refuse } from "./refusal.js";
 import { reopen } from "./replies.js";
 import { hasEnded } from "../model/states.js";
-import { dependsOn, isSettled, PLANNER, readySteps, splittable, type Step, visibleSteps } from "../model/steps.js";
+import {
+  dependsOn,
+  isSettled,
+  PLANNER,
+  readySteps,
+  splittable,
+  type Step,
+  visibleSteps,
+} from "../model/steps.js";
 import { enter, interrupt } from "./transitions.js";
 import { proceed } from "./working.js";
 
@@ -24,11 +32,11 @@ const FROM: Record<Action, Step["status"][]> = {
   reroute: ["pending", "running", "failed", "blocked"],
 };
 
-export function plan(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function plan(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   return readAgain({ ...dispatch, wish: { workflow: null, split: false } }, command, world);
 }
 
-export function workflow(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function workflow(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const [asked = ""] = command.text.split(/\s/, 1);
   const name = named(asked, world.workflows);
   if (name === undefined)
@@ -41,7 +49,7 @@ export function workflow(dispatch: Dispatch, command: Commanded, world: Circumst
 }
 
 /** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
-export function split(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function split(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const { course, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
     return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
@@ -69,7 +77,7 @@ export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | 
   );
 }
 
-export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: Circumstances): Change {
+export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): Change {
   const detail = `The plan is now these issues, which are worked on in order: ${issues.map(({ identifier }) => identifier).join(", ")}.`;
   const text = hasUnreadReplies(dispatch)
     ? `${detail} The latest comment came too late for them, so repeat it where it applies.`
@@ -81,7 +89,7 @@ export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: Circumstan
   return after([{ kind: "answer", issue: dispatch.issue, text, from: "service", session: null }], ended);
 }
 
-export function abandon(dispatch: Dispatch, command: Commanded, { now }: Circumstances): Decision {
+export function abandon(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
   if (!dispatch.course || dispatch.steps.every(isSettled))
     return refuse(dispatch, command, "not_now", "There is no unfinished plan or workflow to abandon.");
   const detail = `Abandoned by ${command.by.name}.`;
@@ -89,7 +97,7 @@ export function abandon(dispatch: Dispatch, command: Commanded, { now }: Circums
 }
 
 /** The text is `ACTION STEP [WHY]`, and for `reroute` the why starts with a role or an agent. */
-export function steer(before: Dispatch, command: Commanded, world: Circumstances): Decision {
+export function steer(before: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
   const action = named(verb, STEP_ACTIONS);
   const steps = before.course ? visibleSteps(before.steps) : [];
@@ -137,7 +145,7 @@ export function steer(before: Dispatch, command: Commanded, world: Circumstances
 }
 
 /** Takes the work to where the changed steps lead. `current` says that what runs or asks now is overtaken by it. */
-function goOn(before: Dispatch, current: boolean, command: Commanded, world: Circumstances): Decision {
+function goOn(before: Dispatch, current: boolean, command: Commanded, world: DecisionContext): Decision {
   const steered = (dispatch: Dispatch): Dispatch => ({
     ...dispatch,
     beforeReply: null,
@@ -180,7 +188,7 @@ function statusAfter(action: Action): Partial<Step> {
   return action === "block" ? { status: "blocked" } : {};
 }
 
-function rerouted(step: Step, why: string, { agents, roles }: Circumstances): Step | string {
+function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): Step | string {
   if (step.role === null) return `The step ${step.name} is a command, which has no role or agent.`;
   const [asked = ""] = why.split(/\s/, 1);
   const fresh = { ...freshStart(step), note: why.slice(asked.length).trim() || null };
@@ -194,7 +202,7 @@ function rerouted(step: Step, why: string, { agents, roles }: Circumstances): St
 }
 
 /** A new round, whose reading of the issue turns the wish into steps. That takes the config. */
-function readAgain(dispatch: Dispatch, command: Commanded, world: Circumstances): Decision {
+function readAgain(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const { run } = dispatch;
   const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
   return reopen({ ...dispatch, cutShort }, command, world);

@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type Circumstances, type Effect, type Pinging } from "../decision.js";
+import { after, andThen, type Change, type DecisionContext, type Effect, type Pinging } from "../decision.js";
 import type { Dispatch, Failure, Run, Stage } from "../model/dispatch.js";
 import type { Reason } from "../model/reasons.js";
 import { hasEnded, type State } from "../model/states.js";
@@ -54,7 +54,7 @@ export function interrupt(dispatch: Dispatch, state: State, now: number, cause: 
 export function startRun(
   dispatch: Dispatch,
   stage: Stage,
-  { now }: Circumstances,
+  { now }: DecisionContext,
   {
     failures = [],
     handovers = 0,
@@ -93,7 +93,7 @@ export function startRun(
   };
 }
 
-export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, world: Circumstances): Change {
+export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, world: DecisionContext): Change {
   return andThen(enter(dispatch, state, world.now), (entered) => startRun(entered, stage, world));
 }
 

@@ -1,11 +1,11 @@
 import { offIssueReplies } from "../model/conversation.js";
-import { type Circumstances, type Decision, type Effect, ignore } from "../decision.js";
+import { type DecisionContext, type Decision, type Effect, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Upkeep } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
 import { startRun } from "./transitions.js";
 
-export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: Circumstances): Decision {
+export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionContext): Decision {
   switch (event.type) {
     case "alerted": {
       const { reason, detail, cause } = event;

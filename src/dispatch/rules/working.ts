@@ -1,6 +1,6 @@
 import { hasUnreadReplies, withReplies } from "../model/conversation.js";
 import { withFreshSteps, withResult, withWriter } from "./plan.js";
-import { after, andThen, type Change, type Circumstances, type Effect } from "../decision.js";
+import { after, andThen, type Change, type DecisionContext, type Effect } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { StepFinished, StepResult } from "../model/events.js";
 import { followUp, undoRound } from "./rounds.js";
@@ -23,7 +23,7 @@ const MOST_ATTACHMENTS = 10;
 export function onStepStarted(
   before: Dispatch,
   admitted: string[] | undefined,
-  world: Circumstances,
+  world: DecisionContext,
 ): Change {
   const { now } = world;
   const ready = readySteps(before.steps);
@@ -55,11 +55,11 @@ export function crewKey({ name, agent }: Step): string {
 }
 
 /** One of several read-only steps has ended, and the run goes on with the others. */
-export function onStepSettled(dispatch: Dispatch, result: StepResult, { now }: Circumstances): Change {
+export function onStepSettled(dispatch: Dispatch, result: StepResult, { now }: DecisionContext): Change {
   return shownIfListed(withResult(dispatch, result, now));
 }
 
-export function onStepFinished(before: Dispatch, event: StepFinished, world: Circumstances): Change {
+export function onStepFinished(before: Dispatch, event: StepFinished, world: DecisionContext): Change {
   const { checkpoint = before.checkpoint, status, text } = event;
   // Where no reply started the round, an answer is no way past the audit: it stands as the report.
   const unanswered = { ...before, steps: before.steps.filter((step) => !step.added || isSettled(step)) };
@@ -101,7 +101,7 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Cir
 }
 
 /** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
-export function proceed(dispatch: Dispatch, world: Circumstances): Change {
+export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
   const { steps, course, state } = dispatch;
   const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): Change => {
     const live =

@@ -4,13 +4,13 @@ import type { Event } from "../../dispatch/model/events.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import { onIssue } from "../../dispatch/model/task-changes.js";
 import { instructionIn, mentions } from "../../platforms/addressing.js";
-import type { Gesture } from "../../platforms/tracker.js";
+import type { TrackerEvent } from "../../platforms/tracker.js";
 
 /** After these, the next comment is the answer whether or not it names the bot. */
 const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
 
 /** The event that a gesture stands for if its maker is authorised, or else why it is of no concern. */
-export async function eventFor(gesture: Gesture, dispatch: Dispatch | null): Promise<Event | string> {
+export async function eventFor(gesture: TrackerEvent, dispatch: Dispatch | null): Promise<Event | string> {
   if (gesture.kind === "withdrawal") return { type: "withdrawn", cause: gesture.cause, at: gesture.at };
   if (gesture.kind === "edit") {
     return dispatch

@@ -3,12 +3,12 @@ import { messageOf, PermanentError } from "../../common/errors.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import { findDispatch, idsBlockedBy, loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
-import { type Letter, letterSchema } from "../../store/inbox.js";
+import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
 import type { IgnoredEvent } from "../../store/dispatches/records.js";
-import type { Gesture, Tracker } from "../../platforms/tracker.js";
+import type { TrackerEvent, Tracker } from "../../platforms/tracker.js";
 import { eventFor } from "./events.js";
-import type { Node } from "../services.js";
-import { type JobContext, persevere } from "../queues/retry.js";
+import type { Services } from "../services.js";
+import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { lookAtPullRequests } from "../sweeps/pull-requests.js";
 
 type Refusal = Omit<IgnoredEvent, "at">;
@@ -16,35 +16,39 @@ type Refusal = Omit<IgnoredEvent, "at">;
 const REPEATS = ["already_live", "not_live", "not_dispatched", "stale", "duplicate"];
 
 /** Takes one stored webhook to the dispatch that it concerns, or records why it goes no further. */
-export async function handleLetter(node: Node, context: JobContext): Promise<void> {
-  const letter = letterSchema.parse(context.job.data);
-  await persevere(context, {
+export async function handleInboxEntry(services: Services, context: JobContext): Promise<void> {
+  const letter = inboxEntrySchema.parse(context.job.data);
+  await retryJob(context, {
     id: letter.key,
-    log: node.log.child({ tracker: letter.tracker, delivery: letter.key }),
+    log: services.log.child({ tracker: letter.tracker, delivery: letter.key }),
     attempt: async () => {
-      const refusal = await admit(node, letter, context.signal).catch(keepTrying);
+      const refusal = await admit(services, letter, context.signal).catch(keepTrying);
       // The sweep finds again much that did arrive, which is no news.
-      if (refusal && !(letter.swept && REPEATS.includes(refusal.reason))) await record(node, refusal);
+      if (refusal && !(letter.swept && REPEATS.includes(refusal.reason))) await record(services, refusal);
     },
-    giveUp: (error) => record(node, { issue: null, reason: "not_processed", detail: messageOf(error) }),
+    giveUp: (error) => record(services, { issue: null, reason: "not_processed", detail: messageOf(error) }),
   });
 }
 
-async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<Refusal | undefined> {
-  const tracker = node.trackers.of(letter.tracker);
+async function admit(
+  services: Services,
+  letter: InboxEntry,
+  signal: AbortSignal,
+): Promise<Refusal | undefined> {
+  const tracker = services.trackers.of(letter.tracker);
   // A session that has no sign of life only looks dead. That is no reason to hold up its work.
   await tracker.acknowledge?.(letter.notice, signal).catch((error: unknown) => {
-    node.log.warn({ err: error, delivery: letter.key }, "could not acknowledge a session");
+    services.log.warn({ err: error, delivery: letter.key }, "could not acknowledge a session");
   });
   const gesture = await tracker.interpret(letter.notice, signal);
   if (gesture.kind === "ignored")
     return { issue: gesture.issue, reason: gesture.reason, detail: gesture.detail };
 
-  if (gesture.kind === "pull") return lookAtPullRequests(node, gesture.names);
+  if (gesture.kind === "pull") return lookAtPullRequests(services, gesture.names);
 
   const issue = gesture.issue.identifier;
-  if (gesture.kind === "withdrawal" && gesture.cause === "closed") await wakeBlocked(node, issue);
-  const dispatch = await recoveredDispatch(node, gesture, signal);
+  if (gesture.kind === "withdrawal" && gesture.cause === "closed") await wakeBlocked(services, issue);
+  const dispatch = await recoveredDispatch(services, gesture, signal);
   const dispatchId = dispatch?.id ?? dispatchIdOf(gesture.issue);
   const event = await eventFor(gesture, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
@@ -54,17 +58,17 @@ async function admit(node: Node, letter: Letter, signal: AbortSignal): Promise<R
     await turnAway(tracker, gesture, signal);
     return { issue, reason: "not_authorised", detail: `${gesture.by.name} may not direct the bot here.` };
   }
-  const { ignored } = await node.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
+  const { ignored } = await services.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
   return ignored && { issue, ...ignored };
 }
 
 /** The dispatch that a gesture concerns, once the store has caught up with what the tracker shows. */
 async function recoveredDispatch(
-  node: Node,
-  gesture: Gesture,
+  services: Services,
+  gesture: TrackerEvent,
   signal: AbortSignal,
 ): Promise<Dispatch | null> {
-  const { redis, recovery, log } = node;
+  const { redis, recovery, log } = services;
   const onPull = gesture.kind === "comment" && gesture.onPullRequest;
   const load = async (): Promise<Dispatch | null> =>
     onPull
@@ -84,13 +88,17 @@ async function recoveredDispatch(
   return load();
 }
 
-async function wakeBlocked({ redis, dispatcher }: Node, blocker: string): Promise<void> {
+async function wakeBlocked({ redis, dispatcher }: Services, blocker: string): Promise<void> {
   for (const id of await idsBlockedBy(redis, blocker))
     await dispatcher.apply(id, randomUUID(), { type: "blocker-closed" });
 }
 
 /** An outsider gets no comment, which they could use to flood the issue. Only their own session is closed. */
-async function turnAway(tracker: Tracker, { issue, session }: Gesture, signal: AbortSignal): Promise<void> {
+async function turnAway(
+  tracker: Tracker,
+  { issue, session }: TrackerEvent,
+  signal: AbortSignal,
+): Promise<void> {
   if (session === undefined) return;
   const body = "You are not among the members who may direct Countersign.";
   await tracker.write(issue, `refusal-${session}`, { kind: "refusal", session, body }, signal);
@@ -101,7 +109,7 @@ function keepTrying(error: unknown): never {
   throw error instanceof PermanentError ? new Error(error.message, { cause: error }) : error;
 }
 
-async function record({ redis, redact, log }: Node, refusal: Refusal): Promise<void> {
+async function record({ redis, redact, log }: Services, refusal: Refusal): Promise<void> {
   log[refusal.reason === "own_write" ? "debug" : "info"](refusal, "event ignored");
   await recordIgnored(redis, { ...refusal, detail: redact(refusal.detail), at: Date.now() });
 }

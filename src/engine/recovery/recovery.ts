@@ -10,7 +10,7 @@ import { readBack } from "../../messages/read-back.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { keys } from "../../store/keys.js";
 import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 
 const MOST_REMEMBERED = 10_000;
 /** Allows for lists that lag behind. */
@@ -30,13 +30,15 @@ export class Recovery {
   #compared: Compared = { issues: new Map(), surveys: new Map() };
   #pulse = 0;
 
-  constructor(private readonly node: Pick<Node, "redis" | "shared" | "trackers" | "dispatcher" | "log">) {
-    node.redis.on("ready", () => this.#forget());
+  constructor(
+    private readonly services: Pick<Services, "redis" | "shared" | "trackers" | "dispatcher" | "log">,
+  ) {
+    services.redis.on("ready", () => this.#forget());
   }
 
   /** For the moment before anything is done about an issue. Says whether its dispatch has changed. */
   async check(issue: Issue, signal: AbortSignal): Promise<boolean> {
-    if (!this.node.trackers.configured[issue.tracker]?.memos) return false;
+    if (!this.services.trackers.configured[issue.tracker]?.memos) return false;
     const { issues } = await this.#current();
     const id = dispatchIdOf(issue);
     const earlier = issues.get(id);
@@ -51,14 +53,14 @@ export class Recovery {
       issues.delete(id);
       // Whatever comes next meets the same refusal, and has its own way to report it.
       if (!(error instanceof PermanentError)) throw error;
-      this.node.log.warn({ err: error, issue: issue.identifier }, "could not read an issue's memo");
+      this.services.log.warn({ err: error, issue: issue.identifier }, "could not read an issue's memo");
       return false;
     }
   }
 
   /** Finds the dispatches that no job and no person would bring up. It asks the tracker once, like `check`. */
   async survey(name: TrackerName, signal: AbortSignal): Promise<void> {
-    if (!this.node.trackers.configured[name]?.memos) return;
+    if (!this.services.trackers.configured[name]?.memos) return;
     const { surveys } = await this.#current();
     const surveying = surveys.get(name) ?? this.#search(name, signal);
     surveys.set(name, surveying);
@@ -72,7 +74,7 @@ export class Recovery {
 
   /** The same, and notes in the store that it is up to date, which is where a survey of a backup will start. */
   async tend(name: TrackerName, signal: AbortSignal): Promise<void> {
-    const { trackers, shared } = this.node;
+    const { trackers, shared } = this.services;
     if (!trackers.configured[name]?.memos) return;
     const compared = await this.#current();
     await this.survey(name, signal);
@@ -82,7 +84,7 @@ export class Recovery {
 
   /** A counter that has gone back gives away a store that was emptied with no break in the connection. */
   async #current(): Promise<Compared> {
-    const pulse = await this.node.redis.incr(keys.pulse);
+    const pulse = await this.services.redis.incr(keys.pulse);
     if (pulse <= this.#pulse) this.#forget();
     this.#pulse = pulse;
     return this.#compared;
@@ -93,7 +95,7 @@ export class Recovery {
   }
 
   async #search(name: TrackerName, signal: AbortSignal): Promise<void> {
-    const { trackers, shared, redis } = this.node;
+    const { trackers, shared, redis } = this.services;
     const upToDate = await shared.get(upToDateKey(name));
     const since = upToDate === null ? null : Number(upToDate) - OVERLAP_MS;
     const failures: unknown[] = [];
@@ -114,7 +116,7 @@ export class Recovery {
   }
 
   async #compare(issue: Issue, signal: AbortSignal): Promise<boolean> {
-    const { trackers, redis, dispatcher, log } = this.node;
+    const { trackers, redis, dispatcher, log } = this.services;
     const id = dispatchIdOf(issue);
     const memo = await trackers.of(issue.tracker).memos?.of(issue, signal);
     if (memo?.id !== id) return false;
@@ -133,7 +135,7 @@ export class Recovery {
   async #eventFor(issue: Issue, memo: Memo, known: Dispatch | null, signal: AbortSignal): Promise<Recovered> {
     const kept = known?.trustedText;
     const trusted = kept && textDigestOf(kept) === memo.textDigest ? kept : null;
-    const facts = await this.node.trackers.of(issue.tracker).read(issue, trusted, signal);
+    const facts = await this.services.trackers.of(issue.tracker).read(issue, trusted, signal);
     const { open, assigned, labelled } = facts;
     const isSame = trusted || textDigestOf(facts.task) === memo.textDigest;
     const remarks = facts.task.remarks.map(onIssue);

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { isCurrentRun } from "../../store/dispatches/queries.js";
 import { keys } from "../../store/keys.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 
 interface Fence {
   /** Aborts once this run may no longer act for its dispatch. */
@@ -20,7 +20,7 @@ export class LeaseLost extends Error {
 export type RaiseFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
 
 /** Word of a change comes by subscription, at once. A slow poll covers word that was lost, and a lost Redis. */
-export async function watchFences({ redis, config, log }: Node, subscriber: Redis): Promise<RaiseFence> {
+export async function watchFences({ redis, config, log }: Services, subscriber: Redis): Promise<RaiseFence> {
   const watchers = new Set<{ dispatchId: string; check(): void }>();
   subscriber.on("message", (_channel: string, changed: string) => {
     for (const watcher of watchers) if (watcher.dispatchId === changed) watcher.check();

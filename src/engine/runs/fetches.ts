@@ -1,7 +1,7 @@
 import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import { fetchHeads, type TargetHeads } from "../../stages/heads.js";
-import type { Workshop } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import type { RaiseFence } from "./fences.js";
 
 /** How long a run may keep its place on the node while it waits for a remote. */
@@ -23,7 +23,7 @@ export class Fetches {
   readonly #ready = new Map<string, { fetched: Fetched; at: number }>();
 
   constructor(
-    private readonly workshop: Workshop,
+    private readonly stageDeps: StageDeps,
     private readonly raiseFence: RaiseFence,
     private readonly shutdown: AbortSignal,
   ) {}
@@ -42,7 +42,7 @@ export class Fetches {
       return ready.fetched;
 
     const fence = this.raiseFence(dispatch.id, run.id, this.shutdown);
-    const fetching = Promise.allSettled([fetchHeads(this.workshop, dispatch, fence.signal)]).then(
+    const fetching = Promise.allSettled([fetchHeads(this.stageDeps, dispatch, fence.signal)]).then(
       ([fetched]) => {
         fence.release();
         return fence.signal.aborted ? null : fetched;
@@ -52,7 +52,7 @@ export class Fetches {
     if (ready || (await settlesWithin(fetching, REMOTE_PATIENCE_MS))) return fetching;
 
     this.#slow.set(key, dispatch.target?.repo ?? "");
-    void this.workshop.sparingMirrors(async () => {
+    void this.stageDeps.sparingMirrors(async () => {
       const fetched = await fetching;
       this.#slow.delete(key);
       if (fetched) this.#ready.set(key, { fetched, at: performance.now() });

@@ -12,10 +12,10 @@ import { withGrace } from "../../stages/grace.js";
 import { forgetResult, keepResult, keptResults, type RunResult } from "../../stages/disk/kept-results.js";
 import { causeOf } from "../../stages/outage.js";
 import { pushCheckpoint } from "../../stages/push-checkpoint.js";
-import type { Workshop } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { checkpointRef } from "../../git/mirror.js";
 import { dropLostHistory } from "../recovery/lost-history.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 import { tellProgress } from "./progress.js";
 import { type RunLease, takeRunLease } from "./lease.js";
 
@@ -32,8 +32,8 @@ export class HandIn {
   readonly #graceOver: AbortSignal;
 
   constructor(
-    private readonly node: Node,
-    private readonly workshop: Workshop,
+    private readonly services: Services,
+    private readonly stageDeps: StageDeps,
     private readonly shutdown: AbortSignal,
   ) {
     this.#graceOver = withGrace(shutdown);
@@ -42,16 +42,19 @@ export class HandIn {
 
   /** Takes up the results that an earlier process left on this node's disk. */
   async resume(): Promise<void> {
-    for (const result of await keptResults(this.node.config.dataDir)) {
-      void this.#start(result, await takeRunLease(this.node, result));
+    for (const result of await keptResults(this.services.config.dataDir)) {
+      void this.#start(result, await takeRunLease(this.services, result));
     }
   }
 
   /** Never rejects. It ends early if the node shuts down. */
   async submit(dispatch: Dispatch, result: RunResult, lease: RunLease): Promise<void> {
     if (dispatch.run && needsAgents(dispatch.run.stage)) {
-      await keepResult(this.node.config.dataDir, result).catch((error: unknown) =>
-        this.node.log.error({ err: error, dispatch: dispatch.id }, "could not keep a run's result on disk"),
+      await keepResult(this.services.config.dataDir, result).catch((error: unknown) =>
+        this.services.log.error(
+          { err: error, dispatch: dispatch.id },
+          "could not keep a run's result on disk",
+        ),
       );
     }
     return this.#start(result, lease);
@@ -68,7 +71,7 @@ export class HandIn {
   }
 
   async #keepTrying(result: RunResult, lease: RunLease | null): Promise<void> {
-    const { config, log } = this.node;
+    const { config, log } = this.services;
     const firstPauseMs = Math.max(config.limits.retryDelay / 10, SHORTEST_PAUSE_MS);
     for (let failures = 0; ; failures += 1) {
       try {
@@ -87,7 +90,7 @@ export class HandIn {
   }
 
   async #store(result: RunResult, lease: RunLease | null, signal: AbortSignal): Promise<void> {
-    const { redis, dispatcher } = this.node;
+    const { redis, dispatcher } = this.services;
     const { dispatchId, runId } = result;
     const outcome = await this.#push(result, lease, signal);
     const spent = (await balanceOf(redis, dispatchId)).dispatch;
@@ -96,7 +99,7 @@ export class HandIn {
       runId,
       spent,
     });
-    if (dispatch) await dropLostHistory(this.node, this.workshop, dispatch, result, signal);
+    if (dispatch) await dropLostHistory(this.services, this.stageDeps, dispatch, result, signal);
   }
 
   /** Returns the outcome to store, which a rejected push changes. */
@@ -107,18 +110,18 @@ export class HandIn {
   ): Promise<Outcome> {
     const checkpoint = "checkpoint" in outcome ? outcome.checkpoint : undefined;
     if (checkpoint?.ref !== checkpointRef(dispatchId, runId) || base === undefined) return outcome;
-    const { dispatch } = await loadDispatch(this.node.redis, dispatchId);
+    const { dispatch } = await loadDispatch(this.services.redis, dispatchId);
     // The dispatch has gone on without this run, and will take nothing from it but its cost.
     if (!dispatch || (dispatch.run?.id !== runId && dispatch.cutShort !== runId)) return outcome;
 
     await lease?.lengthen();
     try {
-      return (await pushCheckpoint(this.workshop, dispatch, { checkpoint, base }, signal)) ?? outcome;
+      return (await pushCheckpoint(this.stageDeps, dispatch, { checkpoint, base }, signal)) ?? outcome;
     } catch (error) {
       if (error instanceof Error && !signal.aborted) {
         const host = error instanceof OutageError ? error.host : (dispatch.target?.repo ?? "");
-        const detail = `The work is kept on the node ${hostname()} until it can be pushed: ${causeOf(error, this.node.redact)}`;
-        await tellProgress(this.node, dispatch, runId, { type: "run-delayed", outage: { host, detail } });
+        const detail = `The work is kept on the node ${hostname()} until it can be pushed: ${causeOf(error, this.services.redact)}`;
+        await tellProgress(this.services, dispatch, runId, { type: "run-delayed", outage: { host, detail } });
       }
       throw error;
     }

@@ -1,5 +1,5 @@
 import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 
 /** How many leases a node that has finished work on its disk may take to restart, before another does the work again. */
 const LEASES_FOR_A_RESTART = 8;
@@ -16,7 +16,7 @@ export interface RunLease {
 
 /** Null while another holder has it. */
 export async function takeRunLease(
-  { redis, config, log }: Node,
+  { redis, config, log }: Services,
   { dispatchId, runId, holder }: { dispatchId: string; runId: string; holder: string },
 ): Promise<RunLease | null> {
   const slot = [{ name: `run:${dispatchId}:${runId}`, limit: 1 }];

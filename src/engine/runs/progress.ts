@@ -3,25 +3,25 @@ import { RateLimitError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Progress } from "../../dispatch/model/events.js";
 import { balanceOf } from "../../store/capacity/ledger.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 
 /** For all dispatches on a tracker together: a quarter of Linear's smallest quota, so that verdicts always have room. */
 const PROGRESS_ALLOWANCE = [{ limit: 100, perMs: 10 * 60 * 1000 }];
 
 /** Progress is a courtesy, so no failure to pass it on reaches the run. */
 export async function tellProgress(
-  node: Node,
+  services: Services,
   { id, issue }: Dispatch,
   runId: string,
   progress: Progress,
 ): Promise<void> {
   try {
     if (progress.type === "run-progressed")
-      await node.shared.takeSlot(`progress on ${issue.tracker}`, PROGRESS_ALLOWANCE);
-    const spent = (await balanceOf(node.redis, id)).dispatch;
-    await node.dispatcher.apply(id, randomUUID(), { ...progress, runId, spent });
+      await services.shared.takeSlot(`progress on ${issue.tracker}`, PROGRESS_ALLOWANCE);
+    const spent = (await balanceOf(services.redis, id)).dispatch;
+    await services.dispatcher.apply(id, randomUUID(), { ...progress, runId, spent });
   } catch (error) {
-    node.log[error instanceof RateLimitError ? "debug" : "warn"](
+    services.log[error instanceof RateLimitError ? "debug" : "warn"](
       { err: error, issue: issue.identifier },
       "progress was not shown",
     );

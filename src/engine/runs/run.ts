@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { settlesWithin } from "../../common/settles-within.js";
 import { admit, type Admitted } from "../../agents/supervision/admission.js";
-import { startShift } from "../../agents/supervision/shift.js";
+import { superviseAgents } from "../../agents/supervision/supervise.js";
 import { type Dispatch, needsAgents, type Run } from "../../dispatch/model/dispatch.js";
 import type { Outcome, Progress } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
@@ -11,17 +11,17 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { listLessons } from "../../store/lessons.js";
 import { leaveLine, rankInLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
-import { lackOfRoom } from "../../stages/disk/room.js";
+import { lackOfRoom } from "../../sandbox/filesystem/free-space.js";
 import { outageIn } from "../../stages/outage.js";
-import type { Workshop } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import type { RaiseFence } from "./fences.js";
 import { type Fetched, type Fetches, REMOTE_PATIENCE_MS } from "./fetches.js";
 import type { HandIn } from "./hand-in.js";
-import { runJobSchema } from "../queues/jobs.js";
+import { runJobSchema } from "../jobs.js";
 import { learnFrom } from "../learning.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 import { dispatchFiled } from "../../operator/commands.js";
-import { type JobContext, postpone } from "../queues/retry.js";
+import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { tellProgress } from "./progress.js";
 import { recoverBeforeRun } from "../recovery/recover-run.js";
 import { type RunLease, takeRunLease } from "./lease.js";
@@ -38,8 +38,8 @@ const NO_AGENTS: Admitted = { type: "admitted", candidates: [], slots: [] };
 
 /** What the runs of one node share. */
 export interface RunDeps {
-  node: Node;
-  workshop: Workshop;
+  services: Services;
+  stageDeps: StageDeps;
   raiseFence: RaiseFence;
   fetches: Fetches;
   handIn: HandIn;
@@ -56,8 +56,8 @@ interface Claim {
 }
 
 /** Claims a run, carries out its stage behind a fence, and hands in how it ended. */
-export async function carryOutRun(deps: RunDeps, job: JobContext): Promise<void> {
-  const { node } = deps;
+export async function executeRun(deps: RunDeps, job: JobContext): Promise<void> {
+  const { services } = deps;
   const claim = await awaitTurn(deps, job);
   if (!claim) return;
   const { dispatchId, runId, admitted, lease, fetched } = claim;
@@ -66,7 +66,8 @@ export async function carryOutRun(deps: RunDeps, job: JobContext): Promise<void>
   try {
     ended = await startAndRun(deps, claim, job);
   } finally {
-    if (!ended) await Promise.all([lease.release(), releaseSlots(node.redis, admitted.slots, lease.holder)]);
+    if (!ended)
+      await Promise.all([lease.release(), releaseSlots(services.redis, admitted.slots, lease.holder)]);
   }
   if (ended) {
     const base = fetched?.status === "fulfilled" ? fetched.value.base : undefined;
@@ -74,26 +75,26 @@ export async function carryOutRun(deps: RunDeps, job: JobContext): Promise<void>
     const handing = deps.handIn.submit(ended.dispatch, result, lease);
     // The job makes room for others, and comes back in case this node dies with the result.
     if (!(await settlesWithin(handing, REMOTE_PATIENCE_MS)))
-      return postpone(job.job, node.config.limits.lease);
+      return postpone(job.job, services.config.limits.lease);
   }
   // The sweep offers running jobs again too, which puts them back in line.
-  await leaveLine(node.redis, job.job.id ?? "");
+  await leaveLine(services.redis, job.job.id ?? "");
 }
 
 /** Null if the core does not let the run start. */
 async function startAndRun(
-  { node, workshop, raiseFence }: RunDeps,
+  { services, stageDeps, raiseFence }: RunDeps,
   { dispatchId, runId, queued, admitted, lease: { holder }, fetched }: Claim,
   job: JobContext,
 ): Promise<{ dispatch: Dispatch; outcome: Outcome } | null> {
-  await leaveLine(node.redis, job.job.id ?? "");
+  await leaveLine(services.redis, job.job.id ?? "");
   // Raised before the start, so that a cancel straight after it is not missed.
   const fence = raiseFence(dispatchId, runId, job.signal);
   try {
-    const outage = fetched?.status === "rejected" && outageIn(fetched.reason, node.redact);
+    const outage = fetched?.status === "rejected" && outageIn(fetched.reason, services.redact);
     const steps = readySteps(queued?.steps ?? []).map(crewKey);
     const agents = admitted.candidates.map(({ agent }) => agent);
-    const { dispatch } = await node.dispatcher.apply(
+    const { dispatch } = await services.dispatcher.apply(
       dispatchId,
       holder,
       outage ? { type: "run-deferred", runId, outage } : { type: "run-started", runId, steps, agents },
@@ -101,9 +102,9 @@ async function startAndRun(
     if (outage || dispatch?.run?.id !== runId) return null;
 
     const { run } = dispatch;
-    const log = node.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
-    const tell = (progress: Progress): Promise<void> => tellProgress(node, dispatch, runId, progress);
-    const shift = startShift({ ...workshop, redis: node.redis }, admitted, {
+    const log = services.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
+    const tell = (progress: Progress): Promise<void> => tellProgress(services, dispatch, runId, progress);
+    const shift = superviseAgents({ ...stageDeps, redis: services.redis }, admitted, {
       dispatch,
       run,
       holder,
@@ -122,13 +123,13 @@ async function startAndRun(
           ? Promise.resolve(fetched.value)
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
       tell,
-      lessons: (repo: string) => listLessons(node.redis, repo),
-      dispatchIssue: (issue: Issue) => dispatchFiled(node, issue, dispatch.round.by),
+      lessons: (repo: string) => listLessons(services.redis, repo),
+      dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
     };
     const startedAt = performance.now();
-    if (run.stage === "deliver") await learnFrom(node, dispatch);
-    const outcome = await outcomeOf(workshop, context);
-    node.metrics.countRun(run.stage, outcome, performance.now() - startedAt);
+    if (run.stage === "deliver") await learnFrom(services, dispatch);
+    const outcome = await outcomeOf(stageDeps, context);
+    services.metrics.countRun(run.stage, outcome, performance.now() - startedAt);
     shift.end();
     return { dispatch, outcome };
   } finally {
@@ -137,63 +138,70 @@ async function startAndRun(
 }
 
 /** A run that cannot start yet goes back to its queue, and holds nothing meanwhile. Null if the run is over. */
-async function awaitTurn({ node, fetches }: RunDeps, context: JobContext): Promise<Claim | null> {
+async function awaitTurn({ services, fetches }: RunDeps, context: JobContext): Promise<Claim | null> {
   const { job } = context;
   const { dispatchId, runId } = runJobSchema.parse(job.data);
   const holder = randomUUID();
-  await recoverBeforeRun(node, { dispatchId, runId }, context);
-  const { dispatch: queued } = await loadDispatch(node.redis, dispatchId);
+  await recoverBeforeRun(services, { dispatchId, runId }, context);
+  const { dispatch: queued } = await loadDispatch(services.redis, dispatchId);
   const run = queued?.run;
   if (!queued || run?.id !== runId) {
-    await leaveLine(node.redis, job.id ?? "");
+    await leaveLine(services.redis, job.id ?? "");
     return null;
   }
 
   const fetchesFirst = !run.started && run.stage !== "read" && run.stage !== "split";
-  if ((fetchesFirst && fetches.isHeldUp(queued)) || (await awaitsFiles(node, queued, holder)))
+  if ((fetchesFirst && fetches.isHeldUp(queued)) || (await awaitsFiles(services, queued, holder)))
     return postpone(job, TICK_MS);
   // One that has started before was lost with its node, which the core deals with.
   const admitted =
     run.started || !needsAgents(run.stage)
       ? NO_AGENTS
-      : await awaitAgents(node, queued, run, holder, context);
+      : await awaitAgents(services, queued, run, holder, context);
 
   const fetched = fetchesFirst ? await fetches.fetchFor(queued, run) : undefined;
-  const lease = fetched !== null && (await takeRunLease(node, { dispatchId, runId, holder }));
+  const lease = fetched !== null && (await takeRunLease(services, { dispatchId, runId, holder }));
   if (lease) return { dispatchId, runId, queued, admitted, lease, fetched };
-  await releaseSlots(node.redis, admitted.slots, holder);
-  return postpone(job, fetched === null ? TICK_MS : node.config.limits.lease / 4);
+  await releaseSlots(services.redis, admitted.slots, holder);
+  return postpone(job, fetched === null ? TICK_MS : services.config.limits.lease / 4);
 }
 
 /** Whether a worker that was cut short has files on some node that are still on their way to the remote. */
-async function awaitsFiles(node: Node, { id, run, cutShort }: Dispatch, holder: string): Promise<boolean> {
+async function awaitsFiles(
+  services: Services,
+  { id, run, cutShort }: Dispatch,
+  holder: string,
+): Promise<boolean> {
   if (run?.stage !== "step" || cutShort === null) return false;
-  const lease = await takeRunLease(node, { dispatchId: id, runId: cutShort, holder });
+  const lease = await takeRunLease(services, { dispatchId: id, runId: cutShort, holder });
   await lease?.release();
   return lease === null;
 }
 
 async function awaitAgents(
-  node: Node,
+  services: Services,
   dispatch: Dispatch,
   run: Run,
   holder: string,
   { job }: JobContext,
 ): Promise<Admitted> {
-  const full = job.attemptsStarted <= FULL_DISK_PASSES && (await lackOfRoom(node.config));
+  const full = job.attemptsStarted <= FULL_DISK_PASSES && (await lackOfRoom(services.config));
   if (full) {
-    node.log.error({ issue: dispatch.issue.identifier }, `${full.detail} The run is left for another node.`);
-    return postpone(job, node.config.limits.retryDelay);
+    services.log.error(
+      { issue: dispatch.issue.identifier },
+      `${full.detail} The run is left for another node.`,
+    );
+    return postpone(job, services.config.limits.retryDelay);
   }
 
-  const admission = await admit(node, dispatch, run, holder);
+  const admission = await admit(services, dispatch, run, holder);
   if (admission.type === "admitted") return admission;
   if (admission.type === "busy") {
     const pressing = dispatch.triage.urgency === "urgent" || dispatch.triage.urgency === "high";
-    const ticks = pressing ? 0 : Math.floor((await rankInLine(node.redis, job.id ?? "")) / RUNS_PER_TICK);
+    const ticks = pressing ? 0 : Math.floor((await rankInLine(services.redis, job.id ?? "")) / RUNS_PER_TICK);
     return postpone(job, (1 + Math.min(ticks, MOST_TICKS)) * TICK_MS - (Date.now() % TICK_MS));
   }
   if (admission.reason !== dispatch.reason)
-    await node.dispatcher.apply(dispatch.id, holder, { ...admission, runId: run.id });
-  return postpone(job, Math.max(node.config.limits.retryDelay, TICK_MS));
+    await services.dispatcher.apply(dispatch.id, holder, { ...admission, runId: run.id });
+  return postpone(job, Math.max(services.config.limits.retryDelay, TICK_MS));
 }

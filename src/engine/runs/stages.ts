@@ -6,14 +6,14 @@ import { type Failure, needsAgents, type Stage } from "../../dispatch/model/disp
 import type { Outcome, RunEvent } from "../../dispatch/model/events.js";
 import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { deliver, publish } from "../../stages/deliver/deliver.js";
-import { fullDiskBehind, lackOfRoom } from "../../stages/disk/room.js";
+import { fullDiskBehind, lackOfRoom } from "../../sandbox/filesystem/free-space.js";
 import { outageIn } from "../../stages/outage.js";
 import { readTask } from "../../stages/read/read.js";
 import { splitPlan } from "../../stages/step/split.js";
 import { type StageContext, StageError, type StageRunner } from "../../stages/stage.js";
 import { runStep } from "../../stages/step/step.js";
 import { watchBase } from "../../stages/watch.js";
-import type { Workshop } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { LeaseLost } from "./fences.js";
 
 /** How each stage runs, and what an error that has no name of its own means there. */
@@ -34,29 +34,29 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
 
 /** Runs a stage. Whatever goes wrong becomes an outcome too. */
 export async function outcomeOf(
-  workshop: Workshop,
+  stageDeps: StageDeps,
   context: Omit<StageContext, "onRefused">,
 ): Promise<Outcome & Pick<RunEvent, "refusedHosts">> {
   let refusedHosts: RefusedHost[] = [];
   const onRefused = (refused: RefusedHost): void =>
     void (refusedHosts = withRefused(refusedHosts, [refused]));
-  const outcome = await runStage(workshop, { ...context, onRefused });
+  const outcome = await runStage(stageDeps, { ...context, onRefused });
   return refusedHosts.length > 0 ? { ...outcome, refusedHosts } : outcome;
 }
 
-async function runStage(workshop: Workshop, context: StageContext): Promise<Outcome> {
+async function runStage(stageDeps: StageDeps, context: StageContext): Promise<Outcome> {
   try {
-    const full = needsAgents(context.run.stage) && (await lackOfRoom(workshop.config));
+    const full = needsAgents(context.run.stage) && (await lackOfRoom(stageDeps.config));
     if (full) throw new StageError(full);
-    return await STAGES[context.run.stage].runner(workshop, context);
+    return await STAGES[context.run.stage].runner(stageDeps, context);
   } catch (error) {
-    return outcomeOfError(error, workshop, context);
+    return outcomeOfError(error, stageDeps, context);
   }
 }
 
 function outcomeOfError(
   error: unknown,
-  { config, redact }: Workshop,
+  { config, redact }: StageDeps,
   { run, signal, log }: StageContext,
 ): Outcome {
   const { checkpoint, permanent, agent } = error instanceof StageError ? error.extra : {};

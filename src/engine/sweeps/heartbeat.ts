@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { forgetDeadNodes, recordHeartbeat, removeNode } from "../../store/nodes.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 
 const HEARTBEAT_MS = 10_000;
 export const SILENT_AFTER_MS = 3 * HEARTBEAT_MS;
 
 /** Keeps this node in the list of nodes, and gives the way to take it out. No work depends on that list. */
-export function startHeartbeat({ config, redis, log }: Node, role: string): () => Promise<void> {
+export function startHeartbeat({ config, redis, log }: Services, role: string): () => Promise<void> {
   const self = {
     id: randomUUID(),
     host: hostname(),

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { claimTurn } from "../../store/claims.js";
 import { dispatchesIn, findDispatch, nextOpenPulls } from "../../store/dispatches/queries.js";
-import { upkeepJob } from "../queues/jobs.js";
-import type { Node } from "../services.js";
+import { upkeepJob } from "../jobs.js";
+import type { Services } from "../services.js";
 
 /** A look is four requests. */
 const LOOKS_PER_SWEEP = 10;
@@ -10,24 +10,24 @@ const LOOKS_PER_SWEEP = 10;
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
-export async function lookAtPullRequests(node: Node, names: string[]): Promise<undefined> {
-  const found = await Promise.all(names.map((name) => findDispatch(node.redis, name)));
+export async function lookAtPullRequests(services: Services, names: string[]): Promise<undefined> {
+  const found = await Promise.all(names.map((name) => findDispatch(services.redis, name)));
   const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
   if (ids.size === 0) {
     const bases = names.map((name) => name.toLowerCase());
-    for await (const { id, target } of dispatchesIn(node.redis, "openPulls")) {
+    for await (const { id, target } of dispatchesIn(services.redis, "openPulls")) {
       if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
     }
   }
-  for (const id of ids) await lookAt(node, id);
+  for (const id of ids) await lookAt(services, id);
 }
 
 /** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
-export async function sweepPullRequests(node: Node): Promise<void> {
-  if (!(await claimTurn(node.redis, "pulls", LEAST_INTERVAL_MS))) return;
-  for (const id of await nextOpenPulls(node.redis, LOOKS_PER_SWEEP)) await lookAt(node, id);
+export async function sweepPullRequests(services: Services): Promise<void> {
+  if (!(await claimTurn(services.redis, "pulls", LEAST_INTERVAL_MS))) return;
+  for (const id of await nextOpenPulls(services.redis, LOOKS_PER_SWEEP)) await lookAt(services, id);
 }
 
-function lookAt({ queues, config }: Node, dispatchId: string): Promise<void> {
+function lookAt({ queues, config }: Services, dispatchId: string): Promise<void> {
   return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId }, config.limits.debounce));
 }

@@ -6,7 +6,7 @@ import { hasEnded } from "../../dispatch/model/states.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { loadSchedule, saveSchedule, type ScheduleRecord } from "../../store/schedules.js";
-import type { Node } from "../services.js";
+import type { Services } from "../services.js";
 import { dispatchFiled } from "../../operator/commands.js";
 
 /** How soon a changed config is noticed, and a failed filing tried again. */
@@ -41,18 +41,18 @@ interface Standing {
 }
 
 /** Runs what is due, and returns how long nothing more will be. */
-export async function tendSchedules(node: Node, signal: AbortSignal): Promise<number> {
+export async function tendSchedules(services: Services, signal: AbortSignal): Promise<number> {
   const began = Date.now();
-  const schedules = Object.entries(node.config.schedules);
+  const schedules = Object.entries(services.config.schedules);
   await Promise.all(
     schedules.map(async ([name, schedule]) => {
       try {
-        await node.shared.exclusively(lockOf(name), signal, async () =>
-          runIfDue(node, await standingOf(node, name, schedule, Date.now()), signal),
+        await services.shared.exclusively(lockOf(name), signal, async () =>
+          runIfDue(services, await standingOf(services, name, schedule, Date.now()), signal),
         );
       } catch (error) {
         signal.throwIfAborted();
-        node.log.warn({ err: error, schedule: name }, "schedule failed");
+        services.log.warn({ err: error, schedule: name }, "schedule failed");
       }
     }),
   );
@@ -61,20 +61,20 @@ export async function tendSchedules(node: Node, signal: AbortSignal): Promise<nu
   return Math.max(0, Math.min(began + LONGEST_PAUSE_MS, ...times) - Date.now());
 }
 
-export function listSchedules(node: Node): Promise<ScheduleView[]> {
+export function listSchedules(services: Services): Promise<ScheduleView[]> {
   return Promise.all(
-    Object.entries(node.config.schedules).map(async ([name, schedule]) =>
-      viewOf(await standingOf(node, name, schedule, Date.now())),
+    Object.entries(services.config.schedules).map(async ([name, schedule]) =>
+      viewOf(await standingOf(services, name, schedule, Date.now())),
     ),
   );
 }
 
 export async function commandSchedule(
-  node: Node,
+  services: Services,
   name: string,
   action: ScheduleAction,
 ): Promise<ScheduleView | Refusal> {
-  const { schedules } = node.config;
+  const { schedules } = services.config;
   const schedule = Object.hasOwn(schedules, name) ? schedules[name] : undefined;
   if (!schedule)
     return {
@@ -83,11 +83,11 @@ export async function commandSchedule(
     };
 
   const signal = AbortSignal.timeout(COMMAND_TIMEOUT_MS);
-  return node.shared.exclusively(lockOf(name), signal, async () => {
-    const standing = await standingOf(node, name, schedule, Date.now());
-    if (action === "run") return (await runByHand(node, standing, signal)) ?? viewOf(standing);
+  return services.shared.exclusively(lockOf(name), signal, async () => {
+    const standing = await standingOf(services, name, schedule, Date.now());
+    if (action === "run") return (await runByHand(services, standing, signal)) ?? viewOf(standing);
     const enabled = action === "enable";
-    await update(node, standing, {
+    await update(services, standing, {
       enabled: enabled === schedule.enabled ? null : enabled,
       ...(enabled !== isEnabled(standing) && { through: standing.now }),
     });
@@ -96,7 +96,7 @@ export async function commandSchedule(
 }
 
 async function standingOf(
-  { redis }: Node,
+  { redis }: Services,
   name: string,
   schedule: ScheduleConfig,
   now: number,
@@ -111,19 +111,19 @@ async function standingOf(
   };
 }
 
-async function runIfDue(node: Node, standing: Standing, signal: AbortSignal): Promise<void> {
+async function runIfDue(services: Services, standing: Standing, signal: AbortSignal): Promise<void> {
   const { name, schedule, record, now } = standing;
   // Where a new schedule begins must outlast this process.
-  if (record.through === now) await update(node, standing, {});
-  await filePending(node, standing, signal);
+  if (record.through === now) await update(services, standing, {});
+  await filePending(services, standing, signal);
 
   const due = nextOccurrence(schedule, record.through);
   if (!isEnabled(standing) || due === null || due > now) return;
-  const overlap = await overlapOf(node, standing);
+  const overlap = await overlapOf(services, standing);
   // Moving on to `now` folds all the occurrences that were missed into one.
-  await update(node, standing, { through: now, pending: overlap ? null : new Date(due).toISOString() });
-  if (!overlap) return filePending(node, standing, signal);
-  await recordIgnored(node.redis, {
+  await update(services, standing, { through: now, pending: overlap ? null : new Date(due).toISOString() });
+  if (!overlap) return filePending(services, standing, signal);
+  await recordIgnored(services.redis, {
     at: now,
     issue: standing.record.last?.issue.identifier ?? null,
     reason: "schedule_overlap",
@@ -131,49 +131,61 @@ async function runIfDue(node: Node, standing: Standing, signal: AbortSignal): Pr
   });
 }
 
-async function runByHand(node: Node, standing: Standing, signal: AbortSignal): Promise<Refusal | null> {
+async function runByHand(
+  services: Services,
+  standing: Standing,
+  signal: AbortSignal,
+): Promise<Refusal | null> {
   if (standing.record.pending === null) {
-    const overlap = await overlapOf(node, standing);
+    const overlap = await overlapOf(services, standing);
     if (overlap) return { refused: "overlap", detail: `${overlap} Wait for it, or stop it.` };
-    await update(node, standing, { pending: randomUUID() });
+    await update(services, standing, { pending: randomUUID() });
   }
   try {
-    await filePending(node, standing, signal);
+    await filePending(services, standing, signal);
     return null;
   } catch (error) {
     const outlook = standing.record.pending === null ? "" : "\nThe service will try again.";
-    return { refused: "failed", detail: node.redact(messageOf(error)) + outlook };
+    return { refused: "failed", detail: services.redact(messageOf(error)) + outlook };
   }
 }
 
 /** Both of its steps are safe to repeat, so any node can finish what another began. */
-async function filePending(node: Node, standing: Standing, signal: AbortSignal): Promise<void> {
+async function filePending(services: Services, standing: Standing, signal: AbortSignal): Promise<void> {
   const { name, schedule, record, now } = standing;
   if (record.pending === null) return;
   const { tracker, repo, title, description, labels } = schedule;
   try {
     const draft = { key: `schedule:${name}:${record.pending}`, repo, title, description, labels };
-    const issue = await node.trackers.of(tracker).createIssue(draft, signal);
-    await dispatchFiled(node, issue, { id: `schedule:${name}`, name: `the schedule ${name}`, mention: "" });
-    await update(node, standing, { pending: null, last: { issue, at: now } });
+    const issue = await services.trackers.of(tracker).createIssue(draft, signal);
+    await dispatchFiled(services, issue, {
+      id: `schedule:${name}`,
+      name: `the schedule ${name}`,
+      mention: "",
+    });
+    await update(services, standing, { pending: null, last: { issue, at: now } });
   } catch (error) {
     if (error instanceof PermanentError) {
-      const detail = `The schedule ${name} could not file its issue. ${node.redact(error.message)}`;
-      await recordIgnored(node.redis, { at: now, issue: null, reason: "schedule_failed", detail });
-      await update(node, standing, { pending: null });
+      const detail = `The schedule ${name} could not file its issue. ${services.redact(error.message)}`;
+      await recordIgnored(services.redis, { at: now, issue: null, reason: "schedule_failed", detail });
+      await update(services, standing, { pending: null });
     }
     throw error;
   }
 }
 
-async function overlapOf({ redis }: Node, { record: { last } }: Standing): Promise<string | null> {
+async function overlapOf({ redis }: Services, { record: { last } }: Standing): Promise<string | null> {
   if (!last) return null;
   const { dispatch } = await loadDispatch(redis, dispatchIdOf(last.issue));
   if (!dispatch || hasEnded(dispatch.state)) return null;
   return `Its last issue, ${last.issue.identifier}, is still ${dispatch.state}.`;
 }
 
-async function update({ redis }: Node, standing: Standing, change: Partial<ScheduleRecord>): Promise<void> {
+async function update(
+  { redis }: Services,
+  standing: Standing,
+  change: Partial<ScheduleRecord>,
+): Promise<void> {
   const record = { ...standing.record, ...change };
   await saveSchedule(redis, standing.name, record);
   standing.record = record;

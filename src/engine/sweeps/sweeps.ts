@@ -3,21 +3,21 @@ import { trackerOf } from "../../dispatch/model/dispatch.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import { dispatchesIn, idsEndedBefore } from "../../store/dispatches/queries.js";
-import { storeLetter } from "../../store/inbox.js";
+import { addToInbox } from "../../store/inbox.js";
 import { advanceSteadyTime } from "../../store/steady-time.js";
-import { runJob } from "../queues/jobs.js";
-import type { Node } from "../services.js";
+import { runJob } from "../jobs.js";
+import type { Services } from "../services.js";
 
 const EXPIRY_BATCH = 1000;
 /** Retention looks once a sweep. More time than this between two looks is a jump of the clock, or a stop. */
 const SWEEPS_PER_STEP = 3;
 
 /** What the trackers find goes into the inbox, and from there the way of any webhook. */
-export async function sweepTrackers({ trackers, redis, log }: Node, signal: AbortSignal): Promise<void> {
+export async function sweepTrackers({ trackers, redis, log }: Services, signal: AbortSignal): Promise<void> {
   await Promise.all(
     issueSchema.shape.tracker.options.map(async (tracker) => {
       const collect = async (key: string, notice: unknown): Promise<void> => {
-        await storeLetter(redis, { tracker, key, notice, swept: true });
+        await addToInbox(redis, { tracker, key, notice, swept: true });
       };
       try {
         await trackers.configured[tracker]?.sweep(collect, signal);
@@ -30,7 +30,7 @@ export async function sweepTrackers({ trackers, redis, log }: Node, signal: Abor
 }
 
 /** Offers every run's job again, which does nothing unless the job has somehow gone, and keeps sessions alive. */
-export async function tendRuns({ config, redis, queues, dispatcher, trackers }: Node): Promise<void> {
+export async function tendRuns({ config, redis, queues, dispatcher, trackers }: Services): Promise<void> {
   for await (const dispatch of dispatchesIn(redis, "running")) {
     const { id, issue, run, session, state, updatedAt } = dispatch;
     if (run) await queues.add(runJob(dispatch, run.id, run.stage));
@@ -41,7 +41,7 @@ export async function tendRuns({ config, redis, queues, dispatcher, trackers }: 
   }
 }
 
-export async function expireDispatches({ config, redis, dispatcher, trackers }: Node): Promise<void> {
+export async function expireDispatches({ config, redis, dispatcher, trackers }: Services): Promise<void> {
   const keptMs = config.retention.dispatches;
   const steadyTime = await advanceSteadyTime(redis, config.limits.sweep * SWEEPS_PER_STEP);
   for (const id of await idsEndedBefore(redis, steadyTime - keptMs, EXPIRY_BATCH)) {

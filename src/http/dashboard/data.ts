@@ -5,7 +5,7 @@ import { shorten } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { acceptedCommands } from "../../operator/commands.js";
 import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
@@ -36,22 +36,24 @@ const searchQuery = z.strictObject({
   cursor: cursorFilter,
 });
 
-export function dataRoutes(app: FastifyInstance, node: Node): void {
-  const { redis } = node;
+export function dataRoutes(app: FastifyInstance, services: Services): void {
+  const { redis } = services;
   const dispatchIn = (params: unknown): Promise<Dispatch> =>
     requireDispatch(redis, parseInput(dispatchParams, params).id);
 
-  app.get("/api/v1/board", ({ query }) => boardOf(node, parseInput(boardQuery, query).limit));
+  app.get("/api/v1/board", ({ query }) => boardOf(services, parseInput(boardQuery, query).limit));
   app.get("/api/v1/search", async ({ query }): Promise<Results> => {
     const { q, ...rest } = parseInput(searchQuery, query);
     const { items, next } = await searchDispatches(redis, { text: q, ...rest });
     return { items: await cardsOf(redis, items), next };
   });
   app.get("/api/v1/dispatches/:id/conversation", async ({ params }) =>
-    conversationOf(node, await dispatchIn(params)),
+    conversationOf(services, await dispatchIn(params)),
   );
-  app.get("/api/v1/dispatches/:id/audits", async ({ params }) => auditsOf(node, await dispatchIn(params)));
-  app.get("/api/v1/system", () => systemOf(node));
+  app.get("/api/v1/dispatches/:id/audits", async ({ params }) =>
+    auditsOf(services, await dispatchIn(params)),
+  );
+  app.get("/api/v1/system", () => systemOf(services));
 }
 
 async function cardsOf(redis: Redis, dispatches: Dispatch[]): Promise<Card[]> {
@@ -76,7 +78,7 @@ function cardOf(view: DispatchView): Card {
   };
 }
 
-async function boardOf({ redis }: Node, mostNeedy: number): Promise<Board> {
+async function boardOf({ redis }: Services, mostNeedy: number): Promise<Board> {
   const [needy, failing, columns] = await Promise.all([
     needingPerson(redis, mostNeedy),
     idsWithFailedWrites(redis),
@@ -97,16 +99,16 @@ async function boardOf({ redis }: Node, mostNeedy: number): Promise<Board> {
   };
 }
 
-async function conversationOf(node: Node, dispatch: Dispatch): Promise<Conversation> {
+async function conversationOf(services: Services, dispatch: Dispatch): Promise<Conversation> {
   const { id, task, reason, choices, state, checkpoint } = dispatch;
   return {
     description: task?.description ?? null,
-    items: await messagesOf(node.redis, id),
+    items: await messagesOf(services.redis, id),
     choices: reason === "question" || reason === "ambiguous_repo" ? choices : [],
     advice: reason && state !== "cancelled" ? nextStep(reason) : null,
     checkpoint: checkpoint?.commit ?? null,
-    commands: acceptedCommands(node, dispatch),
-    workflows: Object.keys(node.config.courses),
+    commands: acceptedCommands(services, dispatch),
+    workflows: Object.keys(services.config.courses),
   };
 }
 
@@ -128,7 +130,7 @@ async function messagesOf(redis: Redis, id: string): Promise<Conversation["items
 
 /** The dispatch's own copy of its last audit has the approvals given since, and older releases kept no other. */
 async function auditsOf(
-  { redis }: Node,
+  { redis }: Services,
   { id, audit, round, attempt, updatedAt, reason, approvals }: Dispatch,
 ): Promise<Audits> {
   const records = await loadAudits(redis, id);
@@ -151,7 +153,7 @@ async function auditsOf(
   };
 }
 
-async function systemOf({ redis, queues }: Node): Promise<System> {
+async function systemOf({ redis, queues }: Services): Promise<System> {
   const [nodes, inbox, failed, depths] = await Promise.all([
     listNodes(redis),
     redis.xlen(keys.inbox),
@@ -161,11 +163,11 @@ async function systemOf({ redis, queues }: Node): Promise<System> {
     ),
   ]);
   return {
-    nodes: nodes.map((node) => ({
-      ...node,
-      startedAt: new Date(node.startedAt).toISOString(),
-      seenAt: new Date(node.seenAt).toISOString(),
-      silent: Date.now() - node.seenAt > SILENT_AFTER_MS,
+    nodes: nodes.map((services) => ({
+      ...services,
+      startedAt: new Date(services.startedAt).toISOString(),
+      seenAt: new Date(services.seenAt).toISOString(),
+      silent: Date.now() - services.seenAt > SILENT_AFTER_MS,
     })),
     inbox,
     queues: depths,

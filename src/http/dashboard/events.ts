@@ -2,7 +2,7 @@
 import type { ServerResponse } from "node:http";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { type NewsKind, shareNews } from "../../store/news.js";
 import type { Access } from "../access.js";
 import { HttpError, parseInput } from "../errors.js";
@@ -14,7 +14,7 @@ const KEEP_ALIVE_MS = 20_000;
 
 const eventsQuery = z.strictObject({ dispatch: z.string().max(300).optional() });
 
-export function eventRoutes(app: FastifyInstance, { redis, log }: Node, access: Access): void {
+export function eventRoutes(app: FastifyInstance, { redis, log }: Services, access: Access): void {
   const listen = shareNews(redis, log);
   const streams = new Set<ServerResponse>();
 

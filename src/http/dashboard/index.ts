@@ -1,6 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import type { Access } from "../access.js";
 import { parseInput } from "../errors.js";
 import { dataRoutes } from "./data.js";
@@ -11,7 +11,11 @@ import type { Session } from "./replies.js";
 const signInBody = z.strictObject({ token: z.string().trim() });
 
 /** The page is the sign-in page too, and holds no data. All that it shows comes from behind the guard. */
-export async function dashboardRoutes(app: FastifyInstance, node: Node, access: Access): Promise<void> {
+export async function dashboardRoutes(
+  app: FastifyInstance,
+  services: Services,
+  access: Access,
+): Promise<void> {
   pageRoutes(app);
   app.post("/api/v1/session", { bodyLimit: 4096 }, async (request, reply): Promise<Session> => {
     const { token } = parseInput(signInBody, request.body);
@@ -26,7 +30,7 @@ export async function dashboardRoutes(app: FastifyInstance, node: Node, access: 
       await access.signOut(request, reply);
       return {};
     });
-    dataRoutes(guarded, node);
-    eventRoutes(guarded, node, access);
+    dataRoutes(guarded, services);
+    eventRoutes(guarded, services, access);
   });
 }

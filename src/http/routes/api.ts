@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import type { Access } from "../access.js";
 import { dispatchRoutes } from "./dispatches.js";
 import { openApiRoute } from "./openapi.js";
@@ -11,15 +11,15 @@ import { transcriptRoutes } from "./transcripts.js";
 
 export function apiRoutes(
   app: FastifyInstance,
-  node: Node,
+  services: Services,
   access: Access,
   operations: ReadonlySet<Operation>,
 ): void {
   app.addHook("onRequest", access.guard);
-  dispatchRoutes(app, node);
-  transcriptRoutes(app, node);
-  taskRoutes(app, node);
-  reportRoutes(app, node);
-  scheduleRoutes(app, node);
+  dispatchRoutes(app, services);
+  transcriptRoutes(app, services);
+  taskRoutes(app, services);
+  reportRoutes(app, services);
+  scheduleRoutes(app, services);
   openApiRoute(app, operations);
 }

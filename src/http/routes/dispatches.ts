@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import {
   commitSchema,
   detailOf,
@@ -55,8 +55,8 @@ export async function requireDispatch(redis: Redis, id: string): Promise<Dispatc
   return dispatch;
 }
 
-export function dispatchRoutes(app: FastifyInstance, node: Node): void {
-  const { redis } = node;
+export function dispatchRoutes(app: FastifyInstance, services: Services): void {
+  const { redis } = services;
 
   route(
     app,
@@ -121,7 +121,7 @@ export function dispatchRoutes(app: FastifyInstance, node: Node): void {
     },
     async ({ params, headers, body: { command, text, commit, waitingSince } }, _reply, request) => {
       const before = await requireDispatch(redis, params.id);
-      const { dispatch, ignored } = await sayAsOperator(node, before, {
+      const { dispatch, ignored } = await sayAsOperator(services, before, {
         verb: command,
         text: text ?? "",
         door: /^Bearer /i.test(request.headers.authorization ?? "") ? "api" : "dashboard",

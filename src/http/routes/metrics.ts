@@ -1,7 +1,7 @@
 import { Gauge, Registry } from "prom-client";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { stateSchema } from "../../dispatch/model/states.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { keys } from "../../store/keys.js";
 import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
@@ -13,7 +13,7 @@ export async function scrape({
   shared,
   queues,
   metrics,
-}: Node): Promise<{ type: string; text: string }> {
+}: Services): Promise<{ type: string; text: string }> {
   const present = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `countersign_${name}`, help, labelNames, registers: [present] });

@@ -1,12 +1,12 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { troubleWith } from "../../store/health.js";
 import { HttpError } from "../errors.js";
 import { scrape } from "./metrics.js";
 import { route } from "../route.js";
 
-export function healthRoutes(app: FastifyInstance, { redis }: Node): void {
+export function healthRoutes(app: FastifyInstance, { redis }: Services): void {
   route(
     app,
     {
@@ -41,7 +41,7 @@ export function healthRoutes(app: FastifyInstance, { redis }: Node): void {
 }
 
 /** `app` must be one that asks for the token. */
-export function metricsRoute(app: FastifyInstance, node: Node): void {
+export function metricsRoute(app: FastifyInstance, services: Services): void {
   route(
     app,
     {
@@ -53,7 +53,7 @@ export function metricsRoute(app: FastifyInstance, node: Node): void {
       statuses: { 200: "The metrics, in Prometheus's text format." },
     },
     async (_input, reply) => {
-      const { type, text } = await scrape(node);
+      const { type, text } = await scrape(services);
       void reply.type(type);
       return text;
     },

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { repoNamed } from "../../config/repo-names.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { dated, ignoredViewSchema, timeSchema } from "../../operator/views.js";
 import { DEFAULT_DAYS, SINCE_ADVICE, sinceSchema, statsOf, statsSchema } from "../../operator/stats.js";
 import { listIgnored } from "../../store/ignored.js";
@@ -21,7 +21,7 @@ const lessonSchema = z
   })
   .meta({ id: "Lesson" });
 
-export function reportRoutes(app: FastifyInstance, { redis, config }: Node): void {
+export function reportRoutes(app: FastifyInstance, { redis, config }: Services): void {
   route(
     app,
     {

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { commandSchedule, listSchedules, SCHEDULE_ACTIONS } from "../../engine/sweeps/schedules.js";
 import { timeSchema } from "../../operator/views.js";
 import { HttpError } from "../errors.js";
@@ -24,7 +24,7 @@ const scheduleSchema = z
   })
   .meta({ id: "Schedule" });
 
-export function scheduleRoutes(app: FastifyInstance, node: Node): void {
+export function scheduleRoutes(app: FastifyInstance, services: Services): void {
   route(
     app,
     {
@@ -35,7 +35,7 @@ export function scheduleRoutes(app: FastifyInstance, node: Node): void {
       reply: z.object({ items: z.array(scheduleSchema) }),
       statuses: { 200: "Each with its next time and last issue." },
     },
-    async () => ({ items: await listSchedules(node) }),
+    async () => ({ items: await listSchedules(services) }),
   );
 
   route(
@@ -55,7 +55,7 @@ export function scheduleRoutes(app: FastifyInstance, node: Node): void {
       },
     },
     async ({ params }) => {
-      const result = await commandSchedule(node, params.name, params.action);
+      const result = await commandSchedule(services, params.name, params.action);
       if ("refused" in result) throw new HttpError(REFUSALS[result.refused], result.detail);
       return result;
     },

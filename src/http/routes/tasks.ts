@@ -1,7 +1,7 @@
 // Local issues, which have no tracker to be filed or closed on.
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { dispatchFiled } from "../../operator/commands.js";
 import { dispatchViewSchema, viewOf } from "../../operator/views.js";
 import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
@@ -16,8 +16,8 @@ const taskSchema = z.strictObject({
   labels: z.array(z.string().min(1).max(100)).max(20).default([]),
 });
 
-export function taskRoutes(app: FastifyInstance, node: Node): void {
-  const { redis } = node;
+export function taskRoutes(app: FastifyInstance, services: Services): void {
+  const { redis } = services;
 
   route(
     app,
@@ -36,12 +36,12 @@ export function taskRoutes(app: FastifyInstance, node: Node): void {
       },
     },
     async ({ headers, body }, reply) => {
-      const task = { ...issueTextOf(body.task), repo: repoNamed(node, body.repo), labels: body.labels };
+      const task = { ...issueTextOf(body.task), repo: repoNamed(services, body.repo), labels: body.labels };
       const issue = await fileTask(redis, task, headers["idempotency-key"]);
       if (!issue) throw new HttpError(409, "This Idempotency-Key was used for another task. Send a new key.");
       // Sending it again also finishes a request that was cut short.
       const isNew = (await dispatchOf(redis, issue)) === null;
-      if (isNew) await dispatchFiled(node, issue);
+      if (isNew) await dispatchFiled(services, issue);
       const dispatch = await dispatchOf(redis, issue);
       if (!dispatch) throw new Error(`${issue.identifier} was filed, and has no dispatch.`);
       void reply.code(isNew ? 201 : 200);
@@ -71,7 +71,7 @@ export function taskRoutes(app: FastifyInstance, node: Node): void {
   );
 }
 
-function repoNamed({ config }: Node, wanted: string | undefined): string {
+function repoNamed({ config }: Services, wanted: string | undefined): string {
   const names = Object.keys(config.repos);
   const repo = names.find((name) =>
     wanted === undefined ? names.length === 1 : name.toLowerCase() === wanted.toLowerCase(),

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { timeSchema } from "../../operator/views.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
 import { dispatchParams, NO_DISPATCH, requireDispatch } from "./dispatches.js";
@@ -23,7 +23,7 @@ const entrySchema = z
   ])
   .meta({ id: "TranscriptEntry" });
 
-export function transcriptRoutes(app: FastifyInstance, { redis }: Node): void {
+export function transcriptRoutes(app: FastifyInstance, { redis }: Services): void {
   route(
     app,
     {

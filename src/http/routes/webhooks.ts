@@ -1,9 +1,9 @@
 import type { FastifyInstance, onResponseHookHandler } from "fastify";
 import { z } from "zod";
-import type { Node } from "../../engine/services.js";
+import type { Services } from "../../engine/services.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { describeFullRedis } from "../../store/health.js";
-import { groupingLetters } from "../../store/inbox.js";
+import { batchedInboxWriter } from "../../store/inbox.js";
 import { HttpError } from "../errors.js";
 import { route } from "../route.js";
 import { notingWebhooks } from "../../store/webhook-times.js";
@@ -29,11 +29,11 @@ const WEBHOOK = {
 } as const;
 
 /** Verifies, stores and answers. Everything else happens later, on a worker. */
-export function webhookRoutes(app: FastifyInstance, { redis, trackers, metrics, log }: Node): void {
+export function webhookRoutes(app: FastifyInstance, { redis, trackers, metrics, log }: Services): void {
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
-  const storeLetter = groupingLetters(redis);
+  const storeLetter = batchedInboxWriter(redis);
 
   for (const name of issueSchema.shape.tracker.options) {
     const tracker = trackers.configured[name];

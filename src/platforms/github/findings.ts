@@ -6,7 +6,7 @@ import { CLOSED_PULLS, listedIssueSchema } from "./feeds.js";
 import type { ListedComment, ListedEvent, ListedIssue, ListedPull } from "./feeds.js";
 import { markerOf } from "./marker.js";
 import { type Account, repoAt, sameName } from "./names.js";
-import { commentKey, type IssueNotice, type Notice } from "./notice.js";
+import { commentKey, type IssuePayload, type WebhookPayload } from "./webhook-payload.js";
 import { issueOf, textOf } from "./payloads.js";
 import { reducePull } from "./pull-news.js";
 import { wasRead } from "./read.js";
@@ -14,7 +14,7 @@ import { wasRead } from "./read.js";
 interface Finding {
   key: string;
   at: number;
-  notice: Notice;
+  notice: WebhookPayload;
 }
 
 /** Turns what one sweep of a repo has listed into the notices that its webhooks would have given. */
@@ -92,7 +92,7 @@ export class Findings {
     }
   }
 
-  #add(key: string, notice: IssueNotice): void {
+  #add(key: string, notice: IssuePayload): void {
     this.#found.push({ key, at: notice.at, notice });
   }
 
@@ -102,7 +102,7 @@ export class Findings {
     return event === "closed" ? "state" : null;
   }
 
-  #ifStanding(event: ListedEvent): IssueNotice | null {
+  #ifStanding(event: ListedEvent): IssuePayload | null {
     const { event: action, issue, assignee, label } = event;
     if (!issue || issue.pull_request) return null;
     // The `actor` of an assignment may be the assignee.
@@ -148,10 +148,12 @@ function commonOf(
   issue: ListedIssue,
   time: string,
   sender: Account | null,
-): Pick<IssueNotice, "issue" | "at" | "sender"> {
+): Pick<IssuePayload, "issue" | "at" | "sender"> {
   return { issue: issueOf(repoAt(issue.repository_url), issue), at: Date.parse(time), sender };
 }
 
-function laterText(issue: ListedIssue): Pick<Extract<Notice, { action: "commented" }>, "text" | "readLater"> {
+function laterText(
+  issue: ListedIssue,
+): Pick<Extract<WebhookPayload, { action: "commented" }>, "text" | "readLater"> {
   return { text: textOf(issue), readLater: { author: issue.user } };
 }

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { GitHubConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
-import type { Gesture, Ignored, PullNews, Tracker } from "../tracker.js";
+import type { TrackerEvent, Ignored, PullEvent, Tracker } from "../tracker.js";
 import { Api } from "./api.js";
 import { createAuth, type Identity } from "./auth.js";
 import { createCodeHost } from "./code-host.js";
@@ -14,7 +14,7 @@ import { interpret } from "./interpret.js";
 import { vetLaterText } from "./later-text.js";
 import { COMMENT_LIMIT } from "./marker.js";
 import { memosOn } from "./memos.js";
-import { noticeSchema, type Notice } from "./notice.js";
+import { webhookPayloadSchema, type WebhookPayload } from "./webhook-payload.js";
 import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
 import { sweep } from "./sweep.js";
@@ -58,7 +58,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (delivery) => receive(webhooks, delivery),
-    interpret: async (notice, signal) => understand(context, noticeSchema.parse(notice), signal),
+    interpret: async (notice, signal) => understand(context, webhookPayloadSchema.parse(notice), signal),
     sweep: (collect, signal) => sweep(context, collect, signal),
     dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
@@ -71,9 +71,9 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
 
 async function understand(
   context: Context,
-  notice: Notice,
+  notice: WebhookPayload,
   signal: AbortSignal,
-): Promise<Gesture | PullNews | Ignored> {
+): Promise<TrackerEvent | PullEvent | Ignored> {
   if (notice.action === "pull") {
     const { names, pusher } = notice;
     if (!pusher || !(await context.auth.identity(signal)).is(pusher)) return { kind: "pull", names };

@@ -1,14 +1,14 @@
 import type { Person, Withdrawal } from "../../dispatch/model/issue.js";
 import { editedPart } from "../edits.js";
-import type { Gesture, Ignored } from "../tracker.js";
+import type { TrackerEvent, Ignored } from "../tracker.js";
 import type { Identity } from "./auth.js";
 import { personOf, sameName } from "./names.js";
-import type { IssueNotice } from "./notice.js";
+import type { IssuePayload } from "./webhook-payload.js";
 
 /** The account that GitHub shows in place of a deleted or unknown one. */
 const GHOST = "ghost";
 
-export function interpret(notice: IssueNotice, us: Identity, label: string): Gesture | Ignored {
+export function interpret(notice: IssuePayload, us: Identity, label: string): TrackerEvent | Ignored {
   const { issue, at } = notice;
   const { botNames } = us;
 
@@ -17,12 +17,12 @@ export function interpret(notice: IssueNotice, us: Identity, label: string): Ges
   }
 
   // Stopping is always safe, so it counts whoever asks, a bot that closes stale issues included.
-  function withdrawal(cause: Withdrawal): Gesture {
+  function withdrawal(cause: Withdrawal): TrackerEvent {
     return { kind: "withdrawal", issue, at, cause };
   }
 
   // A token's own user is a person like any other: what we write with it is known by its marker.
-  function ifByPerson(gesture: (by: Person) => Gesture): Gesture | Ignored {
+  function ifByPerson(gesture: (by: Person) => TrackerEvent): TrackerEvent | Ignored {
     const { sender } = notice;
     if (!sender || sameName(GHOST, sender.login))
       return ignored("unknown_sender", "GitHub did not say who did this.");

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
-import type { Gesture, Ignored } from "../tracker.js";
+import type { TrackerEvent, Ignored } from "../tracker.js";
 import type { Context } from "./context.js";
 import { type Account, addressOf, splitRepo } from "./names.js";
 import { timeSchema } from "./payloads.js";
@@ -35,10 +35,10 @@ const CHANGED = "The issue was edited after the request, and its author lacks wr
  */
 export async function vetLaterText(
   context: Context,
-  gesture: Extract<Gesture, { kind: "request" | "comment" }>,
+  gesture: Extract<TrackerEvent, { kind: "request" | "comment" }>,
   author: Account | null,
   signal: AbortSignal,
-): Promise<Gesture | Ignored> {
+): Promise<TrackerEvent | Ignored> {
   const { issue, by, at } = gesture;
   if (author && String(author.id) === by.id) return gesture;
   if (!(await wasEditedSince(context, issue, at, signal))) return gesture;

@@ -3,7 +3,7 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { onlyEdited } from "../edits.js";
 import { markerOf, withoutMarker } from "./marker.js";
 import { accountSchema, isStateLabel } from "./names.js";
-import type { IssueNotice, Notice } from "./notice.js";
+import type { IssuePayload, WebhookPayload } from "./webhook-payload.js";
 import { reducePullNews } from "./pull-news.js";
 
 export const timeSchema = z.iso.datetime({ offset: true });
@@ -40,14 +40,14 @@ export function textOf({ title, body }: IssueFields): IssueText {
 }
 
 /** The notice that a webhook amounts to, or `null` if it is not one that we use. */
-export function reduce(event: string, json: unknown): Notice | null {
+export function reduce(event: string, json: unknown): WebhookPayload | null {
   if (event !== "issues" && event !== "issue_comment") return reducePullNews(event, json);
   const payload = payloadSchema.safeParse(json).data;
   if (!payload) return null;
   return event === "issues" ? reduceIssueEvent(payload) : reduceCommentEvent(payload);
 }
 
-function reduceIssueEvent(payload: Payload): Notice | null {
+function reduceIssueEvent(payload: Payload): WebhookPayload | null {
   const { action, issue, assignee, label, changes } = payload;
   if (issue.pull_request || (label && isStateLabel(label.name))) return null;
   const common = commonOf(payload, issue.updated_at);
@@ -77,7 +77,7 @@ function reduceIssueEvent(payload: Payload): Notice | null {
   }
 }
 
-function reduceCommentEvent(payload: Payload): Notice | null {
+function reduceCommentEvent(payload: Payload): WebhookPayload | null {
   const { action, issue, comment } = payload;
   if (action !== "created" || !comment) return null;
   const common = commonOf(payload, comment.created_at);
@@ -92,6 +92,6 @@ function reduceCommentEvent(payload: Payload): Notice | null {
 function commonOf(
   { repository, issue, sender }: Payload,
   time: string,
-): Pick<IssueNotice, "issue" | "at" | "sender"> {
+): Pick<IssuePayload, "issue" | "at" | "sender"> {
   return { issue: issueOf(repository.full_name, issue), at: Date.parse(time), sender: sender ?? null };
 }

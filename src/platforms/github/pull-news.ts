@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { accountSchema, isFailure, STATUS_CONTEXT } from "./names.js";
-import type { Notice } from "./notice.js";
+import type { WebhookPayload } from "./webhook-payload.js";
 
 const OUR_BRANCHES = "countersign/";
 const HEADS = "refs/heads/";
@@ -34,7 +34,7 @@ const statusSchema = inRepo.extend({
 });
 
 /** The notice for a webhook that may change what one of our pull requests needs. */
-export function reducePullNews(event: string, json: unknown): Notice | null {
+export function reducePullNews(event: string, json: unknown): WebhookPayload | null {
   switch (event) {
     case "pull_request":
       return reducePullEvent(json, [
@@ -63,13 +63,13 @@ export function reducePull({
   number,
   head,
   base,
-}: z.infer<typeof pullFieldsSchema>): Extract<Notice, { action: "pull" }> | null {
+}: z.infer<typeof pullFieldsSchema>): Extract<WebhookPayload, { action: "pull" }> | null {
   const { id, full_name: repo } = base.repo;
   if (head.repo?.id !== id || !isOurs(head.ref)) return null;
   return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
 }
 
-function reducePullEvent(json: unknown, actions: string[]): Notice | null {
+function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | null {
   const payload = pullEventSchema.safeParse(json).data;
   if (!payload || !actions.includes(payload.action)) return null;
   const notice = reducePull(payload.pull_request);
@@ -77,26 +77,26 @@ function reducePullEvent(json: unknown, actions: string[]): Notice | null {
 }
 
 /** Any other branch may be a base. A push to one of ours comes as `synchronize`. */
-function reducePush(json: unknown): Notice | null {
+function reducePush(json: unknown): WebhookPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
   const branch = push.ref.slice(HEADS.length);
   return isOurs(branch) ? null : onBranches(push, [branch]);
 }
 
-function reduceCheckRun(json: unknown): Notice | null {
+function reduceCheckRun(json: unknown): WebhookPayload | null {
   const payload = checkRunSchema.safeParse(json).data;
   if (payload?.action !== "completed" || !isFailure(payload.check_run.conclusion)) return null;
   return onBranches(payload, [payload.check_run.check_suite.head_branch ?? ""].filter(isOurs));
 }
 
-function reduceStatus(json: unknown): Notice | null {
+function reduceStatus(json: unknown): WebhookPayload | null {
   const status = statusSchema.safeParse(json).data;
   if (!status || !isFailure(status.state) || status.context === STATUS_CONTEXT) return null;
   return onBranches(status, status.branches.map(({ name }) => name).filter(isOurs));
 }
 
-function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): Notice | null {
+function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): WebhookPayload | null {
   if (branches.length === 0) return null;
   return { action: "pull", names: branches.map((branch) => `${repository.full_name}:${branch}`) };
 }

@@ -1,14 +1,14 @@
 import type { Webhooks } from "@octokit/webhooks";
-import type { Delivery, Receipt } from "../tracker.js";
-import { commentKey } from "./notice.js";
+import type { WebhookRequest, WebhookResult } from "../tracker.js";
+import { commentKey } from "./webhook-payload.js";
 import { reduce } from "./payloads.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 
 export async function receive(
   webhooks: Pick<Webhooks, "verify"> | null,
-  { headers, body }: Delivery,
-): Promise<Receipt> {
+  { headers, body }: WebhookRequest,
+): Promise<WebhookResult> {
   const { "x-hub-signature-256": signature, "x-github-event": event, "x-github-delivery": key } = headers;
   const text = body.toString();
   // `verify` throws on an empty body or signature.

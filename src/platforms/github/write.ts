@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Issue } from "../../dispatch/model/issue.js";
-import type { TrackerWrite } from "../write.js";
+import type { TrackerWrite } from "../../dispatch/model/tracker-write.js";
 import { postComment, showStatus } from "./comments.js";
 import type { Context } from "./context.js";
 import { takeWriteSlot, WRITE_MEMORY_MS } from "./create-once.js";

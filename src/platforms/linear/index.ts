@@ -8,7 +8,7 @@ import { createIssue } from "./create-issue.js";
 import { createFileFetcher } from "./files.js";
 import { interpret } from "./interpret.js";
 import { createMemos } from "./memos.js";
-import { noticeSchema } from "./notice.js";
+import { webhookPayloadSchema } from "./webhook-payload.js";
 import { createPeople } from "./people.js";
 import { read } from "./read.js";
 import { receive } from "./receive.js";
@@ -50,9 +50,10 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
       const now = await clock.now().catch(() => clock.estimate());
       return receive(config.webhookSecret, delivery, now);
     },
-    acknowledge: async (notice, signal) => acknowledge({ api, shared }, noticeSchema.parse(notice), signal),
+    acknowledge: async (notice, signal) =>
+      acknowledge({ api, shared }, webhookPayloadSchema.parse(notice), signal),
     async interpret(stored, signal) {
-      const notice = noticeSchema.parse(stored);
+      const notice = webhookPayloadSchema.parse(stored);
       await noteAssignment(shared, people, notice, signal);
       return interpret({ api, people, shared }, notice, signal);
     },

@@ -2,11 +2,11 @@ import type { Person } from "../../dispatch/model/issue.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { mentions } from "../addressing.js";
 import { editedPart } from "../edits.js";
-import type { Gesture, Ignored } from "../tracker.js";
+import type { TrackerEvent, Ignored } from "../tracker.js";
 import type { Api } from "./api.js";
 import { unlessMissing } from "./failures.js";
 import { isOwnId } from "./ids.js";
-import type { Notice, NoticeOf, Sender } from "./notice.js";
+import type { WebhookPayload, PayloadOf, Sender } from "./webhook-payload.js";
 import { readComment, readDelegations, type User } from "./operations.js";
 import { namesOf, type People, personOf } from "./people.js";
 import { turnAway } from "./sessions.js";
@@ -15,7 +15,7 @@ const STOP_COMMAND = "/countersign stop";
 /** How far apart Linear may date a delegation and the session that it opens. */
 const SAME_GESTURE_MS = 10_000;
 
-type Meaning = Gesture | Ignored;
+type Meaning = TrackerEvent | Ignored;
 
 interface Context {
   api: Api;
@@ -26,7 +26,7 @@ interface Context {
 
 export async function interpret(
   { api, people, shared }: { api: Api; people: People; shared: SharedState },
-  notice: Notice,
+  notice: WebhookPayload,
   signal: AbortSignal,
 ): Promise<Meaning> {
   if (notice.kind === "closed")
@@ -50,7 +50,7 @@ export async function interpret(
   return meaning;
 }
 
-async function interpretChange(context: Context, notice: NoticeOf<"changed">): Promise<Meaning> {
+async function interpretChange(context: Context, notice: PayloadOf<"changed">): Promise<Meaning> {
   const { issue, at, text } = notice;
   if (notice.lost.includes(context.bot.id)) return { kind: "withdrawal", cause: "unassigned", issue, at };
   if (notice.gained.includes(context.bot.id)) {
@@ -68,7 +68,7 @@ async function interpretChange(context: Context, notice: NoticeOf<"changed">): P
   return ignore(notice, "not_for_the_bot", "The assignment concerns someone else.");
 }
 
-function interpretComment(context: Context, notice: NoticeOf<"commented" | "prompted">): Promise<Meaning> {
+function interpretComment(context: Context, notice: PayloadOf<"commented" | "prompted">): Promise<Meaning> {
   const { issue, at, id, body } = notice;
   const botNames = namesOf(context.bot);
   return byPerson(context, notice, (by) => ({
@@ -85,7 +85,7 @@ function interpretComment(context: Context, notice: NoticeOf<"commented" | "prom
 }
 
 /** The comment is fetched: the session may hold only its id, and does not say for certain who wrote it. */
-async function interpretMention(context: Context, notice: NoticeOf<"mentioned">): Promise<Meaning> {
+async function interpretMention(context: Context, notice: PayloadOf<"mentioned">): Promise<Meaning> {
   const answer = await unlessMissing(context.api(readComment, { id: notice.commentId }, context.signal));
   if (!answer) return ignore(notice, "unknown_sender", "The comment that opened the session is gone.");
   const { id, body, user, createdAt } = answer.comment;
@@ -101,7 +101,7 @@ async function interpretMention(context: Context, notice: NoticeOf<"mentioned">)
   });
 }
 
-async function interpretDelegation(context: Context, notice: NoticeOf<"delegated">): Promise<Meaning> {
+async function interpretDelegation(context: Context, notice: PayloadOf<"delegated">): Promise<Meaning> {
   const { issue, at, session, text } = notice;
   const sender = await delegator(context, notice);
   // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
@@ -123,7 +123,7 @@ async function interpretDelegation(context: Context, notice: NoticeOf<"delegated
  */
 async function delegator(
   { api, people, bot, signal }: Context,
-  notice: NoticeOf<"delegated">,
+  notice: PayloadOf<"delegated">,
 ): Promise<Sender> {
   const { issue } = await api(readDelegations, { id: notice.issue.id }, signal);
   const delegations = issue.history.nodes.filter((entry) => entry.toDelegate?.id === bot.id);
@@ -141,8 +141,8 @@ async function delegator(
 
 async function byPerson(
   { people, bot, signal }: Context,
-  notice: Notice & { sender: Sender },
-  gesture: (by: Person) => Gesture,
+  notice: WebhookPayload & { sender: Sender },
+  gesture: (by: Person) => TrackerEvent,
 ): Promise<Meaning> {
   const { sender } = notice;
   if (sender === null) return ignore(notice, "unknown_sender", "Linear did not say who did this.");
@@ -153,6 +153,6 @@ async function byPerson(
   return gesture(sender);
 }
 
-function ignore(notice: Notice, reason: Ignored["reason"], detail: string): Ignored {
+function ignore(notice: WebhookPayload, reason: Ignored["reason"], detail: string): Ignored {
   return { kind: "ignored", issue: notice.issue.identifier, reason, detail };
 }

@@ -1,6 +1,6 @@
 // The parts of Linear's webhooks that we read. Absent and null mean the same in all of them.
 import { z } from "zod";
-import { timeSchema } from "./notice.js";
+import { timeSchema } from "./webhook-payload.js";
 
 const optionalText = z.string().nullish();
 const user = z.object({ id: z.string(), name: z.string(), url: z.string() });

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import type { Delivery, Receipt } from "../tracker.js";
+import type { WebhookRequest, WebhookResult } from "../tracker.js";
 import { parseJson } from "./json.js";
 import { envelopeSchema } from "./payloads.js";
 import { reduce } from "./reduce.js";
@@ -10,7 +10,7 @@ import { reduce } from "./reduce.js";
 const WINDOW_MS = 8 * 3_600_000;
 
 /** `now` is on Linear's clock. */
-export function receive(secret: string | undefined, delivery: Delivery, now: number): Receipt {
+export function receive(secret: string | undefined, delivery: WebhookRequest, now: number): WebhookResult {
   if (secret === undefined || !isSigned(secret, delivery)) return { kind: "bad-signature" };
   const payload = parseJson(delivery.body.toString());
   if (payload === undefined) return { kind: "malformed", problem: "The body is not JSON." };
@@ -27,7 +27,7 @@ export function receive(secret: string | undefined, delivery: Delivery, now: num
   }
 }
 
-function isSigned(secret: string, { headers, body }: Delivery): boolean {
+function isSigned(secret: string, { headers, body }: WebhookRequest): boolean {
   const signature = headers["linear-signature"];
   if (typeof signature !== "string" || !/^[0-9a-f]{64}$/.test(signature)) return false;
   return timingSafeEqual(Buffer.from(signature, "hex"), createHmac("sha256", secret).update(body).digest());

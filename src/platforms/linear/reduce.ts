@@ -3,7 +3,7 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { onlyEdited } from "../edits.js";
 import { guidanceOf } from "./guidance.js";
 import { isOwnId } from "./ids.js";
-import type { Notice } from "./notice.js";
+import type { WebhookPayload } from "./webhook-payload.js";
 import {
   commentEventSchema,
   issueEventSchema,
@@ -21,7 +21,7 @@ const ROLES = ["assigneeId", "delegateId"] as const;
 /** Keys are made of signed content alone, since headers and timestamps may differ between retries. */
 export interface Keyed {
   key: string;
-  notice: Notice;
+  notice: WebhookPayload;
 }
 type Reduced = Keyed | null;
 

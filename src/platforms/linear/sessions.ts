@@ -2,7 +2,7 @@ import type { SharedState } from "../../store/shared-state.js";
 import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
 import { ownId } from "./ids.js";
-import type { Notice } from "./notice.js";
+import type { WebhookPayload } from "./webhook-payload.js";
 import { createActivity, readActivity } from "./operations.js";
 import { remember } from "./session-memory.js";
 
@@ -40,7 +40,7 @@ export async function postActivity(
 /** Linear shows a session as unresponsive after ten silent seconds, so this looks nothing up first. */
 export async function acknowledge(
   { api, shared }: Parts,
-  notice: Notice,
+  notice: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
   if (!("session" in notice)) return;
@@ -58,7 +58,7 @@ export async function acknowledge(
 }
 
 /** Ends a session that no person opened. The core never hears of it, so it would look busy until it went stale. */
-export async function turnAway(parts: Parts, notice: Notice, signal: AbortSignal): Promise<void> {
+export async function turnAway(parts: Parts, notice: WebhookPayload, signal: AbortSignal): Promise<void> {
   if (notice.kind !== "delegated" && notice.kind !== "mentioned") return;
   // A first thought that came after the error would open the session again.
   await acknowledge(parts, notice, signal);

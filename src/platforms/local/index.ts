@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema/settings.js";
 import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
-import { storeLetter } from "../../store/inbox.js";
+import { addToInbox } from "../../store/inbox.js";
 import type { IssueFacts, Tracker, TrackerWrite } from "../tracker.js";
 import * as store from "./store.js";
 import { forCommandLine } from "./wording.js";
@@ -41,7 +41,7 @@ export function createLocal(redis: Redis, config: Pick<Config, "repos" | "retent
 export async function closeIssue(redis: Redis, id: string): Promise<void> {
   const at = Date.now();
   await store.setState(redis, id, "closed");
-  await storeLetter(redis, { tracker: "local", key: `local:closed:${id}:${at}`, notice: { id, at } });
+  await addToInbox(redis, { tracker: "local", key: `local:closed:${id}:${at}`, notice: { id, at } });
 }
 
 async function read(redis: Redis, issue: Issue, repos: string[]): Promise<IssueFacts> {

@@ -12,30 +12,30 @@ import { readIssue, taskChangeIn } from "../current-task.js";
 import { checkBranchCanExist } from "../read/preflight.js";
 import { assignmentOf, type StageContext } from "../stage.js";
 import { isWorkflowRefusal, workflowError } from "./workflows.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 /** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
-export async function deliver(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function deliver(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { audit, issue } = dispatch;
   if (!audit?.passed || pendingFindings(audit).length > 0)
     throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
   const heads = await context.heads();
   if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
-  const facts = await readIssue(workshop, dispatch, signal);
+  const facts = await readIssue(deps, dispatch, signal);
   const cause = withdrawalIn({ standing: facts }, dispatch);
   if (cause) return { type: "request-withdrawn", cause };
   const changed = taskChangeIn(facts, dispatch);
   if (changed) return changed;
 
   const { target } = assignmentOf(dispatch);
-  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const { mirror } = await deps.openRepo(target.repo, signal);
   // Otherwise the pull request would show more than the diff that was audited.
   const baseStands = await mirror.contains(heads.base, audit.base);
   if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
     return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };
 
-  const host = workshop.trackers.codeHost;
+  const host = deps.trackers.codeHost;
   if (!host) return { type: "delivered", pullRequest: null };
   const draft = {
     branch: target.branch,
@@ -48,12 +48,12 @@ export async function deliver(workshop: Workshop, context: StageContext): Promis
 }
 
 /** The one way, on a person's word, for work that has not passed to reach a branch. */
-export async function publish(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function publish(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { checkpoint, issue } = dispatch;
   if (!checkpoint) throw new PermanentError("There is no work to publish.");
   const { target } = assignmentOf(dispatch);
-  const { mirror } = await workshop.openRepo(target.repo, signal);
+  const { mirror } = await deps.openRepo(target.repo, signal);
   const heads = await context.heads();
   const merged = await catchUpCheckpoint(mirror, checkpoint.commit, heads, commitMessage(dispatch));
   const commit = merged.conflicts.length === 0 ? merged.commit : checkpoint.commit;
@@ -62,7 +62,7 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
   const [keyFile] = await unapprovedKeyFiles(
     mirror,
     { ...pushed, published: heads.published },
-    { known: workshop.config.secrets, approvals: dispatch.approvals },
+    { known: deps.config.secrets, approvals: dispatch.approvals },
   );
   if (keyFile !== undefined) {
     throw new PermanentError(
@@ -72,7 +72,7 @@ export async function publish(workshop: Workshop, context: StageContext): Promis
   if (!(await moveBranch(mirror, heads, commit, context)))
     throw new PermanentError("It conflicts with newer commits on its branch.");
 
-  const host = workshop.trackers.codeHost;
+  const host = deps.trackers.codeHost;
   if (!host) return { type: "published", ...pushed, pullRequest: null };
   const draft = {
     branch: target.branch,

@@ -6,11 +6,11 @@ import { visibleMarkdown } from "../../markdown/read.js";
 import { leftOutLines } from "../../messages/left-out.js";
 import type { Attachments } from "../read/attachments.js";
 import { planFormat } from "../step/plan.js";
-import type { PromptRoom } from "./room.js";
-import type { Brief } from "./variables.js";
+import type { PromptRoom } from "../../agents/prompt/room.js";
+import type { Brief } from "../../agents/prompt/brief.js";
 import { MOST_REPORT_FILES } from "../step/report-files.js";
 import { stepSections } from "./step-prompt.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 export interface Situation {
   dispatch: Dispatch;
@@ -49,7 +49,7 @@ const ANSWER_FORMAT = `If the latest comment only asks something, or needs no ch
 
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
 export async function workerPrompt(
-  { config }: Pick<Workshop, "config">,
+  { config }: Pick<StageDeps, "config">,
   brief: Brief,
   situation: Situation,
   room: PromptRoom,

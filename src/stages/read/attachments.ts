@@ -2,9 +2,9 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../common/errors.js";
 import { shorten } from "../../common/text.js";
-import type { Brief } from "../prompt/variables.js";
+import type { Brief } from "../../agents/prompt/brief.js";
 import type { StageContext } from "../stage.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 const MOST_FILES = 10;
 const MOST_BYTES = 10 * 1024 * 1024;
@@ -28,7 +28,7 @@ export interface Attachments {
 
 /** Downloads the uploads that the brief links to into `folder`. Only an abort makes it throw. */
 export async function fetchAttachments(
-  { trackers, redact }: Pick<Workshop, "trackers" | "redact">,
+  { trackers, redact }: Pick<StageDeps, "trackers" | "redact">,
   { dispatch: { issue }, signal, log }: Pick<StageContext, "dispatch" | "signal" | "log">,
   { description, comments }: Pick<Brief, "description" | "comments">,
   folder: string,

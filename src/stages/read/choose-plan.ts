@@ -20,7 +20,7 @@ interface Facts {
 }
 
 /** A person's wish decides. Failing that, work that has not begun goes by its labels and then by `plan`. */
-export function chooseCourse(
+export function choosePlan(
   config: Config,
   repo: RepoConfig,
   dispatch: Dispatch,

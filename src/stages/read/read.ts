@@ -3,29 +3,29 @@ import { tierFor } from "../../agents/supervision/lineup.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Outcome, TaskRead } from "../../dispatch/model/events.js";
 import type { IssueFacts } from "../../platforms/tracker.js";
-import { chooseCourse } from "./choose-plan.js";
+import { choosePlan } from "./choose-plan.js";
 import { readIssue } from "../current-task.js";
 import { readOpenPull } from "../heads.js";
 import { type StageContext, StageError } from "../stage.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
-export async function readTask(workshop: Workshop, { dispatch, signal }: StageContext): Promise<Outcome> {
+export async function readTask(deps: StageDeps, { dispatch, signal }: StageContext): Promise<Outcome> {
   const { issue, task, repos, triage, blockers, open, assigned, labelled } = await readIssue(
-    workshop,
+    deps,
     dispatch,
     signal,
   );
   const repo = chooseRepo(repos, dispatch);
-  const pull = await readOpenPull(workshop, dispatch, signal);
+  const pull = await readOpenPull(deps, dispatch, signal);
   // An open pull request has a base of its own, whatever the config or the repository's default says by now.
   const base = pull?.state === "open" && repo === dispatch.target?.repo ? pull.base : undefined;
   const route =
-    repo === undefined ? { candidates: repos } : await routeTo(workshop, { repo, base }, triage, signal);
-  const settings = repo === undefined ? undefined : workshop.config.repos[repo];
+    repo === undefined ? { candidates: repos } : await routeTo(deps, { repo, base }, triage, signal);
+  const settings = repo === undefined ? undefined : deps.config.repos[repo];
   const course =
     settings && "triage" in route
-      ? chooseCourse(workshop.config, settings, dispatch, {
+      ? choosePlan(deps.config, settings, dispatch, {
           task,
           labels: triage.labels,
           tier: route.triage.tier,
@@ -59,16 +59,16 @@ function chooseRepo(candidates: string[], { target, replies }: Dispatch): string
 }
 
 async function routeTo(
-  workshop: Workshop,
+  deps: StageDeps,
   { repo, base }: { repo: string; base: string | undefined },
   facts: IssueFacts["triage"],
   signal: AbortSignal,
 ): Promise<TaskRead["route"]> {
   try {
-    const { settings, mirror, webUrl } = await workshop.openRepo(repo, signal);
-    const { config } = workshop;
+    const { settings, mirror, webUrl } = await deps.openRepo(repo, signal);
+    const { config } = deps;
     // One request is much quicker than asking git.
-    const host = settings.url === undefined ? workshop.trackers.codeHost : undefined;
+    const host = settings.url === undefined ? deps.trackers.codeHost : undefined;
     const { confirm } = settings;
     const labels = facts.labels.map((label) => label.toLowerCase());
     return {

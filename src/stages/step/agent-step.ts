@@ -8,10 +8,10 @@ import { PLANNER } from "../../dispatch/model/steps.js";
 import type { Checkout } from "../../git/checkout.js";
 import { fetchAttachments } from "../read/attachments.js";
 import { backgroundFor } from "../prompt/background.js";
-import type { Job } from "../job.js";
+import type { Job } from "./job.js";
 import { readPlan } from "./plan.js";
-import { PromptRoom } from "../prompt/room.js";
-import type { Brief } from "../prompt/variables.js";
+import { PromptRoom } from "../../agents/prompt/room.js";
+import type { Brief } from "../../agents/prompt/brief.js";
 import { workerPrompt } from "../prompt/worker-prompt.js";
 import { readWorkerResult } from "./worker-result.js";
 
@@ -37,11 +37,11 @@ interface Place {
 }
 
 export async function runAgentStep(job: Job, agent: Agent, place: Place): Promise<Account | Mishap> {
-  const { workshop, context, step, start, directory } = job;
+  const { deps, context, step, start, directory } = job;
   const { checkout, brief, brokenSetup, reports } = place;
   const { dispatch, signal } = context;
   const { settings } = job.repo;
-  const attachments = await fetchAttachments(workshop, context, brief, join(directory, "attachments"));
+  const attachments = await fetchAttachments(deps, context, brief, join(directory, "attachments"));
   const situation = {
     dispatch,
     step,
@@ -49,14 +49,14 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     conflicts: start.conflicts,
     submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
-    sealed: workshop.sealed && !job.network.open,
+    sealed: deps.sealed && !job.network.open,
     hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
     attachments,
     reports,
   };
   const room = new PromptRoom(join(directory, "prompt"));
   const background = await backgroundFor(job, brief);
-  const prompts = await workerPrompt(workshop, brief, { ...situation, background }, room);
+  const prompts = await workerPrompt(deps, brief, { ...situation, background }, room);
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
@@ -99,21 +99,18 @@ async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal)
   }
 }
 
-function accountIn(message: string, { step, workshop, context }: Job): Account {
+function accountIn(message: string, { step, deps, context }: Job): Account {
   const said = readWorkerResult(message);
   const { beforeReply, round } = context.dispatch;
   // An answer that takes no round back stands as the output, and is verified like any other.
   const standsAsOutput = said.status === "answer" && (!beforeReply || round.attempts.length > 0);
   if (said.status !== "finished" && !standsAsOutput) return said;
   if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? said.text : message.trim() };
-  const plan = readPlan(message, workshop.config, context.dispatch);
+  const plan = readPlan(message, deps.config, context.dispatch);
   if (typeof plan === "string") return { status: "failed", text: plan };
   return {
     status: "finished",
     text: plan.why,
-    plan:
-      plan.workflow === null
-        ? mapStrings(plan, workshop.redact)
-        : { ...plan, why: workshop.redact(plan.why) },
+    plan: plan.workflow === null ? mapStrings(plan, deps.redact) : { ...plan, why: deps.redact(plan.why) },
   };
 }

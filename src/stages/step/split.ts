@@ -4,10 +4,10 @@ import { ancestorsOf, PLANNER, splittable, type Step } from "../../dispatch/mode
 import { composed } from "../../messages/safe-text.js";
 import { subIssueText } from "../../messages/steps.js";
 import { assignmentOf, type StageContext } from "../stage.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 /** Files each step that writes as a sub-issue, and dispatches them all. Their blockers keep them in order. */
-export async function splitPlan({ trackers }: Workshop, context: StageContext): Promise<Outcome> {
+export async function splitPlan({ trackers }: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { id, issue: parent, steps } = dispatch;
   const tracker = trackers.of(parent.tracker);

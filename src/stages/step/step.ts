@@ -6,27 +6,27 @@ import { unrecordedCheckpoint } from "../../git/checkpoints.js";
 import { catchUpCheckpoint, type Merged } from "../../git/commits.js";
 import type { Heads, Mirror } from "../../git/mirror.js";
 import { accessFor } from "../../sandbox/network/access.js";
-import { perform } from "../perform.js";
-import type { Job } from "../job.js";
+import { perform } from "./perform.js";
+import type { Job } from "./job.js";
 import { assignmentOf, type StageContext } from "../stage.js";
-import type { Workshop } from "../deps.js";
+import type { StageDeps } from "../deps.js";
 
 /** Runs the steps whose turn it is, each in a checkout of its own: one that writes, or several that only read. */
-export async function runStep(workshop: Workshop, context: StageContext): Promise<Outcome> {
+export async function runStep(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);
-  const repo = await workshop.openRepo(target.repo, signal);
+  const repo = await deps.openRepo(target.repo, signal);
   const heads = await context.heads();
   const start = await startingPoint(repo.mirror, heads, context);
   const agents = [...context.agents];
   const steps = dispatch.steps.filter(({ status }) => status === "running");
 
-  return workshop.withScratch(dispatch.id, (directory) => {
+  return deps.withScratch(dispatch.id, (directory) => {
     const jobs = steps.map((step): Job => ({
-      workshop,
+      deps,
       context,
       repo,
-      network: accessFor(workshop.config, repo.settings, context.onRefused),
+      network: accessFor(deps.config, repo.settings, context.onRefused),
       heads,
       start,
       step,
@@ -34,9 +34,7 @@ export async function runStep(workshop: Workshop, context: StageContext): Promis
       agent: step.role === null ? undefined : agents.shift(),
       reviewer: step.verify.reviewer ? agents.shift() : undefined,
     }));
-    return jobs[0] && jobs.length === 1
-      ? perform(jobs[0])
-      : together(jobs, workshop.config.limits.concurrency);
+    return jobs[0] && jobs.length === 1 ? perform(jobs[0]) : together(jobs, deps.config.limits.concurrency);
   });
 }
 

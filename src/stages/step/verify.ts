@@ -8,9 +8,9 @@ import { shortenStart } from "../../common/text.js";
 import type { Checkpoint } from "../../dispatch/model/audit-report.js";
 import { createCheckout } from "../../git/checkout.js";
 import type { Account } from "./agent-step.js";
-import type { Job } from "../job.js";
-import { describeDiff, PromptRoom } from "../prompt/room.js";
-import { agentEnv, type Brief } from "../prompt/variables.js";
+import type { Job } from "./job.js";
+import { describeDiff, PromptRoom } from "../../agents/prompt/room.js";
+import { agentEnv, type Brief } from "../../agents/prompt/brief.js";
 import { agentError, assignmentOf, StageError } from "../stage.js";
 import { instructionOf } from "../prompt/step-prompt.js";
 
@@ -51,8 +51,8 @@ async function review(
   reviewer: Agent,
   { brief, output, commit, checkpoint }: Product,
 ): Promise<string | null> {
-  const { workshop, context, repo, heads, start, step } = job;
-  const prompts = workshop.config.templates;
+  const { deps, context, repo, heads, start, step } = job;
+  const prompts = deps.config.templates;
   const { branch } = assignmentOf(context.dispatch).target;
   const checkout = await createCheckout(repo.mirror, join(job.directory, "review"), {
     commit,

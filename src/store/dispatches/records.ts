@@ -2,7 +2,7 @@ import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { reasonSchema } from "../../dispatch/model/reasons.js";
 import { stateSchema } from "../../dispatch/model/states.js";
-import { trackerWriteSchema } from "../../platforms/write.js";
+import { trackerWriteSchema } from "../../dispatch/model/tracker-write.js";
 
 export const historyEntrySchema = z.object({
   at: z.number(),

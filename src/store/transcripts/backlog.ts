@@ -1,11 +1,11 @@
-import type { Happening } from "./stream.js";
+import type { TranscriptEvent } from "./stream.js";
 
 const MOST_EVENTS = 1000;
 const MOST_CHARS = 1024 * 1024;
 
 interface Waiting {
   at: number;
-  happening: Happening;
+  happening: TranscriptEvent;
   chars: number;
 }
 
@@ -19,7 +19,7 @@ export class Backlog {
     return this.waiting.length === 0;
   }
 
-  add(happening: Happening): void {
+  add(happening: TranscriptEvent): void {
     const chars = charsIn(happening);
     // One event may be larger than the whole backlog. It is kept until the next, unless that is the run's end.
     while (!this.isEmpty && happening.type !== "end" && !this.hasRoomFor(chars)) {
@@ -47,7 +47,7 @@ export class Backlog {
   }
 }
 
-function charsIn(happening: Happening): number {
+function charsIn(happening: TranscriptEvent): number {
   if (happening.type === "tool") return happening.name.length + happening.input.length;
   if (happening.type === "session") return happening.id.length;
   return "text" in happening ? happening.text.length : 0;

@@ -22,7 +22,7 @@ const happeningSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("usage"), usage: usageSchema }),
   z.object({ type: z.literal("end"), ending: z.string() }),
 ]);
-export type Happening = z.infer<typeof happeningSchema>;
+export type TranscriptEvent = z.infer<typeof happeningSchema>;
 
 /** Each has its run's heading, since runs can overlap and a run's start can be trimmed away. */
 const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(happeningSchema);

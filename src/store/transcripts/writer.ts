@@ -6,7 +6,7 @@ import { messageOf } from "../../common/errors.js";
 import { pause } from "../../common/pause.js";
 import { shorten, stripAnsi } from "../../common/text.js";
 import { Backlog } from "./backlog.js";
-import { appendEntries, type Happening, type Heading, type StoredEntry } from "./stream.js";
+import { appendEntries, type TranscriptEvent, type Heading, type StoredEntry } from "./stream.js";
 
 const LONGEST_TEXT = 4000;
 const LONGEST_NAME = 200;
@@ -37,7 +37,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   let started = false;
   let warned = false;
 
-  function add(happening: Happening): void {
+  function add(happening: TranscriptEvent): void {
     if (closing.signal.aborted) return;
     backlog.add(happening);
     writing ??= writeAll();
@@ -71,7 +71,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     }
   }
 
-  function entryOf(at: number, happening: Happening): StoredEntry {
+  function entryOf(at: number, happening: TranscriptEvent): StoredEntry {
     return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(happening, deps) };
   }
 
@@ -92,7 +92,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   };
 }
 
-function storable(happening: Happening, { redact }: Deps): Happening {
+function storable(happening: TranscriptEvent, { redact }: Deps): TranscriptEvent {
   // Colour codes go first, as one in the middle of a secret would hide it.
   const clean = (text: string, most = LONGEST_TEXT): string => shorten(redact(stripAnsi(text)), most);
   switch (happening.type) {

@@ -5,7 +5,7 @@ import type { AgentResult } from "../../../src/agents/agent.js";
 import type { Config } from "../../../src/config/schema/settings.js";
 import { admit } from "../../../src/agents/supervision/admission.js";
 import { accountOf, holdingOnOutage } from "../../../src/agents/supervision/outages.js";
-import { startShift } from "../../../src/agents/supervision/shift.js";
+import { superviseAgents } from "../../../src/agents/supervision/supervise.js";
 import { holdOn } from "../../../src/store/capacity/holds.js";
 import { charge } from "../../../src/store/capacity/ledger.js";
 import { leaveLine, placeInLine } from "../../../src/store/capacity/line.js";
@@ -157,7 +157,7 @@ describe("slots", () => {
     const config = await configWith();
     const duty = { dispatch, run, holder: "a", tell: async () => {}, log: pino({ level: "silent" }) };
     const start = (agentNamed) =>
-      startShift(
+      superviseAgents(
         { config, redis, redact: (text) => text, agentNamed },
         { type: "admitted", candidates: [{ agent: "one" }], slots: [repo] },
         duty,

@@ -9,7 +9,7 @@ import type { GitHubConfig } from "../../../src/config/schema/settings.js";
 import type { Issue } from "../../../src/dispatch/model/issue.js";
 import type { SharedState } from "../../../src/store/shared-state.js";
 import { createGitHub } from "../../../src/platforms/github/index.js";
-import type { Gesture, Ignored } from "../../../src/platforms/tracker.js";
+import type { TrackerEvent, Ignored } from "../../../src/platforms/tracker.js";
 import type { NewIssue } from "../../stand-ins/github/gestures.js";
 import { startGitHub, type GitHubOptions } from "../../stand-ins/github/index.js";
 import { startSharedState } from "../../support/shared-state.js";
@@ -109,7 +109,7 @@ export function useGitHub() {
     }
 
     /** What the latest webhook comes to, after the trip through JSON that the inbox gives a notice. */
-    async function heard(): Promise<Gesture | Ignored | { kind: string }> {
+    async function heard(): Promise<TrackerEvent | Ignored | { kind: string }> {
       const receipt = await receiveLast();
       if (receipt.kind !== "notice") return receipt;
       return tracker.interpret(JSON.parse(JSON.stringify(receipt.notice)), signal);

@@ -1,7 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventFor } from "../../../src/engine/intake/events.js";
-import type { Gesture, Tracker } from "../../../src/platforms/tracker.js";
+import type { TrackerEvent, Tracker } from "../../../src/platforms/tracker.js";
 import { dispatchIn, type Move, play } from "../../dispatch/builders.js";
 import { git, signal, useGitHub } from "./harness.js";
 
@@ -149,7 +149,7 @@ describe("text that was edited before the sweep", () => {
       ]);
       expect(JSON.stringify(found)).not.toContain("Leak it");
 
-      const comment = found[1] as Gesture;
+      const comment = found[1] as TrackerEvent;
       const known = dispatchIn("stuck");
       const { dispatch } = play(known, (await eventFor(comment, known)) as Move);
       expect(dispatch).toMatchObject({

@@ -9,7 +9,13 @@ import type { LinearConfig, RepoConfig } from "../../../src/config/schema/settin
 import type { Issue } from "../../../src/dispatch/model/issue.js";
 import type { SharedState } from "../../../src/store/shared-state.js";
 import { createLinear } from "../../../src/platforms/linear/index.js";
-import type { Gesture, Ignored, PullNews, Receipt, TrackerWrite } from "../../../src/platforms/tracker.js";
+import type {
+  TrackerEvent,
+  Ignored,
+  PullEvent,
+  WebhookResult,
+  TrackerWrite,
+} from "../../../src/platforms/tracker.js";
 import { type LinearIssue, type LinearOptions, startLinear } from "../../stand-ins/linear/index.js";
 import { startSharedState } from "../../support/shared-state.js";
 
@@ -39,7 +45,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
     createLinear({ config: { ...linear.config, ...config }, repos, shared, log });
   const tracker = newNode();
 
-  const receipts: Receipt[] = [];
+  const receipts: WebhookResult[] = [];
   const server = createServer((request, response) => {
     void buffer(request).then(async (body) => {
       receipts.push(await tracker.receive({ headers: request.headers, body }));
@@ -64,7 +70,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
   }
 
   async function meanings() {
-    const all: (Gesture | PullNews | Ignored)[] = [];
+    const all: (TrackerEvent | PullEvent | Ignored)[] = [];
     for (const { notice } of await notices()) all.push(await tracker.interpret(notice, signal));
     return all;
   }

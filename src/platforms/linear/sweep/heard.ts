@@ -1,5 +1,5 @@
 import type { SharedState } from "../../../store/shared-state.js";
-import type { Notice } from "../notice.js";
+import type { WebhookPayload } from "../webhook-payload.js";
 import type { People } from "../people.js";
 
 // An early assignment may be missing from an issue's history, and the sweep then reports that it cannot tell who
@@ -10,7 +10,7 @@ const KEPT_MS = 7 * 86_400_000;
 export async function noteAssignment(
   shared: SharedState,
   people: People,
-  notice: Notice,
+  notice: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
   if (notice.kind !== "changed") return;

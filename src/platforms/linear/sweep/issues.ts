@@ -1,7 +1,7 @@
 import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../ids.js";
-import type { NoticeOf, Sender } from "../notice.js";
+import type { PayloadOf, Sender } from "../webhook-payload.js";
 import { namesOf, personOf } from "../people.js";
 import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
 import { isOpen } from "../workflow.js";
@@ -99,7 +99,7 @@ function assigningEntry({ bot }: Scope, { entries, assignee, delegate }: Changed
   );
 }
 
-function request(scope: Scope, issue: Changed, at: number, by: Sender): NoticeOf<"changed"> {
+function request(scope: Scope, issue: Changed, at: number, by: Sender): PayloadOf<"changed"> {
   return { ...change(issue, at, isRewrittenAfter(scope, issue, at) ? null : by), gained: [scope.bot.id] };
 }
 
@@ -160,7 +160,7 @@ function senderOf({ actor, botActor }: Entry): Sender {
   return botActor ? "integration" : null;
 }
 
-function change(issue: Changed, at: number, sender: Sender): NoticeOf<"changed"> {
+function change(issue: Changed, at: number, sender: Sender): PayloadOf<"changed"> {
   return {
     kind: "changed",
     issue: issueOf(issue),

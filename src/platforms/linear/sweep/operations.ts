@@ -1,6 +1,6 @@
 // Linear charges for the size of a page, full or not, and multiplies nested pages. So these are kept small.
 import { z } from "zod";
-import { timeSchema } from "../notice.js";
+import { timeSchema } from "../webhook-payload.js";
 import { operation } from "../operation.js";
 import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../payloads.js";
 

@@ -4,7 +4,7 @@ import type { SharedState } from "../store/shared-state.js";
 import type { RunUntrusted } from "../sandbox/process.js";
 
 /** All that an audit needs. It needs no tracker and no Redis. */
-export interface Bench {
+export interface AuditDeps {
   config: Config;
   run: RunUntrusted;
   sandboxed: boolean;

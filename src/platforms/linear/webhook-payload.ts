@@ -13,7 +13,7 @@ const inSession = common.extend({ session: z.string(), appUserId: z.string(), se
 const opening = inSession.extend({ guidance: z.string().optional() });
 
 /** What is kept of a webhook. It is made without knowing who the bot is, since that takes a request. */
-export const noticeSchema = z.discriminatedUnion("kind", [
+export const webhookPayloadSchema = z.discriminatedUnion("kind", [
   common.extend({ kind: z.literal("closed") }),
   common.extend({
     kind: z.literal("changed"),
@@ -37,5 +37,5 @@ export const noticeSchema = z.discriminatedUnion("kind", [
     text: issueTextSchema.optional(),
   }),
 ]);
-export type Notice = z.infer<typeof noticeSchema>;
-export type NoticeOf<Kind extends Notice["kind"]> = Extract<Notice, { kind: Kind }>;
+export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
+export type PayloadOf<Kind extends WebhookPayload["kind"]> = Extract<WebhookPayload, { kind: Kind }>;

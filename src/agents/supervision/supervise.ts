@@ -21,7 +21,7 @@ export interface Crew {
 }
 
 /** The agents of one run, under supervision, and the slots that they hold. */
-export interface Shift {
+export interface SupervisedAgents {
   agents: Agent[];
   /** Gives the slots back. It does not wait for Redis, since they would lapse anyway. */
   end(): void;
@@ -35,7 +35,7 @@ interface Duty {
   log: Logger;
 }
 
-export function startShift(crew: Crew, { candidates, slots }: Admitted, duty: Duty): Shift {
+export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, duty: Duty): SupervisedAgents {
   const { config, redis, redact } = crew;
   const { dispatch, run, holder, log } = duty;
   const { lease } = config.limits;

@@ -10,7 +10,7 @@ const PATIENCE_MS = 24 * 60 * 60 * 1000;
 const struggleSchema = z.object({ with: z.string(), since: z.number(), failures: z.number() });
 const dataSchema = z.looseObject({ struggle: struggleSchema.optional() });
 
-export interface Errand {
+export interface RetriedTask {
   /** Tells this errand from others that the same job carries out. */
   id: string;
   log: Logger;
@@ -29,7 +29,10 @@ export interface JobContext {
  * Tries an errand for a day, at growing intervals, unless it fails for good. Between tries the job goes back
  * to its queue, by way of BullMQ's `DelayedError`, and holds nothing.
  */
-export async function persevere({ job, signal, retryDelayMs }: JobContext, errand: Errand): Promise<void> {
+export async function retryJob(
+  { job, signal, retryDelayMs }: JobContext,
+  errand: RetriedTask,
+): Promise<void> {
   try {
     await errand.attempt();
   } catch (error) {

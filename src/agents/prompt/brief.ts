@@ -6,7 +6,7 @@ import type { Task } from "../../dispatch/model/issue.js";
 import { tierOf } from "../../dispatch/model/triage.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
 import { type Reading, untickedItems, visibleMarkdown } from "../../markdown/read.js";
-import { assignmentOf } from "../stage.js";
+import { assignmentOf } from "../../stages/stage.js";
 
 export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   /** The texts whose ends were left out because they could not be parsed, such as "the description". */

@@ -11,7 +11,7 @@ const withText = common.extend({
 });
 
 /** What is kept of a webhook between `receive` and `interpret`. */
-export const noticeSchema = z.discriminatedUnion("action", [
+export const webhookPayloadSchema = z.discriminatedUnion("action", [
   /** `only` is set if an edit changed just one field. */
   withText.extend({ action: z.literal(["opened", "edited"]), only: issueTextSchema.keyof().optional() }),
   /** `name` is the assignee's login, or the label. */
@@ -23,8 +23,8 @@ export const noticeSchema = z.discriminatedUnion("action", [
   common.extend({ action: z.literal(["closed", "echoed"]) }),
   z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: accountSchema.nullish() }),
 ]);
-export type Notice = z.infer<typeof noticeSchema>;
-export type IssueNotice = Exclude<Notice, { action: "pull" }>;
+export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
+export type IssuePayload = Exclude<WebhookPayload, { action: "pull" }>;
 
 /** The same by webhook and by sweep, so that a command is obeyed once. */
 export function commentKey(id: string): string {

@@ -1,31 +1,31 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { allFinished } from "../common/all-finished.js";
-import { createRedactor } from "../secrets/redact.js";
-import { shorten, shortenStart, stripAnsi } from "../common/text.js";
-import { workerHome } from "../agents/supervision/homes.js";
-import type { Failure } from "../dispatch/model/dispatch.js";
-import type { StepFinished } from "../dispatch/model/events.js";
-import { createCheckout } from "../git/checkout.js";
-import { describeFailure, succeeded } from "../sandbox/process.js";
-import { type RepoCommands, withRepoCommands } from "../environment/repo-commands.js";
-import { prepareSnapshots, type Snapshots } from "../git/snapshot.js";
-import { type Account, type Mishap, runAgentStep } from "./step/agent-step.js";
+import { allFinished } from "../../common/all-finished.js";
+import { createRedactor } from "../../secrets/redact.js";
+import { shorten, shortenStart, stripAnsi } from "../../common/text.js";
+import { workerHome } from "../../agents/supervision/homes.js";
+import type { Failure } from "../../dispatch/model/dispatch.js";
+import type { StepFinished } from "../../dispatch/model/events.js";
+import { createCheckout } from "../../git/checkout.js";
+import { describeFailure, succeeded } from "../../sandbox/process.js";
+import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
+import { prepareSnapshots, type Snapshots } from "../../git/snapshot.js";
+import { type Account, type Mishap, runAgentStep } from "./agent-step.js";
 import type { Job } from "./job.js";
-import { checkRemoteTakesWork } from "./read/preflight.js";
-import { agentEnv, briefOf } from "./prompt/variables.js";
-import { readReportFiles } from "./step/report-files.js";
-import { saveWork } from "./step/save.js";
-import { agentError, assignmentOf, StageError } from "./stage.js";
-import { findFlaw } from "./step/verify.js";
+import { checkRemoteTakesWork } from "../read/preflight.js";
+import { agentEnv, briefOf } from "../../agents/prompt/brief.js";
+import { readReportFiles } from "./report-files.js";
+import { saveWork } from "./save.js";
+import { agentError, assignmentOf, StageError } from "../stage.js";
+import { findFlaw } from "./verify.js";
 
 const MAX_OUTPUT_LENGTH = 60_000;
 const MAX_EXPLANATION_LENGTH = 8000;
 
 /** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
 export async function perform(job: Job): Promise<StepFinished> {
-  const { workshop, context, heads, start, step, directory, agent } = job;
-  const { config, run } = workshop;
+  const { deps, context, heads, start, step, directory, agent } = job;
+  const { config, run } = deps;
   const { dispatch, signal, log } = context;
   const { mirror, settings } = job.repo;
   // Each role keeps its own home, and so its own session.

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { type Dispatch, dispatchSchema, needsAgents, type Stage } from "../../dispatch/model/dispatch.js";
-import { issueSchema } from "../../dispatch/model/issue.js";
-import { urgencySchema } from "../../dispatch/model/triage.js";
-import { pingSchema } from "../../escalation/channels/channel.js";
-import { groupSchema, troubleSchema } from "../../escalation/incident-store.js";
-import type { OutboxJob } from "../../store/dispatches/records.js";
+import { type Dispatch, dispatchSchema, needsAgents, type Stage } from "../dispatch/model/dispatch.js";
+import { issueSchema } from "../dispatch/model/issue.js";
+import { urgencySchema } from "../dispatch/model/triage.js";
+import { pingSchema } from "../escalation/channels/channel.js";
+import { groupSchema, troubleSchema } from "../escalation/incident-store.js";
+import type { OutboxJob } from "../store/dispatches/records.js";
 
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
 export const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });

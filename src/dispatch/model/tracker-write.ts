@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { memoSchema } from "../dispatch/model/memo.js";
-import { stateSchema } from "../dispatch/model/states.js";
+import { memoSchema } from "./memo.js";
+import { stateSchema } from "./states.js";
 
 /** Every text is finished Markdown, safe to post and within `Tracker.commentLimit`. This is a stored format. */
 export const trackerWriteSchema = z.discriminatedUnion("kind", [

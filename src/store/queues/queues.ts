@@ -3,10 +3,10 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { z } from "zod";
 import { urgencySchema } from "../../dispatch/model/triage.js";
-import { QUEUE_PREFIX } from "../../store/keys.js";
-import { placeInLine } from "../../store/capacity/line.js";
-import type { OutboxJob } from "../../store/dispatches/records.js";
-import { turnSchema } from "./jobs.js";
+import { QUEUE_PREFIX } from "../keys.js";
+import { placeInLine } from "../capacity/line.js";
+import type { OutboxJob } from "../dispatches/records.js";
+import { turnSchema } from "../../engine/jobs.js";
 
 export type QueueName = OutboxJob["queue"];
 
