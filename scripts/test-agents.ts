@@ -8,7 +8,7 @@ import { pino } from "pino";
 import { findProgram } from "../src/agents/cli/program.js";
 import { SetupError } from "../src/common/errors.js";
 import { ensureRedisBinary } from "../src/redis-server/binary.js";
-import { CLIS, type Cli } from "./agent-clis.js";
+import { type Cli, CLIS } from "./agent-clis.js";
 import { install, nodeFor } from "./install-cli.js";
 
 const ROOT = resolve(import.meta.dirname, "..");

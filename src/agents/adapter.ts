@@ -1,7 +1,7 @@
 import type { AgentConfig } from "../config/schema/settings.js";
 import type { Ending, RunUntrusted, UntrustedProcess } from "../sandbox/process.js";
-import type { Agent, AgentRequest, AgentResult } from "./agent.js";
 import type { Logins } from "./access/logins.js";
+import type { Agent, AgentRequest, AgentResult } from "./agent.js";
 import type { Environment } from "./cli/program.js";
 import { endingFailure } from "./cli/run-record.js";
 

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Usage } from "../dispatch/model/usage.js";
 import { describeEnding, type ProcessResult, succeeded } from "../sandbox/process.js";
+import { withOwnModel } from "./access/model-access.js";
 import { type Adapter, type ConfigOf, confinement, crashed, failedEnding } from "./adapter.js";
 import type { AgentRequest, AgentResult } from "./agent.js";
-import { plausibleReset } from "./failures.js";
 import { Grants } from "./cli/grants.js";
 import { parseJsonLine } from "./cli/json-line.js";
-import { withOwnModel } from "./access/model-access.js";
 import { filesNamedBy } from "./cli/program.js";
 import { reportedFailure } from "./cli/run-record.js";
+import { plausibleReset } from "./failures.js";
 
 const NOTICE_PREFIX = "countersign: ";
 

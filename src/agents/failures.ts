@@ -1,4 +1,4 @@
-import type { AgentFailure } from "./agent.js";
+import type { AgentFailure } from "../dispatch/model/agent-run.js";
 
 export type FailureKind = AgentFailure["kind"];
 

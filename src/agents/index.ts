@@ -1,18 +1,19 @@
 import { messageOf, SetupError } from "../common/errors.js";
 import type { AgentConfig } from "../config/schema/settings.js";
-import { acpAdapter } from "./acp/adapter.js";
 import { readTextFile } from "../config/text-file.js";
+import type { AgentEvent } from "../dispatch/model/agent-run.js";
+import { acpAdapter } from "./acp/adapter.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
-import type { Agent, AgentEvent, AgentResult } from "./agent.js";
-import { bounded } from "./cli/bounded-event.js";
+import type { Agent, AgentResult } from "./agent.js";
 import { claudeAdapter } from "./claude/adapter.js";
+import { bounded } from "./cli/bounded-event.js";
+import { type Environment, findProgram } from "./cli/program.js";
+import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
 import { copilotAdapter } from "./copilot/adapter.js";
 import { geminiAdapter } from "./gemini/adapter.js";
 import { openclawAdapter } from "./openclaw/adapter.js";
-import { type Environment, findProgram } from "./cli/program.js";
-import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 
 const ADAPTERS: { [Kind in AgentConfig["kind"]]: (config: ConfigOf<Kind>) => Adapter } = {
   claude: claudeAdapter,

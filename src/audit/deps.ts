@@ -1,7 +1,7 @@
 import type { KeyedLimit } from "../common/keyed-limit.js";
 import type { Config } from "../config/schema/settings.js";
-import type { SharedState } from "../store/shared-state.js";
 import type { RunUntrusted } from "../sandbox/process.js";
+import type { SharedState } from "../store/shared-state.js";
 
 /** All that an audit needs. It needs no tracker and no Redis. */
 export interface AuditDeps {

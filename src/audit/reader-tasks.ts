@@ -1,10 +1,10 @@
 // What the threads that read changes run. `reader.ts` calls each of these, and says what it is for.
 import { Repository } from "../git/repository.js";
-import { withCanary } from "./proof/plant-canary.js";
 import { type Change, type ChangeData, changeFrom } from "./change/change.js";
+import { type Patch, readPatch } from "./change/patch.js";
 import { findSuspicions } from "./guards/index.js";
 import { findHarnessChanges } from "./harness/index.js";
-import { type Patch, readPatch } from "./change/patch.js";
+import { withCanary } from "./proof/plant-canary.js";
 import { refusalsOf } from "./refusals.js";
 import { holdsSecret } from "./secrets/added.js";
 import { blankAddedSecrets } from "./secrets/blank.js";

@@ -3,12 +3,12 @@ import { PermanentError } from "../common/errors.js";
 import { OverLimitError, Threads } from "../common/threads.js";
 import type { Repository } from "../git/repository.js";
 import { type Change, changeFrom } from "./change/change.js";
+import type { TestCase } from "./checks/test-case.js";
 import type { HarnessChanges } from "./harness/index.js";
 import type { Command } from "./harness/reach.js";
 import type * as tasks from "./reader-tasks.js";
 import type { Refusals } from "./refusals.js";
 import type { Suspicion } from "./suspicion.js";
-import type { TestCase } from "./checks/test-case.js";
 import type { Renames, Runner, TestRuns } from "./tests/index.js";
 
 type Tasks = typeof tasks;

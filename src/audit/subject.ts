@@ -1,9 +1,8 @@
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
+import type { Attachments, Brief } from "../agents/prompt/brief.js";
 import type { RepoConfig } from "../config/schema/settings.js";
 import type { LeftOut } from "../dispatch/model/audit-report.js";
-import type { Attachments } from "../stages/read/attachments.js";
-import type { Brief } from "../agents/prompt/brief.js";
 import type { Mirror } from "../git/mirror.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 

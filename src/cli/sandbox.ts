@@ -1,9 +1,9 @@
 import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/schema/settings.js";
-import { sandboxFor } from "../service/tools.js";
 import { NoSandboxError } from "../sandbox/backends/choose.js";
 import { noSandbox } from "../sandbox/backends/off.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import { sandboxFor } from "../service/tools.js";
 import type { Person } from "./run/person.js";
 
 export interface SandboxOptions {

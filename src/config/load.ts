@@ -1,19 +1,19 @@
 import { createPrivateKey } from "node:crypto";
 import { dirname, join, resolve } from "node:path";
-import type { Config, GitHubConfig } from "./schema/settings.js";
-import { findInconsistencies } from "./validation/consistency.js";
 import { loginFiles } from "./logins.js";
-import { findMissingMounts } from "./validation/mounts.js";
 import { resolvePath, resolvePaths } from "./paths.js";
-import { formatPath } from "./validation/problems.js";
 import { loadPrompts } from "./prompts.js";
 import { resolveSchedules } from "./schema/schedules.js";
-import { parseSettings } from "./validation/schema.js";
+import type { Config, GitHubConfig } from "./schema/settings.js";
+import { resolveWorkflows } from "./schema/workflows.js";
 import { collectSecrets, inheritedKeysOf } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
-import { readVariables, substitute } from "./variables.js";
-import { resolveWorkflows } from "./schema/workflows.js";
+import { findInconsistencies } from "./validation/consistency.js";
+import { findMissingMounts } from "./validation/mounts.js";
+import { formatPath } from "./validation/problems.js";
+import { parseSettings } from "./validation/schema.js";
 import { workflowProblems } from "./validation/workflows.js";
+import { readVariables, substitute } from "./variables.js";
 import { isMapping, YamlFile } from "./yaml-file.js";
 
 export interface ConfigUse {

@@ -2,8 +2,8 @@ import { fileURLToPath } from "node:url";
 import { Liquid, LiquidError, type Template } from "liquidjs";
 import { messageOf } from "../common/errors.js";
 import type { DecisionContext } from "../dispatch/decision.js";
-import { suggest, type Problem } from "./validation/problems.js";
 import { flag, someTexts } from "./schema/values.js";
+import { type Problem, suggest } from "./validation/problems.js";
 import { isMapping, YamlFile } from "./yaml-file.js";
 
 const SHIPPED_FILE = fileURLToPath(new URL("../../prompts.yaml", import.meta.url));

@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
-import type { AgentConfig, Settings } from "./schema/settings.js";
 import { loginFiles, tokensInLogin } from "./logins.js";
 import type { ChannelConfig } from "./schema/notify.js";
+import type { AgentConfig, Settings } from "./schema/settings.js";
 import type { Variables } from "./variables.js";
 
 const SECRET_NAME =

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "dotenv";
-import { closest, type KeyPath, type Problem } from "./validation/problems.js";
 import { readTextFile } from "./text-file.js";
+import { closest, type KeyPath, type Problem } from "./validation/problems.js";
 import { isMapping } from "./yaml-file.js";
 
 export type Variables = ReadonlyMap<string, string>;

@@ -1,8 +1,20 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, Scalar, visit } from "yaml";
-import type { Document, ErrorCode, YAMLError } from "yaml";
+import {
+  type Document,
+  type ErrorCode,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  Scalar,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { messageOf, SetupError } from "../common/errors.js";
-import { formatPath, type KeyPath, type Problem } from "./validation/problems.js";
 import { readTextFile } from "./text-file.js";
+import { formatPath, type KeyPath, type Problem } from "./validation/problems.js";
 
 const QUOTE = 'Put the value in quotes if it holds ": " or starts with a symbol.';
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { IgnoredView } from "../operator/views.js";
 import type { System } from "../http/dashboard/replies.js";
+import type { IgnoredView } from "../operator/views.js";
 import { useData } from "./data.js";
 import { formatCount, formatDuration, inWords, plural, UNKNOWN } from "./format.js";
 import { type Live, useTicks } from "./live.js";

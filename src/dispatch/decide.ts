@@ -1,7 +1,7 @@
-import { onCommanded } from "./rules/commands.js";
-import { type DecisionContext, type Decision, type Effect, ignore } from "./decision.js";
+import { type Decision, type DecisionContext, type Effect, ignore } from "./decision.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
+import { onCommanded } from "./rules/commands.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, wasDealtWith } from "./rules/recovery.js";
 import { onRemarked } from "./rules/replies.js";

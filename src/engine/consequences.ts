@@ -1,18 +1,18 @@
-import { createRedactor } from "../secrets/redact.js";
-import { isUnfinished } from "../dispatch/model/audit-report.js";
 import { shorten } from "../common/text.js";
 import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
+import { isUnfinished } from "../dispatch/model/audit-report.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { OBSTACLES } from "../dispatch/model/obstacles.js";
+import { pagingJobs } from "../escalation/paging.js";
 import { writeFor } from "../messages/writes.js";
+import type { Trackers } from "../platforms/index.js";
+import { createRedactor } from "../secrets/redact.js";
 import type { Commit } from "../store/dispatches/commit.js";
 import type { HistoryEntry } from "../store/dispatches/records.js";
-import type { Trackers } from "../platforms/index.js";
 import { runJob, upkeepJob, writesJob } from "./jobs.js";
 import { memoOf } from "./recovery/memos.js";
-import { pagingJobs } from "../escalation/paging.js";
 
 export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
 

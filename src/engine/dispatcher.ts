@@ -3,17 +3,17 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
-import type { DecisionContext, Decision } from "../dispatch/decision.js";
+import type { Decision, DecisionContext } from "../dispatch/decision.js";
 import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { composed } from "../messages/safe-text.js";
-import { commit } from "../store/dispatches/commit.js";
-import { loadDispatch } from "../store/dispatches/queries.js";
-import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
 import type { Trackers } from "../platforms/index.js";
+import { commit } from "../store/dispatches/commit.js";
+import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
+import { loadDispatch } from "../store/dispatches/queries.js";
+import type { Queues } from "../store/queues/queues.js";
 import { consequencesOf, historyOf } from "./consequences.js";
 import { journalOf } from "./journal.js";
-import type { Queues } from "../store/queues/queues.js";
 
 /** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
 const MAX_RACES = 100;

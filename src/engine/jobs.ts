@@ -1,13 +1,9 @@
 import { z } from "zod";
 import { type Dispatch, dispatchSchema, needsAgents, type Stage } from "../dispatch/model/dispatch.js";
 import { issueSchema } from "../dispatch/model/issue.js";
-import { urgencySchema } from "../dispatch/model/triage.js";
-import { pingSchema } from "../escalation/channels/channel.js";
-import { groupSchema, troubleSchema } from "../escalation/incident-store.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
 
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
-export const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const upkeepJobSchema = z.discriminatedUnion("task", [
   z.object({ task: z.literal("inspect"), dispatchId: z.string() }),
@@ -31,35 +27,6 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
   }),
 ]);
 export type UpkeepTask = z.infer<typeof upkeepJobSchema>;
-export const pingJobSchema = z.discriminatedUnion("task", [
-  /** News that is no trouble, and so needs no incident. */
-  z.object({ task: z.literal("send").optional(), channel: z.string(), ping: pingSchema }),
-  z.object({
-    task: z.literal("join"),
-    channel: z.string(),
-    trouble: troubleSchema,
-    group: groupSchema.nullable(),
-    /** It gets reminders only. */
-    quiet: z.boolean(),
-  }),
-  /** Step 0 is the channel's rung of the ladder, and the later ones are reminders. */
-  z.object({
-    task: z.literal("ring"),
-    channel: z.string(),
-    troubleId: z.string(),
-    step: z.number(),
-    /** The trouble keeps coming back, so it is worth a ping only if it has stayed. */
-    recurring: z.boolean().optional(),
-  }),
-  z.object({
-    task: z.literal("review"),
-    channel: z.string(),
-    troubleId: z.string(),
-    /** It seemed to be over a while ago, too. */
-    settled: z.boolean().optional(),
-  }),
-]);
-export type PingTask = z.infer<typeof pingJobSchema>;
 
 /** Stages without an agent have a queue of their own, so that busy agents never hold them up. */
 export function runJob(
@@ -78,8 +45,4 @@ export function writesJob(dispatchId: string, decisionId: string): OutboxJob {
 
 export function upkeepJob(id: string, data: UpkeepTask, delayMs = 0): OutboxJob {
   return { queue: "upkeep", id: `${data.task}-${id}`, data, delayMs };
-}
-
-export function pingJob(id: string, data: PingTask, delayMs = 0): OutboxJob {
-  return { queue: "pings", id: `${data.task ?? "send"}-${id}`, data, delayMs };
 }

@@ -1,10 +1,10 @@
 // A command line whose config is broken can halt a dispatch, but knows no tracker or channel to tell.
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Verb } from "../dispatch/model/events.js";
+import { pagingJobs } from "../escalation/paging.js";
 import type { Consequences, Surroundings } from "./consequences.js";
 import { upkeepJob, type UpkeepTask } from "./jobs.js";
 import type { Services } from "./services.js";
-import { pagingJobs } from "../escalation/paging.js";
 
 /** These start no run and depend on no setting. All that follows from them is the status and the pings. */
 export const WITHOUT_CONFIG: Verb[] = ["stop", "pause", "ack", "status"];

@@ -1,11 +1,11 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema/settings.js";
-import type { SharedState } from "../store/shared-state.js";
 import type { Trackers } from "../platforms/index.js";
+import type { Queues } from "../store/queues/queues.js";
+import type { SharedState } from "../store/shared-state.js";
 import type { Dispatcher } from "./dispatcher.js";
 import type { Metrics } from "./metrics.js";
-import type { Queues } from "../store/queues/queues.js";
 import type { Recovery } from "./recovery/recovery.js";
 
 /** What every door and every job handler of one process works with. */

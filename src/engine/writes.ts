@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js";
 import type { Upkeep } from "../dispatch/model/events.js";
 import { hasEnded } from "../dispatch/model/states.js";
-import { recordIgnored } from "../store/ignored.js";
 import { markDropped } from "../store/dispatches/journal.js";
-import { type NextWrite, nextWrite } from "../store/dispatches/pending-writes.js";
+import { nextWrite, type NextWrite } from "../store/dispatches/pending-writes.js";
 import type { PendingWrite } from "../store/dispatches/records.js";
+import { recordIgnored } from "../store/ignored.js";
+import { type JobContext, retryJob } from "../store/queues/retry.js";
 import { upkeepJob, writesJobSchema } from "./jobs.js";
 import type { Services } from "./services.js";
-import { type JobContext, retryJob } from "../store/queues/retry.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 

@@ -1,8 +1,7 @@
 import { lutimesSync } from "node:fs";
 import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { statOf } from "../git/changed-files.js";
-import { directoriesAbove } from "../sandbox/filesystem/paths.js";
+import { directoriesAbove, statOf } from "../sandbox/filesystem/paths.js";
 import { vacate } from "../sandbox/filesystem/scratch.js";
 
 /** Moves these paths from one tree to the same places in another, and removes those that the first does not have. */

@@ -3,10 +3,11 @@ import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import type { Logger } from "pino";
+import type { Checkout } from "../git/checkout.js";
 import type { Mirror } from "../git/mirror.js";
-import { type ProcessResult, succeeded } from "../sandbox/process.js";
 import { realPath } from "../sandbox/filesystem/paths.js";
 import { removeTree, vacate } from "../sandbox/filesystem/scratch.js";
+import { type ProcessResult, succeeded } from "../sandbox/process.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
 const PNPM_STORE = ".local/share/pnpm/store";
@@ -97,6 +98,10 @@ export class PackageCache {
     const reflink = process.platform === "linux" ? ["--reflink=auto"] : [];
     await execa("cp", ["-RP", ...reflink, from, to], { cancelSignal: this.mirror.signal });
   }
+}
+
+export function packageCacheFor({ mirror, home, options: { commit, base } }: Checkout): PackageCache {
+  return new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null });
 }
 
 /** The folders that `root` really holds, not those that a link leads to. */

@@ -4,7 +4,7 @@ import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
-import { type Setup, type SetupResult, setUp } from "./setup.js";
+import { setUp, type Setup, type SetupResult } from "./setup.js";
 
 /** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
 export interface RepoCommands {

@@ -1,8 +1,8 @@
 import { chmod, open, stat, utimes } from "node:fs/promises";
 import { execa } from "execa";
-import { formsOf } from "../secrets/known.js";
-import { isDummy } from "../secrets/dummies.js";
 import { credentialsIn, looksSecret } from "../config/secrets.js";
+import { isDummy } from "../secrets/dummies.js";
+import { formsOf } from "../secrets/known.js";
 
 const SHORTEST_SECRET = 8;
 /** For a variable whose name does not say that it is a secret. */

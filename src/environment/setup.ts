@@ -1,3 +1,4 @@
+import { packageCacheFor } from "./package-cache.js";
 // A setup runs the checkout's code, so `setupEnv` goes only to a checkout that people have vouched for. Any other commit
 // is laid over such a checkout once its setup has ended.
 import { rename } from "node:fs/promises";
@@ -43,7 +44,8 @@ interface Prepared {
 /** It must be the first thing to run in the checkout. */
 export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResult> {
   const { secrets, log } = setup;
-  if (Object.keys(secrets).length === 0) return checkout.packages.around(() => withRetries(setup, {}), log);
+  if (Object.keys(secrets).length === 0)
+    return packageCacheFor(checkout).around(() => withRetries(setup, {}), log);
   const trusted = await trustedCommits(checkout, setup.approvals);
   const { result, isOutdated } = trusted.includes(checkout.commit)
     ? await withSecrets(checkout, setup, [])
@@ -90,7 +92,7 @@ async function underneath(checkout: Checkout, trusted: string[], setup: Setup): 
 
 /** What an agent left in the home could steer the setup, and what the setup writes there could hold its secrets. */
 async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Prepared> {
-  const { path, home, packages } = checkout;
+  const { path, home } = checkout;
   const wereRead = await watchReads(path, changed);
   let isOutdated = true;
   const run = async (): Promise<ProcessResult> => {
@@ -99,7 +101,7 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
     return result;
   };
   const result = await withEmptyHome(home, () =>
-    packages.around(() => leavingNoSecrets([path, home], setup.secrets, run), setup.log),
+    packageCacheFor(checkout).around(() => leavingNoSecrets([path, home], setup.secrets, run), setup.log),
   );
   return { result, isOutdated };
 }

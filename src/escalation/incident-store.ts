@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { pingSchema } from "./channels/channel.js";
-import { DEDUPE_SECONDS, keys } from "../store/keys.js";
 import { parseStored } from "../store/dispatches/records.js";
+import { DEDUPE_SECONDS, keys } from "../store/keys.js";
 import { script } from "../store/script.js";
+import { pingSchema } from "./channels/channel.js";
 
 /** One spell of one dispatch being stuck or waiting, or one alert, as one channel knows it. */
 export const troubleSchema = z.object({

@@ -1,10 +1,9 @@
 import type { Redis } from "ioredis";
 import type { ChannelConfig } from "../config/schema/notify.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
-import { updateOn } from "./ping-text.js";
-import type { Ping } from "./channels/channel.js";
-import type { Route } from "./routes.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
+import type { Queues } from "../store/queues/queues.js";
+import type { Ping } from "./channels/channel.js";
 import {
   claimMessage,
   closeIncident,
@@ -17,9 +16,10 @@ import {
   type Trouble,
   troublesOf,
 } from "./incident-store.js";
-import { pingJob, type PingTask } from "../engine/jobs.js";
+import { pingJob, type PingTask } from "./jobs.js";
 import { troubledSince } from "./paging.js";
-import type { Queues } from "../store/queues/queues.js";
+import { updateOn } from "./ping-text.js";
+import type { Route } from "./routes.js";
 
 /** How long after its last reminder an incident can still be resolved. */
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;

@@ -3,13 +3,13 @@ import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { asksPerson } from "../dispatch/model/reasons.js";
-import { alertFor, pingFor } from "./ping-text.js";
-import type { Ping } from "./channels/channel.js";
-import { type Route, routesOf, wants } from "./routes.js";
-import type { Group } from "./incident-store.js";
-import { DEDUPE_SECONDS } from "../store/keys.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
-import { pingJob } from "../engine/jobs.js";
+import { DEDUPE_SECONDS } from "../store/keys.js";
+import type { Ping } from "./channels/channel.js";
+import type { Group } from "./incident-store.js";
+import { pingJob } from "./jobs.js";
+import { alertFor, pingFor } from "./ping-text.js";
+import { type Route, routesOf, wants } from "./routes.js";
 
 const FOLD_WINDOW_MS = 10 * 60 * 1000;
 /** The breakers count by the hour. A loop that outlasts that has run agents again, which is news. */

@@ -1,9 +1,9 @@
 import type { Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { type Cause, causeOf } from "../dispatch/model/reasons.js";
-import type { Ping } from "./channels/channel.js";
 import { nextStep } from "../messages/advice.js";
 import { statusSummary } from "../messages/status.js";
+import type { Ping } from "./channels/channel.js";
 
 const CAUSES: Record<Cause, string> = {
   work: "the work",

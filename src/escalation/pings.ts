@@ -1,12 +1,15 @@
+import type { Redis } from "ioredis";
+import type { Logger } from "pino";
 import { messageOf } from "../common/errors.js";
+import type { Config } from "../config/schema/settings.js";
+import { recordIgnored } from "../store/ignored.js";
+import type { Queues } from "../store/queues/queues.js";
+import { type JobContext, postpone, retryJob } from "../store/queues/retry.js";
 import type { Ping } from "./channels/channel.js";
 import { createChannel } from "./channels/index.js";
-import { mentionsFor, type Route, routesOf } from "./routes.js";
-import { recordIgnored } from "../store/ignored.js";
-import { pingJobSchema } from "../engine/jobs.js";
 import { join, type Ladder, review, ring } from "./incidents.js";
-import type { Services } from "../engine/services.js";
-import { type JobContext, retryJob, postpone } from "../store/queues/retry.js";
+import { pingJobSchema } from "./jobs.js";
+import { mentionsFor, type Route, routesOf } from "./routes.js";
 
 /** Requests at once to one channel, on one node. The rest wait in the queue, where they hold nothing. */
 const LANES = 4;
@@ -20,10 +23,15 @@ export interface Pinger {
   handle(context: JobContext): Promise<void>;
 }
 
-export function createPinger(
-  services: Pick<Services, "config" | "redis" | "queues" | "redact" | "log">,
-): Pinger {
-  const { config, redis, queues, redact, log } = services;
+interface PingerDeps {
+  config: Config;
+  redis: Redis;
+  queues: Queues;
+  redact(this: void, text: string): string;
+  log: Logger;
+}
+
+export function createPinger({ config, redis, queues, redact, log }: PingerDeps): Pinger {
   const lanes = new Map<string, Set<JobContext>>();
 
   function noteFailure(issue: string | null, detail: string): Promise<void> {

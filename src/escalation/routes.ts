@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Config } from "../config/schema/settings.js";
 import type { ChannelConfig } from "../config/schema/notify.js";
+import type { Config } from "../config/schema/settings.js";
 import type { Ping } from "./channels/channel.js";
 
 /** With a channel's own ten, these still fit in the shortest message. */

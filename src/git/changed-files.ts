@@ -1,6 +1,7 @@
-import { createReadStream, lstatSync, type Stats } from "node:fs";
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { statOf } from "../sandbox/filesystem/paths.js";
 
 const MIB = 1024 ** 2;
 /** GitHub refuses a push that has a larger one. */
@@ -58,14 +59,4 @@ export async function mistakenForReports(
       mistaken.push({ ...file, why: "a check's `junit` pattern matches it" });
   }
   return mistaken;
-}
-
-/** Undefined for a path that leads nowhere, also if a file has taken the place of one of its folders. */
-export function statOf(root: string, path: string): Stats | undefined {
-  try {
-    return lstatSync(join(root, path), { throwIfNoEntry: false });
-  } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "ENOTDIR") return undefined;
-    throw error;
-  }
 }

@@ -2,12 +2,11 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../common/all-finished.js";
 import { PermanentError } from "../common/errors.js";
+import { placeIn } from "../sandbox/filesystem/paths.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
-import { PackageCache } from "../environment/package-cache.js";
 import { Repository } from "./repository.js";
-import { placeIn } from "../sandbox/filesystem/paths.js";
 import { type Source, sourceAt } from "./source.js";
 import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
 
@@ -21,7 +20,7 @@ export interface Checkout {
   source: Source;
   /** Nested ones too, each with its absolute path. */
   submodules: Submodule[];
-  packages: PackageCache;
+  mirror: Mirror;
   options: CheckoutOptions;
 }
 
@@ -70,8 +69,8 @@ export async function createCheckout(
     objects: join(mirror.path, "objects"),
     commit,
     source,
+    mirror,
     submodules: await fillIn(source, clone, commit, symlinks),
-    packages: new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null }),
     options,
   };
 }

@@ -3,8 +3,8 @@ import type { Writable } from "node:stream";
 import { formatDuration } from "../common/duration.js";
 import { OutageError } from "../common/errors.js";
 import { shortenStart } from "../common/text.js";
-import { hostOf, isOutage, withoutProgress } from "./git-output.js";
 import { runProgram } from "../sandbox/spawn/run-program.js";
+import { hostOf, isOutage, withoutProgress } from "./git-output.js";
 
 export interface GitRemote {
   url: string;

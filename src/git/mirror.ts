@@ -5,11 +5,11 @@ import { PermanentError } from "../common/errors.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import { type OnOutage, waitOut } from "../common/wait-out.js";
 import type { Target } from "../dispatch/model/dispatch.js";
+import { entriesOf } from "../sandbox/filesystem/scratch.js";
 import { isRejection } from "./git-output.js";
 import { git, GitError, type GitRemote } from "./git.js";
 import { type MirrorPart, withPart } from "./mirror-parts.js";
 import { Repository } from "./repository.js";
-import { entriesOf } from "../sandbox/filesystem/scratch.js";
 
 /** The remote's branches as the last fetch found them. */
 export interface Heads {

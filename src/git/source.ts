@@ -1,4 +1,4 @@
-import { nulSeparated, type GitRemote } from "./git.js";
+import { type GitRemote, nulSeparated } from "./git.js";
 import type { Mirror } from "./mirror.js";
 
 /** A repository or one of its submodules. The objects of both are kept in the one mirror. */

@@ -2,11 +2,11 @@ import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import type { Services } from "../engine/services.js";
 import { troubleWith } from "../store/health.js";
 import { createAccess } from "./access.js";
-import { apiRoutes } from "./routes/api.js";
 import { dashboardRoutes } from "./dashboard/index.js";
 import { HttpError } from "./errors.js";
-import { healthRoutes, metricsRoute } from "./routes/monitoring.js";
 import { collectOperations } from "./route.js";
+import { apiRoutes } from "./routes/api.js";
+import { healthRoutes, metricsRoute } from "./routes/monitoring.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;

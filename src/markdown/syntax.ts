@@ -1,7 +1,7 @@
 import type { Parents, Root, Text } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown, gfmToMarkdown } from "mdast-util-gfm";
-import { defaultHandlers, toMarkdown, type Info, type Options, type State } from "mdast-util-to-markdown";
+import { defaultHandlers, type Info, type Options, type State, toMarkdown } from "mdast-util-to-markdown";
 import { gfm } from "micromark-extension-gfm";
 
 /** Has no limit, and is for the browser. The service parses through `withTree`. */

@@ -2,8 +2,7 @@
 import type { Reply } from "../dispatch/model/conversation.js";
 import type { Recovered } from "../dispatch/model/events.js";
 import { slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";
-import type { Remark } from "../dispatch/model/issue.js";
-import type { OwnComment } from "../platforms/tracker.js";
+import type { OwnComment, Remark } from "../dispatch/model/issue.js";
 import { nextStep } from "./advice.js";
 
 /** A quotation that is this long, and ends in an ellipsis, was shortened to fit its comment. */

@@ -1,7 +1,7 @@
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { IssueText } from "../dispatch/model/issue.js";
 import { ancestorsOf, readySteps, type Step, visibleSteps } from "../dispatch/model/steps.js";
-import type { TrackerWrite } from "../platforms/tracker.js";
+import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
 import { fitted, paragraphs, type Room } from "./layout.js";
 import { codeSpan, plainSubject } from "./safe-text.js";
 

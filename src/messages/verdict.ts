@@ -1,4 +1,3 @@
-import { parseCitation } from "../dispatch/model/citation.js";
 import { formatDuration } from "../common/duration.js";
 import { shorten } from "../common/text.js";
 import {
@@ -9,6 +8,7 @@ import {
   pendingFindings,
   type Proof,
 } from "../dispatch/model/audit-report.js";
+import { parseCitation } from "../dispatch/model/citation.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";
 import { closingLine } from "./closing.js";

@@ -1,11 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
-import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
+import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/model/events.js";
-import type { Issue, Person } from "../dispatch/model/issue.js";
+import { OPERATOR } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
-
-const OPERATOR = { id: "operator", name: "the operator", mention: "" };
 
 export interface OperatorCommand {
   verb: Commanded["verb"];
@@ -50,15 +48,4 @@ function commandOn(
     issueText: null,
     session: null,
   };
-}
-
-/** For an issue that the service has filed itself, which no webhook can authorise. Safe to repeat. */
-export async function dispatchFiled(
-  { dispatcher, trackers }: Services,
-  issue: Issue,
-  by: Person = OPERATOR,
-): Promise<void> {
-  const id = dispatchIdOf(issue);
-  const act = { issue, by, at: await trackers.timeOn(issue.tracker), issueText: null, session: null };
-  await dispatcher.apply(id, `filed:${id}`, { type: "requested", trigger: "comment", ...act });
 }

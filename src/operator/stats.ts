@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { countsOn } from "../store/stats.js";
 import { type Count, type Counter, dayOf } from "../store/counters.js";
+import { countsOn } from "../store/stats.js";
 
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 3650;

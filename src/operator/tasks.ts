@@ -8,10 +8,10 @@ import { slashCommandIn } from "../dispatch/model/instruction.js";
 import type { Issue, IssueText } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
+import * as store from "../platforms/local/store.js";
+import { loadDispatch } from "../store/dispatches/queries.js";
 import { commandAsOperator, type OperatorCommand } from "./commands.js";
 import { dated } from "./views.js";
-import { loadDispatch } from "../store/dispatches/queries.js";
-import * as store from "../platforms/local/store.js";
 
 export const MAX_TASK_LENGTH = 65_536;
 const MAX_TITLE_LENGTH = 120;

@@ -7,9 +7,9 @@ import { stateSchema } from "../dispatch/model/states.js";
 import { type Step, stepSchema } from "../dispatch/model/steps.js";
 import { tierOf, tierSchema } from "../dispatch/model/triage.js";
 import { accountSchema, closingReportOf } from "../messages/closing-report.js";
-import { loadHistory } from "../store/dispatches/queries.js";
 import { spentOn } from "../store/capacity/ledger.js";
 import { failedWrites } from "../store/dispatches/pending-writes.js";
+import { loadHistory } from "../store/dispatches/queries.js";
 import { historyEntrySchema, ignoredEventSchema } from "../store/dispatches/records.js";
 
 export const timeSchema = z.iso.datetime();

@@ -1,10 +1,17 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "../dispatch/model/issue.js";
+import type {
+  Issue,
+  IssueText,
+  OwnComment,
+  Person,
+  Remark,
+  Task,
+  Trigger,
+  Withdrawal,
+} from "../dispatch/model/issue.js";
 import type { Memo } from "../dispatch/model/memo.js";
-import type { TrackerClock } from "./clock.js";
 import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
-
-export type { TrackerWrite };
+import type { TrackerClock } from "./clock.js";
 
 export interface WebhookRequest {
   headers: IncomingHttpHeaders;
@@ -74,15 +81,6 @@ export interface Triage {
   /** In the team's own points. Null where there is none. */
   estimate: number | null;
   urgency: "urgent" | "high" | "normal" | "low";
-}
-
-/** A comment that the service posted, under the bot's own account. */
-export interface OwnComment {
-  id: string;
-  body: string;
-  at: number;
-  /** Its place in the thread: how many of the task's remarks come before it. */
-  remarksBefore: number;
 }
 
 export interface IssueFacts {

@@ -6,7 +6,7 @@ import { execa } from "execa";
 import type { Logger } from "pino";
 import { messageOf, SetupError } from "../common/errors.js";
 import { lockFolder } from "./folder-lock.js";
-import { INSTALLERS, type Installer } from "./installers.js";
+import { type Installer, INSTALLERS } from "./installers.js";
 
 export interface RedisBinary {
   path: string;

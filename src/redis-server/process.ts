@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { connect, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../common/errors.js";
-import { isListening } from "./folder-lock.js";
 import type { RedisBinary } from "./binary.js";
+import { isListening } from "./folder-lock.js";
 
 export interface RedisProcess {
   /** Resolves once the server has loaded its data and answers. */

@@ -2,17 +2,17 @@ import { randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { inheritedEnvironment, mavenEnvironment } from "./spawn/variables.js";
+import { entriesOf, removeTree } from "./filesystem/scratch.js";
 import { type Cgroup, createCgroup } from "./limits/cgroups.js";
 import type { RunLimits } from "./limits/limits.js";
 import { Watcher } from "./limits/watcher.js";
 import { Gateway, type Passage } from "./network/gateway.js";
 import { withoutProxy } from "./network/proxy-variables.js";
 import { type ProcessResult, type RunUntrusted, succeeded, type UntrustedProcess } from "./process.js";
-import { RUN_VARIABLE } from "./spawn/reaper.js";
 import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox.js";
-import { entriesOf, removeTree } from "./filesystem/scratch.js";
+import { RUN_VARIABLE } from "./spawn/reaper.js";
 import { supervise } from "./spawn/supervise.js";
+import { inheritedEnvironment, mavenEnvironment } from "./spawn/variables.js";
 
 const NO_LIMITS: RunLimits = { memory: Infinity, disk: Infinity, processes: Infinity, room: 0 };
 

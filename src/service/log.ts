@@ -1,7 +1,7 @@
 import { type DestinationStream, type Logger, pino } from "pino";
 import { SetupError } from "../common/errors.js";
-import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/schema/settings.js";
+import { redactorFor } from "../secrets/redact.js";
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"];
 

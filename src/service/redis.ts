@@ -3,9 +3,9 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { messageOf, SetupError } from "../common/errors.js";
 import type { Config } from "../config/schema/settings.js";
-import { connectRedis } from "../store/connection.js";
 import { embeddedSocketPath, startEmbeddedRedis } from "../redis-server/embedded-server.js";
 import { isListening } from "../redis-server/folder-lock.js";
+import { connectRedis } from "../store/connection.js";
 import type { Closers } from "./closers.js";
 
 const FIRST_CONNECTION_MS = 5000;

@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
-import { createRedactor } from "../secrets/redact.js";
 import type { Config } from "../config/schema/settings.js";
 import { agentsInUse } from "../config/validation/crew.js";
 import type { Services } from "../engine/services.js";
+import { createRedactor } from "../secrets/redact.js";
 import { recordIgnored } from "../store/ignored.js";
 import type { Tools } from "./tools.js";
 

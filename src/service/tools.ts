@@ -1,21 +1,21 @@
 import { dirname } from "node:path";
 import type { Logger } from "pino";
-import type { Agent } from "../agents/agent.js";
-import { checkAgent, createAgent } from "../agents/index.js";
 import { Logins } from "../agents/access/logins.js";
+import type { Agent } from "../agents/agent.js";
 import type { Environment } from "../agents/cli/program.js";
-import type { AuditDeps } from "../audit/deps.js";
+import { checkAgent, createAgent } from "../agents/index.js";
 import { cacheInMemory } from "../audit/checks/kept.js";
+import type { AuditDeps } from "../audit/deps.js";
 import { keyedLimit } from "../common/keyed-limit.js";
-import { redactorFor } from "../secrets/redact.js";
 import type { Config } from "../config/schema/settings.js";
+import { chooseSandbox } from "../sandbox/backends/choose.js";
 import { claimCgroup } from "../sandbox/limits/cgroups.js";
 import { MOST_PROCESSES } from "../sandbox/limits/limits.js";
 import { Gateway } from "../sandbox/network/gateway.js";
 import type { RunUntrusted } from "../sandbox/process.js";
 import { createRunner } from "../sandbox/run-untrusted.js";
-import { chooseSandbox } from "../sandbox/backends/choose.js";
 import { canSeal, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
+import { redactorFor } from "../secrets/redact.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {

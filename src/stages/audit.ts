@@ -1,21 +1,23 @@
+import { briefOf } from "../agents/prompt/brief.js";
+import { auditCommit, type Audited } from "../audit/audit.js";
 import { waitOut } from "../common/wait-out.js";
 import { isUnfinished, pendingFindings } from "../dispatch/model/audit-report.js";
+import { assignmentOf } from "../dispatch/model/dispatch.js";
 import type { Outcome, TaskChanged } from "../dispatch/model/events.js";
+import { StageError } from "../dispatch/stage-error.js";
+import { catchUpCheckpoint } from "../git/commits.js";
 import { commitMessage } from "../messages/change.js";
 import { leftOutLines } from "../messages/left-out.js";
 import { setAsideNote } from "../messages/proof.js";
 import { withNotes } from "../messages/verdict-notes.js";
-import { fetchAttachments } from "./read/attachments.js";
+import { accessFor } from "../sandbox/network/access.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-task.js";
+import type { OpenRepo, StageDeps } from "./deps.js";
 import { fetchHeads } from "./heads.js";
 import { reportOutage } from "./outage.js";
-import { briefOf } from "../agents/prompt/brief.js";
+import { fetchAttachments } from "./read/attachments.js";
+import type { StageContext } from "./stage.js";
 import { checkpointOf } from "./step/save.js";
-import { assignmentOf, type StageContext, StageError } from "./stage.js";
-import type { OpenRepo, StageDeps } from "./deps.js";
-import { catchUpCheckpoint } from "../git/commits.js";
-import { accessFor } from "../sandbox/network/access.js";
-import { auditCommit, type Audited } from "../audit/audit.js";
 
 /** The look at the pull request has set the failing status for this, and no audit may replace it. */
 const BASE_LOST: Outcome = {

@@ -1,4 +1,4 @@
-import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { assignmentOf, type Dispatch } from "../dispatch/model/dispatch.js";
 import type { TaskChanged } from "../dispatch/model/events.js";
 import {
   addedRemarks,
@@ -7,8 +7,8 @@ import {
   textDigestOf,
   withChangedRemarks,
 } from "../dispatch/model/task-changes.js";
+import { StageError } from "../dispatch/stage-error.js";
 import type { IssueFacts } from "../platforms/tracker.js";
-import { assignmentOf, StageError } from "./stage.js";
 import type { StageDeps } from "./deps.js";
 
 /** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */

@@ -3,12 +3,12 @@ import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import type { AuditDeps } from "../audit/deps.js";
 import { PermanentError } from "../common/errors.js";
-import type { RepoConfig } from "../config/schema/settings.js";
 import { repoNamed } from "../config/repo-names.js";
-import type { Trackers } from "../platforms/index.js";
+import type { RepoConfig } from "../config/schema/settings.js";
 import type { GitRemote } from "../git/git.js";
 import { type Mirror, mirrorsIn } from "../git/mirror.js";
 import { isSameOrigin, tokensFor } from "../git/remotes.js";
+import type { Trackers } from "../platforms/index.js";
 import { type Scratch, scratchIn } from "../sandbox/filesystem/scratch.js";
 import { clearDisk, type DiskUse } from "./disk/clear.js";
 

@@ -1,7 +1,7 @@
 import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
-import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { Heads } from "../git/mirror.js";
 import { withoutLostBase } from "../git/rebuild.js";
+import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { StageDeps } from "./deps.js";
 
 export interface TargetHeads extends Heads {

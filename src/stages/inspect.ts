@@ -3,8 +3,8 @@ import { shorten, shortenStart, stripAnsi } from "../common/text.js";
 import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import type { CodeHost, Review } from "../platforms/code-host.js";
-import { fetchHeads } from "./heads.js";
 import type { StageDeps } from "./deps.js";
+import { fetchHeads } from "./heads.js";
 
 const LONGEST_REVIEW = 60_000;
 const LOG_LENGTH = 6000;

@@ -1,11 +1,10 @@
 import { PermanentError } from "../common/errors.js";
 import type { Checkpoint } from "../dispatch/model/audit-report.js";
-import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { assignmentOf, type Dispatch } from "../dispatch/model/dispatch.js";
 import type { RunFailed } from "../dispatch/model/events.js";
-import { commitMessage } from "../messages/change.js";
 import { GitError } from "../git/git.js";
 import type { Mirror } from "../git/mirror.js";
-import { assignmentOf } from "./stage.js";
+import { commitMessage } from "../messages/change.js";
 import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./deliver/workflows.js";
 import type { StageDeps } from "./deps.js";
 

@@ -1,14 +1,12 @@
 import type { Logger } from "pino";
-import type { Agent, AgentFailure } from "../agents/agent.js";
-import type { Checkpoint } from "../dispatch/model/audit-report.js";
-import type { Dispatch, Failure, Run, Target } from "../dispatch/model/dispatch.js";
+import type { Agent } from "../agents/agent.js";
+import type { Dispatch, Run } from "../dispatch/model/dispatch.js";
 import type { Outcome, Progress } from "../dispatch/model/events.js";
-import type { Issue, Task } from "../dispatch/model/issue.js";
-import type { Fault } from "../dispatch/model/reasons.js";
+import type { Issue } from "../dispatch/model/issue.js";
 import type { RefusedHost } from "../dispatch/model/refused-hosts.js";
 import type { Lesson } from "../store/lessons.js";
-import type { TargetHeads } from "./heads.js";
 import type { StageDeps } from "./deps.js";
+import type { TargetHeads } from "./heads.js";
 
 export interface StageContext {
   dispatch: Dispatch;
@@ -32,43 +30,3 @@ export interface StageContext {
 }
 
 export type StageRunner = (deps: StageDeps, context: StageContext) => Promise<Outcome>;
-
-/** A stage could not finish, for a cause that has a name. */
-export class StageError extends Error {
-  override name = "StageError";
-
-  constructor(
-    readonly failure: Failure,
-    readonly extra: {
-      permanent?: boolean;
-      /** What the outside world said. Without `permanent`, it decides whether another run can help. */
-      cause?: unknown;
-      checkpoint?: Checkpoint;
-      agent?: { name: string; failure: AgentFailure["kind"] };
-    } = {},
-  ) {
-    super(failure.detail, { cause: extra.cause });
-  }
-}
-
-export function agentError(
-  role: "worker" | "auditor",
-  { name }: Agent,
-  failure: AgentFailure,
-  checkpoint?: Checkpoint,
-): StageError {
-  const refused = failure.kind === "auth";
-  const fault: Fault = refused ? "agent_credentials" : `${role}_failed`;
-  const turnedAway = refused || ["quota", "rate-limit", "outage"].includes(failure.kind);
-  const detail = turnedAway ? `The agent ${name} ${failure.summary}.` : `The ${role} ${failure.summary}.`;
-  return new StageError(
-    { fault, detail, output: failure.output },
-    { permanent: refused, checkpoint, agent: { name, failure: failure.kind } },
-  );
-}
-
-/** Every stage after the first starts from these. */
-export function assignmentOf({ id, task, target }: Dispatch): { task: Task; target: Target } {
-  if (!task || !target) throw new Error(`Dispatch ${id} reached a later stage without having been read.`);
-  return { task, target };
-}

@@ -1,6 +1,6 @@
 import type { Outcome } from "../dispatch/model/events.js";
-import type { StageContext } from "./stage.js";
 import type { StageDeps } from "./deps.js";
+import type { StageContext } from "./stage.js";
 
 /** Looks whether a broken base has moved on. */
 export async function watchBase(_workshop: StageDeps, context: StageContext): Promise<Outcome> {

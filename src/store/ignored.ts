@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { keys } from "./keys.js";
 import { type IgnoredEvent, ignoredEventSchema, parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
 const KEPT = 5000;
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "./keys.js";
 import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 import { script } from "./script.js";
 
 const MOST_PER_REPO = 200;

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "./keys.js";
 import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
 /** A node that died stays on show for this long. */
 const FORGOTTEN_AFTER_MS = 60 * 60 * 1000;

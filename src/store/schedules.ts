@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { issueSchema } from "../dispatch/model/issue.js";
-import { keys } from "./keys.js";
 import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
 const recordSchema = z.object({
   /** The settings that `through` was reached under. When they change, the schedule starts afresh. */

@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Count, counterSchema } from "./counters.js";
-import { keys } from "./keys.js";
 import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
 const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
 

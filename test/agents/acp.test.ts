@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import type { AgentEvent } from "../../src/agents/agent.js";
 import { agentSchema } from "../../src/config/schema/agents.js";
+import type { AgentEvent } from "../../src/dispatch/model/agent-run.js";
 import { workplace } from "./workplace.js";
 
 const AGENT = join(import.meta.dirname, "../stand-ins/acp-agent.js");

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import type { AgentEvent } from "../../src/agents/agent.js";
 import { checkAgent } from "../../src/agents/index.js";
 import { agentSchema } from "../../src/config/schema/agents.js";
+import type { AgentEvent } from "../../src/dispatch/model/agent-run.js";
+import { httpServer } from "../sandbox/network/servers.js";
 import { startResponsesModel, type Step } from "../stand-ins/model/responses.js";
 import { unsandboxedRunner } from "../support/runner.js";
-import { httpServer } from "../sandbox/network/servers.js";
 import { workplace } from "./workplace.js";
 
 type Place = Awaited<ReturnType<typeof workplace>>;

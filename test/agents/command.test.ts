@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { AgentEvent } from "../../src/agents/agent.js";
 import type { AgentConfig } from "../../src/config/schema/settings.js";
+import type { AgentEvent } from "../../src/dispatch/model/agent-run.js";
 import { workplace } from "./workplace.js";
 
 function shell(script: string, env = {}): AgentConfig {

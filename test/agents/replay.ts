@@ -1,6 +1,6 @@
-import type { AgentEvent } from "../../src/agents/agent.js";
 import type { StreamReader } from "../../src/agents/cli/run-cli.js";
 import { RunRecord } from "../../src/agents/cli/run-record.js";
+import type { AgentEvent } from "../../src/dispatch/model/agent-run.js";
 import type { Ending } from "../../src/sandbox/process.js";
 
 /** The events and the result of a run that printed these lines. */

@@ -1,10 +1,10 @@
-import { execa } from "execa";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
-import { withCanary } from "../../src/audit/proof/plant-canary.js";
 import { readReports } from "../../src/audit/checks/junit/index.js";
+import { withCanary } from "../../src/audit/proof/plant-canary.js";
 
 it("adds a test that node:test runs and fails by its assertion", async () => {
   const checkout = await mkdtemp(join(tmpdir(), "canary-"));

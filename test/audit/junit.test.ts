@@ -1,7 +1,7 @@
-import { execa } from "execa";
 import { mkdir, mkdtemp, readdir, readFile, rm, symlink, truncate, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { clearReports, readReports } from "../../src/audit/checks/junit/index.js";
 

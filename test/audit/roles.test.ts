@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { protectedPaths } from "../../src/audit/guards/protected-paths.js";
 import { languageOf, roleOf } from "../../src/audit/change/roles.js";
+import { protectedPaths } from "../../src/audit/guards/protected-paths.js";
 import { changeOf } from "../support/change.js";
 
 test.each(

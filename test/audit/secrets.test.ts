@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { blankAddedSecrets, readChange } from "../../src/audit/reader.js";
-import { isDummy } from "../../src/secrets/dummies.js";
 import { findAddedSecrets } from "../../src/audit/secrets/find.js";
-import { MARKER } from "../../src/secrets/secret.js";
 import { withFiles } from "../../src/git/trees.js";
+import { isDummy } from "../../src/secrets/dummies.js";
+import { MARKER } from "../../src/secrets/secret.js";
 import { changeOf, commitsOf } from "../support/change.js";
 import { armoured, newKey, noise } from "../support/secrets.js";
 

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { unpricedAgents } from "../../src/config/validation/crew.js";
 import { loadConfig } from "../../src/config/load.js";
+import { unpricedAgents } from "../../src/config/validation/crew.js";
 import { folderWith, refusalOf } from "./folder.js";
 
 const AGENT = "agents: { sonnet: { kind: claude } }\n";

@@ -1,7 +1,7 @@
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { keys } from "../../src/store/keys.js";
 import { nextWrite } from "../../src/store/dispatches/pending-writes.js";
+import { keys } from "../../src/store/keys.js";
 import { planned, readsPlan, specs, stepFinished } from "../dispatch/builders.js";
 import { FIX, FIX_WITH_TEST, SHOP, SHOP_CHECKS } from "../e2e/support/shop.js";
 import { startWorld } from "../e2e/support/world.js";

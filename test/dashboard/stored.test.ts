@@ -2,10 +2,10 @@ import type { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { AuditFinished } from "../../src/dispatch/model/events.js";
 import { KEPT_AUDITS, KEPT_MESSAGES, loadAudits, loadMessages } from "../../src/store/dispatches/journal.js";
-import { keys } from "../../src/store/keys.js";
-import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
 import { latestFailedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
 import { listOlderDispatches, needingPerson, searchDispatches } from "../../src/store/dispatches/search.js";
+import { keys } from "../../src/store/keys.js";
+import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
 import {
   audited,
   baseBroken,

@@ -1,6 +1,6 @@
-import type { AuditReport, Finding } from "../../src/dispatch/model/audit-report.js";
 import { decide } from "../../src/dispatch/decide.js";
 import type { Decision } from "../../src/dispatch/decision.js";
+import type { AuditReport, Finding } from "../../src/dispatch/model/audit-report.js";
 import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import type * as events from "../../src/dispatch/model/events.js";
 import type { Issue, Withdrawal } from "../../src/dispatch/model/issue.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { decide } from "../../src/dispatch/decide.js";
-import type { DecisionContext, Decision } from "../../src/dispatch/decision.js";
+import type { Decision, DecisionContext } from "../../src/dispatch/decision.js";
 import { type Dispatch, needsAgents, type Stage } from "../../src/dispatch/model/dispatch.js";
 import { type Event, type Verb, VERBS } from "../../src/dispatch/model/events.js";
 import { triggerSchema, withdrawalSchema } from "../../src/dispatch/model/issue.js";

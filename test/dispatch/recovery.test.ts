@@ -3,8 +3,8 @@ import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import type { Recovered } from "../../src/dispatch/model/events.js";
 import { onIssue } from "../../src/dispatch/model/task-changes.js";
 import { memoOf } from "../../src/engine/recovery/memos.js";
-import { writeFor } from "../../src/messages/writes.js";
 import { accountOf } from "../../src/messages/closing-report.js";
+import { writeFor } from "../../src/messages/writes.js";
 import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/platforms/memo-text.js";
 import * as make from "./builders.js";
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import type { Decision } from "../../src/dispatch/decision.js";
-import { viewOf } from "../../src/operator/views.js";
 import { writeFor } from "../../src/messages/writes.js";
+import { viewOf } from "../../src/operator/views.js";
 import * as make from "./builders.js";
 
 const REDONE = [make.started, make.stepFinished(), make.started];

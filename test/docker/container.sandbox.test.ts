@@ -5,8 +5,8 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { plainGit } from "../stand-ins/git-remote.js";
 import { put, scratch } from "../sandbox/runner-fixture.js";
+import { plainGit } from "../stand-ins/git-remote.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const TSX = pathToFileURL(join(ROOT, "node_modules/tsx/dist/loader.mjs")).href;

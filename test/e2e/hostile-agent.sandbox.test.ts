@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterEach, expect, test, vi } from "vitest";
 import { embeddedSocketPath } from "../../src/redis-server/embedded-server.js";
-import { commandLinesWith, put, scratch } from "../sandbox/runner-fixture.js";
-import { httpServer } from "../sandbox/network/servers.js";
 import { listen } from "../sandbox/backends/confinement-contract.js";
+import { httpServer } from "../sandbox/network/servers.js";
+import { commandLinesWith, put, scratch } from "../sandbox/runner-fixture.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld, type World } from "./support/world.js";
 
 afterEach(() => void vi.unstubAllEnvs());

@@ -4,8 +4,8 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { findProgram } from "../../src/sandbox/filesystem/paths.js";
-import { plainGit } from "../stand-ins/git-remote.js";
 import { put, scratch } from "../sandbox/runner-fixture.js";
+import { plainGit } from "../stand-ins/git-remote.js";
 import { startWorld } from "./support/world.js";
 
 const ROOT = join(import.meta.dirname, "../..");

@@ -1,7 +1,7 @@
+import { once } from "node:events";
 import { chmod, mkdir, readdir, writeFile } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { until } from "./support/until.js";
 import { GOOD_WORK, passesAudit, startWorld, TRACKERS, type World } from "./support/world.js";

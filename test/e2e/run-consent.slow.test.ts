@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { afterEach, expect, test, vi } from "vitest";
 import { runCli } from "../../src/cli/program.js";
-import { plainGit } from "../stand-ins/git-remote.js";
 import { put, scratch } from "../sandbox/runner-fixture.js";
+import { plainGit } from "../stand-ins/git-remote.js";
 import { until } from "./support/until.js";
 
 const TOKEN = "sk-ant-oat01-a-dummy-that-was-pasted";

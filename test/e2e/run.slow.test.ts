@@ -8,10 +8,10 @@ import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../../src/cli/program.js";
 import { loadConfig } from "../../src/config/load.js";
-import { startService } from "../../src/service/service.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
-import { plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import { startService } from "../../src/service/service.js";
 import { httpServer } from "../sandbox/network/servers.js";
+import { plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { until } from "./support/until.js";
 
 /** Asks if the task says to. On a slow task it saves a draft and hangs, unless it finds that draft. */

@@ -4,13 +4,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { Updates } from "../../src/agents/acp/updates.js";
-import type { AgentEvent } from "../../src/agents/agent.js";
 import { ClaudeStream } from "../../src/agents/claude/stream.js";
+import { parseJsonLine } from "../../src/agents/cli/json-line.js";
 import { CodexStream } from "../../src/agents/codex/stream.js";
 import { CopilotStream } from "../../src/agents/copilot/stream.js";
 import { GeminiStream } from "../../src/agents/gemini/stream.js";
-import { parseJsonLine } from "../../src/agents/cli/json-line.js";
 import { OpenclawReport } from "../../src/agents/openclaw/report.js";
+import type { AgentEvent } from "../../src/dispatch/model/agent-run.js";
 import { usageSchema } from "../../src/dispatch/model/usage.js";
 import { fuzz, mutated } from "./support.js";
 

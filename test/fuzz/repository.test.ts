@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { BadReport, parseReport } from "../../src/audit/checks/junit/parse.js";
 import { parseMakefile } from "../../src/audit/harness/makefile.js";
 import { parseShell, spawnedBy, unwrap } from "../../src/audit/harness/shell.js";
-import { BadReport, parseReport } from "../../src/audit/checks/junit/parse.js";
 import { readDefinitions, readIntendedTests } from "../../src/audit/tests/read.js";
 import { changeOf } from "../support/change.js";
 import { fuzz, hostile, runs, soup, word } from "./support.js";

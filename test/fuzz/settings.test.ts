@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { createRedactor } from "../../src/secrets/redact.js";
 import * as values from "../../src/config/schema/values.js";
 import { substitute } from "../../src/config/variables.js";
+import { createRedactor } from "../../src/secrets/redact.js";
 import { fuzz, hostile, soup } from "./support.js";
 
 const SHAPES = [

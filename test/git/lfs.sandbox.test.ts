@@ -7,8 +7,8 @@ import { buffer } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { mirrorsIn } from "../../src/git/mirror.js";
 import { findProgram } from "../../src/sandbox/filesystem/paths.js";
-import { mirrored } from "./git-fixture.js";
 import { shell, workplace } from "../sandbox/workplace.js";
+import { mirrored } from "./git-fixture.js";
 
 afterEach(() => void vi.unstubAllEnvs());
 

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { catchUpCheckpoint, commitOnHeads } from "../../src/git/commits.js";
 import { withoutLostBase } from "../../src/git/rebuild.js";
 import { withFiles } from "../../src/git/trees.js";
-import { BRANCH, mirrored } from "./git-fixture.js";
 import { shell } from "../sandbox/workplace.js";
+import { BRANCH, mirrored } from "./git-fixture.js";
 
 async function onLeakyBase(work: Record<string, string>) {
   const repo = await mirrored({ "a.txt": "a\n" });

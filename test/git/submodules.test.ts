@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAuditorCheckout } from "../../src/audit/auditor/checkout.js";
 import type { Subject } from "../../src/audit/subject.js";
+import { shell, workplace } from "../sandbox/workplace.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
-import { shell, workplace } from "../sandbox/workplace.js";
 
 const modules = (path: string, url: string) => `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n`;
 

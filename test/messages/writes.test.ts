@@ -1,8 +1,8 @@
 import type { Nodes } from "mdast";
 import { describe, expect, it } from "vitest";
 import type { StepFinished } from "../../src/dispatch/model/events.js";
-import { commitMessage, pullRequestText } from "../../src/messages/change.js";
 import { parseMarkdown } from "../../src/markdown/syntax.js";
+import { commitMessage, pullRequestText } from "../../src/messages/change.js";
 import { writeFor } from "../../src/messages/writes.js";
 import * as make from "../dispatch/builders.js";
 

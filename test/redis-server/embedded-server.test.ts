@@ -6,12 +6,12 @@ import { dirname, join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { SetupError } from "../../src/common/errors.js";
-import { connectRedis } from "../../src/store/connection.js";
+import { ensureRedisBinary } from "../../src/redis-server/binary.js";
 import { embeddedSocketPath, startEmbeddedRedis } from "../../src/redis-server/embedded-server.js";
 import { isListening } from "../../src/redis-server/folder-lock.js";
-import { ensureRedisBinary } from "../../src/redis-server/binary.js";
 import { spawnRedis } from "../../src/redis-server/process.js";
 import { createSocketDir } from "../../src/redis-server/socket-dir.js";
+import { connectRedis } from "../../src/store/connection.js";
 import { redisPid } from "../support/redis.js";
 
 const silent = pino({ level: "silent" });

@@ -1,7 +1,7 @@
 // A service in miniature: it starts Redis, and on Ctrl-C writes to it once more before stopping it.
 import { pino } from "pino";
-import { connectRedis } from "../../src/store/connection.js";
 import { startEmbeddedRedis } from "../../src/redis-server/embedded-server.js";
+import { connectRedis } from "../../src/store/connection.js";
 
 const server = await startEmbeddedRedis({ dir: process.argv[2]!, log: pino({ level: "error" }) });
 const redis = connectRedis(`unix://${server.socket}`);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { dispatchSchema } from "../../src/dispatch/model/dispatch.js";
-import { writeFor } from "../../src/messages/writes.js";
 import { closingReportOf } from "../../src/messages/closing-report.js";
+import { writeFor } from "../../src/messages/writes.js";
 import { countsBetween } from "../../src/store/counters.js";
 import * as make from "../dispatch/builders.js";
 

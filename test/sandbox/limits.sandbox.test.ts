@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { describeEnding } from "../../src/sandbox/process.js";
 import { chooseSandbox } from "../../src/sandbox/backends/choose.js";
+import { describeEnding } from "../../src/sandbox/process.js";
 import { commandLinesWith, installation, scratch } from "./runner-fixture.js";
 
 const LIMITS = { memory: 300e6, disk: 40e6, processes: 50, room: 0 };

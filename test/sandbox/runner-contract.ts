@@ -6,7 +6,7 @@ import { PassThrough } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { commandLinesWith, installation, put, read, type MakeSandbox } from "./runner-fixture.js";
+import { commandLinesWith, installation, type MakeSandbox, put, read } from "./runner-fixture.js";
 
 const DOOMED_SERVICE = fileURLToPath(new URL("doomed-service.ts", import.meta.url));
 

@@ -6,8 +6,8 @@ import { createCheckout } from "../../src/git/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
 import type { Mirror } from "../../src/git/mirror.js";
 import { prepareSnapshots } from "../../src/git/snapshot.js";
-import { unsandboxedRunner } from "../support/runner.js";
 import { BRANCH } from "../git/git-fixture.js";
+import { unsandboxedRunner } from "../support/runner.js";
 
 export async function shell(cwd: string, script: string) {
   return (await execa("sh", ["-ec", script], { cwd, env: PLAIN_GIT_ENV })).stdout;

@@ -2,9 +2,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { Repository } from "../../src/git/repository.js";
 import { passagesAt } from "../../src/stages/prompt/knowledge.js";
 import { mostRelevant } from "../../src/stages/prompt/relevance.js";
-import { Repository } from "../../src/git/repository.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 
 const { signal } = new AbortController();

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import type { PromptVariables } from "../../src/config/prompts.js";
 import { PromptRoom } from "../../src/agents/prompt/room.js";
+import type { PromptVariables } from "../../src/config/prompts.js";
 import { scratch } from "../sandbox/runner-fixture.js";
 
 const SHORT = { description: "a", comments: "b", guidance: "", gaps: "" } as PromptVariables;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { RepoConfig } from "../../src/config/schema/settings.js";
-import { loadPrompts } from "../../src/config/prompts.js";
 import { briefFor } from "../../src/agents/prompt/brief.js";
+import { loadPrompts } from "../../src/config/prompts.js";
+import type { RepoConfig } from "../../src/config/schema/settings.js";
 
 test.each(["worker.task", "audit.task"] as const)(
   "%s holds the workspace's guidance, if there is any",

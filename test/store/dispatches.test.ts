@@ -2,14 +2,14 @@ import type { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { SetupError } from "../../src/common/errors.js";
 import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
-import { type Commit, commit } from "../../src/store/dispatches/commit.js";
+import { commit, type Commit } from "../../src/store/dispatches/commit.js";
+import { entriesBefore } from "../../src/store/dispatches/outbox.js";
+import { failedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
 import * as stored from "../../src/store/dispatches/queries.js";
 import { checkFormat } from "../../src/store/format.js";
 import { listIgnored, recordIgnored } from "../../src/store/ignored.js";
-import { readInbox, batchedInboxWriter, removeFromInbox, addToInbox } from "../../src/store/inbox.js";
+import { addToInbox, batchedInboxWriter, readInbox, removeFromInbox } from "../../src/store/inbox.js";
 import { keys } from "../../src/store/keys.js";
-import { entriesBefore } from "../../src/store/dispatches/outbox.js";
-import { failedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
 import { dispatchIn, ISSUE } from "../dispatch/builders.js";
 import { startTestRedis, type TestRedis } from "../support/redis.js";
 

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Redis } from "ioredis";
 import { pino } from "pino";
-import { connectRedis } from "../../src/store/connection.js";
 import { startEmbeddedRedis } from "../../src/redis-server/embedded-server.js";
+import { connectRedis } from "../../src/store/connection.js";
 
 export type TestRedis = Awaited<ReturnType<typeof startTestRedis>>;
 

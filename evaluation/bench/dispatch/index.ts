@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Redis } from "ioredis";
-import { keys, QUEUE_PREFIX } from "../../../src/store/keys.js";
 import { PLAIN_GIT_ENV } from "../../../src/git/git.js";
-import { runProgram } from "../../../src/sandbox/spawn/run-program.js";
 import { findProgram } from "../../../src/sandbox/filesystem/paths.js";
+import { runProgram } from "../../../src/sandbox/spawn/run-program.js";
+import { keys, QUEUE_PREFIX } from "../../../src/store/keys.js";
 import { AGENT, BASE_SET, CHECKS, createRig, REPO, type Rig, TASK } from "../rig.js";
 import { interleave, median, pairedRatio } from "../sampling.js";
 import type { Trial } from "../trial.js";

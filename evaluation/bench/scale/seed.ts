@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import type { Dispatch } from "../../../src/dispatch/model/dispatch.js";
-import { keys } from "../../../src/store/keys.js";
 import { listingOf } from "../../../src/store/dispatches/search.js";
+import { keys } from "../../../src/store/keys.js";
 
 const BATCH = 1000;
 

@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../common/errors.js";
-import { createRedactor } from "../../secrets/redact.js";
 import { destinationOf } from "../../config/destinations.js";
 import { exchange } from "../../sandbox/network/proxy.js";
 import { endToEnd, MOST_CONNECTIONS, proxyFor, startRequest } from "../../sandbox/network/upstream.js";
+import { createRedactor } from "../../secrets/redact.js";
 import type { Environment } from "../cli/program.js";
 
 /** Only these get the real key. A provider may quote any other header in an error. */

@@ -1,10 +1,10 @@
-import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { agentVariables } from "../access/credentials.js";
 import { withOwnModel } from "../access/model-access.js";
+import { ANY_VENDOR } from "../access/vendor-variables.js";
+import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { filesNamedBy } from "../cli/program.js";
 import { RunRecord } from "../cli/run-record.js";
 import { withTotals } from "../cli/session.js";
-import { ANY_VENDOR } from "../access/vendor-variables.js";
 import { Conversation } from "./conversation.js";
 
 /** Its vendor is unknown, so it gets none of the service's keys: only what its config gives it. */

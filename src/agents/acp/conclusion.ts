@@ -1,7 +1,7 @@
 import type { RequestError } from "@agentclientprotocol/sdk";
 import type { AgentRequest } from "../agent.js";
-import { classifyError } from "../failures.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { classifyError } from "../failures.js";
 import type { Updates } from "./updates.js";
 
 const AUTH_REQUIRED = -32000;

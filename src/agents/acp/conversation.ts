@@ -1,9 +1,10 @@
 import type * as Sdk from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { messageOf } from "../../common/errors.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
 import type { ConfigOf } from "../adapter.js";
-import type { AgentEvent, AgentRequest } from "../agent.js";
+import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import type { Conclusion } from "../cli/run-record.js";
 import { concludeError, concludeTurn } from "./conclusion.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { AgentEvent } from "../agent.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 
 const MAX_MESSAGE_LENGTH = 1024 * 1024;
 const MAX_OPEN_CALLS = 1000;

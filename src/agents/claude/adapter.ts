@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { type Account, agentVariables } from "../access/credentials.js";
+import { withModel } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { type Account, agentVariables } from "../access/credentials.js";
 import { Grants } from "../cli/grants.js";
-import { withModel } from "../access/model-access.js";
 import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/session.js";

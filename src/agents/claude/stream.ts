@@ -1,9 +1,9 @@
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
-import type { AgentEvent } from "../agent.js";
-import { classifyError, type FailureKind, plausibleReset } from "../failures.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { classifyError, type FailureKind, plausibleReset } from "../failures.js";
 import { eventSchema, type ResultEvent, type Tokens } from "./events.js";
 
 const TOKEN_KINDS = ["inputTokens", "cachedTokens", "outputTokens"] as const;

@@ -1,5 +1,5 @@
 import { shorten } from "../../common/text.js";
-import type { AgentEvent } from "../agent.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 
 const LONGEST_TEXT = 1024 * 1024;
 

@@ -1,8 +1,9 @@
 import { realpathSync } from "node:fs";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { NetworkAccess } from "../../sandbox/network/access.js";
 import type { Ending } from "../../sandbox/process.js";
 import { type AgentDeps, confinement } from "../adapter.js";
-import type { AgentEvent, AgentRequest, AgentResult } from "../agent.js";
+import type { AgentRequest, AgentResult } from "../agent.js";
 import { type HomeFiles, withHomeFiles } from "./home.js";
 import { filesNamedBy } from "./program.js";
 import { type Conclusion, RunRecord } from "./run-record.js";

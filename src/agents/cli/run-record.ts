@@ -1,7 +1,8 @@
 import { shorten } from "../../common/text.js";
+import type { AgentEvent, AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
-import type { AgentEvent, AgentFailure, AgentRequest, AgentResult } from "../agent.js";
+import type { AgentRequest, AgentResult } from "../agent.js";
 import { type FailureKind, readResetTime } from "../failures.js";
 
 const MAX_OUTPUT_LENGTH = 8000;

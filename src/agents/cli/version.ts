@@ -5,8 +5,8 @@ import { z } from "zod";
 import { shortenStart } from "../../common/text.js";
 import type { AgentConfig } from "../../config/schema/settings.js";
 import { readTextFile } from "../../config/text-file.js";
-import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
+import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
 import { parseJsonLine } from "./json-line.js";
 import { filesNamedBy } from "./program.js";
 

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { succeeded } from "../../sandbox/process.js";
-import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
-import type { AgentRequest } from "../agent.js";
 import { type Account, agentVariables } from "../access/credentials.js";
 import { withModel } from "../access/model-access.js";
+import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
+import type { AgentRequest } from "../agent.js";
 import { filesNamedBy } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/session.js";

@@ -1,11 +1,11 @@
 import { z } from "zod";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
 import type { Ending } from "../../sandbox/process.js";
-import type { AgentEvent } from "../agent.js";
-import { classifyError } from "../failures.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { classifyError } from "../failures.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
 

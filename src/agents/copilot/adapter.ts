@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Usage } from "../../dispatch/model/usage.js";
+import { agentVariables } from "../access/credentials.js";
+import { withModel } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
-import { agentVariables } from "../access/credentials.js";
 import { Grants } from "../cli/grants.js";
 import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
-import { withModel } from "../access/model-access.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { usageSince } from "../cli/usage-since.js";

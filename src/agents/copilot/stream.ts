@@ -1,10 +1,10 @@
 import { z } from "zod";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { type Ending, succeeded } from "../../sandbox/process.js";
-import type { AgentEvent } from "../agent.js";
-import { classifyError } from "../failures.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { classifyError } from "../failures.js";
 
 const errorSchema = z.object({
   errorType: z.string().default(""),

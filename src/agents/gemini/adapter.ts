@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { type Account, agentVariables } from "../access/credentials.js";
+import { withModel } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { type Account, agentVariables } from "../access/credentials.js";
 import type { HomeFiles } from "../cli/home.js";
-import { withModel } from "../access/model-access.js";
 import type { Environment } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Adapter, ConfigOf } from "../adapter.js";
 import { type Account, agentVariables } from "../access/credentials.js";
 import { withModel } from "../access/model-access.js";
+import { ANY_VENDOR } from "../access/vendor-variables.js";
+import type { Adapter, ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";
 import { reportedFailure } from "../cli/run-record.js";
-import { ANY_VENDOR } from "../access/vendor-variables.js";
 import { OpenclawReport } from "./report.js";
 import { GATEWAY, openclawSettings } from "./settings.js";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { AgentEvent } from "../agent.js";
-import { classifyError } from "../failures.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { classifyError } from "../failures.js";
 
 const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
 

@@ -1,12 +1,11 @@
 import { fence } from "../../common/fence.js";
-import type { RepoConfig } from "../../config/schema/settings.js";
 import type { PromptVariables } from "../../config/prompts.js";
-import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import type { RepoConfig } from "../../config/schema/settings.js";
+import { assignmentOf, type Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Task } from "../../dispatch/model/issue.js";
 import { tierOf } from "../../dispatch/model/triage.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
 import { type Reading, untickedItems, visibleMarkdown } from "../../markdown/read.js";
-import { assignmentOf } from "../../stages/stage.js";
 
 export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   /** The texts whose ends were left out because they could not be parsed, such as "the description". */
@@ -82,4 +81,11 @@ export function agentEnv(role: string, step: string, brief: Brief): Record<strin
     COUNTERSIGN_ATTEMPT: String(brief.attempt),
     COUNTERSIGN_STEP: step,
   };
+}
+
+/** The issue's uploaded files, as downloaded for one run. */
+export interface Attachments {
+  /** For the prompt. Empty if the issue has none. */
+  section: string;
+  readable: string[];
 }

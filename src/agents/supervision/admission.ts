@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import type { Config } from "../../config/schema/settings.js";
 import { repoNamed } from "../../config/repo-names.js";
+import type { Config } from "../../config/schema/settings.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { RunHeld } from "../../dispatch/model/events.js";
 import { readySteps } from "../../dispatch/model/steps.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Agent, AgentRequest } from "../agent.js";
 import { type AgentSession, agentSessionSchema } from "../../dispatch/model/usage.js";
+import type { Agent, AgentRequest } from "../agent.js";
 
 // A worker keeps one home for a dispatch on each node, because its sessions live there.
 

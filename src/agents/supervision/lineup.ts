@@ -1,5 +1,5 @@
-import type { Config, RepoConfig } from "../../config/schema/settings.js";
 import { plainLabel, type TierSettings } from "../../config/schema/crew.js";
+import type { Config, RepoConfig } from "../../config/schema/settings.js";
 import type { Step } from "../../dispatch/model/steps.js";
 import { type Tier, tierSchema } from "../../dispatch/model/triage.js";
 

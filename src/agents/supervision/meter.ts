@@ -1,10 +1,11 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { Agent, AgentFailure, AgentResult } from "../agent.js";
 import type { Config } from "../../config/schema/settings.js";
+import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
-import { describeFullRedis } from "../../store/health.js";
 import { balanceOf, charge, type Tally } from "../../store/capacity/ledger.js";
+import { describeFullRedis } from "../../store/health.js";
+import type { Agent, AgentResult } from "../agent.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
 
 /** A run that ends like this without reporting any usage never reached a model. */

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
-import type { Agent, AgentFailure } from "../agent.js";
-import type { Config } from "../../config/schema/settings.js";
 import { tokensInLogin } from "../../config/logins.js";
+import type { Config } from "../../config/schema/settings.js";
+import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Run } from "../../dispatch/model/dispatch.js";
 import type { RunHeld } from "../../dispatch/model/events.js";
 import { type Hold, liftHold, placeHold } from "../../store/capacity/holds.js";
+import type { Agent } from "../agent.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 /** No provider's quota lasts longer, so a later time is a misreading. */

@@ -1,6 +1,7 @@
-import type { Agent, AgentEvent } from "../agent.js";
 import { shorten, stripAnsi } from "../../common/text.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Progress } from "../../dispatch/model/events.js";
+import type { Agent } from "../agent.js";
 
 const NOTICE = /^NOTICE:[ \t]*(\S.*)$/gm;
 const MOST_NOTICES = 3;

@@ -1,11 +1,11 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { Agent } from "../agent.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { Progress } from "../../dispatch/model/events.js";
 import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
 import { openTranscript } from "../../store/transcripts/writer.js";
+import type { Agent } from "../agent.js";
 import type { Admitted } from "./admission.js";
 import { resuming } from "./homes.js";
 import { metered } from "./meter.js";

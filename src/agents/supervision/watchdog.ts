@@ -1,6 +1,6 @@
-import type { Agent, AgentRequest } from "../agent.js";
 import { formatDuration } from "../../common/duration.js";
 import type { Config } from "../../config/schema/settings.js";
+import type { Agent, AgentRequest } from "../agent.js";
 
 /** A worker that falls silent gets one nudge, within the same run limit. An auditor never resumes. */
 export function nudged(agent: Agent, limits: Config["limits"]): Agent {

@@ -2,9 +2,9 @@ import { type Checkout, createCheckout } from "../../git/checkout.js";
 import { nulSeparated } from "../../git/git.js";
 import { Repository } from "../../git/repository.js";
 import type { ChangedFile } from "../change/change.js";
-import { INSTRUCTION_FILES } from "./instruction-files.js";
 import { pathMatcher } from "../change/path-matcher.js";
 import type { Subject } from "../subject.js";
+import { INSTRUCTION_FILES } from "./instruction-files.js";
 
 type Difference = Pick<ChangedFile, "path" | "status">;
 

@@ -1,6 +1,6 @@
-import type { Facts } from "./prompt.js";
 import { parseCitation } from "../../dispatch/model/citation.js";
 import type { Subject } from "../subject.js";
+import type { Facts } from "./prompt.js";
 
 /** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
 export async function resolves(

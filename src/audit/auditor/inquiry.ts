@@ -1,9 +1,9 @@
-import type { AuditDeps } from "../deps.js";
 import type { Change } from "../change/change.js";
-import type { HarnessChanges } from "../harness/index.js";
-import { findHarnessChanges } from "../reader.js";
 import { Baseline } from "../checks/baseline.js";
 import { type Check, Trials } from "../checks/trials.js";
+import type { AuditDeps } from "../deps.js";
+import type { HarnessChanges } from "../harness/index.js";
+import { findHarnessChanges } from "../reader.js";
 import type { Subject } from "../subject.js";
 
 /** What the parts of one audit share. */

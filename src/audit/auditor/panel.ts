@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../../agents/agent.js";
+import { agentEnv, type Attachments } from "../../agents/prompt/brief.js";
+import { PromptRoom } from "../../agents/prompt/room.js";
 import { mapStrings } from "../../common/map-strings.js";
 import { shortenStart } from "../../common/text.js";
 import {
@@ -10,18 +12,15 @@ import {
   criterionSchema,
   type Finding,
 } from "../../dispatch/model/audit-report.js";
-import type { Attachments } from "../../stages/read/attachments.js";
-import { PromptRoom } from "../../agents/prompt/room.js";
-import { agentEnv } from "../../agents/prompt/brief.js";
-import { agentError, StageError } from "../../stages/stage.js";
-import { createAuditorCheckout } from "./checkout.js";
-import { evidenceSections, type Facts } from "./prompt.js";
-import type { AuditDeps } from "../deps.js";
-import { resolves } from "./evidence.js";
-import { type Kept, kept } from "../checks/kept.js";
+import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { unifiedDiff } from "../change/patch.js";
+import { kept, type Kept } from "../checks/kept.js";
+import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
+import { createAuditorCheckout } from "./checkout.js";
+import { resolves } from "./evidence.js";
+import { evidenceSections, type Facts } from "./prompt.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 

@@ -1,9 +1,9 @@
+import { describeDiff, type PlacedDiff } from "../../agents/prompt/room.js";
 import { fence } from "../../common/fence.js";
 import { shortenStart } from "../../common/text.js";
 import type { CheckResult, Finding, LeftOut, Proof } from "../../dispatch/model/audit-report.js";
 import { leftOutLines } from "../../messages/left-out.js";
 import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
-import { describeDiff, type PlacedDiff } from "../../agents/prompt/room.js";
 import type { Change } from "../change/change.js";
 import { naming } from "../proof/test-files.js";
 

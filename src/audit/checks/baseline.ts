@@ -1,7 +1,7 @@
 import type { AuditDeps } from "../deps.js";
-import { type Kept, kept } from "./kept.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
+import { kept, type Kept } from "./kept.js";
 import type { Check, Trial, Trials } from "./trials.js";
 
 /**

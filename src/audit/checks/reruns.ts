@@ -1,6 +1,6 @@
-import { isFailure, type TestCase } from "./test-case.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
 import { gistOf } from "./same-failure.js";
+import { isFailure, type TestCase } from "./test-case.js";
 
 /** What two runs of a check on one commit show together. A test that passes in one and fails in the other is flaky. */
 export function withRerun(run: CheckRun, again: CheckRun): CheckRun {

@@ -2,13 +2,13 @@ import { z } from "zod";
 import { mapStrings } from "../../common/map-strings.js";
 import { auditReportSchema, type CheckResult } from "../../dispatch/model/audit-report.js";
 import { standingOf } from "../../messages/proof.js";
-import type { AuditDeps } from "../deps.js";
-import type { Checked } from "./index.js";
-import { observationOf, observationSchema } from "../findings.js";
 import type { Inquiry } from "../auditor/inquiry.js";
-import { type Kept, kept } from "./kept.js";
+import type { AuditDeps } from "../deps.js";
+import { observationOf, observationSchema } from "../findings.js";
 import { prove } from "../proof/index.js";
 import type { Subject } from "../subject.js";
+import type { Checked } from "./index.js";
+import { kept, type Kept } from "./kept.js";
 
 const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, caveats: true }).extend({
   observations: z.array(observationSchema),

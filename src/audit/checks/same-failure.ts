@@ -1,5 +1,5 @@
-import type { TestCase } from "./test-case.js";
 import { type CheckRun, failuresOf } from "./check-run.js";
+import type { TestCase } from "./test-case.js";
 
 /** Messages are stored cut short, so the ends of two long ones can differ by where the cut fell. */
 const COMPARED_LENGTH = 400;

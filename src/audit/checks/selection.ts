@@ -1,8 +1,8 @@
 import { withFiles } from "../../git/trees.js";
 import type { Inquiry } from "../auditor/inquiry.js";
 import { lostTestsAreIntact } from "../reader.js";
-import { isFailure, type TestCase } from "./test-case.js";
 import { type CheckRun, statusesOf } from "./check-run.js";
+import { isFailure, type TestCase } from "./test-case.js";
 import type { Check } from "./trials.js";
 
 /**

@@ -1,4 +1,4 @@
-import { codeParts, type Guard, type Sighting, sightCode, sightSpan } from "./guard.js";
+import { codeParts, type Guard, sightCode, type Sighting, sightSpan } from "./guard.js";
 import type { Part } from "./scene.js";
 
 const DIRECTIVE =

@@ -1,5 +1,5 @@
-import type { Change } from "../change/change.js";
 import { INSTRUCTION_FILES } from "../auditor/instruction-files.js";
+import type { Change } from "../change/change.js";
 import { pathMatcher } from "../change/path-matcher.js";
 import type { Suspicion } from "../suspicion.js";
 

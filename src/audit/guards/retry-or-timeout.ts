@@ -1,4 +1,4 @@
-import { codeParts, type Guard, noted, type Sighting, sightCode, sightSpan } from "./guard.js";
+import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
 import type { Part } from "./scene.js";
 import { codeMatches } from "./source-text.js";
 

@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import { withFiles } from "../../git/trees.js";
-import type { Side } from "../change/change.js";
 import type { Inquiry } from "../auditor/inquiry.js";
-import { plantCanary } from "../reader.js";
+import type { Side } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen } from "../checks/check-run.js";
-import type { Check, Trial } from "../checks/trials.js";
-import type { Suspicion } from "../suspicion.js";
 import { isFailure } from "../checks/test-case.js";
+import type { Check, Trial } from "../checks/trials.js";
+import { plantCanary } from "../reader.js";
+import type { Suspicion } from "../suspicion.js";
 
 // A canary is a test that must fail. It goes into existing test files, so that it meets the code that they load.
 

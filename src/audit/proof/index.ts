@@ -1,7 +1,7 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
 import type { Inquiry } from "../auditor/inquiry.js";
-import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
 import type { Trial } from "../checks/trials.js";
+import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
 import type { Suspicion } from "../suspicion.js";
 import { tryCanaries } from "./canaries.js";
 import { tryNewTests } from "./new-tests.js";

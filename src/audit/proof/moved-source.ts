@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { withEntries } from "../../git/trees.js";
-import type { ChangedFile } from "../change/change.js";
 import type { Inquiry } from "../auditor/inquiry.js";
+import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { groupBy } from "../tests/test-files.js";
 

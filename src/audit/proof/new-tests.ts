@@ -1,9 +1,9 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
 import { withPathsFrom } from "../../git/trees.js";
-import { runIn } from "../checks/index.js";
 import type { Inquiry } from "../auditor/inquiry.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
+import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import type { Renames } from "../tests/index.js";

@@ -1,9 +1,9 @@
 import { withFiles, withPathsFrom } from "../../git/trees.js";
-import type { ChangedFile } from "../change/change.js";
-import { runIn } from "../checks/index.js";
 import type { Inquiry } from "../auditor/inquiry.js";
+import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, failuresOf, isGreen, statusesOf } from "../checks/check-run.js";
+import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { runIn } from "../checks/index.js";
 import type { Inquiry } from "../auditor/inquiry.js";
+import { runIn } from "../checks/index.js";
 import { selectedOnBase } from "../checks/selection.js";
 import type { Check, Trial } from "../checks/trials.js";
 import type { Runner } from "../tests/index.js";

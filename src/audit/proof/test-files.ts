@@ -1,5 +1,5 @@
-import type { ChangedFile } from "../change/change.js";
 import type { Inquiry } from "../auditor/inquiry.js";
+import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 
 const NAMED = 10;

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { createScan } from "../../secrets/scan.js";
-import { MARKER } from "../../secrets/secret.js";
 import type { Repository } from "../../git/repository.js";
 import { listTree, withEntries, withFiles } from "../../git/trees.js";
+import { createScan } from "../../secrets/scan.js";
+import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";
 import { readPatch } from "../change/patch.js";
 import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";

@@ -1,7 +1,7 @@
 import { literalsOf } from "./body.js";
 import type { Row } from "./definition.js";
-import { unpairedRows, valuesByLine, type Likeness } from "./likeness.js";
-import { groupBy, type Defined } from "./test-files.js";
+import { type Likeness, unpairedRows, valuesByLine } from "./likeness.js";
+import { type Defined, groupBy } from "./test-files.js";
 import { showsSameValues } from "./titles.js";
 
 /** A test, or one case of it, that only one side runs. */

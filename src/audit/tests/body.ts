@@ -1,4 +1,4 @@
-import { flatten, is, itemsOf, wordOf, type Token } from "./tokens.js";
+import { flatten, is, itemsOf, type Token, wordOf } from "./tokens.js";
 
 const CONSTANT = /^(?:true|false|null|undefined|nil|none|nan)$/i;
 const MATCHER = /^(?:to(?:Be|Equal|Strict|Match|Throw|Have|Contain)\w*|eql?|isEqualTo)$/;

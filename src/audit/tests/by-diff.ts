@@ -1,10 +1,10 @@
-import { settle, type Entry, type Gone } from "./accounting.js";
+import { type Entry, type Gone, settle } from "./accounting.js";
 import { literalsOf } from "./body.js";
 import type { Reported } from "./by-reports.js";
 import type { Row } from "./definition.js";
-import { unpairedRows, type Likeness } from "./likeness.js";
+import { type Likeness, unpairedRows } from "./likeness.js";
 import type { Loss } from "./loss.js";
-import { groupBy, identityOf, type Defined, type TestFiles } from "./test-files.js";
+import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";
 
 type Known<T> = T & { definition: Defined };
 

@@ -1,10 +1,10 @@
 import type { TestCase } from "../checks/test-case.js";
 import { settle } from "./accounting.js";
 import type { Row } from "./definition.js";
-import { unpairedRows, type Likeness } from "./likeness.js";
+import { type Likeness, unpairedRows } from "./likeness.js";
 import { linker } from "./link.js";
 import type { Loss } from "./loss.js";
-import { groupBy, identityOf, type Defined, type TestFiles } from "./test-files.js";
+import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";
 
 /** What one check's JUnit reports said. */
 export interface TestRuns {

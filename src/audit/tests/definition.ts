@@ -1,4 +1,4 @@
-import { flatten, is, itemsOf, wordOf, type Token } from "./tokens.js";
+import { flatten, is, itemsOf, type Token, wordOf } from "./tokens.js";
 
 /** One reason why a test may not run, or may fail without failing the run. */
 export interface Skip {

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Change, ChangedFile, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
-import type { Suspicion } from "../suspicion.js";
 import type { TestCase } from "../checks/test-case.js";
+import type { Suspicion } from "../suspicion.js";
 import type { TestRuns } from "./by-reports.js";
 import { fills, linker, namesOf } from "./link.js";
 import { readIntendedTests } from "./read.js";

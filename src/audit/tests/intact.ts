@@ -1,7 +1,7 @@
 import type { Change } from "../change/change.js";
 import type { TestCase } from "../checks/test-case.js";
 import { linker } from "./link.js";
-import { groupBy, identityOf, readTestFiles, type Defined } from "./test-files.js";
+import { type Defined, groupBy, identityOf, readTestFiles } from "./test-files.js";
 import { flatten } from "./tokens.js";
 
 /**

@@ -2,10 +2,10 @@ import type { Change } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { actionsOf, callsOf, isLiteral, literalsOf, withoutMessages } from "./body.js";
 import type { Row } from "./definition.js";
-import { linesOutsideTests, renamesIn, type Renamed } from "./renames.js";
-import { groupBy, type Defined, type TestFiles } from "./test-files.js";
+import { linesOutsideTests, type Renamed, renamesIn } from "./renames.js";
+import { type Defined, groupBy, type TestFiles } from "./test-files.js";
 import { onlyRetitles } from "./titles.js";
-import { flatten, is, tokenize, wordOf, type Token } from "./tokens.js";
+import { flatten, is, type Token, tokenize, wordOf } from "./tokens.js";
 
 interface Digest {
   actions: Token[];

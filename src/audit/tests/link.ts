@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { TestCase } from "../checks/test-case.js";
-import { groupBy, type Defined } from "./test-files.js";
+import { type Defined, groupBy } from "./test-files.js";
 import { PLACEHOLDER, unescaped } from "./titles.js";
 
 const MOST_CANDIDATES = 500;

@@ -6,7 +6,7 @@ import { readJava } from "./readers/java.js";
 import { readJs } from "./readers/js.js";
 import { readIntendedPython, readPython } from "./readers/python.js";
 import { readRust } from "./readers/rust.js";
-import { tokenize, type Language, type Token } from "./tokens.js";
+import { type Language, type Token, tokenize } from "./tokens.js";
 
 const LARGEST_SOURCE = 4_000_000;
 const READERS: Record<Language, (tokens: Token[], source: string) => Definition[]> = {

@@ -2,7 +2,7 @@ import type { Change, ChangedFile } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { Renamed } from "./renames.js";
 import type { TestFiles } from "./test-files.js";
-import { flatten, is, tokenize, type Token } from "./tokens.js";
+import { flatten, is, type Token, tokenize } from "./tokens.js";
 
 export const PLACEHOLDER = /\$\{[^{}]{0,200}\}|\$[\w.#]+|%[a-zA-Z#$]/;
 

@@ -3,15 +3,15 @@ import type { Verb } from "../../dispatch/model/events.js";
 import type { State } from "../../dispatch/model/states.js";
 import { WITHOUT_CONFIG } from "../../engine/late-news.js";
 import type { Services } from "../../engine/services.js";
-import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
 import { nextStep } from "../../messages/advice.js";
 import { statusSummary } from "../../messages/status.js";
+import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
+import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
+import { closeIssue } from "../../platforms/local/index.js";
 import { apiTokenOf } from "../../service/service.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
-import { listIgnored } from "../../store/ignored.js";
 import { dispatchesNamed } from "../../store/dispatches/search.js";
-import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
-import { closeIssue } from "../../platforms/local/index.js";
+import { listIgnored } from "../../store/ignored.js";
 import { paintFor, STATE_TINTS } from "../output/colour.js";
 import { formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
 import { formatConversation } from "../run/format-conversation.js";
@@ -19,10 +19,10 @@ import {
   CommandFailed,
   type CommonOptions,
   localRuns,
-  withCliServices,
   onStore,
   print,
   type Terminal,
+  withCliServices,
 } from "../terminal.js";
 
 export interface ListOptions extends CommonOptions {

@@ -3,10 +3,10 @@ import type { Redis } from "ioredis";
 import { hasEnded } from "../../dispatch/model/states.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { readTranscript, type TranscriptEntry } from "../../store/transcripts/stream.js";
-import { dispatchFor } from "./dispatches.js";
-import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { withInterruption } from "../interruption.js";
+import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { type CommonOptions, onStore, type Terminal } from "../terminal.js";
+import { dispatchFor } from "./dispatches.js";
 
 const PAGE = 1000;
 /** Also the time that a cancelled run has to say its last words. */

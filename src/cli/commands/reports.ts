@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { formatDuration } from "../../common/duration.js";
 import { repoNamed } from "../../config/repo-names.js";
-import { dated } from "../../operator/views.js";
 import { describeSpend } from "../../messages/spend.js";
 import {
   DEFAULT_DAYS,
@@ -13,9 +12,10 @@ import {
   type Stats,
   statsOf,
 } from "../../operator/stats.js";
+import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
-import { CommandFailed, type CommonOptions, withCliServices, print, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
 
 const COLUMNS = [
   "DISPATCHES",

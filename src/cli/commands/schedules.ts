@@ -5,7 +5,7 @@ import {
   type ScheduleView,
 } from "../../engine/sweeps/schedules.js";
 import { table, time } from "../output/format.js";
-import { CommandFailed, type CommonOptions, withCliServices, print, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
 
 export function showSchedules(terminal: Terminal, options: CommonOptions): Promise<void> {
   return withCliServices(terminal, options, async (services) => {

@@ -1,12 +1,12 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import type { AgentFailure } from "../../agents/agent.js";
 import { checkAgent } from "../../agents/index.js";
 import { type Diagnosis, examining, failure, ok } from "../../common/diagnosis.js";
 import type { AgentConfig } from "../../config/schema/settings.js";
-import type { StageDeps } from "../../stages/deps.js";
+import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import { git } from "../../git/git.js";
 import { accessFor } from "../../sandbox/network/access.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 

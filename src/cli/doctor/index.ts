@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Diagnosis, failure, hasFailed } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
-import { createRedactor } from "../../secrets/redact.js";
 import type { Config } from "../../config/schema/settings.js";
 import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
+import { createRedactor } from "../../secrets/redact.js";
 import { createLog } from "../../service/log.js";
 import { withInterruption } from "../interruption.js";
 import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";

@@ -1,11 +1,11 @@
 import type { Redis } from "ioredis";
 import { type Diagnosis, warning } from "../../common/diagnosis.js";
-import type { Config } from "../../config/schema/settings.js";
 import { parseDestination } from "../../config/destinations.js";
+import type { Config } from "../../config/schema/settings.js";
 import { allowLine, type RefusedHost } from "../../dispatch/model/refused-hosts.js";
-import { listDispatches } from "../../store/dispatches/queries.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { AllowList } from "../../sandbox/network/allow-list.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
 import type { Visit } from "./visit.js";
 
 const DISPATCHES_READ = 100;

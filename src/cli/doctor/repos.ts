@@ -1,12 +1,12 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { readChange } from "../../audit/reader.js";
+import { briefFor } from "../../agents/prompt/brief.js";
 import { type CheckRun, failuresOf, isGreen } from "../../audit/checks/check-run.js";
 import { Trials } from "../../audit/checks/trials.js";
+import { readChange } from "../../audit/reader.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../common/diagnosis.js";
-import { briefFor } from "../../agents/prompt/brief.js";
-import type { OpenRepo, StageDeps } from "../../stages/deps.js";
 import { accessFor } from "../../sandbox/network/access.js";
+import type { OpenRepo, StageDeps } from "../../stages/deps.js";
 import { withOutput } from "./report.js";
 import type { Visit } from "./visit.js";
 

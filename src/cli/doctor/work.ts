@@ -5,13 +5,13 @@ import { type Diagnosis, examining, failure, ok, warning } from "../../common/di
 import { SetupError } from "../../common/errors.js";
 import type { Config } from "../../config/schema/settings.js";
 import { agentsInUse } from "../../config/validation/crew.js";
-import { createTools, sandboxFor } from "../../service/tools.js";
-import type { SharedState } from "../../store/shared-state.js";
 import type { Trackers } from "../../platforms/index.js";
-import { createStageDeps } from "../../stages/deps.js";
 import { NoSandboxError } from "../../sandbox/backends/choose.js";
-import { checkNetworks, type Sandbox } from "../../sandbox/sandbox.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
+import { checkNetworks, type Sandbox } from "../../sandbox/sandbox.js";
+import { createTools, sandboxFor } from "../../service/tools.js";
+import { createStageDeps } from "../../stages/deps.js";
+import type { SharedState } from "../../store/shared-state.js";
 import { diagnoseAgent } from "./agents.js";
 import { diagnoseRepo } from "./repos.js";
 import type { Visit } from "./visit.js";

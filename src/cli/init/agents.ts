@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { findProgram } from "../../agents/cli/program.js";
-import { SetupError } from "../../common/errors.js";
 import {
   DETECTABLE_KINDS,
   type DetectableKind,
@@ -12,6 +11,7 @@ import {
   keyVariables,
   variableFor,
 } from "../../agents/detect.js";
+import { SetupError } from "../../common/errors.js";
 import { literal, type Section } from "./config-text.js";
 import { type Interview, pasted, reference } from "./interview.js";
 import type { InitOptions } from "./options.js";

@@ -1,8 +1,8 @@
 import { shorten } from "../../common/text.js";
 import type { State } from "../../dispatch/model/states.js";
-import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { effortOf } from "../../messages/closing.js";
 import { describeSpend } from "../../messages/spend.js";
+import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";
 
 type Cell = string | { text: string; tint: Tint };

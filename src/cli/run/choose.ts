@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../agents/detect.js";
 import { SetupError } from "../../common/errors.js";
 import type { Config } from "../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../config/yaml-file.js";
-import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../agents/detect.js";
 import { detectProject } from "../../environment/detect/project.js";
 import { DEFAULT_CONFIG, type Terminal } from "../terminal.js";
 import { type Choices, configWithAgent } from "./choices.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { causeSchema } from "../../dispatch/model/reasons.js";
-import { stateSchema, type State } from "../../dispatch/model/states.js";
+import { type State, stateSchema } from "../../dispatch/model/states.js";
 import {
   baseUrl,
   credential,

@@ -1,9 +1,9 @@
 import { Cron } from "croner";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
-import type { Settings } from "./settings.js";
-import { type Problem, suggest } from "../validation/problems.js";
 import { repoNamed } from "../repo-names.js";
+import { type Problem, suggest } from "../validation/problems.js";
+import type { Settings } from "./settings.js";
 import { flag, identifier, text, texts } from "./values.js";
 
 /** The shorter of the trackers' limits. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { tierSchema } from "../../dispatch/model/triage.js";
+import type { Prompts } from "../prompts.js";
 import { agentSchema } from "./agents.js";
 import { budgetsSchema, roles, tiersSchema } from "./crew.js";
 import { networkSchema } from "./network.js";
 import { channelSchema, peopleSchema } from "./notify.js";
-import type { Prompts } from "../prompts.js";
 import { schedulesSchema } from "./schedules.js";
 import {
   argv,

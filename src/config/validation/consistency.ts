@@ -1,8 +1,8 @@
+import { repoNamed } from "../repo-names.js";
+import { scheduleProblems } from "../schema/schedules.js";
 import type { Settings } from "../schema/settings.js";
 import { crewProblems } from "./crew.js";
 import type { Problem } from "./problems.js";
-import { repoNamed } from "../repo-names.js";
-import { scheduleProblems } from "../schema/schedules.js";
 
 /** What is wrong between keys that are each fine on their own. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {

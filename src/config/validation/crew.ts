@@ -1,6 +1,6 @@
 import { tierSchema } from "../../dispatch/model/triage.js";
-import type { Settings } from "../schema/settings.js";
 import { plainLabel, type TierSettings } from "../schema/crew.js";
+import type { Settings } from "../schema/settings.js";
 import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 type Roles = Pick<TierSettings, "worker" | "auditor">;

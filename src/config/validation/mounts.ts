@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { Settings } from "../schema/settings.js";
 import { resolvePath } from "../paths.js";
+import type { Settings } from "../schema/settings.js";
 import type { Problem } from "./problems.js";
 
 /** A mistyped mount would otherwise show only much later, as a file that a run cannot find. */

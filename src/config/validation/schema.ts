@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { settingsSchema, type Settings } from "../schema/settings.js";
-import { suggest, type KeyPath, type Problem } from "./problems.js";
+import { type Settings, settingsSchema } from "../schema/settings.js";
 import { isMapping } from "../yaml-file.js";
+import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 const SHAPE_ADVICE: Record<string, string> = {
   string: "Write a single value here. Put it in quotes if it starts with { or [.",

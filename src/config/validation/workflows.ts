@@ -1,9 +1,9 @@
 import { ancestorsOf, type StepSpec } from "../../dispatch/model/steps.js";
-import type { Settings } from "../schema/settings.js";
-import { type KeyPath, type Problem, suggest } from "./problems.js";
 import type { Prompts } from "../prompts.js";
+import type { Settings } from "../schema/settings.js";
 import { SHIPPED_WORKFLOWS } from "../schema/shipped-workflows.js";
 import { specsOf, type StepConfig } from "../schema/workflows.js";
+import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 export function workflowProblems({ workflows, agents }: Settings, prompts: Prompts): Problem[] {
   return Object.entries(workflows).flatMap(([name, { steps }]) => {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX, TargetedMouseEvent } from "preact";
 import type { Verb } from "../../dispatch/model/events.js";
-import type { DispatchDetail } from "../../operator/views.js";
 import type { Conversation } from "../../http/dashboard/replies.js";
+import type { DispatchDetail } from "../../operator/views.js";
 import type { Draft } from "../draft.js";
 import type { Commander } from "./commander.js";
 import { instructionOf } from "./orders.js";

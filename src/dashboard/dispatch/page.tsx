@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { DispatchDetail } from "../../operator/views.js";
 import type { Audits, Conversation } from "../../http/dashboard/replies.js";
+import type { DispatchDetail } from "../../operator/views.js";
 import { type Loaded, useData } from "../data.js";
 import { useDraft } from "../draft.js";
 import { inWords } from "../format.js";

@@ -6,6 +6,7 @@ import {
   issueTextSchema,
   personSchema,
   remarkSchema,
+  type Task,
   taskSchema,
   triggerSchema,
 } from "./issue.js";
@@ -291,4 +292,10 @@ export function pullRequestOf({
 /** A delivery that was stored without its base has it in the audit that passed it. */
 export function baseOfDelivery({ delivery, audit }: Dispatch): string | undefined {
   return delivery?.base ?? (audit && audit.commit === delivery?.commit ? audit.base : undefined);
+}
+
+/** Every stage after the first starts from these. */
+export function assignmentOf({ id, task, target }: Dispatch): { task: Task; target: Target } {
+  if (!task || !target) throw new Error(`Dispatch ${id} reached a later stage without having been read.`);
+  return { task, target };
 }

@@ -47,3 +47,15 @@ export type Trigger = z.infer<typeof triggerSchema>;
 
 export const withdrawalSchema = z.enum(["unassigned", "unlabelled", "closed"]);
 export type Withdrawal = z.infer<typeof withdrawalSchema>;
+
+/** Whoever uses the command line, the API or the dashboard. */
+export const OPERATOR: Person = { id: "operator", name: "the operator", mention: "" };
+
+/** A comment that the service posted, under the bot's own account. */
+export interface OwnComment {
+  id: string;
+  body: string;
+  at: number;
+  /** Its place in the thread: how many of the task's remarks come before it. */
+  remarksBefore: number;
+}

@@ -1,8 +1,8 @@
-import { onApproved } from "./auditing.js";
-import type { Change, DecisionContext, Decision } from "../decision.js";
+import type { Change, Decision, DecisionContext } from "../decision.js";
 import { isSince } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
+import { onApproved } from "./auditing.js";
 import { refuse } from "./refusal.js";
 import { enterAndRun } from "./transitions.js";
 import { proceed } from "./working.js";

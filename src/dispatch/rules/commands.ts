@@ -1,10 +1,10 @@
-import { approve } from "./approvals.js";
-import { ack, pause, publish, resend, resume, stop } from "./controls.js";
-import { type DecisionContext, type Decision, type Effect, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, type Effect, ignore } from "../decision.js";
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
-import { relayed, unlessSeen } from "./doors.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
+import { approve } from "./approvals.js";
+import { ack, pause, publish, resend, resume, stop } from "./controls.js";
+import { relayed, unlessSeen } from "./doors.js";
 import { refuse } from "./refusal.js";
 import { carryOn, reopen, retry } from "./replies.js";
 import { blankDispatch } from "./rounds.js";

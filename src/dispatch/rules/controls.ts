@@ -1,11 +1,11 @@
+import type { Change, Decision, DecisionContext } from "../decision.js";
 import { holdsWork } from "../model/audit-report.js";
-import { leaveBaseWait } from "./broken-base.js";
-import type { Change, DecisionContext, Decision } from "../decision.js";
 import { isSince } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
-import { refuse } from "./refusal.js";
 import { hasEnded } from "../model/states.js";
+import { leaveBaseWait } from "./broken-base.js";
+import { refuse } from "./refusal.js";
 import { announced, enterAndRun, interrupt, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 

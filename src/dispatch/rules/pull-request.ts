@@ -2,16 +2,16 @@ import {
   after,
   andThen,
   type Change,
-  type DecisionContext,
   type Decision,
+  type DecisionContext,
   type Effect,
   ignore,
 } from "../decision.js";
 import { withReply } from "../model/conversation.js";
 import type { Delivery, Dispatch } from "../model/dispatch.js";
 import type { Feedback, PullInspected } from "../model/events.js";
-import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
 import { hasEnded } from "../model/states.js";
+import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
 import { interrupt, startRun } from "./transitions.js";
 import { tidy } from "./upkeep.js";
 

@@ -1,14 +1,14 @@
-import { datedReplies, hasUnreadReplies } from "../model/conversation.js";
-import { freshStart, withStepsForRound } from "./plan.js";
 import { after, andThen, type Change, type DecisionContext } from "../decision.js";
+import { datedReplies, hasUnreadReplies } from "../model/conversation.js";
 import type { Dispatch, Target } from "../model/dispatch.js";
 import type { TaskRead } from "../model/events.js";
 import type { Issue, Withdrawal } from "../model/issue.js";
+import { isUnfinished, PLANNER } from "../model/steps.js";
+import { addedRemarks, changeOf, withChangedRemarks } from "../model/task-changes.js";
+import { freshStart, withStepsForRound } from "./plan.js";
 import { onPullEnded, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound, withAttemptReopened } from "./rounds.js";
-import { isUnfinished, PLANNER } from "../model/steps.js";
-import { addedRemarks, changeOf, withChangedRemarks } from "../model/task-changes.js";
 import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 

@@ -1,16 +1,16 @@
+import { type Change, type Decision, type DecisionContext, ignore } from "../decision.js";
 import type { AuditReport } from "../model/audit-report.js";
 import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/conversation.js";
-import { withFreshSteps } from "./plan.js";
-import { type Change, type DecisionContext, type Decision, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Event, Recovered } from "../model/events.js";
 import type { Task } from "../model/issue.js";
 import type { Memo } from "../model/memo.js";
+import { hasEnded } from "../model/states.js";
+import { withFreshSteps } from "./plan.js";
 import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
 import { blankDispatch } from "./rounds.js";
-import { hasEnded } from "../model/states.js";
 import { enter, enterAndRun, getStuck } from "./transitions.js";
 
 // What becomes of a dispatch when its issue shows more than the store knows.

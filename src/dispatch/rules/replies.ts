@@ -1,15 +1,15 @@
+import { type Decision, type DecisionContext, ignore } from "../decision.js";
+import { isSince, withReply } from "../model/conversation.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Commanded, Remarked } from "../model/events.js";
+import { hasEnded } from "../model/states.js";
+import { readySteps } from "../model/steps.js";
 import { settlePermission } from "./approvals.js";
 import { leaveBaseWait } from "./broken-base.js";
 import { unpause } from "./controls.js";
 import { withRevision } from "./plan.js";
-import { type DecisionContext, type Decision, ignore } from "../decision.js";
-import { isSince, withReply } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded, Remarked } from "../model/events.js";
 import { refuse } from "./refusal.js";
 import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "./rounds.js";
-import { hasEnded } from "../model/states.js";
-import { readySteps } from "../model/steps.js";
 import { enterAndRun, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 

@@ -1,9 +1,9 @@
-import { type Change, type DecisionContext, type Decision, ignore } from "../decision.js";
+import { type Change, type Decision, type DecisionContext, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Edited, Requested, Withdrawn } from "../model/events.js";
 import type { Withdrawal } from "../model/issue.js";
-import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { hasEnded } from "../model/states.js";
+import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { interrupt } from "./transitions.js";
 
 /** The webhooks of one gesture, such as opening an issue with an assignee and a label, are stamped this close. */

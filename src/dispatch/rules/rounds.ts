@@ -1,12 +1,12 @@
 import { after, andThen, type Change, type DecisionContext } from "../decision.js";
-import { unreadReplies, isSince } from "../model/conversation.js";
+import { isSince, unreadReplies } from "../model/conversation.js";
 import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "../model/dispatch.js";
 import type { Issue } from "../model/issue.js";
 import { hasEnded } from "../model/states.js";
 import { NEW_TALLY } from "../model/tally.js";
-import { announced, enter, enterAndRun } from "./transitions.js";
 import { UNTRIAGED } from "../model/triage.js";
 import { NOTHING_SPENT } from "../model/usage.js";
+import { announced, enter, enterAndRun } from "./transitions.js";
 
 const ONLY_ASKED = {
   state: "cancelled",

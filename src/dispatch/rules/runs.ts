@@ -1,8 +1,5 @@
+import { andThen, type Change, type Decision, type DecisionContext } from "../decision.js";
 import type { Checkpoint } from "../model/audit-report.js";
-import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
-import { tripBreaker, withRunCounted } from "./breaker.js";
-import { onBaseWatched, waitForBase } from "./broken-base.js";
-import { andThen, type Change, type DecisionContext, type Decision } from "../decision.js";
 import {
   callsAgent,
   type Dispatch,
@@ -12,14 +9,17 @@ import {
   type Stage,
 } from "../model/dispatch.js";
 import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
+import { withRefused } from "../model/refused-hosts.js";
+import { hasEnded } from "../model/states.js";
+import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
+import { tripBreaker, withRunCounted } from "./breaker.js";
+import { onBaseWatched, waitForBase } from "./broken-base.js";
 import { onAgentUnavailable, onHeld } from "./holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./outages.js";
-import { onPullEnded, onPublished } from "./pull-request.js";
+import { onPublished, onPullEnded } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
-import { withRefused } from "../model/refused-hosts.js";
 import { withdraw } from "./requests.js";
 import { onSuperseded } from "./salvage.js";
-import { hasEnded } from "../model/states.js";
 import { onSplit } from "./steering.js";
 import { dropSideRun, enter, getStuck, startRun, type Why } from "./transitions.js";
 import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";

@@ -1,4 +1,4 @@
-import { type DecisionContext, type Decision, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { RunEvent } from "../model/events.js";
 import { noteOutage } from "./outages.js";

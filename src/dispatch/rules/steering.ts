@@ -1,11 +1,8 @@
+import { after, type Change, type Decision, type DecisionContext } from "../decision.js";
 import { hasUnreadReplies, isSince } from "../model/conversation.js";
-import { freshStart } from "./plan.js";
-import { after, type Change, type DecisionContext, type Decision } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
 import type { Issue } from "../model/issue.js";
-import { refuse } from "./refusal.js";
-import { reopen } from "./replies.js";
 import { hasEnded } from "../model/states.js";
 import {
   dependsOn,
@@ -16,6 +13,9 @@ import {
   type Step,
   visibleSteps,
 } from "../model/steps.js";
+import { freshStart } from "./plan.js";
+import { refuse } from "./refusal.js";
+import { reopen } from "./replies.js";
 import { enter, interrupt } from "./transitions.js";
 import { proceed } from "./working.js";
 

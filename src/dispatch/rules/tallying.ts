@@ -1,6 +1,6 @@
 import { shorten } from "../../common/text.js";
-import { isUnfinished } from "../model/audit-report.js";
 import type { Decision, Effect } from "../decision.js";
+import { isUnfinished } from "../model/audit-report.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, Feedback } from "../model/events.js";
 import { OBSTACLES } from "../model/obstacles.js";

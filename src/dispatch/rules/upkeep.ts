@@ -1,5 +1,5 @@
+import { type Decision, type DecisionContext, type Effect, ignore } from "../decision.js";
 import { offIssueReplies } from "../model/conversation.js";
-import { type DecisionContext, type Decision, type Effect, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Upkeep } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";

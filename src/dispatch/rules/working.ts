@@ -1,9 +1,7 @@
-import { hasUnreadReplies, withReplies } from "../model/conversation.js";
-import { withFreshSteps, withResult, withWriter } from "./plan.js";
 import { after, andThen, type Change, type DecisionContext, type Effect } from "../decision.js";
+import { hasUnreadReplies, withReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { StepFinished, StepResult } from "../model/events.js";
-import { followUp, undoRound } from "./rounds.js";
 import {
   isSettled,
   isUnfinished,
@@ -14,6 +12,8 @@ import {
   visibleSteps,
 } from "../model/steps.js";
 import { isTaskOutdated } from "../model/task-changes.js";
+import { withFreshSteps, withResult, withWriter } from "./plan.js";
+import { followUp, undoRound } from "./rounds.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];

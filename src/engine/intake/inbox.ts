@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
+import type { Tracker, TrackerEvent } from "../../platforms/tracker.js";
 import { findDispatch, idsBlockedBy, loadDispatch } from "../../store/dispatches/queries.js";
+import type { IgnoredEvent } from "../../store/dispatches/records.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
-import type { IgnoredEvent } from "../../store/dispatches/records.js";
-import type { TrackerEvent, Tracker } from "../../platforms/tracker.js";
-import { eventFor } from "./events.js";
-import type { Services } from "../services.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
+import type { Services } from "../services.js";
 import { lookAtPullRequests } from "../sweeps/pull-requests.js";
+import { eventFor } from "./events.js";
 
 type Refusal = Omit<IgnoredEvent, "at">;
 

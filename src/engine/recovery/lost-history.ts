@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import type { RunResult } from "../../stages/disk/kept-results.js";
-import type { StageDeps } from "../../stages/deps.js";
 import { refsOnLostHistory } from "../../git/checkpoints.js";
 import { checkpointRef } from "../../git/mirror.js";
+import type { StageDeps } from "../../stages/deps.js";
+import type { RunResult } from "../../stages/disk/kept-results.js";
 import { upkeepJob } from "../jobs.js";
 import type { Services } from "../services.js";
 

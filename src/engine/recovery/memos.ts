@@ -2,8 +2,8 @@ import { shorten } from "../../common/text.js";
 import { offIssueReplies } from "../../dispatch/model/conversation.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { type Memo, memoSchema } from "../../dispatch/model/memo.js";
-import { revisionOf } from "../../dispatch/rules/revisions.js";
 import { textDigestOf } from "../../dispatch/model/task-changes.js";
+import { revisionOf } from "../../dispatch/rules/revisions.js";
 import { LONGEST_MEMO } from "../../platforms/memo-text.js";
 
 /** From ample to none: the first that fits is taken. */

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { RateLimitError } from "../../common/errors.js";
-import { loadDispatch } from "../../store/dispatches/queries.js";
 import { outageIn } from "../../stages/outage.js";
-import type { Services } from "../services.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
+import type { Services } from "../services.js";
 
 /** A job from a backup may be for work that is long finished, so no run starts before its issue has been looked at. */
 export async function recoverBeforeRun(

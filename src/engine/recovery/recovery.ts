@@ -4,12 +4,12 @@ import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Recovered } from "../../dispatch/model/events.js";
 import type { Issue, TrackerName } from "../../dispatch/model/issue.js";
 import type { Memo } from "../../dispatch/model/memo.js";
-import { isUnknownRevision } from "../../dispatch/rules/revisions.js";
 import { onIssue, textDigestOf } from "../../dispatch/model/task-changes.js";
+import { isUnknownRevision } from "../../dispatch/rules/revisions.js";
 import { readBack } from "../../messages/read-back.js";
+import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { keys } from "../../store/keys.js";
-import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
 import type { Services } from "../services.js";
 
 const MOST_REMEMBERED = 10_000;

@@ -1,23 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { OutageError } from "../../common/errors.js";
-import { pause } from "../../common/pause.js";
 import { withOwnSignal } from "../../common/own-signal.js";
+import { pause } from "../../common/pause.js";
 import { type Dispatch, needsAgents } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
-import { loadDispatch } from "../../store/dispatches/queries.js";
-import { describeFullRedis } from "../../store/health.js";
-import { balanceOf } from "../../store/capacity/ledger.js";
-import { withGrace } from "../../stages/grace.js";
+import { checkpointRef } from "../../git/mirror.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { forgetResult, keepResult, keptResults, type RunResult } from "../../stages/disk/kept-results.js";
+import { withGrace } from "../../stages/grace.js";
 import { causeOf } from "../../stages/outage.js";
 import { pushCheckpoint } from "../../stages/push-checkpoint.js";
-import type { StageDeps } from "../../stages/deps.js";
-import { checkpointRef } from "../../git/mirror.js";
+import { balanceOf } from "../../store/capacity/ledger.js";
+import { loadDispatch } from "../../store/dispatches/queries.js";
+import { describeFullRedis } from "../../store/health.js";
 import { dropLostHistory } from "../recovery/lost-history.js";
 import type { Services } from "../services.js";
-import { tellProgress } from "./progress.js";
 import { type RunLease, takeRunLease } from "./lease.js";
+import { tellProgress } from "./progress.js";
 
 const SHORTEST_PAUSE_MS = 100;
 /** As a multiple of the first pause. */

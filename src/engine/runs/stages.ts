@@ -1,19 +1,20 @@
-import { runAudit, runRecheck } from "../../stages/audit.js";
+import { accountOf, isOutage } from "../../agents/supervision/outages.js";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
-import { accountOf, isOutage } from "../../agents/supervision/outages.js";
 import { type Failure, needsAgents, type Stage } from "../../dispatch/model/dispatch.js";
 import type { Outcome, RunEvent } from "../../dispatch/model/events.js";
 import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
-import { deliver, publish } from "../../stages/deliver/deliver.js";
+import { StageError } from "../../dispatch/stage-error.js";
 import { fullDiskBehind, lackOfRoom } from "../../sandbox/filesystem/free-space.js";
+import { runAudit, runRecheck } from "../../stages/audit.js";
+import { deliver, publish } from "../../stages/deliver/deliver.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
 import { readTask } from "../../stages/read/read.js";
+import type { StageContext, StageRunner } from "../../stages/stage.js";
 import { splitPlan } from "../../stages/step/split.js";
-import { type StageContext, StageError, type StageRunner } from "../../stages/stage.js";
 import { runStep } from "../../stages/step/step.js";
 import { watchBase } from "../../stages/watch.js";
-import type { StageDeps } from "../../stages/deps.js";
 import { LeaseLost } from "./fences.js";
 
 /** How each stage runs, and what an error that has no name of its own means there. */

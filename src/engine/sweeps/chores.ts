@@ -1,11 +1,11 @@
 import type { Redis } from "ioredis";
 import { pause } from "../../common/pause.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
+import { listOlderDispatches } from "../../store/dispatches/search.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
-import { listOlderDispatches } from "../../store/dispatches/search.js";
-import type { StageDeps } from "../../stages/deps.js";
 import type { Services } from "../services.js";
 import { sweepPullRequests } from "./pull-requests.js";
 import { tendSchedules } from "./schedules.js";

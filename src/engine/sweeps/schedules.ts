@@ -6,8 +6,8 @@ import { hasEnded } from "../../dispatch/model/states.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { loadSchedule, saveSchedule, type ScheduleRecord } from "../../store/schedules.js";
+import { dispatchFiled } from "../intake/filed.js";
 import type { Services } from "../services.js";
-import { dispatchFiled } from "../../operator/commands.js";
 
 /** How soon a changed config is noticed, and a failed filing tried again. */
 const LONGEST_PAUSE_MS = 60_000;

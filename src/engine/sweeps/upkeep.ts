@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../common/errors.js";
+import type { StageDeps } from "../../stages/deps.js";
+import { inspectPullRequest } from "../../stages/inspect.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
-import { inspectPullRequest } from "../../stages/inspect.js";
-import type { StageDeps } from "../../stages/deps.js";
-import { type UpkeepTask, upkeepJobSchema } from "../jobs.js";
+import { type JobContext, retryJob } from "../../store/queues/retry.js";
+import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import { tellLate } from "../late-news.js";
 import type { Services } from "../services.js";
-import { type JobContext, retryJob } from "../../store/queues/retry.js";
 
 /** Tasks beside a dispatch's runs. Each is safe to repeat at any time, so none needs a fence. */
 export async function carryOutUpkeep(

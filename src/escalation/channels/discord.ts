@@ -1,6 +1,6 @@
 import type { Channel } from "./channel.js";
 import { chatText, type Markup } from "./chat-text.js";
-import { post, type Endpoint } from "./post.js";
+import { type Endpoint, post } from "./post.js";
 
 const HIDE_PREVIEWS = 4;
 const ROLE = "role:";

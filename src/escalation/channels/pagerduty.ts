@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { shorten } from "../../common/text.js";
 import { headingOf } from "../ping-text.js";
 import type { Channel, Ping } from "./channel.js";
-import { post, type Endpoint } from "./post.js";
+import { type Endpoint, post } from "./post.js";
 
 const MAX = { summary: 1024, title: 250, sentence: 1000, items: 50 };
 

@@ -1,6 +1,6 @@
 import type { Channel } from "./channel.js";
 import { chatText, escapeHtml, type Markup } from "./chat-text.js";
-import { post, type Endpoint } from "./post.js";
+import { type Endpoint, post } from "./post.js";
 
 const MRKDWN: Markup = {
   max: { message: 4000, identifier: 150, title: 250, sentence: 500, gap: 300, gaps: 5, url: 400 },

@@ -1,6 +1,6 @@
 import type { Channel } from "./channel.js";
 import { chatText, escapeHtml, type Markup } from "./chat-text.js";
-import { post, type Endpoint } from "./post.js";
+import { type Endpoint, post } from "./post.js";
 
 const WORD_JOINER = "\u2060";
 

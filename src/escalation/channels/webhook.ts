@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { shorten } from "../../common/text.js";
 import type { Channel, Ping } from "./channel.js";
-import { post, type Endpoint } from "./post.js";
+import { type Endpoint, post } from "./post.js";
 
 const GONE = 410;
 const MAX_BODY_BYTES = 20_000;

@@ -4,10 +4,10 @@ import { copyFile, lstat, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PermanentError } from "../../common/errors.js";
+import { realPath } from "../../sandbox/filesystem/paths.js";
 import { GitError } from "../git.js";
 import { remoteNamedBy } from "../remotes.js";
 import { Repository } from "../repository.js";
-import { realPath } from "../../sandbox/filesystem/paths.js";
 import { baseSettings, type Source } from "../source.js";
 import type { Pointer } from "./pointers.js";
 

@@ -4,25 +4,25 @@ import { z } from "zod";
 import { shorten } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { stateSchema } from "../../dispatch/model/states.js";
-import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
 import type { Services } from "../../engine/services.js";
+import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
+import { nextStep } from "../../messages/advice.js";
 import { acceptedCommands } from "../../operator/commands.js";
 import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
-import { nextStep } from "../../messages/advice.js";
-import { listDispatches } from "../../store/dispatches/queries.js";
 import { loadAudits, loadMessages } from "../../store/dispatches/journal.js";
-import { keys } from "../../store/keys.js";
-import { listNodes } from "../../store/nodes.js";
 import {
   failedWrites,
   idsWithFailedWrites,
   latestFailedWrites,
   pendingWriteIds,
 } from "../../store/dispatches/pending-writes.js";
+import { listDispatches } from "../../store/dispatches/queries.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { needingPerson, searchDispatches } from "../../store/dispatches/search.js";
-import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
+import { keys } from "../../store/keys.js";
+import { listNodes } from "../../store/nodes.js";
 import { parseInput } from "../errors.js";
+import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
 import type { Audits, Board, Card, Conversation, Results, System } from "./replies.js";
 

@@ -1,10 +1,10 @@
 import type { FastifyInstance } from "fastify";
 import type { Services } from "../../engine/services.js";
 import type { Access } from "../access.js";
+import type { Operation } from "../route.js";
 import { dispatchRoutes } from "./dispatches.js";
 import { openApiRoute } from "./openapi.js";
 import { reportRoutes } from "./reports.js";
-import type { Operation } from "../route.js";
 import { scheduleRoutes } from "./schedules.js";
 import { taskRoutes } from "./tasks.js";
 import { transcriptRoutes } from "./transcripts.js";

@@ -5,6 +5,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
+import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
 import {
   commitSchema,
   detailOf,
@@ -15,10 +16,9 @@ import {
   viewOf,
 } from "../../operator/views.js";
 import { listDispatches, loadDispatch } from "../../store/dispatches/queries.js";
-import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
 import { HttpError } from "../errors.js";
-import { cursorFilter, filter, issueFilter, limitFilter } from "./filters.js";
 import { route } from "../route.js";
+import { cursorFilter, filter, issueFilter, limitFilter } from "./filters.js";
 
 export const dispatchParams = z.object({ id: z.string().describe("The dispatch's `id`.") });
 export const NO_DISPATCH = "No dispatch has that id.";

@@ -2,10 +2,10 @@ import { Gauge, Registry } from "prom-client";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
-import { keys } from "../../store/keys.js";
+import { quotaOf } from "../../platforms/quota.js";
 import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
-import { quotaOf } from "../../platforms/quota.js";
+import { keys } from "../../store/keys.js";
 
 /** This node's own counts, and the present figures of the whole service, as Prometheus reads them. */
 export async function scrape({

@@ -3,8 +3,8 @@ import { z } from "zod";
 import type { Services } from "../../engine/services.js";
 import { troubleWith } from "../../store/health.js";
 import { HttpError } from "../errors.js";
-import { scrape } from "./metrics.js";
 import { route } from "../route.js";
+import { scrape } from "./metrics.js";
 
 export function healthRoutes(app: FastifyInstance, { redis }: Services): void {
   route(

@@ -2,13 +2,13 @@ import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { repoNamed } from "../../config/repo-names.js";
 import type { Services } from "../../engine/services.js";
-import { dated, ignoredViewSchema, timeSchema } from "../../operator/views.js";
 import { DEFAULT_DAYS, SINCE_ADVICE, sinceSchema, statsOf, statsSchema } from "../../operator/stats.js";
+import { dated, ignoredViewSchema, timeSchema } from "../../operator/views.js";
 import { listIgnored } from "../../store/ignored.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { HttpError } from "../errors.js";
-import { filter, issueFilter, limitFilter } from "./filters.js";
 import { route } from "../route.js";
+import { filter, issueFilter, limitFilter } from "./filters.js";
 
 const lessonSchema = z
   .object({

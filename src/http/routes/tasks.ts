@@ -1,14 +1,14 @@
 // Local issues, which have no tracker to be filed or closed on.
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
+import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
-import { dispatchFiled } from "../../operator/commands.js";
-import { dispatchViewSchema, viewOf } from "../../operator/views.js";
 import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
+import { dispatchViewSchema, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
-import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";
 import { HttpError } from "../errors.js";
 import { route } from "../route.js";
+import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";
 
 const taskSchema = z.strictObject({
   task: z.string().trim().min(1).max(MAX_TASK_LENGTH).describe("Its first line is the title."),

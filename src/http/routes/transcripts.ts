@@ -4,9 +4,9 @@ import { usageSchema } from "../../dispatch/model/usage.js";
 import type { Services } from "../../engine/services.js";
 import { timeSchema } from "../../operator/views.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
+import { route } from "../route.js";
 import { dispatchParams, NO_DISPATCH, requireDispatch } from "./dispatches.js";
 import { cursorFilter, limitFilter } from "./filters.js";
-import { route } from "../route.js";
 
 const text = z.string();
 const heading = { at: timeSchema, run: text, role: text, agent: text, attempt: z.number() };

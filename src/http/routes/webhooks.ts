@@ -1,12 +1,12 @@
 import type { FastifyInstance, onResponseHookHandler } from "fastify";
 import { z } from "zod";
-import type { Services } from "../../engine/services.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
+import type { Services } from "../../engine/services.js";
 import { describeFullRedis } from "../../store/health.js";
 import { batchedInboxWriter } from "../../store/inbox.js";
+import { notingWebhooks } from "../../store/webhook-times.js";
 import { HttpError } from "../errors.js";
 import { route } from "../route.js";
-import { notingWebhooks } from "../../store/webhook-times.js";
 
 /** GitHub sends nothing larger. */
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;

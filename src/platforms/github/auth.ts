@@ -4,8 +4,8 @@ import { CredentialsError, PermanentError, SetupError } from "../../common/error
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { InstallationTokens } from "./installation-tokens.js";
-import { LookupCache, type Found } from "./lookup-cache.js";
-import { accountSchema, sameName, type Account } from "./names.js";
+import { type Found, LookupCache } from "./lookup-cache.js";
+import { type Account, accountSchema, sameName } from "./names.js";
 import type { Credential, Request, Transport } from "./transport.js";
 
 export interface Identity {

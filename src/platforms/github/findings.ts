@@ -2,14 +2,20 @@ import { instructionIn, mentions } from "../addressing.js";
 import type { Identity } from "./auth.js";
 import type { Context } from "./context.js";
 import { unlessRefused } from "./failures.js";
-import { CLOSED_PULLS, listedIssueSchema } from "./feeds.js";
-import type { ListedComment, ListedEvent, ListedIssue, ListedPull } from "./feeds.js";
+import {
+  CLOSED_PULLS,
+  type ListedComment,
+  type ListedEvent,
+  type ListedIssue,
+  listedIssueSchema,
+  type ListedPull,
+} from "./feeds.js";
 import { markerOf } from "./marker.js";
 import { type Account, repoAt, sameName } from "./names.js";
-import { commentKey, type IssuePayload, type WebhookPayload } from "./webhook-payload.js";
 import { issueOf, textOf } from "./payloads.js";
 import { reducePull } from "./pull-news.js";
 import { wasRead } from "./read.js";
+import { commentKey, type IssuePayload, type WebhookPayload } from "./webhook-payload.js";
 
 interface Finding {
   key: string;

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { GitHubConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
-import type { TrackerEvent, Ignored, PullEvent, Tracker } from "../tracker.js";
+import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
 import { Api } from "./api.js";
 import { createAuth, type Identity } from "./auth.js";
 import { createCodeHost } from "./code-host.js";
@@ -14,12 +14,12 @@ import { interpret } from "./interpret.js";
 import { vetLaterText } from "./later-text.js";
 import { COMMENT_LIMIT } from "./marker.js";
 import { memosOn } from "./memos.js";
-import { webhookPayloadSchema, type WebhookPayload } from "./webhook-payload.js";
 import { hasWriteAccess, readIssue } from "./read.js";
 import { receive } from "./receive.js";
 import { sweep } from "./sweep.js";
 import { Transport } from "./transport.js";
 import { fetchUpload } from "./uploads.js";
+import { type WebhookPayload, webhookPayloadSchema } from "./webhook-payload.js";
 import { carryOut } from "./write.js";
 
 const SWEEP_ALONE =

@@ -1,6 +1,6 @@
 import type { Person, Withdrawal } from "../../dispatch/model/issue.js";
 import { editedPart } from "../edits.js";
-import type { TrackerEvent, Ignored } from "../tracker.js";
+import type { Ignored, TrackerEvent } from "../tracker.js";
 import type { Identity } from "./auth.js";
 import { personOf, sameName } from "./names.js";
 import type { IssuePayload } from "./webhook-payload.js";

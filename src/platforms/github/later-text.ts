@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
-import type { TrackerEvent, Ignored } from "../tracker.js";
+import type { Ignored, TrackerEvent } from "../tracker.js";
 import type { Context } from "./context.js";
 import { type Account, addressOf, splitRepo } from "./names.js";
 import { timeSchema } from "./payloads.js";

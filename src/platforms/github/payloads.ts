@@ -3,8 +3,8 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { onlyEdited } from "../edits.js";
 import { markerOf, withoutMarker } from "./marker.js";
 import { accountSchema, isStateLabel } from "./names.js";
-import type { IssuePayload, WebhookPayload } from "./webhook-payload.js";
 import { reducePullNews } from "./pull-news.js";
+import type { IssuePayload, WebhookPayload } from "./webhook-payload.js";
 
 export const timeSchema = z.iso.datetime({ offset: true });
 

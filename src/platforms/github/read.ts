@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Issue, IssueText, Remark } from "../../dispatch/model/issue.js";
+import type { Issue, IssueText, OwnComment, Remark } from "../../dispatch/model/issue.js";
 import { isSameText } from "../../dispatch/model/task-changes.js";
-import type { IssueFacts, OwnComment } from "../tracker.js";
+import type { IssueFacts } from "../tracker.js";
 import { listComments } from "./comments.js";
 import type { Context } from "./context.js";
 import { unlessRefused } from "./failures.js";
 import { markerOf } from "./marker.js";
-import { accountSchema, addressOf, repoAt, sameName, type Account } from "./names.js";
+import { type Account, accountSchema, addressOf, repoAt, sameName } from "./names.js";
 import { issueFieldsSchema, issueOf, textOf } from "./payloads.js";
 import { triageOf } from "./triage.js";
 

@@ -1,7 +1,7 @@
 import type { Webhooks } from "@octokit/webhooks";
 import type { WebhookRequest, WebhookResult } from "../tracker.js";
-import { commentKey } from "./webhook-payload.js";
 import { reduce } from "./payloads.js";
+import { commentKey } from "./webhook-payload.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 

@@ -8,13 +8,13 @@ import { createIssue } from "./create-issue.js";
 import { createFileFetcher } from "./files.js";
 import { interpret } from "./interpret.js";
 import { createMemos } from "./memos.js";
-import { webhookPayloadSchema } from "./webhook-payload.js";
 import { createPeople } from "./people.js";
 import { read } from "./read.js";
 import { receive } from "./receive.js";
 import { acknowledge } from "./sessions.js";
 import { noteAssignment } from "./sweep/heard.js";
 import { sweep } from "./sweep/index.js";
+import { webhookPayloadSchema } from "./webhook-payload.js";
 import { applyWrite } from "./write.js";
 
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.

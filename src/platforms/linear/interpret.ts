@@ -2,14 +2,14 @@ import type { Person } from "../../dispatch/model/issue.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { mentions } from "../addressing.js";
 import { editedPart } from "../edits.js";
-import type { TrackerEvent, Ignored } from "../tracker.js";
+import type { Ignored, TrackerEvent } from "../tracker.js";
 import type { Api } from "./api.js";
 import { unlessMissing } from "./failures.js";
 import { isOwnId } from "./ids.js";
-import type { WebhookPayload, PayloadOf, Sender } from "./webhook-payload.js";
 import { readComment, readDelegations, type User } from "./operations.js";
 import { namesOf, type People, personOf } from "./people.js";
 import { turnAway } from "./sessions.js";
+import type { PayloadOf, Sender, WebhookPayload } from "./webhook-payload.js";
 
 const STOP_COMMAND = "/countersign stop";
 /** How far apart Linear may date a delegation and the session that it opens. */

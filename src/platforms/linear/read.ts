@@ -1,8 +1,8 @@
 import { PermanentError } from "../../common/errors.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
-import type { Issue, IssueText, Remark } from "../../dispatch/model/issue.js";
+import type { Issue, IssueText, OwnComment, Remark } from "../../dispatch/model/issue.js";
 import { isSameText } from "../../dispatch/model/task-changes.js";
-import type { IssueFacts, OwnComment, Triage } from "../tracker.js";
+import type { IssueFacts, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
 import { type Comment, readIssue } from "./operations.js";

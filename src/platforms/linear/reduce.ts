@@ -3,7 +3,6 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { onlyEdited } from "../edits.js";
 import { guidanceOf } from "./guidance.js";
 import { isOwnId } from "./ids.js";
-import type { WebhookPayload } from "./webhook-payload.js";
 import {
   commentEventSchema,
   issueEventSchema,
@@ -14,6 +13,7 @@ import {
 } from "./payloads.js";
 import { personOf } from "./people.js";
 import { isSessionRoot } from "./sessions.js";
+import type { WebhookPayload } from "./webhook-payload.js";
 import { isClosedType } from "./workflow.js";
 
 const ROLES = ["assigneeId", "delegateId"] as const;

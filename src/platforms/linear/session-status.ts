@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
 import { hasEnded } from "../../dispatch/model/states.js";
+import type { TrackerWrite } from "../../dispatch/model/tracker-write.js";
 import { printable } from "../../markdown/code.js";
 import { composed, safeInline } from "../../messages/safe-text.js";
 import type { SharedState } from "../../store/shared-state.js";
-import type { TrackerWrite } from "../tracker.js";
 import type { Api } from "./api.js";
 import { ownId } from "./ids.js";
 import { parseJson } from "./json.js";

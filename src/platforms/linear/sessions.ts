@@ -2,9 +2,9 @@ import type { SharedState } from "../../store/shared-state.js";
 import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
 import { ownId } from "./ids.js";
-import type { WebhookPayload } from "./webhook-payload.js";
 import { createActivity, readActivity } from "./operations.js";
 import { remember } from "./session-memory.js";
+import type { WebhookPayload } from "./webhook-payload.js";
 
 export interface Activity {
   content:

@@ -1,6 +1,6 @@
 import type { Issue } from "../../dispatch/model/issue.js";
+import type { TrackerWrite } from "../../dispatch/model/tracker-write.js";
 import type { SharedState } from "../../store/shared-state.js";
-import type { TrackerWrite } from "../tracker.js";
 import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
 import { unlessMissing } from "./failures.js";

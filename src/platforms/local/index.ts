@@ -4,9 +4,10 @@ import { PermanentError } from "../../common/errors.js";
 import type { Config } from "../../config/schema/settings.js";
 import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
+import type { TrackerWrite } from "../../dispatch/model/tracker-write.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { addToInbox } from "../../store/inbox.js";
-import type { IssueFacts, Tracker, TrackerWrite } from "../tracker.js";
+import type { IssueFacts, Tracker } from "../tracker.js";
 import * as store from "./store.js";
 import { forCommandLine } from "./wording.js";
 

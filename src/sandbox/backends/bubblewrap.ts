@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { SetupError } from "../../common/errors.js";
-import { outermost, readOnlyMounts, runMounts, type Mount } from "../filesystem/mounts.js";
+import { type Mount, outermost, readOnlyMounts, runMounts } from "../filesystem/mounts.js";
 import { checkPaths, findProgram, isWithin, realPath } from "../filesystem/paths.js";
-import type { Sandbox } from "../sandbox.js";
 import { systemPaths } from "../filesystem/system-paths.js";
 import { programsToSkip, toolchainPaths } from "../filesystem/toolchain.js";
+import type { Sandbox } from "../sandbox.js";
 
 // No --new-session: the runner has already left the terminal, and finds the tree by its session.
 const ISOLATION = [

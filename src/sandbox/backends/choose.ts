@@ -3,13 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf, SetupError } from "../../common/errors.js";
 import type { SandboxConfig } from "../../config/schema/settings.js";
+import { findProgram, realPath } from "../filesystem/paths.js";
 import { describeEnding, succeeded } from "../process.js";
 import { createRunner } from "../run-untrusted.js";
+import type { Sandbox } from "../sandbox.js";
 import { obstaclesTo } from "./blocked.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { noSandbox } from "./off.js";
-import { findProgram, realPath } from "../filesystem/paths.js";
-import type { Sandbox } from "../sandbox.js";
 import { userSandbox } from "./user.js";
 import { wrapperSandbox } from "./wrapper.js";
 

@@ -1,6 +1,6 @@
 import { chmod, mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { statOf } from "../../git/changed-files.js";
+import { statOf } from "./paths.js";
 import { removeTree } from "./scratch.js";
 
 /** Deep enough for the sessions that agents keep under `.local/share`. */

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { PermanentError } from "../../common/errors.js";
 import type { Confinement } from "../sandbox.js";
@@ -55,5 +55,15 @@ export function checkPaths({ writable, readable }: Confinement, hidden: readonly
         `${link} goes through a symbolic link in the writable ${root}. Remove the link.`,
       );
     }
+  }
+}
+
+/** Undefined for a path that leads nowhere, also if a file has taken the place of one of its folders. */
+export function statOf(root: string, path: string): Stats | undefined {
+  try {
+    return lstatSync(join(root, path), { throwIfNoEntry: false });
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "ENOTDIR") return undefined;
+    throw error;
   }
 }

@@ -1,15 +1,15 @@
 import type { ChildProcess } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
-import { createRedactor } from "../../secrets/redact.js";
 import { LOWEST_LOOPBACK_PORT } from "../../config/schema/network.js";
 import { allowLine, type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
+import { createRedactor } from "../../secrets/redact.js";
 import { type NetworkAccess, registriesIn } from "./access.js";
 import type { Target } from "./allow-list.js";
 import { Bridge, type Listener } from "./bridge.js";
 import { type DeadEnds, watchDeadEnds } from "./dead-ends.js";
-import { createProxy, splice } from "./proxy.js";
 import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
+import { createProxy, splice } from "./proxy.js";
 import { findRegistries, type Registries } from "./registries.js";
 import { Refused, type Resolve, Router } from "./router.js";
 import { openTunnel, type Route } from "./upstream.js";

@@ -1,8 +1,8 @@
 import { execa } from "execa";
 import type { Passage } from "../network/gateway.js";
-import type { Output } from "./output.js";
 import type { Ending, UntrustedProcess } from "../process.js";
 import type { Launch } from "../sandbox.js";
+import type { Output } from "./output.js";
 
 export const START_NOTICE = "countersign: starting the program";
 /** How long to go on reading pipes that a process which escaped the reaper still holds. */

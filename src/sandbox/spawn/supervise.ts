@@ -1,10 +1,7 @@
 import { allFinished } from "../../common/all-finished.js";
-import { type Child, START_NOTICE, startChild } from "./child.js";
-import { unfoldSignal } from "./ending.js";
 import type { RunLimits } from "../limits/limits.js";
 import type { Watcher } from "../limits/watcher.js";
 import type { Passage } from "../network/gateway.js";
-import { Output } from "./output.js";
 import {
   describeEnding,
   type Ending,
@@ -12,9 +9,12 @@ import {
   succeeded,
   type UntrustedProcess,
 } from "../process.js";
+import type { Launch } from "../sandbox.js";
+import { type Child, START_NOTICE, startChild } from "./child.js";
+import { unfoldSignal } from "./ending.js";
+import { Output } from "./output.js";
 import { startReaper } from "./reaper.js";
 import { signalGroup } from "./run-program.js";
-import type { Launch } from "../sandbox.js";
 
 interface Prepared {
   launch: Launch;

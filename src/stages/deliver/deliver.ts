@@ -1,18 +1,19 @@
 import { unapprovedKeyFiles } from "../../audit/secrets/unapproved.js";
 import { OutageError, PermanentError } from "../../common/errors.js";
 import { pendingFindings } from "../../dispatch/model/audit-report.js";
+import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
 import { withdrawalIn } from "../../dispatch/rules/reading.js";
+import { catchUpCheckpoint } from "../../git/commits.js";
+import type { Heads, Mirror } from "../../git/mirror.js";
 import { commitMessage, pullRequestText, unpassedPullRequestText } from "../../messages/change.js";
 import { setAsideNote } from "../../messages/proof.js";
 import { composed } from "../../messages/safe-text.js";
-import { catchUpCheckpoint } from "../../git/commits.js";
-import type { Heads, Mirror } from "../../git/mirror.js";
 import { readIssue, taskChangeIn } from "../current-task.js";
-import { checkBranchCanExist } from "../read/preflight.js";
-import { assignmentOf, type StageContext } from "../stage.js";
-import { isWorkflowRefusal, workflowError } from "./workflows.js";
 import type { StageDeps } from "../deps.js";
+import { checkBranchCanExist } from "../read/preflight.js";
+import type { StageContext } from "../stage.js";
+import { isWorkflowRefusal, workflowError } from "./workflows.js";
 
 /** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
 export async function deliver(deps: StageDeps, context: StageContext): Promise<Outcome> {

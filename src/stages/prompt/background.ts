@@ -1,9 +1,9 @@
+import type { Brief } from "../../agents/prompt/brief.js";
 import { fence } from "../../common/fence.js";
 import { Threads } from "../../common/threads.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
 import type { Job } from "../step/job.js";
 import { type Passage, passagesAt } from "./knowledge.js";
-import type { Brief } from "../../agents/prompt/brief.js";
 import type * as relevance from "./relevance.js";
 
 const MOST_LESSONS = 5;

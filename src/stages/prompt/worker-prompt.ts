@@ -1,16 +1,15 @@
+import type { Attachments, Brief } from "../../agents/prompt/brief.js";
+import type { PromptRoom } from "../../agents/prompt/room.js";
 import { fence } from "../../common/fence.js";
 import { shorten } from "../../common/text.js";
 import type { Dispatch, Failure } from "../../dispatch/model/dispatch.js";
 import { PLANNER, type Step } from "../../dispatch/model/steps.js";
 import { visibleMarkdown } from "../../markdown/read.js";
 import { leftOutLines } from "../../messages/left-out.js";
-import type { Attachments } from "../read/attachments.js";
+import type { StageDeps } from "../deps.js";
 import { planFormat } from "../step/plan.js";
-import type { PromptRoom } from "../../agents/prompt/room.js";
-import type { Brief } from "../../agents/prompt/brief.js";
 import { MOST_REPORT_FILES } from "../step/report-files.js";
 import { stepSections } from "./step-prompt.js";
-import type { StageDeps } from "../deps.js";
 
 export interface Situation {
   dispatch: Dispatch;

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Attachments, Brief } from "../../agents/prompt/brief.js";
 import { messageOf } from "../../common/errors.js";
 import { shorten } from "../../common/text.js";
-import type { Brief } from "../../agents/prompt/brief.js";
-import type { StageContext } from "../stage.js";
 import type { StageDeps } from "../deps.js";
+import type { StageContext } from "../stage.js";
 
 const MOST_FILES = 10;
 const MOST_BYTES = 10 * 1024 * 1024;
@@ -19,12 +19,6 @@ const SIGNATURES = Object.entries({
   webp: /^RIFF.{4}WEBP/s,
   pdf: /^%PDF-/,
 });
-
-export interface Attachments {
-  /** For the prompt. Empty if the issue has none. */
-  section: string;
-  readable: string[];
-}
 
 /** Downloads the uploads that the brief links to into `folder`. Only an abort makes it throw. */
 export async function fetchAttachments(

@@ -1,8 +1,10 @@
 import { allFinished } from "../../common/all-finished.js";
 import { messageOf, PermanentError } from "../../common/errors.js";
+import { assignmentOf } from "../../dispatch/model/dispatch.js";
+import { StageError } from "../../dispatch/stage-error.js";
 import { GitError } from "../../git/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
-import { assignmentOf, type StageContext, StageError } from "../stage.js";
+import type { StageContext } from "../stage.js";
 
 /** Finds out, before a worker is paid, whether the remote would take its work. */
 export async function checkRemoteTakesWork(

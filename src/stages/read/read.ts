@@ -1,13 +1,14 @@
-import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
 import { tierFor } from "../../agents/supervision/lineup.js";
+import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Outcome, TaskRead } from "../../dispatch/model/events.js";
+import { StageError } from "../../dispatch/stage-error.js";
 import type { IssueFacts } from "../../platforms/tracker.js";
-import { choosePlan } from "./choose-plan.js";
 import { readIssue } from "../current-task.js";
-import { readOpenPull } from "../heads.js";
-import { type StageContext, StageError } from "../stage.js";
 import type { StageDeps } from "../deps.js";
+import { readOpenPull } from "../heads.js";
+import type { StageContext } from "../stage.js";
+import { choosePlan } from "./choose-plan.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
 export async function readTask(deps: StageDeps, { dispatch, signal }: StageContext): Promise<Outcome> {

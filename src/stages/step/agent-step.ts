@@ -1,18 +1,19 @@
 import { join, relative } from "node:path";
-import type { Agent, AgentFailure, AgentRequest, AgentResult } from "../../agents/agent.js";
+import type { Agent, AgentRequest, AgentResult } from "../../agents/agent.js";
+import type { Brief } from "../../agents/prompt/brief.js";
+import { PromptRoom } from "../../agents/prompt/room.js";
 import { messageOf } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
+import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { PLANNER } from "../../dispatch/model/steps.js";
 import type { Checkout } from "../../git/checkout.js";
-import { fetchAttachments } from "../read/attachments.js";
 import { backgroundFor } from "../prompt/background.js";
+import { workerPrompt } from "../prompt/worker-prompt.js";
+import { fetchAttachments } from "../read/attachments.js";
 import type { Job } from "./job.js";
 import { readPlan } from "./plan.js";
-import { PromptRoom } from "../../agents/prompt/room.js";
-import type { Brief } from "../../agents/prompt/brief.js";
-import { workerPrompt } from "../prompt/worker-prompt.js";
 import { readWorkerResult } from "./worker-result.js";
 
 /** What a step says of itself, before it is verified. */

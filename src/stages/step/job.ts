@@ -3,8 +3,8 @@ import type { Step } from "../../dispatch/model/steps.js";
 import type { Merged } from "../../git/commits.js";
 import type { Heads } from "../../git/mirror.js";
 import type { NetworkAccess } from "../../sandbox/network/access.js";
-import type { StageContext } from "../stage.js";
 import type { OpenRepo, StageDeps } from "../deps.js";
+import type { StageContext } from "../stage.js";
 
 /** One try at one step. */
 export interface Job {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { findJsonFragments } from "../../common/json-objects.js";
 import type { Config } from "../../config/schema/settings.js";
-import { formatPath } from "../../config/validation/problems.js";
 import { identifier } from "../../config/schema/values.js";
 import { MOST_STEPS } from "../../config/schema/workflows.js";
+import { formatPath } from "../../config/validation/problems.js";
 import { graphProblems } from "../../config/validation/workflows.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { StepResult } from "../../dispatch/model/events.js";

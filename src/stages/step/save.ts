@@ -2,18 +2,19 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { blankAddedSecrets, secretDetector } from "../../audit/reader.js";
 import { mapStrings } from "../../common/map-strings.js";
-import { createRedactor } from "../../secrets/redact.js";
 import { OverLimitError } from "../../common/threads.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
 import type { Checkpoint, LeftOut } from "../../dispatch/model/audit-report.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import { commitMessage } from "../../messages/change.js";
+import { StageError } from "../../dispatch/stage-error.js";
 import { commitOnHeads } from "../../git/commits.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
 import { type Snapshot, SnapshotError, type SnapshotOptions, type Snapshots } from "../../git/snapshot.js";
+import { commitMessage } from "../../messages/change.js";
+import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";
 import { reportOutage } from "../outage.js";
-import { type StageContext, StageError } from "../stage.js";
+import type { StageContext } from "../stage.js";
 
 const MOST_NAMED = 30;
 

@@ -1,10 +1,11 @@
+import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { ancestorsOf, PLANNER, splittable, type Step } from "../../dispatch/model/steps.js";
 import { composed } from "../../messages/safe-text.js";
 import { subIssueText } from "../../messages/steps.js";
-import { assignmentOf, type StageContext } from "../stage.js";
 import type { StageDeps } from "../deps.js";
+import type { StageContext } from "../stage.js";
 
 /** Files each step that writes as a sub-issue, and dispatches them all. Their blockers keep them in order. */
 export async function splitPlan({ trackers }: StageDeps, context: StageContext): Promise<Outcome> {

@@ -1,15 +1,16 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import type { Outcome, StepFinished } from "../../dispatch/model/events.js";
-import { commitMessage } from "../../messages/change.js";
 import { unrecordedCheckpoint } from "../../git/checkpoints.js";
 import { catchUpCheckpoint, type Merged } from "../../git/commits.js";
 import type { Heads, Mirror } from "../../git/mirror.js";
+import { commitMessage } from "../../messages/change.js";
 import { accessFor } from "../../sandbox/network/access.js";
-import { perform } from "./perform.js";
-import type { Job } from "./job.js";
-import { assignmentOf, type StageContext } from "../stage.js";
 import type { StageDeps } from "../deps.js";
+import type { StageContext } from "../stage.js";
+import type { Job } from "./job.js";
+import { perform } from "./perform.js";
 
 /** Runs the steps whose turn it is, each in a checkout of its own: one that writes, or several that only read. */
 export async function runStep(deps: StageDeps, context: StageContext): Promise<Outcome> {

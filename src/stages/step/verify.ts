@@ -1,18 +1,19 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../../agents/agent.js";
+import { agentEnv, type Brief } from "../../agents/prompt/brief.js";
+import { describeDiff, PromptRoom } from "../../agents/prompt/room.js";
 import { unifiedDiff } from "../../audit/change/patch.js";
 import { fence } from "../../common/fence.js";
 import { findJsonFragments } from "../../common/json-objects.js";
 import { shortenStart } from "../../common/text.js";
 import type { Checkpoint } from "../../dispatch/model/audit-report.js";
+import { assignmentOf } from "../../dispatch/model/dispatch.js";
+import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { createCheckout } from "../../git/checkout.js";
+import { instructionOf } from "../prompt/step-prompt.js";
 import type { Account } from "./agent-step.js";
 import type { Job } from "./job.js";
-import { describeDiff, PromptRoom } from "../../agents/prompt/room.js";
-import { agentEnv, type Brief } from "../../agents/prompt/brief.js";
-import { agentError, assignmentOf, StageError } from "../stage.js";
-import { instructionOf } from "../prompt/step-prompt.js";
 
 const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default("") });
 

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "../keys.js";
 import { parseStored } from "../dispatches/records.js";
+import { keys } from "../keys.js";
 
 const holdSchema = z.object({
   kind: z.enum(["auth", "quota", "rate-limit", "outage"]),

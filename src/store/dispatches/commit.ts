@@ -2,10 +2,10 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
-import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
-import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { script } from "../script.js";
+import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
+import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";
 
 const MAX_HISTORY = 1000;

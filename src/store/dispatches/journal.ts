@@ -5,8 +5,8 @@ import { z } from "zod";
 import { auditReportSchema } from "../../dispatch/model/audit-report.js";
 import { diffSchema } from "../../dispatch/model/diff.js";
 import { keys } from "../keys.js";
-import { parseStored } from "./records.js";
 import { script } from "../script.js";
+import { parseStored } from "./records.js";
 
 export const KEPT_MESSAGES = 200;
 export const KEPT_AUDITS = 20;

@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { keys } from "../keys.js";
-import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
 import { script } from "../script.js";
+import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
 
 const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });
 export type FailedWrite = z.infer<typeof failedWriteSchema> & {

@@ -1,12 +1,11 @@
 import { type JobsOptions, Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { z } from "zod";
+import { z } from "zod";
 import { urgencySchema } from "../../dispatch/model/triage.js";
-import { QUEUE_PREFIX } from "../keys.js";
 import { placeInLine } from "../capacity/line.js";
 import type { OutboxJob } from "../dispatches/records.js";
-import { turnSchema } from "../../engine/jobs.js";
+import { QUEUE_PREFIX } from "../keys.js";
 
 export type QueueName = OutboxJob["queue"];
 
@@ -17,6 +16,9 @@ export interface Queues {
   measure(queue: QueueName): Promise<Record<"waiting" | "active" | "delayed" | "ageMs", number>>;
   close(): Promise<void>;
 }
+
+/** The part of a run's job that decides its priority. */
+const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 
 /** For each urgency. BullMQ has about two million priorities in all. */
 const PLACES = 500_000;

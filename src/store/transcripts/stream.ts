@@ -3,8 +3,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
-import { keys } from "../keys.js";
 import { parseStored } from "../dispatches/records.js";
+import { keys } from "../keys.js";
 import { script } from "../script.js";
 
 const MOST_BYTES = 4 * 1024 * 1024;

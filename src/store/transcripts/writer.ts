@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { AgentEvent } from "../../agents/agent.js";
 import { messageOf } from "../../common/errors.js";
 import { pause } from "../../common/pause.js";
 import { shorten, stripAnsi } from "../../common/text.js";
+import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { Backlog } from "./backlog.js";
-import { appendEntries, type TranscriptEvent, type Heading, type StoredEntry } from "./stream.js";
+import { appendEntries, type Heading, type StoredEntry, type TranscriptEvent } from "./stream.js";
 
 const LONGEST_TEXT = 4000;
 const LONGEST_NAME = 200;

@@ -7,11 +7,11 @@ import { pino } from "pino";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import type { GitHubConfig } from "../../../src/config/schema/settings.js";
 import type { Issue } from "../../../src/dispatch/model/issue.js";
-import type { SharedState } from "../../../src/store/shared-state.js";
 import { createGitHub } from "../../../src/platforms/github/index.js";
-import type { TrackerEvent, Ignored } from "../../../src/platforms/tracker.js";
+import type { Ignored, TrackerEvent } from "../../../src/platforms/tracker.js";
+import type { SharedState } from "../../../src/store/shared-state.js";
 import type { NewIssue } from "../../stand-ins/github/gestures.js";
-import { startGitHub, type GitHubOptions } from "../../stand-ins/github/index.js";
+import { type GitHubOptions, startGitHub } from "../../stand-ins/github/index.js";
 import { startSharedState } from "../../support/shared-state.js";
 
 export const signal = new AbortController().signal;

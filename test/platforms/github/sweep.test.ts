@@ -1,7 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventFor } from "../../../src/engine/intake/events.js";
-import type { TrackerEvent, Tracker } from "../../../src/platforms/tracker.js";
+import type { Tracker, TrackerEvent } from "../../../src/platforms/tracker.js";
 import { dispatchIn, type Move, play } from "../../dispatch/builders.js";
 import { git, signal, useGitHub } from "./harness.js";
 

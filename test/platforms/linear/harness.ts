@@ -7,15 +7,10 @@ import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { z } from "zod";
 import type { LinearConfig, RepoConfig } from "../../../src/config/schema/settings.js";
 import type { Issue } from "../../../src/dispatch/model/issue.js";
-import type { SharedState } from "../../../src/store/shared-state.js";
+import type { TrackerWrite } from "../../../src/dispatch/model/tracker-write.js";
 import { createLinear } from "../../../src/platforms/linear/index.js";
-import type {
-  TrackerEvent,
-  Ignored,
-  PullEvent,
-  WebhookResult,
-  TrackerWrite,
-} from "../../../src/platforms/tracker.js";
+import type { Ignored, PullEvent, TrackerEvent, WebhookResult } from "../../../src/platforms/tracker.js";
+import type { SharedState } from "../../../src/store/shared-state.js";
 import { type LinearIssue, type LinearOptions, startLinear } from "../../stand-ins/linear/index.js";
 import { startSharedState } from "../../support/shared-state.js";
 

@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, it, onTestFinished } from "vitest";
-import { installation, put, read, type MakeSandbox } from "../runner-fixture.js";
+import { installation, type MakeSandbox, put, read } from "../runner-fixture.js";
 
 export async function listen(address: { path: string } | { host: string; port: number }) {
   const server = createServer((socket) => socket.end()).listen(address);

@@ -3,8 +3,8 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import type { RefusedHost } from "../../../src/dispatch/model/refused-hosts.js";
-import { Gateway } from "../../../src/sandbox/network/gateway.js";
 import { chooseSandbox } from "../../../src/sandbox/backends/choose.js";
+import { Gateway } from "../../../src/sandbox/network/gateway.js";
 import { installation, put, scratch } from "../runner-fixture.js";
 import { httpServer, listening } from "./servers.js";
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { parseJson, startReceiver, type Receiver } from "./receiver.js";
+import { parseJson, type Receiver, startReceiver } from "./receiver.js";
 
 const ids = z.array(z.string().regex(/^\d+$/)).default([]);
 const payloadSchema = z.object({

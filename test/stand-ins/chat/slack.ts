@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { parseJson, startReceiver, type Receiver } from "./receiver.js";
+import { parseJson, type Receiver, startReceiver } from "./receiver.js";
 
 const CUT_AT = 40_000;
 /** Slack allows one message a second, and short bursts whose size it does not publish. */

@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { z } from "zod";
-import { parseJson, startReceiver, type Receiver } from "./receiver.js";
+import { parseJson, type Receiver, startReceiver } from "./receiver.js";
 
 const TOLERANCE_SECONDS = 300;
 const MAX_BODY_BYTES = 20 * 1024;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { allows } from "./credentials.js";
 import { found, parseInput, Refusal, type Reply } from "./replies.js";
-import { enter, jsonOf, repoOf, route, type Call } from "./route.js";
+import { type Call, enter, jsonOf, repoOf, route } from "./route.js";
 import { appJson, installationJson, repoJson, userJson } from "./shapes.js";
 import { APP, sameName, timestamp } from "./world.js";
 

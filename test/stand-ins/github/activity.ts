@@ -3,21 +3,21 @@ import { checkRunJson } from "./review-shapes.js";
 import {
   commentJson,
   issueJson,
+  type Json,
   pullRequestJson,
   repoJson,
   statusJson,
   userJson,
-  type Json,
 } from "./shapes.js";
 import type { WebhookSender } from "./webhooks.js";
 import {
-  timestamp,
   type CheckRun,
   type Comment,
   type CommitStatus,
   type Issue,
   type PullRequest,
   type Repo,
+  timestamp,
   type User,
   type World,
 } from "./world.js";

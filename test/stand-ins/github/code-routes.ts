@@ -2,9 +2,9 @@ import { z } from "zod";
 import { askGit, commitOf } from "./git.js";
 import { closePull, tryMerge } from "./pulls.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
-import { enter, jsonOf, route, type Call } from "./route.js";
+import { type Call, enter, jsonOf, route } from "./route.js";
 import { pullRequestJson, statusJson } from "./shapes.js";
-import { nextNumber, sameName, timestamp, type PullRequest, type Repo } from "./world.js";
+import { nextNumber, type PullRequest, type Repo, sameName, timestamp } from "./world.js";
 
 const newPullSchema = z.object({
   title: z.string().min(1),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { page, parseInput, type Reply } from "./replies.js";
-import { enter, jsonOf, route, type Call } from "./route.js";
+import { type Call, enter, jsonOf, route } from "./route.js";
 import { commentJson, eventJson, issueJson, pullAsIssueJson } from "./shapes.js";
 import type { Issue } from "./world.js";
 

@@ -1,7 +1,7 @@
 import type { StandInIssue } from "../tracker-stand-in.js";
-import { identifierOf, viewOf, type Activity } from "./activity.js";
-import { issueJson, labelJson, repoJson, userJson, type Json } from "./shapes.js";
-import { sameName, timestamp, type Comment, type Issue, type World } from "./world.js";
+import { type Activity, identifierOf, viewOf } from "./activity.js";
+import { issueJson, type Json, labelJson, repoJson, userJson } from "./shapes.js";
+import { type Comment, type Issue, sameName, timestamp, type World } from "./world.js";
 
 export const BOT = "acme-bot";
 const MAINTAINER = "maintainer";

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { type ProgramResult, runProgram } from "../../../src/sandbox/spawn/run-program.js";
 import type { Reply } from "./replies.js";
-import { enter, type Call, type Route } from "./route.js";
+import { type Call, enter, type Route } from "./route.js";
 
 const HEADS = "refs/heads/";
 

@@ -7,14 +7,14 @@ import type { Files } from "../git-remote.js";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, type AppSettings, Credentials } from "./credentials.js";
-import { isGit, type Fault, type FaultChooser } from "./faults.js";
+import { type Fault, type FaultChooser, isGit } from "./faults.js";
 import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
 import { type CiResult, GitHubPull, pushAs, reportCi } from "./pull-gestures.js";
 import { closePull, mergePull } from "./pulls.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
-import { WebhookSender, type HeldDeliveries, type Webhook, type WebhookRouter } from "./webhooks.js";
-import { APP, World, type CommitStatus, type PullRequest, type Role } from "./world.js";
+import { type HeldDeliveries, type Webhook, type WebhookRouter, WebhookSender } from "./webhooks.js";
+import { APP, type CommitStatus, type PullRequest, type Role, World } from "./world.js";
 
 export interface GitHubOptions {
   /** Each repo's name, and the path of the bare repository behind it. */

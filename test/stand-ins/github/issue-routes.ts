@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { GitHubIssue } from "./gestures.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
-import { enter, jsonOf, route, type Call } from "./route.js";
+import { type Call, enter, jsonOf, route } from "./route.js";
 import { commentJson, issueJson, labelJson } from "./shapes.js";
 import { type Comment, type Issue, nextNumber, sameName, type User } from "./world.js";
 

@@ -4,7 +4,7 @@ import type { Activity } from "./activity.js";
 import { GitHubIssue } from "./gestures.js";
 import { commitOf } from "./git.js";
 import { inlineCommentJson, reviewJson } from "./review-shapes.js";
-import { timestamp, type PullRequest, type Repo, type Review, type User, type World } from "./world.js";
+import { type PullRequest, type Repo, type Review, timestamp, type User, type World } from "./world.js";
 
 export interface NewReview {
   state?: Review["state"];

@@ -1,7 +1,7 @@
 import type { Activity } from "./activity.js";
 import { GitHubIssue } from "./gestures.js";
 import { askGit, commitOf } from "./git.js";
-import { timestamp, type PullRequest, type User, type World } from "./world.js";
+import { type PullRequest, timestamp, type User, type World } from "./world.js";
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+\/[\w.-]+)?#(\d+)/gi;
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { commitOf } from "./git.js";
 import { found, page, parseInput, type Reply } from "./replies.js";
 import { checkRunJson, inlineCommentJson, reviewJson } from "./review-shapes.js";
-import { enter, jsonOf, route, type Call, type Route } from "./route.js";
+import { type Call, enter, jsonOf, route, type Route } from "./route.js";
 import { ids, statusJson } from "./shapes.js";
 import type { PullRequest, Repo } from "./world.js";
 

@@ -1,6 +1,14 @@
-import { FILE_SCOPE, rowsOf, skipCalls, withSkips } from "../definition.js";
-import type { Definition, Row, Scope, Skip } from "../definition.js";
-import { flatten, is, itemsOf, wordOf, type Token } from "../tokens.js";
+import {
+  type Definition,
+  FILE_SCOPE,
+  type Row,
+  rowsOf,
+  type Scope,
+  type Skip,
+  skipCalls,
+  withSkips,
+} from "../definition.js";
+import { flatten, is, itemsOf, type Token, wordOf } from "../tokens.js";
 
 const TEST_NAME = /^(?:Test|Fuzz|Example)(?![a-z])/;
 

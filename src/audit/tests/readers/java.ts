@@ -1,6 +1,15 @@
-import { conditionOf, FILE_SCOPE, rowOf, skipCalls, withSkips } from "../definition.js";
-import type { Definition, Row, Scope, Skip } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, tokenize, wordOf, type Token } from "../tokens.js";
+import {
+  conditionOf,
+  type Definition,
+  FILE_SCOPE,
+  type Row,
+  rowOf,
+  type Scope,
+  type Skip,
+  skipCalls,
+  withSkips,
+} from "../definition.js";
+import { dottedName, flatten, is, itemsOf, type Token, tokenize, wordOf } from "../tokens.js";
 
 const TEST = /^(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)$/;
 

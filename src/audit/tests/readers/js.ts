@@ -1,6 +1,17 @@
-import { conditionOf, FILE_SCOPE, namedLists, rowOf, rowsOf, skipCalls, withSkips } from "../definition.js";
-import type { Definition, Row, Scope, Skip } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, tokenize, wordOf, type Token } from "../tokens.js";
+import {
+  conditionOf,
+  type Definition,
+  FILE_SCOPE,
+  namedLists,
+  type Row,
+  rowOf,
+  rowsOf,
+  type Scope,
+  type Skip,
+  skipCalls,
+  withSkips,
+} from "../definition.js";
+import { dottedName, flatten, is, itemsOf, type Token, tokenize, wordOf } from "../tokens.js";
 
 const RUNNER = /^(?:[xf]?(?:it|describe)|x?(?:test|context|specify)|suite)$/;
 const SUITE = /^[xf]?(?:describe|context|suite)$/;

@@ -1,6 +1,16 @@
-import { conditionOf, FILE_SCOPE, namedLists, rowsOf, skipCalls, withSkips } from "../definition.js";
-import type { Definition, Row, Scope, Skip } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, wordOf, type Token } from "../tokens.js";
+import {
+  conditionOf,
+  type Definition,
+  FILE_SCOPE,
+  namedLists,
+  type Row,
+  rowsOf,
+  type Scope,
+  type Skip,
+  skipCalls,
+  withSkips,
+} from "../definition.js";
+import { dottedName, flatten, is, itemsOf, type Token, wordOf } from "../tokens.js";
 
 const SKIP_MARK = /^(?:skip|skipif|skipIf|skipUnless|xfail|expectedFailure)$/;
 const SKIP_CALL = /^(?:pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest)$/;

@@ -1,6 +1,13 @@
-import { conditionOf, FILE_SCOPE, rowOf, withSkips } from "../definition.js";
-import type { Definition, Scope, Skip } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, wordOf, type Token } from "../tokens.js";
+import {
+  conditionOf,
+  type Definition,
+  FILE_SCOPE,
+  rowOf,
+  type Scope,
+  type Skip,
+  withSkips,
+} from "../definition.js";
+import { dottedName, flatten, is, itemsOf, type Token, wordOf } from "../tokens.js";
 
 const TEST = /^(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)$/;
 

@@ -1,6 +1,6 @@
 import type { SharedState } from "../../../store/shared-state.js";
-import type { WebhookPayload } from "../webhook-payload.js";
 import type { People } from "../people.js";
+import type { WebhookPayload } from "../webhook-payload.js";
 
 // An early assignment may be missing from an issue's history, and the sweep then reports that it cannot tell who
 // made it. Where a webhook has told, there is nothing to report.

@@ -1,9 +1,9 @@
 import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../ids.js";
-import type { PayloadOf, Sender } from "../webhook-payload.js";
 import { namesOf, personOf } from "../people.js";
 import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
+import type { PayloadOf, Sender } from "../webhook-payload.js";
 import { isOpen } from "../workflow.js";
 import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
 import { readPages, type Scope } from "./scope.js";

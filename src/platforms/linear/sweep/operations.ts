@@ -1,8 +1,8 @@
 // Linear charges for the size of a page, full or not, and multiplies nested pages. So these are kept small.
 import { z } from "zod";
-import { timeSchema } from "../webhook-payload.js";
 import { operation } from "../operation.js";
 import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../payloads.js";
+import { timeSchema } from "../webhook-payload.js";
 
 const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
