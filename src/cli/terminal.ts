@@ -5,8 +5,8 @@ import type { Environment } from "../agents/cli/program.js";
 import { SetupError } from "../common/errors.js";
 import { type ConfigUse, loadConfig } from "../config/load.js";
 import type { Config } from "../config/schema/settings.js";
+import { deferNotifications } from "../engine/deferred-notifications.js";
 import { createDispatcher } from "../engine/dispatcher.js";
-import { leaveTellingToService } from "../engine/late-news.js";
 import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
@@ -95,7 +95,7 @@ export async function onStore<T>(
     use(
       whole
         ? services
-        : { ...services, dispatcher: createDispatcher({ ...services, consequences: leaveTellingToService }) },
+        : { ...services, dispatcher: createDispatcher({ ...services, translate: deferNotifications }) },
     ),
   );
 }

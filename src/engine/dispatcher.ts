@@ -12,7 +12,7 @@ import { commit } from "../store/dispatches/commit.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
 import type { Queues } from "../store/queues/queues.js";
-import { consequencesOf, historyOf } from "./consequences.js";
+import { historyOf, jobsAndWritesFor } from "./effects.js";
 import { journalOf } from "./journal.js";
 
 /** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
@@ -24,22 +24,22 @@ export interface Dispatcher {
   /** Decides, commits and queues. An event id that has been committed before changes nothing. */
   apply(dispatchId: string, eventId: string, event: Event): Promise<Applied>;
   /** Whether the event would be acted on. Nothing is stored. */
-  wouldTake(dispatch: Dispatch, event: Event): boolean;
+  wouldAccept(dispatch: Dispatch, event: Event): boolean;
   /** Queues the jobs that were committed before `time` by a node that then could not queue them. */
   sweepOutbox(time: number): Promise<void>;
 }
 
-interface Parts {
+interface DispatcherDeps {
   config: Config;
   redis: Redis;
   queues: Queues;
   trackers: Trackers;
   log: Logger;
-  consequences?: typeof consequencesOf;
+  translate?: typeof jobsAndWritesFor;
 }
 
-export function createDispatcher(parts: Parts): Dispatcher {
-  const { config, redis, queues, trackers, log, consequences = consequencesOf } = parts;
+export function createDispatcher(parts: DispatcherDeps): Dispatcher {
+  const { config, redis, queues, trackers, log, translate = jobsAndWritesFor } = parts;
   const policy = (): Omit<DecisionContext, "now"> => ({
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
@@ -68,7 +68,7 @@ export function createDispatcher(parts: Parts): Dispatcher {
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
     const { writes, jobs, resend } = await composed(() =>
-      consequences(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
+      translate(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
     );
     const history = historyOf(event, decision, now);
     const result = await commit(redis, {
@@ -108,7 +108,7 @@ export function createDispatcher(parts: Parts): Dispatcher {
       }
       throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
     },
-    wouldTake: (dispatch, event) => !decide(dispatch, event, { ...policy(), now: Date.now() }).ignored,
+    wouldAccept: (dispatch, event) => !decide(dispatch, event, { ...policy(), now: Date.now() }).ignored,
     async sweepOutbox(time) {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },

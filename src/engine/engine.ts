@@ -10,11 +10,11 @@ import type { JobContext } from "../store/queues/retry.js";
 import { handleInboxEntry } from "./intake/inbox.js";
 import { watchFences } from "./runs/fences.js";
 import { Fetches } from "./runs/fetches.js";
-import { HandIn } from "./runs/hand-in.js";
 import { executeRun } from "./runs/run.js";
+import { ResultSubmitter } from "./runs/submitter.js";
 import type { Services } from "./services.js";
-import { runChores } from "./sweeps/chores.js";
-import { carryOutUpkeep } from "./sweeps/upkeep.js";
+import { runBackgroundLoops } from "./sweeps/loops.js";
+import { runUpkeep } from "./sweeps/upkeep.js";
 import { sendWrites } from "./writes.js";
 
 /** For queues whose jobs mostly wait on the network. */
@@ -35,10 +35,10 @@ export async function startEngine(
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
   const [subscriber, inboxReader] = await Promise.all([connect(), connect()]);
-  const raiseFence = await watchFences(services, subscriber);
-  const handIn = new HandIn(services, stageDeps, shutdown.signal);
-  const fetches = new Fetches(stageDeps, raiseFence, shutdown.signal);
-  await handIn.resume();
+  const openFence = await watchFences(services, subscriber);
+  const submitter = new ResultSubmitter(services, stageDeps, shutdown.signal);
+  const fetches = new Fetches(stageDeps, openFence, shutdown.signal);
+  await submitter.resume();
 
   function work(
     queue: QueueName,
@@ -69,7 +69,7 @@ export async function startEngine(
   }
 
   const run = (_: Services, job: JobContext): Promise<void> =>
-    stageDeps.sparingMirrors(() => executeRun({ services, stageDeps, raiseFence, fetches, handIn }, job));
+    stageDeps.keepingMirrors(() => executeRun({ services, stageDeps, openFence, fetches, submitter }, job));
   const pinger = createPinger(services);
   const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
     // A reload may have added channels.
@@ -82,19 +82,19 @@ export async function startEngine(
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
     work("upkeep", LIGHT_CONCURRENCY, (_, job) =>
-      stageDeps.sparingMirrors(() => carryOutUpkeep(services, stageDeps, job)),
+      stageDeps.keepingMirrors(() => runUpkeep(services, stageDeps, job)),
     ),
     pings,
   ];
-  const chores = runChores(services, stageDeps, inboxReader, shutdown.signal);
+  const loops = runBackgroundLoops(services, stageDeps, inboxReader, shutdown.signal);
 
   return {
     async stop() {
       const closing = workers.map((worker) => worker.close());
       shutdown.abort();
       inboxReader.disconnect();
-      await Promise.all([...closing, chores]);
-      await handIn.idle();
+      await Promise.all([...closing, loops]);
+      await submitter.idle();
       await stageDeps.cleared();
     },
   };

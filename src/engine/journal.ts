@@ -7,7 +7,7 @@ import type { PendingWrite } from "../store/dispatches/records.js";
 
 const LONGEST_MESSAGE = 10_000;
 
-interface Moment {
+interface DecisionRecord {
   before: Dispatch | null;
   event: Event;
   decision: Decision;
@@ -16,26 +16,29 @@ interface Moment {
 }
 
 /** What one decision adds to the conversation and to the audits. */
-export function journalOf(moment: Moment): Journal {
-  const { dispatch } = moment.decision;
+export function journalOf(record: DecisionRecord): Journal {
+  const { dispatch } = record.decision;
   // Retention would never come back for what is added to a tombstone, or to no dispatch at all.
   if (!dispatch || dispatch.archived) return { messages: [], audits: [] };
-  const comments = moment.writes.flatMap(({ id, write, relayed }) =>
+  const comments = record.writes.flatMap(({ id, write, relayed }) =>
     write.kind === "comment" && !relayed
       ? [{ author: null, command: null, text: write.body, write: id }]
       : [],
   );
   return {
-    messages: [...saidByPeople(moment, dispatch), ...comments].map((message) => ({
+    messages: [...saidByPeople(record, dispatch), ...comments].map((message) => ({
       ...message,
-      at: moment.now,
+      at: record.now,
       text: shorten(message.text, LONGEST_MESSAGE),
     })),
-    audits: auditsIn(moment),
+    audits: auditsIn(record),
   };
 }
 
-function saidByPeople({ before, event, writes }: Moment, { replies }: Dispatch): Omit<Message, "at">[] {
+function saidByPeople(
+  { before, event, writes }: DecisionRecord,
+  { replies }: Dispatch,
+): Omit<Message, "at">[] {
   if (event.type === "commanded") {
     const command = event.verb === "reply" || event.verb === "unknown" ? null : event.verb;
     return [
@@ -48,7 +51,7 @@ function saidByPeople({ before, event, writes }: Moment, { replies }: Dispatch):
     .map(({ author, body }) => ({ author, command: null, text: body }));
 }
 
-function auditsIn({ before, event, decision, now }: Moment): AuditRecord[] {
+function auditsIn({ before, event, decision, now }: DecisionRecord): AuditRecord[] {
   if (!before || decision.ignored) return [];
   if ((event.type !== "audit-finished" && event.type !== "rechecked") || !event.report) return [];
   const attempt = event.type === "rechecked" ? null : before.attempt;

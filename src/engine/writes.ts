@@ -19,7 +19,7 @@ export async function sendWrites(services: Services, context: JobContext): Promi
     const next = await nextWrite(services.redis, dispatchId);
     if (!next) return;
     const { id, issue, write } = next.pending;
-    const complain = (error: unknown, what: string, cause: string): Promise<void> => {
+    const alertFailure = (error: unknown, what: string, cause: string): Promise<void> => {
       const detail = `${what}: ${services.redact(messageOf(error))}`;
       return alert(services, dispatchId, { reason: "write_failed", detail, cause });
     };
@@ -42,13 +42,13 @@ export async function sendWrites(services: Services, context: JobContext): Promi
             await next.noteFailure(services.redact(messageOf(error)));
           // The tracker is the one place where this cannot be said.
           if (error instanceof CredentialsError)
-            await complain(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
+            await alertFailure(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
           throw error;
         }
         await next.finish();
       },
       giveUp: async (error) => {
-        await complain(error, "A write to the issue was set aside", `write:${dispatchId}:${hour()}`);
+        await alertFailure(error, "A write to the issue was set aside", `write:${dispatchId}:${hour()}`);
         await next.setAside(services.redact(messageOf(error)));
       },
     });

@@ -15,7 +15,7 @@ export interface OperatorCommand {
 }
 
 /** A command from the dashboard, the API or the command line, whose authority is the token or access to Redis. */
-export function commandAsOperator(
+export function sendCommand(
   { dispatcher }: Services,
   dispatch: Dispatch,
   order: OperatorCommand,
@@ -26,7 +26,7 @@ export function commandAsOperator(
 
 /** Those that the dispatch would take as it stands, with no text. */
 export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): Verb[] {
-  return VERBS.filter((verb) => dispatcher.wouldTake(dispatch, commandOn(dispatch, { verb })));
+  return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, commandOn(dispatch, { verb })));
 }
 
 function commandOn(

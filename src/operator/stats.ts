@@ -41,7 +41,7 @@ const groupSchema = figuresSchema
     name: z.string().nullable().describe("Null for dispatches that never got as far as a repo, or a worker."),
   })
   .meta({ id: "Group" });
-export type Group = z.infer<typeof groupSchema>;
+export type StatsGroup = z.infer<typeof groupSchema>;
 
 export const statsSchema = z
   .object({
@@ -69,7 +69,7 @@ export async function statsOf(redis: Redis, length: number, now: number): Promis
   };
 }
 
-function groupsOf(counts: Count[], by: "repo" | "agent"): Group[] {
+function groupsOf(counts: Count[], by: "repo" | "agent"): StatsGroup[] {
   const groups = new Map<string | null, Count[]>();
   for (const count of counts) {
     const group = groups.get(count[by]) ?? [];

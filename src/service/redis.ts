@@ -10,26 +10,26 @@ import type { Closers } from "./closers.js";
 
 const FIRST_CONNECTION_MS = 5000;
 
-const TEMPERS = {
+const CONNECTION_KINDS = {
   /** Someone is waiting for the answer, and must hear of a failure within a second. */
   impatient: { enableOfflineQueue: false, commandTimeout: 800, maxRetriesPerRequest: 0 },
   /** A job's result must outlast an outage. */
   patient: { maxRetriesPerRequest: null },
 };
 
-export type Connect = (temper: keyof typeof TEMPERS) => Promise<Redis>;
+export type Connect = (kind: keyof typeof CONNECTION_KINDS) => Promise<Redis>;
 
 /** A `visitor` uses the embedded server of a running service, and starts its own only if there is none. */
-export async function reachRedis(
+export async function openRedis(
   config: Config,
   as: "owner" | "visitor",
   closers: Closers,
   log: Logger,
 ): Promise<Connect> {
   const url = config.redis ?? (await embeddedUrl(join(config.dataDir, "redis"), as, closers, log));
-  return async (temper) => {
+  return async (kind) => {
     const redis = connectRedis(url, {
-      ...TEMPERS[temper],
+      ...CONNECTION_KINDS[kind],
       retryStrategy: (tries) => Math.min(tries * 50, 1000),
     });
     closers.add(() => redis.disconnect());

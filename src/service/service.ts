@@ -23,7 +23,7 @@ import { riskySettings } from "../store/health.js";
 import { createQueues } from "../store/queues/queues.js";
 import { createSharedState } from "../store/redis-shared-state.js";
 import { Closers } from "./closers.js";
-import { reachRedis } from "./redis.js";
+import { openRedis } from "./redis.js";
 import { reloadOnChange } from "./reload.js";
 import { createTools, sandboxFor } from "./tools.js";
 
@@ -48,7 +48,7 @@ export interface Service {
 const SHORTEST_SAFE_TOKEN = 20;
 /** Long enough for one of two services that start together to win. */
 const LOCK_WAIT_MS = 1000;
-const INTRODUCTION_MS = 10_000;
+const TRACKER_CHECK_MS = 10_000;
 
 export async function startService(config: Config, options: ServiceOptions): Promise<Service> {
   const closers = new Closers();
@@ -68,7 +68,7 @@ export async function withServices<T>(
 ): Promise<T> {
   const closers = new Closers();
   try {
-    const connect = await reachRedis(config, "visitor", closers, log);
+    const connect = await openRedis(config, "visitor", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
     return await use(await createServices(config, redis, closers, log));
@@ -90,7 +90,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   if (role !== "web") await claimDataDir(config.dataDir, closers);
   const tools =
     role === "web" ? null : await createTools(config, await sandboxFor(config), agentsInUse(config), options);
-  const connect = await reachRedis(config, "owner", closers, log);
+  const connect = await openRedis(config, "owner", closers, log);
 
   // A Redis that is slow for a moment must not stop the start.
   const redis = await connect("patient");
@@ -99,12 +99,12 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   const token = await apiTokenOf({ config, redis });
   if (token.length < SHORTEST_SAFE_TOKEN)
     log.warn("server.token is short enough to guess. Use 20 random characters or more, or leave it out.");
-  const door = await createServices(config, await connect("impatient"), closers, log);
-  const server = await createServer(door, { token, web: role !== "worker" });
+  const web = await createServices(config, await connect("impatient"), closers, log);
+  const server = await createServer(web, { token, web: role !== "worker" });
   if (tools) {
-    const services = await createServices(config, redis, closers, log, door.metrics);
-    await introduceTrackers(services);
-    await sweepTrackers(services, AbortSignal.timeout(INTRODUCTION_MS));
+    const services = await createServices(config, redis, closers, log, web.metrics);
+    await checkTrackers(services);
+    await sweepTrackers(services, AbortSignal.timeout(TRACKER_CHECK_MS));
     for (const agent of unpricedAgents(config)) {
       log.warn(
         { agent },
@@ -120,7 +120,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
     closers.add(() => engine.stop());
   }
 
-  if (options.reload) closers.add(reloadOnChange(door, options.reload, tools));
+  if (options.reload) closers.add(reloadOnChange(web, options.reload, tools));
   closers.add(() => server.close());
   const { host, port } = config.server;
   const url = await server.listen({ host, port }).catch((error: unknown) => {
@@ -129,7 +129,7 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
     );
   });
   tools?.forbid(url);
-  closers.add(startHeartbeat(door, role));
+  closers.add(startHeartbeat(web, role));
   log.info({ url, role }, "listening");
   return url;
 }
@@ -167,10 +167,11 @@ export async function createServices(
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */
-async function introduceTrackers({ trackers, log }: Services): Promise<void> {
+async function checkTrackers({ trackers, log }: Services): Promise<void> {
   for (const [name, tracker] of Object.entries(trackers.configured)) {
     try {
-      if (tracker) log.info({ tracker: name }, await tracker.introduce(AbortSignal.timeout(INTRODUCTION_MS)));
+      if (tracker)
+        log.info({ tracker: name }, await tracker.introduce(AbortSignal.timeout(TRACKER_CHECK_MS)));
     } catch (error) {
       if (error instanceof PermanentError)
         throw new SetupError(`${error.message} Check \`${name}\` in the config.`);

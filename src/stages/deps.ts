@@ -26,7 +26,7 @@ export interface StageDeps extends AuditDeps, Scratch {
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
   /** Keeps retention from the mirrors that `job` opens, until it ends. */
-  sparingMirrors(job: () => Promise<void>): Promise<void>;
+  keepingMirrors(job: () => Promise<void>): Promise<void>;
   /** Applies retention to this node's disk, sparing what its jobs are using. */
   clearDisk(signal: AbortSignal): Promise<void>;
 }
@@ -72,7 +72,7 @@ export function createStageDeps(
         return use(directory).finally(() => inUse.folders.delete(name));
       }),
     cleared,
-    async sparingMirrors(job) {
+    async keepingMirrors(job) {
       inUse.jobs += 1;
       try {
         await job();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { issueTextOf } from "../../src/operator/tasks.js";
+import { issueTextOf } from "../../src/operator/local-issues.js";
 import { loadWith, refusalOf } from "./folder.js";
 
 const BASE =

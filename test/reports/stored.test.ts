@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { learnFrom } from "../../src/engine/learning.js";
+import { storeLessons } from "../../src/engine/runs/lessons.js";
 import { statsOf } from "../../src/operator/stats.js";
 import { commit } from "../../src/store/dispatches/commit.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
@@ -121,10 +121,10 @@ test("a gap that only a later round fixed is a lesson, and a store that refuses 
   const passed = make.dispatchIn("rework", ...again, stepFinished(), started, audited(true));
   const lines: string[] = [];
   const node = { redis, log: pino({}, { write: (line) => void lines.push(line) }) };
-  await learnFrom(node, passed);
+  await storeLessons(node, passed);
   expect(await listLessons(redis)).toMatchObject([{ text: "total([]) is NaN", issue: "acme/api#12" }]);
 
   await redis.set(keys.lessons("acme/api"), "not a hash");
-  await learnFrom(node, passed);
+  await storeLessons(node, passed);
   expect(lines.join()).toContain("were not kept");
 });

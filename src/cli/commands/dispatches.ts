@@ -1,11 +1,11 @@
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { State } from "../../dispatch/model/states.js";
-import { WITHOUT_CONFIG } from "../../engine/late-news.js";
+import { WITHOUT_CONFIG } from "../../engine/deferred-notifications.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
 import { statusSummary } from "../../messages/status.js";
-import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
+import { conversationOf, sayAsOperator } from "../../operator/local-issues.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
 import { apiTokenOf } from "../../service/service.js";

@@ -5,11 +5,11 @@ import { describeSpend } from "../../messages/spend.js";
 import {
   DEFAULT_DAYS,
   type Figures,
-  type Group,
   type Money,
   SINCE_ADVICE,
   sinceSchema,
   type Stats,
+  type StatsGroup,
   statsOf,
 } from "../../operator/stats.js";
 import { dated } from "../../operator/views.js";
@@ -82,7 +82,7 @@ function daysIn(text: string): number {
 
 function formatStats({ since, total, repos, agents }: Stats): string {
   if (total.dispatches === 0) return `No dispatches since ${since}.`;
-  const rows = (groups: Group[]): string[][] =>
+  const rows = (groups: StatsGroup[]): string[][] =>
     groups.map((group) => [group.name ?? "(none)", ...cellsOf(group)]);
   const byRepo = [["REPO", ...COLUMNS], ...rows(repos), ["(all)", ...cellsOf(total)]];
   return `Dispatched since ${since} (UTC)\n\n${table([...byRepo, [], ["AGENT", ...COLUMNS], ...rows(agents)])}`;

@@ -2,7 +2,7 @@ import type { Redis } from "ioredis";
 import { type Diagnosis, examining, failureFrom, ok, skipped, warning } from "../../common/diagnosis.js";
 import { messageOf } from "../../common/errors.js";
 import { Closers } from "../../service/closers.js";
-import { reachRedis } from "../../service/redis.js";
+import { openRedis } from "../../service/redis.js";
 import { checkFormat } from "../../store/format.js";
 import { riskySettings, troubleWith } from "../../store/health.js";
 import { createSharedState } from "../../store/redis-shared-state.js";
@@ -20,7 +20,7 @@ export async function diagnoseStore(visit: Visit): Promise<Diagnosis[]> {
   let redis: Redis | undefined;
   try {
     const found = await examining("Redis", REDIS_FIX, async () => {
-      const connection = await (await reachRedis(config, "visitor", closers, log))("patient");
+      const connection = await (await openRedis(config, "visitor", closers, log))("patient");
       await checkFormat(connection);
       redis = connection;
       await noteRecentRefusals(visit, connection);

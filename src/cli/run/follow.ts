@@ -5,7 +5,7 @@ import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/model/reasons.js";
 import type { Services } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
-import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
+import { dispatchOf, sayAsOperator } from "../../operator/local-issues.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";

@@ -1,4 +1,4 @@
-import type { Conversation } from "../../operator/tasks.js";
+import type { LocalConversation } from "../../operator/local-issues.js";
 import { printable } from "../output/format.js";
 
 /** Every text is indented, so that none can pass for a comment of its own. */
@@ -9,7 +9,7 @@ export function formatConversation({
   parent,
   blockedBy,
   comments,
-}: Conversation): string {
+}: LocalConversation): string {
   const facts = [
     open ? "open" : "closed",
     labels.length > 0 && `labelled ${labels.join(", ")}`,

@@ -3,8 +3,8 @@ import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/model/reasons.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
-import { commandAsOperator } from "../../operator/commands.js";
-import { dispatchOf } from "../../operator/tasks.js";
+import { sendCommand } from "../../operator/commands.js";
+import { dispatchOf } from "../../operator/local-issues.js";
 import { viewOf } from "../../operator/views.js";
 import { forCommandLine } from "../../platforms/local/wording.js";
 import { printable } from "../output/format.js";
@@ -17,9 +17,7 @@ export async function settle(services: Services, issues: Issue[]): Promise<Dispa
   for (const issue of issues) {
     const dispatch = await dispatchOf(services.redis, issue);
     if (!dispatch) continue;
-    const paused = dispatch.run
-      ? (await commandAsOperator(services, dispatch, { verb: "pause" })).dispatch
-      : null;
+    const paused = dispatch.run ? (await sendCommand(services, dispatch, { verb: "pause" })).dispatch : null;
     dispatches.push(paused ?? dispatch);
   }
   return dispatches;

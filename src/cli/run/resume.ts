@@ -2,7 +2,7 @@ import { SetupError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
-import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
+import { dispatchOf, sayAsOperator } from "../../operator/local-issues.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
 import { act, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";

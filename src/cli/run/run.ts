@@ -7,7 +7,7 @@ import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
-import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
+import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";

@@ -6,11 +6,11 @@ import { startEngine } from "../../engine/engine.js";
 import type { Services } from "../../engine/services.js";
 import { sweepTrackers } from "../../engine/sweeps/sweeps.js";
 import { Mirror } from "../../git/mirror.js";
-import { commandAsOperator } from "../../operator/commands.js";
+import { sendCommand } from "../../operator/commands.js";
 import { lockFolder } from "../../redis-server/folder-lock.js";
 import { Closers } from "../../service/closers.js";
 import { createLog } from "../../service/log.js";
-import { reachRedis } from "../../service/redis.js";
+import { openRedis } from "../../service/redis.js";
 import { createServices } from "../../service/service.js";
 import { createTools } from "../../service/tools.js";
 import { createStageDeps, type StageDeps } from "../../stages/deps.js";
@@ -41,7 +41,7 @@ export async function withSession<T>(
   try {
     const log = createLog(config, environment.LOG_LEVEL || "error", stderr);
     const tools = await createTools(config, sandbox, agentsInUse(config), { environment, log });
-    const connect = await reachRedis(config, "owner", closers, log);
+    const connect = await openRedis(config, "owner", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
     const services = await createServices(config, redis, closers, log);
@@ -64,7 +64,7 @@ export async function withSession<T>(
 
 async function pauseAll(services: Services): Promise<void> {
   for await (const dispatch of dispatchesIn(services.redis, "running"))
-    await commandAsOperator(services, dispatch, { verb: "pause" });
+    await sendCommand(services, dispatch, { verb: "pause" });
 }
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */

@@ -8,81 +8,90 @@ import { recordIgnored } from "../../store/ignored.js";
 import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import type { Services } from "../services.js";
-import { lookAtPullRequests } from "../sweeps/pull-requests.js";
+import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 
-type Refusal = Omit<IgnoredEvent, "at">;
+type IgnoreReason = Omit<IgnoredEvent, "at">;
 
 const REPEATS = ["already_live", "not_live", "not_dispatched", "stale", "duplicate"];
 
 /** Takes one stored webhook to the dispatch that it concerns, or records why it goes no further. */
 export async function handleInboxEntry(services: Services, context: JobContext): Promise<void> {
-  const letter = inboxEntrySchema.parse(context.job.data);
+  const entry = inboxEntrySchema.parse(context.job.data);
   await retryJob(context, {
-    id: letter.key,
-    log: services.log.child({ tracker: letter.tracker, delivery: letter.key }),
+    id: entry.key,
+    log: services.log.child({ tracker: entry.tracker, delivery: entry.key }),
     attempt: async () => {
-      const refusal = await admit(services, letter, context.signal).catch(keepTrying);
+      const refusal = await applyEntry(services, entry, context.signal).catch(rethrowAsRetryable);
       // The sweep finds again much that did arrive, which is no news.
-      if (refusal && !(letter.swept && REPEATS.includes(refusal.reason))) await record(services, refusal);
+      if (refusal && !(entry.swept && REPEATS.includes(refusal.reason))) await record(services, refusal);
     },
     giveUp: (error) => record(services, { issue: null, reason: "not_processed", detail: messageOf(error) }),
   });
 }
 
-async function admit(
+async function applyEntry(
   services: Services,
-  letter: InboxEntry,
+  entry: InboxEntry,
   signal: AbortSignal,
-): Promise<Refusal | undefined> {
-  const tracker = services.trackers.of(letter.tracker);
+): Promise<IgnoreReason | undefined> {
+  const tracker = services.trackers.of(entry.tracker);
   // A session that has no sign of life only looks dead. That is no reason to hold up its work.
-  await tracker.acknowledge?.(letter.notice, signal).catch((error: unknown) => {
-    services.log.warn({ err: error, delivery: letter.key }, "could not acknowledge a session");
+  await tracker.acknowledge?.(entry.notice, signal).catch((error: unknown) => {
+    services.log.warn({ err: error, delivery: entry.key }, "could not acknowledge a session");
   });
-  const gesture = await tracker.interpret(letter.notice, signal);
-  if (gesture.kind === "ignored")
-    return { issue: gesture.issue, reason: gesture.reason, detail: gesture.detail };
+  const trackerEvent = await tracker.interpret(entry.notice, signal);
+  if (trackerEvent.kind === "ignored")
+    return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
-  if (gesture.kind === "pull") return lookAtPullRequests(services, gesture.names);
+  if (trackerEvent.kind === "pull") return queueInspections(services, trackerEvent.names);
 
-  const issue = gesture.issue.identifier;
-  if (gesture.kind === "withdrawal" && gesture.cause === "closed") await wakeBlocked(services, issue);
-  const dispatch = await recoveredDispatch(services, gesture, signal);
-  const dispatchId = dispatch?.id ?? dispatchIdOf(gesture.issue);
-  const event = await eventFor(gesture, dispatch);
+  const issue = trackerEvent.issue.identifier;
+  if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")
+    await wakeBlocked(services, issue);
+  const dispatch = await recoveredDispatch(services, trackerEvent, signal);
+  const dispatchId = dispatch?.id ?? dispatchIdOf(trackerEvent.issue);
+  const event = await eventFor(trackerEvent, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
 
   // Whoever the tracker lets close or unassign an issue may call the work off. All else needs authority.
-  if (gesture.kind !== "withdrawal" && !(await tracker.isAuthorised(gesture.issue, gesture.by, signal))) {
-    await turnAway(tracker, gesture, signal);
-    return { issue, reason: "not_authorised", detail: `${gesture.by.name} may not direct the bot here.` };
+  if (
+    trackerEvent.kind !== "withdrawal" &&
+    !(await tracker.isAuthorised(trackerEvent.issue, trackerEvent.by, signal))
+  ) {
+    await rejectSession(tracker, trackerEvent, signal);
+    return {
+      issue,
+      reason: "not_authorised",
+      detail: `${trackerEvent.by.name} may not direct the bot here.`,
+    };
   }
-  const { ignored } = await services.dispatcher.apply(dispatchId, `${letter.tracker}:${letter.key}`, event);
+  const { ignored } = await services.dispatcher.apply(dispatchId, `${entry.tracker}:${entry.key}`, event);
   return ignored && { issue, ...ignored };
 }
 
 /** The dispatch that a gesture concerns, once the store has caught up with what the tracker shows. */
 async function recoveredDispatch(
   services: Services,
-  gesture: TrackerEvent,
+  trackerEvent: TrackerEvent,
   signal: AbortSignal,
 ): Promise<Dispatch | null> {
   const { redis, recovery, log } = services;
-  const onPull = gesture.kind === "comment" && gesture.onPullRequest;
+  const onPull = trackerEvent.kind === "comment" && trackerEvent.onPullRequest;
   const load = async (): Promise<Dispatch | null> =>
     onPull
-      ? findDispatch(redis, gesture.issue.identifier)
-      : (await loadDispatch(redis, dispatchIdOf(gesture.issue))).dispatch;
+      ? findDispatch(redis, trackerEvent.issue.identifier)
+      : (await loadDispatch(redis, dispatchIdOf(trackerEvent.issue))).dispatch;
 
   const known = await load();
-  const starts = gesture.kind !== "withdrawal" && typeof (await eventFor(gesture, null)) !== "string";
-  const issue = known?.issue ?? (starts ? gesture.issue : null);
+  const starts =
+    trackerEvent.kind !== "withdrawal" && typeof (await eventFor(trackerEvent, null)) !== "string";
+  const issue = known?.issue ?? (starts ? trackerEvent.issue : null);
   try {
     // Most of what happens on a tracker is no concern of the bot's, and is worth no request of its own.
-    await (issue ? recovery.check(issue, signal) : recovery.survey(gesture.issue.tracker, signal));
+    await (issue ? recovery.check(issue, signal) : recovery.scan(trackerEvent.issue.tracker, signal));
   } catch (error) {
-    if (gesture.kind !== "withdrawal" || !known) throw error;
+    if (trackerEvent.kind !== "withdrawal" || !known) throw error;
     log.warn({ err: error, issue: known.issue.identifier }, "calling work off without a look at its issue");
   }
   return load();
@@ -94,7 +103,7 @@ async function wakeBlocked({ redis, dispatcher }: Services, blocker: string): Pr
 }
 
 /** An outsider gets no comment, which they could use to flood the issue. Only their own session is closed. */
-async function turnAway(
+async function rejectSession(
   tracker: Tracker,
   { issue, session }: TrackerEvent,
   signal: AbortSignal,
@@ -105,11 +114,11 @@ async function turnAway(
 }
 
 /** The operator may yet grant a missing permission, and the webhook will not come again. */
-function keepTrying(error: unknown): never {
+function rethrowAsRetryable(error: unknown): never {
   throw error instanceof PermanentError ? new Error(error.message, { cause: error }) : error;
 }
 
-async function record({ redis, redact, log }: Services, refusal: Refusal): Promise<void> {
+async function record({ redis, redact, log }: Services, refusal: IgnoreReason): Promise<void> {
   log[refusal.reason === "own_write" ? "debug" : "info"](refusal, "event ignored");
   await recordIgnored(redis, { ...refusal, detail: redact(refusal.detail), at: Date.now() });
 }

@@ -19,7 +19,7 @@ const OVERLAP_MS = 120_000;
 /** What this process has compared with the trackers since the store last may have gone back in time. */
 interface Compared {
   issues: Map<string, Promise<boolean>>;
-  surveys: Map<TrackerName, Promise<void>>;
+  scans: Map<TrackerName, Promise<void>>;
 }
 
 /**
@@ -27,7 +27,7 @@ interface Compared {
  * backup, so each process looks for itself: once after its start, and again after each break in its connection.
  */
 export class Recovery {
-  #compared: Compared = { issues: new Map(), surveys: new Map() };
+  #compared: Compared = { issues: new Map(), scans: new Map() };
   #pulse = 0;
 
   constructor(
@@ -59,25 +59,25 @@ export class Recovery {
   }
 
   /** Finds the dispatches that no job and no person would bring up. It asks the tracker once, like `check`. */
-  async survey(name: TrackerName, signal: AbortSignal): Promise<void> {
+  async scan(name: TrackerName, signal: AbortSignal): Promise<void> {
     if (!this.services.trackers.configured[name]?.memos) return;
-    const { surveys } = await this.#current();
-    const surveying = surveys.get(name) ?? this.#search(name, signal);
-    surveys.set(name, surveying);
+    const { scans } = await this.#current();
+    const scanning = scans.get(name) ?? this.#search(name, signal);
+    scans.set(name, scanning);
     try {
-      await surveying;
+      await scanning;
     } catch (error) {
-      surveys.delete(name);
+      scans.delete(name);
       throw error;
     }
   }
 
   /** The same, and notes in the store that it is up to date, which is where a survey of a backup will start. */
-  async tend(name: TrackerName, signal: AbortSignal): Promise<void> {
+  async scanAndMark(name: TrackerName, signal: AbortSignal): Promise<void> {
     const { trackers, shared } = this.services;
     if (!trackers.configured[name]?.memos) return;
     const compared = await this.#current();
-    await this.survey(name, signal);
+    await this.scan(name, signal);
     const now = await trackers.timeOn(name);
     if (compared === (await this.#current())) await shared.set(upToDateKey(name), String(now));
   }
@@ -91,7 +91,7 @@ export class Recovery {
   }
 
   #forget(): void {
-    this.#compared = { issues: new Map(), surveys: new Map() };
+    this.#compared = { issues: new Map(), scans: new Map() };
   }
 
   async #search(name: TrackerName, signal: AbortSignal): Promise<void> {

@@ -17,10 +17,10 @@ export class LeaseLost extends Error {
   }
 }
 
-export type RaiseFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
+export type OpenFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
 
 /** Word of a change comes by subscription, at once. A slow poll covers word that was lost, and a lost Redis. */
-export async function watchFences({ redis, config, log }: Services, subscriber: Redis): Promise<RaiseFence> {
+export async function watchFences({ redis, config, log }: Services, subscriber: Redis): Promise<OpenFence> {
   const watchers = new Set<{ dispatchId: string; check(): void }>();
   subscriber.on("message", (_channel: string, changed: string) => {
     for (const watcher of watchers) if (watcher.dispatchId === changed) watcher.check();

@@ -2,16 +2,16 @@ import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { fetchHeads, type TargetHeads } from "../../stages/heads.js";
-import type { RaiseFence } from "./fences.js";
+import type { OpenFence } from "./fences.js";
 
 /** How long a run may keep its place on the node while it waits for a remote. */
-export const REMOTE_PATIENCE_MS = 3000;
+export const REMOTE_WAIT_MS = 3000;
 /** How long the result of a slow fetch waits for its run to come round again. */
 const FRESH_MS = 60_000;
 const REMEMBERED_MS = 24 * 60 * 60 * 1000;
 
 /** A fetch that has ended, well or not. */
-export type Fetched = PromiseSettledResult<TargetHeads>;
+export type FetchResult = PromiseSettledResult<TargetHeads>;
 
 /**
  * Fetches for each run before it starts. A slow fetch goes on here while its run is back in the queue, so a remote
@@ -20,11 +20,11 @@ export type Fetched = PromiseSettledResult<TargetHeads>;
 export class Fetches {
   /** The repo of each run whose fetch is slow. */
   readonly #slow = new Map<string, string>();
-  readonly #ready = new Map<string, { fetched: Fetched; at: number }>();
+  readonly #ready = new Map<string, { fetched: FetchResult; at: number }>();
 
   constructor(
     private readonly stageDeps: StageDeps,
-    private readonly raiseFence: RaiseFence,
+    private readonly openFence: OpenFence,
     private readonly shutdown: AbortSignal,
   ) {}
 
@@ -34,14 +34,14 @@ export class Fetches {
   }
 
   /** Null if the fetch is slow. The run then asks again later. */
-  async fetchFor(dispatch: Dispatch, run: Run): Promise<Fetched | null> {
+  async fetchFor(dispatch: Dispatch, run: Run): Promise<FetchResult | null> {
     const key = `${dispatch.id}:${run.id}`;
     const ready = this.#ready.get(key);
     this.#ready.delete(key);
     if (ready && (ready.fetched.status === "rejected" || performance.now() - ready.at < FRESH_MS))
       return ready.fetched;
 
-    const fence = this.raiseFence(dispatch.id, run.id, this.shutdown);
+    const fence = this.openFence(dispatch.id, run.id, this.shutdown);
     const fetching = Promise.allSettled([fetchHeads(this.stageDeps, dispatch, fence.signal)]).then(
       ([fetched]) => {
         fence.release();
@@ -49,10 +49,10 @@ export class Fetches {
       },
     );
     // This remote is slow, but answers. On a busy node, a run that gave up its place each time would never start.
-    if (ready || (await settlesWithin(fetching, REMOTE_PATIENCE_MS))) return fetching;
+    if (ready || (await settlesWithin(fetching, REMOTE_WAIT_MS))) return fetching;
 
     this.#slow.set(key, dispatch.target?.repo ?? "");
-    void this.stageDeps.sparingMirrors(async () => {
+    void this.stageDeps.keepingMirrors(async () => {
       const fetched = await fetching;
       this.#slow.delete(key);
       if (fetched) this.#ready.set(key, { fetched, at: performance.now() });

@@ -8,9 +8,9 @@ const LEASES_FOR_A_RESTART = 8;
 export interface RunLease {
   holder: string;
   /** Makes it outlast a restart of the node. */
-  lengthen(): Promise<void>;
+  extend(): Promise<void>;
   /** Stops renewing it. */
-  leave(): void;
+  stopRenewing(): void;
   release(): Promise<void>;
 }
 
@@ -31,11 +31,11 @@ export async function takeRunLease(
   const renewal = setInterval(() => void renew(), config.limits.lease / 4);
   return {
     holder,
-    lengthen() {
+    extend() {
       lengthMs = config.limits.lease * LEASES_FOR_A_RESTART;
       return renew();
     },
-    leave: () => clearInterval(renewal),
+    stopRenewing: () => clearInterval(renewal),
     release() {
       clearInterval(renewal);
       return releaseSlots(redis, slot, holder);

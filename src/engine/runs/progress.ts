@@ -9,7 +9,7 @@ import type { Services } from "../services.js";
 const PROGRESS_ALLOWANCE = [{ limit: 100, perMs: 10 * 60 * 1000 }];
 
 /** Progress is a courtesy, so no failure to pass it on reaches the run. */
-export async function tellProgress(
+export async function reportProgress(
   services: Services,
   { id, issue }: Dispatch,
   runId: string,

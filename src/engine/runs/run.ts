@@ -17,15 +17,15 @@ import { listLessons } from "../../store/lessons.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { dispatchFiled } from "../intake/filed.js";
 import { runJobSchema } from "../jobs.js";
-import { learnFrom } from "../learning.js";
 import { recoverBeforeRun } from "../recovery/recover-run.js";
 import type { Services } from "../services.js";
-import type { RaiseFence } from "./fences.js";
-import { type Fetched, type Fetches, REMOTE_PATIENCE_MS } from "./fetches.js";
-import type { HandIn } from "./hand-in.js";
+import { executeStage } from "./execute-stage.js";
+import type { OpenFence } from "./fences.js";
+import { type Fetches, type FetchResult, REMOTE_WAIT_MS } from "./fetches.js";
 import { type RunLease, takeRunLease } from "./lease.js";
-import { tellProgress } from "./progress.js";
-import { outcomeOf } from "./stages.js";
+import { storeLessons } from "./lessons.js";
+import { reportProgress } from "./progress.js";
+import type { ResultSubmitter } from "./submitter.js";
 
 /** Runs that wait for a slot all ask again on the same tick, and so in order of priority. */
 const TICK_MS = 500;
@@ -40,9 +40,9 @@ const NO_AGENTS: Admitted = { type: "admitted", candidates: [], slots: [] };
 export interface RunDeps {
   services: Services;
   stageDeps: StageDeps;
-  raiseFence: RaiseFence;
+  openFence: OpenFence;
   fetches: Fetches;
-  handIn: HandIn;
+  submitter: ResultSubmitter;
 }
 
 interface Claim {
@@ -52,13 +52,13 @@ interface Claim {
   queued: Dispatch | null;
   admitted: Admitted;
   lease: RunLease;
-  fetched: Fetched | undefined;
+  fetched: FetchResult | undefined;
 }
 
 /** Claims a run, carries out its stage behind a fence, and hands in how it ended. */
 export async function executeRun(deps: RunDeps, job: JobContext): Promise<void> {
   const { services } = deps;
-  const claim = await awaitTurn(deps, job);
+  const claim = await claimRun(deps, job);
   if (!claim) return;
   const { dispatchId, runId, admitted, lease, fetched } = claim;
 
@@ -72,9 +72,9 @@ export async function executeRun(deps: RunDeps, job: JobContext): Promise<void> 
   if (ended) {
     const base = fetched?.status === "fulfilled" ? fetched.value.base : undefined;
     const result = { dispatchId, runId, holder: lease.holder, base, outcome: ended.outcome };
-    const handing = deps.handIn.submit(ended.dispatch, result, lease);
+    const submitting = deps.submitter.submit(ended.dispatch, result, lease);
     // The job makes room for others, and comes back in case this node dies with the result.
-    if (!(await settlesWithin(handing, REMOTE_PATIENCE_MS)))
+    if (!(await settlesWithin(submitting, REMOTE_WAIT_MS)))
       return postpone(job.job, services.config.limits.lease);
   }
   // The sweep offers running jobs again too, which puts them back in line.
@@ -83,13 +83,13 @@ export async function executeRun(deps: RunDeps, job: JobContext): Promise<void> 
 
 /** Null if the core does not let the run start. */
 async function startAndRun(
-  { services, stageDeps, raiseFence }: RunDeps,
+  { services, stageDeps, openFence }: RunDeps,
   { dispatchId, runId, queued, admitted, lease: { holder }, fetched }: Claim,
   job: JobContext,
 ): Promise<{ dispatch: Dispatch; outcome: Outcome } | null> {
   await leaveLine(services.redis, job.job.id ?? "");
   // Raised before the start, so that a cancel straight after it is not missed.
-  const fence = raiseFence(dispatchId, runId, job.signal);
+  const fence = openFence(dispatchId, runId, job.signal);
   try {
     const outage = fetched?.status === "rejected" && outageIn(fetched.reason, services.redact);
     const steps = readySteps(queued?.steps ?? []).map(crewKey);
@@ -103,7 +103,7 @@ async function startAndRun(
 
     const { run } = dispatch;
     const log = services.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
-    const tell = (progress: Progress): Promise<void> => tellProgress(services, dispatch, runId, progress);
+    const tell = (progress: Progress): Promise<void> => reportProgress(services, dispatch, runId, progress);
     const shift = superviseAgents({ ...stageDeps, redis: services.redis }, admitted, {
       dispatch,
       run,
@@ -127,8 +127,8 @@ async function startAndRun(
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
     };
     const startedAt = performance.now();
-    if (run.stage === "deliver") await learnFrom(services, dispatch);
-    const outcome = await outcomeOf(stageDeps, context);
+    if (run.stage === "deliver") await storeLessons(services, dispatch);
+    const outcome = await executeStage(stageDeps, context);
     services.metrics.countRun(run.stage, outcome, performance.now() - startedAt);
     shift.end();
     return { dispatch, outcome };
@@ -138,7 +138,7 @@ async function startAndRun(
 }
 
 /** A run that cannot start yet goes back to its queue, and holds nothing meanwhile. Null if the run is over. */
-async function awaitTurn({ services, fetches }: RunDeps, context: JobContext): Promise<Claim | null> {
+async function claimRun({ services, fetches }: RunDeps, context: JobContext): Promise<Claim | null> {
   const { job } = context;
   const { dispatchId, runId } = runJobSchema.parse(job.data);
   const holder = randomUUID();

@@ -5,12 +5,12 @@ import { upkeepJob } from "../jobs.js";
 import type { Services } from "../services.js";
 
 /** A look is four requests. */
-const LOOKS_PER_SWEEP = 10;
+const INSPECTIONS_PER_SWEEP = 10;
 /** However short the sweep, this keeps the looks under GitHub's 900 requests a minute. */
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
-export async function lookAtPullRequests(services: Services, names: string[]): Promise<undefined> {
+export async function queueInspections(services: Services, names: string[]): Promise<undefined> {
   const found = await Promise.all(names.map((name) => findDispatch(services.redis, name)));
   const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
   if (ids.size === 0) {
@@ -19,15 +19,16 @@ export async function lookAtPullRequests(services: Services, names: string[]): P
       if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
     }
   }
-  for (const id of ids) await lookAt(services, id);
+  for (const id of ids) await queueInspection(services, id);
 }
 
 /** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
 export async function sweepPullRequests(services: Services): Promise<void> {
   if (!(await claimTurn(services.redis, "pulls", LEAST_INTERVAL_MS))) return;
-  for (const id of await nextOpenPulls(services.redis, LOOKS_PER_SWEEP)) await lookAt(services, id);
+  for (const id of await nextOpenPulls(services.redis, INSPECTIONS_PER_SWEEP))
+    await queueInspection(services, id);
 }
 
-function lookAt({ queues, config }: Services, dispatchId: string): Promise<void> {
+function queueInspection({ queues, config }: Services, dispatchId: string): Promise<void> {
   return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId }, config.limits.debounce));
 }

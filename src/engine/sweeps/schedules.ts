@@ -27,13 +27,13 @@ export interface ScheduleView extends Pick<
   last: { issue: string; dispatch: string; at: string } | null;
 }
 
-interface Refusal {
+interface ScheduleRefusal {
   refused: "unknown" | "overlap" | "failed";
   detail: string;
 }
 
 /** One schedule, as it stands at `now`. */
-interface Standing {
+interface ScheduleState {
   name: string;
   schedule: ScheduleConfig;
   record: ScheduleRecord;
@@ -41,14 +41,14 @@ interface Standing {
 }
 
 /** Runs what is due, and returns how long nothing more will be. */
-export async function tendSchedules(services: Services, signal: AbortSignal): Promise<number> {
+export async function runDueSchedules(services: Services, signal: AbortSignal): Promise<number> {
   const began = Date.now();
   const schedules = Object.entries(services.config.schedules);
   await Promise.all(
     schedules.map(async ([name, schedule]) => {
       try {
         await services.shared.exclusively(lockOf(name), signal, async () =>
-          runIfDue(services, await standingOf(services, name, schedule, Date.now()), signal),
+          runIfDue(services, await loadState(services, name, schedule, Date.now()), signal),
         );
       } catch (error) {
         signal.throwIfAborted();
@@ -64,7 +64,7 @@ export async function tendSchedules(services: Services, signal: AbortSignal): Pr
 export function listSchedules(services: Services): Promise<ScheduleView[]> {
   return Promise.all(
     Object.entries(services.config.schedules).map(async ([name, schedule]) =>
-      viewOf(await standingOf(services, name, schedule, Date.now())),
+      viewOf(await loadState(services, name, schedule, Date.now())),
     ),
   );
 }
@@ -73,7 +73,7 @@ export async function commandSchedule(
   services: Services,
   name: string,
   action: ScheduleAction,
-): Promise<ScheduleView | Refusal> {
+): Promise<ScheduleView | ScheduleRefusal> {
   const { schedules } = services.config;
   const schedule = Object.hasOwn(schedules, name) ? schedules[name] : undefined;
   if (!schedule)
@@ -84,23 +84,23 @@ export async function commandSchedule(
 
   const signal = AbortSignal.timeout(COMMAND_TIMEOUT_MS);
   return services.shared.exclusively(lockOf(name), signal, async () => {
-    const standing = await standingOf(services, name, schedule, Date.now());
-    if (action === "run") return (await runByHand(services, standing, signal)) ?? viewOf(standing);
+    const state = await loadState(services, name, schedule, Date.now());
+    if (action === "run") return (await runByHand(services, state, signal)) ?? viewOf(state);
     const enabled = action === "enable";
-    await update(services, standing, {
+    await saveState(services, state, {
       enabled: enabled === schedule.enabled ? null : enabled,
-      ...(enabled !== isEnabled(standing) && { through: standing.now }),
+      ...(enabled !== isEnabled(state) && { through: state.now }),
     });
-    return viewOf(standing);
+    return viewOf(state);
   });
 }
 
-async function standingOf(
+async function loadState(
   { redis }: Services,
   name: string,
   schedule: ScheduleConfig,
   now: number,
-): Promise<Standing> {
+): Promise<ScheduleState> {
   const stored = await loadSchedule(redis, name);
   const basis = JSON.stringify([schedule.cron, schedule.at, schedule.timezone, schedule.enabled]);
   return {
@@ -111,21 +111,21 @@ async function standingOf(
   };
 }
 
-async function runIfDue(services: Services, standing: Standing, signal: AbortSignal): Promise<void> {
-  const { name, schedule, record, now } = standing;
+async function runIfDue(services: Services, state: ScheduleState, signal: AbortSignal): Promise<void> {
+  const { name, schedule, record, now } = state;
   // Where a new schedule begins must outlast this process.
-  if (record.through === now) await update(services, standing, {});
-  await filePending(services, standing, signal);
+  if (record.through === now) await saveState(services, state, {});
+  await filePending(services, state, signal);
 
   const due = nextOccurrence(schedule, record.through);
-  if (!isEnabled(standing) || due === null || due > now) return;
-  const overlap = await overlapOf(services, standing);
+  if (!isEnabled(state) || due === null || due > now) return;
+  const overlap = await overlapOf(services, state);
   // Moving on to `now` folds all the occurrences that were missed into one.
-  await update(services, standing, { through: now, pending: overlap ? null : new Date(due).toISOString() });
-  if (!overlap) return filePending(services, standing, signal);
+  await saveState(services, state, { through: now, pending: overlap ? null : new Date(due).toISOString() });
+  if (!overlap) return filePending(services, state, signal);
   await recordIgnored(services.redis, {
     at: now,
-    issue: standing.record.last?.issue.identifier ?? null,
+    issue: state.record.last?.issue.identifier ?? null,
     reason: "schedule_overlap",
     detail: `The schedule ${name} was skipped. ${overlap}`,
   });
@@ -133,26 +133,26 @@ async function runIfDue(services: Services, standing: Standing, signal: AbortSig
 
 async function runByHand(
   services: Services,
-  standing: Standing,
+  state: ScheduleState,
   signal: AbortSignal,
-): Promise<Refusal | null> {
-  if (standing.record.pending === null) {
-    const overlap = await overlapOf(services, standing);
+): Promise<ScheduleRefusal | null> {
+  if (state.record.pending === null) {
+    const overlap = await overlapOf(services, state);
     if (overlap) return { refused: "overlap", detail: `${overlap} Wait for it, or stop it.` };
-    await update(services, standing, { pending: randomUUID() });
+    await saveState(services, state, { pending: randomUUID() });
   }
   try {
-    await filePending(services, standing, signal);
+    await filePending(services, state, signal);
     return null;
   } catch (error) {
-    const outlook = standing.record.pending === null ? "" : "\nThe service will try again.";
+    const outlook = state.record.pending === null ? "" : "\nThe service will try again.";
     return { refused: "failed", detail: services.redact(messageOf(error)) + outlook };
   }
 }
 
 /** Both of its steps are safe to repeat, so any node can finish what another began. */
-async function filePending(services: Services, standing: Standing, signal: AbortSignal): Promise<void> {
-  const { name, schedule, record, now } = standing;
+async function filePending(services: Services, state: ScheduleState, signal: AbortSignal): Promise<void> {
+  const { name, schedule, record, now } = state;
   if (record.pending === null) return;
   const { tracker, repo, title, description, labels } = schedule;
   try {
@@ -163,35 +163,35 @@ async function filePending(services: Services, standing: Standing, signal: Abort
       name: `the schedule ${name}`,
       mention: "",
     });
-    await update(services, standing, { pending: null, last: { issue, at: now } });
+    await saveState(services, state, { pending: null, last: { issue, at: now } });
   } catch (error) {
     if (error instanceof PermanentError) {
       const detail = `The schedule ${name} could not file its issue. ${services.redact(error.message)}`;
       await recordIgnored(services.redis, { at: now, issue: null, reason: "schedule_failed", detail });
-      await update(services, standing, { pending: null });
+      await saveState(services, state, { pending: null });
     }
     throw error;
   }
 }
 
-async function overlapOf({ redis }: Services, { record: { last } }: Standing): Promise<string | null> {
+async function overlapOf({ redis }: Services, { record: { last } }: ScheduleState): Promise<string | null> {
   if (!last) return null;
   const { dispatch } = await loadDispatch(redis, dispatchIdOf(last.issue));
   if (!dispatch || hasEnded(dispatch.state)) return null;
   return `Its last issue, ${last.issue.identifier}, is still ${dispatch.state}.`;
 }
 
-async function update(
+async function saveState(
   { redis }: Services,
-  standing: Standing,
+  state: ScheduleState,
   change: Partial<ScheduleRecord>,
 ): Promise<void> {
-  const record = { ...standing.record, ...change };
-  await saveSchedule(redis, standing.name, record);
-  standing.record = record;
+  const record = { ...state.record, ...change };
+  await saveSchedule(redis, state.name, record);
+  state.record = record;
 }
 
-function isEnabled({ record, schedule }: Standing): boolean {
+function isEnabled({ record, schedule }: ScheduleState): boolean {
   return record.enabled ?? schedule.enabled;
 }
 
@@ -199,10 +199,10 @@ function lockOf(name: string): string {
   return `schedule:${name}`;
 }
 
-function viewOf(standing: Standing): ScheduleView {
-  const { name, schedule, record } = standing;
+function viewOf(state: ScheduleState): ScheduleView {
+  const { name, schedule, record } = state;
   const { cron = null, at = null, timezone, tracker, repo, title } = schedule;
-  const enabled = isEnabled(standing);
+  const enabled = isEnabled(state);
   const next = enabled ? nextOccurrence(schedule, record.through) : null;
   const last = record.last && {
     issue: record.last.issue.identifier,

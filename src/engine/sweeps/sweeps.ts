@@ -30,7 +30,7 @@ export async function sweepTrackers({ trackers, redis, log }: Services, signal: 
 }
 
 /** Offers every run's job again, which does nothing unless the job has somehow gone, and keeps sessions alive. */
-export async function tendRuns({ config, redis, queues, dispatcher, trackers }: Services): Promise<void> {
+export async function sweepRuns({ config, redis, queues, dispatcher, trackers }: Services): Promise<void> {
   for await (const dispatch of dispatchesIn(redis, "running")) {
     const { id, issue, run, session, state, updatedAt } = dispatch;
     if (run) await queues.add(runJob(dispatch, run.id, run.stage));

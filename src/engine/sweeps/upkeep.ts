@@ -5,12 +5,12 @@ import { inspectPullRequest } from "../../stages/inspect.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
+import { sendDeferredNotifications } from "../deferred-notifications.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
-import { tellLate } from "../late-news.js";
 import type { Services } from "../services.js";
 
 /** Tasks beside a dispatch's runs. Each is safe to repeat at any time, so none needs a fence. */
-export async function carryOutUpkeep(
+export async function runUpkeep(
   services: Services,
   stageDeps: StageDeps,
   context: JobContext,
@@ -40,7 +40,7 @@ async function attempt(
     case "drop-copies":
       return services.trackers.of(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
     case "tell":
-      return tellLate(services, task);
+      return sendDeferredNotifications(services, task);
     case "tidy": {
       const { mirror } = await stageDeps.openRepo(task.repo, signal);
       if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);
@@ -52,8 +52,8 @@ async function attempt(
       const issue = (await loadDispatch(services.redis, task.dispatchId)).dispatch?.issue;
       if (issue) await services.recovery.check(issue, signal);
       const { dispatch } = await loadDispatch(services.redis, task.dispatchId);
-      const sight = dispatch && (await inspectPullRequest(stageDeps, dispatch, signal));
-      if (sight) await services.dispatcher.apply(task.dispatchId, randomUUID(), sight);
+      const event = dispatch && (await inspectPullRequest(stageDeps, dispatch, signal));
+      if (event) await services.dispatcher.apply(task.dispatchId, randomUUID(), event);
     }
   }
 }

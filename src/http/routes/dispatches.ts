@@ -5,7 +5,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
-import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
+import { conversationOf, sayAsOperator } from "../../operator/local-issues.js";
 import {
   commitSchema,
   detailOf,

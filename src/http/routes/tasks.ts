@@ -3,7 +3,7 @@ import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
-import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
+import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { dispatchViewSchema, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
 import { HttpError } from "../errors.js";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { settingsSchema } from "../../../src/config/schema/settings.js";
-import { conversationOf, issueTextOf } from "../../../src/operator/tasks.js";
+import { conversationOf, issueTextOf } from "../../../src/operator/local-issues.js";
 import { createLocal } from "../../../src/platforms/local/index.js";
 import { forCommandLine } from "../../../src/platforms/local/wording.js";
 import { startTestRedis } from "../../support/redis.js";

@@ -17,7 +17,7 @@ import { describeFullRedis } from "../../store/health.js";
 import { dropLostHistory } from "../recovery/lost-history.js";
 import type { Services } from "../services.js";
 import { type RunLease, takeRunLease } from "./lease.js";
-import { tellProgress } from "./progress.js";
+import { reportProgress } from "./progress.js";
 
 const SHORTEST_PAUSE_MS = 100;
 /** As a multiple of the first pause. */
@@ -27,7 +27,7 @@ const LONGEST_PAUSE = 60;
  * Gets the results of this node's runs to safety: the checkpoint to the remote, and then the outcome to Redis.
  * It tries until both are done, however long that takes, and goes on after a restart.
  */
-export class HandIn {
+export class ResultSubmitter {
   readonly #underWay = new Set<Promise<void>>();
   readonly #graceOver: AbortSignal;
 
@@ -84,7 +84,7 @@ export class HandIn {
           describeFullRedis(error) ?? "could not hand in a run's result",
         );
       }
-      if (this.shutdown.aborted) return lease?.leave();
+      if (this.shutdown.aborted) return lease?.stopRenewing();
       await pause(firstPauseMs * Math.min(2 ** failures, LONGEST_PAUSE), this.shutdown);
     }
   }
@@ -114,14 +114,17 @@ export class HandIn {
     // The dispatch has gone on without this run, and will take nothing from it but its cost.
     if (!dispatch || (dispatch.run?.id !== runId && dispatch.cutShort !== runId)) return outcome;
 
-    await lease?.lengthen();
+    await lease?.extend();
     try {
       return (await pushCheckpoint(this.stageDeps, dispatch, { checkpoint, base }, signal)) ?? outcome;
     } catch (error) {
       if (error instanceof Error && !signal.aborted) {
         const host = error instanceof OutageError ? error.host : (dispatch.target?.repo ?? "");
         const detail = `The work is kept on the node ${hostname()} until it can be pushed: ${causeOf(error, this.services.redact)}`;
-        await tellProgress(this.services, dispatch, runId, { type: "run-delayed", outage: { host, detail } });
+        await reportProgress(this.services, dispatch, runId, {
+          type: "run-delayed",
+          outage: { host, detail },
+        });
       }
       throw error;
     }

@@ -2,17 +2,17 @@
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Verb } from "../dispatch/model/events.js";
 import { pagingJobs } from "../escalation/paging.js";
-import type { Consequences, Surroundings } from "./consequences.js";
+import type { EffectContext, JobsAndWrites } from "./effects.js";
 import { upkeepJob, type UpkeepTask } from "./jobs.js";
 import type { Services } from "./services.js";
 
 /** These start no run and depend on no setting. All that follows from them is the status and the pings. */
 export const WITHOUT_CONFIG: Verb[] = ["stop", "pause", "ack", "status"];
 
-export function leaveTellingToService(
+export function deferNotifications(
   { dispatch: after, effects }: Decision,
-  { before, decisionId, now }: Surroundings,
-): Consequences {
+  { before, decisionId, now }: EffectContext,
+): JobsAndWrites {
   const news = effects.flatMap((effect) => (effect.kind === "announce" ? [{ quiet: effect.quiet }] : []));
   const jobs = after
     ? [upkeepJob(decisionId, { task: "tell", decisionId, at: now, before, after, news })]
@@ -20,7 +20,7 @@ export function leaveTellingToService(
   return { writes: [], jobs, resend: false };
 }
 
-export async function tellLate(
+export async function sendDeferredNotifications(
   { config, queues, dispatcher }: Services,
   { decisionId, at, before, after, news }: Extract<UpkeepTask, { task: "tell" }>,
 ): Promise<void> {

@@ -34,7 +34,7 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
 };
 
 /** Runs a stage. Whatever goes wrong becomes an outcome too. */
-export async function outcomeOf(
+export async function executeStage(
   stageDeps: StageDeps,
   context: Omit<StageContext, "onRefused">,
 ): Promise<Outcome & Pick<RunEvent, "refusedHosts">> {

@@ -8,14 +8,14 @@ import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
 import type { Services } from "../services.js";
 import { sweepPullRequests } from "./pull-requests.js";
-import { tendSchedules } from "./schedules.js";
-import { expireDispatches, sweepTrackers, tendRuns } from "./sweeps.js";
+import { runDueSchedules } from "./schedules.js";
+import { expireDispatches, sweepRuns, sweepTrackers } from "./sweeps.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 const PAUSE_AFTER_ERROR_MS = 1000;
 
 /** The loops that every worker node runs beside its jobs. Each is harmless when several nodes run it at once. */
-export async function runChores(
+export async function runBackgroundLoops(
   services: Services,
   stageDeps: StageDeps,
   inboxReader: Redis,
@@ -23,14 +23,14 @@ export async function runChores(
 ): Promise<void> {
   const { lease, sweep, heartbeat } = services.config.limits;
 
-  async function repeat(name: string, pauseMs: number, chore: () => Promise<void>): Promise<void> {
+  async function repeat(name: string, pauseMs: number, body: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
       try {
-        await chore();
+        await body();
         if (pauseMs > 0) await pause(pauseMs, signal);
       } catch (error) {
         if (!signal.aborted)
-          services.log.warn({ err: error, chore: name }, describeFullRedis(error) ?? "chore failed");
+          services.log.warn({ err: error, body: name }, describeFullRedis(error) ?? "chore failed");
         await pause(Math.max(pauseMs, PAUSE_AFTER_ERROR_MS), signal);
       }
     }
@@ -40,11 +40,11 @@ export async function runChores(
     repeat("inbox", 0, () => emptyInbox(services, inboxReader)),
     repeat("outbox", lease / 2, () => services.dispatcher.sweepOutbox(Date.now() - lease / 2)),
     repeat("disk", Math.min(HOUR_MS, sweep * 12), () => stageDeps.clearDisk(signal)),
-    repeat("runs", Math.min(sweep, heartbeat), () => tendRuns(services)),
+    repeat("runs", Math.min(sweep, heartbeat), () => sweepRuns(services)),
     ...issueSchema.shape.tracker.options.map((tracker) =>
-      repeat("recovery", Math.min(sweep, lease), () => services.recovery.tend(tracker, signal)),
+      repeat("recovery", Math.min(sweep, lease), () => services.recovery.scanAndMark(tracker, signal)),
     ),
-    repeat("schedules", 0, async () => pause(await tendSchedules(services, signal), signal)),
+    repeat("schedules", 0, async () => pause(await runDueSchedules(services, signal), signal)),
     repeat("search", sweep, () => listOlderDispatches(services.redis, signal)),
     repeat("expiry", sweep, () => expireDispatches(services)),
     // The start-up has just swept. From then on the nodes take turns, which spares the trackers' quotas.

@@ -10,7 +10,7 @@ import type { Applied } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
 import * as store from "../platforms/local/store.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
-import { commandAsOperator, type OperatorCommand } from "./commands.js";
+import { type OperatorCommand, sendCommand } from "./commands.js";
 import { dated } from "./views.js";
 
 export const MAX_TASK_LENGTH = 65_536;
@@ -18,7 +18,7 @@ const MAX_TITLE_LENGTH = 120;
 /** These start work, which a closed issue would cancel at once. */
 const REOPENING: OperatorCommand["verb"][] = ["retry", "reply", "plan", "workflow"];
 
-export interface Conversation {
+export interface LocalConversation {
   open: boolean;
   description: string;
   labels: string[];
@@ -58,14 +58,14 @@ export async function sayAsOperator(
   given: OperatorCommand,
 ): Promise<Applied> {
   // The bot's advice is to write `/countersign VERB`. Taken for a reply, an `approve` would turn the work down.
-  const order = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
+  const command = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
   const { tracker, id } = dispatch.issue;
-  if (tracker !== "local") return commandAsOperator(services, dispatch, order);
+  if (tracker !== "local") return sendCommand(services, dispatch, command);
   const at = Date.now();
   const reopens =
-    REOPENING.includes(order.verb) && (await store.loadIssue(services.redis, id))?.open === false;
+    REOPENING.includes(command.verb) && (await store.loadIssue(services.redis, id))?.open === false;
   if (reopens) await store.setState(services.redis, id, "open");
-  const applied = await commandAsOperator(services, dispatch, order);
+  const applied = await sendCommand(services, dispatch, command);
   if (reopens && applied.ignored) await store.setState(services.redis, id, "closed");
   // It takes the command's id, so that the worker is not told it twice.
   const reply = applied.dispatch?.replies.find((remark) => remark.id === applied.dispatch?.heard.at(-1));
@@ -75,7 +75,10 @@ export async function sayAsOperator(
 }
 
 /** Null for another tracker's issue, and for one that retention has removed. */
-export async function conversationOf(redis: Redis, { tracker, id }: Issue): Promise<Conversation | null> {
+export async function conversationOf(
+  redis: Redis,
+  { tracker, id }: Issue,
+): Promise<LocalConversation | null> {
   const issue = tracker === "local" ? await store.loadIssue(redis, id) : null;
   if (!issue) return null;
   const comments = (await store.loadComments(redis, id)).toSorted((a, b) => a.at - b.at);

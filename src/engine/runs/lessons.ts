@@ -1,9 +1,9 @@
-import type { Dispatch } from "../dispatch/model/dispatch.js";
-import { keepLessons } from "../store/lessons.js";
-import type { Services } from "./services.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { keepLessons } from "../../store/lessons.js";
+import type { Services } from "../services.js";
 
 /** For work that has passed, whose earlier gaps are therefore fixed. It never rejects, and is safe to repeat. */
-export async function learnFrom(
+export async function storeLessons(
   { redis, log }: Pick<Services, "redis" | "log">,
   { tally, target, issue, updatedAt }: Dispatch,
 ): Promise<void> {

@@ -14,9 +14,9 @@ import type { HistoryEntry } from "../store/dispatches/records.js";
 import { runJob, upkeepJob, writesJob } from "./jobs.js";
 import { memoOf } from "./recovery/memos.js";
 
-export type Consequences = Pick<Commit, "writes" | "jobs" | "resend">;
+export type JobsAndWrites = Pick<Commit, "writes" | "jobs" | "resend">;
 
-export interface Surroundings {
+export interface EffectContext {
   config: Config;
   trackers: Trackers;
   dispatchId: string;
@@ -27,10 +27,10 @@ export interface Surroundings {
 }
 
 /** Turns a decision's effects into the jobs and finished tracker writes that are stored with it. */
-export function consequencesOf(decision: Decision, surroundings: Surroundings): Consequences {
+export function jobsAndWritesFor(decision: Decision, context: EffectContext): JobsAndWrites {
   const { dispatch, effects } = decision;
-  const { config, trackers, dispatchId, decisionId } = surroundings;
-  const { writes, jobs }: Consequences = { writes: [], jobs: pagingJobs(decision, surroundings) };
+  const { config, trackers, dispatchId, decisionId } = context;
+  const { writes, jobs }: JobsAndWrites = { writes: [], jobs: pagingJobs(decision, context) };
 
   for (const [index, effect] of effects.entries()) {
     const id = `${decisionId}-${index}`;
