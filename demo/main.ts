@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, Option } from "commander";
 import { SetupError } from "../src/common/errors.js";
+import { LiveConfig } from "../src/config/live.js";
 import { loadConfig } from "../src/config/load.js";
 import type { Dispatch } from "../src/dispatch/model/dispatch.js";
 import { hasEnded } from "../src/dispatch/model/states.js";
@@ -31,8 +32,9 @@ async function runDemo(
   const stage = await setStage(agent, closers);
   narrator.say(introduction(agent, stage));
   const config = await loadConfig(stage.configFile, process.env);
-  const log = createLog(config, "info", narrator.log);
-  const service = await startService(config, { role: "all", environment: process.env, log });
+  const live = new LiveConfig(config);
+  const log = createLog(live, "info", narrator.log);
+  const service = await startService(live, { role: "all", environment: process.env, log });
   closers.add(() => service.stop());
   for (const tracker of [stage.github, stage.linear]) {
     tracker.deliverTo(service.url);

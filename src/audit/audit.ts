@@ -43,7 +43,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
     caveats: [],
   };
 
-  const { refusals, keys } = await findRefusals(change, deps.config.secrets);
+  const { refusals, keys } = await findRefusals(change, deps.knownSecrets());
   const hideKeys = createKeyRedactor(keys.map(({ value }) => value));
   const redact = (text: string): string => hideKeys(deps.redact(text));
   // A refused change may hold a secret of a kind that the redactor does not know.

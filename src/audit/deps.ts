@@ -14,5 +14,7 @@ export interface AuditDeps {
   checkSlots: KeyedLimit;
   /** Keeps results between audits. */
   cache: Pick<SharedState, "get" | "set">;
+  /** Newer than `config.secrets`: an agent may refresh the tokens of its login during a run. */
+  knownSecrets(this: void): string[];
   redact(this: void, text: string): string;
 }

@@ -2,8 +2,8 @@ import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 
 import { SetupError } from "../common/errors.js";
 import { VERBS } from "../dispatch/model/events.js";
 import { stateSchema } from "../dispatch/model/states.js";
-import { SCHEDULE_ACTIONS, type ScheduleAction } from "../engine/sweeps/schedules.js";
 import { VERB_HELP } from "../messages/help.js";
+import { SCHEDULE_ACTIONS, type ScheduleAction } from "../operator/schedules.js";
 import { commitSchema } from "../operator/views.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./commands/audit.js";

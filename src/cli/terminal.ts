@@ -95,7 +95,14 @@ export async function onStore<T>(
     use(
       whole
         ? services
-        : { ...services, dispatcher: createDispatcher({ ...services, translate: deferNotifications }) },
+        : {
+            ...services,
+            dispatcher: createDispatcher({
+              ...services,
+              currentConfig: () => config,
+              translate: deferNotifications,
+            }),
+          },
     ),
   );
 }

@@ -1,4 +1,5 @@
-// A command line whose config is broken can halt a dispatch, but knows no tracker or channel to tell.
+// With a broken config, the command line can halt a dispatch but cannot reach a tracker or channel. It leaves a
+// job, and the service sends the status and the pings.
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Verb } from "../dispatch/model/events.js";
 import { pagingJobs } from "../escalation/paging.js";
@@ -6,7 +7,7 @@ import type { EffectContext, JobsAndWrites } from "./effects.js";
 import { upkeepJob, type UpkeepTask } from "./jobs.js";
 import type { Services } from "./services.js";
 
-/** These start no run and depend on no setting. All that follows from them is the status and the pings. */
+/** These verbs start no run and read no setting. Their only effects are the status and the pings. */
 export const WITHOUT_CONFIG: Verb[] = ["stop", "pause", "ack", "status"];
 
 export function deferNotifications(
@@ -27,6 +28,6 @@ export async function sendDeferredNotifications(
   const effects = news.map(({ quiet }): Effect => ({ kind: "announce", dispatch: after, quiet }));
   for (const job of pagingJobs({ dispatch: after, effects }, { config, before, decisionId, now: at }))
     await queues.add(job);
-  // The dispatch may have moved on again, so the issue gets the status as it is now.
+  // The dispatch may have changed again, so the issue gets its current status.
   await dispatcher.apply(after.id, `tell:${decisionId}`, { type: "status-doubted" });
 }

@@ -12,10 +12,11 @@ import { commit } from "../store/dispatches/commit.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
 import type { Queues } from "../store/queues/queues.js";
-import { historyOf, jobsAndWritesFor } from "./effects.js";
+import { jobsAndWritesFor } from "./effects.js";
+import { historyOf } from "./history.js";
 import { journalOf } from "./journal.js";
 
-/** Each lost race means that another event got through, so this is reached only if something is badly wrong. */
+/** Each version conflict means that another event was committed, so only a bug can reach this limit. */
 const MAX_RACES = 100;
 
 export type Applied = Pick<Decision, "dispatch" | "ignored">;
@@ -30,7 +31,7 @@ export interface Dispatcher {
 }
 
 interface DispatcherDeps {
-  config: Config;
+  currentConfig(this: void): Config;
   redis: Redis;
   queues: Queues;
   trackers: Trackers;
@@ -39,8 +40,8 @@ interface DispatcherDeps {
 }
 
 export function createDispatcher(parts: DispatcherDeps): Dispatcher {
-  const { config, redis, queues, trackers, log, translate = jobsAndWritesFor } = parts;
-  const policy = (): Omit<DecisionContext, "now"> => ({
+  const { currentConfig, redis, queues, trackers, log, translate = jobsAndWritesFor } = parts;
+  const policy = (config: Config): Omit<DecisionContext, "now"> => ({
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
@@ -57,11 +58,15 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
   }
 
   async function tryOnce(dispatchId: string, eventId: string, event: Event): Promise<Applied | "conflict"> {
+    const config = currentConfig();
     const [basis, trackerTime] = await Promise.all([
       loadDispatch(redis, dispatchId),
       trackers.timeOn(trackerOf(dispatchId)),
     ]);
-    const decision = decide(basis.dispatch, stamped(event, trackerTime), { ...policy(), now: trackerTime });
+    const decision = decide(basis.dispatch, stamped(event, trackerTime), {
+      ...policy(config),
+      now: trackerTime,
+    });
     const now = Date.now();
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;
@@ -108,14 +113,15 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
       }
       throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
     },
-    wouldAccept: (dispatch, event) => !decide(dispatch, event, { ...policy(), now: Date.now() }).ignored,
+    wouldAccept: (dispatch, event) =>
+      !decide(dispatch, event, { ...policy(currentConfig()), now: Date.now() }).ignored,
     async sweepOutbox(time) {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },
   };
 }
 
-/** An operator's command comes with the time of whatever machine it was given on. */
+/** An operator's command carries their machine's time, while a dispatch goes by its tracker's clock. */
 function stamped(event: Event, at: number): Event {
   return event.type === "commanded" && event.via === "operator" ? { ...event, at } : event;
 }

@@ -3,7 +3,7 @@ import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { withOwnSignal } from "../common/own-signal.js";
 import { createPinger } from "../escalation/pings.js";
-import type { StageDeps } from "../stages/deps.js";
+import type { StageDepsFor } from "../stages/deps.js";
 import { QUEUE_PREFIX } from "../store/keys.js";
 import type { QueueName } from "../store/queues/queues.js";
 import type { JobContext } from "../store/queues/retry.js";
@@ -28,7 +28,7 @@ export interface Engine {
 /** `connect` gives a further connection, since a subscription and a blocking read each need their own. */
 export async function startEngine(
   services: Services,
-  stageDeps: StageDeps,
+  stageDepsFor: StageDepsFor,
   connect: () => Promise<Redis>,
 ): Promise<Engine> {
   const { limits } = services.config;
@@ -36,8 +36,8 @@ export async function startEngine(
   setMaxListeners(0, shutdown.signal);
   const [subscriber, inboxReader] = await Promise.all([connect(), connect()]);
   const openFence = await watchFences(services, subscriber);
-  const submitter = new ResultSubmitter(services, stageDeps, shutdown.signal);
-  const fetches = new Fetches(stageDeps, openFence, shutdown.signal);
+  const submitter = new ResultSubmitter(services, stageDepsFor, shutdown.signal);
+  const fetches = new Fetches(openFence, shutdown.signal);
   await submitter.resume();
 
   function work(
@@ -49,7 +49,7 @@ export async function startEngine(
       queue,
       (job) =>
         withOwnSignal(shutdown.signal, (signal) =>
-          handle(services, { job, signal, retryDelayMs: limits.retryDelay }),
+          handle({ ...services, config: services.config }, { job, signal, retryDelayMs: limits.retryDelay }),
         ),
       {
         connection: services.redis,
@@ -57,7 +57,7 @@ export async function startEngine(
         concurrency,
         lockDuration: limits.lease,
         stalledInterval: Math.ceil(limits.lease / 2),
-        // The core counts lost runs and escalates them. BullMQ would drop the job without a word.
+        // The core counts lost runs and escalates them. BullMQ would silently drop the job.
         maxStalledCount: Number.MAX_SAFE_INTEGER,
       },
     );
@@ -68,8 +68,18 @@ export async function startEngine(
     return worker;
   }
 
-  const run = (_: Services, job: JobContext): Promise<void> =>
-    stageDeps.keepingMirrors(() => executeRun({ services, stageDeps, openFence, fetches, submitter }, job));
+  function run(snapshot: Services, job: JobContext): Promise<void> {
+    const stageDeps = stageDepsFor(snapshot.config);
+    return stageDeps.keepingMirrors(() =>
+      executeRun({ services: snapshot, stageDeps, openFence, fetches, submitter }, job),
+    );
+  }
+
+  function upkeep(snapshot: Services, job: JobContext): Promise<void> {
+    const stageDeps = stageDepsFor(snapshot.config);
+    return stageDeps.keepingMirrors(() => runUpkeep(snapshot, stageDeps, job));
+  }
+
   const pinger = createPinger(services);
   const pings: Worker = work("pings", pinger.concurrency, (_, job) => {
     // A reload may have added channels.
@@ -81,12 +91,10 @@ export async function startEngine(
     work("errands", LIGHT_CONCURRENCY, run),
     work("agents", limits.concurrency, run),
     work("writes", LIGHT_CONCURRENCY, sendWrites),
-    work("upkeep", LIGHT_CONCURRENCY, (_, job) =>
-      stageDeps.keepingMirrors(() => runUpkeep(services, stageDeps, job)),
-    ),
+    work("upkeep", LIGHT_CONCURRENCY, upkeep),
     pings,
   ];
-  const loops = runBackgroundLoops(services, stageDeps, inboxReader, shutdown.signal);
+  const loops = runBackgroundLoops(services, stageDepsFor, inboxReader, shutdown.signal);
 
   return {
     async stop() {
@@ -95,7 +103,7 @@ export async function startEngine(
       inboxReader.disconnect();
       await Promise.all([...closing, loops]);
       await submitter.idle();
-      await stageDeps.cleared();
+      await stageDepsFor(services.config).cleared();
     },
   };
 }

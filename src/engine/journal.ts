@@ -18,7 +18,7 @@ interface DecisionRecord {
 /** What one decision adds to the conversation and to the audits. */
 export function journalOf(record: DecisionRecord): Journal {
   const { dispatch } = record.decision;
-  // Retention would never come back for what is added to a tombstone, or to no dispatch at all.
+  // Retention never visits an archived or missing dispatch again, so anything added there would stay forever.
   if (!dispatch || dispatch.archived) return { messages: [], audits: [] };
   const comments = record.writes.flatMap(({ id, write, relayed }) =>
     write.kind === "comment" && !relayed

@@ -8,9 +8,10 @@ import type { Dispatcher } from "./dispatcher.js";
 import type { Metrics } from "./metrics.js";
 import type { Recovery } from "./recovery/recovery.js";
 
-/** What every door and every job handler of one process works with. */
+/** What the routes, commands and job handlers of one process work with. */
 export interface Services {
-  config: Config;
+  /** A getter for the current config. A job gets a copy of this object, and so a config that never changes. */
+  readonly config: Config;
   redis: Redis;
   shared: SharedState;
   queues: Queues;

@@ -28,19 +28,19 @@ export async function sendWrites(services: Services, context: JobContext): Promi
       log: services.log.child({ issue: issue.identifier, write: write.kind }),
       attempt: async () => {
         try {
-          // Recovery changes what is in line.
+          // Recovery may have dropped this write, so read the list again.
           if (await services.recovery.check(issue, context.signal)) return;
           if (!isOutdated(next) && (await isAllowed(services, dispatchId, next)))
             await send(services, dispatchId, next, context.signal);
         } catch (error) {
-          // No verdict waits behind a reaction or a line of progress.
+          // A failing reaction or progress line must not delay the verdict behind it.
           if (next.pending.expendable && write.kind !== "comment" && !context.signal.aborted) {
-            services.log.debug({ err: error, issue: issue.identifier }, "dropped a write of no consequence");
+            services.log.debug({ err: error, issue: issue.identifier }, "dropped an expendable write");
             return next.finish();
           }
           if (!(error instanceof RateLimitError) && !context.signal.aborted)
             await next.noteFailure(services.redact(messageOf(error)));
-          // The tracker is the one place where this cannot be said.
+          // The issue cannot be told that writes to it fail, so send a ping.
           if (error instanceof CredentialsError)
             await alertFailure(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
           throw error;
@@ -55,17 +55,20 @@ export async function sendWrites(services: Services, context: JobContext): Promi
   }
 }
 
-/** Progress that a later status replaces. The first status is kept, as it takes its place at the top of the thread. */
+/**
+ * Whether a later status replaces this one. The first status is always sent, so that it sits at the top of the
+ * thread.
+ */
 function isOutdated({ pending: { write }, later }: NextWrite): boolean {
   if (write.kind !== "status" || write.state === "dispatched") return false;
   const isProgress = !hasEnded(write.state) && write.state !== "waiting";
-  // A line of progress may itself be dropped, so it stands in only for another.
+  // A progress line may itself be dropped, so it replaces only another progress line.
   const replaces = (other: PendingWrite): boolean =>
     other.write.kind === "status" && (!other.expendable || write.activity !== undefined);
   return (isProgress || write.session === null) && later.some(replaces);
 }
 
-/** Past the issue's allowance of comments, one that matters waits for its turn and any other is dropped. */
+/** Over `commentsPerHour`, an expendable comment is dropped and any other waits. */
 async function isAllowed(services: Services, dispatchId: string, { pending }: NextWrite): Promise<boolean> {
   if (pending.write.kind !== "comment") return true;
   const limit = services.config.limits.commentsPerHour;
@@ -92,7 +95,7 @@ async function isAllowed(services: Services, dispatchId: string, { pending }: Ne
   }
 }
 
-/** A node that froze in the middle of a write finishes it when it wakes, after another has taken over. */
+/** Also cleans up if this node froze in the middle of the write and another node sent it too. */
 async function send(
   services: Services,
   dispatchId: string,
@@ -107,7 +110,7 @@ async function send(
   } finally {
     if (tracker.dropCopies && (await next.tries()) > 1)
       await services.queues.add(upkeepJob(randomUUID(), { task: "drop-copies", issue, writeId: id }));
-    // Once another node has finished this status, it may have shown later ones too.
+    // Another node finished this write and may have shown later statuses, which this one has just overwritten.
     if (write.kind === "status" && write.session === null && !(await next.isPending()))
       await services.dispatcher.apply(dispatchId, randomUUID(), { type: "status-doubted" });
   }

@@ -1,35 +1,41 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/model/events.js";
+import { slashCommandIn } from "../dispatch/model/instruction.js";
 import { OPERATOR } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
+import { updatingLocalIssue } from "./local-issues.js";
 
 export interface OperatorCommand {
   verb: Commanded["verb"];
   text?: string;
   door?: Door;
   seen?: Seen;
-  /** The same words under the same key are acted on once. */
+  /** Idempotency key: the same verb and text under the same key are applied once. */
   key?: string;
 }
 
-/** A command from the dashboard, the API or the command line, whose authority is the token or access to Redis. */
+/** Applies a command from the dashboard, the API or the command line. The caller has the token, or access to Redis. */
 export function sendCommand(
-  { dispatcher }: Services,
+  { dispatcher, redis }: Services,
   dispatch: Dispatch,
-  order: OperatorCommand,
+  given: OperatorCommand,
 ): Promise<Applied> {
-  const command = commandOn(dispatch, order);
-  return dispatcher.apply(dispatch.id, command.id, command);
+  // The bot's comments advise `/countersign VERB`. If that were taken for a reply, `approve` would reject the work.
+  const typed = given.verb === "reply" && slashCommandIn(given.text ?? "");
+  const event = eventFor(dispatch, { ...given, ...typed });
+  const apply = (): Promise<Applied> => dispatcher.apply(dispatch.id, event.id, event);
+  const { tracker, id } = dispatch.issue;
+  return tracker === "local" ? updatingLocalIssue(redis, id, event.verb, apply) : apply();
 }
 
-/** Those that the dispatch would take as it stands, with no text. */
+/** The verbs that the dispatch would accept now, given without text. */
 export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): Verb[] {
-  return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, commandOn(dispatch, { verb })));
+  return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, eventFor(dispatch, { verb })));
 }
 
-function commandOn(
+function eventFor(
   dispatch: Dispatch,
   { verb, text = "", door, seen, key = randomUUID() }: OperatorCommand,
 ): Commanded {

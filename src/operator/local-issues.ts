@@ -1,22 +1,21 @@
-// What the command line and the API do with local issues, in place of a tracker's own pages.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
 import { shorten, stripAnsi } from "../common/text.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
-import { slashCommandIn } from "../dispatch/model/instruction.js";
+import type { Commanded } from "../dispatch/model/events.js";
 import type { Issue, IssueText } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
-import type { Services } from "../engine/services.js";
 import * as store from "../platforms/local/store.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
-import { type OperatorCommand, sendCommand } from "./commands.js";
 import { dated } from "./views.js";
+
+// What the command line and the API do with local issues, in place of a tracker's own pages.
 
 export const MAX_TASK_LENGTH = 65_536;
 const MAX_TITLE_LENGTH = 120;
 /** These start work, which a closed issue would cancel at once. */
-const REOPENING: OperatorCommand["verb"][] = ["retry", "reply", "plan", "workflow"];
+const REOPENING: Commanded["verb"][] = ["retry", "reply", "plan", "workflow"];
 
 export interface LocalConversation {
   open: boolean;
@@ -51,26 +50,22 @@ export async function dispatchOf(redis: Redis, issue: Issue): Promise<Dispatch |
   return (await loadDispatch(redis, dispatchIdOf(issue))).dispatch;
 }
 
-/** An operator's command on any dispatch. On a local issue, what it says to the worker is a comment too. */
-export async function sayAsOperator(
-  services: Services,
-  dispatch: Dispatch,
-  given: OperatorCommand,
+/** A local issue has no page of its own, so a command also reopens it, and a reply becomes a comment on it. */
+export async function updatingLocalIssue(
+  redis: Redis,
+  id: string,
+  verb: Commanded["verb"],
+  apply: () => Promise<Applied>,
 ): Promise<Applied> {
-  // The bot's advice is to write `/countersign VERB`. Taken for a reply, an `approve` would turn the work down.
-  const command = { ...given, ...(given.verb === "reply" && slashCommandIn(given.text ?? "")) };
-  const { tracker, id } = dispatch.issue;
-  if (tracker !== "local") return sendCommand(services, dispatch, command);
   const at = Date.now();
-  const reopens =
-    REOPENING.includes(command.verb) && (await store.loadIssue(services.redis, id))?.open === false;
-  if (reopens) await store.setState(services.redis, id, "open");
-  const applied = await sendCommand(services, dispatch, command);
-  if (reopens && applied.ignored) await store.setState(services.redis, id, "closed");
-  // It takes the command's id, so that the worker is not told it twice.
+  const reopens = REOPENING.includes(verb) && (await store.loadIssue(redis, id))?.open === false;
+  if (reopens) await store.setState(redis, id, "open");
+  const applied = await apply();
+  if (reopens && applied.ignored) await store.setState(redis, id, "closed");
+  // The comment takes the reply's id, so that the worker does not read it twice.
   const reply = applied.dispatch?.replies.find((remark) => remark.id === applied.dispatch?.heard.at(-1));
   if (reply && !applied.ignored)
-    await store.addComment(services.redis, id, { id: reply.id, at, author: "operator", body: reply.body });
+    await store.addComment(redis, id, { id: reply.id, at, author: "operator", body: reply.body });
   return applied;
 }
 

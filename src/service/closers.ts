@@ -1,4 +1,4 @@
-/** Undoes a start-up in reverse order, whether it got to the end or not. */
+/** Undoes a start-up in reverse order, even one that failed halfway. */
 export class Closers {
   private readonly steps: (() => unknown)[] = [];
 

@@ -11,9 +11,9 @@ import type { Closers } from "./closers.js";
 const FIRST_CONNECTION_MS = 5000;
 
 const CONNECTION_KINDS = {
-  /** Someone is waiting for the answer, and must hear of a failure within a second. */
+  /** For HTTP requests, which must fail within a second if Redis is down. */
   impatient: { enableOfflineQueue: false, commandTimeout: 800, maxRetriesPerRequest: 0 },
-  /** A job's result must outlast an outage. */
+  /** For jobs, whose commands wait out an outage so that no result is lost. */
   patient: { maxRetriesPerRequest: null },
 };
 

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
+import { type LiveConfig, RESTART_KEYS } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
 import { agentsInUse } from "../config/validation/crew.js";
 import type { Services } from "../engine/services.js";
@@ -15,22 +16,21 @@ const POLL_MS = 500;
 /** The fix for a config that does not load may be in a file that only it names, such as new prompts. */
 const RETRY_MS = 2000;
 
-/** Connections, timers and the sandbox are made from these once. Everything else is read when it is needed. */
-const FIXED = ["server", "redis", "dataDir", "github", "linear", "limits", "sandbox"] as const;
-
-/** Keeps the node's config up to date with its files, in place. Returns what ends that. */
+/** Reloads the config whenever one of its files changes. Returns the function that stops watching. */
 export function reloadOnChange(
-  { config, redis, redact, log }: Services,
+  live: LiveConfig,
+  { redis, redact, log }: Services,
   load: () => Promise<Config>,
   tools: Tools | null,
 ): () => Promise<void> {
   const oneAtATime = pLimit(1);
-  const hidden = config.secretFiles;
+  const hidden = live.current.secretFiles;
   let watched: string[] = [];
   let stopped = false;
   let retry: NodeJS.Timeout | undefined;
 
   async function reload(next: Config): Promise<void> {
+    const config = live.current;
     const exposed = next.secretFiles.find((file) => !hidden.includes(file));
     if (exposed !== undefined)
       throw new SetupError(
@@ -41,14 +41,14 @@ export function reloadOnChange(
         !agentsInUse(config).includes(name) || !isDeepStrictEqual(next.agents[name], config.agents[name]),
     );
     await tools?.check(next, changed);
-    const waiting = FIXED.filter((key) => !isDeepStrictEqual(next[key], config[key]));
-    adopt(config, next);
+    const waiting = RESTART_KEYS.filter((key) => !isDeepStrictEqual(next[key], config[key]));
+    live.replace(next);
     log.info("reloaded the config");
     if (waiting.length > 0)
       log.warn({ keys: waiting }, "these keys of the config change only with a restart");
   }
 
-  /** `told` is the refusal that has been reported already. */
+  /** `told` is the error that was last reported, so that a retry does not report it again. */
   async function tryReload(told?: string): Promise<void> {
     clearTimeout(retry);
     if (stopped) return;
@@ -56,7 +56,7 @@ export function reloadOnChange(
     try {
       next = await load();
       await reload(next);
-      watch(filesOf(config));
+      watch(filesOf(live.current));
     } catch (error) {
       const refusal = `The last good config stays in use. ${messageOf(error)}`;
       const detail = redact(createRedactor(next?.secrets ?? [])(refusal));
@@ -85,7 +85,7 @@ export function reloadOnChange(
     watched = files;
   }
 
-  watch(filesOf(config));
+  watch(filesOf(live.current));
   return async () => {
     stopped = true;
     await oneAtATime(() => watch([]));
@@ -94,18 +94,4 @@ export function reloadOnChange(
 
 function filesOf({ file, prompts }: Config): string[] {
   return [file, join(dirname(file), ".env"), ...(prompts ? [prompts] : [])];
-}
-
-function adopt(config: Config, next: Config): void {
-  const kept = Object.fromEntries(FIXED.map((key) => [key, config[key]]));
-  // The trackers hold on to this one object. A run that is under way may still print an old secret.
-  const { repos } = config;
-  const secrets = [...new Set([...config.secrets, ...next.secrets])];
-  replace(repos, next.repos);
-  replace(config, { ...next, ...kept, repos, secrets });
-}
-
-function replace(target: object, source: object): void {
-  for (const key of Object.keys(target)) Reflect.deleteProperty(target, key);
-  Object.assign(target, source);
 }

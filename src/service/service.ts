@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Environment } from "../agents/cli/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
+import { LiveConfig } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
 import { agentsInUse, unpricedAgents } from "../config/validation/crew.js";
 import { createDispatcher } from "../engine/dispatcher.js";
@@ -16,7 +17,7 @@ import { createServer } from "../http/server.js";
 import { createTrackers } from "../platforms/index.js";
 import { lockFolder } from "../redis-server/folder-lock.js";
 import { redactorFor } from "../secrets/redact.js";
-import { createStageDeps } from "../stages/deps.js";
+import { createStageDeps, type StageDepsFor } from "../stages/deps.js";
 import { storedApiToken } from "../store/api-token.js";
 import { checkFormat } from "../store/format.js";
 import { riskySettings } from "../store/health.js";
@@ -25,7 +26,7 @@ import { createSharedState } from "../store/redis-shared-state.js";
 import { Closers } from "./closers.js";
 import { openRedis } from "./redis.js";
 import { reloadOnChange } from "./reload.js";
-import { createTools, sandboxFor } from "./tools.js";
+import { createTools, sandboxFor, type Tools } from "./tools.js";
 
 // The composition root: the one place where the parts are put together.
 
@@ -50,17 +51,17 @@ const SHORTEST_SAFE_TOKEN = 20;
 const LOCK_WAIT_MS = 1000;
 const TRACKER_CHECK_MS = 10_000;
 
-export async function startService(config: Config, options: ServiceOptions): Promise<Service> {
+export async function startService(live: LiveConfig, options: ServiceOptions): Promise<Service> {
   const closers = new Closers();
   try {
-    return { url: await start(config, options, closers), stop: () => closers.close() };
+    return { url: await start(live, options, closers), stop: () => closers.close() };
   } catch (error) {
     await closers.close();
     throw error;
   }
 }
 
-/** Lends the store and the dispatcher to a command, with or without a running service. */
+/** Gives a command the store and the dispatcher, with or without a running service. */
 export async function withServices<T>(
   config: Config,
   log: Logger,
@@ -71,7 +72,7 @@ export async function withServices<T>(
     const connect = await openRedis(config, "visitor", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
-    return await use(await createServices(config, redis, closers, log));
+    return await use(await createServices(new LiveConfig(config), redis, closers, log));
   } finally {
     await closers.close();
   }
@@ -81,15 +82,16 @@ export async function apiTokenOf({ config, redis }: Pick<Services, "config" | "r
   return config.server.token ?? storedApiToken(redis);
 }
 
-async function start(config: Config, options: ServiceOptions, closers: Closers): Promise<string> {
+async function start(live: LiveConfig, options: ServiceOptions, closers: Closers): Promise<string> {
   const { role, log } = options;
+  const config = live.current;
   if (role !== "all" && config.redis === undefined) {
     throw new SetupError(`A ${role} node shares its work through Redis. Set \`redis\`, or leave out --role.`);
   }
   // A web node keeps nothing on disk.
   if (role !== "web") await claimDataDir(config.dataDir, closers);
   const tools =
-    role === "web" ? null : await createTools(config, await sandboxFor(config), agentsInUse(config), options);
+    role === "web" ? null : await createTools(live, await sandboxFor(config), agentsInUse(config), options);
   const connect = await openRedis(config, "owner", closers, log);
 
   // A Redis that is slow for a moment must not stop the start.
@@ -99,10 +101,10 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   const token = await apiTokenOf({ config, redis });
   if (token.length < SHORTEST_SAFE_TOKEN)
     log.warn("server.token is short enough to guess. Use 20 random characters or more, or leave it out.");
-  const web = await createServices(config, await connect("impatient"), closers, log);
+  const web = await createServices(live, await connect("impatient"), closers, log);
   const server = await createServer(web, { token, web: role !== "worker" });
   if (tools) {
-    const services = await createServices(config, redis, closers, log, web.metrics);
+    const services = await createServices(live, redis, closers, log, web.metrics);
     await checkTrackers(services);
     await sweepTrackers(services, AbortSignal.timeout(TRACKER_CHECK_MS));
     for (const agent of unpricedAgents(config)) {
@@ -111,16 +113,11 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
         "a budget in dollars counts this agent only if it reports its cost; give it `prices`",
       );
     }
-    const stageDeps = createStageDeps(
-      { ...tools.auditDeps, cache: services.shared },
-      tools.agentNamed,
-      services,
-    );
-    const engine = await startEngine(services, stageDeps, () => connect("patient"));
+    const engine = await startEngine(services, stageDepsOf(tools, services), () => connect("patient"));
     closers.add(() => engine.stop());
   }
 
-  if (options.reload) closers.add(reloadOnChange(web, options.reload, tools));
+  if (options.reload) closers.add(reloadOnChange(live, web, options.reload, tools));
   closers.add(() => server.close());
   const { host, port } = config.server;
   const url = await server.listen({ host, port }).catch((error: unknown) => {
@@ -134,11 +131,11 @@ async function start(config: Config, options: ServiceOptions, closers: Closers):
   return url;
 }
 
-/** A node takes the checkouts and mirrors that it finds there for its own, and clears out those that it is not using. */
+/** A node deletes the checkouts and mirrors that it is not using, so two nodes cannot share the folder. */
 async function claimDataDir(dataDir: string, closers: Closers): Promise<void> {
   const lock = await lockFolder(join(dataDir, "lock"), LOCK_WAIT_MS).catch((error: unknown) => {
     throw new SetupError(
-      `Cannot use ${dataDir}: ${messageOf(error)}. Mend that, or choose another \`dataDir\`.`,
+      `Cannot use ${dataDir}: ${messageOf(error)}. Fix that, or choose another \`dataDir\`.`,
     );
   });
   if (!lock) {
@@ -150,7 +147,7 @@ async function claimDataDir(dataDir: string, closers: Closers): Promise<void> {
 }
 
 export async function createServices(
-  config: Config,
+  live: LiveConfig,
   redis: Redis,
   closers: Closers,
   log: Logger,
@@ -158,12 +155,31 @@ export async function createServices(
 ): Promise<Services> {
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
-  const shared = createSharedState(redis, { lockMs: config.limits.lease });
-  const trackers = await createTrackers(config, redis, shared, log);
-  const parts = { config, redis, shared, queues, trackers, log };
-  const dispatcher = createDispatcher(parts);
+  const shared = createSharedState(redis, { lockMs: live.current.limits.lease });
+  const currentConfig = (): Config => live.current;
+  const trackers = await createTrackers(currentConfig, redis, shared, log);
+  const parts = { redis, shared, queues, trackers, log };
+  const dispatcher = createDispatcher({ ...parts, currentConfig });
   const recovery = new Recovery({ ...parts, dispatcher });
-  return { ...parts, metrics, dispatcher, recovery, redact: redactorFor(config) };
+  return {
+    ...parts,
+    metrics,
+    dispatcher,
+    recovery,
+    redact: redactorFor(live),
+    get config() {
+      return live.current;
+    },
+  };
+}
+
+/** Check results are cached in Redis, so that all nodes share them. */
+export function stageDepsOf(tools: Tools, services: Services): StageDepsFor {
+  return createStageDeps(
+    services.config.dataDir,
+    (config) => ({ ...tools.depsFor(config), cache: services.shared }),
+    services,
+  );
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */
@@ -175,7 +191,7 @@ async function checkTrackers({ trackers, log }: Services): Promise<void> {
     } catch (error) {
       if (error instanceof PermanentError)
         throw new SetupError(`${error.message} Check \`${name}\` in the config.`);
-      log.warn({ err: error, tracker: name }, "could not reach a tracker; carrying on");
+      log.warn({ err: error, tracker: name }, "could not reach a tracker; starting anyway");
     }
   }
 }

@@ -5,8 +5,8 @@ import type { Agent } from "../agents/agent.js";
 import type { Environment } from "../agents/cli/program.js";
 import { checkAgent, createAgent } from "../agents/index.js";
 import { cacheInMemory } from "../audit/checks/kept.js";
-import type { AuditDeps } from "../audit/deps.js";
 import { keyedLimit } from "../common/keyed-limit.js";
+import type { LiveConfig } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
 import { chooseSandbox } from "../sandbox/backends/choose.js";
 import { claimCgroup } from "../sandbox/limits/cgroups.js";
@@ -16,14 +16,14 @@ import type { RunUntrusted } from "../sandbox/process.js";
 import { createRunner } from "../sandbox/run-untrusted.js";
 import { canSeal, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
 import { redactorFor } from "../secrets/redact.js";
+import type { RunnerDeps } from "../stages/deps.js";
 
 /** What runs agents and checks, with or without a service around it. */
 export interface Tools {
-  auditDeps: AuditDeps;
-  agentNamed(this: void, name: string): Agent;
-  /** Keeps runs from the URL at which the service has come to listen. */
+  depsFor(this: void, config: Config): RunnerDeps;
+  /** Makes the gateway refuse the URL at which the service listens. */
   forbid(this: void, url: string): void;
-  /** Throws a `SetupError` unless this machine can run a config, and these agents of it. */
+  /** Throws a `SetupError` unless this machine supports the config's networks and can run the named agents. */
   check(this: void, config: Config, needed: string[]): Promise<void>;
 }
 
@@ -39,18 +39,21 @@ export function sandboxFor(config: Config): Promise<Sandbox> {
 }
 
 export async function createTools(
-  config: Config,
+  live: LiveConfig,
   sandbox: Sandbox,
   needed: string[],
   { environment, log }: { environment: Environment; log: Logger },
 ): Promise<Tools> {
   const sandboxed = sandbox.name !== "off";
   log[sandboxed ? "info" : "warn"](`sandbox: ${sandbox.name}`);
-  const redact = redactorFor(config);
+  const redact = redactorFor(live);
   const listening: string[] = [];
-  const gateway = new Gateway(() => ({ urls: [...ownUrls(config), ...listening], secrets: config.secrets }));
+  const gateway = new Gateway(() => ({
+    urls: [...ownUrls(live.current), ...listening],
+    secrets: live.secrets,
+  }));
   if (canSeal(sandbox)) await gateway.warmUp();
-  const { memory, disk, freeDiskMb } = config.limits;
+  const { memory, disk, freeDiskMb, checks } = live.current.limits;
   const limits = { memory, disk, processes: MOST_PROCESSES, room: freeDiskMb * 1e6 };
   const cgroup = claimCgroup();
   log.info(
@@ -63,16 +66,13 @@ export async function createTools(
     limits,
     cgroupParent: "parent" in cgroup ? cgroup.parent : undefined,
   });
-  // What a setup prints goes on into prompts, and must not carry its secrets to an agent.
+  // A setup's output goes into prompts, and must not carry its secrets to an agent.
   const run: RunUntrusted = async (process, signal) => {
     const result = await runInSandbox(process, signal);
     return { ...result, tail: redact(result.tail) };
   };
 
-  const logins = new Logins((tokens) => {
-    const news = tokens.filter((token) => !config.secrets.includes(token));
-    if (news.length > 0) config.secrets = [...config.secrets, ...news];
-  });
+  const logins = new Logins((tokens) => live.addSecrets(tokens));
 
   async function check(next: Config, names: string[]): Promise<void> {
     checkNetworks(sandbox, next);
@@ -80,7 +80,7 @@ export async function createTools(
       if (names.includes(name)) await checkAgent(name, settings, { run, environment });
     }
   }
-  function agentNamed(name: string): Agent {
+  function agentIn(config: Config, name: string): Agent {
     const settings = config.agents[name];
     if (!settings) throw new Error(`The agent ${name} is not in the config.`);
     // A wrapper may put a run where the host's loopback is out of reach.
@@ -88,19 +88,18 @@ export async function createTools(
     return createAgent(name, settings, { run, limits: config.limits, environment, relays, logins });
   }
 
-  await check(config, needed);
-  const checkSlots = keyedLimit(config.limits.checks);
+  await check(live.current, needed);
+  const shared = {
+    run,
+    sandboxed,
+    sealed: canSeal(sandbox),
+    checkSlots: keyedLimit(checks),
+    cache: cacheInMemory(),
+    redact,
+    knownSecrets: () => live.secrets,
+  };
   return {
-    auditDeps: {
-      config,
-      run,
-      sandboxed,
-      sealed: canSeal(sandbox),
-      checkSlots,
-      cache: cacheInMemory(),
-      redact,
-    },
-    agentNamed,
+    depsFor: (config) => ({ ...shared, config, agentNamed: (name) => agentIn(config, name) }),
     forbid: (url) => void listening.push(url),
     check,
   };

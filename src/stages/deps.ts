@@ -4,7 +4,7 @@ import type { Agent } from "../agents/agent.js";
 import type { AuditDeps } from "../audit/deps.js";
 import { PermanentError } from "../common/errors.js";
 import { repoNamed } from "../config/repo-names.js";
-import type { RepoConfig } from "../config/schema/settings.js";
+import type { Config, RepoConfig } from "../config/schema/settings.js";
 import type { GitRemote } from "../git/git.js";
 import { type Mirror, mirrorsIn } from "../git/mirror.js";
 import { isSameOrigin, tokensFor } from "../git/remotes.js";
@@ -20,28 +20,34 @@ export interface OpenRepo {
   webUrl: string | null;
 }
 
-/** What the stages of one node work with. */
-export interface StageDeps extends AuditDeps, Scratch {
+/** What it takes to run agents and checks under one config. */
+export interface RunnerDeps extends AuditDeps {
   agentNamed(this: void, name: string): Agent;
+}
+
+/** What the stages of one job work with. */
+export interface StageDeps extends RunnerDeps, Scratch {
   trackers: Trackers;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
-  /** Keeps retention from the mirrors that `job` opens, until it ends. */
+  /** Stops retention from deleting the mirrors that `job` opens, until it ends. */
   keepingMirrors(job: () => Promise<void>): Promise<void>;
   /** Applies retention to this node's disk, sparing what its jobs are using. */
   clearDisk(signal: AbortSignal): Promise<void>;
 }
 
+/** Gives the deps for a job's snapshot of the config. All of them share the node's mirrors and scratch folders. */
+export type StageDepsFor = (config: Config) => StageDeps;
+
 export function createStageDeps(
-  auditDeps: AuditDeps,
-  agentNamed: StageDeps["agentNamed"],
+  dataDir: string,
+  runnerDepsFor: (config: Config) => RunnerDeps,
   { trackers, log }: { trackers: Trackers; log: Logger },
-): StageDeps {
-  const { config } = auditDeps;
-  const openMirror = mirrorsIn(join(config.dataDir, "mirrors"));
-  const { withScratch: scratch, cleared } = scratchIn(join(config.dataDir, "runs"), log);
+): StageDepsFor {
+  const openMirror = mirrorsIn(join(dataDir, "mirrors"));
+  const { withScratch: scratch, cleared } = scratchIn(join(dataDir, "runs"), log);
   const inUse: DiskUse = { folders: new Set(), jobs: 0 };
 
-  async function openRepo(name: string, signal: AbortSignal): Promise<OpenRepo> {
+  async function openRepo(config: Config, name: string, signal: AbortSignal): Promise<OpenRepo> {
     const settings = config.repos[repoNamed(config.repos, name) ?? ""];
     if (!settings)
       throw new PermanentError(
@@ -61,11 +67,10 @@ export function createStageDeps(
     return { settings, mirror: await openMirror(name, remote, signal), webUrl: hosted?.webUrl ?? null };
   }
 
-  return {
-    ...auditDeps,
-    agentNamed,
+  return (config) => ({
+    ...runnerDepsFor(config),
     trackers,
-    openRepo,
+    openRepo: (name, signal) => openRepo(config, name, signal),
     withScratch: (name, use) =>
       scratch(name, (directory) => {
         inUse.folders.add(name);
@@ -81,5 +86,5 @@ export function createStageDeps(
       }
     },
     clearDisk: (signal) => clearDisk(config, inUse, signal),
-  };
+  });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -5,6 +6,31 @@ import { startSlack } from "../stand-ins/chat/index.js";
 import { startTestRedis } from "../support/redis.js";
 import { until } from "./support/until.js";
 import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "./support/world.js";
+
+test("a stage keeps the config that it started with, and the next one gets the reloaded config", async () => {
+  const world = await startWorld({ idle: true });
+  const [prompts, started, gate] = ["mine.yaml", "started", "gate"].map((name) => join(world.dir, name));
+  const words = (text: string) => `worker: { system: ${text} }\nauditor: { system: ${text} }`;
+  await writeFile(prompts, words("First words."));
+  const check = `touch ${started}; until [ -e ${gate} ]; do sleep 0.05; done`;
+  await world.configure({ prompts, repos: { "acme/api": { checks: { test: check } } } });
+  await world.start("all", { reloading: true });
+  const issue = world.follow(await world.github.openIssue(ISSUE));
+  await issue.assign();
+  (await world.worker()).does(GOOD_WORK);
+  await issue.says("Work report");
+
+  await until("the audit's check", () => existsSync(started));
+  await writeFile(prompts, words("Second words."));
+  await until("a reload", () => world.logs.some((line) => line.includes("reloaded the config")));
+  await writeFile(gate, "");
+  const auditor = await world.auditor();
+  expect(auditor.prompt).toContain("First words.");
+
+  auditor.fails(["The greeting is too short."]);
+  await issue.says("Audit failed");
+  expect((await world.worker()).prompt).toContain("Second words.");
+});
 
 test("edits to the config and the prompts take effect, a broken one does not, and the metrics tell of the work", async () => {
   const world = await startWorld({ idle: true });

@@ -7,6 +7,7 @@ import { execa } from "execa";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../../src/cli/program.js";
+import { LiveConfig } from "../../src/config/live.js";
 import { loadConfig } from "../../src/config/load.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { startService } from "../../src/service/service.js";
@@ -161,7 +162,7 @@ test("the API files a task once for each key, and a reply reopens a closed issue
     sandbox: "off",
   };
   await writeFile(file, JSON.stringify(settings));
-  const service = await startService(await loadConfig(file, {}), {
+  const service = await startService(new LiveConfig(await loadConfig(file, {})), {
     role: "all",
     environment,
     log: pino({ level: "silent" }),

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Diagnosis } from "../../src/common/diagnosis.js";
+import { LiveConfig } from "../../src/config/live.js";
 import { createLog } from "../../src/service/log.js";
 import { startService } from "../../src/service/service.js";
 import { openDesk, submit } from "../cli/setup/desk.js";
@@ -63,7 +64,11 @@ test("a new user goes from init through doctor to an audited pull request", asyn
 
   const config = await desk.config();
   const log = createLog(config, "silent", process.stderr);
-  const service = await startService(config, { role: "all", environment: desk.environment, log });
+  const service = await startService(new LiveConfig(config), {
+    role: "all",
+    environment: desk.environment,
+    log,
+  });
   onTestFinished(() => service.stop());
   github.deliverTo(service.url);
   const issue = await github.openIssue({ title: "An empty cart totals zero" });

@@ -6,6 +6,7 @@ import { auditorSeats } from "../../agents/supervision/lineup.js";
 import { auditCommit, type Audited } from "../../audit/audit.js";
 import type { Subject } from "../../audit/subject.js";
 import { SetupError } from "../../common/errors.js";
+import { LiveConfig } from "../../config/live.js";
 import type { Config } from "../../config/schema/settings.js";
 import { readTextFile } from "../../config/text-file.js";
 import { isUnfinished, pendingFindings } from "../../dispatch/model/audit-report.js";
@@ -72,7 +73,8 @@ async function auditBranch(
   const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
     seat.slice(0, 1).map(({ agent }) => agent),
   );
-  const { auditDeps, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
+  const tools = await createTools(new LiveConfig(config), sandbox, auditors, { environment, log });
+  const auditDeps = tools.depsFor(config);
   const heading = {
     identifier: request.ref,
     url: "",
@@ -88,7 +90,7 @@ async function auditBranch(
     brief,
     branch: "countersign/audit",
     network: accessFor(config, branch.settings),
-    auditors: auditors.map(agentNamed),
+    auditors: auditors.map(auditDeps.agentNamed),
     approvals: [],
     lastProblem: null,
     directory: "",

@@ -5,7 +5,8 @@ import { WITHOUT_CONFIG } from "../../engine/deferred-notifications.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
 import { statusSummary } from "../../messages/status.js";
-import { conversationOf, sayAsOperator } from "../../operator/local-issues.js";
+import { sendCommand } from "../../operator/commands.js";
+import { conversationOf } from "../../operator/local-issues.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
 import { apiTokenOf } from "../../service/service.js";
@@ -78,7 +79,7 @@ export function act(
 ): Promise<void> {
   return (WITHOUT_CONFIG.includes(verb) ? onStore : withCliServices)(terminal, options, async (services) => {
     const before = await dispatchFor(services, issue);
-    const { dispatch, ignored } = await sayAsOperator(services, before, {
+    const { dispatch, ignored } = await sendCommand(services, before, {
       verb,
       text,
       door: "cli",

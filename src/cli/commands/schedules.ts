@@ -3,7 +3,7 @@ import {
   listSchedules,
   type ScheduleAction,
   type ScheduleView,
-} from "../../engine/sweeps/schedules.js";
+} from "../../operator/schedules.js";
 import { table, time } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
 

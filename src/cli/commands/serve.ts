@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { LiveConfig } from "../../config/live.js";
 import type { Config } from "../../config/schema/settings.js";
 import { createLog } from "../../service/log.js";
 import { type ServiceOptions, startService } from "../../service/service.js";
@@ -22,7 +23,7 @@ export async function serve(terminal: Terminal, options: ServeOptions): Promise<
     const { host = loaded.server.host, port = loaded.server.port } = options;
     return { ...loaded, server: { ...loaded.server, host, port } };
   }
-  const config = await reload();
+  const config = new LiveConfig(await reload());
   const log = createLog(config, environment.LOG_LEVEL || "info", stdout);
 
   // The handlers stay, since a signal to the process group can arrive more than once.

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import { SetupError } from "../../common/errors.js";
+import { LiveConfig } from "../../config/live.js";
 import type { Config } from "../../config/schema/settings.js";
 import { agentsInUse } from "../../config/validation/crew.js";
 import type { Trackers } from "../../platforms/index.js";
@@ -37,10 +38,12 @@ export async function* diagnoseWork(
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-doctor-"));
   try {
     // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
-    const tools = await createTools({ ...config, repos: {} }, sandbox, [], visit);
-    const auditDeps = { ...tools.auditDeps, config: { ...config, dataDir } };
+    const tools = await createTools(new LiveConfig({ ...config, repos: {} }), sandbox, [], visit);
     const trackers = await codeHostAlone(visit, shared);
-    const stageDeps = createStageDeps(auditDeps, tools.agentNamed, { trackers, log: visit.log });
+    const stageDeps = createStageDeps(dataDir, tools.depsFor, { trackers, log: visit.log })({
+      ...config,
+      dataDir,
+    });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
         yield* await diagnoseAgent(visit, stageDeps, name, settings, notRun);

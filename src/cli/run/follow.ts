@@ -5,7 +5,8 @@ import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/model/reasons.js";
 import type { Services } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
-import { dispatchOf, sayAsOperator } from "../../operator/local-issues.js";
+import { sendCommand } from "../../operator/commands.js";
+import { dispatchOf } from "../../operator/local-issues.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
@@ -57,7 +58,7 @@ export async function follow(
       const now = await dispatchOf(services.redis, issue);
       if (now?.waitingSince !== dispatch.waitingSince || now.reason !== dispatch.reason) continue;
       const [verb, text] = answer;
-      const { ignored } = await sayAsOperator(services, dispatch, {
+      const { ignored } = await sendCommand(services, dispatch, {
         verb,
         text,
         seen: { commit: dispatch.audit?.commit, waitingSince: dispatch.waitingSince },

@@ -2,7 +2,8 @@ import { SetupError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
-import { dispatchOf, sayAsOperator } from "../../operator/local-issues.js";
+import { sendCommand } from "../../operator/commands.js";
+import { dispatchOf } from "../../operator/local-issues.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
 import { act, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";
@@ -52,7 +53,7 @@ export async function resume(
     return withSession(terminal, place, prepared, async (services) => {
       const dispatch = (await dispatchOf(services.redis, issue)) ?? found;
       const seen = await seenSoFar(services, dispatch);
-      if (dispatch.reason === "paused") await sayAsOperator(services, dispatch, { verb: "resume" });
+      if (dispatch.reason === "paused") await sendCommand(services, dispatch, { verb: "resume" });
       // The last comment says what it waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
       await follow(services, person, issue, signal, { seen });

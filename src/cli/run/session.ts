@@ -1,6 +1,7 @@
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { SetupError } from "../../common/errors.js";
+import { LiveConfig } from "../../config/live.js";
 import { agentsInUse } from "../../config/validation/crew.js";
 import { startEngine } from "../../engine/engine.js";
 import type { Services } from "../../engine/services.js";
@@ -11,9 +12,9 @@ import { lockFolder } from "../../redis-server/folder-lock.js";
 import { Closers } from "../../service/closers.js";
 import { createLog } from "../../service/log.js";
 import { openRedis } from "../../service/redis.js";
-import { createServices } from "../../service/service.js";
+import { createServices, stageDepsOf } from "../../service/service.js";
 import { createTools } from "../../service/tools.js";
-import { createStageDeps, type StageDeps } from "../../stages/deps.js";
+import type { StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
@@ -39,21 +40,22 @@ export async function withSession<T>(
   const closers = new Closers();
   closers.add(() => lock.release());
   try {
-    const log = createLog(config, environment.LOG_LEVEL || "error", stderr);
-    const tools = await createTools(config, sandbox, agentsInUse(config), { environment, log });
+    const live = new LiveConfig(config);
+    const log = createLog(live, environment.LOG_LEVEL || "error", stderr);
+    const tools = await createTools(live, sandbox, agentsInUse(config), { environment, log });
     const connect = await openRedis(config, "owner", closers, log);
     const redis = await connect("patient");
     await checkFormat(redis);
-    const services = await createServices(config, redis, closers, log);
+    const services = await createServices(live, redis, closers, log);
     // What an earlier run left must not go on unseen, with this one's agent and checks.
     await pauseAll(services);
     await sweepTrackers(services, new AbortController().signal);
-    const stageDeps = createStageDeps(
-      { ...tools.auditDeps, cache: services.shared },
-      tools.agentNamed,
+    const stageDepsFor = stageDepsOf(tools, services);
+    const engine = await startEngine(
       services,
+      (snapshot) => onOwnClone(stageDepsFor(snapshot), place),
+      () => connect("patient"),
     );
-    const engine = await startEngine(services, onOwnClone(stageDeps, place), () => connect("patient"));
     closers.add(() => engine.stop());
     closers.add(() => pauseAll(services));
     return await use(services);

@@ -15,7 +15,7 @@ type IgnoreReason = Omit<IgnoredEvent, "at">;
 
 const REPEATS = ["already_live", "not_live", "not_dispatched", "stale", "duplicate"];
 
-/** Takes one stored webhook to the dispatch that it concerns, or records why it goes no further. */
+/** Applies one stored webhook to its dispatch, or records why it was ignored. */
 export async function handleInboxEntry(services: Services, context: JobContext): Promise<void> {
   const entry = inboxEntrySchema.parse(context.job.data);
   await retryJob(context, {
@@ -23,7 +23,7 @@ export async function handleInboxEntry(services: Services, context: JobContext):
     log: services.log.child({ tracker: entry.tracker, delivery: entry.key }),
     attempt: async () => {
       const refusal = await applyEntry(services, entry, context.signal).catch(rethrowAsRetryable);
-      // The sweep finds again much that did arrive, which is no news.
+      // The sweep also finds events whose webhooks did arrive. Those repeats are not worth recording.
       if (refusal && !(entry.swept && REPEATS.includes(refusal.reason))) await record(services, refusal);
     },
     giveUp: (error) => record(services, { issue: null, reason: "not_processed", detail: messageOf(error) }),
@@ -36,7 +36,7 @@ async function applyEntry(
   signal: AbortSignal,
 ): Promise<IgnoreReason | undefined> {
   const tracker = services.trackers.of(entry.tracker);
-  // A session that has no sign of life only looks dead. That is no reason to hold up its work.
+  // An unacknowledged agent session only looks idle on the tracker, so the work goes on.
   await tracker.acknowledge?.(entry.notice, signal).catch((error: unknown) => {
     services.log.warn({ err: error, delivery: entry.key }, "could not acknowledge a session");
   });
@@ -54,7 +54,7 @@ async function applyEntry(
   const event = await eventFor(trackerEvent, dispatch);
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
 
-  // Whoever the tracker lets close or unassign an issue may call the work off. All else needs authority.
+  // Anyone whom the tracker lets close or unassign an issue may cancel its work. Other events need authorisation.
   if (
     trackerEvent.kind !== "withdrawal" &&
     !(await tracker.isAuthorised(trackerEvent.issue, trackerEvent.by, signal))
@@ -70,7 +70,7 @@ async function applyEntry(
   return ignored && { issue, ...ignored };
 }
 
-/** The dispatch that a gesture concerns, once the store has caught up with what the tracker shows. */
+/** Loads the event's dispatch, after recovering it from the issue's memo if Redis is behind. */
 async function recoveredDispatch(
   services: Services,
   trackerEvent: TrackerEvent,
@@ -88,11 +88,14 @@ async function recoveredDispatch(
     trackerEvent.kind !== "withdrawal" && typeof (await eventFor(trackerEvent, null)) !== "string";
   const issue = known?.issue ?? (starts ? trackerEvent.issue : null);
   try {
-    // Most of what happens on a tracker is no concern of the bot's, and is worth no request of its own.
+    // Most tracker events do not concern the bot, so they share one scan and cost no request each.
     await (issue ? recovery.check(issue, signal) : recovery.scan(trackerEvent.issue.tracker, signal));
   } catch (error) {
     if (trackerEvent.kind !== "withdrawal" || !known) throw error;
-    log.warn({ err: error, issue: known.issue.identifier }, "calling work off without a look at its issue");
+    log.warn(
+      { err: error, issue: known.issue.identifier },
+      "cancelling work although its issue could not be read",
+    );
   }
   return load();
 }
@@ -113,7 +116,7 @@ async function rejectSession(
   await tracker.write(issue, `refusal-${session}`, { kind: "refusal", session, body }, signal);
 }
 
-/** The operator may yet grant a missing permission, and the webhook will not come again. */
+/** The operator may still grant a missing permission, and the webhook will not be sent again. */
 function rethrowAsRetryable(error: unknown): never {
   throw error instanceof PermanentError ? new Error(error.message, { cause: error }) : error;
 }

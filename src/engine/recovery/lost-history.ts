@@ -8,8 +8,8 @@ import { upkeepJob } from "../jobs.js";
 import type { Services } from "../services.js";
 
 /**
- * A base is force-pushed to be rid of something, which older checkpoints would keep on the remote. They go once this
- * run's checkpoint, which carries their work on, is both on the remote and in the store.
+ * A base is usually force-pushed to remove something, which older checkpoints would keep on the remote. Deletes
+ * them once this run's checkpoint, which includes their work, is both pushed and stored.
  */
 export async function dropLostHistory(
   { queues, log }: Services,
@@ -19,14 +19,14 @@ export async function dropLostHistory(
   signal: AbortSignal,
 ): Promise<void> {
   if (!target || base === undefined || latest?.ref !== checkpointRef(id, runId) || latest.rejected) return;
-  // The first release did not note where the runs for an earlier branch end.
+  // Format 1 did not store `afterRun`.
   const { repo, predecessors, afterRun = predecessors === undefined ? 0 : Infinity } = target;
   try {
     const { mirror } = await stageDeps.openRepo(repo, signal);
     const refs = await refsOnLostHistory(mirror, id, { latest, base, afterRun });
     if (refs.length > 0) await queues.add(upkeepJob(randomUUID(), { task: "delete-refs", repo, refs }));
   } catch (error) {
-    // The run is handed in, and must not be held up. The next checkpoint looks again.
+    // The run's result is already stored. The next checkpoint tries again.
     log.warn({ err: error, dispatch: id }, "could not look for checkpoints on a base that was rewritten");
   }
 }

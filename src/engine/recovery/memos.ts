@@ -6,14 +6,14 @@ import { textDigestOf } from "../../dispatch/model/task-changes.js";
 import { revisionOf } from "../../dispatch/rules/revisions.js";
 import { LONGEST_MEMO } from "../../platforms/memo-text.js";
 
-/** From ample to none: the first that fits is taken. */
+/** Ever smaller limits on a memo's texts and lists. The first that makes it fit is used. */
 const ALLOWANCES = [
   { characters: 1000, items: 20 },
   { characters: 200, items: 5 },
   { characters: 40, items: 1 },
 ];
 
-/** Undefined if even the least is too long, which leaves the issue with an earlier one. */
+/** Undefined if even the smallest memo is too long. The issue then keeps its previous one. */
 export function memoOf(dispatch: Dispatch): Memo | undefined {
   for (const allowance of ALLOWANCES) {
     const memo = memoWithin(dispatch, allowance);

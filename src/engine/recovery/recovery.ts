@@ -13,10 +13,10 @@ import { keys } from "../../store/keys.js";
 import type { Services } from "../services.js";
 
 const MOST_REMEMBERED = 10_000;
-/** Allows for lists that lag behind. */
+/** A tracker's lists can lag behind its writes by about this much. */
 const OVERLAP_MS = 120_000;
 
-/** What this process has compared with the trackers since the store last may have gone back in time. */
+/** What this process has compared with the trackers since Redis last may have lost data. */
 interface Compared {
   issues: Map<string, Promise<boolean>>;
   scans: Map<TrackerName, Promise<void>>;
@@ -36,7 +36,7 @@ export class Recovery {
     services.redis.on("ready", () => this.#forget());
   }
 
-  /** For the moment before anything is done about an issue. Says whether its dispatch has changed. */
+  /** Call this before acting on an issue. Returns whether its dispatch was recovered. */
   async check(issue: Issue, signal: AbortSignal): Promise<boolean> {
     if (!this.services.trackers.configured[issue.tracker]?.memos) return false;
     const { issues } = await this.#current();
@@ -51,14 +51,14 @@ export class Recovery {
       return changed;
     } catch (error) {
       issues.delete(id);
-      // Whatever comes next meets the same refusal, and has its own way to report it.
+      // The caller's next request gets the same error, and reports it.
       if (!(error instanceof PermanentError)) throw error;
       this.services.log.warn({ err: error, issue: issue.identifier }, "could not read an issue's memo");
       return false;
     }
   }
 
-  /** Finds the dispatches that no job and no person would bring up. It asks the tracker once, like `check`. */
+  /** Recovers the dispatches that no job or event would mention. Like `check`, it asks the tracker only once. */
   async scan(name: TrackerName, signal: AbortSignal): Promise<void> {
     if (!this.services.trackers.configured[name]?.memos) return;
     const { scans } = await this.#current();
@@ -72,7 +72,7 @@ export class Recovery {
     }
   }
 
-  /** The same, and notes in the store that it is up to date, which is where a survey of a backup will start. */
+  /** Scans, and stores the time. After a restore, the next scan starts from the time that the backup holds. */
   async scanAndMark(name: TrackerName, signal: AbortSignal): Promise<void> {
     const { trackers, shared } = this.services;
     if (!trackers.configured[name]?.memos) return;
@@ -82,7 +82,7 @@ export class Recovery {
     if (compared === (await this.#current())) await shared.set(upToDateKey(name), String(now));
   }
 
-  /** A counter that has gone back gives away a store that was emptied with no break in the connection. */
+  /** A counter that has decreased shows that Redis was emptied without a reconnect. */
   async #current(): Promise<Compared> {
     const pulse = await this.services.redis.incr(keys.pulse);
     if (pulse <= this.#pulse) this.#forget();
@@ -101,7 +101,7 @@ export class Recovery {
     const failures: unknown[] = [];
     for (const { memo, findIssue } of (await trackers.of(name).memos?.since(since, signal)) ?? []) {
       const { dispatch } = await loadDispatch(redis, memo.id);
-      // After a total loss these may be years' worth, and each costs a few requests.
+      // After a total loss there may be years of finished dispatches, and each costs a few requests.
       const canWait = since === null && !dispatch && isAtRest(memo);
       if (canWait || !isUnknownRevision(dispatch, memo.revision)) continue;
       try {
@@ -120,7 +120,7 @@ export class Recovery {
     const id = dispatchIdOf(issue);
     const memo = await trackers.of(issue.tracker).memos?.of(issue, signal);
     if (memo?.id !== id) return false;
-    // Read first, so that a status which another node's recovery has just added is not among them.
+    // Read before the dispatch, so that a status which another node's recovery has just queued is not dropped.
     const outdated = await pendingStatuses(redis, id);
     const { dispatch } = await loadDispatch(redis, id);
     if (!isUnknownRevision(dispatch, memo.revision)) return false;
@@ -151,7 +151,7 @@ export class Recovery {
   }
 }
 
-/** Only a person can bring it up again, and it is recovered when one does. */
+/** Only a person can restart such a dispatch, and it is recovered then. */
 function isAtRest({ state, delivery }: Memo): boolean {
   const hasOpenPull = delivery?.state === "open" && delivery.pullRequest !== null;
   return (state === "done" || state === "cancelled") && !hasOpenPull;

@@ -17,7 +17,7 @@ import { runStep } from "../../stages/step/step.js";
 import { watchBase } from "../../stages/watch.js";
 import { LeaseLost } from "./fences.js";
 
-/** How each stage runs, and what an error that has no name of its own means there. */
+/** Each stage's function, and the fault to report when it throws an unexpected error. */
 const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "detail">> = {
   read: { runner: readTask, fault: "task_unreadable", detail: "The issue could not be read." },
   step: { runner: runStep, fault: "infrastructure", detail: "The service could not run or save the work." },
@@ -84,13 +84,13 @@ function outcomeOfError(
     const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;
     return { type: "agent-unavailable", failure, alert, checkpoint };
   }
-  // A host may refuse a token that it issued a second ago, so a refusal is believed only when it comes again.
+  // A host may refuse a token that it has just issued, so only a second refusal counts as permanent.
   const refusal = error instanceof StageError ? error.cause : error;
   const refusedAgain = refusal instanceof PermanentError && run.failures.some(({ lost }) => !lost);
   return { type: "run-failed", failure, permanent: permanent ?? refusedAgain, checkpoint };
 }
 
-/** A permanent error says what to fix, so it goes where people read first. */
+/** A permanent error says what to fix, so it goes in the summary and not in the folded output. */
 function unnamedFailure(error: unknown, stage: Stage): Failure {
   const { fault, detail } = STAGES[stage];
   const said = messageOf(error);

@@ -19,7 +19,7 @@ export class LeaseLost extends Error {
 
 export type OpenFence = (dispatchId: string, runId: string, shutdown: AbortSignal) => Fence;
 
-/** Word of a change comes by subscription, at once. A slow poll covers word that was lost, and a lost Redis. */
+/** Changes to dispatches arrive over Redis pub/sub. A slow poll covers lost messages and a lost connection. */
 export async function watchFences({ redis, config, log }: Services, subscriber: Redis): Promise<OpenFence> {
   const watchers = new Set<{ dispatchId: string; check(): void }>();
   subscriber.on("message", (_channel: string, changed: string) => {

@@ -4,13 +4,12 @@ import type { StageDeps } from "../../stages/deps.js";
 import { fetchHeads, type TargetHeads } from "../../stages/heads.js";
 import type { OpenFence } from "./fences.js";
 
-/** How long a run may keep its place on the node while it waits for a remote. */
+/** How long a run may occupy a place on the node while it waits for a git remote. */
 export const REMOTE_WAIT_MS = 3000;
-/** How long the result of a slow fetch waits for its run to come round again. */
+/** How long the result of a slow fetch stays usable for its requeued run. */
 const FRESH_MS = 60_000;
 const REMEMBERED_MS = 24 * 60 * 60 * 1000;
 
-/** A fetch that has ended, well or not. */
 export type FetchResult = PromiseSettledResult<TargetHeads>;
 
 /**
@@ -23,18 +22,17 @@ export class Fetches {
   readonly #ready = new Map<string, { fetched: FetchResult; at: number }>();
 
   constructor(
-    private readonly stageDeps: StageDeps,
     private readonly openFence: OpenFence,
     private readonly shutdown: AbortSignal,
   ) {}
 
-  /** Whether the run would only queue up behind a slow fetch. */
+  /** Whether a slow fetch of the same repo is under way. */
   isHeldUp({ id, run, target }: Dispatch): boolean {
     return !this.#ready.has(`${id}:${run?.id}`) && [...this.#slow.values()].includes(target?.repo ?? "");
   }
 
-  /** Null if the fetch is slow. The run then asks again later. */
-  async fetchFor(dispatch: Dispatch, run: Run): Promise<FetchResult | null> {
+  /** Null if the fetch is slow. The run is then requeued. */
+  async fetchFor(stageDeps: StageDeps, dispatch: Dispatch, run: Run): Promise<FetchResult | null> {
     const key = `${dispatch.id}:${run.id}`;
     const ready = this.#ready.get(key);
     this.#ready.delete(key);
@@ -42,17 +40,15 @@ export class Fetches {
       return ready.fetched;
 
     const fence = this.openFence(dispatch.id, run.id, this.shutdown);
-    const fetching = Promise.allSettled([fetchHeads(this.stageDeps, dispatch, fence.signal)]).then(
-      ([fetched]) => {
-        fence.release();
-        return fence.signal.aborted ? null : fetched;
-      },
-    );
-    // This remote is slow, but answers. On a busy node, a run that gave up its place each time would never start.
+    const fetching = Promise.allSettled([fetchHeads(stageDeps, dispatch, fence.signal)]).then(([fetched]) => {
+      fence.release();
+      return fence.signal.aborted ? null : fetched;
+    });
+    // After one slow fetch has finished, wait for the next: on a busy node the run would otherwise never start.
     if (ready || (await settlesWithin(fetching, REMOTE_WAIT_MS))) return fetching;
 
     this.#slow.set(key, dispatch.target?.repo ?? "");
-    void this.stageDeps.keepingMirrors(async () => {
+    void stageDeps.keepingMirrors(async () => {
       const fetched = await fetching;
       this.#slow.delete(key);
       if (fetched) this.#ready.set(key, { fetched, at: performance.now() });

@@ -1,15 +1,14 @@
 import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
 import type { Services } from "../services.js";
 
-/** How many leases a node that has finished work on its disk may take to restart, before another does the work again. */
+/** A node with an unsubmitted result on disk has this many lease periods to restart before another redoes the work. */
 const LEASES_FOR_A_RESTART = 8;
 
-/** One node's hold on a run, from its start until its result is stored. It outlasts the run's job, and a full Redis. */
+/** One node's lock on a run, from its start until its result is stored. It survives the run's job and a full Redis. */
 export interface RunLease {
   holder: string;
-  /** Makes it outlast a restart of the node. */
+  /** Makes the lease long enough to survive a restart of the node. */
   extend(): Promise<void>;
-  /** Stops renewing it. */
   stopRenewing(): void;
   release(): Promise<void>;
 }

@@ -8,7 +8,7 @@ import type { Services } from "../services.js";
 /** For all dispatches on a tracker together: a quarter of Linear's smallest quota, so that verdicts always have room. */
 const PROGRESS_ALLOWANCE = [{ limit: 100, perMs: 10 * 60 * 1000 }];
 
-/** Progress is a courtesy, so no failure to pass it on reaches the run. */
+/** Progress is optional, so a failure to report it does not fail the run. */
 export async function reportProgress(
   services: Services,
   { id, issue }: Dispatch,

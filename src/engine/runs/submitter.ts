@@ -6,7 +6,7 @@ import { pause } from "../../common/pause.js";
 import { type Dispatch, needsAgents } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
 import { checkpointRef } from "../../git/mirror.js";
-import type { StageDeps } from "../../stages/deps.js";
+import type { StageDepsFor } from "../../stages/deps.js";
 import { forgetResult, keepResult, keptResults, type RunResult } from "../../stages/disk/kept-results.js";
 import { withGrace } from "../../stages/grace.js";
 import { causeOf } from "../../stages/outage.js";
@@ -24,8 +24,8 @@ const SHORTEST_PAUSE_MS = 100;
 const LONGEST_PAUSE = 60;
 
 /**
- * Gets the results of this node's runs to safety: the checkpoint to the remote, and then the outcome to Redis.
- * It tries until both are done, however long that takes, and goes on after a restart.
+ * Submits the results of this node's runs: pushes the checkpoint, then stores the outcome in Redis. It retries
+ * until both are done, and resumes after a restart.
  */
 export class ResultSubmitter {
   readonly #underWay = new Set<Promise<void>>();
@@ -33,7 +33,7 @@ export class ResultSubmitter {
 
   constructor(
     private readonly services: Services,
-    private readonly stageDeps: StageDeps,
+    private readonly stageDepsFor: StageDepsFor,
     private readonly shutdown: AbortSignal,
   ) {
     this.#graceOver = withGrace(shutdown);
@@ -81,7 +81,7 @@ export class ResultSubmitter {
       } catch (error) {
         log.warn(
           { err: error, dispatch: result.dispatchId },
-          describeFullRedis(error) ?? "could not hand in a run's result",
+          describeFullRedis(error) ?? "could not submit the result of a run",
         );
       }
       if (this.shutdown.aborted) return lease?.stopRenewing();
@@ -99,7 +99,8 @@ export class ResultSubmitter {
       runId,
       spent,
     });
-    if (dispatch) await dropLostHistory(this.services, this.stageDeps, dispatch, result, signal);
+    if (dispatch)
+      await dropLostHistory(this.services, this.stageDepsFor(this.services.config), dispatch, result, signal);
   }
 
   /** Returns the outcome to store, which a rejected push changes. */
@@ -111,12 +112,19 @@ export class ResultSubmitter {
     const checkpoint = "checkpoint" in outcome ? outcome.checkpoint : undefined;
     if (checkpoint?.ref !== checkpointRef(dispatchId, runId) || base === undefined) return outcome;
     const { dispatch } = await loadDispatch(this.services.redis, dispatchId);
-    // The dispatch has gone on without this run, and will take nothing from it but its cost.
+    // The run is superseded, so only its cost will be recorded.
     if (!dispatch || (dispatch.run?.id !== runId && dispatch.cutShort !== runId)) return outcome;
 
     await lease?.extend();
     try {
-      return (await pushCheckpoint(this.stageDeps, dispatch, { checkpoint, base }, signal)) ?? outcome;
+      return (
+        (await pushCheckpoint(
+          this.stageDepsFor(this.services.config),
+          dispatch,
+          { checkpoint, base },
+          signal,
+        )) ?? outcome
+      );
     } catch (error) {
       if (error instanceof Error && !signal.aborted) {
         const host = error instanceof OutageError ? error.host : (dispatch.target?.repo ?? "");

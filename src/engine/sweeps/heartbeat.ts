@@ -6,7 +6,7 @@ import type { Services } from "../services.js";
 const HEARTBEAT_MS = 10_000;
 export const SILENT_AFTER_MS = 3 * HEARTBEAT_MS;
 
-/** Keeps this node in the list of nodes, and gives the way to take it out. No work depends on that list. */
+/** Keeps this node in the list of nodes, which is only for display. Returns the function that removes it. */
 export function startHeartbeat({ config, redis, log }: Services, role: string): () => Promise<void> {
   const self = {
     id: randomUUID(),

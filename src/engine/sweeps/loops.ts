@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { pause } from "../../common/pause.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
-import type { StageDeps } from "../../stages/deps.js";
+import type { StageDepsFor } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
 import { listOlderDispatches } from "../../store/dispatches/search.js";
 import { describeFullRedis } from "../../store/health.js";
@@ -17,7 +17,7 @@ const PAUSE_AFTER_ERROR_MS = 1000;
 /** The loops that every worker node runs beside its jobs. Each is harmless when several nodes run it at once. */
 export async function runBackgroundLoops(
   services: Services,
-  stageDeps: StageDeps,
+  stageDepsFor: StageDepsFor,
   inboxReader: Redis,
   signal: AbortSignal,
 ): Promise<void> {
@@ -39,12 +39,12 @@ export async function runBackgroundLoops(
   await Promise.all([
     repeat("inbox", 0, () => emptyInbox(services, inboxReader)),
     repeat("outbox", lease / 2, () => services.dispatcher.sweepOutbox(Date.now() - lease / 2)),
-    repeat("disk", Math.min(HOUR_MS, sweep * 12), () => stageDeps.clearDisk(signal)),
+    repeat("disk", Math.min(HOUR_MS, sweep * 12), () => stageDepsFor(services.config).clearDisk(signal)),
     repeat("runs", Math.min(sweep, heartbeat), () => sweepRuns(services)),
     ...issueSchema.shape.tracker.options.map((tracker) =>
       repeat("recovery", Math.min(sweep, lease), () => services.recovery.scanAndMark(tracker, signal)),
     ),
-    repeat("schedules", 0, async () => pause(await runDueSchedules(services, signal), signal)),
+    repeat("schedules", 0, async () => pause(await runDueSchedules({ ...services }, signal), signal)),
     repeat("search", sweep, () => listOlderDispatches(services.redis, signal)),
     repeat("expiry", sweep, () => expireDispatches(services)),
     // The start-up has just swept. From then on the nodes take turns, which spares the trackers' quotas.
@@ -58,7 +58,7 @@ export async function runBackgroundLoops(
   ]);
 }
 
-/** A letter is removed only once it is a job. A crash in between queues the same job id again. */
+/** An entry is removed only after its job is queued. A crash in between queues the same job id again. */
 async function emptyInbox({ redis, queues }: Services, reader: Redis): Promise<void> {
   const letters = await readInbox(reader);
   await Promise.all(

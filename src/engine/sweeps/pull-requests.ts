@@ -4,9 +4,9 @@ import { dispatchesIn, findDispatch, nextOpenPulls } from "../../store/dispatche
 import { upkeepJob } from "../jobs.js";
 import type { Services } from "../services.js";
 
-/** A look is four requests. */
+/** An inspection makes four requests. */
 const INSPECTIONS_PER_SWEEP = 10;
-/** However short the sweep, this keeps the looks under GitHub's 900 requests a minute. */
+/** However short the sweep, this keeps inspections under GitHub's 900 requests a minute. */
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
@@ -22,7 +22,7 @@ export async function queueInspections(services: Services, names: string[]): Pro
   for (const id of ids) await queueInspection(services, id);
 }
 
-/** CI results and conflicts leave no trace that a sweep could ask for by time, so open pull requests take turns at a look. */
+/** No feed lists CI results or new conflicts by time, so each sweep inspects the next few open pull requests. */
 export async function sweepPullRequests(services: Services): Promise<void> {
   if (!(await claimTurn(services.redis, "pulls", LEAST_INTERVAL_MS))) return;
   for (const id of await nextOpenPulls(services.redis, INSPECTIONS_PER_SWEEP))

@@ -1,5 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { messageOf, PermanentError } from "../../common/errors.js";
+import { PermanentError } from "../../common/errors.js";
 import { nextOccurrence, type ScheduleConfig } from "../../config/schema/schedules.js";
 import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
@@ -9,38 +8,18 @@ import { loadSchedule, saveSchedule, type ScheduleRecord } from "../../store/sch
 import { dispatchFiled } from "../intake/filed.js";
 import type { Services } from "../services.js";
 
-/** How soon a changed config is noticed, and a failed filing tried again. */
+/** The longest time until a changed config is noticed, or a failed filing is retried. */
 const LONGEST_PAUSE_MS = 60_000;
-const COMMAND_TIMEOUT_MS = 60_000;
 
-export const SCHEDULE_ACTIONS = ["run", "disable", "enable"] as const;
-export type ScheduleAction = (typeof SCHEDULE_ACTIONS)[number];
-
-export interface ScheduleView extends Pick<
-  ScheduleConfig,
-  "timezone" | "tracker" | "repo" | "title" | "enabled"
-> {
-  name: string;
-  cron: string | null;
-  at: string | null;
-  next: string | null;
-  last: { issue: string; dispatch: string; at: string } | null;
-}
-
-interface ScheduleRefusal {
-  refused: "unknown" | "overlap" | "failed";
-  detail: string;
-}
-
-/** One schedule, as it stands at `now`. */
-interface ScheduleState {
+/** A schedule's config and stored record at `now`. */
+export interface ScheduleState {
   name: string;
   schedule: ScheduleConfig;
   record: ScheduleRecord;
   now: number;
 }
 
-/** Runs what is due, and returns how long nothing more will be. */
+/** Runs the schedules that are due, and returns the milliseconds until the next one. */
 export async function runDueSchedules(services: Services, signal: AbortSignal): Promise<number> {
   const began = Date.now();
   const schedules = Object.entries(services.config.schedules);
@@ -56,46 +35,12 @@ export async function runDueSchedules(services: Services, signal: AbortSignal): 
       }
     }),
   );
-  // Disabled ones count too, since another process may enable them meanwhile.
+  // Disabled schedules count too, since another process may enable them meanwhile.
   const times = schedules.flatMap(([, schedule]) => nextOccurrence(schedule, began) ?? []);
   return Math.max(0, Math.min(began + LONGEST_PAUSE_MS, ...times) - Date.now());
 }
 
-export function listSchedules(services: Services): Promise<ScheduleView[]> {
-  return Promise.all(
-    Object.entries(services.config.schedules).map(async ([name, schedule]) =>
-      viewOf(await loadState(services, name, schedule, Date.now())),
-    ),
-  );
-}
-
-export async function commandSchedule(
-  services: Services,
-  name: string,
-  action: ScheduleAction,
-): Promise<ScheduleView | ScheduleRefusal> {
-  const { schedules } = services.config;
-  const schedule = Object.hasOwn(schedules, name) ? schedules[name] : undefined;
-  if (!schedule)
-    return {
-      refused: "unknown",
-      detail: "No schedule has that name. `countersign schedule list` shows them.",
-    };
-
-  const signal = AbortSignal.timeout(COMMAND_TIMEOUT_MS);
-  return services.shared.exclusively(lockOf(name), signal, async () => {
-    const state = await loadState(services, name, schedule, Date.now());
-    if (action === "run") return (await runByHand(services, state, signal)) ?? viewOf(state);
-    const enabled = action === "enable";
-    await saveState(services, state, {
-      enabled: enabled === schedule.enabled ? null : enabled,
-      ...(enabled !== isEnabled(state) && { through: state.now }),
-    });
-    return viewOf(state);
-  });
-}
-
-async function loadState(
+export async function loadState(
   { redis }: Services,
   name: string,
   schedule: ScheduleConfig,
@@ -113,7 +58,7 @@ async function loadState(
 
 async function runIfDue(services: Services, state: ScheduleState, signal: AbortSignal): Promise<void> {
   const { name, schedule, record, now } = state;
-  // Where a new schedule begins must outlast this process.
+  // Store a new schedule's starting time, or a restart would move it.
   if (record.through === now) await saveState(services, state, {});
   await filePending(services, state, signal);
 
@@ -131,27 +76,12 @@ async function runIfDue(services: Services, state: ScheduleState, signal: AbortS
   });
 }
 
-async function runByHand(
+/** Files the pending issue and dispatches it. Both are safe to repeat, so any node can finish what another began. */
+export async function filePending(
   services: Services,
   state: ScheduleState,
   signal: AbortSignal,
-): Promise<ScheduleRefusal | null> {
-  if (state.record.pending === null) {
-    const overlap = await overlapOf(services, state);
-    if (overlap) return { refused: "overlap", detail: `${overlap} Wait for it, or stop it.` };
-    await saveState(services, state, { pending: randomUUID() });
-  }
-  try {
-    await filePending(services, state, signal);
-    return null;
-  } catch (error) {
-    const outlook = state.record.pending === null ? "" : "\nThe service will try again.";
-    return { refused: "failed", detail: services.redact(messageOf(error)) + outlook };
-  }
-}
-
-/** Both of its steps are safe to repeat, so any node can finish what another began. */
-async function filePending(services: Services, state: ScheduleState, signal: AbortSignal): Promise<void> {
+): Promise<void> {
   const { name, schedule, record, now } = state;
   if (record.pending === null) return;
   const { tracker, repo, title, description, labels } = schedule;
@@ -174,14 +104,17 @@ async function filePending(services: Services, state: ScheduleState, signal: Abo
   }
 }
 
-async function overlapOf({ redis }: Services, { record: { last } }: ScheduleState): Promise<string | null> {
+export async function overlapOf(
+  { redis }: Services,
+  { record: { last } }: ScheduleState,
+): Promise<string | null> {
   if (!last) return null;
   const { dispatch } = await loadDispatch(redis, dispatchIdOf(last.issue));
   if (!dispatch || hasEnded(dispatch.state)) return null;
   return `Its last issue, ${last.issue.identifier}, is still ${dispatch.state}.`;
 }
 
-async function saveState(
+export async function saveState(
   { redis }: Services,
   state: ScheduleState,
   change: Partial<ScheduleRecord>,
@@ -191,34 +124,10 @@ async function saveState(
   state.record = record;
 }
 
-function isEnabled({ record, schedule }: ScheduleState): boolean {
+export function isEnabled({ record, schedule }: ScheduleState): boolean {
   return record.enabled ?? schedule.enabled;
 }
 
-function lockOf(name: string): string {
+export function lockOf(name: string): string {
   return `schedule:${name}`;
-}
-
-function viewOf(state: ScheduleState): ScheduleView {
-  const { name, schedule, record } = state;
-  const { cron = null, at = null, timezone, tracker, repo, title } = schedule;
-  const enabled = isEnabled(state);
-  const next = enabled ? nextOccurrence(schedule, record.through) : null;
-  const last = record.last && {
-    issue: record.last.issue.identifier,
-    dispatch: dispatchIdOf(record.last.issue),
-    at: new Date(record.last.at).toISOString(),
-  };
-  return {
-    name,
-    cron,
-    at,
-    timezone,
-    tracker,
-    repo,
-    title,
-    enabled,
-    next: next === null ? null : new Date(next).toISOString(),
-    last,
-  };
 }

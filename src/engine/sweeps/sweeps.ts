@@ -9,10 +9,10 @@ import { runJob } from "../jobs.js";
 import type { Services } from "../services.js";
 
 const EXPIRY_BATCH = 1000;
-/** Retention looks once a sweep. More time than this between two looks is a jump of the clock, or a stop. */
+/** Retention runs once a sweep. A longer gap than this many sweeps is taken for a clock jump or downtime. */
 const SWEEPS_PER_STEP = 3;
 
-/** What the trackers find goes into the inbox, and from there the way of any webhook. */
+/** Asks each tracker for recent events and adds them to the inbox, as if their webhooks had arrived. */
 export async function sweepTrackers({ trackers, redis, log }: Services, signal: AbortSignal): Promise<void> {
   await Promise.all(
     issueSchema.shape.tracker.options.map(async (tracker) => {
@@ -29,13 +29,13 @@ export async function sweepTrackers({ trackers, redis, log }: Services, signal: 
   );
 }
 
-/** Offers every run's job again, which does nothing unless the job has somehow gone, and keeps sessions alive. */
+/** Requeues every run, which does nothing unless its job was lost, and keeps the trackers' agent sessions alive. */
 export async function sweepRuns({ config, redis, queues, dispatcher, trackers }: Services): Promise<void> {
   for await (const dispatch of dispatchesIn(redis, "running")) {
     const { id, issue, run, session, state, updatedAt } = dispatch;
     if (run) await queues.add(runJob(dispatch, run.id, run.stage));
     if (session === null || hasEnded(state)) continue;
-    // Nodes that notice the same silence name the same event.
+    // The event's id is the same on every node, so it is applied once.
     if ((await trackers.timeOn(issue.tracker)) - updatedAt > config.limits.heartbeat)
       await dispatcher.apply(id, `${id}:heartbeat:${updatedAt}`, { type: "heartbeat" });
   }

@@ -9,7 +9,7 @@ import { sendDeferredNotifications } from "../deferred-notifications.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
 
-/** Tasks beside a dispatch's runs. Each is safe to repeat at any time, so none needs a fence. */
+/** Housekeeping outside a dispatch's runs. Each task is safe to repeat at any time, so none needs a fence. */
 export async function runUpkeep(
   services: Services,
   stageDeps: StageDeps,

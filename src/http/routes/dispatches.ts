@@ -5,7 +5,8 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
-import { conversationOf, sayAsOperator } from "../../operator/local-issues.js";
+import { sendCommand } from "../../operator/commands.js";
+import { conversationOf } from "../../operator/local-issues.js";
 import {
   commitSchema,
   detailOf,
@@ -121,7 +122,7 @@ export function dispatchRoutes(app: FastifyInstance, services: Services): void {
     },
     async ({ params, headers, body: { command, text, commit, waitingSince } }, _reply, request) => {
       const before = await requireDispatch(redis, params.id);
-      const { dispatch, ignored } = await sayAsOperator(services, before, {
+      const { dispatch, ignored } = await sendCommand(services, before, {
         verb: command,
         text: text ?? "",
         door: /^Bearer /i.test(request.headers.authorization ?? "") ? "api" : "dashboard",

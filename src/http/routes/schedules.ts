@@ -2,7 +2,7 @@ import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
-import { commandSchedule, listSchedules, SCHEDULE_ACTIONS } from "../../engine/sweeps/schedules.js";
+import { commandSchedule, listSchedules, SCHEDULE_ACTIONS } from "../../operator/schedules.js";
 import { timeSchema } from "../../operator/views.js";
 import { HttpError } from "../errors.js";
 import { route } from "../route.js";

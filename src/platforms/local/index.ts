@@ -11,7 +11,7 @@ import type { IssueFacts, Tracker } from "../tracker.js";
 import * as store from "./store.js";
 import { forCommandLine } from "./wording.js";
 
-/** The one thing that happens to a local issue without being a command to its dispatch. */
+/** Closing is the only event of a local issue that is not a command to its dispatch. */
 const closingSchema = z.object({ id: z.string(), at: z.number() });
 
 /** Issues that live in Redis. Only someone with the API token or access to Redis can reach them. */
@@ -25,7 +25,7 @@ export function createLocal(redis: Redis, config: Pick<Config, "repos" | "retent
       const issue = store.issueOf(id, (await store.loadIssue(redis, id))?.title ?? "");
       return { kind: "withdrawal", cause: "closed", issue, at };
     },
-    // No event can be missed here, which leaves retention.
+    // A local tracker misses no events, so its sweep only applies retention.
     sweep: () => expire(redis, Date.now() - config.retention.dispatches),
     isAuthorised: () => Promise.resolve(true),
     read: (issue) => read(redis, issue, Object.keys(config.repos)),
@@ -38,7 +38,7 @@ export function createLocal(redis: Redis, config: Pick<Config, "repos" | "retent
   };
 }
 
-/** Stops its work and frees the issues that it blocks, by the way that a tracker's webhook would. Safe to repeat. */
+/** Goes through the inbox like a webhook, which cancels the work and unblocks other issues. Safe to repeat. */
 export async function closeIssue(redis: Redis, id: string): Promise<void> {
   const at = Date.now();
   await store.setState(redis, id, "closed");
@@ -76,7 +76,7 @@ async function record(redis: Redis, issue: Issue, id: string, write: TrackerWrit
   else await store.addComment(redis, issue.id, { id, at: Date.now(), author: "countersign", body });
 }
 
-/** An issue goes when its dispatch has become a tombstone, or after as long if it never had one. */
+/** Removes the old issues whose dispatches are archived, or that never had one. */
 async function expire(redis: Redis, filedBefore: number): Promise<void> {
   for (const id of await store.idsFiledBefore(redis, filedBefore)) {
     const { dispatch } = await loadDispatch(redis, dispatchIdOf({ tracker: "local", id }));

@@ -63,7 +63,7 @@ export async function publish(deps: StageDeps, context: StageContext): Promise<O
   const [keyFile] = await unapprovedKeyFiles(
     mirror,
     { ...pushed, published: heads.published },
-    { known: deps.config.secrets, approvals: dispatch.approvals },
+    { known: deps.knownSecrets(), approvals: dispatch.approvals },
   );
   if (keyFile !== undefined) {
     throw new PermanentError(

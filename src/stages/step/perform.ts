@@ -86,10 +86,10 @@ export async function perform(job: Job): Promise<StepFinished> {
       const saved =
         snapshots &&
         (await saveWork(
-          { mirror, heads, snapshots, checks: settings.checks, knownSecrets: config.secrets },
+          { mirror, heads, snapshots, checks: settings.checks, knownSecrets: deps.knownSecrets() },
           context,
         ));
-      const redact = createRedactor([...config.secrets, ...(saved?.secrets ?? [])]);
+      const redact = createRedactor([...deps.knownSecrets(), ...(saved?.secrets ?? [])]);
       const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
       if ("failure" in account) {
         const failure = { ...account.failure, output: redact(account.failure.output) };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { runCli } from "../../../src/cli/program.js";
+import { LiveConfig } from "../../../src/config/live.js";
 import { loadConfig } from "../../../src/config/load.js";
 import type { DispatchDetail } from "../../../src/operator/views.js";
 import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
@@ -99,7 +100,7 @@ export async function startWorld(options: WorldOptions = {}) {
   async function start(role: ServiceOptions["role"] = "all", { reloading = false, dataDir = "" } = {}) {
     const load = () =>
       loadConfig(configFile, environment, { amend: (data) => ({ ...data, ...(dataDir && { dataDir }) }) });
-    const config = await load();
+    const config = new LiveConfig(await load());
     const log = createLog(config, "info", { write: (line) => void logs.push(line) });
     const service = await startService(config, {
       role,
