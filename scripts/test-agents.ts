@@ -76,7 +76,7 @@ async function testAgent(cli: Cli, cache: string, vitestArgs: string[]): Promise
     const variables = { COUNTERSIGN_CACHE: cache, COUNTERSIGN_TEST_AGENT: cli.agent };
     const isolated = await isolate(scratch, await nodeFor(cli), variables);
     await symlink(await install(cli, isolated), join(scratch, "bin", cli.program));
-    const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "vitest.agents.config.ts"];
+    const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project", "agents"];
     return await isolated(["node", ...vitest, ...vitestArgs]);
   } finally {
     await rm(scratch, { recursive: true, force: true });

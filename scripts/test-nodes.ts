@@ -8,8 +8,8 @@ for (const version of asked.length > 0 ? asked : ["22", "24"]) {
   const node = await condaNode(version, "This script");
   console.log(`\nNode ${(await execa(node, ["--version"])).stdout}`);
   const env = { PATH: `${dirname(node)}${delimiter}${process.env.PATH}` };
-  for (const config of ["vitest.config.ts", "vitest.slow.config.ts"]) {
-    const args = ["scripts/test.js", "--config", config];
+  for (const project of ["quick", "slow"]) {
+    const args = ["scripts/test.js", "--project", project];
     if ((await execa(node, args, { env, stdio: "inherit", reject: false })).failed) process.exitCode = 1;
   }
 }

@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import { decide } from "../../src/dispatch/decide.js";
 import { dispatchIdOf } from "../../src/dispatch/model/dispatch.js";
 import type { Issue } from "../../src/dispatch/model/issue.js";
-import { historyOf } from "../../src/engine/effects.js";
+import { historyOf } from "../../src/engine/history.js";
 import { journalOf } from "../../src/engine/journal.js";
 import { commit } from "../../src/store/dispatches/commit.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";

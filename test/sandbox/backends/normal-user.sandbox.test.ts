@@ -12,7 +12,7 @@ it.runIf(process.getuid?.() === 0)(
   async () => {
     const home = scratch();
     chownSync(home, NOBODY, NOBODY);
-    const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", "vitest.sandbox.config.ts"];
+    const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project", "sandbox"];
     const readOnly = ["--configLoader", "runner", "--no-cache"];
     const { exitCode, all } = await execa(
       process.execPath,
