@@ -19,19 +19,19 @@ export interface Trackers {
 
 /** Only a configured tracker is loaded, since an SDK takes up to 25 MB. */
 export async function createTrackers(
-  config: Config,
+  currentConfig: () => Config,
   redis: Redis,
   shared: SharedState,
   log: Logger,
 ): Promise<Trackers> {
-  const { github, linear, repos } = config;
+  const { github, linear } = currentConfig();
   const hosted = {
     github:
-      github && (await import("./github/index.js")).createGitHub({ config: github, repos, shared, log }),
+      github && (await import("./github/index.js")).createGitHub({ config: github, currentConfig, shared, log }),
     linear:
-      linear && (await import("./linear/index.js")).createLinear({ config: linear, repos, shared, log }),
+      linear && (await import("./linear/index.js")).createLinear({ config: linear, currentConfig, shared, log }),
   };
-  const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, config) };
+  const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, currentConfig) };
   return {
     configured,
     codeHost: hosted.github,

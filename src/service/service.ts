@@ -159,7 +159,7 @@ export async function createServices(
   const queues = createQueues(redis, log);
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: config.limits.lease });
-  const trackers = await createTrackers(config, redis, shared, log);
+  const trackers = await createTrackers(() => config, redis, shared, log);
   const parts = { config, redis, shared, queues, trackers, log };
   const dispatcher = createDispatcher(parts);
   const recovery = new Recovery({ ...parts, dispatcher });

@@ -1,6 +1,6 @@
 import { Webhooks } from "@octokit/webhooks";
 import type { Logger } from "pino";
-import type { GitHubConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { Config, GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
@@ -27,21 +27,22 @@ const SWEEP_ALONE =
 
 interface GitHubOptions {
   config: GitHubConfig;
-  repos: Record<string, RepoConfig>;
+  /** Called at each use, because a reload can change the repos. */
+  currentConfig: () => Pick<Config, "repos">;
   shared: SharedState;
   log: Logger;
   requestTimeoutMs?: number;
 }
 
 export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
-  const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
+  const { config, currentConfig, shared, log, requestTimeoutMs = 30_000 } = options;
   const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
   const auth = createAuth(config, transport, shared);
   const context: Context = {
     config,
     get repoNames() {
-      return Object.keys(repos);
+      return Object.keys(currentConfig().repos);
     },
     shared,
     clock: transport.clock,

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { Config, LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
@@ -22,12 +22,13 @@ const COMMENT_LIMIT = 50_000;
 
 interface LinearOptions {
   config: LinearConfig;
-  repos: Record<string, RepoConfig>;
+  /** Called at each use, because a reload can change the repos. */
+  currentConfig: () => Pick<Config, "repos">;
   shared: SharedState;
   log: Logger;
 }
 
-export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
+export function createLinear({ config, currentConfig, shared, log }: LinearOptions): Tracker {
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
@@ -59,10 +60,10 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     },
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
+    read: (issue, trusted, signal) => read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
     write: (issue, key, write, signal) =>
       applyWrite({ api, people, memos, shared, issue, key, signal }, write),
-    createIssue: (draft, signal) => createIssue({ api, repos, signal }, draft),
+    createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };
 }

@@ -15,7 +15,7 @@ import { forCommandLine } from "./wording.js";
 const closingSchema = z.object({ id: z.string(), at: z.number() });
 
 /** Issues that live in Redis. Only someone with the API token or access to Redis can reach them. */
-export function createLocal(redis: Redis, config: Pick<Config, "repos" | "retention">): Tracker {
+export function createLocal(redis: Redis, currentConfig: () => Pick<Config, "repos" | "retention">): Tracker {
   return {
     commentLimit: 65_000,
     introduce: () => Promise.resolve("POST /api/v1/dispatches files and dispatches a local issue"),
@@ -26,9 +26,9 @@ export function createLocal(redis: Redis, config: Pick<Config, "repos" | "retent
       return { kind: "withdrawal", cause: "closed", issue, at };
     },
     // No event can be missed here, which leaves retention.
-    sweep: () => expire(redis, Date.now() - config.retention.dispatches),
+    sweep: () => expire(redis, Date.now() - currentConfig().retention.dispatches),
     isAuthorised: () => Promise.resolve(true),
-    read: (issue) => read(redis, issue, Object.keys(config.repos)),
+    read: (issue) => read(redis, issue, Object.keys(currentConfig().repos)),
     write: (issue, id, write) => record(redis, issue, id, write),
     async createIssue(draft) {
       const id = await store.fileIssue(redis, draft);

@@ -99,7 +99,7 @@ export function useGitHub() {
 
     function newNode(state = shared, names = configured) {
       const repos = Object.fromEntries(names.map((name) => [name, settings]));
-      return createGitHub({ config, repos, shared: state, log, requestTimeoutMs });
+      return createGitHub({ config, currentConfig: () => ({ repos }), shared: state, log, requestTimeoutMs });
     }
     const tracker = newNode();
 

@@ -37,7 +37,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
   const linear = await startLinear(options);
   const repos = reposOf(options.routes ?? {});
   const newNode = (config: Partial<LinearConfig> = {}) =>
-    createLinear({ config: { ...linear.config, ...config }, repos, shared, log });
+    createLinear({ config: { ...linear.config, ...config }, currentConfig: () => ({ repos }), shared, log });
   const tracker = newNode();
 
   const receipts: WebhookResult[] = [];

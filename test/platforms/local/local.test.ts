@@ -12,7 +12,7 @@ test("issues are filed once, block until they are closed, and fall under retenti
   onTestFinished(() => server.stop());
   const redis = server.client();
   const settings = settingsSchema.parse({ repos: { shop: {} } });
-  const local = createLocal(redis, settings);
+  const local = createLocal(redis, () => settings);
   const draft = { key: "a", title: "First", description: "", repo: "shop" };
   const [first, again] = await Promise.all([
     local.createIssue(draft, signal),
@@ -34,7 +34,7 @@ test("issues are filed once, block until they are closed, and fall under retenti
   await local.sweep(async () => {}, signal);
   expect(await conversationOf(redis, first)).toMatchObject({ open: false });
   const retention = { ...settings.retention, dispatches: -1000 };
-  await createLocal(redis, { ...settings, retention }).sweep(async () => {}, signal);
+  await createLocal(redis, () => ({ ...settings, retention })).sweep(async () => {}, signal);
   await local.write(first, "w4", { kind: "comment", body: "Late" }, signal);
   expect(await redis.keys("cs:local*")).toEqual(["cs:local-count"]);
   await expect(local.read(first, null, signal)).rejects.toThrow("Retention has removed LOCAL-1");
