@@ -3,9 +3,8 @@ import { CredentialsError, RateLimitError } from "../../common/errors.js";
 import type { Auth } from "./auth.js";
 import { UNSTATED_WAIT_MS } from "./failures.js";
 import { splitRepo } from "./names.js";
+import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { Reply, Request, Transport } from "./transport.js";
-
-export const PAGE_SIZE = 100;
 
 const answerSchema = z.object({
   data: z.unknown().optional(),
@@ -28,13 +27,8 @@ export class Api {
   }
 
   /** Every page. `reply` describes one item. */
-  async list<T>(repo: string, request: Request<T>, signal: AbortSignal): Promise<T[]> {
-    const items: T[] = [];
-    for (let page = 1; ; page++) {
-      const { data, hasNextPage } = await this.page(repo, request, page, signal);
-      items.push(...data);
-      if (!hasNextPage) return items;
-    }
+  list<T>(repo: string, request: Request<T>, signal: AbortSignal): Promise<T[]> {
+    return readAllPages((page) => this.page(repo, request, page, signal));
   }
 
   /** `reply` describes one item. A page that still matches the request's `etag` comes back empty. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Api } from "./api.js";
+import { paginate } from "./paging.js";
 
 /** How late an item may appear in its list and still be found. */
 const OVERLAP_MS = 60_000;
@@ -39,18 +40,18 @@ export async function readFeed<T>(
   const request = { route: feed.route, params: feed.params, reply: feed.item };
   const isSince = (time: number, item: T): boolean => Date.parse(feed.timeOf(item)) >= time;
 
-  let reply = await api.page(repo, { ...request, etag: place?.etag }, 1, signal);
-  const { etag, answeredAt, unchanged } = reply;
+  const first = await api.page(repo, { ...request, etag: place?.etag }, 1, signal);
+  const { etag, answeredAt, unchanged } = first;
   if (place && unchanged) return { fresh: [], place };
 
   const from = place?.from ?? answeredAt;
   // By id, since a new item pushes an older one onto the next page.
   const items = new Map<string, T>();
-  for (let page = 2; ; page++) {
-    for (const item of reply.data) if (isSince(from, item)) items.set(feed.idOf(item), item);
-    const oldest = reply.data.at(-1);
-    if (!reply.hasNextPage || oldest === undefined || !isSince(from, oldest)) break;
-    reply = await api.page(repo, request, page, signal);
+  const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page, signal)));
+  for await (const page of pages) {
+    for (const item of page) if (isSince(from, item)) items.set(feed.idOf(item), item);
+    const oldest = page.at(-1);
+    if (oldest === undefined || !isSince(from, oldest)) break;
   }
 
   const known = new Set(place?.seen ?? items.keys());

@@ -8,6 +8,7 @@ import { unlessRefused } from "./failures.js";
 import { listedIssueSchema } from "./feeds.js";
 import { memoIn } from "./marker.js";
 import { accountSchema, repoAt } from "./names.js";
+import { paginate } from "./paging.js";
 import { issueOf } from "./payloads.js";
 
 /** Of a repo's comments, a hundred to the page and the last to change first. */
@@ -48,10 +49,8 @@ async function search(
     reply: commentSchema,
   };
   const newest = new Map<string, Memo>();
-  for (let page = 1, more = true; more && page <= MOST_PAGES; page += 1) {
-    const { data, hasNextPage } = await context.api.page(repo, request, page, signal);
-    more = hasNextPage;
-    for (const { body, user, issue_url: url } of data) {
+  for await (const comments of paginate((page) => context.api.page(repo, request, page, signal), MOST_PAGES)) {
+    for (const { body, user, issue_url: url } of comments) {
       const memo = user && us.is(user) && memoIn(body);
       if (memo) newest.set(url, newer(newest.get(url) ?? null, memo));
     }

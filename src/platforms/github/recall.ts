@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PAGE_SIZE } from "./api.js";
+import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { Context } from "./context.js";
 import type { Request } from "./transport.js";
 
@@ -26,18 +26,16 @@ export async function recall<T>(
 }
 
 /** Every page. A full one is never taken for the last, since its ETag holds when another is added behind it. */
-export async function recallList<Page, Item>(
+export function recallList<Page, Item>(
   context: Context,
   repo: string,
   request: Request<Page>,
   itemsOf: (page: Page) => Item[],
   signal: AbortSignal,
 ): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = 1; ; page++) {
+  return readAllPages(async (page) => {
     const params = { ...request.params, page, per_page: PAGE_SIZE };
-    const more = itemsOf(await recall(context, repo, { ...request, params }, signal));
-    items.push(...more);
-    if (more.length < PAGE_SIZE) return items;
-  }
+    const data = itemsOf(await recall(context, repo, { ...request, params }, signal));
+    return { data, hasNextPage: data.length >= PAGE_SIZE };
+  });
 }

@@ -11,7 +11,8 @@ import { decodeMemo, encodeMemo } from "../memo-text.js";
 import type { FoundMemo, Memos } from "../tracker.js";
 import type { Api } from "./api.js";
 import { operation } from "./operation.js";
-import { listOf, succeeded } from "./shapes.js";
+import { PAGE_INFO, pageOf, readPages } from "./paging.js";
+import { succeeded } from "./shapes.js";
 
 const TITLE = "Countersign";
 /** A hundred attachments to the page. */
@@ -33,16 +34,16 @@ const listMemos = operation(
   `query ListMemos($filter: AttachmentFilter!, $first: Int!, $after: String) {
     attachments(filter: $filter, orderBy: updatedAt, first: $first, after: $after) {
       nodes { metadata issue { id identifier title url } }
-      pageInfo { hasNextPage endCursor }
+      ${PAGE_INFO}
     }
   }`,
   {
-    attachments: listOf(
+    attachments: pageOf(
       z.object({
         metadata: z.unknown(),
         issue: z.object({ id: z.string(), identifier: z.string(), title: z.string(), url: z.string() }),
       }),
-    ).extend({ pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }) }),
+    ),
   },
 );
 
@@ -66,19 +67,15 @@ export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
   }
 
   async function list(filter: object, first: number, signal: AbortSignal): Promise<FoundMemo[]> {
-    const found: FoundMemo[] = [];
-    let after: string | null = null;
-    for (let page = 1; page === 1 || (after !== null && page <= MOST_PAGES); page += 1) {
-      const variables: Record<string, unknown> = { filter, first, after };
-      const { nodes, pageInfo } = (await api(listMemos, variables, signal)).attachments;
-      after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
-      for (const { metadata, issue } of nodes) {
-        const signed = metadataSchema.safeParse(metadata).data;
-        const memo = signed && signed.signature === signatureOf(signed.memo) && decodeMemo(signed.memo);
-        if (memo) found.push({ memo, findIssue: async () => ({ tracker: "linear", ...issue }) });
-      }
-    }
-    return found;
+    const attachments = await readPages(
+      async (after) => (await api(listMemos, { filter, first, after }, signal)).attachments,
+      (_last, page) => page >= MOST_PAGES,
+    );
+    return attachments.flatMap(({ metadata, issue }): FoundMemo[] => {
+      const signed = metadataSchema.safeParse(metadata).data;
+      const memo = signed && signed.signature === signatureOf(signed.memo) && decodeMemo(signed.memo);
+      return memo ? [{ memo, findIssue: async () => ({ tracker: "linear", ...issue }) }] : [];
+    });
   }
 
   return {

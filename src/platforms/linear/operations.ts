@@ -2,6 +2,7 @@
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
 import { operation } from "./operation.js";
+import { PAGE_INFO, pageOf } from "./paging.js";
 import { listOf, succeeded } from "./shapes.js";
 import { timeSchema } from "./webhook-payload.js";
 
@@ -58,7 +59,7 @@ export const readIssue = operation(
       project { id name }
       labels(first: 100) { nodes { name } }
       inverseRelations(first: 100) { nodes { type issue { identifier ${STANDING} } } }
-      comments(first: 100, after: $after) { nodes { ${COMMENT} } pageInfo { hasNextPage endCursor } }
+      comments(first: 100, after: $after) { nodes { ${COMMENT} } ${PAGE_INFO} }
     }
   }`,
   {
@@ -78,9 +79,7 @@ export const readIssue = operation(
       inverseRelations: listOf(
         z.object({ type: z.string(), issue: standing.extend({ identifier: z.string() }) }),
       ),
-      comments: listOf(comment).extend({
-        pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-      }),
+      comments: pageOf(comment),
     }),
   },
 );

@@ -6,11 +6,13 @@ import type { IssueFacts, Triage } from "../tracker.js";
 import type { Api } from "./api.js";
 import { isOwnId } from "./ids.js";
 import { type Comment, readIssue } from "./operations.js";
+import { readPages } from "./paging.js";
 import type { People } from "./people.js";
 import { routeIssue } from "./routing.js";
 import { isSessionRoot } from "./sessions.js";
 import { isOpen } from "./workflow.js";
 
+/** At 100 comments a page. */
 const MOST_PAGES = 50;
 
 /** The other priorities are 3, medium, and 0, none. */
@@ -33,17 +35,11 @@ export async function read(
   const { identifier, title, url, team, project, priority, estimate } = issue;
   const labels = issue.labels.nodes.map((label) => label.name);
 
-  let page = issue.comments;
-  const comments = [...page.nodes];
-  for (let pages = 1; page.pageInfo.hasNextPage; pages++) {
-    if (pages === MOST_PAGES) {
-      throw new PermanentError(
-        `${identifier} has over ${comments.length} comments. Continue on a new issue.`,
-      );
-    }
-    page = (await api(readIssue, { id, after: page.pageInfo.endCursor }, signal)).issue.comments;
-    comments.push(...page.nodes);
-  }
+  const comments = await readPages(async (after, page) => {
+    if (page > MOST_PAGES)
+      throw new PermanentError(`${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`);
+    return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
+  });
 
   // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
   // text always stands, and a member's edit replaces it by arriving as a gesture.

@@ -2,7 +2,8 @@
 import { isOwnId } from "../ids.js";
 import { type Keyed, reduceComment, reducePrompt, reduceSession } from "../reduce.js";
 import { listComments, listPrompts, listSessions } from "./operations.js";
-import { readPages, type Scope } from "./scope.js";
+import { readPages } from "../paging.js";
+import type { Scope } from "./scope.js";
 
 export async function findComments({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
   const filter = {

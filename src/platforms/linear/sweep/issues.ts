@@ -6,7 +6,8 @@ import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
 import type { PayloadOf, Sender } from "../webhook-payload.js";
 import { isOpen } from "../workflow.js";
 import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
-import { readPages, type Scope } from "./scope.js";
+import { readPages } from "../paging.js";
+import type { Scope } from "./scope.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
 const CREATION_MS = 180_000;

@@ -1,19 +1,9 @@
 // Linear charges for the size of a page, full or not, and multiplies nested pages. So these are kept small.
 import { z } from "zod";
 import { operation } from "../operation.js";
+import { PAGE_INFO, pageOf } from "../paging.js";
 import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../payloads.js";
 import { timeSchema } from "../webhook-payload.js";
-
-const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
-const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
-export interface Page<Node> {
-  nodes: Node[];
-  pageInfo: z.infer<typeof pageInfo>;
-}
-
-function pageOf<Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> {
-  return z.object({ nodes: z.array(node), pageInfo });
-}
 
 const id = z.object({ id: z.string() });
 const ISSUE = "id identifier title url";
