@@ -4,7 +4,7 @@ import { CredentialsError, PermanentError, SetupError } from "../../common/error
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { InstallationTokens } from "./installation-tokens.js";
-import { type Found, LookupCache } from "./lookup-cache.js";
+import { cachedLookup } from "./lookup-cache.js";
 import { type Account, accountSchema, sameName } from "./names.js";
 import type { Credential, Request, Transport } from "./transport.js";
 
@@ -38,16 +38,13 @@ export function createAuth(
 
 function authWithToken(token: string, configuredAssignee: string | null, transport: Transport): Auth {
   const credential = { token, quota: "token" };
-  const identities = new LookupCache<Identity>(async () => {
+  const identity = cachedLookup<Identity>(async () => {
     const { data: user } = await transport.send(credential, { route: "GET /user", reply: accountSchema });
     const assignee = configuredAssignee ?? user.login;
-    return {
-      value: { login: user.login, assignee, botNames: [assignee], is: ({ id }) => id === user.id },
-      goodUntil: Infinity,
-    };
+    return { login: user.login, assignee, botNames: [assignee], is: ({ id }) => id === user.id };
   });
   return {
-    identity: (signal) => identities.get("self", signal),
+    identity: (signal) => identity("self", signal),
     credentialFor: () => Promise.resolve(credential),
     replace: () => Promise.resolve(null),
   };
@@ -83,21 +80,18 @@ function authAsApp(
     return (await transport.send({ token, quota: "app" }, request)).data;
   }
 
-  async function identify(): Promise<Found<Identity>> {
+  async function identify(): Promise<Identity> {
     const { slug } = await askAsApp({ route: "GET /app", reply: z.object({ slug: z.string() }) });
     // No person can register a login with brackets, so it is as good as an id and saves a request.
     const login = `${slug}[bot]`;
     const botNames = assignee === null || sameName(slug, assignee) ? [slug] : [assignee, slug];
-    return {
-      value: { login, assignee, botNames, is: (account) => sameName(account.login, login) },
-      goodUntil: Infinity,
-    };
+    return { login, assignee, botNames, is: (account) => sameName(account.login, login) };
   }
 
-  const identities = new LookupCache(identify);
+  const identity = cachedLookup(identify);
   const tokens = new InstallationTokens(app.id, askAsApp, shared, clock);
   return {
-    identity: (signal) => identities.get("self", signal),
+    identity: (signal) => identity("self", signal),
     credentialFor: (repo, signal) => tokens.get(repo, signal),
     replace: (repo, refused, signal) => tokens.get(repo, signal, refused),
   };

@@ -3,7 +3,7 @@ import type { CodeHost, HostedRepo, PullRequestFacts } from "../code-host.js";
 import { failedChecks } from "./checks.js";
 import type { Context } from "./context.js";
 import { createOnce } from "./create-once.js";
-import { LookupCache } from "./lookup-cache.js";
+import { cachedLookup } from "./lookup-cache.js";
 import { clip, STATUS_CONTEXT } from "./names.js";
 import { ensurePull } from "./pulls.js";
 import { recall } from "./recall.js";
@@ -28,15 +28,12 @@ const statusSchema = z.object({
 });
 
 export function createCodeHost(context: Context): CodeHost {
-  const locations = new LookupCache<HostedRepo>(async (repo) => {
+  const locate = cachedLookup<HostedRepo>(async (repo) => {
     const found = await context.api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
-    return {
-      value: { cloneUrl: found.clone_url, webUrl: found.html_url },
-      goodUntil: Date.now() + LOCATION_MEMORY_MS,
-    };
-  });
+    return { cloneUrl: found.clone_url, webUrl: found.html_url };
+  }, LOCATION_MEMORY_MS);
   return {
-    locate: (repo, signal) => locations.get(repo.toLowerCase(), signal),
+    locate: (repo, signal) => locate(repo.toLowerCase(), signal),
     async defaultBranch(repo, signal) {
       const request = { route: "GET /repos/{owner}/{repo}", reply: z.object({ default_branch: z.string() }) };
       return (await context.api.call(repo, request, signal)).default_branch;

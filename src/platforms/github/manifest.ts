@@ -1,4 +1,4 @@
-import { Octokit } from "@octokit/rest";
+import { request } from "@octokit/request";
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
 import { classify } from "./failures.js";
@@ -61,12 +61,9 @@ function unlessRefused(error: unknown): null {
 }
 
 async function send(baseUrl: string, route: string, value: string): Promise<unknown> {
-  const quiet = (): void => undefined;
-  const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+  const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
   try {
-    const request = { signal: AbortSignal.timeout(TIMEOUT_MS) };
-    return (await new Octokit({ baseUrl, userAgent: "countersign", log }).request(route, { value, request }))
-      .data;
+    return (await request(route, { baseUrl, value, headers: { "user-agent": "countersign" }, request: options })).data;
   } catch (error) {
     throw classify(error, route.replace("{value}", "…"), value);
   }

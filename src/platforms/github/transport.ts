@@ -1,4 +1,4 @@
-import { Octokit } from "@octokit/rest";
+import { request as octokitRequest } from "@octokit/request";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { formatDuration } from "../../common/duration.js";
@@ -48,26 +48,18 @@ interface TransportOptions {
 export class Transport {
   readonly graphqlUrl: string;
   readonly clock: TrackerClock;
-  readonly #octokit: Octokit;
+  readonly #request: typeof octokitRequest;
 
   constructor(private readonly options: TransportOptions) {
     const { apiUrl, shared, log } = options;
     this.clock = new TrackerClock("github", shared);
-    function trace(message: string): void {
-      log.debug(`GitHub: ${message}`);
-    }
     const baseUrl = apiUrl.replace(/\/+$/, "");
     this.graphqlUrl = `${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
-    this.#octokit = new Octokit({
+    this.#request = octokitRequest.defaults({
       baseUrl,
-      userAgent: "countersign",
-      // Octokit's `debug` is handed the headers, and its `error` also reports refusals that we expect.
-      log: {
-        debug: () => undefined,
-        info: trace,
-        error: trace,
-        warn: (message: string) => log.warn(message),
-      },
+      headers: { "user-agent": "countersign", "x-github-api-version": API_VERSION },
+      // Octokit warns of deprecated routes, by default on the console.
+      request: { log: { warn: (message: string) => log.warn(message) } },
     });
   }
 
@@ -94,17 +86,15 @@ export class Transport {
     { route, params, reply, etag, redirect }: Request<T>,
     signal?: AbortSignal,
   ): Promise<Reply<T>> {
-    const { timeoutMs } = this.options;
-    const { method, url } = this.#octokit.request.endpoint(route, { ...params, baseUrl: "" });
+    const { timeoutMs, log } = this.options;
+    const { method, url } = this.#request.endpoint(route, { ...params, baseUrl: "" });
     const name = `${method} ${url}`;
     const timeout = AbortSignal.timeout(timeoutMs);
     const sentAt = performance.now();
-    const response = await this.#octokit
-      .request(route, {
+    const response = await this.#request(route, {
         ...params,
         headers: {
           authorization: `Bearer ${token}`,
-          "x-github-api-version": API_VERSION,
           ...(etag && { "if-none-match": etag }),
         },
         request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
@@ -119,9 +109,13 @@ export class Transport {
             `GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`,
             "GitHub",
           );
-        throw classify(error, name, token);
+        const failure = classify(error, name, token);
+        log.debug(failure.message);
+        throw failure;
       });
 
+    const requestId = response.headers["x-github-request-id"];
+    log.debug({ requestId, ms: Math.round(performance.now() - sentAt) }, `GitHub: ${name} - ${response.status}`);
     await this.clock.observe(response.headers.date, sentAt);
     const parsed = reply.safeParse(response.data);
     if (!parsed.success)

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Person } from "../../dispatch/model/issue.js";
 import type { Api } from "./api.js";
 import { unlessMissing } from "./failures.js";
@@ -20,7 +21,7 @@ export interface People {
 /** Remembers only what cannot change. Rights are looked up for every event. */
 export function createPeople(api: Api, allow?: string[]): People {
   let bot: User | undefined;
-  const apps = new Map<string, boolean>();
+  const apps = new LRUCache<string, boolean>({ max: 10_000 });
   // Each event has a `Person` object of its own, so what was read for one never serves another.
   const justRead = new WeakMap<Person, User | null>();
   const asking = new Map<string, Promise<User | null>>();
