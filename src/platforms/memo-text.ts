@@ -1,4 +1,5 @@
 import { type Memo, memoSchema } from "../dispatch/model/memo.js";
+import { parseJson } from "./bodies.js";
 
 /** In bytes of JSON. */
 export const LONGEST_MEMO = 4500;
@@ -11,10 +12,5 @@ export function encodeMemo(memo: Memo): string {
 
 /** Null for one that has been damaged. */
 export function decodeMemo(text: string): Memo | null {
-  try {
-    return memoSchema.safeParse(JSON.parse(Buffer.from(text, "base64").toString())).data ?? null;
-  } catch (error) {
-    if (error instanceof SyntaxError) return null;
-    throw error;
-  }
+  return memoSchema.safeParse(parseJson(Buffer.from(text, "base64").toString())).data ?? null;
 }

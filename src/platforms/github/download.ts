@@ -1,4 +1,4 @@
-import { PermanentError } from "../../common/errors.js";
+import type { ResponseBody } from "../bodies.js";
 import { Refusal } from "./failures.js";
 
 const TIMEOUT_MS = 60_000;
@@ -6,10 +6,8 @@ const MOST_REDIRECTS = 5;
 const END_BYTES = 64 * 1024;
 const LONGEST_LOG_BYTES = 64 * 1024 * 1024;
 
-type Body = AsyncIterable<Uint8Array> | Uint8Array[];
-
 /** The token goes with the first request only. Errors name just the host, as a signed URL is a credential. */
-export async function download(first: URL, token: string | null, signal: AbortSignal): Promise<Body> {
+export async function download(first: URL, token: string | null, signal: AbortSignal): Promise<ResponseBody> {
   const limited = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
   let url = first;
   for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
@@ -32,19 +30,8 @@ export async function download(first: URL, token: string | null, signal: AbortSi
   throw new Refusal(`${first.host} redirected a download more than ${MOST_REDIRECTS} times.`, 404);
 }
 
-export async function readWhole(body: Body, maxBytes: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > maxBytes) throw new PermanentError(`The file is larger than ${maxBytes} bytes.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
-}
-
 /** Null if the end is too far off. */
-export async function readEnd(body: Body): Promise<string | null> {
+export async function readEnd(body: ResponseBody): Promise<string | null> {
   let end = Buffer.alloc(0);
   let size = 0;
   for await (const chunk of body) {

@@ -1,4 +1,5 @@
 import type { Webhooks } from "@octokit/webhooks";
+import { parseJson } from "../bodies.js";
 import type { WebhookRequest, WebhookResult } from "../tracker.js";
 import { reduce } from "./payloads.js";
 import { commentKey } from "./webhook-payload.js";
@@ -17,7 +18,8 @@ export async function receive(
   if (!isSet(event)) return { kind: "malformed", problem: "The X-GitHub-Event header is missing." };
   if (!isSet(key)) return { kind: "malformed", problem: "The X-GitHub-Delivery header is missing." };
 
-  const payload = decode(text, headers["content-type"] ?? "");
+  const isForm = FORM.test(headers["content-type"] ?? "");
+  const payload = parseJson(isForm ? (new URLSearchParams(text).get("payload") ?? "") : text);
   if (payload === undefined) {
     return {
       kind: "malformed",
@@ -31,14 +33,4 @@ export async function receive(
 
 function isSet(header: string | string[] | undefined): header is string {
   return typeof header === "string" && header !== "";
-}
-
-/** `undefined`, which JSON cannot express, says that it is not JSON. */
-function decode(text: string, contentType: string): unknown {
-  const json = FORM.test(contentType) ? new URLSearchParams(text).get("payload") : text;
-  try {
-    return JSON.parse(json ?? "");
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,7 @@
 import type { Issue } from "../../dispatch/model/issue.js";
 import type { Context } from "./context.js";
-import { download, readWhole } from "./download.js";
+import { readWhole } from "../bodies.js";
+import { download } from "./download.js";
 import { addressOf, sameName } from "./names.js";
 
 const PUBLIC_SITE = "https://github.com";

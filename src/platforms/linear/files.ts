@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import { CredentialsError, PermanentError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
+import { readWhole } from "../bodies.js";
 import { withDeadline } from "./deadline.js";
 import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
 import { createTokenSource } from "./tokens.js";
@@ -61,15 +62,7 @@ async function download(
     await response.body?.cancel();
     throw failureOf(response);
   }
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const body: AsyncIterable<Uint8Array> | Uint8Array[] = response.body ?? [];
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > maxBytes) throw new PermanentError(`The file is larger than ${maxBytes} bytes.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  return readWhole(response.body ?? [], maxBytes);
 }
 
 function failureOf({ status, headers }: Response): Error {

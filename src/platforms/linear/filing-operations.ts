@@ -1,7 +1,6 @@
 // The operations that file an issue, and that find out where it belongs.
 import { z } from "zod";
-import { operation } from "./operation.js";
-import { listOf, succeeded } from "./shapes.js";
+import { listOf, operation, succeeded } from "./operation.js";
 
 const id = z.object({ id: z.string() });
 const named = id.extend({ name: z.string() });

@@ -10,9 +10,8 @@ import type { SharedState } from "../../store/shared-state.js";
 import { decodeMemo, encodeMemo } from "../memo-text.js";
 import type { FoundMemo, Memos } from "../tracker.js";
 import type { Api } from "./api.js";
-import { operation } from "./operation.js";
+import { operation, succeeded } from "./operation.js";
 import { PAGE_INFO, pageOf, readPages } from "./paging.js";
-import { succeeded } from "./shapes.js";
 
 const TITLE = "Countersign";
 /** A hundred attachments to the page. */

@@ -1,9 +1,8 @@
 // The everyday GraphQL operations, each beside the shape of its answer. The SDK's generated operations
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
-import { operation } from "./operation.js";
+import { listOf, operation, succeeded } from "./operation.js";
 import { PAGE_INFO, pageOf } from "./paging.js";
-import { listOf, succeeded } from "./shapes.js";
 import { timeSchema } from "./webhook-payload.js";
 
 const id = z.object({ id: z.string() });

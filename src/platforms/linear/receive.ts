@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import type { WebhookRequest, WebhookResult } from "../tracker.js";
-import { parseJson } from "./json.js";
+import { parseJson } from "../bodies.js";
 import { envelopeSchema } from "./payloads.js";
 import { reduce } from "./reduce.js";
 

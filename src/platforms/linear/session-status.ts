@@ -7,10 +7,9 @@ import { composed, safeInline } from "../../messages/safe-text.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { Api } from "./api.js";
 import { ownId } from "./ids.js";
-import { parseJson } from "./json.js";
+import { parseJson } from "../bodies.js";
 import { setSessionLinks, setSessionPlan } from "./operations.js";
-import { recall, remember } from "./session-memory.js";
-import { type Activity, postActivity } from "./sessions.js";
+import { type Activity, postActivity, recall, remember } from "./sessions.js";
 
 const MOST_OPTIONS = 100;
 const LONGEST_OPTION = 256;

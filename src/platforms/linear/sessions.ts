@@ -3,8 +3,9 @@ import type { Api } from "./api.js";
 import { createOnce } from "./create-once.js";
 import { ownId } from "./ids.js";
 import { createActivity, readActivity } from "./operations.js";
-import { remember } from "./session-memory.js";
 import type { WebhookPayload } from "./webhook-payload.js";
+
+const KEPT_MS = 90 * 86_400_000;
 
 export interface Activity {
   content:
@@ -68,4 +69,19 @@ export async function turnAway(parts: Parts, notice: WebhookPayload, signal: Abo
     { session: notice.session, key: "turned-away", content: { type: "error", body } },
     signal,
   );
+}
+
+/** `turn` is the latest prompt, `shown` the latest status, `links` the external URLs, and `plan` the checklist. */
+type Fact = "turn" | "shown" | "links" | "plan";
+
+export function recall(shared: SharedState, session: string, fact: Fact): Promise<string | null> {
+  return shared.get(keyOf(session, fact));
+}
+
+export function remember(shared: SharedState, session: string, fact: Fact, value: string): Promise<void> {
+  return shared.set(keyOf(session, fact), value, KEPT_MS);
+}
+
+function keyOf(session: string, fact: Fact): string {
+  return `linear:session:${session}:${fact}`;
 }

@@ -6,7 +6,7 @@ import type { LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
 import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
-import { parseJson } from "./json.js";
+import { parseJson } from "../bodies.js";
 
 // Asking for other scopes revokes the app's existing tokens.
 const SCOPES = "read,write,app:assignable,app:mentionable";

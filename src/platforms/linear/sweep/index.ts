@@ -3,7 +3,7 @@ import type { SharedState } from "../../../store/shared-state.js";
 import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
 import type { Api } from "../api.js";
-import { parseJson } from "../json.js";
+import { parseJson } from "../../bodies.js";
 import type { People } from "../people.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
 import { wasAssignmentHeard } from "./heard.js";

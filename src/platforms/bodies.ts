@@ -1,0 +1,23 @@
+import { PermanentError } from "../common/errors.js";
+
+export type ResponseBody = AsyncIterable<Uint8Array> | Uint8Array[];
+
+export async function readWhole(body: ResponseBody, maxBytes: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > maxBytes) throw new PermanentError(`The file is larger than ${maxBytes} bytes.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Gives undefined for anything but JSON. The parser's own error would quote the text, which may be secret. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
