@@ -2,8 +2,8 @@ import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
-import type { Api } from "./api.js";
-import type { Auth } from "./auth.js";
+import type { Api } from "./api/client.js";
+import type { Auth } from "./api/auth.js";
 
 /** What the adapter's reads and writes work with. */
 export interface Context {

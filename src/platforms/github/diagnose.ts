@@ -4,12 +4,12 @@ import { z } from "zod";
 import { type Diagnosis, examining, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { Api } from "./api.js";
-import { createAuth, type Identity } from "./auth.js";
-import { unlessRefused } from "./failures.js";
+import { Api } from "./api/client.js";
+import { createAuth, type Identity } from "./api/auth.js";
+import { unlessRefused } from "./api/errors.js";
 import { splitRepo } from "./names.js";
 import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
-import { Transport } from "./transport.js";
+import { Transport } from "./api/transport.js";
 
 const TIMEOUT_MS = 30_000;
 const UNREACHABLE = "Check github.apiUrl and this machine's network, then try again.";

@@ -1,7 +1,7 @@
 import { request } from "@octokit/request";
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
-import { classify } from "./failures.js";
+import { classify } from "./api/errors.js";
 import { accountSchema, splitRepo } from "./names.js";
 import { EVENTS, PERMISSIONS, siteOf } from "./needs.js";
 

@@ -2,9 +2,9 @@ import type { Logger } from "pino";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { type Api, createApi } from "./api.js";
-import { findTeams } from "./filing-operations.js";
-import { readViewer, type User } from "./operations.js";
+import { type Api, createApi } from "./api/client.js";
+import { findTeams } from "./issues/operations.js";
+import { readViewer, type User } from "./api/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
 

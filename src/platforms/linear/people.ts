@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { Person } from "../../dispatch/model/issue.js";
-import type { Api } from "./api.js";
-import { unlessMissing } from "./failures.js";
-import { readUser, readViewer, type User } from "./operations.js";
-import type { PayloadUser } from "./payloads.js";
+import type { Api } from "./api/client.js";
+import { unlessMissing } from "./api/errors.js";
+import { readUser, readViewer, type User } from "./api/operations.js";
+import type { PayloadUser } from "./webhooks/schemas.js";
 
 type Standing = Pick<User, "displayName" | "email" | "active" | "guest" | "app">;
 

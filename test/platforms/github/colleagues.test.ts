@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { State } from "../../../src/dispatch/model/states.js";
-import { uploadHostOf } from "../../../src/platforms/github/uploads.js";
+import { uploadHostOf } from "../../../src/platforms/github/issues/uploads.js";
 import { signal, useGitHub } from "./harness.js";
 
 const setUp = useGitHub();

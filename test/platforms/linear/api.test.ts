@@ -2,8 +2,8 @@ import { createHmac } from "node:crypto";
 import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { PermanentError, RateLimitError, SetupError } from "../../../src/common/errors.js";
-import { createApi } from "../../../src/platforms/linear/api.js";
-import { createComment, readViewer } from "../../../src/platforms/linear/operations.js";
+import { createApi } from "../../../src/platforms/linear/api/client.js";
+import { createComment, readViewer } from "../../../src/platforms/linear/api/operations.js";
 import { log, signal, useLinear } from "./harness.js";
 
 const setUp = useLinear();

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, it } from "vitest";
-import { receive } from "../../../src/platforms/linear/receive.js";
+import { receive } from "../../../src/platforms/linear/webhooks/receive.js";
 
 const SECRET = "test-secret";
 const HOUR = 3_600_000;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { State } from "../../../src/dispatch/model/states.js";
-import { guidanceOf } from "../../../src/platforms/linear/guidance.js";
+import { guidanceOf } from "../../../src/platforms/linear/webhooks/guidance.js";
 import { signal, useLinear } from "./harness.js";
 
 const setUp = useLinear();

@@ -1,9 +1,9 @@
 // These go through the webhooks' own reducers, and so get the same keys and notices.
-import { isOwnId } from "../ids.js";
-import { type Keyed, reduceComment, reducePrompt, reduceSession } from "../reduce.js";
+import { isOwnId } from "../api/ids.js";
+import { type Keyed, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
 import { listComments, listPrompts, listSessions } from "./operations.js";
-import { readPages } from "../paging.js";
-import type { Scope } from "./scope.js";
+import { readPages } from "../api/paging.js";
+import type { Scope } from "./context.js";
 
 export async function findComments({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
   const filter = {

@@ -2,11 +2,11 @@ import { z } from "zod";
 import type { SharedState } from "../../../store/shared-state.js";
 import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
-import type { Api } from "../api.js";
+import type { Api } from "../api/client.js";
 import { parseJson } from "../../bodies.js";
 import type { People } from "../people.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
-import { wasAssignmentHeard } from "./heard.js";
+import { wasAssignmentHeard } from "./known-assignments.js";
 import { changesTo, creation, readChangedIssues, vetted } from "./issues.js";
 
 const CURSOR = "linear:sweep";

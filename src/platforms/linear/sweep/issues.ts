@@ -1,13 +1,13 @@
 import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
-import { isOwnId } from "../ids.js";
+import { isOwnId } from "../api/ids.js";
 import { namesOf, personOf } from "../people.js";
-import { issueKey, issueOf, type Keyed, textOf } from "../reduce.js";
-import type { PayloadOf, Sender } from "../webhook-payload.js";
-import { isOpen } from "../workflow.js";
+import { issueKey, issueOf, type Keyed, textOf } from "../webhooks/reduce.js";
+import type { PayloadOf, Sender } from "../webhooks/payload.js";
+import { isOpen } from "../issues/states.js";
 import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
-import { readPages } from "../paging.js";
-import type { Scope } from "./scope.js";
+import { readPages } from "../api/paging.js";
+import type { Scope } from "./context.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
 const CREATION_MS = 180_000;

@@ -1,9 +1,9 @@
 // Linear charges for the size of a page, full or not, and multiplies nested pages. So these are kept small.
 import { z } from "zod";
-import { operation } from "../operation.js";
-import { PAGE_INFO, pageOf } from "../paging.js";
-import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../payloads.js";
-import { timeSchema } from "../webhook-payload.js";
+import { operation } from "../api/operation.js";
+import { PAGE_INFO, pageOf } from "../api/paging.js";
+import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
+import { timeSchema } from "../webhooks/payload.js";
 
 const id = z.object({ id: z.string() });
 const ISSUE = "id identifier title url";

@@ -1,0 +1,98 @@
+import { createAppAuth } from "@octokit/auth-app";
+import { z } from "zod";
+import { CredentialsError, PermanentError, SetupError } from "../../../common/errors.js";
+import type { GitHubConfig } from "../../../config/schema/settings.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { InstallationTokens } from "./installation-tokens.js";
+import { cachedLookup } from "./cached-lookup.js";
+import { type Account, accountSchema, sameName } from "../names.js";
+import type { Credential, Request, Transport } from "./transport.js";
+
+export interface Identity {
+  /** The author shown on our writes. */
+  login: string;
+  /** Assigning this login dispatches. */
+  assignee: string | null;
+  /** Mentioning one of these dispatches. */
+  botNames: string[];
+  is(account: Account): boolean;
+}
+
+/** Who we are on GitHub. Nothing is looked up until it is needed. */
+export interface Auth {
+  identity(signal: AbortSignal): Promise<Identity>;
+  credentialFor(repo: string, signal?: AbortSignal): Promise<Credential>;
+  /** Another credential than the one that GitHub refused, if one can be had. */
+  replace(repo: string, refused: Credential, signal?: AbortSignal): Promise<Credential | null>;
+}
+
+export function createAuth(
+  { app, token, assignee }: GitHubConfig,
+  transport: Transport,
+  shared: SharedState,
+): Auth {
+  if (app) return authAsApp(app, assignee ?? null, transport, shared);
+  if (token) return authWithToken(token, assignee ?? null, transport);
+  throw new SetupError("GitHub needs credentials. Set github.token or github.app.");
+}
+
+function authWithToken(token: string, configuredAssignee: string | null, transport: Transport): Auth {
+  const credential = { token, quota: "token" };
+  const identity = cachedLookup<Identity>(async () => {
+    const { data: user } = await transport.send(credential, { route: "GET /user", reply: accountSchema });
+    const assignee = configuredAssignee ?? user.login;
+    return { login: user.login, assignee, botNames: [assignee], is: ({ id }) => id === user.id };
+  });
+  return {
+    identity: (signal) => identity("self", signal),
+    credentialFor: () => Promise.resolve(credential),
+    replace: () => Promise.resolve(null),
+  };
+}
+
+function authAsApp(
+  app: NonNullable<GitHubConfig["app"]>,
+  assignee: string | null,
+  transport: Transport,
+  shared: SharedState,
+): Auth {
+  const { clock } = transport;
+
+  /** GitHub refuses a token that is dated by a wrong clock, and its refusal tells us the time. */
+  async function askAsApp<T>(request: Request<T>): Promise<T> {
+    const leadS = Math.round(((await clock.now()) - Date.now()) / 1000);
+    try {
+      return await askWithLead(request, leadS);
+    } catch (error) {
+      const trueLeadS = Math.round((clock.estimate() - Date.now()) / 1000);
+      if (!(error instanceof CredentialsError) || Math.abs(trueLeadS - leadS) <= 1) throw error;
+      return askWithLead(request, trueLeadS);
+    }
+  }
+
+  async function askWithLead<T>(request: Request<T>, timeDifference: number): Promise<T> {
+    const sign = createAppAuth({ appId: app.id, privateKey: app.privateKey, timeDifference });
+    const { token } = await sign({ type: "app" }).catch(() => {
+      throw new PermanentError(
+        "github.app.privateKey cannot sign. Set it to the whole text of the App's .pem file.",
+      );
+    });
+    return (await transport.send({ token, quota: "app" }, request)).data;
+  }
+
+  async function identify(): Promise<Identity> {
+    const { slug } = await askAsApp({ route: "GET /app", reply: z.object({ slug: z.string() }) });
+    // No person can register a login with brackets, so it is as good as an id and saves a request.
+    const login = `${slug}[bot]`;
+    const botNames = assignee === null || sameName(slug, assignee) ? [slug] : [assignee, slug];
+    return { login, assignee, botNames, is: (account) => sameName(account.login, login) };
+  }
+
+  const identity = cachedLookup(identify);
+  const tokens = new InstallationTokens(app.id, askAsApp, shared, clock);
+  return {
+    identity: (signal) => identity("self", signal),
+    credentialFor: (repo, signal) => tokens.get(repo, signal),
+    replace: (repo, refused, signal) => tokens.get(repo, signal, refused),
+  };
+}

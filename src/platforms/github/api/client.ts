@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { CredentialsError, RateLimitError } from "../../../common/errors.js";
+import type { Auth } from "./auth.js";
+import { UNSTATED_WAIT_MS } from "./errors.js";
+import { splitRepo } from "../names.js";
+import { PAGE_SIZE, readAllPages } from "./paging.js";
+import type { Reply, Request, Transport } from "./transport.js";
+
+const answerSchema = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
+});
+
+/** Requests about one repo, which supplies their `{owner}`, their `{repo}` and their credential. */
+export class Api {
+  constructor(
+    private readonly auth: Auth,
+    private readonly transport: Transport,
+  ) {}
+
+  async call<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<T> {
+    return (await this.ask(repo, request, signal)).data;
+  }
+
+  ask<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+    return this.#send(repo, addressed(repo, request), signal);
+  }
+
+  /** Every page. `reply` describes one item. */
+  list<T>(repo: string, request: Request<T>, signal: AbortSignal): Promise<T[]> {
+    return readAllPages((page) => this.page(repo, request, page, signal));
+  }
+
+  /** `reply` describes one item. A page that still matches the request's `etag` comes back empty. */
+  page<T>(repo: string, request: Request<T>, page: number, signal: AbortSignal): Promise<Reply<T[]>> {
+    const params = { ...request.params, page, per_page: PAGE_SIZE };
+    const reply = request.etag ? z.array(request.reply).default([]) : z.array(request.reply);
+    return this.#send<T[]>(repo, addressed(repo, { ...request, params, reply }), signal);
+  }
+
+  /** GraphQL reports its failures under HTTP 200. What it does not find is null in the answer. */
+  async query<T>(
+    repo: string,
+    params: { query: string; variables: Record<string, unknown> },
+    reply: z.ZodType<T>,
+    signal: AbortSignal,
+  ): Promise<T> {
+    const request = { route: `POST ${this.transport.graphqlUrl}`, params, reply: answerSchema };
+    const { data, errors } = (await this.#send(repo, request, signal)).data;
+    const failure = errors.find(({ type }) => type !== "NOT_FOUND");
+    if (!failure) return reply.parse(data);
+    const message = `GitHub refused a GraphQL query: ${failure.message}`;
+    throw failure.type === "RATE_LIMITED"
+      ? new RateLimitError(message, UNSTATED_WAIT_MS)
+      : new Error(message);
+  }
+
+  async #send<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+    const credential = await this.auth.credentialFor(repo, signal);
+    try {
+      return await this.transport.send(credential, request, signal);
+    } catch (error) {
+      // A 401 did nothing, so even a POST is safe to send again.
+      const renewed =
+        error instanceof CredentialsError && (await this.auth.replace(repo, credential, signal));
+      if (!renewed) throw error;
+      return this.transport.send(renewed, request, signal);
+    }
+  }
+}
+
+function addressed<T>(repo: string, request: Request<T>): Request<T> {
+  return { ...request, params: { ...splitRepo(repo), ...request.params } };
+}

@@ -1,0 +1,33 @@
+import type { Context } from "../context.js";
+
+/** Far longer than any job is retried. */
+export const WRITE_MEMORY_MS = 30 * 24 * 3_600_000;
+
+interface Creation {
+  key: string;
+  /** Asks GitHub whether an earlier try got through. */
+  exists(): Promise<boolean>;
+  create(): Promise<unknown>;
+}
+
+/** GitHub caps how much content an account creates, across all of our nodes. */
+export function takeWriteSlot({ shared, config }: Context): Promise<void> {
+  return shared.takeSlot("GitHub writes", [
+    { limit: config.writesPerMinute, perMs: 60_000 },
+    { limit: config.writesPerHour, perMs: 3_600_000 },
+  ]);
+}
+
+/** GitHub has no idempotency keys. It is asked first every time, since a restored Redis knows of no earlier try. */
+export function createOnce(context: Context, creation: Creation, signal: AbortSignal): Promise<void> {
+  const { shared } = context;
+  const { key } = creation;
+  return shared.exclusively(key, signal, async () => {
+    if ((await shared.get(key)) === "done") return;
+    if (!(await creation.exists())) {
+      await takeWriteSlot(context);
+      await creation.create();
+    }
+    await shared.set(key, "done", WRITE_MEMORY_MS);
+  });
+}

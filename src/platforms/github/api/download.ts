@@ -1,0 +1,43 @@
+import type { ResponseBody } from "../../bodies.js";
+import { Refusal } from "./errors.js";
+
+const TIMEOUT_MS = 60_000;
+const MOST_REDIRECTS = 5;
+const END_BYTES = 64 * 1024;
+const LONGEST_LOG_BYTES = 64 * 1024 * 1024;
+
+/** The token goes with the first request only. Errors name just the host, as a signed URL is a credential. */
+export async function download(first: URL, token: string | null, signal: AbortSignal): Promise<ResponseBody> {
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  let url = first;
+  for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+    const headers: Record<string, string> =
+      hop === 0 && token !== null ? { authorization: `Bearer ${token}` } : {};
+    const response = await fetch(url, { headers, redirect: "manual", signal: limited });
+    if (response.ok) return response.body ?? [];
+    await response.body?.cancel();
+
+    const { status } = response;
+    const location = status < 400 && response.headers.get("location");
+    const message = `${url.host} answered a download with ${status}.`;
+    if (!location) throw status >= 500 || status === 429 ? new Error(message) : new Refusal(message, status);
+    url = new URL(location, url);
+    if (url.protocol !== "https:" && url.protocol !== first.protocol)
+      throw new Refusal(`${first.host} redirected a download away from HTTPS.`, 403);
+    if (url.origin === first.origin && url.pathname === "/login")
+      throw new Refusal(`${first.host} gives this file only to a person who is signed in.`, 403);
+  }
+  throw new Refusal(`${first.host} redirected a download more than ${MOST_REDIRECTS} times.`, 404);
+}
+
+/** Null if the end is too far off. */
+export async function readEnd(body: ResponseBody): Promise<string | null> {
+  let end = Buffer.alloc(0);
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > LONGEST_LOG_BYTES) return null;
+    end = Buffer.concat([end, chunk]).subarray(-END_BYTES);
+  }
+  return end.toString();
+}

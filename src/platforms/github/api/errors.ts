@@ -1,0 +1,93 @@
+import { z } from "zod";
+import {
+  CredentialsError,
+  messageOf,
+  OutageError,
+  PermanentError,
+  RateLimitError,
+} from "../../../common/errors.js";
+import { untilTime } from "../../clock.js";
+
+/** GitHub understood the request and said no. */
+export class Refusal extends PermanentError {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+const httpErrorSchema = z.object({
+  response: z.object({ status: z.number(), headers: z.record(z.string(), z.string().optional()) }),
+});
+type Response = z.infer<typeof httpErrorSchema>["response"];
+
+export const UNSTATED_WAIT_MS = 60_000;
+const LEAST_WAIT_MS = 1000;
+const LONGEST_REASON = 500;
+
+const REMEDIES: Record<number, string> = {
+  403: "Check the permissions of the token or App.",
+  404: "Check that it exists, and that the token or the App's installation covers the repo.",
+};
+
+/** Octokit throws on a 304, which is the answer that a conditional request hopes for. */
+export function notModified(error: unknown): (Response & { data: undefined }) | null {
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  return response?.status === 304 ? { ...response, data: undefined } : null;
+}
+
+/** Only of a 401, which a wrong clock can cause. Other errors may come from a proxy, with a clock of its own. */
+export function dateOf(error: unknown): string | undefined {
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  return response?.status === 401 ? response.headers.date : undefined;
+}
+
+/** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
+export function classify(error: unknown, request: string, token: string): Error {
+  const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
+  const response = httpErrorSchema.safeParse(error).data?.response;
+  if (!response) return new OutageError(`GitHub did not answer ${request}: ${reason}`, "GitHub");
+
+  const { status } = response;
+  const message = `GitHub answered ${request} with ${status}: ${reason}`;
+  if (isRateLimit(response, reason))
+    return new RateLimitError(message, Math.max(waitOf(response), LEAST_WAIT_MS));
+  // GitHub's API answers in JSON. A web page comes from a proxy in front of it, or from its own maintenance.
+  const isPage = response.headers["content-type"]?.includes("html") ?? false;
+  if (isPage)
+    return new OutageError(`A web page with status ${status} came in answer to ${request}.`, "GitHub");
+  if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
+  if (status === 409) return new Error(message);
+  if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
+  return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
+}
+
+/** Turns the given refusals into `null`, for callers to whom they are an answer. */
+export async function unlessRefused<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof Refusal && statuses.includes(error.status)) return null;
+    throw error;
+  }
+}
+
+function isRateLimit({ status, headers }: Response, reason: string): boolean {
+  if (status === 429) return true;
+  if (status !== 403) return false;
+  return (
+    "retry-after" in headers || headers["x-ratelimit-remaining"] === "0" || /secondary rate/i.test(reason)
+  );
+}
+
+function waitOf({ headers }: Response): number {
+  const seconds = Number(headers["retry-after"]);
+  if (Number.isFinite(seconds)) return seconds * 1000;
+  // Every reply names a reset, but it applies only once the quota is used up.
+  const reset = Number(headers["x-ratelimit-reset"]);
+  if (headers["x-ratelimit-remaining"] === "0" && Number.isFinite(reset))
+    return untilTime(reset * 1000, headers.date);
+  return UNSTATED_WAIT_MS;
+}

@@ -1,0 +1,139 @@
+import { request as octokitRequest } from "@octokit/request";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { formatDuration } from "../../../common/duration.js";
+import { OutageError, RateLimitError } from "../../../common/errors.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { TrackerClock } from "../../clock.js";
+import { noteQuota } from "../../quota.js";
+import { classify, dateOf, notModified } from "./errors.js";
+
+const API_VERSION = "2022-11-28";
+
+export interface Credential {
+  token: string;
+  /** Names the allowance that GitHub counts this token's requests against. */
+  quota: string;
+}
+
+export interface Request<T> {
+  /** As in GitHub's documentation: `GET /repos/{owner}/{repo}`. */
+  route: string;
+  params?: Record<string, unknown>;
+  reply: z.ZodType<T>;
+  /** Of an earlier reply. If it still holds, there is no data, and the request costs no quota. */
+  etag?: string | null;
+  /** `manual` gives the `location` instead of going there. */
+  redirect?: "manual";
+}
+
+export interface Reply<T> {
+  data: T;
+  hasNextPage: boolean;
+  etag: string | null;
+  unchanged: boolean;
+  location: string | null;
+  /** Epoch milliseconds on GitHub's clock, in whole seconds. */
+  answeredAt: number;
+}
+
+interface TransportOptions {
+  apiUrl: string;
+  timeoutMs: number;
+  shared: SharedState;
+  log: Logger;
+}
+
+/** Sends each request once, within a time limit, and none while GitHub has told any node to wait. */
+export class Transport {
+  readonly graphqlUrl: string;
+  readonly clock: TrackerClock;
+  readonly #request: typeof octokitRequest;
+
+  constructor(private readonly options: TransportOptions) {
+    const { apiUrl, shared, log } = options;
+    this.clock = new TrackerClock("github", shared);
+    const baseUrl = apiUrl.replace(/\/+$/, "");
+    this.graphqlUrl = `${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
+    this.#request = octokitRequest.defaults({
+      baseUrl,
+      headers: { "user-agent": "countersign", "x-github-api-version": API_VERSION },
+      // Octokit warns of deprecated routes, by default on the console.
+      request: { log: { warn: (message: string) => log.warn(message) } },
+    });
+  }
+
+  /** `signal` is left out of a request that several callers share. */
+  async send<T>(credential: Credential, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+    const { shared } = this.options;
+    const limitKey = `github:limited-until:${credential.quota}`;
+    const waitMs = Number(await shared.get(limitKey)) - Date.now();
+    if (waitMs > 0)
+      throw new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs);
+
+    try {
+      return await this.#exchange(credential.token, request, signal);
+    } catch (error) {
+      if (error instanceof RateLimitError) {
+        await shared.set(limitKey, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
+      }
+      throw error;
+    }
+  }
+
+  async #exchange<T>(
+    token: string,
+    { route, params, reply, etag, redirect }: Request<T>,
+    signal?: AbortSignal,
+  ): Promise<Reply<T>> {
+    const { timeoutMs, log } = this.options;
+    const { method, url } = this.#request.endpoint(route, { ...params, baseUrl: "" });
+    const name = `${method} ${url}`;
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const sentAt = performance.now();
+    const response = await this.#request(route, {
+        ...params,
+        headers: {
+          authorization: `Bearer ${token}`,
+          ...(etag && { "if-none-match": etag }),
+        },
+        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
+      })
+      .catch(async (error: unknown) => {
+        signal?.throwIfAborted();
+        const unchanged = notModified(error);
+        if (unchanged) return unchanged;
+        await this.clock.observe(dateOf(error), sentAt);
+        if (timeout.aborted)
+          throw new OutageError(
+            `GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`,
+            "GitHub",
+          );
+        const failure = classify(error, name, token);
+        log.debug(failure.message);
+        throw failure;
+      });
+
+    const requestId = response.headers["x-github-request-id"];
+    log.debug({ requestId, ms: Math.round(performance.now() - sentAt) }, `GitHub: ${name} - ${response.status}`);
+    await this.clock.observe(response.headers.date, sentAt);
+    const parsed = reply.safeParse(response.data);
+    if (!parsed.success)
+      throw new Error(`GitHub's answer to ${name} is unreadable: ${z.prettifyError(parsed.error)}`);
+    const { headers, status } = response;
+    // GraphQL has a quota of its own, of which little is used.
+    if (headers["x-ratelimit-resource"] !== "graphql")
+      await noteQuota(this.options.shared, "github", {
+        remaining: headers["x-ratelimit-remaining"],
+        limit: headers["x-ratelimit-limit"],
+      });
+    return {
+      data: parsed.data,
+      hasNextPage: headers.link?.includes('rel="next"') ?? false,
+      etag: headers.etag ?? null,
+      unchanged: status === 304,
+      location: headers.location ?? null,
+      answeredAt: Date.parse(headers.date ?? new Date().toUTCString()),
+    };
+  }
+}

@@ -1,0 +1,152 @@
+import { z } from "zod";
+import type { Issue } from "../../../dispatch/model/issue.js";
+import type { State } from "../../../dispatch/model/states.js";
+import type { Context } from "../context.js";
+import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "../api/create-once.js";
+import { unlessRefused } from "../api/errors.js";
+import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
+import { accountSchema, addressOf } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
+import { showStateLabel } from "./state-labels.js";
+
+const commentSchema = z.object({
+  id: z.number(),
+  body: z.string().default(""),
+  user: accountSchema.nullable(),
+  created_at: timeSchema,
+});
+type Comment = z.infer<typeof commentSchema>;
+
+export function listComments({ api }: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+  const { repo, number } = addressOf(issue);
+  const route = "GET /repos/{owner}/{repo}/issues/{number}/comments";
+  return api.list(repo, { route, params: { number }, reply: commentSchema }, signal);
+}
+
+export function postComment(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const marker = markerFor(writeId);
+  return createOnce(
+    context,
+    {
+      key: `github:write:${issue.id}:${writeId}`,
+      exists: async () => (await findOurs(context, issue, marker, signal)) !== null,
+      create: () => create(context, issue, withMarker(body, marker), signal),
+    },
+    signal,
+  );
+}
+
+export function showStatus(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  { body, state }: { body: string; state: State },
+  signal: AbortSignal,
+): Promise<void> {
+  const { shared } = context;
+  const statusKey = statusKeyOf(issue);
+  const writeKey = `github:write:${issue.id}:${writeId}`;
+  return shared.exclusively(statusKey, signal, async () => {
+    // Editing again would do no harm, unless it put an old status over a newer one.
+    if ((await shared.get(writeKey)) === "done") return;
+    const stored = await shared.get(statusKey);
+    const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
+    // If this node froze meanwhile, another has posted the status that counts.
+    if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
+    await showStateLabel(context, issue, state, signal);
+    await shared.set(writeKey, "done", WRITE_MEMORY_MS);
+  });
+}
+
+/** Of two status comments, the one that gets the updates stays. */
+export function dropCopies(
+  context: Context,
+  issue: Issue,
+  writeId: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { api, shared } = context;
+  const statusKey = statusKeyOf(issue);
+  return shared.exclusively(statusKey, signal, async () => {
+    const ours = await listOurs(context, issue, signal);
+    const statuses = idsWith(STATUS_MARKER, ours);
+    const stored = await shared.get(statusKey);
+    const kept = statuses.find((id) => id === stored) ?? statuses[0];
+    const copies = [...idsWith(markerFor(writeId), ours).slice(1), ...statuses.filter((id) => id !== kept)];
+    for (const id of copies) {
+      const route = "DELETE /repos/{owner}/{repo}/issues/comments/{id}";
+      await unlessRefused(
+        [404],
+        api.call(addressOf(issue).repo, { route, params: { id }, reply: z.unknown() }, signal),
+      );
+    }
+  });
+}
+
+function statusKeyOf(issue: Issue): string {
+  return `github:status:${issue.id}`;
+}
+
+/** Returns the id of the comment that now shows `body`. */
+async function placeStatus(
+  context: Context,
+  issue: Issue,
+  storedId: string | null,
+  body: string,
+  signal: AbortSignal,
+): Promise<string> {
+  if (storedId !== null && (await edit(context, issue, storedId, body, signal))) return storedId;
+  const foundId = await findOurs(context, issue, STATUS_MARKER, signal);
+  if (foundId !== null && (await edit(context, issue, foundId, body, signal))) return foundId;
+  await takeWriteSlot(context);
+  return create(context, issue, body, signal);
+}
+
+async function findOurs(
+  context: Context,
+  issue: Issue,
+  marker: string,
+  signal: AbortSignal,
+): Promise<string | null> {
+  return idsWith(marker, await listOurs(context, issue, signal))[0] ?? null;
+}
+
+/** Anyone can type a marker, so the author must match too. */
+export async function listOurs(context: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+  const us = await context.auth.identity(signal);
+  return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
+}
+
+function idsWith(marker: string, comments: Comment[]): string[] {
+  return comments.filter(({ body }) => markerOf(body) === marker).map(({ id }) => String(id));
+}
+
+async function create({ api }: Context, issue: Issue, body: string, signal: AbortSignal): Promise<string> {
+  const { repo, number } = addressOf(issue);
+  const route = "POST /repos/{owner}/{repo}/issues/{number}/comments";
+  const { id } = await api.call(repo, { route, params: { number, body }, reply: commentSchema }, signal);
+  return String(id);
+}
+
+/** Says whether the comment was still there. */
+async function edit(
+  { api }: Context,
+  issue: Issue,
+  id: string,
+  body: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const route = "PATCH /repos/{owner}/{repo}/issues/comments/{id}";
+  const edited = api.call(
+    addressOf(issue).repo,
+    { route, params: { id, body }, reply: commentSchema },
+    signal,
+  );
+  return (await unlessRefused([404], edited)) !== null;
+}

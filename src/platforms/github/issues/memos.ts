@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { Issue } from "../../../dispatch/model/issue.js";
+import type { Memo } from "../../../dispatch/model/memo.js";
+import type { FoundMemo, Memos } from "../../tracker.js";
+import { listOurs } from "./comments.js";
+import type { Context } from "../context.js";
+import { unlessRefused } from "../api/errors.js";
+import { listedIssueSchema } from "../sweep/feeds.js";
+import { memoIn } from "./marker.js";
+import { accountSchema, repoAt } from "../names.js";
+import { paginate } from "../api/paging.js";
+import { issueOf } from "../webhooks/reduce.js";
+
+/** Of a repo's comments, a hundred to the page and the last to change first. */
+const MOST_PAGES = 30;
+
+const commentSchema = z.object({
+  body: z.string().default(""),
+  user: accountSchema.nullable(),
+  issue_url: z.string(),
+});
+
+/** Each of the bot's comments on an issue hides a memo. */
+export function memosOn(context: Context): Memos {
+  return {
+    async of(issue, signal) {
+      const ours = (await unlessRefused([404, 410], listOurs(context, issue, signal))) ?? [];
+      return ours.flatMap(({ body }) => memoIn(body) ?? []).reduce<Memo | null>(newer, null);
+    },
+    async since(time, signal) {
+      const found: FoundMemo[] = [];
+      for (const repo of context.repoNames)
+        found.push(...((await unlessRefused([403, 404], search(context, repo, time, signal))) ?? []));
+      return found;
+    },
+  };
+}
+
+async function search(
+  context: Context,
+  repo: string,
+  time: number | null,
+  signal: AbortSignal,
+): Promise<FoundMemo[]> {
+  const us = await context.auth.identity(signal);
+  const request = {
+    route: "GET /repos/{owner}/{repo}/issues/comments",
+    params: { sort: "updated", direction: "desc", ...(time && { since: new Date(time).toISOString() }) },
+    reply: commentSchema,
+  };
+  const newest = new Map<string, Memo>();
+  for await (const comments of paginate((page) => context.api.page(repo, request, page, signal), MOST_PAGES)) {
+    for (const { body, user, issue_url: url } of comments) {
+      const memo = user && us.is(user) && memoIn(body);
+      if (memo) newest.set(url, newer(newest.get(url) ?? null, memo));
+    }
+  }
+  return [...newest].map(([url, memo]) => ({ memo, findIssue: () => issueAt(context, repo, url, signal) }));
+}
+
+async function issueAt(
+  { api }: Context,
+  repo: string,
+  url: string,
+  signal: AbortSignal,
+): Promise<Issue | null> {
+  const route = "GET /repos/{owner}/{repo}/issues/{number}";
+  const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
+  const found = await unlessRefused([404, 410], api.call(repo, request, signal));
+  return found && issueOf(repoAt(found.repository_url), found);
+}
+
+function newer(one: Memo | null, other: Memo): Memo {
+  return one && one.revision > other.revision ? one : other;
+}

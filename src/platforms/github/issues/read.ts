@@ -1,0 +1,172 @@
+import { z } from "zod";
+import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
+import { isSameText } from "../../../dispatch/model/task-changes.js";
+import type { IssueFacts } from "../../tracker.js";
+import { listComments } from "./comments.js";
+import type { Context } from "../context.js";
+import { unlessRefused } from "../api/errors.js";
+import { markerOf } from "./marker.js";
+import { type Account, accountSchema, addressOf, repoAt, sameName } from "../names.js";
+import { issueFieldsSchema, issueOf, textOf } from "../webhooks/reduce.js";
+import { triageOf } from "./triage.js";
+
+const fetchedIssueSchema = issueFieldsSchema.extend({
+  state: z.string(),
+  user: accountSchema.nullable(),
+  assignees: z.array(accountSchema).nullish(),
+  labels: z.array(z.object({ name: z.string() })),
+  comments: z.number(),
+  // A server that knows no dependencies leaves it out.
+  issue_dependencies_summary: z.object({ total_blocked_by: z.number() }).nullish(),
+});
+const blockerSchema = z.object({ number: z.number(), state: z.string(), repository_url: z.string() });
+
+const READ_MEMORY_MS = 90 * 24 * 3_600_000;
+
+type WriterCheck = (account: Account) => Promise<boolean>;
+
+export function hasWriteAccess(
+  context: Context,
+  issue: Issue,
+  login: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return canWrite(context, addressOf(issue).repo, login, signal);
+}
+
+/** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
+export async function canWrite(
+  { api }: Context,
+  repo: string,
+  login: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const request = {
+    route: "GET /repos/{owner}/{repo}/collaborators/{login}/permission",
+    params: { login },
+    reply: z.object({ permission: z.string() }),
+  };
+  const access = await unlessRefused([404], api.call(repo, request, signal));
+  return access?.permission === "write" || access?.permission === "admin";
+}
+
+/** Every round begins with a read. Nothing on the issue itself shows that a mention dispatched it. */
+export async function wasRead({ shared }: Context, issueId: string): Promise<boolean> {
+  return (await shared.get(readKey(issueId))) !== null;
+}
+
+export function noteRead({ shared }: Context, issueId: string): Promise<void> {
+  return shared.set(readKey(issueId), "yes", READ_MEMORY_MS);
+}
+
+function readKey(issueId: string): string {
+  return `github:read:${issueId}`;
+}
+
+export async function readIssue(
+  context: Context,
+  issue: Issue,
+  trusted: IssueText | null,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const { api, auth, config, repoNames } = context;
+  // Noted first, so that whatever this read misses is swept.
+  await noteRead(context, issue.id);
+  const { repo, number } = addressOf(issue);
+  const repos = repoNames.filter((name) => sameName(name, repo));
+  const request = {
+    route: "GET /repos/{owner}/{repo}/issues/{number}",
+    params: { number },
+    reply: fetchedIssueSchema,
+  };
+  const fetched = await unlessRefused([410], api.call(repo, request, signal));
+
+  // It was deleted, or transferred and we were redirected to its successor.
+  if (!fetched || String(fetched.id) !== issue.id) {
+    const task = { title: issue.title, description: "", ...trusted, remarks: [] };
+    return {
+      issue,
+      task,
+      open: false,
+      assigned: false,
+      labelled: false,
+      repos,
+      triage: triageOf([]),
+      blockers: [],
+    };
+  }
+
+  const { assignee } = await auth.identity(signal);
+  const isWriter = checkEachOnce(context, issue, signal);
+  const text = await chooseText(textOf(fetched), trusted, fetched.user, isWriter);
+  const { remarks, own } =
+    fetched.comments === 0 ? { remarks: [], own: [] } : await readComments(context, issue, isWriter, signal);
+  return {
+    issue: issueOf(repo, { ...fetched, title: text.title }),
+    task: { ...text, remarks },
+    ...(own.length > 0 && { ownComments: own }),
+    ...(!isSameText(text, textOf(fetched)) && { rewritten: true }),
+    open: fetched.state === "open",
+    assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
+    labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),
+    repos,
+    triage: triageOf(fetched.labels.map(({ name }) => name)),
+    blockers: fetched.issue_dependencies_summary?.total_blocked_by
+      ? await readBlockers(context, issue, signal)
+      : [],
+  };
+}
+
+async function readBlockers({ api }: Context, issue: Issue, signal: AbortSignal): Promise<string[]> {
+  const { repo, number } = addressOf(issue);
+  const route = "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by";
+  const blockers = await unlessRefused(
+    [404, 410],
+    api.list(repo, { route, params: { number }, reply: blockerSchema }, signal),
+  );
+  return (blockers ?? [])
+    .filter(({ state }) => state === "open")
+    .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
+}
+
+/** Besides people with write access, only its author can edit an issue. */
+async function chooseText(
+  current: IssueText,
+  trusted: IssueText | null,
+  author: Account | null,
+  isWriter: WriterCheck,
+): Promise<IssueText> {
+  if (!trusted || (current.title === trusted.title && current.description === trusted.description))
+    return current;
+  return author && (await isWriter(author)) ? current : trusted;
+}
+
+async function readComments(
+  context: Context,
+  issue: Issue,
+  isWriter: WriterCheck,
+  signal: AbortSignal,
+): Promise<{ remarks: Remark[]; own: OwnComment[] }> {
+  const us = await context.auth.identity(signal);
+  const remarks: Remark[] = [];
+  const own: OwnComment[] = [];
+  for (const { id, user, body, created_at: time } of await listComments(context, issue, signal)) {
+    if (!user) continue;
+    const comment = { id: String(id), body, at: Date.parse(time) };
+    if (markerOf(body) === null) {
+      if (await isWriter(user)) remarks.push({ ...comment, author: user.login });
+    } else if (us.is(user)) own.push({ ...comment, remarksBefore: remarks.length });
+  }
+  return { remarks, own };
+}
+
+/** Its answers last for one read only, so access that was taken away is never honoured later. */
+function checkEachOnce(context: Context, issue: Issue, signal: AbortSignal): WriterCheck {
+  const answers = new Map<number, boolean>();
+  return async ({ id, login, type }) => {
+    if (type === "Bot") return false;
+    const answer = answers.get(id) ?? (await hasWriteAccess(context, issue, login, signal));
+    answers.set(id, answer);
+    return answer;
+  };
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
+import { failedChecks } from "./checks.js";
+import type { Context } from "../context.js";
+import { createOnce } from "../api/create-once.js";
+import { cachedLookup } from "../api/cached-lookup.js";
+import { clip, STATUS_CONTEXT } from "../names.js";
+import { ensurePull } from "./ensure.js";
+import { recall } from "../api/conditional-reads.js";
+import { readReviews } from "./reviews.js";
+
+const LOCATION_MEMORY_MS = 10 * 60_000;
+const LONGEST_STATUS_DESCRIPTION = 140;
+
+const repoSchema = z.object({ clone_url: z.string(), html_url: z.string() });
+const pullStateSchema = z.object({
+  state: z.enum(["open", "closed"]),
+  merged: z.boolean(),
+  mergeable: z.boolean().nullable(),
+  head: z.object({ sha: z.string() }),
+  base: z.object({ ref: z.string() }),
+});
+const statusSchema = z.object({
+  context: z.string(),
+  state: z.string(),
+  description: z.string().nullable(),
+  target_url: z.string().nullable(),
+});
+
+export function createCodeHost(context: Context): CodeHost {
+  const locate = cachedLookup<HostedRepo>(async (repo) => {
+    const found = await context.api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
+    return { cloneUrl: found.clone_url, webUrl: found.html_url };
+  }, LOCATION_MEMORY_MS);
+  return {
+    locate: (repo, signal) => locate(repo.toLowerCase(), signal),
+    async defaultBranch(repo, signal) {
+      const request = { route: "GET /repos/{owner}/{repo}", reply: z.object({ default_branch: z.string() }) };
+      return (await context.api.call(repo, request, signal)).default_branch;
+    },
+    async gitAuthorization(repo, signal) {
+      const { token } = await context.auth.credentialFor(repo, signal);
+      return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
+    },
+    ensurePullRequest: (repo, draft, signal) => ensurePull(context, repo, draft, signal),
+    readPullRequest: (repo, number, signal) => readPull(context, repo, number, signal),
+    readReviews: (repo, number, signal) => readReviews(context, repo, number, signal),
+    failedChecks: (repo, ref, signal) => failedChecks(context, repo, ref, signal),
+    markAudited: (repo, commit, description, url, signal, state = "success") =>
+      markAudited(context, { repo, commit, description, url, state }, signal),
+  };
+}
+
+async function readPull(
+  context: Context,
+  repo: string,
+  number: number,
+  signal: AbortSignal,
+): Promise<PullRequestFacts> {
+  const route = "GET /repos/{owner}/{repo}/pulls/{number}";
+  const pull = await recall(context, repo, { route, params: { number }, reply: pullStateSchema }, signal);
+  return {
+    state: pull.merged ? "merged" : pull.state,
+    head: pull.head.sha,
+    base: pull.base.ref,
+    conflicted: pull.mergeable === false,
+  };
+}
+
+function markAudited(
+  context: Context,
+  {
+    repo,
+    commit,
+    description,
+    url,
+    state,
+  }: Record<"repo" | "commit" | "description" | "url" | "state", string>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { api } = context;
+  const status = {
+    context: STATUS_CONTEXT,
+    state,
+    description: clip(description, LONGEST_STATUS_DESCRIPTION),
+    target_url: url || undefined,
+  };
+
+  async function exists(): Promise<boolean> {
+    const route = "GET /repos/{owner}/{repo}/commits/{commit}/statuses";
+    const newestFirst = await api.list(repo, { route, params: { commit }, reply: statusSchema }, signal);
+    const latest = newestFirst.find((other) => other.context === STATUS_CONTEXT);
+    return (
+      latest?.state === status.state &&
+      latest.description === status.description &&
+      (latest.target_url ?? "") === url
+    );
+  }
+
+  function create(): Promise<unknown> {
+    const route = "POST /repos/{owner}/{repo}/statuses/{commit}";
+    return api.call(repo, { route, params: { commit, ...status }, reply: statusSchema }, signal);
+  }
+
+  const key = `github:audited:${repo.toLowerCase()}:${commit}:${url}:${state}:${status.description}`;
+  return createOnce(context, { key, exists, create }, signal);
+}

@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { messageOf } from "../../../common/errors.js";
+import type { PullRequestDraft } from "../../code-host.js";
+import type { Context } from "../context.js";
+import { takeWriteSlot } from "../api/create-once.js";
+import { Refusal } from "../api/errors.js";
+import { clip, splitRepo } from "../names.js";
+
+const LONGEST_TITLE = 256;
+const CHOICE_MEMORY_MS = 365 * 24 * 3_600_000;
+const NO_DRAFTS = /draft pull requests are not supported/i;
+
+const pullSchema = z.object({
+  node_id: z.string(),
+  number: z.number(),
+  html_url: z.string(),
+  state: z.string(),
+  title: z.string(),
+  body: z.string().nullable(),
+  draft: z.boolean().default(false),
+  head: z.object({ ref: z.string() }),
+});
+type Pull = z.infer<typeof pullSchema>;
+
+/** What we last chose for a branch's pull request. Where it now differs, a person has chosen. */
+const choicesSchema = z.object({ title: z.string(), unpassed: z.boolean(), drafted: z.boolean() });
+type Choices = z.infer<typeof choicesSchema>;
+
+export async function ensurePull(
+  context: Context,
+  repo: string,
+  wanted: PullRequestDraft,
+  signal: AbortSignal,
+): Promise<string> {
+  const draft = { ...wanted, title: clip(wanted.title, LONGEST_TITLE), unpassed: wanted.unpassed ?? false };
+  const upkeep = new PullUpkeep(context, repo, draft, signal);
+  return (await upkeep.update()) ?? upkeep.open();
+}
+
+class PullUpkeep {
+  readonly #key: string;
+
+  constructor(
+    private readonly context: Context,
+    private readonly repo: string,
+    private readonly draft: Required<PullRequestDraft>,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#key = `github:pull:${repo.toLowerCase()}:${draft.branch}`;
+  }
+
+  /** Returns its URL, or `null` if the branch has no pull request of ours. */
+  async update(): Promise<string | null> {
+    const { context, repo, signal } = this;
+    const { branch, body, title, unpassed } = this.draft;
+    const params = { state: "all", head: `${splitRepo(repo).owner}:${branch}` };
+    const pulls = await context.api.list(
+      repo,
+      { route: "GET /repos/{owner}/{repo}/pulls", params, reply: pullSchema },
+      signal,
+    );
+    const own = pulls.filter(({ head }) => head.ref === branch);
+    const pull = own.find(({ state }) => state === "open");
+    // One that we opened just before a crash may have been closed since. It is still the only one.
+    if (!pull) return own[0] && (await context.shared.get(this.#key)) !== null ? own[0].html_url : null;
+
+    const ours = await this.#choices(pull);
+    const turned = ours.unpassed !== unpassed;
+    const retitled = turned && [ours.title, title].includes(pull.title);
+    if (retitled || (pull.body ?? "") !== body) {
+      const route = "PATCH /repos/{owner}/{repo}/pulls/{number}";
+      const change = { number: pull.number, body, ...(retitled && { title }) };
+      await context.api.call(repo, { route, params: change, reply: pullSchema }, signal);
+    }
+    if (turned) await this.#turn(pull, { ...ours, title: retitled ? title : ours.title });
+    return pull.html_url;
+  }
+
+  async open(asDraft = this.draft.unpassed): Promise<string> {
+    const { context, repo, signal } = this;
+    const { branch, base, title, body, unpassed } = this.draft;
+    await takeWriteSlot(context);
+    await this.#note({ title, unpassed, drafted: asDraft });
+    try {
+      const params = { head: branch, base, title, body, draft: asDraft };
+      const route = "POST /repos/{owner}/{repo}/pulls";
+      return (await context.api.call(repo, { route, params, reply: pullSchema }, signal)).html_url;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (asDraft && NO_DRAFTS.test(error.message)) return this.open(false);
+      if (!error.message.includes("A pull request already exists")) throw error;
+      const url = await this.update();
+      if (url === null) throw new Error(`GitHub has a pull request for ${branch}, but does not list it yet`);
+      return url;
+    }
+  }
+
+  async #turn(pull: Pull, ours: Choices): Promise<void> {
+    const { unpassed } = this.draft;
+    const drafted = unpassed && (ours.drafted || !pull.draft);
+    if (drafted && !pull.draft) {
+      // Noted first, or a try after a lost reply would take the draft for a person's.
+      await this.#note({ ...ours, drafted });
+      await this.#mutate("convertPullRequestToDraft", pull);
+    }
+    if (!unpassed && ours.drafted && pull.draft) await this.#mutate("markPullRequestReadyForReview", pull);
+    await this.#note({ title: ours.title, unpassed, drafted });
+  }
+
+  /** REST cannot change whether a pull request is a draft. */
+  async #mutate(name: string, { node_id: id }: Pull): Promise<void> {
+    const query = `mutation ($id: ID!) { ${name}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
+    try {
+      await this.context.api.query(this.repo, { query, variables: { id } }, z.unknown(), this.signal);
+    } catch (error) {
+      if (!NO_DRAFTS.test(messageOf(error))) throw error;
+    }
+  }
+
+  /** Without a note, a title is taken for ours if the new one only puts something before it. */
+  async #choices(pull: Pull): Promise<Choices> {
+    const stored = await this.context.shared.get(this.#key);
+    if (stored !== null) return choicesSchema.parse(JSON.parse(stored));
+    return {
+      title: this.draft.title.endsWith(pull.title) ? pull.title : "",
+      unpassed: false,
+      drafted: false,
+    };
+  }
+
+  #note(choices: Choices): Promise<void> {
+    return this.context.shared.set(this.#key, JSON.stringify(choices), CHOICE_MEMORY_MS);
+  }
+}

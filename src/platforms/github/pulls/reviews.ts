@@ -1,0 +1,76 @@
+import { z } from "zod";
+import type { Review } from "../../code-host.js";
+import type { Context } from "../context.js";
+import { accountSchema, personOf } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
+import { canWrite } from "../issues/read.js";
+import { recallList } from "../api/conditional-reads.js";
+
+const ACCESS_MEMORY_MS = 10 * 60_000;
+
+const reviewSchema = z.object({
+  id: z.number(),
+  user: accountSchema.nullable(),
+  state: z.string(),
+  body: z.string().nullable(),
+  submitted_at: timeSchema.nullish(),
+});
+const inlineSchema = z.object({
+  pull_request_review_id: z.number().nullable(),
+  path: z.string(),
+  /** Null once later commits have changed that line. */
+  line: z.number().nullish(),
+  body: z.string(),
+});
+
+export async function readReviews(
+  context: Context,
+  repo: string,
+  number: number,
+  signal: AbortSignal,
+): Promise<Review[]> {
+  function list<T>(what: string, item: z.ZodType<T>): Promise<T[]> {
+    const route = `GET /repos/{owner}/{repo}/pulls/{number}/${what}`;
+    return recallList(
+      context,
+      repo,
+      { route, params: { number }, reply: z.array(item) },
+      (page) => page,
+      signal,
+    );
+  }
+
+  const oldestFirst = await list("reviews", reviewSchema);
+  const standing: Omit<Review, "comments">[] = [];
+  for (const [index, { id, user, state, body, submitted_at: time }] of oldestFirst.entries()) {
+    if (state !== "CHANGES_REQUESTED" || user?.type !== "User" || !time) continue;
+    const takenBack = oldestFirst
+      .slice(index)
+      .some((later) => later.user?.id === user.id && later.state === "APPROVED");
+    if (!takenBack && (await isReviewer(context, repo, user.login, signal)))
+      standing.push({ id: String(id), by: personOf(user), at: Date.parse(time), body: body ?? "" });
+  }
+
+  const inline = standing.length > 0 ? await list("comments", inlineSchema) : [];
+  return standing.map((review) => ({
+    ...review,
+    comments: inline
+      .filter((comment) => String(comment.pull_request_review_id) === review.id)
+      .map(({ path, line, body }) => ({ path, line: line ?? null, body })),
+  }));
+}
+
+/** Remembered, because every sweep meets the same reviews again. */
+async function isReviewer(
+  context: Context,
+  repo: string,
+  login: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const key = `github:reviewer:${repo}:${login}`.toLowerCase();
+  const known = await context.shared.get(key);
+  if (known !== null) return known === "true";
+  const allowed = await canWrite(context, repo, login, signal);
+  await context.shared.set(key, String(allowed), ACCESS_MEMORY_MS);
+  return allowed;
+}

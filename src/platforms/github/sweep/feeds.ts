@@ -1,0 +1,80 @@
+import { z } from "zod";
+import type { Feed } from "./read-feed.js";
+import { accountSchema } from "../names.js";
+import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
+import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
+
+export const listedIssueSchema = issueFieldsSchema.extend({
+  repository_url: z.string(),
+  state: z.string(),
+  user: accountSchema.nullable(),
+  assignees: z.array(accountSchema).nullish(),
+  labels: z.array(z.object({ name: z.string() })),
+  created_at: timeSchema,
+  pull_request: z.object({}).nullish(),
+});
+export type ListedIssue = z.infer<typeof listedIssueSchema>;
+
+const eventSchema = z.object({
+  id: z.union([z.number(), z.bigint()]),
+  event: z.string(),
+  created_at: timeSchema,
+  /** As it is now, not as it was at the event. */
+  issue: listedIssueSchema.nullish(),
+  actor: accountSchema.nullish(),
+  assigner: accountSchema.nullish(),
+  assignee: accountSchema.nullish(),
+  label: z.object({ name: z.string() }).nullish(),
+});
+export type ListedEvent = z.infer<typeof eventSchema>;
+
+const commentSchema = z.object({
+  id: z.number(),
+  body: z.string().default(""),
+  user: accountSchema.nullable(),
+  created_at: timeSchema,
+  issue_url: z.string(),
+});
+export type ListedComment = z.infer<typeof commentSchema>;
+
+const pullSchema = pullFieldsSchema.extend({
+  id: z.number(),
+  updated_at: timeSchema,
+  closed_at: timeSchema.nullable(),
+  merged_at: timeSchema.nullable(),
+});
+export type ListedPull = z.infer<typeof pullSchema>;
+
+// None of these takes `since`: an ETag holds only while the URL stays the same.
+
+export const ISSUES: Feed<ListedIssue> = {
+  route: "GET /repos/{owner}/{repo}/issues",
+  params: { state: "all", sort: "created", direction: "desc" },
+  item: listedIssueSchema,
+  idOf: ({ id }) => String(id),
+  timeOf: (issue) => issue.created_at,
+};
+
+export const EVENTS: Feed<ListedEvent> = {
+  route: "GET /repos/{owner}/{repo}/issues/events",
+  params: {},
+  item: eventSchema,
+  idOf: ({ id }) => String(id),
+  timeOf: (event) => event.created_at,
+};
+
+export const COMMENTS: Feed<ListedComment> = {
+  route: "GET /repos/{owner}/{repo}/issues/comments",
+  params: { sort: "created", direction: "desc" },
+  item: commentSchema,
+  idOf: ({ id }) => String(id),
+  timeOf: (comment) => comment.created_at,
+};
+
+export const CLOSED_PULLS: Feed<ListedPull> = {
+  route: "GET /repos/{owner}/{repo}/pulls",
+  params: { state: "closed", sort: "updated", direction: "desc" },
+  item: pullSchema,
+  idOf: (pull) => `${pull.id}:${pull.closed_at}:${pull.merged_at === null ? "closed" : "merged"}`,
+  timeOf: (pull) => pull.updated_at,
+};

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
+import type { Ignored, TrackerEvent } from "../../tracker.js";
+import type { Context } from "../context.js";
+import { type Account, addressOf, splitRepo } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
+import { hasWriteAccess } from "../issues/read.js";
+
+// REST does not say when a description was edited.
+const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) {
+    issue(number: $number) {
+      lastEditedAt
+      timelineItems(itemTypes: [RENAMED_TITLE_EVENT], last: 1) { nodes { ... on RenamedTitleEvent { createdAt } } }
+    }
+  }
+}`;
+
+const editsSchema = z.object({
+  repository: z.object({
+    issue: z
+      .object({
+        lastEditedAt: timeSchema.nullable(),
+        timelineItems: z.object({ nodes: z.array(z.object({ createdAt: timeSchema })) }),
+      })
+      .nullable(),
+  }),
+});
+
+const CHANGED = "The issue was edited after the request, and its author lacks write access.";
+
+/**
+ * A webhook carries the text that its sender saw. The sweep reads it later, when the issue's author may have
+ * changed it. A request is then refused. A comment may be a `stop` or an answer, so it counts without the text.
+ */
+export async function vetLaterText(
+  context: Context,
+  gesture: Extract<TrackerEvent, { kind: "request" | "comment" }>,
+  author: Account | null,
+  signal: AbortSignal,
+): Promise<TrackerEvent | Ignored> {
+  const { issue, by, at } = gesture;
+  if (author && String(author.id) === by.id) return gesture;
+  if (!(await wasEditedSince(context, issue, at, signal))) return gesture;
+  if (author?.type === "User" && (await hasWriteAccess(context, issue, author.login, signal))) return gesture;
+
+  if (gesture.kind === "request") {
+    const detail = `${CHANGED} Read it, then ask again.`;
+    return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail };
+  }
+  // No text at all would let a first dispatch take the issue as it stands.
+  const text: IssueText = {
+    title: issue.identifier,
+    description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,
+  };
+  return { ...gesture, issue: { ...issue, title: text.title }, text };
+}
+
+/** An edit in the very second of the request may have followed it. */
+async function wasEditedSince(
+  { api }: Context,
+  issue: Issue,
+  at: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { repo, number } = addressOf(issue);
+  const variables = { ...splitRepo(repo), number };
+  const { repository } = await api.query(repo, { query: EDITS_QUERY, variables }, editsSchema, signal);
+  if (!repository.issue) return true;
+  const { lastEditedAt, timelineItems } = repository.issue;
+  const edits = [lastEditedAt, ...timelineItems.nodes.map(({ createdAt }) => createdAt)];
+  return edits.some((time) => time !== null && Date.parse(time) >= at);
+}

@@ -1,0 +1,165 @@
+import { instructionIn, mentions } from "../../addressing.js";
+import type { Identity } from "../api/auth.js";
+import type { Context } from "../context.js";
+import { unlessRefused } from "../api/errors.js";
+import {
+  CLOSED_PULLS,
+  type ListedComment,
+  type ListedEvent,
+  type ListedIssue,
+  listedIssueSchema,
+  type ListedPull,
+} from "./feeds.js";
+import { markerOf } from "../issues/marker.js";
+import { type Account, repoAt, sameName } from "../names.js";
+import { issueOf, textOf } from "../webhooks/reduce.js";
+import { reducePull } from "../webhooks/reduce-pulls.js";
+import { wasRead } from "../issues/read.js";
+import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
+
+interface Finding {
+  key: string;
+  at: number;
+  notice: WebhookPayload;
+}
+
+/** Turns what one sweep of a repo has listed into the notices that its webhooks would have given. */
+export class Findings {
+  readonly #found: Finding[] = [];
+
+  constructor(
+    private readonly context: Context,
+    private readonly repo: string,
+    private readonly us: Identity,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  oldestFirst(): Finding[] {
+    return this.#found.toSorted((a, b) => a.at - b.at);
+  }
+
+  async addOpenings(issues: ListedIssue[]): Promise<void> {
+    for (const issue of issues) {
+      if (markerOf(issue.body ?? "") !== null) continue;
+      const text = textOf(issue);
+      if (
+        issue.pull_request ||
+        issue.state !== "open" ||
+        !(await mentions(text.description, this.us.botNames))
+      )
+        continue;
+      this.#add(`opened:${issue.id}`, {
+        action: "opened",
+        ...commonOf(issue, issue.created_at, issue.user),
+        text,
+      });
+    }
+  }
+
+  /** Of an issue's assignments only the last counts, or one person's could pass under another's name. */
+  addEvents(events: ListedEvent[]): void {
+    const latest = new Map<string, ListedEvent>();
+    for (const event of events) {
+      const subject = this.#subjectOf(event);
+      if (subject) latest.set(`${event.issue?.id}:${subject}`, event);
+    }
+    const counted = new Set(latest.values());
+    for (const event of events) {
+      const notice = counted.has(event) && this.#ifStanding(event);
+      if (notice) this.#add(`event:${event.id}`, notice);
+    }
+  }
+
+  async addComments(comments: ListedComment[]): Promise<void> {
+    const issues = new Map<string, ListedIssue | null>();
+    for (const { id, body, user, created_at: time, issue_url: url } of comments) {
+      if (user?.type !== "User" || markerOf(body) !== null) continue;
+      if (!issues.has(url)) issues.set(url, await this.#fetchIssue(url));
+      const issue = issues.get(url);
+      if (!issue) continue;
+      const instructs = await instructionIn(body, this.us.botNames, false);
+      if (!instructs && (issue.pull_request || !(await this.#concernsUs(issue)))) continue;
+      const comment = { id: String(id), body };
+      const notice = { ...commonOf(issue, time, user), comment };
+      this.#add(
+        commentKey(comment.id),
+        issue.pull_request
+          ? { action: "commented-on-pull", ...notice }
+          : { action: "commented", ...notice, ...laterText(issue) },
+      );
+    }
+  }
+
+  addPulls(pulls: ListedPull[]): void {
+    for (const pull of pulls) {
+      const notice = reducePull(pull);
+      const at = Date.parse(pull.closed_at ?? pull.updated_at);
+      if (notice) this.#found.push({ key: `pull:${CLOSED_PULLS.idOf(pull)}`, at, notice });
+    }
+  }
+
+  #add(key: string, notice: IssuePayload): void {
+    this.#found.push({ key, at: notice.at, notice });
+  }
+
+  #subjectOf({ event, assignee, label }: ListedEvent): "assignment" | "label" | "state" | null {
+    if (assignee && sameName(assignee.login, this.us.assignee)) return "assignment";
+    if (label && sameName(label.name, this.context.config.label)) return "label";
+    return event === "closed" ? "state" : null;
+  }
+
+  #ifStanding(event: ListedEvent): IssuePayload | null {
+    const { event: action, issue, assignee, label } = event;
+    if (!issue || issue.pull_request) return null;
+    // The `actor` of an assignment may be the assignee.
+    const common = commonOf(issue, event.created_at, (assignee ? event.assigner : event.actor) ?? null);
+    const name = assignee?.login ?? label?.name ?? "";
+    const holds = assignee ? this.#isAssigned(issue) : this.#isLabelled(issue);
+    const open = issue.state === "open";
+    switch (action) {
+      case "assigned":
+      case "labeled":
+        return holds && open ? { action, ...common, ...laterText(issue), name } : null;
+      case "unassigned":
+      case "unlabeled":
+        return holds ? null : { action, ...common, name };
+      case "closed":
+        // Any issue may be one that a dispatch waits for.
+        return open ? null : { action, ...common };
+      default:
+        return null;
+    }
+  }
+
+  #isAssigned({ assignees }: ListedIssue): boolean {
+    return assignees?.some(({ login }) => sameName(login, this.us.assignee)) ?? false;
+  }
+
+  #isLabelled({ labels }: ListedIssue): boolean {
+    return labels.some(({ name }) => sameName(name, this.context.config.label));
+  }
+
+  async #concernsUs(issue: ListedIssue): Promise<boolean> {
+    return this.#isAssigned(issue) || this.#isLabelled(issue) || wasRead(this.context, String(issue.id));
+  }
+
+  #fetchIssue(url: string): Promise<ListedIssue | null> {
+    const route = "GET /repos/{owner}/{repo}/issues/{number}";
+    const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
+    return unlessRefused([404, 410], this.context.api.call(this.repo, request, this.signal));
+  }
+}
+
+function commonOf(
+  issue: ListedIssue,
+  time: string,
+  sender: Account | null,
+): Pick<IssuePayload, "issue" | "at" | "sender"> {
+  return { issue: issueOf(repoAt(issue.repository_url), issue), at: Date.parse(time), sender };
+}
+
+function laterText(
+  issue: ListedIssue,
+): Pick<Extract<WebhookPayload, { action: "commented" }>, "text" | "readLater"> {
+  return { text: textOf(issue), readLater: { author: issue.user } };
+}

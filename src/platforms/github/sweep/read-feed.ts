@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { Api } from "../api/client.js";
+import { paginate } from "../api/paging.js";
+
+/** How late an item may appear in its list and still be found. */
+const OVERLAP_MS = 60_000;
+
+export const placeSchema = z.object({
+  /** Epoch milliseconds on GitHub's clock. Nothing older is looked at. */
+  from: z.number(),
+  /** The items from then on that were dealt with. */
+  seen: z.array(z.string()),
+  etag: z.string().nullable(),
+});
+export type Place = z.infer<typeof placeSchema>;
+
+/** One of a repo's lists, in an order that puts the newest first. */
+export interface Feed<T> {
+  route: string;
+  params: Record<string, string>;
+  item: z.ZodType<T>;
+  idOf(item: T): string;
+  timeOf(item: T): string;
+}
+
+export interface Reading<T> {
+  /** Oldest first. */
+  fresh: T[];
+  place: Place;
+}
+
+/** Without a `place`, nothing is fresh, and the reading only marks where the feed stands. */
+export async function readFeed<T>(
+  api: Api,
+  repo: string,
+  feed: Feed<T>,
+  place: Place | null,
+  signal: AbortSignal,
+): Promise<Reading<T>> {
+  const request = { route: feed.route, params: feed.params, reply: feed.item };
+  const isSince = (time: number, item: T): boolean => Date.parse(feed.timeOf(item)) >= time;
+
+  const first = await api.page(repo, { ...request, etag: place?.etag }, 1, signal);
+  const { etag, answeredAt, unchanged } = first;
+  if (place && unchanged) return { fresh: [], place };
+
+  const from = place?.from ?? answeredAt;
+  // By id, since a new item pushes an older one onto the next page.
+  const items = new Map<string, T>();
+  const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page, signal)));
+  for await (const page of pages) {
+    for (const item of page) if (isSince(from, item)) items.set(feed.idOf(item), item);
+    const oldest = page.at(-1);
+    if (oldest === undefined || !isSince(from, oldest)) break;
+  }
+
+  const known = new Set(place?.seen ?? items.keys());
+  const nextFrom = Math.max(from, answeredAt - OVERLAP_MS);
+  const oldestFirst = [...items].toReversed();
+  const seen = oldestFirst.filter(([, item]) => isSince(nextFrom, item)).map(([id]) => id);
+  return {
+    fresh: oldestFirst.filter(([id]) => !known.has(id)).map(([, item]) => item),
+    place: { from: nextFrom, seen, etag },
+  };
+}

@@ -1,0 +1,78 @@
+import type { Person, Withdrawal } from "../../../dispatch/model/issue.js";
+import { editedPart } from "../../edits.js";
+import type { Ignored, TrackerEvent } from "../../tracker.js";
+import type { Identity } from "../api/auth.js";
+import { personOf, sameName } from "../names.js";
+import type { IssuePayload } from "./payload.js";
+
+/** The account that GitHub shows in place of a deleted or unknown one. */
+const GHOST = "ghost";
+
+export function interpret(notice: IssuePayload, us: Identity, label: string): TrackerEvent | Ignored {
+  const { issue, at } = notice;
+  const { botNames } = us;
+
+  function ignored(reason: Ignored["reason"], detail: string): Ignored {
+    return { kind: "ignored", issue: issue.identifier, reason, detail };
+  }
+
+  // Stopping is always safe, so it counts whoever asks, a bot that closes stale issues included.
+  function withdrawal(cause: Withdrawal): TrackerEvent {
+    return { kind: "withdrawal", issue, at, cause };
+  }
+
+  // A token's own user is a person like any other: what we write with it is known by its marker.
+  function ifByPerson(gesture: (by: Person) => TrackerEvent): TrackerEvent | Ignored {
+    const { sender } = notice;
+    if (!sender || sameName(GHOST, sender.login))
+      return ignored("unknown_sender", "GitHub did not say who did this.");
+    const { login, type } = sender;
+    if (type !== "Bot") return gesture(personOf(sender));
+    if (us.is(sender)) return ignored("own_write", "The App did this itself.");
+    return ignored("other_bot", `${login} is a bot.`);
+  }
+
+  function otherAssignee(name: string): Ignored {
+    const rule = us.assignee === null ? "github.assignee is not set" : `the bot is ${us.assignee}`;
+    return ignored("not_for_the_bot", `The assignee is ${name}, and ${rule}.`);
+  }
+
+  function otherLabel(name: string): Ignored {
+    return ignored("not_for_the_bot", `The label is "${name}", and the bot's is "${label}".`);
+  }
+
+  switch (notice.action) {
+    case "assigned":
+      if (!sameName(notice.name, us.assignee)) return otherAssignee(notice.name);
+      return ifByPerson((by) => ({
+        kind: "request",
+        trigger: "assignment",
+        issue,
+        at,
+        by,
+        text: notice.text,
+      }));
+    case "labeled":
+      if (!sameName(notice.name, label)) return otherLabel(notice.name);
+      return ifByPerson((by) => ({ kind: "request", trigger: "label", issue, at, by, text: notice.text }));
+    case "opened":
+      return ifByPerson((by) => ({ kind: "opening", issue, at, by, botNames, text: notice.text }));
+    case "edited":
+      return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: editedPart(notice) }));
+    case "commented":
+    case "commented-on-pull":
+      return ifByPerson((by) => {
+        const remark = { ...notice.comment, author: by.name };
+        const place = notice.action === "commented" ? { text: notice.text } : { onPullRequest: true };
+        return { kind: "comment", issue, at, by, remark, botNames, addressed: false, ...place };
+      });
+    case "unassigned":
+      return sameName(notice.name, us.assignee) ? withdrawal("unassigned") : otherAssignee(notice.name);
+    case "unlabeled":
+      return sameName(notice.name, label) ? withdrawal("unlabelled") : otherLabel(notice.name);
+    case "closed":
+      return withdrawal("closed");
+    case "echoed":
+      return ignored("own_write", "The text ends with Countersign's marker.");
+  }
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { accountSchema, isFailure, STATUS_CONTEXT } from "../names.js";
+import type { WebhookPayload } from "./payload.js";
+
+const OUR_BRANCHES = "countersign/";
+const HEADS = "refs/heads/";
+
+export const pullFieldsSchema = z.object({
+  number: z.number(),
+  // A fork that was deleted is null.
+  head: z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() }),
+  base: z.object({ repo: z.object({ id: z.number(), full_name: z.string() }) }),
+});
+const pullEventSchema = z.object({
+  action: z.string(),
+  pull_request: pullFieldsSchema,
+  sender: accountSchema.nullish(),
+});
+
+const retargetSchema = z.object({ changes: z.object({ base: z.object({}) }) });
+const inRepo = z.object({ repository: z.object({ full_name: z.string() }) });
+const pushSchema = inRepo.extend({ ref: z.string(), deleted: z.boolean() });
+const checkRunSchema = inRepo.extend({
+  action: z.string(),
+  check_run: z.object({
+    conclusion: z.string().nullable(),
+    check_suite: z.object({ head_branch: z.string().nullish() }),
+  }),
+});
+const statusSchema = inRepo.extend({
+  state: z.string(),
+  context: z.string(),
+  branches: z.array(z.object({ name: z.string() })),
+});
+
+/** The notice for a webhook that may change what one of our pull requests needs. */
+export function reducePullNews(event: string, json: unknown): WebhookPayload | null {
+  switch (event) {
+    case "pull_request":
+      return reducePullEvent(json, [
+        "closed",
+        "reopened",
+        "synchronize",
+        ...(retargetSchema.safeParse(json).success ? ["edited"] : []),
+      ]);
+    case "pull_request_review":
+      return reducePullEvent(json, ["submitted"]);
+    case "pull_request_review_comment":
+      return reducePullEvent(json, ["created"]);
+    case "push":
+      return reducePush(json);
+    case "check_run":
+      return reduceCheckRun(json);
+    case "status":
+      return reduceStatus(json);
+    default:
+      return null;
+  }
+}
+
+/** Anyone can give a fork's branch one of our names. */
+export function reducePull({
+  number,
+  head,
+  base,
+}: z.infer<typeof pullFieldsSchema>): Extract<WebhookPayload, { action: "pull" }> | null {
+  const { id, full_name: repo } = base.repo;
+  if (head.repo?.id !== id || !isOurs(head.ref)) return null;
+  return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
+}
+
+function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | null {
+  const payload = pullEventSchema.safeParse(json).data;
+  if (!payload || !actions.includes(payload.action)) return null;
+  const notice = reducePull(payload.pull_request);
+  return notice && payload.action === "synchronize" ? { ...notice, pusher: payload.sender } : notice;
+}
+
+/** Any other branch may be a base. A push to one of ours comes as `synchronize`. */
+function reducePush(json: unknown): WebhookPayload | null {
+  const push = pushSchema.safeParse(json).data;
+  if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
+  const branch = push.ref.slice(HEADS.length);
+  return isOurs(branch) ? null : onBranches(push, [branch]);
+}
+
+function reduceCheckRun(json: unknown): WebhookPayload | null {
+  const payload = checkRunSchema.safeParse(json).data;
+  if (payload?.action !== "completed" || !isFailure(payload.check_run.conclusion)) return null;
+  return onBranches(payload, [payload.check_run.check_suite.head_branch ?? ""].filter(isOurs));
+}
+
+function reduceStatus(json: unknown): WebhookPayload | null {
+  const status = statusSchema.safeParse(json).data;
+  if (!status || !isFailure(status.state) || status.context === STATUS_CONTEXT) return null;
+  return onBranches(status, status.branches.map(({ name }) => name).filter(isOurs));
+}
+
+function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): WebhookPayload | null {
+  if (branches.length === 0) return null;
+  return { action: "pull", names: branches.map((branch) => `${repository.full_name}:${branch}`) };
+}
+
+function isOurs(branch: string): boolean {
+  return branch.startsWith(OUR_BRANCHES);
+}

@@ -1,0 +1,101 @@
+import { LinearClient } from "@linear/sdk";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../../common/errors.js";
+import type { LinearConfig } from "../../../config/schema/settings.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { TrackerClock } from "../../clock.js";
+import { noteQuota } from "../../quota.js";
+import { withDeadline } from "./deadline.js";
+import { classify, rateLimitError } from "./errors.js";
+import type { Operation } from "./operation.js";
+import { createTokenSource } from "./tokens.js";
+
+const TIMEOUT_MS = 20_000;
+const LIMITED_UNTIL = "linear:limited-until";
+
+type Variables = Record<string, unknown>;
+export type Api = <T>(operation: Operation<T>, variables: Variables, signal: AbortSignal) => Promise<T>;
+
+interface ApiOptions {
+  config: LinearConfig;
+  shared: SharedState;
+  log: Logger;
+  clock?: TrackerClock;
+  timeoutMs?: number;
+}
+
+/** The one way out to Linear's GraphQL API: authenticated, timed out, classified, and silent while rate-limited. */
+export function createApi(options: ApiOptions): Api {
+  const { config, shared, log, clock = new TrackerClock("linear", shared), timeoutMs = TIMEOUT_MS } = options;
+  const { apiUrl, apiKey, oauth } = config;
+  checkApiUrl(apiUrl);
+
+  function using(kind: "apiKey" | "accessToken", credential: string): Api {
+    return async (operation, variables, signal) => {
+      const sentAt = performance.now();
+      // The SDK takes a signal for each client, not for each request.
+      const { data, headers } = await withDeadline(timeoutMs, signal, (limited) =>
+        new LinearClient({ apiUrl, [kind]: credential, signal: limited }).client.rawRequest(
+          operation.query,
+          variables,
+        ),
+      ).catch((error: unknown) => {
+        signal.throwIfAborted();
+        throw classify(error, operation.name, credential);
+      });
+      await clock.observe(headers?.get("date"), sentAt);
+      const [remaining, limit] = ["remaining", "limit"].map((part) =>
+        headers?.get(`x-ratelimit-requests-${part}`),
+      );
+      await noteQuota(shared, "linear", { remaining, limit });
+      const result = operation.result.safeParse(data);
+      if (result.success) return result.data;
+      throw new Error(
+        `Linear's answer to ${operation.name} was not as expected: ${z.prettifyError(result.error)}`,
+      );
+    };
+  }
+
+  function authenticated(): Api {
+    if (apiKey) return using("apiKey", apiKey);
+    if (!oauth) throw new SetupError("Linear needs credentials. Set linear.apiKey or linear.oauth.");
+    const tokens = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
+    return async (operation, variables, signal) => {
+      const token = await tokens(signal);
+      try {
+        return await using("accessToken", token)(operation, variables, signal);
+      } catch (error) {
+        if (!(error instanceof CredentialsError)) throw error;
+        return using("accessToken", await tokens(signal, token))(operation, variables, signal);
+      }
+    };
+  }
+
+  return respectingRateLimit(authenticated(), shared, log);
+}
+
+function respectingRateLimit(api: Api, shared: SharedState, log: Logger): Api {
+  return async (operation, variables, signal) => {
+    const waitMs = Number(await shared.get(LIMITED_UNTIL)) - Date.now();
+    if (waitMs > 0) throw rateLimitError(waitMs);
+    try {
+      return await api(operation, variables, signal);
+    } catch (error) {
+      if (error instanceof RateLimitError) {
+        log.warn({ waitMs: error.retryAfterMs }, "Linear's rate limit is used up");
+        await shared.set(LIMITED_UNTIL, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
+      }
+      throw error;
+    }
+  };
+}
+
+/** Applies the SDK's rule at start-up, before the client secret could travel in the clear. */
+function checkApiUrl(apiUrl: string): void {
+  try {
+    new LinearClient({ apiUrl, apiKey: "unused" });
+  } catch (error) {
+    throw new SetupError(`linear.apiUrl must be an HTTPS URL, or HTTP on loopback: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,168 @@
+// The everyday GraphQL operations, each beside the shape of its answer. The SDK's generated operations
+// fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
+import { z } from "zod";
+import { listOf, operation, succeeded } from "./operation.js";
+import { PAGE_INFO, pageOf } from "./paging.js";
+import { timeSchema } from "../webhooks/payload.js";
+
+const id = z.object({ id: z.string() });
+
+const USER = "id name displayName email url active guest app";
+const user = id.extend({
+  name: z.string(),
+  displayName: z.string(),
+  email: z.string(),
+  url: z.string(),
+  active: z.boolean(),
+  guest: z.boolean(),
+  app: z.boolean(),
+});
+export type User = z.infer<typeof user>;
+
+const COMMENT = `id body createdAt user { ${USER} }`;
+const comment = id.extend({ body: z.string(), createdAt: timeSchema, user: user.nullable() });
+export type Comment = z.infer<typeof comment>;
+
+const STANDING = "archivedAt trashed state { id type }";
+const standing = z.object({
+  archivedAt: z.string().nullable(),
+  trashed: z.boolean().nullable(),
+  state: id.extend({ type: z.string() }),
+});
+
+const PROGRESS = `${STANDING} team { states(first: 100) { nodes { id name type position } } }`;
+const progress = standing.extend({
+  team: z.object({ states: listOf(id.extend({ name: z.string(), type: z.string(), position: z.number() })) }),
+});
+export type Progress = z.infer<typeof progress>;
+
+export const readViewer = operation(`query ReadViewer { viewer { ${USER} } }`, { viewer: user });
+
+export const readUser = operation(`query ReadUser($id: String!) { user(id: $id) { ${USER} } }`, { user });
+
+export const readComment = operation(`query ReadComment($id: String!) { comment(id: $id) { ${COMMENT} } }`, {
+  comment,
+});
+
+export const readActivity = operation(`query ReadActivity($id: String!) { agentActivity(id: $id) { id } }`, {
+  agentActivity: id,
+});
+
+export const readIssue = operation(
+  `query ReadIssue($id: String!, $after: String) {
+    issue(id: $id) {
+      id identifier title description url priority estimate ${STANDING}
+      assignee { id }
+      delegate { id }
+      team { key name }
+      project { id name }
+      labels(first: 100) { nodes { name } }
+      inverseRelations(first: 100) { nodes { type issue { identifier ${STANDING} } } }
+      comments(first: 100, after: $after) { nodes { ${COMMENT} } ${PAGE_INFO} }
+    }
+  }`,
+  {
+    issue: standing.extend({
+      id: z.string(),
+      identifier: z.string(),
+      title: z.string(),
+      description: z.string().nullable(),
+      url: z.string(),
+      priority: z.number(),
+      estimate: z.number().nullable(),
+      assignee: id.nullable(),
+      delegate: id.nullable(),
+      team: z.object({ key: z.string(), name: z.string() }),
+      project: id.extend({ name: z.string() }).nullable(),
+      labels: listOf(z.object({ name: z.string() })),
+      inverseRelations: listOf(
+        z.object({ type: z.string(), issue: standing.extend({ identifier: z.string() }) }),
+      ),
+      comments: pageOf(comment),
+    }),
+  },
+);
+
+export const readDelegations = operation(
+  `query ReadDelegations($id: String!) {
+    issue(id: $id) {
+      createdAt
+      creator { ${USER} }
+      history(first: 25) { nodes { createdAt actor { ${USER} } toDelegate { id } } }
+    }
+  }`,
+  {
+    issue: z.object({
+      createdAt: timeSchema,
+      creator: user.nullable(),
+      history: listOf(z.object({ createdAt: timeSchema, actor: user.nullable(), toDelegate: id.nullable() })),
+    }),
+  },
+);
+
+export const readProgress = operation(`query ReadProgress($id: String!) { issue(id: $id) { ${PROGRESS} } }`, {
+  issue: progress,
+});
+
+export const moveIssue = operation(
+  `mutation MoveIssue($id: String!, $stateId: String!) {
+    issueUpdate(id: $id, input: { stateId: $stateId }) { success }
+  }`,
+  { issueUpdate: succeeded },
+);
+
+export const createComment = operation(
+  `mutation CreateComment($id: String!, $issueId: String!, $body: String!) {
+    commentCreate(input: { id: $id, issueId: $issueId, body: $body }) { success }
+  }`,
+  { commentCreate: succeeded },
+);
+
+export const editComment = operation(
+  `mutation EditComment($id: String!, $body: String!) {
+    commentUpdate(id: $id, input: { body: $body }) { success }
+  }`,
+  { commentUpdate: succeeded },
+);
+
+export const react = operation(
+  `mutation React($commentId: String!, $emoji: String!) {
+    reactionCreate(input: { commentId: $commentId, emoji: $emoji }) { success }
+  }`,
+  { reactionCreate: succeeded },
+);
+
+export const attachLink = operation(
+  `mutation AttachLink($issueId: String!, $url: String!, $title: String!) {
+    attachmentCreate(input: { issueId: $issueId, url: $url, title: $title }) {
+      success
+      attachment { issue { ${PROGRESS} } }
+    }
+  }`,
+  { attachmentCreate: succeeded.extend({ attachment: z.object({ issue: progress }) }) },
+);
+
+export const createActivity = operation(
+  `mutation CreateActivity(
+    $id: String!, $session: String!, $content: JSONObject!, $signal: AgentActivitySignal, $signalMetadata: JSONObject
+  ) {
+    agentActivityCreate(
+      input: { id: $id, agentSessionId: $session, content: $content, signal: $signal, signalMetadata: $signalMetadata }
+    ) { success }
+  }`,
+  { agentActivityCreate: succeeded },
+);
+
+export const setSessionPlan = operation(
+  `mutation SetSessionPlan($id: String!, $plan: JSONObject!) {
+    agentSessionUpdate(id: $id, input: { plan: $plan }) { success }
+  }`,
+  { agentSessionUpdate: succeeded },
+);
+
+export const setSessionLinks = operation(
+  `mutation SetSessionLinks($id: String!, $links: [AgentSessionExternalUrlInput!]!) {
+    agentSessionUpdate(id: $id, input: { externalUrls: $links }) { success }
+  }`,
+  { agentSessionUpdate: succeeded },
+);

@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { CredentialsError, OutageError } from "../../../common/errors.js";
+import type { LinearConfig } from "../../../config/schema/settings.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { withDeadline } from "./deadline.js";
+import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./errors.js";
+import { parseJson } from "../../bodies.js";
+
+// Asking for other scopes revokes the app's existing tokens.
+const SCOPES = "read,write,app:assignable,app:mentionable";
+const RENEW_AT_SHARE_OF_LIFE = 0.9;
+const grantSchema = z.object({ access_token: z.string().min(1), expires_in: z.number().positive() });
+
+interface TokenOptions {
+  oauth: NonNullable<LinearConfig["oauth"]>;
+  apiUrl: string;
+  timeoutMs: number;
+  shared: SharedState;
+  log: Logger;
+}
+
+/** Gives the app's access token, and another one than `refused` if that is set. */
+export type TokenSource = (signal: AbortSignal, refused?: string) => Promise<string>;
+
+/** A new token may cancel the one before it, so all nodes share one and only one of them renews it. */
+export function createTokenSource(options: TokenOptions): TokenSource {
+  const { oauth, shared, log } = options;
+  const app = createHash("sha256").update(`${oauth.clientId}:${oauth.clientSecret}`).digest("hex");
+  const key = `linear:token:${app}`;
+
+  return async (signal, refused) => {
+    async function stored(): Promise<string | null> {
+      const token = await shared.get(key);
+      return token === refused ? null : token;
+    }
+
+    async function renewed(): Promise<string> {
+      const grant = await requestGrant(options, signal);
+      await shared.set(key, grant.access_token, Math.ceil(grant.expires_in * 1000 * RENEW_AT_SHARE_OF_LIFE));
+      log.info({ expiresInS: grant.expires_in }, "Fetched a Linear access token");
+      return grant.access_token;
+    }
+
+    return (await stored()) ?? shared.exclusively(key, signal, async () => (await stored()) ?? renewed());
+  };
+}
+
+async function requestGrant(
+  { oauth, apiUrl, timeoutMs }: TokenOptions,
+  signal: AbortSignal,
+): Promise<z.infer<typeof grantSchema>> {
+  const form = new URLSearchParams({
+    grant_type: "client_credentials",
+    client_id: oauth.clientId,
+    client_secret: oauth.clientSecret,
+    scope: SCOPES,
+  });
+  const { status, headers, body } = await withDeadline(timeoutMs, signal, async (limited) => {
+    const url = new URL("/oauth/token", apiUrl);
+    const response = await fetch(url, { method: "POST", body: form, redirect: "error", signal: limited });
+    return { status: response.status, headers: response.headers, body: await response.text() };
+  }).catch((error: unknown) => {
+    signal.throwIfAborted();
+    throw new OutageError(`Could not reach Linear for an access token: ${networkProblem(error)}`, "Linear");
+  });
+
+  if (status === 429 || (status !== 200 && body.includes("RATELIMITED")))
+    throw rateLimitError(waitAfter(headers));
+  if (isRefusal(status)) {
+    throw new CredentialsError(
+      `Linear refused an access token with HTTP ${status}. ` +
+        "Check linear.oauth.clientId and clientSecret, and that the app has client credentials switched on.",
+    );
+  }
+  const grant = grantSchema.safeParse(parseJson(body));
+  if (!grant.success)
+    throw new OutageError(`Linear answered with HTTP ${status} and no access token.`, "Linear");
+  return grant.data;
+}

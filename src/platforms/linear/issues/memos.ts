@@ -1,0 +1,109 @@
+// Linear shows HTML comments, and a session has no status comment. So the memo is the metadata of an attachment.
+import { createHmac } from "node:crypto";
+import type { Logger } from "pino";
+import { z } from "zod";
+import { CredentialsError, PermanentError } from "../../../common/errors.js";
+import type { LinearConfig } from "../../../config/schema/settings.js";
+import type { Issue } from "../../../dispatch/model/issue.js";
+import type { Memo } from "../../../dispatch/model/memo.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { decodeMemo, encodeMemo } from "../../memo-text.js";
+import type { FoundMemo, Memos } from "../../tracker.js";
+import type { Api } from "../api/client.js";
+import { operation, succeeded } from "../api/operation.js";
+import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
+
+const TITLE = "Countersign";
+/** A hundred attachments to the page. */
+const MOST_PAGES = 30;
+const KEPT_MS = 30 * 86_400_000;
+
+const metadataSchema = z.object({ memo: z.string(), signature: z.string() });
+
+const keepMemo = operation(
+  `mutation KeepMemo($issueId: String!, $url: String!, $state: String!, $metadata: JSONObject!) {
+    attachmentCreate(
+      input: { issueId: $issueId, url: $url, title: "${TITLE}", subtitle: $state, metadata: $metadata }
+    ) { success }
+  }`,
+  { attachmentCreate: succeeded },
+);
+
+const listMemos = operation(
+  `query ListMemos($filter: AttachmentFilter!, $first: Int!, $after: String) {
+    attachments(filter: $filter, orderBy: updatedAt, first: $first, after: $after) {
+      nodes { metadata issue { id identifier title url } }
+      ${PAGE_INFO}
+    }
+  }`,
+  {
+    attachments: pageOf(
+      z.object({
+        metadata: z.unknown(),
+        issue: z.object({ id: z.string(), identifier: z.string(), title: z.string(), url: z.string() }),
+      }),
+    ),
+  },
+);
+
+export interface LinearMemos extends Memos {
+  keep(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
+}
+
+interface Parts {
+  api: Api;
+  config: LinearConfig;
+  shared: SharedState;
+  log: Logger;
+}
+
+export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
+  /** A guest can change any attachment, so a memo counts only if it is signed with the bot's credential. */
+  function signatureOf(text: string): string {
+    return createHmac("sha256", config.apiKey ?? config.oauth?.clientSecret ?? "")
+      .update(`countersign memo ${text}`)
+      .digest("hex");
+  }
+
+  async function list(filter: object, first: number, signal: AbortSignal): Promise<FoundMemo[]> {
+    const attachments = await readPages(
+      async (after) => (await api(listMemos, { filter, first, after }, signal)).attachments,
+      (_last, page) => page >= MOST_PAGES,
+    );
+    return attachments.flatMap(({ metadata, issue }): FoundMemo[] => {
+      const signed = metadataSchema.safeParse(metadata).data;
+      const memo = signed && signed.signature === signatureOf(signed.memo) && decodeMemo(signed.memo);
+      return memo ? [{ memo, findIssue: async () => ({ tracker: "linear", ...issue }) }] : [];
+    });
+  }
+
+  return {
+    async of(issue, signal) {
+      const found = await list({ url: { eq: urlOf(issue) } }, 10, signal);
+      return found.map(({ memo }) => memo).toSorted((a, b) => b.revision - a.revision)[0] ?? null;
+    },
+    async since(time, signal) {
+      const changed = time && { updatedAt: { gte: new Date(time).toISOString() } };
+      return list({ title: { eq: TITLE }, ...changed }, 100, signal);
+    },
+    async keep(issue, memo, signal) {
+      const key = `linear:memo:${issue.id}`;
+      if (Number(await shared.get(key)) >= memo.revision) return;
+      const text = encodeMemo(memo);
+      const metadata = { memo: text, signature: signatureOf(text) };
+      try {
+        await api(keepMemo, { issueId: issue.id, url: urlOf(issue), state: memo.state, metadata }, signal);
+      } catch (error) {
+        if (!(error instanceof PermanentError) || error instanceof CredentialsError) throw error;
+        // What people are to read must not be given up on with it.
+        log.warn({ err: error, issue: issue.identifier }, "Linear refused an issue's memo");
+      }
+      await shared.set(key, String(memo.revision), KEPT_MS);
+    },
+  };
+}
+
+/** Linear keeps one attachment for each URL, and the issue's own changes with its title. */
+function urlOf({ id }: Issue): string {
+  return `https://linear.app/issue/${id}#countersign`;
+}

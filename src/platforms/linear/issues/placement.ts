@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { PermanentError } from "../../../common/errors.js";
+import type { RepoConfig } from "../../../config/schema/settings.js";
+import type { IssueDraft } from "../../tracker.js";
+import type { Api } from "../api/client.js";
+import {
+  findLabels,
+  findProjects,
+  findTeams,
+  type Named,
+  readPlace,
+  type Team,
+} from "./operations.js";
+import { routeIssue } from "./routing.js";
+
+export interface Filing {
+  api: Api;
+  repos: Record<string, RepoConfig>;
+  signal: AbortSignal;
+}
+
+interface Place {
+  team: Team;
+  project: Named | null;
+  labels: Named[];
+}
+
+/** Where a new issue must stand to lead to its repo: beside its parent, or else on the repo's own route. */
+export async function placeFor(filing: Filing, draft: IssueDraft): Promise<Place> {
+  const parent = draft.parent && (await parentsPlace(filing, draft.parent.id));
+  for await (const place of candidates(filing, draft.repo, parent)) {
+    const { team, project } = place;
+    const labels = [...place.labels];
+    for (const name of draft.labels ?? []) labels.push(await labelIn(filing, team, name));
+    const [repo, ...rivals] = routeIssue(filing.repos, {
+      labels: labels.map(({ name }) => name),
+      projects: project ? [project.name, project.id] : [],
+      teams: [team.key, team.name],
+    });
+    if (repo === draft.repo && rivals.length === 0) return { team, project, labels };
+  }
+  throw new PermanentError(
+    `No new Linear issue would lead to ${draft.repo} alone. Under repos.${draft.repo}.linear, name a team that exists, and a project or label if other repos share that team.`,
+  );
+}
+
+async function parentsPlace({ api, repos, signal }: Filing, id: string): Promise<Place> {
+  const { issue } = await api(readPlace, { id }, signal);
+  const routes = ({ name }: Named): boolean =>
+    routeIssue(repos, { labels: [name], projects: [], teams: [] }).length > 0;
+  return { ...issue, labels: issue.labels.nodes.filter(routes) };
+}
+
+/** The plainest first, so that an issue gets no project or label that it does not need. */
+async function* candidates(filing: Filing, repo: string, parent: Place | undefined): AsyncGenerator<Place> {
+  const { api, repos, signal } = filing;
+  if (parent) yield parent;
+  const route = repos[repo]?.linear;
+  if (!route) return;
+
+  const teams: Team[] = [];
+  for (const name of route.teams) {
+    for (const team of (await api(findTeams, { name }, signal)).teams.nodes) {
+      teams.push(team);
+      yield { team, project: null, labels: [] };
+    }
+  }
+  for (const name of route.projects) {
+    const filter = z.guid().safeParse(name).success ? { id: { eq: name } } : { name: { eqIgnoreCase: name } };
+    for (const project of (await api(findProjects, { filter }, signal)).projects.nodes) {
+      const owners = project.teams.nodes;
+      const team = owners.find((owner) => teams.some(({ id }) => id === owner.id)) ?? owners[0];
+      if (team) yield { team, project, labels: [] };
+    }
+  }
+  for (const name of route.labels) {
+    for (const label of (await api(findLabels, { name }, signal)).issueLabels.nodes) {
+      const team = label.team ?? teams[0] ?? parent?.team;
+      if (team) yield { team, project: null, labels: [label] };
+    }
+  }
+}
+
+async function labelIn({ api, signal }: Filing, team: Team, name: string): Promise<Named> {
+  const { issueLabels } = await api(findLabels, { name }, signal);
+  const label = issueLabels.nodes.find((each) => each.team === null || each.team.id === team.id);
+  if (label) return label;
+  throw new PermanentError(
+    `The Linear team ${team.key} has no label "${name}". Create it there, or leave it out.`,
+  );
+}

@@ -1,0 +1,84 @@
+import { PermanentError } from "../../../common/errors.js";
+import type { RepoConfig } from "../../../config/schema/settings.js";
+import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
+import { isSameText } from "../../../dispatch/model/task-changes.js";
+import type { IssueFacts, Triage } from "../../tracker.js";
+import type { Api } from "../api/client.js";
+import { isOwnId } from "../api/ids.js";
+import { type Comment, readIssue } from "../api/operations.js";
+import { readPages } from "../api/paging.js";
+import type { People } from "../people.js";
+import { routeIssue } from "./routing.js";
+import { isSessionRoot } from "../sessions/activities.js";
+import { isOpen } from "./states.js";
+
+/** At 100 comments a page. */
+const MOST_PAGES = 50;
+
+/** The other priorities are 3, medium, and 0, none. */
+const URGENCIES: Record<number, Triage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
+
+interface Parts {
+  api: Api;
+  people: People;
+  repos: Record<string, RepoConfig>;
+}
+
+export async function read(
+  { api, people, repos }: Parts,
+  { id }: Issue,
+  trusted: IssueText | null,
+  signal: AbortSignal,
+): Promise<IssueFacts> {
+  const bot = await people.bot(signal);
+  const { issue } = await api(readIssue, { id }, signal);
+  const { identifier, title, url, team, project, priority, estimate } = issue;
+  const labels = issue.labels.nodes.map((label) => label.name);
+
+  const comments = await readPages(async (after, page) => {
+    if (page > MOST_PAGES)
+      throw new PermanentError(`${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`);
+    return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
+  });
+
+  // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
+  // text always stands, and a member's edit replaces it by arriving as a gesture.
+  const current = { title, description: issue.description ?? "" };
+  const text = trusted ?? current;
+  const { remarks, own } = sortOut(comments, people, bot.id);
+  return {
+    issue: { tracker: "linear", id, identifier, title, url },
+    task: { ...text, remarks },
+    ...(own.length > 0 && { ownComments: own }),
+    ...(!isSameText(text, current) && { rewritten: true }),
+    open: isOpen(issue),
+    assigned: issue.assignee?.id === bot.id || issue.delegate?.id === bot.id,
+    labelled: false,
+    repos: routeIssue(repos, {
+      labels,
+      projects: project ? [project.name, project.id] : [],
+      teams: [team.key, team.name],
+    }),
+    triage: { labels, estimate, urgency: URGENCIES[priority] ?? "normal" },
+    blockers: issue.inverseRelations.nodes
+      .filter((relation) => relation.type === "blocks" && isOpen(relation.issue))
+      .map((relation) => relation.issue.identifier),
+  };
+}
+
+function sortOut(
+  comments: Comment[],
+  { mayDirect }: People,
+  botId: string,
+): { remarks: Remark[]; own: OwnComment[] } {
+  const remarks: Remark[] = [];
+  const own: OwnComment[] = [];
+  for (const { id, user, body, createdAt: at } of comments.toSorted((a, b) => a.createdAt - b.createdAt)) {
+    if (!user) continue;
+    if (isOwnId(id)) {
+      // Anyone can make such an id, so the author must match too.
+      if (user.id === botId) own.push({ id, body, at, remarksBefore: remarks.length });
+    } else if (mayDirect(user) && !isSessionRoot(body)) remarks.push({ id, author: user.name, body, at });
+  }
+  return { remarks, own };
+}

@@ -1,0 +1,78 @@
+import type { Logger } from "pino";
+import { CredentialsError, PermanentError } from "../../../common/errors.js";
+import type { LinearConfig } from "../../../config/schema/settings.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { readWhole } from "../../bodies.js";
+import { withDeadline } from "../api/deadline.js";
+import { isRefusal, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
+import { createTokenSource } from "../api/tokens.js";
+
+const UPLOADS = "https://uploads.linear.app";
+const TIMEOUT_MS = 60_000;
+
+interface FileOptions {
+  config: LinearConfig;
+  shared: SharedState;
+  log: Logger;
+}
+type FetchFile = (url: string, maxBytes: number, signal: AbortSignal) => Promise<Buffer | null>;
+
+export function createFileFetcher({ config, shared, log }: FileOptions): FetchFile {
+  const { apiUrl, apiKey = "", oauth } = config;
+  const tokens = oauth && createTokenSource({ oauth, apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
+
+  return async (address, maxBytes, signal) => {
+    const url = uploadAt(address, apiUrl);
+    if (!url) return null;
+    const using = (authorization: string): Promise<Buffer> =>
+      withDeadline(TIMEOUT_MS, signal, (limited) => download(url, authorization, maxBytes, limited));
+    if (apiKey || !tokens) return using(apiKey);
+    const token = await tokens(signal);
+    try {
+      return await using(`Bearer ${token}`);
+    } catch (error) {
+      if (!(error instanceof CredentialsError)) throw error;
+      return using(`Bearer ${await tokens(signal, token)}`);
+    }
+  };
+}
+
+/** Anyone can write a URL in an issue, so one that would put the credential to work on the API is no upload. */
+export function uploadAt(address: string, apiUrl: string): URL | null {
+  const url = URL.parse(address);
+  if (!url || url.username || url.password || url.protocol === "blob:") return null;
+  const besideApi = url.origin === new URL(apiUrl).origin && url.pathname.startsWith("/uploads/");
+  return url.origin === UPLOADS || besideApi ? url : null;
+}
+
+async function download(
+  url: URL,
+  authorization: string,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const response = await fetch(url, { headers: { authorization }, redirect: "manual", signal }).catch(
+    (error: unknown) => {
+      signal.throwIfAborted();
+      const problem = networkProblem(error).replaceAll(authorization.trim(), "[credential]");
+      throw new Error(`Could not reach Linear for a file: ${problem}`);
+    },
+  );
+  if (!response.ok) {
+    await response.body?.cancel();
+    throw failureOf(response);
+  }
+  return readWhole(response.body ?? [], maxBytes);
+}
+
+function failureOf({ status, headers }: Response): Error {
+  if (status === 429) return rateLimitError(waitAfter(headers));
+  if (status === 401)
+    return new CredentialsError(
+      "Linear refused the credentials for a file. Check linear.apiKey or linear.oauth.",
+    );
+  if (status < 400)
+    return new PermanentError("The file's address redirects elsewhere, which is not followed.");
+  const description = `Linear answered a request for a file with HTTP ${status}.`;
+  return isRefusal(status) ? new PermanentError(description) : new Error(description);
+}

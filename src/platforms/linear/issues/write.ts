@@ -1,0 +1,110 @@
+import type { Issue } from "../../../dispatch/model/issue.js";
+import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import type { Api } from "../api/client.js";
+import { createOnce } from "../api/create-once.js";
+import { unlessMissing } from "../api/errors.js";
+import { ownId } from "../api/ids.js";
+import type { LinearMemos } from "./memos.js";
+import {
+  attachLink,
+  createComment,
+  editComment,
+  moveIssue,
+  react,
+  readComment,
+  readProgress,
+} from "../api/operations.js";
+import type { People } from "../people.js";
+import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
+import { postActivity } from "../sessions/activities.js";
+import { stateForMerge, stateForReview, stateForWork } from "./states.js";
+
+interface Context {
+  api: Api;
+  people: People;
+  memos: LinearMemos;
+  shared: SharedState;
+  issue: Issue;
+  /** The write's own id. */
+  key: string;
+  signal: AbortSignal;
+}
+type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
+
+export async function applyWrite(context: Context, write: TrackerWrite): Promise<void> {
+  const { api, memos, issue, key, signal } = context;
+  // A line of progress changes nothing that is worth a request.
+  const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
+  if (memo) await memos.keep(issue, memo, signal);
+  switch (write.kind) {
+    case "comment":
+      await postComment(context, ownId("comment", issue.id, key), write.body);
+      return;
+    case "status":
+      return showStatus(context, write);
+    case "refusal":
+      return postActivity(
+        api,
+        { session: write.session, key, content: { type: "error", body: write.body } },
+        signal,
+      );
+    case "reaction":
+      // Linear keeps one of each reaction, and a comment that was deleted needs none.
+      await unlessMissing(api(react, { commentId: write.comment, emoji: "eyes" }, signal));
+      return;
+    case "work-merged":
+      return move(context, stateForMerge((await api(readProgress, { id: issue.id }, signal)).issue));
+    case "work-started":
+      return move(context, stateForWork((await api(readProgress, { id: issue.id }, signal)).issue));
+    case "work-delivered":
+      return deliver(context, write);
+  }
+}
+
+function postComment({ api, issue, signal }: Context, id: string, body: string): Promise<boolean> {
+  return createOnce(
+    () => api(createComment, { id, issueId: issue.id, body }, signal),
+    () => api(readComment, { id }, signal),
+  );
+}
+
+async function showStatus(context: Context, status: WriteOf<"status">): Promise<void> {
+  const { session, activity, links } = status;
+  if (session === null) return showInComment(context, status);
+  if (!status.repeat) await showInSession(context, session, status);
+  // A comment from before the session follows the state, but is not worth a request for each line of progress.
+  if (!activity) await showInComment(context, status);
+  if (links) await showLinks(context, session, links);
+  await showPlan(context, session, status);
+}
+
+async function showInComment(context: Context, status: WriteOf<"status">): Promise<void> {
+  const { api, people, issue, signal } = context;
+  const { body, session, state, memo } = status;
+  const bot = await people.bot(signal);
+  // Only its author can edit a comment, so other credentials get a status comment of their own.
+  const id = ownId("status", issue.id, bot.id);
+  const edited = await unlessMissing(api(editComment, { id, body }, signal));
+  // A delegation's own webhook often overtakes that of its session, which will show the status instead.
+  const awaitsSession = bot.app && state === "dispatched" && memo?.round.trigger === "assignment";
+  if (edited || session !== null || awaitsSession) return;
+  const isNew = await postComment(context, id, body);
+  // An earlier try that timed out has landed meanwhile.
+  if (!isNew) await api(editComment, { id, body }, signal);
+}
+
+async function deliver(context: Context, { pullRequest, session }: WriteOf<"work-delivered">): Promise<void> {
+  const { api, issue, signal } = context;
+  if (pullRequest === null) {
+    return move(context, stateForReview((await api(readProgress, { id: issue.id }, signal)).issue));
+  }
+  // Linear keeps one attachment for each URL.
+  const { attachmentCreate } = await api(attachLink, { issueId: issue.id, ...pullRequest }, signal);
+  await move(context, stateForReview(attachmentCreate.attachment.issue));
+  if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
+}
+
+async function move({ api, issue, signal }: Context, state: { id: string } | undefined): Promise<void> {
+  if (state) await api(moveIssue, { id: issue.id, stateId: state.id }, signal);
+}

@@ -1,0 +1,157 @@
+import type { z } from "zod";
+import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
+import { onlyEdited } from "../../edits.js";
+import { guidanceOf } from "./guidance.js";
+import { isOwnId } from "../api/ids.js";
+import {
+  commentEventSchema,
+  issueEventSchema,
+  type PayloadIssue,
+  type PayloadSession,
+  sessionCreatedSchema,
+  sessionPromptedSchema,
+} from "./schemas.js";
+import { personOf } from "../people.js";
+import { isSessionRoot } from "../sessions/activities.js";
+import type { WebhookPayload } from "./payload.js";
+import { isClosedType } from "../issues/states.js";
+
+const ROLES = ["assigneeId", "delegateId"] as const;
+
+/** Keys are made of signed content alone, since headers and timestamps may differ between retries. */
+export interface Keyed {
+  key: string;
+  notice: WebhookPayload;
+}
+type Reduced = Keyed | null;
+
+/** Reduces a payload to a notice, or to null if it cannot matter. Throws a `ZodError` if it is malformed. */
+export function reduce(event: string, payload: unknown): Reduced {
+  switch (event) {
+    case "Issue.create":
+    case "Issue.update":
+    case "Issue.remove":
+      return reduceIssue(issueEventSchema.parse(payload));
+    case "Comment.create":
+      return reduceComment(commentEventSchema.parse(payload));
+    case "AgentSessionEvent.created":
+      return reduceSession(sessionCreatedSchema.parse(payload));
+    case "AgentSessionEvent.prompted":
+      return reducePrompt(sessionPromptedSchema.parse(payload));
+    default:
+      return null;
+  }
+}
+
+function reduceIssue({
+  action,
+  actor,
+  createdAt,
+  data,
+  updatedFrom,
+}: z.infer<typeof issueEventSchema>): Reduced {
+  if (action === "create" && isOwnId(data.id)) return null;
+  const changed = Object.keys(updatedFrom ?? {});
+  const key = issueKey(data.id, action, data.updatedAt, changed);
+  const issue = issueOf(data);
+  // Neither removing nor archiving is known to move `updatedAt`.
+  const at = action === "remove" ? createdAt : Math.max(data.updatedAt, data.archivedAt ?? 0);
+
+  const gone = action === "remove" || data.archivedAt != null || data.trashed;
+  if (gone || (changed.includes("stateId") && isClosedType(data.state.type))) {
+    return { key, notice: { kind: "closed", issue, at } };
+  }
+
+  const holders = ROLES.flatMap((role) => data[role] ?? []);
+  const gained = ROLES.filter((role) => action === "create" || changed.includes(role)).flatMap(
+    (role) => data[role] ?? [],
+  );
+  const lost = ROLES.flatMap((role) => updatedFrom?.[role] ?? []).filter((user) => !holders.includes(user));
+  const edited = changed.includes("title") || changed.includes("description");
+  if (gained.length === 0 && lost.length === 0 && !edited) return null;
+
+  const sender = actor && actor !== "integration" ? personOf(actor) : (actor ?? null);
+  const only = onlyEdited(changed.includes("title"), changed.includes("description"));
+  return {
+    key,
+    notice: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
+  };
+}
+
+export function issueKey(id: string, action: string, updatedAt: number, changed: string[]): string {
+  return `issue:${id}:${action}:${updatedAt}:${changed.toSorted().join()}`;
+}
+
+export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Reduced {
+  const { id, body, issue, user, botActor, createdAt } = data;
+  if (!issue || isSessionRoot(body)) return null;
+  const sender = user ? personOf(user) : botActor ? "integration" : null;
+  return {
+    key: `comment:${id}`,
+    notice: { kind: "commented", issue: issueOf(issue), at: createdAt, sender, id, body },
+  };
+}
+
+export function reduceSession({
+  appUserId,
+  agentSession,
+  guidance,
+}: z.infer<typeof sessionCreatedSchema>): Reduced {
+  const { id, issue, creator, createdAt } = agentSession;
+  if (!issue) return null;
+  const sender = creator ? personOf(creator) : null;
+  const common = {
+    issue: issueOf(issue),
+    text: textOf(issue),
+    at: createdAt,
+    session: id,
+    appUserId,
+    sender,
+    ...(guidance && { guidance: guidanceOf(guidance, issue.teamId) }),
+  };
+  const commentId = mentionBehind(agentSession);
+  return {
+    key: `session:${id}`,
+    notice:
+      commentId === null ? { kind: "delegated", ...common } : { kind: "mentioned", commentId, ...common },
+  };
+}
+
+export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Reduced {
+  const { appUserId, agentSession, agentActivity: activity } = event;
+  if (!agentSession.issue) return null;
+  const stop = activity.signal === "stop";
+  return {
+    key: `prompt:${activity.id}`,
+    notice: {
+      kind: "prompted",
+      issue: issueOf(agentSession.issue),
+      text: textOf(agentSession.issue),
+      at: activity.createdAt,
+      session: agentSession.id,
+      appUserId,
+      sender: activity.user ? personOf(activity.user) : null,
+      // A prompt is one remark with its comment. A stop must never be taken for a repeat of one.
+      id: stop ? activity.id : (activity.sourceCommentId ?? activity.id),
+      body: activity.content.body ?? "",
+      stop,
+    },
+  };
+}
+
+/** The id of the comment that opened the session. A delegation has a comment too, but Linear wrote that one. */
+function mentionBehind({ comment, sourceCommentId, sourceMetadata }: PayloadSession): string | null {
+  const source = sourceCommentId ?? sourceMetadata?.agentSessionMetadata?.sourceCommentId;
+  if (source) return source;
+  if (!comment) return null;
+  const byPerson = comment.userId != null && !isSessionRoot(comment.body);
+  return byPerson || sourceMetadata?.type === "comment" ? comment.id : null;
+}
+
+export function issueOf({ id, identifier, title, url }: PayloadIssue): Issue {
+  return { tracker: "linear", id, identifier, title, url };
+}
+
+export function textOf({ title, description }: PayloadIssue): IssueText {
+  return { title, description: description ?? "" };
+}
