@@ -27,7 +27,7 @@ test("a stage keeps the config that it started with, and the next one gets the r
   const auditor = await world.auditor();
   expect(auditor.prompt).toContain("First words.");
 
-  auditor.fails(["The greeting is too short."]);
+  auditor.fails("The greeting is too short.");
   await issue.says("Audit failed");
   expect((await world.worker()).prompt).toContain("Second words.");
 });

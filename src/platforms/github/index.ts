@@ -1,47 +1,48 @@
 import { Webhooks } from "@octokit/webhooks";
 import type { Logger } from "pino";
-import type { GitHubConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { Config, GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
-import { Api } from "./api.js";
-import { createAuth, type Identity } from "./auth.js";
-import { createCodeHost } from "./code-host.js";
-import { dropCopies } from "./comments.js";
+import { Api } from "./api/client.js";
+import { createAuth, type Identity } from "./api/auth.js";
+import { createCodeHost } from "./pulls/code-host.js";
+import { dropCopies } from "./issues/comments.js";
 import type { Context } from "./context.js";
-import { createIssue } from "./create-issue.js";
-import { interpret } from "./interpret.js";
-import { vetLaterText } from "./later-text.js";
-import { COMMENT_LIMIT } from "./marker.js";
-import { memosOn } from "./memos.js";
-import { hasWriteAccess, readIssue } from "./read.js";
-import { receive } from "./receive.js";
-import { sweep } from "./sweep.js";
-import { Transport } from "./transport.js";
-import { fetchUpload } from "./uploads.js";
-import { type WebhookPayload, webhookPayloadSchema } from "./webhook-payload.js";
-import { carryOut } from "./write.js";
+import { createIssue } from "./issues/create.js";
+import { interpret } from "./webhooks/interpret.js";
+import { vetLaterText } from "./sweep/later-text.js";
+import { COMMENT_LIMIT } from "./issues/marker.js";
+import { memosOn } from "./issues/memos.js";
+import { hasWriteAccess, readIssue } from "./issues/read.js";
+import { receive } from "./webhooks/receive.js";
+import { sweep } from "./sweep/index.js";
+import { Transport } from "./api/transport.js";
+import { fetchUpload } from "./issues/uploads.js";
+import { type WebhookPayload, webhookPayloadSchema } from "./webhooks/payload.js";
+import { carryOut } from "./issues/write.js";
 
 const SWEEP_ALONE =
   " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
 
 interface GitHubOptions {
   config: GitHubConfig;
-  repos: Record<string, RepoConfig>;
+  /** Called at each use, because a reload can change the repos. */
+  currentConfig: () => Pick<Config, "repos">;
   shared: SharedState;
   log: Logger;
   requestTimeoutMs?: number;
 }
 
 export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
-  const { config, repos, shared, log, requestTimeoutMs = 30_000 } = options;
+  const { config, currentConfig, shared, log, requestTimeoutMs = 30_000 } = options;
   const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
   const auth = createAuth(config, transport, shared);
   const context: Context = {
     config,
     get repoNames() {
-      return Object.keys(repos);
+      return Object.keys(currentConfig().repos);
     },
     shared,
     clock: transport.clock,

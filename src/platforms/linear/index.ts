@@ -1,33 +1,34 @@
 import type { Logger } from "pino";
-import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { Config, LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
-import { createApi } from "./api.js";
-import { createIssue } from "./create-issue.js";
-import { createFileFetcher } from "./files.js";
-import { interpret } from "./interpret.js";
-import { createMemos } from "./memos.js";
+import { createApi } from "./api/client.js";
+import { createIssue } from "./issues/create.js";
+import { createFileFetcher } from "./issues/uploads.js";
+import { interpret } from "./webhooks/interpret.js";
+import { createMemos } from "./issues/memos.js";
 import { createPeople } from "./people.js";
-import { read } from "./read.js";
-import { receive } from "./receive.js";
-import { acknowledge } from "./sessions.js";
-import { noteAssignment } from "./sweep/heard.js";
+import { read } from "./issues/read.js";
+import { receive } from "./webhooks/receive.js";
+import { acknowledge } from "./sessions/activities.js";
+import { noteAssignment } from "./sweep/known-assignments.js";
 import { sweep } from "./sweep/index.js";
-import { webhookPayloadSchema } from "./webhook-payload.js";
-import { applyWrite } from "./write.js";
+import { webhookPayloadSchema } from "./webhooks/payload.js";
+import { applyWrite } from "./issues/write.js";
 
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.
 const COMMENT_LIMIT = 50_000;
 
 interface LinearOptions {
   config: LinearConfig;
-  repos: Record<string, RepoConfig>;
+  /** Called at each use, because a reload can change the repos. */
+  currentConfig: () => Pick<Config, "repos">;
   shared: SharedState;
   log: Logger;
 }
 
-export function createLinear({ config, repos, shared, log }: LinearOptions): Tracker {
+export function createLinear({ config, currentConfig, shared, log }: LinearOptions): Tracker {
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
@@ -59,10 +60,10 @@ export function createLinear({ config, repos, shared, log }: LinearOptions): Tra
     },
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) => read({ api, people, repos }, issue, trusted, signal),
+    read: (issue, trusted, signal) => read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
     write: (issue, key, write, signal) =>
       applyWrite({ api, people, memos, shared, issue, key, signal }, write),
-    createIssue: (draft, signal) => createIssue({ api, repos, signal }, draft),
+    createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };
 }

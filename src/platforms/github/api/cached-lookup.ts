@@ -1,0 +1,24 @@
+import { addAbortListener } from "node:events";
+import { LRUCache } from "lru-cache";
+
+/**
+ * Caches successful lookups, by default for ever. Concurrent callers share one lookup, so a caller's `signal`
+ * ends only that caller's wait.
+ */
+export function cachedLookup<T extends object>(
+  lookUp: (key: string) => Promise<T>,
+  ttlMs?: number,
+): (key: string, signal: AbortSignal) => Promise<T> {
+  const cache = new LRUCache<string, T>({ max: 1000, ttl: ttlMs, ignoreFetchAbort: true, fetchMethod: lookUp });
+  return async (key, signal) => {
+    signal.throwIfAborted();
+    return untilAborted(cache.forceFetch(key), signal);
+  };
+}
+
+function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    promise.finally(() => listener[Symbol.dispose]()).then(resolve, reject);
+  });
+}
