@@ -13,7 +13,10 @@ test("a stage keeps the config that it started with, and the next one gets the r
   const words = (text: string) => `worker: { system: ${text} }\nauditor: { system: ${text} }`;
   await writeFile(prompts, words("First words."));
   const check = `touch ${started}; until [ -e ${gate} ]; do sleep 0.05; done`;
-  await world.configure({ prompts, repos: { "acme/api": { checks: { test: check } } } });
+  await world.configure({
+    prompts,
+    repos: { "acme/api": { ...world.settings.repos["acme/api"], checks: { test: check } } },
+  });
   await world.start("all", { reloading: true });
   const issue = world.follow(await world.github.openIssue(ISSUE));
   await issue.assign();
