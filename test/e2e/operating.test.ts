@@ -10,7 +10,7 @@ import { GOOD_WORK, ISSUE, passesAudit, startWorld } from "./support/world.js";
 test("a stage keeps the config that it started with, and the next one gets the reloaded config", async () => {
   const world = await startWorld({ idle: true });
   const [prompts, started, gate] = ["mine.yaml", "started", "gate"].map((name) => join(world.dir, name));
-  const words = (text: string) => `worker: { system: ${text} }\nauditor: { system: ${text} }`;
+  const words = (text: string) => `worker: { system: ${text} }\naudit: { system: ${text} }`;
   await writeFile(prompts, words("First words."));
   const check = `touch ${started}; until [ -e ${gate} ]; do sleep 0.05; done`;
   await world.configure({
