@@ -20,11 +20,11 @@ export interface Adapter {
   program: string;
   /** A sentence for an operator who does not have the program. */
   installHint: string;
-  /** The oldest version that has every flag the adapter uses, and the npm package that it is a version of. */
+  /** The npm package, and its oldest version that has every flag the adapter uses. */
   least?: { package: string; version: string };
   /** Where in its home the CLI looks for its login. */
   loginPath?: string;
-  /** `program` is where it was found. */
+  /** `program` is the resolved path. */
   run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
 }
 

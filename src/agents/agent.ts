@@ -10,7 +10,7 @@ export interface AgentRequest {
   system: string;
   prompt: string;
   checkout: string;
-  /** Where in the checkout it starts, for agents that start there at all. */
+  /** The working directory in the checkout. Some adapters ignore it. */
   cwd?: string;
   /** A worker's home lasts from run to run, so whatever is in it is untrusted. */
   home: string;
@@ -20,17 +20,17 @@ export interface AgentRequest {
   readable: readonly string[];
   /** Further folders that a worker must be able to write. */
   writable?: readonly string[];
-  /** What the repo allows. The way to the model is added to it. */
+  /** What the repo allows. The adapter adds access to the model. */
   network: NetworkAccess;
-  /** A JSON Schema for the final message, for agents that can be held to one. */
+  /** A JSON Schema for the final message, for agents that can enforce one. */
   resultSchema?: object;
-  /** In place of the model in the agent's config. */
+  /** Overrides the model in the agent's config. */
   model?: string;
   /** An earlier session of this agent, in this home and at this checkout's path. */
   resume?: AgentSession;
   /** What is left of the budget, for agents that can stop themselves. */
   budgetUsd?: number;
-  /** In place of the run limit. */
+  /** Overrides `limits.run`. */
   deadlineMs?: number;
   /** The entries of the agent's `ask` that a person has granted. */
   granted?: readonly string[];
@@ -38,7 +38,7 @@ export interface AgentRequest {
 }
 
 export type AgentResult = ({ ok: true; message: string } | { ok: false; failure: AgentFailure }) & {
-  /** Of this run alone, even where the agent counts a resumed session from its start. Absent if unknown. */
+  /** For this run only, even in a resumed session. Absent if unknown. */
   usage?: Usage;
   /** The entries of the agent's `ask` that it tried to use, and was denied. */
   denied?: string[];

@@ -97,7 +97,7 @@ function outcome(
   }
   if (!succeeded(ending)) return failedEnding(ending, tail);
   if (!stdoutCut) return { ok: true, message: stdout };
-  // The part that was lost could hold a second verdict.
+  // The truncated part could hold a second verdict.
   if (role === "auditor") return crashed("printed more on stdout than a verdict may hold", tail);
   return { ok: true, message: `${stdout}\n\n(The report was too long, and is cut short here.)` };
 }

@@ -10,7 +10,7 @@ interface Keys {
   howToGet: string;
 }
 
-// A CLI's login file is never a choice: a run would refresh its single-use token, and sign the user out.
+// Login files are not detected: a run would refresh the single-use token, and sign the user out.
 const KEYS: Record<DetectableKind, Keys> = {
   claude: {
     variables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
@@ -63,7 +63,7 @@ export function keyIn(environment: Environment, kind: DetectableKind): string | 
   return keyVariables(kind).find((name) => environment[name]?.trim());
 }
 
-/** Where a pasted value belongs. Claude's API refuses a subscription's token that is sent as an API key. */
+/** The variable for a pasted key. Claude's API rejects a subscription token sent as an API key. */
 export function variableFor(kind: DetectableKind, value: string): string {
   return kind === "claude" && value.startsWith("sk-ant-oat")
     ? "CLAUDE_CODE_OAUTH_TOKEN"

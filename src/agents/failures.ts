@@ -5,7 +5,7 @@ export type FailureKind = AgentFailure["kind"];
 /** Error texts come from untrusted output, and what matters in one is near its start. */
 const MAX_TEXT_LENGTH = 4000;
 const DAY_MS = 86_400_000;
-/** No provider's window is longer than a month, so a later reset is a misreading. */
+/** No provider's limit lasts over a month, so a later reset time was misparsed. */
 const LONGEST_WAIT_MS = 32 * DAY_MS;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 
@@ -30,7 +30,7 @@ const CLOCK = new RegExp(
   "i",
 );
 
-/** From an HTTP status where the CLI gives one, and from the error's words. `crash` means neither told. */
+/** Classifies by HTTP status, if any, and by message. Falls back to `crash`. */
 export function classifyError(error: string, givenStatus?: number | null): FailureKind {
   const text = error.slice(0, MAX_TEXT_LENGTH);
   const status = givenStatus ?? Number(STATUS.exec(text)?.[1]);
@@ -76,7 +76,7 @@ function atClockTime(text: string, now: number): number | undefined {
   if (!match) return undefined;
   const [, day, year, hour, minute = "0", half = ""] = match;
   const time = day ? new Date(`${day} ${year ?? new Date(now).getFullYear()}`) : new Date(now);
-  // The seconds are not shown, so only the end of that minute is sure to be late enough.
+  // Seconds are not shown, so round up to the next minute.
   time.setHours((Number(hour) % 12) + (half.toLowerCase() === "p" ? 12 : 0), Number(minute) + 1, 0, 0);
   if (time.getTime() > now || year) return time.getTime();
   return day ? time.setFullYear(time.getFullYear() + 1) : time.setDate(time.getDate() + 1);

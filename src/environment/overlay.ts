@@ -6,7 +6,7 @@ import { vacate } from "../sandbox/filesystem/scratch.js";
 
 /** Moves these paths from one tree to the same places in another, and removes those that the first does not have. */
 export async function layOver(from: string, to: string, paths: string[]): Promise<void> {
-  // A file may give way to a folder of the same name, or the other way round, so removals come first.
+  // Removals come first, since a file may be replaced by a folder of the same name, or the reverse.
   const present = new Set(paths.filter((path) => isReal(from, path)));
   for (const path of paths) if (!present.has(path) && isReal(to, path)) await vacate(to, path);
   for (const path of present) {
@@ -16,7 +16,7 @@ export async function layOver(from: string, to: string, paths: string[]): Promis
   }
 }
 
-/** A build tool takes a file that is older than its output to be built already. */
+/** Build tools skip a source file that is older than its output. */
 async function touch(path: string): Promise<void> {
   const inside = statOf(path, ".")?.isDirectory() ? await readdir(path) : [];
   for (const name of inside) await touch(join(path, name));
@@ -30,7 +30,7 @@ async function touch(path: string): Promise<void> {
 export async function watchReads(root: string, paths: string[]): Promise<() => boolean> {
   if (paths.length === 0) return () => false;
   const witnesses = [...new Set(paths.map((path) => nearestThere(root, path)))];
-  // Tools look by name for what is at the top or hidden, and a changed folder is a submodule, with files of its own.
+  // Tools probe top-level and hidden names without listing the folder. A changed folder is a whole submodule.
   const isBlind =
     witnesses.includes(".") ||
     paths.some((path) => !isReal(root, path) && basename(path).startsWith(".")) ||
@@ -45,7 +45,7 @@ export async function watchReads(root: string, paths: string[]): Promise<() => b
 
 function fingerprint(root: string, path: string): string {
   const stats = statOf(root, path);
-  // A new link to a file, or new content, shows in the time of its last change. A folder's changes with its entries.
+  // A file's ctime shows a new hard link or content. A folder's ctime changes with any entry, so it is left out.
   return `${stats?.ino} ${stats?.atimeMs} ${stats?.isDirectory() ? "" : stats?.ctimeMs}`;
 }
 
@@ -53,7 +53,7 @@ function nearestThere(root: string, path: string): string {
   return path === "." || isReal(root, path) ? path : nearestThere(root, dirname(path));
 }
 
-/** It is there, and no link is on the way to it. */
+/** Whether the path exists, with no symbolic link among its parents. */
 function isReal(root: string, path: string): boolean {
   const folders = directoriesAbove(join(root, path), root);
   return folders.every((folder) => statOf(folder, ".")?.isDirectory()) && statOf(root, path) !== undefined;

@@ -33,8 +33,8 @@ interface Place {
 }
 
 /**
- * One repo's downloaded packages. Each setup gets a private copy, and only one that no worker can have
- * influenced is saved, so nothing passes from a worker to an audit, or from one audit to another.
+ * One repo's downloaded packages. Each setup gets a private copy. A copy is saved only if no worker can have
+ * influenced it, so nothing passes from a worker to an audit, or between audits.
  */
 export class PackageCache {
   private readonly directory: string;
@@ -69,7 +69,7 @@ export class PackageCache {
     for (const folder of foldersIn(this.directory)) {
       await this.copy(join(this.directory, folder), await vacate(home, folder));
     }
-    // Left to itself, pnpm puts its store in the checkout when that is a mount of its own.
+    // By default, pnpm puts its store in the checkout when that is a separate mount.
     const store = join(home, PNPM_STORE);
     await writeFile(await vacate(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
     await writeFile(await vacate(home, ".config/pnpm/config.yaml"), `storeDir: ${JSON.stringify(store)}\n`);
@@ -83,7 +83,7 @@ export class PackageCache {
     if (folders.length === 0) return;
     const draft = `${this.directory}.new`;
     await discard(this.directory, draft);
-    // Starting again from nothing sheds the packages that the base no longer needs.
+    // Emptying the cache drops packages that the base has stopped using.
     const bytes = await sizeOf(folders.map((folder) => join(home, folder)));
     if (bytes > this.maxBytes)
       return log.warn({ bytes }, "the package cache outgrew its limit and was emptied");
@@ -112,7 +112,7 @@ function foldersIn(root: string): string[] {
   });
 }
 
-/** By way of `draft`, so that a crash never leaves half a cache in use. */
+/** Renames to `draft` first, so that a crash never leaves a partial cache in use. */
 async function discard(directory: string, draft: string): Promise<void> {
   await removeTree(draft);
   if (existsSync(directory)) await rename(directory, draft);

@@ -59,7 +59,7 @@ export async function withRepoCommands<T>(
 }
 
 async function tearDown(checkout: Checkout, shell: Shell, command: string): Promise<void> {
-  // What the setup started must be stopped after a cancel too, so only the deadline can end this.
+  // Teardown must run after a cancellation too, so only its deadline can end it.
   const unstoppable = { ...shell, deadlineMs: TEARDOWN_MS, signal: new AbortController().signal };
   const { ending, tail } = await runShell(checkout, unstoppable, command, {});
   if (!succeeded(ending))

@@ -5,12 +5,12 @@ import { isDummy } from "../secrets/dummies.js";
 import { formsOf } from "../secrets/known.js";
 
 const SHORTEST_SECRET = 8;
-/** For a variable whose name does not say that it is a secret. */
+/** The minimum length if the variable's name does not suggest a secret. */
 const SHORTEST_TOKEN = 12;
 
 /**
- * The same variables with nothing of worth in them. They stay, since some tools stop at a variable that is not set. A
- * URL keeps its host: without it, a tool would look for the team's private packages in a public registry.
+ * The same variables with dummy values, since some tools fail if one is unset. A URL keeps its host, or a tool would
+ * look for private packages in a public registry.
  */
 export function withheld(secrets: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
@@ -30,7 +30,7 @@ export async function leavingNoSecrets<T>(
   secrets: Record<string, string>,
   run: () => Promise<T>,
 ): Promise<T> {
-  // Files are dated by a coarser clock than ours, and perhaps by another machine's.
+  // File timestamps use a coarser clock than `Date.now()`, perhaps on another machine.
   await utimes(folders[0], new Date(), new Date());
   const startedAt = (await stat(folders[0])).ctimeMs;
   try {
@@ -40,7 +40,7 @@ export async function leavingNoSecrets<T>(
   }
 }
 
-/** An older file is the repo's own, and what it holds is no secret. */
+/** Skips files older than `since`: they come from the repo, so their content is not secret. */
 async function blankSecrets(
   folders: string[],
   secrets: Record<string, string>,

@@ -1,6 +1,6 @@
 import { packageCacheFor } from "./package-cache.js";
-// A setup runs the checkout's code, so `setupEnv` goes only to a checkout that people have vouched for. Any other commit
-// is laid over such a checkout once its setup has ended.
+// A setup runs the checkout's code, so `setupEnv` goes only to trusted commits: the base, or one that a person
+// approved. Any other commit is overlaid on a trusted checkout after its setup has ended.
 import { rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Logger } from "pino";
@@ -21,27 +21,27 @@ export interface Setup {
   secrets: Record<string, string>;
   /** The digests of what people have approved. */
   approvals: readonly string[];
-  /** Repeats the setup without its secrets, even where nothing calls for that. */
+  /** Always repeats the setup without its secrets. */
   withhold?: boolean;
-  /** Whether a change to this file calls for a tree of its own. An installer may never remove what it once put there. */
+  /** Whether a change to this file needs a clean tree, since installers may leave old files behind. */
   needsCleanTree?: (path: string) => boolean;
   log: Logger;
 }
 
 export interface SetupResult extends ProcessResult {
-  /** It is the result of a run that had to do without the secrets. */
+  /** This setup ran without its secrets. */
   withheld?: boolean;
-  /** The checkout holds what a setup made from another commit, and that may differ from what its own would make. */
+  /** The checkout holds setup output from another commit, which may differ from this commit's. */
   inherited?: boolean;
 }
 
 interface Prepared {
   result: SetupResult;
-  /** What the setup has made may not fit the checkout's own commit. */
+  /** The setup's output may be stale for the checkout's commit. */
   isOutdated: boolean;
 }
 
-/** It must be the first thing to run in the checkout. */
+/** Runs the repo's setup. Nothing else may have run in the checkout yet. */
 export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResult> {
   const { secrets, log } = setup;
   if (Object.keys(secrets).length === 0)
@@ -54,7 +54,7 @@ export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResu
   return { ...(await withRetries(setup, withheld(secrets))), withheld: true, inherited: result.inherited };
 }
 
-/** The nearest to the work first. */
+/** The approved commit, if any, then the base. */
 async function trustedCommits(
   { options, source }: Checkout,
   approvals: readonly string[],
@@ -64,7 +64,7 @@ async function trustedCommits(
   return known ? [known, options.base] : [options.base];
 }
 
-/** Sets up a trusted commit at the checkout's own path, since what a setup installs often names its path. */
+/** Sets up a trusted commit, then overlays the work. It uses the checkout's path, which installs often embed. */
 async function underneath(checkout: Checkout, trusted: string[], setup: Setup): Promise<Prepared> {
   const { path, commit, options, source } = checkout;
   const [first = options.base, ...others] = trusted;
@@ -77,7 +77,7 @@ async function underneath(checkout: Checkout, trusted: string[], setup: Setup): 
   const under = await createCheckout(source.mirror, dirname(path), { ...options, commit: first });
   const { result, isOutdated } = await withSecrets(under, setup, changed);
 
-  // A commit may have been approved and still be wrong, which must not stand in the way of its repair.
+  // An approved commit can have a broken setup. Fall back to the base, so that it can be fixed.
   const fallsBack = !succeeded(result.ending) && others.length > 0;
   if (fallsBack || changed.some((file) => setup.needsCleanTree?.(file))) {
     await removeTree(path);
@@ -86,11 +86,11 @@ async function underneath(checkout: Checkout, trusted: string[], setup: Setup): 
   }
   await layOver(aside, path, [...changed, ".git"]);
   await removeTree(aside);
-  // A tool can look for a file by its name, and leaves no trace of that.
+  // The setup may have probed for an added file by name, which access times do not show.
   return { result: { ...result, inherited: isOutdated || addsFiles }, isOutdated };
 }
 
-/** What an agent left in the home could steer the setup, and what the setup writes there could hold its secrets. */
+/** Uses an empty home: an agent's files could influence the setup, and the setup could write secrets there. */
 async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Prepared> {
   const { path, home } = checkout;
   const wereRead = await watchReads(path, changed);
@@ -106,7 +106,7 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
   return { result, isOutdated };
 }
 
-/** A setup leans on registries, so it gets more tries before anyone is blamed. One that met a limit would meet it again. */
+/** Retries, since registries are flaky. A timeout or resource limit would only recur. */
 async function withRetries({ run }: Setup, env: Record<string, string>): Promise<ProcessResult> {
   for (let tries = 1; ; tries += 1) {
     const result = await run(env);

@@ -1,13 +1,13 @@
-// Reads what git prints as it comes, so that the size of a file or a diff never decides how much memory is used.
+// Streams git's output, so that memory use does not depend on the size of a file or diff.
 import { PassThrough } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { shorten } from "../common/text.js";
 import type { Repository } from "./repository.js";
 
-/** A part of the blob at `index` among those that were asked for. An empty blob has one, with no bytes. */
+/** A chunk of the `index`th requested blob. An empty blob yields one empty chunk. */
 export interface BlobChunk {
   index: number;
-  /** Of the whole blob. */
+  /** The size of the whole blob. */
   size: number;
   bytes: Buffer;
   last: boolean;
@@ -25,7 +25,7 @@ export async function* outputOf(
   try {
     for await (const chunk of output) yield chunk as Buffer;
   } catch (error) {
-    // Why git failed says more than that its output broke off.
+    // Prefer git's own error to the stream's.
     await ending;
     throw error;
   }

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { statOf } from "../sandbox/filesystem/paths.js";
 
 const MIB = 1024 ** 2;
-/** GitHub refuses a push that has a larger one. */
+/** GitHub rejects a push with a larger file. */
 const MAX_FILE_BYTES = 100 * MIB;
 const MAX_TOTAL_BYTES = 1000 * MIB;
 
@@ -12,11 +12,11 @@ export interface ChangedFile {
   path: string;
   bytes: number;
   changedAt: number;
-  /** Its attributes give it to Git LFS. */
+  /** Whether Git LFS tracks the file. */
   lfs: boolean;
 }
 
-/** Takes the fields of `git check-attr -z filter`, and gives those of its paths that are files or links now. */
+/** Parses the fields of `git check-attr -z filter`, keeping paths that are files or links. */
 export function changedFiles(root: string, fields: string[]): ChangedFile[] {
   const files = new Map<string, ChangedFile>();
   for (let index = 0; index < fields.length; index += 3) {
@@ -28,7 +28,7 @@ export function changedFiles(root: string, fields: string[]): ChangedFile[] {
   return [...files.values()];
 }
 
-/** Those to leave out so that the rest can be pushed, largest first. A stray core dump must not cost the work beside it. */
+/** The files to omit so that the rest can be pushed, largest first. A stray core dump must not lose the work. */
 export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedFile & { why: string })[] {
   const inGit = files
     .filter(({ lfs }) => !(lfs && usesLfs))
@@ -45,7 +45,7 @@ export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedF
   });
 }
 
-/** Of the files at the paths of a check's reports, those that are something else. A wide pattern can catch real work. */
+/** The files that match a report pattern but are not JUnit reports. A wide pattern can catch real work. */
 export async function mistakenForReports(
   root: string,
   files: ChangedFile[],

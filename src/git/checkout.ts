@@ -10,7 +10,7 @@ import { Repository } from "./repository.js";
 import { type Source, sourceAt } from "./source.js";
 import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
 
-/** A place for untrusted processes. Once one has run there, the service treats all of it as hostile data. */
+/** A working tree for untrusted processes. Once one has run there, the service treats all of it as hostile. */
 export interface Checkout {
   path: string;
   home: string;
@@ -27,11 +27,11 @@ export interface Checkout {
 export interface CheckoutOptions {
   commit: string;
   branch: string;
-  /** The base's commit. It alone says where submodules and LFS files come from. */
+  /** The base commit. Submodule and LFS URLs are read only from this commit. */
   base: string;
   /** Pins this branch at the base, for tools that compare with it. */
   baseBranch?: string;
-  /** A home that outlasts the checkout, in place of a new one. */
+  /** A persistent home to use instead of a new one. */
   home?: string;
   /** When false, a symbolic link becomes a plain file that names its target. */
   symlinks?: boolean;

@@ -8,7 +8,7 @@ interface Found {
   commit: string;
 }
 
-/** The newest work that `since`, or a later run, has pushed. Null if `known` is as new. */
+/** The newest checkpoint pushed by the run `since` or a later one. Null unless it is newer than `known`. */
 export async function unrecordedCheckpoint(
   mirror: Mirror,
   dispatchId: string,
@@ -18,7 +18,7 @@ export async function unrecordedCheckpoint(
     .filter(({ ref }) => timeOf(ref) >= timeOf(since) && (known === undefined || timeOf(ref) > timeOf(known)))
     .toSorted((one, other) => timeOf(other.ref) - timeOf(one.ref));
   for (const found of newer) {
-    // A run tries the remote with a commit of the base before it has any work.
+    // Skip the base commit that a run pushes first to test its access.
     const author = await mirror.line(["log", "-1", "--format=%an", found.commit]);
     if (author === PLAIN_GIT_ENV.GIT_AUTHOR_NAME && !(await mirror.contains(heads.base, found.commit)))
       return found;
@@ -26,7 +26,7 @@ export async function unrecordedCheckpoint(
   return null;
 }
 
-/** The refs of the runs between `afterRun` and `latest` that keep alive commits which neither it nor the base has. */
+/** The refs of runs between `afterRun` and `latest` that are built on commits in neither `latest` nor the base. */
 export async function refsOnLostHistory(
   mirror: Mirror,
   dispatchId: string,
@@ -52,7 +52,7 @@ async function checkpointsOf(mirror: Mirror, dispatchId: string): Promise<Found[
   });
 }
 
-// A run's id, which ends its ref, is its number and its time. Numbers are used again after the store is lost.
+// A ref ends in the run id: its number and its time. Numbers restart if the store is lost.
 
 function runOf(ref: string): number {
   return Number.parseInt(ref.slice(ref.lastIndexOf("/") + 1), 10);

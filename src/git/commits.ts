@@ -21,7 +21,7 @@ export async function commitOnHeads(
   return repo.commit(tree, parents, message);
 }
 
-/** Brings work up to date with the branch and its base. Work that already is comes back as it was. */
+/** Merges the branch and its base into the work. Returns the same commit if it is up to date. */
 export async function catchUp(
   repo: Repository,
   work: string,
@@ -42,8 +42,8 @@ export async function catchUp(
 }
 
 /**
- * The same for a checkpoint. If a force-push has dropped commits that it stands on, a merge would bring them back,
- * so only the checkpoint's own change is carried over.
+ * `catchUp` for a checkpoint. If a force-push dropped its parents, a merge would restore them, so only the
+ * checkpoint's own change is applied.
  */
 export async function catchUpCheckpoint(
   repo: Repository,
@@ -53,7 +53,7 @@ export async function catchUpCheckpoint(
 ): Promise<Merged> {
   const merged = await moveOntoHeads(repo, work, heads, message);
   const { rebuilt, published } = heads;
-  // Conflicts that came of rebuilding the branch stand until a worker has worked on top of it.
+  // Conflicts from rebuilding the branch remain until a worker has committed on top of it.
   if (!rebuilt || !published || (work !== published && (await repo.contains(work, published)))) return merged;
   return { ...merged, conflicts: [...new Set([...rebuilt.conflicts, ...merged.conflicts])] };
 }
@@ -71,7 +71,7 @@ async function moveOntoHeads(repo: Repository, work: string, heads: Heads, messa
   return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: paths };
 }
 
-/** Makes in the tree `onto` the change by which the tree `work` differs from the tree `from`. */
+/** Applies the difference between the trees `from` and `work` to the tree `onto`. */
 export async function carryOver(
   repo: Repository,
   work: string,
@@ -88,12 +88,12 @@ export async function carryOver(
   );
 }
 
-/** Whether all that a checkpoint was made on is in the history of `tips`. */
+/** Whether all the commits that a checkpoint was built on are in the history of `tips`. */
 export async function standsOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
   return allKept(repo, await footingOf(repo, work), tips);
 }
 
-/** What a checkpoint was made on. One that changed nothing is somebody else's commit, and its own footing. */
+/** A checkpoint's parents. An empty checkpoint is someone else's commit, so that commit itself is returned. */
 async function footingOf(repo: Repository, work: string): Promise<string[]> {
   const [author, parents = ""] = (await repo.line(["log", "-1", "--format=%an%n%P", work])).split("\n");
   return author === PLAIN_GIT_ENV.GIT_AUTHOR_NAME && parents !== "" ? parents.split(" ") : [work];

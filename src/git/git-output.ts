@@ -1,4 +1,4 @@
-// Git has one exit code for every failure, so its messages are all there is to go by. It runs with LC_ALL=C.
+// Git uses one exit code for every failure, so errors are classified by message. It runs with LC_ALL=C.
 
 const UNREACHABLE = new RegExp(
   [
@@ -15,14 +15,14 @@ const UNREACHABLE = new RegExp(
 const ANSWERED = /HTTP 4(?!08|29)\d\d|remote error:|not our ref|hook declined/;
 const PROGRESS = /^(?:remote: )?(?:[A-Z][\w ]+: +\d+(?:%|, done| *$)|Total \d+ \(delta|Delta compression)/;
 
-/** Whether a failed request found the remote down or out of reach, and not unwilling. */
+/** Whether the remote was down or unreachable, as opposed to rejecting the request. */
 export function isOutage(output: string): boolean {
-  // A git host gives its reason for a 403, which git prints after "remote:". A proxy's web page is not printed.
+  // A git host explains its 403 after "remote:". A bare 403 comes from a proxy.
   if (/returned error: 403/.test(output)) return !/^remote: /m.test(output);
   return UNREACHABLE.test(output) && !ANSWERED.test(output);
 }
 
-/** Whether the remote's rules turned a push down, which no second try changes. */
+/** Whether the remote's rules rejected a push, so that retrying is pointless. */
 export function isRejection(output: string): boolean {
   return (
     output.includes("[remote rejected]") &&
@@ -38,7 +38,7 @@ export function withoutProgress(output: string): string {
     .trim();
 }
 
-/** Of a URL, or of the short form `git@host:path`. */
+/** Accepts a URL or `git@host:path`. */
 export function hostOf(url: string): string {
   return /^(?:\w+:\/\/)?(?:[^@/]*@)?([^:/]+)[:/]/.exec(url)?.[1] ?? "the git remote";
 }

@@ -20,14 +20,14 @@ export interface GitOptions {
   cwd: string;
   signal: AbortSignal;
   input?: string | { file: string };
-  /** Takes stdout as it comes, and the result then has none. */
+  /** Streams stdout here instead of into the result. */
   output?: Writable;
   env?: Record<string, string>;
   /** Set for commands that use the network. Only these read the operator's git config and credentials. */
   remote?: GitRemote;
   /** Settings for a command that has a `remote`. */
   config?: Record<string, string>;
-  /** Exit codes other than 0 that are answers, not errors. */
+  /** Non-zero exit codes that are not errors. */
   expect?: number[];
 }
 
@@ -92,16 +92,16 @@ function inheritedEnv(): Record<string, string | undefined> {
   return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
 }
 
-/** The header travels in the environment, where other users cannot read it, and goes to this URL alone. */
+/** Passes the header in the environment, which other users cannot read, and scopes it to this URL. */
 async function remoteEnv(
   { url, authorization, stallMs = STALL_MS }: GitRemote,
   config: Record<string, string>,
 ): Promise<Record<string, string>> {
   const settings = Object.entries({
-    // Only a pack that is kept whole reports its progress, which is how a slow transfer differs from a stalled one.
+    // Git reports progress only for packs that it keeps, and progress is what tells slow from stalled.
     "fetch.unpackLimit": "1",
     "lfs.forceProgress": "true",
-    // Ends a stalled request whose service has been killed meanwhile.
+    // Ends a stalled request even if the service has been killed.
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": String(Math.ceil(stallMs / 500)),
     ...config,

@@ -13,7 +13,7 @@ export type MirrorPart = "refs" | "lfs" | "packages";
 const GIT_DIRS: Partial<Record<MirrorPart, string>> = { refs: ".", lfs: "lfs.git" };
 const oneAtATime = keyedLimit(1);
 
-/** Waits for the part to be free, unless the run is stopped first. */
+/** Runs `action` while holding the lock on one part. An abort ends the wait. */
 export function withPart<T>(
   { path, signal }: Repository,
   part: MirrorPart,
@@ -28,7 +28,7 @@ export function withPart<T>(
       try {
         return await action();
       } catch (error) {
-        // No other git is at work on this part, so any lock file is that of one which was killed.
+        // No other git is using this part, so any lock file was left by a killed process.
         if (!(error instanceof GitError) || !gitDir || !(await removeLocks(join(path, gitDir)))) throw error;
         return action();
       }
@@ -36,7 +36,7 @@ export function withPart<T>(
   });
 }
 
-/** Says whether there were any. */
+/** Returns whether any lock file was removed. */
 async function removeLocks(gitDir: string): Promise<boolean> {
   const refs = join(gitDir, "refs");
   const names = existsSync(refs) ? await readdir(refs, { recursive: true }) : [];

@@ -16,7 +16,7 @@ export interface Heads {
   base: string;
   /** Null until the dispatch's branch exists. */
   published: string | null;
-  /** Set if the branch holds history that has left the base. `published` then stands in for the branch's `tip`. */
+  /** Set if the branch has commits that were dropped from the base. `published` is then a rebuilt `tip`. */
   rebuilt?: { tip: string; conflicts: string[] };
 }
 
@@ -33,7 +33,7 @@ export class Mirror extends Repository {
     super(path, signal);
   }
 
-  /** The same mirror, for work that must go on after this one's run was stopped. */
+  /** The same mirror with another signal, for work that continues after the run is stopped. */
   until(signal: AbortSignal, onOutage?: OnOutage): Mirror {
     return new Mirror(this.path, signal, this.remote, onOutage);
   }
@@ -46,7 +46,7 @@ export class Mirror extends Repository {
   }
 
   fetch(dispatchId: string, { baseBranch, branch }: Pick<Target, "baseBranch" | "branch">): Promise<Heads> {
-    // A pattern may match nothing, where a plain name that is missing would fail the whole fetch.
+    // Patterns, because a missing plain name would fail the whole fetch.
     const patterns = [`refs/heads/${baseBranch}*`, `refs/heads/${branch}*`, checkpointRef(dispatchId, "*")];
     const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
     return this.exclusively("refs", async () => {
@@ -74,7 +74,7 @@ export class Mirror extends Repository {
     return names.filter((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
   }
 
-  /** Leaves alone a branch that has gone, or has moved on from `head`. */
+  /** Does nothing if the branch is gone or has moved from `head`. */
   async deleteBranch(branch: string, head: string): Promise<void> {
     const ref = `refs/heads/${branch}`;
     const { remote } = this;
@@ -94,7 +94,7 @@ export class Mirror extends Repository {
     }
   }
 
-  /** Those that have gone already are passed over. */
+  /** Skips refs that are already gone. */
   async deleteRefs(refs: string[]): Promise<void> {
     const { remote } = this;
     const listing = await this.line(["ls-remote", "--", remote.url, ...refs], { remote });
@@ -102,19 +102,19 @@ export class Mirror extends Repository {
     for (const ref of refs) if (present.has(ref)) await this.push("", ref);
   }
 
-  /** For a request that an agent's finished work depends on. */
+  /** Retries through outages, for requests that an agent's finished work depends on. */
   persistently<T>(request: () => Promise<T>): Promise<T> {
     return waitOut(request, this.signal, this.onOutage);
   }
 
-  /** Runs take turns at each part of the mirror. */
+  /** Only one run at a time may change each part of the mirror. */
   exclusively<T>(part: MirrorPart, action: () => Promise<T>): Promise<T> {
     return withPart(this, part, action);
   }
 
   /**
-   * Moves a ref forward or, if it is still at `replacing`, anywhere. A rejection by the remote's rules is
-   * permanent; a ref that has moved is not.
+   * Fast-forwards a ref, or forces it if it is still at `replacing`. A rejection by the remote's rules is a permanent
+   * error; a ref that has moved is not.
    */
   async push(commit: string, ref: string, replacing?: string): Promise<void> {
     const lease = replacing === undefined ? [] : [`--force-with-lease=${ref}:${replacing}`];
@@ -141,15 +141,15 @@ export function mirrorsIn(directory: string): OpenMirror {
   return async (repo, remote, signal) => {
     const path = join(directory, `${encodeURIComponent(repo)}.git`);
     if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
-    // Retention goes by this time, and must get no turn between the look above and this.
+    // Retention uses this mtime. Synchronous, so that cleanup cannot run between the check above and this.
     utimesSync(path, new Date(), new Date());
     return new Mirror(path, signal, remote);
   };
 }
 
 /**
- * Drops old copies of our own refs, which a run fetches when it needs them, and lets git pack. Git prunes
- * nothing younger than two weeks, so no checkout loses an object that it borrows.
+ * Deletes old local copies of the service's refs, which runs refetch as needed, and repacks. Git prunes nothing under
+ * two weeks old, so no checkout loses a borrowed object.
  */
 export async function compactMirrors(directory: string, signal: AbortSignal): Promise<void> {
   const names = await entriesOf(directory);
@@ -171,7 +171,7 @@ export async function compactMirrors(directory: string, signal: AbortSignal): Pr
       if (input) await mirror.git(["update-ref", "--stdin"], { input });
       await mirror.git(["pack-refs", "--all"]);
     });
-    // Packing objects is slow and needs no turn, as long as it leaves the refs alone.
+    // Packing objects is slow, and needs no lock as long as it leaves refs alone.
     const settings = ["gc.auto=6700", "gc.autoDetach=false", "gc.packRefs=false"];
     await mirror.git([...settings.flatMap((setting) => ["-c", setting]), "gc", "--auto", "--quiet"]);
     await utimes(path, atime, mtime);
@@ -187,7 +187,7 @@ async function create(path: string, signal: AbortSignal): Promise<void> {
   await rename(draft, path);
 }
 
-/** Where a run's work goes: any node can find it there, and no CI runs on it. */
+/** The ref for a run's work. Any node can fetch it, and it triggers no CI. */
 export function checkpointRef(dispatchId: string, runId: string): string {
   return `refs/countersign/${dispatchId}/${runId}`;
 }

@@ -4,9 +4,8 @@ import type { Heads } from "./mirror.js";
 import type { Repository } from "./repository.js";
 
 /**
- * After a force-push of the base, or a change of base, a branch holds commits that were the base's and no longer
- * are. Merging it would bring them back. So the work goes on from one commit that has the branch's own changes on
- * the new base. Every node makes that same commit.
+ * After the base is force-pushed or changed, the branch holds commits that the base lacks, and merging would restore
+ * them. This squashes the branch's own changes onto the new base. Every node computes the same commit.
  */
 export async function withoutLostBase(
   repo: Repository,
@@ -26,7 +25,7 @@ export async function withoutLostBase(
   return { base, published, rebuilt: { tip, conflicts: paths } };
 }
 
-/** A person may have merged the base into the branch since the service last looked. Git and the code hosts name it in the subject. */
+/** Finds any later merge of the base into the branch, by the subject that git and code hosts give merges. */
 async function newestBaseIn(
   repo: Repository,
   tip: string,

@@ -5,7 +5,7 @@ import type { GitRemote } from "./git.js";
 const NETWORK_URL = /^(?:https?|ssh|git):\/\/(?!-)/;
 const SCP_LIKE = /^((?:\w[\w.-]*@)?(\w[\w.-]*)):(?!:|\/\/)(.+)$/;
 
-/** The remote that a repository's own files name, such as a submodule's. The token stays with its origin. */
+/** Resolves a URL from a repository's files, such as a submodule's. The token goes only to its own origin. */
 export function remoteNamedBy(parent: GitRemote, written: string): GitRemote {
   const url = /^\.\.?\//.test(written) ? relativeTo(parent.url, written) : written;
   if (!isOnNetwork(url) && (isOnNetwork(parent.url) || !(isAbsolute(url) || url.startsWith("file://")))) {
@@ -23,7 +23,7 @@ export function remoteNamedBy(parent: GitRemote, written: string): GitRemote {
   return isSameOrigin(url, parent.url) ? { url, authorization, stallMs } : { url, stallMs };
 }
 
-/** An App's token opens one repository, so a submodule needs its own. A public one can be read with any. */
+/** An App token covers one repository, so a submodule needs its own. Any token can read a public one. */
 export function tokensFor(
   repo: string,
   repoUrl: string,

@@ -13,7 +13,7 @@ export class Repository {
     return git(args, { ...options, cwd: this.path, signal: this.signal });
   }
 
-  /** For a question about objects named by id, whose answer cannot change. It is kept for the rest of the run. */
+  /** Caches the result for the run. Only for commands on object ids, whose output cannot change. */
   async gitOnce(args: string[], options?: Pick<GitOptions, "env" | "expect">): Promise<GitResult> {
     const question = JSON.stringify([args, options]);
     const answer = this.answers.get(question) ?? (await this.git(args, options));
@@ -21,7 +21,7 @@ export class Repository {
     return answer;
   }
 
-  /** For a command whose whole answer is one line. */
+  /** Returns the trimmed stdout. */
   async line(args: string[], options?: Omit<GitOptions, "cwd" | "signal">): Promise<string> {
     return (await this.git(args, options)).stdout.trim();
   }

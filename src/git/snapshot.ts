@@ -16,8 +16,8 @@ const MAX_PACK_BYTES = 1024 ** 3;
 /** Git streams files above this size, where it would otherwise hold them in memory. */
 const SETTINGS = "[core]\n\tbigFileThreshold = 16m\n";
 
-// Git would save a nested repository as a commit id that nobody can fetch. With an entry in the index, it is an
-// ordinary folder, and `add` drops that entry again. A submodule that the worker added has a file as its `.git`, and stays one.
+// Git would save a nested repository as a commit id that nobody can fetch. A dummy index entry makes it an ordinary
+// folder, and `add` removes that entry. A submodule that the worker added has a `.git` file, and stays a submodule.
 const OPEN_INDEX = `
   git read-tree --reset "$START"
   empty=$(git hash-object --stdin < /dev/null)
@@ -26,20 +26,20 @@ const OPEN_INDEX = `
   done
 `;
 
-// Even an untouched checkout can differ from its commit, as where .gitattributes asks for other line ends than are stored.
+// Even an untouched checkout can differ from its commit, such as when .gitattributes converts line endings.
 const RECORD_START = `${OPEN_INDEX}
   git add --all
   git write-tree
 `;
 
-// An ignored file counts if the agent has added it to its own index. Of that index, only the names are used.
+// Includes ignored files that the agent force-added. Only names are read from the agent's index.
 const LIST_CHANGES = `${OPEN_INDEX}
   git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
   GIT_INDEX_FILE=.git/index git ls-files -z --cached --ignored --exclude-standard > "$GIT_DIR/forced" || : > "$GIT_DIR/forced"
   cat "$GIT_DIR/names" "$GIT_DIR/forced" | git check-attr -z --stdin filter > "$GIT_DIR/changes"
 `;
 
-// Only what has changed since the start is laid over the commit. Where the setup changed a file too, the agent's version stands.
+// Applies only changes made since the start. If the setup changed a file too, the agent's version wins.
 const RECORD_CHANGES = `
   GIT_LITERAL_PATHSPECS=0 git add --all --pathspec-file-nul --pathspec-from-file="$GIT_DIR/pathspecs"
   git update-index --add --replace -z --stdin < "$GIT_DIR/forced"
@@ -60,7 +60,7 @@ const LIST_SUBMODULE_CHANGES = `
   git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
 `;
 
-/** The checkout's files cannot be turned into a commit. Whoever wrote them is at fault. */
+/** The checkout's files cannot be committed. This counts as the worker's failure. */
 export class SnapshotError extends Error {
   override name = "SnapshotError";
 }
@@ -71,23 +71,23 @@ export interface Snapshot {
 }
 
 export interface SnapshotOptions {
-  /** The mirror again, if the snapshot is to outlast the signal that it was prepared under. */
+  /** The mirror with another signal, for a capture that must outlast the original one. */
   into?: Mirror;
   holdsSecret?: HoldsSecret;
-  /** Whether a path is that of a check's report, which is output and never work. */
+  /** Whether a path is a check's report, which is never committed. */
   isReport?: (path: string) => boolean;
 }
 
 export interface Snapshots {
-  /** Notes how the checkout is after its setup, so that nothing of that counts as the agent's work. */
+  /** Records the checkout's state after setup, so that setup output is not counted as the agent's work. */
   markStart(): Promise<void>;
   /** Copies what has changed since then into the mirror. */
   take(options?: SnapshotOptions): Promise<Snapshot>;
 }
 
 /**
- * Git runs here as an untrusted process, with a git directory of its own that the agent never had. Only names and
- * a pack of objects come out, and the mirror checks each of the objects.
+ * Prepares to capture a worker's files. Git runs as an untrusted process, with a git directory that the agent never
+ * had. Only names and a pack come out, and the mirror checks each object.
  */
 export async function prepareSnapshots(
   mirror: Mirror,
@@ -170,7 +170,7 @@ export async function prepareSnapshots(
       const taken = treeId(await shell(RECORD_CHANGES, into.signal));
       await importPack(into, join(gitDir, "out.pack"));
       const tree = await shareable(into, checkout, taken, gitDir, holdsSecret);
-      // What the setup made is nobody's loss.
+      // Omitted files are reported only if the agent, not the setup, changed them.
       const lost = [...tooLarge, ...(await mistakenForReports(checkout.path, reports))]
         .filter(({ changedAt }) => changedAt >= start.at)
         .map(({ path, why }) => ({ path, why }));
@@ -179,7 +179,7 @@ export async function prepareSnapshots(
   };
 }
 
-/** Git refuses a plain name that lies in an ignored folder, even one to exclude. It takes a pattern for the same name. */
+/** Git rejects a literal path inside an ignored folder, even to exclude it, but accepts an escaped glob. */
 function exclusionOf(path: string): string {
   return `:(exclude,glob)${path.replace(/[^/]/gu, "\\$&")}`;
 }
@@ -204,7 +204,7 @@ async function submodulesIn(
     .map(([path, commit]) => ({ path, commit }));
 }
 
-/** A tree that names no submodule commit and no LFS object that exists only on this machine. */
+/** Ensures that the tree names no submodule commit or LFS object that exists only on this machine. */
 async function shareable(
   mirror: Mirror,
   checkout: Checkout,

@@ -5,13 +5,13 @@ import type { Mirror } from "./mirror.js";
 export interface Source {
   mirror: Mirror;
   remote: GitRemote;
-  /** The commit whose word is taken on where to fetch from. No worker has had a hand in it. */
+  /** The commit that URLs are read from. No worker has changed it. */
   base: string;
   usesLfs: boolean;
   usesSubmodules: boolean;
 }
 
-/** This one search is all that a repository pays if it uses neither LFS nor submodules. */
+/** Detects LFS and submodules with one search, the only cost to a repository that uses neither. */
 export async function sourceAt(mirror: Mirror, remote: GitRemote, base: string): Promise<Source> {
   const patterns = ["-e", "^[^#]*filter=lfs", "-e", String.raw`^[[:space:]]*\[submodule`];
   const { stdout } = await mirror.gitOnce(
@@ -28,7 +28,7 @@ export async function sourceAt(mirror: Mirror, remote: GitRemote, base: string):
   };
 }
 
-/** The settings in one of the base's files in git's config format. A file that is missing has none. */
+/** Reads a git-config-format file from the base. A missing file gives no settings. */
 export async function baseSettings({ mirror, base }: Source, file: string): Promise<Map<string, string>> {
   const blob = await mirror.resolve(`${base}:${file}`);
   if (blob === null) return new Map();

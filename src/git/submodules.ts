@@ -10,7 +10,7 @@ import { listTree, withPathsFrom } from "./trees.js";
 export interface Submodule {
   path: string;
   remote: GitRemote;
-  /** Where the base has it, and where the tree in question does. */
+  /** The submodule's commit in the base, and in the given tree. */
   base: string;
   commit: string;
 }
@@ -66,7 +66,7 @@ export function fetchCommit(mirror: Mirror, remote: GitRemote, commit: string): 
   });
 }
 
-/** A commit made inside a submodule exists nowhere else, so that submodule goes back to where `start` has it. */
+/** A commit made inside a submodule cannot be fetched, so that submodule is reset to its commit in `start`. */
 export async function withFetchableSubmodules(source: Source, tree: string, start: string): Promise<string> {
   const { mirror } = source;
   const lost: string[] = [];

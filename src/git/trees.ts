@@ -70,7 +70,7 @@ export function withEntries(
   });
 }
 
-/** Lends the environment under which git has `tree` as its index. */
+/** Calls `use` with variables that give git a temporary index holding `tree`. */
 export async function withIndexOf<T>(
   repo: Repository,
   tree: string,

@@ -15,11 +15,11 @@ export interface UntrustedProcess {
   writable: readonly string[];
   /** Paths that it may read, beside the system and the toolchain. */
   readable: readonly string[];
-  /** Without it, the process needs none. With `off` it must have none, and a sandbox that cannot see to that throws. */
+  /** Undefined: none is needed. `off`: none is allowed, and a sandbox that cannot enforce that throws. */
   network?: NetworkAccess | "off";
-  /** It saves what a run has left, and must get its chance however much that is. */
+  /** Skips the disk limit, for a process that saves a run's files however large they are. */
   anyDiskUse?: boolean;
-  /** A stream is for talking to the process as it runs. Destroy it, and the process has a moment to exit. */
+  /** Pass a stream to talk to the running process. Once it is destroyed, the process has a second to exit. */
   stdin?: string | Readable;
   deadlineMs: number;
   /** Ends the process once it has printed nothing for this long. */
@@ -48,7 +48,7 @@ export interface ProcessResult {
   /** The end of stdout and stderr together, in the order printed. */
   tail: string;
   durationMs: number;
-  /** For a process that failed: what it could not reach, in whole sentences. */
+  /** For a failed process: sentences that say what it could not reach. */
   networkTrouble?: string;
 }
 

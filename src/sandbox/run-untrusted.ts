@@ -70,7 +70,7 @@ export function createRunner(
       met = cgroup?.remove();
     }
     const ending = met ? ({ kind: "limit", limit: met, most: limits[met] } as const) : result.ending;
-    // A worker's home outlasts its run, and would stay as full.
+    // A worker's home persists, so empty it to free the space.
     if (ending.kind === "limit" && (ending.limit === "disk" || ending.limit === "room"))
       for (const name of await entriesOf(untrusted.home)) await removeTree(join(untrusted.home, name));
     return {
@@ -90,7 +90,7 @@ function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, t
     tmp,
     writable: distinctPaths([...writable, home, tmp]),
     readable: distinctPaths(readable),
-    // `checkNetworks` has made sure that the operator accepts a sandbox that cannot seal.
+    // `checkNetworks` has ensured that the operator accepts a sandbox with no network isolation.
     network: network !== "off" && (network?.open === true || !canSeal(sandbox)),
     env: {
       ...inheritedEnvironment(),

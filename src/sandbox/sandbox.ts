@@ -14,7 +14,7 @@ export interface Confinement {
   /** Includes `home` and `tmp`. */
   writable: readonly string[];
   readable: readonly string[];
-  /** False gives it a loopback of its own, and nothing else. */
+  /** False gives the run only a private loopback. */
   network: boolean;
   env: Readonly<Record<string, string>>;
 }
@@ -27,7 +27,7 @@ export interface Launch {
   env: Readonly<Record<string, string>>;
   /** The prefix stays as the program's parent, and turns death by signal N into exit code 128 + N. */
   foldsSignals?: boolean;
-  /** The first process takes the tree with it at once, so it must not get the polite signal. */
+  /** Killing the first process kills the whole tree at once, so it must not get SIGTERM. */
   spareLeader?: boolean;
   /** Folders, as the run sees them, whose files take memory and no disk. */
   foldersInMemory?: readonly string[];
@@ -43,12 +43,12 @@ export function canSeal({ name }: Sandbox): boolean {
   return name === "bubblewrap";
 }
 
-/** Refuses at start-up a config that asks for more than the sandbox can do. */
+/** Throws at start-up if the config needs network isolation that the sandbox lacks. */
 export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
   const { name } = sandbox;
   if (canSeal(sandbox)) return;
   for (const [repo, { checks, network }] of Object.entries(config.repos)) {
-    // `sandbox: off` has said already that runs have all the rights of the service.
+    // With `sandbox: off`, the operator has already accepted that runs are unconfined.
     if (name !== "off" && config.network !== "open" && network !== "open") {
       throw new SetupError(
         `The "${name}" sandbox cannot close the network, so the runs of ${repo} could reach all that this machine can. ` +

@@ -19,7 +19,7 @@ import { fetchAttachments } from "./read/attachments.js";
 import type { StageContext } from "./stage.js";
 import { checkpointOf } from "./step/save.js";
 
-/** The look at the pull request has set the failing status for this, and no audit may replace it. */
+/** `inspectPullRequest` has set a failing status for this case, which no audit may replace. */
 const BASE_LOST: Outcome = {
   type: "rechecked",
   summary: "The branch holds commits that have left its base.",
@@ -54,14 +54,14 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
 
   const { name, summary, output } = brokenOnBase;
   const detail = `On the base branch too, \`${name}\` ${summary}.`;
-  // A setup that fails everywhere is often a registry's bad minute, and is worth trying again.
+  // A setup that fails on the base too is often a brief registry outage, so it is retried.
   throw new StageError(
     { fault: "base_broken", detail, output, base: heads.base },
     { permanent: name !== "setup", checkpoint },
   );
 }
 
-/** A verdict on a task that has changed is not posted. If the tracker cannot say now, the delivery asks again. */
+/** No verdict is posted for a task that has changed. If the tracker is unreachable, delivery checks again. */
 async function compareWithIssue(
   deps: StageDeps,
   { dispatch, signal, log }: StageContext,
@@ -80,7 +80,7 @@ async function compareWithIssue(
   }
 }
 
-/** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
+/** Audits a commit that a person pushed, unmerged, and reports only through its commit status. */
 export async function runRecheck(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);

@@ -11,7 +11,7 @@ import { StageError } from "../dispatch/stage-error.js";
 import type { IssueFacts } from "../platforms/tracker.js";
 import type { StageDeps } from "./deps.js";
 
-/** The issue as it stands. Not every change to it comes by webhook: an edited comment does not, and any may be lost. */
+/** Reads the current issue. Webhooks are not enough: none is sent for an edited comment, and any may be lost. */
 export async function readIssue(
   { trackers }: StageDeps,
   { issue, trustedText, textDigest }: Dispatch,
@@ -20,7 +20,7 @@ export async function readIssue(
   const tracker = trackers.of(issue.tracker);
   let facts = await tracker.read(issue, trustedText, signal);
   if (!trustedText && textDigest !== null && textDigestOf(facts.task) !== textDigest) {
-    // Given any other text as the trusted one, the tracker says whether an outsider may have written this.
+    // Passing text that cannot match makes the tracker check whether an outsider may have edited the issue.
     facts = await tracker.read(issue, { title: issue.title, description: textDigest }, signal);
     const detail =
       "The issue's text has changed since the bot was asked, and no authorised person is known to have changed it.";
@@ -30,7 +30,7 @@ export async function readIssue(
   return { ...facts, task: { ...facts.task, remarks: facts.task.remarks.map(onIssue) } };
 }
 
-/** Null if the work was done for the task as it stands. */
+/** Null if the task has not changed since the work was done. */
 export function taskChangeIn(facts: IssueFacts, dispatch: Dispatch): TaskChanged | null {
   const change = changeOf(assignmentOf(dispatch).task, facts.task);
   return change && { type: "task-changed", change, editedAt: dispatch.editedAt };
@@ -44,7 +44,7 @@ export function withCurrentTask(facts: IssueFacts, dispatch: Dispatch): Dispatch
     : dispatch;
 }
 
-/** What a reader of the issue would take to be part of the task, although the audit did not. */
+/** Warns of text on the issue that the audit did not cover. */
 export function caveatsIn(facts: IssueFacts, dispatch: Dispatch): string[] {
   const authors = new Set(addedRemarks(assignmentOf(dispatch).task, facts.task).map(({ author }) => author));
   return [

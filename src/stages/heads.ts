@@ -6,7 +6,7 @@ import type { StageDeps } from "./deps.js";
 
 export interface TargetHeads extends Heads {
   baseBranch: string;
-  /** That of the pull request which the dispatch takes to be open. */
+  /** The actual state of the pull request that the dispatch records as open. */
   pullState?: Delivery["state"];
 }
 
@@ -27,7 +27,7 @@ export async function fetchHeads(
   return { ...heads, baseBranch, pullState: pull?.state };
 }
 
-/** Asks about a pull request that is taken to be open. */
+/** Reads the dispatch's pull request, if it is recorded as open. */
 export async function readOpenPull(
   { trackers }: StageDeps,
   dispatch: Dispatch,

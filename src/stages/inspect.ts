@@ -11,7 +11,7 @@ const LOG_LENGTH = 6000;
 const MOST_LOGS = 3;
 const SERVICE = "Countersign";
 
-/** Webhooks about a pull request only say that it is time to look, so their order and number do not matter. */
+/** Reads a pull request's current state. Webhooks only trigger this, so their order and number do not matter. */
 export async function inspectPullRequest(
   deps: StageDeps,
   dispatch: Dispatch,
@@ -38,8 +38,8 @@ export async function inspectPullRequest(
 }
 
 /**
- * Takes the pass back if the pull request has come to show commits that were the base's. That cannot wait for a
- * round to end, since anyone may merge meanwhile. Otherwise it says where the branch leaves the base now.
+ * Fails the commit status at once if the pull request shows commits dropped from the base, since anyone may merge
+ * before the round ends. Otherwise returns the branch's merge base.
  */
 async function checkBase(
   deps: StageDeps,
@@ -81,7 +81,7 @@ function fromReview({ id, by, at, body, comments }: Review): Feedback {
   };
 }
 
-/** What fails on the base too is not this work's doing. */
+/** Ignores checks that fail on the base too. */
 async function describeFailures(
   host: CodeHost,
   repo: string,

@@ -20,7 +20,7 @@ export function outageIn(error: unknown, redact: Redact): Outage | null {
   return { host: error.host, detail: `Waiting for ${error.host} to work again: ${causeOf(error, redact)}` };
 }
 
-/** Lets people know why a run whose agent has finished does not end. */
+/** Reports the outage that delays a run after its agent has finished. */
 export function reportOutage(context: StageContext, redact: Redact): OnOutage {
   return async (error) => {
     const outage = outageIn(error, redact);

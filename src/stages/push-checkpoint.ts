@@ -9,8 +9,8 @@ import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./deliver/wo
 import type { StageDeps } from "./deps.js";
 
 /**
- * Puts a run's work on the remote. If the remote's rules reject it, this gives the failure that takes the place
- * of the run's outcome. Any other error is thrown, and worth another try.
+ * Pushes a run's work. If the remote's rules reject it, returns a failure to replace the run's outcome. Other errors
+ * are thrown, and can be retried.
  */
 export async function pushCheckpoint(
   deps: StageDeps,
@@ -29,7 +29,7 @@ export async function pushCheckpoint(
       await mirror.line(["rev-parse", `${checkpoint.commit}^{tree}`]),
     );
     const parents = (await mirror.line(["rev-parse", `${checkpoint.commit}^@`])).split("\n");
-    // Dated like the whole, so that a second try makes the same commit.
+    // Reuse the checkpoint's date, so that a retry makes the same commit.
     const commit = await mirror.commit(
       tree,
       parents,

@@ -15,15 +15,15 @@ export interface StageContext {
   agents: Agent[];
   /** Aborts when the run is superseded, the lease is lost or the node shuts down. */
   signal: AbortSignal;
-  /** Asks the store, for the moment before something that cannot be undone. Throws if the run is superseded. */
+  /** Throws if the store says that the run is superseded. Call it just before an irreversible action. */
   confirmCurrent(): Promise<void>;
   /** The remote's branches, as they were fetched for this run. */
   heads(): Promise<TargetHeads>;
-  /** Passes on word of the run while it goes on. It never rejects. */
+  /** Reports the run's progress. Never rejects. */
   tell(progress: Progress): Promise<void>;
-  /** Notes a host that one of the run's processes was refused. It goes to the issue with the run's outcome. */
+  /** Records a host that the gateway refused. It is posted on the issue with the run's outcome. */
   onRefused(this: void, refused: RefusedHost): void;
-  /** Dispatches an issue that this one has filed, once, in the name of whoever dispatched this one. */
+  /** Dispatches a sub-issue, once, on behalf of whoever dispatched this issue. */
   dispatchIssue(issue: Issue): Promise<void>;
   lessons(repo: string): Promise<Lesson[]>;
   log: Logger;

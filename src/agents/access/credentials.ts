@@ -5,36 +5,36 @@ import type { Environment } from "../cli/program.js";
 export interface Account {
   /** Keys and tokens. Any one of them is enough. */
   credentials: readonly string[];
-  /** What belongs with the service's own key, such as the URL that it is for. */
+  /** Variables passed on together with the service's key, such as its base URL. */
   companions: readonly string[];
-  /** Where the credentials are good. */
+  /** The APIs that accept the credentials. */
   endpoints?: readonly Endpoint[];
-  /** Hosts that the CLI asks by itself, and does without. Their refusal is no news. */
+  /** Hosts that the CLI contacts but does not need. Refusals of these are not reported. */
   chatter?: readonly string[];
   /** The hosts that a CLI with a `login` talks to. */
   loginHosts?: readonly string[];
-  /** Further names that steer the CLI, and that a repo's `env` may therefore not set. */
+  /** Other variables that configure the CLI, which a repo's `env` may not set. */
   reserved: RegExp;
 }
 
 interface Endpoint {
-  /** The variable that tells the CLI where it is. */
+  /** The variable that gives the CLI this endpoint's URL. */
   variable: string;
-  /** Where it is if that is not set. */
+  /** The default URL. */
   url: string;
-  /** The credentials that are for it, where not all are. */
+  /** The credentials sent to this endpoint. Default: all. */
   credentials?: readonly string[];
-  /** The variable that holds further headers for it, and what stands between two of them. */
+  /** The variable that holds extra headers, and their separator. */
   headers?: { variable: string; separator: RegExp };
-  /** Matches `METHOD /path` of what may be asked of it beyond the usual calls to a model. */
+  /** Extra requests to allow besides model calls, matched as `METHOD /path`. */
   alsoAllowed?: RegExp;
 }
 
 const PROXY = /^(?:https?|all|no)_proxy$/i;
 
 /**
- * An agent's variables, from the weakest to the strongest: the repo's, the service's account (unless the config
- * names a credential or a login), the adapter's `settings`, and the config's `env`.
+ * An agent's variables. Later sources win: the repo's `env`, the service's credentials (unless the config names a
+ * credential or login), the adapter's `settings`, the config's `env`.
  */
 export function agentVariables(
   account: Account,

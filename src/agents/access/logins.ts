@@ -1,5 +1,5 @@
-// A vendor may accept a refresh token only once. So runs take turns with a login, and the tokens that a CLI refreshes
-// in its copy go back into the operator's file.
+// A vendor may accept a refresh token only once. So only one run at a time uses a login, and tokens that the CLI
+// refreshes in its copy are written back to the operator's file.
 import { constants } from "node:fs";
 import { open, readFile, readlink, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -11,23 +11,23 @@ import { tokensIn } from "../../config/logins.js";
 import { withHomeFiles } from "../cli/home.js";
 import { parseJsonLine } from "../cli/json-line.js";
 
-/** A refresh is saved during the run, so that it outlives a crash of the service. */
+/** Refreshed tokens are saved during the run, so that a service crash does not lose them. */
 const POLL_MS = 1000;
 const MOST_REFRESHES = 20;
 const SHORTEST_TOKEN = 20;
 const MAX_BYTES = 64 * 1024;
-/** What a refresh changes. The rest, such as the account or a server's address, is not for an agent to change. */
+/** The fields that a refresh may change. An agent must not change others, such as the account or server. */
 const REFRESHED = /token|expir|refresh|^access$/i;
-/** The copy is gone, or something else has been put in its place. */
+/** The copy was deleted or replaced. */
 const NO_COPY = new Set<unknown>(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO"]);
 
 const objectSchema = z.record(z.string(), z.unknown());
 
 interface Loan {
-  /** The operator's. Without one, the home is only cleared of a login. */
+  /** The operator's login file. If undefined, any login in the home is just removed. */
   file: string | undefined;
   home: string;
-  /** From the home. */
+  /** Where the copy goes, relative to the home. */
   path: string;
   warn(this: void, text: string): void;
 }
@@ -35,7 +35,7 @@ interface Loan {
 export class Logins {
   private readonly turns = keyedLimit(1);
 
-  /** `onTokens` hears of each token before anything that a run wrote can be published. */
+  /** `onTokens` receives each token for redaction, before any of the run's output is published. */
   constructor(private readonly onTokens: (tokens: string[]) => void = () => undefined) {}
 
   lend<Result>(loan: Loan, use: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
@@ -62,9 +62,9 @@ export class Logins {
     const save = async (): Promise<void> => {
       const latest = refreshed(saved, await readCopy(copy));
       if (latest === saved) return;
-      // A common word among the secrets would be blanked out of everyone's work.
+      // Only likely tokens are reported: a common word would be redacted from everyone's work.
       if ((refreshes += 1) <= MOST_REFRESHES) this.onTokens(tokensIn(latest).filter(isLikelyToken));
-      // The operator may have signed in again meanwhile. In place, since the file may be a mount of its own.
+      // Skip this if the operator has signed in again. Write in place, since the file may be a mount point.
       if ((await readFile(file, "utf8")) === saved) await writeFile(file, latest, { flush: true });
       saved = latest;
     };
@@ -91,7 +91,7 @@ function isLikelyToken(word: string): boolean {
   return word.length >= SHORTEST_TOKEN && !/\s/.test(word) && /\d/.test(word);
 }
 
-/** `before` itself, unless the copy is whole and has new values for its tokens. */
+/** `before` with the copy's new token values. Unchanged if the copy is invalid or has none. */
 function refreshed(before: string, copy: string): string {
   const [old, next] = [parseJsonLine(objectSchema, before.trim()), parseJsonLine(objectSchema, copy.trim())];
   if (!old || !next) return before;
@@ -109,7 +109,7 @@ function withTokens(old: Record<string, unknown>, next: Record<string, unknown>)
   return Object.fromEntries(entries) as Record<string, unknown>;
 }
 
-/** The agent is alive, and can swap any part of the path for a link. So what was opened is asked where it is. */
+/** The running agent can swap any part of the path for a link, so the real path is checked after opening. */
 async function readCopy(path: string): Promise<string> {
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(
     (error: NodeJS.ErrnoException) => (NO_COPY.has(error.code) ? undefined : Promise.reject(error)),

@@ -5,7 +5,7 @@ import type { AgentRequest } from "../agent.js";
 import type { Account } from "./credentials.js";
 import { type ModelRelay, openModelRelay } from "./model-relay.js";
 
-/** Whose API a key in an agent's own `env` is for. */
+/** The API host for each key variable in an agent's `env`. */
 const PROVIDERS: Record<string, string> = {
   ANTHROPIC_API_KEY: "api.anthropic.com",
   ANTHROPIC_AUTH_TOKEN: "api.anthropic.com",
@@ -19,20 +19,20 @@ const PROVIDERS: Record<string, string> = {
 
 type Variables = Readonly<Record<string, string>>;
 
-/** How one run of a CLI gets to its model. */
+/** The variables and network access with which a CLI reaches its model. */
 interface ModelAccess {
   env: Variables;
   network: NetworkAccess;
 }
 
 interface Call {
-  /** With the real keys. */
+  /** Contains the real keys. */
   env: Variables;
   request: Pick<AgentRequest, "network">;
   deps: Pick<AgentDeps, "relays" | "environment">;
 }
 
-/** Keeps the keys from the run: it gets placeholders, and relays that know them until `use` has ended. */
+/** Hides API keys from the run. It gets placeholders, which relays swap for the keys until `use` ends. */
 export async function withModel<Result>(
   account: Account,
   { env, request, deps }: Call,
@@ -48,7 +48,7 @@ export async function withModel<Result>(
   const keysIn = (names: readonly string[]): string[] => names.flatMap((name) => env[name] || []);
   const placeholders = new Map(keysIn(credentials).map((key) => [key, placeholderFor(key)]));
   if (placeholders.size === 0 || !deps.relays) {
-    // The repo's `env` is in here too, and a URL for its tests is no endpoint of the model's.
+    // `env` includes the repo's variables, whose URLs must not be allowed as model endpoints.
     const names = [...endpoints.map(({ variable }) => variable), ...Object.keys(PROVIDERS)];
     const own = withOwnModel(
       network,
@@ -83,7 +83,7 @@ export async function withModel<Result>(
   }
 }
 
-/** A CLI may tell from its first letters what kind of key it has, or refuse one that it does not know. */
+/** Keeps the key's prefix, which a CLI may use to detect or validate the kind of key. */
 function placeholderFor(key: string): string {
   const [kind = ""] = /^(?:sk-ant-[a-z]{3,5}\d\d-|github_pat_|gh[a-z]_)/.exec(key) ?? [];
   return `${kind}countersign_placeholder_${randomBytes(16).toString("hex")}`;
@@ -91,7 +91,7 @@ function placeholderFor(key: string): string {
 
 /** For an agent that holds its own key: it may reach the URLs in its `env`, and the providers whose keys are there. */
 export function withOwnModel(network: NetworkAccess, env: Variables): NetworkAccess {
-  // The name of a variable, or of a key in a variable that holds settings as JSON.
+  // Matches a variable's name, or a JSON key in its value.
   const setting = /(?:base_?url|api_base|api_url|endpoint)["' :=]{1,5}(https?:[^\s"']+)/gi;
   const urls = Object.entries(env)
     .flatMap(([name, value]) => Array.from(`${name}=${value}`.matchAll(setting), ([, url = ""]) => url))
@@ -106,7 +106,7 @@ function withPlaceholders(env: Variables, placeholders: Map<string, string>): Va
   );
 }
 
-/** On an open network a run has the operator's proxy, which could not reach the relay. */
+/** On an open network a run uses the operator's proxy, which cannot reach the relay. */
 function loopbackExempt(env: AgentDeps["environment"]): Variables {
   const hosts = [env.no_proxy || env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
   return { no_proxy: hosts, NO_PROXY: hosts };

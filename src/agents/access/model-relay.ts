@@ -9,9 +9,9 @@ import { endToEnd, MOST_CONNECTIONS, proxyFor, startRequest } from "../../sandbo
 import { createRedactor } from "../../secrets/redact.js";
 import type { Environment } from "../cli/program.js";
 
-/** Only these get the real key. A provider may quote any other header in an error. */
+/** The real key goes only in these headers, since a provider may echo others in an error. */
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key", "api-key"];
-/** A key can often do more than ask a model, such as store files or describe itself. */
+/** Only model calls are allowed: a key can often do more, such as store files. */
 const VERSION = String.raw`(?:/openai(?:/deployments/[\w.-]+)?)?(?:/v\d\w*)?`;
 const MODEL_CALLS = [
   "messages(?:/count_tokens)?",
@@ -26,23 +26,23 @@ const MAX_ERROR_BYTES = 1024 * 1024;
 
 interface ModelEndpoint {
   url: string;
-  /** By their placeholders. */
+  /** Real keys, by placeholder. */
   keys: ReadonlyMap<string, string>;
   /** Added to each request. They may be secrets too. */
   headers: Readonly<Record<string, string>>;
-  /** Matches `METHOD /path` of what may be asked beyond the usual calls to a model. */
+  /** Extra requests to allow besides model calls, matched as `METHOD /path`. */
   alsoAllowed?: RegExp;
   /** The variables that may name the operator's proxy. */
   env: Environment;
 }
 
 export interface ModelRelay {
-  /** In place of the endpoint's, on the host's loopback. */
+  /** The loopback URL that replaces the endpoint's. */
   url: string;
   close(): void;
 }
 
-/** Passes requests that bear a placeholder on to one endpoint, with the real key in its place. */
+/** Forwards requests that carry a placeholder to one endpoint, substituting the real key. */
 export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRelay> {
   const base = new URL(endpoint.url);
   const root = base.pathname.replace(/\/$/, "");
@@ -110,7 +110,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
   };
 }
 
-/** In the shape that the vendors' clients all read. */
+/** Sends an error in a format that every vendor's client reads. */
 function refuse(response: ServerResponse, code: number, cause: string): void {
   const error = { type: "api_error", code, message: `Countersign's gateway: ${cause}` };
   response

@@ -7,7 +7,7 @@ import { RunRecord } from "../cli/run-record.js";
 import { withTotals } from "../cli/session.js";
 import { Conversation } from "./conversation.js";
 
-/** Its vendor is unknown, so it gets none of the service's keys: only what its config gives it. */
+/** The vendor is unknown, so the agent gets only the keys in its own config. */
 const ACCOUNT = { credentials: [], companions: [], reserved: ANY_VENDOR };
 
 /** Any agent that speaks the Agent Client Protocol on its stdin and stdout. */
@@ -18,7 +18,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
     installHint: "Install it, or correct the agent's `command`.",
     loginPath: config.loginPath,
     async run(program, { run, limits, environment }, request, signal) {
-      // Only a service that has such an agent pays for the SDK's schemas.
+      // Loaded lazily: the SDK's schemas are costly, and most services have no ACP agent.
       const sdk = await import("@agentclientprotocol/sdk");
       const argv = [program, ...leadingArgs, ...config.args] as const;
       const servers = Object.values(config.mcp).flatMap(({ command }) => command);
@@ -43,7 +43,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
         ).finally(() => wire.end()),
         conversation.hold(sdk),
       ]);
-      // Once a turn has its answer, it does not matter how the process went: many have to be stopped.
+      // Once the turn has a result, the exit status is ignored: many agents have to be killed.
       const result = record.result(conclusion ? { kind: "exit", code: 0 } : ending, conclusion);
       return withTotals(conversation.grants.addTo(result), conversation.totals, request);
     },

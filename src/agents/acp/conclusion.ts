@@ -12,7 +12,7 @@ export function concludeTurn(
   role: AgentRequest["role"],
 ): Conclusion {
   if (stopReason !== "end_turn") return { failure: "crash", detail: `its turn stopped with ${stopReason}` };
-  // The part that was lost could hold a second verdict.
+  // The truncated part could hold a second verdict.
   if (cut && role === "auditor") return { failure: "crash", detail: "it said more than a verdict may hold" };
   if (cut) return { message: `${text}\n(The report was too long, and is cut short here.)` };
   if (text === "") return { failure: "crash", detail: "its turn ended with no final message" };

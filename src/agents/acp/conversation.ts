@@ -18,7 +18,7 @@ const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 
 const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER);
 const turnSchema = z.object({
   stopReason: z.string(),
-  // Not yet a stable part of the protocol, so a shape that we do not know is only unknown usage.
+  // Usage is not yet stable in ACP, so an unrecognised shape counts as unknown.
   usage: z
     .object({
       inputTokens: count,
@@ -33,9 +33,9 @@ const turnSchema = z.object({
 
 /** One turn with an ACP agent, from the handshake to its stop reason. */
 export class Conversation {
-  // Loading a session replays its history, which is no part of this run.
+  // Ignores the history that is replayed when a session loads.
   readonly wire = new Wire((update) => this.prompted && this.updates.read(update));
-  /** The protocol counts dollars for the whole session. Its tokens are taken as those of one turn. */
+  /** ACP reports cost for the whole session. Token counts are treated as per turn. */
   totals: Usage | undefined;
   readonly grants: Grants;
   private prompted = false;
@@ -51,9 +51,9 @@ export class Conversation {
     this.updates = new Updates(emit, (usd) => this.addCost(usd));
   }
 
-  /** Undefined if the agent went before it had answered. */
+  /** Returns undefined if the agent exited before answering. */
   async hold(sdk: typeof Sdk): Promise<Conclusion> {
-    // The runner holds the rights, so the agent is offered neither files nor terminals.
+    // No file or terminal capability is offered: the agent must act inside its sandbox.
     const connection = sdk
       .client({ name: "countersign" })
       .onRequest("session/request_permission", ({ params: { toolCall, options } }) =>
@@ -86,7 +86,7 @@ export class Conversation {
     if ("failure" in session) return session;
     if (session.resumable) this.emit({ type: "session", id: session.id });
 
-    // Never first, where agents take a slash for one of their own commands.
+    // The prompt never comes first, since agents treat a leading slash as a command.
     const text = [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n");
     this.prompted = true;
     const { stopReason, usage } = turnSchema.parse(
@@ -101,7 +101,7 @@ export class Conversation {
         outputTokens: usage.outputTokens + (usage.thoughtTokens ?? 0),
       });
     }
-    // Some agents end their turn at a refusal, without a word.
+    // Some agents end their turn with no message when a tool is denied.
     if (role === "worker" && this.grants.anyDenied && ["end_turn", "cancelled"].includes(stopReason))
       return { message: this.updates.message.text || "I stopped at a tool that I was denied." };
     return concludeTurn(stopReason, this.updates, role);
@@ -110,7 +110,7 @@ export class Conversation {
   private addCost(sessionUsd: number): void {
     const before = this.request.resume?.totals?.usd ?? 0;
     this.totals = { ...NOTHING, usd: sessionUsd };
-    // A total that has gone down was counted afresh.
+    // A lower total means that the agent restarted its count.
     this.addUsage({ usd: sessionUsd >= before ? sessionUsd - before : sessionUsd });
   }
 

@@ -4,7 +4,7 @@ import type { Grants } from "../cli/grants.js";
 
 const READING = new Set(["read", "search", "think"]);
 
-/** A worker may do anything that is not withheld, as the sandbox is its fence. An auditor may only read. */
+/** The sandbox confines a worker, so it may use any tool that is not withheld. An auditor may only read. */
 export function answerPermission(
   role: AgentRequest["role"],
   toolKind: string,
@@ -19,7 +19,7 @@ export function answerPermission(
   return { outcome: { outcome: "cancelled" } };
 }
 
-/** Best first. The agent may take "always" to cover more than reading, or to outlast a grant. */
+/** Preferred first. "Always" is avoided where it could cover more than reading, or outlast a grant. */
 function acceptable(
   role: AgentRequest["role"],
   toolKind: string,

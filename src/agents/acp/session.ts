@@ -35,7 +35,7 @@ export async function openSession(
   const resumable = agentCapabilities?.loadSession ?? false;
   if (resume && !resumable) return { failure: "lost-session", detail: "it cannot load sessions" };
 
-  // Nothing tells whether a server's tools only read.
+  // Auditors get no MCP servers, since their tools cannot be known to be read-only.
   const place = { cwd: checkout, mcpServers: role === "auditor" ? [] : mcpServers(config) };
   const session = resume
     ? await loadSession(agent, resume.id, place)
@@ -45,7 +45,7 @@ export async function openSession(
   return { id: session.sessionId, resumable };
 }
 
-/** Agents share no error for an unknown session. Any other cause shows again when the work starts afresh. */
+/** ACP has no standard error for an unknown session. Any other error will recur in the new session. */
 async function loadSession(
   agent: ClientContext,
   sessionId: string,

@@ -34,7 +34,7 @@ const updateSchema = z.discriminatedUnion("sessionUpdate", [
 interface OpenCall {
   name: string;
   kind: string | undefined;
-  /** The latest input, until the call is announced. */
+  /** The latest input. Undefined once the call's event is emitted. */
   heldInput: string | undefined;
 }
 
@@ -47,7 +47,7 @@ export class Updates {
   private draftId: string | undefined;
   private readonly calls = new Map<string, OpenCall>();
 
-  /** `onCost` gets the dollars of the whole session. Agents say 0 for a model without a price, so 0 is left out. */
+  /** `onCost` gets the session's total in USD. A total of 0 means an unpriced model, and is skipped. */
   constructor(
     private readonly emit: (event: AgentEvent) => void,
     private readonly onCost: (usd: number) => void,
@@ -72,7 +72,7 @@ export class Updates {
 
   private endMessage(): void {
     const cut = this.draft.length > MAX_MESSAGE_LENGTH;
-    // At a line's end, so that no half of a secret is left.
+    // Cut at a line end, so that no partial secret escapes redaction.
     const text = cut ? this.draft.slice(0, this.draft.lastIndexOf("\n", MAX_MESSAGE_LENGTH) + 1) : this.draft;
     this.draft = "";
     if (!cut && text.trim() === "") return;

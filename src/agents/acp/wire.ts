@@ -18,8 +18,8 @@ const messageSchema = z.union([
 ]);
 
 /**
- * Joins the SDK to the runner's lines. The SDK reads slower than an agent can print, so only what needs an
- * answer or is one waits for it, and that is bounded. Updates are handed on at once.
+ * Connects the SDK to the process's stdio. An agent can print faster than the SDK reads, so only requests and
+ * responses are queued, up to a limit. Updates bypass the queue.
  */
 export class Wire {
   readonly stdin = new PassThrough();
@@ -27,7 +27,7 @@ export class Wire {
   ended = false;
   private incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
   private readonly awaited = new Set<unknown>();
-  /** The length of each request of the agent's whose answer it has not yet taken. */
+  /** The length of each agent request whose response the agent has not yet read. */
   private readonly open: number[] = [];
 
   constructor(private readonly onUpdate: (update: unknown) => void) {
@@ -48,7 +48,7 @@ export class Wire {
     else if (this.awaited.delete(message.id)) this.incoming.enqueue(message);
   }
 
-  /** The agent has gone. The SDK still gets what it had said. */
+  /** Call when the agent exits. The SDK still receives what is queued. */
   end(): void {
     this.ended = true;
     this.incoming?.close();

@@ -25,7 +25,7 @@ const ACCOUNT: Account = {
   reserved: /^(?:ANTHROPIC|CLAUDE)_/,
 };
 const MCP_FILE = ".claude/countersign-mcp.json";
-/** The CLI refuses a budget of nothing. */
+/** The CLI rejects a budget of zero. */
 const LEAST_BUDGET_USD = 0.000_001;
 
 const SETTINGS = {
@@ -64,7 +64,7 @@ export function claudeAdapter(config: Config): Adapter {
         program,
         config,
         args: [...flags(config, request, grants), ...config.args],
-        // The CLI takes a leading slash for one of its own commands, and never asks the model.
+        // The CLI would treat a leading slash as a command, and never call the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
         files: { [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined },
         reader,
@@ -79,7 +79,7 @@ export function claudeAdapter(config: Config): Adapter {
   };
 }
 
-/** Values are joined on with `=`, so that none can pass for a flag. */
+/** Values use `--flag=value`, so that none is parsed as a flag. */
 function flags(config: Config, request: AgentRequest, grants: Grants): string[] {
   const {
     role,
@@ -113,7 +113,7 @@ function workerFlags(
   return [
     "--permission-mode=acceptEdits",
     `--allowedTools=${tools.join(",")}`,
-    // Such a rule wins over any that allows. Unlike one that denies, it leaves the tool for the model to try.
+    // An `ask` rule overrides any allow rule. Unlike `deny`, it still lets the model try the tool.
     ...(withheld.length > 0 ? [`--settings=${JSON.stringify({ permissions: { ask: withheld } })}`] : []),
     `--append-system-prompt=${system}`,
     `--mcp-config=${join(home, MCP_FILE)}`,

@@ -76,7 +76,7 @@ const resultSchema = z.object({
   result: z.string().nullish(),
   structured_output: z.unknown().optional(),
   errors: z.array(z.string()).nullish(),
-  /** Of the whole session, whereas `usage` is of this run. */
+  /** Covers the whole session, while `usage` covers this run. */
   total_cost_usd: z.number().nonnegative().optional(),
   usage: tokensSchema.optional(),
   permission_denials: z.array(z.object({ tool_name: z.string() })).catch([]),

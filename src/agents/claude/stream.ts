@@ -11,7 +11,7 @@ const TOKEN_KINDS = ["inputTokens", "cachedTokens", "outputTokens"] as const;
 const REMEMBERED_MESSAGES = 100;
 const MAX_ID_LENGTH = 200;
 
-/** The CLI's own name for the error is all there is when no request was answered. */
+/** When no request got a response, only the CLI's error name is available. */
 const API_ERRORS = new Map<string | undefined, FailureKind>([
   ["billing_error", "quota"],
   ["authentication_failed", "auth"],
@@ -20,7 +20,7 @@ const API_ERRORS = new Map<string | undefined, FailureKind>([
 
 /** Follows the `stream-json` output of one Claude Code run. */
 export class ClaudeStream implements StreamReader {
-  /** What the CLI has counted for the whole session, once it has said. */
+  /** The session's totals, once the CLI has reported them. */
   totals: Usage | undefined;
   private result: ResultEvent | undefined;
   private apiError: string | undefined;
@@ -107,7 +107,7 @@ export class ClaudeStream implements StreamReader {
     for (const kind of TOKEN_KINDS) this.tokens[kind] = Math.max(this.tokens[kind], usage?.[kind] ?? 0);
     if (total === undefined) return { ...this.tokens, usd: null };
     this.totals = { ...this.tokens, usd: total };
-    // A total below the earlier one means that the CLI has counted from nothing again.
+    // A lower total means that the CLI restarted its count.
     return { ...this.tokens, usd: total >= this.earlierUsd ? total - this.earlierUsd : total };
   }
 }

@@ -3,7 +3,7 @@ import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 
 const LONGEST_TEXT = 1024 * 1024;
 
-/** Listeners keep the latest event, and keeping each of a flood of huge ones outruns the garbage collector. */
+/** Truncates an event's text. Listeners keep the latest event, so a flood of huge ones could exhaust memory. */
 export function bounded(event: AgentEvent): AgentEvent {
   switch (event.type) {
     case "text":

@@ -11,7 +11,7 @@ export class Grants {
     this.withheld = ask.filter((tool) => !this.granted.includes(tool));
   }
 
-  /** Takes the entries that cover a denied call. Only those that the config lists can ever reach a person. */
+  /** Records the `ask` entries that match a denied call. Only configured entries are ever shown to a person. */
   noteDenial(covers: (entry: string) => boolean): void {
     for (const entry of this.withheld.filter(covers)) this.denied.add(entry);
   }

@@ -1,9 +1,9 @@
-// A home is the agent's to change, so any path in it may be a link to something of the service's.
-// Nothing here follows one. No process of the agent's is alive between a check and its use.
+// An agent can turn any path in its home into a link to the service's files, so nothing here follows links. No agent
+// process is alive between a check and its use.
 import { chmod, lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
-/** Contents by path from the home, with `/` between folders. `undefined` makes sure that nothing is there. */
+/** File contents by `/`-separated path in the home. `undefined` removes what is there. */
 export type HomeFiles = Readonly<Record<string, string | undefined>>;
 
 const PRIVATE_FILE = 0o600;
@@ -43,7 +43,7 @@ async function clear(home: string, path: string): Promise<string> {
   return file;
 }
 
-/** Makes each folder on the way a real one that the service can enter, in place of whatever else is there. */
+/** Replaces each parent of `path` with a real, accessible folder where needed. */
 async function makeWay(home: string, path: string): Promise<string> {
   let folder = home;
   for (const name of path.split("/").slice(0, -1)) {

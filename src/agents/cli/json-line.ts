@@ -1,11 +1,11 @@
 import type { z } from "zod";
 
-/** A line of a few megabytes can spell millions of empty objects, which would take hundreds to parse. */
+/** A few megabytes of JSON can hold millions of empty objects, which take hundreds of megabytes to parse. */
 const MAX_VALUES = 100_000;
 /** `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack at a few thousand. */
 const MAX_DEPTH = 1000;
 
-/** Undefined for a line that is not JSON of this shape. CLIs print those too, and they mean nothing. */
+/** Undefined for a line that does not match the schema. CLIs print such lines, and they are ignored. */
 export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Value | undefined {
   if (!line.startsWith("{") || !line.trimEnd().endsWith("}") || isOutsized(line)) return undefined;
   try {

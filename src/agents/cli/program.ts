@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
-/** The service's own variables. Adapters are handed them, and never read the process's. */
+/** The service's variables. Adapters use these, never `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Where a program is, found without running it. An agent's own `PATH` replaces the service's. */
@@ -11,7 +11,7 @@ export function findProgram(program: string, env: Environment, service: Environm
   return candidates.find((path) => isFile(path) && isExecutable(path));
 }
 
-/** What a sandbox must show for a command line to start: the files that it names, and where their links lead. */
+/** The paths that a sandbox must expose to run `argv`: the files that it names, and their link targets. */
 export function filesNamedBy(argv: readonly string[]): string[] {
   const files = argv.filter((argument) => isAbsolute(argument) && isFile(argument));
   return files.flatMap((file) => [file, packageOrFile(realpathSync(file))]);
@@ -21,7 +21,7 @@ export function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
 
-/** A program from npm loads the rest of its package. Any other file's neighbours are none of its business. */
+/** An npm program needs its whole package. Any other program gets only its own file. */
 function packageOrFile(file: string): string {
   return /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? file;
 }

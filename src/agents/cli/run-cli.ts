@@ -8,7 +8,7 @@ import { type HomeFiles, withHomeFiles } from "./home.js";
 import { filesNamedBy } from "./program.js";
 import { type Conclusion, RunRecord } from "./run-record.js";
 
-/** Understands the output of one run of one CLI. It must keep a bounded amount, whatever it reads. */
+/** Parses the output of one CLI run. Its memory use must be bounded, whatever it reads. */
 export interface StreamReader {
   read(line: string): AgentEvent[];
   conclude(end: { ending: Ending; stderr: string }): Conclusion;
@@ -21,7 +21,7 @@ interface CliConfig {
 }
 
 export interface CliRun {
-  /** Where the program was found. The rest of the config's `command` follows it, and then `args`. */
+  /** The resolved path. The rest of the config's `command` follows, then `args`. */
   program: string;
   config: CliConfig;
   /** The adapter's flags and the config's `args`. */
@@ -29,7 +29,7 @@ export interface CliRun {
   env: Readonly<Record<string, string>>;
   network: NetworkAccess;
   stdin: string;
-  /** In place of the checkout. */
+  /** Default: the checkout. */
   cwd?: string | undefined;
   files?: HomeFiles;
   reader: StreamReader;

@@ -7,7 +7,7 @@ import { type FailureKind, readResetTime } from "../failures.js";
 
 const MAX_OUTPUT_LENGTH = 8000;
 const MAX_DETAIL_LENGTH = 300;
-/** It comes from untrusted output, and goes back onto a command line. */
+/** A session id comes from untrusted output and ends up on a command line, so it is validated. */
 const SESSION_ID = /^\w[\w.:-]{0,199}$/;
 
 const SUMMARIES: Record<FailureKind, string> = {
@@ -29,7 +29,7 @@ export type Conclusion =
   | { failure: FailureKind; detail: string; resetAt?: number | undefined }
   | undefined;
 
-/** Passes a run's events on, and keeps what its result needs of them, in bounded memory. */
+/** Forwards a run's events, and collects what its result needs in bounded memory. */
 export class RunRecord {
   private usage: Usage | undefined;
   private sessionId: string | undefined;

@@ -1,7 +1,7 @@
 import type { Usage } from "../../dispatch/model/usage.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
 
-/** For a CLI that counts on through a resumed session. A run that told no totals keeps the earlier ones. */
+/** Stores cumulative usage on the session. A run that reported none keeps the earlier totals. */
 export function withTotals(
   result: AgentResult,
   told: Usage | undefined,

@@ -1,6 +1,6 @@
 import type { Usage } from "../../dispatch/model/usage.js";
 
-/** One run's tokens, for a CLI that counts from the start of the session. Totals that fell were counted afresh. */
+/** One run's tokens, from a CLI's cumulative totals. Lower totals mean that it restarted its count. */
 export function usageSince(earlier: Usage | undefined, totals: Usage): Usage {
   if (!earlier) return totals;
   const inputTokens = totals.inputTokens - earlier.inputTokens;

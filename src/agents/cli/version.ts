@@ -30,7 +30,7 @@ export async function packageVersion(command: readonly string[], name: string): 
   return text ? parseJsonLine(manifestSchema, text)?.version : undefined;
 }
 
-/** Asks the program, in the sandbox, with an empty home and no credentials. */
+/** Runs `--version` in the sandbox, with an empty home and no credentials. */
 export async function printedVersion(
   command: readonly [string, ...string[]],
   { env, mounts }: Pick<AgentConfig, "env" | "mounts">,

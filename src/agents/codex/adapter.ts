@@ -30,7 +30,7 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
     async run(program, deps, request, signal) {
       const { role, resume, prompt, checkout, home } = request;
       const auditing = role === "auditor";
-      // Its own sandbox would keep a worker from `git commit` and from the network.
+      // Only auditors use Codex's sandbox, which would block a worker's `git commit` and network.
       const readOnly = auditing && (await ownSandboxWorks(program, config, deps, request, signal));
       const env = agentVariables(
         ACCOUNT,
@@ -52,7 +52,7 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
           ...(resume ? ["resume", resume.id] : []),
           "-",
         ],
-        // No flag keeps it from loading the skills of the folder that it starts in.
+        // Codex always loads skills from its working directory, so an auditor starts outside the checkout.
         cwd: auditing ? home : checkout,
         stdin: auditing ? `The repository is at ${checkout}. Run your commands there.\n\n${prompt}` : prompt,
         reader,
@@ -66,7 +66,7 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
   };
 }
 
-/** Where it cannot start, as in most containers, every command fails and the CLI still exits with 0. */
+/** Where Codex's sandbox cannot start, as in most containers, every command fails but the CLI exits with 0. */
 async function ownSandboxWorks(
   program: string,
   config: ConfigOf<"codex">,

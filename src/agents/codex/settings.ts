@@ -5,7 +5,7 @@ import type { Environment } from "../cli/program.js";
 
 export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
-/** The auditor starts outside the checkout. These keep the CLI from looking around where it does start. */
+/** Stops the CLI from loading instructions from the auditor's working directory. */
 const AUDITOR_SETTINGS = {
   project_doc_max_bytes: 0,
   project_root_markers: [],
@@ -25,11 +25,11 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
     allow_login_shell: false,
     analytics: { enabled: false },
     features: {
-      // With the provider down, it would otherwise retry until the run limit.
+      // Otherwise the CLI retries a provider that is down until the run limit.
       unbounded_connection_retries: false,
-      // A snapshot would leave the environment in the home.
+      // A shell snapshot would save the environment's secrets in the home.
       shell_snapshot: false,
-      // It would fetch a catalogue of them from GitHub at each start.
+      // Otherwise the CLI fetches a plugin catalogue from GitHub at each start.
       plugins: false,
       // With a login, these would give the agent whatever its owner has connected to ChatGPT.
       apps: false,

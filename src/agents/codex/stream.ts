@@ -52,7 +52,7 @@ const eventSchema = z.discriminatedUnion("type", [
 
 /** Follows the output of one `codex exec --json`. */
 export class CodexStream implements StreamReader {
-  /** What the CLI has counted for the whole session. It says so only when a turn completes. */
+  /** The session's totals, reported only when a turn completes. */
   totals: Usage | undefined;
   private message = "";
   private failure: string | undefined;

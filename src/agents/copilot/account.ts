@@ -27,7 +27,7 @@ export function accountFor(env: Environment): Account {
         credentials,
         alsoAllowed: /^POST \/(?:auto|models\/session(?:\/intent)?)$/,
       },
-      // The token may also be good for the user's repositories, which the run must not get at.
+      // The token may also open the user's repositories, so only these requests are relayed.
       {
         variable: "COPILOT_DEBUG_GITHUB_API_URL",
         url: `https://api.${host}`,

@@ -64,7 +64,7 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
   };
 }
 
-/** Values are joined on with `=`, so that none can pass for a flag. */
+/** Values use `--flag=value`, so that none is parsed as a flag. */
 function flags(config: ConfigOf<"copilot">, request: AgentRequest, sessionId: string): string[] {
   const { role, home, readable, resume, model = config.model } = request;
   return [
@@ -88,7 +88,7 @@ function variables(
     { request, environment },
     { COPILOT_PROVIDER_BASE_URL: config.baseUrl },
   );
-  // With another provider, the CLI has no business with GitHub.
+  // With another provider, the CLI need not contact GitHub.
   return env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env;
 }
 

@@ -54,7 +54,7 @@ export class CopilotStream implements StreamReader {
       case "assistant.message": {
         const { content, toolRequests } = event.data;
         this.message = toolRequests.length === 0 ? content : "";
-        // The model has answered since, so the CLI got over it.
+        // A later model response means that the CLI recovered.
         this.error = undefined;
         return content.trim() ? [{ type: "text", text: content }] : [];
       }

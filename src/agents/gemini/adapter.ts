@@ -65,7 +65,7 @@ export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
   };
 }
 
-/** Values are joined on with `=`, so that none can pass for a flag. */
+/** Values use `--flag=value`, so that none is parsed as a flag. */
 function flags(config: ConfigOf<"gemini">, request: AgentRequest): string[] {
   const { role, home, resume, model = config.model } = request;
   return [

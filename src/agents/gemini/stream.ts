@@ -9,9 +9,9 @@ import { classifyError, type FailureKind } from "../failures.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const EXIT_NOT_SIGNED_IN = 41;
-/** The CLI adds this to every 429, and its talk of quotas would make a quota of a rate limit. */
+/** The CLI appends this to every 429. It mentions quotas, which would misclassify a rate limit. */
 const ADVICE = /\n(?:Please wait and try again later|Possible quota limitations)/;
-/** The result calls every error `Error`. Only stderr has its class. */
+/** The result event names every error `Error`. Only stderr has the real class. */
 const THROWN = /^Error when talking to Gemini API .*?\.json (\w+):/gm;
 
 const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
@@ -128,7 +128,7 @@ function classify(detail: string, code: number, stderr: string): FailureKind {
   if (type === "TerminalQuotaError") return "quota";
   // The CLI exits with the HTTP status, of which only the low byte survives.
   const status = code + 256 >= 400 ? code + 256 : undefined;
-  // Google words a per-minute limit as a quota too, so the CLI's reading of the error's details counts.
+  // Google calls a per-minute limit a quota too, so rely on the CLI's error class.
   if (type === "RetryableQuotaError" && status === 429) return "rate-limit";
   return classifyError(detail, status);
 }

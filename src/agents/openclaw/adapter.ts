@@ -10,12 +10,12 @@ import { GATEWAY, openclawSettings } from "./settings.js";
 
 const SETTINGS_FILE = "countersign-openclaw.json";
 const STATE_FOLDER = "countersign-openclaw";
-/** The default spends minutes on a rate limit. The service retries a failed stage itself. */
+/** The default retries a rate limit for minutes. The service retries a failed stage itself. */
 const RETRIES = { retry: { provider: { maxRetries: 2 } } };
 const VARIABLES = { OPENCLAW_NO_AUTO_UPDATE: "1" };
 
 const OPENAI = { key: "OPENAI_API_KEY", variable: "OPENAI_BASE_URL", url: "https://api.openai.com/v1" };
-/** The service's key for each provider, and where it is good. Any other provider's goes in the agent's `env`. */
+/** Each provider's key variable and URL. Keys for other providers go in the agent's `env`. */
 const PROVIDERS = new Map([
   [
     "anthropic",
@@ -72,7 +72,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
             args: ["agent", "exec", "--json", "--message-file=-", "--timeout=0", ...flags, ...config.args],
             ...way,
             stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
-            // It loads the `.env` of the folder that it starts in.
+            // OpenClaw loads `.env` from its working directory, so that must not be the checkout.
             cwd: home,
             files: {
               [SETTINGS_FILE]: JSON.stringify(
@@ -88,7 +88,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
             },
             reader: new OpenclawReport(),
           },
-          // It prints nothing until it exits.
+          // OpenClaw prints nothing until it exits.
           { ...deps, limits: { ...deps.limits, silence: Infinity } },
           request,
           signal,

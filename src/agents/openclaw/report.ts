@@ -41,13 +41,13 @@ export class OpenclawReport implements StreamReader {
     const { ok, status, final, error } = this.report;
     if (ok) return { message: final };
     const detail = error?.message ?? status;
-    // Its own run limit is off, so what timed out was a request to the model.
+    // OpenClaw's run limit is off, so a timeout is that of a model request.
     return { failure: status === "timeout" ? "outage" : classifyError(detail), detail };
   }
 }
 
 function events({ final, usage, costUsd, toolSummary }: Report): AgentEvent[] {
-  // It tells which tools it used, but not with what.
+  // The report names the tools used, but not their input.
   const all: AgentEvent[] = (toolSummary?.tools ?? []).map((name) => ({ type: "tool", name, input: "" }));
   if (final !== "") all.push({ type: "text", text: final });
   if (!usage) return all;
@@ -56,6 +56,6 @@ function events({ final, usage, costUsd, toolSummary }: Report): AgentEvent[] {
     cachedTokens: usage.cacheRead,
     outputTokens: usage.output,
   };
-  // A model whose price it does not know costs 0.
+  // A cost of 0 means that the model's price is unknown.
   return [...all, { type: "usage", usage: { ...tokens, usd: costUsd || null } }];
 }

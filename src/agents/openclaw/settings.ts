@@ -5,7 +5,7 @@ import type { AgentRequest } from "../agent.js";
 export const GATEWAY = "gateway";
 
 const READING_TOOLS = ["read", "ls"];
-/** Its other tools are for a Gateway, or for a person at the keyboard. `bundle-mcp` is the MCP servers'. */
+/** The other tools need OpenClaw's Gateway or an interactive user. `bundle-mcp` enables the MCP servers. */
 const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec", "process", "bundle-mcp"];
 
 /** The whole of OpenClaw's config for one run. */

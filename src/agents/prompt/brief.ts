@@ -32,7 +32,7 @@ export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief
   return briefFor(heading, task, settings, dispatch.guidance);
 }
 
-/** What both agents are told. Of what they wrote, it holds only the questions that people have answered. */
+/** The task as shown to the worker and auditor. The only agent text in it is questions that people answered. */
 export async function briefFor(
   heading: Heading,
   task: Task,

@@ -6,7 +6,7 @@ import { fence } from "../../common/fence.js";
 import { shorten, shortenStart } from "../../common/text.js";
 import type { PromptVariables } from "../../config/prompts.js";
 
-// All in characters, but for the diff, which is in bytes.
+// Limits are in characters, except the diff's, which is in bytes.
 const LONGEST_PROMPT = 200_000;
 const LONGEST = { description: 40_000, comments: 40_000, guidance: 10_000, gaps: 20_000 };
 const LONGEST_DIFF = 100_000;
@@ -15,20 +15,20 @@ const PREVIEW = 1000;
 export type PlacedDiff = { text: string } | { file: string };
 
 /**
- * Keeps one agent's prompt within its limits. Nothing is lost: what has no room goes whole into a read-only file,
- * which the prompt names. `folder` must be outside the checkout, or the files would be committed.
+ * Keeps one agent's prompt within its limits. Text that does not fit is written whole to a read-only file, which the
+ * prompt names. `folder` must be outside the checkout, or the files would be committed.
  */
 export class PromptRoom {
   readonly #files = new Set<string>();
 
   constructor(private readonly folder: string) {}
 
-  /** For the agent's request, once the prompt is written. */
+  /** The paths that the agent needs. Read this after building the prompt. */
   get readable(): string[] {
     return this.#files.size > 0 ? [this.folder] : [];
   }
 
-  /** For the templates, the system prompt's included. */
+  /** Caps the variables for the task and system templates. */
   async variables(all: PromptVariables): Promise<PromptVariables> {
     const capped = { ...all, comments: await this.#latest(all.comments) };
     for (const name of ["description", "guidance", "gaps"] as const) {
@@ -48,7 +48,7 @@ export class PromptRoom {
     return { text };
   }
 
-  /** The longest parts give way first, so the service's own short instructions stay. */
+  /** The longest parts move to files first, so the service's short instructions stay inline. */
   async prompt(parts: string[]): Promise<string> {
     const kept = parts.map((part) => part.trim()).filter(Boolean);
     let length = kept.join("\n\n").length;
@@ -64,7 +64,7 @@ export class PromptRoom {
     return `Your instructions are too long to show. Read all of them in ${await this.#write("prompt.md", [prompt])}`;
   }
 
-  /** The latest word stands, so the oldest comments are the ones to go. */
+  /** Later comments override earlier ones, so the oldest are cut. */
   async #latest(comments: string): Promise<string> {
     if (comments.length <= LONGEST.comments) return comments;
     const file = await this.#write("comments.md", [comments]);

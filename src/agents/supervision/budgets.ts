@@ -28,7 +28,7 @@ export function usdLeft(budgets: Config["budgets"], balance: Balance): number | 
   return Number.isFinite(left) ? left : undefined;
 }
 
-/** What the agent says it cost stands. Prices are for the agents, and the moments, where it says nothing. */
+/** The agent's reported cost or, if it gave none, the cost at the configured prices. */
 export function costOf(
   { usd, inputTokens, cachedTokens, outputTokens }: Usage,
   prices: Prices | undefined,

@@ -14,7 +14,7 @@ export async function workerHome(dataDir: string, dispatchId: string, agent: str
   return join(folder, agent);
 }
 
-/** Carries on the session that the home holds. Where there is none, or it will not load, the prompt says enough. */
+/** Resumes the home's saved session. If there is none or it fails to load, starts a new one. */
 export function resuming(agent: Agent): Agent {
   return {
     name: agent.name,

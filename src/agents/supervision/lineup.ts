@@ -8,7 +8,7 @@ export interface Candidate {
   model?: string;
 }
 
-/** A place in a run, and the agents that can fill it, in order of preference. */
+/** The agents that can fill one role in a run, in order of preference. */
 export type Seat = Candidate[];
 
 const ESTIMATES: Record<Tier, number> = { small: 0, medium: 3, large: 8 };
@@ -16,7 +16,7 @@ const ESTIMATES: Record<Tier, number> = { small: 0, medium: 3, large: 8 };
 export function workerSeat(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat {
   const layers = layersOf(config, repo, tier);
   const source = layers.findIndex(({ worker }) => worker !== undefined);
-  // A model named further out was meant for another agent.
+  // A model set in a more general layer than the worker was meant for another agent.
   const { model } =
     layers.slice(0, source === -1 ? undefined : source + 1).find((layer) => layer.model) ?? {};
   return seatOf(config, layers[source]?.worker).map((candidate, index) =>
@@ -24,7 +24,7 @@ export function workerSeat(config: Config, repo: RepoConfig | undefined, tier: T
   );
 }
 
-/** A step's agent, unless it is a command, and then its reviewer, if it has one. */
+/** The candidates for a step's agent (a command has none), then for its reviewer, if any. */
 export function stepSeats(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): Seat[] {
   // A dispatch may name an agent that has since left the config.
   const own = (agent: unknown): Seat | undefined =>
@@ -62,12 +62,12 @@ export function tierFor(
   return (labelled ?? estimated)?.tier ?? repo.tier ?? config.tier;
 }
 
-/** The most particular first. */
+/** The config layers, most specific first. */
 function layersOf(config: Config, repo: RepoConfig | undefined, tier: Tier): TierSettings[] {
   return [repo?.tiers[tier], repo, config.tiers[tier], config].filter((layer) => layer !== undefined);
 }
 
-/** A role that is not named goes to the only agent. */
+/** With no names, the role goes to the only configured agent. */
 function seatOf(config: Config, names: string | string[] | undefined): Seat {
   return [names ?? Object.keys(config.agents)].flat().map((agent) => ({ agent }));
 }

@@ -40,7 +40,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         const before = charged;
         charged = tally;
         const balance = await charge(redis, dispatchId, before, tally).catch((error: unknown) => {
-          // A full Redis has stored none of it. After any other error, it may have.
+          // A full Redis rejects the whole charge. After any other error, it may have been stored.
           if (describeFullRedis(error)) charged = before;
           throw error;
         });
@@ -61,7 +61,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         settling = undefined;
       }
 
-      /** The agent's result must not wait for room in Redis, so the charge follows it. */
+      /** If Redis is full, retries in the background, so that the agent's result is not delayed. */
       async function settleAtLast(): Promise<void> {
         try {
           await settle();
@@ -72,7 +72,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         }
       }
 
-      // An earlier agent of the same run may have used up the budget. One that never starts leaves the cost known.
+      // An earlier agent in this run may have spent the budget. Return before counting a run of unknown cost.
       const opening = await balanceOf(redis, dispatchId);
       if (overrunOf(config.budgets, opening)) return AT_BUDGET;
       const budgetUsd = usdLeft(config.budgets, opening);
@@ -102,7 +102,7 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
   };
 }
 
-/** Never less than before, so that an agent cannot talk its spending down. */
+/** Totals never decrease, so that an agent cannot lower its reported spending. */
 function tallyOf(usage: Usage | undefined, usd: number | null, before: Tally): Tally {
   const tokens = usage ? usage.inputTokens + usage.cachedTokens + usage.outputTokens : 0;
   return {

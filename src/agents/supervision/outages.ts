@@ -9,14 +9,14 @@ import { type Hold, liftHold, placeHold } from "../../store/capacity/holds.js";
 import type { Agent } from "../agent.js";
 
 const HOUR_MS = 60 * 60 * 1000;
-/** No provider's quota lasts longer, so a later time is a misreading. */
+/** No provider's quota lasts longer, so a later time was misparsed. */
 const LONGEST_HOLD_MS = 32 * 24 * HOUR_MS;
-/** The first wait where the agent names none, in `limits.retryDelay`s. */
+/** The first wait if the agent gives no reset time, in multiples of `limits.retryDelay`. */
 const FIRST_WAITS = { "rate-limit": 3, outage: 3, quota: 30 };
 
 /**
- * Names an agent together with the credentials that it has now, and no others. So a new key starts with a clean
- * slate, and nodes agree on the name whenever they were started.
+ * Identifies an agent plus its current credentials. A new key thus starts with no hold, and all nodes compute the same
+ * id.
  */
 export function accountOf({ agents, inheritedKeys }: Config, agent: string): string {
   const settings = agents[agent];
@@ -29,7 +29,7 @@ export function isOutage(kind: AgentFailure["kind"]): kind is Hold["kind"] {
   return kind === "auth" || kind in FIRST_WAITS;
 }
 
-/** Takes an agent out of service on every node when its provider turns it away, so that other issues do not try. */
+/** Puts an agent on hold on every node when its provider rejects it, so that other issues do not try it. */
 export function holdingOnOutage(
   agent: Agent,
   { config, redis, run }: { config: Config; redis: Redis; run: Run },
@@ -57,7 +57,7 @@ export function holdingOnOutage(
   };
 }
 
-/** Why a seat cannot be filled, told by the agent that will be back first. */
+/** Explains why no candidate is available, using the hold that ends first. */
 export function heldBy(holds: { agent: string; account: string; hold: Hold }[]): RunHeld | null {
   const temporary = holds.filter(({ hold }) => hold.kind !== "auth");
   const [first] = (temporary.length > 0 ? temporary : holds).toSorted((a, b) => a.hold.until - b.hold.until);

@@ -7,7 +7,7 @@ const NOTICE = /^NOTICE:[ \t]*(\S.*)$/gm;
 const MOST_NOTICES = 3;
 const LONGEST_NOTICE = 1000;
 const LONGEST_ACTIVITY = 300;
-/** Enough for a secret that starts within the part that is shown to be recognised whole. */
+/** Extra text to scan, so that a secret which crosses the cut is still redacted. */
 const MARGIN = 4000;
 
 interface Outlet {
@@ -17,7 +17,7 @@ interface Outlet {
   redact(this: void, text: string): string;
 }
 
-/** Passes on the agent's latest activity at intervals, however much it does, and a worker's notices at once. */
+/** Reports the agent's latest activity at intervals, and a worker's `NOTICE:` lines at once. */
 export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent {
   const clean = (text: string, most: number): string =>
     shorten(redact(stripAnsi(text.slice(0, most + MARGIN))).trim(), most);
@@ -31,7 +31,7 @@ export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent
 
       function onEvent(event: AgentEvent): void {
         request.onEvent?.(event);
-        // An auditor's words would show a verdict before it has been checked.
+        // An auditor's text would reveal its verdict before that is checked.
         if (
           event.type === "tool" ||
           (event.type === "text" && request.role === "worker" && event.text.trim())

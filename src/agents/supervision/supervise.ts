@@ -23,7 +23,7 @@ export interface Crew {
 /** The agents of one run, under supervision, and the slots that they hold. */
 export interface SupervisedAgents {
   agents: Agent[];
-  /** Gives the slots back. It does not wait for Redis, since they would lapse anyway. */
+  /** Releases the slots without waiting for Redis, since they expire anyway. */
   end(): void;
 }
 
@@ -52,7 +52,7 @@ export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, dut
     const watched = holdingOnOutage(heard, { config, redis, run }, redact);
     return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
   });
-  // Last, since a timer that outlived an error above would keep the slots for ever.
+  // Started last: after an error above, this timer would renew the slots for ever.
   const renewal = setInterval(() => {
     takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
       log.warn({ err: error }, "could not renew a slot"),

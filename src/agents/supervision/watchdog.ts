@@ -2,7 +2,7 @@ import { formatDuration } from "../../common/duration.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Agent, AgentRequest } from "../agent.js";
 
-/** A worker that falls silent gets one nudge, within the same run limit. An auditor never resumes. */
+/** Restarts a silent worker once with a reminder, within the same run limit. Auditors are not restarted. */
 export function nudged(agent: Agent, limits: Config["limits"]): Agent {
   return {
     name: agent.name,

@@ -9,7 +9,7 @@ import { withEntries } from "../trees.js";
 import { type Pointer, pointersIn, trackedBy } from "./pointers.js";
 import { LfsStore, requireGitLfs } from "./store.js";
 
-/** As far as git itself looks to tell text from binary. */
+/** The number of bytes that git reads to tell text from binary. */
 const SNIFFED_BYTES = 8000;
 
 export type HoldsSecret = (file: string) => Promise<boolean>;
@@ -42,8 +42,8 @@ export async function checkOutLfsFiles(source: Source, clone: Repository, commit
 }
 
 /**
- * Uploads the objects that a snapshot in `gitDir` added, so that they are there before any ref names them.
- * `lost` are the paths of pointers that lead nowhere.
+ * Uploads the objects that a capture added in `gitDir`, before any ref names them. `lost` lists pointers whose objects
+ * are missing.
  */
 export async function publishLfsFiles(
   source: Source,
@@ -65,7 +65,10 @@ export async function publishLfsFiles(
   return { tree: plain.size === 0 ? tree : await withEntries(mirror, tree, plain), lost: [] };
 }
 
-/** A secret stays in git, to be blanked, and so does text that only the worker's attributes give to LFS. A pointer would hide it. */
+/**
+ * Files to store in git instead of LFS, since a pointer would hide their content: those with a secret to redact, and
+ * text that only the worker's attributes put in LFS.
+ */
 async function unhidden(
   { mirror, base }: Source,
   store: LfsStore,

@@ -7,7 +7,7 @@ const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize [1-9]\d*\n$/;
 const MAX_POINTER_BYTES = 200;
 
-/** A file that git holds as a stand-in for an LFS object. */
+/** An LFS pointer file. */
 export interface Pointer extends TreeEntry {
   oid: string;
 }
@@ -18,7 +18,7 @@ export async function pointersIn(repo: Repository, tree: string): Promise<Pointe
   );
   const tracked = await trackedBy(repo, tree, small);
   const candidates = small.filter(({ path }) => tracked.has(path));
-  // A header that no file can hold, so that none can speak for the next.
+  // A random separator, so that no file's content can pose as the next file.
   const header = randomUUID();
   const input = candidates.map(({ id }) => `${id}\n`).join("");
   const contents = (await repo.git(["cat-file", `--batch=${header}`], { input })).stdout.split(`${header}\n`);
@@ -28,7 +28,7 @@ export async function pointersIn(repo: Repository, tree: string): Promise<Pointe
   });
 }
 
-/** The paths among `files` that the attributes in `tree` give to LFS. */
+/** The paths among `files` that LFS tracks, going by the attributes in `tree`. */
 export async function trackedBy(repo: Repository, tree: string, files: TreeEntry[]): Promise<Set<string>> {
   const input = files.map(({ path }) => `${path}\0`).join("");
   const { stdout } = await withIndexOf(repo, tree, (env) =>

@@ -52,7 +52,7 @@ export class LfsStore extends Repository {
     }
   }
 
-  /** Copies an object from another git directory, if it is there and is what its name says. */
+  /** Copies an object from another git directory, if it exists there and matches its hash. */
   async adopt(gitDir: string, oid: string): Promise<void> {
     const [from, to] = [objectFile(realPath(gitDir), oid), this.fileOf(oid)];
     if (existsSync(to) || !existsSync(from) || realPath(from) !== from || !(await lstat(from)).isFile())

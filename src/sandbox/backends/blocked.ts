@@ -1,4 +1,4 @@
-// Bubblewrap's errors name the call that failed, and not who refused it. The kernel's own files say that.
+// Bubblewrap's errors name the failed call but not the cause, which is read from /proc.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -14,7 +14,7 @@ const NO_CAPABILITY = /uid map|gid map|setgroups|RTM_NEW|new namespace/;
 const REFUSED = /not permitted|Permission denied|not implemented|new namespace/;
 const DOCKER = "docs/docker.md has the settings for a container.";
 
-/** What keeps an installed bubblewrap from working. Each is named only if the machine's state and the error both fit it. */
+/** Why an installed bubblewrap fails. A cause is listed only if both the machine's state and the error match. */
 export function obstaclesTo(program: string, error: string, proc = "/proc"): Obstacle[] {
   const read = (path: string): string => readIfThere(join(proc, path));
   const label = read("self/attr/apparmor/current") || read("self/attr/current");
@@ -39,7 +39,7 @@ export function obstaclesTo(program: string, error: string, proc = "/proc"): Obs
   ].filter((obstacle) => obstacle !== false);
   if (certain.length > 0) return certain;
 
-  // These are in force on many machines where they refuse nothing, so they come up only when nothing above does.
+  // These are often enabled without blocking anything, so they are listed only if nothing above matches.
   return [
     NO_CAPABILITY.test(error) &&
       enforced === undefined &&

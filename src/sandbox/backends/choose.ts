@@ -25,7 +25,7 @@ const OTHER_CHOICES = `Or choose one:
 
 export class NoSandboxError extends SetupError {
   override name = "NoSandboxError";
-  /** The cure, and the other choices. */
+  /** `bubblewrapFix`, then the alternatives. */
   readonly fix: string;
 
   constructor(
@@ -79,7 +79,7 @@ function explainBubblewrap(error: string): { causes: string[]; cures: string[] }
   };
 }
 
-/** Being installed proves little: containers and hardened kernels refuse what a sandbox needs. */
+/** Runs a test command, since containers and hardened kernels can block an installed sandbox. */
 async function tryOut(sandbox: Sandbox): Promise<void> {
   const home = await mkdtemp(join(tmpdir(), "cs-trial-"));
   try {

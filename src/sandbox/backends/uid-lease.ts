@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { execa } from "execa";
 
-// Clear of the ranges that distributions and systemd hand out, and within what a remapped container has.
+// Outside the ranges that distributions and systemd allocate, and inside a remapped container's range.
 const FIRST_UID = 60_600;
 const UID_COUNT = 500;
 
@@ -29,7 +29,7 @@ export async function leaseUid(): Promise<UidLease> {
   throw new Error(`All ${UID_COUNT} user ids from ${FIRST_UID} are in use, so none is left for this run.`);
 }
 
-/** An abstract socket is a lock that other services on the machine see, and that a crash gives up. */
+/** An abstract socket acts as a machine-wide lock that is released on a crash. */
 async function lock(uid: number): Promise<(() => void) | undefined> {
   const server = createServer((socket) => socket.destroy()).unref();
   try {

@@ -7,14 +7,14 @@ import { directoriesAbove, isWithin } from "../filesystem/paths.js";
 // All paths here are real paths.
 
 const PRIVATE = 0o700;
-/** Others can pass through to a name they know, but cannot list. */
+/** Others can traverse the directory, but not list it. */
 const PASSAGE = 0o711;
-/** Unlike the 755 of a directory that nobody has thought about, this marks one that was opened on purpose. */
+/** Marks a directory that was opened on purpose, as opposed to a default 755. */
 const SHOWN = 0o705;
 /** The group can add entries, and remove or rename only its own. */
 const STICKY = 0o1775;
 
-/** Refuses a machine on which another user could read a hidden file, or could not get to the data directory. */
+/** Throws if other users could read a hidden file, or could not reach the data directory. */
 export function checkHidden(hidden: readonly string[]): void {
   for (const path of hidden.filter(existsSync)) {
     const barrier = directoriesAbove(path, "/").find(
@@ -30,7 +30,7 @@ export function checkHidden(hidden: readonly string[]): void {
   }
 }
 
-/** Opens the way to a run's paths through a hidden directory, and closes the rest of its top level. */
+/** Makes a run's paths reachable through a hidden directory, and closes the rest of its top level. */
 export function openWay(hidden: string, writable: readonly string[], readable: readonly string[]): void {
   const paths = [...writable, ...readable];
   const tops = paths.filter(
@@ -56,7 +56,7 @@ export function openWay(hidden: string, writable: readonly string[], readable: r
 export async function handOver(root: string, readable: readonly string[], uid: number): Promise<void> {
   const kept = readable.filter((path) => isWithin(path, root));
   const skip = kept.flatMap((path) => ["-samefile", path, "-prune", "-o"]);
-  // A file with a second name may be the mirror's too. The run can still replace it.
+  // A hard-linked file may be shared with the mirror, so it keeps its owner. The run can still replace it.
   const owned = ["(", "-type", "d", "-o", "-links", "1", ")"];
   await execa("find", [root, ...skip, ...owned, "-exec", "chown", "-h", `${uid}:${uid}`, "{}", "+"]);
   // The owner of a directory could move a read-only entry aside.

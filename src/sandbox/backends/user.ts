@@ -77,7 +77,7 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
           "--",
         ],
         env: {
-          // The id has no account to take a name from.
+          // The uid has no account, and so no user name.
           USER: "countersign",
           LOGNAME: "countersign",
           // Read-only checkouts stay root's, and git refuses another user's repository.
@@ -92,7 +92,7 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
   };
 }
 
-/** A run's id can only be left over from a crash of the whole machine. */
+/** A path still owned by a run's uid was left by a machine crash, and goes back to root. */
 function ownerOf(path: string): string {
   const { uid, gid } = statSync(path);
   return isRunUid(uid) || isRunUid(gid) ? "0:0" : `${uid}:${gid}`;

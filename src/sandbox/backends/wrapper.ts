@@ -5,7 +5,7 @@ import type { Sandbox } from "../sandbox.js";
 
 /** Leaves confinement to the operator's program, and tells it what the run may reach. */
 export function wrapperSandbox([name, ...args]: readonly [string, ...string[]]): Sandbox {
-  // Found now, because a run's own PATH may lead into its checkout.
+  // Resolved at start-up, because a run's PATH may lead into its checkout.
   const program = findProgram(name);
   if (program === undefined) {
     throw new SetupError(`The sandbox wrapper "${name}" is not an executable file. Correct sandbox.wrapper.`);

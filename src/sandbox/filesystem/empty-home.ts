@@ -6,7 +6,7 @@ import { removeTree } from "./scratch.js";
 /** Deep enough for the sessions that agents keep under `.local/share`. */
 const MERGE_DEPTH = 3;
 
-/** Runs `use` with nothing in the home. Afterwards, what was there comes back, except where `use` has left its own. */
+/** Runs `use` with an empty home. The old contents are then restored, except where `use` wrote the same path. */
 export async function withEmptyHome<T>(home: string, use: () => Promise<T>): Promise<T> {
   if ((await readdir(home)).length === 0) return use();
   const aside = `${home}.aside`;

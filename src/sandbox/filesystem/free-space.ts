@@ -6,10 +6,10 @@ import type { Config } from "../../config/schema/settings.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 
 const NO_ROOM = new Set<unknown>(["ENOSPC", "EDQUOT"]);
-/** Some file systems keep a smaller file without giving it a block. */
+/** Some file systems store smaller files inline, without allocating a block. */
 const PROBE_BYTES = 8192;
 
-/** On a full disk, checks fail in ways that look like the worker's fault. The disk is asked, since output can say anything. */
+/** A full disk makes checks fail as if the worker were at fault. Output can be faked, so test the disk itself. */
 export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure | null> {
   const refused = (await refusedWrite(dataDir)) ?? (await refusedWrite(tmpdir()));
   if (refused) return refused;
@@ -20,13 +20,13 @@ export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure |
     : null;
 }
 
-/** For an error of the service's own, which carries the system's code. */
+/** Finds a full-disk error code in one of the service's own errors, or in its causes. */
 export function fullDiskBehind(error: unknown): Failure | null {
   if (!(error instanceof Error)) return null;
   return "code" in error && NO_ROOM.has(error.code) ? fullDisk(error.message) : fullDiskBehind(error.cause);
 }
 
-/** Free space shows neither a quota nor a lack of inodes. A write does. */
+/** A test write detects exhausted quotas and inodes, which free space does not show. */
 async function refusedWrite(folder: string): Promise<Failure | null> {
   const file = join(folder, `.countersign-probe-${randomUUID()}`);
   try {
@@ -35,7 +35,7 @@ async function refusedWrite(folder: string): Promise<Failure | null> {
     return null;
   } catch (error) {
     const full = fullDiskBehind(error);
-    // Any other trouble with the folder is for the run to meet and report.
+    // Other errors are left for the run to report.
     return full && { ...full, output: `${folder} takes no more files. ${full.output}` };
   } finally {
     await rm(file, { force: true });

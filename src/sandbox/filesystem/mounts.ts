@@ -5,7 +5,7 @@ import { directoriesAbove, isWithin, realPath } from "./paths.js";
 /** One bubblewrap option: its name, its source and where that appears. */
 export type Mount = readonly [option: "--bind" | "--ro-bind" | "--symlink", source: string, path: string];
 
-/** The paths that exist, under both their own and their real names, without those that another one holds. */
+/** The existing paths and their real paths, without those nested in another. */
 export function outermost(paths: readonly string[]): string[] {
   const all = [...new Set(paths.filter(existsSync).flatMap((path) => [path, realPath(path)]))];
   const known = new Set(all);
@@ -13,8 +13,8 @@ export function outermost(paths: readonly string[]): string[] {
 }
 
 /**
- * Shows a path read-only, except for the hidden real paths in it. Their directories are rebuilt entry by
- * entry. Mounting something over a secret would not do: the mount is lost when an editor replaces the file.
+ * Mounts a path read-only, omitting the hidden real paths in it by mounting their siblings one by one. Mounting over a
+ * secret is not enough: that mount is lost when an editor replaces the file.
  */
 export function readOnlyMounts(path: string, hidden: readonly string[]): Mount[] {
   const source = realPath(path);
@@ -45,7 +45,7 @@ export function runMounts(
   ];
   return (
     mounts
-      // What `shared` already shows is either in place, or a link that leads to a mount made here.
+      // A path under `shared` is either already visible, or a link to a mount made here.
       .filter(([option, source, path]) => {
         const shown = shared.some(([, , directory]) => isWithin(path, directory));
         return !shown || (option !== "--symlink" && source === path);

@@ -13,7 +13,7 @@ export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }
 
-/** A path in a checkout, for the service to write to. Where names ignore case, a link can take a folder's place. */
+/** Resolves a checkout path for writing. Throws on a link, which can replace a folder where names ignore case. */
 export function placeIn(checkout: string, path: string): string {
   const place = join(checkout, path);
   if (realPath(place).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return place;
@@ -39,7 +39,7 @@ export function findProgram(name: string): string | undefined {
   });
 }
 
-/** Refuses paths that would hand a run more than was meant. `hidden` holds real paths. */
+/** Throws if the paths would expose more than intended. `hidden` holds real paths. */
 export function checkPaths({ writable, readable }: Confinement, hidden: readonly string[]): void {
   for (const root of writable) {
     const secret = hidden.find((path) => isWithin(path, realPath(root)));
@@ -58,7 +58,7 @@ export function checkPaths({ writable, readable }: Confinement, hidden: readonly
   }
 }
 
-/** Undefined for a path that leads nowhere, also if a file has taken the place of one of its folders. */
+/** `lstat`, or undefined if the path is missing or one of its parents is a file. */
 export function statOf(root: string, path: string): Stats | undefined {
   try {
     return lstatSync(join(root, path), { throwIfNoEntry: false });

@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { directoriesAbove } from "./paths.js";
 
-/** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
+/** Calls `use` with an empty directory, and removes it afterwards. A name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
 
 export interface Scratch {
@@ -16,7 +16,7 @@ export interface Scratch {
 }
 
 export function scratchIn(root: string, log: Logger): Scratch {
-  // The last run, or its clearing up, may not be over when the next one starts.
+  // The previous run or its cleanup may still be going when the next one starts.
   const oneAtATime = keyedLimit(1);
   const clearing = new Set<Promise<void>>();
 
@@ -52,7 +52,7 @@ export function isIdle(path: string, idleMs: number): boolean {
   return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > idleMs;
 }
 
-/** Frees the name at once, so that neither a job that starts meanwhile nor the next start finds half a tree. */
+/** Renames before deleting, so that no new job or restarted service finds a half-deleted tree. */
 export async function discardTree(directory: string): Promise<void> {
   const aside = join(dirname(directory), `discarded-${randomUUID()}`);
   renameSync(directory, aside);
@@ -77,7 +77,7 @@ async function makeWritable(directory: string): Promise<void> {
   }
 }
 
-/** Frees a path for writing. An earlier run may have left a link on the way to it. */
+/** Clears a path for writing, replacing any link that an earlier run left among its parents. */
 export async function vacate(root: string, relative: string): Promise<string> {
   const path = join(root, relative);
   for (const directory of directoriesAbove(path, root).slice(1)) {

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { inheritedEnvironment, LOCATION_VARIABLES } from "../spawn/variables.js";
 import { isWithin, realPath, searchPath } from "./paths.js";
 
-/** What lies beside a directory of programs and is needed to run them. Settings and logins are not listed. */
+/** Siblings of a program directory that its programs need. Settings and logins are excluded. */
 const COMPANIONS = new Map([
   ["bin", ["lib", "lib64", "libexec", "include", "share", "ssl", "conf", "boot", "pyvenv.cfg"]],
   ["shims", ["versions", "version", "installs", "plugins", "libexec"]],

@@ -1,4 +1,4 @@
-// Watching sees an excess up to half a second late. With a cgroup of its own, a run cannot get past its limits at all.
+// Polling sees an exceeded limit up to half a second late. A cgroup for each run enforces limits exactly.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execaSync } from "execa";
@@ -14,13 +14,13 @@ const PATIENCE_MS = 10_000;
 export interface Cgroup {
   /** Goes in front of the sandbox's command. */
   prefix: string[];
-  /** Call it once no process is left. Returns the limit that the run met, if any. */
+  /** Call once no process is left. Returns the limit that the run hit, if any. */
   remove(): "memory" | "processes" | undefined;
 }
 
 /**
- * Makes the service's cgroup (version 2) a parent for those of its runs, and gives its path. It is left alone unless the
- * service has it to itself, as under systemd's `Delegate=yes`.
+ * Makes the service's cgroup (v2) the parent of its runs' cgroups. This needs a cgroup that the service has to itself,
+ * as under systemd's `Delegate=yes`.
  */
 export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: string } {
   if (own === undefined) return { problem: "there is no cgroup of version 2" };

@@ -2,12 +2,12 @@ import { statfsSync, statSync } from "node:fs";
 import { runProgram } from "../spawn/run-program.js";
 import { unlessGone } from "./process-table.js";
 
-/** What others delete can hide a run's growth from the free space, so its files are counted this often anyway. */
+/** Deletions by others can hide a run's growth in the free space, so files are recounted at this interval. */
 const RECOUNT_MS = 30_000;
 const TOOL = { cwd: "/", env: { PATH: "/usr/bin:/bin", LC_ALL: "C" } };
 const TMPFS = 0x01_02_19_94;
 
-/** How much one run's folders hold. Counting is slow, so it is put off for as long as the free space allows. */
+/** Measures one run's folders. Counting is slow, so it is skipped while free space shows little growth. */
 export class DiskUse {
   private readonly disks: string[];
   private counted = { bytes: 0, at: performance.now(), free: 0 };
@@ -21,7 +21,7 @@ export class DiskUse {
     this.counted.free = sum(this.freeBytes());
   }
 
-  /** On each disk that it writes to. */
+  /** One figure for each disk that the run writes to. */
   freeBytes(): number[] {
     return this.disks.map((folder) => {
       const stats = unlessGone(() => statfsSync(folder));
@@ -31,7 +31,7 @@ export class DiskUse {
 
   mayExceed(bytes: number): boolean {
     const growth = Math.max(0, this.counted.free - sum(this.freeBytes()));
-    // Until the first count, what the folders held at the start is unknown. Half of the limit is allowed for it.
+    // The starting size is unknown until the first count, so half of the limit is allowed for it.
     return this.counted.bytes + 2 * growth > bytes;
   }
 
@@ -46,7 +46,7 @@ export class DiskUse {
   /** The files that `pids` have removed and still hold open count too. */
   async count(pids: number[] = []): Promise<number> {
     const free = sum(this.freeBytes());
-    // It fails for files that vanish meanwhile, and still gives the total of the rest.
+    // `du` fails if files vanish meanwhile, but still prints the total of the rest.
     const { stdout } = await runProgram("du", ["-skc", "--", ...this.folders], TOOL);
     const bytes =
       Number(/(\d+)\s+total\s*$/.exec(stdout.toString())?.[1] ?? 0) * 1024 +
@@ -66,7 +66,7 @@ async function bytesInRemovedFiles(pids: number[]): Promise<number> {
   );
 }
 
-/** What a sandbox holds in the folders that it keeps in memory, as one of its processes sees them. */
+/** The size of a sandbox's tmpfs folders, as seen by one of its processes. */
 export function bytesInMemory(pid: number, folders: readonly string[]): number {
   return sum(
     folders.map((folder) => {

@@ -1,12 +1,12 @@
 import { formatSize } from "../../common/size.js";
 
-/** What one run may use, with all that it starts. */
+/** Limits on one run, including its child processes. */
 export interface RunLimits {
   memory: number;
   /** Its checkout, home and temporary files together. */
   disk: number;
   processes: number;
-  /** What must stay free on their disks, whichever run is filling them. */
+  /** The space that must stay free on those disks, whichever run fills them. */
   room: number;
 }
 

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 
 const READS_AT_ONCE = 25;
 const PAGE_BYTES = 4096;
-/** The process has ended since it was listed, or is not ours to look at. */
+/** The process has exited, or belongs to another user. */
 const GONE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
 
 export interface ProcessEntry {
@@ -11,11 +11,11 @@ export interface ProcessEntry {
   parent: number;
   session: number;
   threads: number;
-  /** Pages that it shares count in full. */
+  /** Shared pages count in full. */
   residentBytes: number;
 }
 
-/** The machine's processes at one moment. It is empty where there is no /proc. */
+/** The machine's process list. Empty where there is no /proc. */
 export class ProcessTable {
   private readonly children = new Map<number, ProcessEntry[]>();
   private readonly sessions = new Map<number, ProcessEntry[]>();
@@ -27,7 +27,7 @@ export class ProcessTable {
     }
   }
 
-  /** The same, in slices. A thousand processes take longer to read than a webhook may wait. */
+  /** Reads in slices, so that a long process list does not delay webhooks. */
   static async read(): Promise<ProcessTable> {
     const entries: ProcessEntry[] = [];
     for (const entry of listProcesses()) if (entries.push(entry) % READS_AT_ONCE === 0) await setImmediate();
@@ -64,10 +64,10 @@ function* listProcesses(): Generator<ProcessEntry> {
   }
 }
 
-/** Its own share of its pages, and what it has in swap. Slower to read than `residentBytes`. */
+/** The process's proportional share of memory and swap (PSS). Slower to read than `residentBytes`. */
 export function proportionalBytes({ pid, residentBytes }: ProcessEntry): number {
   const text = unlessGone(() => readFileSync(`/proc/${pid}/smaps_rollup`, "latin1"));
-  // A process can make itself unreadable, and must gain nothing by that.
+  // A process can make itself unreadable, which must not lower its count.
   if (text === undefined) return existsSync(`/proc/${pid}`) ? residentBytes : 0;
   return [...text.matchAll(/^(?:Swap)?Pss: +(\d+) kB/gm)].reduce((sum, [, kb]) => sum + Number(kb) * 1024, 0);
 }

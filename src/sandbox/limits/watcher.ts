@@ -7,7 +7,7 @@ import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-ta
 const TICK_MS = 50;
 const TICKS_PER_LOOK = 10;
 const TICKS_PER_RECOUNT = 10 * TICKS_PER_LOOK;
-/** For the files of a run that was stopped to be removed, before another is blamed. */
+/** Time for a stopped run's files to be removed before another run is stopped. */
 const CLEARING_MS = 10_000;
 
 type Excess = keyof RunLimits;
@@ -39,7 +39,7 @@ export class Watcher {
 
   constructor(readonly limits: RunLimits) {}
 
-  /** Call the result when the run has ended. It says whether the run left more files than it may. */
+  /** Call the returned function when the run ends. It resolves to whether the run's files exceed the limit. */
   watch(run: WatchedRun): () => Promise<boolean> {
     const entry: Entry = { ...run, disk: new DiskUse(run.folders), bytesInMemory: 0 };
     this.runs.add(entry);
@@ -66,7 +66,7 @@ export class Watcher {
   }
 
   private async lookAtAll(runs: Entry[]): Promise<void> {
-    // Each count starts a process, so those that are only routine take turns.
+    // Each count starts a process, so only one routine recount runs at a time.
     const stale =
       this.ticks % TICKS_PER_RECOUNT === 0
         ? runs.filter(({ disk, folders }) => disk.isStale && folders.length > 0)
@@ -101,9 +101,9 @@ export class Watcher {
       .finally(() => (run.counting = undefined));
   }
 
-  /** The store may be on the same disk, and it dies when a write fails. */
+  /** Stops the largest run when a disk is nearly full. Redis may share the disk, and exits if a write fails. */
   private async keepRoom(runs: Entry[]): Promise<void> {
-    // Runs nearly always write to the same disks, so they take turns at being asked.
+    // Runs nearly always share their disks, so each tick checks just one run.
     const asked = runs[this.ticks % runs.length];
     if (!asked || this.hasRoom(asked) || performance.now() < this.clearingUntil) return;
     this.clearingUntil = performance.now() + CLEARING_MS;

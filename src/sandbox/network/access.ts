@@ -3,7 +3,7 @@ import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
 
 /** What a run may connect to, beyond the package registries that the gateway allows to all. */
 export interface NetworkAccess {
-  /** It shares the host's network, and nothing else here applies. */
+  /** The run shares the host's network, and the other fields are ignored. */
   open: boolean;
   /** Entries as in `network.allow`. */
   allow: readonly string[];
@@ -12,7 +12,7 @@ export interface NetworkAccess {
   onRefused?: (refused: RefusedHost) => void;
 }
 
-/** Without a repo, it is what the whole config allows. */
+/** Without `repo`, only the top-level `network` setting applies. */
 export function accessFor(
   config: Pick<Config, "network">,
   repo?: Pick<RepoConfig, "network" | "setup">,
@@ -37,7 +37,7 @@ export function registriesIn(text: string): string[] {
     .filter((url) => URL.canParse(url));
 }
 
-/** A setting may list several. On a command line, what follows them is something else. */
+/** A setting may list several URLs. On a command line, other arguments follow them. */
 function leadingUrls(list: string): string[] {
   const words = list.split(/(?:[\s,|]|\\n)+/);
   const other = words.findIndex((word) => !/^https?:\/\//i.test(word));

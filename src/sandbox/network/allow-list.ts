@@ -11,12 +11,12 @@ import {
 const WEB_PORTS = [80, 443];
 
 export interface Target {
-  /** As `parseDestination` spells it. */
+  /** Normalised by `parseDestination`. */
   host: string;
   port: number;
 }
 
-/** Judges names and addresses. It neither resolves nor connects. */
+/** Decides which names and addresses are allowed, without resolving or connecting. */
 export class AllowList {
   private readonly entries: Destination[];
   private readonly endpoints: Target[];
@@ -30,7 +30,7 @@ export class AllowList {
     this.entries = [...allow.flatMap((entry) => parseDestination(entry) ?? []), ...this.endpoints];
   }
 
-  /** The ports of the host's loopback that it names. */
+  /** The allowed ports on the host's loopback. */
   loopbackTargets(): Target[] {
     return this.entries.flatMap(({ host, port }) => (isLoopback(host) && port ? [{ host, port }] : []));
   }
@@ -42,7 +42,7 @@ export class AllowList {
     );
   }
 
-  /** For an address that an allowed name has resolved to. Whoever owns a name can point it anywhere. */
+  /** Checks an address that an allowed name resolved to, since a name's owner can point it anywhere. */
   allowsAddress(target: Target, address: string): boolean {
     if (isPublic(address) && !this.ownAddresses.includes(plain(address))) return true;
     if (this.endpoints.some(({ host, port }) => host === target.host && port === target.port)) return true;
@@ -52,12 +52,12 @@ export class AllowList {
   }
 }
 
-/** The entry that would allow it. */
+/** The `network.allow` entry that would allow the target. */
 export function entryFor({ host, port }: Target): string {
   return formatDestination({ host, port: WEB_PORTS.includes(port) && !isLoopback(host) ? undefined : port });
 }
 
-/** An IPv4 address as itself, also where it was written as an IPv6 one. */
+/** Converts an IPv4-mapped IPv6 address to IPv4. */
 export function plain(address: string): string {
   return ipaddr.process(address).toString();
 }

@@ -1,11 +1,11 @@
-// A socket belongs to the network in which it was made, whoever holds it. So a short-lived process inside the sandbox
-// makes the listening sockets and hands them to the service, which then accepts the run's connections itself.
+// A socket stays in the network namespace that created it. So a short-lived process in the sandbox creates the
+// listening sockets and passes them to the service, which accepts the run's connections itself.
 import type { ChildProcess } from "node:child_process";
 import { Server, type Socket } from "node:net";
 import type { Target } from "./allow-list.js";
 import { MOST_CONNECTIONS } from "./upstream.js";
 
-// A machine without IPv6 has no ::1, inside or out. The last message says that there are no more.
+// ::1 is skipped on a machine without IPv6. A null message ends the list.
 const LISTEN = `
 const { once } = require("node:events");
 (async () => {
@@ -18,7 +18,7 @@ const { once } = require("node:events");
 })();
 `;
 
-// None of the run's variables may steer that process, and the run must not inherit its channel to the service.
+// The listener process must not get the run's variables, and the run must not inherit its IPC channel.
 const ENTER = `
 /usr/bin/env -i NODE_CHANNEL_FD=3 "$1" -e "$2" "$3" </dev/null || exit
 shift 3

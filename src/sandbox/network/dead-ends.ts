@@ -1,14 +1,14 @@
-// A connection that does not go through the gateway fails without its knowledge. The kernel counts those.
+// The gateway never sees connections that bypass it. The kernel's counters show their failures.
 import { closeSync, openSync, readFileSync } from "node:fs";
 
 export interface DeadEnds {
-  /** It tried an outside address, or DNS, by itself. */
+  /** The run tried to reach an outside address or DNS directly. */
   bypassed: boolean;
-  /** It tried a port of its own loopback on which nothing was listening. */
+  /** The run tried a port on its own loopback where nothing was listening. */
   closedPort: boolean;
 }
 
-/** Call it while the sandbox that `leader` started is waiting, and the result once, after its end. */
+/** Call before the sandbox starts its program. Call the returned function once, after the run ends. */
 export function watchDeadEnds(leader: number): () => DeadEnds {
   const file = openCounters(leader);
   return () => {
@@ -21,7 +21,7 @@ export function watchDeadEnds(leader: number): () => DeadEnds {
   };
 }
 
-/** The open file keeps the network, and so its counters, after its last process has gone. */
+/** The open file keeps the network namespace and its counters alive after the last process exits. */
 function openCounters(leader: number): number | undefined {
   try {
     const [inside] = readFileSync(`/proc/${leader}/task/${leader}/children`, "utf8").split(" ");

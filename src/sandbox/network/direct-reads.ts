@@ -5,8 +5,8 @@ import type { Writable } from "node:stream";
 const READ_BYTES = 512 * 1024;
 
 /**
- * Has a socket write what it reads to `client`. It then emits no `data`, but ends and closes as usual. It stops
- * reading whenever the client falls behind, until `resume` is called.
+ * Makes a socket write what it reads straight to `client`. It emits no `data`, but ends and closes as usual. It pauses
+ * whenever the client falls behind, until `resume` is called.
  */
 export function readsInto(client: Writable, resume: () => void): OnReadOpts {
   const spare: Buffer[] = [];

@@ -14,29 +14,29 @@ import { findRegistries, type Registries } from "./registries.js";
 import { Refused, type Resolve, Router } from "./router.js";
 import { openTunnel, type Route } from "./upstream.js";
 
-/** An application's own variables can have much the same words in them, as in `SEARCH_INDEX_URL`. */
+/** Matched by prefix, since an application's variables can look similar, as in `SEARCH_INDEX_URL`. */
 const PACKAGE_MANAGER =
   /^(?:(?:npm|pnpm|yarn|bun|corepack|jsr|pip|pipenv|uv|poetry|pdm|cargo|maven|mvnw|gradle|bundle|hex|nuget)_|GOPROXY$)/i;
 
-/** One run's way out of its own network. */
+/** One run's use of the gateway. */
 export interface Passage {
   /** The run's whole environment. */
   env: Record<string, string>;
   /** Goes between the sandbox's command and the program. */
   prefix: string[];
   attach(child: ChildProcess): void;
-  /** Ends all its connections. Returns what the run could not reach, in sentences, if there was anything. */
+  /** Closes the run's connections. Returns a description of what it could not reach, if anything. */
   close(): string | undefined;
 }
 
-/** Asked for each run, since the config can be reloaded. */
+/** Read again for each run, since the config can be reloaded. */
 interface ServiceFacts {
-  /** Its own, and that of its Redis. */
+  /** The URLs of the service and its Redis. */
   urls: string[];
   secrets: readonly string[];
 }
 
-/** The only way out of a sealed run. */
+/** The only route out of a run's isolated network. */
 export class Gateway {
   private registries: Promise<Registries> | undefined;
 
@@ -45,7 +45,7 @@ export class Gateway {
     private readonly resolve?: Resolve,
   ) {}
 
-  /** Asking the tools takes a moment, which the first run is spared if this is called early. */
+  /** Querying the package managers is slow. Call this early to spare the first run the wait. */
   warmUp(): Promise<Registries> {
     return (this.registries ??= findRegistries());
   }
@@ -105,7 +105,7 @@ export class Gateway {
   }
 }
 
-/** A run chooses these names, and they end up on the issue. They are in lower case by now. */
+/** The run chooses these host names, which are posted on the issue. They are already in lower case. */
 function withoutSecrets(refused: RefusedHost, secrets: readonly string[]): RefusedHost {
   const host = createRedactor(secrets.map((secret) => secret.toLowerCase()))(refused.host);
   return host === refused.host ? refused : { host, entry: host };
@@ -119,7 +119,7 @@ function registriesInVariable(name: string, value: string): string[] {
     : [];
 }
 
-/** Each address once. `localhost` stands for two, and leads to whichever of them answers outside. */
+/** One listener for each address. `localhost` listens on both IPv4 and IPv6, and forwards to whichever answers. */
 function loopbackListeners(targets: Target[], passOn: (target: Target, client: Socket) => void): Listener[] {
   const listeners = targets
     .filter(({ port }) => port >= LOWEST_LOOPBACK_PORT && port !== PROXY_ADDRESS.port)

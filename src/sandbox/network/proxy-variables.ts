@@ -1,17 +1,17 @@
 import { hostname } from "node:os";
 
-/** Above the ports that Linux hands out by itself. Every run has this one, each in its own network. */
+/** Above Linux's ephemeral port range. Every run uses this port, in its own network. */
 export const PROXY_ADDRESS = { host: "127.0.0.1", port: 61_080 };
 
 const PROXY_VARIABLE = /^(?:(?:https?|all|no)_proxy|npm_config_(?:https?_|no)?proxy)$/i;
 const OWN_HOSTS = ["localhost", "127.0.0.1", "::1", "0.0.0.0", ".localhost"];
 
-/** A run that has no way out needs no proxy, and the URL of the operator's may hold a password. */
+/** An offline run needs no proxy, and the operator's proxy URL may hold a password. */
 export function withoutProxy(env: Readonly<Record<string, string>>): Record<string, string> {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !PROXY_VARIABLE.test(name)));
 }
 
-/** Sends every tool that can be told so through the gateway, except to the run's own servers. */
+/** Points tools at the gateway as their proxy, except for the run's own servers. */
 export function withGatewayAsProxy(env: Readonly<Record<string, string>>): Record<string, string> {
   const { host, port } = PROXY_ADDRESS;
   const url = `http://${host}:${port}`;

@@ -19,7 +19,7 @@ interface Reply {
 
 const NOT_A_PROXY_REQUEST = "this is a proxy, and the request names no http:// or https:// host";
 
-/** An HTTP proxy that listens nowhere: connections are handed to it. `signal` ends those that it has made. */
+/** An HTTP proxy with no port: the caller emits its connections. `signal` closes the upstream ones. */
 export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   async function forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.canParse(request.url ?? "") ? new URL(request.url ?? "") : null;
@@ -61,13 +61,13 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   });
 }
 
-/** Sends a request's body on, and waits for the head of the answer. It is called off if the client leaves. */
+/** Forwards a request's body and waits for the response headers. Aborts if the client disconnects. */
 export async function exchange(
   request: IncomingMessage,
   response: ServerResponse,
   outgoing: Awaited<ReturnType<typeof startRequest>>,
 ): Promise<IncomingMessage> {
-  // After the head, an error shows in the answer's own stream.
+  // After the headers, errors surface on the response stream.
   outgoing.on("error", () => outgoing.destroy());
   if (response.closed) outgoing.destroy();
   response.once("close", () => outgoing.destroy());
@@ -76,7 +76,7 @@ export async function exchange(
   return answer;
 }
 
-/** Joins two connections. Each may finish sending before the other, and a break of one breaks both. */
+/** Pipes two connections together. Either may half-close, and an error in one destroys both. */
 export function splice(one: Duplex, other: Duplex): void {
   for (const [from, to] of [
     [one, other],

@@ -4,7 +4,7 @@ import { delimiter, dirname } from "node:path";
 import { execa } from "execa";
 import { registriesIn } from "./access.js";
 
-/** npm's own is not listed, since npm says which it is. */
+/** npm's default registry is not listed: `findRegistries` asks npm for it. */
 const PUBLIC_REGISTRIES = [
   ["registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
   ["pypi.org", "files.pythonhosted.org"],
@@ -24,7 +24,7 @@ export interface Registries {
 }
 
 export async function findRegistries(): Promise<Registries> {
-  // The npm that came with Node serves where PATH has only another package manager.
+  // Fall back to the npm bundled with Node if PATH has none.
   const PATH = [process.env.PATH, dirname(realpathSync(process.execPath))].join(delimiter);
   const [shipped, npm, ...others] = await Promise.all([
     ask("npm", ["config", "get", "registry", `--userconfig=${devNull}`, "--globalconfig=/none"], {

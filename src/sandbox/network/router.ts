@@ -40,18 +40,18 @@ export class Router {
     this.list = new AllowList(rules, this.ownAddresses);
   }
 
-  /** The route names the addresses that were judged, so that a second look-up cannot give others. */
+  /** The route pins the checked addresses, so that a second DNS lookup cannot return others. */
   async routeTo(target: Target, secure: boolean): Promise<Route> {
     const host = entryFor(target);
     const isListed = this.list.allowsName(target);
     const proxy = proxyFor(target, secure, this.rules.env);
-    // A name that is not listed is never looked up, since a DNS query would carry it out.
+    // Never resolve an unlisted name, since the DNS query itself could leak data.
     const isLocal = target.host === "localhost" || /^[\d.]+$|:/.test(target.host);
     const found = isListed || isLocal ? await this.lookUp(target.host, proxy !== null) : [];
     if (await this.isForbidden(target, found)) throw new Refused({ host, entry: null });
     if (!isListed) throw new Refused({ host, entry: host });
     const addresses = found.filter((address) => this.list.allowsAddress(target, address));
-    // A proxy makes its own choice among them.
+    // A proxy picks the address itself, so all must be allowed.
     const isRefused = proxy ? addresses.length < found.length : addresses.length === 0;
     const other = found.find((address) => !addresses.includes(address)) ?? target.host;
     if (isRefused) throw new Refused({ host, entry: entryFor({ host: plain(other), port: target.port }) });

@@ -10,7 +10,7 @@ import type { Target } from "./allow-list.js";
 import { readsInto } from "./direct-reads.js";
 
 const CONNECT_MS = 30_000;
-/** For one run. Each takes a file descriptor of the service's. */
+/** The limit for one run. Each connection uses one of the service's file descriptors. */
 export const MOST_CONNECTIONS = 500;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
@@ -39,7 +39,7 @@ export function proxyFor(
   throw new Error("the proxy in the service's settings is not an http:// or https:// URL");
 }
 
-/** If it is to be spliced to a `client`, naming that here makes it faster. The splice must then follow at once. */
+/** Passing `client` speeds up the tunnel, but the caller must then `splice` the two at once. */
 export async function openTunnel(route: Route, signal: AbortSignal, client?: Writable): Promise<Socket> {
   const { proxy } = route;
   if (!proxy) return dial(route, signal, client);
@@ -87,7 +87,7 @@ async function dial(
   client?: Writable,
 ): Promise<Socket> {
   signal.throwIfAborted();
-  // Each open connection has one listener there.
+  // Each open connection adds one abort listener.
   if (getEventListeners(signal, "abort").length >= MOST_CONNECTIONS)
     throw new Error(`the run has ${MOST_CONNECTIONS} connections already`);
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
@@ -105,7 +105,7 @@ async function dial(
   signal.addEventListener("abort", end);
   socket.once("close", () => signal.removeEventListener("abort", end));
   socket.once("timeout", () => socket.destroy(new Error("it did not answer")));
-  // Whoever is using the socket hears of an error too. Between two users there may be nobody.
+  // Prevents an unhandled error while the socket is between owners. Owners still get the event.
   socket.on("error", () => socket.destroy());
   await once(socket, "connect");
   return socket.setTimeout(0);

@@ -11,9 +11,9 @@ const DRAIN_MS = 1000;
 const LINGER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-// Runs inside the sandbox, as only there can one tell whether the program exists. A failure before
-// the notice is the sandbox's or ours, and one after it is the program's. The score has a kernel that is
-// short of memory kill the run before the service or its Redis.
+// Runs inside the sandbox, the only place to tell whether the program exists. A failure before the start marker is the
+// sandbox's or the service's; a later one is the program's. The OOM score makes the kernel kill the run before the
+// service or its Redis.
 const ENTER = `
 export HOME="$1"
 { echo 500 > /proc/self/oom_score_adj; } 2>/dev/null
@@ -46,7 +46,7 @@ export function startChild(
   const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
   const [program, ...leading] = [...launch.prefix, "/bin/sh"];
   const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
-    // What runs before the sandbox closes must not start among untrusted files.
+    // The launcher runs unconfined, so it must not start among untrusted files.
     cwd: "/",
     env: launch.env,
     extendEnv: false,

@@ -18,7 +18,7 @@ const FATAL_SIGNALS = [
   "SIGXFSZ",
 ] as const;
 
-/** Reads an exit code of 128 + N as signal N, which is all that a parent in between lets through. */
+/** Converts exit code 128 + N to signal N, which is how a wrapping process reports a signal. */
 export function unfoldSignal(ending: Ending): Ending {
   if (ending.kind !== "exit") return ending;
   const signal = FATAL_SIGNALS.find((name) => 128 + constants.signals[name] === ending.code);

@@ -9,7 +9,7 @@ const NEWLINE = 0x0a;
 
 /** What is kept of a process's output. Its size is bounded, whatever is printed. */
 export class Output {
-  /** Whether `startNotice` has come on stderr. The notice itself is not kept. */
+  /** Whether `startMarker` has appeared on stderr. The marker is not kept. */
   started = false;
   private readonly stdout = new BoundedBuffer(STDOUT_LIMIT_BYTES);
   private readonly stdoutLines: Lines | undefined;

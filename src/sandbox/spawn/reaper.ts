@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import type { Launch } from "../sandbox.js";
 
-/** Carries the run's id. Descendants inherit it, so it gives away those that left the session. */
+/** Holds the run's id. Descendants inherit it, which identifies those that left the session. */
 export const RUN_VARIABLE = "COUNTERSIGN_RUN";
 
-// A process of its own, woken by the end of its stdin, so that the same code runs whether the service
-// asks for it or is killed. It is shell because every git command pays for its start.
+// A separate process that acts when its stdin closes, so cleanup also happens if the service is killed. It is a shell
+// script because it starts for every sandboxed git command, and must start fast.
 const SCRIPT = String.raw`
 marker=$1 tmp=$2 uid=$3 spare=$4
 shift 4

@@ -12,7 +12,7 @@ export interface ProgramOptions {
   /** The whole environment. */
   env: NodeJS.ProcessEnv;
   input?: string | Buffer | { file: string };
-  /** Takes stdout as it comes, and the result then has none. */
+  /** Streams stdout here instead of into the result. */
   output?: Writable;
   signal?: AbortSignal;
   /** Ends the program once it has printed nothing for this long. */
@@ -20,17 +20,17 @@ export interface ProgramOptions {
 }
 
 export interface ProgramResult {
-  /** Null unless the program ran to its own end. */
+  /** Null unless the program exited by itself. */
   code: number | null;
   /** How it ended, for an error message. */
   ending: string;
-  /** It was ended at `silenceMs`. */
+  /** Whether `silenceMs` ended the program. */
   stalled?: boolean;
   stdout: Buffer;
   stderr: Buffer;
 }
 
-/** Runs a trusted program. A dispatch does so dozens of times, and execa would cost more than most of them. */
+/** Runs a trusted program. A dispatch runs dozens, and execa's overhead exceeds the run time of most. */
 export async function runProgram(
   program: string,
   args: string[],
@@ -88,7 +88,7 @@ export function signalGroup(leader: number | undefined, name: NodeJS.Signals): v
   try {
     if (leader !== undefined) process.kill(-leader, name);
   } catch (error) {
-    // The group has ended by itself. macOS says EPERM of one that holds only zombies.
+    // The group has already exited. macOS gives EPERM for a group of zombies.
     if (!(error instanceof Error && "code" in error && (error.code === "ESRCH" || error.code === "EPERM")))
       throw error;
   }
@@ -99,7 +99,7 @@ function feed(
   input: ProgramOptions["input"],
   stop: (reason: string) => void,
 ): void {
-  // A program may exit without reading all of it, and then its exit code says why.
+  // A program may exit without reading all its input. Its exit code then says why.
   stdin.on("error", () => stdin.destroy());
   if (typeof input !== "object" || Buffer.isBuffer(input)) return void stdin.end(input);
   const file = createReadStream(input.file).on("error", (error) => stop(error.message));

@@ -22,7 +22,7 @@ interface Prepared {
   runId: string;
   tmp: string;
   watcher: Watcher;
-  /** Those that count towards its limit on disk. */
+  /** The folders that count towards the disk limit. */
   folders: readonly string[];
 }
 
@@ -56,7 +56,7 @@ export async function supervise(
         fail,
       });
     });
-    // In the usual two seconds of grace, it would go on taking what it has too much of.
+    // Skip the two-second grace period, in which the run would use still more.
     if (ending.kind === "limit") signalGroup(leader, "SIGKILL");
   } finally {
     [leftTooMuch] = await allFinished(

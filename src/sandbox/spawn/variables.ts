@@ -24,7 +24,7 @@ export const LOCATION_VARIABLES = [
   "SDKROOT",
 ] as const;
 
-/** A mirror that the service was started with serves its runs too, unless its URL holds a login. */
+/** Registry mirrors in the service's environment are passed to runs, unless the URL holds credentials. */
 const MIRROR_VARIABLES = [
   "npm_config_registry",
   "NPM_CONFIG_REGISTRY",

@@ -48,7 +48,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
   return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
 }
 
-/** The one way, on a person's word, for work that has not passed to reach a branch. */
+/** Pushes work that has not passed, at a person's request. Nothing else puts such work on a branch. */
 export async function publish(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { checkpoint, issue } = dispatch;

@@ -6,7 +6,7 @@ import { keptFiles } from "./kept-results.js";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-/** What a node is using now. It changes while the disk is being cleared. */
+/** What the node is using. This changes while the disk is being cleared. */
 export interface DiskUse {
   /** Names under `runs` and `homes`. */
   folders: Set<string>;
@@ -14,21 +14,21 @@ export interface DiskUse {
   jobs: number;
 }
 
-/** All that a node keeps on its disk is a cache. Checkouts are left there only by a crash. */
+/** Deletes old folders. All of them are caches, and only a crash leaves a checkout behind. */
 export async function clearDisk(
   { dataDir, retention }: Config,
   inUse: DiskUse,
   signal: AbortSignal,
 ): Promise<void> {
-  // Work that is not yet on the remote is in a mirror, and nowhere else.
+  // Unpushed work exists only in a mirror.
   const holdsWork = (await keptFiles(dataDir)).length > 0;
   const ages = {
     runs: () => retention.checkouts,
     homes: () => retention.checkouts,
-    // A mirror's time is that of its last opening, and that job may still be using it.
+    // A mirror's mtime is when it was last opened, and that job may still be running.
     mirrors: () => (holdsWork ? Infinity : Math.max(retention.mirrors, inUse.jobs > 0 ? DAY_MS : 0)),
   };
-  // One folder that cannot be removed must not keep the others.
+  // One folder that cannot be removed must not stop the rest.
   const failures: unknown[] = [];
   for (const [folder, idleMs] of Object.entries(ages)) {
     for (const name of await entriesOf(join(dataDir, folder))) {

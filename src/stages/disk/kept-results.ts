@@ -4,13 +4,13 @@ import { z } from "zod";
 import type { Outcome } from "../../dispatch/model/events.js";
 import { entriesOf } from "../../sandbox/filesystem/scratch.js";
 
-// What an agent's run came to stays in a file until Redis has it, so that a restart during an outage loses nothing.
+// A run's result is kept in a file until Redis has it, so that a restart during an outage loses nothing.
 
 const outcomeSchema = z.looseObject({ type: z.string() });
 const resultSchema = z.object({
   dispatchId: z.string(),
   runId: z.string(),
-  /** Of the run's lease. */
+  /** The holder of the run's lease. */
   holder: z.string(),
   /** The commit of the base that the run worked on. */
   base: z.string().optional(),

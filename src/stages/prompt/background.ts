@@ -16,7 +16,7 @@ const RANKING = { heapMb: 256, limitMs: 30_000 };
 /** Indexing a repository's documents takes too long for the event loop. */
 const threads = new Threads<typeof relevance>(new URL("./relevance.js", import.meta.url), RANKING.heapMb);
 
-/** The lessons and the passages of documents that bear on a step, for its prompt. It never rejects. */
+/** The lessons and document passages that are relevant to a step's prompt. Never rejects. */
 export async function backgroundFor({ context, repo, heads, step }: Job, brief: Brief): Promise<string[]> {
   const query = [brief.title, step.title && step.prompt, brief.description].filter(Boolean).join("\n");
 
@@ -41,7 +41,7 @@ export async function backgroundFor({ context, repo, heads, step }: Job, brief: 
       MOST_LESSONS,
       async () => (await context.lessons(brief.repo)).map(({ issue, text }) => ({ source: issue, text })),
     ),
-    // From the base, so that no worker writes what the next one is told.
+    // Read from the base, so that no worker can write the next worker's prompt.
     section("These passages are from the repository's documents.", MOST_PASSAGES, () =>
       passagesAt(repo.mirror, heads.base, repo.settings.knowledge),
     ),

@@ -27,7 +27,7 @@ export function mostRelevant({
     .flatMap(({ id }) => items[Number(id)] ?? []);
 }
 
-/** Names in code fall into their words too. */
+/** Also splits camelCase names. */
 function wordsIn(text: string): string[] {
   return text.split(/[^\p{L}\p{N}]+|(?<=\p{Ll})(?=\p{Lu})/u);
 }

@@ -20,7 +20,7 @@ export function instructionOf(
   );
 }
 
-/** Where the plan or workflow stands, and this step's part in it. */
+/** The prompt sections on the plan's progress and on this step. */
 export function stepSections(
   prompts: Prompts,
   dispatch: Dispatch,
@@ -34,7 +34,7 @@ export function stepSections(
     const what = planning && title ? `${title}: ${prompt}` : title;
     return `- ${name} (${name === step.name ? "this step" : status})${what ? `: ${what}` : ""}`;
   });
-  // A workflow's prompts say for themselves which outputs they want.
+  // Workflow steps name the outputs that they want in their own templates.
   const sources = steps.filter(
     ({ name, output }) =>
       output && (planning || step.added || (step.title !== undefined && step.needs.includes(name))),

@@ -19,7 +19,7 @@ export interface Situation {
   submodules?: string[];
   /** How the setup failed on the work so far. */
   brokenSetup: Failure | null;
-  /** It has a network of its own. */
+  /** Whether the run's network is isolated. */
   sealed?: boolean;
   hasSetupEnv?: boolean;
   attachments: Attachments;
@@ -92,7 +92,7 @@ function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...situati
   } else if (dispatch.checkpoint && !dispatch.checkpoint.empty && !dispatch.audit) {
     facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
   }
-  // A session that is resumed knows this already. One that starts afresh has nothing else to go by.
+  // A resumed session knows the earlier attempts, but a new one does not.
   for (const [index, { report, gaps }] of dispatch.round.attempts.entries()) {
     const found = index + 2 < dispatch.attempt ? `\nIts audit found:\n${fence(gaps.join("\n"))}` : "";
     if (report.trim())

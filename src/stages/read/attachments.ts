@@ -11,7 +11,7 @@ const MOST_BYTES = 10 * 1024 * 1024;
 const DEADLINE_MS = 60_000;
 const LINK = /(?:\[([^[\]\n]{0,200})\]\(<?)?(https?:\/\/[^\s<>"'`()[\]]*[\w/=-])/g;
 
-/** Uploads often have no extension, and agents go by it to show a file to their model as a picture. */
+/** Uploads often lack an extension, which agents need to treat a file as an image. */
 const SIGNATURES = Object.entries({
   png: /^\x89PNG/,
   jpg: /^\xff\xd8\xff/,

@@ -19,7 +19,7 @@ interface Facts {
   tier: Tier;
 }
 
-/** A person's wish decides. Failing that, work that has not begun goes by its labels and then by `plan`. */
+/** A requested plan wins. Otherwise, work that has not begun goes by its labels, then by the `plan` setting. */
 export function choosePlan(
   config: Config,
   repo: RepoConfig,

@@ -6,7 +6,7 @@ import { GitError } from "../../git/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
 import type { StageContext } from "../stage.js";
 
-/** Finds out, before a worker is paid, whether the remote would take its work. */
+/** Checks that the remote accepts pushes before money is spent on a worker. */
 export async function checkRemoteTakesWork(
   mirror: Mirror,
   heads: Heads,
@@ -24,7 +24,7 @@ export async function checkRemoteTakesWork(
 
 async function tryPush(mirror: Mirror, heads: Heads, { dispatch, run }: StageContext): Promise<void> {
   try {
-    // A dry run would not meet the remote's rules. The run's checkpoint moves this ref forward.
+    // A dry run would skip the remote's rules. The run's checkpoint later fast-forwards this ref.
     await mirror.push(heads.base, checkpointRef(dispatch.id, run.id));
   } catch (error) {
     if (!(error instanceof GitError || error instanceof PermanentError)) throw error;

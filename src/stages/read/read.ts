@@ -19,7 +19,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
   );
   const repo = chooseRepo(repos, dispatch);
   const pull = await readOpenPull(deps, dispatch, signal);
-  // An open pull request has a base of its own, whatever the config or the repository's default says by now.
+  // An open pull request's base overrides the config and the repository's default.
   const base = pull?.state === "open" && repo === dispatch.target?.repo ? pull.base : undefined;
   const route =
     repo === undefined ? { candidates: repos } : await routeTo(deps, { repo, base }, triage, signal);

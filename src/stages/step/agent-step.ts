@@ -16,13 +16,13 @@ import type { Job } from "./job.js";
 import { readPlan } from "./plan.js";
 import { readWorkerResult } from "./worker-result.js";
 
-/** What a step says of itself, before it is verified. */
+/** A step's own report, before it is verified. */
 export type Account = Pick<
   StepFinished,
   "status" | "text" | "choices" | "explanation" | "denied" | "toolCalls" | "plan"
 >;
 
-/** The agent's run did not get to its end, which is no fault of the step. */
+/** The agent's run did not finish. This does not count against the step. */
 export interface Mishap {
   agent: Agent;
   failure: AgentFailure;
@@ -88,7 +88,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
   return { agent, failure };
 }
 
-/** Whatever goes wrong around the agent, its files are worth saving. */
+/** Turns any error into a failed result, so that the agent's files are still saved. */
 async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal): Promise<AgentResult> {
   try {
     return await agent.run(request, signal);
@@ -103,7 +103,7 @@ async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal)
 function accountIn(message: string, { step, deps, context }: Job): Account {
   const said = readWorkerResult(message);
   const { beforeReply, round } = context.dispatch;
-  // An answer that takes no round back stands as the output, and is verified like any other.
+  // An answer ends the round only in the first attempt after a reply. Otherwise it is verified as the output.
   const standsAsOutput = said.status === "answer" && (!beforeReply || round.attempts.length > 0);
   if (said.status !== "finished" && !standsAsOutput) return said;
   if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? said.text : message.trim() };

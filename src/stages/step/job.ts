@@ -16,9 +16,9 @@ export interface Job {
   /** The work so far, with the newest base merged in. */
   start: Merged;
   step: Step;
-  /** The step's own, until it ends. */
+  /** Scratch space, removed when the step ends. */
   directory: string;
-  /** A command has none. */
+  /** Undefined for a command step. */
   agent: Agent | undefined;
   reviewer: Agent | undefined;
 }

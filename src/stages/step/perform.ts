@@ -125,7 +125,7 @@ async function writeOutputs({ context: { dispatch }, directory }: Job): Promise<
   return folder;
 }
 
-/** `base` is given where the checkout is the untouched base. Anywhere else, a failure is the worker's to repair. */
+/** `base` is set if the checkout is the untouched base. Otherwise the worker must fix a failed setup. */
 async function setUp(
   commands: RepoCommands,
   snapshots: Snapshots | null,

@@ -11,7 +11,7 @@ import { isSettled, PLANNER, stepSpecSchema, visibleSteps } from "../../dispatch
 
 const MOST_CHARACTERS = 100_000;
 const LONGEST_PROMPT = 4000;
-/** With the finished ones, which every revision keeps. */
+/** Includes finished steps, which every revision keeps. */
 const MOST_STEPS_IN_ALL = 100;
 
 const words = (most: number): z.ZodString => z.string().trim().min(1).max(most);

@@ -12,7 +12,7 @@ const MOST_BYTES = 1024 * 1024;
 const LONGEST_TEXT = 10_000;
 const LONGEST_NAME = 100;
 
-/** The first files by name. One that cannot be shown says why in place of its text. Never throws. */
+/** Reads the first files by name. A file that cannot be shown gets the reason as its text. Never throws. */
 export async function readReportFiles(
   folder: string,
   redact: (text: string) => string,
@@ -45,7 +45,7 @@ async function namesIn(folder: string): Promise<string[]> {
 
 async function textOf(file: string): Promise<string> {
   const stats = await lstat(file);
-  // A second name may be that of a file which the worker cannot read itself.
+  // A hard link could expose a file that the worker cannot read itself.
   if (!stats.isFile() || stats.nlink > 1) return "Left out: this is not a plain file.";
   if (stats.size > MOST_BYTES) return "Left out: this is larger than 1 MB.";
   const bytes = await readFile(file);

@@ -75,7 +75,7 @@ function reportMatcher(checks: RepoConfig["checks"]): (path: string) => boolean 
   return (path) => matches(path);
 }
 
-/** What earlier steps could not keep counts too, until an audit has been told of it. */
+/** Includes files omitted by earlier steps, until an audit has seen them. */
 function allLeftOut({ checkpoint, audit }: Dispatch, latest: LeftOut[]): LeftOut[] {
   const earlier = checkpoint?.commit === audit?.commit ? [] : (checkpoint?.leftOut ?? []);
   const all = [...new Map([...earlier, ...latest].map((one) => [one.path, one])).values()];
@@ -87,7 +87,7 @@ function allLeftOut({ checkpoint, audit }: Dispatch, latest: LeftOut[]): LeftOut
   ];
 }
 
-/** The engine pushes it before it stores the outcome that names it. */
+/** The engine pushes the checkpoint before storing the outcome that names it. */
 export function checkpointOf({ dispatch, run }: StageContext, heads: Heads, commit: string): Checkpoint {
   const empty = commit === heads.base || commit === heads.published;
   return { ref: checkpointRef(dispatch.id, run.id), commit, ...(empty && { empty }) };

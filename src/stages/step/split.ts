@@ -13,7 +13,7 @@ export async function splitPlan({ trackers }: StageDeps, context: StageContext):
   const { id, issue: parent, steps } = dispatch;
   const tracker = trackers.of(parent.tracker);
   const ancestors = ({ name }: Step): Set<string> => ancestorsOf(steps, name);
-  // Not the round: a `retry` of a split that failed halfway must find the issues that it has filed.
+  // Keyed by plan, not round, so that retrying a half-done split finds the issues already filed.
   const plannedAt = steps.findLast(({ role }) => role === PLANNER)?.endedAt;
   const filed = new Map<string, Issue>();
   for (const step of splittable(steps).toSorted((a, b) => ancestors(a).size - ancestors(b).size)) {

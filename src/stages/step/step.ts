@@ -12,7 +12,7 @@ import type { StageContext } from "../stage.js";
 import type { Job } from "./job.js";
 import { perform } from "./perform.js";
 
-/** Runs the steps whose turn it is, each in a checkout of its own: one that writes, or several that only read. */
+/** Runs the ready steps, each in its own checkout: one that writes, or several that only read. */
 export async function runStep(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);

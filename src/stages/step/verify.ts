@@ -20,13 +20,13 @@ const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default(
 interface Product {
   brief: Brief;
   output: string;
-  /** The step's files. */
+  /** The commit with the step's files. */
   commit: string;
   checkpoint: Checkpoint | undefined;
   shell(this: void, command: string): Promise<Account>;
 }
 
-/** What keeps a step from counting as done, or null. Cheapest first. This is no audit, and never replaces one. */
+/** Why a step fails its `verify` rules, or null. The cheapest run first. This never replaces the audit. */
 export async function findFlaw(job: Job, product: Product): Promise<string | null> {
   const { contains, sections = [], file, run } = job.step.verify;
   const { output, commit, shell } = product;

@@ -12,10 +12,10 @@ const stopSchema = z.object({
 type Stop = z.infer<typeof stopSchema> & { explanation?: string };
 type WorkerResult = { status: "finished"; report: string } | Stop;
 
-/** A final message is a report, unless it ends with an object by which the worker stops short. */
+/** A final message is a report, unless it ends with a JSON object for a question, block or answer. */
 export function readWorkerResult(message: string): WorkerResult {
   const report = message.trim();
-  // An unclosed snippet quoted earlier would swallow the object, so the last one to start a line is tried too.
+  // An unclosed snippet earlier in the text would swallow the object, so also try the last `{` at a line start.
   const stop = closingStop(report, 0) ?? closingStop(report, report.lastIndexOf("\n{") + 1);
   return stop ?? { status: "finished", report };
 }
