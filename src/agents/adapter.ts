@@ -21,7 +21,7 @@ export interface Adapter {
   /** A sentence for an operator who does not have the program. */
   installHint: string;
   /** The npm package, and its oldest version that has every flag the adapter uses. */
-  least?: { package: string; version: string };
+  minimum?: { package: string; version: string };
   /** Where in its home the CLI looks for its login. */
   loginPath?: string;
   /** `program` is the resolved path. */

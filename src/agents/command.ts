@@ -10,10 +10,10 @@ import { filesNamedBy } from "./cli/program.js";
 import { reportedFailure } from "./cli/run-record.js";
 import { plausibleReset } from "./failures.js";
 
-const NOTICE_PREFIX = "countersign: ";
+const STATUS_PREFIX = "countersign: ";
 
 const count = z.int().nonnegative();
-const usageNoticeSchema = z.object({
+const usageLineSchema = z.object({
   usage: z.object({
     inputTokens: count,
     cachedTokens: count.default(0),
@@ -21,13 +21,13 @@ const usageNoticeSchema = z.object({
     usd: z.number().nonnegative().nullable().default(null),
   }),
 });
-const failureNoticeSchema = z.object({
+const failureLineSchema = z.object({
   failure: z.enum(["auth", "quota", "rate-limit", "outage"]),
   resetAt: z.iso.datetime({ offset: true }).transform(Date.parse).nullish(),
 });
-const noticeSchema = z.union([usageNoticeSchema, failureNoticeSchema, z.object({ denied: z.string() })]);
+const statusLineSchema = z.union([usageLineSchema, failureLineSchema, z.object({ denied: z.string() })]);
 
-type FailureNotice = z.infer<typeof failureNoticeSchema>;
+type FailureLine = z.infer<typeof failureLineSchema>;
 
 /** Any program: the prompt on stdin, the final message on stdout, progress and notices on stderr. */
 export function commandAdapter(config: ConfigOf<"command">): Adapter {
@@ -49,21 +49,21 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
         }),
       };
       let usage: Usage | undefined;
-      let failure: FailureNotice | undefined;
+      let failure: FailureLine | undefined;
 
       function readStderr(line: string): void {
-        const notice = line.startsWith(NOTICE_PREFIX)
-          ? parseJsonLine(noticeSchema, line.slice(NOTICE_PREFIX.length))
+        const status = line.startsWith(STATUS_PREFIX)
+          ? parseJsonLine(statusLineSchema, line.slice(STATUS_PREFIX.length))
           : undefined;
-        if (!notice) {
+        if (!status) {
           request.onEvent?.({ type: "text", text: line });
-        } else if ("usage" in notice) {
-          usage = notice.usage;
+        } else if ("usage" in status) {
+          usage = status.usage;
           request.onEvent?.({ type: "usage", usage });
-        } else if ("denied" in notice) {
-          grants.noteDenial((entry) => entry === notice.denied);
+        } else if ("denied" in status) {
+          grants.noteDenial((entry) => entry === status.denied);
         } else {
-          failure = notice;
+          failure = status;
         }
       }
 
@@ -87,12 +87,12 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
 
 function outcome(
   { ending, stdout, stdoutCut, tail }: ProcessResult,
-  notice: FailureNotice | undefined,
+  failure: FailureLine | undefined,
   role: AgentRequest["role"],
 ): AgentResult {
-  if (notice && ending.kind === "exit" && !succeeded(ending)) {
-    const resetAt = plausibleReset(notice.resetAt ?? undefined);
-    const reported = { failure: notice.failure, detail: describeEnding(ending), resetAt };
+  if (failure && ending.kind === "exit" && !succeeded(ending)) {
+    const resetAt = plausibleReset(failure.resetAt ?? undefined);
+    const reported = { failure: failure.failure, detail: describeEnding(ending), resetAt };
     return { ok: false, failure: reportedFailure(reported, tail) };
   }
   if (!succeeded(ending)) return failedEnding(ending, tail);

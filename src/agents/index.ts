@@ -6,7 +6,7 @@ import { acpAdapter } from "./acp/adapter.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
 import type { Agent, AgentResult } from "./agent.js";
 import { claudeAdapter } from "./claude/adapter.js";
-import { bounded } from "./cli/bounded-event.js";
+import { truncateEvent } from "./cli/bounded-event.js";
 import { type Environment, findProgram } from "./cli/program.js";
 import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 import { codexAdapter } from "./codex/adapter.js";
@@ -30,19 +30,19 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
   return {
     name,
     async run(request, signal) {
-      const onEvent = (event: AgentEvent): void => request.onEvent?.(bounded(event));
+      const onEvent = (event: AgentEvent): void => request.onEvent?.(truncateEvent(event));
       try {
         // Looked up for each run, because upgrading a CLI can move it.
         const program = locate(name, config, deps.environment);
         const run = (): Promise<AgentResult> => adapter.run(program, deps, { ...request, onEvent }, signal);
         if (adapter.loginPath === undefined) return await run();
-        const loan = {
+        const login = {
           file: "login" in config ? config.login : undefined,
           home: request.home,
           path: adapter.loginPath,
         };
-        return await deps.logins.lend(
-          { ...loan, warn: (text) => onEvent({ type: "text", text }) },
+        return await deps.logins.withLogin(
+          { ...login, warn: (text) => onEvent({ type: "text", text }) },
           run,
           signal,
         );
@@ -67,14 +67,14 @@ export async function checkAgent(
       `agents.${name}.login is ${login}, which does not exist. Sign in with the CLI, and give the file that it writes.`,
     );
   }
-  const { program, least, installHint } = adapterFor(config.kind, config);
-  if (!least) return;
-  const packaged = await packageVersion(command, least.package);
+  const { program, minimum, installHint } = adapterFor(config.kind, config);
+  if (!minimum) return;
+  const packaged = await packageVersion(command, minimum.package);
   const found = packaged === undefined ? await printedVersion(command, config, run) : { version: packaged };
-  const needs = `agents.${name} needs ${program} ${least.version} or later`;
+  const needs = `agents.${name} needs ${program} ${minimum.version} or later`;
   if ("problem" in found)
     throw new SetupError(`${needs}, but \`--version\` ${found.problem}. ${installHint}`);
-  if (isOlder(found.version, least.version)) {
+  if (isOlder(found.version, minimum.version)) {
     throw new SetupError(`${needs}, but ${command[0]} is ${found.version}. ${installHint}`);
   }
 }
@@ -83,8 +83,8 @@ function locate(name: string, config: AgentConfig, environment: Environment): st
   const { program, installHint } = adapterFor(config.kind, config);
   const path = findProgram(program, config.env, environment);
   if (path !== undefined) return path;
-  const flaw = program.includes("/") ? "is not an executable file" : "is not on PATH";
-  throw new SetupError(`agents.${name} needs ${program}, which ${flaw}. ${installHint}`);
+  const problem = program.includes("/") ? "is not an executable file" : "is not on PATH";
+  throw new SetupError(`agents.${name} needs ${program}, which ${problem}. ${installHint}`);
 }
 
 function adapterFor<Kind extends AgentConfig["kind"]>(kind: Kind, config: ConfigOf<Kind>): Adapter {

@@ -2,16 +2,16 @@ import { lutimesSync } from "node:fs";
 import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { directoriesAbove, statOf } from "../sandbox/filesystem/paths.js";
-import { vacate } from "../sandbox/filesystem/scratch.js";
+import { clearPath } from "../sandbox/filesystem/scratch.js";
 
 /** Moves these paths from one tree to the same places in another, and removes those that the first does not have. */
-export async function layOver(from: string, to: string, paths: string[]): Promise<void> {
+export async function overlay(from: string, to: string, paths: string[]): Promise<void> {
   // Removals come first, since a file may be replaced by a folder of the same name, or the reverse.
   const present = new Set(paths.filter((path) => isReal(from, path)));
-  for (const path of paths) if (!present.has(path) && isReal(to, path)) await vacate(to, path);
+  for (const path of paths) if (!present.has(path) && isReal(to, path)) await clearPath(to, path);
   for (const path of present) {
     if (!isReal(from, path)) continue;
-    await rename(join(from, path), await vacate(to, path));
+    await rename(join(from, path), await clearPath(to, path));
     if (path !== ".git") await touch(join(to, path));
   }
 }
@@ -29,18 +29,18 @@ async function touch(path: string): Promise<void> {
  */
 export async function watchReads(root: string, paths: string[]): Promise<() => boolean> {
   if (paths.length === 0) return () => false;
-  const witnesses = [...new Set(paths.map((path) => nearestThere(root, path)))];
+  const watched = [...new Set(paths.map((path) => nearestExisting(root, path)))];
   // Tools probe top-level and hidden names without listing the folder. A changed folder is a whole submodule.
-  const isBlind =
-    witnesses.includes(".") ||
+  const isUndetectable =
+    watched.includes(".") ||
     paths.some((path) => !isReal(root, path) && basename(path).startsWith(".")) ||
     paths.some((path) => isReal(root, path) && statOf(root, path)?.isDirectory());
-  if (isBlind || !(await keepsAccessTimes(root))) return () => true;
-  const before = witnesses.map((path) => {
+  if (isUndetectable || !(await keepsAccessTimes(root))) return () => true;
+  const before = watched.map((path) => {
     lutimesSync(join(root, path), 0, statOf(root, path)?.mtime ?? 0);
     return fingerprint(root, path);
   });
-  return () => witnesses.some((path, index) => fingerprint(root, path) !== before[index]);
+  return () => watched.some((path, index) => fingerprint(root, path) !== before[index]);
 }
 
 function fingerprint(root: string, path: string): string {
@@ -49,8 +49,8 @@ function fingerprint(root: string, path: string): string {
   return `${stats?.ino} ${stats?.atimeMs} ${stats?.isDirectory() ? "" : stats?.ctimeMs}`;
 }
 
-function nearestThere(root: string, path: string): string {
-  return path === "." || isReal(root, path) ? path : nearestThere(root, dirname(path));
+function nearestExisting(root: string, path: string): string {
+  return path === "." || isReal(root, path) ? path : nearestExisting(root, dirname(path));
 }
 
 /** Whether the path exists, with no symbolic link among its parents. */

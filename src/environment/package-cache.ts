@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import type { Checkout } from "../git/checkout.js";
 import type { Mirror } from "../git/mirror.js";
 import { realPath } from "../sandbox/filesystem/paths.js";
-import { removeTree, vacate } from "../sandbox/filesystem/scratch.js";
+import { removeTree, clearPath } from "../sandbox/filesystem/scratch.js";
 import { type ProcessResult, succeeded } from "../sandbox/process.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
@@ -26,7 +26,7 @@ const FOLDERS = [
   ".m2/repository",
 ];
 
-interface Place {
+interface CacheTarget {
   home: string;
   /** The base's commit, if that is what the setup runs on. */
   untouchedBase: string | null;
@@ -41,7 +41,7 @@ export class PackageCache {
 
   constructor(
     private readonly mirror: Mirror,
-    private readonly place: Place,
+    private readonly target: CacheTarget,
     private readonly maxBytes = MAX_BYTES,
   ) {
     this.directory = join(mirror.path, "packages");
@@ -49,7 +49,7 @@ export class PackageCache {
 
   /** `setup` must be the first thing to run in its checkout. */
   async around(setup: () => Promise<ProcessResult>, log: Logger): Promise<ProcessResult> {
-    const { home, untouchedBase } = this.place;
+    const { home, untouchedBase } = this.target;
     // A home that lasts between runs holds whatever the last agent left there.
     const trusted = (await readdir(home)).length === 0 ? untouchedBase : null;
     await this.mirror.exclusively("packages", () => this.restore());
@@ -65,20 +65,20 @@ export class PackageCache {
   }
 
   private async restore(): Promise<void> {
-    const { home } = this.place;
+    const { home } = this.target;
     for (const folder of foldersIn(this.directory)) {
-      await this.copy(join(this.directory, folder), await vacate(home, folder));
+      await this.copy(join(this.directory, folder), await clearPath(home, folder));
     }
     // By default, pnpm puts its store in the checkout when that is a separate mount.
     const store = join(home, PNPM_STORE);
-    await writeFile(await vacate(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
-    await writeFile(await vacate(home, ".config/pnpm/config.yaml"), `storeDir: ${JSON.stringify(store)}\n`);
+    await writeFile(await clearPath(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
+    await writeFile(await clearPath(home, ".config/pnpm/config.yaml"), `storeDir: ${JSON.stringify(store)}\n`);
   }
 
   private async save(base: string, log: Logger): Promise<void> {
     const stamp = join(this.directory, "base");
     if (existsSync(stamp) && (await readFile(stamp, "utf8")) === base) return;
-    const { home } = this.place;
+    const { home } = this.target;
     const folders = foldersIn(home);
     if (folders.length === 0) return;
     const draft = `${this.directory}.new`;
@@ -88,7 +88,7 @@ export class PackageCache {
     if (bytes > this.maxBytes)
       return log.warn({ bytes }, "the package cache outgrew its limit and was emptied");
     await mkdir(draft, { mode: 0o700 });
-    for (const folder of folders) await this.copy(join(home, folder), await vacate(draft, folder));
+    for (const folder of folders) await this.copy(join(home, folder), await clearPath(draft, folder));
     await writeFile(join(draft, "base"), base);
     await rename(draft, this.directory);
   }

@@ -12,7 +12,7 @@ const SHORTEST_TOKEN = 12;
  * The same variables with dummy values, since some tools fail if one is unset. A URL keeps its host, or a tool would
  * look for private packages in a public registry.
  */
-export function withheld(secrets: Record<string, string>): Record<string, string> {
+export function withDummyValues(secrets: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(secrets).map(([name, value]) => [
       name,
@@ -25,7 +25,7 @@ export function withheld(secrets: Record<string, string>): Record<string, string
 }
 
 /** Afterwards, overwrites the secrets wherever `run` has written them in these folders, as in an `.npmrc`. */
-export async function leavingNoSecrets<T>(
+export async function withSecretCleanup<T>(
   folders: [string, ...string[]],
   secrets: Record<string, string>,
   run: () => Promise<T>,

@@ -8,10 +8,10 @@ import { approvedForSetup } from "../dispatch/model/audit-report.js";
 import { type Checkout, createCheckout } from "../git/checkout.js";
 import { withEmptyHome } from "../sandbox/filesystem/empty-home.js";
 import { nulSeparated } from "../git/git.js";
-import { layOver, watchReads } from "./overlay.js";
+import { overlay, watchReads } from "./overlay.js";
 import { type ProcessResult, succeeded } from "../sandbox/process.js";
 import { removeTree } from "../sandbox/filesystem/scratch.js";
-import { leavingNoSecrets, withheld } from "./setup-secrets.js";
+import { withSecretCleanup, withDummyValues } from "./setup-secrets.js";
 
 const TRIES = 3;
 
@@ -35,7 +35,7 @@ export interface SetupResult extends ProcessResult {
   inherited?: boolean;
 }
 
-interface Prepared {
+interface SetupAttempt {
   result: SetupResult;
   /** The setup's output may be stale for the checkout's commit. */
   isOutdated: boolean;
@@ -49,9 +49,9 @@ export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResu
   const trusted = await trustedCommits(checkout, setup.approvals);
   const { result, isOutdated } = trusted.includes(checkout.commit)
     ? await withSecrets(checkout, setup, [])
-    : await underneath(checkout, trusted, setup);
+    : await setUpAndOverlay(checkout, trusted, setup);
   if (!succeeded(result.ending) || !(isOutdated || setup.withhold)) return result;
-  return { ...(await withRetries(setup, withheld(secrets))), withheld: true, inherited: result.inherited };
+  return { ...(await withRetries(setup, withDummyValues(secrets))), withheld: true, inherited: result.inherited };
 }
 
 /** The approved commit, if any, then the base. */
@@ -65,7 +65,7 @@ async function trustedCommits(
 }
 
 /** Sets up a trusted commit, then overlays the work. It uses the checkout's path, which installs often embed. */
-async function underneath(checkout: Checkout, trusted: string[], setup: Setup): Promise<Prepared> {
+async function setUpAndOverlay(checkout: Checkout, trusted: string[], setup: Setup): Promise<SetupAttempt> {
   const { path, commit, options, source } = checkout;
   const [first = options.base, ...others] = trusted;
   const diff = ["diff-tree", "-r", "-z", "--name-status", "--no-renames", first, commit];
@@ -82,16 +82,16 @@ async function underneath(checkout: Checkout, trusted: string[], setup: Setup): 
   if (fallsBack || changed.some((file) => setup.needsCleanTree?.(file))) {
     await removeTree(path);
     await rename(aside, path);
-    return fallsBack ? underneath(checkout, others, setup) : { result, isOutdated: true };
+    return fallsBack ? setUpAndOverlay(checkout, others, setup) : { result, isOutdated: true };
   }
-  await layOver(aside, path, [...changed, ".git"]);
+  await overlay(aside, path, [...changed, ".git"]);
   await removeTree(aside);
   // The setup may have probed for an added file by name, which access times do not show.
   return { result: { ...result, inherited: isOutdated || addsFiles }, isOutdated };
 }
 
 /** Uses an empty home: an agent's files could influence the setup, and the setup could write secrets there. */
-async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Prepared> {
+async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<SetupAttempt> {
   const { path, home } = checkout;
   const wereRead = await watchReads(path, changed);
   let isOutdated = true;
@@ -101,7 +101,7 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
     return result;
   };
   const result = await withEmptyHome(home, () =>
-    packageCacheFor(checkout).around(() => leavingNoSecrets([path, home], setup.secrets, run), setup.log),
+    packageCacheFor(checkout).around(() => withSecretCleanup([path, home], setup.secrets, run), setup.log),
   );
   return { result, isOutdated };
 }

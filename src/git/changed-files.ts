@@ -8,7 +8,7 @@ const MIB = 1024 ** 2;
 const MAX_FILE_BYTES = 100 * MIB;
 const MAX_TOTAL_BYTES = 1000 * MIB;
 
-export interface ChangedFile {
+export interface WorktreeFile {
   path: string;
   bytes: number;
   changedAt: number;
@@ -17,8 +17,8 @@ export interface ChangedFile {
 }
 
 /** Parses the fields of `git check-attr -z filter`, keeping paths that are files or links. */
-export function changedFiles(root: string, fields: string[]): ChangedFile[] {
-  const files = new Map<string, ChangedFile>();
+export function changedFiles(root: string, fields: string[]): WorktreeFile[] {
+  const files = new Map<string, WorktreeFile>();
   for (let index = 0; index < fields.length; index += 3) {
     const [path = "", , filter] = fields.slice(index, index + 3);
     const stats = statOf(root, path);
@@ -29,7 +29,7 @@ export function changedFiles(root: string, fields: string[]): ChangedFile[] {
 }
 
 /** The files to omit so that the rest can be pushed, largest first. A stray core dump must not lose the work. */
-export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedFile & { why: string })[] {
+export function filesTooLarge(files: WorktreeFile[], usesLfs: boolean): (WorktreeFile & { why: string })[] {
   const inGit = files
     .filter(({ lfs }) => !(lfs && usesLfs))
     .toSorted((one, other) => other.bytes - one.bytes);
@@ -48,8 +48,8 @@ export function filesTooLarge(files: ChangedFile[], usesLfs: boolean): (ChangedF
 /** The files that match a report pattern but are not JUnit reports. A wide pattern can catch real work. */
 export async function mistakenForReports(
   root: string,
-  files: ChangedFile[],
-): Promise<(ChangedFile & { why: string })[]> {
+  files: WorktreeFile[],
+): Promise<(WorktreeFile & { why: string })[]> {
   const mistaken = [];
   for (const file of files) {
     const start = statOf(root, file.path)?.isFile()

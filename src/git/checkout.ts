@@ -2,12 +2,12 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../common/all-finished.js";
 import { PermanentError } from "../common/errors.js";
-import { placeIn } from "../sandbox/filesystem/paths.js";
+import { writablePathIn } from "../sandbox/filesystem/paths.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
 import { Repository } from "./repository.js";
-import { type Source, sourceAt } from "./source.js";
+import { type GitSource, sourceAt } from "./source.js";
 import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
 
 /** A working tree for untrusted processes. Once one has run there, the service treats all of it as hostile. */
@@ -17,7 +17,7 @@ export interface Checkout {
   /** The mirror's objects, which the checkout borrows and must be able to read. */
   objects: string;
   commit: string;
-  source: Source;
+  source: GitSource;
   /** Nested ones too, each with its absolute path. */
   submodules: Submodule[];
   mirror: Mirror;
@@ -70,14 +70,14 @@ export async function createCheckout(
     commit,
     source,
     mirror,
-    submodules: await fillIn(source, clone, commit, symlinks),
+    submodules: await addLfsAndSubmodules(source, clone, commit, symlinks),
     options,
   };
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */
-async function fillIn(
-  source: Source,
+async function addLfsAndSubmodules(
+  source: GitSource,
   clone: Repository,
   commit: string,
   symlinks: boolean,
@@ -86,12 +86,12 @@ async function fillIn(
   if (source.usesLfs) await checkOutLfsFiles(source, clone, commit);
   const all: Submodule[] = [];
   for (const submodule of await submodulesOf(source, commit)) {
-    const inner = new Repository(placeIn(clone.path, submodule.path), mirror.signal);
+    const inner = new Repository(writablePathIn(clone.path, submodule.path), mirror.signal);
     await checkOutSubmodule(mirror, submodule, inner, symlinks);
     const innerSource = await sourceAt(mirror, submodule.remote, submodule.base);
     all.push(
       { ...submodule, path: inner.path },
-      ...(await fillIn(innerSource, inner, submodule.commit, symlinks)),
+      ...(await addLfsAndSubmodules(innerSource, inner, submodule.commit, symlinks)),
     );
   }
   // Tools such as `git submodule foreach` skip those that are not marked as in use.

@@ -1,9 +1,9 @@
 // A dispatch's checkpoints, as the mirror's last fetch found them on the remote.
-import { standsOn } from "./commits.js";
+import { isBuiltOn } from "./commits.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkpointRef, type Heads, type Mirror } from "./mirror.js";
 
-interface Found {
+interface CheckpointRef {
   ref: string;
   commit: string;
 }
@@ -13,7 +13,7 @@ export async function unrecordedCheckpoint(
   mirror: Mirror,
   dispatchId: string,
   { since, known, heads }: { since: string; known: string | undefined; heads: Heads },
-): Promise<Found | null> {
+): Promise<CheckpointRef | null> {
   const newer = (await checkpointsOf(mirror, dispatchId))
     .filter(({ ref }) => timeOf(ref) >= timeOf(since) && (known === undefined || timeOf(ref) > timeOf(known)))
     .toSorted((one, other) => timeOf(other.ref) - timeOf(one.ref));
@@ -30,17 +30,17 @@ export async function unrecordedCheckpoint(
 export async function refsOnLostHistory(
   mirror: Mirror,
   dispatchId: string,
-  { latest, base, afterRun }: { latest: Found; base: string; afterRun: number },
+  { latest, base, afterRun }: { latest: CheckpointRef; base: string; afterRun: number },
 ): Promise<string[]> {
   const refs: string[] = [];
   for (const { ref, commit } of await checkpointsOf(mirror, dispatchId)) {
     const isReplaced = runOf(ref) > afterRun && runOf(ref) < runOf(latest.ref);
-    if (isReplaced && !(await standsOn(mirror, commit, [base, latest.commit]))) refs.push(ref);
+    if (isReplaced && !(await isBuiltOn(mirror, commit, [base, latest.commit]))) refs.push(ref);
   }
   return refs;
 }
 
-async function checkpointsOf(mirror: Mirror, dispatchId: string): Promise<Found[]> {
+async function checkpointsOf(mirror: Mirror, dispatchId: string): Promise<CheckpointRef[]> {
   const listing = await mirror.line([
     "for-each-ref",
     "--format=%(refname) %(objectname)",

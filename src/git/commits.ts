@@ -61,18 +61,18 @@ export async function catchUpCheckpoint(
 async function moveOntoHeads(repo: Repository, work: string, heads: Heads, message: string): Promise<Merged> {
   const tips = [heads.published ?? heads.base, heads.base];
   if (tips.every((tip) => tip === work)) return { commit: work, conflicts: [] };
-  const footing = await footingOf(repo, work);
-  if (tips.every((tip) => footing.includes(tip)) && footing.every((commit) => tips.includes(commit)))
+  const starts = await startingCommitsOf(repo, work);
+  if (tips.every((tip) => starts.includes(tip)) && starts.every((commit) => tips.includes(commit)))
     return { commit: work, conflicts: [] };
-  if (await allKept(repo, footing, tips)) return catchUp(repo, work, heads, message);
+  if (await allReachable(repo, starts, tips)) return catchUp(repo, work, heads, message);
 
-  const [from, onto] = [await jointTree(repo, footing), await jointTree(repo, tips)];
-  const { tree, paths } = await carryOver(repo, `${work}^{tree}`, from, onto, await repo.dateOf(work));
+  const [from, onto] = [await jointTree(repo, starts), await jointTree(repo, tips)];
+  const { tree, paths } = await applyChange(repo, `${work}^{tree}`, from, onto, await repo.dateOf(work));
   return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: paths };
 }
 
 /** Applies the difference between the trees `from` and `work` to the tree `onto`. */
-export async function carryOver(
+export async function applyChange(
   repo: Repository,
   work: string,
   from: string,
@@ -89,17 +89,17 @@ export async function carryOver(
 }
 
 /** Whether all the commits that a checkpoint was built on are in the history of `tips`. */
-export async function standsOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
-  return allKept(repo, await footingOf(repo, work), tips);
+export async function isBuiltOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
+  return allReachable(repo, await startingCommitsOf(repo, work), tips);
 }
 
 /** A checkpoint's parents. An empty checkpoint is someone else's commit, so that commit itself is returned. */
-async function footingOf(repo: Repository, work: string): Promise<string[]> {
+async function startingCommitsOf(repo: Repository, work: string): Promise<string[]> {
   const [author, parents = ""] = (await repo.line(["log", "-1", "--format=%an%n%P", work])).split("\n");
   return author === PLAIN_GIT_ENV.GIT_AUTHOR_NAME && parents !== "" ? parents.split(" ") : [work];
 }
 
-async function allKept(repo: Repository, commits: string[], tips: string[]): Promise<boolean> {
+async function allReachable(repo: Repository, commits: string[], tips: string[]): Promise<boolean> {
   return (await repo.line(["rev-list", "-1", ...commits, "--not", ...tips])) === "";
 }
 

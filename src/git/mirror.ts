@@ -34,7 +34,7 @@ export class Mirror extends Repository {
   }
 
   /** The same mirror with another signal, for work that continues after the run is stopped. */
-  until(signal: AbortSignal, onOutage?: OnOutage): Mirror {
+  withSignal(signal: AbortSignal, onOutage?: OnOutage): Mirror {
     return new Mirror(this.path, signal, this.remote, onOutage);
   }
 
@@ -64,7 +64,7 @@ export class Mirror extends Repository {
   }
 
   /** The remote's branches that keep git from creating this one: `a` and `a/b` cannot both exist. */
-  async branchesInTheWayOf(branch: string): Promise<string[]> {
+  async conflictingBranches(branch: string): Promise<string[]> {
     const parts = branch.split("/");
     const patterns = parts.map((_, index) => `refs/heads/${parts.slice(0, index + 1).join("/")}`);
     const args = ["ls-remote", "--heads", "--", this.remote.url, ...patterns, `refs/heads/${branch}/*`];
@@ -103,7 +103,7 @@ export class Mirror extends Repository {
   }
 
   /** Retries through outages, for requests that an agent's finished work depends on. */
-  persistently<T>(request: () => Promise<T>): Promise<T> {
+  retryOnOutage<T>(request: () => Promise<T>): Promise<T> {
     return waitOut(request, this.signal, this.onOutage);
   }
 

@@ -1,4 +1,4 @@
-import { carryOver } from "./commits.js";
+import { applyChange } from "./commits.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import type { Heads } from "./mirror.js";
 import type { Repository } from "./repository.js";
@@ -7,7 +7,7 @@ import type { Repository } from "./repository.js";
  * After the base is force-pushed or changed, the branch holds commits that the base lacks, and merging would restore
  * them. This squashes the branch's own changes onto the new base. Every node computes the same commit.
  */
-export async function withoutLostBase(
+export async function rebuildOnNewBase(
   repo: Repository,
   heads: Heads,
   builtOn: string,
@@ -20,7 +20,7 @@ export async function withoutLostBase(
   if ((await repo.contains(base, oldBase)) || (await repo.contains(base, tip))) return heads;
 
   const date = await repo.dateOf(tip);
-  const { tree, paths } = await carryOver(repo, `${tip}^{tree}`, `${oldBase}^{tree}`, `${base}^{tree}`, date);
+  const { tree, paths } = await applyChange(repo, `${tip}^{tree}`, `${oldBase}^{tree}`, `${base}^{tree}`, date);
   const published = await repo.commit(tree, [base], await squashedMessage(repo, oldBase, tip), date);
   return { base, published, rebuilt: { tip, conflicts: paths } };
 }

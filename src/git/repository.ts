@@ -2,7 +2,7 @@ import { git, type GitOptions, type GitResult } from "./git.js";
 
 /** A git directory that only the service writes, bound to the run that is using it. */
 export class Repository {
-  private readonly answers = new Map<string, GitResult>();
+  private readonly cache = new Map<string, GitResult>();
 
   constructor(
     readonly path: string,
@@ -15,9 +15,9 @@ export class Repository {
 
   /** Caches the result for the run. Only for commands on object ids, whose output cannot change. */
   async gitOnce(args: string[], options?: Pick<GitOptions, "env" | "expect">): Promise<GitResult> {
-    const question = JSON.stringify([args, options]);
-    const answer = this.answers.get(question) ?? (await this.git(args, options));
-    this.answers.set(question, answer);
+    const key = JSON.stringify([args, options]);
+    const answer = this.cache.get(key) ?? (await this.git(args, options));
+    this.cache.set(key, answer);
     return answer;
   }
 

@@ -61,16 +61,16 @@ const LIST_SUBMODULE_CHANGES = `
 `;
 
 /** The checkout's files cannot be committed. This counts as the worker's failure. */
-export class SnapshotError extends Error {
+export class CaptureError extends Error {
   override name = "SnapshotError";
 }
 
-export interface Snapshot {
+export interface Capture {
   tree: string;
   leftOut: LeftOut[];
 }
 
-export interface SnapshotOptions {
+export interface CaptureOptions {
   /** The mirror with another signal, for a capture that must outlast the original one. */
   into?: Mirror;
   holdsSecret?: HoldsSecret;
@@ -78,23 +78,23 @@ export interface SnapshotOptions {
   isReport?: (path: string) => boolean;
 }
 
-export interface Snapshots {
+export interface Capturer {
   /** Records the checkout's state after setup, so that setup output is not counted as the agent's work. */
   markStart(): Promise<void>;
   /** Copies what has changed since then into the mirror. */
-  take(options?: SnapshotOptions): Promise<Snapshot>;
+  capture(options?: CaptureOptions): Promise<Capture>;
 }
 
 /**
  * Prepares to capture a worker's files. Git runs as an untrusted process, with a git directory that the agent never
  * had. Only names and a pack come out, and the mirror checks each object.
  */
-export async function prepareSnapshots(
+export async function prepareCapture(
   mirror: Mirror,
   checkout: Checkout,
   gitDir: string,
   run: RunUntrusted,
-): Promise<Snapshots> {
+): Promise<Capturer> {
   await mkdir(join(gitDir, "objects", "info"), { recursive: true });
   await mkdir(join(gitDir, "refs"));
   await writeFile(join(gitDir, "HEAD"), `${checkout.commit}\n`);
@@ -123,7 +123,7 @@ export async function prepareSnapshots(
       signal,
     );
     if (succeeded(ending)) return stdout.trim();
-    throw new SnapshotError(`git ${describeEnding(ending)}:\n${tail}`);
+    throw new CaptureError(`git ${describeEnding(ending)}:\n${tail}`);
   }
 
   async function listed(name: string): Promise<string[]> {
@@ -153,7 +153,7 @@ export async function prepareSnapshots(
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },
 
-    async take({ into = mirror, holdsSecret = () => Promise.resolve(false), isReport = () => false } = {}) {
+    async capture({ into = mirror, holdsSecret = () => Promise.resolve(false), isReport = () => false } = {}) {
       await shell(LIST_CHANGES, into.signal);
       const files = changedFiles(checkout.path, await listed("changes"));
       const tooLarge = filesTooLarge(files, checkout.source.usesLfs);
@@ -169,7 +169,7 @@ export async function prepareSnapshots(
 
       const taken = treeId(await shell(RECORD_CHANGES, into.signal));
       await importPack(into, join(gitDir, "out.pack"));
-      const tree = await shareable(into, checkout, taken, gitDir, holdsSecret);
+      const tree = await makeFetchable(into, checkout, taken, gitDir, holdsSecret);
       // Omitted files are reported only if the agent, not the setup, changed them.
       const lost = [...tooLarge, ...(await mistakenForReports(checkout.path, reports))]
         .filter(({ changedAt }) => changedAt >= start.at)
@@ -186,7 +186,7 @@ function exclusionOf(path: string): string {
 
 function treeId(output: string): string {
   if (/^[0-9a-f]{40,64}$/.test(output)) return output;
-  throw new SnapshotError(`git gave no tree: ${output}`);
+  throw new CaptureError(`git gave no tree: ${output}`);
 }
 
 /** The submodules that the checkout began with, each at its commit in `tree`. */
@@ -205,7 +205,7 @@ async function submodulesIn(
 }
 
 /** Ensures that the tree names no submodule commit or LFS object that exists only on this machine. */
-async function shareable(
+async function makeFetchable(
   mirror: Mirror,
   checkout: Checkout,
   taken: string,
@@ -217,7 +217,7 @@ async function shareable(
   if (!source.usesLfs) return fetchable;
   const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir, holdsSecret);
   if (lost.length === 0) return tree;
-  throw new SnapshotError(
+  throw new CaptureError(
     `These are LFS pointers to objects that do not exist: ${lost.slice(0, 20).join(", ")}`,
   );
 }
@@ -225,12 +225,12 @@ async function shareable(
 async function importPack(mirror: Repository, file: string): Promise<void> {
   const stats = await lstat(file);
   if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
-    throw new SnapshotError("The changed files come to more than 1 GiB.");
+    throw new CaptureError("The changed files come to more than 1 GiB.");
   }
   try {
     await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
   } catch (error) {
     const malformed = error instanceof GitError && error.message.includes("fsck error");
-    throw malformed ? new SnapshotError(error.message, { cause: error }) : error;
+    throw malformed ? new CaptureError(error.message, { cause: error }) : error;
   }
 }

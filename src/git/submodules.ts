@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { GitError, type GitRemote } from "./git.js";
 import type { Mirror } from "./mirror.js";
 import { remoteNamedBy } from "./remotes.js";
-import { baseSettings, type Source } from "./source.js";
+import { baseSettings, type GitSource } from "./source.js";
 import { listTree, withPathsFrom } from "./trees.js";
 
 export interface Submodule {
@@ -16,7 +16,7 @@ export interface Submodule {
 }
 
 /** The submodules of `tree` that the base has too. Their URLs are the base's, whatever `tree` says. */
-export async function submodulesOf(source: Source, tree: string): Promise<Submodule[]> {
+export async function submodulesOf(source: GitSource, tree: string): Promise<Submodule[]> {
   if (!source.usesSubmodules) return [];
   const [settings, before, after] = await Promise.all([
     baseSettings(source, ".gitmodules"),
@@ -67,11 +67,11 @@ export function fetchCommit(mirror: Mirror, remote: GitRemote, commit: string): 
 }
 
 /** A commit made inside a submodule cannot be fetched, so that submodule is reset to its commit in `start`. */
-export async function withFetchableSubmodules(source: Source, tree: string, start: string): Promise<string> {
+export async function withFetchableSubmodules(source: GitSource, tree: string, start: string): Promise<string> {
   const { mirror } = source;
   const lost: string[] = [];
   for (const { path, remote, commit } of await submodulesOf(source, tree)) {
-    if (!(await mirror.persistently(() => fetchCommit(mirror, remote, commit)))) lost.push(path);
+    if (!(await mirror.retryOnOutage(() => fetchCommit(mirror, remote, commit)))) lost.push(path);
   }
   return lost.length === 0 ? tree : withPathsFrom(mirror, tree, start, lost);
 }

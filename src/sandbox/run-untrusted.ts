@@ -6,7 +6,7 @@ import { entriesOf, removeTree } from "./filesystem/scratch.js";
 import { type Cgroup, createCgroup } from "./limits/cgroups.js";
 import type { RunLimits } from "./limits/limits.js";
 import { Watcher } from "./limits/watcher.js";
-import { Gateway, type Passage } from "./network/gateway.js";
+import { Gateway, type GatewaySession } from "./network/gateway.js";
 import { withoutProxy } from "./network/proxy-variables.js";
 import { type ProcessResult, type RunUntrusted, succeeded, type UntrustedProcess } from "./process.js";
 import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox.js";
@@ -36,15 +36,15 @@ export function createRunner(
     const tmp = await mkdtemp(join(tmpdir(), "cs-run-"));
     const confinement = confine(untrusted, sandbox, runId, tmp);
     let launch: Launch | undefined;
-    let passage: Passage | undefined;
+    let gatewaySession: GatewaySession | undefined;
     let cgroup: Cgroup | undefined;
     try {
       const { network, env } = confinement;
       if (!network && typeof untrusted.network === "object")
-        passage = await gateway.open(untrusted.network, env);
+        gatewaySession = await gateway.open(untrusted.network, env);
       launch = await sandbox.prepare({
         ...confinement,
-        env: passage?.env ?? (network ? env : withoutProxy(env)),
+        env: gatewaySession?.env ?? (network ? env : withoutProxy(env)),
       });
       if (cgroupParent) cgroup = createCgroup(cgroupParent, runId, limits);
     } catch (error) {
@@ -55,21 +55,21 @@ export function createRunner(
 
     let result: Omit<ProcessResult, "durationMs">;
     let networkTrouble: string | undefined;
-    let met: ReturnType<Cgroup["remove"]>;
+    let limitHit: ReturnType<Cgroup["remove"]>;
     try {
-      const prefix = [...(cgroup?.prefix ?? []), ...launch.prefix, ...(passage?.prefix ?? [])];
+      const prefix = [...(cgroup?.prefix ?? []), ...launch.prefix, ...(gatewaySession?.prefix ?? [])];
       const folders = untrusted.anyDiskUse ? [] : confinement.writable;
       result = await supervise(
         untrusted,
-        { launch: { ...launch, prefix }, passage, runId, tmp, watcher, folders },
+        { launch: { ...launch, prefix }, gatewaySession, runId, tmp, watcher, folders },
         signal,
       );
     } finally {
       launch.release?.();
-      networkTrouble = passage?.close();
-      met = cgroup?.remove();
+      networkTrouble = gatewaySession?.close();
+      limitHit = cgroup?.remove();
     }
-    const ending = met ? ({ kind: "limit", limit: met, most: limits[met] } as const) : result.ending;
+    const ending = limitHit ? ({ kind: "limit", limit: limitHit, most: limits[limitHit] } as const) : result.ending;
     // A worker's home persists, so empty it to free the space.
     if (ending.kind === "limit" && (ending.limit === "disk" || ending.limit === "room"))
       for (const name of await entriesOf(untrusted.home)) await removeTree(join(untrusted.home, name));

@@ -26,7 +26,7 @@ export interface Launch {
   /** The whole environment of the first process. */
   env: Readonly<Record<string, string>>;
   /** The prefix stays as the program's parent, and turns death by signal N into exit code 128 + N. */
-  foldsSignals?: boolean;
+  signalsAsExitCodes?: boolean;
   /** Killing the first process kills the whole tree at once, so it must not get SIGTERM. */
   spareLeader?: boolean;
   /** Folders, as the run sees them, whose files take memory and no disk. */

@@ -44,7 +44,7 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
-  const { report, diff, brokenOnBase } = await judge(deps, repo, { base: heads.base, commit }, context);
+  const { report, diff, brokenOnBase } = await auditCommits(deps, repo, { base: heads.base, commit }, context);
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
@@ -91,7 +91,7 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
     return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
   const current = withCurrentTask(await readIssue(deps, dispatch, signal), dispatch);
-  const audited = await judge(deps, repo, { base, commit }, { ...context, dispatch: current });
+  const audited = await auditCommits(deps, repo, { base, commit }, { ...context, dispatch: current });
   const status = statusFor(audited);
   const mark = async (): Promise<boolean> => {
     if ((await fetchHeads(deps, dispatch, signal)).rebuilt) return false;
@@ -111,12 +111,12 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
 
-interface Status {
+interface AuditStatus {
   state: "success" | "failure" | "pending";
   description: string;
 }
 
-function statusFor({ report, brokenOnBase }: Audited): Status {
+function statusFor({ report, brokenOnBase }: Audited): AuditStatus {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
   if (!report.passed && !isUnfinished(report))
@@ -127,7 +127,7 @@ function statusFor({ report, brokenOnBase }: Audited): Status {
     : { state: "success", description: `Passed${setAsideNote(report.checks)}` };
 }
 
-async function judge(
+async function auditCommits(
   deps: StageDeps,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },

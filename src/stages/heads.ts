@@ -1,6 +1,6 @@
 import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Heads } from "../git/mirror.js";
-import { withoutLostBase } from "../git/rebuild.js";
+import { rebuildOnNewBase } from "../git/rebuild.js";
 import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { StageDeps } from "./deps.js";
 
@@ -23,7 +23,7 @@ export async function fetchHeads(
   const { mirror } = await deps.openRepo(target.repo, signal);
   const fetched = await mirror.fetch(dispatch.id, { ...target, baseBranch });
   const builtOn = baseOfDelivery(dispatch);
-  const heads = builtOn ? await withoutLostBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
+  const heads = builtOn ? await rebuildOnNewBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
   return { ...heads, baseBranch, pullState: pull?.state };
 }
 

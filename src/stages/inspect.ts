@@ -23,8 +23,8 @@ export async function inspectPullRequest(
   const { delivery, target } = dispatch;
   if (!pull || !host || !delivery || !target || delivery.state === "merged") return null;
   const { state, head, base, conflicted } = await host.readPullRequest(pull.repo, pull.number, signal);
-  const sight = { type: "pull-inspected", url: pull.url, state, head } as const;
-  if (state !== "open") return sight;
+  const inspected = { type: "pull-inspected", url: pull.url, state, head } as const;
+  if (state !== "open") return inspected;
 
   const feedback = (await host.readReviews(pull.repo, pull.number, signal)).map(fromReview);
   const fromService = (kind: Feedback["kind"], body: string): number =>
@@ -34,7 +34,7 @@ export async function inspectPullRequest(
     const failures = await describeFailures(host, pull.repo, head, base, signal);
     if (failures) fromService("ci", redact(failures));
   }
-  return { ...sight, feedback, baseBranch: base, footing: await checkBase(deps, dispatch, signal) };
+  return { ...inspected, feedback, baseBranch: base, footing: await checkBase(deps, dispatch, signal) };
 }
 
 /**

@@ -3,7 +3,7 @@ import type { StageDeps } from "./deps.js";
 import type { StageContext } from "./stage.js";
 
 /** Checks whether a broken base has new commits. */
-export async function watchBase(_workshop: StageDeps, context: StageContext): Promise<Outcome> {
+export async function watchBase(_deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { base } = await context.heads();
   return { type: "base-watched", moved: base !== context.dispatch.brokenBase?.failure.base };
 }

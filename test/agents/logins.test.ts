@@ -15,7 +15,7 @@ function setUp() {
   function run(use: (copy: string) => unknown, signal = new AbortController().signal) {
     const home = scratch();
     const loan = { file, home, path: ".cli/auth.json", warn: (text: string) => expect.fail(text) };
-    return logins.lend(loan, async () => use(join(home, loan.path)), signal);
+    return logins.withLogin(loan, async () => use(join(home, loan.path)), signal);
   }
   return { file, known, run, saved: () => JSON.parse(read(file)) };
 }

@@ -1,13 +1,13 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import type { Account } from "../../src/agents/access/credentials.js";
-import { withModel } from "../../src/agents/access/model-access.js";
+import type { ProviderAuth } from "../../src/agents/access/credentials.js";
+import { withModelAccess } from "../../src/agents/access/model-access.js";
 import { httpServer } from "../sandbox/network/servers.js";
 
 const KEY = "the-real-model-key";
-const ACCOUNT: Account = {
+const ACCOUNT: ProviderAuth = {
   credentials: ["KEY"],
-  companions: [],
+  relatedVariables: [],
   reserved: /^$/,
   endpoints: [{ variable: "URL", url: "", headers: { variable: "HEADERS", separator: /\n/ } }],
 };
@@ -15,7 +15,7 @@ const ACCOUNT: Account = {
 function relayed<T>(url: string, use: (env: Record<string, string>) => Promise<T>) {
   const env = { KEY, SAME_KEY: KEY, URL: url, HEADERS: "X-Gateway-Token: a-second-secret" };
   const request = { network: { open: false, allow: [], endpoints: [] } };
-  return withModel(ACCOUNT, { env, request, deps: { relays: true, environment: {} } }, (way) => use(way.env));
+  return withModelAccess(ACCOUNT, { env, request, deps: { relays: true, environment: {} } }, (way) => use(way.env));
 }
 
 function ask(env, path = "/v1/messages", headers = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { catchUpCheckpoint, commitOnHeads } from "../../src/git/commits.js";
-import { withoutLostBase } from "../../src/git/rebuild.js";
+import { rebuildOnNewBase } from "../../src/git/rebuild.js";
 import { withFiles } from "../../src/git/trees.js";
 import { shell } from "../sandbox/workplace.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
@@ -12,7 +12,7 @@ async function onLeakyBase(work: Record<string, string>) {
   const builtOn = await remote.push({ "leak.txt": "leak\n", "a.txt": "leaky\n" });
   await remote.git("branch", BRANCH, "main");
   await remote.push(work, BRANCH);
-  const heads = async () => withoutLostBase(mirror, await repo.fetch(), builtOn, "main");
+  const heads = async () => rebuildOnNewBase(mirror, await repo.fetch(), builtOn, "main");
   return { ...repo, clean, builtOn, heads };
 }
 

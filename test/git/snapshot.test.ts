@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { createCheckout } from "../../src/git/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
-import { prepareSnapshots, SnapshotError } from "../../src/git/snapshot.js";
+import { prepareCapture, CaptureError } from "../../src/git/snapshot.js";
 import { writeFiles } from "../stand-ins/git-remote.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
@@ -26,7 +26,7 @@ async function workplace(setup?: string) {
     branch: BRANCH,
   });
   const gitDir = join(repo.root, "run", "snapshot");
-  const snapshots = await prepareSnapshots(repo.mirror, checkout, gitDir, unsandboxedRunner());
+  const snapshots = await prepareCapture(repo.mirror, checkout, gitDir, unsandboxedRunner());
   const sh = (script: string) => execa("sh", ["-ec", script], { cwd: checkout.path, env: PLAIN_GIT_ENV });
   if (setup) await sh(setup);
   await snapshots.markStart();
@@ -36,7 +36,7 @@ async function workplace(setup?: string) {
     sh,
     after: async (agent: string) => {
       await sh(agent);
-      const { tree, leftOut } = await snapshots.take({ isReport: (path) => path === "report.xml" });
+      const { tree, leftOut } = await snapshots.capture({ isReport: (path) => path === "report.xml" });
       return { tree, leftOut, changed: await repo.changes(base, tree) };
     },
   };
@@ -142,7 +142,7 @@ describe("a snapshot", () => {
       "printf '[submodule \"a\"]\\npath = a\\nurl = -u\\n' > .gitmodules",
     ],
   ])("blames the worker for %s", async (_name, agent) => {
-    await expect((await workplace()).after(agent)).rejects.toThrow(SnapshotError);
+    await expect((await workplace()).after(agent)).rejects.toThrow(CaptureError);
   });
 });
 

@@ -5,7 +5,7 @@ import { secretDetector } from "../../src/audit/reader.js";
 import { createCheckout } from "../../src/git/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
 import type { Mirror } from "../../src/git/mirror.js";
-import { prepareSnapshots } from "../../src/git/snapshot.js";
+import { prepareCapture } from "../../src/git/snapshot.js";
 import { BRANCH } from "../git/git-fixture.js";
 import { unsandboxedRunner } from "../support/runner.js";
 
@@ -21,7 +21,7 @@ export async function workplace(
 ) {
   const directory = join(root, randomUUID());
   const checkout = await createCheckout(mirror, directory, { commit, base, branch: BRANCH });
-  const snapshots = await prepareSnapshots(
+  const snapshots = await prepareCapture(
     mirror,
     checkout,
     join(directory, "snapshot"),
@@ -31,7 +31,7 @@ export async function workplace(
     sh: (script: string) => shell(checkout.path, script),
     save: async () =>
       mirror.commit(
-        (await snapshots.take({ holdsSecret: secretDetector(["the-service-s-own-key"]) })).tree,
+        (await snapshots.capture({ holdsSecret: secretDetector(["the-service-s-own-key"]) })).tree,
         [base],
         "Work\n",
       ),

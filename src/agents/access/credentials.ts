@@ -2,22 +2,22 @@ import type { AgentRequest } from "../agent.js";
 import type { Environment } from "../cli/program.js";
 
 /** The variables through which one kind of CLI signs in. src/config/secrets.ts must know their vendor. */
-export interface Account {
+export interface ProviderAuth {
   /** Keys and tokens. Any one of them is enough. */
   credentials: readonly string[];
   /** Variables passed on together with the service's key, such as its base URL. */
-  companions: readonly string[];
+  relatedVariables: readonly string[];
   /** The APIs that accept the credentials. */
-  endpoints?: readonly Endpoint[];
+  endpoints?: readonly ProviderEndpoint[];
   /** Hosts that the CLI contacts but does not need. Refusals of these are not reported. */
-  chatter?: readonly string[];
+  optionalHosts?: readonly string[];
   /** The hosts that a CLI with a `login` talks to. */
   loginHosts?: readonly string[];
   /** Other variables that configure the CLI, which a repo's `env` may not set. */
   reserved: RegExp;
 }
 
-interface Endpoint {
+interface ProviderEndpoint {
   /** The variable that gives the CLI this endpoint's URL. */
   variable: string;
   /** The default URL. */
@@ -37,17 +37,17 @@ const PROXY = /^(?:https?|all|no)_proxy$/i;
  * credential or login), the adapter's `settings`, the config's `env`.
  */
 export function agentVariables(
-  account: Account,
+  auth: ProviderAuth,
   config: { env: Readonly<Record<string, string>>; login?: string | undefined },
   { request, environment }: { request: Pick<AgentRequest, "env">; environment: Environment },
   settings: Environment = {},
 ): Record<string, string> {
-  const names = [...account.credentials, ...account.companions];
-  const hasOwn = config.login !== undefined || account.credentials.some((name) => config.env[name]);
+  const names = [...auth.credentials, ...auth.relatedVariables];
+  const hasOwn = config.login !== undefined || auth.credentials.some((name) => config.env[name]);
   const inherited = (hasOwn ? [] : names).map((name) => [name, environment[name]] as const);
   // A key or URL that the repo sets for its own tests must not replace or redirect the agent's.
   const repo = Object.entries(request.env).filter(
-    ([name]) => !names.includes(name) && !account.reserved.test(name) && !PROXY.test(name),
+    ([name]) => !names.includes(name) && !auth.reserved.test(name) && !PROXY.test(name),
   );
   const given = [...inherited, ...Object.entries(settings)].flatMap(([name, value]) =>
     value ? [[name, value] as const] : [],

@@ -23,7 +23,7 @@ const NO_COPY = new Set<unknown>(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO
 
 const objectSchema = z.record(z.string(), z.unknown());
 
-interface Loan {
+interface LoginCopy {
   /** The operator's login file. If undefined, any login in the home is just removed. */
   file: string | undefined;
   home: string;
@@ -33,27 +33,27 @@ interface Loan {
 }
 
 export class Logins {
-  private readonly turns = keyedLimit(1);
+  private readonly oneAtATime = keyedLimit(1);
 
   /** `onTokens` receives each token for redaction, before any of the run's output is published. */
   constructor(private readonly onTokens: (tokens: string[]) => void = () => undefined) {}
 
-  lend<Result>(loan: Loan, use: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    const { file, home, path } = loan;
+  withLogin<Result>(login: LoginCopy, use: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    const { file, home, path } = login;
     if (file === undefined) return withHomeFiles(home, { [path]: undefined }, use);
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(signal.reason);
       signal.addEventListener("abort", giveUp);
-      this.turns(file, async () => {
+      this.oneAtATime(file, async () => {
         signal.removeEventListener("abort", giveUp);
         signal.throwIfAborted();
-        return this.lendNow({ ...loan, file }, use);
+        return this.withCopy({ ...login, file }, use);
       }).then(resolve, reject);
     });
   }
 
-  private async lendNow<Result>(loan: Loan & { file: string }, use: () => Promise<Result>): Promise<Result> {
-    const { file, home, path, warn } = loan;
+  private async withCopy<Result>(login: LoginCopy & { file: string }, use: () => Promise<Result>): Promise<Result> {
+    const { file, home, path, warn } = login;
     const copy = join(await realpath(home), path);
     let saved = await readFile(file, "utf8");
     let refreshes = 0;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { NetworkAccess } from "../../sandbox/network/access.js";
 import type { AgentDeps } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import type { Account } from "./credentials.js";
+import type { ProviderAuth } from "./credentials.js";
 import { type ModelRelay, openModelRelay } from "./model-relay.js";
 
 /** The API host for each key variable in an agent's `env`. */
@@ -17,32 +17,32 @@ const PROVIDERS: Record<string, string> = {
   OPENROUTER_API_KEY: "openrouter.ai",
 };
 
-type Variables = Readonly<Record<string, string>>;
+type EnvVariables = Readonly<Record<string, string>>;
 
 /** The variables and network access with which a CLI reaches its model. */
 interface ModelAccess {
-  env: Variables;
+  env: EnvVariables;
   network: NetworkAccess;
 }
 
-interface Call {
+interface ModelAccessInput {
   /** Contains the real keys. */
-  env: Variables;
+  env: EnvVariables;
   request: Pick<AgentRequest, "network">;
   deps: Pick<AgentDeps, "relays" | "environment">;
 }
 
 /** Hides API keys from the run. It gets placeholders, which relays swap for the keys until `use` ends. */
-export async function withModel<Result>(
-  account: Account,
-  { env, request, deps }: Call,
+export async function withModelAccess<Result>(
+  auth: ProviderAuth,
+  { env, request, deps }: ModelAccessInput,
   use: (access: ModelAccess) => Promise<Result>,
 ): Promise<Result> {
-  const { credentials, endpoints = [], loginHosts = [], chatter = [] } = account;
+  const { credentials, endpoints = [], loginHosts = [], optionalHosts = [] } = auth;
   const network: NetworkAccess = {
     ...request.network,
     onRefused(refused) {
-      if (!chatter.includes(refused.host)) request.network.onRefused?.(refused);
+      if (!optionalHosts.includes(refused.host)) request.network.onRefused?.(refused);
     },
   };
   const keysIn = (names: readonly string[]): string[] => names.flatMap((name) => env[name] || []);
@@ -90,7 +90,7 @@ function placeholderFor(key: string): string {
 }
 
 /** For an agent that holds its own key: it may reach the URLs in its `env`, and the providers whose keys are there. */
-export function withOwnModel(network: NetworkAccess, env: Variables): NetworkAccess {
+export function withOwnModel(network: NetworkAccess, env: EnvVariables): NetworkAccess {
   // Matches a variable's name, or a JSON key in its value.
   const setting = /(?:base_?url|api_base|api_url|endpoint)["' :=]{1,5}(https?:[^\s"']+)/gi;
   const urls = Object.entries(env)
@@ -100,19 +100,19 @@ export function withOwnModel(network: NetworkAccess, env: Variables): NetworkAcc
   return { ...network, allow: [...network.allow, ...providers], endpoints: [...network.endpoints, ...urls] };
 }
 
-function withPlaceholders(env: Variables, placeholders: Map<string, string>): Variables {
+function withPlaceholders(env: EnvVariables, placeholders: Map<string, string>): EnvVariables {
   return Object.fromEntries(
     Object.entries(env).map(([name, value]) => [name, placeholders.get(value) ?? value]),
   );
 }
 
 /** On an open network a run uses the operator's proxy, which cannot reach the relay. */
-function loopbackExempt(env: AgentDeps["environment"]): Variables {
+function loopbackExempt(env: AgentDeps["environment"]): EnvVariables {
   const hosts = [env.no_proxy || env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
   return { no_proxy: hosts, NO_PROXY: hosts };
 }
 
-function headersIn(text: string, separator: RegExp): Variables {
+function headersIn(text: string, separator: RegExp): EnvVariables {
   const pairs = text.split(separator).flatMap((line) => {
     const [, name, value] = /^\s*([\w-]+)\s*:(.*)$/.exec(line) ?? [];
     return name && value ? [[name.toLowerCase(), value.trim()] as const] : [];

@@ -50,7 +50,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
   const closed = new AbortController();
   setMaxListeners(0, closed.signal);
 
-  function signed({ headers }: IncomingMessage): Record<string, string> {
+  function realKeyHeaders({ headers }: IncomingMessage): Record<string, string> {
     const swapped = KEY_HEADERS.flatMap((name) => {
       const [, scheme = "", offered = ""] = /^(\w+ )?(\S+)$/.exec(String(headers[name])) ?? [];
       const key = endpoint.keys.get(offered);
@@ -60,15 +60,15 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
   }
 
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const keys = signed(request);
-    if (Object.keys(keys).length === 0) return refuse(response, 401, "This needs the run's own key.");
+    const keys = realKeyHeaders(request);
+    if (Object.keys(keys).length === 0) return sendError(response, 401, "This needs the run's own key.");
     const { pathname, searchParams } = new URL(request.url ?? "", "http://relay");
     if (
       ![MODEL_REQUESTS, endpoint.alsoAllowed].some((allowed) =>
         allowed?.test(`${request.method} ${pathname}`),
       )
     )
-      return refuse(response, 404, "Only requests to the model are passed on.");
+      return sendError(response, 404, "Only requests to the model are passed on.");
     const url = new URL(base);
     url.pathname = `${root}${pathname}`;
     for (const [name, value] of searchParams) url.searchParams.append(name, value);
@@ -96,7 +96,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
   const server = createServer({ requestTimeout: 0 }, (request, response) => {
     relay(request, response).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
-      else refuse(response, 502, `Could not reach ${base.host}: ${messageOf(error)}`);
+      else sendError(response, 502, `Could not reach ${base.host}: ${messageOf(error)}`);
     });
   });
   server.maxConnections = MOST_CONNECTIONS;
@@ -111,7 +111,7 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
 }
 
 /** Sends an error in a format that every vendor's client reads. */
-function refuse(response: ServerResponse, code: number, cause: string): void {
+function sendError(response: ServerResponse, code: number, cause: string): void {
   const error = { type: "api_error", code, message: `Countersign's gateway: ${cause}` };
   response
     .writeHead(code, { "content-type": "application/json" })

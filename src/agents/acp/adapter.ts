@@ -5,10 +5,10 @@ import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { filesNamedBy } from "../cli/program.js";
 import { RunRecord } from "../cli/run-record.js";
 import { withTotals } from "../cli/session.js";
-import { Conversation } from "./conversation.js";
+import { AcpTurn } from "./conversation.js";
 
 /** The vendor is unknown, so the agent gets only the keys in its own config. */
-const ACCOUNT = { credentials: [], companions: [], reserved: ANY_VENDOR };
+const AUTH = { credentials: [], companions: [], reserved: ANY_VENDOR };
 
 /** Any agent that speaks the Agent Client Protocol on its stdin and stdout. */
 export function acpAdapter(config: ConfigOf<"acp">): Adapter {
@@ -23,7 +23,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
       const argv = [program, ...leadingArgs, ...config.args] as const;
       const servers = Object.values(config.mcp).flatMap(({ command }) => command);
       const record = new RunRecord(request.onEvent);
-      const conversation = new Conversation(config, request, (event) => record.add(event));
+      const conversation = new AcpTurn(config, request, (event) => record.add(event));
       const { wire } = conversation;
 
       const [{ ending }, conclusion] = await Promise.all([
@@ -31,7 +31,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
           {
             ...confinement(request, [...filesNamedBy([...argv, ...servers]), ...config.mounts]),
             argv,
-            env: agentVariables(ACCOUNT, config, { request, environment }),
+            env: agentVariables(AUTH, config, { request, environment }),
             network: withOwnModel(request.network, config.env),
             stdin: wire.stdin,
             deadlineMs: request.deadlineMs ?? limits.run,
@@ -41,7 +41,7 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
           },
           signal,
         ).finally(() => wire.end()),
-        conversation.hold(sdk),
+        conversation.run(sdk),
       ]);
       // Once the turn has a result, the exit status is ignored: many agents have to be killed.
       const result = record.result(conclusion ? { kind: "exit", code: 0 } : ending, conclusion);

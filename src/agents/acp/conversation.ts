@@ -11,9 +11,9 @@ import { concludeError, concludeTurn } from "./conclusion.js";
 import { answerPermission } from "./permission.js";
 import { openSession } from "./session.js";
 import { Updates } from "./updates.js";
-import { Wire } from "./wire.js";
+import { AcpTransport } from "./wire.js";
 
-const NOTHING: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
+const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
 
 const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER);
 const turnSchema = z.object({
@@ -32,14 +32,14 @@ const turnSchema = z.object({
 });
 
 /** One turn with an ACP agent, from the handshake to its stop reason. */
-export class Conversation {
+export class AcpTurn {
   // Ignores the history that is replayed when a session loads.
-  readonly wire = new Wire((update) => this.prompted && this.updates.read(update));
+  readonly wire = new AcpTransport((update) => this.prompted && this.updates.read(update));
   /** ACP reports cost for the whole session. Token counts are treated as per turn. */
   totals: Usage | undefined;
   readonly grants: Grants;
   private prompted = false;
-  private usage = NOTHING;
+  private usage = NO_USAGE;
   private readonly updates: Updates;
 
   constructor(
@@ -52,7 +52,7 @@ export class Conversation {
   }
 
   /** Returns undefined if the agent exited before answering. */
-  async hold(sdk: typeof Sdk): Promise<Conclusion> {
+  async run(sdk: typeof Sdk): Promise<Conclusion> {
     // No file or terminal capability is offered: the agent must act inside its sandbox.
     const connection = sdk
       .client({ name: "countersign" })
@@ -109,7 +109,7 @@ export class Conversation {
 
   private addCost(sessionUsd: number): void {
     const before = this.request.resume?.totals?.usd ?? 0;
-    this.totals = { ...NOTHING, usd: sessionUsd };
+    this.totals = { ...NO_USAGE, usd: sessionUsd };
     // A lower total means that the agent restarted its count.
     this.addUsage({ usd: sessionUsd >= before ? sessionUsd - before : sessionUsd });
   }

@@ -6,7 +6,7 @@ import type { AgentRequest } from "../agent.js";
 
 const PROTOCOL_VERSION = 1;
 
-const greetingSchema = z.object({
+const initializeSchema = z.object({
   protocolVersion: z.number(),
   agentCapabilities: z.object({ loadSession: z.boolean().optional() }).nullish(),
 });
@@ -15,16 +15,16 @@ const optionsSchema = z.object({
 });
 const newSessionSchema = optionsSchema.extend({ sessionId: z.string() });
 
-type Session = z.infer<typeof newSessionSchema>;
-type Lost = { failure: "lost-session"; detail: string };
+type AcpSession = z.infer<typeof newSessionSchema>;
+type LostSession = { failure: "lost-session"; detail: string };
 
 /** Shakes hands, starts or loads the session, and chooses its model. */
 export async function openSession(
   agent: ClientContext,
   config: ConfigOf<"acp">,
   { role, checkout, resume, model = config.model }: AgentRequest,
-): Promise<{ id: string; resumable: boolean } | Lost> {
-  const { protocolVersion, agentCapabilities } = greetingSchema.parse(
+): Promise<{ id: string; resumable: boolean } | LostSession> {
+  const { protocolVersion, agentCapabilities } = initializeSchema.parse(
     await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
   );
   if (protocolVersion !== PROTOCOL_VERSION) {
@@ -36,10 +36,10 @@ export async function openSession(
   if (resume && !resumable) return { failure: "lost-session", detail: "it cannot load sessions" };
 
   // Auditors get no MCP servers, since their tools cannot be known to be read-only.
-  const place = { cwd: checkout, mcpServers: role === "auditor" ? [] : mcpServers(config) };
+  const params = { cwd: checkout, mcpServers: role === "auditor" ? [] : mcpServers(config) };
   const session = resume
-    ? await loadSession(agent, resume.id, place)
-    : newSessionSchema.parse(await agent.request("session/new", place));
+    ? await loadSession(agent, resume.id, params)
+    : newSessionSchema.parse(await agent.request("session/new", params));
   if ("failure" in session) return session;
   if (model !== undefined) await chooseModel(agent, session, model);
   return { id: session.sessionId, resumable };
@@ -49,10 +49,10 @@ export async function openSession(
 async function loadSession(
   agent: ClientContext,
   sessionId: string,
-  place: { cwd: string; mcpServers: McpServer[] },
-): Promise<Session | Lost> {
+  params: { cwd: string; mcpServers: McpServer[] },
+): Promise<AcpSession | LostSession> {
   try {
-    const loaded = await agent.request("session/load", { sessionId, ...place });
+    const loaded = await agent.request("session/load", { sessionId, ...params });
     return { sessionId, ...optionsSchema.nullish().parse(loaded) };
   } catch (error) {
     return { failure: "lost-session", detail: messageOf(error) };
@@ -61,7 +61,7 @@ async function loadSession(
 
 async function chooseModel(
   agent: ClientContext,
-  { sessionId, configOptions }: Session,
+  { sessionId, configOptions }: AcpSession,
   model: string,
 ): Promise<void> {
   const option = configOptions?.find(({ category }) => category === "model");

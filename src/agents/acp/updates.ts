@@ -66,7 +66,7 @@ export class Updates {
   }
 
   endTurn(): void {
-    for (const call of this.calls.values()) this.announce(call);
+    for (const call of this.calls.values()) this.emitCall(call);
     this.endMessage();
   }
 
@@ -98,7 +98,7 @@ export class Updates {
       if (update.rawInput != null) call.heldInput = JSON.stringify(update.rawInput);
       // A pending call often has only part of its input, as the model is still writing it.
       const isPending = (status ?? "pending") === "pending";
-      if (!isPending || call.heldInput.length > MAX_HELD_INPUT_LENGTH) this.announce(call);
+      if (!isPending || call.heldInput.length > MAX_HELD_INPUT_LENGTH) this.emitCall(call);
     }
     if (status === "completed" || status === "failed") {
       this.calls.delete(toolCallId);
@@ -109,7 +109,7 @@ export class Updates {
     }
   }
 
-  private announce(call: OpenCall): void {
+  private emitCall(call: OpenCall): void {
     if (call.heldInput !== undefined) this.emit({ type: "tool", name: call.name, input: call.heldInput });
     call.heldInput = undefined;
   }

@@ -21,7 +21,7 @@ const messageSchema = z.union([
  * Connects the SDK to the process's stdio. An agent can print faster than the SDK reads, so only requests and
  * responses are queued, up to a limit. Updates bypass the queue.
  */
-export class Wire {
+export class AcpTransport {
   readonly stdin = new PassThrough();
   readonly stream: Stream;
   ended = false;
@@ -44,7 +44,7 @@ export class Wire {
     const message = parseJsonLine(messageSchema, line);
     if (!message || !this.incoming) return;
     if (!("id" in message)) this.onUpdate(message.params.update);
-    else if ("method" in message) this.admit(message, line.length);
+    else if ("method" in message) this.enqueueRequest(message, line.length);
     else if (this.awaited.delete(message.id)) this.incoming.enqueue(message);
   }
 
@@ -55,7 +55,7 @@ export class Wire {
     this.incoming = undefined;
   }
 
-  private admit(request: AnyMessage, length: number): void {
+  private enqueueRequest(request: AnyMessage, length: number): void {
     this.open.push(length);
     if (this.open.length <= MAX_OPEN_REQUESTS && this.open.reduce((a, b) => a + b) <= MAX_OPEN_LENGTH) {
       this.incoming?.enqueue(request);

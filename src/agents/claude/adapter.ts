@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
@@ -9,11 +9,11 @@ import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/session.js";
 import { ClaudeStream } from "./stream.js";
 
-type Config = ConfigOf<"claude">;
+type ClaudeConfig = ConfigOf<"claude">;
 
-const ACCOUNT: Account = {
+const AUTH: ProviderAuth = {
   credentials: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-  companions: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
+  relatedVariables: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
   endpoints: [
     {
       variable: "ANTHROPIC_BASE_URL",
@@ -26,7 +26,7 @@ const ACCOUNT: Account = {
 };
 const MCP_FILE = ".claude/countersign-mcp.json";
 /** The CLI rejects a budget of zero. */
-const LEAST_BUDGET_USD = 0.000_001;
+const MIN_BUDGET_USD = 0.000_001;
 
 const SETTINGS = {
   // Otherwise `@path` in an issue pastes that file into the prompt, even from outside the checkout.
@@ -48,18 +48,18 @@ const AUDITOR_FLAGS = [
 ];
 
 /** The Claude Code CLI, headless. */
-export function claudeAdapter(config: Config): Adapter {
+export function claudeAdapter(config: ClaudeConfig): Adapter {
   return {
     program: config.command?.[0] ?? "claude",
     installHint:
       "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
-    least: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    minimum: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
     loginPath: ".claude/.credentials.json",
     async run(program, deps, request, signal) {
       const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
       const grants = new Grants(config, request);
       const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
-      const env = agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings);
+      const env = agentVariables(AUTH, config, { request, environment: deps.environment }, settings);
       const cli = {
         program,
         config,
@@ -69,8 +69,8 @@ export function claudeAdapter(config: Config): Adapter {
         files: { [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined },
         reader,
       };
-      const result = await withModel(ACCOUNT, { env, request, deps }, (way) =>
-        runCli({ ...cli, ...way }, deps, request, signal),
+      const result = await withModelAccess(AUTH, { env, request, deps }, (access) =>
+        runCli({ ...cli, ...access }, deps, request, signal),
       );
       for (const tool of reader.deniedTools)
         grants.noteDenial((entry) => `${tool}__`.startsWith(`${entry}__`));
@@ -80,7 +80,7 @@ export function claudeAdapter(config: Config): Adapter {
 }
 
 /** Values use `--flag=value`, so that none is parsed as a flag. */
-function flags(config: Config, request: AgentRequest, grants: Grants): string[] {
+function flags(config: ClaudeConfig, request: AgentRequest, grants: Grants): string[] {
   const {
     role,
     system,
@@ -100,12 +100,12 @@ function flags(config: Config, request: AgentRequest, grants: Grants): string[] 
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(resultSchema === undefined ? [] : [`--json-schema=${JSON.stringify(resultSchema)}`]),
     ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
-    ...(budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(budgetUsd, LEAST_BUDGET_USD)}`]),
+    ...(budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(budgetUsd, MIN_BUDGET_USD)}`]),
   ];
 }
 
 function workerFlags(
-  { mcp }: Config,
+  { mcp }: ClaudeConfig,
   { system, home }: AgentRequest,
   { granted, withheld }: Grants,
 ): string[] {
@@ -121,7 +121,7 @@ function workerFlags(
 }
 
 /** A file and not an argument, because a server's `env` may hold keys. */
-function mcpConfig({ mcp }: Config): string {
+function mcpConfig({ mcp }: ClaudeConfig): string {
   const servers = Object.entries(mcp).map(
     ([
       name,

@@ -87,13 +87,13 @@ export class ClaudeStream implements StreamReader {
   }
 
   /** One message's counts come several times, and grow as it streams. */
-  private count(messageId: string, told: Tokens): AgentEvent[] {
+  private count(messageId: string, reported: Tokens): AgentEvent[] {
     const id = messageId.slice(0, MAX_ID_LENGTH);
     const counted = this.messages.get(id) ?? { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-    const grown = TOKEN_KINDS.filter((kind) => told[kind] > counted[kind]);
+    const grown = TOKEN_KINDS.filter((kind) => reported[kind] > counted[kind]);
     for (const kind of grown) {
-      this.tokens[kind] += told[kind] - counted[kind];
-      counted[kind] = told[kind];
+      this.tokens[kind] += reported[kind] - counted[kind];
+      counted[kind] = reported[kind];
     }
     if (this.messages.size >= REMEMBERED_MESSAGES && !this.messages.has(id)) {
       const [oldest = ""] = this.messages.keys();

@@ -4,7 +4,7 @@ import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 const LONGEST_TEXT = 1024 * 1024;
 
 /** Truncates an event's text. Listeners keep the latest event, so a flood of huge ones could exhaust memory. */
-export function bounded(event: AgentEvent): AgentEvent {
+export function truncateEvent(event: AgentEvent): AgentEvent {
   switch (event.type) {
     case "text":
     case "tool-result":

@@ -32,19 +32,19 @@ export async function readHomeFile(
   path: string,
   maxBytes: number,
 ): Promise<string | undefined> {
-  const file = await makeWay(home, path);
+  const file = await ensureParents(home, path);
   const stats = await lstat(file).catch(ignoreMissing);
   return stats?.isFile() && stats.size <= maxBytes ? readFile(file, "utf8") : undefined;
 }
 
 async function clear(home: string, path: string): Promise<string> {
-  const file = await makeWay(home, path);
+  const file = await ensureParents(home, path);
   await rm(file, { recursive: true, force: true });
   return file;
 }
 
 /** Replaces each parent of `path` with a real, accessible folder where needed. */
-async function makeWay(home: string, path: string): Promise<string> {
+async function ensureParents(home: string, path: string): Promise<string> {
   let folder = home;
   for (const name of path.split("/").slice(0, -1)) {
     folder = join(folder, name);

@@ -7,7 +7,7 @@ const MAX_DEPTH = 1000;
 
 /** Undefined for a line that does not match the schema. CLIs print such lines, and they are ignored. */
 export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Value | undefined {
-  if (!line.startsWith("{") || !line.trimEnd().endsWith("}") || isOutsized(line)) return undefined;
+  if (!line.startsWith("{") || !line.trimEnd().endsWith("}") || isTooComplex(line)) return undefined;
   try {
     return schema.safeParse(JSON.parse(line)).data;
   } catch {
@@ -15,7 +15,7 @@ export function parseJsonLine<Value>(schema: z.ZodType<Value>, line: string): Va
   }
 }
 
-function isOutsized(line: string): boolean {
+function isTooComplex(line: string): boolean {
   if (line.length <= MAX_DEPTH) return false;
   if (line.length <= MAX_VALUES && line.split(/[[{]/, MAX_DEPTH).length < MAX_DEPTH) return false;
   let values = 0;

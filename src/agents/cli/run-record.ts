@@ -46,7 +46,7 @@ export class RunRecord {
     }
     if (event.type === "usage") this.usage = event.usage;
     if (event.type === "text") this.activity = append(this.activity, event.text);
-    if (event.type === "tool") this.activity = append(this.activity, `${event.name} ${brief(event.input)}`);
+    if (event.type === "tool") this.activity = append(this.activity, `${event.name} ${oneLine(event.input)}`);
     this.onEvent?.(event);
   }
 
@@ -77,11 +77,11 @@ export function endingFailure(ending: Ending, output: string): AgentFailure {
 }
 
 export function reportedFailure(
-  { failure: kind, detail, resetAt: told }: Extract<Conclusion, { failure: FailureKind }>,
+  { failure: kind, detail, resetAt: reported }: Extract<Conclusion, { failure: FailureKind }>,
   output: string,
 ): AgentFailure {
-  const resetAt = kind === "quota" || kind === "rate-limit" ? (told ?? readResetTime(detail)) : undefined;
-  const summary = `${SUMMARIES[kind]} (${brief(detail)})`;
+  const resetAt = kind === "quota" || kind === "rate-limit" ? (reported ?? readResetTime(detail)) : undefined;
+  const summary = `${SUMMARIES[kind]} (${oneLine(detail)})`;
   return { kind, summary, output, ...(resetAt !== undefined && { resetAt }) };
 }
 
@@ -89,6 +89,6 @@ function append(kept: string, line: string): string {
   return `${kept}${line.slice(-MAX_OUTPUT_LENGTH)}\n`.slice(-MAX_OUTPUT_LENGTH);
 }
 
-function brief(text: string): string {
+function oneLine(text: string): string {
   return shorten(text.slice(0, MAX_OUTPUT_LENGTH).replaceAll(/\s+/g, " ").trim(), MAX_DETAIL_LENGTH);
 }

@@ -4,10 +4,10 @@ import type { AgentRequest, AgentResult } from "../agent.js";
 /** Stores cumulative usage on the session. A run that reported none keeps the earlier totals. */
 export function withTotals(
   result: AgentResult,
-  told: Usage | undefined,
+  reported: Usage | undefined,
   { resume }: AgentRequest,
 ): AgentResult {
   const { session } = result;
-  const totals = told ?? (session?.id === resume?.id ? resume?.totals : undefined);
+  const totals = reported ?? (session?.id === resume?.id ? resume?.totals : undefined);
   return session && totals ? { ...result, session: { ...session, totals } } : result;
 }

@@ -17,9 +17,9 @@ const MAX_SHOWN_LENGTH = 300;
 const manifestSchema = z.object({ version: z.string().regex(VERSION) });
 
 /** Compares dotted numbers. A suffix such as `-beta.1` is ignored. */
-export function isOlder(version: string, least: string): boolean {
+export function isOlder(version: string, minimum: string): boolean {
   const parts = version.split(".").map((part) => Number.parseInt(part));
-  const differences = least.split(".").map((part, index) => (parts[index] ?? 0) - Number(part));
+  const differences = minimum.split(".").map((part, index) => (parts[index] ?? 0) - Number(part));
   return (differences.find((difference) => difference !== 0) ?? 0) < 0;
 }
 

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { succeeded } from "../../sandbox/process.js";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { filesNamedBy } from "../cli/program.js";
@@ -10,9 +10,9 @@ import { withTotals } from "../cli/session.js";
 import { KEY_VARIABLES, settingsFile } from "./settings.js";
 import { CodexStream } from "./stream.js";
 
-const ACCOUNT: Account = {
+const AUTH: ProviderAuth = {
   credentials: KEY_VARIABLES,
-  companions: ["OPENAI_BASE_URL"],
+  relatedVariables: ["OPENAI_BASE_URL"],
   endpoints: [{ variable: "OPENAI_BASE_URL", url: "https://api.openai.com/v1" }],
   loginHosts: ["api.openai.com", "auth.openai.com", "chatgpt.com"],
   reserved: /^(?:CODEX|OPENAI)_/,
@@ -25,7 +25,7 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
     program: config.command?.[0] ?? "codex",
     installHint:
       "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
-    least: { package: "@openai/codex", version: "0.177.3" },
+    minimum: { package: "@openai/codex", version: "0.177.3" },
     loginPath: ".codex/auth.json",
     async run(program, deps, request, signal) {
       const { role, resume, prompt, checkout, home } = request;
@@ -33,7 +33,7 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
       // Only auditors use Codex's sandbox, which would block a worker's `git commit` and network.
       const readOnly = auditing && (await ownSandboxWorks(program, config, deps, request, signal));
       const env = agentVariables(
-        ACCOUNT,
+        AUTH,
         config,
         { request, environment: deps.environment },
         { OPENAI_BASE_URL: config.baseUrl },
@@ -57,9 +57,9 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
         stdin: auditing ? `The repository is at ${checkout}. Run your commands there.\n\n${prompt}` : prompt,
         reader,
       };
-      const result = await withModel(ACCOUNT, { env, request, deps }, (way) => {
-        const files = { ".codex/config.toml": settingsFile(config, request, way.env) };
-        return runCli({ ...cli, ...way, files }, deps, request, signal);
+      const result = await withModelAccess(AUTH, { env, request, deps }, (access) => {
+        const files = { ".codex/config.toml": settingsFile(config, request, access.env) };
+        return runCli({ ...cli, ...access, files }, deps, request, signal);
       });
       return withTotals(result, reader.totals, request);
     },

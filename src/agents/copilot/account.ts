@@ -1,25 +1,25 @@
-import type { Account } from "../access/credentials.js";
+import type { ProviderAuth } from "../access/credentials.js";
 import type { Environment } from "../cli/program.js";
 
 /** The CLI also takes `GH_TOKEN` and `GITHUB_TOKEN`, but the service's are for the tracker and never passed on. */
-export const ACCOUNT: Account = {
+export const AUTH: ProviderAuth = {
   credentials: ["COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"],
-  companions: ["COPILOT_GH_HOST", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE"],
+  relatedVariables: ["COPILOT_GH_HOST", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_TYPE"],
   reserved: /^(?:COPILOT_|GITHUB_COPILOT_|GITHUB_TOKEN$|GH_(?:TOKEN|HOST)$)/,
 };
 
-/** The account with its endpoints, which depend on whose models are used. */
-export function accountFor(env: Environment): Account {
+/** `AUTH` with its endpoints, which depend on whose models are used. */
+export function authFor(env: Environment): ProviderAuth {
   const provider = env.COPILOT_PROVIDER_BASE_URL;
   if (provider) {
     const credentials = ["COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"];
-    return { ...ACCOUNT, endpoints: [{ variable: "COPILOT_PROVIDER_BASE_URL", url: provider, credentials }] };
+    return { ...AUTH, endpoints: [{ variable: "COPILOT_PROVIDER_BASE_URL", url: provider, credentials }] };
   }
   const host = (env.COPILOT_GH_HOST || "github.com").replace(/^https?:\/\/|\/$/g, "");
   const models = host === "github.com" ? "api.githubcopilot.com" : `copilot-api.${host}`;
   const credentials = ["COPILOT_GITHUB_TOKEN"];
   return {
-    ...ACCOUNT,
+    ...AUTH,
     endpoints: [
       {
         variable: "COPILOT_API_URL",
@@ -37,6 +37,6 @@ export function accountFor(env: Environment): Account {
       },
     ],
     loginHosts: [`api.${host}`, models, "*.githubcopilot.com"],
-    chatter: [`api.${host}`],
+    optionalHosts: [`api.${host}`],
   };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
 import { Grants } from "../cli/grants.js";
@@ -10,7 +10,7 @@ import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { usageSince } from "../cli/usage-since.js";
-import { ACCOUNT, accountFor } from "./account.js";
+import { AUTH, authFor } from "./account.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
 
@@ -34,7 +34,7 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
     program: config.command?.[0] ?? "copilot",
     installHint:
       "Install the Copilot CLI with `npm install -g @github/copilot`, or give its path as the agent's `command`.",
-    least: { package: "@github/copilot", version: "1.0.102" },
+    minimum: { package: "@github/copilot", version: "1.0.102" },
     loginPath: ".copilot/config.json",
     async run(program, deps, request, signal) {
       const sessionId = request.resume?.id ?? randomUUID();
@@ -54,8 +54,8 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
       };
       const env = variables(config, request, deps.environment);
       return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
-        const result = await withModel(accountFor(env), { env, request, deps }, (way) =>
-          runCli({ ...run, ...way }, deps, request, signal),
+        const result = await withModelAccess(authFor(env), { env, request, deps }, (access) =>
+          runCli({ ...run, ...access }, deps, request, signal),
         );
         const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
         return withUsage(grants.addTo(result), readTotals(written ?? ""), request);
@@ -83,7 +83,7 @@ function variables(
   environment: Environment,
 ): Record<string, string> {
   const env = agentVariables(
-    ACCOUNT,
+    AUTH,
     config,
     { request, environment },
     { COPILOT_PROVIDER_BASE_URL: config.baseUrl },

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import type { HomeFiles } from "../cli/home.js";
@@ -9,9 +9,9 @@ import { runCli } from "../cli/run-cli.js";
 import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";
 import { GeminiStream } from "./stream.js";
 
-const ACCOUNT: Account = {
+const AUTH: ProviderAuth = {
   credentials: ["GEMINI_API_KEY"],
-  companions: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_CUSTOM_HEADERS"],
+  relatedVariables: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_CUSTOM_HEADERS"],
   endpoints: [
     {
       variable: "GOOGLE_GEMINI_BASE_URL",
@@ -46,7 +46,7 @@ export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
     program: config.command?.[0] ?? "gemini",
     installHint:
       "Install the Gemini CLI with `npm install -g @google/gemini-cli`, or give its path as the agent's `command`.",
-    least: { package: "@google/gemini-cli", version: "0.72.0" },
+    minimum: { package: "@google/gemini-cli", version: "0.72.0" },
     loginPath: ".gemini/oauth_creds.json",
     async run(program, deps, request, signal) {
       const run = {
@@ -58,8 +58,8 @@ export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
         reader: new GeminiStream(),
       };
       const env = variables(config, request, deps.environment);
-      return withModel(ACCOUNT, { env, request, deps }, (way) =>
-        runCli({ ...run, ...way }, deps, request, signal),
+      return withModelAccess(AUTH, { env, request, deps }, (access) =>
+        runCli({ ...run, ...access }, deps, request, signal),
       );
     },
   };
@@ -87,7 +87,7 @@ function variables(
     GOOGLE_GEMINI_BASE_URL: config.baseUrl,
     GEMINI_SYSTEM_MD: request.role === "auditor" ? join(request.home, SYSTEM_FILE) : undefined,
   };
-  return { ...BLANKS, ...agentVariables(ACCOUNT, config, { request, environment }, settings) };
+  return { ...BLANKS, ...agentVariables(AUTH, config, { request, environment }, settings) };
 }
 
 function homeFiles(config: ConfigOf<"gemini">, request: AgentRequest): HomeFiles {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import { ANY_VENDOR } from "../access/vendor-variables.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";
@@ -39,7 +39,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
     program: config.command?.[0] ?? "openclaw",
     installHint:
       "Install OpenClaw with `npm install -g openclaw` on Node 24.16 or later, or give its path as the agent's `command`.",
-    least: { package: "openclaw", version: "2026.9.6" },
+    minimum: { package: "openclaw", version: "2026.9.6" },
     async run(program, deps, request, signal) {
       if (request.resume) {
         const detail = "`openclaw agent exec` always starts a new one";
@@ -55,22 +55,22 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
       ];
       const [name = ""] = qualified.split("/");
       const provider = PROVIDERS.get(name);
-      const account: Account = {
+      const auth: ProviderAuth = {
         credentials: provider ? [provider.key] : [],
-        companions: [],
+        relatedVariables: [],
         endpoints: provider && [provider],
-        chatter: ["api.openai.com"],
+        optionalHosts: ["api.openai.com"],
         reserved: ANY_VENDOR,
       };
       const settings = { ...VARIABLES, OPENAI_BASE_URL: config.baseUrl };
-      const env = agentVariables(account, config, { request, environment: deps.environment }, settings);
-      return withModel(account, { env, request, deps }, (way) =>
+      const env = agentVariables(auth, config, { request, environment: deps.environment }, settings);
+      return withModelAccess(auth, { env, request, deps }, (access) =>
         runCli(
           {
             program,
             config,
             args: ["agent", "exec", "--json", "--message-file=-", "--timeout=0", ...flags, ...config.args],
-            ...way,
+            ...access,
             stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
             // OpenClaw loads `.env` from its working directory, so that must not be the checkout.
             cwd: home,
@@ -79,7 +79,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
                 openclawSettings(config, role, {
                   provider: name,
                   model,
-                  url: provider && way.env[provider.variable],
+                  url: provider && access.env[provider.variable],
                 }),
               ),
               // Emptied first, as a run that was killed leaves its lock there.

@@ -14,13 +14,13 @@ export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   items: Reading<string[]>;
 }
 
-type Heading = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
+type BriefHeader = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
 
 export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief> {
   const { task, target } = assignmentOf(dispatch);
   const { issue, attempt, round } = dispatch;
   const { repo, baseBranch } = target;
-  const heading = {
+  const header = {
     identifier: issue.identifier,
     url: issue.url,
     repo,
@@ -29,12 +29,12 @@ export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief
     tier: tierOf(dispatch),
     maxAttempts: round.maxAttempts,
   };
-  return briefFor(heading, task, settings, dispatch.guidance);
+  return briefFor(header, task, settings, dispatch.guidance);
 }
 
 /** The task as shown to the worker and auditor. The only agent text in it is questions that people answered. */
 export async function briefFor(
-  heading: Heading,
+  header: BriefHeader,
   task: Task,
   { checks }: RepoConfig,
   guidance = "",
@@ -57,7 +57,7 @@ export async function briefFor(
     ([name, { run, cwd }]) => `- ${name}${cwd === "." ? "" : ` (in ${cwd})`}: ${run}`,
   );
   return {
-    ...heading,
+    ...header,
     title: withoutInvisibles(task.title),
     description,
     items: await untickedItems(description),

@@ -9,7 +9,7 @@ import { holdOn } from "../../store/capacity/holds.js";
 import { balanceOf, today } from "../../store/capacity/ledger.js";
 import { type SlotLimit, takeSlots } from "../../store/capacity/slots.js";
 import { overrunOf } from "./budgets.js";
-import { auditorSeats, type Candidate, type Seat, stepSeats } from "./lineup.js";
+import { auditorSeats, type Candidate, type RoleCandidates, stepCandidates } from "./lineup.js";
 import { accountOf, heldBy } from "./outages.js";
 
 export interface Admitted {
@@ -19,19 +19,19 @@ export interface Admitted {
   slots: SlotLimit[];
 }
 
-interface Desk {
+interface AdmissionDeps {
   config: Config;
   redis: Redis;
 }
 
 /** Decides whether a run that needs agents may start now, and with which. `holder` names the slots that it takes. */
 export async function admit(
-  desk: Desk,
+  deps: AdmissionDeps,
   dispatch: Dispatch,
   run: Run,
   holder: string,
 ): Promise<Admitted | RunHeld | { type: "busy" }> {
-  const { config, redis } = desk;
+  const { config, redis } = deps;
   const overrun = overrunOf(config.budgets, await balanceOf(redis, dispatch.id));
   if (overrun) {
     const reason = overrun.scope === "day" ? "daily_budget" : "budget_exhausted";
@@ -42,12 +42,12 @@ export async function admit(
   const repo = config.repos[repoName];
   const tier = tierOf(dispatch);
   const candidates: Candidate[] = [];
-  for (const seat of run.stage === "step"
-    ? readySteps(dispatch.steps).flatMap((step) => stepSeats(config, repo, tier, step))
+  for (const role of run.stage === "step"
+    ? readySteps(dispatch.steps).flatMap((step) => stepCandidates(config, repo, tier, step))
     : auditorSeats(config, repo, tier)) {
-    const filled = await fill(desk, seat, run.insist);
-    if ("type" in filled) return filled;
-    candidates.push(filled);
+    const chosen = await chooseCandidate(deps, role, run.insist);
+    if ("type" in chosen) return chosen;
+    candidates.push(chosen);
   }
 
   const limits = [
@@ -60,15 +60,15 @@ export async function admit(
     : { type: "busy" };
 }
 
-async function fill({ config, redis }: Desk, seat: Seat, insist: boolean): Promise<Candidate | RunHeld> {
+async function chooseCandidate({ config, redis }: AdmissionDeps, role: RoleCandidates, insist: boolean): Promise<Candidate | RunHeld> {
   const holds: Parameters<typeof heldBy>[0] = [];
-  for (const candidate of seat) {
+  for (const candidate of role) {
     const account = accountOf(config, candidate.agent);
     const hold = await holdOn(redis, account);
     if (!hold) return candidate;
     holds.push({ agent: candidate.agent, account, hold });
   }
-  const filled = insist ? seat[0] : heldBy(holds);
-  if (!filled) throw new Error("A role has no agents.");
-  return filled;
+  const chosen = insist ? role[0] : heldBy(holds);
+  if (!chosen) throw new Error("A role has no agents.");
+  return chosen;
 }

@@ -15,7 +15,7 @@ export async function workerHome(dataDir: string, dispatchId: string, agent: str
 }
 
 /** Resumes the home's saved session. If there is none or it fails to load, starts a new one. */
-export function resuming(agent: Agent): Agent {
+export function withResume(agent: Agent): Agent {
   return {
     name: agent.name,
     async run(request, signal) {
@@ -37,13 +37,13 @@ export function resuming(agent: Agent): Agent {
         session = result.session ?? session;
         return result;
       } finally {
-        if (session) await remember(file, session);
+        if (session) await saveSession(file, session);
       }
     },
   };
 }
 
-async function remember(file: string, session: AgentSession): Promise<void> {
+async function saveSession(file: string, session: AgentSession): Promise<void> {
   await writeFile(`${file}.new`, JSON.stringify(session), { mode: 0o600 });
   await rename(`${file}.new`, file);
 }

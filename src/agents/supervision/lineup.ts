@@ -9,37 +9,37 @@ export interface Candidate {
 }
 
 /** The agents that can fill one role in a run, in order of preference. */
-export type Seat = Candidate[];
+export type RoleCandidates = Candidate[];
 
 const ESTIMATES: Record<Tier, number> = { small: 0, medium: 3, large: 8 };
 
-export function workerSeat(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat {
+export function workerCandidates(config: Config, repo: RepoConfig | undefined, tier: Tier): RoleCandidates {
   const layers = layersOf(config, repo, tier);
   const source = layers.findIndex(({ worker }) => worker !== undefined);
   // A model set in a more general layer than the worker was meant for another agent.
   const { model } =
     layers.slice(0, source === -1 ? undefined : source + 1).find((layer) => layer.model) ?? {};
-  return seatOf(config, layers[source]?.worker).map((candidate, index) =>
+  return candidatesOf(config, layers[source]?.worker).map((candidate, index) =>
     index === 0 ? { ...candidate, model } : candidate,
   );
 }
 
 /** The candidates for a step's agent (a command has none), then for its reviewer, if any. */
-export function stepSeats(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): Seat[] {
+export function stepCandidates(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): RoleCandidates[] {
   // A dispatch may name an agent that has since left the config.
-  const own = (agent: unknown): Seat | undefined =>
+  const own = (agent: unknown): RoleCandidates | undefined =>
     typeof agent === "string" && agent in config.agents ? [{ agent }] : undefined;
   const { reviewer } = step.verify;
   return [
-    step.role === null ? undefined : (own(step.agent) ?? workerSeat(config, repo, tier)),
+    step.role === null ? undefined : (own(step.agent) ?? workerCandidates(config, repo, tier)),
     reviewer ? (own(reviewer) ?? auditorSeats(config, repo, tier)[0]) : undefined,
-  ].filter((seat) => seat !== undefined);
+  ].filter((role) => role !== undefined);
 }
 
-export function auditorSeats(config: Config, repo: RepoConfig | undefined, tier: Tier): Seat[] {
+export function auditorSeats(config: Config, repo: RepoConfig | undefined, tier: Tier): RoleCandidates[] {
   const auditor = layersOf(config, repo, tier).find((layer) => layer.auditor !== undefined)?.auditor;
-  const seats = typeof auditor === "object" && "panel" in auditor ? auditor.panel : [auditor];
-  return seats.map((names) => seatOf(config, names));
+  const roles = typeof auditor === "object" && "panel" in auditor ? auditor.panel : [auditor];
+  return roles.map((names) => candidatesOf(config, names));
 }
 
 /** A label decides, then the estimate, then the default. Of several, the largest wins. */
@@ -57,7 +57,7 @@ export function tierFor(
     own.some((label) => labels.has(plainLabel(label))),
   );
   const estimated = largestFirst.find(
-    ({ tier, estimate: least = ESTIMATES[tier] }) => estimate !== null && estimate >= least,
+    ({ tier, estimate: minimum = ESTIMATES[tier] }) => estimate !== null && estimate >= minimum,
   );
   return (labelled ?? estimated)?.tier ?? repo.tier ?? config.tier;
 }
@@ -68,7 +68,7 @@ function layersOf(config: Config, repo: RepoConfig | undefined, tier: Tier): Tie
 }
 
 /** With no names, the role goes to the only configured agent. */
-function seatOf(config: Config, names: string | string[] | undefined): Seat {
+function candidatesOf(config: Config, names: string | string[] | undefined): RoleCandidates {
   return [names ?? Object.keys(config.agents)].flat().map((agent) => ({ agent }));
 }
 

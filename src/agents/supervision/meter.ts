@@ -16,7 +16,7 @@ const AT_BUDGET: AgentResult = {
   failure: { kind: "budget", summary: "was stopped at its budget", output: "" },
 };
 
-interface Account {
+interface MeterDeps {
   config: Config;
   redis: Redis;
   dispatchId: string;
@@ -24,7 +24,7 @@ interface Account {
 }
 
 /** Charges each run as its usage comes in, so that a crash loses none, and stops the run at a budget. */
-export function metered(agent: Agent, { config, redis, dispatchId, log }: Account): Agent {
+export function withMetering(agent: Agent, { config, redis, dispatchId, log }: MeterDeps): Agent {
   const prices = config.agents[agent.name]?.prices;
 
   return {
@@ -33,9 +33,9 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       const overrun = new AbortController();
       let charged: Tally = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
       let latest: Usage | undefined;
-      let settling: Promise<void> | undefined;
+      let charging: Promise<void> | undefined;
 
-      async function settle(): Promise<void> {
+      async function chargeLatest(): Promise<void> {
         const tally = tallyOf(latest, latest ? costOf(latest, prices) : null, charged);
         const before = charged;
         charged = tally;
@@ -49,26 +49,26 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       }
 
       /** One charge at a time, however fast the agent reports. */
-      async function keepUp(): Promise<void> {
+      async function chargeUntilCurrent(): Promise<void> {
         try {
           for (let seen: Usage | undefined; seen !== latest;) {
             seen = latest;
-            await settle();
+            await chargeLatest();
           }
         } catch (error) {
           log.warn({ err: error }, "could not record an agent's usage");
         }
-        settling = undefined;
+        charging = undefined;
       }
 
       /** If Redis is full, retries in the background, so that the agent's result is not delayed. */
-      async function settleAtLast(): Promise<void> {
+      async function chargeFinal(): Promise<void> {
         try {
-          await settle();
+          await chargeLatest();
         } catch (error) {
           log.warn({ err: error }, "could not record an agent's usage");
           if (describeFullRedis(error))
-            setTimeout(() => void settleAtLast(), config.limits.lease / 15).unref();
+            setTimeout(() => void chargeFinal(), config.limits.lease / 15).unref();
         }
       }
 
@@ -76,12 +76,12 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       const opening = await balanceOf(redis, dispatchId);
       if (overrunOf(config.budgets, opening)) return AT_BUDGET;
       const budgetUsd = usdLeft(config.budgets, opening);
-      await settle();
+      await chargeLatest();
       const onEvent: typeof request.onEvent = (event) => {
         request.onEvent?.(event);
         if (event.type !== "usage") return;
         latest = event.usage;
-        settling ??= keepUp();
+        charging ??= chargeUntilCurrent();
       };
       try {
         const result = await agent.run(
@@ -95,8 +95,8 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         if (signal.aborted || !overrun.signal.aborted) throw error;
         return AT_BUDGET;
       } finally {
-        await settling;
-        await settleAtLast();
+        await charging;
+        await chargeFinal();
       }
     },
   };

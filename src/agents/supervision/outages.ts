@@ -30,7 +30,7 @@ export function isOutage(kind: AgentFailure["kind"]): kind is Hold["kind"] {
 }
 
 /** Puts an agent on hold on every node when its provider rejects it, so that other issues do not try it. */
-export function holdingOnOutage(
+export function withHoldOnOutage(
   agent: Agent,
   { config, redis, run }: { config: Config; redis: Redis; run: Run },
   redact: (text: string) => string,

@@ -10,7 +10,7 @@ const LONGEST_ACTIVITY = 300;
 /** Extra text to scan, so that a secret which crosses the cut is still redacted. */
 const MARGIN = 4000;
 
-interface Outlet {
+interface ProgressOptions {
   /** Never rejects. */
   tell(this: void, progress: Progress): Promise<void>;
   everyMs: number;
@@ -18,7 +18,7 @@ interface Outlet {
 }
 
 /** Reports the agent's latest activity at intervals, and a worker's `NOTICE:` lines at once. */
-export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent {
+export function withProgress(agent: Agent, { tell, everyMs, redact }: ProgressOptions): Agent {
   const clean = (text: string, most: number): string =>
     shorten(redact(stripAnsi(text.slice(0, most + MARGIN))).trim(), most);
   let notices = 0;
@@ -26,8 +26,8 @@ export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent
     name: agent.name,
     async run(request, signal) {
       let latest: Extract<AgentEvent, { type: "text" | "tool" }> | undefined;
-      let told = Promise.resolve();
-      const say = (progress: Progress): void => void (told = told.then(() => tell(progress)));
+      let sent = Promise.resolve();
+      const send = (progress: Progress): void => void (sent = sent.then(() => tell(progress)));
 
       function onEvent(event: AgentEvent): void {
         request.onEvent?.(event);
@@ -39,7 +39,7 @@ export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent
           latest = event;
         if (event.type !== "text" || request.role !== "worker" || notices >= MOST_NOTICES) return;
         for (const [, text = ""] of event.text.matchAll(NOTICE)) {
-          if ((notices += 1) <= MOST_NOTICES) say({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });
+          if ((notices += 1) <= MOST_NOTICES) send({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });
         }
       }
 
@@ -48,13 +48,13 @@ export function narrated(agent: Agent, { tell, everyMs, redact }: Outlet): Agent
         const [tool, text] =
           latest.type === "tool" ? [clean(latest.name, 60), latest.input] : [null, latest.text];
         latest = undefined;
-        say({ type: "run-progressed", activity: { tool, text: clean(text, LONGEST_ACTIVITY) } });
+        send({ type: "run-progressed", activity: { tool, text: clean(text, LONGEST_ACTIVITY) } });
       }, everyMs);
       try {
         return await agent.run({ ...request, onEvent }, signal);
       } finally {
         clearInterval(timer);
-        await told;
+        await sent;
       }
     },
   };

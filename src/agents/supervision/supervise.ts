@@ -7,13 +7,13 @@ import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
 import { openTranscript } from "../../store/transcripts/writer.js";
 import type { Agent } from "../agent.js";
 import type { Admitted } from "./admission.js";
-import { resuming } from "./homes.js";
-import { metered } from "./meter.js";
-import { holdingOnOutage } from "./outages.js";
-import { narrated } from "./progress.js";
-import { nudged } from "./watchdog.js";
+import { withResume } from "./homes.js";
+import { withMetering } from "./meter.js";
+import { withHoldOnOutage } from "./outages.js";
+import { withProgress } from "./progress.js";
+import { withSilenceRetry } from "./watchdog.js";
 
-export interface Crew {
+export interface SupervisionDeps {
   config: Config;
   redis: Redis;
   agentNamed(name: string): Agent;
@@ -27,7 +27,7 @@ export interface SupervisedAgents {
   end(): void;
 }
 
-interface Duty {
+interface SupervisedRun {
   dispatch: Dispatch;
   run: Run;
   holder: string;
@@ -35,22 +35,22 @@ interface Duty {
   log: Logger;
 }
 
-export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, duty: Duty): SupervisedAgents {
-  const { config, redis, redact } = crew;
-  const { dispatch, run, holder, log } = duty;
+export function superviseAgents(deps: SupervisionDeps, { candidates, slots }: Admitted, supervised: SupervisedRun): SupervisedAgents {
+  const { config, redis, redact } = deps;
+  const { dispatch, run, holder, log } = supervised;
   const { lease } = config.limits;
 
   const agents = candidates.map(({ agent: name, model }) => {
-    const plain = crew.agentNamed(name);
+    const plain = deps.agentNamed(name);
     const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
-    const counted = metered(chosen, { config, redis, dispatchId: dispatch.id, log });
-    const heard = narrated(transcribed(counted, crew, duty), {
-      tell: duty.tell,
+    const counted = withMetering(chosen, { config, redis, dispatchId: dispatch.id, log });
+    const reporting = withProgress(withTranscript(counted, deps, supervised), {
+      tell: supervised.tell,
       everyMs: config.limits.progress,
       redact,
     });
-    const watched = holdingOnOutage(heard, { config, redis, run }, redact);
-    return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
+    const watched = withHoldOnOutage(reporting, { config, redis, run }, redact);
+    return run.stage === "step" ? withResume(withSilenceRetry(watched, config.limits)) : watched;
   });
   // Started last: after an error above, this timer would renew the slots for ever.
   const renewal = setInterval(() => {
@@ -70,7 +70,7 @@ export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, dut
   };
 }
 
-function transcribed(agent: Agent, { config, redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
+function withTranscript(agent: Agent, { config, redis, redact }: SupervisionDeps, { dispatch, run, log }: SupervisedRun): Agent {
   return {
     name: agent.name,
     async run(request, signal) {

@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema/settings.js";
 import type { Agent, AgentRequest } from "../agent.js";
 
 /** Restarts a silent worker once with a reminder, within the same run limit. Auditors are not restarted. */
-export function nudged(agent: Agent, limits: Config["limits"]): Agent {
+export function withSilenceRetry(agent: Agent, limits: Config["limits"]): Agent {
   return {
     name: agent.name,
     async run(request, signal) {

@@ -2,9 +2,9 @@ import { constants } from "node:fs";
 import { appendFile, chmod, copyFile, open } from "node:fs/promises";
 import { join } from "node:path";
 import { PermanentError } from "../../common/errors.js";
-import { placeIn } from "../../sandbox/filesystem/paths.js";
+import { writablePathIn } from "../../sandbox/filesystem/paths.js";
 import type { Repository } from "../repository.js";
-import type { Source } from "../source.js";
+import type { GitSource } from "../source.js";
 import { withEntries } from "../trees.js";
 import { type Pointer, pointersIn, trackedBy } from "./pointers.js";
 import { LfsStore, requireGitLfs } from "./store.js";
@@ -21,7 +21,7 @@ export function enableLfsFilter(gitDir: string): Promise<void> {
 }
 
 /** Puts the real files in place of the pointers, in a clone that nothing has run in yet. */
-export async function checkOutLfsFiles(source: Source, clone: Repository, commit: string): Promise<void> {
+export async function checkOutLfsFiles(source: GitSource, clone: Repository, commit: string): Promise<void> {
   await requireGitLfs(source.mirror);
   const store = new LfsStore(source);
   const pointers = await pointersIn(source.mirror, commit);
@@ -31,7 +31,7 @@ export async function checkOutLfsFiles(source: Source, clone: Repository, commit
       `The LFS server does not have ${lost.path}. Push it with \`git lfs push --all\`.`,
     );
   for (const { path, oid, mode } of pointers) {
-    const file = placeIn(clone.path, path);
+    const file = writablePathIn(clone.path, path);
     await copyFile(store.fileOf(oid), file, constants.COPYFILE_FICLONE);
     await chmod(file, mode === "100755" ? 0o755 : 0o644);
   }
@@ -46,7 +46,7 @@ export async function checkOutLfsFiles(source: Source, clone: Repository, commit
  * are missing.
  */
 export async function publishLfsFiles(
-  source: Source,
+  source: GitSource,
   tree: string,
   gitDir: string,
   holdsSecret: HoldsSecret,
@@ -55,13 +55,13 @@ export async function publishLfsFiles(
   const store = new LfsStore(source);
   const known = new Map((await pointersIn(mirror, base)).map(({ path, oid }) => [path, oid]));
   const added = (await pointersIn(mirror, tree)).filter(({ path, oid }) => known.get(path) !== oid);
-  for (const { oid } of added) await store.adopt(gitDir, oid);
-  const lost = await mirror.persistently(() => store.fetch(added));
+  for (const { oid } of added) await store.copyFrom(gitDir, oid);
+  const lost = await mirror.retryOnOutage(() => store.fetch(added));
   if (lost.length > 0) return { tree, lost: lost.map(({ path }) => path) };
 
-  const plain = await unhidden(source, store, added, holdsSecret);
+  const plain = await filesToKeepInGit(source, store, added, holdsSecret);
   const oids = new Set(added.filter(({ path }) => !plain.has(path)).map(({ oid }) => oid));
-  await mirror.persistently(() => store.push([...oids]));
+  await mirror.retryOnOutage(() => store.push([...oids]));
   return { tree: plain.size === 0 ? tree : await withEntries(mirror, tree, plain), lost: [] };
 }
 
@@ -69,8 +69,8 @@ export async function publishLfsFiles(
  * Files to store in git instead of LFS, since a pointer would hide their content: those with a secret to redact, and
  * text that only the worker's attributes put in LFS.
  */
-async function unhidden(
-  { mirror, base }: Source,
+async function filesToKeepInGit(
+  { mirror, base }: GitSource,
   store: LfsStore,
   added: Pointer[],
   holdsSecret: HoldsSecret,

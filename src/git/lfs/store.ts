@@ -8,14 +8,14 @@ import { realPath } from "../../sandbox/filesystem/paths.js";
 import { GitError } from "../git.js";
 import { remoteNamedBy } from "../remotes.js";
 import { Repository } from "../repository.js";
-import { baseSettings, type Source } from "../source.js";
+import { baseSettings, type GitSource } from "../source.js";
 import type { Pointer } from "./pointers.js";
 
 const OIDS_PER_PUSH = 500;
 
 /** The LFS objects of one mirror. It is a git directory with no HEAD, so git-lfs finds no `.lfsconfig` to obey. */
 export class LfsStore extends Repository {
-  constructor(private readonly source: Source) {
+  constructor(private readonly source: GitSource) {
     super(join(source.mirror.path, "lfs.git"), source.mirror.signal);
   }
 
@@ -27,7 +27,7 @@ export class LfsStore extends Repository {
   async fetch(pointers: Pointer[]): Promise<Pointer[]> {
     const missing = (): Pointer[] => pointers.filter(({ oid }) => !existsSync(this.fileOf(oid)));
     const { mirror, remote } = this.source;
-    if (remote.clone) for (const { oid } of missing()) await this.adopt(remote.clone, oid);
+    if (remote.clone) for (const { oid } of missing()) await this.copyFrom(remote.clone, oid);
     if (missing().length === 0) return [];
     const entries = new Set(missing().map(({ id }) => `100644 blob ${id}\t${id}\n`));
     const tree = await mirror.line(["mktree"], { input: [...entries].join("") });
@@ -53,7 +53,7 @@ export class LfsStore extends Repository {
   }
 
   /** Copies an object from another git directory, if it exists there and matches its hash. */
-  async adopt(gitDir: string, oid: string): Promise<void> {
+  async copyFrom(gitDir: string, oid: string): Promise<void> {
     const [from, to] = [objectFile(realPath(gitDir), oid), this.fileOf(oid)];
     if (existsSync(to) || !existsSync(from) || realPath(from) !== from || !(await lstat(from)).isFile())
       return;

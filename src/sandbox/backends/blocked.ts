@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-export interface Obstacle {
+export interface BubblewrapBlocker {
   cause: string;
-  cure: string;
+  fix: string;
 }
 
 const NAMESPACES = ["user", "mnt", "pid", "ipc", "uts", "net"];
@@ -15,7 +15,7 @@ const REFUSED = /not permitted|Permission denied|not implemented|new namespace/;
 const DOCKER = "docs/docker.md has the settings for a container.";
 
 /** Why an installed bubblewrap fails. A cause is listed only if both the machine's state and the error match. */
-export function obstaclesTo(program: string, error: string, proc = "/proc"): Obstacle[] {
+export function diagnoseBubblewrap(program: string, error: string, proc = "/proc"): BubblewrapBlocker[] {
   const read = (path: string): string => readIfThere(join(proc, path));
   const label = read("self/attr/apparmor/current") || read("self/attr/current");
   const enforced = /^(.+) \(enforce\)$/.exec(label)?.[1];
@@ -32,11 +32,11 @@ export function obstaclesTo(program: string, error: string, proc = "/proc"): Obs
     /mount proc/.test(error) &&
       masked.length > 0 && {
         cause: `Parts of /proc are masked, such as ${masked[0]}, so the kernel refuses to mount a fresh one.`,
-        cure:
+        fix:
           "Start the container with `--security-opt systempaths=unconfined` (Podman: `unmask=ALL`). " +
           `Under systemd, remove ProtectKernelTunables, ProtectKernelLogs and ProtectHostname from the unit. ${DOCKER}`,
       },
-  ].filter((obstacle) => obstacle !== false);
+  ].filter((blocker) => blocker !== false);
   if (certain.length > 0) return certain;
 
   // These are often enabled without blocking anything, so they are listed only if nothing above matches.
@@ -48,33 +48,33 @@ export function obstaclesTo(program: string, error: string, proc = "/proc"): Obs
     /Permission denied/.test(error) &&
       enforced !== undefined && {
         cause: `The AppArmor profile ${enforced} confines this process, and may forbid mounts.`,
-        cure: `Run it under a profile that allows userns, mount and pivot_root. ${DOCKER}`,
+        fix: `Run it under a profile that allows userns, mount and pivot_root. ${DOCKER}`,
       },
     REFUSED.test(error) &&
       !/uid map|RTM_NEW|Permission denied/.test(error) &&
       /^Seccomp:\s+2$/m.test(read("self/status")) && {
         cause: "A seccomp filter is on this process, and a container's default one forbids new namespaces.",
-        cure:
+        fix:
           "Start the container with `--security-opt seccomp=docker/seccomp.json`, from Countersign's repository. " +
           `Under systemd, remove RestrictNamespaces and SystemCallFilter from the unit. ${DOCKER}`,
       },
-  ].filter((obstacle) => obstacle !== false);
+  ].filter((blocker) => blocker !== false);
 }
 
-function sysctl(name: string, value: number): Obstacle {
+function sysctl(name: string, value: number): BubblewrapBlocker {
   return {
     cause: `${name} is 0, so the kernel refuses the namespaces that bubblewrap needs.`,
-    cure: `On the host, run \`sudo sysctl -w ${name}=${value}\`, and put that setting in /etc/sysctl.d/ to keep it.`,
+    fix: `On the host, run \`sudo sysctl -w ${name}=${value}\`, and put that setting in /etc/sysctl.d/ to keep it.`,
   };
 }
 
-function restrictedByAppArmor(program: string): Obstacle {
+function restrictedByAppArmor(program: string): BubblewrapBlocker {
   const profile = `abi <abi/4.0>, profile countersign-bwrap "${program}" flags=(unconfined) { userns, }`;
   return {
     cause:
       "AppArmor allows user namespaces only to programs whose profile says so " +
       "(kernel.apparmor_restrict_unprivileged_userns is 1, as on Ubuntu 24.04).",
-    cure: [
+    fix: [
       "Give bwrap such a profile:",
       `    echo '${profile}' | sudo tee /etc/apparmor.d/countersign-bwrap`,
       "    sudo apparmor_parser --replace /etc/apparmor.d/countersign-bwrap",

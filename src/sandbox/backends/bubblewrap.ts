@@ -53,7 +53,7 @@ export function bubblewrapSandbox(
           "--",
         ],
         env: confinement.env,
-        foldsSignals: true,
+        signalsAsExitCodes: true,
         spareLeader: true,
         foldersInMemory: ["/tmp", "/var/tmp", "/dev"],
       };

@@ -7,7 +7,7 @@ import { findProgram, realPath } from "../filesystem/paths.js";
 import { describeEnding, succeeded } from "../process.js";
 import { createRunner } from "../run-untrusted.js";
 import type { Sandbox } from "../sandbox.js";
-import { obstaclesTo } from "./blocked.js";
+import { diagnoseBubblewrap } from "./blocked.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { noSandbox } from "./off.js";
 import { userSandbox } from "./user.js";
@@ -25,7 +25,7 @@ const OTHER_CHOICES = `Or choose one:
 
 export class NoSandboxError extends SetupError {
   override name = "NoSandboxError";
-  /** `bubblewrapFix`, then the alternatives. */
+  /** `cure`, then the alternatives. */
   readonly fix: string;
 
   constructor(
@@ -50,37 +50,37 @@ export async function chooseSandbox(
   for (const { label, create } of config === "auto" ? [BUBBLEWRAP, USER] : [BUBBLEWRAP]) {
     try {
       const sandbox = create(hidden, privateFolders);
-      await tryOut(sandbox);
+      await testSandbox(sandbox);
       return sandbox;
     } catch (error) {
       errors.set(label, messageOf(error));
     }
   }
-  const { causes, cures } = explainBubblewrap(errors.get(BUBBLEWRAP.label) ?? "");
+  const { causes, fixes } = explainBubblewrap(errors.get(BUBBLEWRAP.label) ?? "");
   const problems = [...errors].map(([label, message]) => `- ${label}: ${message}`);
-  throw new NoSandboxError(["No sandbox works here.", ...problems, ...causes].join("\n"), cures.join("\n"));
+  throw new NoSandboxError(["No sandbox works here.", ...problems, ...causes].join("\n"), fixes.join("\n"));
 }
 
-function explainBubblewrap(error: string): { causes: string[]; cures: string[] } {
+function explainBubblewrap(error: string): { causes: string[]; fixes: string[] } {
   if (process.platform !== "linux")
     return {
       causes: ["Bubblewrap needs Linux."],
-      cures: ["Use a Linux machine, or a container: see docs/docker.md."],
+      fixes: ["Use a Linux machine, or a container: see docs/docker.md."],
     };
   const program = findProgram("bwrap");
   if (program === undefined)
-    return { causes: [], cures: ["Install bubblewrap: `sudo apt-get install bubblewrap`."] };
-  const obstacles = obstaclesTo(realPath(program), error);
-  if (obstacles.length > 0)
-    return { causes: obstacles.map(({ cause }) => cause), cures: obstacles.map(({ cure }) => cure) };
+    return { causes: [], fixes: ["Install bubblewrap: `sudo apt-get install bubblewrap`."] };
+  const blockers = diagnoseBubblewrap(realPath(program), error);
+  if (blockers.length > 0)
+    return { causes: blockers.map(({ cause }) => cause), fixes: blockers.map(({ fix }) => fix) };
   return {
     causes: [`${program} is installed, and no setting that is known to block it explains this error.`],
-    cures: ["Look in the kernel's log (`sudo dmesg`) for what refused it, such as SELinux."],
+    fixes: ["Look in the kernel's log (`sudo dmesg`) for what refused it, such as SELinux."],
   };
 }
 
 /** Runs a test command, since containers and hardened kernels can block an installed sandbox. */
-async function tryOut(sandbox: Sandbox): Promise<void> {
+async function testSandbox(sandbox: Sandbox): Promise<void> {
   const home = await mkdtemp(join(tmpdir(), "cs-trial-"));
   try {
     const { ending } = await createRunner(sandbox)(

@@ -8,7 +8,7 @@ import { directoriesAbove, isWithin } from "../filesystem/paths.js";
 
 const PRIVATE = 0o700;
 /** Others can traverse the directory, but not list it. */
-const PASSAGE = 0o711;
+const TRAVERSABLE = 0o711;
 /** Marks a directory that was opened on purpose, as opposed to a default 755. */
 const SHOWN = 0o705;
 /** The group can add entries, and remove or rename only its own. */
@@ -31,7 +31,7 @@ export function checkHidden(hidden: readonly string[]): void {
 }
 
 /** Makes a run's paths reachable through a hidden directory, and closes the rest of its top level. */
-export function openWay(hidden: string, writable: readonly string[], readable: readonly string[]): void {
+export function allowTraversal(hidden: string, writable: readonly string[], readable: readonly string[]): void {
   const paths = [...writable, ...readable];
   const tops = paths.filter(
     (path) => isWithin(dirname(path), hidden) && !paths.some((other) => isWithin(dirname(path), other)),
@@ -40,12 +40,12 @@ export function openWay(hidden: string, writable: readonly string[], readable: r
   for (const path of readdirSync(hidden).map((name) => join(hidden, name))) {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink() || (stats.mode & 0o077) === 0) continue;
-    const opened = stats.isDirectory() && [PASSAGE, SHOWN].includes(stats.mode & 0o777);
+    const opened = stats.isDirectory() && [TRAVERSABLE, SHOWN].includes(stats.mode & 0o777);
     if (!opened) chmodSync(path, stats.mode & PRIVATE);
   }
   for (const path of tops) {
     for (const directory of directoriesAbove(path, hidden)) {
-      if (modeOf(directory) !== SHOWN) chmodSync(directory, PASSAGE);
+      if (modeOf(directory) !== SHOWN) chmodSync(directory, TRAVERSABLE);
     }
     const allowed = statSync(path).isDirectory() ? 0o777 : modeOf(path) | 0o004;
     chmodSync(path, allowed & (writable.includes(path) ? PRIVATE : SHOWN));
@@ -53,7 +53,7 @@ export function openWay(hidden: string, writable: readonly string[], readable: r
 }
 
 /** Gives a tree to `uid`, apart from the read-only paths in it. */
-export async function handOver(root: string, readable: readonly string[], uid: number): Promise<void> {
+export async function chownTree(root: string, readable: readonly string[], uid: number): Promise<void> {
   const kept = readable.filter((path) => isWithin(path, root));
   const skip = kept.flatMap((path) => ["-samefile", path, "-prune", "-o"]);
   // A hard-linked file may be shared with the mirror, so it keeps its owner. The run can still replace it.

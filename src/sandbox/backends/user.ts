@@ -4,11 +4,11 @@ import { SetupError } from "../../common/errors.js";
 import { checkPaths, findProgram, realPath } from "../filesystem/paths.js";
 import { requireNetwork, type Sandbox } from "../sandbox.js";
 import { isRunUid, leaseUid } from "./uid-lease.js";
-import { checkHidden, handOver, openWay } from "./user-access.js";
+import { checkHidden, chownTree, allowTraversal } from "./user-access.js";
 
 // `kill -1` reaches all of a user's processes in one step, so none can get away by forking.
 // The arguments after the first two are pairs: a path, and the owner that it goes back to.
-const TAKE_BACK = `
+const RESTORE_OWNERS = `
 setpriv=$1 uid=$2 status=0
 shift 2
 "$setpriv" --reuid "$uid" --regid "$uid" --clear-groups --inh-caps=-all /bin/sh -c 'kill -s KILL -- -1' 2>/dev/null
@@ -28,7 +28,7 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
   if (setpriv === undefined) throw new SetupError("setpriv, from util-linux, is not on PATH");
   const hidden = hiddenPaths.map(realPath);
   checkHidden(hidden);
-  const lent = new Set<string>();
+  const inUse = new Set<string>();
 
   return {
     name: "user",
@@ -42,26 +42,26 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
       const owners = writable.flatMap((path) => [path, ownerOf(path)]);
 
       const lease = await leaseUid();
-      const taken = writable.find((path) => lent.has(path));
+      const taken = writable.find((path) => inUse.has(path));
       if (taken !== undefined) {
         lease.release();
         throw new Error(
           `${taken} belongs to another run. Two runs cannot share a writable path in this sandbox.`,
         );
       }
-      for (const path of writable) lent.add(path);
+      for (const path of writable) inUse.add(path);
       function release(): void {
-        for (const path of writable) lent.delete(path);
+        for (const path of writable) inUse.delete(path);
         lease.release();
       }
 
       const id = `${lease.uid}`;
-      const takeBack = ["-c", TAKE_BACK, "countersign-take-back", setpriv, id, ...owners];
+      const restoreOwners = ["-c", RESTORE_OWNERS, "countersign-take-back", setpriv, id, ...owners];
       try {
-        for (const directory of hidden) openWay(directory, writable, readable);
-        for (const root of writable) await handOver(root, readable, lease.uid);
+        for (const directory of hidden) allowTraversal(directory, writable, readable);
+        for (const root of writable) await chownTree(root, readable, lease.uid);
       } catch (error) {
-        await execa("/bin/sh", takeBack).finally(release);
+        await execa("/bin/sh", restoreOwners).finally(release);
         throw error;
       }
       return {
@@ -85,7 +85,7 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
           ...confinement.env,
         },
         uid: lease.uid,
-        cleanup: ["/bin/sh", ...takeBack],
+        cleanup: ["/bin/sh", ...restoreOwners],
         release,
       };
     },

@@ -27,7 +27,7 @@ export function wrapperSandbox([name, ...args]: readonly [string, ...string[]]):
           COUNTERSIGN_SANDBOX_ENV: onePerLine(Object.keys(env)),
           COUNTERSIGN_SANDBOX_NETWORK: network ? "on" : "off",
         },
-        foldsSignals: true,
+        signalsAsExitCodes: true,
       };
     },
   };

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import type { Config } from "../../config/schema/settings.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 
-const NO_ROOM = new Set<unknown>(["ENOSPC", "EDQUOT"]);
+const NO_SPACE = new Set<unknown>(["ENOSPC", "EDQUOT"]);
 /** Some file systems store smaller files inline, without allocating a block. */
 const PROBE_BYTES = 8192;
 
 /** A full disk makes checks fail as if the worker were at fault. Output can be faked, so test the disk itself. */
 export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure | null> {
-  const refused = (await refusedWrite(dataDir)) ?? (await refusedWrite(tmpdir()));
+  const refused = (await probeWrite(dataDir)) ?? (await probeWrite(tmpdir()));
   if (refused) return refused;
   const { bavail, bsize } = await statfs(dataDir);
   const freeMb = Math.floor((bavail * bsize) / 1e6);
@@ -23,11 +23,11 @@ export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure |
 /** Finds a full-disk error code in one of the service's own errors, or in its causes. */
 export function fullDiskBehind(error: unknown): Failure | null {
   if (!(error instanceof Error)) return null;
-  return "code" in error && NO_ROOM.has(error.code) ? fullDisk(error.message) : fullDiskBehind(error.cause);
+  return "code" in error && NO_SPACE.has(error.code) ? fullDisk(error.message) : fullDiskBehind(error.cause);
 }
 
 /** A test write detects exhausted quotas and inodes, which free space does not show. */
-async function refusedWrite(folder: string): Promise<Failure | null> {
+async function probeWrite(folder: string): Promise<Failure | null> {
   const file = join(folder, `.countersign-probe-${randomUUID()}`);
   try {
     await mkdir(folder, { recursive: true });

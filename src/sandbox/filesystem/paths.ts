@@ -14,7 +14,7 @@ export function realPath(path: string): string {
 }
 
 /** Resolves a checkout path for writing. Throws on a link, which can replace a folder where names ignore case. */
-export function placeIn(checkout: string, path: string): string {
+export function writablePathIn(checkout: string, path: string): string {
   const place = join(checkout, path);
   if (realPath(place).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return place;
   throw new PermanentError(`${path} goes through a symbolic link. Remove the link from the repository.`);

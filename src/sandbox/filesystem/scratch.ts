@@ -78,7 +78,7 @@ async function makeWritable(directory: string): Promise<void> {
 }
 
 /** Clears a path for writing, replacing any link that an earlier run left among its parents. */
-export async function vacate(root: string, relative: string): Promise<string> {
+export async function clearPath(root: string, relative: string): Promise<string> {
   const path = join(root, relative);
   for (const directory of directoriesAbove(path, root).slice(1)) {
     if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) await rm(directory, { force: true });

@@ -9,7 +9,7 @@ import { ProcessTable, unlessGone } from "./process-table.js";
 const SERVICE = "countersign-service";
 const RUN = "countersign-run-";
 const JOIN = 'echo $$ > "$1/cgroup.procs" && shift && exec "$@"';
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 export interface Cgroup {
   /** Goes in front of the sandbox's command. */
@@ -32,7 +32,7 @@ export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: 
     const ours = [process.pid, ...new ProcessTable().descendantsOf(process.pid).map(({ pid }) => pid)];
     if (members.some((pid) => !ours.includes(pid)))
       return { problem: "the service shares its cgroup with other programs" };
-    if (isKeptBySystemd(parent)) return { problem: "the service's systemd unit lacks Delegate=yes" };
+    if (isUndelegatedUnit(parent)) return { problem: "the service's systemd unit lacks Delegate=yes" };
     // A cgroup that limits its children can hold no process itself.
     mkdirSync(join(parent, SERVICE), { recursive: true });
     for (const pid of members)
@@ -82,12 +82,12 @@ export function createCgroup(parent: string, runId: string, { memory, processes 
  * Root, and a user's own units, can write to a cgroup that was never delegated. But systemd would then stop the whole
  * service when the kernel kills one run for its memory.
  */
-function isKeptBySystemd(cgroup: string): boolean {
+function isUndelegatedUnit(cgroup: string): boolean {
   const unit = basename(cgroup);
   if (!/\.(?:service|scope)$/.test(unit)) return false;
   const manager = /\/user@\d+\.service\//.test(cgroup) ? "--user" : "--system";
   const args = [manager, "show", "--property=Delegate", "--value", "--", unit];
-  return execaSync("systemctl", args, { timeout: PATIENCE_MS }).stdout !== "yes";
+  return execaSync("systemctl", args, { timeout: TIMEOUT_MS }).stdout !== "yes";
 }
 
 function ownCgroup(): string | undefined {

@@ -8,7 +8,7 @@ const TOOL = { cwd: "/", env: { PATH: "/usr/bin:/bin", LC_ALL: "C" } };
 const TMPFS = 0x01_02_19_94;
 
 /** Measures one run's folders. Counting is slow, so it is skipped while free space shows little growth. */
-export class DiskUse {
+export class DiskMeter {
   private readonly disks: string[];
   private counted = { bytes: 0, at: performance.now(), free: 0 };
 

@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
-import { bytesInMemory, DiskUse, sum } from "./disk-use.js";
+import { bytesInMemory, DiskMeter, sum } from "./disk-use.js";
 import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
 import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-table.js";
 
 /** Free space costs one system call to read, and a disk can fill at a gigabyte a second. */
 const TICK_MS = 50;
-const TICKS_PER_LOOK = 10;
-const TICKS_PER_RECOUNT = 10 * TICKS_PER_LOOK;
+const TICKS_PER_CHECK = 10;
+const TICKS_PER_RECOUNT = 10 * TICKS_PER_CHECK;
 /** Time for a stopped run's files to be removed before another run is stopped. */
 const CLEARING_MS = 10_000;
 
@@ -23,27 +23,27 @@ export interface WatchedRun {
   fail(error: unknown): void;
 }
 
-interface Entry extends WatchedRun {
-  disk: DiskUse;
+interface TrackedRun extends WatchedRun {
+  disk: DiskMeter;
   bytesInMemory: number;
   counting?: Promise<void>;
 }
 
 /** Measures the runs of one node, and stops those that pass a limit. */
 export class Watcher {
-  private readonly runs = new Set<Entry>();
+  private readonly runs = new Set<TrackedRun>();
   private timer: NodeJS.Timeout | undefined;
   private ticks = 0;
-  private isLooking = false;
+  private isChecking = false;
   private clearingUntil = 0;
 
   constructor(readonly limits: RunLimits) {}
 
   /** Call the returned function when the run ends. It resolves to whether the run's files exceed the limit. */
   watch(run: WatchedRun): () => Promise<boolean> {
-    const entry: Entry = { ...run, disk: new DiskUse(run.folders), bytesInMemory: 0 };
+    const entry: TrackedRun = { ...run, disk: new DiskMeter(run.folders), bytesInMemory: 0 };
     this.runs.add(entry);
-    if (run.folders.length > 0 && this.hasRoom(entry)) this.clearingUntil = 0;
+    if (run.folders.length > 0 && this.hasFreeSpace(entry)) this.clearingUntil = 0;
     if (this.runs.size === 1) this.timer = setInterval(() => this.tick(), TICK_MS).unref();
     return async () => {
       this.runs.delete(entry);
@@ -57,15 +57,15 @@ export class Watcher {
     const runs = [...this.runs];
     const failAll = (error: unknown): void => runs.forEach((run) => run.fail(error));
     this.ticks += 1;
-    this.keepRoom(runs).catch(failAll);
-    if (this.ticks % TICKS_PER_LOOK !== 0 || this.isLooking) return;
-    this.isLooking = true;
-    void this.lookAtAll(runs)
+    this.protectFreeSpace(runs).catch(failAll);
+    if (this.ticks % TICKS_PER_CHECK !== 0 || this.isChecking) return;
+    this.isChecking = true;
+    void this.checkAll(runs)
       .catch(failAll)
-      .finally(() => (this.isLooking = false));
+      .finally(() => (this.isChecking = false));
   }
 
-  private async lookAtAll(runs: Entry[]): Promise<void> {
+  private async checkAll(runs: TrackedRun[]): Promise<void> {
     // Each count starts a process, so only one routine recount runs at a time.
     const stale =
       this.ticks % TICKS_PER_RECOUNT === 0
@@ -74,12 +74,12 @@ export class Watcher {
     const [due] = stale.toSorted((a, b) => a.disk.countedAt - b.disk.countedAt);
     const table = await ProcessTable.read();
     for (const run of runs) {
-      if (this.runs.has(run)) this.look(run, table.treeOf(run.leader), run === due);
+      if (this.runs.has(run)) this.check(run, table.treeOf(run.leader), run === due);
       await setImmediate();
     }
   }
 
-  private look(run: Entry, processes: ProcessEntry[], isDue: boolean): void {
+  private check(run: TrackedRun, processes: ProcessEntry[], isDue: boolean): void {
     const { memory, disk, processes: most } = this.limits;
     const inside = processes.find(({ parent }) => parent === run.leader);
     run.bytesInMemory = inside ? bytesInMemory(inside.pid, run.foldersInMemory()) : 0;
@@ -102,20 +102,20 @@ export class Watcher {
   }
 
   /** Stops the largest run when a disk is nearly full. Redis may share the disk, and exits if a write fails. */
-  private async keepRoom(runs: Entry[]): Promise<void> {
+  private async protectFreeSpace(runs: TrackedRun[]): Promise<void> {
     // Runs nearly always share their disks, so each tick checks just one run.
     const asked = runs[this.ticks % runs.length];
-    if (!asked || this.hasRoom(asked) || performance.now() < this.clearingUntil) return;
+    if (!asked || this.hasFreeSpace(asked) || performance.now() < this.clearingUntil) return;
     this.clearingUntil = performance.now() + CLEARING_MS;
-    const cramped = runs.filter((run) => !this.hasRoom(run));
+    const lowOnSpace = runs.filter((run) => !this.hasFreeSpace(run));
     const table = await ProcessTable.read();
-    const sizeOf = ({ disk, leader }: Entry): Promise<number> =>
+    const sizeOf = ({ disk, leader }: TrackedRun): Promise<number> =>
       disk.count(table.treeOf(leader).map(({ pid }) => pid));
-    const sizes = cramped.length > 1 ? await Promise.all(cramped.map(sizeOf)) : [0];
-    cramped[sizes.indexOf(Math.max(...sizes))]?.stop("room");
+    const sizes = lowOnSpace.length > 1 ? await Promise.all(lowOnSpace.map(sizeOf)) : [0];
+    lowOnSpace[sizes.indexOf(Math.max(...sizes))]?.stop("room");
   }
 
-  private hasRoom({ disk }: Entry): boolean {
+  private hasFreeSpace({ disk }: TrackedRun): boolean {
     return disk.freeBytes().every((bytes) => bytes >= this.limits.room);
   }
 }

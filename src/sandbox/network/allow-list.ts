@@ -10,7 +10,7 @@ import {
 
 const WEB_PORTS = [80, 443];
 
-export interface Target {
+export interface HostPort {
   /** Normalised by `parseDestination`. */
   host: string;
   port: number;
@@ -19,7 +19,7 @@ export interface Target {
 /** Decides which names and addresses are allowed, without resolving or connecting. */
 export class AllowList {
   private readonly entries: Destination[];
-  private readonly endpoints: Target[];
+  private readonly endpoints: HostPort[];
 
   /** `ownAddresses` are this machine's. A public one among them leads to the same servers as the loopback. */
   constructor(
@@ -31,11 +31,11 @@ export class AllowList {
   }
 
   /** The allowed ports on the host's loopback. */
-  loopbackTargets(): Target[] {
+  loopbackTargets(): HostPort[] {
     return this.entries.flatMap(({ host, port }) => (isLoopback(host) && port ? [{ host, port }] : []));
   }
 
-  allowsName({ host, port }: Target): boolean {
+  allowsName({ host, port }: HostPort): boolean {
     return this.entries.some(
       (entry) =>
         (entry.port === undefined ? WEB_PORTS.includes(port) : entry.port === port) && covers(entry, host),
@@ -43,22 +43,22 @@ export class AllowList {
   }
 
   /** Checks an address that an allowed name resolved to, since a name's owner can point it anywhere. */
-  allowsAddress(target: Target, address: string): boolean {
-    if (isPublic(address) && !this.ownAddresses.includes(plain(address))) return true;
+  allowsAddress(target: HostPort, address: string): boolean {
+    if (isPublic(address) && !this.ownAddresses.includes(normalAddress(address))) return true;
     if (this.endpoints.some(({ host, port }) => host === target.host && port === target.port)) return true;
     return this.entries.some(
-      (entry) => (entry.port ?? target.port) === target.port && covers(entry, plain(address)),
+      (entry) => (entry.port ?? target.port) === target.port && covers(entry, normalAddress(address)),
     );
   }
 }
 
 /** The `network.allow` entry that would allow the target. */
-export function entryFor({ host, port }: Target): string {
+export function entryFor({ host, port }: HostPort): string {
   return formatDestination({ host, port: WEB_PORTS.includes(port) && !isLoopback(host) ? undefined : port });
 }
 
 /** Converts an IPv4-mapped IPv6 address to IPv4. */
-export function plain(address: string): string {
+export function normalAddress(address: string): string {
   return ipaddr.process(address).toString();
 }
 

@@ -2,7 +2,7 @@
 // listening sockets and passes them to the service, which accepts the run's connections itself.
 import type { ChildProcess } from "node:child_process";
 import { Server, type Socket } from "node:net";
-import type { Target } from "./allow-list.js";
+import type { HostPort } from "./allow-list.js";
 import { MOST_CONNECTIONS } from "./upstream.js";
 
 // ::1 is skipped on a machine without IPv6. A null message ends the list.
@@ -26,7 +26,7 @@ unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
 exec "$@" 3>&-
 `;
 
-export interface Listener extends Target {
+export interface BridgeListener extends HostPort {
   onConnection(this: void, socket: Socket): void;
 }
 
@@ -36,7 +36,7 @@ export class Bridge {
   private readonly sockets = new Set<Socket>();
   private isClosed = false;
 
-  constructor(private readonly listeners: Listener[]) {}
+  constructor(private readonly listeners: BridgeListener[]) {}
 
   /** Goes between the sandbox's command and the program. The first process needs an IPC channel as descriptor 3. */
   get prefix(): string[] {
@@ -60,7 +60,7 @@ export class Bridge {
     for (const socket of this.sockets) socket.destroy();
   }
 
-  private accept(server: Server, { onConnection }: Listener): void {
+  private accept(server: Server, { onConnection }: BridgeListener): void {
     if (this.isClosed) return void server.close();
     this.servers.push(server);
     // The client sees a connection that could not be accepted as refused, and the server goes on.

@@ -1,7 +1,7 @@
 // The gateway never sees connections that bypass it. The kernel's counters show their failures.
 import { closeSync, openSync, readFileSync } from "node:fs";
 
-export interface DeadEnds {
+export interface FailedConnections {
   /** The run tried to reach an outside address or DNS directly. */
   bypassed: boolean;
   /** The run tried a port on its own loopback where nothing was listening. */
@@ -9,7 +9,7 @@ export interface DeadEnds {
 }
 
 /** Call before the sandbox starts its program. Call the returned function once, after the run ends. */
-export function watchDeadEnds(leader: number): () => DeadEnds {
+export function watchFailedConnections(leader: number): () => FailedConnections {
   const file = openCounters(leader);
   return () => {
     const table = file === undefined ? "" : readFileSync(file, "utf8");

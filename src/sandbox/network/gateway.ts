@@ -5,21 +5,21 @@ import { LOWEST_LOOPBACK_PORT } from "../../config/schema/network.js";
 import { allowLine, type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { type NetworkAccess, registriesIn } from "./access.js";
-import type { Target } from "./allow-list.js";
-import { Bridge, type Listener } from "./bridge.js";
-import { type DeadEnds, watchDeadEnds } from "./dead-ends.js";
+import type { HostPort } from "./allow-list.js";
+import { Bridge, type BridgeListener } from "./bridge.js";
+import { type FailedConnections, watchFailedConnections } from "./dead-ends.js";
 import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
 import { createProxy, splice } from "./proxy.js";
 import { findRegistries, type Registries } from "./registries.js";
-import { Refused, type Resolve, Router } from "./router.js";
-import { openTunnel, type Route } from "./upstream.js";
+import { HostRefusedError, type Resolve, Router } from "./router.js";
+import { openTunnel, type UpstreamRoute } from "./upstream.js";
 
 /** Matched by prefix, since an application's variables can look similar, as in `SEARCH_INDEX_URL`. */
 const PACKAGE_MANAGER =
   /^(?:(?:npm|pnpm|yarn|bun|corepack|jsr|pip|pipenv|uv|poetry|pdm|cargo|maven|mvnw|gradle|bundle|hex|nuget)_|GOPROXY$)/i;
 
 /** One run's use of the gateway. */
-export interface Passage {
+export interface GatewaySession {
   /** The run's whole environment. */
   env: Record<string, string>;
   /** Goes between the sandbox's command and the program. */
@@ -51,7 +51,7 @@ export class Gateway {
   }
 
   /** `env` is what the run would get on an open network. It may name mirrors and a proxy. */
-  async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<Passage> {
+  async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<GatewaySession> {
     const { hosts, mirrors } = await this.warmUp();
     const { urls, secrets } = this.service();
     const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
@@ -69,16 +69,16 @@ export class Gateway {
     let refused: RefusedHost[] = [];
     let unreached: string | undefined;
 
-    const routeTo = (target: Target, secure: boolean): Promise<Route> =>
+    const routeTo = (target: HostPort, secure: boolean): Promise<UpstreamRoute> =>
       router.routeTo(target, secure).catch((error: unknown) => {
-        if (error instanceof Refused) {
+        if (error instanceof HostRefusedError) {
           const safe = withoutSecrets(error.refused, secrets);
           refused = withRefused(refused, [safe]);
           access.onRefused?.(safe);
         } else unreached ??= withoutSecrets({ host: target.host, entry: null }, secrets).host;
         throw error;
       });
-    const passOn = (target: Target, client: Socket): void =>
+    const passOn = (target: HostPort, client: Socket): void =>
       void routeTo(target, true)
         .then((route) => openTunnel(route, ended.signal, client))
         .then(
@@ -91,15 +91,15 @@ export class Gateway {
       { ...PROXY_ADDRESS, onConnection: (socket) => void proxy.emit("connection", socket) },
       ...loopbackListeners(router.list.loopbackTargets(), passOn),
     ]);
-    let deadEnds: (() => DeadEnds) | undefined;
+    let failed: (() => FailedConnections) | undefined;
     return {
       env: withGatewayAsProxy(env),
       prefix: bridge.prefix,
-      attach: (child) => bridge.attach(child, () => (deadEnds ??= watchDeadEnds(child.pid ?? 0))),
+      attach: (child) => bridge.attach(child, () => (failed ??= watchFailedConnections(child.pid ?? 0))),
       close() {
         ended.abort();
         bridge.close();
-        return troubleIn(refused, unreached, deadEnds?.());
+        return describeProblems(refused, unreached, failed?.());
       },
     };
   }
@@ -120,11 +120,11 @@ function registriesInVariable(name: string, value: string): string[] {
 }
 
 /** One listener for each address. `localhost` listens on both IPv4 and IPv6, and forwards to whichever answers. */
-function loopbackListeners(targets: Target[], passOn: (target: Target, client: Socket) => void): Listener[] {
+function loopbackListeners(targets: HostPort[], passOn: (target: HostPort, client: Socket) => void): BridgeListener[] {
   const listeners = targets
     .filter(({ port }) => port >= LOWEST_LOOPBACK_PORT && port !== PROXY_ADDRESS.port)
     .flatMap((target) =>
-      (target.host === "localhost" ? ["127.0.0.1", "::1"] : [target.host]).map((host): Listener => ({
+      (target.host === "localhost" ? ["127.0.0.1", "::1"] : [target.host]).map((host): BridgeListener => ({
         host,
         port: target.port,
         onConnection: (client) => passOn(target, client),
@@ -133,10 +133,10 @@ function loopbackListeners(targets: Target[], passOn: (target: Target, client: S
   return [...new Map(listeners.map((one) => [`${one.host} ${one.port}`, one])).values()];
 }
 
-function troubleIn(
+function describeProblems(
   refused: RefusedHost[],
   unreached: string | undefined,
-  deadEnds: DeadEnds | undefined,
+  failed: FailedConnections | undefined,
 ): string | undefined {
   const line = allowLine(refused);
   const sentences = [
@@ -144,9 +144,9 @@ function troubleIn(
     line && `To allow that, add to countersign.yaml: \`${line}\`.`,
     unreached &&
       `${unreached} is allowed, but the service could not find a way to it. Check its DNS and its proxy.`,
-    deadEnds?.bypassed &&
+    failed?.bypassed &&
       "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
-    deadEnds?.closedPort &&
+    failed?.closedPort &&
       "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names, such as 127.0.0.1:5432.",
   ];
   return sentences.filter(Boolean).join(" ") || undefined;

@@ -5,13 +5,13 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../common/errors.js";
 import { destinationOf, parseDestination } from "../../config/destinations.js";
 import { allowLine } from "../../dispatch/model/refused-hosts.js";
-import type { Target } from "./allow-list.js";
-import { Refused } from "./router.js";
-import { endToEnd, openTunnel, type Route, startRequest } from "./upstream.js";
+import type { HostPort } from "./allow-list.js";
+import { HostRefusedError } from "./router.js";
+import { endToEnd, openTunnel, type UpstreamRoute, startRequest } from "./upstream.js";
 
-type RouteTo = (target: Target, secure: boolean) => Promise<Route>;
+type RouteTo = (target: HostPort, secure: boolean) => Promise<UpstreamRoute>;
 
-interface Reply {
+interface ErrorResponse {
   status: number;
   reason: string;
   body: string;
@@ -49,12 +49,12 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   return createServer({ requestTimeout: 0 }, (request, response) => {
     forward(request, response).catch((error: unknown) => {
       if (response.headersSent) return void response.destroy();
-      const { status, reason, body } = replyTo(error);
+      const { status, reason, body } = errorResponseFor(error);
       response.writeHead(status, reason, { "content-type": "text/plain" }).end(body);
     });
   }).on("connect", (request, client, head) => {
     tunnel(request, client, head).catch((error: unknown) => {
-      const { status, reason, body } = replyTo(error);
+      const { status, reason, body } = errorResponseFor(error);
       const headers = `content-type: text/plain\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
       client.resume().end(`HTTP/1.1 ${status} ${reason}\r\n${headers}\r\n\r\n${body}`);
     });
@@ -89,14 +89,14 @@ export function splice(one: Duplex, other: Duplex): void {
   }
 }
 
-function targetIn(authority: string): Target | null {
+function targetIn(authority: string): HostPort | null {
   const { host, prefix, port } = parseDestination(authority) ?? {};
   return host && port && prefix === undefined && !host.startsWith("*") ? { host, port } : null;
 }
 
 /** Many clients show only the status line of a tunnel that fails, so that has the cause too. */
-function replyTo(error: unknown): Reply {
-  if (!(error instanceof Refused)) {
+function errorResponseFor(error: unknown): ErrorResponse {
+  if (!(error instanceof HostRefusedError)) {
     const cause = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
     const reason = `Countersign could not connect: ${cause}`.replace(/[^ -~]/g, " ").slice(0, 300);
     return { status: 502, reason, body: `${reason}\n` };

@@ -14,7 +14,7 @@ const PUBLIC_REGISTRIES = [
   ["rubygems.org", "index.rubygems.org"],
   ["api.nuget.org", "repo.packagist.org", "repo.hex.pm", "pub.dev"],
 ].flat();
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export interface Registries {
   /** Entries of an allow-list. */
@@ -27,12 +27,12 @@ export async function findRegistries(): Promise<Registries> {
   // Fall back to the npm bundled with Node if PATH has none.
   const PATH = [process.env.PATH, dirname(realpathSync(process.execPath))].join(delimiter);
   const [shipped, npm, ...others] = await Promise.all([
-    ask("npm", ["config", "get", "registry", `--userconfig=${devNull}`, "--globalconfig=/none"], {
+    outputOf("npm", ["config", "get", "registry", `--userconfig=${devNull}`, "--globalconfig=/none"], {
       PATH,
     }),
-    ask("npm", ["config", "list", "--long"], { ...process.env, PATH }),
-    ask("pip", ["config", "list"]),
-    ask("go", ["env"]),
+    outputOf("npm", ["config", "list", "--long"], { ...process.env, PATH }),
+    outputOf("pip", ["config", "list"]),
+    outputOf("go", ["env"]),
   ]);
   const inForce = npm.replace(/^;.*/gm, "");
   return {
@@ -42,13 +42,13 @@ export async function findRegistries(): Promise<Registries> {
 }
 
 /** A tool that is missing or broken names no registry. */
-async function ask(tool: string, args: string[], env = process.env): Promise<string> {
+async function outputOf(tool: string, args: string[], env = process.env): Promise<string> {
   const options = {
     cwd: "/",
     env,
     extendEnv: false,
     reject: false,
-    timeout: PATIENCE_MS,
+    timeout: TIMEOUT_MS,
     stdin: "ignore",
   } as const;
   const { failed, stdout } = await execa(tool, args, options);

@@ -2,12 +2,12 @@ import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import { destinationOf } from "../../config/destinations.js";
 import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
-import { AllowList, entryFor, leadsToLoopback, plain, type Target } from "./allow-list.js";
-import { proxyFor, type Route } from "./upstream.js";
+import { AllowList, entryFor, leadsToLoopback, normalAddress, type HostPort } from "./allow-list.js";
+import { proxyFor, type UpstreamRoute } from "./upstream.js";
 
 const REDIS_PORT = 6379;
 
-export class Refused extends Error {
+export class HostRefusedError extends Error {
   override name = "Refused";
 
   constructor(readonly refused: RefusedHost) {
@@ -15,7 +15,7 @@ export class Refused extends Error {
   }
 }
 
-export interface Rules {
+export interface RouterRules {
   allow: readonly string[];
   endpoints: readonly string[];
   /** The URLs of the service itself and of its Redis, which no entry allows. */
@@ -29,32 +29,32 @@ export type Resolve = (host: string) => Promise<string[]>;
 /** Decides, for one run, whether and how each connection is made. */
 export class Router {
   private readonly ownAddresses = Object.values(networkInterfaces()).flatMap((ones = []) =>
-    ones.map(({ address }) => plain(address)),
+    ones.map(({ address }) => normalAddress(address)),
   );
   readonly list: AllowList;
 
   constructor(
-    private readonly rules: Rules,
+    private readonly rules: RouterRules,
     private readonly resolve: Resolve = addressesOf,
   ) {
     this.list = new AllowList(rules, this.ownAddresses);
   }
 
   /** The route pins the checked addresses, so that a second DNS lookup cannot return others. */
-  async routeTo(target: Target, secure: boolean): Promise<Route> {
+  async routeTo(target: HostPort, secure: boolean): Promise<UpstreamRoute> {
     const host = entryFor(target);
     const isListed = this.list.allowsName(target);
     const proxy = proxyFor(target, secure, this.rules.env);
     // Never resolve an unlisted name, since the DNS query itself could leak data.
     const isLocal = target.host === "localhost" || /^[\d.]+$|:/.test(target.host);
     const found = isListed || isLocal ? await this.lookUp(target.host, proxy !== null) : [];
-    if (await this.isForbidden(target, found)) throw new Refused({ host, entry: null });
-    if (!isListed) throw new Refused({ host, entry: host });
+    if (await this.isForbidden(target, found)) throw new HostRefusedError({ host, entry: null });
+    if (!isListed) throw new HostRefusedError({ host, entry: host });
     const addresses = found.filter((address) => this.list.allowsAddress(target, address));
     // A proxy picks the address itself, so all must be allowed.
     const isRefused = proxy ? addresses.length < found.length : addresses.length === 0;
     const other = found.find((address) => !addresses.includes(address)) ?? target.host;
-    if (isRefused) throw new Refused({ host, entry: entryFor({ host: plain(other), port: target.port }) });
+    if (isRefused) throw new HostRefusedError({ host, entry: entryFor({ host: normalAddress(other), port: target.port }) });
     return { ...target, addresses, proxy };
   }
 
@@ -68,9 +68,9 @@ export class Router {
     }
   }
 
-  private async isForbidden({ host, port }: Target, addresses: string[]): Promise<boolean> {
+  private async isForbidden({ host, port }: HostPort, addresses: string[]): Promise<boolean> {
     const machineOf = (address: string): string =>
-      leadsToLoopback(address) || this.ownAddresses.includes(plain(address)) ? "here" : plain(address);
+      leadsToLoopback(address) || this.ownAddresses.includes(normalAddress(address)) ? "here" : normalAddress(address);
     for (const url of this.rules.forbidden.map((text) => new URL(text))) {
       const own = destinationOf(url);
       if (port !== (url.protocol.startsWith("redis") && !url.port ? REDIS_PORT : own.port)) continue;

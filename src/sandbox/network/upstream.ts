@@ -6,7 +6,7 @@ import { unescape } from "node:querystring";
 import type { Writable } from "node:stream";
 import tls from "node:tls";
 import { destinationOf, formatDestination, isLoopback } from "../../config/destinations.js";
-import type { Target } from "./allow-list.js";
+import type { HostPort } from "./allow-list.js";
 import { readsInto } from "./direct-reads.js";
 
 const CONNECT_MS = 30_000;
@@ -14,7 +14,7 @@ const CONNECT_MS = 30_000;
 export const MOST_CONNECTIONS = 500;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
-export interface Route extends Target {
+export interface UpstreamRoute extends HostPort {
   /** Where empty, the host's name is resolved as usual. */
   addresses: string[];
   proxy: URL | null;
@@ -22,7 +22,7 @@ export interface Route extends Target {
 
 /** The proxy that the usual variables give for a host, if any. */
 export function proxyFor(
-  { host, port }: Target,
+  { host, port }: HostPort,
   secure: boolean,
   env: Readonly<Record<string, string | undefined>>,
 ): URL | null {
@@ -40,7 +40,7 @@ export function proxyFor(
 }
 
 /** Passing `client` speeds up the tunnel, but the caller must then `splice` the two at once. */
-export async function openTunnel(route: Route, signal: AbortSignal, client?: Writable): Promise<Socket> {
+export async function openTunnel(route: UpstreamRoute, signal: AbortSignal, client?: Writable): Promise<Socket> {
   const { proxy } = route;
   if (!proxy) return dial(route, signal, client);
   const socket = await dialProxy(proxy, signal);
@@ -58,7 +58,7 @@ export async function openTunnel(route: Route, signal: AbortSignal, client?: Wri
 
 /** A request whose body is still to be written. */
 export async function startRequest(
-  route: Route,
+  route: UpstreamRoute,
   url: URL,
   { method, headers }: { method?: string; headers: OutgoingHttpHeaders },
   signal: AbortSignal,
@@ -82,7 +82,7 @@ export function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
 }
 
 async function dial(
-  { host, port, addresses }: Omit<Route, "proxy">,
+  { host, port, addresses }: Omit<UpstreamRoute, "proxy">,
   signal: AbortSignal,
   client?: Writable,
 ): Promise<Socket> {

@@ -1,10 +1,10 @@
 import { execa } from "execa";
-import type { Passage } from "../network/gateway.js";
+import type { GatewaySession } from "../network/gateway.js";
 import type { Ending, UntrustedProcess } from "../process.js";
 import type { Launch } from "../sandbox.js";
 import type { Output } from "./output.js";
 
-export const START_NOTICE = "countersign: starting the program";
+export const START_MARKER = "countersign: starting the program";
 /** How long to go on reading pipes that a process which escaped the reaper still holds. */
 const DRAIN_MS = 1000;
 /** How long a process gets to save its state and exit, once a conversation with it is over. */
@@ -24,7 +24,7 @@ case $1 in
   */*) [ -f "$1" ] && [ -x "$1" ] ;;
   *) command -v -- "$1" >/dev/null ;;
 esac || { printf '%s was not found, or is not executable\\n' "$1" >&2; exit 1; }
-printf '${START_NOTICE}' >&2
+printf '${START_MARKER}' >&2
 exec "$@"
 `;
 
@@ -39,7 +39,7 @@ export interface Child {
 /** Starts the first process of a run, in a session of its own. */
 export function startChild(
   untrusted: UntrustedProcess,
-  { passage, ...launch }: Launch & { passage?: Passage },
+  { gatewaySession, ...launch }: Launch & { gatewaySession?: GatewaySession },
   output: Output,
   signal: AbortSignal,
 ): Child {
@@ -51,13 +51,13 @@ export function startChild(
     env: launch.env,
     extendEnv: false,
     ...(typeof stdin === "string" && { input: stdin }),
-    ipc: passage !== undefined,
+    ipc: gatewaySession !== undefined,
     serialization: "json",
     buffer: false,
     detached: true,
     reject: false,
   });
-  passage?.attach(child);
+  gatewaySession?.attach(child);
 
   const timers: NodeJS.Timeout[] = [];
   const closed = new AbortController();

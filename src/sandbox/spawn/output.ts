@@ -19,7 +19,7 @@ export class Output {
   private tail = "";
 
   constructor(
-    private readonly startNotice: string,
+    private readonly startMarker: string,
     onLine?: (line: string) => void,
     onStderrLine?: (line: string) => void,
   ) {
@@ -27,7 +27,7 @@ export class Output {
     this.stderrLines =
       onStderrLine &&
       new Lines((line) => {
-        if (line !== startNotice) onStderrLine(line.replace(startNotice, ""));
+        if (line !== startMarker) onStderrLine(line.replace(startMarker, ""));
       });
   }
 
@@ -39,8 +39,8 @@ export class Output {
 
   addStderr(chunk: Buffer): void {
     const text = this.stderrDecoder.write(chunk);
-    this.started ||= text.includes(this.startNotice);
-    this.addToTail(text.replace(this.startNotice, ""));
+    this.started ||= text.includes(this.startMarker);
+    this.addToTail(text.replace(this.startMarker, ""));
     this.stderrLines?.add(chunk);
   }
 

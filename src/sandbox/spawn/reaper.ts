@@ -62,14 +62,14 @@ export function startReaper(runId: string, tmp: string, launch: Launch): Reaper 
     detached: true,
     stdio: ["pipe", "ignore", "pipe"],
   });
-  let complaint = "";
+  let errors = "";
   const succeeded = new Promise<boolean>((settle) => {
     shell.once("close", (code) => settle(code === 0));
-    shell.on("error", (error) => (complaint += error.message));
+    shell.on("error", (error) => (errors += error.message));
   });
   // There are no pipes once the system has run out of descriptors.
-  shell.stdin?.on("error", (error) => (complaint += error.message));
-  shell.stderr?.on("data", (chunk: Buffer) => (complaint += chunk.toString()));
+  shell.stdin?.on("error", (error) => (errors += error.message));
+  shell.stderr?.on("data", (chunk: Buffer) => (errors += chunk.toString()));
   return {
     watch(leader) {
       shell.stdin?.write(`${leader}\n`);
@@ -78,7 +78,7 @@ export function startReaper(runId: string, tmp: string, launch: Launch): Reaper 
       shell.stdin?.end();
       if (await succeeded) return;
       throw new Error(
-        `Could not clear up after a run: ${complaint.trim() || (shell.signalCode ?? shell.exitCode)}`,
+        `Could not clear up after a run: ${errors.trim() || (shell.signalCode ?? shell.exitCode)}`,
       );
     },
   };

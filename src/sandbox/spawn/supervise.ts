@@ -1,7 +1,7 @@
 import { allFinished } from "../../common/all-finished.js";
 import type { RunLimits } from "../limits/limits.js";
 import type { Watcher } from "../limits/watcher.js";
-import type { Passage } from "../network/gateway.js";
+import type { GatewaySession } from "../network/gateway.js";
 import {
   describeEnding,
   type Ending,
@@ -10,15 +10,15 @@ import {
   type UntrustedProcess,
 } from "../process.js";
 import type { Launch } from "../sandbox.js";
-import { type Child, START_NOTICE, startChild } from "./child.js";
+import { type Child, START_MARKER, startChild } from "./child.js";
 import { unfoldSignal } from "./ending.js";
 import { Output } from "./output.js";
 import { startReaper } from "./reaper.js";
 import { signalGroup } from "./run-program.js";
 
-interface Prepared {
+interface PreparedRun {
   launch: Launch;
-  passage: Passage | undefined;
+  gatewaySession: GatewaySession | undefined;
   runId: string;
   tmp: string;
   watcher: Watcher;
@@ -29,10 +29,10 @@ interface Prepared {
 /** Starts a run that has been prepared, and returns once none of its processes is left. */
 export async function supervise(
   untrusted: UntrustedProcess,
-  { launch, passage, runId, tmp, watcher, folders }: Prepared,
+  { launch, gatewaySession, runId, tmp, watcher, folders }: PreparedRun,
   signal: AbortSignal,
 ): Promise<Omit<ProcessResult, "durationMs">> {
-  const output = new Output(START_NOTICE, untrusted.onLine, untrusted.onStderrLine);
+  const output = new Output(START_MARKER, untrusted.onLine, untrusted.onStderrLine);
   const reaper = startReaper(runId, tmp, launch);
   const excess = (limit: keyof RunLimits): Ending => ({ kind: "limit", limit, most: watcher.limits[limit] });
   let child: Child | undefined;
@@ -41,7 +41,7 @@ export async function supervise(
   let ending: Ending;
   try {
     signal.throwIfAborted();
-    child = startChild(untrusted, { ...launch, passage }, output, signal);
+    child = startChild(untrusted, { ...launch, gatewaySession }, output, signal);
     const { pid: leader, ending: ownEnding } = child;
     ending = await new Promise<Ending>((end, fail) => {
       ownEnding.then(end, fail);
@@ -72,5 +72,5 @@ export async function supervise(
     const cause = printed.tail.trim() || `the sandbox ${describeEnding(ending)}`;
     return { ...printed, ending: { kind: "not-started", cause } };
   }
-  return { ...printed, ending: launch.foldsSignals ? unfoldSignal(ending) : ending };
+  return { ...printed, ending: launch.signalsAsExitCodes ? unfoldSignal(ending) : ending };
 }

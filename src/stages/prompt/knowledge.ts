@@ -9,23 +9,23 @@ const MOST_BYTES = 1_000_000;
 const MOST_PASSAGES = 5000;
 const PASSAGE_LENGTH = 1200;
 
-export interface Passage {
+export interface DocumentPassage {
   /** Such as `docs/money.md:12`. */
   source: string;
   text: string;
 }
 
 /** The passages of the text files that the globs name, as `commit` has them. Links are not followed. */
-export async function passagesAt(repo: Repository, commit: string, globs: string[]): Promise<Passage[]> {
+export async function passagesAt(repo: Repository, commit: string, globs: string[]): Promise<DocumentPassage[]> {
   if (globs.length === 0) return [];
   const isNamed = pathMatcher(globs);
   const files: TreeEntry[] = [];
-  let room = MOST_BYTES;
+  let bytesLeft = MOST_BYTES;
   for (const entry of await listTree(repo, commit, { sizes: true })) {
     if (files.length === MOST_FILES) break;
-    if (!entry.mode.startsWith("100") || entry.size > room || !isNamed(entry.path)) continue;
+    if (!entry.mode.startsWith("100") || entry.size > bytesLeft || !isNamed(entry.path)) continue;
     files.push(entry);
-    room -= entry.size;
+    bytesLeft -= entry.size;
   }
   if (files.length === 0) return [];
 
@@ -37,10 +37,10 @@ export async function passagesAt(repo: Repository, commit: string, globs: string
 }
 
 /** A passage ends before a heading, at the first blank line once it is half full, or when it is full. */
-function passagesOf(path: string, content: string): Passage[] {
+function passagesOf(path: string, content: string): DocumentPassage[] {
   if (content.includes("\0")) return [];
-  const passages: Passage[] = [];
-  let open: Passage | undefined;
+  const passages: DocumentPassage[] = [];
+  let open: DocumentPassage | undefined;
   for (const [index, line] of content.split(/\r?\n/).entries()) {
     const isBlank = line.trim() === "";
     const limit = isBlank ? PASSAGE_LENGTH / 2 : PASSAGE_LENGTH;

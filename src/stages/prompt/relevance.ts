@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import type { Passage } from "./knowledge.js";
+import type { DocumentPassage } from "./knowledge.js";
 
 const LONGEST_QUERY = 4000;
 const FILLER: ReadonlySet<string> = new Set(
@@ -15,10 +15,10 @@ export function mostRelevant({
   query,
   most,
 }: {
-  items: Passage[];
+  items: DocumentPassage[];
   query: string;
   most: number;
-}): Passage[] {
+}): DocumentPassage[] {
   const index = new MiniSearch({ fields: ["text"], tokenize: wordsIn, processTerm: stemOf });
   index.addAll(items.map(({ text }, id) => ({ id, text })));
   return index

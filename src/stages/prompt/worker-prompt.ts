@@ -11,7 +11,7 @@ import { planFormat } from "../step/plan.js";
 import { MOST_REPORT_FILES } from "../step/report-files.js";
 import { stepSections } from "./step-prompt.js";
 
-export interface Situation {
+export interface WorkerPromptInput {
   dispatch: Dispatch;
   step: Step;
   worktreePath: string;
@@ -38,7 +38,7 @@ const RESULT_FORMAT = `Your final message is your report. To stop short instead,
 
 If the team should know something before you finish, write a line that starts with NOTICE: and it is posted at once. Do so rarely.`;
 
-const SEALED = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, which many tools show only as a failed connection, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
+const ISOLATED_NETWORK = `You and the checks each have a network of your own. The only way out is the proxy in HTTPS_PROXY, which allows package registries and the hosts that the team has listed. It answers 403 for any other, which many tools show only as a failed connection, and the team is told. Do not look for a way round it: do without that host, or say that you are blocked.`;
 
 const NO_SETUP_ENV = `The setup has credentials, such as for a private registry, which you do not get. If you need a new package from there, declare it in the project's manifest and lockfile and say so in your report. A person is then asked to let it be installed.`;
 
@@ -50,11 +50,11 @@ const ANSWER_FORMAT = `If the latest comment only asks something, or needs no ch
 export async function workerPrompt(
   { config }: Pick<StageDeps, "config">,
   brief: Brief,
-  situation: Situation,
+  input: WorkerPromptInput,
   room: PromptRoom,
 ): Promise<{ system: string; prompt: string }> {
   const prompts = config.templates;
-  const { dispatch, step, worktreePath } = situation;
+  const { dispatch, step, worktreePath } = input;
   const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
   const variables = await room.variables({ ...brief, worktreePath, gaps });
   const note = step.note === null ? null : (await visibleMarkdown(step.note)).value;
@@ -62,13 +62,13 @@ export async function workerPrompt(
     prompts.render(`${step.role}.task`, variables),
     gaps && prompts.render("rework.addendum", variables),
     ...stepSections(prompts, dispatch, { ...step, note }, variables),
-    situation.attachments.section,
-    ...(situation.background ?? []),
-    ...factsOf(situation),
+    input.attachments.section,
+    ...(input.background ?? []),
+    ...factsOf(input),
     step.readOnly
       ? ""
       : `To attach something to your report, such as measurements, put up to ${MOST_REPORT_FILES} short text files in ` +
-        `${situation.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
+        `${input.reports} ($COUNTERSIGN_REPORTS). They are no part of the change.`,
     RESULT_FORMAT,
     step.role === PLANNER ? planFormat(config, dispatch) : "",
     dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
@@ -79,10 +79,10 @@ export async function workerPrompt(
   };
 }
 
-function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...situation }: Situation): string[] {
+function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...input }: WorkerPromptInput): string[] {
   const facts: string[] = [];
-  if (situation.sealed) facts.push(SEALED);
-  if (situation.hasSetupEnv) facts.push(NO_SETUP_ENV);
+  if (input.sealed) facts.push(ISOLATED_NETWORK);
+  if (input.hasSetupEnv) facts.push(NO_SETUP_ENV);
   const refusedHosts = dispatch.round.refusedHosts?.map(({ host }) => host);
   if (refusedHosts) facts.push(`So far, the network has refused:\n${fence(refusedHosts.join("\n"))}`);
   if (dispatch.delivery && !dispatch.delivery.unpassed) {

@@ -13,7 +13,7 @@ const RISKS: [string, RegExp][] = [
   ],
 ];
 
-interface Facts {
+interface PlanFacts {
   task: Task;
   labels: string[];
   tier: Tier;
@@ -24,7 +24,7 @@ export function choosePlan(
   config: Config,
   repo: RepoConfig,
   dispatch: Dispatch,
-  facts: Facts,
+  facts: PlanFacts,
 ): TaskRead["course"] {
   const { wish } = dispatch;
   const approval = repo.planApproval ?? config.planApproval ?? false;
@@ -53,7 +53,7 @@ export function choosePlan(
   return why ? plan(why) : undefined;
 }
 
-function reasonToPlan({ task, labels, tier }: Facts): string | undefined {
+function reasonToPlan({ task, labels, tier }: PlanFacts): string | undefined {
   if (tier === "large") return "The issue is large.";
   const [risk] =
     RISKS.find(([, words]) => words.test([task.title, task.description, ...labels].join("\n"))) ?? [];

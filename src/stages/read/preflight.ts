@@ -34,7 +34,7 @@ async function tryPush(mirror: Mirror, heads: Heads, { dispatch, run }: StageCon
 }
 
 export async function checkBranchCanExist(mirror: Mirror, branch: string): Promise<void> {
-  const [other] = await mirror.branchesInTheWayOf(branch);
+  const [other] = await mirror.conflictingBranches(branch);
   if (other === undefined) return;
   const detail = `The repository has a branch named \`${other}\`, and git cannot have \`${branch}\` beside it.`;
   throw new StageError({ fault: "branch_blocked", detail, output: "" }, { permanent: true });

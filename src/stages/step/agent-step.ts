@@ -12,23 +12,23 @@ import type { Checkout } from "../../git/checkout.js";
 import { backgroundFor } from "../prompt/background.js";
 import { workerPrompt } from "../prompt/worker-prompt.js";
 import { fetchAttachments } from "../read/attachments.js";
-import type { Job } from "./job.js";
+import type { StepJob } from "./job.js";
 import { readPlan } from "./plan.js";
 import { readWorkerResult } from "./worker-result.js";
 
 /** A step's own report, before it is verified. */
-export type Account = Pick<
+export type StepReport = Pick<
   StepFinished,
   "status" | "text" | "choices" | "explanation" | "denied" | "toolCalls" | "plan"
 >;
 
 /** The agent's run did not finish. This does not count against the step. */
-export interface Mishap {
+export interface AgentInterruption {
   agent: Agent;
   failure: AgentFailure;
 }
 
-interface Place {
+interface AgentStepInput {
   checkout: Checkout;
   brief: Brief;
   env: Record<string, string>;
@@ -37,13 +37,13 @@ interface Place {
   reports: string;
 }
 
-export async function runAgentStep(job: Job, agent: Agent, place: Place): Promise<Account | Mishap> {
+export async function runAgentStep(job: StepJob, agent: Agent, input: AgentStepInput): Promise<StepReport | AgentInterruption> {
   const { deps, context, step, start, directory } = job;
-  const { checkout, brief, brokenSetup, reports } = place;
+  const { checkout, brief, brokenSetup, reports } = input;
   const { dispatch, signal } = context;
   const { settings } = job.repo;
   const attachments = await fetchAttachments(deps, context, brief, join(directory, "attachments"));
-  const situation = {
+  const promptInput = {
     dispatch,
     step,
     worktreePath: checkout.path,
@@ -57,7 +57,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
   };
   const room = new PromptRoom(join(directory, "prompt"));
   const background = await backgroundFor(job, brief);
-  const prompts = await workerPrompt(deps, brief, { ...situation, background }, room);
+  const prompts = await workerPrompt(deps, brief, { ...promptInput, background }, room);
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
@@ -66,13 +66,13 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     checkout: checkout.path,
     cwd: join(checkout.path, step.cwd),
     home: checkout.home,
-    env: { ...settings.env, ...place.env, COUNTERSIGN_REPORTS: reports },
+    env: { ...settings.env, ...input.env, COUNTERSIGN_REPORTS: reports },
     readable: [
       checkout.objects,
       ...settings.mounts,
       ...attachments.readable,
       ...room.readable,
-      ...place.readable,
+      ...input.readable,
     ],
     writable: [reports],
     network: job.network,
@@ -80,8 +80,8 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
     deadlineMs: step.timeoutMs,
     onEvent: ({ type }) => (toolCalls += Number(type === "tool")),
   };
-  const result = await outlast(agent, request, signal);
-  if (result.ok) return { ...accountIn(result.message, job), denied: result.denied, toolCalls };
+  const result = await runCatching(agent, request, signal);
+  if (result.ok) return { ...reportIn(result.message, job), denied: result.denied, toolCalls };
   const { failure } = result;
   if (failure.kind === "timeout" && step.timeoutMs !== undefined)
     return { status: "failed", text: `It ${failure.summary}.`, toolCalls };
@@ -89,7 +89,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
 }
 
 /** Turns any error into a failed result, so that the agent's files are still saved. */
-async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal): Promise<AgentResult> {
+async function runCatching(agent: Agent, request: AgentRequest, signal: AbortSignal): Promise<AgentResult> {
   try {
     return await agent.run(request, signal);
   } catch (error) {
@@ -100,13 +100,13 @@ async function outlast(agent: Agent, request: AgentRequest, signal: AbortSignal)
   }
 }
 
-function accountIn(message: string, { step, deps, context }: Job): Account {
-  const said = readWorkerResult(message);
+function reportIn(message: string, { step, deps, context }: StepJob): StepReport {
+  const parsed = readWorkerResult(message);
   const { beforeReply, round } = context.dispatch;
   // An answer ends the round only in the first attempt after a reply. Otherwise it is verified as the output.
-  const standsAsOutput = said.status === "answer" && (!beforeReply || round.attempts.length > 0);
-  if (said.status !== "finished" && !standsAsOutput) return said;
-  if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? said.text : message.trim() };
+  const standsAsOutput = parsed.status === "answer" && (!beforeReply || round.attempts.length > 0);
+  if (parsed.status !== "finished" && !standsAsOutput) return parsed;
+  if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? parsed.text : message.trim() };
   const plan = readPlan(message, deps.config, context.dispatch);
   if (typeof plan === "string") return { status: "failed", text: plan };
   return {

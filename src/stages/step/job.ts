@@ -7,7 +7,7 @@ import type { OpenRepo, StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
 
 /** One try at one step. */
-export interface Job {
+export interface StepJob {
   deps: StageDeps;
   context: StageContext;
   repo: OpenRepo;

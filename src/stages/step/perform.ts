@@ -9,37 +9,37 @@ import type { StepFinished } from "../../dispatch/model/events.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
 import { createCheckout } from "../../git/checkout.js";
-import { prepareSnapshots, type Snapshots } from "../../git/snapshot.js";
+import { prepareCapture, type Capturer } from "../../git/snapshot.js";
 import { describeFailure, succeeded } from "../../sandbox/process.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { checkRemoteTakesWork } from "../read/preflight.js";
-import { type Account, type Mishap, runAgentStep } from "./agent-step.js";
-import type { Job } from "./job.js";
+import { type StepReport, type AgentInterruption, runAgentStep } from "./agent-step.js";
+import type { StepJob } from "./job.js";
 import { readReportFiles } from "./report-files.js";
 import { saveWork } from "./save.js";
-import { findFlaw } from "./verify.js";
+import { verifyStep } from "./verify.js";
 
 const MAX_OUTPUT_LENGTH = 60_000;
 const MAX_EXPLANATION_LENGTH = 8000;
 
 /** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
-export async function perform(job: Job): Promise<StepFinished> {
+export async function performStep(job: StepJob): Promise<StepFinished> {
   const { deps, context, heads, start, step, directory, agent } = job;
   const { config, run } = deps;
   const { dispatch, signal, log } = context;
   const { mirror, settings } = job.repo;
   // Each role keeps its own home, and so its own session.
-  const seat = step.role === "worker" ? agent?.name : `${agent?.name}.${step.role}`;
+  const homeName = step.role === "worker" ? agent?.name : `${agent?.name}.${step.role}`;
   const home =
-    agent && seat && !step.readOnly ? await workerHome(config.dataDir, dispatch.id, seat) : undefined;
+    agent && homeName && !step.readOnly ? await workerHome(config.dataDir, dispatch.id, homeName) : undefined;
   const { branch } = assignmentOf(dispatch).target;
   const [checkout] = await allFinished(
     createCheckout(mirror, directory, { home, commit: start.commit, base: heads.base, branch }),
     step.readOnly ? Promise.resolve() : checkRemoteTakesWork(mirror, heads, context),
   );
-  const snapshots = step.readOnly
+  const capturer = step.readOnly
     ? null
-    : await prepareSnapshots(mirror, checkout, join(directory, "snapshot"), run);
+    : await prepareCapture(mirror, checkout, join(directory, "capture"), run);
   const brief = await briefOf(dispatch, settings);
   const outputs = await writeOutputs(job);
   const env = {
@@ -62,7 +62,7 @@ export async function perform(job: Job): Promise<StepFinished> {
       log,
     },
     async (commands) => {
-      const shell = async (command: string): Promise<Account> => {
+      const shell = async (command: string): Promise<StepReport> => {
         const result = await commands.step(command, {
           cwd: step.cwd,
           env,
@@ -76,48 +76,48 @@ export async function perform(job: Job): Promise<StepFinished> {
               text: `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`,
             };
       };
-      const brokenSetup = await setUp(commands, snapshots, start.commit === heads.base ? heads.base : null);
+      const brokenSetup = await setUp(commands, capturer, start.commit === heads.base ? heads.base : null);
       const reports = join(directory, "reports");
       await mkdir(reports);
-      const account: Account | Mishap = agent
+      const report: StepReport | AgentInterruption = agent
         ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
         : await shell(step.run ?? "");
 
       const saved =
-        snapshots &&
+        capturer &&
         (await saveWork(
-          { mirror, heads, snapshots, checks: settings.checks, knownSecrets: config.secrets },
+          { mirror, heads, capturer, checks: settings.checks, knownSecrets: config.secrets },
           context,
         ));
       const redact = createRedactor([...config.secrets, ...(saved?.secrets ?? [])]);
       const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
-      if ("failure" in account) {
-        const failure = { ...account.failure, output: redact(account.failure.output) };
-        throw agentError("worker", account.agent, failure, unfinished?.empty ? undefined : unfinished);
+      if ("failure" in report) {
+        const failure = { ...report.failure, output: redact(report.failure.output) };
+        throw agentError("worker", report.agent, failure, unfinished?.empty ? undefined : unfinished);
       }
 
-      const text = shorten(redact(account.text), MAX_OUTPUT_LENGTH);
+      const text = shorten(redact(report.text), MAX_OUTPUT_LENGTH);
       const result = {
-        ...account,
+        ...report,
         type: "step-finished",
         step: step.name,
         text,
-        choices: account.choices?.map(redact),
-        explanation: account.explanation && shortenStart(redact(account.explanation), MAX_EXPLANATION_LENGTH),
+        choices: report.choices?.map(redact),
+        explanation: report.explanation && shortenStart(redact(report.explanation), MAX_EXPLANATION_LENGTH),
       } as const;
-      if (account.status !== "finished") return { ...result, checkpoint: unfinished };
+      if (report.status !== "finished") return { ...result, checkpoint: unfinished };
       const commit = saved?.checkpoint.commit ?? start.commit;
-      const flaw = await findFlaw(job, { brief, output: text, commit, shell, checkpoint: unfinished });
+      const problem = await verifyStep(job, { brief, output: text, commit, shell, checkpoint: unfinished });
       const checkpoint = agent ? saved?.checkpoint : unfinished;
-      if (flaw !== null)
-        return { ...result, checkpoint, status: "failed", text: shorten(redact(flaw), MAX_OUTPUT_LENGTH) };
+      if (problem !== null)
+        return { ...result, checkpoint, status: "failed", text: shorten(redact(problem), MAX_OUTPUT_LENGTH) };
       return { ...result, checkpoint, files: await readReportFiles(reports, redact, log) };
     },
   );
 }
 
 /** Commands read earlier outputs as files, so that no agent's text ever becomes part of a command. */
-async function writeOutputs({ context: { dispatch }, directory }: Job): Promise<string | null> {
+async function writeOutputs({ context: { dispatch }, directory }: StepJob): Promise<string | null> {
   if (!dispatch.course) return null;
   const folder = join(directory, "outputs");
   await mkdir(folder);
@@ -128,11 +128,11 @@ async function writeOutputs({ context: { dispatch }, directory }: Job): Promise<
 /** `base` is set if the checkout is the untouched base. Otherwise the worker must fix a failed setup. */
 async function setUp(
   commands: RepoCommands,
-  snapshots: Snapshots | null,
+  capturer: Capturer | null,
   base: string | null,
 ): Promise<Failure | null> {
   const result = await commands.setup();
-  await snapshots?.markStart();
+  await capturer?.markStart();
   if (!result) return null;
   const { ending, tail: output } = result;
   if (!succeeded(ending) && base !== null) {

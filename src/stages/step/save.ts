@@ -9,7 +9,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { commitOnHeads } from "../../git/commits.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
-import { type Snapshot, SnapshotError, type SnapshotOptions, type Snapshots } from "../../git/snapshot.js";
+import { type Capture, CaptureError, type CaptureOptions, type Capturer } from "../../git/snapshot.js";
 import { commitMessage } from "../../messages/change.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";
@@ -27,18 +27,18 @@ export interface Saved {
 interface Work {
   mirror: Mirror;
   heads: Heads;
-  snapshots: Snapshots;
+  capturer: Capturer;
   checks: RepoConfig["checks"];
   knownSecrets: string[];
 }
 
 /** Checkpoints the checkout's files, even if the run has just been stopped. Nothing unscanned leaves the machine. */
 export async function saveWork(
-  { heads, snapshots, checks, knownSecrets, ...work }: Work,
+  { heads, capturer, checks, knownSecrets, ...work }: Work,
   context: StageContext,
 ): Promise<Saved> {
   const { dispatch, signal } = context;
-  const mirror = work.mirror.until(withGrace(signal), reportOutage(context, createRedactor(knownSecrets)));
+  const mirror = work.mirror.withSignal(withGrace(signal), reportOutage(context, createRedactor(knownSecrets)));
   const published = heads.published ?? heads.base;
   const since = [...new Set([heads.base, published])];
   const options = {
@@ -46,13 +46,13 @@ export async function saveWork(
     holdsSecret: secretDetector(knownSecrets, mirror.signal),
     isReport: reportMatcher(checks),
   };
-  const snapshot = await take(snapshots, options);
-  const { tree, values } = await blankAddedSecrets(mirror, since, snapshot.tree, knownSecrets).catch(
-    refuseUnscanned,
+  const captured = await captureFiles(capturer, options);
+  const { tree, values } = await blankAddedSecrets(mirror, since, captured.tree, knownSecrets).catch(
+    failUnscanned,
   );
   const commit = await commitOnHeads(mirror, tree, heads, commitMessage(dispatch));
   const leftOut = mapStrings(
-    allLeftOut(dispatch, snapshot.leftOut),
+    allLeftOut(dispatch, captured.leftOut),
     createRedactor([...knownSecrets, ...values]),
   );
   return {
@@ -61,7 +61,7 @@ export async function saveWork(
   };
 }
 
-function refuseUnscanned(error: unknown): never {
+function failUnscanned(error: unknown): never {
   if (!(error instanceof OverLimitError)) throw error;
   const detail = `The scan of the worker's files for secrets ${error.message}, so they were not pushed. Leave large or generated files out.`;
   throw new StageError({ fault: "worker_failed", detail, output: "" });
@@ -93,11 +93,11 @@ export function checkpointOf({ dispatch, run }: StageContext, heads: Heads, comm
   return { ref: checkpointRef(dispatch.id, run.id), commit, ...(empty && { empty }) };
 }
 
-async function take(snapshots: Snapshots, options: SnapshotOptions): Promise<Snapshot> {
+async function captureFiles(capturer: Capturer, options: CaptureOptions): Promise<Capture> {
   try {
-    return await snapshots.take(options).catch(refuseUnscanned);
+    return await capturer.capture(options).catch(failUnscanned);
   } catch (error) {
-    if (!(error instanceof SnapshotError)) throw error;
+    if (!(error instanceof CaptureError)) throw error;
     const detail = "The worker left files that could not be committed.";
     throw new StageError({ fault: "worker_failed", detail, output: error.message });
   }

@@ -9,8 +9,8 @@ import { commitMessage } from "../../messages/change.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import type { StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
-import type { Job } from "./job.js";
-import { perform } from "./perform.js";
+import type { StepJob } from "./job.js";
+import { performStep } from "./perform.js";
 
 /** Runs the ready steps, each in its own checkout: one that writes, or several that only read. */
 export async function runStep(deps: StageDeps, context: StageContext): Promise<Outcome> {
@@ -23,7 +23,7 @@ export async function runStep(deps: StageDeps, context: StageContext): Promise<O
   const steps = dispatch.steps.filter(({ status }) => status === "running");
 
   return deps.withScratch(dispatch.id, (directory) => {
-    const jobs = steps.map((step): Job => ({
+    const jobs = steps.map((step): StepJob => ({
       deps,
       context,
       repo,
@@ -35,15 +35,15 @@ export async function runStep(deps: StageDeps, context: StageContext): Promise<O
       agent: step.role === null ? undefined : agents.shift(),
       reviewer: step.verify.reviewer ? agents.shift() : undefined,
     }));
-    return jobs[0] && jobs.length === 1 ? perform(jobs[0]) : together(jobs, deps.config.limits.concurrency);
+    return jobs[0] && jobs.length === 1 ? performStep(jobs[0]) : runInParallel(jobs, deps.config.limits.concurrency);
   });
 }
 
 /** Each result is stored as it comes, so that a crash repeats only the steps that were still running. */
-async function together(jobs: Job[], concurrency: number): Promise<Outcome> {
+async function runInParallel(jobs: StepJob[], concurrency: number): Promise<Outcome> {
   const limit = pLimit(concurrency);
-  async function settle(job: Job): Promise<StepFinished | undefined> {
-    const result = await perform(job);
+  async function settle(job: StepJob): Promise<StepFinished | undefined> {
+    const result = await performStep(job);
     if (result.status !== "finished" && result.status !== "failed") return result;
     await job.context.tell({ type: "step-settled", result });
     return undefined;

@@ -12,24 +12,24 @@ import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { createCheckout } from "../../git/checkout.js";
 import { instructionOf } from "../prompt/step-prompt.js";
-import type { Account } from "./agent-step.js";
-import type { Job } from "./job.js";
+import type { StepReport } from "./agent-step.js";
+import type { StepJob } from "./job.js";
 
 const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default("") });
 
-interface Product {
+interface StepOutput {
   brief: Brief;
   output: string;
   /** The commit with the step's files. */
   commit: string;
   checkpoint: Checkpoint | undefined;
-  shell(this: void, command: string): Promise<Account>;
+  shell(this: void, command: string): Promise<StepReport>;
 }
 
 /** Why a step fails its `verify` rules, or null. The cheapest run first. This never replaces the audit. */
-export async function findFlaw(job: Job, product: Product): Promise<string | null> {
+export async function verifyStep(job: StepJob, result: StepOutput): Promise<string | null> {
   const { contains, sections = [], file, run } = job.step.verify;
-  const { output, commit, shell } = product;
+  const { output, commit, shell } = result;
   if (contains !== undefined && !output.includes(contains))
     return `Its output must contain "${contains}", and does not.`;
   const headings = output
@@ -44,13 +44,13 @@ export async function findFlaw(job: Job, product: Product): Promise<string | nul
     return `The file ${path} must exist, and does not.`;
   const ran = run === undefined ? undefined : await shell(run);
   if (ran?.status === "failed") return `It must pass \`${run}\`. ${ran.text}`;
-  return job.reviewer ? review(job, job.reviewer, product) : null;
+  return job.reviewer ? review(job, job.reviewer, result) : null;
 }
 
 async function review(
-  job: Job,
+  job: StepJob,
   reviewer: Agent,
-  { brief, output, commit, checkpoint }: Product,
+  { brief, output, commit, checkpoint }: StepOutput,
 ): Promise<string | null> {
   const { deps, context, repo, heads, start, step } = job;
   const prompts = deps.config.templates;

@@ -3,7 +3,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { AgentResult } from "../../../src/agents/agent.js";
 import { admit } from "../../../src/agents/supervision/admission.js";
-import { accountOf, holdingOnOutage } from "../../../src/agents/supervision/outages.js";
+import { accountOf, withHoldOnOutage } from "../../../src/agents/supervision/outages.js";
 import { superviseAgents } from "../../../src/agents/supervision/supervise.js";
 import type { Config } from "../../../src/config/schema/settings.js";
 import { holdOn } from "../../../src/store/capacity/holds.js";
@@ -32,7 +32,7 @@ const ask = (config: Config, changes = {}) =>
 
 function meet(config: Config, name: string, result: AgentResult, changes = {}) {
   const desk = { config, redis, run: { ...run, ...changes } };
-  return holdingOnOutage({ ...scripted(result), name }, desk, (text) => text).run(REQUEST, NEVER);
+  return withHoldOnOutage({ ...scripted(result), name }, desk, (text) => text).run(REQUEST, NEVER);
 }
 
 describe("outages", () => {

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { Agent, AgentRequest } from "../../../src/agents/agent.js";
 import { costOf } from "../../../src/agents/supervision/budgets.js";
-import { metered } from "../../../src/agents/supervision/meter.js";
+import { withMetering } from "../../../src/agents/supervision/meter.js";
 import type { Usage } from "../../../src/dispatch/model/usage.js";
 import { balanceOf } from "../../../src/store/capacity/ledger.js";
 import { startTestRedis, type TestRedis } from "../../support/redis.js";
@@ -21,7 +21,7 @@ afterAll(() => server.stop());
 
 async function run(agent: Agent, keys = {}, { dispatchId = "a", signal = NEVER } = {}) {
   const account = { config: await configWith(keys), redis, dispatchId, log: pino({ level: "silent" }) };
-  return metered(agent, account).run(REQUEST, signal);
+  return withMetering(agent, account).run(REQUEST, signal);
 }
 
 const spent = async () => (await balanceOf(redis, "a")).dispatch;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { auditorSeats, tierFor, workerSeat } from "../../../src/agents/supervision/lineup.js";
+import { auditorSeats, tierFor, workerCandidates } from "../../../src/agents/supervision/lineup.js";
 import { tierOf, UNTRIAGED } from "../../../src/dispatch/model/triage.js";
 import { configWith } from "./builders.js";
 
@@ -31,7 +31,7 @@ test.each([
   ],
 ])("a large issue's worker is %s", async (_name, keys, seat) => {
   const config = await configWith(keys);
-  expect(workerSeat(config, config.repos["acme/api"], "large")).toEqual(seat);
+  expect(workerCandidates(config, config.repos["acme/api"], "large")).toEqual(seat);
 });
 
 test.each([

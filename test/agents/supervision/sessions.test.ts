@@ -3,8 +3,8 @@ import { utimes } from "node:fs/promises";
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Agent } from "../../../src/agents/agent.js";
-import { resuming, workerHome } from "../../../src/agents/supervision/homes.js";
-import { nudged } from "../../../src/agents/supervision/watchdog.js";
+import { withResume, workerHome } from "../../../src/agents/supervision/homes.js";
+import { withSilenceRetry } from "../../../src/agents/supervision/watchdog.js";
 import { clearDisk } from "../../../src/stages/disk/clear.js";
 import { folderWith } from "../../config/folder.js";
 import { configWith, failure, FINISHED, NEVER, REQUEST, scripted } from "./builders.js";
@@ -12,7 +12,7 @@ import { configWith, failure, FINISHED, NEVER, REQUEST, scripted } from "./build
 const session = { id: "first" };
 
 describe("the watchdog", () => {
-  const watch = async (agent: Agent) => nudged(agent, (await configWith()).limits).run(REQUEST, NEVER);
+  const watch = async (agent: Agent) => withSilenceRetry(agent, (await configWith()).limits).run(REQUEST, NEVER);
 
   test("nudges the same session once, within the run limit", async () => {
     const agent = scripted({ ...failure("silence"), session }, failure("silence"));
@@ -52,9 +52,9 @@ test("a home's session is resumed even after a run that was killed, and replaced
     { ...FINISHED, session: { id: "second" } },
     FINISHED,
   );
-  await expect(resuming(agent).run(request, NEVER)).rejects.toThrow("killed");
-  expect(await resuming(agent).run(request, NEVER)).toMatchObject(FINISHED);
-  await resuming(agent).run(request, NEVER);
+  await expect(withResume(agent).run(request, NEVER)).rejects.toThrow("killed");
+  expect(await withResume(agent).run(request, NEVER)).toMatchObject(FINISHED);
+  await withResume(agent).run(request, NEVER);
   expect(agent.requests.map(({ resume }) => resume?.id)).toEqual([undefined, "first", undefined, "second"]);
 });
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { obstaclesTo } from "../../../src/sandbox/backends/blocked.js";
+import { diagnoseBubblewrap } from "../../../src/sandbox/backends/blocked.js";
 import { put, scratch } from "../runner-fixture.js";
 
 // The errors are those that users of these systems report. test/docker causes the ones that any Linux can.
@@ -15,10 +15,10 @@ const DOCKER_ON_UBUNTU = {
   "self/mountinfo": "1 2 0:3 /bus /proc/bus ro - proc proc rw",
 };
 
-function curesFor(error: string, files: Record<string, string>) {
+function fixesFor(error: string, files: Record<string, string>) {
   const proc = scratch();
   for (const [path, text] of Object.entries(files)) put(join(proc, path), `${text}\n`);
-  return obstaclesTo("/opt/bin/bwrap", error, proc).map(({ cure }) => cure);
+  return diagnoseBubblewrap("/opt/bin/bwrap", error, proc).map(({ fix }) => fix);
 }
 
 it.each([
@@ -29,11 +29,11 @@ it.each([
   [NO_NAMESPACE, DOCKER_ON_UBUNTU, "seccomp=docker/seccomp.json"],
   ["bwrap: Failed to make / slave: Permission denied", DOCKER_ON_UBUNTU, "allows userns, mount"],
   ["bwrap: Can't mount proc on /newroot/proc: Operation not permitted", DOCKER_ON_UBUNTU, "systempaths"],
-])("finds the one cure for %s (%#)", (error, files, cure) => {
-  expect(curesFor(error, files)).toEqual([expect.stringContaining(cure)]);
+])("finds the one fix for %s (%#)", (error, files, fix) => {
+  expect(fixesFor(error, files)).toEqual([expect.stringContaining(fix)]);
 });
 
 it("blames no setting that is off, or that does not fit the error", () => {
-  expect(curesFor(LOOPBACK, { "sys/kernel/apparmor_restrict_unprivileged_userns": "0" })).toEqual([]);
-  expect(curesFor("bwrap: Unknown option --cap-drop", DOCKER_ON_UBUNTU)).toEqual([]);
+  expect(fixesFor(LOOPBACK, { "sys/kernel/apparmor_restrict_unprivileged_userns": "0" })).toEqual([]);
+  expect(fixesFor("bwrap: Unknown option --cap-drop", DOCKER_ON_UBUNTU)).toEqual([]);
 });

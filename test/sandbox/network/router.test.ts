@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { parseDestination } from "../../../src/config/destinations.js";
 import { registriesIn } from "../../../src/sandbox/network/access.js";
-import { Refused, Router } from "../../../src/sandbox/network/router.js";
+import { HostRefusedError, Router } from "../../../src/sandbox/network/router.js";
 
 // Nothing here is resolved or connected to. The router only judges.
 const NAMES = {
@@ -25,7 +25,7 @@ async function judge(address: string, rules: object) {
   const { host, port = 443 } = parseDestination(address)!;
   const verdict = await router.routeTo({ host, port }, true).then(
     ({ addresses, proxy }) => `${addresses.join()}${proxy ? ` via ${proxy.host}` : ""}`,
-    (error) => (error instanceof Refused ? `needs ${error.refused.entry}` : Promise.reject(error)),
+    (error) => (error instanceof HostRefusedError ? `needs ${error.refused.entry}` : Promise.reject(error)),
   );
   return { verdict, asked };
 }
