@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { approvedForSetup } from "../dispatch/model/audit-report.js";
 import { type Checkout, createCheckout } from "../git/checkout.js";
-import { withEmptyHome } from "../sandbox/filesystem/empty-home.js";
+import { withEmptyHome } from "./empty-home.js";
 import { nulSeparated } from "../git/git.js";
 import { overlay, watchReads } from "./overlay.js";
 import { type ProcessResult, succeeded } from "../sandbox/process.js";

@@ -7,8 +7,8 @@ import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
 import { Repository } from "./repository.js";
-import { type GitSource, sourceAt } from "./source.js";
-import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
+import { type GitSource, sourceAt } from "./checkout/source.js";
+import { fetchCommit, type Submodule, submodulesOf } from "./checkout/submodules.js";
 
 /** A working tree for untrusted processes. Once one has run there, the service treats all of it as hostile. */
 export interface Checkout {

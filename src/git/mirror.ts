@@ -8,7 +8,7 @@ import type { Target } from "../dispatch/model/dispatch.js";
 import { entriesOf } from "../sandbox/filesystem/scratch.js";
 import { isRejection } from "./git-output.js";
 import { git, GitError, type GitRemote } from "./git.js";
-import { type MirrorPart, withPart } from "./mirror-parts.js";
+import { type MirrorPart, withPart } from "./mirror/locks.js";
 import { Repository } from "./repository.js";
 
 /** The remote's branches as the last fetch found them. */

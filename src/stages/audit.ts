@@ -15,7 +15,7 @@ import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-t
 import type { OpenRepo, StageDeps } from "./deps.js";
 import { fetchHeads } from "./heads.js";
 import { reportOutage } from "./outage.js";
-import { fetchAttachments } from "./read/attachments.js";
+import { fetchAttachments } from "./prompt/attachments.js";
 import type { StageContext } from "./stage.js";
 import { checkpointOf } from "./step/save.js";
 

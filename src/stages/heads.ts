@@ -1,6 +1,6 @@
 import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Heads } from "../git/mirror.js";
-import { rebuildOnNewBase } from "../git/rebuild.js";
+import { rebuildOnNewBase } from "../git/mirror/rebuild.js";
 import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { StageDeps } from "./deps.js";
 

@@ -5,7 +5,7 @@ import type { RunFailed } from "../dispatch/model/events.js";
 import { GitError } from "../git/git.js";
 import type { Mirror } from "../git/mirror.js";
 import { commitMessage } from "../messages/change.js";
-import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./deliver/workflows.js";
+import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./remote/github-workflows.js";
 import type { StageDeps } from "./deps.js";
 
 /**

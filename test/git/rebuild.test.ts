@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { catchUpCheckpoint, commitOnHeads } from "../../src/git/commits.js";
-import { rebuildOnNewBase } from "../../src/git/rebuild.js";
+import { rebuildOnNewBase } from "../../src/git/mirror/rebuild.js";
 import { withFiles } from "../../src/git/trees.js";
 import { shell } from "../sandbox/workplace.js";
 import { BRANCH, mirrored } from "./git-fixture.js";

@@ -5,7 +5,7 @@ import { secretDetector } from "../../src/audit/reader.js";
 import { createCheckout } from "../../src/git/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
 import type { Mirror } from "../../src/git/mirror.js";
-import { prepareCapture } from "../../src/git/snapshot.js";
+import { prepareCapture } from "../../src/git/checkout/capture.js";
 import { BRANCH } from "../git/git-fixture.js";
 import { unsandboxedRunner } from "../support/runner.js";
 

@@ -4,8 +4,8 @@ import { ANY_VENDOR } from "../access/vendor-variables.js";
 import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { filesNamedBy } from "../cli/program.js";
 import { RunRecord } from "../cli/run-record.js";
-import { withTotals } from "../cli/session.js";
-import { AcpTurn } from "./conversation.js";
+import { withTotals } from "../cli/usage.js";
+import { AcpTurn } from "./turn.js";
 
 /** The vendor is unknown, so the agent gets only the keys in its own config. */
 const AUTH = { credentials: [], companions: [], reserved: ANY_VENDOR };

@@ -6,7 +6,7 @@ import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { withTotals } from "../cli/session.js";
+import { withTotals } from "../cli/usage.js";
 import { ClaudeStream } from "./stream.js";
 
 type ClaudeConfig = ConfigOf<"claude">;

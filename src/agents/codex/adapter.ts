@@ -6,7 +6,7 @@ import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../ada
 import type { AgentRequest } from "../agent.js";
 import { filesNamedBy } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { withTotals } from "../cli/session.js";
+import { withTotals } from "../cli/usage.js";
 import { KEY_VARIABLES, settingsFile } from "./settings.js";
 import { CodexStream } from "./stream.js";
 

@@ -10,7 +10,7 @@ import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { usageSince } from "../cli/usage-since.js";
-import { AUTH, authFor } from "./account.js";
+import { AUTH, authFor } from "./auth.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
 

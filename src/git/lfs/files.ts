@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PermanentError } from "../../common/errors.js";
 import { writablePathIn } from "../../sandbox/filesystem/paths.js";
 import type { Repository } from "../repository.js";
-import type { GitSource } from "../source.js";
+import type { GitSource } from "../checkout/source.js";
 import { withEntries } from "../trees.js";
 import { type Pointer, pointersIn, trackedBy } from "./pointers.js";
 import { LfsStore, requireGitLfs } from "./store.js";

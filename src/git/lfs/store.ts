@@ -8,7 +8,7 @@ import { realPath } from "../../sandbox/filesystem/paths.js";
 import { GitError } from "../git.js";
 import { remoteNamedBy } from "../remotes.js";
 import { Repository } from "../repository.js";
-import { baseSettings, type GitSource } from "../source.js";
+import { baseSettings, type GitSource } from "../checkout/source.js";
 import type { Pointer } from "./pointers.js";
 
 const OIDS_PER_PUSH = 500;

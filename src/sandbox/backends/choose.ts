@@ -7,7 +7,7 @@ import { findProgram, realPath } from "../filesystem/paths.js";
 import { describeEnding, succeeded } from "../process.js";
 import { createRunner } from "../run-untrusted.js";
 import type { Sandbox } from "../sandbox.js";
-import { diagnoseBubblewrap } from "./blocked.js";
+import { diagnoseBubblewrap } from "./diagnose-bubblewrap.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { noSandbox } from "./off.js";
 import { userSandbox } from "./user.js";

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { bytesInMemory, DiskMeter, sum } from "./disk-use.js";
+import { bytesInMemory, DiskMeter, sum } from "./disk-meter.js";
 import { type RunLimits, THREADS_PER_PROCESS } from "./limits.js";
 import { type ProcessEntry, ProcessTable, proportionalBytes } from "./process-table.js";
 

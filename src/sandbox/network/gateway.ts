@@ -7,7 +7,7 @@ import { createRedactor } from "../../secrets/redact.js";
 import { type NetworkAccess, registriesIn } from "./access.js";
 import type { HostPort } from "./allow-list.js";
 import { Bridge, type BridgeListener } from "./bridge.js";
-import { type FailedConnections, watchFailedConnections } from "./dead-ends.js";
+import { type FailedConnections, watchFailedConnections } from "./failed-connections.js";
 import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
 import { createProxy, splice } from "./proxy.js";
 import { findRegistries, type Registries } from "./registries.js";

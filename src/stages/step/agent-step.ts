@@ -11,7 +11,7 @@ import { PLANNER } from "../../dispatch/model/steps.js";
 import type { Checkout } from "../../git/checkout.js";
 import { backgroundFor } from "../prompt/background.js";
 import { workerPrompt } from "../prompt/worker-prompt.js";
-import { fetchAttachments } from "../read/attachments.js";
+import { fetchAttachments } from "../prompt/attachments.js";
 import type { StepJob } from "./job.js";
 import { readPlan } from "./plan.js";
 import { readWorkerResult } from "./worker-result.js";

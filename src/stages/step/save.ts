@@ -9,7 +9,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { commitOnHeads } from "../../git/commits.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
-import { type Capture, CaptureError, type CaptureOptions, type Capturer } from "../../git/snapshot.js";
+import { type Capture, CaptureError, type CaptureOptions, type Capturer } from "../../git/checkout/capture.js";
 import { commitMessage } from "../../messages/change.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";

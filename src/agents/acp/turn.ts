@@ -11,7 +11,7 @@ import { concludeError, concludeTurn } from "./conclusion.js";
 import { answerPermission } from "./permission.js";
 import { openSession } from "./session.js";
 import { Updates } from "./updates.js";
-import { AcpTransport } from "./wire.js";
+import { AcpTransport } from "./transport.js";
 
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
 

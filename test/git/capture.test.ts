@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { createCheckout } from "../../src/git/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
-import { prepareCapture, CaptureError } from "../../src/git/snapshot.js";
+import { prepareCapture, CaptureError } from "../../src/git/checkout/capture.js";
 import { writeFiles } from "../stand-ins/git-remote.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { BRANCH, mirrored } from "./git-fixture.js";

@@ -2,10 +2,10 @@ import { addAbortListener } from "node:events";
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { keyedLimit } from "../common/keyed-limit.js";
-import { entriesOf } from "../sandbox/filesystem/scratch.js";
-import { GitError } from "./git.js";
-import type { Repository } from "./repository.js";
+import { keyedLimit } from "../../common/keyed-limit.js";
+import { entriesOf } from "../../sandbox/filesystem/scratch.js";
+import { GitError } from "../git.js";
+import type { Repository } from "../repository.js";
 
 /** The parts of a mirror that only one run at a time may change. */
 export type MirrorPart = "refs" | "lfs" | "packages";

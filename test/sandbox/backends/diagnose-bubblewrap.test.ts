@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { diagnoseBubblewrap } from "../../../src/sandbox/backends/blocked.js";
+import { diagnoseBubblewrap } from "../../../src/sandbox/backends/diagnose-bubblewrap.js";
 import { put, scratch } from "../runner-fixture.js";
 
 // The errors are those that users of these systems report. test/docker causes the ones that any Linux can.

@@ -1,7 +1,7 @@
 import { chmod, mkdir, readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import { statOf } from "./paths.js";
-import { removeTree } from "./scratch.js";
+import { statOf } from "../sandbox/filesystem/paths.js";
+import { removeTree } from "../sandbox/filesystem/scratch.js";
 
 /** Deep enough for the sessions that agents keep under `.local/share`. */
 const MERGE_DEPTH = 3;

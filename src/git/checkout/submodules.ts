@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { GitError, type GitRemote } from "./git.js";
-import type { Mirror } from "./mirror.js";
-import { remoteNamedBy } from "./remotes.js";
+import { GitError, type GitRemote } from "../git.js";
+import type { Mirror } from "../mirror.js";
+import { remoteNamedBy } from "../remotes.js";
 import { baseSettings, type GitSource } from "./source.js";
-import { listTree, withPathsFrom } from "./trees.js";
+import { listTree, withPathsFrom } from "../trees.js";
 
 export interface Submodule {
   path: string;

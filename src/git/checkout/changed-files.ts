@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { statOf } from "../sandbox/filesystem/paths.js";
+import { statOf } from "../../sandbox/filesystem/paths.js";
 
 const MIB = 1024 ** 2;
 /** GitHub rejects a push with a larger file. */
