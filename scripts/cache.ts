@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
-import { findProgram } from "../src/agents/cli/program.js";
+import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { SetupError } from "../src/common/errors.js";
 
 const CACHE = resolve(import.meta.dirname, "../.cache");
@@ -37,7 +37,7 @@ export async function installFromNpm(prefix: string, wanted: string): Promise<vo
 
 /** `need` is a sentence that says who needs what. */
 export async function installFromConda(prefix: string, wanted: string[], need: string): Promise<void> {
-  const micromamba = findProgram("micromamba", {}, process.env);
+  const micromamba = findProgram("micromamba");
   if (!micromamba) throw new SetupError(`${need} Install micromamba, which fetches it from conda-forge.`);
   const flags = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
   await execa(micromamba, ["create", ...flags, ...wanted], { stdio: "inherit" });

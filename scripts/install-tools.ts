@@ -1,6 +1,6 @@
 // The package managers that `npm run test:tools` sends through the gateway.
 import { dirname, join } from "node:path";
-import { findProgram } from "../src/agents/cli/program.js";
+import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { cached, installFromConda, installFromNpm } from "./cache.js";
 
 const folderFor = (wanted: string): string => `tools/${wanted.replace(/[^\w.]+/g, "-").replace(/^-/, "")}`;
@@ -19,7 +19,7 @@ async function fromConda(wanted: string): Promise<string> {
 
 /** The folder of each one's program. */
 export async function installTools(): Promise<Record<string, string>> {
-  const cargo = findProgram("cargo", {}, process.env);
+  const cargo = findProgram("cargo");
   return {
     pnpm: await fromNpm("pnpm@10.34.11"),
     "yarn 1": await fromNpm("yarn@1.22.22"),

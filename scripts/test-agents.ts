@@ -5,7 +5,7 @@ import { homedir, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
 import { pino } from "pino";
-import { findProgram } from "../src/agents/cli/program.js";
+import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { SetupError } from "../src/common/errors.js";
 import { ensureRedisBinary } from "../src/redis-server/binary.js";
 import { type Cli, CLIS } from "./agent-clis.js";
@@ -23,7 +23,7 @@ type Command = [string, ...string[]];
 type Isolated = (command: Command) => Promise<number>;
 
 function systemTool(name: string): string | undefined {
-  return findProgram(name, {}, { PATH: [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter) });
+  return findProgram(name, [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter));
 }
 
 /** The start of a command line that runs the rest in a network namespace with only loopback up. */

@@ -1,4 +1,5 @@
-import { type Environment, findProgram } from "./cli/program.js";
+import type { Environment } from "./cli/program.js";
+import { findProgram } from "../sandbox/filesystem/paths.js";
 
 /** In order of preference. */
 export const DETECTABLE_KINDS = ["claude", "codex", "gemini", "copilot"] as const;
@@ -44,7 +45,7 @@ export interface DetectedAgent {
 /** The coding agents on PATH, those that have a key first. Nothing is run, and no file is read. */
 export function detectAgents(environment: Environment): DetectedAgent[] {
   const found = DETECTABLE_KINDS.flatMap((kind): DetectedAgent[] => {
-    const program = findProgram(kind, {}, environment);
+    const program = findProgram(kind, environment.PATH ?? "");
     return program === undefined ? [] : [{ kind, program, key: keyIn(environment, kind) }];
   });
   return found.toSorted((a, b) => Number(b.key !== undefined) - Number(a.key !== undefined));

@@ -6,14 +6,17 @@ import { acpAdapter } from "./acp/adapter.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
 import type { Agent, AgentResult } from "./agent.js";
 import { claudeAdapter } from "./claude/adapter.js";
-import { truncateEvent } from "./cli/bounded-event.js";
-import { type Environment, findProgram } from "./cli/program.js";
+import type { Environment } from "./cli/program.js";
 import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
 import { copilotAdapter } from "./copilot/adapter.js";
 import { geminiAdapter } from "./gemini/adapter.js";
 import { openclawAdapter } from "./openclaw/adapter.js";
+import { shorten } from "../common/text.js";
+import { findProgram } from "../sandbox/filesystem/paths.js";
+
+const LONGEST_TEXT = 1024 * 1024;
 
 const ADAPTERS: { [Kind in AgentConfig["kind"]]: (config: ConfigOf<Kind>) => Adapter } = {
   claude: claudeAdapter,
@@ -81,7 +84,7 @@ export async function checkAgent(
 
 function locate(name: string, config: AgentConfig, environment: Environment): string {
   const { program, installHint } = adapterFor(config.kind, config);
-  const path = findProgram(program, config.env, environment);
+  const path = findProgram(program, config.env.PATH ?? environment.PATH ?? "");
   if (path !== undefined) return path;
   const problem = program.includes("/") ? "is not an executable file" : "is not on PATH";
   throw new SetupError(`agents.${name} needs ${program}, which ${problem}. ${installHint}`);
@@ -89,4 +92,22 @@ function locate(name: string, config: AgentConfig, environment: Environment): st
 
 function adapterFor<Kind extends AgentConfig["kind"]>(kind: Kind, config: ConfigOf<Kind>): Adapter {
   return ADAPTERS[kind](config);
+}
+
+/** Truncates an event's text. Listeners keep the latest event, so a flood of huge ones could exhaust memory. */
+function truncateEvent(event: AgentEvent): AgentEvent {
+  switch (event.type) {
+    case "text":
+    case "tool-result":
+      return { ...event, text: cut(event.text) };
+    case "tool":
+      return { ...event, name: cut(event.name), input: cut(event.input) };
+    default:
+      return event;
+  }
+}
+
+/** A copy, since in V8 a slice keeps the whole of its string alive. */
+function cut(text: string): string {
+  return text.length > LONGEST_TEXT ? structuredClone(shorten(text, LONGEST_TEXT)) : text;
 }

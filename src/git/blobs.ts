@@ -1,4 +1,5 @@
 // Streams git's output, so that memory use does not depend on the size of a file or diff.
+import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { shorten } from "../common/text.js";
@@ -75,4 +76,13 @@ export async function smallBlob(repo: Repository, id: string, most: number): Pro
     parts.push(bytes);
   }
   return Buffer.concat(parts);
+}
+
+/** The text of each blob, all in memory, so the caller must have checked their sizes. */
+export async function blobTexts(repo: Repository, blobs: { id: string }[]): Promise<string[]> {
+  // A random separator, so that no file's content can pose as the next file.
+  const separator = randomUUID();
+  const input = blobs.map(({ id }) => `${id}\n`).join("");
+  const { stdout } = await repo.git(["cat-file", `--batch=${separator}`], { input });
+  return stdout.split(`${separator}\n`).slice(1).map((text) => text.slice(0, -1));
 }

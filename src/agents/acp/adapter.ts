@@ -1,6 +1,5 @@
-import { agentVariables } from "../access/credentials.js";
+import { ANY_VENDOR, agentVariables } from "../access/credentials.js";
 import { withOwnModel } from "../access/model-access.js";
-import { ANY_VENDOR } from "../access/vendor-variables.js";
 import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { filesNamedBy } from "../cli/program.js";
 import { RunRecord } from "../cli/run-record.js";
@@ -23,8 +22,8 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
       const argv = [program, ...leadingArgs, ...config.args] as const;
       const servers = Object.values(config.mcp).flatMap(({ command }) => command);
       const record = new RunRecord(request.onEvent);
-      const conversation = new AcpTurn(config, request, (event) => record.add(event));
-      const { wire } = conversation;
+      const turn = new AcpTurn(config, request, (event) => record.add(event));
+      const { transport } = turn;
 
       const [{ ending }, conclusion] = await Promise.all([
         run(
@@ -33,19 +32,19 @@ export function acpAdapter(config: ConfigOf<"acp">): Adapter {
             argv,
             env: agentVariables(AUTH, config, { request, environment }),
             network: withOwnModel(request.network, config.env),
-            stdin: wire.stdin,
+            stdin: transport.stdin,
             deadlineMs: request.deadlineMs ?? limits.run,
             silenceMs: limits.silence,
-            onLine: (line) => wire.read(line),
+            onLine: (line) => transport.read(line),
             onStderrLine: (line) => record.addStderr(line),
           },
           signal,
-        ).finally(() => wire.end()),
-        conversation.run(sdk),
+        ).finally(() => transport.end()),
+        turn.run(sdk),
       ]);
       // Once the turn has a result, the exit status is ignored: many agents have to be killed.
       const result = record.result(conclusion ? { kind: "exit", code: 0 } : ending, conclusion);
-      return withTotals(conversation.grants.addTo(result), conversation.totals, request);
+      return withTotals(turn.grants.addTo(result), turn.totals, request);
     },
   };
 }

@@ -12,20 +12,20 @@ import { answerPermission } from "./permission.js";
 import { openSession } from "./session.js";
 import { Updates } from "./updates.js";
 import { AcpTransport } from "./transport.js";
+import { tokenCount } from "../cli/usage.js";
 
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER);
 const turnSchema = z.object({
   stopReason: z.string(),
   // Usage is not yet stable in ACP, so an unrecognised shape counts as unknown.
   usage: z
     .object({
-      inputTokens: count,
-      outputTokens: count,
-      thoughtTokens: count.nullish(),
-      cachedReadTokens: count.nullish(),
-      cachedWriteTokens: count.nullish(),
+      inputTokens: tokenCount,
+      outputTokens: tokenCount,
+      thoughtTokens: tokenCount.nullish(),
+      cachedReadTokens: tokenCount.nullish(),
+      cachedWriteTokens: tokenCount.nullish(),
     })
     .optional()
     .catch(undefined),
@@ -34,7 +34,7 @@ const turnSchema = z.object({
 /** One turn with an ACP agent, from the handshake to its stop reason. */
 export class AcpTurn {
   // Ignores the history that is replayed when a session loads.
-  readonly wire = new AcpTransport((update) => this.prompted && this.updates.read(update));
+  readonly transport = new AcpTransport((update) => this.prompted && this.updates.read(update));
   /** ACP reports cost for the whole session. Token counts are treated as per turn. */
   totals: Usage | undefined;
   readonly grants: Grants;
@@ -64,19 +64,19 @@ export class AcpTurn {
           this.grants,
         ),
       )
-      .connect(this.wire.stream);
+      .connect(this.transport.stream);
     try {
       return await this.takeTurn(connection.agent);
     } catch (error) {
       this.updates.endTurn();
       if (error instanceof sdk.RequestError) return concludeError(error);
-      if (connection.signal.aborted && this.wire.ended) return undefined;
+      if (connection.signal.aborted && this.transport.ended) return undefined;
       const detail =
         error instanceof z.ZodError ? `its answer is not ACP: ${z.prettifyError(error)}` : messageOf(error);
       return { failure: "crash", detail };
     } finally {
       connection.close();
-      this.wire.stdin.destroy();
+      this.transport.stdin.destroy();
     }
   }
 

@@ -8,6 +8,7 @@ import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/usage.js";
 import { ClaudeStream } from "./stream.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
 type ClaudeConfig = ConfigOf<"claude">;
 
@@ -24,6 +25,7 @@ const AUTH: ProviderAuth = {
   loginHosts: ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"],
   reserved: /^(?:ANTHROPIC|CLAUDE)_/,
 };
+/** A file and not an argument, because a server's `env` may hold keys. */
 const MCP_FILE = ".claude/countersign-mcp.json";
 /** The CLI rejects a budget of zero. */
 const MIN_BUDGET_USD = 0.000_001;
@@ -66,7 +68,7 @@ export function claudeAdapter(config: ClaudeConfig): Adapter {
         args: [...flags(config, request, grants), ...config.args],
         // The CLI would treat a leading slash as a command, and never call the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
-        files: { [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined },
+        files: { [MCP_FILE]: request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined },
         reader,
       };
       const result = await withModelAccess(AUTH, { env, request, deps }, (access) =>
@@ -118,18 +120,4 @@ function workerFlags(
     `--append-system-prompt=${system}`,
     `--mcp-config=${join(home, MCP_FILE)}`,
   ];
-}
-
-/** A file and not an argument, because a server's `env` may hold keys. */
-function mcpConfig({ mcp }: ClaudeConfig): string {
-  const servers = Object.entries(mcp).map(
-    ([
-      name,
-      {
-        command: [command, ...args],
-        env,
-      },
-    ]) => [name, { command, args, env }] as const,
-  );
-  return JSON.stringify({ mcpServers: Object.fromEntries(servers) });
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { tokenCount } from "../cli/usage.js";
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).catch(0);
+const count = tokenCount.catch(0);
 const tokensSchema = z
   .object({
     input_tokens: count,

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { parseJsonLine } from "../cli/json-line.js";
@@ -26,7 +27,7 @@ export class ClaudeStream implements StreamReader {
   private apiError: string | undefined;
   private spentLimit: { resetsAt?: number | undefined } | undefined;
   private readonly tokens: Tokens = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  private readonly messages = new Map<string, Tokens>();
+  private readonly messages = new LRUCache<string, Tokens>({ max: REMEMBERED_MESSAGES });
   private streamingId = "";
 
   constructor(private readonly earlierUsd = 0) {}
@@ -94,10 +95,6 @@ export class ClaudeStream implements StreamReader {
     for (const kind of grown) {
       this.tokens[kind] += reported[kind] - counted[kind];
       counted[kind] = reported[kind];
-    }
-    if (this.messages.size >= REMEMBERED_MESSAGES && !this.messages.has(id)) {
-      const [oldest = ""] = this.messages.keys();
-      this.messages.delete(oldest);
     }
     this.messages.set(id, counted);
     return grown.length > 0 ? [{ type: "usage", usage: { ...this.tokens, usd: null } }] : [];

@@ -1,15 +1,8 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute } from "node:path";
 
 /** The service's variables. Adapters use these, never `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
-
-/** Where a program is, found without running it. An agent's own `PATH` replaces the service's. */
-export function findProgram(program: string, env: Environment, service: Environment): string | undefined {
-  const folders = (env.PATH ?? service.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const candidates = program.includes("/") ? [program] : folders.map((folder) => join(folder, program));
-  return candidates.find((path) => isFile(path) && isExecutable(path));
-}
 
 /** The paths that a sandbox must expose to run `argv`: the files that it names, and their link targets. */
 export function filesNamedBy(argv: readonly string[]): string[] {
@@ -28,13 +21,4 @@ function packageOrFile(file: string): string {
 
 function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

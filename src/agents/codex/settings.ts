@@ -2,6 +2,7 @@ import { stringify } from "smol-toml";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import type { Environment } from "../cli/program.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
 export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
@@ -12,6 +13,8 @@ const AUDITOR_SETTINGS = {
   skills: { include_instructions: false },
   web_search: "disabled",
 };
+
+const MCP_SETTINGS = { required: true, default_tools_approval_mode: "approve" };
 
 /** The text of `config.toml`. `env` is what the CLI will be started with. */
 export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, env: Environment): string {
@@ -37,7 +40,7 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
     shell_environment_policy: { exclude: KEY_VARIABLES },
     model_provider: "countersign",
     model_providers: { countersign: provider(env) },
-    ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config) }),
+    ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config, () => MCP_SETTINGS) }),
   });
 }
 
@@ -52,18 +55,4 @@ function provider(env: Environment): object {
     request_max_retries: 1,
     stream_max_retries: 1,
   };
-}
-
-function mcpServers({ mcp }: ConfigOf<"codex">): object {
-  return Object.fromEntries(
-    Object.entries(mcp).map(
-      ([
-        name,
-        {
-          command: [command, ...args],
-          env,
-        },
-      ]) => [name, { command, args, env, required: true, default_tools_approval_mode: "approve" }],
-    ),
-  );
 }

@@ -6,10 +6,11 @@ import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
 import { classifyError } from "../failures.js";
+import { usageSince, tokenCount } from "../cli/usage.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
+const count = tokenCount.default(0);
 const errorSchema = z.object({ message: z.string() });
 
 const itemSchema = z.discriminatedUnion("type", [
@@ -87,7 +88,7 @@ export class CodexStream implements StreamReader {
           outputTokens,
           usd: null,
         };
-        return [{ type: "usage", usage: since(this.earlier, this.totals) }];
+        return [{ type: "usage", usage: usageSince(this.earlier, this.totals) }];
       }
       default:
         return [];
@@ -126,14 +127,4 @@ function completed(item: Item): AgentEvent[] {
     },
     { type: "tool-result", text: item.status, failed },
   ];
-}
-
-/** Totals below the earlier ones mean that the CLI has counted from nothing again. */
-function since(earlier: Usage | undefined, totals: Usage): Usage {
-  if (!earlier) return totals;
-  const inputTokens = totals.inputTokens - earlier.inputTokens;
-  const cachedTokens = totals.cachedTokens - earlier.cachedTokens;
-  const outputTokens = totals.outputTokens - earlier.outputTokens;
-  if (Math.min(inputTokens, cachedTokens, outputTokens) < 0) return totals;
-  return { inputTokens, cachedTokens, outputTokens, usd: null };
 }

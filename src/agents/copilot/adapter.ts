@@ -9,10 +9,11 @@ import { Grants } from "../cli/grants.js";
 import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { usageSince } from "../cli/usage-since.js";
+import { usageSince } from "../cli/usage.js";
 import { AUTH, authFor } from "./auth.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
 const USAGE_FILE = ".copilot/usage.json";
 const MAX_USAGE_BYTES = 1_000_000;
@@ -93,17 +94,9 @@ function variables(
 }
 
 function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): HomeFiles {
-  const servers = Object.entries(role === "auditor" ? {} : config.mcp).map(
-    ([
-      name,
-      {
-        command: [command, ...args],
-        env,
-      },
-    ]) => [name, { command, args, env, tools: ["*"] }] as const,
-  );
+  const servers = role === "auditor" ? {} : mcpServers(config, () => ({ tools: ["*"] }));
   return {
-    ".copilot/mcp-config.json": JSON.stringify({ mcpServers: Object.fromEntries(servers) }),
+    ".copilot/mcp-config.json": JSON.stringify({ mcpServers: servers }),
     // The CLI unpacks 235 MB of itself here, which is too much to keep for every dispatch.
     ".cache/copilot": undefined,
   };

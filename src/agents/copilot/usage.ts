@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { parseJsonLine } from "../cli/json-line.js";
+import { tokenCount } from "../cli/usage.js";
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
+const count = tokenCount.default(0);
 const tokensSchema = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });
 const fileSchema = z.object({ modelMetrics: z.record(z.string(), z.object({ usage: tokensSchema })) });
 

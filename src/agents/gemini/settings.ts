@@ -1,6 +1,7 @@
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { isFolder } from "../cli/program.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
 /** The CLI's plan mode is not read-only, as the model can leave it. A policy takes the other tools away. */
 export const READ_ONLY_POLICY = `[[rule]]
@@ -38,23 +39,12 @@ export function geminiSettings(
       // A change must not be able to hide its files from the auditor.
       fileFiltering: { respectGitIgnore: !isAuditor, respectGeminiIgnore: !isAuditor },
     },
-    ...(isAuditor ? AUDITOR_SETTINGS : { mcpServers: mcpServers(config) }),
+    ...(isAuditor ? AUDITOR_SETTINGS : { mcpServers: mcpServers(config, escapeDollars) }),
   };
 }
 
-function mcpServers({ mcp }: ConfigOf<"gemini">): object {
-  const servers = Object.entries(mcp).map(
-    ([
-      name,
-      {
-        command: [command, ...args],
-        env,
-      },
-    ]) => {
-      // The CLI expands `$NAME` in a server's variables, which would spoil a password.
-      const escaped = Object.entries(env).map(([key, value]) => [key, value.replaceAll("$", "\\$")] as const);
-      return [name, { command, args, env: Object.fromEntries(escaped) }] as const;
-    },
-  );
-  return Object.fromEntries(servers);
+/** The CLI expands `$NAME` in a server's variables, which would corrupt a password. */
+function escapeDollars({ env }: { env: Record<string, string> }): object {
+  const escaped = Object.entries(env).map(([key, value]) => [key, value.replaceAll("$", "\\$")] as const);
+  return { env: Object.fromEntries(escaped) };
 }

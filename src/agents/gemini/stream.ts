@@ -6,6 +6,7 @@ import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
 import { classifyError, type FailureKind } from "../failures.js";
+import { tokenCount } from "../cli/usage.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const EXIT_NOT_SIGNED_IN = 41;
@@ -14,7 +15,7 @@ const ADVICE = /\n(?:Please wait and try again later|Possible quota limitations)
 /** The result event names every error `Error`. Only stderr has the real class. */
 const THROWN = /^Error when talking to Gemini API .*?\.json (\w+):/gm;
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
+const count = tokenCount.default(0);
 const statsSchema = z.object({
   total_tokens: count,
   input_tokens: count,

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { ANY_VENDOR, type ProviderAuth, agentVariables } from "../access/credentials.js";
 import { withModelAccess } from "../access/model-access.js";
-import { ANY_VENDOR } from "../access/vendor-variables.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";
 import { reportedFailure } from "../cli/run-record.js";

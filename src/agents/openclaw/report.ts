@@ -4,10 +4,11 @@ import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
 import { classifyError } from "../failures.js";
+import { tokenCount } from "../cli/usage.js";
 
 const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
+const count = tokenCount.default(0);
 const reportSchema = z.object({
   ok: z.boolean(),
   status: z.string(),

@@ -1,5 +1,6 @@
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
 /** The provider that stands for `baseUrl`. */
 export const GATEWAY = "gateway";
@@ -10,7 +11,7 @@ const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec",
 
 /** The whole of OpenClaw's config for one run. */
 export function openclawSettings(
-  { mcp }: ConfigOf<"openclaw">,
+  config: ConfigOf<"openclaw">,
   role: AgentRequest["role"],
   { provider, model, url }: { provider: string; model: string; url: string | undefined },
 ): object {
@@ -37,13 +38,10 @@ export function openclawSettings(
       },
     };
   }
-  const servers = Object.entries(mcp).map(
-    ([name, { command, env }]) => [name, { command: command[0], args: command.slice(1), env }] as const,
-  );
   return {
     ...shared,
     tools: { ...tools, allow: WORKING_TOOLS },
-    mcp: { servers: Object.fromEntries(servers) },
+    mcp: { servers: mcpServers(config) },
   };
 }
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../agents/cli/program.js";
+import { findProgram } from "../../sandbox/filesystem/paths.js";
 import {
   DETECTABLE_KINDS,
   type DetectableKind,
@@ -35,7 +35,7 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
       abort: true,
     })
     .refine(
-      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer), {}, {}) !== undefined,
+      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer)) !== undefined,
       "That is not an executable file.",
     );
 

@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
 import { nulSeparated } from "../git.js";
 import type { Repository } from "../repository.js";
 import { listTree, type TreeEntry, withIndexOf } from "../trees.js";
+import { blobTexts } from "../blobs.js";
 
 const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize [1-9]\d*\n$/;
@@ -18,12 +18,9 @@ export async function pointersIn(repo: Repository, tree: string): Promise<Pointe
   );
   const tracked = await trackedBy(repo, tree, small);
   const candidates = small.filter(({ path }) => tracked.has(path));
-  // A random separator, so that no file's content can pose as the next file.
-  const header = randomUUID();
-  const input = candidates.map(({ id }) => `${id}\n`).join("");
-  const contents = (await repo.git(["cat-file", `--batch=${header}`], { input })).stdout.split(`${header}\n`);
+  const contents = await blobTexts(repo, candidates);
   return candidates.flatMap((entry, index) => {
-    const oid = POINTER.exec(contents[index + 1]?.slice(0, -1) ?? "")?.[1];
+    const oid = POINTER.exec(contents[index] ?? "")?.[1];
     return oid ? [{ ...entry, oid }] : [];
   });
 }

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { execa } from "execa";
+import { hasCode } from "../../common/errors.js";
 
 // Outside the ranges that distributions and systemd allocate, and inside a remapped container's range.
 const FIRST_UID = 60_600;
@@ -35,7 +36,7 @@ async function lock(uid: number): Promise<(() => void) | undefined> {
   try {
     await once(server.listen(`\0countersign-uid-${uid}`), "listening");
   } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "EADDRINUSE") return undefined;
+    if (hasCode(error, "EADDRINUSE")) return undefined;
     throw error;
   }
   return () => void server.close();

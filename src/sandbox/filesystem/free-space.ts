@@ -4,8 +4,8 @@ import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../config/schema/settings.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
+import { hasCode } from "../../common/errors.js";
 
-const NO_SPACE = new Set<unknown>(["ENOSPC", "EDQUOT"]);
 /** Some file systems store smaller files inline, without allocating a block. */
 const PROBE_BYTES = 8192;
 
@@ -23,7 +23,7 @@ export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure |
 /** Finds a full-disk error code in one of the service's own errors, or in its causes. */
 export function fullDiskBehind(error: unknown): Failure | null {
   if (!(error instanceof Error)) return null;
-  return "code" in error && NO_SPACE.has(error.code) ? fullDisk(error.message) : fullDiskBehind(error.cause);
+  return hasCode(error, "ENOSPC", "EDQUOT") ? fullDisk(error.message) : fullDiskBehind(error.cause);
 }
 
 /** A test write detects exhausted quotas and inodes, which free space does not show. */

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, realpathSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { PermanentError } from "../../common/errors.js";
+import { hasCode, PermanentError } from "../../common/errors.js";
 import type { Confinement } from "../sandbox.js";
 
 /** True for the directory itself too. */
@@ -15,8 +15,8 @@ export function realPath(path: string): string {
 
 /** Resolves a checkout path for writing. Throws on a link, which can replace a folder where names ignore case. */
 export function writablePathIn(checkout: string, path: string): string {
-  const place = join(checkout, path);
-  if (realPath(place).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return place;
+  const target = join(checkout, path);
+  if (realPath(target).toLowerCase() === join(realPath(checkout), path).toLowerCase()) return target;
   throw new PermanentError(`${path} goes through a symbolic link. Remove the link from the repository.`);
 }
 
@@ -26,17 +26,23 @@ export function directoriesAbove(path: string, top: string): string[] {
   return [...directoriesAbove(dirname(path), top), dirname(path)];
 }
 
-export function searchPath(): string[] {
-  const entries = (process.env.PATH ?? "").split(delimiter);
-  return entries.filter((entry) => isAbsolute(entry)).map((entry) => resolve(entry));
+export function searchPath(path = process.env.PATH ?? ""): string[] {
+  return path.split(delimiter).filter((entry) => isAbsolute(entry)).map((entry) => resolve(entry));
 }
 
-export function findProgram(name: string): string | undefined {
-  const candidates = name.includes("/") ? [resolve(name)] : searchPath().map((entry) => join(entry, name));
-  return candidates.filter(existsSync).find((candidate) => {
-    const stats = statSync(candidate);
-    return stats.isFile() && (stats.mode & 0o111) !== 0;
-  });
+/** Finds a program without running it. `path` replaces the service's `PATH`. */
+export function findProgram(name: string, path?: string): string | undefined {
+  const candidates = name.includes("/") ? [resolve(name)] : searchPath(path).map((entry) => join(entry, name));
+  return candidates.find(isExecutableFile);
+}
+
+function isExecutableFile(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }
 
 /** Throws if the paths would expose more than intended. `hidden` holds real paths. */
@@ -63,7 +69,7 @@ export function statOf(root: string, path: string): Stats | undefined {
   try {
     return lstatSync(join(root, path), { throwIfNoEntry: false });
   } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "ENOTDIR") return undefined;
+    if (hasCode(error, "ENOTDIR")) return undefined;
     throw error;
   }
 }

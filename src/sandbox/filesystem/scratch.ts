@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { directoriesAbove } from "./paths.js";
+import { hasCode } from "../../common/errors.js";
 
 /** Calls `use` with an empty directory, and removes it afterwards. A name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
@@ -64,7 +65,7 @@ export async function removeTree(directory: string): Promise<void> {
     await rm(directory, { recursive: true, force: true });
   } catch (error) {
     // Go's module cache, for one, makes its directories read-only.
-    if (!(error instanceof Error && "code" in error && error.code === "EACCES")) throw error;
+    if (!hasCode(error, "EACCES")) throw error;
     await makeWritable(directory);
     await rm(directory, { recursive: true, force: true });
   }

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { hasCode } from "../../common/errors.js";
 
 const READS_AT_ONCE = 25;
 const PAGE_BYTES = 4096;
 /** The process has exited, or belongs to another user. */
-const GONE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
+const GONE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
 
 export interface ProcessEntry {
   pid: number;
@@ -76,7 +77,7 @@ export function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Error && "code" in error && GONE.has(error.code)) return undefined;
+    if (hasCode(error, ...GONE)) return undefined;
     throw error;
   }
 }

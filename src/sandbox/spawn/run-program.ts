@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { pipeline, type Readable, type Writable } from "node:stream";
+import { hasCode } from "../../common/errors.js";
 
 const TIMEOUT_MS = 30 * 60 * 1000;
 const FORCE_MS = 5000;
@@ -89,7 +90,7 @@ export function signalGroup(leader: number | undefined, name: NodeJS.Signals): v
     if (leader !== undefined) process.kill(-leader, name);
   } catch (error) {
     // The group has already exited. macOS gives EPERM for a group of zombies.
-    if (!(error instanceof Error && "code" in error && (error.code === "ESRCH" || error.code === "EPERM")))
+    if (!hasCode(error, "ESRCH", "EPERM"))
       throw error;
   }
 }

@@ -1,8 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { pathMatcher } from "../../audit/change/path-matcher.js";
 import { shorten } from "../../common/text.js";
 import type { Repository } from "../../git/repository.js";
 import { listTree, type TreeEntry } from "../../git/trees.js";
+import { blobTexts } from "../../git/blobs.js";
 
 const MOST_FILES = 200;
 const MOST_BYTES = 1_000_000;
@@ -29,10 +29,7 @@ export async function passagesAt(repo: Repository, commit: string, globs: string
   }
   if (files.length === 0) return [];
 
-  const boundary = randomUUID();
-  const input = files.map(({ id }) => `${id}\n`).join("");
-  const { stdout } = await repo.git(["cat-file", `--batch=${boundary}`], { input });
-  const contents = stdout.split(`${boundary}\n`).slice(1);
+  const contents = await blobTexts(repo, files);
   return files.flatMap(({ path }, index) => passagesOf(path, contents[index] ?? "")).slice(0, MOST_PASSAGES);
 }
 

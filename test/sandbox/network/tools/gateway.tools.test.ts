@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { afterAll, afterEach, describe, expect, inject, test, vi } from "vitest";
 import { createAuthority } from "../../../../scripts/authority.js";
-import { findProgram } from "../../../../src/agents/cli/program.js";
+import { findProgram } from "../../../../src/sandbox/filesystem/paths.js";
 import { chooseSandbox } from "../../../../src/sandbox/backends/choose.js";
 import { Gateway } from "../../../../src/sandbox/network/gateway.js";
 import { inheritedEnvironment } from "../../../../src/sandbox/spawn/variables.js";
@@ -49,7 +49,7 @@ async function sealed({ name, home, files = {}, allow = [] }: Tool, variables: R
     ...variables,
   }))
     vi.stubEnv(key, value);
-  const program = home && findProgram(home.program, {}, process.env);
+  const program = home && findProgram(home.program);
   if (program) vi.stubEnv(home.variable, join(realpathSync(program), "../.."));
 
   const place = await installation((hidden) => chooseSandbox("bubblewrap", { hidden }), scratch(), {
