@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
-import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { SetupError } from "../src/common/errors.js";
+import { findProgram } from "../src/sandbox/filesystem/paths.js";
 
 const CACHE = resolve(import.meta.dirname, "../.cache");
 

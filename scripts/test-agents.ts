@@ -5,9 +5,9 @@ import { homedir, tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { execa } from "execa";
 import { pino } from "pino";
-import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { SetupError } from "../src/common/errors.js";
 import { ensureRedisBinary } from "../src/redis-server/binary.js";
+import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { type Cli, CLIS } from "./agent-clis.js";
 import { install, nodeFor } from "./install-cli.js";
 

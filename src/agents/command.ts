@@ -98,6 +98,6 @@ function outcome(
   if (!succeeded(ending)) return failedEnding(ending, tail);
   if (!stdoutCut) return { ok: true, message: stdout };
   // The truncated part could hold a second verdict.
-  if (role === "auditor") return crashed("printed more on stdout than a verdict may hold", tail);
+  if (role === "auditor") return crashed("printed too much on stdout for a verdict", tail);
   return { ok: true, message: `${stdout}\n\n(The report was too long, and is cut short here.)` };
 }

@@ -1,5 +1,5 @@
-import type { Environment } from "./cli/program.js";
 import { findProgram } from "../sandbox/filesystem/paths.js";
+import type { Environment } from "./cli/program.js";
 
 /** In order of preference. */
 export const DETECTABLE_KINDS = ["claude", "codex", "gemini", "copilot"] as const;

@@ -1,7 +1,9 @@
 import { messageOf, SetupError } from "../common/errors.js";
+import { shorten } from "../common/text.js";
 import type { AgentConfig } from "../config/schema/settings.js";
 import { readTextFile } from "../config/text-file.js";
 import type { AgentEvent } from "../dispatch/model/agent-run.js";
+import { findProgram } from "../sandbox/filesystem/paths.js";
 import { acpAdapter } from "./acp/adapter.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
 import type { Agent, AgentResult } from "./agent.js";
@@ -13,8 +15,6 @@ import { commandAdapter } from "./command.js";
 import { copilotAdapter } from "./copilot/adapter.js";
 import { geminiAdapter } from "./gemini/adapter.js";
 import { openclawAdapter } from "./openclaw/adapter.js";
-import { shorten } from "../common/text.js";
-import { findProgram } from "../sandbox/filesystem/paths.js";
 
 const LONGEST_TEXT = 1024 * 1024;
 

@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import type { Checkout } from "../git/checkout.js";
 import type { Mirror } from "../git/mirror.js";
 import { realPath } from "../sandbox/filesystem/paths.js";
-import { removeTree, clearPath } from "../sandbox/filesystem/scratch.js";
+import { clearPath, removeTree } from "../sandbox/filesystem/scratch.js";
 import { type ProcessResult, succeeded } from "../sandbox/process.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
@@ -72,7 +72,10 @@ export class PackageCache {
     // By default, pnpm puts its store in the checkout when that is a separate mount.
     const store = join(home, PNPM_STORE);
     await writeFile(await clearPath(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
-    await writeFile(await clearPath(home, ".config/pnpm/config.yaml"), `storeDir: ${JSON.stringify(store)}\n`);
+    await writeFile(
+      await clearPath(home, ".config/pnpm/config.yaml"),
+      `storeDir: ${JSON.stringify(store)}\n`,
+    );
   }
 
   private async save(base: string, log: Logger): Promise<void> {

@@ -51,7 +51,11 @@ export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResu
     ? await withSecrets(checkout, setup, [])
     : await setUpAndOverlay(checkout, trusted, setup);
   if (!succeeded(result.ending) || !(isOutdated || setup.withhold)) return result;
-  return { ...(await withRetries(setup, withDummyValues(secrets))), withheld: true, inherited: result.inherited };
+  return {
+    ...(await withRetries(setup, withDummyValues(secrets))),
+    withheld: true,
+    inherited: result.inherited,
+  };
 }
 
 /** The approved commit, if any, then the base. */

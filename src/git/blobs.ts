@@ -84,5 +84,8 @@ export async function blobTexts(repo: Repository, blobs: { id: string }[]): Prom
   const separator = randomUUID();
   const input = blobs.map(({ id }) => `${id}\n`).join("");
   const { stdout } = await repo.git(["cat-file", `--batch=${separator}`], { input });
-  return stdout.split(`${separator}\n`).slice(1).map((text) => text.slice(0, -1));
+  return stdout
+    .split(`${separator}\n`)
+    .slice(1)
+    .map((text) => text.slice(0, -1));
 }

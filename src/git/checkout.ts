@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { allFinished } from "../common/all-finished.js";
 import { PermanentError } from "../common/errors.js";
 import { writablePathIn } from "../sandbox/filesystem/paths.js";
+import { type GitSource, sourceAt } from "./checkout/source.js";
+import { fetchCommit, type Submodule, submodulesOf } from "./checkout/submodules.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
 import { Repository } from "./repository.js";
-import { type GitSource, sourceAt } from "./checkout/source.js";
-import { fetchCommit, type Submodule, submodulesOf } from "./checkout/submodules.js";
 
 /** A working tree for untrusted processes. Once one has run there, the service treats all of it as hostile. */
 export interface Checkout {

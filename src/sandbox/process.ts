@@ -78,7 +78,7 @@ export function describeEnding(ending: Ending): string {
     case "limit":
       return `was stopped, as ${describeExcess(ending.limit, ending.most)}`;
     case "lingered":
-      return "was stopped, as it stayed after the end of its input";
+      return "was stopped, as it did not exit after its input closed";
     case "not-started":
       return `could not be started: ${ending.cause}`;
   }

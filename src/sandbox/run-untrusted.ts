@@ -69,7 +69,9 @@ export function createRunner(
       networkTrouble = gatewaySession?.close();
       limitHit = cgroup?.remove();
     }
-    const ending = limitHit ? ({ kind: "limit", limit: limitHit, most: limits[limitHit] } as const) : result.ending;
+    const ending = limitHit
+      ? ({ kind: "limit", limit: limitHit, most: limits[limitHit] } as const)
+      : result.ending;
     // A worker's home persists, so empty it to free the space.
     if (ending.kind === "limit" && (ending.limit === "disk" || ending.limit === "room"))
       for (const name of await entriesOf(untrusted.home)) await removeTree(join(untrusted.home, name));

@@ -22,7 +22,7 @@ import { checkpointOf } from "./step/save.js";
 /** `inspectPullRequest` has set a failing status for this case, which no audit may replace. */
 const BASE_LOST: Outcome = {
   type: "rechecked",
-  summary: "The branch holds commits that have left its base.",
+  summary: "The branch holds commits that were removed from its base.",
 };
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
@@ -44,7 +44,12 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
-  const { report, diff, brokenOnBase } = await auditCommits(deps, repo, { base: heads.base, commit }, context);
+  const { report, diff, brokenOnBase } = await auditCommits(
+    deps,
+    repo,
+    { base: heads.base, commit },
+    context,
+  );
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
@@ -88,7 +93,7 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   const { base: tip, published: commit, rebuilt } = await context.heads();
   if (rebuilt) return BASE_LOST;
   if (commit === null || commit === dispatch.delivery?.commit)
-    return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
+    return { type: "rechecked", summary: "The branch's latest commit was not pushed by a person." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
   const current = withCurrentTask(await readIssue(deps, dispatch, signal), dispatch);
   const audited = await auditCommits(deps, repo, { base, commit }, { ...context, dispatch: current });

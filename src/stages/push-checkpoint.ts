@@ -5,8 +5,8 @@ import type { RunFailed } from "../dispatch/model/events.js";
 import { GitError } from "../git/git.js";
 import type { Mirror } from "../git/mirror.js";
 import { commitMessage } from "../messages/change.js";
-import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./remote/github-workflows.js";
 import type { StageDeps } from "./deps.js";
+import { isWorkflowRefusal, withoutWorkflows, workflowError } from "./remote/github-workflows.js";
 
 /**
  * Pushes a run's work. If the remote's rules reject it, returns a failure to replace the run's outcome. Other errors

@@ -15,7 +15,9 @@ const ACCOUNT: ProviderAuth = {
 function relayed<T>(url: string, use: (env: Record<string, string>) => Promise<T>) {
   const env = { KEY, SAME_KEY: KEY, URL: url, HEADERS: "X-Gateway-Token: a-second-secret" };
   const request = { network: { open: false, allow: [], endpoints: [] } };
-  return withModelAccess(ACCOUNT, { env, request, deps: { relays: true, environment: {} } }, (way) => use(way.env));
+  return withModelAccess(ACCOUNT, { env, request, deps: { relays: true, environment: {} } }, (way) =>
+    use(way.env),
+  );
 }
 
 function ask(env, path = "/v1/messages", headers = {}) {

@@ -80,7 +80,7 @@ test("a change whose check goes past a limit fails, and is told which", async ()
   await issue.assign();
   (await world.worker()).does({ files: { greedy: "" } });
   await issue.says("Work report");
-  expect(await issue.says("Stuck")).toContain("its files came to more than 20MB (limits.disk)");
+  expect(await issue.says("Stuck")).toContain("its files took more than 20MB (limits.disk)");
   await issue.reaches("stuck");
 });
 

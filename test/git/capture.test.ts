@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { createCheckout } from "../../src/git/checkout.js";
+import { CaptureError, prepareCapture } from "../../src/git/checkout/capture.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
-import { prepareCapture, CaptureError } from "../../src/git/checkout/capture.js";
 import { writeFiles } from "../stand-ins/git-remote.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
@@ -25,7 +25,7 @@ async function workplace(setup?: string) {
     base,
     branch: BRANCH,
   });
-  const gitDir = join(repo.root, "run", "snapshot");
+  const gitDir = join(repo.root, "run", "capture");
   const snapshots = await prepareCapture(repo.mirror, checkout, gitDir, unsandboxedRunner());
   const sh = (script: string) => execa("sh", ["-ec", script], { cwd: checkout.path, env: PLAIN_GIT_ENV });
   if (setup) await sh(setup);

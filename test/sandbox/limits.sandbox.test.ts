@@ -36,7 +36,7 @@ describe.each(["bubblewrap", "off"] as const)("with the sandbox %s", (sandbox) =
       `${["work", "~/cache", "$TMPDIR/file"].map((path) => fill(path, 15)).join("; ")}; sleep 50`,
       { deadlineMs: 55_000 },
     );
-    expect(describeEnding(ending)).toBe("was stopped, as its files came to more than 40MB (limits.disk)");
+    expect(describeEnding(ending)).toBe("was stopped, as its files took more than 40MB (limits.disk)");
     expect([existsSync(join(cwd, "work")), readdirSync(home)]).toEqual([true, []]);
   });
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { secretDetector } from "../../src/audit/reader.js";
 import { createCheckout } from "../../src/git/checkout.js";
+import { prepareCapture } from "../../src/git/checkout/capture.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
 import type { Mirror } from "../../src/git/mirror.js";
-import { prepareCapture } from "../../src/git/checkout/capture.js";
 import { BRANCH } from "../git/git-fixture.js";
 import { unsandboxedRunner } from "../support/runner.js";
 
@@ -21,12 +21,7 @@ export async function workplace(
 ) {
   const directory = join(root, randomUUID());
   const checkout = await createCheckout(mirror, directory, { commit, base, branch: BRANCH });
-  const snapshots = await prepareCapture(
-    mirror,
-    checkout,
-    join(directory, "snapshot"),
-    unsandboxedRunner(),
-  );
+  const snapshots = await prepareCapture(mirror, checkout, join(directory, "capture"), unsandboxedRunner());
   return {
     sh: (script: string) => shell(checkout.path, script),
     save: async () =>

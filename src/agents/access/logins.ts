@@ -52,7 +52,10 @@ export class Logins {
     });
   }
 
-  private async withCopy<Result>(login: LoginCopy & { file: string }, use: () => Promise<Result>): Promise<Result> {
+  private async withCopy<Result>(
+    login: LoginCopy & { file: string },
+    use: () => Promise<Result>,
+  ): Promise<Result> {
     const { file, home, path, warn } = login;
     const copy = join(await realpath(home), path);
     let saved = await readFile(file, "utf8");

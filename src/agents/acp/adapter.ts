@@ -1,4 +1,4 @@
-import { ANY_VENDOR, agentVariables } from "../access/credentials.js";
+import { agentVariables, ANY_VENDOR } from "../access/credentials.js";
 import { withOwnModel } from "../access/model-access.js";
 import { type Adapter, type ConfigOf, confinement } from "../adapter.js";
 import { filesNamedBy } from "../cli/program.js";
@@ -7,7 +7,7 @@ import { withTotals } from "../cli/usage.js";
 import { AcpTurn } from "./turn.js";
 
 /** The vendor is unknown, so the agent gets only the keys in its own config. */
-const AUTH = { credentials: [], companions: [], reserved: ANY_VENDOR };
+const AUTH = { credentials: [], relatedVariables: [], reserved: ANY_VENDOR };
 
 /** Any agent that speaks the Agent Client Protocol on its stdin and stdout. */
 export function acpAdapter(config: ConfigOf<"acp">): Adapter {

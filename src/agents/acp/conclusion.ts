@@ -13,7 +13,7 @@ export function concludeTurn(
 ): Conclusion {
   if (stopReason !== "end_turn") return { failure: "crash", detail: `its turn stopped with ${stopReason}` };
   // The truncated part could hold a second verdict.
-  if (cut && role === "auditor") return { failure: "crash", detail: "it said more than a verdict may hold" };
+  if (cut && role === "auditor") return { failure: "crash", detail: "its message is too long for a verdict" };
   if (cut) return { message: `${text}\n(The report was too long, and is cut short here.)` };
   if (text === "") return { failure: "crash", detail: "its turn ended with no final message" };
   // Some agents end a turn as usual when their provider refuses, and give the error as their message.

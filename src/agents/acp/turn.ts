@@ -7,12 +7,12 @@ import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { tokenCount } from "../cli/usage.js";
 import { concludeError, concludeTurn } from "./conclusion.js";
 import { answerPermission } from "./permission.js";
 import { openSession } from "./session.js";
-import { Updates } from "./updates.js";
 import { AcpTransport } from "./transport.js";
-import { tokenCount } from "../cli/usage.js";
+import { Updates } from "./updates.js";
 
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: null };
 

@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { agentVariables, type ProviderAuth } from "../access/credentials.js";
 import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/usage.js";
 import { ClaudeStream } from "./stream.js";
-import { mcpServers } from "../cli/mcp-servers.js";
 
 type ClaudeConfig = ConfigOf<"claude">;
 
@@ -68,7 +68,10 @@ export function claudeAdapter(config: ClaudeConfig): Adapter {
         args: [...flags(config, request, grants), ...config.args],
         // The CLI would treat a leading slash as a command, and never call the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
-        files: { [MCP_FILE]: request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined },
+        files: {
+          [MCP_FILE]:
+            request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined,
+        },
         reader,
       };
       const result = await withModelAccess(AUTH, { env, request, deps }, (access) =>

@@ -17,7 +17,7 @@ const SUMMARIES: Record<FailureKind, string> = {
   outage: "could not get an answer from its model provider",
   crash: "reported an error",
   timeout: "ran out of time",
-  silence: "fell silent",
+  silence: "stopped producing output",
   budget: "stopped at its budget",
   "lost-session": "could not resume its session",
 };

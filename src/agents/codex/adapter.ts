@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { succeeded } from "../../sandbox/process.js";
-import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { agentVariables, type ProviderAuth } from "../access/credentials.js";
 import { withModelAccess } from "../access/model-access.js";
 import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";

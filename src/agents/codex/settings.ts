@@ -1,8 +1,8 @@
 import { stringify } from "smol-toml";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import type { Environment } from "../cli/program.js";
 import { mcpServers } from "../cli/mcp-servers.js";
+import type { Environment } from "../cli/program.js";
 
 export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
@@ -40,7 +40,9 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
     shell_environment_policy: { exclude: KEY_VARIABLES },
     model_provider: "countersign",
     model_providers: { countersign: provider(env) },
-    ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config, () => MCP_SETTINGS) }),
+    ...(request.role === "auditor"
+      ? AUDITOR_SETTINGS
+      : { mcp_servers: mcpServers(config, () => MCP_SETTINGS) }),
   });
 }
 

@@ -5,8 +5,8 @@ import type { Ending } from "../../sandbox/process.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { tokenCount, usageSince } from "../cli/usage.js";
 import { classifyError } from "../failures.js";
-import { usageSince, tokenCount } from "../cli/usage.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
 

@@ -7,13 +7,13 @@ import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { usageSince } from "../cli/usage.js";
 import { AUTH, authFor } from "./auth.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
-import { mcpServers } from "../cli/mcp-servers.js";
 
 const USAGE_FILE = ".copilot/usage.json";
 const MAX_USAGE_BYTES = 1_000_000;

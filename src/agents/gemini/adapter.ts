@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { agentVariables, type ProviderAuth } from "../access/credentials.js";
 import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";

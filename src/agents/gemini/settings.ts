@@ -1,7 +1,7 @@
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
-import { isFolder } from "../cli/program.js";
 import { mcpServers } from "../cli/mcp-servers.js";
+import { isFolder } from "../cli/program.js";
 
 /** The CLI's plan mode is not read-only, as the model can leave it. A policy takes the other tools away. */
 export const READ_ONLY_POLICY = `[[rule]]

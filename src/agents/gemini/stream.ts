@@ -5,8 +5,8 @@ import type { Ending } from "../../sandbox/process.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
-import { classifyError, type FailureKind } from "../failures.js";
 import { tokenCount } from "../cli/usage.js";
+import { classifyError, type FailureKind } from "../failures.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 const EXIT_NOT_SIGNED_IN = 41;

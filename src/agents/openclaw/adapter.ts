@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ANY_VENDOR, type ProviderAuth, agentVariables } from "../access/credentials.js";
+import { agentVariables, ANY_VENDOR, type ProviderAuth } from "../access/credentials.js";
 import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";

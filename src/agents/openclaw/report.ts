@@ -3,8 +3,8 @@ import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
-import { classifyError } from "../failures.js";
 import { tokenCount } from "../cli/usage.js";
+import { classifyError } from "../failures.js";
 
 const MAX_REPORT_LENGTH = 4 * 1024 * 1024;
 

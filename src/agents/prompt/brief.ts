@@ -14,7 +14,10 @@ export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   items: Reading<string[]>;
 }
 
-type BriefHeader = Pick<Brief, "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts">;
+type BriefHeader = Pick<
+  Brief,
+  "identifier" | "url" | "repo" | "baseBranch" | "tier" | "attempt" | "maxAttempts"
+>;
 
 export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief> {
   const { task, target } = assignmentOf(dispatch);

@@ -60,7 +60,11 @@ export async function admit(
     : { type: "busy" };
 }
 
-async function chooseCandidate({ config, redis }: AdmissionDeps, role: RoleCandidates, insist: boolean): Promise<Candidate | RunHeld> {
+async function chooseCandidate(
+  { config, redis }: AdmissionDeps,
+  role: RoleCandidates,
+  insist: boolean,
+): Promise<Candidate | RunHeld> {
   const holds: Parameters<typeof heldBy>[0] = [];
   for (const candidate of role) {
     const account = accountOf(config, candidate.agent);
@@ -69,6 +73,6 @@ async function chooseCandidate({ config, redis }: AdmissionDeps, role: RoleCandi
     holds.push({ agent: candidate.agent, account, hold });
   }
   const chosen = insist ? role[0] : heldBy(holds);
-  if (!chosen) throw new Error("A role has no agents.");
+  if (!chosen) throw new Error("No agent is configured for this role.");
   return chosen;
 }

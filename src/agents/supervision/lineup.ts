@@ -25,7 +25,12 @@ export function workerCandidates(config: Config, repo: RepoConfig | undefined, t
 }
 
 /** The candidates for a step's agent (a command has none), then for its reviewer, if any. */
-export function stepCandidates(config: Config, repo: RepoConfig | undefined, tier: Tier, step: Step): RoleCandidates[] {
+export function stepCandidates(
+  config: Config,
+  repo: RepoConfig | undefined,
+  tier: Tier,
+  step: Step,
+): RoleCandidates[] {
   // A dispatch may name an agent that has since left the config.
   const own = (agent: unknown): RoleCandidates | undefined =>
     typeof agent === "string" && agent in config.agents ? [{ agent }] : undefined;

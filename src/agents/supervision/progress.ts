@@ -39,7 +39,8 @@ export function withProgress(agent: Agent, { tell, everyMs, redact }: ProgressOp
           latest = event;
         if (event.type !== "text" || request.role !== "worker" || notices >= MOST_NOTICES) return;
         for (const [, text = ""] of event.text.matchAll(NOTICE)) {
-          if ((notices += 1) <= MOST_NOTICES) send({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });
+          if ((notices += 1) <= MOST_NOTICES)
+            send({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });
         }
       }
 

@@ -35,7 +35,11 @@ interface SupervisedRun {
   log: Logger;
 }
 
-export function superviseAgents(deps: SupervisionDeps, { candidates, slots }: Admitted, supervised: SupervisedRun): SupervisedAgents {
+export function superviseAgents(
+  deps: SupervisionDeps,
+  { candidates, slots }: Admitted,
+  supervised: SupervisedRun,
+): SupervisedAgents {
   const { config, redis, redact } = deps;
   const { dispatch, run, holder, log } = supervised;
   const { lease } = config.limits;
@@ -70,7 +74,11 @@ export function superviseAgents(deps: SupervisionDeps, { candidates, slots }: Ad
   };
 }
 
-function withTranscript(agent: Agent, { config, redis, redact }: SupervisionDeps, { dispatch, run, log }: SupervisedRun): Agent {
+function withTranscript(
+  agent: Agent,
+  { config, redis, redact }: SupervisionDeps,
+  { dispatch, run, log }: SupervisedRun,
+): Agent {
   return {
     name: agent.name,
     async run(request, signal) {

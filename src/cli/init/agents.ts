@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../sandbox/filesystem/paths.js";
 import {
   DETECTABLE_KINDS,
   type DetectableKind,
@@ -12,6 +11,7 @@ import {
   variableFor,
 } from "../../agents/detect.js";
 import { SetupError } from "../../common/errors.js";
+import { findProgram } from "../../sandbox/filesystem/paths.js";
 import { literal, type Section } from "./config-text.js";
 import { type Interview, pasted, reference } from "./interview.js";
 import type { InitOptions } from "./options.js";

@@ -3,12 +3,12 @@ import { join, relative } from "node:path";
 import type { LeftOut } from "../../dispatch/model/audit-report.js";
 import { statOf } from "../../sandbox/filesystem/paths.js";
 import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
-import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
 import type { Checkout } from "../checkout.js";
 import { GitError, nulSeparated, PLAIN_GIT_ENV } from "../git.js";
 import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files.js";
 import type { Mirror } from "../mirror.js";
 import type { Repository } from "../repository.js";
+import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
 import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
@@ -153,7 +153,11 @@ export async function prepareCapture(
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },
 
-    async capture({ into = mirror, holdsSecret = () => Promise.resolve(false), isReport = () => false } = {}) {
+    async capture({
+      into = mirror,
+      holdsSecret = () => Promise.resolve(false),
+      isReport = () => false,
+    } = {}) {
       await shell(LIST_CHANGES, into.signal);
       const files = changedFiles(checkout.path, await listed("changes"));
       const tooLarge = filesTooLarge(files, checkout.source.usesLfs);
@@ -186,7 +190,7 @@ function exclusionOf(path: string): string {
 
 function treeId(output: string): string {
   if (/^[0-9a-f]{40,64}$/.test(output)) return output;
-  throw new CaptureError(`git gave no tree: ${output}`);
+  throw new CaptureError(`git printed no tree id: ${output}`);
 }
 
 /** The submodules that the checkout began with, each at its commit in `tree`. */
@@ -225,7 +229,7 @@ async function makeFetchable(
 async function importPack(mirror: Repository, file: string): Promise<void> {
   const stats = await lstat(file);
   if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
-    throw new CaptureError("The changed files come to more than 1 GiB.");
+    throw new CaptureError("The changed files total more than 1 GiB.");
   }
   try {
     await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { GitError, type GitRemote } from "../git.js";
 import type { Mirror } from "../mirror.js";
 import { remoteNamedBy } from "../remotes.js";
-import { baseSettings, type GitSource } from "./source.js";
 import { listTree, withPathsFrom } from "../trees.js";
+import { baseSettings, type GitSource } from "./source.js";
 
 export interface Submodule {
   path: string;
@@ -67,7 +67,11 @@ export function fetchCommit(mirror: Mirror, remote: GitRemote, commit: string): 
 }
 
 /** A commit made inside a submodule cannot be fetched, so that submodule is reset to its commit in `start`. */
-export async function withFetchableSubmodules(source: GitSource, tree: string, start: string): Promise<string> {
+export async function withFetchableSubmodules(
+  source: GitSource,
+  tree: string,
+  start: string,
+): Promise<string> {
   const { mirror } = source;
   const lost: string[] = [];
   for (const { path, remote, commit } of await submodulesOf(source, tree)) {

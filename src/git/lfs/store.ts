@@ -5,10 +5,10 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PermanentError } from "../../common/errors.js";
 import { realPath } from "../../sandbox/filesystem/paths.js";
+import { baseSettings, type GitSource } from "../checkout/source.js";
 import { GitError } from "../git.js";
 import { remoteNamedBy } from "../remotes.js";
 import { Repository } from "../repository.js";
-import { baseSettings, type GitSource } from "../checkout/source.js";
 import type { Pointer } from "./pointers.js";
 
 const OIDS_PER_PUSH = 500;

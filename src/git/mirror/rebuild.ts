@@ -20,7 +20,13 @@ export async function rebuildOnNewBase(
   if ((await repo.contains(base, oldBase)) || (await repo.contains(base, tip))) return heads;
 
   const date = await repo.dateOf(tip);
-  const { tree, paths } = await applyChange(repo, `${tip}^{tree}`, `${oldBase}^{tree}`, `${base}^{tree}`, date);
+  const { tree, paths } = await applyChange(
+    repo,
+    `${tip}^{tree}`,
+    `${oldBase}^{tree}`,
+    `${base}^{tree}`,
+    date,
+  );
   const published = await repo.commit(tree, [base], await squashedMessage(repo, oldBase, tip), date);
   return { base, published, rebuilt: { tip, conflicts: paths } };
 }

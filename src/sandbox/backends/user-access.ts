@@ -31,7 +31,11 @@ export function checkHidden(hidden: readonly string[]): void {
 }
 
 /** Makes a run's paths reachable through a hidden directory, and closes the rest of its top level. */
-export function allowTraversal(hidden: string, writable: readonly string[], readable: readonly string[]): void {
+export function allowTraversal(
+  hidden: string,
+  writable: readonly string[],
+  readable: readonly string[],
+): void {
   const paths = [...writable, ...readable];
   const tops = paths.filter(
     (path) => isWithin(dirname(path), hidden) && !paths.some((other) => isWithin(dirname(path), other)),

@@ -4,7 +4,7 @@ import { SetupError } from "../../common/errors.js";
 import { checkPaths, findProgram, realPath } from "../filesystem/paths.js";
 import { requireNetwork, type Sandbox } from "../sandbox.js";
 import { isRunUid, leaseUid } from "./uid-lease.js";
-import { checkHidden, chownTree, allowTraversal } from "./user-access.js";
+import { allowTraversal, checkHidden, chownTree } from "./user-access.js";
 
 // `kill -1` reaches all of a user's processes in one step, so none can get away by forking.
 // The arguments after the first two are pairs: a path, and the owner that it goes back to.

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rm, statfs, writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
+import { hasCode } from "../../common/errors.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
-import { hasCode } from "../../common/errors.js";
 
 /** Some file systems store smaller files inline, without allocating a block. */
 const PROBE_BYTES = 8192;
@@ -36,7 +36,7 @@ async function probeWrite(folder: string): Promise<Failure | null> {
   } catch (error) {
     const full = fullDiskBehind(error);
     // Other errors are left for the run to report.
-    return full && { ...full, output: `${folder} takes no more files. ${full.output}` };
+    return full && { ...full, output: `${folder} cannot be written to. ${full.output}` };
   } finally {
     await rm(file, { force: true });
   }

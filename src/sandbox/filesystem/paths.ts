@@ -27,12 +27,17 @@ export function directoriesAbove(path: string, top: string): string[] {
 }
 
 export function searchPath(path = process.env.PATH ?? ""): string[] {
-  return path.split(delimiter).filter((entry) => isAbsolute(entry)).map((entry) => resolve(entry));
+  return path
+    .split(delimiter)
+    .filter((entry) => isAbsolute(entry))
+    .map((entry) => resolve(entry));
 }
 
 /** Finds a program without running it. `path` replaces the service's `PATH`. */
 export function findProgram(name: string, path?: string): string | undefined {
-  const candidates = name.includes("/") ? [resolve(name)] : searchPath(path).map((entry) => join(entry, name));
+  const candidates = name.includes("/")
+    ? [resolve(name)]
+    : searchPath(path).map((entry) => join(entry, name));
   return candidates.find(isExecutableFile);
 }
 

@@ -3,9 +3,9 @@ import { existsSync, lstatSync, renameSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Logger } from "pino";
+import { hasCode } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { directoriesAbove } from "./paths.js";
-import { hasCode } from "../../common/errors.js";
 
 /** Calls `use` with an empty directory, and removes it afterwards. A name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;

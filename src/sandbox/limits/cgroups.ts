@@ -23,7 +23,7 @@ export interface Cgroup {
  * as under systemd's `Delegate=yes`.
  */
 export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: string } {
-  if (own === undefined) return { problem: "there is no cgroup of version 2" };
+  if (own === undefined) return { problem: "cgroup v2 is not available" };
   const parent = basename(own) === SERVICE ? dirname(own) : own;
   try {
     if (!["memory", "pids"].every((name) => wordsOf(parent, "cgroup.controllers").includes(name)))

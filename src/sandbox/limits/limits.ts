@@ -20,7 +20,7 @@ export function describeExcess(limit: keyof RunLimits, most: number): string {
     case "memory":
       return `it used more than ${formatSize(most)} of memory (limits.memory)`;
     case "disk":
-      return `its files came to more than ${formatSize(most)} (limits.disk)`;
+      return `its files took more than ${formatSize(most)} (limits.disk)`;
     case "processes":
       return `it had more than ${most} processes, or ${most * THREADS_PER_PROCESS} threads`;
     case "room":

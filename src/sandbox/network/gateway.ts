@@ -120,7 +120,10 @@ function registriesInVariable(name: string, value: string): string[] {
 }
 
 /** One listener for each address. `localhost` listens on both IPv4 and IPv6, and forwards to whichever answers. */
-function loopbackListeners(targets: HostPort[], passOn: (target: HostPort, client: Socket) => void): BridgeListener[] {
+function loopbackListeners(
+  targets: HostPort[],
+  passOn: (target: HostPort, client: Socket) => void,
+): BridgeListener[] {
   const listeners = targets
     .filter(({ port }) => port >= LOWEST_LOOPBACK_PORT && port !== PROXY_ADDRESS.port)
     .flatMap((target) =>
@@ -143,7 +146,7 @@ function describeProblems(
     refused.length > 0 && `It may not connect to ${refused.map(({ host }) => host).join(", ")}.`,
     line && `To allow that, add to countersign.yaml: \`${line}\`.`,
     unreached &&
-      `${unreached} is allowed, but the service could not find a way to it. Check its DNS and its proxy.`,
+      `${unreached} is allowed, but the service could not reach it. Check the service's DNS and proxy settings.`,
     failed?.bypassed &&
       "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
     failed?.closedPort &&

@@ -7,7 +7,7 @@ import { destinationOf, parseDestination } from "../../config/destinations.js";
 import { allowLine } from "../../dispatch/model/refused-hosts.js";
 import type { HostPort } from "./allow-list.js";
 import { HostRefusedError } from "./router.js";
-import { endToEnd, openTunnel, type UpstreamRoute, startRequest } from "./upstream.js";
+import { endToEnd, openTunnel, startRequest, type UpstreamRoute } from "./upstream.js";
 
 type RouteTo = (target: HostPort, secure: boolean) => Promise<UpstreamRoute>;
 

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import { destinationOf } from "../../config/destinations.js";
 import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
-import { AllowList, entryFor, leadsToLoopback, normalAddress, type HostPort } from "./allow-list.js";
+import { AllowList, entryFor, type HostPort, leadsToLoopback, normalAddress } from "./allow-list.js";
 import { proxyFor, type UpstreamRoute } from "./upstream.js";
 
 const REDIS_PORT = 6379;
@@ -54,7 +54,11 @@ export class Router {
     // A proxy picks the address itself, so all must be allowed.
     const isRefused = proxy ? addresses.length < found.length : addresses.length === 0;
     const other = found.find((address) => !addresses.includes(address)) ?? target.host;
-    if (isRefused) throw new HostRefusedError({ host, entry: entryFor({ host: normalAddress(other), port: target.port }) });
+    if (isRefused)
+      throw new HostRefusedError({
+        host,
+        entry: entryFor({ host: normalAddress(other), port: target.port }),
+      });
     return { ...target, addresses, proxy };
   }
 
@@ -70,7 +74,9 @@ export class Router {
 
   private async isForbidden({ host, port }: HostPort, addresses: string[]): Promise<boolean> {
     const machineOf = (address: string): string =>
-      leadsToLoopback(address) || this.ownAddresses.includes(normalAddress(address)) ? "here" : normalAddress(address);
+      leadsToLoopback(address) || this.ownAddresses.includes(normalAddress(address))
+        ? "here"
+        : normalAddress(address);
     for (const url of this.rules.forbidden.map((text) => new URL(text))) {
       const own = destinationOf(url);
       if (port !== (url.protocol.startsWith("redis") && !url.port ? REDIS_PORT : own.port)) continue;

@@ -40,7 +40,11 @@ export function proxyFor(
 }
 
 /** Passing `client` speeds up the tunnel, but the caller must then `splice` the two at once. */
-export async function openTunnel(route: UpstreamRoute, signal: AbortSignal, client?: Writable): Promise<Socket> {
+export async function openTunnel(
+  route: UpstreamRoute,
+  signal: AbortSignal,
+  client?: Writable,
+): Promise<Socket> {
   const { proxy } = route;
   if (!proxy) return dial(route, signal, client);
   const socket = await dialProxy(proxy, signal);

@@ -78,7 +78,7 @@ export function startReaper(runId: string, tmp: string, launch: Launch): Reaper 
       shell.stdin?.end();
       if (await succeeded) return;
       throw new Error(
-        `Could not clear up after a run: ${errors.trim() || (shell.signalCode ?? shell.exitCode)}`,
+        `Could not clean up after a run: ${errors.trim() || (shell.signalCode ?? shell.exitCode)}`,
       );
     },
   };

@@ -90,8 +90,7 @@ export function signalGroup(leader: number | undefined, name: NodeJS.Signals): v
     if (leader !== undefined) process.kill(-leader, name);
   } catch (error) {
     // The group has already exited. macOS gives EPERM for a group of zombies.
-    if (!hasCode(error, "ESRCH", "EPERM"))
-      throw error;
+    if (!hasCode(error, "ESRCH", "EPERM")) throw error;
   }
 }
 

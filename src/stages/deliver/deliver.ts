@@ -11,9 +11,9 @@ import { setAsideNote } from "../../messages/proof.js";
 import { composed } from "../../messages/safe-text.js";
 import { readIssue, taskChangeIn } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
+import { isWorkflowRefusal, workflowError } from "../remote/github-workflows.js";
 import { checkBranchCanExist } from "../remote/preflight.js";
 import type { StageContext } from "../stage.js";
-import { isWorkflowRefusal, workflowError } from "../remote/github-workflows.js";
 
 /** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
 export async function deliver(deps: StageDeps, context: StageContext): Promise<Outcome> {

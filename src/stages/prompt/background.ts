@@ -17,10 +17,17 @@ const RANKING = { heapMb: 256, limitMs: 30_000 };
 const threads = new Threads<typeof relevance>(new URL("./relevance.js", import.meta.url), RANKING.heapMb);
 
 /** The lessons and document passages that are relevant to a step's prompt. Never rejects. */
-export async function backgroundFor({ context, repo, heads, step }: StepJob, brief: Brief): Promise<string[]> {
+export async function backgroundFor(
+  { context, repo, heads, step }: StepJob,
+  brief: Brief,
+): Promise<string[]> {
   const query = [brief.title, step.title && step.prompt, brief.description].filter(Boolean).join("\n");
 
-  async function section(heading: string, most: number, read: () => Promise<DocumentPassage[]>): Promise<string> {
+  async function section(
+    heading: string,
+    most: number,
+    read: () => Promise<DocumentPassage[]>,
+  ): Promise<string> {
     try {
       const items = await read();
       if (items.length === 0) return "";

@@ -1,8 +1,8 @@
 import { pathMatcher } from "../../audit/change/path-matcher.js";
 import { shorten } from "../../common/text.js";
+import { blobTexts } from "../../git/blobs.js";
 import type { Repository } from "../../git/repository.js";
 import { listTree, type TreeEntry } from "../../git/trees.js";
-import { blobTexts } from "../../git/blobs.js";
 
 const MOST_FILES = 200;
 const MOST_BYTES = 1_000_000;
@@ -16,7 +16,11 @@ export interface DocumentPassage {
 }
 
 /** The passages of the text files that the globs name, as `commit` has them. Links are not followed. */
-export async function passagesAt(repo: Repository, commit: string, globs: string[]): Promise<DocumentPassage[]> {
+export async function passagesAt(
+  repo: Repository,
+  commit: string,
+  globs: string[],
+): Promise<DocumentPassage[]> {
   if (globs.length === 0) return [];
   const isNamed = pathMatcher(globs);
   const files: TreeEntry[] = [];

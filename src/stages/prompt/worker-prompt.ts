@@ -79,7 +79,13 @@ export async function workerPrompt(
   };
 }
 
-function factsOf({ dispatch, conflicts, brokenSetup, submodules = [], ...input }: WorkerPromptInput): string[] {
+function factsOf({
+  dispatch,
+  conflicts,
+  brokenSetup,
+  submodules = [],
+  ...input
+}: WorkerPromptInput): string[] {
   const facts: string[] = [];
   if (input.sealed) facts.push(ISOLATED_NETWORK);
   if (input.hasSetupEnv) facts.push(NO_SETUP_ENV);

@@ -28,7 +28,7 @@ async function tryPush(mirror: Mirror, heads: Heads, { dispatch, run }: StageCon
     await mirror.push(heads.base, checkpointRef(dispatch.id, run.id));
   } catch (error) {
     if (!(error instanceof GitError || error instanceof PermanentError)) throw error;
-    const detail = "The remote takes no push from the bot, so no worker was started.";
+    const detail = "The remote rejects the bot's pushes, so no worker was started.";
     throw new StageError({ fault: "push_rejected", detail, output: messageOf(error) }, { cause: error });
   }
 }

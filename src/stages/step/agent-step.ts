@@ -9,9 +9,9 @@ import type { Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { PLANNER } from "../../dispatch/model/steps.js";
 import type { Checkout } from "../../git/checkout.js";
+import { fetchAttachments } from "../prompt/attachments.js";
 import { backgroundFor } from "../prompt/background.js";
 import { workerPrompt } from "../prompt/worker-prompt.js";
-import { fetchAttachments } from "../prompt/attachments.js";
 import type { StepJob } from "./job.js";
 import { readPlan } from "./plan.js";
 import { readWorkerResult } from "./worker-result.js";
@@ -37,7 +37,11 @@ interface AgentStepInput {
   reports: string;
 }
 
-export async function runAgentStep(job: StepJob, agent: Agent, input: AgentStepInput): Promise<StepReport | AgentInterruption> {
+export async function runAgentStep(
+  job: StepJob,
+  agent: Agent,
+  input: AgentStepInput,
+): Promise<StepReport | AgentInterruption> {
   const { deps, context, step, start, directory } = job;
   const { checkout, brief, brokenSetup, reports } = input;
   const { dispatch, signal } = context;
@@ -106,7 +110,8 @@ function reportIn(message: string, { step, deps, context }: StepJob): StepReport
   // An answer ends the round only in the first attempt after a reply. Otherwise it is verified as the output.
   const standsAsOutput = parsed.status === "answer" && (!beforeReply || round.attempts.length > 0);
   if (parsed.status !== "finished" && !standsAsOutput) return parsed;
-  if (step.role !== PLANNER) return { status: "finished", text: standsAsOutput ? parsed.text : message.trim() };
+  if (step.role !== PLANNER)
+    return { status: "finished", text: standsAsOutput ? parsed.text : message.trim() };
   const plan = readPlan(message, deps.config, context.dispatch);
   if (typeof plan === "string") return { status: "failed", text: plan };
   return {

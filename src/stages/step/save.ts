@@ -7,9 +7,14 @@ import type { RepoConfig } from "../../config/schema/settings.js";
 import type { Checkpoint, LeftOut } from "../../dispatch/model/audit-report.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { StageError } from "../../dispatch/stage-error.js";
+import {
+  type Capture,
+  CaptureError,
+  type CaptureOptions,
+  type Capturer,
+} from "../../git/checkout/capture.js";
 import { commitOnHeads } from "../../git/commits.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
-import { type Capture, CaptureError, type CaptureOptions, type Capturer } from "../../git/checkout/capture.js";
 import { commitMessage } from "../../messages/change.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";
@@ -38,7 +43,10 @@ export async function saveWork(
   context: StageContext,
 ): Promise<Saved> {
   const { dispatch, signal } = context;
-  const mirror = work.mirror.withSignal(withGrace(signal), reportOutage(context, createRedactor(knownSecrets)));
+  const mirror = work.mirror.withSignal(
+    withGrace(signal),
+    reportOutage(context, createRedactor(knownSecrets)),
+  );
   const published = heads.published ?? heads.base;
   const since = [...new Set([heads.base, published])];
   const options = {

@@ -35,7 +35,9 @@ export async function runStep(deps: StageDeps, context: StageContext): Promise<O
       agent: step.role === null ? undefined : agents.shift(),
       reviewer: step.verify.reviewer ? agents.shift() : undefined,
     }));
-    return jobs[0] && jobs.length === 1 ? performStep(jobs[0]) : runInParallel(jobs, deps.config.limits.concurrency);
+    return jobs[0] && jobs.length === 1
+      ? performStep(jobs[0])
+      : runInParallel(jobs, deps.config.limits.concurrency);
   });
 }
 

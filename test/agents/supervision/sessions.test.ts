@@ -12,7 +12,8 @@ import { configWith, failure, FINISHED, NEVER, REQUEST, scripted } from "./build
 const session = { id: "first" };
 
 describe("the watchdog", () => {
-  const watch = async (agent: Agent) => withSilenceRetry(agent, (await configWith()).limits).run(REQUEST, NEVER);
+  const watch = async (agent: Agent) =>
+    withSilenceRetry(agent, (await configWith()).limits).run(REQUEST, NEVER);
 
   test("nudges the same session once, within the run limit", async () => {
     const agent = scripted({ ...failure("silence"), session }, failure("silence"));
