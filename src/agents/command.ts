@@ -29,7 +29,7 @@ const statusLineSchema = z.union([usageLineSchema, failureLineSchema, z.object({
 
 type FailureLine = z.infer<typeof failureLineSchema>;
 
-/** Any program: the prompt on stdin, the final message on stdout, progress and notices on stderr. */
+/** Runs any program: the prompt on stdin, the final message on stdout, progress and status lines on stderr. */
 export function commandAdapter(config: ConfigOf<"command">): Adapter {
   const [name, ...leadingArgs] = config.command;
   return {

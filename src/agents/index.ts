@@ -107,7 +107,7 @@ function truncateEvent(event: AgentEvent): AgentEvent {
   }
 }
 
-/** A copy, since in V8 a slice keeps the whole of its string alive. */
+/** Copies the text, since in V8 a slice keeps its whole parent string alive. */
 function cut(text: string): string {
   return text.length > LONGEST_TEXT ? structuredClone(shorten(text, LONGEST_TEXT)) : text;
 }

@@ -65,7 +65,7 @@ async function blankSecrets(
     encoding: "latin1",
     reject: false,
   });
-  // 1 is for no match.
+  // grep exits with 1 if nothing matches.
   if (search.exitCode !== 0 && search.exitCode !== 1)
     throw new Error(`Could not look for setupEnv in the setup's files: ${search.stderr || search.code}`);
   for (const [, path = "", offset, match = ""] of search.stdout.matchAll(/([^\0]+)\0(\d+):([^\n]*)\n?/g))

@@ -33,7 +33,7 @@ export async function* outputOf(
   await ending;
 }
 
-/** As text, cut to `most` characters. The rest is never read. */
+/** The output as text, cut to `most` characters. The rest is never read. */
 export async function startOf(output: AsyncIterable<Buffer>, most: number): Promise<string> {
   const decoder = new StringDecoder();
   let text = "";

@@ -18,7 +18,7 @@ export interface Checkout {
   objects: string;
   commit: string;
   source: GitSource;
-  /** Nested ones too, each with its absolute path. */
+  /** Includes nested submodules. Paths are absolute. */
   submodules: Submodule[];
   mirror: Mirror;
   options: CheckoutOptions;

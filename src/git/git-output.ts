@@ -11,7 +11,7 @@ const UNREACHABLE = new RegExp(
   ].join("|"),
   "i",
 );
-/** The remote did answer. Git may report a dropped connection after that. */
+/** These show that the remote answered, even if git then reports a dropped connection. */
 const ANSWERED = /HTTP 4(?!08|29)\d\d|remote error:|not our ref|hook declined/;
 const PROGRESS = /^(?:remote: )?(?:[A-Z][\w ]+: +\d+(?:%|, done| *$)|Total \d+ \(delta|Delta compression)/;
 

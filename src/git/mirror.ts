@@ -82,7 +82,7 @@ export class Mirror extends Repository {
     await this.push("", ref, head);
   }
 
-  /** One at a time, since a repository's rules may refuse a push that changes many refs. */
+  /** Deletes one ref at a time, since a repository's rules may reject a push that changes many. */
   async deleteCheckpoints(dispatchId: string, upToRun: number): Promise<void> {
     const prefix = checkpointRef(dispatchId, "");
     const listing = await this.line(["ls-remote", "--", this.remote.url, `${prefix}*`], {

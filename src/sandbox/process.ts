@@ -11,9 +11,9 @@ export interface UntrustedProcess {
   home: string;
   /** Added to a small allow-list of the service's own variables. */
   env: Readonly<Record<string, string>>;
-  /** Paths that it may change, beside its home. */
+  /** Paths that the process may change, besides its home. */
   writable: readonly string[];
-  /** Paths that it may read, beside the system and the toolchain. */
+  /** Paths that the process may read, besides the system and the toolchain. */
   readable: readonly string[];
   /** Undefined: none is needed. `off`: none is allowed, and a sandbox that cannot enforce that throws. */
   network?: NetworkAccess | "off";

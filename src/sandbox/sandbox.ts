@@ -19,7 +19,7 @@ export interface Confinement {
   env: Readonly<Record<string, string>>;
 }
 
-/** How to start one run, and how to clear up after it. */
+/** How to start one run, and how to clean up after it. */
 export interface Launch {
   /** Goes in front of the program. Anyone on the machine can read it, so it holds no secret. */
   prefix: readonly string[];
@@ -38,7 +38,7 @@ export interface Launch {
   release?: () => void;
 }
 
-/** Whether it can give a run a network of its own, with the gateway as the only way out. */
+/** Whether the sandbox can give a run its own network, with the gateway as the only route out. */
 export function canSeal({ name }: Sandbox): boolean {
   return name === "bubblewrap";
 }

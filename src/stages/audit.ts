@@ -28,7 +28,7 @@ const BASE_LOST: Outcome = {
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
-  // There is none if every step that writes was skipped.
+  // There is no checkpoint if every step that writes was skipped.
   const work = dispatch.checkpoint;
   const { target } = assignmentOf(dispatch);
   const repo = await deps.openRepo(target.repo, signal);

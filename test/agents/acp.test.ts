@@ -175,7 +175,9 @@ describe("an ACP agent", () => {
       converse({ turn: speech }, { role: "auditor" }),
     ]);
     expect(flooded.result).toMatchObject({ failure: { summary: expect.stringContaining("faster than") } });
-    expect(long.result).toMatchObject({ failure: { summary: expect.stringContaining("too long for a verdict") } });
+    expect(long.result).toMatchObject({
+      failure: { summary: expect.stringContaining("too long for a verdict") },
+    });
   });
 
   test("has its login for the run, and no key or URL of the service's or the repo's", async () => {

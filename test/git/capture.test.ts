@@ -26,23 +26,23 @@ async function workplace(setup?: string) {
     branch: BRANCH,
   });
   const gitDir = join(repo.root, "run", "capture");
-  const snapshots = await prepareCapture(repo.mirror, checkout, gitDir, unsandboxedRunner());
+  const capturer = await prepareCapture(repo.mirror, checkout, gitDir, unsandboxedRunner());
   const sh = (script: string) => execa("sh", ["-ec", script], { cwd: checkout.path, env: PLAIN_GIT_ENV });
   if (setup) await sh(setup);
-  await snapshots.markStart();
+  await capturer.markStart();
   return {
     ...repo,
     checkout,
     sh,
     after: async (agent: string) => {
       await sh(agent);
-      const { tree, leftOut } = await snapshots.capture({ isReport: (path) => path === "report.xml" });
+      const { tree, leftOut } = await capturer.capture({ isReport: (path) => path === "report.xml" });
       return { tree, leftOut, changed: await repo.changes(base, tree) };
     },
   };
 }
 
-describe("a snapshot", () => {
+describe("a capture", () => {
   it("names a file that is left out as a report and is none", async () => {
     const { after } = await workplace();
     expect((await after("echo '<testsuite/>' > report.xml")).leftOut).toEqual([]);

@@ -21,12 +21,12 @@ export async function workplace(
 ) {
   const directory = join(root, randomUUID());
   const checkout = await createCheckout(mirror, directory, { commit, base, branch: BRANCH });
-  const snapshots = await prepareCapture(mirror, checkout, join(directory, "capture"), unsandboxedRunner());
+  const capturer = await prepareCapture(mirror, checkout, join(directory, "capture"), unsandboxedRunner());
   return {
     sh: (script: string) => shell(checkout.path, script),
     save: async () =>
       mirror.commit(
-        (await snapshots.capture({ holdsSecret: secretDetector(["the-service-s-own-key"]) })).tree,
+        (await capturer.capture({ holdsSecret: secretDetector(["the-service-s-own-key"]) })).tree,
         [base],
         "Work\n",
       ),

@@ -34,7 +34,6 @@ export class RunRecord {
   private usage: Usage | undefined;
   private sessionId: string | undefined;
   private activity = "";
-  /** The end of stderr. */
   stderr = "";
 
   constructor(private readonly onEvent: AgentRequest["onEvent"]) {}

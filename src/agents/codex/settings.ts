@@ -34,7 +34,7 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
       shell_snapshot: false,
       // Otherwise the CLI fetches a plugin catalogue from GitHub at each start.
       plugins: false,
-      // With a login, these would give the agent whatever its owner has connected to ChatGPT.
+      // With a login, apps would give the agent every service that its owner has connected to ChatGPT.
       apps: false,
     },
     shell_environment_policy: { exclude: KEY_VARIABLES },
@@ -46,7 +46,7 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
   });
 }
 
-/** The built-in provider's retries cannot be changed, and it tries WebSockets that a gateway may not have. */
+/** A custom provider: the built-in one has fixed retries, and tries WebSockets, which a gateway may lack. */
 function provider(env: Environment): object {
   const key = KEY_VARIABLES.find((name) => env[name]);
   return {

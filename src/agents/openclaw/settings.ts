@@ -2,7 +2,7 @@ import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { mcpServers } from "../cli/mcp-servers.js";
 
-/** The provider that stands for `baseUrl`. */
+/** The name of the provider that is defined for `baseUrl`. */
 export const GATEWAY = "gateway";
 
 const READING_TOOLS = ["read", "ls"];

@@ -19,7 +19,7 @@ export function withResume(agent: Agent): Agent {
   return {
     name: agent.name,
     async run(request, signal) {
-      // Beside the home, where the agent cannot write.
+      // Stored next to the home, where the agent cannot write.
       const file = `${request.home}.session.json`;
       const resume = existsSync(file)
         ? agentSessionSchema.parse(JSON.parse(await readFile(file, "utf8")))

@@ -47,7 +47,7 @@ export function auditorSeats(config: Config, repo: RepoConfig | undefined, tier:
   return roles.map((names) => candidatesOf(config, names));
 }
 
-/** A label decides, then the estimate, then the default. Of several, the largest wins. */
+/** Chooses by label, then by estimate, then the default. If several tiers match, the largest wins. */
 export function tierFor(
   config: Config,
   repo: RepoConfig,

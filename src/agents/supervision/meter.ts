@@ -8,7 +8,7 @@ import { describeFullRedis } from "../../store/health.js";
 import type { Agent, AgentResult } from "../agent.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
 
-/** A run that ends like this without reporting any usage never reached a model. */
+/** A run that fails in one of these ways without reporting usage never reached a model. */
 const FREE_FAILURES: AgentFailure["kind"][] = ["auth", "quota", "rate-limit", "outage", "lost-session"];
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
 const AT_BUDGET: AgentResult = {

@@ -25,7 +25,7 @@ const OTHER_CHOICES = `Or choose one:
 
 export class NoSandboxError extends SetupError {
   override name = "NoSandboxError";
-  /** `cure`, then the alternatives. */
+  /** The fix for bubblewrap, then the alternatives. */
   readonly fix: string;
 
   constructor(

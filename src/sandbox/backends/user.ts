@@ -35,7 +35,7 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
     async prepare(confinement) {
       requireNetwork("user", confinement);
       checkPaths(confinement, hidden);
-      // Again for each run, because an editor may have saved the config with a wider mode.
+      // Checked for each run, because an editor may have saved the config with a wider mode.
       checkHidden(hidden);
       const writable = confinement.writable.map(realPath);
       const readable = confinement.readable.filter(existsSync).map(realPath);

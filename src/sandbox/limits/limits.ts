@@ -3,7 +3,7 @@ import { formatSize } from "../../common/size.js";
 /** Limits on one run, including its child processes. */
 export interface RunLimits {
   memory: number;
-  /** Its checkout, home and temporary files together. */
+  /** The total for the checkout, home and temporary files. */
   disk: number;
   processes: number;
   /** The space that must stay free on those disks, whichever run fills them. */

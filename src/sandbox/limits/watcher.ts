@@ -13,11 +13,11 @@ const CLEARING_MS = 10_000;
 type Excess = keyof RunLimits;
 
 export interface WatchedRun {
-  /** Its first process, which leads its session. */
+  /** The run's first process, which leads its session. */
   leader: number;
   /** Empty for a run whose files are not to be limited. */
   folders: readonly string[];
-  /** Where its sandbox keeps files in memory, once the program has started. */
+  /** The sandbox's tmpfs folders. Empty until the program has started. */
   foldersInMemory(): readonly string[];
   stop(excess: Excess): void;
   fail(error: unknown): void;

@@ -72,7 +72,7 @@ function covers({ host: allowed, prefix }: Destination, host: string): boolean {
   if (host === "localhost") return allowed === "127.0.0.1" || allowed === "::1";
   if (!isIP(allowed) || !isIP(host)) return allowed === host;
   const [range, address] = [ipaddr.process(allowed), ipaddr.process(host)];
-  // A wide range must not take in the loopback, whose ports are named one by one.
+  // A CIDR range never covers the loopback, whose ports must be listed one by one.
   if (range.kind() !== address.kind() || (prefix !== undefined && leadsToLoopback(host))) return false;
   return address.match(range, prefix ?? range.toByteArray().length * 8);
 }

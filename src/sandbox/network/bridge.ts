@@ -63,7 +63,7 @@ export class Bridge {
   private accept(server: Server, { onConnection }: BridgeListener): void {
     if (this.isClosed) return void server.close();
     this.servers.push(server);
-    // The client sees a connection that could not be accepted as refused, and the server goes on.
+    // A failed accept looks like a refusal to the client, and the server keeps running.
     server.on("error", (error) => process.emitWarning(error));
     server.on("connection", (socket) => {
       if (this.sockets.size >= MOST_CONNECTIONS) return void socket.destroy();

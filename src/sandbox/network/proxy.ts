@@ -94,7 +94,7 @@ function targetIn(authority: string): HostPort | null {
   return host && port && prefix === undefined && !host.startsWith("*") ? { host, port } : null;
 }
 
-/** Many clients show only the status line of a tunnel that fails, so that has the cause too. */
+/** Many clients show only a failed tunnel's status line, so the cause goes there too. */
 function errorResponseFor(error: unknown): ErrorResponse {
   if (!(error instanceof HostRefusedError)) {
     const cause = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);

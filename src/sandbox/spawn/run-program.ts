@@ -47,7 +47,7 @@ export async function runProgram(
     problem ??= reason;
     signalGroup(child.pid, "SIGTERM");
     timers.push(setTimeout(() => signalGroup(child.pid, "SIGKILL"), FORCE_MS));
-    // Its own children may hold the pipes open.
+    // The program's children may hold the pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
   }

@@ -31,7 +31,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
 
   const { target } = assignmentOf(dispatch);
   const { mirror } = await deps.openRepo(target.repo, signal);
-  // Otherwise the pull request would show more than the diff that was audited.
+  // If the audited base left the base branch, the pull request would show more than the audited diff.
   const baseStands = await mirror.contains(heads.base, audit.base);
   if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
     return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };

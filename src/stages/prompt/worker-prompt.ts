@@ -51,12 +51,12 @@ export async function workerPrompt(
   { config }: Pick<StageDeps, "config">,
   brief: Brief,
   input: WorkerPromptInput,
-  room: PromptRoom,
+  limiter: PromptRoom,
 ): Promise<{ system: string; prompt: string }> {
   const prompts = config.templates;
   const { dispatch, step, worktreePath } = input;
   const gaps = (dispatch.audit?.gaps ?? []).map((gap) => `- ${gap}`).join("\n");
-  const variables = await room.variables({ ...brief, worktreePath, gaps });
+  const variables = await limiter.variables({ ...brief, worktreePath, gaps });
   const note = step.note === null ? null : (await visibleMarkdown(step.note)).value;
   const parts = [
     prompts.render(`${step.role}.task`, variables),
@@ -75,7 +75,7 @@ export async function workerPrompt(
   ];
   return {
     system: prompts.render(`${step.role}.system`, variables),
-    prompt: await room.prompt(parts),
+    prompt: await limiter.prompt(parts),
   };
 }
 

@@ -68,7 +68,7 @@ async function routeTo(
   try {
     const { settings, mirror, webUrl } = await deps.openRepo(repo, signal);
     const { config } = deps;
-    // One request is much quicker than asking git.
+    // One API request is much quicker than asking git.
     const host = settings.url === undefined ? deps.trackers.codeHost : undefined;
     const { confirm } = settings;
     const labels = facts.labels.map((label) => label.toLowerCase());

@@ -25,7 +25,7 @@ export async function workflowError(repo: Repository, from: string, work: string
   return new StageError({ fault: "workflow_permission", detail, output: "", patch }, { permanent: true });
 }
 
-/** The part of the work that can be pushed. */
+/** The tree without its workflow changes, which can be pushed. */
 export async function withoutWorkflows(repo: Repository, from: string, tree: string): Promise<string> {
   const { stdout } = await repo.git(["diff-tree", "-r", "-z", "--name-only", from, tree, "--", WORKFLOWS]);
   return withPathsFrom(repo, tree, from, nulSeparated(stdout));

@@ -59,9 +59,9 @@ export async function runAgentStep(
     attachments,
     reports,
   };
-  const room = new PromptRoom(join(directory, "prompt"));
+  const limiter = new PromptRoom(join(directory, "prompt"));
   const background = await backgroundFor(job, brief);
-  const prompts = await workerPrompt(deps, brief, { ...promptInput, background }, room);
+  const prompts = await workerPrompt(deps, brief, { ...promptInput, background }, limiter);
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
@@ -75,7 +75,7 @@ export async function runAgentStep(
       checkout.objects,
       ...settings.mounts,
       ...attachments.readable,
-      ...room.readable,
+      ...limiter.readable,
       ...input.readable,
     ],
     writable: [reports],

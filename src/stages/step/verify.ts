@@ -61,13 +61,13 @@ async function review(
     base: heads.base,
     symlinks: false,
   });
-  const room = new PromptRoom(join(job.directory, "review-prompt"));
-  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
-  const prompt = await room.prompt([
+  const limiter = new PromptRoom(join(job.directory, "review-prompt"));
+  const variables = await limiter.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const prompt = await limiter.prompt([
     prompts.render("reviewer.task", variables),
     `Review the step ${step.name}. It was asked:\n${fence(step.run ?? instructionOf(prompts, context.dispatch, step, variables))}`,
     `Its output was:\n${fence(output)}`,
-    `It changed:\n${describeDiff(await room.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
+    `It changed:\n${describeDiff(await limiter.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
     'End your final message with { "approved": true } or { "approved": false, "text": "<what must change>" }.',
   ]);
   const result = await reviewer.run(
@@ -79,7 +79,7 @@ async function review(
       checkout: checkout.path,
       home: checkout.home,
       env: agentEnv("reviewer", step.name, brief),
-      readable: [checkout.objects, ...room.readable],
+      readable: [checkout.objects, ...limiter.readable],
       network: job.network,
     },
     context.signal,
