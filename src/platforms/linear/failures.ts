@@ -48,7 +48,7 @@ export function classify(error: unknown, operation: string, credential: string):
   const response = responseSchema.safeParse(error instanceof LinearError ? error.raw?.response : null).data;
   if (!response)
     return new OutageError(
-      `Could not reach Linear for ${operation}: ${scrub(networkTrouble(error), credential)}`,
+      `Could not reach Linear for ${operation}: ${scrub(networkProblem(error), credential)}`,
       "Linear",
     );
 
@@ -101,7 +101,7 @@ export async function unlessMissing<T>(request: Promise<T>): Promise<T | null> {
 }
 
 /** `fetch` says only "fetch failed", and keeps the reason in the cause. */
-export function networkTrouble(error: unknown): string {
+export function networkProblem(error: unknown): string {
   return messageOf(error instanceof Error && error.cause ? error.cause : error);
 }
 

@@ -3,7 +3,7 @@ import { CredentialsError, PermanentError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
-import { isRefusal, networkTrouble, rateLimitError, waitAfter } from "./failures.js";
+import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
 import { createTokenSource } from "./tokens.js";
 
 const UPLOADS = "https://uploads.linear.app";
@@ -53,7 +53,7 @@ async function download(
   const response = await fetch(url, { headers: { authorization }, redirect: "manual", signal }).catch(
     (error: unknown) => {
       signal.throwIfAborted();
-      const problem = networkTrouble(error).replaceAll(authorization.trim(), "[credential]");
+      const problem = networkProblem(error).replaceAll(authorization.trim(), "[credential]");
       throw new Error(`Could not reach Linear for a file: ${problem}`);
     },
   );

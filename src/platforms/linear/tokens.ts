@@ -5,7 +5,7 @@ import { CredentialsError, OutageError } from "../../common/errors.js";
 import type { LinearConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
-import { isRefusal, networkTrouble, rateLimitError, waitAfter } from "./failures.js";
+import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./failures.js";
 import { parseJson } from "./json.js";
 
 // Asking for other scopes revokes the app's existing tokens.
@@ -63,7 +63,7 @@ async function requestGrant(
     return { status: response.status, headers: response.headers, body: await response.text() };
   }).catch((error: unknown) => {
     signal.throwIfAborted();
-    throw new OutageError(`Could not reach Linear for an access token: ${networkTrouble(error)}`, "Linear");
+    throw new OutageError(`Could not reach Linear for an access token: ${networkProblem(error)}`, "Linear");
   });
 
   if (status === 429 || (status !== 200 && body.includes("RATELIMITED")))
