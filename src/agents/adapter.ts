@@ -18,7 +18,6 @@ export interface AgentDeps {
 export interface Adapter {
   /** A path, or a name to look for on `PATH`. */
   program: string;
-  /** A sentence for an operator who does not have the program. */
   installHint: string;
   /** The npm package, and its oldest version that has every flag the adapter uses. */
   minimum?: { package: string; version: string };

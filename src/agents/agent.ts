@@ -16,9 +16,7 @@ export interface AgentRequest {
   home: string;
   /** The `COUNTERSIGN_*` variables, and the repo's own. */
   env: Readonly<Record<string, string>>;
-  /** Further paths that the agent must be able to read. */
   readable: readonly string[];
-  /** Further folders that a worker must be able to write. */
   writable?: readonly string[];
   /** What the repo allows. The adapter adds access to the model. */
   network: NetworkAccess;

@@ -59,7 +59,6 @@ export function keyVariables(kind: DetectableKind): readonly string[] {
   return KEYS[kind].variables;
 }
 
-/** The name of the variable that holds a key for this kind. */
 export function keyIn(environment: Environment, kind: DetectableKind): string | undefined {
   return keyVariables(kind).find((name) => environment[name]?.trim());
 }
@@ -71,7 +70,6 @@ export function variableFor(kind: DetectableKind, value: string): string {
     : KEYS[kind].variables[0];
 }
 
-/** Says why a key is needed, and how to get one. */
 export function keyAdvice(kind: DetectableKind): string {
   return `${kind} needs a key. Your own login is not used, since a run could sign you out of it.\n${KEYS[kind].howToGet}`;
 }

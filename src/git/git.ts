@@ -80,7 +80,6 @@ export async function git(args: string[], options: GitOptions): Promise<GitResul
   throw new GitError(message);
 }
 
-/** Splits the output of a command that was given `-z`. */
 export function nulSeparated(stdout: string): string[] {
   return stdout.split("\0").slice(0, -1);
 }

@@ -21,7 +21,6 @@ export class Repository {
     return answer;
   }
 
-  /** Returns the trimmed stdout. */
   async line(args: string[], options?: Omit<GitOptions, "cwd" | "signal">): Promise<string> {
     return (await this.git(args, options)).stdout.trim();
   }

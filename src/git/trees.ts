@@ -51,7 +51,6 @@ export async function listTree(repo: Repository, tree: string, { sizes = false }
   });
 }
 
-/** Each path's mode and object id. */
 async function entriesOf(repo: Repository, tree: string): Promise<Map<string, string>> {
   return new Map((await listTree(repo, tree)).map(({ path, mode, id }) => [path, `${mode} ${id}`]));
 }

@@ -43,7 +43,6 @@ export interface ProcessResult {
   ending: Ending;
   /** The start of stdout, up to the size limit. */
   stdout: string;
-  /** Whether stdout went on past the size limit. */
   stdoutCut: boolean;
   /** The end of stdout and stderr together, in the order printed. */
   tail: string;
@@ -59,7 +58,6 @@ export function succeeded(ending: Ending): boolean {
   return ending.kind === "exit" && ending.code === 0;
 }
 
-/** A sentence about how a command ended, and then any about its network. */
 export function describeFailure(subject: string, { ending, networkTrouble }: ProcessResult): string {
   return `${subject} ${describeEnding(ending)}. ${networkTrouble ?? ""}`.trimEnd();
 }

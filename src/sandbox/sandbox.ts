@@ -6,7 +6,6 @@ export interface Sandbox {
   prepare(confinement: Confinement): Promise<Launch>;
 }
 
-/** What one run may reach. */
 export interface Confinement {
   cwd: string;
   home: string;

@@ -2,7 +2,6 @@ import type { Outcome } from "../dispatch/model/events.js";
 import type { StageDeps } from "./deps.js";
 import type { StageContext } from "./stage.js";
 
-/** Checks whether a broken base has new commits. */
 export async function watchBase(_deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { base } = await context.heads();
   return { type: "base-watched", moved: base !== context.dispatch.brokenBase?.failure.base };

@@ -19,7 +19,6 @@ const PROVIDERS: Record<string, string> = {
 
 type EnvVariables = Readonly<Record<string, string>>;
 
-/** The variables and network access with which a CLI reaches its model. */
 interface ModelAccess {
   env: EnvVariables;
   network: NetworkAccess;

@@ -18,7 +18,6 @@ const newSessionSchema = optionsSchema.extend({ sessionId: z.string() });
 type AcpSession = z.infer<typeof newSessionSchema>;
 type LostSession = { failure: "lost-session"; detail: string };
 
-/** Initialises the connection, starts or loads the session, and selects its model. */
 export async function openSession(
   agent: ClientContext,
   config: ConfigOf<"acp">,

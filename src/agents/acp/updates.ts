@@ -40,7 +40,6 @@ interface OpenCall {
 
 /** Turns the fragments of one ACP turn into whole events, in bounded memory. */
 export class Updates {
-  /** The last whole message. */
   message = { text: "", cut: false };
   usedTools = false;
   private draft = "";

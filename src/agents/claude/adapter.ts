@@ -49,7 +49,6 @@ const AUDITOR_FLAGS = [
   "--permission-mode=dontAsk",
 ];
 
-/** The Claude Code CLI, headless. */
 export function claudeAdapter(config: ClaudeConfig): Adapter {
   return {
     program: config.command?.[0] ?? "claude",

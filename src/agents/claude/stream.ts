@@ -19,7 +19,6 @@ const API_ERRORS = new Map<string | undefined, FailureKind>([
   ["server_error", "outage"],
 ]);
 
-/** Follows the `stream-json` output of one Claude Code run. */
 export class ClaudeStream implements StreamReader {
   /** The session's totals, once the CLI has reported them. */
   totals: Usage | undefined;

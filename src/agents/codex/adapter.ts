@@ -19,7 +19,6 @@ const AUTH: ProviderAuth = {
 };
 const PROBE_DEADLINE_MS = 30_000;
 
-/** The Codex CLI, headless. */
 export function codexAdapter(config: ConfigOf<"codex">): Adapter {
   return {
     program: config.command?.[0] ?? "codex",

@@ -51,7 +51,6 @@ const eventSchema = z.discriminatedUnion("type", [
   }),
 ]);
 
-/** Follows the output of one `codex exec --json`. */
 export class CodexStream implements StreamReader {
   /** The session's totals, reported only when a turn completes. */
   totals: Usage | undefined;

@@ -29,7 +29,6 @@ const HEADLESS_FLAGS = [
 const WORKER_FLAGS = ["--allow-all"];
 const AUDITOR_FLAGS = ["--available-tools=view,grep,glob", "--no-custom-instructions", "--disallow-temp-dir"];
 
-/** The GitHub Copilot CLI, headless. */
 export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
   return {
     program: config.command?.[0] ?? "copilot",

@@ -34,7 +34,6 @@ const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("result"), exitCode: z.number() }),
 ]);
 
-/** Follows the JSON output of one Copilot CLI run. */
 export class CopilotStream implements StreamReader {
   private message = "";
   private error: z.infer<typeof errorSchema> | undefined;

@@ -40,7 +40,6 @@ const POLICY_FILE = ".gemini/read-only.toml";
  */
 const TASK_COMMAND = "countersign-task";
 
-/** Google's Gemini CLI, headless. */
 export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
   return {
     program: config.command?.[0] ?? "gemini",

@@ -45,7 +45,6 @@ const eventSchema = z.discriminatedUnion("type", [
 
 type GeminiEvent = z.infer<typeof eventSchema>;
 
-/** Follows the `stream-json` output of one Gemini CLI run. */
 export class GeminiStream implements StreamReader {
   /** The fragments of the message being written. The CLI never prints one whole. */
   private draft = "";

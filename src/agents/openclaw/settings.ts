@@ -9,7 +9,6 @@ const READING_TOOLS = ["read", "ls"];
 /** The other tools need OpenClaw's Gateway or an interactive user. `bundle-mcp` enables the MCP servers. */
 const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec", "process", "bundle-mcp"];
 
-/** The whole of OpenClaw's config for one run. */
 export function openclawSettings(
   config: ConfigOf<"openclaw">,
   role: AgentRequest["role"],

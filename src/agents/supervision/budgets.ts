@@ -7,7 +7,6 @@ import type { Balance } from "../../store/capacity/ledger.js";
 
 export interface Overrun {
   scope: keyof Balance;
-  /** A sentence with the figures. */
   detail: string;
 }
 

@@ -12,7 +12,6 @@ export interface WorktreeFile {
   path: string;
   bytes: number;
   changedAt: number;
-  /** Whether Git LFS tracks the file. */
   lfs: boolean;
 }
 

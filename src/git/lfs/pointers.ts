@@ -7,7 +7,6 @@ const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize [1-9]\d*\n$/;
 const MAX_POINTER_BYTES = 200;
 
-/** An LFS pointer file. */
 export interface Pointer extends TreeEntry {
   oid: string;
 }

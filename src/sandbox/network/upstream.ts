@@ -20,7 +20,6 @@ export interface UpstreamRoute extends HostPort {
   proxy: URL | null;
 }
 
-/** The proxy that the usual variables give for a host, if any. */
 export function proxyFor(
   { host, port }: HostPort,
   secure: boolean,

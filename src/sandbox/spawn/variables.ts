@@ -59,7 +59,6 @@ export function mavenEnvironment(home: string, options = ""): Record<string, str
   return /\s/.test(home) ? {} : { MAVEN_OPTS: `-Duser.home=${home} ${options}`.trim() };
 }
 
-/** The part of the service's environment that untrusted processes get. */
 export function inheritedEnvironment(): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, directory] of Object.entries(MANAGER_DEFAULTS)) {

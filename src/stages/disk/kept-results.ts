@@ -12,7 +12,6 @@ const resultSchema = z.object({
   runId: z.string(),
   /** The holder of the run's lease. */
   holder: z.string(),
-  /** The commit of the base that the run worked on. */
   base: z.string().optional(),
   outcome: z.custom<Outcome>((value) => outcomeSchema.safeParse(value).success),
 });

@@ -25,7 +25,6 @@ export interface WorkerPromptInput {
   attachments: Attachments;
   /** Lessons, and passages of the repo's documents. */
   background?: string[];
-  /** The folder for the files that go with the report. */
   reports: string;
 }
 
