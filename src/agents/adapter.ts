@@ -18,13 +18,12 @@ export interface AgentDeps {
 export interface Adapter {
   /** A path, or a name to look for on `PATH`. */
   program: string;
-  /** A sentence for an operator who does not have the program. */
   installHint: string;
-  /** The oldest version that has every flag the adapter uses, and the npm package that it is a version of. */
-  least?: { package: string; version: string };
+  /** The npm package, and its oldest version that has every flag the adapter uses. */
+  minimum?: { package: string; version: string };
   /** Where in its home the CLI looks for its login. */
   loginPath?: string;
-  /** `program` is where it was found. */
+  /** `program` is the resolved path. */
   run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
 }
 

@@ -1,4 +1,5 @@
-import { type Environment, findProgram } from "./cli/program.js";
+import { findProgram } from "../sandbox/filesystem/paths.js";
+import type { Environment } from "./cli/program.js";
 
 /** In order of preference. */
 export const DETECTABLE_KINDS = ["claude", "codex", "gemini", "copilot"] as const;
@@ -10,7 +11,7 @@ interface Keys {
   howToGet: string;
 }
 
-// A CLI's login file is never a choice: a run would refresh its single-use token, and sign the user out.
+// Login files are not detected: a run would refresh the single-use token, and sign the user out.
 const KEYS: Record<DetectableKind, Keys> = {
   claude: {
     variables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
@@ -44,7 +45,7 @@ export interface DetectedAgent {
 /** The coding agents on PATH, those that have a key first. Nothing is run, and no file is read. */
 export function detectAgents(environment: Environment): DetectedAgent[] {
   const found = DETECTABLE_KINDS.flatMap((kind): DetectedAgent[] => {
-    const program = findProgram(kind, {}, environment);
+    const program = findProgram(kind, environment.PATH ?? "");
     return program === undefined ? [] : [{ kind, program, key: keyIn(environment, kind) }];
   });
   return found.toSorted((a, b) => Number(b.key !== undefined) - Number(a.key !== undefined));
@@ -58,19 +59,17 @@ export function keyVariables(kind: DetectableKind): readonly string[] {
   return KEYS[kind].variables;
 }
 
-/** The name of the variable that holds a key for this kind. */
 export function keyIn(environment: Environment, kind: DetectableKind): string | undefined {
   return keyVariables(kind).find((name) => environment[name]?.trim());
 }
 
-/** Where a pasted value belongs. Claude's API refuses a subscription's token that is sent as an API key. */
+/** The variable for a pasted key. Claude's API rejects a subscription token sent as an API key. */
 export function variableFor(kind: DetectableKind, value: string): string {
   return kind === "claude" && value.startsWith("sk-ant-oat")
     ? "CLAUDE_CODE_OAUTH_TOKEN"
     : KEYS[kind].variables[0];
 }
 
-/** Says why a key is needed, and how to get one. */
 export function keyAdvice(kind: DetectableKind): string {
   return `${kind} needs a key. Your own login is not used, since a run could sign you out of it.\n${KEYS[kind].howToGet}`;
 }

@@ -1,19 +1,22 @@
 import { messageOf, SetupError } from "../common/errors.js";
+import { shorten } from "../common/text.js";
 import type { AgentConfig } from "../config/schema/settings.js";
 import { readTextFile } from "../config/text-file.js";
 import type { AgentEvent } from "../dispatch/model/agent-run.js";
+import { findProgram } from "../sandbox/filesystem/paths.js";
 import { acpAdapter } from "./acp/adapter.js";
 import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
 import type { Agent, AgentResult } from "./agent.js";
 import { claudeAdapter } from "./claude/adapter.js";
-import { bounded } from "./cli/bounded-event.js";
-import { type Environment, findProgram } from "./cli/program.js";
+import type { Environment } from "./cli/program.js";
 import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
 import { copilotAdapter } from "./copilot/adapter.js";
 import { geminiAdapter } from "./gemini/adapter.js";
 import { openclawAdapter } from "./openclaw/adapter.js";
+
+const LONGEST_TEXT = 1024 * 1024;
 
 const ADAPTERS: { [Kind in AgentConfig["kind"]]: (config: ConfigOf<Kind>) => Adapter } = {
   claude: claudeAdapter,
@@ -30,19 +33,19 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
   return {
     name,
     async run(request, signal) {
-      const onEvent = (event: AgentEvent): void => request.onEvent?.(bounded(event));
+      const onEvent = (event: AgentEvent): void => request.onEvent?.(truncateEvent(event));
       try {
         // Looked up for each run, because upgrading a CLI can move it.
         const program = locate(name, config, deps.environment);
         const run = (): Promise<AgentResult> => adapter.run(program, deps, { ...request, onEvent }, signal);
         if (adapter.loginPath === undefined) return await run();
-        const loan = {
+        const login = {
           file: "login" in config ? config.login : undefined,
           home: request.home,
           path: adapter.loginPath,
         };
-        return await deps.logins.lend(
-          { ...loan, warn: (text) => onEvent({ type: "text", text }) },
+        return await deps.logins.withLogin(
+          { ...login, warn: (text) => onEvent({ type: "text", text }) },
           run,
           signal,
         );
@@ -67,26 +70,44 @@ export async function checkAgent(
       `agents.${name}.login is ${login}, which does not exist. Sign in with the CLI, and give the file that it writes.`,
     );
   }
-  const { program, least, installHint } = adapterFor(config.kind, config);
-  if (!least) return;
-  const packaged = await packageVersion(command, least.package);
+  const { program, minimum, installHint } = adapterFor(config.kind, config);
+  if (!minimum) return;
+  const packaged = await packageVersion(command, minimum.package);
   const found = packaged === undefined ? await printedVersion(command, config, run) : { version: packaged };
-  const needs = `agents.${name} needs ${program} ${least.version} or later`;
+  const needs = `agents.${name} needs ${program} ${minimum.version} or later`;
   if ("problem" in found)
     throw new SetupError(`${needs}, but \`--version\` ${found.problem}. ${installHint}`);
-  if (isOlder(found.version, least.version)) {
+  if (isOlder(found.version, minimum.version)) {
     throw new SetupError(`${needs}, but ${command[0]} is ${found.version}. ${installHint}`);
   }
 }
 
 function locate(name: string, config: AgentConfig, environment: Environment): string {
   const { program, installHint } = adapterFor(config.kind, config);
-  const path = findProgram(program, config.env, environment);
+  const path = findProgram(program, config.env.PATH ?? environment.PATH ?? "");
   if (path !== undefined) return path;
-  const flaw = program.includes("/") ? "is not an executable file" : "is not on PATH";
-  throw new SetupError(`agents.${name} needs ${program}, which ${flaw}. ${installHint}`);
+  const problem = program.includes("/") ? "is not an executable file" : "is not on PATH";
+  throw new SetupError(`agents.${name} needs ${program}, which ${problem}. ${installHint}`);
 }
 
 function adapterFor<Kind extends AgentConfig["kind"]>(kind: Kind, config: ConfigOf<Kind>): Adapter {
   return ADAPTERS[kind](config);
+}
+
+/** Truncates an event's text. Listeners keep the latest event, so a flood of huge ones could exhaust memory. */
+function truncateEvent(event: AgentEvent): AgentEvent {
+  switch (event.type) {
+    case "text":
+    case "tool-result":
+      return { ...event, text: cut(event.text) };
+    case "tool":
+      return { ...event, name: cut(event.name), input: cut(event.input) };
+    default:
+      return event;
+  }
+}
+
+/** Copies the text, since in V8 a slice keeps its whole parent string alive. */
+function cut(text: string): string {
+  return text.length > LONGEST_TEXT ? structuredClone(shorten(text, LONGEST_TEXT)) : text;
 }

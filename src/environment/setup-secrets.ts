@@ -5,14 +5,14 @@ import { isDummy } from "../secrets/dummies.js";
 import { formsOf } from "../secrets/known.js";
 
 const SHORTEST_SECRET = 8;
-/** For a variable whose name does not say that it is a secret. */
+/** The minimum length if the variable's name does not suggest a secret. */
 const SHORTEST_TOKEN = 12;
 
 /**
- * The same variables with nothing of worth in them. They stay, since some tools stop at a variable that is not set. A
- * URL keeps its host: without it, a tool would look for the team's private packages in a public registry.
+ * The same variables with dummy values, since some tools fail if one is unset. A URL keeps its host, or a tool would
+ * look for private packages in a public registry.
  */
-export function withheld(secrets: Record<string, string>): Record<string, string> {
+export function withDummyValues(secrets: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(secrets).map(([name, value]) => [
       name,
@@ -25,12 +25,12 @@ export function withheld(secrets: Record<string, string>): Record<string, string
 }
 
 /** Afterwards, overwrites the secrets wherever `run` has written them in these folders, as in an `.npmrc`. */
-export async function leavingNoSecrets<T>(
+export async function withSecretCleanup<T>(
   folders: [string, ...string[]],
   secrets: Record<string, string>,
   run: () => Promise<T>,
 ): Promise<T> {
-  // Files are dated by a coarser clock than ours, and perhaps by another machine's.
+  // File timestamps use a coarser clock than `Date.now()`, perhaps on another machine.
   await utimes(folders[0], new Date(), new Date());
   const startedAt = (await stat(folders[0])).ctimeMs;
   try {
@@ -40,7 +40,7 @@ export async function leavingNoSecrets<T>(
   }
 }
 
-/** An older file is the repo's own, and what it holds is no secret. */
+/** Skips files older than `since`: they come from the repo, so their content is not secret. */
 async function blankSecrets(
   folders: string[],
   secrets: Record<string, string>,
@@ -65,7 +65,7 @@ async function blankSecrets(
     encoding: "latin1",
     reject: false,
   });
-  // 1 is for no match.
+  // grep exits with 1 if nothing matches.
   if (search.exitCode !== 0 && search.exitCode !== 1)
     throw new Error(`Could not look for setupEnv in the setup's files: ${search.stderr || search.code}`);
   for (const [, path = "", offset, match = ""] of search.stdout.matchAll(/([^\0]+)\0(\d+):([^\n]*)\n?/g))

@@ -1,17 +1,17 @@
 import { packageCacheFor } from "./package-cache.js";
-// A setup runs the checkout's code, so `setupEnv` goes only to a checkout that people have vouched for. Any other commit
-// is laid over such a checkout once its setup has ended.
+// A setup runs the checkout's code, so `setupEnv` goes only to trusted commits: the base, or one that a person
+// approved. Any other commit is overlaid on a trusted checkout after its setup has ended.
 import { rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { approvedForSetup } from "../dispatch/model/audit-report.js";
 import { type Checkout, createCheckout } from "../git/checkout.js";
-import { withEmptyHome } from "../sandbox/filesystem/empty-home.js";
+import { withEmptyHome } from "./empty-home.js";
 import { nulSeparated } from "../git/git.js";
-import { layOver, watchReads } from "./overlay.js";
+import { overlay, watchReads } from "./overlay.js";
 import { type ProcessResult, succeeded } from "../sandbox/process.js";
 import { removeTree } from "../sandbox/filesystem/scratch.js";
-import { leavingNoSecrets, withheld } from "./setup-secrets.js";
+import { withSecretCleanup, withDummyValues } from "./setup-secrets.js";
 
 const TRIES = 3;
 
@@ -21,27 +21,27 @@ export interface Setup {
   secrets: Record<string, string>;
   /** The digests of what people have approved. */
   approvals: readonly string[];
-  /** Repeats the setup without its secrets, even where nothing calls for that. */
+  /** Always repeats the setup without its secrets. */
   withhold?: boolean;
-  /** Whether a change to this file calls for a tree of its own. An installer may never remove what it once put there. */
+  /** Whether a change to this file needs a clean tree, since installers may leave old files behind. */
   needsCleanTree?: (path: string) => boolean;
   log: Logger;
 }
 
 export interface SetupResult extends ProcessResult {
-  /** It is the result of a run that had to do without the secrets. */
+  /** This setup ran without its secrets. */
   withheld?: boolean;
-  /** The checkout holds what a setup made from another commit, and that may differ from what its own would make. */
+  /** The checkout holds setup output from another commit, which may differ from this commit's. */
   inherited?: boolean;
 }
 
-interface Prepared {
+interface SetupAttempt {
   result: SetupResult;
-  /** What the setup has made may not fit the checkout's own commit. */
+  /** The setup's output may be stale for the checkout's commit. */
   isOutdated: boolean;
 }
 
-/** It must be the first thing to run in the checkout. */
+/** Runs the repo's setup. Nothing else may have run in the checkout yet. */
 export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResult> {
   const { secrets, log } = setup;
   if (Object.keys(secrets).length === 0)
@@ -49,12 +49,16 @@ export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResu
   const trusted = await trustedCommits(checkout, setup.approvals);
   const { result, isOutdated } = trusted.includes(checkout.commit)
     ? await withSecrets(checkout, setup, [])
-    : await underneath(checkout, trusted, setup);
+    : await setUpAndOverlay(checkout, trusted, setup);
   if (!succeeded(result.ending) || !(isOutdated || setup.withhold)) return result;
-  return { ...(await withRetries(setup, withheld(secrets))), withheld: true, inherited: result.inherited };
+  return {
+    ...(await withRetries(setup, withDummyValues(secrets))),
+    withheld: true,
+    inherited: result.inherited,
+  };
 }
 
-/** The nearest to the work first. */
+/** The approved commit, if any, then the base. */
 async function trustedCommits(
   { options, source }: Checkout,
   approvals: readonly string[],
@@ -64,8 +68,8 @@ async function trustedCommits(
   return known ? [known, options.base] : [options.base];
 }
 
-/** Sets up a trusted commit at the checkout's own path, since what a setup installs often names its path. */
-async function underneath(checkout: Checkout, trusted: string[], setup: Setup): Promise<Prepared> {
+/** Sets up a trusted commit, then overlays the work. It uses the checkout's path, which installs often embed. */
+async function setUpAndOverlay(checkout: Checkout, trusted: string[], setup: Setup): Promise<SetupAttempt> {
   const { path, commit, options, source } = checkout;
   const [first = options.base, ...others] = trusted;
   const diff = ["diff-tree", "-r", "-z", "--name-status", "--no-renames", first, commit];
@@ -77,21 +81,21 @@ async function underneath(checkout: Checkout, trusted: string[], setup: Setup): 
   const under = await createCheckout(source.mirror, dirname(path), { ...options, commit: first });
   const { result, isOutdated } = await withSecrets(under, setup, changed);
 
-  // A commit may have been approved and still be wrong, which must not stand in the way of its repair.
+  // An approved commit can have a broken setup. Fall back to the base, so that it can be fixed.
   const fallsBack = !succeeded(result.ending) && others.length > 0;
   if (fallsBack || changed.some((file) => setup.needsCleanTree?.(file))) {
     await removeTree(path);
     await rename(aside, path);
-    return fallsBack ? underneath(checkout, others, setup) : { result, isOutdated: true };
+    return fallsBack ? setUpAndOverlay(checkout, others, setup) : { result, isOutdated: true };
   }
-  await layOver(aside, path, [...changed, ".git"]);
+  await overlay(aside, path, [...changed, ".git"]);
   await removeTree(aside);
-  // A tool can look for a file by its name, and leaves no trace of that.
+  // The setup may have probed for an added file by name, which access times do not show.
   return { result: { ...result, inherited: isOutdated || addsFiles }, isOutdated };
 }
 
-/** What an agent left in the home could steer the setup, and what the setup writes there could hold its secrets. */
-async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<Prepared> {
+/** Uses an empty home: an agent's files could influence the setup, and the setup could write secrets there. */
+async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<SetupAttempt> {
   const { path, home } = checkout;
   const wereRead = await watchReads(path, changed);
   let isOutdated = true;
@@ -101,12 +105,12 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
     return result;
   };
   const result = await withEmptyHome(home, () =>
-    packageCacheFor(checkout).around(() => leavingNoSecrets([path, home], setup.secrets, run), setup.log),
+    packageCacheFor(checkout).around(() => withSecretCleanup([path, home], setup.secrets, run), setup.log),
   );
   return { result, isOutdated };
 }
 
-/** A setup leans on registries, so it gets more tries before anyone is blamed. One that met a limit would meet it again. */
+/** Retries, since registries are flaky. A timeout or resource limit would only recur. */
 async function withRetries({ run }: Setup, env: Record<string, string>): Promise<ProcessResult> {
   for (let tries = 1; ; tries += 1) {
     const result = await run(env);

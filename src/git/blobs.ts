@@ -1,13 +1,14 @@
-// Reads what git prints as it comes, so that the size of a file or a diff never decides how much memory is used.
+// Streams git's output, so that memory use does not depend on the size of a file or diff.
+import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { shorten } from "../common/text.js";
 import type { Repository } from "./repository.js";
 
-/** A part of the blob at `index` among those that were asked for. An empty blob has one, with no bytes. */
+/** A chunk of the `index`th requested blob. An empty blob yields one empty chunk. */
 export interface BlobChunk {
   index: number;
-  /** Of the whole blob. */
+  /** The size of the whole blob. */
   size: number;
   bytes: Buffer;
   last: boolean;
@@ -25,14 +26,14 @@ export async function* outputOf(
   try {
     for await (const chunk of output) yield chunk as Buffer;
   } catch (error) {
-    // Why git failed says more than that its output broke off.
+    // Prefer git's own error to the stream's.
     await ending;
     throw error;
   }
   await ending;
 }
 
-/** As text, cut to `most` characters. The rest is never read. */
+/** The output as text, cut to `most` characters. The rest is never read. */
 export async function startOf(output: AsyncIterable<Buffer>, most: number): Promise<string> {
   const decoder = new StringDecoder();
   let text = "";
@@ -75,4 +76,16 @@ export async function smallBlob(repo: Repository, id: string, most: number): Pro
     parts.push(bytes);
   }
   return Buffer.concat(parts);
+}
+
+/** The text of each blob, all in memory, so the caller must have checked their sizes. */
+export async function blobTexts(repo: Repository, blobs: { id: string }[]): Promise<string[]> {
+  // A random separator, so that no file's content can pose as the next file.
+  const separator = randomUUID();
+  const input = blobs.map(({ id }) => `${id}\n`).join("");
+  const { stdout } = await repo.git(["cat-file", `--batch=${separator}`], { input });
+  return stdout
+    .split(`${separator}\n`)
+    .slice(1)
+    .map((text) => text.slice(0, -1));
 }

@@ -2,23 +2,23 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../common/all-finished.js";
 import { PermanentError } from "../common/errors.js";
-import { placeIn } from "../sandbox/filesystem/paths.js";
+import { writablePathIn } from "../sandbox/filesystem/paths.js";
+import { type GitSource, sourceAt } from "./checkout/source.js";
+import { fetchCommit, type Submodule, submodulesOf } from "./checkout/submodules.js";
 import { PLAIN_GIT_ENV } from "./git.js";
 import { checkOutLfsFiles } from "./lfs/files.js";
 import type { Mirror } from "./mirror.js";
 import { Repository } from "./repository.js";
-import { type Source, sourceAt } from "./source.js";
-import { fetchCommit, type Submodule, submodulesOf } from "./submodules.js";
 
-/** A place for untrusted processes. Once one has run there, the service treats all of it as hostile data. */
+/** A working tree for untrusted processes. Once one has run there, the service treats all of it as hostile. */
 export interface Checkout {
   path: string;
   home: string;
   /** The mirror's objects, which the checkout borrows and must be able to read. */
   objects: string;
   commit: string;
-  source: Source;
-  /** Nested ones too, each with its absolute path. */
+  source: GitSource;
+  /** Includes nested submodules. Paths are absolute. */
   submodules: Submodule[];
   mirror: Mirror;
   options: CheckoutOptions;
@@ -27,11 +27,11 @@ export interface Checkout {
 export interface CheckoutOptions {
   commit: string;
   branch: string;
-  /** The base's commit. It alone says where submodules and LFS files come from. */
+  /** The base commit. Submodule and LFS URLs are read only from this commit. */
   base: string;
   /** Pins this branch at the base, for tools that compare with it. */
   baseBranch?: string;
-  /** A home that outlasts the checkout, in place of a new one. */
+  /** A persistent home to use instead of a new one. */
   home?: string;
   /** When false, a symbolic link becomes a plain file that names its target. */
   symlinks?: boolean;
@@ -70,14 +70,14 @@ export async function createCheckout(
     commit,
     source,
     mirror,
-    submodules: await fillIn(source, clone, commit, symlinks),
+    submodules: await addLfsAndSubmodules(source, clone, commit, symlinks),
     options,
   };
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */
-async function fillIn(
-  source: Source,
+async function addLfsAndSubmodules(
+  source: GitSource,
   clone: Repository,
   commit: string,
   symlinks: boolean,
@@ -86,12 +86,12 @@ async function fillIn(
   if (source.usesLfs) await checkOutLfsFiles(source, clone, commit);
   const all: Submodule[] = [];
   for (const submodule of await submodulesOf(source, commit)) {
-    const inner = new Repository(placeIn(clone.path, submodule.path), mirror.signal);
+    const inner = new Repository(writablePathIn(clone.path, submodule.path), mirror.signal);
     await checkOutSubmodule(mirror, submodule, inner, symlinks);
     const innerSource = await sourceAt(mirror, submodule.remote, submodule.base);
     all.push(
       { ...submodule, path: inner.path },
-      ...(await fillIn(innerSource, inner, submodule.commit, symlinks)),
+      ...(await addLfsAndSubmodules(innerSource, inner, submodule.commit, symlinks)),
     );
   }
   // Tools such as `git submodule foreach` skip those that are not marked as in use.

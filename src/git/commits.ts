@@ -21,7 +21,7 @@ export async function commitOnHeads(
   return repo.commit(tree, parents, message);
 }
 
-/** Brings work up to date with the branch and its base. Work that already is comes back as it was. */
+/** Merges the branch and its base into the work. Returns the same commit if it is up to date. */
 export async function catchUp(
   repo: Repository,
   work: string,
@@ -42,8 +42,8 @@ export async function catchUp(
 }
 
 /**
- * The same for a checkpoint. If a force-push has dropped commits that it stands on, a merge would bring them back,
- * so only the checkpoint's own change is carried over.
+ * `catchUp` for a checkpoint. If a force-push dropped its parents, a merge would restore them, so only the
+ * checkpoint's own change is applied.
  */
 export async function catchUpCheckpoint(
   repo: Repository,
@@ -53,7 +53,7 @@ export async function catchUpCheckpoint(
 ): Promise<Merged> {
   const merged = await moveOntoHeads(repo, work, heads, message);
   const { rebuilt, published } = heads;
-  // Conflicts that came of rebuilding the branch stand until a worker has worked on top of it.
+  // Conflicts from rebuilding the branch remain until a worker has committed on top of it.
   if (!rebuilt || !published || (work !== published && (await repo.contains(work, published)))) return merged;
   return { ...merged, conflicts: [...new Set([...rebuilt.conflicts, ...merged.conflicts])] };
 }
@@ -61,18 +61,18 @@ export async function catchUpCheckpoint(
 async function moveOntoHeads(repo: Repository, work: string, heads: Heads, message: string): Promise<Merged> {
   const tips = [heads.published ?? heads.base, heads.base];
   if (tips.every((tip) => tip === work)) return { commit: work, conflicts: [] };
-  const footing = await footingOf(repo, work);
-  if (tips.every((tip) => footing.includes(tip)) && footing.every((commit) => tips.includes(commit)))
+  const starts = await startingCommitsOf(repo, work);
+  if (tips.every((tip) => starts.includes(tip)) && starts.every((commit) => tips.includes(commit)))
     return { commit: work, conflicts: [] };
-  if (await allKept(repo, footing, tips)) return catchUp(repo, work, heads, message);
+  if (await allReachable(repo, starts, tips)) return catchUp(repo, work, heads, message);
 
-  const [from, onto] = [await jointTree(repo, footing), await jointTree(repo, tips)];
-  const { tree, paths } = await carryOver(repo, `${work}^{tree}`, from, onto, await repo.dateOf(work));
+  const [from, onto] = [await jointTree(repo, starts), await jointTree(repo, tips)];
+  const { tree, paths } = await applyChange(repo, `${work}^{tree}`, from, onto, await repo.dateOf(work));
   return { commit: await commitOnHeads(repo, tree, heads, message), conflicts: paths };
 }
 
-/** Makes in the tree `onto` the change by which the tree `work` differs from the tree `from`. */
-export async function carryOver(
+/** Applies the difference between the trees `from` and `work` to the tree `onto`. */
+export async function applyChange(
   repo: Repository,
   work: string,
   from: string,
@@ -88,18 +88,18 @@ export async function carryOver(
   );
 }
 
-/** Whether all that a checkpoint was made on is in the history of `tips`. */
-export async function standsOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
-  return allKept(repo, await footingOf(repo, work), tips);
+/** Whether all the commits that a checkpoint was built on are in the history of `tips`. */
+export async function isBuiltOn(repo: Repository, work: string, tips: string[]): Promise<boolean> {
+  return allReachable(repo, await startingCommitsOf(repo, work), tips);
 }
 
-/** What a checkpoint was made on. One that changed nothing is somebody else's commit, and its own footing. */
-async function footingOf(repo: Repository, work: string): Promise<string[]> {
+/** A checkpoint's parents. An empty checkpoint is someone else's commit, so that commit itself is returned. */
+async function startingCommitsOf(repo: Repository, work: string): Promise<string[]> {
   const [author, parents = ""] = (await repo.line(["log", "-1", "--format=%an%n%P", work])).split("\n");
   return author === PLAIN_GIT_ENV.GIT_AUTHOR_NAME && parents !== "" ? parents.split(" ") : [work];
 }
 
-async function allKept(repo: Repository, commits: string[], tips: string[]): Promise<boolean> {
+async function allReachable(repo: Repository, commits: string[], tips: string[]): Promise<boolean> {
   return (await repo.line(["rev-list", "-1", ...commits, "--not", ...tips])) === "";
 }
 

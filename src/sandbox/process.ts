@@ -11,15 +11,15 @@ export interface UntrustedProcess {
   home: string;
   /** Added to a small allow-list of the service's own variables. */
   env: Readonly<Record<string, string>>;
-  /** Paths that it may change, beside its home. */
+  /** Paths that the process may change, besides its home. */
   writable: readonly string[];
-  /** Paths that it may read, beside the system and the toolchain. */
+  /** Paths that the process may read, besides the system and the toolchain. */
   readable: readonly string[];
-  /** Without it, the process needs none. With `off` it must have none, and a sandbox that cannot see to that throws. */
+  /** Undefined: none is needed. `off`: none is allowed, and a sandbox that cannot enforce that throws. */
   network?: NetworkAccess | "off";
-  /** It saves what a run has left, and must get its chance however much that is. */
+  /** Skips the disk limit, for a process that saves a run's files however large they are. */
   anyDiskUse?: boolean;
-  /** A stream is for talking to the process as it runs. Destroy it, and the process has a moment to exit. */
+  /** Pass a stream to talk to the running process. Once it is destroyed, the process has a second to exit. */
   stdin?: string | Readable;
   deadlineMs: number;
   /** Ends the process once it has printed nothing for this long. */
@@ -43,12 +43,11 @@ export interface ProcessResult {
   ending: Ending;
   /** The start of stdout, up to the size limit. */
   stdout: string;
-  /** Whether stdout went on past the size limit. */
   stdoutCut: boolean;
   /** The end of stdout and stderr together, in the order printed. */
   tail: string;
   durationMs: number;
-  /** For a process that failed: what it could not reach, in whole sentences. */
+  /** For a failed process: sentences that say what it could not reach. */
   networkTrouble?: string;
 }
 
@@ -59,7 +58,6 @@ export function succeeded(ending: Ending): boolean {
   return ending.kind === "exit" && ending.code === 0;
 }
 
-/** A sentence about how a command ended, and then any about its network. */
 export function describeFailure(subject: string, { ending, networkTrouble }: ProcessResult): string {
   return `${subject} ${describeEnding(ending)}. ${networkTrouble ?? ""}`.trimEnd();
 }
@@ -78,7 +76,7 @@ export function describeEnding(ending: Ending): string {
     case "limit":
       return `was stopped, as ${describeExcess(ending.limit, ending.most)}`;
     case "lingered":
-      return "was stopped, as it stayed after the end of its input";
+      return "was stopped, as it did not exit after its input closed";
     case "not-started":
       return `could not be started: ${ending.cause}`;
   }

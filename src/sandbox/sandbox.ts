@@ -6,7 +6,6 @@ export interface Sandbox {
   prepare(confinement: Confinement): Promise<Launch>;
 }
 
-/** What one run may reach. */
 export interface Confinement {
   cwd: string;
   home: string;
@@ -14,20 +13,20 @@ export interface Confinement {
   /** Includes `home` and `tmp`. */
   writable: readonly string[];
   readable: readonly string[];
-  /** False gives it a loopback of its own, and nothing else. */
+  /** False gives the run only a private loopback. */
   network: boolean;
   env: Readonly<Record<string, string>>;
 }
 
-/** How to start one run, and how to clear up after it. */
+/** How to start one run, and how to clean up after it. */
 export interface Launch {
   /** Goes in front of the program. Anyone on the machine can read it, so it holds no secret. */
   prefix: readonly string[];
   /** The whole environment of the first process. */
   env: Readonly<Record<string, string>>;
   /** The prefix stays as the program's parent, and turns death by signal N into exit code 128 + N. */
-  foldsSignals?: boolean;
-  /** The first process takes the tree with it at once, so it must not get the polite signal. */
+  signalsAsExitCodes?: boolean;
+  /** Killing the first process kills the whole tree at once, so it must not get SIGTERM. */
   spareLeader?: boolean;
   /** Folders, as the run sees them, whose files take memory and no disk. */
   foldersInMemory?: readonly string[];
@@ -38,17 +37,17 @@ export interface Launch {
   release?: () => void;
 }
 
-/** Whether it can give a run a network of its own, with the gateway as the only way out. */
+/** Whether the sandbox can give a run its own network, with the gateway as the only route out. */
 export function canSeal({ name }: Sandbox): boolean {
   return name === "bubblewrap";
 }
 
-/** Refuses at start-up a config that asks for more than the sandbox can do. */
+/** Throws at start-up if the config needs network isolation that the sandbox lacks. */
 export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
   const { name } = sandbox;
   if (canSeal(sandbox)) return;
   for (const [repo, { checks, network }] of Object.entries(config.repos)) {
-    // `sandbox: off` has said already that runs have all the rights of the service.
+    // With `sandbox: off`, the operator has already accepted that runs are unconfined.
     if (name !== "off" && config.network !== "open" && network !== "open") {
       throw new SetupError(
         `The "${name}" sandbox cannot close the network, so the runs of ${repo} could reach all that this machine can. ` +

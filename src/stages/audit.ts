@@ -15,20 +15,20 @@ import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-t
 import type { OpenRepo, StageDeps } from "./deps.js";
 import { fetchHeads } from "./heads.js";
 import { reportOutage } from "./outage.js";
-import { fetchAttachments } from "./read/attachments.js";
+import { fetchAttachments } from "./prompt/attachments.js";
 import type { StageContext } from "./stage.js";
 import { checkpointOf } from "./step/save.js";
 
-/** The look at the pull request has set the failing status for this, and no audit may replace it. */
+/** `inspectPullRequest` has set a failing status for this case, which no audit may replace. */
 const BASE_LOST: Outcome = {
   type: "rechecked",
-  summary: "The branch holds commits that have left its base.",
+  summary: "The branch holds commits that were removed from its base.",
 };
 
 /** Merges the newest base into the checkpoint, and audits the result: what passes is what would land. */
 export async function runAudit(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
-  // There is none if every step that writes was skipped.
+  // There is no checkpoint if every step that writes was skipped.
   const work = dispatch.checkpoint;
   const { target } = assignmentOf(dispatch);
   const repo = await deps.openRepo(target.repo, signal);
@@ -44,7 +44,12 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
-  const { report, diff, brokenOnBase } = await judge(deps, repo, { base: heads.base, commit }, context);
+  const { report, diff, brokenOnBase } = await auditCommits(
+    deps,
+    repo,
+    { base: heads.base, commit },
+    context,
+  );
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
@@ -54,14 +59,14 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
 
   const { name, summary, output } = brokenOnBase;
   const detail = `On the base branch too, \`${name}\` ${summary}.`;
-  // A setup that fails everywhere is often a registry's bad minute, and is worth trying again.
+  // A setup that fails on the base too is often a brief registry outage, so it is retried.
   throw new StageError(
     { fault: "base_broken", detail, output, base: heads.base },
     { permanent: name !== "setup", checkpoint },
   );
 }
 
-/** A verdict on a task that has changed is not posted. If the tracker cannot say now, the delivery asks again. */
+/** No verdict is posted for a task that has changed. If the tracker is unreachable, delivery checks again. */
 async function compareWithIssue(
   deps: StageDeps,
   { dispatch, signal, log }: StageContext,
@@ -80,7 +85,7 @@ async function compareWithIssue(
   }
 }
 
-/** Audits the tip that a person pushed, exactly as it is, and says the result in its status alone. */
+/** Audits a commit that a person pushed, unmerged, and reports only through its commit status. */
 export async function runRecheck(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { target } = assignmentOf(dispatch);
@@ -88,10 +93,10 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   const { base: tip, published: commit, rebuilt } = await context.heads();
   if (rebuilt) return BASE_LOST;
   if (commit === null || commit === dispatch.delivery?.commit)
-    return { type: "rechecked", summary: "The branch has no commit of a person's at its tip." };
+    return { type: "rechecked", summary: "The branch's latest commit was not pushed by a person." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
   const current = withCurrentTask(await readIssue(deps, dispatch, signal), dispatch);
-  const audited = await judge(deps, repo, { base, commit }, { ...context, dispatch: current });
+  const audited = await auditCommits(deps, repo, { base, commit }, { ...context, dispatch: current });
   const status = statusFor(audited);
   const mark = async (): Promise<boolean> => {
     if ((await fetchHeads(deps, dispatch, signal)).rebuilt) return false;
@@ -111,12 +116,12 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
 
-interface Status {
+interface AuditStatus {
   state: "success" | "failure" | "pending";
   description: string;
 }
 
-function statusFor({ report, brokenOnBase }: Audited): Status {
+function statusFor({ report, brokenOnBase }: Audited): AuditStatus {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
   if (!report.passed && !isUnfinished(report))
@@ -127,7 +132,7 @@ function statusFor({ report, brokenOnBase }: Audited): Status {
     : { state: "success", description: `Passed${setAsideNote(report.checks)}` };
 }
 
-async function judge(
+async function auditCommits(
   deps: StageDeps,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },

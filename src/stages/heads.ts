@@ -1,12 +1,12 @@
 import { baseOfDelivery, type Delivery, type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Heads } from "../git/mirror.js";
-import { withoutLostBase } from "../git/rebuild.js";
+import { rebuildOnNewBase } from "../git/mirror/rebuild.js";
 import type { PullRequestFacts } from "../platforms/code-host.js";
 import type { StageDeps } from "./deps.js";
 
 export interface TargetHeads extends Heads {
   baseBranch: string;
-  /** That of the pull request which the dispatch takes to be open. */
+  /** The actual state of the pull request that the dispatch records as open. */
   pullState?: Delivery["state"];
 }
 
@@ -23,11 +23,11 @@ export async function fetchHeads(
   const { mirror } = await deps.openRepo(target.repo, signal);
   const fetched = await mirror.fetch(dispatch.id, { ...target, baseBranch });
   const builtOn = baseOfDelivery(dispatch);
-  const heads = builtOn ? await withoutLostBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
+  const heads = builtOn ? await rebuildOnNewBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
   return { ...heads, baseBranch, pullState: pull?.state };
 }
 
-/** Asks about a pull request that is taken to be open. */
+/** Reads the dispatch's pull request, if it is recorded as open. */
 export async function readOpenPull(
   { trackers }: StageDeps,
   dispatch: Dispatch,

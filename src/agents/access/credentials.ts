@@ -2,55 +2,59 @@ import type { AgentRequest } from "../agent.js";
 import type { Environment } from "../cli/program.js";
 
 /** The variables through which one kind of CLI signs in. src/config/secrets.ts must know their vendor. */
-export interface Account {
+export interface ProviderAuth {
   /** Keys and tokens. Any one of them is enough. */
   credentials: readonly string[];
-  /** What belongs with the service's own key, such as the URL that it is for. */
-  companions: readonly string[];
-  /** Where the credentials are good. */
-  endpoints?: readonly Endpoint[];
-  /** Hosts that the CLI asks by itself, and does without. Their refusal is no news. */
-  chatter?: readonly string[];
+  /** Variables passed on together with the service's key, such as its base URL. */
+  relatedVariables: readonly string[];
+  /** The APIs that accept the credentials. */
+  endpoints?: readonly ProviderEndpoint[];
+  /** Hosts that the CLI contacts but does not need. Refusals of these are not reported. */
+  optionalHosts?: readonly string[];
   /** The hosts that a CLI with a `login` talks to. */
   loginHosts?: readonly string[];
-  /** Further names that steer the CLI, and that a repo's `env` may therefore not set. */
+  /** Other variables that configure the CLI, which a repo's `env` may not set. */
   reserved: RegExp;
 }
 
-interface Endpoint {
-  /** The variable that tells the CLI where it is. */
+interface ProviderEndpoint {
+  /** The variable that gives the CLI this endpoint's URL. */
   variable: string;
-  /** Where it is if that is not set. */
+  /** The default URL. */
   url: string;
-  /** The credentials that are for it, where not all are. */
+  /** The credentials sent to this endpoint. Default: all. */
   credentials?: readonly string[];
-  /** The variable that holds further headers for it, and what stands between two of them. */
+  /** The variable that holds extra headers, and their separator. */
   headers?: { variable: string; separator: RegExp };
-  /** Matches `METHOD /path` of what may be asked of it beyond the usual calls to a model. */
+  /** Extra requests to allow besides model calls, matched as `METHOD /path`. */
   alsoAllowed?: RegExp;
 }
 
 const PROXY = /^(?:https?|all|no)_proxy$/i;
 
 /**
- * An agent's variables, from the weakest to the strongest: the repo's, the service's account (unless the config
- * names a credential or a login), the adapter's `settings`, and the config's `env`.
+ * An agent's variables. Later sources win: the repo's `env`, the service's credentials (unless the config names a
+ * credential or login), the adapter's `settings`, the config's `env`.
  */
 export function agentVariables(
-  account: Account,
+  auth: ProviderAuth,
   config: { env: Readonly<Record<string, string>>; login?: string | undefined },
   { request, environment }: { request: Pick<AgentRequest, "env">; environment: Environment },
   settings: Environment = {},
 ): Record<string, string> {
-  const names = [...account.credentials, ...account.companions];
-  const hasOwn = config.login !== undefined || account.credentials.some((name) => config.env[name]);
+  const names = [...auth.credentials, ...auth.relatedVariables];
+  const hasOwn = config.login !== undefined || auth.credentials.some((name) => config.env[name]);
   const inherited = (hasOwn ? [] : names).map((name) => [name, environment[name]] as const);
   // A key or URL that the repo sets for its own tests must not replace or redirect the agent's.
   const repo = Object.entries(request.env).filter(
-    ([name]) => !names.includes(name) && !account.reserved.test(name) && !PROXY.test(name),
+    ([name]) => !names.includes(name) && !auth.reserved.test(name) && !PROXY.test(name),
   );
   const given = [...inherited, ...Object.entries(settings)].flatMap(([name, value]) =>
     value ? [[name, value] as const] : [],
   );
   return { ...Object.fromEntries([...repo, ...given]), ...config.env };
 }
+
+/** Variables that configure a multi-vendor agent. `XDG_` ones move its config and login. */
+export const ANY_VENDOR =
+  /^(?:ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE_(?:API|GEMINI|GENAI)|COPILOT|OPENROUTER|OPENCODE|OPENCLAW|XDG)_/;

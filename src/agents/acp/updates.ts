@@ -34,20 +34,19 @@ const updateSchema = z.discriminatedUnion("sessionUpdate", [
 interface OpenCall {
   name: string;
   kind: string | undefined;
-  /** The latest input, until the call is announced. */
+  /** The latest input. Undefined once the call's event is emitted. */
   heldInput: string | undefined;
 }
 
 /** Turns the fragments of one ACP turn into whole events, in bounded memory. */
 export class Updates {
-  /** The last whole message. */
   message = { text: "", cut: false };
   usedTools = false;
   private draft = "";
   private draftId: string | undefined;
   private readonly calls = new Map<string, OpenCall>();
 
-  /** `onCost` gets the dollars of the whole session. Agents say 0 for a model without a price, so 0 is left out. */
+  /** `onCost` gets the session's total in USD. A total of 0 means an unpriced model, and is skipped. */
   constructor(
     private readonly emit: (event: AgentEvent) => void,
     private readonly onCost: (usd: number) => void,
@@ -66,13 +65,13 @@ export class Updates {
   }
 
   endTurn(): void {
-    for (const call of this.calls.values()) this.announce(call);
+    for (const call of this.calls.values()) this.emitCall(call);
     this.endMessage();
   }
 
   private endMessage(): void {
     const cut = this.draft.length > MAX_MESSAGE_LENGTH;
-    // At a line's end, so that no half of a secret is left.
+    // Cut at a line end, so that no partial secret escapes redaction.
     const text = cut ? this.draft.slice(0, this.draft.lastIndexOf("\n", MAX_MESSAGE_LENGTH) + 1) : this.draft;
     this.draft = "";
     if (!cut && text.trim() === "") return;
@@ -98,7 +97,7 @@ export class Updates {
       if (update.rawInput != null) call.heldInput = JSON.stringify(update.rawInput);
       // A pending call often has only part of its input, as the model is still writing it.
       const isPending = (status ?? "pending") === "pending";
-      if (!isPending || call.heldInput.length > MAX_HELD_INPUT_LENGTH) this.announce(call);
+      if (!isPending || call.heldInput.length > MAX_HELD_INPUT_LENGTH) this.emitCall(call);
     }
     if (status === "completed" || status === "failed") {
       this.calls.delete(toolCallId);
@@ -109,7 +108,7 @@ export class Updates {
     }
   }
 
-  private announce(call: OpenCall): void {
+  private emitCall(call: OpenCall): void {
     if (call.heldInput !== undefined) this.emit({ type: "tool", name: call.name, input: call.heldInput });
     call.heldInput = undefined;
   }

@@ -1,19 +1,20 @@
 import { join } from "node:path";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { agentVariables, type ProviderAuth } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { withTotals } from "../cli/session.js";
+import { withTotals } from "../cli/usage.js";
 import { ClaudeStream } from "./stream.js";
 
-type Config = ConfigOf<"claude">;
+type ClaudeConfig = ConfigOf<"claude">;
 
-const ACCOUNT: Account = {
+const AUTH: ProviderAuth = {
   credentials: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-  companions: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
+  relatedVariables: ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"],
   endpoints: [
     {
       variable: "ANTHROPIC_BASE_URL",
@@ -24,9 +25,10 @@ const ACCOUNT: Account = {
   loginHosts: ["api.anthropic.com", "platform.claude.com", "console.anthropic.com"],
   reserved: /^(?:ANTHROPIC|CLAUDE)_/,
 };
+/** A file and not an argument, because a server's `env` may hold keys. */
 const MCP_FILE = ".claude/countersign-mcp.json";
-/** The CLI refuses a budget of nothing. */
-const LEAST_BUDGET_USD = 0.000_001;
+/** The CLI rejects a budget of zero. */
+const MIN_BUDGET_USD = 0.000_001;
 
 const SETTINGS = {
   // Otherwise `@path` in an issue pastes that file into the prompt, even from outside the checkout.
@@ -47,30 +49,32 @@ const AUDITOR_FLAGS = [
   "--permission-mode=dontAsk",
 ];
 
-/** The Claude Code CLI, headless. */
-export function claudeAdapter(config: Config): Adapter {
+export function claudeAdapter(config: ClaudeConfig): Adapter {
   return {
     program: config.command?.[0] ?? "claude",
     installHint:
       "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
-    least: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
+    minimum: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
     loginPath: ".claude/.credentials.json",
     async run(program, deps, request, signal) {
       const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
       const grants = new Grants(config, request);
       const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
-      const env = agentVariables(ACCOUNT, config, { request, environment: deps.environment }, settings);
+      const env = agentVariables(AUTH, config, { request, environment: deps.environment }, settings);
       const cli = {
         program,
         config,
         args: [...flags(config, request, grants), ...config.args],
-        // The CLI takes a leading slash for one of its own commands, and never asks the model.
+        // The CLI would treat a leading slash as a command, and never call the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
-        files: { [MCP_FILE]: request.role === "worker" ? mcpConfig(config) : undefined },
+        files: {
+          [MCP_FILE]:
+            request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined,
+        },
         reader,
       };
-      const result = await withModel(ACCOUNT, { env, request, deps }, (way) =>
-        runCli({ ...cli, ...way }, deps, request, signal),
+      const result = await withModelAccess(AUTH, { env, request, deps }, (access) =>
+        runCli({ ...cli, ...access }, deps, request, signal),
       );
       for (const tool of reader.deniedTools)
         grants.noteDenial((entry) => `${tool}__`.startsWith(`${entry}__`));
@@ -79,8 +83,8 @@ export function claudeAdapter(config: Config): Adapter {
   };
 }
 
-/** Values are joined on with `=`, so that none can pass for a flag. */
-function flags(config: Config, request: AgentRequest, grants: Grants): string[] {
+/** Values use `--flag=value`, so that none is parsed as a flag. */
+function flags(config: ClaudeConfig, request: AgentRequest, grants: Grants): string[] {
   const {
     role,
     system,
@@ -100,12 +104,12 @@ function flags(config: Config, request: AgentRequest, grants: Grants): string[] 
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(resultSchema === undefined ? [] : [`--json-schema=${JSON.stringify(resultSchema)}`]),
     ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
-    ...(budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(budgetUsd, LEAST_BUDGET_USD)}`]),
+    ...(budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(budgetUsd, MIN_BUDGET_USD)}`]),
   ];
 }
 
 function workerFlags(
-  { mcp }: Config,
+  { mcp }: ClaudeConfig,
   { system, home }: AgentRequest,
   { granted, withheld }: Grants,
 ): string[] {
@@ -113,23 +117,9 @@ function workerFlags(
   return [
     "--permission-mode=acceptEdits",
     `--allowedTools=${tools.join(",")}`,
-    // Such a rule wins over any that allows. Unlike one that denies, it leaves the tool for the model to try.
+    // An `ask` rule overrides any allow rule. Unlike `deny`, it still lets the model try the tool.
     ...(withheld.length > 0 ? [`--settings=${JSON.stringify({ permissions: { ask: withheld } })}`] : []),
     `--append-system-prompt=${system}`,
     `--mcp-config=${join(home, MCP_FILE)}`,
   ];
-}
-
-/** A file and not an argument, because a server's `env` may hold keys. */
-function mcpConfig({ mcp }: Config): string {
-  const servers = Object.entries(mcp).map(
-    ([
-      name,
-      {
-        command: [command, ...args],
-        env,
-      },
-    ]) => [name, { command, args, env }] as const,
-  );
-  return JSON.stringify({ mcpServers: Object.fromEntries(servers) });
 }

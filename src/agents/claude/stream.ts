@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { parseJsonLine } from "../cli/json-line.js";
@@ -11,22 +12,21 @@ const TOKEN_KINDS = ["inputTokens", "cachedTokens", "outputTokens"] as const;
 const REMEMBERED_MESSAGES = 100;
 const MAX_ID_LENGTH = 200;
 
-/** The CLI's own name for the error is all there is when no request was answered. */
+/** When no request got a response, only the CLI's error name is available. */
 const API_ERRORS = new Map<string | undefined, FailureKind>([
   ["billing_error", "quota"],
   ["authentication_failed", "auth"],
   ["server_error", "outage"],
 ]);
 
-/** Follows the `stream-json` output of one Claude Code run. */
 export class ClaudeStream implements StreamReader {
-  /** What the CLI has counted for the whole session, once it has said. */
+  /** The session's totals, once the CLI has reported them. */
   totals: Usage | undefined;
   private result: ResultEvent | undefined;
   private apiError: string | undefined;
   private spentLimit: { resetsAt?: number | undefined } | undefined;
   private readonly tokens: Tokens = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-  private readonly messages = new Map<string, Tokens>();
+  private readonly messages = new LRUCache<string, Tokens>({ max: REMEMBERED_MESSAGES });
   private streamingId = "";
 
   constructor(private readonly earlierUsd = 0) {}
@@ -87,17 +87,13 @@ export class ClaudeStream implements StreamReader {
   }
 
   /** One message's counts come several times, and grow as it streams. */
-  private count(messageId: string, told: Tokens): AgentEvent[] {
+  private count(messageId: string, reported: Tokens): AgentEvent[] {
     const id = messageId.slice(0, MAX_ID_LENGTH);
     const counted = this.messages.get(id) ?? { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
-    const grown = TOKEN_KINDS.filter((kind) => told[kind] > counted[kind]);
+    const grown = TOKEN_KINDS.filter((kind) => reported[kind] > counted[kind]);
     for (const kind of grown) {
-      this.tokens[kind] += told[kind] - counted[kind];
-      counted[kind] = told[kind];
-    }
-    if (this.messages.size >= REMEMBERED_MESSAGES && !this.messages.has(id)) {
-      const [oldest = ""] = this.messages.keys();
-      this.messages.delete(oldest);
+      this.tokens[kind] += reported[kind] - counted[kind];
+      counted[kind] = reported[kind];
     }
     this.messages.set(id, counted);
     return grown.length > 0 ? [{ type: "usage", usage: { ...this.tokens, usd: null } }] : [];
@@ -107,7 +103,7 @@ export class ClaudeStream implements StreamReader {
     for (const kind of TOKEN_KINDS) this.tokens[kind] = Math.max(this.tokens[kind], usage?.[kind] ?? 0);
     if (total === undefined) return { ...this.tokens, usd: null };
     this.totals = { ...this.tokens, usd: total };
-    // A total below the earlier one means that the CLI has counted from nothing again.
+    // A lower total means that the CLI restarted its count.
     return { ...this.tokens, usd: total >= this.earlierUsd ? total - this.earlierUsd : total };
   }
 }

@@ -7,7 +7,7 @@ import { type FailureKind, readResetTime } from "../failures.js";
 
 const MAX_OUTPUT_LENGTH = 8000;
 const MAX_DETAIL_LENGTH = 300;
-/** It comes from untrusted output, and goes back onto a command line. */
+/** A session id comes from untrusted output and ends up on a command line, so it is validated. */
 const SESSION_ID = /^\w[\w.:-]{0,199}$/;
 
 const SUMMARIES: Record<FailureKind, string> = {
@@ -17,7 +17,7 @@ const SUMMARIES: Record<FailureKind, string> = {
   outage: "could not get an answer from its model provider",
   crash: "reported an error",
   timeout: "ran out of time",
-  silence: "fell silent",
+  silence: "stopped producing output",
   budget: "stopped at its budget",
   "lost-session": "could not resume its session",
 };
@@ -29,12 +29,11 @@ export type Conclusion =
   | { failure: FailureKind; detail: string; resetAt?: number | undefined }
   | undefined;
 
-/** Passes a run's events on, and keeps what its result needs of them, in bounded memory. */
+/** Forwards a run's events, and collects what its result needs in bounded memory. */
 export class RunRecord {
   private usage: Usage | undefined;
   private sessionId: string | undefined;
   private activity = "";
-  /** The end of stderr. */
   stderr = "";
 
   constructor(private readonly onEvent: AgentRequest["onEvent"]) {}
@@ -46,7 +45,7 @@ export class RunRecord {
     }
     if (event.type === "usage") this.usage = event.usage;
     if (event.type === "text") this.activity = append(this.activity, event.text);
-    if (event.type === "tool") this.activity = append(this.activity, `${event.name} ${brief(event.input)}`);
+    if (event.type === "tool") this.activity = append(this.activity, `${event.name} ${oneLine(event.input)}`);
     this.onEvent?.(event);
   }
 
@@ -77,11 +76,11 @@ export function endingFailure(ending: Ending, output: string): AgentFailure {
 }
 
 export function reportedFailure(
-  { failure: kind, detail, resetAt: told }: Extract<Conclusion, { failure: FailureKind }>,
+  { failure: kind, detail, resetAt: reported }: Extract<Conclusion, { failure: FailureKind }>,
   output: string,
 ): AgentFailure {
-  const resetAt = kind === "quota" || kind === "rate-limit" ? (told ?? readResetTime(detail)) : undefined;
-  const summary = `${SUMMARIES[kind]} (${brief(detail)})`;
+  const resetAt = kind === "quota" || kind === "rate-limit" ? (reported ?? readResetTime(detail)) : undefined;
+  const summary = `${SUMMARIES[kind]} (${oneLine(detail)})`;
   return { kind, summary, output, ...(resetAt !== undefined && { resetAt }) };
 }
 
@@ -89,6 +88,6 @@ function append(kept: string, line: string): string {
   return `${kept}${line.slice(-MAX_OUTPUT_LENGTH)}\n`.slice(-MAX_OUTPUT_LENGTH);
 }
 
-function brief(text: string): string {
+function oneLine(text: string): string {
   return shorten(text.slice(0, MAX_OUTPUT_LENGTH).replaceAll(/\s+/g, " ").trim(), MAX_DETAIL_LENGTH);
 }

@@ -1,17 +1,20 @@
 import { stringify } from "smol-toml";
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 import type { Environment } from "../cli/program.js";
 
 export const KEY_VARIABLES = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
-/** The auditor starts outside the checkout. These keep the CLI from looking around where it does start. */
+/** Stops the CLI from loading instructions from the auditor's working directory. */
 const AUDITOR_SETTINGS = {
   project_doc_max_bytes: 0,
   project_root_markers: [],
   skills: { include_instructions: false },
   web_search: "disabled",
 };
+
+const MCP_SETTINGS = { required: true, default_tools_approval_mode: "approve" };
 
 /** The text of `config.toml`. `env` is what the CLI will be started with. */
 export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, env: Environment): string {
@@ -25,23 +28,25 @@ export function settingsFile(config: ConfigOf<"codex">, request: AgentRequest, e
     allow_login_shell: false,
     analytics: { enabled: false },
     features: {
-      // With the provider down, it would otherwise retry until the run limit.
+      // Otherwise the CLI retries a provider that is down until the run limit.
       unbounded_connection_retries: false,
-      // A snapshot would leave the environment in the home.
+      // A shell snapshot would save the environment's secrets in the home.
       shell_snapshot: false,
-      // It would fetch a catalogue of them from GitHub at each start.
+      // Otherwise the CLI fetches a plugin catalogue from GitHub at each start.
       plugins: false,
-      // With a login, these would give the agent whatever its owner has connected to ChatGPT.
+      // With a login, apps would give the agent every service that its owner has connected to ChatGPT.
       apps: false,
     },
     shell_environment_policy: { exclude: KEY_VARIABLES },
     model_provider: "countersign",
     model_providers: { countersign: provider(env) },
-    ...(request.role === "auditor" ? AUDITOR_SETTINGS : { mcp_servers: mcpServers(config) }),
+    ...(request.role === "auditor"
+      ? AUDITOR_SETTINGS
+      : { mcp_servers: mcpServers(config, () => MCP_SETTINGS) }),
   });
 }
 
-/** The built-in provider's retries cannot be changed, and it tries WebSockets that a gateway may not have. */
+/** A custom provider: the built-in one has fixed retries, and tries WebSockets, which a gateway may lack. */
 function provider(env: Environment): object {
   const key = KEY_VARIABLES.find((name) => env[name]);
   return {
@@ -52,18 +57,4 @@ function provider(env: Environment): object {
     request_max_retries: 1,
     stream_max_retries: 1,
   };
-}
-
-function mcpServers({ mcp }: ConfigOf<"codex">): object {
-  return Object.fromEntries(
-    Object.entries(mcp).map(
-      ([
-        name,
-        {
-          command: [command, ...args],
-          env,
-        },
-      ]) => [name, { command, args, env, required: true, default_tools_approval_mode: "approve" }],
-    ),
-  );
 }

@@ -5,11 +5,12 @@ import type { Ending } from "../../sandbox/process.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
+import { tokenCount, usageSince } from "../cli/usage.js";
 import { classifyError } from "../failures.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
 
-const count = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER).default(0);
+const count = tokenCount.default(0);
 const errorSchema = z.object({ message: z.string() });
 
 const itemSchema = z.discriminatedUnion("type", [
@@ -50,9 +51,8 @@ const eventSchema = z.discriminatedUnion("type", [
   }),
 ]);
 
-/** Follows the output of one `codex exec --json`. */
 export class CodexStream implements StreamReader {
-  /** What the CLI has counted for the whole session. It says so only when a turn completes. */
+  /** The session's totals, reported only when a turn completes. */
   totals: Usage | undefined;
   private message = "";
   private failure: string | undefined;
@@ -87,7 +87,7 @@ export class CodexStream implements StreamReader {
           outputTokens,
           usd: null,
         };
-        return [{ type: "usage", usage: since(this.earlier, this.totals) }];
+        return [{ type: "usage", usage: usageSince(this.earlier, this.totals) }];
       }
       default:
         return [];
@@ -126,14 +126,4 @@ function completed(item: Item): AgentEvent[] {
     },
     { type: "tool-result", text: item.status, failed },
   ];
-}
-
-/** Totals below the earlier ones mean that the CLI has counted from nothing again. */
-function since(earlier: Usage | undefined, totals: Usage): Usage {
-  if (!earlier) return totals;
-  const inputTokens = totals.inputTokens - earlier.inputTokens;
-  const cachedTokens = totals.cachedTokens - earlier.cachedTokens;
-  const outputTokens = totals.outputTokens - earlier.outputTokens;
-  if (Math.min(inputTokens, cachedTokens, outputTokens) < 0) return totals;
-  return { inputTokens, cachedTokens, outputTokens, usd: null };
 }

@@ -2,15 +2,16 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest, AgentResult } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 import { type Environment, isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { usageSince } from "../cli/usage-since.js";
-import { ACCOUNT, accountFor } from "./account.js";
+import { usageSince } from "../cli/usage.js";
+import { AUTH, authFor } from "./auth.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
 
@@ -28,13 +29,12 @@ const HEADLESS_FLAGS = [
 const WORKER_FLAGS = ["--allow-all"];
 const AUDITOR_FLAGS = ["--available-tools=view,grep,glob", "--no-custom-instructions", "--disallow-temp-dir"];
 
-/** The GitHub Copilot CLI, headless. */
 export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
   return {
     program: config.command?.[0] ?? "copilot",
     installHint:
       "Install the Copilot CLI with `npm install -g @github/copilot`, or give its path as the agent's `command`.",
-    least: { package: "@github/copilot", version: "1.0.102" },
+    minimum: { package: "@github/copilot", version: "1.0.102" },
     loginPath: ".copilot/config.json",
     async run(program, deps, request, signal) {
       const sessionId = request.resume?.id ?? randomUUID();
@@ -54,8 +54,8 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
       };
       const env = variables(config, request, deps.environment);
       return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
-        const result = await withModel(accountFor(env), { env, request, deps }, (way) =>
-          runCli({ ...run, ...way }, deps, request, signal),
+        const result = await withModelAccess(authFor(env), { env, request, deps }, (access) =>
+          runCli({ ...run, ...access }, deps, request, signal),
         );
         const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
         return withUsage(grants.addTo(result), readTotals(written ?? ""), request);
@@ -64,7 +64,7 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
   };
 }
 
-/** Values are joined on with `=`, so that none can pass for a flag. */
+/** Values use `--flag=value`, so that none is parsed as a flag. */
 function flags(config: ConfigOf<"copilot">, request: AgentRequest, sessionId: string): string[] {
   const { role, home, readable, resume, model = config.model } = request;
   return [
@@ -83,27 +83,19 @@ function variables(
   environment: Environment,
 ): Record<string, string> {
   const env = agentVariables(
-    ACCOUNT,
+    AUTH,
     config,
     { request, environment },
     { COPILOT_PROVIDER_BASE_URL: config.baseUrl },
   );
-  // With another provider, the CLI has no business with GitHub.
+  // With another provider, the CLI need not contact GitHub.
   return env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env;
 }
 
 function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): HomeFiles {
-  const servers = Object.entries(role === "auditor" ? {} : config.mcp).map(
-    ([
-      name,
-      {
-        command: [command, ...args],
-        env,
-      },
-    ]) => [name, { command, args, env, tools: ["*"] }] as const,
-  );
+  const servers = role === "auditor" ? {} : mcpServers(config, () => ({ tools: ["*"] }));
   return {
-    ".copilot/mcp-config.json": JSON.stringify({ mcpServers: Object.fromEntries(servers) }),
+    ".copilot/mcp-config.json": JSON.stringify({ mcpServers: servers }),
     // The CLI unpacks 235 MB of itself here, which is too much to keep for every dispatch.
     ".cache/copilot": undefined,
   };

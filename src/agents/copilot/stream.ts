@@ -34,7 +34,6 @@ const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("result"), exitCode: z.number() }),
 ]);
 
-/** Follows the JSON output of one Copilot CLI run. */
 export class CopilotStream implements StreamReader {
   private message = "";
   private error: z.infer<typeof errorSchema> | undefined;
@@ -54,7 +53,7 @@ export class CopilotStream implements StreamReader {
       case "assistant.message": {
         const { content, toolRequests } = event.data;
         this.message = toolRequests.length === 0 ? content : "";
-        // The model has answered since, so the CLI got over it.
+        // A later model response means that the CLI recovered.
         this.error = undefined;
         return content.trim() ? [{ type: "text", text: content }] : [];
       }

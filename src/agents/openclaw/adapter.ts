@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { type Account, agentVariables } from "../access/credentials.js";
-import { withModel } from "../access/model-access.js";
-import { ANY_VENDOR } from "../access/vendor-variables.js";
+import { agentVariables, ANY_VENDOR, type ProviderAuth } from "../access/credentials.js";
+import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";
 import { reportedFailure } from "../cli/run-record.js";
@@ -10,12 +9,12 @@ import { GATEWAY, openclawSettings } from "./settings.js";
 
 const SETTINGS_FILE = "countersign-openclaw.json";
 const STATE_FOLDER = "countersign-openclaw";
-/** The default spends minutes on a rate limit. The service retries a failed stage itself. */
+/** The default retries a rate limit for minutes. The service retries a failed stage itself. */
 const RETRIES = { retry: { provider: { maxRetries: 2 } } };
 const VARIABLES = { OPENCLAW_NO_AUTO_UPDATE: "1" };
 
 const OPENAI = { key: "OPENAI_API_KEY", variable: "OPENAI_BASE_URL", url: "https://api.openai.com/v1" };
-/** The service's key for each provider, and where it is good. Any other provider's goes in the agent's `env`. */
+/** Each provider's key variable and URL. Keys for other providers go in the agent's `env`. */
 const PROVIDERS = new Map([
   [
     "anthropic",
@@ -39,7 +38,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
     program: config.command?.[0] ?? "openclaw",
     installHint:
       "Install OpenClaw with `npm install -g openclaw` on Node 24.16 or later, or give its path as the agent's `command`.",
-    least: { package: "openclaw", version: "2026.9.6" },
+    minimum: { package: "openclaw", version: "2026.9.6" },
     async run(program, deps, request, signal) {
       if (request.resume) {
         const detail = "`openclaw agent exec` always starts a new one";
@@ -55,31 +54,31 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
       ];
       const [name = ""] = qualified.split("/");
       const provider = PROVIDERS.get(name);
-      const account: Account = {
+      const auth: ProviderAuth = {
         credentials: provider ? [provider.key] : [],
-        companions: [],
+        relatedVariables: [],
         endpoints: provider && [provider],
-        chatter: ["api.openai.com"],
+        optionalHosts: ["api.openai.com"],
         reserved: ANY_VENDOR,
       };
       const settings = { ...VARIABLES, OPENAI_BASE_URL: config.baseUrl };
-      const env = agentVariables(account, config, { request, environment: deps.environment }, settings);
-      return withModel(account, { env, request, deps }, (way) =>
+      const env = agentVariables(auth, config, { request, environment: deps.environment }, settings);
+      return withModelAccess(auth, { env, request, deps }, (access) =>
         runCli(
           {
             program,
             config,
             args: ["agent", "exec", "--json", "--message-file=-", "--timeout=0", ...flags, ...config.args],
-            ...way,
+            ...access,
             stdin: [system, `Task:\n\n${prompt}`].filter((part) => part !== "").join("\n\n"),
-            // It loads the `.env` of the folder that it starts in.
+            // OpenClaw loads `.env` from its working directory, so that must not be the checkout.
             cwd: home,
             files: {
               [SETTINGS_FILE]: JSON.stringify(
                 openclawSettings(config, role, {
                   provider: name,
                   model,
-                  url: provider && way.env[provider.variable],
+                  url: provider && access.env[provider.variable],
                 }),
               ),
               // Emptied first, as a run that was killed leaves its lock there.
@@ -88,7 +87,7 @@ export function openclawAdapter(config: ConfigOf<"openclaw">): Adapter {
             },
             reader: new OpenclawReport(),
           },
-          // It prints nothing until it exits.
+          // OpenClaw prints nothing until it exits.
           { ...deps, limits: { ...deps.limits, silence: Infinity } },
           request,
           signal,

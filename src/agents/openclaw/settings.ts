@@ -1,16 +1,16 @@
 import type { ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
+import { mcpServers } from "../cli/mcp-servers.js";
 
-/** The provider that stands for `baseUrl`. */
+/** The name of the provider that is defined for `baseUrl`. */
 export const GATEWAY = "gateway";
 
 const READING_TOOLS = ["read", "ls"];
-/** Its other tools are for a Gateway, or for a person at the keyboard. `bundle-mcp` is the MCP servers'. */
+/** The other tools need OpenClaw's Gateway or an interactive user. `bundle-mcp` enables the MCP servers. */
 const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec", "process", "bundle-mcp"];
 
-/** The whole of OpenClaw's config for one run. */
 export function openclawSettings(
-  { mcp }: ConfigOf<"openclaw">,
+  config: ConfigOf<"openclaw">,
   role: AgentRequest["role"],
   { provider, model, url }: { provider: string; model: string; url: string | undefined },
 ): object {
@@ -37,13 +37,10 @@ export function openclawSettings(
       },
     };
   }
-  const servers = Object.entries(mcp).map(
-    ([name, { command, env }]) => [name, { command: command[0], args: command.slice(1), env }] as const,
-  );
   return {
     ...shared,
     tools: { ...tools, allow: WORKING_TOOLS },
-    mcp: { servers: Object.fromEntries(servers) },
+    mcp: { servers: mcpServers(config) },
   };
 }
 

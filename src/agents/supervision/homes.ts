@@ -14,12 +14,12 @@ export async function workerHome(dataDir: string, dispatchId: string, agent: str
   return join(folder, agent);
 }
 
-/** Carries on the session that the home holds. Where there is none, or it will not load, the prompt says enough. */
-export function resuming(agent: Agent): Agent {
+/** Resumes the home's saved session. If there is none or it fails to load, starts a new one. */
+export function withResume(agent: Agent): Agent {
   return {
     name: agent.name,
     async run(request, signal) {
-      // Beside the home, where the agent cannot write.
+      // Stored next to the home, where the agent cannot write.
       const file = `${request.home}.session.json`;
       const resume = existsSync(file)
         ? agentSessionSchema.parse(JSON.parse(await readFile(file, "utf8")))
@@ -37,13 +37,13 @@ export function resuming(agent: Agent): Agent {
         session = result.session ?? session;
         return result;
       } finally {
-        if (session) await remember(file, session);
+        if (session) await saveSession(file, session);
       }
     },
   };
 }
 
-async function remember(file: string, session: AgentSession): Promise<void> {
+async function saveSession(file: string, session: AgentSession): Promise<void> {
   await writeFile(`${file}.new`, JSON.stringify(session), { mode: 0o600 });
   await rename(`${file}.new`, file);
 }

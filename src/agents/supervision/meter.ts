@@ -8,7 +8,7 @@ import { describeFullRedis } from "../../store/health.js";
 import type { Agent, AgentResult } from "../agent.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
 
-/** A run that ends like this without reporting any usage never reached a model. */
+/** A run that fails in one of these ways without reporting usage never reached a model. */
 const FREE_FAILURES: AgentFailure["kind"][] = ["auth", "quota", "rate-limit", "outage", "lost-session"];
 const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
 const AT_BUDGET: AgentResult = {
@@ -16,7 +16,7 @@ const AT_BUDGET: AgentResult = {
   failure: { kind: "budget", summary: "was stopped at its budget", output: "" },
 };
 
-interface Account {
+interface MeterDeps {
   config: Config;
   redis: Redis;
   dispatchId: string;
@@ -24,7 +24,7 @@ interface Account {
 }
 
 /** Charges each run as its usage comes in, so that a crash loses none, and stops the run at a budget. */
-export function metered(agent: Agent, { config, redis, dispatchId, log }: Account): Agent {
+export function withMetering(agent: Agent, { config, redis, dispatchId, log }: MeterDeps): Agent {
   const prices = config.agents[agent.name]?.prices;
 
   return {
@@ -33,14 +33,14 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       const overrun = new AbortController();
       let charged: Tally = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
       let latest: Usage | undefined;
-      let settling: Promise<void> | undefined;
+      let charging: Promise<void> | undefined;
 
-      async function settle(): Promise<void> {
+      async function chargeLatest(): Promise<void> {
         const tally = tallyOf(latest, latest ? costOf(latest, prices) : null, charged);
         const before = charged;
         charged = tally;
         const balance = await charge(redis, dispatchId, before, tally).catch((error: unknown) => {
-          // A full Redis has stored none of it. After any other error, it may have.
+          // A full Redis rejects the whole charge. After any other error, it may have been stored.
           if (describeFullRedis(error)) charged = before;
           throw error;
         });
@@ -49,39 +49,39 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
       }
 
       /** One charge at a time, however fast the agent reports. */
-      async function keepUp(): Promise<void> {
+      async function chargeUntilCurrent(): Promise<void> {
         try {
           for (let seen: Usage | undefined; seen !== latest;) {
             seen = latest;
-            await settle();
+            await chargeLatest();
           }
         } catch (error) {
           log.warn({ err: error }, "could not record an agent's usage");
         }
-        settling = undefined;
+        charging = undefined;
       }
 
-      /** The agent's result must not wait for room in Redis, so the charge follows it. */
-      async function settleAtLast(): Promise<void> {
+      /** If Redis is full, retries in the background, so that the agent's result is not delayed. */
+      async function chargeFinal(): Promise<void> {
         try {
-          await settle();
+          await chargeLatest();
         } catch (error) {
           log.warn({ err: error }, "could not record an agent's usage");
           if (describeFullRedis(error))
-            setTimeout(() => void settleAtLast(), config.limits.lease / 15).unref();
+            setTimeout(() => void chargeFinal(), config.limits.lease / 15).unref();
         }
       }
 
-      // An earlier agent of the same run may have used up the budget. One that never starts leaves the cost known.
+      // An earlier agent in this run may have spent the budget. Return before counting a run of unknown cost.
       const opening = await balanceOf(redis, dispatchId);
       if (overrunOf(config.budgets, opening)) return AT_BUDGET;
       const budgetUsd = usdLeft(config.budgets, opening);
-      await settle();
+      await chargeLatest();
       const onEvent: typeof request.onEvent = (event) => {
         request.onEvent?.(event);
         if (event.type !== "usage") return;
         latest = event.usage;
-        settling ??= keepUp();
+        charging ??= chargeUntilCurrent();
       };
       try {
         const result = await agent.run(
@@ -95,14 +95,14 @@ export function metered(agent: Agent, { config, redis, dispatchId, log }: Accoun
         if (signal.aborted || !overrun.signal.aborted) throw error;
         return AT_BUDGET;
       } finally {
-        await settling;
-        await settleAtLast();
+        await charging;
+        await chargeFinal();
       }
     },
   };
 }
 
-/** Never less than before, so that an agent cannot talk its spending down. */
+/** Totals never decrease, so that an agent cannot lower its reported spending. */
 function tallyOf(usage: Usage | undefined, usd: number | null, before: Tally): Tally {
   const tokens = usage ? usage.inputTokens + usage.cachedTokens + usage.outputTokens : 0;
   return {

@@ -7,13 +7,13 @@ import { releaseSlots, takeSlots } from "../../store/capacity/slots.js";
 import { openTranscript } from "../../store/transcripts/writer.js";
 import type { Agent } from "../agent.js";
 import type { Admitted } from "./admission.js";
-import { resuming } from "./homes.js";
-import { metered } from "./meter.js";
-import { holdingOnOutage } from "./outages.js";
-import { narrated } from "./progress.js";
-import { nudged } from "./watchdog.js";
+import { withResume } from "./homes.js";
+import { withMetering } from "./meter.js";
+import { withHoldOnOutage } from "./outages.js";
+import { withProgress } from "./progress.js";
+import { withSilenceRetry } from "./watchdog.js";
 
-export interface Crew {
+export interface SupervisionDeps {
   config: Config;
   redis: Redis;
   agentNamed(name: string): Agent;
@@ -23,11 +23,11 @@ export interface Crew {
 /** The agents of one run, under supervision, and the slots that they hold. */
 export interface SupervisedAgents {
   agents: Agent[];
-  /** Gives the slots back. It does not wait for Redis, since they would lapse anyway. */
+  /** Releases the slots without waiting for Redis, since they expire anyway. */
   end(): void;
 }
 
-interface Duty {
+interface SupervisedRun {
   dispatch: Dispatch;
   run: Run;
   holder: string;
@@ -35,24 +35,28 @@ interface Duty {
   log: Logger;
 }
 
-export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, duty: Duty): SupervisedAgents {
-  const { config, redis, redact } = crew;
-  const { dispatch, run, holder, log } = duty;
+export function superviseAgents(
+  deps: SupervisionDeps,
+  { candidates, slots }: Admitted,
+  supervised: SupervisedRun,
+): SupervisedAgents {
+  const { config, redis, redact } = deps;
+  const { dispatch, run, holder, log } = supervised;
   const { lease } = config.limits;
 
   const agents = candidates.map(({ agent: name, model }) => {
-    const plain = crew.agentNamed(name);
+    const plain = deps.agentNamed(name);
     const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
-    const counted = metered(chosen, { config, redis, dispatchId: dispatch.id, log });
-    const heard = narrated(transcribed(counted, crew, duty), {
-      tell: duty.tell,
+    const counted = withMetering(chosen, { config, redis, dispatchId: dispatch.id, log });
+    const reporting = withProgress(withTranscript(counted, deps, supervised), {
+      tell: supervised.tell,
       everyMs: config.limits.progress,
       redact,
     });
-    const watched = holdingOnOutage(heard, { config, redis, run }, redact);
-    return run.stage === "step" ? resuming(nudged(watched, config.limits)) : watched;
+    const watched = withHoldOnOutage(reporting, { config, redis, run }, redact);
+    return run.stage === "step" ? withResume(withSilenceRetry(watched, config.limits)) : watched;
   });
-  // Last, since a timer that outlived an error above would keep the slots for ever.
+  // Started last: after an error above, this timer would renew the slots for ever.
   const renewal = setInterval(() => {
     takeSlots(redis, slots, holder, lease).catch((error: unknown) =>
       log.warn({ err: error }, "could not renew a slot"),
@@ -70,7 +74,11 @@ export function superviseAgents(crew: Crew, { candidates, slots }: Admitted, dut
   };
 }
 
-function transcribed(agent: Agent, { config, redis, redact }: Crew, { dispatch, run, log }: Duty): Agent {
+function withTranscript(
+  agent: Agent,
+  { config, redis, redact }: SupervisionDeps,
+  { dispatch, run, log }: SupervisedRun,
+): Agent {
   return {
     name: agent.name,
     async run(request, signal) {

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { findProgram } from "../../agents/cli/program.js";
 import {
   DETECTABLE_KINDS,
   type DetectableKind,
@@ -12,6 +11,7 @@ import {
   variableFor,
 } from "../../agents/detect.js";
 import { SetupError } from "../../common/errors.js";
+import { findProgram } from "../../sandbox/filesystem/paths.js";
 import { literal, type Section } from "./config-text.js";
 import { type Interview, pasted, reference } from "./interview.js";
 import type { InitOptions } from "./options.js";
@@ -35,7 +35,7 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
       abort: true,
     })
     .refine(
-      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer), {}, {}) !== undefined,
+      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer)) !== undefined,
       "That is not an executable file.",
     );
 

@@ -7,14 +7,14 @@ import { directoriesAbove, isWithin } from "../filesystem/paths.js";
 // All paths here are real paths.
 
 const PRIVATE = 0o700;
-/** Others can pass through to a name they know, but cannot list. */
-const PASSAGE = 0o711;
-/** Unlike the 755 of a directory that nobody has thought about, this marks one that was opened on purpose. */
+/** Others can traverse the directory, but not list it. */
+const TRAVERSABLE = 0o711;
+/** Marks a directory that was opened on purpose, as opposed to a default 755. */
 const SHOWN = 0o705;
 /** The group can add entries, and remove or rename only its own. */
 const STICKY = 0o1775;
 
-/** Refuses a machine on which another user could read a hidden file, or could not get to the data directory. */
+/** Throws if other users could read a hidden file, or could not reach the data directory. */
 export function checkHidden(hidden: readonly string[]): void {
   for (const path of hidden.filter(existsSync)) {
     const barrier = directoriesAbove(path, "/").find(
@@ -30,8 +30,12 @@ export function checkHidden(hidden: readonly string[]): void {
   }
 }
 
-/** Opens the way to a run's paths through a hidden directory, and closes the rest of its top level. */
-export function openWay(hidden: string, writable: readonly string[], readable: readonly string[]): void {
+/** Makes a run's paths reachable through a hidden directory, and closes the rest of its top level. */
+export function allowTraversal(
+  hidden: string,
+  writable: readonly string[],
+  readable: readonly string[],
+): void {
   const paths = [...writable, ...readable];
   const tops = paths.filter(
     (path) => isWithin(dirname(path), hidden) && !paths.some((other) => isWithin(dirname(path), other)),
@@ -40,12 +44,12 @@ export function openWay(hidden: string, writable: readonly string[], readable: r
   for (const path of readdirSync(hidden).map((name) => join(hidden, name))) {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink() || (stats.mode & 0o077) === 0) continue;
-    const opened = stats.isDirectory() && [PASSAGE, SHOWN].includes(stats.mode & 0o777);
+    const opened = stats.isDirectory() && [TRAVERSABLE, SHOWN].includes(stats.mode & 0o777);
     if (!opened) chmodSync(path, stats.mode & PRIVATE);
   }
   for (const path of tops) {
     for (const directory of directoriesAbove(path, hidden)) {
-      if (modeOf(directory) !== SHOWN) chmodSync(directory, PASSAGE);
+      if (modeOf(directory) !== SHOWN) chmodSync(directory, TRAVERSABLE);
     }
     const allowed = statSync(path).isDirectory() ? 0o777 : modeOf(path) | 0o004;
     chmodSync(path, allowed & (writable.includes(path) ? PRIVATE : SHOWN));
@@ -53,10 +57,10 @@ export function openWay(hidden: string, writable: readonly string[], readable: r
 }
 
 /** Gives a tree to `uid`, apart from the read-only paths in it. */
-export async function handOver(root: string, readable: readonly string[], uid: number): Promise<void> {
+export async function chownTree(root: string, readable: readonly string[], uid: number): Promise<void> {
   const kept = readable.filter((path) => isWithin(path, root));
   const skip = kept.flatMap((path) => ["-samefile", path, "-prune", "-o"]);
-  // A file with a second name may be the mirror's too. The run can still replace it.
+  // A hard-linked file may be shared with the mirror, so it keeps its owner. The run can still replace it.
   const owned = ["(", "-type", "d", "-o", "-links", "1", ")"];
   await execa("find", [root, ...skip, ...owned, "-exec", "chown", "-h", `${uid}:${uid}`, "{}", "+"]);
   // The owner of a directory could move a read-only entry aside.

@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rm, statfs, writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
+import { hasCode } from "../../common/errors.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 
-const NO_ROOM = new Set<unknown>(["ENOSPC", "EDQUOT"]);
-/** Some file systems keep a smaller file without giving it a block. */
+/** Some file systems store smaller files inline, without allocating a block. */
 const PROBE_BYTES = 8192;
 
-/** On a full disk, checks fail in ways that look like the worker's fault. The disk is asked, since output can say anything. */
+/** A full disk makes checks fail as if the worker were at fault. Output can be faked, so test the disk itself. */
 export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure | null> {
-  const refused = (await refusedWrite(dataDir)) ?? (await refusedWrite(tmpdir()));
+  const refused = (await probeWrite(dataDir)) ?? (await probeWrite(tmpdir()));
   if (refused) return refused;
   const { bavail, bsize } = await statfs(dataDir);
   const freeMb = Math.floor((bavail * bsize) / 1e6);
@@ -20,14 +20,14 @@ export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure |
     : null;
 }
 
-/** For an error of the service's own, which carries the system's code. */
+/** Finds a full-disk error code in one of the service's own errors, or in its causes. */
 export function fullDiskBehind(error: unknown): Failure | null {
   if (!(error instanceof Error)) return null;
-  return "code" in error && NO_ROOM.has(error.code) ? fullDisk(error.message) : fullDiskBehind(error.cause);
+  return hasCode(error, "ENOSPC", "EDQUOT") ? fullDisk(error.message) : fullDiskBehind(error.cause);
 }
 
-/** Free space shows neither a quota nor a lack of inodes. A write does. */
-async function refusedWrite(folder: string): Promise<Failure | null> {
+/** A test write detects exhausted quotas and inodes, which free space does not show. */
+async function probeWrite(folder: string): Promise<Failure | null> {
   const file = join(folder, `.countersign-probe-${randomUUID()}`);
   try {
     await mkdir(folder, { recursive: true });
@@ -35,8 +35,8 @@ async function refusedWrite(folder: string): Promise<Failure | null> {
     return null;
   } catch (error) {
     const full = fullDiskBehind(error);
-    // Any other trouble with the folder is for the run to meet and report.
-    return full && { ...full, output: `${folder} takes no more files. ${full.output}` };
+    // Other errors are left for the run to report.
+    return full && { ...full, output: `${folder} cannot be written to. ${full.output}` };
   } finally {
     await rm(file, { force: true });
   }

@@ -3,10 +3,11 @@ import { existsSync, lstatSync, renameSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Logger } from "pino";
+import { hasCode } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { directoriesAbove } from "./paths.js";
 
-/** Lends an empty directory, and removes it afterwards. The same name always gives the same path. */
+/** Calls `use` with an empty directory, and removes it afterwards. A name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
 
 export interface Scratch {
@@ -16,7 +17,7 @@ export interface Scratch {
 }
 
 export function scratchIn(root: string, log: Logger): Scratch {
-  // The last run, or its clearing up, may not be over when the next one starts.
+  // The previous run or its cleanup may still be going when the next one starts.
   const oneAtATime = keyedLimit(1);
   const clearing = new Set<Promise<void>>();
 
@@ -52,7 +53,7 @@ export function isIdle(path: string, idleMs: number): boolean {
   return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > idleMs;
 }
 
-/** Frees the name at once, so that neither a job that starts meanwhile nor the next start finds half a tree. */
+/** Renames before deleting, so that no new job or restarted service finds a half-deleted tree. */
 export async function discardTree(directory: string): Promise<void> {
   const aside = join(dirname(directory), `discarded-${randomUUID()}`);
   renameSync(directory, aside);
@@ -64,7 +65,7 @@ export async function removeTree(directory: string): Promise<void> {
     await rm(directory, { recursive: true, force: true });
   } catch (error) {
     // Go's module cache, for one, makes its directories read-only.
-    if (!(error instanceof Error && "code" in error && error.code === "EACCES")) throw error;
+    if (!hasCode(error, "EACCES")) throw error;
     await makeWritable(directory);
     await rm(directory, { recursive: true, force: true });
   }
@@ -77,8 +78,8 @@ async function makeWritable(directory: string): Promise<void> {
   }
 }
 
-/** Frees a path for writing. An earlier run may have left a link on the way to it. */
-export async function vacate(root: string, relative: string): Promise<string> {
+/** Clears a path for writing, replacing any link that an earlier run left among its parents. */
+export async function clearPath(root: string, relative: string): Promise<string> {
   const path = join(root, relative);
   for (const directory of directoriesAbove(path, root).slice(1)) {
     if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) await rm(directory, { force: true });

@@ -1,4 +1,4 @@
-// Watching sees an excess up to half a second late. With a cgroup of its own, a run cannot get past its limits at all.
+// Polling sees an exceeded limit up to half a second late. A cgroup for each run enforces limits exactly.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execaSync } from "execa";
@@ -9,21 +9,21 @@ import { ProcessTable, unlessGone } from "./process-table.js";
 const SERVICE = "countersign-service";
 const RUN = "countersign-run-";
 const JOIN = 'echo $$ > "$1/cgroup.procs" && shift && exec "$@"';
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 export interface Cgroup {
   /** Goes in front of the sandbox's command. */
   prefix: string[];
-  /** Call it once no process is left. Returns the limit that the run met, if any. */
+  /** Call once no process is left. Returns the limit that the run hit, if any. */
   remove(): "memory" | "processes" | undefined;
 }
 
 /**
- * Makes the service's cgroup (version 2) a parent for those of its runs, and gives its path. It is left alone unless the
- * service has it to itself, as under systemd's `Delegate=yes`.
+ * Makes the service's cgroup (v2) the parent of its runs' cgroups. This needs a cgroup that the service has to itself,
+ * as under systemd's `Delegate=yes`.
  */
 export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: string } {
-  if (own === undefined) return { problem: "there is no cgroup of version 2" };
+  if (own === undefined) return { problem: "cgroup v2 is not available" };
   const parent = basename(own) === SERVICE ? dirname(own) : own;
   try {
     if (!["memory", "pids"].every((name) => wordsOf(parent, "cgroup.controllers").includes(name)))
@@ -32,7 +32,7 @@ export function claimCgroup(own = ownCgroup()): { parent: string } | { problem: 
     const ours = [process.pid, ...new ProcessTable().descendantsOf(process.pid).map(({ pid }) => pid)];
     if (members.some((pid) => !ours.includes(pid)))
       return { problem: "the service shares its cgroup with other programs" };
-    if (isKeptBySystemd(parent)) return { problem: "the service's systemd unit lacks Delegate=yes" };
+    if (isUndelegatedUnit(parent)) return { problem: "the service's systemd unit lacks Delegate=yes" };
     // A cgroup that limits its children can hold no process itself.
     mkdirSync(join(parent, SERVICE), { recursive: true });
     for (const pid of members)
@@ -82,12 +82,12 @@ export function createCgroup(parent: string, runId: string, { memory, processes 
  * Root, and a user's own units, can write to a cgroup that was never delegated. But systemd would then stop the whole
  * service when the kernel kills one run for its memory.
  */
-function isKeptBySystemd(cgroup: string): boolean {
+function isUndelegatedUnit(cgroup: string): boolean {
   const unit = basename(cgroup);
   if (!/\.(?:service|scope)$/.test(unit)) return false;
   const manager = /\/user@\d+\.service\//.test(cgroup) ? "--user" : "--system";
   const args = [manager, "show", "--property=Delegate", "--value", "--", unit];
-  return execaSync("systemctl", args, { timeout: PATIENCE_MS }).stdout !== "yes";
+  return execaSync("systemctl", args, { timeout: TIMEOUT_MS }).stdout !== "yes";
 }
 
 function ownCgroup(): string | undefined {

@@ -1,12 +1,12 @@
 import { formatSize } from "../../common/size.js";
 
-/** What one run may use, with all that it starts. */
+/** Limits on one run, including its child processes. */
 export interface RunLimits {
   memory: number;
-  /** Its checkout, home and temporary files together. */
+  /** The total for the checkout, home and temporary files. */
   disk: number;
   processes: number;
-  /** What must stay free on their disks, whichever run is filling them. */
+  /** The space that must stay free on those disks, whichever run fills them. */
   room: number;
 }
 
@@ -20,7 +20,7 @@ export function describeExcess(limit: keyof RunLimits, most: number): string {
     case "memory":
       return `it used more than ${formatSize(most)} of memory (limits.memory)`;
     case "disk":
-      return `its files came to more than ${formatSize(most)} (limits.disk)`;
+      return `its files took more than ${formatSize(most)} (limits.disk)`;
     case "processes":
       return `it had more than ${most} processes, or ${most * THREADS_PER_PROCESS} threads`;
     case "room":

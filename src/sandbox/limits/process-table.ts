@@ -1,21 +1,22 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { hasCode } from "../../common/errors.js";
 
 const READS_AT_ONCE = 25;
 const PAGE_BYTES = 4096;
-/** The process has ended since it was listed, or is not ours to look at. */
-const GONE = new Set<unknown>(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
+/** The process has exited, or belongs to another user. */
+const GONE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
 
 export interface ProcessEntry {
   pid: number;
   parent: number;
   session: number;
   threads: number;
-  /** Pages that it shares count in full. */
+  /** Shared pages count in full. */
   residentBytes: number;
 }
 
-/** The machine's processes at one moment. It is empty where there is no /proc. */
+/** The machine's process list. Empty where there is no /proc. */
 export class ProcessTable {
   private readonly children = new Map<number, ProcessEntry[]>();
   private readonly sessions = new Map<number, ProcessEntry[]>();
@@ -27,7 +28,7 @@ export class ProcessTable {
     }
   }
 
-  /** The same, in slices. A thousand processes take longer to read than a webhook may wait. */
+  /** Reads in slices, so that a long process list does not delay webhooks. */
   static async read(): Promise<ProcessTable> {
     const entries: ProcessEntry[] = [];
     for (const entry of listProcesses()) if (entries.push(entry) % READS_AT_ONCE === 0) await setImmediate();
@@ -64,10 +65,10 @@ function* listProcesses(): Generator<ProcessEntry> {
   }
 }
 
-/** Its own share of its pages, and what it has in swap. Slower to read than `residentBytes`. */
+/** The process's proportional share of memory and swap (PSS). Slower to read than `residentBytes`. */
 export function proportionalBytes({ pid, residentBytes }: ProcessEntry): number {
   const text = unlessGone(() => readFileSync(`/proc/${pid}/smaps_rollup`, "latin1"));
-  // A process can make itself unreadable, and must gain nothing by that.
+  // A process can make itself unreadable, which must not lower its count.
   if (text === undefined) return existsSync(`/proc/${pid}`) ? residentBytes : 0;
   return [...text.matchAll(/^(?:Swap)?Pss: +(\d+) kB/gm)].reduce((sum, [, kb]) => sum + Number(kb) * 1024, 0);
 }
@@ -76,7 +77,7 @@ export function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Error && "code" in error && GONE.has(error.code)) return undefined;
+    if (hasCode(error, ...GONE)) return undefined;
     throw error;
   }
 }

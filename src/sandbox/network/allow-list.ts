@@ -10,16 +10,16 @@ import {
 
 const WEB_PORTS = [80, 443];
 
-export interface Target {
-  /** As `parseDestination` spells it. */
+export interface HostPort {
+  /** Normalised by `parseDestination`. */
   host: string;
   port: number;
 }
 
-/** Judges names and addresses. It neither resolves nor connects. */
+/** Decides which names and addresses are allowed, without resolving or connecting. */
 export class AllowList {
   private readonly entries: Destination[];
-  private readonly endpoints: Target[];
+  private readonly endpoints: HostPort[];
 
   /** `ownAddresses` are this machine's. A public one among them leads to the same servers as the loopback. */
   constructor(
@@ -30,35 +30,35 @@ export class AllowList {
     this.entries = [...allow.flatMap((entry) => parseDestination(entry) ?? []), ...this.endpoints];
   }
 
-  /** The ports of the host's loopback that it names. */
-  loopbackTargets(): Target[] {
+  /** The allowed ports on the host's loopback. */
+  loopbackTargets(): HostPort[] {
     return this.entries.flatMap(({ host, port }) => (isLoopback(host) && port ? [{ host, port }] : []));
   }
 
-  allowsName({ host, port }: Target): boolean {
+  allowsName({ host, port }: HostPort): boolean {
     return this.entries.some(
       (entry) =>
         (entry.port === undefined ? WEB_PORTS.includes(port) : entry.port === port) && covers(entry, host),
     );
   }
 
-  /** For an address that an allowed name has resolved to. Whoever owns a name can point it anywhere. */
-  allowsAddress(target: Target, address: string): boolean {
-    if (isPublic(address) && !this.ownAddresses.includes(plain(address))) return true;
+  /** Checks an address that an allowed name resolved to, since a name's owner can point it anywhere. */
+  allowsAddress(target: HostPort, address: string): boolean {
+    if (isPublic(address) && !this.ownAddresses.includes(normalAddress(address))) return true;
     if (this.endpoints.some(({ host, port }) => host === target.host && port === target.port)) return true;
     return this.entries.some(
-      (entry) => (entry.port ?? target.port) === target.port && covers(entry, plain(address)),
+      (entry) => (entry.port ?? target.port) === target.port && covers(entry, normalAddress(address)),
     );
   }
 }
 
-/** The entry that would allow it. */
-export function entryFor({ host, port }: Target): string {
+/** The `network.allow` entry that would allow the target. */
+export function entryFor({ host, port }: HostPort): string {
   return formatDestination({ host, port: WEB_PORTS.includes(port) && !isLoopback(host) ? undefined : port });
 }
 
-/** An IPv4 address as itself, also where it was written as an IPv6 one. */
-export function plain(address: string): string {
+/** Converts an IPv4-mapped IPv6 address to IPv4. */
+export function normalAddress(address: string): string {
   return ipaddr.process(address).toString();
 }
 
@@ -72,7 +72,7 @@ function covers({ host: allowed, prefix }: Destination, host: string): boolean {
   if (host === "localhost") return allowed === "127.0.0.1" || allowed === "::1";
   if (!isIP(allowed) || !isIP(host)) return allowed === host;
   const [range, address] = [ipaddr.process(allowed), ipaddr.process(host)];
-  // A wide range must not take in the loopback, whose ports are named one by one.
+  // A CIDR range never covers the loopback, whose ports must be listed one by one.
   if (range.kind() !== address.kind() || (prefix !== undefined && leadsToLoopback(host))) return false;
   return address.match(range, prefix ?? range.toByteArray().length * 8);
 }

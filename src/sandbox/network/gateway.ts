@@ -5,38 +5,38 @@ import { LOWEST_LOOPBACK_PORT } from "../../config/schema/network.js";
 import { allowLine, type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { type NetworkAccess, registriesIn } from "./access.js";
-import type { Target } from "./allow-list.js";
-import { Bridge, type Listener } from "./bridge.js";
-import { type DeadEnds, watchDeadEnds } from "./dead-ends.js";
+import type { HostPort } from "./allow-list.js";
+import { Bridge, type BridgeListener } from "./bridge.js";
+import { type FailedConnections, watchFailedConnections } from "./failed-connections.js";
 import { PROXY_ADDRESS, withGatewayAsProxy } from "./proxy-variables.js";
 import { createProxy, splice } from "./proxy.js";
 import { findRegistries, type Registries } from "./registries.js";
-import { Refused, type Resolve, Router } from "./router.js";
-import { openTunnel, type Route } from "./upstream.js";
+import { HostRefusedError, type Resolve, Router } from "./router.js";
+import { openTunnel, type UpstreamRoute } from "./upstream.js";
 
-/** An application's own variables can have much the same words in them, as in `SEARCH_INDEX_URL`. */
+/** Matched by prefix, since an application's variables can look similar, as in `SEARCH_INDEX_URL`. */
 const PACKAGE_MANAGER =
   /^(?:(?:npm|pnpm|yarn|bun|corepack|jsr|pip|pipenv|uv|poetry|pdm|cargo|maven|mvnw|gradle|bundle|hex|nuget)_|GOPROXY$)/i;
 
-/** One run's way out of its own network. */
-export interface Passage {
+/** One run's use of the gateway. */
+export interface GatewaySession {
   /** The run's whole environment. */
   env: Record<string, string>;
   /** Goes between the sandbox's command and the program. */
   prefix: string[];
   attach(child: ChildProcess): void;
-  /** Ends all its connections. Returns what the run could not reach, in sentences, if there was anything. */
+  /** Closes the run's connections. Returns a description of what it could not reach, if anything. */
   close(): string | undefined;
 }
 
-/** Asked for each run, since the config can be reloaded. */
+/** Read again for each run, since the config can be reloaded. */
 interface ServiceFacts {
-  /** Its own, and that of its Redis. */
+  /** The URLs of the service and its Redis. */
   urls: string[];
   secrets: readonly string[];
 }
 
-/** The only way out of a sealed run. */
+/** The only route out of a run's isolated network. */
 export class Gateway {
   private registries: Promise<Registries> | undefined;
 
@@ -45,13 +45,13 @@ export class Gateway {
     private readonly resolve?: Resolve,
   ) {}
 
-  /** Asking the tools takes a moment, which the first run is spared if this is called early. */
+  /** Querying the package managers is slow. Call this early to spare the first run the wait. */
   warmUp(): Promise<Registries> {
     return (this.registries ??= findRegistries());
   }
 
   /** `env` is what the run would get on an open network. It may name mirrors and a proxy. */
-  async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<Passage> {
+  async open(access: NetworkAccess, env: Readonly<Record<string, string>>): Promise<GatewaySession> {
     const { hosts, mirrors } = await this.warmUp();
     const { urls, secrets } = this.service();
     const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
@@ -69,16 +69,16 @@ export class Gateway {
     let refused: RefusedHost[] = [];
     let unreached: string | undefined;
 
-    const routeTo = (target: Target, secure: boolean): Promise<Route> =>
+    const routeTo = (target: HostPort, secure: boolean): Promise<UpstreamRoute> =>
       router.routeTo(target, secure).catch((error: unknown) => {
-        if (error instanceof Refused) {
+        if (error instanceof HostRefusedError) {
           const safe = withoutSecrets(error.refused, secrets);
           refused = withRefused(refused, [safe]);
           access.onRefused?.(safe);
         } else unreached ??= withoutSecrets({ host: target.host, entry: null }, secrets).host;
         throw error;
       });
-    const passOn = (target: Target, client: Socket): void =>
+    const passOn = (target: HostPort, client: Socket): void =>
       void routeTo(target, true)
         .then((route) => openTunnel(route, ended.signal, client))
         .then(
@@ -91,21 +91,21 @@ export class Gateway {
       { ...PROXY_ADDRESS, onConnection: (socket) => void proxy.emit("connection", socket) },
       ...loopbackListeners(router.list.loopbackTargets(), passOn),
     ]);
-    let deadEnds: (() => DeadEnds) | undefined;
+    let failed: (() => FailedConnections) | undefined;
     return {
       env: withGatewayAsProxy(env),
       prefix: bridge.prefix,
-      attach: (child) => bridge.attach(child, () => (deadEnds ??= watchDeadEnds(child.pid ?? 0))),
+      attach: (child) => bridge.attach(child, () => (failed ??= watchFailedConnections(child.pid ?? 0))),
       close() {
         ended.abort();
         bridge.close();
-        return troubleIn(refused, unreached, deadEnds?.());
+        return describeProblems(refused, unreached, failed?.());
       },
     };
   }
 }
 
-/** A run chooses these names, and they end up on the issue. They are in lower case by now. */
+/** The run chooses these host names, which are posted on the issue. They are already in lower case. */
 function withoutSecrets(refused: RefusedHost, secrets: readonly string[]): RefusedHost {
   const host = createRedactor(secrets.map((secret) => secret.toLowerCase()))(refused.host);
   return host === refused.host ? refused : { host, entry: host };
@@ -119,12 +119,15 @@ function registriesInVariable(name: string, value: string): string[] {
     : [];
 }
 
-/** Each address once. `localhost` stands for two, and leads to whichever of them answers outside. */
-function loopbackListeners(targets: Target[], passOn: (target: Target, client: Socket) => void): Listener[] {
+/** One listener for each address. `localhost` listens on both IPv4 and IPv6, and forwards to whichever answers. */
+function loopbackListeners(
+  targets: HostPort[],
+  passOn: (target: HostPort, client: Socket) => void,
+): BridgeListener[] {
   const listeners = targets
     .filter(({ port }) => port >= LOWEST_LOOPBACK_PORT && port !== PROXY_ADDRESS.port)
     .flatMap((target) =>
-      (target.host === "localhost" ? ["127.0.0.1", "::1"] : [target.host]).map((host): Listener => ({
+      (target.host === "localhost" ? ["127.0.0.1", "::1"] : [target.host]).map((host): BridgeListener => ({
         host,
         port: target.port,
         onConnection: (client) => passOn(target, client),
@@ -133,20 +136,20 @@ function loopbackListeners(targets: Target[], passOn: (target: Target, client: S
   return [...new Map(listeners.map((one) => [`${one.host} ${one.port}`, one])).values()];
 }
 
-function troubleIn(
+function describeProblems(
   refused: RefusedHost[],
   unreached: string | undefined,
-  deadEnds: DeadEnds | undefined,
+  failed: FailedConnections | undefined,
 ): string | undefined {
   const line = allowLine(refused);
   const sentences = [
     refused.length > 0 && `It may not connect to ${refused.map(({ host }) => host).join(", ")}.`,
     line && `To allow that, add to countersign.yaml: \`${line}\`.`,
     unreached &&
-      `${unreached} is allowed, but the service could not find a way to it. Check its DNS and its proxy.`,
-    deadEnds?.bypassed &&
+      `${unreached} is allowed, but the service could not reach it. Check the service's DNS and proxy settings.`,
+    failed?.bypassed &&
       "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
-    deadEnds?.closedPort &&
+    failed?.closedPort &&
       "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names, such as 127.0.0.1:5432.",
   ];
   return sentences.filter(Boolean).join(" ") || undefined;

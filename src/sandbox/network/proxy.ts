@@ -5,13 +5,13 @@ import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../common/errors.js";
 import { destinationOf, parseDestination } from "../../config/destinations.js";
 import { allowLine } from "../../dispatch/model/refused-hosts.js";
-import type { Target } from "./allow-list.js";
-import { Refused } from "./router.js";
-import { endToEnd, openTunnel, type Route, startRequest } from "./upstream.js";
+import type { HostPort } from "./allow-list.js";
+import { HostRefusedError } from "./router.js";
+import { endToEnd, openTunnel, startRequest, type UpstreamRoute } from "./upstream.js";
 
-type RouteTo = (target: Target, secure: boolean) => Promise<Route>;
+type RouteTo = (target: HostPort, secure: boolean) => Promise<UpstreamRoute>;
 
-interface Reply {
+interface ErrorResponse {
   status: number;
   reason: string;
   body: string;
@@ -19,7 +19,7 @@ interface Reply {
 
 const NOT_A_PROXY_REQUEST = "this is a proxy, and the request names no http:// or https:// host";
 
-/** An HTTP proxy that listens nowhere: connections are handed to it. `signal` ends those that it has made. */
+/** An HTTP proxy with no port: the caller emits its connections. `signal` closes the upstream ones. */
 export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   async function forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.canParse(request.url ?? "") ? new URL(request.url ?? "") : null;
@@ -49,25 +49,25 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
   return createServer({ requestTimeout: 0 }, (request, response) => {
     forward(request, response).catch((error: unknown) => {
       if (response.headersSent) return void response.destroy();
-      const { status, reason, body } = replyTo(error);
+      const { status, reason, body } = errorResponseFor(error);
       response.writeHead(status, reason, { "content-type": "text/plain" }).end(body);
     });
   }).on("connect", (request, client, head) => {
     tunnel(request, client, head).catch((error: unknown) => {
-      const { status, reason, body } = replyTo(error);
+      const { status, reason, body } = errorResponseFor(error);
       const headers = `content-type: text/plain\r\ncontent-length: ${Buffer.byteLength(body)}\r\nconnection: close`;
       client.resume().end(`HTTP/1.1 ${status} ${reason}\r\n${headers}\r\n\r\n${body}`);
     });
   });
 }
 
-/** Sends a request's body on, and waits for the head of the answer. It is called off if the client leaves. */
+/** Forwards a request's body and waits for the response headers. Aborts if the client disconnects. */
 export async function exchange(
   request: IncomingMessage,
   response: ServerResponse,
   outgoing: Awaited<ReturnType<typeof startRequest>>,
 ): Promise<IncomingMessage> {
-  // After the head, an error shows in the answer's own stream.
+  // After the headers, errors surface on the response stream.
   outgoing.on("error", () => outgoing.destroy());
   if (response.closed) outgoing.destroy();
   response.once("close", () => outgoing.destroy());
@@ -76,7 +76,7 @@ export async function exchange(
   return answer;
 }
 
-/** Joins two connections. Each may finish sending before the other, and a break of one breaks both. */
+/** Pipes two connections together. Either may half-close, and an error in one destroys both. */
 export function splice(one: Duplex, other: Duplex): void {
   for (const [from, to] of [
     [one, other],
@@ -89,14 +89,14 @@ export function splice(one: Duplex, other: Duplex): void {
   }
 }
 
-function targetIn(authority: string): Target | null {
+function targetIn(authority: string): HostPort | null {
   const { host, prefix, port } = parseDestination(authority) ?? {};
   return host && port && prefix === undefined && !host.startsWith("*") ? { host, port } : null;
 }
 
-/** Many clients show only the status line of a tunnel that fails, so that has the cause too. */
-function replyTo(error: unknown): Reply {
-  if (!(error instanceof Refused)) {
+/** Many clients show only a failed tunnel's status line, so the cause goes there too. */
+function errorResponseFor(error: unknown): ErrorResponse {
+  if (!(error instanceof HostRefusedError)) {
     const cause = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
     const reason = `Countersign could not connect: ${cause}`.replace(/[^ -~]/g, " ").slice(0, 300);
     return { status: 502, reason, body: `${reason}\n` };

@@ -6,23 +6,22 @@ import { unescape } from "node:querystring";
 import type { Writable } from "node:stream";
 import tls from "node:tls";
 import { destinationOf, formatDestination, isLoopback } from "../../config/destinations.js";
-import type { Target } from "./allow-list.js";
+import type { HostPort } from "./allow-list.js";
 import { readsInto } from "./direct-reads.js";
 
 const CONNECT_MS = 30_000;
-/** For one run. Each takes a file descriptor of the service's. */
+/** The limit for one run. Each connection uses one of the service's file descriptors. */
 export const MOST_CONNECTIONS = 500;
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
-export interface Route extends Target {
+export interface UpstreamRoute extends HostPort {
   /** Where empty, the host's name is resolved as usual. */
   addresses: string[];
   proxy: URL | null;
 }
 
-/** The proxy that the usual variables give for a host, if any. */
 export function proxyFor(
-  { host, port }: Target,
+  { host, port }: HostPort,
   secure: boolean,
   env: Readonly<Record<string, string | undefined>>,
 ): URL | null {
@@ -39,8 +38,12 @@ export function proxyFor(
   throw new Error("the proxy in the service's settings is not an http:// or https:// URL");
 }
 
-/** If it is to be spliced to a `client`, naming that here makes it faster. The splice must then follow at once. */
-export async function openTunnel(route: Route, signal: AbortSignal, client?: Writable): Promise<Socket> {
+/** Passing `client` speeds up the tunnel, but the caller must then `splice` the two at once. */
+export async function openTunnel(
+  route: UpstreamRoute,
+  signal: AbortSignal,
+  client?: Writable,
+): Promise<Socket> {
   const { proxy } = route;
   if (!proxy) return dial(route, signal, client);
   const socket = await dialProxy(proxy, signal);
@@ -58,7 +61,7 @@ export async function openTunnel(route: Route, signal: AbortSignal, client?: Wri
 
 /** A request whose body is still to be written. */
 export async function startRequest(
-  route: Route,
+  route: UpstreamRoute,
   url: URL,
   { method, headers }: { method?: string; headers: OutgoingHttpHeaders },
   signal: AbortSignal,
@@ -82,12 +85,12 @@ export function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
 }
 
 async function dial(
-  { host, port, addresses }: Omit<Route, "proxy">,
+  { host, port, addresses }: Omit<UpstreamRoute, "proxy">,
   signal: AbortSignal,
   client?: Writable,
 ): Promise<Socket> {
   signal.throwIfAborted();
-  // Each open connection has one listener there.
+  // Each open connection adds one abort listener.
   if (getEventListeners(signal, "abort").length >= MOST_CONNECTIONS)
     throw new Error(`the run has ${MOST_CONNECTIONS} connections already`);
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
@@ -105,7 +108,7 @@ async function dial(
   signal.addEventListener("abort", end);
   socket.once("close", () => signal.removeEventListener("abort", end));
   socket.once("timeout", () => socket.destroy(new Error("it did not answer")));
-  // Whoever is using the socket hears of an error too. Between two users there may be nobody.
+  // Prevents an unhandled error while the socket is between owners. Owners still get the event.
   socket.on("error", () => socket.destroy());
   await once(socket, "connect");
   return socket.setTimeout(0);

@@ -1,19 +1,19 @@
 import { execa } from "execa";
-import type { Passage } from "../network/gateway.js";
+import type { GatewaySession } from "../network/gateway.js";
 import type { Ending, UntrustedProcess } from "../process.js";
 import type { Launch } from "../sandbox.js";
 import type { Output } from "./output.js";
 
-export const START_NOTICE = "countersign: starting the program";
+export const START_MARKER = "countersign: starting the program";
 /** How long to go on reading pipes that a process which escaped the reaper still holds. */
 const DRAIN_MS = 1000;
 /** How long a process gets to save its state and exit, once a conversation with it is over. */
 const LINGER_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-// Runs inside the sandbox, as only there can one tell whether the program exists. A failure before
-// the notice is the sandbox's or ours, and one after it is the program's. The score has a kernel that is
-// short of memory kill the run before the service or its Redis.
+// Runs inside the sandbox, the only place to tell whether the program exists. A failure before the start marker is the
+// sandbox's or the service's; a later one is the program's. The OOM score makes the kernel kill the run before the
+// service or its Redis.
 const ENTER = `
 export HOME="$1"
 { echo 500 > /proc/self/oom_score_adj; } 2>/dev/null
@@ -24,7 +24,7 @@ case $1 in
   */*) [ -f "$1" ] && [ -x "$1" ] ;;
   *) command -v -- "$1" >/dev/null ;;
 esac || { printf '%s was not found, or is not executable\\n' "$1" >&2; exit 1; }
-printf '${START_NOTICE}' >&2
+printf '${START_MARKER}' >&2
 exec "$@"
 `;
 
@@ -39,25 +39,25 @@ export interface Child {
 /** Starts the first process of a run, in a session of its own. */
 export function startChild(
   untrusted: UntrustedProcess,
-  { passage, ...launch }: Launch & { passage?: Passage },
+  { gatewaySession, ...launch }: Launch & { gatewaySession?: GatewaySession },
   output: Output,
   signal: AbortSignal,
 ): Child {
   const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
   const [program, ...leading] = [...launch.prefix, "/bin/sh"];
   const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
-    // What runs before the sandbox closes must not start among untrusted files.
+    // The launcher runs unconfined, so it must not start among untrusted files.
     cwd: "/",
     env: launch.env,
     extendEnv: false,
     ...(typeof stdin === "string" && { input: stdin }),
-    ipc: passage !== undefined,
+    ipc: gatewaySession !== undefined,
     serialization: "json",
     buffer: false,
     detached: true,
     reject: false,
   });
-  passage?.attach(child);
+  gatewaySession?.attach(child);
 
   const timers: NodeJS.Timeout[] = [];
   const closed = new AbortController();

@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { pipeline, type Readable, type Writable } from "node:stream";
+import { hasCode } from "../../common/errors.js";
 
 const TIMEOUT_MS = 30 * 60 * 1000;
 const FORCE_MS = 5000;
@@ -12,7 +13,7 @@ export interface ProgramOptions {
   /** The whole environment. */
   env: NodeJS.ProcessEnv;
   input?: string | Buffer | { file: string };
-  /** Takes stdout as it comes, and the result then has none. */
+  /** Streams stdout here instead of into the result. */
   output?: Writable;
   signal?: AbortSignal;
   /** Ends the program once it has printed nothing for this long. */
@@ -20,17 +21,17 @@ export interface ProgramOptions {
 }
 
 export interface ProgramResult {
-  /** Null unless the program ran to its own end. */
+  /** Null unless the program exited by itself. */
   code: number | null;
   /** How it ended, for an error message. */
   ending: string;
-  /** It was ended at `silenceMs`. */
+  /** Whether `silenceMs` ended the program. */
   stalled?: boolean;
   stdout: Buffer;
   stderr: Buffer;
 }
 
-/** Runs a trusted program. A dispatch does so dozens of times, and execa would cost more than most of them. */
+/** Runs a trusted program. A dispatch runs dozens, and execa's overhead exceeds the run time of most. */
 export async function runProgram(
   program: string,
   args: string[],
@@ -46,7 +47,7 @@ export async function runProgram(
     problem ??= reason;
     signalGroup(child.pid, "SIGTERM");
     timers.push(setTimeout(() => signalGroup(child.pid, "SIGKILL"), FORCE_MS));
-    // Its own children may hold the pipes open.
+    // The program's children may hold the pipes open.
     child.stdout.destroy();
     child.stderr.destroy();
   }
@@ -88,9 +89,8 @@ export function signalGroup(leader: number | undefined, name: NodeJS.Signals): v
   try {
     if (leader !== undefined) process.kill(-leader, name);
   } catch (error) {
-    // The group has ended by itself. macOS says EPERM of one that holds only zombies.
-    if (!(error instanceof Error && "code" in error && (error.code === "ESRCH" || error.code === "EPERM")))
-      throw error;
+    // The group has already exited. macOS gives EPERM for a group of zombies.
+    if (!hasCode(error, "ESRCH", "EPERM")) throw error;
   }
 }
 
@@ -99,7 +99,7 @@ function feed(
   input: ProgramOptions["input"],
   stop: (reason: string) => void,
 ): void {
-  // A program may exit without reading all of it, and then its exit code says why.
+  // A program may exit without reading all its input. Its exit code then says why.
   stdin.on("error", () => stdin.destroy());
   if (typeof input !== "object" || Buffer.isBuffer(input)) return void stdin.end(input);
   const file = createReadStream(input.file).on("error", (error) => stop(error.message));

@@ -24,7 +24,7 @@ export const LOCATION_VARIABLES = [
   "SDKROOT",
 ] as const;
 
-/** A mirror that the service was started with serves its runs too, unless its URL holds a login. */
+/** Registry mirrors in the service's environment are passed to runs, unless the URL holds credentials. */
 const MIRROR_VARIABLES = [
   "npm_config_registry",
   "NPM_CONFIG_REGISTRY",
@@ -59,7 +59,6 @@ export function mavenEnvironment(home: string, options = ""): Record<string, str
   return /\s/.test(home) ? {} : { MAVEN_OPTS: `-Duser.home=${home} ${options}`.trim() };
 }
 
-/** The part of the service's environment that untrusted processes get. */
 export function inheritedEnvironment(): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, directory] of Object.entries(MANAGER_DEFAULTS)) {

@@ -11,9 +11,9 @@ import { setAsideNote } from "../../messages/proof.js";
 import { composed } from "../../messages/safe-text.js";
 import { readIssue, taskChangeIn } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
-import { checkBranchCanExist } from "../read/preflight.js";
+import { isWorkflowRefusal, workflowError } from "../remote/github-workflows.js";
+import { checkBranchCanExist } from "../remote/preflight.js";
 import type { StageContext } from "../stage.js";
-import { isWorkflowRefusal, workflowError } from "./workflows.js";
 
 /** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
 export async function deliver(deps: StageDeps, context: StageContext): Promise<Outcome> {
@@ -31,7 +31,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
 
   const { target } = assignmentOf(dispatch);
   const { mirror } = await deps.openRepo(target.repo, signal);
-  // Otherwise the pull request would show more than the diff that was audited.
+  // If the audited base left the base branch, the pull request would show more than the audited diff.
   const baseStands = await mirror.contains(heads.base, audit.base);
   if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
     return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };
@@ -48,7 +48,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
   return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
 }
 
-/** The one way, on a person's word, for work that has not passed to reach a branch. */
+/** Pushes work that has not passed, at a person's request. Nothing else puts such work on a branch. */
 export async function publish(deps: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { checkpoint, issue } = dispatch;

@@ -2,8 +2,8 @@ import type { Brief } from "../../agents/prompt/brief.js";
 import { fence } from "../../common/fence.js";
 import { Threads } from "../../common/threads.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
-import type { Job } from "../step/job.js";
-import { type Passage, passagesAt } from "./knowledge.js";
+import type { StepJob } from "../step/job.js";
+import { type DocumentPassage, passagesAt } from "./knowledge.js";
 import type * as relevance from "./relevance.js";
 
 const MOST_LESSONS = 5;
@@ -16,11 +16,18 @@ const RANKING = { heapMb: 256, limitMs: 30_000 };
 /** Indexing a repository's documents takes too long for the event loop. */
 const threads = new Threads<typeof relevance>(new URL("./relevance.js", import.meta.url), RANKING.heapMb);
 
-/** The lessons and the passages of documents that bear on a step, for its prompt. It never rejects. */
-export async function backgroundFor({ context, repo, heads, step }: Job, brief: Brief): Promise<string[]> {
+/** The lessons and document passages that are relevant to a step's prompt. Never rejects. */
+export async function backgroundFor(
+  { context, repo, heads, step }: StepJob,
+  brief: Brief,
+): Promise<string[]> {
   const query = [brief.title, step.title && step.prompt, brief.description].filter(Boolean).join("\n");
 
-  async function section(heading: string, most: number, read: () => Promise<Passage[]>): Promise<string> {
+  async function section(
+    heading: string,
+    most: number,
+    read: () => Promise<DocumentPassage[]>,
+  ): Promise<string> {
     try {
       const items = await read();
       if (items.length === 0) return "";
@@ -41,7 +48,7 @@ export async function backgroundFor({ context, repo, heads, step }: Job, brief: 
       MOST_LESSONS,
       async () => (await context.lessons(brief.repo)).map(({ issue, text }) => ({ source: issue, text })),
     ),
-    // From the base, so that no worker writes what the next one is told.
+    // Read from the base, so that no worker can write the next worker's prompt.
     section("These passages are from the repository's documents.", MOST_PASSAGES, () =>
       passagesAt(repo.mirror, heads.base, repo.settings.knowledge),
     ),

@@ -13,18 +13,18 @@ const RISKS: [string, RegExp][] = [
   ],
 ];
 
-interface Facts {
+interface PlanFacts {
   task: Task;
   labels: string[];
   tier: Tier;
 }
 
-/** A person's wish decides. Failing that, work that has not begun goes by its labels and then by `plan`. */
+/** A requested plan wins. Otherwise, work that has not begun goes by its labels, then by the `plan` setting. */
 export function choosePlan(
   config: Config,
   repo: RepoConfig,
   dispatch: Dispatch,
-  facts: Facts,
+  facts: PlanFacts,
 ): TaskRead["course"] {
   const { wish } = dispatch;
   const approval = repo.planApproval ?? config.planApproval ?? false;
@@ -53,7 +53,7 @@ export function choosePlan(
   return why ? plan(why) : undefined;
 }
 
-function reasonToPlan({ task, labels, tier }: Facts): string | undefined {
+function reasonToPlan({ task, labels, tier }: PlanFacts): string | undefined {
   if (tier === "large") return "The issue is large.";
   const [risk] =
     RISKS.find(([, words]) => words.test([task.title, task.description, ...labels].join("\n"))) ?? [];

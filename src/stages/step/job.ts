@@ -7,7 +7,7 @@ import type { OpenRepo, StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
 
 /** One try at one step. */
-export interface Job {
+export interface StepJob {
   deps: StageDeps;
   context: StageContext;
   repo: OpenRepo;
@@ -16,9 +16,9 @@ export interface Job {
   /** The work so far, with the newest base merged in. */
   start: Merged;
   step: Step;
-  /** The step's own, until it ends. */
+  /** Scratch space, removed when the step ends. */
   directory: string;
-  /** A command has none. */
+  /** Undefined for a command step. */
   agent: Agent | undefined;
   reviewer: Agent | undefined;
 }

@@ -12,24 +12,24 @@ import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { createCheckout } from "../../git/checkout.js";
 import { instructionOf } from "../prompt/step-prompt.js";
-import type { Account } from "./agent-step.js";
-import type { Job } from "./job.js";
+import type { StepReport } from "./agent-step.js";
+import type { StepJob } from "./job.js";
 
 const reviewSchema = z.object({ approved: z.boolean(), text: z.string().default("") });
 
-interface Product {
+interface StepOutput {
   brief: Brief;
   output: string;
-  /** The step's files. */
+  /** The commit with the step's files. */
   commit: string;
   checkpoint: Checkpoint | undefined;
-  shell(this: void, command: string): Promise<Account>;
+  shell(this: void, command: string): Promise<StepReport>;
 }
 
-/** What keeps a step from counting as done, or null. Cheapest first. This is no audit, and never replaces one. */
-export async function findFlaw(job: Job, product: Product): Promise<string | null> {
+/** Why a step fails its `verify` rules, or null. The cheapest run first. This never replaces the audit. */
+export async function verifyStep(job: StepJob, result: StepOutput): Promise<string | null> {
   const { contains, sections = [], file, run } = job.step.verify;
-  const { output, commit, shell } = product;
+  const { output, commit, shell } = result;
   if (contains !== undefined && !output.includes(contains))
     return `Its output must contain "${contains}", and does not.`;
   const headings = output
@@ -44,13 +44,13 @@ export async function findFlaw(job: Job, product: Product): Promise<string | nul
     return `The file ${path} must exist, and does not.`;
   const ran = run === undefined ? undefined : await shell(run);
   if (ran?.status === "failed") return `It must pass \`${run}\`. ${ran.text}`;
-  return job.reviewer ? review(job, job.reviewer, product) : null;
+  return job.reviewer ? review(job, job.reviewer, result) : null;
 }
 
 async function review(
-  job: Job,
+  job: StepJob,
   reviewer: Agent,
-  { brief, output, commit, checkpoint }: Product,
+  { brief, output, commit, checkpoint }: StepOutput,
 ): Promise<string | null> {
   const { deps, context, repo, heads, start, step } = job;
   const prompts = deps.config.templates;
@@ -61,13 +61,13 @@ async function review(
     base: heads.base,
     symlinks: false,
   });
-  const room = new PromptRoom(join(job.directory, "review-prompt"));
-  const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
-  const prompt = await room.prompt([
+  const limiter = new PromptRoom(join(job.directory, "review-prompt"));
+  const variables = await limiter.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
+  const prompt = await limiter.prompt([
     prompts.render("reviewer.task", variables),
     `Review the step ${step.name}. It was asked:\n${fence(step.run ?? instructionOf(prompts, context.dispatch, step, variables))}`,
     `Its output was:\n${fence(output)}`,
-    `It changed:\n${describeDiff(await room.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
+    `It changed:\n${describeDiff(await limiter.diff(unifiedDiff(repo.mirror, start.commit, commit)))}`,
     'End your final message with { "approved": true } or { "approved": false, "text": "<what must change>" }.',
   ]);
   const result = await reviewer.run(
@@ -79,7 +79,7 @@ async function review(
       checkout: checkout.path,
       home: checkout.home,
       env: agentEnv("reviewer", step.name, brief),
-      readable: [checkout.objects, ...room.readable],
+      readable: [checkout.objects, ...limiter.readable],
       network: job.network,
     },
     context.signal,

@@ -1,14 +1,14 @@
 import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
-import type { LeftOut } from "../dispatch/model/audit-report.js";
-import { statOf } from "../sandbox/filesystem/paths.js";
-import { describeEnding, type RunUntrusted, succeeded } from "../sandbox/process.js";
+import type { LeftOut } from "../../dispatch/model/audit-report.js";
+import { statOf } from "../../sandbox/filesystem/paths.js";
+import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
+import type { Checkout } from "../checkout.js";
+import { GitError, nulSeparated, PLAIN_GIT_ENV } from "../git.js";
+import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files.js";
+import type { Mirror } from "../mirror.js";
+import type { Repository } from "../repository.js";
 import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
-import type { Checkout } from "./checkout.js";
-import { GitError, nulSeparated, PLAIN_GIT_ENV } from "./git.js";
-import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "./lfs/files.js";
-import type { Mirror } from "./mirror.js";
-import type { Repository } from "./repository.js";
 import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
@@ -16,8 +16,8 @@ const MAX_PACK_BYTES = 1024 ** 3;
 /** Git streams files above this size, where it would otherwise hold them in memory. */
 const SETTINGS = "[core]\n\tbigFileThreshold = 16m\n";
 
-// Git would save a nested repository as a commit id that nobody can fetch. With an entry in the index, it is an
-// ordinary folder, and `add` drops that entry again. A submodule that the worker added has a file as its `.git`, and stays one.
+// Git would save a nested repository as a commit id that nobody can fetch. A dummy index entry makes it an ordinary
+// folder, and `add` removes that entry. A submodule that the worker added has a `.git` file, and stays a submodule.
 const OPEN_INDEX = `
   git read-tree --reset "$START"
   empty=$(git hash-object --stdin < /dev/null)
@@ -26,20 +26,20 @@ const OPEN_INDEX = `
   done
 `;
 
-// Even an untouched checkout can differ from its commit, as where .gitattributes asks for other line ends than are stored.
+// Even an untouched checkout can differ from its commit, such as when .gitattributes converts line endings.
 const RECORD_START = `${OPEN_INDEX}
   git add --all
   git write-tree
 `;
 
-// An ignored file counts if the agent has added it to its own index. Of that index, only the names are used.
+// Includes ignored files that the agent force-added. Only names are read from the agent's index.
 const LIST_CHANGES = `${OPEN_INDEX}
   git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
   GIT_INDEX_FILE=.git/index git ls-files -z --cached --ignored --exclude-standard > "$GIT_DIR/forced" || : > "$GIT_DIR/forced"
   cat "$GIT_DIR/names" "$GIT_DIR/forced" | git check-attr -z --stdin filter > "$GIT_DIR/changes"
 `;
 
-// Only what has changed since the start is laid over the commit. Where the setup changed a file too, the agent's version stands.
+// Applies only changes made since the start. If the setup changed a file too, the agent's version wins.
 const RECORD_CHANGES = `
   GIT_LITERAL_PATHSPECS=0 git add --all --pathspec-file-nul --pathspec-from-file="$GIT_DIR/pathspecs"
   git update-index --add --replace -z --stdin < "$GIT_DIR/forced"
@@ -60,41 +60,41 @@ const LIST_SUBMODULE_CHANGES = `
   git ls-files -z --others --modified --exclude-standard > "$GIT_DIR/names"
 `;
 
-/** The checkout's files cannot be turned into a commit. Whoever wrote them is at fault. */
-export class SnapshotError extends Error {
+/** The checkout's files cannot be committed. This counts as the worker's failure. */
+export class CaptureError extends Error {
   override name = "SnapshotError";
 }
 
-export interface Snapshot {
+export interface Capture {
   tree: string;
   leftOut: LeftOut[];
 }
 
-export interface SnapshotOptions {
-  /** The mirror again, if the snapshot is to outlast the signal that it was prepared under. */
+export interface CaptureOptions {
+  /** The mirror with another signal, for a capture that must outlast the original one. */
   into?: Mirror;
   holdsSecret?: HoldsSecret;
-  /** Whether a path is that of a check's report, which is output and never work. */
+  /** Whether a path is a check's report, which is never committed. */
   isReport?: (path: string) => boolean;
 }
 
-export interface Snapshots {
-  /** Notes how the checkout is after its setup, so that nothing of that counts as the agent's work. */
+export interface Capturer {
+  /** Records the checkout's state after setup, so that setup output is not counted as the agent's work. */
   markStart(): Promise<void>;
   /** Copies what has changed since then into the mirror. */
-  take(options?: SnapshotOptions): Promise<Snapshot>;
+  capture(options?: CaptureOptions): Promise<Capture>;
 }
 
 /**
- * Git runs here as an untrusted process, with a git directory of its own that the agent never had. Only names and
- * a pack of objects come out, and the mirror checks each of the objects.
+ * Prepares to capture a worker's files. Git runs as an untrusted process, with a git directory that the agent never
+ * had. Only names and a pack come out, and the mirror checks each object.
  */
-export async function prepareSnapshots(
+export async function prepareCapture(
   mirror: Mirror,
   checkout: Checkout,
   gitDir: string,
   run: RunUntrusted,
-): Promise<Snapshots> {
+): Promise<Capturer> {
   await mkdir(join(gitDir, "objects", "info"), { recursive: true });
   await mkdir(join(gitDir, "refs"));
   await writeFile(join(gitDir, "HEAD"), `${checkout.commit}\n`);
@@ -123,7 +123,7 @@ export async function prepareSnapshots(
       signal,
     );
     if (succeeded(ending)) return stdout.trim();
-    throw new SnapshotError(`git ${describeEnding(ending)}:\n${tail}`);
+    throw new CaptureError(`git ${describeEnding(ending)}:\n${tail}`);
   }
 
   async function listed(name: string): Promise<string[]> {
@@ -153,7 +153,11 @@ export async function prepareSnapshots(
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },
 
-    async take({ into = mirror, holdsSecret = () => Promise.resolve(false), isReport = () => false } = {}) {
+    async capture({
+      into = mirror,
+      holdsSecret = () => Promise.resolve(false),
+      isReport = () => false,
+    } = {}) {
       await shell(LIST_CHANGES, into.signal);
       const files = changedFiles(checkout.path, await listed("changes"));
       const tooLarge = filesTooLarge(files, checkout.source.usesLfs);
@@ -169,8 +173,8 @@ export async function prepareSnapshots(
 
       const taken = treeId(await shell(RECORD_CHANGES, into.signal));
       await importPack(into, join(gitDir, "out.pack"));
-      const tree = await shareable(into, checkout, taken, gitDir, holdsSecret);
-      // What the setup made is nobody's loss.
+      const tree = await makeFetchable(into, checkout, taken, gitDir, holdsSecret);
+      // Omitted files are reported only if the agent, not the setup, changed them.
       const lost = [...tooLarge, ...(await mistakenForReports(checkout.path, reports))]
         .filter(({ changedAt }) => changedAt >= start.at)
         .map(({ path, why }) => ({ path, why }));
@@ -179,14 +183,14 @@ export async function prepareSnapshots(
   };
 }
 
-/** Git refuses a plain name that lies in an ignored folder, even one to exclude. It takes a pattern for the same name. */
+/** Git rejects a literal path inside an ignored folder, even to exclude it, but accepts an escaped glob. */
 function exclusionOf(path: string): string {
   return `:(exclude,glob)${path.replace(/[^/]/gu, "\\$&")}`;
 }
 
 function treeId(output: string): string {
   if (/^[0-9a-f]{40,64}$/.test(output)) return output;
-  throw new SnapshotError(`git gave no tree: ${output}`);
+  throw new CaptureError(`git printed no tree id: ${output}`);
 }
 
 /** The submodules that the checkout began with, each at its commit in `tree`. */
@@ -204,8 +208,8 @@ async function submodulesIn(
     .map(([path, commit]) => ({ path, commit }));
 }
 
-/** A tree that names no submodule commit and no LFS object that exists only on this machine. */
-async function shareable(
+/** Ensures that the tree names no submodule commit or LFS object that exists only on this machine. */
+async function makeFetchable(
   mirror: Mirror,
   checkout: Checkout,
   taken: string,
@@ -217,7 +221,7 @@ async function shareable(
   if (!source.usesLfs) return fetchable;
   const { tree, lost } = await publishLfsFiles(source, fetchable, gitDir, holdsSecret);
   if (lost.length === 0) return tree;
-  throw new SnapshotError(
+  throw new CaptureError(
     `These are LFS pointers to objects that do not exist: ${lost.slice(0, 20).join(", ")}`,
   );
 }
@@ -225,12 +229,12 @@ async function shareable(
 async function importPack(mirror: Repository, file: string): Promise<void> {
   const stats = await lstat(file);
   if (!stats.isFile() || stats.size > MAX_PACK_BYTES) {
-    throw new SnapshotError("The changed files come to more than 1 GiB.");
+    throw new CaptureError("The changed files total more than 1 GiB.");
   }
   try {
     await mirror.git(["unpack-objects", "-q", "--strict"], { input: { file } });
   } catch (error) {
     const malformed = error instanceof GitError && error.message.includes("fsck error");
-    throw malformed ? new SnapshotError(error.message, { cause: error }) : error;
+    throw malformed ? new CaptureError(error.message, { cause: error }) : error;
   }
 }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { createCheckout } from "../../src/git/checkout.js";
+import { CaptureError, prepareCapture } from "../../src/git/checkout/capture.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
-import { prepareSnapshots, SnapshotError } from "../../src/git/snapshot.js";
 import { writeFiles } from "../stand-ins/git-remote.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
@@ -25,24 +25,24 @@ async function workplace(setup?: string) {
     base,
     branch: BRANCH,
   });
-  const gitDir = join(repo.root, "run", "snapshot");
-  const snapshots = await prepareSnapshots(repo.mirror, checkout, gitDir, unsandboxedRunner());
+  const gitDir = join(repo.root, "run", "capture");
+  const capturer = await prepareCapture(repo.mirror, checkout, gitDir, unsandboxedRunner());
   const sh = (script: string) => execa("sh", ["-ec", script], { cwd: checkout.path, env: PLAIN_GIT_ENV });
   if (setup) await sh(setup);
-  await snapshots.markStart();
+  await capturer.markStart();
   return {
     ...repo,
     checkout,
     sh,
     after: async (agent: string) => {
       await sh(agent);
-      const { tree, leftOut } = await snapshots.take({ isReport: (path) => path === "report.xml" });
+      const { tree, leftOut } = await capturer.capture({ isReport: (path) => path === "report.xml" });
       return { tree, leftOut, changed: await repo.changes(base, tree) };
     },
   };
 }
 
-describe("a snapshot", () => {
+describe("a capture", () => {
   it("names a file that is left out as a report and is none", async () => {
     const { after } = await workplace();
     expect((await after("echo '<testsuite/>' > report.xml")).leftOut).toEqual([]);
@@ -142,7 +142,7 @@ describe("a snapshot", () => {
       "printf '[submodule \"a\"]\\npath = a\\nurl = -u\\n' > .gitmodules",
     ],
   ])("blames the worker for %s", async (_name, agent) => {
-    await expect((await workplace()).after(agent)).rejects.toThrow(SnapshotError);
+    await expect((await workplace()).after(agent)).rejects.toThrow(CaptureError);
   });
 });
 

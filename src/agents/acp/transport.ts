@@ -18,16 +18,16 @@ const messageSchema = z.union([
 ]);
 
 /**
- * Joins the SDK to the runner's lines. The SDK reads slower than an agent can print, so only what needs an
- * answer or is one waits for it, and that is bounded. Updates are handed on at once.
+ * Connects the SDK to the process's stdio. An agent can print faster than the SDK reads, so only requests and
+ * responses are queued, up to a limit. Updates bypass the queue.
  */
-export class Wire {
+export class AcpTransport {
   readonly stdin = new PassThrough();
   readonly stream: Stream;
   ended = false;
   private incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
   private readonly awaited = new Set<unknown>();
-  /** The length of each request of the agent's whose answer it has not yet taken. */
+  /** The length of each agent request whose response the agent has not yet read. */
   private readonly open: number[] = [];
 
   constructor(private readonly onUpdate: (update: unknown) => void) {
@@ -44,18 +44,18 @@ export class Wire {
     const message = parseJsonLine(messageSchema, line);
     if (!message || !this.incoming) return;
     if (!("id" in message)) this.onUpdate(message.params.update);
-    else if ("method" in message) this.admit(message, line.length);
+    else if ("method" in message) this.enqueueRequest(message, line.length);
     else if (this.awaited.delete(message.id)) this.incoming.enqueue(message);
   }
 
-  /** The agent has gone. The SDK still gets what it had said. */
+  /** Call when the agent exits. The SDK still receives what is queued. */
   end(): void {
     this.ended = true;
     this.incoming?.close();
     this.incoming = undefined;
   }
 
-  private admit(request: AnyMessage, length: number): void {
+  private enqueueRequest(request: AnyMessage, length: number): void {
     this.open.push(length);
     if (this.open.length <= MAX_OPEN_REQUESTS && this.open.reduce((a, b) => a + b) <= MAX_OPEN_LENGTH) {
       this.incoming?.enqueue(request);

@@ -6,7 +6,7 @@ import { GitError } from "../../git/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
 import type { StageContext } from "../stage.js";
 
-/** Finds out, before a worker is paid, whether the remote would take its work. */
+/** Checks that the remote accepts pushes before money is spent on a worker. */
 export async function checkRemoteTakesWork(
   mirror: Mirror,
   heads: Heads,
@@ -24,17 +24,17 @@ export async function checkRemoteTakesWork(
 
 async function tryPush(mirror: Mirror, heads: Heads, { dispatch, run }: StageContext): Promise<void> {
   try {
-    // A dry run would not meet the remote's rules. The run's checkpoint moves this ref forward.
+    // A dry run would skip the remote's rules. The run's checkpoint later fast-forwards this ref.
     await mirror.push(heads.base, checkpointRef(dispatch.id, run.id));
   } catch (error) {
     if (!(error instanceof GitError || error instanceof PermanentError)) throw error;
-    const detail = "The remote takes no push from the bot, so no worker was started.";
+    const detail = "The remote rejects the bot's pushes, so no worker was started.";
     throw new StageError({ fault: "push_rejected", detail, output: messageOf(error) }, { cause: error });
   }
 }
 
 export async function checkBranchCanExist(mirror: Mirror, branch: string): Promise<void> {
-  const [other] = await mirror.branchesInTheWayOf(branch);
+  const [other] = await mirror.conflictingBranches(branch);
   if (other === undefined) return;
   const detail = `The repository has a branch named \`${other}\`, and git cannot have \`${branch}\` beside it.`;
   throw new StageError({ fault: "branch_blocked", detail, output: "" }, { permanent: true });
