@@ -7,7 +7,7 @@ const count = z.union([z.string(), z.number()]).transform(Number).pipe(z.number(
 const quotaSchema = z.object({ remaining: count, limit: count });
 
 /** Keeps what a reply's headers say of the quota, if they say anything, for the metrics. */
-export async function noteQuota(
+export async function recordQuota(
   shared: SharedState,
   tracker: TrackerName,
   said: { remaining: unknown; limit: unknown },

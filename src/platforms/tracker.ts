@@ -25,7 +25,7 @@ export type WebhookResult =
   /** `key` is the same for every redelivery. `notice` is small JSON that only this tracker reads. */
   | { kind: "notice"; key: string; notice: unknown };
 
-interface Occurrence {
+interface EventBase {
   issue: Issue;
   /** Epoch milliseconds on the tracker's clock. */
   at: number;
@@ -36,7 +36,7 @@ interface Occurrence {
 }
 
 /** What someone did to an issue, in terms that every tracker shares. Nobody has been authorised yet. */
-export type TrackerEvent = Occurrence &
+export type TrackerEvent = EventBase &
   (
     | { kind: "request"; trigger: Trigger; by: Person; text?: IssueText }
     /** `botNames` are the names, without `@`, that address the bot. `addressed` says that it needs none. */
@@ -65,7 +65,7 @@ export interface PullEvent {
 }
 
 /** Stores a notice as if its webhook had come. */
-export type Collect = (key: string, notice: unknown) => Promise<void>;
+export type Collect = (key: string, payload: unknown) => Promise<void>;
 
 export interface Ignored {
   kind: "ignored";
@@ -76,7 +76,7 @@ export interface Ignored {
 }
 
 /** How people have sized and ranked an issue. */
-export interface Triage {
+export interface IssueTriage {
   labels: string[];
   /** In the team's own points. Null where there is none. */
   estimate: number | null;
@@ -97,7 +97,7 @@ export interface IssueFacts {
   labelled: boolean;
   /** The configured repos that match best: none, one, or several in a tie. */
   repos: string[];
-  triage: Triage;
+  triage: IssueTriage;
   /** The identifiers of the open issues that block it. */
   blockers: string[];
 }
@@ -140,10 +140,10 @@ export interface Tracker {
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   introduce(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */
-  receive(delivery: WebhookRequest): Promise<WebhookResult>;
+  receive(request: WebhookRequest): Promise<WebhookResult>;
   /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
-  acknowledge?(notice: unknown, signal: AbortSignal): Promise<void>;
-  interpret(notice: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;
+  acknowledge?(payload: unknown, signal: AbortSignal): Promise<void>;
+  interpret(payload: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;
   /**
    * Collects what has happened since the last sweep on any node, oldest first, whether or not its webhook came.
    * The first sweep only marks the time, so that old issues start nothing.

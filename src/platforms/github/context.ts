@@ -2,17 +2,17 @@ import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
-import type { Api } from "./api/client.js";
+import type { GitHubApi } from "./api/client.js";
 import type { Auth } from "./api/auth.js";
 
 /** What the adapter's reads and writes work with. */
-export interface Context {
+export interface GitHubContext {
   config: GitHubConfig;
   /** The configured repos, as the config spells them. */
   repoNames: string[];
   shared: SharedState;
   clock: TrackerClock;
   auth: Auth;
-  api: Api;
+  api: GitHubApi;
   log: Logger;
 }

@@ -4,9 +4,9 @@ import { z } from "zod";
 import { type Diagnosis, examining, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { Api } from "./api/client.js";
+import { GitHubApi } from "./api/client.js";
 import { createAuth, type Identity } from "./api/auth.js";
-import { unlessRefused } from "./api/errors.js";
+import { nullOnStatus } from "./api/errors.js";
 import { splitRepo } from "./names.js";
 import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
 import { Transport } from "./api/transport.js";
@@ -30,10 +30,10 @@ const TRIAL_READS: Record<string, string> = {
   checks: "GET /repos/{owner}/{repo}/commits/{ref}/check-runs",
 };
 
-interface Visit {
+interface RepoDiagnosisContext {
   config: GitHubConfig;
   transport: Transport;
-  api: Api;
+  api: GitHubApi;
   identity: Identity;
   repo: string;
   subject: string;
@@ -47,23 +47,23 @@ export async function diagnoseGitHub(
 ): Promise<Diagnosis[]> {
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
   const auth = createAuth(config, transport, shared);
-  const api = new Api(auth, transport);
+  const api = new GitHubApi(auth, transport);
   return examining("GitHub", UNREACHABLE, async () => {
     const identity = await auth.identity(signal);
     const found = [ok("GitHub", `Signed in as ${identity.login}.`)];
     for (const repo of repos) {
-      const visit = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
-      found.push(...(await examining(visit.subject, UNREACHABLE, () => diagnoseRepo(visit))));
+      const context = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
+      found.push(...(await examining(context.subject, UNREACHABLE, () => diagnoseRepo(context))));
     }
     return found;
   });
 }
 
-async function diagnoseRepo(visit: Visit): Promise<Diagnosis[]> {
-  const { config, api, repo, subject, signal } = visit;
-  const installation = config.app && (await installationOn(visit, config.app));
+async function diagnoseRepo(context: RepoDiagnosisContext): Promise<Diagnosis[]> {
+  const { config, api, repo, subject, signal } = context;
+  const installation = config.app && (await installationOn(context, config.app));
   if (installation === null) {
-    const page = `${siteOf(config.apiUrl)}/apps/${visit.identity.login.replace("[bot]", "")}`;
+    const page = `${siteOf(config.apiUrl)}/apps/${context.identity.login.replace("[bot]", "")}`;
     return [failure(subject, "The App is not installed on it.", `Install it at ${page}/installations/new`)];
   }
   if (installation?.suspended_at)
@@ -71,64 +71,64 @@ async function diagnoseRepo(visit: Visit): Promise<Diagnosis[]> {
 
   const facts = await api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema }, signal);
   const found = installation
-    ? diagnoseInstallation(visit, installation)
-    : await diagnoseToken(visit, facts.default_branch);
+    ? diagnoseInstallation(context, installation)
+    : await diagnoseToken(context, facts.default_branch);
   if (facts.archived)
     found.push(failure(subject, "It is archived.", "Unarchive it, or remove it from `repos`."));
   if (!facts.has_issues)
     found.push(warning(subject, "Its issues are switched off.", "Switch them on, or dispatch from Linear."));
-  return [...found, await diagnoseAssignee(visit)];
+  return [...found, await diagnoseAssignee(context)];
 }
 
 async function installationOn(
-  { transport, repo, signal }: Visit,
+  { transport, repo, signal }: RepoDiagnosisContext,
   { id, privateKey }: NonNullable<GitHubConfig["app"]>,
 ): Promise<z.infer<typeof installationSchema> | null> {
   const { token } = await createAppAuth({ appId: id, privateKey })({ type: "app" });
   const route = "GET /repos/{owner}/{repo}/installation";
   const request = { route, params: splitRepo(repo), reply: installationSchema };
-  return (await unlessRefused([404], transport.send({ token, quota: "app" }, request, signal)))?.data ?? null;
+  return (await nullOnStatus([404], transport.send({ token, quota: "app" }, request, signal)))?.data ?? null;
 }
 
 function diagnoseInstallation(
-  { config, subject }: Visit,
+  { config, subject }: RepoDiagnosisContext,
   { permissions, events, html_url: page }: z.infer<typeof installationSchema>,
 ): Diagnosis[] {
   const lacking = PERMISSIONS.filter(({ key, level }) => ![level, "write"].includes(permissions[key] ?? ""));
   const fix = `Grant that in the App's settings, then accept the change at ${page}`;
-  const found = lackOf(subject, "The App", lacking, fix);
+  const found = diagnoseMissingPermissions(subject, "The App", lacking, fix);
   const workflows = permissions.workflows === "write" ? "may" : "may not";
   if (!found.some(hasFailed))
     found.unshift(
       ok(subject, `The App has the permissions that it needs. It ${workflows} change workflows.`),
     );
 
-  const unheard = Object.entries(EVENTS).flatMap(([event, name]) => (events.includes(event) ? [] : [name]));
-  if (config.webhookSecret !== undefined && unheard.length > 0) {
-    const detail = `The App does not subscribe to: ${unheard.join(", ")}. That news waits for the sweep.`;
+  const unsubscribed = Object.entries(EVENTS).flatMap(([event, name]) => (events.includes(event) ? [] : [name]));
+  if (config.webhookSecret !== undefined && unsubscribed.length > 0) {
+    const detail = `The App does not subscribe to: ${unsubscribed.join(", ")}. That news waits for the sweep.`;
     found.push(warning(subject, detail, "Tick them under Permissions & events in the App's settings."));
   }
   return found;
 }
 
-async function diagnoseToken(visit: Visit, ref: string): Promise<Diagnosis[]> {
-  const { api, identity, repo, subject, signal } = visit;
+async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promise<Diagnosis[]> {
+  const { api, identity, repo, subject, signal } = context;
   const lacking = [];
   for (const permission of PERMISSIONS) {
     const route = TRIAL_READS[permission.key];
     if (!route) continue;
     const params = { per_page: 1, ...(route.includes("{ref}") && { ref }) };
     const reply = api.ask(repo, { route, params, reply: z.unknown() }, signal);
-    if ((await unlessRefused([403], reply)) === null) lacking.push(permission);
+    if ((await nullOnStatus([403], reply)) === null) lacking.push(permission);
   }
-  const found = lackOf(subject, "The token", lacking, "Grant that in the token's settings.");
+  const found = diagnoseMissingPermissions(subject, "The token", lacking, "Grant that in the token's settings.");
 
   const request = {
     route: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
     params: { username: identity.login },
     reply: z.object({ permission: z.string() }),
   };
-  const role = (await unlessRefused([403, 404], api.call(repo, request, signal)))?.permission;
+  const role = (await nullOnStatus([403, 404], api.call(repo, request, signal)))?.permission;
   if (role !== "write" && role !== "admin") {
     const fix = `Give ${identity.login} the write role on ${repo}, and accept the invitation.`;
     found.unshift(failure(subject, `${identity.login} has no write access.`, fix));
@@ -138,7 +138,7 @@ async function diagnoseToken(visit: Visit, ref: string): Promise<Diagnosis[]> {
   return [ok(subject, detail), ...found];
 }
 
-function lackOf(subject: string, holder: string, lacking: typeof PERMISSIONS, fix: string): Diagnosis[] {
+function diagnoseMissingPermissions(subject: string, holder: string, lacking: typeof PERMISSIONS, fix: string): Diagnosis[] {
   return lacking.map((permission) => {
     const lack = `${holder} lacks ${describePermission(permission)}`;
     return permission.without
@@ -147,7 +147,7 @@ function lackOf(subject: string, holder: string, lacking: typeof PERMISSIONS, fi
   });
 }
 
-async function diagnoseAssignee({ api, config, identity, repo, subject, signal }: Visit): Promise<Diagnosis> {
+async function diagnoseAssignee({ api, config, identity, repo, subject, signal }: RepoDiagnosisContext): Promise<Diagnosis> {
   const { assignee, botNames } = identity;
   if (assignee === null) {
     return warning(
@@ -159,7 +159,7 @@ async function diagnoseAssignee({ api, config, identity, repo, subject, signal }
   const route = "GET /repos/{owner}/{repo}/assignees/{assignee}";
   const reply = api.ask(repo, { route, params: { assignee }, reply: z.unknown() }, signal);
   // A 403 is for lack of the Issues permission, which has its own line.
-  if (await unlessRefused([403, 404], reply)) return ok(subject, `Issues can be assigned to ${assignee}.`);
+  if (await nullOnStatus([403, 404], reply)) return ok(subject, `Issues can be assigned to ${assignee}.`);
   const fix = `Add ${assignee} to ${repo} as a collaborator, or correct github.assignee.`;
   return failure(subject, `Issues cannot be assigned to ${assignee}.`, fix);
 }

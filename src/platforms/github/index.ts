@@ -4,23 +4,23 @@ import type { Config, GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
-import { Api } from "./api/client.js";
+import { GitHubApi } from "./api/client.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { createCodeHost } from "./pulls/code-host.js";
 import { dropCopies } from "./issues/comments.js";
-import type { Context } from "./context.js";
+import type { GitHubContext } from "./context.js";
 import { createIssue } from "./issues/create.js";
 import { interpret } from "./webhooks/interpret.js";
-import { vetLaterText } from "./sweep/later-text.js";
+import { checkLaterEdits } from "./sweep/later-text.js";
 import { COMMENT_LIMIT } from "./issues/marker.js";
-import { memosOn } from "./issues/memos.js";
+import { createMemos } from "./issues/memos.js";
 import { hasWriteAccess, readIssue } from "./issues/read.js";
 import { receive } from "./webhooks/receive.js";
 import { sweep } from "./sweep/index.js";
 import { Transport } from "./api/transport.js";
 import { fetchUpload } from "./issues/uploads.js";
 import { type WebhookPayload, webhookPayloadSchema } from "./webhooks/payload.js";
-import { carryOut } from "./issues/write.js";
+import { applyWrite } from "./issues/write.js";
 
 const SWEEP_ALONE =
   " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
@@ -39,7 +39,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
   const auth = createAuth(config, transport, shared);
-  const context: Context = {
+  const context: GitHubContext = {
     config,
     get repoNames() {
       return Object.keys(currentConfig().repos);
@@ -47,7 +47,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     shared,
     clock: transport.clock,
     auth,
-    api: new Api(auth, transport),
+    api: new GitHubApi(auth, transport),
     log,
   };
 
@@ -55,28 +55,28 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     ...createCodeHost(context),
     commentLimit: COMMENT_LIMIT,
     clock: transport.clock,
-    memos: memosOn(context),
+    memos: createMemos(context),
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
-    receive: (delivery) => receive(webhooks, delivery),
-    interpret: async (notice, signal) => understand(context, webhookPayloadSchema.parse(notice), signal),
+    receive: (request) => receive(webhooks, request),
+    interpret: async (payload, signal) => interpretPayload(context, webhookPayloadSchema.parse(payload), signal),
     sweep: (collect, signal) => sweep(context, collect, signal),
     dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
     read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
-    write: (issue, id, write, signal) => carryOut(context, issue, id, write, signal),
+    write: (issue, id, write, signal) => applyWrite(context, issue, id, write, signal),
     createIssue: (draft, signal) => createIssue(context, draft, signal),
     fetchFile: (issue, url, maxBytes, signal) => fetchUpload(context, issue, url, maxBytes, signal),
   };
 }
 
-async function understand(
-  context: Context,
-  notice: WebhookPayload,
+async function interpretPayload(
+  context: GitHubContext,
+  payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<TrackerEvent | PullEvent | Ignored> {
-  if (notice.action === "pull") {
-    const { names, pusher } = notice;
+  if (payload.action === "pull") {
+    const { names, pusher } = payload;
     if (!pusher || !(await context.auth.identity(signal)).is(pusher)) return { kind: "pull", names };
     return {
       kind: "ignored",
@@ -85,10 +85,10 @@ async function understand(
       detail: "The bot pushed this itself.",
     };
   }
-  const gesture = interpret(notice, await context.auth.identity(signal), context.config.label);
-  const readLater = "readLater" in notice && notice.readLater;
-  if (!readLater || (gesture.kind !== "request" && gesture.kind !== "comment")) return gesture;
-  return vetLaterText(context, gesture, readLater.author, signal);
+  const event = interpret(payload, await context.auth.identity(signal), context.config.label);
+  const readLater = "readLater" in payload && payload.readLater;
+  if (!readLater || (event.kind !== "request" && event.kind !== "comment")) return event;
+  return checkLaterEdits(context, event, readLater.author, signal);
 }
 
 function introduction({ login, assignee, botNames }: Identity, label: string): string {

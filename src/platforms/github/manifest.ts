@@ -2,7 +2,7 @@ import { request } from "@octokit/request";
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
 import { classify } from "./api/errors.js";
-import { accountSchema, splitRepo } from "./names.js";
+import { userSchema, splitRepo } from "./names.js";
 import { EVENTS, PERMISSIONS, siteOf } from "./needs.js";
 
 // Registering an App from a manifest. None of these requests has a credential.
@@ -45,8 +45,8 @@ export function manifestFor({ repo, apiUrl, publicUrl, workflows }: AppPlan, red
 export async function registrationPage({ repo, apiUrl }: AppPlan): Promise<string> {
   const { owner } = splitRepo(repo);
   // A server in private mode tells strangers nothing, and its repos mostly belong to organisations.
-  const account = await send(apiUrl, "GET /users/{value}", owner).catch(unlessRefused);
-  const isPerson = accountSchema.safeParse(account).data?.type === "User";
+  const account = await send(apiUrl, "GET /users/{value}", owner).catch(nullIfRejected);
+  const isPerson = userSchema.safeParse(account).data?.type === "User";
   return `${siteOf(apiUrl)}${isPerson ? "" : `/organizations/${owner}`}/settings/apps/new`;
 }
 
@@ -55,7 +55,7 @@ export async function redeem(apiUrl: string, code: string): Promise<CreatedApp> 
   return createdSchema.parse(await send(apiUrl, "POST /app-manifests/{value}/conversions", code));
 }
 
-function unlessRefused(error: unknown): null {
+function nullIfRejected(error: unknown): null {
   if (error instanceof PermanentError || error instanceof RateLimitError) return null;
   throw error;
 }

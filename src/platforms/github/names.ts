@@ -5,12 +5,12 @@ import { type State, stateSchema } from "../../dispatch/model/states.js";
 
 export const STATUS_CONTEXT = "countersign/audit";
 
-export const accountSchema = z.object({
+export const userSchema = z.object({
   id: z.number(),
   login: z.string(),
   type: z.string().default("User"),
 });
-export type Account = z.infer<typeof accountSchema>;
+export type GitHubUser = z.infer<typeof userSchema>;
 
 /** GitHub ignores case in logins, labels and repo names. */
 export function sameName(a: string, b: string | null): boolean {
@@ -31,7 +31,7 @@ export function addressOf({ identifier }: Issue): { repo: string; number: number
   return { repo, number: Number(number) };
 }
 
-export function personOf({ id, login }: Account): Person {
+export function personOf({ id, login }: GitHubUser): Person {
   return { id: String(id), name: login, mention: `@${login}` };
 }
 

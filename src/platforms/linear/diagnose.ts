@@ -2,13 +2,13 @@ import type { Logger } from "pino";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { type Api, createApi } from "./api/client.js";
+import { type LinearApi, createApi } from "./api/client.js";
 import { findTeams } from "./issues/operations.js";
 import { readViewer, type User } from "./api/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
 
-interface Options {
+interface DiagnoseOptions {
   config: LinearConfig;
   repos: Record<string, RepoConfig>;
   shared: SharedState;
@@ -16,7 +16,7 @@ interface Options {
 }
 
 /** Only reads. */
-export function diagnoseLinear({ repos, ...options }: Options, signal: AbortSignal): Promise<Diagnosis[]> {
+export function diagnoseLinear({ repos, ...options }: DiagnoseOptions, signal: AbortSignal): Promise<Diagnosis[]> {
   return examining("Linear", UNREACHABLE, async () => {
     const api = createApi(options);
     const { viewer } = await api(readViewer, {}, signal);
@@ -35,7 +35,7 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
   return ok("Linear", `Signed in as ${displayName}. Issues can be ${app ? "delegated" : "assigned"} to it.`);
 }
 
-async function diagnoseTeams(api: Api, repos: Options["repos"], signal: AbortSignal): Promise<Diagnosis[]> {
+async function diagnoseTeams(api: LinearApi, repos: DiagnoseOptions["repos"], signal: AbortSignal): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   for (const [repo, { linear }] of Object.entries(repos)) {
     const subject = `${repo} on Linear`;

@@ -12,7 +12,7 @@ import { createPeople } from "./people.js";
 import { read } from "./issues/read.js";
 import { receive } from "./webhooks/receive.js";
 import { acknowledge } from "./sessions/activities.js";
-import { noteAssignment } from "./sweep/known-assignments.js";
+import { recordAssignment } from "./sweep/known-assignments.js";
 import { sweep } from "./sweep/index.js";
 import { webhookPayloadSchema } from "./webhooks/payload.js";
 import { applyWrite } from "./issues/write.js";
@@ -46,17 +46,17 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
         ? `${line} (no linear.webhookSecret, so the sweep alone is in use)`
         : line;
     },
-    async receive(delivery) {
+    async receive(request) {
       // Without Redis the webhook cannot be stored either, and the door says so.
       const now = await clock.now().catch(() => clock.estimate());
-      return receive(config.webhookSecret, delivery, now);
+      return receive(config.webhookSecret, request, now);
     },
-    acknowledge: async (notice, signal) =>
-      acknowledge({ api, shared }, webhookPayloadSchema.parse(notice), signal),
+    acknowledge: async (payload, signal) =>
+      acknowledge({ api, shared }, webhookPayloadSchema.parse(payload), signal),
     async interpret(stored, signal) {
-      const notice = webhookPayloadSchema.parse(stored);
-      await noteAssignment(shared, people, notice, signal);
-      return interpret({ api, people, shared }, notice, signal);
+      const payload = webhookPayloadSchema.parse(stored);
+      await recordAssignment(shared, people, payload, signal);
+      return interpret({ api, people, shared }, payload, signal);
     },
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),

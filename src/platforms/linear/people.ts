@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Person } from "../../dispatch/model/issue.js";
-import type { Api } from "./api/client.js";
+import type { LinearApi } from "./api/client.js";
 import { unlessMissing } from "./api/errors.js";
 import { readUser, readViewer, type User } from "./api/operations.js";
 import type { PayloadUser } from "./webhooks/schemas.js";
 
-type Standing = Pick<User, "displayName" | "email" | "active" | "guest" | "app">;
+type UserAccess = Pick<User, "displayName" | "email" | "active" | "guest" | "app">;
 
 export interface People {
   /** The user that the credentials belong to. */
@@ -13,13 +13,13 @@ export interface People {
   isApp(person: Person, signal: AbortSignal): Promise<boolean>;
   isAuthorised(person: Person, signal: AbortSignal): Promise<boolean>;
   /** Spares the look-ups for one event, whose sender has come with another answer. */
-  note(sender: Person, user: User): void;
+  cacheSender(sender: Person, user: User): void;
   /** The same, for a user who has just been read. */
-  mayDirect(this: void, user: Standing | null): boolean;
+  mayDirect(this: void, user: UserAccess | null): boolean;
 }
 
 /** Remembers only what cannot change. Rights are looked up for every event. */
-export function createPeople(api: Api, allow?: string[]): People {
+export function createPeople(api: LinearApi, allow?: string[]): People {
   let bot: User | undefined;
   const apps = new LRUCache<string, boolean>({ max: 10_000 });
   // Each event has a `Person` object of its own, so what was read for one never serves another.
@@ -39,7 +39,7 @@ export function createPeople(api: Api, allow?: string[]): People {
     return answer;
   }
 
-  function mayDirect(user: Standing | null): boolean {
+  function mayDirect(user: UserAccess | null): boolean {
     if (user === null || !user.active || user.guest || user.app) return false;
     return allow?.some((entry) => isNamedBy(entry, user)) ?? true;
   }
@@ -47,7 +47,7 @@ export function createPeople(api: Api, allow?: string[]): People {
   return {
     mayDirect,
     bot: async (signal) => (bot ??= (await api(readViewer, {}, signal)).viewer),
-    note(sender, user) {
+    cacheSender(sender, user) {
       apps.set(user.id, user.app);
       justRead.set(sender, user);
     },
@@ -68,7 +68,7 @@ export function namesOf(bot: User): string[] {
 }
 
 /** Anyone can take any full name, or a username that looks like an address, so neither is matched. */
-function isNamedBy(entry: string, { email, displayName }: Standing): boolean {
+function isNamedBy(entry: string, { email, displayName }: UserAccess): boolean {
   const name = entry.replace(/^@/, "");
   return foldCase(name) === foldCase(name.includes("@") ? email : displayName);
 }

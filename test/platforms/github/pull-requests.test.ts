@@ -13,7 +13,7 @@ async function opened(draft = passed, options = {}) {
   return { ...all, ensure, pull: all.github.pullRequest(1), view: () => all.github.pullRequests()[0] };
 }
 
-test("only what may need a round is news", async () => {
+test("only what may need a round becomes an event", async () => {
   const { github, tracker, pull, heard, repo } = await opened();
   const onBranch = { kind: "pull", names: [`acme/api:${branch}`] };
   const onPull = { kind: "pull", names: ["acme/api#1", `acme/api:${branch}`] };
@@ -23,7 +23,7 @@ test("only what may need a round is news", async () => {
   const { payload } = github.webhooks().at(-1)!;
   const synchronize = (sender: unknown) =>
     github.sendWebhook("pull_request", { ...payload, action: "synchronize", sender });
-  for (const [gesture, expected] of [
+  for (const [action, expected] of [
     [() => pull.review({}), onPull],
     [() => pull.review({ comments: [{ path: "a", line: 1, body: "No" }] }), onPull],
     [() => github.closePullRequest(1).then(() => pull.reopen()), onPull],
@@ -38,8 +38,8 @@ test("only what may need a round is news", async () => {
     [() => push(`refs/heads/${branch}`), nothing],
     [() => push("refs/tags/v1"), nothing],
   ] as const) {
-    await gesture();
-    expect(await heard(), String(gesture)).toMatchObject(expected);
+    await action();
+    expect(await heard(), String(action)).toMatchObject(expected);
   }
 });
 

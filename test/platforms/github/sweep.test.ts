@@ -22,7 +22,7 @@ async function swept(tracker: Tracker) {
   return found;
 }
 
-async function gestures(tracker: Tracker) {
+async function sweptEvents(tracker: Tracker) {
   return Promise.all((await swept(tracker)).map(({ notice }) => tracker.interpret(notice, signal)));
 }
 
@@ -34,11 +34,11 @@ async function started(options?: Parameters<typeof setUp>[0]) {
 }
 
 describe("what is found", () => {
-  test("each gesture is what its webhook said, once, on whichever node", async () => {
+  test("each action gives the event that its webhook gave, once, on whichever node", async () => {
     const { tracker, newNode, open, heard } = await started({ auth: "app" });
     const { page } = await open({ body: "@acme-bot please" });
-    expect(await gestures(tracker)).toEqual([await heard()]);
-    for (const gesture of [
+    expect(await sweptEvents(tracker)).toEqual([await heard()]);
+    for (const action of [
       () => page.assign("outsider"),
       () => page.label(),
       () => page.comment("Use cents."),
@@ -46,8 +46,8 @@ describe("what is found", () => {
       () => page.close(),
       () => page.unassign(),
     ]) {
-      await gesture();
-      expect(await gestures(newNode())).toEqual([await heard()]);
+      await action();
+      expect(await sweptEvents(newNode())).toEqual([await heard()]);
     }
     expect(await swept(tracker)).toEqual([]);
   });
@@ -72,7 +72,7 @@ describe("what is found", () => {
     await page.close();
     await page.reopen();
     await (await open({ labels: ["countersign"], body: "@acme-bot" })).page.close();
-    expect(await gestures(tracker)).toMatchObject([
+    expect(await sweptEvents(tracker)).toMatchObject([
       { kind: "request", by: { name: "outsider" } },
       { kind: "withdrawal", cause: "closed", issue: { identifier: "acme/api#2" } },
     ]);
@@ -84,16 +84,16 @@ describe("what is found", () => {
     await page.comment("Hello");
     await page.close();
     await tracker.write(issue, "w", { kind: "comment", body: "@acme-bot" }, signal);
-    expect(await gestures(tracker)).toMatchObject([{ kind: "withdrawal", cause: "closed" }]);
+    expect(await sweptEvents(tracker)).toMatchObject([{ kind: "withdrawal", cause: "closed" }]);
 
     await page.reopen();
     await tracker.read(issue, null, signal);
     await page.comment("In cents.");
     await page.close();
-    expect(await gestures(tracker)).toMatchObject([{ kind: "withdrawal" }, { kind: "comment" }]);
+    expect(await sweptEvents(tracker)).toMatchObject([{ kind: "withdrawal" }, { kind: "comment" }]);
   });
 
-  test("a closed pull request is news, and an opened one or a fork's is not", async () => {
+  test("a closed pull request becomes an event, and an opened one or a fork's is not", async () => {
     const { github, tracker, open, heard, repo } = await started();
     await git(repo.path, "branch", "trunk", "main");
     await open();
@@ -104,8 +104,8 @@ describe("what is found", () => {
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);
-    const news = { kind: "pull", names: ["acme/api#2", "acme/api:countersign/fix"] };
-    expect([await heard(), ...(await gestures(tracker))]).toEqual([news, news]);
+    const event = { kind: "pull", names: ["acme/api#2", "acme/api:countersign/fix"] };
+    expect([await heard(), ...(await sweptEvents(tracker))]).toEqual([event, event]);
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual({ ...facts, state: "closed" });
 
     const { payload } = github.webhooks().at(-1)!;
@@ -127,7 +127,7 @@ describe("what is found", () => {
       signal,
     );
     await github.mergePullRequest(3);
-    expect(await gestures(tracker)).toMatchObject([{ names: ["acme/api#3", "acme/api:countersign/fix-2"] }]);
+    expect(await sweptEvents(tracker)).toMatchObject([{ names: ["acme/api#3", "acme/api:countersign/fix-2"] }]);
     expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged" });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });
@@ -142,7 +142,7 @@ describe("text that was edited before the sweep", () => {
       await page.assign();
       await page.comment("@acme-bot go");
       await page.edit(edit, "outsider");
-      const found = await gestures(tracker);
+      const found = await sweptEvents(tracker);
       expect(found).toMatchObject([
         { kind: "ignored", detail: expect.stringContaining("edited after the request") },
         { kind: "comment", text: { description: expect.stringContaining("withheld") } },
@@ -171,7 +171,7 @@ describe("text that was edited before the sweep", () => {
     await theirs.page.assign();
     await ours.page.assign();
     await ours.page.edit({ body: "After" }, "colleague");
-    expect(await gestures(tracker)).toMatchObject([
+    expect(await sweptEvents(tracker)).toMatchObject([
       { kind: "request", text: { description: "Before" } },
       { kind: "request", text: { description: "After" } },
     ]);
@@ -188,7 +188,7 @@ describe("the cursor", () => {
     await open({ ...request, repo: "acme/web" });
     await open({ labels: ["countersign"] });
     const both = newNode(shared, ["acme/api", "acme/web"]);
-    expect(await gestures(both)).toMatchObject([{ trigger: "label" }]);
+    expect(await sweptEvents(both)).toMatchObject([{ trigger: "label" }]);
     await open({ repo: "acme/web" });
     expect(await swept(both)).toEqual([]);
   });
@@ -222,7 +222,7 @@ describe("the cursor", () => {
     pass(-30);
     await open({ assignees: ["acme-bot"] });
     pass(40);
-    expect(await gestures(tracker)).toMatchObject([{ issue: { identifier: "acme/api#2" } }]);
+    expect(await sweptEvents(tracker)).toMatchObject([{ issue: { identifier: "acme/api#2" } }]);
   });
 
   test("a failure loses nothing, in a first sweep too, and stops no other repo", async () => {
@@ -237,7 +237,7 @@ describe("the cursor", () => {
       .mockRejectedValueOnce(new Error("Redis is full"));
     await expect(tracker.sweep(collect, signal)).rejects.toThrow("Redis is full");
     expect(collect).toHaveBeenCalledTimes(2);
-    expect(await gestures(tracker)).toMatchObject([{ issue: { identifier: "acme/api#1" } }]);
+    expect(await sweptEvents(tracker)).toMatchObject([{ issue: { identifier: "acme/api#1" } }]);
   });
 });
 

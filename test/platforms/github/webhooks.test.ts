@@ -76,19 +76,19 @@ describe("receiving", () => {
     expect(await heard()).not.toHaveProperty("text");
   });
 
-  test("a notice carries the issue's text only where its gesture needs it", async () => {
+  test("a payload carries the issue's text only where its event needs it", async () => {
     const { tracker, open, receiveLast } = await setUp();
     const { page, issue } = await open({ body: "x".repeat(60_000), assignees: ["acme-bot"] });
     const ourComment = () => tracker.write(issue, "w", { kind: "comment", body: "y".repeat(60_000) }, signal);
-    for (const gesture of [() => page.unassign(), () => page.close(), ourComment]) {
-      await gesture();
+    for (const action of [() => page.unassign(), () => page.close(), ourComment]) {
+      await action();
       const receipt = await receiveLast();
       expect(receipt.kind).toBe("notice");
       expect(JSON.stringify(receipt).length).toBeLessThan(500);
     }
   });
 
-  test("every published example is accepted, and only issue gestures and pushes are heard", async () => {
+  test("every published example is accepted, and only issue actions and pushes are heard", async () => {
     const { github, tracker } = await setUp({ config: { assignee: "codertocat", label: "BUG" } });
     const events = require("@octokit/webhooks-examples");
     const outcomes = new Set<string>();
@@ -157,18 +157,18 @@ describe("interpreting", () => {
     expect(await heard()).toMatchObject({ at: Date.UTC(2030, 0, 2) });
   });
 
-  test("reopening, and editing or deleting a comment, are no gestures", async () => {
+  test("reopening, and editing or deleting a comment, are not tracker events", async () => {
     const { open, heard } = await setUp();
     const { page } = await open();
     await page.close();
     await page.comment("Hello");
     const { id } = page.comments()[0]!;
-    for (const gesture of [
+    for (const action of [
       () => page.reopen(),
       () => page.editComment(id, "@acme-bot"),
       () => page.deleteComment(id),
     ]) {
-      await gesture();
+      await action();
       expect(await heard()).toMatchObject({ kind: "of-no-interest" });
     }
   });
@@ -176,14 +176,14 @@ describe("interpreting", () => {
   test.each(["outsider", "other-bot"])("a withdrawal by %s counts", async (by) => {
     const { open, heard } = await setUp();
     const { page, issue } = await open({ assignees: ["acme-bot"], labels: ["countersign"] });
-    for (const [gesture, cause] of [
+    for (const [action, cause] of [
       [() => page.unassign(by), "unassigned"],
       [() => page.unlabel("countersign", by), "unlabelled"],
       [() => page.close(by), "closed"],
       [() => page.transfer("acme/web", by), "closed"],
       [() => page.delete(by), "closed"],
     ] as const) {
-      await gesture();
+      await action();
       expect(await heard()).toEqual({ kind: "withdrawal", issue, at: expect.any(Number), cause });
     }
   });
@@ -191,13 +191,13 @@ describe("interpreting", () => {
   test("other assignees and labels neither start nor stop anything", async () => {
     const { open, heard } = await setUp();
     const { page } = await open({ assignees: ["acme-bot"], labels: ["countersign"] });
-    for (const gesture of [
+    for (const action of [
       () => page.assign("maintainer", "maintainer"),
       () => page.unassign("maintainer", "maintainer"),
       () => page.label("bug"),
       () => page.unlabel("bug"),
     ]) {
-      await gesture();
+      await action();
       expect(await heard()).toMatchObject({
         kind: "ignored",
         issue: "acme/api#1",
@@ -219,7 +219,7 @@ describe("interpreting", () => {
     expect(await heard()).toMatchObject({ reason: "unknown_sender" });
   });
 
-  test("with a person's own token, their gestures count and our comments do not", async () => {
+  test("with a person's own token, their actions count and our comments do not", async () => {
     const { tracker, open, heard } = await setUp({ tokenOwner: "maintainer" });
     const { page, issue } = await open();
     await page.assign("maintainer", "maintainer");

@@ -55,7 +55,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
   });
 
   /** The notices since the last call, as they would come back out of the inbox. */
-  async function notices(): Promise<{ key: string; notice: unknown }[]> {
+  async function payloads(): Promise<{ key: string; notice: unknown }[]> {
     await linear.settled();
     return receipts.splice(0).flatMap((receipt) => {
       if (receipt.kind === "of-no-interest") return [];
@@ -66,7 +66,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
 
   async function meanings() {
     const all: (TrackerEvent | PullEvent | Ignored)[] = [];
-    for (const { notice } of await notices()) all.push(await tracker.interpret(notice, signal));
+    for (const { notice } of await payloads()) all.push(await tracker.interpret(notice, signal));
     return all;
   }
 
@@ -75,7 +75,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
     shared,
     tracker,
     newNode,
-    notices,
+    payloads,
     meanings,
     write: (issue: LinearIssue, id: string, write: TrackerWrite) =>
       tracker.write(refOf(issue), id, write, signal),

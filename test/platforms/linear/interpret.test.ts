@@ -42,7 +42,7 @@ describe("with an API key", () => {
   });
 
   it("tells its own comments from those of the key's owner, on any node", async () => {
-    const { linear, write, notices, newNode } = await setUp();
+    const { linear, write, payloads, newNode } = await setUp();
     const issue = await linear.openIssue(draft);
     await write(issue, "w1", { kind: "comment", body: "/countersign retry" });
     await write(issue, "w2", { kind: "work-started" });
@@ -51,7 +51,7 @@ describe("with an API key", () => {
     await issue.assign("acme-bot");
     const node = newNode();
     expect(
-      await Promise.all((await notices()).map(({ notice }) => node.interpret(notice, signal))),
+      await Promise.all((await payloads()).map(({ notice }) => node.interpret(notice, signal))),
     ).toMatchObject([
       { kind: "ignored", reason: "own_write", issue: "ENG-1" },
       { kind: "comment", by: { name: "acme-bot" } },
@@ -89,9 +89,9 @@ describe("with an API key", () => {
     ["archiving", "closed", (issue) => issue.archive("nobody")],
     ["trashing", "closed", (issue) => issue.trash()],
     ["removing", "closed", (issue) => issue.remove()],
-  ])("takes %s as a withdrawal (%s), whoever did it", async (_name, cause, gesture) => {
+  ])("takes %s as a withdrawal (%s), whoever did it", async (_name, cause, action) => {
     const { linear, meanings } = await setUp();
-    await gesture(await linear.openIssue({ ...draft, assigned: true }));
+    await action(await linear.openIssue({ ...draft, assigned: true }));
     const [request, withdrawal] = await meanings();
     expect(withdrawal).toMatchObject({ kind: "withdrawal", cause });
     expect(timeOf(withdrawal)).toBeGreaterThan(timeOf(request));
@@ -209,19 +209,19 @@ describe("as an agent app", () => {
   it("leaves another app's session alone", async () => {
     const [ours, theirs] = [await setUp({ auth: "oauth" }), await setUp({ auth: "oauth" })];
     await theirs.linear.openIssue({ ...draft, assigned: true });
-    const [session] = await theirs.notices();
+    const [session] = await theirs.payloads();
     expect(await ours.tracker.interpret(session!.notice, signal)).toMatchObject({
       reason: "not_for_the_bot",
     });
   });
 
   it("acknowledges a session and each prompt once, in one request each, and a stop not at all", async () => {
-    const { linear, tracker, notices, operations } = await setUp({ auth: "oauth" });
+    const { linear, tracker, payloads, operations } = await setUp({ auth: "oauth" });
     const issue = await linear.openIssue({ ...draft, assigned: true });
     await issue.prompt("One");
     await issue.prompt("Two");
     await issue.stopSession();
-    const all = await notices();
+    const all = await payloads();
     for (const { notice } of all) await tracker.acknowledge!(notice, signal);
     expect(operations()).toEqual(["token", ...Array.from({ length: 3 }, () => "agentActivityCreate")]);
     for (const { notice } of all) await tracker.acknowledge!(notice, signal);
@@ -231,16 +231,16 @@ describe("as an agent app", () => {
   it.each([true, false])(
     "keys each event apart, and a retry the same (stamped afresh: %s)",
     async (restamped) => {
-      const { linear, notices, operations } = await setUp({ auth: "oauth" });
+      const { linear, payloads, operations } = await setUp({ auth: "oauth" });
       const issue = await linear.openIssue(draft);
       await issue.assign();
       await issue.unassign();
       await issue.assign();
       await issue.prompt("Again");
       await issue.prompt("Again");
-      const first = await notices();
+      const first = await payloads();
       await linear.redeliverAll({ restamped });
-      expect(await notices()).toEqual(first);
+      expect(await payloads()).toEqual(first);
       expect(new Set(first.map(({ key }) => key)).size).toBe(9);
       expect(operations()).toEqual([]);
     },

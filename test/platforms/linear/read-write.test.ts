@@ -100,10 +100,10 @@ describe("reading", () => {
     expect((await tracker.read(refOf(issue), trusted, signal)).task).toEqual({ ...trusted, remarks: [] });
   });
 
-  it.each(["close", "archive", "trash"] as const)("is not open after %s", async (gesture) => {
+  it.each(["close", "archive", "trash"] as const)("is not open after %s", async (action) => {
     const { linear, read } = await setUp();
     const issue = await linear.openIssue({ title });
-    await issue[gesture]();
+    await issue[action]();
     expect(await read(issue)).toMatchObject({ open: false, assigned: false });
   });
 
@@ -329,12 +329,12 @@ it.each([
 );
 
 it.each(["apiKey", "oauth"] as const)("needs at most 15 requests for a clean dispatch (%s)", async (auth) => {
-  const { linear, tracker, notices, meanings, read, write, operations } = await setUp({ auth });
+  const { linear, tracker, payloads, meanings, read, write, operations } = await setUp({ auth });
   await tracker.introduce(signal);
   const atStartUp = operations().length;
   const issue = await linear.openIssue({ title });
   await issue.assign();
-  for (const { notice } of await notices()) {
+  for (const { notice } of await payloads()) {
     await tracker.acknowledge!(notice, signal);
     const meaning = await tracker.interpret(notice, signal);
     if (meaning.kind === "request") await tracker.isAuthorised(meaning.issue, meaning.by, signal);

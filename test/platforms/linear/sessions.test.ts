@@ -11,7 +11,7 @@ const pull = { label: "Pull request", url: "https://github.com/acme/api/pull/7" 
 async function inSession() {
   const harness = await setUp({ auth: "oauth" });
   const issue = await harness.linear.openIssue({ title, assigned: true });
-  await harness.notices();
+  await harness.payloads();
   const session = () => issue.sessions()[0]!;
   let writes = 0;
   const show = (state: State, more: object = {}) =>
@@ -24,7 +24,7 @@ async function inSession() {
       ...more,
     });
   async function acknowledge() {
-    for (const { notice } of await harness.notices()) await harness.newNode().acknowledge!(notice, signal);
+    for (const { notice } of await harness.payloads()) await harness.newNode().acknowledge!(notice, signal);
   }
   const types = () => session().activities.map(({ type }) => type);
   return { ...harness, issue, session, show, acknowledge, types };

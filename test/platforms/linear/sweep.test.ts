@@ -36,10 +36,10 @@ function advanceClock(ms: number) {
 }
 
 describe.each(["apiKey", "oauth"] as const)("with %s", (auth) => {
-  it("gives the keys and notices that the webhooks gave", async () => {
-    const { linear, sweep, notices } = await setUpSweep(auth);
+  it("gives the keys and payloads that the webhooks gave", async () => {
+    const { linear, sweep, payloads } = await setUpSweep(auth);
     const issue = await linear.openIssue({ title, body: "Add it." });
-    const gestures = [
+    const actions = [
       () => issue.assign(),
       () => issue.comment("In euros", "outsider"),
       () => issue.comment("Linked", "integration"),
@@ -50,9 +50,9 @@ describe.each(["apiKey", "oauth"] as const)("with %s", (auth) => {
       () => issue.close(),
     ];
     const seen = new Set<string>();
-    for (const gesture of gestures) {
-      await gesture();
-      const sent = Object.fromEntries((await notices()).map(({ key, notice }) => [key, notice]));
+    for (const action of actions) {
+      await action();
+      const sent = Object.fromEntries((await payloads()).map(({ key, notice }) => [key, notice]));
       const fresh = (await sweep()).filter(({ key }) => !seen.has(key));
       expect(fresh).not.toEqual([]);
       expect(Object.fromEntries(fresh.map(({ key, notice }) => [key, notice]))).toEqual(sent);

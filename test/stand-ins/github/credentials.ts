@@ -67,10 +67,10 @@ export class Credentials {
   }
 
   /** The API takes `token` and `Bearer`; git takes only `Basic`, with the token as the password. */
-  grantFor(authorization: string | undefined, door: "api" | "git"): Grant {
+  grantFor(authorization: string | undefined, protocol: "api" | "git"): Grant {
     if (!authorization) throw new Refusal(401, "Requires authentication");
     const token =
-      door === "api" ? /^(?:token|bearer) (.+)$/i.exec(authorization)?.[1] : password(authorization);
+      protocol === "api" ? /^(?:token|bearer) (.+)$/i.exec(authorization)?.[1] : password(authorization);
     const grant = this.#grants.get(token ?? "");
     if (!grant || grant.expiresAt <= Date.now()) throw new Refusal(401, "Bad credentials");
     return grant;

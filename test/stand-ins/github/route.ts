@@ -52,9 +52,9 @@ export function enter(
   call: Call,
   permission: string,
   level: "read" | "write",
-  door: "api" | "git" = "api",
+  protocol: "api" | "git" = "api",
 ): { repo: Repo; user: User } {
-  const grant = call.credentials.grantFor(call.headers.authorization, door);
+  const grant = call.credentials.grantFor(call.headers.authorization, protocol);
   const repo = repoOf(call);
   if (!grant.repos.includes(repo)) throw new Refusal(404, "Not Found");
   if (!allows(grant.permissions, permission, level))

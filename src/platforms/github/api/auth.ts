@@ -5,8 +5,8 @@ import type { GitHubConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { InstallationTokens } from "./installation-tokens.js";
 import { cachedLookup } from "./cached-lookup.js";
-import { type Account, accountSchema, sameName } from "../names.js";
-import type { Credential, Request, Transport } from "./transport.js";
+import { type GitHubUser, userSchema, sameName } from "../names.js";
+import type { Credential, GitHubRequest, Transport } from "./transport.js";
 
 export interface Identity {
   /** The author shown on our writes. */
@@ -15,7 +15,7 @@ export interface Identity {
   assignee: string | null;
   /** Mentioning one of these dispatches. */
   botNames: string[];
-  is(account: Account): boolean;
+  is(account: GitHubUser): boolean;
 }
 
 /** Who we are on GitHub. Nothing is looked up until it is needed. */
@@ -39,7 +39,7 @@ export function createAuth(
 function authWithToken(token: string, configuredAssignee: string | null, transport: Transport): Auth {
   const credential = { token, quota: "token" };
   const identity = cachedLookup<Identity>(async () => {
-    const { data: user } = await transport.send(credential, { route: "GET /user", reply: accountSchema });
+    const { data: user } = await transport.send(credential, { route: "GET /user", reply: userSchema });
     const assignee = configuredAssignee ?? user.login;
     return { login: user.login, assignee, botNames: [assignee], is: ({ id }) => id === user.id };
   });
@@ -59,18 +59,18 @@ function authAsApp(
   const { clock } = transport;
 
   /** GitHub refuses a token that is dated by a wrong clock, and its refusal tells us the time. */
-  async function askAsApp<T>(request: Request<T>): Promise<T> {
+  async function requestAsApp<T>(request: GitHubRequest<T>): Promise<T> {
     const leadS = Math.round(((await clock.now()) - Date.now()) / 1000);
     try {
-      return await askWithLead(request, leadS);
+      return await requestWithClockOffset(request, leadS);
     } catch (error) {
       const trueLeadS = Math.round((clock.estimate() - Date.now()) / 1000);
       if (!(error instanceof CredentialsError) || Math.abs(trueLeadS - leadS) <= 1) throw error;
-      return askWithLead(request, trueLeadS);
+      return requestWithClockOffset(request, trueLeadS);
     }
   }
 
-  async function askWithLead<T>(request: Request<T>, timeDifference: number): Promise<T> {
+  async function requestWithClockOffset<T>(request: GitHubRequest<T>, timeDifference: number): Promise<T> {
     const sign = createAppAuth({ appId: app.id, privateKey: app.privateKey, timeDifference });
     const { token } = await sign({ type: "app" }).catch(() => {
       throw new PermanentError(
@@ -81,7 +81,7 @@ function authAsApp(
   }
 
   async function identify(): Promise<Identity> {
-    const { slug } = await askAsApp({ route: "GET /app", reply: z.object({ slug: z.string() }) });
+    const { slug } = await requestAsApp({ route: "GET /app", reply: z.object({ slug: z.string() }) });
     // No person can register a login with brackets, so it is as good as an id and saves a request.
     const login = `${slug}[bot]`;
     const botNames = assignee === null || sameName(slug, assignee) ? [slug] : [assignee, slug];
@@ -89,7 +89,7 @@ function authAsApp(
   }
 
   const identity = cachedLookup(identify);
-  const tokens = new InstallationTokens(app.id, askAsApp, shared, clock);
+  const tokens = new InstallationTokens(app.id, requestAsApp, shared, clock);
   return {
     identity: (signal) => identity("self", signal),
     credentialFor: (repo, signal) => tokens.get(repo, signal),

@@ -4,7 +4,7 @@ import type { Auth } from "./auth.js";
 import { UNSTATED_WAIT_MS } from "./errors.js";
 import { splitRepo } from "../names.js";
 import { PAGE_SIZE, readAllPages } from "./paging.js";
-import type { Reply, Request, Transport } from "./transport.js";
+import type { GitHubResponse, GitHubRequest, Transport } from "./transport.js";
 
 const answerSchema = z.object({
   data: z.unknown().optional(),
@@ -12,30 +12,30 @@ const answerSchema = z.object({
 });
 
 /** Requests about one repo, which supplies their `{owner}`, their `{repo}` and their credential. */
-export class Api {
+export class GitHubApi {
   constructor(
     private readonly auth: Auth,
     private readonly transport: Transport,
   ) {}
 
-  async call<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<T> {
+  async call<T>(repo: string, request: GitHubRequest<T>, signal?: AbortSignal): Promise<T> {
     return (await this.ask(repo, request, signal)).data;
   }
 
-  ask<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
-    return this.#send(repo, addressed(repo, request), signal);
+  ask<T>(repo: string, request: GitHubRequest<T>, signal?: AbortSignal): Promise<GitHubResponse<T>> {
+    return this.#send(repo, withRepo(repo, request), signal);
   }
 
   /** Every page. `reply` describes one item. */
-  list<T>(repo: string, request: Request<T>, signal: AbortSignal): Promise<T[]> {
+  list<T>(repo: string, request: GitHubRequest<T>, signal: AbortSignal): Promise<T[]> {
     return readAllPages((page) => this.page(repo, request, page, signal));
   }
 
   /** `reply` describes one item. A page that still matches the request's `etag` comes back empty. */
-  page<T>(repo: string, request: Request<T>, page: number, signal: AbortSignal): Promise<Reply<T[]>> {
+  page<T>(repo: string, request: GitHubRequest<T>, page: number, signal: AbortSignal): Promise<GitHubResponse<T[]>> {
     const params = { ...request.params, page, per_page: PAGE_SIZE };
     const reply = request.etag ? z.array(request.reply).default([]) : z.array(request.reply);
-    return this.#send<T[]>(repo, addressed(repo, { ...request, params, reply }), signal);
+    return this.#send<T[]>(repo, withRepo(repo, { ...request, params, reply }), signal);
   }
 
   /** GraphQL reports its failures under HTTP 200. What it does not find is null in the answer. */
@@ -55,7 +55,7 @@ export class Api {
       : new Error(message);
   }
 
-  async #send<T>(repo: string, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+  async #send<T>(repo: string, request: GitHubRequest<T>, signal?: AbortSignal): Promise<GitHubResponse<T>> {
     const credential = await this.auth.credentialFor(repo, signal);
     try {
       return await this.transport.send(credential, request, signal);
@@ -69,6 +69,6 @@ export class Api {
   }
 }
 
-function addressed<T>(repo: string, request: Request<T>): Request<T> {
+function withRepo<T>(repo: string, request: GitHubRequest<T>): GitHubRequest<T> {
   return { ...request, params: { ...splitRepo(repo), ...request.params } };
 }

@@ -1,7 +1,7 @@
-import type { Context } from "../context.js";
+import type { GitHubContext } from "../context.js";
 
 /** Far longer than any job is retried. */
-export const WRITE_MEMORY_MS = 30 * 24 * 3_600_000;
+export const WRITE_TTL_MS = 30 * 24 * 3_600_000;
 
 interface Creation {
   key: string;
@@ -11,7 +11,7 @@ interface Creation {
 }
 
 /** GitHub caps how much content an account creates, across all of our nodes. */
-export function takeWriteSlot({ shared, config }: Context): Promise<void> {
+export function takeWriteSlot({ shared, config }: GitHubContext): Promise<void> {
   return shared.takeSlot("GitHub writes", [
     { limit: config.writesPerMinute, perMs: 60_000 },
     { limit: config.writesPerHour, perMs: 3_600_000 },
@@ -19,7 +19,7 @@ export function takeWriteSlot({ shared, config }: Context): Promise<void> {
 }
 
 /** GitHub has no idempotency keys. It is asked first every time, since a restored Redis knows of no earlier try. */
-export function createOnce(context: Context, creation: Creation, signal: AbortSignal): Promise<void> {
+export function createOnce(context: GitHubContext, creation: Creation, signal: AbortSignal): Promise<void> {
   const { shared } = context;
   const { key } = creation;
   return shared.exclusively(key, signal, async () => {
@@ -28,6 +28,6 @@ export function createOnce(context: Context, creation: Creation, signal: AbortSi
       await takeWriteSlot(context);
       await creation.create();
     }
-    await shared.set(key, "done", WRITE_MEMORY_MS);
+    await shared.set(key, "done", WRITE_TTL_MS);
   });
 }

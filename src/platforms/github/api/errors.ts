@@ -9,7 +9,7 @@ import {
 import { untilTime } from "../../clock.js";
 
 /** GitHub understood the request and said no. */
-export class Refusal extends PermanentError {
+export class RejectedRequestError extends PermanentError {
   constructor(
     message: string,
     readonly status: number,
@@ -61,15 +61,15 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
   if (status === 409) return new Error(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
-  return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
+  return new RejectedRequestError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 
 /** Turns the given refusals into `null`, for callers to whom they are an answer. */
-export async function unlessRefused<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+export async function nullOnStatus<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof Refusal && statuses.includes(error.status)) return null;
+    if (error instanceof RejectedRequestError && statuses.includes(error.status)) return null;
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { SharedState } from "../../../store/shared-state.js";
 import type { TrackerClock } from "../../clock.js";
 import { splitRepo } from "../names.js";
-import type { Credential, Request } from "./transport.js";
+import type { Credential, GitHubRequest } from "./transport.js";
 
 /** A token this close to its expiry is replaced, so that a slow clone or push does not outlive it. */
 const TOKEN_MARGIN_MS = 15 * 60_000;
@@ -13,7 +13,7 @@ const credentialSchema = z.object({ token: z.string(), quota: z.string() });
 export class InstallationTokens {
   constructor(
     private readonly appId: number,
-    private readonly askAsApp: <T>(request: Request<T>) => Promise<T>,
+    private readonly requestAsApp: <T>(request: GitHubRequest<T>) => Promise<T>,
     private readonly shared: SharedState,
     private readonly clock: TrackerClock,
   ) {}
@@ -36,12 +36,12 @@ export class InstallationTokens {
   // The installation is looked up with each token, because reinstalling the App changes its id.
   async #mint(key: string, fullName: string): Promise<Credential> {
     const { owner, repo } = splitRepo(fullName);
-    const { id } = await this.askAsApp({
+    const { id } = await this.requestAsApp({
       route: "GET /repos/{owner}/{repo}/installation",
       params: { owner, repo },
       reply: z.object({ id: z.number() }),
     });
-    const { token, expires_at: expiry } = await this.askAsApp({
+    const { token, expires_at: expiry } = await this.requestAsApp({
       route: "POST /app/installations/{id}/access_tokens",
       params: { id, repositories: [repo] },
       reply: z.object({ token: z.string(), expires_at: z.iso.datetime({ offset: true }) }),

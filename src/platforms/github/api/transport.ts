@@ -5,7 +5,7 @@ import { formatDuration } from "../../../common/duration.js";
 import { OutageError, RateLimitError } from "../../../common/errors.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
-import { noteQuota } from "../../quota.js";
+import { recordQuota } from "../../quota.js";
 import { classify, dateOf, notModified } from "./errors.js";
 
 const API_VERSION = "2022-11-28";
@@ -16,7 +16,7 @@ export interface Credential {
   quota: string;
 }
 
-export interface Request<T> {
+export interface GitHubRequest<T> {
   /** As in GitHub's documentation: `GET /repos/{owner}/{repo}`. */
   route: string;
   params?: Record<string, unknown>;
@@ -27,7 +27,7 @@ export interface Request<T> {
   redirect?: "manual";
 }
 
-export interface Reply<T> {
+export interface GitHubResponse<T> {
   data: T;
   hasNextPage: boolean;
   etag: string | null;
@@ -64,7 +64,7 @@ export class Transport {
   }
 
   /** `signal` is left out of a request that several callers share. */
-  async send<T>(credential: Credential, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
+  async send<T>(credential: Credential, request: GitHubRequest<T>, signal?: AbortSignal): Promise<GitHubResponse<T>> {
     const { shared } = this.options;
     const limitKey = `github:limited-until:${credential.quota}`;
     const waitMs = Number(await shared.get(limitKey)) - Date.now();
@@ -83,9 +83,9 @@ export class Transport {
 
   async #exchange<T>(
     token: string,
-    { route, params, reply, etag, redirect }: Request<T>,
+    { route, params, reply, etag, redirect }: GitHubRequest<T>,
     signal?: AbortSignal,
-  ): Promise<Reply<T>> {
+  ): Promise<GitHubResponse<T>> {
     const { timeoutMs, log } = this.options;
     const { method, url } = this.#request.endpoint(route, { ...params, baseUrl: "" });
     const name = `${method} ${url}`;
@@ -123,7 +123,7 @@ export class Transport {
     const { headers, status } = response;
     // GraphQL has a quota of its own, of which little is used.
     if (headers["x-ratelimit-resource"] !== "graphql")
-      await noteQuota(this.options.shared, "github", {
+      await recordQuota(this.options.shared, "github", {
         remaining: headers["x-ratelimit-remaining"],
         limit: headers["x-ratelimit-limit"],
       });

@@ -1,30 +1,30 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
-import type { Context } from "../context.js";
-import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "../api/create-once.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
+import { nullOnStatus } from "../api/errors.js";
 import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
-import { accountSchema, addressOf } from "../names.js";
+import { userSchema, addressOf } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 import { showStateLabel } from "./state-labels.js";
 
 const commentSchema = z.object({
   id: z.number(),
   body: z.string().default(""),
-  user: accountSchema.nullable(),
+  user: userSchema.nullable(),
   created_at: timeSchema,
 });
-type Comment = z.infer<typeof commentSchema>;
+type GitHubComment = z.infer<typeof commentSchema>;
 
-export function listComments({ api }: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+export function listComments({ api }: GitHubContext, issue: Issue, signal: AbortSignal): Promise<GitHubComment[]> {
   const { repo, number } = addressOf(issue);
   const route = "GET /repos/{owner}/{repo}/issues/{number}/comments";
   return api.list(repo, { route, params: { number }, reply: commentSchema }, signal);
 }
 
 export function postComment(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   writeId: string,
   body: string,
@@ -43,7 +43,7 @@ export function postComment(
 }
 
 export function showStatus(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   writeId: string,
   { body, state }: { body: string; state: State },
@@ -58,15 +58,15 @@ export function showStatus(
     const stored = await shared.get(statusKey);
     const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
     // If this node froze meanwhile, another has posted the status that counts.
-    if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_MEMORY_MS);
+    if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_TTL_MS);
     await showStateLabel(context, issue, state, signal);
-    await shared.set(writeKey, "done", WRITE_MEMORY_MS);
+    await shared.set(writeKey, "done", WRITE_TTL_MS);
   });
 }
 
 /** Of two status comments, the one that gets the updates stays. */
 export function dropCopies(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   writeId: string,
   signal: AbortSignal,
@@ -81,7 +81,7 @@ export function dropCopies(
     const copies = [...idsWith(markerFor(writeId), ours).slice(1), ...statuses.filter((id) => id !== kept)];
     for (const id of copies) {
       const route = "DELETE /repos/{owner}/{repo}/issues/comments/{id}";
-      await unlessRefused(
+      await nullOnStatus(
         [404],
         api.call(addressOf(issue).repo, { route, params: { id }, reply: z.unknown() }, signal),
       );
@@ -95,7 +95,7 @@ function statusKeyOf(issue: Issue): string {
 
 /** Returns the id of the comment that now shows `body`. */
 async function placeStatus(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   storedId: string | null,
   body: string,
@@ -109,7 +109,7 @@ async function placeStatus(
 }
 
 async function findOurs(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   marker: string,
   signal: AbortSignal,
@@ -118,16 +118,16 @@ async function findOurs(
 }
 
 /** Anyone can type a marker, so the author must match too. */
-export async function listOurs(context: Context, issue: Issue, signal: AbortSignal): Promise<Comment[]> {
+export async function listOurs(context: GitHubContext, issue: Issue, signal: AbortSignal): Promise<GitHubComment[]> {
   const us = await context.auth.identity(signal);
   return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
 }
 
-function idsWith(marker: string, comments: Comment[]): string[] {
+function idsWith(marker: string, comments: GitHubComment[]): string[] {
   return comments.filter(({ body }) => markerOf(body) === marker).map(({ id }) => String(id));
 }
 
-async function create({ api }: Context, issue: Issue, body: string, signal: AbortSignal): Promise<string> {
+async function create({ api }: GitHubContext, issue: Issue, body: string, signal: AbortSignal): Promise<string> {
   const { repo, number } = addressOf(issue);
   const route = "POST /repos/{owner}/{repo}/issues/{number}/comments";
   const { id } = await api.call(repo, { route, params: { number, body }, reply: commentSchema }, signal);
@@ -136,7 +136,7 @@ async function create({ api }: Context, issue: Issue, body: string, signal: Abor
 
 /** Says whether the comment was still there. */
 async function edit(
-  { api }: Context,
+  { api }: GitHubContext,
   issue: Issue,
   id: string,
   body: string,
@@ -148,5 +148,5 @@ async function edit(
     { route, params: { id, body }, reply: commentSchema },
     signal,
   );
-  return (await unlessRefused([404], edited)) !== null;
+  return (await nullOnStatus([404], edited)) !== null;
 }

@@ -2,20 +2,20 @@ import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
 import type { IssueDraft } from "../../tracker.js";
-import type { Context } from "../context.js";
-import { createOnce, takeWriteSlot, WRITE_MEMORY_MS } from "../api/create-once.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
+import { nullOnStatus } from "../api/errors.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { markerFor, markerOf, withMarker } from "./marker.js";
 import { addressOf, repoAt, sameName } from "../names.js";
 import { issueOf } from "../webhooks/reduce.js";
-import { noteRead } from "./read.js";
+import { markRead } from "./read.js";
 
 /** How old a backup may be without an issue that was filed after it being filed again. */
 const LOOK_BACK_MS = 7 * 24 * 3_600_000;
 
-const noteSchema = z.union([issueSchema, z.object({ triedAt: z.number() })]);
+const filingRecordSchema = z.union([issueSchema, z.object({ triedAt: z.number() })]);
 
 const RELATIONS = {
   subIssue: { path: "sub_issues", field: "sub_issue_id", name: "sub-issues" },
@@ -23,9 +23,9 @@ const RELATIONS = {
 };
 type Relation = (typeof RELATIONS)[keyof typeof RELATIONS];
 
-export async function createIssue(context: Context, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
+export async function createIssue(context: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
   const issue = await fileOnce(context, draft, signal);
-  await noteRead(context, issue.id);
+  await markRead(context, issue.id);
   if (draft.parent) await relate(context, draft.parent, RELATIONS.subIssue, issue, signal);
   for (const blocker of draft.blockedBy ?? [])
     await relate(context, issue, RELATIONS.blocker, blocker, signal);
@@ -33,27 +33,27 @@ export async function createIssue(context: Context, draft: IssueDraft, signal: A
 }
 
 /** It looks first every time. A note made before sending tells a later try how far back. */
-function fileOnce(context: Context, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
+function fileOnce(context: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
   const { shared } = context;
   const key = `github:issue:${draft.key}`;
   return shared.exclusively(key, signal, async () => {
     const stored = await shared.get(key);
-    const note = stored === null ? null : noteSchema.parse(JSON.parse(stored));
-    if (note && "id" in note) return note;
-    const triedAt = note?.triedAt ?? (await context.clock.now());
+    const record = stored === null ? null : filingRecordSchema.parse(JSON.parse(stored));
+    if (record && "id" in record) return record;
+    const triedAt = record?.triedAt ?? (await context.clock.now());
     let filed = await findFiled(context, draft, triedAt, signal);
     if (!filed) {
       await takeWriteSlot(context);
-      await shared.set(key, JSON.stringify({ triedAt }), WRITE_MEMORY_MS);
+      await shared.set(key, JSON.stringify({ triedAt }), WRITE_TTL_MS);
       filed = await file(context, draft, signal);
     }
     const issue = issueOf(repoAt(filed.repository_url), filed);
-    await shared.set(key, JSON.stringify(issue), WRITE_MEMORY_MS);
+    await shared.set(key, JSON.stringify(issue), WRITE_TTL_MS);
     return issue;
   });
 }
 
-function file({ api, config }: Context, draft: IssueDraft, signal: AbortSignal): Promise<ListedIssue> {
+function file({ api, config }: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<ListedIssue> {
   const params = {
     title: draft.title,
     body: withMarker(draft.description, markerFor(draft.key)),
@@ -69,20 +69,20 @@ function file({ api, config }: Context, draft: IssueDraft, signal: AbortSignal):
 
 /** Anyone can type a marker, so the author must match too. */
 async function findFiled(
-  { api, auth }: Context,
+  { api, auth }: GitHubContext,
   draft: IssueDraft,
   triedAt: number,
   signal: AbortSignal,
 ): Promise<ListedIssue | null> {
   const us = await auth.identity(signal);
-  const place = { from: triedAt - LOOK_BACK_MS, seen: [], etag: null };
-  const { fresh } = await readFeed(api, draft.repo, ISSUES, place, signal);
+  const cursor = { from: triedAt - LOOK_BACK_MS, seen: [], etag: null };
+  const { fresh } = await readFeed(api, draft.repo, ISSUES, cursor, signal);
   const marker = markerFor(draft.key);
   return fresh.find(({ user, body }) => user && us.is(user) && markerOf(body ?? "") === marker) ?? null;
 }
 
 function relate(
-  context: Context,
+  context: GitHubContext,
   holder: Issue,
   { path, field, name }: Relation,
   other: Issue,
@@ -94,7 +94,7 @@ function relate(
   const reply = z.object({ id: z.number() });
 
   async function needed<T>(request: Promise<T>): Promise<T> {
-    const answer = await unlessRefused([404], request);
+    const answer = await nullOnStatus([404], request);
     if (answer !== null) return answer;
     throw new PermanentError(
       `GitHub could not link ${other.identifier} to ${holder.identifier}: one of them is gone, or this server has no ${name}. Upgrade the server, or do the work in one issue.`,

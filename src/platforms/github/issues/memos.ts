@@ -3,11 +3,11 @@ import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
 import { listOurs } from "./comments.js";
-import type { Context } from "../context.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { nullOnStatus } from "../api/errors.js";
 import { listedIssueSchema } from "../sweep/feeds.js";
 import { memoIn } from "./marker.js";
-import { accountSchema, repoAt } from "../names.js";
+import { userSchema, repoAt } from "../names.js";
 import { paginate } from "../api/paging.js";
 import { issueOf } from "../webhooks/reduce.js";
 
@@ -16,28 +16,28 @@ const MOST_PAGES = 30;
 
 const commentSchema = z.object({
   body: z.string().default(""),
-  user: accountSchema.nullable(),
+  user: userSchema.nullable(),
   issue_url: z.string(),
 });
 
 /** Each of the bot's comments on an issue hides a memo. */
-export function memosOn(context: Context): Memos {
+export function createMemos(context: GitHubContext): Memos {
   return {
     async of(issue, signal) {
-      const ours = (await unlessRefused([404, 410], listOurs(context, issue, signal))) ?? [];
+      const ours = (await nullOnStatus([404, 410], listOurs(context, issue, signal))) ?? [];
       return ours.flatMap(({ body }) => memoIn(body) ?? []).reduce<Memo | null>(newer, null);
     },
     async since(time, signal) {
       const found: FoundMemo[] = [];
       for (const repo of context.repoNames)
-        found.push(...((await unlessRefused([403, 404], search(context, repo, time, signal))) ?? []));
+        found.push(...((await nullOnStatus([403, 404], search(context, repo, time, signal))) ?? []));
       return found;
     },
   };
 }
 
 async function search(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   time: number | null,
   signal: AbortSignal,
@@ -59,14 +59,14 @@ async function search(
 }
 
 async function issueAt(
-  { api }: Context,
+  { api }: GitHubContext,
   repo: string,
   url: string,
   signal: AbortSignal,
 ): Promise<Issue | null> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}";
   const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
-  const found = await unlessRefused([404, 410], api.call(repo, request, signal));
+  const found = await nullOnStatus([404, 410], api.call(repo, request, signal));
   return found && issueOf(repoAt(found.repository_url), found);
 }
 

@@ -3,17 +3,17 @@ import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/mod
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts } from "../../tracker.js";
 import { listComments } from "./comments.js";
-import type { Context } from "../context.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { nullOnStatus } from "../api/errors.js";
 import { markerOf } from "./marker.js";
-import { type Account, accountSchema, addressOf, repoAt, sameName } from "../names.js";
+import { type GitHubUser, userSchema, addressOf, repoAt, sameName } from "../names.js";
 import { issueFieldsSchema, issueOf, textOf } from "../webhooks/reduce.js";
 import { triageOf } from "./triage.js";
 
 const fetchedIssueSchema = issueFieldsSchema.extend({
   state: z.string(),
-  user: accountSchema.nullable(),
-  assignees: z.array(accountSchema).nullish(),
+  user: userSchema.nullable(),
+  assignees: z.array(userSchema).nullish(),
   labels: z.array(z.object({ name: z.string() })),
   comments: z.number(),
   // A server that knows no dependencies leaves it out.
@@ -21,12 +21,12 @@ const fetchedIssueSchema = issueFieldsSchema.extend({
 });
 const blockerSchema = z.object({ number: z.number(), state: z.string(), repository_url: z.string() });
 
-const READ_MEMORY_MS = 90 * 24 * 3_600_000;
+const READ_TTL_MS = 90 * 24 * 3_600_000;
 
-type WriterCheck = (account: Account) => Promise<boolean>;
+type WriterCheck = (account: GitHubUser) => Promise<boolean>;
 
 export function hasWriteAccess(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   login: string,
   signal: AbortSignal,
@@ -36,7 +36,7 @@ export function hasWriteAccess(
 
 /** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
 export async function canWrite(
-  { api }: Context,
+  { api }: GitHubContext,
   repo: string,
   login: string,
   signal: AbortSignal,
@@ -46,17 +46,17 @@ export async function canWrite(
     params: { login },
     reply: z.object({ permission: z.string() }),
   };
-  const access = await unlessRefused([404], api.call(repo, request, signal));
+  const access = await nullOnStatus([404], api.call(repo, request, signal));
   return access?.permission === "write" || access?.permission === "admin";
 }
 
 /** Every round begins with a read. Nothing on the issue itself shows that a mention dispatched it. */
-export async function wasRead({ shared }: Context, issueId: string): Promise<boolean> {
+export async function wasRead({ shared }: GitHubContext, issueId: string): Promise<boolean> {
   return (await shared.get(readKey(issueId))) !== null;
 }
 
-export function noteRead({ shared }: Context, issueId: string): Promise<void> {
-  return shared.set(readKey(issueId), "yes", READ_MEMORY_MS);
+export function markRead({ shared }: GitHubContext, issueId: string): Promise<void> {
+  return shared.set(readKey(issueId), "yes", READ_TTL_MS);
 }
 
 function readKey(issueId: string): string {
@@ -64,14 +64,14 @@ function readKey(issueId: string): string {
 }
 
 export async function readIssue(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   trusted: IssueText | null,
   signal: AbortSignal,
 ): Promise<IssueFacts> {
   const { api, auth, config, repoNames } = context;
   // Noted first, so that whatever this read misses is swept.
-  await noteRead(context, issue.id);
+  await markRead(context, issue.id);
   const { repo, number } = addressOf(issue);
   const repos = repoNames.filter((name) => sameName(name, repo));
   const request = {
@@ -79,7 +79,7 @@ export async function readIssue(
     params: { number },
     reply: fetchedIssueSchema,
   };
-  const fetched = await unlessRefused([410], api.call(repo, request, signal));
+  const fetched = await nullOnStatus([410], api.call(repo, request, signal));
 
   // It was deleted, or transferred and we were redirected to its successor.
   if (!fetched || String(fetched.id) !== issue.id) {
@@ -117,10 +117,10 @@ export async function readIssue(
   };
 }
 
-async function readBlockers({ api }: Context, issue: Issue, signal: AbortSignal): Promise<string[]> {
+async function readBlockers({ api }: GitHubContext, issue: Issue, signal: AbortSignal): Promise<string[]> {
   const { repo, number } = addressOf(issue);
   const route = "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by";
-  const blockers = await unlessRefused(
+  const blockers = await nullOnStatus(
     [404, 410],
     api.list(repo, { route, params: { number }, reply: blockerSchema }, signal),
   );
@@ -133,7 +133,7 @@ async function readBlockers({ api }: Context, issue: Issue, signal: AbortSignal)
 async function chooseText(
   current: IssueText,
   trusted: IssueText | null,
-  author: Account | null,
+  author: GitHubUser | null,
   isWriter: WriterCheck,
 ): Promise<IssueText> {
   if (!trusted || (current.title === trusted.title && current.description === trusted.description))
@@ -142,7 +142,7 @@ async function chooseText(
 }
 
 async function readComments(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   isWriter: WriterCheck,
   signal: AbortSignal,
@@ -161,7 +161,7 @@ async function readComments(
 }
 
 /** Its answers last for one read only, so access that was taken away is never honoured later. */
-function checkEachOnce(context: Context, issue: Issue, signal: AbortSignal): WriterCheck {
+function checkEachOnce(context: GitHubContext, issue: Issue, signal: AbortSignal): WriterCheck {
   const answers = new Map<number, boolean>();
   return async ({ id, login, type }) => {
     if (type === "Bot") return false;

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
-import type { Context } from "../context.js";
-import { WRITE_MEMORY_MS } from "../api/create-once.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { WRITE_TTL_MS } from "../api/create-once.js";
+import { nullOnStatus } from "../api/errors.js";
 import { addressOf, isStateLabel, sameName, stateLabelOf } from "../names.js";
 
 const LABELS = "/repos/{owner}/{repo}/issues/{number}/labels";
 
 /** The label only repeats the status, so a failure is logged, and the next status tries again. */
 export async function showStateLabel(
-  context: Context,
+  context: GitHubContext,
   issue: Issue,
   state: State,
   signal: AbortSignal,
@@ -18,10 +18,10 @@ export async function showStateLabel(
   const { config, shared, log } = context;
   const key = `github:state-label:${issue.id}`;
   if (!config.stateLabels || (await shared.get(key)) === state) return;
-  await shared.set(key, "changing", WRITE_MEMORY_MS);
+  await shared.set(key, "changing", WRITE_TTL_MS);
   try {
     await relabel(context, issue, stateLabelOf(state), signal);
-    await shared.set(key, state, WRITE_MEMORY_MS);
+    await shared.set(key, state, WRITE_TTL_MS);
   } catch (error) {
     signal.throwIfAborted();
     log.warn({ err: error, issue: issue.identifier }, "could not set the state label");
@@ -29,7 +29,7 @@ export async function showStateLabel(
 }
 
 /** One by one, since replacing the whole set could undo what a person did meanwhile. */
-async function relabel({ api }: Context, issue: Issue, wanted: string, signal: AbortSignal): Promise<void> {
+async function relabel({ api }: GitHubContext, issue: Issue, wanted: string, signal: AbortSignal): Promise<void> {
   const { repo, number } = addressOf(issue);
   const reply = z.array(z.object({ name: z.string() }));
   const labels = await api.call(
@@ -40,6 +40,6 @@ async function relabel({ api }: Context, issue: Issue, wanted: string, signal: A
   for (const { name } of labels) {
     if (!isStateLabel(name) || sameName(name, wanted)) continue;
     const request = { route: `DELETE ${LABELS}/{name}`, params: { number, name }, reply: z.unknown() };
-    await unlessRefused([404], api.call(repo, request, signal));
+    await nullOnStatus([404], api.call(repo, request, signal));
   }
 }

@@ -1,9 +1,9 @@
-import type { Triage } from "../../tracker.js";
+import type { IssueTriage } from "../../tracker.js";
 
 const PRIORITY = "(?:priority|prio|p)";
 
 /** Most urgent first. `high` and `low` alone could be about anything, such as effort or risk. */
-const SCALE: [Triage["urgency"], RegExp][] = [
+const SCALE: [IssueTriage["urgency"], RegExp][] = [
   ["urgent", /^(?:urgent|critical|blocker)$/],
   ["urgent", level("0", "urgent|critical|critical urgent|blocker|highest")],
   ["high", level("1", "high|important|important soon")],
@@ -11,7 +11,7 @@ const SCALE: [Triage["urgency"], RegExp][] = [
 ];
 
 /** A GitHub issue has no priority or estimate of its own, so its urgency is read from its labels. */
-export function triageOf(labels: string[]): Triage {
+export function triageOf(labels: string[]): IssueTriage {
   const names = labels.map(wordsOf);
   const [urgency] = SCALE.find(([, pattern]) => names.some((name) => pattern.test(name))) ?? ["normal"];
   return { labels, estimate: null, urgency };

@@ -1,5 +1,5 @@
 import type { Issue } from "../../../dispatch/model/issue.js";
-import type { Context } from "../context.js";
+import type { GitHubContext } from "../context.js";
 import { readWhole } from "../../bodies.js";
 import { download } from "../api/download.js";
 import { addressOf, sameName } from "../names.js";
@@ -28,7 +28,7 @@ export function uploadHostOf(url: URL, apiUrl: string, repo: string): "site" | "
 }
 
 export async function fetchUpload(
-  { auth, config }: Context,
+  { auth, config }: GitHubContext,
   issue: Issue,
   link: string,
   maxBytes: number,

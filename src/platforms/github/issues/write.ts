@@ -2,16 +2,16 @@ import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { postComment, showStatus } from "./comments.js";
-import type { Context } from "../context.js";
-import { takeWriteSlot, WRITE_MEMORY_MS } from "../api/create-once.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
+import { nullOnStatus } from "../api/errors.js";
 import { withMemo } from "./marker.js";
 import { addressOf } from "../names.js";
 
 const GONE = [404, 410];
 
-export async function carryOut(
-  context: Context,
+export async function applyWrite(
+  context: GitHubContext,
   issue: Issue,
   id: string,
   write: TrackerWrite,
@@ -25,7 +25,7 @@ export async function carryOut(
     case "reaction":
       return react(context, issue, write.comment, signal);
     case "work-merged":
-      return complete(context, issue, id, signal);
+      return closeAsCompleted(context, issue, id, signal);
     // GitHub has no sessions and no workflow states.
     case "refusal":
     case "work-started":
@@ -34,16 +34,16 @@ export async function carryOut(
 }
 
 /** GitHub keeps one reaction of a kind for each account, so a repeat does nothing. */
-async function react(context: Context, issue: Issue, id: string, signal: AbortSignal): Promise<void> {
+async function react(context: GitHubContext, issue: Issue, id: string, signal: AbortSignal): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/issues/comments/{id}/reactions";
   const request = { route, params: { id, content: "eyes" }, reply: z.unknown() };
   await takeWriteSlot(context);
-  await unlessRefused(GONE, context.api.call(addressOf(issue).repo, request, signal));
+  await nullOnStatus(GONE, context.api.call(addressOf(issue).repo, request, signal));
 }
 
 /** GitHub closes the issue by itself only for a merge into the default branch. */
-async function complete(
-  { api, shared }: Context,
+async function closeAsCompleted(
+  { api, shared }: GitHubContext,
   issue: Issue,
   writeId: string,
   signal: AbortSignal,
@@ -53,7 +53,7 @@ async function complete(
   const { repo, number } = addressOf(issue);
   const path = "/repos/{owner}/{repo}/issues/{number}";
   const reply = z.object({ id: z.number(), state: z.string() });
-  const found = await unlessRefused(
+  const found = await nullOnStatus(
     GONE,
     api.call(repo, { route: `GET ${path}`, params: { number }, reply }, signal),
   );
@@ -61,5 +61,5 @@ async function complete(
     const params = { number, state: "closed", state_reason: "completed" };
     await api.call(repo, { route: `PATCH ${path}`, params, reply }, signal);
   }
-  await shared.set(key, "done", WRITE_MEMORY_MS);
+  await shared.set(key, "done", WRITE_TTL_MS);
 }

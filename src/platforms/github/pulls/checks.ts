@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../code-host.js";
-import type { Context } from "../context.js";
+import type { GitHubContext } from "../context.js";
 import { download, readEnd } from "../api/download.js";
-import { unlessRefused } from "../api/errors.js";
+import { nullOnStatus } from "../api/errors.js";
 import { isFailure, STATUS_CONTEXT } from "../names.js";
-import { recallList } from "../api/conditional-reads.js";
+import { listWithEtag } from "../api/conditional-reads.js";
 
 /** The permission was not granted, or the thing is gone. */
-const OUT_OF_REACH = [403, 404, 410, 422];
+const UNAVAILABLE = [403, 404, 410, 422];
 const LOG_STAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm;
 
 const runSchema = z.object({
@@ -30,7 +30,7 @@ const statusesSchema = z.object({
 
 /** Check runs and commit statuses are separate systems. Both lists hold only the latest result under each name. */
 export async function failedChecks(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   ref: string,
   signal: AbortSignal,
@@ -41,7 +41,7 @@ export async function failedChecks(
     itemsOf: (page: Page) => Item[],
   ): Promise<Item[]> {
     const request = { route: `GET /repos/{owner}/{repo}/commits/{ref}/${what}`, params: { ref }, reply };
-    return (await unlessRefused(OUT_OF_REACH, recallList(context, repo, request, itemsOf, signal))) ?? [];
+    return (await nullOnStatus(UNAVAILABLE, listWithEtag(context, repo, request, itemsOf, signal))) ?? [];
   }
 
   const runs = await list("check-runs", runsSchema, (page) => page.check_runs);
@@ -63,22 +63,22 @@ export async function failedChecks(
 
 /** An Actions job has the id of its check run. */
 async function readJobLog(
-  { api, config }: Context,
+  { api, config }: GitHubContext,
   repo: string,
   id: number,
   signal: AbortSignal,
 ): Promise<string | null> {
   const route = "GET /repos/{owner}/{repo}/actions/jobs/{id}/logs";
   const request = { route, params: { id }, reply: z.unknown(), redirect: "manual" } as const;
-  const location = (await unlessRefused(OUT_OF_REACH, api.ask(repo, request, signal)))?.location;
+  const location = (await nullOnStatus(UNAVAILABLE, api.ask(repo, request, signal)))?.location;
   if (!location) return null;
-  const body = await unlessRefused(OUT_OF_REACH, download(new URL(location, config.apiUrl), null, signal));
+  const body = await nullOnStatus(UNAVAILABLE, download(new URL(location, config.apiUrl), null, signal));
   return body && ((await readEnd(body))?.replaceAll(LOG_STAMP, "") ?? null);
 }
 
-async function readOutput({ api }: Context, repo: string, id: number, signal: AbortSignal): Promise<string> {
+async function readOutput({ api }: GitHubContext, repo: string, id: number, signal: AbortSignal): Promise<string> {
   const request = { route: "GET /repos/{owner}/{repo}/check-runs/{id}", params: { id }, reply: outputSchema };
   const { title, summary, text } =
-    (await unlessRefused(OUT_OF_REACH, api.call(repo, request, signal)))?.output ?? {};
+    (await nullOnStatus(UNAVAILABLE, api.call(repo, request, signal)))?.output ?? {};
   return [title, summary, text].filter(Boolean).join("\n\n");
 }

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
 import { failedChecks } from "./checks.js";
-import type { Context } from "../context.js";
+import type { GitHubContext } from "../context.js";
 import { createOnce } from "../api/create-once.js";
 import { cachedLookup } from "../api/cached-lookup.js";
 import { clip, STATUS_CONTEXT } from "../names.js";
 import { ensurePull } from "./ensure.js";
-import { recall } from "../api/conditional-reads.js";
+import { readWithEtag } from "../api/conditional-reads.js";
 import { readReviews } from "./reviews.js";
 
-const LOCATION_MEMORY_MS = 10 * 60_000;
+const LOCATION_TTL_MS = 10 * 60_000;
 const LONGEST_STATUS_DESCRIPTION = 140;
 
 const repoSchema = z.object({ clone_url: z.string(), html_url: z.string() });
@@ -27,11 +27,11 @@ const statusSchema = z.object({
   target_url: z.string().nullable(),
 });
 
-export function createCodeHost(context: Context): CodeHost {
+export function createCodeHost(context: GitHubContext): CodeHost {
   const locate = cachedLookup<HostedRepo>(async (repo) => {
     const found = await context.api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
     return { cloneUrl: found.clone_url, webUrl: found.html_url };
-  }, LOCATION_MEMORY_MS);
+  }, LOCATION_TTL_MS);
   return {
     locate: (repo, signal) => locate(repo.toLowerCase(), signal),
     async defaultBranch(repo, signal) {
@@ -52,13 +52,13 @@ export function createCodeHost(context: Context): CodeHost {
 }
 
 async function readPull(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   number: number,
   signal: AbortSignal,
 ): Promise<PullRequestFacts> {
   const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-  const pull = await recall(context, repo, { route, params: { number }, reply: pullStateSchema }, signal);
+  const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullStateSchema }, signal);
   return {
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
@@ -68,7 +68,7 @@ async function readPull(
 }
 
 function markAudited(
-  context: Context,
+  context: GitHubContext,
   {
     repo,
     commit,

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { PullRequestDraft } from "../../code-host.js";
-import type { Context } from "../context.js";
+import type { GitHubContext } from "../context.js";
 import { takeWriteSlot } from "../api/create-once.js";
-import { Refusal } from "../api/errors.js";
+import { RejectedRequestError } from "../api/errors.js";
 import { clip, splitRepo } from "../names.js";
 
 const LONGEST_TITLE = 256;
-const CHOICE_MEMORY_MS = 365 * 24 * 3_600_000;
+const APPLIED_STATE_TTL_MS = 365 * 24 * 3_600_000;
 const NO_DRAFTS = /draft pull requests are not supported/i;
 
 const pullSchema = z.object({
@@ -23,25 +23,25 @@ const pullSchema = z.object({
 type Pull = z.infer<typeof pullSchema>;
 
 /** What we last chose for a branch's pull request. Where it now differs, a person has chosen. */
-const choicesSchema = z.object({ title: z.string(), unpassed: z.boolean(), drafted: z.boolean() });
-type Choices = z.infer<typeof choicesSchema>;
+const appliedStateSchema = z.object({ title: z.string(), unpassed: z.boolean(), drafted: z.boolean() });
+type AppliedPullState = z.infer<typeof appliedStateSchema>;
 
 export async function ensurePull(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   wanted: PullRequestDraft,
   signal: AbortSignal,
 ): Promise<string> {
   const draft = { ...wanted, title: clip(wanted.title, LONGEST_TITLE), unpassed: wanted.unpassed ?? false };
-  const upkeep = new PullUpkeep(context, repo, draft, signal);
-  return (await upkeep.update()) ?? upkeep.open();
+  const writer = new PullRequestWriter(context, repo, draft, signal);
+  return (await writer.update()) ?? writer.open();
 }
 
-class PullUpkeep {
+class PullRequestWriter {
   readonly #key: string;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: GitHubContext,
     private readonly repo: string,
     private readonly draft: Required<PullRequestDraft>,
     private readonly signal: AbortSignal,
@@ -64,15 +64,15 @@ class PullUpkeep {
     // One that we opened just before a crash may have been closed since. It is still the only one.
     if (!pull) return own[0] && (await context.shared.get(this.#key)) !== null ? own[0].html_url : null;
 
-    const ours = await this.#choices(pull);
-    const turned = ours.unpassed !== unpassed;
-    const retitled = turned && [ours.title, title].includes(pull.title);
+    const ours = await this.#lastApplied(pull);
+    const passChanged = ours.unpassed !== unpassed;
+    const retitled = passChanged && [ours.title, title].includes(pull.title);
     if (retitled || (pull.body ?? "") !== body) {
       const route = "PATCH /repos/{owner}/{repo}/pulls/{number}";
       const change = { number: pull.number, body, ...(retitled && { title }) };
       await context.api.call(repo, { route, params: change, reply: pullSchema }, signal);
     }
-    if (turned) await this.#turn(pull, { ...ours, title: retitled ? title : ours.title });
+    if (passChanged) await this.#updateDraftState(pull, { ...ours, title: retitled ? title : ours.title });
     return pull.html_url;
   }
 
@@ -80,13 +80,13 @@ class PullUpkeep {
     const { context, repo, signal } = this;
     const { branch, base, title, body, unpassed } = this.draft;
     await takeWriteSlot(context);
-    await this.#note({ title, unpassed, drafted: asDraft });
+    await this.#save({ title, unpassed, drafted: asDraft });
     try {
       const params = { head: branch, base, title, body, draft: asDraft };
       const route = "POST /repos/{owner}/{repo}/pulls";
       return (await context.api.call(repo, { route, params, reply: pullSchema }, signal)).html_url;
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RejectedRequestError)) throw error;
       if (asDraft && NO_DRAFTS.test(error.message)) return this.open(false);
       if (!error.message.includes("A pull request already exists")) throw error;
       const url = await this.update();
@@ -95,16 +95,16 @@ class PullUpkeep {
     }
   }
 
-  async #turn(pull: Pull, ours: Choices): Promise<void> {
+  async #updateDraftState(pull: Pull, ours: AppliedPullState): Promise<void> {
     const { unpassed } = this.draft;
     const drafted = unpassed && (ours.drafted || !pull.draft);
     if (drafted && !pull.draft) {
       // Noted first, or a try after a lost reply would take the draft for a person's.
-      await this.#note({ ...ours, drafted });
+      await this.#save({ ...ours, drafted });
       await this.#mutate("convertPullRequestToDraft", pull);
     }
     if (!unpassed && ours.drafted && pull.draft) await this.#mutate("markPullRequestReadyForReview", pull);
-    await this.#note({ title: ours.title, unpassed, drafted });
+    await this.#save({ title: ours.title, unpassed, drafted });
   }
 
   /** REST cannot change whether a pull request is a draft. */
@@ -118,9 +118,9 @@ class PullUpkeep {
   }
 
   /** Without a note, a title is taken for ours if the new one only puts something before it. */
-  async #choices(pull: Pull): Promise<Choices> {
+  async #lastApplied(pull: Pull): Promise<AppliedPullState> {
     const stored = await this.context.shared.get(this.#key);
-    if (stored !== null) return choicesSchema.parse(JSON.parse(stored));
+    if (stored !== null) return appliedStateSchema.parse(JSON.parse(stored));
     return {
       title: this.draft.title.endsWith(pull.title) ? pull.title : "",
       unpassed: false,
@@ -128,7 +128,7 @@ class PullUpkeep {
     };
   }
 
-  #note(choices: Choices): Promise<void> {
-    return this.context.shared.set(this.#key, JSON.stringify(choices), CHOICE_MEMORY_MS);
+  #save(applied: AppliedPullState): Promise<void> {
+    return this.context.shared.set(this.#key, JSON.stringify(applied), APPLIED_STATE_TTL_MS);
   }
 }

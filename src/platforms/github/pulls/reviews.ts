@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { Review } from "../../code-host.js";
-import type { Context } from "../context.js";
-import { accountSchema, personOf } from "../names.js";
+import type { GitHubContext } from "../context.js";
+import { userSchema, personOf } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 import { canWrite } from "../issues/read.js";
-import { recallList } from "../api/conditional-reads.js";
+import { listWithEtag } from "../api/conditional-reads.js";
 
-const ACCESS_MEMORY_MS = 10 * 60_000;
+const ACCESS_TTL_MS = 10 * 60_000;
 
 const reviewSchema = z.object({
   id: z.number(),
-  user: accountSchema.nullable(),
+  user: userSchema.nullable(),
   state: z.string(),
   body: z.string().nullable(),
   submitted_at: timeSchema.nullish(),
@@ -24,14 +24,14 @@ const inlineSchema = z.object({
 });
 
 export async function readReviews(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   number: number,
   signal: AbortSignal,
 ): Promise<Review[]> {
   function list<T>(what: string, item: z.ZodType<T>): Promise<T[]> {
     const route = `GET /repos/{owner}/{repo}/pulls/{number}/${what}`;
-    return recallList(
+    return listWithEtag(
       context,
       repo,
       { route, params: { number }, reply: z.array(item) },
@@ -41,18 +41,18 @@ export async function readReviews(
   }
 
   const oldestFirst = await list("reviews", reviewSchema);
-  const standing: Omit<Review, "comments">[] = [];
+  const active: Omit<Review, "comments">[] = [];
   for (const [index, { id, user, state, body, submitted_at: time }] of oldestFirst.entries()) {
     if (state !== "CHANGES_REQUESTED" || user?.type !== "User" || !time) continue;
     const takenBack = oldestFirst
       .slice(index)
       .some((later) => later.user?.id === user.id && later.state === "APPROVED");
     if (!takenBack && (await isReviewer(context, repo, user.login, signal)))
-      standing.push({ id: String(id), by: personOf(user), at: Date.parse(time), body: body ?? "" });
+      active.push({ id: String(id), by: personOf(user), at: Date.parse(time), body: body ?? "" });
   }
 
-  const inline = standing.length > 0 ? await list("comments", inlineSchema) : [];
-  return standing.map((review) => ({
+  const inline = active.length > 0 ? await list("comments", inlineSchema) : [];
+  return active.map((review) => ({
     ...review,
     comments: inline
       .filter((comment) => String(comment.pull_request_review_id) === review.id)
@@ -62,7 +62,7 @@ export async function readReviews(
 
 /** Remembered, because every sweep meets the same reviews again. */
 async function isReviewer(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   login: string,
   signal: AbortSignal,
@@ -71,6 +71,6 @@ async function isReviewer(
   const known = await context.shared.get(key);
   if (known !== null) return known === "true";
   const allowed = await canWrite(context, repo, login, signal);
-  await context.shared.set(key, String(allowed), ACCESS_MEMORY_MS);
+  await context.shared.set(key, String(allowed), ACCESS_TTL_MS);
   return allowed;
 }

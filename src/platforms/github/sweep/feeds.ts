@@ -1,14 +1,14 @@
 import { z } from "zod";
-import type { Feed } from "./read-feed.js";
-import { accountSchema } from "../names.js";
+import type { RepoFeed } from "./read-feed.js";
+import { userSchema } from "../names.js";
 import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
 
 export const listedIssueSchema = issueFieldsSchema.extend({
   repository_url: z.string(),
   state: z.string(),
-  user: accountSchema.nullable(),
-  assignees: z.array(accountSchema).nullish(),
+  user: userSchema.nullable(),
+  assignees: z.array(userSchema).nullish(),
   labels: z.array(z.object({ name: z.string() })),
   created_at: timeSchema,
   pull_request: z.object({}).nullish(),
@@ -21,9 +21,9 @@ const eventSchema = z.object({
   created_at: timeSchema,
   /** As it is now, not as it was at the event. */
   issue: listedIssueSchema.nullish(),
-  actor: accountSchema.nullish(),
-  assigner: accountSchema.nullish(),
-  assignee: accountSchema.nullish(),
+  actor: userSchema.nullish(),
+  assigner: userSchema.nullish(),
+  assignee: userSchema.nullish(),
   label: z.object({ name: z.string() }).nullish(),
 });
 export type ListedEvent = z.infer<typeof eventSchema>;
@@ -31,7 +31,7 @@ export type ListedEvent = z.infer<typeof eventSchema>;
 const commentSchema = z.object({
   id: z.number(),
   body: z.string().default(""),
-  user: accountSchema.nullable(),
+  user: userSchema.nullable(),
   created_at: timeSchema,
   issue_url: z.string(),
 });
@@ -47,7 +47,7 @@ export type ListedPull = z.infer<typeof pullSchema>;
 
 // None of these takes `since`: an ETag holds only while the URL stays the same.
 
-export const ISSUES: Feed<ListedIssue> = {
+export const ISSUES: RepoFeed<ListedIssue> = {
   route: "GET /repos/{owner}/{repo}/issues",
   params: { state: "all", sort: "created", direction: "desc" },
   item: listedIssueSchema,
@@ -55,7 +55,7 @@ export const ISSUES: Feed<ListedIssue> = {
   timeOf: (issue) => issue.created_at,
 };
 
-export const EVENTS: Feed<ListedEvent> = {
+export const EVENTS: RepoFeed<ListedEvent> = {
   route: "GET /repos/{owner}/{repo}/issues/events",
   params: {},
   item: eventSchema,
@@ -63,7 +63,7 @@ export const EVENTS: Feed<ListedEvent> = {
   timeOf: (event) => event.created_at,
 };
 
-export const COMMENTS: Feed<ListedComment> = {
+export const COMMENTS: RepoFeed<ListedComment> = {
   route: "GET /repos/{owner}/{repo}/issues/comments",
   params: { sort: "created", direction: "desc" },
   item: commentSchema,
@@ -71,7 +71,7 @@ export const COMMENTS: Feed<ListedComment> = {
   timeOf: (comment) => comment.created_at,
 };
 
-export const CLOSED_PULLS: Feed<ListedPull> = {
+export const CLOSED_PULLS: RepoFeed<ListedPull> = {
   route: "GET /repos/{owner}/{repo}/pulls",
   params: { state: "closed", sort: "updated", direction: "desc" },
   item: pullSchema,

@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { Collect } from "../../tracker.js";
-import type { Context } from "../context.js";
-import { placeSchema, readFeed } from "./read-feed.js";
+import type { GitHubContext } from "../context.js";
+import { feedCursorSchema, readFeed } from "./read-feed.js";
 import { CLOSED_PULLS, COMMENTS, EVENTS, ISSUES } from "./feeds.js";
-import { Findings } from "./missed-webhooks.js";
+import { MissedWebhooks } from "./missed-webhooks.js";
 
 /** A repo that has not been swept for this long starts afresh. */
-const CURSOR_MEMORY_MS = 30 * 24 * 3_600_000;
+const CURSOR_TTL_MS = 30 * 24 * 3_600_000;
 
 const cursorSchema = z.object({
-  issues: placeSchema,
-  events: placeSchema,
-  comments: placeSchema,
-  pulls: placeSchema,
+  issues: feedCursorSchema,
+  events: feedCursorSchema,
+  comments: feedCursorSchema,
+  pulls: feedCursorSchema,
 });
 type Cursor = z.infer<typeof cursorSchema>;
 
-export async function sweep(context: Context, collect: Collect, signal: AbortSignal): Promise<void> {
+export async function sweep(context: GitHubContext, collect: Collect, signal: AbortSignal): Promise<void> {
   const failures: unknown[] = [];
   for (const repo of context.repoNames) {
     const key = `github:sweep:${repo.toLowerCase()}`;
@@ -33,14 +33,14 @@ export async function sweep(context: Context, collect: Collect, signal: AbortSig
 }
 
 async function sweepRepo(
-  context: Context,
+  context: GitHubContext,
   repo: string,
   key: string,
   collect: Collect,
   signal: AbortSignal,
 ): Promise<void> {
   const { api, auth, shared } = context;
-  const save = (next: Cursor): Promise<void> => shared.set(key, JSON.stringify(next), CURSOR_MEMORY_MS);
+  const save = (next: Cursor): Promise<void> => shared.set(key, JSON.stringify(next), CURSOR_TTL_MS);
   const stored = await shared.get(key);
   const cursor = stored === null ? null : cursorSchema.parse(JSON.parse(stored));
   // Should the first sweep fail, the next must still find what has happened since.
@@ -51,17 +51,17 @@ async function sweepRepo(
   const comments = await readFeed(api, repo, COMMENTS, cursor?.comments ?? null, signal);
   const pulls = await readFeed(api, repo, CLOSED_PULLS, cursor?.pulls ?? null, signal);
 
-  const findings = new Findings(context, repo, await auth.identity(signal), signal);
-  await findings.addOpenings(issues.fresh);
-  findings.addEvents(events.fresh);
-  await findings.addComments(comments.fresh);
-  findings.addPulls(pulls.fresh);
-  for (const found of findings.oldestFirst()) await collect(found.key, found.notice);
-  await save({ issues: issues.place, events: events.place, comments: comments.place, pulls: pulls.place });
+  const missed = new MissedWebhooks(context, repo, await auth.identity(signal), signal);
+  await missed.addOpenings(issues.fresh);
+  missed.addEvents(events.fresh);
+  await missed.addComments(comments.fresh);
+  missed.addPulls(pulls.fresh);
+  for (const found of missed.oldestFirst()) await collect(found.key, found.payload);
+  await save({ issues: issues.cursor, events: events.cursor, comments: comments.cursor, pulls: pulls.cursor });
 }
 
 function cursorAt(now: number): Cursor {
   // GitHub's stamps have whole seconds.
-  const place = { from: now - (now % 1000), seen: [], etag: null };
-  return { issues: place, events: place, comments: place, pulls: place };
+  const start = { from: now - (now % 1000), seen: [], etag: null };
+  return { issues: start, events: start, comments: start, pulls: start };
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
-import type { Context } from "../context.js";
-import { type Account, addressOf, splitRepo } from "../names.js";
+import type { GitHubContext } from "../context.js";
+import { type GitHubUser, addressOf, splitRepo } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 import { hasWriteAccess } from "../issues/read.js";
 
@@ -33,18 +33,18 @@ const CHANGED = "The issue was edited after the request, and its author lacks wr
  * A webhook carries the text that its sender saw. The sweep reads it later, when the issue's author may have
  * changed it. A request is then refused. A comment may be a `stop` or an answer, so it counts without the text.
  */
-export async function vetLaterText(
-  context: Context,
-  gesture: Extract<TrackerEvent, { kind: "request" | "comment" }>,
-  author: Account | null,
+export async function checkLaterEdits(
+  context: GitHubContext,
+  event: Extract<TrackerEvent, { kind: "request" | "comment" }>,
+  author: GitHubUser | null,
   signal: AbortSignal,
 ): Promise<TrackerEvent | Ignored> {
-  const { issue, by, at } = gesture;
-  if (author && String(author.id) === by.id) return gesture;
-  if (!(await wasEditedSince(context, issue, at, signal))) return gesture;
-  if (author?.type === "User" && (await hasWriteAccess(context, issue, author.login, signal))) return gesture;
+  const { issue, by, at } = event;
+  if (author && String(author.id) === by.id) return event;
+  if (!(await wasEditedSince(context, issue, at, signal))) return event;
+  if (author?.type === "User" && (await hasWriteAccess(context, issue, author.login, signal))) return event;
 
-  if (gesture.kind === "request") {
+  if (event.kind === "request") {
     const detail = `${CHANGED} Read it, then ask again.`;
     return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail };
   }
@@ -53,12 +53,12 @@ export async function vetLaterText(
     title: issue.identifier,
     description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,
   };
-  return { ...gesture, issue: { ...issue, title: text.title }, text };
+  return { ...event, issue: { ...issue, title: text.title }, text };
 }
 
 /** An edit in the very second of the request may have followed it. */
 async function wasEditedSince(
-  { api }: Context,
+  { api }: GitHubContext,
   issue: Issue,
   at: number,
   signal: AbortSignal,

@@ -1,7 +1,7 @@
 import { instructionIn, mentions } from "../../addressing.js";
 import type { Identity } from "../api/auth.js";
-import type { Context } from "../context.js";
-import { unlessRefused } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { nullOnStatus } from "../api/errors.js";
 import {
   CLOSED_PULLS,
   type ListedComment,
@@ -11,30 +11,30 @@ import {
   type ListedPull,
 } from "./feeds.js";
 import { markerOf } from "../issues/marker.js";
-import { type Account, repoAt, sameName } from "../names.js";
+import { type GitHubUser, repoAt, sameName } from "../names.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { reducePull } from "../webhooks/reduce-pulls.js";
 import { wasRead } from "../issues/read.js";
 import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
 
-interface Finding {
+interface MissedWebhook {
   key: string;
   at: number;
-  notice: WebhookPayload;
+  payload: WebhookPayload;
 }
 
 /** Turns what one sweep of a repo has listed into the notices that its webhooks would have given. */
-export class Findings {
-  readonly #found: Finding[] = [];
+export class MissedWebhooks {
+  readonly #found: MissedWebhook[] = [];
 
   constructor(
-    private readonly context: Context,
+    private readonly context: GitHubContext,
     private readonly repo: string,
     private readonly us: Identity,
     private readonly signal: AbortSignal,
   ) {}
 
-  oldestFirst(): Finding[] {
+  oldestFirst(): MissedWebhook[] {
     return this.#found.toSorted((a, b) => a.at - b.at);
   }
 
@@ -65,8 +65,8 @@ export class Findings {
     }
     const counted = new Set(latest.values());
     for (const event of events) {
-      const notice = counted.has(event) && this.#ifStanding(event);
-      if (notice) this.#add(`event:${event.id}`, notice);
+      const payload = counted.has(event) && this.#ifStillInEffect(event);
+      if (payload) this.#add(`event:${event.id}`, payload);
     }
   }
 
@@ -80,26 +80,26 @@ export class Findings {
       const instructs = await instructionIn(body, this.us.botNames, false);
       if (!instructs && (issue.pull_request || !(await this.#concernsUs(issue)))) continue;
       const comment = { id: String(id), body };
-      const notice = { ...commonOf(issue, time, user), comment };
+      const payload = { ...commonOf(issue, time, user), comment };
       this.#add(
         commentKey(comment.id),
         issue.pull_request
-          ? { action: "commented-on-pull", ...notice }
-          : { action: "commented", ...notice, ...laterText(issue) },
+          ? { action: "commented-on-pull", ...payload }
+          : { action: "commented", ...payload, ...laterText(issue) },
       );
     }
   }
 
   addPulls(pulls: ListedPull[]): void {
     for (const pull of pulls) {
-      const notice = reducePull(pull);
+      const payload = reducePull(pull);
       const at = Date.parse(pull.closed_at ?? pull.updated_at);
-      if (notice) this.#found.push({ key: `pull:${CLOSED_PULLS.idOf(pull)}`, at, notice });
+      if (payload) this.#found.push({ key: `pull:${CLOSED_PULLS.idOf(pull)}`, at, payload });
     }
   }
 
-  #add(key: string, notice: IssuePayload): void {
-    this.#found.push({ key, at: notice.at, notice });
+  #add(key: string, payload: IssuePayload): void {
+    this.#found.push({ key, at: payload.at, payload });
   }
 
   #subjectOf({ event, assignee, label }: ListedEvent): "assignment" | "label" | "state" | null {
@@ -108,7 +108,7 @@ export class Findings {
     return event === "closed" ? "state" : null;
   }
 
-  #ifStanding(event: ListedEvent): IssuePayload | null {
+  #ifStillInEffect(event: ListedEvent): IssuePayload | null {
     const { event: action, issue, assignee, label } = event;
     if (!issue || issue.pull_request) return null;
     // The `actor` of an assignment may be the assignee.
@@ -146,14 +146,14 @@ export class Findings {
   #fetchIssue(url: string): Promise<ListedIssue | null> {
     const route = "GET /repos/{owner}/{repo}/issues/{number}";
     const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
-    return unlessRefused([404, 410], this.context.api.call(this.repo, request, this.signal));
+    return nullOnStatus([404, 410], this.context.api.call(this.repo, request, this.signal));
   }
 }
 
 function commonOf(
   issue: ListedIssue,
   time: string,
-  sender: Account | null,
+  sender: GitHubUser | null,
 ): Pick<IssuePayload, "issue" | "at" | "sender"> {
   return { issue: issueOf(repoAt(issue.repository_url), issue), at: Date.parse(time), sender };
 }

@@ -1,21 +1,21 @@
 import { z } from "zod";
-import type { Api } from "../api/client.js";
+import type { GitHubApi } from "../api/client.js";
 import { paginate } from "../api/paging.js";
 
 /** How late an item may appear in its list and still be found. */
 const OVERLAP_MS = 60_000;
 
-export const placeSchema = z.object({
+export const feedCursorSchema = z.object({
   /** Epoch milliseconds on GitHub's clock. Nothing older is looked at. */
   from: z.number(),
   /** The items from then on that were dealt with. */
   seen: z.array(z.string()),
   etag: z.string().nullable(),
 });
-export type Place = z.infer<typeof placeSchema>;
+export type FeedCursor = z.infer<typeof feedCursorSchema>;
 
 /** One of a repo's lists, in an order that puts the newest first. */
-export interface Feed<T> {
+export interface RepoFeed<T> {
   route: string;
   params: Record<string, string>;
   item: z.ZodType<T>;
@@ -23,28 +23,28 @@ export interface Feed<T> {
   timeOf(item: T): string;
 }
 
-export interface Reading<T> {
+export interface FeedUpdate<T> {
   /** Oldest first. */
   fresh: T[];
-  place: Place;
+  cursor: FeedCursor;
 }
 
 /** Without a `place`, nothing is fresh, and the reading only marks where the feed stands. */
 export async function readFeed<T>(
-  api: Api,
+  api: GitHubApi,
   repo: string,
-  feed: Feed<T>,
-  place: Place | null,
+  feed: RepoFeed<T>,
+  cursor: FeedCursor | null,
   signal: AbortSignal,
-): Promise<Reading<T>> {
+): Promise<FeedUpdate<T>> {
   const request = { route: feed.route, params: feed.params, reply: feed.item };
   const isSince = (time: number, item: T): boolean => Date.parse(feed.timeOf(item)) >= time;
 
-  const first = await api.page(repo, { ...request, etag: place?.etag }, 1, signal);
+  const first = await api.page(repo, { ...request, etag: cursor?.etag }, 1, signal);
   const { etag, answeredAt, unchanged } = first;
-  if (place && unchanged) return { fresh: [], place };
+  if (cursor && unchanged) return { fresh: [], cursor };
 
-  const from = place?.from ?? answeredAt;
+  const from = cursor?.from ?? answeredAt;
   // By id, since a new item pushes an older one onto the next page.
   const items = new Map<string, T>();
   const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page, signal)));
@@ -54,12 +54,12 @@ export async function readFeed<T>(
     if (oldest === undefined || !isSince(from, oldest)) break;
   }
 
-  const known = new Set(place?.seen ?? items.keys());
+  const known = new Set(cursor?.seen ?? items.keys());
   const nextFrom = Math.max(from, answeredAt - OVERLAP_MS);
   const oldestFirst = [...items].toReversed();
   const seen = oldestFirst.filter(([, item]) => isSince(nextFrom, item)).map(([id]) => id);
   return {
     fresh: oldestFirst.filter(([id]) => !known.has(id)).map(([, item]) => item),
-    place: { from: nextFrom, seen, etag },
+    cursor: { from: nextFrom, seen, etag },
   };
 }

@@ -8,8 +8,8 @@ import type { IssuePayload } from "./payload.js";
 /** The account that GitHub shows in place of a deleted or unknown one. */
 const GHOST = "ghost";
 
-export function interpret(notice: IssuePayload, us: Identity, label: string): TrackerEvent | Ignored {
-  const { issue, at } = notice;
+export function interpret(payload: IssuePayload, us: Identity, label: string): TrackerEvent | Ignored {
+  const { issue, at } = payload;
   const { botNames } = us;
 
   function ignored(reason: Ignored["reason"], detail: string): Ignored {
@@ -22,12 +22,12 @@ export function interpret(notice: IssuePayload, us: Identity, label: string): Tr
   }
 
   // A token's own user is a person like any other: what we write with it is known by its marker.
-  function ifByPerson(gesture: (by: Person) => TrackerEvent): TrackerEvent | Ignored {
-    const { sender } = notice;
+  function ifByPerson(toEvent: (by: Person) => TrackerEvent): TrackerEvent | Ignored {
+    const { sender } = payload;
     if (!sender || sameName(GHOST, sender.login))
       return ignored("unknown_sender", "GitHub did not say who did this.");
     const { login, type } = sender;
-    if (type !== "Bot") return gesture(personOf(sender));
+    if (type !== "Bot") return toEvent(personOf(sender));
     if (us.is(sender)) return ignored("own_write", "The App did this itself.");
     return ignored("other_bot", `${login} is a bot.`);
   }
@@ -41,35 +41,35 @@ export function interpret(notice: IssuePayload, us: Identity, label: string): Tr
     return ignored("not_for_the_bot", `The label is "${name}", and the bot's is "${label}".`);
   }
 
-  switch (notice.action) {
+  switch (payload.action) {
     case "assigned":
-      if (!sameName(notice.name, us.assignee)) return otherAssignee(notice.name);
+      if (!sameName(payload.name, us.assignee)) return otherAssignee(payload.name);
       return ifByPerson((by) => ({
         kind: "request",
         trigger: "assignment",
         issue,
         at,
         by,
-        text: notice.text,
+        text: payload.text,
       }));
     case "labeled":
-      if (!sameName(notice.name, label)) return otherLabel(notice.name);
-      return ifByPerson((by) => ({ kind: "request", trigger: "label", issue, at, by, text: notice.text }));
+      if (!sameName(payload.name, label)) return otherLabel(payload.name);
+      return ifByPerson((by) => ({ kind: "request", trigger: "label", issue, at, by, text: payload.text }));
     case "opened":
-      return ifByPerson((by) => ({ kind: "opening", issue, at, by, botNames, text: notice.text }));
+      return ifByPerson((by) => ({ kind: "opening", issue, at, by, botNames, text: payload.text }));
     case "edited":
-      return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: editedPart(notice) }));
+      return ifByPerson((by) => ({ kind: "edit", issue, at, by, text: editedPart(payload) }));
     case "commented":
     case "commented-on-pull":
       return ifByPerson((by) => {
-        const remark = { ...notice.comment, author: by.name };
-        const place = notice.action === "commented" ? { text: notice.text } : { onPullRequest: true };
-        return { kind: "comment", issue, at, by, remark, botNames, addressed: false, ...place };
+        const remark = { ...payload.comment, author: by.name };
+        const location = payload.action === "commented" ? { text: payload.text } : { onPullRequest: true };
+        return { kind: "comment", issue, at, by, remark, botNames, addressed: false, ...location };
       });
     case "unassigned":
-      return sameName(notice.name, us.assignee) ? withdrawal("unassigned") : otherAssignee(notice.name);
+      return sameName(payload.name, us.assignee) ? withdrawal("unassigned") : otherAssignee(payload.name);
     case "unlabeled":
-      return sameName(notice.name, label) ? withdrawal("unlabelled") : otherLabel(notice.name);
+      return sameName(payload.name, label) ? withdrawal("unlabelled") : otherLabel(payload.name);
     case "closed":
       return withdrawal("closed");
     case "echoed":

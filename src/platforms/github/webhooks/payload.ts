@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { issueSchema, issueTextSchema } from "../../../dispatch/model/issue.js";
-import { accountSchema } from "../names.js";
+import { userSchema } from "../names.js";
 
-const common = z.object({ issue: issueSchema, at: z.number(), sender: accountSchema.nullable() });
+const common = z.object({ issue: issueSchema, at: z.number(), sender: userSchema.nullable() });
 const comment = z.object({ id: z.string(), body: z.string() });
 const withText = common.extend({
   text: issueTextSchema,
   /** Set by the sweep, whose `text` may be newer than the event. */
-  readLater: z.object({ author: accountSchema.nullable() }).optional(),
+  readLater: z.object({ author: userSchema.nullable() }).optional(),
 });
 
 /** What is kept of a webhook between `receive` and `interpret`. */
@@ -21,7 +21,7 @@ export const webhookPayloadSchema = z.discriminatedUnion("action", [
   common.extend({ action: z.literal("commented-on-pull"), comment }),
   /** `echoed` is a comment or an issue of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
-  z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: accountSchema.nullish() }),
+  z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: userSchema.nullish() }),
 ]);
 export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
 export type IssuePayload = Exclude<WebhookPayload, { action: "pull" }>;

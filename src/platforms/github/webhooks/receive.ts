@@ -19,16 +19,16 @@ export async function receive(
   if (!isSet(key)) return { kind: "malformed", problem: "The X-GitHub-Delivery header is missing." };
 
   const isForm = FORM.test(headers["content-type"] ?? "");
-  const payload = parseJson(isForm ? (new URLSearchParams(text).get("payload") ?? "") : text);
-  if (payload === undefined) {
+  const json = parseJson(isForm ? (new URLSearchParams(text).get("payload") ?? "") : text);
+  if (json === undefined) {
     return {
       kind: "malformed",
       problem: "The body is neither JSON nor a form with JSON in its payload field.",
     };
   }
-  const notice = reduce(event, payload);
-  if (!notice) return { kind: "of-no-interest", event };
-  return { kind: "notice", key: "comment" in notice ? commentKey(notice.comment.id) : key, notice };
+  const payload = reduce(event, json);
+  if (!payload) return { kind: "of-no-interest", event };
+  return { kind: "notice", key: "comment" in payload ? commentKey(payload.comment.id) : key, notice: payload };
 }
 
 function isSet(header: string | string[] | undefined): header is string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { accountSchema, isFailure, STATUS_CONTEXT } from "../names.js";
+import { userSchema, isFailure, STATUS_CONTEXT } from "../names.js";
 import type { WebhookPayload } from "./payload.js";
 
 const OUR_BRANCHES = "countersign/";
@@ -14,7 +14,7 @@ export const pullFieldsSchema = z.object({
 const pullEventSchema = z.object({
   action: z.string(),
   pull_request: pullFieldsSchema,
-  sender: accountSchema.nullish(),
+  sender: userSchema.nullish(),
 });
 
 const retargetSchema = z.object({ changes: z.object({ base: z.object({}) }) });
@@ -34,7 +34,7 @@ const statusSchema = inRepo.extend({
 });
 
 /** The notice for a webhook that may change what one of our pull requests needs. */
-export function reducePullNews(event: string, json: unknown): WebhookPayload | null {
+export function reducePullWebhook(event: string, json: unknown): WebhookPayload | null {
   switch (event) {
     case "pull_request":
       return reducePullEvent(json, [
@@ -70,10 +70,10 @@ export function reducePull({
 }
 
 function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | null {
-  const payload = pullEventSchema.safeParse(json).data;
-  if (!payload || !actions.includes(payload.action)) return null;
-  const notice = reducePull(payload.pull_request);
-  return notice && payload.action === "synchronize" ? { ...notice, pusher: payload.sender } : notice;
+  const parsed = pullEventSchema.safeParse(json).data;
+  if (!parsed || !actions.includes(parsed.action)) return null;
+  const reduced = reducePull(parsed.pull_request);
+  return reduced && parsed.action === "synchronize" ? { ...reduced, pusher: parsed.sender } : reduced;
 }
 
 /** Any other branch may be a base. A push to one of ours comes as `synchronize`. */
@@ -85,9 +85,9 @@ function reducePush(json: unknown): WebhookPayload | null {
 }
 
 function reduceCheckRun(json: unknown): WebhookPayload | null {
-  const payload = checkRunSchema.safeParse(json).data;
-  if (payload?.action !== "completed" || !isFailure(payload.check_run.conclusion)) return null;
-  return onBranches(payload, [payload.check_run.check_suite.head_branch ?? ""].filter(isOurs));
+  const parsed = checkRunSchema.safeParse(json).data;
+  if (parsed?.action !== "completed" || !isFailure(parsed.check_run.conclusion)) return null;
+  return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurs));
 }
 
 function reduceStatus(json: unknown): WebhookPayload | null {

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { onlyEdited } from "../../edits.js";
 import { markerOf, withoutMarker } from "../issues/marker.js";
-import { accountSchema, isStateLabel } from "../names.js";
-import { reducePullNews } from "./reduce-pulls.js";
+import { userSchema, isStateLabel } from "../names.js";
+import { reducePullWebhook } from "./reduce-pulls.js";
 import type { IssuePayload, WebhookPayload } from "./payload.js";
 
 export const timeSchema = z.iso.datetime({ offset: true });
@@ -18,18 +18,18 @@ export const issueFieldsSchema = z.object({
 });
 type IssueFields = z.infer<typeof issueFieldsSchema>;
 
-const payloadSchema = z.object({
+const bodySchema = z.object({
   action: z.string(),
   // A pull request is an issue with a `pull_request`.
   issue: issueFieldsSchema.extend({ updated_at: timeSchema, pull_request: z.object({}).nullish() }),
   repository: z.object({ full_name: z.string() }),
-  sender: accountSchema.nullish(),
+  sender: userSchema.nullish(),
   assignee: z.object({ login: z.string() }).nullish(),
   label: z.object({ name: z.string() }).nullish(),
   changes: z.object({ title: z.unknown().optional(), body: z.unknown().optional() }).nullish(),
   comment: z.object({ id: z.number(), body: z.string(), created_at: timeSchema }).nullish(),
 });
-type Payload = z.infer<typeof payloadSchema>;
+type WebhookBody = z.infer<typeof bodySchema>;
 
 export function issueOf(repo: string, { id, number, title, html_url: url }: IssueFields): Issue {
   return { tracker: "github", id: String(id), identifier: `${repo}#${number}`, title, url };
@@ -41,16 +41,16 @@ export function textOf({ title, body }: IssueFields): IssueText {
 
 /** The notice that a webhook amounts to, or `null` if it is not one that we use. */
 export function reduce(event: string, json: unknown): WebhookPayload | null {
-  if (event !== "issues" && event !== "issue_comment") return reducePullNews(event, json);
-  const payload = payloadSchema.safeParse(json).data;
-  if (!payload) return null;
-  return event === "issues" ? reduceIssueEvent(payload) : reduceCommentEvent(payload);
+  if (event !== "issues" && event !== "issue_comment") return reducePullWebhook(event, json);
+  const webhook = bodySchema.safeParse(json).data;
+  if (!webhook) return null;
+  return event === "issues" ? reduceIssueEvent(webhook) : reduceCommentEvent(webhook);
 }
 
-function reduceIssueEvent(payload: Payload): WebhookPayload | null {
-  const { action, issue, assignee, label, changes } = payload;
+function reduceIssueEvent(webhook: WebhookBody): WebhookPayload | null {
+  const { action, issue, assignee, label, changes } = webhook;
   if (issue.pull_request || (label && isStateLabel(label.name))) return null;
-  const common = commonOf(payload, issue.updated_at);
+  const common = commonOf(webhook, issue.updated_at);
   const text = textOf(issue);
   switch (action) {
     case "opened":
@@ -77,10 +77,10 @@ function reduceIssueEvent(payload: Payload): WebhookPayload | null {
   }
 }
 
-function reduceCommentEvent(payload: Payload): WebhookPayload | null {
-  const { action, issue, comment } = payload;
+function reduceCommentEvent(webhook: WebhookBody): WebhookPayload | null {
+  const { action, issue, comment } = webhook;
   if (action !== "created" || !comment) return null;
-  const common = commonOf(payload, comment.created_at);
+  const common = commonOf(webhook, comment.created_at);
   const { id, body } = comment;
   if (markerOf(body) !== null) return { action: "echoed", ...common };
   const said = { ...common, comment: { id: String(id), body } };
@@ -90,7 +90,7 @@ function reduceCommentEvent(payload: Payload): WebhookPayload | null {
 }
 
 function commonOf(
-  { repository, issue, sender }: Payload,
+  { repository, issue, sender }: WebhookBody,
   time: string,
 ): Pick<IssuePayload, "issue" | "at" | "sender"> {
   return { issue: issueOf(repository.full_name, issue), at: Date.parse(time), sender: sender ?? null };

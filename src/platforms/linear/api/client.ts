@@ -5,17 +5,17 @@ import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../.
 import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
-import { noteQuota } from "../../quota.js";
+import { recordQuota } from "../../quota.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./errors.js";
-import type { Operation } from "./operation.js";
+import type { GraphqlOperation } from "./operation.js";
 import { createTokenSource } from "./tokens.js";
 
 const TIMEOUT_MS = 20_000;
 const LIMITED_UNTIL = "linear:limited-until";
 
-type Variables = Record<string, unknown>;
-export type Api = <T>(operation: Operation<T>, variables: Variables, signal: AbortSignal) => Promise<T>;
+type QueryVariables = Record<string, unknown>;
+export type LinearApi = <T>(operation: GraphqlOperation<T>, variables: QueryVariables, signal: AbortSignal) => Promise<T>;
 
 interface ApiOptions {
   config: LinearConfig;
@@ -26,12 +26,12 @@ interface ApiOptions {
 }
 
 /** The one way out to Linear's GraphQL API: authenticated, timed out, classified, and silent while rate-limited. */
-export function createApi(options: ApiOptions): Api {
+export function createApi(options: ApiOptions): LinearApi {
   const { config, shared, log, clock = new TrackerClock("linear", shared), timeoutMs = TIMEOUT_MS } = options;
   const { apiUrl, apiKey, oauth } = config;
   checkApiUrl(apiUrl);
 
-  function using(kind: "apiKey" | "accessToken", credential: string): Api {
+  function using(kind: "apiKey" | "accessToken", credential: string): LinearApi {
     return async (operation, variables, signal) => {
       const sentAt = performance.now();
       // The SDK takes a signal for each client, not for each request.
@@ -48,7 +48,7 @@ export function createApi(options: ApiOptions): Api {
       const [remaining, limit] = ["remaining", "limit"].map((part) =>
         headers?.get(`x-ratelimit-requests-${part}`),
       );
-      await noteQuota(shared, "linear", { remaining, limit });
+      await recordQuota(shared, "linear", { remaining, limit });
       const result = operation.result.safeParse(data);
       if (result.success) return result.data;
       throw new Error(
@@ -57,7 +57,7 @@ export function createApi(options: ApiOptions): Api {
     };
   }
 
-  function authenticated(): Api {
+  function authenticated(): LinearApi {
     if (apiKey) return using("apiKey", apiKey);
     if (!oauth) throw new SetupError("Linear needs credentials. Set linear.apiKey or linear.oauth.");
     const tokens = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
@@ -75,7 +75,7 @@ export function createApi(options: ApiOptions): Api {
   return respectingRateLimit(authenticated(), shared, log);
 }
 
-function respectingRateLimit(api: Api, shared: SharedState, log: Logger): Api {
+function respectingRateLimit(api: LinearApi, shared: SharedState, log: Logger): LinearApi {
   return async (operation, variables, signal) => {
     const waitMs = Number(await shared.get(LIMITED_UNTIL)) - Date.now();
     if (waitMs > 0) throw rateLimitError(waitMs);

@@ -13,7 +13,7 @@ const LONGEST_MESSAGE = 300;
 const DEFAULT_WAIT_MS = 60_000;
 const SHORTEST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 3_600_000;
-const PASSING_TYPES = ["internal error", "network error", "lock timeout"];
+const TRANSIENT_TYPES = ["internal error", "network error", "lock timeout"];
 const PERMANENT_TYPES = [
   "forbidden",
   "feature not accessible",
@@ -66,14 +66,14 @@ export function classify(error: unknown, operation: string, credential: string):
   }
   const said = scrub(extensions.userPresentableMessage ?? message, credential);
   const description = `Linear answered ${operation} with HTTP ${status}${said && `: ${said}`}`;
-  if (status >= 500 || PASSING_TYPES.includes(extensions.type)) return new OutageError(description, "Linear");
+  if (status >= 500 || TRANSIENT_TYPES.includes(extensions.type)) return new OutageError(description, "Linear");
   if (/entity not found/i.test(message)) return new NotFoundError(description);
   if (extensions.type === "invalid input") return new InputError(description);
-  const permanent = isRefusal(status) || extensions.userError || PERMANENT_TYPES.includes(extensions.type);
+  const permanent = isClientError(status) || extensions.userError || PERMANENT_TYPES.includes(extensions.type);
   return permanent ? new PermanentError(description) : new Error(description);
 }
 
-export function isRefusal(status: number): boolean {
+export function isClientError(status: number): boolean {
   return status >= 400 && status < 500 && status !== 408;
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export interface Operation<T> {
+export interface GraphqlOperation<T> {
   name: string;
   query: string;
   result: z.ZodType<T>;
@@ -9,7 +9,7 @@ export interface Operation<T> {
 export function operation<Shape extends z.ZodRawShape>(
   query: string,
   shape: Shape,
-): Operation<z.infer<z.ZodObject<Shape>>> {
+): GraphqlOperation<z.infer<z.ZodObject<Shape>>> {
   return { name: /^\w+ (\w+)/.exec(query)?.[1] ?? "a request", query, result: z.object(shape) };
 }
 

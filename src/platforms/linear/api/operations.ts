@@ -21,20 +21,20 @@ export type User = z.infer<typeof user>;
 
 const COMMENT = `id body createdAt user { ${USER} }`;
 const comment = id.extend({ body: z.string(), createdAt: timeSchema, user: user.nullable() });
-export type Comment = z.infer<typeof comment>;
+export type LinearComment = z.infer<typeof comment>;
 
-const STANDING = "archivedAt trashed state { id type }";
-const standing = z.object({
+const ISSUE_STATE = "archivedAt trashed state { id type }";
+const issueState = z.object({
   archivedAt: z.string().nullable(),
   trashed: z.boolean().nullable(),
   state: id.extend({ type: z.string() }),
 });
 
-const PROGRESS = `${STANDING} team { states(first: 100) { nodes { id name type position } } }`;
-const progress = standing.extend({
+const ISSUE_WORKFLOW = `${ISSUE_STATE} team { states(first: 100) { nodes { id name type position } } }`;
+const issueWorkflow = issueState.extend({
   team: z.object({ states: listOf(id.extend({ name: z.string(), type: z.string(), position: z.number() })) }),
 });
-export type Progress = z.infer<typeof progress>;
+export type IssueWorkflow = z.infer<typeof issueWorkflow>;
 
 export const readViewer = operation(`query ReadViewer { viewer { ${USER} } }`, { viewer: user });
 
@@ -51,18 +51,18 @@ export const readActivity = operation(`query ReadActivity($id: String!) { agentA
 export const readIssue = operation(
   `query ReadIssue($id: String!, $after: String) {
     issue(id: $id) {
-      id identifier title description url priority estimate ${STANDING}
+      id identifier title description url priority estimate ${ISSUE_STATE}
       assignee { id }
       delegate { id }
       team { key name }
       project { id name }
       labels(first: 100) { nodes { name } }
-      inverseRelations(first: 100) { nodes { type issue { identifier ${STANDING} } } }
+      inverseRelations(first: 100) { nodes { type issue { identifier ${ISSUE_STATE} } } }
       comments(first: 100, after: $after) { nodes { ${COMMENT} } ${PAGE_INFO} }
     }
   }`,
   {
-    issue: standing.extend({
+    issue: issueState.extend({
       id: z.string(),
       identifier: z.string(),
       title: z.string(),
@@ -76,7 +76,7 @@ export const readIssue = operation(
       project: id.extend({ name: z.string() }).nullable(),
       labels: listOf(z.object({ name: z.string() })),
       inverseRelations: listOf(
-        z.object({ type: z.string(), issue: standing.extend({ identifier: z.string() }) }),
+        z.object({ type: z.string(), issue: issueState.extend({ identifier: z.string() }) }),
       ),
       comments: pageOf(comment),
     }),
@@ -100,8 +100,8 @@ export const readDelegations = operation(
   },
 );
 
-export const readProgress = operation(`query ReadProgress($id: String!) { issue(id: $id) { ${PROGRESS} } }`, {
-  issue: progress,
+export const readIssueWorkflow = operation(`query ReadProgress($id: String!) { issue(id: $id) { ${ISSUE_WORKFLOW} } }`, {
+  issue: issueWorkflow,
 });
 
 export const moveIssue = operation(
@@ -136,10 +136,10 @@ export const attachLink = operation(
   `mutation AttachLink($issueId: String!, $url: String!, $title: String!) {
     attachmentCreate(input: { issueId: $issueId, url: $url, title: $title }) {
       success
-      attachment { issue { ${PROGRESS} } }
+      attachment { issue { ${ISSUE_WORKFLOW} } }
     }
   }`,
-  { attachmentCreate: succeeded.extend({ attachment: z.object({ issue: progress }) }) },
+  { attachmentCreate: succeeded.extend({ attachment: z.object({ issue: issueWorkflow }) }) },
 );
 
 export const createActivity = operation(

@@ -5,7 +5,7 @@ import { CredentialsError, OutageError } from "../../../common/errors.js";
 import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { withDeadline } from "./deadline.js";
-import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./errors.js";
+import { isClientError, networkProblem, rateLimitError, waitAfter } from "./errors.js";
 import { parseJson } from "../../bodies.js";
 
 // Asking for other scopes revokes the app's existing tokens.
@@ -68,7 +68,7 @@ async function requestGrant(
 
   if (status === 429 || (status !== 200 && body.includes("RATELIMITED")))
     throw rateLimitError(waitAfter(headers));
-  if (isRefusal(status)) {
+  if (isClientError(status)) {
     throw new CredentialsError(
       `Linear refused an access token with HTTP ${status}. ` +
         "Check linear.oauth.clientId and clientSecret, and that the app has client credentials switched on.",

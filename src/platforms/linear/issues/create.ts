@@ -4,10 +4,10 @@ import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { blockIssue, fileIssue, readFiled, readRelation } from "./operations.js";
 import { ownId } from "../api/ids.js";
-import { type Filing, placeFor } from "./placement.js";
+import { type FilingContext, placementFor } from "./placement.js";
 import { issueOf } from "../webhooks/reduce.js";
 
-export async function createIssue(filing: Filing, draft: IssueDraft): Promise<Issue> {
+export async function createIssue(filing: FilingContext, draft: IssueDraft): Promise<Issue> {
   const { api, signal } = filing;
   const id = ownId("issue", draft.key);
   const { issue } = (await unlessMissing(api(readFiled, { id }, signal))) ?? (await file(filing, id, draft));
@@ -22,12 +22,12 @@ export async function createIssue(filing: Filing, draft: IssueDraft): Promise<Is
 }
 
 async function file(
-  filing: Filing,
+  filing: FilingContext,
   id: string,
   draft: IssueDraft,
 ): Promise<{ issue: Omit<Issue, "tracker"> }> {
   const { api, signal } = filing;
-  const { team, project, labels } = await placeFor(filing, draft);
+  const { team, project, labels } = await placementFor(filing, draft);
   const input = {
     id,
     title: draft.title,

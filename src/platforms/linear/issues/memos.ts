@@ -9,7 +9,7 @@ import type { Memo } from "../../../dispatch/model/memo.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { operation, succeeded } from "../api/operation.js";
 import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
 
@@ -47,17 +47,17 @@ const listMemos = operation(
 );
 
 export interface LinearMemos extends Memos {
-  keep(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
+  save(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
 }
 
-interface Parts {
-  api: Api;
+interface MemoDeps {
+  api: LinearApi;
   config: LinearConfig;
   shared: SharedState;
   log: Logger;
 }
 
-export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
+export function createMemos({ api, config, shared, log }: MemoDeps): LinearMemos {
   /** A guest can change any attachment, so a memo counts only if it is signed with the bot's credential. */
   function signatureOf(text: string): string {
     return createHmac("sha256", config.apiKey ?? config.oauth?.clientSecret ?? "")
@@ -86,7 +86,7 @@ export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
       const changed = time && { updatedAt: { gte: new Date(time).toISOString() } };
       return list({ title: { eq: TITLE }, ...changed }, 100, signal);
     },
-    async keep(issue, memo, signal) {
+    async save(issue, memo, signal) {
       const key = `linear:memo:${issue.id}`;
       if (Number(await shared.get(key)) >= memo.revision) return;
       const text = encodeMemo(memo);

@@ -17,7 +17,7 @@ export const readFiled = operation(
   },
 );
 
-export const readPlace = operation(
+export const readPlacement = operation(
   `query ReadPlace($id: String!) {
     issue(id: $id) { team { ${TEAM} } project { id name } labels(first: 100) { nodes { id name } } }
   }`,

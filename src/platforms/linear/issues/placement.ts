@@ -2,32 +2,32 @@ import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { IssueDraft } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import {
   findLabels,
   findProjects,
   findTeams,
   type Named,
-  readPlace,
+  readPlacement,
   type Team,
 } from "./operations.js";
 import { routeIssue } from "./routing.js";
 
-export interface Filing {
-  api: Api;
+export interface FilingContext {
+  api: LinearApi;
   repos: Record<string, RepoConfig>;
   signal: AbortSignal;
 }
 
-interface Place {
+interface IssuePlacement {
   team: Team;
   project: Named | null;
   labels: Named[];
 }
 
 /** Where a new issue must stand to lead to its repo: beside its parent, or else on the repo's own route. */
-export async function placeFor(filing: Filing, draft: IssueDraft): Promise<Place> {
-  const parent = draft.parent && (await parentsPlace(filing, draft.parent.id));
+export async function placementFor(filing: FilingContext, draft: IssueDraft): Promise<IssuePlacement> {
+  const parent = draft.parent && (await parentPlacement(filing, draft.parent.id));
   for await (const place of candidates(filing, draft.repo, parent)) {
     const { team, project } = place;
     const labels = [...place.labels];
@@ -44,15 +44,15 @@ export async function placeFor(filing: Filing, draft: IssueDraft): Promise<Place
   );
 }
 
-async function parentsPlace({ api, repos, signal }: Filing, id: string): Promise<Place> {
-  const { issue } = await api(readPlace, { id }, signal);
+async function parentPlacement({ api, repos, signal }: FilingContext, id: string): Promise<IssuePlacement> {
+  const { issue } = await api(readPlacement, { id }, signal);
   const routes = ({ name }: Named): boolean =>
     routeIssue(repos, { labels: [name], projects: [], teams: [] }).length > 0;
   return { ...issue, labels: issue.labels.nodes.filter(routes) };
 }
 
 /** The plainest first, so that an issue gets no project or label that it does not need. */
-async function* candidates(filing: Filing, repo: string, parent: Place | undefined): AsyncGenerator<Place> {
+async function* candidates(filing: FilingContext, repo: string, parent: IssuePlacement | undefined): AsyncGenerator<IssuePlacement> {
   const { api, repos, signal } = filing;
   if (parent) yield parent;
   const route = repos[repo]?.linear;
@@ -81,7 +81,7 @@ async function* candidates(filing: Filing, repo: string, parent: Place | undefin
   }
 }
 
-async function labelIn({ api, signal }: Filing, team: Team, name: string): Promise<Named> {
+async function labelIn({ api, signal }: FilingContext, team: Team, name: string): Promise<Named> {
   const { issueLabels } = await api(findLabels, { name }, signal);
   const label = issueLabels.nodes.find((each) => each.team === null || each.team.id === team.id);
   if (label) return label;

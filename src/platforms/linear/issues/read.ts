@@ -2,10 +2,10 @@ import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
-import type { IssueFacts, Triage } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { IssueFacts, IssueTriage } from "../../tracker.js";
+import type { LinearApi } from "../api/client.js";
 import { isOwnId } from "../api/ids.js";
-import { type Comment, readIssue } from "../api/operations.js";
+import { type LinearComment, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
 import type { People } from "../people.js";
 import { routeIssue } from "./routing.js";
@@ -16,16 +16,16 @@ import { isOpen } from "./states.js";
 const MOST_PAGES = 50;
 
 /** The other priorities are 3, medium, and 0, none. */
-const URGENCIES: Record<number, Triage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
+const URGENCIES: Record<number, IssueTriage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
-interface Parts {
-  api: Api;
+interface ReadDeps {
+  api: LinearApi;
   people: People;
   repos: Record<string, RepoConfig>;
 }
 
 export async function read(
-  { api, people, repos }: Parts,
+  { api, people, repos }: ReadDeps,
   { id }: Issue,
   trusted: IssueText | null,
   signal: AbortSignal,
@@ -45,7 +45,7 @@ export async function read(
   // text always stands, and a member's edit replaces it by arriving as a gesture.
   const current = { title, description: issue.description ?? "" };
   const text = trusted ?? current;
-  const { remarks, own } = sortOut(comments, people, bot.id);
+  const { remarks, own } = splitComments(comments, people, bot.id);
   return {
     issue: { tracker: "linear", id, identifier, title, url },
     task: { ...text, remarks },
@@ -66,8 +66,8 @@ export async function read(
   };
 }
 
-function sortOut(
-  comments: Comment[],
+function splitComments(
+  comments: LinearComment[],
   { mayDirect }: People,
   botId: string,
 ): { remarks: Remark[]; own: OwnComment[] } {

@@ -4,7 +4,7 @@ import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { readWhole } from "../../bodies.js";
 import { withDeadline } from "../api/deadline.js";
-import { isRefusal, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
+import { isClientError, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
 import { createTokenSource } from "../api/tokens.js";
 
 const UPLOADS = "https://uploads.linear.app";
@@ -74,5 +74,5 @@ function failureOf({ status, headers }: Response): Error {
   if (status < 400)
     return new PermanentError("The file's address redirects elsewhere, which is not followed.");
   const description = `Linear answered a request for a file with HTTP ${status}.`;
-  return isRefusal(status) ? new PermanentError(description) : new Error(description);
+  return isClientError(status) ? new PermanentError(description) : new Error(description);
 }

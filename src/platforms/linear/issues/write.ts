@@ -1,7 +1,7 @@
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
@@ -13,15 +13,15 @@ import {
   moveIssue,
   react,
   readComment,
-  readProgress,
+  readIssueWorkflow,
 } from "../api/operations.js";
 import type { People } from "../people.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
 import { postActivity } from "../sessions/activities.js";
 import { stateForMerge, stateForReview, stateForWork } from "./states.js";
 
-interface Context {
-  api: Api;
+interface WriteContext {
+  api: LinearApi;
   people: People;
   memos: LinearMemos;
   shared: SharedState;
@@ -32,11 +32,11 @@ interface Context {
 }
 type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
 
-export async function applyWrite(context: Context, write: TrackerWrite): Promise<void> {
+export async function applyWrite(context: WriteContext, write: TrackerWrite): Promise<void> {
   const { api, memos, issue, key, signal } = context;
   // A line of progress changes nothing that is worth a request.
   const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
-  if (memo) await memos.keep(issue, memo, signal);
+  if (memo) await memos.save(issue, memo, signal);
   switch (write.kind) {
     case "comment":
       await postComment(context, ownId("comment", issue.id, key), write.body);
@@ -54,22 +54,22 @@ export async function applyWrite(context: Context, write: TrackerWrite): Promise
       await unlessMissing(api(react, { commentId: write.comment, emoji: "eyes" }, signal));
       return;
     case "work-merged":
-      return move(context, stateForMerge((await api(readProgress, { id: issue.id }, signal)).issue));
+      return move(context, stateForMerge((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
     case "work-started":
-      return move(context, stateForWork((await api(readProgress, { id: issue.id }, signal)).issue));
+      return move(context, stateForWork((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
     case "work-delivered":
       return deliver(context, write);
   }
 }
 
-function postComment({ api, issue, signal }: Context, id: string, body: string): Promise<boolean> {
+function postComment({ api, issue, signal }: WriteContext, id: string, body: string): Promise<boolean> {
   return createOnce(
     () => api(createComment, { id, issueId: issue.id, body }, signal),
     () => api(readComment, { id }, signal),
   );
 }
 
-async function showStatus(context: Context, status: WriteOf<"status">): Promise<void> {
+async function showStatus(context: WriteContext, status: WriteOf<"status">): Promise<void> {
   const { session, activity, links } = status;
   if (session === null) return showInComment(context, status);
   if (!status.repeat) await showInSession(context, session, status);
@@ -79,7 +79,7 @@ async function showStatus(context: Context, status: WriteOf<"status">): Promise<
   await showPlan(context, session, status);
 }
 
-async function showInComment(context: Context, status: WriteOf<"status">): Promise<void> {
+async function showInComment(context: WriteContext, status: WriteOf<"status">): Promise<void> {
   const { api, people, issue, signal } = context;
   const { body, session, state, memo } = status;
   const bot = await people.bot(signal);
@@ -94,10 +94,10 @@ async function showInComment(context: Context, status: WriteOf<"status">): Promi
   if (!isNew) await api(editComment, { id, body }, signal);
 }
 
-async function deliver(context: Context, { pullRequest, session }: WriteOf<"work-delivered">): Promise<void> {
+async function deliver(context: WriteContext, { pullRequest, session }: WriteOf<"work-delivered">): Promise<void> {
   const { api, issue, signal } = context;
   if (pullRequest === null) {
-    return move(context, stateForReview((await api(readProgress, { id: issue.id }, signal)).issue));
+    return move(context, stateForReview((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
   }
   // Linear keeps one attachment for each URL.
   const { attachmentCreate } = await api(attachLink, { issueId: issue.id, ...pullRequest }, signal);
@@ -105,6 +105,6 @@ async function deliver(context: Context, { pullRequest, session }: WriteOf<"work
   if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
 }
 
-async function move({ api, issue, signal }: Context, state: { id: string } | undefined): Promise<void> {
+async function move({ api, issue, signal }: WriteContext, state: { id: string } | undefined): Promise<void> {
   if (state) await api(moveIssue, { id: issue.id, stateId: state.id }, signal);
 }

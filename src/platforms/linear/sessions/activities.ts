@@ -1,5 +1,5 @@
 import type { SharedState } from "../../../store/shared-state.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { ownId } from "../api/ids.js";
 import { createActivity, readActivity } from "../api/operations.js";
@@ -7,7 +7,7 @@ import type { WebhookPayload } from "../webhooks/payload.js";
 
 const KEPT_MS = 90 * 86_400_000;
 
-export interface Activity {
+export interface SessionActivity {
   content:
     | { type: "thought" | "elicitation" | "response" | "error"; body: string }
     | { type: "action"; action: string; parameter: string };
@@ -15,8 +15,8 @@ export interface Activity {
   signalMetadata?: { options: { value: string }[] };
 }
 
-interface Parts {
-  api: Api;
+interface SessionDeps {
+  api: LinearApi;
   shared: SharedState;
 }
 
@@ -27,8 +27,8 @@ export function isSessionRoot(body: string): boolean {
 
 /** Posts once for each `key` in a session. */
 export async function postActivity(
-  api: Api,
-  { session, key, ...activity }: Activity & { session: string; key: string },
+  api: LinearApi,
+  { session, key, ...activity }: SessionActivity & { session: string; key: string },
   signal: AbortSignal,
 ): Promise<void> {
   const id = ownId("activity", session, key);
@@ -40,48 +40,48 @@ export async function postActivity(
 
 /** Linear shows a session as unresponsive after ten silent seconds, so this looks nothing up first. */
 export async function acknowledge(
-  { api, shared }: Parts,
-  notice: WebhookPayload,
+  { api, shared }: SessionDeps,
+  payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
-  if (!("session" in notice)) return;
-  const prompted = notice.kind === "prompted";
-  const key = `acknowledgement:${prompted ? notice.id : "opening"}`;
+  if (!("session" in payload)) return;
+  const prompted = payload.kind === "prompted";
+  const key = `acknowledgement:${prompted ? payload.id : "opening"}`;
   const body = prompted ? "Reading your message." : "Reading the issue.";
   try {
     // After a stop, Linear expects one closing activity and nothing else.
-    if (prompted && notice.stop) return;
-    await postActivity(api, { session: notice.session, key, content: { type: "thought", body } }, signal);
+    if (prompted && payload.stop) return;
+    await postActivity(api, { session: payload.session, key, content: { type: "thought", body } }, signal);
   } finally {
     // The turn begins after the thought, so that a status that overtook it is shown again.
-    if (prompted) await remember(shared, notice.session, "turn", notice.id);
+    if (prompted) await setSessionValue(shared, payload.session, "turn", payload.id);
   }
 }
 
 /** Ends a session that no person opened. The core never hears of it, so it would look busy until it went stale. */
-export async function turnAway(parts: Parts, notice: WebhookPayload, signal: AbortSignal): Promise<void> {
-  if (notice.kind !== "delegated" && notice.kind !== "mentioned") return;
+export async function rejectSession(parts: SessionDeps, payload: WebhookPayload, signal: AbortSignal): Promise<void> {
+  if (payload.kind !== "delegated" && payload.kind !== "mentioned") return;
   // A first thought that came after the error would open the session again.
-  await acknowledge(parts, notice, signal);
+  await acknowledge(parts, payload, signal);
   const body = "Nothing was started: only a member of the workspace can give me an issue.";
   await postActivity(
     parts.api,
-    { session: notice.session, key: "turned-away", content: { type: "error", body } },
+    { session: payload.session, key: "turned-away", content: { type: "error", body } },
     signal,
   );
 }
 
 /** `turn` is the latest prompt, `shown` the latest status, `links` the external URLs, and `plan` the checklist. */
-type Fact = "turn" | "shown" | "links" | "plan";
+type SessionField = "turn" | "shown" | "links" | "plan";
 
-export function recall(shared: SharedState, session: string, fact: Fact): Promise<string | null> {
+export function getSessionValue(shared: SharedState, session: string, fact: SessionField): Promise<string | null> {
   return shared.get(keyOf(session, fact));
 }
 
-export function remember(shared: SharedState, session: string, fact: Fact, value: string): Promise<void> {
+export function setSessionValue(shared: SharedState, session: string, fact: SessionField, value: string): Promise<void> {
   return shared.set(keyOf(session, fact), value, KEPT_MS);
 }
 
-function keyOf(session: string, fact: Fact): string {
+function keyOf(session: string, fact: SessionField): string {
   return `linear:session:${session}:${fact}`;
 }

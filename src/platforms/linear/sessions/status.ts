@@ -5,11 +5,11 @@ import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { printable } from "../../../markdown/code.js";
 import { composed, safeInline } from "../../../messages/safe-text.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { ownId } from "../api/ids.js";
 import { parseJson } from "../../bodies.js";
 import { setSessionLinks, setSessionPlan } from "../api/operations.js";
-import { type Activity, postActivity, recall, remember } from "./activities.js";
+import { type SessionActivity, postActivity, getSessionValue, setSessionValue } from "./activities.js";
 
 const MOST_OPTIONS = 100;
 const LONGEST_OPTION = 256;
@@ -18,10 +18,10 @@ const LONGEST_PLAN_ENTRY = 10_000;
 
 const linksSchema = z.array(z.object({ label: z.string(), url: z.string() }));
 type Link = z.infer<typeof linksSchema>[number];
-type Status = Extract<TrackerWrite, { kind: "status" }>;
+type StatusWrite = Extract<TrackerWrite, { kind: "status" }>;
 
-interface Context {
-  api: Api;
+interface SessionContext {
+  api: LinearApi;
   shared: SharedState;
   key: string;
   signal: AbortSignal;
@@ -31,59 +31,59 @@ interface Context {
  * Says nothing twice in one turn. A session that has closed stays silent through a merge, say, since a second
  * response would be another comment and a thought would open it again. A prompt begins a new turn.
  */
-export async function showInSession(context: Context, session: string, status: Status): Promise<void> {
+export async function showInSession(context: SessionContext, session: string, status: StatusWrite): Promise<void> {
   const { api, shared, key, signal } = context;
   const activity = await composed(() => activityFor(status));
-  const news = hasEnded(status.state) ? status.state : JSON.stringify(activity);
-  const shown = ownId((await recall(shared, session, "turn")) ?? "", news);
+  const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
+  const shown = ownId((await getSessionValue(shared, session, "turn")) ?? "", update);
   // A heartbeat is there to be repeated.
   const isProgress = status.activity !== undefined && !hasEnded(status.state) && !status.choices;
-  if (!isProgress && shown === (await recall(shared, session, "shown"))) return;
+  if (!isProgress && shown === (await getSessionValue(shared, session, "shown"))) return;
   await postActivity(api, { session, key, ...activity }, signal);
-  await remember(shared, session, "shown", shown);
+  await setSessionValue(shared, session, "shown", shown);
 }
 
 /** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
 export async function showPlan(
-  { api, shared, signal }: Context,
+  { api, shared, signal }: SessionContext,
   session: string,
-  status: Status,
+  status: StatusWrite,
 ): Promise<void> {
-  if (status.state === "stuck") return remember(shared, session, "plan", "");
+  if (status.state === "stuck") return setSessionValue(shared, session, "plan", "");
   const plan = (status.plan ?? [])
     .map((entry) => ({ ...entry, content: shorten(printable(entry.content).trim(), LONGEST_PLAN_ENTRY) }))
     .filter(({ content }) => content !== "")
     .slice(0, MOST_PLAN_ENTRIES);
   if (plan.length === 0) return;
-  const wanted = ownId((await recall(shared, session, "turn")) ?? "", JSON.stringify(plan));
-  if (wanted === (await recall(shared, session, "plan"))) return;
+  const wanted = ownId((await getSessionValue(shared, session, "turn")) ?? "", JSON.stringify(plan));
+  if (wanted === (await getSessionValue(shared, session, "plan"))) return;
   await api(setSessionPlan, { id: session, plan }, signal);
-  await remember(shared, session, "plan", wanted);
+  await setSessionValue(shared, session, "plan", wanted);
 }
 
 /** Setting the whole list can be repeated. Adding a URL that is already in it cannot. */
 export async function showLinks(
-  { api, shared, signal }: Context,
+  { api, shared, signal }: SessionContext,
   session: string,
   links: Link[],
 ): Promise<void> {
   const wanted = JSON.stringify(links);
   if (wanted === JSON.stringify(await shownLinks(shared, session))) return;
   await api(setSessionLinks, { id: session, links }, signal);
-  await remember(shared, session, "links", wanted);
+  await setSessionValue(shared, session, "links", wanted);
 }
 
 /** Puts the link first, in place of any with the same label. */
-export async function addLink(context: Context, session: string, link: Link): Promise<void> {
+export async function addLink(context: SessionContext, session: string, link: Link): Promise<void> {
   const others = (await shownLinks(context.shared, session)).filter(({ label }) => label !== link.label);
   await showLinks(context, session, [link, ...others]);
 }
 
 async function shownLinks(shared: SharedState, session: string): Promise<Link[]> {
-  return linksSchema.parse(parseJson((await recall(shared, session, "links")) ?? "[]"));
+  return linksSchema.parse(parseJson((await getSessionValue(shared, session, "links")) ?? "[]"));
 }
 
-function activityFor({ state, summary: body, activity, choices }: Status): Activity {
+function activityFor({ state, summary: body, activity, choices }: StatusWrite): SessionActivity {
   if (hasEnded(state)) return { content: { type: state === "stuck" ? "error" : "response", body } };
   if (state === "waiting" && choices)
     return { content: { type: "elicitation", body }, ...selection(choices) };
@@ -93,7 +93,7 @@ function activityFor({ state, summary: body, activity, choices }: Status): Activ
   };
 }
 
-function selection(choices: string[]): Omit<Activity, "content"> {
+function selection(choices: string[]): Omit<SessionActivity, "content"> {
   const values = new Set(choices.map((choice) => shorten(printable(choice).trim(), LONGEST_OPTION)));
   values.delete("");
   const options = [...values].slice(0, MOST_OPTIONS).map((value) => ({ value }));

@@ -1,11 +1,11 @@
 // These go through the webhooks' own reducers, and so get the same keys and notices.
 import { isOwnId } from "../api/ids.js";
-import { type Keyed, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
+import { type KeyedPayload, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
 import { listComments, listPrompts, listSessions } from "./operations.js";
 import { readPages } from "../api/paging.js";
-import type { Scope } from "./context.js";
+import type { SweepContext } from "./context.js";
 
-export async function findComments({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+export async function findComments({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
   const filter = {
     since: new Date(since).toISOString(),
     bot: bot.id,
@@ -20,7 +20,7 @@ export async function findComments({ api, bot, since, signal }: Scope): Promise<
     .flatMap((data) => reduceComment({ data }) ?? []);
 }
 
-export async function findSessions({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+export async function findSessions({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
   const sessions = await readPages(
     async (after) => (await api(listSessions, { after }, signal)).agentSessions,
     (last) => last.createdAt < since,
@@ -37,7 +37,7 @@ export async function findSessions({ api, bot, since, signal }: Scope): Promise<
     });
 }
 
-export async function findPrompts({ api, bot, since, signal }: Scope): Promise<Keyed[]> {
+export async function findPrompts({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
   const filter = { since: new Date(since).toISOString() };
   const prompts = await readPages(
     async (after) => (await api(listPrompts, { ...filter, after }, signal)).agentActivities,

@@ -2,27 +2,27 @@ import { z } from "zod";
 import type { SharedState } from "../../../store/shared-state.js";
 import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { parseJson } from "../../bodies.js";
 import type { People } from "../people.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
-import { wasAssignmentHeard } from "./known-assignments.js";
-import { changesTo, creation, readChangedIssues, vetted } from "./issues.js";
+import { isAssignmentKnown } from "./known-assignments.js";
+import { changesTo, creation, readChangedIssues, checkAgainstHistory } from "./issues.js";
 
 const CURSOR = "linear:sweep";
 /** Allows for lists that lag behind. */
 const OVERLAP_MS = 120_000;
 const cursorSchema = z.object({ first: z.number(), last: z.number() });
 
-interface Parts {
-  api: Api;
+interface SweepDeps {
+  api: LinearApi;
   people: People;
   shared: SharedState;
   clock: TrackerClock;
 }
 
 export async function sweep(
-  { api, people, shared, clock }: Parts,
+  { api, people, shared, clock }: SweepDeps,
   collect: Collect,
   signal: AbortSignal,
 ): Promise<void> {
@@ -35,25 +35,25 @@ export async function sweep(
   const began = performance.now();
   const { first, last } = cursorSchema.parse(parseJson(stored));
   const bot = await people.bot(signal);
-  const scope = { api, bot, people, first, since: Math.max(first, last - OVERLAP_MS), signal };
-  const comments = await findComments(scope);
-  const prompts = bot.app ? await findPrompts(scope) : [];
-  const sessions = bot.app ? await findSessions(scope) : [];
+  const context = { api, bot, people, first, since: Math.max(first, last - OVERLAP_MS), signal };
+  const comments = await findComments(context);
+  const prompts = bot.app ? await findPrompts(context) : [];
+  const sessions = bot.app ? await findSessions(context) : [];
   // Issues are read last, so that their history covers every edit to the text that the others came with.
-  const issues = await readChangedIssues(scope);
+  const issues = await readChangedIssues(context);
 
-  const standing = await Promise.all(
-    [...sessions, ...prompts].map((each) => vetted(scope, each, issues.get(each.notice.issue.id))),
+  const current = await Promise.all(
+    [...sessions, ...prompts].map((each) => checkAgainstHistory(context, each, issues.get(each.payload.issue.id))),
   );
   const found = [
-    ...standing.flat(),
-    ...[...issues.values()].flatMap((issue) => changesTo(scope, issue)),
+    ...current.flat(),
+    ...[...issues.values()].flatMap((issue) => changesTo(context, issue)),
     ...comments,
   ];
-  for (const created of [...issues.values()].flatMap((issue) => creation(scope, issue))) {
-    if (!(await wasAssignmentHeard(shared, created.notice.issue.id))) found.push(created);
+  for (const created of [...issues.values()].flatMap((issue) => creation(context, issue))) {
+    if (!(await isAssignmentKnown(shared, created.payload.issue.id))) found.push(created);
   }
-  for (const { key, notice } of found.sort((a, b) => a.notice.at - b.notice.at)) await collect(key, notice);
+  for (const { key, payload } of found.sort((a, b) => a.payload.at - b.payload.at)) await collect(key, payload);
   // Worked out only now, since the replies have just set the clock.
   const beganAt = Math.floor(clock.estimate() - (performance.now() - began));
   await shared.set(CURSOR, JSON.stringify({ first, last: beganAt }));

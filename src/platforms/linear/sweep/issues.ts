@@ -2,25 +2,25 @@ import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../api/ids.js";
 import { namesOf, personOf } from "../people.js";
-import { issueKey, issueOf, type Keyed, textOf } from "../webhooks/reduce.js";
+import { issueKey, issueOf, type KeyedPayload, textOf } from "../webhooks/reduce.js";
 import type { PayloadOf, Sender } from "../webhooks/payload.js";
 import { isOpen } from "../issues/states.js";
-import { type ChangedIssue, type Entry, listHistory, listIssues } from "./operations.js";
+import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from "./operations.js";
 import { readPages } from "../api/paging.js";
-import type { Scope } from "./context.js";
+import type { SweepContext } from "./context.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
 const CREATION_MS = 180_000;
 
 /** `entries` are the recent ones, newest first. */
-type Changed = Omit<ChangedIssue, "history"> & { entries: Entry[] };
+type IssueWithHistory = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
 
-export async function readChangedIssues({ api, since, signal }: Scope): Promise<Map<string, Changed>> {
+export async function readChangedIssues({ api, since, signal }: SweepContext): Promise<Map<string, IssueWithHistory>> {
   const filter = { since: new Date(since).toISOString() };
   const issues = await readPages(
     async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
   );
-  const changed = new Map<string, Changed>();
+  const changed = new Map<string, IssueWithHistory>();
   for (const { history, ...issue } of issues) {
     const entries = await readPages(
       async (after) =>
@@ -33,66 +33,66 @@ export async function readChangedIssues({ api, since, signal }: Scope): Promise<
 }
 
 /** The changes to an issue that concern the bot and still stand. */
-export function changesTo(scope: Scope, issue: Changed): Keyed[] {
-  if (!isOpen(issue)) return closing(scope, issue);
-  return isHeld(scope, issue)
-    ? [...assignment(scope, issue), ...edit(scope, issue)]
-    : [...unassignment(scope, issue), ...(isOwnId(issue.id) ? edit(scope, issue) : [])];
+export function changesTo(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+  if (!isOpen(issue)) return closing(context, issue);
+  return isAssignedToBot(context, issue)
+    ? [...assignment(context, issue), ...edit(context, issue)]
+    : [...unassignment(context, issue), ...(isOwnId(issue.id) ? edit(context, issue) : [])];
 }
 
 /** Drops a delegation that no longer stands, and keeps anyone from vouching for text that came after them. */
-export async function vetted(scope: Scope, found: Keyed, issue: Changed | undefined): Promise<Keyed[]> {
-  const { key, notice } = found;
+export async function checkAgainstHistory(context: SweepContext, found: KeyedPayload, issue: IssueWithHistory | undefined): Promise<KeyedPayload[]> {
+  const { key, payload } = found;
   if (!issue) return [found];
-  const rewritten = isRewrittenAfter(scope, issue, notice.at);
-  if (notice.kind === "prompted" || notice.kind === "mentioned") {
-    return [rewritten ? { key, notice: { ...notice, text: undefined } } : found];
+  const rewritten = isRewrittenAfter(context, issue, payload.at);
+  if (payload.kind === "prompted" || payload.kind === "mentioned") {
+    return [rewritten ? { key, payload: { ...payload, text: undefined } } : found];
   }
-  if (notice.kind !== "delegated") return [found];
+  if (payload.kind !== "delegated") return [found];
 
   const takenBack = issue.entries.some(
-    (entry) => entry.createdAt > notice.at && entry.fromDelegate?.id === scope.bot.id,
+    (entry) => entry.createdAt > payload.at && entry.fromDelegate?.id === context.bot.id,
   );
-  const asked = isHeld(scope, issue) || (await mentions(notice.text.description, namesOf(scope.bot)));
+  const asked = isAssignedToBot(context, issue) || (await mentions(payload.text.description, namesOf(context.bot)));
   if (takenBack || !asked || !isOpen(issue)) return [];
-  return [rewritten ? { key, notice: { ...notice, sender: null } } : found];
+  return [rewritten ? { key, payload: { ...payload, sender: null } } : found];
 }
 
-function closing({ since }: Scope, issue: Changed): Keyed[] {
+function closing({ since }: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
   const entry = issue.entries.find(({ toStateId, trashed }) => toStateId === issue.state.id || trashed);
   const archivedAt = issue.archivedAt === null ? null : Date.parse(issue.archivedAt);
   const moved = entry && entry.updatedAt >= since ? entry.createdAt : undefined;
   const at =
     [archivedAt, issue.completedAt, issue.canceledAt].find((time) => time !== null && time >= since) ?? moved;
   if (at === undefined) return [];
-  return [{ key: updateKey(issue, at, "stateId"), notice: { kind: "closed", issue: issueOf(issue), at } }];
+  return [{ key: updateKey(issue, at, "stateId"), payload: { kind: "closed", issue: issueOf(issue), at } }];
 }
 
-function assignment(scope: Scope, issue: Changed): Keyed[] {
-  const { bot, first, since } = scope;
-  const entry = assigningEntry(scope, issue);
+function assignment(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+  const { bot, first, since } = context;
+  const entry = assigningEntry(context, issue);
   if (!entry || entry.updatedAt < since || entry.createdAt < first) return [];
   const role = entry.toDelegate?.id === bot.id ? "delegateId" : "assigneeId";
-  const notice = request(scope, issue, entry.createdAt, senderOf(entry));
-  return [{ key: updateKey(issue, entry.createdAt, role), notice }];
+  const payload = request(context, issue, entry.createdAt, senderOf(entry));
+  return [{ key: updateKey(issue, entry.createdAt, role), payload }];
 }
 
 /**
  * An assignment that the issue's history does not show, as it came in the first minutes. Anyone may have made it,
  * so it has no sender: it starts nothing, and is listed among the ignored events.
  */
-export function creation(scope: Scope, issue: Changed): Keyed[] {
-  const { bot, first, since } = scope;
+export function creation(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+  const { bot, first, since } = context;
   if (isOwnId(issue.id)) return [];
-  if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(scope, issue)) return [];
+  if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(context, issue)) return [];
   // Only a history that was read to its start shows that nobody assigned the issue later.
   const isWhole = issue.entries.every(({ updatedAt }) => updatedAt >= since);
   if (!isWhole || issue.createdAt < Math.max(first, since - CREATION_MS)) return [];
-  const notice = request(scope, issue, issue.createdAt, null);
-  return [{ key: `issue:${issue.id}:created-assigned`, notice }];
+  const payload = request(context, issue, issue.createdAt, null);
+  return [{ key: `issue:${issue.id}:created-assigned`, payload }];
 }
 
-function assigningEntry({ bot }: Scope, { entries, assignee, delegate }: Changed): Entry | undefined {
+function assigningEntry({ bot }: SweepContext, { entries, assignee, delegate }: IssueWithHistory): HistoryEntry | undefined {
   return entries.find(
     ({ toAssigneeId, toDelegate }) =>
       (toAssigneeId === bot.id && assignee?.id === bot.id) ||
@@ -100,11 +100,11 @@ function assigningEntry({ bot }: Scope, { entries, assignee, delegate }: Changed
   );
 }
 
-function request(scope: Scope, issue: Changed, at: number, by: Sender): PayloadOf<"changed"> {
-  return { ...change(issue, at, isRewrittenAfter(scope, issue, at) ? null : by), gained: [scope.bot.id] };
+function request(context: SweepContext, issue: IssueWithHistory, at: number, by: Sender): PayloadOf<"changed"> {
+  return { ...change(issue, at, isRewrittenAfter(context, issue, at) ? null : by), gained: [context.bot.id] };
 }
 
-function unassignment({ bot, since }: Scope, issue: Changed): Keyed[] {
+function unassignment({ bot, since }: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
   const entry = issue.entries.find(
     (each) => each.fromAssigneeId === bot.id || each.fromDelegate?.id === bot.id,
   );
@@ -114,23 +114,23 @@ function unassignment({ bot, since }: Scope, issue: Changed): Keyed[] {
     entry.createdAt,
     entry.fromAssigneeId === bot.id ? "assigneeId" : "delegateId",
   );
-  return [{ key, notice: { ...change(issue, entry.createdAt, senderOf(entry)), lost: [bot.id] } }];
+  return [{ key, payload: { ...change(issue, entry.createdAt, senderOf(entry)), lost: [bot.id] } }];
 }
 
 /** Only the latest edit can be reported, since only its text can be read. */
-function edit(scope: Scope, issue: Changed): Keyed[] {
+function edit(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
   const entry = issue.entries.find(isEdit);
-  if (!entry || entry.updatedAt < scope.since || !isAuthorised(scope, entry)) return [];
+  if (!entry || entry.updatedAt < context.since || !isAuthorised(context, entry)) return [];
   const key = updateKey(issue, entry.updatedAt, entry.updatedDescription ? "description" : "title");
   // Each field counts if its own last edit was by someone authorised.
   const [title = false, description = false] = [
     issue.entries.find(({ toTitle }) => toTitle !== null),
     issue.entries.find(({ updatedDescription }) => updatedDescription),
-  ].map((last) => last !== undefined && isAuthorised(scope, last));
+  ].map((last) => last !== undefined && isAuthorised(context, last));
   return [
     {
       key,
-      notice: {
+      payload: {
         ...change(issue, entry.updatedAt, senderOf(entry)),
         edited: true,
         ...onlyEdited(title, description),
@@ -140,28 +140,28 @@ function edit(scope: Scope, issue: Changed): Keyed[] {
 }
 
 /** A webhook carries the text of its moment. The sweep has only today's, which an outsider may have written. */
-function isRewrittenAfter(scope: Scope, { entries }: Changed, at: number): boolean {
-  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(scope, entry));
+function isRewrittenAfter(context: SweepContext, { entries }: IssueWithHistory, at: number): boolean {
+  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(context, entry));
 }
 
-function isEdit({ toTitle, updatedDescription }: Entry): boolean {
+function isEdit({ toTitle, updatedDescription }: HistoryEntry): boolean {
   return toTitle !== null || updatedDescription === true;
 }
 
-function isAuthorised({ people }: Scope, { actor, descriptionUpdatedBy }: Entry): boolean {
+function isAuthorised({ people }: SweepContext, { actor, descriptionUpdatedBy }: HistoryEntry): boolean {
   return [actor, ...(descriptionUpdatedBy ?? [])].every(people.mayDirect);
 }
 
-function isHeld({ bot }: Scope, { assignee, delegate }: Changed): boolean {
+function isAssignedToBot({ bot }: SweepContext, { assignee, delegate }: IssueWithHistory): boolean {
   return assignee?.id === bot.id || delegate?.id === bot.id;
 }
 
-function senderOf({ actor, botActor }: Entry): Sender {
+function senderOf({ actor, botActor }: HistoryEntry): Sender {
   if (actor) return personOf(actor);
   return botActor ? "integration" : null;
 }
 
-function change(issue: Changed, at: number, sender: Sender): PayloadOf<"changed"> {
+function change(issue: IssueWithHistory, at: number, sender: Sender): PayloadOf<"changed"> {
   return {
     kind: "changed",
     issue: issueOf(issue),
@@ -175,6 +175,6 @@ function change(issue: Changed, at: number, sender: Sender): PayloadOf<"changed"
 }
 
 /** The webhook's key, if this field alone changed and Linear dates the two alike. Otherwise just a stable one. */
-function updateKey({ id }: Changed, at: number, field: string): string {
+function updateKey({ id }: IssueWithHistory, at: number, field: string): string {
   return issueKey(id, "update", at, [field, "updatedAt"]);
 }

@@ -7,18 +7,18 @@ import type { WebhookPayload } from "../webhooks/payload.js";
 
 const KEPT_MS = 7 * 86_400_000;
 
-export async function noteAssignment(
+export async function recordAssignment(
   shared: SharedState,
   people: People,
-  notice: WebhookPayload,
+  payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
-  if (notice.kind !== "changed") return;
-  if (notice.gained.includes((await people.bot(signal)).id))
-    await shared.set(keyOf(notice.issue.id), "1", KEPT_MS);
+  if (payload.kind !== "changed") return;
+  if (payload.gained.includes((await people.bot(signal)).id))
+    await shared.set(keyOf(payload.issue.id), "1", KEPT_MS);
 }
 
-export async function wasAssignmentHeard(shared: SharedState, issueId: string): Promise<boolean> {
+export async function isAssignmentKnown(shared: SharedState, issueId: string): Promise<boolean> {
   return (await shared.get(keyOf(issueId))) !== null;
 }
 

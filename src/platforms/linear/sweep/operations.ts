@@ -10,8 +10,8 @@ const ISSUE = "id identifier title url";
 const PERSON = "id name url";
 const person = id.extend({ name: z.string(), url: z.string() });
 
-const STANDING = "displayName email active guest app";
-const standing = z.object({
+const USER_ACCESS = "displayName email active guest app";
+const userAccess = z.object({
   displayName: z.string(),
   email: z.string(),
   active: z.boolean(),
@@ -20,7 +20,7 @@ const standing = z.object({
 });
 
 const ENTRY = `createdAt updatedAt fromAssigneeId toAssigneeId toStateId toTitle updatedDescription trashed
-  actor { ${PERSON} ${STANDING} } descriptionUpdatedBy { ${STANDING} }
+  actor { ${PERSON} ${USER_ACCESS} } descriptionUpdatedBy { ${USER_ACCESS} }
   botActor { type } fromDelegate { id } toDelegate { id }`;
 const entry = z.object({
   createdAt: timeSchema,
@@ -31,13 +31,13 @@ const entry = z.object({
   toTitle: z.string().nullable(),
   updatedDescription: z.boolean().nullable(),
   trashed: z.boolean().nullable(),
-  actor: person.extend(standing.shape).nullable(),
-  descriptionUpdatedBy: z.array(standing).nullable(),
+  actor: person.extend(userAccess.shape).nullable(),
+  descriptionUpdatedBy: z.array(userAccess).nullable(),
   botActor: z.object({}).nullable(),
   fromDelegate: id.nullable(),
   toDelegate: id.nullable(),
 });
-export type Entry = z.infer<typeof entry>;
+export type HistoryEntry = z.infer<typeof entry>;
 
 const changedIssue = id.extend({
   identifier: z.string(),

@@ -3,58 +3,58 @@ import type { SharedState } from "../../../store/shared-state.js";
 import { mentions } from "../../addressing.js";
 import { editedPart } from "../../edits.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { LinearApi } from "../api/client.js";
 import { unlessMissing } from "../api/errors.js";
 import { isOwnId } from "../api/ids.js";
 import { readComment, readDelegations, type User } from "../api/operations.js";
 import { namesOf, type People, personOf } from "../people.js";
-import { turnAway } from "../sessions/activities.js";
+import { rejectSession } from "../sessions/activities.js";
 import type { PayloadOf, Sender, WebhookPayload } from "./payload.js";
 
 const STOP_COMMAND = "/countersign stop";
 /** How far apart Linear may date a delegation and the session that it opens. */
-const SAME_GESTURE_MS = 10_000;
+const SAME_ACTION_MS = 10_000;
 
-type Meaning = TrackerEvent | Ignored;
+type Interpretation = TrackerEvent | Ignored;
 
-interface Context {
-  api: Api;
+interface InterpretContext {
+  api: LinearApi;
   people: People;
   bot: User;
   signal: AbortSignal;
 }
 
 export async function interpret(
-  { api, people, shared }: { api: Api; people: People; shared: SharedState },
-  notice: WebhookPayload,
+  { api, people, shared }: { api: LinearApi; people: People; shared: SharedState },
+  payload: WebhookPayload,
   signal: AbortSignal,
-): Promise<Meaning> {
-  if (notice.kind === "closed")
-    return { kind: "withdrawal", cause: "closed", issue: notice.issue, at: notice.at };
-  if (notice.kind === "commented" && isOwnId(notice.id))
-    return ignore(notice, "own_write", "Our own comment.");
+): Promise<Interpretation> {
+  if (payload.kind === "closed")
+    return { kind: "withdrawal", cause: "closed", issue: payload.issue, at: payload.at };
+  if (payload.kind === "commented" && isOwnId(payload.id))
+    return ignore(payload, "own_write", "Our own comment.");
 
   const context = { api, people, signal, bot: await people.bot(signal) };
-  if (notice.kind === "changed") return interpretChange(context, notice);
-  if (notice.kind === "commented") return interpretComment(context, notice);
-  if (notice.appUserId !== context.bot.id) return ignore(notice, "not_for_the_bot", "Another app's session.");
-  if (notice.kind === "prompted") {
-    return interpretComment(context, notice.stop ? { ...notice, body: STOP_COMMAND } : notice);
+  if (payload.kind === "changed") return interpretChange(context, payload);
+  if (payload.kind === "commented") return interpretComment(context, payload);
+  if (payload.appUserId !== context.bot.id) return ignore(payload, "not_for_the_bot", "Another app's session.");
+  if (payload.kind === "prompted") {
+    return interpretComment(context, payload.stop ? { ...payload, body: STOP_COMMAND } : payload);
   }
 
-  const meaning = await (notice.kind === "delegated"
-    ? interpretDelegation(context, notice)
-    : interpretMention(context, notice));
-  if (meaning.kind !== "ignored") return { ...meaning, guidance: notice.guidance };
-  await turnAway({ api, shared }, notice, signal);
-  return meaning;
+  const result = await (payload.kind === "delegated"
+    ? interpretDelegation(context, payload)
+    : interpretMention(context, payload));
+  if (result.kind !== "ignored") return { ...result, guidance: payload.guidance };
+  await rejectSession({ api, shared }, payload, signal);
+  return result;
 }
 
-async function interpretChange(context: Context, notice: PayloadOf<"changed">): Promise<Meaning> {
-  const { issue, at, text } = notice;
-  if (notice.lost.includes(context.bot.id)) return { kind: "withdrawal", cause: "unassigned", issue, at };
-  if (notice.gained.includes(context.bot.id)) {
-    return byPerson(context, notice, (by) => ({
+async function interpretChange(context: InterpretContext, payload: PayloadOf<"changed">): Promise<Interpretation> {
+  const { issue, at, text } = payload;
+  if (payload.lost.includes(context.bot.id)) return { kind: "withdrawal", cause: "unassigned", issue, at };
+  if (payload.gained.includes(context.bot.id)) {
+    return byPerson(context, payload, (by) => ({
       kind: "request",
       trigger: "assignment",
       issue,
@@ -63,35 +63,35 @@ async function interpretChange(context: Context, notice: PayloadOf<"changed">): 
       text,
     }));
   }
-  if (notice.edited)
-    return byPerson(context, notice, (by) => ({ kind: "edit", issue, at, by, text: editedPart(notice) }));
-  return ignore(notice, "not_for_the_bot", "The assignment concerns someone else.");
+  if (payload.edited)
+    return byPerson(context, payload, (by) => ({ kind: "edit", issue, at, by, text: editedPart(payload) }));
+  return ignore(payload, "not_for_the_bot", "The assignment concerns someone else.");
 }
 
-function interpretComment(context: Context, notice: PayloadOf<"commented" | "prompted">): Promise<Meaning> {
-  const { issue, at, id, body } = notice;
+function interpretComment(context: InterpretContext, payload: PayloadOf<"commented" | "prompted">): Promise<Interpretation> {
+  const { issue, at, id, body } = payload;
   const botNames = namesOf(context.bot);
-  return byPerson(context, notice, (by) => ({
+  return byPerson(context, payload, (by) => ({
     kind: "comment",
     issue,
     at,
     by,
     remark: { id, author: by.name, body },
     botNames,
-    ...(notice.kind === "prompted"
-      ? { addressed: true, session: notice.session, text: notice.text }
+    ...(payload.kind === "prompted"
+      ? { addressed: true, session: payload.session, text: payload.text }
       : { addressed: false }),
   }));
 }
 
 /** The comment is fetched: the session may hold only its id, and does not say for certain who wrote it. */
-async function interpretMention(context: Context, notice: PayloadOf<"mentioned">): Promise<Meaning> {
-  const answer = await unlessMissing(context.api(readComment, { id: notice.commentId }, context.signal));
-  if (!answer) return ignore(notice, "unknown_sender", "The comment that opened the session is gone.");
+async function interpretMention(context: InterpretContext, payload: PayloadOf<"mentioned">): Promise<Interpretation> {
+  const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }, context.signal));
+  if (!answer) return ignore(payload, "unknown_sender", "The comment that opened the session is gone.");
   const { id, body, user, createdAt } = answer.comment;
   const sender = user && personOf(user);
   return interpretComment(context, {
-    ...notice,
+    ...payload,
     kind: "prompted",
     stop: false,
     at: createdAt,
@@ -101,12 +101,12 @@ async function interpretMention(context: Context, notice: PayloadOf<"mentioned">
   });
 }
 
-async function interpretDelegation(context: Context, notice: PayloadOf<"delegated">): Promise<Meaning> {
-  const { issue, at, session, text } = notice;
-  const sender = await delegator(context, notice);
+async function interpretDelegation(context: InterpretContext, payload: PayloadOf<"delegated">): Promise<Interpretation> {
+  const { issue, at, session, text } = payload;
+  const sender = await delegator(context, payload);
   // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
   const trigger = (await mentions(text.description, namesOf(context.bot))) ? "comment" : "assignment";
-  return byPerson(context, { ...notice, sender }, (by) => ({
+  return byPerson(context, { ...payload, sender }, (by) => ({
     kind: "request",
     trigger,
     issue,
@@ -122,37 +122,37 @@ async function interpretDelegation(context: Context, notice: PayloadOf<"delegate
  * can expose that. It may lag behind, so it is trusted to rule the creator out but never to name another person.
  */
 async function delegator(
-  { api, people, bot, signal }: Context,
-  notice: PayloadOf<"delegated">,
+  { api, people, bot, signal }: InterpretContext,
+  payload: PayloadOf<"delegated">,
 ): Promise<Sender> {
-  const { issue } = await api(readDelegations, { id: notice.issue.id }, signal);
+  const { issue } = await api(readDelegations, { id: payload.issue.id }, signal);
   const delegations = issue.history.nodes.filter((entry) => entry.toDelegate?.id === bot.id);
   const [nearest] = [...delegations, { createdAt: issue.createdAt, actor: issue.creator }]
-    .map(({ createdAt, actor }) => ({ actor, apartMs: Math.abs(createdAt - notice.at) }))
-    .filter(({ apartMs }) => apartMs <= SAME_GESTURE_MS)
+    .map(({ createdAt, actor }) => ({ actor, apartMs: Math.abs(createdAt - payload.at) }))
+    .filter(({ apartMs }) => apartMs <= SAME_ACTION_MS)
     .sort((a, b) => a.apartMs - b.apartMs);
-  const { sender } = notice;
+  const { sender } = payload;
   if (!nearest) return sender;
   if (!nearest.actor) return "integration";
   if (nearest.actor.app) return personOf(nearest.actor);
-  if (sender !== "integration" && sender?.id === nearest.actor.id) people.note(sender, nearest.actor);
+  if (sender !== "integration" && sender?.id === nearest.actor.id) people.cacheSender(sender, nearest.actor);
   return sender;
 }
 
 async function byPerson(
-  { people, bot, signal }: Context,
-  notice: WebhookPayload & { sender: Sender },
-  gesture: (by: Person) => TrackerEvent,
-): Promise<Meaning> {
-  const { sender } = notice;
-  if (sender === null) return ignore(notice, "unknown_sender", "Linear did not say who did this.");
-  if (sender === "integration") return ignore(notice, "other_bot", "An integration or automation did this.");
+  { people, bot, signal }: InterpretContext,
+  payload: WebhookPayload & { sender: Sender },
+  toEvent: (by: Person) => TrackerEvent,
+): Promise<Interpretation> {
+  const { sender } = payload;
+  if (sender === null) return ignore(payload, "unknown_sender", "Linear did not say who did this.");
+  if (sender === "integration") return ignore(payload, "other_bot", "An integration or automation did this.");
   // An API key may be a person's own, and then what they do by hand counts.
-  if (sender.id === bot.id) return bot.app ? ignore(notice, "own_write", "Our own change.") : gesture(sender);
-  if (await people.isApp(sender, signal)) return ignore(notice, "other_bot", `${sender.name} is an app.`);
-  return gesture(sender);
+  if (sender.id === bot.id) return bot.app ? ignore(payload, "own_write", "Our own change.") : toEvent(sender);
+  if (await people.isApp(sender, signal)) return ignore(payload, "other_bot", `${sender.name} is an app.`);
+  return toEvent(sender);
 }
 
-function ignore(notice: WebhookPayload, reason: Ignored["reason"], detail: string): Ignored {
-  return { kind: "ignored", issue: notice.issue.identifier, reason, detail };
+function ignore(payload: WebhookPayload, reason: Ignored["reason"], detail: string): Ignored {
+  return { kind: "ignored", issue: payload.issue.identifier, reason, detail };
 }

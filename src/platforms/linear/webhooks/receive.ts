@@ -10,17 +10,17 @@ import { reduce } from "./reduce.js";
 const WINDOW_MS = 8 * 3_600_000;
 
 /** `now` is on Linear's clock. */
-export function receive(secret: string | undefined, delivery: WebhookRequest, now: number): WebhookResult {
-  if (secret === undefined || !isSigned(secret, delivery)) return { kind: "bad-signature" };
-  const payload = parseJson(delivery.body.toString());
-  if (payload === undefined) return { kind: "malformed", problem: "The body is not JSON." };
+export function receive(secret: string | undefined, request: WebhookRequest, now: number): WebhookResult {
+  if (secret === undefined || !isSigned(secret, request)) return { kind: "bad-signature" };
+  const json = parseJson(delivery.body.toString());
+  if (json === undefined) return { kind: "malformed", problem: "The body is not JSON." };
 
   try {
-    const { type, action, webhookTimestamp } = envelopeSchema.parse(payload);
+    const { type, action, webhookTimestamp } = envelopeSchema.parse(json);
     if (Math.abs(now - webhookTimestamp) > WINDOW_MS) return { kind: "bad-signature" };
     const event = `${type}.${action}`;
-    const reduced = reduce(event, payload);
-    return reduced ? { kind: "notice", ...reduced } : { kind: "of-no-interest", event };
+    const reduced = reduce(event, json);
+    return reduced ? { kind: "notice", key: reduced.key, notice: reduced.payload } : { kind: "of-no-interest", event };
   } catch (error) {
     if (error instanceof z.ZodError) return { kind: "malformed", problem: z.prettifyError(error) };
     throw error;

@@ -19,25 +19,25 @@ import { isClosedType } from "../issues/states.js";
 const ROLES = ["assigneeId", "delegateId"] as const;
 
 /** Keys are made of signed content alone, since headers and timestamps may differ between retries. */
-export interface Keyed {
+export interface KeyedPayload {
   key: string;
-  notice: WebhookPayload;
+  payload: WebhookPayload;
 }
-type Reduced = Keyed | null;
+type Reduced = KeyedPayload | null;
 
 /** Reduces a payload to a notice, or to null if it cannot matter. Throws a `ZodError` if it is malformed. */
-export function reduce(event: string, payload: unknown): Reduced {
+export function reduce(event: string, json: unknown): Reduced {
   switch (event) {
     case "Issue.create":
     case "Issue.update":
     case "Issue.remove":
-      return reduceIssue(issueEventSchema.parse(payload));
+      return reduceIssue(issueEventSchema.parse(json));
     case "Comment.create":
-      return reduceComment(commentEventSchema.parse(payload));
+      return reduceComment(commentEventSchema.parse(json));
     case "AgentSessionEvent.created":
-      return reduceSession(sessionCreatedSchema.parse(payload));
+      return reduceSession(sessionCreatedSchema.parse(json));
     case "AgentSessionEvent.prompted":
-      return reducePrompt(sessionPromptedSchema.parse(payload));
+      return reducePrompt(sessionPromptedSchema.parse(json));
     default:
       return null;
   }
@@ -59,7 +59,7 @@ function reduceIssue({
 
   const gone = action === "remove" || data.archivedAt != null || data.trashed;
   if (gone || (changed.includes("stateId") && isClosedType(data.state.type))) {
-    return { key, notice: { kind: "closed", issue, at } };
+    return { key, payload: { kind: "closed", issue, at } };
   }
 
   const holders = ROLES.flatMap((role) => data[role] ?? []);
@@ -74,7 +74,7 @@ function reduceIssue({
   const only = onlyEdited(changed.includes("title"), changed.includes("description"));
   return {
     key,
-    notice: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
+    payload: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
   };
 }
 
@@ -88,7 +88,7 @@ export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Red
   const sender = user ? personOf(user) : botActor ? "integration" : null;
   return {
     key: `comment:${id}`,
-    notice: { kind: "commented", issue: issueOf(issue), at: createdAt, sender, id, body },
+    payload: { kind: "commented", issue: issueOf(issue), at: createdAt, sender, id, body },
   };
 }
 
@@ -112,7 +112,7 @@ export function reduceSession({
   const commentId = mentionBehind(agentSession);
   return {
     key: `session:${id}`,
-    notice:
+    payload:
       commentId === null ? { kind: "delegated", ...common } : { kind: "mentioned", commentId, ...common },
   };
 }
@@ -123,7 +123,7 @@ export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Redu
   const stop = activity.signal === "stop";
   return {
     key: `prompt:${activity.id}`,
-    notice: {
+    payload: {
       kind: "prompted",
       issue: issueOf(agentSession.issue),
       text: textOf(agentSession.issue),
