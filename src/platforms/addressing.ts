@@ -1,7 +1,7 @@
 import { type Instruction, slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";
 import { says } from "../markdown/read.js";
 
-/** After a mention, only these are commands although more words follow. */
+/** After a mention, these are the only commands that may be followed by arguments. */
 const WITH_ARGUMENTS =
   /^(?:(approve) (always|once)[.!]?|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
 const INDENT = /^(?: {0,3}\t| {4})/;
@@ -32,12 +32,12 @@ export async function instructionIn(
   return verb ? { verb, text: "" } : { verb: "reply", text };
 }
 
-/** A name in a quotation or in code is talked about, not talked to. */
+/** A name inside a quotation or code does not count as a mention. */
 export async function mentions(markdown: string, botNames: string[]): Promise<boolean> {
   return botNames.length > 0 && says(markdown, new RegExp(mentionPattern(botNames), "i"));
 }
 
-/** Whether this white space makes what follows an indented block. No other code can start with a command's word. */
+/** Whether this white space starts an indented code block. A fence or code span cannot pass for a command. */
 function leadsToCode(gap: string): boolean {
   const lines = gap.split(/\r\n?|\n/);
   return lines.length > 2 && INDENT.test(lines.at(-1) ?? "");

@@ -13,7 +13,7 @@ export async function readWhole(body: ResponseBody, maxBytes: number): Promise<B
   return Buffer.concat(chunks);
 }
 
-/** Gives undefined for anything but JSON. The parser's own error would quote the text, which may be secret. */
+/** Undefined if the text is not JSON. The parser's error is dropped because it quotes text that may be secret. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

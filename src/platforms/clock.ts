@@ -3,13 +3,13 @@ import type { SharedState } from "../store/shared-state.js";
 
 /** A `Date` header has whole seconds. */
 const PRECISION_MS = 1000;
-/** How long a reading stands before it is shared again, or another process's is asked for. */
+/** How often the clock offset is written to Redis, or read from it. */
 const FRESH_MS = 60_000;
 
 /**
- * A tracker's own time, so that its stamps are never compared with this machine's. It is set by the `Date`
- * header of the tracker's replies, and runs on the monotonic clock in between. Processes that make no requests,
- * such as a web node, get it from those that do, as a difference from the store's clock.
+ * A tracker's clock, so that its timestamps are never compared with this machine's. The `Date` header of each
+ * response sets it, and the monotonic clock advances it. Processes that make no requests, such as a web node,
+ * read it from Redis as an offset from Redis's clock.
  */
 export class TrackerClock {
   #origin = Date.now() - performance.now();
@@ -34,7 +34,7 @@ export class TrackerClock {
     return this.estimate();
   }
 
-  /** The same, from what this process knows already. */
+  /** Like `now`, without asking Redis. */
   estimate(): number {
     return Math.round(this.#origin + performance.now());
   }
@@ -44,7 +44,7 @@ export class TrackerClock {
     const said = Date.parse(date ?? "");
     if (Number.isNaN(said)) return;
     const now = performance.now();
-    // The header is finer than nothing, but coarser than a clock that agrees with it.
+    // The header has whole seconds, so keep the current estimate if it is consistent with the header.
     const agrees = this.#origin + now >= said && this.#origin + sentAt < said + PRECISION_MS;
     if (!agrees) this.#origin = said - now;
     this.#freshUntil = now + FRESH_MS;
@@ -55,7 +55,7 @@ export class TrackerClock {
   }
 }
 
-/** How long from a reply until a time that it names, by the sender's clock where it gives one. */
+/** Milliseconds until `epochMs`, counted from the response's `Date` header if it has one. */
 export function untilTime(epochMs: number, date: string | null | undefined): number {
   return epochMs - (Date.parse(date ?? "") || Date.now());
 }

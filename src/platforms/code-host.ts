@@ -11,7 +11,7 @@ export interface PullRequestDraft {
   base: string;
   title: string;
   body: string;
-  /** Work that has not passed. An open pull request is turned into a draft, or out of one, to match. */
+  /** True if the work has not passed the audit. An open pull request's draft state follows this. */
   unpassed?: boolean;
 }
 
@@ -27,7 +27,7 @@ export interface Review {
 /** A check run or a commit status that has failed. Our own status is never one. */
 export interface FailedCheck {
   name: string;
-  /** The end of its log, or else whatever it says of itself. */
+  /** The end of the check's log, or else its summary. */
   log(): Promise<string>;
 }
 
@@ -37,11 +37,11 @@ export interface PullRequestFacts {
   head: string;
   /** The branch that it would be merged into. */
   base: string;
-  /** False too while the host has not worked it out. */
+  /** Also false while the host is still computing mergeability. */
   conflicted: boolean;
 }
 
-/** Where pull requests go. It fails as a `Tracker` does, and every write is safe to repeat. */
+/** Hosts repos and pull requests. Throws the same errors as `Tracker`. Every write is safe to repeat. */
 export interface CodeHost {
   locate(repo: string, signal: AbortSignal): Promise<HostedRepo>;
   defaultBranch(repo: string, signal: AbortSignal): Promise<string>;

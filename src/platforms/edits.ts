@@ -1,6 +1,6 @@
 import type { IssueText } from "../dispatch/model/issue.js";
 
-/** What an edit vouches for. The other field may hold an outsider's rewrite that its maker never looked at. */
+/** Only the edited fields. The other field may hold an outsider's text that the editor never saw. */
 export function editedPart({ text, only }: { text: IssueText; only?: keyof IssueText }): Partial<IssueText> {
   return only ? { [only]: text[only] } : text;
 }

@@ -11,9 +11,9 @@ import type { Tracker } from "./tracker.js";
 export interface Trackers {
   configured: Partial<Record<TrackerName, Tracker>>;
   codeHost: CodeHost | undefined;
-  /** For an issue that is already known, whose tracker may since have left the config. */
+  /** Throws if the tracker has been removed from the config. */
   of(name: TrackerName): Tracker;
-  /** The time on that tracker's clock, which is the one that its dispatches go by. */
+  /** The time on the tracker's clock, which all timestamps of its dispatches use. */
   timeOn(name: TrackerName): Promise<number>;
 }
 
@@ -27,9 +27,11 @@ export async function createTrackers(
   const { github, linear } = currentConfig();
   const hosted = {
     github:
-      github && (await import("./github/index.js")).createGitHub({ config: github, currentConfig, shared, log }),
+      github &&
+      (await import("./github/index.js")).createGitHub({ config: github, currentConfig, shared, log }),
     linear:
-      linear && (await import("./linear/index.js")).createLinear({ config: linear, currentConfig, shared, log }),
+      linear &&
+      (await import("./linear/index.js")).createLinear({ config: linear, currentConfig, shared, log }),
   };
   const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, currentConfig) };
   return {
@@ -37,7 +39,10 @@ export async function createTrackers(
     codeHost: hosted.github,
     of(name) {
       const tracker = configured[name];
-      if (!tracker) throw new PermanentError(`The config has no \`${name}\` section. Put it back.`);
+      if (!tracker)
+        throw new PermanentError(
+          `The config has no \`${name}\` section, which this issue needs. Restore it.`,
+        );
       return tracker;
     },
     timeOn: async (name) => configured[name]?.clock?.now() ?? Date.now(),

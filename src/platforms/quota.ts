@@ -6,7 +6,7 @@ const HOUR_MS = 60 * 60 * 1000;
 const count = z.union([z.string(), z.number()]).transform(Number).pipe(z.number());
 const quotaSchema = z.object({ remaining: count, limit: count });
 
-/** Keeps what a reply's headers say of the quota, if they say anything, for the metrics. */
+/** Stores the quota from a response's headers, if present, for the metrics. */
 export async function recordQuota(
   shared: SharedState,
   tracker: TrackerName,

@@ -22,16 +22,16 @@ export type WebhookResult =
   | { kind: "bad-signature" }
   | { kind: "malformed"; problem: string }
   | { kind: "of-no-interest"; event: string }
-  /** `key` is the same for every redelivery. `notice` is small JSON that only this tracker reads. */
+  /** `key` is the same for every redelivery. `notice` is the webhook payload, reduced to small JSON. */
   | { kind: "notice"; key: string; notice: unknown };
 
 interface EventBase {
   issue: Issue;
   /** Epoch milliseconds on the tracker's clock. */
   at: number;
-  /** The agent session that it came through, which must be answered there. */
+  /** The agent session that the event came from, where it must be answered. */
   session?: string;
-  /** The workspace's standing instructions for agents, where the tracker sends them. */
+  /** The workspace's general instructions for agents, if the tracker sends them. */
   guidance?: string;
 }
 
@@ -39,14 +39,14 @@ interface EventBase {
 export type TrackerEvent = EventBase &
   (
     | { kind: "request"; trigger: Trigger; by: Person; text?: IssueText }
-    /** `botNames` are the names, without `@`, that address the bot. `addressed` says that it needs none. */
+    /** `botNames` are the bot's names, without `@`. `addressed` means that no mention is needed. */
     | {
         kind: "comment";
         by: Person;
         remark: Remark;
         botNames: string[];
         addressed: boolean;
-        /** `issue` is then the pull request that the comment is on. */
+        /** If true, `issue` is the pull request that the comment is on. */
         onPullRequest?: boolean;
         text?: IssueText;
       }
@@ -57,14 +57,14 @@ export type TrackerEvent = EventBase &
     | { kind: "withdrawal"; cause: Withdrawal }
   );
 
-/** Something happened to a pull request. It says only where to look, so it needs nobody's authority. */
+/** A pull request may have changed. The event only triggers a fresh read, so it needs no authorisation. */
 export interface PullEvent {
   kind: "pull";
   /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch. */
   names: string[];
 }
 
-/** Stores a notice as if its webhook had come. */
+/** Stores a payload in the inbox as if its webhook had arrived. */
 export type Collect = (key: string, payload: unknown) => Promise<void>;
 
 export interface Ignored {
@@ -88,7 +88,7 @@ export interface IssueFacts {
   task: Task;
   /** Oldest first. */
   ownComments?: OwnComment[];
-  /** The issue now has other text than `task`, which no authorised person is known to have written. */
+  /** The issue's current text differs from `task`, and no authorised person is known to have written it. */
   rewritten?: boolean;
   open: boolean;
   /** Whether the issue is assigned or delegated to the bot now. */
@@ -105,7 +105,7 @@ export interface IssueFacts {
 export interface IssueDraft extends IssueText {
   /** Filing a draft with the same key again gives the same issue, even if the first reply was lost. */
   key: string;
-  /** The configured repo that the issue must lead to. */
+  /** The configured repo that the new issue must be routed to. */
   repo: string;
   labels?: string[];
   parent?: Issue;
@@ -114,34 +114,34 @@ export interface IssueDraft extends IssueText {
 
 export interface FoundMemo {
   memo: Memo;
-  /** It may cost a request. Null if the issue has gone. */
+  /** May cost a request. Null if the issue no longer exists. */
   findIssue(this: void): Promise<Issue | null>;
 }
 
 /** The memos that writes have left on issues. Only the bot's own count. */
 export interface Memos {
-  /** The latest. */
+  /** The issue's latest memo. */
   of(issue: Issue, signal: AbortSignal): Promise<Memo | null>;
-  /** The latest of each issue that has had one since `time`, or ever, as far as a bounded search goes. */
+  /** The latest memo of each issue that got one since `time` (null: ever). The search is bounded. */
   since(time: number | null, signal: AbortSignal): Promise<FoundMemo[]>;
 }
 
 /**
- * One issue tracker. Network failures are thrown: as a `PermanentError` or `RateLimitError` where they are
- * one, and as anything else where another try may work. Callers do the retrying.
+ * An issue tracker. Failures are thrown as `PermanentError`, `RateLimitError`, or any other error if a retry may
+ * work. Callers do the retrying.
  */
 export interface Tracker {
   /** The longest body, in UTF-16 units, that a write may carry. */
   readonly commentLimit: number;
-  /** Left out by a tracker that stamps its events on this machine. */
+  /** Absent if the tracker's timestamps come from this machine. */
   readonly clock?: TrackerClock;
-  /** Left out by a tracker whose issues are in Redis, and so are lost with it. */
+  /** Absent if the issues live in Redis, where memos would be lost along with the dispatches. */
   readonly memos?: Memos;
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   introduce(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */
   receive(request: WebhookRequest): Promise<WebhookResult>;
-  /** Gives the sign of life that the tracker demands within seconds, if this notice needs one. Safe to repeat. */
+  /** Sends the quick acknowledgement that the tracker requires for some payloads. Safe to repeat. */
   acknowledge?(payload: unknown, signal: AbortSignal): Promise<void>;
   interpret(payload: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;
   /**
@@ -151,7 +151,7 @@ export interface Tracker {
   sweep(collect: Collect, signal: AbortSignal): Promise<void>;
   /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
   isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
-  /** `trusted` is the text as an authorised person last saw it; it stands if an outsider may have changed it since. */
+  /** `trusted` is the text that an authorised person last saw. It is used if an outsider may have edited since. */
   read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
   /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */
   write(issue: Issue, id: string, write: TrackerWrite, signal: AbortSignal): Promise<void>;
@@ -159,6 +159,6 @@ export interface Tracker {
   createIssue(draft: IssueDraft, signal: AbortSignal): Promise<Issue>;
   /** Null, without any request, for a URL that is not on one of the tracker's own hosts for uploads. */
   fetchFile(issue: Issue, url: string, maxBytes: number, signal: AbortSignal): Promise<Buffer | null>;
-  /** For a tracker that cannot refuse a repeat: keeps the first of the comments that two nodes made for one write. */
+  /** For a tracker without idempotent writes: deletes the duplicates if two nodes posted the same write. */
   dropCopies?(issue: Issue, id: string, signal: AbortSignal): Promise<void>;
 }

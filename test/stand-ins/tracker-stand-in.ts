@@ -1,4 +1,4 @@
-/** Who makes a gesture. Only the maintainer, who is the default, may direct the bot. */
+/** Who performs an action. Only the maintainer, who is the default, may direct the bot. */
 export type StandInActor = "maintainer" | "outsider" | "other-bot";
 
 export interface StandInComment {
@@ -8,7 +8,7 @@ export interface StandInComment {
   body: string;
 }
 
-/** Each gesture resolves once its webhooks were answered. */
+/** Each action resolves once its webhooks were answered. */
 export interface StandInIssue {
   readonly identifier: string;
   assign(by?: StandInActor): Promise<void>;
@@ -24,7 +24,7 @@ export interface StandInIssue {
   reactions(): { comment: string; emoji: string }[];
 }
 
-/** What every tracker's stand-in offers, so that one story can be told on each of them. */
+/** What every tracker's stand-in offers, so that one scenario can run against each. */
 export interface TrackerStandIn {
   readonly botName: string;
   /** Its section of countersign.yaml. */

@@ -60,7 +60,8 @@ async function codeHostAlone(
   const adapter = github && (await import("../../platforms/github/index.js"));
   return {
     configured: {},
-    codeHost: github && adapter?.createGitHub({ config: github, currentConfig: () => ({ repos }), shared, log }),
+    codeHost:
+      github && adapter?.createGitHub({ config: github, currentConfig: () => ({ repos }), shared, log }),
     timeOn: async () => Date.now(),
     of(name) {
       throw new Error(`The doctor reads no issue on ${name}.`);

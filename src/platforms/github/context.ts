@@ -2,10 +2,9 @@ import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
-import type { GitHubApi } from "./api/client.js";
 import type { Auth } from "./api/auth.js";
+import type { GitHubApi } from "./api/client.js";
 
-/** What the adapter's reads and writes work with. */
 export interface GitHubContext {
   config: GitHubConfig;
   /** The configured repos, as the config spells them. */

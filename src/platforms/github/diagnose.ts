@@ -4,12 +4,12 @@ import { z } from "zod";
 import { type Diagnosis, examining, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { GitHubApi } from "./api/client.js";
 import { createAuth, type Identity } from "./api/auth.js";
+import { GitHubApi } from "./api/client.js";
 import { nullOnStatus } from "./api/errors.js";
+import { Transport } from "./api/transport.js";
 import { splitRepo } from "./names.js";
 import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
-import { Transport } from "./api/transport.js";
 
 const TIMEOUT_MS = 30_000;
 const UNREACHABLE = "Check github.apiUrl and this machine's network, then try again.";
@@ -40,7 +40,7 @@ interface RepoDiagnosisContext {
   signal: AbortSignal;
 }
 
-/** Only reads. */
+/** Makes no writes. */
 export async function diagnoseGitHub(
   { config, repos, shared, log }: { config: GitHubConfig; repos: string[]; shared: SharedState; log: Logger },
   signal: AbortSignal,
@@ -103,9 +103,11 @@ function diagnoseInstallation(
       ok(subject, `The App has the permissions that it needs. It ${workflows} change workflows.`),
     );
 
-  const unsubscribed = Object.entries(EVENTS).flatMap(([event, name]) => (events.includes(event) ? [] : [name]));
+  const unsubscribed = Object.entries(EVENTS).flatMap(([event, name]) =>
+    events.includes(event) ? [] : [name],
+  );
   if (config.webhookSecret !== undefined && unsubscribed.length > 0) {
-    const detail = `The App does not subscribe to: ${unsubscribed.join(", ")}. That news waits for the sweep.`;
+    const detail = `The App does not subscribe to: ${unsubscribed.join(", ")}. Those events are noticed late, by the sweep.`;
     found.push(warning(subject, detail, "Tick them under Permissions & events in the App's settings."));
   }
   return found;
@@ -121,7 +123,12 @@ async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promis
     const reply = api.ask(repo, { route, params, reply: z.unknown() }, signal);
     if ((await nullOnStatus([403], reply)) === null) lacking.push(permission);
   }
-  const found = diagnoseMissingPermissions(subject, "The token", lacking, "Grant that in the token's settings.");
+  const found = diagnoseMissingPermissions(
+    subject,
+    "The token",
+    lacking,
+    "Grant that in the token's settings.",
+  );
 
   const request = {
     route: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
@@ -138,7 +145,12 @@ async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promis
   return [ok(subject, detail), ...found];
 }
 
-function diagnoseMissingPermissions(subject: string, holder: string, lacking: typeof PERMISSIONS, fix: string): Diagnosis[] {
+function diagnoseMissingPermissions(
+  subject: string,
+  holder: string,
+  lacking: typeof PERMISSIONS,
+  fix: string,
+): Diagnosis[] {
   return lacking.map((permission) => {
     const lack = `${holder} lacks ${describePermission(permission)}`;
     return permission.without
@@ -147,7 +159,14 @@ function diagnoseMissingPermissions(subject: string, holder: string, lacking: ty
   });
 }
 
-async function diagnoseAssignee({ api, config, identity, repo, subject, signal }: RepoDiagnosisContext): Promise<Diagnosis> {
+async function diagnoseAssignee({
+  api,
+  config,
+  identity,
+  repo,
+  subject,
+  signal,
+}: RepoDiagnosisContext): Promise<Diagnosis> {
   const { assignee, botNames } = identity;
   if (assignee === null) {
     return warning(
@@ -158,7 +177,7 @@ async function diagnoseAssignee({ api, config, identity, repo, subject, signal }
   }
   const route = "GET /repos/{owner}/{repo}/assignees/{assignee}";
   const reply = api.ask(repo, { route, params: { assignee }, reply: z.unknown() }, signal);
-  // A 403 is for lack of the Issues permission, which has its own line.
+  // A 403 means that the Issues permission is missing, which is also reported separately.
   if (await nullOnStatus([403, 404], reply)) return ok(subject, `Issues can be assigned to ${assignee}.`);
   const fix = `Add ${assignee} to ${repo} as a collaborator, or correct github.assignee.`;
   return failure(subject, `Issues cannot be assigned to ${assignee}.`, fix);

@@ -4,23 +4,23 @@ import type { Config, GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { CodeHost } from "../code-host.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
-import { GitHubApi } from "./api/client.js";
 import { createAuth, type Identity } from "./api/auth.js";
-import { createCodeHost } from "./pulls/code-host.js";
-import { dropCopies } from "./issues/comments.js";
+import { GitHubApi } from "./api/client.js";
+import { Transport } from "./api/transport.js";
 import type { GitHubContext } from "./context.js";
+import { dropCopies } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
-import { interpret } from "./webhooks/interpret.js";
-import { checkLaterEdits } from "./sweep/later-text.js";
 import { COMMENT_LIMIT } from "./issues/marker.js";
 import { createMemos } from "./issues/memos.js";
 import { hasWriteAccess, readIssue } from "./issues/read.js";
-import { receive } from "./webhooks/receive.js";
-import { sweep } from "./sweep/index.js";
-import { Transport } from "./api/transport.js";
 import { fetchUpload } from "./issues/uploads.js";
-import { type WebhookPayload, webhookPayloadSchema } from "./webhooks/payload.js";
 import { applyWrite } from "./issues/write.js";
+import { createCodeHost } from "./pulls/code-host.js";
+import { sweep } from "./sweep/index.js";
+import { checkLaterEdits } from "./sweep/later-text.js";
+import { interpret } from "./webhooks/interpret.js";
+import { type WebhookPayload, webhookPayloadSchema } from "./webhooks/payload.js";
+import { receive } from "./webhooks/receive.js";
 
 const SWEEP_ALONE =
   " Since github.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
@@ -59,7 +59,8 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     introduce: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (request) => receive(webhooks, request),
-    interpret: async (payload, signal) => interpretPayload(context, webhookPayloadSchema.parse(payload), signal),
+    interpret: async (payload, signal) =>
+      interpretPayload(context, webhookPayloadSchema.parse(payload), signal),
     sweep: (collect, signal) => sweep(context, collect, signal),
     dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
     isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),

@@ -2,7 +2,7 @@ import { request } from "@octokit/request";
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
 import { classify } from "./api/errors.js";
-import { userSchema, splitRepo } from "./names.js";
+import { splitRepo, userSchema } from "./names.js";
 import { EVENTS, PERMISSIONS, siteOf } from "./needs.js";
 
 // Registering an App from a manifest. None of these requests has a credential.
@@ -44,7 +44,7 @@ export function manifestFor({ repo, apiUrl, publicUrl, workflows }: AppPlan, red
 /** A private App can be installed only on the account that owns it, so that must be the repo's owner. */
 export async function registrationPage({ repo, apiUrl }: AppPlan): Promise<string> {
   const { owner } = splitRepo(repo);
-  // A server in private mode tells strangers nothing, and its repos mostly belong to organisations.
+  // A server in private mode rejects anonymous requests. Most of its repos belong to organisations.
   const account = await send(apiUrl, "GET /users/{value}", owner).catch(nullIfRejected);
   const isPerson = userSchema.safeParse(account).data?.type === "User";
   return `${siteOf(apiUrl)}${isPerson ? "" : `/organizations/${owner}`}/settings/apps/new`;
@@ -63,7 +63,9 @@ function nullIfRejected(error: unknown): null {
 async function send(baseUrl: string, route: string, value: string): Promise<unknown> {
   const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
   try {
-    return (await request(route, { baseUrl, value, headers: { "user-agent": "countersign" }, request: options })).data;
+    return (
+      await request(route, { baseUrl, value, headers: { "user-agent": "countersign" }, request: options })
+    ).data;
   } catch (error) {
     throw classify(error, route.replace("{value}", "…"), value);
   }

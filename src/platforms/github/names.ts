@@ -20,14 +20,14 @@ export function sameName(a: string, b: string | null): boolean {
 export function splitRepo(fullName: string): { owner: string; repo: string } {
   const [, owner, repo] = /^([^/]+)\/([^/]+)$/.exec(fullName) ?? [];
   if (!owner || !repo)
-    throw new PermanentError(`"${fullName}" is no GitHub repo name. Write it as owner/name.`);
+    throw new PermanentError(`"${fullName}" is not a GitHub repo name. Write it as owner/name.`);
   return { owner, repo };
 }
 
 export function addressOf({ identifier }: Issue): { repo: string; number: number } {
   const [, repo, number] = /^(.+)#(\d+)$/.exec(identifier) ?? [];
   if (!repo || !number)
-    throw new PermanentError(`"${identifier}" is no GitHub issue. Write it as owner/name#12.`);
+    throw new PermanentError(`"${identifier}" is not a GitHub issue. Write it as owner/name#12.`);
   return { repo, number: Number(number) };
 }
 
@@ -35,7 +35,7 @@ export function personOf({ id, login }: GitHubUser): Person {
   return { id: String(id), name: login, mention: `@${login}` };
 }
 
-/** As GitHub spells it, which the config need not. */
+/** The repo's name in GitHub's own case, which may differ from the config's. */
 export function repoAt(repositoryUrl: string): string {
   return repositoryUrl.split("/").slice(-2).join("/");
 }

@@ -35,7 +35,7 @@ export function describePermission({ name, level }: Permission): string {
   return `${name} (${level === "write" ? "read and write" : "read"})`;
 }
 
-/** Where the pages are that go with an API, such as `https://github.com`. */
+/** The website that belongs to an API URL, such as `https://github.com`. */
 export function siteOf(apiUrl: string): string {
   return apiUrl.endsWith("/api/v3") ? apiUrl.slice(0, -"/api/v3".length) : apiUrl.replace("//api.", "//");
 }

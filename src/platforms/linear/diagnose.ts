@@ -2,9 +2,9 @@ import type { Logger } from "pino";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
-import { type LinearApi, createApi } from "./api/client.js";
-import { findTeams } from "./issues/operations.js";
+import { createApi, type LinearApi } from "./api/client.js";
 import { readViewer, type User } from "./api/operations.js";
+import { findTeams } from "./issues/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
 
@@ -15,8 +15,11 @@ interface DiagnoseOptions {
   log: Logger;
 }
 
-/** Only reads. */
-export function diagnoseLinear({ repos, ...options }: DiagnoseOptions, signal: AbortSignal): Promise<Diagnosis[]> {
+/** Makes no writes. */
+export function diagnoseLinear(
+  { repos, ...options }: DiagnoseOptions,
+  signal: AbortSignal,
+): Promise<Diagnosis[]> {
   return examining("Linear", UNREACHABLE, async () => {
     const api = createApi(options);
     const { viewer } = await api(readViewer, {}, signal);
@@ -35,7 +38,11 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
   return ok("Linear", `Signed in as ${displayName}. Issues can be ${app ? "delegated" : "assigned"} to it.`);
 }
 
-async function diagnoseTeams(api: LinearApi, repos: DiagnoseOptions["repos"], signal: AbortSignal): Promise<Diagnosis[]> {
+async function diagnoseTeams(
+  api: LinearApi,
+  repos: DiagnoseOptions["repos"],
+  signal: AbortSignal,
+): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   for (const [repo, { linear }] of Object.entries(repos)) {
     const subject = `${repo} on Linear`;

@@ -5,17 +5,17 @@ import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api/client.js";
 import { createIssue } from "./issues/create.js";
-import { createFileFetcher } from "./issues/uploads.js";
-import { interpret } from "./webhooks/interpret.js";
 import { createMemos } from "./issues/memos.js";
-import { createPeople } from "./people.js";
 import { read } from "./issues/read.js";
-import { receive } from "./webhooks/receive.js";
-import { acknowledge } from "./sessions/activities.js";
-import { recordAssignment } from "./sweep/known-assignments.js";
-import { sweep } from "./sweep/index.js";
-import { webhookPayloadSchema } from "./webhooks/payload.js";
+import { createFileFetcher } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
+import { createPeople } from "./people.js";
+import { acknowledge } from "./sessions/activities.js";
+import { sweep } from "./sweep/index.js";
+import { recordAssignment } from "./sweep/known-assignments.js";
+import { interpret } from "./webhooks/interpret.js";
+import { webhookPayloadSchema } from "./webhooks/payload.js";
+import { receive } from "./webhooks/receive.js";
 
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.
 const COMMENT_LIMIT = 50_000;
@@ -47,7 +47,7 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
         : line;
     },
     async receive(request) {
-      // Without Redis the webhook cannot be stored either, and the door says so.
+      // If Redis is down, storing the webhook fails next, and the HTTP route reports that.
       const now = await clock.now().catch(() => clock.estimate());
       return receive(config.webhookSecret, request, now);
     },
@@ -60,7 +60,8 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
     },
     sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) => read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
+    read: (issue, trusted, signal) =>
+      read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
     write: (issue, key, write, signal) =>
       applyWrite({ api, people, memos, shared, issue, key, signal }, write),
     createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),

@@ -12,17 +12,17 @@ export interface People {
   bot(signal: AbortSignal): Promise<User>;
   isApp(person: Person, signal: AbortSignal): Promise<boolean>;
   isAuthorised(person: Person, signal: AbortSignal): Promise<boolean>;
-  /** Spares the look-ups for one event, whose sender has come with another answer. */
+  /** Supplies the user for one event's sender when another query already returned it, which saves a lookup. */
   cacheSender(sender: Person, user: User): void;
-  /** The same, for a user who has just been read. */
+  /** Like `isAuthorised`, for a user who has just been fetched. */
   mayDirect(this: void, user: UserAccess | null): boolean;
 }
 
-/** Remembers only what cannot change. Rights are looked up for every event. */
+/** Caches only what cannot change. Permissions are looked up for every event. */
 export function createPeople(api: LinearApi, allow?: string[]): People {
   let bot: User | undefined;
   const apps = new LRUCache<string, boolean>({ max: 10_000 });
-  // Each event has a `Person` object of its own, so what was read for one never serves another.
+  // Keyed by the `Person` object, which is unique to an event, so a lookup never serves a later event.
   const justRead = new WeakMap<Person, User | null>();
   const asking = new Map<string, Promise<User | null>>();
 

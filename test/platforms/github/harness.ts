@@ -45,7 +45,7 @@ export function useBareRepo() {
   return repo;
 }
 
-/** One Redis serves the file, and each test gets a corner of its own. */
+/** One Redis serves the file, and each test gets its own key prefix. */
 function cornerOf(shared: SharedState): SharedState {
   const prefix = randomUUID();
   return {
@@ -108,7 +108,7 @@ export function useGitHub() {
       return tracker.receive({ headers, body: Buffer.from(body) });
     }
 
-    /** What the latest webhook comes to, after the trip through JSON that the inbox gives a notice. */
+    /** The latest webhook's event, after the JSON round trip that the inbox gives a payload. */
     async function heard(): Promise<TrackerEvent | Ignored | { kind: string }> {
       const receipt = await receiveLast();
       if (receipt.kind !== "notice") return receipt;

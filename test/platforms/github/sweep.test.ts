@@ -127,7 +127,9 @@ describe("what is found", () => {
       signal,
     );
     await github.mergePullRequest(3);
-    expect(await sweptEvents(tracker)).toMatchObject([{ names: ["acme/api#3", "acme/api:countersign/fix-2"] }]);
+    expect(await sweptEvents(tracker)).toMatchObject([
+      { names: ["acme/api#3", "acme/api:countersign/fix-2"] },
+    ]);
     expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged" });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });

@@ -54,7 +54,7 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
     server.close().closeAllConnections();
   });
 
-  /** The notices since the last call, as they would come back out of the inbox. */
+  /** The payloads since the last call, as they would come back out of the inbox. */
   async function payloads(): Promise<{ key: string; notice: unknown }[]> {
     await linear.settled();
     return receipts.splice(0).flatMap((receipt) => {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { buildClientSchema, buildSchema, findBreakingChanges, isObjectType, parse, validate } from "graphql";
 import { expect, it } from "vitest";
-import * as filingOperations from "../../../src/platforms/linear/issues/operations.js";
 import * as operations from "../../../src/platforms/linear/api/operations.js";
+import * as filingOperations from "../../../src/platforms/linear/issues/operations.js";
 import * as sweepOperations from "../../../src/platforms/linear/sweep/operations.js";
 import { SDL } from "../../stand-ins/linear/schema.js";
 

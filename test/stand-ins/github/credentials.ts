@@ -30,7 +30,7 @@ export interface AppSettings {
   owner?: string;
   webhookUrl?: string;
   webhookSecret?: string;
-  /** Of a registration whose key has not been fetched. */
+  /** The one-time code of a registration whose key has not been fetched. */
   code?: string;
 }
 

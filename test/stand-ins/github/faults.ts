@@ -75,7 +75,7 @@ export class Faults {
   choose: FaultChooser | undefined;
   readonly #queue: { fault: Fault; left: number }[] = [];
 
-  /** Gives the way to end it early. */
+  /** Returns a function that ends the fault early. */
   add(fault: Fault): () => void {
     const entry = { fault, left: fault.times ?? 1 };
     this.#queue.push(entry);

@@ -16,7 +16,7 @@ function runGit(args: string[], env: NodeJS.ProcessEnv = {}, input?: Buffer): Pr
   });
 }
 
-/** Git's output, or nothing where it says no. */
+/** Git's output, or nothing if git fails. */
 export async function askGit(bareRepo: string, ...args: string[]): Promise<string | undefined> {
   const { code, stdout } = await runGit(["--git-dir", resolve(bareRepo), ...args]);
   return code === 0 ? stdout.toString().trimEnd() : undefined;

@@ -78,7 +78,7 @@ export interface GitHubStandIn extends TrackerStandIn {
   webhooks(): Webhook[];
   /** Signs and sends any payload, and returns the status. */
   sendWebhook(event: string, payload: unknown): Promise<number>;
-  /** Until they are released or dropped, gestures resolve without their webhooks going out. */
+  /** Actions resolve without sending their webhooks, until those are released or dropped. */
   holdDeliveries(): HeldDeliveries;
 }
 

@@ -41,7 +41,7 @@ export interface Issue {
   movedTo: Issue | null;
   blockers: Issue[];
   subIssues: Issue[];
-  /** It is the conversation of the pull request with its number. */
+  /** Whether this issue is the conversation of the pull request with the same number. */
   isPull: boolean;
 }
 

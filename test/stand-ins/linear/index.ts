@@ -15,7 +15,7 @@ export interface LinearOptions {
   /** With `oauth` the bot is an agent app. With `apiKey`, the default, it is an ordinary member. */
   auth?: "apiKey" | "oauth";
   tokenLifetimeS?: number;
-  /** Linear promises no order among one gesture's webhooks. By default a session's comes first. */
+  /** Linear promises no order among one action's webhooks. By default a session's comes first. */
   reverseWebhooks?: boolean;
 }
 
@@ -40,7 +40,7 @@ export interface LinearStandIn extends TrackerStandIn {
   expireToken(): void;
   requests(): LoggedRequest[];
   webhooks(): SentWebhook[];
-  /** Resolves once the echoes of the bot's own writes were answered. */
+  /** Resolves once the webhooks for the bot's own writes were answered. */
   settled(): Promise<void>;
 }
 

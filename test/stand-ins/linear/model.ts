@@ -87,7 +87,7 @@ export interface Issue {
   history: HistoryEntry[];
   attachments: { id: string; title: string; url: string; metadata: object; updatedAt: string }[];
   sessions: Session[];
-  /** Its relations of which it is the object: `issue` blocks it, say. */
+  /** Relations that point at this issue, such as `issue` blocking it. */
   inverseRelations: { id: string; type: string; issue: Issue }[];
   reactions: { comment: string; emoji: string }[];
 }
@@ -124,7 +124,7 @@ export interface Session {
   comment: Comment;
   /** The mention that opened it, where that is in another thread. */
   sourceComment: Comment | null;
-  /** What its prompts have beside what every activity has, by their ids. */
+  /** The fields that only prompts have, by activity id. */
   prompts: Map<string, { user: User; sourceComment: Comment | null; signal?: "stop" }>;
   status: "pending" | "active" | "awaitingInput" | "complete" | "error" | "stopping";
   createdAt: string;

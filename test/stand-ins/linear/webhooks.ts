@@ -31,7 +31,7 @@ export class Webhooks {
     this.#reversed = reversed;
   }
 
-  /** Sends the webhooks of one gesture. Never rejects, so the echo of an API write need not be awaited. */
+  /** Sends the webhooks of one action. Never rejects, so the webhook for an API write need not be awaited. */
   send(payloads: Payload[]): Promise<void> {
     const sending = this.#sendInTurn(this.#reversed ? payloads.toReversed() : payloads).finally(() =>
       this.#inFlight.delete(sending),
@@ -45,8 +45,8 @@ export class Webhooks {
   }
 
   /**
-   * Linear does not say whether a retry is stamped and signed afresh, so either can be had. Left unsaid, they
-   * alternate. A fresh stamp is the one that a retry after a minute would bear, under a new delivery id.
+   * Linear does not document whether a retry gets a new timestamp and signature, so both are offered, and by
+   * default they alternate. A fresh retry is stamped a minute later, under a new delivery id.
    */
   async redeliverAll(restamped?: boolean): Promise<number[]> {
     await this.settled();

@@ -3,9 +3,9 @@ import { z } from "zod";
 import { CredentialsError, PermanentError, SetupError } from "../../../common/errors.js";
 import type { GitHubConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import { InstallationTokens } from "./installation-tokens.js";
+import { type GitHubUser, sameName, userSchema } from "../names.js";
 import { cachedLookup } from "./cached-lookup.js";
-import { type GitHubUser, userSchema, sameName } from "../names.js";
+import { InstallationTokens } from "./installation-tokens.js";
 import type { Credential, GitHubRequest, Transport } from "./transport.js";
 
 export interface Identity {
@@ -22,7 +22,7 @@ export interface Identity {
 export interface Auth {
   identity(signal: AbortSignal): Promise<Identity>;
   credentialFor(repo: string, signal?: AbortSignal): Promise<Credential>;
-  /** Another credential than the one that GitHub refused, if one can be had. */
+  /** A replacement for a credential that GitHub rejected, or null if there is none. */
   replace(repo: string, refused: Credential, signal?: AbortSignal): Promise<Credential | null>;
 }
 
@@ -58,7 +58,7 @@ function authAsApp(
 ): Auth {
   const { clock } = transport;
 
-  /** GitHub refuses a token that is dated by a wrong clock, and its refusal tells us the time. */
+  /** GitHub rejects a JWT dated by a wrong clock. The rejection carries the right time, so retry with that. */
   async function requestAsApp<T>(request: GitHubRequest<T>): Promise<T> {
     const leadS = Math.round(((await clock.now()) - Date.now()) / 1000);
     try {
@@ -82,7 +82,7 @@ function authAsApp(
 
   async function identify(): Promise<Identity> {
     const { slug } = await requestAsApp({ route: "GET /app", reply: z.object({ slug: z.string() }) });
-    // No person can register a login with brackets, so it is as good as an id and saves a request.
+    // No person can register a login with brackets, so it identifies the App without a request for its id.
     const login = `${slug}[bot]`;
     const botNames = assignee === null || sameName(slug, assignee) ? [slug] : [assignee, slug];
     return { login, assignee, botNames, is: (account) => sameName(account.login, login) };

@@ -9,7 +9,12 @@ export function cachedLookup<T extends object>(
   lookUp: (key: string) => Promise<T>,
   ttlMs?: number,
 ): (key: string, signal: AbortSignal) => Promise<T> {
-  const cache = new LRUCache<string, T>({ max: 1000, ttl: ttlMs, ignoreFetchAbort: true, fetchMethod: lookUp });
+  const cache = new LRUCache<string, T>({
+    max: 1000,
+    ttl: ttlMs,
+    ignoreFetchAbort: true,
+    fetchMethod: lookUp,
+  });
   return async (key, signal) => {
     signal.throwIfAborted();
     return untilAborted(cache.forceFetch(key), signal);

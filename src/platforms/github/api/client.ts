@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { CredentialsError, RateLimitError } from "../../../common/errors.js";
+import { splitRepo } from "../names.js";
 import type { Auth } from "./auth.js";
 import { UNSTATED_WAIT_MS } from "./errors.js";
-import { splitRepo } from "../names.js";
 import { PAGE_SIZE, readAllPages } from "./paging.js";
-import type { GitHubResponse, GitHubRequest, Transport } from "./transport.js";
+import type { GitHubRequest, GitHubResponse, Transport } from "./transport.js";
 
 const answerSchema = z.object({
   data: z.unknown().optional(),
   errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).default([]),
 });
 
-/** Requests about one repo, which supplies their `{owner}`, their `{repo}` and their credential. */
+/** Sends requests for a repo, filling in `{owner}`, `{repo}` and that repo's credential. */
 export class GitHubApi {
   constructor(
     private readonly auth: Auth,
@@ -32,13 +32,18 @@ export class GitHubApi {
   }
 
   /** `reply` describes one item. A page that still matches the request's `etag` comes back empty. */
-  page<T>(repo: string, request: GitHubRequest<T>, page: number, signal: AbortSignal): Promise<GitHubResponse<T[]>> {
+  page<T>(
+    repo: string,
+    request: GitHubRequest<T>,
+    page: number,
+    signal: AbortSignal,
+  ): Promise<GitHubResponse<T[]>> {
     const params = { ...request.params, page, per_page: PAGE_SIZE };
     const reply = request.etag ? z.array(request.reply).default([]) : z.array(request.reply);
     return this.#send<T[]>(repo, withRepo(repo, { ...request, params, reply }), signal);
   }
 
-  /** GraphQL reports its failures under HTTP 200. What it does not find is null in the answer. */
+  /** GraphQL reports errors with HTTP 200. Anything not found is null in the result. */
   async query<T>(
     repo: string,
     params: { query: string; variables: Record<string, unknown> },
@@ -60,7 +65,7 @@ export class GitHubApi {
     try {
       return await this.transport.send(credential, request, signal);
     } catch (error) {
-      // A 401 did nothing, so even a POST is safe to send again.
+      // A request rejected with 401 had no effect, so even a POST is safe to send again.
       const renewed =
         error instanceof CredentialsError && (await this.auth.replace(repo, credential, signal));
       if (!renewed) throw error;

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { GitHubContext } from "../context.js";
+import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { GitHubRequest } from "./transport.js";
 
 const CACHE_TTL_MS = 24 * 3_600_000;
 
-/** A read that costs no quota while its answer is the one that any node last got. `reply` must not transform. */
+/** A conditional GET, cached in Redis: an unchanged answer costs no quota. `reply` must not transform. */
 export async function readWithEtag<T>(
   { api, shared }: GitHubContext,
   repo: string,
@@ -25,7 +25,7 @@ export async function readWithEtag<T>(
   return data;
 }
 
-/** Every page. A full one is never taken for the last, since its ETag holds when another is added behind it. */
+/** Reads every page. A full page may have a successor, because adding one does not change the page's ETag. */
 export function listWithEtag<Page, Item>(
   context: GitHubContext,
   repo: string,

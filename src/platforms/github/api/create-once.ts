@@ -18,7 +18,7 @@ export function takeWriteSlot({ shared, config }: GitHubContext): Promise<void> 
   ]);
 }
 
-/** GitHub has no idempotency keys. It is asked first every time, since a restored Redis knows of no earlier try. */
+/** GitHub has no idempotency keys. `exists` runs even on a first try, as a restored Redis may have lost one. */
 export function createOnce(context: GitHubContext, creation: Creation, signal: AbortSignal): Promise<void> {
   const { shared } = context;
   const { key } = creation;

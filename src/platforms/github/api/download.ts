@@ -20,17 +20,21 @@ export async function download(first: URL, token: string | null, signal: AbortSi
     const { status } = response;
     const location = status < 400 && response.headers.get("location");
     const message = `${url.host} answered a download with ${status}.`;
-    if (!location) throw status >= 500 || status === 429 ? new Error(message) : new RejectedRequestError(message, status);
+    if (!location)
+      throw status >= 500 || status === 429 ? new Error(message) : new RejectedRequestError(message, status);
     url = new URL(location, url);
     if (url.protocol !== "https:" && url.protocol !== first.protocol)
       throw new RejectedRequestError(`${first.host} redirected a download away from HTTPS.`, 403);
     if (url.origin === first.origin && url.pathname === "/login")
       throw new RejectedRequestError(`${first.host} gives this file only to a person who is signed in.`, 403);
   }
-  throw new RejectedRequestError(`${first.host} redirected a download more than ${MOST_REDIRECTS} times.`, 404);
+  throw new RejectedRequestError(
+    `${first.host} redirected a download more than ${MOST_REDIRECTS} times.`,
+    404,
+  );
 }
 
-/** Null if the end is too far off. */
+/** The last `END_BYTES` of a log, or null if the log is too long to download. */
 export async function readEnd(body: ResponseBody): Promise<string | null> {
   let end = Buffer.alloc(0);
   let size = 0;

@@ -8,7 +8,7 @@ import {
 } from "../../../common/errors.js";
 import { untilTime } from "../../clock.js";
 
-/** GitHub understood the request and said no. */
+/** GitHub rejected the request with a status that a retry will not change. */
 export class RejectedRequestError extends PermanentError {
   constructor(
     message: string,
@@ -32,19 +32,19 @@ const REMEDIES: Record<number, string> = {
   404: "Check that it exists, and that the token or the App's installation covers the repo.",
 };
 
-/** Octokit throws on a 304, which is the answer that a conditional request hopes for. */
+/** Octokit throws on a 304, although that is the normal answer to a conditional request. */
 export function notModified(error: unknown): (Response & { data: undefined }) | null {
   const response = httpErrorSchema.safeParse(error).data?.response;
   return response?.status === 304 ? { ...response, data: undefined } : null;
 }
 
-/** Only of a 401, which a wrong clock can cause. Other errors may come from a proxy, with a clock of its own. */
+/** The `Date` header of a 401, which a wrong clock can cause. Other errors may carry a proxy's time. */
 export function dateOf(error: unknown): string | undefined {
   const response = httpErrorSchema.safeParse(error).data?.response;
   return response?.status === 401 ? response.headers.date : undefined;
 }
 
-/** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
+/** Maps Octokit's error to ours. The original is not kept as a cause, because it holds the request's headers. */
 export function classify(error: unknown, request: string, token: string): Error {
   const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
   const response = httpErrorSchema.safeParse(error).data?.response;
@@ -64,7 +64,7 @@ export function classify(error: unknown, request: string, token: string): Error 
   return new RejectedRequestError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 
-/** Turns the given refusals into `null`, for callers to whom they are an answer. */
+/** Resolves to null if GitHub rejects the request with one of these statuses. */
 export async function nullOnStatus<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
   try {
     return await request;

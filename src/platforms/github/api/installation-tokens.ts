@@ -18,7 +18,7 @@ export class InstallationTokens {
     private readonly clock: TrackerClock,
   ) {}
 
-  /** Gives another token than `refused`, if that is set. */
+  /** Never returns the stored token if that is the `refused` one. */
   async get(repo: string, signal = new AbortController().signal, refused?: Credential): Promise<Credential> {
     const key = `github:token:${this.appId}:${repo.toLowerCase()}`;
     const storedOrNew = async (): Promise<Credential> =>

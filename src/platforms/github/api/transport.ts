@@ -12,7 +12,7 @@ const API_VERSION = "2022-11-28";
 
 export interface Credential {
   token: string;
-  /** Names the allowance that GitHub counts this token's requests against. */
+  /** Identifies the rate limit that GitHub counts this token's requests against. */
   quota: string;
 }
 
@@ -21,7 +21,7 @@ export interface GitHubRequest<T> {
   route: string;
   params?: Record<string, unknown>;
   reply: z.ZodType<T>;
-  /** Of an earlier reply. If it still holds, there is no data, and the request costs no quota. */
+  /** The ETag of an earlier response. If it still matches, there is no data and the request costs no quota. */
   etag?: string | null;
   /** `manual` gives the `location` instead of going there. */
   redirect?: "manual";
@@ -64,7 +64,11 @@ export class Transport {
   }
 
   /** `signal` is left out of a request that several callers share. */
-  async send<T>(credential: Credential, request: GitHubRequest<T>, signal?: AbortSignal): Promise<GitHubResponse<T>> {
+  async send<T>(
+    credential: Credential,
+    request: GitHubRequest<T>,
+    signal?: AbortSignal,
+  ): Promise<GitHubResponse<T>> {
     const { shared } = this.options;
     const limitKey = `github:limited-until:${credential.quota}`;
     const waitMs = Number(await shared.get(limitKey)) - Date.now();
@@ -92,30 +96,29 @@ export class Transport {
     const timeout = AbortSignal.timeout(timeoutMs);
     const sentAt = performance.now();
     const response = await this.#request(route, {
-        ...params,
-        headers: {
-          authorization: `Bearer ${token}`,
-          ...(etag && { "if-none-match": etag }),
-        },
-        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
-      })
-      .catch(async (error: unknown) => {
-        signal?.throwIfAborted();
-        const unchanged = notModified(error);
-        if (unchanged) return unchanged;
-        await this.clock.observe(dateOf(error), sentAt);
-        if (timeout.aborted)
-          throw new OutageError(
-            `GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`,
-            "GitHub",
-          );
-        const failure = classify(error, name, token);
-        log.debug(failure.message);
-        throw failure;
-      });
+      ...params,
+      headers: {
+        authorization: `Bearer ${token}`,
+        ...(etag && { "if-none-match": etag }),
+      },
+      request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
+    }).catch(async (error: unknown) => {
+      signal?.throwIfAborted();
+      const unchanged = notModified(error);
+      if (unchanged) return unchanged;
+      await this.clock.observe(dateOf(error), sentAt);
+      if (timeout.aborted)
+        throw new OutageError(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`, "GitHub");
+      const failure = classify(error, name, token);
+      log.debug(failure.message);
+      throw failure;
+    });
 
     const requestId = response.headers["x-github-request-id"];
-    log.debug({ requestId, ms: Math.round(performance.now() - sentAt) }, `GitHub: ${name} - ${response.status}`);
+    log.debug(
+      { requestId, ms: Math.round(performance.now() - sentAt) },
+      `GitHub: ${name} - ${response.status}`,
+    );
     await this.clock.observe(response.headers.date, sentAt);
     const parsed = reply.safeParse(response.data);
     if (!parsed.success)

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
-import type { GitHubContext } from "../context.js";
 import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
-import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
-import { userSchema, addressOf } from "../names.js";
+import type { GitHubContext } from "../context.js";
+import { addressOf, userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
+import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
 import { showStateLabel } from "./state-labels.js";
 
 const commentSchema = z.object({
@@ -17,7 +17,11 @@ const commentSchema = z.object({
 });
 type GitHubComment = z.infer<typeof commentSchema>;
 
-export function listComments({ api }: GitHubContext, issue: Issue, signal: AbortSignal): Promise<GitHubComment[]> {
+export function listComments(
+  { api }: GitHubContext,
+  issue: Issue,
+  signal: AbortSignal,
+): Promise<GitHubComment[]> {
   const { repo, number } = addressOf(issue);
   const route = "GET /repos/{owner}/{repo}/issues/{number}/comments";
   return api.list(repo, { route, params: { number }, reply: commentSchema }, signal);
@@ -57,14 +61,14 @@ export function showStatus(
     if ((await shared.get(writeKey)) === "done") return;
     const stored = await shared.get(statusKey);
     const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
-    // If this node froze meanwhile, another has posted the status that counts.
+    // If this node stalled and lost the lock, another node's status comment takes precedence.
     if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_TTL_MS);
     await showStateLabel(context, issue, state, signal);
     await shared.set(writeKey, "done", WRITE_TTL_MS);
   });
 }
 
-/** Of two status comments, the one that gets the updates stays. */
+/** Deletes duplicate comments. Of two status comments, the one that receives the updates is kept. */
 export function dropCopies(
   context: GitHubContext,
   issue: Issue,
@@ -93,7 +97,7 @@ function statusKeyOf(issue: Issue): string {
   return `github:status:${issue.id}`;
 }
 
-/** Returns the id of the comment that now shows `body`. */
+/** Edits or creates the status comment, and returns its id. */
 async function placeStatus(
   context: GitHubContext,
   issue: Issue,
@@ -118,7 +122,11 @@ async function findOurs(
 }
 
 /** Anyone can type a marker, so the author must match too. */
-export async function listOurs(context: GitHubContext, issue: Issue, signal: AbortSignal): Promise<GitHubComment[]> {
+export async function listOurs(
+  context: GitHubContext,
+  issue: Issue,
+  signal: AbortSignal,
+): Promise<GitHubComment[]> {
   const us = await context.auth.identity(signal);
   return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
 }
@@ -127,14 +135,19 @@ function idsWith(marker: string, comments: GitHubComment[]): string[] {
   return comments.filter(({ body }) => markerOf(body) === marker).map(({ id }) => String(id));
 }
 
-async function create({ api }: GitHubContext, issue: Issue, body: string, signal: AbortSignal): Promise<string> {
+async function create(
+  { api }: GitHubContext,
+  issue: Issue,
+  body: string,
+  signal: AbortSignal,
+): Promise<string> {
   const { repo, number } = addressOf(issue);
   const route = "POST /repos/{owner}/{repo}/issues/{number}/comments";
   const { id } = await api.call(repo, { route, params: { number, body }, reply: commentSchema }, signal);
   return String(id);
 }
 
-/** Says whether the comment was still there. */
+/** False if the comment was deleted. */
 async function edit(
   { api }: GitHubContext,
   issue: Issue,

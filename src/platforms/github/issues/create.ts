@@ -2,17 +2,17 @@ import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
 import type { IssueDraft } from "../../tracker.js";
-import type { GitHubContext } from "../context.js";
 import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
-import { readFeed } from "../sweep/read-feed.js";
-import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
-import { markerFor, markerOf, withMarker } from "./marker.js";
+import type { GitHubContext } from "../context.js";
 import { addressOf, repoAt, sameName } from "../names.js";
+import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
+import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
+import { markerFor, markerOf, withMarker } from "./marker.js";
 import { markRead } from "./read.js";
 
-/** How old a backup may be without an issue that was filed after it being filed again. */
+/** How far back to search for an already filed issue. Restoring an older backup could file it twice. */
 const LOOK_BACK_MS = 7 * 24 * 3_600_000;
 
 const filingRecordSchema = z.union([issueSchema, z.object({ triedAt: z.number() })]);
@@ -23,7 +23,11 @@ const RELATIONS = {
 };
 type Relation = (typeof RELATIONS)[keyof typeof RELATIONS];
 
-export async function createIssue(context: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
+export async function createIssue(
+  context: GitHubContext,
+  draft: IssueDraft,
+  signal: AbortSignal,
+): Promise<Issue> {
   const issue = await fileOnce(context, draft, signal);
   await markRead(context, issue.id);
   if (draft.parent) await relate(context, draft.parent, RELATIONS.subIssue, issue, signal);
@@ -32,7 +36,7 @@ export async function createIssue(context: GitHubContext, draft: IssueDraft, sig
   return issue;
 }
 
-/** It looks first every time. A note made before sending tells a later try how far back. */
+/** Always searches for an earlier copy first. The time of the first try is stored, to bound a retry's search. */
 function fileOnce(context: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
   const { shared } = context;
   const key = `github:issue:${draft.key}`;

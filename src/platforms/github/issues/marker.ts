@@ -37,7 +37,7 @@ export function withoutMarker(body: string): string {
   return marker === null ? body : body.slice(0, body.lastIndexOf(marker)).trimEnd();
 }
 
-/** Only the very last line counts, so a person who quotes one of our comments is still heard. */
+/** Only the last line counts, so a person's comment that quotes one of ours is not mistaken for ours. */
 export function markerOf(body: string): string | null {
   const lastLine = lastLineOf(body);
   return MARKER.test(lastLine) ? lastLine : null;

@@ -2,16 +2,16 @@ import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import { listOurs } from "./comments.js";
-import type { GitHubContext } from "../context.js";
 import { nullOnStatus } from "../api/errors.js";
-import { listedIssueSchema } from "../sweep/feeds.js";
-import { memoIn } from "./marker.js";
-import { userSchema, repoAt } from "../names.js";
 import { paginate } from "../api/paging.js";
+import type { GitHubContext } from "../context.js";
+import { repoAt, userSchema } from "../names.js";
+import { listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
+import { listOurs } from "./comments.js";
+import { memoIn } from "./marker.js";
 
-/** Of a repo's comments, a hundred to the page and the last to change first. */
+/** Limits the search of a repo's comments, which come 100 to a page, most recently updated first. */
 const MOST_PAGES = 30;
 
 const commentSchema = z.object({
@@ -20,7 +20,7 @@ const commentSchema = z.object({
   issue_url: z.string(),
 });
 
-/** Each of the bot's comments on an issue hides a memo. */
+/** Memos are stored as a hidden line in each of the bot's comments. */
 export function createMemos(context: GitHubContext): Memos {
   return {
     async of(issue, signal) {
@@ -49,7 +49,10 @@ async function search(
     reply: commentSchema,
   };
   const newest = new Map<string, Memo>();
-  for await (const comments of paginate((page) => context.api.page(repo, request, page, signal), MOST_PAGES)) {
+  for await (const comments of paginate(
+    (page) => context.api.page(repo, request, page, signal),
+    MOST_PAGES,
+  )) {
     for (const { body, user, issue_url: url } of comments) {
       const memo = user && us.is(user) && memoIn(body);
       if (memo) newest.set(url, newer(newest.get(url) ?? null, memo));

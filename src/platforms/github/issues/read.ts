@@ -2,12 +2,12 @@ import { z } from "zod";
 import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts } from "../../tracker.js";
-import { listComments } from "./comments.js";
-import type { GitHubContext } from "../context.js";
 import { nullOnStatus } from "../api/errors.js";
-import { markerOf } from "./marker.js";
-import { type GitHubUser, userSchema, addressOf, repoAt, sameName } from "../names.js";
+import type { GitHubContext } from "../context.js";
+import { addressOf, type GitHubUser, repoAt, sameName, userSchema } from "../names.js";
 import { issueFieldsSchema, issueOf, textOf } from "../webhooks/reduce.js";
+import { listComments } from "./comments.js";
+import { markerOf } from "./marker.js";
 import { triageOf } from "./triage.js";
 
 const fetchedIssueSchema = issueFieldsSchema.extend({
@@ -16,7 +16,7 @@ const fetchedIssueSchema = issueFieldsSchema.extend({
   assignees: z.array(userSchema).nullish(),
   labels: z.array(z.object({ name: z.string() })),
   comments: z.number(),
-  // A server that knows no dependencies leaves it out.
+  // Absent on servers without issue dependencies.
   issue_dependencies_summary: z.object({ total_blocked_by: z.number() }).nullish(),
 });
 const blockerSchema = z.object({ number: z.number(), state: z.string(), repository_url: z.string() });
@@ -50,7 +50,7 @@ export async function canWrite(
   return access?.permission === "write" || access?.permission === "admin";
 }
 
-/** Every round begins with a read. Nothing on the issue itself shows that a mention dispatched it. */
+/** Whether a dispatch has read this issue. Nothing on GitHub shows that an issue was dispatched by a mention. */
 export async function wasRead({ shared }: GitHubContext, issueId: string): Promise<boolean> {
   return (await shared.get(readKey(issueId))) !== null;
 }
@@ -70,7 +70,7 @@ export async function readIssue(
   signal: AbortSignal,
 ): Promise<IssueFacts> {
   const { api, auth, config, repoNames } = context;
-  // Noted first, so that whatever this read misses is swept.
+  // Marked first, so that the sweep picks up any comment that this read misses.
   await markRead(context, issue.id);
   const { repo, number } = addressOf(issue);
   const repos = repoNames.filter((name) => sameName(name, repo));
@@ -81,7 +81,7 @@ export async function readIssue(
   };
   const fetched = await nullOnStatus([410], api.call(repo, request, signal));
 
-  // It was deleted, or transferred and we were redirected to its successor.
+  // The issue was deleted, or was transferred and GitHub redirected us to the new one.
   if (!fetched || String(fetched.id) !== issue.id) {
     const task = { title: issue.title, description: "", ...trusted, remarks: [] };
     return {
@@ -129,7 +129,7 @@ async function readBlockers({ api }: GitHubContext, issue: Issue, signal: AbortS
     .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
 }
 
-/** Besides people with write access, only its author can edit an issue. */
+/** An issue's author can edit it without write access, so changed text is used only if the author has access. */
 async function chooseText(
   current: IssueText,
   trusted: IssueText | null,
@@ -160,7 +160,7 @@ async function readComments(
   return { remarks, own };
 }
 
-/** Its answers last for one read only, so access that was taken away is never honoured later. */
+/** Caches for one read only, so that revoked access takes effect at the next. */
 function checkEachOnce(context: GitHubContext, issue: Issue, signal: AbortSignal): WriterCheck {
   const answers = new Map<number, boolean>();
   return async ({ id, login, type }) => {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
-import type { GitHubContext } from "../context.js";
 import { WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
 import { addressOf, isStateLabel, sameName, stateLabelOf } from "../names.js";
 
 const LABELS = "/repos/{owner}/{repo}/issues/{number}/labels";
@@ -28,8 +28,13 @@ export async function showStateLabel(
   }
 }
 
-/** One by one, since replacing the whole set could undo what a person did meanwhile. */
-async function relabel({ api }: GitHubContext, issue: Issue, wanted: string, signal: AbortSignal): Promise<void> {
+/** Changes labels one by one, because replacing the whole set could undo a person's concurrent change. */
+async function relabel(
+  { api }: GitHubContext,
+  issue: Issue,
+  wanted: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { repo, number } = addressOf(issue);
   const reply = z.array(z.object({ name: z.string() }));
   const labels = await api.call(

@@ -1,7 +1,7 @@
 import type { Issue } from "../../../dispatch/model/issue.js";
-import type { GitHubContext } from "../context.js";
 import { readWhole } from "../../bodies.js";
 import { download } from "../api/download.js";
+import type { GitHubContext } from "../context.js";
 import { addressOf, sameName } from "../names.js";
 
 const PUBLIC_SITE = "https://github.com";
@@ -12,7 +12,7 @@ const IMAGE_HOSTS = [
 const UPLOAD_PATH = /^\/(?:user-attachments\/(?:assets|files)|storage\/user)\//;
 const REPO_UPLOAD_PATH = /^\/([^/]+\/[^/]+)\/(?:assets|files)\/\d+\//;
 
-/** Where a URL is one of GitHub's uploads. Only the `site`, which git is given the token for too, may see it. */
+/** Which GitHub host serves this upload, or null if the URL is not one. Only `site` may be sent the token. */
 export function uploadHostOf(url: URL, apiUrl: string, repo: string): "site" | "storage" | null {
   const { origin, pathname, username, password } = url;
   // An escaped slash could lead out of the uploads on a server that decodes it.

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
-import { postComment, showStatus } from "./comments.js";
-import type { GitHubContext } from "../context.js";
 import { takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
-import { withMemo } from "./marker.js";
+import type { GitHubContext } from "../context.js";
 import { addressOf } from "../names.js";
+import { postComment, showStatus } from "./comments.js";
+import { withMemo } from "./marker.js";
 
 const GONE = [404, 410];
 

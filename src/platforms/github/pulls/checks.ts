@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../code-host.js";
-import type { GitHubContext } from "../context.js";
+import { listWithEtag } from "../api/conditional-reads.js";
 import { download, readEnd } from "../api/download.js";
 import { nullOnStatus } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
 import { isFailure, STATUS_CONTEXT } from "../names.js";
-import { listWithEtag } from "../api/conditional-reads.js";
 
 /** The permission was not granted, or the thing is gone. */
 const UNAVAILABLE = [403, 404, 410, 422];
@@ -76,7 +76,12 @@ async function readJobLog(
   return body && ((await readEnd(body))?.replaceAll(LOG_STAMP, "") ?? null);
 }
 
-async function readOutput({ api }: GitHubContext, repo: string, id: number, signal: AbortSignal): Promise<string> {
+async function readOutput(
+  { api }: GitHubContext,
+  repo: string,
+  id: number,
+  signal: AbortSignal,
+): Promise<string> {
   const request = { route: "GET /repos/{owner}/{repo}/check-runs/{id}", params: { id }, reply: outputSchema };
   const { title, summary, text } =
     (await nullOnStatus(UNAVAILABLE, api.call(repo, request, signal)))?.output ?? {};

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
-import { failedChecks } from "./checks.js";
-import type { GitHubContext } from "../context.js";
-import { createOnce } from "../api/create-once.js";
 import { cachedLookup } from "../api/cached-lookup.js";
-import { clip, STATUS_CONTEXT } from "../names.js";
-import { ensurePull } from "./ensure.js";
 import { readWithEtag } from "../api/conditional-reads.js";
+import { createOnce } from "../api/create-once.js";
+import type { GitHubContext } from "../context.js";
+import { clip, STATUS_CONTEXT } from "../names.js";
+import { failedChecks } from "./checks.js";
+import { ensurePull } from "./ensure.js";
 import { readReviews } from "./reviews.js";
 
 const LOCATION_TTL_MS = 10 * 60_000;
@@ -58,7 +58,12 @@ async function readPull(
   signal: AbortSignal,
 ): Promise<PullRequestFacts> {
   const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-  const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullStateSchema }, signal);
+  const pull = await readWithEtag(
+    context,
+    repo,
+    { route, params: { number }, reply: pullStateSchema },
+    signal,
+  );
   return {
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { PullRequestDraft } from "../../code-host.js";
-import type { GitHubContext } from "../context.js";
 import { takeWriteSlot } from "../api/create-once.js";
 import { RejectedRequestError } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
 import { clip, splitRepo } from "../names.js";
 
 const LONGEST_TITLE = 256;
@@ -22,7 +22,7 @@ const pullSchema = z.object({
 });
 type Pull = z.infer<typeof pullSchema>;
 
-/** What we last chose for a branch's pull request. Where it now differs, a person has chosen. */
+/** What we last set on a branch's pull request. Any difference from it is a person's change, and is kept. */
 const appliedStateSchema = z.object({ title: z.string(), unpassed: z.boolean(), drafted: z.boolean() });
 type AppliedPullState = z.infer<typeof appliedStateSchema>;
 
@@ -61,7 +61,7 @@ class PullRequestWriter {
     );
     const own = pulls.filter(({ head }) => head.ref === branch);
     const pull = own.find(({ state }) => state === "open");
-    // One that we opened just before a crash may have been closed since. It is still the only one.
+    // A pull request that we opened just before a crash may have been closed since. Do not open a second.
     if (!pull) return own[0] && (await context.shared.get(this.#key)) !== null ? own[0].html_url : null;
 
     const ours = await this.#lastApplied(pull);
@@ -99,7 +99,7 @@ class PullRequestWriter {
     const { unpassed } = this.draft;
     const drafted = unpassed && (ours.drafted || !pull.draft);
     if (drafted && !pull.draft) {
-      // Noted first, or a try after a lost reply would take the draft for a person's.
+      // Saved first. Otherwise a retry after a lost response would assume that a person made it a draft.
       await this.#save({ ...ours, drafted });
       await this.#mutate("convertPullRequestToDraft", pull);
     }
@@ -117,7 +117,7 @@ class PullRequestWriter {
     }
   }
 
-  /** Without a note, a title is taken for ours if the new one only puts something before it. */
+  /** With nothing stored, the existing title counts as ours if the new one only adds a prefix to it. */
   async #lastApplied(pull: Pull): Promise<AppliedPullState> {
     const stored = await this.context.shared.get(this.#key);
     if (stored !== null) return appliedStateSchema.parse(JSON.parse(stored));

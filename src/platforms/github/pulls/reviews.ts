@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Review } from "../../code-host.js";
-import type { GitHubContext } from "../context.js";
-import { userSchema, personOf } from "../names.js";
-import { timeSchema } from "../webhooks/reduce.js";
-import { canWrite } from "../issues/read.js";
 import { listWithEtag } from "../api/conditional-reads.js";
+import type { GitHubContext } from "../context.js";
+import { canWrite } from "../issues/read.js";
+import { personOf, userSchema } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
 
 const ACCESS_TTL_MS = 10 * 60_000;
 
@@ -60,7 +60,7 @@ export async function readReviews(
   }));
 }
 
-/** Remembered, because every sweep meets the same reviews again. */
+/** Cached, because every sweep sees the same reviews again. */
 async function isReviewer(
   context: GitHubContext,
   repo: string,

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { RepoFeed } from "./read-feed.js";
 import { userSchema } from "../names.js";
-import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
+import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
+import type { RepoFeed } from "./read-feed.js";
 
 export const listedIssueSchema = issueFieldsSchema.extend({
   repository_url: z.string(),
@@ -45,7 +45,7 @@ const pullSchema = pullFieldsSchema.extend({
 });
 export type ListedPull = z.infer<typeof pullSchema>;
 
-// None of these takes `since`: an ETag holds only while the URL stays the same.
+// These feeds omit `since`, because an ETag is valid only for an unchanged URL.
 
 export const ISSUES: RepoFeed<ListedIssue> = {
   route: "GET /repos/{owner}/{repo}/issues",

@@ -2,9 +2,9 @@ import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { Collect } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
-import { feedCursorSchema, readFeed } from "./read-feed.js";
 import { CLOSED_PULLS, COMMENTS, EVENTS, ISSUES } from "./feeds.js";
 import { MissedWebhooks } from "./missed-webhooks.js";
+import { feedCursorSchema, readFeed } from "./read-feed.js";
 
 /** A repo that has not been swept for this long starts afresh. */
 const CURSOR_TTL_MS = 30 * 24 * 3_600_000;
@@ -43,7 +43,7 @@ async function sweepRepo(
   const save = (next: Cursor): Promise<void> => shared.set(key, JSON.stringify(next), CURSOR_TTL_MS);
   const stored = await shared.get(key);
   const cursor = stored === null ? null : cursorSchema.parse(JSON.parse(stored));
-  // Should the first sweep fail, the next must still find what has happened since.
+  // Saved first, so that if this first sweep fails the next still finds what happened since.
   if (!cursor) await save(cursorAt(await context.clock.now()));
 
   const issues = await readFeed(api, repo, ISSUES, cursor?.issues ?? null, signal);
@@ -57,7 +57,12 @@ async function sweepRepo(
   await missed.addComments(comments.fresh);
   missed.addPulls(pulls.fresh);
   for (const found of missed.oldestFirst()) await collect(found.key, found.payload);
-  await save({ issues: issues.cursor, events: events.cursor, comments: comments.cursor, pulls: pulls.cursor });
+  await save({
+    issues: issues.cursor,
+    events: events.cursor,
+    comments: comments.cursor,
+    pulls: pulls.cursor,
+  });
 }
 
 function cursorAt(now: number): Cursor {

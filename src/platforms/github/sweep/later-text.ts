@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
-import { type GitHubUser, addressOf, splitRepo } from "../names.js";
-import { timeSchema } from "../webhooks/reduce.js";
 import { hasWriteAccess } from "../issues/read.js";
+import { addressOf, type GitHubUser, splitRepo } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
 
 // REST does not say when a description was edited.
 const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
@@ -30,8 +30,9 @@ const editsSchema = z.object({
 const CHANGED = "The issue was edited after the request, and its author lacks write access.";
 
 /**
- * A webhook carries the text that its sender saw. The sweep reads it later, when the issue's author may have
- * changed it. A request is then refused. A comment may be a `stop` or an answer, so it counts without the text.
+ * A webhook carries the text that its sender saw, but the sweep reads the text later, after the author may have
+ * edited it. If an author without write access did, a request is ignored. A comment may be a `stop` or an
+ * answer, so it is kept, with the issue's text withheld.
  */
 export async function checkLaterEdits(
   context: GitHubContext,
@@ -48,7 +49,7 @@ export async function checkLaterEdits(
     const detail = `${CHANGED} Read it, then ask again.`;
     return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail };
   }
-  // No text at all would let a first dispatch take the issue as it stands.
+  // A placeholder, because without any text a first dispatch would use the issue's current text.
   const text: IssueText = {
     title: issue.identifier,
     description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,

@@ -1,7 +1,13 @@
 import { instructionIn, mentions } from "../../addressing.js";
 import type { Identity } from "../api/auth.js";
-import type { GitHubContext } from "../context.js";
 import { nullOnStatus } from "../api/errors.js";
+import type { GitHubContext } from "../context.js";
+import { markerOf } from "../issues/marker.js";
+import { wasRead } from "../issues/read.js";
+import { type GitHubUser, repoAt, sameName } from "../names.js";
+import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
+import { reducePull } from "../webhooks/reduce-pulls.js";
+import { issueOf, textOf } from "../webhooks/reduce.js";
 import {
   CLOSED_PULLS,
   type ListedComment,
@@ -10,12 +16,6 @@ import {
   listedIssueSchema,
   type ListedPull,
 } from "./feeds.js";
-import { markerOf } from "../issues/marker.js";
-import { type GitHubUser, repoAt, sameName } from "../names.js";
-import { issueOf, textOf } from "../webhooks/reduce.js";
-import { reducePull } from "../webhooks/reduce-pulls.js";
-import { wasRead } from "../issues/read.js";
-import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
 
 interface MissedWebhook {
   key: string;
@@ -23,7 +23,7 @@ interface MissedWebhook {
   payload: WebhookPayload;
 }
 
-/** Turns what one sweep of a repo has listed into the notices that its webhooks would have given. */
+/** Turns what a sweep of one repo listed into the payloads that the webhooks would have carried. */
 export class MissedWebhooks {
   readonly #found: MissedWebhook[] = [];
 
@@ -56,7 +56,7 @@ export class MissedWebhooks {
     }
   }
 
-  /** Of an issue's assignments only the last counts, or one person's could pass under another's name. */
+  /** Only an issue's last assignment counts. Otherwise one person's could be credited to another. */
   addEvents(events: ListedEvent[]): void {
     const latest = new Map<string, ListedEvent>();
     for (const event of events) {
@@ -124,7 +124,7 @@ export class MissedWebhooks {
       case "unlabeled":
         return holds ? null : { action, ...common, name };
       case "closed":
-        // Any issue may be one that a dispatch waits for.
+        // Reported for every issue, because any of them may block a dispatch.
         return open ? null : { action, ...common };
       default:
         return null;

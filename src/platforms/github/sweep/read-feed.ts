@@ -8,7 +8,7 @@ const OVERLAP_MS = 60_000;
 export const feedCursorSchema = z.object({
   /** Epoch milliseconds on GitHub's clock. Nothing older is looked at. */
   from: z.number(),
-  /** The items from then on that were dealt with. */
+  /** The ids of the items since `from` that were already handled. */
   seen: z.array(z.string()),
   etag: z.string().nullable(),
 });
@@ -29,7 +29,7 @@ export interface FeedUpdate<T> {
   cursor: FeedCursor;
 }
 
-/** Without a `place`, nothing is fresh, and the reading only marks where the feed stands. */
+/** Without a `cursor`, returns no items and only a cursor for the current position. */
 export async function readFeed<T>(
   api: GitHubApi,
   repo: string,
@@ -45,7 +45,7 @@ export async function readFeed<T>(
   if (cursor && unchanged) return { fresh: [], cursor };
 
   const from = cursor?.from ?? answeredAt;
-  // By id, since a new item pushes an older one onto the next page.
+  // Keyed by id, because a new item shifts the pages and an older one can then appear twice.
   const items = new Map<string, T>();
   const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page, signal)));
   for await (const page of pages) {

@@ -16,12 +16,12 @@ export function interpret(payload: IssuePayload, us: Identity, label: string): T
     return { kind: "ignored", issue: issue.identifier, reason, detail };
   }
 
-  // Stopping is always safe, so it counts whoever asks, a bot that closes stale issues included.
+  // Stopping is always safe, so anyone may cause it, including a bot that closes stale issues.
   function withdrawal(cause: Withdrawal): TrackerEvent {
     return { kind: "withdrawal", issue, at, cause };
   }
 
-  // A token's own user is a person like any other: what we write with it is known by its marker.
+  // With a personal token, that user's actions count as a person's. Our own writes are known by their marker.
   function ifByPerson(toEvent: (by: Person) => TrackerEvent): TrackerEvent | Ignored {
     const { sender } = payload;
     if (!sender || sameName(GHOST, sender.login))

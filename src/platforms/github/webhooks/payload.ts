@@ -26,7 +26,7 @@ export const webhookPayloadSchema = z.discriminatedUnion("action", [
 export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
 export type IssuePayload = Exclude<WebhookPayload, { action: "pull" }>;
 
-/** The same by webhook and by sweep, so that a command is obeyed once. */
+/** Webhooks and the sweep use the same key, so that a command runs once. */
 export function commentKey(id: string): string {
   return `comment:${id}`;
 }

@@ -1,8 +1,8 @@
 import type { Webhooks } from "@octokit/webhooks";
 import { parseJson } from "../../bodies.js";
 import type { WebhookRequest, WebhookResult } from "../../tracker.js";
-import { reduce } from "./reduce.js";
 import { commentKey } from "./payload.js";
+import { reduce } from "./reduce.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 
@@ -28,7 +28,11 @@ export async function receive(
   }
   const payload = reduce(event, json);
   if (!payload) return { kind: "of-no-interest", event };
-  return { kind: "notice", key: "comment" in payload ? commentKey(payload.comment.id) : key, notice: payload };
+  return {
+    kind: "notice",
+    key: "comment" in payload ? commentKey(payload.comment.id) : key,
+    notice: payload,
+  };
 }
 
 function isSet(header: string | string[] | undefined): header is string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { userSchema, isFailure, STATUS_CONTEXT } from "../names.js";
+import { isFailure, STATUS_CONTEXT, userSchema } from "../names.js";
 import type { WebhookPayload } from "./payload.js";
 
 const OUR_BRANCHES = "countersign/";
@@ -33,7 +33,7 @@ const statusSchema = inRepo.extend({
   branches: z.array(z.object({ name: z.string() })),
 });
 
-/** The notice for a webhook that may change what one of our pull requests needs. */
+/** Reduces a webhook that may affect one of our pull requests. Null for any other. */
 export function reducePullWebhook(event: string, json: unknown): WebhookPayload | null {
   switch (event) {
     case "pull_request":
@@ -58,7 +58,7 @@ export function reducePullWebhook(event: string, json: unknown): WebhookPayload 
   }
 }
 
-/** Anyone can give a fork's branch one of our names. */
+/** Null for a fork's pull request, because anyone can name a fork's branch like ours. */
 export function reducePull({
   number,
   head,
@@ -76,7 +76,7 @@ function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | nul
   return reduced && parsed.action === "synchronize" ? { ...reduced, pusher: parsed.sender } : reduced;
 }
 
-/** Any other branch may be a base. A push to one of ours comes as `synchronize`. */
+/** Any branch that is not ours may be a base. Pushes to ours arrive as `synchronize` instead. */
 function reducePush(json: unknown): WebhookPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;

@@ -2,9 +2,9 @@ import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { onlyEdited } from "../../edits.js";
 import { markerOf, withoutMarker } from "../issues/marker.js";
-import { userSchema, isStateLabel } from "../names.js";
-import { reducePullWebhook } from "./reduce-pulls.js";
+import { isStateLabel, userSchema } from "../names.js";
 import type { IssuePayload, WebhookPayload } from "./payload.js";
+import { reducePullWebhook } from "./reduce-pulls.js";
 
 export const timeSchema = z.iso.datetime({ offset: true });
 
@@ -39,7 +39,7 @@ export function textOf({ title, body }: IssueFields): IssueText {
   return { title, description: withoutMarker(body ?? "") };
 }
 
-/** The notice that a webhook amounts to, or `null` if it is not one that we use. */
+/** Reduces a webhook to the payload that is stored, or to null if we do not use it. */
 export function reduce(event: string, json: unknown): WebhookPayload | null {
   if (event !== "issues" && event !== "issue_comment") return reducePullWebhook(event, json);
   const webhook = bodySchema.safeParse(json).data;

@@ -15,7 +15,11 @@ const TIMEOUT_MS = 20_000;
 const LIMITED_UNTIL = "linear:limited-until";
 
 type QueryVariables = Record<string, unknown>;
-export type LinearApi = <T>(operation: GraphqlOperation<T>, variables: QueryVariables, signal: AbortSignal) => Promise<T>;
+export type LinearApi = <T>(
+  operation: GraphqlOperation<T>,
+  variables: QueryVariables,
+  signal: AbortSignal,
+) => Promise<T>;
 
 interface ApiOptions {
   config: LinearConfig;
@@ -25,7 +29,7 @@ interface ApiOptions {
   timeoutMs?: number;
 }
 
-/** The one way out to Linear's GraphQL API: authenticated, timed out, classified, and silent while rate-limited. */
+/** The client for Linear's GraphQL API. It authenticates, times out, and sends nothing while rate-limited. */
 export function createApi(options: ApiOptions): LinearApi {
   const { config, shared, log, clock = new TrackerClock("linear", shared), timeoutMs = TIMEOUT_MS } = options;
   const { apiUrl, apiKey, oauth } = config;

@@ -1,8 +1,8 @@
 import { InputError, unlessMissing } from "./errors.js";
 
 /**
- * Creates something under a client id, and says whether it is new. Linear refuses a repeated id as it does
- * any bad input, in words that it does not promise to keep, so a look-up tells the two apart.
+ * Creates something under a client-chosen id, and returns whether it is new. Linear rejects a repeated id like
+ * any bad input, with no stable message, so a lookup tells the two apart.
  */
 export async function createOnce(
   create: () => Promise<unknown>,

@@ -66,10 +66,12 @@ export function classify(error: unknown, operation: string, credential: string):
   }
   const said = scrub(extensions.userPresentableMessage ?? message, credential);
   const description = `Linear answered ${operation} with HTTP ${status}${said && `: ${said}`}`;
-  if (status >= 500 || TRANSIENT_TYPES.includes(extensions.type)) return new OutageError(description, "Linear");
+  if (status >= 500 || TRANSIENT_TYPES.includes(extensions.type))
+    return new OutageError(description, "Linear");
   if (/entity not found/i.test(message)) return new NotFoundError(description);
   if (extensions.type === "invalid input") return new InputError(description);
-  const permanent = isClientError(status) || extensions.userError || PERMANENT_TYPES.includes(extensions.type);
+  const permanent =
+    isClientError(status) || extensions.userError || PERMANENT_TYPES.includes(extensions.type);
   return permanent ? new PermanentError(description) : new Error(description);
 }
 
@@ -90,7 +92,7 @@ export function waitAfter(headers: Headers): number {
   return Math.ceil(Math.min(Math.max(...waits, SHORTEST_WAIT_MS), LONGEST_WAIT_MS));
 }
 
-/** Turns "there is no such thing" into null. */
+/** Resolves to null if the entity does not exist. */
 export async function unlessMissing<T>(request: Promise<T>): Promise<T | null> {
   try {
     return await request;
@@ -105,7 +107,7 @@ export function networkProblem(error: unknown): string {
   return messageOf(error instanceof Error && error.cause ? error.cause : error);
 }
 
-/** GraphQL quotes a variable that it cannot accept, and `fetch` a header. */
+/** Removes secrets from an error: GraphQL quotes an invalid variable, and `fetch` quotes an invalid header. */
 function scrub(message: string, credential: string): string {
   return message
     .replace(/(got invalid value).*/s, "$1")

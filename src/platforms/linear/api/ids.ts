@@ -4,8 +4,8 @@ const BODY_DIGITS = 22;
 const CHECKSUM_DIGITS = 10;
 
 /**
- * The client id for a write: always the same for the same parts, so that Linear refuses a repeat. It has the
- * form of a v4 UUID, which Linear demands, and ends in a checksum by which any node knows it for one of ours.
+ * A deterministic client id for a write, so that Linear rejects a repeat. It is shaped like a v4 UUID, as Linear
+ * requires, and ends in a checksum that lets any node recognise it as ours.
  */
 export function ownId(...parts: string[]): string {
   const hash = sha256(JSON.stringify(parts));

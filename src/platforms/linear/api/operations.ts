@@ -1,9 +1,9 @@
 // The everyday GraphQL operations, each beside the shape of its answer. The SDK's generated operations
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
+import { timeSchema } from "../webhooks/payload.js";
 import { listOf, operation, succeeded } from "./operation.js";
 import { PAGE_INFO, pageOf } from "./paging.js";
-import { timeSchema } from "../webhooks/payload.js";
 
 const id = z.object({ id: z.string() });
 
@@ -100,9 +100,12 @@ export const readDelegations = operation(
   },
 );
 
-export const readIssueWorkflow = operation(`query ReadProgress($id: String!) { issue(id: $id) { ${ISSUE_WORKFLOW} } }`, {
-  issue: issueWorkflow,
-});
+export const readIssueWorkflow = operation(
+  `query ReadProgress($id: String!) { issue(id: $id) { ${ISSUE_WORKFLOW} } }`,
+  {
+    issue: issueWorkflow,
+  },
+);
 
 export const moveIssue = operation(
   `mutation MoveIssue($id: String!, $stateId: String!) {

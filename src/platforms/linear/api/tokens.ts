@@ -4,9 +4,9 @@ import { z } from "zod";
 import { CredentialsError, OutageError } from "../../../common/errors.js";
 import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import { parseJson } from "../../bodies.js";
 import { withDeadline } from "./deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "./errors.js";
-import { parseJson } from "../../bodies.js";
 
 // Asking for other scopes revokes the app's existing tokens.
 const SCOPES = "read,write,app:assignable,app:mentionable";
@@ -21,7 +21,7 @@ interface TokenOptions {
   log: Logger;
 }
 
-/** Gives the app's access token, and another one than `refused` if that is set. */
+/** Returns the app's access token, renewing it if it is the `refused` one. */
 export type TokenSource = (signal: AbortSignal, refused?: string) => Promise<string>;
 
 /** A new token may cancel the one before it, so all nodes share one and only one of them renews it. */

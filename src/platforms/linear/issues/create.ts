@@ -2,10 +2,10 @@ import type { Issue } from "../../../dispatch/model/issue.js";
 import type { IssueDraft } from "../../tracker.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
-import { blockIssue, fileIssue, readFiled, readRelation } from "./operations.js";
 import { ownId } from "../api/ids.js";
-import { type FilingContext, placementFor } from "./placement.js";
 import { issueOf } from "../webhooks/reduce.js";
+import { blockIssue, fileIssue, readFiled, readRelation } from "./operations.js";
+import { type FilingContext, placementFor } from "./placement.js";
 
 export async function createIssue(filing: FilingContext, draft: IssueDraft): Promise<Issue> {
   const { api, signal } = filing;

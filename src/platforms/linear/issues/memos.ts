@@ -95,7 +95,7 @@ export function createMemos({ api, config, shared, log }: MemoDeps): LinearMemos
         await api(keepMemo, { issueId: issue.id, url: urlOf(issue), state: memo.state, metadata }, signal);
       } catch (error) {
         if (!(error instanceof PermanentError) || error instanceof CredentialsError) throw error;
-        // What people are to read must not be given up on with it.
+        // A rejected memo must not fail the comment or status that it came with.
         log.warn({ err: error, issue: issue.identifier }, "Linear refused an issue's memo");
       }
       await shared.set(key, String(memo.revision), KEPT_MS);
@@ -103,7 +103,7 @@ export function createMemos({ api, config, shared, log }: MemoDeps): LinearMemos
   };
 }
 
-/** Linear keeps one attachment for each URL, and the issue's own changes with its title. */
+/** Linear keeps one attachment per URL. This URL uses the id, because the issue's own changes with its title. */
 function urlOf({ id }: Issue): string {
   return `https://linear.app/issue/${id}#countersign`;
 }

@@ -3,14 +3,7 @@ import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { IssueDraft } from "../../tracker.js";
 import type { LinearApi } from "../api/client.js";
-import {
-  findLabels,
-  findProjects,
-  findTeams,
-  type Named,
-  readPlacement,
-  type Team,
-} from "./operations.js";
+import { findLabels, findProjects, findTeams, type Named, readPlacement, type Team } from "./operations.js";
 import { routeIssue } from "./routing.js";
 
 export interface FilingContext {
@@ -25,7 +18,7 @@ interface IssuePlacement {
   labels: Named[];
 }
 
-/** Where a new issue must stand to lead to its repo: beside its parent, or else on the repo's own route. */
+/** Picks a team, project and labels that route a new issue to its repo. The parent's are tried first. */
 export async function placementFor(filing: FilingContext, draft: IssueDraft): Promise<IssuePlacement> {
   const parent = draft.parent && (await parentPlacement(filing, draft.parent.id));
   for await (const place of candidates(filing, draft.repo, parent)) {
@@ -40,7 +33,7 @@ export async function placementFor(filing: FilingContext, draft: IssueDraft): Pr
     if (repo === draft.repo && rivals.length === 0) return { team, project, labels };
   }
   throw new PermanentError(
-    `No new Linear issue would lead to ${draft.repo} alone. Under repos.${draft.repo}.linear, name a team that exists, and a project or label if other repos share that team.`,
+    `A new Linear issue cannot be routed to ${draft.repo} alone. Under repos.${draft.repo}.linear, name a team that exists, and a project or label if other repos share that team.`,
   );
 }
 
@@ -51,8 +44,12 @@ async function parentPlacement({ api, repos, signal }: FilingContext, id: string
   return { ...issue, labels: issue.labels.nodes.filter(routes) };
 }
 
-/** The plainest first, so that an issue gets no project or label that it does not need. */
-async function* candidates(filing: FilingContext, repo: string, parent: IssuePlacement | undefined): AsyncGenerator<IssuePlacement> {
+/** Simplest first, so that an issue gets no project or label that it does not need. */
+async function* candidates(
+  filing: FilingContext,
+  repo: string,
+  parent: IssuePlacement | undefined,
+): AsyncGenerator<IssuePlacement> {
   const { api, repos, signal } = filing;
   if (parent) yield parent;
   const route = repos[repo]?.linear;

@@ -8,8 +8,8 @@ import { isOwnId } from "../api/ids.js";
 import { type LinearComment, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
 import type { People } from "../people.js";
-import { routeIssue } from "./routing.js";
 import { isSessionRoot } from "../sessions/activities.js";
+import { routeIssue } from "./routing.js";
 import { isOpen } from "./states.js";
 
 /** At 100 comments a page. */
@@ -37,12 +37,14 @@ export async function read(
 
   const comments = await readPages(async (after, page) => {
     if (page > MOST_PAGES)
-      throw new PermanentError(`${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`);
+      throw new PermanentError(
+        `${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`,
+      );
     return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
   });
 
-  // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
-  // text always stands, and a member's edit replaces it by arriving as a gesture.
+  // Guests can edit an issue, and Linear's history does not say who wrote a description. So the trusted text is
+  // always used. A member's edit replaces it through an `edit` event.
   const current = { title, description: issue.description ?? "" };
   const text = trusted ?? current;
   const { remarks, own } = splitComments(comments, people, bot.id);

@@ -37,7 +37,7 @@ export function createFileFetcher({ config, shared, log }: FileOptions): FetchFi
   };
 }
 
-/** Anyone can write a URL in an issue, so one that would put the credential to work on the API is no upload. */
+/** Null unless the URL is an upload. Anyone can put a URL in an issue, and it must not reach the API with our key. */
 export function uploadAt(address: string, apiUrl: string): URL | null {
   const url = URL.parse(address);
   if (!url || url.username || url.password || url.protocol === "blob:") return null;

@@ -5,7 +5,6 @@ import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
-import type { LinearMemos } from "./memos.js";
 import {
   attachLink,
   createComment,
@@ -16,8 +15,9 @@ import {
   readIssueWorkflow,
 } from "../api/operations.js";
 import type { People } from "../people.js";
-import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
 import { postActivity } from "../sessions/activities.js";
+import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
+import type { LinearMemos } from "./memos.js";
 import { stateForMerge, stateForReview, stateForWork } from "./states.js";
 
 interface WriteContext {
@@ -34,7 +34,7 @@ type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: 
 
 export async function applyWrite(context: WriteContext, write: TrackerWrite): Promise<void> {
   const { api, memos, issue, key, signal } = context;
-  // A line of progress changes nothing that is worth a request.
+  // A progress update does not change the memo enough to be worth a request.
   const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
   if (memo) await memos.save(issue, memo, signal);
   switch (write.kind) {
@@ -73,7 +73,7 @@ async function showStatus(context: WriteContext, status: WriteOf<"status">): Pro
   const { session, activity, links } = status;
   if (session === null) return showInComment(context, status);
   if (!status.repeat) await showInSession(context, session, status);
-  // A comment from before the session follows the state, but is not worth a request for each line of progress.
+  // A status comment posted before the session follows state changes, but not each progress update.
   if (!activity) await showInComment(context, status);
   if (links) await showLinks(context, session, links);
   await showPlan(context, session, status);
@@ -94,7 +94,10 @@ async function showInComment(context: WriteContext, status: WriteOf<"status">): 
   if (!isNew) await api(editComment, { id, body }, signal);
 }
 
-async function deliver(context: WriteContext, { pullRequest, session }: WriteOf<"work-delivered">): Promise<void> {
+async function deliver(
+  context: WriteContext,
+  { pullRequest, session }: WriteOf<"work-delivered">,
+): Promise<void> {
   const { api, issue, signal } = context;
   if (pullRequest === null) {
     return move(context, stateForReview((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));

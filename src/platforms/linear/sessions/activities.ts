@@ -58,10 +58,14 @@ export async function acknowledge(
   }
 }
 
-/** Ends a session that no person opened. The core never hears of it, so it would look busy until it went stale. */
-export async function rejectSession(parts: SessionDeps, payload: WebhookPayload, signal: AbortSignal): Promise<void> {
+/** Ends a session that no person opened. No dispatch starts, so it would otherwise look busy until it went stale. */
+export async function rejectSession(
+  parts: SessionDeps,
+  payload: WebhookPayload,
+  signal: AbortSignal,
+): Promise<void> {
   if (payload.kind !== "delegated" && payload.kind !== "mentioned") return;
-  // A first thought that came after the error would open the session again.
+  // Acknowledge first, because an acknowledgement after the error would reopen the session.
   await acknowledge(parts, payload, signal);
   const body = "Nothing was started: only a member of the workspace can give me an issue.";
   await postActivity(
@@ -71,14 +75,26 @@ export async function rejectSession(parts: SessionDeps, payload: WebhookPayload,
   );
 }
 
-/** `turn` is the latest prompt, `shown` the latest status, `links` the external URLs, and `plan` the checklist. */
+/**
+ * What a session shows, kept in Redis to save requests: `turn` is the latest prompt, `shown` the latest status,
+ * `links` the external URLs, and `plan` the checklist.
+ */
 type SessionField = "turn" | "shown" | "links" | "plan";
 
-export function getSessionValue(shared: SharedState, session: string, fact: SessionField): Promise<string | null> {
+export function getSessionValue(
+  shared: SharedState,
+  session: string,
+  fact: SessionField,
+): Promise<string | null> {
   return shared.get(keyOf(session, fact));
 }
 
-export function setSessionValue(shared: SharedState, session: string, fact: SessionField, value: string): Promise<void> {
+export function setSessionValue(
+  shared: SharedState,
+  session: string,
+  fact: SessionField,
+  value: string,
+): Promise<void> {
   return shared.set(keyOf(session, fact), value, KEPT_MS);
 }
 

@@ -5,11 +5,11 @@ import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { printable } from "../../../markdown/code.js";
 import { composed, safeInline } from "../../../messages/safe-text.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import { parseJson } from "../../bodies.js";
 import type { LinearApi } from "../api/client.js";
 import { ownId } from "../api/ids.js";
-import { parseJson } from "../../bodies.js";
 import { setSessionLinks, setSessionPlan } from "../api/operations.js";
-import { type SessionActivity, postActivity, getSessionValue, setSessionValue } from "./activities.js";
+import { getSessionValue, postActivity, type SessionActivity, setSessionValue } from "./activities.js";
 
 const MOST_OPTIONS = 100;
 const LONGEST_OPTION = 256;
@@ -28,15 +28,19 @@ interface SessionContext {
 }
 
 /**
- * Says nothing twice in one turn. A session that has closed stays silent through a merge, say, since a second
- * response would be another comment and a thought would open it again. A prompt begins a new turn.
+ * Posts each status at most once per turn. A prompt begins a new turn. A closed session gets nothing more, such
+ * as on a merge, because a second response would add a comment and a thought would reopen it.
  */
-export async function showInSession(context: SessionContext, session: string, status: StatusWrite): Promise<void> {
+export async function showInSession(
+  context: SessionContext,
+  session: string,
+  status: StatusWrite,
+): Promise<void> {
   const { api, shared, key, signal } = context;
   const activity = await composed(() => activityFor(status));
   const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
   const shown = ownId((await getSessionValue(shared, session, "turn")) ?? "", update);
-  // A heartbeat is there to be repeated.
+  // Progress is a heartbeat, so it is posted even if unchanged.
   const isProgress = status.activity !== undefined && !hasEnded(status.state) && !status.choices;
   if (!isProgress && shown === (await getSessionValue(shared, session, "shown"))) return;
   await postActivity(api, { session, key, ...activity }, signal);
@@ -61,7 +65,7 @@ export async function showPlan(
   await setSessionValue(shared, session, "plan", wanted);
 }
 
-/** Setting the whole list can be repeated. Adding a URL that is already in it cannot. */
+/** Sets the whole list, which is safe to repeat. Adding a single URL is not. */
 export async function showLinks(
   { api, shared, signal }: SessionContext,
   session: string,

@@ -1,9 +1,9 @@
-// These go through the webhooks' own reducers, and so get the same keys and notices.
+// Swept items go through the webhook reducers, and so get the same keys and payloads.
 import { isOwnId } from "../api/ids.js";
-import { type KeyedPayload, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
-import { listComments, listPrompts, listSessions } from "./operations.js";
 import { readPages } from "../api/paging.js";
+import { type KeyedPayload, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
 import type { SweepContext } from "./context.js";
+import { listComments, listPrompts, listSessions } from "./operations.js";
 
 export async function findComments({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
   const filter = {

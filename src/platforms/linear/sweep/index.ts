@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { SharedState } from "../../../store/shared-state.js";
+import { parseJson } from "../../bodies.js";
 import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
 import type { LinearApi } from "../api/client.js";
-import { parseJson } from "../../bodies.js";
 import type { People } from "../people.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
+import { changesTo, checkAgainstHistory, creation, readChangedIssues } from "./issues.js";
 import { isAssignmentKnown } from "./known-assignments.js";
-import { changesTo, creation, readChangedIssues, checkAgainstHistory } from "./issues.js";
 
 const CURSOR = "linear:sweep";
 /** Allows for lists that lag behind. */
@@ -43,7 +43,9 @@ export async function sweep(
   const issues = await readChangedIssues(context);
 
   const current = await Promise.all(
-    [...sessions, ...prompts].map((each) => checkAgainstHistory(context, each, issues.get(each.payload.issue.id))),
+    [...sessions, ...prompts].map((each) =>
+      checkAgainstHistory(context, each, issues.get(each.payload.issue.id)),
+    ),
   );
   const found = [
     ...current.flat(),
@@ -53,8 +55,9 @@ export async function sweep(
   for (const created of [...issues.values()].flatMap((issue) => creation(context, issue))) {
     if (!(await isAssignmentKnown(shared, created.payload.issue.id))) found.push(created);
   }
-  for (const { key, payload } of found.sort((a, b) => a.payload.at - b.payload.at)) await collect(key, payload);
-  // Worked out only now, since the replies have just set the clock.
+  for (const { key, payload } of found.sort((a, b) => a.payload.at - b.payload.at))
+    await collect(key, payload);
+  // Computed last, because this sweep's responses have just set the clock.
   const beganAt = Math.floor(clock.estimate() - (performance.now() - began));
   await shared.set(CURSOR, JSON.stringify({ first, last: beganAt }));
 }

@@ -1,13 +1,13 @@
 import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../api/ids.js";
-import { namesOf, personOf } from "../people.js";
-import { issueKey, issueOf, type KeyedPayload, textOf } from "../webhooks/reduce.js";
-import type { PayloadOf, Sender } from "../webhooks/payload.js";
-import { isOpen } from "../issues/states.js";
-import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from "./operations.js";
 import { readPages } from "../api/paging.js";
+import { isOpen } from "../issues/states.js";
+import { namesOf, personOf } from "../people.js";
+import type { PayloadOf, Sender } from "../webhooks/payload.js";
+import { issueKey, issueOf, type KeyedPayload, textOf } from "../webhooks/reduce.js";
 import type { SweepContext } from "./context.js";
+import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from "./operations.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
 const CREATION_MS = 180_000;
@@ -15,7 +15,11 @@ const CREATION_MS = 180_000;
 /** `entries` are the recent ones, newest first. */
 type IssueWithHistory = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
 
-export async function readChangedIssues({ api, since, signal }: SweepContext): Promise<Map<string, IssueWithHistory>> {
+export async function readChangedIssues({
+  api,
+  since,
+  signal,
+}: SweepContext): Promise<Map<string, IssueWithHistory>> {
   const filter = { since: new Date(since).toISOString() };
   const issues = await readPages(
     async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
@@ -32,7 +36,7 @@ export async function readChangedIssues({ api, since, signal }: SweepContext): P
   return changed;
 }
 
-/** The changes to an issue that concern the bot and still stand. */
+/** The changes to an issue that concern the bot and are still in effect. */
 export function changesTo(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
   if (!isOpen(issue)) return closing(context, issue);
   return isAssignedToBot(context, issue)
@@ -40,8 +44,12 @@ export function changesTo(context: SweepContext, issue: IssueWithHistory): Keyed
     : [...unassignment(context, issue), ...(isOwnId(issue.id) ? edit(context, issue) : [])];
 }
 
-/** Drops a delegation that no longer stands, and keeps anyone from vouching for text that came after them. */
-export async function checkAgainstHistory(context: SweepContext, found: KeyedPayload, issue: IssueWithHistory | undefined): Promise<KeyedPayload[]> {
+/** Drops a delegation that was undone. If an outsider edited the issue later, strips the text or the sender. */
+export async function checkAgainstHistory(
+  context: SweepContext,
+  found: KeyedPayload,
+  issue: IssueWithHistory | undefined,
+): Promise<KeyedPayload[]> {
   const { key, payload } = found;
   if (!issue) return [found];
   const rewritten = isRewrittenAfter(context, issue, payload.at);
@@ -53,7 +61,8 @@ export async function checkAgainstHistory(context: SweepContext, found: KeyedPay
   const takenBack = issue.entries.some(
     (entry) => entry.createdAt > payload.at && entry.fromDelegate?.id === context.bot.id,
   );
-  const asked = isAssignedToBot(context, issue) || (await mentions(payload.text.description, namesOf(context.bot)));
+  const asked =
+    isAssignedToBot(context, issue) || (await mentions(payload.text.description, namesOf(context.bot)));
   if (takenBack || !asked || !isOpen(issue)) return [];
   return [rewritten ? { key, payload: { ...payload, sender: null } } : found];
 }
@@ -92,7 +101,10 @@ export function creation(context: SweepContext, issue: IssueWithHistory): KeyedP
   return [{ key: `issue:${issue.id}:created-assigned`, payload }];
 }
 
-function assigningEntry({ bot }: SweepContext, { entries, assignee, delegate }: IssueWithHistory): HistoryEntry | undefined {
+function assigningEntry(
+  { bot }: SweepContext,
+  { entries, assignee, delegate }: IssueWithHistory,
+): HistoryEntry | undefined {
   return entries.find(
     ({ toAssigneeId, toDelegate }) =>
       (toAssigneeId === bot.id && assignee?.id === bot.id) ||
@@ -100,7 +112,12 @@ function assigningEntry({ bot }: SweepContext, { entries, assignee, delegate }: 
   );
 }
 
-function request(context: SweepContext, issue: IssueWithHistory, at: number, by: Sender): PayloadOf<"changed"> {
+function request(
+  context: SweepContext,
+  issue: IssueWithHistory,
+  at: number,
+  by: Sender,
+): PayloadOf<"changed"> {
   return { ...change(issue, at, isRewrittenAfter(context, issue, at) ? null : by), gained: [context.bot.id] };
 }
 
@@ -139,7 +156,7 @@ function edit(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
   ];
 }
 
-/** A webhook carries the text of its moment. The sweep has only today's, which an outsider may have written. */
+/** A webhook has the text as of its event. The sweep has only the current text, which may be an outsider's. */
 function isRewrittenAfter(context: SweepContext, { entries }: IssueWithHistory, at: number): boolean {
   return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(context, entry));
 }

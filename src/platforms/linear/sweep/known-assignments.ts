@@ -2,8 +2,8 @@ import type { SharedState } from "../../../store/shared-state.js";
 import type { People } from "../people.js";
 import type { WebhookPayload } from "../webhooks/payload.js";
 
-// An early assignment may be missing from an issue's history, and the sweep then reports that it cannot tell who
-// made it. Where a webhook has told, there is nothing to report.
+// An early assignment may be missing from an issue's history, and the sweep then reports an unknown sender.
+// Recording the assignments that came by webhook avoids that false report.
 
 const KEPT_MS = 7 * 86_400_000;
 

@@ -2,8 +2,8 @@
 import { z } from "zod";
 import { operation } from "../api/operation.js";
 import { PAGE_INFO, pageOf } from "../api/paging.js";
-import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
 import { timeSchema } from "../webhooks/payload.js";
+import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
 
 const id = z.object({ id: z.string() });
 const ISSUE = "id identifier title url";
@@ -82,7 +82,7 @@ export const listHistory = operation(
   { issue: z.object({ history: pageOf(entry) }) },
 );
 
-/** Comments on the issues that the bot holds, has filed, has written on, or is addressed on. */
+/** Comments on issues that the bot is assigned to, filed, commented on, or is addressed on. */
 export const listComments = operation(
   `query ListComments($since: DateTimeOrDuration!, $bot: ID!, $handle: String!, $name: String!, $after: String) {
     comments(

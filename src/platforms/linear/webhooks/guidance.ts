@@ -3,7 +3,7 @@ import type { GuidanceRule } from "./schemas.js";
 
 const LONGEST_GUIDANCE = 8000;
 
-/** The rules as one text with the nearest team's first, so that the cap falls on those that rank lowest. */
+/** Joins the rules, nearest team first, so that truncation drops the lowest-ranking ones. */
 export function guidanceOf(rules: GuidanceRule[], issueTeam: string | null | undefined): string {
   const parents = new Map(rules.map(({ origin: { team } }) => [team?.id, team?.parentId]));
 

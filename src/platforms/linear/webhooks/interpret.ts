@@ -37,7 +37,8 @@ export async function interpret(
   const context = { api, people, signal, bot: await people.bot(signal) };
   if (payload.kind === "changed") return interpretChange(context, payload);
   if (payload.kind === "commented") return interpretComment(context, payload);
-  if (payload.appUserId !== context.bot.id) return ignore(payload, "not_for_the_bot", "Another app's session.");
+  if (payload.appUserId !== context.bot.id)
+    return ignore(payload, "not_for_the_bot", "Another app's session.");
   if (payload.kind === "prompted") {
     return interpretComment(context, payload.stop ? { ...payload, body: STOP_COMMAND } : payload);
   }
@@ -50,7 +51,10 @@ export async function interpret(
   return result;
 }
 
-async function interpretChange(context: InterpretContext, payload: PayloadOf<"changed">): Promise<Interpretation> {
+async function interpretChange(
+  context: InterpretContext,
+  payload: PayloadOf<"changed">,
+): Promise<Interpretation> {
   const { issue, at, text } = payload;
   if (payload.lost.includes(context.bot.id)) return { kind: "withdrawal", cause: "unassigned", issue, at };
   if (payload.gained.includes(context.bot.id)) {
@@ -68,7 +72,10 @@ async function interpretChange(context: InterpretContext, payload: PayloadOf<"ch
   return ignore(payload, "not_for_the_bot", "The assignment concerns someone else.");
 }
 
-function interpretComment(context: InterpretContext, payload: PayloadOf<"commented" | "prompted">): Promise<Interpretation> {
+function interpretComment(
+  context: InterpretContext,
+  payload: PayloadOf<"commented" | "prompted">,
+): Promise<Interpretation> {
   const { issue, at, id, body } = payload;
   const botNames = namesOf(context.bot);
   return byPerson(context, payload, (by) => ({
@@ -85,7 +92,10 @@ function interpretComment(context: InterpretContext, payload: PayloadOf<"comment
 }
 
 /** The comment is fetched: the session may hold only its id, and does not say for certain who wrote it. */
-async function interpretMention(context: InterpretContext, payload: PayloadOf<"mentioned">): Promise<Interpretation> {
+async function interpretMention(
+  context: InterpretContext,
+  payload: PayloadOf<"mentioned">,
+): Promise<Interpretation> {
   const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }, context.signal));
   if (!answer) return ignore(payload, "unknown_sender", "The comment that opened the session is gone.");
   const { id, body, user, createdAt } = answer.comment;
@@ -101,7 +111,10 @@ async function interpretMention(context: InterpretContext, payload: PayloadOf<"m
   });
 }
 
-async function interpretDelegation(context: InterpretContext, payload: PayloadOf<"delegated">): Promise<Interpretation> {
+async function interpretDelegation(
+  context: InterpretContext,
+  payload: PayloadOf<"delegated">,
+): Promise<Interpretation> {
   const { issue, at, session, text } = payload;
   const sender = await delegator(context, payload);
   // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
@@ -118,8 +131,8 @@ async function interpretDelegation(context: InterpretContext, payload: PayloadOf
 }
 
 /**
- * When an automation delegates, Linear names the issue's assignee as the session's creator. The issue's history
- * can expose that. It may lag behind, so it is trusted to rule the creator out but never to name another person.
+ * When an automation delegates, Linear names the assignee as the session's creator. The issue's history can
+ * reveal that. The history may lag, so it can rule the creator out but never credits another person.
  */
 async function delegator(
   { api, people, bot, signal }: InterpretContext,
@@ -148,7 +161,8 @@ async function byPerson(
   if (sender === null) return ignore(payload, "unknown_sender", "Linear did not say who did this.");
   if (sender === "integration") return ignore(payload, "other_bot", "An integration or automation did this.");
   // An API key may be a person's own, and then what they do by hand counts.
-  if (sender.id === bot.id) return bot.app ? ignore(payload, "own_write", "Our own change.") : toEvent(sender);
+  if (sender.id === bot.id)
+    return bot.app ? ignore(payload, "own_write", "Our own change.") : toEvent(sender);
   if (await people.isApp(sender, signal)) return ignore(payload, "other_bot", `${sender.name} is an app.`);
   return toEvent(sender);
 }

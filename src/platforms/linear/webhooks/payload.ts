@@ -4,7 +4,7 @@ import { issueSchema, issueTextSchema, personSchema } from "../../../dispatch/mo
 /** One of Linear's timestamps, as epoch milliseconds. */
 export const timeSchema = z.iso.datetime({ offset: true }).transform((time) => Date.parse(time));
 
-/** A user may yet turn out to be an app: webhooks do not say. */
+/** Webhooks do not say whether a user is an app, so a person here may still be one. */
 const senderSchema = z.union([personSchema, z.literal("integration"), z.null()]);
 export type Sender = z.infer<typeof senderSchema>;
 
@@ -12,13 +12,13 @@ const common = z.object({ issue: issueSchema, at: z.number() });
 const inSession = common.extend({ session: z.string(), appUserId: z.string(), sender: senderSchema });
 const opening = inSession.extend({ guidance: z.string().optional() });
 
-/** What is kept of a webhook. It is made without knowing who the bot is, since that takes a request. */
+/** What is stored of a webhook. It does not depend on who the bot is, because finding that out takes a request. */
 export const webhookPayloadSchema = z.discriminatedUnion("kind", [
   common.extend({ kind: z.literal("closed") }),
   common.extend({
     kind: z.literal("changed"),
     sender: senderSchema,
-    /** The users who became its assignee or delegate, and those who are no longer either. */
+    /** The users who became the issue's assignee or delegate, and those who stopped being either. */
     gained: z.array(z.string()),
     lost: z.array(z.string()),
     edited: z.boolean(),

@@ -1,9 +1,9 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import type { WebhookRequest, WebhookResult } from "../../tracker.js";
 import { parseJson } from "../../bodies.js";
-import { envelopeSchema } from "./schemas.js";
+import type { WebhookRequest, WebhookResult } from "../../tracker.js";
 import { reduce } from "./reduce.js";
+import { envelopeSchema } from "./schemas.js";
 
 // Linear's last retry comes some seven hours after the event, perhaps under the first timestamp. The SDK's
 // verifier allows one minute and cannot be told otherwise, so the signature is checked here.
@@ -12,7 +12,7 @@ const WINDOW_MS = 8 * 3_600_000;
 /** `now` is on Linear's clock. */
 export function receive(secret: string | undefined, request: WebhookRequest, now: number): WebhookResult {
   if (secret === undefined || !isSigned(secret, request)) return { kind: "bad-signature" };
-  const json = parseJson(delivery.body.toString());
+  const json = parseJson(request.body.toString());
   if (json === undefined) return { kind: "malformed", problem: "The body is not JSON." };
 
   try {
@@ -20,7 +20,9 @@ export function receive(secret: string | undefined, request: WebhookRequest, now
     if (Math.abs(now - webhookTimestamp) > WINDOW_MS) return { kind: "bad-signature" };
     const event = `${type}.${action}`;
     const reduced = reduce(event, json);
-    return reduced ? { kind: "notice", key: reduced.key, notice: reduced.payload } : { kind: "of-no-interest", event };
+    return reduced
+      ? { kind: "notice", key: reduced.key, notice: reduced.payload }
+      : { kind: "of-no-interest", event };
   } catch (error) {
     if (error instanceof z.ZodError) return { kind: "malformed", problem: z.prettifyError(error) };
     throw error;

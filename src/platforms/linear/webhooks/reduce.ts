@@ -1,8 +1,12 @@
 import type { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { onlyEdited } from "../../edits.js";
-import { guidanceOf } from "./guidance.js";
 import { isOwnId } from "../api/ids.js";
+import { isClosedType } from "../issues/states.js";
+import { personOf } from "../people.js";
+import { isSessionRoot } from "../sessions/activities.js";
+import { guidanceOf } from "./guidance.js";
+import type { WebhookPayload } from "./payload.js";
 import {
   commentEventSchema,
   issueEventSchema,
@@ -11,10 +15,6 @@ import {
   sessionCreatedSchema,
   sessionPromptedSchema,
 } from "./schemas.js";
-import { personOf } from "../people.js";
-import { isSessionRoot } from "../sessions/activities.js";
-import type { WebhookPayload } from "./payload.js";
-import { isClosedType } from "../issues/states.js";
 
 const ROLES = ["assigneeId", "delegateId"] as const;
 
@@ -25,7 +25,7 @@ export interface KeyedPayload {
 }
 type Reduced = KeyedPayload | null;
 
-/** Reduces a payload to a notice, or to null if it cannot matter. Throws a `ZodError` if it is malformed. */
+/** Reduces a webhook to the stored payload, or to null if it is irrelevant. Throws a `ZodError` if malformed. */
 export function reduce(event: string, json: unknown): Reduced {
   switch (event) {
     case "Issue.create":
@@ -131,7 +131,7 @@ export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Redu
       session: agentSession.id,
       appUserId,
       sender: activity.user ? personOf(activity.user) : null,
-      // A prompt is one remark with its comment. A stop must never be taken for a repeat of one.
+      // A prompt shares its comment's id, so that the two count once. A stop must never count as a repeat.
       id: stop ? activity.id : (activity.sourceCommentId ?? activity.id),
       body: activity.content.body ?? "",
       stop,

@@ -74,7 +74,7 @@ export type GuidanceRule = z.infer<typeof guidanceRule>;
 export const sessionCreatedSchema = z.object({
   appUserId: z.string(),
   agentSession: session,
-  // Guidance in a shape that we do not know must not cost the session.
+  // Guidance in an unknown shape is dropped, so that the session still starts.
   guidance: z.array(guidanceRule).nullish().catch(null).optional(),
 });
 
