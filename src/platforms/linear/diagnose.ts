@@ -1,23 +1,17 @@
-import type { Logger } from "pino";
+import type { LinearAccess } from "./context.js";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
-import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
-import type { SharedState } from "../../store/shared-state.js";
+import type { RepoConfig } from "../../config/schema/settings.js";
 import { createApi, type LinearApi } from "./api/client.js";
 import { readViewer, type User } from "./api/operations.js";
 import { findTeams } from "./issues/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
 
-interface DiagnoseOptions {
-  config: LinearConfig;
-  repos: Record<string, RepoConfig>;
-  shared: SharedState;
-  log: Logger;
-}
+type Repos = Record<string, RepoConfig>;
 
 /** Makes no writes. */
 export function diagnoseLinear(
-  { repos, ...options }: DiagnoseOptions,
+  { repos, ...options }: LinearAccess & { repos: Repos },
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   return examining("Linear", UNREACHABLE, async () => {
@@ -40,7 +34,7 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
 
 async function diagnoseTeams(
   api: LinearApi,
-  repos: DiagnoseOptions["repos"],
+  repos: Repos,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];

@@ -1,6 +1,5 @@
-import type { Logger } from "pino";
-import type { Config, LinearConfig } from "../../config/schema/settings.js";
-import type { SharedState } from "../../store/shared-state.js";
+import type { LinearAccess, LinearContext } from "./context.js";
+import type { Config } from "../../config/schema/settings.js";
 import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api/client.js";
@@ -20,20 +19,18 @@ import { receive } from "./webhooks/receive.js";
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.
 const COMMENT_LIMIT = 50_000;
 
-interface LinearOptions {
-  config: LinearConfig;
+interface LinearOptions extends LinearAccess {
   /** Called at each use, because a reload can change the repos. */
   currentConfig: () => Pick<Config, "repos">;
-  shared: SharedState;
-  log: Logger;
 }
 
 export function createLinear({ config, currentConfig, shared, log }: LinearOptions): Tracker {
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
-  const memos = createMemos({ api, config, shared, log });
-  const fetchFile = createFileFetcher({ config, shared, log });
+  const context: LinearContext = { config, shared, log, clock, api, people };
+  const memos = createMemos(context);
+  const fetchFile = createFileFetcher(context);
 
   return {
     commentLimit: COMMENT_LIMIT,
@@ -52,18 +49,18 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
       return receive(config.webhookSecret, request, now);
     },
     acknowledge: async (payload, signal) =>
-      acknowledge({ api, shared }, webhookPayloadSchema.parse(payload), signal),
+      acknowledge(context, webhookPayloadSchema.parse(payload), signal),
     async interpret(stored, signal) {
       const payload = webhookPayloadSchema.parse(stored);
-      await recordAssignment(shared, people, payload, signal);
-      return interpret({ api, people, shared }, payload, signal);
+      await recordAssignment(context, payload, signal);
+      return interpret(context, payload, signal);
     },
-    sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
+    sweep: (collect, signal) => sweep(context, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
     read: (issue, trusted, signal) =>
-      read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
+      read(context, currentConfig().repos, issue, trusted, signal),
     write: (issue, key, write, signal) =>
-      applyWrite({ api, people, memos, shared, issue, key, signal }, write),
+      applyWrite({ ...context, memos, issue, key, signal }, write),
     createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };

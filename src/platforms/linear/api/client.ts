@@ -1,9 +1,7 @@
+import type { LinearAccess } from "../context.js";
 import { LinearClient } from "@linear/sdk";
-import type { Logger } from "pino";
 import { z } from "zod";
 import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
 import { recordQuota } from "../../quota.js";
 import { withDeadline } from "./deadline.js";
@@ -21,10 +19,7 @@ export type LinearApi = <T>(
   signal: AbortSignal,
 ) => Promise<T>;
 
-interface ApiOptions {
-  config: LinearConfig;
-  shared: SharedState;
-  log: Logger;
+interface ApiOptions extends LinearAccess {
   clock?: TrackerClock;
   timeoutMs?: number;
 }

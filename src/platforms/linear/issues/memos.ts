@@ -1,15 +1,12 @@
 // Linear shows HTML comments, and a session has no status comment. So the memo is the metadata of an attachment.
+import type { LinearContext } from "../context.js";
 import { createHmac } from "node:crypto";
-import type { Logger } from "pino";
 import { z } from "zod";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import type { LinearApi } from "../api/client.js";
 import { operation, succeeded } from "../api/operation.js";
 import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
 
@@ -50,14 +47,7 @@ export interface LinearMemos extends Memos {
   save(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
 }
 
-interface MemoDeps {
-  api: LinearApi;
-  config: LinearConfig;
-  shared: SharedState;
-  log: Logger;
-}
-
-export function createMemos({ api, config, shared, log }: MemoDeps): LinearMemos {
+export function createMemos({ api, config, shared, log }: LinearContext): LinearMemos {
   /** A guest can change any attachment, so a memo counts only if it is signed with the bot's credential. */
   function signatureOf(text: string): string {
     return createHmac("sha256", config.apiKey ?? config.oauth?.clientSecret ?? "")

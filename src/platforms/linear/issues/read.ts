@@ -1,9 +1,9 @@
+import type { LinearContext } from "../context.js";
 import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts, IssueTriage } from "../../tracker.js";
-import type { LinearApi } from "../api/client.js";
 import { isOwnId } from "../api/ids.js";
 import { type LinearComment, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
@@ -18,14 +18,9 @@ const MOST_PAGES = 50;
 /** The other priorities are 3, medium, and 0, none. */
 const URGENCIES: Record<number, IssueTriage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
-interface ReadDeps {
-  api: LinearApi;
-  people: People;
-  repos: Record<string, RepoConfig>;
-}
-
 export async function read(
-  { api, people, repos }: ReadDeps,
+  { api, people }: LinearContext,
+  repos: Record<string, RepoConfig>,
   { id }: Issue,
   trusted: IssueText | null,
   signal: AbortSignal,

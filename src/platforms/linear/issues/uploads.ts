@@ -1,7 +1,5 @@
-import type { Logger } from "pino";
+import type { LinearAccess } from "../context.js";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { readWhole } from "../../bodies.js";
 import { withDeadline } from "../api/deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
@@ -10,14 +8,9 @@ import { createTokenSource } from "../api/tokens.js";
 const UPLOADS = "https://uploads.linear.app";
 const TIMEOUT_MS = 60_000;
 
-interface FileOptions {
-  config: LinearConfig;
-  shared: SharedState;
-  log: Logger;
-}
 type FetchFile = (url: string, maxBytes: number, signal: AbortSignal) => Promise<Buffer | null>;
 
-export function createFileFetcher({ config, shared, log }: FileOptions): FetchFile {
+export function createFileFetcher({ config, shared, log }: LinearAccess): FetchFile {
   const { apiUrl, apiKey = "", oauth } = config;
   const tokens = oauth && createTokenSource({ oauth, apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
 

@@ -1,7 +1,6 @@
+import type { LinearContext } from "../context.js";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
-import type { SharedState } from "../../../store/shared-state.js";
-import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
@@ -14,17 +13,13 @@ import {
   readComment,
   readIssueWorkflow,
 } from "../api/operations.js";
-import type { People } from "../people.js";
 import { postActivity } from "../sessions/activities.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
 import type { LinearMemos } from "./memos.js";
 import { stateForMerge, stateForReview, stateForWork } from "./states.js";
 
-interface WriteContext {
-  api: LinearApi;
-  people: People;
+interface WriteContext extends LinearContext {
   memos: LinearMemos;
-  shared: SharedState;
   issue: Issue;
   /** The write's own id. */
   key: string;

@@ -1,3 +1,4 @@
+import type { LinearContext } from "../context.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
@@ -13,11 +14,6 @@ export interface SessionActivity {
     | { type: "action"; action: string; parameter: string };
   signal?: "select";
   signalMetadata?: { options: { value: string }[] };
-}
-
-interface SessionDeps {
-  api: LinearApi;
-  shared: SharedState;
 }
 
 /** Whether this is the comment with which Linear starts a session's thread. */
@@ -40,7 +36,7 @@ export async function postActivity(
 
 /** Linear shows a session as unresponsive after ten silent seconds, so this looks nothing up first. */
 export async function acknowledge(
-  { api, shared }: SessionDeps,
+  { api, shared }: LinearContext,
   payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
@@ -60,16 +56,16 @@ export async function acknowledge(
 
 /** Ends a session that no person opened. No dispatch starts, so it would otherwise look busy until it went stale. */
 export async function rejectSession(
-  parts: SessionDeps,
+  context: LinearContext,
   payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
   if (payload.kind !== "delegated" && payload.kind !== "mentioned") return;
   // Acknowledge first, because an acknowledgement after the error would reopen the session.
-  await acknowledge(parts, payload, signal);
+  await acknowledge(context, payload, signal);
   const body = "Nothing was started: only a member of the workspace can give me an issue.";
   await postActivity(
-    parts.api,
+    context.api,
     { session: payload.session, key: "turned-away", content: { type: "error", body } },
     signal,
   );

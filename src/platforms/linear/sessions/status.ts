@@ -1,3 +1,4 @@
+import type { LinearContext } from "../context.js";
 import { z } from "zod";
 import { shorten } from "../../../common/text.js";
 import { hasEnded } from "../../../dispatch/model/states.js";
@@ -6,7 +7,6 @@ import { printable } from "../../../markdown/code.js";
 import { composed, safeInline } from "../../../messages/safe-text.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { parseJson } from "../../bodies.js";
-import type { LinearApi } from "../api/client.js";
 import { ownId } from "../api/ids.js";
 import { setSessionLinks, setSessionPlan } from "../api/operations.js";
 import { getSessionValue, postActivity, type SessionActivity, setSessionValue } from "./activities.js";
@@ -20,9 +20,7 @@ const linksSchema = z.array(z.object({ label: z.string(), url: z.string() }));
 type Link = z.infer<typeof linksSchema>[number];
 type StatusWrite = Extract<TrackerWrite, { kind: "status" }>;
 
-interface SessionContext {
-  api: LinearApi;
-  shared: SharedState;
+interface SessionContext extends LinearContext {
   key: string;
   signal: AbortSignal;
 }

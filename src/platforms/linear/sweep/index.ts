@@ -1,10 +1,7 @@
+import type { LinearContext } from "../context.js";
 import { z } from "zod";
-import type { SharedState } from "../../../store/shared-state.js";
 import { parseJson } from "../../bodies.js";
-import type { TrackerClock } from "../../clock.js";
 import type { Collect } from "../../tracker.js";
-import type { LinearApi } from "../api/client.js";
-import type { People } from "../people.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
 import { changesTo, checkAgainstHistory, creation, readChangedIssues } from "./issues.js";
 import { isAssignmentKnown } from "./known-assignments.js";
@@ -14,15 +11,8 @@ const CURSOR = "linear:sweep";
 const OVERLAP_MS = 120_000;
 const cursorSchema = z.object({ first: z.number(), last: z.number() });
 
-interface SweepDeps {
-  api: LinearApi;
-  people: People;
-  shared: SharedState;
-  clock: TrackerClock;
-}
-
 export async function sweep(
-  { api, people, shared, clock }: SweepDeps,
+  { api, people, shared, clock }: LinearContext,
   collect: Collect,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,5 +1,5 @@
+import type { LinearContext } from "../context.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import type { People } from "../people.js";
 import type { WebhookPayload } from "../webhooks/payload.js";
 
 // An early assignment may be missing from an issue's history, and the sweep then reports an unknown sender.
@@ -8,8 +8,7 @@ import type { WebhookPayload } from "../webhooks/payload.js";
 const KEPT_MS = 7 * 86_400_000;
 
 export async function recordAssignment(
-  shared: SharedState,
-  people: People,
+  { shared, people }: LinearContext,
   payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,13 +1,12 @@
+import type { LinearContext } from "../context.js";
 import type { Person } from "../../../dispatch/model/issue.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { mentions } from "../../addressing.js";
 import { editedPart } from "../../edits.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
-import type { LinearApi } from "../api/client.js";
 import { unlessMissing } from "../api/errors.js";
 import { isOwnId } from "../api/ids.js";
 import { readComment, readDelegations, type User } from "../api/operations.js";
-import { namesOf, type People, personOf } from "../people.js";
+import { namesOf, personOf } from "../people.js";
 import { rejectSession } from "../sessions/activities.js";
 import type { PayloadOf, Sender, WebhookPayload } from "./payload.js";
 
@@ -17,15 +16,13 @@ const SAME_ACTION_MS = 10_000;
 
 type Interpretation = TrackerEvent | Ignored;
 
-interface InterpretContext {
-  api: LinearApi;
-  people: People;
+interface EventContext extends LinearContext {
   bot: User;
   signal: AbortSignal;
 }
 
 export async function interpret(
-  { api, people, shared }: { api: LinearApi; people: People; shared: SharedState },
+  linear: LinearContext,
   payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<Interpretation> {
@@ -34,7 +31,7 @@ export async function interpret(
   if (payload.kind === "commented" && isOwnId(payload.id))
     return ignore(payload, "own_write", "Our own comment.");
 
-  const context = { api, people, signal, bot: await people.bot(signal) };
+  const context = { ...linear, signal, bot: await linear.people.bot(signal) };
   if (payload.kind === "changed") return interpretChange(context, payload);
   if (payload.kind === "commented") return interpretComment(context, payload);
   if (payload.appUserId !== context.bot.id)
@@ -47,12 +44,12 @@ export async function interpret(
     ? interpretDelegation(context, payload)
     : interpretMention(context, payload));
   if (result.kind !== "ignored") return { ...result, guidance: payload.guidance };
-  await rejectSession({ api, shared }, payload, signal);
+  await rejectSession(context, payload, signal);
   return result;
 }
 
 async function interpretChange(
-  context: InterpretContext,
+  context: EventContext,
   payload: PayloadOf<"changed">,
 ): Promise<Interpretation> {
   const { issue, at, text } = payload;
@@ -73,7 +70,7 @@ async function interpretChange(
 }
 
 function interpretComment(
-  context: InterpretContext,
+  context: EventContext,
   payload: PayloadOf<"commented" | "prompted">,
 ): Promise<Interpretation> {
   const { issue, at, id, body } = payload;
@@ -93,7 +90,7 @@ function interpretComment(
 
 /** The comment is fetched: the session may hold only its id, and does not say for certain who wrote it. */
 async function interpretMention(
-  context: InterpretContext,
+  context: EventContext,
   payload: PayloadOf<"mentioned">,
 ): Promise<Interpretation> {
   const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }, context.signal));
@@ -112,7 +109,7 @@ async function interpretMention(
 }
 
 async function interpretDelegation(
-  context: InterpretContext,
+  context: EventContext,
   payload: PayloadOf<"delegated">,
 ): Promise<Interpretation> {
   const { issue, at, session, text } = payload;
@@ -135,7 +132,7 @@ async function interpretDelegation(
  * reveal that. The history may lag, so it can rule the creator out but never credits another person.
  */
 async function delegator(
-  { api, people, bot, signal }: InterpretContext,
+  { api, people, bot, signal }: EventContext,
   payload: PayloadOf<"delegated">,
 ): Promise<Sender> {
   const { issue } = await api(readDelegations, { id: payload.issue.id }, signal);
@@ -153,7 +150,7 @@ async function delegator(
 }
 
 async function byPerson(
-  { people, bot, signal }: InterpretContext,
+  { people, bot, signal }: EventContext,
   payload: WebhookPayload & { sender: Sender },
   toEvent: (by: Person) => TrackerEvent,
 ): Promise<Interpretation> {
