@@ -25,13 +25,10 @@ export async function createTrackers(
   log: Logger,
 ): Promise<Trackers> {
   const { github, linear } = currentConfig();
+  const options = { currentConfig, shared, log };
   const hosted = {
-    github:
-      github &&
-      (await import("./github/index.js")).createGitHub({ config: github, currentConfig, shared, log }),
-    linear:
-      linear &&
-      (await import("./linear/index.js")).createLinear({ config: linear, currentConfig, shared, log }),
+    github: github && (await import("./github/index.js")).createGitHub({ config: github, ...options }),
+    linear: linear && (await import("./linear/index.js")).createLinear({ config: linear, ...options }),
   };
   const configured: Trackers["configured"] = { ...hosted, local: createLocal(redis, currentConfig) };
   return {

@@ -30,7 +30,7 @@ const TRIAL_READS: Record<string, string> = {
   checks: "GET /repos/{owner}/{repo}/commits/{ref}/check-runs",
 };
 
-interface RepoDiagnosisContext {
+interface RepoProbe {
   config: GitHubConfig;
   transport: Transport;
   api: GitHubApi;
@@ -52,18 +52,18 @@ export async function diagnoseGitHub(
     const identity = await auth.identity(signal);
     const found = [ok("GitHub", `Signed in as ${identity.login}.`)];
     for (const repo of repos) {
-      const context = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
-      found.push(...(await examining(context.subject, UNREACHABLE, () => diagnoseRepo(context))));
+      const probe = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
+      found.push(...(await examining(probe.subject, UNREACHABLE, () => diagnoseRepo(probe))));
     }
     return found;
   });
 }
 
-async function diagnoseRepo(context: RepoDiagnosisContext): Promise<Diagnosis[]> {
-  const { config, api, repo, subject, signal } = context;
-  const installation = config.app && (await installationOn(context, config.app));
+async function diagnoseRepo(probe: RepoProbe): Promise<Diagnosis[]> {
+  const { config, api, repo, subject, signal } = probe;
+  const installation = config.app && (await installationOn(probe, config.app));
   if (installation === null) {
-    const page = `${siteOf(config.apiUrl)}/apps/${context.identity.login.replace("[bot]", "")}`;
+    const page = `${siteOf(config.apiUrl)}/apps/${probe.identity.login.replace("[bot]", "")}`;
     return [failure(subject, "The App is not installed on it.", `Install it at ${page}/installations/new`)];
   }
   if (installation?.suspended_at)
@@ -71,17 +71,17 @@ async function diagnoseRepo(context: RepoDiagnosisContext): Promise<Diagnosis[]>
 
   const facts = await api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema }, signal);
   const found = installation
-    ? diagnoseInstallation(context, installation)
-    : await diagnoseToken(context, facts.default_branch);
+    ? diagnoseInstallation(probe, installation)
+    : await diagnoseToken(probe, facts.default_branch);
   if (facts.archived)
     found.push(failure(subject, "It is archived.", "Unarchive it, or remove it from `repos`."));
   if (!facts.has_issues)
     found.push(warning(subject, "Its issues are switched off.", "Switch them on, or dispatch from Linear."));
-  return [...found, await diagnoseAssignee(context)];
+  return [...found, await diagnoseAssignee(probe)];
 }
 
 async function installationOn(
-  { transport, repo, signal }: RepoDiagnosisContext,
+  { transport, repo, signal }: RepoProbe,
   { id, privateKey }: NonNullable<GitHubConfig["app"]>,
 ): Promise<z.infer<typeof installationSchema> | null> {
   const { token } = await createAppAuth({ appId: id, privateKey })({ type: "app" });
@@ -91,12 +91,12 @@ async function installationOn(
 }
 
 function diagnoseInstallation(
-  { config, subject }: RepoDiagnosisContext,
+  { config, subject }: RepoProbe,
   { permissions, events, html_url: page }: z.infer<typeof installationSchema>,
 ): Diagnosis[] {
   const lacking = PERMISSIONS.filter(({ key, level }) => ![level, "write"].includes(permissions[key] ?? ""));
   const fix = `Grant that in the App's settings, then accept the change at ${page}`;
-  const found = diagnoseMissingPermissions(subject, "The App", lacking, fix);
+  const found = reportMissing(subject, "The App", lacking, fix);
   const workflows = permissions.workflows === "write" ? "may" : "may not";
   if (!found.some(hasFailed))
     found.unshift(
@@ -113,8 +113,8 @@ function diagnoseInstallation(
   return found;
 }
 
-async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promise<Diagnosis[]> {
-  const { api, identity, repo, subject, signal } = context;
+async function diagnoseToken(probe: RepoProbe, ref: string): Promise<Diagnosis[]> {
+  const { api, identity, repo, subject, signal } = probe;
   const lacking = [];
   for (const permission of PERMISSIONS) {
     const route = TRIAL_READS[permission.key];
@@ -123,12 +123,7 @@ async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promis
     const reply = api.ask(repo, { route, params, reply: z.unknown() }, signal);
     if ((await nullOnStatus([403], reply)) === null) lacking.push(permission);
   }
-  const found = diagnoseMissingPermissions(
-    subject,
-    "The token",
-    lacking,
-    "Grant that in the token's settings.",
-  );
+  const found = reportMissing(subject, "The token", lacking, "Grant that in the token's settings.");
 
   const request = {
     route: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
@@ -145,7 +140,7 @@ async function diagnoseToken(context: RepoDiagnosisContext, ref: string): Promis
   return [ok(subject, detail), ...found];
 }
 
-function diagnoseMissingPermissions(
+function reportMissing(
   subject: string,
   holder: string,
   lacking: typeof PERMISSIONS,
@@ -166,7 +161,7 @@ async function diagnoseAssignee({
   repo,
   subject,
   signal,
-}: RepoDiagnosisContext): Promise<Diagnosis> {
+}: RepoProbe): Promise<Diagnosis> {
   const { assignee, botNames } = identity;
   if (assignee === null) {
     return warning(

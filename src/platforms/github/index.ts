@@ -15,6 +15,7 @@ import { createMemos } from "./issues/memos.js";
 import { hasWriteAccess, readIssue } from "./issues/read.js";
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
+import { addressOf } from "./names.js";
 import { createCodeHost } from "./pulls/code-host.js";
 import { sweep } from "./sweep/index.js";
 import { checkLaterEdits } from "./sweep/later-text.js";
@@ -63,7 +64,8 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
       interpretPayload(context, webhookPayloadSchema.parse(payload), signal),
     sweep: (collect, signal) => sweep(context, collect, signal),
     dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
-    isAuthorised: (issue, person, signal) => hasWriteAccess(context, issue, person.name, signal),
+    isAuthorised: (issue, person, signal) =>
+      hasWriteAccess(context, addressOf(issue).repo, person.name, signal),
     read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
     write: (issue, id, write, signal) => applyWrite(context, issue, id, write, signal),
     createIssue: (draft, signal) => createIssue(context, draft, signal),

@@ -1,8 +1,8 @@
-import type { LinearAccess } from "./context.js";
 import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
 import { createApi, type LinearApi } from "./api/client.js";
 import { readViewer, type User } from "./api/operations.js";
+import type { LinearAccess } from "./context.js";
 import { findTeams } from "./issues/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
@@ -32,11 +32,7 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
   return ok("Linear", `Signed in as ${displayName}. Issues can be ${app ? "delegated" : "assigned"} to it.`);
 }
 
-async function diagnoseTeams(
-  api: LinearApi,
-  repos: Repos,
-  signal: AbortSignal,
-): Promise<Diagnosis[]> {
+async function diagnoseTeams(api: LinearApi, repos: Repos, signal: AbortSignal): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   for (const [repo, { linear }] of Object.entries(repos)) {
     const subject = `${repo} on Linear`;

@@ -1,8 +1,8 @@
-import type { LinearAccess, LinearContext } from "./context.js";
 import type { Config } from "../../config/schema/settings.js";
 import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api/client.js";
+import type { LinearAccess, LinearContext } from "./context.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
 import { read } from "./issues/read.js";
@@ -48,8 +48,7 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
       const now = await clock.now().catch(() => clock.estimate());
       return receive(config.webhookSecret, request, now);
     },
-    acknowledge: async (payload, signal) =>
-      acknowledge(context, webhookPayloadSchema.parse(payload), signal),
+    acknowledge: async (payload, signal) => acknowledge(context, webhookPayloadSchema.parse(payload), signal),
     async interpret(stored, signal) {
       const payload = webhookPayloadSchema.parse(stored);
       await recordAssignment(context, payload, signal);
@@ -57,10 +56,8 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
     },
     sweep: (collect, signal) => sweep(context, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) =>
-      read(context, currentConfig().repos, issue, trusted, signal),
-    write: (issue, key, write, signal) =>
-      applyWrite({ ...context, memos, issue, key, signal }, write),
+    read: (issue, trusted, signal) => read(context, currentConfig().repos, issue, trusted, signal),
+    write: (issue, key, write, signal) => applyWrite({ ...context, memos, issue, key, signal }, write),
     createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };

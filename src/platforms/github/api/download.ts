@@ -1,5 +1,5 @@
 import type { ResponseBody } from "../../bodies.js";
-import { RejectedRequestError } from "./errors.js";
+import { RejectedError } from "./errors.js";
 
 const TIMEOUT_MS = 60_000;
 const MOST_REDIRECTS = 5;
@@ -21,17 +21,14 @@ export async function download(first: URL, token: string | null, signal: AbortSi
     const location = status < 400 && response.headers.get("location");
     const message = `${url.host} answered a download with ${status}.`;
     if (!location)
-      throw status >= 500 || status === 429 ? new Error(message) : new RejectedRequestError(message, status);
+      throw status >= 500 || status === 429 ? new Error(message) : new RejectedError(message, status);
     url = new URL(location, url);
     if (url.protocol !== "https:" && url.protocol !== first.protocol)
-      throw new RejectedRequestError(`${first.host} redirected a download away from HTTPS.`, 403);
+      throw new RejectedError(`${first.host} redirected a download away from HTTPS.`, 403);
     if (url.origin === first.origin && url.pathname === "/login")
-      throw new RejectedRequestError(`${first.host} gives this file only to a person who is signed in.`, 403);
+      throw new RejectedError(`${first.host} gives this file only to a person who is signed in.`, 403);
   }
-  throw new RejectedRequestError(
-    `${first.host} redirected a download more than ${MOST_REDIRECTS} times.`,
-    404,
-  );
+  throw new RejectedError(`${first.host} redirected a download more than ${MOST_REDIRECTS} times.`, 404);
 }
 
 /** The last `END_BYTES` of a log, or null if the log is too long to download. */

@@ -9,7 +9,7 @@ import {
 import { untilTime } from "../../clock.js";
 
 /** GitHub rejected the request with a status that a retry will not change. */
-export class RejectedRequestError extends PermanentError {
+export class RejectedError extends PermanentError {
   constructor(
     message: string,
     readonly status: number,
@@ -61,7 +61,7 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
   if (status === 409) return new Error(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
-  return new RejectedRequestError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
+  return new RejectedError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 
 /** Resolves to null if GitHub rejects the request with one of these statuses. */
@@ -69,7 +69,7 @@ export async function nullOnStatus<T>(statuses: number[], request: Promise<T>): 
   try {
     return await request;
   } catch (error) {
-    if (error instanceof RejectedRequestError && statuses.includes(error.status)) return null;
+    if (error instanceof RejectedError && statuses.includes(error.status)) return null;
     throw error;
   }
 }

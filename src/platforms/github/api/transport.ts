@@ -5,7 +5,7 @@ import { formatDuration } from "../../../common/duration.js";
 import { OutageError, RateLimitError } from "../../../common/errors.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
-import { recordQuota } from "../../quota.js";
+import { recordQuota, withRateLimit } from "../../quota.js";
 import { classify, dateOf, notModified } from "./errors.js";
 
 const API_VERSION = "2022-11-28";
@@ -64,25 +64,17 @@ export class Transport {
   }
 
   /** `signal` is left out of a request that several callers share. */
-  async send<T>(
+  send<T>(
     credential: Credential,
     request: GitHubRequest<T>,
     signal?: AbortSignal,
   ): Promise<GitHubResponse<T>> {
-    const { shared } = this.options;
-    const limitKey = `github:limited-until:${credential.quota}`;
-    const waitMs = Number(await shared.get(limitKey)) - Date.now();
-    if (waitMs > 0)
-      throw new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs);
-
-    try {
-      return await this.#exchange(credential.token, request, signal);
-    } catch (error) {
-      if (error instanceof RateLimitError) {
-        await shared.set(limitKey, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
-      }
-      throw error;
-    }
+    return withRateLimit(
+      this.options,
+      `github:limited-until:${credential.quota}`,
+      (waitMs) => new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs),
+      () => this.#exchange(credential.token, request, signal),
+    );
   }
 
   async #exchange<T>(

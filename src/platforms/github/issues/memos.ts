@@ -1,12 +1,11 @@
 import { z } from "zod";
-import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
 import { nullOnStatus } from "../api/errors.js";
 import { paginate } from "../api/paging.js";
 import type { GitHubContext } from "../context.js";
 import { repoAt, userSchema } from "../names.js";
-import { listedIssueSchema } from "../sweep/feeds.js";
+import { fetchIssueAt } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { listOurs } from "./comments.js";
 import { memoIn } from "./marker.js";
@@ -58,19 +57,13 @@ async function search(
       if (memo) newest.set(url, newer(newest.get(url) ?? null, memo));
     }
   }
-  return [...newest].map(([url, memo]) => ({ memo, findIssue: () => issueAt(context, repo, url, signal) }));
-}
-
-async function issueAt(
-  { api }: GitHubContext,
-  repo: string,
-  url: string,
-  signal: AbortSignal,
-): Promise<Issue | null> {
-  const route = "GET /repos/{owner}/{repo}/issues/{number}";
-  const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
-  const found = await nullOnStatus([404, 410], api.call(repo, request, signal));
-  return found && issueOf(repoAt(found.repository_url), found);
+  return [...newest].map(([url, memo]) => ({
+    memo,
+    async findIssue() {
+      const found = await fetchIssueAt(context.api, repo, url, signal);
+      return found && issueOf(repoAt(found.repository_url), found);
+    },
+  }));
 }
 
 function newer(one: Memo | null, other: Memo): Memo {

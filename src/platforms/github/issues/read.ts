@@ -25,17 +25,8 @@ const READ_TTL_MS = 90 * 24 * 3_600_000;
 
 type WriterCheck = (account: GitHubUser) => Promise<boolean>;
 
-export function hasWriteAccess(
-  context: GitHubContext,
-  issue: Issue,
-  login: string,
-  signal: AbortSignal,
-): Promise<boolean> {
-  return canWrite(context, addressOf(issue).repo, login, signal);
-}
-
 /** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
-export async function canWrite(
+export async function hasWriteAccess(
   { api }: GitHubContext,
   repo: string,
   login: string,
@@ -165,7 +156,7 @@ function checkEachOnce(context: GitHubContext, issue: Issue, signal: AbortSignal
   const answers = new Map<number, boolean>();
   return async ({ id, login, type }) => {
     if (type === "Bot") return false;
-    const answer = answers.get(id) ?? (await hasWriteAccess(context, issue, login, signal));
+    const answer = answers.get(id) ?? (await hasWriteAccess(context, addressOf(issue).repo, login, signal));
     answers.set(id, answer);
     return answer;
   };

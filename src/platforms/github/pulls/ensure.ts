@@ -2,7 +2,7 @@ import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { PullRequestDraft } from "../../code-host.js";
 import { takeWriteSlot } from "../api/create-once.js";
-import { RejectedRequestError } from "../api/errors.js";
+import { RejectedError } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { clip, splitRepo } from "../names.js";
 
@@ -86,7 +86,7 @@ class PullRequestWriter {
       const route = "POST /repos/{owner}/{repo}/pulls";
       return (await context.api.call(repo, { route, params, reply: pullSchema }, signal)).html_url;
     } catch (error) {
-      if (!(error instanceof RejectedRequestError)) throw error;
+      if (!(error instanceof RejectedError)) throw error;
       if (asDraft && NO_DRAFTS.test(error.message)) return this.open(false);
       if (!error.message.includes("A pull request already exists")) throw error;
       const url = await this.update();

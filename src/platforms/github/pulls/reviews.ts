@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Review } from "../../code-host.js";
 import { listWithEtag } from "../api/conditional-reads.js";
 import type { GitHubContext } from "../context.js";
-import { canWrite } from "../issues/read.js";
+import { hasWriteAccess } from "../issues/read.js";
 import { personOf, userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 
@@ -70,7 +70,7 @@ async function isReviewer(
   const key = `github:reviewer:${repo}:${login}`.toLowerCase();
   const known = await context.shared.get(key);
   if (known !== null) return known === "true";
-  const allowed = await canWrite(context, repo, login, signal);
+  const allowed = await hasWriteAccess(context, repo, login, signal);
   await context.shared.set(key, String(allowed), ACCESS_TTL_MS);
   return allowed;
 }

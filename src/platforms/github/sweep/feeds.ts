@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { GitHubApi } from "../api/client.js";
+import { nullOnStatus } from "../api/errors.js";
 import { userSchema } from "../names.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
 import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
@@ -14,6 +16,18 @@ export const listedIssueSchema = issueFieldsSchema.extend({
   pull_request: z.object({}).nullish(),
 });
 export type ListedIssue = z.infer<typeof listedIssueSchema>;
+
+/** Fetches the issue that a listed comment's `issue_url` names. Null if it was deleted. */
+export function fetchIssueAt(
+  api: GitHubApi,
+  repo: string,
+  url: string,
+  signal: AbortSignal,
+): Promise<ListedIssue | null> {
+  const route = "GET /repos/{owner}/{repo}/issues/{number}";
+  const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
+  return nullOnStatus([404, 410], api.call(repo, request, signal));
+}
 
 const eventSchema = z.object({
   id: z.union([z.number(), z.bigint()]),

@@ -41,9 +41,10 @@ export async function checkLaterEdits(
   signal: AbortSignal,
 ): Promise<TrackerEvent | Ignored> {
   const { issue, by, at } = event;
+  const { repo } = addressOf(issue);
   if (author && String(author.id) === by.id) return event;
   if (!(await wasEditedSince(context, issue, at, signal))) return event;
-  if (author?.type === "User" && (await hasWriteAccess(context, issue, author.login, signal))) return event;
+  if (author?.type === "User" && (await hasWriteAccess(context, repo, author.login, signal))) return event;
 
   if (event.kind === "request") {
     const detail = `${CHANGED} Read it, then ask again.`;

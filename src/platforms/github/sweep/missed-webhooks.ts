@@ -1,6 +1,5 @@
 import { instructionIn, mentions } from "../../addressing.js";
 import type { Identity } from "../api/auth.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { markerOf } from "../issues/marker.js";
 import { wasRead } from "../issues/read.js";
@@ -10,10 +9,10 @@ import { reducePull } from "../webhooks/reduce-pulls.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import {
   CLOSED_PULLS,
+  fetchIssueAt,
   type ListedComment,
   type ListedEvent,
   type ListedIssue,
-  listedIssueSchema,
   type ListedPull,
 } from "./feeds.js";
 
@@ -74,7 +73,8 @@ export class MissedWebhooks {
     const issues = new Map<string, ListedIssue | null>();
     for (const { id, body, user, created_at: time, issue_url: url } of comments) {
       if (user?.type !== "User" || markerOf(body) !== null) continue;
-      if (!issues.has(url)) issues.set(url, await this.#fetchIssue(url));
+      if (!issues.has(url))
+        issues.set(url, await fetchIssueAt(this.context.api, this.repo, url, this.signal));
       const issue = issues.get(url);
       if (!issue) continue;
       const instructs = await instructionIn(body, this.us.botNames, false);
@@ -141,12 +141,6 @@ export class MissedWebhooks {
 
   async #concernsUs(issue: ListedIssue): Promise<boolean> {
     return this.#isAssigned(issue) || this.#isLabelled(issue) || wasRead(this.context, String(issue.id));
-  }
-
-  #fetchIssue(url: string): Promise<ListedIssue | null> {
-    const route = "GET /repos/{owner}/{repo}/issues/{number}";
-    const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
-    return nullOnStatus([404, 410], this.context.api.call(this.repo, request, this.signal));
   }
 }
 

@@ -1,9 +1,9 @@
-import type { LinearAccess } from "../context.js";
 import { LinearClient } from "@linear/sdk";
 import { z } from "zod";
-import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../../common/errors.js";
+import { messageOf, SetupError } from "../../../common/errors.js";
 import { TrackerClock } from "../../clock.js";
-import { recordQuota } from "../../quota.js";
+import { recordQuota, withRateLimit } from "../../quota.js";
+import type { LinearAccess } from "../context.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./errors.js";
 import type { GraphqlOperation } from "./operation.js";
@@ -59,35 +59,13 @@ export function createApi(options: ApiOptions): LinearApi {
   function authenticated(): LinearApi {
     if (apiKey) return using("apiKey", apiKey);
     if (!oauth) throw new SetupError("Linear needs credentials. Set linear.apiKey or linear.oauth.");
-    const tokens = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
-    return async (operation, variables, signal) => {
-      const token = await tokens(signal);
-      try {
-        return await using("accessToken", token)(operation, variables, signal);
-      } catch (error) {
-        if (!(error instanceof CredentialsError)) throw error;
-        return using("accessToken", await tokens(signal, token))(operation, variables, signal);
-      }
-    };
+    const withToken = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
+    return (operation, variables, signal) =>
+      withToken(signal, (token) => using("accessToken", token)(operation, variables, signal));
   }
 
-  return respectingRateLimit(authenticated(), shared, log);
-}
-
-function respectingRateLimit(api: LinearApi, shared: SharedState, log: Logger): LinearApi {
-  return async (operation, variables, signal) => {
-    const waitMs = Number(await shared.get(LIMITED_UNTIL)) - Date.now();
-    if (waitMs > 0) throw rateLimitError(waitMs);
-    try {
-      return await api(operation, variables, signal);
-    } catch (error) {
-      if (error instanceof RateLimitError) {
-        log.warn({ waitMs: error.retryAfterMs }, "Linear's rate limit is used up");
-        await shared.set(LIMITED_UNTIL, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
-      }
-      throw error;
-    }
-  };
+  const api = authenticated();
+  return (...request) => withRateLimit({ shared, log }, LIMITED_UNTIL, rateLimitError, () => api(...request));
 }
 
 /** Applies the SDK's rule at start-up, before the client secret could travel in the clear. */

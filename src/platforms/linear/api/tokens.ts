@@ -21,16 +21,16 @@ interface TokenOptions {
   log: Logger;
 }
 
-/** Returns the app's access token, renewing it if it is the `refused` one. */
-export type TokenSource = (signal: AbortSignal, refused?: string) => Promise<string>;
+/** Runs `use` with the app's access token, and once more with a new token if Linear rejects that one. */
+type WithToken = <T>(signal: AbortSignal, use: (token: string) => Promise<T>) => Promise<T>;
 
 /** A new token may cancel the one before it, so all nodes share one and only one of them renews it. */
-export function createTokenSource(options: TokenOptions): TokenSource {
+export function createTokenSource(options: TokenOptions): WithToken {
   const { oauth, shared, log } = options;
   const app = createHash("sha256").update(`${oauth.clientId}:${oauth.clientSecret}`).digest("hex");
   const key = `linear:token:${app}`;
 
-  return async (signal, refused) => {
+  async function tokenFor(signal: AbortSignal, refused?: string): Promise<string> {
     async function stored(): Promise<string | null> {
       const token = await shared.get(key);
       return token === refused ? null : token;
@@ -44,6 +44,14 @@ export function createTokenSource(options: TokenOptions): TokenSource {
     }
 
     return (await stored()) ?? shared.exclusively(key, signal, async () => (await stored()) ?? renewed());
+  }
+
+  return async (signal, use) => {
+    const token = await tokenFor(signal);
+    return use(token).catch(async (error: unknown) => {
+      if (!(error instanceof CredentialsError)) throw error;
+      return use(await tokenFor(signal, token));
+    });
   };
 }
 

@@ -1,5 +1,4 @@
 // Linear shows HTML comments, and a session has no status comment. So the memo is the metadata of an attachment.
-import type { LinearContext } from "../context.js";
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
@@ -9,6 +8,7 @@ import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
 import { operation, succeeded } from "../api/operation.js";
 import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
+import type { LinearContext } from "../context.js";
 
 const TITLE = "Countersign";
 /** A hundred attachments to the page. */

@@ -1,4 +1,3 @@
-import type { LinearContext } from "../context.js";
 import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
@@ -7,6 +6,7 @@ import type { IssueFacts, IssueTriage } from "../../tracker.js";
 import { isOwnId } from "../api/ids.js";
 import { type LinearComment, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
+import type { LinearContext } from "../context.js";
 import type { People } from "../people.js";
 import { isSessionRoot } from "../sessions/activities.js";
 import { routeIssue } from "./routing.js";

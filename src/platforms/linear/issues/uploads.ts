@@ -1,9 +1,9 @@
-import type { LinearAccess } from "../context.js";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
 import { readWhole } from "../../bodies.js";
 import { withDeadline } from "../api/deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
 import { createTokenSource } from "../api/tokens.js";
+import type { LinearAccess } from "../context.js";
 
 const UPLOADS = "https://uploads.linear.app";
 const TIMEOUT_MS = 60_000;
@@ -12,21 +12,14 @@ type FetchFile = (url: string, maxBytes: number, signal: AbortSignal) => Promise
 
 export function createFileFetcher({ config, shared, log }: LinearAccess): FetchFile {
   const { apiUrl, apiKey = "", oauth } = config;
-  const tokens = oauth && createTokenSource({ oauth, apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
+  const withToken = oauth && createTokenSource({ oauth, apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
 
   return async (address, maxBytes, signal) => {
     const url = uploadAt(address, apiUrl);
     if (!url) return null;
     const using = (authorization: string): Promise<Buffer> =>
       withDeadline(TIMEOUT_MS, signal, (limited) => download(url, authorization, maxBytes, limited));
-    if (apiKey || !tokens) return using(apiKey);
-    const token = await tokens(signal);
-    try {
-      return await using(`Bearer ${token}`);
-    } catch (error) {
-      if (!(error instanceof CredentialsError)) throw error;
-      return using(`Bearer ${await tokens(signal, token)}`);
-    }
+    return apiKey || !withToken ? using(apiKey) : withToken(signal, (token) => using(`Bearer ${token}`));
   };
 }
 

@@ -1,4 +1,3 @@
-import type { LinearContext } from "../context.js";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { createOnce } from "../api/create-once.js";
@@ -13,6 +12,7 @@ import {
   readComment,
   readIssueWorkflow,
 } from "../api/operations.js";
+import type { LinearContext } from "../context.js";
 import { postActivity } from "../sessions/activities.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
 import type { LinearMemos } from "./memos.js";

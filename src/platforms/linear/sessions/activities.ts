@@ -1,9 +1,9 @@
-import type { LinearContext } from "../context.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { ownId } from "../api/ids.js";
 import { createActivity, readActivity } from "../api/operations.js";
+import type { LinearContext } from "../context.js";
 import type { WebhookPayload } from "../webhooks/payload.js";
 
 const KEPT_MS = 90 * 86_400_000;
@@ -50,7 +50,7 @@ export async function acknowledge(
     await postActivity(api, { session: payload.session, key, content: { type: "thought", body } }, signal);
   } finally {
     // The turn begins after the thought, so that a status that overtook it is shown again.
-    if (prompted) await setSessionValue(shared, payload.session, "turn", payload.id);
+    if (prompted) await saveField(shared, payload.session, "turn", payload.id);
   }
 }
 
@@ -77,15 +77,11 @@ export async function rejectSession(
  */
 type SessionField = "turn" | "shown" | "links" | "plan";
 
-export function getSessionValue(
-  shared: SharedState,
-  session: string,
-  fact: SessionField,
-): Promise<string | null> {
+export function loadField(shared: SharedState, session: string, fact: SessionField): Promise<string | null> {
   return shared.get(keyOf(session, fact));
 }
 
-export function setSessionValue(
+export function saveField(
   shared: SharedState,
   session: string,
   fact: SessionField,

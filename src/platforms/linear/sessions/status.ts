@@ -1,4 +1,3 @@
-import type { LinearContext } from "../context.js";
 import { z } from "zod";
 import { shorten } from "../../../common/text.js";
 import { hasEnded } from "../../../dispatch/model/states.js";
@@ -9,7 +8,8 @@ import type { SharedState } from "../../../store/shared-state.js";
 import { parseJson } from "../../bodies.js";
 import { ownId } from "../api/ids.js";
 import { setSessionLinks, setSessionPlan } from "../api/operations.js";
-import { getSessionValue, postActivity, type SessionActivity, setSessionValue } from "./activities.js";
+import type { LinearContext } from "../context.js";
+import { loadField, postActivity, saveField, type SessionActivity } from "./activities.js";
 
 const MOST_OPTIONS = 100;
 const LONGEST_OPTION = 256;
@@ -37,12 +37,12 @@ export async function showInSession(
   const { api, shared, key, signal } = context;
   const activity = await composed(() => activityFor(status));
   const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
-  const shown = ownId((await getSessionValue(shared, session, "turn")) ?? "", update);
+  const shown = ownId((await loadField(shared, session, "turn")) ?? "", update);
   // Progress is a heartbeat, so it is posted even if unchanged.
   const isProgress = status.activity !== undefined && !hasEnded(status.state) && !status.choices;
-  if (!isProgress && shown === (await getSessionValue(shared, session, "shown"))) return;
+  if (!isProgress && shown === (await loadField(shared, session, "shown"))) return;
   await postActivity(api, { session, key, ...activity }, signal);
-  await setSessionValue(shared, session, "shown", shown);
+  await saveField(shared, session, "shown", shown);
 }
 
 /** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
@@ -51,16 +51,16 @@ export async function showPlan(
   session: string,
   status: StatusWrite,
 ): Promise<void> {
-  if (status.state === "stuck") return setSessionValue(shared, session, "plan", "");
+  if (status.state === "stuck") return saveField(shared, session, "plan", "");
   const plan = (status.plan ?? [])
     .map((entry) => ({ ...entry, content: shorten(printable(entry.content).trim(), LONGEST_PLAN_ENTRY) }))
     .filter(({ content }) => content !== "")
     .slice(0, MOST_PLAN_ENTRIES);
   if (plan.length === 0) return;
-  const wanted = ownId((await getSessionValue(shared, session, "turn")) ?? "", JSON.stringify(plan));
-  if (wanted === (await getSessionValue(shared, session, "plan"))) return;
+  const wanted = ownId((await loadField(shared, session, "turn")) ?? "", JSON.stringify(plan));
+  if (wanted === (await loadField(shared, session, "plan"))) return;
   await api(setSessionPlan, { id: session, plan }, signal);
-  await setSessionValue(shared, session, "plan", wanted);
+  await saveField(shared, session, "plan", wanted);
 }
 
 /** Sets the whole list, which is safe to repeat. Adding a single URL is not. */
@@ -72,7 +72,7 @@ export async function showLinks(
   const wanted = JSON.stringify(links);
   if (wanted === JSON.stringify(await shownLinks(shared, session))) return;
   await api(setSessionLinks, { id: session, links }, signal);
-  await setSessionValue(shared, session, "links", wanted);
+  await saveField(shared, session, "links", wanted);
 }
 
 /** Puts the link first, in place of any with the same label. */
@@ -82,7 +82,7 @@ export async function addLink(context: SessionContext, session: string, link: Li
 }
 
 async function shownLinks(shared: SharedState, session: string): Promise<Link[]> {
-  return linksSchema.parse(parseJson((await getSessionValue(shared, session, "links")) ?? "[]"));
+  return linksSchema.parse(parseJson((await loadField(shared, session, "links")) ?? "[]"));
 }
 
 function activityFor({ state, summary: body, activity, choices }: StatusWrite): SessionActivity {

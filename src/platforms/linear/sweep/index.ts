@@ -1,7 +1,7 @@
-import type { LinearContext } from "../context.js";
 import { z } from "zod";
 import { parseJson } from "../../bodies.js";
 import type { Collect } from "../../tracker.js";
+import type { LinearContext } from "../context.js";
 import { findComments, findPrompts, findSessions } from "./conversations.js";
 import { changesTo, checkAgainstHistory, creation, readChangedIssues } from "./issues.js";
 import { isAssignmentKnown } from "./known-assignments.js";

@@ -13,18 +13,18 @@ import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from ".
 const CREATION_MS = 180_000;
 
 /** `entries` are the recent ones, newest first. */
-type IssueWithHistory = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
+type SweptIssue = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
 
 export async function readChangedIssues({
   api,
   since,
   signal,
-}: SweepContext): Promise<Map<string, IssueWithHistory>> {
+}: SweepContext): Promise<Map<string, SweptIssue>> {
   const filter = { since: new Date(since).toISOString() };
   const issues = await readPages(
     async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
   );
-  const changed = new Map<string, IssueWithHistory>();
+  const changed = new Map<string, SweptIssue>();
   for (const { history, ...issue } of issues) {
     const entries = await readPages(
       async (after) =>
@@ -37,37 +37,37 @@ export async function readChangedIssues({
 }
 
 /** The changes to an issue that concern the bot and are still in effect. */
-export function changesTo(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
-  if (!isOpen(issue)) return closing(context, issue);
-  return isAssignedToBot(context, issue)
-    ? [...assignment(context, issue), ...edit(context, issue)]
-    : [...unassignment(context, issue), ...(isOwnId(issue.id) ? edit(context, issue) : [])];
+export function changesTo(sweep: SweepContext, issue: SweptIssue): KeyedPayload[] {
+  if (!isOpen(issue)) return closing(sweep, issue);
+  return isAssignedToBot(sweep, issue)
+    ? [...assignment(sweep, issue), ...edit(sweep, issue)]
+    : [...unassignment(sweep, issue), ...(isOwnId(issue.id) ? edit(sweep, issue) : [])];
 }
 
 /** Drops a delegation that was undone. If an outsider edited the issue later, strips the text or the sender. */
 export async function checkAgainstHistory(
-  context: SweepContext,
+  sweep: SweepContext,
   found: KeyedPayload,
-  issue: IssueWithHistory | undefined,
+  issue: SweptIssue | undefined,
 ): Promise<KeyedPayload[]> {
   const { key, payload } = found;
   if (!issue) return [found];
-  const rewritten = isRewrittenAfter(context, issue, payload.at);
+  const rewritten = isRewrittenAfter(sweep, issue, payload.at);
   if (payload.kind === "prompted" || payload.kind === "mentioned") {
     return [rewritten ? { key, payload: { ...payload, text: undefined } } : found];
   }
   if (payload.kind !== "delegated") return [found];
 
   const takenBack = issue.entries.some(
-    (entry) => entry.createdAt > payload.at && entry.fromDelegate?.id === context.bot.id,
+    (entry) => entry.createdAt > payload.at && entry.fromDelegate?.id === sweep.bot.id,
   );
   const asked =
-    isAssignedToBot(context, issue) || (await mentions(payload.text.description, namesOf(context.bot)));
+    isAssignedToBot(sweep, issue) || (await mentions(payload.text.description, namesOf(sweep.bot)));
   if (takenBack || !asked || !isOpen(issue)) return [];
   return [rewritten ? { key, payload: { ...payload, sender: null } } : found];
 }
 
-function closing({ since }: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+function closing({ since }: SweepContext, issue: SweptIssue): KeyedPayload[] {
   const entry = issue.entries.find(({ toStateId, trashed }) => toStateId === issue.state.id || trashed);
   const archivedAt = issue.archivedAt === null ? null : Date.parse(issue.archivedAt);
   const moved = entry && entry.updatedAt >= since ? entry.createdAt : undefined;
@@ -77,12 +77,12 @@ function closing({ since }: SweepContext, issue: IssueWithHistory): KeyedPayload
   return [{ key: updateKey(issue, at, "stateId"), payload: { kind: "closed", issue: issueOf(issue), at } }];
 }
 
-function assignment(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
-  const { bot, first, since } = context;
-  const entry = assigningEntry(context, issue);
+function assignment(sweep: SweepContext, issue: SweptIssue): KeyedPayload[] {
+  const { bot, first, since } = sweep;
+  const entry = assigningEntry(sweep, issue);
   if (!entry || entry.updatedAt < since || entry.createdAt < first) return [];
   const role = entry.toDelegate?.id === bot.id ? "delegateId" : "assigneeId";
-  const payload = request(context, issue, entry.createdAt, senderOf(entry));
+  const payload = request(sweep, issue, entry.createdAt, senderOf(entry));
   return [{ key: updateKey(issue, entry.createdAt, role), payload }];
 }
 
@@ -90,20 +90,20 @@ function assignment(context: SweepContext, issue: IssueWithHistory): KeyedPayloa
  * An assignment that the issue's history does not show, as it came in the first minutes. Anyone may have made it,
  * so it has no sender: it starts nothing, and is listed among the ignored events.
  */
-export function creation(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
-  const { bot, first, since } = context;
+export function creation(sweep: SweepContext, issue: SweptIssue): KeyedPayload[] {
+  const { bot, first, since } = sweep;
   if (isOwnId(issue.id)) return [];
-  if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(context, issue)) return [];
+  if (issue.assignee?.id !== bot.id || !isOpen(issue) || assigningEntry(sweep, issue)) return [];
   // Only a history that was read to its start shows that nobody assigned the issue later.
   const isWhole = issue.entries.every(({ updatedAt }) => updatedAt >= since);
   if (!isWhole || issue.createdAt < Math.max(first, since - CREATION_MS)) return [];
-  const payload = request(context, issue, issue.createdAt, null);
+  const payload = request(sweep, issue, issue.createdAt, null);
   return [{ key: `issue:${issue.id}:created-assigned`, payload }];
 }
 
 function assigningEntry(
   { bot }: SweepContext,
-  { entries, assignee, delegate }: IssueWithHistory,
+  { entries, assignee, delegate }: SweptIssue,
 ): HistoryEntry | undefined {
   return entries.find(
     ({ toAssigneeId, toDelegate }) =>
@@ -112,16 +112,11 @@ function assigningEntry(
   );
 }
 
-function request(
-  context: SweepContext,
-  issue: IssueWithHistory,
-  at: number,
-  by: Sender,
-): PayloadOf<"changed"> {
-  return { ...change(issue, at, isRewrittenAfter(context, issue, at) ? null : by), gained: [context.bot.id] };
+function request(sweep: SweepContext, issue: SweptIssue, at: number, by: Sender): PayloadOf<"changed"> {
+  return { ...change(issue, at, isRewrittenAfter(sweep, issue, at) ? null : by), gained: [sweep.bot.id] };
 }
 
-function unassignment({ bot, since }: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+function unassignment({ bot, since }: SweepContext, issue: SweptIssue): KeyedPayload[] {
   const entry = issue.entries.find(
     (each) => each.fromAssigneeId === bot.id || each.fromDelegate?.id === bot.id,
   );
@@ -135,15 +130,15 @@ function unassignment({ bot, since }: SweepContext, issue: IssueWithHistory): Ke
 }
 
 /** Only the latest edit can be reported, since only its text can be read. */
-function edit(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
+function edit(sweep: SweepContext, issue: SweptIssue): KeyedPayload[] {
   const entry = issue.entries.find(isEdit);
-  if (!entry || entry.updatedAt < context.since || !isAuthorised(context, entry)) return [];
+  if (!entry || entry.updatedAt < sweep.since || !isAuthorised(sweep, entry)) return [];
   const key = updateKey(issue, entry.updatedAt, entry.updatedDescription ? "description" : "title");
   // Each field counts if its own last edit was by someone authorised.
   const [title = false, description = false] = [
     issue.entries.find(({ toTitle }) => toTitle !== null),
     issue.entries.find(({ updatedDescription }) => updatedDescription),
-  ].map((last) => last !== undefined && isAuthorised(context, last));
+  ].map((last) => last !== undefined && isAuthorised(sweep, last));
   return [
     {
       key,
@@ -157,8 +152,8 @@ function edit(context: SweepContext, issue: IssueWithHistory): KeyedPayload[] {
 }
 
 /** A webhook has the text as of its event. The sweep has only the current text, which may be an outsider's. */
-function isRewrittenAfter(context: SweepContext, { entries }: IssueWithHistory, at: number): boolean {
-  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(context, entry));
+function isRewrittenAfter(sweep: SweepContext, { entries }: SweptIssue, at: number): boolean {
+  return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(sweep, entry));
 }
 
 function isEdit({ toTitle, updatedDescription }: HistoryEntry): boolean {
@@ -169,7 +164,7 @@ function isAuthorised({ people }: SweepContext, { actor, descriptionUpdatedBy }:
   return [actor, ...(descriptionUpdatedBy ?? [])].every(people.mayDirect);
 }
 
-function isAssignedToBot({ bot }: SweepContext, { assignee, delegate }: IssueWithHistory): boolean {
+function isAssignedToBot({ bot }: SweepContext, { assignee, delegate }: SweptIssue): boolean {
   return assignee?.id === bot.id || delegate?.id === bot.id;
 }
 
@@ -178,7 +173,7 @@ function senderOf({ actor, botActor }: HistoryEntry): Sender {
   return botActor ? "integration" : null;
 }
 
-function change(issue: IssueWithHistory, at: number, sender: Sender): PayloadOf<"changed"> {
+function change(issue: SweptIssue, at: number, sender: Sender): PayloadOf<"changed"> {
   return {
     kind: "changed",
     issue: issueOf(issue),
@@ -192,6 +187,6 @@ function change(issue: IssueWithHistory, at: number, sender: Sender): PayloadOf<
 }
 
 /** The webhook's key, if this field alone changed and Linear dates the two alike. Otherwise just a stable one. */
-function updateKey({ id }: IssueWithHistory, at: number, field: string): string {
+function updateKey({ id }: SweptIssue, at: number, field: string): string {
   return issueKey(id, "update", at, [field, "updatedAt"]);
 }

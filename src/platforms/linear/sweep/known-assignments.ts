@@ -1,5 +1,5 @@
-import type { LinearContext } from "../context.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import type { LinearContext } from "../context.js";
 import type { WebhookPayload } from "../webhooks/payload.js";
 
 // An early assignment may be missing from an issue's history, and the sweep then reports an unknown sender.

@@ -1,4 +1,3 @@
-import type { LinearContext } from "../context.js";
 import type { Person } from "../../../dispatch/model/issue.js";
 import { mentions } from "../../addressing.js";
 import { editedPart } from "../../edits.js";
@@ -6,6 +5,7 @@ import type { Ignored, TrackerEvent } from "../../tracker.js";
 import { unlessMissing } from "../api/errors.js";
 import { isOwnId } from "../api/ids.js";
 import { readComment, readDelegations, type User } from "../api/operations.js";
+import type { LinearContext } from "../context.js";
 import { namesOf, personOf } from "../people.js";
 import { rejectSession } from "../sessions/activities.js";
 import type { PayloadOf, Sender, WebhookPayload } from "./payload.js";
