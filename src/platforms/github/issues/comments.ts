@@ -9,7 +9,7 @@ import { timeSchema } from "../webhooks/reduce.js";
 import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
 import { showStateLabel } from "./state-labels.js";
 
-const commentSchema = z.object({
+export const commentSchema = z.object({
   id: z.number(),
   body: z.string().default(""),
   user: userSchema.nullable(),

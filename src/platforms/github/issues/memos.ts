@@ -1,23 +1,16 @@
-import { z } from "zod";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
 import { nullOnStatus } from "../api/errors.js";
 import { paginate } from "../api/paging.js";
 import type { GitHubContext } from "../context.js";
-import { repoAt, userSchema } from "../names.js";
-import { fetchIssueAt } from "../sweep/feeds.js";
+import { repoAt } from "../names.js";
+import { COMMENTS, fetchIssueAt } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { listOurs } from "./comments.js";
 import { memoIn } from "./marker.js";
 
 /** Limits the search of a repo's comments, which come 100 to a page, most recently updated first. */
 const MOST_PAGES = 30;
-
-const commentSchema = z.object({
-  body: z.string().default(""),
-  user: userSchema.nullable(),
-  issue_url: z.string(),
-});
 
 /** Memos are stored as a hidden line in each of the bot's comments. */
 export function createMemos(context: GitHubContext): Memos {
@@ -43,9 +36,9 @@ async function search(
 ): Promise<FoundMemo[]> {
   const us = await context.auth.identity(signal);
   const request = {
-    route: "GET /repos/{owner}/{repo}/issues/comments",
+    route: COMMENTS.route,
     params: { sort: "updated", direction: "desc", ...(time && { since: new Date(time).toISOString() }) },
-    reply: commentSchema,
+    reply: COMMENTS.item,
   };
   const newest = new Map<string, Memo>();
   for await (const comments of paginate(

@@ -4,17 +4,14 @@ import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts } from "../../tracker.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, type GitHubUser, repoAt, sameName, userSchema } from "../names.js";
-import { issueFieldsSchema, issueOf, textOf } from "../webhooks/reduce.js";
+import { addressOf, type GitHubUser, repoAt, sameName } from "../names.js";
+import { listedIssueSchema } from "../sweep/feeds.js";
+import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";
 import { markerOf } from "./marker.js";
 import { triageOf } from "./triage.js";
 
-const fetchedIssueSchema = issueFieldsSchema.extend({
-  state: z.string(),
-  user: userSchema.nullable(),
-  assignees: z.array(userSchema).nullish(),
-  labels: z.array(z.object({ name: z.string() })),
+const fetchedIssueSchema = listedIssueSchema.extend({
   comments: z.number(),
   // Absent on servers without issue dependencies.
   issue_dependencies_summary: z.object({ total_blocked_by: z.number() }).nullish(),

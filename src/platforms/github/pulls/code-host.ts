@@ -74,15 +74,10 @@ async function readPull(
 
 function markAudited(
   context: GitHubContext,
-  {
-    repo,
-    commit,
-    description,
-    url,
-    state,
-  }: Record<"repo" | "commit" | "description" | "url" | "state", string>,
+  audit: Record<"repo" | "commit" | "description" | "url" | "state", string>,
   signal: AbortSignal,
 ): Promise<void> {
+  const { repo, commit, description, url, state } = audit;
   const { api } = context;
   const status = {
     context: STATUS_CONTEXT,

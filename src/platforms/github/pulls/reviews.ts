@@ -31,13 +31,8 @@ export async function readReviews(
 ): Promise<Review[]> {
   function list<T>(what: string, item: z.ZodType<T>): Promise<T[]> {
     const route = `GET /repos/{owner}/{repo}/pulls/{number}/${what}`;
-    return listWithEtag(
-      context,
-      repo,
-      { route, params: { number }, reply: z.array(item) },
-      (page) => page,
-      signal,
-    );
+    const request = { route, params: { number }, reply: z.array(item) };
+    return listWithEtag(context, repo, request, (page) => page, signal);
   }
 
   const oldestFirst = await list("reviews", reviewSchema);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { GitHubApi } from "../api/client.js";
 import { nullOnStatus } from "../api/errors.js";
+import { commentSchema } from "../issues/comments.js";
 import { userSchema } from "../names.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
 import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
@@ -42,14 +43,8 @@ const eventSchema = z.object({
 });
 export type ListedEvent = z.infer<typeof eventSchema>;
 
-const commentSchema = z.object({
-  id: z.number(),
-  body: z.string().default(""),
-  user: userSchema.nullable(),
-  created_at: timeSchema,
-  issue_url: z.string(),
-});
-export type ListedComment = z.infer<typeof commentSchema>;
+const listedCommentSchema = commentSchema.extend({ issue_url: z.string() });
+export type ListedComment = z.infer<typeof listedCommentSchema>;
 
 const pullSchema = pullFieldsSchema.extend({
   id: z.number(),
@@ -80,7 +75,7 @@ export const EVENTS: RepoFeed<ListedEvent> = {
 export const COMMENTS: RepoFeed<ListedComment> = {
   route: "GET /repos/{owner}/{repo}/issues/comments",
   params: { sort: "created", direction: "desc" },
-  item: commentSchema,
+  item: listedCommentSchema,
   idOf: ({ id }) => String(id),
   timeOf: (comment) => comment.created_at,
 };

@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
-import type { Issue } from "../../../dispatch/model/issue.js";
+import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
@@ -34,12 +34,7 @@ const listMemos = operation(
     }
   }`,
   {
-    attachments: pageOf(
-      z.object({
-        metadata: z.unknown(),
-        issue: z.object({ id: z.string(), identifier: z.string(), title: z.string(), url: z.string() }),
-      }),
-    ),
+    attachments: pageOf(z.object({ metadata: z.unknown(), issue: issueSchema.omit({ tracker: true }) })),
   },
 );
 

@@ -1,5 +1,6 @@
 // The operations that file an issue, and that find out where it belongs.
 import { z } from "zod";
+import { issueSchema } from "../../../dispatch/model/issue.js";
 import { listOf, operation, succeeded } from "../api/operation.js";
 
 const id = z.object({ id: z.string() });
@@ -12,9 +13,7 @@ export type Team = z.infer<typeof team>;
 
 export const readFiled = operation(
   `query ReadFiled($id: String!) { issue(id: $id) { id identifier title url } }`,
-  {
-    issue: id.extend({ identifier: z.string(), title: z.string(), url: z.string() }),
-  },
+  { issue: issueSchema.omit({ tracker: true }) },
 );
 
 export const readPlacement = operation(

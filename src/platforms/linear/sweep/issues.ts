@@ -121,11 +121,8 @@ function unassignment({ bot, since }: SweepContext, issue: SweptIssue): KeyedPay
     (each) => each.fromAssigneeId === bot.id || each.fromDelegate?.id === bot.id,
   );
   if (!entry || entry.updatedAt < since) return [];
-  const key = updateKey(
-    issue,
-    entry.createdAt,
-    entry.fromAssigneeId === bot.id ? "assigneeId" : "delegateId",
-  );
+  const role = entry.fromAssigneeId === bot.id ? "assigneeId" : "delegateId";
+  const key = updateKey(issue, entry.createdAt, role);
   return [{ key, payload: { ...change(issue, entry.createdAt, senderOf(entry)), lost: [bot.id] } }];
 }
 
@@ -139,16 +136,8 @@ function edit(sweep: SweepContext, issue: SweptIssue): KeyedPayload[] {
     issue.entries.find(({ toTitle }) => toTitle !== null),
     issue.entries.find(({ updatedDescription }) => updatedDescription),
   ].map((last) => last !== undefined && isAuthorised(sweep, last));
-  return [
-    {
-      key,
-      payload: {
-        ...change(issue, entry.updatedAt, senderOf(entry)),
-        edited: true,
-        ...onlyEdited(title, description),
-      },
-    },
-  ];
+  const payload = { ...change(issue, entry.updatedAt, senderOf(entry)), edited: true };
+  return [{ key, payload: { ...payload, ...onlyEdited(title, description) } }];
 }
 
 /** A webhook has the text as of its event. The sweep has only the current text, which may be an outsider's. */

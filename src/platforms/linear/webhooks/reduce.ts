@@ -43,13 +43,8 @@ export function reduce(event: string, json: unknown): Reduced {
   }
 }
 
-function reduceIssue({
-  action,
-  actor,
-  createdAt,
-  data,
-  updatedFrom,
-}: z.infer<typeof issueEventSchema>): Reduced {
+function reduceIssue(event: z.infer<typeof issueEventSchema>): Reduced {
+  const { action, actor, createdAt, data, updatedFrom } = event;
   if (action === "create" && isOwnId(data.id)) return null;
   const changed = Object.keys(updatedFrom ?? {});
   const key = issueKey(data.id, action, data.updatedAt, changed);
@@ -92,11 +87,8 @@ export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Red
   };
 }
 
-export function reduceSession({
-  appUserId,
-  agentSession,
-  guidance,
-}: z.infer<typeof sessionCreatedSchema>): Reduced {
+export function reduceSession(event: z.infer<typeof sessionCreatedSchema>): Reduced {
+  const { appUserId, agentSession, guidance } = event;
   const { id, issue, creator, createdAt } = agentSession;
   if (!issue) return null;
   const sender = creator ? personOf(creator) : null;
