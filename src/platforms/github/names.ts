@@ -5,12 +5,12 @@ import { type State, stateSchema } from "../../dispatch/model/states.js";
 
 export const STATUS_CONTEXT = "countersign/audit";
 
-export const accountSchema = z.object({
+export const userSchema = z.object({
   id: z.number(),
   login: z.string(),
   type: z.string().default("User"),
 });
-export type Account = z.infer<typeof accountSchema>;
+export type GitHubUser = z.infer<typeof userSchema>;
 
 /** GitHub ignores case in logins, labels and repo names. */
 export function sameName(a: string, b: string | null): boolean {
@@ -20,22 +20,22 @@ export function sameName(a: string, b: string | null): boolean {
 export function splitRepo(fullName: string): { owner: string; repo: string } {
   const [, owner, repo] = /^([^/]+)\/([^/]+)$/.exec(fullName) ?? [];
   if (!owner || !repo)
-    throw new PermanentError(`"${fullName}" is no GitHub repo name. Write it as owner/name.`);
+    throw new PermanentError(`"${fullName}" is not a GitHub repo name. Write it as owner/name.`);
   return { owner, repo };
 }
 
 export function addressOf({ identifier }: Issue): { repo: string; number: number } {
   const [, repo, number] = /^(.+)#(\d+)$/.exec(identifier) ?? [];
   if (!repo || !number)
-    throw new PermanentError(`"${identifier}" is no GitHub issue. Write it as owner/name#12.`);
+    throw new PermanentError(`"${identifier}" is not a GitHub issue. Write it as owner/name#12.`);
   return { repo, number: Number(number) };
 }
 
-export function personOf({ id, login }: Account): Person {
+export function personOf({ id, login }: GitHubUser): Person {
   return { id: String(id), name: login, mention: `@${login}` };
 }
 
-/** As GitHub spells it, which the config need not. */
+/** The repo's name in GitHub's own case, which may differ from the config's. */
 export function repoAt(repositoryUrl: string): string {
   return repositoryUrl.split("/").slice(-2).join("/");
 }

@@ -1,39 +1,36 @@
-import type { Logger } from "pino";
-import type { Config, LinearConfig } from "../../config/schema/settings.js";
-import type { SharedState } from "../../store/shared-state.js";
+import type { Config } from "../../config/schema/settings.js";
 import { TrackerClock } from "../clock.js";
 import type { Tracker } from "../tracker.js";
 import { createApi } from "./api/client.js";
+import type { LinearAccess, LinearContext } from "./context.js";
 import { createIssue } from "./issues/create.js";
-import { createFileFetcher } from "./issues/uploads.js";
-import { interpret } from "./webhooks/interpret.js";
 import { createMemos } from "./issues/memos.js";
-import { createPeople } from "./people.js";
 import { read } from "./issues/read.js";
-import { receive } from "./webhooks/receive.js";
-import { acknowledge } from "./sessions/activities.js";
-import { noteAssignment } from "./sweep/known-assignments.js";
-import { sweep } from "./sweep/index.js";
-import { webhookPayloadSchema } from "./webhooks/payload.js";
+import { createFileFetcher } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
+import { createPeople } from "./people.js";
+import { acknowledge } from "./sessions/activities.js";
+import { sweep } from "./sweep/index.js";
+import { recordAssignment } from "./sweep/known-assignments.js";
+import { interpret } from "./webhooks/interpret.js";
+import { webhookPayloadSchema } from "./webhooks/payload.js";
+import { receive } from "./webhooks/receive.js";
 
 // Linear states no limit for comments. This is a fifth of the one that it states for activities.
 const COMMENT_LIMIT = 50_000;
 
-interface LinearOptions {
-  config: LinearConfig;
+interface LinearOptions extends LinearAccess {
   /** Called at each use, because a reload can change the repos. */
   currentConfig: () => Pick<Config, "repos">;
-  shared: SharedState;
-  log: Logger;
 }
 
 export function createLinear({ config, currentConfig, shared, log }: LinearOptions): Tracker {
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
-  const memos = createMemos({ api, config, shared, log });
-  const fetchFile = createFileFetcher({ config, shared, log });
+  const context: LinearContext = { config, shared, log, clock, api, people };
+  const memos = createMemos(context);
+  const fetchFile = createFileFetcher(context);
 
   return {
     commentLimit: COMMENT_LIMIT,
@@ -46,23 +43,21 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
         ? `${line} (no linear.webhookSecret, so the sweep alone is in use)`
         : line;
     },
-    async receive(delivery) {
-      // Without Redis the webhook cannot be stored either, and the door says so.
+    async receive(request) {
+      // If Redis is down, storing the webhook fails next, and the HTTP route reports that.
       const now = await clock.now().catch(() => clock.estimate());
-      return receive(config.webhookSecret, delivery, now);
+      return receive(config.webhookSecret, request, now);
     },
-    acknowledge: async (notice, signal) =>
-      acknowledge({ api, shared }, webhookPayloadSchema.parse(notice), signal),
+    acknowledge: async (payload, signal) => acknowledge(context, webhookPayloadSchema.parse(payload), signal),
     async interpret(stored, signal) {
-      const notice = webhookPayloadSchema.parse(stored);
-      await noteAssignment(shared, people, notice, signal);
-      return interpret({ api, people, shared }, notice, signal);
+      const payload = webhookPayloadSchema.parse(stored);
+      await recordAssignment(context, payload, signal);
+      return interpret(context, payload, signal);
     },
-    sweep: (collect, signal) => sweep({ api, people, shared, clock }, collect, signal),
+    sweep: (collect, signal) => sweep(context, collect, signal),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) => read({ api, people, repos: currentConfig().repos }, issue, trusted, signal),
-    write: (issue, key, write, signal) =>
-      applyWrite({ api, people, memos, shared, issue, key, signal }, write),
+    read: (issue, trusted, signal) => read(context, currentConfig().repos, issue, trusted, signal),
+    write: (issue, key, write, signal) => applyWrite({ ...context, memos, issue, key, signal }, write),
     createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };

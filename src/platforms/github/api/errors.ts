@@ -8,8 +8,8 @@ import {
 } from "../../../common/errors.js";
 import { untilTime } from "../../clock.js";
 
-/** GitHub understood the request and said no. */
-export class Refusal extends PermanentError {
+/** GitHub rejected the request with a status that a retry will not change. */
+export class RejectedError extends PermanentError {
   constructor(
     message: string,
     readonly status: number,
@@ -32,19 +32,19 @@ const REMEDIES: Record<number, string> = {
   404: "Check that it exists, and that the token or the App's installation covers the repo.",
 };
 
-/** Octokit throws on a 304, which is the answer that a conditional request hopes for. */
+/** Octokit throws on a 304, although that is the normal answer to a conditional request. */
 export function notModified(error: unknown): (Response & { data: undefined }) | null {
   const response = httpErrorSchema.safeParse(error).data?.response;
   return response?.status === 304 ? { ...response, data: undefined } : null;
 }
 
-/** Only of a 401, which a wrong clock can cause. Other errors may come from a proxy, with a clock of its own. */
+/** The `Date` header of a 401, which a wrong clock can cause. Other errors may carry a proxy's time. */
 export function dateOf(error: unknown): string | undefined {
   const response = httpErrorSchema.safeParse(error).data?.response;
   return response?.status === 401 ? response.headers.date : undefined;
 }
 
-/** Sorts what Octokit threw. The original is not kept as a cause, because it holds the request's headers. */
+/** Maps Octokit's error to ours. The original is not kept as a cause, because it holds the request's headers. */
 export function classify(error: unknown, request: string, token: string): Error {
   const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
   const response = httpErrorSchema.safeParse(error).data?.response;
@@ -61,15 +61,15 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
   if (status === 409) return new Error(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
-  return new Refusal(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
+  return new RejectedError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }
 
-/** Turns the given refusals into `null`, for callers to whom they are an answer. */
-export async function unlessRefused<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+/** Resolves to null if GitHub rejects the request with one of these statuses. */
+export async function nullOnStatus<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof Refusal && statuses.includes(error.status)) return null;
+    if (error instanceof RejectedError && statuses.includes(error.status)) return null;
     throw error;
   }
 }

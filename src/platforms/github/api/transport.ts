@@ -5,29 +5,29 @@ import { formatDuration } from "../../../common/duration.js";
 import { OutageError, RateLimitError } from "../../../common/errors.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
-import { noteQuota } from "../../quota.js";
+import { recordQuota, withRateLimit } from "../../quota.js";
 import { classify, dateOf, notModified } from "./errors.js";
 
 const API_VERSION = "2022-11-28";
 
 export interface Credential {
   token: string;
-  /** Names the allowance that GitHub counts this token's requests against. */
+  /** Identifies the rate limit that GitHub counts this token's requests against. */
   quota: string;
 }
 
-export interface Request<T> {
+export interface GitHubRequest<T> {
   /** As in GitHub's documentation: `GET /repos/{owner}/{repo}`. */
   route: string;
   params?: Record<string, unknown>;
   reply: z.ZodType<T>;
-  /** Of an earlier reply. If it still holds, there is no data, and the request costs no quota. */
+  /** The ETag of an earlier response. If it still matches, there is no data and the request costs no quota. */
   etag?: string | null;
   /** `manual` gives the `location` instead of going there. */
   redirect?: "manual";
 }
 
-export interface Reply<T> {
+export interface GitHubResponse<T> {
   data: T;
   hasNextPage: boolean;
   etag: string | null;
@@ -64,58 +64,53 @@ export class Transport {
   }
 
   /** `signal` is left out of a request that several callers share. */
-  async send<T>(credential: Credential, request: Request<T>, signal?: AbortSignal): Promise<Reply<T>> {
-    const { shared } = this.options;
-    const limitKey = `github:limited-until:${credential.quota}`;
-    const waitMs = Number(await shared.get(limitKey)) - Date.now();
-    if (waitMs > 0)
-      throw new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs);
-
-    try {
-      return await this.#exchange(credential.token, request, signal);
-    } catch (error) {
-      if (error instanceof RateLimitError) {
-        await shared.set(limitKey, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
-      }
-      throw error;
-    }
+  send<T>(
+    credential: Credential,
+    request: GitHubRequest<T>,
+    signal?: AbortSignal,
+  ): Promise<GitHubResponse<T>> {
+    return withRateLimit(
+      this.options,
+      `github:limited-until:${credential.quota}`,
+      (waitMs) => new RateLimitError(`GitHub's rate limit lasts another ${formatDuration(waitMs)}`, waitMs),
+      () => this.#exchange(credential.token, request, signal),
+    );
   }
 
   async #exchange<T>(
     token: string,
-    { route, params, reply, etag, redirect }: Request<T>,
+    { route, params, reply, etag, redirect }: GitHubRequest<T>,
     signal?: AbortSignal,
-  ): Promise<Reply<T>> {
+  ): Promise<GitHubResponse<T>> {
     const { timeoutMs, log } = this.options;
     const { method, url } = this.#request.endpoint(route, { ...params, baseUrl: "" });
     const name = `${method} ${url}`;
     const timeout = AbortSignal.timeout(timeoutMs);
     const sentAt = performance.now();
     const response = await this.#request(route, {
-        ...params,
-        headers: {
-          authorization: `Bearer ${token}`,
-          ...(etag && { "if-none-match": etag }),
-        },
-        request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
-      })
-      .catch(async (error: unknown) => {
-        signal?.throwIfAborted();
-        const unchanged = notModified(error);
-        if (unchanged) return unchanged;
-        await this.clock.observe(dateOf(error), sentAt);
-        if (timeout.aborted)
-          throw new OutageError(
-            `GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`,
-            "GitHub",
-          );
-        const failure = classify(error, name, token);
-        log.debug(failure.message);
-        throw failure;
-      });
+      ...params,
+      headers: {
+        authorization: `Bearer ${token}`,
+        ...(etag && { "if-none-match": etag }),
+      },
+      request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
+    }).catch(async (error: unknown) => {
+      signal?.throwIfAborted();
+      const unchanged = notModified(error);
+      if (unchanged) return unchanged;
+      await this.clock.observe(dateOf(error), sentAt);
+      if (timeout.aborted)
+        throw new OutageError(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`, "GitHub");
+      const failure = classify(error, name, token);
+      log.debug(failure.message);
+      throw failure;
+    });
 
     const requestId = response.headers["x-github-request-id"];
-    log.debug({ requestId, ms: Math.round(performance.now() - sentAt) }, `GitHub: ${name} - ${response.status}`);
+    log.debug(
+      { requestId, ms: Math.round(performance.now() - sentAt) },
+      `GitHub: ${name} - ${response.status}`,
+    );
     await this.clock.observe(response.headers.date, sentAt);
     const parsed = reply.safeParse(response.data);
     if (!parsed.success)
@@ -123,7 +118,7 @@ export class Transport {
     const { headers, status } = response;
     // GraphQL has a quota of its own, of which little is used.
     if (headers["x-ratelimit-resource"] !== "graphql")
-      await noteQuota(this.options.shared, "github", {
+      await recordQuota(this.options.shared, "github", {
         remaining: headers["x-ratelimit-remaining"],
         limit: headers["x-ratelimit-limit"],
       });

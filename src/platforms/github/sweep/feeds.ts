@@ -1,19 +1,34 @@
 import { z } from "zod";
-import type { Feed } from "./read-feed.js";
-import { accountSchema } from "../names.js";
-import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
+import type { GitHubApi } from "../api/client.js";
+import { nullOnStatus } from "../api/errors.js";
+import { commentSchema } from "../issues/comments.js";
+import { userSchema } from "../names.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
+import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
+import type { RepoFeed } from "./read-feed.js";
 
 export const listedIssueSchema = issueFieldsSchema.extend({
   repository_url: z.string(),
   state: z.string(),
-  user: accountSchema.nullable(),
-  assignees: z.array(accountSchema).nullish(),
+  user: userSchema.nullable(),
+  assignees: z.array(userSchema).nullish(),
   labels: z.array(z.object({ name: z.string() })),
   created_at: timeSchema,
   pull_request: z.object({}).nullish(),
 });
 export type ListedIssue = z.infer<typeof listedIssueSchema>;
+
+/** Fetches the issue that a listed comment's `issue_url` names. Null if it was deleted. */
+export function fetchIssueAt(
+  api: GitHubApi,
+  repo: string,
+  url: string,
+  signal: AbortSignal,
+): Promise<ListedIssue | null> {
+  const route = "GET /repos/{owner}/{repo}/issues/{number}";
+  const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
+  return nullOnStatus([404, 410], api.call(repo, request, signal));
+}
 
 const eventSchema = z.object({
   id: z.union([z.number(), z.bigint()]),
@@ -21,21 +36,15 @@ const eventSchema = z.object({
   created_at: timeSchema,
   /** As it is now, not as it was at the event. */
   issue: listedIssueSchema.nullish(),
-  actor: accountSchema.nullish(),
-  assigner: accountSchema.nullish(),
-  assignee: accountSchema.nullish(),
+  actor: userSchema.nullish(),
+  assigner: userSchema.nullish(),
+  assignee: userSchema.nullish(),
   label: z.object({ name: z.string() }).nullish(),
 });
 export type ListedEvent = z.infer<typeof eventSchema>;
 
-const commentSchema = z.object({
-  id: z.number(),
-  body: z.string().default(""),
-  user: accountSchema.nullable(),
-  created_at: timeSchema,
-  issue_url: z.string(),
-});
-export type ListedComment = z.infer<typeof commentSchema>;
+const listedCommentSchema = commentSchema.extend({ issue_url: z.string() });
+export type ListedComment = z.infer<typeof listedCommentSchema>;
 
 const pullSchema = pullFieldsSchema.extend({
   id: z.number(),
@@ -45,9 +54,9 @@ const pullSchema = pullFieldsSchema.extend({
 });
 export type ListedPull = z.infer<typeof pullSchema>;
 
-// None of these takes `since`: an ETag holds only while the URL stays the same.
+// These feeds omit `since`, because an ETag is valid only for an unchanged URL.
 
-export const ISSUES: Feed<ListedIssue> = {
+export const ISSUES: RepoFeed<ListedIssue> = {
   route: "GET /repos/{owner}/{repo}/issues",
   params: { state: "all", sort: "created", direction: "desc" },
   item: listedIssueSchema,
@@ -55,7 +64,7 @@ export const ISSUES: Feed<ListedIssue> = {
   timeOf: (issue) => issue.created_at,
 };
 
-export const EVENTS: Feed<ListedEvent> = {
+export const EVENTS: RepoFeed<ListedEvent> = {
   route: "GET /repos/{owner}/{repo}/issues/events",
   params: {},
   item: eventSchema,
@@ -63,15 +72,15 @@ export const EVENTS: Feed<ListedEvent> = {
   timeOf: (event) => event.created_at,
 };
 
-export const COMMENTS: Feed<ListedComment> = {
+export const COMMENTS: RepoFeed<ListedComment> = {
   route: "GET /repos/{owner}/{repo}/issues/comments",
   params: { sort: "created", direction: "desc" },
-  item: commentSchema,
+  item: listedCommentSchema,
   idOf: ({ id }) => String(id),
   timeOf: (comment) => comment.created_at,
 };
 
-export const CLOSED_PULLS: Feed<ListedPull> = {
+export const CLOSED_PULLS: RepoFeed<ListedPull> = {
   route: "GET /repos/{owner}/{repo}/pulls",
   params: { state: "closed", sort: "updated", direction: "desc" },
   item: pullSchema,

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
-import type { Context } from "../context.js";
-import { type Account, addressOf, splitRepo } from "../names.js";
-import { timeSchema } from "../webhooks/reduce.js";
+import type { GitHubContext } from "../context.js";
 import { hasWriteAccess } from "../issues/read.js";
+import { addressOf, type GitHubUser, splitRepo } from "../names.js";
+import { timeSchema } from "../webhooks/reduce.js";
 
 // REST does not say when a description was edited.
 const EDITS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
@@ -30,35 +30,37 @@ const editsSchema = z.object({
 const CHANGED = "The issue was edited after the request, and its author lacks write access.";
 
 /**
- * A webhook carries the text that its sender saw. The sweep reads it later, when the issue's author may have
- * changed it. A request is then refused. A comment may be a `stop` or an answer, so it counts without the text.
+ * A webhook carries the text that its sender saw, but the sweep reads the text later, after the author may have
+ * edited it. If an author without write access did, a request is ignored. A comment may be a `stop` or an
+ * answer, so it is kept, with the issue's text withheld.
  */
-export async function vetLaterText(
-  context: Context,
-  gesture: Extract<TrackerEvent, { kind: "request" | "comment" }>,
-  author: Account | null,
+export async function checkLaterEdits(
+  context: GitHubContext,
+  event: Extract<TrackerEvent, { kind: "request" | "comment" }>,
+  author: GitHubUser | null,
   signal: AbortSignal,
 ): Promise<TrackerEvent | Ignored> {
-  const { issue, by, at } = gesture;
-  if (author && String(author.id) === by.id) return gesture;
-  if (!(await wasEditedSince(context, issue, at, signal))) return gesture;
-  if (author?.type === "User" && (await hasWriteAccess(context, issue, author.login, signal))) return gesture;
+  const { issue, by, at } = event;
+  const { repo } = addressOf(issue);
+  if (author && String(author.id) === by.id) return event;
+  if (!(await wasEditedSince(context, issue, at, signal))) return event;
+  if (author?.type === "User" && (await hasWriteAccess(context, repo, author.login, signal))) return event;
 
-  if (gesture.kind === "request") {
+  if (event.kind === "request") {
     const detail = `${CHANGED} Read it, then ask again.`;
     return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail };
   }
-  // No text at all would let a first dispatch take the issue as it stands.
+  // A placeholder, because without any text a first dispatch would use the issue's current text.
   const text: IssueText = {
     title: issue.identifier,
     description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,
   };
-  return { ...gesture, issue: { ...issue, title: text.title }, text };
+  return { ...event, issue: { ...issue, title: text.title }, text };
 }
 
 /** An edit in the very second of the request may have followed it. */
 async function wasEditedSince(
-  { api }: Context,
+  { api }: GitHubContext,
   issue: Issue,
   at: number,
   signal: AbortSignal,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { accountSchema, isFailure, STATUS_CONTEXT } from "../names.js";
+import { isFailure, STATUS_CONTEXT, userSchema } from "../names.js";
 import type { WebhookPayload } from "./payload.js";
 
 const OUR_BRANCHES = "countersign/";
@@ -14,7 +14,7 @@ export const pullFieldsSchema = z.object({
 const pullEventSchema = z.object({
   action: z.string(),
   pull_request: pullFieldsSchema,
-  sender: accountSchema.nullish(),
+  sender: userSchema.nullish(),
 });
 
 const retargetSchema = z.object({ changes: z.object({ base: z.object({}) }) });
@@ -33,8 +33,8 @@ const statusSchema = inRepo.extend({
   branches: z.array(z.object({ name: z.string() })),
 });
 
-/** The notice for a webhook that may change what one of our pull requests needs. */
-export function reducePullNews(event: string, json: unknown): WebhookPayload | null {
+/** Reduces a webhook that may affect one of our pull requests. Null for any other. */
+export function reducePullWebhook(event: string, json: unknown): WebhookPayload | null {
   switch (event) {
     case "pull_request":
       return reducePullEvent(json, [
@@ -58,7 +58,7 @@ export function reducePullNews(event: string, json: unknown): WebhookPayload | n
   }
 }
 
-/** Anyone can give a fork's branch one of our names. */
+/** Null for a fork's pull request, because anyone can name a fork's branch like ours. */
 export function reducePull({
   number,
   head,
@@ -70,13 +70,13 @@ export function reducePull({
 }
 
 function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | null {
-  const payload = pullEventSchema.safeParse(json).data;
-  if (!payload || !actions.includes(payload.action)) return null;
-  const notice = reducePull(payload.pull_request);
-  return notice && payload.action === "synchronize" ? { ...notice, pusher: payload.sender } : notice;
+  const parsed = pullEventSchema.safeParse(json).data;
+  if (!parsed || !actions.includes(parsed.action)) return null;
+  const reduced = reducePull(parsed.pull_request);
+  return reduced && parsed.action === "synchronize" ? { ...reduced, pusher: parsed.sender } : reduced;
 }
 
-/** Any other branch may be a base. A push to one of ours comes as `synchronize`. */
+/** Any branch that is not ours may be a base. Pushes to ours arrive as `synchronize` instead. */
 function reducePush(json: unknown): WebhookPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
@@ -85,9 +85,9 @@ function reducePush(json: unknown): WebhookPayload | null {
 }
 
 function reduceCheckRun(json: unknown): WebhookPayload | null {
-  const payload = checkRunSchema.safeParse(json).data;
-  if (payload?.action !== "completed" || !isFailure(payload.check_run.conclusion)) return null;
-  return onBranches(payload, [payload.check_run.check_suite.head_branch ?? ""].filter(isOurs));
+  const parsed = checkRunSchema.safeParse(json).data;
+  if (parsed?.action !== "completed" || !isFailure(parsed.check_run.conclusion)) return null;
+  return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurs));
 }
 
 function reduceStatus(json: unknown): WebhookPayload | null {

@@ -1,37 +1,36 @@
 import { LinearClient } from "@linear/sdk";
-import type { Logger } from "pino";
 import { z } from "zod";
-import { CredentialsError, messageOf, RateLimitError, SetupError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
-import type { SharedState } from "../../../store/shared-state.js";
+import { messageOf, SetupError } from "../../../common/errors.js";
 import { TrackerClock } from "../../clock.js";
-import { noteQuota } from "../../quota.js";
+import { recordQuota, withRateLimit } from "../../quota.js";
+import type { LinearAccess } from "../context.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./errors.js";
-import type { Operation } from "./operation.js";
+import type { GraphqlOperation } from "./operation.js";
 import { createTokenSource } from "./tokens.js";
 
 const TIMEOUT_MS = 20_000;
 const LIMITED_UNTIL = "linear:limited-until";
 
-type Variables = Record<string, unknown>;
-export type Api = <T>(operation: Operation<T>, variables: Variables, signal: AbortSignal) => Promise<T>;
+type QueryVariables = Record<string, unknown>;
+export type LinearApi = <T>(
+  operation: GraphqlOperation<T>,
+  variables: QueryVariables,
+  signal: AbortSignal,
+) => Promise<T>;
 
-interface ApiOptions {
-  config: LinearConfig;
-  shared: SharedState;
-  log: Logger;
+interface ApiOptions extends LinearAccess {
   clock?: TrackerClock;
   timeoutMs?: number;
 }
 
-/** The one way out to Linear's GraphQL API: authenticated, timed out, classified, and silent while rate-limited. */
-export function createApi(options: ApiOptions): Api {
+/** The client for Linear's GraphQL API. It authenticates, times out, and sends nothing while rate-limited. */
+export function createApi(options: ApiOptions): LinearApi {
   const { config, shared, log, clock = new TrackerClock("linear", shared), timeoutMs = TIMEOUT_MS } = options;
   const { apiUrl, apiKey, oauth } = config;
   checkApiUrl(apiUrl);
 
-  function using(kind: "apiKey" | "accessToken", credential: string): Api {
+  function using(kind: "apiKey" | "accessToken", credential: string): LinearApi {
     return async (operation, variables, signal) => {
       const sentAt = performance.now();
       // The SDK takes a signal for each client, not for each request.
@@ -48,7 +47,7 @@ export function createApi(options: ApiOptions): Api {
       const [remaining, limit] = ["remaining", "limit"].map((part) =>
         headers?.get(`x-ratelimit-requests-${part}`),
       );
-      await noteQuota(shared, "linear", { remaining, limit });
+      await recordQuota(shared, "linear", { remaining, limit });
       const result = operation.result.safeParse(data);
       if (result.success) return result.data;
       throw new Error(
@@ -57,38 +56,16 @@ export function createApi(options: ApiOptions): Api {
     };
   }
 
-  function authenticated(): Api {
+  function authenticated(): LinearApi {
     if (apiKey) return using("apiKey", apiKey);
     if (!oauth) throw new SetupError("Linear needs credentials. Set linear.apiKey or linear.oauth.");
-    const tokens = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
-    return async (operation, variables, signal) => {
-      const token = await tokens(signal);
-      try {
-        return await using("accessToken", token)(operation, variables, signal);
-      } catch (error) {
-        if (!(error instanceof CredentialsError)) throw error;
-        return using("accessToken", await tokens(signal, token))(operation, variables, signal);
-      }
-    };
+    const withToken = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
+    return (operation, variables, signal) =>
+      withToken(signal, (token) => using("accessToken", token)(operation, variables, signal));
   }
 
-  return respectingRateLimit(authenticated(), shared, log);
-}
-
-function respectingRateLimit(api: Api, shared: SharedState, log: Logger): Api {
-  return async (operation, variables, signal) => {
-    const waitMs = Number(await shared.get(LIMITED_UNTIL)) - Date.now();
-    if (waitMs > 0) throw rateLimitError(waitMs);
-    try {
-      return await api(operation, variables, signal);
-    } catch (error) {
-      if (error instanceof RateLimitError) {
-        log.warn({ waitMs: error.retryAfterMs }, "Linear's rate limit is used up");
-        await shared.set(LIMITED_UNTIL, String(Date.now() + error.retryAfterMs), error.retryAfterMs);
-      }
-      throw error;
-    }
-  };
+  const api = authenticated();
+  return (...request) => withRateLimit({ shared, log }, LIMITED_UNTIL, rateLimitError, () => api(...request));
 }
 
 /** Applies the SDK's rule at start-up, before the client secret could travel in the clear. */

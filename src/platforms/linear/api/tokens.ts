@@ -4,9 +4,9 @@ import { z } from "zod";
 import { CredentialsError, OutageError } from "../../../common/errors.js";
 import type { LinearConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import { withDeadline } from "./deadline.js";
-import { isRefusal, networkProblem, rateLimitError, waitAfter } from "./errors.js";
 import { parseJson } from "../../bodies.js";
+import { withDeadline } from "./deadline.js";
+import { isClientError, networkProblem, rateLimitError, waitAfter } from "./errors.js";
 
 // Asking for other scopes revokes the app's existing tokens.
 const SCOPES = "read,write,app:assignable,app:mentionable";
@@ -21,16 +21,16 @@ interface TokenOptions {
   log: Logger;
 }
 
-/** Gives the app's access token, and another one than `refused` if that is set. */
-export type TokenSource = (signal: AbortSignal, refused?: string) => Promise<string>;
+/** Runs `use` with the app's access token, and once more with a new token if Linear rejects that one. */
+type WithToken = <T>(signal: AbortSignal, use: (token: string) => Promise<T>) => Promise<T>;
 
 /** A new token may cancel the one before it, so all nodes share one and only one of them renews it. */
-export function createTokenSource(options: TokenOptions): TokenSource {
+export function createTokenSource(options: TokenOptions): WithToken {
   const { oauth, shared, log } = options;
   const app = createHash("sha256").update(`${oauth.clientId}:${oauth.clientSecret}`).digest("hex");
   const key = `linear:token:${app}`;
 
-  return async (signal, refused) => {
+  async function tokenFor(signal: AbortSignal, refused?: string): Promise<string> {
     async function stored(): Promise<string | null> {
       const token = await shared.get(key);
       return token === refused ? null : token;
@@ -44,6 +44,14 @@ export function createTokenSource(options: TokenOptions): TokenSource {
     }
 
     return (await stored()) ?? shared.exclusively(key, signal, async () => (await stored()) ?? renewed());
+  }
+
+  return async (signal, use) => {
+    const token = await tokenFor(signal);
+    return use(token).catch(async (error: unknown) => {
+      if (!(error instanceof CredentialsError)) throw error;
+      return use(await tokenFor(signal, token));
+    });
   };
 }
 
@@ -68,7 +76,7 @@ async function requestGrant(
 
   if (status === 429 || (status !== 200 && body.includes("RATELIMITED")))
     throw rateLimitError(waitAfter(headers));
-  if (isRefusal(status)) {
+  if (isClientError(status)) {
     throw new CredentialsError(
       `Linear refused an access token with HTTP ${status}. ` +
         "Check linear.oauth.clientId and clientSecret, and that the app has client credentials switched on.",

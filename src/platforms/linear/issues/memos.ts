@@ -1,17 +1,14 @@
 // Linear shows HTML comments, and a session has no status comment. So the memo is the metadata of an attachment.
 import { createHmac } from "node:crypto";
-import type { Logger } from "pino";
 import { z } from "zod";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
-import type { Issue } from "../../../dispatch/model/issue.js";
+import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import type { Api } from "../api/client.js";
 import { operation, succeeded } from "../api/operation.js";
 import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
+import type { LinearContext } from "../context.js";
 
 const TITLE = "Countersign";
 /** A hundred attachments to the page. */
@@ -37,27 +34,15 @@ const listMemos = operation(
     }
   }`,
   {
-    attachments: pageOf(
-      z.object({
-        metadata: z.unknown(),
-        issue: z.object({ id: z.string(), identifier: z.string(), title: z.string(), url: z.string() }),
-      }),
-    ),
+    attachments: pageOf(z.object({ metadata: z.unknown(), issue: issueSchema.omit({ tracker: true }) })),
   },
 );
 
 export interface LinearMemos extends Memos {
-  keep(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
+  save(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
 }
 
-interface Parts {
-  api: Api;
-  config: LinearConfig;
-  shared: SharedState;
-  log: Logger;
-}
-
-export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
+export function createMemos({ api, config, shared, log }: LinearContext): LinearMemos {
   /** A guest can change any attachment, so a memo counts only if it is signed with the bot's credential. */
   function signatureOf(text: string): string {
     return createHmac("sha256", config.apiKey ?? config.oauth?.clientSecret ?? "")
@@ -86,7 +71,7 @@ export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
       const changed = time && { updatedAt: { gte: new Date(time).toISOString() } };
       return list({ title: { eq: TITLE }, ...changed }, 100, signal);
     },
-    async keep(issue, memo, signal) {
+    async save(issue, memo, signal) {
       const key = `linear:memo:${issue.id}`;
       if (Number(await shared.get(key)) >= memo.revision) return;
       const text = encodeMemo(memo);
@@ -95,7 +80,7 @@ export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
         await api(keepMemo, { issueId: issue.id, url: urlOf(issue), state: memo.state, metadata }, signal);
       } catch (error) {
         if (!(error instanceof PermanentError) || error instanceof CredentialsError) throw error;
-        // What people are to read must not be given up on with it.
+        // A rejected memo must not fail the comment or status that it came with.
         log.warn({ err: error, issue: issue.identifier }, "Linear refused an issue's memo");
       }
       await shared.set(key, String(memo.revision), KEPT_MS);
@@ -103,7 +88,7 @@ export function createMemos({ api, config, shared, log }: Parts): LinearMemos {
   };
 }
 
-/** Linear keeps one attachment for each URL, and the issue's own changes with its title. */
+/** Linear keeps one attachment per URL. This URL uses the id, because the issue's own changes with its title. */
 function urlOf({ id }: Issue): string {
   return `https://linear.app/issue/${id}#countersign`;
 }

@@ -2,30 +2,25 @@ import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
-import type { IssueFacts, Triage } from "../../tracker.js";
-import type { Api } from "../api/client.js";
+import type { IssueFacts, IssueTriage } from "../../tracker.js";
 import { isOwnId } from "../api/ids.js";
-import { type Comment, readIssue } from "../api/operations.js";
+import { type LinearComment, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
+import type { LinearContext } from "../context.js";
 import type { People } from "../people.js";
-import { routeIssue } from "./routing.js";
 import { isSessionRoot } from "../sessions/activities.js";
+import { routeIssue } from "./routing.js";
 import { isOpen } from "./states.js";
 
 /** At 100 comments a page. */
 const MOST_PAGES = 50;
 
 /** The other priorities are 3, medium, and 0, none. */
-const URGENCIES: Record<number, Triage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
-
-interface Parts {
-  api: Api;
-  people: People;
-  repos: Record<string, RepoConfig>;
-}
+const URGENCIES: Record<number, IssueTriage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
 export async function read(
-  { api, people, repos }: Parts,
+  { api, people }: LinearContext,
+  repos: Record<string, RepoConfig>,
   { id }: Issue,
   trusted: IssueText | null,
   signal: AbortSignal,
@@ -37,15 +32,17 @@ export async function read(
 
   const comments = await readPages(async (after, page) => {
     if (page > MOST_PAGES)
-      throw new PermanentError(`${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`);
+      throw new PermanentError(
+        `${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`,
+      );
     return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
   });
 
-  // Guests can edit an issue, and Linear's history does not tie a description to its author. So the trusted
-  // text always stands, and a member's edit replaces it by arriving as a gesture.
+  // Guests can edit an issue, and Linear's history does not say who wrote a description. So the trusted text is
+  // always used. A member's edit replaces it through an `edit` event.
   const current = { title, description: issue.description ?? "" };
   const text = trusted ?? current;
-  const { remarks, own } = sortOut(comments, people, bot.id);
+  const { remarks, own } = splitComments(comments, people, bot.id);
   return {
     issue: { tracker: "linear", id, identifier, title, url },
     task: { ...text, remarks },
@@ -66,8 +63,8 @@ export async function read(
   };
 }
 
-function sortOut(
-  comments: Comment[],
+function splitComments(
+  comments: LinearComment[],
   { mayDirect }: People,
   botId: string,
 ): { remarks: Remark[]; own: OwnComment[] } {

@@ -1,11 +1,8 @@
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
-import type { SharedState } from "../../../store/shared-state.js";
-import type { Api } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
-import type { LinearMemos } from "./memos.js";
 import {
   attachLink,
   createComment,
@@ -13,18 +10,16 @@ import {
   moveIssue,
   react,
   readComment,
-  readProgress,
+  readIssueWorkflow,
 } from "../api/operations.js";
-import type { People } from "../people.js";
-import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
+import type { LinearContext } from "../context.js";
 import { postActivity } from "../sessions/activities.js";
+import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
+import type { LinearMemos } from "./memos.js";
 import { stateForMerge, stateForReview, stateForWork } from "./states.js";
 
-interface Context {
-  api: Api;
-  people: People;
+interface WriteContext extends LinearContext {
   memos: LinearMemos;
-  shared: SharedState;
   issue: Issue;
   /** The write's own id. */
   key: string;
@@ -32,11 +27,11 @@ interface Context {
 }
 type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
 
-export async function applyWrite(context: Context, write: TrackerWrite): Promise<void> {
+export async function applyWrite(context: WriteContext, write: TrackerWrite): Promise<void> {
   const { api, memos, issue, key, signal } = context;
-  // A line of progress changes nothing that is worth a request.
+  // A progress update does not change the memo enough to be worth a request.
   const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
-  if (memo) await memos.keep(issue, memo, signal);
+  if (memo) await memos.save(issue, memo, signal);
   switch (write.kind) {
     case "comment":
       await postComment(context, ownId("comment", issue.id, key), write.body);
@@ -54,32 +49,32 @@ export async function applyWrite(context: Context, write: TrackerWrite): Promise
       await unlessMissing(api(react, { commentId: write.comment, emoji: "eyes" }, signal));
       return;
     case "work-merged":
-      return move(context, stateForMerge((await api(readProgress, { id: issue.id }, signal)).issue));
+      return move(context, stateForMerge((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
     case "work-started":
-      return move(context, stateForWork((await api(readProgress, { id: issue.id }, signal)).issue));
+      return move(context, stateForWork((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
     case "work-delivered":
       return deliver(context, write);
   }
 }
 
-function postComment({ api, issue, signal }: Context, id: string, body: string): Promise<boolean> {
+function postComment({ api, issue, signal }: WriteContext, id: string, body: string): Promise<boolean> {
   return createOnce(
     () => api(createComment, { id, issueId: issue.id, body }, signal),
     () => api(readComment, { id }, signal),
   );
 }
 
-async function showStatus(context: Context, status: WriteOf<"status">): Promise<void> {
+async function showStatus(context: WriteContext, status: WriteOf<"status">): Promise<void> {
   const { session, activity, links } = status;
   if (session === null) return showInComment(context, status);
   if (!status.repeat) await showInSession(context, session, status);
-  // A comment from before the session follows the state, but is not worth a request for each line of progress.
+  // A status comment posted before the session follows state changes, but not each progress update.
   if (!activity) await showInComment(context, status);
   if (links) await showLinks(context, session, links);
   await showPlan(context, session, status);
 }
 
-async function showInComment(context: Context, status: WriteOf<"status">): Promise<void> {
+async function showInComment(context: WriteContext, status: WriteOf<"status">): Promise<void> {
   const { api, people, issue, signal } = context;
   const { body, session, state, memo } = status;
   const bot = await people.bot(signal);
@@ -94,10 +89,13 @@ async function showInComment(context: Context, status: WriteOf<"status">): Promi
   if (!isNew) await api(editComment, { id, body }, signal);
 }
 
-async function deliver(context: Context, { pullRequest, session }: WriteOf<"work-delivered">): Promise<void> {
+async function deliver(
+  context: WriteContext,
+  { pullRequest, session }: WriteOf<"work-delivered">,
+): Promise<void> {
   const { api, issue, signal } = context;
   if (pullRequest === null) {
-    return move(context, stateForReview((await api(readProgress, { id: issue.id }, signal)).issue));
+    return move(context, stateForReview((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
   }
   // Linear keeps one attachment for each URL.
   const { attachmentCreate } = await api(attachLink, { issueId: issue.id, ...pullRequest }, signal);
@@ -105,6 +103,6 @@ async function deliver(context: Context, { pullRequest, session }: WriteOf<"work
   if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
 }
 
-async function move({ api, issue, signal }: Context, state: { id: string } | undefined): Promise<void> {
+async function move({ api, issue, signal }: WriteContext, state: { id: string } | undefined): Promise<void> {
   if (state) await api(moveIssue, { id: issue.id, stateId: state.id }, signal);
 }

@@ -1,24 +1,23 @@
 import type { SharedState } from "../../../store/shared-state.js";
-import type { People } from "../people.js";
+import type { LinearContext } from "../context.js";
 import type { WebhookPayload } from "../webhooks/payload.js";
 
-// An early assignment may be missing from an issue's history, and the sweep then reports that it cannot tell who
-// made it. Where a webhook has told, there is nothing to report.
+// An early assignment may be missing from an issue's history, and the sweep then reports an unknown sender.
+// Recording the assignments that came by webhook avoids that false report.
 
 const KEPT_MS = 7 * 86_400_000;
 
-export async function noteAssignment(
-  shared: SharedState,
-  people: People,
-  notice: WebhookPayload,
+export async function recordAssignment(
+  { shared, people }: LinearContext,
+  payload: WebhookPayload,
   signal: AbortSignal,
 ): Promise<void> {
-  if (notice.kind !== "changed") return;
-  if (notice.gained.includes((await people.bot(signal)).id))
-    await shared.set(keyOf(notice.issue.id), "1", KEPT_MS);
+  if (payload.kind !== "changed") return;
+  if (payload.gained.includes((await people.bot(signal)).id))
+    await shared.set(keyOf(payload.issue.id), "1", KEPT_MS);
 }
 
-export async function wasAssignmentHeard(shared: SharedState, issueId: string): Promise<boolean> {
+export async function isAssignmentKnown(shared: SharedState, issueId: string): Promise<boolean> {
   return (await shared.get(keyOf(issueId))) !== null;
 }
 

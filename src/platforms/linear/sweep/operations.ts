@@ -2,16 +2,16 @@
 import { z } from "zod";
 import { operation } from "../api/operation.js";
 import { PAGE_INFO, pageOf } from "../api/paging.js";
-import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
 import { timeSchema } from "../webhooks/payload.js";
+import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
 
 const id = z.object({ id: z.string() });
 const ISSUE = "id identifier title url";
 const PERSON = "id name url";
 const person = id.extend({ name: z.string(), url: z.string() });
 
-const STANDING = "displayName email active guest app";
-const standing = z.object({
+const USER_ACCESS = "displayName email active guest app";
+const userAccess = z.object({
   displayName: z.string(),
   email: z.string(),
   active: z.boolean(),
@@ -20,7 +20,7 @@ const standing = z.object({
 });
 
 const ENTRY = `createdAt updatedAt fromAssigneeId toAssigneeId toStateId toTitle updatedDescription trashed
-  actor { ${PERSON} ${STANDING} } descriptionUpdatedBy { ${STANDING} }
+  actor { ${PERSON} ${USER_ACCESS} } descriptionUpdatedBy { ${USER_ACCESS} }
   botActor { type } fromDelegate { id } toDelegate { id }`;
 const entry = z.object({
   createdAt: timeSchema,
@@ -31,13 +31,13 @@ const entry = z.object({
   toTitle: z.string().nullable(),
   updatedDescription: z.boolean().nullable(),
   trashed: z.boolean().nullable(),
-  actor: person.extend(standing.shape).nullable(),
-  descriptionUpdatedBy: z.array(standing).nullable(),
+  actor: person.extend(userAccess.shape).nullable(),
+  descriptionUpdatedBy: z.array(userAccess).nullable(),
   botActor: z.object({}).nullable(),
   fromDelegate: id.nullable(),
   toDelegate: id.nullable(),
 });
-export type Entry = z.infer<typeof entry>;
+export type HistoryEntry = z.infer<typeof entry>;
 
 const changedIssue = id.extend({
   identifier: z.string(),
@@ -82,7 +82,7 @@ export const listHistory = operation(
   { issue: z.object({ history: pageOf(entry) }) },
 );
 
-/** Comments on the issues that the bot holds, has filed, has written on, or is addressed on. */
+/** Comments on issues that the bot is assigned to, filed, commented on, or is addressed on. */
 export const listComments = operation(
   `query ListComments($since: DateTimeOrDuration!, $bot: ID!, $handle: String!, $name: String!, $after: String) {
     comments(

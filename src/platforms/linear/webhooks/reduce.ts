@@ -1,8 +1,12 @@
 import type { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { onlyEdited } from "../../edits.js";
-import { guidanceOf } from "./guidance.js";
 import { isOwnId } from "../api/ids.js";
+import { isClosedType } from "../issues/states.js";
+import { personOf } from "../people.js";
+import { isSessionRoot } from "../sessions/activities.js";
+import { guidanceOf } from "./guidance.js";
+import type { WebhookPayload } from "./payload.js";
 import {
   commentEventSchema,
   issueEventSchema,
@@ -11,45 +15,36 @@ import {
   sessionCreatedSchema,
   sessionPromptedSchema,
 } from "./schemas.js";
-import { personOf } from "../people.js";
-import { isSessionRoot } from "../sessions/activities.js";
-import type { WebhookPayload } from "./payload.js";
-import { isClosedType } from "../issues/states.js";
 
 const ROLES = ["assigneeId", "delegateId"] as const;
 
 /** Keys are made of signed content alone, since headers and timestamps may differ between retries. */
-export interface Keyed {
+export interface KeyedPayload {
   key: string;
-  notice: WebhookPayload;
+  payload: WebhookPayload;
 }
-type Reduced = Keyed | null;
+type Reduced = KeyedPayload | null;
 
-/** Reduces a payload to a notice, or to null if it cannot matter. Throws a `ZodError` if it is malformed. */
-export function reduce(event: string, payload: unknown): Reduced {
+/** Reduces a webhook to the stored payload, or to null if it is irrelevant. Throws a `ZodError` if malformed. */
+export function reduce(event: string, json: unknown): Reduced {
   switch (event) {
     case "Issue.create":
     case "Issue.update":
     case "Issue.remove":
-      return reduceIssue(issueEventSchema.parse(payload));
+      return reduceIssue(issueEventSchema.parse(json));
     case "Comment.create":
-      return reduceComment(commentEventSchema.parse(payload));
+      return reduceComment(commentEventSchema.parse(json));
     case "AgentSessionEvent.created":
-      return reduceSession(sessionCreatedSchema.parse(payload));
+      return reduceSession(sessionCreatedSchema.parse(json));
     case "AgentSessionEvent.prompted":
-      return reducePrompt(sessionPromptedSchema.parse(payload));
+      return reducePrompt(sessionPromptedSchema.parse(json));
     default:
       return null;
   }
 }
 
-function reduceIssue({
-  action,
-  actor,
-  createdAt,
-  data,
-  updatedFrom,
-}: z.infer<typeof issueEventSchema>): Reduced {
+function reduceIssue(event: z.infer<typeof issueEventSchema>): Reduced {
+  const { action, actor, createdAt, data, updatedFrom } = event;
   if (action === "create" && isOwnId(data.id)) return null;
   const changed = Object.keys(updatedFrom ?? {});
   const key = issueKey(data.id, action, data.updatedAt, changed);
@@ -59,7 +54,7 @@ function reduceIssue({
 
   const gone = action === "remove" || data.archivedAt != null || data.trashed;
   if (gone || (changed.includes("stateId") && isClosedType(data.state.type))) {
-    return { key, notice: { kind: "closed", issue, at } };
+    return { key, payload: { kind: "closed", issue, at } };
   }
 
   const holders = ROLES.flatMap((role) => data[role] ?? []);
@@ -74,7 +69,7 @@ function reduceIssue({
   const only = onlyEdited(changed.includes("title"), changed.includes("description"));
   return {
     key,
-    notice: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
+    payload: { kind: "changed", issue, at, sender, gained, lost, edited, ...only, text: textOf(data) },
   };
 }
 
@@ -88,15 +83,12 @@ export function reduceComment({ data }: z.infer<typeof commentEventSchema>): Red
   const sender = user ? personOf(user) : botActor ? "integration" : null;
   return {
     key: `comment:${id}`,
-    notice: { kind: "commented", issue: issueOf(issue), at: createdAt, sender, id, body },
+    payload: { kind: "commented", issue: issueOf(issue), at: createdAt, sender, id, body },
   };
 }
 
-export function reduceSession({
-  appUserId,
-  agentSession,
-  guidance,
-}: z.infer<typeof sessionCreatedSchema>): Reduced {
+export function reduceSession(event: z.infer<typeof sessionCreatedSchema>): Reduced {
+  const { appUserId, agentSession, guidance } = event;
   const { id, issue, creator, createdAt } = agentSession;
   if (!issue) return null;
   const sender = creator ? personOf(creator) : null;
@@ -112,7 +104,7 @@ export function reduceSession({
   const commentId = mentionBehind(agentSession);
   return {
     key: `session:${id}`,
-    notice:
+    payload:
       commentId === null ? { kind: "delegated", ...common } : { kind: "mentioned", commentId, ...common },
   };
 }
@@ -123,7 +115,7 @@ export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Redu
   const stop = activity.signal === "stop";
   return {
     key: `prompt:${activity.id}`,
-    notice: {
+    payload: {
       kind: "prompted",
       issue: issueOf(agentSession.issue),
       text: textOf(agentSession.issue),
@@ -131,7 +123,7 @@ export function reducePrompt(event: z.infer<typeof sessionPromptedSchema>): Redu
       session: agentSession.id,
       appUserId,
       sender: activity.user ? personOf(activity.user) : null,
-      // A prompt is one remark with its comment. A stop must never be taken for a repeat of one.
+      // A prompt shares its comment's id, so that the two count once. A stop must never count as a repeat.
       id: stop ? activity.id : (activity.sourceCommentId ?? activity.id),
       body: activity.content.body ?? "",
       stop,
