@@ -14,3 +14,17 @@ export function connectRedis(url: string, options: Omit<RedisOptions, "replyMapp
       "and percent-encode any punctuation in the password.",
   );
 }
+
+export type LuaCommand = (redis: Redis, keys: string[], args: (string | number)[]) => Promise<unknown>;
+
+let scriptCount = 0;
+
+/** A Lua script as a function. It becomes an ioredis command on each connection that calls it. */
+export function script(lua: string): LuaCommand {
+  const name = `script${++scriptCount}`;
+  return (redis, keys, args) => {
+    if (!(name in redis)) redis.defineCommand(name, { lua });
+    const command = Reflect.get(redis, name) as (...values: unknown[]) => Promise<unknown>;
+    return command.call(redis, keys.length, ...keys, ...args);
+  };
+}

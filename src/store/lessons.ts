@@ -3,7 +3,7 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
-import { script } from "./script.js";
+import { script } from "./connection.js";
 
 const MOST_PER_REPO = 200;
 

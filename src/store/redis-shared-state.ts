@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { RateLimitError } from "../common/errors.js";
+import { script } from "./connection.js";
 import type { RateWindow, SharedState } from "./shared-state.js";
 
 const PREFIX = "cs:shared:";
@@ -12,7 +13,7 @@ const LOCK_POLL_MS = 25;
  * KEYS: one sorted set of slots, scored by the time they were taken. ARGV: slot id, then limit and length
  * of each window. Returns 0 if it took a slot, or else the milliseconds until every window has one.
  */
-const TAKE_SLOT = `
+const takeFreeSlot = script(`
 if redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -27,12 +28,12 @@ if wait > 0 then return wait end
 redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now - longest)
 redis.call('ZADD', KEYS[1], now, ARGV[1])
 redis.call('PEXPIRE', KEYS[1], longest)
-return 0`;
+return 0`);
 
 /** KEYS: the lock. ARGV: its owner, and the milliseconds it has left; 0 releases it. */
-const EXPIRE_IF_OWNER = `
+const expireIfOwner = script(`
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-return redis.call('PEXPIRE', KEYS[1], ARGV[2])`;
+return redis.call('PEXPIRE', KEYS[1], ARGV[2])`);
 
 const windowsSchema = z.array(z.object({ limit: z.int().positive(), perMs: z.int().positive() }));
 
@@ -63,7 +64,7 @@ async function takeSlot(
   taker: string,
 ): Promise<void> {
   const limits = windowsSchema.parse(windows).flatMap(({ limit, perMs }) => [limit, perMs]);
-  const reply = await redis.eval(TAKE_SLOT, 1, `${PREFIX}slots:${name}`, taker, ...limits);
+  const reply = await takeFreeSlot(redis, [`${PREFIX}slots:${name}`], [taker, ...limits]);
   const waitMs = z.number().parse(reply);
   if (waitMs > 0)
     throw new RateLimitError(`The limit on ${name} is used up for the next ${waitMs} ms`, waitMs);
@@ -86,7 +87,7 @@ async function withLock<T>(
 
   // A renewal that fails is not the last word: the release shows whether the lock was held throughout.
   function expireIn(ms: number): Promise<boolean> {
-    return redis.eval(EXPIRE_IF_OWNER, 1, key, owner, ms).then(
+    return expireIfOwner(redis, [key], [owner, ms]).then(
       (reply) => reply === 1,
       () => false,
     );

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { type Issue, issueTextSchema } from "../../dispatch/model/issue.js";
 import { parseStored } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
-import { script } from "../../store/script.js";
+import { script } from "../../store/connection.js";
 import type { IssueDraft } from "../tracker.js";
 
 const filedSchema = issueTextSchema.extend({
