@@ -3,7 +3,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { AuditFinished } from "../../src/dispatch/model/events.js";
 import { KEPT_AUDITS, KEPT_MESSAGES, loadAudits, loadMessages } from "../../src/store/dispatches/journal.js";
 import { latestFailedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
-import { listOlderDispatches, needingPerson, searchDispatches } from "../../src/store/dispatches/search.js";
+import { needingPerson, searchDispatches } from "../../src/store/dispatches/search.js";
 import { keys } from "../../src/store/keys.js";
 import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
 import {
@@ -77,16 +77,12 @@ test("search pages through more lines than one call scans", async () => {
   expect([numbersOf(page), numbersOf(rest), rest.next]).toEqual([[2], [1], null]);
 });
 
-test("a question and unacknowledged trouble need a person, also in a store from before the dashboard", async () => {
+test("a question and unacknowledged stuck work need a person", async () => {
   await store(redis, issueNumber(1, "Asks"), [stepFinished("question")]);
   await store(redis, issueNumber(2, "Stuck"), [failed(true)]);
   await store(redis, issueNumber(3, "Acknowledged"), [failed(true), command("ack")]);
   await store(redis, issueNumber(4, "Paused"), [command("pause")]);
   await store(redis, issueNumber(5, "Answered"), [stepFinished("question"), command("reply")]);
-  expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
-
-  await redis.del(keys.search, keys.needy);
-  await listOlderDispatches(redis, new AbortController().signal);
   expect(numbersOf(await needingPerson(redis, 9))).toEqual([2, 1]);
   expect(await search("ed")).toEqual([5, 4, 3]);
 });

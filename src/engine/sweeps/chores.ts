@@ -3,7 +3,6 @@ import { pause } from "../../common/pause.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
-import { listOlderDispatches } from "../../store/dispatches/search.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
 import type { Services } from "../services.js";
@@ -45,7 +44,6 @@ export async function runChores(
       repeat("recovery", Math.min(sweep, lease), () => services.recovery.tend(tracker, signal)),
     ),
     repeat("schedules", 0, async () => pause(await tendSchedules(services, signal), signal)),
-    repeat("search", sweep, () => listOlderDispatches(services.redis, signal)),
     repeat("expiry", sweep, () => expireDispatches(services)),
     // The start-up has just swept. From then on the nodes take turns, which spares the trackers' quotas.
     pause(sweep, signal).then(() =>

@@ -10,7 +10,6 @@ import { listDispatches, loadDispatch, type Page } from "./queries.js";
 
 /** A few milliseconds' worth, so that no webhook waits long behind a search. */
 const LINES_A_CALL = 4000;
-const CATCH_UP_BATCH = 200;
 
 /** These ask no question, but last until someone has done something. */
 const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
@@ -119,35 +118,4 @@ export async function needingPerson(
 async function loadAll(redis: Redis, ids: string[]): Promise<Dispatch[]> {
   const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
   return loaded.flatMap(({ dispatch }) => dispatch ?? []);
-}
-
-const listIfMissing = script(`
-  local all, search, needy, failed, withFailed = unpack(KEYS)
-  local id, line, needyAt, now = unpack(ARGV)
-  local position = redis.call("ZSCORE", all, id)
-  if not position or redis.call("ZCOUNT", search, position, position) > 0 then return end
-  redis.call("ZADD", search, position, line)
-  if needyAt ~= "" then redis.call("ZADD", needy, needyAt, id) end
-  if redis.call("EXISTS", failed) == 1 then redis.call("ZADD", withFailed, now, id) end
-`);
-
-/** Lists the dispatches that a release without search has stored. */
-export async function listOlderDispatches(redis: Redis, signal: AbortSignal): Promise<void> {
-  const all = keys.index("all");
-  let cursor: string | undefined;
-  while (!signal.aborted) {
-    // In this order, a dispatch that is created in between does not look like a missing one.
-    const [stored, listed] = await Promise.all([redis.zcard(all), redis.zcard(keys.search)]);
-    if (listed >= stored) return;
-    const { items, next } = await listDispatches(redis, { limit: CATCH_UP_BATCH, cursor });
-    await Promise.all(
-      items.map((dispatch) => {
-        const { line, needyAt } = listingOf(dispatch);
-        const touched = [all, keys.search, keys.needy, keys.failedWrites(dispatch.id), keys.withFailedWrites];
-        return listIfMissing(redis, touched, [dispatch.id, line, needyAt, Date.now()]);
-      }),
-    );
-    if (next === null) return;
-    cursor = next;
-  }
 }
