@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readTextFile } from "../../src/config/text-file.js";
 import { issueTextOf } from "../../src/operator/tasks.js";
-import { loadWith, refusalOf } from "./folder.js";
+import { folderWith, loadWith, refusalOf } from "./folder.js";
 
 const BASE =
   "github: { token: a-token-for-this-test }\nrepos: { Acme/api: {} }\nagents: { one: { kind: claude } }\n";
@@ -31,4 +33,20 @@ test("a task that was piped from a terminal program loses its colours", () => {
     title: "Totals fail",
     description: "# Totals fail\nAt cart.ts",
   });
+});
+
+const read = async (bytes: Buffer) => readTextFile(join(await folderWith({ saved: bytes }), "saved"));
+
+test.each([
+  ["UTF-8", Buffer.from("café 🙂\r\n")],
+  ["UTF-8 with a byte order mark", Buffer.from("\ufeffcafé 🙂\r\n")],
+  ["UTF-16LE", Buffer.from("\ufeffcafé 🙂\r\n", "utf16le")],
+  ["UTF-16BE", Buffer.from("\ufeffcafé 🙂\r", "utf16le").swap16()],
+])("a file saved as %s is read", async (_, bytes) => {
+  expect(await read(bytes)).toBe("café 🙂\n");
+});
+
+test("a file in a legacy encoding is refused, and a replacement character in UTF-8 is not", async () => {
+  expect(await refusalOf(read(Buffer.from("café", "latin1")))).toMatch(/is not UTF-8 text/);
+  expect(await read(Buffer.from("caf\ufffd"))).toBe("caf\ufffd");
 });

@@ -86,14 +86,10 @@ export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispa
   const exact = await redis.hget(keys.identifiers, name);
   if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
 
-  const ids = new Set<string>();
   const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
-  let cursor = "0";
-  do {
-    const [next, pairs] = await redis.hscan(keys.identifiers, cursor, "MATCH", match, "COUNT", LINES_A_CALL);
-    for (const id of pairs.filter((_, index) => index % 2 === 1)) ids.add(id);
-    cursor = next;
-  } while (cursor !== "0");
+  const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_A_CALL }).toArray();
+  const namesAndIds = z.array(z.string()).parse(batches.flat());
+  const ids = new Set(namesAndIds.filter((_, index) => index % 2 === 1));
   return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
 }
 
