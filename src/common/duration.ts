@@ -11,3 +11,9 @@ function twoUnits(count: number, large: string, small: string): string {
   const whole = `${Math.floor(count / 60)}${large}`;
   return count % 60 === 0 ? whole : `${whole} ${count % 60}${small}`;
 }
+
+/** As the config writes it, such as 8GB. */
+export function formatSize(bytes: number): string {
+  const [amount, unit] = bytes >= 1e9 ? [bytes / 1e9, "GB"] : [bytes / 1e6, "MB"];
+  return `${Number(amount.toFixed(1))}${unit}`;
+}

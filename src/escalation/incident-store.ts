@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { script } from "../store/connection.js";
 import { parseStored } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS, keys } from "../store/keys.js";
-import { script } from "../store/connection.js";
 import { pingSchema } from "./channels/channel.js";
 
 /** One spell of one dispatch being stuck or waiting, or one alert, as one channel knows it. */

@@ -3,13 +3,13 @@ import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { hasEnded } from "../dispatch/model/states.js";
 import { PLANNER } from "../dispatch/model/steps.js";
 import { nextStep } from "./advice.js";
-import { baseLostWarning } from "./base-change.js";
-import { closingLine } from "./closing.js";
+import { closingLine } from "./closing-report.js";
 import { folded, paragraphs, type Room } from "./layout.js";
 import { refusedHostsSection } from "./refused-hosts.js";
 import { codeSpan } from "./safe-text.js";
 import { costLine } from "./spend.js";
 import { checklist } from "./steps.js";
+import { baseLostWarning } from "./verdict-notes.js";
 
 const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
 

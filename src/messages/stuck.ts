@@ -1,7 +1,7 @@
 import { holdsWork } from "../dispatch/model/audit-report.js";
 import type { Dispatch, Failure } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";
-import { closingLine } from "./closing.js";
+import { closingLine } from "./closing-report.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { refusedHostsSection } from "./refused-hosts.js";
 import { codeBlock } from "./safe-text.js";

@@ -1,7 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { type Count, type Counter, dayOf } from "../store/counters.js";
-import { countsOn } from "../store/stats.js";
+import { type Count, type Counter, countsOn, dayOf } from "../store/counters.js";
 
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 3650;

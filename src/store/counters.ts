@@ -1,12 +1,15 @@
+import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
 // A dispatch counts, with all that ever comes of it, on the day that it began, so that a rate compares like with like.
 
 /** An agent can claim any cost, and a counter that overflowed would fail the commit. */
 const MOST_USD = 1e6;
 
-export const counterSchema = z.enum([
+const counterSchema = z.enum([
   "dispatches",
   "audited",
   "passedFirst",
@@ -67,4 +70,15 @@ function countsOf(dispatch: Dispatch | null): Count[] {
     counter,
     amount: amounts[counter],
   }));
+}
+
+
+const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
+
+/** `commit` writes them. */
+export async function countsOn(redis: Redis, day: string): Promise<Count[]> {
+  return Object.entries(await redis.hgetall(keys.stats(day))).flatMap(([field, amount]) => {
+    const [repo, agent, counter] = parseStored(fieldSchema, field);
+    return amount === "0" ? [] : [{ repo, agent, counter, amount: Number(amount) }];
+  });
 }

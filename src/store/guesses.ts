@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "./keys.js";
 import { script } from "./connection.js";
+import { keys } from "./keys.js";
 
 export const GUESSES = { fromOne: 10, fromAll: 100, perMs: 10 * 60_000 };
 const KNOWN_FOR_MS = 30 * 24 * 60 * 60_000;

@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { issueSchema } from "../dispatch/model/issue.js";
-import { DEDUPE_SECONDS, keys } from "./keys.js";
 import { script } from "./connection.js";
+import { DEDUPE_SECONDS, keys } from "./keys.js";
 
 export const inboxEntrySchema = z.object({
   tracker: issueSchema.shape.tracker,

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { script } from "./connection.js";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
-import { script } from "./connection.js";
 
 const MOST_PER_REPO = 200;
 

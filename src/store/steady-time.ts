@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { keys } from "./keys.js";
 import { script } from "./connection.js";
+import { keys } from "./keys.js";
 
 // It starts no later than the newest ending, so that a wrong clock at that moment ages nothing either.
 const advance = script(`

@@ -1,6 +1,6 @@
 import { shorten } from "../../common/text.js";
 import type { State } from "../../dispatch/model/states.js";
-import { effortOf } from "../../messages/closing.js";
+import { effortOf } from "../../messages/closing-report.js";
 import { describeSpend } from "../../messages/spend.js";
 import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";

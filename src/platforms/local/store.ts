@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Issue, issueTextSchema } from "../../dispatch/model/issue.js";
+import { script } from "../../store/connection.js";
 import { parseStored } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
-import { script } from "../../store/connection.js";
 import type { IssueDraft } from "../tracker.js";
 
 const filedSchema = issueTextSchema.extend({

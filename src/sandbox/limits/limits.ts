@@ -1,4 +1,4 @@
-import { formatSize } from "../../common/size.js";
+import { formatSize } from "../../common/duration.js";
 
 /** What one run may use, with all that it starts. */
 export interface RunLimits {

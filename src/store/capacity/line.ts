@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "../keys.js";
 import { script } from "../connection.js";
+import { keys } from "../keys.js";
 
 // Fair queueing: a repo's runs line up behind each other, and a repo with none waiting starts level with the front.
 const join = script(`

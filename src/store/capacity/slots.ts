@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { keys } from "../keys.js";
 import { script } from "../connection.js";
+import { keys } from "../keys.js";
 
 export interface SlotLimit {
   name: string;

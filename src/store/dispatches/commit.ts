@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
+import { script } from "../connection.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
-import { script } from "../connection.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";

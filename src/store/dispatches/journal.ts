@@ -4,8 +4,8 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { auditReportSchema } from "../../dispatch/model/audit-report.js";
 import { diffSchema } from "../../dispatch/model/diff.js";
-import { keys } from "../keys.js";
 import { script } from "../connection.js";
+import { keys } from "../keys.js";
 import { parseStored } from "./records.js";
 
 export const KEPT_MESSAGES = 200;

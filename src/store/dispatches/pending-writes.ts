@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { keys } from "../keys.js";
 import { script } from "../connection.js";
+import { keys } from "../keys.js";
 import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
 
 const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });

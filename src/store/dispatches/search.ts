@@ -4,8 +4,8 @@ import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
 import type { State } from "../../dispatch/model/states.js";
-import { keys } from "../keys.js";
 import { script } from "../connection.js";
+import { keys } from "../keys.js";
 import { listDispatches, loadDispatch, type Page } from "./queries.js";
 
 /** A few milliseconds' worth, so that no webhook waits long behind a search. */

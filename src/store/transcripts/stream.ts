@@ -3,9 +3,9 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
+import { script } from "../connection.js";
 import { parseStored } from "../dispatches/records.js";
 import { keys } from "../keys.js";
-import { script } from "../connection.js";
 
 const MOST_BYTES = 4 * 1024 * 1024;
 const TWO_WEEKS_MS = 14 * 24 * 60 * 60 * 1000;
