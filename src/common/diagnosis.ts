@@ -25,7 +25,7 @@ export function failure(subject: string, detail: string, fix: string): Diagnosis
   return { subject, status: "fail", detail, fix };
 }
 
-/** Our own messages give the cause in their first sentence, and the fix after it. `fix` is for those that do not. */
+/** Splits a message into its cause (the first sentence) and its fix (the rest). `fix` is the fallback. */
 export function failureFrom(subject: string, message: string, fix: string): Diagnosis {
   const [, cause = message, remedy = fix] = /^(.+?\.)\s+([A-Z].*)$/s.exec(message) ?? [];
   return failure(subject, cause, remedy);

@@ -3,17 +3,17 @@ export class SetupError extends Error {
   override name = "SetupError";
 }
 
-/** Trying again cannot help. Any other error from the outside world is taken to be passing. */
+/** Retrying cannot help. Any other error from an outside service is assumed to be transient. */
 export class PermanentError extends Error {
   override name = "PermanentError";
 }
 
-/** Permanent only until the operator replaces the credential, so what must not be lost waits for that. */
+/** Permanent until the operator replaces the credential, so jobs that must not be lost keep retrying. */
 export class CredentialsError extends PermanentError {
   override name = "CredentialsError";
 }
 
-/** A host is down, out of reach or not answering. That is waited out, however long it lasts. */
+/** A host is down, unreachable or not answering. Callers retry for as long as the outage lasts. */
 export class OutageError extends Error {
   override name = "OutageError";
 

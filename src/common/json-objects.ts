@@ -43,7 +43,7 @@ export function findJsonFragments(text: string): JsonFragment[] {
   return fragments;
 }
 
-/** A bracket is prose unless JSON leads from it to a key. If it is, this says where to search on. */
+/** A bracket counts as prose unless valid JSON leads from it to a key. For prose, returns where to resume. */
 function endOfProse(text: string, start: number): number | undefined {
   let depth = 0;
   let previous: Token | undefined;
@@ -99,7 +99,7 @@ function parse(text: string, start: number, end: number): JsonFragment {
   return { kind: "value", start, end, value };
 }
 
-/** `JSON.parse` keeps the last of two equal keys in silence. `json` must be valid. */
+/** `JSON.parse` silently keeps the last of two equal keys. `json` must be valid. */
 function repeatedKey(json: string): string | undefined {
   const scopes: Set<unknown>[] = [];
   for (const token of tokens(json, 0)) {

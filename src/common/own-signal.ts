@@ -1,6 +1,6 @@
 /**
- * Lends a signal that follows `lasting` and is forgotten afterwards. In Node 20, each `AbortSignal.any` leaves a
- * trace on its sources for as long as they live, so a signal that lasts as long as the service must not be one.
+ * Calls `use` with a short-lived signal that aborts with `lasting`. In Node 20, `AbortSignal.any` leaks memory on its
+ * sources for as long as they live, so a long-lived signal must not be passed to it.
  */
 export async function withOwnSignal<T>(
   lasting: AbortSignal,

@@ -1,4 +1,4 @@
-/** Whether the promise is fulfilled or rejected in that time. It goes on either way. */
+/** Whether the promise settles within `ms`. A timeout does not cancel it. */
 export async function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<false>((resolve) => (timer = setTimeout(resolve, ms, false)));

@@ -26,8 +26,8 @@ type Task = (input: never) => unknown;
  */
 export class Threads<Tasks extends Record<keyof Tasks, Task>> {
   /**
-   * Tasks wait here and not in the pool, so that waiting uses none of their time. Each thread costs memory, so one
-   * serves all the quick tasks, and each slow task makes room for another.
+   * Tasks queue here, not in the pool, so that waiting does not count against their time limit. Threads cost memory, so
+   * quick tasks share one, and each slow task allows one more.
    */
   readonly #turn = pLimit(1);
   #slowTasks = 0;

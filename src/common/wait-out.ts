@@ -3,12 +3,12 @@ import { OutageError, PermanentError, RateLimitError } from "./errors.js";
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
-/** For errors that are not known to pass, such as the refusal of a token that is a second old. */
+/** For errors that may or may not be transient, such as a brand-new token being rejected. */
 const MOST_OTHER_FAILURES = 3;
 
 export type OnOutage = (outage: OutageError) => Promise<void>;
 
-/** Repeats a request through an outage. It is for places where giving up would throw away an agent's run. */
+/** Retries a request until an outage ends. For callers where giving up would waste an agent's run. */
 export async function waitOut<T>(
   request: () => Promise<T>,
   signal: AbortSignal,

@@ -41,7 +41,7 @@ export async function loadConfig(
       : (yaml.data ?? (only && {}));
   const filled = substitute(data, await readVariables(dir, environment));
   const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data);
-  // A value that lacks its variable is bound to look wrong, too.
+  // A value with an unset variable would fail validation too, so only the variable is reported.
   const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
   const problems = [
     ...filled.problems,

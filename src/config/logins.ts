@@ -18,7 +18,7 @@ export function tokensIn(text: string): string[] {
   return matches.flatMap(([, word, isFieldName]) => (word && !isFieldName ? [word] : []));
 }
 
-/** A node that runs no agents need not have the file. One that does names the problem when it checks them. */
+/** A node that runs no agents need not have the file. Other nodes report it when they check their agents. */
 function readIfPossible(file: string): string {
   try {
     return readFileSync(file, "utf8");

@@ -141,7 +141,7 @@ function readFile(liquid: Liquid, yaml: YamlFile, { templates, traits }: Entries
   yaml.refuse(problems);
 }
 
-/** Nested and dotted keys come to the same. */
+/** Flattens nested keys, so that they equal their dotted form. */
 function leavesOf(value: unknown, path: string[]): { path: string[]; value: unknown }[] {
   const isGroup = path.length === 0 || KEYS.some((key) => key.startsWith(`${path.join(".")}.`));
   if (isGroup && value === null) return [];

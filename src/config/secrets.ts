@@ -9,7 +9,7 @@ const SECRET_NAME =
 /** Covers every variable that a kind of agent inherits, and any other key of a provider's. */
 const MODEL_CREDENTIAL =
   /^(?:ANTHROPIC|CLAUDE|CODEX|COPILOT|GEMINI|GOOGLE|OPENAI)_.*(?:KEY|TOKEN|HEADERS)$|_API_KEY$|^(?:GH|GITHUB)_TOKEN$/;
-/** Whose variables each kind of agent inherits. */
+/** The prefixes of the environment variables that each kind of agent inherits. */
 const VENDORS: Record<AgentConfig["kind"], string[]> = {
   claude: ["ANTHROPIC_", "CLAUDE_"],
   codex: ["CODEX_", "OPENAI_"],
@@ -24,7 +24,7 @@ const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
 /** A user name this long, with no password, is a token. */
 const SHORTEST_TOKEN = 20;
 
-/** `used` holds the variables that the file read. */
+/** `used` holds the variables that the config file refers to. */
 export function collectSecrets(
   settings: Settings,
   used: Variables,

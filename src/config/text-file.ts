@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { legacyHookDecode as decode } from "@exodus/bytes/encoding-lite.js";
 import { SetupError } from "../common/errors.js";
 
-/** Undefined if there is no such file. Takes what Windows tools write too: a byte order mark, UTF-16, CRLF. */
+/** Undefined if there is no such file. Accepts what Windows tools write: a byte order mark, UTF-16, CRLF. */
 export async function readTextFile(file: string): Promise<string | undefined> {
   const bytes = await readBytes(file);
   if (!bytes) return undefined;

@@ -15,7 +15,7 @@ export async function readVariables(
   environment: Record<string, string | undefined>,
 ): Promise<Variables> {
   const file = join(dir, ".env");
-  // Python's virtual environments go by the same name.
+  // A Python virtual environment is often named .env too.
   const isFolder = await stat(file).then(
     (stats) => stats.isDirectory(),
     () => false,
@@ -59,7 +59,7 @@ export function substitute(
   return { data: fill(data, []), used, problems };
 }
 
-/** There `${NAME}` is the shell's to read. */
+/** In a shell command, `${NAME}` is left for the shell to expand. */
 function isShellCommand(path: KeyPath): boolean {
   const [section, _repo, key, _check, field = "run"] = path;
   if (section === "workflows") return path.at(-1) === "run";

@@ -31,7 +31,7 @@ const SYNTAX_ADVICE: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'Put a value that starts with "!" in quotes.',
 };
 
-/** A YAML file that can say on which line a key stands. */
+/** A YAML file that knows the line number of each key. */
 export class YamlFile {
   /** Maps, lists, strings and nulls. The reader decides what is a number, so `base: 1.10` keeps its zero. */
   readonly data: unknown;
@@ -68,7 +68,7 @@ export class YamlFile {
     }
   }
 
-  /** Throws if there are any. */
+  /** Throws if there are any problems. */
   refuse(problems: Problem[]): void {
     if (problems.length > 0) throw this.error(problems);
   }
@@ -85,7 +85,7 @@ export class YamlFile {
     return new SetupError([...new Set(lines)].join("\n"));
   }
 
-  /** The line in the file of a row, counted from 1, of a text. Only a `|` block keeps its rows apart. */
+  /** Maps a row of a text value, counted from 1, to its line in the file. Exact only for a `|` block. */
   lineWithin(path: KeyPath, row: number): number {
     const { node, line } = this.#locate(path);
     return isScalar(node) && node.type === Scalar.BLOCK_LITERAL ? this.#lineOf(node) + row : line;
@@ -112,7 +112,7 @@ export class YamlFile {
     return this.source.split("\n")[line - 1] ?? "";
   }
 
-  /** Where YAML wants a space, it takes a no-break one for part of a word. */
+  /** YAML reads a no-break space as part of a word, which causes errors that are hard to see. */
   #withHiddenCause(message: string, line: number): string {
     const row = [line, line + 1].find((near) => /(?:^|[:-]) *\u00a0/.test(this.#textOf(near)));
     if (row === undefined) return message;

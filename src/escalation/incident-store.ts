@@ -5,29 +5,29 @@ import { parseStored } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS, keys } from "../store/keys.js";
 import { pingSchema } from "./channels/channel.js";
 
-/** One spell of one dispatch being stuck or waiting, or one alert, as one channel knows it. */
+/** One period in which a dispatch is stuck or waiting, or one alert. Each channel has its own copy. */
 export const troubleSchema = z.object({
   id: z.string(),
   ping: pingSchema,
-  /** When the dispatch entered the state. Null if any spell with this state and reason is the same trouble. */
+  /** When the dispatch entered the state. If null, re-entering it for the same reason continues the episode. */
   since: z.number().nullable(),
 });
 export type Trouble = z.infer<typeof troubleSchema>;
 
-/** Trouble of one name shares an incident, if it comes while that is open and within `windowMs` of its start. */
+/** Episodes of one group share an incident while it is open and less than `windowMs` old. */
 export const groupSchema = z.object({ name: z.string(), windowMs: z.number() });
 export type Group = z.infer<typeof groupSchema>;
 
 /** `tried`: a ping may have reached the channel. `pinged`: one has. */
 type Mark = "tried" | "pinged" | "acknowledged";
 
-/** An incident as one of its troubles sees it. Its size does not grow with the others. */
+/** An incident's summary, with only the episode that it was looked up by, so that loading it is cheap. */
 export interface Incident extends Record<Mark, boolean> {
   id: string;
   own: Trouble;
   size: number;
   began: number;
-  /** Whether it holds more than alerts, and so can come to an end. */
+  /** False if it holds only alerts, which never resolve. */
   spells: boolean;
   closed: boolean;
 }
@@ -86,7 +86,7 @@ const setOnce = script(`
   return redis.call("HGET", KEYS[1], ARGV[1])
 `);
 
-/** Adds it to its group's open incident, or opens one. Joining again changes nothing. */
+/** Adds the episode to its group's open incident, or opens one. Idempotent. */
 export async function joinIncident(
   redis: Redis,
   trouble: Trouble,
@@ -102,7 +102,7 @@ export async function joinIncident(
   );
 }
 
-/** How often its dispatch has had this kind of trouble within `windowMs`, this time included. */
+/** The number of the dispatch's episodes with this reason within `windowMs`, this one included. */
 export async function timesLately(
   redis: Redis,
   { id, ping }: Trouble,
@@ -137,21 +137,21 @@ export async function incidentOf(redis: Redis, troubleId: string): Promise<Incid
   };
 }
 
-/** An incident from an older release holds only its troubles. */
+/** Release 0.1.0 stored an incident without `began`, `spells` and the set of open episodes. This adds them. */
 async function indexIncident(redis: Redis, id: string): Promise<void> {
   const troubles = await troublesOf(redis, { id });
   const spells = troubles.filter(({ ping }) => ping.kind !== "alert").map((trouble) => trouble.id);
   await index(redis, [keys.incident(id), keys.incidentOpen(id)], [troubles[0]?.ping.at ?? 0, ...spells]);
 }
 
-/** All that it has had, oldest first. Only the one job that sends a message may afford this. */
+/** All of an incident's episodes, oldest first. Costly, so only the job that sends a message calls it. */
 export async function troublesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Trouble[]> {
   return Object.entries(await redis.hgetall(keys.incident(id)))
     .flatMap(([name, json]) => (name.startsWith(TROUBLE) ? [parseStored(troubleSchema, json)] : []))
     .toSorted((a, b) => a.ping.at - b.ping.at || a.id.localeCompare(b.id));
 }
 
-/** Whether any of its troubles lasts. One that is over is not asked about again, by this call or a later one. */
+/** Whether any episode is still active. Those that have ended leave the open set, so none is checked twice. */
 export async function someTrouble(
   redis: Redis,
   { id }: Incident,
@@ -166,7 +166,7 @@ export async function someTrouble(
   }
 }
 
-/** False if more trouble has joined since the incident was read. */
+/** False if another episode has joined since the incident was read. */
 export async function closeIncident(redis: Redis, { id, size }: Incident): Promise<boolean> {
   return (await close(redis, [keys.incident(id)], [size, DEDUPE_SECONDS])) === 1;
 }
@@ -175,7 +175,7 @@ export async function markIncident(redis: Redis, { id }: Incident, mark: Mark): 
   await setOnce(redis, [keys.incident(id)], [mark, "1"]);
 }
 
-/** Whether this job is the one to send this message. It stays so through all its tries. */
+/** Elects one job to send a message. True for that job, on all its retries. */
 export async function claimMessage(
   redis: Redis,
   { id }: Incident,

@@ -23,22 +23,22 @@ import type { Route } from "./routes.js";
 
 /** How long after its last reminder an incident can still be resolved. */
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
-/** Dispatches try a refused key or a broken base again now and then. That alone is not the end of it. */
+/** A dispatch leaves its wait to retry a rejected key or a broken base. It must stay out this long to count. */
 const SETTLE_MS = 5 * 60 * 1000;
-/** From the third time within ten minutes, the same trouble on the same issue is taken for a loop. */
+/** The third episode with one reason on one issue within ten minutes counts as a loop. */
 const RECURRING = { times: 3, withinMs: 10 * 60 * 1000 };
 
-// Every trouble of an incident has jobs of its own. To keep an incident linear in its size, each job reads a constant
-// amount, apart from the one that has claimed a message.
+// Every episode has its own jobs. To keep the total work linear in an incident's size, each job reads a constant
+// amount, except the one that has claimed a message.
 
-/** What one job has to work with. Each step may run again, on any node, at any time. */
+/** What one escalation job needs. Any job may run again, on any node, at any time. */
 export interface Ladder {
   redis: Redis;
   queues: Queues;
   route: Route;
   jobId: string;
   postpone(delayMs: number): Promise<never>;
-  /** Mentions the people for `about`. False if the channel was given up on. While there is hope, it throws. */
+  /** Sends, mentioning the owners of `about`. False if the channel failed for good. Throws to retry later. */
   deliver(ping: Ping, about: Ping[]): Promise<boolean>;
 }
 
@@ -50,7 +50,7 @@ export async function join(ladder: Ladder, { channel, trouble, group, quiet }: T
   const { remind, reminders } = followingOf(route.settings);
   await joinIncident(redis, trouble, group, after + remind * reminders + KEEP_MS);
   const began = (await incidentOf(redis, trouble.id))?.began ?? trouble.ping.at;
-  // A wait that is worth no ping climbs no ladder. It is only brought to mind if it goes on for long.
+  // A quiet wait sends no first ping, only reminders if it lasts.
   if (!quiet || (after === 0 && reminders > 0)) {
     const recurring =
       trouble.since !== null &&
@@ -59,7 +59,7 @@ export async function join(ladder: Ladder, { channel, trouble, group, quiet }: T
     const dueAt = Math.max(began + (quiet ? remind : after), recurring ? trouble.ping.at + SETTLE_MS : 0);
     await queues.add(pingJob(`${trouble.id}-${task.step}`, task, Math.max(dueAt - Date.now(), 0)));
   }
-  // The dispatch may have moved on before there was an incident to tell.
+  // The episode may have ended, or been acknowledged, before its incident existed.
   const { lasts, acknowledged } = await standingOf(redis, trouble);
   if (!lasts || acknowledged) await reviewSoon(ladder, trouble.id);
 }
@@ -70,7 +70,7 @@ export async function ring(ladder: Ladder, task: Task<"ring">): Promise<void> {
   const incident = await incidentOf(redis, troubleId);
   if (!incident) return;
   const { remind, reminders } = followingOf(route.settings);
-  // This one goes out even if the trouble is over by now.
+  // An immediate first ping is sent even if the episode has already ended.
   const certain = step === 0 && route.settings.after === 0 && !task.recurring;
   if (!certain) {
     const lasting = await goesOn(redis, incident);
@@ -80,7 +80,7 @@ export async function ring(ladder: Ladder, task: Task<"ring">): Promise<void> {
   if (!(await claimMessage(redis, incident, String(step), jobId))) return;
 
   const { about, acknowledged } = await surveyOf(redis, incident);
-  // The job that would have marked it may be behind this one in the queue.
+  // The job that marks the incident as acknowledged may still be in the queue.
   if (acknowledged && !certain) return passOver(ladder, incident, troubleId);
   const lead = standIn(incident, about, String(step));
   if (step > 0 || !incident.pinged) {
@@ -94,16 +94,16 @@ export async function ring(ladder: Ladder, task: Task<"ring">): Promise<void> {
     const next = { task: "ring", channel, troubleId, step: step + 1 } as const;
     await queues.add(pingJob(`${troubleId}-${next.step}`, next, remind));
   }
-  // Whatever happened while the ping was on its way is told after it.
+  // Report anything that changed while the ping was being sent.
   await reviewSoon(ladder, troubleId);
 }
 
-/** Tells a channel that was pinged, once each, that someone has taken the incident on and that it is over. */
+/** Tells a pinged channel, once each, that the incident was acknowledged and that it was resolved. */
 export async function review(ladder: Ladder, task: Task<"review">): Promise<void> {
   const { redis, queues, route, jobId } = ladder;
   const { troubleId, settled } = task;
   const incident = await incidentOf(redis, troubleId);
-  // Nothing says when an alert is over.
+  // Alerts never resolve.
   if (!incident?.spells) return;
   const over = !(await goesOn(redis, incident));
   if (over && !incident.closed && !settled && mayRelapse(incident))
@@ -126,7 +126,10 @@ export async function review(ladder: Ladder, task: Task<"review">): Promise<void
   await ladder.deliver({ ...updateOn(lead, kind, dispatch), at: Date.now() }, []);
 }
 
-/** A page whose reply was lost may have opened an alert, and resolving one that is not open does no harm. */
+/**
+ * Ends the escalation. A PagerDuty request whose reply was lost may still have opened an alert, so it counts as
+ * delivered: resolving an alert that is not open is harmless.
+ */
 async function passOver(ladder: Ladder, incident: Incident, troubleId: string): Promise<void> {
   if (ladder.route.settings.kind !== "pagerduty" || !incident.tried) return;
   await markIncident(ladder.redis, incident, "pinged");
@@ -137,7 +140,7 @@ function reviewSoon({ queues, route, jobId }: Ladder, troubleId: string): Promis
   return queues.add(pingJob(jobId, { task: "review", channel: route.key, troubleId }));
 }
 
-/** PagerDuty does its own reminding, and must always hear the end. */
+/** PagerDuty sends its own reminders, and must always be told of the resolution. */
 function followingOf(settings: ChannelConfig): { remind: number; reminders: number; updates: boolean } {
   return settings.kind === "pagerduty" ? { remind: 0, reminders: 0, updates: true } : settings;
 }
@@ -162,7 +165,7 @@ async function goesOn(redis: Redis, incident: Incident): Promise<boolean> {
   return (await lasts(incident.own)) || someTrouble(redis, incident, lasts);
 }
 
-/** Reads the whole incident. A message is `about` the troubles that last, or about all of them if none does. */
+/** Reads the whole incident. `about` holds the pings of the active episodes, or of all if none is active. */
 async function surveyOf(redis: Redis, incident: Incident): Promise<{ about: Ping[]; acknowledged: boolean }> {
   const all = await Promise.all(
     (await troublesOf(redis, incident)).map(async (trouble) => ({
@@ -176,12 +179,12 @@ async function surveyOf(redis: Redis, incident: Incident): Promise<{ about: Ping
   return { about: (lasting.length > 0 ? lasting : all).map(({ ping }) => ping), acknowledged };
 }
 
-/** The troubles of one incident are all of one sort, so any of them tells. */
+/** Whether the problem has a shared cause and so may return. All episodes of an incident agree on this. */
 function mayRelapse({ spells, own }: Incident): boolean {
   return spells && own.since === null;
 }
 
-/** The oldest ping speaks for them all. */
+/** One ping for the whole incident: the oldest, with the other issues listed in it. */
 function standIn(incident: Incident, [lead, ...rest]: Ping[], message: string): Ping {
   if (!lead) throw new Error(`Incident ${incident.id} has nothing in it.`);
   const others = new Set(rest.map(({ issue }) => issue.identifier));

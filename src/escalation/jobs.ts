@@ -4,30 +4,30 @@ import { pingSchema } from "./channels/channel.js";
 import { groupSchema, troubleSchema } from "./incident-store.js";
 
 export const pingJobSchema = z.discriminatedUnion("task", [
-  /** News that is no trouble, and so needs no incident. */
+  /** Sends an update that needs no incident, such as finished work. */
   z.object({ task: z.literal("send"), channel: z.string(), ping: pingSchema }),
   z.object({
     task: z.literal("join"),
     channel: z.string(),
     trouble: troubleSchema,
     group: groupSchema.nullable(),
-    /** It gets reminders only. */
+    /** Sends no first ping, only reminders. */
     quiet: z.boolean(),
   }),
-  /** Step 0 is the channel's rung of the ladder, and the later ones are reminders. */
+  /** Sends an incident's first ping (step 0) or a reminder (later steps). */
   z.object({
     task: z.literal("ring"),
     channel: z.string(),
     troubleId: z.string(),
     step: z.number(),
-    /** The trouble keeps coming back, so it is worth a ping only if it has stayed. */
+    /** The problem keeps recurring, so the ping is sent only if it has lasted. */
     recurring: z.boolean().optional(),
   }),
   z.object({
     task: z.literal("review"),
     channel: z.string(),
     troubleId: z.string(),
-    /** It seemed to be over a while ago, too. */
+    /** The incident also looked resolved at the previous check. */
     settled: z.boolean().optional(),
   }),
 ]);

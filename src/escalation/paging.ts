@@ -12,7 +12,7 @@ import { alertFor, pingFor } from "./ping-text.js";
 import { type Route, routesOf, wants } from "./routes.js";
 
 const FOLD_WINDOW_MS = 10 * 60 * 1000;
-/** The breakers count by the hour. A loop that outlasts that has run agents again, which is news. */
+/** Loop breakers count per hour. A loop that lasts longer has run agents again, and deserves a new ping. */
 const LOOP_WINDOW_MS = 60 * 60 * 1000;
 
 interface Moment {
@@ -25,7 +25,7 @@ interface Moment {
 
 type News = Extract<Effect, { kind: "announce" | "alert" }>;
 
-/** The jobs that tell people elsewhere of a decision. */
+/** The jobs that report a decision to the `notify` channels. */
 export function pagingJobs({ dispatch, effects }: Decision, moment: Moment): OutboxJob[] {
   const { config, before, decisionId, now } = moment;
   const spell = before && spellOf(before);
@@ -45,7 +45,7 @@ export function pagingJobs({ dispatch, effects }: Decision, moment: Moment): Out
   });
 }
 
-/** When the dispatch got stuck or began to wait. Null if it is in no trouble. */
+/** When the dispatch got stuck or began to wait. Null in any other state. */
 export function troubledSince({ state, endedAt, waitingSince }: Dispatch): number | null {
   if (state === "waiting") return waitingSince;
   return state === "stuck" ? endedAt : null;
@@ -70,7 +70,7 @@ function jobsFor(news: News, { key: channel, settings }: Route, id: string, now:
   return [pingJob(`${id}-${channel}`, { task: "join", channel, trouble, group, quiet })];
 }
 
-/** Trouble with a known cause is one incident, however often its dispatches go in and out of it. */
+/** Episodes with a known cause form one incident, however often dispatches enter and leave the state. */
 function sharedCauseOf({ cause, dispatch }: News, { reason }: Ping, channel: string): Group | null {
   if (reason === "loop_breaker")
     return { name: digest([channel, reason, dispatch.id]), windowMs: LOOP_WINDOW_MS };

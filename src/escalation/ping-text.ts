@@ -51,7 +51,7 @@ export function alertFor(
   };
 }
 
-/** What follows a ping. `present` is its dispatch as it stands now. */
+/** The follow-up to a ping. `present` is the current state of its dispatch. */
 export function updateOn(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
   const summary =
     kind === "resolved" ? howItEnded(present) : "Someone is on it, so no more pings will follow.";

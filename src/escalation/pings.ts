@@ -11,14 +11,14 @@ import { join, type Ladder, review, ring } from "./incidents.js";
 import { pingJobSchema } from "./jobs.js";
 import { mentionsFor, type Route, routesOf } from "./routes.js";
 
-/** Requests at once to one channel, on one node. The rest wait in the queue, where they hold nothing. */
+/** Concurrent requests to one channel, per node. Further jobs go back to the queue. */
 const LANES = 4;
 const LANE_WAIT_MS = 500;
-/** For the jobs that only talk to Redis. */
+/** Extra concurrency for jobs that only talk to Redis. */
 const SPARE = 8;
 
 export interface Pinger {
-  /** More than all the channels can fill by hanging. */
+  /** High enough that jobs still run while every channel hangs. */
   readonly concurrency: number;
   handle(context: JobContext): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { ChannelConfig } from "../config/schema/notify.js";
 import type { Config } from "../config/schema/settings.js";
 import type { Ping } from "./channels/channel.js";
 
-/** With a channel's own ten, these still fit in the shortest message. */
+/** With a channel's own ten mentions, this many still fit in the shortest message. */
 const MAX_OWNERS = 5;
 
 export interface Route {
@@ -12,7 +12,7 @@ export interface Route {
   settings: ChannelConfig;
 }
 
-/** One address may be listed several times, such as for two rungs. Those are told apart by their order. */
+/** An address may be listed more than once, such as for two escalation levels. Repeats are numbered. */
 export function routesOf({ notify }: Pick<Config, "notify">): Route[] {
   return notify.map((settings, index) => {
     const address = addressOf(settings);
@@ -35,7 +35,7 @@ export function wants({ on, causes, repos }: ChannelConfig, ping: Ping, repo: st
   );
 }
 
-/** The channel's own people, and the dispatchers of these pings where `people` knows them on this service. */
+/** The channel's `mention` list, plus those who dispatched, if `people` has their id on this chat service. */
 export function mentionsFor(
   { kind, mention }: ChannelConfig,
   people: Config["people"],

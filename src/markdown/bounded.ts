@@ -6,14 +6,14 @@ import { parseMarkdown } from "./syntax.js";
 // Some Markdown takes minutes to parse or to write, so the service parses none except through this file.
 
 export const PARSE_LIMIT_MS = 3000;
-/** For a parse that ran out of time while other processes had the cores. */
+/** The limit for a second try, after a timeout caused by a busy machine. */
 const SECOND_TRY_MS = 15_000;
 const DEEP_LINE = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){32}/m;
 const MAX_DEPTH = 100;
 const BRIEF = { length: 300, marks: 8 };
 const MARK = /[\n*_~`[\]<>|&\\@#]/g;
 
-/** Such a text takes less time to parse than to send to a thread. */
+/** A brief text takes less time to parse than to send to a thread. */
 export function isBrief(source: string): boolean {
   return source.length <= BRIEF.length && marksIn(source) <= BRIEF.marks;
 }
@@ -23,8 +23,8 @@ export function marksIn(source: string): number {
 }
 
 /**
- * What `use` makes of the text's syntax tree. Null if the text is nested too deeply, or if parsing and using it run
- * out of time or stack. `ignored` names the constructs of micromark that are to be read as plain text.
+ * Parses the text and passes its tree to `use`. Null if the text is nested too deeply, or if time or stack runs out.
+ * `ignored` names the micromark constructs to read as plain text.
  */
 export function withTree<Result>(
   source: string,
@@ -43,13 +43,13 @@ export function withTree<Result>(
   }
   const before = process.cpuUsage();
   if (finishes(work, PARSE_LIMIT_MS)) return result;
-  // The limit goes by the clock, and a busy machine must not make an ordinary text unreadable.
+  // The limit is wall-clock time, so try again if the parse got little CPU.
   const usedMs = process.cpuUsage(before).user / 1000;
   if (usedMs < PARSE_LIMIT_MS / 2) finishes(work, SECOND_TRY_MS);
   return result;
 }
 
-/** `vm` is here for its timeout, which stops synchronous code and leaves the thread fit for the next text. */
+/** `vm` is used for its timeout, which stops synchronous code without ending the thread. */
 function finishes(work: () => void, timeout: number): boolean {
   try {
     runInNewContext("work()", { work }, { timeout });

@@ -6,7 +6,7 @@ const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\ufeff]/gu;
 /** Code in these languages is drawn or applied rather than shown, and a diagram can load images. */
 const ACTIVE_LANGUAGES = /^(?:mermaid|math|geojson|topojson|stl|suggestion)$/i;
 
-/** One line of code. Pipes stand between spans, escaped, which reads the same inside a table and outside. */
+/** One line of code. Pipes are escaped and put between code spans, which works inside and outside a table. */
 export function codeSpan(text: string): string {
   const line = spanContent(text);
   if (line === "") return "` `";
@@ -29,7 +29,7 @@ export function printable(text: string): string {
     .replace(UNPRINTABLE, "");
 }
 
-/** Markers and commands are looked for in a comment's source, where code is no different from the rest. */
+/** Breaks markers and commands, which are matched in a comment's source and so would work even inside code. */
 export function blockContent(text: string): string {
   return breakMarkers(printable(text)).replace(/^([^\S\n]*)(?=\/countersign)/gim, "$1\\");
 }

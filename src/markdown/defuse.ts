@@ -11,7 +11,7 @@ interface Context {
   inBold: boolean;
 }
 
-/** Rewrites the tree in place so that it can only be read. References become code, which trackers pass over. */
+/** Rewrites the tree in place so that posting it has no side effects. References become code, which trackers ignore. */
 export function defuse(node: Nodes): void {
   if (node.type === "code") {
     Object.assign(node, { value: blockContent(node.value), lang: safeLanguage(node.lang), meta: null });
@@ -41,7 +41,7 @@ function defusePassage(nodes: PhrasingContent[], inBold: boolean): PhrasingConte
 }
 
 function defuseRun(nodes: PhrasingContent[], context: Context): PhrasingContent[] {
-  // Texts are joined first: "@" and "name" may have stood apart only for a node that has just gone.
+  // Join texts first: removing a node may have brought "@" and "name" together.
   const joined = joinNeighbours(nodes.flatMap((node) => defuseNode(node, context)));
   return joinNeighbours(
     joined.flatMap((node) => (node.type === "text" ? defuseText(node.value, context) : node)),

@@ -10,7 +10,7 @@ const DRAWN = new Set(
   ).split(" "),
 );
 const NEVER_SHOWN = new Set("audio math noscript object rp svg template video".split(" "));
-/** GitHub shows such a tag as text, so one that is never closed is being talked about. */
+/** GitHub shows these tags as text, so an unclosed one is only being mentioned, and hides nothing. */
 const NOT_SHOWN_IF_CLOSED = new Set("iframe noembed noframes script style title".split(" "));
 const HIDING_ATTRIBUTE =
   /(?:^|\s)hidden(?![\w-])|display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])/i;
@@ -30,7 +30,7 @@ export function hiddenElements({ elements }: Markup): Span[] {
     );
 }
 
-/** Of a tag, no more stays than its name and the address that it links to or shows. */
+/** The spans of HTML to remove. A tag keeps at most its name and the address that it links to or shows. */
 export function hiddenHtml(source: string, markup: Markup): Span[] {
   const unknown = markup.tags.filter(({ name }) => !DRAWN.has(name));
   return [
@@ -53,7 +53,7 @@ function hiddenAttributes(source: string, { name, closing, attributes: { text, s
   ];
 }
 
-/** The author of `List<String>` meant it to be read, and one word says little. A row of such tags could say much. */
+/** Keeps a lone unknown tag, as in `List<String>`. Adjacent ones are removed: they could spell a message. */
 function isPlaceholder(source: string, before: Tag | undefined, tag: Tag, after: Tag | undefined): boolean {
   const touches = (first?: Tag, second?: Tag): boolean =>
     !!first && !!second && !/[\p{L}\p{N}]/u.test(source.slice(first.span[1], second.span[0]));

@@ -2,7 +2,7 @@ import type { Definition, FootnoteDefinition, Image, Link, LinkReference, Nodes,
 import { withoutInvisibles } from "./invisibles.js";
 import { type Edit, nodesOf, spanOf } from "./spans.js";
 
-/** A title shows only under a pointer, and a picture's alternative text only where the picture does not. */
+/** Removes a link's title and an image's alternative text, which readers normally do not see. */
 export function hiddenInLink(source: string, node: Link | LinkReference | Image): Edit[] {
   const [start, end] = spanOf(node);
   if (node.type === "image") return [[start, end, `![](${addressOf(node)})`]];
@@ -12,8 +12,8 @@ export function hiddenInLink(source: string, node: Link | LinkReference | Image)
 }
 
 /**
- * A definition shows only through a reference that is itself shown, and only if it is the first of its name.
- * That name is shown nowhere, so a number takes its place.
+ * A definition is visible only through a visible reference, and only if it is the first with its label. Labels are
+ * never shown, so they are replaced with numbers.
  */
 export function hiddenInReferences(
   source: string,
@@ -67,7 +67,7 @@ function endOfText(source: string, link: Link | LinkReference): number {
   return source.indexOf("]", spanOf(link.children.at(-1) ?? link)[1]);
 }
 
-/** An address with spaces in it is a message, and leads nowhere. */
+/** An address with spaces is no working link and could hide a message, so it is dropped. */
 function addressOf({ url }: Link | Image | Definition): string {
   return /\s/.test(url) ? "" : url;
 }

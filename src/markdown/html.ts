@@ -19,7 +19,7 @@ export interface Markup {
   elements: { tag: Tag; span: Span; closed: boolean }[];
 }
 
-/** Every closing mark is optional: what is left open takes the rest of the text. */
+/** Every closing mark is optional: an unclosed comment or tag extends to the end of the text. */
 const COMMENT = String.raw`<!--(?:-?>|[^]*?(?:--!?>|$))|<!\[CDATA\[[^]*?\]\]>|<\?[^]*?\?>|<(?:[!?]|/(?![a-z]))[^>]*>?`;
 const TAG = String.raw`<(/?)([a-z][^\s/>]*)((?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*)>?`;
 const TOKEN = new RegExp(`${COMMENT}|${TAG}`, "gi");

@@ -1,4 +1,4 @@
-// What the service asks of a person's Markdown. Text that needs a parse gets it on a thread.
+// Reads Markdown that people wrote. Text that needs parsing is parsed on a thread.
 import { withoutInvisibles } from "./invisibles.js";
 import { parseOnThread } from "./threads.js";
 
@@ -16,7 +16,7 @@ export interface Reading<Value> {
   exact: boolean;
 }
 
-/** Only what a reader sees. A text that cannot be parsed ends where it could begin to hide something. */
+/** Only what a reader sees. A text that cannot be parsed is cut where hidden content could begin. */
 export async function visibleMarkdown(markdown: string): Promise<Reading<string>> {
   const source = withoutByteOrderMark(markdown);
   const doubtful = source.search(MAY_HIDE);
@@ -28,7 +28,7 @@ export async function visibleMarkdown(markdown: string): Promise<Reading<string>
   };
 }
 
-/** Whether the author says this, outside code and quotations. Of a text that cannot be parsed, the opening counts. */
+/** Whether the text has these words outside code and quotations. If it cannot be parsed, only its opening counts. */
 export async function says(markdown: string, words: RegExp): Promise<boolean> {
   const source = withoutByteOrderMark(markdown);
   if (!words.test(source)) return false;
@@ -43,7 +43,7 @@ export async function untickedItems(markdown: string): Promise<Reading<string[]>
   return { value, exact: items !== null };
 }
 
-/** The parser's offsets do not count one. */
+/** The parser's offsets do not count a byte order mark. */
 function withoutByteOrderMark(markdown: string): string {
   return markdown.replace(/^\ufeff+/, "");
 }

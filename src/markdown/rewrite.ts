@@ -5,7 +5,7 @@ import { codeSpan } from "./code.js";
 import { defuse, isDefused } from "./defuse.js";
 import { writeMarkdown } from "./syntax.js";
 
-/** These are read as the text that they are written with. A definition would reach into our own words. */
+/** Constructs to read as plain text. A link definition could change the bot's own text around the quotation. */
 const IGNORED = ["htmlFlow", "htmlText", "definition", "gfmFootnoteDefinition"];
 const BLOCKS = ["blockQuote", "codeFenced", "codeIndented", "headingAtx", "list", "thematicBreak"];
 
@@ -26,7 +26,7 @@ export interface Quotation {
 
 /** The same text, defused. Null where it can only be shown safely as code. */
 export function rewrite({ source, inline }: Quotation): string | null {
-  // Code serves nearly as well, so a text that is likely to reach the time limit is not tried.
+  // A code block is nearly as good, so a text that would probably time out is not parsed.
   const cost = source.split("\n\n").reduce((sum, passage) => sum + marksIn(passage) ** 2, 0);
   if (cost > MAX_PARSING_COST) return null;
   const written = withTree(

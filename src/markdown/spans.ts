@@ -22,7 +22,7 @@ export function matchesIn(source: string, [start, end]: Span, pattern: RegExp): 
   ]);
 }
 
-/** The edits may be in any order. One that starts inside another adds nothing of its own. */
+/** The edits may be in any order. One that starts inside another loses its replacement. */
 export function edited(source: string, edits: Edit[]): string {
   let kept = "";
   let done = 0;

@@ -10,7 +10,7 @@ const QUOTING_ELEMENTS = new Set(
 /** The parser does not know of formulas, and gives them as text. */
 const FORMULA = /\$\$[^$]*\$\$|(?<![\w$])\$(?!\s)[^$\n]*(?<!\s)\$(?![\w$])/g;
 
-/** The words that the author says, and not those that are quoted, shown as code or not shown at all. */
+/** The author's own words, without those that are quoted, shown as code or hidden. */
 export function spokenIn(source: string): string | null {
   return withTree(source, (tree) => {
     const markup = markupIn(source, tree);

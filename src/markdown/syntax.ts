@@ -22,7 +22,7 @@ export function writeMarkdown(tree: Root, extra: Options = {}): string {
   }).replace(/^\n+|\n$/g, "");
 }
 
-/** Takes back the escapes in `snake_case` and `items[0]`, where they do nothing but spoil the source. */
+/** Removes needless escapes, as in `snake_case` and `items[0]`. */
 function writeText(node: Text, parent: Parents | undefined, state: State, info: Info): string {
   return defaultHandlers
     .text(node, parent, state, info)

@@ -6,7 +6,7 @@ export { spokenIn } from "./spoken.js";
 export { untickedItemsIn } from "./task-items.js";
 export { visibleIn } from "./visible.js";
 
-/** They share one time limit, since a message may quote hundreds. */
+/** The quotations share one time limit, since a message may have hundreds. */
 export function rewriteAll(quotations: Quotation[]): (string | null)[] {
   const deadline = performance.now() + PARSE_LIMIT_MS;
   return quotations.map((quotation) => (performance.now() < deadline ? rewrite(quotation) : null));

@@ -7,7 +7,7 @@ const HEAP_MB = 256;
 /** Each parse has a much shorter limit of its own. This one also covers starting a thread on a busy machine. */
 const LIMIT_MS = 60_000;
 
-/** Apart from those that read changes, so that no comment waits for a scan. */
+/** A separate pool from the one that scans changes, so that no comment waits for a scan. */
 const threads = new Threads<Tasks>(new URL("./tasks.js", import.meta.url), HEAP_MB);
 
 /** Null where the text is beyond the limits. */

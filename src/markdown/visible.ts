@@ -1,4 +1,4 @@
-// Whoever hands an issue over vouches for what they saw, so the agents get no more than that.
+// The person who assigns an issue vouches only for what they could see, so agents get nothing else.
 import type { Code, Nodes, Table } from "mdast";
 import { withTree } from "./bounded.js";
 import { hiddenHtml } from "./hidden-html.js";
@@ -12,7 +12,7 @@ const DIAGRAM_COMMENT = /%%.*/g;
 const BLANK_MATH = /\\[hv]?phantom\s*\{(?:[^{}]|\{[^{}]*\})*\}?/g;
 const NUMERIC_ENTITY = /&#(?:x[\da-f]{1,6}|\d{1,7});/gi;
 
-/** The source, less all that its rendering does not show. */
+/** The source without anything that its rendering hides. */
 export function visibleIn(source: string): string | null {
   return withTree(source, (tree) => {
     const edits = [
@@ -45,7 +45,7 @@ function hiddenIn(source: string, node: Nodes): Edit[] {
   }
 }
 
-/** Of a fence's first line nothing is shown. The language stays, since it colours the code. */
+/** A fence's first line is never shown, so only its language is kept. */
 function inCode(source: string, code: Code): Span[] {
   const [start, end] = spanOf(code);
   const [opening = "", fence = ""] = /^(\s*(?:`{3,}|~{3,})[ \t]*).*/.exec(source.slice(start, end)) ?? [];

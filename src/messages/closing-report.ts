@@ -36,7 +36,7 @@ export function accountOf(dispatch: Dispatch): Account {
     output,
     error,
   }));
-  // The pass of an earlier round says nothing of this one.
+  // A pass in an earlier round does not count for this one.
   const passed =
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);
   const parts = [
@@ -45,7 +45,7 @@ export function accountOf(dispatch: Dispatch): Account {
       done: status === "done",
     })),
     { name: "a passed audit", done: passed },
-    // `Audit passed` is written while the delivery is on its way.
+    // `Audit passed` is posted before the delivery has finished.
     ...(hasEnded(state) ? [{ name: "the delivery", done: state === "done" }] : []),
   ];
   const finished = parts.filter(({ done }) => done).map(({ name }) => name);
@@ -78,13 +78,13 @@ const HARDSHIPS: [Hardship["kind"], string][] = [
   ["moved", "a base or branch that moved"],
 ];
 
-/** The essentials of the closing report. The cost has a line of its own. */
+/** A summary of the closing report, without the cost, which has its own line. */
 export function closingLine(dispatch: Dispatch, room: Room): string {
   const account = accountOf(dispatch);
   const hard = HARDSHIPS.filter(([kind]) => account.hard.some((one) => one.kind === kind)).map(
     ([, name]) => name,
   );
-  // A stuck comment lists its runs. After a pass, nothing else tells of a limit that one of them met.
+  // A Stuck comment lists its failed runs. After a pass, only this line mentions one.
   const crash = account.result === "complete" && account.hard.findLast(({ kind }) => kind === "crash");
   return [
     RESULTS[account.result],

@@ -7,7 +7,7 @@ const LEAST_ROWS = 3;
 /** Each row is parsed to make it safe. */
 const MOST_ROWS = 100;
 
-/** Renders text that we did not write: made safe, and shortened to the room there is. */
+/** Renders untrusted text: sanitised, and shortened to `size`. */
 export class Room {
   constructor(private readonly size: number) {}
 

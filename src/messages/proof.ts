@@ -42,13 +42,13 @@ export function proofLines(proof: Proof): ProofLine[] {
     : [{ strength: "none", text: "No test was shown to fail without this change.", tests: [] }];
 }
 
-/** A check that stops nothing is only `partial` if tests were set aside, or if all were skipped. It never shows as green. */
+/** A passed check is `partial`, and never shown as green, if tests were set aside or all were skipped. */
 export function standingOf({ status, tests }: CheckResult): CheckResult["status"] | "partial" {
   if (status !== "passed" || !tests) return status;
   return tests.setAside.length > 0 || (tests.passed === 0 && tests.skipped > 0) ? "partial" : status;
 }
 
-/** A commit status is green or not, so its words must say what the green leaves out. */
+/** A commit status has no partial state, so its text must mention the tests that were set aside. */
 export function setAsideNote(checks: CheckResult[]): string {
   const count = checks.flatMap(({ tests }) => tests?.setAside ?? []).length;
   return count === 0 ? "" : `, with ${count} failing ${count === 1 ? "test" : "tests"} set aside`;

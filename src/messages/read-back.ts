@@ -1,4 +1,5 @@
-// Once the store is lost, the bot's own comments are the only record of the worker's questions and an operator's replies.
+// Recovers the worker's questions and operators' replies from the bot's own comments, after the store is lost. This
+// depends on the wording of Question, Stuck and Reply comments, including those of earlier releases.
 import type { Reply } from "../dispatch/model/conversation.js";
 import type { Recovered } from "../dispatch/model/events.js";
 import { slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";
@@ -10,7 +11,7 @@ const SHORTENED_FROM = 5000;
 const QUOTED = /^> ?/;
 const CHOICE = /^(?:\d+\.|[-*]) +/;
 
-/** One of the bot's comments. Every word that is not the service's own is in a quotation or a list. */
+/** A comment by the bot. Text from anyone else is always in a quotation or a list. */
 interface Parts {
   heading: string;
   prose: string;

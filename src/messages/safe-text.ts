@@ -5,7 +5,7 @@ import { breakReferences, hasClosingKeyword, hasReference } from "../markdown/re
 import { type Quotation, rewrite } from "../markdown/rewrite.js";
 import { parseOnThread } from "../markdown/threads.js";
 
-// For text from issues and agents that goes out under our name.
+// Sanitises text from issues and agents before the bot posts it.
 
 export { codeBlock, codeSpan };
 
@@ -24,8 +24,8 @@ const MOST_PASSES = 8;
 let lookUp: ((quotation: Quotation) => string | null) | undefined;
 
 /**
- * Renders a message without parsing on the event loop, which is how the service renders all that quote anything.
- * `render` must be pure: it runs once to show what it quotes, and again when a thread has made those texts safe.
+ * Renders a message, parsing its quotations off the event loop. Use it for every message that quotes text. `render`
+ * must be pure: it runs once to collect the quotations, and again when a thread has sanitised them.
  */
 export async function composed<Message>(render: () => Message): Promise<Message> {
   const known = new Map<string, string | null>();
@@ -56,8 +56,8 @@ function renderWith<Message>(render: () => Message, rewritten: typeof lookUp): M
 }
 
 /**
- * Markdown that reads as it did, but mentions nobody, touches no issue, loads nothing, has no heading and
- * leaves nothing open. Set it apart with blank lines. Shorten the text before, never after: escapes add to it.
+ * Markdown that looks the same, but has no mention, issue reference, image, heading or unclosed construct. Put blank
+ * lines around it. Shorten the text beforehand, never afterwards, since escaping lengthens it.
  */
 export function safeMarkdown(text: string): string {
   const source = printable(shorten(text, MAX_LENGTH));
@@ -88,7 +88,7 @@ function defused(quotation: Quotation): string | null {
   return isPlain(quotation.source) ? quotation.source : (lookUp ?? rewrite)(quotation);
 }
 
-/** Most texts would come back from the parser as they went in. */
+/** Plain prose, which most texts are, needs no parse. */
 function isPlain(source: string): boolean {
   return (
     PROSE.test(source) && !LINK_OR_COMMAND.test(source) && !hasReference(source, hasClosingKeyword(source))

@@ -8,7 +8,7 @@ export function formatTokens(tokens: number): string {
   return `${tokens.toLocaleString("en-US")} tokens`;
 }
 
-/** What is not known is said to be unknown, and never shown as zero. */
+/** An unknown amount is shown as "unknown", never as zero. */
 export function describeSpend({ usd, tokens, usdKnown, tokensKnown }: Spend): string {
   const cost = usdKnown ? formatUsd(usd) : usd > 0 ? `unknown, but at least ${formatUsd(usd)}` : "unknown";
   return tokens > 0 ? `${cost} (${tokensKnown ? "" : "at least "}${formatTokens(tokens)})` : cost;

@@ -16,7 +16,7 @@ const IN_SESSION: Record<Step["status"], SessionPlan[number]["status"]> = {
   skipped: "canceled",
 };
 
-/** The steps as a list that ticks itself, or nothing for the single default step. */
+/** The steps as a task list, or null for the single default step. */
 export function checklist({ course, steps }: Dispatch, room: Room, { prompts = false } = {}): string | null {
   if (!course) return null;
   const heading = course.workflow === null ? "Plan" : `Workflow ${codeSpan(course.workflow)}`;

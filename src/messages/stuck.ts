@@ -40,7 +40,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
 
 function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | null {
   if (!audit || audit.passed) return null;
-  // The last attempt has no `Audit failed` of its own, so its whole verdict stands here.
+  // The last attempt gets no `Audit failed` comment, so its whole verdict goes here.
   return reason === "attempts_exhausted" || reason === "no_progress"
     ? verdictDetails(audit, target?.webUrl ?? null, room)
     : room.list(audit.gaps);

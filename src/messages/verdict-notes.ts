@@ -6,7 +6,7 @@ import { hasEnded } from "../dispatch/model/states.js";
 const REPLIES_LOST =
   "Something that people had asked for or answered, such as in a review, is no longer in the service's records. This audit does not cover it, unless it has been said again on the issue.";
 
-/** Adds what a reader must know of the work's history, which the audit itself does not see. */
+/** Adds notes on the work's history, which the audit cannot see. */
 export function withNotes(
   report: AuditReport,
   { round, repliesLost }: Dispatch,
@@ -29,7 +29,7 @@ const CAUSE =
 
 const REBUILT_NOTE = `${CAUSE} So the work was rebuilt without them, and its delivery force-pushes the branch. After that, reset any copy of the branch to the remote's.`;
 
-/** For as long as the pull request shows commits that no audit has seen. */
+/** A warning while the pull request shows commits that no audit has seen. */
 export function baseLostWarning({ delivery, state }: Dispatch): string | null {
   if (!delivery?.baseLost || delivery.state !== "open") return null;
   const remedy = hasEnded(state)

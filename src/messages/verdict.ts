@@ -111,7 +111,7 @@ function citationLink(text: string, filesUrl: string | null): string {
   return `[${label}](${filesUrl}/${segments.map(encodeSegment).join("/")}${anchor})`;
 }
 
-/** Every byte but the plainest is encoded, since brackets would end the link. */
+/** Encodes more than `encodeURIComponent` does, since a bracket would end the link. */
 function encodeSegment(segment: string): string {
   return segment.replace(/[^\w.-]+/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "%$&"));
 }

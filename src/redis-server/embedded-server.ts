@@ -18,7 +18,7 @@ export interface EmbeddedRedis {
 const LOCK_WAIT_MS = 500;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 10_000;
-/** A server that ran for this long was healthy, and the pauses begin short again. */
+/** After this much uptime, the restart backoff is reset. */
 const HEALTHY_MS = 60_000;
 
 /** Where the server that keeps its data in `dir` listens, if one is running. */
@@ -55,7 +55,7 @@ export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logge
   }
 }
 
-/** Replaces the server whenever it dies. Returns the way to stop it for good. */
+/** Restarts the server whenever it dies. Returns a function that stops it for good. */
 function keepRunning(
   first: RedisProcess,
   respawn: () => RedisProcess,

@@ -24,7 +24,7 @@ export async function lockFolder(dir: string, waitMs: number): Promise<FolderLoc
   }
 }
 
-/** Each contender listens before it looks for the others, so two can both give way but never both win. */
+/** Each process listens before it looks for others, so two may both back off but never both get the lock. */
 async function tryLock(socketDir: string): Promise<FolderLock | null> {
   const own = `${randomBytes(4).toString("hex")}.lock`;
   const server = createServer((connection) => connection.destroy()).unref();

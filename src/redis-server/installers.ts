@@ -5,7 +5,7 @@ import { execa } from "execa";
 export interface Installer {
   /** The package manager's program. */
   tool: string;
-  /** Works without root, and returns the server's path. Keeps to `into`, where `lib` is searched for libraries. */
+  /** Installs under `into` without root, and returns the server's path. Libraries go in `into/lib`. */
   install(run: Run, into: string, scratch: string): Promise<string>;
 }
 

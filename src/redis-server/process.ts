@@ -8,7 +8,7 @@ import { isListening } from "./folder-lock.js";
 export interface RedisProcess {
   /** Resolves once the server has loaded its data and answers. */
   ready(): Promise<void>;
-  /** Resolves, with how it ended and its last words, when the server is gone. */
+  /** Resolves when the server has exited, with its exit status and the end of its output. */
   ended: Promise<string>;
   stop(): Promise<void>;
 }
@@ -19,8 +19,8 @@ const STOP_MS = 10_000;
 const KEPT_OUTPUT_CHARS = 2000;
 
 /**
- * The shell becomes the server and leaves behind a watcher on our pipe. However this process dies,
- * the pipe closes and the watcher ends the server. A line on the pipe dismisses the watcher.
+ * Starts a background watcher on a pipe from this process, then execs the server. However this process dies, the pipe
+ * closes and the watcher kills the server. A line on the pipe makes the watcher exit instead.
  */
 const DIE_WITH_PARENT = `
 (read -r _ <&3 || { kill $$; kill -CONT $$; }) >/dev/null 2>&1 &

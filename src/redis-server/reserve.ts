@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { rename, rm, statfs, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
-// Redis dies when a write fails. A file of no use holds some room for it, to be given up when the disk is full.
+// Redis dies when a write fails. A filler file reserves disk space for it, and is deleted when the disk is full.
 
 const MIB = 1024 ** 2;
 const RESERVE_MIB = 32;

@@ -26,7 +26,7 @@ export function isDummyLogin(password: string, host: string): boolean {
   return password.length < 8 || /p[a4@]ssw|s[e3]cr[e3]t|hunter2/i.test(password) || isDummy(password);
 }
 
-/** Words keep to one class of character for a while. Generated text hops between them. */
+/** Generated text switches between letters, capitals and digits more often than words do. */
 function looksGenerated(value: string): boolean {
   const hops = value.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0;
   return hops >= Math.min(3, value.length / 6);

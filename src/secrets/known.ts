@@ -12,7 +12,7 @@ export function formsOf(secrets: readonly string[]): string[] {
     const base64 = [bytes.toString("base64"), ...base64Within(bytes)];
     return [
       secret,
-      // Output is often read line by line, and a key has many. Its armour is no secret: every key has it.
+      // Output is often read line by line, so each line counts. A key's BEGIN and END lines are not secret.
       ...(isKey(secret) ? keyLines(secret) : secret.split(/\r?\n/).filter(isTellingLine)),
       JSON.stringify(secret).slice(1, -1),
       encodeURIComponent(bytes.toString()),
@@ -45,7 +45,7 @@ function isTellingLine(line: string): boolean {
   return isLongEnough(line) && !/^-----[A-Z ]+-----$/.test(line);
 }
 
-/** The characters that `bytes` alone decide when they are encoded after others, as in `user:password`. */
+/** The base64 of `bytes` at each alignment inside longer data, as in `user:password`, without the edge characters. */
 function base64Within(bytes: Buffer): string[] {
   return [0, 1, 2].map((offset) => {
     const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");

@@ -8,7 +8,7 @@ const LONGEST_FOOTER = 60;
 const LINES = /[A-Za-z0-9+/]{40}[A-Za-z0-9+/]*={0,2}/g;
 /** The last line of a key may be short. */
 const PIECES = /[A-Za-z0-9+/]{20}[A-Za-z0-9+/]*={0,2}/g;
-/** Code that reads keys names the header too, and goes on in words. */
+/** Code that parses keys also contains the header, but no base64 follows it. */
 const OPENS_WITH_LINE = /^(?:\\[rn]|\W){0,100}[A-Za-z0-9+/]{40}/;
 /** Room between two lines of a key for armour headers, or for the code that joins them. */
 const LONGEST_GAP = 1000;
@@ -30,7 +30,7 @@ export function findPrivateKeys(text: string): Match[] {
     const body = footer ? rest : rest.slice(0, lastLine);
     const end = from + body.length + (footer?.length ?? 0);
 
-    // Anything else between the armour stays in sight, or armour could hide code from the person who approves it.
+    // Other text between BEGIN and END stays visible, or a fake key could hide code from a reviewer.
     const plain = /^[\w\s+/=\\]*/.exec(rest)?.[0].length ?? 0;
     const pieces = Array.from(lastLine > 0 ? body.matchAll(PIECES) : [], ({ 0: piece, index }): Span => [
       from + index,

@@ -5,7 +5,7 @@ export interface Secret {
   at: number;
   /** Its kind, in words that give none of it away. */
   what: string;
-  /** Anybody can make a private key, so one that no vendor issued and the service does not hold may open nothing. */
+  /** True for a private key that no vendor issued and the service does not hold, which may be a test key. */
   mayBeThrowaway: boolean;
 }
 
@@ -22,6 +22,6 @@ export interface Match {
   span: Span;
   /** What the redactor removes, where that is less than the whole span. */
   parts?: Span[];
-  /** Whether it can fail a change. The redactor does not ask, since hiding a dummy costs nothing. */
+  /** Whether it looks real enough to fail an audit. The redactor ignores this, since hiding a dummy is harmless. */
   isReal(): boolean;
 }

@@ -10,7 +10,7 @@ export interface Shape {
 export const PRIVATE_KEY: Shape = { what: "a private key", find: findPrivateKeys };
 
 const SHORTEST_TOKEN = 24;
-/** Text that runs on from a token says nothing about whether the token was made up. */
+/** Only the start of a match is judged, since text that follows a token says nothing about the token. */
 const LONGEST_JUDGED = 255;
 
 /**
@@ -31,7 +31,7 @@ export const SHAPES: Shape[] = [
   token("a SendGrid API key", /SG\.[\w-]{16,32}\.[\w-]{32}[\w-]*/g),
   token("a Shopify token", /shp(?:at|ca|pa|ss)_[A-Za-z0-9]{32}[A-Za-z0-9]*/g),
   token("a 1Password token", /ops_ey[\w+/-]{100}[\w+/-]*={0,2}/g),
-  // It is all capitals and digits, and a real one may have few of the latter.
+  // An AWS key id has only capitals and digits, often few digits, so `isDummy` would misjudge it.
   shape(
     "an AWS access key id",
     /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])/g,
@@ -59,7 +59,7 @@ export const SHAPES: Shape[] = [
   ),
   PRIVATE_KEY,
 
-  // Honest code is full of these wider forms, so they are hidden from readers and fail no change.
+  // These looser patterns are common in harmless code, so they are redacted but fail no audit.
   shape(
     "an Authorization header's credential",
     /authorization[\\"' ]{0,3}[:=][\\"' ]{0,4}(?:(?:bearer|basic|token) |(?=[\w.~+/=-]{20}))([\w.~+/=-]+)/gi,
@@ -96,7 +96,7 @@ function token(what: string, pattern: RegExp): Shape {
   );
 }
 
-/** In the middle of a word, a prefix is chance. An escape or a colour code ends in a letter, and is no word. */
+/** A prefix in the middle of a word is a coincidence. An escape or a colour code before it is not a word. */
 function startsWord({ input, index }: RegExpExecArray): boolean {
   const before = input.slice(Math.max(0, index - 12), index);
   return !/[A-Za-z0-9]$/.test(before) || /(?:\\[nrt]|\\u[\da-f]{4}|%[\da-f]{2}|\[[\d;]*m)$/i.test(before);

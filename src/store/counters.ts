@@ -4,7 +4,7 @@ import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
 
-// A dispatch counts, with all that ever comes of it, on the day that it began, so that a rate compares like with like.
+// All of a dispatch's counts go to the day on which it began, so that each rate covers one set of dispatches.
 
 /** An agent can claim any cost, and a counter that overflowed would fail the commit. */
 const MOST_USD = 1e6;
@@ -36,7 +36,7 @@ export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
-/** What to add to its day's counters. A dispatch that gains a repo or an agent takes its counts along. */
+/** The changes to the day's counters. When a dispatch gains a repo or an agent, its counts move there. */
 export function countsBetween(before: Dispatch | null, after: Dispatch): Count[] {
   const changes = new Map<string, Count>();
   const undone = countsOf(before).map((count) => ({ ...count, amount: -count.amount }));
@@ -75,7 +75,7 @@ function countsOf(dispatch: Dispatch | null): Count[] {
 
 const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
 
-/** `commit` writes them. */
+/** Reads the counters that `commit` writes. */
 export async function countsOn(redis: Redis, day: string): Promise<Count[]> {
   return Object.entries(await redis.hgetall(keys.stats(day))).flatMap(([field, amount]) => {
     const [repo, agent, counter] = parseStored(fieldSchema, field);

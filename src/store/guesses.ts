@@ -31,9 +31,9 @@ end
 return 0`);
 
 /**
- * Gives the milliseconds for which this client may learn nothing, or else 0, and then counts the guess.
- * `wrong` is a digest of it, or null for the right token. The same wrong one counts once, so a script with an old
- * token locks nobody out. A client that has had the right one is spared the limit on all clients together.
+ * Returns how many milliseconds this client is locked out for. If that is 0, the guess has been counted. `wrong` is a
+ * digest of a wrong token, or null for the right one. Repeats of one wrong token count once, so a script with an old
+ * token locks nobody out. A client that has sent the right token is exempt from the global limit.
  */
 export async function countGuess(redis: Redis, client: string, wrong: string | null): Promise<number> {
   const { fromOne, fromAll, perMs } = GUESSES;

@@ -4,7 +4,7 @@ import { keys } from "./keys.js";
 
 /** Says what to do if Redis refused a write for lack of room, and is null for any other error. */
 export function describeFullRedis(error: unknown): string | null {
-  // A transaction says only that it was discarded, and has the reasons beside that.
+  // A failed transaction's message says only "discarded". The reasons are in `previousErrors`.
   const causes: unknown[] =
     error instanceof Error && "previousErrors" in error && Array.isArray(error.previousErrors)
       ? error.previousErrors

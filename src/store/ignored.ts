@@ -10,7 +10,7 @@ export async function recordIgnored(redis: Redis, event: IgnoredEvent): Promise<
   await redis.ltrim(key, 0, KEPT - 1);
 }
 
-/** Newest first. With `echoes`, the room that is left goes to the events that only echo the bot's own writes. */
+/** Newest first. With `echoes`, events caused by the bot's own writes fill what is left of `limit`. */
 export async function listIgnored(
   redis: Redis,
   { issue, echoes = false, limit }: { issue?: string; echoes?: boolean; limit: number },

@@ -8,7 +8,7 @@ export const inboxEntrySchema = z.object({
   tracker: issueSchema.shape.tracker,
   key: z.string(),
   notice: z.unknown(),
-  /** It was found by the sweep. */
+  /** Found by a sweep, not delivered by a webhook. */
   swept: z.boolean().optional(),
 });
 /** An acknowledged webhook. */
@@ -20,7 +20,7 @@ const BATCH = 100;
 /** Few enough that Redis syncs one group while the node reads the next. */
 const LARGEST_GROUP = 16;
 
-// The append comes first: a Redis that is out of memory refuses only a script's first write.
+// XADD comes first, because a Redis that is out of memory rejects only a script's first write.
 const append = script(`
   local added = {}
   for index, letter in ipairs(ARGV) do
@@ -38,7 +38,7 @@ export async function addToInbox(redis: Redis, letter: InboxEntry): Promise<Stor
   return outcomeIn(await storeAll(redis, [letter]), 0);
 }
 
-/** Like `storeLetter`, but letters that come in the same turn of the event loop share one call and one fsync. */
+/** Like `addToInbox`, but entries added in one turn of the event loop share one call and one fsync. */
 export function batchedInboxWriter(redis: Redis): (letter: InboxEntry) => Promise<Stored> {
   let open: { letters: InboxEntry[]; added: Promise<string>; close: () => void } | undefined;
 
@@ -64,7 +64,7 @@ export function batchedInboxWriter(redis: Redis): (letter: InboxEntry) => Promis
   };
 }
 
-/** Gives a digit for each letter, which is 1 if it was new. */
+/** Returns one digit per entry: 1 if it was new. */
 async function storeAll(redis: Redis, letters: InboxEntry[]): Promise<string> {
   const received = letters.map(({ tracker, key }) => keys.received(`${tracker}:${key}`));
   const texts = letters.map((letter) => JSON.stringify(letter));
@@ -75,7 +75,7 @@ function outcomeIn(added: string, index: number): Stored {
   return added[index] === "1" ? "stored" : "duplicate";
 }
 
-/** Blocks its connection until there are letters. They stay in the inbox until they are removed. */
+/** Blocks its connection until there are entries. Reading does not remove them. */
 export async function readInbox(redis: Redis): Promise<{ id: string; letter: InboxEntry }[]> {
   const streams = await redis.xread("COUNT", BATCH, "BLOCK", 30_000, "STREAMS", keys.inbox, "0");
   return (streams?.[0]?.[1] ?? []).map(([id, [, json = ""]]) => ({

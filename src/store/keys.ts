@@ -12,24 +12,24 @@ export const keys = {
   /** Hash of `version`, `order`, `run` and `data`, which is the dispatch as JSON. */
   dispatch: (id: string): string => `cs:dispatch:${id}`,
   history: (id: string): string => `cs:history:${id}`,
-  /** Stream of what its agents said and did. */
+  /** Stream of what a dispatch's agents said and did. */
   transcript: (id: string): string => `cs:transcript:${id}`,
-  /** Lists of what was said on its issue, and of its audits with their diffs. */
+  /** Lists of the messages on a dispatch's issue, and of its audits with their diffs. */
   messages: (id: string): string => `cs:messages:${id}`,
   audits: (id: string): string => `cs:audits:${id}`,
   /** The tracker writes that are still to go out, in order. */
   writes: (id: string): string => `cs:writes:${id}`,
   failedWrites: (id: string): string => `cs:failed-writes:${id}`,
-  /** The ids of the dispatches that have any, scored by when the last was set aside. */
+  /** The ids of the dispatches with failed writes, scored by when the last was set aside. */
   withFailedWrites: "cs:with-failed-writes",
-  /** Hash, by dispatch id, of the write at the head of its line while that fails and is tried again. */
+  /** Hash, by dispatch id, of the write that is being retried. */
   failingWrites: "cs:failing-writes",
   /** Jobs that are decided and perhaps not yet queued, scored by time. */
   outbox: "cs:outbox",
   order: "cs:order",
   /** Dispatch ids, scored by order of creation. */
   index: (state: State | "all"): string => `cs:index:${state}`,
-  /** A line of text for each dispatch, scored likewise. */
+  /** A line of searchable text for each dispatch, scored by order of creation. */
   search: "cs:search",
   /** The ids of the dispatches that need a person, scored by since when. */
   needy: "cs:needy",
@@ -45,25 +45,25 @@ export const keys = {
   steadyTime: "cs:steady-time",
   /** How often a tracker write has been begun. */
   tries: (writeId: string): string => `cs:tries:${writeId}`,
-  /** Hash of the dispatches that are in trouble for one reason, and of what one channel has been told of them. */
+  /** Hash of an incident: its episodes, and what its channel has been sent. */
   incident: (id: string): string => `cs:incident:${id}`,
-  /** The ids of its troubles that have not been seen to be over. */
+  /** The ids of an incident's episodes that are not known to have ended. */
   incidentOpen: (id: string): string => `cs:incident-open:${id}`,
-  /** One dispatch's recent troubles of one reason, on one channel, scored by when they began. */
+  /** One dispatch's recent episodes for one reason and channel, scored by when they began. */
   spells: (name: string): string => `cs:spells:${name}`,
-  /** The id of the incident that a spell of trouble belongs to, and of the one that more of its kind would join. */
+  /** The id of an episode's incident, and of the incident that a group's next episode would join. */
   incidentOf: (troubleId: string): string => `cs:incident-of:${troubleId}`,
   incidentFor: (group: string): string => `cs:incident-for:${group}`,
   /** Hash of a local issue's `data`, `state` and `status`, the `key` of its draft, and the ids of its comments. */
   localIssue: (id: string): string => `cs:local-issue:${id}`,
   localComments: (id: string): string => `cs:local-comments:${id}`,
-  /** Their ids, scored by when they were filed; their ids by draft key; and the last id. */
+  /** The local issues' ids, scored by when they were filed; their ids by draft key; and the last id. */
   localIssues: "cs:local-issues",
   localFiled: "cs:local-filed",
   localCount: "cs:local-count",
-  /** Where a schedule stands, as JSON. */
+  /** A schedule's state, as JSON. */
   schedule: (name: string): string => `cs:schedule:${name}`,
-  /** A counter that only a restore or a loss turns back. */
+  /** A counter that goes down only if Redis is restored from a backup or loses data. */
   pulse: "cs:pulse",
   probe: "cs:probe",
   /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
@@ -88,14 +88,14 @@ export const keys = {
   lastInLine: "cs:last-in-line",
   /** The channel on which the id of each changed dispatch is published. */
   changes: "cs:changes",
-  /** Likewise, when its transcript has grown. */
+  /** The channel on which a dispatch's id is published when its transcript grows. */
   transcriptNews: "cs:transcript-news",
   /** Hash of each node's last heartbeat. */
   nodes: "cs:nodes",
   /** Digests of the recent wrong API tokens, from all clients and from one, scored by time. */
   guesses: "cs:guesses",
   guessesFrom: (client: string): string => `cs:guesses:${client}`,
-  /** A client that has lately sent the right one. */
+  /** A client that has recently sent the right token. */
   knownClient: (client: string): string => `cs:known-client:${client}`,
   session: (digest: string): string => `cs:session:${digest}`,
 };

@@ -32,7 +32,7 @@ const keepScript = script(`
   end
 `);
 
-/** A gap that is known already only gets the newer source. The oldest lessons make room. */
+/** Stores gaps as lessons. A known gap only gets the newer source. Over the limit, the oldest are removed. */
 export async function keepLessons(
   redis: Redis,
   { at, repo, issue, url }: Omit<Lesson, "id" | "text">,
@@ -49,7 +49,7 @@ export async function keepLessons(
   await keepScript(redis, [keys.lessons(repo), keys.lessonRepos], [repo, ...entries]);
 }
 
-/** Newest first: those of one repo, or of all. */
+/** The lessons of one repo, or of all, newest first. */
 export async function listLessons(redis: Redis, repo?: string): Promise<Lesson[]> {
   const repos = repo === undefined ? await redis.smembers(keys.lessonRepos) : [repo];
   const stored = await Promise.all(repos.map((name) => redis.hvals(keys.lessons(name))));

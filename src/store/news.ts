@@ -4,10 +4,13 @@ import { keys } from "./keys.js";
 
 export type NewsKind = "change" | "transcript";
 
-/** A null id means that news may have been missed, of any dispatch. */
+/** A null id means that updates to any dispatch may have been missed. */
 export type Listener = (kind: NewsKind, dispatchId: string | null) => void;
 
-/** Gives a way to listen, which gives a way to stop. All listeners share one connection, open only while there are any. */
+/**
+ * Returns a subscribe function, which returns an unsubscribe function. All listeners share one Redis connection, which
+ * is open only while there are any.
+ */
 export function shareNews(redis: Redis, log: Logger): (listener: Listener) => () => void {
   const listeners = new Set<Listener>();
   let subscriber: Redis | undefined;

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
 
-/** A node that died stays on show for this long. */
+/** A dead node stays listed for this long. */
 const FORGOTTEN_AFTER_MS = 60 * 60 * 1000;
 
 export const heartbeatSchema = z.object({

@@ -85,7 +85,7 @@ async function withLock<T>(
     await sleep(LOCK_POLL_MS);
   }
 
-  // A renewal that fails is not the last word: the release shows whether the lock was held throughout.
+  // A failed renewal is ignored: the release shows whether the lock was held throughout.
   function expireIn(ms: number): Promise<boolean> {
     return expireIfOwner(redis, [key], [owner, ms]).then(
       (reply) => reply === 1,

@@ -5,7 +5,7 @@ import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
 
 const recordSchema = z.object({
-  /** The settings that `through` was reached under. When they change, the schedule starts afresh. */
+  /** The settings under which `through` was computed. When they change, the schedule starts afresh. */
   basis: z.string().default(""),
   /** Every occurrence up to this time is dealt with. */
   through: z.number().default(0),

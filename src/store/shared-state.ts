@@ -3,14 +3,17 @@ export interface RateWindow {
   perMs: number;
 }
 
-/** The little that an adapter must share with the other nodes. */
+/** The state that a platform adapter shares with other nodes. */
 export interface SharedState {
   get(key: string): Promise<string | null>;
-  /** Without `ttlMs` the value is kept for good. */
+  /** Without `ttlMs` the value never expires. */
   set(key: string, value: string, ttlMs?: number): Promise<void>;
-  /** Epoch milliseconds on the one clock that all nodes can read. */
+  /** Epoch milliseconds on Redis's clock, which all nodes share. */
   time(): Promise<number>;
-  /** Takes one slot from every window, or none and throws a `RateLimitError` that says when one is free. A `taker` gets the same slot again. */
+  /**
+   * Takes a slot in every window, or takes none and throws a `RateLimitError` with the time to wait. Repeating a call
+   * with the same `taker` takes no further slot.
+   */
   takeSlot(name: string, windows: readonly RateWindow[], taker?: string): Promise<void>;
   /** Runs `action` while no other node runs one under the same name. */
   exclusively<T>(name: string, signal: AbortSignal, action: () => Promise<T>): Promise<T>;

@@ -2,7 +2,7 @@ import type { Redis } from "ioredis";
 import { script } from "./connection.js";
 import { keys } from "./keys.js";
 
-// It starts no later than the newest ending, so that a wrong clock at that moment ages nothing either.
+// Steady time starts no later than the newest ending, so that a wrong clock at the first call expires nothing.
 const advance = script(`
   local steady, ended = unpack(KEYS)
   local time = redis.call("TIME")
@@ -18,8 +18,8 @@ const advance = script(`
 `);
 
 /**
- * The time that retention goes by. It follows Redis's clock, but never backwards and by at most `longestStepMs` a
- * call, so no jump of a clock makes anything old. While the service is down, it stands still.
+ * The time that retention uses. It follows Redis's clock, but never backwards and by at most `longestStepMs` per call,
+ * so a clock jump expires nothing. It stands still while the service is down.
  */
 export async function advanceSteadyTime(redis: Redis, longestStepMs: number): Promise<number> {
   return Number(await advance(redis, [keys.steadyTime, keys.ended], [Math.ceil(longestStepMs)]));

@@ -7,7 +7,7 @@ type Signature = "good" | "bad";
 
 const PAUSE_MS = 1000;
 
-/** Notes when webhooks come. No reply waits for it, and a flood costs one write a second. */
+/** Records when the last webhook arrived, in the background and at most once a second. */
 export function notingWebhooks(
   redis: Redis,
   tracker: TrackerName,

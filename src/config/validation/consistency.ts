@@ -6,7 +6,7 @@ import type { Settings } from "../schema/settings.js";
 import { crewProblems } from "./crew.js";
 import type { Problem } from "./problems.js";
 
-/** What is wrong between keys that are each fine on their own. */
+/** Finds conflicts between keys that are each valid alone. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
   if (local) return [...crewProblems(settings), ...checkNameProblems(settings)];
   return [
@@ -68,7 +68,7 @@ function routingProblems({ repos, github, linear }: Settings): Problem[] {
   return problems;
 }
 
-/** A misspelt repo would keep its pings from the channel without a word. */
+/** A misspelt repo would silently keep its pings from the channel. */
 function channelProblems({ repos, notify }: Settings): Problem[] {
   return notify.flatMap((channel, index) =>
     (channel.repos ?? [])

@@ -5,7 +5,7 @@ import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 type Roles = Pick<TierSettings, "worker" | "auditor">;
 
-/** Every agent that a role names must exist, and with several agents no role is left to chance. */
+/** Every agent that a role names must exist. With several agents, `worker` and `auditor` must be set. */
 export function crewProblems(settings: Settings): Problem[] {
   const names = Object.keys(settings.agents);
   if (names.length === 0) {
@@ -33,7 +33,7 @@ function roleProblems(settings: Settings, names: string[]): Problem[] {
   );
 }
 
-/** The largest tier that fits is chosen, so these would leave a smaller one out of reach. */
+/** The largest matching tier wins, so a shared label or an unordered estimate makes a smaller one unreachable. */
 function tierProblems(settings: Settings): Problem[] {
   const repos = Object.entries(settings.repos).map(([name, { tiers }]) => ({ path: ["repos", name], tiers }));
   return [{ path: [], tiers: settings.tiers }, ...repos].flatMap(({ path, tiers }) =>
@@ -62,7 +62,7 @@ export function unpricedAgents(settings: Settings): string[] {
   return agentsInUse(settings).filter((name) => agents[name]?.kind !== "claude" && !agents[name]?.prices);
 }
 
-/** The agents that some role can fall to. */
+/** The agents that some role or step can use. */
 export function agentsInUse(settings: Settings): string[] {
   const all = Object.keys(settings.agents);
   const named = placesIn(settings).flatMap(({ roles }) => [

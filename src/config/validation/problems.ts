@@ -6,7 +6,7 @@ export type KeyPath = readonly PropertyKey[];
 export interface Problem {
   path: KeyPath;
   message: string;
-  /** Where it is known better than the line of the key. */
+  /** Overrides the line of the key. */
   line?: number;
 }
 

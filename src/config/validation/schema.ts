@@ -8,7 +8,7 @@ const SHAPE_ADVICE: Record<string, string> = {
   array: "Write a list here: [one, two], or a line for each item, starting with a dash.",
 };
 
-/** Parses the file's data, and words whatever is wrong with it for the person who wrote it. */
+/** Parses the file's data, with error messages meant for its author. */
 export function parseSettings(data: unknown): { settings?: Settings; problems: Problem[] } {
   const result = settingsSchema.safeParse(data ?? {}, { error: describe });
   if (result.success) return { settings: result.data, problems: [] };
@@ -18,7 +18,7 @@ export function parseSettings(data: unknown): { settings?: Settings; problems: P
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case "unrecognized_keys": {
-      // Only here is the schema at hand. `toProblems` gives each key its line of this message.
+      // The schema is available only here. `toProblems` splits this message into one line per key.
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       return issue.keys.map((key) => `Unknown key. ${suggest(key, known)}`).join("\n");
     }

@@ -23,7 +23,7 @@ export function workflowProblems({ workflows, agents }: Settings, prompts: Promp
   });
 }
 
-/** For a workflow and a plan alike. `finished` are the names of earlier steps, which these may need. */
+/** Checks a workflow or a plan. `finished` names earlier steps, which these steps may depend on. */
 export function graphProblems(
   steps: Pick<StepSpec, "name" | "needs" | "readOnly">[],
   finished: string[] = [],

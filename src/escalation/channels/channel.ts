@@ -2,11 +2,11 @@ import { z } from "zod";
 import { causeSchema } from "../../dispatch/model/reasons.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 
-/** All of it is plain text. Each channel escapes and shortens it in its own way. It is stored in jobs. */
+/** A ping as it is stored in jobs. All text is plain: each channel escapes and shortens it. */
 export const pingSchema = z.object({
   /** The same on every try. */
   id: z.string(),
-  /** `state` says that the dispatch has entered one. An `alert` is for the operator, whatever the state. */
+  /** `state`: the dispatch entered a state. `alert`: something needs the operator, whatever the state. */
   kind: z.enum(["state", "alert", "reminder", "acknowledged", "resolved"]).default("state"),
   /** Epoch milliseconds. */
   at: z.number(),
@@ -21,9 +21,9 @@ export const pingSchema = z.object({
   /** The one thing for a person to do, if there is one. */
   next: z.string().nullable(),
   pullRequest: z.string().nullable(),
-  /** The same in all that a channel hears of one piece of trouble. */
+  /** The incident's id, shared by its first ping, reminders and updates. */
   incident: z.string().nullable().default(null),
-  /** The other issues that it stands for. */
+  /** The other issues in the same incident. */
   others: z.array(z.string()).default([]),
   /** The name of whoever dispatched. */
   owner: z.string().nullable().default(null),

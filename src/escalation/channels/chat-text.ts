@@ -3,11 +3,11 @@ import type { Ping } from "./channel.js";
 
 const NAMED_OTHERS = 5;
 
-/** How one chat service wants its text. */
+/** The message format of one chat service. */
 export interface Markup {
   /** In characters, escapes included. All but the gaps must fit in `message` together, with the mentions. */
   max: Record<"message" | "identifier" | "title" | "sentence" | "gap" | "gaps" | "url", number>;
-  /** Makes one character mean only itself. */
+  /** Escapes one character. */
   escape(character: string): string;
   bold(text: string): string;
   /** The URL has no space, quote, bracket or bar in it. */
@@ -47,7 +47,7 @@ export function escapeHtml(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
-/** Anything but a web address could be a mention in a link's place. */
+/** Links only to http(s) URLs, since any other target could be read as a mention. */
 function link(markup: Markup, url: string, label: string): string {
   const target = url.replace(/["()<>|\\]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
   const fits = escapeHtml(target).length <= markup.max.url;

@@ -9,10 +9,10 @@ const LONGEST_WAIT_MS = 3_600_000;
 const networkErrorSchema = z.object({ cause: z.object({ code: z.string() }) });
 
 export interface Endpoint {
-  /** What errors call it, since the URL is a secret. */
+  /** The name to use in errors, since the URL is a secret. */
   name: string;
   url: string;
-  /** The settings to look at when it refuses for good. By default, `url`. */
+  /** The config keys to name after a permanent failure. By default, `url`. */
   check?: string;
   isPermanent(status: number): boolean;
 }

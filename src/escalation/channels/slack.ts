@@ -4,7 +4,7 @@ import { type Endpoint, post } from "./post.js";
 
 const MRKDWN: Markup = {
   max: { message: 4000, identifier: 150, title: 250, sentence: 500, gap: 300, gaps: 5, url: 400 },
-  // These three escapes disarm mentions and disguised links.
+  // Escaping &, < and > prevents mentions and disguised links.
   escape: escapeHtml,
   bold: (text) => `*${text}*`,
   link: (url, label) => `<${escapeHtml(url)}|${label}>`,

@@ -5,7 +5,7 @@ import { keys } from "../keys.js";
 const FIELDS = ["runs", "counted", "priced", "tokens", "usd"] as const;
 const DAY_KEPT_SECONDS = 90 * 24 * 60 * 60;
 
-/** `counted` and `priced` are how many of the runs told their tokens and their cost. */
+/** `counted` and `priced` are the numbers of runs that reported their tokens and their cost. */
 export type Tally = Record<(typeof FIELDS)[number], number>;
 
 export interface Balance {

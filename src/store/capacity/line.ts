@@ -3,7 +3,7 @@ import { z } from "zod";
 import { script } from "../connection.js";
 import { keys } from "../keys.js";
 
-// Fair queueing: a repo's runs line up behind each other, and a repo with none waiting starts level with the front.
+// Fair queueing: a repo's runs queue behind each other, and a repo with none waiting joins at the front.
 const join = script(`
   local known = redis.call("ZSCORE", KEYS[1], ARGV[1])
   if known then return tonumber(known) end

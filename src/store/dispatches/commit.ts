@@ -14,7 +14,7 @@ export interface Commit {
   dispatchId: string;
   /** An event is committed once, however often its job runs. */
   eventId: string;
-  /** What the decision was made on. Version 0 is a dispatch that does not exist. */
+  /** The state that the decision was based on. Version 0 means that the dispatch does not exist. */
   basis: { version: number; dispatch: Dispatch | null };
   /** Null leaves the dispatch as it is. */
   dispatch: Dispatch | null;
@@ -22,7 +22,7 @@ export interface Commit {
   journal?: Journal;
   writes: PendingWrite[];
   jobs: OutboxJob[];
-  /** Puts the writes that were set aside back in line, ahead of `writes`. */
+  /** Requeues the writes that were set aside, ahead of `writes`. */
   resend?: boolean;
   now: number;
 }

@@ -1,4 +1,4 @@
-// What a dispatch's page shows beyond the dispatch itself: what was said, and every audit.
+// A dispatch's messages and audits, kept for its page on the dashboard.
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Redis } from "ioredis";
 import { z } from "zod";
@@ -19,7 +19,7 @@ export const messageSchema = z.object({
   text: z.string(),
   /** The id of the write that puts it on the issue, if one does. */
   write: z.string().optional(),
-  /** That write was given up, as one comment too many. */
+  /** That write was dropped at the issue's comment limit. */
   dropped: z.boolean().optional(),
 });
 export type Message = z.infer<typeof messageSchema>;
@@ -39,7 +39,7 @@ export interface Journal {
   audits: AuditRecord[];
 }
 
-/** Redis keeps all of it in memory, and diffs and test output shrink well. */
+/** Compressed, because Redis keeps it in memory and diffs and test output shrink well. */
 export function packAudit(record: AuditRecord): string {
   return deflateSync(JSON.stringify(record)).toString("base64");
 }

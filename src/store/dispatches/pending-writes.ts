@@ -6,24 +6,24 @@ import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js
 
 const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });
 export type FailedWrite = z.infer<typeof failedWriteSchema> & {
-  /** It is still being tried, and later ones wait behind it. Otherwise it has been set aside. */
+  /** True while the write is being retried and blocks later ones. False once it has been set aside. */
   retrying: boolean;
 };
 
 export interface NextWrite {
   pending: PendingWrite;
-  /** Some of the writes that wait behind it. */
+  /** The next few writes in the list. */
   later: PendingWrite[];
-  /** Notes a try. */
+  /** Counts a try. */
   begin(): Promise<unknown>;
-  /** So far, on all nodes. */
+  /** The number of tries so far, on all nodes. */
   tries(): Promise<number>;
   isPending(): Promise<boolean>;
   /** Removes this write and no other, even if a second node has removed it already. */
   finish(): Promise<void>;
   /** Records why the last try failed, until the write is finished or set aside. */
   noteFailure(error: string): Promise<void>;
-  /** Keeps the write, out of the way of later ones. */
+  /** Moves the write to the failed list, so that later ones can go out. */
   setAside(error: string): Promise<void>;
 }
 
@@ -34,7 +34,7 @@ const countTry = script(`
   redis.call("EXPIRE", KEYS[1], 3600)
 `);
 
-/** Each does nothing if another node has taken the write out of the line meanwhile. */
+/** Shared by the scripts below. Each does nothing if another node has already removed the write. */
 const SETTLING = `
   local line, failing, failed, withFailed = unpack(KEYS)
   local json, id, failure, now = unpack(ARGV)
@@ -85,13 +85,12 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
   };
 }
 
-/** The ids of the writes that are in line. */
 export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise<string[]> {
   const stored = await redis.lrange(keys.writes(dispatchId), 0, -1);
   return stored.map((json) => parseStored(pendingWriteSchema, json).id);
 }
 
-/** The statuses that are in line now. `drop` removes those, and none that joins the line later. */
+/** Snapshots the pending status writes. `drop` removes those, and none that is added later. */
 export async function pendingStatuses(redis: Redis, dispatchId: string): Promise<{ drop(): Promise<void> }> {
   const key = keys.writes(dispatchId);
   const statuses = (await redis.lrange(key, 0, -1)).filter(
@@ -115,7 +114,7 @@ export async function failedWrites(redis: Redis, dispatchId: string): Promise<Fa
   ];
 }
 
-/** Those with a write that is failing, and then those with writes set aside, the latest first. */
+/** The dispatches with a failing write, then those with writes set aside, latest first. */
 export async function idsWithFailedWrites(redis: Redis): Promise<string[]> {
   const lists = await Promise.all([
     redis.hkeys(keys.failingWrites),
@@ -124,7 +123,7 @@ export async function idsWithFailedWrites(redis: Redis): Promise<string[]> {
   return [...new Set(lists.flat())];
 }
 
-/** Of all dispatches, newest first. */
+/** Across all dispatches, newest first. */
 export async function latestFailedWrites(
   redis: Redis,
   limit: number,

@@ -39,7 +39,7 @@ export async function loadHistory(redis: Redis, id: string): Promise<HistoryEntr
   return entries.map((entry) => parseStored(historyEntrySchema, entry));
 }
 
-/** Newest first. A dispatch keeps its place for life, so paging never repeats one. */
+/** Newest first. A dispatch's position never changes, so paging never repeats one. */
 export async function listDispatches(
   redis: Redis,
   { state, issue, limit, cursor }: DispatchQuery,
@@ -59,7 +59,7 @@ export async function listDispatches(
   };
 }
 
-/** In batches, and perhaps some twice. */
+/** Loads in batches. A dispatch may be yielded twice, as SSCAN allows. */
 export async function* dispatchesIn(redis: Redis, set: "running" | "openPulls"): AsyncGenerator<Dispatch> {
   let cursor = "0";
   do {
@@ -74,12 +74,12 @@ export function idsEndedBefore(redis: Redis, time: number, limit: number): Promi
   return redis.zrangebyscore(keys.ended, "-inf", `(${time}`, "LIMIT", 0, limit);
 }
 
-/** Some of them may have stopped waiting since. */
+/** May include dispatches that have stopped waiting. */
 export function idsBlockedBy(redis: Redis, identifier: string): Promise<string[]> {
   return redis.smembers(keys.blockedBy(identifier));
 }
 
-/** The dispatches with an open pull request whose turn it is. Each call goes on where the last one stopped. */
+/** Up to `most` dispatches with an open pull request, round-robin across calls. */
 export async function nextOpenPulls(redis: Redis, most: number): Promise<string[]> {
   const ids = (await redis.smembers(keys.openPulls)).toSorted();
   if (ids.length <= most) return ids;

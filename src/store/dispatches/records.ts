@@ -27,9 +27,9 @@ export const pendingWriteSchema = z.object({
   id: z.string(),
   issue: issueSchema,
   write: trackerWriteSchema,
-  /** It is dropped, not held back, once the issue has had too many comments. */
+  /** Dropped, instead of delayed, when the issue reaches its comment limit. */
   expendable: z.boolean().optional(),
-  /** It repeats on the issue what an operator said. */
+  /** The write copies an operator's message to the issue. */
   relayed: z.boolean().optional(),
 });
 export type PendingWrite = z.infer<typeof pendingWriteSchema>;

@@ -8,13 +8,13 @@ import { script } from "../connection.js";
 import { keys } from "../keys.js";
 import { listDispatches, loadDispatch, type Page } from "./queries.js";
 
-/** A few milliseconds' worth, so that no webhook waits long behind a search. */
+/** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
 const LINES_A_CALL = 4000;
 
-/** These ask no question, but last until someone has done something. */
+/** Waits that ask no question, but last until a person fixes something. */
 const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
-/** How a dispatch is found. */
+/** A dispatch's entries in the search index and in the list of those that need a person. */
 export interface Listing {
   /** Its id, its state, and then the text to search. */
   line: string;
@@ -32,7 +32,7 @@ export function listingOf(dispatch: Dispatch): Listing {
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 
-/** The trip through bytes mends half a surrogate pair, which Lua's JSON reader refuses. */
+/** The round trip through UTF-8 replaces lone surrogates, which Lua's JSON parser rejects. */
 function folded(text: string): string {
   return Buffer.from(text.normalize("NFKC").toLowerCase()).toString();
 }
@@ -53,7 +53,7 @@ const scan = script(`
 `);
 const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 
-/** Those that hold every word, newest first. Those that the text names come before them all. */
+/** The dispatches that contain every word, newest first, after any that the text identifies by name or URL. */
 export async function searchDispatches(
   redis: Redis,
   { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
@@ -99,7 +99,7 @@ function nameIn(text: string): string {
   return /\/issue\/(\w+-\d+)(?:[/?#]|$)/.exec(text)?.[1] ?? text;
 }
 
-/** The latest to have come to need one first. */
+/** The dispatches that need a person, most recent first. */
 export async function needingPerson(
   redis: Redis,
   limit: number,

@@ -20,7 +20,7 @@ export interface Queues {
 /** The part of a run's job that decides its priority. */
 const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 
-/** For each urgency. BullMQ has about two million priorities in all. */
+/** Priorities per urgency. BullMQ has about two million in all. */
 const PLACES = 500_000;
 
 /** Handlers do their own retrying. BullMQ retries only a handler that could not even reach Redis, and never drops its job. */
@@ -82,7 +82,7 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
       // Nothing else stops a ping from going out twice if the outbox offers it again.
       return { removeOnComplete: { age: 3600 } };
     case "upkeep":
-      // One look at a pull request, or for copies, answers all the news that came before it.
+      // One check of a pull request, or for duplicate comments, covers every event queued before it.
       if (data.task === "tidy") return {};
       return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
     case "agents":

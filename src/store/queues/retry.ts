@@ -6,12 +6,12 @@ import { CredentialsError, PermanentError, RateLimitError } from "../../common/e
 const MAX_DELAY_MS = 5 * 60 * 1000;
 const PATIENCE_MS = 24 * 60 * 60 * 1000;
 
-/** Kept in the job, so that the patience runs on across nodes and restarts. */
+/** Stored in the job, so that the retry deadline holds across nodes and restarts. */
 const struggleSchema = z.object({ with: z.string(), since: z.number(), failures: z.number() });
 const dataSchema = z.looseObject({ struggle: struggleSchema.optional() });
 
 export interface RetriedTask {
-  /** Tells this errand from others that the same job carries out. */
+  /** Distinguishes this task from others in the same job. */
   id: string;
   log: Logger;
   attempt(): Promise<void>;
@@ -26,8 +26,8 @@ export interface JobContext {
 }
 
 /**
- * Tries an errand for a day, at growing intervals, unless it fails for good. Between tries the job goes back
- * to its queue, by way of BullMQ's `DelayedError`, and holds nothing.
+ * Retries a task with exponential backoff for up to a day, unless its error is permanent. Between tries the job goes
+ * back to its queue, through BullMQ's `DelayedError`, and occupies no worker.
  */
 export async function retryJob(
   { job, signal, retryDelayMs }: JobContext,

@@ -9,7 +9,7 @@ interface Waiting {
   chars: number;
 }
 
-/** Events that are still to be stored. When it is full the oldest go, since a run's last words explain its end. */
+/** Events not yet stored. When full it drops the oldest, since the last events explain how a run ended. */
 export class Backlog {
   private waiting: Waiting[] = [];
   private chars = 0;

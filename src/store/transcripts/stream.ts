@@ -24,7 +24,7 @@ const happeningSchema = z.discriminatedUnion("type", [
 ]);
 export type TranscriptEvent = z.infer<typeof happeningSchema>;
 
-/** Each has its run's heading, since runs can overlap and a run's start can be trimmed away. */
+/** Every entry names its run, since runs can overlap and a run's start can be trimmed away. */
 const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(happeningSchema);
 export type StoredEntry = z.infer<typeof storedSchema>;
 
@@ -32,7 +32,7 @@ export type TranscriptEntry = StoredEntry | { type: "omitted"; events: number };
 
 export interface TranscriptPage {
   items: TranscriptEntry[];
-  /** Where to go on from, now or once more has been written. */
+  /** The cursor for the next read. */
   next: string;
 }
 

@@ -16,7 +16,7 @@ const CLOSE_WITHIN_MS = 2000;
 export interface Transcript {
   /** Never throws or waits. */
   record(this: void, event: AgentEvent): void;
-  /** `ending` says how the run ended. It waits for Redis only briefly, and never throws. */
+  /** `ending` says how the run ended. Waits for Redis only briefly, and never throws. */
   close(this: void, ending: string): Promise<void>;
 }
 
@@ -93,7 +93,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
 }
 
 function storable(happening: TranscriptEvent, { redact }: Deps): TranscriptEvent {
-  // Colour codes go first, as one in the middle of a secret would hide it.
+  // Strip colour codes first: one inside a secret would hide the secret from the redactor.
   const clean = (text: string, most = LONGEST_TEXT): string => shorten(redact(stripAnsi(text)), most);
   switch (happening.type) {
     case "session":
