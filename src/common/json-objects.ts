@@ -12,7 +12,7 @@ export type JsonFragment = { start: number; end: number } & (
   | { kind: "unread"; flaw: string }
 );
 
-interface Token {
+interface JsonToken {
   kind: "open" | "close" | "key" | "string" | "cut-string" | "filler" | "other";
   /** For a key, without its colon. */
   text: string;
@@ -46,7 +46,7 @@ export function findJsonFragments(text: string): JsonFragment[] {
 /** A bracket counts as prose unless valid JSON leads from it to a key. For prose, returns where to resume. */
 function endOfProse(text: string, start: number): number | undefined {
   let depth = 0;
-  let previous: Token | undefined;
+  let previous: JsonToken | undefined;
   for (const token of tokens(text, start)) {
     if (previous?.text === "{") {
       const keyCutShort = token.kind.endsWith("string") && token.end === text.length;
@@ -122,7 +122,7 @@ function malformed(start: number, end: number, flaw: string): JsonFragment {
 }
 
 /** Accepts any text. A string with no closing quote ends with its line, so no match ever backtracks far. */
-function* tokens(text: string, from: number): Generator<Token> {
+function* tokens(text: string, from: number): Generator<JsonToken> {
   const pattern = /([{[])|([}\]])|("(?:[^"\\\n]+|\\.)*("?))(\s*:)?|(,|-?\d[\d.eE+-]*|true|false|null)|\S/g;
   pattern.lastIndex = from;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {

@@ -4,16 +4,16 @@ export type KeyedLimit = <T>(key: string, action: () => Promise<T>) => Promise<T
 
 /** Runs at most `concurrency` actions at once for each key, in this process. */
 export function keyedLimit(concurrency: number): KeyedLimit {
-  const lanes = new Map<string, { limit: LimitFunction; users: number }>();
+  const limits = new Map<string, { limit: LimitFunction; users: number }>();
   return async (key, action) => {
-    const lane = lanes.get(key) ?? { limit: pLimit(concurrency), users: 0 };
-    lanes.set(key, lane);
-    lane.users += 1;
+    const entry = limits.get(key) ?? { limit: pLimit(concurrency), users: 0 };
+    limits.set(key, entry);
+    entry.users += 1;
     try {
-      return await lane.limit(action);
+      return await entry.limit(action);
     } finally {
-      lane.users -= 1;
-      if (lane.users === 0) lanes.delete(key);
+      entry.users -= 1;
+      if (entry.users === 0) limits.delete(key);
     }
   };
 }

@@ -18,13 +18,13 @@ export class OverLimitError extends Error {
   override name = "OverLimitError";
 }
 
-type Task = (input: never) => unknown;
+type ThreadTask = (input: never) => unknown;
 
 /**
  * Runs the exports of one module on worker threads, so that no input can hold up the event loop. Threads start
  * when they are needed and end when idle. Inputs and results are copied, so they must be plain data.
  */
-export class Threads<Tasks extends Record<keyof Tasks, Task>> {
+export class Threads<Exports extends Record<keyof Exports, ThreadTask>> {
   /**
    * Tasks queue here, not in the pool, so that waiting does not count against their time limit. Threads cost memory, so
    * quick tasks share one, and each slow task allows one more.
@@ -40,11 +40,11 @@ export class Threads<Tasks extends Record<keyof Tasks, Task>> {
   ) {}
 
   /** Rejects with an `OverLimitError` if the task runs out of time, memory or stack. */
-  run<Name extends keyof Tasks & string>(
+  run<Name extends keyof Exports & string>(
     name: Name,
-    input: Parameters<Tasks[Name]>[0],
+    input: Parameters<Exports[Name]>[0],
     { limitMs, signal }: { limitMs: number; signal?: AbortSignal },
-  ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
+  ): Promise<Awaited<ReturnType<Exports[Name]>>> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();
       const stop = new AbortController();
@@ -54,7 +54,7 @@ export class Threads<Tasks extends Record<keyof Tasks, Task>> {
       };
       signal?.addEventListener("abort", cancel);
       void this.#turn(() => this.#runNow(name, input, limitMs, stop.signal))
-        .then((result) => resolve(result as Awaited<ReturnType<Tasks[Name]>>), reject)
+        .then((result) => resolve(result as Awaited<ReturnType<Exports[Name]>>), reject)
         .finally(() => signal?.removeEventListener("abort", cancel));
     });
   }

@@ -149,12 +149,16 @@ function leavesOf(value: unknown, path: string[]): { path: string[]; value: unkn
   return Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, [...path, key]));
 }
 
-interface Fault {
+interface TemplateProblem {
   row: number;
   message: string;
 }
 
-function compile(liquid: Liquid, source: string, steps: string[]): { template: Template[]; faults: Fault[] } {
+function compile(
+  liquid: Liquid,
+  source: string,
+  steps: string[],
+): { template: Template[]; faults: TemplateProblem[] } {
   try {
     const template = liquid.parse(source);
     const faults = unknownVariables(liquid, template, steps);
@@ -173,7 +177,7 @@ function compile(liquid: Liquid, source: string, steps: string[]): { template: T
 }
 
 /** Reads the template rather than running it, so that a branch that is seldom taken is checked too. */
-function unknownVariables(liquid: Liquid, template: Template[], steps: string[]): Fault[] {
+function unknownVariables(liquid: Liquid, template: Template[], steps: string[]): TemplateProblem[] {
   const known = [...Object.keys(SAMPLE), ...steps.map((name) => `steps.${name}.output`)];
   return Object.values(liquid.analyzeSync(template, { partials: false }).globals)
     .flat()

@@ -2,7 +2,7 @@ import { unescape } from "node:querystring";
 import { loginFiles, tokensInLogin } from "./logins.js";
 import type { ChannelConfig } from "./schema/notify.js";
 import type { AgentConfig, Settings } from "./schema/settings.js";
-import type { Variables } from "./variables.js";
+import type { ConfigVariables } from "./variables.js";
 
 const SECRET_NAME =
   /token|secret|passw|passphrase|credential|apikey|(?:^|_)(?:key|auth|pass|pat|dsn|cookie)(?:_|$)/i;
@@ -27,7 +27,7 @@ const SHORTEST_TOKEN = 20;
 /** `used` holds the variables that the config file refers to. */
 export function collectSecrets(
   settings: Settings,
-  used: Variables,
+  used: ConfigVariables,
   environment: Record<string, string | undefined>,
 ): string[] {
   const { server, redis, github, linear, notify } = settings;

@@ -5,7 +5,7 @@ import { readTextFile } from "./text-file.js";
 import { closest, type KeyPath, type Problem } from "./validation/problems.js";
 import { isMapping } from "./yaml-file.js";
 
-export type Variables = ReadonlyMap<string, string>;
+export type ConfigVariables = ReadonlyMap<string, string>;
 
 const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g;
 
@@ -13,7 +13,7 @@ const REFERENCE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)\})?/g;
 export async function readVariables(
   dir: string,
   environment: Record<string, string | undefined>,
-): Promise<Variables> {
+): Promise<ConfigVariables> {
   const file = join(dir, ".env");
   // A Python virtual environment is often named .env too.
   const isFolder = await stat(file).then(
@@ -34,8 +34,8 @@ export async function readVariables(
  */
 export function substitute(
   data: unknown,
-  variables: Variables,
-): { data: unknown; used: Variables; problems: Problem[] } {
+  variables: ConfigVariables,
+): { data: unknown; used: ConfigVariables; problems: Problem[] } {
   const used = new Map<string, string>();
   const problems: Problem[] = [];
 
@@ -67,7 +67,7 @@ function isShellCommand(path: KeyPath): boolean {
   return key === "setup" || key === "teardown" || (key === "checks" && field === "run");
 }
 
-function explain(name: string | undefined, variables: Variables): string {
+function explain(name: string | undefined, variables: ConfigVariables): string {
   if (name === undefined)
     return 'Write a variable as ${NAME}, with no default. For a literal "${", write "$${".';
   const meant = closest(name, [...variables.keys()]);

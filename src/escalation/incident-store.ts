@@ -6,17 +6,17 @@ import { DEDUPE_SECONDS, keys } from "../store/keys.js";
 import { pingSchema } from "./channels/channel.js";
 
 /** One period in which a dispatch is stuck or waiting, or one alert. Each channel has its own copy. */
-export const troubleSchema = z.object({
+export const episodeSchema = z.object({
   id: z.string(),
   ping: pingSchema,
   /** When the dispatch entered the state. If null, re-entering it for the same reason continues the episode. */
   since: z.number().nullable(),
 });
-export type Trouble = z.infer<typeof troubleSchema>;
+export type Episode = z.infer<typeof episodeSchema>;
 
 /** Episodes of one group share an incident while it is open and less than `windowMs` old. */
 export const groupSchema = z.object({ name: z.string(), windowMs: z.number() });
-export type Group = z.infer<typeof groupSchema>;
+export type IncidentGroup = z.infer<typeof groupSchema>;
 
 /** `tried`: a ping may have reached the channel. `pinged`: one has. */
 type Mark = "tried" | "pinged" | "acknowledged";
@@ -24,27 +24,27 @@ type Mark = "tried" | "pinged" | "acknowledged";
 /** An incident's summary, with only the episode that it was looked up by, so that loading it is cheap. */
 export interface Incident extends Record<Mark, boolean> {
   id: string;
-  own: Trouble;
+  own: Episode;
   size: number;
   began: number;
   /** False if it holds only alerts, which never resolve. */
-  spells: boolean;
+  resolvable: boolean;
   closed: boolean;
 }
 
-const TROUBLE = "trouble:";
+const EPISODE_FIELD = "trouble:";
 
 const join = script(`
-  local troubleKey, groupKey = KEYS[1], KEYS[2]
+  local episodeKey, groupKey = KEYS[1], KEYS[2]
   local prefix, openPrefix, ownId, json, at, kind, windowMs, keepMs = unpack(ARGV)
-  if redis.call("EXISTS", troubleKey) == 1 then return end
+  if redis.call("EXISTS", episodeKey) == 1 then return end
   local id = groupKey and redis.call("GET", groupKey)
   if not id or redis.call("HGET", prefix .. id, "closed") ~= "0" then
     id = ownId
     redis.call("HSET", prefix .. id, "began", at)
     if groupKey then redis.call("SET", groupKey, id, "PX", windowMs) end
   end
-  redis.call("HSET", prefix .. id, "closed", "0", "${TROUBLE}" .. ownId, json)
+  redis.call("HSET", prefix .. id, "closed", "0", "${EPISODE_FIELD}" .. ownId, json)
   redis.call("HINCRBY", prefix .. id, "size", 1)
   if kind ~= "alert" then
     redis.call("HSET", prefix .. id, "spells", "1")
@@ -52,7 +52,7 @@ const join = script(`
   end
   redis.call("PEXPIRE", prefix .. id, keepMs)
   redis.call("PEXPIRE", openPrefix .. id, keepMs)
-  redis.call("SET", troubleKey, id, "PX", keepMs)
+  redis.call("SET", episodeKey, id, "PX", keepMs)
 `);
 
 const index = script(`
@@ -64,7 +64,7 @@ const index = script(`
   if keepMs > 0 then redis.call("PEXPIRE", KEYS[2], keepMs) end
 `);
 
-const countSpell = script(`
+const countEpisode = script(`
   local id, at, since, windowMs = unpack(ARGV)
   redis.call("ZADD", KEYS[1], at, id)
   redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", since)
@@ -89,47 +89,47 @@ const setOnce = script(`
 /** Adds the episode to its group's open incident, or opens one. Idempotent. */
 export async function joinIncident(
   redis: Redis,
-  trouble: Trouble,
-  group: Group | null,
+  episode: Episode,
+  group: IncidentGroup | null,
   keepMs: number,
 ): Promise<void> {
-  const { id, ping } = trouble;
+  const { id, ping } = episode;
   const prefixes = [keys.incident(""), keys.incidentOpen("")];
   await join(
     redis,
     [keys.incidentOf(id), ...(group ? [keys.incidentFor(group.name)] : [])],
-    [...prefixes, id, JSON.stringify(trouble), ping.at, ping.kind, group?.windowMs ?? 0, keepMs],
+    [...prefixes, id, JSON.stringify(episode), ping.at, ping.kind, group?.windowMs ?? 0, keepMs],
   );
 }
 
 /** The number of the dispatch's episodes with this reason within `windowMs`, this one included. */
-export async function timesLately(
+export async function countRecent(
   redis: Redis,
-  { id, ping }: Trouble,
+  { id, ping }: Episode,
   channel: string,
   windowMs: number,
 ): Promise<number> {
-  const key = keys.spells(`${ping.dispatch}:${ping.reason}:${channel}`);
-  return Number(await countSpell(redis, [key], [id, ping.at, ping.at - windowMs, windowMs]));
+  const key = keys.episodes(`${ping.dispatch}:${ping.reason}:${channel}`);
+  return Number(await countEpisode(redis, [key], [id, ping.at, ping.at - windowMs, windowMs]));
 }
 
-export async function incidentOf(redis: Redis, troubleId: string): Promise<Incident | null> {
-  const id = await redis.get(keys.incidentOf(troubleId));
+export async function incidentOf(redis: Redis, episodeId: string): Promise<Incident | null> {
+  const id = await redis.get(keys.incidentOf(episodeId));
   if (id === null) return null;
   const fields = ["size", "began", "spells", "closed", "tried", "pinged", "acknowledged"];
   const [own, size, began, spells, closed, tried, pinged, acknowledged] = await redis.hmget(
     keys.incident(id),
-    TROUBLE + troubleId,
+    EPISODE_FIELD + episodeId,
     ...fields,
   );
   if (!own) return null;
-  if (!began) return indexIncident(redis, id).then(() => incidentOf(redis, troubleId));
+  if (!began) return indexIncident(redis, id).then(() => incidentOf(redis, episodeId));
   return {
     id,
-    own: parseStored(troubleSchema, own),
+    own: parseStored(episodeSchema, own),
     size: Number(size),
     began: Number(began),
-    spells: spells === "1",
+    resolvable: spells === "1",
     closed: closed === "1",
     tried: tried === "1",
     pinged: pinged === "1",
@@ -139,30 +139,30 @@ export async function incidentOf(redis: Redis, troubleId: string): Promise<Incid
 
 /** Release 0.1.0 stored an incident without `began`, `spells` and the set of open episodes. This adds them. */
 async function indexIncident(redis: Redis, id: string): Promise<void> {
-  const troubles = await troublesOf(redis, { id });
-  const spells = troubles.filter(({ ping }) => ping.kind !== "alert").map((trouble) => trouble.id);
-  await index(redis, [keys.incident(id), keys.incidentOpen(id)], [troubles[0]?.ping.at ?? 0, ...spells]);
+  const episodes = await episodesOf(redis, { id });
+  const open = episodes.filter(({ ping }) => ping.kind !== "alert").map((episode) => episode.id);
+  await index(redis, [keys.incident(id), keys.incidentOpen(id)], [episodes[0]?.ping.at ?? 0, ...open]);
 }
 
 /** All of an incident's episodes, oldest first. Costly, so only the job that sends a message calls it. */
-export async function troublesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Trouble[]> {
+export async function episodesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Episode[]> {
   return Object.entries(await redis.hgetall(keys.incident(id)))
-    .flatMap(([name, json]) => (name.startsWith(TROUBLE) ? [parseStored(troubleSchema, json)] : []))
+    .flatMap(([name, json]) => (name.startsWith(EPISODE_FIELD) ? [parseStored(episodeSchema, json)] : []))
     .toSorted((a, b) => a.ping.at - b.ping.at || a.id.localeCompare(b.id));
 }
 
 /** Whether any episode is still active. Those that have ended leave the open set, so none is checked twice. */
-export async function someTrouble(
+export async function someEpisode(
   redis: Redis,
   { id }: Incident,
-  lasts: (trouble: Trouble) => Promise<boolean>,
+  isActive: (episode: Episode) => Promise<boolean>,
 ): Promise<boolean> {
   for (;;) {
-    const troubleId = await redis.srandmember(keys.incidentOpen(id));
-    if (troubleId === null) return false;
-    const json = await redis.hget(keys.incident(id), TROUBLE + troubleId);
-    if (json !== null && (await lasts(parseStored(troubleSchema, json)))) return true;
-    await redis.srem(keys.incidentOpen(id), troubleId);
+    const episodeId = await redis.srandmember(keys.incidentOpen(id));
+    if (episodeId === null) return false;
+    const json = await redis.hget(keys.incident(id), EPISODE_FIELD + episodeId);
+    if (json !== null && (await isActive(parseStored(episodeSchema, json)))) return true;
+    await redis.srem(keys.incidentOpen(id), episodeId);
   }
 }
 

@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { OutboxJob } from "../store/dispatches/records.js";
 import { pingSchema } from "./channels/channel.js";
-import { groupSchema, troubleSchema } from "./incident-store.js";
+import { episodeSchema, groupSchema } from "./incident-store.js";
 
+/** The task and field names are stored in Redis. `trouble` holds an episode, and `troubleId` its id. */
 export const pingJobSchema = z.discriminatedUnion("task", [
   /** Sends an update that needs no incident, such as finished work. */
   z.object({ task: z.literal("send"), channel: z.string(), ping: pingSchema }),
+  /** Adds an episode to an incident. */
   z.object({
     task: z.literal("join"),
     channel: z.string(),
-    trouble: troubleSchema,
+    trouble: episodeSchema,
     group: groupSchema.nullable(),
     /** Sends no first ping, only reminders. */
     quiet: z.boolean(),
@@ -23,6 +25,7 @@ export const pingJobSchema = z.discriminatedUnion("task", [
     /** The problem keeps recurring, so the ping is sent only if it has lasted. */
     recurring: z.boolean().optional(),
   }),
+  /** Checks whether an incident has been acknowledged or resolved. */
   z.object({
     task: z.literal("review"),
     channel: z.string(),

@@ -6,16 +6,16 @@ import { asksPerson } from "../dispatch/model/reasons.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS } from "../store/keys.js";
 import type { Ping } from "./channels/channel.js";
-import type { Group } from "./incident-store.js";
+import type { IncidentGroup } from "./incident-store.js";
 import { pingJob } from "./jobs.js";
 import { alertFor, pingFor } from "./ping-text.js";
-import { type Route, routesOf, wants } from "./routes.js";
+import { type ChannelRoute, routesOf, wants } from "./routes.js";
 
 const FOLD_WINDOW_MS = 10 * 60 * 1000;
 /** Loop breakers count per hour. A loop that lasts longer has run agents again, and deserves a new ping. */
 const LOOP_WINDOW_MS = 60 * 60 * 1000;
 
-interface Moment {
+interface PagingContext {
   config: Pick<Config, "notify">;
   /** The dispatch as it was before the decision. */
   before: Dispatch | null;
@@ -23,14 +23,14 @@ interface Moment {
   now: number;
 }
 
-type News = Extract<Effect, { kind: "announce" | "alert" }>;
+type PingEffect = Extract<Effect, { kind: "announce" | "alert" }>;
 
 /** The jobs that report a decision to the `notify` channels. */
-export function pagingJobs({ dispatch, effects }: Decision, moment: Moment): OutboxJob[] {
-  const { config, before, decisionId, now } = moment;
-  const spell = before && spellOf(before);
+export function pagingJobs({ dispatch, effects }: Decision, context: PagingContext): OutboxJob[] {
+  const { config, before, decisionId, now } = context;
+  const episodeId = before && episodeIdOf(before);
   const changed =
-    spell !== (dispatch && spellOf(dispatch)) || before?.acknowledged !== dispatch?.acknowledged;
+    episodeId !== (dispatch && episodeIdOf(dispatch)) || before?.acknowledged !== dispatch?.acknowledged;
 
   return routesOf(config).flatMap((route) => {
     const { key: channel } = route;
@@ -39,47 +39,65 @@ export function pagingJobs({ dispatch, effects }: Decision, moment: Moment): Out
         ? jobsFor(effect, route, `${decisionId}-${index}`, now)
         : [],
     );
-    if (!spell || !changed) return jobs;
-    const troubleId = `${spell}-${channel}`;
+    if (!episodeId || !changed) return jobs;
+    const troubleId = `${episodeId}-${channel}`;
     return [...jobs, pingJob(`${decisionId}-${channel}`, { task: "review", channel, troubleId })];
   });
 }
 
 /** When the dispatch got stuck or began to wait. Null in any other state. */
-export function troubledSince({ state, endedAt, waitingSince }: Dispatch): number | null {
+export function episodeStart({ state, endedAt, waitingSince }: Dispatch): number | null {
   if (state === "waiting") return waitingSince;
   return state === "stuck" ? endedAt : null;
 }
 
-function spellOf(dispatch: Dispatch): string | null {
-  const since = troubledSince(dispatch);
+function episodeIdOf(dispatch: Dispatch): string | null {
+  const since = episodeStart(dispatch);
   return since === null ? null : `${dispatch.id}-${dispatch.reason}-${since}`;
 }
 
-function jobsFor(news: News, { key: channel, settings }: Route, id: string, now: number): OutboxJob[] {
-  const ping = news.kind === "alert" ? alertFor(news, id, now) : pingFor(news.dispatch, id, now);
-  if (!wants(settings, ping, news.dispatch.target?.repo)) return [];
-  const quiet = news.kind === "announce" && news.quiet === true;
-  const spell = news.kind === "alert" ? id : spellOf(news.dispatch);
-  if (spell === null) return quiet ? [] : [pingJob(`${id}-${channel}`, { task: "send", channel, ping })];
+function jobsFor(
+  effect: PingEffect,
+  { key: channel, settings }: ChannelRoute,
+  id: string,
+  now: number,
+): OutboxJob[] {
+  const ping = effect.kind === "alert" ? alertFor(effect, id, now) : pingFor(effect.dispatch, id, now);
+  if (!wants(settings, ping, effect.dispatch.target?.repo)) return [];
+  const quiet = effect.kind === "announce" && effect.quiet === true;
+  const episodeId = effect.kind === "alert" ? id : episodeIdOf(effect.dispatch);
+  if (episodeId === null) return quiet ? [] : [pingJob(`${id}-${channel}`, { task: "send", channel, ping })];
 
-  const shared = sharedCauseOf(news, ping, channel);
-  const trouble = { id: `${spell}-${channel}`, ping, since: shared ? null : troubledSince(news.dispatch) };
-  const folds = settings.fold && !asksPerson(news.dispatch.reason);
-  const group = shared ?? (folds ? foldOf(news, ping, channel, quiet) : null);
-  return [pingJob(`${id}-${channel}`, { task: "join", channel, trouble, group, quiet })];
+  const shared = sharedCauseGroup(effect, ping, channel);
+  const episode = {
+    id: `${episodeId}-${channel}`,
+    ping,
+    since: shared ? null : episodeStart(effect.dispatch),
+  };
+  const folds = settings.fold && !asksPerson(effect.dispatch.reason);
+  const group = shared ?? (folds ? similarPingsGroup(effect, ping, channel, quiet) : null);
+  return [pingJob(`${id}-${channel}`, { task: "join", channel, trouble: episode, group, quiet })];
 }
 
 /** Episodes with a known cause form one incident, however often dispatches enter and leave the state. */
-function sharedCauseOf({ cause, dispatch }: News, { reason }: Ping, channel: string): Group | null {
+function sharedCauseGroup(
+  { cause, dispatch }: PingEffect,
+  { reason }: Ping,
+  channel: string,
+): IncidentGroup | null {
   if (reason === "loop_breaker")
     return { name: digest([channel, reason, dispatch.id]), windowMs: LOOP_WINDOW_MS };
   return cause === undefined ? null : { name: digest([channel, cause]), windowMs: DEDUPE_SECONDS * 1000 };
 }
 
-function foldOf(news: News, { reason, cause, summary, gaps }: Ping, channel: string, quiet: boolean): Group {
+function similarPingsGroup(
+  effect: PingEffect,
+  { reason, cause, summary, gaps }: Ping,
+  channel: string,
+  quiet: boolean,
+): IncidentGroup {
   // A key, a budget or a machine fails in the same way whatever the repo.
-  const repo = cause === "work" || cause === "unclear" ? news.dispatch.target?.repo : null;
+  const repo = cause === "work" || cause === "unclear" ? effect.dispatch.target?.repo : null;
   return { name: digest([channel, quiet, reason, repo, summary, gaps]), windowMs: FOLD_WINDOW_MS };
 }
 

@@ -52,13 +52,13 @@ export function alertFor(
 }
 
 /** The follow-up to a ping. `present` is the current state of its dispatch. */
-export function updateOn(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
+export function followUpTo(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
   const summary =
-    kind === "resolved" ? howItEnded(present) : "Someone is on it, so no more pings will follow.";
+    kind === "resolved" ? resolutionSummary(present) : "Someone is on it, so no more pings will follow.";
   return { ...ping, kind, state: present?.state ?? ping.state, summary, cause: null, gaps: [], next: null };
 }
 
-function howItEnded(present: Dispatch | null): string {
+function resolutionSummary(present: Dispatch | null): string {
   if (!present || present.state === "cancelled") return "The work was called off.";
   if (present.state === "done") return "The work is done.";
   if (present.state !== "stuck" && present.state !== "waiting") return "The work has resumed.";

@@ -7,15 +7,15 @@ import type { Queues } from "../store/queues/queues.js";
 import { type JobContext, postpone, retryJob } from "../store/queues/retry.js";
 import type { Ping } from "./channels/channel.js";
 import { createChannel } from "./channels/index.js";
-import { join, type Ladder, review, ring } from "./incidents.js";
+import { type EscalationDeps, sendPingOrReminder, sendStatusUpdate, startEscalation } from "./incidents.js";
 import { pingJobSchema } from "./jobs.js";
-import { mentionsFor, type Route, routesOf } from "./routes.js";
+import { type ChannelRoute, mentionsFor, routesOf } from "./routes.js";
 
 /** Concurrent requests to one channel, per node. Further jobs go back to the queue. */
-const LANES = 4;
-const LANE_WAIT_MS = 500;
+const REQUESTS_PER_CHANNEL = 4;
+const BUSY_CHANNEL_DELAY_MS = 500;
 /** Extra concurrency for jobs that only talk to Redis. */
-const SPARE = 8;
+const SPARE_CONCURRENCY = 8;
 
 export interface Pinger {
   /** High enough that jobs still run while every channel hangs. */
@@ -24,28 +24,29 @@ export interface Pinger {
 }
 
 interface PingerDeps {
-  config: Config;
+  /** Read for each job, since a reload replaces it. */
+  readonly config: Config;
   redis: Redis;
   queues: Queues;
   redact(this: void, text: string): string;
   log: Logger;
 }
 
-export function createPinger({ config, redis, queues, redact, log }: PingerDeps): Pinger {
-  const lanes = new Map<string, Set<JobContext>>();
+export function createPinger(deps: PingerDeps): Pinger {
+  const { redis, queues, redact, log } = deps;
+  const sendingByChannel = new Map<string, Set<JobContext>>();
 
-  function noteFailure(issue: string | null, detail: string): Promise<void> {
+  function recordFailure(issue: string | null, detail: string): Promise<void> {
     return recordIgnored(redis, { at: Date.now(), issue, reason: "ping_failed", detail: redact(detail) });
   }
 
   async function send(
     context: JobContext,
-    { key, settings }: Route,
+    { key, settings }: ChannelRoute,
     ping: Ping,
-    about: Ping[],
+    mentions: string[],
   ): Promise<boolean> {
     const issue = ping.issue.identifier;
-    const mentions = about.length > 0 ? mentionsFor(settings, config.people, about) : [];
     let sent = false;
     await retryJob(context, {
       id: ping.id,
@@ -54,43 +55,45 @@ export function createPinger({ config, redis, queues, redact, log }: PingerDeps)
         await createChannel(settings).send(ping, mentions, context.signal);
         sent = true;
       },
-      giveUp: (error) => noteFailure(issue, messageOf(error)),
+      giveUp: (error) => recordFailure(issue, messageOf(error)),
     });
     return sent;
   }
 
   return {
     get concurrency() {
-      return config.notify.length * LANES + SPARE;
+      return deps.config.notify.length * REQUESTS_PER_CHANNEL + SPARE_CONCURRENCY;
     },
     async handle(context) {
+      const { config } = deps;
       const task = pingJobSchema.parse(context.job.data);
       const route = routesOf(config).find(({ key }) => key === task.channel);
       if (!route) {
         const ping = task.task === "join" ? task.trouble.ping : "ping" in task ? task.ping : null;
-        return noteFailure(
+        return recordFailure(
           ping?.issue.identifier ?? null,
           `The channel ${task.channel} is no longer in the config.`,
         );
       }
-      const sending = lanes.get(route.key) ?? new Set();
-      lanes.set(route.key, sending);
-      const ladder: Ladder = {
+      const sending = sendingByChannel.get(route.key) ?? new Set();
+      sendingByChannel.set(route.key, sending);
+      const escalation: EscalationDeps = {
         redis,
         queues,
         route,
         jobId: String(context.job.id),
         postpone: (delayMs) => postpone(context.job, delayMs),
         async deliver(ping, about) {
-          if (sending.size >= LANES) return postpone(context.job, LANE_WAIT_MS);
+          if (sending.size >= REQUESTS_PER_CHANNEL) return postpone(context.job, BUSY_CHANNEL_DELAY_MS);
+          const mentions = about.length > 0 ? mentionsFor(route.settings, config.people, about) : [];
           sending.add(context);
-          return send(context, route, ping, about).finally(() => sending.delete(context));
+          return send(context, route, ping, mentions).finally(() => sending.delete(context));
         },
       };
-      if (task.task === "join") return join(ladder, task);
-      if (task.task === "ring") return ring(ladder, task);
-      if (task.task === "review") return review(ladder, task);
-      await ladder.deliver(task.ping, [task.ping]);
+      if (task.task === "join") return startEscalation(escalation, task);
+      if (task.task === "ring") return sendPingOrReminder(escalation, task);
+      if (task.task === "review") return sendStatusUpdate(escalation, task);
+      await escalation.deliver(task.ping, [task.ping]);
     },
   };
 }

@@ -6,14 +6,14 @@ import type { Ping } from "./channels/channel.js";
 /** With a channel's own ten mentions, this many still fit in the shortest message. */
 const MAX_OWNERS = 5;
 
-export interface Route {
+export interface ChannelRoute {
   /** Names the channel without its secret, and survives a change of its other settings. */
   key: string;
   settings: ChannelConfig;
 }
 
 /** An address may be listed more than once, such as for two escalation levels. Repeats are numbered. */
-export function routesOf({ notify }: Pick<Config, "notify">): Route[] {
+export function routesOf({ notify }: Pick<Config, "notify">): ChannelRoute[] {
   return notify.map((settings, index) => {
     const address = addressOf(settings);
     const earlier = notify.slice(0, index).filter((other) => addressOf(other) === address).length;

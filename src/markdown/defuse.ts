@@ -4,7 +4,7 @@ import { hasClosingKeyword, hasReference, isTrackerUrl } from "./references.js";
 
 const LIVE_NODES = ["html", "image", "heading", "definition", "footnoteDefinition"];
 
-interface Context {
+interface DefuseContext {
   /** The passage has a closing keyword. */
   closing: boolean;
   inLink: boolean;
@@ -40,7 +40,7 @@ function defusePassage(nodes: PhrasingContent[], inBold: boolean): PhrasingConte
   return defuseRun(nodes, { closing, inBold, inLink: false });
 }
 
-function defuseRun(nodes: PhrasingContent[], context: Context): PhrasingContent[] {
+function defuseRun(nodes: PhrasingContent[], context: DefuseContext): PhrasingContent[] {
   // Join texts first: removing a node may have brought "@" and "name" together.
   const joined = joinNeighbours(nodes.flatMap((node) => defuseNode(node, context)));
   return joinNeighbours(
@@ -48,7 +48,7 @@ function defuseRun(nodes: PhrasingContent[], context: Context): PhrasingContent[
   );
 }
 
-function defuseNode(node: PhrasingContent, context: Context): PhrasingContent[] {
+function defuseNode(node: PhrasingContent, context: DefuseContext): PhrasingContent[] {
   switch (node.type) {
     case "inlineCode":
       return [code(node.value)];
@@ -68,7 +68,7 @@ function defuseNode(node: PhrasingContent, context: Context): PhrasingContent[] 
   }
 }
 
-function defuseLink(link: Link, context: Context): PhrasingContent[] {
+function defuseLink(link: Link, context: DefuseContext): PhrasingContent[] {
   const children = defuseRun(link.children, { ...context, inLink: true });
   if (context.inLink || link.url === "") return children;
   const url = ordinaryUrl(link.url);
@@ -85,7 +85,7 @@ function ordinaryUrl(written: string): string | undefined {
 }
 
 /** A whole word goes into code, since what is left of a split one could be a reference of its own. */
-function defuseText(value: string, { closing }: Context): PhrasingContent[] {
+function defuseText(value: string, { closing }: DefuseContext): PhrasingContent[] {
   return printable(value)
     .replaceAll("<!--", "<! --")
     .split(/(\s+)/)

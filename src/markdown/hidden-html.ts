@@ -1,5 +1,5 @@
-import type { Markup, Tag } from "./html.js";
-import { matchesIn, type Span } from "./spans.js";
+import type { ParsedHtml, Tag } from "./html.js";
+import { matchesIn, type SourceSpan } from "./spans.js";
 
 /** The elements that trackers draw. They drop any other tag, and show what is inside it. */
 const DRAWN = new Set(
@@ -18,20 +18,20 @@ const ADDRESS = /\s(?:href|src)\s*=\s*(?:"https?:[^\s"]*"|'https?:[^\s']*'|https
 const PLACEHOLDER = /^[a-z][a-z\d]{0,29}$/;
 
 /** The elements of which a reader sees nothing. */
-export function hiddenElements({ elements }: Markup): Span[] {
+export function hiddenElements({ elements }: ParsedHtml): SourceSpan[] {
   return elements
     .filter(({ tag: { name, attributes }, closed }) => {
       if (NEVER_SHOWN.has(name) || (closed && NOT_SHOWN_IF_CLOSED.has(name))) return true;
       return DRAWN.has(name) && HIDING_ATTRIBUTE.test(attributes.text);
     })
-    .flatMap(({ tag, span }): Span[] =>
+    .flatMap(({ tag, span }): SourceSpan[] =>
       // A video is shown, and only the text in it is not.
       tag.name === "video" ? [[tag.span[1], span[1]]] : [span],
     );
 }
 
 /** The spans of HTML to remove. A tag keeps at most its name and the address that it links to or shows. */
-export function hiddenHtml(source: string, markup: Markup): Span[] {
+export function hiddenHtml(source: string, markup: ParsedHtml): SourceSpan[] {
   const unknown = markup.tags.filter(({ name }) => !DRAWN.has(name));
   return [
     ...markup.comments,
@@ -43,7 +43,7 @@ export function hiddenHtml(source: string, markup: Markup): Span[] {
   ];
 }
 
-function hiddenAttributes(source: string, { name, closing, attributes: { text, span } }: Tag): Span[] {
+function hiddenAttributes(source: string, { name, closing, attributes: { text, span } }: Tag): SourceSpan[] {
   if (/^\s*\/?$/.test(text)) return [];
   const [address] = !closing && ["a", "img", "video"].includes(name) ? matchesIn(source, span, ADDRESS) : [];
   if (!address) return [span];

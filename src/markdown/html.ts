@@ -1,22 +1,22 @@
 // The HTML in a Markdown text, read as a browser reads it: an element or a comment may span many Markdown nodes.
 import type { Html, Root } from "mdast";
-import { nodesOf, type Span, spanOf } from "./spans.js";
+import { nodesOf, type SourceSpan, spanOf } from "./spans.js";
 
 export interface Tag {
-  span: Span;
+  span: SourceSpan;
   /** In lower case. */
   name: string;
   closing: boolean;
   /** What stands between the name and the `>`. */
-  attributes: { text: string; span: Span };
+  attributes: { text: string; span: SourceSpan };
 }
 
-export interface Markup {
+export interface ParsedHtml {
   /** With declarations, processing instructions and whatever else a browser takes for a comment. */
-  comments: Span[];
+  comments: SourceSpan[];
   tags: Tag[];
   /** From each opening tag to its closing one. One that is not closed ends with its paragraph, or with the text. */
-  elements: { tag: Tag; span: Span; closed: boolean }[];
+  elements: { tag: Tag; span: SourceSpan; closed: boolean }[];
 }
 
 /** Every closing mark is optional: an unclosed comment or tag extends to the end of the text. */
@@ -27,16 +27,16 @@ const EMPTY = new Set(["br", "hr", "img", "input", "source", "wbr"]);
 /** A browser opens these again in each later paragraph, or they end the paragraph themselves. */
 const OUTLAST_PARAGRAPHS = new Set("a b blockquote code div em i pre s strike strong tt".split(" "));
 
-export function markupIn(source: string, tree: Root): Markup {
+export function markupIn(source: string, tree: Root): ParsedHtml {
   const nodes = nodesOf(tree);
   const html = nodes.filter((node) => node.type === "html");
   const paragraphs = nodes
     .filter(({ type }) => ["paragraph", "heading", "tableCell"].includes(type))
     .map(spanOf);
-  const comments: Span[] = [];
+  const comments: SourceSpan[] = [];
   const tags: Tag[] = [];
   for (const { 0: token, 1: slash, 2: name, 3: text = "", index } of onlyHtml(source, html).matchAll(TOKEN)) {
-    const span: Span = [index, index + token.length];
+    const span: SourceSpan = [index, index + token.length];
     if (name === undefined) {
       comments.push(span);
       continue;
@@ -49,7 +49,7 @@ export function markupIn(source: string, tree: Root): Markup {
   const closers = closersOf(tags);
   const elements = tags
     .filter(({ closing }) => !closing)
-    .map((tag): Markup["elements"][number] => {
+    .map((tag): ParsedHtml["elements"][number] => {
       const [start] = tag.span;
       const closer = EMPTY.has(tag.name) ? tag : closers.get(tag);
       if (closer) return { tag, span: [start, closer.span[1]], closed: true };
@@ -65,9 +65,9 @@ function closersOf(tags: Tag[]): Map<Tag, Tag> {
   const open = new Map<string, Tag[]>();
   const closers = new Map<Tag, Tag>();
   for (const tag of tags) {
-    const namesakes = open.get(tag.name) ?? [];
-    open.set(tag.name, namesakes);
-    const opener = tag.closing ? namesakes.pop() : void namesakes.push(tag);
+    const sameName = open.get(tag.name) ?? [];
+    open.set(tag.name, sameName);
+    const opener = tag.closing ? sameName.pop() : void sameName.push(tag);
     if (opener) closers.set(opener, tag);
   }
   return closers;

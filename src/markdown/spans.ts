@@ -1,12 +1,12 @@
 import type { Nodes } from "mdast";
 
 /** A stretch of the source. */
-export type Span = [start: number, end: number];
+export type SourceSpan = [start: number, end: number];
 
 /** Without a replacement, it removes the stretch. */
 export type Edit = [start: number, end: number, replacement?: string];
 
-export function spanOf({ position }: Nodes): Span {
+export function spanOf({ position }: Nodes): SourceSpan {
   return [position?.start.offset ?? 0, position?.end.offset ?? 0];
 }
 
@@ -15,7 +15,7 @@ export function nodesOf(node: Nodes): Nodes[] {
   return "children" in node ? [node, ...node.children.flatMap(nodesOf)] : [node];
 }
 
-export function matchesIn(source: string, [start, end]: Span, pattern: RegExp): Span[] {
+export function matchesIn(source: string, [start, end]: SourceSpan, pattern: RegExp): SourceSpan[] {
   return Array.from(source.slice(start, end).matchAll(pattern), ({ 0: match, index }) => [
     start + index,
     start + index + match.length,

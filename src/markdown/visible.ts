@@ -5,7 +5,7 @@ import { hiddenHtml } from "./hidden-html.js";
 import { hiddenInLink, hiddenInReferences } from "./hidden-links.js";
 import { markupIn } from "./html.js";
 import { withoutInvisibles } from "./invisibles.js";
-import { coverageOf, type Edit, edited, matchesIn, nodesOf, type Span, spanOf } from "./spans.js";
+import { coverageOf, type Edit, edited, matchesIn, nodesOf, type SourceSpan, spanOf } from "./spans.js";
 
 const LANGUAGE = /^[\w+#.-]{1,32}$/;
 const DIAGRAM_COMMENT = /%%.*/g;
@@ -46,12 +46,12 @@ function hiddenIn(source: string, node: Nodes): Edit[] {
 }
 
 /** A fence's first line is never shown, so only its language is kept. */
-function inCode(source: string, code: Code): Span[] {
+function inCode(source: string, code: Code): SourceSpan[] {
   const [start, end] = spanOf(code);
   const [opening = "", fence = ""] = /^(\s*(?:`{3,}|~{3,})[ \t]*).*/.exec(source.slice(start, end)) ?? [];
   if (!code.lang) return [];
   const language = LANGUAGE.test(code.lang) ? code.lang : "";
-  const body: Span = [start + opening.length, end];
+  const body: SourceSpan = [start + opening.length, end];
   return [
     [start + fence.length + language.length, body[0]],
     ...(language === "mermaid" ? matchesIn(source, body, DIAGRAM_COMMENT) : []),
@@ -62,7 +62,7 @@ function inCode(source: string, code: Code): Span[] {
 }
 
 /** A row is cut to the width of the header. */
-function surplusCells({ children: [header, ...rows] }: Table): Span[] {
+function surplusCells({ children: [header, ...rows] }: Table): SourceSpan[] {
   return rows.flatMap(({ children }) => children.slice(header?.children.length).map(spanOf));
 }
 

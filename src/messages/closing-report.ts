@@ -21,14 +21,14 @@ export const accountSchema = z.object({
   touches: z.number(),
   hard: tallySchema.shape.hard,
 });
-export type Account = z.infer<typeof accountSchema>;
+export type ClosingReport = z.infer<typeof accountSchema>;
 
 /** Null until the dispatch has ended, and again once retention has removed its details. */
-export function closingReportOf(dispatch: Dispatch): Account | null {
-  return hasEnded(dispatch.state) && !dispatch.archived ? accountOf(dispatch) : null;
+export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
+  return hasEnded(dispatch.state) && !dispatch.archived ? buildClosingReport(dispatch) : null;
 }
 
-export function accountOf(dispatch: Dispatch): Account {
+export function buildClosingReport(dispatch: Dispatch): ClosingReport {
   const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, course } = dispatch;
   const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
     name,
@@ -64,13 +64,12 @@ export function accountOf(dispatch: Dispatch): Account {
   };
 }
 
-
 const RESULTS = {
   complete: "The work is complete.",
   partial: "The result is partial.",
   nothing: "Nothing was finished.",
 };
-const HARDSHIPS: [Hardship["kind"], string][] = [
+const DIFFICULTIES: [Hardship["kind"], string][] = [
   ["gap", "audit gaps"],
   ["retry", "steps that failed"],
   ["crash", "runs that failed"],
@@ -80,16 +79,16 @@ const HARDSHIPS: [Hardship["kind"], string][] = [
 
 /** A summary of the closing report, without the cost, which has its own line. */
 export function closingLine(dispatch: Dispatch, room: Room): string {
-  const account = accountOf(dispatch);
-  const hard = HARDSHIPS.filter(([kind]) => account.hard.some((one) => one.kind === kind)).map(
+  const report = buildClosingReport(dispatch);
+  const hard = DIFFICULTIES.filter(([kind]) => report.hard.some((one) => one.kind === kind)).map(
     ([, name]) => name,
   );
   // A Stuck comment lists its failed runs. After a pass, only this line mentions one.
-  const crash = account.result === "complete" && account.hard.findLast(({ kind }) => kind === "crash");
+  const crash = report.result === "complete" && report.hard.findLast(({ kind }) => kind === "crash");
   return [
-    RESULTS[account.result],
-    account.result === "partial" && `Still missing: ${room.inline(account.unfinished.join(", "), 300)}.`,
-    `It took ${effortOf(account)}.`,
+    RESULTS[report.result],
+    report.result === "partial" && `Still missing: ${room.inline(report.unfinished.join(", "), 300)}.`,
+    `It took ${effortOf(report)}.`,
     hard.length > 0 && `What was hard: ${hard.join(", ")}.`,
     crash && `The last run that failed: ${room.inline(crash.text, 300)}`,
   ]
@@ -97,7 +96,7 @@ export function closingLine(dispatch: Dispatch, room: Room): string {
     .join(" ");
 }
 
-export function effortOf({ durationMs, attempts, touches }: Account): string {
+export function effortOf({ durationMs, attempts, touches }: ClosingReport): string {
   const tries = `${attempts} ${attempts === 1 ? "attempt" : "attempts"}`;
   return `${formatDuration(durationMs)}, ${tries} and ${touches} human ${touches === 1 ? "touch" : "touches"}`;
 }

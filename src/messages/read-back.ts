@@ -12,40 +12,41 @@ const QUOTED = /^> ?/;
 const CHOICE = /^(?:\d+\.|[-*]) +/;
 
 /** A comment by the bot. Text from anyone else is always in a quotation or a list. */
-interface Parts {
+interface BotComment {
   heading: string;
   prose: string;
   quoted: string;
   choices: string[];
 }
 
-export function readBack(remarks: Remark[], own: OwnComment[]): Pick<Recovered, "thread" | "lastQuestion"> {
+export function readBack(comments: Remark[], own: OwnComment[]): Pick<Recovered, "thread" | "lastQuestion"> {
   const thread: Reply[] = [];
   let lastQuestion: string | null = null;
   let isOpen = false;
-  function hear(reply: Reply): void {
+  function addReply(reply: Reply): void {
     const question = isOpen && (reply.relayed || canAnswer(reply.body)) ? lastQuestion : null;
     thread.push({ ...reply, ...(question && { question }) });
     if (question) isOpen = false;
   }
 
-  let heard = 0;
+  let added = 0;
   for (const { id, body, at, remarksBefore } of own) {
-    remarks.slice(heard, remarksBefore).forEach(hear);
-    heard = remarksBefore;
+    comments.slice(added, remarksBefore).forEach(addReply);
+    added = remarksBefore;
     const parts = partsOf(body);
-    if (isOperatorsReply(parts)) hear({ id, author: "the operator", body: parts.quoted, at, relayed: true });
+    if (isOperatorsReply(parts))
+      addReply({ id, author: "the operator", body: parts.quoted, at, relayed: true });
     // After any of these, an earlier question is no longer what people are answering.
     if (/^(?:Question|Stuck|Work report)/.test(parts.heading)) {
       lastQuestion = questionIn(parts);
       isOpen = true;
     }
   }
-  remarks.slice(heard).forEach(hear);
+  comments.slice(added).forEach(addReply);
   return { thread, lastQuestion };
 }
 
-function partsOf(body: string): Parts {
+function partsOf(body: string): BotComment {
   const [title = "", ...lines] = body.split(/\r?\n/);
   // What follows a smaller heading or a fold is output, which may look like anything.
   const end = lines.findIndex((line) => /^(?:###|<details|```)/.test(line));
@@ -63,7 +64,7 @@ function partsOf(body: string): Parts {
 }
 
 /** The text of any other verb is an argument, such as the name of a step. */
-function isOperatorsReply({ heading, prose, quoted }: Parts): boolean {
+function isOperatorsReply({ heading, prose, quoted }: BotComment): boolean {
   const verb = /(?:with|said) `(\w+)`/.exec(prose)?.[1] ?? "reply";
   const isWhole = quoted.length < SHORTENED_FROM || !quoted.endsWith("…");
   return (
@@ -74,7 +75,7 @@ function isOperatorsReply({ heading, prose, quoted }: Parts): boolean {
   );
 }
 
-function questionIn({ heading, prose, quoted, choices }: Parts): string | null {
+function questionIn({ heading, prose, quoted, choices }: BotComment): string | null {
   if (heading.startsWith("Stuck"))
     return prose.includes("the worker says that it is blocked:") ? quoted : null;
   if (heading !== "Question" || !prose.includes(nextStep("question"))) return null;

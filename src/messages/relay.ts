@@ -6,7 +6,7 @@ import { codeSpan } from "./safe-text.js";
 
 type Relay = Extract<Effect, { kind: "relay" }>;
 
-const DOORS: Record<Door, string> = {
+const ENTRY_POINTS: Record<Door, string> = {
   dashboard: "on the dashboard",
   api: "through the API",
   cli: "on the command line",
@@ -21,16 +21,16 @@ const REQUESTS: Partial<Record<Reason, string>> = {
 
 export function relayComment(relay: Relay, room: Room): string {
   const { by, door, text } = relay;
-  const [heading, deed] = deedOf(relay);
+  const [heading, action] = actionOf(relay);
   const who = room.inline(by.charAt(0).toUpperCase() + by.slice(1));
   return paragraphs(
     `## ${heading}`,
-    `${who}, ${DOORS[door]}, ${deed}${text ? ":" : "."}`,
+    `${who}, ${ENTRY_POINTS[door]}, ${action}${text ? ":" : "."}`,
     text && room.quote(text),
   );
 }
 
-function deedOf({ verb, asked, commit }: Relay): [heading: string, deed: string] {
+function actionOf({ verb, asked, commit }: Relay): [heading: string, action: string] {
   const at = commit ? ` at ${codeSpan(commit.slice(0, 10))}` : "";
   const request = asked && REQUESTS[asked];
   if (verb === "publish") return ["Approved", `had the work${at} published although it has not passed`];

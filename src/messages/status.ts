@@ -11,7 +11,11 @@ import { costLine } from "./spend.js";
 import { checklist } from "./steps.js";
 import { baseLostWarning } from "./verdict-notes.js";
 
-const FATES = { open: "is ready for review", merged: "is merged", closed: "its pull request was closed" };
+const PULL_REQUEST_STATES = {
+  open: "is ready for review",
+  merged: "is merged",
+  closed: "its pull request was closed",
+};
 
 /** One or two plain sentences on where the dispatch stands. They may quote an agent. */
 export function statusSummary(dispatch: Dispatch): string {
@@ -31,7 +35,7 @@ export function statusSummary(dispatch: Dispatch): string {
     case "done":
       if (baseLostWarning(dispatch))
         return `The work passed its audit on ${count}, but that pass no longer stands.`;
-      return `The work passed its audit on ${count}, and ${delivery?.pullRequest ? FATES[delivery.state] : "is pushed"}.`;
+      return `The work passed its audit on ${count}, and ${delivery?.pullRequest ? PULL_REQUEST_STATES[delivery.state] : "is pushed"}.`;
     case "waiting":
     case "stuck":
     case "cancelled":

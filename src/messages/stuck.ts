@@ -54,9 +54,9 @@ function attemptLines({ round, target }: Dispatch, room: Room): string[] {
       gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
     if (lost && commit === null) return `**Attempt ${index + 1}**: The earlier comments tell of it.`;
     const noReport = lost ? "Its report is in an earlier comment." : "The worker gave no report.";
-    const account = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
-    if (commit === null) return `**Attempt ${index + 1}**: ${account} It has no verdict.`;
-    return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${account} ${verdict}`;
+    const summary = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
+    if (commit === null) return `**Attempt ${index + 1}**: ${summary} It has no verdict.`;
+    return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${summary} ${verdict}`;
   });
 }
 

@@ -23,7 +23,6 @@ export function withNotes(
   };
 }
 
-
 const CAUSE =
   "The base of the pull request was changed or force-pushed, and the branch holds commits that are no longer the base's.";
 

@@ -1,6 +1,13 @@
 import { formatDuration } from "../common/duration.js";
 import { shorten } from "../common/text.js";
-import { type AuditReport, type CheckResult, type Criterion, type Finding, pendingFindings, type Proof } from "../dispatch/model/audit-report.js";
+import {
+  type AuditReport,
+  type CheckResult,
+  type Criterion,
+  type Finding,
+  pendingFindings,
+  type Proof,
+} from "../dispatch/model/audit-report.js";
 import { parseCitation } from "../dispatch/model/citation.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";

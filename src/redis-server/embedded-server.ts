@@ -6,7 +6,7 @@ import { pause } from "../common/pause.js";
 import { ensureRedisBinary } from "./binary.js";
 import { lockFolder } from "./folder-lock.js";
 import { type RedisProcess, shutDownLeftover, spawnRedis } from "./process.js";
-import { giveUpRoomIfFull, setRoomAside } from "./reserve.js";
+import { releaseReserveIfFull, reserveDiskSpace } from "./reserve.js";
 import { socketDirOf } from "./socket-dir.js";
 
 export interface EmbeddedRedis {
@@ -42,8 +42,8 @@ export async function startEmbeddedRedis({ dir, log }: { dir: string; log: Logge
     const dataDir = join(dir, "data");
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     await shutDownLeftover(socket);
-    await giveUpRoomIfFull(dir);
-    await setRoomAside(dir);
+    await releaseReserveIfFull(dir);
+    await reserveDiskSpace(dir);
     const first = spawnRedis(binary, socket, dataDir);
     await first.ready();
     const stopServer = keepRunning(first, () => spawnRedis(binary, socket, dataDir), dir, log);
@@ -64,9 +64,9 @@ function keepRunning(
 ): () => Promise<void> {
   let server = first;
   const stopping = new AbortController();
-  const complain = (error: unknown): void =>
+  const warn = (error: unknown): void =>
     log.warn({ err: error }, "could not keep room for the embedded Redis");
-  const refill = setInterval(() => void setRoomAside(dir).catch(complain), HEALTHY_MS).unref();
+  const refill = setInterval(() => void reserveDiskSpace(dir).catch(warn), HEALTHY_MS).unref();
 
   async function supervise(): Promise<void> {
     for (let restarts = 0; ; restarts++) {
@@ -79,7 +79,7 @@ function keepRunning(
         { ending },
         "The embedded Redis died; restarting it. If it keeps dying, see whether its disk is full",
       );
-      await giveUpRoomIfFull(dir).catch(complain);
+      await releaseReserveIfFull(dir).catch(warn);
       await pause(Math.min(FIRST_PAUSE_MS * 2 ** restarts, LONGEST_PAUSE_MS), stopping.signal);
       if (stopping.signal.aborted) return;
       server = respawn();

@@ -6,11 +6,11 @@ export interface Installer {
   /** The package manager's program. */
   tool: string;
   /** Installs under `into` without root, and returns the server's path. Libraries go in `into/lib`. */
-  install(run: Run, into: string, scratch: string): Promise<string>;
+  install(run: RunTool, into: string, scratch: string): Promise<string>;
 }
 
 /** Runs the installer's tool and returns its output. */
-type Run = (...args: string[]) => Promise<string>;
+type RunTool = (...args: string[]) => Promise<string>;
 
 export const INSTALLERS: readonly Installer[] = [
   { tool: "apt-get", install: installWithApt },
@@ -19,7 +19,7 @@ export const INSTALLERS: readonly Installer[] = [
 ];
 
 /** Unpacks the package, and whichever of its dependencies this machine lacks, using package lists of its own. */
-async function installWithApt(run: Run, into: string, scratch: string): Promise<string> {
+async function installWithApt(run: RunTool, into: string, scratch: string): Promise<string> {
   const archives = join(scratch, "archives");
   await mkdir(join(archives, "partial"), { recursive: true });
   await mkdir(join(scratch, "lists/partial"), { recursive: true });
@@ -63,7 +63,7 @@ async function installWithApt(run: Run, into: string, scratch: string): Promise<
   return join(into, "apt/usr/bin/redis-check-rdb");
 }
 
-async function installWithMicromamba(run: Run, into: string, scratch: string): Promise<string> {
+async function installWithMicromamba(run: RunTool, into: string, scratch: string): Promise<string> {
   const prefix = join(into, "conda");
   const channel = ["--override-channels", "--channel", "conda-forge"];
   await run("create", "--yes", "--root-prefix", scratch, "--prefix", prefix, ...channel, "valkey-server");
@@ -71,7 +71,7 @@ async function installWithMicromamba(run: Run, into: string, scratch: string): P
 }
 
 /** Homebrew can install only into its own prefix, so the cache holds just a link. */
-async function installWithBrew(run: Run): Promise<string> {
+async function installWithBrew(run: RunTool): Promise<string> {
   await run("install", "valkey");
   return join(await run("--prefix", "valkey"), "bin/valkey-server");
 }

@@ -9,7 +9,7 @@ const MIB = 1024 ** 2;
 const RESERVE_MIB = 32;
 
 /** Does nothing while the disk is too full for it. */
-export async function setRoomAside(dir: string): Promise<void> {
+export async function reserveDiskSpace(dir: string): Promise<void> {
   const file = join(dir, "reserve");
   if (existsSync(file) || (await freeMib(dir)) < 3 * RESERVE_MIB) return;
   // Zeros would take no room on a disk that compresses.
@@ -17,7 +17,7 @@ export async function setRoomAside(dir: string): Promise<void> {
   await rename(`${file}.new`, file);
 }
 
-export async function giveUpRoomIfFull(dir: string): Promise<void> {
+export async function releaseReserveIfFull(dir: string): Promise<void> {
   if ((await freeMib(dir)) >= RESERVE_MIB) return;
   for (const name of ["reserve", "reserve.new"]) await rm(join(dir, name), { force: true });
 }

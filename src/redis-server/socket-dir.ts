@@ -9,7 +9,7 @@ const MAX_DIR_BYTES = 88;
 /** Where the unix sockets that belong to `dir` go: inside it, unless that path would be too long. */
 export function socketDirOf(dir: string): string {
   const inside = join(canonical(resolve(dir)), "run");
-  const socketDir = Buffer.byteLength(inside) <= MAX_DIR_BYTES ? inside : shortStandIn(inside);
+  const socketDir = Buffer.byteLength(inside) <= MAX_DIR_BYTES ? inside : shortPathFor(inside);
   refuseUnlessPrivate(socketDir);
   return socketDir;
 }
@@ -23,7 +23,7 @@ export function createSocketDir(dir: string): string {
 }
 
 /** Not under TMPDIR, which can differ between the service and a command that looks for it. */
-function shortStandIn(path: string): string {
+function shortPathFor(path: string): string {
   return `/tmp/countersign-${createHash("sha256").update(path).digest("hex").slice(0, 24)}`;
 }
 

@@ -13,7 +13,7 @@ export function formsOf(secrets: readonly string[]): string[] {
     return [
       secret,
       // Output is often read line by line, so each line counts. A key's BEGIN and END lines are not secret.
-      ...(isKey(secret) ? keyLines(secret) : secret.split(/\r?\n/).filter(isTellingLine)),
+      ...(isKey(secret) ? keyLines(secret) : secret.split(/\r?\n/).filter(isSecretLine)),
       JSON.stringify(secret).slice(1, -1),
       encodeURIComponent(bytes.toString()),
       new URLSearchParams({ "": secret }).toString().slice(1),
@@ -41,7 +41,7 @@ function isLongEnough(secret: string): boolean {
   return secret.length >= SHORTEST_SECRET;
 }
 
-function isTellingLine(line: string): boolean {
+function isSecretLine(line: string): boolean {
   return isLongEnough(line) && !/^-----[A-Z ]+-----$/.test(line);
 }
 

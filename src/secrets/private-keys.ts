@@ -1,5 +1,5 @@
 // Keys in PEM, OpenSSH or PGP armour, however they are indented, quoted, joined or cut short.
-import { type Match, REDACTED, type Span } from "./secret.js";
+import { type Match, REDACTED, type TextSpan } from "./secret.js";
 
 const HEADER = /-----BEGIN ?[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 /** A diff puts one more dash before a line that it removes. */
@@ -32,7 +32,7 @@ export function findPrivateKeys(text: string): Match[] {
 
     // Other text between BEGIN and END stays visible, or a fake key could hide code from a reviewer.
     const plain = /^[\w\s+/=\\]*/.exec(rest)?.[0].length ?? 0;
-    const pieces = Array.from(lastLine > 0 ? body.matchAll(PIECES) : [], ({ 0: piece, index }): Span => [
+    const pieces = Array.from(lastLine > 0 ? body.matchAll(PIECES) : [], ({ 0: piece, index }): TextSpan => [
       from + index,
       from + index + piece.length,
     ]);

@@ -1,5 +1,5 @@
 import { formsOf } from "./known.js";
-import { REDACTED, type Span } from "./secret.js";
+import { REDACTED, type TextSpan } from "./secret.js";
 import { SHAPES } from "./shapes.js";
 
 const SHORTEST_FRAGMENT = 20;
@@ -12,7 +12,7 @@ export function createRedactor(secrets: readonly string[]): (text: string) => st
   const forms = formsOf(secrets);
   const tokens = secrets.filter((secret) => secret.length > SHORTEST_FRAGMENT && /^[\w.~+=-]+$/.test(secret));
 
-  const spansIn = (text: string): Span[] =>
+  const spansIn = (text: string): TextSpan[] =>
     merged([
       ...forms.flatMap((form) => findForm(text, form)),
       ...tokens.flatMap((token) => findFragments(text, token)),
@@ -46,7 +46,7 @@ function isJson(text: string): boolean {
  * The search sees the whole document with its strings decoded, since a secret may be known by the name before it.
  * Only the insides of strings change, so that a match can neither split an escape nor take a quote with it.
  */
-function redactJson(json: string, spansIn: (text: string) => Span[]): string {
+function redactJson(json: string, spansIn: (text: string) => TextSpan[]): string {
   // The odd parts are the strings.
   const parts = json.split(JSON_STRING);
   const decoded = parts.map((part, index) => (index % 2 === 1 ? `"${String(JSON.parse(part))}"` : part));
@@ -58,7 +58,7 @@ function redactJson(json: string, spansIn: (text: string) => Span[]): string {
       const [from, to] = [offset + 1, offset + text.length - 1];
       offset += text.length;
       if (index % 2 === 0) return part;
-      const inside: Span[] = [];
+      const inside: TextSpan[] = [];
       for (let span = spans[next]; span && span[0] < to; span = spans[++next]) {
         if (span[1] > from) inside.push([Math.max(span[0], from) - from, Math.min(span[1], to) - from]);
         if (span[1] > to) break;
@@ -70,8 +70,8 @@ function redactJson(json: string, spansIn: (text: string) => Span[]): string {
     .join("");
 }
 
-function findForm(text: string, form: string): Span[] {
-  const spans: Span[] = [];
+function findForm(text: string, form: string): TextSpan[] {
+  const spans: TextSpan[] = [];
   for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + form.length)) {
     spans.push([at, at + form.length]);
   }
@@ -79,12 +79,12 @@ function findForm(text: string, form: string): Span[] {
 }
 
 /** What is left of a token when text was cut short, at either end, before it got here. */
-function findFragments(text: string, token: string): Span[] {
-  const starts = findForm(text, token.slice(0, SHORTEST_FRAGMENT)).map(([start, end]): Span => {
+function findFragments(text: string, token: string): TextSpan[] {
+  const starts = findForm(text, token.slice(0, SHORTEST_FRAGMENT)).map(([start, end]): TextSpan => {
     while (end - start < token.length && text[end] === token[end - start]) end += 1;
     return [start, end];
   });
-  const ends = findForm(text, token.slice(-SHORTEST_FRAGMENT)).map(([start, end]): Span => {
+  const ends = findForm(text, token.slice(-SHORTEST_FRAGMENT)).map(([start, end]): TextSpan => {
     while (end - start < token.length && text[start - 1] === token.at(start - 1 - end)) start -= 1;
     return [start, end];
   });
@@ -92,8 +92,8 @@ function findFragments(text: string, token: string): Span[] {
 }
 
 /** Spans that overlap become one, so that no part of either is left. */
-function merged(spans: Span[]): Span[] {
-  const result: Span[] = [];
+function merged(spans: TextSpan[]): TextSpan[] {
+  const result: TextSpan[] = [];
   for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
     const last = result.at(-1);
     if (last && start < last[1]) last[1] = Math.max(last[1], end);
@@ -102,7 +102,7 @@ function merged(spans: Span[]): Span[] {
   return result;
 }
 
-function blankOut(text: string, spans: Span[]): string {
+function blankOut(text: string, spans: TextSpan[]): string {
   let [result, done] = ["", 0];
   for (const [start, end] of spans) [result, done] = [result + text.slice(done, start) + REDACTED, end];
   return result + text.slice(done);

@@ -15,13 +15,13 @@ export const MARKER = "COUNTERSIGN_REMOVED_A_SECRET";
 /** Stands where a secret was in text that is shown or logged. */
 export const REDACTED = "[redacted]";
 
-export type Span = [start: number, end: number];
+export type TextSpan = [start: number, end: number];
 
 /** Text that has the shape of a secret. */
 export interface Match {
-  span: Span;
+  span: TextSpan;
   /** What the redactor removes, where that is less than the whole span. */
-  parts?: Span[];
+  parts?: TextSpan[];
   /** Whether it looks real enough to fail an audit. The redactor ignores this, since hiding a dummy is harmless. */
   isReal(): boolean;
 }

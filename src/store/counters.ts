@@ -72,7 +72,6 @@ function countsOf(dispatch: Dispatch | null): Count[] {
   }));
 }
 
-
 const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
 
 /** Reads the counters that `commit` writes. */

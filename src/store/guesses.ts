@@ -7,7 +7,7 @@ export const GUESSES = { fromOne: 10, fromAll: 100, perMs: 10 * 60_000 };
 const KNOWN_FOR_MS = 30 * 24 * 60 * 60_000;
 
 // One script, so that guesses sent at once, or to several nodes, cannot all pass before the first is counted.
-const JUDGE = script(`
+const checkGuess = script(`
 local own, all, known = KEYS[1], KEYS[2], KEYS[3]
 local wrong, fromOne, fromAll, window, knownFor = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local time = redis.call('TIME')
@@ -38,5 +38,7 @@ return 0`);
 export async function countGuess(redis: Redis, client: string, wrong: string | null): Promise<number> {
   const { fromOne, fromAll, perMs } = GUESSES;
   const names = [keys.guessesFrom(client), keys.guesses, keys.knownClient(client)];
-  return z.number().parse(await JUDGE(redis, names, [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS]));
+  return z
+    .number()
+    .parse(await checkGuess(redis, names, [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS]));
 }

@@ -23,51 +23,51 @@ const LARGEST_GROUP = 16;
 // XADD comes first, because a Redis that is out of memory rejects only a script's first write.
 const append = script(`
   local added = {}
-  for index, letter in ipairs(ARGV) do
+  for index, entry in ipairs(ARGV) do
     local received = KEYS[index + 1]
     added[index] = 1 - redis.call("EXISTS", received)
     if added[index] == 1 then
-      redis.call("XADD", KEYS[1], "*", "letter", letter)
+      redis.call("XADD", KEYS[1], "*", "letter", entry)
       redis.call("SET", received, "", "EX", "${DEDUPE_SECONDS}")
     end
   end
   return table.concat(added)
 `);
 
-export async function addToInbox(redis: Redis, letter: InboxEntry): Promise<Stored> {
-  return outcomeIn(await storeAll(redis, [letter]), 0);
+export async function addToInbox(redis: Redis, entry: InboxEntry): Promise<Stored> {
+  return outcomeIn(await storeAll(redis, [entry]), 0);
 }
 
 /** Like `addToInbox`, but entries added in one turn of the event loop share one call and one fsync. */
-export function batchedInboxWriter(redis: Redis): (letter: InboxEntry) => Promise<Stored> {
-  let open: { letters: InboxEntry[]; added: Promise<string>; close: () => void } | undefined;
+export function batchedInboxWriter(redis: Redis): (entry: InboxEntry) => Promise<Stored> {
+  let open: { entries: InboxEntry[]; added: Promise<string>; close: () => void } | undefined;
 
   function openGroup(): NonNullable<typeof open> {
-    const letters: InboxEntry[] = [];
+    const entries: InboxEntry[] = [];
     let close = (): void => undefined;
     const added = new Promise<string>((resolve) => {
       const turn = setImmediate(() => close());
       close = () => {
         clearImmediate(turn);
         open = undefined;
-        resolve(storeAll(redis, letters));
+        resolve(storeAll(redis, entries));
       };
     });
-    return { letters, added, close };
+    return { entries, added, close };
   }
 
-  return async (letter) => {
+  return async (entry) => {
     const group = (open ??= openGroup());
-    const size = group.letters.push(letter);
+    const size = group.entries.push(entry);
     if (size === LARGEST_GROUP) group.close();
     return outcomeIn(await group.added, size - 1);
   };
 }
 
 /** Returns one digit per entry: 1 if it was new. */
-async function storeAll(redis: Redis, letters: InboxEntry[]): Promise<string> {
-  const received = letters.map(({ tracker, key }) => keys.received(`${tracker}:${key}`));
-  const texts = letters.map((letter) => JSON.stringify(letter));
+async function storeAll(redis: Redis, entries: InboxEntry[]): Promise<string> {
+  const received = entries.map(({ tracker, key }) => keys.received(`${tracker}:${key}`));
+  const texts = entries.map((entry) => JSON.stringify(entry));
   return String(await append(redis, [keys.inbox, ...received], texts));
 }
 

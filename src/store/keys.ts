@@ -50,9 +50,9 @@ export const keys = {
   /** The ids of an incident's episodes that are not known to have ended. */
   incidentOpen: (id: string): string => `cs:incident-open:${id}`,
   /** One dispatch's recent episodes for one reason and channel, scored by when they began. */
-  spells: (name: string): string => `cs:spells:${name}`,
+  episodes: (name: string): string => `cs:spells:${name}`,
   /** The id of an episode's incident, and of the incident that a group's next episode would join. */
-  incidentOf: (troubleId: string): string => `cs:incident-of:${troubleId}`,
+  incidentOf: (episodeId: string): string => `cs:incident-of:${episodeId}`,
   incidentFor: (group: string): string => `cs:incident-for:${group}`,
   /** Hash of a local issue's `data`, `state` and `status`, the `key` of its draft, and the ids of its comments. */
   localIssue: (id: string): string => `cs:local-issue:${id}`,

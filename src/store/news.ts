@@ -5,17 +5,17 @@ import { keys } from "./keys.js";
 export type NewsKind = "change" | "transcript";
 
 /** A null id means that updates to any dispatch may have been missed. */
-export type Listener = (kind: NewsKind, dispatchId: string | null) => void;
+export type UpdateListener = (kind: NewsKind, dispatchId: string | null) => void;
 
 /**
  * Returns a subscribe function, which returns an unsubscribe function. All listeners share one Redis connection, which
  * is open only while there are any.
  */
-export function shareNews(redis: Redis, log: Logger): (listener: Listener) => () => void {
-  const listeners = new Set<Listener>();
+export function shareNews(redis: Redis, log: Logger): (listener: UpdateListener) => () => void {
+  const listeners = new Set<UpdateListener>();
   let subscriber: Redis | undefined;
 
-  function tell(kind: NewsKind, dispatchId: string | null): void {
+  function emit(kind: NewsKind, dispatchId: string | null): void {
     for (const listener of listeners) listener(kind, dispatchId);
   }
 
@@ -24,12 +24,12 @@ export function shareNews(redis: Redis, log: Logger): (listener: Listener) => ()
     const note = (error: unknown): void => log.debug({ err: error }, "lost the dashboard's subscription");
     connection.on("error", note);
     connection.on("message", (channel: string, dispatchId: string) =>
-      tell(channel === keys.changes ? "change" : "transcript", dispatchId),
+      emit(channel === keys.changes ? "change" : "transcript", dispatchId),
     );
     connection.on("ready", () => {
       connection.subscribe(keys.changes, keys.transcriptNews).then(() => {
-        tell("change", null);
-        tell("transcript", null);
+        emit("change", null);
+        emit("transcript", null);
       }, note);
     });
     return connection;

@@ -7,7 +7,16 @@ import { historyOf } from "../../src/engine/consequences.js";
 import { journalOf } from "../../src/engine/journal.js";
 import { commit } from "../../src/store/dispatches/commit.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
-import { eventFor, ISSUE, type Move, requested, START, started, taskRead, WORLD } from "../dispatch/builders.js";
+import {
+  eventFor,
+  ISSUE,
+  type Move,
+  requested,
+  START,
+  started,
+  taskRead,
+  WORLD,
+} from "../dispatch/builders.js";
 
 export function issueNumber(number: number, title: string, changes: Partial<Issue> = {}): Issue {
   return { ...ISSUE, id: `I${number}`, identifier: `acme/api#${number}`, title, ...changes };

@@ -6,7 +6,22 @@ import { latestFailedWrites, nextWrite } from "../../src/store/dispatches/pendin
 import { needingPerson, searchDispatches } from "../../src/store/dispatches/search.js";
 import { keys } from "../../src/store/keys.js";
 import { forgetDeadNodes, listNodes, recordHeartbeat } from "../../src/store/nodes.js";
-import { audited, baseBroken, commanded, delivered, expired, failed, held, ISSUE, LATER, overtaken, pushed, remarked, stepFinished, taskRead } from "../dispatch/builders.js";
+import {
+  audited,
+  baseBroken,
+  commanded,
+  delivered,
+  expired,
+  failed,
+  held,
+  ISSUE,
+  LATER,
+  overtaken,
+  pushed,
+  remarked,
+  stepFinished,
+  taskRead,
+} from "../dispatch/builders.js";
 import { startTestRedis, type TestRedis } from "../support/redis.js";
 import { issueNumber, store } from "./seed.js";
 

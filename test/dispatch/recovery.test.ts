@@ -3,7 +3,7 @@ import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import type { Recovered } from "../../src/dispatch/model/events.js";
 import { onIssue } from "../../src/dispatch/model/task-changes.js";
 import { memoOf } from "../../src/engine/recovery/memos.js";
-import { accountOf } from "../../src/messages/closing-report.js";
+import { buildClosingReport } from "../../src/messages/closing-report.js";
 import { writeFor } from "../../src/messages/writes.js";
 import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/platforms/memo-text.js";
 import * as make from "./builders.js";
@@ -137,8 +137,8 @@ describe.each(["cancelled", "stuck", "done"] as const)(
 
     it("finds the same account of the work", () => {
       const shown = make.dispatchIn(way);
-      const { result, attempts, touches } = accountOf(shown);
-      expect(accountOf(make.play(null, recovered(shown)).dispatch!)).toMatchObject({
+      const { result, attempts, touches } = buildClosingReport(shown);
+      expect(buildClosingReport(make.play(null, recovered(shown)).dispatch!)).toMatchObject({
         result,
         attempts,
         touches,

@@ -61,7 +61,7 @@ interface Reader {
   /** Texts that it must accept, each with the value that it must give. */
   valid: fc.Arbitrary<[string, unknown]>;
   /** True of every value that it gives, whatever the text. */
-  holds(value: never): boolean;
+  holds: (value: never) => boolean;
 }
 
 const count = fc.integer({ min: 1, max: 500 });
@@ -79,7 +79,11 @@ const READERS: Record<string, Reader> = {
     valid: fc.tuple(count, unit).map(([n, [name, ms]]) => [`${n}${name}`, n * ms]),
     holds: (ms: number) => Number.isInteger(ms) && ms > 0 && ms < 2 ** 31,
   },
-  period: { schema: values.period, valid: count.map((n) => [`${n}d`, n * 86_400_000]), holds: Number.isFinite },
+  period: {
+    schema: values.period,
+    valid: count.map((n) => [`${n}d`, n * 86_400_000]),
+    holds: Number.isFinite,
+  },
   amount: { schema: values.amount, valid: count.map((n) => [`${n}.5`, n + 0.5]), holds: Number.isFinite },
   httpUrl: {
     schema: values.httpUrl,
@@ -93,7 +97,9 @@ const READERS: Record<string, Reader> = {
   },
   redisUrl: {
     schema: values.redisUrl,
-    valid: fc.tuple(fc.constantFrom("redis://", "rediss://", "unix:///"), word).map((parts) => unchanged(parts.join(""))),
+    valid: fc
+      .tuple(fc.constantFrom("redis://", "rediss://", "unix:///"), word)
+      .map((parts) => unchanged(parts.join(""))),
     holds: (url: string) => /^(?:rediss?|unix):\/\//.test(url),
   },
   branchName: {
@@ -118,11 +124,20 @@ describe.each(Object.entries(READERS))("the config's %s", (_, { schema, valid, h
     const huge = fc.constantFrom("", "h", "d").map((suffix) => `${"9".repeat(400)}${suffix}`);
     const nearlyValid = fc.tuple(valid, short).map(([[text], suffix]) => text + suffix);
     const accepted = new Set<boolean>();
-    fuzz(fc.oneof({ weight: 8, arbitrary: short }, { weight: 4, arbitrary: hostile(VALUES) }, { weight: 4, arbitrary: nearlyValid }, huge), 800, (text) => {
-      const { success, data } = schema.safeParse(text);
-      accepted.add(success);
-      if (success) expect(data).toSatisfy(holds);
-    });
+    fuzz(
+      fc.oneof(
+        { weight: 8, arbitrary: short },
+        { weight: 4, arbitrary: hostile(VALUES) },
+        { weight: 4, arbitrary: nearlyValid },
+        huge,
+      ),
+      800,
+      (text) => {
+        const { success, data } = schema.safeParse(text);
+        accepted.add(success);
+        expect(!success || holds(data as never)).toBe(true);
+      },
+    );
     expect(accepted).toEqual(new Set([true, false]));
   });
 });

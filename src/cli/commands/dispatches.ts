@@ -15,7 +15,15 @@ import { listIgnored } from "../../store/ignored.js";
 import { paintFor, STATE_TINTS } from "../output/colour.js";
 import { formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
 import { formatConversation } from "../run/format-conversation.js";
-import { CommandFailed, type CommonOptions, localRuns, onStore, print, type Terminal, withCliServices } from "../terminal.js";
+import {
+  CommandFailed,
+  type CommonOptions,
+  localRuns,
+  onStore,
+  print,
+  type Terminal,
+  withCliServices,
+} from "../terminal.js";
 
 export interface ListOptions extends CommonOptions {
   state?: State;

@@ -2,7 +2,16 @@ import { type Command, InvalidArgumentError } from "commander";
 import { formatDuration } from "../../common/duration.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { describeSpend } from "../../messages/spend.js";
-import { DEFAULT_DAYS, type Figures, type Group, type Money, SINCE_ADVICE, sinceSchema, type Stats, statsOf } from "../../operator/stats.js";
+import {
+  DEFAULT_DAYS,
+  type Figures,
+  type Group,
+  type Money,
+  SINCE_ADVICE,
+  sinceSchema,
+  type Stats,
+  statsOf,
+} from "../../operator/stats.js";
 import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";

@@ -3,16 +3,16 @@ import { resolvePath } from "../paths.js";
 import { repoNamed } from "../repo-names.js";
 import { scheduleProblems } from "../schema/schedules.js";
 import type { Settings } from "../schema/settings.js";
-import { crewProblems } from "./crew.js";
+import { agentProblems } from "./crew.js";
 import type { Problem } from "./problems.js";
 
 /** Finds conflicts between keys that are each valid alone. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
-  if (local) return [...crewProblems(settings), ...checkNameProblems(settings)];
+  if (local) return [...agentProblems(settings), ...checkNameProblems(settings)];
   return [
     ...eitherKey("github", settings.github, "token", "app"),
     ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
-    ...crewProblems(settings),
+    ...agentProblems(settings),
     ...checkNameProblems(settings),
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
@@ -79,7 +79,6 @@ function channelProblems({ repos, notify }: Settings): Problem[] {
       })),
   );
 }
-
 
 /** A mistyped mount would otherwise show only much later, as a file that a run cannot find. */
 export function findMissingMounts({ repos, agents }: Settings, dir: string): Problem[] {

@@ -6,7 +6,7 @@ import { type KeyPath, type Problem, suggest } from "./problems.js";
 type Roles = Pick<TierSettings, "worker" | "auditor">;
 
 /** Every agent that a role names must exist. With several agents, `worker` and `auditor` must be set. */
-export function crewProblems(settings: Settings): Problem[] {
+export function agentProblems(settings: Settings): Problem[] {
   const names = Object.keys(settings.agents);
   if (names.length === 0) {
     return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
@@ -15,7 +15,7 @@ export function crewProblems(settings: Settings): Problem[] {
 }
 
 function roleProblems(settings: Settings, names: string[]): Problem[] {
-  return placesIn(settings).flatMap(({ path, roles }) =>
+  return roleAssignments(settings).flatMap(({ path, roles }) =>
     (["worker", "auditor"] as const).flatMap((role) => {
       const named = namesIn(roles[role]);
       if (path.length === 0 && named.length === 0 && names.length > 1) {
@@ -65,7 +65,7 @@ export function unpricedAgents(settings: Settings): string[] {
 /** The agents that some role or step can use. */
 export function agentsInUse(settings: Settings): string[] {
   const all = Object.keys(settings.agents);
-  const named = placesIn(settings).flatMap(({ roles }) => [
+  const named = roleAssignments(settings).flatMap(({ roles }) => [
     ...namesIn(roles.worker),
     ...namesIn(roles.auditor),
   ]);
@@ -75,7 +75,7 @@ export function agentsInUse(settings: Settings): string[] {
   return all.length === 1 ? all : [...new Set([...named, ...inSteps])];
 }
 
-function placesIn(settings: Settings): { path: KeyPath; roles: Roles }[] {
+function roleAssignments(settings: Settings): { path: KeyPath; roles: Roles }[] {
   const repos = Object.entries(settings.repos).map(([name, roles]) => ({ path: ["repos", name], roles }));
   return [{ path: [], roles: settings }, ...repos].flatMap(({ path, roles }) => [
     { path, roles },

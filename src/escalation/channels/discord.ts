@@ -1,11 +1,11 @@
 import type { Channel } from "./channel.js";
-import { chatText, type Markup } from "./chat-text.js";
-import { type Endpoint, post } from "./post.js";
+import { type ChatFormat, chatText } from "./chat-text.js";
+import { type ChannelEndpoint, post } from "./post.js";
 
 const HIDE_PREVIEWS = 4;
 const ROLE = "role:";
 
-const MARKDOWN: Markup = {
+const MARKDOWN: ChatFormat = {
   max: { message: 2000, identifier: 80, title: 120, sentence: 280, gap: 200, gaps: 5, url: 200 },
   escape: (character) => character.replace(/[\\*_~`|<>[\]#-]/, "\\$&"),
   bold: (text) => `**${text}**`,
@@ -17,7 +17,7 @@ export function createDiscordChannel(config: { url: string }): Channel {
   const url = new URL(config.url);
   // Without this, Discord reports success for a message that it has not saved.
   url.searchParams.set("wait", "true");
-  const endpoint: Endpoint = { name: "Discord", url: url.href, isPermanent: (status) => status < 500 };
+  const endpoint: ChannelEndpoint = { name: "Discord", url: url.href, isPermanent: (status) => status < 500 };
   return {
     send(ping, mentions, signal) {
       const body = JSON.stringify({

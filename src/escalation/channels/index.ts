@@ -6,7 +6,7 @@ import { createSlackChannel } from "./slack.js";
 import { createTelegramChannel } from "./telegram.js";
 import { createWebhookChannel } from "./webhook.js";
 
-type Configs = { [Config in ChannelConfig as Config["kind"]]: Config };
+type Configs = { [One in ChannelConfig as One["kind"]]: One };
 
 const CHANNELS: { [Kind in keyof Configs]: (config: Configs[Kind]) => Channel } = {
   slack: createSlackChannel,

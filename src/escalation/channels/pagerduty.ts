@@ -2,19 +2,19 @@ import { createHash } from "node:crypto";
 import { shorten } from "../../common/text.js";
 import { headingOf } from "../ping-text.js";
 import type { Channel, Ping } from "./channel.js";
-import { type Endpoint, post } from "./post.js";
+import { type ChannelEndpoint, post } from "./post.js";
 
 const MAX = { summary: 1024, title: 250, sentence: 1000, items: 50 };
 
-interface Settings {
+interface PagerDutySettings {
   apiUrl: string;
   routingKey: string;
   severity: string;
 }
 
 /** Events API v2. One incident is one alert, however often an event is sent. */
-export function createPagerDutyChannel({ apiUrl, routingKey, severity }: Settings): Channel {
-  const endpoint: Endpoint = {
+export function createPagerDutyChannel({ apiUrl, routingKey, severity }: PagerDutySettings): Channel {
+  const endpoint: ChannelEndpoint = {
     name: "PagerDuty",
     url: `${apiUrl}/v2/enqueue`,
     check: "`routingKey`",

@@ -8,7 +8,7 @@ const LONGEST_WAIT_MS = 3_600_000;
 
 const networkErrorSchema = z.object({ cause: z.object({ code: z.string() }) });
 
-export interface Endpoint {
+export interface ChannelEndpoint {
   /** The name to use in errors, since the URL is a secret. */
   name: string;
   url: string;
@@ -19,7 +19,7 @@ export interface Endpoint {
 
 /** Posts JSON once. Only 2xx is success, and a redirect is not followed. */
 export async function post(
-  endpoint: Endpoint,
+  endpoint: ChannelEndpoint,
   request: { body: string; headers?: Record<string, string> },
   signal: AbortSignal,
 ): Promise<void> {
@@ -48,7 +48,7 @@ export async function post(
   } finally {
     clearTimeout(timer);
   }
-  throw refusal(endpoint, response, reply);
+  throw errorFor(endpoint, response, reply);
 }
 
 async function readStart(response: Response): Promise<string> {
@@ -56,7 +56,7 @@ async function readStart(response: Response): Promise<string> {
   return "";
 }
 
-function refusal(endpoint: Endpoint, { status, headers }: Response, reply: string): Error {
+function errorFor(endpoint: ChannelEndpoint, { status, headers }: Response, reply: string): Error {
   // A word such as `no_service`. A longer reply is left out, because error pages echo the URL.
   const code = /^[a-z_]{1,40}$/.exec(reply)?.[0];
   const message = `${endpoint.name} answered ${status}${code ? ` (${code})` : ""}.`;

@@ -1,8 +1,8 @@
 import type { Channel } from "./channel.js";
-import { chatText, escapeHtml, type Markup } from "./chat-text.js";
-import { type Endpoint, post } from "./post.js";
+import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
+import { type ChannelEndpoint, post } from "./post.js";
 
-const MRKDWN: Markup = {
+const MRKDWN: ChatFormat = {
   max: { message: 4000, identifier: 150, title: 250, sentence: 500, gap: 300, gaps: 5, url: 400 },
   // Escaping &, < and > prevents mentions and disguised links.
   escape: escapeHtml,
@@ -15,7 +15,7 @@ const MRKDWN: Markup = {
 };
 
 export function createSlackChannel({ url }: { url: string }): Channel {
-  const endpoint: Endpoint = { name: "Slack", url, isPermanent: (status) => status < 500 };
+  const endpoint: ChannelEndpoint = { name: "Slack", url, isPermanent: (status) => status < 500 };
   return {
     send(ping, mentions, signal) {
       const text = chatText(MRKDWN, ping, mentions);

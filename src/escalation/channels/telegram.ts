@@ -1,10 +1,10 @@
 import type { Channel } from "./channel.js";
-import { chatText, escapeHtml, type Markup } from "./chat-text.js";
-import { type Endpoint, post } from "./post.js";
+import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
+import { type ChannelEndpoint, post } from "./post.js";
 
 const WORD_JOINER = "\u2060";
 
-const HTML: Markup = {
+const HTML: ChatFormat = {
   max: { message: 4096, identifier: 150, title: 250, sentence: 500, gap: 300, gaps: 5, url: 400 },
   // An @name notifies its owner even in plain text.
   escape: (character) => (character === "@" ? `@${WORD_JOINER}` : escapeHtml(character)),
@@ -13,15 +13,15 @@ const HTML: Markup = {
   mention: (id) => (id.startsWith("@") ? id : `<a href="tg://user?id=${id}">${id}</a>`),
 };
 
-interface Settings {
+interface TelegramSettings {
   apiUrl: string;
   token: string;
   chat: string;
   topic?: number;
 }
 
-export function createTelegramChannel({ apiUrl, token, chat, topic }: Settings): Channel {
-  const endpoint: Endpoint = {
+export function createTelegramChannel({ apiUrl, token, chat, topic }: TelegramSettings): Channel {
+  const endpoint: ChannelEndpoint = {
     name: "Telegram",
     url: `${apiUrl}/bot${token}/sendMessage`,
     check: "`token` and `chat`",

@@ -6,7 +6,15 @@ import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
 import { conversationOf, sayAsOperator } from "../../operator/tasks.js";
-import { commitSchema, detailOf, dispatchDetailSchema, dispatchViewSchema, liveViewsOf, timeSchema, viewOf } from "../../operator/views.js";
+import {
+  commitSchema,
+  detailOf,
+  dispatchDetailSchema,
+  dispatchViewSchema,
+  liveViewsOf,
+  timeSchema,
+  viewOf,
+} from "../../operator/views.js";
 import { listDispatches, loadDispatch } from "../../store/dispatches/queries.js";
 import { HttpError } from "../errors.js";
 import { route } from "../route.js";

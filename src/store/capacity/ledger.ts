@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Spend } from "../../dispatch/model/usage.js";
+import { dayOf } from "../counters.js";
 import { keys } from "../keys.js";
 
 const FIELDS = ["runs", "counted", "priced", "tokens", "usd"] as const;
@@ -14,7 +15,7 @@ export interface Balance {
 }
 
 export function today(): string {
-  return new Date().toISOString().slice(0, 10);
+  return dayOf(Date.now());
 }
 
 export async function balanceOf(redis: Redis, dispatchId: string): Promise<Balance> {

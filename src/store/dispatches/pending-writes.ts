@@ -35,24 +35,24 @@ const countTry = script(`
 `);
 
 /** Shared by the scripts below. Each does nothing if another node has already removed the write. */
-const SETTLING = `
+const PREAMBLE = `
   local line, failing, failed, withFailed = unpack(KEYS)
   local json, id, failure, now = unpack(ARGV)
 `;
 
-const remove = script(`${SETTLING}
+const remove = script(`${PREAMBLE}
   if redis.call("LREM", line, 1, json) == 0 then return end
   redis.call("HDEL", failing, id)
   redis.call("PUBLISH", "${keys.changes}", id)
 `);
 
-const markFailing = script(`${SETTLING}
+const markFailing = script(`${PREAMBLE}
   if not redis.call("LPOS", line, json) then return end
   redis.call("HSET", failing, id, failure)
   redis.call("PUBLISH", "${keys.changes}", id)
 `);
 
-const moveAside = script(`${SETTLING}
+const moveAside = script(`${PREAMBLE}
   if redis.call("LREM", line, 1, json) == 0 then return end
   redis.call("HDEL", failing, id)
   redis.call("RPUSH", failed, failure)

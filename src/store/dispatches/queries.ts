@@ -12,7 +12,7 @@ export interface DispatchQuery {
   cursor?: string;
 }
 
-export interface Page {
+export interface DispatchPage {
   items: Dispatch[];
   next: string | null;
 }
@@ -43,7 +43,7 @@ export async function loadHistory(redis: Redis, id: string): Promise<HistoryEntr
 export async function listDispatches(
   redis: Redis,
   { state, issue, limit, cursor }: DispatchQuery,
-): Promise<Page> {
+): Promise<DispatchPage> {
   const inState = (dispatch: Dispatch | null): dispatch is Dispatch =>
     dispatch !== null && (state === undefined || dispatch.state === state);
   if (issue !== undefined) return { items: [await findDispatch(redis, issue)].filter(inState), next: null };

@@ -6,13 +6,13 @@ import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
 import type { State } from "../../dispatch/model/states.js";
 import { script } from "../connection.js";
 import { keys } from "../keys.js";
-import { listDispatches, loadDispatch, type Page } from "./queries.js";
+import { type DispatchPage, listDispatches, loadDispatch } from "./queries.js";
 
 /** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
-const LINES_A_CALL = 4000;
+const LINES_PER_CALL = 4000;
 
 /** Waits that ask no question, but last until a person fixes something. */
-const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
+const NEEDS_FIXING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
 /** A dispatch's entries in the search index and in the list of those that need a person. */
 export interface Listing {
@@ -28,7 +28,7 @@ export function listingOf(dispatch: Dispatch): Listing {
   const needy =
     state === "stuck"
       ? !acknowledged
-      : state === "waiting" && (asksPerson(reason) || NEEDS_MENDING.includes(reason));
+      : state === "waiting" && (asksPerson(reason) || NEEDS_FIXING.includes(reason));
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 
@@ -38,7 +38,7 @@ function folded(text: string): string {
 }
 
 const scan = script(`
-  local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_A_CALL})
+  local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_PER_CALL})
   local wanted, state, ids = tonumber(ARGV[2]), ARGV[3], {}
   for _, line in ipairs(lines) do
     local gap = string.find(line, " ", 1, true)
@@ -49,7 +49,7 @@ const scan = script(`
       if #ids == wanted then return { ids, redis.call("ZSCORE", KEYS[1], line) } end
     end
   end
-  return { ids, #lines == ${LINES_A_CALL} and redis.call("ZSCORE", KEYS[1], lines[#lines]) or "" }
+  return { ids, #lines == ${LINES_PER_CALL} and redis.call("ZSCORE", KEYS[1], lines[#lines]) or "" }
 `);
 const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 
@@ -57,7 +57,7 @@ const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 export async function searchDispatches(
   redis: Redis,
   { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
-): Promise<Page> {
+): Promise<DispatchPage> {
   const words = folded(text).split(/\s+/).filter(Boolean);
   if (words.length === 0) return listDispatches(redis, { state, limit, cursor });
 
@@ -87,7 +87,7 @@ export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispa
   if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
 
   const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
-  const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_A_CALL }).toArray();
+  const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_PER_CALL }).toArray();
   const namesAndIds = z.array(z.string()).parse(batches.flat());
   const ids = new Set(namesAndIds.filter((_, index) => index % 2 === 1));
   return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);

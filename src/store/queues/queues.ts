@@ -18,7 +18,7 @@ export interface Queues {
 }
 
 /** The part of a run's job that decides its priority. */
-const turnSchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
+const prioritySchema = z.object({ stage: z.string(), repo: z.string(), urgency: urgencySchema });
 
 /** Priorities per urgency. BullMQ has about two million in all. */
 const PLACES = 500_000;
@@ -86,7 +86,7 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
       if (data.task === "tidy") return {};
       return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
     case "agents":
-      return { priority: await priorityOf(redis, id, turnSchema.parse(data)) };
+      return { priority: await priorityOf(redis, id, prioritySchema.parse(data)) };
     case "events":
     case "errands":
       return {};
@@ -97,7 +97,7 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
 async function priorityOf(
   redis: Redis,
   jobId: string,
-  { stage, repo, urgency }: z.infer<typeof turnSchema>,
+  { stage, repo, urgency }: z.infer<typeof prioritySchema>,
 ): Promise<number> {
   const place = stage === "step" ? await placeInLine(redis, jobId, repo) : 0;
   return urgencySchema.options.indexOf(urgency) * PLACES + 1 + Math.min(place, PLACES - 1);

@@ -5,7 +5,7 @@ const MOST_CHARS = 1024 * 1024;
 
 interface Waiting {
   at: number;
-  happening: TranscriptEvent;
+  event: TranscriptEvent;
   chars: number;
 }
 
@@ -19,14 +19,14 @@ export class Backlog {
     return this.waiting.length === 0;
   }
 
-  add(happening: TranscriptEvent): void {
-    const chars = charsIn(happening);
+  add(event: TranscriptEvent): void {
+    const chars = charsIn(event);
     // One event may be larger than the whole backlog. It is kept until the next, unless that is the run's end.
-    while (!this.isEmpty && happening.type !== "end" && !this.hasRoomFor(chars)) {
+    while (!this.isEmpty && event.type !== "end" && !this.hasRoomFor(chars)) {
       this.chars -= this.waiting.shift()?.chars ?? 0;
       this.omitted++;
     }
-    this.waiting.push({ at: Date.now(), happening, chars });
+    this.waiting.push({ at: Date.now(), event, chars });
     this.chars += chars;
   }
 
@@ -47,8 +47,8 @@ export class Backlog {
   }
 }
 
-function charsIn(happening: TranscriptEvent): number {
-  if (happening.type === "tool") return happening.name.length + happening.input.length;
-  if (happening.type === "session") return happening.id.length;
-  return "text" in happening ? happening.text.length : 0;
+function charsIn(event: TranscriptEvent): number {
+  if (event.type === "tool") return event.name.length + event.input.length;
+  if (event.type === "session") return event.id.length;
+  return "text" in event ? event.text.length : 0;
 }

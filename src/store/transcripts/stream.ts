@@ -11,9 +11,9 @@ const MOST_BYTES = 4 * 1024 * 1024;
 const TWO_WEEKS_MS = 14 * 24 * 60 * 60 * 1000;
 
 const headingSchema = z.object({ run: z.string(), role: z.string(), agent: z.string(), attempt: z.number() });
-export type Heading = z.infer<typeof headingSchema>;
+export type RunHeading = z.infer<typeof headingSchema>;
 
-const happeningSchema = z.discriminatedUnion("type", [
+const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("session"), id: z.string() }),
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -22,10 +22,10 @@ const happeningSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("usage"), usage: usageSchema }),
   z.object({ type: z.literal("end"), ending: z.string() }),
 ]);
-export type TranscriptEvent = z.infer<typeof happeningSchema>;
+export type TranscriptEvent = z.infer<typeof eventSchema>;
 
 /** Every entry names its run, since runs can overlap and a run's start can be trimmed away. */
-const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(happeningSchema);
+const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(eventSchema);
 export type StoredEntry = z.infer<typeof storedSchema>;
 
 export type TranscriptEntry = StoredEntry | { type: "omitted"; events: number };

@@ -6,7 +6,7 @@ import { pause } from "../../common/pause.js";
 import { shorten, stripAnsi } from "../../common/text.js";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { Backlog } from "./backlog.js";
-import { appendEntries, type Heading, type StoredEntry, type TranscriptEvent } from "./stream.js";
+import { appendEntries, type RunHeading, type StoredEntry, type TranscriptEvent } from "./stream.js";
 
 const LONGEST_TEXT = 4000;
 const LONGEST_NAME = 200;
@@ -28,7 +28,12 @@ interface Deps {
 }
 
 /** One run's part of a dispatch's transcript. Only events that will be stored are redacted, so a flood is cheap. */
-export function openTranscript(redis: Redis, dispatchId: string, heading: Heading, deps: Deps): Transcript {
+export function openTranscript(
+  redis: Redis,
+  dispatchId: string,
+  heading: RunHeading,
+  deps: Deps,
+): Transcript {
   const { run, role, agent, attempt } = heading;
   const openedAt = Date.now();
   const backlog = new Backlog();
@@ -37,9 +42,9 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   let started = false;
   let warned = false;
 
-  function add(happening: TranscriptEvent): void {
+  function add(event: TranscriptEvent): void {
     if (closing.signal.aborted) return;
-    backlog.add(happening);
+    backlog.add(event);
     writing ??= writeAll();
   }
 
@@ -63,7 +68,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     if (backlog.isEmpty) return;
     const { omitted, kept } = backlog.take();
     try {
-      const entries = kept.map(({ at, happening }) => entryOf(at, happening));
+      const entries = kept.map(({ at, event }) => entryOf(at, event));
       await appendEntries(redis, dispatchId, omitted, entries, deps.keptMs);
     } catch (error) {
       backlog.countAsOmitted(omitted + kept.length);
@@ -71,8 +76,8 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     }
   }
 
-  function entryOf(at: number, happening: TranscriptEvent): StoredEntry {
-    return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(happening, deps) };
+  function entryOf(at: number, event: TranscriptEvent): StoredEntry {
+    return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(event, deps) };
   }
 
   function warn(error: unknown): void {
@@ -92,20 +97,20 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   };
 }
 
-function storable(happening: TranscriptEvent, { redact }: Deps): TranscriptEvent {
+function storable(event: TranscriptEvent, { redact }: Deps): TranscriptEvent {
   // Strip colour codes first: one inside a secret would hide the secret from the redactor.
   const clean = (text: string, most = LONGEST_TEXT): string => shorten(redact(stripAnsi(text)), most);
-  switch (happening.type) {
+  switch (event.type) {
     case "session":
-      return { ...happening, id: clean(happening.id, LONGEST_NAME) };
+      return { ...event, id: clean(event.id, LONGEST_NAME) };
     case "text":
     case "tool-result":
-      return { ...happening, text: clean(happening.text) };
+      return { ...event, text: clean(event.text) };
     case "tool":
-      return { ...happening, name: clean(happening.name, LONGEST_NAME), input: clean(happening.input) };
+      return { ...event, name: clean(event.name, LONGEST_NAME), input: clean(event.input) };
     case "end":
-      return { ...happening, ending: clean(happening.ending) };
+      return { ...event, ending: clean(event.ending) };
     default:
-      return happening;
+      return event;
   }
 }

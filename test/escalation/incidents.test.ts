@@ -98,7 +98,7 @@ test("a loop is one incident, however often its breakers trip", async () => {
   expect(duty.messages()).toEqual(["trigger", "resolve"]);
 });
 
-test("trouble that keeps coming back pings again only once it stays", async () => {
+test("a problem that keeps coming back pings again only once it stays", async () => {
   const { decide, resume, skip, headings } = await start();
   const ask = () =>
     decide(1, (dispatch, now) => enter(dispatch, "waiting", now, { reason: "question", detail: "Why?" }));
@@ -114,7 +114,7 @@ test("trouble that keeps coming back pings again only once it stays", async () =
   expect((await headings()).slice(4)).toEqual(["Waiting"]);
 });
 
-test("an incident that was stored without its list of open troubles climbs and ends", async () => {
+test("an incident that was stored without its list of open episodes escalates and resolves", async () => {
   const { stick, resume, skip, headings, duty, redis } = await start();
   for (const number of [1, 2]) await stick(number);
   await headings();
@@ -127,7 +127,7 @@ test("an incident that was stored without its list of open troubles climbs and e
   expect(await headings()).toEqual(["Stuck", "Resolved"]);
 });
 
-test("an ack stops the ladder for the whole incident, and only those who were pinged hear of it", async () => {
+test("an ack stops the escalation for the whole incident, and only those who were pinged hear of it", async () => {
   const { stick, resume, ack, skip, headings, duty } = await start();
   await stick(1);
   await stick(2);
@@ -141,7 +141,7 @@ test("an ack stops the ladder for the whole incident, and only those who were pi
   expect(duty.messages()).toEqual([]);
 });
 
-test("questions and different trouble are not folded, and causes and repos choose the channel", async () => {
+test("questions and different problems are not folded, and causes and repos choose the channel", async () => {
   const { decide, stick, headings, duty } = await start({ causes: "unclear" }, { repos: "acme/web" });
   for (const number of [1, 2])
     await decide(number, (dispatch, now) =>
@@ -154,7 +154,7 @@ test("questions and different trouble are not folded, and causes and repos choos
   expect(duty.messages()).toEqual([]);
 });
 
-test("a first ping outlasts an outage and the trouble itself, and the end is told after it", async () => {
+test("a first ping outlasts an outage and the problem itself, and the resolution follows it", async () => {
   const { stick, resume, headings, slack, duty } = await start({}, {});
   slack.failNext({ status: 500 }, "drop", { status: 500 });
   duty.failNext("lose-reply", { status: 500 });
