@@ -59,10 +59,10 @@ export function followUpTo(ping: Ping, kind: "acknowledged" | "resolved", presen
 }
 
 function resolutionSummary(present: Dispatch | null): string {
-  if (!present || present.state === "cancelled") return "The work was called off.";
+  if (!present || present.state === "cancelled") return "The work was cancelled.";
   if (present.state === "done") return "The work is done.";
   if (present.state !== "stuck" && present.state !== "waiting") return "The work has resumed.";
-  return `That is over, but the work has since stopped again and is ${present.state}.`;
+  return `That problem is resolved, but the work has since stopped again and is ${present.state}.`;
 }
 
 export function headingOf({ kind, state }: Ping): string {

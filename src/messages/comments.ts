@@ -18,7 +18,7 @@ export function workReportComment(
     ...files.map(({ name, text }) => folded("Attached", `${codeSpan(name)}\n\n${room.file(text)}`)),
     checkpoint?.leftOut && `**Left out of the commit**\n\n${room.list(leftOutLines(checkpoint.leftOut))}`,
     checkpoint &&
-      `This is the worker's own account of ${commitLink(target, checkpoint.commit)}. The audit comes next.`,
+      `This is the worker's own report on ${commitLink(target, checkpoint.commit)}. The audit comes next.`,
   );
 }
 
@@ -44,7 +44,7 @@ export function requestComment(dispatch: Dispatch, room: Room): string {
   const { round, reason, detail } = dispatch;
   return paragraphs(
     "## Approval needed",
-    toDispatcher(round, "this waits for you:"),
+    toDispatcher(round, "this needs your approval:"),
     reason === "plan_approval" ? checklist(dispatch, room, { prompts: true }) : room.quote(detail ?? ""),
     reason && nextStep(reason),
   );
@@ -58,7 +58,7 @@ export function taskChangedComment(): string {
 }
 
 export function noticeComment(text: string, room: Room): string {
-  return paragraphs("## Notice", "The worker says, while it works:", room.quote(text));
+  return paragraphs("## Notice", "A message from the worker, which is still running:", room.quote(text));
 }
 
 export function answerComment(

@@ -4,8 +4,8 @@ import { type Verb, VERBS } from "../dispatch/model/events.js";
 export const VERB_HELP: Record<Verb, string> = {
   retry: "Start a new round from the last checkpoint. Any text after it is guidance for the worker",
   stop: "End this run, and keep its work for a later retry or reply",
-  pause: "Hold the work where it is",
-  resume: "Carry on after a pause",
+  pause: "Pause the work",
+  resume: "Continue after a pause",
   approve: "Allow what is waiting for approval. Add `always` to grant a tool for the whole issue",
   publish: "Open a draft pull request of stuck work, marked as not passed",
   ack: "Say that you are on it, so that nobody else is pinged",

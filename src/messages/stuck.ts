@@ -26,7 +26,8 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),
     patch && `### The patch\n\n${room.diff(patch)}`,
-    checkpoint?.rejected && "The work is kept on the node that did it, and a worker there goes on from it.",
+    checkpoint?.rejected &&
+      "The work is kept on the node that did it, and a worker on that node will continue from it.",
     holdsWork(checkpoint) &&
       paragraphs(
         "### How to fetch the work",
@@ -52,7 +53,7 @@ function attemptLines({ round, target }: Dispatch, room: Room): string[] {
     const others = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
     const verdict =
       gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
-    if (lost && commit === null) return `**Attempt ${index + 1}**: The earlier comments tell of it.`;
+    if (lost && commit === null) return `**Attempt ${index + 1}**: See the earlier comments.`;
     const noReport = lost ? "Its report is in an earlier comment." : "The worker gave no report.";
     const summary = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
     if (commit === null) return `**Attempt ${index + 1}**: ${summary} It has no verdict.`;

@@ -4,7 +4,7 @@ import { OBSTACLES } from "../dispatch/model/obstacles.js";
 import { hasEnded } from "../dispatch/model/states.js";
 
 const REPLIES_LOST =
-  "Something that people had asked for or answered, such as in a review, is no longer in the service's records. This audit does not cover it, unless it has been said again on the issue.";
+  "Some requests or answers, such as review comments, are no longer in the service's records. This audit covers them only if they have been repeated on the issue.";
 
 /** Adds notes on the work's history, which the audit cannot see. */
 export function withNotes(
@@ -24,9 +24,9 @@ export function withNotes(
 }
 
 const CAUSE =
-  "The base of the pull request was changed or force-pushed, and the branch holds commits that are no longer the base's.";
+  "The base of the pull request was changed or force-pushed, so the branch holds commits that are no longer in the base.";
 
-const REBUILT_NOTE = `${CAUSE} So the work was rebuilt without them, and its delivery force-pushes the branch. After that, reset any copy of the branch to the remote's.`;
+const REBUILT_NOTE = `${CAUSE} The work was rebuilt without them, and its delivery force-pushes the branch. After that, reset any copy of the branch to the remote's.`;
 
 /** A warning while the pull request shows commits that no audit has seen. */
 export function baseLostWarning({ delivery, state }: Dispatch): string | null {

@@ -50,11 +50,11 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
     toDispatcher(
       dispatch.round,
       report.passed
-        ? "the work passed its audit, and the auditor finds the following justified. It still takes a person to allow it."
+        ? "the work passed its audit, and the auditor finds the following justified. A person must still approve it."
         : "the work has not been audited yet. Its checks can run only if a person allows the following.",
     ),
     pendingHunks(report, room),
-    `${nextStep("approval_needed")} An approval covers ${report.passed ? `the lines of ${covered}, and no others` : "this whole commit"}. The commit has any that did not fit here.`,
+    `${nextStep("approval_needed")} An approval covers ${report.passed ? `the lines of ${covered}, and no others` : "this whole commit"}. See the commit for any lines that did not fit here.`,
     "### The audit",
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     costLine(dispatch),
@@ -134,7 +134,8 @@ function checkLine(check: CheckResult, room: Room): string {
   };
   return [
     `- ${CHECK_MARKS[status]} ${codeSpan(name)} ${outcome[status]}${tests ? ` (${testCounts(tests)})` : ""}`,
-    tests?.setAside.length && `  - Set aside, as failing on the base too: ${testNames(tests.setAside)}`,
+    tests?.setAside.length &&
+      `  - Set aside, because they fail on the base too: ${testNames(tests.setAside)}`,
     tests?.flaky.length && `  - Flaky, and passed on a rerun: ${testNames(tests.flaky)}`,
   ]
     .filter(Boolean)

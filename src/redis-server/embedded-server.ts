@@ -65,7 +65,7 @@ function keepRunning(
   let server = first;
   const stopping = new AbortController();
   const warn = (error: unknown): void =>
-    log.warn({ err: error }, "could not keep room for the embedded Redis");
+    log.warn({ err: error }, "could not reserve disk space for the embedded Redis");
   const refill = setInterval(() => void reserveDiskSpace(dir).catch(warn), HEALTHY_MS).unref();
 
   async function supervise(): Promise<void> {

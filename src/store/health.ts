@@ -21,7 +21,7 @@ export async function troubleWith(redis: Redis): Promise<string | null> {
     await redis.set(keys.probe, "", "EX", 60);
     return null;
   } catch (error) {
-    return describeFullRedis(error) ?? "Redis is out of reach.";
+    return describeFullRedis(error) ?? "Redis is unreachable.";
   }
 }
 
