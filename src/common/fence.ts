@@ -1,7 +1,9 @@
 /** Quotes text in a prompt, between fences that nothing in it can close. */
 export function fence(text: string): string {
-  let longest = 2;
-  for (const [run] of text.matchAll(/`+/g)) longest = Math.max(longest, run.length);
-  const marks = "`".repeat(longest + 1);
+  const marks = "`".repeat(Math.max(3, longestBacktickRun(text) + 1));
   return `${marks}\n${text.trimEnd()}\n${marks}`;
+}
+
+export function longestBacktickRun(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

@@ -25,10 +25,7 @@ type ThreadTask = (input: never) => unknown;
  * when they are needed and end when idle. Inputs and results are copied, so they must be plain data.
  */
 export class Threads<Exports extends Record<keyof Exports, ThreadTask>> {
-  /**
-   * Tasks queue here, not in the pool, so that waiting does not count against their time limit. Threads cost memory, so
-   * quick tasks share one, and each slow task allows one more.
-   */
+  /** Tasks queue here, outside their time limit. To save memory, quick tasks share a thread; each slow one adds one. */
   readonly #turn = pLimit(1);
   #slowTasks = 0;
   #pool: Promise<Piscina> | undefined;

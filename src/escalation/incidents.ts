@@ -131,10 +131,7 @@ export async function sendStatusUpdate(deps: EscalationDeps, task: PingTaskOf<"r
   await deps.deliver({ ...followUpTo(lead, kind, dispatch), at: Date.now() }, []);
 }
 
-/**
- * Ends the escalation. A PagerDuty request whose reply was lost may still have opened an alert, so it counts as
- * delivered: resolving an alert that is not open is harmless.
- */
+/** A PagerDuty request whose reply was lost may have opened an alert, so it counts as sent and is resolved later. */
 async function endEscalation(deps: EscalationDeps, incident: Incident, episodeId: string): Promise<void> {
   if (deps.route.settings.kind !== "pagerduty" || !incident.tried) return;
   await markIncident(deps.redis, incident, "pinged");

@@ -1,3 +1,4 @@
+import { longestBacktickRun } from "../common/fence.js";
 import { stripAnsi } from "../common/text.js";
 
 /** Controls other than tab and line feed, and those that turn the direction of text. */
@@ -51,8 +52,4 @@ function delimit(code: string): string {
   // Markdown takes one space off each end, unless there is nothing but spaces.
   const padding = /^[ `]|[ `]$/.test(code) && /[^ ]/.test(code) ? " " : "";
   return ticks + padding + code + padding + ticks;
-}
-
-function longestBacktickRun(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

@@ -3,10 +3,7 @@ const RIGHT_TO_LEFT = String.raw`[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=T
 const tags = (letters: string): string =>
   letters.replace(/./g, (letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0)));
 
-/**
- * Invisible characters that affect rendering. Each is kept only beside a character that it changes, so that a run of
- * them cannot encode a message.
- */
+/** Each of these is kept only beside a character that it changes, so that no run of them can encode a message. */
 const NEEDED = [
   String.raw`(?<=${SHAPED})[\u200c\u200d]`,
   String.raw`(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)\u200d(?=\p{Extended_Pictographic})`,

@@ -1,5 +1,5 @@
-// Recovers the worker's questions and operators' replies from the bot's own comments, after the store is lost. This
-// depends on the wording of Question, Stuck and Reply comments, including those of earlier releases.
+// Recovers questions and operators' replies from the wording of the bot's comments, of any release, if the store is
+// lost.
 import type { Reply } from "../dispatch/model/conversation.js";
 import type { Recovered } from "../dispatch/model/events.js";
 import { slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";

@@ -45,7 +45,7 @@ function isSecretLine(line: string): boolean {
   return isLongEnough(line) && !/^-----[A-Z ]+-----$/.test(line);
 }
 
-/** The base64 of `bytes` at each alignment inside longer data, as in `user:password`, without the edge characters. */
+/** The base64 that `bytes` yield inside longer data, as in `user:password`, at each of the three alignments. */
 function base64Within(bytes: Buffer): string[] {
   return [0, 1, 2].map((offset) => {
     const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");

@@ -7,10 +7,7 @@ export type NewsKind = "change" | "transcript";
 /** A null id means that updates to any dispatch may have been missed. */
 export type UpdateListener = (kind: NewsKind, dispatchId: string | null) => void;
 
-/**
- * Returns a subscribe function, which returns an unsubscribe function. All listeners share one Redis connection, which
- * is open only while there are any.
- */
+/** Returns `subscribe`, which returns `unsubscribe`. Listeners share one connection, open only while there are any. */
 export function shareNews(redis: Redis, log: Logger): (listener: UpdateListener) => () => void {
   const listeners = new Set<UpdateListener>();
   let subscriber: Redis | undefined;

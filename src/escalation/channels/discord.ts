@@ -17,7 +17,7 @@ export function createDiscordChannel(config: { url: string }): Channel {
   const url = new URL(config.url);
   // Without this, Discord reports success for a message that it has not saved.
   url.searchParams.set("wait", "true");
-  const endpoint: ChannelEndpoint = { name: "Discord", url: url.href, isPermanent: (status) => status < 500 };
+  const endpoint: ChannelEndpoint = { name: "Discord", url: url.href };
   return {
     send(ping, mentions, signal) {
       const body = JSON.stringify({

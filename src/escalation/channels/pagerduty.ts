@@ -18,7 +18,6 @@ export function createPagerDutyChannel({ apiUrl, routingKey, severity }: PagerDu
     name: "PagerDuty",
     url: `${apiUrl}/v2/enqueue`,
     check: "`routingKey`",
-    isPermanent: (status) => status < 500,
   };
   return {
     send(ping, mentions, signal) {

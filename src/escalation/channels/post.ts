@@ -14,7 +14,8 @@ export interface ChannelEndpoint {
   url: string;
   /** The config keys to name after a permanent failure. By default, `url`. */
   check?: string;
-  isPermanent(status: number): boolean;
+  /** By default, any status below 500. */
+  isPermanent?(status: number): boolean;
 }
 
 /** Posts JSON once. Only 2xx is success, and a redirect is not followed. */
@@ -65,7 +66,7 @@ function errorFor(endpoint: ChannelEndpoint, { status, headers }: Response, repl
     const hinted = /"retry_after"\s*:\s*([\d.]+)/.exec(reply)?.[1];
     return new RateLimitError(message, waitMs(hinted ?? headers.get("retry-after") ?? ""));
   }
-  if (endpoint.isPermanent(status))
+  if (endpoint.isPermanent?.(status) ?? status < 500)
     return new PermanentError(`${message} Check its ${endpoint.check ?? "`url`"} under \`notify\`.`);
   return new Error(message);
 }

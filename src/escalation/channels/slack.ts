@@ -15,7 +15,7 @@ const MRKDWN: ChatFormat = {
 };
 
 export function createSlackChannel({ url }: { url: string }): Channel {
-  const endpoint: ChannelEndpoint = { name: "Slack", url, isPermanent: (status) => status < 500 };
+  const endpoint: ChannelEndpoint = { name: "Slack", url };
   return {
     send(ping, mentions, signal) {
       const text = chatText(MRKDWN, ping, mentions);

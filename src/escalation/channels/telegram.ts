@@ -25,7 +25,6 @@ export function createTelegramChannel({ apiUrl, token, chat, topic }: TelegramSe
     name: "Telegram",
     url: `${apiUrl}/bot${token}/sendMessage`,
     check: "`token` and `chat`",
-    isPermanent: (status) => status < 500,
   };
   return {
     send(ping, mentions, signal) {

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { messageOf } from "../../common/errors.js";
 import { pause } from "../../common/pause.js";
+import { settlesWithin } from "../../common/settles-within.js";
 import { shorten, stripAnsi } from "../../common/text.js";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { Backlog } from "./backlog.js";
@@ -91,8 +91,7 @@ export function openTranscript(
     async close(ending) {
       add({ type: "end", ending });
       closing.abort();
-      await Promise.race([writing, sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
-      if (writing) warn("Redis did not answer in time");
+      if (writing && !(await settlesWithin(writing, CLOSE_WITHIN_MS))) warn("Redis did not answer in time");
     },
   };
 }
