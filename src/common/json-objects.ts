@@ -12,7 +12,7 @@ export type JsonFragment = { start: number; end: number } & (
   | { kind: "unread"; flaw: string }
 );
 
-interface Token {
+interface JsonToken {
   kind: "open" | "close" | "key" | "string" | "cut-string" | "filler" | "other";
   /** For a key, without its colon. */
   text: string;
@@ -43,10 +43,10 @@ export function findJsonFragments(text: string): JsonFragment[] {
   return fragments;
 }
 
-/** A bracket is prose unless JSON leads from it to a key. If it is, this says where to search on. */
+/** A bracket counts as prose unless valid JSON leads from it to a key. For prose, returns where to resume. */
 function endOfProse(text: string, start: number): number | undefined {
   let depth = 0;
-  let previous: Token | undefined;
+  let previous: JsonToken | undefined;
   for (const token of tokens(text, start)) {
     if (previous?.text === "{") {
       const keyCutShort = token.kind.endsWith("string") && token.end === text.length;
@@ -99,7 +99,7 @@ function parse(text: string, start: number, end: number): JsonFragment {
   return { kind: "value", start, end, value };
 }
 
-/** `JSON.parse` keeps the last of two equal keys in silence. `json` must be valid. */
+/** `JSON.parse` silently keeps the last of two equal keys. `json` must be valid. */
 function repeatedKey(json: string): string | undefined {
   const scopes: Set<unknown>[] = [];
   for (const token of tokens(json, 0)) {
@@ -122,7 +122,7 @@ function malformed(start: number, end: number, flaw: string): JsonFragment {
 }
 
 /** Accepts any text. A string with no closing quote ends with its line, so no match ever backtracks far. */
-function* tokens(text: string, from: number): Generator<Token> {
+function* tokens(text: string, from: number): Generator<JsonToken> {
   const pattern = /([{[])|([}\]])|("(?:[^"\\\n]+|\\.)*("?))(\s*:)?|(,|-?\d[\d.eE+-]*|true|false|null)|\S/g;
   pattern.lastIndex = from;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {

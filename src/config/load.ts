@@ -8,8 +8,7 @@ import type { Config, GitHubConfig } from "./schema/settings.js";
 import { resolveWorkflows } from "./schema/workflows.js";
 import { collectSecrets, inheritedKeysOf } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
-import { findInconsistencies } from "./validation/consistency.js";
-import { findMissingMounts } from "./validation/mounts.js";
+import { findInconsistencies, findMissingMounts } from "./validation/consistency.js";
 import { formatPath } from "./validation/problems.js";
 import { parseSettings } from "./validation/schema.js";
 import { workflowProblems } from "./validation/workflows.js";
@@ -42,7 +41,7 @@ export async function loadConfig(
       : (yaml.data ?? (only && {}));
   const filled = substitute(data, await readVariables(dir, environment));
   const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data);
-  // A value that lacks its variable is bound to look wrong, too.
+  // A value with an unset variable would fail validation too, so only the variable is reported.
   const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
   const problems = [
     ...filled.problems,

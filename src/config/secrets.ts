@@ -2,14 +2,14 @@ import { unescape } from "node:querystring";
 import { loginFiles, tokensInLogin } from "./logins.js";
 import type { ChannelConfig } from "./schema/notify.js";
 import type { AgentConfig, Settings } from "./schema/settings.js";
-import type { Variables } from "./variables.js";
+import type { ConfigVariables } from "./variables.js";
 
 const SECRET_NAME =
   /token|secret|passw|passphrase|credential|apikey|(?:^|_)(?:key|auth|pass|pat|dsn|cookie)(?:_|$)/i;
 /** Covers every variable that a kind of agent inherits, and any other key of a provider's. */
 const MODEL_CREDENTIAL =
   /^(?:ANTHROPIC|CLAUDE|CODEX|COPILOT|GEMINI|GOOGLE|OPENAI)_.*(?:KEY|TOKEN|HEADERS)$|_API_KEY$|^(?:GH|GITHUB)_TOKEN$/;
-/** Whose variables each kind of agent inherits. */
+/** The prefixes of the environment variables that each kind of agent inherits. */
 const VENDORS: Record<AgentConfig["kind"], string[]> = {
   claude: ["ANTHROPIC_", "CLAUDE_"],
   codex: ["CODEX_", "OPENAI_"],
@@ -24,10 +24,10 @@ const LOCATION_NAME = /_(?:file|path|dir|sock)$/i;
 /** A user name this long, with no password, is a token. */
 const SHORTEST_TOKEN = 20;
 
-/** `used` holds the variables that the file read. */
+/** `used` holds the variables that the config file refers to. */
 export function collectSecrets(
   settings: Settings,
-  used: Variables,
+  used: ConfigVariables,
   environment: Record<string, string | undefined>,
 ): string[] {
   const { server, redis, github, linear, notify } = settings;

@@ -1,50 +1,50 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { script } from "../store/connection.js";
 import { parseStored } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS, keys } from "../store/keys.js";
-import { script } from "../store/script.js";
 import { pingSchema } from "./channels/channel.js";
 
-/** One spell of one dispatch being stuck or waiting, or one alert, as one channel knows it. */
-export const troubleSchema = z.object({
+/** One period in which a dispatch is stuck or waiting, or one alert. Each channel has its own copy. */
+export const episodeSchema = z.object({
   id: z.string(),
   ping: pingSchema,
-  /** When the dispatch entered the state. Null if any spell with this state and reason is the same trouble. */
+  /** When the dispatch entered the state. If null, re-entering it for the same reason continues the episode. */
   since: z.number().nullable(),
 });
-export type Trouble = z.infer<typeof troubleSchema>;
+export type Episode = z.infer<typeof episodeSchema>;
 
-/** Trouble of one name shares an incident, if it comes while that is open and within `windowMs` of its start. */
+/** Episodes of one group share an incident while it is open and less than `windowMs` old. */
 export const groupSchema = z.object({ name: z.string(), windowMs: z.number() });
-export type Group = z.infer<typeof groupSchema>;
+export type IncidentGroup = z.infer<typeof groupSchema>;
 
 /** `tried`: a ping may have reached the channel. `pinged`: one has. */
 type Mark = "tried" | "pinged" | "acknowledged";
 
-/** An incident as one of its troubles sees it. Its size does not grow with the others. */
+/** An incident's summary, with only the episode that it was looked up by, so that loading it is cheap. */
 export interface Incident extends Record<Mark, boolean> {
   id: string;
-  own: Trouble;
+  own: Episode;
   size: number;
   began: number;
-  /** Whether it holds more than alerts, and so can come to an end. */
-  spells: boolean;
+  /** False if it holds only alerts, which never resolve. */
+  resolvable: boolean;
   closed: boolean;
 }
 
-const TROUBLE = "trouble:";
+const EPISODE_FIELD = "trouble:";
 
 const join = script(`
-  local troubleKey, groupKey = KEYS[1], KEYS[2]
+  local episodeKey, groupKey = KEYS[1], KEYS[2]
   local prefix, openPrefix, ownId, json, at, kind, windowMs, keepMs = unpack(ARGV)
-  if redis.call("EXISTS", troubleKey) == 1 then return end
+  if redis.call("EXISTS", episodeKey) == 1 then return end
   local id = groupKey and redis.call("GET", groupKey)
   if not id or redis.call("HGET", prefix .. id, "closed") ~= "0" then
     id = ownId
     redis.call("HSET", prefix .. id, "began", at)
     if groupKey then redis.call("SET", groupKey, id, "PX", windowMs) end
   end
-  redis.call("HSET", prefix .. id, "closed", "0", "${TROUBLE}" .. ownId, json)
+  redis.call("HSET", prefix .. id, "closed", "0", "${EPISODE_FIELD}" .. ownId, json)
   redis.call("HINCRBY", prefix .. id, "size", 1)
   if kind ~= "alert" then
     redis.call("HSET", prefix .. id, "spells", "1")
@@ -52,7 +52,7 @@ const join = script(`
   end
   redis.call("PEXPIRE", prefix .. id, keepMs)
   redis.call("PEXPIRE", openPrefix .. id, keepMs)
-  redis.call("SET", troubleKey, id, "PX", keepMs)
+  redis.call("SET", episodeKey, id, "PX", keepMs)
 `);
 
 const index = script(`
@@ -64,7 +64,7 @@ const index = script(`
   if keepMs > 0 then redis.call("PEXPIRE", KEYS[2], keepMs) end
 `);
 
-const countSpell = script(`
+const countEpisode = script(`
   local id, at, since, windowMs = unpack(ARGV)
   redis.call("ZADD", KEYS[1], at, id)
   redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", since)
@@ -86,50 +86,50 @@ const setOnce = script(`
   return redis.call("HGET", KEYS[1], ARGV[1])
 `);
 
-/** Adds it to its group's open incident, or opens one. Joining again changes nothing. */
+/** Adds the episode to its group's open incident, or opens one. Idempotent. */
 export async function joinIncident(
   redis: Redis,
-  trouble: Trouble,
-  group: Group | null,
+  episode: Episode,
+  group: IncidentGroup | null,
   keepMs: number,
 ): Promise<void> {
-  const { id, ping } = trouble;
+  const { id, ping } = episode;
   const prefixes = [keys.incident(""), keys.incidentOpen("")];
   await join(
     redis,
     [keys.incidentOf(id), ...(group ? [keys.incidentFor(group.name)] : [])],
-    [...prefixes, id, JSON.stringify(trouble), ping.at, ping.kind, group?.windowMs ?? 0, keepMs],
+    [...prefixes, id, JSON.stringify(episode), ping.at, ping.kind, group?.windowMs ?? 0, keepMs],
   );
 }
 
-/** How often its dispatch has had this kind of trouble within `windowMs`, this time included. */
-export async function timesLately(
+/** The number of the dispatch's episodes with this reason within `windowMs`, this one included. */
+export async function countRecent(
   redis: Redis,
-  { id, ping }: Trouble,
+  { id, ping }: Episode,
   channel: string,
   windowMs: number,
 ): Promise<number> {
-  const key = keys.spells(`${ping.dispatch}:${ping.reason}:${channel}`);
-  return Number(await countSpell(redis, [key], [id, ping.at, ping.at - windowMs, windowMs]));
+  const key = keys.episodes(`${ping.dispatch}:${ping.reason}:${channel}`);
+  return Number(await countEpisode(redis, [key], [id, ping.at, ping.at - windowMs, windowMs]));
 }
 
-export async function incidentOf(redis: Redis, troubleId: string): Promise<Incident | null> {
-  const id = await redis.get(keys.incidentOf(troubleId));
+export async function incidentOf(redis: Redis, episodeId: string): Promise<Incident | null> {
+  const id = await redis.get(keys.incidentOf(episodeId));
   if (id === null) return null;
   const fields = ["size", "began", "spells", "closed", "tried", "pinged", "acknowledged"];
   const [own, size, began, spells, closed, tried, pinged, acknowledged] = await redis.hmget(
     keys.incident(id),
-    TROUBLE + troubleId,
+    EPISODE_FIELD + episodeId,
     ...fields,
   );
   if (!own) return null;
-  if (!began) return indexIncident(redis, id).then(() => incidentOf(redis, troubleId));
+  if (!began) return indexIncident(redis, id).then(() => incidentOf(redis, episodeId));
   return {
     id,
-    own: parseStored(troubleSchema, own),
+    own: parseStored(episodeSchema, own),
     size: Number(size),
     began: Number(began),
-    spells: spells === "1",
+    resolvable: spells === "1",
     closed: closed === "1",
     tried: tried === "1",
     pinged: pinged === "1",
@@ -137,36 +137,36 @@ export async function incidentOf(redis: Redis, troubleId: string): Promise<Incid
   };
 }
 
-/** An incident from an older release holds only its troubles. */
+/** Release 0.1.0 stored an incident without `began`, `spells` and the set of open episodes. This adds them. */
 async function indexIncident(redis: Redis, id: string): Promise<void> {
-  const troubles = await troublesOf(redis, { id });
-  const spells = troubles.filter(({ ping }) => ping.kind !== "alert").map((trouble) => trouble.id);
-  await index(redis, [keys.incident(id), keys.incidentOpen(id)], [troubles[0]?.ping.at ?? 0, ...spells]);
+  const episodes = await episodesOf(redis, { id });
+  const open = episodes.filter(({ ping }) => ping.kind !== "alert").map((episode) => episode.id);
+  await index(redis, [keys.incident(id), keys.incidentOpen(id)], [episodes[0]?.ping.at ?? 0, ...open]);
 }
 
-/** All that it has had, oldest first. Only the one job that sends a message may afford this. */
-export async function troublesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Trouble[]> {
+/** All of an incident's episodes, oldest first. Costly, so only the job that sends a message calls it. */
+export async function episodesOf(redis: Redis, { id }: Pick<Incident, "id">): Promise<Episode[]> {
   return Object.entries(await redis.hgetall(keys.incident(id)))
-    .flatMap(([name, json]) => (name.startsWith(TROUBLE) ? [parseStored(troubleSchema, json)] : []))
+    .flatMap(([name, json]) => (name.startsWith(EPISODE_FIELD) ? [parseStored(episodeSchema, json)] : []))
     .toSorted((a, b) => a.ping.at - b.ping.at || a.id.localeCompare(b.id));
 }
 
-/** Whether any of its troubles lasts. One that is over is not asked about again, by this call or a later one. */
-export async function someTrouble(
+/** Whether any episode is still active. Those that have ended leave the open set, so none is checked twice. */
+export async function someEpisode(
   redis: Redis,
   { id }: Incident,
-  lasts: (trouble: Trouble) => Promise<boolean>,
+  isActive: (episode: Episode) => Promise<boolean>,
 ): Promise<boolean> {
   for (;;) {
-    const troubleId = await redis.srandmember(keys.incidentOpen(id));
-    if (troubleId === null) return false;
-    const json = await redis.hget(keys.incident(id), TROUBLE + troubleId);
-    if (json !== null && (await lasts(parseStored(troubleSchema, json)))) return true;
-    await redis.srem(keys.incidentOpen(id), troubleId);
+    const episodeId = await redis.srandmember(keys.incidentOpen(id));
+    if (episodeId === null) return false;
+    const json = await redis.hget(keys.incident(id), EPISODE_FIELD + episodeId);
+    if (json !== null && (await isActive(parseStored(episodeSchema, json)))) return true;
+    await redis.srem(keys.incidentOpen(id), episodeId);
   }
 }
 
-/** False if more trouble has joined since the incident was read. */
+/** False if another episode has joined since the incident was read. */
 export async function closeIncident(redis: Redis, { id, size }: Incident): Promise<boolean> {
   return (await close(redis, [keys.incident(id)], [size, DEDUPE_SECONDS])) === 1;
 }
@@ -175,7 +175,7 @@ export async function markIncident(redis: Redis, { id }: Incident, mark: Mark): 
   await setOnce(redis, [keys.incident(id)], [mark, "1"]);
 }
 
-/** Whether this job is the one to send this message. It stays so through all its tries. */
+/** Elects one job to send a message. True for that job, on all its retries. */
 export async function claimMessage(
   redis: Redis,
   { id }: Incident,

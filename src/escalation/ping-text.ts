@@ -51,18 +51,18 @@ export function alertFor(
   };
 }
 
-/** What follows a ping. `present` is its dispatch as it stands now. */
-export function updateOn(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
+/** The follow-up to a ping. `present` is the current state of its dispatch. */
+export function followUpTo(ping: Ping, kind: "acknowledged" | "resolved", present: Dispatch | null): Ping {
   const summary =
-    kind === "resolved" ? howItEnded(present) : "Someone is on it, so no more pings will follow.";
+    kind === "resolved" ? resolutionSummary(present) : "Someone is on it, so no more pings will follow.";
   return { ...ping, kind, state: present?.state ?? ping.state, summary, cause: null, gaps: [], next: null };
 }
 
-function howItEnded(present: Dispatch | null): string {
-  if (!present || present.state === "cancelled") return "The work was called off.";
+function resolutionSummary(present: Dispatch | null): string {
+  if (!present || present.state === "cancelled") return "The work was cancelled.";
   if (present.state === "done") return "The work is done.";
   if (present.state !== "stuck" && present.state !== "waiting") return "The work has resumed.";
-  return `That is over, but the work has since stopped again and is ${present.state}.`;
+  return `That problem is resolved, but the work has since stopped again and is ${present.state}.`;
 }
 
 export function headingOf({ kind, state }: Ping): string {

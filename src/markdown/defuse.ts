@@ -4,14 +4,14 @@ import { hasClosingKeyword, hasReference, isTrackerUrl } from "./references.js";
 
 const LIVE_NODES = ["html", "image", "heading", "definition", "footnoteDefinition"];
 
-interface Context {
+interface DefuseContext {
   /** The passage has a closing keyword. */
   closing: boolean;
   inLink: boolean;
   inBold: boolean;
 }
 
-/** Rewrites the tree in place so that it can only be read. References become code, which trackers pass over. */
+/** Rewrites the tree in place so that posting it has no side effects. References become code, which trackers ignore. */
 export function defuse(node: Nodes): void {
   if (node.type === "code") {
     Object.assign(node, { value: blockContent(node.value), lang: safeLanguage(node.lang), meta: null });
@@ -40,15 +40,15 @@ function defusePassage(nodes: PhrasingContent[], inBold: boolean): PhrasingConte
   return defuseRun(nodes, { closing, inBold, inLink: false });
 }
 
-function defuseRun(nodes: PhrasingContent[], context: Context): PhrasingContent[] {
-  // Texts are joined first: "@" and "name" may have stood apart only for a node that has just gone.
+function defuseRun(nodes: PhrasingContent[], context: DefuseContext): PhrasingContent[] {
+  // Join texts first: removing a node may have brought "@" and "name" together.
   const joined = joinNeighbours(nodes.flatMap((node) => defuseNode(node, context)));
   return joinNeighbours(
     joined.flatMap((node) => (node.type === "text" ? defuseText(node.value, context) : node)),
   );
 }
 
-function defuseNode(node: PhrasingContent, context: Context): PhrasingContent[] {
+function defuseNode(node: PhrasingContent, context: DefuseContext): PhrasingContent[] {
   switch (node.type) {
     case "inlineCode":
       return [code(node.value)];
@@ -68,7 +68,7 @@ function defuseNode(node: PhrasingContent, context: Context): PhrasingContent[] 
   }
 }
 
-function defuseLink(link: Link, context: Context): PhrasingContent[] {
+function defuseLink(link: Link, context: DefuseContext): PhrasingContent[] {
   const children = defuseRun(link.children, { ...context, inLink: true });
   if (context.inLink || link.url === "") return children;
   const url = ordinaryUrl(link.url);
@@ -85,7 +85,7 @@ function ordinaryUrl(written: string): string | undefined {
 }
 
 /** A whole word goes into code, since what is left of a split one could be a reference of its own. */
-function defuseText(value: string, { closing }: Context): PhrasingContent[] {
+function defuseText(value: string, { closing }: DefuseContext): PhrasingContent[] {
   return printable(value)
     .replaceAll("<!--", "<! --")
     .split(/(\s+)/)

@@ -1,5 +1,5 @@
-import type { Markup, Tag } from "./html.js";
-import { matchesIn, type Span } from "./spans.js";
+import type { ParsedHtml, Tag } from "./html.js";
+import { matchesIn, type SourceSpan } from "./spans.js";
 
 /** The elements that trackers draw. They drop any other tag, and show what is inside it. */
 const DRAWN = new Set(
@@ -10,7 +10,7 @@ const DRAWN = new Set(
   ).split(" "),
 );
 const NEVER_SHOWN = new Set("audio math noscript object rp svg template video".split(" "));
-/** GitHub shows such a tag as text, so one that is never closed is being talked about. */
+/** GitHub shows these tags as text, so an unclosed one is only being mentioned, and hides nothing. */
 const NOT_SHOWN_IF_CLOSED = new Set("iframe noembed noframes script style title".split(" "));
 const HIDING_ATTRIBUTE =
   /(?:^|\s)hidden(?![\w-])|display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])/i;
@@ -18,20 +18,20 @@ const ADDRESS = /\s(?:href|src)\s*=\s*(?:"https?:[^\s"]*"|'https?:[^\s']*'|https
 const PLACEHOLDER = /^[a-z][a-z\d]{0,29}$/;
 
 /** The elements of which a reader sees nothing. */
-export function hiddenElements({ elements }: Markup): Span[] {
+export function hiddenElements({ elements }: ParsedHtml): SourceSpan[] {
   return elements
     .filter(({ tag: { name, attributes }, closed }) => {
       if (NEVER_SHOWN.has(name) || (closed && NOT_SHOWN_IF_CLOSED.has(name))) return true;
       return DRAWN.has(name) && HIDING_ATTRIBUTE.test(attributes.text);
     })
-    .flatMap(({ tag, span }): Span[] =>
+    .flatMap(({ tag, span }): SourceSpan[] =>
       // A video is shown, and only the text in it is not.
       tag.name === "video" ? [[tag.span[1], span[1]]] : [span],
     );
 }
 
-/** Of a tag, no more stays than its name and the address that it links to or shows. */
-export function hiddenHtml(source: string, markup: Markup): Span[] {
+/** The spans of HTML to remove. A tag keeps at most its name and the address that it links to or shows. */
+export function hiddenHtml(source: string, markup: ParsedHtml): SourceSpan[] {
   const unknown = markup.tags.filter(({ name }) => !DRAWN.has(name));
   return [
     ...markup.comments,
@@ -43,7 +43,7 @@ export function hiddenHtml(source: string, markup: Markup): Span[] {
   ];
 }
 
-function hiddenAttributes(source: string, { name, closing, attributes: { text, span } }: Tag): Span[] {
+function hiddenAttributes(source: string, { name, closing, attributes: { text, span } }: Tag): SourceSpan[] {
   if (/^\s*\/?$/.test(text)) return [];
   const [address] = !closing && ["a", "img", "video"].includes(name) ? matchesIn(source, span, ADDRESS) : [];
   if (!address) return [span];
@@ -53,7 +53,7 @@ function hiddenAttributes(source: string, { name, closing, attributes: { text, s
   ];
 }
 
-/** The author of `List<String>` meant it to be read, and one word says little. A row of such tags could say much. */
+/** Keeps a lone unknown tag, as in `List<String>`. Adjacent ones are removed: they could spell a message. */
 function isPlaceholder(source: string, before: Tag | undefined, tag: Tag, after: Tag | undefined): boolean {
   const touches = (first?: Tag, second?: Tag): boolean =>
     !!first && !!second && !/[\p{L}\p{N}]/u.test(source.slice(first.span[1], second.span[0]));

@@ -1,18 +1,18 @@
-// Whoever hands an issue over vouches for what they saw, so the agents get no more than that.
+// The person who assigns an issue vouches only for what they could see, so agents get nothing else.
 import type { Code, Nodes, Table } from "mdast";
 import { withTree } from "./bounded.js";
 import { hiddenHtml } from "./hidden-html.js";
 import { hiddenInLink, hiddenInReferences } from "./hidden-links.js";
 import { markupIn } from "./html.js";
 import { withoutInvisibles } from "./invisibles.js";
-import { coverageOf, type Edit, edited, matchesIn, nodesOf, type Span, spanOf } from "./spans.js";
+import { coverageOf, type Edit, edited, matchesIn, nodesOf, type SourceSpan, spanOf } from "./spans.js";
 
 const LANGUAGE = /^[\w+#.-]{1,32}$/;
 const DIAGRAM_COMMENT = /%%.*/g;
 const BLANK_MATH = /\\[hv]?phantom\s*\{(?:[^{}]|\{[^{}]*\})*\}?/g;
 const NUMERIC_ENTITY = /&#(?:x[\da-f]{1,6}|\d{1,7});/gi;
 
-/** The source, less all that its rendering does not show. */
+/** The source without anything that its rendering hides. */
 export function visibleIn(source: string): string | null {
   return withTree(source, (tree) => {
     const edits = [
@@ -45,13 +45,13 @@ function hiddenIn(source: string, node: Nodes): Edit[] {
   }
 }
 
-/** Of a fence's first line nothing is shown. The language stays, since it colours the code. */
-function inCode(source: string, code: Code): Span[] {
+/** A fence's first line is never shown, so only its language is kept. */
+function inCode(source: string, code: Code): SourceSpan[] {
   const [start, end] = spanOf(code);
   const [opening = "", fence = ""] = /^(\s*(?:`{3,}|~{3,})[ \t]*).*/.exec(source.slice(start, end)) ?? [];
   if (!code.lang) return [];
   const language = LANGUAGE.test(code.lang) ? code.lang : "";
-  const body: Span = [start + opening.length, end];
+  const body: SourceSpan = [start + opening.length, end];
   return [
     [start + fence.length + language.length, body[0]],
     ...(language === "mermaid" ? matchesIn(source, body, DIAGRAM_COMMENT) : []),
@@ -62,7 +62,7 @@ function inCode(source: string, code: Code): Span[] {
 }
 
 /** A row is cut to the width of the header. */
-function surplusCells({ children: [header, ...rows] }: Table): Span[] {
+function surplusCells({ children: [header, ...rows] }: Table): SourceSpan[] {
   return rows.flatMap(({ children }) => children.slice(header?.children.length).map(spanOf));
 }
 

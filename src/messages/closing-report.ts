@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { formatDuration } from "../common/duration.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { hasEnded } from "../dispatch/model/states.js";
 import { stepSchema, visibleSteps } from "../dispatch/model/steps.js";
-import { tallySchema } from "../dispatch/model/tally.js";
+import { type Hardship, tallySchema } from "../dispatch/model/tally.js";
+import type { Room } from "./layout.js";
 
 export const accountSchema = z.object({
   result: z
@@ -19,14 +21,14 @@ export const accountSchema = z.object({
   touches: z.number(),
   hard: tallySchema.shape.hard,
 });
-export type Account = z.infer<typeof accountSchema>;
+export type ClosingReport = z.infer<typeof accountSchema>;
 
 /** Null until the dispatch has ended, and again once retention has removed its details. */
-export function closingReportOf(dispatch: Dispatch): Account | null {
-  return hasEnded(dispatch.state) && !dispatch.archived ? accountOf(dispatch) : null;
+export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
+  return hasEnded(dispatch.state) && !dispatch.archived ? buildClosingReport(dispatch) : null;
 }
 
-export function accountOf(dispatch: Dispatch): Account {
+export function buildClosingReport(dispatch: Dispatch): ClosingReport {
   const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, course } = dispatch;
   const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
     name,
@@ -34,7 +36,7 @@ export function accountOf(dispatch: Dispatch): Account {
     output,
     error,
   }));
-  // The pass of an earlier round says nothing of this one.
+  // A pass in an earlier round does not count for this one.
   const passed =
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);
   const parts = [
@@ -43,7 +45,7 @@ export function accountOf(dispatch: Dispatch): Account {
       done: status === "done",
     })),
     { name: "a passed audit", done: passed },
-    // `Audit passed` is written while the delivery is on its way.
+    // `Audit passed` is posted before the delivery has finished.
     ...(hasEnded(state) ? [{ name: "the delivery", done: state === "done" }] : []),
   ];
   const finished = parts.filter(({ done }) => done).map(({ name }) => name);
@@ -60,4 +62,41 @@ export function accountOf(dispatch: Dispatch): Account {
     touches: tally.touches,
     hard: tally.hard,
   };
+}
+
+const RESULTS = {
+  complete: "The work is complete.",
+  partial: "The result is partial.",
+  nothing: "Nothing was finished.",
+};
+const DIFFICULTIES: [Hardship["kind"], string][] = [
+  ["gap", "audit gaps"],
+  ["retry", "steps that failed"],
+  ["crash", "runs that failed"],
+  ["conflict", "conflicts"],
+  ["moved", "a base or branch that moved"],
+];
+
+/** A summary of the closing report, without the cost, which has its own line. */
+export function closingLine(dispatch: Dispatch, room: Room): string {
+  const report = buildClosingReport(dispatch);
+  const hard = DIFFICULTIES.filter(([kind]) => report.hard.some((one) => one.kind === kind)).map(
+    ([, name]) => name,
+  );
+  // A Stuck comment lists its failed runs. After a pass, only this line mentions one.
+  const crash = report.result === "complete" && report.hard.findLast(({ kind }) => kind === "crash");
+  return [
+    RESULTS[report.result],
+    report.result === "partial" && `Still missing: ${room.inline(report.unfinished.join(", "), 300)}.`,
+    `It took ${effortOf(report)}.`,
+    hard.length > 0 && `What was hard: ${hard.join(", ")}.`,
+    crash && `The last run that failed: ${room.inline(crash.text, 300)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function effortOf({ durationMs, attempts, touches }: ClosingReport): string {
+  const tries = `${attempts} ${attempts === 1 ? "attempt" : "attempts"}`;
+  return `${formatDuration(durationMs)}, ${tries} and ${touches} human ${touches === 1 ? "touch" : "touches"}`;
 }

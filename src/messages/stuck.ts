@@ -1,7 +1,7 @@
 import { holdsWork } from "../dispatch/model/audit-report.js";
 import type { Dispatch, Failure } from "../dispatch/model/dispatch.js";
 import { nextStep } from "./advice.js";
-import { closingLine } from "./closing.js";
+import { closingLine } from "./closing-report.js";
 import { attemptOf, commitLink, folded, paragraphs, type Room, toDispatcher } from "./layout.js";
 import { refusedHostsSection } from "./refused-hosts.js";
 import { codeBlock } from "./safe-text.js";
@@ -26,7 +26,8 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
     costLine(dispatch),
     output && folded("The end of the last output", room.output(output)),
     patch && `### The patch\n\n${room.diff(patch)}`,
-    checkpoint?.rejected && "The work is kept on the node that did it, and a worker there goes on from it.",
+    checkpoint?.rejected &&
+      "The work is kept on the node that did it, and a worker on that node will continue from it.",
     holdsWork(checkpoint) &&
       paragraphs(
         "### How to fetch the work",
@@ -40,7 +41,7 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
 
 function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | null {
   if (!audit || audit.passed) return null;
-  // The last attempt has no `Audit failed` of its own, so its whole verdict stands here.
+  // The last attempt gets no `Audit failed` comment, so its whole verdict goes here.
   return reason === "attempts_exhausted" || reason === "no_progress"
     ? verdictDetails(audit, target?.webUrl ?? null, room)
     : room.list(audit.gaps);
@@ -52,11 +53,11 @@ function attemptLines({ round, target }: Dispatch, room: Room): string[] {
     const others = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
     const verdict =
       gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
-    if (lost && commit === null) return `**Attempt ${index + 1}**: The earlier comments tell of it.`;
+    if (lost && commit === null) return `**Attempt ${index + 1}**: See the earlier comments.`;
     const noReport = lost ? "Its report is in an earlier comment." : "The worker gave no report.";
-    const account = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
-    if (commit === null) return `**Attempt ${index + 1}**: ${account} It has no verdict.`;
-    return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${account} ${verdict}`;
+    const summary = report.trim() ? `“${room.inline(report, 300)}”` : noReport;
+    if (commit === null) return `**Attempt ${index + 1}**: ${summary} It has no verdict.`;
+    return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${summary} ${verdict}`;
   });
 }
 

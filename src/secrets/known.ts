@@ -12,8 +12,8 @@ export function formsOf(secrets: readonly string[]): string[] {
     const base64 = [bytes.toString("base64"), ...base64Within(bytes)];
     return [
       secret,
-      // Output is often read line by line, and a key has many. Its armour is no secret: every key has it.
-      ...(isKey(secret) ? keyLines(secret) : secret.split(/\r?\n/).filter(isTellingLine)),
+      // Output is often read line by line, so each line counts. A key's BEGIN and END lines are not secret.
+      ...(isKey(secret) ? keyLines(secret) : secret.split(/\r?\n/).filter(isSecretLine)),
       JSON.stringify(secret).slice(1, -1),
       encodeURIComponent(bytes.toString()),
       new URLSearchParams({ "": secret }).toString().slice(1),
@@ -41,11 +41,11 @@ function isLongEnough(secret: string): boolean {
   return secret.length >= SHORTEST_SECRET;
 }
 
-function isTellingLine(line: string): boolean {
+function isSecretLine(line: string): boolean {
   return isLongEnough(line) && !/^-----[A-Z ]+-----$/.test(line);
 }
 
-/** The characters that `bytes` alone decide when they are encoded after others, as in `user:password`. */
+/** The base64 that `bytes` yield inside longer data, as in `user:password`, at each of the three alignments. */
 function base64Within(bytes: Buffer): string[] {
   return [0, 1, 2].map((offset) => {
     const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");

@@ -1,12 +1,15 @@
+import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { parseStored } from "./dispatches/records.js";
+import { keys } from "./keys.js";
 
-// A dispatch counts, with all that ever comes of it, on the day that it began, so that a rate compares like with like.
+// All of a dispatch's counts go to the day on which it began, so that each rate covers one set of dispatches.
 
 /** An agent can claim any cost, and a counter that overflowed would fail the commit. */
 const MOST_USD = 1e6;
 
-export const counterSchema = z.enum([
+const counterSchema = z.enum([
   "dispatches",
   "audited",
   "passedFirst",
@@ -33,7 +36,7 @@ export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
-/** What to add to its day's counters. A dispatch that gains a repo or an agent takes its counts along. */
+/** The changes to the day's counters. When a dispatch gains a repo or an agent, its counts move there. */
 export function countsBetween(before: Dispatch | null, after: Dispatch): Count[] {
   const changes = new Map<string, Count>();
   const undone = countsOf(before).map((count) => ({ ...count, amount: -count.amount }));
@@ -67,4 +70,14 @@ function countsOf(dispatch: Dispatch | null): Count[] {
     counter,
     amount: amounts[counter],
   }));
+}
+
+const fieldSchema = z.tuple([z.string().nullable(), z.string().nullable(), counterSchema]);
+
+/** Reads the counters that `commit` writes. */
+export async function countsOn(redis: Redis, day: string): Promise<Count[]> {
+  return Object.entries(await redis.hgetall(keys.stats(day))).flatMap(([field, amount]) => {
+    const [repo, agent, counter] = parseStored(fieldSchema, field);
+    return amount === "0" ? [] : [{ repo, agent, counter, amount: Number(amount) }];
+  });
 }

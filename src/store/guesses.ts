@@ -1,13 +1,13 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
+import { script } from "./connection.js";
 import { keys } from "./keys.js";
-import { script } from "./script.js";
 
 export const GUESSES = { fromOne: 10, fromAll: 100, perMs: 10 * 60_000 };
 const KNOWN_FOR_MS = 30 * 24 * 60 * 60_000;
 
 // One script, so that guesses sent at once, or to several nodes, cannot all pass before the first is counted.
-const JUDGE = script(`
+const checkGuess = script(`
 local own, all, known = KEYS[1], KEYS[2], KEYS[3]
 local wrong, fromOne, fromAll, window, knownFor = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local time = redis.call('TIME')
@@ -31,12 +31,14 @@ end
 return 0`);
 
 /**
- * Gives the milliseconds for which this client may learn nothing, or else 0, and then counts the guess.
- * `wrong` is a digest of it, or null for the right token. The same wrong one counts once, so a script with an old
- * token locks nobody out. A client that has had the right one is spared the limit on all clients together.
+ * Returns how many milliseconds this client is locked out for. If that is 0, the guess has been counted. `wrong` is a
+ * digest of a wrong token, or null for the right one. Repeats of one wrong token count once, so a script with an old
+ * token locks nobody out. A client that has sent the right token is exempt from the global limit.
  */
 export async function countGuess(redis: Redis, client: string, wrong: string | null): Promise<number> {
   const { fromOne, fromAll, perMs } = GUESSES;
   const names = [keys.guessesFrom(client), keys.guesses, keys.knownClient(client)];
-  return z.number().parse(await JUDGE(redis, names, [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS]));
+  return z
+    .number()
+    .parse(await checkGuess(redis, names, [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS]));
 }

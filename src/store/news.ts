@@ -4,15 +4,15 @@ import { keys } from "./keys.js";
 
 export type NewsKind = "change" | "transcript";
 
-/** A null id means that news may have been missed, of any dispatch. */
-export type Listener = (kind: NewsKind, dispatchId: string | null) => void;
+/** A null id means that updates to any dispatch may have been missed. */
+export type UpdateListener = (kind: NewsKind, dispatchId: string | null) => void;
 
-/** Gives a way to listen, which gives a way to stop. All listeners share one connection, open only while there are any. */
-export function shareNews(redis: Redis, log: Logger): (listener: Listener) => () => void {
-  const listeners = new Set<Listener>();
+/** Returns `subscribe`, which returns `unsubscribe`. Listeners share one connection, open only while there are any. */
+export function shareNews(redis: Redis, log: Logger): (listener: UpdateListener) => () => void {
+  const listeners = new Set<UpdateListener>();
   let subscriber: Redis | undefined;
 
-  function tell(kind: NewsKind, dispatchId: string | null): void {
+  function emit(kind: NewsKind, dispatchId: string | null): void {
     for (const listener of listeners) listener(kind, dispatchId);
   }
 
@@ -21,12 +21,12 @@ export function shareNews(redis: Redis, log: Logger): (listener: Listener) => ()
     const note = (error: unknown): void => log.debug({ err: error }, "lost the dashboard's subscription");
     connection.on("error", note);
     connection.on("message", (channel: string, dispatchId: string) =>
-      tell(channel === keys.changes ? "change" : "transcript", dispatchId),
+      emit(channel === keys.changes ? "change" : "transcript", dispatchId),
     );
     connection.on("ready", () => {
       connection.subscribe(keys.changes, keys.transcriptNews).then(() => {
-        tell("change", null);
-        tell("transcript", null);
+        emit("change", null);
+        emit("transcript", null);
       }, note);
     });
     return connection;

@@ -1,16 +1,18 @@
+import { existsSync } from "node:fs";
+import { resolvePath } from "../paths.js";
 import { repoNamed } from "../repo-names.js";
 import { scheduleProblems } from "../schema/schedules.js";
 import type { Settings } from "../schema/settings.js";
-import { crewProblems } from "./crew.js";
+import { agentProblems } from "./crew.js";
 import type { Problem } from "./problems.js";
 
-/** What is wrong between keys that are each fine on their own. */
+/** Finds conflicts between keys that are each valid alone. */
 export function findInconsistencies(settings: Settings, local: boolean): Problem[] {
-  if (local) return [...crewProblems(settings), ...checkNameProblems(settings)];
+  if (local) return [...agentProblems(settings), ...checkNameProblems(settings)];
   return [
     ...eitherKey("github", settings.github, "token", "app"),
     ...eitherKey("linear", settings.linear, "apiKey", "oauth"),
-    ...crewProblems(settings),
+    ...agentProblems(settings),
     ...checkNameProblems(settings),
     ...Object.keys(settings.repos).flatMap((name) => repoProblems(settings, name)),
     ...routingProblems(settings),
@@ -66,7 +68,7 @@ function routingProblems({ repos, github, linear }: Settings): Problem[] {
   return problems;
 }
 
-/** A misspelt repo would keep its pings from the channel without a word. */
+/** A misspelt repo would silently keep its pings from the channel. */
 function channelProblems({ repos, notify }: Settings): Problem[] {
   return notify.flatMap((channel, index) =>
     (channel.repos ?? [])
@@ -75,5 +77,21 @@ function channelProblems({ repos, notify }: Settings): Problem[] {
         path: ["notify", index, "repos"],
         message: `${name} is not under \`repos\`. Correct the name, or remove it here.`,
       })),
+  );
+}
+
+/** A mistyped mount would otherwise show only much later, as a file that a run cannot find. */
+export function findMissingMounts({ repos, agents }: Settings, dir: string): Problem[] {
+  return [...missingIn("repos", repos, dir), ...missingIn("agents", agents, dir)];
+}
+
+function missingIn(section: string, owners: Record<string, { mounts: string[] }>, dir: string): Problem[] {
+  return Object.entries(owners).flatMap(([name, { mounts }]) =>
+    mounts.flatMap((mount, index) => {
+      const resolved = resolvePath(mount, dir);
+      if (existsSync(resolved)) return [];
+      const message = `${resolved} does not exist. Create it, or correct or remove this path.`;
+      return [{ path: [section, name, "mounts", index], message }];
+    }),
   );
 }

@@ -8,18 +8,19 @@ const LONGEST_WAIT_MS = 3_600_000;
 
 const networkErrorSchema = z.object({ cause: z.object({ code: z.string() }) });
 
-export interface Endpoint {
-  /** What errors call it, since the URL is a secret. */
+export interface ChannelEndpoint {
+  /** The name to use in errors, since the URL is a secret. */
   name: string;
   url: string;
-  /** The settings to look at when it refuses for good. By default, `url`. */
+  /** The config keys to name after a permanent failure. By default, `url`. */
   check?: string;
-  isPermanent(status: number): boolean;
+  /** By default, any status below 500. */
+  isPermanent?(status: number): boolean;
 }
 
 /** Posts JSON once. Only 2xx is success, and a redirect is not followed. */
 export async function post(
-  endpoint: Endpoint,
+  endpoint: ChannelEndpoint,
   request: { body: string; headers?: Record<string, string> },
   signal: AbortSignal,
 ): Promise<void> {
@@ -48,7 +49,7 @@ export async function post(
   } finally {
     clearTimeout(timer);
   }
-  throw refusal(endpoint, response, reply);
+  throw errorFor(endpoint, response, reply);
 }
 
 async function readStart(response: Response): Promise<string> {
@@ -56,7 +57,7 @@ async function readStart(response: Response): Promise<string> {
   return "";
 }
 
-function refusal(endpoint: Endpoint, { status, headers }: Response, reply: string): Error {
+function errorFor(endpoint: ChannelEndpoint, { status, headers }: Response, reply: string): Error {
   // A word such as `no_service`. A longer reply is left out, because error pages echo the URL.
   const code = /^[a-z_]{1,40}$/.exec(reply)?.[0];
   const message = `${endpoint.name} answered ${status}${code ? ` (${code})` : ""}.`;
@@ -65,7 +66,7 @@ function refusal(endpoint: Endpoint, { status, headers }: Response, reply: strin
     const hinted = /"retry_after"\s*:\s*([\d.]+)/.exec(reply)?.[1];
     return new RateLimitError(message, waitMs(hinted ?? headers.get("retry-after") ?? ""));
   }
-  if (endpoint.isPermanent(status))
+  if (endpoint.isPermanent?.(status) ?? status < 500)
     return new PermanentError(`${message} Check its ${endpoint.check ?? "`url`"} under \`notify\`.`);
   return new Error(message);
 }

@@ -1,11 +1,12 @@
 import type { Redis } from "ioredis";
 import type { Spend } from "../../dispatch/model/usage.js";
+import { dayOf } from "../counters.js";
 import { keys } from "../keys.js";
 
 const FIELDS = ["runs", "counted", "priced", "tokens", "usd"] as const;
 const DAY_KEPT_SECONDS = 90 * 24 * 60 * 60;
 
-/** `counted` and `priced` are how many of the runs told their tokens and their cost. */
+/** `counted` and `priced` are the numbers of runs that reported their tokens and their cost. */
 export type Tally = Record<(typeof FIELDS)[number], number>;
 
 export interface Balance {
@@ -14,7 +15,7 @@ export interface Balance {
 }
 
 export function today(): string {
-  return new Date().toISOString().slice(0, 10);
+  return dayOf(Date.now());
 }
 
 export async function balanceOf(redis: Redis, dispatchId: string): Promise<Balance> {

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
+import { script } from "../connection.js";
 import { keys } from "../keys.js";
-import { script } from "../script.js";
 
 export interface SlotLimit {
   name: string;

@@ -4,18 +4,17 @@ import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
 import type { State } from "../../dispatch/model/states.js";
+import { script } from "../connection.js";
 import { keys } from "../keys.js";
-import { script } from "../script.js";
-import { listDispatches, loadDispatch, type Page } from "./queries.js";
+import { type DispatchPage, listDispatches, loadDispatch } from "./queries.js";
 
-/** A few milliseconds' worth, so that no webhook waits long behind a search. */
-const LINES_A_CALL = 4000;
-const CATCH_UP_BATCH = 200;
+/** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
+const LINES_PER_CALL = 4000;
 
-/** These ask no question, but last until someone has done something. */
-const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
+/** Waits that ask no question, but last until a person fixes something. */
+const NEEDS_FIXING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
-/** How a dispatch is found. */
+/** A dispatch's entries in the search index and in the list of those that need a person. */
 export interface Listing {
   /** Its id, its state, and then the text to search. */
   line: string;
@@ -29,17 +28,17 @@ export function listingOf(dispatch: Dispatch): Listing {
   const needy =
     state === "stuck"
       ? !acknowledged
-      : state === "waiting" && (asksPerson(reason) || NEEDS_MENDING.includes(reason));
+      : state === "waiting" && (asksPerson(reason) || NEEDS_FIXING.includes(reason));
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 
-/** The trip through bytes mends half a surrogate pair, which Lua's JSON reader refuses. */
+/** The round trip through UTF-8 replaces lone surrogates, which Lua's JSON parser rejects. */
 function folded(text: string): string {
   return Buffer.from(text.normalize("NFKC").toLowerCase()).toString();
 }
 
 const scan = script(`
-  local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_A_CALL})
+  local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_PER_CALL})
   local wanted, state, ids = tonumber(ARGV[2]), ARGV[3], {}
   for _, line in ipairs(lines) do
     local gap = string.find(line, " ", 1, true)
@@ -50,15 +49,15 @@ const scan = script(`
       if #ids == wanted then return { ids, redis.call("ZSCORE", KEYS[1], line) } end
     end
   end
-  return { ids, #lines == ${LINES_A_CALL} and redis.call("ZSCORE", KEYS[1], lines[#lines]) or "" }
+  return { ids, #lines == ${LINES_PER_CALL} and redis.call("ZSCORE", KEYS[1], lines[#lines]) or "" }
 `);
 const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 
-/** Those that hold every word, newest first. Those that the text names come before them all. */
+/** The dispatches that contain every word, newest first, after any that the text identifies by name or URL. */
 export async function searchDispatches(
   redis: Redis,
   { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
-): Promise<Page> {
+): Promise<DispatchPage> {
   const words = folded(text).split(/\s+/).filter(Boolean);
   if (words.length === 0) return listDispatches(redis, { state, limit, cursor });
 
@@ -87,14 +86,10 @@ export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispa
   const exact = await redis.hget(keys.identifiers, name);
   if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
 
-  const ids = new Set<string>();
   const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
-  let cursor = "0";
-  do {
-    const [next, pairs] = await redis.hscan(keys.identifiers, cursor, "MATCH", match, "COUNT", LINES_A_CALL);
-    for (const id of pairs.filter((_, index) => index % 2 === 1)) ids.add(id);
-    cursor = next;
-  } while (cursor !== "0");
+  const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_PER_CALL }).toArray();
+  const namesAndIds = z.array(z.string()).parse(batches.flat());
+  const ids = new Set(namesAndIds.filter((_, index) => index % 2 === 1));
   return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
 }
 
@@ -104,7 +99,7 @@ function nameIn(text: string): string {
   return /\/issue\/(\w+-\d+)(?:[/?#]|$)/.exec(text)?.[1] ?? text;
 }
 
-/** The latest to have come to need one first. */
+/** The dispatches that need a person, most recent first. */
 export async function needingPerson(
   redis: Redis,
   limit: number,
@@ -119,35 +114,4 @@ export async function needingPerson(
 async function loadAll(redis: Redis, ids: string[]): Promise<Dispatch[]> {
   const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
   return loaded.flatMap(({ dispatch }) => dispatch ?? []);
-}
-
-const listIfMissing = script(`
-  local all, search, needy, failed, withFailed = unpack(KEYS)
-  local id, line, needyAt, now = unpack(ARGV)
-  local position = redis.call("ZSCORE", all, id)
-  if not position or redis.call("ZCOUNT", search, position, position) > 0 then return end
-  redis.call("ZADD", search, position, line)
-  if needyAt ~= "" then redis.call("ZADD", needy, needyAt, id) end
-  if redis.call("EXISTS", failed) == 1 then redis.call("ZADD", withFailed, now, id) end
-`);
-
-/** Lists the dispatches that a release without search has stored. */
-export async function listOlderDispatches(redis: Redis, signal: AbortSignal): Promise<void> {
-  const all = keys.index("all");
-  let cursor: string | undefined;
-  while (!signal.aborted) {
-    // In this order, a dispatch that is created in between does not look like a missing one.
-    const [stored, listed] = await Promise.all([redis.zcard(all), redis.zcard(keys.search)]);
-    if (listed >= stored) return;
-    const { items, next } = await listDispatches(redis, { limit: CATCH_UP_BATCH, cursor });
-    await Promise.all(
-      items.map((dispatch) => {
-        const { line, needyAt } = listingOf(dispatch);
-        const touched = [all, keys.search, keys.needy, keys.failedWrites(dispatch.id), keys.withFailedWrites];
-        return listIfMissing(redis, touched, [dispatch.id, line, needyAt, Date.now()]);
-      }),
-    );
-    if (next === null) return;
-    cursor = next;
-  }
 }

@@ -3,17 +3,17 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
+import { script } from "../connection.js";
 import { parseStored } from "../dispatches/records.js";
 import { keys } from "../keys.js";
-import { script } from "../script.js";
 
 const MOST_BYTES = 4 * 1024 * 1024;
 const TWO_WEEKS_MS = 14 * 24 * 60 * 60 * 1000;
 
 const headingSchema = z.object({ run: z.string(), role: z.string(), agent: z.string(), attempt: z.number() });
-export type Heading = z.infer<typeof headingSchema>;
+export type RunHeading = z.infer<typeof headingSchema>;
 
-const happeningSchema = z.discriminatedUnion("type", [
+const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("session"), id: z.string() }),
   z.object({ type: z.literal("text"), text: z.string() }),
@@ -22,17 +22,17 @@ const happeningSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("usage"), usage: usageSchema }),
   z.object({ type: z.literal("end"), ending: z.string() }),
 ]);
-export type TranscriptEvent = z.infer<typeof happeningSchema>;
+export type TranscriptEvent = z.infer<typeof eventSchema>;
 
-/** Each has its run's heading, since runs can overlap and a run's start can be trimmed away. */
-const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(happeningSchema);
+/** Every entry names its run, since runs can overlap and a run's start can be trimmed away. */
+const storedSchema = headingSchema.extend({ at: z.iso.datetime() }).and(eventSchema);
 export type StoredEntry = z.infer<typeof storedSchema>;
 
 export type TranscriptEntry = StoredEntry | { type: "omitted"; events: number };
 
 export interface TranscriptPage {
   items: TranscriptEntry[];
-  /** Where to go on from, now or once more has been written. */
+  /** The cursor for the next read. */
   next: string;
 }
 

@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { messageOf } from "../../common/errors.js";
 import { pause } from "../../common/pause.js";
+import { settlesWithin } from "../../common/settles-within.js";
 import { shorten, stripAnsi } from "../../common/text.js";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import { Backlog } from "./backlog.js";
-import { appendEntries, type Heading, type StoredEntry, type TranscriptEvent } from "./stream.js";
+import { appendEntries, type RunHeading, type StoredEntry, type TranscriptEvent } from "./stream.js";
 
 const LONGEST_TEXT = 4000;
 const LONGEST_NAME = 200;
@@ -16,7 +16,7 @@ const CLOSE_WITHIN_MS = 2000;
 export interface Transcript {
   /** Never throws or waits. */
   record(this: void, event: AgentEvent): void;
-  /** `ending` says how the run ended. It waits for Redis only briefly, and never throws. */
+  /** `ending` says how the run ended. Waits for Redis only briefly, and never throws. */
   close(this: void, ending: string): Promise<void>;
 }
 
@@ -28,7 +28,12 @@ interface Deps {
 }
 
 /** One run's part of a dispatch's transcript. Only events that will be stored are redacted, so a flood is cheap. */
-export function openTranscript(redis: Redis, dispatchId: string, heading: Heading, deps: Deps): Transcript {
+export function openTranscript(
+  redis: Redis,
+  dispatchId: string,
+  heading: RunHeading,
+  deps: Deps,
+): Transcript {
   const { run, role, agent, attempt } = heading;
   const openedAt = Date.now();
   const backlog = new Backlog();
@@ -37,9 +42,9 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
   let started = false;
   let warned = false;
 
-  function add(happening: TranscriptEvent): void {
+  function add(event: TranscriptEvent): void {
     if (closing.signal.aborted) return;
-    backlog.add(happening);
+    backlog.add(event);
     writing ??= writeAll();
   }
 
@@ -63,7 +68,7 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     if (backlog.isEmpty) return;
     const { omitted, kept } = backlog.take();
     try {
-      const entries = kept.map(({ at, happening }) => entryOf(at, happening));
+      const entries = kept.map(({ at, event }) => entryOf(at, event));
       await appendEntries(redis, dispatchId, omitted, entries, deps.keptMs);
     } catch (error) {
       backlog.countAsOmitted(omitted + kept.length);
@@ -71,8 +76,8 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     }
   }
 
-  function entryOf(at: number, happening: TranscriptEvent): StoredEntry {
-    return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(happening, deps) };
+  function entryOf(at: number, event: TranscriptEvent): StoredEntry {
+    return { at: new Date(at).toISOString(), run, role, agent, attempt, ...storable(event, deps) };
   }
 
   function warn(error: unknown): void {
@@ -86,26 +91,25 @@ export function openTranscript(redis: Redis, dispatchId: string, heading: Headin
     async close(ending) {
       add({ type: "end", ending });
       closing.abort();
-      await Promise.race([writing, sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
-      if (writing) warn("Redis did not answer in time");
+      if (writing && !(await settlesWithin(writing, CLOSE_WITHIN_MS))) warn("Redis did not answer in time");
     },
   };
 }
 
-function storable(happening: TranscriptEvent, { redact }: Deps): TranscriptEvent {
-  // Colour codes go first, as one in the middle of a secret would hide it.
+function storable(event: TranscriptEvent, { redact }: Deps): TranscriptEvent {
+  // Strip colour codes first: one inside a secret would hide the secret from the redactor.
   const clean = (text: string, most = LONGEST_TEXT): string => shorten(redact(stripAnsi(text)), most);
-  switch (happening.type) {
+  switch (event.type) {
     case "session":
-      return { ...happening, id: clean(happening.id, LONGEST_NAME) };
+      return { ...event, id: clean(event.id, LONGEST_NAME) };
     case "text":
     case "tool-result":
-      return { ...happening, text: clean(happening.text) };
+      return { ...event, text: clean(event.text) };
     case "tool":
-      return { ...happening, name: clean(happening.name, LONGEST_NAME), input: clean(happening.input) };
+      return { ...event, name: clean(event.name, LONGEST_NAME), input: clean(event.input) };
     case "end":
-      return { ...happening, ending: clean(happening.ending) };
+      return { ...event, ending: clean(event.ending) };
     default:
-      return happening;
+      return event;
   }
 }
