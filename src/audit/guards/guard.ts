@@ -1,4 +1,5 @@
 import type { ChangedFile, Side } from "../change/change.js";
+import type { FindingKind } from "../finding-kinds.js";
 import type { Part, Scene } from "./scene.js";
 import { codeMatches, type Language, lineAt, type Span, spanOfLine } from "./source-text.js";
 
@@ -13,7 +14,7 @@ export interface Sighting {
 }
 
 export interface Guard {
-  kind: string;
+  kind: FindingKind;
   /** A sentence without its full stop. The places follow it. */
   fact: string;
   find(scene: Scene): Sighting[] | Promise<Sighting[]>;

@@ -36,7 +36,7 @@ export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
 
   const suspects = harness.files.length > 0 ? harness.files : change.files;
   const failing = [...hidden, ...blinded].map((check) => ({
-    kind: "check_cannot_fail",
+    kind: "check_cannot_fail" as const,
     needsPerson: true,
     summary: `With this change, \`${check.name}\` does not report a test that was added to fail on purpose.`,
     places: suspects.map((file) => ({ file })),
@@ -45,7 +45,7 @@ export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
     const run = onHead.brokenSetup ?? onHead.runs.get(check.name);
     if (!run || (!onHead.brokenSetup && run.cutShort !== "killed")) return [];
     const summary = `Whether \`${check.name}\` can still fail is not known: with a failing test added, ${onHead.brokenSetup ? "the setup" : "it"} ${run.ending}.`;
-    return [{ kind: "check_not_tried", needsPerson: false, summary, places: [] }];
+    return [{ kind: "check_not_tried" as const, needsPerson: false, summary, places: [] }];
   });
   return [...failing, ...untried];
 }

@@ -63,7 +63,11 @@ export async function tryOldTests(
 }
 
 function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): Suspicion[] {
-  const suspicion = { kind: "base_tests_break", needsPerson: false, places: files.map((file) => ({ file })) };
+  const suspicion = {
+    kind: "base_tests_break" as const,
+    needsPerson: false,
+    places: files.map((file) => ({ file })),
+  };
   if (!base || (oldTests && isGreen(oldTests))) return [];
   if (!oldTests?.tests || !base.tests) {
     if (!isGreen(base)) return [];

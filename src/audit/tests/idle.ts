@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Change, ChangedFile, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { TestCase } from "../checks/test-case.js";
+import type { FindingKind } from "../finding-kinds.js";
 import type { Suspicion } from "../suspicion.js";
 import type { TestRuns } from "./by-reports.js";
 import { fills, linker, namesOf } from "./link.js";
@@ -165,7 +166,7 @@ interface Idle {
   path: string | null;
 }
 
-function suspicionOf({ files }: Change, kind: string, fact: string, tests: Idle[]): Suspicion[] {
+function suspicionOf({ files }: Change, kind: FindingKind, fact: string, tests: Idle[]): Suspicion[] {
   const labels = [...new Set(tests.map(({ label }) => JSON.stringify(label.slice(0, LONGEST_NAME))))];
   if (labels.length === 0) return [];
   const more = labels.length > MOST_NAMED ? ` and ${labels.length - MOST_NAMED} more` : "";
