@@ -1,46 +1,75 @@
 import { z } from "zod";
 import { amount, ifPresent, someTexts, text, wholeNumber } from "./values.js";
 
-const EMPTY = "This list is empty. Name at least one agent.";
+const EMPTY_LIST = "This list is empty. Name at least one agent.";
 
-/** One agent, or several of which the next takes over when one is out of service. */
-const reliefSchema = z.union(
-  [z.string(), z.array(z.string()).min(1, EMPTY)],
+/** One agent, or a list in which the next takes over when one is out of service. */
+const agentListSchema = z.union(
+  [z.string(), z.array(z.string()).min(1, EMPTY_LIST)],
   ifPresent("Name an agent, or write a list of them."),
 );
 
 const auditorSchema = z.union(
   [
     z.string(),
-    z.array(z.string()).min(1, EMPTY),
-    z.strictObject({ panel: z.array(reliefSchema).min(1, EMPTY) }),
+    z.array(z.string()).min(1, EMPTY_LIST),
+    z.strictObject({
+      panel: z
+        .array(agentListSchema)
+        .min(1, EMPTY_LIST)
+        .describe(
+          "Auditors that run in turn and must all pass. Each entry may be a list in order of preference.",
+        ),
+    }),
   ],
   ifPresent("Name an agent, write a list of them, or write { panel: [one, another] }."),
 );
 
-export const roles = { worker: reliefSchema.optional(), auditor: auditorSchema.optional() };
+export const roles = {
+  worker: agentListSchema
+    .optional()
+    .describe(
+      "The agent that does the work, or a list in order of preference. Needed at the top level if there are several agents.",
+    ),
+  auditor: auditorSchema
+    .optional()
+    .describe(
+      "The agent that audits, a list in order of preference, or a panel. Needed at the top level if there are several agents.",
+    ),
+};
 
 const tierSettingsSchema = z.strictObject({
   ...roles,
-  /** For the first of the tier's workers. */
-  model: text.optional(),
-  labels: someTexts.optional(),
-  /** The least estimate that belongs to this tier. */
-  estimate: amount.optional(),
+  model: text.optional().describe("The model for the first of this tier's workers."),
+  labels: someTexts
+    .optional()
+    .describe(
+      "The labels that select this tier. Default for `large`: `large`, `tier:large`, `size:large` and `size:l`, and likewise for the others.",
+    ),
+  estimate: amount
+    .optional()
+    .describe(
+      "The lowest Linear estimate in this tier. Default: 0 for `small`, 3 for `medium` and 8 for `large`.",
+    ),
 });
 export type TierSettings = z.infer<typeof tierSettingsSchema>;
 
 export const tiersSchema = z
   .strictObject({
-    small: tierSettingsSchema.optional(),
-    medium: tierSettingsSchema.optional(),
-    large: tierSettingsSchema.optional(),
+    small: tierSettingsSchema.optional().describe("Settings for small issues."),
+    medium: tierSettingsSchema.optional().describe("Settings for medium issues."),
+    large: tierSettingsSchema.optional().describe("Settings for large issues."),
   })
   .prefault({});
 
 const budgetSchema = z
   .strictObject(
-    { usd: amount.optional(), tokens: wholeNumber(0).optional() },
+    {
+      usd: amount.optional().describe("The limit in dollars. Only known costs count."),
+      tokens: wholeNumber(0)
+        .optional()
+        .describe("The limit in tokens: input, cached input and output together."),
+    },
     {
       error: ({ code }) =>
         code === "invalid_type" ? "Write { usd: 10 } or { tokens: 1000000 }." : undefined,
@@ -49,9 +78,14 @@ const budgetSchema = z
   .prefault({});
 export type Budget = z.infer<typeof budgetSchema>;
 
-export const budgetsSchema = z.strictObject({ dispatch: budgetSchema, day: budgetSchema }).prefault({});
+export const budgetsSchema = z
+  .strictObject({
+    dispatch: budgetSchema.describe("The most that one issue may use, over all its rounds."),
+    day: budgetSchema.describe("The most that all issues together may use in one UTC day."),
+  })
+  .prefault({});
 
-/** `Size: L` and `size/l` are one tier label. */
+/** Normalises a tier label, so that `Size: L` and `size/l` match. */
 export function plainLabel(label: string): string {
   return label.toLowerCase().replace(/\s*[:/]\s*/, ":");
 }

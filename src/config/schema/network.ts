@@ -2,7 +2,7 @@ import { z } from "zod";
 import { isLoopback, parseDestination } from "../destinations.js";
 import { ifPresent, listOf, text } from "./values.js";
 
-/** A run has no right to listen on a lower one, and so neither has the bridge inside it. */
+/** Loopback ports are forwarded by listening inside the sandbox, which may not bind privileged ports. */
 export const LOWEST_LOOPBACK_PORT = 1024;
 
 const entrySchema = text.superRefine((entry, context) => {
@@ -28,7 +28,16 @@ function problemWith(entry: string): string | null {
 
 export const networkSchema = z
   .union(
-    [z.literal("open"), z.strictObject({ allow: listOf(entrySchema).default(() => []) })],
+    [
+      z.literal("open"),
+      z.strictObject({
+        allow: listOf(entrySchema)
+          .default(() => [])
+          .describe(
+            "Hosts that runs may reach: `HOST`, `HOST:PORT`, `*.DOMAIN`, an address range or a loopback port.",
+          ),
+      }),
+    ],
     ifPresent("Write open, or { allow: [HOST, …] }."),
   )
   .default(() => ({ allow: [] }));

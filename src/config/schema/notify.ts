@@ -17,6 +17,10 @@ import {
 const MAX_MENTIONS = 10;
 const MAX_REMINDERS = 30;
 
+function kindOf<Kind extends string>(kind: Kind): z.ZodLiteral<Kind> {
+  return z.literal(kind).describe("The service that receives the pings.");
+}
+
 function statesOf(state: z.ZodType<State>): z.ZodType<State[]> {
   return listOf(state)
     .refine((states) => states.length > 0, "This list is empty. Add a state, or remove the channel.")
@@ -43,73 +47,104 @@ const signingSecret = credential.refine(
 );
 
 const routing = {
-  on: statesOf(stateSchema),
+  on: statesOf(stateSchema).describe("The states that send a ping."),
   causes: listOf(causeSchema)
     .refine((causes) => causes.length > 0, "This list is empty. Add a cause, or remove the key.")
-    .optional(),
-  repos: someTexts.optional(),
-  /** Its rung of the ladder: how long trouble lasts before this channel hears of it. */
-  after: delay.default(0),
-  /** Whether dispatches that are in trouble for one reason share one ping. */
-  fold: flag.default(true),
+    .optional()
+    .describe("The causes that this channel is pinged for. Default: all."),
+  repos: someTexts
+    .optional()
+    .describe(
+      "The repos that this channel is pinged for. Default: all, and dispatches that have no repo yet.",
+    ),
+  after: delay
+    .prefault("0s")
+    .describe(
+      "How long an incident must last, with no `ack`, before this channel is pinged. Other states ping at once.",
+    ),
+  fold: flag
+    .default(true)
+    .describe("Whether dispatches with the same reason, detail and gaps share one ping."),
 };
 
-const remind = duration.prefault("24h");
-const reminders = wholeNumber(0, MAX_REMINDERS);
+const remind = duration.prefault("24h").describe("The time between reminders.");
+const reminders = wholeNumber(0, MAX_REMINDERS).describe(
+  `How many reminders to send, up to ${MAX_REMINDERS}.`,
+);
+const updates = flag.describe(
+  "Whether the channel is told when an incident is acknowledged and when it ends.",
+);
 
-/** `updates` is whether it hears that trouble was acknowledged or is over. */
-const chat = { ...routing, remind, reminders: reminders.default(3), updates: flag.default(true) };
+const chat = { ...routing, remind, reminders: reminders.default(3), updates: updates.default(true) };
 
 export const channelSchema = z.discriminatedUnion("kind", [
-  z.strictObject({ kind: z.literal("slack"), url: httpUrl, mention: mentionsOf(slackId), ...chat }),
-  z.strictObject({ kind: z.literal("discord"), url: httpUrl, mention: mentionsOf(discordId), ...chat }),
   z.strictObject({
-    kind: z.literal("telegram"),
-    token: credential.regex(
-      /^\d+:[\w-]+$/,
-      "Write the bot's token as BotFather gave it: digits, : and a key.",
+    kind: kindOf("slack"),
+    url: httpUrl.describe("The URL of a Slack incoming webhook."),
+    mention: mentionsOf(slackId).describe(
+      "Up to ten to mention: member IDs (`U…`), group IDs (`S…`), `here` or `channel`.",
     ),
-    chat: text.regex(/^(?:-?\d+|@\w+)$/, 'Write the numeric ID of the chat, or "@channelname".'),
-    topic: wholeNumber(1).optional(),
-    apiUrl: baseUrl.default("https://api.telegram.org"),
-    mention: mentionsOf(telegramId),
     ...chat,
   }),
   z.strictObject({
-    kind: z.literal("pagerduty"),
-    routingKey: credential.length(
-      32,
-      "Write the 32-character integration key of an Events API v2 integration.",
-    ),
-    severity: z.enum(["critical", "error", "warning", "info"]).default("error"),
-    apiUrl: baseUrl.default("https://events.pagerduty.com"),
-    mention: mentionsOf(anyName),
-    ...routing,
-    // Nothing would ever resolve an alert for any other state.
-    on: statesOf(z.enum(["stuck", "waiting"])),
+    kind: kindOf("discord"),
+    url: httpUrl.describe("The URL of a Discord webhook. For a forum, add `?thread_id=`."),
+    mention: mentionsOf(discordId).describe("Up to ten to mention: numeric user IDs, or `role:ID`."),
+    ...chat,
   }),
   z.strictObject({
-    kind: z.literal("webhook"),
-    url: httpUrl,
-    secret: signingSecret,
-    mention: mentionsOf(anyName),
+    kind: kindOf("telegram"),
+    token: credential
+      .regex(/^\d+:[\w-]+$/, "Write the bot's token as BotFather gave it: digits, : and a key.")
+      .describe("The Telegram bot's token."),
+    chat: text
+      .regex(/^(?:-?\d+|@\w+)$/, 'Write the numeric ID of the chat, or "@channelname".')
+      .describe('The chat\'s numeric ID, or `"@name"`.'),
+    topic: wholeNumber(1).optional().describe("The ID of a topic in the chat."),
+    apiUrl: baseUrl.default("https://api.telegram.org").describe("The address of Telegram's Bot API."),
+    mention: mentionsOf(telegramId).describe('Up to ten to mention: numeric user IDs, or `"@username"`.'),
+    ...chat,
+  }),
+  z.strictObject({
+    kind: kindOf("pagerduty"),
+    routingKey: credential
+      .length(32, "Write the 32-character integration key of an Events API v2 integration.")
+      .describe("The integration key for Events API v2."),
+    severity: z
+      .enum(["critical", "error", "warning", "info"])
+      .default("error")
+      .describe("The severity of each alert."),
+    apiUrl: baseUrl
+      .default("https://events.pagerduty.com")
+      .describe("The address of PagerDuty's Events API."),
+    mention: mentionsOf(anyName).describe("Up to ten names, passed on in the request."),
+    ...routing,
+    // Nothing would ever resolve an alert for any other state.
+    on: statesOf(z.enum(["stuck", "waiting"])).describe("The states that open an alert."),
+  }),
+  z.strictObject({
+    kind: kindOf("webhook"),
+    url: httpUrl.describe("The URL that receives each ping."),
+    secret: signingSecret.describe(
+      "The signing secret: `whsec_` and base64, or any other text, which is used as its UTF-8 bytes.",
+    ),
+    mention: mentionsOf(anyName).describe("Up to ten names, passed on in the request."),
     ...routing,
     remind,
-    // A program that expects one request for each state gets no more unless it asks.
+    // Off by default, because a receiver may expect exactly one request for each state.
     reminders: reminders.default(0),
-    updates: flag.default(false),
+    updates: updates.default(false),
   }),
 ]);
 export type ChannelConfig = z.infer<typeof channelSchema>;
 
-/** Names on a tracker, to the same people's ids on each chat service. */
 export const peopleSchema = z
   .record(
     text,
     z.strictObject({
-      slack: slackId.optional(),
-      discord: discordId.optional(),
-      telegram: telegramId.optional(),
+      slack: slackId.optional().describe("Their Slack member ID."),
+      discord: discordId.optional().describe("Their numeric Discord ID."),
+      telegram: telegramId.optional().describe('Their numeric Telegram ID, or `"@username"`.'),
     }),
   )
   .prefault({});

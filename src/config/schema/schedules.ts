@@ -6,46 +6,56 @@ import { type Problem, suggest } from "../validation/problems.js";
 import type { Settings } from "./settings.js";
 import { flag, identifier, text, texts } from "./values.js";
 
-/** The shorter of the trackers' limits. */
-const LONGEST_TITLE = 255;
+/** The shorter of GitHub's and Linear's limits on a title. */
+const MAX_TITLE_LENGTH = 255;
 
 const dateSchema = z.iso.datetime({ local: true, offset: true });
 
 const scheduleSchema = z.strictObject({
   cron: text
     .refine(
-      (cron) => !cron.includes(":") && passes(() => nextOccurrence({ cron, timezone: "UTC" }, 0) !== null),
+      (cron) =>
+        !cron.includes(":") && isAccepted(() => nextOccurrence({ cron, timezone: "UTC" }, 0) !== null),
       'Write minute, hour, day, month and weekday, for a time that exists: "0 9 * * mon".',
     )
-    .optional(),
+    .optional()
+    .describe(
+      "When to run: minute, hour, day, month and weekday, in Croner's syntax. A sixth field in front is the second.",
+    ),
   at: text
     .transform((at) => at.replace(" ", "T").replace(/(T\d\d:\d\d)(?!:)/, "$1:00"))
     .refine(
       (at) => dateSchema.safeParse(at).success,
       "Write a date that exists, and a time: 2030-01-31 09:00.",
     )
-    .optional(),
+    .optional()
+    .describe("One date and time, such as `2030-01-31 09:00`, in place of `cron`."),
   timezone: text
     .refine(
-      (timeZone) => passes(() => Boolean(new Intl.DateTimeFormat("en", { timeZone }))),
+      (timeZone) => isAccepted(() => Boolean(new Intl.DateTimeFormat("en", { timeZone }))),
       "This is no time zone. Write one like Europe/Berlin or UTC.",
     )
-    .default("UTC"),
-  tracker: issueSchema.shape.tracker,
-  repo: text,
-  title: text.max(
-    LONGEST_TITLE,
-    `Shorten it to ${LONGEST_TITLE} characters, and put the rest in \`description\`.`,
+    .default("UTC")
+    .describe("The time zone of `cron`, and of an `at` without an offset."),
+  tracker: issueSchema.shape.tracker.describe("Where to file the issue."),
+  repo: text.describe("A name under `repos`."),
+  title: text
+    .max(
+      MAX_TITLE_LENGTH,
+      `Shorten it to ${MAX_TITLE_LENGTH} characters, and put the rest in \`description\`.`,
+    )
+    .describe("The issue's title."),
+  description: z.string().default("").describe("The issue's description."),
+  labels: texts.describe(
+    "The issue's labels. On Linear they must exist. On GitHub the dispatching label is left off.",
   ),
-  description: z.string().default(""),
-  labels: texts,
-  enabled: flag.default(true),
+  enabled: flag.default(true).describe("With `false`, the schedule runs only by hand."),
 });
 export type ScheduleConfig = z.infer<typeof scheduleSchema>;
 
 export const schedulesSchema = z.record(identifier, scheduleSchema).prefault({});
 
-/** The first time after `after` at which it is due, in epoch milliseconds. */
+/** The first time after `after` at which the schedule is due, in epoch milliseconds. */
 export function nextOccurrence(
   { cron, at, timezone }: { cron?: string; at?: string; timezone: string },
   after: number,
@@ -55,7 +65,7 @@ export function nextOccurrence(
   return next !== undefined && next > after ? next : null;
 }
 
-/** Each with its repo as `repos` spells it. */
+/** Rewrites each schedule's repo name to its spelling under `repos`. */
 export function resolveSchedules({ schedules, repos }: Settings): Settings["schedules"] {
   return Object.fromEntries(
     Object.entries(schedules).map(([name, schedule]) => [
@@ -86,8 +96,8 @@ export function scheduleProblems(settings: Settings): Problem[] {
   });
 }
 
-/** Both libraries refuse a value by throwing, in words that quote it. */
-function passes(check: () => boolean): boolean {
+/** Croner and Intl reject a value by throwing. Their messages are dropped because they quote the value. */
+function isAccepted(check: () => boolean): boolean {
   try {
     return check();
   } catch {

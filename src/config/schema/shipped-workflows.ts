@@ -40,7 +40,7 @@ export const SHIPPED_WORKFLOWS = {
         name: "test",
         role: "tester",
         prompt:
-          "Test each acceptance criterion that has no test yet, and mend what your tests show to be wrong.\n\n{{steps.spec.output}}",
+          "Test each acceptance criterion that has no test yet, and fix what your tests show to be wrong.\n\n{{steps.spec.output}}",
       },
     ],
   },

@@ -1,13 +1,14 @@
 import { posix } from "node:path";
 import { z } from "zod";
 
-// Every scalar arrives as text, whether it was typed or came from a variable.
+// Every scalar arrives as text, whether it was typed or came from a variable. A `title` names the type that the text
+// must spell, for editors and the reference.
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 /** Node's timers overflow a little above this. */
-const LONGEST_HOURS = 24 * 24;
+const MAX_TIMER_HOURS = 24 * 24;
 
-/** A message for a value that is wrong. One that is missing gets the general message. */
+/** Uses `message` for a wrong value, and leaves a missing value to the general error message. */
 export function ifPresent(message: string): { error: (issue: { input?: unknown }) => string | undefined } {
   return { error: ({ input }) => (input === undefined ? undefined : message) };
 }
@@ -29,22 +30,26 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodTy
     .string(ifPresent(message))
     .trim()
     .transform((digits) => (/^\d+$/.test(digits) ? Number(digits) : -1))
-    .refine((value) => value >= min && value <= max, message);
+    .refine((value) => value >= min && value <= max, message)
+    .meta({ title: "integer" });
 }
 
 const DURATION_ADVICE = "Write a duration as a number and one unit: 500ms, 90s, 10m or 2h.";
 
-/** A length of time that no timer has to count. */
-export const period = z.string(DURATION_ADVICE).transform((written, context) => {
-  const [, amount, unit = ""] = /^(\d{1,15}(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(written.trim()) ?? [];
-  const unitMs = UNIT_MS[unit];
-  if (unitMs) return Math.round(Number(amount) * unitMs);
-  context.addIssue(DURATION_ADVICE);
-  return z.NEVER;
-});
+/** A duration with no upper limit, for values that are never passed to a timer. */
+export const period = z
+  .string(DURATION_ADVICE)
+  .meta({ title: "duration" })
+  .transform((written, context) => {
+    const [, amount, unit = ""] = /^(\d{1,15}(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(written.trim()) ?? [];
+    const unitMs = UNIT_MS[unit];
+    if (unitMs) return Math.round(Number(amount) * unitMs);
+    context.addIssue(DURATION_ADVICE);
+    return z.NEVER;
+  });
 
 export const delay = period.pipe(
-  z.number().max(LONGEST_HOURS * 3_600_000, `Write a duration of at most ${LONGEST_HOURS}h.`),
+  z.number().max(MAX_TIMER_HOURS * 3_600_000, `Write a duration of at most ${MAX_TIMER_HOURS}h.`),
 );
 
 export const duration = delay.pipe(z.number().positive("Write a duration above zero."));
@@ -52,13 +57,17 @@ export const duration = delay.pipe(z.number().positive("Write a duration above z
 const UNIT_BYTES: Record<string, number> = { m: 1e6, g: 1e9, t: 1e12, mi: 2 ** 20, gi: 2 ** 30, ti: 2 ** 40 };
 const SIZE_ADVICE = "Write a size above zero, in MB, GB or TB: 512MB or 8GB.";
 
-export const size = z.string(SIZE_ADVICE).transform((written, context) => {
-  const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?) ?([mgt]i?)b?$/.exec(written.trim().toLowerCase()) ?? [];
-  const bytes = Math.round(Number(amount) * (UNIT_BYTES[unit] ?? 0));
-  if (bytes > 0) return bytes;
-  context.addIssue(SIZE_ADVICE);
-  return z.NEVER;
-});
+export const size = z
+  .string(SIZE_ADVICE)
+  .meta({ title: "size" })
+  .transform((written, context) => {
+    const [, amount, unit = ""] =
+      /^(\d{1,6}(?:\.\d+)?) ?([mgt]i?)b?$/.exec(written.trim().toLowerCase()) ?? [];
+    const bytes = Math.round(Number(amount) * (UNIT_BYTES[unit] ?? 0));
+    if (bytes > 0) return bytes;
+    context.addIssue(SIZE_ADVICE);
+    return z.NEVER;
+  });
 
 export const httpUrl = text
   .refine((url) => /^https?:\/\/\S+$/i.test(url) && URL.canParse(url), {
@@ -68,9 +77,10 @@ export const httpUrl = text
   .refine((url) => {
     const { username, password } = new URL(url);
     return !username && !password;
-  }, "Remove the user name and password from this URL.");
+  }, "Remove the user name and password from this URL.")
+  .meta({ title: "URL" });
 
-/** Paths get appended to it. */
+/** Trailing slashes are removed, so that paths can be appended. */
 export const baseUrl = httpUrl.transform((url) => url.replace(/\/+$/, ""));
 
 export const redisUrl = text.refine(
@@ -120,8 +130,11 @@ export const someTexts = listOf(text).refine(
   "This list is empty. Add an item, or remove the key.",
 );
 
-export const flag = z.stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." });
+export const flag = z
+  .stringbool({ truthy: ["true"], falsy: ["false"], error: "Write true or false." })
+  .meta({ title: "boolean" });
 
 export const amount = text
   .regex(/^\d{1,15}(?:\.\d+)?$/, "Write a plain number such as 2.5, with no sign, currency or separators.")
-  .transform(Number);
+  .transform(Number)
+  .meta({ title: "number" });

@@ -17,46 +17,80 @@ import {
 export const MOST_STEPS = 20;
 
 const stepSchema = z.strictObject({
-  name: identifier,
-  role: text.optional(),
-  prompt: text.optional(),
-  run: text.optional(),
-  agent: text.optional(),
-  needs: listOf(text).optional(),
-  readOnly: flag.optional(),
-  retries: wholeNumber(0, 10).default(0),
-  retryDelay: delay.prefault("0s"),
-  timeout: duration.optional(),
-  cwd: checkoutFolder.default("."),
-  onError: z.enum(["stop", "continue", "skip"]).default("stop"),
+  name: identifier.describe("The step's name."),
+  role: text.optional().describe("A role from the prompts file, for an agent's step. Default: `worker`."),
+  prompt: text
+    .optional()
+    .describe(
+      "The agent's instructions. It may use the prompt variables, and `{{steps.NAME.output}}` of any step that it needs, directly or not.",
+    ),
+  run: text
+    .optional()
+    .describe(
+      "A shell command to run in place of an agent. Its stdout is its output, and earlier outputs are in `$COUNTERSIGN_OUTPUTS/NAME`.",
+    ),
+  agent: text.optional().describe("The agent for this step. Default: the worker."),
+  needs: listOf(text).optional().describe("The steps that must finish first. Default: the step before."),
+  readOnly: flag
+    .optional()
+    .describe(
+      "Whether the step's changes are discarded and its agent may only read. Default: the role's, or `false` for a command.",
+    ),
+  retries: wholeNumber(0, 10)
+    .default(0)
+    .describe("Further tries after a failure. Each keeps the files and is told what failed."),
+  retryDelay: delay.prefault("0s").describe("The wait between tries."),
+  timeout: duration.optional().describe("The step fails if it takes longer. Default: `limits.run`."),
+  cwd: checkoutFolder.default(".").describe("The folder in the checkout that the step starts in."),
+  onError: z
+    .enum(["stop", "continue", "skip"])
+    .default("stop")
+    .describe(
+      "After the last failed try: `stop` makes the dispatch `stuck`, `continue` goes on, and `skip` skips the steps that need this one.",
+    ),
   verify: z
     .strictObject({
-      run: text.optional(),
-      contains: text.optional(),
-      file: checkoutFolder.optional(),
-      sections: listOf(text).optional(),
-      reviewer: text.transform((name) => (name === "true" ? (true as const) : name)).optional(),
+      run: text.optional().describe("A shell command that must succeed."),
+      contains: text.optional().describe("Text that the output must contain."),
+      file: checkoutFolder.optional().describe("A path, from `cwd`, that must be among the committed files."),
+      sections: listOf(text)
+        .optional()
+        .describe("Headings that the output must have, or `[]` for none. Default: the role's."),
+      reviewer: text
+        .transform((name) => (name === "true" ? (true as const) : name))
+        .optional()
+        .describe("An agent that must approve the step, or `true` for the auditor's agent."),
     })
-    .prefault({}),
+    .prefault({})
+    .describe("Conditions that must hold for the step to succeed."),
 });
 export type StepConfig = z.infer<typeof stepSchema>;
 
 const workflowSchema = z.strictObject({
-  description: text.optional(),
-  labels: texts,
-  /** A shipped workflow may be given labels alone. */
+  description: text.optional().describe("What the workflow is for. The planner reads this."),
+  labels: texts.describe("Issue labels that select this workflow. `workflow:NAME` always does."),
   steps: z
     .array(stepSchema)
     .min(1, "Add a step.")
     .max(MOST_STEPS, `A workflow has at most ${MOST_STEPS} steps.`)
-    .optional(),
+    .optional()
+    .describe("Up to 20 steps, of which at least one must write. A shipped workflow may leave them out."),
 });
 export const workflowsSchema = z.record(identifier, workflowSchema).prefault({});
 export type WorkflowsConfig = z.infer<typeof workflowsSchema>;
 
 export const planning = {
-  plan: z.enum(["never", "auto", "always"]).optional(),
-  planApproval: flag.optional(),
+  plan: z
+    .enum(["never", "auto", "always"])
+    .optional()
+    .describe(
+      "When a planner writes the steps. `auto` means large or risky issues. Default: `never`; for a repo, the top level's.",
+    ),
+  planApproval: flag
+    .optional()
+    .describe(
+      "Whether each new or revised plan waits for `approve`. Default: `false`; for a repo, the top level's.",
+    ),
 };
 
 export interface Workflow {
@@ -76,7 +110,7 @@ export function resolveWorkflows(
     [...names].map((name) => {
       const { description = "", steps = [] } = own[name]?.steps
         ? own[name]
-        : { ...shipped[name], ...definedIn(own[name]) };
+        : { ...shipped[name], ...descriptionOverride(own[name]) };
       return [name, { description, labels: own[name]?.labels ?? [], steps: specsOf(steps, roles) }];
     }),
   );
@@ -99,6 +133,6 @@ export function specsOf(steps: StepConfig[], roles: DecisionContext["roles"]): S
   });
 }
 
-function definedIn(workflow: WorkflowsConfig[string] | undefined): { description?: string } {
+function descriptionOverride(workflow: WorkflowsConfig[string] | undefined): { description?: string } {
   return workflow?.description === undefined ? {} : { description: workflow.description };
 }
