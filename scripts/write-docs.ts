@@ -1,7 +1,5 @@
-// Writes countersign.schema.json. Run it after a change to the config's keys; a test fails until then.
+// Writes countersign.schema.json and the generated pages of docs/reference/. A test fails while any is out of date.
 import { writeFile } from "node:fs/promises";
-import { format } from "prettier";
-import { editorSchema } from "./editor-schema.js";
+import { generatedFiles } from "./docs/generated-files.js";
 
-const json = await format(JSON.stringify(editorSchema()), { parser: "json", printWidth: 110 });
-await writeFile(new URL("../countersign.schema.json", import.meta.url), json);
+for (const { path, text } of await generatedFiles()) await writeFile(path, text);

@@ -1,7 +1,4 @@
-import { z } from "zod";
-import { settingsSchema } from "../src/config/schema/settings.js";
-
-type Json = z.core.JSONSchema.BaseSchema;
+import { configJsonSchema, isSchema, type Json } from "./config-keys.js";
 
 const VARIABLE: Json = { type: "string", pattern: "\\$\\{" };
 
@@ -10,8 +7,7 @@ const VARIABLE: Json = { type: "string", pattern: "\\$\\{" };
  * editor has YAML's numbers, booleans and nulls, and `${NAME}` as it was typed.
  */
 export function editorSchema(): object {
-  const schema = z.toJSONSchema(settingsSchema, { io: "input", target: "draft-7", unrepresentable: "any" });
-  return { title: "countersign.yaml", ...loosened(schema) };
+  return { title: "countersign.yaml", ...loosened(configJsonSchema()) };
 }
 
 function loosened(schema: Json): Json {
@@ -36,7 +32,8 @@ function loosened(schema: Json): Json {
   if (rest.type !== "object") return rest;
   const entries = Object.entries(properties ?? {}).map(([key, value]) => {
     const own = isSchema(value) ? loosened(value) : {};
-    return [key, required.includes(key) ? own : orEmpty(own)];
+    const description = isSchema(value) ? value.description : undefined;
+    return [key, { ...(description && { description }), ...(required.includes(key) ? own : orEmpty(own)) }];
   });
   const others = isSchema(additionalProperties) ? orEmpty(loosened(additionalProperties)) : false;
   const object: Json = {
@@ -53,8 +50,4 @@ function loosened(schema: Json): Json {
 function orEmpty(schema: Json): Json {
   if (schema.anyOf) return { anyOf: [...schema.anyOf, { type: "null" }] };
   return schema.type ? { ...schema, type: [schema.type, "null" as const].flat() } : schema;
-}
-
-function isSchema(value: unknown): value is Json {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

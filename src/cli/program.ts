@@ -35,7 +35,7 @@ export async function runCli(args: string[], terminal: Terminal): Promise<number
   }
 }
 
-function createProgram(terminal: Terminal): Command {
+export function createProgram(terminal: Terminal): Command {
   const program = new Command("countersign")
     .description("Assign an issue to the bot. Get an audited pull request, or a ping that says why not.")
     .exitOverride()
