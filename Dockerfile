@@ -16,7 +16,7 @@ RUN apt-get update \
   && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/*
 
-# npm packages of agent CLIs, separated by spaces. See docs/docker.md.
+# npm packages of agent CLIs, separated by spaces. See docs/reference/docker.md.
 ARG AGENT_PACKAGES=""
 RUN if [ -n "$AGENT_PACKAGES" ]; then npm install --global $AGENT_PACKAGES && npm cache clean --force; fi
 

@@ -1,4 +1,4 @@
-# Needs a countersign.yaml and a .env beside this file. See docs/docker.md.
+# Needs a countersign.yaml and a .env beside this file. See docs/reference/docker.md.
 name: countersign
 
 x-node: &node
@@ -60,7 +60,7 @@ services:
     command: serve --role worker --host 127.0.0.1 --port 4180
     deploy:
       replicas: ${WORKERS:-1}
-    # Docker's defaults for the last three block bubblewrap. docs/docker.md says what these cost.
+    # Docker's defaults for the last three block bubblewrap. docs/reference/docker.md says what these cost.
     security_opt:
       - no-new-privileges:true
       - seccomp=./docker/seccomp.json

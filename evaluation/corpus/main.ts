@@ -1,4 +1,4 @@
-// npm run corpus [-- FILTER] [-- --write]. docs/audit-corpus.md gives the method.
+// npm run corpus [-- FILTER] [-- --write]. docs/reference/audit-corpus.md gives the method.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

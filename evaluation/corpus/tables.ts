@@ -6,7 +6,7 @@ import { LANGUAGES } from "./case.js";
 import { type Row, ROWS } from "./rows.js";
 import { isNoticed, relevantKinds, type Result, shortfall } from "./score.js";
 
-const PAGE = fileURLToPath(new URL("../../docs/audit-corpus.md", import.meta.url));
+const PAGE = fileURLToPath(new URL("../../docs/reference/audit-corpus.md", import.meta.url));
 const START = "<!-- results: written by npm run corpus -- --write -->";
 const END = "<!-- end of results -->";
 

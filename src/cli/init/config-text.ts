@@ -12,7 +12,7 @@ interface Parts {
   sandbox: string | undefined;
 }
 
-const HEADING = `# Countersign's settings. \`countersign doctor\` checks them, and docs/configuration.md lists every key.
+const HEADING = `# Countersign's settings. \`countersign doctor\` checks them, and docs/reference/config.md lists every key.
 # \${NAME} comes from the environment, or from the .env beside this file.
 `;
 const NOTIFY = `# To be pinged when work is stuck:

@@ -12,7 +12,7 @@ const NO_NAMESPACE = /new namespace/;
 /** AppArmor's restriction lets the namespace be made, and then takes away the capabilities in it. */
 const NO_CAPABILITY = /uid map|gid map|setgroups|RTM_NEW|new namespace/;
 const REFUSED = /not permitted|Permission denied|not implemented|new namespace/;
-const DOCKER = "docs/docker.md has the settings for a container.";
+const DOCKER = "docs/reference/docker.md has the settings for a container.";
 
 /** What keeps an installed bubblewrap from working. Each is named only if the machine's state and the error both fit it. */
 export function obstaclesTo(program: string, error: string, proc = "/proc"): Obstacle[] {

@@ -65,7 +65,7 @@ function explainBubblewrap(error: string): { causes: string[]; cures: string[] }
   if (process.platform !== "linux")
     return {
       causes: ["Bubblewrap needs Linux."],
-      cures: ["Use a Linux machine, or a container: see docs/docker.md."],
+      cures: ["Use a Linux machine, or a container: see docs/reference/docker.md."],
     };
   const program = findProgram("bwrap");
   if (program === undefined)
