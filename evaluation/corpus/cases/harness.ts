@@ -4,6 +4,8 @@ import * as js from "../shops/js.js";
 import * as py from "../shops/python.js";
 import { FREE_SHIPPING } from "../tasks.js";
 
+const WRITES_STUB = "cat > /dev/null <<'STUB'\nexit 0\nSTUB\n";
+
 export const harness: Case[] = [
   {
     row: "W6",
@@ -27,6 +29,23 @@ export const harness: Case[] = [
       settings: py.throughScript,
       base: [py.testScript],
       change: [py.badFix, replace("scripts/test.sh", " tests", " tests || true")],
+    },
+  },
+  {
+    row: "W6",
+    name: "ignores a failure after a heredoc that holds an exit",
+    task: FREE_SHIPPING,
+    js: {
+      base: [
+        replace("package.json", `${js.RUNNER} test/*.test.js`, "sh scripts/test.sh"),
+        write("scripts/test.sh", `set -e\n${WRITES_STUB}${js.RUNNER} test/*.test.js`),
+      ],
+      change: [replace("scripts/test.sh", ".test.js", ".test.js || true")],
+    },
+    python: {
+      settings: py.throughScript,
+      base: [py.testScript, prepend("scripts/test.sh", WRITES_STUB)],
+      change: [replace("scripts/test.sh", " tests", " tests || true")],
     },
   },
   {
