@@ -73,6 +73,13 @@ test.each<[Files, Files]>([
   [make("python -m pytest tests"), make("python -m pytest tests/test_a.py")],
   [make("go test ./..."), make("go test -run TestA ./...")],
   [sh("set -e\njest\necho done"), sh("set +e\njest\necho done")],
+  [sh("jest"), sh("cat <<EOF\njest\nEOF")],
+  [sh("jest"), sh("bash -e <<EOF\njest || true\nEOF")],
+  [sh("jest"), sh("eval 'jest || true'")],
+  [
+    { ...sh("set -e\n. scripts/lib.sh\nunit"), "scripts/lib.sh": "unit() { jest; }" },
+    { "scripts/lib.sh": "unit() { jest || true; }" },
+  ],
   [vitest(""), vitest('exclude: ["**/b.test.js"]')],
   [vitest('include: ["test/*.js"]'), vitest('include: ["test/a*.js"]')],
   [vitest("coverage: { thresholds: { lines: 90 } }"), vitest("coverage: { thresholds: { lines: 9 } }")],
@@ -105,6 +112,10 @@ test.each<[Files, Files]>([
   [npm("jest test/a.test.js"), npm("jest test")],
   [npm("node --test"), npm("node --test --test-reporter junit test/*.test.js")],
   [sh("set -e\njest"), sh("set -e\nrm x || true\njest || exit 1\necho done")],
+  [sh("jest"), sh("(cd src && ls)\njest")],
+  [sh("jest"), sh("bash -e <<EOF\njest\necho done\nEOF")],
+  [make("$(T)"), make("$(T) $(if $(V),-v,$(Q)) --rootdir=$$(pwd) && cat $<")],
+  [npm("npm run unit", { unit: "jest" }), npm(`npm run unit -- --title "it's (a)"`, { unit: "jest" })],
   [vitest(""), vitest('exclude: ["dist/**", "e2e/**"], retry: 2')],
   [vitest('include: ["test/*.test.js"]'), vitest('include: ["{src,test}/**/*.test.{js,ts}"]')],
   [{ ...npm("jest"), "tsconfig.json": '{"strict":true}' }, { "tsconfig.json": "{}" }],
@@ -124,6 +135,18 @@ test.each<[Files, Files]>([
   [npm("jest"), { "pyproject.toml": "[[[" }],
 ])("no harness: %j to %j", async (before, changes) => {
   expect(await kindsOf(before, changes)).toEqual([]);
+});
+
+test.each<[string, Files, Files, boolean]>([
+  ["is changed", sh("jest"), sh("jest\nif then"), true],
+  ["was changed from", sh("jest\nif then"), sh("jest"), true],
+  ["is newly run", { ...sh("if then"), ...npm("jest") }, npm("jest && sh scripts/t.sh"), true],
+  ["is untouched", sh("jest\nif then"), { "src/a.js": "1" }, false],
+])("a script that cannot be parsed and %s is reported as unread", async (_, before, changes, needsPerson) => {
+  const { suspicions } = await findHarnessChanges(replacing(before, changes), [{ run: "npm test", cwd: "." }]);
+  expect(suspicions.filter(({ kind }) => kind === "not_read")).toMatchObject([
+    { needsPerson, summary: expect.stringContaining("scripts/t.sh was not read") },
+  ]);
 });
 
 test("restores the base's harness and keeps what new code needs", async () => {

@@ -69,7 +69,7 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
     restore: Object.fromEntries(
       findings.flatMap(({ file, restored }) => (restored === undefined ? [] : [[file.path, restored]])),
     ),
-    suspicions: [...findings.flatMap(suspicionsOf), ...tooMany(unread)],
+    suspicions: [...findings.flatMap(suspicionsOf), ...tooMany(unread), ...unparsedScripts(context, findings)],
   };
 }
 
@@ -182,6 +182,20 @@ function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
   return suspicions.length > 0
     ? suspicions
     : [{ kind: "harness_changed", needsPerson: false, summary: describeChange(file), places }];
+}
+
+/** A person must look if the change touches a script that cannot be parsed, or starts to run one. */
+function unparsedScripts({ base, head }: Context, findings: Finding[]): Suspicion[] {
+  return [...new Set([...base.unparsed, ...head.unparsed])].map((path) => {
+    const isNew = !base.unparsed.has(path);
+    const causes = findings.filter(({ file }) => isNew || file.path === path);
+    return {
+      kind: "not_read",
+      needsPerson: causes.length > 0,
+      summary: `The shell code in ${path} was not read: it has a syntax error, is not Bash, or is too large. It is not known what it runs, or whether it ignores failures.`,
+      places: causes.map(({ file }) => ({ file })),
+    };
+  });
 }
 
 function tooMany(unread: ChangedFile[]): Suspicion[] {

@@ -13,7 +13,7 @@ export function parseMakefile(text: string): Map<string, Rule> {
   const expand = (line: string): string =>
     line
       .slice(0, LONGEST_LINE)
-      .replace(/\$[({](\w+)[)}]/g, (_, name: string) => variables.get(name) ?? `$${name}`)
+      .replace(/\$\$|\$[({](\w+)[)}]/g, (all, name?: string) => (name ? (variables.get(name) ?? `$${name}`) : all))
       .slice(0, LONGEST_LINE);
   for (const line of lines) {
     const [, name, operator, value = ""] = /^(?:export )?(\w+)\s*([:?+]?=)(.*)/.exec(line) ?? [];
@@ -39,9 +39,15 @@ export function parseMakefile(text: string): Map<string, Rule> {
     }
     const command = line.startsWith("\t") ? line : inline;
     if (command === undefined) continue;
-    recipe.push(`${ignoresErrors ? "-" : ""}${expand(command).trim()}`);
+    recipe.push(`${ignoresErrors ? "-" : ""}${toShell(expand(command)).trim()}`);
     // Of two recipes for one target, make runs the later.
     for (const rule of current) rule.recipe = recipe;
   }
   return rules;
+}
+
+/** The recipe line as the shell gets it. Make's own functions and automatic variables become an unknown variable. */
+function toShell(line: string): string {
+  const simpler = line.replace(/\$\$|\$(?:\([^()]*\)|[<^?*@+|%])/g, (match) => (match === "$$" ? match : "$_"));
+  return simpler === line ? line.replaceAll("$$", () => "$") : toShell(simpler);
 }

@@ -3,7 +3,8 @@ import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
-import { parseShell, type ShellCommand, spawnedBy, unwrap } from "./shell.js";
+import { spawnedBy, unwrap } from "./launchers.js";
+import { parseShell, type ShellCommand, type ShellOptions, shellWords } from "../syntax/shell.js";
 
 export interface Command {
   run: string;
@@ -14,7 +15,7 @@ interface Caller {
   cwd: string;
   /** The files through which the operator's command got here, outermost first. */
   via: string[];
-  unheeded: boolean;
+  failureIgnored: boolean;
 }
 
 export interface Step extends Caller {
@@ -31,8 +32,13 @@ export interface Reach {
   preloaded: Set<string>;
   /** As `path/package.json#name`. */
   scripts: Set<string>;
+  /** The files that hold shell code which could not be parsed. */
+  unparsed: Set<string>;
 }
 
+/** Stands in for a path where a command comes from the service's config. */
+const CONFIG = "a setup or check command";
+const SHELL = /^(?:ba|z|da)?sh$/;
 const MOST_STEPS = 2000;
 const MOST_READS = 150;
 const EXTENSIONS = ["", ".js", ".ts", ".mjs", ".cjs", ".json", ".py"];
@@ -49,7 +55,7 @@ const INSTALL_SCRIPTS = ["install", "prepare"];
 export async function reachOf(change: Change, side: Side, commands: Command[]): Promise<Reach> {
   const walk = new Walk(change, side, new Set(await change.paths(side)));
   for (const { run, cwd } of commands)
-    await walk.run(parseShell(run, true), { cwd: posix.join(cwd, "."), via: [], unheeded: false });
+    await walk.run(walk.parse(CONFIG, run, { errexit: true }), { cwd: posix.join(cwd, "."), via: [], failureIgnored: false });
   await walk.followConfigs(commands.map(({ cwd }) => cwd));
   return walk.reach;
 }
@@ -59,7 +65,7 @@ export function scriptsOf(manifest: Table | null): Table {
 }
 
 class Walk {
-  readonly reach: Reach = { steps: [], files: new Set(), preloaded: new Set(), scripts: new Set() };
+  readonly reach: Reach = { steps: [], files: new Set(), preloaded: new Set(), scripts: new Set(), unparsed: new Set() };
   private readonly visited = new Set<string>();
   private readonly opened = new Set<string>();
 
@@ -69,21 +75,31 @@ class Walk {
     private readonly paths: Set<string>,
   ) {}
 
+  parse(path: string, source: string, options?: ShellOptions): ShellCommand[] {
+    const { commands, complete } = parseShell(source, options);
+    if (!complete) this.reach.unparsed.add(path);
+    return commands;
+  }
+
   async run(commands: ShellCommand[], caller: Caller): Promise<void> {
-    let { cwd } = caller;
-    for (const { words, unheeded } of commands) {
+    for (const { words, cwd: folder, failureIgnored } of commands) {
       const [command, ...args] = unwrap(words);
-      if (command === undefined || this.reach.steps.length >= MOST_STEPS) continue;
-      if (command === "cd" && args[0] && !args[0].includes("$")) cwd = posix.join(cwd, args[0]);
+      if (command === undefined) continue;
+      const path = caller.via.at(-1) ?? CONFIG;
+      if (this.reach.steps.length >= MOST_STEPS) {
+        this.reach.unparsed.add(path);
+        return;
+      }
+      const cwd = posix.join(caller.cwd, folder);
       const program = posix.basename(command);
-      const step = { via: caller.via, cwd, unheeded: unheeded || caller.unheeded, program, args };
+      const step = { via: caller.via, cwd, failureIgnored: failureIgnored || caller.failureIgnored, program, args };
       this.reach.steps.push(step);
       this.loadArguments(step);
+      const inline = inlineScriptOf(step);
       if (/^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all|turbo|lerna|concurrently)$/.test(program))
         await this.npm(step);
       else if (program === "make") await this.make(step);
-      else if (/^(?:ba)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? ""))
-        await this.run(parseShell(args[1] ?? "", false), step);
+      else if (inline !== undefined) await this.run(this.parse(path, inline, shellOptionsOf(step)), step);
       else if (INTERPRETER.test(program)) await this.interpret(step);
       else await this.execute(command, step);
     }
@@ -107,7 +123,7 @@ class Walk {
       const plugins = /^pytest_plugins\b[^=\n]*=\s*([[(][^\])]*|.*)/m.exec(text)?.[1]?.match(/[\w.]+/g) ?? [];
       for (const name of plugins) this.load(cwd, name, true);
       for (const { key, value } of settingsOf(path, text)) {
-        if (key.endsWith("addopts")) this.loadArguments({ cwd, program: "pytest", args: value.split(/\s+/) });
+        if (key.endsWith("addopts")) this.loadArguments({ cwd, program: "pytest", args: shellWords(value) });
         const loaded = LOADING_KEY.test(key) && this.load(cwd, value.replace("<rootDir>", "."), true);
         if (loaded) configs.add(loaded);
       }
@@ -161,14 +177,15 @@ class Walk {
           if (typeof script !== "string") continue;
           isScript = true;
           this.reach.scripts.add(`${path}#${hook}`);
-          const line = [script, ...(hook === name ? step.args.slice(end + 1) : [])].join(" ");
-          await this.enter(path, line, parseShell(line, false), { ...step, cwd: posix.dirname(path) });
+          const extra = hook === name ? step.args.slice(end + 1) : [];
+          const line = [script, ...extra.map((arg) => `'${arg.replaceAll("'", "'\\''")}'`)].join(" ");
+          await this.enter(path, line, this.parse(path, line), { ...step, cwd: posix.dirname(path) });
         }
       }
     }
     // Yarn and pnpm run a package's program where no script has that name.
     if (!isScript && /^(?:yarn|pnpm)$/.test(step.program))
-      await this.run([{ words: step.args, unheeded: false }], step);
+      await this.run([{ words: step.args, cwd: ".", failureIgnored: false }], step);
   }
 
   private async make(step: Step): Promise<void> {
@@ -195,9 +212,9 @@ class Walk {
       const rule = rules.get(target) ?? { needs: [], recipe: [] };
       for (const need of rule.needs) targets.add(need);
       const commands = rule.recipe.flatMap((line) =>
-        parseShell(line.replace(/^[@+-]+/, ""), false).map(({ words, unheeded }) => ({
-          words,
-          unheeded: unheeded || /^[@+]*-/.test(line),
+        this.parse(path, line.replace(/^[@+-]+/, "")).map((command) => ({
+          ...command,
+          failureIgnored: command.failureIgnored || /^[@+]*-/.test(line),
         })),
       );
       await this.enter(path, target, commands, { ...step, cwd, via: [...step.via, ...included] });
@@ -219,7 +236,7 @@ class Walk {
     this.reach.files.add(path);
     const text = await this.read(path);
     const isProgram = languageOf(path) !== null || /^#!.*(?:node|python)/.test(text);
-    const commands = isProgram ? spawnedBy(text) : parseShell(text, /^-\w*e/.test(step.args[0] ?? ""));
+    const commands = isProgram ? spawnedBy(text) : this.parse(path, text, shellOptionsOf(step));
     if (!(await this.enter(path, "", commands, step)) || !isProgram) return;
     for (const [, imported = ""] of text.matchAll(/(?:from |import |require\()["'](\.[^"'\n]{1,200})["']/g))
       await this.execute(posix.relative(step.cwd, posix.join(posix.dirname(path), imported)), step);
@@ -232,7 +249,7 @@ class Walk {
     commands: ShellCommand[],
     caller: Caller,
   ): Promise<boolean> {
-    const visit = JSON.stringify([path, part, caller.unheeded]);
+    const visit = JSON.stringify([path, part, caller.failureIgnored]);
     if (this.visited.has(visit)) return false;
     this.visited.add(visit);
     await this.run(commands, { ...caller, via: [...caller.via, path] });
@@ -250,6 +267,16 @@ class Walk {
     this.opened.add(path);
     return (await this.change.read(this.side, path)) ?? "";
   }
+}
+
+/** The code that `sh -c` or `eval` is given. */
+function inlineScriptOf({ program, args }: Step): string | undefined {
+  if (program === "eval") return args.join(" ");
+  return SHELL.test(program) ? args.find((_, index) => /^-\w*c$/.test(args[index - 1] ?? "")) : undefined;
+}
+
+function shellOptionsOf({ program, args }: Step): ShellOptions {
+  return { errexit: SHELL.test(program) && /^-\w*e/.test(args[0] ?? ""), sourced: /^(?:source|\.)$/.test(program) };
 }
 
 /** A command may also start the product or a test, and those are not harness. */

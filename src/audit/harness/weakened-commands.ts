@@ -68,8 +68,8 @@ function isStillRunProgram(path: string, head: Reach): boolean {
 
 function lossesOf(before: Step[], after: Step[], files: string[]): string[] {
   if (after.length === 0) return ["is no longer run"];
-  const heeded = (steps: Step[]): Step[] => steps.filter(({ unheeded }) => !unheeded);
-  if (heeded(before).length > 0 && heeded(after).length < Math.min(heeded(before).length, after.length))
+  const enforced = (steps: Step[]): Step[] => steps.filter(({ failureIgnored }) => !failureIgnored);
+  if (enforced(before).length > 0 && enforced(after).length < Math.min(enforced(before).length, after.length))
     return ["can now fail without failing the check"];
   const still = new Set(after.flatMap((step) => coveredBy(step, files)));
   const lost = before.flatMap((step) => coveredBy(step, files)).find((path) => !still.has(path));
@@ -102,7 +102,7 @@ export function coveredBy({ args, cwd }: Pick<Step, "args" | "cwd">, files: stri
   const words = joinValues(args);
   const targets = words
     .map((word) => word.replace(/^--testPathPatterns?=/, ""))
-    .filter((word, index) => !/^[-$]|^\d*[<>]|^\d+$/.test(word) && !/^\d*>+$/.test(words[index - 1] ?? ""))
+    .filter((word) => !/^[-$]|^\d+$/.test(word))
     .filter(
       (word, index) =>
         index > 0 || !/^(?:run|test|check|vet|clippy|discover|nextest)$/.test(word) || args[0] !== word,

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Language, languageOf, roleOf } from "../change/roles.js";
+import { shellWords } from "../syntax/shell.js";
 import { selected, under } from "./selection.js";
 import { type Setting, settingsOf } from "./settings.js";
 import { coveredBy, weakenedFlags } from "./weakened-commands.js";
@@ -79,8 +80,7 @@ export function weakenedSettings(
 
 function lossesAt(key: string, old: string[], now: string[], cwd: string, files: string[]): string[] {
   const [before, after] = [old[0]?.toLowerCase(), now[0]?.toLowerCase()];
-  const words = (values: string[]): string[] =>
-    values.flatMap((value) => value.replace(/["']/g, "").split(/\s+/));
+  const words = (values: string[]): string[] => values.flatMap(shellWords);
   const lost = (from: string[], to: string[]): string[] => {
     const kept = new Set(to);
     return from
@@ -88,7 +88,7 @@ function lossesAt(key: string, old: string[], now: string[], cwd: string, files:
       .slice(0, 1)
       .map((path) => `now leaves out ${path}`);
   };
-  const matching = (values: string[]): string[] => selected(words(values), cwd, files);
+  const matching = (values: string[]): string[] => selected(values.flatMap((value) => value.match(/[^\s"']+/g) ?? []), cwd, files);
 
   if (/(?:addopts|commands)$/.test(key)) {
     const covered = (values: string[]): string[] => coveredBy({ args: words(values), cwd }, files);
