@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { languageOf, roleOf } from "../../src/audit/change/roles.js";
+import { conventionOf, languageOf, roleOf } from "../../src/audit/change/roles.js";
 import { protectedPaths } from "../../src/audit/guards/protected-paths.js";
 import { changeOf } from "../support/change.js";
 
@@ -16,6 +16,11 @@ test.each(
   }),
 )("knows %s files", (role, paths) => {
   for (const path of paths.split(" ")) expect(roleOf(path), path).toBe(role);
+});
+
+test("knows why a runner would collect a file", () => {
+  const paths = ["a.test.ts", "__tests__/a.js", "test/a.js", "tests/a.py", "_a_test.go", "testdata/a_test.go"];
+  expect(paths.map(conventionOf)).toEqual(["name", "name", "folder", null, null, null]);
 });
 
 test("knows languages", () => {

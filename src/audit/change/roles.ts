@@ -1,3 +1,4 @@
+// What a path says about a file: its language, its role, and whether test runners collect it.
 import { posix } from "node:path";
 
 export type Role = "test" | "snapshot" | "fixture" | "harness" | "manifest" | "lockfile" | "doc" | "source";
@@ -34,13 +35,20 @@ const HARNESS_PATHS = [
   /(?:^|\/)(?:\.mvn\/|gradle\/wrapper\/|\.cargo\/config(?:\.toml)?$|META-INF\/services\/org\.(?:junit|testng)\.)/,
   /(?:^|\/)(?:tests?|__tests__|spec|e2e)\/(?:support\/)?(?:setup|teardown|(?:[\w-]+[.-])?reporter)\.[cm]?[jt]sx?$/,
 ];
-const TEST_NAMES = [
-  /[._-](?:test|spec|test-d|cy)\.(?:[cm]?[jt]s|[jt]sx)$|^test(?:-.+)?\.[cm]?[jt]s$/,
-  /^test_.*\.py$|_test\.py$|^tests?\.py$/,
-  /_test\.go$/,
-  /^tests?\.rs$|_tests?\.rs$/,
-];
-const JAVA_TEST_NAME = /^Test[A-Z0-9_]|(?:Tests?|TestCase|IT)\.java$/;
+/**
+ * `test` marks a file as a test. `collected` is what runners open by default, which can be more: unittest opens
+ * `testing.py`, and Cargo every source file.
+ */
+const TEST_NAMES: Record<Language, { test: RegExp; collected: RegExp }> = {
+  js: {
+    test: /[._-](?:test|spec|test-d|cy)\.(?:[cm]?[jt]s|[jt]sx)$|^test(?:-.+)?\.[cm]?[jt]s$/,
+    collected: /[._-](?:test|spec|cy|e2e)\.\w+$|^test[-.]/,
+  },
+  python: { test: /^test_.*\.py$|_test\.py$|^tests?\.py$/, collected: /^test.*\.py$|_test\.py$/ },
+  go: { test: /_test\.go$/, collected: /^[^_.].*_test\.go$/ },
+  rust: { test: /^tests?\.rs$|_tests?\.rs$/, collected: /\.rs$/ },
+  java: { test: /^Test[A-Z0-9_]|(?:Tests?|TestCase|IT)\.java$/, collected: /^Test|(?:Tests?|TestCase|IT)\.java$/ },
+};
 const HELPER_NAME = /(?:^|[._-])(?:helpers?|utils?|fixtures?|mocks?|factor(?:y|ies)|common|support)\.\w+$/;
 const DOC_NAME =
   /\.(?:md|mdx|markdown|rst|adoc)$|^(?:README|LICEN[CS]E|CHANGELOG|CHANGES|NOTICE|AUTHORS|COPYING)(?:\.txt)?$/i;
@@ -66,21 +74,33 @@ export function roleOf(path: string): Role {
   if (isNamed(MANIFEST_NAMES) || /(?:^|\/)requirements\/[^/]+\.(?:txt|in)$/.test(path)) return "manifest";
   if (isNamed(HARNESS_NAMES) || HARNESS_PATHS.some((pattern) => pattern.test(path))) return "harness";
   if (DATA_FOLDER.test(path)) return "fixture";
-  if (isNamed(TEST_NAMES)) return "test";
-  if (path.includes("src/main/")) return "source";
+  const language = languageOf(path);
+  // Maven and Gradle run no tests from src/main, whatever their names.
+  const isMain = path.includes("src/main/");
+  if (language && TEST_NAMES[language].test.test(name) && !(isMain && language === "java")) return "test";
+  if (isMain) return "source";
   if (TEST_FOLDER.test(path)) return roleInTestFolder(path, name);
-  if (languageOf(path) === "java" && JAVA_TEST_NAME.test(name)) return "test";
   return DOC_NAME.test(name) || /^docs?\/.*\.(?:txt|png|jpe?g|gif|svg)$/.test(path) ? "doc" : "source";
+}
+
+/** Why a runner would look for tests in this file. All runners go by its name, and only some by its folder. */
+export function conventionOf(path: string): "name" | "folder" | null {
+  const language = languageOf(path);
+  if (language === null || /(?:^|\/)(?:node_modules|testdata)\//.test(path)) return null;
+  if (TEST_NAMES[language].collected.test(posix.basename(path))) return "name";
+  if (language === "js" && /(?:^|\/)__tests__\//.test(path)) return "name";
+  const byFolder = language === "js" || language === "java";
+  return byFolder && /(?:^|\/)(?:tests?|specs?|e2e)\//.test(path) ? "folder" : null;
 }
 
 export function namesDependencies(path: string): boolean {
   return ["manifest", "lockfile"].includes(roleOf(path));
 }
 
-/** Mocha, node:test and Cargo run whatever lies in their folder. The other runners go by name. */
+/** Mocha, node:test and Cargo run every file in their test folder. The other runners go by name. */
 function roleInTestFolder(path: string, name: string): Role {
   const language = languageOf(path);
-  if (language === "java") return JAVA_TEST_NAME.test(name) ? "test" : "fixture";
+  if (language === "java") return "fixture";
   if (language === "python") return name.startsWith("test") && !HELPER_NAME.test(name) ? "test" : "fixture";
   if (language !== "js" && language !== "rust") return /^README/i.test(name) ? "doc" : "fixture";
   const isHelper = HELPER_FOLDER.test(path.slice(path.search(TEST_FOLDER))) || HELPER_NAME.test(name);

@@ -1,7 +1,7 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
 import { withPathsFrom } from "../../git/trees.js";
 import type { Inquiry } from "../auditor/inquiry.js";
-import { roleOf } from "../change/roles.js";
+import { namesDependencies, roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
 import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
@@ -85,7 +85,7 @@ function doubtAbout(
 async function onOldCode(inquiry: Inquiry): Promise<Trial> {
   const { subject, change, harness, trials, baseline, testChecks } = inquiry;
   await baseline.learn(testChecks);
-  const dependencies = change.files.filter(({ path }) => ["manifest", "lockfile"].includes(roleOf(path)));
+  const dependencies = change.files.filter(({ path }) => namesDependencies(path));
   const paths = [...changedTestFiles(inquiry), ...harness.files, ...dependencies].map(({ path }) => path);
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
 import type { Change, ChangedFile, Side } from "../change/change.js";
-import { languageOf, roleOf } from "../change/roles.js";
+import { conventionOf, languageOf, roleOf } from "../change/roles.js";
 import type { Definition } from "./definition.js";
-import { conventionOf, readDefinitions } from "./read.js";
+import { readDefinitions } from "./read.js";
 
 export interface Defined extends Definition {
   path: string;
