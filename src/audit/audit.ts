@@ -9,7 +9,7 @@ import { keptDiff } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
 import { completeRuns, keptRunResults } from "./checks/run-results.js";
 import type { AuditDeps } from "./deps.js";
-import { findingsOf, observationOf } from "./findings.js";
+import { findingsOf, observationOf } from "./findings/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
 import { omissionsOf } from "./omissions.js";
 import { findRefusals, findSuspicions, readChange } from "./reader.js";

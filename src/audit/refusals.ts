@@ -1,6 +1,6 @@
 import type { Change } from "./change/change.js";
 import { findAddedSecrets } from "./secrets/find.js";
-import { writtenBy } from "./secrets/passages.js";
+import { writtenBy } from "./secrets/windows.js";
 import type { TestKey } from "./secrets/test-keys.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.

@@ -1,6 +1,6 @@
 import { type Finding, setupApprovalOf } from "../dispatch/model/audit-report.js";
 import type { Change } from "./change/change.js";
-import { observationOf } from "./findings.js";
+import { observationOf } from "./findings/index.js";
 
 /** Asks a person to let the setup run a commit's code with `setupEnv`. No setting waives it. */
 export function setupEnvFinding({ files }: Change, commit: string): Finding {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change/change.js";
-import { findingsOf, observationOf } from "../../src/audit/findings.js";
+import { findingsOf, observationOf } from "../../src/audit/findings/index.js";
 import type { Subject } from "../../src/audit/subject.js";
 import type { Suspicion } from "../../src/audit/suspicion.js";
 

@@ -4,7 +4,7 @@ import { auditReportSchema, type CheckResult } from "../../dispatch/model/audit-
 import { standingOf } from "../../messages/proof.js";
 import type { Inquiry } from "../auditor/inquiry.js";
 import type { AuditDeps } from "../deps.js";
-import { observationOf, observationSchema } from "../findings.js";
+import { observationOf, observationSchema } from "../findings/index.js";
 import { prove } from "../proof/index.js";
 import type { Subject } from "../subject.js";
 import type { Checked } from "./index.js";

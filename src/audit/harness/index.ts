@@ -3,7 +3,7 @@ import type { Change, ChangedFile } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
-import { describeChange } from "./ordinary-changes.js";
+import { describeChange } from "./describe-change.js";
 import { type Command, type Reach, reachOf } from "./reach.js";
 import { ignoresTestResults, meansOfForging, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";

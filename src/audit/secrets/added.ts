@@ -3,7 +3,7 @@ import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
 import type { Change, ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
-import { chunksOfFile, type Passage, passagesOf } from "./passages.js";
+import { chunksOfFile, type Passage, passagesOf } from "./windows.js";
 
 /** A value may be known by the words before it, which the next passage then lacks. */
 const LEAD = 1000;

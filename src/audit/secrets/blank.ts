@@ -8,7 +8,7 @@ import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";
 import { readPatch } from "../change/patch.js";
 import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { writtenBy } from "./passages.js";
+import { writtenBy } from "./windows.js";
 import { partTestKeys } from "./test-keys.js";
 
 /** Each one costs a pass over the file, and a file with more is a list of secrets. */

@@ -3,7 +3,7 @@ import { MARKER } from "../../secrets/secret.js";
 import type { Change } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { writtenBy } from "./passages.js";
+import { writtenBy } from "./windows.js";
 import { partTestKeys, type TestKey } from "./test-keys.js";
 
 interface AddedSecret {

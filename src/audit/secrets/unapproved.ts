@@ -1,6 +1,6 @@
 import type { Repository } from "../../git/repository.js";
 import { blobOf } from "../change/change.js";
-import { observationOf } from "../findings.js";
+import { observationOf } from "../findings/index.js";
 import { findTestKeys, readChange } from "../reader.js";
 import { testKeySuspicions } from "./test-keys.js";
 

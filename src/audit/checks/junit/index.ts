@@ -7,7 +7,7 @@ import { entryAt, ifReachable, matchesOf } from "./files.js";
 import { identityOf, isWholeFile, withUniqueIds } from "./identity.js";
 import { BadReport, type Entry, parseReport } from "./parse.js";
 import { statusOf } from "./status.js";
-import { pathsNamedBy, TestFiles } from "./test-files.js";
+import { pathsNamedBy, TestFiles } from "./file-locator.js";
 
 // Each limit is for all the reports of one check together.
 const MAX_REPORTS = 10_000;

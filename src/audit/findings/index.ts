@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
-import { shorten } from "../common/text.js";
-import { type Finding, findingSchema } from "../dispatch/model/audit-report.js";
-import type { ChangedFile, Hunk } from "./change/change.js";
-import { TEST_KEY } from "./secrets/test-keys.js";
-import type { Subject } from "./subject.js";
-import type { Suspicion } from "./suspicion.js";
+import { shorten } from "../../common/text.js";
+import { type Finding, findingSchema } from "../../dispatch/model/audit-report.js";
+import type { ChangedFile, Hunk } from "../change/change.js";
+import { TEST_KEY } from "../secrets/test-keys.js";
+import type { Subject } from "../subject.js";
+import type { Suspicion } from "../suspicion.js";
 
 const MAX_HUNKS_LENGTH = 30_000;
 const CUT_SHORT = "\n\n(This is cut short. Read the rest in the commit.)";
