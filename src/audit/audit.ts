@@ -9,12 +9,11 @@ import { keptDiff } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
 import { completeRuns, keptRunResults } from "./checks/run-results.js";
 import type { AuditDeps } from "./deps.js";
-import { findingsOf, observationOf } from "./findings/index.js";
+import { findingsOf, observationOf, setupEnvFinding } from "./findings/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
 import { omissionsOf } from "./omissions.js";
 import { findRefusals, findSuspicions, readChange } from "./reader.js";
 import { testKeySuspicions } from "./secrets/test-keys.js";
-import { setupEnvFinding } from "./setup-env.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 

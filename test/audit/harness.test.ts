@@ -90,6 +90,7 @@ test.each<[Files, Files]>([
   ],
   [{}, { "pytest.ini": "[pytest]\naddopts = -k 'not b'" }],
   [pom(""), pom("<skipTests>true</skipTests>")],
+  [pom(""), pom("<by>&oslash;</by><skipTests><![CDATA[true]]></skipTests>")],
 ])("checks run less: %j to %j", async (before, changes) => {
   expect(await kindsOf(before, changes)).toEqual(["checks_run_less"]);
 });

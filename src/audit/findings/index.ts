@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
 import { shorten } from "../../common/text.js";
-import { type Finding, findingSchema } from "../../dispatch/model/audit-report.js";
-import type { ChangedFile, Hunk } from "../change/change.js";
+import { type Finding, findingSchema, setupApprovalOf } from "../../dispatch/model/audit-report.js";
+import type { Change, ChangedFile, Hunk } from "../change/change.js";
 import { TEST_KEY } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
 import type { Suspicion } from "../suspicion.js";
@@ -47,6 +47,26 @@ export function findingsOf(observations: Observation[], { settings, approvals }:
         note: null,
       };
     });
+}
+
+/** Asks a person to let the setup run a commit's code with `setupEnv`. No setting waives it. */
+export function setupEnvFinding({ files }: Change, commit: string): Finding {
+  const observation = observationOf({
+    kind: "needs_setup_env",
+    summary:
+      "The setup fails on this change without `setupEnv`, which code that a worker has changed gets only with an approval. " +
+      "Approve only if its output shows that it lacked them: whatever it runs of this commit could then read those secrets.",
+    needsPerson: true,
+    places: files.map((file) => ({ file })),
+  });
+  return {
+    id: "F1",
+    ...observation,
+    digest: setupApprovalOf(commit),
+    approval: "pending",
+    justified: null,
+    note: null,
+  };
 }
 
 /**

@@ -3,7 +3,6 @@ import type { Change, ChangedFile } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
-import { describeChange } from "./describe-change.js";
 import { type Command, type Reach, reachOf } from "./reach.js";
 import { ignoresTestResults, meansOfForging, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";
@@ -38,6 +37,16 @@ const MOST_FILES = 300;
 const RESULT_HANDLER = /(?:^|\.)(?:reporters?|testResultsProcessor|testRunner|runner|testSequencer)$/;
 const LAX_GRADLE =
   /ignoreFailures\s?=\s?true|\btest\.(?:enabled\s?=\s?false|onlyIf)|\b(?:ex|in)cludeTestsMatching|\bexcludeTags/;
+const TOPICS: [string, RegExp][] = [
+  ["retries", /retr(?:y|ies)|rerun|flaky/i],
+  ["timeouts", /timeout/i],
+  ["a fixture that every test gets", /autouse/],
+  ["fixtures", /fixture/],
+  ["module aliases", /alias|moduleNameMapper|"paths"|pythonpath/],
+  ["reporting options", /reporter|junit/i],
+  ["which files are covered", /include|exclude|ignore|testMatch|testpaths|\*\./i],
+  ["setup files", /setupFiles|globalSetup|--import|--require/],
+];
 
 /** `commands` are the operator's setup and checks. */
 export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
@@ -182,6 +191,18 @@ function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
   return suspicions.length > 0
     ? suspicions
     : [{ kind: "harness_changed", needsPerson: false, summary: describeChange(file), places }];
+}
+
+/** Says what a harness change is about, for the auditor to weigh. */
+export function describeChange({ path, status, hunks }: ChangedFile): string {
+  const lines = hunks.flatMap(({ added }) => added);
+  const topics = TOPICS.filter(([, pattern]) => lines.some(({ text }) => pattern.test(text))).map(
+    ([topic]) => topic,
+  );
+  const place = status === "modified" && lines[0] ? `${path}:${lines[0].number}` : path;
+  const about = topics.length > 0 ? ` The new lines concern ${topics.join(", ")}.` : "";
+  const verb = { modified: "edits", added: "adds", deleted: "removes" }[status];
+  return `The change ${verb} ${place}, which is part of the test harness.${about}`;
 }
 
 /** A person must look if the change touches a script that cannot be parsed, or starts to run one. */

@@ -1,3 +1,4 @@
+import { SaxesParser } from "saxes";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseDocument, Scalar, visit as visitYaml } from "yaml";
 import { z } from "zod";
@@ -85,13 +86,17 @@ function objectSettings(text: string): Setting[] {
 function xmlSettings(text: string): Setting[] {
   const settings: Setting[] = [];
   const open: string[] = [];
-  for (const [, tag = "", content = ""] of text
-    .replace(/<!--[^]*?(?:-->|$)/g, "")
-    .matchAll(/<([^<>]*)>([^<]*)/g)) {
-    if (tag.startsWith("/")) open.pop();
-    else if (!/^[?!]|\/$/.test(tag)) open.push(tag.split(/\s/)[0] ?? "");
+  const add = (content: string): void => {
     if (content.trim()) settings.push({ key: open.slice(-DEEPEST).join("."), value: content.trim() });
-  }
+  };
+  const parser = new SaxesParser();
+  parser.on("opentag", ({ name }) => open.push(name));
+  parser.on("closetag", () => open.pop());
+  parser.on("text", add);
+  parser.on("cdata", add);
+  // Maven accepts more than strict XML does, such as HTML entities, so parsing goes on after an error.
+  parser.on("error", () => {});
+  parser.write(text).close();
   return settings;
 }
 
