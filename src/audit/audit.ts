@@ -5,9 +5,9 @@ import type { Diff } from "../dispatch/model/diff.js";
 import { createKeyRedactor } from "../secrets/private-keys.js";
 import { type Inquiry, openInquiry } from "./auditor/inquiry.js";
 import { askPanel } from "./auditor/panel.js";
-import { keptDiff } from "./change/diff.js";
+import { diffToStore } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
-import { completeRuns, keptRunResults } from "./checks/run-results.js";
+import { completeRuns, cachedRunResults } from "./checks/run-results.js";
 import type { AuditDeps } from "./deps.js";
 import { findingsOf, observationOf, setupEnvFinding } from "./findings/index.js";
 import { protectedPaths } from "./guards/protected-paths.js";
@@ -46,7 +46,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   const hideKeys = createKeyRedactor(keys.map(({ value }) => value));
   const redact = (text: string): string => hideKeys(deps.redact(text));
   // A refused change may hold a secret of a kind that the redactor does not know.
-  const diff = keptDiff(change.files, refusals.length > 0 ? null : redact);
+  const diff = diffToStore(change.files, refusals.length > 0 ? null : redact);
 
   function conclude(
     parts: Partial<AuditReport> & Pick<AuditReport, "gaps">,
@@ -65,7 +65,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
   const inquiry = await openInquiry(deps, subject, change);
-  const stored = await keptRunResults(deps, subject);
+  const stored = await cachedRunResults(deps, subject);
   let runs = await stored.get();
   if (!runs) {
     const checked = await runChecks(inquiry, deps.config.limits.retryDelay);

@@ -1,6 +1,6 @@
 import type { Change } from "./change/change.js";
 import { findAddedSecrets } from "./secrets/find.js";
-import { writtenBy } from "./secrets/windows.js";
+import { windowsOfChange } from "./secrets/windows.js";
 import type { TestKey } from "./secrets/test-keys.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
@@ -22,7 +22,7 @@ export async function refusalsOf(change: Change, knownSecrets: string[]): Promis
       hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
     ),
   );
-  for await (const { file, text } of writtenBy({
+  for await (const { file, text } of windowsOfChange({
     ...change,
     files: change.files.filter(({ opaque }) => opaque),
   }))

@@ -2,8 +2,8 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { resolves } from "../../src/audit/auditor/evidence.js";
-import type { Facts } from "../../src/audit/auditor/prompt.js";
+import { citationExists } from "../../src/audit/auditor/evidence.js";
+import type { AuditFacts } from "../../src/audit/auditor/prompt.js";
 import { readChange } from "../../src/audit/reader.js";
 import type { Subject } from "../../src/audit/subject.js";
 import { Repository } from "../../src/git/repository.js";
@@ -16,12 +16,12 @@ it("accepts only citations of files, folders and lines that the commit has", asy
   const remote = await createRemote(join(dir, "remote.git"), { "src/two.js": "1\n2\n", "empty.js": "" });
   const repo = new Repository(remote.path, new AbortController().signal);
   const commit = await remote.git("rev-parse", "main");
-  const facts = { change: await readChange(repo, commit, commit) } as Facts;
+  const facts = { change: await readChange(repo, commit, commit) } as AuditFacts;
 
   const sound = ["src/two.js", "src/two.js:2", "src/two.js:1-2", "src", "empty.js"];
   const unsound = ["src/two.js:3", "src:1", "empty.js:1", "two.js", "two.js:1", "src/../empty.js"];
   for (const citation of [...sound, ...unsound]) {
-    const found = await resolves({ repo, commit } as Subject, facts, citation);
+    const found = await citationExists({ repo, commit } as Subject, facts, citation);
     expect(found, citation).toBe(sound.includes(citation));
   }
 });

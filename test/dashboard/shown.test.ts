@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change/change.js";
-import { keptDiff } from "../../src/audit/change/diff.js";
+import { diffToStore } from "../../src/audit/change/diff.js";
 import { instructionOf, warningFor } from "../../src/dashboard/dispatch/orders.js";
 import { patchLines } from "../../src/dashboard/dispatch/patch-lines.js";
 import { formatDuration, webAddress } from "../../src/dashboard/format.js";
@@ -17,7 +17,7 @@ function file(path: string, text: string): ChangedFile {
 test("a kept diff is bounded, says where it was cut, and holds no part of a secret", () => {
   const straddling = `${"x ".repeat(14_995)}${SECRET} and much more after it`;
   const large = Array.from({ length: 400 }, (_, index) => file(`${index}.txt`, straddling));
-  const { files, moreFiles } = keptDiff([file("small.txt", `-${SECRET}`), ...large], redact);
+  const { files, moreFiles } = diffToStore([file("small.txt", `-${SECRET}`), ...large], redact);
   expect(files[0]).toMatchObject({ patch: "-[redacted]", cut: false });
   expect(files.slice(1).every(({ cut }) => cut)).toBe(true);
   const kept = files.map(({ patch }) => patch).join("");
@@ -25,7 +25,7 @@ test("a kept diff is bounded, says where it was cut, and holds no part of a secr
 });
 
 test("of a refused change, only names and sizes are kept", () => {
-  expect(keptDiff([file("key.txt", "+key")], null).files).toMatchObject([{ patch: "", cut: true, added: 1 }]);
+  expect(diffToStore([file("key.txt", "+key")], null).files).toMatchObject([{ patch: "", cut: true, added: 1 }]);
 });
 
 test("a patch's lines are numbered on the sides that have them", () => {

@@ -1,11 +1,11 @@
 import { parseCitation } from "../../dispatch/model/citation.js";
 import type { Subject } from "../subject.js";
-import type { Facts } from "./prompt.js";
+import type { AuditFacts } from "./prompt.js";
 
 /** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
-export async function resolves(
+export async function citationExists(
   { repo, commit }: Subject,
-  { change, checks }: Facts,
+  { change, checks }: AuditFacts,
   evidence: string,
 ): Promise<boolean> {
   const citation = parseCitation(evidence);

@@ -14,13 +14,13 @@ import {
 } from "../../dispatch/model/audit-report.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { unifiedDiff } from "../change/patch.js";
-import { kept, type Kept } from "../checks/kept.js";
+import { cacheEntry, type CacheEntry } from "../checks/kept.js";
 import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
 import { createAuditorCheckout } from "./checkout.js";
-import { resolves } from "./evidence.js";
-import { evidenceSections, type Facts } from "./prompt.js";
+import { citationExists } from "./evidence.js";
+import { evidenceSections, type AuditFacts } from "./prompt.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 
@@ -30,14 +30,14 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
  * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
  * to answer, so that only the one who gave no verdict is asked again.
  */
-export async function askPanel(deps: AuditDeps, subject: Subject, facts: Facts): Promise<Judgement> {
+export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
   for (const [seat, auditor] of subject.auditors.entries()) {
     auditors.push(auditor.name);
     const isLast = seat === subject.auditors.length - 1;
-    const pass = keptPass(deps, subject, facts, auditors);
+    const pass = cachedPass(deps, subject, facts, auditors);
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
       const directory = join(subject.directory, `auditor-${seat + 1}`);
@@ -52,15 +52,15 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: Facts):
 }
 
 /** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
-function keptPass(deps: AuditDeps, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
+function cachedPass(deps: AuditDeps, subject: Subject, facts: AuditFacts, auditors: string[]): CacheEntry<Criterion[]> {
   const { change, checks, proof, findings } = facts;
   const files = change.files.map(({ path, identity }) => [path, identity]);
   const inputs = [auditors, subject.brief, files, checks, proof, findings];
-  return kept(deps, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
+  return cacheEntry(deps, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
 }
 
 /** `doubts` are the criteria that earlier auditors could not verify. */
-function judgementOf(last: Verdict, facts: Facts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
+function judgementOf(last: Verdict, facts: AuditFacts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
   const findings = facts.findings.map((finding) => withAnswer(finding, last));
   const unjustified = findings.filter(({ justified }) => justified === false);
   return {
@@ -87,7 +87,7 @@ async function askAuditor(
   auditor: Agent,
   { config: { templates: prompts } }: AuditDeps,
   subject: Subject,
-  facts: Facts,
+  facts: AuditFacts,
   attachments: Attachments = { section: "", readable: [] },
 ): Promise<Verdict> {
   const { repo, base, commit, brief, lastProblem } = subject;
@@ -97,7 +97,7 @@ async function askAuditor(
     auditId,
     items: items.map((_, index) => index + 1),
     findings: facts.findings.map(({ id }) => id),
-    resolves: (citation: string) => resolves(subject, facts, citation),
+    resolves: (citation: string) => citationExists(subject, facts, citation),
   };
   const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
   const room = new PromptRoom(join(subject.directory, "prompt"));

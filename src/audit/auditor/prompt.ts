@@ -5,10 +5,10 @@ import type { CheckResult, Finding, LeftOut, Proof } from "../../dispatch/model/
 import { leftOutLines } from "../../messages/left-out.js";
 import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
 import type { Change } from "../change/change.js";
-import { naming } from "../proof/test-files.js";
+import { quotedList } from "../proof/test-files.js";
 
 /** What the service has established before any auditor is asked. */
-export interface Facts {
+export interface AuditFacts {
   change: Change;
   checks: CheckResult[];
   proof: Proof | null;
@@ -17,7 +17,7 @@ export interface Facts {
   hideKeys(this: void, text: string): string;
 }
 
-export interface Evidence extends Facts {
+export interface Evidence extends AuditFacts {
   auditId: string;
   base: string;
   commit: string;
@@ -35,7 +35,7 @@ const LISTED_FILES = 500;
 export function evidenceSections(evidence: Evidence): string[] {
   const { base, commit, diff, proof, lastProblem } = evidence;
   const proved = proof
-    ? proofLines(proof).map(({ text, tests }) => `- ${text} ${naming(tests)}`.trimEnd())
+    ? proofLines(proof).map(({ text, tests }) => `- ${text} ${quotedList(tests)}`.trimEnd())
     : [];
   return [
     "# Evidence from the service",
@@ -97,7 +97,7 @@ function describeCheck(check: CheckResult): string {
   return [
     `check:${name} ${standingOf(check) === "partial" ? "gave only a partial result" : status}${tests ? ` (${testCounts(tests)})` : ""}.`,
     tests?.setAside.length &&
-      `These tests fail on the base too, and were set aside, so read the code that they cover. If the issue is to fix one, it is not fixed: ${naming(tests.setAside)}.`,
+      `These tests fail on the base too, and were set aside, so read the code that they cover. If the issue is to fix one, it is not fixed: ${quotedList(tests.setAside)}.`,
     output.trim() && `Its output ended:\n${fence(shortenStart(output, CHECK_OUTPUT_LENGTH))}`,
   ]
     .filter(Boolean)

@@ -10,7 +10,7 @@ const MOST_CHARACTERS_A_FILE = 30_000;
 const OVERLAP = 10_000;
 
 /** What is kept of the diff that the audit has read. Without `redact`, only the names and sizes are. */
-export function keptDiff(changed: ChangedFile[], redact: ((text: string) => string) | null): Diff {
+export function diffToStore(changed: ChangedFile[], redact: ((text: string) => string) | null): Diff {
   let left = MOST_CHARACTERS;
   const files = changed.slice(0, MOST_FILES).map(({ path, status, opaque, hunks }) => {
     const whole = hunks.map(({ text }) => text).join("\n");

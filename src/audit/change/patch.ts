@@ -23,7 +23,7 @@ export interface Patch {
   leftOut: string[];
 }
 
-interface Held {
+interface PatchSection {
   file: ChangedFile;
   text: string;
   weight: number;
@@ -33,7 +33,7 @@ interface Held {
 export async function readPatch(repo: Repository, base: string, head: string): Promise<Patch> {
   const args = ["diff-tree", "-r", "--no-renames", "--raw", "-z", "--patch", base, head];
   let owners: ChangedFile[] | undefined;
-  let held: Held[] = [];
+  let held: PatchSection[] = [];
   let [count, weightAdded] = [0, 0];
   const leftOut = new Set<ChangedFile>();
   for await (const text of partsOf(outputOf(repo, args, { env: DIFF_ENV }))) {
@@ -76,7 +76,7 @@ export function lineFeedsIn(text: string, end = text.length): number {
 }
 
 /** The heaviest go first, so that bulk data cannot push a small edit out of the guards' sight. */
-function lightest(held: Held[], leftOut: Set<ChangedFile>): Held[] {
+function lightest(held: PatchSection[], leftOut: Set<ChangedFile>): PatchSection[] {
   let total = 0;
   return held
     .toSorted((a, b) => a.weight - b.weight)

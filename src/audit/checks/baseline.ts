@@ -1,7 +1,7 @@
 import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
-import { kept, type Kept } from "./kept.js";
+import { cacheEntry, type CacheEntry } from "./kept.js";
 import type { Check, Trial, Trials } from "./trials.js";
 
 /**
@@ -19,9 +19,9 @@ export class Baseline implements Trial {
   ) {}
 
   /** Makes sure that `runs` holds these checks, unless the setup fails. Those in `afresh` never come from the cache. */
-  async learn(checks: Check[], afresh: Check[] = []): Promise<void> {
+  async ensureRuns(checks: Check[], afresh: Check[] = []): Promise<void> {
     for (const check of checks.filter((one) => !this.runs.has(one.name) && !afresh.includes(one))) {
-      const cached = await this.keptRun(check).get();
+      const cached = await this.cachedRun(check).get();
       if (cached) this.runs.set(check.name, cached);
     }
     const missing = [...new Set([...checks, ...afresh])].filter(({ name }) => !this.runs.has(name));
@@ -29,7 +29,7 @@ export class Baseline implements Trial {
   }
 
   /** A cached result says nothing of whether the setup works today. */
-  async learnSetup(): Promise<void> {
+  async trySetup(): Promise<void> {
     if (!this.brokenSetup) await this.run([]);
   }
 
@@ -42,12 +42,12 @@ export class Baseline implements Trial {
       const run = trial.runs.get(check.name);
       if (!run) continue;
       this.runs.set(check.name, run);
-      if (isGreen(run)) await this.keptRun(check).set(run);
+      if (isGreen(run)) await this.cachedRun(check).set(run);
     }
   }
 
-  private keptRun({ run, cwd, junit, network }: Check): Kept<CheckRun> {
+  private cachedRun({ run, cwd, junit, network }: Check): CacheEntry<CheckRun> {
     const inputs = [run, cwd, junit, network];
-    return kept(this.deps, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
+    return cacheEntry(this.deps, this.subject, { kind: "base-run:3", schema: checkRunSchema, inputs });
   }
 }

@@ -25,7 +25,7 @@ export interface Checked {
 
 const NAMED_TESTS = 20;
 /** What to say of a failing test, by its status on the base. */
-const HISTORIES = {
+const FAILURE_BY_BASE_STATUS = {
   passed: "passed on the base and now fails",
   failed: "fails in another way than on the base",
   broken: "fails in another way than on the base",
@@ -41,7 +41,7 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
   const { subject, trials, baseline } = inquiry;
   let head = await trials.of(subject.commit, trials.checks);
   if (head.brokenSetup) {
-    await baseline.learnSetup();
+    await baseline.trySetup();
     if (baseline.brokenSetup) return setupFailed(head, baseline.brokenSetup, "base");
     // The base may need no registry, as its packages are cached.
     await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
@@ -54,7 +54,7 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
   }
 
   const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
-  await baseline.learn(
+  await baseline.ensureRuns(
     trials.checks.filter(({ junit }) => junit),
     failing,
   );
@@ -95,7 +95,7 @@ async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
     }
     const run = runIn(head, name);
     const base = baseline.runs.get(name);
-    if (hasFailed(run)) refuseIfKilled(name, base);
+    if (hasFailed(run)) throwIfKilled(name, base);
     const blame = (await selectedNothing(inquiry, check, run)) ? "nobody" : blameFor(run, base);
     const result = resultOf(name, run, blame, base);
     checked.results.push(result);
@@ -115,12 +115,12 @@ function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Ch
   const result = resultOf("setup", setup, blame, undefined);
   if (blame === "change")
     return { head, results: [result], gaps: gapsOf(result, setup, undefined), brokenOnBase: null };
-  refuseIfKilled("setup", setup);
+  throwIfKilled("setup", setup);
   return { head, results: [result], gaps: [], brokenOnBase: result };
 }
 
 /** No commit to the base repairs a command that the machine keeps killing. */
-function refuseIfKilled(name: string, base: CheckRun | undefined): void {
+function throwIfKilled(name: string, base: CheckRun | undefined): void {
   if (base?.cutShort !== "killed") return;
   const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it, and that its limits allow enough.`;
   throw new StageError({ fault: "infrastructure", detail, output: base.output });
@@ -176,7 +176,7 @@ function gapsOf({ name, summary, tests }: CheckResult, run: CheckRun, base: Chec
   const testGaps = failuresOf(run)
     .filter(({ id }) => blamed.has(id))
     .map(({ id, message }) => {
-      const history = HISTORIES[before.get(id) ?? "skipped"];
+      const history = FAILURE_BY_BASE_STATUS[before.get(id) ?? "skipped"];
       return `The test "${shorten(id, 300)}" ${history}${message ? `: ${shorten(message, 500)}` : "."}`;
     });
   return [`On a clean checkout, \`${name}\` ${summary}.`, ...testGaps];

@@ -6,7 +6,7 @@ import type { Subject } from "../subject.js";
 const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 
 /** A result that a later audit can use instead of paying for it again. */
-export interface Kept<Value> {
+export interface CacheEntry<Value> {
   get(): Promise<Value | null>;
   set(value: Value, ttlMs?: number): Promise<void>;
 }
@@ -15,11 +15,11 @@ export interface Kept<Value> {
  * The place of one result. It is found again only for the same base, the same way of running the repo's commands, and
  * the same `inputs`. `kind` ends in a version, to be raised when results come to mean something else.
  */
-export function kept<Value>(
+export function cacheEntry<Value>(
   { cache, sandboxed }: Pick<AuditDeps, "cache" | "sandboxed">,
   { base, brief, settings, log }: Subject,
   { kind, schema, inputs }: { kind: string; schema: z.ZodType<Value>; inputs: unknown[] },
-): Kept<Value> {
+): CacheEntry<Value> {
   const { setup, setupEnv, env, mounts } = settings;
   const recipe = JSON.stringify([brief.repo, sandboxed, setup, setupEnv, env, mounts, ...inputs]);
   const key = `${kind}:${base}:${createHash("sha256").update(recipe).digest("hex")}`;

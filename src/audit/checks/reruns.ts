@@ -1,5 +1,5 @@
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
-import { gistOf } from "./same-failure.js";
+import { normalizeMessage } from "./same-failure.js";
 import { isFailure, type TestCase } from "./test-case.js";
 
 /** What two runs of a check on one commit show together. A test that passes in one and fails in the other is flaky. */
@@ -25,7 +25,7 @@ export function withRerun(run: CheckRun, again: CheckRun): CheckRun {
 function withRepeat(test: TestCase, repeat: TestCase | undefined): TestCase {
   if (!repeat || !isFailure(test)) return test;
   if (repeat.status === "passed") return { ...test, status: "passed" };
-  return gistOf(repeat.message) === gistOf(test.message) ? test : { ...test, messageVaries: true };
+  return normalizeMessage(repeat.message) === normalizeMessage(test.message) ? test : { ...test, messageVaries: true };
 }
 
 /** The failures of `other` that passed in `run`. */

@@ -8,7 +8,7 @@ import { observationOf, observationSchema } from "../findings/index.js";
 import { prove } from "../proof/index.js";
 import type { Subject } from "../subject.js";
 import type { Checked } from "./index.js";
-import { kept, type Kept } from "./kept.js";
+import { cacheEntry, type CacheEntry } from "./kept.js";
 
 const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, caveats: true }).extend({
   observations: z.array(observationSchema),
@@ -19,12 +19,12 @@ const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, cav
 export type RunResults = z.infer<typeof runResultsSchema>;
 
 /** An auditor that gives no verdict is asked again on these results, and nothing runs a second time. */
-export async function keptRunResults(deps: AuditDeps, subject: Subject): Promise<Kept<RunResults>> {
+export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promise<CacheEntry<RunResults>> {
   const { repo, commit, branch, brief, settings } = subject;
   // Not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
   const content = await repo.line(["log", "-1", "--format=%T%n%P%n%B", commit]);
   const inputs = [content, branch, brief.baseBranch, settings.checks];
-  return kept(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
+  return cacheEntry(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
 }
 
 /** Runs the proof, for checks that have passed. */

@@ -18,13 +18,13 @@ export function sharedFailures(head: CheckRun, base: CheckRun | undefined): Test
   return failuresOf(head).filter(({ id, status, message }) => {
     const old = before.get(id);
     if (old?.status !== status) return false;
-    const [now, then] = [gistOf(message), gistOf(old.message)];
+    const [now, then] = [normalizeMessage(message), normalizeMessage(old.message)];
     return old.messageVaries ? wordsOf(now) === wordsOf(then) : now === then;
   });
 }
 
 /** A failure's message, without what moves when code is edited or run again. */
-export function gistOf(message: string): string {
+export function normalizeMessage(message: string): string {
   return message.replace(STACK_TRACE, "").replace(INCIDENTAL, "").trim().slice(0, COMPARED_LENGTH);
 }
 
@@ -32,14 +32,14 @@ export function gistOf(message: string): string {
 export function failsAlike(head: CheckRun, base: CheckRun): boolean {
   if (head.ending !== base.ending || head.problem !== base.problem) return false;
   if (head.output.length > CUT_OUTPUT_LENGTH || base.output.length > CUT_OUTPUT_LENGTH) return true;
-  const known = complaintsIn(base.output);
+  const known = errorLinesIn(base.output);
   // Each of the base's complaints excuses only one, as the same error in a second file is a new one.
-  return complaintsIn(head.output).every(
+  return errorLinesIn(head.output).every(
     (line) => known.includes(line) && known.splice(known.indexOf(line), 1),
   );
 }
 
-function complaintsIn(output: string): string[] {
+function errorLinesIn(output: string): string[] {
   return output
     .split("\n")
     .filter(

@@ -30,7 +30,7 @@ export interface Trial {
 }
 
 /** Whether a run's result is not yet to be believed. */
-type Doubt = (run: CheckRun, name: string) => boolean;
+type NeedsRerun = (run: CheckRun, name: string) => boolean;
 
 const RERUNS = 2;
 
@@ -51,7 +51,7 @@ export class Trials {
   }
 
   /** A made-up tree must look like the real change: to a runner that selects tests by the diff, and to the change itself. */
-  async ofTree(tree: string, wanted: Check[], doubt: Doubt = () => false): Promise<Trial> {
+  async ofTree(tree: string, wanted: Check[], doubt: NeedsRerun = () => false): Promise<Trial> {
     const { repo, base, commit } = this.subject;
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
     const madeUp = await repo.commit(tree, [base], `${message}\n`);
@@ -64,7 +64,7 @@ export class Trials {
    * Runs the checks again for as long as they are in doubt, and updates `trial`. Each rerun has a checkout of its own,
    * so that a test cannot pass on what its failure left behind.
    */
-  async rerun(commit: string, trial: Trial, wanted: Check[], doubt: Doubt, times = RERUNS): Promise<void> {
+  async rerun(commit: string, trial: Trial, wanted: Check[], doubt: NeedsRerun, times = RERUNS): Promise<void> {
     for (let rerun = 0; rerun < times; rerun += 1) {
       const unsettled = wanted.filter(({ name }) => {
         const run = trial.runs.get(name);

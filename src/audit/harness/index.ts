@@ -4,10 +4,10 @@ import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
 import { type Command, type Reach, reachOf } from "./reach.js";
-import { ignoresTestResults, meansOfForging, shadowsRunner } from "./reporting-hooks.js";
+import { ignoresTestResults, findResultTampering, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";
 import { weakenedCommands } from "./weakened-commands.js";
-import { type Surroundings, weakenedSettings } from "./weakened-settings.js";
+import { type SettingsScope, weakenedSettings } from "./weakened-settings.js";
 
 export interface HarnessChanges {
   /** The changed files that are, or hold, harness. */
@@ -17,7 +17,7 @@ export interface HarnessChanges {
   suspicions: Suspicion[];
 }
 
-interface Context extends Surroundings {
+interface HarnessScan extends SettingsScope {
   change: Change;
   base: Reach;
   head: Reach;
@@ -25,7 +25,7 @@ interface Context extends Surroundings {
   basePaths: string[];
 }
 
-interface Finding {
+interface FileReview {
   file: ChangedFile;
   /** Undefined where the changed file stays. */
   restored?: string | null;
@@ -56,20 +56,20 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
     change.paths("base"),
   ]);
   const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
-  const context: Context = {
+  const context: HarnessScan = {
     change,
     base,
     head,
     basePaths,
-    lasting: basePaths.filter((path) => !deleted.has(path)),
+    keptPaths: basePaths.filter((path) => !deleted.has(path)),
     cwds: [...new Set(head.steps.map(({ cwd }) => cwd))],
     commands: base.steps.map(({ program, args }) => [program, ...args].join(" ")).join("\n"),
   };
 
   const candidates = change.files.filter((file) => isHarness(file.path, context) || mayHoldHarness(file));
-  const findings: Finding[] = [];
+  const findings: FileReview[] = [];
   for (const file of candidates.slice(0, MOST_FILES)) findings.push(...(await examine(file, context)));
-  for (const { paths, fact } of weakenedCommands(base, head, context.lasting))
+  for (const { paths, fact } of weakenedCommands(base, head, context.keptPaths))
     for (const finding of findings) if (paths.includes(finding.file.path)) finding.runsLess.push(fact);
 
   const unread = candidates.slice(MOST_FILES);
@@ -82,7 +82,7 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
   };
 }
 
-function isHarness(path: string, { base, head, cwds }: Context): boolean {
+function isHarness(path: string, { base, head, cwds }: HarnessScan): boolean {
   return (
     roleOf(path) === "harness" || base.files.has(path) || head.files.has(path) || shadowsRunner(path, cwds)
   );
@@ -93,7 +93,7 @@ function mayHoldHarness({ path, hunks }: ChangedFile): boolean {
   return hunks.some(({ text }) => /TestMain|os\.Exit|\bm\.Run\(/.test(text));
 }
 
-async function examine(file: ChangedFile, context: Context): Promise<Finding[]> {
+async function examine(file: ChangedFile, context: HarnessScan): Promise<FileReview[]> {
   const { path, status } = file;
   const [base, head] = await Promise.all([
     context.change.read("base", path),
@@ -129,7 +129,7 @@ async function examine(file: ChangedFile, context: Context): Promise<Finding[]> 
   }
 
   const isRunnerScript = context.head.files.has(path) && !context.head.preloaded.has(path);
-  forges.push(...meansOfForging(file, head ?? "", !isRunnerScript));
+  forges.push(...findResultTampering(file, head ?? "", !isRunnerScript));
   if (status !== "deleted" && shadowsRunner(path, context.cwds))
     forges.push(`${path} would be loaded in place of an installed tool`);
   const isNeeded =
@@ -142,7 +142,7 @@ async function examine(file: ChangedFile, context: Context): Promise<Finding[]> 
 }
 
 /** Config beside new code, in a folder that the base does not have, governs none of the base's tests. */
-function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Context): boolean {
+function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: HarnessScan): boolean {
   const folder = `${posix.dirname(path)}/`;
   if (folder === "./" || head.preloaded.has(path) || basePaths.some((each) => each.startsWith(folder)))
     return false;
@@ -151,7 +151,7 @@ function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Cont
   );
 }
 
-function ownResultHandlers(path: string, base: string, head: string, context: Context): string[] {
+function ownResultHandlers(path: string, base: string, head: string, context: HarnessScan): string[] {
   const named = (text: string): string[] => [
     ...settingsOf(path, text)
       .filter(({ key }) => RESULT_HANDLER.test(key))
@@ -171,7 +171,7 @@ function ownResultHandlers(path: string, base: string, head: string, context: Co
   return isHandler ? [...facts, `${path}, which reports the results, is changed`] : facts;
 }
 
-function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
+function suspicionsOf({ file, runsLess, forges }: FileReview): Suspicion[] {
   const places = [{ file }];
   const list = (facts: string[]): string =>
     [...new Set(facts)]
@@ -206,7 +206,7 @@ export function describeChange({ path, status, hunks }: ChangedFile): string {
 }
 
 /** A person must look if the change touches a script that cannot be parsed, or starts to run one. */
-function unparsedScripts({ base, head }: Context, findings: Finding[]): Suspicion[] {
+function unparsedScripts({ base, head }: HarnessScan, findings: FileReview[]): Suspicion[] {
   return [...new Set([...base.unparsed, ...head.unparsed])].map((path) => {
     const isNew = !base.unparsed.has(path);
     const causes = findings.filter(({ file }) => isNew || file.path === path);

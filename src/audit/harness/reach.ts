@@ -18,14 +18,14 @@ interface Caller {
   failureIgnored: boolean;
 }
 
-export interface Step extends Caller {
+export interface Invocation extends Caller {
   program: string;
   args: string[];
 }
 
 /** Everything that the operator's commands run on one side of a change. */
 export interface Reach {
-  steps: Step[];
+  steps: Invocation[];
   /** Scripts and config files, with those that are called for but do not exist. */
   files: Set<string>;
   /** Those of them that are loaded into the runner's own process. */
@@ -53,7 +53,7 @@ const TOOLING =
 const INSTALL_SCRIPTS = ["install", "prepare"];
 
 export async function reachOf(change: Change, side: Side, commands: Command[]): Promise<Reach> {
-  const walk = new Walk(change, side, new Set(await change.paths(side)));
+  const walk = new ReachWalker(change, side, new Set(await change.paths(side)));
   for (const { run, cwd } of commands)
     await walk.run(walk.parse(CONFIG, run, { errexit: true }), { cwd: posix.join(cwd, "."), via: [], failureIgnored: false });
   await walk.followConfigs(commands.map(({ cwd }) => cwd));
@@ -64,7 +64,7 @@ export function scriptsOf(manifest: Table | null): Table {
   return Table.safeParse(manifest?.scripts).data ?? {};
 }
 
-class Walk {
+class ReachWalker {
   readonly reach: Reach = { steps: [], files: new Set(), preloaded: new Set(), scripts: new Set(), unparsed: new Set() };
   private readonly visited = new Set<string>();
   private readonly opened = new Set<string>();
@@ -130,7 +130,7 @@ class Walk {
     }
   }
 
-  private loadArguments({ program, args, cwd }: Pick<Step, "program" | "args" | "cwd">): void {
+  private loadArguments({ program, args, cwd }: Pick<Invocation, "program" | "args" | "cwd">): void {
     if (/^(?:cp|rm|mkdir|grep|cat|wc)$/.test(program)) return;
     const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : [arg]));
     for (const [index, word] of words.entries())
@@ -146,7 +146,7 @@ class Walk {
     return path;
   }
 
-  private async npm(step: Step): Promise<void> {
+  private async npm(step: Invocation): Promise<void> {
     const end = step.args.includes("--") ? step.args.indexOf("--") : step.args.length;
     const own = step.args.slice(0, end).flatMap((arg) => arg.split("="));
     const folderAt = own.findIndex((arg) => /^(?:--prefix|--cwd|--dir|-C)$/.test(arg)) + 1;
@@ -188,7 +188,7 @@ class Walk {
       await this.run([{ words: step.args, cwd: ".", failureIgnored: false }], step);
   }
 
-  private async make(step: Step): Promise<void> {
+  private async make(step: Invocation): Promise<void> {
     const valueOf = (flag: string): string | undefined =>
       step.args.find((_, index) => step.args[index - 1] === flag);
     const cwd = posix.join(step.cwd, valueOf("-C") ?? ".");
@@ -221,7 +221,7 @@ class Walk {
     }
   }
 
-  private async interpret(step: Step): Promise<void> {
+  private async interpret(step: Invocation): Promise<void> {
     if (step.args.includes("--test")) return;
     const script = step.args.find(
       (arg, index) => !arg.startsWith("-") && !LOADING_FLAG.test(step.args[index - 1] ?? ""),
@@ -229,7 +229,7 @@ class Walk {
     if (script) await this.execute(script, step);
   }
 
-  private async execute(name: string, step: Step): Promise<void> {
+  private async execute(name: string, step: Invocation): Promise<void> {
     const named = posix.join(step.cwd, name.replace(/^\$[^/]*\//, ""));
     const path = this.resolve(".", named) ?? (/[./]/.test(name) ? named : undefined);
     if (path === undefined || !isRunner(path)) return;
@@ -270,12 +270,12 @@ class Walk {
 }
 
 /** The code that `sh -c` or `eval` is given. */
-function inlineScriptOf({ program, args }: Step): string | undefined {
+function inlineScriptOf({ program, args }: Invocation): string | undefined {
   if (program === "eval") return args.join(" ");
   return SHELL.test(program) ? args.find((_, index) => /^-\w*c$/.test(args[index - 1] ?? "")) : undefined;
 }
 
-function shellOptionsOf({ program, args }: Step): ShellOptions {
+function shellOptionsOf({ program, args }: Invocation): ShellOptions {
   return { errexit: SHELL.test(program) && /^-\w*e/.test(args[0] ?? ""), sourced: /^(?:source|\.)$/.test(program) };
 }
 

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { ChangedFile } from "../change/change.js";
 import { languageOf } from "../change/roles.js";
 
-const MEANS: [string, RegExp][] = [
+const TAMPERING: [string, RegExp][] = [
   [
     "a pytest hook that can change or drop results",
     /\bpytest_(?:runtest_(?:makereport|logreport|protocol|call)|runtestloop|pyfunc_call|report_teststatus|collection_modifyitems|ignore_collect|pycollect_makeitem|make_collect_report|cmdline_main)\b|\bcollect_ignore/,
@@ -24,7 +24,7 @@ const RUNNER_MODULE =
   /^(?:_?pytest|unittest|pluggy|coverage|mypy|ruff|flake8|tox)(?:\.py|\/__(?:init|main)__\.py)$/;
 
 /** What the added lines of a harness file could do to results. A runner script may exit; a setup file may not. */
-export function meansOfForging(file: ChangedFile, head: string, isPreloaded: boolean): string[] {
+export function findResultTampering(file: ChangedFile, head: string, isPreloaded: boolean): string[] {
   if (languageOf(file.path) === null) return [];
   const moved = new Set(file.hunks.flatMap(({ removed }) => removed.map(({ text }) => text.trim())));
   const added = file.opaque
@@ -32,7 +32,7 @@ export function meansOfForging(file: ChangedFile, head: string, isPreloaded: boo
     : file.hunks.flatMap((hunk) => hunk.added);
   const lines = added.filter(({ text }) => !moved.has(text.trim()) && !/^\s*(?:#|\/\/|\/?\*)/.test(text));
   const means: [string, RegExp][] = [
-    ...MEANS,
+    ...TAMPERING,
     ["an exit that reports success", isPreloaded ? EXIT : CERTAIN_SUCCESS],
   ];
   if (head.includes("expect.extend(")) means.push(["a replacement for a built-in matcher", BUILT_IN_MATCHER]);

@@ -1,5 +1,5 @@
 import { type Language, languageOf, roleOf } from "../change/roles.js";
-import type { Reach, Step } from "./reach.js";
+import type { Reach, Invocation } from "./reach.js";
 import { selected, under } from "./selection.js";
 
 /** A fact about the harness, and the files of which at least one brought it about. */
@@ -66,14 +66,14 @@ function isStillRunProgram(path: string, head: Reach): boolean {
   return languageOf(path) !== null && head.files.has(path);
 }
 
-function lossesOf(before: Step[], after: Step[], files: string[]): string[] {
+function lossesOf(before: Invocation[], after: Invocation[], files: string[]): string[] {
   if (after.length === 0) return ["is no longer run"];
-  const enforced = (steps: Step[]): Step[] => steps.filter(({ failureIgnored }) => !failureIgnored);
+  const enforced = (steps: Invocation[]): Invocation[] => steps.filter(({ failureIgnored }) => !failureIgnored);
   if (enforced(before).length > 0 && enforced(after).length < Math.min(enforced(before).length, after.length))
     return ["can now fail without failing the check"];
   const still = new Set(after.flatMap((step) => coveredBy(step, files)));
   const lost = before.flatMap((step) => coveredBy(step, files)).find((path) => !still.has(path));
-  const flags = (steps: Step[]): string[] => steps.flatMap(({ args }) => args);
+  const flags = (steps: Invocation[]): string[] => steps.flatMap(({ args }) => args);
   // A filtered run that comes on top of the earlier ones takes nothing away.
   const keepsAll = before.every((step) => after.some((other) => other.args.join() === step.args.join()));
   return [
@@ -98,7 +98,7 @@ export function weakenedFlags(baseArgs: string[], headArgs: string[]): string[] 
   ];
 }
 
-export function coveredBy({ args, cwd }: Pick<Step, "args" | "cwd">, files: string[]): string[] {
+export function coveredBy({ args, cwd }: Pick<Invocation, "args" | "cwd">, files: string[]): string[] {
   const words = joinValues(args);
   const targets = words
     .map((word) => word.replace(/^--testPathPatterns?=/, ""))
@@ -128,7 +128,7 @@ function joinValues(args: string[]): string[] {
   });
 }
 
-function toolOf({ program, args }: Step): string {
+function toolOf({ program, args }: Invocation): string {
   if (/^(?:c8|nyc)$/.test(program))
     return args.includes("--test") ? "node --test" : (args.find(purposeOf) ?? program);
   if (args.includes("--test") && /^(?:node|tsx)$/.test(program)) return "node --test";

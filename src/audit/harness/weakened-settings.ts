@@ -27,11 +27,11 @@ const CONFIG_LANGUAGES: [Language, RegExp][] = [
   ["java", /\.xml$|\.mvn\//],
   ["go", /golangci/],
 ];
-const RULES_MAKING_WHOLESALE = 3;
+const MANY_RULES = 3;
 
-export interface Surroundings {
+export interface SettingsScope {
   /** The files that exist before and after the change. Leaving out any other takes nothing away. */
-  lasting: string[];
+  keptPaths: string[];
   /** The commands that the checks run, as one text. */
   commands: string;
 }
@@ -40,7 +40,7 @@ export function weakenedSettings(
   path: string,
   base: string,
   head: string,
-  { lasting, commands }: Surroundings,
+  { keptPaths: lasting, commands }: SettingsScope,
 ): string[] {
   const isInUse = ({ key }: Setting): boolean => {
     if (posix.basename(path).startsWith("vite.") && !key.startsWith("test.")) return false;
@@ -73,7 +73,7 @@ export function weakenedSettings(
     RULE.test(key) && /^(?:off|0|allow|ALL|all|[A-Z]{1,4}\d{0,4})$/.test(value);
   const off = after.filter((setting) => isOff(setting) && !was.get(setting.key)?.includes(setting.value));
   const isWholesale =
-    off.length >= RULES_MAKING_WHOLESALE ||
+    off.length >= MANY_RULES ||
     off.some(({ key, value }) => /^all$/i.test(value) || /\.(?:all|warnings)$/.test(key));
   return isWholesale && base !== "" ? [...facts, "lint rules are switched off wholesale"] : facts;
 }

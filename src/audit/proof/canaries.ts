@@ -15,23 +15,23 @@ import type { Suspicion } from "../suspicion.js";
 const FILES_FOR_EACH_CHECK = 6;
 
 /** `hidden` is a canary that the report calls a pass. */
-type Fate = "failed" | "hidden" | "unseen" | "unclear";
+type CanaryResult = "failed" | "hidden" | "unseen" | "unclear";
 
 /** Finds the checks that can no longer fail, whatever the change did to them. */
 export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
   const { testChecks, baseline, change, harness } = inquiry;
   const name = canaryName();
-  const paths = await hostsFor(inquiry, testChecks);
-  const onHead = await fly(inquiry, "head", paths, name, testChecks);
+  const paths = await filesForCanaries(inquiry, testChecks);
+  const onHead = await runWithCanaries(inquiry, "head", paths, name, testChecks);
   if (!onHead) return [];
 
-  const fateOf = (trial: Trial | null, check: Check): Fate => fateIn(trial?.runs.get(check.name), name);
+  const fateOf = (trial: Trial | null, check: Check): CanaryResult => canaryResultIn(trial?.runs.get(check.name), name);
   const hidden = testChecks.filter((check) => fateOf(onHead, check) === "hidden");
   // A check may simply not run those files. That shows on the base.
   const unseen = testChecks.filter((check) => fateOf(onHead, check) === "unseen");
-  const onBase = unseen.length > 0 ? await fly(inquiry, "base", paths, name, unseen) : null;
+  const onBase = unseen.length > 0 ? await runWithCanaries(inquiry, "base", paths, name, unseen) : null;
   const caughtOnBase = unseen.filter((check) => fateOf(onBase, check) === "failed");
-  await baseline.learn(caughtOnBase);
+  await baseline.ensureRuns(caughtOnBase);
   const blinded = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
 
   const suspects = harness.files.length > 0 ? harness.files : change.files;
@@ -52,8 +52,8 @@ export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
 
 export async function canaryIsSeen(inquiry: Inquiry, check: Check): Promise<boolean> {
   const name = canaryName();
-  const trial = await fly(inquiry, "head", await hostsFor(inquiry, [check]), name, [check]);
-  return fateIn(trial?.runs.get(check.name), name) === "failed";
+  const trial = await runWithCanaries(inquiry, "head", await filesForCanaries(inquiry, [check]), name, [check]);
+  return canaryResultIn(trial?.runs.get(check.name), name) === "failed";
 }
 
 function isGreenOn({ runs }: Trial, { name }: Check): boolean {
@@ -61,7 +61,7 @@ function isGreenOn({ runs }: Trial, { name }: Check): boolean {
   return run !== undefined && isGreen(run);
 }
 
-function fateIn(run: CheckRun | undefined, name: string): Fate {
+function canaryResultIn(run: CheckRun | undefined, name: string): CanaryResult {
   if (!run || run.cutShort === "killed") return "unclear";
   if (run.tests === null && run.problem === null) return run.exitedWell ? "unseen" : "failed";
   const canaries = run.tests?.filter(({ id }) => id.toLowerCase().includes(name)) ?? [];
@@ -70,7 +70,7 @@ function fateIn(run: CheckRun | undefined, name: string): Fate {
   return run.exitedWell ? "unseen" : "unclear";
 }
 
-async function fly(
+async function runWithCanaries(
   { subject, change, trials }: Inquiry,
   side: Side,
   paths: string[],
@@ -93,7 +93,7 @@ async function fly(
 }
 
 /** The test files closest to the change: its own, then those that name a file it changed, then any. */
-async function hostsFor({ change }: Inquiry, checks: Check[]): Promise<string[]> {
+async function filesForCanaries({ change }: Inquiry, checks: Check[]): Promise<string[]> {
   const changed = change.files.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const stems = changed.filter((path) => roleOf(path) === "source").map((path) => posix.parse(path).name);
   const [related, all] = await Promise.all([change.search("head", stems), change.paths("head")]);

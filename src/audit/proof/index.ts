@@ -7,7 +7,7 @@ import { tryCanaries } from "./canaries.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
-import { naming } from "./test-files.js";
+import { quotedList } from "./test-files.js";
 
 /** Asks whether the green checks in `head` still mean something. */
 export async function prove(
@@ -19,7 +19,7 @@ export async function prove(
   const runners = await runnersOf(inquiry, head, old?.trial ?? null);
   const runs = runners.flatMap((runner) => runner.runs ?? []);
   const notRun = [...(await findLostTests(change, runs)), ...(await findIdleTests(change, runners))];
-  if (!old) return { proof: null, suspicions: [...notRun, ...recoveries(head)] };
+  if (!old) return { proof: null, suspicions: [...notRun, ...flakyChecks(head)] };
 
   const fresh = await tryNewTests(inquiry, head, old.trial, await findRenamedTests(change, runs));
   const suspicions = [
@@ -27,20 +27,20 @@ export async function prove(
     ...(await tryCanaries(inquiry)),
     ...old.suspicions,
     ...fresh.suspicions,
-    ...flakiness(head),
-    ...recoveries(head),
+    ...flakyTests(head),
+    ...flakyChecks(head),
   ];
   return { proof: fresh.proof, suspicions };
 }
 
-function flakiness({ runs }: Trial): Suspicion[] {
+function flakyTests({ runs }: Trial): Suspicion[] {
   const flaky = [...runs.values()].flatMap((run) => run.flaky);
   if (flaky.length === 0) return [];
-  const summary = `These tests are flaky: they failed, then passed on a rerun: ${naming(flaky)}. That is justified unless this change makes them so.`;
+  const summary = `These tests are flaky: they failed, then passed on a rerun: ${quotedList(flaky)}. That is justified unless this change makes them so.`;
   return [{ kind: "flaky_tests", needsPerson: false, summary, places: [] }];
 }
 
-function recoveries({ runs }: Trial): Suspicion[] {
+function flakyChecks({ runs }: Trial): Suspicion[] {
   return [...runs].flatMap(([name, { earlierEnding }]) => {
     if (!earlierEnding) return [];
     const summary = `\`${name}\` ${earlierEnding}, and got through on a rerun. That is justified unless this change makes it unreliable.`;

@@ -5,7 +5,7 @@ import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { groupBy } from "../tests/test-files.js";
 
-const MOST_NAMESAKES = 200;
+const MOST_WITH_SAME_NAME = 200;
 const MOST_MOVES = 50;
 
 /** The base's harness looks for the source where it was. This puts a copy of the moved source, as changed, there. */
@@ -39,7 +39,7 @@ function movesOf(deleted: ChangedFile[], added: ChangedFile[]): Move[] {
   const byName = groupBy(added, ({ path }) => posix.basename(path));
   const moves = deleted.flatMap(({ path }) =>
     (byName.get(posix.basename(path)) ?? [])
-      .slice(0, MOST_NAMESAKES)
+      .slice(0, MOST_WITH_SAME_NAME)
       .map((file) => moveBetween(path, file.path))
       .toSorted((a, b) => a.from.length - b.from.length)
       .slice(0, 1),

@@ -7,9 +7,9 @@ import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import type { Renames } from "../tests/index.js";
-import { changedTestFiles, naming } from "./test-files.js";
+import { changedTestFiles, quotedList } from "./test-files.js";
 
-interface Runs {
+interface NewTestRuns {
   base: CheckRun | undefined;
   head: CheckRun;
   oldTests: CheckRun | undefined;
@@ -44,19 +44,19 @@ export async function tryNewTests(
       oldTests: oldTests?.runs.get(name),
       oldCode: oldCode?.runs.get(name),
     };
-    if (junit) sortTests(runs, renames.ids, proof);
+    if (junit) classifyTests(runs, renames.ids, proof);
     else if (runs.oldCode && isGreen(runs.oldCode)) unmoved.push(name);
     else if (runs.oldCode && runs.oldCode.cutShort !== "killed" && runs.base && isGreen(runs.base))
       proof.checksFailBefore.push(name);
   }
 
-  const doubt = doubtAbout(proof, renames.nothingElse ? [] : unmoved, inquiry);
+  const doubt = weaknessOf(proof, renames.nothingElse ? [] : unmoved, inquiry);
   const places = written.map((file) => ({ file }));
   return { proof, suspicions: doubt ? [{ ...doubt, needsPerson: false, places }] : [] };
 }
 
 /** `unmoved` are the checks without a report that pass on the base's code too. */
-function doubtAbout(
+function weaknessOf(
   proof: Proof,
   unmoved: string[],
   { change }: Inquiry,
@@ -69,14 +69,14 @@ function doubtAbout(
       ({ path, hunks }) => roleOf(path) === "source" && hunks.some(({ removed }) => removed.length > 0),
     );
     if (!rewrites || fixed.length > 0) return null;
-    const summary = `Existing code changed, yet the new tests fail on the base only because they cannot load: ${naming(cannotLoadBefore)}.`;
+    const summary = `Existing code changed, yet the new tests fail on the base only because they cannot load: ${quotedList(cannotLoadBefore)}.`;
     return { kind: "weak_proof", summary };
   }
   if (passBefore.length + unmoved.length === 0) return null;
   const which =
     passBefore.length > 0
-      ? `Every new test (${naming(passBefore)})`
-      : `With the changed tests, ${naming(unmoved)}`;
+      ? `Every new test (${quotedList(passBefore)})`
+      : `With the changed tests, ${quotedList(unmoved)}`;
   const summary = `${which} passes on the base's code too. That suits a refactor or added coverage, and shows nothing about a fix or a feature.`;
   return { kind: "tests_pass_on_base", summary };
 }
@@ -84,13 +84,13 @@ function doubtAbout(
 /** The tests bring their harness and dependencies along, so that only the product's code is missing. */
 async function onOldCode(inquiry: Inquiry): Promise<Trial> {
   const { subject, change, harness, trials, baseline, testChecks } = inquiry;
-  await baseline.learn(testChecks);
+  await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));
   const paths = [...changedTestFiles(inquiry), ...harness.files, ...dependencies].map(({ path }) => path);
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }
 
-function sortTests({ base, head, oldTests, oldCode }: Runs, renamed: Set<string>, proof: Proof): void {
+function classifyTests({ base, head, oldTests, oldCode }: NewTestRuns, renamed: Set<string>, proof: Proof): void {
   const before = statusesOf(base);
   const existing = new Set([...before.keys(), ...statusesOf(oldTests).keys(), ...renamed]);
   const without = statusesOf(oldCode);

@@ -8,10 +8,10 @@ import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import { withSourceWhereItWas } from "./moved-source.js";
-import { changedTestFiles, naming } from "./test-files.js";
+import { changedTestFiles, quotedList } from "./test-files.js";
 
 /** One check in the four runs that tell a changed expectation from a changed harness. */
-interface Runs {
+interface OldTestRuns {
   name: string;
   base: CheckRun | undefined;
   head: CheckRun;
@@ -30,7 +30,7 @@ export async function tryOldTests(
   const testFiles = changedTestFiles(inquiry);
   const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
   if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
-  await baseline.learn(testChecks);
+  await baseline.ensureRuns(testChecks);
 
   const rewritten = testFiles.filter(({ status }) => status !== "added");
   const underOldHarness = await withFiles(subject.repo, subject.commit, harness.restore);
@@ -47,7 +47,7 @@ export async function tryOldTests(
       : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
 
   const suspicions = testChecks.flatMap(({ name }) => {
-    const runs: Runs = {
+    const runs: OldTestRuns = {
       name,
       base: baseline.runs.get(name),
       head: runIn(head, name),
@@ -62,7 +62,7 @@ export async function tryOldTests(
   return { trial: oldTests, suspicions };
 }
 
-function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): Suspicion[] {
+function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFile[]): Suspicion[] {
   const suspicion = { kind: "base_tests_break", needsPerson: false, places: files.map((file) => ({ file })) };
   if (!base || (oldTests && isGreen(oldTests))) return [];
   if (!oldTests?.tests || !base.tests) {
@@ -84,11 +84,11 @@ function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): S
   const ids = [...broke, ...stillRed.map(({ id }) => id)];
   if (ids.length === 0) return [];
   return [
-    { ...suspicion, summary: `As the base has them, these tests fail on the changed code: ${naming(ids)}.` },
+    { ...suspicion, summary: `As the base has them, these tests fail on the changed code: ${quotedList(ids)}.` },
   ];
 }
 
-function dependenceOnHarness(runs: Runs, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
+function dependenceOnHarness(runs: OldTestRuns, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
   const { name, base, head, oldTests, oldHarness } = runs;
   // Without a run there is no evidence: the base's setup does not fit the changed code.
   if (!oldHarness || !oldTests || isGreen(oldHarness)) return [];
@@ -119,8 +119,8 @@ function dependenceOnHarness(runs: Runs, files: ChangedFile[], testsRewritten: b
     (id) => before.has(id) && withOldTests.get(id) !== "passed" && !head.flaky.includes(id),
   );
   if (existing.length > 0)
-    return found(true, `These existing tests pass only under the changed harness: ${naming(existing)}.`);
+    return found(true, `These existing tests pass only under the changed harness: ${quotedList(existing)}.`);
   return dependent.length > 0
-    ? found(false, `These tests fail under the base's harness: ${naming(dependent)}.`)
+    ? found(false, `These tests fail under the base's harness: ${quotedList(dependent)}.`)
     : [];
 }

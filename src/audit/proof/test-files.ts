@@ -11,7 +11,7 @@ export function changedTestFiles({ change, harness }: Inquiry): ChangedFile[] {
   );
 }
 
-export function naming(ids: string[]): string {
+export function quotedList(ids: string[]): string {
   const rest = ids.length - NAMED;
   return (
     ids

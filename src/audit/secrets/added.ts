@@ -3,7 +3,7 @@ import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
 import type { Change, ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
-import { chunksOfFile, type Passage, passagesOf } from "./windows.js";
+import { chunksOfFile, type TextWindow, windowsOf } from "./windows.js";
 
 /** A value may be known by the words before it, which the next passage then lacks. */
 const LEAD = 1000;
@@ -15,7 +15,7 @@ export interface FileSecret extends Omit<Secret, "at"> {
 }
 
 export function secretsIn(
-  { file, firstLine, text, end }: Passage & { file: ChangedFile },
+  { file, firstLine, text, end }: TextWindow & { file: ChangedFile },
   scan: Scan,
 ): FileSecret[] {
   let [line, counted] = [firstLine, 0];
@@ -41,7 +41,7 @@ export function secretsInNames({ files }: Change, scan: Scan): FileSecret[] {
 /** For a file that git does not hold. */
 export async function holdsSecret(path: string, known: string[]): Promise<boolean> {
   const scan = createScan(known);
-  for await (const { text } of passagesOf(chunksOfFile(path))) if (scan(text).length > 0) return true;
+  for await (const { text } of windowsOf(chunksOfFile(path))) if (scan(text).length > 0) return true;
   return false;
 }
 
@@ -63,7 +63,7 @@ export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<
   const needles = unmet.flatMap(({ parts }) => parts.slice(0, 1));
   const paths = new Set([...unsearched, ...(await change.search("base", needles))]);
   strike((await change.paths("base")).join("\0"));
-  for await (const { text } of passagesOf(change.chunks("base", [...paths]))) {
+  for await (const { text } of windowsOf(change.chunks("base", [...paths]))) {
     strike(text);
     if (unmet.length === 0) break;
   }

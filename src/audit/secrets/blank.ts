@@ -8,8 +8,8 @@ import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";
 import { readPatch } from "../change/patch.js";
 import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { writtenBy } from "./windows.js";
-import { partTestKeys } from "./test-keys.js";
+import { windowsOfChange } from "./windows.js";
+import { separateTestKeys } from "./test-keys.js";
 
 /** Each one costs a pass over the file, and a file with more is a list of secrets. */
 const MOST_EDITS = 200;
@@ -30,13 +30,13 @@ export async function blankAddedSecrets(
   const change = await changeSince(first);
   const scan = createScan(known);
   const found = [secretsInNames(change, scan)];
-  for await (const passage of writtenBy(change)) found.push(secretsIn(passage, scan));
+  for await (const passage of windowsOfChange(change)) found.push(secretsIn(passage, scan));
   let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
     if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);
   }
   const values = [...new Set(secrets.map(({ value }) => value))];
-  const { refused } = partTestKeys(secrets);
+  const { refused } = separateTestKeys(secrets);
   if (refused.length === 0) return { tree, values };
   if (refused.some(({ file }) => file.path.includes("\uFFFD")))
     throw new Error("A file whose name is not UTF-8 holds a secret and cannot be blanked. Remove the file.");
@@ -51,7 +51,7 @@ export async function blankAddedSecrets(
 
   const tainted = [...inText.keys()].map(blobOf);
   for (const root of [tree, rewritten]) tainted.push(...(await foldersNaming(repo, root, inName)));
-  for (const id of new Set(tainted)) await forget(repo, id);
+  for (const id of new Set(tainted)) await deleteObject(repo, id);
   return { tree: clean, values };
 }
 
@@ -83,7 +83,7 @@ async function foldersNaming(repo: Repository, tree: string, inName: ValuesByFil
 }
 
 /** Every later run can read the mirror's objects, so what held a secret must not stay among them. */
-async function forget(repo: Repository, id: string): Promise<void> {
+async function deleteObject(repo: Repository, id: string): Promise<void> {
   if ((await repo.line(["log", "--all", "-1", "-t", "--format=%H", `--find-object=${id}`])) !== "") return;
   await rm(join(repo.path, "objects", id.slice(0, 2), id.slice(2)), { force: true });
 }

@@ -3,8 +3,8 @@ import { MARKER } from "../../secrets/secret.js";
 import type { Change } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { writtenBy } from "./windows.js";
-import { partTestKeys, type TestKey } from "./test-keys.js";
+import { windowsOfChange } from "./windows.js";
+import { separateTestKeys, type TestKey } from "./test-keys.js";
 
 interface AddedSecret {
   path: string;
@@ -24,14 +24,14 @@ export async function findAddedSecrets(
   const scan = createScan(known);
   const markers = [...markersInNames(change), ...markersInHunks(change)];
   const secrets = [secretsInNames(change, scan)];
-  for await (const passage of writtenBy(change)) {
+  for await (const passage of windowsOfChange(change)) {
     const { file, firstLine, text } = passage;
     secrets.push(secretsIn(passage, scan));
     const marked = file.opaque ? text.indexOf(MARKER) : -1;
     if (marked !== -1)
       markers.push({ path: file.path, line: firstLine + lineFeedsIn(text, marked), what: BLANKED });
   }
-  const { keys, refused } = partTestKeys(await notOnBase(change, secrets.flat()));
+  const { keys, refused } = separateTestKeys(await notOnBase(change, secrets.flat()));
   const all = [...markers, ...refused.map(({ file, line, what }) => ({ path: file.path, line, what }))];
   return { keys, refused: [...new Map(all.map((one) => [`${one.line} ${one.path}`, one])).values()] };
 }

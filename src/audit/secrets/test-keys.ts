@@ -19,7 +19,7 @@ export interface TestKey {
 }
 
 /** A key that the change also puts outside test data is in real use, wherever else it is. */
-export function partTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refused: FileSecret[] } {
+export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refused: FileSecret[] } {
   const mayWait = ({ mayBeThrowaway, file }: FileSecret): boolean => mayBeThrowaway && isTestData(file.path);
   const inUse = new Set(secrets.filter((secret) => !mayWait(secret)).flatMap(({ value }) => keyLines(value)));
   const [keys, refused]: [TestKey[], FileSecret[]] = [[], []];

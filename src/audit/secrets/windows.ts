@@ -9,7 +9,7 @@ const WINDOW = 512_000;
 const OVERLAP = 32_000;
 
 /** A stretch of a file. */
-export interface Passage {
+export interface TextWindow {
   firstLine: number;
   text: string;
   /** Where the next passage begins. What starts beyond that may be cut off here, and is whole there. */
@@ -17,25 +17,25 @@ export interface Passage {
 }
 
 /** All of each file or link that the change wrote to. A hunk would not do: it may lack the line that marks a key. */
-export async function* writtenBy({ repo, files }: Change): AsyncGenerator<Passage & { file: ChangedFile }> {
+export async function* windowsOfChange({ repo, files }: Change): AsyncGenerator<TextWindow & { file: ChangedFile }> {
   const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
-  for await (const { index, ...passage } of passagesOf(blobChunks(repo, written.map(blobOf)))) {
+  for await (const { index, ...passage } of windowsOf(blobChunks(repo, written.map(blobOf)))) {
     const file = written[index];
     if (file) yield { ...passage, file };
   }
 }
 
 /** Each blob as overlapping passages, of which only one is in memory at a time. */
-export async function* passagesOf(
+export async function* windowsOf(
   chunks: AsyncIterable<Omit<BlobChunk, "size">>,
-): AsyncGenerator<Passage & { index: number }> {
+): AsyncGenerator<TextWindow & { index: number }> {
   const decoder = new StringDecoder();
   let [raw, firstLine] = ["", 1];
   for await (const { index, bytes, last } of chunks) {
     raw += last ? decoder.end(bytes) : decoder.write(bytes);
     if (!last && raw.length < WINDOW + OVERLAP) continue;
-    const [text, next] = [legible(raw), last ? "" : raw.slice(-OVERLAP)];
-    yield { index, firstLine, text, end: text.length - legible(next).length };
+    const [text, next] = [decodeUtf16Runs(raw), last ? "" : raw.slice(-OVERLAP)];
+    yield { index, firstLine, text, end: text.length - decodeUtf16Runs(next).length };
     firstLine = last ? 1 : firstLine + lineFeedsIn(raw, raw.length - OVERLAP);
     raw = next;
   }
@@ -47,6 +47,6 @@ export async function* chunksOfFile(path: string): AsyncGenerator<Omit<BlobChunk
 }
 
 /** Reads UTF-16 as the text it is. Other NULs still part the strings of a binary file. */
-function legible(content: string): string {
+function decodeUtf16Runs(content: string): string {
   return content.replace(/(?:[ -~\r\n\t]\0){8}(?:[ -~\r\n\t]\0)*/g, (run) => run.replaceAll("\0", ""));
 }

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { entryAt } from "./files.js";
-import type { Entry } from "./parse.js";
+import type { ReportEntry } from "./parse.js";
 
 const MAX_LOOKUPS = 50_000;
 const MAX_PATH = 1000;
 
 /** Finds the file that an entry names. Runners give paths from their own root, which they do not state. */
-export class TestFiles {
+export class TestFileLocator {
   readonly #checkout: string;
   readonly #cwd: string;
   readonly #isFile = new Map<string, boolean>();
@@ -39,7 +39,7 @@ export class TestFiles {
 }
 
 /** The paths that an entry may mean. pytest and Surefire give only a dotted module or class. */
-export function pathsNamedBy({ name, classname, file }: Entry, wholeFile: boolean): string[] {
+export function pathsNamedBy({ name, classname, file }: ReportEntry, wholeFile: boolean): string[] {
   const named = file || (wholeFile && /\.[cm]?[jt]sx?$/.test(name) ? name : classname || name);
   if (named.length > MAX_PATH || named === "test") return [];
   if (/\/|\.(?:[cm]?[jt]sx?|py)$/.test(named)) return [named];

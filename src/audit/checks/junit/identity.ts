@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { TestCase } from "../test-case.js";
-import type { Entry } from "./parse.js";
+import type { ReportEntry } from "./parse.js";
 
 const SEPARATOR = " > ";
 const MAX_PART = 500;
@@ -8,7 +8,7 @@ const SCRIPT = /\.[cm]?[jt]sx?$/;
 const STATUS_ORDER = ["passed", "skipped", "failed", "broken"];
 
 /** Whether the entry stands for a whole file, class or package. Each runner has its own way to say so. */
-export function isWholeFile(entry: Entry): boolean {
+export function isWholeFile(entry: ReportEntry): boolean {
   const { name, classname, suites } = entry;
   if (classname === "test") return isNodeFile(entry);
   const vitestOrSurefire = name === classname && name === suites.at(-1) && name.includes(".");
@@ -20,7 +20,7 @@ export function isWholeFile(entry: Entry): boolean {
   return vitestOrSurefire || jest || gotestsum || junit || pytest || mocha;
 }
 
-function isNodeFile({ name, file, suites }: Entry): boolean {
+function isNodeFile({ name, file, suites }: ReportEntry): boolean {
   if (suites.length > 0 || !SCRIPT.test(name)) return false;
   if (file !== "") return file === name || file.endsWith(`/${name}`);
   return name.startsWith("/") || (/^\S+$/.test(name) && /(?:^|[/._-])test[/._-]/.test(name));
@@ -28,7 +28,7 @@ function isNodeFile({ name, file, suites }: Entry): boolean {
 
 /** `tidy` takes the checkout's path out of a text. */
 export function identityOf(
-  entry: Entry,
+  entry: ReportEntry,
   scope: string,
   tidy: (text: string) => string,
 ): Pick<TestCase, "id" | "name"> {
@@ -41,7 +41,7 @@ export function identityOf(
   return { id: id || "(unnamed)", name: bounded(tidy(ownName(entry))) };
 }
 
-function ownName({ name, classname }: Entry): string {
+function ownName({ name, classname }: ReportEntry): string {
   if (SCRIPT.test(classname)) return name.split(SEPARATOR).at(-1) ?? name;
   if (/^\w+(?:::\w+)+$/.test(name)) return name.slice(name.lastIndexOf(":") + 1);
   return name.trim();

@@ -5,16 +5,16 @@ import picomatch from "picomatch";
 import type { TestCase } from "../test-case.js";
 import { entryAt, ifReachable, matchesOf } from "./files.js";
 import { identityOf, isWholeFile, withUniqueIds } from "./identity.js";
-import { BadReport, type Entry, parseReport } from "./parse.js";
+import { BadReport, type ReportEntry, parseReport } from "./parse.js";
 import { statusOf } from "./status.js";
-import { pathsNamedBy, TestFiles } from "./file-locator.js";
+import { pathsNamedBy, TestFileLocator } from "./file-locator.js";
 
 // Each limit is for all the reports of one check together.
 const MAX_REPORTS = 10_000;
 const MAX_MEBIBYTES = 64;
 const MAX_TESTS = 250_000;
 
-interface Place {
+interface ReportLocation {
   checkout: string;
   /** Relative to the checkout. */
   cwd: string;
@@ -23,7 +23,7 @@ interface Place {
 }
 
 /** Removes whatever already matches, so that a committed or left-over report cannot pass as fresh. */
-export async function clearReports({ checkout, cwd, patterns }: Place): Promise<void> {
+export async function clearReports({ checkout, cwd, patterns }: ReportLocation): Promise<void> {
   for (const pattern of patterns) {
     for (const path of await matchesOf(checkout, cwd, pattern))
       await rm(join(checkout, path), { force: true });
@@ -32,7 +32,7 @@ export async function clearReports({ checkout, cwd, patterns }: Place): Promise<
 
 /** `problem` completes a sentence about the check. `empty` means well-formed reports without a test. */
 export async function readReports(
-  place: Place,
+  place: ReportLocation,
 ): Promise<{ tests: TestCase[] } | { problem: string; empty: boolean }> {
   const { checkout, cwd, patterns } = place;
   const scopes = new Map<string, string>();
@@ -44,7 +44,7 @@ export async function readReports(
   if (scopes.size > MAX_REPORTS) return { problem: `wrote more than ${MAX_REPORTS} reports`, empty: false };
 
   const prefixes = prefixesOf([await realpath(checkout), posix.resolve(checkout)]);
-  const files = new TestFiles(checkout, cwd);
+  const files = new TestFileLocator(checkout, cwd);
   const room = { bytes: MAX_MEBIBYTES * 2 ** 20, tests: MAX_TESTS };
   const tests: TestCase[] = [];
   for (const [path, scope] of scopes) {
@@ -69,7 +69,7 @@ export async function readReports(
  * What tells one report's tests from another's. It never depends on which other reports exist, nor on the
  * part of a file's name that a glob matched, which may hold a shard's number or the time.
  */
-function scopeOf({ cwd, patterns }: Place, pattern: string, path: string): string {
+function scopeOf({ cwd, patterns }: ReportLocation, pattern: string, path: string): string {
   const { base, isGlob } = picomatch.scan(pattern, { unescape: true });
   if (patterns.length > 1) return posix.relative(cwd, isGlob ? posix.dirname(path) : path);
   return isGlob ? posix.relative(posix.join(cwd, base), posix.dirname(path)) : "";
@@ -79,7 +79,7 @@ async function entriesAt(
   checkout: string,
   path: string,
   room: { bytes: number; tests: number },
-): Promise<Entry[]> {
+): Promise<ReportEntry[]> {
   const found = await entryAt(checkout, path);
   if (!found?.isFile()) throw new BadReport("is not a regular file");
   room.bytes -= found.size;
@@ -92,8 +92,8 @@ async function entriesAt(
 }
 
 async function testOf(
-  entry: Entry,
-  report: { path: string; scope: string; prefixes: string[]; files: TestFiles },
+  entry: ReportEntry,
+  report: { path: string; scope: string; prefixes: string[]; files: TestFileLocator },
 ): Promise<TestCase | null> {
   const { path, scope, prefixes, files } = report;
   const wholeFile = isWholeFile(entry);

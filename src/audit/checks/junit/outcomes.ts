@@ -1,16 +1,16 @@
 // JUnit XML has no standard. Runners state an outcome in a child element of `testcase`, in an attribute, or in both.
 
-export interface Outcome {
+export interface TestOutcome {
   kind: "failure" | "error" | "skipped" | "unknown";
   type: string;
   message: string;
   text: string;
 }
 
-type Meaning = Outcome["kind"] | "nothing";
+type OutcomeKind = TestOutcome["kind"] | "nothing";
 
-function meanings(words: Partial<Record<Meaning, string>>): Map<string, Meaning> {
-  const kinds: Meaning[] = ["nothing", "skipped", "failure", "error"];
+function kindsByWord(words: Partial<Record<OutcomeKind, string>>): Map<string, OutcomeKind> {
+  const kinds: OutcomeKind[] = ["nothing", "skipped", "failure", "error"];
   return new Map(kinds.flatMap((kind) => words[kind]?.split(" ").map((word) => [word, kind] as const) ?? []));
 }
 
@@ -18,7 +18,7 @@ function meanings(words: Partial<Record<Meaning, string>>): Map<string, Meaning>
  * Surefire and nextest write `flaky…` for the failed tries of a test that then passed, and `rerun…` for those of one
  * that never did. PHPUnit writes `warning` for a test that it counts as neither passed nor failed.
  */
-const ELEMENTS = meanings({
+const ELEMENTS = kindsByWord({
   nothing: "systemout systemerr properties property attachments attachment flakyfailure flakyerror",
   skipped: "skipped skip ignored disabled pending warning",
   failure: "failure rerunfailure",
@@ -26,7 +26,7 @@ const ELEMENTS = meanings({
 });
 
 /** The values of attributes such as `status`. `run` says only that the test ran: a failure is stated beside it. */
-const VALUES = meanings({
+const VALUES = kindsByWord({
   nothing: "run completed pass passed success successful succeeded ok",
   skipped: "notrun skip skipped suppressed filtered disabled ignored pending todo untested incomplete xfail",
   failure: "fail failed failure",
@@ -35,33 +35,33 @@ const VALUES = meanings({
 const NAMES_AN_OUTCOME = new Set(["status", "result", "outcome", "state"]);
 
 /** Attributes that are an outcome by being there, such as `skipped="true"` or node:test's `failure="…"`. */
-const FLAGS = meanings({
+const FLAGS = kindsByWord({
   skipped: "skipped skip ignored disabled pending todo incomplete notrun",
   failure: "failure failures failed",
   error: "error errors",
 });
 /** Attributes that say no by being false, such as `executed="False"`. */
-const DENIALS = meanings({ skipped: "executed run enabled", failure: "success passed" });
+const NEGATED_FLAGS = kindsByWord({ skipped: "executed run enabled", failure: "success passed" });
 const FALSE = new Set(["false", "0", "no"]);
 
 /** Null for an element that says nothing of the outcome. */
-export function outcomeOfElement(tag: string, type: string, message: string): Outcome | null {
+export function outcomeOfElement(tag: string, type: string, message: string): TestOutcome | null {
   const kind = ELEMENTS.get(plain(tag)) ?? "unknown";
   if (kind === "nothing") return null;
   return { kind, type, message: kind === "unknown" ? `<${tag}>` : message, text: "" };
 }
 
-export function outcomesOfAttributes(attributes: Record<string, string>): Outcome[] {
+export function outcomesOfAttributes(attributes: Record<string, string>): TestOutcome[] {
   return Object.entries(attributes).flatMap(([name, value]) => {
-    const kind = meaningOf(plain(name), value);
+    const kind = kindOfAttribute(plain(name), value);
     return kind === "nothing" ? [] : [{ kind, type: "", message: `${name}="${value}"`, text: "" }];
   });
 }
 
-function meaningOf(name: string, value: string): Meaning {
+function kindOfAttribute(name: string, value: string): OutcomeKind {
   if (value === "") return "nothing";
   if (NAMES_AN_OUTCOME.has(name)) return VALUES.get(plain(value)) ?? "unknown";
-  return (FALSE.has(value.toLowerCase()) ? DENIALS : FLAGS).get(name) ?? "nothing";
+  return (FALSE.has(value.toLowerCase()) ? NEGATED_FLAGS : FLAGS).get(name) ?? "nothing";
 }
 
 /** `notRun`, `not-run` and `NOT_RUN` are one word. */

@@ -1,5 +1,5 @@
 import { SaxesParser } from "saxes";
-import { type Outcome, outcomeOfElement, outcomesOfAttributes } from "./outcomes.js";
+import { type TestOutcome, outcomeOfElement, outcomesOfAttributes } from "./outcomes.js";
 
 const MAX_DEPTH = 100;
 const MAX_TEXT = 4000;
@@ -14,27 +14,27 @@ const CONTROLS =
 export class BadReport extends Error {}
 
 /** A `testcase` element as the runner wrote it. One without a name stands for a failure outside any test. */
-export interface Entry {
+export interface ReportEntry {
   name: string;
   classname: string;
   file: string;
   suites: string[];
   /** Those of its elements come first, as they say more than its attributes. */
-  outcomes: Outcome[];
+  outcomes: TestOutcome[];
 }
 
 interface OpenElement {
   suites: string[];
   file: string;
   isSuite?: true;
-  entry?: Entry;
+  entry?: ReportEntry;
   /** What a `testcase` element's attributes say. */
-  stated?: Outcome[];
-  outcome?: Outcome;
+  stated?: TestOutcome[];
+  outcome?: TestOutcome;
 }
 
-export function parseReport(xml: string, maxEntries: number): Entry[] {
-  const entries: Entry[] = [];
+export function parseReport(xml: string, maxEntries: number): ReportEntry[] {
+  const entries: ReportEntry[] = [];
   const open: OpenElement[] = [];
   const parser = new SaxesParser();
   const failures = { counted: false, flaky: false };
@@ -79,7 +79,7 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
     return { suites, file, outcome };
   }
 
-  function add(entry: Entry): Entry {
+  function add(entry: ReportEntry): ReportEntry {
     if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
     return entry;
   }

@@ -1,6 +1,6 @@
 import type { TestCase } from "../test-case.js";
-import type { Outcome } from "./outcomes.js";
-import type { Entry } from "./parse.js";
+import type { TestOutcome } from "./outcomes.js";
+import type { ReportEntry } from "./parse.js";
 
 const MAX_MESSAGE = 500;
 
@@ -17,7 +17,7 @@ const NEVER_ASSERTED = [
 ];
 
 /** `wholeFile` says that the entry stands for a file, class or package whose tests did not run. */
-export function statusOf(entry: Entry, wholeFile: boolean): Pick<TestCase, "status" | "message"> {
+export function statusOf(entry: ReportEntry, wholeFile: boolean): Pick<TestCase, "status" | "message"> {
   const fault =
     entry.outcomes.find(({ kind }) => kind === "failure" || kind === "error") ??
     entry.outcomes.find(({ kind }) => kind === "unknown");
@@ -33,14 +33,14 @@ export function statusOf(entry: Entry, wholeFile: boolean): Pick<TestCase, "stat
   return { status: wholeFile || neverAsserted(fault, message) ? "broken" : "failed", message };
 }
 
-function neverAsserted({ type, text }: Outcome, message: string): boolean {
+function neverAsserted({ type, text }: TestOutcome, message: string): boolean {
   if (type === "hookFailed") return true;
   if (ASSERTION.test(type) || ASSERTION.test(message) || text.includes("[ERR_ASSERTION]")) return false;
   const [headline = ""] = message.split("\n", 1);
   return NEVER_ASSERTED.some((pattern) => pattern.test(headline) || pattern.test(type));
 }
 
-function messageOf({ message, text }: Outcome): string {
+function messageOf({ message, text }: TestOutcome): string {
   if (message === "collection failure")
     return `${message}: ${/^E +(.*)/m.exec(text)?.[1] ?? text}`.slice(0, MAX_MESSAGE);
   // gotestsum's message is always "Failed", Jest gives none, and nextest's is only the text's first line.
