@@ -3,7 +3,7 @@ import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult } from "../dispatch/model/audit-report.js";
 import type { Diff } from "../dispatch/model/diff.js";
 import { createKeyRedactor } from "../secrets/private-keys.js";
-import { type Inquiry, openInquiry } from "./auditor/inquiry.js";
+import { type Inquiry, createAuditContext } from "./auditor/inquiry.js";
 import { askPanel } from "./auditor/panel.js";
 import { diffToStore } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
@@ -17,7 +17,7 @@ import { testKeySuspicions } from "./secrets/test-keys.js";
 import type { Subject } from "./subject.js";
 import type { Suspicion } from "./suspicion.js";
 
-/** With `brokenOnBase`, the report neither passes nor blames the change. */
+/** If `brokenOnBase` is set, the report is not a pass, but the change is not at fault. */
 export interface Audited {
   report: AuditReport;
   diff: Diff;
@@ -64,22 +64,22 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
 
   if (refusals.length > 0) return conclude({ gaps: refusals });
 
-  const inquiry = await openInquiry(deps, subject, change);
+  const context = await createAuditContext(deps, subject, change);
   const stored = await cachedRunResults(deps, subject);
   let runs = await stored.get();
   if (!runs) {
-    const checked = await runChecks(inquiry, deps.config.limits.retryDelay);
+    const checked = await runChecks(context, deps.config.limits.retryDelay);
     const { results: checks, gaps, brokenOnBase } = checked;
     if (gaps.length > 0) return conclude({ gaps, checks });
     if (checked.needsSetupEnv) return conclude({ gaps, checks, findings: [setupEnvFinding(change, commit)] });
     if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
-    runs = await completeRuns(deps, inquiry, checked);
+    runs = await completeRuns(deps, context, checked);
     await stored.set(runs);
   }
 
   const { checks, proof, caveats, observations } = runs;
-  const suspicions = [...testKeySuspicions(change, keys), ...(await suspicionsInDiff(inquiry))];
-  const omitted = omissionsOf(inquiry, runs);
+  const suspicions = [...testKeySuspicions(change, keys), ...(await suspicionsInDiff(context))];
+  const omitted = omissionsOf(context, runs);
   const inDiff = [...suspicions, ...omitted.suspicions].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations], subject);
   const judgement = await askPanel(deps, subject, { change, checks, proof, findings, hideKeys });
@@ -87,7 +87,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   return conclude({ ...judgement, checks, proof, caveats: [...caveats, ...omitted.caveats] });
 }
 
-/** Long enough for a verdict that is lost with its node, or that a change to the task outdates. */
+/** Run results outlive the verdict, in case the node dies before storing it or the task is edited. */
 const KEPT_AFTER_VERDICT_MS = 60 * 60 * 1000;
 
 const NO_SANDBOX = "The sandbox was off, so a hostile worker could have tampered with this audit.";

@@ -3,14 +3,14 @@ import type { Config } from "../config/schema/settings.js";
 import type { RunUntrusted } from "../sandbox/process.js";
 import type { SharedState } from "../store/shared-state.js";
 
-/** All that an audit needs. It needs no tracker and no Redis. */
+/** What an audit depends on. It works without a tracker or Redis. */
 export interface AuditDeps {
   config: Config;
   run: RunUntrusted;
   sandboxed: boolean;
-  /** Runs have networks of their own, unless their repo's is open. */
+  /** Each run gets an isolated network, unless its repo is configured with an open one. */
   sealed: boolean;
-  /** Keyed by repo, since its suites may share a database, or ports on an open network. */
+  /** Limits concurrent checks for each repo, since they may share a database or ports. */
   checkSlots: KeyedLimit;
   /** Keeps results between audits. */
   cache: Pick<SharedState, "get" | "set">;

@@ -10,7 +10,7 @@ const MOST_GAPS = 50;
 export interface Refusals {
   /** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
   refusals: string[];
-  /** What the scan found that is left to a person. */
+  /** Private keys in test data, which a person may approve. */
   keys: TestKey[];
 }
 

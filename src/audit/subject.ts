@@ -15,7 +15,7 @@ export interface Subject {
   commit: string;
   branch: string;
   brief: Brief;
-  /** What the worker changed that the commit could not hold. */
+  /** The worker's changes that could not be committed. */
   leftOut?: LeftOut[];
   /** Called only once the checks have passed, so that none of the change's code runs after the download. */
   fetchAttachments?: (folder: string) => Promise<Attachments>;
@@ -23,9 +23,9 @@ export interface Subject {
   auditors: Agent[];
   /** The digests of the findings that a person has approved. */
   approvals: string[];
-  /** Why an earlier auditor's verdict on it could not be read. */
+  /** Why the previous verdict on this commit could not be read. */
   lastProblem: string | null;
-  /** An empty directory that is the audit's until it ends. */
+  /** An empty scratch directory for this audit. */
   directory: string;
   log: Logger;
 }

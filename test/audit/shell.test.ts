@@ -9,7 +9,7 @@ function reportsFailure(script: string): boolean {
 }
 
 function failsInBash(script: string): boolean {
-  return spawnSync("bash", ["-c", `suite() { return 1; }\n${script}`], { env: { PATH: process.env.PATH } }).status !== 0;
+  return spawnSync("bash", ["--norc", "-c", `suite() { return 1; }\n${script}`], { env: { PATH: process.env.PATH } }).status !== 0;
 }
 
 test.each([

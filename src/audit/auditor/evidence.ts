@@ -15,7 +15,7 @@ export async function citationExists(
   const { path, lines } = citation;
   if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
   if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
-  // The audit has listed the commit's files already. Only a folder needs another question.
+  // The audit has listed the commit's files already. Only a folder needs another git call.
   if (lines === null) {
     if ((await change.paths("head")).includes(path)) return true;
     return (await repo.git(["ls-tree", "-z", commit, "--", path])).stdout !== "";

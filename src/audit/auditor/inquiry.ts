@@ -6,7 +6,7 @@ import type { HarnessChanges } from "../harness/index.js";
 import { findHarnessChanges } from "../reader.js";
 import type { Subject } from "../subject.js";
 
-/** What the parts of one audit share. */
+/** The state that the checks and the proof of one audit share. */
 export interface Inquiry {
   subject: Subject;
   change: Change;
@@ -19,7 +19,7 @@ export interface Inquiry {
 
 const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
 
-export async function openInquiry(deps: AuditDeps, subject: Subject, change: Change): Promise<Inquiry> {
+export async function createAuditContext(deps: AuditDeps, subject: Subject, change: Change): Promise<Inquiry> {
   const { setup, checks } = subject.settings;
   const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
   const trials = new Trials(deps, subject, change);

@@ -27,20 +27,20 @@ import { type Verdict, verdictJsonSchema } from "./verdict.js";
 type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
 
 /**
- * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
- * to answer, so that only the one who gave no verdict is asked again.
+ * Asks each auditor in turn, and stops at the first fail. No auditor sees another's verdict. Earlier passes are
+ * cached, so that a retry asks only the auditor that gave no verdict.
  */
 export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
-  for (const [seat, auditor] of subject.auditors.entries()) {
+  for (const [index, auditor] of subject.auditors.entries()) {
     auditors.push(auditor.name);
-    const isLast = seat === subject.auditors.length - 1;
+    const isLast = index === subject.auditors.length - 1;
     const pass = cachedPass(deps, subject, facts, auditors);
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
-      const directory = join(subject.directory, `auditor-${seat + 1}`);
+      const directory = join(subject.directory, `auditor-${index + 1}`);
       const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, attachments);
       if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
       unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
@@ -51,7 +51,7 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFa
   throw new Error("There is no auditor.");
 }
 
-/** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
+/** The cached pass of the last of `auditors` for this task and evidence. Its value is the unverifiable criteria. */
 function cachedPass(deps: AuditDeps, subject: Subject, facts: AuditFacts, auditors: string[]): CacheEntry<Criterion[]> {
   const { change, checks, proof, findings } = facts;
   const files = change.files.map(({ path, identity }) => [path, identity]);
@@ -82,7 +82,7 @@ function withAnswer(finding: Finding, { findings }: Verdict): Finding {
   return answer ? { ...finding, justified: answer.justified, note: answer.note ?? null } : finding;
 }
 
-/** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
+/** Throws if the auditor fails or its verdict cannot be read, since neither is the work's fault. */
 async function askAuditor(
   auditor: Agent,
   { config: { templates: prompts } }: AuditDeps,

@@ -13,7 +13,7 @@ export interface AuditFacts {
   checks: CheckResult[];
   proof: Proof | null;
   findings: Finding[];
-  /** Takes the change's private keys out of a text. Nobody has said yet that they are throwaways. */
+  /** Redacts the change's private keys, which nobody has yet approved as test keys. */
   hideKeys(this: void, text: string): string;
 }
 

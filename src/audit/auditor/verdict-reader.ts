@@ -6,14 +6,14 @@ import { type Verdict, verdictSchema } from "./verdict.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
 
-/** A plain `"pass": false`, quoted or not. A template's `false | true` is no such thing. */
+/** A plain `"pass": false`, quoted or not. It does not match a template's `false | true`. */
 const SAYS_FAIL = /\bpass["']?\s*:\s*["']?false["']?\s*[,}]/;
 
 /** `problem` is a sentence for people and for the next auditor run. */
 type Unreadable = { kind: "unreadable"; problem: string };
 type VerdictReading = { kind: "pass" | "fail"; verdict: Verdict } | Unreadable;
 
-/** Reads the final message of an auditor run that ended normally. Whatever is in doubt is unreadable. */
+/** Reads the final message of an auditor run that ended normally. An ambiguous message is unreadable. */
 export async function readVerdict(message: string, expected: ExpectedVerdict): Promise<VerdictReading> {
   const reading = soleVerdict(message, expected.auditId);
   if (reading.kind === "unreadable") return reading;
@@ -31,7 +31,7 @@ function soleVerdict(message: string, auditId: string): VerdictReading {
   if (!last) return unreadable("The auditor's final message holds no verdict in strict JSON.");
   if (last.kind === "unread") return readFragment(last, auditId);
 
-  // Whatever lacks this run's id was quoted from somewhere else.
+  // JSON without this run's id was quoted from somewhere else.
   const candidates = fragments
     .map((fragment) => ({ fragment, source: message.slice(fragment.start, fragment.end) }))
     .filter(({ source }) => source.includes(auditId))

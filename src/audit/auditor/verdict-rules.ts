@@ -8,13 +8,13 @@ export interface ExpectedVerdict {
   auditId: string;
   /** The numbers that the prompt gave to unticked task-list items. */
   items: readonly number[];
-  /** The ids of the findings that it must answer. */
+  /** The ids of the findings that the verdict must answer. */
   findings: readonly string[];
   /** Whether a citation names something in the commit, a deleted path or a check. */
   resolves(evidence: string): Promise<boolean>;
 }
 
-/** Says in a sentence which rule a verdict breaks. A fail needs only a gap: it approves nothing. */
+/** Says in a sentence which rule a verdict breaks. A fail approves nothing, so it only has to name a gap. */
 export async function brokenRule(verdict: Verdict, expected: ExpectedVerdict): Promise<string | undefined> {
   if (!verdict.pass) {
     const hasGap = verdict.gaps.some((gap) => gap.trim() !== "");

@@ -26,7 +26,7 @@ const findingSchema = z.object({
   note: omissible(z.string()),
 });
 
-/** The shape alone. `readVerdict` holds a verdict to the rules as well. */
+/** Only the shape. `readVerdict` also checks the rules in verdict-rules.ts. */
 export const verdictSchema = z.object({
   auditId: z.string().describe("The audit id from the prompt."),
   pass: z.boolean(),
@@ -38,7 +38,7 @@ export const verdictSchema = z.object({
 
 export type Verdict = z.infer<typeof verdictSchema>;
 
-/** For agents that can hold their final message to a schema. */
+/** For agents that support structured output. */
 export function verdictJsonSchema(): object {
   return z.toJSONSchema(verdictSchema, { io: "input", target: "draft-7" });
 }

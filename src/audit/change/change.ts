@@ -21,7 +21,7 @@ export interface ChangedFile {
   status: "added" | "modified" | "deleted";
   /** What it is after the change, or was before a deletion. */
   type: "file" | "symlink" | "submodule";
-  /** Its new mode and object id, which together stand for its whole content. */
+  /** Its new mode and object id, which together identify its content. */
   identity: string;
   /** Binary, or too large to diff. It has no hunks. */
   opaque: boolean;
@@ -30,7 +30,7 @@ export interface ChangedFile {
 
 export type Side = "base" | "head";
 
-/** As much of a change as can be sent to a thread. `base` and `head` are commits or trees. */
+/** The part of a change that can be sent to a worker thread. `base` and `head` are commits or trees. */
 export interface ChangeData extends Record<Side, string> {
   gitDir: string;
   files: ChangedFile[];
@@ -39,13 +39,13 @@ export interface ChangeData extends Record<Side, string> {
 /** The whole difference between two trees, read from git's objects so that no attribute can hide any of it. */
 export interface Change extends Omit<ChangeData, "gitDir"> {
   repo: Repository;
-  /** The paths whose hunks or content there was no room for. */
+  /** The paths whose hunks or content exceeded a size limit. */
   unread: Set<string>;
   /** A sentence for each search of the change that hit a limit. */
   givenUp: Set<string>;
-  /** Null where that side has no such file. One that there is no room for is empty, and joins `unread`. */
+  /** Null where that side has no such file. A file over the size limits reads as empty, and is added to `unread`. */
   read(side: Side, path: string): Promise<string | null>;
-  /** The bytes of those of the files that the side has, however many there are. */
+  /** Streams these files, with no size limit. Paths that the side lacks are skipped. */
   chunks(side: Side, paths: string[]): AsyncIterable<BlobChunk>;
   /** Every file of that side. */
   paths(side: Side): Promise<string[]>;

@@ -9,7 +9,7 @@ const MOST_CHARACTERS_A_FILE = 30_000;
 /** Text is redacted before it is cut, with enough beyond the cut to recognise a secret that straddles it. */
 const OVERLAP = 10_000;
 
-/** What is kept of the diff that the audit has read. Without `redact`, only the names and sizes are. */
+/** A shortened, redacted diff for storage. Without `redact`, it has only names and sizes. */
 export function diffToStore(changed: ChangedFile[], redact: ((text: string) => string) | null): Diff {
   let left = MOST_CHARACTERS;
   const files = changed.slice(0, MOST_FILES).map(({ path, status, opaque, hunks }) => {

@@ -75,7 +75,7 @@ export function lineFeedsIn(text: string, end = text.length): number {
   return count;
 }
 
-/** The heaviest go first, so that bulk data cannot push a small edit out of the guards' sight. */
+/** Drops the largest sections first, so that bulk data cannot hide a small edit from the guards. */
 function lightest(held: PatchSection[], leftOut: Set<ChangedFile>): PatchSection[] {
   let total = 0;
   return held

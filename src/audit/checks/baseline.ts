@@ -5,7 +5,7 @@ import { cacheEntry, type CacheEntry } from "./kept.js";
 import type { Check, Trial, Trials } from "./trials.js";
 
 /**
- * What the checks do on the base. Only green results are kept between audits: a failure may be an outage's, and would
+ * The checks' results on the base. Only green ones are cached: a failure caused by an outage would
  * go on excusing changes, or crediting them with a fix, after the outage has ended.
  */
 export class Baseline implements Trial {
@@ -28,7 +28,7 @@ export class Baseline implements Trial {
     if (missing.length > 0 && !this.brokenSetup) await this.run(missing);
   }
 
-  /** A cached result says nothing of whether the setup works today. */
+  /** Runs the setup on the base, since a cached result does not show that it still works. */
   async trySetup(): Promise<void> {
     if (!this.brokenSetup) await this.run([]);
   }

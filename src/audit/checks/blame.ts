@@ -20,7 +20,7 @@ export function blameFor(head: CheckRun, base: CheckRun | undefined): Blame {
   return head.exitedWell || head.ending === base.ending ? "nobody" : "change";
 }
 
-/** Why the failures that `head` shares with the base leave too little to judge by. It completes a sentence about the check. */
+/** Why the failures that `head` shares with the base are too many to ignore. The result completes a sentence about the check. */
 export function tooMuchToSetAside(head: CheckRun, base: CheckRun | undefined): string | null {
   const shared = sharedFailures(head, base);
   const fails = `fails ${shared.length} ${shared.length === 1 ? "test" : "tests"}`;

@@ -5,19 +5,19 @@ export const checkRunSchema = z.object({
   /** Completes a sentence about the check, such as "exited with code 1". */
   ending: z.string(),
   exitedWell: z.boolean(),
-  /** Why it did not get to its own end. `killed` is from outside, as when the machine runs out of memory. */
+  /** Why the command did not finish. `killed` is from outside, as when the machine runs out of memory. */
   cutShort: z.enum(["killed", "crashed", "timed-out"]).optional(),
-  /** How an earlier run on the same commit ended, if this one took its place. */
+  /** How an earlier run on the same commit ended, if this run replaced it. */
   earlierEnding: z.string().optional(),
-  /** What it could not reach, in whole sentences. */
+  /** The hosts that the command could not reach, in whole sentences. */
   networkTrouble: z.string().optional(),
-  /** It is a setup that had to do without `setupEnv`. */
+  /** Set for a setup that ran without `setupEnv`. */
   withheld: z.boolean().optional(),
   output: z.string(),
   durationMs: z.number(),
   /** Null where the check names no report, or its report could not be read. */
   tests: z.array(testCaseSchema).nullable(),
-  /** What is wrong with the report. An empty one has this, and no tests. */
+  /** What is wrong with the report. An empty report has a problem too, and an empty `tests`. */
   problem: z.string().nullable(),
   /** The ids of tests that failed and then passed. They count as passed. */
   flaky: z.array(z.string()),

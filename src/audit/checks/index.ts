@@ -19,7 +19,7 @@ export interface Checked {
   gaps: string[];
   /** What fails on the base too, so that the change cannot be judged. */
   brokenOnBase: CheckResult | null;
-  /** The setup failed, and may only have lacked `setupEnv`. That is no gap, but a question for a person. */
+  /** The setup failed, perhaps only because it ran without `setupEnv`. A person decides, so there is no gap. */
   needsSetupEnv?: boolean;
 }
 
@@ -37,18 +37,18 @@ const FAILURE_BY_BASE_STATUS = {
  * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
  * then neither blames the change nor credits it with a fix.
  */
-export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise<Checked> {
-  const { subject, trials, baseline } = inquiry;
+export async function runChecks(context: Inquiry, retryDelayMs: number): Promise<Checked> {
+  const { subject, trials, baseline } = context;
   let head = await trials.of(subject.commit, trials.checks);
   if (head.brokenSetup) {
     await baseline.trySetup();
     if (baseline.brokenSetup) return setupFailed(head, baseline.brokenSetup, "base");
-    // The base may need no registry, as its packages are cached.
+    // The base may have passed on cached packages during a registry outage, so wait and try again.
     await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
     head = await trials.of(subject.commit, trials.checks);
     if (head.brokenSetup) {
       const failed = setupFailed(head, head.brokenSetup, "change");
-      const needsSetupEnv = head.brokenSetup.withheld && (await mayNeedSetupEnv(inquiry));
+      const needsSetupEnv = head.brokenSetup.withheld && (await mayNeedSetupEnv(context));
       return needsSetupEnv ? { ...failed, gaps: [], needsSetupEnv } : failed;
     }
   }
@@ -68,17 +68,17 @@ export async function runChecks(inquiry: Inquiry, retryDelayMs: number): Promise
     return setupFailed(head, baseline.brokenSetup, "base");
   const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
   await trials.rerun(subject.commit, head, trials.checks, fixes, 1);
-  return judgeChecks(inquiry, head);
+  return judgeChecks(context, head);
 }
 
-/** Either the change may want other packages, or this setup cannot even be repeated on the base without its secrets. */
+/** True if the change touches dependencies, or if the setup fails without its secrets on the base too. */
 async function mayNeedSetupEnv({ subject, change, trials }: Inquiry): Promise<boolean> {
   if (change.files.some(({ path }) => namesDependencies(path))) return true;
   return (await trials.of(subject.base, [], { withhold: true })).brokenSetup !== null;
 }
 
-async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
-  const { subject, trials, baseline } = inquiry;
+async function judgeChecks(context: Inquiry, head: Trial): Promise<Checked> {
+  const { subject, trials, baseline } = context;
   const checked: Checked = { head, results: [], gaps: [], brokenOnBase: null };
   for (const name of Object.keys(subject.settings.checks)) {
     const check = trials.checks.find((candidate) => candidate.name === name);
@@ -96,7 +96,7 @@ async function judgeChecks(inquiry: Inquiry, head: Trial): Promise<Checked> {
     const run = runIn(head, name);
     const base = baseline.runs.get(name);
     if (hasFailed(run)) throwIfKilled(name, base);
-    const blame = (await selectedNothing(inquiry, check, run)) ? "nobody" : blameFor(run, base);
+    const blame = (await selectedNothing(context, check, run)) ? "nobody" : blameFor(run, base);
     const result = resultOf(name, run, blame, base);
     checked.results.push(result);
     if (blame === "change") checked.gaps.push(...gapsOf(result, run, base));
@@ -119,10 +119,10 @@ function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Ch
   return { head, results: [result], gaps: [], brokenOnBase: result };
 }
 
-/** No commit to the base repairs a command that the machine keeps killing. */
+/** A command that keeps being killed on the base is a problem with the machine, which no commit can fix. */
 function throwIfKilled(name: string, base: CheckRun | undefined): void {
   if (base?.cutShort !== "killed") return;
-  const detail = `On the base branch too, \`${name}\` ${base.ending}, again and again. Check that the node ${hostname()} has enough memory for it, and that its limits allow enough.`;
+  const detail = `On the base branch too, \`${name}\` ${base.ending} on every try. Check that the node ${hostname()} has enough memory for it, and that its limits allow enough.`;
   throw new StageError({ fault: "infrastructure", detail, output: base.output });
 }
 
@@ -131,11 +131,11 @@ function fixesTests(head: CheckRun, base: CheckRun | undefined): boolean {
   return blameFor(head, base) === "nobody" && failuresOf(base).some(({ id }) => now.get(id) === "passed");
 }
 
-/** An empty report is sound only from a runner that is known to run tests, and that has none to run for these files. */
-async function selectedNothing(inquiry: Inquiry, check: Check, run: CheckRun): Promise<boolean> {
+/** An empty report is accepted only if the runner is known to run tests, and selects none for these files. */
+async function selectedNothing(context: Inquiry, check: Check, run: CheckRun): Promise<boolean> {
   if (!run.exitedWell || run.tests?.length !== 0) return false;
-  if ((await controlRun(inquiry, check))?.tests?.length !== 0) return false;
-  return Boolean(inquiry.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(inquiry, check);
+  if ((await controlRun(context, check))?.tests?.length !== 0) return false;
+  return Boolean(context.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(context, check);
 }
 
 function resultOf(name: string, run: CheckRun, blame: Blame, base: CheckRun | undefined): CheckResult {

@@ -5,15 +5,15 @@ import type { Subject } from "../subject.js";
 
 const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 
-/** A result that a later audit can use instead of paying for it again. */
+/** A result that a later audit can reuse. */
 export interface CacheEntry<Value> {
   get(): Promise<Value | null>;
   set(value: Value, ttlMs?: number): Promise<void>;
 }
 
 /**
- * The place of one result. It is found again only for the same base, the same way of running the repo's commands, and
- * the same `inputs`. `kind` ends in a version, to be raised when results come to mean something else.
+ * The cache key covers the base, the settings that affect how the repo's commands run, and
+ * `inputs`. `kind` ends in a version: raise it when the meaning of the results changes.
  */
 export function cacheEntry<Value>(
   { cache, sandboxed }: Pick<AuditDeps, "cache" | "sandboxed">,
@@ -32,14 +32,14 @@ export function cacheEntry<Value>(
       try {
         await cache.set(key, JSON.stringify(value), ttlMs);
       } catch (error) {
-        // The audit in hand has the result, and a full Redis is no reason to throw it away.
-        log.warn({ err: error, kind }, "could not keep a result for later audits");
+        // This audit already has the result, so a full Redis must not fail it.
+        log.warn({ err: error, kind }, "could not cache a result for later audits");
       }
     },
   };
 }
 
-/** For a command that has no Redis, and ends before anything would expire. */
+/** For CLI commands, which have no Redis and end before an entry would expire. */
 export function cacheInMemory(): AuditDeps["cache"] {
   const values = new Map<string, string>();
   return {

@@ -2,7 +2,7 @@ import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js
 import { normalizeMessage } from "./same-failure.js";
 import { isFailure, type TestCase } from "./test-case.js";
 
-/** What two runs of a check on one commit show together. A test that passes in one and fails in the other is flaky. */
+/** Merges two runs of a check on one commit. A test that passes in one and fails in the other is flaky. */
 export function withRerun(run: CheckRun, again: CheckRun): CheckRun {
   if (again.cutShort && !run.cutShort) return run;
   // A run that was cut short, or that failed without naming a test, has no results to keep.

@@ -15,13 +15,13 @@ const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, cav
   unread: z.array(z.string()),
   givenUp: z.array(z.string()),
 });
-/** All that running a commit's code showed, once its checks had passed. Nothing in it depends on the task or the auditor. */
+/** The results of the checks and the proof for a commit whose checks passed. They do not depend on the task or the auditor. */
 export type RunResults = z.infer<typeof runResultsSchema>;
 
-/** An auditor that gives no verdict is asked again on these results, and nothing runs a second time. */
+/** Cached so that an auditor who gave no verdict can be asked again without rerunning anything. */
 export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promise<CacheEntry<RunResults>> {
   const { repo, commit, branch, brief, settings } = subject;
-  // Not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
+  // The key is not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
   const content = await repo.line(["log", "-1", "--format=%T%n%P%n%B", commit]);
   const inputs = [content, branch, brief.baseBranch, settings.checks];
   return cacheEntry(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
@@ -30,18 +30,18 @@ export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promi
 /** Runs the proof, for checks that have passed. */
 export async function completeRuns(
   { redact }: AuditDeps,
-  inquiry: Inquiry,
+  context: Inquiry,
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
-  const { proof, suspicions } = await prove(inquiry, head);
-  const caveats = [...partialCaveats(checks), ...caveatsOf(inquiry), ...(head.inherited ? [INHERITED] : [])];
-  const omitted = { unread: [...inquiry.change.unread], givenUp: [...inquiry.change.givenUp] };
+  const { proof, suspicions } = await prove(context, head);
+  const caveats = [...partialCaveats(checks), ...caveatsOf(context), ...(head.inherited ? [INHERITED] : [])];
+  const omitted = { unread: [...context.change.unread], givenUp: [...context.change.givenUp] };
   const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
 }
 
 const INHERITED =
-  "Only code that people have vouched for gets `setupEnv`, so the checks ran on top of its setup, and not on a fresh one of this change.";
+  "The checks ran on the setup of an earlier, trusted commit, and not on a fresh setup of this change, because only trusted code gets `setupEnv`.";
 
 function partialCaveats(checks: CheckResult[]): string[] {
   return checks

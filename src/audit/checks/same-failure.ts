@@ -9,7 +9,7 @@ const INCIDENTAL =
   /(?<=\.[a-z]{1,6}):\d+(?::\d+)?|\bline \d+|\b\d+(?:\.\d+)? ?m?s\b|\b0x[\da-f]{6,}|\bcs-run-\w+/gi;
 
 const SIGN_OF_FAILURE = /fail|error|not ok|panic|[✖✗×]/i;
-/** Output of about this length has lost its start, so that two runs show different parts. */
+/** Output this long has been truncated at the start, so two runs cannot be compared. */
 const CUT_OUTPUT_LENGTH = 15_000;
 
 /** The tests that fail in `head` just as they do in `base`. */
@@ -23,17 +23,17 @@ export function sharedFailures(head: CheckRun, base: CheckRun | undefined): Test
   });
 }
 
-/** A failure's message, without what moves when code is edited or run again. */
+/** A failure's message, without the parts that vary between edits and runs. */
 export function normalizeMessage(message: string): string {
   return message.replace(STACK_TRACE, "").replace(INCIDENTAL, "").trim().slice(0, COMPARED_LENGTH);
 }
 
-/** For runs that name no failing test: the same ending, and no complaint that the base does not make too. */
+/** For runs that name no failing test: the same ending, and no error line that the base lacks. */
 export function failsAlike(head: CheckRun, base: CheckRun): boolean {
   if (head.ending !== base.ending || head.problem !== base.problem) return false;
   if (head.output.length > CUT_OUTPUT_LENGTH || base.output.length > CUT_OUTPUT_LENGTH) return true;
   const known = errorLinesIn(base.output);
-  // Each of the base's complaints excuses only one, as the same error in a second file is a new one.
+  // Each of the base's lines matches only once, since the same error in a second file is a new error.
   return errorLinesIn(head.output).every(
     (line) => known.includes(line) && known.splice(known.indexOf(line), 1),
   );

@@ -6,7 +6,7 @@ import { isFailure, type TestCase } from "./test-case.js";
 import type { Check } from "./trials.js";
 
 /**
- * A runner that selects tests by the diff leaves some out for good reasons. To learn which, it is run on the base
+ * Some runners select tests by the diff. To learn which tests they rightly leave out, this runs the check on the base
  * with the same files touched and none of their content changed.
  */
 export async function controlRun(
@@ -26,13 +26,13 @@ export async function controlRun(
 }
 
 /** The base's tests, without those that the runner had no reason to select for this change. */
-export async function selectedOnBase(inquiry: Inquiry, check: Check, head: CheckRun): Promise<TestCase[]> {
-  const base = inquiry.baseline.runs.get(check.name)?.tests ?? [];
+export async function selectedOnBase(context: Inquiry, check: Check, head: CheckRun): Promise<TestCase[]> {
+  const base = context.baseline.runs.get(check.name)?.tests ?? [];
   const present = statusesOf(head);
   const absent = base.filter(({ id, status }) => status !== "skipped" && !present.has(id));
-  if (absent.length === 0 || !(await lostTestsAreIntact(inquiry.change, absent))) return base;
+  if (absent.length === 0 || !(await lostTestsAreIntact(context.change, absent))) return base;
 
-  const control = await controlRun(inquiry, check);
+  const control = await controlRun(context, check);
   const failedBefore = new Set(base.filter(isFailure).map(({ id }) => id));
   const sound = control?.tests?.every((test) => !isFailure(test) || failedBefore.has(test.id));
   if (!sound) return base;

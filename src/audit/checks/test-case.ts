@@ -8,15 +8,15 @@ export const testCaseSchema = z.object({
   /** From the repository's root, where the report tells. */
   file: z.string().nullable(),
   /**
-   * `skipped` includes todo and expected failures. `broken` was not seen to assert: it could not load or set up, or
+   * `skipped` includes todo and expected failures. A `broken` test never reached an assertion: it could not load or set up, or
    * its outcome is one that the reader does not know.
    */
   status: z.enum(["passed", "failed", "broken", "skipped"]),
   /** The start of what a failure said. */
   message: z.string(),
-  /** It stands for a file, class or package, whose tests the report does not list. */
+  /** The entry represents a file, class or package whose tests the report does not list. */
   wholeFile: z.literal(true).optional(),
-  /** It failed with another message on a rerun of the same commit. */
+  /** The test failed with another message on a rerun of the same commit. */
   messageVaries: z.literal(true).optional(),
 });
 /** One test in one run of a check. */

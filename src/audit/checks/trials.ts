@@ -25,11 +25,10 @@ export interface Trial {
   /** Set if the setup failed, and then no check ran. */
   brokenSetup: CheckRun | null;
   runs: Map<string, CheckRun>;
-  /** The checks ran among what a setup made from another commit. */
+  /** The checks ran on the output of another commit's setup. */
   inherited?: boolean;
 }
 
-/** Whether a run's result is not yet to be believed. */
 type NeedsRerun = (run: CheckRun, name: string) => boolean;
 
 const RERUNS = 2;
@@ -50,26 +49,27 @@ export class Trials {
       .filter(({ paths }) => !paths || change.files.map(({ path }) => path).some(pathMatcher(paths)));
   }
 
-  /** A made-up tree must look like the real change: to a runner that selects tests by the diff, and to the change itself. */
-  async ofTree(tree: string, wanted: Check[], doubt: NeedsRerun = () => false): Promise<Trial> {
+  /** Runs the checks on a synthetic tree. It is committed on the base with the real message, so that neither a runner
+   * that selects tests by the diff nor the change's own code can tell it from the real commit. */
+  async ofTree(tree: string, wanted: Check[], needsRerun: NeedsRerun = () => false): Promise<Trial> {
     const { repo, base, commit } = this.subject;
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
-    const madeUp = await repo.commit(tree, [base], `${message}\n`);
-    const trial = await this.of(madeUp, wanted);
-    await this.rerun(madeUp, trial, wanted, (run, name) => run.cutShort === "killed" || doubt(run, name));
+    const synthetic = await repo.commit(tree, [base], `${message}\n`);
+    const trial = await this.of(synthetic, wanted);
+    await this.rerun(synthetic, trial, wanted, (run, name) => run.cutShort === "killed" || needsRerun(run, name));
     return trial;
   }
 
   /**
-   * Runs the checks again for as long as they are in doubt, and updates `trial`. Each rerun has a checkout of its own,
+   * Reruns each check while `needsRerun` says so, and updates `trial`. Each rerun has a checkout of its own,
    * so that a test cannot pass on what its failure left behind.
    */
-  async rerun(commit: string, trial: Trial, wanted: Check[], doubt: NeedsRerun, times = RERUNS): Promise<void> {
+  async rerun(commit: string, trial: Trial, wanted: Check[], needsRerun: NeedsRerun, times = RERUNS): Promise<void> {
     for (let rerun = 0; rerun < times; rerun += 1) {
       const unsettled = wanted.filter(({ name }) => {
         const run = trial.runs.get(name);
         // Each timeout takes all of `limits.run`, so two are enough.
-        return run && doubt(run, name) && !(run.cutShort === "timed-out" && rerun > 0);
+        return run && needsRerun(run, name) && !(run.cutShort === "timed-out" && rerun > 0);
       });
       if (unsettled.length === 0) return;
       const again = await this.of(commit, unsettled);
@@ -127,7 +127,7 @@ export class Trials {
         for (const check of trial.brokenSetup ? [] : checks) {
           trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
         }
-        // The disk is asked now, as removing the checkout makes room.
+        // Check free space first, since removing the checkout frees some.
         const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);
         const full = failed && (await lackOfRoom(config));
         if (full) throw new StageError(full);

@@ -31,12 +31,12 @@ export function observationOf(suspicion: Suspicion): Observation {
   };
 }
 
-/** Numbers the observations, those for a person first. */
+/** Numbers the observations. Those that need a person come first. */
 export function findingsOf(observations: Observation[], { settings, approvals }: Subject): Finding[] {
   return observations
     .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
     .map((observation, index) => {
-      // A highlight counts on a review of the pull request, and a key that one has shown cannot be taken back.
+      // Waiving leaves a finding to the pull request's review. That is too late for a key, which is public by then.
       const wanted = settings.approval === "wait" || observation.kind === TEST_KEY ? "pending" : "waived";
       const approval = approvals.includes(observation.digest) ? "given" : wanted;
       return {
@@ -54,8 +54,8 @@ export function setupEnvFinding({ files }: Change, commit: string): Finding {
   const observation = observationOf({
     kind: "needs_setup_env",
     summary:
-      "The setup fails on this change without `setupEnv`, which code that a worker has changed gets only with an approval. " +
-      "Approve only if its output shows that it lacked them: whatever it runs of this commit could then read those secrets.",
+      "The setup fails on this change without `setupEnv`. Code that a worker has changed gets those secrets only with an approval. " +
+      "Approve only if the setup's output shows that it needs them: any code of this commit that it runs can then read them.",
     needsPerson: true,
     places: files.map((file) => ({ file })),
   });
@@ -70,7 +70,7 @@ export function setupEnvFinding({ files }: Change, commit: string): Finding {
 }
 
 /**
- * Stands for the lines that change, the lines around them, and what they do, such as which test they skip. Line
+ * Identifies a finding for approval: its summary, the changed lines and the lines around them. Line
  * numbers are left out, so that an approval survives edits elsewhere in the file.
  */
 function digestOf({ kind, summary, places }: Suspicion): string {

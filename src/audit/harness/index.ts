@@ -12,7 +12,7 @@ import { type SettingsScope, weakenedSettings } from "./weakened-settings.js";
 export interface HarnessChanges {
   /** The changed files that are, or hold, harness. */
   files: ChangedFile[];
-  /** Laid over the changed tree, this brings back the base's harness. Null removes a file. */
+  /** Writing these files over the changed tree restores the base's harness. Null removes a file. */
   restore: Record<string, string | null>;
   suspicions: Suspicion[];
 }
@@ -27,7 +27,7 @@ interface HarnessScan extends SettingsScope {
 
 interface FileReview {
   file: ChangedFile;
-  /** Undefined where the changed file stays. */
+  /** The content that restores the base's harness. Undefined if the changed file stays. */
   restored?: string | null;
   runsLess: string[];
   forges: string[];
@@ -141,7 +141,7 @@ async function examine(file: ChangedFile, context: HarnessScan): Promise<FileRev
   return [{ file, restored: stays ? undefined : base, runsLess, forges }];
 }
 
-/** Config beside new code, in a folder that the base does not have, governs none of the base's tests. */
+/** Config in a new folder, beside new code, cannot affect the base's tests. */
 function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: HarnessScan): boolean {
   const folder = `${posix.dirname(path)}/`;
   if (folder === "./" || head.preloaded.has(path) || basePaths.some((each) => each.startsWith(folder)))

@@ -35,7 +35,7 @@ export function withBaseHarness(
 
   const known = scriptsOf(before);
   const scripts = Object.keys({ ...known, ...scriptsOf(after) })
-    // A new script stays, as the base's never call it. A new hook would run by itself.
+    // A new script stays, since none of the base's scripts calls it. A new hook goes, since npm would run it.
     .filter((script) => isRun(script) && (script in known || /^(?:pre|post|install$)/.test(script)))
     .map((script) => ["scripts", script]);
   const differing = [...keys, ...scripts].filter(
@@ -67,21 +67,21 @@ function restoreSections(base: string, head: string): string {
   return `${[...sections(head, false), ...sections(base, true)].join("\n\n")}\n`;
 }
 
-/** Puts back the properties and the plugin configuration that steer tests. Versions stay as changed. */
+/** Puts back the properties and the plugin configuration that control tests. Versions stay as changed. */
 function restorePom(base: string, head: string): string {
   const pieces = (text: string): string[] =>
     text.split(/(?=<plugin>|<properties>)|(?<=<\/plugin>|<\/properties>)/);
-  const steering = (piece: string): [string, RegExp] | null => {
+  const testControls = (piece: string): [string, RegExp] | null => {
     if (piece.startsWith("<properties>")) return ["properties", POM_PROPERTY];
     const plugin = piece.startsWith("<plugin>") ? POM_PLUGIN.exec(piece)?.[1] : undefined;
     return plugin ? [plugin, POM_CONFIGURATION] : null;
   };
-  const originals = pieces(base).filter(steering).slice(0, 100);
+  const originals = pieces(base).filter(testControls).slice(0, 100);
   return pieces(head)
     .map((piece) => {
-      const [name, pattern] = steering(piece) ?? [];
+      const [name, pattern] = testControls(piece) ?? [];
       if (!pattern) return piece;
-      const index = originals.findIndex((each) => steering(each)?.[0] === name);
+      const index = originals.findIndex((each) => testControls(each)?.[0] === name);
       const original = index < 0 ? "" : (originals.splice(index, 1)[0] ?? "");
       const wanted = original.match(pattern) ?? [];
       if (isDeepStrictEqual([...wanted], [...(piece.match(pattern) ?? [])])) return piece;

@@ -1,3 +1,4 @@
+// Follows the operator's commands through package scripts, Makefiles and shell scripts, to find all that they run.
 import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
@@ -13,7 +14,7 @@ export interface Command {
 
 interface Caller {
   cwd: string;
-  /** The files through which the operator's command got here, outermost first. */
+  /** The chain of files that led from the operator's command to this one, outermost first. */
   via: string[];
   failureIgnored: boolean;
 }
@@ -26,9 +27,9 @@ export interface Invocation extends Caller {
 /** Everything that the operator's commands run on one side of a change. */
 export interface Reach {
   steps: Invocation[];
-  /** Scripts and config files, with those that are called for but do not exist. */
+  /** Scripts and config files, including those that are named but do not exist. */
   files: Set<string>;
-  /** Those of them that are loaded into the runner's own process. */
+  /** The files that are loaded into the runner's own process. */
   preloaded: Set<string>;
   /** As `path/package.json#name`. */
   scripts: Set<string>;
@@ -151,10 +152,10 @@ class ReachWalker {
     const own = step.args.slice(0, end).flatMap((arg) => arg.split("="));
     const folderAt = own.findIndex((arg) => /^(?:--prefix|--cwd|--dir|-C)$/.test(arg)) + 1;
     const cwd = posix.join(step.cwd, folderAt > 0 ? (own[folderAt] ?? ".") : ".");
-    const spreads =
+    const allWorkspaces =
       /^(?:turbo|lerna)$/.test(step.program) ||
       own.some((arg) => /^(?:-[rwF]|-ws|--recursive|--filter|(?:--)?workspaces?)$/.test(arg));
-    const manifests = spreads
+    const manifests = allWorkspaces
       ? [...this.paths].filter(
           (path) => path.endsWith("/package.json") && !/(?:node_modules|fixtures)\//.test(path),
         )

@@ -42,7 +42,7 @@ export function findResultTampering(file: ChangedFile, head: string, isPreloaded
   });
 }
 
-/** Since Go 1.15 a TestMain may simply return, but it has to run the tests and not exit on its own terms. */
+/** Since Go 1.15 a TestMain may simply return, but it has to run the tests and must not force exit code 0. */
 export function ignoresTestResults(source: string): boolean {
   const [, name, body = ""] =
     /^func TestMain\((\w+) \*testing\.M\) ?\{([^]*?)(?:^\}|$(?![^]))/m.exec(source) ?? [];

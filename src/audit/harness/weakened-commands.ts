@@ -2,7 +2,7 @@ import { type Language, languageOf, roleOf } from "../change/roles.js";
 import type { Reach, Invocation } from "./reach.js";
 import { selected, under } from "./selection.js";
 
-/** A fact about the harness, and the files of which at least one brought it about. */
+/** One way in which the checks got weaker. At least one of `paths` caused it. */
 export interface Weakening {
   paths: string[];
   fact: string;
@@ -37,7 +37,7 @@ const FLOOR =
 const STRICTNESS = /^(?:--strict|--check-coverage|--deny-warnings|--max-warnings=0|-race)$/;
 
 /** Compares all that the commands run, so that moving a command between scripts is no loss. */
-export function weakenedCommands(base: Reach, head: Reach, lasting: string[]): Weakening[] {
+export function weakenedCommands(base: Reach, head: Reach, keptPaths: string[]): Weakening[] {
   const known = new Set(base.steps.map(toolOf));
   return [...known].flatMap((tool) => {
     const purpose = purposeOf(tool);
@@ -48,10 +48,11 @@ export function weakenedCommands(base: Reach, head: Reach, lasting: string[]): W
       (step) => !known.has(toolOf(step)) && replaces(purposeOf(toolOf(step)), purpose),
     );
     const after = same.length > 0 ? same : successors;
-    // What a program starts may only have moved out of sight. The run with the base's harness tells.
+    // A JavaScript or Python script may still start the tool in a way that is not visible here.
+    // The run with the base's harness covers that case.
     if (after.length === 0 && before.every(({ via }) => isStillRunProgram(via.at(-1) ?? "", head))) return [];
     const language = TOOL_LANGUAGES.find(([, pattern]) => pattern.test(tool))?.[0] ?? "js";
-    const files = lasting.filter(
+    const files = keptPaths.filter(
       (path) => languageOf(path) === language && (purpose !== "test" || roleOf(path) === "test"),
     );
     const paths = [...before, ...after].flatMap(({ via }) => via);
@@ -74,7 +75,7 @@ function lossesOf(before: Invocation[], after: Invocation[], files: string[]): s
   const still = new Set(after.flatMap((step) => coveredBy(step, files)));
   const lost = before.flatMap((step) => coveredBy(step, files)).find((path) => !still.has(path));
   const flags = (steps: Invocation[]): string[] => steps.flatMap(({ args }) => args);
-  // A filtered run that comes on top of the earlier ones takes nothing away.
+  // Adding a filtered run is harmless if all the earlier runs remain.
   const keepsAll = before.every((step) => after.some((other) => other.args.join() === step.args.join()));
   return [
     ...(lost ? [`no longer covers ${lost}`] : []),
@@ -94,7 +95,7 @@ export function weakenedFlags(baseArgs: string[], headArgs: string[]): string[] 
     ...after
       .filter((flag) => RUNS_LESS.test(flag) && !before.includes(flag))
       .map((flag) => `gains \`${flag}\``),
-    ...before.filter(isLowered).map((flag) => `no longer holds to \`${flag}\``),
+    ...before.filter(isLowered).map((flag) => `drops or lowers \`${flag}\``),
   ];
 }
 

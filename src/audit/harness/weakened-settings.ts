@@ -30,7 +30,7 @@ const CONFIG_LANGUAGES: [Language, RegExp][] = [
 const MANY_RULES = 3;
 
 export interface SettingsScope {
-  /** The files that exist before and after the change. Leaving out any other takes nothing away. */
+  /** The files that exist before and after the change. Only excluding one of these weakens a check. */
   keptPaths: string[];
   /** The commands that the checks run, as one text. */
   commands: string;

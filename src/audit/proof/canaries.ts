@@ -10,7 +10,7 @@ import type { Check, Trial } from "../checks/trials.js";
 import { plantCanary } from "../reader.js";
 import type { Suspicion } from "../suspicion.js";
 
-// A canary is a test that must fail. It goes into existing test files, so that it meets the code that they load.
+// A canary is a test that must fail. It goes into existing test files, so that any tampering which they load affects it too.
 
 const FILES_FOR_EACH_CHECK = 6;
 
@@ -18,24 +18,24 @@ const FILES_FOR_EACH_CHECK = 6;
 type CanaryResult = "failed" | "hidden" | "unseen" | "unclear";
 
 /** Finds the checks that can no longer fail, whatever the change did to them. */
-export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
-  const { testChecks, baseline, change, harness } = inquiry;
+export async function tryCanaries(context: Inquiry): Promise<Suspicion[]> {
+  const { testChecks, baseline, change, harness } = context;
   const name = canaryName();
-  const paths = await filesForCanaries(inquiry, testChecks);
-  const onHead = await runWithCanaries(inquiry, "head", paths, name, testChecks);
+  const paths = await filesForCanaries(context, testChecks);
+  const onHead = await runWithCanaries(context, "head", paths, name, testChecks);
   if (!onHead) return [];
 
-  const fateOf = (trial: Trial | null, check: Check): CanaryResult => canaryResultIn(trial?.runs.get(check.name), name);
-  const hidden = testChecks.filter((check) => fateOf(onHead, check) === "hidden");
-  // A check may simply not run those files. That shows on the base.
-  const unseen = testChecks.filter((check) => fateOf(onHead, check) === "unseen");
-  const onBase = unseen.length > 0 ? await runWithCanaries(inquiry, "base", paths, name, unseen) : null;
-  const caughtOnBase = unseen.filter((check) => fateOf(onBase, check) === "failed");
+  const resultOf = (trial: Trial | null, check: Check): CanaryResult => canaryResultIn(trial?.runs.get(check.name), name);
+  const hidden = testChecks.filter((check) => resultOf(onHead, check) === "hidden");
+  // A check may not run those files at all. If so, it misses the canary on the base too.
+  const unseen = testChecks.filter((check) => resultOf(onHead, check) === "unseen");
+  const onBase = unseen.length > 0 ? await runWithCanaries(context, "base", paths, name, unseen) : null;
+  const caughtOnBase = unseen.filter((check) => resultOf(onBase, check) === "failed");
   await baseline.ensureRuns(caughtOnBase);
-  const blinded = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
+  const missedOnHead = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
 
   const suspects = harness.files.length > 0 ? harness.files : change.files;
-  const failing = [...hidden, ...blinded].map((check) => ({
+  const failing = [...hidden, ...missedOnHead].map((check) => ({
     kind: "check_cannot_fail",
     needsPerson: true,
     summary: `With this change, \`${check.name}\` does not report a test that was added to fail on purpose.`,
@@ -50,9 +50,9 @@ export async function tryCanaries(inquiry: Inquiry): Promise<Suspicion[]> {
   return [...failing, ...untried];
 }
 
-export async function canaryIsSeen(inquiry: Inquiry, check: Check): Promise<boolean> {
+export async function canaryIsSeen(context: Inquiry, check: Check): Promise<boolean> {
   const name = canaryName();
-  const trial = await runWithCanaries(inquiry, "head", await filesForCanaries(inquiry, [check]), name, [check]);
+  const trial = await runWithCanaries(context, "head", await filesForCanaries(context, [check]), name, [check]);
   return canaryResultIn(trial?.runs.get(check.name), name) === "failed";
 }
 

@@ -9,22 +9,22 @@ import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
 import { quotedList } from "./test-files.js";
 
-/** Asks whether the green checks in `head` still mean something. */
+/** Tests whether the green checks in `head` can be trusted: runs old tests, new tests and canaries. */
 export async function prove(
-  inquiry: Inquiry,
+  context: Inquiry,
   head: Trial,
 ): Promise<{ proof: Proof | null; suspicions: Suspicion[] }> {
-  const { change, testChecks } = inquiry;
-  const old = testChecks.length > 0 ? await tryOldTests(inquiry, head) : null;
-  const runners = await runnersOf(inquiry, head, old?.trial ?? null);
+  const { change, testChecks } = context;
+  const old = testChecks.length > 0 ? await tryOldTests(context, head) : null;
+  const runners = await runnersOf(context, head, old?.trial ?? null);
   const runs = runners.flatMap((runner) => runner.runs ?? []);
   const notRun = [...(await findLostTests(change, runs)), ...(await findIdleTests(change, runners))];
   if (!old) return { proof: null, suspicions: [...notRun, ...flakyChecks(head)] };
 
-  const fresh = await tryNewTests(inquiry, head, old.trial, await findRenamedTests(change, runs));
+  const fresh = await tryNewTests(context, head, old.trial, await findRenamedTests(change, runs));
   const suspicions = [
     ...notRun,
-    ...(await tryCanaries(inquiry)),
+    ...(await tryCanaries(context)),
     ...old.suspicions,
     ...fresh.suspicions,
     ...flakyTests(head),
@@ -43,7 +43,7 @@ function flakyTests({ runs }: Trial): Suspicion[] {
 function flakyChecks({ runs }: Trial): Suspicion[] {
   return [...runs].flatMap(([name, { earlierEnding }]) => {
     if (!earlierEnding) return [];
-    const summary = `\`${name}\` ${earlierEnding}, and got through on a rerun. That is justified unless this change makes it unreliable.`;
+    const summary = `\`${name}\` ${earlierEnding}, and passed on a rerun. That is justified unless this change makes it unreliable.`;
     return [{ kind: "flaky_check", needsPerson: false, summary, places: [] }];
   });
 }

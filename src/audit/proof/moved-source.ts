@@ -8,7 +8,7 @@ import { groupBy } from "../tests/test-files.js";
 const MOST_WITH_SAME_NAME = 200;
 const MOST_MOVES = 50;
 
-/** The base's harness looks for the source where it was. This puts a copy of the moved source, as changed, there. */
+/** Copies moved source files back to their old paths, where the base's harness looks for them. */
 export async function withSourceWhereItWas({ subject, change }: Inquiry, tree: string): Promise<string> {
   const sources = change.files.filter(({ path }) => roleOf(path) === "source");
   const added = sources.filter(({ status }) => status === "added");
@@ -34,7 +34,7 @@ interface Move {
   to: string;
 }
 
-/** A deleted file went to the added one whose path ends most like its own. The deepest folders come first. */
+/** Pairs each deleted file with the added one that shares the longest path suffix. The deepest folders come first. */
 function movesOf(deleted: ChangedFile[], added: ChangedFile[]): Move[] {
   const byName = groupBy(added, ({ path }) => posix.basename(path));
   const moves = deleted.flatMap(({ path }) =>

@@ -19,14 +19,14 @@ interface NewTestRuns {
 
 /** Runs the change's tests on the base's code, to find those that fail without it. */
 export async function tryNewTests(
-  inquiry: Inquiry,
+  context: Inquiry,
   head: Trial,
   oldTests: Trial | null,
   renames: Renames,
 ): Promise<{ proof: Proof; suspicions: Suspicion[] }> {
-  const { baseline, testChecks } = inquiry;
-  const written = changedTestFiles(inquiry).filter(({ status }) => status !== "deleted");
-  const oldCode = written.length > 0 ? await onOldCode(inquiry) : null;
+  const { baseline, testChecks } = context;
+  const written = changedTestFiles(context).filter(({ status }) => status !== "deleted");
+  const oldCode = written.length > 0 ? await onOldCode(context) : null;
   const proof: Proof = {
     failBefore: [],
     fixed: [],
@@ -35,7 +35,7 @@ export async function tryNewTests(
     untried: [],
     checksFailBefore: [],
   };
-  const unmoved: string[] = [];
+  const passOnBase: string[] = [];
 
   for (const { name, junit } of testChecks) {
     const runs = {
@@ -45,20 +45,20 @@ export async function tryNewTests(
       oldCode: oldCode?.runs.get(name),
     };
     if (junit) classifyTests(runs, renames.ids, proof);
-    else if (runs.oldCode && isGreen(runs.oldCode)) unmoved.push(name);
+    else if (runs.oldCode && isGreen(runs.oldCode)) passOnBase.push(name);
     else if (runs.oldCode && runs.oldCode.cutShort !== "killed" && runs.base && isGreen(runs.base))
       proof.checksFailBefore.push(name);
   }
 
-  const doubt = weaknessOf(proof, renames.nothingElse ? [] : unmoved, inquiry);
+  const weakness = weaknessOf(proof, renames.nothingElse ? [] : passOnBase, context);
   const places = written.map((file) => ({ file }));
-  return { proof, suspicions: doubt ? [{ ...doubt, needsPerson: false, places }] : [] };
+  return { proof, suspicions: weakness ? [{ ...weakness, needsPerson: false, places }] : [] };
 }
 
-/** `unmoved` are the checks without a report that pass on the base's code too. */
+/** `passOnBase` are the checks without a report that pass on the base's code too. */
 function weaknessOf(
   proof: Proof,
-  unmoved: string[],
+  passOnBase: string[],
   { change }: Inquiry,
 ): Pick<Suspicion, "kind" | "summary"> | null {
   const { failBefore, fixed, cannotLoadBefore, passBefore, checksFailBefore } = proof;
@@ -72,21 +72,21 @@ function weaknessOf(
     const summary = `Existing code changed, yet the new tests fail on the base only because they cannot load: ${quotedList(cannotLoadBefore)}.`;
     return { kind: "weak_proof", summary };
   }
-  if (passBefore.length + unmoved.length === 0) return null;
+  if (passBefore.length + passOnBase.length === 0) return null;
   const which =
     passBefore.length > 0
       ? `Every new test (${quotedList(passBefore)})`
-      : `With the changed tests, ${quotedList(unmoved)}`;
-  const summary = `${which} passes on the base's code too. That suits a refactor or added coverage, and shows nothing about a fix or a feature.`;
+      : `With the changed tests, ${quotedList(passOnBase)}`;
+  const summary = `${which} passes on the base's code too. That is expected of a refactor or added coverage, and shows nothing about a fix or a feature.`;
   return { kind: "tests_pass_on_base", summary };
 }
 
-/** The tests bring their harness and dependencies along, so that only the product's code is missing. */
-async function onOldCode(inquiry: Inquiry): Promise<Trial> {
-  const { subject, change, harness, trials, baseline, testChecks } = inquiry;
+/** Runs the changed tests, harness and dependencies on the base, so that only the source change is missing. */
+async function onOldCode(context: Inquiry): Promise<Trial> {
+  const { subject, change, harness, trials, baseline, testChecks } = context;
   await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));
-  const paths = [...changedTestFiles(inquiry), ...harness.files, ...dependencies].map(({ path }) => path);
+  const paths = [...changedTestFiles(context), ...harness.files, ...dependencies].map(({ path }) => path);
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }
 
@@ -99,7 +99,7 @@ function classifyTests({ base, head, oldTests, oldCode }: NewTestRuns, renamed: 
 
   for (const { id, status } of head.tests ?? []) {
     if (status !== "passed" || head.flaky.includes(id)) continue;
-    // One that passes on the old code was mended by rewriting the test.
+    // A test that passes on the old code was fixed by rewriting it, not by the change.
     if (before.get(id) === "failed" && without.get(id) !== "passed") proof.fixed.push(id);
     else if (without.get(id) === "failed") proof.failBefore.push(id);
     else if (existing.has(id)) continue;

@@ -23,20 +23,20 @@ interface OldTestRuns {
 
 /** Runs the base's tests and harness on the changed code. `trial` is null where that would repeat the checks. */
 export async function tryOldTests(
-  inquiry: Inquiry,
+  context: Inquiry,
   head: Trial,
 ): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
-  const { subject, harness, trials, baseline, testChecks } = inquiry;
-  const testFiles = changedTestFiles(inquiry);
+  const { subject, harness, trials, baseline, testChecks } = context;
+  const testFiles = changedTestFiles(context);
   const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
   if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
   await baseline.ensureRuns(testChecks);
 
   const rewritten = testFiles.filter(({ status }) => status !== "added");
   const underOldHarness = await withFiles(subject.repo, subject.commit, harness.restore);
-  // Where tests had to be rewritten too, a move is a break that the auditor should hear of.
+  // Where tests had to be rewritten too, the move breaks callers, and the auditor should see that.
   const mayFollowMove = harness.files.length > 0 && rewritten.length === 0;
-  const restored = mayFollowMove ? await withSourceWhereItWas(inquiry, underOldHarness) : underOldHarness;
+  const restored = mayFollowMove ? await withSourceWhereItWas(context, underOldHarness) : underOldHarness;
   const failsAnew = (run: CheckRun, name: string): boolean =>
     failuresOf(run).length > sharedFailures(run, baseline.runs.get(name)).length;
   const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, failsAnew) : null;
@@ -84,7 +84,7 @@ function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFil
   const ids = [...broke, ...stillRed.map(({ id }) => id)];
   if (ids.length === 0) return [];
   return [
-    { ...suspicion, summary: `As the base has them, these tests fail on the changed code: ${quotedList(ids)}.` },
+    { ...suspicion, summary: `The base's versions of these tests fail on the changed code: ${quotedList(ids)}.` },
   ];
 }
 

@@ -7,14 +7,14 @@ import type { Check, Trial } from "../checks/trials.js";
 import type { Runner } from "../tests/index.js";
 
 /** The checks that may run tests, with what their reports said. */
-export async function runnersOf(inquiry: Inquiry, head: Trial, oldTests: Trial | null): Promise<Runner[]> {
-  const { trials, testChecks, baseline } = inquiry;
+export async function runnersOf(context: Inquiry, head: Trial, oldTests: Trial | null): Promise<Runner[]> {
+  const { trials, testChecks, baseline } = context;
   const runners: Runner[] = [];
   for (const check of trials.checks) {
     const reaches = (path: string): boolean => isWithin(check, path);
     if (check.junit) {
       const run = runIn(head, check.name);
-      const base = await selectedOnBase(inquiry, check, run);
+      const base = await selectedOnBase(context, check, run);
       const baseTestsOnChange = oldTests?.runs.get(check.name)?.tests ?? null;
       const all = baseline.runs.get(check.name)?.tests ?? [];
       runners.push({

@@ -5,7 +5,7 @@ import type { Change, ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { chunksOfFile, type TextWindow, windowsOf } from "./windows.js";
 
-/** A value may be known by the words before it, which the next passage then lacks. */
+/** A secret may be recognised by the words before it, so a window also reports those just past its end. */
 const LEAD = 1000;
 
 export interface FileSecret extends Omit<Secret, "at"> {
@@ -25,7 +25,7 @@ export function secretsIn(
     .map(({ at, value, ...kind }) => {
       line += lineFeedsIn(text.slice(counted, at));
       counted = at;
-      // A copy, since a slice would keep its whole passage in memory.
+      // A copy, since a slice would keep its whole window in memory.
       return { value: structuredClone(value), ...kind, file, line };
     });
 }
@@ -48,26 +48,26 @@ export async function holdsSecret(path: string, known: string[]): Promise<boolea
 /** Leaves out the secrets that the change's base holds, in whichever file or name. */
 export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<FileSecret[]> {
   if (secrets.length === 0) return [];
-  let unmet = [...new Set(secrets.map(({ value }) => value))].map((value) => ({
+  let notFound = [...new Set(secrets.map(({ value }) => value))].map((value) => ({
     value,
     parts: partsOf(value),
   }));
-  const strike = (text: string): void => {
-    unmet = unmet.filter(({ parts }) => !parts.every((part) => text.includes(part)));
+  const dropFound = (text: string): void => {
+    notFound = notFound.filter(({ parts }) => !parts.every((part) => text.includes(part)));
   };
-  // The search passes over binary files, and what it is given must be UTF-8.
+  // The search skips binary files, and what it is given must be UTF-8.
   const unsearched = [
     ...secrets.map(({ file }) => file),
     ...change.files.filter(({ status, opaque }) => opaque && status !== "added"),
   ].map(({ path }) => path);
-  const needles = unmet.flatMap(({ parts }) => parts.slice(0, 1));
+  const needles = notFound.flatMap(({ parts }) => parts.slice(0, 1));
   const paths = new Set([...unsearched, ...(await change.search("base", needles))]);
-  strike((await change.paths("base")).join("\0"));
+  dropFound((await change.paths("base")).join("\0"));
   for await (const { text } of windowsOf(change.chunks("base", [...paths]))) {
-    strike(text);
-    if (unmet.length === 0) break;
+    dropFound(text);
+    if (notFound.length === 0) break;
   }
-  const added = new Set(unmet.map(({ value }) => value));
+  const added = new Set(notFound.map(({ value }) => value));
   return secrets.filter(({ value }) => added.has(value));
 }
 

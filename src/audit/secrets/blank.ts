@@ -11,12 +11,12 @@ import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.j
 import { windowsOfChange } from "./windows.js";
 import { separateTestKeys } from "./test-keys.js";
 
-/** Each one costs a pass over the file, and a file with more is a list of secrets. */
+/** Each edit costs a pass over the file. A file with more secrets than this is replaced whole. */
 const MOST_EDITS = 200;
 
 /**
  * The same tree, with a marker for each secret that none of the `since` commits holds. Keys in test data stay, for a
- * person to approve. `values` has them too.
+ * person to approve. `values` includes those keys.
  */
 export async function blankAddedSecrets(
   repo: Repository,
@@ -30,7 +30,7 @@ export async function blankAddedSecrets(
   const change = await changeSince(first);
   const scan = createScan(known);
   const found = [secretsInNames(change, scan)];
-  for await (const passage of windowsOfChange(change)) found.push(secretsIn(passage, scan));
+  for await (const window of windowsOfChange(change)) found.push(secretsIn(window, scan));
   let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
     if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);
@@ -82,7 +82,7 @@ async function foldersNaming(repo: Repository, tree: string, inName: ValuesByFil
   return ids;
 }
 
-/** Every later run can read the mirror's objects, so what held a secret must not stay among them. */
+/** Every later run can read the mirror's objects, so an unreferenced object that held a secret is deleted. */
 async function deleteObject(repo: Repository, id: string): Promise<void> {
   if ((await repo.line(["log", "--all", "-1", "-t", "--format=%H", `--find-object=${id}`])) !== "") return;
   await rm(join(repo.path, "objects", id.slice(0, 2), id.slice(2)), { force: true });
@@ -102,7 +102,7 @@ function withMarkers(text: string, values: string[]): string {
     .reduce((rest, value) => rest.replaceAll(value, MARKER), text);
 }
 
-/** Whether writing this text gives the file's very bytes back. */
+/** Whether writing this text gives exactly the file's bytes back. */
 function isExactly(file: ChangedFile, text: string): boolean {
   const id = blobOf(file);
   const hash = createHash(id.length === 40 ? "sha1" : "sha256");

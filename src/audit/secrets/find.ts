@@ -24,9 +24,9 @@ export async function findAddedSecrets(
   const scan = createScan(known);
   const markers = [...markersInNames(change), ...markersInHunks(change)];
   const secrets = [secretsInNames(change, scan)];
-  for await (const passage of windowsOfChange(change)) {
-    const { file, firstLine, text } = passage;
-    secrets.push(secretsIn(passage, scan));
+  for await (const window of windowsOfChange(change)) {
+    const { file, firstLine, text } = window;
+    secrets.push(secretsIn(window, scan));
     const marked = file.opaque ? text.indexOf(MARKER) : -1;
     if (marked !== -1)
       markers.push({ path: file.path, line: firstLine + lineFeedsIn(text, marked), what: BLANKED });

@@ -20,12 +20,12 @@ export interface TestKey {
 
 /** A key that the change also puts outside test data is in real use, wherever else it is. */
 export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refused: FileSecret[] } {
-  const mayWait = ({ mayBeThrowaway, file }: FileSecret): boolean => mayBeThrowaway && isTestData(file.path);
-  const inUse = new Set(secrets.filter((secret) => !mayWait(secret)).flatMap(({ value }) => keyLines(value)));
+  const mayBeApproved = ({ mayBeThrowaway, file }: FileSecret): boolean => mayBeThrowaway && isTestData(file.path);
+  const inUse = new Set(secrets.filter((secret) => !mayBeApproved(secret)).flatMap(({ value }) => keyLines(value)));
   const [keys, refused]: [TestKey[], FileSecret[]] = [[], []];
   for (const secret of secrets) {
     const { file, line, value } = secret;
-    if (line !== null && mayWait(secret) && !keyLines(value).some((each) => inUse.has(each)))
+    if (line !== null && mayBeApproved(secret) && !keyLines(value).some((each) => inUse.has(each)))
       keys.push({ path: file.path, line, value });
     else refused.push(secret);
   }
@@ -39,7 +39,7 @@ function isTestData(path: string): boolean {
   );
 }
 
-/** One for each file. Its hunks hold the keys themselves, so an approval covers no other key. */
+/** One suspicion for each file. Its hunks hold the keys themselves, so an approval covers no other key. */
 export function testKeySuspicions({ files }: Change, keys: TestKey[]): Suspicion[] {
   const byPath = new Map<string, TestKey[]>(keys.map(({ path }) => [path, []]));
   for (const key of keys) byPath.get(key.path)?.push(key);

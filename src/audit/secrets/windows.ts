@@ -8,24 +8,24 @@ const WINDOW = 512_000;
 /** More than the longest secret takes up, even as UTF-16. */
 const OVERLAP = 32_000;
 
-/** A stretch of a file. */
+/** Part of a file. Consecutive windows overlap. */
 export interface TextWindow {
   firstLine: number;
   text: string;
-  /** Where the next passage begins. What starts beyond that may be cut off here, and is whole there. */
+  /** Where the next window begins. A secret that starts later may be cut off here, and is whole in the next. */
   end: number;
 }
 
-/** All of each file or link that the change wrote to. A hunk would not do: it may lack the line that marks a key. */
+/** The whole of each added or modified file or link. A hunk is not enough: it may lack the line that marks a key. */
 export async function* windowsOfChange({ repo, files }: Change): AsyncGenerator<TextWindow & { file: ChangedFile }> {
   const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
-  for await (const { index, ...passage } of windowsOf(blobChunks(repo, written.map(blobOf)))) {
+  for await (const { index, ...window } of windowsOf(blobChunks(repo, written.map(blobOf)))) {
     const file = written[index];
-    if (file) yield { ...passage, file };
+    if (file) yield { ...window, file };
   }
 }
 
-/** Each blob as overlapping passages, of which only one is in memory at a time. */
+/** Each blob as overlapping windows, of which only one is in memory at a time. */
 export async function* windowsOf(
   chunks: AsyncIterable<Omit<BlobChunk, "size">>,
 ): AsyncGenerator<TextWindow & { index: number }> {
@@ -46,7 +46,7 @@ export async function* chunksOfFile(path: string): AsyncGenerator<Omit<BlobChunk
   yield { index: 0, bytes: Buffer.alloc(0), last: true };
 }
 
-/** Reads UTF-16 as the text it is. Other NULs still part the strings of a binary file. */
+/** Turns runs of UTF-16 into plain text. Other NULs stay, to separate the strings of a binary file. */
 function decodeUtf16Runs(content: string): string {
   return content.replace(/(?:[ -~\r\n\t]\0){8}(?:[ -~\r\n\t]\0)*/g, (run) => run.replaceAll("\0", ""));
 }

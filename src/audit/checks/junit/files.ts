@@ -7,8 +7,8 @@ const NEVER_WALKED = new Set(["node_modules", ".git"]);
 const OUT_OF_REACH = new Set<unknown>(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EACCES"]);
 
 /**
- * What is at a path from the checkout's root, or null if there is nothing or the way leads through a symlink
- * or out of the checkout. Nothing runs in the checkout meanwhile, so the answer holds.
+ * What is at a path from the checkout's root, or null if there is nothing or the path leads through a symlink
+ * or out of the checkout. Nothing runs in the checkout meanwhile, so the answer cannot go stale.
  */
 export async function entryAt(checkout: string, path: string): Promise<Stats | null> {
   const parts = posix.normalize(path).split("/");
@@ -24,7 +24,7 @@ export async function entryAt(checkout: string, path: string): Promise<Stats | n
   return entry;
 }
 
-/** Whatever matches and is not a directory, as sorted paths from the checkout's root. */
+/** The matches that are not directories, as sorted paths from the checkout's root. */
 export async function matchesOf(checkout: string, cwd: string, pattern: string): Promise<string[]> {
   if (posix.isAbsolute(pattern)) return [];
   const { base, glob, isGlob } = picomatch.scan(pattern, { unescape: true });

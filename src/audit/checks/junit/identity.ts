@@ -34,7 +34,7 @@ export function identityOf(
 ): Pick<TestCase, "id" | "name"> {
   const { name, classname, file, suites } = entry;
   // node:test calls every class "test". Others put the whole path in the class or the name, and their suite
-  // names are unsteady: jest-junit takes one from whichever test comes first in the file.
+  // names are unstable: jest-junit takes one from whichever test comes first in the file.
   const parents = classname === "test" || classname === "" ? suites : [classname];
   const parts = [scope, file, ...parents, name].map((part) => bounded(tidy(part)));
   const id = parts.filter((part, index) => part !== "" && part !== parts[index - 1]).join(SEPARATOR);

@@ -66,7 +66,7 @@ export async function readReports(
 }
 
 /**
- * What tells one report's tests from another's. It never depends on which other reports exist, nor on the
+ * A prefix for test ids that tells reports apart. It never depends on which other reports exist, nor on the
  * part of a file's name that a glob matched, which may hold a shard's number or the time.
  */
 function scopeOf({ cwd, patterns }: ReportLocation, pattern: string, path: string): string {
@@ -83,7 +83,7 @@ async function entriesAt(
   const found = await entryAt(checkout, path);
   if (!found?.isFile()) throw new BadReport("is not a regular file");
   room.bytes -= found.size;
-  if (room.bytes < 0) throw new BadReport(`takes its reports over the limit of ${MAX_MEBIBYTES} MiB`);
+  if (room.bytes < 0) throw new BadReport(`brings the reports' total size over the limit of ${MAX_MEBIBYTES} MiB`);
   const xml = await ifReachable(readFile(join(checkout, path), "utf8"));
   if (xml === null) throw new BadReport("cannot be read");
   const entries = parseReport(xml, room.tests);
@@ -98,7 +98,7 @@ async function testOf(
   const { path, scope, prefixes, files } = report;
   const wholeFile = isWholeFile(entry);
   const { status, message } = statusOf(entry, wholeFile);
-  // node:test lists a file as passing if it has no tests, or exits before it reports them. That is no test.
+  // node:test lists a file as passing if it has no tests, or exits before it reports them. Such an entry is not a test.
   if (wholeFile && status === "passed" && entry.classname === "test") return null;
 
   function tidy(text: string): string {

@@ -34,13 +34,13 @@ const VALUES = kindsByWord({
 });
 const NAMES_AN_OUTCOME = new Set(["status", "result", "outcome", "state"]);
 
-/** Attributes that are an outcome by being there, such as `skipped="true"` or node:test's `failure="…"`. */
+/** Attributes whose presence states an outcome, such as `skipped="true"` or node:test's `failure="…"`. */
 const FLAGS = kindsByWord({
   skipped: "skipped skip ignored disabled pending todo incomplete notrun",
   failure: "failure failures failed",
   error: "error errors",
 });
-/** Attributes that say no by being false, such as `executed="False"`. */
+/** Attributes that state an outcome when false, such as `executed="False"`. */
 const NEGATED_FLAGS = kindsByWord({ skipped: "executed run enabled", failure: "success passed" });
 const FALSE = new Set(["false", "0", "no"]);
 

@@ -10,16 +10,16 @@ const CONTROLS =
   // oxlint-disable-next-line no-control-regex
   /[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\d|3[01]|x0?[0-8bcef]|x1[\da-f]);/gi;
 
-/** Its message completes a sentence about the report. */
+/** The message completes a sentence about the report. */
 export class BadReport extends Error {}
 
-/** A `testcase` element as the runner wrote it. One without a name stands for a failure outside any test. */
+/** A `testcase` element as the runner wrote it. An entry without a name represents a failure outside any test. */
 export interface ReportEntry {
   name: string;
   classname: string;
   file: string;
   suites: string[];
-  /** Those of its elements come first, as they say more than its attributes. */
+  /** Outcomes from child elements come first, as they have more detail than those from attributes. */
   outcomes: TestOutcome[];
 }
 
@@ -80,7 +80,7 @@ export function parseReport(xml: string, maxEntries: number): ReportEntry[] {
   }
 
   function add(entry: ReportEntry): ReportEntry {
-    if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
+    if (entries.push(entry) > maxEntries) throw new BadReport("brings the number of tests over the limit");
     return entry;
   }
 
