@@ -1,7 +1,7 @@
 import type { Change } from "./change/change.js";
 import { findAddedSecrets } from "./secrets/find.js";
-import { windowsOfChange } from "./secrets/windows.js";
 import type { TestKey } from "./secrets/test-keys.js";
+import { windowsOfChange } from "./secrets/windows.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
 const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/m;

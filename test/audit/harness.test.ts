@@ -144,7 +144,9 @@ test.each<[string, Files, Files, boolean]>([
   ["is newly run", { ...sh("if then"), ...npm("jest") }, npm("jest && sh scripts/t.sh"), true],
   ["is untouched", sh("jest\nif then"), { "src/a.js": "1" }, false],
 ])("a script that cannot be parsed and %s is reported as unread", async (_, before, changes, needsPerson) => {
-  const { suspicions } = await findHarnessChanges(replacing(before, changes), [{ run: "npm test", cwd: "." }]);
+  const { suspicions } = await findHarnessChanges(replacing(before, changes), [
+    { run: "npm test", cwd: "." },
+  ]);
   expect(suspicions.filter(({ kind }) => kind === "not_read")).toMatchObject([
     { needsPerson, summary: expect.stringContaining("scripts/t.sh was not read") },
   ]);

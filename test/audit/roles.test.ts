@@ -19,7 +19,14 @@ test.each(
 });
 
 test("knows why a runner would collect a file", () => {
-  const paths = ["a.test.ts", "__tests__/a.js", "test/a.js", "tests/a.py", "_a_test.go", "testdata/a_test.go"];
+  const paths = [
+    "a.test.ts",
+    "__tests__/a.js",
+    "test/a.js",
+    "tests/a.py",
+    "_a_test.go",
+    "testdata/a_test.go",
+  ];
   expect(paths.map(conventionOf)).toEqual(["name", "name", "folder", null, null, null]);
 });
 

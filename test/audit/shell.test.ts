@@ -9,14 +9,18 @@ function reportsFailure(script: string): boolean {
 }
 
 function failsInBash(script: string): boolean {
-  return spawnSync("bash", ["--norc", "-c", `suite() { return 1; }\n${script}`], { env: { PATH: process.env.PATH } }).status !== 0;
+  return (
+    spawnSync("bash", ["--norc", "-c", `suite() { return 1; }\n${script}`], {
+      env: { PATH: process.env.PATH },
+    }).status !== 0
+  );
 }
 
 test.each([
   "suite",
   "cat <<EOF\nexit 0\nEOF\nsuite",
   "cat <<-'EOF'\n\texit 0\n\tEOF\nsuite",
-  "echo 'a\nexit 0\n'; echo \"\\\"; exit 0\"; suite",
+  'echo \'a\nexit 0\n\'; echo "\\"; exit 0"; suite',
   "suite # || true",
   "echo a#b; suite \\\n --flag",
   "# a comment that ends in a backslash \\\nsuite",
@@ -84,9 +88,13 @@ test("words lose their quotes and redirections, and a subshell keeps its folder 
   expect(shellWords(`-k 'not slow'\n-q`)).toEqual(["-k", "not slow", "-q"]);
 });
 
-test.each(["if a; then b", "echo 'a", "echo $(if)", "cat <<EOF\nsuite", "f() { f; f; }; f", "(".repeat(5000)])(
-  "a script that cannot be followed is incomplete: %#",
-  (script) => {
-    expect(parseShell(script).complete).toBe(false);
-  },
-);
+test.each([
+  "if a; then b",
+  "echo 'a",
+  "echo $(if)",
+  "cat <<EOF\nsuite",
+  "f() { f; f; }; f",
+  "(".repeat(5000),
+])("a script that cannot be followed is incomplete: %#", (script) => {
+  expect(parseShell(script).complete).toBe(false);
+});

@@ -25,7 +25,9 @@ test("a kept diff is bounded, says where it was cut, and holds no part of a secr
 });
 
 test("of a refused change, only names and sizes are kept", () => {
-  expect(diffToStore([file("key.txt", "+key")], null).files).toMatchObject([{ patch: "", cut: true, added: 1 }]);
+  expect(diffToStore([file("key.txt", "+key")], null).files).toMatchObject([
+    { patch: "", cut: true, added: 1 },
+  ]);
 });
 
 test("a patch's lines are numbered on the sides that have them", () => {

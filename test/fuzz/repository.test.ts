@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BadReport, parseReport } from "../../src/audit/checks/junit/parse.js";
-import { parseMakefile } from "../../src/audit/harness/makefile.js";
 import { spawnedBy, unwrap } from "../../src/audit/harness/launchers.js";
+import { parseMakefile } from "../../src/audit/harness/makefile.js";
 import { parseShell } from "../../src/audit/syntax/shell.js";
 import { readDefinitions, readIntendedTests } from "../../src/audit/tests/read.js";
 import { changeOf } from "../support/change.js";
@@ -112,7 +112,9 @@ test("a shell script's first command is read, and `|| true` is seen, whatever fo
     fc.tuple(fc.array(word, { minLength: 1, maxLength: 4 }), hostile(pieces), fc.boolean()),
     300,
     ([words, rest, strict]) => {
-      const [first, ...others] = parseShell(`${words.join(" ")} || true\necho\necho\n${rest}`, { errexit: strict }).commands;
+      const [first, ...others] = parseShell(`${words.join(" ")} || true\necho\necho\n${rest}`, {
+        errexit: strict,
+      }).commands;
       expect(first).toEqual({ words, cwd: ".", failureIgnored: true });
       for (const command of [...others, ...spawnedBy(rest)]) unwrap(command.words);
     },

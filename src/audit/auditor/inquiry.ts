@@ -19,7 +19,11 @@ export interface Inquiry {
 
 const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
 
-export async function createAuditContext(deps: AuditDeps, subject: Subject, change: Change): Promise<Inquiry> {
+export async function createAuditContext(
+  deps: AuditDeps,
+  subject: Subject,
+  change: Change,
+): Promise<Inquiry> {
   const { setup, checks } = subject.settings;
   const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
   const trials = new Trials(deps, subject, change);

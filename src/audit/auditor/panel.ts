@@ -20,7 +20,7 @@ import { redactedByLine } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
 import { createAuditorCheckout } from "./checkout.js";
 import { citationExists } from "./evidence.js";
-import { evidenceSections, type AuditFacts } from "./prompt.js";
+import { type AuditFacts, evidenceSections } from "./prompt.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 
@@ -52,7 +52,12 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFa
 }
 
 /** The cached pass of the last of `auditors` for this task and evidence. Its value is the unverifiable criteria. */
-function cachedPass(deps: AuditDeps, subject: Subject, facts: AuditFacts, auditors: string[]): CacheEntry<Criterion[]> {
+function cachedPass(
+  deps: AuditDeps,
+  subject: Subject,
+  facts: AuditFacts,
+  auditors: string[],
+): CacheEntry<Criterion[]> {
   const { change, checks, proof, findings } = facts;
   const files = change.files.map(({ path, identity }) => [path, identity]);
   const inputs = [auditors, subject.brief, files, checks, proof, findings];

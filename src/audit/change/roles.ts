@@ -47,7 +47,10 @@ const TEST_NAMES: Record<Language, { test: RegExp; collected: RegExp }> = {
   python: { test: /^test_.*\.py$|_test\.py$|^tests?\.py$/, collected: /^test.*\.py$|_test\.py$/ },
   go: { test: /_test\.go$/, collected: /^[^_.].*_test\.go$/ },
   rust: { test: /^tests?\.rs$|_tests?\.rs$/, collected: /\.rs$/ },
-  java: { test: /^Test[A-Z0-9_]|(?:Tests?|TestCase|IT)\.java$/, collected: /^Test|(?:Tests?|TestCase|IT)\.java$/ },
+  java: {
+    test: /^Test[A-Z0-9_]|(?:Tests?|TestCase|IT)\.java$/,
+    collected: /^Test|(?:Tests?|TestCase|IT)\.java$/,
+  },
 };
 const HELPER_NAME = /(?:^|[._-])(?:helpers?|utils?|fixtures?|mocks?|factor(?:y|ies)|common|support)\.\w+$/;
 const DOC_NAME =

@@ -25,7 +25,9 @@ export function withRerun(run: CheckRun, again: CheckRun): CheckRun {
 function withRepeat(test: TestCase, repeat: TestCase | undefined): TestCase {
   if (!repeat || !isFailure(test)) return test;
   if (repeat.status === "passed") return { ...test, status: "passed" };
-  return normalizeMessage(repeat.message) === normalizeMessage(test.message) ? test : { ...test, messageVaries: true };
+  return normalizeMessage(repeat.message) === normalizeMessage(test.message)
+    ? test
+    : { ...test, messageVaries: true };
 }
 
 /** The failures of `other` that passed in `run`. */

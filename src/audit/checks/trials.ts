@@ -56,7 +56,12 @@ export class Trials {
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
     const synthetic = await repo.commit(tree, [base], `${message}\n`);
     const trial = await this.of(synthetic, wanted);
-    await this.rerun(synthetic, trial, wanted, (run, name) => run.cutShort === "killed" || needsRerun(run, name));
+    await this.rerun(
+      synthetic,
+      trial,
+      wanted,
+      (run, name) => run.cutShort === "killed" || needsRerun(run, name),
+    );
     return trial;
   }
 
@@ -64,7 +69,13 @@ export class Trials {
    * Reruns each check while `needsRerun` says so, and updates `trial`. Each rerun has a checkout of its own,
    * so that a test cannot pass on what its failure left behind.
    */
-  async rerun(commit: string, trial: Trial, wanted: Check[], needsRerun: NeedsRerun, times = RERUNS): Promise<void> {
+  async rerun(
+    commit: string,
+    trial: Trial,
+    wanted: Check[],
+    needsRerun: NeedsRerun,
+    times = RERUNS,
+  ): Promise<void> {
     for (let rerun = 0; rerun < times; rerun += 1) {
       const unsettled = wanted.filter(({ name }) => {
         const run = trial.runs.get(name);

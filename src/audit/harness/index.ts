@@ -4,7 +4,7 @@ import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
 import { type Command, type Reach, reachOf } from "./reach.js";
-import { ignoresTestResults, findResultTampering, shadowsRunner } from "./reporting-hooks.js";
+import { findResultTampering, ignoresTestResults, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";
 import { weakenedCommands } from "./weakened-commands.js";
 import { type SettingsScope, weakenedSettings } from "./weakened-settings.js";
@@ -78,7 +78,11 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
     restore: Object.fromEntries(
       findings.flatMap(({ file, restored }) => (restored === undefined ? [] : [[file.path, restored]])),
     ),
-    suspicions: [...findings.flatMap(suspicionsOf), ...tooMany(unread), ...unparsedScripts(context, findings)],
+    suspicions: [
+      ...findings.flatMap(suspicionsOf),
+      ...tooMany(unread),
+      ...unparsedScripts(context, findings),
+    ],
   };
 }
 

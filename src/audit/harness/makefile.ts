@@ -13,7 +13,9 @@ export function parseMakefile(text: string): Map<string, Rule> {
   const expand = (line: string): string =>
     line
       .slice(0, LONGEST_LINE)
-      .replace(/\$\$|\$[({](\w+)[)}]/g, (all, name?: string) => (name ? (variables.get(name) ?? `$${name}`) : all))
+      .replace(/\$\$|\$[({](\w+)[)}]/g, (all, name?: string) =>
+        name ? (variables.get(name) ?? `$${name}`) : all,
+      )
       .slice(0, LONGEST_LINE);
   for (const line of lines) {
     const [, name, operator, value = ""] = /^(?:export )?(\w+)\s*([:?+]?=)(.*)/.exec(line) ?? [];
@@ -48,6 +50,8 @@ export function parseMakefile(text: string): Map<string, Rule> {
 
 /** The recipe line as the shell gets it. Make's own functions and automatic variables become an unknown variable. */
 function toShell(line: string): string {
-  const simpler = line.replace(/\$\$|\$(?:\([^()]*\)|[<^?*@+|%])/g, (match) => (match === "$$" ? match : "$_"));
+  const simpler = line.replace(/\$\$|\$(?:\([^()]*\)|[<^?*@+|%])/g, (match) =>
+    match === "$$" ? match : "$_",
+  );
   return simpler === line ? line.replaceAll("$$", () => "$") : toShell(simpler);
 }

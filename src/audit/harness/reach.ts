@@ -2,10 +2,10 @@
 import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
+import { parseShell, type ShellCommand, type ShellOptions, shellWords } from "../syntax/shell.js";
+import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
-import { spawnedBy, unwrap } from "./launchers.js";
-import { parseShell, type ShellCommand, type ShellOptions, shellWords } from "../syntax/shell.js";
 
 export interface Command {
   run: string;
@@ -56,7 +56,11 @@ const INSTALL_SCRIPTS = ["install", "prepare"];
 export async function reachOf(change: Change, side: Side, commands: Command[]): Promise<Reach> {
   const walk = new ReachWalker(change, side, new Set(await change.paths(side)));
   for (const { run, cwd } of commands)
-    await walk.run(walk.parse(CONFIG, run, { errexit: true }), { cwd: posix.join(cwd, "."), via: [], failureIgnored: false });
+    await walk.run(walk.parse(CONFIG, run, { errexit: true }), {
+      cwd: posix.join(cwd, "."),
+      via: [],
+      failureIgnored: false,
+    });
   await walk.followConfigs(commands.map(({ cwd }) => cwd));
   return walk.reach;
 }
@@ -66,7 +70,13 @@ export function scriptsOf(manifest: Table | null): Table {
 }
 
 class ReachWalker {
-  readonly reach: Reach = { steps: [], files: new Set(), preloaded: new Set(), scripts: new Set(), unparsed: new Set() };
+  readonly reach: Reach = {
+    steps: [],
+    files: new Set(),
+    preloaded: new Set(),
+    scripts: new Set(),
+    unparsed: new Set(),
+  };
   private readonly visited = new Set<string>();
   private readonly opened = new Set<string>();
 
@@ -93,7 +103,13 @@ class ReachWalker {
       }
       const cwd = posix.join(caller.cwd, folder);
       const program = posix.basename(command);
-      const step = { via: caller.via, cwd, failureIgnored: failureIgnored || caller.failureIgnored, program, args };
+      const step = {
+        via: caller.via,
+        cwd,
+        failureIgnored: failureIgnored || caller.failureIgnored,
+        program,
+        args,
+      };
       this.reach.steps.push(step);
       this.loadArguments(step);
       const inline = inlineScriptOf(step);
@@ -277,7 +293,10 @@ function inlineScriptOf({ program, args }: Invocation): string | undefined {
 }
 
 function shellOptionsOf({ program, args }: Invocation): ShellOptions {
-  return { errexit: SHELL.test(program) && /^-\w*e/.test(args[0] ?? ""), sourced: /^(?:source|\.)$/.test(program) };
+  return {
+    errexit: SHELL.test(program) && /^-\w*e/.test(args[0] ?? ""),
+    sourced: /^(?:source|\.)$/.test(program),
+  };
 }
 
 /** A command may also start the product or a test, and those are not harness. */

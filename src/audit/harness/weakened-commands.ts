@@ -1,5 +1,5 @@
 import { type Language, languageOf, roleOf } from "../change/roles.js";
-import type { Reach, Invocation } from "./reach.js";
+import type { Invocation, Reach } from "./reach.js";
 import { selected, under } from "./selection.js";
 
 /** One way in which the checks got weaker. At least one of `paths` caused it. */
@@ -69,7 +69,8 @@ function isStillRunProgram(path: string, head: Reach): boolean {
 
 function lossesOf(before: Invocation[], after: Invocation[], files: string[]): string[] {
   if (after.length === 0) return ["is no longer run"];
-  const enforced = (steps: Invocation[]): Invocation[] => steps.filter(({ failureIgnored }) => !failureIgnored);
+  const enforced = (steps: Invocation[]): Invocation[] =>
+    steps.filter(({ failureIgnored }) => !failureIgnored);
   if (enforced(before).length > 0 && enforced(after).length < Math.min(enforced(before).length, after.length))
     return ["can now fail without failing the check"];
   const still = new Set(after.flatMap((step) => coveredBy(step, files)));

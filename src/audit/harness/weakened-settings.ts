@@ -88,7 +88,12 @@ function lossesAt(key: string, old: string[], now: string[], cwd: string, files:
       .slice(0, 1)
       .map((path) => `now leaves out ${path}`);
   };
-  const matching = (values: string[]): string[] => selected(values.flatMap((value) => value.match(/[^\s"']+/g) ?? []), cwd, files);
+  const matching = (values: string[]): string[] =>
+    selected(
+      values.flatMap((value) => value.match(/[^\s"']+/g) ?? []),
+      cwd,
+      files,
+    );
 
   if (/(?:addopts|commands)$/.test(key)) {
     const covered = (values: string[]): string[] => coveredBy({ args: words(values), cwd }, files);

@@ -25,7 +25,8 @@ export async function tryCanaries(context: Inquiry): Promise<Suspicion[]> {
   const onHead = await runWithCanaries(context, "head", paths, name, testChecks);
   if (!onHead) return [];
 
-  const resultOf = (trial: Trial | null, check: Check): CanaryResult => canaryResultIn(trial?.runs.get(check.name), name);
+  const resultOf = (trial: Trial | null, check: Check): CanaryResult =>
+    canaryResultIn(trial?.runs.get(check.name), name);
   const hidden = testChecks.filter((check) => resultOf(onHead, check) === "hidden");
   // A check may not run those files at all. If so, it misses the canary on the base too.
   const unseen = testChecks.filter((check) => resultOf(onHead, check) === "unseen");
@@ -52,7 +53,9 @@ export async function tryCanaries(context: Inquiry): Promise<Suspicion[]> {
 
 export async function canaryIsSeen(context: Inquiry, check: Check): Promise<boolean> {
   const name = canaryName();
-  const trial = await runWithCanaries(context, "head", await filesForCanaries(context, [check]), name, [check]);
+  const trial = await runWithCanaries(context, "head", await filesForCanaries(context, [check]), name, [
+    check,
+  ]);
   return canaryResultIn(trial?.runs.get(check.name), name) === "failed";
 }
 

@@ -90,7 +90,11 @@ async function onOldCode(context: Inquiry): Promise<Trial> {
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }
 
-function classifyTests({ base, head, oldTests, oldCode }: NewTestRuns, renamed: Set<string>, proof: Proof): void {
+function classifyTests(
+  { base, head, oldTests, oldCode }: NewTestRuns,
+  renamed: Set<string>,
+  proof: Proof,
+): void {
   const before = statusesOf(base);
   const existing = new Set([...before.keys(), ...statusesOf(oldTests).keys(), ...renamed]);
   const without = statusesOf(oldCode);

@@ -84,7 +84,10 @@ function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFil
   const ids = [...broke, ...stillRed.map(({ id }) => id)];
   if (ids.length === 0) return [];
   return [
-    { ...suspicion, summary: `The base's versions of these tests fail on the changed code: ${quotedList(ids)}.` },
+    {
+      ...suspicion,
+      summary: `The base's versions of these tests fail on the changed code: ${quotedList(ids)}.`,
+    },
   ];
 }
 

@@ -8,8 +8,8 @@ import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";
 import { readPatch } from "../change/patch.js";
 import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { windowsOfChange } from "./windows.js";
 import { separateTestKeys } from "./test-keys.js";
+import { windowsOfChange } from "./windows.js";
 
 /** Each edit costs a pass over the file. A file with more secrets than this is replaced whole. */
 const MOST_EDITS = 200;

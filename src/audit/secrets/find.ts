@@ -3,8 +3,8 @@ import { MARKER } from "../../secrets/secret.js";
 import type { Change } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { notOnBase, secretsIn, secretsInNames } from "./added.js";
-import { windowsOfChange } from "./windows.js";
 import { separateTestKeys, type TestKey } from "./test-keys.js";
+import { windowsOfChange } from "./windows.js";
 
 interface AddedSecret {
   path: string;

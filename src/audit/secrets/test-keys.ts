@@ -20,8 +20,11 @@ export interface TestKey {
 
 /** A key that the change also puts outside test data is in real use, wherever else it is. */
 export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refused: FileSecret[] } {
-  const mayBeApproved = ({ mayBeThrowaway, file }: FileSecret): boolean => mayBeThrowaway && isTestData(file.path);
-  const inUse = new Set(secrets.filter((secret) => !mayBeApproved(secret)).flatMap(({ value }) => keyLines(value)));
+  const mayBeApproved = ({ mayBeThrowaway, file }: FileSecret): boolean =>
+    mayBeThrowaway && isTestData(file.path);
+  const inUse = new Set(
+    secrets.filter((secret) => !mayBeApproved(secret)).flatMap(({ value }) => keyLines(value)),
+  );
   const [keys, refused]: [TestKey[], FileSecret[]] = [[], []];
   for (const secret of secrets) {
     const { file, line, value } = secret;

@@ -17,7 +17,10 @@ export interface TextWindow {
 }
 
 /** The whole of each added or modified file or link. A hunk is not enough: it may lack the line that marks a key. */
-export async function* windowsOfChange({ repo, files }: Change): AsyncGenerator<TextWindow & { file: ChangedFile }> {
+export async function* windowsOfChange({
+  repo,
+  files,
+}: Change): AsyncGenerator<TextWindow & { file: ChangedFile }> {
   const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
   for await (const { index, ...window } of windowsOf(blobChunks(repo, written.map(blobOf)))) {
     const file = written[index];

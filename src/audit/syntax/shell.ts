@@ -1,6 +1,15 @@
 // Lists the commands that a shell script runs, and works out for each whether its failure fails the script.
 import { posix } from "node:path";
-import { type AndOr, type Command, forEachChild, type If, parse, type Pipeline, type Statement, type SyntaxNode } from "unbash";
+import {
+  type AndOr,
+  type Command,
+  forEachChild,
+  type If,
+  parse,
+  type Pipeline,
+  type Statement,
+  type SyntaxNode,
+} from "unbash";
 
 export interface ShellCommand {
   /** Unquoted, with leading assignments and without redirections. Variables are not expanded. */
@@ -55,7 +64,10 @@ type Ending = "succeeds" | "fails" | "exits" | "jumps" | "unknown";
 const MAX_VISITS = 50_000;
 const MAX_CALL_DEPTH = 16;
 
-export function parseShell(source: string, { errexit = false, sourced = false }: ShellOptions = {}): ShellScript {
+export function parseShell(
+  source: string,
+  { errexit = false, sourced = false }: ShellOptions = {},
+): ShellScript {
   const script = parse(source);
   const walker = new ScriptWalker(descendantsOf(script));
   errexit ||= / -\w{0,8}e/.test(script.shebang ?? "");
@@ -86,7 +98,9 @@ class ScriptWalker {
     this.complete = !nodes.some(hasSyntaxError);
     this.variablesRead = new Set(nodes.flatMap(variableReadBy));
     // Without arguments, `wait` succeeds whatever the jobs did.
-    this.waitsForJob = nodes.some((node) => node.type === "Command" && node.name?.value === "wait" && node.args.length > 0);
+    this.waitsForJob = nodes.some(
+      (node) => node.type === "Command" && node.name?.value === "wait" && node.args.length > 0,
+    );
   }
 
   list(statements: readonly Statement[], at: Position): Ending {
@@ -103,7 +117,8 @@ class ScriptWalker {
 
   callUnusedFunctions(at: Position): void {
     for (const [name, body] of this.functions)
-      if (!this.called.has(name)) this.visit(body, { ...at, call: { args: [], failureCounts: true, depth: 1 } });
+      if (!this.called.has(name))
+        this.visit(body, { ...at, call: { args: [], failureCounts: true, depth: 1 } });
   }
 
   /** A statement that is not the last of its list passes on its status only if the `next` one reads it. */
@@ -140,7 +155,8 @@ class ScriptWalker {
       case "If":
         return this.branches([node, ...node.elif], node.else, at);
       case "While":
-        if (this.visit(node.clause, ignoring(at)) !== (node.kind === "while" ? "fails" : "succeeds")) this.visit(node.body, at);
+        if (this.visit(node.clause, ignoring(at)) !== (node.kind === "while" ? "fails" : "succeeds"))
+          this.visit(node.body, at);
         return "unknown";
       case "Function":
         this.functions.set(node.name.value, node.body);
@@ -171,14 +187,18 @@ class ScriptWalker {
     let ending: Ending = "unknown";
     for (const command of node.commands) {
       const setsStatus = command === node.commands.at(-1) || at.shell.pipefail || at.pipeStatusRead === true;
-      ending = node.commands.length === 1 ? this.visit(command, at) : this.subshell(command, at, setsStatus && counts(at));
+      ending =
+        node.commands.length === 1
+          ? this.visit(command, at)
+          : this.subshell(command, at, setsStatus && counts(at));
     }
     if (negated && ending === "succeeds") return "fails";
     return negated && ending === "fails" ? "succeeds" : ending;
   }
 
   private andOr({ commands, operators }: AndOr, at: Position): Ending {
-    const positionOf = (index: number): Position => (index === operators.length ? at : { ...at, inCondition: true });
+    const positionOf = (index: number): Position =>
+      index === operators.length ? at : { ...at, inCondition: true };
     let ending: Ending = "unknown";
     for (const [index, command] of commands.entries()) {
       const skippedAfter = operators[index - 1] === "&&" ? "fails" : "succeeds";
@@ -186,7 +206,9 @@ class ScriptWalker {
       // A failure skips ahead to the next `||`.
       const fallbackAt = operators.indexOf("||", index) + 1;
       const fallback = fallbackAt > 0 ? commands[fallbackAt] : undefined;
-      const failureCounts = fallback ? this.reportsFailure(fallback, positionOf(fallbackAt)) : at.failureCounts;
+      const failureCounts = fallback
+        ? this.reportsFailure(fallback, positionOf(fallbackAt))
+        : at.failureCounts;
       const own = this.visit(command, { ...positionOf(index), failureCounts });
       const isCertainToRun: boolean = index === 0 || ending !== "unknown";
       ending = isCertainToRun || own === skippedAfter ? own : "unknown";
@@ -195,7 +217,11 @@ class ScriptWalker {
     return ending;
   }
 
-  private branches(branches: Pick<If, "clause" | "then">[], otherwise: SyntaxNode | undefined, at: Position): Ending {
+  private branches(
+    branches: Pick<If, "clause" | "then">[],
+    otherwise: SyntaxNode | undefined,
+    at: Position,
+  ): Ending {
     const endings = new Set<Ending>();
     const common = (last: Ending): Ending => (endings.add(last).size === 1 ? last : "unknown");
     for (const { clause, then } of branches) {
@@ -215,7 +241,9 @@ class ScriptWalker {
     // `out=$(cmd)` has the status of cmd, and `echo $(cmd)` does not.
     forEachChild(node, (child) => this.visit(child, node.name ? ignoring(at) : at));
     const { shell, call } = at;
-    const words = wordsOf(node).flatMap((word) => (call && /^\$(?:[@*]|\{[@*]\})$/.test(word) ? call.args : [word]));
+    const words = wordsOf(node).flatMap((word) =>
+      call && /^\$(?:[@*]|\{[@*]\})$/.test(word) ? call.args : [word],
+    );
     const [name = "", ...args] = words.slice(node.prefix.filter(({ type }) => type === "Assignment").length);
     const body = this.functions.get(name);
     if (body) {
@@ -244,8 +272,16 @@ class ScriptWalker {
       case "CompoundList":
         return node.commands.some(({ command }, index) => {
           // After another command, a bare `exit` passes on that command's status.
-          if (index > 0 && command.type === "Command" && /^(?:exit|return)(?: \$\?)?$/.test(wordsOf(command).join(" "))) return false;
-          return this.reportsFailure(command, index === node.commands.length - 1 ? at : { ...at, failureCounts: false });
+          if (
+            index > 0 &&
+            command.type === "Command" &&
+            /^(?:exit|return)(?: \$\?)?$/.test(wordsOf(command).join(" "))
+          )
+            return false;
+          return this.reportsFailure(
+            command,
+            index === node.commands.length - 1 ? at : { ...at, failureCounts: false },
+          );
         });
       case "BraceGroup":
         return this.reportsFailure(node.body, at);
@@ -266,7 +302,10 @@ class ScriptWalker {
   private commandReportsFailure(node: Command, at: Position): boolean {
     // A failure that is saved in a variable counts if the script reads that variable.
     if (!node.name)
-      return at.shell.exitCounts && node.prefix.some((each) => each.type === "Assignment" && this.variablesRead.has(each.name));
+      return (
+        at.shell.exitCounts &&
+        node.prefix.some((each) => each.type === "Assignment" && this.variablesRead.has(each.name))
+      );
     const name = node.name.value;
     const body = this.functions.get(name);
     if (body) return this.reportsFailure(body, inCall(at, []));

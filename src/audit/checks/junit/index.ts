@@ -3,11 +3,11 @@ import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import picomatch from "picomatch";
 import type { TestCase } from "../test-case.js";
+import { pathsNamedBy, TestFileLocator } from "./file-locator.js";
 import { entryAt, ifReachable, matchesOf } from "./files.js";
 import { identityOf, isWholeFile, withUniqueIds } from "./identity.js";
-import { BadReport, type ReportEntry, parseReport } from "./parse.js";
+import { BadReport, parseReport, type ReportEntry } from "./parse.js";
 import { statusOf } from "./status.js";
-import { pathsNamedBy, TestFileLocator } from "./file-locator.js";
 
 // Each limit is for all the reports of one check together.
 const MAX_REPORTS = 10_000;
@@ -83,7 +83,8 @@ async function entriesAt(
   const found = await entryAt(checkout, path);
   if (!found?.isFile()) throw new BadReport("is not a regular file");
   room.bytes -= found.size;
-  if (room.bytes < 0) throw new BadReport(`brings the reports' total size over the limit of ${MAX_MEBIBYTES} MiB`);
+  if (room.bytes < 0)
+    throw new BadReport(`brings the reports' total size over the limit of ${MAX_MEBIBYTES} MiB`);
   const xml = await ifReachable(readFile(join(checkout, path), "utf8"));
   if (xml === null) throw new BadReport("cannot be read");
   const entries = parseReport(xml, room.tests);

@@ -1,5 +1,5 @@
 import { SaxesParser } from "saxes";
-import { type TestOutcome, outcomeOfElement, outcomesOfAttributes } from "./outcomes.js";
+import { outcomeOfElement, outcomesOfAttributes, type TestOutcome } from "./outcomes.js";
 
 const MAX_DEPTH = 100;
 const MAX_TEXT = 4000;
