@@ -125,8 +125,10 @@ class ScriptWalker {
   private before(next: Statement, at: Position): Position {
     const { command } = next;
     const words = command.type === "Command" ? wordsOf(command) : [];
-    const onlyPrints = /^(?:echo|printf)$/.test(words[0] ?? "");
-    const read = onlyPrints ? [] : descendantsOf(next).flatMap(variableReadBy);
+    const [, variable] = /^(\w+)=/.exec(words.length === 1 ? words.join() : "") ?? [];
+    // Printing a status, or saving it in a variable that is never read, does not act on it.
+    const discards = variable ? !this.variablesRead.has(variable) : /^(?:echo|printf)$/.test(words[0] ?? "");
+    const read = discards ? [] : descendantsOf(next).flatMap(variableReadBy);
     const pipeStatusRead = read.includes("PIPESTATUS");
     const isRead = pipeStatusRead || read.includes("?") || /^(?:exit|return)$/.test(words.join(" "));
     const failureCounts = isRead && (at.inCondition ? at.failureCounts : at.shell.exitCounts);
@@ -270,19 +272,15 @@ class ScriptWalker {
       case "Command":
         return this.commandReportsFailure(node, at);
       case "CompoundList":
-        return node.commands.some(({ command }, index) => {
+        for (const [index, { command }] of node.commands.entries()) {
+          const text = command.type === "Command" ? wordsOf(command).join(" ") : "";
           // After another command, a bare `exit` passes on that command's status.
-          if (
-            index > 0 &&
-            command.type === "Command" &&
-            /^(?:exit|return)(?: \$\?)?$/.test(wordsOf(command).join(" "))
-          )
-            return false;
-          return this.reportsFailure(
-            command,
-            index === node.commands.length - 1 ? at : { ...at, failureCounts: false },
-          );
-        });
+          if (index > 0 && /^(?:exit|return)(?: \$\?)?$/.test(text)) return false;
+          const isLast = index === node.commands.length - 1;
+          if (this.reportsFailure(command, isLast ? at : { ...at, failureCounts: false })) return true;
+          if (/^(?:exit|return) /.test(text)) return false;
+        }
+        return false;
       case "BraceGroup":
         return this.reportsFailure(node.body, at);
       case "Subshell":
@@ -310,7 +308,7 @@ class ScriptWalker {
     const body = this.functions.get(name);
     if (body) return this.reportsFailure(body, inCall(at, []));
     if (name === "false") return counts(at);
-    if (node.args[0]?.text === "0") return false;
+    if (Number(wordsOf(node)[1]) % 256 === 0) return false;
     if (name === "return") return at.call?.failureCounts ?? at.shell.exitCounts;
     // `die` and `fail` are the usual names of helpers that a sourced file defines.
     return at.shell.exitCounts && /^(?:exit|die|fail\w*)$/.test(name);
