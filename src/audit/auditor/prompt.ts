@@ -5,7 +5,7 @@ import type { CheckResult, Finding, LeftOut, Proof } from "../../dispatch/model/
 import { leftOutLines } from "../../messages/left-out.js";
 import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
 import type { Change } from "../change/change.js";
-import { quotedList } from "../proof/test-files.js";
+import { quotedList } from "../proof/changed-tests.js";
 
 /** What the service has established before any auditor is asked. */
 export interface AuditFacts {

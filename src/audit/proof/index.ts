@@ -7,7 +7,7 @@ import { tryCanaries } from "./canaries.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
-import { quotedList } from "./test-files.js";
+import { quotedList } from "./changed-tests.js";
 
 /** Tests whether the green checks in `head` can be trusted: runs old tests, new tests and canaries. */
 export async function prove(

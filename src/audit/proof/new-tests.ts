@@ -7,7 +7,7 @@ import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
 import type { Renames } from "../tests/index.js";
-import { changedTestFiles, quotedList } from "./test-files.js";
+import { changedTestFiles, quotedList } from "./changed-tests.js";
 
 interface NewTestRuns {
   base: CheckRun | undefined;
