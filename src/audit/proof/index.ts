@@ -4,10 +4,10 @@ import type { Trial } from "../checks/trials.js";
 import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
 import type { Suspicion } from "../suspicion.js";
 import { tryCanaries } from "./canaries.js";
+import { quotedList } from "./changed-tests.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
-import { quotedList } from "./changed-tests.js";
 
 /** Tests whether the green checks in `head` can be trusted: runs old tests, new tests and canaries. */
 export async function prove(

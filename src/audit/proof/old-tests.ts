@@ -7,8 +7,8 @@ import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
-import { withSourceWhereItWas } from "./moved-source.js";
 import { changedTestFiles, quotedList } from "./changed-tests.js";
+import { withSourceWhereItWas } from "./moved-source.js";
 
 /** One check in the four runs that tell a changed expectation from a changed harness. */
 interface OldTestRuns {
