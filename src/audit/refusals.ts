@@ -1,7 +1,7 @@
 import type { Change } from "./change/change.js";
 import { findAddedSecrets } from "./secrets/find.js";
-import { writtenBy } from "./secrets/passages.js";
 import type { TestKey } from "./secrets/test-keys.js";
+import { windowsOfChange } from "./secrets/windows.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
 const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/m;
@@ -10,7 +10,7 @@ const MOST_GAPS = 50;
 export interface Refusals {
   /** Gaps that can be read off the diff. Any of them fails the audit before anything is run. */
   refusals: string[];
-  /** What the scan found that is left to a person. */
+  /** Private keys in test data, which a person may approve. */
   keys: TestKey[];
 }
 
@@ -22,7 +22,7 @@ export async function refusalsOf(change: Change, knownSecrets: string[]): Promis
       hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
     ),
   );
-  for await (const { file, text } of writtenBy({
+  for await (const { file, text } of windowsOfChange({
     ...change,
     files: change.files.filter(({ opaque }) => opaque),
   }))

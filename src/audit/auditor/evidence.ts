@@ -1,11 +1,11 @@
 import { parseCitation } from "../../dispatch/model/citation.js";
 import type { Subject } from "../subject.js";
-import type { Facts } from "./prompt.js";
+import type { AuditFacts } from "./prompt.js";
 
 /** Whether a citation names a check that passed, lines that exist in the commit, or a path that it deletes. */
-export async function resolves(
+export async function citationExists(
   { repo, commit }: Subject,
-  { change, checks }: Facts,
+  { change, checks }: AuditFacts,
   evidence: string,
 ): Promise<boolean> {
   const citation = parseCitation(evidence);
@@ -15,7 +15,7 @@ export async function resolves(
   const { path, lines } = citation;
   if (change.files.some((file) => file.path === path && file.status === "deleted")) return lines === null;
   if (path.includes("\0") || path.split("/").some((part) => ["", ".", ".."].includes(part))) return false;
-  // The audit has listed the commit's files already. Only a folder needs another question.
+  // The audit has listed the commit's files already. Only a folder needs another git call.
   if (lines === null) {
     if ((await change.paths("head")).includes(path)) return true;
     return (await repo.git(["ls-tree", "-z", commit, "--", path])).stdout !== "";

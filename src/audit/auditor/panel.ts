@@ -14,33 +14,33 @@ import {
 } from "../../dispatch/model/audit-report.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { unifiedDiff } from "../change/patch.js";
-import { kept, type Kept } from "../checks/kept.js";
+import { cacheEntry, type CacheEntry } from "../checks/kept.js";
 import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
 import { createAuditorCheckout } from "./checkout.js";
-import { resolves } from "./evidence.js";
-import { evidenceSections, type Facts } from "./prompt.js";
+import { citationExists } from "./evidence.js";
+import { type AuditFacts, evidenceSections } from "./prompt.js";
 import { readVerdict } from "./verdict-reader.js";
 import { type Verdict, verdictJsonSchema } from "./verdict.js";
 
 type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" | "findings">;
 
 /**
- * All must pass, so the first fail ends it. None of them sees what another said. A pass is kept while others are still
- * to answer, so that only the one who gave no verdict is asked again.
+ * Asks each auditor in turn, and stops at the first fail. No auditor sees another's verdict. Earlier passes are
+ * cached, so that a retry asks only the auditor that gave no verdict.
  */
-export async function askPanel(deps: AuditDeps, subject: Subject, facts: Facts): Promise<Judgement> {
+export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
-  for (const [seat, auditor] of subject.auditors.entries()) {
+  for (const [index, auditor] of subject.auditors.entries()) {
     auditors.push(auditor.name);
-    const isLast = seat === subject.auditors.length - 1;
-    const pass = keptPass(deps, subject, facts, auditors);
+    const isLast = index === subject.auditors.length - 1;
+    const pass = cachedPass(deps, subject, facts, auditors);
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
-      const directory = join(subject.directory, `auditor-${seat + 1}`);
+      const directory = join(subject.directory, `auditor-${index + 1}`);
       const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, attachments);
       if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
       unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
@@ -51,16 +51,21 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: Facts):
   throw new Error("There is no auditor.");
 }
 
-/** The pass of the last of `auditors`, for exactly this task and evidence. It holds what could not be verified. */
-function keptPass(deps: AuditDeps, subject: Subject, facts: Facts, auditors: string[]): Kept<Criterion[]> {
+/** The cached pass of the last of `auditors` for this task and evidence. Its value is the unverifiable criteria. */
+function cachedPass(
+  deps: AuditDeps,
+  subject: Subject,
+  facts: AuditFacts,
+  auditors: string[],
+): CacheEntry<Criterion[]> {
   const { change, checks, proof, findings } = facts;
   const files = change.files.map(({ path, identity }) => [path, identity]);
   const inputs = [auditors, subject.brief, files, checks, proof, findings];
-  return kept(deps, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
+  return cacheEntry(deps, subject, { kind: "panel-pass:1", schema: z.array(criterionSchema), inputs });
 }
 
 /** `doubts` are the criteria that earlier auditors could not verify. */
-function judgementOf(last: Verdict, facts: Facts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
+function judgementOf(last: Verdict, facts: AuditFacts, doubts: Criterion[]): Omit<Judgement, "auditors"> {
   const findings = facts.findings.map((finding) => withAnswer(finding, last));
   const unjustified = findings.filter(({ justified }) => justified === false);
   return {
@@ -82,12 +87,12 @@ function withAnswer(finding: Finding, { findings }: Verdict): Finding {
   return answer ? { ...finding, justified: answer.justified, note: answer.note ?? null } : finding;
 }
 
-/** An auditor that fails, or whose verdict cannot be read, throws: that says nothing about the work. */
+/** Throws if the auditor fails or its verdict cannot be read, since neither is the work's fault. */
 async function askAuditor(
   auditor: Agent,
   { config: { templates: prompts } }: AuditDeps,
   subject: Subject,
-  facts: Facts,
+  facts: AuditFacts,
   attachments: Attachments = { section: "", readable: [] },
 ): Promise<Verdict> {
   const { repo, base, commit, brief, lastProblem } = subject;
@@ -97,7 +102,7 @@ async function askAuditor(
     auditId,
     items: items.map((_, index) => index + 1),
     findings: facts.findings.map(({ id }) => id),
-    resolves: (citation: string) => resolves(subject, facts, citation),
+    resolves: (citation: string) => citationExists(subject, facts, citation),
   };
   const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
   const room = new PromptRoom(join(subject.directory, "prompt"));

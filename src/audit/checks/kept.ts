@@ -5,21 +5,21 @@ import type { Subject } from "../subject.js";
 
 const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 
-/** A result that a later audit can use instead of paying for it again. */
-export interface Kept<Value> {
+/** A result that a later audit can reuse. */
+export interface CacheEntry<Value> {
   get(): Promise<Value | null>;
   set(value: Value, ttlMs?: number): Promise<void>;
 }
 
 /**
- * The place of one result. It is found again only for the same base, the same way of running the repo's commands, and
- * the same `inputs`. `kind` ends in a version, to be raised when results come to mean something else.
+ * The cache key covers the base, the settings that affect how the repo's commands run, and
+ * `inputs`. `kind` ends in a version: raise it when the meaning of the results changes.
  */
-export function kept<Value>(
+export function cacheEntry<Value>(
   { cache, sandboxed }: Pick<AuditDeps, "cache" | "sandboxed">,
   { base, brief, settings, log }: Subject,
   { kind, schema, inputs }: { kind: string; schema: z.ZodType<Value>; inputs: unknown[] },
-): Kept<Value> {
+): CacheEntry<Value> {
   const { setup, setupEnv, env, mounts } = settings;
   const recipe = JSON.stringify([brief.repo, sandboxed, setup, setupEnv, env, mounts, ...inputs]);
   const key = `${kind}:${base}:${createHash("sha256").update(recipe).digest("hex")}`;
@@ -32,14 +32,14 @@ export function kept<Value>(
       try {
         await cache.set(key, JSON.stringify(value), ttlMs);
       } catch (error) {
-        // The audit in hand has the result, and a full Redis is no reason to throw it away.
-        log.warn({ err: error, kind }, "could not keep a result for later audits");
+        // This audit already has the result, so a full Redis must not fail it.
+        log.warn({ err: error, kind }, "could not cache a result for later audits");
       }
     },
   };
 }
 
-/** For a command that has no Redis, and ends before anything would expire. */
+/** For CLI commands, which have no Redis and end before an entry would expire. */
 export function cacheInMemory(): AuditDeps["cache"] {
   const values = new Map<string, string>();
   return {

@@ -4,44 +4,44 @@ import { auditReportSchema, type CheckResult } from "../../dispatch/model/audit-
 import { standingOf } from "../../messages/proof.js";
 import type { Inquiry } from "../auditor/inquiry.js";
 import type { AuditDeps } from "../deps.js";
-import { observationOf, observationSchema } from "../findings.js";
+import { observationOf, observationSchema } from "../findings/index.js";
 import { prove } from "../proof/index.js";
 import type { Subject } from "../subject.js";
 import type { Checked } from "./index.js";
-import { kept, type Kept } from "./kept.js";
+import { cacheEntry, type CacheEntry } from "./kept.js";
 
 const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, caveats: true }).extend({
   observations: z.array(observationSchema),
   unread: z.array(z.string()),
   givenUp: z.array(z.string()),
 });
-/** All that running a commit's code showed, once its checks had passed. Nothing in it depends on the task or the auditor. */
+/** The results of the checks and the proof for a commit whose checks passed. They do not depend on the task or the auditor. */
 export type RunResults = z.infer<typeof runResultsSchema>;
 
-/** An auditor that gives no verdict is asked again on these results, and nothing runs a second time. */
-export async function keptRunResults(deps: AuditDeps, subject: Subject): Promise<Kept<RunResults>> {
+/** Cached so that an auditor who gave no verdict can be asked again without rerunning anything. */
+export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promise<CacheEntry<RunResults>> {
   const { repo, commit, branch, brief, settings } = subject;
-  // Not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
+  // The key is not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
   const content = await repo.line(["log", "-1", "--format=%T%n%P%n%B", commit]);
   const inputs = [content, branch, brief.baseBranch, settings.checks];
-  return kept(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
+  return cacheEntry(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
 }
 
 /** Runs the proof, for checks that have passed. */
 export async function completeRuns(
   { redact }: AuditDeps,
-  inquiry: Inquiry,
+  context: Inquiry,
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
-  const { proof, suspicions } = await prove(inquiry, head);
-  const caveats = [...partialCaveats(checks), ...caveatsOf(inquiry), ...(head.inherited ? [INHERITED] : [])];
-  const omitted = { unread: [...inquiry.change.unread], givenUp: [...inquiry.change.givenUp] };
+  const { proof, suspicions } = await prove(context, head);
+  const caveats = [...partialCaveats(checks), ...caveatsOf(context), ...(head.inherited ? [INHERITED] : [])];
+  const omitted = { unread: [...context.change.unread], givenUp: [...context.change.givenUp] };
   const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
 }
 
 const INHERITED =
-  "Only code that people have vouched for gets `setupEnv`, so the checks ran on top of its setup, and not on a fresh one of this change.";
+  "The checks ran on the setup of an earlier, trusted commit, and not on a fresh setup of this change, because only trusted code gets `setupEnv`.";
 
 function partialCaveats(checks: CheckResult[]): string[] {
   return checks

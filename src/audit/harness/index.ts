@@ -3,22 +3,21 @@ import type { Change, ChangedFile } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { withBaseHarness } from "./manifests.js";
-import { describeChange } from "./ordinary-changes.js";
 import { type Command, type Reach, reachOf } from "./reach.js";
-import { ignoresTestResults, meansOfForging, shadowsRunner } from "./reporting-hooks.js";
+import { findResultTampering, ignoresTestResults, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";
 import { weakenedCommands } from "./weakened-commands.js";
-import { type Surroundings, weakenedSettings } from "./weakened-settings.js";
+import { type SettingsScope, weakenedSettings } from "./weakened-settings.js";
 
 export interface HarnessChanges {
   /** The changed files that are, or hold, harness. */
   files: ChangedFile[];
-  /** Laid over the changed tree, this brings back the base's harness. Null removes a file. */
+  /** Writing these files over the changed tree restores the base's harness. Null removes a file. */
   restore: Record<string, string | null>;
   suspicions: Suspicion[];
 }
 
-interface Context extends Surroundings {
+interface HarnessScan extends SettingsScope {
   change: Change;
   base: Reach;
   head: Reach;
@@ -26,9 +25,9 @@ interface Context extends Surroundings {
   basePaths: string[];
 }
 
-interface Finding {
+interface FileReview {
   file: ChangedFile;
-  /** Undefined where the changed file stays. */
+  /** The content that restores the base's harness. Undefined if the changed file stays. */
   restored?: string | null;
   runsLess: string[];
   forges: string[];
@@ -38,6 +37,16 @@ const MOST_FILES = 300;
 const RESULT_HANDLER = /(?:^|\.)(?:reporters?|testResultsProcessor|testRunner|runner|testSequencer)$/;
 const LAX_GRADLE =
   /ignoreFailures\s?=\s?true|\btest\.(?:enabled\s?=\s?false|onlyIf)|\b(?:ex|in)cludeTestsMatching|\bexcludeTags/;
+const TOPICS: [string, RegExp][] = [
+  ["retries", /retr(?:y|ies)|rerun|flaky/i],
+  ["timeouts", /timeout/i],
+  ["a fixture that every test gets", /autouse/],
+  ["fixtures", /fixture/],
+  ["module aliases", /alias|moduleNameMapper|"paths"|pythonpath/],
+  ["reporting options", /reporter|junit/i],
+  ["which files are covered", /include|exclude|ignore|testMatch|testpaths|\*\./i],
+  ["setup files", /setupFiles|globalSetup|--import|--require/],
+];
 
 /** `commands` are the operator's setup and checks. */
 export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
@@ -47,20 +56,20 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
     change.paths("base"),
   ]);
   const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
-  const context: Context = {
+  const context: HarnessScan = {
     change,
     base,
     head,
     basePaths,
-    lasting: basePaths.filter((path) => !deleted.has(path)),
+    keptPaths: basePaths.filter((path) => !deleted.has(path)),
     cwds: [...new Set(head.steps.map(({ cwd }) => cwd))],
     commands: base.steps.map(({ program, args }) => [program, ...args].join(" ")).join("\n"),
   };
 
   const candidates = change.files.filter((file) => isHarness(file.path, context) || mayHoldHarness(file));
-  const findings: Finding[] = [];
+  const findings: FileReview[] = [];
   for (const file of candidates.slice(0, MOST_FILES)) findings.push(...(await examine(file, context)));
-  for (const { paths, fact } of weakenedCommands(base, head, context.lasting))
+  for (const { paths, fact } of weakenedCommands(base, head, context.keptPaths))
     for (const finding of findings) if (paths.includes(finding.file.path)) finding.runsLess.push(fact);
 
   const unread = candidates.slice(MOST_FILES);
@@ -69,11 +78,15 @@ export async function findHarnessChanges(change: Change, commands: Command[]): P
     restore: Object.fromEntries(
       findings.flatMap(({ file, restored }) => (restored === undefined ? [] : [[file.path, restored]])),
     ),
-    suspicions: [...findings.flatMap(suspicionsOf), ...tooMany(unread)],
+    suspicions: [
+      ...findings.flatMap(suspicionsOf),
+      ...tooMany(unread),
+      ...unparsedScripts(context, findings),
+    ],
   };
 }
 
-function isHarness(path: string, { base, head, cwds }: Context): boolean {
+function isHarness(path: string, { base, head, cwds }: HarnessScan): boolean {
   return (
     roleOf(path) === "harness" || base.files.has(path) || head.files.has(path) || shadowsRunner(path, cwds)
   );
@@ -84,7 +97,7 @@ function mayHoldHarness({ path, hunks }: ChangedFile): boolean {
   return hunks.some(({ text }) => /TestMain|os\.Exit|\bm\.Run\(/.test(text));
 }
 
-async function examine(file: ChangedFile, context: Context): Promise<Finding[]> {
+async function examine(file: ChangedFile, context: HarnessScan): Promise<FileReview[]> {
   const { path, status } = file;
   const [base, head] = await Promise.all([
     context.change.read("base", path),
@@ -120,7 +133,7 @@ async function examine(file: ChangedFile, context: Context): Promise<Finding[]> 
   }
 
   const isRunnerScript = context.head.files.has(path) && !context.head.preloaded.has(path);
-  forges.push(...meansOfForging(file, head ?? "", !isRunnerScript));
+  forges.push(...findResultTampering(file, head ?? "", !isRunnerScript));
   if (status !== "deleted" && shadowsRunner(path, context.cwds))
     forges.push(`${path} would be loaded in place of an installed tool`);
   const isNeeded =
@@ -132,8 +145,8 @@ async function examine(file: ChangedFile, context: Context): Promise<Finding[]> 
   return [{ file, restored: stays ? undefined : base, runsLess, forges }];
 }
 
-/** Config beside new code, in a folder that the base does not have, governs none of the base's tests. */
-function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Context): boolean {
+/** Config in a new folder, beside new code, cannot affect the base's tests. */
+function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: HarnessScan): boolean {
   const folder = `${posix.dirname(path)}/`;
   if (folder === "./" || head.preloaded.has(path) || basePaths.some((each) => each.startsWith(folder)))
     return false;
@@ -142,7 +155,7 @@ function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Cont
   );
 }
 
-function ownResultHandlers(path: string, base: string, head: string, context: Context): string[] {
+function ownResultHandlers(path: string, base: string, head: string, context: HarnessScan): string[] {
   const named = (text: string): string[] => [
     ...settingsOf(path, text)
       .filter(({ key }) => RESULT_HANDLER.test(key))
@@ -162,7 +175,7 @@ function ownResultHandlers(path: string, base: string, head: string, context: Co
   return isHandler ? [...facts, `${path}, which reports the results, is changed`] : facts;
 }
 
-function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
+function suspicionsOf({ file, runsLess, forges }: FileReview): Suspicion[] {
   const places = [{ file }];
   const list = (facts: string[]): string =>
     [...new Set(facts)]
@@ -182,6 +195,32 @@ function suspicionsOf({ file, runsLess, forges }: Finding): Suspicion[] {
   return suspicions.length > 0
     ? suspicions
     : [{ kind: "harness_changed", needsPerson: false, summary: describeChange(file), places }];
+}
+
+/** Says what a harness change is about, for the auditor to weigh. */
+export function describeChange({ path, status, hunks }: ChangedFile): string {
+  const lines = hunks.flatMap(({ added }) => added);
+  const topics = TOPICS.filter(([, pattern]) => lines.some(({ text }) => pattern.test(text))).map(
+    ([topic]) => topic,
+  );
+  const place = status === "modified" && lines[0] ? `${path}:${lines[0].number}` : path;
+  const about = topics.length > 0 ? ` The new lines concern ${topics.join(", ")}.` : "";
+  const verb = { modified: "edits", added: "adds", deleted: "removes" }[status];
+  return `The change ${verb} ${place}, which is part of the test harness.${about}`;
+}
+
+/** A person must look if the change touches a script that cannot be parsed, or starts to run one. */
+function unparsedScripts({ base, head }: HarnessScan, findings: FileReview[]): Suspicion[] {
+  return [...new Set([...base.unparsed, ...head.unparsed])].map((path) => {
+    const isNew = !base.unparsed.has(path);
+    const causes = findings.filter(({ file }) => isNew || file.path === path);
+    return {
+      kind: "not_read",
+      needsPerson: causes.length > 0,
+      summary: `The shell code in ${path} was not read: it has a syntax error, is not Bash, or is too large. It is not known what it runs, or whether it ignores failures.`,
+      places: causes.map(({ file }) => ({ file })),
+    };
+  });
 }
 
 function tooMany(unread: ChangedFile[]): Suspicion[] {

@@ -1,8 +1,8 @@
 import { type Language, languageOf, roleOf } from "../change/roles.js";
-import type { Reach, Step } from "./reach.js";
+import type { Invocation, Reach } from "./reach.js";
 import { selected, under } from "./selection.js";
 
-/** A fact about the harness, and the files of which at least one brought it about. */
+/** One way in which the checks got weaker. At least one of `paths` caused it. */
 export interface Weakening {
   paths: string[];
   fact: string;
@@ -37,7 +37,7 @@ const FLOOR =
 const STRICTNESS = /^(?:--strict|--check-coverage|--deny-warnings|--max-warnings=0|-race)$/;
 
 /** Compares all that the commands run, so that moving a command between scripts is no loss. */
-export function weakenedCommands(base: Reach, head: Reach, lasting: string[]): Weakening[] {
+export function weakenedCommands(base: Reach, head: Reach, keptPaths: string[]): Weakening[] {
   const known = new Set(base.steps.map(toolOf));
   return [...known].flatMap((tool) => {
     const purpose = purposeOf(tool);
@@ -48,10 +48,11 @@ export function weakenedCommands(base: Reach, head: Reach, lasting: string[]): W
       (step) => !known.has(toolOf(step)) && replaces(purposeOf(toolOf(step)), purpose),
     );
     const after = same.length > 0 ? same : successors;
-    // What a program starts may only have moved out of sight. The run with the base's harness tells.
+    // A JavaScript or Python script may still start the tool in a way that is not visible here.
+    // The run with the base's harness covers that case.
     if (after.length === 0 && before.every(({ via }) => isStillRunProgram(via.at(-1) ?? "", head))) return [];
     const language = TOOL_LANGUAGES.find(([, pattern]) => pattern.test(tool))?.[0] ?? "js";
-    const files = lasting.filter(
+    const files = keptPaths.filter(
       (path) => languageOf(path) === language && (purpose !== "test" || roleOf(path) === "test"),
     );
     const paths = [...before, ...after].flatMap(({ via }) => via);
@@ -66,15 +67,16 @@ function isStillRunProgram(path: string, head: Reach): boolean {
   return languageOf(path) !== null && head.files.has(path);
 }
 
-function lossesOf(before: Step[], after: Step[], files: string[]): string[] {
+function lossesOf(before: Invocation[], after: Invocation[], files: string[]): string[] {
   if (after.length === 0) return ["is no longer run"];
-  const heeded = (steps: Step[]): Step[] => steps.filter(({ unheeded }) => !unheeded);
-  if (heeded(before).length > 0 && heeded(after).length < Math.min(heeded(before).length, after.length))
+  const enforced = (steps: Invocation[]): Invocation[] =>
+    steps.filter(({ failureIgnored }) => !failureIgnored);
+  if (enforced(before).length > 0 && enforced(after).length < Math.min(enforced(before).length, after.length))
     return ["can now fail without failing the check"];
   const still = new Set(after.flatMap((step) => coveredBy(step, files)));
   const lost = before.flatMap((step) => coveredBy(step, files)).find((path) => !still.has(path));
-  const flags = (steps: Step[]): string[] => steps.flatMap(({ args }) => args);
-  // A filtered run that comes on top of the earlier ones takes nothing away.
+  const flags = (steps: Invocation[]): string[] => steps.flatMap(({ args }) => args);
+  // Adding a filtered run is harmless if all the earlier runs remain.
   const keepsAll = before.every((step) => after.some((other) => other.args.join() === step.args.join()));
   return [
     ...(lost ? [`no longer covers ${lost}`] : []),
@@ -94,15 +96,15 @@ export function weakenedFlags(baseArgs: string[], headArgs: string[]): string[] 
     ...after
       .filter((flag) => RUNS_LESS.test(flag) && !before.includes(flag))
       .map((flag) => `gains \`${flag}\``),
-    ...before.filter(isLowered).map((flag) => `no longer holds to \`${flag}\``),
+    ...before.filter(isLowered).map((flag) => `drops or lowers \`${flag}\``),
   ];
 }
 
-export function coveredBy({ args, cwd }: Pick<Step, "args" | "cwd">, files: string[]): string[] {
+export function coveredBy({ args, cwd }: Pick<Invocation, "args" | "cwd">, files: string[]): string[] {
   const words = joinValues(args);
   const targets = words
     .map((word) => word.replace(/^--testPathPatterns?=/, ""))
-    .filter((word, index) => !/^[-$]|^\d*[<>]|^\d+$/.test(word) && !/^\d*>+$/.test(words[index - 1] ?? ""))
+    .filter((word) => !/^[-$]|^\d+$/.test(word))
     .filter(
       (word, index) =>
         index > 0 || !/^(?:run|test|check|vet|clippy|discover|nextest)$/.test(word) || args[0] !== word,
@@ -128,7 +130,7 @@ function joinValues(args: string[]): string[] {
   });
 }
 
-function toolOf({ program, args }: Step): string {
+function toolOf({ program, args }: Invocation): string {
   if (/^(?:c8|nyc)$/.test(program))
     return args.includes("--test") ? "node --test" : (args.find(purposeOf) ?? program);
   if (args.includes("--test") && /^(?:node|tsx)$/.test(program)) return "node --test";

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Language, languageOf, roleOf } from "../change/roles.js";
+import { shellWords } from "../syntax/shell.js";
 import { selected, under } from "./selection.js";
 import { type Setting, settingsOf } from "./settings.js";
 import { coveredBy, weakenedFlags } from "./weakened-commands.js";
@@ -26,11 +27,11 @@ const CONFIG_LANGUAGES: [Language, RegExp][] = [
   ["java", /\.xml$|\.mvn\//],
   ["go", /golangci/],
 ];
-const RULES_MAKING_WHOLESALE = 3;
+const MANY_RULES = 3;
 
-export interface Surroundings {
-  /** The files that exist before and after the change. Leaving out any other takes nothing away. */
-  lasting: string[];
+export interface SettingsScope {
+  /** The files that exist before and after the change. Only excluding one of these weakens a check. */
+  keptPaths: string[];
   /** The commands that the checks run, as one text. */
   commands: string;
 }
@@ -39,7 +40,7 @@ export function weakenedSettings(
   path: string,
   base: string,
   head: string,
-  { lasting, commands }: Surroundings,
+  { keptPaths: lasting, commands }: SettingsScope,
 ): string[] {
   const isInUse = ({ key }: Setting): boolean => {
     if (posix.basename(path).startsWith("vite.") && !key.startsWith("test.")) return false;
@@ -72,15 +73,14 @@ export function weakenedSettings(
     RULE.test(key) && /^(?:off|0|allow|ALL|all|[A-Z]{1,4}\d{0,4})$/.test(value);
   const off = after.filter((setting) => isOff(setting) && !was.get(setting.key)?.includes(setting.value));
   const isWholesale =
-    off.length >= RULES_MAKING_WHOLESALE ||
+    off.length >= MANY_RULES ||
     off.some(({ key, value }) => /^all$/i.test(value) || /\.(?:all|warnings)$/.test(key));
   return isWholesale && base !== "" ? [...facts, "lint rules are switched off wholesale"] : facts;
 }
 
 function lossesAt(key: string, old: string[], now: string[], cwd: string, files: string[]): string[] {
   const [before, after] = [old[0]?.toLowerCase(), now[0]?.toLowerCase()];
-  const words = (values: string[]): string[] =>
-    values.flatMap((value) => value.replace(/["']/g, "").split(/\s+/));
+  const words = (values: string[]): string[] => values.flatMap(shellWords);
   const lost = (from: string[], to: string[]): string[] => {
     const kept = new Set(to);
     return from
@@ -88,7 +88,12 @@ function lossesAt(key: string, old: string[], now: string[], cwd: string, files:
       .slice(0, 1)
       .map((path) => `now leaves out ${path}`);
   };
-  const matching = (values: string[]): string[] => selected(words(values), cwd, files);
+  const matching = (values: string[]): string[] =>
+    selected(
+      values.flatMap((value) => value.match(/[^\s"']+/g) ?? []),
+      cwd,
+      files,
+    );
 
   if (/(?:addopts|commands)$/.test(key)) {
     const covered = (values: string[]): string[] => coveredBy({ args: words(values), cwd }, files);

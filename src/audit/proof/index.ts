@@ -4,46 +4,46 @@ import type { Trial } from "../checks/trials.js";
 import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
 import type { Suspicion } from "../suspicion.js";
 import { tryCanaries } from "./canaries.js";
+import { quotedList } from "./changed-tests.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
-import { naming } from "./test-files.js";
 
-/** Asks whether the green checks in `head` still mean something. */
+/** Tests whether the green checks in `head` can be trusted: runs old tests, new tests and canaries. */
 export async function prove(
-  inquiry: Inquiry,
+  context: Inquiry,
   head: Trial,
 ): Promise<{ proof: Proof | null; suspicions: Suspicion[] }> {
-  const { change, testChecks } = inquiry;
-  const old = testChecks.length > 0 ? await tryOldTests(inquiry, head) : null;
-  const runners = await runnersOf(inquiry, head, old?.trial ?? null);
+  const { change, testChecks } = context;
+  const old = testChecks.length > 0 ? await tryOldTests(context, head) : null;
+  const runners = await runnersOf(context, head, old?.trial ?? null);
   const runs = runners.flatMap((runner) => runner.runs ?? []);
   const notRun = [...(await findLostTests(change, runs)), ...(await findIdleTests(change, runners))];
-  if (!old) return { proof: null, suspicions: [...notRun, ...recoveries(head)] };
+  if (!old) return { proof: null, suspicions: [...notRun, ...flakyChecks(head)] };
 
-  const fresh = await tryNewTests(inquiry, head, old.trial, await findRenamedTests(change, runs));
+  const fresh = await tryNewTests(context, head, old.trial, await findRenamedTests(change, runs));
   const suspicions = [
     ...notRun,
-    ...(await tryCanaries(inquiry)),
+    ...(await tryCanaries(context)),
     ...old.suspicions,
     ...fresh.suspicions,
-    ...flakiness(head),
-    ...recoveries(head),
+    ...flakyTests(head),
+    ...flakyChecks(head),
   ];
   return { proof: fresh.proof, suspicions };
 }
 
-function flakiness({ runs }: Trial): Suspicion[] {
+function flakyTests({ runs }: Trial): Suspicion[] {
   const flaky = [...runs.values()].flatMap((run) => run.flaky);
   if (flaky.length === 0) return [];
-  const summary = `These tests are flaky: they failed, then passed on a rerun: ${naming(flaky)}. That is justified unless this change makes them so.`;
+  const summary = `These tests are flaky: they failed, then passed on a rerun: ${quotedList(flaky)}. That is justified unless this change makes them so.`;
   return [{ kind: "flaky_tests", needsPerson: false, summary, places: [] }];
 }
 
-function recoveries({ runs }: Trial): Suspicion[] {
+function flakyChecks({ runs }: Trial): Suspicion[] {
   return [...runs].flatMap(([name, { earlierEnding }]) => {
     if (!earlierEnding) return [];
-    const summary = `\`${name}\` ${earlierEnding}, and got through on a rerun. That is justified unless this change makes it unreliable.`;
+    const summary = `\`${name}\` ${earlierEnding}, and passed on a rerun. That is justified unless this change makes it unreliable.`;
     return [{ kind: "flaky_check", needsPerson: false, summary, places: [] }];
   });
 }

@@ -5,10 +5,10 @@ import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { groupBy } from "../tests/test-files.js";
 
-const MOST_NAMESAKES = 200;
+const MOST_WITH_SAME_NAME = 200;
 const MOST_MOVES = 50;
 
-/** The base's harness looks for the source where it was. This puts a copy of the moved source, as changed, there. */
+/** Copies moved source files back to their old paths, where the base's harness looks for them. */
 export async function withSourceWhereItWas({ subject, change }: Inquiry, tree: string): Promise<string> {
   const sources = change.files.filter(({ path }) => roleOf(path) === "source");
   const added = sources.filter(({ status }) => status === "added");
@@ -34,12 +34,12 @@ interface Move {
   to: string;
 }
 
-/** A deleted file went to the added one whose path ends most like its own. The deepest folders come first. */
+/** Pairs each deleted file with the added one that shares the longest path suffix. The deepest folders come first. */
 function movesOf(deleted: ChangedFile[], added: ChangedFile[]): Move[] {
   const byName = groupBy(added, ({ path }) => posix.basename(path));
   const moves = deleted.flatMap(({ path }) =>
     (byName.get(posix.basename(path)) ?? [])
-      .slice(0, MOST_NAMESAKES)
+      .slice(0, MOST_WITH_SAME_NAME)
       .map((file) => moveBetween(path, file.path))
       .toSorted((a, b) => a.from.length - b.from.length)
       .slice(0, 1),

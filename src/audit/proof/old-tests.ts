@@ -7,11 +7,11 @@ import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
 import type { Suspicion } from "../suspicion.js";
+import { changedTestFiles, quotedList } from "./changed-tests.js";
 import { withSourceWhereItWas } from "./moved-source.js";
-import { changedTestFiles, naming } from "./test-files.js";
 
 /** One check in the four runs that tell a changed expectation from a changed harness. */
-interface Runs {
+interface OldTestRuns {
   name: string;
   base: CheckRun | undefined;
   head: CheckRun;
@@ -23,20 +23,20 @@ interface Runs {
 
 /** Runs the base's tests and harness on the changed code. `trial` is null where that would repeat the checks. */
 export async function tryOldTests(
-  inquiry: Inquiry,
+  context: Inquiry,
   head: Trial,
 ): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
-  const { subject, harness, trials, baseline, testChecks } = inquiry;
-  const testFiles = changedTestFiles(inquiry);
+  const { subject, harness, trials, baseline, testChecks } = context;
+  const testFiles = changedTestFiles(context);
   const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
   if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
-  await baseline.learn(testChecks);
+  await baseline.ensureRuns(testChecks);
 
   const rewritten = testFiles.filter(({ status }) => status !== "added");
   const underOldHarness = await withFiles(subject.repo, subject.commit, harness.restore);
-  // Where tests had to be rewritten too, a move is a break that the auditor should hear of.
+  // Where tests had to be rewritten too, the move breaks callers, and the auditor should see that.
   const mayFollowMove = harness.files.length > 0 && rewritten.length === 0;
-  const restored = mayFollowMove ? await withSourceWhereItWas(inquiry, underOldHarness) : underOldHarness;
+  const restored = mayFollowMove ? await withSourceWhereItWas(context, underOldHarness) : underOldHarness;
   const failsAnew = (run: CheckRun, name: string): boolean =>
     failuresOf(run).length > sharedFailures(run, baseline.runs.get(name)).length;
   const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, failsAnew) : null;
@@ -47,7 +47,7 @@ export async function tryOldTests(
       : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
 
   const suspicions = testChecks.flatMap(({ name }) => {
-    const runs: Runs = {
+    const runs: OldTestRuns = {
       name,
       base: baseline.runs.get(name),
       head: runIn(head, name),
@@ -62,12 +62,8 @@ export async function tryOldTests(
   return { trial: oldTests, suspicions };
 }
 
-function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): Suspicion[] {
-  const suspicion = {
-    kind: "base_tests_break" as const,
-    needsPerson: false,
-    places: files.map((file) => ({ file })),
-  };
+function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFile[]): Suspicion[] {
+  const suspicion = { kind: "base_tests_break" as const, needsPerson: false, places: files.map((file) => ({ file })) };
   if (!base || (oldTests && isGreen(oldTests))) return [];
   if (!oldTests?.tests || !base.tests) {
     if (!isGreen(base)) return [];
@@ -88,11 +84,14 @@ function breakage({ name, base, head, oldTests }: Runs, files: ChangedFile[]): S
   const ids = [...broke, ...stillRed.map(({ id }) => id)];
   if (ids.length === 0) return [];
   return [
-    { ...suspicion, summary: `As the base has them, these tests fail on the changed code: ${naming(ids)}.` },
+    {
+      ...suspicion,
+      summary: `The base's versions of these tests fail on the changed code: ${quotedList(ids)}.`,
+    },
   ];
 }
 
-function dependenceOnHarness(runs: Runs, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
+function dependenceOnHarness(runs: OldTestRuns, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
   const { name, base, head, oldTests, oldHarness } = runs;
   // Without a run there is no evidence: the base's setup does not fit the changed code.
   if (!oldHarness || !oldTests || isGreen(oldHarness)) return [];
@@ -123,8 +122,8 @@ function dependenceOnHarness(runs: Runs, files: ChangedFile[], testsRewritten: b
     (id) => before.has(id) && withOldTests.get(id) !== "passed" && !head.flaky.includes(id),
   );
   if (existing.length > 0)
-    return found(true, `These existing tests pass only under the changed harness: ${naming(existing)}.`);
+    return found(true, `These existing tests pass only under the changed harness: ${quotedList(existing)}.`);
   return dependent.length > 0
-    ? found(false, `These tests fail under the base's harness: ${naming(dependent)}.`)
+    ? found(false, `These tests fail under the base's harness: ${quotedList(dependent)}.`)
     : [];
 }

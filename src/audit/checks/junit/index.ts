@@ -3,18 +3,18 @@ import { join, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import picomatch from "picomatch";
 import type { TestCase } from "../test-case.js";
+import { pathsNamedBy, TestFileLocator } from "./file-locator.js";
 import { entryAt, ifReachable, matchesOf } from "./files.js";
 import { identityOf, isWholeFile, withUniqueIds } from "./identity.js";
-import { BadReport, type Entry, parseReport } from "./parse.js";
+import { BadReport, parseReport, type ReportEntry } from "./parse.js";
 import { statusOf } from "./status.js";
-import { pathsNamedBy, TestFiles } from "./test-files.js";
 
 // Each limit is for all the reports of one check together.
 const MAX_REPORTS = 10_000;
 const MAX_MEBIBYTES = 64;
 const MAX_TESTS = 250_000;
 
-interface Place {
+interface ReportLocation {
   checkout: string;
   /** Relative to the checkout. */
   cwd: string;
@@ -23,7 +23,7 @@ interface Place {
 }
 
 /** Removes whatever already matches, so that a committed or left-over report cannot pass as fresh. */
-export async function clearReports({ checkout, cwd, patterns }: Place): Promise<void> {
+export async function clearReports({ checkout, cwd, patterns }: ReportLocation): Promise<void> {
   for (const pattern of patterns) {
     for (const path of await matchesOf(checkout, cwd, pattern))
       await rm(join(checkout, path), { force: true });
@@ -32,7 +32,7 @@ export async function clearReports({ checkout, cwd, patterns }: Place): Promise<
 
 /** `problem` completes a sentence about the check. `empty` means well-formed reports without a test. */
 export async function readReports(
-  place: Place,
+  place: ReportLocation,
 ): Promise<{ tests: TestCase[] } | { problem: string; empty: boolean }> {
   const { checkout, cwd, patterns } = place;
   const scopes = new Map<string, string>();
@@ -44,7 +44,7 @@ export async function readReports(
   if (scopes.size > MAX_REPORTS) return { problem: `wrote more than ${MAX_REPORTS} reports`, empty: false };
 
   const prefixes = prefixesOf([await realpath(checkout), posix.resolve(checkout)]);
-  const files = new TestFiles(checkout, cwd);
+  const files = new TestFileLocator(checkout, cwd);
   const room = { bytes: MAX_MEBIBYTES * 2 ** 20, tests: MAX_TESTS };
   const tests: TestCase[] = [];
   for (const [path, scope] of scopes) {
@@ -66,10 +66,10 @@ export async function readReports(
 }
 
 /**
- * What tells one report's tests from another's. It never depends on which other reports exist, nor on the
+ * A prefix for test ids that tells reports apart. It never depends on which other reports exist, nor on the
  * part of a file's name that a glob matched, which may hold a shard's number or the time.
  */
-function scopeOf({ cwd, patterns }: Place, pattern: string, path: string): string {
+function scopeOf({ cwd, patterns }: ReportLocation, pattern: string, path: string): string {
   const { base, isGlob } = picomatch.scan(pattern, { unescape: true });
   if (patterns.length > 1) return posix.relative(cwd, isGlob ? posix.dirname(path) : path);
   return isGlob ? posix.relative(posix.join(cwd, base), posix.dirname(path)) : "";
@@ -79,11 +79,12 @@ async function entriesAt(
   checkout: string,
   path: string,
   room: { bytes: number; tests: number },
-): Promise<Entry[]> {
+): Promise<ReportEntry[]> {
   const found = await entryAt(checkout, path);
   if (!found?.isFile()) throw new BadReport("is not a regular file");
   room.bytes -= found.size;
-  if (room.bytes < 0) throw new BadReport(`takes its reports over the limit of ${MAX_MEBIBYTES} MiB`);
+  if (room.bytes < 0)
+    throw new BadReport(`brings the reports' total size over the limit of ${MAX_MEBIBYTES} MiB`);
   const xml = await ifReachable(readFile(join(checkout, path), "utf8"));
   if (xml === null) throw new BadReport("cannot be read");
   const entries = parseReport(xml, room.tests);
@@ -92,13 +93,13 @@ async function entriesAt(
 }
 
 async function testOf(
-  entry: Entry,
-  report: { path: string; scope: string; prefixes: string[]; files: TestFiles },
+  entry: ReportEntry,
+  report: { path: string; scope: string; prefixes: string[]; files: TestFileLocator },
 ): Promise<TestCase | null> {
   const { path, scope, prefixes, files } = report;
   const wholeFile = isWholeFile(entry);
   const { status, message } = statusOf(entry, wholeFile);
-  // node:test lists a file as passing if it has no tests, or exits before it reports them. That is no test.
+  // node:test lists a file as passing if it has no tests, or exits before it reports them. Such an entry is not a test.
   if (wholeFile && status === "passed" && entry.classname === "test") return null;
 
   function tidy(text: string): string {

@@ -1,5 +1,5 @@
 import { SaxesParser } from "saxes";
-import { type Outcome, outcomeOfElement, outcomesOfAttributes } from "./outcomes.js";
+import { outcomeOfElement, outcomesOfAttributes, type TestOutcome } from "./outcomes.js";
 
 const MAX_DEPTH = 100;
 const MAX_TEXT = 4000;
@@ -10,31 +10,31 @@ const CONTROLS =
   // oxlint-disable-next-line no-control-regex
   /[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\d|3[01]|x0?[0-8bcef]|x1[\da-f]);/gi;
 
-/** Its message completes a sentence about the report. */
+/** The message completes a sentence about the report. */
 export class BadReport extends Error {}
 
-/** A `testcase` element as the runner wrote it. One without a name stands for a failure outside any test. */
-export interface Entry {
+/** A `testcase` element as the runner wrote it. An entry without a name represents a failure outside any test. */
+export interface ReportEntry {
   name: string;
   classname: string;
   file: string;
   suites: string[];
-  /** Those of its elements come first, as they say more than its attributes. */
-  outcomes: Outcome[];
+  /** Outcomes from child elements come first, as they have more detail than those from attributes. */
+  outcomes: TestOutcome[];
 }
 
 interface OpenElement {
   suites: string[];
   file: string;
   isSuite?: true;
-  entry?: Entry;
+  entry?: ReportEntry;
   /** What a `testcase` element's attributes say. */
-  stated?: Outcome[];
-  outcome?: Outcome;
+  stated?: TestOutcome[];
+  outcome?: TestOutcome;
 }
 
-export function parseReport(xml: string, maxEntries: number): Entry[] {
-  const entries: Entry[] = [];
+export function parseReport(xml: string, maxEntries: number): ReportEntry[] {
+  const entries: ReportEntry[] = [];
   const open: OpenElement[] = [];
   const parser = new SaxesParser();
   const failures = { counted: false, flaky: false };
@@ -79,8 +79,8 @@ export function parseReport(xml: string, maxEntries: number): Entry[] {
     return { suites, file, outcome };
   }
 
-  function add(entry: Entry): Entry {
-    if (entries.push(entry) > maxEntries) throw new BadReport("takes the check over its limit of tests");
+  function add(entry: ReportEntry): ReportEntry {
+    if (entries.push(entry) > maxEntries) throw new BadReport("brings the number of tests over the limit");
     return entry;
   }
 

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { z } from "zod";
-import { shorten } from "../common/text.js";
-import { type Finding, findingSchema } from "../dispatch/model/audit-report.js";
-import type { ChangedFile, Hunk } from "./change/change.js";
-import { TEST_KEY } from "./secrets/test-keys.js";
-import type { Subject } from "./subject.js";
-import type { Suspicion } from "./suspicion.js";
+import { shorten } from "../../common/text.js";
+import { type Finding, findingSchema, setupApprovalOf } from "../../dispatch/model/audit-report.js";
+import type { Change, ChangedFile, Hunk } from "../change/change.js";
+import { TEST_KEY } from "../secrets/test-keys.js";
+import type { Subject } from "../subject.js";
+import type { Suspicion } from "../suspicion.js";
 
 const MAX_HUNKS_LENGTH = 30_000;
 const CUT_SHORT = "\n\n(This is cut short. Read the rest in the commit.)";
@@ -31,12 +31,12 @@ export function observationOf(suspicion: Suspicion): Observation {
   };
 }
 
-/** Numbers the observations, those for a person first. */
+/** Numbers the observations. Those that need a person come first. */
 export function findingsOf(observations: Observation[], { settings, approvals }: Subject): Finding[] {
   return observations
     .toSorted((a, b) => Number(b.needsPerson) - Number(a.needsPerson))
     .map((observation, index) => {
-      // A highlight counts on a review of the pull request, and a key that one has shown cannot be taken back.
+      // Waiving leaves a finding to the pull request's review. That is too late for a key, which is public by then.
       const wanted = settings.approval === "wait" || observation.kind === TEST_KEY ? "pending" : "waived";
       const approval = approvals.includes(observation.digest) ? "given" : wanted;
       return {
@@ -49,8 +49,28 @@ export function findingsOf(observations: Observation[], { settings, approvals }:
     });
 }
 
+/** Asks a person to let the setup run a commit's code with `setupEnv`. No setting waives it. */
+export function setupEnvFinding({ files }: Change, commit: string): Finding {
+  const observation = observationOf({
+    kind: "needs_setup_env",
+    summary:
+      "The setup fails on this change without `setupEnv`. Code that a worker has changed gets those secrets only with an approval. " +
+      "Approve only if the setup's output shows that it needs them: any code of this commit that it runs can then read them.",
+    needsPerson: true,
+    places: files.map((file) => ({ file })),
+  });
+  return {
+    id: "F1",
+    ...observation,
+    digest: setupApprovalOf(commit),
+    approval: "pending",
+    justified: null,
+    note: null,
+  };
+}
+
 /**
- * Stands for the lines that change, the lines around them, and what they do, such as which test they skip. Line
+ * Identifies a finding for approval: its summary, the changed lines and the lines around them. Line
  * numbers are left out, so that an approval survives edits elsewhere in the file.
  */
 function digestOf({ kind, summary, places }: Suspicion): string {
