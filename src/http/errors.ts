@@ -1,3 +1,4 @@
+import type { FastifySchemaValidationError } from "fastify";
 import { z } from "zod";
 
 export const errorSchema = z.object({ error: z.string() }).meta({ id: "Error" });
@@ -13,11 +14,10 @@ export class HttpError extends Error {
   }
 }
 
-export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown): Value {
-  const result = schema.safeParse(input);
-  if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) =>
-    [path.join("."), message].filter(Boolean).join(": "),
+/** Such as `labels.0: Too small; repo: Invalid input`. */
+export function invalidInput(issues: FastifySchemaValidationError[]): HttpError {
+  const problems = issues.map(({ instancePath, message }) =>
+    [instancePath.slice(1).replaceAll("/", "."), message].filter(Boolean).join(": "),
   );
-  throw new HttpError(400, problems.join("; "));
+  return new HttpError(400, problems.join("; "));
 }

@@ -1,11 +1,17 @@
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
+import { validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
+import type { ZodType } from "zod";
 import type { Services } from "../engine/services.js";
 import { troubleWith } from "../store/health.js";
 import { createAccess } from "./access.js";
 import { dashboardRoutes } from "./dashboard/index.js";
-import { HttpError } from "./errors.js";
-import { collectOperations } from "./route.js";
-import { apiRoutes } from "./routes/api.js";
+import { HttpError, invalidInput } from "./errors.js";
+import { type App, openApiRoute, registerOpenApi } from "./openapi.js";
+import { dispatchRoutes } from "./routes/dispatches.js";
+import { reportRoutes } from "./routes/reports.js";
+import { scheduleRoutes } from "./routes/schedules.js";
+import { taskRoutes } from "./routes/tasks.js";
+import { transcriptRoutes } from "./routes/transcripts.js";
 import { healthRoutes, metricsRoute } from "./routes/monitoring.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 
@@ -16,7 +22,17 @@ export async function createServer(
   services: Services,
   { token, web }: { token: string; web: boolean },
 ): Promise<FastifyInstance> {
-  const app = Fastify({ requestTimeout: REQUEST_TIMEOUT_MS });
+  const app = Fastify({
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    schemaErrorFormatter: invalidInput,
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler<ZodType>((route) => {
+    const validate = validatorCompiler(route);
+    // Fastify passes a missing body as null, and the error should not say that null was sent.
+    return (input: unknown) => validate(input ?? undefined);
+  });
+  // TypeScript checks the replies. Parsing each one again would slow webhooks down.
+  app.setSerializerCompiler(() => (body) => JSON.stringify(body));
 
   app.setNotFoundHandler((_request, reply) =>
     reply.code(404).send({ error: "There is no such route on this node." }),
@@ -26,25 +42,31 @@ export async function createServer(
     if (statusCode < 500 || error instanceof HttpError)
       return reply.code(statusCode).send({ error: error.message });
     services.log.error({ err: error, route: request.routeOptions.url }, "request failed");
-    const trouble = /Command timed out/.test(error.message)
+    const problem = /Command timed out/.test(error.message)
       ? "Redis is slow to answer. Try again."
       : await troubleWith(services.redis);
     return reply
-      .code(trouble ? 503 : 500)
-      .send({ error: trouble ?? "The request failed. The service's log has the cause." });
+      .code(problem ? 503 : 500)
+      .send({ error: problem ?? "The request failed. The service's log has the cause." });
   });
 
-  const operations = collectOperations(app);
+  if (web) await registerOpenApi(app);
   const access = createAccess(services, token);
   healthRoutes(app, services);
-  await app.register(async (scope) => {
+  await app.register(async (scope: App) => {
     scope.addHook("onRequest", access.guard);
     metricsRoute(scope, services);
+    if (!web) return;
+    dispatchRoutes(scope, services);
+    transcriptRoutes(scope, services);
+    taskRoutes(scope, services);
+    reportRoutes(scope, services);
+    scheduleRoutes(scope, services);
+    openApiRoute(scope);
   });
   if (web) {
-    await app.register(async (scope) => webhookRoutes(scope, services));
-    await app.register(async (scope) => apiRoutes(scope, services, access, operations));
-    await app.register(async (scope) => dashboardRoutes(scope, services, access));
+    await app.register(async (scope: App) => webhookRoutes(scope, services));
+    await app.register(async (scope: App) => dashboardRoutes(scope, services, access));
   }
   return app;
 }

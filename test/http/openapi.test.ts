@@ -80,7 +80,7 @@ test("the OpenAPI document is valid, has every public route, and describes what 
     registered.filter((route) => !OF_THE_DASHBOARD.test(route)).toSorted(),
   );
   expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
-  for (const { route, security, parameters } of operations) {
+  for (const { route, security, parameters = [] } of operations) {
     const inPath = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
     expect(inPath, route).toEqual(route.match(/\{\w+\}/g) ?? []);
     // A webhook without a signature is refused too.

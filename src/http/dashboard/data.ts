@@ -1,4 +1,3 @@
-import type { FastifyInstance } from "fastify";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
@@ -21,7 +20,7 @@ import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { needingPerson, searchDispatches } from "../../store/dispatches/search.js";
 import { keys } from "../../store/keys.js";
 import { listNodes } from "../../store/nodes.js";
-import { parseInput } from "../errors.js";
+import type { App } from "../openapi.js";
 import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
 import type { Audits, Board, Card, Conversation, Results, System } from "./replies.js";
@@ -36,22 +35,26 @@ const searchQuery = z.strictObject({
   cursor: cursorFilter,
 });
 
-export function dataRoutes(app: FastifyInstance, services: Services): void {
+export function dataRoutes(app: App, services: Services): void {
   const { redis } = services;
-  const dispatchIn = (params: unknown): Promise<Dispatch> =>
-    requireDispatch(redis, parseInput(dispatchParams, params).id);
+  const byId = { schema: { params: dispatchParams } };
 
-  app.get("/api/v1/board", ({ query }) => boardOf(services, parseInput(boardQuery, query).limit));
-  app.get("/api/v1/search", async ({ query }): Promise<Results> => {
-    const { q, ...rest } = parseInput(searchQuery, query);
-    const { items, next } = await searchDispatches(redis, { text: q, ...rest });
-    return { items: await cardsOf(redis, items), next };
-  });
-  app.get("/api/v1/dispatches/:id/conversation", async ({ params }) =>
-    conversationOf(services, await dispatchIn(params)),
+  app.get("/api/v1/board", { schema: { querystring: boardQuery } }, ({ query }) =>
+    boardOf(services, query.limit),
   );
-  app.get("/api/v1/dispatches/:id/audits", async ({ params }) =>
-    auditsOf(services, await dispatchIn(params)),
+  app.get(
+    "/api/v1/search",
+    { schema: { querystring: searchQuery } },
+    async ({ query: { q, ...rest } }): Promise<Results> => {
+      const { items, next } = await searchDispatches(redis, { text: q, ...rest });
+      return { items: await cardsOf(redis, items), next };
+    },
+  );
+  app.get("/api/v1/dispatches/:id/conversation", byId, async ({ params }) =>
+    conversationOf(services, await requireDispatch(redis, params.id)),
+  );
+  app.get("/api/v1/dispatches/:id/audits", byId, async ({ params }) =>
+    auditsOf(services, await requireDispatch(redis, params.id)),
   );
   app.get("/api/v1/system", () => systemOf(services));
 }

@@ -1,11 +1,11 @@
 // An event says only that there is something to fetch. So a client that falls behind is owed two at most.
 import type { ServerResponse } from "node:http";
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
 import { type NewsKind, shareNews } from "../../store/news.js";
 import type { Access } from "../access.js";
-import { HttpError, parseInput } from "../errors.js";
+import { HttpError } from "../errors.js";
+import type { App } from "../openapi.js";
 
 const MOST_STREAMS = 200;
 const GATHER_MS = 200;
@@ -14,53 +14,57 @@ const KEEP_ALIVE_MS = 20_000;
 
 const eventsQuery = z.strictObject({ dispatch: z.string().max(300).optional() });
 
-export function eventRoutes(app: FastifyInstance, { redis, log }: Services, access: Access): void {
+export function eventRoutes(app: App, { redis, log }: Services, access: Access): void {
   const listen = shareNews(redis, log);
   const streams = new Set<ServerResponse>();
 
-  app.get("/api/v1/events", { exposeHeadRoute: false }, (request, reply) => {
-    const { dispatch } = parseInput(eventsQuery, request.query);
-    if (streams.size >= MOST_STREAMS)
-      throw new HttpError(
-        429,
-        `This node already serves ${MOST_STREAMS} event streams. Close some, or add a web node.`,
-      );
-    const stream = reply.hijack().raw;
-    // A client that left while its session was being checked has had its "close" already.
-    if (request.raw.socket.destroyed) return;
-    stream.writeHead(200, {
-      "content-type": "text/event-stream",
-      "cache-control": "no-store, no-transform",
-      "x-accel-buffering": "no",
-    });
-    stream.write("retry: 2000\n\n");
+  app.get(
+    "/api/v1/events",
+    { exposeHeadRoute: false, schema: { querystring: eventsQuery } },
+    (request, reply) => {
+      const { dispatch } = request.query;
+      if (streams.size >= MOST_STREAMS)
+        throw new HttpError(
+          429,
+          `This node already serves ${MOST_STREAMS} event streams. Close some, or add a web node.`,
+        );
+      const stream = reply.hijack().raw;
+      // A client that left while its session was being checked has had its "close" already.
+      if (request.raw.socket.destroyed) return;
+      stream.writeHead(200, {
+        "content-type": "text/event-stream",
+        "cache-control": "no-store, no-transform",
+        "x-accel-buffering": "no",
+      });
+      stream.write("retry: 2000\n\n");
 
-    const owed = new Set<NewsKind>();
-    const flush = setTimeout(() => {
-      if (stream.writableNeedDrain) return void flush.refresh();
-      for (const kind of owed) stream.write(`event: ${kind}\ndata: {}\n\n`);
-      owed.clear();
-    }, GATHER_MS);
-    const stopListening = listen((kind, id) => {
-      if (dispatch === undefined ? kind !== "change" : (id ?? dispatch) !== dispatch) return;
-      if (owed.size === 0) flush.refresh();
-      owed.add(kind);
-    });
-    const keepAlive = setInterval(() => {
-      access.isSignedIn(request).then(
-        (allowed) => (allowed && !stream.writableNeedDrain ? stream.write(":\n\n") : stream.destroy()),
-        (error: Error) => stream.destroy(error),
-      );
-    }, KEEP_ALIVE_MS);
+      const owed = new Set<NewsKind>();
+      const flush = setTimeout(() => {
+        if (stream.writableNeedDrain) return void flush.refresh();
+        for (const kind of owed) stream.write(`event: ${kind}\ndata: {}\n\n`);
+        owed.clear();
+      }, GATHER_MS);
+      const stopListening = listen((kind, id) => {
+        if (dispatch === undefined ? kind !== "change" : (id ?? dispatch) !== dispatch) return;
+        if (owed.size === 0) flush.refresh();
+        owed.add(kind);
+      });
+      const keepAlive = setInterval(() => {
+        access.isSignedIn(request).then(
+          (allowed) => (allowed && !stream.writableNeedDrain ? stream.write(":\n\n") : stream.destroy()),
+          (error: Error) => stream.destroy(error),
+        );
+      }, KEEP_ALIVE_MS);
 
-    streams.add(stream);
-    stream.once("close", () => {
-      streams.delete(stream);
-      stopListening();
-      clearTimeout(flush);
-      clearInterval(keepAlive);
-    });
-  });
+      streams.add(stream);
+      stream.once("close", () => {
+        streams.delete(stream);
+        stopListening();
+        clearTimeout(flush);
+        clearInterval(keepAlive);
+      });
+    },
+  );
 
   app.addHook("preClose", async () => {
     for (const stream of streams) stream.destroy();

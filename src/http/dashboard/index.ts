@@ -1,8 +1,7 @@
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
 import type { Access } from "../access.js";
-import { parseInput } from "../errors.js";
+import type { App } from "../openapi.js";
 import { dataRoutes } from "./data.js";
 import { eventRoutes } from "./events.js";
 import { pageRoutes } from "./page.js";
@@ -11,18 +10,17 @@ import type { Session } from "./replies.js";
 const signInBody = z.strictObject({ token: z.string().trim() });
 
 /** The page is the sign-in page too, and holds no data. All that it shows comes from behind the guard. */
-export async function dashboardRoutes(
-  app: FastifyInstance,
-  services: Services,
-  access: Access,
-): Promise<void> {
+export async function dashboardRoutes(app: App, services: Services, access: Access): Promise<void> {
   pageRoutes(app);
-  app.post("/api/v1/session", { bodyLimit: 4096 }, async (request, reply): Promise<Session> => {
-    const { token } = parseInput(signInBody, request.body);
-    return { csrfToken: await access.signIn(token, request, reply) };
-  });
+  app.post(
+    "/api/v1/session",
+    { bodyLimit: 4096, schema: { body: signInBody } },
+    async (request, reply): Promise<Session> => ({
+      csrfToken: await access.signIn(request.body.token, request, reply),
+    }),
+  );
 
-  await app.register(async (guarded) => {
+  await app.register(async (guarded: App) => {
     guarded.addHook("onRequest", access.guard);
     // Cookies go to every port of a host, so one alone must not fetch the CSRF token.
     guarded.get("/api/v1/session", () => ({}));

@@ -1,4 +1,3 @@
-import type { FastifyInstance } from "fastify";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
@@ -17,12 +16,12 @@ import {
 } from "../../operator/views.js";
 import { listDispatches, loadDispatch } from "../../store/dispatches/queries.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 import { cursorFilter, filter, issueFilter, limitFilter } from "./filters.js";
 
 export const dispatchParams = z.object({ id: z.string().describe("The dispatch's `id`.") });
 export const NO_DISPATCH = "No dispatch has that id.";
-export const repeatableHeaders = z.object({
+export const repeatableHeaders = z.looseObject({
   "idempotency-key": z.string().min(1).max(255).optional().describe("Makes the request safe to repeat."),
 });
 
@@ -55,24 +54,25 @@ export async function requireDispatch(redis: Redis, id: string): Promise<Dispatc
   return dispatch;
 }
 
-export function dispatchRoutes(app: FastifyInstance, services: Services): void {
+export function dispatchRoutes(app: App, services: Services): void {
   const { redis } = services;
 
-  route(
-    app,
+  app.get(
+    "/api/v1/dispatches",
     {
-      id: "listDispatches",
-      method: "GET",
-      url: "/api/v1/dispatches",
-      summary: "List dispatches",
-      query: z.strictObject({
-        issue: issueFilter,
-        limit: limitFilter,
-        state: filter(stateSchema.optional()),
-        cursor: cursorFilter,
-      }),
-      reply: z.object({ items: z.array(dispatchViewSchema), next: z.string().nullable() }),
-      statuses: { 200: "A page, newest first. `next` is null on the last." },
+      schema: {
+        operationId: "listDispatches",
+        summary: "List dispatches",
+        querystring: z.strictObject({
+          issue: issueFilter,
+          limit: limitFilter,
+          state: filter(stateSchema.optional()),
+          cursor: cursorFilter,
+        }),
+        response: responses(z.object({ items: z.array(dispatchViewSchema), next: z.string().nullable() }), {
+          200: "A page, newest first. `next` is null on the last.",
+        }),
+      },
     },
     async ({ query }) => {
       const { items, next } = await listDispatches(redis, query);
@@ -80,18 +80,20 @@ export function dispatchRoutes(app: FastifyInstance, services: Services): void {
     },
   );
 
-  route(
-    app,
+  app.get(
+    "/api/v1/dispatches/:id",
     {
-      id: "getDispatch",
-      method: "GET",
-      url: "/api/v1/dispatches/:id",
-      summary: "Show a dispatch",
-      params: dispatchParams,
-      reply: dispatchDetailSchema
-        .extend({ conversation: conversationSchema.nullable().describe("Only a local issue has one.") })
-        .meta({ id: "DispatchDetail" }),
-      statuses: { 200: "The dispatch, with its steps, audit and history.", 404: NO_DISPATCH },
+      schema: {
+        operationId: "getDispatch",
+        summary: "Show a dispatch",
+        params: dispatchParams,
+        response: responses(
+          dispatchDetailSchema
+            .extend({ conversation: conversationSchema.nullable().describe("Only a local issue has one.") })
+            .meta({ id: "DispatchDetail" }),
+          { 200: "The dispatch, with its steps, audit and history.", 404: NO_DISPATCH },
+        ),
+      },
     },
     async ({ params }) => {
       const dispatch = await requireDispatch(redis, params.id);
@@ -102,29 +104,28 @@ export function dispatchRoutes(app: FastifyInstance, services: Services): void {
     },
   );
 
-  route(
-    app,
+  app.post(
+    "/api/v1/dispatches/:id/commands",
     {
-      id: "commandDispatch",
-      method: "POST",
-      url: "/api/v1/dispatches/:id/commands",
-      summary: "Give a dispatch a command",
-      params: dispatchParams,
-      headers: repeatableHeaders,
-      body: commandSchema,
-      reply: dispatchViewSchema,
-      statuses: {
-        200: "The dispatch after it.",
-        404: NO_DISPATCH,
-        409: "The command does not apply now, or the dispatch has moved past what you saw.",
+      schema: {
+        operationId: "commandDispatch",
+        summary: "Give a dispatch a command",
+        params: dispatchParams,
+        headers: repeatableHeaders,
+        body: commandSchema,
+        response: responses(dispatchViewSchema, {
+          200: "The dispatch after it.",
+          404: NO_DISPATCH,
+          409: "The command does not apply now, or the dispatch has moved past what you saw.",
+        }),
       },
     },
-    async ({ params, headers, body: { command, text, commit, waitingSince } }, _reply, request) => {
+    async ({ params, headers, body: { command, text, commit, waitingSince } }) => {
       const before = await requireDispatch(redis, params.id);
       const { dispatch, ignored } = await sayAsOperator(services, before, {
         verb: command,
         text: text ?? "",
-        door: /^Bearer /i.test(request.headers.authorization ?? "") ? "api" : "dashboard",
+        door: /^Bearer /i.test(String(headers.authorization)) ? "api" : "dashboard",
         key: headers["idempotency-key"],
         seen: {
           commit: commit ?? undefined,

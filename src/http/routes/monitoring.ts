@@ -1,36 +1,36 @@
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
 import { troubleWith } from "../../store/health.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 import { scrape } from "./metrics.js";
 
-export function healthRoutes(app: FastifyInstance, { redis }: Services): void {
-  route(
-    app,
+export function healthRoutes(app: App, { redis }: Services): void {
+  app.get(
+    "/healthz",
     {
-      id: "checkAlive",
-      method: "GET",
-      url: "/healthz",
-      summary: "Check that the node is alive",
-      open: true,
-      reply: z.object({ status: z.literal("alive") }),
-      statuses: { 200: "It is alive." },
+      schema: {
+        operationId: "checkAlive",
+        summary: "Check that the node is alive",
+        security: [],
+        response: responses(z.object({ status: z.literal("alive") }), { 200: "It is alive." }),
+      },
     },
     () => ({ status: "alive" as const }),
   );
 
-  route(
-    app,
+  app.get(
+    "/readyz",
     {
-      id: "checkReady",
-      method: "GET",
-      url: "/readyz",
-      summary: "Check that the node can take work",
-      open: true,
-      reply: z.object({ status: z.literal("ready") }),
-      statuses: { 200: "Redis takes writes.", 503: "Redis does not." },
+      schema: {
+        operationId: "checkReady",
+        summary: "Check that the node can take work",
+        security: [],
+        response: responses(z.object({ status: z.literal("ready") }), {
+          200: "Redis takes writes.",
+          503: "Redis does not.",
+        }),
+      },
     },
     async () => {
       const trouble = await troubleWith(redis);
@@ -41,18 +41,17 @@ export function healthRoutes(app: FastifyInstance, { redis }: Services): void {
 }
 
 /** `app` must be one that asks for the token. */
-export function metricsRoute(app: FastifyInstance, services: Services): void {
-  route(
-    app,
+export function metricsRoute(app: App, services: Services): void {
+  app.get(
+    "/metrics",
     {
-      id: "getMetrics",
-      method: "GET",
-      url: "/metrics",
-      summary: "Scrape the metrics",
-      reply: z.string(),
-      statuses: { 200: "The metrics, in Prometheus's text format." },
+      schema: {
+        operationId: "getMetrics",
+        summary: "Scrape the metrics",
+        response: responses(z.string(), { 200: "The metrics, in Prometheus's text format." }),
+      },
     },
-    async (_input, reply) => {
+    async (_request, reply) => {
       const { type, text } = await scrape(services);
       void reply.type(type);
       return text;

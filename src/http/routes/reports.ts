@@ -1,4 +1,3 @@
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { repoNamed } from "../../config/repo-names.js";
 import type { Services } from "../../engine/services.js";
@@ -7,7 +6,7 @@ import { dated, ignoredViewSchema, timeSchema } from "../../operator/views.js";
 import { listIgnored } from "../../store/ignored.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 import { filter, issueFilter, limitFilter } from "./filters.js";
 
 const lessonSchema = z
@@ -21,49 +20,53 @@ const lessonSchema = z
   })
   .meta({ id: "Lesson" });
 
-export function reportRoutes(app: FastifyInstance, { redis, config }: Services): void {
-  route(
-    app,
+export function reportRoutes(app: App, services: Services): void {
+  const { redis } = services;
+
+  app.get(
+    "/api/v1/stats",
     {
-      id: "getStats",
-      method: "GET",
-      url: "/api/v1/stats",
-      summary: "Show pass rates, cost and time",
-      query: z.strictObject({
-        since: filter(sinceSchema.prefault(`${DEFAULT_DAYS}d`)).describe(SINCE_ADVICE),
-      }),
-      reply: statsSchema,
-      statuses: { 200: "The figures in all, and by repo, agent and day." },
+      schema: {
+        operationId: "getStats",
+        summary: "Show pass rates, cost and time",
+        querystring: z.strictObject({
+          since: filter(sinceSchema.prefault(`${DEFAULT_DAYS}d`)).describe(SINCE_ADVICE),
+        }),
+        response: responses(statsSchema, { 200: "The figures in all, and by repo, agent and day." }),
+      },
     },
     ({ query }) => statsOf(redis, query.since, Date.now()),
   );
 
-  route(
-    app,
+  app.get(
+    "/api/v1/lessons",
     {
-      id: "listLessons",
-      method: "GET",
-      url: "/api/v1/lessons",
-      summary: "List what audits have taught",
-      query: z.strictObject({ repo: filter(z.string().optional()) }),
-      reply: z.object({ items: z.array(lessonSchema) }),
-      statuses: { 200: "The lessons, newest first." },
+      schema: {
+        operationId: "listLessons",
+        summary: "List what audits have taught",
+        querystring: z.strictObject({ repo: filter(z.string().optional()) }),
+        response: responses(z.object({ items: z.array(lessonSchema) }), {
+          200: "The lessons, newest first.",
+        }),
+      },
     },
     async ({ query: { repo } }) => ({
-      items: (await listLessons(redis, repo && (repoNamed(config.repos, repo) ?? repo))).map(dated),
+      items: (await listLessons(redis, repo && (repoNamed(services.config.repos, repo) ?? repo))).map(dated),
     }),
   );
 
-  route(
-    app,
+  app.delete(
+    "/api/v1/lessons/:id",
     {
-      id: "deleteLesson",
-      method: "DELETE",
-      url: "/api/v1/lessons/:id",
-      summary: "Delete a lesson",
-      params: z.object({ id: z.string() }),
-      reply: z.object({ deleted: z.string() }),
-      statuses: { 200: "The id of the deleted lesson.", 404: "No lesson has that id." },
+      schema: {
+        operationId: "deleteLesson",
+        summary: "Delete a lesson",
+        params: z.object({ id: z.string() }),
+        response: responses(z.object({ deleted: z.string() }), {
+          200: "The id of the deleted lesson.",
+          404: "No lesson has that id.",
+        }),
+      },
     },
     async ({ params: { id } }) => {
       if (!(await deleteLesson(redis, id)))
@@ -72,17 +75,16 @@ export function reportRoutes(app: FastifyInstance, { redis, config }: Services):
     },
   );
 
-  route(
-    app,
+  app.get(
+    "/api/v1/ignored",
     {
-      id: "listIgnored",
-      method: "GET",
-      url: "/api/v1/ignored",
-      summary: "List the events that started nothing",
-      query: z.strictObject({ issue: issueFilter, limit: limitFilter }),
-      reply: z.object({ items: z.array(ignoredViewSchema) }),
-      statuses: {
-        200: "The events and their reasons, newest first. Echoes of the bot's own writes only with `issue`.",
+      schema: {
+        operationId: "listIgnored",
+        summary: "List the events that started nothing",
+        querystring: z.strictObject({ issue: issueFilter, limit: limitFilter }),
+        response: responses(z.object({ items: z.array(ignoredViewSchema) }), {
+          200: "The events and their reasons, newest first. Echoes of the bot's own writes only with `issue`.",
+        }),
       },
     },
     async ({ query }) => ({

@@ -1,11 +1,10 @@
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import { commandSchedule, listSchedules, SCHEDULE_ACTIONS } from "../../engine/sweeps/schedules.js";
 import { timeSchema } from "../../operator/views.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 
 const REFUSALS = { unknown: 404, overlap: 409, failed: 502 };
 
@@ -24,34 +23,34 @@ const scheduleSchema = z
   })
   .meta({ id: "Schedule" });
 
-export function scheduleRoutes(app: FastifyInstance, services: Services): void {
-  route(
-    app,
+export function scheduleRoutes(app: App, services: Services): void {
+  app.get(
+    "/api/v1/schedules",
     {
-      id: "listSchedules",
-      method: "GET",
-      url: "/api/v1/schedules",
-      summary: "List schedules",
-      reply: z.object({ items: z.array(scheduleSchema) }),
-      statuses: { 200: "Each with its next time and last issue." },
+      schema: {
+        operationId: "listSchedules",
+        summary: "List schedules",
+        response: responses(z.object({ items: z.array(scheduleSchema) }), {
+          200: "Each with its next time and last issue.",
+        }),
+      },
     },
     async () => ({ items: await listSchedules(services) }),
   );
 
-  route(
-    app,
+  app.post(
+    "/api/v1/schedules/:name/:action",
     {
-      id: "commandSchedule",
-      method: "POST",
-      url: "/api/v1/schedules/:name/:action",
-      summary: "Run, disable or enable a schedule",
-      params: z.object({ name: z.string(), action: z.enum(SCHEDULE_ACTIONS) }),
-      reply: scheduleSchema,
-      statuses: {
-        200: "The schedule after it.",
-        [REFUSALS.unknown]: "No schedule has that name.",
-        [REFUSALS.overlap]: "Its last dispatch has not ended.",
-        [REFUSALS.failed]: "The issue could not be filed.",
+      schema: {
+        operationId: "commandSchedule",
+        summary: "Run, disable or enable a schedule",
+        params: z.object({ name: z.string(), action: z.enum(SCHEDULE_ACTIONS) }),
+        response: responses(scheduleSchema, {
+          200: "The schedule after it.",
+          [REFUSALS.unknown]: "No schedule has that name.",
+          [REFUSALS.overlap]: "Its last dispatch has not ended.",
+          [REFUSALS.failed]: "The issue could not be filed.",
+        }),
       },
     },
     async ({ params }) => {

@@ -1,5 +1,4 @@
 // Local issues, which have no tracker to be filed or closed on.
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
@@ -7,7 +6,7 @@ import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operat
 import { dispatchViewSchema, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";
 
 const taskSchema = z.strictObject({
@@ -16,23 +15,22 @@ const taskSchema = z.strictObject({
   labels: z.array(z.string().min(1).max(100)).max(20).default([]),
 });
 
-export function taskRoutes(app: FastifyInstance, services: Services): void {
+export function taskRoutes(app: App, services: Services): void {
   const { redis } = services;
 
-  route(
-    app,
+  app.post(
+    "/api/v1/dispatches",
     {
-      id: "createDispatch",
-      method: "POST",
-      url: "/api/v1/dispatches",
-      summary: "File a task as a local issue, and dispatch it",
-      headers: repeatableHeaders,
-      body: taskSchema,
-      reply: dispatchViewSchema,
-      statuses: {
-        200: "The dispatch that this key made before.",
-        201: "The new dispatch.",
-        409: "The key was used for another task.",
+      schema: {
+        operationId: "createDispatch",
+        summary: "File a task as a local issue, and dispatch it",
+        headers: repeatableHeaders,
+        body: taskSchema,
+        response: responses(dispatchViewSchema, {
+          200: "The dispatch that this key made before.",
+          201: "The new dispatch.",
+          409: "The key was used for another task.",
+        }),
       },
     },
     async ({ headers, body }, reply) => {
@@ -49,16 +47,19 @@ export function taskRoutes(app: FastifyInstance, services: Services): void {
     },
   );
 
-  route(
-    app,
+  app.post(
+    "/api/v1/dispatches/:id/close",
     {
-      id: "closeIssue",
-      method: "POST",
-      url: "/api/v1/dispatches/:id/close",
-      summary: "Close a dispatch's local issue",
-      params: dispatchParams,
-      reply: z.object({ issue: z.string(), open: z.boolean() }),
-      statuses: { 202: "The issue is closed.", 404: NO_DISPATCH, 409: "The issue is on another tracker." },
+      schema: {
+        operationId: "closeIssue",
+        summary: "Close a dispatch's local issue",
+        params: dispatchParams,
+        response: responses(z.object({ issue: z.string(), open: z.boolean() }), {
+          202: "The issue is closed.",
+          404: NO_DISPATCH,
+          409: "The issue is on another tracker.",
+        }),
+      },
     },
     async ({ params }, reply) => {
       const { issue } = await requireDispatch(redis, params.id);

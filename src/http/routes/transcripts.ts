@@ -1,10 +1,9 @@
-import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
 import type { Services } from "../../engine/services.js";
 import { timeSchema } from "../../operator/views.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 import { dispatchParams, NO_DISPATCH, requireDispatch } from "./dispatches.js";
 import { cursorFilter, limitFilter } from "./filters.js";
 
@@ -23,18 +22,20 @@ const entrySchema = z
   ])
   .meta({ id: "TranscriptEntry" });
 
-export function transcriptRoutes(app: FastifyInstance, { redis }: Services): void {
-  route(
-    app,
+export function transcriptRoutes(app: App, { redis }: Services): void {
+  app.get(
+    "/api/v1/dispatches/:id/logs",
     {
-      id: "getLogs",
-      method: "GET",
-      url: "/api/v1/dispatches/:id/logs",
-      summary: "Read what a dispatch's agents said and did",
-      params: dispatchParams,
-      query: z.strictObject({ limit: limitFilter, cursor: cursorFilter }),
-      reply: z.object({ items: z.array(entrySchema), next: z.string() }),
-      statuses: { 200: "A page, oldest first. An empty one is the end for now.", 404: NO_DISPATCH },
+      schema: {
+        operationId: "getLogs",
+        summary: "Read what a dispatch's agents said and did",
+        params: dispatchParams,
+        querystring: z.strictObject({ limit: limitFilter, cursor: cursorFilter }),
+        response: responses(z.object({ items: z.array(entrySchema), next: z.string() }), {
+          200: "A page, oldest first. An empty one is the end for now.",
+          404: NO_DISPATCH,
+        }),
+      },
     },
     async ({ params, query }) => readTranscript(redis, (await requireDispatch(redis, params.id)).id, query),
   );

@@ -1,4 +1,4 @@
-import type { FastifyInstance, onResponseHookHandler } from "fastify";
+import type { onResponseHookHandler } from "fastify";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
@@ -6,52 +6,50 @@ import { describeFullRedis } from "../../store/health.js";
 import { batchedInboxWriter } from "../../store/inbox.js";
 import { notingWebhooks } from "../../store/webhook-times.js";
 import { HttpError } from "../errors.js";
-import { route } from "../route.js";
+import { type App, responses } from "../openapi.js";
 
 /** GitHub sends nothing larger. */
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
 
-const WEBHOOK = {
-  method: "POST",
-  open: true,
-  rawBody: "The event as the tracker sends it, signed with `webhookSecret`.",
-  reply: z.object({
-    status: z.enum(["stored", "duplicate", "of no interest"]),
-    event: z.string().optional(),
-  }),
-  statuses: {
-    200: "It needs no second delivery.",
-    400: "It is malformed.",
-    401: "The signature is wrong.",
-    413: "It is over 25 MiB.",
-    503: "It could not be stored. Deliver it again.",
-  },
-} as const;
+const WEBHOOK_SCHEMA = {
+  security: [],
+  body: z.looseObject({}).describe("The event as the tracker sends it, signed with `webhookSecret`."),
+  response: responses(
+    z.object({ status: z.enum(["stored", "duplicate", "of no interest"]), event: z.string().optional() }),
+    {
+      200: "It needs no second delivery.",
+      400: "It is malformed.",
+      401: "The signature is wrong.",
+      413: "It is over 25 MiB.",
+      503: "It could not be stored. Deliver it again.",
+    },
+  ),
+};
 
 /** Verifies, stores and answers. Everything else happens later, on a worker. */
-export function webhookRoutes(app: FastifyInstance, { redis, trackers, metrics, log }: Services): void {
+export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Services): void {
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
-  const storeLetter = batchedInboxWriter(redis);
+  const addToInbox = batchedInboxWriter(redis);
 
   for (const name of issueSchema.shape.tracker.options) {
     const tracker = trackers.configured[name];
     if (!tracker || name === "local") continue;
-    const noteWebhook = notingWebhooks(redis, name, log);
+    const recordWebhook = notingWebhooks(redis, name, log);
     const onResponse: onResponseHookHandler = (_request, { statusCode }, done) => {
       metrics.countWebhook(name, statusCode);
-      if (statusCode === 200 || statusCode === 401) noteWebhook(statusCode === 200 ? "good" : "bad");
+      if (statusCode === 200 || statusCode === 401) recordWebhook(statusCode === 200 ? "good" : "bad");
       done();
     };
-    const operation = {
-      ...WEBHOOK,
-      id: `${name}Webhook`,
-      url: `/webhooks/${name}`,
-      summary: `Receive a ${name} webhook`,
-      options: { bodyLimit: MAX_WEBHOOK_BYTES, onResponse },
+    const options = {
+      schema: { ...WEBHOOK_SCHEMA, operationId: `${name}Webhook`, summary: `Receive a ${name} webhook` },
+      // The body's schema is only documentation. The tracker parses the bytes once it has checked their signature.
+      validatorCompiler: () => () => true,
+      bodyLimit: MAX_WEBHOOK_BYTES,
+      onResponse,
     };
-    route(app, operation, async (_input, _reply, request) => {
+    app.post(`/webhooks/${name}`, options, async (request) => {
       const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
       const receipt = await tracker.receive({ headers: request.headers, body });
       switch (receipt.kind) {
@@ -67,7 +65,7 @@ export function webhookRoutes(app: FastifyInstance, { redis, trackers, metrics, 
         case "notice":
           try {
             return {
-              status: await storeLetter({ tracker: name, key: receipt.key, notice: receipt.notice }),
+              status: await addToInbox({ tracker: name, key: receipt.key, notice: receipt.notice }),
             };
           } catch (error) {
             log.error({ err: error, tracker: name, delivery: receipt.key }, "could not store a webhook");
