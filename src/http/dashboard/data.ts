@@ -131,18 +131,13 @@ async function messagesOf(redis: Redis, id: string): Promise<Conversation["items
   });
 }
 
-/** The dispatch's own copy of its last audit has the approvals given since, and older releases kept no other. */
-async function auditsOf(
-  { redis }: Services,
-  { id, audit, round, attempt, updatedAt, reason, approvals }: Dispatch,
-): Promise<Audits> {
+/** The dispatch's own copy of its last audit replaces the journal's, because it has the approvals given since. */
+async function auditsOf({ redis }: Services, { id, audit, reason, approvals }: Dispatch): Promise<Audits> {
   const records = await loadAudits(redis, id);
   const last = records.findLast(
     (record) => record.attempt !== null && record.report.commit === audit?.commit,
   );
   const items = records.map((record) => (audit && record === last ? { ...record, report: audit } : record));
-  if (audit && !last)
-    items.unshift({ at: updatedAt, round: round.number, attempt, report: audit, diff: null });
   return {
     items: items.map(({ report, ...record }) => {
       const findings = report.findings.map((finding) =>
