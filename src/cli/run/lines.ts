@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { LRUCache } from "lru-cache";
 import { stripAnsi } from "../../common/text.js";
 
 export const MAX_LINE_LENGTH = 2000;
@@ -31,7 +32,7 @@ export function cleanLine(line: string): string {
 
 /** Decides which lines become dispatches. One that was over the rate is forgotten, so that it counts if it comes again. */
 export function createGate(perHour: number): (line: string, now: number) => "new" | "duplicate" | "over" {
-  const known = new Set<string>();
+  const known = new LRUCache<string, true>({ max: REMEMBERED_LINES });
   let admitted: number[] = [];
   return (line, now) => {
     const shape = shapeOf(line);
@@ -39,9 +40,7 @@ export function createGate(perHour: number): (line: string, now: number) => "new
     admitted = admitted.filter((at) => at > now - HOUR_MS);
     if (admitted.length >= perHour) return "over";
     admitted.push(now);
-    known.add(shape);
-    const [oldest = ""] = known;
-    if (known.size > REMEMBERED_LINES) known.delete(oldest);
+    known.set(shape, true);
     return "new";
   };
 }
