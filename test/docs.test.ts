@@ -42,12 +42,8 @@ test("every config key is documented", () => {
 });
 
 test("every command and flag is documented, and every command's help has an example", async () => {
-  const commands = [
-    ...(await helpFor())
-      .split("Commands:")[1]!
-      .split("\n\n")[0]!
-      .matchAll(/^ {2}([a-z]+)/gm),
-  ].map(([, name]) => name!);
+  const listing = (await helpFor()).split("Examples:")[0]!;
+  const commands = [...listing.matchAll(/^ {2}([a-z]+)/gm)].map(([, name]) => name!);
   expect(commands).toEqual(expect.arrayContaining(["serve", "step", "doctor"]));
   for (const command of commands.filter((name) => name !== "help")) {
     const help = await helpFor(command);

@@ -1,6 +1,6 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { SetupError } from "../common/errors.js";
-import { VERBS } from "../dispatch/model/events.js";
+import { type Verb, VERBS } from "../dispatch/model/events.js";
 import { stateSchema } from "../dispatch/model/states.js";
 import { SCHEDULE_ACTIONS, type ScheduleAction } from "../engine/sweeps/schedules.js";
 import { VERB_HELP } from "../messages/help.js";
@@ -12,8 +12,9 @@ import { logs, type LogsOptions } from "./commands/logs.js";
 import { addReportCommands } from "./commands/reports.js";
 import { actOnSchedule, showSchedules } from "./commands/schedules.js";
 import { serve, type ServeOptions } from "./commands/serve.js";
-import { addSetupCommands } from "./commands/setup.js";
+import type { DoctorOptions } from "./doctor/index.js";
 import { addExamples } from "./examples.js";
+import { type InitOptions, withInitFlags } from "./init/options.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
@@ -21,6 +22,36 @@ import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, type Terminal } from
 
 const ISSUE_HELP = "such as acme/api#12 or ENG-12";
 const NO_SANDBOX_HELP = "run agents and checks with all your own rights";
+
+/** The headings of `countersign --help`. */
+const GROUPS = {
+  everyday: "Everyday commands:",
+  setup: "Setting up the service:",
+  steering: "Steering a dispatch:",
+  plans: "Plans and workflows:",
+  other: "Other commands:",
+};
+type CommandGroup = keyof typeof GROUPS;
+
+/** Null for a verb whose command is declared separately. */
+const VERB_GROUPS: Record<Verb, CommandGroup | null> = {
+  retry: "everyday",
+  stop: "everyday",
+  approve: "everyday",
+  reply: "everyday",
+  pause: "steering",
+  publish: "steering",
+  ack: "steering",
+  resend: "steering",
+  status: "steering",
+  plan: "plans",
+  workflow: "plans",
+  step: "plans",
+  split: "plans",
+  abandon: "plans",
+  resume: null,
+  help: null,
+};
 
 /** Returns the exit code: 0 for success, 1 if the thing asked about failed, 2 for wrong usage or config. */
 export async function runCli(args: string[], terminal: Terminal): Promise<number> {
@@ -35,7 +66,8 @@ export async function runCli(args: string[], terminal: Terminal): Promise<number
   }
 }
 
-function createProgram(terminal: Terminal): Command {
+/** Declares every command, and runs none. */
+export function createProgram(terminal: Terminal): Command {
   const program = new Command("countersign")
     .description("Assign an issue to the bot. Get an audited pull request, or a ping that says why not.")
     .exitOverride()
@@ -56,59 +88,24 @@ function createProgram(terminal: Terminal): Command {
       "those of `run` in this repository (the default without a config file)",
     );
 
-  addSetupCommands(terminal, command);
-
-  command("serve", "Run the service")
-    .addOption(new Option("--role <role>", "the part that this node plays").choices(ROLES).default("all"))
-    .option("--host <address>", "in place of server.host")
-    .option("--port <number>", "in place of server.port", wholeNumber(0, 65_535))
-    .action((options: ServeOptions) => serve(terminal, options));
-
-  onDispatches("list", "List dispatches, newest first")
-    .addOption(new Option("--state <state>", "only those in this state").choices(stateSchema.options))
-    .addOption(new Option("--ignored", "list the events that were ignored, and why").conflicts("state"))
-    .option("--limit <number>", "how many to show", wholeNumber(1, 10_000), 50)
-    .action((options: ListOptions) => list(terminal, options));
-
-  onDispatches("show", "Show an issue's dispatch and its history")
-    .argument("<issue>", ISSUE_HELP)
-    .action((issue: string, options: CommonOptions) => show(terminal, options, issue));
-
-  onDispatches("logs", "Show what the agents on an issue said and did")
-    .argument("<issue>", ISSUE_HELP)
-    .option("-f, --follow", "go on until the dispatch has ended")
-    .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
-
-  addReportCommands(terminal, printing);
-
-  // The command line has a `help` of its own.
-  for (const verb of VERBS.filter((name) => name !== "help" && name !== "resume")) {
-    const acting = onDispatches(verb, VERB_HELP[verb])
-      .argument("<issue>", ISSUE_HELP)
-      .argument("[text...]")
-      .action((issue: string, words: string[], options: ActOptions) =>
-        act(terminal, options, { verb, issue, text: words.join(" ") }),
-      );
-    if (verb === "approve" || verb === "publish")
-      acting.option(
-        "--commit <hash>",
-        "the commit that you read; refuse if the work has moved past it",
-        hash,
-      );
+  function addVerbs(group: CommandGroup): void {
+    for (const verb of VERBS.filter((name) => VERB_GROUPS[name] === group)) {
+      const acting = onDispatches(verb, VERB_HELP[verb])
+        .argument("<issue>", ISSUE_HELP)
+        .argument("[text...]")
+        .action((issue: string, words: string[], options: ActOptions) =>
+          act(terminal, options, { verb, issue, text: words.join(" ") }),
+        );
+      if (verb === "approve" || verb === "publish")
+        acting.option(
+          "--commit <hash>",
+          "the commit that you read; refuse if the work has moved past it",
+          hash,
+        );
+    }
   }
 
-  onDispatches("resume", VERB_HELP.resume)
-    .argument("[issue]", "by default, the newest unfinished `run` in this repository")
-    .argument("[text...]")
-    .option("--no-sandbox", NO_SANDBOX_HELP)
-    .action((issue: string | undefined, _words: string[], options: CommonOptions & SandboxOptions) =>
-      resume(terminal, options, issue),
-    );
-
-  onDispatches("close", "Close a local issue, which stops its work and frees the issues that it blocks")
-    .argument("<issue>", "such as LOCAL-12")
-    .action((issue: string, options: CommonOptions) => close(terminal, options, issue));
-
+  program.commandsGroup(GROUPS.everyday);
   printing("run", "Do a task in the current repository, and leave an audited branch")
     .argument("[task...]", "what to do; or give --file, or pipe it in")
     .option("--file <file>", "read the task from a file")
@@ -132,6 +129,61 @@ function createProgram(terminal: Terminal): Command {
     .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((words: string[], options: RunOptions) => run(terminal, options, words.join(" ")));
 
+  onDispatches("list", "List dispatches, newest first")
+    .addOption(new Option("--state <state>", "only those in this state").choices(stateSchema.options))
+    .addOption(new Option("--ignored", "list the events that were ignored, and why").conflicts("state"))
+    .option("--limit <number>", "how many to show", wholeNumber(1, 10_000), 50)
+    .action((options: ListOptions) => list(terminal, options));
+
+  onDispatches("show", "Show an issue's dispatch and its history")
+    .argument("<issue>", ISSUE_HELP)
+    .action((issue: string, options: CommonOptions) => show(terminal, options, issue));
+
+  onDispatches("logs", "Show what the agents on an issue said and did")
+    .argument("<issue>", ISSUE_HELP)
+    .option("-f, --follow", "go on until the dispatch has ended")
+    .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
+
+  addVerbs("everyday");
+
+  program.commandsGroup(GROUPS.setup);
+  // These two are loaded on use, since a running service does not need them.
+  withInitFlags(command("init", "Ask a few questions, and write a config and its secrets")).action(
+    async (options: InitOptions) => (await import("./init/index.js")).init(terminal, options),
+  );
+
+  printing("doctor", "Check the config and everything that it names")
+    .option("--ping", "send a test to each channel under `notify`")
+    .option("--quick", "run no repo's checks, and send no agent a prompt")
+    .action(async (options: DoctorOptions) => (await import("./doctor/index.js")).doctor(terminal, options));
+
+  command("serve", "Run the service")
+    .addOption(new Option("--role <role>", "the part that this node plays").choices(ROLES).default("all"))
+    .option("--host <address>", "in place of server.host")
+    .option("--port <number>", "in place of server.port", wholeNumber(0, 65_535))
+    .action((options: ServeOptions) => serve(terminal, options));
+
+  printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));
+
+  program.commandsGroup(GROUPS.steering);
+  addVerbs("steering");
+
+  onDispatches("resume", VERB_HELP.resume)
+    .argument("[issue]", "by default, the newest unfinished `run` in this repository")
+    .argument("[text...]")
+    .option("--no-sandbox", NO_SANDBOX_HELP)
+    .action((issue: string | undefined, _words: string[], options: CommonOptions & SandboxOptions) =>
+      resume(terminal, options, issue),
+    );
+
+  onDispatches("close", "Close a local issue, which stops its work and frees the issues that it blocks")
+    .argument("<issue>", "such as LOCAL-12")
+    .action((issue: string, options: CommonOptions) => close(terminal, options, issue));
+
+  program.commandsGroup(GROUPS.plans);
+  addVerbs("plans");
+
+  program.commandsGroup(GROUPS.other);
   printing("audit", "Audit a branch of the current repository, with no service or tracker")
     .argument("<ref>", "the branch or commit")
     .requiredOption("--task <file>", "what the change is meant to do; its first line is the title")
@@ -139,6 +191,8 @@ function createProgram(terminal: Terminal): Command {
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
+
+  addReportCommands(terminal, printing);
 
   printing("schedule", "List the schedules, or run, disable or enable one")
     .addArgument(new Argument("<action>").choices(["list", ...SCHEDULE_ACTIONS]))
@@ -155,7 +209,7 @@ function createProgram(terminal: Terminal): Command {
       },
     );
 
-  printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));
+  program.helpCommand("help [command]", "Show a command's options and examples");
   addExamples(program);
   return program;
 }
