@@ -15,6 +15,7 @@ import { serve, type ServeOptions } from "./commands/serve.js";
 import type { DoctorOptions } from "./doctor/index.js";
 import { addExamples } from "./examples.js";
 import { type InitOptions, withInitFlags } from "./init/options.js";
+import { printable } from "./output/format.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
@@ -61,7 +62,7 @@ export async function runCli(args: string[], terminal: Terminal): Promise<number
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (!(error instanceof SetupError || error instanceof CommandFailed)) throw error;
-    terminal.stderr.write(`${error.message}\n`);
+    terminal.stderr.write(`${printable(error.message)}\n`);
     return error instanceof SetupError ? 2 : 1;
   }
 }

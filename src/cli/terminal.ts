@@ -15,13 +15,19 @@ import { type Place, placeOf } from "./run/place.js";
 
 export const DEFAULT_CONFIG = "countersign.yaml";
 
+export interface OutputStream {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
+
 export interface Terminal {
   cwd: string;
   environment: Environment;
   /** By default, the process's. */
   stdin?: Readable & { isTTY?: boolean };
-  stdout: { write(text: string): unknown; isTTY?: boolean };
-  stderr: { write(text: string): unknown };
+  stdout: OutputStream;
+  stderr: OutputStream;
 }
 
 export interface CommonOptions {

@@ -19,7 +19,7 @@ import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
 import { withInterruption } from "../interruption.js";
 import { openLocalBranch } from "../local-branch.js";
-import { printable } from "../output/format.js";
+import { markdownFor } from "../output/markdown.js";
 import { personAt } from "../run/person.js";
 import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
@@ -51,7 +51,9 @@ export async function audit(terminal: Terminal, options: AuditOptions, ref: stri
     );
     const outcome = outcomeOf(audited);
     const passed = outcome === "passed";
-    print(terminal, options, { outcome, ...audited.report, passed }, () => describe(outcome, audited));
+    print(terminal, options, { outcome, ...audited.report, passed }, () =>
+      markdownFor(terminal, terminal.stdout)(describe(outcome, audited)),
+    );
     if (!passed) throw new CommandFailed(`${HEADINGS[outcome]}.`);
   } finally {
     await removeTree(directory);
@@ -105,7 +107,7 @@ async function auditBranch(
       if (!(error instanceof StageError)) throw error;
       const { fault, detail, output } = error.failure;
       if (error.extra.permanent || run === AUDITOR_RUNS)
-        throw new CommandFailed(printable(auditDeps.redact(`${detail}\n${output}`)));
+        throw new CommandFailed(auditDeps.redact(`${detail}\n${output}`));
       if (fault === "verdict_unreadable") subject.lastProblem = detail;
     }
   }
@@ -128,13 +130,11 @@ function outcomeOf({ report, brokenOnBase }: Audited): keyof typeof HEADINGS {
 
 /** Markdown, as on an issue, so that CI can put it in a job's summary. */
 function describe(outcome: keyof typeof HEADINGS, { report }: Audited): string {
-  return printable(
-    fitted(MAX_OUTPUT_LENGTH, (room) =>
-      paragraphs(
-        `## ${HEADINGS[outcome]}`,
-        outcome === "approval_needed" && pendingHunks(report, room),
-        verdictDetails(report, null, room),
-      ),
+  return fitted(MAX_OUTPUT_LENGTH, (room) =>
+    paragraphs(
+      `## ${HEADINGS[outcome]}`,
+      outcome === "approval_needed" && pendingHunks(report, room),
+      verdictDetails(report, null, room),
     ),
   );
 }

@@ -13,8 +13,8 @@ import { listDispatches } from "../../store/dispatches/queries.js";
 import { dispatchesNamed } from "../../store/dispatches/search.js";
 import { listIgnored } from "../../store/ignored.js";
 import { paintFor, STATE_TINTS } from "../output/colour.js";
-import { formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
-import { formatConversation } from "../run/format-conversation.js";
+import { formatConversation, formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
+import { markdownFor } from "../output/markdown.js";
 import {
   CommandFailed,
   type CommonOptions,
@@ -48,11 +48,12 @@ export function list(terminal: Terminal, options: ListOptions): Promise<void> {
 export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
   return onStore(terminal, options, async (services) => {
     const dispatch = await dispatchFor(services, issue);
+    const markdown = markdownFor(terminal, terminal.stdout);
     const conversation = await conversationOf(services.redis, dispatch.issue);
     print(terminal, options, { ...(await detailOf(services.redis, dispatch)), conversation }, (detail) =>
       [
-        formatDetail(detail, paintFor(terminal)),
-        ...(conversation ? [formatConversation(conversation)] : []),
+        formatDetail(detail, paintFor(terminal), markdown),
+        ...(conversation ? [formatConversation(conversation, markdown)] : []),
       ].join("\n\n"),
     );
   });
@@ -90,8 +91,8 @@ export function act(
     const state = paintFor(terminal)(STATE_TINTS[standing.state], standing.state);
     print(terminal, options, viewOf(standing), (view) =>
       verb === "status"
-        ? `${printable(view.issue)} is ${state}. ${printable(statusSummary(standing) + advice)}`
-        : `${view.issue} is now ${state}.`,
+        ? `${printable(view.issue)} is ${state}. ${markdownFor(terminal, terminal.stdout)(statusSummary(standing) + advice)}`
+        : `${printable(view.issue)} is now ${state}.`,
     );
     if (standing.run && verb !== "status" && (await localRuns(terminal, options)))
       terminal.stderr.write(

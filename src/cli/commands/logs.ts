@@ -5,6 +5,7 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { readTranscript, type TranscriptEntry } from "../../store/transcripts/stream.js";
 import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
+import { markdownFor } from "../output/markdown.js";
 import { type CommonOptions, onStore, type Terminal } from "../terminal.js";
 import { dispatchFor } from "./dispatches.js";
 
@@ -17,9 +18,10 @@ export interface LogsOptions extends CommonOptions {
 }
 
 export function logs(terminal: Terminal, options: LogsOptions, issue: string): Promise<void> {
+  const markdown = markdownFor(terminal, terminal.stdout);
   const printLine = (text: string): void => void terminal.stdout.write(`${text}\n`);
   const printEntry = (entry: TranscriptEntry): void =>
-    printLine(options.json ? inertJson(entry) : formatEntry(entry));
+    printLine(options.json ? inertJson(entry) : formatEntry(entry, markdown));
 
   return onStore(terminal, options, async (node) => {
     const { id } = await dispatchFor(node, issue);

@@ -2,7 +2,8 @@ import { styleText } from "node:util";
 import type { State } from "../../dispatch/model/states.js";
 import type { Terminal } from "../terminal.js";
 
-export type Tint = "green" | "yellow" | "red" | "cyan" | "dim" | "bold";
+export type Tint =
+  "green" | "yellow" | "red" | "cyan" | "dim" | "bold" | "italic" | "underline" | "strikethrough";
 export type Paint = (tint: Tint, text: string) => string;
 
 export const STATE_TINTS: Record<State, Tint> = {

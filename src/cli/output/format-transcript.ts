@@ -1,17 +1,18 @@
 import type { Usage } from "../../dispatch/model/usage.js";
 import type { StoredEntry, TranscriptEntry } from "../../store/transcripts/stream.js";
 import { printable } from "./format.js";
+import type { RenderMarkdown } from "./markdown.js";
 
 const TIME_COLUMN = " ".repeat("00:00:00 ".length);
 
 /** Whatever an agent wrote is indented, so that it cannot pass for an entry of its own. */
-export function formatEntry(entry: TranscriptEntry): string {
+export function formatEntry(entry: TranscriptEntry, markdown: RenderMarkdown = printable): string {
   if (entry.type === "omitted") {
     const events = entry.events === 1 ? "1 event" : `${entry.events.toLocaleString("en")} events`;
     return `… ${events} left out`;
   }
-  const label = `${entry.role}/${entry.agent}`;
-  const text = printable(`${label} ${describe(entry)}`).replace(/[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, "");
+  const label = printable(`${entry.role}/${entry.agent}`);
+  const text = `${label} ${entry.type === "text" ? `| ${markdown(entry.text)}` : printable(describe(entry))}`;
   return `${entry.at.slice(11, 19)} ${text.trimEnd().replaceAll("\n", `\n${TIME_COLUMN}${" ".repeat(label.length)} | `)}`;
 }
 
@@ -23,14 +24,12 @@ export function inertJson(data: object): string {
   );
 }
 
-function describe(entry: StoredEntry): string {
+function describe(entry: Exclude<StoredEntry, { type: "text" }>): string {
   switch (entry.type) {
     case "start":
       return `started attempt ${entry.attempt} on ${entry.at.slice(0, 10)} (UTC), run ${entry.run}`;
     case "session":
       return `session ${entry.id}`;
-    case "text":
-      return `| ${entry.text}`;
     case "tool":
       return `> ${entry.name} ${entry.input}`;
     case "tool-result":

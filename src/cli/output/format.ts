@@ -1,9 +1,11 @@
-import { shorten } from "../../common/text.js";
+import { shorten, stripAnsi } from "../../common/text.js";
 import type { State } from "../../dispatch/model/states.js";
 import { effortOf } from "../../messages/closing.js";
 import { describeSpend } from "../../messages/spend.js";
+import type { Conversation } from "../../operator/tasks.js";
 import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";
+import type { RenderMarkdown } from "./markdown.js";
 
 type Cell = string | { text: string; tint: Tint };
 
@@ -29,7 +31,9 @@ export function formatIgnored(items: IgnoredView[]): string {
   return table([["TIME (UTC)", "ISSUE", "REASON", "DETAIL"], ...rows]);
 }
 
-export function formatDetail(detail: DispatchDetail, paint: Paint): string {
+export function formatDetail(detail: DispatchDetail, paint: Paint, markdown: RenderMarkdown): string {
+  // A cell is one line in one colour, so it has no use for the renderer's colours and rules.
+  const oneLine = (source: string): string => stripAnsi(markdown(source)).replace(/^[═─ ]+$/gm, "");
   const { cost, plan, report } = detail;
   const facts = {
     Issue: `${detail.issue} ${detail.title}`,
@@ -56,10 +60,10 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
       name,
       status,
       `retries: ${retries}, tool calls: ${toolCalls}`,
-      shorten(error ?? output ?? note ?? "", 120),
+      shorten(error ?? oneLine(output ?? note ?? ""), 120),
     ]),
     "What was hard": (report?.hard ?? []).map(({ kind, text }) => [kind, text]),
-    Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", gap]),
+    Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", oneLine(gap)]),
     "Writes that failed": detail.failedWrites.map(({ at, kind, error, retrying }) => [
       time(at),
       kind,
@@ -81,6 +85,24 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
       rows.length > 0 ? [`${name}\n${table(rows, paint)}`] : [],
     ),
   ].join("\n\n");
+}
+
+/** Every text is indented, so that none can pass for a comment of its own. */
+export function formatConversation(
+  { open, description, labels, parent, blockedBy, comments }: Conversation,
+  markdown: RenderMarkdown,
+): string {
+  const facts = [
+    open ? "open" : "closed",
+    labels.length > 0 && `labelled ${labels.join(", ")}`,
+    parent && `part of ${parent}`,
+    blockedBy.length > 0 && `after ${blockedBy.join(", ")}`,
+  ].filter(Boolean);
+  const entries = [
+    [printable(`Conversation (${facts.join("; ")})`), markdown(description)],
+    ...comments.map(({ at, author, body }) => [printable(`${time(at)}  ${author}`), markdown(body)]),
+  ];
+  return entries.map((entry) => entry.join("\n").trimEnd().replaceAll("\n", "\n  ")).join("\n\n");
 }
 
 function stateCell(state: State, more = ""): Cell {
@@ -108,7 +130,7 @@ export function time(iso: string): string {
   return iso.slice(0, 19).replace("T", " ");
 }
 
-/** Keeps lines and tabs, and nothing that can drive a terminal. */
+/** Removes the characters that can control a terminal or reorder its text. Keeps newlines and tabs. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, "");
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, "");
 }

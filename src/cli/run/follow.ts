@@ -9,7 +9,6 @@ import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
-import { formatEntry } from "../output/format-transcript.js";
 import type { Person } from "./person.js";
 
 const POLL_MS = 150;
@@ -79,10 +78,10 @@ async function showNews(
     limit: Number.MAX_SAFE_INTEGER,
   });
   for (const entry of items) {
-    if (["start", "text", "tool"].includes(entry.type)) person.tell(formatEntry(entry));
+    if (["start", "text", "tool"].includes(entry.type)) person.tellTranscript(entry);
   }
   const comments = await loadComments(redis, issue.id, seen.comments);
-  for (const { author, body } of comments) if (author === "countersign") person.tell(`\n${body}\n`);
+  for (const { author, body } of comments) if (author === "countersign") person.tellMarkdown(body);
   return { cursor: next, comments: seen.comments + comments.length };
 }
 
