@@ -4,7 +4,7 @@ import { NoSandboxError } from "../sandbox/backends/choose.js";
 import { noSandbox } from "../sandbox/backends/off.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { sandboxFor } from "../service/tools.js";
-import type { Person } from "./run/person.js";
+import type { Person } from "./dialog.js";
 
 export interface SandboxOptions {
   /** False with `--no-sandbox`. */

@@ -10,8 +10,8 @@ import { leaveTellingToService } from "../engine/late-news.js";
 import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
-import { type Choices, configOf, loadChoices } from "./run/choices.js";
-import { type Place, placeOf } from "./run/place.js";
+import { type Choices, configOf, loadChoices } from "./run/setup/choices.js";
+import { type Place, placeOf } from "./run/user-repo.js";
 
 export const DEFAULT_CONFIG = "countersign.yaml";
 

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Session } from "../http/dashboard/replies.js";
 import { ApiContext, createApi, CSRF_KEY, problemOf, request, statusOf } from "./api.js";
 import { Shell } from "./shell.js";
-import { SignIn } from "./sign-in.js";
+import { SignIn } from "./pages/sign-in.js";
 import { applyTheme, storedTheme } from "./theme.js";
 
 type Visit = { signedIn: boolean; problem: string | null };

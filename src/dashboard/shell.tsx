@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { problemOf, useApi } from "./api.js";
-import { BoardPage } from "./board.js";
+import { BoardPage } from "./pages/board.js";
 import { DispatchPage } from "./dispatch/page.js";
-import { type Live, useLive, useTicks } from "./live.js";
-import { Empty, NavLink, Problem } from "./parts.js";
-import { ResultsPage } from "./results.js";
-import { queryOf, type Route, useRoute } from "./route.js";
-import { StatsPage } from "./stats.js";
-import { SystemPage } from "./system.js";
+import { type Live, useLive, useTicks } from "./hooks/live.js";
+import { Empty, NavLink, Problem } from "./components.js";
+import { ResultsPage } from "./pages/results.js";
+import { queryOf, type Route, useRoute } from "./hooks/route.js";
+import { StatsPage } from "./pages/stats.js";
+import { SystemPage } from "./pages/system.js";
 import { applyTheme, nextTheme, storedTheme } from "./theme.js";
 
 export function Shell(): JSX.Element {

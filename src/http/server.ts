@@ -3,7 +3,7 @@ import { validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-z
 import type { ZodType } from "zod";
 import type { Services } from "../engine/services.js";
 import { troubleWith } from "../store/health.js";
-import { createAccess } from "./access.js";
+import { createAccess } from "./auth/access.js";
 import { dashboardRoutes } from "./dashboard/index.js";
 import { HttpError, invalidInput } from "./errors.js";
 import { type App, openApiRoute, registerOpenApi } from "./openapi.js";

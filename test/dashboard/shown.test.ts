@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change/change.js";
 import { keptDiff } from "../../src/audit/change/diff.js";
-import { instructionOf, warningFor } from "../../src/dashboard/dispatch/orders.js";
+import { instructionOf, warningFor } from "../../src/dashboard/dispatch/instructions.js";
 import { patchLines } from "../../src/dashboard/dispatch/patch-lines.js";
 import { formatDuration, webAddress } from "../../src/dashboard/format.js";
 import { createRedactor } from "../../src/secrets/redact.js";

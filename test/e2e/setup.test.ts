@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import type { Diagnosis } from "../../src/common/diagnosis.js";
 import { createLog } from "../../src/service/log.js";
 import { startService } from "../../src/service/service.js";
-import { openDesk, submit } from "../cli/setup/desk.js";
+import { openDesk, submit } from "../cli/setup/fixture.js";
 import { startPagerDuty } from "../stand-ins/chat/index.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 import { startGitHub } from "../stand-ins/github/index.js";

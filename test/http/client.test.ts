@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { clientOf } from "../../src/http/client.js";
+import { clientOf } from "../../src/http/auth/client.js";
 
 test.each([
   ["198.51.100.7", undefined, "198.51.100.7"],

@@ -18,9 +18,9 @@ import { accessFor } from "../../sandbox/network/access.js";
 import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
 import { withInterruption } from "../interruption.js";
-import { openLocalBranch } from "../local-branch.js";
+import { openLocalBranch } from "./local-branch.js";
 import { markdownFor } from "../output/markdown.js";
-import { personAt } from "../run/person.js";
+import { personAt } from "../dialog.js";
 import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
 

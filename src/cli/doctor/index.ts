@@ -7,14 +7,14 @@ import { createRedactor } from "../../secrets/redact.js";
 import { createLog } from "../../service/log.js";
 import { withInterruption } from "../interruption.js";
 import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
-import { diagnoseChannels } from "./channels.js";
-import { diagnoseFiles } from "./files.js";
-import { diagnoseNetwork } from "./network.js";
-import { privateState } from "./private-state.js";
+import { diagnoseChannels } from "./checks/channels.js";
+import { diagnoseFiles } from "./checks/files.js";
+import { diagnoseNetwork } from "./checks/network.js";
+import { privateState } from "./memory-state.js";
 import { formatDiagnosis, styleFor, summaryOf } from "./report.js";
-import { diagnoseStore } from "./store.js";
-import type { Visit } from "./visit.js";
-import { diagnoseWork } from "./work.js";
+import { diagnoseStore } from "./checks/store.js";
+import type { Visit } from "./context.js";
+import { diagnoseWork } from "./checks/work.js";
 
 export interface DoctorOptions extends CommonOptions {
   ping?: boolean;

@@ -7,17 +7,17 @@ import { loadConfig } from "../../config/load.js";
 import { baseUrl, wholeNumber } from "../../config/schema/values.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
-import { askCrew } from "./agents.js";
+import { askCrew } from "./questions/agents.js";
 import { anchored, hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, rootOf } from "./clone.js";
 import { configText, literal } from "./config-text.js";
 import { EnvFile } from "./env-file.js";
-import { askGitHub } from "./github.js";
+import { askGitHub } from "./questions/github.js";
 import { checked, Interview } from "./interview.js";
-import { askLinear } from "./linear.js";
+import { askLinear } from "./questions/linear.js";
 import type { InitOptions } from "./options.js";
-import { type Person, personAt } from "./person.js";
+import { type Person, personAt } from "./prompter.js";
 import { replaceFile } from "./replace-file.js";
-import { askCommands, askRepoName } from "./repo.js";
+import { askCommands, askRepoName } from "./questions/repo.js";
 
 /** Every question comes before anything is written, here or on GitHub. */
 export async function init(terminal: Terminal, options: InitOptions, person?: Person): Promise<void> {

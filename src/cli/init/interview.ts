@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import type { EnvFile } from "./env-file.js";
-import type { Choices, Person, Validate } from "./person.js";
+import type { Choices, Person, Validate } from "./prompter.js";
 
 interface Question<Value> {
   message: string;

@@ -5,7 +5,7 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import { follow } from "./follow.js";
 import { cleanLine, createGate, linesOf } from "./lines.js";
-import type { Person } from "./person.js";
+import type { Person } from "../dialog.js";
 
 /** Lines beyond this many unfinished dispatches are dropped like those over the rate. */
 const MAX_UNFINISHED = 100;

@@ -9,7 +9,7 @@ import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
-import type { Person } from "./person.js";
+import type { Person } from "../dialog.js";
 
 const POLL_MS = 150;
 const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];

@@ -1,8 +1,8 @@
 import type { Environment } from "../../agents/cli/program.js";
 import { isDetectable, keyAdvice, keyIn, variableFor } from "../../agents/detect.js";
 import { SetupError } from "../../common/errors.js";
-import type { Choices } from "./choices.js";
-import type { Person } from "./person.js";
+import type { Choices } from "./setup/choices.js";
+import type { Person } from "../dialog.js";
 
 /** The environment, with a key for the agent that `run` chose. A pasted key lasts only as long as the command. */
 export async function withAgentKey(

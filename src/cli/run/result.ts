@@ -9,7 +9,7 @@ import { viewOf } from "../../operator/views.js";
 import { forCommandLine } from "../../platforms/local/wording.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
-import type { Choices } from "./choices.js";
+import type { Choices } from "./setup/choices.js";
 
 /** Pauses those that are still at work, and says how each stands. */
 export async function settle(services: Services, issues: Issue[]): Promise<Dispatch[]> {

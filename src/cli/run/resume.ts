@@ -8,11 +8,11 @@ import { act, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, type Terminal, withCliServices } from "../terminal.js";
-import { loadChoices } from "./choices.js";
-import { configFileFor } from "./choose.js";
+import { loadChoices } from "./setup/choices.js";
+import { configFileFor } from "./setup/choose.js";
 import { follow, seenSoFar } from "./follow.js";
-import { personAt } from "./person.js";
-import { prepare } from "./prepare.js";
+import { personAt } from "../dialog.js";
+import { prepare } from "./setup/prepare.js";
 import { report, settle } from "./result.js";
 import { withSession } from "./session.js";
 

@@ -11,13 +11,13 @@ import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js"
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
-import { configOf, saveChoices } from "./choices.js";
-import { choose, type Wishes } from "./choose.js";
+import { configOf, saveChoices } from "./setup/choices.js";
+import { choose, type Wishes } from "./setup/choose.js";
 import { eachLine } from "./each-line.js";
 import { follow } from "./follow.js";
-import { personAt } from "./person.js";
-import { placeOf } from "./place.js";
-import { prepare } from "./prepare.js";
+import { personAt } from "../dialog.js";
+import { placeOf } from "./user-repo.js";
+import { prepare } from "./setup/prepare.js";
 import { report, settle } from "./result.js";
 import { withSession } from "./session.js";
 

@@ -17,8 +17,8 @@ import { createStageDeps, type StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
-import type { Place } from "./place.js";
-import type { Prepared } from "./prepare.js";
+import type { Place } from "./user-repo.js";
+import type { Prepared } from "./setup/prepare.js";
 
 const LOCK_WAIT_MS = 500;
 const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;

@@ -2,9 +2,9 @@ import type { ComponentChildren, JSX, TargetedMouseEvent } from "preact";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { Conversation } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
-import type { Draft } from "../draft.js";
-import type { Commander } from "./commander.js";
-import { instructionOf } from "./orders.js";
+import type { Draft } from "../hooks/draft.js";
+import type { Commander } from "./sender.js";
+import { instructionOf } from "./instructions.js";
 
 export interface Controls {
   dispatch: DispatchDetail;

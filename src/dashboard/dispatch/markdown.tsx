@@ -3,8 +3,8 @@ import type { Nodes, RootContent } from "mdast";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { parseMarkdown } from "../../markdown/syntax.js";
-import { Fold, OutLink, Output, Table } from "../parts.js";
-import { Patch } from "./diff.js";
+import { Fold, OutLink, Output, Table } from "../components.js";
+import { Patch } from "./tabs/diff.js";
 
 const WRAPPERS = {
   paragraph: "p",

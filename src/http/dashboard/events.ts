@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
 import { type NewsKind, shareNews } from "../../store/news.js";
-import type { Access } from "../access.js";
+import type { Access } from "../auth/access.js";
 import { HttpError } from "../errors.js";
 import type { App } from "../openapi.js";
 

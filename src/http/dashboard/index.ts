@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
-import type { Access } from "../access.js";
+import type { Access } from "../auth/access.js";
 import type { App } from "../openapi.js";
 import { dataRoutes } from "./data.js";
 import { eventRoutes } from "./events.js";

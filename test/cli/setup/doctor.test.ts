@@ -9,7 +9,7 @@ import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
 import { startLinear } from "../../stand-ins/linear/index.js";
 import { startTestRedis } from "../../support/redis.js";
-import { openDesk } from "./desk.js";
+import { openDesk } from "./fixture.js";
 
 test("aligns its lines, and colours them only on a terminal that allows it", () => {
   const found = failureFrom("Redis", "It is \u001b[2Jfull. Raise its limit.\nOr wait.", "");

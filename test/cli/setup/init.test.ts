@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { serveRegistration } from "../../../src/cli/init/app-page.js";
+import { serveRegistration } from "../../../src/cli/init/github-app/page.js";
 import { parseRemote } from "../../../src/cli/init/clone.js";
 import { init } from "../../../src/cli/init/index.js";
-import type { Person } from "../../../src/cli/init/person.js";
+import type { Person } from "../../../src/cli/init/prompter.js";
 import { until } from "../../e2e/support/until.js";
 import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
-import { openDesk, submit } from "./desk.js";
+import { openDesk, submit } from "./fixture.js";
 
 const WITH_TOKEN = ["init", "--github", "token", "--public-url", "none", "--check", "make test"];
 

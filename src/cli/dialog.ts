@@ -1,0 +1,46 @@
+import { createInterface } from "node:readline";
+import type { TranscriptEntry } from "../store/transcripts/stream.js";
+import { formatEntry } from "./output/format-transcript.js";
+import { printable } from "./output/format.js";
+import { markdownFor } from "./output/markdown.js";
+import { stdinOf, type Terminal } from "./terminal.js";
+
+/** Whoever is at the terminal. All of this goes to stderr, which leaves stdout to the result. */
+export interface Person {
+  isPresent: boolean;
+  tell(text: string): void;
+  tellMarkdown(source: string): void;
+  tellTranscript(entry: TranscriptEntry): void;
+  /** Null at the end of the input, or on Ctrl-C. */
+  ask(question: string): Promise<string | null>;
+  /** The same, and nothing is echoed. */
+  askSecret(question: string): Promise<string | null>;
+}
+
+export function personAt(terminal: Terminal, signal: AbortSignal): Person {
+  const input = stdinOf(terminal);
+  const markdown = markdownFor(terminal, terminal.stderr);
+
+  async function readAnswer(question: string, hidden: boolean): Promise<string | null> {
+    if (signal.aborted || input.readableEnded) return null;
+    // With `terminal`, readline takes the echo over from the terminal, and it has no output to echo to.
+    const lines = createInterface({ input, terminal: hidden, historySize: 0, signal });
+    terminal.stderr.write(`${question} `);
+    try {
+      const first = await lines[Symbol.asyncIterator]().next();
+      return first.done ? null : first.value.trim();
+    } finally {
+      lines.close();
+      if (hidden) terminal.stderr.write("\n");
+    }
+  }
+
+  return {
+    isPresent: input.isTTY === true,
+    tell: (text) => void terminal.stderr.write(`${printable(text)}\n`),
+    tellMarkdown: (source) => void terminal.stderr.write(`\n${markdown(source)}\n\n`),
+    tellTranscript: (entry) => void terminal.stderr.write(`${formatEntry(entry, markdown)}\n`),
+    ask: (question) => readAnswer(question, false),
+    askSecret: (question) => readAnswer(question, true),
+  };
+}

@@ -1,0 +1,139 @@
+import { mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import { briefFor } from "../../../agents/prompt/brief.js";
+import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-run.js";
+import { Trials } from "../../../audit/checks/trials.js";
+import { readChange } from "../../../audit/reader.js";
+import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
+import { accessFor } from "../../../sandbox/network/access.js";
+import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
+import { withOutput } from "../report.js";
+import type { Visit } from "../context.js";
+
+const BRANCH = "countersign/doctor";
+const FAILURES_NAMED = 5;
+
+interface Fetched extends OpenRepo {
+  name: string;
+  baseBranch: string;
+  base: string;
+}
+
+/** `notRun` says why the repo's commands are not to be run. */
+export async function* diagnoseRepo(
+  visit: Visit,
+  stageDeps: StageDeps,
+  name: string,
+  notRun: string | null,
+): AsyncGenerator<Diagnosis, void, void> {
+  const fetched: Fetched[] = [];
+  const fix = `Check the name and \`url\` of ${name}, and that this machine's credentials can read it.`;
+  yield* await examining(`${name} fetch`, fix, async () => {
+    const repo = await stageDeps.openRepo(name, visit.signal);
+    const baseBranch = repo.settings.base ?? (await repo.mirror.defaultBranch());
+    const { base } = await repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH });
+    fetched.push({ ...repo, name, baseBranch, base });
+    return ok(`${name} fetch`, `${baseBranch} is at ${base.slice(0, 10)}.`);
+  });
+
+  const subject = `${name} checks`;
+  const [repo] = fetched;
+  if (!repo) return yield skipped(subject, "Not run, since the repo could not be fetched.");
+  yield* await diagnosePush(repo);
+  if (notRun) return yield skipped(subject, `Not run, since ${notRun}.`);
+  yield* await examining(subject, `Correct repos.${name} in the config.`, () =>
+    diagnoseChecks(visit, stageDeps, repo),
+  );
+}
+
+/** A dry run signs in for a push, and sends nothing. */
+function diagnosePush({ name, mirror, base }: Fetched): Promise<Diagnosis[]> {
+  const subject = `${name} push`;
+  const fix = "Give the bot write access: on GitHub, the write role and the Contents permission.";
+  return examining(subject, fix, async () => {
+    const { remote } = mirror;
+    await mirror.git(["push", "--dry-run", "--", remote.url, `${base}:refs/countersign/doctor`], { remote });
+    return ok(subject, "The remote accepts a dry run.");
+  });
+}
+
+/** Runs them just as an audit does. */
+async function diagnoseChecks(
+  { log, onRefused }: Visit,
+  stageDeps: StageDeps,
+  repo: Fetched,
+): Promise<Diagnosis[]> {
+  const { name, mirror, base, baseBranch } = repo;
+  const subject = `${name} checks`;
+  const checks = Object.entries(repo.settings.checks).map(
+    ([check, settings]) => [check, { ...settings, paths: undefined }] as const,
+  );
+  const settings = { ...repo.settings, checks: Object.fromEntries(checks) };
+  const heading = { identifier: "doctor", url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1 };
+  const task = { title: "", description: "", remarks: [] };
+  const trials = new Trials(
+    stageDeps,
+    {
+      repo: mirror,
+      settings,
+      network: accessFor(stageDeps.config, settings, onRefused),
+      base,
+      commit: base,
+      branch: BRANCH,
+      brief: await briefFor({ ...heading, tier: stageDeps.config.tier }, task, settings),
+      auditors: [],
+      approvals: [],
+      lastProblem: null,
+      directory: await mkdtemp(join(stageDeps.config.dataDir, "repo-")),
+      log,
+    },
+    await readChange(mirror, base, base),
+  );
+  const { brokenSetup, runs } = await trials.of(base, trials.checks);
+  if (brokenSetup) {
+    const detail = withOutput(
+      `The setup ${brokenSetup.ending}, so no check ran.${troubleOf(brokenSetup)}`,
+      brokenSetup.output,
+    );
+    const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
+    return [failure(subject, detail, networkFirst(brokenSetup, fix))];
+  }
+  if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
+  const fix = `Add the test command under repos.${name}.checks.`;
+  return [warning(subject, "There are none, so an audit can prove nothing by running it.", fix)];
+}
+
+function diagnoseRun(
+  subject: string,
+  { name, baseBranch }: Fetched,
+  check: string,
+  run: CheckRun,
+): Diagnosis {
+  const key = `repos.${name}.checks.${check}`;
+  if (isGreen(run)) {
+    const count = run.tests ? `, with ${run.tests.length} ${run.tests.length === 1 ? "test" : "tests"}` : "";
+    return ok(subject, `${check} passes on ${baseBranch}${count}.`);
+  }
+  const failed = failuresOf(run).map(({ id }) => id);
+  if (run.exitedWell && failed.length === 0)
+    return failure(subject, `${check} has no usable report: ${run.problem}`, `Correct ${key}.junit.`);
+  const fix = networkFirst(run, `Repair ${baseBranch}, or correct ${key}.`);
+  if (failed.length === 0)
+    return failure(
+      subject,
+      withOutput(`${check} ${run.ending} on ${baseBranch}.${troubleOf(run)}`, run.output),
+      fix,
+    );
+  const detail = `${check} fails on ${baseBranch}, in ${failed.length} of its tests:`;
+  return failure(subject, withOutput(detail, failed.slice(0, FAILURES_NAMED).join("\n")), fix);
+}
+
+function troubleOf({ networkTrouble }: CheckRun): string {
+  return networkTrouble ? ` ${networkTrouble}` : "";
+}
+
+function networkFirst({ networkTrouble }: CheckRun, fix: string): string {
+  return networkTrouble
+    ? `Add what it must reach to \`network.allow\`. If that is not the cause: ${fix}`
+    : fix;
+}

@@ -1,0 +1,62 @@
+import type { Redis } from "ioredis";
+import { type Diagnosis, examining, failureFrom, ok, skipped, warning } from "../../../common/diagnosis.js";
+import { messageOf } from "../../../common/errors.js";
+import { Closers } from "../../../service/closers.js";
+import { reachRedis } from "../../../service/redis.js";
+import { checkFormat } from "../../../store/format.js";
+import { riskySettings, troubleWith } from "../../../store/health.js";
+import { createSharedState } from "../../../store/redis-shared-state.js";
+import { diagnoseIntake } from "./intake.js";
+import { noteRecentRefusals } from "./network.js";
+import { privateState } from "../memory-state.js";
+import type { Visit } from "../context.js";
+
+const REDIS_FIX = "Start Redis, or correct `redis` in the config.";
+
+/** All that needs Redis comes together, so that an embedded server is soon free for the service again. */
+export async function diagnoseStore(visit: Visit): Promise<Diagnosis[]> {
+  const { config, log } = visit;
+  const closers = new Closers();
+  let redis: Redis | undefined;
+  try {
+    const found = await examining("Redis", REDIS_FIX, async () => {
+      const connection = await (await reachRedis(config, "visitor", closers, log))("patient");
+      await checkFormat(connection);
+      redis = connection;
+      await noteRecentRefusals(visit, connection);
+      const health = await diagnoseRedis(connection, config.redis ? "The server" : "The embedded server");
+      return [...health, ...(await diagnoseIntake(config, connection))];
+    });
+    if (!redis) found.push(skipped("Webhooks", "Their times are kept in Redis."));
+    return [...found, ...(await diagnoseLinearWith(visit, redis))];
+  } finally {
+    await closers.close();
+  }
+}
+
+async function diagnoseRedis(redis: Redis, name: string): Promise<Diagnosis[]> {
+  const problems = [await troubleWith(redis), ...(await riskySettings(redis))].filter(
+    (text) => text !== null,
+  );
+  if (problems.length > 0) return problems.map((problem) => failureFrom("Redis", problem, REDIS_FIX));
+  let sync: unknown;
+  try {
+    sync = [await redis.config("GET", "appendfsync")].flat().at(-1);
+  } catch (error) {
+    // Hosted servers often refuse CONFIG.
+    return [ok("Redis", `${name} keeps a log, but does not tell how often it syncs: ${messageOf(error)}`)];
+  }
+  if (sync === "always") return [ok("Redis", `${name} takes writes, and syncs each one to disk.`)];
+  const detail = `With appendfsync ${String(sync)}, a power cut can lose the latest events.`;
+  return [warning("Redis", detail, "Set `appendfsync always`.")];
+}
+
+/** A new token may cancel the service's, so an app is checked only with the one that they share in Redis. */
+async function diagnoseLinearWith({ config, log, signal }: Visit, redis?: Redis): Promise<Diagnosis[]> {
+  const { linear, repos, limits } = config;
+  if (!linear) return [];
+  if (linear.oauth && !redis) return [skipped("Linear", "The app's token is kept in Redis.")];
+  const shared = linear.oauth && redis ? createSharedState(redis, { lockMs: limits.lease }) : privateState();
+  const { diagnoseLinear } = await import("../../../platforms/linear/diagnose.js");
+  return diagnoseLinear({ config: linear, repos, shared, log }, signal);
+}

@@ -1,0 +1,90 @@
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Diagnosis, examining, failure, ok, warning } from "../../../common/diagnosis.js";
+import { SetupError } from "../../../common/errors.js";
+import type { Config } from "../../../config/schema/settings.js";
+import { agentsInUse } from "../../../config/validation/crew.js";
+import type { Trackers } from "../../../platforms/index.js";
+import { NoSandboxError } from "../../../sandbox/backends/choose.js";
+import { removeTree } from "../../../sandbox/filesystem/scratch.js";
+import { checkNetworks, type Sandbox } from "../../../sandbox/sandbox.js";
+import { createTools, sandboxFor } from "../../../service/tools.js";
+import { createStageDeps } from "../../../stages/deps.js";
+import type { SharedState } from "../../../store/shared-state.js";
+import { diagnoseAgent } from "./agents.js";
+import { diagnoseRepo } from "./repos.js";
+import type { Visit } from "../context.js";
+
+/** Takes the place of a sandbox that does not work, so that nothing runs unconfined. */
+const CLOSED: Sandbox = {
+  name: "off",
+  prepare: () =>
+    Promise.reject(new SetupError("It cannot be run without a sandbox. Repair the sandbox first.")),
+};
+
+/** The sandbox, the agents and the repos. It works in a folder of its own, away from the service's mirrors. */
+export async function* diagnoseWork(
+  visit: Visit,
+  shared: SharedState,
+  quick: boolean,
+): AsyncGenerator<Diagnosis> {
+  const { config } = visit;
+  const { sandbox, found } = await diagnoseSandbox(config);
+  yield* found;
+  const notRun = sandbox === CLOSED ? "no sandbox works" : quick ? "--quick was given" : null;
+
+  const dataDir = await mkdtemp(join(tmpdir(), "countersign-doctor-"));
+  try {
+    // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
+    const tools = await createTools({ ...config, repos: {} }, sandbox, [], visit);
+    const auditDeps = { ...tools.auditDeps, config: { ...config, dataDir } };
+    const trackers = await codeHostAlone(visit, shared);
+    const stageDeps = createStageDeps(auditDeps, tools.agentNamed, { trackers, log: visit.log });
+    for (const [name, settings] of Object.entries(config.agents)) {
+      if (agentsInUse(config).includes(name))
+        yield* await diagnoseAgent(visit, stageDeps, name, settings, notRun);
+    }
+    for (const name of Object.keys(config.repos)) yield* diagnoseRepo(visit, stageDeps, name, notRun);
+    await stageDeps.cleared();
+  } finally {
+    await removeTree(dataDir);
+  }
+}
+
+/** Opening a repo needs no issue, and so no Redis. */
+async function codeHostAlone(
+  { config: { github, repos }, log }: Visit,
+  shared: SharedState,
+): Promise<Trackers> {
+  const adapter = github && (await import("../../../platforms/github/index.js"));
+  return {
+    configured: {},
+    codeHost: github && adapter?.createGitHub({ config: github, repos, shared, log }),
+    timeOn: async () => Date.now(),
+    of(name) {
+      throw new Error(`The doctor reads no issue on ${name}.`);
+    },
+  };
+}
+
+async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; found: Diagnosis[] }> {
+  let sandbox: Sandbox;
+  try {
+    sandbox = await sandboxFor(config);
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    const { detail, fix } =
+      error instanceof NoSandboxError
+        ? error
+        : { detail: error.message, fix: "Correct `sandbox` in the config." };
+    return { sandbox: CLOSED, found: [failure("Sandbox", detail, fix)] };
+  }
+  const found = await examining("Sandbox", "Correct `sandbox` in the config.", async () => {
+    checkNetworks(sandbox, config);
+    if (sandbox.name !== "off") return ok("Sandbox", `Agents and checks run in the ${sandbox.name} sandbox.`);
+    const fix = "Remove `sandbox: off`. If the sandbox then lacks anything, `doctor` says what.";
+    return warning("Sandbox", "It is off, so agents and checks have all the rights of the service.", fix);
+  });
+  return { sandbox, found };
+}

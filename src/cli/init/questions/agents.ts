@@ -1,0 +1,95 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { findProgram } from "../../../agents/cli/program.js";
+import {
+  DETECTABLE_KINDS,
+  type DetectableKind,
+  detectAgents,
+  isDetectable,
+  keyAdvice,
+  keyIn,
+  keyVariables,
+  variableFor,
+} from "../../../agents/detect.js";
+import { SetupError } from "../../../common/errors.js";
+import { literal, type Section } from "../config-text.js";
+import { type Interview, pasted, reference } from "../interview.js";
+import type { InitOptions } from "../options.js";
+
+const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
+
+export interface Crew {
+  agents: Record<string, Section>;
+  worker: string;
+  auditor: string;
+}
+
+export async function askCrew(interview: Interview, options: InitOptions, cwd: string): Promise<Crew> {
+  const installed = detectAgents(interview.environment);
+  if (installed.length > 0)
+    interview.say(`Installed agents: ${installed.map(({ kind }) => kind).join(", ")}.`);
+  const agent = z
+    .string()
+    .refine((answer) => isDetectable(answer) || answer.includes("/"), {
+      error: `Write ${KINDS}.`,
+      abort: true,
+    })
+    .refine(
+      (answer) => isDetectable(answer) || findProgram(resolve(cwd, answer), {}, {}) !== undefined,
+      "That is not an executable file.",
+    );
+
+  const worker = await interview.text(
+    {
+      message: `Which agent does the work? (${KINDS})`,
+      flag: "--worker AGENT",
+      given: options.worker,
+      fallback: installed[0]?.kind,
+    },
+    agent,
+  );
+  // Another vendor's model does not share the worker's blind spots.
+  const second = installed.find(({ kind }) => kind !== worker && knownKey(interview, kind));
+  const auditor = await interview.text(
+    {
+      message: "Which agent audits it?",
+      flag: "--auditor AGENT",
+      given: options.auditor,
+      fallback: second?.kind ?? worker,
+    },
+    agent,
+  );
+
+  const agents: Crew["agents"] = {};
+  const nameOf = (answer: string): string =>
+    isDetectable(answer) ? answer : worker === auditor ? "own" : answer === worker ? "worker" : "auditor";
+  for (const answer of new Set([worker, auditor])) {
+    if (isDetectable(answer) && !installed.some(({ kind }) => kind === answer))
+      interview.say(`${answer} is not on PATH. Install it before you start the service.`);
+    agents[nameOf(answer)] = isDetectable(answer)
+      ? { kind: answer, env: await askKey(interview, answer) }
+      : { kind: "command", command: [literal(resolve(cwd, answer))] };
+  }
+  return { agents, worker: nameOf(worker), auditor: nameOf(auditor) };
+}
+
+function knownKey({ environment, env }: Interview, kind: DetectableKind): string | undefined {
+  return keyIn(environment, kind) ?? keyVariables(kind).find((name) => env.get(name));
+}
+
+/** Gives the agent's `env`. */
+async function askKey(interview: Interview, kind: DetectableKind): Promise<Section> {
+  const what = `a key for ${kind}`;
+  const known = knownKey(interview, kind);
+  if (known) return { [known]: await interview.secret(known, what) };
+  if (!interview.person) {
+    throw new SetupError(
+      `${keyAdvice(kind)}\nThere is no terminal to ask for it. Set the key's variable in the environment or in ${interview.env.file}.`,
+    );
+  }
+  interview.say(keyAdvice(kind));
+  const key = await pasted(interview.person, what);
+  const variable = variableFor(kind, key);
+  interview.env.add(variable, key);
+  return { [variable]: reference(variable) };
+}

@@ -1,0 +1,156 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { SetupError } from "../../../common/errors.js";
+import { baseUrl } from "../../../config/schema/values.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../../platforms/github/needs.js";
+import type { Remote } from "../clone.js";
+import type { Section } from "../config-text.js";
+import { APP_VARIABLES, createApp } from "../github-app/create.js";
+import { checked, type Interview, reference } from "../interview.js";
+import type { InitOptions } from "../options.js";
+
+const PUBLIC_API = "https://api.github.com";
+const WAYS = [
+  { value: "app", name: "As a GitHub App, which is created now (its own name and rate limit)" },
+  { value: "token", name: "With an account's token" },
+  { value: "none", name: "Not at all: the repo is elsewhere" },
+] as const;
+const login = z.string().regex(/^[\w-]+$/, "Write a GitHub login, without the @.");
+
+interface Place {
+  repo: string;
+  remote: Remote | null;
+  publicUrl: string | undefined;
+}
+
+export interface GitHubSetup {
+  section: Section;
+  /** Does what is to be done on GitHub, once every question is answered. Gives the steps left for a person. */
+  finish(this: void): Promise<string[]>;
+}
+
+export async function askGitHub(
+  interview: Interview,
+  options: InitOptions,
+  place: Place,
+): Promise<GitHubSetup | undefined> {
+  const way = await interview.choose(
+    {
+      message: "How should the bot sign in to GitHub?",
+      flag: "--github app|token|none",
+      given: options.github,
+    },
+    WAYS,
+  );
+  if (way === "none") return undefined;
+  const apiUrl = await askApiUrl(interview, options, place.remote);
+  const { section, finish } = await (way === "app" ? asApp : withToken)(interview, options, {
+    ...place,
+    apiUrl,
+  });
+  return { section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl }, finish };
+}
+
+/** A remote's host may be a mere ssh alias, so it is never taken for an Enterprise Server unasked. */
+async function askApiUrl(interview: Interview, options: InitOptions, remote: Remote | null): Promise<string> {
+  const host = remote?.host ?? "github.com";
+  if (options.githubApi === undefined && /^(?:\w+\.)?github\.com(?:$|-)/i.test(host)) return PUBLIC_API;
+  const message = `Where is GitHub's API? (${PUBLIC_API}, or for Enterprise Server https://${host}/api/v3)`;
+  return interview.text({ message, flag: "--github-api URL", given: options.githubApi }, baseUrl);
+}
+
+async function withToken(
+  interview: Interview,
+  options: InitOptions,
+  { repo, publicUrl, apiUrl }: Place & { apiUrl: string },
+): Promise<GitHubSetup> {
+  const site = siteOf(apiUrl);
+  if (!interview.has("GITHUB_TOKEN")) {
+    interview.say(
+      `As an account with write access to ${repo}, create a token at ${site}/settings/tokens`,
+      "A classic one needs the scope `repo`. A fine-grained one needs:",
+      ...PERMISSIONS.map(
+        (permission) => `  ${describePermission(permission)}${permission.without ? ", if offered" : ""}`,
+      ),
+    );
+  }
+  const token = await interview.secret("GITHUB_TOKEN", "the GitHub token");
+  const assignee = options.assignee && checked("--assignee", options.assignee, login);
+  if (!publicUrl) return { section: { token, assignee }, finish: async () => [] };
+
+  const variable = "GITHUB_WEBHOOK_SECRET";
+  if (!interview.has(variable)) interview.env.add(variable, newSecret());
+  else await interview.secret(variable, "the webhook's secret");
+  const step = `Add a webhook at ${site}/${repo}/settings/hooks/new\n${webhookFields(publicUrl, variable)}`;
+  return { section: { token, assignee, webhookSecret: reference(variable) }, finish: async () => [step] };
+}
+
+async function asApp(
+  interview: Interview,
+  options: InitOptions,
+  { repo, publicUrl, apiUrl }: Place & { apiUrl: string },
+): Promise<GitHubSetup> {
+  const { id, privateKey, webhookSecret, page } = APP_VARIABLES;
+  const { env, person } = interview;
+  const exists = interview.has(id) || interview.has(privateKey);
+  if (exists && !(interview.has(id) && interview.has(privateKey)))
+    throw new SetupError(
+      `Only one of ${id} and ${privateKey} is set. Set both to use that App, or neither for a new one.`,
+    );
+  if (!exists && options.headless && !person)
+    throw new SetupError(
+      "--headless needs a terminal to paste into. Leave it out, and forward the port with ssh.",
+    );
+  const workflows =
+    !exists &&
+    (await interview.confirm({
+      message: "May the App change GitHub Actions workflows? They can read the repo's secrets.",
+      flag: "--workflows or --no-workflows",
+      given: options.workflows,
+    }));
+  const assignee = await interview.text(
+    {
+      message:
+        "An App cannot be assigned. Which account's assignment should dispatch, besides labels and mentions?",
+      flag: "--assignee LOGIN",
+      given: options.assignee,
+      fallback: "none",
+    },
+    login,
+  );
+
+  async function finish(): Promise<string[]> {
+    if (exists)
+      for (const variable of [id, privateKey]) await interview.secret(variable, "the App's credentials");
+    else await createApp(interview, { repo, apiUrl, publicUrl, workflows }, options.headless ?? false);
+    const known = env.get(page);
+    const steps = [
+      `Install the App on ${repo}${known ? `: ${known}/installations/new` : ", from its settings."}`,
+    ];
+    if (!publicUrl || interview.has(webhookSecret)) return steps;
+    env.add(webhookSecret, newSecret());
+    return [
+      ...steps,
+      `Switch on the webhook in the App's settings\n${webhookFields(publicUrl, webhookSecret)}`,
+    ];
+  }
+
+  const section = {
+    app: { id: reference(id), privateKey: reference(privateKey) },
+    assignee: assignee === "none" ? undefined : assignee,
+    webhookSecret: publicUrl && reference(webhookSecret),
+  };
+  return { section, finish };
+}
+
+function newSecret(): string {
+  return randomBytes(32).toString("hex");
+}
+
+function webhookFields(publicUrl: string, variable: string): string {
+  return [
+    `URL:    ${publicUrl}/webhooks/github`,
+    `Secret: the value of ${variable} in the .env`,
+    `Events: ${Object.values(EVENTS).join(", ")}`,
+  ].join("\n");
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { baseUrl } from "../../../config/schema/values.js";
+import type { Section } from "../config-text.js";
+import { checked, type Interview } from "../interview.js";
+import type { InitOptions } from "../options.js";
+
+const WAYS = [
+  { value: "none", name: "No" },
+  { value: "app", name: "Yes, as an agent app, with sessions (needs a workspace admin)" },
+  { value: "key", name: "Yes, as a member, with an API key" },
+] as const;
+
+export async function askLinear(
+  interview: Interview,
+  options: InitOptions,
+  publicUrl: string | undefined,
+): Promise<{ section: Section; team: string } | undefined> {
+  const way = await interview.choose(
+    {
+      message: "Should the bot take issues from Linear?",
+      flag: "--linear app|key|none",
+      given: options.linear,
+      fallback: "none",
+    },
+    WAYS,
+  );
+  if (way === "none") return undefined;
+  const apiUrl = options.linearApi && checked("--linear-api", options.linearApi, baseUrl);
+  const team = await interview.text(
+    {
+      message: "Which team's issues belong to this repo?",
+      flag: "--linear-team KEY",
+      given: options.linearTeam,
+    },
+    z.string().min(1, "Write the team's key, such as ENG."),
+  );
+
+  const hook = publicUrl && `${publicUrl}/webhooks/linear`;
+  const credentials = await (way === "app" ? asApp : asMember)(interview, hook);
+  const webhookSecret =
+    hook && (await interview.secret("LINEAR_WEBHOOK_SECRET", "the webhook's signing secret"));
+  return { section: { ...credentials, webhookSecret, apiUrl }, team };
+}
+
+async function asApp(interview: Interview, hook: string | undefined): Promise<Section> {
+  if (!interview.has("LINEAR_CLIENT_SECRET")) {
+    interview.say(
+      "As a workspace admin, in Linear's settings under API:",
+      "  1. Create an OAuth application for Countersign alone. Its name is the bot's name.",
+      "  2. Switch on client credentials.",
+      hook
+        ? `  3. Switch on its webhooks, to ${hook}, for Agent session events, Issues and Comments.`
+        : "  3. Switch on Agent session events, or no session opens. Those webhooks need not arrive.",
+    );
+  }
+  const clientId = await interview.secret("LINEAR_CLIENT_ID", "the app's client ID");
+  const clientSecret = await interview.secret("LINEAR_CLIENT_SECRET", "the app's client secret");
+  return { oauth: { clientId, clientSecret } };
+}
+
+async function asMember(interview: Interview, hook: string | undefined): Promise<Section> {
+  if (!interview.has("LINEAR_API_KEY"))
+    interview.say("Sign in to Linear as the bot, and create a personal API key with read and write access.");
+  const apiKey = await interview.secret("LINEAR_API_KEY", "Linear's API key");
+  if (hook && !interview.has("LINEAR_WEBHOOK_SECRET"))
+    interview.say(`As a workspace admin, create a webhook to ${hook} for Issues and Comments.`);
+  return { apiKey };
+}

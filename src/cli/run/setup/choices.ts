@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { mkdir, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import type { Environment } from "../../../agents/cli/program.js";
+import { loadConfig } from "../../../config/load.js";
+import { type Config, settingsSchema } from "../../../config/schema/settings.js";
+import { readTextFile } from "../../../config/text-file.js";
+import { isMapping } from "../../../config/yaml-file.js";
+import { parseStored } from "../../../store/dispatches/records.js";
+import type { Place } from "../user-repo.js";
+
+/** Any other field is dropped, such as a `login` that names the user's own file. */
+const agentSchema = z.object({ kind: z.string(), command: z.array(z.string()).optional() });
+
+const choicesSchema = z.object({
+  configFile: z.string().nullable(),
+  /** The worker, where it is not the config's. `settings` is null for one of the config's agents. */
+  agent: z.object({ name: z.string(), settings: agentSchema.nullable() }).nullable(),
+  repo: z.string(),
+  base: z.string(),
+  /** In place of the config's. */
+  setup: z.string().optional(),
+  checks: z.record(z.string(), z.object({ run: z.string(), junit: z.string().optional() })).optional(),
+});
+/** What a `run` settled on, kept so that `resume` goes on in the same way. It holds no secret. */
+export type Choices = z.infer<typeof choicesSchema>;
+
+/** `name` is an issue's identifier, or `latest`. */
+export async function saveChoices({ stateDir }: Place, name: string, choices: Choices): Promise<void> {
+  const file = join(stateDir, "choices", `${name}.json`);
+  await mkdir(join(stateDir, "choices"), { recursive: true });
+  await writeFile(`${file}.new`, JSON.stringify(choices));
+  await rename(`${file}.new`, file);
+}
+
+export async function loadChoices({ stateDir }: Place, name: string): Promise<Choices | null> {
+  const json = await readTextFile(join(stateDir, "choices", `${name}.json`));
+  return json === undefined ? null : parseStored(choicesSchema, json);
+}
+
+/** The config file, if any, with the chosen agent as its worker, and without its trackers and channels. */
+export async function configWithAgent(
+  { stateDir }: Place,
+  { configFile, agent }: Pick<Choices, "configFile" | "agent">,
+  environment: Environment,
+): Promise<Config> {
+  const blank = join(stateDir, "no-config.yaml");
+  await mkdir(stateDir, { recursive: true, mode: 0o700 });
+  await writeFile(blank, "{}\n");
+  return loadConfig(configFile !== null && existsSync(configFile) ? configFile : blank, environment, {
+    local: true,
+    amend(data) {
+      if (!agent) return data;
+      const known = isMapping(data.agents) ? data.agents : {};
+      const agents = agent.settings ? { ...known, [agent.name]: agent.settings } : known;
+      return { ...data, agents, worker: agent.name, auditor: data.auditor ?? agent.name };
+    },
+  });
+}
+
+/** A config whose only repo is the user's own, and whose only tracker is the local one. */
+export async function configOf(place: Place, choices: Choices, environment: Environment): Promise<Config> {
+  const config = await configWithAgent(place, choices, environment);
+  const { repo, base, setup, checks, agent } = choices;
+  const chosen = settingsSchema.shape.repos.parse({ repo: { setup, checks } }).repo;
+  const settings = config.repos[repo] ?? chosen;
+  if (!settings || !chosen) throw new Error("A repo was lost in parsing.");
+  const own = {
+    ...settings,
+    ...(agent && { worker: agent.name, tiers: {} }),
+    url: pathToFileURL(place.gitDir).href,
+    base,
+    setup: settings.setup ?? setup,
+    checks: checks ? chosen.checks : settings.checks,
+  };
+  return { ...config, ...(agent && { tiers: {} }), repos: { [repo]: own }, dataDir: place.stateDir };
+}

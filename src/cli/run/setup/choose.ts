@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../../agents/detect.js";
+import { SetupError } from "../../../common/errors.js";
+import type { Config } from "../../../config/schema/settings.js";
+import { isMapping, YamlFile } from "../../../config/yaml-file.js";
+import { detectProject } from "../../../environment/detect/project.js";
+import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
+import { type Choices, configWithAgent } from "./choices.js";
+import type { Person } from "../../dialog.js";
+import { type Place, startingPoint } from "../user-repo.js";
+
+export interface Wishes {
+  config: string;
+  agent?: string;
+  repo?: string;
+  check?: string[];
+  yes?: boolean;
+}
+
+/** Settles the agent and the checks from the flags, the config file and what the project shows, in that order. */
+export async function choose(
+  terminal: Terminal,
+  person: Person,
+  place: Place,
+  wishes: Wishes,
+): Promise<Choices> {
+  const { root, base, dirty } = await startingPoint(place);
+  const configFile = configFileFor(terminal, root, wishes.config);
+  const agent = chooseAgent(terminal, person, await agentNamesIn(configFile), wishes.agent);
+  const config = await configWithAgent(place, { configFile, agent }, terminal.environment);
+  const repo = await chooseRepo(config, place, wishes.repo);
+  person.tell(`Starting from ${base}.${dirty ? " Your uncommitted changes are not part of the work." : ""}`);
+
+  const settled = { configFile, agent, repo, base };
+  const configured = config.repos[repo];
+  const given =
+    wishes.check && Object.fromEntries(wishes.check.map((run, index) => [`check-${index + 1}`, { run }]));
+  if (Object.keys(configured?.checks ?? {}).length > 0) return { ...settled, checks: given };
+
+  const proposal = await detectProject(root);
+  const [setup, checks] = [configured?.setup ?? proposal.setup, given ?? proposal.checks];
+  if (setup) person.tell(`Setup: ${setup}`);
+  for (const [name, { run }] of Object.entries(checks)) person.tell(`Check ${name}: ${run}`);
+  if (Object.keys(checks).length === 0)
+    person.tell("No check was found, so the audit will run no tests. Give one with --check.");
+  if (
+    !given &&
+    !wishes.yes &&
+    person.isPresent &&
+    !/^(?:y|yes|)$/i.test((await person.ask("Go on? [Y/n]")) ?? "n")
+  )
+    throw new SetupError("Nothing was started. Give the checks that you want with --check.");
+  return { ...settled, setup, checks };
+}
+
+/** The file that `--config` names, or else the default one, here or at the top of the repository. */
+export function configFileFor({ cwd }: Terminal, root: string, given: string): string | null {
+  if (given !== DEFAULT_CONFIG) return resolve(cwd, given);
+  return [cwd, root].map((dir) => resolve(dir, DEFAULT_CONFIG)).find(existsSync) ?? null;
+}
+
+async function agentNamesIn(configFile: string | null): Promise<string[]> {
+  if (configFile === null) return [];
+  const { data } = await YamlFile.read(configFile, "Create it, or leave out --config.");
+  return isMapping(data) && isMapping(data.agents) ? Object.keys(data.agents) : [];
+}
+
+function chooseAgent(
+  { cwd, environment }: Terminal,
+  person: Person,
+  configured: string[],
+  wanted: string | undefined,
+): Choices["agent"] {
+  if (wanted === undefined && configured.length > 0) return null;
+  if (wanted !== undefined && configured.includes(wanted)) return { name: wanted, settings: null };
+  if (wanted?.includes("/"))
+    return { name: "command", settings: { kind: "command", command: [resolve(cwd, wanted)] } };
+  if (wanted !== undefined && !isDetectable(wanted)) {
+    const names = [...new Set([...configured, ...DETECTABLE_KINDS])].join(", ");
+    throw new SetupError(`--agent takes one of ${names}, or a path such as ./agent.sh.`);
+  }
+  const found = detectAgents(environment).find(({ kind }) => wanted === undefined || kind === wanted);
+  if (!found) {
+    const names = wanted ?? DETECTABLE_KINDS.join(", ");
+    throw new SetupError(
+      `No coding agent is on PATH (looked for ${names}). Install one, or give --agent ./PROGRAM.`,
+    );
+  }
+  const { kind, key } = found;
+  person.tell(`Agent: ${kind}${key ? `, with ${key}` : ""}`);
+  return { name: kind, settings: { kind } };
+}
+
+async function chooseRepo({ repos }: Config, place: Place, wanted: string | undefined): Promise<string> {
+  const names = Object.keys(repos);
+  if (wanted === undefined && names.length <= 1) return names[0] ?? place.name;
+  const origin = await place.own.line(["config", "remote.origin.url"], { expect: [1] });
+  const path = `/${wanted ?? origin.replace(/(?:\.git)?\/?$/, "").replace(":", "/")}`.toLowerCase();
+  const name = names.find((known) => path.endsWith(`/${known.toLowerCase()}`));
+  if (name !== undefined) return name;
+  throw new SetupError(
+    `Say whose checks to run with --repo, one of: ${names.join(", ") || "the config has none"}.`,
+  );
+}

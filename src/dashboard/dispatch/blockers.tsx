@@ -1,0 +1,50 @@
+import type { JSX } from "preact";
+import { inWords } from "../format.js";
+import { Text } from "../components.js";
+import { Action, type Controls } from "./commands.js";
+
+/** What holds the dispatch up, with the commands that belong to that alone. */
+export function Trouble({ dispatch, conversation, commander }: Controls): JSX.Element {
+  const { state, reason, detail, acknowledged, failedWrites } = dispatch;
+  const { advice, commands } = conversation;
+  return (
+    <>
+      {reason && (
+        <div class="callout" data-tone={state}>
+          <strong>
+            {inWords(reason)} {acknowledged && <span class="muted">· acknowledged</span>}
+          </strong>
+          {detail && <Text>{detail}</Text>}
+          {advice && (state === "stuck" || reason === "agent_credentials" || reason === "base_broken") && (
+            <span class="muted">
+              <Text>{advice}</Text>
+            </span>
+          )}
+          {reason === "permission_needed" && (
+            <Action commander={commander} onChoose={() => commander.send("approve", "always")}>
+              Approve always
+            </Action>
+          )}
+          {commands.includes("publish") && (
+            <Action commander={commander} onChoose={() => commander.send("publish")}>
+              Publish anyway
+            </Action>
+          )}
+        </div>
+      )}
+      {failedWrites.length > 0 && (
+        <div class="callout" data-tone="failed">
+          <strong>Writes that did not reach the issue</strong>
+          {failedWrites.map(({ kind, error, retrying }, index) => (
+            <Text key={index}>{`${inWords(kind)}${retrying ? ", still being tried" : ""}: ${error}`}</Text>
+          ))}
+          {failedWrites.some(({ retrying }) => !retrying) && (
+            <Action commander={commander} onChoose={() => commander.send("resend")}>
+              Resend writes
+            </Action>
+          )}
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { CheckResult, Criterion, Finding } from "../../../dispatch/model/audit-report.js";
+import { proofLines, standingOf, testCounts } from "../../../messages/proof.js";
+import { formatDuration, inWords } from "../../format.js";
+import { Age, Badge, Empty, Fold, Output, Text } from "../../components.js";
+import { dispatchLink } from "../../hooks/route.js";
+import { type Audit, nameOf, Patch } from "./diff.js";
+
+const STRENGTHS = { strong: "Strong", weak: "Weak", none: "No proof" };
+
+export function AuditsTab({ id, audits }: { id: string; audits: Audit[] }): JSX.Element {
+  if (audits.length === 0) return <Empty>Nothing has been audited yet.</Empty>;
+  const panels = audits.map((audit, index) => (
+    <details key={index} class="panel audit" open={index >= audits.length - 2}>
+      <summary>
+        <h2>{nameOf(audit)}</h2>
+        <Badge of={audit.report.passed ? "passed" : audit.report.gaps.length > 0 ? "failed" : "unfinished"} />
+        <Age of={audit.at} />
+      </summary>
+      <Evidence {...audit} />
+      <p class="muted">
+        {audit.report.auditors.length > 0
+          ? `Judged by ${audit.report.auditors.join(", ")}`
+          : "Decided without a model"}
+        {" · "}
+        <a href={`${dispatchLink(id, "diff")}?audit=${index + 1}`}>
+          Diff of {audit.report.commit.slice(0, 10)}
+        </a>
+      </p>
+    </details>
+  ));
+  return <section aria-label="Audits">{panels.toReversed()}</section>;
+}
+
+function Evidence({ report, awaitsApproval }: Audit): JSX.Element {
+  const { gaps, criteria, checks, proof, findings, caveats } = report;
+  const parts = {
+    Gaps: gaps.map((gap) => row(<Badge of="failed">Gap</Badge>, <Text>{gap}</Text>)),
+    Criteria: criteria.map(criterionRow),
+    Checks: checks.map(checkRow),
+    Proof: (proof ? proofLines(proof) : []).map(({ strength, text, tests }) =>
+      row(<Badge of={strength}>{STRENGTHS[strength]}</Badge>, text, <Names names={tests} />),
+    ),
+    Findings: findings.map((finding) => findingRow(finding, awaitsApproval)),
+    Caveats: caveats.map((caveat) => row(<Badge of="note" />, <Text>{caveat}</Text>)),
+  };
+  return (
+    <>
+      {Object.entries(parts).map(
+        ([title, rows]) =>
+          rows.length > 0 && (
+            <div key={title} class="evidence">
+              <h3>{title}</h3>
+              <ul>{rows}</ul>
+            </div>
+          ),
+      )}
+    </>
+  );
+}
+
+function row(badge: JSX.Element, ...lines: ComponentChildren[]): JSX.Element {
+  return (
+    <li>
+      {badge}
+      <div>{lines}</div>
+    </li>
+  );
+}
+
+function criterionRow({ criterion, status, evidence, note }: Criterion): JSX.Element {
+  return row(<Badge of={status} />, <Text>{criterion}</Text>, aside(note), <Names names={evidence} />);
+}
+
+function checkRow(check: CheckResult): JSX.Element {
+  const { name, summary, durationMs, output, tests } = check;
+  return row(
+    <Badge of={standingOf(check)} />,
+    <span>
+      <strong>{name}</strong>{" "}
+      <span class="muted">
+        {[tests ? testCounts(tests) : summary, formatDuration(durationMs)].join(" · ")}
+      </span>
+    </span>,
+    tests && <Names label="Failed" names={tests.failed} />,
+    tests && <Names label="Flaky" names={tests.flaky} />,
+    tests && <Names label="Failing on the base too" names={tests.setAside} />,
+    output.trim() && (
+      <Fold summary="Output">
+        <Output>{output}</Output>
+      </Fold>
+    ),
+  );
+}
+
+function findingRow(
+  { summary, approval, justified, note, hunks }: Finding,
+  awaitsApproval: boolean,
+): JSX.Element {
+  const verdict = justified === null ? "unjudged" : justified ? "justified" : "unjustified";
+  const fate = approval === "pending" && !awaitsApproval ? "was not given" : `is ${approval}`;
+  return row(
+    approval === "pending" && awaitsApproval ? (
+      <Badge of="waiting">To approve</Badge>
+    ) : (
+      <Badge of={verdict} />
+    ),
+    <Text>{summary}</Text>,
+    aside(note),
+    aside(approval && `${inWords(verdict)} by the auditor. Approval ${fate}.`),
+    hunks && <Patch text={hunks} />,
+  );
+}
+
+function aside(text: string | null | undefined): ComponentChildren {
+  return (
+    text && (
+      <span class="muted">
+        <Text>{text}</Text>
+      </span>
+    )
+  );
+}
+
+function Names({ label, names }: { label?: string; names: string[] }): JSX.Element | null {
+  if (names.length === 0) return null;
+  return (
+    <span class="names">
+      {label && <span class="muted">{label}:</span>}
+      {names.map((name, index) => (
+        <code key={index}>{name}</code>
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,38 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
+import type { Services } from "../../engine/services.js";
+import { countGuess, GUESSES } from "../../store/guesses.js";
+import { clientOf } from "./client.js";
+import { HttpError } from "../errors.js";
+
+/** Throws a 429 if the client has guessed too often, whether or not this guess is right. `wrong` is as for `countGuess`. */
+export type Throttle = (request: FastifyRequest, reply: FastifyReply, wrong: string | null) => Promise<void>;
+
+export function createThrottle({ redis, log }: Pick<Services, "redis" | "log">): Throttle {
+  // While Redis is full the API must still answer, and guesses must not be free. So this node counts them.
+  const uncounted = new Map<string, number>();
+
+  function waitHere(wrong: string | null): number {
+    const now = performance.now();
+    for (const [guess, until] of uncounted) if (until <= now) uncounted.delete(guess);
+    if (uncounted.size >= GUESSES.fromOne) return Math.min(...uncounted.values()) - now;
+    if (wrong !== null) uncounted.set(wrong, now + GUESSES.perMs);
+    return 0;
+  }
+
+  return async (request, reply, wrong) => {
+    const waitMs = await countGuess(redis, clientOf(request), wrong).then(
+      (shared) => Math.max(shared, waitHere(null)),
+      (error: unknown) => {
+        log.debug({ err: error }, "Redis cannot count guesses of the token, so this node does");
+        return waitHere(wrong);
+      },
+    );
+    if (waitMs === 0) return;
+    const seconds = Math.ceil(waitMs / 1000);
+    void reply.header("retry-after", seconds);
+    throw new HttpError(
+      429,
+      `Too many wrong tokens have been tried, so no token is accepted for now. Try again in ${seconds} seconds.`,
+    );
+  };
+}
