@@ -6,8 +6,8 @@ import { markdownFor } from "./output/markdown.js";
 import { stdinOf, type Terminal } from "./terminal.js";
 
 /** Whoever is at the terminal. All of this goes to stderr, which leaves stdout to the result. */
-export interface Person {
-  isPresent: boolean;
+export interface Dialog {
+  isInteractive: boolean;
   tell(text: string): void;
   tellMarkdown(source: string): void;
   tellTranscript(entry: TranscriptEntry): void;
@@ -17,7 +17,7 @@ export interface Person {
   askSecret(question: string): Promise<string | null>;
 }
 
-export function personAt(terminal: Terminal, signal: AbortSignal): Person {
+export function createDialog(terminal: Terminal, signal: AbortSignal): Dialog {
   const input = stdinOf(terminal);
   const markdown = markdownFor(terminal, terminal.stderr);
 
@@ -36,7 +36,7 @@ export function personAt(terminal: Terminal, signal: AbortSignal): Person {
   }
 
   return {
-    isPresent: input.isTTY === true,
+    isInteractive: input.isTTY === true,
     tell: (text) => void terminal.stderr.write(`${printable(text)}\n`),
     tellMarkdown: (source) => void terminal.stderr.write(`\n${markdown(source)}\n\n`),
     tellTranscript: (entry) => void terminal.stderr.write(`${formatEntry(entry, markdown)}\n`),

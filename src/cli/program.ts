@@ -7,7 +7,15 @@ import { VERB_HELP } from "../messages/help.js";
 import { commitSchema } from "../operator/views.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./commands/audit.js";
-import { act, type ActOptions, close, list, type ListOptions, show, token } from "./commands/dispatches.js";
+import {
+  sendCommand,
+  type SendOptions,
+  close,
+  list,
+  type ListOptions,
+  show,
+  token,
+} from "./commands/dispatches.js";
 import { logs, type LogsOptions } from "./commands/logs.js";
 import { addReportCommands } from "./commands/reports.js";
 import { actOnSchedule, showSchedules } from "./commands/schedules.js";
@@ -94,8 +102,8 @@ export function createProgram(terminal: Terminal): Command {
       const acting = onDispatches(verb, VERB_HELP[verb])
         .argument("<issue>", ISSUE_HELP)
         .argument("[text...]")
-        .action((issue: string, words: string[], options: ActOptions) =>
-          act(terminal, options, { verb, issue, text: words.join(" ") }),
+        .action((issue: string, words: string[], options: SendOptions) =>
+          sendCommand(terminal, options, { verb, issue, text: words.join(" ") }),
         );
       if (verb === "approve" || verb === "publish")
         acting.option(

@@ -4,7 +4,7 @@ import { NoSandboxError } from "../sandbox/backends/choose.js";
 import { noSandbox } from "../sandbox/backends/off.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { sandboxFor } from "../service/tools.js";
-import type { Person } from "./dialog.js";
+import type { Dialog } from "./dialog.js";
 
 export interface SandboxOptions {
   /** False with `--no-sandbox`. */
@@ -15,10 +15,10 @@ const RISK = "Without a sandbox, agents and checks can reach all your files, key
 const FLAG = "To go on without one, give --no-sandbox.";
 
 /** The sandbox of a command that works in the terminal. It is none only on the flag, the config or a person's yes. */
-export async function agreedSandbox(
+export async function sandboxOrConsent(
   config: Config,
   options: SandboxOptions,
-  person: Person,
+  dialog: Dialog,
 ): Promise<Sandbox> {
   if (!options.sandbox) return noSandbox();
   const isAuto = config.sandbox === "auto";
@@ -28,9 +28,9 @@ export async function agreedSandbox(
     if (!(error instanceof NoSandboxError)) throw error;
     const problem = `${error.detail}\n${error.cure}\n${RISK}`;
     // A config that names its sandbox has answered the question already.
-    if (!isAuto || !person.isPresent) throw new SetupError(`${problem} ${FLAG}`);
-    person.tell(problem);
-    if (/^y(?:es)?$/i.test((await person.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
+    if (!isAuto || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
+    dialog.tell(problem);
+    if (/^y(?:es)?$/i.test((await dialog.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
     throw new SetupError(`Nothing was started, since no sandbox works. ${FLAG}`);
   }
 }

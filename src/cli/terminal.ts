@@ -10,8 +10,8 @@ import { leaveTellingToService } from "../engine/late-news.js";
 import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
-import { type Choices, configOf, loadChoices } from "./run/setup/choices.js";
-import { type Place, placeOf } from "./run/user-repo.js";
+import { type RunChoices, configOf, loadChoices } from "./run/setup/choices.js";
+import { type UserRepo, findUserRepo } from "./run/user-repo.js";
 
 export const DEFAULT_CONFIG = "countersign.yaml";
 
@@ -57,11 +57,11 @@ export function stdinOf({ stdin }: Terminal): NonNullable<Terminal["stdin"]> {
 export async function localRuns(
   terminal: Terminal,
   { config, local }: CommonOptions,
-): Promise<{ place: Place; latest: Choices } | null> {
+): Promise<{ userRepo: UserRepo; latest: RunChoices } | null> {
   if (!local && (config !== DEFAULT_CONFIG || couldServe(resolve(terminal.cwd, config)))) return null;
-  const place = await placeOf(terminal);
-  const latest = place && (await loadChoices(place, "latest"));
-  if (place && latest) return { place, latest };
+  const userRepo = await findUserRepo(terminal);
+  const latest = userRepo && (await loadChoices(userRepo, "latest"));
+  if (userRepo && latest) return { userRepo, latest };
   if (local)
     throw new SetupError(
       "`countersign run` has not been used here. Go to its repository, or name a service's issue.",
@@ -79,18 +79,18 @@ export async function withCliServices<T>(
   options: CommonOptions,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
-  const config = await wholeConfig(terminal, options);
+  const config = await fullConfig(terminal, options);
   return withServices(config, createLog(config, "warn", terminal.stderr), use);
 }
 
 /** For reading the store and halting work, which are needed most while the rest of the config is broken. */
-export async function onStore<T>(
+export async function withStore<T>(
   terminal: Terminal,
   options: CommonOptions,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
   let whole = true;
-  const config = await wholeConfig(terminal, options).catch(async (error: unknown) => {
+  const config = await fullConfig(terminal, options).catch(async (error: unknown) => {
     const bare = error instanceof SetupError && (await storeConfig(terminal, options));
     if (!bare) throw error;
     terminal.stderr.write(`Warning: the config has problems, so only the store is used.\n${error.message}\n`);
@@ -106,9 +106,9 @@ export async function onStore<T>(
   );
 }
 
-async function wholeConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {
+async function fullConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {
   const runs = await localRuns(terminal, options);
-  return runs ? configOf(runs.place, runs.latest, terminal.environment) : configFor(terminal, options);
+  return runs ? configOf(runs.userRepo, runs.latest, terminal.environment) : configFor(terminal, options);
 }
 
 /** A config that says only where the store is. Null if there is none there. */
@@ -117,7 +117,7 @@ async function storeConfig(terminal: Terminal, options: CommonOptions): Promise<
   const runs = await localRuns(terminal, options);
   if (runs) {
     const choices = { ...runs.latest, configFile: null, agent: { name: "unused", settings } };
-    return configOf(runs.place, choices, terminal.environment);
+    return configOf(runs.userRepo, choices, terminal.environment);
   }
   const config = await configFor(terminal, options, {
     only: ["redis", "dataDir"],

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
-interface Options {
+interface RequestOptions {
   method?: "POST" | "DELETE";
   body?: object;
   signal?: AbortSignal;
@@ -9,8 +9,8 @@ interface Options {
   key?: string;
 }
 
-interface Api {
-  call<Reply>(this: void, path: string, options?: Options): Promise<Reply>;
+interface ApiClient {
+  call<Reply>(this: void, path: string, options?: RequestOptions): Promise<Reply>;
   signOut(this: void): Promise<void>;
 }
 
@@ -27,7 +27,10 @@ class ApiError extends Error {
 }
 
 /** The address is relative, so that a proxy may serve it all under a path. */
-export async function request<Reply>(path: string, { method, body, signal, key }: Options): Promise<Reply> {
+export async function request<Reply>(
+  path: string,
+  { method, body, signal, key }: RequestOptions,
+): Promise<Reply> {
   // Read each time, since another tab may have signed in again.
   const csrfToken = localStorage.getItem(CSRF_KEY);
   const response = await fetch(`api/v1/${path}`, {
@@ -46,8 +49,8 @@ export async function request<Reply>(path: string, { method, body, signal, key }
   throw new ApiError(response.status, error ?? `The service answered ${response.status}.`);
 }
 
-export function createApi(onSignedOut: () => void): Api {
-  async function call<Reply>(path: string, options: Options = {}): Promise<Reply> {
+export function createApi(onSignedOut: () => void): ApiClient {
+  async function call<Reply>(path: string, options: RequestOptions = {}): Promise<Reply> {
     try {
       return await request<Reply>(path, options);
     } catch (error) {
@@ -63,9 +66,9 @@ export function createApi(onSignedOut: () => void): Api {
   return { call, signOut };
 }
 
-export const ApiContext = createContext<Api | null>(null);
+export const ApiContext = createContext<ApiClient | null>(null);
 
-export function useApi(): Api {
+export function useApi(): ApiClient {
   const api = useContext(ApiContext);
   if (!api) throw new Error("Nobody is signed in.");
   return api;

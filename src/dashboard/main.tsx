@@ -1,15 +1,15 @@
 import { type JSX, render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Session } from "../http/dashboard/replies.js";
+import type { SignInReply } from "../http/dashboard/replies.js";
 import { ApiContext, createApi, CSRF_KEY, problemOf, request, statusOf } from "./api.js";
 import { Shell } from "./shell.js";
 import { SignIn } from "./pages/sign-in.js";
 import { applyTheme, storedTheme } from "./theme.js";
 
-type Visit = { signedIn: boolean; problem: string | null };
+type SignInState = { signedIn: boolean; problem: string | null };
 
 async function signIn(token: string): Promise<boolean> {
-  const session = await request<Session>("session", { method: "POST", body: { token } });
+  const session = await request<SignInReply>("session", { method: "POST", body: { token } });
   localStorage.setItem(CSRF_KEY, session.csrfToken);
   return true;
 }
@@ -20,15 +20,15 @@ async function isStillSignedIn(): Promise<boolean> {
 }
 
 function App(): JSX.Element | null {
-  const [visit, setVisit] = useState<Visit | null>(null);
-  const api = useMemo(() => createApi(() => setVisit({ signedIn: false, problem: null })), []);
+  const [state, setState] = useState<SignInState | null>(null);
+  const api = useMemo(() => createApi(() => setState({ signedIn: false, problem: null })), []);
 
   /** With no token, it asks whether the cookie still holds. */
   async function enter(token: string | null): Promise<void> {
     try {
-      setVisit({ signedIn: await (token === null ? isStillSignedIn() : signIn(token)), problem: null });
+      setState({ signedIn: await (token === null ? isStillSignedIn() : signIn(token)), problem: null });
     } catch (error) {
-      setVisit({
+      setState({
         signedIn: false,
         problem: token === null && statusOf(error) === 401 ? null : problemOf(error),
       });
@@ -52,7 +52,7 @@ function App(): JSX.Element | null {
     };
   }, []);
 
-  if (!visit?.signedIn) return visit && <SignIn problem={visit.problem} onToken={enter} />;
+  if (!state?.signedIn) return state && <SignIn problem={state.problem} onToken={enter} />;
   return (
     <ApiContext.Provider value={api}>
       <Shell />

@@ -6,7 +6,7 @@ import { DispatchPage } from "./dispatch/page.js";
 import { type Live, useLive, useTicks } from "./hooks/live.js";
 import { Empty, NavLink, Problem } from "./components.js";
 import { ResultsPage } from "./pages/results.js";
-import { queryOf, type Route, useRoute } from "./hooks/route.js";
+import { queryOf, type HashRoute, useRoute } from "./hooks/route.js";
 import { StatsPage } from "./pages/stats.js";
 import { SystemPage } from "./pages/system.js";
 import { applyTheme, nextTheme, storedTheme } from "./theme.js";
@@ -62,7 +62,7 @@ export function Shell(): JSX.Element {
   );
 }
 
-function Page({ route: { path, query }, live }: { route: Route; live: Live }): JSX.Element {
+function Page({ route: { path, query }, live }: { route: HashRoute; live: Live }): JSX.Element {
   const [section, id, tab] = path;
   if (section === undefined) return <BoardPage live={live} shown={Number(query.get("shown"))} />;
   if (section === "stats") return <StatsPage live={live} since={query.get("since") ?? "30d"} />;
@@ -80,7 +80,7 @@ function Page({ route: { path, query }, live }: { route: Route; live: Live }): J
   return <DispatchPage key={id} id={id} tab={tab} audit={query.get("audit")} live={live} />;
 }
 
-function SearchBox({ route: { path, query } }: { route: Route }): JSX.Element {
+function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   const searching = path.join("/") === "dispatches";
   const searched = (searching && query.get("q")) || "";

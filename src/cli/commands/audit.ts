@@ -20,8 +20,8 @@ import { createTools } from "../../service/tools.js";
 import { withInterruption } from "../interruption.js";
 import { openLocalBranch } from "./local-branch.js";
 import { markdownFor } from "../output/markdown.js";
-import { personAt } from "../dialog.js";
-import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
+import { createDialog } from "../dialog.js";
+import { sandboxOrConsent, type SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
 
 export interface AuditOptions extends CommonOptions, SandboxOptions {
@@ -69,10 +69,10 @@ async function auditBranch(
   const { cwd, environment, stderr } = terminal;
   const log = createLog(config, "error", stderr);
   const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
-  const sandbox = await agreedSandbox(config, request, personAt(terminal, signal));
+  const sandbox = await sandboxOrConsent(config, request, createDialog(terminal, signal));
   const tier = branch.settings.tier ?? config.tier;
-  const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
-    seat.slice(0, 1).map(({ agent }) => agent),
+  const auditors = auditorSeats(config, branch.settings, tier).flatMap((candidates) =>
+    candidates.slice(0, 1).map(({ agent }) => agent),
   );
   const { auditDeps, agentNamed } = await createTools(config, sandbox, auditors, { environment, log });
   const heading = {

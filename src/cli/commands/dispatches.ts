@@ -19,7 +19,7 @@ import {
   CommandFailed,
   type CommonOptions,
   localRuns,
-  onStore,
+  withStore,
   print,
   type Terminal,
   withCliServices,
@@ -32,7 +32,7 @@ export interface ListOptions extends CommonOptions {
 }
 
 export function list(terminal: Terminal, options: ListOptions): Promise<void> {
-  return onStore(terminal, options, async ({ redis }) => {
+  return withStore(terminal, options, async ({ redis }) => {
     if (options.ignored) {
       const items = (await listIgnored(redis, { limit: options.limit })).map(dated);
       print(terminal, options, { items }, () => formatIgnored(items));
@@ -46,7 +46,7 @@ export function list(terminal: Terminal, options: ListOptions): Promise<void> {
 }
 
 export function show(terminal: Terminal, options: CommonOptions, issue: string): Promise<void> {
-  return onStore(terminal, options, async (services) => {
+  return withStore(terminal, options, async (services) => {
     const dispatch = await dispatchFor(services, issue);
     const markdown = markdownFor(terminal, terminal.stdout);
     const conversation = await conversationOf(services.redis, dispatch.issue);
@@ -60,7 +60,7 @@ export function show(terminal: Terminal, options: CommonOptions, issue: string):
 }
 
 export function close(terminal: Terminal, options: CommonOptions, name: string): Promise<void> {
-  return onStore(terminal, options, async (services) => {
+  return withStore(terminal, options, async (services) => {
     const { tracker, id, identifier } = (await dispatchFor(services, name)).issue;
     if (tracker !== "local") throw new CommandFailed(`Close ${identifier} on its own tracker.`);
     await closeIssue(services.redis, id);
@@ -68,37 +68,41 @@ export function close(terminal: Terminal, options: CommonOptions, name: string):
   });
 }
 
-export interface ActOptions extends CommonOptions {
+export interface SendOptions extends CommonOptions {
   commit?: string;
 }
 
-export function act(
+export function sendCommand(
   terminal: Terminal,
-  options: ActOptions,
+  options: SendOptions,
   { verb, issue, text }: { verb: Verb; issue: string; text: string },
 ): Promise<void> {
-  return (WITHOUT_CONFIG.includes(verb) ? onStore : withCliServices)(terminal, options, async (services) => {
-    const before = await dispatchFor(services, issue);
-    const { dispatch, ignored } = await sayAsOperator(services, before, {
-      verb,
-      text,
-      door: "cli",
-      seen: { commit: options.commit },
-    });
-    if (ignored) throw new CommandFailed(ignored.detail);
-    const standing = dispatch ?? before;
-    const advice = standing.reason ? ` ${nextStep(standing.reason)}` : "";
-    const state = paintFor(terminal)(STATE_TINTS[standing.state], standing.state);
-    print(terminal, options, viewOf(standing), (view) =>
-      verb === "status"
-        ? `${printable(view.issue)} is ${state}. ${markdownFor(terminal, terminal.stdout)(statusSummary(standing) + advice)}`
-        : `${printable(view.issue)} is now ${state}.`,
-    );
-    if (standing.run && verb !== "status" && (await localRuns(terminal, options)))
-      terminal.stderr.write(
-        `Unless its run is still open, carry on with \`countersign resume ${standing.issue.identifier}\`.\n`,
+  return (WITHOUT_CONFIG.includes(verb) ? withStore : withCliServices)(
+    terminal,
+    options,
+    async (services) => {
+      const before = await dispatchFor(services, issue);
+      const { dispatch, ignored } = await sayAsOperator(services, before, {
+        verb,
+        text,
+        door: "cli",
+        seen: { commit: options.commit },
+      });
+      if (ignored) throw new CommandFailed(ignored.detail);
+      const current = dispatch ?? before;
+      const advice = current.reason ? ` ${nextStep(current.reason)}` : "";
+      const state = paintFor(terminal)(STATE_TINTS[current.state], current.state);
+      print(terminal, options, viewOf(current), (view) =>
+        verb === "status"
+          ? `${printable(view.issue)} is ${state}. ${markdownFor(terminal, terminal.stdout)(statusSummary(current) + advice)}`
+          : `${printable(view.issue)} is now ${state}.`,
       );
-  });
+      if (current.run && verb !== "status" && (await localRuns(terminal, options)))
+        terminal.stderr.write(
+          `Unless its run is still open, carry on with \`countersign resume ${current.issue.identifier}\`.\n`,
+        );
+    },
+  );
 }
 
 export function token(terminal: Terminal, options: CommonOptions): Promise<void> {

@@ -6,7 +6,7 @@ import { readTranscript, type TranscriptEntry } from "../../store/transcripts/st
 import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { markdownFor } from "../output/markdown.js";
-import { type CommonOptions, onStore, type Terminal } from "../terminal.js";
+import { type CommonOptions, withStore, type Terminal } from "../terminal.js";
 import { dispatchFor } from "./dispatches.js";
 
 const PAGE = 1000;
@@ -23,17 +23,17 @@ export function logs(terminal: Terminal, options: LogsOptions, issue: string): P
   const printEntry = (entry: TranscriptEntry): void =>
     printLine(options.json ? inertJson(entry) : formatEntry(entry, markdown));
 
-  return onStore(terminal, options, async (node) => {
-    const { id } = await dispatchFor(node, issue);
+  return withStore(terminal, options, async (services) => {
+    const { id } = await dispatchFor(services, issue);
     if (options.follow) {
       // Ctrl-C must work even while a read waits for a Redis that is down.
       await withInterruption((signal) =>
-        Promise.race([follow(node.redis, id, printEntry, signal), once(signal, "abort")]),
+        Promise.race([follow(services.redis, id, printEntry, signal), once(signal, "abort")]),
       );
       return;
     }
     // The stream is bounded, and one read sees it as it was at one moment.
-    const { items } = await readTranscript(node.redis, id, { limit: Number.MAX_SAFE_INTEGER });
+    const { items } = await readTranscript(services.redis, id, { limit: Number.MAX_SAFE_INTEGER });
     if (options.json) printLine(inertJson({ items }));
     else if (items.length === 0) printLine("No transcript: no agent has run yet, or it has expired.");
     else items.forEach(printEntry);

@@ -48,7 +48,7 @@ export function addReportCommands(
     .command("delete")
     .description("Delete a lesson")
     .argument("<id>", "as `countersign lessons` shows it")
-    .action((id: string) => forget(terminal, lessons.opts<CommonOptions>(), id));
+    .action((id: string) => removeLesson(terminal, lessons.opts<CommonOptions>(), id));
 }
 
 function list(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
@@ -66,7 +66,7 @@ function list(terminal: Terminal, options: CommonOptions, written?: string): Pro
   });
 }
 
-function forget(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
+function removeLesson(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
   return withCliServices(terminal, options, async ({ redis }) => {
     if (!(await deleteLesson(redis, id)))
       throw new CommandFailed(`No lesson has the id ${id}. \`countersign lessons\` lists them.`);

@@ -4,7 +4,7 @@ import type { Config } from "../../config/schema/settings.js";
 import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
 
 /** What every check works with. */
-export interface Visit {
+export interface DoctorContext {
   config: Config;
   environment: Environment;
   log: Logger;

@@ -10,10 +10,10 @@ import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../
 import { diagnoseChannels } from "./checks/channels.js";
 import { diagnoseFiles } from "./checks/files.js";
 import { diagnoseNetwork } from "./checks/network.js";
-import { privateState } from "./memory-state.js";
+import { createMemoryState } from "./memory-state.js";
 import { formatDiagnosis, styleFor, summaryOf } from "./report.js";
 import { diagnoseStore } from "./checks/store.js";
-import type { Visit } from "./context.js";
+import type { DoctorContext } from "./context.js";
 import { diagnoseWork } from "./checks/work.js";
 
 export interface DoctorOptions extends CommonOptions {
@@ -46,23 +46,26 @@ export async function doctor(terminal: Terminal, options: DoctorOptions): Promis
 }
 
 async function* examineAll(
-  given: Omit<Visit, "onRefused">,
+  given: Omit<DoctorContext, "onRefused">,
   options: DoctorOptions,
 ): AsyncGenerator<Diagnosis> {
   let refused: RefusedHost[] = [];
-  const visit: Visit = { ...given, onRefused: (host) => void (refused = withRefused(refused, [host])) };
-  const { config, log, signal } = visit;
+  const context: DoctorContext = {
+    ...given,
+    onRefused: (host) => void (refused = withRefused(refused, [host])),
+  };
+  const { config, log, signal } = context;
   yield* await diagnoseFiles(config);
-  yield* await diagnoseStore(visit);
-  const shared = privateState();
+  yield* await diagnoseStore(context);
+  const shared = createMemoryState();
   if (config.github) {
     const { diagnoseGitHub } = await import("../../platforms/github/diagnose.js");
     const repos = Object.keys(config.repos);
     yield* await diagnoseGitHub({ config: config.github, repos, shared, log }, signal);
   }
-  yield* diagnoseWork(visit, shared, options.quick ?? false);
+  yield* diagnoseWork(context, shared, options.quick ?? false);
   yield* diagnoseNetwork(config, refused);
-  yield* await diagnoseChannels(visit, options.ping ?? false);
+  yield* await diagnoseChannels(context, options.ping ?? false);
 }
 
 /** A script that asked for JSON gets it, even when there is nothing else to check. */

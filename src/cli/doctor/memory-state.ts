@@ -3,7 +3,7 @@ import { keyedLimit } from "../../common/keyed-limit.js";
 import type { SharedState } from "../../store/shared-state.js";
 
 /** State that no node shares. With it, credentials are tried afresh, and without Redis. */
-export function privateState(): SharedState {
+export function createMemoryState(): SharedState {
   const values = new LRUCache<string, string>({ max: 1000 });
   const oneAtATime = keyedLimit(1);
   return {

@@ -13,7 +13,7 @@ const MARKS = {
 } as const;
 const OUTPUT_LINES = 6;
 
-interface Style {
+interface ReportStyle {
   /** Of the column of subjects. */
   width: number;
   paint: Paint;
@@ -23,7 +23,7 @@ interface Style {
 export function styleFor(
   terminal: Pick<Terminal, "stdout" | "environment">,
   { repos, agents, notify }: Pick<Config, "repos" | "agents" | "notify">,
-): Style {
+): ReportStyle {
   const subjects = [
     "GitHub webhooks",
     ...Object.keys(repos).map((name) => `${name} on GitHub`),
@@ -38,7 +38,7 @@ export function styleFor(
 
 export function formatDiagnosis(
   { subject, status, detail, fix }: Diagnosis,
-  { width, paint }: Style,
+  { width, paint }: ReportStyle,
 ): string {
   const [mark, tint] = MARKS[status];
   const text = [printable(detail), ...(fix ? [`${paint("bold", "Fix:")} ${printable(fix)}`] : [])].join("\n");

@@ -16,7 +16,7 @@ export interface Remote {
 
 const PRIVATE_FILES = [".env", `.env${DRAFT_SUFFIX}`, ".countersign/"];
 
-async function ask(cwd: string, args: string[]): Promise<string> {
+async function gitOutput(cwd: string, args: string[]): Promise<string> {
   const { signal } = new AbortController();
   return (await git(args, { cwd, signal, expect: [1], env: { GIT_LITERAL_PATHSPECS: "0" } })).stdout.trim();
 }
@@ -24,7 +24,7 @@ async function ask(cwd: string, args: string[]): Promise<string> {
 /** Null outside a clone. */
 export async function rootOf(dir: string): Promise<string | null> {
   try {
-    return await ask(dir, ["rev-parse", "--show-toplevel"]);
+    return await gitOutput(dir, ["rev-parse", "--show-toplevel"]);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     if (error.message.includes("not a git repository")) return null;
@@ -34,14 +34,14 @@ export async function rootOf(dir: string): Promise<string | null> {
 
 /** `origin`, or else the first. */
 export async function remoteOf(root: string): Promise<Remote | null> {
-  const names = (await ask(root, ["remote"])).split("\n");
+  const names = (await gitOutput(root, ["remote"])).split("\n");
   const name = names.includes("origin") ? "origin" : names[0];
-  const url = name && (await ask(root, ["config", "--get", `remote.${name}.url`]));
-  return url ? parseRemote(anchored(url, root)) : null;
+  const url = name && (await gitOutput(root, ["config", "--get", `remote.${name}.url`]));
+  return url ? parseRemote(resolveGitUrl(url, root)) : null;
 }
 
 /** Makes a path absolute. By git's own rule, a colon before the first slash means a remote. */
-export function anchored(url: string, dir: string): string {
+export function resolveGitUrl(url: string, dir: string): string {
   return /^[^/]*:/.test(url) ? url : resolve(dir, url);
 }
 
@@ -55,7 +55,7 @@ export function parseRemote(written: string): Remote {
 }
 
 export async function refuseTrackedSecrets(dir: string): Promise<void> {
-  if ((await rootOf(dir)) === null || (await ask(dir, ["ls-files", "--", ".env"])) === "") return;
+  if ((await rootOf(dir)) === null || (await gitOutput(dir, ["ls-files", "--", ".env"])) === "") return;
   throw new SetupError(
     `Git tracks ${join(dir, ".env")}, so secrets in it would be committed. ` +
       "Run `git rm --cached .env`, or put the config elsewhere with --config DIR/countersign.yaml.",
@@ -65,13 +65,13 @@ export async function refuseTrackedSecrets(dir: string): Promise<void> {
 /** In a clone this changes no tracked file. Elsewhere it writes a .gitignore, in case the folder becomes one. */
 export async function hideFromGit(dir: string): Promise<void> {
   if ((await rootOf(dir)) === null) return addLines(join(dir, ".gitignore"), PRIVATE_FILES);
-  const prefix = (await ask(dir, ["rev-parse", "--show-prefix"])).replace(/[\\*?[]/g, "\\$&");
-  const exclude = resolve(dir, await ask(dir, ["rev-parse", "--git-path", "info/exclude"]));
+  const prefix = (await gitOutput(dir, ["rev-parse", "--show-prefix"])).replace(/[\\*?[]/g, "\\$&");
+  const exclude = resolve(dir, await gitOutput(dir, ["rev-parse", "--git-path", "info/exclude"]));
   await addLines(
     exclude,
     PRIVATE_FILES.map((name) => `/${prefix}${name}`),
   );
-  if ((await ask(dir, ["check-ignore", "--", ".env"])) !== "") return;
+  if ((await gitOutput(dir, ["check-ignore", "--", ".env"])) !== "") return;
   throw new SetupError(
     `A .gitignore has a \`!\` rule that lets ${join(dir, ".env")} into git. ` +
       "Remove that rule, or put the config elsewhere with --config DIR/countersign.yaml.",

@@ -3,12 +3,12 @@ import { stringify } from "yaml";
 /** A part of countersign.yaml. Keys that are undefined are left out. */
 export type Section = Record<string, unknown>;
 
-interface Parts {
+interface ConfigSections {
   server: { publicUrl?: string; port?: number };
   github: Section | undefined;
   linear: Section | undefined;
   repos: Section;
-  crew: { agents: Section; worker: string; auditor: string };
+  agentSetup: { agents: Section; worker: string; auditor: string };
   sandbox: string | undefined;
 }
 
@@ -21,7 +21,14 @@ const NOTIFY = `# To be pinged when work is stuck:
 `;
 const SWEEP = "# With no public URL there are no webhooks, so the sweep alone finds new work, this often.";
 
-export function configText({ server, github, linear, repos, crew, sandbox }: Parts): string {
+export function configText({
+  server,
+  github,
+  linear,
+  repos,
+  agentSetup: agentSetup,
+  sandbox,
+}: ConfigSections): string {
   return [
     HEADING,
     (server.publicUrl ?? server.port) !== undefined && stringify({ server }),
@@ -37,7 +44,7 @@ export function configText({ server, github, linear, repos, crew, sandbox }: Par
         repos,
       },
     ),
-    commented("# The worker makes the change. The auditor judges it in a run of its own.", crew),
+    commented("# The worker makes the change. The auditor judges it in a run of its own.", agentSetup),
     !server.publicUrl && (github ?? linear) && commented(SWEEP, { limits: { sweep: "1m" } }),
     sandbox && stringify({ sandbox }),
     NOTIFY,

@@ -7,35 +7,35 @@ import { loadConfig } from "../../config/load.js";
 import { baseUrl, wholeNumber } from "../../config/schema/values.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
-import { askCrew } from "./questions/agents.js";
-import { anchored, hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, rootOf } from "./clone.js";
+import { askAgents } from "./questions/agents.js";
+import { resolveGitUrl, hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, rootOf } from "./clone.js";
 import { configText, literal } from "./config-text.js";
 import { EnvFile } from "./env-file.js";
 import { askGitHub } from "./questions/github.js";
-import { checked, Interview } from "./interview.js";
+import { parseAnswer, Interview } from "./interview.js";
 import { askLinear } from "./questions/linear.js";
 import type { InitOptions } from "./options.js";
-import { type Person, personAt } from "./prompter.js";
+import { type Prompter, createPrompter } from "./prompter.js";
 import { replaceFile } from "./replace-file.js";
 import { askCommands, askRepoName } from "./questions/repo.js";
 
 /** Every question comes before anything is written, here or on GitHub. */
-export async function init(terminal: Terminal, options: InitOptions, person?: Person): Promise<void> {
+export async function init(terminal: Terminal, options: InitOptions, prompter?: Prompter): Promise<void> {
   const { cwd, environment, stdout } = terminal;
   const file = resolve(cwd, options.config);
   const dir = dirname(file);
   const port =
-    options.port === undefined ? undefined : checked("--port", options.port, wholeNumber(0, 65_535));
+    options.port === undefined ? undefined : parseAnswer("--port", options.port, wholeNumber(0, 65_535));
   await mkdir(dir, { recursive: true }).catch((error: unknown) => {
     throw new SetupError(`Cannot make ${dir}: ${messageOf(error)}. Choose another folder with --config.`);
   });
   await refuseTrackedSecrets(dir);
   const env = await EnvFile.open(join(dir, ".env"));
   const say = (...lines: string[]): void => void stdout.write(`${printable(lines.join("\n"))}\n`);
-  const interview = new Interview(person ?? (await personAt(terminal)), env, environment, say);
-  if (existsSync(file)) await askLeave(interview, options, `${file} exists. Replace it?`);
+  const interview = new Interview(prompter ?? (await createPrompter(terminal)), env, environment, say);
+  if (existsSync(file)) await confirmOverwrite(interview, options, `${file} exists. Replace it?`);
   if (env.isForeign)
-    await askLeave(interview, options, `${env.file} exists. Add to it, and make it private?`);
+    await confirmOverwrite(interview, options, `${env.file} exists. Add to it, and make it private?`);
 
   const root = await rootOf(cwd);
   const remote = root === null ? null : await remoteOf(root);
@@ -43,7 +43,7 @@ export async function init(terminal: Terminal, options: InitOptions, person?: Pe
   // This clone says nothing about another repo.
   const isHere = (remote?.name ?? repo).toLowerCase() === repo.toLowerCase();
   const commands = await askCommands(interview, options, isHere ? root : null);
-  const crew = await askCrew(interview, options, cwd);
+  const agentSetup = await askAgents(interview, options, cwd);
   const publicUrl = await askPublicUrl(interview, options);
   const github = await askGitHub(interview, options, { repo, remote, publicUrl });
   const url =
@@ -60,7 +60,7 @@ export async function init(terminal: Terminal, options: InitOptions, person?: Pe
     github: github?.section,
     linear: linear?.section,
     repos: { [repo]: { url, linear: linear && { teams: [literal(linear.team)] }, ...commands } },
-    crew,
+    agentSetup: agentSetup,
     sandbox: options.sandbox,
   });
   await replaceFile(file, text, 0o644, (draft) => loadConfig(draft, environment));
@@ -79,7 +79,11 @@ export async function init(terminal: Terminal, options: InitOptions, person?: Pe
   );
 }
 
-async function askLeave(interview: Interview, { force }: InitOptions, message: string): Promise<void> {
+async function confirmOverwrite(
+  interview: Interview,
+  { force }: InitOptions,
+  message: string,
+): Promise<void> {
   if (await interview.confirm({ message, flag: "--force, or another place with --config", given: force }))
     return;
   throw new CommandFailed("Nothing was changed. To write elsewhere, give --config DIR/countersign.yaml.");
@@ -92,7 +96,7 @@ async function askPublicUrl(interview: Interview, options: InitOptions): Promise
         "At which public URL can webhooks reach this machine? (with none, it looks for work each minute)",
       flag: "--public-url URL, or --public-url none",
       given: options.publicUrl,
-      fallback: interview.person ? "none" : undefined,
+      fallback: interview.prompter ? "none" : undefined,
     },
     z.union([z.literal("none"), baseUrl], "Write a URL such as https://bot.example.com, or none."),
   );
@@ -120,5 +124,5 @@ async function askCloneUrl(
         "Leave the credentials out, and use git's credential helper.",
       ),
   );
-  return literal(anchored(url, cwd));
+  return literal(resolveGitUrl(url, cwd));
 }

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import type { EnvFile } from "./env-file.js";
-import type { Choices, Person, Validate } from "./prompter.js";
+import type { MenuItems, Prompter, Validate } from "./prompter.js";
 
 interface Question<Value> {
   message: string;
@@ -16,7 +16,7 @@ interface Question<Value> {
 /** Gets each answer from its flag, or else from the person at the terminal. */
 export class Interview {
   constructor(
-    readonly person: Person | null,
+    readonly prompter: Prompter | null,
     readonly env: EnvFile,
     readonly environment: Environment,
     readonly say: (...lines: string[]) => void,
@@ -25,18 +25,18 @@ export class Interview {
   async text(question: Question<string>, schema: z.ZodType<string>): Promise<string> {
     const { message, flag, given, fallback } = question;
     const answer =
-      given ?? (await this.person?.text(message, fallback, validating(schema))) ?? unasked(question);
-    return checked(flag, answer, schema);
+      given ?? (await this.prompter?.text(message, fallback, validating(schema))) ?? fallbackOrFail(question);
+    return parseAnswer(flag, answer, schema);
   }
 
-  async choose<Value extends string>(question: Question<Value>, choices: Choices<Value>): Promise<Value> {
+  async choose<Value extends string>(question: Question<Value>, choices: MenuItems<Value>): Promise<Value> {
     const { message, given, fallback } = question;
-    return given ?? (await this.person?.choose(message, choices, fallback)) ?? unasked(question);
+    return given ?? (await this.prompter?.choose(message, choices, fallback)) ?? fallbackOrFail(question);
   }
 
   async confirm(question: Question<boolean>): Promise<boolean> {
     const { message, given, fallback = false } = question;
-    return given ?? (await this.person?.confirm(message, fallback)) ?? unasked(question);
+    return given ?? (await this.prompter?.confirm(message, fallback)) ?? fallbackOrFail(question);
   }
 
   has(variable: string): boolean {
@@ -54,8 +54,8 @@ export class Interview {
     } else if (inherited) {
       this.say(`Using ${variable} from the environment.`);
       this.env.add(variable, inherited);
-    } else if (this.person) {
-      this.env.add(variable, await pasted(this.person, what));
+    } else if (this.prompter) {
+      this.env.add(variable, await askSecret(this.prompter, what));
     } else {
       throw new SetupError(
         `There is no terminal to ask for ${what}. Set ${variable} in the environment or in ${this.env.file}.`,
@@ -65,16 +65,16 @@ export class Interview {
   }
 }
 
-export async function pasted(person: Person, what: string): Promise<string> {
+export async function askSecret(prompter: Prompter, what: string): Promise<string> {
   const isOneWord: Validate = (answer) => /^\S+$/.test(answer.trim()) || "Paste it whole, as one word.";
-  return (await person.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim();
+  return (await prompter.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim();
 }
 
 export function reference(variable: string): string {
   return `\${${variable}}`;
 }
 
-export function checked<Value>(flag: string, answer: string, schema: z.ZodType<Value>): Value {
+export function parseAnswer<Value>(flag: string, answer: string, schema: z.ZodType<Value>): Value {
   const { data, error } = schema.safeParse(answer.trim());
   if (error) throw new SetupError(`${flag.replace(/ .*/, "")}: ${error.issues[0]?.message}`);
   return data;
@@ -84,7 +84,7 @@ function validating(schema: z.ZodType): Validate {
   return (answer) => schema.safeParse(answer.trim()).error?.issues[0]?.message ?? true;
 }
 
-function unasked<Value>({ message, flag, fallback }: Question<Value>): Value {
+function fallbackOrFail<Value>({ message, flag, fallback }: Question<Value>): Value {
   if (fallback !== undefined) return fallback;
   throw new SetupError(`There is no terminal to ask: ${message}\nGive ${flag}.`);
 }

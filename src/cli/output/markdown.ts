@@ -9,7 +9,7 @@ import { printable } from "./format.js";
 /** Turns Markdown from anyone into text that is safe to print. */
 export type RenderMarkdown = (source: string) => string;
 
-interface Style {
+interface MarkdownStyle {
   paint: Paint;
   columns: number;
 }
@@ -34,7 +34,7 @@ export function markdownFor(
   };
 }
 
-function render(node: Nodes, style: Style): string {
+function render(node: Nodes, style: MarkdownStyle): string {
   const { paint } = style;
   const inner = (): string =>
     "children" in node ? node.children.map((child) => render(child, style)).join("") : "";
@@ -96,7 +96,7 @@ function render(node: Nodes, style: Style): string {
 }
 
 /** A terminal cannot fold, so a `<details>` section is shown open, indented under its summary. Other HTML stays text. */
-function renderBlocks(blocks: RootContent[], style: Style, separator = "\n\n"): string {
+function renderBlocks(blocks: RootContent[], style: MarkdownStyle, separator = "\n\n"): string {
   let depth = 0;
   const parts = blocks.flatMap((block) => {
     const html = block.type === "html" ? block.value.trim() : "";
@@ -113,7 +113,7 @@ function renderBlocks(blocks: RootContent[], style: Style, separator = "\n\n"): 
   return parts.join(separator);
 }
 
-function renderList({ children, ordered, start, spread }: List, style: Style): string {
+function renderList({ children, ordered, start, spread }: List, style: MarkdownStyle): string {
   const items = children.map((item, index) => {
     const bullet = ordered ? `${(start ?? 1) + index}. ` : "• ";
     const box = typeof item.checked === "boolean" ? `[${item.checked ? "x" : " "}] ` : "";
@@ -124,7 +124,7 @@ function renderList({ children, ordered, start, spread }: List, style: Style): s
 }
 
 /** A table that is wider than the terminal becomes one `Heading: value` block for each row. */
-function renderTable(table: Table, style: Style): string {
+function renderTable(table: Table, style: MarkdownStyle): string {
   const { paint, columns } = style;
   const [head = [], ...body] = table.children.map((row) => row.children.map((cell) => render(cell, style)));
   const widths = head.map((title, column) =>

@@ -4,15 +4,15 @@ import { shorten } from "../../common/text.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import { follow } from "./follow.js";
-import { cleanLine, createGate, linesOf } from "./lines.js";
-import type { Person } from "../dialog.js";
+import { cleanLine, createLineFilter, linesOf } from "./lines.js";
+import type { Dialog } from "../dialog.js";
 
 /** Lines beyond this many unfinished dispatches are dropped like those over the rate. */
 const MAX_UNFINISHED = 100;
 /** How many issues the final result lists. */
 const MAX_LISTED = 1000;
 
-interface Feed {
+interface LineSource {
   input: Readable;
   task: IssueText;
   perHour: number;
@@ -22,31 +22,31 @@ interface Feed {
 /** Returns the latest issues, once the input has ended and all have come to rest. */
 export async function eachLine(
   services: Services,
-  person: Person,
-  feed: Feed,
+  dialog: Dialog,
+  source: LineSource,
   signal: AbortSignal,
 ): Promise<Issue[]> {
-  const gate = createGate(feed.perHour);
+  const admit = createLineFilter(source.perHour);
   const counts = { new: 0, duplicate: 0, over: 0 };
   const following = new Set<Promise<void>>();
   const issues: Issue[] = [];
   const failure = new AbortController();
   const stop = AbortSignal.any([signal, failure.signal]);
   try {
-    for await (const raw of linesOf(addAbortSignal(stop, feed.input))) {
+    for await (const raw of linesOf(addAbortSignal(stop, source.input))) {
       const line = cleanLine(raw);
       if (line === "") continue;
-      const verdict = following.size >= MAX_UNFINISHED ? "over" : gate(line, Date.now());
+      const verdict = following.size >= MAX_UNFINISHED ? "over" : admit(line, Date.now());
       counts[verdict] += 1;
       if (verdict === "over" && counts.over === 1)
-        person.tell(
-          `Dropping lines: the caps are ${feed.perHour} an hour (--per-hour) and ${MAX_UNFINISHED} unfinished.`,
+        dialog.tell(
+          `Dropping lines: the caps are ${source.perHour} an hour (--per-hour) and ${MAX_UNFINISHED} unfinished.`,
         );
       if (verdict !== "new") continue;
-      const issue = await feed.start(textFor(feed.task, line));
-      person.tell(`${issue.identifier} is for: ${shorten(line, 200)}`);
+      const issue = await source.start(textFor(source.task, line));
+      dialog.tell(`${issue.identifier} is for: ${shorten(line, 200)}`);
       if (issues.push(issue) > MAX_LISTED) issues.shift();
-      const followed: Promise<void> = follow(services, person, issue, stop, { brief: true })
+      const followed: Promise<void> = follow(services, dialog, issue, stop, { brief: true })
         .catch((error: unknown) => failure.abort(error))
         .finally(() => following.delete(followed));
       following.add(followed);
@@ -56,7 +56,7 @@ export async function eachLine(
   }
   await Promise.all(following);
   failure.signal.throwIfAborted();
-  person.tell(
+  dialog.tell(
     `Lines: ${counts.new} dispatched, ${counts.duplicate} folded as duplicates, ${counts.over} dropped.`,
   );
   return issues;

@@ -9,20 +9,20 @@ import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
-import type { Person } from "../dialog.js";
+import type { Dialog } from "../dialog.js";
 
 const POLL_MS = 150;
 const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
 /** These have a run, which cannot get anywhere until a person has done something elsewhere. */
-const HELD: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
+const BLOCKED: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
 
 /** How much of an issue's transcript and comments has been shown. */
-export interface Seen {
+export interface ShownSoFar {
   cursor: string;
   comments: number;
 }
 
-export async function seenSoFar({ redis }: Services, { id, issue }: Dispatch): Promise<Seen> {
+export async function currentPosition({ redis }: Services, { id, issue }: Dispatch): Promise<ShownSoFar> {
   const { next } = await readTranscript(redis, id, { limit: Number.MAX_SAFE_INTEGER });
   return { cursor: next, comments: (await loadComments(redis, issue.id)).length };
 }
@@ -30,10 +30,10 @@ export async function seenSoFar({ redis }: Services, { id, issue }: Dispatch): P
 /** Shows progress and asks questions, until the dispatch comes to rest or `signal` aborts. `brief` shows states only. */
 export async function follow(
   services: Services,
-  person: Person,
+  dialog: Dialog,
   issue: Issue,
   signal: AbortSignal,
-  { brief = false, seen = { cursor: "0", comments: 0 } }: { brief?: boolean; seen?: Seen } = {},
+  { brief = false, seen = { cursor: "0", comments: 0 } }: { brief?: boolean; seen?: ShownSoFar } = {},
 ): Promise<void> {
   let shown = "";
   while (!signal.aborted) {
@@ -41,16 +41,16 @@ export async function follow(
     const dispatch = await dispatchOf(services.redis, issue);
     if (!dispatch) throw new Error(`${issue.identifier} has no dispatch.`);
     const unwritten = await services.redis.exists(keys.writes(dispatch.id));
-    if (!brief) seen = await showNews(services, person, dispatch, seen);
+    if (!brief) seen = await showUpdates(services, dialog, dispatch, seen);
     const words = dispatch.state === "done" ? "The work passed its audit." : statusSummary(dispatch);
     const summary = `${issue.identifier} ${dispatch.state}: ${words}`;
     if (summary !== shown && !unwritten) {
-      person.tell(summary);
+      dialog.tell(summary);
       shown = summary;
     }
-    if (!unwritten && (!dispatch.run || HELD.includes(dispatch.reason))) {
-      if (brief || !person.isPresent || !asksPerson(dispatch.reason)) return;
-      const answer = await answerTo(dispatch, person);
+    if (!unwritten && (!dispatch.run || BLOCKED.includes(dispatch.reason))) {
+      if (brief || !dialog.isInteractive || !asksPerson(dispatch.reason)) return;
+      const answer = await answerTo(dispatch, dialog);
       if (!answer) return;
       // It may have been answered from another terminal while the question stood here.
       const now = await dispatchOf(services.redis, issue);
@@ -61,34 +61,34 @@ export async function follow(
         text,
         seen: { commit: dispatch.audit?.commit, waitingSince: dispatch.waitingSince },
       });
-      if (ignored) person.tell(ignored.detail);
+      if (ignored) dialog.tell(ignored.detail);
     }
     await pause(POLL_MS, signal);
   }
 }
 
-async function showNews(
+async function showUpdates(
   { redis }: Services,
-  person: Person,
+  dialog: Dialog,
   { id, issue }: Dispatch,
-  seen: Seen,
-): Promise<Seen> {
+  seen: ShownSoFar,
+): Promise<ShownSoFar> {
   const { items, next } = await readTranscript(redis, id, {
     cursor: seen.cursor,
     limit: Number.MAX_SAFE_INTEGER,
   });
   for (const entry of items) {
-    if (["start", "text", "tool"].includes(entry.type)) person.tellTranscript(entry);
+    if (["start", "text", "tool"].includes(entry.type)) dialog.tellTranscript(entry);
   }
   const comments = await loadComments(redis, issue.id, seen.comments);
-  for (const { author, body } of comments) if (author === "countersign") person.tellMarkdown(body);
+  for (const { author, body } of comments) if (author === "countersign") dialog.tellMarkdown(body);
   return { cursor: next, comments: seen.comments + comments.length };
 }
 
-async function answerTo({ reason }: Dispatch, person: Person): Promise<[Verb, string] | null> {
+async function answerTo({ reason }: Dispatch, dialog: Dialog): Promise<[Verb, string] | null> {
   const isQuestion = QUESTIONS.includes(reason);
   for (;;) {
-    const answer = await person.ask(isQuestion ? "Your answer:" : "Approve? [yes, no, or what to change]");
+    const answer = await dialog.ask(isQuestion ? "Your answer:" : "Approve? [yes, no, or what to change]");
     if (answer === null) return null;
     if (!isQuestion && /^(?:y|yes|approve)$/i.test(answer)) return ["approve", ""];
     if (!isQuestion && /^no?$/i.test(answer))

@@ -1,14 +1,14 @@
 import type { Environment } from "../../agents/cli/program.js";
 import { isDetectable, keyAdvice, keyIn, variableFor } from "../../agents/detect.js";
 import { SetupError } from "../../common/errors.js";
-import type { Choices } from "./setup/choices.js";
-import type { Person } from "../dialog.js";
+import type { RunChoices } from "./setup/choices.js";
+import type { Dialog } from "../dialog.js";
 
 /** The environment, with a key for the agent that `run` chose. A pasted key lasts only as long as the command. */
 export async function withAgentKey(
   environment: Environment,
-  person: Person,
-  { agent }: Choices,
+  dialog: Dialog,
+  { agent }: RunChoices,
 ): Promise<Environment> {
   const kind = agent?.settings?.kind;
   if (kind === undefined || !isDetectable(kind) || keyIn(environment, kind)) return environment;
@@ -16,17 +16,17 @@ export async function withAgentKey(
   if (kind === "copilot" && environment.COPILOT_PROVIDER_BASE_URL) return environment;
 
   const fix = "Set the key's variable in the environment, and try again.";
-  if (!person.isPresent)
+  if (!dialog.isInteractive)
     throw new SetupError(`${keyAdvice(kind)}\nThere is no terminal to ask for it. ${fix}`);
-  person.tell(keyAdvice(kind));
+  dialog.tell(keyAdvice(kind));
   for (;;) {
-    const key = await person.askSecret(`Paste a key for ${kind} (it is not shown or saved):`);
+    const key = await dialog.askSecret(`Paste a key for ${kind} (it is not shown or saved):`);
     if (!key) throw new SetupError(`No key was given, so nothing was started. ${fix}`);
     if (/^\S+$/.test(key)) {
       const variable = variableFor(kind, key);
-      person.tell(`To skip this question next time, set ${variable}.`);
+      dialog.tell(`To skip this question next time, set ${variable}.`);
       return { ...environment, [variable]: key };
     }
-    person.tell("Paste it whole, as one word.");
+    dialog.tell("Paste it whole, as one word.");
   }
 }

@@ -31,7 +31,9 @@ export function cleanLine(line: string): string {
 }
 
 /** Decides which lines become dispatches. One that was over the rate is forgotten, so that it counts if it comes again. */
-export function createGate(perHour: number): (line: string, now: number) => "new" | "duplicate" | "over" {
+export function createLineFilter(
+  perHour: number,
+): (line: string, now: number) => "new" | "duplicate" | "over" {
   const known = new LRUCache<string, true>({ max: REMEMBERED_LINES });
   let admitted: number[] = [];
   return (line, now) => {

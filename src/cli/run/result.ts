@@ -9,10 +9,10 @@ import { viewOf } from "../../operator/views.js";
 import { forCommandLine } from "../../platforms/local/wording.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
-import type { Choices } from "./setup/choices.js";
+import type { RunChoices } from "./setup/choices.js";
 
 /** Pauses those that are still at work, and says how each stands. */
-export async function settle(services: Services, issues: Issue[]): Promise<Dispatch[]> {
+export async function pauseUnfinished(services: Services, issues: Issue[]): Promise<Dispatch[]> {
   const dispatches: Dispatch[] = [];
   for (const issue of issues) {
     const dispatch = await dispatchOf(services.redis, issue);
@@ -26,11 +26,11 @@ export async function settle(services: Services, issues: Issue[]): Promise<Dispa
 }
 
 /** Prints the result, and fails unless all are done. */
-export function report(
+export function printResult(
   terminal: Terminal,
   options: CommonOptions & { eachLine?: boolean },
   dispatches: Dispatch[],
-  { configFile }: Choices,
+  { configFile }: RunChoices,
 ): void {
   const items = dispatches.map(viewOf);
   print(terminal, options, options.eachLine ? { items } : items[0], () =>

@@ -4,16 +4,16 @@ import { hasEnded } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
 import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
-import { act, dispatchFor } from "../commands/dispatches.js";
+import { sendCommand, dispatchFor } from "../commands/dispatches.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, type Terminal, withCliServices } from "../terminal.js";
 import { loadChoices } from "./setup/choices.js";
 import { configFileFor } from "./setup/choose.js";
-import { follow, seenSoFar } from "./follow.js";
-import { personAt } from "../dialog.js";
+import { follow, currentPosition } from "./follow.js";
+import { createDialog } from "../dialog.js";
 import { prepare } from "./setup/prepare.js";
-import { report, settle } from "./result.js";
+import { printResult, pauseUnfinished } from "./result.js";
 import { withSession } from "./session.js";
 
 const SEARCHED = 200;
@@ -28,38 +28,38 @@ export async function resume(
   const runs = await localRuns(terminal, options);
   if (!runs && !options.sandbox)
     throw new SetupError("--no-sandbox is for the work of `run`. A service's sandbox is set in its config.");
-  if (!runs) return act(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
+  if (!runs) return sendCommand(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
 
-  const { place, latest } = runs;
+  const { userRepo, latest } = runs;
   const found = await withCliServices(terminal, options, (services) =>
     wanted === undefined ? newestUnfinished(services) : dispatchFor(services, wanted),
   );
   const { issue } = found;
   // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
-  const saved = (await loadChoices(place, issue.identifier)) ?? {
+  const saved = (await loadChoices(userRepo, issue.identifier)) ?? {
     ...latest,
     base: found.target?.baseBranch ?? latest.base,
   };
   // A run that began without a config may have stopped for want of one, such as for `network.allow`.
-  const root = await place.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
+  const root = await userRepo.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
   const choices = {
     ...saved,
     configFile: saved.configFile ?? configFileFor(terminal, root || terminal.cwd, options.config),
   };
   const dispatches = await withInterruption(async (signal) => {
-    const person = personAt(terminal, signal);
-    const prepared = await prepare(terminal, person, { place, choices }, options);
-    return withSession(terminal, place, prepared, async (services) => {
+    const dialog = createDialog(terminal, signal);
+    const prepared = await prepare(terminal, dialog, { userRepo, choices }, options);
+    return withSession(terminal, userRepo, prepared, async (services) => {
       const dispatch = (await dispatchOf(services.redis, issue)) ?? found;
-      const seen = await seenSoFar(services, dispatch);
+      const seen = await currentPosition(services, dispatch);
       if (dispatch.reason === "paused") await sayAsOperator(services, dispatch, { verb: "resume" });
       // The last comment says what it waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
-      await follow(services, person, issue, signal, { seen });
-      return settle(services, [issue]);
+      await follow(services, dialog, issue, signal, { seen });
+      return pauseUnfinished(services, [issue]);
     });
   });
-  report(terminal, options, dispatches, choices);
+  printResult(terminal, options, dispatches, choices);
 }
 
 async function newestUnfinished({ redis }: Services): Promise<Dispatch> {

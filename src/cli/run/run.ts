@@ -12,16 +12,16 @@ import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
 import { configOf, saveChoices } from "./setup/choices.js";
-import { choose, type Wishes } from "./setup/choose.js";
+import { choose, type ChoiceFlags } from "./setup/choose.js";
 import { eachLine } from "./each-line.js";
 import { follow } from "./follow.js";
-import { personAt } from "../dialog.js";
-import { placeOf } from "./user-repo.js";
+import { createDialog } from "../dialog.js";
+import { findUserRepo } from "./user-repo.js";
 import { prepare } from "./setup/prepare.js";
-import { report, settle } from "./result.js";
+import { printResult, pauseUnfinished } from "./result.js";
 import { withSession } from "./session.js";
 
-export interface RunOptions extends CommonOptions, SandboxOptions, Wishes {
+export interface RunOptions extends CommonOptions, SandboxOptions, ChoiceFlags {
   file?: string;
   workflow?: string;
   plan?: boolean;
@@ -32,36 +32,36 @@ export interface RunOptions extends CommonOptions, SandboxOptions, Wishes {
 /** The whole pipeline on the current repository, with no service, tracker or config file. */
 export function run(terminal: Terminal, options: RunOptions, words: string): Promise<void> {
   return withInterruption(async (signal) => {
-    const place = await placeOf(terminal);
-    if (!place) throw new SetupError("Run this inside a git repository.");
+    const userRepo = await findUserRepo(terminal);
+    if (!userRepo) throw new SetupError("Run this inside a git repository.");
     const task = await readTask(terminal, options, words, signal);
-    const person = personAt(terminal, signal);
-    const choices = await choose(terminal, person, place, options);
-    const config = await configOf(place, choices, terminal.environment);
+    const dialog = createDialog(terminal, signal);
+    const choices = await choose(terminal, dialog, userRepo, options);
+    const config = await configOf(userRepo, choices, terminal.environment);
     const workflows = Object.keys(config.courses);
     if (options.workflow !== undefined && !workflows.includes(options.workflow))
       throw new SetupError(`--workflow takes one of: ${workflows.join(", ")}.`);
 
-    const prepared = await prepare(terminal, person, { place, choices }, options);
-    const dispatches = await withSession(terminal, place, prepared, async (services) => {
+    const prepared = await prepare(terminal, dialog, { userRepo, choices }, options);
+    const dispatches = await withSession(terminal, userRepo, prepared, async (services) => {
       signal.throwIfAborted();
-      await saveChoices(place, "latest", choices);
+      await saveChoices(userRepo, "latest", choices);
       const start = async (text: IssueText): Promise<Issue> => {
         const issue = await fileTask(services.redis, { ...text, repo: choices.repo, labels: [] });
         if (!issue) throw new Error("A new key already had an issue.");
-        await saveChoices(place, issue.identifier, choices);
+        await saveChoices(userRepo, issue.identifier, choices);
         await dispatch(services, issue, options);
         return issue;
       };
       if (options.eachLine) {
-        const feed = { input: stdinOf(terminal), task, perHour: options.perHour, start };
-        return settle(services, await eachLine(services, person, feed, signal));
+        const source = { input: stdinOf(terminal), task, perHour: options.perHour, start };
+        return pauseUnfinished(services, await eachLine(services, dialog, source, signal));
       }
       const issue = await start(task);
-      await follow(services, person, issue, signal);
-      return settle(services, [issue]);
+      await follow(services, dialog, issue, signal);
+      return pauseUnfinished(services, [issue]);
     });
-    report(terminal, options, dispatches, choices);
+    printResult(terminal, options, dispatches, choices);
   });
 }
 

@@ -17,8 +17,8 @@ import { createStageDeps, type StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
-import type { Place } from "./user-repo.js";
-import type { Prepared } from "./setup/prepare.js";
+import type { UserRepo } from "./user-repo.js";
+import type { PreparedRun } from "./setup/prepare.js";
 
 const LOCK_WAIT_MS = 500;
 const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;
@@ -26,11 +26,11 @@ const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -
 /** The engine, without a web server, for as long as `use` takes. Nothing is left running before or after it. */
 export async function withSession<T>(
   { stderr }: Terminal,
-  place: Place,
-  { config, sandbox, environment }: Prepared,
+  userRepo: UserRepo,
+  { config, sandbox, environment }: PreparedRun,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
-  const lock = await lockFolder(join(place.stateDir, "session"), LOCK_WAIT_MS);
+  const lock = await lockFolder(join(userRepo.stateDir, "session"), LOCK_WAIT_MS);
   if (!lock) {
     throw new SetupError(
       "Another `countersign run` is at work in this repository. Wait for it, or pause it with Ctrl-C.",
@@ -53,7 +53,7 @@ export async function withSession<T>(
       tools.agentNamed,
       services,
     );
-    const engine = await startEngine(services, onOwnClone(stageDeps, place), () => connect("patient"));
+    const engine = await startEngine(services, onOwnClone(stageDeps, userRepo), () => connect("patient"));
     closers.add(() => engine.stop());
     closers.add(() => pauseAll(services));
     return await use(services);
@@ -68,7 +68,7 @@ async function pauseAll(services: Services): Promise<void> {
 }
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */
-function onOwnClone(stageDeps: StageDeps, { gitDir }: Place): StageDeps {
+function onOwnClone(stageDeps: StageDeps, { gitDir }: UserRepo): StageDeps {
   return {
     ...stageDeps,
     async openRepo(name, signal) {

@@ -6,14 +6,14 @@ import { Repository } from "../../git/repository.js";
 import type { Terminal } from "../terminal.js";
 
 /** The user's repository, and the folder that keeps its runs. All its worktrees share one. */
-export interface Place {
+export interface UserRepo {
   own: Repository;
   gitDir: string;
   name: string;
   stateDir: string;
 }
 
-export async function placeOf({ cwd, environment }: Terminal): Promise<Place | null> {
+export async function findUserRepo({ cwd, environment }: Terminal): Promise<UserRepo | null> {
   const own = new Repository(cwd, new AbortController().signal);
   const gitDir = await own.line(["rev-parse", "--path-format=absolute", "--git-common-dir"], {
     expect: [128],
@@ -32,7 +32,9 @@ export async function placeOf({ cwd, environment }: Terminal): Promise<Place | n
 }
 
 /** Where work starts: the checked-out branch as it is committed. */
-export async function startingPoint({ own }: Place): Promise<{ root: string; base: string; dirty: boolean }> {
+export async function startingPoint({
+  own,
+}: UserRepo): Promise<{ root: string; base: string; dirty: boolean }> {
   const root = await own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
   if (!root) throw new SetupError("Run this inside the repository's working tree.");
   const head = await own.line(["symbolic-ref", "--quiet", "HEAD"], { expect: [1] });

@@ -4,7 +4,7 @@ import { Text } from "../components.js";
 import { Action, type Controls } from "./commands.js";
 
 /** What holds the dispatch up, with the commands that belong to that alone. */
-export function Trouble({ dispatch, conversation, commander }: Controls): JSX.Element {
+export function Blockers({ dispatch, conversation, sender }: Controls): JSX.Element {
   const { state, reason, detail, acknowledged, failedWrites } = dispatch;
   const { advice, commands } = conversation;
   return (
@@ -21,12 +21,12 @@ export function Trouble({ dispatch, conversation, commander }: Controls): JSX.El
             </span>
           )}
           {reason === "permission_needed" && (
-            <Action commander={commander} onChoose={() => commander.send("approve", "always")}>
+            <Action sender={sender} onChoose={() => sender.send("approve", "always")}>
               Approve always
             </Action>
           )}
           {commands.includes("publish") && (
-            <Action commander={commander} onChoose={() => commander.send("publish")}>
+            <Action sender={sender} onChoose={() => sender.send("publish")}>
               Publish anyway
             </Action>
           )}
@@ -39,7 +39,7 @@ export function Trouble({ dispatch, conversation, commander }: Controls): JSX.El
             <Text key={index}>{`${inWords(kind)}${retrying ? ", still being tried" : ""}: ${error}`}</Text>
           ))}
           {failedWrites.some(({ retrying }) => !retrying) && (
-            <Action commander={commander} onChoose={() => commander.send("resend")}>
+            <Action sender={sender} onChoose={() => sender.send("resend")}>
               Resend writes
             </Action>
           )}

@@ -1,21 +1,21 @@
 import type { ComponentChildren, JSX, TargetedMouseEvent } from "preact";
 import type { Verb } from "../../dispatch/model/events.js";
-import type { Conversation } from "../../http/dashboard/replies.js";
+import type { ConversationReply } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
 import type { Draft } from "../hooks/draft.js";
-import type { Commander } from "./sender.js";
+import type { CommandSender } from "./sender.js";
 import { instructionOf } from "./instructions.js";
 
 export interface Controls {
   dispatch: DispatchDetail;
-  conversation: Conversation;
-  commander: Commander;
+  conversation: ConversationReply;
+  sender: CommandSender;
   /** What is in the reply box. */
   draft: Draft;
 }
 
 interface ActionProps {
-  commander: Commander;
+  sender: CommandSender;
   applies?: boolean;
   primary?: boolean;
   onChoose(this: void): void;
@@ -23,8 +23,8 @@ interface ActionProps {
 }
 
 /** A button that gives a command. It stays in its place while it does not apply, so that no other slides there. */
-export function Action({ commander, applies = true, primary, onChoose, children }: ActionProps): JSX.Element {
-  const enabled = applies && !commander.busy;
+export function Action({ sender, applies = true, primary, onChoose, children }: ActionProps): JSX.Element {
+  const enabled = applies && !sender.busy;
   function choose({ currentTarget, detail: clicks }: TargetedMouseEvent<HTMLElement>): void {
     if (!enabled || clicks > 1) return;
     currentTarget.closest(".menu")?.removeAttribute("open");
@@ -38,16 +38,16 @@ export function Action({ commander, applies = true, primary, onChoose, children 
 }
 
 export function CommandBar(props: Controls & { draftShown: boolean }): JSX.Element {
-  const { dispatch, conversation, commander, draft, draftShown } = props;
+  const { dispatch, conversation, sender, draft, draftShown } = props;
   const { state, reason, acknowledged } = dispatch;
   const takes = (verb: Verb): boolean => conversation.commands.includes(verb);
   const action = (label: string, verb: Verb, { applies = takes(verb), text = "" } = {}): JSX.Element => (
     <Action
       key={label}
-      commander={commander}
+      sender={sender}
       applies={applies}
       primary={verb === "approve" || verb === "resume"}
-      onChoose={() => commander.send(verb, text)}
+      onChoose={() => sender.send(verb, text)}
     >
       {label}
     </Action>
@@ -55,16 +55,16 @@ export function CommandBar(props: Controls & { draftShown: boolean }): JSX.Eleme
 
   function retry(): void {
     const { verb, text } = instructionOf(draft.text, dispatch);
-    if (verb !== "reply" && verb !== "retry") return commander.send("retry");
+    if (verb !== "reply" && verb !== "retry") return sender.send("retry");
     if (text === "" || draftShown || confirm("Send what you typed in the reply box with this retry?"))
-      commander.send("retry", text, draft);
+      sender.send("retry", text, draft);
   }
 
   return (
     <div class="buttons" role="group" aria-label="Commands">
       {action("Approve", "approve")}
       <Action
-        commander={commander}
+        sender={sender}
         applies={takes("retry") && reason !== "paused"}
         primary={state === "stuck"}
         onChoose={retry}

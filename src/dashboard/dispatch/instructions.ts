@@ -4,13 +4,13 @@ import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/mode
 import type { Reason } from "../../dispatch/model/reasons.js";
 import type { DispatchView } from "../../operator/views.js";
 
-type Standing = Pick<DispatchView, "state" | "reason">;
+type DispatchStatus = Pick<DispatchView, "state" | "reason">;
 type Verb = Commanded["verb"];
 
 const NEW_ROUND = "Start a new round in this way?";
 
 /** Where a slip would lose work or make it public. */
-const ALWAYS_ASKED: Partial<Record<Verb, string>> = {
+const CONFIRMATIONS: Partial<Record<Verb, string>> = {
   stop: "Stop the work on this issue?",
   publish: "Push the newest work although it has not passed its audit?",
   plan: NEW_ROUND,
@@ -19,7 +19,7 @@ const ALWAYS_ASKED: Partial<Record<Verb, string>> = {
   abandon: "Skip the remaining steps, and cancel the work?",
 };
 
-const TURNING_DOWN: Partial<Record<Reason, { verbs: Verb[]; question: string }>> = {
+const REJECTIONS: Partial<Record<Reason, { verbs: Verb[]; question: string }>> = {
   approval_needed: {
     verbs: ["reply", "retry", "plan", "workflow", "split", "step"],
     question: "This turns down the change that waits for approval, and sends it back to the worker. Go on?",
@@ -35,22 +35,22 @@ const TURNING_DOWN: Partial<Record<Reason, { verbs: Verb[]; question: string }>>
 };
 
 /** As in a comment: a verb by itself is a command, unless it may be the answer to a question. */
-export function instructionOf(typed: string, standing: Standing): Instruction {
+export function instructionOf(typed: string, status: DispatchStatus): Instruction {
   const said = typed.trim();
   const word = said.replace(/^@\S+\s+/, "");
-  const verb = isQuestion(standing) && word === said ? undefined : verbNamed(word);
+  const verb = isQuestion(status) && word === said ? undefined : verbNamed(word);
   return slashCommandIn(said) ?? (verb ? { verb, text: "" } : { verb: "reply", text: said });
 }
 
 /** What to ask before it is sent, if anything. */
-export function warningFor({ verb, text }: Instruction, standing: Standing): string | undefined {
-  const refusal = standing.reason && TURNING_DOWN[standing.reason];
+export function warningFor({ verb, text }: Instruction, status: DispatchStatus): string | undefined {
+  const refusal = status.reason && REJECTIONS[status.reason];
   if (refusal?.verbs.includes(verb)) return refusal.question;
-  if (verb !== "retry") return ALWAYS_ASKED[verb];
-  if (isQuestion(standing) && text === "") return "Go on without an answer to the question?";
-  return standing.state === "done" ? "Start a new round on work that is done?" : undefined;
+  if (verb !== "retry") return CONFIRMATIONS[verb];
+  if (isQuestion(status) && text === "") return "Go on without an answer to the question?";
+  return status.state === "done" ? "Start a new round on work that is done?" : undefined;
 }
 
-export function isQuestion({ reason }: Standing): boolean {
+export function isQuestion({ reason }: DispatchStatus): boolean {
   return reason === "question" || reason === "ambiguous_repo";
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Audits, Conversation } from "../../http/dashboard/replies.js";
+import type { Audits, ConversationReply } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
 import { type Loaded, useData } from "../hooks/data.js";
 import { useDraft } from "../hooks/draft.js";
@@ -9,14 +9,14 @@ import type { Live } from "../hooks/live.js";
 import { Age, Badge, NavLink, OutLink, Pending, Problem } from "../components.js";
 import { dispatchLink, useTitle } from "../hooks/route.js";
 import { AuditsTab } from "./tabs/audits.js";
-import { useCommander } from "./sender.js";
+import { useCommandSender } from "./sender.js";
 import { CommandBar, type Controls } from "./commands.js";
 import { ConversationTab } from "./tabs/conversation.js";
 import { DiffTab } from "./tabs/diff.js";
 import { Facts, Timeline } from "./sidebar.js";
 import { StepsTab } from "./tabs/steps.js";
 import { TranscriptTab } from "./tabs/transcript.js";
-import { Trouble } from "./blockers.js";
+import { Blockers } from "./blockers.js";
 
 const TABS = ["conversation", "steps", "transcript", "diff", "audits"] as const;
 
@@ -28,10 +28,10 @@ interface Props {
   live: Live;
 }
 
-interface Shown extends Props {
+interface ArticleProps extends Props {
   path: string;
   dispatch: DispatchDetail;
-  conversation: Conversation;
+  conversation: ConversationReply;
   audits: Loaded<Audits>;
   problem: string | null;
   onSent(this: void): void;
@@ -42,16 +42,16 @@ export function DispatchPage(props: Props): JSX.Element {
   const [sent, setSent] = useState(0);
   const version = props.live.changes + sent;
   const { data: dispatch, problem } = useData<DispatchDetail>(path, version);
-  const talk = useData<Conversation>(`${path}/conversation`, version);
+  const thread = useData<ConversationReply>(`${path}/conversation`, version);
   // Audits are large, and none comes or changes without an entry in the history.
   const audits = useData<Audits>(`${path}/audits`, dispatch?.history.at(-1)?.at);
   useTitle(dispatch ? `${dispatch.issue} ${dispatch.title}` : "Dispatch");
-  if (!dispatch || !talk.data) return <Pending problem={problem ?? talk.problem} />;
-  const loaded = { path, dispatch, conversation: talk.data, audits, problem };
+  if (!dispatch || !thread.data) return <Pending problem={problem ?? thread.problem} />;
+  const loaded = { path, dispatch, conversation: thread.data, audits, problem };
   return <Article {...props} {...loaded} onSent={() => setSent((count) => count + 1)} />;
 }
 
-function Article(shown: Shown): JSX.Element {
+function Article(shown: ArticleProps): JSX.Element {
   const { id, live, path, dispatch, conversation, audits, problem, onSent } = shown;
   const tab = TABS.find((name) => name === shown.tab) ?? "conversation";
   const records = audits.data?.items;
@@ -63,8 +63,8 @@ function Article(shown: Shown): JSX.Element {
   }, [tab, shown.audit, records]);
   const seen = ((tab === "diff" || tab === "audits") && audit?.report.commit) || dispatch.commit;
   const commits = { approve: seen, publish: seen === dispatch.commit ? conversation.checkpoint : seen };
-  const commander = useCommander({ path, dispatch, commits, onSent });
-  const controls: Controls = { dispatch, conversation, commander, draft: useDraft(id) };
+  const sender = useCommandSender({ path, dispatch, commits, onSent });
+  const controls: Controls = { dispatch, conversation, sender, draft: useDraft(id) };
 
   const counts: Partial<Record<typeof tab, number>> = {
     conversation: conversation.items.length,
@@ -89,8 +89,8 @@ function Article(shown: Shown): JSX.Element {
         <CommandBar {...controls} draftShown={tab === "conversation"} />
       </header>
       <div class="content">
-        <Problem>{commander.problem ?? problem}</Problem>
-        <Trouble {...controls} />
+        <Problem>{sender.problem ?? problem}</Problem>
+        <Blockers {...controls} />
         <nav class="tabs" aria-label="Parts of the dispatch">
           {TABS.map((name) => (
             <NavLink key={name} to={dispatchLink(id, name)} current={name === tab}>
@@ -99,7 +99,7 @@ function Article(shown: Shown): JSX.Element {
           ))}
         </nav>
         {tab === "conversation" && <ConversationTab {...controls} />}
-        {tab === "steps" && <StepsTab dispatch={dispatch} commander={commander} />}
+        {tab === "steps" && <StepsTab dispatch={dispatch} sender={sender} />}
         {tab === "transcript" && <TranscriptTab path={path} version={live.transcripts} />}
         {(tab === "diff" || tab === "audits") && !records && <Pending problem={audits.problem} />}
         {tab === "diff" && records && <DiffTab id={id} audits={records} audit={audit} />}

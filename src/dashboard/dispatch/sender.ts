@@ -5,14 +5,14 @@ import { problemOf, statusOf, useApi } from "../api.js";
 import type { Draft } from "../hooks/draft.js";
 import { warningFor } from "./instructions.js";
 
-export interface Commander {
+export interface CommandSender {
   /** `draft` is where the text was typed. It is emptied once the command has been taken. */
   send(this: void, verb: Instruction["verb"], text?: string, draft?: Draft): void;
   busy: boolean;
   problem: string | null;
 }
 
-interface Screen {
+interface SenderProps {
   path: string;
   dispatch: DispatchDetail;
   /** The commits that an `approve` and a `publish` would be about, going by what is shown. */
@@ -20,7 +20,7 @@ interface Screen {
   onSent(this: void): void;
 }
 
-export function useCommander({ path, dispatch, commits, onSent }: Screen): Commander {
+export function useCommandSender({ path, dispatch, commits, onSent }: SenderProps): CommandSender {
   const { call } = useApi();
   const sending = useRef(false);
   const [busy, setBusy] = useState(false);

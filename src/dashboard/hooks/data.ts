@@ -19,20 +19,20 @@ export function useLoader(
   useEffect(() => {
     const controller = new AbortController();
     const { signal } = controller;
-    let [busy, owed] = [false, false];
+    let [busy, stale] = [false, false];
     wake.current = async () => {
-      owed = true;
+      stale = true;
       if (busy) return;
       busy = true;
-      while (owed && !signal.aborted) {
-        owed = false;
+      while (stale && !signal.aborted) {
+        stale = false;
         let pauseMs = gapMs;
         try {
           await load(signal);
           setProblem(null);
         } catch (error) {
           if (!signal.aborted) setProblem(problemOf(error));
-          if ((statusOf(error) ?? 500) >= 500) [owed, pauseMs] = [true, RETRY_MS];
+          if ((statusOf(error) ?? 500) >= 500) [stale, pauseMs] = [true, RETRY_MS];
         }
         await new Promise((resolve) => setTimeout(resolve, pauseMs));
       }

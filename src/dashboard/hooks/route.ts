@@ -1,12 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 
-export interface Route {
+export interface HashRoute {
   /** The parts of the path after `#/`. */
   path: string[];
   query: URLSearchParams;
 }
 
-export function useRoute(): Route {
+export function useRoute(): HashRoute {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const follow = (): void => setHash(location.hash);

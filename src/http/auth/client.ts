@@ -2,14 +2,14 @@ import { BlockList, isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
 
 /** Where a reverse proxy may be. */
-const NEARBY = new BlockList();
-NEARBY.addSubnet("127.0.0.0", 8);
-NEARBY.addSubnet("10.0.0.0", 8);
-NEARBY.addSubnet("100.64.0.0", 10);
-NEARBY.addSubnet("172.16.0.0", 12);
-NEARBY.addSubnet("192.168.0.0", 16);
-NEARBY.addAddress("::1", "ipv6");
-NEARBY.addSubnet("fc00::", 7, "ipv6");
+const PRIVATE_NETWORKS = new BlockList();
+PRIVATE_NETWORKS.addSubnet("127.0.0.0", 8);
+PRIVATE_NETWORKS.addSubnet("10.0.0.0", 8);
+PRIVATE_NETWORKS.addSubnet("100.64.0.0", 10);
+PRIVATE_NETWORKS.addSubnet("172.16.0.0", 12);
+PRIVATE_NETWORKS.addSubnet("192.168.0.0", 16);
+PRIVATE_NETWORKS.addAddress("::1", "ipv6");
+PRIVATE_NETWORKS.addSubnet("fc00::", 7, "ipv6");
 
 /**
  * Tells clients apart for the throttle, and grants nothing. A proxy adds the address that it saw at the end of
@@ -19,7 +19,7 @@ export function clientOf({ ip, headers }: Pick<FastifyRequest, "ip" | "headers">
   const last = String(headers["x-forwarded-for"]).split(",").at(-1) ?? "";
   const forwarded = last.trim().replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
   const isProxied =
-    isIP(forwarded) !== 0 && isIP(ip) !== 0 && NEARBY.check(ip, isIP(ip) === 6 ? "ipv6" : "ipv4");
+    isIP(forwarded) !== 0 && isIP(ip) !== 0 && PRIVATE_NETWORKS.check(ip, isIP(ip) === 6 ? "ipv6" : "ipv4");
   // Marked, so that no header can spend the guesses of a client that connects directly.
   return isProxied ? `forwarded:${networkOf(forwarded)}` : networkOf(ip);
 }

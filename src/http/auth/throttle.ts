@@ -9,22 +9,22 @@ export type Throttle = (request: FastifyRequest, reply: FastifyReply, wrong: str
 
 export function createThrottle({ redis, log }: Pick<Services, "redis" | "log">): Throttle {
   // While Redis is full the API must still answer, and guesses must not be free. So this node counts them.
-  const uncounted = new Map<string, number>();
+  const localGuesses = new Map<string, number>();
 
-  function waitHere(wrong: string | null): number {
+  function localWaitMs(wrong: string | null): number {
     const now = performance.now();
-    for (const [guess, until] of uncounted) if (until <= now) uncounted.delete(guess);
-    if (uncounted.size >= GUESSES.fromOne) return Math.min(...uncounted.values()) - now;
-    if (wrong !== null) uncounted.set(wrong, now + GUESSES.perMs);
+    for (const [guess, until] of localGuesses) if (until <= now) localGuesses.delete(guess);
+    if (localGuesses.size >= GUESSES.fromOne) return Math.min(...localGuesses.values()) - now;
+    if (wrong !== null) localGuesses.set(wrong, now + GUESSES.perMs);
     return 0;
   }
 
   return async (request, reply, wrong) => {
     const waitMs = await countGuess(redis, clientOf(request), wrong).then(
-      (shared) => Math.max(shared, waitHere(null)),
+      (shared) => Math.max(shared, localWaitMs(null)),
       (error: unknown) => {
         log.debug({ err: error }, "Redis cannot count guesses of the token, so this node does");
-        return waitHere(wrong);
+        return localWaitMs(wrong);
       },
     );
     if (waitMs === 0) return;

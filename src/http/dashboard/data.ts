@@ -23,9 +23,9 @@ import { listNodes } from "../../store/nodes.js";
 import type { App } from "../openapi.js";
 import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
-import type { Audits, Board, Card, Conversation, Results, System } from "./replies.js";
+import type { Audits, Board, Card, ConversationReply, Results, System } from "./replies.js";
 
-const CARDS_A_COLUMN = 4;
+const CARDS_PER_COLUMN = 4;
 
 const boardQuery = z.strictObject({ limit: limitFilter });
 const searchQuery = z.strictObject({
@@ -81,28 +81,28 @@ function cardOf(view: DispatchView): Card {
   };
 }
 
-async function boardOf({ redis }: Services, mostNeedy: number): Promise<Board> {
-  const [needy, failing, columns] = await Promise.all([
-    needingPerson(redis, mostNeedy),
+async function boardOf({ redis }: Services, limit: number): Promise<Board> {
+  const [needsPerson, failing, columns] = await Promise.all([
+    needingPerson(redis, limit),
     idsWithFailedWrites(redis),
     Promise.all(
       stateSchema.options.map(async (state) => {
         const [count, { items }] = await Promise.all([
           redis.zcard(keys.index(state)),
-          listDispatches(redis, { state, limit: CARDS_A_COLUMN }),
+          listDispatches(redis, { state, limit: CARDS_PER_COLUMN }),
         ]);
         return { state, count, items: await cardsOf(redis, items) };
       }),
     ),
   ]);
   return {
-    needsPerson: { count: needy.count, items: await cardsOf(redis, needy.items) },
+    needsPerson: { count: needsPerson.count, items: await cardsOf(redis, needsPerson.items) },
     columns,
     withFailedWrites: failing.length,
   };
 }
 
-async function conversationOf(services: Services, dispatch: Dispatch): Promise<Conversation> {
+async function conversationOf(services: Services, dispatch: Dispatch): Promise<ConversationReply> {
   const { id, task, reason, choices, state, checkpoint } = dispatch;
   return {
     description: task?.description ?? null,
@@ -116,7 +116,7 @@ async function conversationOf(services: Services, dispatch: Dispatch): Promise<C
 }
 
 /** A write leaves the line for the issue or for the failed ones, so the lists are read in that order. */
-async function messagesOf(redis: Redis, id: string): Promise<Conversation["items"]> {
+async function messagesOf(redis: Redis, id: string): Promise<ConversationReply["items"]> {
   const [messages, pending, failed] = await Promise.all([
     loadMessages(redis, id),
     pendingWriteIds(redis, id),
@@ -161,11 +161,11 @@ async function systemOf({ redis, queues }: Services): Promise<System> {
     ),
   ]);
   return {
-    nodes: nodes.map((services) => ({
-      ...services,
-      startedAt: new Date(services.startedAt).toISOString(),
-      seenAt: new Date(services.seenAt).toISOString(),
-      silent: Date.now() - services.seenAt > SILENT_AFTER_MS,
+    nodes: nodes.map((node) => ({
+      ...node,
+      startedAt: new Date(node.startedAt).toISOString(),
+      seenAt: new Date(node.seenAt).toISOString(),
+      silent: Date.now() - node.seenAt > SILENT_AFTER_MS,
     })),
     inbox,
     queues: depths,

@@ -7,8 +7,8 @@ import type { Access } from "../auth/access.js";
 import { HttpError } from "../errors.js";
 import type { App } from "../openapi.js";
 
-const MOST_STREAMS = 200;
-const GATHER_MS = 200;
+const MAX_STREAMS = 200;
+const BATCH_MS = 200;
 /** Often enough for a proxy's idle timeout. */
 const KEEP_ALIVE_MS = 20_000;
 
@@ -23,10 +23,10 @@ export function eventRoutes(app: App, { redis, log }: Services, access: Access):
     { exposeHeadRoute: false, schema: { querystring: eventsQuery } },
     (request, reply) => {
       const { dispatch } = request.query;
-      if (streams.size >= MOST_STREAMS)
+      if (streams.size >= MAX_STREAMS)
         throw new HttpError(
           429,
-          `This node already serves ${MOST_STREAMS} event streams. Close some, or add a web node.`,
+          `This node already serves ${MAX_STREAMS} event streams. Close some, or add a web node.`,
         );
       const stream = reply.hijack().raw;
       // A client that left while its session was being checked has had its "close" already.
@@ -38,16 +38,16 @@ export function eventRoutes(app: App, { redis, log }: Services, access: Access):
       });
       stream.write("retry: 2000\n\n");
 
-      const owed = new Set<NewsKind>();
+      const unsent = new Set<NewsKind>();
       const flush = setTimeout(() => {
         if (stream.writableNeedDrain) return void flush.refresh();
-        for (const kind of owed) stream.write(`event: ${kind}\ndata: {}\n\n`);
-        owed.clear();
-      }, GATHER_MS);
+        for (const kind of unsent) stream.write(`event: ${kind}\ndata: {}\n\n`);
+        unsent.clear();
+      }, BATCH_MS);
       const stopListening = listen((kind, id) => {
         if (dispatch === undefined ? kind !== "change" : (id ?? dispatch) !== dispatch) return;
-        if (owed.size === 0) flush.refresh();
-        owed.add(kind);
+        if (unsent.size === 0) flush.refresh();
+        unsent.add(kind);
       });
       const keepAlive = setInterval(() => {
         access.isSignedIn(request).then(

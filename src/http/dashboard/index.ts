@@ -5,7 +5,7 @@ import type { App } from "../openapi.js";
 import { dataRoutes } from "./data.js";
 import { eventRoutes } from "./events.js";
 import { pageRoutes } from "./page.js";
-import type { Session } from "./replies.js";
+import type { SignInReply } from "./replies.js";
 
 const signInBody = z.strictObject({ token: z.string().trim() });
 
@@ -15,7 +15,7 @@ export async function dashboardRoutes(app: App, services: Services, access: Acce
   app.post(
     "/api/v1/session",
     { bodyLimit: 4096, schema: { body: signInBody } },
-    async (request, reply): Promise<Session> => ({
+    async (request, reply): Promise<SignInReply> => ({
       csrfToken: await access.signIn(request.body.token, request, reply),
     }),
   );

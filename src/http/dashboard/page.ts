@@ -49,11 +49,11 @@ export function pageRoutes(app: FastifyInstance): void {
         : reply.type(type).send(contents);
     });
   }
-  dropSpareConnectionsAtClose(app);
+  dropUnusedConnectionsAtClose(app);
 }
 
 /** A browser opens connections ahead of need, and Node would wait for their first request before it closed. */
-function dropSpareConnectionsAtClose(app: FastifyInstance): void {
+function dropUnusedConnectionsAtClose(app: FastifyInstance): void {
   const sockets = new Set<Socket>();
   app.server.on("connection", (socket) => {
     sockets.add(socket);

@@ -8,7 +8,7 @@ import { auditRecordSchema, messageSchema } from "../../store/dispatches/journal
 import { heartbeatSchema } from "../../store/nodes.js";
 
 const sessionSchema = z.object({ csrfToken: z.string() });
-export type Session = z.infer<typeof sessionSchema>;
+export type SignInReply = z.infer<typeof sessionSchema>;
 
 const cardSchema = z.object({
   id: z.string(),
@@ -26,11 +26,11 @@ const cardSchema = z.object({
 });
 export type Card = z.infer<typeof cardSchema>;
 
-const pileSchema = z.object({ count: z.number(), items: z.array(cardSchema) });
+const cardListSchema = z.object({ count: z.number(), items: z.array(cardSchema) });
 
 const boardSchema = z.object({
-  needsPerson: pileSchema,
-  columns: z.array(pileSchema.extend({ state: stateSchema })),
+  needsPerson: cardListSchema,
+  columns: z.array(cardListSchema.extend({ state: stateSchema })),
   /** How many dispatches have writes that are failing or were set aside. */
   withFailedWrites: z.number(),
 });
@@ -59,7 +59,7 @@ const conversationSchema = z.object({
   commands: z.array(z.enum(VERBS)),
   workflows: z.array(z.string()),
 });
-export type Conversation = z.infer<typeof conversationSchema>;
+export type ConversationReply = z.infer<typeof conversationSchema>;
 
 const auditsSchema = z.object({
   items: z.array(auditRecordSchema.extend({ at: timeSchema, awaitsApproval: z.boolean() })),

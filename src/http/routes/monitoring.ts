@@ -33,8 +33,8 @@ export function healthRoutes(app: App, { redis }: Services): void {
       },
     },
     async () => {
-      const trouble = await troubleWith(redis);
-      if (trouble) throw new HttpError(503, trouble);
+      const problem = await troubleWith(redis);
+      if (problem) throw new HttpError(503, problem);
       return { status: "ready" as const };
     },
   );

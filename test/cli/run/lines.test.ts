@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { cleanLine, createGate, linesOf, MAX_LINE_LENGTH } from "../../../src/cli/run/lines.js";
+import { cleanLine, createLineFilter, linesOf, MAX_LINE_LENGTH } from "../../../src/cli/run/lines.js";
 
 test("lines are joined across chunks, and a long one is cut", async () => {
   const euro = Buffer.from("€");
@@ -17,11 +17,11 @@ test.each([
   ["job 3f2b8c1e-0a4d-4e5f-9abc-def012345678", "job aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeeeeeee", "duplicate"],
   ["order 7 failed", "refund 7 failed", "new"],
 ])("after %s, %s is %s", (first, second, verdict) => {
-  const gate = createGate(10);
+  const gate = createLineFilter(10);
   expect([gate(first, 0), gate(second, 0)]).toEqual(["new", verdict]);
 });
 
 test("a line over the rate counts when it comes again an hour later", () => {
-  const gate = createGate(1);
+  const gate = createLineFilter(1);
   expect([gate("a", 0), gate("b", 3_599_999), gate("b", 3_600_000)]).toEqual(["new", "over", "new"]);
 });

@@ -9,7 +9,7 @@ import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
 import { startLinear } from "../../stand-ins/linear/index.js";
 import { startTestRedis } from "../../support/redis.js";
-import { openDesk } from "./fixture.js";
+import { createProject } from "./fixture.js";
 
 test("aligns its lines, and colours them only on a terminal that allows it", () => {
   const found = failureFrom("Redis", "It is \u001b[2Jfull. Raise its limit.\nOr wait.", "");
@@ -27,16 +27,16 @@ test("aligns its lines, and colours them only on a terminal that allows it", () 
 });
 
 test("a config that does not load is exit code 2, in JSON too", async () => {
-  const desk = await openDesk({ "countersign.yaml": "agnets: {}\n" });
-  const { code, stdout, stderr } = await desk.cli("doctor", "--json");
+  const project = await createProject({ "countersign.yaml": "agnets: {}\n" });
+  const { code, stdout, stderr } = await project.cli("doctor", "--json");
   expect(code).toBe(2);
   expect(stderr).toContain('Did you mean "agents"?');
   expect(JSON.parse(stdout)).toMatchObject({ ok: false, checks: [{ subject: "Config", status: "fail" }] });
 });
 
 test("goes on past refused credentials and a Redis of a newer format, and fetches no Linear token", async () => {
-  const desk = await openDesk();
-  const remote = await createRemote(join(desk.dir, "remote.git"), { a: "" });
+  const project = await createProject();
+  const remote = await createRemote(join(project.dir, "remote.git"), { a: "" });
   const [redis, github, linear] = await Promise.all([
     startTestRedis(),
     startGitHub({ repos: { "acme/api": remote.path } }),
@@ -49,12 +49,12 @@ test("goes on past refused credentials and a Redis of a newer format, and fetche
     github: { ...github.config, token: "a-revoked-token" },
     linear: linear.config,
     repos: { "acme/api": { linear: { teams: "ENG" } } },
-    agents: { mine: { kind: "command", command: [await desk.install("mine")] } },
+    agents: { mine: { kind: "command", command: [await project.install("mine")] } },
     sandbox: "off",
   };
-  await writeFiles(desk.cwd, { "countersign.yaml": stringify(settings) });
+  await writeFiles(project.cwd, { "countersign.yaml": stringify(settings) });
 
-  const { code, stdout } = await desk.cli("doctor", "--quick");
+  const { code, stdout } = await project.cli("doctor", "--quick");
   expect(code).toBe(1);
   expect(stdout).toMatch(/FAIL {2}Redis .*format version 99.*\n +Fix: A newer Countersign/);
   expect(stdout).toMatch(/FAIL {2}GitHub .*Bad credentials.*\n +Fix: Check github.token/);

@@ -9,7 +9,7 @@ import { until } from "../../e2e/support/until.js";
 import { type Files, plainGit, writeFiles } from "../../stand-ins/git-remote.js";
 
 /** A new user's clone and terminal. Its PATH and home are its own, so it finds none of this machine's agents. */
-export async function openDesk(files: Files = {}, remote = "git@github.com:acme/api.git") {
+export async function createProject(files: Files = {}, remote = "git@github.com:acme/api.git") {
   const dir = await mkdtemp(join(tmpdir(), "cs-setup-"));
   onTestFinished(() => removeTree(dir));
   const [cwd, bin] = [join(dir, "api"), join(dir, "bin")];

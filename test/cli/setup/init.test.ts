@@ -5,30 +5,30 @@ import { expect, onTestFinished, test } from "vitest";
 import { serveRegistration } from "../../../src/cli/init/github-app/page.js";
 import { parseRemote } from "../../../src/cli/init/clone.js";
 import { init } from "../../../src/cli/init/index.js";
-import type { Person } from "../../../src/cli/init/prompter.js";
+import type { Prompter } from "../../../src/cli/init/prompter.js";
 import { until } from "../../e2e/support/until.js";
 import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
-import { openDesk, submit } from "./fixture.js";
+import { createProject, submit } from "./fixture.js";
 
 const WITH_TOKEN = ["init", "--github", "token", "--public-url", "none", "--check", "make test"];
 
-async function readyDesk(...args: Parameters<typeof openDesk>) {
-  const desk = await openDesk(...args);
-  await desk.install("claude");
-  Object.assign(desk.environment, { GITHUB_TOKEN: "a-token-#1", ANTHROPIC_API_KEY: "it's-a-$dummy" });
-  return desk;
+async function readyProject(...args: Parameters<typeof createProject>) {
+  const project = await createProject(...args);
+  await project.install("claude");
+  Object.assign(project.environment, { GITHUB_TOKEN: "a-token-#1", ANTHROPIC_API_KEY: "it's-a-$dummy" });
+  return project;
 }
 
-async function withGitHub(desk: { dir: string }) {
-  const remote = await createRemote(join(desk.dir, "remote.git"), { a: "" });
+async function withGitHub(project: { dir: string }) {
+  const remote = await createRemote(join(project.dir, "remote.git"), { a: "" });
   const github = await startGitHub({ repos: { "acme/api": remote.path, "maintainer/own": remote.path } });
   onTestFinished(() => github.stop());
   return github;
 }
 
 /** Answers the questions whose text has one of these keys in it, and presses Enter at the rest. */
-function personWho(answers: Record<string, unknown>): Person & { hidden: string[] } {
+function scriptedPrompter(answers: Record<string, unknown>): Prompter & { hidden: string[] } {
   const hidden: string[] = [];
   async function answer(message: string, suggestion?: unknown) {
     const given = Object.entries(answers).find(([key]) => message.includes(key))?.[1] ?? suggestion;
@@ -55,13 +55,13 @@ test.each([
 });
 
 test("with no public URL it sets up the sweep alone, and keeps secrets out of the output and out of git", async () => {
-  const desk = await readyDesk();
-  await desk.install("codex");
-  desk.environment.CODEX_API_KEY = "dummy-codex";
-  const { code, stdout } = await desk.cli(...WITH_TOKEN);
+  const project = await readyProject();
+  await project.install("codex");
+  project.environment.CODEX_API_KEY = "dummy-codex";
+  const { code, stdout } = await project.cli(...WITH_TOKEN);
 
   expect(code).toBe(0);
-  const config = await desk.config();
+  const config = await project.config();
   expect(config).toMatchObject({
     github: { token: "a-token-#1" },
     limits: { sweep: 60_000 },
@@ -72,10 +72,10 @@ test("with no public URL it sets up the sweep alone, and keeps secrets out of th
     },
   });
   expect(config.github?.webhookSecret).toBeUndefined();
-  expect(await desk.read("countersign.yaml")).toContain("worker: claude\nauditor: codex\n");
-  expect(stdout + (await desk.read("countersign.yaml"))).not.toMatch(/a-token|dummy/);
-  expect((await stat(join(desk.cwd, ".env"))).mode & 0o777).toBe(0o600);
-  expect(await desk.git("status", "--porcelain")).toBe("?? countersign.yaml");
+  expect(await project.read("countersign.yaml")).toContain("worker: claude\nauditor: codex\n");
+  expect(stdout + (await project.read("countersign.yaml"))).not.toMatch(/a-token|dummy/);
+  expect((await stat(join(project.cwd, ".env"))).mode & 0o777).toBe(0o600);
+  expect(await project.git("status", "--porcelain")).toBe("?? countersign.yaml");
 });
 
 test.each([
@@ -91,12 +91,12 @@ test.each([
   [["--repo", "api"], "--repo: Write it like acme/api."],
   [["--port", "web"], "--port: Write a whole number"],
 ])("with no terminal, %j is an error that writes nothing", async (flags, message) => {
-  const desk = await readyDesk();
-  expect(await desk.cli("init", "--check", "true", ...flags)).toMatchObject({
+  const project = await readyProject();
+  expect(await project.cli("init", "--check", "true", ...flags)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(message),
   });
-  expect(await desk.git("status", "--porcelain", "--ignored")).toBe("");
+  expect(await project.git("status", "--porcelain", "--ignored")).toBe("");
 });
 
 test.each([
@@ -112,48 +112,48 @@ test.each([
   ["gemini", ".gemini/oauth_creds.json", "dummy", "GEMINI_API_KEY", "aistudio.google.com"],
   ["copilot", ".copilot/config.json", "dummy", "COPILOT_GITHUB_TOKEN", "Copilot Requests"],
 ])("passes over %s's %s, and puts a pasted %s in %s", async (kind, login, key, variable, advice) => {
-  const desk = await openDesk();
-  await desk.install(kind);
-  await writeFiles(desk.dir, { [login]: "{}" });
+  const project = await createProject();
+  await project.install(kind);
+  await writeFiles(project.dir, { [login]: "{}" });
   const flags = ["init", "--github", "none", "--public-url", "none", "--check", "true", "--force"];
-  expect(await desk.cli(...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
+  expect(await project.cli(...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
 
   const options = { config: "countersign.yaml", github: "none" as const, check: ["true"] };
-  await init(desk.terminal, options, personWho({ [`key for ${kind}`]: key }));
-  expect(desk.output.stdout).toContain(advice);
-  const agent = async () => (await desk.config()).agents[kind];
+  await init(project.terminal, options, scriptedPrompter({ [`key for ${kind}`]: key }));
+  expect(project.output.stdout).toContain(advice);
+  const agent = async () => (await project.config()).agents[kind];
   expect((await agent())?.env).toEqual({ [variable]: key });
-  expect(await desk.read("countersign.yaml")).not.toContain(login);
+  expect(await project.read("countersign.yaml")).not.toContain(login);
 
-  expect((await desk.cli(...flags)).code).toBe(0);
+  expect((await project.cli(...flags)).code).toBe(0);
   expect((await agent())?.env).toEqual({ [variable]: key });
 });
 
 test("overwrites nothing without leave, and only adds to a .env", async () => {
   const mine = { "countersign.yaml": "mine: 1\n", ".env": "GITHUB_TOKEN=the-kept-token\r\nDB=1" };
-  const desk = await readyDesk(mine);
-  expect(await desk.cli(...WITH_TOKEN)).toMatchObject({
+  const project = await readyProject(mine);
+  expect(await project.cli(...WITH_TOKEN)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("--force"),
   });
-  const person = personWho({ "Replace it?": true, "Add to it": false });
-  await expect(init(desk.terminal, { config: "countersign.yaml" }, person)).rejects.toThrow(
+  const person = scriptedPrompter({ "Replace it?": true, "Add to it": false });
+  await expect(init(project.terminal, { config: "countersign.yaml" }, person)).rejects.toThrow(
     "Nothing was changed",
   );
-  for (const [name, text] of Object.entries(mine)) expect(await desk.read(name)).toBe(text);
+  for (const [name, text] of Object.entries(mine)) expect(await project.read(name)).toBe(text);
 
-  expect((await desk.cli(...WITH_TOKEN, "--force")).stdout).toContain("The environment has another");
-  expect(await desk.read(".env")).toMatch(/^GITHUB_TOKEN=the-kept-token\nDB=1\n/);
-  expect((await desk.config()).github?.token).toBe("the-kept-token");
+  expect((await project.cli(...WITH_TOKEN, "--force")).stdout).toContain("The environment has another");
+  expect(await project.read(".env")).toMatch(/^GITHUB_TOKEN=the-kept-token\nDB=1\n/);
+  expect((await project.config()).github?.token).toBe("the-kept-token");
 });
 
 test("writes no secret where git would pick it up", async () => {
-  const tracked = await readyDesk({ ".env": "A=1\n" });
+  const tracked = await readyProject({ ".env": "A=1\n" });
   await tracked.git("add", ".env");
   expect((await tracked.cli(...WITH_TOKEN, "--force")).stderr).toContain("Git tracks");
   expect(await tracked.read(".env")).toBe("A=1\n");
 
-  const unignored = await readyDesk({ ".gitignore": "!.env\n" });
+  const unignored = await readyProject({ ".gitignore": "!.env\n" });
   expect((await unignored.cli(...WITH_TOKEN)).stderr).toContain("`!` rule");
   expect(existsSync(join(unignored.cwd, ".env"))).toBe(false);
 
@@ -162,9 +162,9 @@ test("writes no secret where git would pick it up", async () => {
 });
 
 test("walks a person through Linear's app, for a repo that is not on GitHub", async () => {
-  const desk = await openDesk({}, "https://ada:a-password@git.acme.example/acme/api.git");
-  await desk.install("gemini");
-  const person = personWho({
+  const project = await createProject({}, "https://ada:a-password@git.acme.example/acme/api.git");
+  await project.install("gemini");
+  const person = scriptedPrompter({
     "runs the tests": "echo ${HOME}",
     "key for gemini": " dummy-gemini ",
     "public URL": "https://bot.acme.example/",
@@ -175,9 +175,9 @@ test("walks a person through Linear's app, for a repo that is not on GitHub", as
     "client secret": "dummy-secret",
     "signing secret": "dummy-signing",
   });
-  await init(desk.terminal, { config: "countersign.yaml" }, person);
+  await init(project.terminal, { config: "countersign.yaml" }, person);
 
-  expect(await desk.config()).toMatchObject({
+  expect(await project.config()).toMatchObject({
     linear: { oauth: { clientId: "dummy-id", clientSecret: "dummy-secret" }, webhookSecret: "dummy-signing" },
     agents: { gemini: { env: { GEMINI_API_KEY: "dummy-gemini" } } },
     repos: {
@@ -189,38 +189,42 @@ test("walks a person through Linear's app, for a repo that is not on GitHub", as
     },
   });
   expect(person.hidden).toHaveLength(4);
-  expect(desk.output.stdout).toContain("https://bot.acme.example/webhooks/linear, for Agent session events");
-  expect(desk.output.stdout).not.toContain("dummy");
+  expect(project.output.stdout).toContain(
+    "https://bot.acme.example/webhooks/linear, for Agent session events",
+  );
+  expect(project.output.stdout).not.toContain("dummy");
 });
 
 test("creates an App with no browser here, and a run that fails afterwards keeps its key", async () => {
-  const desk = await readyDesk({}, "git@github.com:maintainer/own.git");
-  const github = await withGitHub(desk);
+  const project = await readyProject({}, "git@github.com:maintainer/own.git");
+  const github = await withGitHub(project);
   const options = {
     config: "countersign.yaml",
     github: "app" as const,
     githubApi: github.url,
     check: ["true"],
   };
-  const person = personWho({
+  const person = scriptedPrompter({
     workflows: true,
-    "page's address": () => submit(atob(/^data:text\/html;base64,(.*)$/m.exec(desk.output.stdout)![1]!)),
+    "page's address": () => submit(atob(/^data:text\/html;base64,(.*)$/m.exec(project.output.stdout)![1]!)),
   });
   // The config cannot be written, since a folder has the name of its draft.
-  await writeFiles(desk.cwd, { "countersign.yaml.countersign-new/in-the-way": "" });
-  await expect(init(desk.terminal, { ...options, headless: true }, person)).rejects.toThrow("Cannot write");
+  await writeFiles(project.cwd, { "countersign.yaml.countersign-new/in-the-way": "" });
+  await expect(init(project.terminal, { ...options, headless: true }, person)).rejects.toThrow(
+    "Cannot write",
+  );
   expect(github.app).toMatchObject({ owner: "maintainer", events: [], permissions: { workflows: "write" } });
   expect(github.app.webhookUrl).toBeUndefined();
 
-  await init(desk.terminal, { ...options, config: "other.yaml" }, personWho({}));
-  expect(await desk.read(".env")).toContain("BEGIN RSA PRIVATE KEY");
-  expect(await desk.read("other.yaml")).toContain("${GITHUB_APP_PRIVATE_KEY}");
+  await init(project.terminal, { ...options, config: "other.yaml" }, scriptedPrompter({}));
+  expect(await project.read(".env")).toContain("BEGIN RSA PRIVATE KEY");
+  expect(await project.read("other.yaml")).toContain("${GITHUB_APP_PRIVATE_KEY}");
   expect(github.requests().filter(({ operation }) => operation === "register-app")).toHaveLength(1);
 });
 
 test("says how to go on when GitHub does not hand over the key", async () => {
-  const desk = await readyDesk();
-  const github = await withGitHub(desk);
+  const project = await readyProject();
+  const github = await withGitHub(project);
   const flags = [
     "init",
     "--github",
@@ -232,14 +236,14 @@ test("says how to go on when GitHub does not hand over the key", async () => {
     "--check",
     "true",
   ];
-  expect((await desk.cli(...flags)).stderr).toContain("Give --workflows or --no-workflows.");
+  expect((await project.cli(...flags)).stderr).toContain("Give --workflows or --no-workflows.");
 
   github.failNext({ on: "convert-manifest" });
-  const running = desk.cli(...flags, "--no-workflows");
-  const back = await submit(await (await fetch(await desk.link())).text());
+  const running = project.cli(...flags, "--no-workflows");
+  const back = await submit(await (await fetch(await project.link())).text());
   expect((await fetch(back, { redirect: "manual" })).status).toBe(502);
   expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("generate a key there") });
-  expect(existsSync(join(desk.cwd, "countersign.yaml"))).toBe(false);
+  expect(existsSync(join(project.cwd, "countersign.yaml"))).toBe(false);
 });
 
 test("Ctrl-C waits for an exchange that has begun", async () => {
@@ -269,8 +273,8 @@ test("Ctrl-C waits for an exchange that has begun", async () => {
 });
 
 test("does not take this clone's checks for another repo's", async () => {
-  const desk = await readyDesk({ "go.mod": "module api\n" });
+  const project = await readyProject({ "go.mod": "module api\n" });
   const flags = ["init", "--github", "token", "--public-url", "none"];
-  expect((await desk.cli(...flags, "--repo", "acme/web")).stderr).toContain("Give --check COMMAND.");
-  expect((await desk.cli(...flags, "--repo", "Acme/API")).stdout).toContain("go test");
+  expect((await project.cli(...flags, "--repo", "acme/web")).stderr).toContain("Give --check COMMAND.");
+  expect((await project.cli(...flags, "--repo", "Acme/API")).stdout).toContain("go test");
 });

@@ -8,13 +8,13 @@ import { git } from "../../../git/git.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { StageDeps } from "../../../stages/deps.js";
 import { withOutput } from "../report.js";
-import type { Visit } from "../context.js";
+import type { DoctorContext } from "../context.js";
 
 const DEADLINE_MS = 120_000;
 
 /** `notRun` says why the agent is not to be asked anything. */
 export function diagnoseAgent(
-  { environment, signal, onRefused }: Visit,
+  { environment, signal, onRefused }: DoctorContext,
   stageDeps: StageDeps,
   name: string,
   settings: AgentConfig,

@@ -2,9 +2,12 @@ import { randomUUID } from "node:crypto";
 import { type Diagnosis, examining, ok, skipped } from "../../../common/diagnosis.js";
 import { pingSchema } from "../../../escalation/channels/channel.js";
 import { createChannel } from "../../../escalation/channels/index.js";
-import type { Visit } from "../context.js";
+import type { DoctorContext } from "../context.js";
 
-export async function diagnoseChannels({ config, signal }: Visit, send: boolean): Promise<Diagnosis[]> {
+export async function diagnoseChannels(
+  { config, signal }: DoctorContext,
+  send: boolean,
+): Promise<Diagnosis[]> {
   const { notify, server } = config;
   if (notify.length === 0) return [skipped("Pings", "There is no channel under `notify`.")];
   if (!send) return [skipped("Pings", "Add --ping to send a test to each channel.")];

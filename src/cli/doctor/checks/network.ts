@@ -6,12 +6,12 @@ import { allowLine, type RefusedHost } from "../../../dispatch/model/refused-hos
 import { accessFor } from "../../../sandbox/network/access.js";
 import { AllowList } from "../../../sandbox/network/allow-list.js";
 import { listDispatches } from "../../../store/dispatches/queries.js";
-import type { Visit } from "../context.js";
+import type { DoctorContext } from "../context.js";
 
 const DISPATCHES_READ = 100;
 
 /** Those that the config has allowed since are left out. */
-export async function noteRecentRefusals({ config, onRefused }: Visit, redis: Redis): Promise<void> {
+export async function noteRecentRefusals({ config, onRefused }: DoctorContext, redis: Redis): Promise<void> {
   const { items } = await listDispatches(redis, { limit: DISPATCHES_READ });
   for (const { round, target } of items) {
     const access = accessFor(config, config.repos[target?.repo ?? ""]);

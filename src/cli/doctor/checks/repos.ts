@@ -8,12 +8,12 @@ import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import { withOutput } from "../report.js";
-import type { Visit } from "../context.js";
+import type { DoctorContext } from "../context.js";
 
 const BRANCH = "countersign/doctor";
 const FAILURES_NAMED = 5;
 
-interface Fetched extends OpenRepo {
+interface FetchedRepo extends OpenRepo {
   name: string;
   baseBranch: string;
   base: string;
@@ -21,15 +21,15 @@ interface Fetched extends OpenRepo {
 
 /** `notRun` says why the repo's commands are not to be run. */
 export async function* diagnoseRepo(
-  visit: Visit,
+  context: DoctorContext,
   stageDeps: StageDeps,
   name: string,
   notRun: string | null,
 ): AsyncGenerator<Diagnosis, void, void> {
-  const fetched: Fetched[] = [];
+  const fetched: FetchedRepo[] = [];
   const fix = `Check the name and \`url\` of ${name}, and that this machine's credentials can read it.`;
   yield* await examining(`${name} fetch`, fix, async () => {
-    const repo = await stageDeps.openRepo(name, visit.signal);
+    const repo = await stageDeps.openRepo(name, context.signal);
     const baseBranch = repo.settings.base ?? (await repo.mirror.defaultBranch());
     const { base } = await repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH });
     fetched.push({ ...repo, name, baseBranch, base });
@@ -42,12 +42,12 @@ export async function* diagnoseRepo(
   yield* await diagnosePush(repo);
   if (notRun) return yield skipped(subject, `Not run, since ${notRun}.`);
   yield* await examining(subject, `Correct repos.${name} in the config.`, () =>
-    diagnoseChecks(visit, stageDeps, repo),
+    diagnoseChecks(context, stageDeps, repo),
   );
 }
 
 /** A dry run signs in for a push, and sends nothing. */
-function diagnosePush({ name, mirror, base }: Fetched): Promise<Diagnosis[]> {
+function diagnosePush({ name, mirror, base }: FetchedRepo): Promise<Diagnosis[]> {
   const subject = `${name} push`;
   const fix = "Give the bot write access: on GitHub, the write role and the Contents permission.";
   return examining(subject, fix, async () => {
@@ -59,9 +59,9 @@ function diagnosePush({ name, mirror, base }: Fetched): Promise<Diagnosis[]> {
 
 /** Runs them just as an audit does. */
 async function diagnoseChecks(
-  { log, onRefused }: Visit,
+  { log, onRefused }: DoctorContext,
   stageDeps: StageDeps,
-  repo: Fetched,
+  repo: FetchedRepo,
 ): Promise<Diagnosis[]> {
   const { name, mirror, base, baseBranch } = repo;
   const subject = `${name} checks`;
@@ -92,7 +92,7 @@ async function diagnoseChecks(
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
     const detail = withOutput(
-      `The setup ${brokenSetup.ending}, so no check ran.${troubleOf(brokenSetup)}`,
+      `The setup ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`,
       brokenSetup.output,
     );
     const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
@@ -105,7 +105,7 @@ async function diagnoseChecks(
 
 function diagnoseRun(
   subject: string,
-  { name, baseBranch }: Fetched,
+  { name, baseBranch }: FetchedRepo,
   check: string,
   run: CheckRun,
 ): Diagnosis {
@@ -121,14 +121,14 @@ function diagnoseRun(
   if (failed.length === 0)
     return failure(
       subject,
-      withOutput(`${check} ${run.ending} on ${baseBranch}.${troubleOf(run)}`, run.output),
+      withOutput(`${check} ${run.ending} on ${baseBranch}.${networkNote(run)}`, run.output),
       fix,
     );
   const detail = `${check} fails on ${baseBranch}, in ${failed.length} of its tests:`;
   return failure(subject, withOutput(detail, failed.slice(0, FAILURES_NAMED).join("\n")), fix);
 }
 
-function troubleOf({ networkTrouble }: CheckRun): string {
+function networkNote({ networkTrouble }: CheckRun): string {
   return networkTrouble ? ` ${networkTrouble}` : "";
 }
 

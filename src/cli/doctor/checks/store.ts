@@ -8,14 +8,14 @@ import { riskySettings, troubleWith } from "../../../store/health.js";
 import { createSharedState } from "../../../store/redis-shared-state.js";
 import { diagnoseIntake } from "./intake.js";
 import { noteRecentRefusals } from "./network.js";
-import { privateState } from "../memory-state.js";
-import type { Visit } from "../context.js";
+import { createMemoryState } from "../memory-state.js";
+import type { DoctorContext } from "../context.js";
 
 const REDIS_FIX = "Start Redis, or correct `redis` in the config.";
 
 /** All that needs Redis comes together, so that an embedded server is soon free for the service again. */
-export async function diagnoseStore(visit: Visit): Promise<Diagnosis[]> {
-  const { config, log } = visit;
+export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]> {
+  const { config, log } = context;
   const closers = new Closers();
   let redis: Redis | undefined;
   try {
@@ -23,12 +23,12 @@ export async function diagnoseStore(visit: Visit): Promise<Diagnosis[]> {
       const connection = await (await reachRedis(config, "visitor", closers, log))("patient");
       await checkFormat(connection);
       redis = connection;
-      await noteRecentRefusals(visit, connection);
+      await noteRecentRefusals(context, connection);
       const health = await diagnoseRedis(connection, config.redis ? "The server" : "The embedded server");
       return [...health, ...(await diagnoseIntake(config, connection))];
     });
     if (!redis) found.push(skipped("Webhooks", "Their times are kept in Redis."));
-    return [...found, ...(await diagnoseLinearWith(visit, redis))];
+    return [...found, ...(await diagnoseLinearWith(context, redis))];
   } finally {
     await closers.close();
   }
@@ -52,11 +52,15 @@ async function diagnoseRedis(redis: Redis, name: string): Promise<Diagnosis[]> {
 }
 
 /** A new token may cancel the service's, so an app is checked only with the one that they share in Redis. */
-async function diagnoseLinearWith({ config, log, signal }: Visit, redis?: Redis): Promise<Diagnosis[]> {
+async function diagnoseLinearWith(
+  { config, log, signal }: DoctorContext,
+  redis?: Redis,
+): Promise<Diagnosis[]> {
   const { linear, repos, limits } = config;
   if (!linear) return [];
   if (linear.oauth && !redis) return [skipped("Linear", "The app's token is kept in Redis.")];
-  const shared = linear.oauth && redis ? createSharedState(redis, { lockMs: limits.lease }) : privateState();
+  const shared =
+    linear.oauth && redis ? createSharedState(redis, { lockMs: limits.lease }) : createMemoryState();
   const { diagnoseLinear } = await import("../../../platforms/linear/diagnose.js");
   return diagnoseLinear({ config: linear, repos, shared, log }, signal);
 }

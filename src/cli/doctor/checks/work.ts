@@ -14,10 +14,10 @@ import { createStageDeps } from "../../../stages/deps.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { diagnoseAgent } from "./agents.js";
 import { diagnoseRepo } from "./repos.js";
-import type { Visit } from "../context.js";
+import type { DoctorContext } from "../context.js";
 
 /** Takes the place of a sandbox that does not work, so that nothing runs unconfined. */
-const CLOSED: Sandbox = {
+const REFUSING_SANDBOX: Sandbox = {
   name: "off",
   prepare: () =>
     Promise.reject(new SetupError("It cannot be run without a sandbox. Repair the sandbox first.")),
@@ -25,27 +25,27 @@ const CLOSED: Sandbox = {
 
 /** The sandbox, the agents and the repos. It works in a folder of its own, away from the service's mirrors. */
 export async function* diagnoseWork(
-  visit: Visit,
+  context: DoctorContext,
   shared: SharedState,
   quick: boolean,
 ): AsyncGenerator<Diagnosis> {
-  const { config } = visit;
+  const { config } = context;
   const { sandbox, found } = await diagnoseSandbox(config);
   yield* found;
-  const notRun = sandbox === CLOSED ? "no sandbox works" : quick ? "--quick was given" : null;
+  const notRun = sandbox === REFUSING_SANDBOX ? "no sandbox works" : quick ? "--quick was given" : null;
 
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-doctor-"));
   try {
     // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
-    const tools = await createTools({ ...config, repos: {} }, sandbox, [], visit);
+    const tools = await createTools({ ...config, repos: {} }, sandbox, [], context);
     const auditDeps = { ...tools.auditDeps, config: { ...config, dataDir } };
-    const trackers = await codeHostAlone(visit, shared);
-    const stageDeps = createStageDeps(auditDeps, tools.agentNamed, { trackers, log: visit.log });
+    const trackers = await codeHostOnly(context, shared);
+    const stageDeps = createStageDeps(auditDeps, tools.agentNamed, { trackers, log: context.log });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
-        yield* await diagnoseAgent(visit, stageDeps, name, settings, notRun);
+        yield* await diagnoseAgent(context, stageDeps, name, settings, notRun);
     }
-    for (const name of Object.keys(config.repos)) yield* diagnoseRepo(visit, stageDeps, name, notRun);
+    for (const name of Object.keys(config.repos)) yield* diagnoseRepo(context, stageDeps, name, notRun);
     await stageDeps.cleared();
   } finally {
     await removeTree(dataDir);
@@ -53,8 +53,8 @@ export async function* diagnoseWork(
 }
 
 /** Opening a repo needs no issue, and so no Redis. */
-async function codeHostAlone(
-  { config: { github, repos }, log }: Visit,
+async function codeHostOnly(
+  { config: { github, repos }, log }: DoctorContext,
   shared: SharedState,
 ): Promise<Trackers> {
   const adapter = github && (await import("../../../platforms/github/index.js"));
@@ -78,7 +78,7 @@ async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; foun
       error instanceof NoSandboxError
         ? error
         : { detail: error.message, fix: "Correct `sandbox` in the config." };
-    return { sandbox: CLOSED, found: [failure("Sandbox", detail, fix)] };
+    return { sandbox: REFUSING_SANDBOX, found: [failure("Sandbox", detail, fix)] };
   }
   const found = await examining("Sandbox", "Correct `sandbox` in the config.", async () => {
     checkNetworks(sandbox, config);

@@ -4,7 +4,7 @@ import { withInterruption } from "../../interruption.js";
 import { CommandFailed } from "../../terminal.js";
 import { codeIn, formPage, newState, type Registration, serveRegistration } from "./page.js";
 import type { Interview } from "../interview.js";
-import type { Person } from "../prompter.js";
+import type { Prompter } from "../prompter.js";
 
 export const APP_VARIABLES = {
   id: "GITHUB_APP_ID",
@@ -14,12 +14,12 @@ export const APP_VARIABLES = {
 };
 
 /** Browsers refuse to connect to this port, so the code goes nowhere, and stays in the address bar. */
-const DEAD_END = "http://127.0.0.1:9/created";
+const UNREACHABLE_URL = "http://127.0.0.1:9/created";
 
 /** Creates a GitHub App through the manifest flow. Its key is in the .env before anything else happens. */
 export async function createApp(interview: Interview, plan: AppPlan, headless: boolean): Promise<void> {
   const { manifestFor, redeem, registrationPage } = await import("../../../platforms/github/manifest.js");
-  const { env, person, say } = interview;
+  const { env, prompter, say } = interview;
   const page = await registrationPage(plan).catch((error: unknown) => {
     throw new CommandFailed(
       `${messageOf(error)}\nCheck this machine's network and --github-api, then try again.`,
@@ -49,7 +49,7 @@ export async function createApp(interview: Interview, plan: AppPlan, headless: b
     },
   };
 
-  if (headless && person) return byPasting(registration, person, say);
+  if (headless && prompter) return registerHeadless(registration, prompter, say);
   const announce = (url: string): void => {
     const { port } = new URL(url);
     say(
@@ -62,16 +62,20 @@ export async function createApp(interview: Interview, plan: AppPlan, headless: b
   await withInterruption((signal) => serveRegistration(registration, announce, signal));
 }
 
-async function byPasting(registration: Registration, person: Person, say: Interview["say"]): Promise<void> {
+async function registerHeadless(
+  registration: Registration,
+  prompter: Prompter,
+  say: Interview["say"],
+): Promise<void> {
   say(
     "",
     "Paste this whole line into the address bar of a browser that is signed in to GitHub:",
     "",
-    `data:text/html;base64,${Buffer.from(registration.form(DEAD_END)).toString("base64")}`,
+    `data:text/html;base64,${Buffer.from(registration.form(UNREACHABLE_URL)).toString("base64")}`,
     "",
     "Create the App. The browser then fails to load a page on 127.0.0.1, which is as it should be.",
   );
-  const address = await person.secret("Paste that page's address (it is not shown):", (answer) => {
+  const address = await prompter.secret("Paste that page's address (it is not shown):", (answer) => {
     const found = codeIn(answer, registration.state);
     return "problem" in found ? found.problem : true;
   });

@@ -13,18 +13,22 @@ import {
 } from "../../../agents/detect.js";
 import { SetupError } from "../../../common/errors.js";
 import { literal, type Section } from "../config-text.js";
-import { type Interview, pasted, reference } from "../interview.js";
+import { type Interview, askSecret, reference } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
 
-export interface Crew {
+export interface AgentSetup {
   agents: Record<string, Section>;
   worker: string;
   auditor: string;
 }
 
-export async function askCrew(interview: Interview, options: InitOptions, cwd: string): Promise<Crew> {
+export async function askAgents(
+  interview: Interview,
+  options: InitOptions,
+  cwd: string,
+): Promise<AgentSetup> {
   const installed = detectAgents(interview.environment);
   if (installed.length > 0)
     interview.say(`Installed agents: ${installed.map(({ kind }) => kind).join(", ")}.`);
@@ -60,7 +64,7 @@ export async function askCrew(interview: Interview, options: InitOptions, cwd: s
     agent,
   );
 
-  const agents: Crew["agents"] = {};
+  const agents: AgentSetup["agents"] = {};
   const nameOf = (answer: string): string =>
     isDetectable(answer) ? answer : worker === auditor ? "own" : answer === worker ? "worker" : "auditor";
   for (const answer of new Set([worker, auditor])) {
@@ -82,13 +86,13 @@ async function askKey(interview: Interview, kind: DetectableKind): Promise<Secti
   const what = `a key for ${kind}`;
   const known = knownKey(interview, kind);
   if (known) return { [known]: await interview.secret(known, what) };
-  if (!interview.person) {
+  if (!interview.prompter) {
     throw new SetupError(
       `${keyAdvice(kind)}\nThere is no terminal to ask for it. Set the key's variable in the environment or in ${interview.env.file}.`,
     );
   }
   interview.say(keyAdvice(kind));
-  const key = await pasted(interview.person, what);
+  const key = await askSecret(interview.prompter, what);
   const variable = variableFor(kind, key);
   interview.env.add(variable, key);
   return { [variable]: reference(variable) };

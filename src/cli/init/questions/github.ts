@@ -6,7 +6,7 @@ import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../../platfo
 import type { Remote } from "../clone.js";
 import type { Section } from "../config-text.js";
 import { APP_VARIABLES, createApp } from "../github-app/create.js";
-import { checked, type Interview, reference } from "../interview.js";
+import { parseAnswer, type Interview, reference } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const PUBLIC_API = "https://api.github.com";
@@ -17,7 +17,7 @@ const WAYS = [
 ] as const;
 const login = z.string().regex(/^[\w-]+$/, "Write a GitHub login, without the @.");
 
-interface Place {
+interface GitHubTarget {
   repo: string;
   remote: Remote | null;
   publicUrl: string | undefined;
@@ -32,7 +32,7 @@ export interface GitHubSetup {
 export async function askGitHub(
   interview: Interview,
   options: InitOptions,
-  place: Place,
+  target: GitHubTarget,
 ): Promise<GitHubSetup | undefined> {
   const way = await interview.choose(
     {
@@ -43,9 +43,9 @@ export async function askGitHub(
     WAYS,
   );
   if (way === "none") return undefined;
-  const apiUrl = await askApiUrl(interview, options, place.remote);
+  const apiUrl = await askApiUrl(interview, options, target.remote);
   const { section, finish } = await (way === "app" ? asApp : withToken)(interview, options, {
-    ...place,
+    ...target,
     apiUrl,
   });
   return { section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl }, finish };
@@ -62,7 +62,7 @@ async function askApiUrl(interview: Interview, options: InitOptions, remote: Rem
 async function withToken(
   interview: Interview,
   options: InitOptions,
-  { repo, publicUrl, apiUrl }: Place & { apiUrl: string },
+  { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const site = siteOf(apiUrl);
   if (!interview.has("GITHUB_TOKEN")) {
@@ -75,7 +75,7 @@ async function withToken(
     );
   }
   const token = await interview.secret("GITHUB_TOKEN", "the GitHub token");
-  const assignee = options.assignee && checked("--assignee", options.assignee, login);
+  const assignee = options.assignee && parseAnswer("--assignee", options.assignee, login);
   if (!publicUrl) return { section: { token, assignee }, finish: async () => [] };
 
   const variable = "GITHUB_WEBHOOK_SECRET";
@@ -88,16 +88,16 @@ async function withToken(
 async function asApp(
   interview: Interview,
   options: InitOptions,
-  { repo, publicUrl, apiUrl }: Place & { apiUrl: string },
+  { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const { id, privateKey, webhookSecret, page } = APP_VARIABLES;
-  const { env, person } = interview;
+  const { env, prompter } = interview;
   const exists = interview.has(id) || interview.has(privateKey);
   if (exists && !(interview.has(id) && interview.has(privateKey)))
     throw new SetupError(
       `Only one of ${id} and ${privateKey} is set. Set both to use that App, or neither for a new one.`,
     );
-  if (!exists && options.headless && !person)
+  if (!exists && options.headless && !prompter)
     throw new SetupError(
       "--headless needs a terminal to paste into. Leave it out, and forward the port with ssh.",
     );

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { baseUrl } from "../../../config/schema/values.js";
 import type { Section } from "../config-text.js";
-import { checked, type Interview } from "../interview.js";
+import { parseAnswer, type Interview } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const WAYS = [
@@ -25,7 +25,7 @@ export async function askLinear(
     WAYS,
   );
   if (way === "none") return undefined;
-  const apiUrl = options.linearApi && checked("--linear-api", options.linearApi, baseUrl);
+  const apiUrl = options.linearApi && parseAnswer("--linear-api", options.linearApi, baseUrl);
   const team = await interview.text(
     {
       message: "Which team's issues belong to this repo?",

@@ -9,7 +9,7 @@ import { type Config, settingsSchema } from "../../../config/schema/settings.js"
 import { readTextFile } from "../../../config/text-file.js";
 import { isMapping } from "../../../config/yaml-file.js";
 import { parseStored } from "../../../store/dispatches/records.js";
-import type { Place } from "../user-repo.js";
+import type { UserRepo } from "../user-repo.js";
 
 /** Any other field is dropped, such as a `login` that names the user's own file. */
 const agentSchema = z.object({ kind: z.string(), command: z.array(z.string()).optional() });
@@ -25,25 +25,25 @@ const choicesSchema = z.object({
   checks: z.record(z.string(), z.object({ run: z.string(), junit: z.string().optional() })).optional(),
 });
 /** What a `run` settled on, kept so that `resume` goes on in the same way. It holds no secret. */
-export type Choices = z.infer<typeof choicesSchema>;
+export type RunChoices = z.infer<typeof choicesSchema>;
 
 /** `name` is an issue's identifier, or `latest`. */
-export async function saveChoices({ stateDir }: Place, name: string, choices: Choices): Promise<void> {
+export async function saveChoices({ stateDir }: UserRepo, name: string, choices: RunChoices): Promise<void> {
   const file = join(stateDir, "choices", `${name}.json`);
   await mkdir(join(stateDir, "choices"), { recursive: true });
   await writeFile(`${file}.new`, JSON.stringify(choices));
   await rename(`${file}.new`, file);
 }
 
-export async function loadChoices({ stateDir }: Place, name: string): Promise<Choices | null> {
+export async function loadChoices({ stateDir }: UserRepo, name: string): Promise<RunChoices | null> {
   const json = await readTextFile(join(stateDir, "choices", `${name}.json`));
   return json === undefined ? null : parseStored(choicesSchema, json);
 }
 
 /** The config file, if any, with the chosen agent as its worker, and without its trackers and channels. */
 export async function configWithAgent(
-  { stateDir }: Place,
-  { configFile, agent }: Pick<Choices, "configFile" | "agent">,
+  { stateDir }: UserRepo,
+  { configFile, agent }: Pick<RunChoices, "configFile" | "agent">,
   environment: Environment,
 ): Promise<Config> {
   const blank = join(stateDir, "no-config.yaml");
@@ -61,8 +61,12 @@ export async function configWithAgent(
 }
 
 /** A config whose only repo is the user's own, and whose only tracker is the local one. */
-export async function configOf(place: Place, choices: Choices, environment: Environment): Promise<Config> {
-  const config = await configWithAgent(place, choices, environment);
+export async function configOf(
+  userRepo: UserRepo,
+  choices: RunChoices,
+  environment: Environment,
+): Promise<Config> {
+  const config = await configWithAgent(userRepo, choices, environment);
   const { repo, base, setup, checks, agent } = choices;
   const chosen = settingsSchema.shape.repos.parse({ repo: { setup, checks } }).repo;
   const settings = config.repos[repo] ?? chosen;
@@ -70,10 +74,10 @@ export async function configOf(place: Place, choices: Choices, environment: Envi
   const own = {
     ...settings,
     ...(agent && { worker: agent.name, tiers: {} }),
-    url: pathToFileURL(place.gitDir).href,
+    url: pathToFileURL(userRepo.gitDir).href,
     base,
     setup: settings.setup ?? setup,
     checks: checks ? chosen.checks : settings.checks,
   };
-  return { ...config, ...(agent && { tiers: {} }), repos: { [repo]: own }, dataDir: place.stateDir };
+  return { ...config, ...(agent && { tiers: {} }), repos: { [repo]: own }, dataDir: userRepo.stateDir };
 }

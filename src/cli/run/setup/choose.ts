@@ -6,11 +6,11 @@ import type { Config } from "../../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../../config/yaml-file.js";
 import { detectProject } from "../../../environment/detect/project.js";
 import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
-import { type Choices, configWithAgent } from "./choices.js";
-import type { Person } from "../../dialog.js";
-import { type Place, startingPoint } from "../user-repo.js";
+import { type RunChoices, configWithAgent } from "./choices.js";
+import type { Dialog } from "../../dialog.js";
+import { type UserRepo, startingPoint } from "../user-repo.js";
 
-export interface Wishes {
+export interface ChoiceFlags {
   config: string;
   agent?: string;
   repo?: string;
@@ -21,34 +21,34 @@ export interface Wishes {
 /** Settles the agent and the checks from the flags, the config file and what the project shows, in that order. */
 export async function choose(
   terminal: Terminal,
-  person: Person,
-  place: Place,
-  wishes: Wishes,
-): Promise<Choices> {
-  const { root, base, dirty } = await startingPoint(place);
-  const configFile = configFileFor(terminal, root, wishes.config);
-  const agent = chooseAgent(terminal, person, await agentNamesIn(configFile), wishes.agent);
-  const config = await configWithAgent(place, { configFile, agent }, terminal.environment);
-  const repo = await chooseRepo(config, place, wishes.repo);
-  person.tell(`Starting from ${base}.${dirty ? " Your uncommitted changes are not part of the work." : ""}`);
+  dialog: Dialog,
+  userRepo: UserRepo,
+  flags: ChoiceFlags,
+): Promise<RunChoices> {
+  const { root, base, dirty } = await startingPoint(userRepo);
+  const configFile = configFileFor(terminal, root, flags.config);
+  const agent = chooseAgent(terminal, dialog, await agentNamesIn(configFile), flags.agent);
+  const config = await configWithAgent(userRepo, { configFile, agent }, terminal.environment);
+  const repo = await chooseRepo(config, userRepo, flags.repo);
+  dialog.tell(`Starting from ${base}.${dirty ? " Your uncommitted changes are not part of the work." : ""}`);
 
   const settled = { configFile, agent, repo, base };
   const configured = config.repos[repo];
   const given =
-    wishes.check && Object.fromEntries(wishes.check.map((run, index) => [`check-${index + 1}`, { run }]));
+    flags.check && Object.fromEntries(flags.check.map((run, index) => [`check-${index + 1}`, { run }]));
   if (Object.keys(configured?.checks ?? {}).length > 0) return { ...settled, checks: given };
 
   const proposal = await detectProject(root);
   const [setup, checks] = [configured?.setup ?? proposal.setup, given ?? proposal.checks];
-  if (setup) person.tell(`Setup: ${setup}`);
-  for (const [name, { run }] of Object.entries(checks)) person.tell(`Check ${name}: ${run}`);
+  if (setup) dialog.tell(`Setup: ${setup}`);
+  for (const [name, { run }] of Object.entries(checks)) dialog.tell(`Check ${name}: ${run}`);
   if (Object.keys(checks).length === 0)
-    person.tell("No check was found, so the audit will run no tests. Give one with --check.");
+    dialog.tell("No check was found, so the audit will run no tests. Give one with --check.");
   if (
     !given &&
-    !wishes.yes &&
-    person.isPresent &&
-    !/^(?:y|yes|)$/i.test((await person.ask("Go on? [Y/n]")) ?? "n")
+    !flags.yes &&
+    dialog.isInteractive &&
+    !/^(?:y|yes|)$/i.test((await dialog.ask("Go on? [Y/n]")) ?? "n")
   )
     throw new SetupError("Nothing was started. Give the checks that you want with --check.");
   return { ...settled, setup, checks };
@@ -68,10 +68,10 @@ async function agentNamesIn(configFile: string | null): Promise<string[]> {
 
 function chooseAgent(
   { cwd, environment }: Terminal,
-  person: Person,
+  dialog: Dialog,
   configured: string[],
   wanted: string | undefined,
-): Choices["agent"] {
+): RunChoices["agent"] {
   if (wanted === undefined && configured.length > 0) return null;
   if (wanted !== undefined && configured.includes(wanted)) return { name: wanted, settings: null };
   if (wanted?.includes("/"))
@@ -88,14 +88,18 @@ function chooseAgent(
     );
   }
   const { kind, key } = found;
-  person.tell(`Agent: ${kind}${key ? `, with ${key}` : ""}`);
+  dialog.tell(`Agent: ${kind}${key ? `, with ${key}` : ""}`);
   return { name: kind, settings: { kind } };
 }
 
-async function chooseRepo({ repos }: Config, place: Place, wanted: string | undefined): Promise<string> {
+async function chooseRepo(
+  { repos }: Config,
+  userRepo: UserRepo,
+  wanted: string | undefined,
+): Promise<string> {
   const names = Object.keys(repos);
-  if (wanted === undefined && names.length <= 1) return names[0] ?? place.name;
-  const origin = await place.own.line(["config", "remote.origin.url"], { expect: [1] });
+  if (wanted === undefined && names.length <= 1) return names[0] ?? userRepo.name;
+  const origin = await userRepo.own.line(["config", "remote.origin.url"], { expect: [1] });
   const path = `/${wanted ?? origin.replace(/(?:\.git)?\/?$/, "").replace(":", "/")}`.toLowerCase();
   const name = names.find((known) => path.endsWith(`/${known.toLowerCase()}`));
   if (name !== undefined) return name;

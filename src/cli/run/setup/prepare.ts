@@ -1,14 +1,14 @@
 import type { Environment } from "../../../agents/cli/program.js";
 import type { Config } from "../../../config/schema/settings.js";
 import type { Sandbox } from "../../../sandbox/sandbox.js";
-import { agreedSandbox, type SandboxOptions } from "../../sandbox.js";
+import { sandboxOrConsent, type SandboxOptions } from "../../sandbox.js";
 import type { Terminal } from "../../terminal.js";
-import { type Choices, configOf } from "./choices.js";
+import { type RunChoices, configOf } from "./choices.js";
 import { withAgentKey } from "../key.js";
-import type { Person } from "../../dialog.js";
-import type { Place } from "../user-repo.js";
+import type { Dialog } from "../../dialog.js";
+import type { UserRepo } from "../user-repo.js";
 
-export interface Prepared {
+export interface PreparedRun {
   config: Config;
   sandbox: Sandbox;
   environment: Environment;
@@ -17,12 +17,16 @@ export interface Prepared {
 /** Settles what is never saved, and so is asked again by `resume`: leave to go unconfined, and the agent's key. */
 export async function prepare(
   terminal: Terminal,
-  person: Person,
-  { place, choices }: { place: Place; choices: Choices },
+  dialog: Dialog,
+  { userRepo, choices }: { userRepo: UserRepo; choices: RunChoices },
   options: SandboxOptions,
-): Promise<Prepared> {
-  const sandbox = await agreedSandbox(await configOf(place, choices, terminal.environment), options, person);
-  const environment = await withAgentKey(terminal.environment, person, choices);
+): Promise<PreparedRun> {
+  const sandbox = await sandboxOrConsent(
+    await configOf(userRepo, choices, terminal.environment),
+    options,
+    dialog,
+  );
+  const environment = await withAgentKey(terminal.environment, dialog, choices);
   // Loaded again, so that a pasted key is among the secrets that are redacted and scanned for.
-  return { config: await configOf(place, choices, environment), sandbox, environment };
+  return { config: await configOf(userRepo, choices, environment), sandbox, environment };
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { VERBS } from "../../../dispatch/model/events.js";
 import type { Instruction } from "../../../dispatch/model/instruction.js";
-import type { Conversation } from "../../../http/dashboard/replies.js";
+import type { ConversationReply } from "../../../http/dashboard/replies.js";
 import { VERB_HELP } from "../../../messages/help.js";
 import { Age, Badge, Text } from "../../components.js";
 import { Action, type Controls } from "../commands.js";
@@ -35,7 +35,7 @@ interface MessageProps {
   author: string | null;
   at: string;
   command?: string | null;
-  unposted?: Conversation["items"][number]["unposted"];
+  unposted?: ConversationReply["items"][number]["unposted"];
   children: ComponentChildren;
 }
 
@@ -54,13 +54,13 @@ function Message({ author, at, command, unposted, children }: MessageProps): JSX
   );
 }
 
-function ReplyBox({ dispatch, conversation, commander, draft }: Controls): JSX.Element {
+function ReplyBox({ dispatch, conversation, sender, draft }: Controls): JSX.Element {
   const instruction = instructionOf(draft.text, dispatch);
   const { verb, text } = instruction;
   const sendable = verb === "reply" ? text !== "" : !["unknown", "help", "status"].includes(verb);
 
   function send(): void {
-    if (sendable) commander.send(verb, text, draft);
+    if (sendable) sender.send(verb, text, draft);
   }
 
   return (
@@ -68,7 +68,7 @@ function ReplyBox({ dispatch, conversation, commander, draft }: Controls): JSX.E
       {conversation.choices.length > 0 && (
         <div class="buttons" role="group" aria-label="Answers">
           {conversation.choices.map((choice) => (
-            <Action key={choice} commander={commander} onChoose={() => commander.send("reply", choice)}>
+            <Action key={choice} sender={sender} onChoose={() => sender.send("reply", choice)}>
               {choice}
             </Action>
           ))}
@@ -84,14 +84,14 @@ function ReplyBox({ dispatch, conversation, commander, draft }: Controls): JSX.E
         onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && send()}
       />
       <div class="buttons">
-        <Action commander={commander} applies={sendable} primary onChoose={send}>
+        <Action sender={sender} applies={sendable} primary onChoose={send}>
           Reply
         </Action>
         {dispatch.state === "stuck" && (
           <Action
-            commander={commander}
+            sender={sender}
             applies={verb === "reply" && sendable}
-            onChoose={() => commander.send("retry", text, draft)}
+            onChoose={() => sender.send("retry", text, draft)}
           >
             Retry with this guidance
           </Action>

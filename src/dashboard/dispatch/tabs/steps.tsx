@@ -3,13 +3,13 @@ import type { DispatchDetail } from "../../../operator/views.js";
 import { useDraft } from "../../hooks/draft.js";
 import { formatDuration, inWords, plural } from "../../format.js";
 import { Badge, Empty, Fold, Output, Text } from "../../components.js";
-import type { Commander } from "../sender.js";
+import type { CommandSender } from "../sender.js";
 import { Action, type Controls } from "../commands.js";
 
-type Step = DispatchDetail["steps"][number];
+type StepView = DispatchDetail["steps"][number];
 
 const ACTIONS = ["retry", "reopen", "skip", "block", "reroute"];
-const ALLOWED: Record<Step["status"], string[]> = {
+const ALLOWED: Record<StepView["status"], string[]> = {
   pending: ["skip", "block", "reroute"],
   running: ["retry", "skip", "block", "reroute"],
   failed: ["retry", "skip", "block", "reroute"],
@@ -20,7 +20,7 @@ const ALLOWED: Record<Step["status"], string[]> = {
 
 export function StepsTab({
   dispatch: { id, plan, steps },
-  commander,
+  sender,
 }: Pick<Controls, "dispatch" | "commander">): JSX.Element {
   if (steps.length === 0) return <Empty>There are no steps yet.</Empty>;
   return (
@@ -44,14 +44,14 @@ export function StepsTab({
               <Output>{step.output}</Output>
             </Fold>
           )}
-          {plan && step.role !== "planner" && <Steering id={id} step={step} commander={commander} />}
+          {plan && step.role !== "planner" && <Steering id={id} step={step} sender={sender} />}
         </div>
       ))}
     </section>
   );
 }
 
-function factsOf({ role, agent, needs, startedAt, endedAt, toolCalls, retries }: Step): string {
+function factsOf({ role, agent, needs, startedAt, endedAt, toolCalls, retries }: StepView): string {
   return [
     [role ?? "command", agent].filter(Boolean).join("/"),
     needs.length > 0 && `after ${needs.join(", ")}`,
@@ -63,7 +63,7 @@ function factsOf({ role, agent, needs, startedAt, endedAt, toolCalls, retries }:
     .join(" · ");
 }
 
-function Steering({ id, step, commander }: { id: string; step: Step; commander: Commander }): JSX.Element {
+function Steering({ id, step, sender }: { id: string; step: StepView; sender: CommandSender }): JSX.Element {
   const why = useDraft(`${id}:step:${step.name}`);
   const actions = ALLOWED[step.status];
   return (
@@ -80,9 +80,9 @@ function Steering({ id, step, commander }: { id: string; step: Step; commander: 
         {ACTIONS.map((action) => (
           <Action
             key={action}
-            commander={commander}
+            sender={sender}
             applies={actions.includes(action)}
-            onChoose={() => commander.send("step", `${action} ${step.name} ${why.text}`, why)}
+            onChoose={() => sender.send("step", `${action} ${step.name} ${why.text}`, why)}
           >
             {inWords(action)}
           </Action>

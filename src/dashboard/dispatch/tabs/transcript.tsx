@@ -9,7 +9,7 @@ import { Empty, Pending, Problem } from "../../components.js";
 const PAGE = 200;
 const SHOWN_AT_FIRST = 1000;
 /** A tab left open on a long run must not grow for ever. */
-const MOST_KEPT = 20_000;
+const MAX_LINES = 20_000;
 
 export function TranscriptTab({ path, version }: { path: string; version: number }): JSX.Element {
   const { call } = useApi();
@@ -28,7 +28,7 @@ export function TranscriptTab({ path, version }: { path: string; version: number
       });
       const fresh = items.map((entry, index) => <Line key={`${from}+${index}`} entry={entry} />);
       cursor.current = next;
-      setLines((old) => [...(old ?? []), ...fresh].slice(-MOST_KEPT));
+      setLines((old) => [...(old ?? []), ...fresh].slice(-MAX_LINES));
       more = items.length >= PAGE;
     }
   }
