@@ -5,7 +5,7 @@ import { printable } from "./output/format.js";
 import { markdownFor } from "./output/markdown.js";
 import { stdinOf, type Terminal } from "./terminal.js";
 
-/** Whoever is at the terminal. All of this goes to stderr, which leaves stdout to the result. */
+/** Progress and questions for the user. They go to stderr, which leaves stdout to the result. */
 export interface Dialog {
   isInteractive: boolean;
   tell(text: string): void;
@@ -13,7 +13,7 @@ export interface Dialog {
   tellTranscript(entry: TranscriptEntry): void;
   /** Null at the end of the input, or on Ctrl-C. */
   ask(question: string): Promise<string | null>;
-  /** The same, and nothing is echoed. */
+  /** Like `ask`, without echoing the answer. */
   askSecret(question: string): Promise<string | null>;
 }
 
@@ -23,7 +23,7 @@ export function createDialog(terminal: Terminal, signal: AbortSignal): Dialog {
 
   async function readAnswer(question: string, hidden: boolean): Promise<string | null> {
     if (signal.aborted || input.readableEnded) return null;
-    // With `terminal`, readline takes the echo over from the terminal, and it has no output to echo to.
+    // With `terminal` set, readline does the echoing itself. It has no output stream, so nothing is shown.
     const lines = createInterface({ input, terminal: hidden, historySize: 0, signal });
     terminal.stderr.write(`${question} `);
     try {

@@ -8,11 +8,11 @@ import { commitSchema } from "../operator/views.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./commands/audit.js";
 import {
-  sendCommand,
-  type SendOptions,
   close,
   list,
   type ListOptions,
+  sendCommand,
+  type SendOptions,
   show,
   token,
 } from "./commands/dispatches.js";
@@ -62,7 +62,7 @@ const VERB_GROUPS: Record<Verb, CommandGroup | null> = {
   help: null,
 };
 
-/** Returns the exit code: 0 for success, 1 if the thing asked about failed, 2 for wrong usage or config. */
+/** Returns the exit code: 0 for success, 1 if the command or its work failed, 2 for wrong usage or config. */
 export async function runCli(args: string[], terminal: Terminal): Promise<number> {
   try {
     await createProgram(terminal).parseAsync(args, { from: "user" });
@@ -94,7 +94,7 @@ export function createProgram(terminal: Terminal): Command {
   const onDispatches = (name: string, description: string): Command =>
     printing(name, description).option(
       "--local",
-      "those of `run` in this repository (the default without a config file)",
+      "use the dispatches of `run` in this repository (the default without a config file)",
     );
 
   function addVerbs(group: CommandGroup): void {
@@ -150,7 +150,7 @@ export function createProgram(terminal: Terminal): Command {
 
   onDispatches("logs", "Show what the agents on an issue said and did")
     .argument("<issue>", ISSUE_HELP)
-    .option("-f, --follow", "go on until the dispatch has ended")
+    .option("-f, --follow", "keep printing until the dispatch has ended")
     .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
 
   addVerbs("everyday");
@@ -167,9 +167,9 @@ export function createProgram(terminal: Terminal): Command {
     .action(async (options: DoctorOptions) => (await import("./doctor/index.js")).doctor(terminal, options));
 
   command("serve", "Run the service")
-    .addOption(new Option("--role <role>", "the part that this node plays").choices(ROLES).default("all"))
-    .option("--host <address>", "in place of server.host")
-    .option("--port <number>", "in place of server.port", wholeNumber(0, 65_535))
+    .addOption(new Option("--role <role>", "what this node runs").choices(ROLES).default("all"))
+    .option("--host <address>", "overrides server.host")
+    .option("--port <number>", "overrides server.port", wholeNumber(0, 65_535))
     .action((options: ServeOptions) => serve(terminal, options));
 
   printing("token", "Print the API's token").action((options: CommonOptions) => token(terminal, options));

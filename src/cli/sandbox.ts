@@ -14,7 +14,7 @@ export interface SandboxOptions {
 const RISK = "Without a sandbox, agents and checks can reach all your files, keys and network.";
 const FLAG = "To go on without one, give --no-sandbox.";
 
-/** The sandbox of a command that works in the terminal. It is none only on the flag, the config or a person's yes. */
+/** The sandbox for `run`, `resume` and `audit`. Going without one takes --no-sandbox, the config or the user's yes. */
 export async function sandboxOrConsent(
   config: Config,
   options: SandboxOptions,
@@ -27,7 +27,7 @@ export async function sandboxOrConsent(
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
     const problem = `${error.detail}\n${error.cure}\n${RISK}`;
-    // A config that names its sandbox has answered the question already.
+    // If the config names a sandbox, the user is not offered to go without it.
     if (!isAuto || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
     dialog.tell(problem);
     if (/^y(?:es)?$/i.test((await dialog.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();

@@ -10,8 +10,8 @@ import { leaveTellingToService } from "../engine/late-news.js";
 import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
-import { type RunChoices, configOf, loadChoices } from "./run/setup/choices.js";
-import { type UserRepo, findUserRepo } from "./run/user-repo.js";
+import { configOf, loadChoices, type RunChoices } from "./run/setup/choices.js";
+import { findUserRepo, type UserRepo } from "./run/user-repo.js";
 
 export const DEFAULT_CONFIG = "countersign.yaml";
 
@@ -36,7 +36,7 @@ export interface CommonOptions {
   local?: boolean;
 }
 
-/** The thing asked about failed, which is exit code 1. */
+/** The command or its work failed. The exit code is 1. */
 export class CommandFailed extends Error {
   override name = "CommandFailed";
 }
@@ -53,7 +53,7 @@ export function stdinOf({ stdin }: Terminal): NonNullable<Terminal["stdin"]> {
   return stdin ?? process.stdin;
 }
 
-/** What `run` has kept for this repository, if the command means that and not a service. */
+/** The state that `run` saved for this repository. Null if the command is meant for a service. */
 export async function localRuns(
   terminal: Terminal,
   { config, local }: CommonOptions,
@@ -69,7 +69,7 @@ export async function localRuns(
   return null;
 }
 
-/** A config that names no agents can only be for `run`, which finds its own. It may be too broken to parse. */
+/** A config without `agents` can only be for `run`, which detects them. The file is searched, as it may not parse. */
 function couldServe(file: string): boolean {
   return existsSync(file) && /\bagents\b|\0/.test(readFileSync(file, "latin1"));
 }
@@ -83,7 +83,7 @@ export async function withCliServices<T>(
   return withServices(config, createLog(config, "warn", terminal.stderr), use);
 }
 
-/** For reading the store and halting work, which are needed most while the rest of the config is broken. */
+/** Like `withCliServices`, but works with a broken config, so that work can still be inspected and stopped. */
 export async function withStore<T>(
   terminal: Terminal,
   options: CommonOptions,
@@ -123,7 +123,7 @@ async function storeConfig(terminal: Terminal, options: CommonOptions): Promise<
     only: ["redis", "dataDir"],
     amend: (data) => ({ ...data, agents: { unused: settings } }),
   });
-  // The mistake may be in the very word `redis`, and a new, empty store would say that there is no work.
+  // If the `redis` key itself is misspelt, opening a new embedded store would wrongly show no dispatches.
   return config.redis !== undefined || existsSync(join(config.dataDir, "redis")) ? config : null;
 }
 

@@ -14,7 +14,7 @@ interface ApiClient {
   signOut(this: void): Promise<void>;
 }
 
-/** Unlike a cookie, this storage is not shared with the host's other ports. Like one, it is shared by all tabs. */
+/** The CSRF token's key in localStorage, which all tabs share but, unlike cookies, the host's other ports do not. */
 export const CSRF_KEY = "countersign-csrf";
 
 class ApiError extends Error {

@@ -72,7 +72,7 @@ export function Panel({ title, note, children }: Parent & { title: string; note?
   );
 }
 
-/** It scrolls sideways on a phone, so the keyboard must be able to reach it. */
+/** A table scrolls sideways on a narrow screen, so it must be focusable from the keyboard. */
 export function Table({
   columns,
   rows,

@@ -2,8 +2,8 @@ import { type JSX, render } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { SignInReply } from "../http/dashboard/replies.js";
 import { ApiContext, createApi, CSRF_KEY, problemOf, request, statusOf } from "./api.js";
-import { Shell } from "./shell.js";
 import { SignIn } from "./pages/sign-in.js";
+import { Shell } from "./shell.js";
 import { applyTheme, storedTheme } from "./theme.js";
 
 type SignInState = { signedIn: boolean; problem: string | null };
@@ -23,7 +23,7 @@ function App(): JSX.Element | null {
   const [state, setState] = useState<SignInState | null>(null);
   const api = useMemo(() => createApi(() => setState({ signedIn: false, problem: null })), []);
 
-  /** With no token, it asks whether the cookie still holds. */
+  /** Signs in with the token or, given none, checks whether the session cookie is still valid. */
   async function enter(token: string | null): Promise<void> {
     try {
       setState({ signedIn: await (token === null ? isStillSignedIn() : signIn(token)), problem: null });

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { problemOf, useApi } from "./api.js";
-import { BoardPage } from "./pages/board.js";
+import { Empty, NavLink, Problem } from "./components.js";
 import { DispatchPage } from "./dispatch/page.js";
 import { type Live, useLive, useTicks } from "./hooks/live.js";
-import { Empty, NavLink, Problem } from "./components.js";
+import { type HashRoute, queryOf, useRoute } from "./hooks/route.js";
+import { BoardPage } from "./pages/board.js";
 import { ResultsPage } from "./pages/results.js";
-import { queryOf, type HashRoute, useRoute } from "./hooks/route.js";
 import { StatsPage } from "./pages/stats.js";
 import { SystemPage } from "./pages/system.js";
 import { applyTheme, nextTheme, storedTheme } from "./theme.js";
@@ -85,7 +85,7 @@ function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Elemen
   const searching = path.join("/") === "dispatches";
   const searched = (searching && query.get("q")) || "";
 
-  // The address follows the typing a moment late, and must not undo what was typed since.
+  // The URL lags behind the typing, and must not overwrite what was typed since.
   useEffect(() => {
     if (input.current && (!searching || input.current !== document.activeElement))
       input.current.value = searched;

@@ -8,11 +8,11 @@ import { dashboardRoutes } from "./dashboard/index.js";
 import { HttpError, invalidInput } from "./errors.js";
 import { type App, openApiRoute, registerOpenApi } from "./openapi.js";
 import { dispatchRoutes } from "./routes/dispatches.js";
+import { healthRoutes, metricsRoute } from "./routes/monitoring.js";
 import { reportRoutes } from "./routes/reports.js";
 import { scheduleRoutes } from "./routes/schedules.js";
 import { taskRoutes } from "./routes/tasks.js";
 import { transcriptRoutes } from "./routes/transcripts.js";
-import { healthRoutes, metricsRoute } from "./routes/monitoring.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 
 const REQUEST_TIMEOUT_MS = 60_000;

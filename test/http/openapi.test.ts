@@ -121,7 +121,15 @@ test("the OpenAPI document is valid, has every public route, and describes what 
   const [lesson] = (await call(200, "GET /api/v1/lessons")).items;
   await call(200, "DELETE /api/v1/lessons/{id}", { params: { id: lesson.id } });
   expect(await call(200, "GET /metrics")).toContain("countersign_dispatches");
-  await call(400, "GET /api/v1/dispatches", { query: "?limit=201" });
+  expect(await call(400, "GET /api/v1/dispatches", { query: "?limit=201&colour=red" })).toEqual({
+    error: 'limit: Too big: expected number to be <=200; Unrecognized key: "colour"',
+  });
+  expect(await call(400, "POST /api/v1/dispatches", { body: { task: "Greet", labels: [1] } })).toEqual({
+    error: "labels.0: Invalid input: expected string, received number",
+  });
+  expect(await call(400, "POST /api/v1/dispatches")).toEqual({
+    error: "Invalid input: expected object, received undefined",
+  });
   await call(404, "GET /api/v1/dispatches/{id}", { params: { id: "none" } });
   await call(409, "POST /api/v1/dispatches/{id}/close", { params });
   await call(409, "POST /api/v1/dispatches/{id}/commands", { params, body: { command: "approve" } });

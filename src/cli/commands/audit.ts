@@ -17,12 +17,12 @@ import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
-import { withInterruption } from "../interruption.js";
-import { openLocalBranch } from "./local-branch.js";
-import { markdownFor } from "../output/markdown.js";
 import { createDialog } from "../dialog.js";
-import { sandboxOrConsent, type SandboxOptions } from "../sandbox.js";
+import { withInterruption } from "../interruption.js";
+import { markdownFor } from "../output/markdown.js";
+import { type SandboxOptions, sandboxOrConsent } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
+import { openLocalBranch } from "./local-branch.js";
 
 export interface AuditOptions extends CommonOptions, SandboxOptions {
   task: string;
@@ -117,7 +117,7 @@ async function readTask(file: string): Promise<IssueText> {
   const text = (await readTextFile(file))?.replace(/\r\n?/g, "\n").trim();
   if (!text) throw new SetupError(`${file} is missing or empty. Write in it what the change is meant to do.`);
   const [first = "", ...rest] = text.split("\n");
-  // A task that opens with its list has no title, and must not lose its first item to one.
+  // A task that opens with a list has no title, so its first item stays in the description.
   if (/^(?:[-+*]|\d+[.)]) /.test(first)) return { title: "The task", description: text };
   return { title: first.replace(/^#+\s*/, "").trim(), description: rest.join("\n").trim() };
 }

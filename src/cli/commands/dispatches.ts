@@ -19,10 +19,10 @@ import {
   CommandFailed,
   type CommonOptions,
   localRuns,
-  withStore,
   print,
   type Terminal,
   withCliServices,
+  withStore,
 } from "../terminal.js";
 
 export interface ListOptions extends CommonOptions {
@@ -99,7 +99,7 @@ export function sendCommand(
       );
       if (current.run && verb !== "status" && (await localRuns(terminal, options)))
         terminal.stderr.write(
-          `Unless its run is still open, carry on with \`countersign resume ${current.issue.identifier}\`.\n`,
+          `Unless \`countersign run\` is still running, continue with \`countersign resume ${current.issue.identifier}\`.\n`,
         );
     },
   );

@@ -71,7 +71,7 @@ async function repositoryAt(cwd: string, signal: AbortSignal): Promise<Repositor
   }
 }
 
-/** The one that is named, the only one, or the one that this repository is a clone of. */
+/** The configured repo that --repo names, or the only one, or the one that this repository is a clone of. */
 async function settingsFor(
   { repos }: Config,
   own: Repository,

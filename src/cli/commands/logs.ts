@@ -6,11 +6,11 @@ import { readTranscript, type TranscriptEntry } from "../../store/transcripts/st
 import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { markdownFor } from "../output/markdown.js";
-import { type CommonOptions, withStore, type Terminal } from "../terminal.js";
+import { type CommonOptions, type Terminal, withStore } from "../terminal.js";
 import { dispatchFor } from "./dispatches.js";
 
 const PAGE = 1000;
-/** Also the time that a cancelled run has to say its last words. */
+/** How long a read waits for entries, and so how long a cancelled run has to write its last ones. */
 const WAIT_MS = 500;
 
 export interface LogsOptions extends CommonOptions {
@@ -32,7 +32,7 @@ export function logs(terminal: Terminal, options: LogsOptions, issue: string): P
       );
       return;
     }
-    // The stream is bounded, and one read sees it as it was at one moment.
+    // The transcript's size is capped, so one read can take a consistent snapshot of it.
     const { items } = await readTranscript(services.redis, id, { limit: Number.MAX_SAFE_INTEGER });
     if (options.json) printLine(inertJson({ items }));
     else if (items.length === 0) printLine("No transcript: no agent has run yet, or it has expired.");

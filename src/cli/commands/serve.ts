@@ -14,7 +14,7 @@ export interface ServeOptions extends CommonOptions {
 const SHUTDOWN_MS = 20_000;
 
 export async function serve(terminal: Terminal, options: ServeOptions): Promise<void> {
-  // V8 would let the heap grow to four times what is live before collecting, and an agent's output fills any room.
+  // V8 lets the heap grow to four times the live data before collecting, and agent output soon fills that.
   if (options.role !== "web") setFlagsFromString("--heap-growing-percent=20");
   const { environment, stdout } = terminal;
   async function reload(): Promise<Config> {
@@ -25,7 +25,7 @@ export async function serve(terminal: Terminal, options: ServeOptions): Promise<
   const config = await reload();
   const log = createLog(config, environment.LOG_LEVEL || "info", stdout);
 
-  // The handlers stay, since a signal to the process group can arrive more than once.
+  // The handlers are never removed, since a signal to the process group can arrive more than once.
   const signalled = new Promise<string>((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   const service = await startService(config, { role: options.role, environment, log, reload });
   log.info({ signal: await signalled }, "shutting down");

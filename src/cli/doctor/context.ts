@@ -9,6 +9,6 @@ export interface DoctorContext {
   environment: Environment;
   log: Logger;
   signal: AbortSignal;
-  /** Notes a host that was refused, to one of its own runs or to one of the service's. */
+  /** Records a host that the gateway refused, in one of the doctor's runs or one of the service's. */
   onRefused(this: void, refused: RefusedHost): void;
 }

@@ -10,11 +10,11 @@ import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../
 import { diagnoseChannels } from "./checks/channels.js";
 import { diagnoseFiles } from "./checks/files.js";
 import { diagnoseNetwork } from "./checks/network.js";
+import { diagnoseStore } from "./checks/store.js";
+import { diagnoseWork } from "./checks/work.js";
+import type { DoctorContext } from "./context.js";
 import { createMemoryState } from "./memory-state.js";
 import { formatDiagnosis, styleFor, summaryOf } from "./report.js";
-import { diagnoseStore } from "./checks/store.js";
-import type { DoctorContext } from "./context.js";
-import { diagnoseWork } from "./checks/work.js";
 
 export interface DoctorOptions extends CommonOptions {
   ping?: boolean;

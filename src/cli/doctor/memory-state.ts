@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import type { SharedState } from "../../store/shared-state.js";
 
-/** State that no node shares. With it, credentials are tried afresh, and without Redis. */
+/** An in-memory `SharedState`, so that credentials are tested without Redis and without cached tokens. */
 export function createMemoryState(): SharedState {
   const values = new LRUCache<string, string>({ max: 1000 });
   const oneAtATime = keyedLimit(1);

@@ -14,7 +14,7 @@ const MARKS = {
 const OUTPUT_LINES = 6;
 
 interface ReportStyle {
-  /** Of the column of subjects. */
+  /** The width of the subject column. */
   width: number;
   paint: Paint;
 }

@@ -32,7 +32,7 @@ export async function rootOf(dir: string): Promise<string | null> {
   }
 }
 
-/** `origin`, or else the first. */
+/** The remote `origin`, or else the first remote. */
 export async function remoteOf(root: string): Promise<Remote | null> {
   const names = (await gitOutput(root, ["remote"])).split("\n");
   const name = names.includes("origin") ? "origin" : names[0];

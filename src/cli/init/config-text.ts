@@ -26,7 +26,7 @@ export function configText({
   github,
   linear,
   repos,
-  agentSetup: agentSetup,
+  agentSetup,
   sandbox,
 }: ConfigSections): string {
   return [

@@ -12,7 +12,7 @@ export class EnvFile {
   private constructor(
     readonly file: string,
     private text: string,
-    /** It was there before, and holds someone else's variables. */
+    /** The file already existed, with variables that `init` did not write. */
     readonly isForeign: boolean,
   ) {}
 

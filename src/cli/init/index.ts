@@ -7,17 +7,17 @@ import { loadConfig } from "../../config/load.js";
 import { baseUrl, wholeNumber } from "../../config/schema/values.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
-import { askAgents } from "./questions/agents.js";
-import { resolveGitUrl, hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, rootOf } from "./clone.js";
+import { hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, resolveGitUrl, rootOf } from "./clone.js";
 import { configText, literal } from "./config-text.js";
 import { EnvFile } from "./env-file.js";
-import { askGitHub } from "./questions/github.js";
-import { parseAnswer, Interview } from "./interview.js";
-import { askLinear } from "./questions/linear.js";
+import { Interview, parseAnswer } from "./interview.js";
 import type { InitOptions } from "./options.js";
-import { type Prompter, createPrompter } from "./prompter.js";
-import { replaceFile } from "./replace-file.js";
+import { createPrompter, type Prompter } from "./prompter.js";
+import { askAgents } from "./questions/agents.js";
+import { askGitHub } from "./questions/github.js";
+import { askLinear } from "./questions/linear.js";
 import { askCommands, askRepoName } from "./questions/repo.js";
+import { replaceFile } from "./replace-file.js";
 
 /** Every question comes before anything is written, here or on GitHub. */
 export async function init(terminal: Terminal, options: InitOptions, prompter?: Prompter): Promise<void> {
@@ -40,7 +40,7 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   const root = await rootOf(cwd);
   const remote = root === null ? null : await remoteOf(root);
   const repo = await askRepoName(interview, options, remote);
-  // This clone says nothing about another repo.
+  // Setup and checks are detected only if this folder is a clone of the chosen repo.
   const isHere = (remote?.name ?? repo).toLowerCase() === repo.toLowerCase();
   const commands = await askCommands(interview, options, isHere ? root : null);
   const agentSetup = await askAgents(interview, options, cwd);
@@ -51,7 +51,7 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   const linear = await askLinear(interview, options, publicUrl);
 
   await hideFromGit(dir);
-  // This also shows that an App's key can be saved, before there is one to lose.
+  // Saving first proves that the .env is writable, before GitHub hands out an App's only copy of its key.
   await env.save();
   const steps = (await github?.finish()) ?? [];
   await env.save();
@@ -65,7 +65,7 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   });
   await replaceFile(file, text, 0o644, (draft) => loadConfig(draft, environment));
 
-  if (publicUrl) steps.push(`Have ${publicUrl} lead to port ${port ?? 4180} on this machine's 127.0.0.1.`);
+  if (publicUrl) steps.push(`Forward ${publicUrl} to port ${port ?? 4180} on this machine's 127.0.0.1.`);
   const flag = options.config === DEFAULT_CONFIG ? "" : ` --config ${options.config}`;
   steps.push(`Check it all: countersign doctor${flag}`, `Start it: countersign serve${flag}`);
   if (github) steps.push(`Add the label "countersign" to an issue in ${repo}.`);

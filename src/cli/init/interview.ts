@@ -9,7 +9,7 @@ interface Question<Value> {
   /** As it would be typed, such as `--repo OWNER/NAME`. */
   flag: string;
   given: Value | undefined;
-  /** Offered to a person, and taken where there is none. Without it, the flag is then required. */
+  /** The suggested answer, also used when there is no terminal. With neither, the flag is required. */
   fallback?: Value;
 }
 
@@ -43,7 +43,7 @@ export class Interview {
     return Boolean(this.env.get(variable) || this.environment[variable]);
   }
 
-  /** Sees that the .env will hold this variable, and gives the config's way to name it. */
+  /** Makes sure that the .env will hold this variable, and returns a reference to it for the config. */
   async secret(variable: string, what: string): Promise<string> {
     const inherited = this.environment[variable]?.trim();
     const kept = this.env.get(variable);

@@ -38,12 +38,15 @@ export function withInitFlags(command: Command): Command {
       (check: string, others: string[] | undefined) => [...(others ?? []), check],
     )
     .option("--worker <agent>", "claude, codex, gemini, copilot or a program's path (default: detected)")
-    .option("--auditor <agent>", "likewise (default: another agent that has a key, or the worker)")
+    .option(
+      "--auditor <agent>",
+      "the same choices as --worker (default: another agent that has a key, or the worker)",
+    )
     .option("--public-url <url>", "where webhooks can reach the service, or none for the sweep alone")
     .addOption(choice("--github <way>", "how to sign in to GitHub", ["app", "token", "none"]))
     .option("--github-api <url>", "for Enterprise Server, https://HOST/api/v3")
     .option("--workflows", "let the App change GitHub Actions workflows")
-    .option("--no-workflows", "do not")
+    .option("--no-workflows", "do not let the App change them")
     .option("--assignee <login>", "the account whose assignment dispatches, since an App cannot be assigned")
     .option("--headless", "create the App with a browser on another machine")
     .addOption(choice("--linear <way>", "how to sign in to Linear (default: none)", ["app", "key", "none"]))

@@ -3,7 +3,7 @@ import { CommandFailed, stdinOf, type Terminal } from "../terminal.js";
 /** Gives true, or what is wrong. */
 export type Validate = (answer: string) => true | string;
 
-/** Whoever is at the terminal. */
+/** Asks the user questions on the terminal. */
 export interface Prompter {
   text(message: string, suggestion: string | undefined, validate: Validate): Promise<string>;
   /** Nothing is echoed. */

@@ -3,7 +3,7 @@ import { messageOf, SetupError } from "../../common/errors.js";
 
 export const DRAFT_SUFFIX = ".countersign-new";
 
-/** Leaves the old text or the new, whenever it is interrupted. `vet` sees the draft first, and may throw. */
+/** Replaces a file atomically. `vet` sees the draft first, and may throw. */
 export async function replaceFile(
   file: string,
   text: string,

@@ -121,7 +121,7 @@ export function table(rows: Cell[][], paint: Paint = plain): string {
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
-/** Titles and gaps come from outside, and must not be able to drive the terminal. */
+/** Titles and gaps are untrusted, so their control characters are removed. */
 function textOf(cell: Cell): string {
   return (typeof cell === "string" ? cell : cell.text).replace(/[\p{Cc}\p{Cf}]+/gu, " ");
 }

@@ -3,9 +3,9 @@ import { fence } from "../../common/fence.js";
 import { shorten } from "../../common/text.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
+import type { Dialog } from "../dialog.js";
 import { follow } from "./follow.js";
 import { cleanLine, createLineFilter, linesOf } from "./lines.js";
-import type { Dialog } from "../dialog.js";
 
 /** Lines beyond this many unfinished dispatches are dropped like those over the rate. */
 const MAX_UNFINISHED = 100;
@@ -19,7 +19,7 @@ interface LineSource {
   start(text: IssueText): Promise<Issue>;
 }
 
-/** Returns the latest issues, once the input has ended and all have come to rest. */
+/** Returns the latest issues, once the input has ended and each has finished or is waiting. */
 export async function eachLine(
   services: Services,
   dialog: Dialog,

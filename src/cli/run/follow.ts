@@ -13,7 +13,7 @@ import type { Dialog } from "../dialog.js";
 
 const POLL_MS = 150;
 const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
-/** These have a run, which cannot get anywhere until a person has done something elsewhere. */
+/** A dispatch that waits for one of these still has a run, but cannot progress until a person fixes the cause. */
 const BLOCKED: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
 
 /** How much of an issue's transcript and comments has been shown. */
@@ -27,7 +27,7 @@ export async function currentPosition({ redis }: Services, { id, issue }: Dispat
   return { cursor: next, comments: (await loadComments(redis, issue.id)).length };
 }
 
-/** Shows progress and asks questions, until the dispatch comes to rest or `signal` aborts. `brief` shows states only. */
+/** Shows progress and asks questions until the dispatch ends or is blocked. `brief` shows states only. */
 export async function follow(
   services: Services,
   dialog: Dialog,
@@ -52,7 +52,7 @@ export async function follow(
       if (brief || !dialog.isInteractive || !asksPerson(dispatch.reason)) return;
       const answer = await answerTo(dispatch, dialog);
       if (!answer) return;
-      // It may have been answered from another terminal while the question stood here.
+      // The question may have been answered from another terminal in the meantime.
       const now = await dispatchOf(services.redis, issue);
       if (now?.waitingSince !== dispatch.waitingSince || now.reason !== dispatch.reason) continue;
       const [verb, text] = answer;

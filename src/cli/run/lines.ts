@@ -8,7 +8,7 @@ const HOUR_MS = 60 * 60 * 1000;
 const DATE_WORD =
   /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM)\b/g;
 
-/** Each line, cut to `MAX_LINE_LENGTH` as it arrives, so that one without an end takes no memory. */
+/** Each line, cut to `MAX_LINE_LENGTH` as it arrives, so that an endless line cannot fill memory. */
 export async function* linesOf(input: AsyncIterable<Buffer | string>): AsyncGenerator<string> {
   const decoder = new StringDecoder();
   let line = "";
@@ -30,7 +30,7 @@ export function cleanLine(line: string): string {
     .trim();
 }
 
-/** Decides which lines become dispatches. One that was over the rate is forgotten, so that it counts if it comes again. */
+/** Decides which lines become dispatches. A line over the rate is not remembered, so a repeat of it can start one. */
 export function createLineFilter(
   perHour: number,
 ): (line: string, now: number) => "new" | "duplicate" | "over" {

@@ -11,7 +11,7 @@ import { printable } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
 import type { RunChoices } from "./setup/choices.js";
 
-/** Pauses those that are still at work, and says how each stands. */
+/** Pauses the issues that are still running, and returns every issue's dispatch. */
 export async function pauseUnfinished(services: Services, issues: Issue[]): Promise<Dispatch[]> {
   const dispatches: Dispatch[] = [];
   for (const issue of issues) {

@@ -4,21 +4,21 @@ import { hasEnded } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
 import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
-import { sendCommand, dispatchFor } from "../commands/dispatches.js";
+import { dispatchFor, sendCommand } from "../commands/dispatches.js";
+import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, type Terminal, withCliServices } from "../terminal.js";
+import { currentPosition, follow } from "./follow.js";
+import { pauseUnfinished, printResult } from "./result.js";
+import { withSession } from "./session.js";
 import { loadChoices } from "./setup/choices.js";
 import { configFileFor } from "./setup/choose.js";
-import { follow, currentPosition } from "./follow.js";
-import { createDialog } from "../dialog.js";
 import { prepare } from "./setup/prepare.js";
-import { printResult, pauseUnfinished } from "./result.js";
-import { withSession } from "./session.js";
 
 const SEARCHED = 200;
 
-/** A service carries on by itself. The work of a `run` carries on here, in the terminal. */
+/** For a service's issue this only sends the command. The work of a `run` continues in this process. */
 export async function resume(
   terminal: Terminal,
   given: CommonOptions & SandboxOptions,
@@ -35,12 +35,12 @@ export async function resume(
     wanted === undefined ? newestUnfinished(services) : dispatchFor(services, wanted),
   );
   const { issue } = found;
-  // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
+  // A sub-issue has no saved choices, so it uses the latest run's, with its own base branch.
   const saved = (await loadChoices(userRepo, issue.identifier)) ?? {
     ...latest,
     base: found.target?.baseBranch ?? latest.base,
   };
-  // A run that began without a config may have stopped for want of one, such as for `network.allow`.
+  // A run that began without a config may have stopped because it needs one, such as for `network.allow`.
   const root = await userRepo.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
   const choices = {
     ...saved,
@@ -53,7 +53,7 @@ export async function resume(
       const dispatch = (await dispatchOf(services.redis, issue)) ?? found;
       const seen = await currentPosition(services, dispatch);
       if (dispatch.reason === "paused") await sayAsOperator(services, dispatch, { verb: "resume" });
-      // The last comment says what it waits for.
+      // Show the last comment again, since it says what the dispatch waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
       await follow(services, dialog, issue, signal, { seen });
       return pauseUnfinished(services, [issue]);

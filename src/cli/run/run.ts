@@ -8,18 +8,18 @@ import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/tasks.js";
+import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
-import { configOf, saveChoices } from "./setup/choices.js";
-import { choose, type ChoiceFlags } from "./setup/choose.js";
 import { eachLine } from "./each-line.js";
 import { follow } from "./follow.js";
-import { createDialog } from "../dialog.js";
-import { findUserRepo } from "./user-repo.js";
-import { prepare } from "./setup/prepare.js";
-import { printResult, pauseUnfinished } from "./result.js";
+import { pauseUnfinished, printResult } from "./result.js";
 import { withSession } from "./session.js";
+import { configOf, saveChoices } from "./setup/choices.js";
+import { type ChoiceFlags, choose } from "./setup/choose.js";
+import { prepare } from "./setup/prepare.js";
+import { findUserRepo } from "./user-repo.js";
 
 export interface RunOptions extends CommonOptions, SandboxOptions, ChoiceFlags {
   file?: string;

@@ -17,13 +17,13 @@ import { createStageDeps, type StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
-import type { UserRepo } from "./user-repo.js";
 import type { PreparedRun } from "./setup/prepare.js";
+import type { UserRepo } from "./user-repo.js";
 
 const LOCK_WAIT_MS = 500;
 const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;
 
-/** The engine, without a web server, for as long as `use` takes. Nothing is left running before or after it. */
+/** Runs the engine, without a web server, until `use` returns. Nothing is left running before or after it. */
 export async function withSession<T>(
   { stderr }: Terminal,
   userRepo: UserRepo,
@@ -45,7 +45,7 @@ export async function withSession<T>(
     const redis = await connect("patient");
     await checkFormat(redis);
     const services = await createServices(config, redis, closers, log);
-    // What an earlier run left must not go on unseen, with this one's agent and checks.
+    // Work left by an earlier `run` must not continue unseen with this run's agent and checks.
     await pauseAll(services);
     await sweepTrackers(services, new AbortController().signal);
     const stageDeps = createStageDeps(

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { inWords } from "../format.js";
 import { Text } from "../components.js";
+import { inWords } from "../format.js";
 import { Action, type Controls } from "./commands.js";
 
-/** What holds the dispatch up, with the commands that belong to that alone. */
+/** What blocks the dispatch, with the commands that apply only to that problem. */
 export function Blockers({ dispatch, conversation, sender }: Controls): JSX.Element {
   const { state, reason, detail, acknowledged, failedWrites } = dispatch;
   const { advice, commands } = conversation;

@@ -3,8 +3,8 @@ import type { Verb } from "../../dispatch/model/events.js";
 import type { ConversationReply } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
 import type { Draft } from "../hooks/draft.js";
-import type { CommandSender } from "./sender.js";
 import { instructionOf } from "./instructions.js";
+import type { CommandSender } from "./sender.js";
 
 export interface Controls {
   dispatch: DispatchDetail;
@@ -22,7 +22,7 @@ interface ActionProps {
   children: ComponentChildren;
 }
 
-/** A button that gives a command. It stays in its place while it does not apply, so that no other slides there. */
+/** A button that gives a command. It is disabled rather than hidden, so that no other moves under the pointer. */
 export function Action({ sender, applies = true, primary, onChoose, children }: ActionProps): JSX.Element {
   const enabled = applies && !sender.busy;
   function choose({ currentTarget, detail: clicks }: TargetedMouseEvent<HTMLElement>): void {

@@ -9,7 +9,7 @@ type Verb = Commanded["verb"];
 
 const NEW_ROUND = "Start a new round in this way?";
 
-/** Where a slip would lose work or make it public. */
+/** Commands that are always confirmed, since a slip would lose work or make it public. */
 const CONFIRMATIONS: Partial<Record<Verb, string>> = {
   stop: "Stop the work on this issue?",
   publish: "Push the newest work although it has not passed its audit?",
@@ -42,7 +42,7 @@ export function instructionOf(typed: string, status: DispatchStatus): Instructio
   return slashCommandIn(said) ?? (verb ? { verb, text: "" } : { verb: "reply", text: said });
 }
 
-/** What to ask before it is sent, if anything. */
+/** The confirmation to ask for before sending the command, if any. */
 export function warningFor({ verb, text }: Instruction, status: DispatchStatus): string | undefined {
   const refusal = status.reason && REJECTIONS[status.reason];
   if (refusal?.verbs.includes(verb)) return refusal.question;

@@ -2,21 +2,21 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Audits, ConversationReply } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
+import { Age, Badge, NavLink, OutLink, Pending, Problem } from "../components.js";
+import { inWords } from "../format.js";
 import { type Loaded, useData } from "../hooks/data.js";
 import { useDraft } from "../hooks/draft.js";
-import { inWords } from "../format.js";
 import type { Live } from "../hooks/live.js";
-import { Age, Badge, NavLink, OutLink, Pending, Problem } from "../components.js";
 import { dispatchLink, useTitle } from "../hooks/route.js";
-import { AuditsTab } from "./tabs/audits.js";
-import { useCommandSender } from "./sender.js";
+import { Blockers } from "./blockers.js";
 import { CommandBar, type Controls } from "./commands.js";
+import { useCommandSender } from "./sender.js";
+import { Facts, Timeline } from "./sidebar.js";
+import { AuditsTab } from "./tabs/audits.js";
 import { ConversationTab } from "./tabs/conversation.js";
 import { DiffTab } from "./tabs/diff.js";
-import { Facts, Timeline } from "./sidebar.js";
 import { StepsTab } from "./tabs/steps.js";
 import { TranscriptTab } from "./tabs/transcript.js";
-import { Blockers } from "./blockers.js";
 
 const TABS = ["conversation", "steps", "transcript", "diff", "audits"] as const;
 
@@ -43,7 +43,7 @@ export function DispatchPage(props: Props): JSX.Element {
   const version = props.live.changes + sent;
   const { data: dispatch, problem } = useData<DispatchDetail>(path, version);
   const thread = useData<ConversationReply>(`${path}/conversation`, version);
-  // Audits are large, and none comes or changes without an entry in the history.
+  // Audits are large, so they are fetched again only when the history grows, as it does whenever one changes.
   const audits = useData<Audits>(`${path}/audits`, dispatch?.history.at(-1)?.at);
   useTitle(dispatch ? `${dispatch.issue} ${dispatch.title}` : "Dispatch");
   if (!dispatch || !thread.data) return <Pending problem={problem ?? thread.problem} />;
@@ -56,7 +56,7 @@ function Article(shown: ArticleProps): JSX.Element {
   const tab = TABS.find((name) => name === shown.tab) ?? "conversation";
   const records = audits.data?.items;
   const audit = records?.[Number(shown.audit) - 1] ?? records?.at(-1);
-  // Naming the audit in the address keeps a newer diff from taking the place of the one that is being read.
+  // Naming the audit in the URL keeps a newer diff from replacing the one that is being read.
   useEffect(() => {
     if (tab === "diff" && shown.audit === null && records?.length)
       location.replace(`${dispatchLink(id, "diff")}?audit=${records.length}`);

@@ -6,7 +6,7 @@ import type { Draft } from "../hooks/draft.js";
 import { warningFor } from "./instructions.js";
 
 export interface CommandSender {
-  /** `draft` is where the text was typed. It is emptied once the command has been taken. */
+  /** `draft` is where the text was typed. It is emptied once the command has been accepted. */
   send(this: void, verb: Instruction["verb"], text?: string, draft?: Draft): void;
   busy: boolean;
   problem: string | null;
@@ -32,7 +32,7 @@ export function useCommandSender({ path, dispatch, commits, onSent }: SenderProp
     if (warning !== undefined && !confirm(warning)) return;
     sending.current = true;
     setBusy(true);
-    // A button that is pressed again before the page has moved on asks for the same thing.
+    // A second press before the page has refreshed sends the same idempotency key.
     const key = draft?.text ? draft.key : dispatch.updatedAt;
     const waitingSince = verb === "stop" ? undefined : dispatch.waitingSince;
     const body = { command: verb, text, commit: commits[verb], waitingSince };

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { DispatchDetail } from "../../operator/views.js";
-import { formatCost, formatCount, formatDuration, inWords } from "../format.js";
 import { Age, OutLink, Panel, Text } from "../components.js";
+import { formatCost, formatCount, formatDuration, inWords } from "../format.js";
 
 export function Facts({ dispatch }: { dispatch: DispatchDetail }): JSX.Element {
   const { repo, attempt, maxAttempts, round, pullRequest, pullRequestState, branch, cost, report } = dispatch;

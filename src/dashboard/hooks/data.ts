@@ -5,7 +5,7 @@ const RETRY_MS = 3000;
 
 /**
  * Runs `load` for each new `key`, and again when `version` changes: one at a time, and at least `gapMs` apart.
- * Gives what went wrong the last time, if anything.
+ * Returns the last load's error message, if it failed.
  */
 export function useLoader(
   load: (signal: AbortSignal) => Promise<void>,

@@ -9,7 +9,7 @@ export interface Draft {
   clear(this: void): void;
 }
 
-/** Typed text that outlasts a reload, a visit to another page and the end of the sign-in. It goes with its tab. */
+/** Typed text that survives a reload, navigation and signing out, until the tab is closed. */
 export function useDraft(name: string): Draft {
   const [textItem, keyItem] = [`countersign-draft:${name}`, `countersign-draft-key:${name}`];
   const stored = (): string => sessionStorage.getItem(textItem) ?? "";

@@ -10,7 +10,7 @@ export interface Live {
   transcripts: number;
 }
 
-/** News of one dispatch, or of all. A hidden tab gives up its stream, since a browser allows a host only six. */
+/** Updates for one dispatch, or for all. A hidden tab closes its stream, since a browser allows only six per host. */
 export function useLive(dispatchId: string | undefined): Live {
   const { call } = useApi();
   const [live, setLive] = useState<Live>({ connected: true, changes: 0, transcripts: 0 });
@@ -40,7 +40,7 @@ export function useLive(dispatchId: string | undefined): Live {
       source.addEventListener("open", () => count(1, 1));
       source.addEventListener("change", () => count(1, 0));
       source.addEventListener("transcript", () => count(0, 1));
-      // A browser gives up after any answer but 200, and does not say which. Asking tells if the session is over.
+      // EventSource stops after any status but 200 and hides which. The request detects an expired session.
       source.addEventListener("error", () => {
         close();
         lose();
@@ -59,7 +59,7 @@ export function useLive(dispatchId: string | undefined): Live {
   return live;
 }
 
-/** A count that goes up by itself, for what changes without news. */
+/** A counter that rises on a timer, to refresh what changes without an event. */
 export function useTicks(everyMs: number): number {
   const [ticks, setTicks] = useState(0);
   useEffect(() => {

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { Board, Card } from "../../http/dashboard/replies.js";
-import { useData } from "../hooks/data.js";
-import { formatCount, formatUsd, inWords, plural } from "../format.js";
-import type { Live } from "../hooks/live.js";
 import { Age, Badge, Pending, Problem, Text } from "../components.js";
+import { formatCount, formatUsd, inWords, plural } from "../format.js";
+import { useData } from "../hooks/data.js";
+import type { Live } from "../hooks/live.js";
 import { dispatchLink, useTitle } from "../hooks/route.js";
 
 const FEW = 6;
@@ -121,7 +121,7 @@ function Column({ state, count, items }: Board["columns"][number]): JSX.Element 
   );
 }
 
-/** The one thing that matters most after its state. */
+/** A card's most useful fact after its state: the reason, the attempt or the cost. */
 export function noteOn({ reason, state, attempt, maxAttempts, usd }: Card): string {
   if (reason) return inWords(reason);
   if (state !== "done" && attempt > 1) return `Attempt ${attempt} of ${maxAttempts}`;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { UNKNOWN } from "../format.js";
 import { Panel } from "../components.js";
+import { UNKNOWN } from "../format.js";
 
 const [WIDTH, HEIGHT] = [560, 190];
 const [LEFT, TOP, BOTTOM] = [52, 10, 24];
@@ -79,7 +79,7 @@ export function Chart({ title, kind, tone, points, format, unit = 1 }: Props): J
   );
 }
 
-/** To a number whose half is round too. */
+/** Rounds up to a number whose half is round too, for the middle gridline. */
 function roundUp(value: number): number {
   if (value <= 1) return 1;
   const magnitude = 10 ** Math.floor(Math.log10(value));

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import type { State } from "../../dispatch/model/states.js";
 import type { Results } from "../../http/dashboard/replies.js";
-import { noteOn } from "./board.js";
-import { useData } from "../hooks/data.js";
-import { inWords } from "../format.js";
-import type { Live } from "../hooks/live.js";
 import { Age, Badge, Empty, NavLink, Pending, Problem } from "../components.js";
+import { inWords } from "../format.js";
+import { useData } from "../hooks/data.js";
+import type { Live } from "../hooks/live.js";
 import { dispatchLink, queryOf, useTitle } from "../hooks/route.js";
+import { noteOn } from "./board.js";
 
 const STATES: State[] = [
   "dispatched",
@@ -22,7 +22,7 @@ const STATES: State[] = [
 interface Props {
   text: string;
   state: string | null;
-  /** The cursors of the pages that lead to this one, and its own. They are in the address, for Back's sake. */
+  /** The cursors of the pages that lead to this one, and its own. They are in the URL, so that Back works. */
   cursors: string[];
   live: Live;
 }

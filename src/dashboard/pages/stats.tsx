@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { Figures, Stats } from "../../operator/stats.js";
-import { Chart } from "./chart.js";
-import { useData } from "../hooks/data.js";
-import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, UNKNOWN } from "../format.js";
-import type { Live } from "../hooks/live.js";
 import { Empty, Fold, NavLink, Panel, Pending, Problem, Table } from "../components.js";
+import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, UNKNOWN } from "../format.js";
+import { useData } from "../hooks/data.js";
+import type { Live } from "../hooks/live.js";
 import { queryOf, useTitle } from "../hooks/route.js";
+import { Chart } from "./chart.js";
 
 const SPANS = [7, 30, 90, 365];
 

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { System } from "../../http/dashboard/replies.js";
 import type { IgnoredView } from "../../operator/views.js";
-import { useData } from "../hooks/data.js";
-import { formatCount, formatDuration, inWords, plural, UNKNOWN } from "../format.js";
-import { type Live, useTicks } from "../hooks/live.js";
 import { Age, Badge, Empty, Panel, Pending, Problem, Table, Text } from "../components.js";
+import { formatCount, formatDuration, inWords, plural, UNKNOWN } from "../format.js";
+import { useData } from "../hooks/data.js";
+import { type Live, useTicks } from "../hooks/live.js";
 import { dispatchLink, useTitle } from "../hooks/route.js";
 
 export function SystemPage({ live }: { live: Live }): JSX.Element {
@@ -61,7 +61,7 @@ export function SystemPage({ live }: { live: Live }): JSX.Element {
       </div>
       <Panel
         title="Failed writes"
-        note="Mend the cause. Resend those that were set aside from the dispatch's page"
+        note="Fix the cause. Resend those that were set aside from the dispatch's page"
       >
         {failedWrites.length === 0 ? (
           <Empty>No write is failing, and none has been set aside.</Empty>

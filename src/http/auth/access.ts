@@ -11,9 +11,9 @@ const SESSION_IN_COOKIES = new RegExp(`(?:^|;\\s*)${COOKIE}=([\\w-]{43})(?:;|$)`
 const SESSION_SECONDS = 7 * 24 * 60 * 60;
 
 export interface Access {
-  /** An `onRequest` hook that lets only the token or a session pass. */
+  /** An `onRequest` hook that rejects a request with neither the token nor a session. */
   guard(this: void, request: FastifyRequest, reply: FastifyReply): Promise<void>;
-  /** Whether a request that the guard let pass still may. */
+  /** Whether a long-lived request that passed `guard` is still authorised. */
   isSignedIn(request: FastifyRequest): Promise<boolean>;
   /** Sets the cookie, and gives the session's CSRF token. */
   signIn(offered: string, request: FastifyRequest, reply: FastifyReply): Promise<string>;
@@ -27,11 +27,11 @@ export function createAccess(services: Services, token: string): Access {
   const passedByToken = new WeakSet<FastifyRequest>();
   const sign = (purpose: string, session: string): string =>
     createHmac("sha256", token).update(`${purpose}:${session}`).digest("base64url");
-  // Keyed by the token: Redis holds no usable cookie, and a new token ends every session.
+  // The key is signed with the token, so Redis holds no usable cookie, and a new token ends every session.
   const keyOf = (session: string): string => keys.session(sign("key", session));
   const csrfTokenOf = (request: FastifyRequest): string => sign("csrf", sessionOf(request));
 
-  /** Every door compares the token here, so that none gives a free guess. */
+  /** Every token comparison goes through here, so that each wrong guess is throttled. */
   async function isToken(offered: string, request: FastifyRequest, reply: FastifyReply): Promise<boolean> {
     const isRight = isSame(offered, token);
     const digest = sign("guess", offered);
@@ -58,7 +58,7 @@ export function createAccess(services: Services, token: string): Access {
       void reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
       // The session comes first, so that the throttle never reaches a browser that is signed in.
       const signedIn = await hasSession(request);
-      // SameSite does not keep out another port or subdomain. Those cannot read this header's value.
+      // SameSite lets in pages on another port or subdomain, so a write also needs the CSRF token.
       const reads = request.method === "GET" || request.method === "HEAD";
       if (signedIn && (reads || isSame(String(request.headers["x-csrf-token"]), csrfTokenOf(request))))
         return;
@@ -99,7 +99,7 @@ function isBehindHttps({ headers }: FastifyRequest, publicUrl = ""): boolean {
   );
 }
 
-/** Digests have equal lengths, so that the comparison tells nothing by its time. */
+/** Compares in constant time. Hashing first gives both sides the same length. */
 function isSame(offered: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(offered), digest(expected));

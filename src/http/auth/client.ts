@@ -1,7 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
 
-/** Where a reverse proxy may be. */
+/** X-Forwarded-For is read only from these addresses, where a reverse proxy may be. */
 const PRIVATE_NETWORKS = new BlockList();
 PRIVATE_NETWORKS.addSubnet("127.0.0.0", 8);
 PRIVATE_NETWORKS.addSubnet("10.0.0.0", 8);
@@ -13,14 +13,14 @@ PRIVATE_NETWORKS.addSubnet("fc00::", 7, "ipv6");
 
 /**
  * Tells clients apart for the throttle, and grants nothing. A proxy adds the address that it saw at the end of
- * X-Forwarded-For. Where none does, a client can forge that, and is held by the limit on all clients together.
+ * X-Forwarded-For. Without a proxy, a client can forge it, but still meets the limit on all clients together.
  */
 export function clientOf({ ip, headers }: Pick<FastifyRequest, "ip" | "headers">): string {
   const last = String(headers["x-forwarded-for"]).split(",").at(-1) ?? "";
   const forwarded = last.trim().replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
   const isProxied =
     isIP(forwarded) !== 0 && isIP(ip) !== 0 && PRIVATE_NETWORKS.check(ip, isIP(ip) === 6 ? "ipv6" : "ipv4");
-  // Marked, so that no header can spend the guesses of a client that connects directly.
+  // The prefix keeps a forged header from using up the guesses of a client that connects directly.
   return isProxied ? `forwarded:${networkOf(forwarded)}` : networkOf(ip);
 }
 

@@ -1,14 +1,14 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Services } from "../../engine/services.js";
 import { countGuess, GUESSES } from "../../store/guesses.js";
-import { clientOf } from "./client.js";
 import { HttpError } from "../errors.js";
+import { clientOf } from "./client.js";
 
-/** Throws a 429 if the client has guessed too often, whether or not this guess is right. `wrong` is as for `countGuess`. */
+/** Throws a 429 after too many wrong tokens, even for the right one. `wrong` is the digest of a wrong token. */
 export type Throttle = (request: FastifyRequest, reply: FastifyReply, wrong: string | null) => Promise<void>;
 
 export function createThrottle({ redis, log }: Pick<Services, "redis" | "log">): Throttle {
-  // While Redis is full the API must still answer, and guesses must not be free. So this node counts them.
+  // While Redis is full the API must still answer and limit guesses, so this node counts them in memory.
   const localGuesses = new Map<string, number>();
 
   function localWaitMs(wrong: string | null): number {

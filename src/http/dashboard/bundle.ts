@@ -3,7 +3,7 @@ import { build, stop } from "esbuild";
 
 const SOURCES = join(import.meta.dirname, "../../dashboard");
 
-/** The dashboard's files by name. Only the build, and a service that runs from source, come here. */
+/** The dashboard's files by name. Only the build and a service that runs from source import this. */
 export async function bundleDashboard(): Promise<Map<string, Uint8Array>> {
   const { outputFiles } = await build({
     absWorkingDir: SOURCES,

@@ -115,7 +115,7 @@ async function conversationOf(services: Services, dispatch: Dispatch): Promise<C
   };
 }
 
-/** A write leaves the line for the issue or for the failed ones, so the lists are read in that order. */
+/** A write can move from pending to failed at any time. Reading the lists in that order cannot miss it. */
 async function messagesOf(redis: Redis, id: string): Promise<ConversationReply["items"]> {
   const [messages, pending, failed] = await Promise.all([
     loadMessages(redis, id),

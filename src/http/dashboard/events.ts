@@ -1,4 +1,4 @@
-// An event says only that there is something to fetch. So a client that falls behind is owed two at most.
+// Server-sent events that only say what to fetch again, so a slow client has at most one of each kind queued.
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";

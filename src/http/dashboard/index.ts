@@ -9,7 +9,7 @@ import type { SignInReply } from "./replies.js";
 
 const signInBody = z.strictObject({ token: z.string().trim() });
 
-/** The page is the sign-in page too, and holds no data. All that it shows comes from behind the guard. */
+/** The page itself is public, since it has the sign-in form and no data. Its data routes need a session. */
 export async function dashboardRoutes(app: App, services: Services, access: Access): Promise<void> {
   pageRoutes(app);
   app.post(
@@ -22,7 +22,7 @@ export async function dashboardRoutes(app: App, services: Services, access: Acce
 
   await app.register(async (guarded: App) => {
     guarded.addHook("onRequest", access.guard);
-    // Cookies go to every port of a host, so one alone must not fetch the CSRF token.
+    // Returns no CSRF token: a server on another port of this host gets the cookie too, and could fetch it.
     guarded.get("/api/v1/session", () => ({}));
     guarded.delete("/api/v1/session", async (request, reply) => {
       await access.signOut(request, reply);

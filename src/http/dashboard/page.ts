@@ -29,7 +29,7 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
-/** Nothing is loaded until a browser asks. */
+/** Serves the static files, which are not loaded or bundled until a browser asks for one. */
 export function pageRoutes(app: FastifyInstance): void {
   let bundled: Promise<Map<string, Uint8Array>> | undefined;
 

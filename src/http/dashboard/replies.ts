@@ -45,17 +45,17 @@ const conversationSchema = z.object({
   items: z.array(
     messageSchema.omit({ write: true, dropped: true }).extend({
       at: timeSchema,
-      /** Set if it was meant for the issue, and is not there. */
+      /** Set if the message should be on the issue but has not been posted. */
       unposted: z.enum(["waiting", "failed"]).nullable(),
     }),
   ),
   /** The answers that an open question offers. */
   choices: z.array(z.string()),
-  /** What a person can do about it, while it is stuck or waiting. */
+  /** What a person can do while the dispatch is stuck or waiting. */
   advice: z.string().nullable(),
   /** The commit that `publish` would push. */
   checkpoint: z.string().nullable(),
-  /** The commands that it would take now. */
+  /** The commands that the dispatch accepts in its present state. */
   commands: z.array(z.enum(VERBS)),
   workflows: z.array(z.string()),
 });

@@ -40,7 +40,7 @@ export function healthRoutes(app: App, { redis }: Services): void {
   );
 }
 
-/** `app` must be one that asks for the token. */
+/** `app` must be a scope that requires the token. */
 export function metricsRoute(app: App, services: Services): void {
   app.get(
     "/metrics",

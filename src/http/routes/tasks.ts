@@ -37,7 +37,7 @@ export function taskRoutes(app: App, services: Services): void {
       const task = { ...issueTextOf(body.task), repo: repoNamed(services, body.repo), labels: body.labels };
       const issue = await fileTask(redis, task, headers["idempotency-key"]);
       if (!issue) throw new HttpError(409, "This Idempotency-Key was used for another task. Send a new key.");
-      // Sending it again also finishes a request that was cut short.
+      // If an earlier request filed the issue and then failed, repeating it dispatches the issue.
       const isNew = (await dispatchOf(redis, issue)) === null;
       if (isNew) await dispatchFiled(services, issue);
       const dispatch = await dispatchOf(redis, issue);

@@ -32,7 +32,7 @@ export function transcriptRoutes(app: App, { redis }: Services): void {
         params: dispatchParams,
         querystring: z.strictObject({ limit: limitFilter, cursor: cursorFilter }),
         response: responses(z.object({ items: z.array(entrySchema), next: z.string() }), {
-          200: "A page, oldest first. An empty one is the end for now.",
+          200: "A page, oldest first. It is empty until there are more entries.",
           404: NO_DISPATCH,
         }),
       },

@@ -26,7 +26,7 @@ const WEBHOOK_SCHEMA = {
   ),
 };
 
-/** Verifies, stores and answers. Everything else happens later, on a worker. */
+/** Verifies a webhook, adds it to the inbox and replies. A worker node processes it later. */
 export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Services): void {
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();

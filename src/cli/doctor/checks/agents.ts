@@ -7,8 +7,8 @@ import type { AgentFailure } from "../../../dispatch/model/agent-run.js";
 import { git } from "../../../git/git.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { StageDeps } from "../../../stages/deps.js";
-import { withOutput } from "../report.js";
 import type { DoctorContext } from "../context.js";
+import { withOutput } from "../report.js";
 
 const DEADLINE_MS = 120_000;
 
@@ -23,7 +23,7 @@ export function diagnoseAgent(
   const subject = `Agent ${name}`;
   return examining(subject, `Correct agents.${name} in the config.`, async () => {
     await checkAgent(name, settings, { run: stageDeps.run, environment });
-    // Nothing says that someone's own program answers anything but a real task.
+    // A user's own program may only handle real tasks, so it gets no test prompt.
     if (settings.kind === "command") return ok(subject, `${settings.command[0]} is there. It was not run.`);
     if (notRun) return ok(subject, `It is installed. Its key was not tried, since ${notRun}.`);
 

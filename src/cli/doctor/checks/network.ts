@@ -10,7 +10,7 @@ import type { DoctorContext } from "../context.js";
 
 const DISPATCHES_READ = 100;
 
-/** Those that the config has allowed since are left out. */
+/** Collects the hosts that recent dispatches were refused, except those that the config has since allowed. */
 export async function noteRecentRefusals({ config, onRefused }: DoctorContext, redis: Redis): Promise<void> {
   const { items } = await listDispatches(redis, { limit: DISPATCHES_READ });
   for (const { round, target } of items) {

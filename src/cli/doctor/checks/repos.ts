@@ -7,8 +7,8 @@ import { readChange } from "../../../audit/reader.js";
 import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
-import { withOutput } from "../report.js";
 import type { DoctorContext } from "../context.js";
+import { withOutput } from "../report.js";
 
 const BRANCH = "countersign/doctor";
 const FAILURES_NAMED = 5;
@@ -57,7 +57,7 @@ function diagnosePush({ name, mirror, base }: FetchedRepo): Promise<Diagnosis[]>
   });
 }
 
-/** Runs them just as an audit does. */
+/** Runs the repo's checks just as an audit does. */
 async function diagnoseChecks(
   { log, onRefused }: DoctorContext,
   stageDeps: StageDeps,

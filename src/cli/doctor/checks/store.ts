@@ -6,14 +6,14 @@ import { reachRedis } from "../../../service/redis.js";
 import { checkFormat } from "../../../store/format.js";
 import { riskySettings, troubleWith } from "../../../store/health.js";
 import { createSharedState } from "../../../store/redis-shared-state.js";
+import type { DoctorContext } from "../context.js";
+import { createMemoryState } from "../memory-state.js";
 import { diagnoseIntake } from "./intake.js";
 import { noteRecentRefusals } from "./network.js";
-import { createMemoryState } from "../memory-state.js";
-import type { DoctorContext } from "../context.js";
 
 const REDIS_FIX = "Start Redis, or correct `redis` in the config.";
 
-/** All that needs Redis comes together, so that an embedded server is soon free for the service again. */
+/** The checks that need Redis run together, so that an embedded server is soon free for the service again. */
 export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]> {
   const { config, log } = context;
   const closers = new Closers();
@@ -51,7 +51,7 @@ async function diagnoseRedis(redis: Redis, name: string): Promise<Diagnosis[]> {
   return [warning("Redis", detail, "Set `appendfsync always`.")];
 }
 
-/** A new token may cancel the service's, so an app is checked only with the one that they share in Redis. */
+/** Requesting a new token may revoke the service's, so a Linear app is checked with the token kept in Redis. */
 async function diagnoseLinearWith(
   { config, log, signal }: DoctorContext,
   redis?: Redis,

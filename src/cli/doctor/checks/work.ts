@@ -12,9 +12,9 @@ import { checkNetworks, type Sandbox } from "../../../sandbox/sandbox.js";
 import { createTools, sandboxFor } from "../../../service/tools.js";
 import { createStageDeps } from "../../../stages/deps.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import type { DoctorContext } from "../context.js";
 import { diagnoseAgent } from "./agents.js";
 import { diagnoseRepo } from "./repos.js";
-import type { DoctorContext } from "../context.js";
 
 /** Takes the place of a sandbox that does not work, so that nothing runs unconfined. */
 const REFUSING_SANDBOX: Sandbox = {
@@ -23,7 +23,7 @@ const REFUSING_SANDBOX: Sandbox = {
     Promise.reject(new SetupError("It cannot be run without a sandbox. Repair the sandbox first.")),
 };
 
-/** The sandbox, the agents and the repos. It works in a folder of its own, away from the service's mirrors. */
+/** Checks the sandbox, the agents and the repos, in a temporary folder apart from the service's mirrors. */
 export async function* diagnoseWork(
   context: DoctorContext,
   shared: SharedState,
@@ -36,7 +36,7 @@ export async function* diagnoseWork(
 
   const dataDir = await mkdtemp(join(tmpdir(), "countersign-doctor-"));
   try {
-    // Without repos or agents to vet, this does not stop at the first fault. Each is looked at below.
+    // `createTools` throws at the first bad repo or agent, so it is given none. Each is checked below.
     const tools = await createTools({ ...config, repos: {} }, sandbox, [], context);
     const auditDeps = { ...tools.auditDeps, config: { ...config, dataDir } };
     const trackers = await codeHostOnly(context, shared);

@@ -2,9 +2,9 @@ import { messageOf } from "../../../common/errors.js";
 import type { AppPlan } from "../../../platforms/github/manifest.js";
 import { withInterruption } from "../../interruption.js";
 import { CommandFailed } from "../../terminal.js";
-import { codeIn, formPage, newState, type Registration, serveRegistration } from "./page.js";
 import type { Interview } from "../interview.js";
 import type { Prompter } from "../prompter.js";
+import { codeIn, formPage, newState, type Registration, serveRegistration } from "./page.js";
 
 export const APP_VARIABLES = {
   id: "GITHUB_APP_ID",

@@ -13,7 +13,7 @@ import {
 } from "../../../agents/detect.js";
 import { SetupError } from "../../../common/errors.js";
 import { literal, type Section } from "../config-text.js";
-import { type Interview, askSecret, reference } from "../interview.js";
+import { askSecret, type Interview, reference } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
@@ -81,7 +81,7 @@ function knownKey({ environment, env }: Interview, kind: DetectableKind): string
   return keyIn(environment, kind) ?? keyVariables(kind).find((name) => env.get(name));
 }
 
-/** Gives the agent's `env`. */
+/** Returns the agent's `env` section, which refers to its key. */
 async function askKey(interview: Interview, kind: DetectableKind): Promise<Section> {
   const what = `a key for ${kind}`;
   const known = knownKey(interview, kind);

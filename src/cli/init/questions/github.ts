@@ -6,7 +6,7 @@ import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../../platfo
 import type { Remote } from "../clone.js";
 import type { Section } from "../config-text.js";
 import { APP_VARIABLES, createApp } from "../github-app/create.js";
-import { parseAnswer, type Interview, reference } from "../interview.js";
+import { type Interview, parseAnswer, reference } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const PUBLIC_API = "https://api.github.com";
@@ -51,7 +51,7 @@ export async function askGitHub(
   return { section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl }, finish };
 }
 
-/** A remote's host may be a mere ssh alias, so it is never taken for an Enterprise Server unasked. */
+/** A remote's host may be only an ssh alias, so the user is asked before it is used as an Enterprise Server. */
 async function askApiUrl(interview: Interview, options: InitOptions, remote: Remote | null): Promise<string> {
   const host = remote?.host ?? "github.com";
   if (options.githubApi === undefined && /^(?:\w+\.)?github\.com(?:$|-)/i.test(host)) return PUBLIC_API;

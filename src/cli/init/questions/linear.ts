@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { baseUrl } from "../../../config/schema/values.js";
 import type { Section } from "../config-text.js";
-import { parseAnswer, type Interview } from "../interview.js";
+import { type Interview, parseAnswer } from "../interview.js";
 import type { InitOptions } from "../options.js";
 
 const WAYS = [

@@ -20,11 +20,11 @@ const choicesSchema = z.object({
   agent: z.object({ name: z.string(), settings: agentSchema.nullable() }).nullable(),
   repo: z.string(),
   base: z.string(),
-  /** In place of the config's. */
+  /** `setup` and `checks`, where they were detected or given as flags. */
   setup: z.string().optional(),
   checks: z.record(z.string(), z.object({ run: z.string(), junit: z.string().optional() })).optional(),
 });
-/** What a `run` settled on, kept so that `resume` goes on in the same way. It holds no secret. */
+/** What a `run` chose, saved so that `resume` uses the same. It holds no secret. */
 export type RunChoices = z.infer<typeof choicesSchema>;
 
 /** `name` is an issue's identifier, or `latest`. */

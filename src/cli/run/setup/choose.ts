@@ -5,10 +5,10 @@ import { SetupError } from "../../../common/errors.js";
 import type { Config } from "../../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../../config/yaml-file.js";
 import { detectProject } from "../../../environment/detect/project.js";
-import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
-import { type RunChoices, configWithAgent } from "./choices.js";
 import type { Dialog } from "../../dialog.js";
-import { type UserRepo, startingPoint } from "../user-repo.js";
+import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
+import { startingPoint, type UserRepo } from "../user-repo.js";
+import { configWithAgent, type RunChoices } from "./choices.js";
 
 export interface ChoiceFlags {
   config: string;
@@ -18,7 +18,7 @@ export interface ChoiceFlags {
   yes?: boolean;
 }
 
-/** Settles the agent and the checks from the flags, the config file and what the project shows, in that order. */
+/** Chooses the agent and the checks: from the flags, else the config file, else by detection. */
 export async function choose(
   terminal: Terminal,
   dialog: Dialog,

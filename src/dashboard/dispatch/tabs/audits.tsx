@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { CheckResult, Criterion, Finding } from "../../../dispatch/model/audit-report.js";
 import { proofLines, standingOf, testCounts } from "../../../messages/proof.js";
-import { formatDuration, inWords } from "../../format.js";
 import { Age, Badge, Empty, Fold, Output, Text } from "../../components.js";
+import { formatDuration, inWords } from "../../format.js";
 import { dispatchLink } from "../../hooks/route.js";
 import { type Audit, nameOf, Patch } from "./diff.js";
 

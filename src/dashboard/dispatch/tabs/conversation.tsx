@@ -5,12 +5,12 @@ import type { ConversationReply } from "../../../http/dashboard/replies.js";
 import { VERB_HELP } from "../../../messages/help.js";
 import { Age, Badge, Text } from "../../components.js";
 import { Action, type Controls } from "../commands.js";
-import { Markdown } from "../markdown.js";
 import { instructionOf, isQuestion } from "../instructions.js";
+import { Markdown } from "../markdown.js";
 
 export function ConversationTab(controls: Controls): JSX.Element {
   const { dispatch, conversation } = controls;
-  // Where a person is wanted, the box comes before a long thread. Its key keeps the cursor in it when it moves.
+  // When a person is needed, the reply box goes above the thread. Its `key` keeps the cursor in it when it moves.
   const wanted = dispatch.state === "waiting" || dispatch.state === "stuck";
   const box = <ReplyBox key="reply" {...controls} />;
   return (

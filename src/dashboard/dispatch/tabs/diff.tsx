@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Diff } from "../../../dispatch/model/diff.js";
 import type { Audits } from "../../../http/dashboard/replies.js";
-import { plural } from "../../format.js";
 import { Badge, Empty, NavLink } from "../../components.js";
+import { plural } from "../../format.js";
 import { dispatchLink } from "../../hooks/route.js";
 import { patchLines } from "../patch-lines.js";
 
@@ -17,7 +17,7 @@ export function nameOf({ round, attempt }: Audit): string {
 interface DiffProps {
   id: string;
   audits: Audit[];
-  /** The one of them to show. */
+  /** The audit whose diff is shown. */
   audit: Audit | undefined;
 }
 

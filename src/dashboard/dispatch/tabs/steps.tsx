@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { DispatchDetail } from "../../../operator/views.js";
-import { useDraft } from "../../hooks/draft.js";
-import { formatDuration, inWords, plural } from "../../format.js";
 import { Badge, Empty, Fold, Output, Text } from "../../components.js";
-import type { CommandSender } from "../sender.js";
+import { formatDuration, inWords, plural } from "../../format.js";
+import { useDraft } from "../../hooks/draft.js";
 import { Action, type Controls } from "../commands.js";
+import type { CommandSender } from "../sender.js";
 
 type StepView = DispatchDetail["steps"][number];
 
@@ -21,7 +21,7 @@ const ALLOWED: Record<StepView["status"], string[]> = {
 export function StepsTab({
   dispatch: { id, plan, steps },
   sender,
-}: Pick<Controls, "dispatch" | "commander">): JSX.Element {
+}: Pick<Controls, "dispatch" | "sender">): JSX.Element {
   if (steps.length === 0) return <Empty>There are no steps yet.</Empty>;
   return (
     <section aria-label="Steps">

@@ -2,9 +2,9 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { StoredEntry, TranscriptEntry, TranscriptPage } from "../../../store/transcripts/stream.js";
 import { useApi } from "../../api.js";
-import { useLoader } from "../../hooks/data.js";
-import { formatCount, formatUsd, plural } from "../../format.js";
 import { Empty, Pending, Problem } from "../../components.js";
+import { formatCount, formatUsd, plural } from "../../format.js";
+import { useLoader } from "../../hooks/data.js";
 
 const PAGE = 200;
 const SHOWN_AT_FIRST = 1000;
