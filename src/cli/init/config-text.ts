@@ -21,14 +21,7 @@ const NOTIFY = `# To be pinged when work is stuck:
 `;
 const SWEEP = "# With no public URL there are no webhooks, so the sweep alone finds new work, this often.";
 
-export function configText({
-  server,
-  github,
-  linear,
-  repos,
-  agentSetup,
-  sandbox,
-}: ConfigSections): string {
+export function configText({ server, github, linear, repos, agentSetup, sandbox }: ConfigSections): string {
   return [
     HEADING,
     (server.publicUrl ?? server.port) !== undefined && stringify({ server }),

@@ -60,7 +60,7 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
     github: github?.section,
     linear: linear?.section,
     repos: { [repo]: { url, linear: linear && { teams: [literal(linear.team)] }, ...commands } },
-    agentSetup: agentSetup,
+    agentSetup,
     sandbox: options.sandbox,
   });
   await replaceFile(file, text, 0o644, (draft) => loadConfig(draft, environment));
