@@ -1,16 +1,15 @@
 // What a person means by what they typed, and what they should know before it is sent.
-import type { Commanded } from "../../dispatch/model/events.js";
 import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/model/instruction.js";
 import type { Reason } from "../../dispatch/model/reasons.js";
 import type { DispatchView } from "../../operator/views.js";
 
 type DispatchStatus = Pick<DispatchView, "state" | "reason">;
-type Verb = Commanded["verb"];
+type InstructionVerb = Instruction["verb"];
 
 const NEW_ROUND = "Start a new round in this way?";
 
 /** Commands that are always confirmed, since a slip would lose work or make it public. */
-const CONFIRMATIONS: Partial<Record<Verb, string>> = {
+const CONFIRMATIONS: Partial<Record<InstructionVerb, string>> = {
   stop: "Stop the work on this issue?",
   publish: "Push the newest work although it has not passed its audit?",
   plan: NEW_ROUND,
@@ -19,7 +18,7 @@ const CONFIRMATIONS: Partial<Record<Verb, string>> = {
   abandon: "Skip the remaining steps, and cancel the work?",
 };
 
-const REJECTIONS: Partial<Record<Reason, { verbs: Verb[]; question: string }>> = {
+const REJECTIONS: Partial<Record<Reason, { verbs: InstructionVerb[]; question: string }>> = {
   approval_needed: {
     verbs: ["reply", "retry", "plan", "workflow", "split", "step"],
     question: "This turns down the change that waits for approval, and sends it back to the worker. Go on?",
