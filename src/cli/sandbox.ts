@@ -4,7 +4,7 @@ import { NoSandboxError } from "../sandbox/backends/choose.js";
 import { noSandbox } from "../sandbox/backends/off.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { sandboxFor } from "../service/tools.js";
-import type { Person } from "./run/person.js";
+import type { Dialog } from "./dialog.js";
 
 export interface SandboxOptions {
   /** False with `--no-sandbox`. */
@@ -14,11 +14,11 @@ export interface SandboxOptions {
 const RISK = "Without a sandbox, agents and checks can reach all your files, keys and network.";
 const FLAG = "To go on without one, give --no-sandbox.";
 
-/** The sandbox of a command that works in the terminal. It is none only on the flag, the config or a person's yes. */
-export async function agreedSandbox(
+/** The sandbox for `run`, `resume` and `audit`. Going without one takes --no-sandbox, the config or the user's yes. */
+export async function sandboxOrConsent(
   config: Config,
   options: SandboxOptions,
-  person: Person,
+  dialog: Dialog,
 ): Promise<Sandbox> {
   if (!options.sandbox) return noSandbox();
   const isAuto = config.sandbox === "auto";
@@ -27,10 +27,10 @@ export async function agreedSandbox(
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
     const problem = `${error.detail}\n${error.cure}\n${RISK}`;
-    // A config that names its sandbox has answered the question already.
-    if (!isAuto || !person.isPresent) throw new SetupError(`${problem} ${FLAG}`);
-    person.tell(problem);
-    if (/^y(?:es)?$/i.test((await person.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
+    // If the config names a sandbox, the user is not offered to go without it.
+    if (!isAuto || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
+    dialog.tell(problem);
+    if (/^y(?:es)?$/i.test((await dialog.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
     throw new SetupError(`Nothing was started, since no sandbox works. ${FLAG}`);
   }
 }

@@ -10,18 +10,24 @@ import { createDispatcher } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
-import { type Choices, configOf, loadChoices } from "./run/choices.js";
-import { type Place, placeOf } from "./run/place.js";
+import { configOf, loadChoices, type RunChoices } from "./run/setup/choices.js";
+import { findUserRepo, type UserRepo } from "./run/user-repo.js";
 
 export const DEFAULT_CONFIG = "countersign.yaml";
+
+export interface OutputStream {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
 
 export interface Terminal {
   cwd: string;
   environment: Environment;
   /** By default, the process's. */
   stdin?: Readable & { isTTY?: boolean };
-  stdout: { write(text: string): unknown; isTTY?: boolean };
-  stderr: { write(text: string): unknown };
+  stdout: OutputStream;
+  stderr: OutputStream;
 }
 
 export interface CommonOptions {
@@ -30,7 +36,7 @@ export interface CommonOptions {
   local?: boolean;
 }
 
-/** The thing asked about failed, which is exit code 1. */
+/** The command or its work failed. The exit code is 1. */
 export class CommandFailed extends Error {
   override name = "CommandFailed";
 }
@@ -47,15 +53,15 @@ export function stdinOf({ stdin }: Terminal): NonNullable<Terminal["stdin"]> {
   return stdin ?? process.stdin;
 }
 
-/** What `run` has kept for this repository, if the command means that and not a service. */
+/** The state that `run` saved for this repository. Null if the command is meant for a service. */
 export async function localRuns(
   terminal: Terminal,
   { config, local }: CommonOptions,
-): Promise<{ place: Place; latest: Choices } | null> {
+): Promise<{ userRepo: UserRepo; latest: RunChoices } | null> {
   if (!local && (config !== DEFAULT_CONFIG || couldServe(resolve(terminal.cwd, config)))) return null;
-  const place = await placeOf(terminal);
-  const latest = place && (await loadChoices(place, "latest"));
-  if (place && latest) return { place, latest };
+  const userRepo = await findUserRepo(terminal);
+  const latest = userRepo && (await loadChoices(userRepo, "latest"));
+  if (userRepo && latest) return { userRepo, latest };
   if (local)
     throw new SetupError(
       "`countersign run` has not been used here. Go to its repository, or name a service's issue.",
@@ -63,7 +69,7 @@ export async function localRuns(
   return null;
 }
 
-/** A config that names no agents can only be for `run`, which finds its own. It may be too broken to parse. */
+/** A config without `agents` can only be for `run`, which detects them. The file is searched, as it may not parse. */
 function couldServe(file: string): boolean {
   return existsSync(file) && /\bagents\b|\0/.test(readFileSync(file, "latin1"));
 }
@@ -73,18 +79,18 @@ export async function withCliServices<T>(
   options: CommonOptions,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
-  const config = await wholeConfig(terminal, options);
+  const config = await fullConfig(terminal, options);
   return withServices(config, createLog(config, "warn", terminal.stderr), use);
 }
 
-/** For reading the store and halting work, which are needed most while the rest of the config is broken. */
-export async function onStore<T>(
+/** Like `withCliServices`, but works with a broken config, so that work can still be inspected and stopped. */
+export async function withStore<T>(
   terminal: Terminal,
   options: CommonOptions,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
   let whole = true;
-  const config = await wholeConfig(terminal, options).catch(async (error: unknown) => {
+  const config = await fullConfig(terminal, options).catch(async (error: unknown) => {
     const bare = error instanceof SetupError && (await storeConfig(terminal, options));
     if (!bare) throw error;
     terminal.stderr.write(`Warning: the config has problems, so only the store is used.\n${error.message}\n`);
@@ -107,9 +113,9 @@ export async function onStore<T>(
   );
 }
 
-async function wholeConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {
+async function fullConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {
   const runs = await localRuns(terminal, options);
-  return runs ? configOf(runs.place, runs.latest, terminal.environment) : configFor(terminal, options);
+  return runs ? configOf(runs.userRepo, runs.latest, terminal.environment) : configFor(terminal, options);
 }
 
 /** A config that says only where the store is. Null if there is none there. */
@@ -118,13 +124,13 @@ async function storeConfig(terminal: Terminal, options: CommonOptions): Promise<
   const runs = await localRuns(terminal, options);
   if (runs) {
     const choices = { ...runs.latest, configFile: null, agent: { name: "unused", settings } };
-    return configOf(runs.place, choices, terminal.environment);
+    return configOf(runs.userRepo, choices, terminal.environment);
   }
   const config = await configFor(terminal, options, {
     only: ["redis", "dataDir"],
     amend: (data) => ({ ...data, agents: { unused: settings } }),
   });
-  // The mistake may be in the very word `redis`, and a new, empty store would say that there is no work.
+  // If the `redis` key itself is misspelt, opening a new embedded store would wrongly show no dispatches.
   return config.redis !== undefined || existsSync(join(config.dataDir, "redis")) ? config : null;
 }
 

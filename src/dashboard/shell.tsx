@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { problemOf, useApi } from "./api.js";
-import { BoardPage } from "./board.js";
+import { Empty, NavLink, Problem } from "./components.js";
 import { DispatchPage } from "./dispatch/page.js";
-import { type Live, useLive, useTicks } from "./live.js";
-import { Empty, NavLink, Problem } from "./parts.js";
-import { ResultsPage } from "./results.js";
-import { queryOf, type Route, useRoute } from "./route.js";
-import { StatsPage } from "./stats.js";
-import { SystemPage } from "./system.js";
+import { type Live, useLive, useTicks } from "./hooks/live.js";
+import { type HashRoute, queryOf, useRoute } from "./hooks/route.js";
+import { BoardPage } from "./pages/board.js";
+import { ResultsPage } from "./pages/results.js";
+import { StatsPage } from "./pages/stats.js";
+import { SystemPage } from "./pages/system.js";
 import { applyTheme, nextTheme, storedTheme } from "./theme.js";
 
 export function Shell(): JSX.Element {
@@ -62,7 +62,7 @@ export function Shell(): JSX.Element {
   );
 }
 
-function Page({ route: { path, query }, live }: { route: Route; live: Live }): JSX.Element {
+function Page({ route: { path, query }, live }: { route: HashRoute; live: Live }): JSX.Element {
   const [section, id, tab] = path;
   if (section === undefined) return <BoardPage live={live} shown={Number(query.get("shown"))} />;
   if (section === "stats") return <StatsPage live={live} since={query.get("since") ?? "30d"} />;
@@ -80,12 +80,12 @@ function Page({ route: { path, query }, live }: { route: Route; live: Live }): J
   return <DispatchPage key={id} id={id} tab={tab} audit={query.get("audit")} live={live} />;
 }
 
-function SearchBox({ route: { path, query } }: { route: Route }): JSX.Element {
+function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   const searching = path.join("/") === "dispatches";
   const searched = (searching && query.get("q")) || "";
 
-  // The address follows the typing a moment late, and must not undo what was typed since.
+  // The URL lags behind the typing, and must not overwrite what was typed since.
   useEffect(() => {
     if (input.current && (!searching || input.current !== document.activeElement))
       input.current.value = searched;

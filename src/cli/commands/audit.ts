@@ -18,12 +18,12 @@ import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
+import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
-import { openLocalBranch } from "../local-branch.js";
-import { printable } from "../output/format.js";
-import { personAt } from "../run/person.js";
-import { agreedSandbox, type SandboxOptions } from "../sandbox.js";
+import { markdownFor } from "../output/markdown.js";
+import { type SandboxOptions, sandboxOrConsent } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
+import { openLocalBranch } from "./local-branch.js";
 
 export interface AuditOptions extends CommonOptions, SandboxOptions {
   task: string;
@@ -52,7 +52,9 @@ export async function audit(terminal: Terminal, options: AuditOptions, ref: stri
     );
     const outcome = outcomeOf(audited);
     const passed = outcome === "passed";
-    print(terminal, options, { outcome, ...audited.report, passed }, () => describe(outcome, audited));
+    print(terminal, options, { outcome, ...audited.report, passed }, () =>
+      markdownFor(terminal, terminal.stdout)(describe(outcome, audited)),
+    );
     if (!passed) throw new CommandFailed(`${HEADINGS[outcome]}.`);
   } finally {
     await removeTree(directory);
@@ -68,10 +70,10 @@ async function auditBranch(
   const { cwd, environment, stderr } = terminal;
   const log = createLog(config, "error", stderr);
   const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
-  const sandbox = await agreedSandbox(config, request, personAt(terminal, signal));
+  const sandbox = await sandboxOrConsent(config, request, createDialog(terminal, signal));
   const tier = branch.settings.tier ?? config.tier;
-  const auditors = auditorSeats(config, branch.settings, tier).flatMap((seat) =>
-    seat.slice(0, 1).map(({ agent }) => agent),
+  const auditors = auditorSeats(config, branch.settings, tier).flatMap((candidates) =>
+    candidates.slice(0, 1).map(({ agent }) => agent),
   );
   const tools = await createTools(new LiveConfig(config), sandbox, auditors, { environment, log });
   const auditDeps = tools.depsFor(config);
@@ -107,7 +109,7 @@ async function auditBranch(
       if (!(error instanceof StageError)) throw error;
       const { fault, detail, output } = error.failure;
       if (error.extra.permanent || run === AUDITOR_RUNS)
-        throw new CommandFailed(printable(auditDeps.redact(`${detail}\n${output}`)));
+        throw new CommandFailed(auditDeps.redact(`${detail}\n${output}`));
       if (fault === "verdict_unreadable") subject.lastProblem = detail;
     }
   }
@@ -117,7 +119,7 @@ async function readTask(file: string): Promise<IssueText> {
   const text = (await readTextFile(file))?.replace(/\r\n?/g, "\n").trim();
   if (!text) throw new SetupError(`${file} is missing or empty. Write in it what the change is meant to do.`);
   const [first = "", ...rest] = text.split("\n");
-  // A task that opens with its list has no title, and must not lose its first item to one.
+  // A task that opens with a list has no title, so its first item stays in the description.
   if (/^(?:[-+*]|\d+[.)]) /.test(first)) return { title: "The task", description: text };
   return { title: first.replace(/^#+\s*/, "").trim(), description: rest.join("\n").trim() };
 }
@@ -130,13 +132,11 @@ function outcomeOf({ report, brokenOnBase }: Audited): keyof typeof HEADINGS {
 
 /** Markdown, as on an issue, so that CI can put it in a job's summary. */
 function describe(outcome: keyof typeof HEADINGS, { report }: Audited): string {
-  return printable(
-    fitted(MAX_OUTPUT_LENGTH, (room) =>
-      paragraphs(
-        `## ${HEADINGS[outcome]}`,
-        outcome === "approval_needed" && pendingHunks(report, room),
-        verdictDetails(report, null, room),
-      ),
+  return fitted(MAX_OUTPUT_LENGTH, (room) =>
+    paragraphs(
+      `## ${HEADINGS[outcome]}`,
+      outcome === "approval_needed" && pendingHunks(report, room),
+      verdictDetails(report, null, room),
     ),
   );
 }

@@ -5,11 +5,12 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { readTranscript, type TranscriptEntry } from "../../store/transcripts/stream.js";
 import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
-import { type CommonOptions, onStore, type Terminal } from "../terminal.js";
+import { markdownFor } from "../output/markdown.js";
+import { type CommonOptions, type Terminal, withStore } from "../terminal.js";
 import { dispatchFor } from "./dispatches.js";
 
 const PAGE = 1000;
-/** Also the time that a cancelled run has to say its last words. */
+/** How long a read waits for entries, and so how long a cancelled run has to write its last ones. */
 const WAIT_MS = 500;
 
 export interface LogsOptions extends CommonOptions {
@@ -17,21 +18,22 @@ export interface LogsOptions extends CommonOptions {
 }
 
 export function logs(terminal: Terminal, options: LogsOptions, issue: string): Promise<void> {
+  const markdown = markdownFor(terminal, terminal.stdout);
   const printLine = (text: string): void => void terminal.stdout.write(`${text}\n`);
   const printEntry = (entry: TranscriptEntry): void =>
-    printLine(options.json ? inertJson(entry) : formatEntry(entry));
+    printLine(options.json ? inertJson(entry) : formatEntry(entry, markdown));
 
-  return onStore(terminal, options, async (node) => {
-    const { id } = await dispatchFor(node, issue);
+  return withStore(terminal, options, async (services) => {
+    const { id } = await dispatchFor(services, issue);
     if (options.follow) {
       // Ctrl-C must work even while a read waits for a Redis that is down.
       await withInterruption((signal) =>
-        Promise.race([follow(node.redis, id, printEntry, signal), once(signal, "abort")]),
+        Promise.race([follow(services.redis, id, printEntry, signal), once(signal, "abort")]),
       );
       return;
     }
-    // The stream is bounded, and one read sees it as it was at one moment.
-    const { items } = await readTranscript(node.redis, id, { limit: Number.MAX_SAFE_INTEGER });
+    // The transcript's size is capped, so one read can take a consistent snapshot of it.
+    const { items } = await readTranscript(services.redis, id, { limit: Number.MAX_SAFE_INTEGER });
     if (options.json) printLine(inertJson({ items }));
     else if (items.length === 0) printLine("No transcript: no agent has run yet, or it has expired.");
     else items.forEach(printEntry);

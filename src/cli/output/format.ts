@@ -1,9 +1,11 @@
-import { shorten } from "../../common/text.js";
+import { shorten, stripAnsi } from "../../common/text.js";
 import type { State } from "../../dispatch/model/states.js";
 import { effortOf } from "../../messages/closing-report.js";
 import { describeSpend } from "../../messages/spend.js";
+import type { LocalConversation } from "../../operator/local-issues.js";
 import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";
+import type { RenderMarkdown } from "./markdown.js";
 
 type Cell = string | { text: string; tint: Tint };
 
@@ -29,7 +31,9 @@ export function formatIgnored(items: IgnoredView[]): string {
   return table([["TIME (UTC)", "ISSUE", "REASON", "DETAIL"], ...rows]);
 }
 
-export function formatDetail(detail: DispatchDetail, paint: Paint): string {
+export function formatDetail(detail: DispatchDetail, paint: Paint, markdown: RenderMarkdown): string {
+  // A cell is one line in one colour, so it has no use for the renderer's colours and rules.
+  const oneLine = (source: string): string => stripAnsi(markdown(source)).replace(/^[═─ ]+$/gm, "");
   const { cost, plan, report } = detail;
   const facts = {
     Issue: `${detail.issue} ${detail.title}`,
@@ -56,10 +60,10 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
       name,
       status,
       `retries: ${retries}, tool calls: ${toolCalls}`,
-      shorten(error ?? output ?? note ?? "", 120),
+      shorten(error ?? oneLine(output ?? note ?? ""), 120),
     ]),
     "What was hard": (report?.hard ?? []).map(({ kind, text }) => [kind, text]),
-    Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", gap]),
+    Gaps: (detail.audit?.gaps ?? []).map((gap) => ["-", oneLine(gap)]),
     "Writes that failed": detail.failedWrites.map(({ at, kind, error, retrying }) => [
       time(at),
       kind,
@@ -83,6 +87,24 @@ export function formatDetail(detail: DispatchDetail, paint: Paint): string {
   ].join("\n\n");
 }
 
+/** Every text is indented, so that none can pass for a comment of its own. */
+export function formatConversation(
+  { open, description, labels, parent, blockedBy, comments }: LocalConversation,
+  markdown: RenderMarkdown,
+): string {
+  const facts = [
+    open ? "open" : "closed",
+    labels.length > 0 && `labelled ${labels.join(", ")}`,
+    parent && `part of ${parent}`,
+    blockedBy.length > 0 && `after ${blockedBy.join(", ")}`,
+  ].filter(Boolean);
+  const entries = [
+    [printable(`LocalConversation (${facts.join("; ")})`), markdown(description)],
+    ...comments.map(({ at, author, body }) => [printable(`${time(at)}  ${author}`), markdown(body)]),
+  ];
+  return entries.map((entry) => entry.join("\n").trimEnd().replaceAll("\n", "\n  ")).join("\n\n");
+}
+
 function stateCell(state: State, more = ""): Cell {
   return { text: state + more, tint: STATE_TINTS[state] };
 }
@@ -99,7 +121,7 @@ export function table(rows: Cell[][], paint: Paint = plain): string {
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
-/** Titles and gaps come from outside, and must not be able to drive the terminal. */
+/** Titles and gaps are untrusted, so their control characters are removed. */
 function textOf(cell: Cell): string {
   return (typeof cell === "string" ? cell : cell.text).replace(/[\p{Cc}\p{Cf}]+/gu, " ");
 }
@@ -108,7 +130,7 @@ export function time(iso: string): string {
   return iso.slice(0, 19).replace("T", " ");
 }
 
-/** Keeps lines and tabs, and nothing that can drive a terminal. */
+/** Removes the characters that can control a terminal or reorder its text. Keeps newlines and tabs. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, "");
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, "");
 }

@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { LRUCache } from "lru-cache";
 import { stripAnsi } from "../../common/text.js";
 
 export const MAX_LINE_LENGTH = 2000;
@@ -7,7 +8,7 @@ const HOUR_MS = 60 * 60 * 1000;
 const DATE_WORD =
   /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM)\b/g;
 
-/** Each line, cut to `MAX_LINE_LENGTH` as it arrives, so that one without an end takes no memory. */
+/** Each line, cut to `MAX_LINE_LENGTH` as it arrives, so that an endless line cannot fill memory. */
 export async function* linesOf(input: AsyncIterable<Buffer | string>): AsyncGenerator<string> {
   const decoder = new StringDecoder();
   let line = "";
@@ -29,9 +30,11 @@ export function cleanLine(line: string): string {
     .trim();
 }
 
-/** Decides which lines become dispatches. One that was over the rate is forgotten, so that it counts if it comes again. */
-export function createGate(perHour: number): (line: string, now: number) => "new" | "duplicate" | "over" {
-  const known = new Set<string>();
+/** Decides which lines become dispatches. A line over the rate is not remembered, so a repeat of it can start one. */
+export function createLineFilter(
+  perHour: number,
+): (line: string, now: number) => "new" | "duplicate" | "over" {
+  const known = new LRUCache<string, true>({ max: REMEMBERED_LINES });
   let admitted: number[] = [];
   return (line, now) => {
     const shape = shapeOf(line);
@@ -39,9 +42,7 @@ export function createGate(perHour: number): (line: string, now: number) => "new
     admitted = admitted.filter((at) => at > now - HOUR_MS);
     if (admitted.length >= perHour) return "over";
     admitted.push(now);
-    known.add(shape);
-    const [oldest = ""] = known;
-    if (known.size > REMEMBERED_LINES) known.delete(oldest);
+    known.set(shape, true);
     return "new";
   };
 }

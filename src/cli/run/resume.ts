@@ -5,21 +5,21 @@ import type { Services } from "../../engine/services.js";
 import { sendCommand } from "../../operator/commands.js";
 import { dispatchOf } from "../../operator/local-issues.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
-import { act, dispatchFor } from "../commands/dispatches.js";
+import { dispatchFor, runVerb } from "../commands/dispatches.js";
+import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { CommandFailed, type CommonOptions, localRuns, type Terminal, withCliServices } from "../terminal.js";
-import { loadChoices } from "./choices.js";
-import { configFileFor } from "./choose.js";
-import { follow, seenSoFar } from "./follow.js";
-import { personAt } from "./person.js";
-import { prepare } from "./prepare.js";
-import { report, settle } from "./result.js";
+import { currentPosition, follow } from "./follow.js";
+import { pauseUnfinished, printResult } from "./result.js";
 import { withSession } from "./session.js";
+import { loadChoices } from "./setup/choices.js";
+import { configFileFor } from "./setup/choose.js";
+import { prepare } from "./setup/prepare.js";
 
 const SEARCHED = 200;
 
-/** A service carries on by itself. The work of a `run` carries on here, in the terminal. */
+/** For a service's issue this only sends the command. The work of a `run` continues in this process. */
 export async function resume(
   terminal: Terminal,
   given: CommonOptions & SandboxOptions,
@@ -29,38 +29,38 @@ export async function resume(
   const runs = await localRuns(terminal, options);
   if (!runs && !options.sandbox)
     throw new SetupError("--no-sandbox is for the work of `run`. A service's sandbox is set in its config.");
-  if (!runs) return act(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
+  if (!runs) return runVerb(terminal, options, { verb: "resume", issue: wanted ?? "", text: "" });
 
-  const { place, latest } = runs;
+  const { userRepo, latest } = runs;
   const found = await withCliServices(terminal, options, (services) =>
     wanted === undefined ? newestUnfinished(services) : dispatchFor(services, wanted),
   );
   const { issue } = found;
-  // A sub-issue was filed by no `run`, and keeps to the branch that it was read for.
-  const saved = (await loadChoices(place, issue.identifier)) ?? {
+  // A sub-issue has no saved choices, so it uses the latest run's, with its own base branch.
+  const saved = (await loadChoices(userRepo, issue.identifier)) ?? {
     ...latest,
     base: found.target?.baseBranch ?? latest.base,
   };
-  // A run that began without a config may have stopped for want of one, such as for `network.allow`.
-  const root = await place.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
+  // A run that began without a config may have stopped because it needs one, such as for `network.allow`.
+  const root = await userRepo.own.line(["rev-parse", "--show-toplevel"], { expect: [128] });
   const choices = {
     ...saved,
     configFile: saved.configFile ?? configFileFor(terminal, root || terminal.cwd, options.config),
   };
   const dispatches = await withInterruption(async (signal) => {
-    const person = personAt(terminal, signal);
-    const prepared = await prepare(terminal, person, { place, choices }, options);
-    return withSession(terminal, place, prepared, async (services) => {
+    const dialog = createDialog(terminal, signal);
+    const prepared = await prepare(terminal, dialog, { userRepo, choices }, options);
+    return withSession(terminal, userRepo, prepared, async (services) => {
       const dispatch = (await dispatchOf(services.redis, issue)) ?? found;
-      const seen = await seenSoFar(services, dispatch);
+      const seen = await currentPosition(services, dispatch);
       if (dispatch.reason === "paused") await sendCommand(services, dispatch, { verb: "resume" });
-      // The last comment says what it waits for.
+      // Show the last comment again, since it says what the dispatch waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
-      await follow(services, person, issue, signal, { seen });
-      return settle(services, [issue]);
+      await follow(services, dialog, issue, signal, { seen });
+      return pauseUnfinished(services, [issue]);
     });
   });
-  report(terminal, options, dispatches, choices);
+  printResult(terminal, options, dispatches, choices);
 }
 
 async function newestUnfinished({ redis }: Services): Promise<Dispatch> {

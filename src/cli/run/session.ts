@@ -18,20 +18,20 @@ import type { StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
-import type { Place } from "./place.js";
-import type { Prepared } from "./prepare.js";
+import type { PreparedRun } from "./setup/prepare.js";
+import type { UserRepo } from "./user-repo.js";
 
 const LOCK_WAIT_MS = 500;
 const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -c receive.autogc=false -c receive.denyCurrentBranch=refuse receive-pack`;
 
-/** The engine, without a web server, for as long as `use` takes. Nothing is left running before or after it. */
+/** Runs the engine, without a web server, until `use` returns. Nothing is left running before or after it. */
 export async function withSession<T>(
   { stderr }: Terminal,
-  place: Place,
-  { config, sandbox, environment }: Prepared,
+  userRepo: UserRepo,
+  { config, sandbox, environment }: PreparedRun,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
-  const lock = await lockFolder(join(place.stateDir, "session"), LOCK_WAIT_MS);
+  const lock = await lockFolder(join(userRepo.stateDir, "session"), LOCK_WAIT_MS);
   if (!lock) {
     throw new SetupError(
       "Another `countersign run` is at work in this repository. Wait for it, or pause it with Ctrl-C.",
@@ -47,13 +47,13 @@ export async function withSession<T>(
     const redis = await connect("patient");
     await checkFormat(redis);
     const services = await createServices(live, redis, closers, log);
-    // What an earlier run left must not go on unseen, with this one's agent and checks.
+    // Work left by an earlier `run` must not continue unseen with this run's agent and checks.
     await pauseAll(services);
     await sweepTrackers(services, new AbortController().signal);
     const stageDepsFor = stageDepsOf(tools, services);
     const engine = await startEngine(
       services,
-      (snapshot) => onOwnClone(stageDepsFor(snapshot), place),
+      (snapshot) => onOwnClone(stageDepsFor(snapshot), userRepo),
       () => connect("patient"),
     );
     closers.add(() => engine.stop());
@@ -70,7 +70,7 @@ async function pauseAll(services: Services): Promise<void> {
 }
 
 /** A push to a path would run that repository's hooks, and could update its working tree. */
-function onOwnClone(stageDeps: StageDeps, { gitDir }: Place): StageDeps {
+function onOwnClone(stageDeps: StageDeps, { gitDir }: UserRepo): StageDeps {
   return {
     ...stageDeps,
     async openRepo(name, signal) {

@@ -1,4 +1,3 @@
-import type { FastifyInstance } from "fastify";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { shorten } from "../../common/text.js";
@@ -21,12 +20,12 @@ import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { needingPerson, searchDispatches } from "../../store/dispatches/search.js";
 import { keys } from "../../store/keys.js";
 import { listNodes } from "../../store/nodes.js";
-import { parseInput } from "../errors.js";
+import type { App } from "../openapi.js";
 import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
-import type { Audits, Board, Card, Conversation, Results, System } from "./replies.js";
+import type { Audits, Board, Card, ConversationReply, Results, System } from "./replies.js";
 
-const CARDS_A_COLUMN = 4;
+const CARDS_PER_COLUMN = 4;
 
 const boardQuery = z.strictObject({ limit: limitFilter });
 const searchQuery = z.strictObject({
@@ -36,22 +35,26 @@ const searchQuery = z.strictObject({
   cursor: cursorFilter,
 });
 
-export function dataRoutes(app: FastifyInstance, services: Services): void {
+export function dataRoutes(app: App, services: Services): void {
   const { redis } = services;
-  const dispatchIn = (params: unknown): Promise<Dispatch> =>
-    requireDispatch(redis, parseInput(dispatchParams, params).id);
+  const byId = { schema: { params: dispatchParams } };
 
-  app.get("/api/v1/board", ({ query }) => boardOf(services, parseInput(boardQuery, query).limit));
-  app.get("/api/v1/search", async ({ query }): Promise<Results> => {
-    const { q, ...rest } = parseInput(searchQuery, query);
-    const { items, next } = await searchDispatches(redis, { text: q, ...rest });
-    return { items: await cardsOf(redis, items), next };
-  });
-  app.get("/api/v1/dispatches/:id/conversation", async ({ params }) =>
-    conversationOf(services, await dispatchIn(params)),
+  app.get("/api/v1/board", { schema: { querystring: boardQuery } }, ({ query }) =>
+    boardOf(services, query.limit),
   );
-  app.get("/api/v1/dispatches/:id/audits", async ({ params }) =>
-    auditsOf(services, await dispatchIn(params)),
+  app.get(
+    "/api/v1/search",
+    { schema: { querystring: searchQuery } },
+    async ({ query: { q, ...rest } }): Promise<Results> => {
+      const { items, next } = await searchDispatches(redis, { text: q, ...rest });
+      return { items: await cardsOf(redis, items), next };
+    },
+  );
+  app.get("/api/v1/dispatches/:id/conversation", byId, async ({ params }) =>
+    conversationOf(services, await requireDispatch(redis, params.id)),
+  );
+  app.get("/api/v1/dispatches/:id/audits", byId, async ({ params }) =>
+    auditsOf(services, await requireDispatch(redis, params.id)),
   );
   app.get("/api/v1/system", () => systemOf(services));
 }
@@ -78,28 +81,28 @@ function cardOf(view: DispatchView): Card {
   };
 }
 
-async function boardOf({ redis }: Services, mostNeedy: number): Promise<Board> {
-  const [needy, failing, columns] = await Promise.all([
-    needingPerson(redis, mostNeedy),
+async function boardOf({ redis }: Services, limit: number): Promise<Board> {
+  const [needsPerson, failing, columns] = await Promise.all([
+    needingPerson(redis, limit),
     idsWithFailedWrites(redis),
     Promise.all(
       stateSchema.options.map(async (state) => {
         const [count, { items }] = await Promise.all([
           redis.zcard(keys.index(state)),
-          listDispatches(redis, { state, limit: CARDS_A_COLUMN }),
+          listDispatches(redis, { state, limit: CARDS_PER_COLUMN }),
         ]);
         return { state, count, items: await cardsOf(redis, items) };
       }),
     ),
   ]);
   return {
-    needsPerson: { count: needy.count, items: await cardsOf(redis, needy.items) },
+    needsPerson: { count: needsPerson.count, items: await cardsOf(redis, needsPerson.items) },
     columns,
     withFailedWrites: failing.length,
   };
 }
 
-async function conversationOf(services: Services, dispatch: Dispatch): Promise<Conversation> {
+async function conversationOf(services: Services, dispatch: Dispatch): Promise<ConversationReply> {
   const { id, task, reason, choices, state, checkpoint } = dispatch;
   return {
     description: task?.description ?? null,
@@ -112,8 +115,8 @@ async function conversationOf(services: Services, dispatch: Dispatch): Promise<C
   };
 }
 
-/** A write leaves the line for the issue or for the failed ones, so the lists are read in that order. */
-async function messagesOf(redis: Redis, id: string): Promise<Conversation["items"]> {
+/** A write can move from pending to failed at any time. Reading the lists in that order cannot miss it. */
+async function messagesOf(redis: Redis, id: string): Promise<ConversationReply["items"]> {
   const [messages, pending, failed] = await Promise.all([
     loadMessages(redis, id),
     pendingWriteIds(redis, id),
@@ -128,18 +131,13 @@ async function messagesOf(redis: Redis, id: string): Promise<Conversation["items
   });
 }
 
-/** The dispatch's own copy of its last audit has the approvals given since, and older releases kept no other. */
-async function auditsOf(
-  { redis }: Services,
-  { id, audit, round, attempt, updatedAt, reason, approvals }: Dispatch,
-): Promise<Audits> {
+/** The dispatch's own copy of its last audit replaces the journal's, because it has the approvals given since. */
+async function auditsOf({ redis }: Services, { id, audit, reason, approvals }: Dispatch): Promise<Audits> {
   const records = await loadAudits(redis, id);
   const last = records.findLast(
     (record) => record.attempt !== null && record.report.commit === audit?.commit,
   );
   const items = records.map((record) => (audit && record === last ? { ...record, report: audit } : record));
-  if (audit && !last)
-    items.unshift({ at: updatedAt, round: round.number, attempt, report: audit, diff: null });
   return {
     items: items.map(({ report, ...record }) => {
       const findings = report.findings.map((finding) =>
@@ -163,11 +161,11 @@ async function systemOf({ redis, queues }: Services): Promise<System> {
     ),
   ]);
   return {
-    nodes: nodes.map((services) => ({
-      ...services,
-      startedAt: new Date(services.startedAt).toISOString(),
-      seenAt: new Date(services.seenAt).toISOString(),
-      silent: Date.now() - services.seenAt > SILENT_AFTER_MS,
+    nodes: nodes.map((node) => ({
+      ...node,
+      startedAt: new Date(node.startedAt).toISOString(),
+      seenAt: new Date(node.seenAt).toISOString(),
+      silent: Date.now() - node.seenAt > SILENT_AFTER_MS,
     })),
     inbox,
     queues: depths,

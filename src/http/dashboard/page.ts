@@ -29,7 +29,7 @@ const HEADERS = {
   "cache-control": "no-cache",
 };
 
-/** Nothing is loaded until a browser asks. */
+/** Serves the static files, which are not loaded or bundled until a browser asks for one. */
 export function pageRoutes(app: FastifyInstance): void {
   let bundled: Promise<Map<string, Uint8Array>> | undefined;
 
@@ -49,11 +49,11 @@ export function pageRoutes(app: FastifyInstance): void {
         : reply.type(type).send(contents);
     });
   }
-  dropSpareConnectionsAtClose(app);
+  dropUnusedConnectionsAtClose(app);
 }
 
 /** A browser opens connections ahead of need, and Node would wait for their first request before it closed. */
-function dropSpareConnectionsAtClose(app: FastifyInstance): void {
+function dropUnusedConnectionsAtClose(app: FastifyInstance): void {
   const sockets = new Set<Socket>();
   app.server.on("connection", (socket) => {
     sockets.add(socket);
