@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
-import { asksPerson } from "../dispatch/model/reasons.js";
+import { asksPerson } from "../dispatch/waits.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS } from "../store/keys.js";
 import type { Ping } from "./channels/channel.js";

@@ -2,6 +2,7 @@ import { shorten } from "../common/text.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { hasEnded } from "../dispatch/model/states.js";
 import { PLANNER } from "../dispatch/model/steps.js";
+import { waitOf } from "../dispatch/waits.js";
 import { nextStep } from "./advice.js";
 import { baseLostWarning } from "./base-change.js";
 import { closingLine } from "./closing.js";
@@ -64,7 +65,8 @@ export function statusBody(dispatch: Dispatch, room: Room): string {
 export function statusDetails(dispatch: Dispatch, room: Room): string {
   const { spent, run } = dispatch;
   const activity = run?.activity;
-  const output = dispatch.reason === "base_broken" && dispatch.brokenBase?.failure.output.trim();
+  const wait = waitOf(dispatch);
+  const output = wait?.kind === "base_broken" && wait.failure?.output.trim();
   return paragraphs(
     statusText(dispatch, room),
     checklist(dispatch, room),

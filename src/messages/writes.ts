@@ -1,7 +1,7 @@
 import type { Effect } from "../dispatch/decision.js";
 import type { Activity, Dispatch } from "../dispatch/model/dispatch.js";
-import { asksPerson } from "../dispatch/model/reasons.js";
 import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
+import { asksPerson } from "../dispatch/waits.js";
 import { changeTitle } from "./change.js";
 import {
   answerComment,

@@ -2,7 +2,7 @@ import { pause } from "../../common/pause.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
-import { asksPerson } from "../../dispatch/model/reasons.js";
+import { asksPerson, asksQuestion, waitOf } from "../../dispatch/waits.js";
 import type { Services } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
 import { dispatchOf, sayAsOperator } from "../../operator/tasks.js";
@@ -13,9 +13,6 @@ import { formatEntry } from "../output/format-transcript.js";
 import type { Person } from "./person.js";
 
 const POLL_MS = 150;
-const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
-/** These have a run, which cannot get anywhere until a person has done something elsewhere. */
-const HELD: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
 
 /** How much of an issue's transcript and comments has been shown. */
 export interface Seen {
@@ -49,7 +46,9 @@ export async function follow(
       person.tell(summary);
       shown = summary;
     }
-    if (!unwritten && (!dispatch.run || HELD.includes(dispatch.reason))) {
+    const wait = waitOf(dispatch);
+    // Of all the waits, only one for an agent's provider is likely to end soon by itself.
+    if (!unwritten && (!dispatch.run || (wait && wait.endedBy !== "provider"))) {
       if (brief || !person.isPresent || !asksPerson(dispatch.reason)) return;
       const answer = await answerTo(dispatch, person);
       if (!answer) return;
@@ -87,7 +86,7 @@ async function showNews(
 }
 
 async function answerTo({ reason }: Dispatch, person: Person): Promise<[Verb, string] | null> {
-  const isQuestion = QUESTIONS.includes(reason);
+  const isQuestion = asksQuestion(reason);
   for (;;) {
     const answer = await person.ask(isQuestion ? "Your answer:" : "Approve? [yes, no, or what to change]");
     if (answer === null) return null;

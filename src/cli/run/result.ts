@@ -1,6 +1,6 @@
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
-import { asksPerson } from "../../dispatch/model/reasons.js";
+import { asksPerson } from "../../dispatch/waits.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
 import { commandAsOperator } from "../../operator/commands.js";

@@ -2,6 +2,7 @@
 import type { Commanded } from "../../dispatch/model/events.js";
 import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/model/instruction.js";
 import type { Reason } from "../../dispatch/model/reasons.js";
+import { asksQuestion } from "../../dispatch/waits.js";
 import type { DispatchView } from "../../operator/views.js";
 
 type Standing = Pick<DispatchView, "state" | "reason">;
@@ -52,5 +53,5 @@ export function warningFor({ verb, text }: Instruction, standing: Standing): str
 }
 
 export function isQuestion({ reason }: Standing): boolean {
-  return reason === "question" || reason === "ambiguous_repo";
+  return asksQuestion(reason);
 }

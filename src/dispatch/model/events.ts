@@ -32,7 +32,7 @@ export const VERBS = [
 export type Verb = (typeof VERBS)[number];
 
 /** Something that an authorised person did. */
-interface Act {
+export interface Act {
   issue: Issue;
   by: Person;
   at: number;

@@ -102,16 +102,3 @@ export function causeOf(reason: Reason): Cause {
     "infrastructure"
   );
 }
-
-const FOR_A_PERSON: Reason[] = [
-  "plan_approval",
-  "question",
-  "ambiguous_repo",
-  "approval_needed",
-  "permission_needed",
-  "confirmation_needed",
-];
-
-export function asksPerson(reason: Reason | null): boolean {
-  return reason !== null && FOR_A_PERSON.includes(reason);
-}

@@ -66,15 +66,19 @@ function awaitApproval(
 }
 
 /** The approval is remembered by the lines that it covers, so that later audits ask only about other lines. */
-export function onApproved(waiting: Dispatch, report: AuditReport, world: DecisionContext): Change {
+export function withFindingsApproved(waiting: Dispatch, report: AuditReport): Dispatch {
   const pending = pendingFindings(report);
   const findings = report.findings.map((finding) =>
     pending.includes(finding) ? { ...finding, approval: "given" as const } : finding,
   );
   const approvals = [...waiting.approvals, ...pending.map(({ digest }) => digest)];
-  const dispatch = { ...waiting, approvals, audit: { ...report, findings } };
+  return { ...waiting, approvals, audit: { ...report, findings } };
+}
+
+/** An audit that stopped for the approval runs again. One that had passed goes on to the delivery. */
+export function continueAfterApproval(dispatch: Dispatch, world: DecisionContext): Change {
   if (isTaskOutdated(dispatch)) return goRoundAgain(dispatch, world);
-  if (!report.passed) return enterAndRun(dispatch, "auditing", "audit", world);
+  if (!dispatch.audit?.passed) return enterAndRun(dispatch, "auditing", "audit", world);
   return after(
     [{ kind: "post", comment: "verdict", dispatch }],
     enterAndRun(dispatch, "auditing", "deliver", world),

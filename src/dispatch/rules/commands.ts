@@ -2,9 +2,9 @@ import { type Decision, type DecisionContext, type Effect, ignore } from "../dec
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
-import { approve } from "./approvals.js";
 import { ack, pause, publish, resend, resume, stop } from "./controls.js";
 import { relayed, unlessSeen } from "./doors.js";
+import { approve } from "./end-wait.js";
 import { refuse } from "./refusal.js";
 import { carryOn, reopen, retry } from "./replies.js";
 import { blankDispatch } from "./rounds.js";

@@ -1,13 +1,13 @@
-import type { Change, Decision, DecisionContext } from "../decision.js";
+import type { Decision, DecisionContext } from "../decision.js";
 import { holdsWork } from "../model/audit-report.js";
 import { isSince } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
 import { hasEnded } from "../model/states.js";
-import { leaveBaseWait } from "./broken-base.js";
+import { waitOf } from "../waits.js";
+import { resumeWork } from "./end-wait.js";
 import { refuse } from "./refusal.js";
-import { announced, enterAndRun, interrupt, startRun } from "./transitions.js";
-import { proceed } from "./working.js";
+import { announced, interrupt, startRun } from "./transitions.js";
 
 // The commands that steer the work without adding to the task.
 
@@ -36,7 +36,8 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
 }
 
 export function resume(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  if (dispatch.reason !== "paused") {
+  const wait = waitOf(dispatch);
+  if (wait?.endedBy !== "resume") {
     const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
     return refuse(
       dispatch,
@@ -45,21 +46,7 @@ export function resume(dispatch: Dispatch, command: Commanded, world: DecisionCo
       `There is nothing to resume: it is ${dispatch.state}, not paused.${hint}`,
     );
   }
-  return unpause(dispatch, world);
-}
-
-export function unpause(paused: Dispatch, world: DecisionContext): Change {
-  const stage = paused.pausedAt ?? "step";
-  const dispatch = { ...paused, pausedAt: null };
-  // A reply may have called the planner back meanwhile.
-  if (stage === "split") return proceed(dispatch, world);
-  if (stage === "watch") return leaveBaseWait(dispatch, world);
-  return enterAndRun(
-    dispatch,
-    stage === "read" || stage === "publish" ? "dispatched" : stage === "step" ? "working" : "auditing",
-    stage,
-    world,
-  );
+  return resumeWork(dispatch, wait, world);
 }
 
 export function publish(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {

@@ -2,7 +2,7 @@
 import type { Decision, Effect } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded } from "../model/events.js";
-import { asksPerson } from "../model/reasons.js";
+import { asksPerson } from "../waits.js";
 import { refuse } from "./refusal.js";
 
 /** Their text goes to the agents. */

@@ -12,7 +12,7 @@ import type { Delivery, Dispatch } from "../model/dispatch.js";
 import type { Feedback, PullInspected } from "../model/events.js";
 import { hasEnded } from "../model/states.js";
 import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
-import { interrupt, startRun } from "./transitions.js";
+import { interrupt, showStatus, startRun, unchanged } from "./transitions.js";
 import { tidy } from "./upkeep.js";
 
 const REMEMBERED = 200;
@@ -63,7 +63,7 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: D
   const open =
     delivery.state === "open"
       ? unchanged(before)
-      : shown({ ...before, delivery: { ...delivery, state: "open" } });
+      : showStatus({ ...before, delivery: { ...delivery, state: "open" } });
   return andThen(
     andThen(
       andThen(open, (dispatch) => noteBase(dispatch, event)),
@@ -86,7 +86,7 @@ export function onPullEnded(
   const dispatch = { ...before, checkpoint, delivery: delivery && { ...delivery, state: how } };
   const rested =
     hasEnded(state) && state !== "stuck"
-      ? shown({ ...dispatch, run: null })
+      ? showStatus({ ...dispatch, run: null })
       : interrupt(dispatch, "cancelled", now, ENDINGS[how]);
   const closing: Effect[] =
     how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: rested.dispatch }] : [];
@@ -119,7 +119,7 @@ function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Cha
   if (baseLost === wasLost) return unchanged(dispatch);
   // A session that has ended shows no more statuses.
   const needsComment = baseLost && dispatch.session !== null && hasEnded(dispatch.state);
-  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], shown(dispatch));
+  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], showStatus(dispatch));
 }
 
 /** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
@@ -169,12 +169,4 @@ function concerns({ state, delivery }: Dispatch, { kind }: Feedback, head: strin
 
 function remember(known: string[], id: string): string[] {
   return [...known.filter((other) => other !== id), id].slice(-REMEMBERED);
-}
-
-function unchanged(dispatch: Dispatch): Change {
-  return { dispatch, effects: [] };
-}
-
-function shown(dispatch: Dispatch): Change {
-  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }

@@ -6,6 +6,7 @@ import type { Event, Recovered } from "../model/events.js";
 import type { Task } from "../model/issue.js";
 import type { Memo } from "../model/memo.js";
 import { hasEnded } from "../model/states.js";
+import { waitOf } from "../waits.js";
 import { withFreshSteps } from "./plan.js";
 import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
@@ -72,8 +73,8 @@ function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, wor
     return enterAndRun(withFreshSteps(dispatch), state, "step", world);
   }
   if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
-  if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
-  if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
+  const wait = waitOf(dispatch);
+  if (wait?.inMemo) return shownAgain(wait.resumesAt === "asking-step" ? withFreshSteps(dispatch) : dispatch);
   return giveUp("with them what it was waiting for");
 }
 

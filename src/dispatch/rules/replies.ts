@@ -1,17 +1,14 @@
 import { type Decision, type DecisionContext, ignore } from "../decision.js";
-import { isSince, withReply } from "../model/conversation.js";
+import { withReply } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Remarked } from "../model/events.js";
 import { hasEnded } from "../model/states.js";
-import { readySteps } from "../model/steps.js";
-import { settlePermission } from "./approvals.js";
-import { leaveBaseWait } from "./broken-base.js";
-import { unpause } from "./controls.js";
+import { waitOf } from "../waits.js";
+import { actOnWait } from "./end-wait.js";
 import { withRevision } from "./plan.js";
 import { refuse } from "./refusal.js";
 import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "./rounds.js";
-import { enterAndRun, startRun } from "./transitions.js";
-import { proceed } from "./working.js";
+import { startRun } from "./transitions.js";
 
 // What people say to the worker: `retry`, `reply`, and comments in passing.
 
@@ -27,9 +24,13 @@ export function carryOn(dispatch: Dispatch, command: Commanded, world: DecisionC
   if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
     return ignore(dispatch, "duplicate", "This comment is already part of the task.");
   }
-  // Anything but approval turns the request down, and the work goes back with fresh attempts.
-  if (dispatch.reason === "approval_needed") return reopen(dispatch, { ...command, verb: "retry" }, world);
-  if (dispatch.state === "waiting") return endWait(keepText(dispatch, command), command, world);
+  const wait = waitOf(dispatch);
+  if (wait) {
+    const action = command.verb === "retry" ? wait.retry : wait.reply;
+    return action === "new-round"
+      ? reopen(dispatch, { ...command, verb: "retry" }, world)
+      : actOnWait(keepText(dispatch, command), wait, action, command, world);
+  }
 
   if (!hasEnded(dispatch.state)) {
     if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
@@ -67,55 +68,6 @@ export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
   return { dispatch: withReply(dispatch, { ...remark, aside: true }), effects: [] };
 }
 
-function endWait(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  const insists = command.verb === "retry";
-  const stays = { dispatch, effects: [] };
-  switch (dispatch.reason) {
-    case "ambiguous_repo":
-      return enterAndRun(dispatch, "dispatched", "read", world);
-    case "base_broken":
-      return leaveBaseWait(dispatch, world);
-    case "permission_needed":
-      // What was written before the request is no answer to it. The worker reads it, and may ask again.
-      return command.via === "comment" && !isSince(command.at, dispatch.waitingSince)
-        ? enterAndRun(dispatch, "working", "step", world)
-        : settlePermission(dispatch, "refused", world);
-    case "plan_approval":
-      return command.text === ""
-        ? refuse(dispatch, command, "not_now", "It waits for a person to say approve.")
-        : proceed(dispatch, world);
-    case "step_blocked":
-      if (command.text === "")
-        return refuse(
-          dispatch,
-          command,
-          "not_now",
-          `${dispatch.detail} Say step retry or step skip, with its name.`,
-        );
-      return readySteps(dispatch.steps).length > 0 ? proceed(dispatch, world) : stays;
-    case "paused":
-      return insists ? unpause(dispatch, world) : stays;
-    case "blocked_by":
-      return insists
-        ? enterAndRun(
-            { ...dispatch, round: { ...dispatch.round, unblocked: true } },
-            "dispatched",
-            "read",
-            world,
-          )
-        : stays;
-    case "confirmation_needed":
-      return insists ? refuse(dispatch, command, "not_now", "It waits for a person to say approve.") : stays;
-    default:
-      if (!dispatch.run) return enterAndRun(dispatch, "working", "step", world);
-      // The run is held for an agent or a budget, and its job is still asking for its turn.
-      return {
-        ...stays,
-        dispatch: { ...dispatch, run: { ...dispatch.run, insist: dispatch.run.insist || insists } },
-      };
-  }
-}
-
 export function reopen(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const { via, place, at, verb } = command;
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
@@ -143,13 +95,12 @@ function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
     ...(question && { question }),
   });
   // An answer goes to the step that asked.
-  return dispatch.reason === "question" || dispatch.reason === "permission_needed"
-    ? told
-    : withRevision(told);
+  return waitOf(dispatch)?.resumesAt === "asking-step" ? told : withRevision(told);
 }
 
 /** What the worker said when it stopped, which a reply is about. */
-function questionOf({ reason, question, detail }: Dispatch): string | null {
-  if (reason === "question") return question;
-  return reason === "blocked" ? detail : null;
+function questionOf(dispatch: Dispatch): string | null {
+  const wait = waitOf(dispatch);
+  if (wait?.kind === "question") return wait.question;
+  return dispatch.reason === "blocked" ? dispatch.detail : null;
 }

@@ -1,16 +1,10 @@
 import { andThen, type Change, type Decision, type DecisionContext } from "../decision.js";
 import type { Checkpoint } from "../model/audit-report.js";
-import {
-  callsAgent,
-  type Dispatch,
-  type Failure,
-  needsAgents,
-  type Run,
-  type Stage,
-} from "../model/dispatch.js";
+import { callsAgent, type Dispatch, type Failure, type Run, type Stage } from "../model/dispatch.js";
 import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
 import { withRefused } from "../model/refused-hosts.js";
 import { hasEnded } from "../model/states.js";
+import { waitOf } from "../waits.js";
 import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
 import { tripBreaker, withRunCounted } from "./breaker.js";
 import { onBaseWatched, waitForBase } from "./broken-base.js";
@@ -145,11 +139,11 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: DecisionCon
 }
 
 /** Only a run that has not started can be held, and a held run has no result until it starts. */
-function canComeFrom({ state }: Dispatch, run: Run, { type }: RunEvent): boolean {
+function canComeFrom(dispatch: Dispatch, run: Run, { type }: RunEvent): boolean {
   const sources = SOURCES[type];
   if (sources !== "any" && !sources.includes(run.stage)) return false;
   if (type === "run-held") return !run.started;
-  const held = state === "waiting" && needsAgents(run.stage);
+  const held = waitOf(dispatch)?.resumesAt === "held-run";
   return !held || type === "run-started" || type === "run-deferred";
 }
 

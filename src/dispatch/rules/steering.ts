@@ -13,10 +13,11 @@ import {
   type Step,
   visibleSteps,
 } from "../model/steps.js";
+import { waitOf } from "../waits.js";
 import { freshStart } from "./plan.js";
 import { refuse } from "./refusal.js";
 import { reopen } from "./replies.js";
-import { enter, interrupt } from "./transitions.js";
+import { enter, interrupt, showStatus } from "./transitions.js";
 import { proceed } from "./working.js";
 
 // The commands that choose and correct a dispatch's steps.
@@ -132,7 +133,7 @@ export function steer(before: Dispatch, command: Commanded, world: DecisionConte
     ),
   };
 
-  if (hasEnded(dispatch.state) && action === "block") return shown(dispatch);
+  if (hasEnded(dispatch.state) && action === "block") return showStatus(dispatch);
   // The planner must not revise steps that have changed under it, nor a step take the round back with an answer.
   const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
   const unasked = current ? { ...dispatch, question: null } : dispatch;
@@ -157,30 +158,21 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Dec
     return { ...reopened, dispatch: reopened.dispatch && steered(reopened.dispatch) };
   }
   const dispatch = steered(before);
-  const { reason, run, pausedAt, brokenBase } = dispatch;
+  const { run, pausedAt, brokenBase } = dispatch;
+  const wait = waitOf(dispatch);
   // These waits are not about the steps, and go on. What follows them is no longer the audit.
-  if (reason === "paused" || reason === "base_broken") {
-    return shown({
+  if (wait?.resumesAt === "interrupted-stage") {
+    return showStatus({
       ...dispatch,
       pausedAt: pausedAt === "audit" || pausedAt === "deliver" ? "step" : pausedAt,
       brokenBase: brokenBase?.stage === "audit" ? { ...brokenBase, stage: "step" } : brokenBase,
     });
   }
-  if (
-    run?.stage === "read" ||
-    run?.stage === "publish" ||
-    reason === "confirmation_needed" ||
-    reason === "ambiguous_repo"
-  )
-    return shown(dispatch);
-  if (reason === "plan_approval" && dispatch.course?.unapproved) return shown(dispatch);
-  const unaffected =
-    !current && (run?.stage === "step" || reason === "question" || reason === "permission_needed");
-  return unaffected ? shown(dispatch) : proceed(dispatch, world);
-}
-
-function shown(dispatch: Dispatch): Change {
-  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+  if (run?.stage === "read" || run?.stage === "publish" || wait?.resumesAt === "read")
+    return showStatus(dispatch);
+  if (wait?.kind === "plan_approval" && dispatch.course?.unapproved) return showStatus(dispatch);
+  const unaffected = !current && (run?.stage === "step" || wait?.resumesAt === "asking-step");
+  return unaffected ? showStatus(dispatch) : proceed(dispatch, world);
 }
 
 function statusAfter(action: Action): Partial<Step> {

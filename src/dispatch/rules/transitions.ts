@@ -2,6 +2,7 @@ import { after, andThen, type Change, type DecisionContext, type Effect, type Pi
 import type { Dispatch, Failure, Run, Stage } from "../model/dispatch.js";
 import type { Reason } from "../model/reasons.js";
 import { hasEnded, type State } from "../model/states.js";
+import { asksQuestion } from "../waits.js";
 
 /** Longer than a stopped run may take to save its files. */
 const SALVAGE_MS = 12_000;
@@ -137,11 +138,19 @@ export function ask(
   explanation?: string,
 ): Change {
   const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
-  const comment = cause.reason === "question" || cause.reason === "ambiguous_repo" ? "question" : "request";
+  const comment = asksQuestion(cause.reason) ? "question" : "request";
   return after(
     [{ kind: "post", comment, dispatch: waiting.dispatch, ...(explanation && { explanation }) }],
     waiting,
   );
+}
+
+export function unchanged(dispatch: Dispatch): Change {
+  return { dispatch, effects: [] };
+}
+
+export function showStatus(dispatch: Dispatch): Change {
+  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }
 
 export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {

@@ -3,6 +3,7 @@ import { offIssueReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Upkeep } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
+import { waitOf } from "../waits.js";
 import { startRun } from "./transitions.js";
 
 export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionContext): Decision {
@@ -22,7 +23,7 @@ export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionConte
       return { dispatch: { ...dispatch }, effects: [{ kind: "show-status", dispatch, activity }] };
     }
     case "blocker-closed":
-      if (dispatch.reason !== "blocked_by")
+      if (waitOf(dispatch)?.endedBy !== "blocker")
         return ignore(dispatch, "not_now", "It waits for no other issue.");
       return startRun(dispatch, "read", world, { ...dispatch.run });
     case "expired":

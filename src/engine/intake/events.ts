@@ -1,65 +1,44 @@
-import { isSince } from "../../dispatch/model/conversation.js";
+import { eventForComment } from "../../dispatch/comments.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Event } from "../../dispatch/model/events.js";
-import { hasEnded } from "../../dispatch/model/states.js";
 import { onIssue } from "../../dispatch/model/task-changes.js";
 import { instructionIn, mentions } from "../../platforms/addressing.js";
 import type { TrackerEvent } from "../../platforms/tracker.js";
 
-/** After these, the next comment is the answer whether or not it names the bot. */
-const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
-
-/** The event that a gesture stands for if its maker is authorised, or else why it is of no concern. */
-export async function eventFor(gesture: TrackerEvent, dispatch: Dispatch | null): Promise<Event | string> {
-  if (gesture.kind === "withdrawal") return { type: "withdrawn", cause: gesture.cause, at: gesture.at };
-  if (gesture.kind === "edit") {
+/** The core's event for a tracker event, assuming that its author is authorised. A string says why there is none. */
+export async function eventFor(incoming: TrackerEvent, dispatch: Dispatch | null): Promise<Event | string> {
+  if (incoming.kind === "withdrawal") return { type: "withdrawn", cause: incoming.cause, at: incoming.at };
+  if (incoming.kind === "edit") {
     return dispatch
-      ? { type: "edited", issueText: gesture.text, at: gesture.at }
+      ? { type: "edited", issueText: incoming.text, at: incoming.at }
       : "An issue that was never dispatched was edited.";
   }
 
-  const { issue, by, at } = gesture;
+  const { issue, by, at } = incoming;
   const act = {
     issue,
     by,
     at,
-    issueText: gesture.text ?? null,
-    session: gesture.session ?? null,
-    guidance: gesture.guidance,
+    issueText: incoming.text ?? null,
+    session: incoming.session ?? null,
+    guidance: incoming.guidance,
   };
-  if (gesture.kind === "request") return { type: "requested", trigger: gesture.trigger, ...act };
-  if (gesture.kind === "opening") {
-    const asked = await mentions(gesture.text.description, gesture.botNames);
+  if (incoming.kind === "request") return { type: "requested", trigger: incoming.trigger, ...act };
+  if (incoming.kind === "opening") {
+    const asked = await mentions(incoming.text.description, incoming.botNames);
     return asked
       ? { type: "requested", trigger: "comment", ...act }
       : "The new issue does not mention the bot.";
   }
 
-  const { botNames, addressed } = gesture;
+  const { botNames, addressed } = incoming;
   // What is said in a session or on a pull request may not be among the issue's comments.
-  const remark = gesture.onPullRequest || gesture.session ? gesture.remark : onIssue(gesture.remark);
-  const awaited =
-    dispatch !== null && QUESTIONS.includes(dispatch.reason) && isSince(at, dispatch.waitingSince);
-  // An answer such as "status" is not a command unless it was said to the bot.
-  const answer =
-    awaited && !gesture.onPullRequest ? ({ verb: "reply", text: remark.body.trim() } as const) : null;
-  const instruction = (await instructionIn(remark.body, botNames, addressed)) ?? answer;
-  const command =
-    instruction &&
-    ({
-      type: "commanded",
-      via: "comment",
-      id: remark.id,
-      digest: remark.digest,
-      ...instruction,
-      ...act,
-    } as const);
-  if (gesture.onPullRequest) {
-    if (!command || !dispatch)
-      return "The comment is not for the bot, or not on a pull request of the bot's.";
-    return { ...command, issue: dispatch.issue, place: issue, issueText: null };
-  }
-  if (command) return command;
-  if (dispatch && !hasEnded(dispatch.state)) return { type: "remarked", remark: { ...remark, at } };
-  return "The comment is not a command and does not mention the bot.";
+  const remark = incoming.onPullRequest || incoming.session ? incoming.remark : onIssue(incoming.remark);
+  const instruction = await instructionIn(remark.body, botNames, addressed);
+  const onPullRequest = Boolean(incoming.onPullRequest);
+  const event = eventForComment(dispatch, { act, remark, instruction, onPullRequest });
+  if (event) return event;
+  return onPullRequest
+    ? "The comment is not for the bot, or not on a pull request of the bot's."
+    : "The comment is not a command and does not mention the bot.";
 }

@@ -4,6 +4,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { type Memo, memoSchema } from "../../dispatch/model/memo.js";
 import { textDigestOf } from "../../dispatch/model/task-changes.js";
 import { revisionOf } from "../../dispatch/rules/revisions.js";
+import { hasFinishedWorkWaiting } from "../../dispatch/waits.js";
 import { LONGEST_MEMO } from "../../platforms/memo-text.js";
 
 /** From ample to none: the first that fits is taken. */
@@ -54,7 +55,7 @@ function memoWithin(
     relayed: replies.filter(({ relayed }) => relayed).length,
     answered: replies.filter((reply) => reply.question).length,
     lostRun: lostRun ?? cutShort ?? (run?.stage === "step" ? run.id : null),
-    workWaits: workWaits(dispatch),
+    workWaits: hasFinishedWorkWaiting(dispatch),
     effort: dispatch.tally,
     offIssue: offIssueReplies(dispatch)
       .filter(({ relayed }) => !relayed)
@@ -62,10 +63,4 @@ function memoWithin(
       .slice(-items),
     hasSteps: dispatch.course !== null || dispatch.wish !== null,
   }).data;
-}
-
-function workWaits({ reason, pausedAt, brokenBase }: Dispatch): boolean {
-  const pausedIn = reason === "paused" ? pausedAt : null;
-  if (reason === "base_broken" || pausedIn === "watch") return brokenBase?.stage === "audit";
-  return reason === "approval_needed" || pausedIn === "audit" || pausedIn === "deliver";
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { shorten } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { stateSchema } from "../../dispatch/model/states.js";
+import { asksQuestion } from "../../dispatch/waits.js";
 import type { Services } from "../../engine/services.js";
 import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
 import { nextStep } from "../../messages/advice.js";
@@ -104,7 +105,7 @@ async function conversationOf(services: Services, dispatch: Dispatch): Promise<C
   return {
     description: task?.description ?? null,
     items: await messagesOf(services.redis, id),
-    choices: reason === "question" || reason === "ambiguous_repo" ? choices : [],
+    choices: asksQuestion(reason) ? choices : [],
     advice: reason && state !== "cancelled" ? nextStep(reason) : null,
     checkpoint: checkpoint?.commit ?? null,
     commands: acceptedCommands(services, dispatch),

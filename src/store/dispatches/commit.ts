@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
+import { waitOf } from "../../dispatch/waits.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
 import { script } from "../script.js";
@@ -85,7 +86,8 @@ const resultSchema = z.enum(["committed", "conflict", "repeated"]);
 export async function commit(redis: Redis, change: Commit): Promise<z.infer<typeof resultSchema>> {
   const { dispatchId: id, basis, dispatch } = change;
   const newState = dispatch?.state ?? "dispatched";
-  const blockers = dispatch?.reason === "blocked_by" ? dispatch.blockers : [];
+  const wait = dispatch && waitOf(dispatch);
+  const blockers = wait?.kind === "blocked_by" ? wait.blockers : [];
   const touched = [
     keys.applied(change.eventId),
     keys.dispatch(id),

@@ -2,8 +2,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
 import type { State } from "../../dispatch/model/states.js";
+import { asksPerson, waitRuleFor } from "../../dispatch/waits.js";
 import { keys } from "../keys.js";
 import { script } from "../script.js";
 import { listDispatches, loadDispatch, type Page } from "./queries.js";
@@ -11,9 +11,6 @@ import { listDispatches, loadDispatch, type Page } from "./queries.js";
 /** A few milliseconds' worth, so that no webhook waits long behind a search. */
 const LINES_A_CALL = 4000;
 const CATCH_UP_BATCH = 200;
-
-/** These ask no question, but last until someone has done something. */
-const NEEDS_MENDING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
 /** How a dispatch is found. */
 export interface Listing {
@@ -29,7 +26,7 @@ export function listingOf(dispatch: Dispatch): Listing {
   const needy =
     state === "stuck"
       ? !acknowledged
-      : state === "waiting" && (asksPerson(reason) || NEEDS_MENDING.includes(reason));
+      : state === "waiting" && (asksPerson(reason) || waitRuleFor(reason)?.endedBy === "fix");
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 

@@ -1,0 +1,123 @@
+// Carries out the actions that the table in waits.ts names.
+import type { Change, Decision, DecisionContext } from "../decision.js";
+import { isSince } from "../model/conversation.js";
+import type { Dispatch, Stage } from "../model/dispatch.js";
+import type { Commanded } from "../model/events.js";
+import { readySteps } from "../model/steps.js";
+import { type Wait, type WaitAction, waitOf } from "../waits.js";
+import { continueAfterApproval, withFindingsApproved } from "./auditing.js";
+import { leaveBaseWait } from "./broken-base.js";
+import { refuse } from "./refusal.js";
+import { enterAndRun, unchanged } from "./transitions.js";
+import { proceed } from "./working.js";
+
+export function approve(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+  const wait = waitOf(dispatch);
+  if (!wait || wait.approve === "refuse")
+    return refuse(dispatch, command, "nothing_to_approve", "Nothing is waiting for approval.");
+  if (predatesWait(dispatch, command)) {
+    const detail = "That was written before this approval was asked for, so it does not cover it.";
+    return refuse(dispatch, command, "stale", detail);
+  }
+  return actOnWait(dispatch, wait, wait.approve, command, world);
+}
+
+/** `reply` and `retry` start a new round themselves, where the table asks for one. */
+export function actOnWait(
+  dispatch: Dispatch,
+  wait: Wait,
+  action: Exclude<WaitAction, "new-round">,
+  command: Commanded,
+  world: DecisionContext,
+): Decision {
+  switch (action) {
+    case "resume":
+      return resumeWork(dispatch, wait, world);
+    case "grant":
+      return resumeWork(withGrant(dispatch, wait, command), wait, world);
+    case "deny":
+      // A comment from before the request denies nothing. The worker reads it, and may ask again.
+      return resumeWork(
+        predatesWait(dispatch, command) ? dispatch : withTools(dispatch, "refused"),
+        wait,
+        world,
+      );
+    case "revise":
+      if (command.text === "") return refuseWithHint(dispatch, wait, command);
+      // With every step blocked, the text is only kept for later.
+      return wait.kind === "step_blocked" && readySteps(dispatch.steps).length === 0
+        ? unchanged(dispatch)
+        : resumeWork(dispatch, wait, world);
+    case "insist":
+      return unchanged({ ...dispatch, run: dispatch.run && { ...dispatch.run, insist: true } });
+    case "keep-waiting":
+      return unchanged(dispatch);
+    case "refuse":
+      return refuseWithHint(dispatch, wait, command);
+  }
+}
+
+export function resumeWork(dispatch: Dispatch, wait: Wait, world: DecisionContext): Change {
+  switch (wait.resumesAt) {
+    case "read":
+      return enterAndRun(dispatch, "dispatched", "read", world);
+    case "asking-step":
+      return enterAndRun(dispatch, "working", "step", world);
+    case "next-step":
+      return proceed(dispatch, world);
+    case "audit":
+      return continueAfterApproval(dispatch, world);
+    case "interrupted-stage":
+      return wait.kind === "paused" ? unpause(dispatch, wait.stage, world) : leaveBaseWait(dispatch, world);
+    case "held-run":
+      // The run's job is still queued, and starts it when an agent or the budget allows.
+      return unchanged(dispatch);
+  }
+}
+
+function unpause(paused: Dispatch, stage: Stage, world: DecisionContext): Change {
+  const dispatch = { ...paused, pausedAt: null };
+  // A reply during the pause may have added a planner step, which runs before the split.
+  if (stage === "split") return proceed(dispatch, world);
+  if (stage === "watch") return leaveBaseWait(dispatch, world);
+  if (stage === "read" || stage === "publish") return enterAndRun(dispatch, "dispatched", stage, world);
+  return enterAndRun(dispatch, stage === "step" ? "working" : "auditing", stage, world);
+}
+
+function withGrant(dispatch: Dispatch, wait: Wait, { text }: Commanded): Dispatch {
+  switch (wait.kind) {
+    case "confirmation_needed":
+      return { ...dispatch, confirmed: true };
+    case "plan_approval":
+      return { ...dispatch, course: dispatch.course && { ...dispatch.course, unapproved: false } };
+    case "permission_needed":
+      return withTools(dispatch, /^always\b/i.test(text) ? "always" : "once");
+    case "approval_needed":
+      return wait.report ? withFindingsApproved(dispatch, wait.report) : dispatch;
+    case "blocked_by":
+      return { ...dispatch, round: { ...dispatch.round, unblocked: true } };
+    default:
+      throw new Error(`The wait ${wait.kind} has nothing to grant.`);
+  }
+}
+
+/** Moves the tools that the worker asked for to one of the lists of answers. */
+function withTools(dispatch: Dispatch, answer: "once" | "always" | "refused"): Dispatch {
+  const { asked, [answer]: earlier } = dispatch.permissions;
+  return {
+    ...dispatch,
+    permissions: { ...dispatch.permissions, asked: [], [answer]: [...earlier, ...asked] },
+  };
+}
+
+function refuseWithHint(dispatch: Dispatch, { endedBy }: Wait, command: Commanded): Decision {
+  const hint =
+    endedBy === "approval"
+      ? "It waits for a person to say approve."
+      : `${dispatch.detail} Say step retry or step skip, with its name.`;
+  return refuse(dispatch, command, "not_now", hint);
+}
+
+function predatesWait({ waitingSince }: Dispatch, { via, at }: Commanded): boolean {
+  return via === "comment" && !isSince(at, waitingSince);
+}
