@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { type Dispatch, dispatchSchema, needsAgents, type Stage } from "../dispatch/model/dispatch.js";
+import { type Dispatch, needsAgents, type Stage } from "../dispatch/model/dispatch.js";
 import { issueSchema } from "../dispatch/model/issue.js";
+import { storedDispatchSchema, toStored } from "../store/dispatches/codec.js";
 import type { OutboxJob } from "../store/dispatches/records.js";
 
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
@@ -20,8 +21,8 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
     task: z.literal("tell"),
     decisionId: z.string(),
     at: z.number(),
-    before: dispatchSchema.nullable(),
-    after: dispatchSchema,
+    before: storedDispatchSchema.nullable(),
+    after: storedDispatchSchema,
     /** One for each state that the decision entered. */
     news: z.array(z.object({ quiet: z.boolean().optional() })),
   }),
@@ -43,6 +44,10 @@ export function writesJob(dispatchId: string, decisionId: string): OutboxJob {
   return { queue: "writes", id: `writes-${decisionId}`, data: { dispatchId } };
 }
 
-export function upkeepJob(id: string, data: UpkeepTask, delayMs = 0): OutboxJob {
+export function upkeepJob(id: string, task: UpkeepTask, delayMs = 0): OutboxJob {
+  const data =
+    task.task === "tell"
+      ? { ...task, before: task.before && toStored(task.before), after: toStored(task.after) }
+      : task;
   return { queue: "upkeep", id: `${data.task}-${id}`, data, delayMs };
 }

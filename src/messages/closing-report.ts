@@ -27,7 +27,7 @@ export function closingReportOf(dispatch: Dispatch): Account | null {
 }
 
 export function accountOf(dispatch: Dispatch): Account {
-  const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, course } = dispatch;
+  const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, plan } = dispatch;
   const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
     name,
     status,
@@ -39,7 +39,7 @@ export function accountOf(dispatch: Dispatch): Account {
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);
   const parts = [
     ...steps.map(({ name, status }) => ({
-      name: course ? `step ${name}` : "the worker's change",
+      name: plan ? `step ${name}` : "the worker's change",
       done: status === "done",
     })),
     { name: "a passed audit", done: passed },

@@ -17,9 +17,9 @@ const IN_SESSION: Record<Step["status"], SessionPlan[number]["status"]> = {
 };
 
 /** The steps as a list that ticks itself, or nothing for the single default step. */
-export function checklist({ course, steps }: Dispatch, room: Room, { prompts = false } = {}): string | null {
-  if (!course) return null;
-  const heading = course.workflow === null ? "Plan" : `Workflow ${codeSpan(course.workflow)}`;
+export function checklist({ plan, steps }: Dispatch, room: Room, { prompts = false } = {}): string | null {
+  if (!plan) return null;
+  const heading = plan.workflow === null ? "Plan" : `Workflow ${codeSpan(plan.workflow)}`;
   const line = ({ name, title, status, note, prompt }: Step): string =>
     [
       `- [${status === "done" ? "x" : " "}] ${codeSpan(name)}`,
@@ -32,13 +32,13 @@ export function checklist({ course, steps }: Dispatch, room: Room, { prompts = f
       .filter(Boolean)
       .join(" ");
   return paragraphs(
-    `**${heading}.** ${room.inline(course.why, 1000)}`,
+    `**${heading}.** ${room.inline(plan.why, 1000)}`,
     room.rows(visibleSteps(steps), line) || "The planner is writing it.",
   );
 }
 
-export function sessionPlan({ course, steps }: Dispatch): SessionPlan | undefined {
-  const shown = course ? visibleSteps(steps) : [];
+export function sessionPlan({ plan, steps }: Dispatch): SessionPlan | undefined {
+  const shown = plan ? visibleSteps(steps) : [];
   return shown.length > 0
     ? shown.map(({ name, title = name, status }) => ({ content: title, status: IN_SESSION[status] }))
     : undefined;

@@ -152,7 +152,7 @@ export async function detailOf(redis: Redis, dispatch: Dispatch): Promise<Dispat
   ]);
   return {
     ...view,
-    plan: dispatch.course && { workflow: dispatch.course.workflow, why: dispatch.course.why },
+    plan: dispatch.plan && { workflow: dispatch.plan.workflow, why: dispatch.plan.why },
     steps: dispatch.steps.map(stepViewOf),
     report: closingReportOf(dispatch),
     audit: dispatch.audit,

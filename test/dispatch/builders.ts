@@ -193,12 +193,12 @@ export function specs(...steps: (string | ({ name: string } & Record<string, unk
 }
 
 export function readsWorkflow(...steps: Parameters<typeof specs>): Move {
-  const course = { workflow: "bugfix", why: "A label.", approval: false, split: false };
-  return taskRead({ course: { course, steps: specs(...steps) } });
+  const plan = { workflow: "bugfix", why: "A label.", approval: false, split: false };
+  return taskRead({ newPlan: { plan, steps: specs(...steps) } });
 }
 
 export function readsPlan(approval = false, split = false): Move {
-  return taskRead({ course: { course: { workflow: null, why: "It is large.", approval, split } } });
+  return taskRead({ newPlan: { plan: { workflow: null, why: "It is large.", approval, split } } });
 }
 
 export function planned(steps = specs("a", "b", "c"), workflow: string | null = null): Move {

@@ -66,7 +66,7 @@ const WORKFLOWS = [
     { name: "d", needs: [] },
   ),
 ];
-const COURSES = [...WORKFLOWS, make.readsPlan(), make.readsPlan(true), make.readsPlan(true)];
+const PLANS = [...WORKFLOWS, make.readsPlan(), make.readsPlan(true), make.readsPlan(true)];
 const STEERS = ["retry", "skip", "block", "reopen", "reroute"].flatMap((action) =>
   ["a", "b", "c"].map((name) => `${action} ${name} ${name === "a" ? "researcher" : "gpt"}`),
 );
@@ -164,14 +164,14 @@ function atRest(dispatch: Dispatch | null, n: number, now: number): make.Move {
 }
 
 /** What a run comes to where that depends on the steps, as it does in `src/stages`. */
-function courseOutcome(
-  { run, wish, course, checkpoint, delivery, steps }: Dispatch,
+function planOutcome(
+  { run, requestedPlan, plan, checkpoint, delivery, steps }: Dispatch,
   n: number,
 ): make.Move | undefined {
-  if (run?.stage === "read" && wish)
-    return wish.workflow ? pick(WORKFLOWS, n) : make.readsPlan(n % 2 === 0, wish.split);
+  if (run?.stage === "read" && requestedPlan)
+    return requestedPlan.workflow ? pick(WORKFLOWS, n) : make.readsPlan(n % 2 === 0, requestedPlan.split);
   if (run?.stage === "read")
-    return !course && !checkpoint && !delivery && n % 5 < 2 ? pick(COURSES, Math.floor(n / 5)) : undefined;
+    return !plan && !checkpoint && !delivery && n % 5 < 2 ? pick(PLANS, Math.floor(n / 5)) : undefined;
   if (run?.stage !== "step") return undefined;
   const running = steps.filter(({ status }) => status === "running");
   if (running[0]?.role === PLANNER) {
@@ -200,12 +200,12 @@ const progress = index.map((n): Next => (dispatch, _past, now) => {
   const said = { at: now, id: `${now}` };
   if (dispatch?.reason === "plan_approval" && n % 4)
     return make.commanded(n % 5 ? "approve" : "split", { ...said, at: n % 4 === 1 ? now - 60_000 : now });
-  if (dispatch?.course && n % (dispatch.run ? 13 : 3) === 0)
+  if (dispatch?.plan && n % (dispatch.run ? 13 : 3) === 0)
     return make.steered(pick(STEERS, Math.floor(n / 39)), said);
   if (!dispatch?.run) return atRest(dispatch, n, now);
   if (dispatch.run.started && dispatch.run.stage === "audit" && dispatch.attempt > 1 && n % 3)
     return make.audited(false, n % 4 ? {} : { fingerprint: "same" });
-  const outcome = dispatch.run.started && courseOutcome(dispatch, n);
+  const outcome = dispatch.run.started && planOutcome(dispatch, n);
   if (outcome) return outcome;
   if (dispatch.run.started && dispatch.run.stage === "read" && dispatch.delivery && n % 11 === 0)
     return make.taskRead({ pullState: "merged" });

@@ -126,7 +126,7 @@ describe("whatever the order, repetition or loss of events", () => {
       const open = asksApproval(before);
       if (open && (event.via === "operator" || event.at >= request!.decision.dispatch!.updatedAt)) return;
       assert(decision.ignored);
-      for (const key of ["state", "run", "audit", "approvals", "permissions", "confirmed", "course"] as const)
+      for (const key of ["state", "run", "audit", "approvals", "permissions", "confirmed", "plan"] as const)
         assert.equal(decision.dispatch?.[key], before?.[key]);
     });
   });

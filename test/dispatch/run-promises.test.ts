@@ -53,7 +53,7 @@ describe("runs, whatever the order, repetition or loss of events", () => {
         obeyed(turn, "plan", "workflow", "step", "split") ||
         (event.type === "run-started" &&
           before?.run?.stage === "step" &&
-          before.course &&
+          before.plan &&
           !dispatch?.steps.some(({ status }) => status === "running"));
       if (redirected && dispatch?.run?.id !== before?.run?.id) return assert(!isHeld(dispatch));
       if (event.type === "run-deferred") return assert(isHeld(dispatch) && dispatch?.run?.started === false);

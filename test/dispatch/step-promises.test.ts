@@ -25,7 +25,7 @@ function givesPlan({ event, decision }: Turn) {
 function replacesSteps({ event, decision }: Turn) {
   return (
     !decision.ignored &&
-    (event.type === "expired" || (event.type === "task-read" && event.course !== undefined))
+    (event.type === "expired" || (event.type === "task-read" && event.newPlan !== undefined))
   );
 }
 
@@ -51,9 +51,9 @@ describe("steps, whatever the order, repetition or loss of events", () => {
     });
   });
 
-  it("nothing is audited or delivered while a step of a course is left", () => {
+  it("nothing is audited or delivered while a step of a plan is left", () => {
     always(({ decision: { dispatch } }) => {
-      if (dispatch?.course && (dispatch.run?.stage === "audit" || dispatch.run?.stage === "deliver"))
+      if (dispatch?.plan && (dispatch.run?.stage === "audit" || dispatch.run?.stage === "deliver"))
         assert(dispatch.steps.every(isSettled));
     });
   });
@@ -61,7 +61,7 @@ describe("steps, whatever the order, repetition or loss of events", () => {
   it("a finished step stays so, unless a person reopens it or one that it needs, or its files are left behind", () => {
     always((turn) => {
       const { before, decision } = turn;
-      if (!before?.course || replacesSteps(turn)) return;
+      if (!before?.plan || replacesSteps(turn)) return;
       const [, named] = obeyed(turn, "step")?.text.split(" ") ?? [];
       const leftBehind =
         before.target?.branch !== decision.dispatch?.target?.branch && before.delivery?.state !== "merged";
@@ -77,7 +77,7 @@ describe("steps, whatever the order, repetition or loss of events", () => {
   it("an unfinished step goes only by its own result, a new plan, a failed need or a person's word", () => {
     always((turn) => {
       const { before, event, decision } = turn;
-      if (!before?.course || replacesSteps(turn) || givesPlan(turn)) return;
+      if (!before?.plan || replacesSteps(turn) || givesPlan(turn)) return;
       for (const step of before.steps.filter((one) => !isSettled(one) && !one.added)) {
         const now = decision.dispatch!.steps.find(({ name }) => name === step.name);
         assert(now);
@@ -106,7 +106,7 @@ describe("steps, whatever the order, repetition or loss of events", () => {
       const acts =
         dispatch?.run?.stage === "split" ||
         running(dispatch).some(({ role, added }) => role !== PLANNER && !added);
-      if (!dispatch?.course?.approval || !acts) return;
+      if (!dispatch?.plan?.approval || !acts) return;
       const since = [...past, turn].slice(past.findLastIndex(givesPlan));
       assert(since.some((old) => old.before?.reason === "plan_approval" && obeyed(old, "approve", "split")));
     });

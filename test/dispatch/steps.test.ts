@@ -130,7 +130,7 @@ describe("stepping in", () => {
   });
 });
 
-describe("a course", () => {
+describe("a plan", () => {
   it("gives the worker a reply that only a command would have met", () => {
     const { dispatch } = inWorkflow(
       ["a", lint],

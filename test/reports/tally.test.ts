@@ -29,8 +29,8 @@ const anotherRound = [
 ];
 const withSteps = (...steps: object[]) =>
   taskRead({
-    course: {
-      course: { workflow: "bugfix", why: "It is a bug.", approval: false, split: false },
+    newPlan: {
+      plan: { workflow: "bugfix", why: "It is a bug.", approval: false, split: false },
       steps: steps.map((step) => dispatchSchema.shape.steps.element.parse(step)),
     },
   });
@@ -130,8 +130,8 @@ test("an earlier round's pass is not credited to a round that was stopped", () =
 });
 
 test("the last comment calls a partial result partial, and counts the event that ended it", () => {
-  const course = withSteps({ name: "reproduce" }, { name: "fix", needs: ["reproduce"] });
-  const fixing = play(null, make.requested(), started, course, started, stepFinished(), started).dispatch;
+  const plan = withSteps({ name: "reproduce" }, { name: "fix", needs: ["reproduce"] });
+  const fixing = play(null, make.requested(), started, plan, started, stepFinished(), started).dispatch;
   const said = (move: make.Move) =>
     JSON.stringify(
       play(fixing, move).effects.flatMap((effect) =>

@@ -230,9 +230,9 @@ export const dispatchSchema = z.object({
   spent: spendSchema,
   tally: tallySchema.prefault({}),
   steps: z.array(stepSchema),
-  course: planSchema.nullable().default(null),
+  plan: planSchema.nullable().default(null),
   /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
-  wish: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
+  requestedPlan: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
   /** The worker's last question, with its explanation and its choices. */
   question: z.string().nullable(),
   run: runSchema.nullable(),

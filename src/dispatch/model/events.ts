@@ -101,7 +101,7 @@ export interface TaskRead {
   standing: { open: boolean; assigned: boolean; labelled: boolean };
   blockers?: string[];
   /** Set if the round starts a workflow, which comes with its steps, or a plan. */
-  course?: { course: Plan; steps?: StepSpec[] };
+  newPlan?: { plan: Plan; steps?: StepSpec[] };
   /** That of the pull request which the dispatch takes to be open. */
   pullState?: Delivery["state"];
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };

@@ -8,7 +8,7 @@ import { approve } from "./end-wait.js";
 import { refuse } from "./refusal.js";
 import { carryOn, reopen, retry } from "./replies.js";
 import { blankDispatch } from "./rounds.js";
-import { abandon, plan, split, steer, unlessStale, workflow } from "./steering.js";
+import { abandon, requestPlan, requestWorkflow, split, steer, unlessStale } from "./steering.js";
 
 type Handler = (dispatch: Dispatch, command: Commanded, world: DecisionContext) => Decision;
 
@@ -21,8 +21,8 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   publish,
   ack,
   reply: carryOn,
-  plan,
-  workflow,
+  plan: requestPlan,
+  workflow: requestWorkflow,
   step: steer,
   split,
   abandon,

@@ -89,7 +89,7 @@ function withGrant(dispatch: Dispatch, wait: Wait, { text }: Commanded): Dispatc
     case "confirmation_needed":
       return { ...dispatch, confirmed: true };
     case "plan_approval":
-      return { ...dispatch, course: dispatch.course && { ...dispatch.course, unapproved: false } };
+      return { ...dispatch, plan: dispatch.plan && { ...dispatch.plan, unapproved: false } };
     case "permission_needed":
       return withTools(dispatch, /^always\b/i.test(text) ? "always" : "once");
     case "approval_needed":

@@ -20,8 +20,8 @@ const REMEMBERED_TURNS = 10;
 
 /** The worker's next turn: the only step by default, and else one more after the others. */
 export function withFreshSteps(dispatch: Dispatch): Dispatch {
-  const { course, steps, audit } = dispatch;
-  if (!course) return { ...dispatch, steps: [newStep({ name: "work" })] };
+  const { plan, steps, audit } = dispatch;
+  if (!plan) return { ...dispatch, steps: [newStep({ name: "work" })] };
   const name = unusedName(steps, audit && !audit.passed ? "rework" : "follow-up");
   return { ...dispatch, steps: [...withoutOldTurns(steps), newStep({ name, added: true })] };
 }
@@ -32,17 +32,17 @@ export function withWriter(dispatch: Dispatch): Dispatch {
   return dispatch.steps.some((step) => !isSettled(step) && heeds(step)) ? dispatch : withFreshSteps(dispatch);
 }
 
-/** The steps of a round that has just read its issue. An unfinished course goes on from where it stopped. */
-export function withStepsForRound(before: Dispatch, chosen: TaskRead["course"]): Dispatch {
-  const dispatch = { ...before, wish: null };
-  if (chosen?.steps) return { ...dispatch, course: chosen.course, steps: chosen.steps.map(newStep) };
+/** The steps of a round that has just read its issue. An unfinished plan goes on from where it stopped. */
+export function withStepsForRound(before: Dispatch, chosen: TaskRead["newPlan"]): Dispatch {
+  const dispatch = { ...before, requestedPlan: null };
+  if (chosen?.steps) return { ...dispatch, plan: chosen.plan, steps: chosen.steps.map(newStep) };
   if (chosen)
     return withPlanner({
       ...dispatch,
-      course: chosen.course,
-      steps: dispatch.course ? dispatch.steps.map(revived) : [],
+      plan: chosen.plan,
+      steps: dispatch.plan ? dispatch.steps.map(revived) : [],
     });
-  if (!dispatch.course || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
+  if (!dispatch.plan || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
     return withFreshSteps(dispatch);
   const resumed = { ...dispatch, steps: dispatch.steps.map(revived) };
   return dispatch.beforeReply ? withWriter(resumed) : resumed;
@@ -50,8 +50,8 @@ export function withStepsForRound(before: Dispatch, chosen: TaskRead["course"]):
 
 /** A reply revises what is left of a plan, or the workflow that the planner proposes. */
 export function withRevision(dispatch: Dispatch): Dispatch {
-  const { course, steps } = dispatch;
-  return (course?.workflow === null || course?.unapproved) && isUnfinished(steps)
+  const { plan, steps } = dispatch;
+  return (plan?.workflow === null || plan?.unapproved) && isUnfinished(steps)
     ? withPlanner(dispatch)
     : dispatch;
 }
@@ -81,8 +81,8 @@ function withPlan(
   dispatch: Dispatch,
   { workflow, why, steps: specs }: NonNullable<StepResult["plan"]>,
 ): Dispatch {
-  const { course, steps } = dispatch;
-  if (!course) return dispatch;
+  const { plan, steps } = dispatch;
+  if (!plan) return dispatch;
   const planned = specs.map((spec) => {
     const old = steps.find(({ name }) => name === spec.name);
     return newStep({
@@ -107,7 +107,7 @@ function withPlan(
   }));
   return {
     ...dispatch,
-    course: { ...course, workflow, why, unapproved: course.approval },
+    plan: { ...plan, workflow, why, unapproved: plan.approval },
     steps: [...earlier, ...planned],
   };
 }

@@ -66,7 +66,7 @@ function setOut(dispatch: Dispatch, event: TaskRead, world: DecisionContext): Ch
       return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
     }
     if (aimed.failedAt) return enterAndRun({ ...aimed, failedAt: null }, "auditing", aimed.failedAt, world);
-    const ready = withStepsForRound(aimed, event.course);
+    const ready = withStepsForRound(aimed, event.newPlan);
     const cleared =
       ready.state === "waiting" ? enter(ready, "dispatched", world.now) : { dispatch: ready, effects: [] };
     return andThen(cleared, (next) => proceed(next, world));

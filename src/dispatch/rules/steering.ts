@@ -33,17 +33,17 @@ const FROM: Record<Action, Step["status"][]> = {
   reroute: ["pending", "running", "failed", "blocked"],
 };
 
-export function plan(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  return readAgain({ ...dispatch, wish: { workflow: null, split: false } }, command, world);
+export function requestPlan(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+  return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: false } }, command, world);
 }
 
-export function workflow(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function requestWorkflow(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const [asked = ""] = command.text.split(/\s/, 1);
   const name = named(asked, world.workflows);
   if (name === undefined)
     return refuse(dispatch, command, "bad_command", `Name a workflow: ${world.workflows.join(", ")}.`);
   return readAgain(
-    { ...dispatch, wish: { workflow: name, split: false } },
+    { ...dispatch, requestedPlan: { workflow: name, split: false } },
     { ...command, text: command.text.slice(asked.length).trim() },
     world,
   );
@@ -51,16 +51,16 @@ export function workflow(dispatch: Dispatch, command: Commanded, world: Decision
 
 /** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
 export function split(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  const { course, steps, delivery, reason } = dispatch;
+  const { plan, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
     return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
-  if (course?.workflow !== null)
-    return readAgain({ ...dispatch, wish: { workflow: null, split: true } }, command, world);
+  if (plan?.workflow !== null)
+    return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, world);
   if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
     return refuse(dispatch, command, "not_now", "The plan has too little left in it to split.");
   const marked = {
     ...dispatch,
-    course: { ...course, split: true, unapproved: course.unapproved === true && reason !== "plan_approval" },
+    plan: { ...plan, split: true, unapproved: plan.unapproved === true && reason !== "plan_approval" },
   };
   return goOn(marked, true, command, world);
 }
@@ -91,7 +91,7 @@ export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionCo
 }
 
 export function abandon(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
-  if (!dispatch.course || dispatch.steps.every(isSettled))
+  if (!dispatch.plan || dispatch.steps.every(isSettled))
     return refuse(dispatch, command, "not_now", "There is no unfinished plan or workflow to abandon.");
   const detail = `Abandoned by ${command.by.name}.`;
   return interrupt(withRestSkipped(dispatch, detail), "cancelled", now, { reason: "abandoned", detail });
@@ -101,7 +101,7 @@ export function abandon(dispatch: Dispatch, command: Commanded, { now }: Decisio
 export function steer(before: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
   const action = named(verb, STEP_ACTIONS);
-  const steps = before.course ? visibleSteps(before.steps) : [];
+  const steps = before.plan ? visibleSteps(before.steps) : [];
   const step = steps.find((other) => other.name.toLowerCase() === name.toLowerCase());
   const no = (reason: "bad_command" | "not_now", text: string): Decision =>
     refuse(before, command, reason, text);
@@ -170,7 +170,7 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Dec
   }
   if (run?.stage === "read" || run?.stage === "publish" || wait?.resumesAt === "read")
     return showStatus(dispatch);
-  if (wait?.kind === "plan_approval" && dispatch.course?.unapproved) return showStatus(dispatch);
+  if (wait?.kind === "plan_approval" && dispatch.plan?.unapproved) return showStatus(dispatch);
   const unaffected = !current && (run?.stage === "step" || wait?.resumesAt === "asking-step");
   return unaffected ? showStatus(dispatch) : proceed(dispatch, world);
 }
@@ -193,7 +193,7 @@ function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): 
   return { ...fresh, role, readOnly: traits.readOnly, verify: { ...step.verify, sections: traits.sections } };
 }
 
-/** A new round, whose reading of the issue turns the wish into steps. That takes the config. */
+/** A new round, whose reading of the issue turns the requested plan into steps. That takes the config. */
 function readAgain(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const { run } = dispatch;
   const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
@@ -204,7 +204,12 @@ function withRestSkipped(dispatch: Dispatch, note: string): Dispatch {
   const steps = dispatch.steps.map((step): Step =>
     isSettled(step) ? step : { ...step, status: "skipped", note },
   );
-  return { ...dispatch, steps, wish: null, course: dispatch.course && { ...dispatch.course, split: false } };
+  return {
+    ...dispatch,
+    steps,
+    requestedPlan: null,
+    plan: dispatch.plan && { ...dispatch.plan, split: false },
+  };
 }
 
 function named<Name extends string>(written: string, names: readonly Name[]): Name | undefined {

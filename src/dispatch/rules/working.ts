@@ -37,9 +37,9 @@ export function onStepStarted(
     return step.status === "running" ? { ...step, status: "pending" } : step;
   });
   // A plan that turned out too small to split is simply carried out.
-  const course =
-    before.course?.split && ready[0]?.role !== PLANNER ? { ...before.course, split: false } : before.course;
-  const begun = { ...before, steps, course, cutShort: null, round: { ...before.round, begun: true } };
+  const plan =
+    before.plan?.split && ready[0]?.role !== PLANNER ? { ...before.plan, split: false } : before.plan;
+  const begun = { ...before, steps, plan, cutShort: null, round: { ...before.round, begun: true } };
   const dispatch = withLatestTask(hasNews(begun) && begun.question === null ? withWriter(begun) : begun);
   const working = dispatch.state === "working" ? shownIfListed(dispatch) : enter(dispatch, "working", now);
   if (before.round.begun || before.round.attempts.length > 0) return working;
@@ -74,9 +74,9 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Dec
   const question = status === "question" ? wholeQuestion(event) : null;
   // A step that was denied a tool has not had its full say.
   const result = asked.length > 0 ? { ...event, status: "question" as const } : event;
-  // Once a course has moved on, a later step's answer must not take the round back.
+  // Once a plan has moved on, a later step's answer must not take the round back.
   const beforeReply =
-    before.course && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
+    before.plan && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
   const round =
     before.round.taskChanged && checkpoint !== before.checkpoint
       ? { ...before.round, taskChanged: false }
@@ -102,7 +102,7 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Dec
 
 /** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
 export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
-  const { steps, course, state } = dispatch;
+  const { steps, plan, state } = dispatch;
   const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): Change => {
     const live =
       state === "waiting" || state === "auditing" ? enter(next, "working", world.now) : shownIfListed(next);
@@ -111,7 +111,7 @@ export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
   const move = nextMove(dispatch);
   if (typeof move === "object") return failAt(dispatch, move, world.now);
   if (move === "approval")
-    return ask(dispatch, { reason: "plan_approval", detail: course?.why ?? "" }, world.now, [
+    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, world.now, [
       "approve",
       "split",
       "abandon",
@@ -138,13 +138,13 @@ export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
 }
 
 /** A step stands for the failure that stops the work. */
-function nextMove({ steps, course }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
+function nextMove({ steps, plan }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
   const ready = readySteps(steps);
   if (ready[0]?.role === PLANNER) return "step";
   const fatal = steps.find((step) => step.status === "failed" && !isSettled(step));
   if (fatal) return fatal;
-  if (course?.unapproved && isUnfinished(steps)) return "approval";
-  if (course?.split && splittable(steps).length > 1) return "split";
+  if (plan?.unapproved && isUnfinished(steps)) return "approval";
+  if (plan?.split && splittable(steps).length > 1) return "split";
   return ready.length > 0 ? "step" : "nothing";
 }
 
@@ -171,9 +171,9 @@ function report(before: Dispatch): Change {
   };
 }
 
-function accountOf({ course, steps }: Dispatch): string {
+function accountOf({ plan, steps }: Dispatch): string {
   const last = steps.at(-1);
-  if (!course || last?.added) return last?.output ?? "";
+  if (!plan || last?.added) return last?.output ?? "";
   return visibleSteps(steps)
     .map(({ name, title = name, status, output, error }) =>
       `**${title}** (${status})\n\n${output ?? error ?? ""}`.trim(),
@@ -182,7 +182,7 @@ function accountOf({ course, steps }: Dispatch): string {
 }
 
 function shownIfListed(dispatch: Dispatch): Change {
-  const effects: Effect[] = dispatch.course ? [{ kind: "show-status", dispatch }] : [];
+  const effects: Effect[] = dispatch.plan ? [{ kind: "show-status", dispatch }] : [];
   return { dispatch, effects };
 }
 

@@ -61,6 +61,6 @@ function memoWithin(
       .filter(({ relayed }) => !relayed)
       .map(({ id }) => id)
       .slice(-items),
-    hasSteps: dispatch.course !== null || dispatch.wish !== null,
+    hasSteps: dispatch.plan !== null || dispatch.requestedPlan !== null,
   }).data;
 }

@@ -27,7 +27,7 @@ export function stepSections(
   step: Step,
   variables: PromptVariables,
 ): string[] {
-  if (!dispatch.course) return [];
+  if (!dispatch.plan) return [];
   const steps = visibleSteps(dispatch.steps);
   const planning = step.role === PLANNER;
   const lines = steps.map(({ name, title, status, prompt }) => {
@@ -45,7 +45,7 @@ export function stepSections(
     ...sources.map(
       ({ name, output }) => `The step ${name} reported:\n${fence(shorten(output ?? "", LONGEST_OUTPUT))}`,
     ),
-    planning && `A plan is wanted because: ${dispatch.course.why}`,
+    planning && `A plan is wanted because: ${dispatch.plan.why}`,
     !planning &&
       !step.added &&
       `Do only the step ${step.name}, and leave the others to those who have them.\n\n${instructionOf(prompts, dispatch, step, variables)}`,

@@ -19,29 +19,29 @@ interface Facts {
   tier: Tier;
 }
 
-/** A person's wish decides. Failing that, work that has not begun goes by its labels and then by `plan`. */
+/** A person's request decides. Failing that, work that has not begun goes by its labels and then by `plan`. */
 export function choosePlan(
   config: Config,
   repo: RepoConfig,
   dispatch: Dispatch,
   facts: Facts,
-): TaskRead["course"] {
-  const { wish } = dispatch;
+): TaskRead["newPlan"] {
+  const { requestedPlan } = dispatch;
   const approval = repo.planApproval ?? config.planApproval ?? false;
-  const plan = (why: string): TaskRead["course"] => ({
-    course: { workflow: null, why, approval, split: wish?.split ?? false },
+  const planned = (why: string): TaskRead["newPlan"] => ({
+    plan: { workflow: null, why, approval, split: requestedPlan?.split ?? false },
   });
-  const workflow = (name: string, why: string): TaskRead["course"] =>
+  const workflow = (name: string, why: string): TaskRead["newPlan"] =>
     config.courses[name] && {
-      course: { workflow: name, why, approval: false, split: false },
+      plan: { workflow: name, why, approval: false, split: false },
       steps: config.courses[name].steps,
     };
 
-  if (wish)
-    return wish.workflow === null
-      ? plan("A person asked for a plan.")
-      : workflow(wish.workflow, "A person chose it.");
-  if (dispatch.course || dispatch.checkpoint || dispatch.delivery) return undefined;
+  if (requestedPlan)
+    return requestedPlan.workflow === null
+      ? planned("A person asked for a plan.")
+      : workflow(requestedPlan.workflow, "A person chose it.");
+  if (dispatch.plan || dispatch.checkpoint || dispatch.delivery) return undefined;
   for (const [name, { labels }] of Object.entries(config.courses)) {
     const label = [...labels, `workflow:${name}`].find((own) =>
       facts.labels.some((other) => other.toLowerCase() === own.toLowerCase()),
@@ -50,7 +50,7 @@ export function choosePlan(
   }
   const policy = repo.plan ?? config.plan ?? "never";
   const why = policy === "always" ? "Every issue here is planned." : policy === "auto" && reasonToPlan(facts);
-  return why ? plan(why) : undefined;
+  return why ? planned(why) : undefined;
 }
 
 function reasonToPlan({ task, labels, tier }: Facts): string | undefined {

@@ -24,7 +24,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
   const route =
     repo === undefined ? { candidates: repos } : await routeTo(deps, { repo, base }, triage, signal);
   const settings = repo === undefined ? undefined : deps.config.repos[repo];
-  const course =
+  const newPlan =
     settings && "triage" in route
       ? choosePlan(deps.config, settings, dispatch, {
           task,
@@ -40,7 +40,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
     standing: { open, assigned, labelled },
     blockers,
     pullState: pull?.state,
-    course,
+    newPlan,
     route,
   };
 }

@@ -61,7 +61,7 @@ export async function runAgentStep(job: Job, agent: Agent, place: Place): Promis
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
-    label: dispatch.course ? step.name : undefined,
+    label: dispatch.plan ? step.name : undefined,
     ...prompts,
     checkout: checkout.path,
     cwd: join(checkout.path, step.cwd),

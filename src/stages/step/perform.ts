@@ -118,7 +118,7 @@ export async function perform(job: Job): Promise<StepFinished> {
 
 /** Commands read earlier outputs as files, so that no agent's text ever becomes part of a command. */
 async function writeOutputs({ context: { dispatch }, directory }: Job): Promise<string | null> {
-  if (!dispatch.course) return null;
+  if (!dispatch.plan) return null;
   const folder = join(directory, "outputs");
   await mkdir(folder);
   await Promise.all(dispatch.steps.map(({ name, output }) => writeFile(join(folder, name), output ?? "")));

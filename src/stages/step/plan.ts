@@ -106,6 +106,6 @@ export function readPlan(
     : problems.map(({ path, message: fix }) => `steps${formatPath(path)}: ${fix}`).join("\n");
 }
 
-function mayPickWorkflow({ steps, course }: Dispatch): boolean {
-  return !course?.split && !visibleSteps(steps).some(isSettled);
+function mayPickWorkflow({ steps, plan }: Dispatch): boolean {
+  return !plan?.split && !visibleSteps(steps).some(isSettled);
 }

@@ -5,6 +5,7 @@ import { waitOf } from "../../dispatch/waits.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
 import { script } from "../script.js";
+import { toStored } from "./codec.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";
@@ -137,7 +138,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     writes: change.writes.map((write) => JSON.stringify(write)),
     jobs: change.jobs.map((job) => JSON.stringify(job)),
   };
-  const data = dispatch ? JSON.stringify(dispatch) : "";
+  const data = dispatch ? JSON.stringify(toStored(dispatch)) : "";
   return resultSchema.parse(await commitScript(redis, touched, [JSON.stringify(details), data]));
 }
 

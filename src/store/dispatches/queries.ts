@@ -1,7 +1,8 @@
 import type { Redis } from "ioredis";
-import { type Dispatch, dispatchSchema } from "../../dispatch/model/dispatch.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { State } from "../../dispatch/model/states.js";
 import { keys } from "../keys.js";
+import { storedDispatchSchema } from "./codec.js";
 import { type HistoryEntry, historyEntrySchema, parseStored } from "./records.js";
 
 export interface DispatchQuery {
@@ -22,7 +23,7 @@ export async function loadDispatch(
   id: string,
 ): Promise<{ version: number; dispatch: Dispatch | null }> {
   const [version, data] = await redis.hmget(keys.dispatch(id), "version", "data");
-  return { version: Number(version ?? 0), dispatch: data ? parseStored(dispatchSchema, data) : null };
+  return { version: Number(version ?? 0), dispatch: data ? parseStored(storedDispatchSchema, data) : null };
 }
 
 export async function findDispatch(redis: Redis, identifier: string): Promise<Dispatch | null> {
