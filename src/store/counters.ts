@@ -49,7 +49,7 @@ export function fieldOf({ repo, agent, counter }: Count): string {
 }
 
 function countsOf(dispatch: Dispatch | null): Count[] {
-  if (!dispatch?.tally.whole) return [];
+  if (!dispatch) return [];
   const { tally, spent, target } = dispatch;
   const amounts: Record<Counter, number> = {
     ...tally,

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { dispatchSchema } from "../../src/dispatch/model/dispatch.js";
 import { closingReportOf } from "../../src/messages/closing-report.js";
 import { writeFor } from "../../src/messages/writes.js";
-import { countsBetween } from "../../src/store/counters.js";
 import * as make from "../dispatch/builders.js";
 
 const {
@@ -105,13 +104,6 @@ test("what was hard is listed without repeats, is bounded, and goes with retenti
   expect(failed.tally.hard.map(({ text }) => text.length)).toEqual(Array(10).fill(200));
   const { tally } = play(failed, make.withdrawn("closed", make.WORLD.now), make.expired).dispatch!;
   expect(tally).toMatchObject({ hard: [], gaps: [], attempts: 1 });
-});
-
-test("a dispatch that was stored without a tally opens, and stays out of the statistics", () => {
-  const old = dispatchSchema.parse({ ...dispatchIn("delivering"), tally: undefined });
-  const done = play(old, delivered).dispatch!;
-  expect(countsBetween(old, done)).toEqual([]);
-  expect(closingReportOf(done)).toMatchObject({ result: "complete", attempts: 1 });
 });
 
 test.each([

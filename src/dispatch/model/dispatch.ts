@@ -134,7 +134,7 @@ export type Round = z.infer<typeof roundSchema>;
 const deliverySchema = z.object({
   branch: z.string(),
   pullRequest: z.string().nullable(),
-  state: z.enum(["open", "merged", "closed"]).default("open"),
+  state: z.enum(["open", "merged", "closed"]),
   /** A person published it although it had not passed. */
   unpassed: z.boolean().optional(),
   /** The commit that the service last pushed. */
@@ -144,11 +144,11 @@ const deliverySchema = z.object({
   /** The branch holds commits that have left its base, so no pass stands until a round has rebuilt it. */
   baseLost: z.boolean().optional(),
   /** The tips that the branch has had, oldest first. */
-  heads: z.array(z.string()).default([]),
+  heads: z.array(z.string()),
   /** The reviews, failures and conflicts that have been acted on. */
-  heard: z.array(z.string()).default([]),
+  heard: z.array(z.string()),
   /** How many rounds those have started since a person last said `retry`. */
-  followUps: z.number().default(0),
+  followUps: z.number(),
 });
 export type Delivery = z.infer<typeof deliverySchema>;
 
@@ -228,11 +228,11 @@ export const dispatchSchema = z.object({
   triage: triageSchema,
   /** On agents, in all rounds, as of the end of the last run. */
   spent: spendSchema,
-  tally: tallySchema.prefault({}),
+  tally: tallySchema,
   steps: z.array(stepSchema),
-  plan: planSchema.nullable().default(null),
+  plan: planSchema.nullable(),
   /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
-  requestedPlan: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable().default(null),
+  requestedPlan: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable(),
   /** The worker's last question, with its explanation and its choices. */
   question: z.string().nullable(),
   run: runSchema.nullable(),
@@ -242,32 +242,32 @@ export const dispatchSchema = z.object({
   audit: auditReportSchema.nullable(),
   delivery: deliverySchema.nullable(),
   /** The answers that the open question offers. */
-  choices: z.array(z.string()).default([]),
+  choices: z.array(z.string()),
   /** The stage that `resume` goes back to. */
-  pausedAt: runSchema.shape.stage.nullable().default(null),
+  pausedAt: runSchema.shape.stage.nullable(),
   /** The stage after the worker's that could not finish. A plain `retry` goes on from there. */
   failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
   /** The worker's run that a cancel or a pause cut short, until it has handed in its files. */
-  cutShort: z.string().nullable().default(null),
+  cutShort: z.string().nullable(),
   /** The worker's run that was not over when the store was lost. It, or a later one, may have pushed a checkpoint. */
   lostRun: z.string().nullable().default(null),
   /** A person has said `ack` since it last changed state, so the pings climb no further. */
-  acknowledged: z.boolean().default(false),
-  confirmed: z.boolean().default(false),
+  acknowledged: z.boolean(),
+  confirmed: z.boolean(),
   /** The open issues that it waits for. */
-  blockers: z.array(z.string()).default([]),
+  blockers: z.array(z.string()),
   /** The tools that the worker was denied, and what people have made of that. */
-  permissions: permissionsSchema.default(NO_PERMISSIONS),
+  permissions: permissionsSchema,
   /** The workspace's standing instructions for agents. */
-  guidance: z.string().default(""),
+  guidance: z.string(),
   /** When its agent runs of the last hour ended. */
-  recentRuns: z.array(z.number()).default([]),
+  recentRuns: z.array(z.number()),
   /** Its latest revisions, oldest first. */
   revisions: z.array(z.number()).default([]),
   /** The revision of the memo from which it was last rebuilt. Whatever people did before then was dealt with. */
   recoveredAt: z.number().default(0),
   /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
-  archived: z.boolean().default(false),
+  archived: z.boolean(),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
 

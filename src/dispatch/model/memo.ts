@@ -3,7 +3,7 @@ import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { dispatchSchema } from "./dispatch.js";
 import { tallySchema } from "./tally.js";
 
-const { question, round, run, target } = dispatchSchema.shape;
+const { round, run, target } = dispatchSchema.shape;
 
 /**
  * Where a dispatch stands, as a note that is left out of sight on its issue. It is what the service knows of the
@@ -16,6 +16,7 @@ export const memoSchema = dispatchSchema
     state: true,
     reason: true,
     detail: true,
+    question: true,
     choices: true,
     failedAt: true,
     createdAt: true,
@@ -38,7 +39,6 @@ export const memoSchema = dispatchSchema
     round: round.omit({ attempts: true, place: true }),
     /** How many of the round's attempts have been reported. */
     reported: z.int().min(0).max(1000),
-    question: question.default(null),
     run: run.unwrap().pick({ id: true, stage: true }).nullable(),
     target: target.refine((aim) => aim?.branch.startsWith("countersign/") ?? true),
     checkpoint: checkpointSchema
@@ -49,14 +49,14 @@ export const memoSchema = dispatchSchema
     /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
     textDigest: z.string().nullable(),
     /** The ids of the latest requests that are not comments on the issue, such as reviews. */
-    offIssue: z.array(z.string()).default([]),
+    offIssue: z.array(z.string()),
     /** How many replies of an operator's, and how many answered questions, the bot's comments must hold. */
-    relayed: z.number().default(0),
-    answered: z.number().default(0),
+    relayed: z.number(),
+    answered: z.number(),
     /** The worker has finished, and the work waits for a person or for the base. */
-    workWaits: z.boolean().default(false),
+    workWaits: z.boolean(),
     /** What the closing line counts. */
-    effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }).prefault({}),
+    effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }),
     /** It follows a plan or a workflow, whose steps are not in here. */
     hasSteps: z.boolean(),
   });

@@ -8,8 +8,6 @@ export type Hardship = z.infer<typeof hardshipSchema>;
 
 /** What has happened in all rounds. The counts outlive retention. */
 export const tallySchema = z.object({
-  /** False for a dispatch that is older than its tally, and would skew the statistics. */
-  whole: z.boolean().default(false),
   touches: z.number().default(0),
   hard: z.array(hardshipSchema).default([]),
   attempts: z.number().default(0),
@@ -34,4 +32,4 @@ export const tallySchema = z.object({
 });
 export type Tally = z.infer<typeof tallySchema>;
 
-export const NEW_TALLY: Tally = tallySchema.parse({ whole: true });
+export const NEW_TALLY: Tally = tallySchema.parse({});
