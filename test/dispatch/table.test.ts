@@ -6,7 +6,7 @@ import { stateSchema } from "../../src/dispatch/model/states.js";
 import * as make from "./builders.js";
 
 // The table in the manual is the expectation, so that neither it nor the code can change alone.
-const manual = readFileSync(new URL("../../docs/states.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("states.md", import.meta.url), "utf8");
 
 const EVENTS: Record<string, make.Move> = {
   request: make.requested({ at: make.LATER }),
