@@ -289,9 +289,13 @@ const toStepping = [
 const toAudit = [...toWork, stepFinished(), started];
 
 /**
- * The way into each state. `delivering` is the part of `auditing` that comes after a pass, and
- * `approving`, `watching` and `held` are `waiting` for an approval, for a broken base and for a worker.
- * docs/states.md explains the others.
+ * The events that lead to each state. Besides the states themselves:
+ * - `delivering` is `auditing` after a pass, and `waiting` is an open question.
+ * - `approving`, `watching`, `held`, `paused`, `blocked`, `permitting` and `confirming` wait for an approval, a broken
+ *   base, an agent, `resume`, another issue, a tool and a confirmation.
+ * - `proposing`, `stepping`, `halted` and `splitting` have a plan that waits for approval, runs its second step, has
+ *   that step blocked, or is being filed as sub-issues.
+ * - `publishing` is `stuck` with a `publish` run, and `rechecking` is `done` with a `recheck` run.
  */
 export const WAYS = {
   dispatched: [requested(), started],
