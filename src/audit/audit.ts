@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
-import type { AuditReport, CheckResult } from "../dispatch/model/audit-report.js";
-import type { Diff } from "../dispatch/model/diff.js";
+import type { AuditReport, CheckResult, Diff } from "../dispatch/model/audit-report.js";
 import { createKeyRedactor } from "../secrets/private-keys.js";
 import { type Inquiry, openInquiry } from "./auditor/inquiry.js";
 import { askPanel } from "./auditor/panel.js";

@@ -2,9 +2,9 @@ import { type Decision, type DecisionContext, type Effect, ignore } from "./deci
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
+import { onRemarked } from "./rules/commands/replies.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, wasDealtWith } from "./rules/recovery.js";
-import { onRemarked } from "./rules/replies.js";
 import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";
 import { revised } from "./rules/revisions.js";
 import { onRunEvent } from "./rules/runs.js";

@@ -4,7 +4,7 @@ import type { Decision, Effect } from "../dispatch/decision.js";
 import { isUnfinished } from "../dispatch/model/audit-report.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
-import { OBSTACLES } from "../dispatch/model/obstacles.js";
+import { OBSTACLES } from "../dispatch/model/reasons.js";
 import { pagingJobs } from "../escalation/paging.js";
 import { writeFor } from "../messages/writes.js";
 import type { Trackers } from "../platforms/index.js";

@@ -1,6 +1,6 @@
 import type { AuditReport } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
-import { OBSTACLES } from "../dispatch/model/obstacles.js";
+import { OBSTACLES } from "../dispatch/model/reasons.js";
 import { REBUILT_NOTE } from "./base-change.js";
 
 const REPLIES_LOST =

@@ -1,5 +1,5 @@
 import { shorten } from "../../common/text.js";
-import type { Diff } from "../../dispatch/model/diff.js";
+import type { Diff } from "../../dispatch/model/audit-report.js";
 import type { ChangedFile } from "./change.js";
 
 const MOST_FILES = 300;

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Diff } from "../../dispatch/model/diff.js";
+import type { Diff } from "../../dispatch/model/audit-report.js";
 import type { Audits } from "../../http/dashboard/replies.js";
 import { plural } from "../format.js";
 import { Badge, Empty, NavLink } from "../parts.js";

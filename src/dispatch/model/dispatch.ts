@@ -10,8 +10,7 @@ import {
   taskSchema,
   triggerSchema,
 } from "./issue.js";
-import { obstacleSchema } from "./obstacles.js";
-import { faultSchema, reasonSchema } from "./reasons.js";
+import { faultSchema, obstacleSchema, reasonSchema } from "./reasons.js";
 import { refusedHostSchema } from "./refused-hosts.js";
 import { stateSchema } from "./states.js";
 import { planSchema, readySteps, stepSchema } from "./steps.js";

@@ -1,10 +1,9 @@
-import type { AuditReport, Checkpoint } from "./audit-report.js";
+import type { AuditReport, Checkpoint, Diff } from "./audit-report.js";
 import type { Reply } from "./conversation.js";
-import type { Diff } from "./diff.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
 import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
 import type { Memo } from "./memo.js";
-import type { Obstacle } from "./obstacles.js";
+import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
 import type { Plan, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";

@@ -2,13 +2,13 @@ import { type Decision, type DecisionContext, type Effect, ignore } from "../dec
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
-import { ack, pause, publish, resend, resume, stop } from "./controls.js";
-import { relayed, unlessSeen } from "./doors.js";
-import { approve } from "./end-wait.js";
-import { refuse } from "./refusal.js";
-import { carryOn, reopen, retry } from "./replies.js";
+import { ack, pause, publish, resend, resume, stop } from "./commands/controls.js";
+import { approve } from "./commands/end-wait.js";
+import { relayed, unlessSeen } from "./commands/operator.js";
+import { refuse } from "./commands/refuse.js";
+import { carryOn, reopen, retry } from "./commands/replies.js";
+import { abandon, requestPlan, requestWorkflow, split, steer, unlessStale } from "./commands/steering.js";
 import { blankDispatch } from "./rounds.js";
-import { abandon, requestPlan, requestWorkflow, split, steer, unlessStale } from "./steering.js";
 
 type Handler = (dispatch: Dispatch, command: Commanded, world: DecisionContext) => Decision;
 

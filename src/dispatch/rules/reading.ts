@@ -5,10 +5,10 @@ import type { TaskRead } from "../model/events.js";
 import type { Issue, Withdrawal } from "../model/issue.js";
 import { isUnfinished, PLANNER } from "../model/steps.js";
 import { addedRemarks, changeOf, withChangedRemarks } from "../model/task-changes.js";
-import { freshStart, withStepsForRound } from "./plan.js";
 import { onPullEnded, tidyAfterPull } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import { undoRound, withAttemptReopened } from "./rounds.js";
+import { freshStart, withStepsForRound } from "./step-list.js";
 import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 

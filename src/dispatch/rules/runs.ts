@@ -5,16 +5,15 @@ import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
 import { withRefused } from "../model/refused-hosts.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
-import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./auditing.js";
-import { tripBreaker, withRunCounted } from "./breaker.js";
-import { onBaseWatched, waitForBase } from "./broken-base.js";
-import { onAgentUnavailable, onHeld } from "./holds.js";
-import { noteOutage, onDeferred, withOutageHidden } from "./outages.js";
+import { onSplit } from "./commands/steering.js";
 import { onPublished, onPullEnded } from "./pull-request.js";
 import { onTaskRead } from "./reading.js";
 import { withdraw } from "./requests.js";
-import { onSuperseded } from "./salvage.js";
-import { onSplit } from "./steering.js";
+import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./runs/auditing.js";
+import { onBaseWatched, waitForBase } from "./runs/broken-base.js";
+import { onAgentUnavailable, onHeld } from "./runs/holds.js";
+import { noteOutage, onDeferred, withOutageHidden } from "./runs/outages.js";
+import { onSuperseded } from "./runs/superseded.js";
 import { dropSideRun, enter, getStuck, startRun, type Why } from "./transitions.js";
 import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
 
@@ -70,6 +69,8 @@ const COUNTED: RunEvent["type"][] = [
 const MAX_LOST_RUNS = 10;
 /** Likewise for a service that is restarted more often than the stage takes. */
 const MAX_INTERRUPTIONS = 20;
+
+const HOUR_MS = 60 * 60 * 1000;
 
 const NODE_LOST: Failure = {
   lost: true,
@@ -222,4 +223,20 @@ function withRefusedHosts(dispatch: Dispatch, event: RunEvent): Dispatch {
   if (!event.refusedHosts) return dispatch;
   const refusedHosts = withRefused(dispatch.round.refusedHosts ?? [], event.refusedHosts);
   return { ...dispatch, round: { ...dispatch.round, refusedHosts } };
+}
+
+function withRunCounted(dispatch: Dispatch, now: number): Dispatch {
+  return { ...dispatch, recentRuns: [...runsInLastHour(dispatch, now), now] };
+}
+
+/** Whatever keeps asking for work, such as an automation with a person's account, runs up no larger bill than this. */
+function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: DecisionContext): Change | null {
+  const runs = runsInLastHour(dispatch, now).length;
+  if (runs < runsPerHour) return null;
+  const detail = `Agents have run ${runs} times on this issue within an hour, which looks like a loop.`;
+  return getStuck(dispatch, { reason: "loop_breaker", detail }, now);
+}
+
+function runsInLastHour({ recentRuns }: Dispatch, now: number): number[] {
+  return recentRuns.filter((at) => at > now - HOUR_MS);
 }

@@ -3,7 +3,7 @@ import type { Decision, Effect } from "../decision.js";
 import { isUnfinished } from "../model/audit-report.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, Feedback } from "../model/events.js";
-import { OBSTACLES } from "../model/obstacles.js";
+import { OBSTACLES } from "../model/reasons.js";
 import type { Hardship, Tally } from "../model/tally.js";
 import { isTaskOutdated } from "../model/task-changes.js";
 

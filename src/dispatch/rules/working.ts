@@ -12,8 +12,8 @@ import {
   visibleSteps,
 } from "../model/steps.js";
 import { isTaskOutdated } from "../model/task-changes.js";
-import { withFreshSteps, withResult, withWriter } from "./plan.js";
 import { followUp, undoRound } from "./rounds.js";
+import { withFreshSteps, withResult, withWriter } from "./step-list.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];

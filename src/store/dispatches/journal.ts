@@ -2,8 +2,7 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { auditReportSchema } from "../../dispatch/model/audit-report.js";
-import { diffSchema } from "../../dispatch/model/diff.js";
+import { auditReportSchema, diffSchema } from "../../dispatch/model/audit-report.js";
 import { keys } from "../keys.js";
 import { script } from "../script.js";
 import { parseStored } from "./records.js";

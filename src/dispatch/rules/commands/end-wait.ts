@@ -1,15 +1,15 @@
 // Carries out the actions that the table in waits.ts names.
-import type { Change, Decision, DecisionContext } from "../decision.js";
-import { isSince } from "../model/conversation.js";
-import type { Dispatch, Stage } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import { readySteps } from "../model/steps.js";
-import { type Wait, type WaitAction, waitOf } from "../waits.js";
-import { continueAfterApproval, withFindingsApproved } from "./auditing.js";
-import { leaveBaseWait } from "./broken-base.js";
-import { refuse } from "./refusal.js";
-import { enterAndRun, unchanged } from "./transitions.js";
-import { proceed } from "./working.js";
+import type { Change, Decision, DecisionContext } from "../../decision.js";
+import { isSince } from "../../model/conversation.js";
+import type { Dispatch, Stage } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import { readySteps } from "../../model/steps.js";
+import { type Wait, type WaitAction, waitOf } from "../../waits.js";
+import { continueAfterApproval, withFindingsApproved } from "../runs/auditing.js";
+import { leaveBaseWait } from "../runs/broken-base.js";
+import { enterAndRun, unchanged } from "../transitions.js";
+import { proceed } from "../working.js";
+import { refuse } from "./refuse.js";
 
 export function approve(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
   const wait = waitOf(dispatch);

@@ -1,13 +1,13 @@
-import type { Decision, DecisionContext } from "../decision.js";
-import { holdsWork } from "../model/audit-report.js";
-import { isSince } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import { hasEnded } from "../model/states.js";
-import { waitOf } from "../waits.js";
+import type { Decision, DecisionContext } from "../../decision.js";
+import { holdsWork } from "../../model/audit-report.js";
+import { isSince } from "../../model/conversation.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import { hasEnded } from "../../model/states.js";
+import { waitOf } from "../../waits.js";
+import { announced, interrupt, startRun } from "../transitions.js";
 import { resumeWork } from "./end-wait.js";
-import { refuse } from "./refusal.js";
-import { announced, interrupt, startRun } from "./transitions.js";
+import { refuse } from "./refuse.js";
 
 // The commands that steer the work without adding to the task.
 

@@ -1,9 +1,9 @@
 // An operator's command is not written under the thread, so it has neither the thread's context nor its readers.
-import type { Decision, Effect } from "../decision.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import { asksPerson } from "../waits.js";
-import { refuse } from "./refusal.js";
+import type { Decision, Effect } from "../../decision.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import { asksPerson } from "../../waits.js";
+import { refuse } from "./refuse.js";
 
 /** Their text goes to the agents. */
 const SPEAKING: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];

@@ -1,8 +1,8 @@
-import { type Decision, type DecisionContext, ignore } from "../decision.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { RunEvent } from "../model/events.js";
+import { type Decision, type DecisionContext, ignore } from "../../decision.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { RunEvent } from "../../model/events.js";
+import { startRun } from "../transitions.js";
 import { noteOutage } from "./outages.js";
-import { startRun } from "./transitions.js";
 
 const STILL_RUNNING: RunEvent["type"][] = [
   "run-started",

@@ -1,8 +1,8 @@
-import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
-import type { Dispatch, Run } from "../model/dispatch.js";
-import type { AgentUnavailable, RunHeld } from "../model/events.js";
-import { hasEnded } from "../model/states.js";
-import { announced, enter, getStuck, startRun } from "./transitions.js";
+import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import type { Dispatch, Run } from "../../model/dispatch.js";
+import type { AgentUnavailable, RunHeld } from "../../model/events.js";
+import { hasEnded } from "../../model/states.js";
+import { announced, enter, getStuck, startRun } from "../transitions.js";
 
 /** Runs in a row that an agent's provider may turn away. The waits between them grow to an hour. */
 const MAX_HANDOVERS = 20;

@@ -1,6 +1,6 @@
-import { type Decision, ignore, type Refusal } from "../decision.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
+import { type Decision, ignore, type Refusal } from "../../decision.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
 
 /** An operator hears why from the door that they came through; a commenter hears it where they wrote. */
 export function refuse(

@@ -1,14 +1,14 @@
-import { type Decision, type DecisionContext, ignore } from "../decision.js";
-import { withReply } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded, Remarked } from "../model/events.js";
-import { hasEnded } from "../model/states.js";
-import { waitOf } from "../waits.js";
+import { type Decision, type DecisionContext, ignore } from "../../decision.js";
+import { withReply } from "../../model/conversation.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded, Remarked } from "../../model/events.js";
+import { hasEnded } from "../../model/states.js";
+import { waitOf } from "../../waits.js";
+import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "../rounds.js";
+import { withRevision } from "../step-list.js";
+import { startRun } from "../transitions.js";
 import { actOnWait } from "./end-wait.js";
-import { withRevision } from "./plan.js";
-import { refuse } from "./refusal.js";
-import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "./rounds.js";
-import { startRun } from "./transitions.js";
+import { refuse } from "./refuse.js";
 
 // What people say to the worker: `retry`, `reply`, and comments in passing.
 

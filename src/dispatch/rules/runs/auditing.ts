@@ -1,13 +1,13 @@
-import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
-import { type AuditReport, isUnfinished, pendingFindings } from "../model/audit-report.js";
-import { baseOfDelivery, type Dispatch, type Stage } from "../model/dispatch.js";
-import type { AuditFinished, TaskChanged } from "../model/events.js";
-import type { Obstacle } from "../model/obstacles.js";
-import { isTaskOutdated, withChangedRemarks } from "../model/task-changes.js";
-import { withFreshSteps } from "./plan.js";
-import { deliveryOf } from "./pull-request.js";
-import { followUp, withAttemptReopened } from "./rounds.js";
-import { enter, enterAndRun, getStuck, startRun } from "./transitions.js";
+import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import { type AuditReport, isUnfinished, pendingFindings } from "../../model/audit-report.js";
+import { baseOfDelivery, type Dispatch, type Stage } from "../../model/dispatch.js";
+import type { AuditFinished, TaskChanged } from "../../model/events.js";
+import type { Obstacle } from "../../model/reasons.js";
+import { isTaskOutdated, withChangedRemarks } from "../../model/task-changes.js";
+import { deliveryOf } from "../pull-request.js";
+import { followUp, withAttemptReopened } from "../rounds.js";
+import { withFreshSteps } from "../step-list.js";
+import { enter, enterAndRun, getStuck, startRun } from "../transitions.js";
 
 const MAX_SETBACKS = 5;
 

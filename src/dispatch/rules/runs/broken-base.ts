@@ -1,8 +1,8 @@
-import { andThen, type Change, type DecisionContext } from "../decision.js";
-import { hasUnreadReplies } from "../model/conversation.js";
-import type { Dispatch, Failure, Stage } from "../model/dispatch.js";
-import { withFreshSteps } from "./plan.js";
-import { announced, enter, enterAndRun, startRun } from "./transitions.js";
+import { andThen, type Change, type DecisionContext } from "../../decision.js";
+import { hasUnreadReplies } from "../../model/conversation.js";
+import type { Dispatch, Failure, Stage } from "../../model/dispatch.js";
+import { withFreshSteps } from "../step-list.js";
+import { announced, enter, enterAndRun, startRun } from "../transitions.js";
 
 /** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
 export function waitForBase(

@@ -1,9 +1,9 @@
-import { after, type Change, type Decision, type DecisionContext } from "../decision.js";
-import { hasUnreadReplies, isSince } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import type { Issue } from "../model/issue.js";
-import { hasEnded } from "../model/states.js";
+import { after, type Change, type Decision, type DecisionContext } from "../../decision.js";
+import { hasUnreadReplies, isSince } from "../../model/conversation.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import type { Issue } from "../../model/issue.js";
+import { hasEnded } from "../../model/states.js";
 import {
   dependsOn,
   isSettled,
@@ -12,13 +12,13 @@ import {
   splittable,
   type Step,
   visibleSteps,
-} from "../model/steps.js";
-import { waitOf } from "../waits.js";
-import { freshStart } from "./plan.js";
-import { refuse } from "./refusal.js";
+} from "../../model/steps.js";
+import { waitOf } from "../../waits.js";
+import { freshStart } from "../step-list.js";
+import { enter, interrupt, showStatus } from "../transitions.js";
+import { proceed } from "../working.js";
+import { refuse } from "./refuse.js";
 import { reopen } from "./replies.js";
-import { enter, interrupt, showStatus } from "./transitions.js";
-import { proceed } from "./working.js";
 
 // The commands that choose and correct a dispatch's steps.
 

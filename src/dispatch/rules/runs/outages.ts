@@ -1,7 +1,7 @@
-import { after, type Change, type DecisionContext, type Effect } from "../decision.js";
-import { type Dispatch, needsAgents, type Run } from "../model/dispatch.js";
-import type { Outage } from "../model/events.js";
-import { startRun } from "./transitions.js";
+import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import { type Dispatch, needsAgents, type Run } from "../../model/dispatch.js";
+import type { Outage } from "../../model/events.js";
+import { startRun } from "../transitions.js";
 
 // An outage is waited out however long it lasts. No agent runs meanwhile, so only the rate of tries needs a bound.
 
