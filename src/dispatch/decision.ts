@@ -3,7 +3,7 @@ import type { Commanded, Door, ReportFile } from "./model/events.js";
 import type { Issue } from "./model/issue.js";
 import type { Reason } from "./model/reasons.js";
 
-export interface Pinging {
+export interface PingOptions {
   quiet?: boolean;
   /** All the dispatches that share a cause make one ping between them. */
   cause?: string;
@@ -13,7 +13,7 @@ export interface Pinging {
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
   /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. A `repeat` was shown before the store forgot it. */
-  | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & Pinging)
+  | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & PingOptions)
   /** The operator must hear of this although the dispatch may carry on. */
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
   /** The writes that were set aside go out again. */
@@ -53,12 +53,12 @@ export type Effect =
   | { kind: "answer"; issue: Issue; text: string; from: "service" | "worker"; session: string | null }
   | { kind: "advance-issue"; to: "started" | "delivered" | "merged"; dispatch: Dispatch };
 
-export interface Change {
+export interface DispatchChange {
   dispatch: Dispatch;
   effects: Effect[];
 }
 
-export interface Refusal {
+export interface IgnoredReason {
   reason:
     | "already_live"
     | "not_live"
@@ -76,7 +76,7 @@ export interface Decision {
   dispatch: Dispatch | null;
   effects: Effect[];
   /** Present when the event did not do what it asked for. The dispatch may still have taken note of it. */
-  ignored?: Refusal;
+  ignored?: IgnoredReason;
 }
 
 /** All that a decision may know of the world outside. */
@@ -94,15 +94,18 @@ export interface DecisionContext {
   roles: Record<string, { readOnly: boolean; sections: string[] }>;
 }
 
-export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {
+export function ignore(dispatch: Dispatch | null, reason: IgnoredReason["reason"], detail: string): Decision {
   return { dispatch, effects: [], ignored: { reason, detail } };
 }
 
 /** Puts effects in front of those that a change already has. */
-export function after(effects: Effect[], change: Change): Change {
+export function after(effects: Effect[], change: DispatchChange): DispatchChange {
   return { dispatch: change.dispatch, effects: [...effects, ...change.effects] };
 }
 
-export function andThen(change: Change, next: (dispatch: Dispatch) => Change): Change {
+export function andThen(
+  change: DispatchChange,
+  next: (dispatch: Dispatch) => DispatchChange,
+): DispatchChange {
   return after(change.effects, next(change.dispatch));
 }

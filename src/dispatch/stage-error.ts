@@ -29,8 +29,8 @@ export function agentError(
 ): StageError {
   const refused = failure.kind === "auth";
   const fault: Fault = refused ? "agent_credentials" : `${role}_failed`;
-  const turnedAway = refused || ["quota", "rate-limit", "outage"].includes(failure.kind);
-  const detail = turnedAway ? `The agent ${name} ${failure.summary}.` : `The ${role} ${failure.summary}.`;
+  const rejected = refused || ["quota", "rate-limit", "outage"].includes(failure.kind);
+  const detail = rejected ? `The agent ${name} ${failure.summary}.` : `The ${role} ${failure.summary}.`;
   return new StageError(
     { fault, detail, output: failure.output },
     { permanent: refused, checkpoint, agent: { name, failure: failure.kind } },

@@ -40,7 +40,7 @@ export const memoSchema = dispatchSchema
     /** How many of the round's attempts have been reported. */
     reported: z.int().min(0).max(1000),
     run: run.unwrap().pick({ id: true, stage: true }).nullable(),
-    target: target.refine((aim) => aim?.branch.startsWith("countersign/") ?? true),
+    target: target.refine((value) => value?.branch.startsWith("countersign/") ?? true),
     checkpoint: checkpointSchema
       .extend({ ref: z.string().startsWith("refs/countersign/"), commit: z.hex() })
       .nullable(),

@@ -1,15 +1,15 @@
 import { z } from "zod";
 
-const hardshipSchema = z.object({
+const problemSchema = z.object({
   kind: z.enum(["gap", "crash", "retry", "conflict", "moved"]),
   text: z.string(),
 });
-export type Hardship = z.infer<typeof hardshipSchema>;
+export type Hardship = z.infer<typeof problemSchema>;
 
 /** What has happened in all rounds. The counts outlive retention. */
 export const tallySchema = z.object({
   touches: z.number().default(0),
-  hard: z.array(hardshipSchema).default([]),
+  hard: z.array(problemSchema).default([]),
   attempts: z.number().default(0),
   /** The round and number of the last one whose report was taken back. Its next report is no new attempt. */
   reopened: z.string().nullable().default(null),

@@ -4,13 +4,13 @@ import type { Dispatch } from "../model/dispatch.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
 import { ack, pause, publish, resend, resume, stop } from "./commands/controls.js";
 import { approve } from "./commands/end-wait.js";
-import { relayed, unlessSeen } from "./commands/operator.js";
+import { refuseIfOutdated, withRelay } from "./commands/operator.js";
 import { refuse } from "./commands/refuse.js";
-import { carryOn, reopen, retry } from "./commands/replies.js";
-import { abandon, requestPlan, requestWorkflow, split, steer, unlessStale } from "./commands/steering.js";
+import { continueWork, reopen, retry } from "./commands/replies.js";
+import { abandon, refuseIfStale, requestPlan, requestWorkflow, split, steer } from "./commands/steering.js";
 import { blankDispatch } from "./rounds.js";
 
-type Handler = (dispatch: Dispatch, command: Commanded, world: DecisionContext) => Decision;
+type Handler = (dispatch: Dispatch, command: Commanded, context: DecisionContext) => Decision;
 
 const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   retry,
@@ -20,7 +20,7 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   approve,
   publish,
   ack,
-  reply: carryOn,
+  reply: continueWork,
   plan: requestPlan,
   workflow: requestWorkflow,
   step: steer,
@@ -34,15 +34,15 @@ const STEERING: Verb[] = ["plan", "workflow", "step", "split", "abandon"];
 /** These dispatch an issue that has no dispatch yet. */
 const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
 
-export function onCommanded(known: Dispatch | null, command: Commanded, world: DecisionContext): Decision {
+export function onCommanded(known: Dispatch | null, command: Commanded, context: DecisionContext): Decision {
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
-  if (!known || command.via === "comment") return obey(known, command, world);
-  const decision = unlessSeen(known, command) ?? obey(known, command, world);
+  if (!known || command.via === "comment") return runCommand(known, command, context);
+  const decision = refuseIfOutdated(known, command) ?? runCommand(known, command, context);
   // A refusal leaves no trace, so that the same request is not taken for a repeat of one that worked.
-  return decision.ignored ? { ...decision, dispatch: known } : relayed(known, command, decision);
+  return decision.ignored ? { ...decision, dispatch: known } : withRelay(known, command, decision);
 }
 
-function obey(known: Dispatch | null, command: Commanded, world: DecisionContext): Decision {
+function runCommand(known: Dispatch | null, command: Commanded, context: DecisionContext): Decision {
   const dispatch = known && { ...known, heard: [...known.heard, command.id].slice(-REMEMBERED_COMMENTS) };
   const { verb, via, session } = command;
   const issue = command.place ?? command.issue;
@@ -62,20 +62,24 @@ function obey(known: Dispatch | null, command: Commanded, world: DecisionContext
     return via === "comment" ? { dispatch, effects: [explanation] } : { dispatch: known, effects: [] };
   }
 
-  const stale = dispatch && STEERING.includes(verb) ? unlessStale(dispatch, command) : null;
+  const stale = dispatch && STEERING.includes(verb) ? refuseIfStale(dispatch, command) : null;
   if (stale) return stale;
-  const decision = dispatch ? HANDLERS[verb](dispatch, command, world) : withoutDispatch(command, world);
+  const decision = dispatch ? HANDLERS[verb](dispatch, command, context) : withoutDispatch(command, context);
   // A session has already answered with a first thought.
   if (decision.ignored || via !== "comment" || session !== null) return decision;
   return { ...decision, effects: [{ kind: "react", issue, comment: command.id }, ...decision.effects] };
 }
 
-function withoutDispatch(command: Commanded, world: DecisionContext): Decision {
+function withoutDispatch(command: Commanded, context: DecisionContext): Decision {
   const starter = STARTERS.find((verb) => verb === command.verb);
   if (starter) {
-    const blank = blankDispatch(command.issue, { trigger: "command", by: command.by, at: command.at }, world);
+    const blank = blankDispatch(
+      command.issue,
+      { trigger: "command", by: command.by, at: command.at },
+      context,
+    );
     const start = starter === "retry" || starter === "reply" ? reopen : HANDLERS[starter];
-    const decision: Decision = start({ ...blank, heard: [command.id] }, command, world);
+    const decision: Decision = start({ ...blank, heard: [command.id] }, command, context);
     return decision.ignored
       ? refuse(null, command, decision.ignored.reason, decision.ignored.detail)
       : decision;

@@ -1,9 +1,9 @@
 import {
   after,
   andThen,
-  type Change,
   type Decision,
   type DecisionContext,
+  type DispatchChange,
   type Effect,
   ignore,
 } from "../decision.js";
@@ -44,7 +44,7 @@ export function deliveryOf(
 export function onPublished(
   before: Dispatch,
   { pullRequest, ...pushed }: { commit: string; base?: string; pullRequest: string | null },
-): Change {
+): DispatchChange {
   const delivery = deliveryOf(before, pushed, pullRequest);
   const dispatch = { ...before, run: null, delivery: delivery && { ...delivery, unpassed: true } };
   const text = `The work is published at ${pullRequest ?? delivery?.branch}. It has not passed its audit.`;
@@ -52,14 +52,14 @@ export function onPublished(
   return { dispatch, effects: [answer, { kind: "show-status", dispatch }] };
 }
 
-export function onPullInspected(before: Dispatch, event: PullInspected, world: DecisionContext): Decision {
+export function onPullInspected(before: Dispatch, event: PullInspected, context: DecisionContext): Decision {
   const { delivery } = before;
   if (delivery?.pullRequest !== event.url || delivery.state === "merged")
     return ignore(before, "superseded", "It is not the current pull request.");
   if (event.state !== "open")
     return event.state === delivery.state
       ? { dispatch: before, effects: [] }
-      : onPullEnded(before, event.state, world, event.head);
+      : onPullEnded(before, event.state, context, event.head);
   const open =
     delivery.state === "open"
       ? unchanged(before)
@@ -67,9 +67,9 @@ export function onPullInspected(before: Dispatch, event: PullInspected, world: D
   return andThen(
     andThen(
       andThen(open, (dispatch) => noteBase(dispatch, event)),
-      (dispatch) => noteHead(dispatch, event.head, world),
+      (dispatch) => noteHead(dispatch, event.head, context),
     ),
-    (dispatch) => heed(dispatch, event, world),
+    (dispatch) => actOnFeedback(dispatch, event, context),
   );
 }
 
@@ -79,18 +79,18 @@ export function onPullEnded(
   how: keyof typeof ENDINGS,
   { now }: DecisionContext,
   head?: string,
-): Change {
+): DispatchChange {
   const { delivery, state } = before;
   // A checkpoint that never reached the branch is somebody's only copy, and stays until retention.
   const checkpoint = before.checkpoint?.commit === delivery?.commit ? null : before.checkpoint;
   const dispatch = { ...before, checkpoint, delivery: delivery && { ...delivery, state: how } };
-  const rested =
+  const ended =
     hasEnded(state) && state !== "stuck"
       ? showStatus({ ...dispatch, run: null })
       : interrupt(dispatch, "cancelled", now, ENDINGS[how]);
   const closing: Effect[] =
-    how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: rested.dispatch }] : [];
-  return after([...closing, ...tidyAfterPull(rested.dispatch, head)], rested);
+    how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: ended.dispatch }] : [];
+  return after([...closing, ...tidyAfterPull(ended.dispatch, head)], ended);
 }
 
 export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
@@ -102,7 +102,7 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
 }
 
 /** People can change the base of a pull request, and bring more of the base into its branch. */
-function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Change {
+function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): DispatchChange {
   const { target, delivery } = before;
   if (!target || !delivery || !baseBranch) return unchanged(before);
   const seen = footing?.delivered === delivery.commit ? footing : undefined;
@@ -123,7 +123,7 @@ function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Cha
 }
 
 /** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
-function noteHead(before: Dispatch, head: string | undefined, world: DecisionContext): Change {
+function noteHead(before: Dispatch, head: string | undefined, context: DecisionContext): DispatchChange {
   const { delivery } = before;
   if (
     !delivery ||
@@ -137,30 +137,38 @@ function noteHead(before: Dispatch, head: string | undefined, world: DecisionCon
   return startRun(
     { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
     "recheck",
-    world,
+    context,
   );
 }
 
-function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: DecisionContext): Change {
+function actOnFeedback(
+  before: Dispatch,
+  { head, feedback = [] }: PullInspected,
+  context: DecisionContext,
+): DispatchChange {
   const { delivery, state } = before;
-  const news = feedback.filter(
-    (item) => !delivery?.heard.includes(item.remark.id) && concerns(before, item, head),
+  const unhandled = feedback.filter(
+    (item) => !delivery?.heard.includes(item.remark.id) && isActionable(before, item, head),
   );
-  if (!delivery || news.length === 0) return unchanged(before);
+  if (!delivery || unhandled.length === 0) return unchanged(before);
 
-  const heard = news.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
-  const told = news.reduce<Dispatch>(
+  const heard = unhandled.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
+  const withFeedback = unhandled.reduce<Dispatch>(
     (dispatch, { kind, remark, at }) =>
-      withReply(dispatch, { ...remark, at: kind === "review" ? at : world.now, passing: kind !== "review" }),
+      withReply(dispatch, {
+        ...remark,
+        at: kind === "review" ? at : context.now,
+        passing: kind !== "review",
+      }),
     { ...before, delivery: { ...delivery, heard } },
   );
   // A live round hands it to the worker. A stop outranks whatever was written before it.
-  const stopped = state === "cancelled" && !news.some(({ at }) => happenedAfterEnding(before, at));
-  return !hasEnded(state) || stopped ? unchanged(told) : startRoundForFeedback(told, world);
+  const stopped = state === "cancelled" && !unhandled.some(({ at }) => happenedAfterEnding(before, at));
+  return !hasEnded(state) || stopped ? unchanged(withFeedback) : startRoundForFeedback(withFeedback, context);
 }
 
 /** CI and conflicts count only for the tip that was last seen, and CI on a person's commit is theirs to mend. */
-function concerns({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
+function isActionable({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
   if (kind === "review") return true;
   return (
     state === "done" && head === delivery?.heads.at(-1) && (kind === "conflict" || head === delivery?.commit)

@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type DecisionContext } from "../decision.js";
+import { after, andThen, type DecisionContext, type DispatchChange } from "../decision.js";
 import { datedReplies, hasUnreadReplies } from "../model/conversation.js";
 import type { Dispatch, Target } from "../model/dispatch.js";
 import type { TaskRead } from "../model/events.js";
@@ -12,11 +12,11 @@ import { freshStart, withStepsForRound } from "./step-list.js";
 import { announced, ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 import { proceed } from "./working.js";
 
-export function onTaskRead(before: Dispatch, event: TaskRead, world: DecisionContext): Change {
+export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
   const { issue, task, pullState = "open" } = event;
   // Feedback on a pull request that has ended since is no reason to open another.
   if (before.round.trigger === "pull-request" && pullState !== "open")
-    return onPullEnded(before, pullState, world);
+    return onPullEnded(before, pullState, context);
   const editedMeanwhile = before.editedAt !== event.editedAt;
   const trustedText = editedMeanwhile
     ? before.trustedText
@@ -35,7 +35,7 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: DecisionCon
     trustedText,
     delivery,
   };
-  if (before.delivery?.state !== "open" || pullState !== "merged") return setOut(dispatch, event, world);
+  if (before.delivery?.state !== "open" || pullState !== "merged") return startWork(dispatch, event, context);
   // A checkpoint stays for now, since a round that is taken back returns to it.
   const tidying = tidyAfterPull(
     { ...dispatch, runCount: dispatch.checkpoint ? 0 : dispatch.runCount },
@@ -43,50 +43,51 @@ export function onTaskRead(before: Dispatch, event: TaskRead, world: DecisionCon
   );
   return after(
     tidying,
-    setOut({ ...dispatch, round: { ...dispatch.round, foundMerged: true } }, event, world),
+    startWork({ ...dispatch, round: { ...dispatch.round, foundMerged: true } }, event, context),
   );
 }
 
-function setOut(dispatch: Dispatch, event: TaskRead, world: DecisionContext): Change {
+function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
   const { route } = event;
   // Webhooks overtake each other, so the request may have been taken back before it arrived.
   const withdrawal = withdrawalIn(event, dispatch);
   if (withdrawal) {
     // Thanking the bot on an issue that its pull request closed must not undo `done`.
-    const undone = dispatch.round.number > 1 ? undoRound(dispatch, world.now) : null;
+    const undone = dispatch.round.number > 1 ? undoRound(dispatch, context.now) : null;
     return undone ?? withdraw(dispatch, withdrawal, dispatch.round.at);
   }
 
   if ("target" in route) {
-    const aimed = aimAt({ ...dispatch, triage: route.triage, blockers: [] }, route.target);
+    const targeted = withTarget({ ...dispatch, triage: route.triage, blockers: [] }, route.target);
     const blockers = dispatch.delivery || dispatch.round.unblocked ? [] : (event.blockers ?? []);
-    if (blockers.length > 0) return waitForBlockers({ ...aimed, blockers }, world);
+    if (blockers.length > 0) return waitForBlockers({ ...targeted, blockers }, context);
     if (route.confirm && !dispatch.confirmed) {
       const detail = "Work on this issue starts only once a person confirms it.";
-      return ask(aimed, { reason: "confirmation_needed", detail }, world.now, ["approve", "stop"]);
+      return ask(targeted, { reason: "confirmation_needed", detail }, context.now, ["approve", "stop"]);
     }
-    if (aimed.failedAt) return enterAndRun({ ...aimed, failedAt: null }, "auditing", aimed.failedAt, world);
-    const ready = withStepsForRound(aimed, event.newPlan);
+    if (targeted.failedAt)
+      return enterAndRun({ ...targeted, failedAt: null }, "auditing", targeted.failedAt, context);
+    const ready = withStepsForRound(targeted, event.newPlan);
     const cleared =
-      ready.state === "waiting" ? enter(ready, "dispatched", world.now) : { dispatch: ready, effects: [] };
-    return andThen(cleared, (next) => proceed(next, world));
+      ready.state === "waiting" ? enter(ready, "dispatched", context.now) : { dispatch: ready, effects: [] };
+    return andThen(cleared, (next) => proceed(next, context));
   }
   if (route.candidates.length === 0) {
     const detail = "No repository in the configuration matches this issue.";
-    return getStuck(dispatch, { reason: "no_repo", detail }, world.now);
+    return getStuck(dispatch, { reason: "no_repo", detail }, context.now);
   }
   const detail = `This issue matches several repositories: ${route.candidates.join(", ")}. Which one is it for?`;
-  return ask(dispatch, { reason: "ambiguous_repo", detail }, world.now, route.candidates);
+  return ask(dispatch, { reason: "ambiguous_repo", detail }, context.now, route.candidates);
 }
 
 /** The issue is read again when a blocker closes, and at each sweep in case that news is lost. */
-function waitForBlockers(dispatch: Dispatch, world: DecisionContext): Change {
+function waitForBlockers(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
   const waiting =
     dispatch.detail === detail
       ? { dispatch, effects: [] }
-      : announced(enter(dispatch, "waiting", world.now, { reason: "blocked_by", detail }), { quiet: true });
-  return andThen(waiting, (next) => startRun(next, "read", world, { delayMs: world.sweepMs }));
+      : announced(enter(dispatch, "waiting", context.now, { reason: "blocked_by", detail }), { quiet: true });
+  return andThen(waiting, (next) => startRun(next, "read", context, { delayMs: context.sweepMs }));
 }
 
 export function withdrawalIn(
@@ -102,20 +103,20 @@ export function withdrawalIn(
   return round.trigger === "label" ? "unlabelled" : null;
 }
 
-function aimAt(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
+function withTarget(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch {
   if (dispatch.target?.repo === place.repo) {
     const target = { ...dispatch.target, ...place };
     if ((dispatch.delivery?.state ?? "open") === "open") return { ...dispatch, target };
     // That branch has had its day. A squashed or rejected change would come back with it.
     const predecessors = (target.predecessors ?? 0) + 1;
     const branch = `${branchFor(dispatch.issue)}-${predecessors + 1}`;
-    return startAfresh(dispatch, { ...target, predecessors, branch });
+    return startOnNewBranch(dispatch, { ...target, predecessors, branch });
   }
   // Work done for another repository means nothing in this one.
-  return startAfresh(dispatch, { ...place, branch: branchFor(dispatch.issue) });
+  return startOnNewBranch(dispatch, { ...place, branch: branchFor(dispatch.issue) });
 }
 
-function startAfresh(dispatch: Dispatch, target: Target): Dispatch {
+function startOnNewBranch(dispatch: Dispatch, target: Target): Dispatch {
   const { delivery, audit, checkpoint } = dispatch;
   const left = delivery ? { left: { target: dispatch.target, delivery, audit, checkpoint } } : {};
   const beforeReply = dispatch.beforeReply && { ...dispatch.beforeReply, ...left };

@@ -1,4 +1,4 @@
-import { type Change, type Decision, type DecisionContext, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, type DispatchChange, ignore } from "../decision.js";
 import type { AuditReport } from "../model/audit-report.js";
 import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
@@ -18,44 +18,49 @@ import { enter, enterAndRun, getStuck } from "./transitions.js";
 
 const LOST = "The service's records of this issue were lost or restored from a backup";
 
-export function onRecovered(known: Dispatch | null, event: Recovered, world: DecisionContext): Decision {
+export function onRecovered(known: Dispatch | null, event: Recovered, context: DecisionContext): Decision {
   const { memo } = event;
   if (!isUnknownRevision(known, memo.revision))
     return ignore(known, "duplicate", "The issue shows nothing new.");
-  if (known && standsStill(known, memo))
-    return shownAgain(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
+  if (known && hasSameProgress(known, memo))
+    return announceQuietly(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
 
-  const rebuilt = rebuild(known, event, world);
+  const rebuilt = rebuild(known, event, context);
   const lacksReplies = isAnythingMissing(rebuilt.replies, event);
   const dispatch = { ...rebuilt, repliesLost: rebuilt.repliesLost || lacksReplies };
-  if (hasEnded(memo.state)) return shownAgain(dispatch);
+  if (hasEnded(memo.state)) return announceQuietly(dispatch);
   // A stop needs no word from the tracker, so it may have come between the restore and this.
   if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
     const why = { reason: known.reason, detail: known.detail ?? "" };
-    return enter(dispatch, "cancelled", known.endedAt ?? world.now, why);
+    return enter(dispatch, "cancelled", known.endedAt ?? context.now, why);
   }
-  return pickUp(dispatch, event, lacksReplies, world);
+  return resumeRecovered(dispatch, event, lacksReplies, context);
 }
 
 /** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
-export function wasDealtWith({ recoveredAt }: Dispatch, event: Event): boolean {
+export function predatesRecovery({ recoveredAt }: Dispatch, event: Event): boolean {
   const fromTracker = event.type === "requested" || (event.type === "commanded" && event.via === "comment");
   return fromTracker && !isSince(event.at, recoveredAt);
 }
 
 /** Nothing but progress was lost, and the store knows more than any memo does. */
-function standsStill(known: Dispatch, memo: Memo): boolean {
+function hasSameProgress(known: Dispatch, memo: Memo): boolean {
   if (known.run || memo.run) return known.run?.id === memo.run?.id;
   return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
 }
 
-function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: DecisionContext): Change {
+function resumeRecovered(
+  dispatch: Dispatch,
+  event: Recovered,
+  lacksReplies: boolean,
+  context: DecisionContext,
+): DispatchChange {
   const { memo, task } = event;
   const stage = memo.run?.stage;
   const isFinished = task !== null && (memo.workWaits || stage === "audit" || stage === "deliver");
-  const giveUp = (what: string): Change => {
+  const giveUp = (what: string): DispatchChange => {
     const why = { reason: "records_lost", detail: `${LOST}, and ${what}.` } as const;
-    return getStuck(dispatch, why, world.now, [], isFinished ? "audit" : dispatch.failedAt);
+    return getStuck(dispatch, why, context.now, [], isFinished ? "audit" : dispatch.failedAt);
   };
 
   // A round on a later branch may have been asked for after a merge had closed the issue.
@@ -66,25 +71,26 @@ function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, wor
   if (lacksReplies)
     return giveUp("with them something that was said outside the issue's comments, such as in a review");
   // A pass is taken on no memo's word, so work that was about to be approved or delivered is audited again.
-  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", world);
+  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", context);
   if (memo.hasSteps) return giveUp("with them the steps that it was following");
   if (task && stage === "step") {
     const state = dispatch.attempt > 1 ? "rework" : "dispatched";
-    return enterAndRun(withFreshSteps(dispatch), state, "step", world);
+    return enterAndRun(withFreshSteps(dispatch), state, "step", context);
   }
-  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
+  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", context);
   const wait = waitOf(dispatch);
-  if (wait?.inMemo) return shownAgain(wait.resumesAt === "asking-step" ? withFreshSteps(dispatch) : dispatch);
+  if (wait?.inMemo)
+    return announceQuietly(wait.resumesAt === "asking-step" ? withFreshSteps(dispatch) : dispatch);
   return giveUp("with them what it was waiting for");
 }
 
 /** People have been told of this state, so there is no comment and no ping. */
-function shownAgain(dispatch: Dispatch): Change {
+function announceQuietly(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "announce", dispatch, quiet: true, repeat: true }] };
 }
 
 /** The memo, with whatever the store still has that goes with it. */
-function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContext): Dispatch {
+function rebuild(known: Dispatch | null, event: Recovered, context: DecisionContext): Dispatch {
   const { issue, memo, task } = event;
   const {
     revision,
@@ -99,7 +105,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContex
     effort,
     ...fields
   } = memo;
-  const blank = blankDispatch(issue, memo.round, world);
+  const blank = blankDispatch(issue, memo.round, context);
   const { heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
   const replies = repliesAfter(known?.replies ?? [], event);
   const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];

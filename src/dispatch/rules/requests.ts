@@ -1,4 +1,4 @@
-import { type Change, type Decision, type DecisionContext, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, type DispatchChange, ignore } from "../decision.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Edited, Requested, Withdrawn } from "../model/events.js";
 import type { Withdrawal } from "../model/issue.js";
@@ -7,7 +7,7 @@ import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { interrupt } from "./transitions.js";
 
 /** The webhooks of one gesture, such as opening an issue with an assignee and a label, are stamped this close. */
-const GESTURE_MS = 5000;
+const SAME_ACTION_MS = 5000;
 
 const WITHDRAWALS: Record<Withdrawal, string> = {
   unassigned: "The bot was unassigned.",
@@ -15,15 +15,15 @@ const WITHDRAWALS: Record<Withdrawal, string> = {
   closed: "The issue was closed.",
 };
 
-export function onRequested(dispatch: Dispatch | null, event: Requested, world: DecisionContext): Decision {
+export function onRequested(dispatch: Dispatch | null, event: Requested, context: DecisionContext): Decision {
   if (dispatch && !hasEnded(dispatch.state)) {
     return ignore(noteRenewal(dispatch, event), "already_live", `It is already ${dispatch.state}.`);
   }
-  if (dispatch && !isNews(dispatch, event)) {
+  if (dispatch && !isNewRequest(dispatch, event)) {
     return ignore(dispatch, "stale", "The request is not newer than the round that has ended.");
   }
-  const known = dispatch ?? blankDispatch(event.issue, event, world);
-  return startRound({ ...known, trustedText: event.issueText ?? known.trustedText }, event, world);
+  const known = dispatch ?? blankDispatch(event.issue, event, context);
+  return startRound({ ...known, trustedText: event.issueText ?? known.trustedText }, event, context);
 }
 
 export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decision {
@@ -46,13 +46,13 @@ export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decisio
 }
 
 /** `at` is on the tracker's clock, so that asking again counts however late the withdrawal was handled. */
-export function withdraw(dispatch: Dispatch, cause: Withdrawal, at: number): Change {
+export function withdraw(dispatch: Dispatch, cause: Withdrawal, at: number): DispatchChange {
   return interrupt(markWithdrawn(dispatch), "cancelled", at, { reason: cause, detail: WITHDRAWALS[cause] });
 }
 
-function isNews(ended: Dispatch, { at }: Requested): boolean {
-  const sameGesture = !ended.round.withdrawn && at < ended.round.at + GESTURE_MS;
-  return !sameGesture && happenedAfterEnding(ended, at);
+function isNewRequest(ended: Dispatch, { at }: Requested): boolean {
+  const sameAction = !ended.round.withdrawn && at < ended.round.at + SAME_ACTION_MS;
+  return !sameAction && happenedAfterEnding(ended, at);
 }
 
 /** An unassignment that arrives after the assignment which followed it must look stale. */

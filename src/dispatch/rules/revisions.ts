@@ -11,15 +11,20 @@ export function revisionOf({ revisions, updatedAt }: Dispatch): number {
 }
 
 /** A revision is the time of its change, unless the clock has gone back. */
-export function revised(before: Dispatch | null, after: Dispatch, effects: Effect[], now: number): Dispatch {
+export function withNextRevision(
+  before: Dispatch | null,
+  after: Dispatch,
+  effects: Effect[],
+  now: number,
+): Dispatch {
   const based = before && after.revisions.length === 0 ? withRevisionNoted(after, revisionOf(before)) : after;
-  if (before && !effects.some(isNews)) return { ...based, updatedAt: now };
+  if (before && !effects.some(showsOnIssue)) return { ...based, updatedAt: now };
   const latest = Math.max(now - 1, ...based.revisions);
   return { ...withRevisionNoted(based, latest + 1), updatedAt: now };
 }
 
 /** Retries and progress have no bound, and would crowd out the revisions that the issue has to be compared with. */
-function isNews(effect: Effect): boolean {
+function showsOnIssue(effect: Effect): boolean {
   if (effect.kind === "show-status") return effect.activity === undefined;
   return effect.kind !== "run" && effect.kind !== "alert";
 }

@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type DecisionContext } from "../decision.js";
+import { after, andThen, type DecisionContext, type DispatchChange } from "../decision.js";
 import { isSince, unreadReplies } from "../model/conversation.js";
 import { type Dispatch, dispatchIdOf, NO_PERMISSIONS, type Round } from "../model/dispatch.js";
 import type { Issue } from "../model/issue.js";
@@ -17,17 +17,17 @@ const ONLY_ASKED = {
 export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
 
 /** A dispatch that has had no round yet. It exists only on its way into `startRound`. */
-export function blankDispatch(issue: Issue, origin: Origin, world: DecisionContext): Dispatch {
+export function blankDispatch(issue: Issue, origin: Origin, context: DecisionContext): Dispatch {
   return {
     id: dispatchIdOf(issue),
     issue,
     state: "dispatched",
     reason: null,
     detail: null,
-    createdAt: world.now,
-    updatedAt: world.now,
+    createdAt: context.now,
+    updatedAt: context.now,
     endedAt: null,
-    round: newRound(0, origin, world),
+    round: newRound(0, origin, context),
     attempt: 1,
     beforeReply: null,
     waitingSince: 0,
@@ -72,8 +72,8 @@ export function blankDispatch(issue: Issue, origin: Origin, world: DecisionConte
 }
 
 /** The checkpoint and the last audit carry over, so that the worker goes on from where it was. */
-export function startRound(dispatch: Dispatch, origin: Origin, world: DecisionContext): Change {
-  const round = newRound(dispatch.round.number + 1, origin, world);
+export function startRound(dispatch: Dispatch, origin: Origin, context: DecisionContext): DispatchChange {
+  const round = newRound(dispatch.round.number + 1, origin, context);
   const permissions = { ...NO_PERMISSIONS, always: dispatch.permissions.always };
   // A person's push whose audit this cuts off must be news again if the round delivers nothing.
   const delivery =
@@ -81,22 +81,26 @@ export function startRound(dispatch: Dispatch, origin: Origin, world: DecisionCo
       ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
       : dispatch.delivery;
   const next = { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false };
-  return readAfresh({ ...next, failedAt: null }, world);
+  return rereadIssue({ ...next, failedAt: null }, context);
 }
 
 /** A person was promised the `publish` that is under way, so the reading starts only when that has ended. */
-export function readAfresh(dispatch: Dispatch, world: DecisionContext): Change {
+export function rereadIssue(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   return dispatch.run?.stage === "publish"
-    ? enter(dispatch, "dispatched", world.now)
-    : enterAndRun(dispatch, "dispatched", "read", world);
+    ? enter(dispatch, "dispatched", context.now)
+    : enterAndRun(dispatch, "dispatched", "read", context);
 }
 
 /** A round that may turn out to need no work, so that it remembers what to go back to. */
-export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: DecisionContext): Change {
+export function startRoundForReply(
+  dispatch: Dispatch,
+  origin: Origin,
+  context: DecisionContext,
+): DispatchChange {
   const { state, reason, detail, round, attempt } = hasEnded(dispatch.state)
     ? dispatch
     : { ...dispatch, ...ONLY_ASKED };
-  const started = startRound(dispatch, origin, world);
+  const started = startRound(dispatch, origin, context);
   return {
     ...started,
     dispatch: { ...started.dispatch, beforeReply: { state, reason, detail, round, attempt } },
@@ -104,7 +108,7 @@ export function startRoundForReply(dispatch: Dispatch, origin: Origin, world: De
 }
 
 /** Puts the dispatch back as it was before the reply, if it has had no attempt since. */
-export function undoRound(dispatch: Dispatch, now: number): Change | null {
+export function undoRound(dispatch: Dispatch, now: number): DispatchChange | null {
   if (!dispatch.beforeReply || dispatch.round.attempts.length > 0) return null;
   const { state, reason, detail, round, attempt, left } = dispatch.beforeReply;
   const restored = {
@@ -137,26 +141,26 @@ export function withAttemptReopened(dispatch: Dispatch): Dispatch {
 }
 
 /** A reply that came too late for the round that has just ended starts the next one. */
-export function followUp(ending: Change, world: DecisionContext): Change {
+export function followUp(ending: DispatchChange, context: DecisionContext): DispatchChange {
   const unread = unreadReplies(ending.dispatch);
   if (unread.length === 0) return ending;
   if (unread.every(({ id }) => ending.dispatch.delivery?.heard.includes(id)))
-    return andThen(ending, (ended) => startRoundForFeedback(ended, world));
+    return andThen(ending, (ended) => startRoundForFeedback(ended, context));
   const { by, at } = ending.dispatch.round;
-  return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, world));
+  return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, context));
 }
 
 /** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
-export function startRoundForFeedback(ended: Dispatch, world: DecisionContext): Change {
+export function startRoundForFeedback(ended: Dispatch, context: DecisionContext): DispatchChange {
   const { delivery, round, state } = ended;
   if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };
-  if (delivery.followUps < world.maxFollowUps) {
+  if (delivery.followUps < context.maxFollowUps) {
     const counted = { ...ended, delivery: { ...delivery, followUps: delivery.followUps + 1 } };
-    return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: world.now }, world);
+    return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: context.now }, context);
   }
   if (state === "stuck") return { dispatch: ended, effects: [] };
   const detail = `Reviews, failing CI and conflicts have started ${delivery.followUps} rounds on the pull request, and there is more.`;
-  const stuck = enter({ ...ended, archived: false }, "stuck", world.now, {
+  const stuck = enter({ ...ended, archived: false }, "stuck", context.now, {
     reason: "follow_ups_exhausted",
     detail,
   });

@@ -1,4 +1,4 @@
-import { andThen, type Change, type Decision, type DecisionContext } from "../decision.js";
+import { andThen, type Decision, type DecisionContext, type DispatchChange } from "../decision.js";
 import type { Checkpoint } from "../model/audit-report.js";
 import { callsAgent, type Dispatch, type Failure, type Run, type Stage } from "../model/dispatch.js";
 import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
@@ -14,7 +14,7 @@ import { onBaseWatched, waitForBase } from "./runs/broken-base.js";
 import { onAgentUnavailable, onHeld } from "./runs/holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./runs/outages.js";
 import { onSuperseded } from "./runs/superseded.js";
-import { dropSideRun, enter, getStuck, startRun, type Why } from "./transitions.js";
+import { dropSideRun, enter, getStuck, startRun, type StateReason } from "./transitions.js";
 import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
 
 /** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
@@ -79,55 +79,55 @@ const NODE_LOST: Failure = {
   output: "",
 };
 
-export function onRunEvent(before: Dispatch, event: RunEvent, world: DecisionContext): Decision {
+export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionContext): Decision {
   const { run } = before;
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
-    return onSuperseded(before, event, world);
+    return onSuperseded(before, event, context);
   }
   const billed = withRefusedHosts(withSpend(before, event), event);
   const dispatch =
-    callsAgent(before) && COUNTED.includes(event.type) ? withRunCounted(billed, world.now) : billed;
+    callsAgent(before) && COUNTED.includes(event.type) ? withRunCounted(billed, context.now) : billed;
   switch (event.type) {
     case "run-held":
-      return onHeld(dispatch, run, event, world);
+      return onHeld(dispatch, run, event, context);
     case "agent-unavailable":
-      return onAgentUnavailable(withCheckpoint(dispatch, event), run, event, world);
+      return onAgentUnavailable(withCheckpoint(dispatch, event), run, event, context);
     case "run-started":
-      return onStarted(dispatch, run, event, world);
+      return onStarted(dispatch, run, event, context);
     case "run-failed":
-      return onFailed(dispatch, run, event, world);
+      return onFailed(dispatch, run, event, context);
     case "run-interrupted":
-      return onInterrupted(withCheckpoint(dispatch, event), run, world);
+      return onInterrupted(withCheckpoint(dispatch, event), run, context);
     case "run-deferred":
-      return onDeferred(dispatch, run, event.outage, world);
+      return onDeferred(dispatch, run, event.outage, context);
     case "run-delayed":
-      return noteOutage(dispatch, run, event.outage, world);
+      return noteOutage(dispatch, run, event.outage, context);
     case "task-read":
-      return onTaskRead(dispatch, event, world);
+      return onTaskRead(dispatch, event, context);
     case "step-finished":
-      return onStepFinished(dispatch, event, world);
+      return onStepFinished(dispatch, event, context);
     case "step-settled":
-      return onStepSettled(dispatch, event.result, world);
+      return onStepSettled(dispatch, event.result, context);
     case "batch-finished":
-      return proceed({ ...dispatch, question: null }, world);
+      return proceed({ ...dispatch, question: null }, context);
     case "split":
-      return onSplit(dispatch, event.issues, world);
+      return onSplit(dispatch, event.issues, context);
     case "audit-finished":
-      return onAuditFinished(dispatch, event, world);
+      return onAuditFinished(dispatch, event, context);
     case "task-changed":
-      return onTaskChanged(dispatch, event, world);
+      return onTaskChanged(dispatch, event, context);
     case "request-withdrawn":
       return withdraw(dispatch, event.cause, dispatch.round.at);
     case "overtaken":
-      return onOvertaken(dispatch, run.stage, event.by, world);
+      return onOvertaken(dispatch, run.stage, event.by, context);
     case "delivered":
-      return onDelivered(dispatch, event.pullRequest, world);
+      return onDelivered(dispatch, event.pullRequest, context);
     case "published":
-      return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, world));
+      return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, context));
     case "rechecked":
       return { dispatch: { ...dispatch, run: null }, effects: [] };
     case "pull-ended":
-      return onPullEnded(dispatch, event.state, world);
+      return onPullEnded(dispatch, event.state, context);
     case "run-progressed": {
       const busy = { ...dispatch, run: { ...run, activity: event.activity } };
       return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
@@ -135,7 +135,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, world: DecisionCon
     case "run-noticed":
       return { dispatch, effects: [{ kind: "notice", dispatch, text: event.text }] };
     case "base-watched":
-      return onBaseWatched(dispatch, event.moved, world);
+      return onBaseWatched(dispatch, event.moved, context);
   }
 }
 
@@ -148,36 +148,41 @@ function canComeFrom(dispatch: Dispatch, run: Run, { type }: RunEvent): boolean 
   return !held || type === "run-started" || type === "run-deferred";
 }
 
-function onStarted(dispatch: Dispatch, run: Run, { steps }: RunStarted, world: DecisionContext): Change {
+function onStarted(
+  dispatch: Dispatch,
+  run: Run,
+  { steps }: RunStarted,
+  context: DecisionContext,
+): DispatchChange {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
-  if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, world, 0);
-  const tripped = callsAgent(dispatch) ? tripBreaker(dispatch, world) : null;
+  if (run.started) return retryOrGiveUp(dispatch, run, NODE_LOST, context, 0);
+  const tripped = callsAgent(dispatch) ? tripBreaker(dispatch, context) : null;
   if (tripped) return tripped;
   return andThen(withOutageHidden({ ...dispatch, run: { ...run, started: true } }), (started) => {
-    if (run.stage === "step") return onStepStarted(started, steps, world);
+    if (run.stage === "step") return onStepStarted(started, steps, context);
     const wasHeld = run.stage === "audit" && started.state === "waiting";
-    return wasHeld ? enter(started, "auditing", world.now) : { dispatch: started, effects: [] };
+    return wasHeld ? enter(started, "auditing", context.now) : { dispatch: started, effects: [] };
   });
 }
 
-function onInterrupted(dispatch: Dispatch, run: Run, world: DecisionContext): Change {
+function onInterrupted(dispatch: Dispatch, run: Run, context: DecisionContext): DispatchChange {
   const interruptions = run.interruptions + 1;
   if (interruptions <= MAX_INTERRUPTIONS)
-    return startRun(dispatch, run.stage, world, { ...run, interruptions });
+    return startRun(dispatch, run.stage, context, { ...run, interruptions });
   const detail = `The service was shut down ${interruptions} times before this part of the work could finish.`;
-  return giveUp(dispatch, run, { fault: "infrastructure", detail, output: "" }, world);
+  return giveUp(dispatch, run, { fault: "infrastructure", detail, output: "" }, context);
 }
 
-function onFailed(before: Dispatch, run: Run, event: RunFailed, world: DecisionContext): Change {
+function onFailed(before: Dispatch, run: Run, event: RunFailed, context: DecisionContext): DispatchChange {
   const dispatch = withCheckpoint(before, event);
-  if (event.permanent) return giveUp(dispatch, run, event.failure, world);
+  if (event.permanent) return giveUp(dispatch, run, event.failure, context);
   const earlier = run.failures.filter(({ lost }) => !lost).length;
   return retryOrGiveUp(
     dispatch,
     run,
     event.failure,
-    world,
-    event.failure.lost ? 0 : world.retryDelayMs * 2 ** earlier,
+    context,
+    event.failure.lost ? 0 : context.retryDelayMs * 2 ** earlier,
   );
 }
 
@@ -185,30 +190,30 @@ function retryOrGiveUp(
   dispatch: Dispatch,
   run: Run,
   failure: Failure,
-  world: DecisionContext,
+  context: DecisionContext,
   delayMs: number,
-): Change {
+): DispatchChange {
   const failures = [...run.failures, failure];
   const lost = failures.filter((one) => one.lost).length;
   if (failures.length - lost >= MAX_RUNS[run.stage] || lost >= MAX_LOST_RUNS)
-    return giveUp(dispatch, run, failure, world);
-  return startRun(dispatch, run.stage, world, { failures, interruptions: run.interruptions, delayMs });
+    return giveUp(dispatch, run, failure, context);
+  return startRun(dispatch, run.stage, context, { failures, interruptions: run.interruptions, delayMs });
 }
 
-function giveUp(dispatch: Dispatch, run: Run, last: Failure, world: DecisionContext): Change {
+function giveUp(dispatch: Dispatch, run: Run, last: Failure, context: DecisionContext): DispatchChange {
   const why = { reason: last.fault, detail: last.detail };
-  if (run.stage === "publish" || run.stage === "recheck") return onSideRunFailed(dispatch, why, world);
-  if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, world);
-  return getStuck(dispatch, why, world.now, [...run.failures, last]);
+  if (run.stage === "publish" || run.stage === "recheck") return onSideRunFailed(dispatch, why, context);
+  if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, context);
+  return getStuck(dispatch, why, context.now, [...run.failures, last]);
 }
 
-function onSideRunFailed(dispatch: Dispatch, why: Why, world: DecisionContext): Change {
-  return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, world));
+function onSideRunFailed(dispatch: Dispatch, why: StateReason, context: DecisionContext): DispatchChange {
+  return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, context));
 }
 
 /** A round that was asked for during a `publish` has been waiting for it. */
-function afterSideRun(dispatch: Dispatch, world: DecisionContext): Change {
-  return hasEnded(dispatch.state) ? { dispatch, effects: [] } : startRun(dispatch, "read", world);
+function afterSideRun(dispatch: Dispatch, context: DecisionContext): DispatchChange {
+  return hasEnded(dispatch.state) ? { dispatch, effects: [] } : startRun(dispatch, "read", context);
 }
 
 function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Checkpoint }): Dispatch {
@@ -230,7 +235,7 @@ function withRunCounted(dispatch: Dispatch, now: number): Dispatch {
 }
 
 /** Whatever keeps asking for work, such as an automation with a person's account, runs up no larger bill than this. */
-function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: DecisionContext): Change | null {
+function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: DecisionContext): DispatchChange | null {
   const runs = runsInLastHour(dispatch, now).length;
   if (runs < runsPerHour) return null;
   const detail = `Agents have run ${runs} times on this issue within an hour, which looks like a loop.`;

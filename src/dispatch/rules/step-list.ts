@@ -16,20 +16,23 @@ import {
 /** An unreadable plan is asked for twice more. */
 const PLANNER_RETRIES = 2;
 /** Of the finished turns of the planner and of rework, which would else pile up for as long as the issue lives. */
-const REMEMBERED_TURNS = 10;
+const REMEMBERED_STEPS = 10;
 
 /** The worker's next turn: the only step by default, and else one more after the others. */
 export function withFreshSteps(dispatch: Dispatch): Dispatch {
   const { plan, steps, audit } = dispatch;
   if (!plan) return { ...dispatch, steps: [newStep({ name: "work" })] };
   const name = unusedName(steps, audit && !audit.passed ? "rework" : "follow-up");
-  return { ...dispatch, steps: [...withoutOldTurns(steps), newStep({ name, added: true })] };
+  return { ...dispatch, steps: [...withoutOldSteps(steps), newStep({ name, added: true })] };
 }
 
 /** For a reply: commands and readers cannot act on one, so the worker follows if only they are left. */
 export function withWriter(dispatch: Dispatch): Dispatch {
-  const heeds = (step: Step): boolean => step.role === PLANNER || (step.role !== null && !step.readOnly);
-  return dispatch.steps.some((step) => !isSettled(step) && heeds(step)) ? dispatch : withFreshSteps(dispatch);
+  const readsReplies = (step: Step): boolean =>
+    step.role === PLANNER || (step.role !== null && !step.readOnly);
+  return dispatch.steps.some((step) => !isSettled(step) && readsReplies(step))
+    ? dispatch
+    : withFreshSteps(dispatch);
 }
 
 /** The steps of a round that has just read its issue. An unfinished plan goes on from where it stopped. */
@@ -112,10 +115,10 @@ function withPlan(
   };
 }
 
-function withoutOldTurns(steps: Step[]): Step[] {
-  const turns = steps.filter((step) => (step.added || step.role === PLANNER) && isSettled(step));
-  const old = turns
-    .slice(0, -REMEMBERED_TURNS)
+function withoutOldSteps(steps: Step[]): Step[] {
+  const finished = steps.filter((step) => (step.added || step.role === PLANNER) && isSettled(step));
+  const old = finished
+    .slice(0, -REMEMBERED_STEPS)
     .filter(({ name }) => !steps.some(({ needs }) => needs.includes(name)));
   return steps.filter((step) => !old.includes(step));
 }
@@ -139,7 +142,7 @@ function withPlanner(dispatch: Dispatch): Dispatch {
     readOnly: true,
     retries: PLANNER_RETRIES,
   });
-  return { ...dispatch, steps: [...withoutOldTurns(steps), planner] };
+  return { ...dispatch, steps: [...withoutOldSteps(steps), planner] };
 }
 
 function revived(step: Step): Step {

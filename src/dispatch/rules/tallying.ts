@@ -8,12 +8,12 @@ import type { Hardship, Tally } from "../model/tally.js";
 import { isTaskOutdated } from "../model/task-changes.js";
 
 const MOST_KEPT = 10;
-const LONGEST_HARDSHIP = 200;
+const LONGEST_PROBLEM = 200;
 const LONGEST_GAP = 500;
 /** A pause counts when it is resumed. `run` pauses by itself whenever it exits. */
 const NO_TOUCH: Commanded["verb"][] = ["status", "help", "ack", "resend", "pause"];
 
-interface Turn {
+interface CountedEvent {
   before: Dispatch;
   after: Dispatch;
   event: Event;
@@ -24,9 +24,9 @@ interface Turn {
 export function withTally(before: Dispatch | null, event: Event, decision: Decision, now: number): Decision {
   const after = decision.dispatch;
   if (!before || !after) return decision;
-  const turn = { before, after, event, now };
-  const tally = [countWork, countPeople, countFate, noteHardships].reduce(
-    (counted, count) => count(counted, turn),
+  const input = { before, after, event, now };
+  const tally = [countWork, countPeople, countPullEnding, noteProblems].reduce(
+    (counted, count) => count(counted, input),
     before.tally,
   );
   const effects = decision.effects.map((effect): Effect =>
@@ -37,7 +37,7 @@ export function withTally(before: Dispatch | null, event: Event, decision: Decis
   return { ...decision, dispatch: { ...after, tally }, effects };
 }
 
-function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
+function countWork(earlier: Tally, { before, after, event, now }: CountedEvent): Tally {
   const reported =
     after.round.number === before.round.number && after.round.attempts.length > before.round.attempts.length;
   const reopened =
@@ -77,8 +77,8 @@ function countWork(earlier: Tally, { before, after, event, now }: Turn): Tally {
   }
 }
 
-function countPeople(tally: Tally, turn: Turn): Tally {
-  const { before, after, event } = turn;
+function countPeople(tally: Tally, input: CountedEvent): Tally {
+  const { before, after, event } = input;
   if (event.type === "commanded")
     return NO_TOUCH.includes(event.verb) ? tally : { ...tally, touches: tally.touches + 1 };
   if (event.type !== "pull-inspected") return tally;
@@ -87,40 +87,40 @@ function countPeople(tally: Tally, turn: Turn): Tally {
     head !== null && !before.delivery?.heads.includes(head) && after.delivery?.heads.includes(head);
   const pushed =
     isNewHead && head !== tally.lastPush ? { ...tally, touches: tally.touches + 1, lastPush: head } : tally;
-  const reviews = newFeedback(turn, "review").length;
+  const reviews = newFeedback(input, "review").length;
   return reviews > 0 ? withRejection({ ...pushed, touches: pushed.touches + reviews }) : pushed;
 }
 
-function countFate(tally: Tally, { before, event }: Turn): Tally {
+function countPullEnding(tally: Tally, { before, event }: CountedEvent): Tally {
   const url = before.delivery?.pullRequest;
-  const fate = event.type === "task-read" ? event.pullState : "state" in event ? event.state : undefined;
+  const ending = event.type === "task-read" ? event.pullState : "state" in event ? event.state : undefined;
   if (!url || url === tally.lastMerged) return tally;
-  if (fate === "merged") return { ...tally, merged: tally.merged + 1, lastMerged: url, passStands: false };
-  return fate === "closed" ? withRejection(tally) : tally;
+  if (ending === "merged") return { ...tally, merged: tally.merged + 1, lastMerged: url, passStands: false };
+  return ending === "closed" ? withRejection(tally) : tally;
 }
 
 function withRejection(tally: Tally): Tally {
   return tally.passStands ? { ...tally, rejected: tally.rejected + 1, passStands: false } : tally;
 }
 
-function newFeedback({ before, after, event }: Turn, kind: Feedback["kind"]): Feedback[] {
+function newFeedback({ before, after, event }: CountedEvent, kind: Feedback["kind"]): Feedback[] {
   const isNew = (id: string): boolean =>
     !before.delivery?.heard.includes(id) && after.delivery?.heard.includes(id) === true;
   const feedback = event.type === "pull-inspected" ? (event.feedback ?? []) : [];
   return feedback.filter((item) => item.kind === kind && isNew(item.remark.id));
 }
 
-function noteHardships(tally: Tally, turn: Turn): Tally {
-  const all = [...tally.hard, ...hardshipsIn(turn)].map(({ kind, text }) => ({
+function noteProblems(tally: Tally, input: CountedEvent): Tally {
+  const all = [...tally.hard, ...problemsIn(input)].map(({ kind, text }) => ({
     kind,
-    text: shorten(text, LONGEST_HARDSHIP),
+    text: shorten(text, LONGEST_PROBLEM),
   }));
   const distinct = all.filter((one, index) => all.findIndex(({ text }) => text === one.text) === index);
   return { ...tally, hard: distinct.slice(-MOST_KEPT) };
 }
 
-function hardshipsIn(turn: Turn): Hardship[] {
-  const { before, after, event } = turn;
+function problemsIn(input: CountedEvent): Hardship[] {
+  const { before, after, event } = input;
   switch (event.type) {
     case "audit-finished":
       return event.report.passed || isTaskOutdated(before)
@@ -140,7 +140,7 @@ function hardshipsIn(turn: Turn): Hardship[] {
     case "overtaken":
       return [{ kind: event.by === "conflict" ? "conflict" : "moved", text: OBSTACLES[event.by] }];
     default:
-      return newFeedback(turn, "conflict").map(() => ({
+      return newFeedback(input, "conflict").map(() => ({
         kind: "conflict",
         text: "The pull request came into conflict with its base.",
       }));

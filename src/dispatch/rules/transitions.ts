@@ -1,14 +1,21 @@
-import { after, andThen, type Change, type DecisionContext, type Effect, type Pinging } from "../decision.js";
+import {
+  after,
+  andThen,
+  type DecisionContext,
+  type DispatchChange,
+  type Effect,
+  type PingOptions,
+} from "../decision.js";
 import type { Dispatch, Failure, Run, Stage } from "../model/dispatch.js";
 import type { Reason } from "../model/reasons.js";
 import { hasEnded, type State } from "../model/states.js";
 import { asksQuestion } from "../waits.js";
 
 /** Longer than a stopped run may take to save its files. */
-const SALVAGE_MS = 12_000;
+const SAVE_FILES_MS = 12_000;
 
 /** After these, it is the worker that has something to do. */
-const ABOUT_THE_WORK: Reason[] = [
+const NEEDS_REWORK: Reason[] = [
   "attempts_exhausted",
   "no_progress",
   "task_unsettled",
@@ -17,12 +24,12 @@ const ABOUT_THE_WORK: Reason[] = [
   "push_rejected",
 ];
 
-export interface Why {
+export interface StateReason {
   reason: Reason;
   detail: string;
 }
 
-export function enter(dispatch: Dispatch, state: State, now: number, cause?: Why): Change {
+export function enter(dispatch: Dispatch, state: State, now: number, cause?: StateReason): DispatchChange {
   const next: Dispatch = {
     ...dispatch,
     state,
@@ -41,7 +48,7 @@ export function enter(dispatch: Dispatch, state: State, now: number, cause?: Why
 }
 
 /** For a cancel or a pause, which can come while the worker has files that are not saved yet. */
-export function interrupt(dispatch: Dispatch, state: State, now: number, cause: Why): Change {
+export function interrupt(dispatch: Dispatch, state: State, now: number, cause: StateReason): DispatchChange {
   const { run } = dispatch;
   return enter(
     run?.stage === "step" && run.started ? { ...dispatch, cutShort: run.id } : dispatch,
@@ -63,7 +70,7 @@ export function startRun(
     outage,
     delayMs = 0,
   }: Partial<Run> & { delayMs?: number } = {},
-): Change {
+): DispatchChange {
   const runCount = dispatch.runCount + 1;
   // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
   const id = `${runCount}-${now.toString(36)}`;
@@ -88,36 +95,41 @@ export function startRun(
         kind: "run",
         runId: id,
         stage,
-        delayMs: stage === "step" && dispatch.cutShort ? Math.max(delayMs, SALVAGE_MS) : delayMs,
+        delayMs: stage === "step" && dispatch.cutShort ? Math.max(delayMs, SAVE_FILES_MS) : delayMs,
       },
     ],
   };
 }
 
-export function enterAndRun(dispatch: Dispatch, state: State, stage: Stage, world: DecisionContext): Change {
-  return andThen(enter(dispatch, state, world.now), (entered) => startRun(entered, stage, world));
+export function enterAndRun(
+  dispatch: Dispatch,
+  state: State,
+  stage: Stage,
+  context: DecisionContext,
+): DispatchChange {
+  return andThen(enter(dispatch, state, context.now), (entered) => startRun(entered, stage, context));
 }
 
 export function getStuck(
   dispatch: Dispatch,
-  cause: Why,
+  cause: StateReason,
   now: number,
   failures: Failure[] = [],
   resumesAt: Dispatch["failedAt"] = failedAt(dispatch, cause),
-): Change {
+): DispatchChange {
   if (hasEnded(dispatch.state)) return dropSideRun(dispatch, cause);
   const stuck = enter({ ...dispatch, failedAt: resumesAt }, "stuck", now, cause);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
 }
 
-function failedAt(dispatch: Dispatch, { reason }: Why): Dispatch["failedAt"] {
+function failedAt(dispatch: Dispatch, { reason }: StateReason): Dispatch["failedAt"] {
   const stage = dispatch.run?.stage;
   if (stage === "read") return dispatch.failedAt;
-  return (stage === "audit" || stage === "deliver") && !ABOUT_THE_WORK.includes(reason) ? stage : null;
+  return (stage === "audit" || stage === "deliver") && !NEEDS_REWORK.includes(reason) ? stage : null;
 }
 
 /** A `publish` or a `recheck` that fails says so, and leaves the state as it is. */
-export function dropSideRun(dispatch: Dispatch, { detail }: Why): Change {
+export function dropSideRun(dispatch: Dispatch, { detail }: StateReason): DispatchChange {
   const what =
     dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
   const answer: Effect = {
@@ -132,11 +144,11 @@ export function dropSideRun(dispatch: Dispatch, { detail }: Why): Change {
 
 export function ask(
   dispatch: Dispatch,
-  cause: Why,
+  cause: StateReason,
   now: number,
   choices: string[] = [],
   explanation?: string,
-): Change {
+): DispatchChange {
   const waiting = enter({ ...dispatch, choices }, "waiting", now, cause);
   const comment = asksQuestion(cause.reason) ? "question" : "request";
   return after(
@@ -145,17 +157,17 @@ export function ask(
   );
 }
 
-export function unchanged(dispatch: Dispatch): Change {
+export function unchanged(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [] };
 }
 
-export function showStatus(dispatch: Dispatch): Change {
+export function showStatus(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }
 
-export function announced({ dispatch, effects }: Change, pinging: Pinging): Change {
+export function announced({ dispatch, effects }: DispatchChange, pingOptions: PingOptions): DispatchChange {
   return {
     dispatch,
-    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pinging } : effect)),
+    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pingOptions } : effect)),
   };
 }

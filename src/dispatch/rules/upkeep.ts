@@ -6,7 +6,7 @@ import { textDigestOf } from "../model/task-changes.js";
 import { waitOf } from "../waits.js";
 import { startRun } from "./transitions.js";
 
-export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionContext): Decision {
+export function onUpkeep(dispatch: Dispatch, event: Upkeep, context: DecisionContext): Decision {
   switch (event.type) {
     case "alerted": {
       const { reason, detail, cause } = event;
@@ -25,7 +25,7 @@ export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionConte
     case "blocker-closed":
       if (waitOf(dispatch)?.endedBy !== "blocker")
         return ignore(dispatch, "not_now", "It waits for no other issue.");
-      return startRun(dispatch, "read", world, { ...dispatch.run });
+      return startRun(dispatch, "read", context, { ...dispatch.run });
     case "expired":
       return onExpired(dispatch, event.endedBefore);
   }

@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type DecisionContext, type Effect } from "../decision.js";
+import { after, andThen, type DecisionContext, type DispatchChange, type Effect } from "../decision.js";
 import { hasUnreadReplies, withReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { StepFinished, StepResult } from "../model/events.js";
@@ -23,14 +23,14 @@ const MOST_ATTACHMENTS = 10;
 export function onStepStarted(
   before: Dispatch,
   admitted: string[] | undefined,
-  world: DecisionContext,
-): Change {
-  const { now } = world;
+  context: DecisionContext,
+): DispatchChange {
+  const { now } = context;
   const ready = readySteps(before.steps);
   // Someone has steered the steps since this run's agents were chosen.
   const outdated = admitted !== undefined && admitted.join() !== ready.map(crewKey).join();
   // Every way to a step passes here, so none can get round an approval or a failure.
-  if (outdated || nextMove(before) !== "step") return proceed(before, world);
+  if (outdated || nextMove(before) !== "step") return proceed(before, context);
 
   const steps = before.steps.map((step): Step => {
     if (ready.includes(step)) return { ...step, status: "running", startedAt: step.startedAt ?? now };
@@ -40,8 +40,9 @@ export function onStepStarted(
   const plan =
     before.plan?.split && ready[0]?.role !== PLANNER ? { ...before.plan, split: false } : before.plan;
   const begun = { ...before, steps, plan, cutShort: null, round: { ...before.round, begun: true } };
-  const dispatch = withLatestTask(hasNews(begun) && begun.question === null ? withWriter(begun) : begun);
-  const working = dispatch.state === "working" ? shownIfListed(dispatch) : enter(dispatch, "working", now);
+  const dispatch = withLatestTask(hasNewInput(begun) && begun.question === null ? withWriter(begun) : begun);
+  const working =
+    dispatch.state === "working" ? showStatusIfPlanned(dispatch) : enter(dispatch, "working", now);
   if (before.round.begun || before.round.attempts.length > 0) return working;
   return andThen(working, (next) => ({
     dispatch: next,
@@ -55,18 +56,26 @@ export function crewKey({ name, agent }: Step): string {
 }
 
 /** One of several read-only steps has ended, and the run goes on with the others. */
-export function onStepSettled(dispatch: Dispatch, result: StepResult, { now }: DecisionContext): Change {
-  return shownIfListed(withResult(dispatch, result, now));
+export function onStepSettled(
+  dispatch: Dispatch,
+  result: StepResult,
+  { now }: DecisionContext,
+): DispatchChange {
+  return showStatusIfPlanned(withResult(dispatch, result, now));
 }
 
-export function onStepFinished(before: Dispatch, event: StepFinished, world: DecisionContext): Change {
+export function onStepFinished(
+  before: Dispatch,
+  event: StepFinished,
+  context: DecisionContext,
+): DispatchChange {
   const { checkpoint = before.checkpoint, status, text } = event;
   // Where no reply started the round, an answer is no way past the audit: it stands as the report.
   const unanswered = { ...before, steps: before.steps.filter((step) => !step.added || isSettled(step)) };
-  const undone = status === "answer" ? undoRound(unanswered, world.now) : null;
+  const undone = status === "answer" ? undoRound(unanswered, context.now) : null;
   if (undone) {
     const issue = before.round.place ?? before.issue;
-    return followUp(after([{ kind: "answer", issue, text, from: "worker", session: null }], undone), world);
+    return followUp(after([{ kind: "answer", issue, text, from: "worker", session: null }], undone), context);
   }
   const { always, refused, once } = before.permissions;
   const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
@@ -85,33 +94,35 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Dec
   const dispatch = withResult(
     { ...before, checkpoint, cutShort: null, lostRun, permissions, question, beforeReply, round },
     result,
-    world.now,
+    context.now,
   );
 
   // What someone said meanwhile may change the work, answer the question or lift the block.
-  if (hasNews(dispatch)) return proceed(dispatch, world);
+  if (hasNewInput(dispatch)) return proceed(dispatch, context);
   if (asked.length > 0) {
     const detail = `The worker asks to use ${asked.join(", ")}. It says: ${text}`;
-    return ask(dispatch, { reason: "permission_needed", detail }, world.now, PERMISSION_CHOICES);
+    return ask(dispatch, { reason: "permission_needed", detail }, context.now, PERMISSION_CHOICES);
   }
   if (status === "question")
-    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices, event.explanation);
-  if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, world.now);
-  return proceed(dispatch, world);
+    return ask(dispatch, { reason: "question", detail: text }, context.now, event.choices, event.explanation);
+  if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, context.now);
+  return proceed(dispatch, context);
 }
 
 /** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
-export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
+export function proceed(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   const { steps, plan, state } = dispatch;
-  const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): Change => {
+  const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): DispatchChange => {
     const live =
-      state === "waiting" || state === "auditing" ? enter(next, "working", world.now) : shownIfListed(next);
-    return andThen(live, (entered) => startRun(entered, stage, world, { delayMs }));
+      state === "waiting" || state === "auditing"
+        ? enter(next, "working", context.now)
+        : showStatusIfPlanned(next);
+    return andThen(live, (entered) => startRun(entered, stage, context, { delayMs }));
   };
   const move = nextMove(dispatch);
-  if (typeof move === "object") return failAt(dispatch, move, world.now);
+  if (typeof move === "object") return failAt(dispatch, move, context.now);
   if (move === "approval")
-    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, world.now, [
+    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, context.now, [
       "approve",
       "split",
       "abandon",
@@ -126,14 +137,14 @@ export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
 
   const blocked = steps.filter(({ status }) => status === "blocked").map(({ name }) => name);
   if (blocked.length > 0)
-    return enter(dispatch, "waiting", world.now, {
+    return enter(dispatch, "waiting", context.now, {
       reason: "step_blocked",
       detail: `A person has blocked the step ${blocked.join(" and ")}.`,
     });
-  if (hasNews(dispatch)) return run(withFreshSteps(dispatch), "step");
+  if (hasNewInput(dispatch)) return run(withFreshSteps(dispatch), "step");
   // Files that a stopped step hands in from here on would replace what is being audited.
   return andThen(report({ ...dispatch, cutShort: null }), (reported) =>
-    enterAndRun(reported, "auditing", "audit", world),
+    enterAndRun(reported, "auditing", "audit", context),
   );
 }
 
@@ -148,7 +159,7 @@ function nextMove({ steps, plan }: Dispatch): Step | "approval" | "split" | "ste
   return ready.length > 0 ? "step" : "nothing";
 }
 
-function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: number): Change {
+function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: number): DispatchChange {
   const tries = failures === 1 ? "its only try" : `all ${failures} tries`;
   const why =
     role === PLANNER
@@ -158,12 +169,12 @@ function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: 
 }
 
 /** An attempt is reported once, even if a conflict sends it through the worker again. */
-function report(before: Dispatch): Change {
+function report(before: Dispatch): DispatchChange {
   const files = before.steps.flatMap((step) => step.files).slice(-MOST_ATTACHMENTS);
   const dispatch = { ...before, steps: before.steps.map((step) => ({ ...step, files: [] })) };
   const { round } = dispatch;
   if (round.attempts.length >= dispatch.attempt) return { dispatch, effects: [] };
-  const attempts = [...round.attempts, { report: accountOf(dispatch), commit: null, gaps: [] }];
+  const attempts = [...round.attempts, { report: reportText(dispatch), commit: null, gaps: [] }];
   const reported = { ...dispatch, round: { ...round, attempts } };
   return {
     dispatch: reported,
@@ -171,7 +182,7 @@ function report(before: Dispatch): Change {
   };
 }
 
-function accountOf({ plan, steps }: Dispatch): string {
+function reportText({ plan, steps }: Dispatch): string {
   const last = steps.at(-1);
   if (!plan || last?.added) return last?.output ?? "";
   return visibleSteps(steps)
@@ -181,12 +192,12 @@ function accountOf({ plan, steps }: Dispatch): string {
     .join("\n\n");
 }
 
-function shownIfListed(dispatch: Dispatch): Change {
+function showStatusIfPlanned(dispatch: Dispatch): DispatchChange {
   const effects: Effect[] = dispatch.plan ? [{ kind: "show-status", dispatch }] : [];
   return { dispatch, effects };
 }
 
-function hasNews(dispatch: Dispatch): boolean {
+function hasNewInput(dispatch: Dispatch): boolean {
   return hasUnreadReplies(dispatch) || isTaskOutdated(dispatch);
 }
 

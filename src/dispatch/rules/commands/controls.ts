@@ -14,13 +14,13 @@ import { refuse } from "./refuse.js";
 export function stop(dispatch: Dispatch, command: Commanded): Decision {
   const detail = `Stopped by ${command.by.name}.`;
   return (
-    unlessLive(dispatch, command) ??
+    refuseUnlessLive(dispatch, command) ??
     interrupt(dispatch, "cancelled", command.at, { reason: "stopped", detail })
   );
 }
 
 export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
-  const refusal = unlessLive(dispatch, command);
+  const refusal = refuseUnlessLive(dispatch, command);
   if (refusal) return refusal;
   if (!dispatch.run)
     return refuse(
@@ -35,7 +35,7 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
   });
 }
 
-export function resume(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function resume(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const wait = waitOf(dispatch);
   if (wait?.endedBy !== "resume") {
     const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
@@ -46,10 +46,10 @@ export function resume(dispatch: Dispatch, command: Commanded, world: DecisionCo
       `There is nothing to resume: it is ${dispatch.state}, not paused.${hint}`,
     );
   }
-  return resumeWork(dispatch, wait, world);
+  return resumeWork(dispatch, wait, context);
 }
 
-export function publish(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function publish(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   if (dispatch.state !== "stuck")
     return refuse(
       dispatch,
@@ -77,7 +77,7 @@ export function publish(dispatch: Dispatch, command: Commanded, world: DecisionC
       "stale",
       "That was written before this work got stuck. Say it again if it still applies.",
     );
-  return startRun({ ...dispatch, acknowledged: true }, "publish", world);
+  return startRun({ ...dispatch, acknowledged: true }, "publish", context);
 }
 
 export function ack(dispatch: Dispatch, command: Commanded): Decision {
@@ -93,7 +93,7 @@ export function resend(dispatch: Dispatch): Decision {
   return { dispatch, effects: [{ kind: "resend" }, { kind: "show-status", dispatch }] };
 }
 
-function unlessLive(dispatch: Dispatch, command: Commanded): Decision | null {
+function refuseUnlessLive(dispatch: Dispatch, command: Commanded): Decision | null {
   const { verb, via, at } = command;
   if (hasEnded(dispatch.state))
     return refuse(

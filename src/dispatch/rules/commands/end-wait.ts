@@ -1,5 +1,5 @@
 // Carries out the actions that the table in waits.ts names.
-import type { Change, Decision, DecisionContext } from "../../decision.js";
+import type { Decision, DecisionContext, DispatchChange } from "../../decision.js";
 import { isSince } from "../../model/conversation.js";
 import type { Dispatch, Stage } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
@@ -11,7 +11,7 @@ import { enterAndRun, unchanged } from "../transitions.js";
 import { proceed } from "../working.js";
 import { refuse } from "./refuse.js";
 
-export function approve(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function approve(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const wait = waitOf(dispatch);
   if (!wait || wait.approve === "refuse")
     return refuse(dispatch, command, "nothing_to_approve", "Nothing is waiting for approval.");
@@ -19,7 +19,7 @@ export function approve(dispatch: Dispatch, command: Commanded, world: DecisionC
     const detail = "That was written before this approval was asked for, so it does not cover it.";
     return refuse(dispatch, command, "stale", detail);
   }
-  return actOnWait(dispatch, wait, wait.approve, command, world);
+  return actOnWait(dispatch, wait, wait.approve, command, context);
 }
 
 /** `reply` and `retry` start a new round themselves, where the table asks for one. */
@@ -28,26 +28,26 @@ export function actOnWait(
   wait: Wait,
   action: Exclude<WaitAction, "new-round">,
   command: Commanded,
-  world: DecisionContext,
+  context: DecisionContext,
 ): Decision {
   switch (action) {
     case "resume":
-      return resumeWork(dispatch, wait, world);
+      return resumeWork(dispatch, wait, context);
     case "grant":
-      return resumeWork(withGrant(dispatch, wait, command), wait, world);
+      return resumeWork(withGrant(dispatch, wait, command), wait, context);
     case "deny":
       // A comment from before the request denies nothing. The worker reads it, and may ask again.
       return resumeWork(
         predatesWait(dispatch, command) ? dispatch : withTools(dispatch, "refused"),
         wait,
-        world,
+        context,
       );
     case "revise":
       if (command.text === "") return refuseWithHint(dispatch, wait, command);
       // With every step blocked, the text is only kept for later.
       return wait.kind === "step_blocked" && readySteps(dispatch.steps).length === 0
         ? unchanged(dispatch)
-        : resumeWork(dispatch, wait, world);
+        : resumeWork(dispatch, wait, context);
     case "insist":
       return unchanged({ ...dispatch, run: dispatch.run && { ...dispatch.run, insist: true } });
     case "keep-waiting":
@@ -57,31 +57,33 @@ export function actOnWait(
   }
 }
 
-export function resumeWork(dispatch: Dispatch, wait: Wait, world: DecisionContext): Change {
+export function resumeWork(dispatch: Dispatch, wait: Wait, context: DecisionContext): DispatchChange {
   switch (wait.resumesAt) {
     case "read":
-      return enterAndRun(dispatch, "dispatched", "read", world);
+      return enterAndRun(dispatch, "dispatched", "read", context);
     case "asking-step":
-      return enterAndRun(dispatch, "working", "step", world);
+      return enterAndRun(dispatch, "working", "step", context);
     case "next-step":
-      return proceed(dispatch, world);
+      return proceed(dispatch, context);
     case "audit":
-      return continueAfterApproval(dispatch, world);
+      return continueAfterApproval(dispatch, context);
     case "interrupted-stage":
-      return wait.kind === "paused" ? unpause(dispatch, wait.stage, world) : leaveBaseWait(dispatch, world);
+      return wait.kind === "paused"
+        ? unpause(dispatch, wait.stage, context)
+        : leaveBaseWait(dispatch, context);
     case "held-run":
       // The run's job is still queued, and starts it when an agent or the budget allows.
       return unchanged(dispatch);
   }
 }
 
-function unpause(paused: Dispatch, stage: Stage, world: DecisionContext): Change {
+function unpause(paused: Dispatch, stage: Stage, context: DecisionContext): DispatchChange {
   const dispatch = { ...paused, pausedAt: null };
   // A reply during the pause may have added a planner step, which runs before the split.
-  if (stage === "split") return proceed(dispatch, world);
-  if (stage === "watch") return leaveBaseWait(dispatch, world);
-  if (stage === "read" || stage === "publish") return enterAndRun(dispatch, "dispatched", stage, world);
-  return enterAndRun(dispatch, stage === "step" ? "working" : "auditing", stage, world);
+  if (stage === "split") return proceed(dispatch, context);
+  if (stage === "watch") return leaveBaseWait(dispatch, context);
+  if (stage === "read" || stage === "publish") return enterAndRun(dispatch, "dispatched", stage, context);
+  return enterAndRun(dispatch, stage === "step" ? "working" : "auditing", stage, context);
 }
 
 function withGrant(dispatch: Dispatch, wait: Wait, { text }: Commanded): Dispatch {

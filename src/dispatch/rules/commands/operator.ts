@@ -6,10 +6,10 @@ import { asksPerson } from "../../waits.js";
 import { refuse } from "./refuse.js";
 
 /** Their text goes to the agents. */
-const SPEAKING: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
+const VERBS_FOR_AGENTS: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
 
 /** Refuses a command that was about another commit, or another request, than the one that it would now act on. */
-export function unlessSeen(dispatch: Dispatch, command: Commanded): Decision | null {
+export function refuseIfOutdated(dispatch: Dispatch, command: Commanded): Decision | null {
   const { commit, waitingSince } = command.seen ?? {};
   const current = commitFor(dispatch, command.verb);
   if (commit !== undefined && !current?.startsWith(commit)) {
@@ -23,14 +23,15 @@ export function unlessSeen(dispatch: Dispatch, command: Commanded): Decision | n
 }
 
 /** Posts a command that changes the task or decides something, so that people on the issue can follow the work. */
-export function relayed(before: Dispatch, command: Commanded, decision: Decision): Decision {
+export function withRelay(before: Dispatch, command: Commanded, decision: Decision): Decision {
   const { verb, text, by, door } = command;
   const { issue, reason, waitingSince } = before;
   // Only operators read a local issue.
   if (door === undefined || issue.tracker === "local") return decision;
   const stillAsks = decision.dispatch?.reason === reason && decision.dispatch.waitingSince === waitingSince;
   const asked = asksPerson(reason) && !stillAsks ? reason : null;
-  if (asked === null && verb !== "publish" && (text === "" || !SPEAKING.includes(verb))) return decision;
+  if (asked === null && verb !== "publish" && (text === "" || !VERBS_FOR_AGENTS.includes(verb)))
+    return decision;
   const commit = asked === "approval_needed" || verb === "publish" ? commitFor(before, verb) : null;
   const relay: Effect = { kind: "relay", issue, by: by.name, door, verb, text, asked, commit };
   return { ...decision, effects: [relay, ...decision.effects] };

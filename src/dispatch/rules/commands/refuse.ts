@@ -1,4 +1,4 @@
-import { type Decision, ignore, type Refusal } from "../../decision.js";
+import { type Decision, ignore, type IgnoredReason } from "../../decision.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 
@@ -6,7 +6,7 @@ import type { Commanded } from "../../model/events.js";
 export function refuse(
   dispatch: Dispatch | null,
   command: Commanded,
-  reason: Refusal["reason"],
+  reason: IgnoredReason["reason"],
   text: string,
 ): Decision {
   const decision = ignore(dispatch, reason, text);

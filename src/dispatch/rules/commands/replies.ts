@@ -4,7 +4,7 @@ import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded, Remarked } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
-import { happenedAfterEnding, type Origin, readAfresh, startRound, startRoundForReply } from "../rounds.js";
+import { happenedAfterEnding, type Origin, rereadIssue, startRound, startRoundForReply } from "../rounds.js";
 import { withRevision } from "../step-list.js";
 import { startRun } from "../transitions.js";
 import { actOnWait } from "./end-wait.js";
@@ -13,14 +13,14 @@ import { refuse } from "./refuse.js";
 // What people say to the worker: `retry`, `reply`, and comments in passing.
 
 /** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
-export function retry(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function retry(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const lifted = command.via === "operator" && dispatch.reason === "loop_breaker";
-  const decision = carryOn(lifted ? { ...dispatch, recentRuns: [] } : dispatch, command, world);
+  const decision = continueWork(lifted ? { ...dispatch, recentRuns: [] } : dispatch, command, context);
   return decision.ignored ? decision : { ...decision, effects: [{ kind: "resend" }, ...decision.effects] };
 }
 
 /** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
-export function carryOn(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function continueWork(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
     return ignore(dispatch, "duplicate", "This comment is already part of the task.");
   }
@@ -28,14 +28,14 @@ export function carryOn(dispatch: Dispatch, command: Commanded, world: DecisionC
   if (wait) {
     const action = command.verb === "retry" ? wait.retry : wait.reply;
     return action === "new-round"
-      ? reopen(dispatch, { ...command, verb: "retry" }, world)
-      : actOnWait(keepText(dispatch, command), wait, action, command, world);
+      ? reopen(dispatch, { ...command, verb: "retry" }, context)
+      : actOnWait(keepText(dispatch, command), wait, action, command, context);
   }
 
   if (!hasEnded(dispatch.state)) {
     if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
     const { run } = dispatch;
-    if (run?.outage && !run.started) return startRun(keepText(dispatch, command), run.stage, world, run);
+    if (run?.outage && !run.started) return startRun(keepText(dispatch, command), run.stage, context, run);
     return refuse(
       dispatch,
       command,
@@ -56,8 +56,8 @@ export function carryOn(dispatch: Dispatch, command: Commanded, world: DecisionC
     dispatch.failedAt !== null &&
     !dispatch.round.withdrawn &&
     !dispatch.archived;
-  if (resumes && command.verb === "retry" && command.text === "") return readAfresh(dispatch, world);
-  return reopen(dispatch, command, world);
+  if (resumes && command.verb === "retry" && command.text === "") return rereadIssue(dispatch, context);
+  return reopen(dispatch, command, context);
 }
 
 export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
@@ -68,7 +68,7 @@ export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
   return { dispatch: withReply(dispatch, { ...remark, aside: true }), effects: [] };
 }
 
-export function reopen(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function reopen(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { via, place, at, verb } = command;
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
@@ -78,14 +78,14 @@ export function reopen(dispatch: Dispatch, command: Commanded, world: DecisionCo
   const delivery =
     verb === "retry" && dispatch.delivery ? { ...dispatch.delivery, followUps: 0 } : dispatch.delivery;
   const start = verb === "reply" ? startRoundForReply : startRound;
-  return start({ ...keepText(dispatch, command), trustedText, delivery }, origin, world);
+  return start({ ...keepText(dispatch, command), trustedText, delivery }, origin, context);
 }
 
 function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
   const { id, by, text, at, digest, door, verb } = command;
   if (text === "") return dispatch;
   const question = questionOf(dispatch);
-  const told = withReply(dispatch, {
+  const withText = withReply(dispatch, {
     id,
     author: by.name,
     body: text,
@@ -95,7 +95,7 @@ function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
     ...(question && { question }),
   });
   // An answer goes to the step that asked.
-  return waitOf(dispatch)?.resumesAt === "asking-step" ? told : withRevision(told);
+  return waitOf(dispatch)?.resumesAt === "asking-step" ? withText : withRevision(withText);
 }
 
 /** What the worker said when it stopped, which a reply is about. */

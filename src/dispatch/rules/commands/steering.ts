@@ -1,4 +1,4 @@
-import { after, type Change, type Decision, type DecisionContext } from "../../decision.js";
+import { after, type Decision, type DecisionContext, type DispatchChange } from "../../decision.js";
 import { hasUnreadReplies, isSince } from "../../model/conversation.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
@@ -33,40 +33,40 @@ const FROM: Record<Action, Step["status"][]> = {
   reroute: ["pending", "running", "failed", "blocked"],
 };
 
-export function requestPlan(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: false } }, command, world);
+export function requestPlan(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+  return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: false } }, command, context);
 }
 
-export function requestWorkflow(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function requestWorkflow(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const [asked = ""] = command.text.split(/\s/, 1);
-  const name = named(asked, world.workflows);
+  const name = named(asked, context.workflows);
   if (name === undefined)
-    return refuse(dispatch, command, "bad_command", `Name a workflow: ${world.workflows.join(", ")}.`);
+    return refuse(dispatch, command, "bad_command", `Name a workflow: ${context.workflows.join(", ")}.`);
   return readAgain(
     { ...dispatch, requestedPlan: { workflow: name, split: false } },
     { ...command, text: command.text.slice(asked.length).trim() },
-    world,
+    context,
   );
 }
 
 /** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
-export function split(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function split(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { plan, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
     return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
   if (plan?.workflow !== null)
-    return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, world);
+    return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, context);
   if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
     return refuse(dispatch, command, "not_now", "The plan has too little left in it to split.");
   const marked = {
     ...dispatch,
     plan: { ...plan, split: true, unapproved: plan.unapproved === true && reason !== "plan_approval" },
   };
-  return goOn(marked, true, command, world);
+  return continueAfterSteering(marked, true, command, context);
 }
 
 /** A late comment was about other steps than those that there are now. */
-export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | null {
+export function refuseIfStale(dispatch: Dispatch, command: Commanded): Decision | null {
   const approves = command.verb === "split" && dispatch.reason === "plan_approval";
   const since = dispatch.endedAt ?? (approves ? dispatch.waitingSince : dispatch.round.at);
   if (command.via !== "comment" || isSince(command.at, since)) return null;
@@ -78,7 +78,7 @@ export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | 
   );
 }
 
-export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): Change {
+export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): DispatchChange {
   const detail = `The plan is now these issues, which are worked on in order: ${issues.map(({ identifier }) => identifier).join(", ")}.`;
   const text = hasUnreadReplies(dispatch)
     ? `${detail} The latest comment came too late for them, so repeat it where it applies.`
@@ -98,7 +98,7 @@ export function abandon(dispatch: Dispatch, command: Commanded, { now }: Decisio
 }
 
 /** The text is `ACTION STEP [WHY]`, and for `reroute` the why starts with a role or an agent. */
-export function steer(before: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function steer(before: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
   const action = named(verb, STEP_ACTIONS);
   const steps = before.plan ? visibleSteps(before.steps) : [];
@@ -118,7 +118,7 @@ export function steer(before: Dispatch, command: Commanded, world: DecisionConte
 
   const changed =
     action === "reroute"
-      ? rerouted(step, why, world)
+      ? rerouted(step, why, context)
       : { ...freshStart(step), ...statusAfter(action), note: why || null };
   if (typeof changed === "string") return no("bad_command", changed);
   const again = action === "reopen" || isSettled(step);
@@ -137,16 +137,21 @@ export function steer(before: Dispatch, command: Commanded, world: DecisionConte
   // The planner must not revise steps that have changed under it, nor a step take the round back with an answer.
   const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
   const unasked = current ? { ...dispatch, question: null } : dispatch;
-  return goOn(
+  return continueAfterSteering(
     unasked,
     current || (before.beforeReply !== null && before.run?.stage === "step"),
     command,
-    world,
+    context,
   );
 }
 
 /** Takes the work to where the changed steps lead. `current` says that what runs or asks now is overtaken by it. */
-function goOn(before: Dispatch, current: boolean, command: Commanded, world: DecisionContext): Decision {
+function continueAfterSteering(
+  before: Dispatch,
+  current: boolean,
+  command: Commanded,
+  context: DecisionContext,
+): Decision {
   const steered = (dispatch: Dispatch): Dispatch => ({
     ...dispatch,
     beforeReply: null,
@@ -154,7 +159,7 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Dec
     round: { ...dispatch.round, steered: true },
   });
   if (hasEnded(before.state)) {
-    const reopened = reopen(before, { ...command, text: "" }, world);
+    const reopened = reopen(before, { ...command, text: "" }, context);
     return { ...reopened, dispatch: reopened.dispatch && steered(reopened.dispatch) };
   }
   const dispatch = steered(before);
@@ -172,7 +177,7 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Dec
     return showStatus(dispatch);
   if (wait?.kind === "plan_approval" && dispatch.plan?.unapproved) return showStatus(dispatch);
   const unaffected = !current && (run?.stage === "step" || wait?.resumesAt === "asking-step");
-  return unaffected ? showStatus(dispatch) : proceed(dispatch, world);
+  return unaffected ? showStatus(dispatch) : proceed(dispatch, context);
 }
 
 function statusAfter(action: Action): Partial<Step> {
@@ -194,10 +199,10 @@ function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): 
 }
 
 /** A new round, whose reading of the issue turns the requested plan into steps. That takes the config. */
-function readAgain(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+function readAgain(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { run } = dispatch;
   const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
-  return reopen({ ...dispatch, cutShort }, command, world);
+  return reopen({ ...dispatch, cutShort }, command, context);
 }
 
 function withRestSkipped(dispatch: Dispatch, note: string): Dispatch {

@@ -1,4 +1,4 @@
-import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import { after, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
 import { type AuditReport, isUnfinished, pendingFindings } from "../../model/audit-report.js";
 import { baseOfDelivery, type Dispatch, type Stage } from "../../model/dispatch.js";
 import type { AuditFinished, TaskChanged } from "../../model/events.js";
@@ -11,15 +11,19 @@ import { enter, enterAndRun, getStuck, startRun } from "../transitions.js";
 
 const MAX_SETBACKS = 5;
 
-export function onAuditFinished(before: Dispatch, event: AuditFinished, world: DecisionContext): Change {
-  if (isTaskOutdated(before)) return goRoundAgain({ ...before, checkpoint: event.checkpoint }, world);
+export function onAuditFinished(
+  before: Dispatch,
+  event: AuditFinished,
+  context: DecisionContext,
+): DispatchChange {
+  if (isTaskOutdated(before)) return redoForChangedTask({ ...before, checkpoint: event.checkpoint }, context);
   if (isUnfinished(event.report)) {
     const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
     return awaitApproval(
       unjudged,
       event.report,
       "The audit can go on only if a person approves this:",
-      world,
+      context,
     );
   }
   const dispatch = withVerdict(before, event);
@@ -28,12 +32,12 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: D
   // A pass is the only way to a delivery, and so to `done`.
   if (event.report.passed) {
     if (pendingFindings(event.report).length === 0)
-      return after([verdict], startRun(dispatch, "deliver", world));
+      return after([verdict], startRun(dispatch, "deliver", context));
     return awaitApproval(
       dispatch,
       event.report,
       "The work passed its audit, but a person must approve this:",
-      world,
+      context,
     );
   }
 
@@ -41,24 +45,24 @@ export function onAuditFinished(before: Dispatch, event: AuditFinished, world: D
     if (repeatsItself(dispatch)) {
       const deed = event.checkpoint.empty ? "changed nothing" : "made the same change";
       const detail = `Two attempts in a row ${deed} and failed in the same way, so a third was not tried.`;
-      return followUp(getStuck(dispatch, { reason: "no_progress", detail }, world.now), world);
+      return followUp(getStuck(dispatch, { reason: "no_progress", detail }, context.now), context);
     }
     const next = withFreshSteps({ ...dispatch, attempt: dispatch.attempt + 1 });
-    return after([verdict], enterAndRun(next, "rework", "step", world));
+    return after([verdict], enterAndRun(next, "rework", "step", context));
   }
   const attempts = dispatch.attempt === 1 ? "its only attempt" : `all ${dispatch.attempt} attempts`;
   const detail = `The work failed the audit on ${attempts}.`;
-  return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, world.now), world);
+  return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, context.now), context);
 }
 
 function awaitApproval(
   dispatch: Dispatch,
   report: AuditReport,
   lead: string,
-  world: DecisionContext,
-): Change {
+  context: DecisionContext,
+): DispatchChange {
   const detail = [lead, ...pendingFindings(report).map(({ summary }) => summary)].join(" ");
-  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", world.now, {
+  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", context.now, {
     reason: "approval_needed",
     detail,
   });
@@ -76,12 +80,12 @@ export function withFindingsApproved(waiting: Dispatch, report: AuditReport): Di
 }
 
 /** An audit that stopped for the approval runs again. One that had passed goes on to the delivery. */
-export function continueAfterApproval(dispatch: Dispatch, world: DecisionContext): Change {
-  if (isTaskOutdated(dispatch)) return goRoundAgain(dispatch, world);
-  if (!dispatch.audit?.passed) return enterAndRun(dispatch, "auditing", "audit", world);
+export function continueAfterApproval(dispatch: Dispatch, context: DecisionContext): DispatchChange {
+  if (isTaskOutdated(dispatch)) return redoForChangedTask(dispatch, context);
+  if (!dispatch.audit?.passed) return enterAndRun(dispatch, "auditing", "audit", context);
   return after(
     [{ kind: "post", comment: "verdict", dispatch }],
-    enterAndRun(dispatch, "auditing", "deliver", world),
+    enterAndRun(dispatch, "auditing", "deliver", context),
   );
 }
 
@@ -90,23 +94,23 @@ export function onOvertaken(
   before: Dispatch,
   stage: Stage,
   obstacle: Obstacle,
-  world: DecisionContext,
-): Change {
+  context: DecisionContext,
+): DispatchChange {
   const obstacles = [...new Set([...(before.round.obstacles ?? []), obstacle])];
   const dispatch = { ...before, round: { ...before.round, setbacks: before.round.setbacks + 1, obstacles } };
   if (dispatch.round.setbacks > MAX_SETBACKS) {
     const detail = `Other commits got in the way of this work ${dispatch.round.setbacks} times in one round.`;
-    return getStuck(dispatch, { reason: "conflicts", detail }, world.now);
+    return getStuck(dispatch, { reason: "conflicts", detail }, context.now);
   }
-  if (stage === "deliver") return startRun(dispatch, "audit", world);
-  return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+  if (stage === "deliver") return startRun(dispatch, "audit", context);
+  return enterAndRun(withFreshSteps(dispatch), "working", "step", context);
 }
 
 export function onTaskChanged(
   before: Dispatch,
   { change, editedAt }: TaskChanged,
-  world: DecisionContext,
-): Change {
+  context: DecisionContext,
+): DispatchChange {
   const { task, replies } = before;
   const dispatch = {
     ...before,
@@ -114,11 +118,11 @@ export function onTaskChanged(
     task: task && { ...task, remarks: withChangedRemarks(task.remarks, change) },
     replies: withChangedRemarks(replies, change),
   };
-  return goRoundAgain(dispatch, world);
+  return redoForChangedTask(dispatch, context);
 }
 
 /** No verdict on the old task counts, whether it is a pass or a failure, and so no attempt is spent. */
-function goRoundAgain(before: Dispatch, world: DecisionContext): Change {
+function redoForChangedTask(before: Dispatch, context: DecisionContext): DispatchChange {
   const setbacks = before.round.setbacks + 1;
   const dispatch = withAttemptReopened({
     ...before,
@@ -126,19 +130,26 @@ function goRoundAgain(before: Dispatch, world: DecisionContext): Change {
   });
   if (setbacks > MAX_SETBACKS) {
     const detail = `The task has changed again, and the work has gone back ${MAX_SETBACKS} times in this round.`;
-    return getStuck(dispatch, { reason: "task_unsettled", detail }, world.now);
+    return getStuck(dispatch, { reason: "task_unsettled", detail }, context.now);
   }
-  const again = enterAndRun(withFreshSteps(dispatch), "working", "step", world);
+  const again = enterAndRun(withFreshSteps(dispatch), "working", "step", context);
   return after([{ kind: "post", comment: "task-changed", dispatch: again.dispatch }], again);
 }
 
-export function onDelivered(before: Dispatch, pullRequest: string | null, world: DecisionContext): Change {
+export function onDelivered(
+  before: Dispatch,
+  pullRequest: string | null,
+  context: DecisionContext,
+): DispatchChange {
   const delivery = deliveryOf(before, before.audit ?? { commit: "" }, pullRequest);
   const replies = before.replies.filter(
     ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),
   );
-  const done = enter({ ...before, delivery, replies, checkpoint: null }, "done", world.now);
-  return followUp(after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done), world);
+  const done = enter({ ...before, delivery, replies, checkpoint: null }, "done", context.now);
+  return followUp(
+    after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done),
+    context,
+  );
 }
 
 function repeatsItself({ round, attempt }: Dispatch): boolean {

@@ -1,4 +1,4 @@
-import { andThen, type Change, type DecisionContext } from "../../decision.js";
+import { andThen, type DecisionContext, type DispatchChange } from "../../decision.js";
 import { hasUnreadReplies } from "../../model/conversation.js";
 import type { Dispatch, Failure, Stage } from "../../model/dispatch.js";
 import { withFreshSteps } from "../step-list.js";
@@ -9,31 +9,34 @@ export function waitForBase(
   before: Dispatch,
   stage: Stage,
   failure: Failure,
-  world: DecisionContext,
-): Change {
+  context: DecisionContext,
+): DispatchChange {
   const dispatch = {
     ...before,
     brokenBase: { failure, stage: stage === "watch" ? (before.brokenBase?.stage ?? stage) : stage },
     round: { ...before.round, baseReported: true },
   };
-  const waiting = enter(dispatch, "waiting", world.now, { reason: "base_broken", detail: failure.detail });
+  const waiting = enter(dispatch, "waiting", context.now, { reason: "base_broken", detail: failure.detail });
   // A broken base holds up every dispatch on its repo, and its owner needs to hear of it only once.
-  const pinging = { quiet: before.round.baseReported, cause: `base:${before.target?.repo}:${failure.base}` };
-  return andThen(announced(waiting, pinging), (next) => watch(next, world));
+  const pingOptions = {
+    quiet: before.round.baseReported,
+    cause: `base:${before.target?.repo}:${failure.base}`,
+  };
+  return andThen(announced(waiting, pingOptions), (next) => watch(next, context));
 }
 
-export function onBaseWatched(dispatch: Dispatch, moved: boolean, world: DecisionContext): Change {
-  return moved ? leaveBaseWait(dispatch, world) : watch(dispatch, world);
+export function onBaseWatched(dispatch: Dispatch, moved: boolean, context: DecisionContext): DispatchChange {
+  return moved ? leaveBaseWait(dispatch, context) : watch(dispatch, context);
 }
 
-export function leaveBaseWait(waiting: Dispatch, world: DecisionContext): Change {
+export function leaveBaseWait(waiting: Dispatch, context: DecisionContext): DispatchChange {
   const dispatch = { ...waiting, brokenBase: null };
-  if (waiting.brokenBase?.stage === "read") return enterAndRun(dispatch, "dispatched", "read", world);
-  if (waiting.brokenBase?.stage !== "audit") return enterAndRun(dispatch, "working", "step", world);
-  if (hasUnreadReplies(dispatch)) return enterAndRun(withFreshSteps(dispatch), "working", "step", world);
-  return enterAndRun(dispatch, "auditing", "audit", world);
+  if (waiting.brokenBase?.stage === "read") return enterAndRun(dispatch, "dispatched", "read", context);
+  if (waiting.brokenBase?.stage !== "audit") return enterAndRun(dispatch, "working", "step", context);
+  if (hasUnreadReplies(dispatch)) return enterAndRun(withFreshSteps(dispatch), "working", "step", context);
+  return enterAndRun(dispatch, "auditing", "audit", context);
 }
 
-function watch(dispatch: Dispatch, world: DecisionContext): Change {
-  return startRun(dispatch, "watch", world, { delayMs: world.sweepMs });
+function watch(dispatch: Dispatch, context: DecisionContext): DispatchChange {
+  return startRun(dispatch, "watch", context, { delayMs: context.sweepMs });
 }

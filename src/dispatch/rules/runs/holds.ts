@@ -1,4 +1,4 @@
-import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import { after, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
 import type { Dispatch, Run } from "../../model/dispatch.js";
 import type { AgentUnavailable, RunHeld } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
@@ -13,7 +13,7 @@ export function onHeld(
   run: Run,
   { reason, detail, pingOnce }: RunHeld,
   { now }: DecisionContext,
-): Change {
+): DispatchChange {
   if (reason === "budget_exhausted") return getStuck(dispatch, { reason, detail }, now);
   if (hasEnded(dispatch.state)) return { dispatch, effects: [] };
   const ping = pingOnce === null ? { quiet: true } : { cause: pingOnce };
@@ -26,15 +26,15 @@ export function onAgentUnavailable(
   dispatch: Dispatch,
   run: Run,
   { failure, alert }: AgentUnavailable,
-  world: DecisionContext,
-): Change {
+  context: DecisionContext,
+): DispatchChange {
   // A refused key is in the operator's hands from the first ping on, however long that takes.
   const handovers = run.handovers + (alert === undefined ? 1 : 0);
   if (handovers > MAX_HANDOVERS) {
-    return getStuck(dispatch, { reason: failure.fault, detail: failure.detail }, world.now, [failure]);
+    return getStuck(dispatch, { reason: failure.fault, detail: failure.detail }, context.now, [failure]);
   }
   const { fault: reason, detail } = failure;
   const effects: Effect[] =
     alert === undefined ? [] : [{ kind: "alert", dispatch, reason, detail, cause: alert }];
-  return after(effects, startRun(dispatch, run.stage, world, { ...run, handovers }));
+  return after(effects, startRun(dispatch, run.stage, context, { ...run, handovers }));
 }

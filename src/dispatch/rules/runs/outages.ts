@@ -1,4 +1,4 @@
-import { after, type Change, type DecisionContext, type Effect } from "../../decision.js";
+import { after, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
 import { type Dispatch, needsAgents, type Run } from "../../model/dispatch.js";
 import type { Outage } from "../../model/events.js";
 import { startRun } from "../transitions.js";
@@ -12,13 +12,18 @@ const LONGEST_DELAY = 30;
 const PING_AFTER = 12;
 const TRIES_BEFORE_PING = 5;
 /** No tracker's rate limit lasts more than an hour. */
-const RATE_LIMIT_PATIENCE_MS = 2 * HOUR_MS;
+const RATE_LIMIT_TIMEOUT_MS = 2 * HOUR_MS;
 
-export function onDeferred(before: Dispatch, run: Run, outage: Outage, world: DecisionContext): Change {
-  const { dispatch, effects } = noteOutage(before, run, outage, world);
+export function onDeferred(
+  before: Dispatch,
+  run: Run,
+  outage: Outage,
+  context: DecisionContext,
+): DispatchChange {
+  const { dispatch, effects } = noteOutage(before, run, outage, context);
   const factor = Math.min(2 ** ((dispatch.run?.outage?.tries ?? 1) - 1), LONGEST_DELAY);
-  const delayMs = outage.retryAfterMs ?? Math.max(world.retryDelayMs * factor, SHORTEST_DELAY_MS);
-  return after(effects, startRun(dispatch, run.stage, world, { ...dispatch.run, delayMs }));
+  const delayMs = outage.retryAfterMs ?? Math.max(context.retryDelayMs * factor, SHORTEST_DELAY_MS);
+  return after(effects, startRun(dispatch, run.stage, context, { ...dispatch.run, delayMs }));
 }
 
 /** Counts one more failed try. The status shows the outage from the second on, and a long one pings once. */
@@ -27,13 +32,13 @@ export function noteOutage(
   run: Run,
   outage: Outage,
   { now, retryDelayMs }: DecisionContext,
-): Change {
+): DispatchChange {
   const isRateLimit = outage.retryAfterMs !== undefined;
-  const known = run.outage && now - run.outage.lastTry < RATE_LIMIT_PATIENCE_MS ? run.outage : undefined;
+  const known = run.outage && now - run.outage.lastTry < RATE_LIMIT_TIMEOUT_MS ? run.outage : undefined;
   const { since = now, pinged = false } = known ?? {};
   const tries = (known?.tries ?? 0) + 1;
   const isLong = isRateLimit
-    ? now - since >= RATE_LIMIT_PATIENCE_MS
+    ? now - since >= RATE_LIMIT_TIMEOUT_MS
     : tries >= TRIES_BEFORE_PING && now - since >= PING_AFTER * retryDelayMs;
   // Changing the status is itself a request, which a rate limit would only hold up.
   const detail = known?.detail ?? (tries > 1 && (isLong || !isRateLimit) ? outage.detail : null);
@@ -52,7 +57,7 @@ export function noteOutage(
 }
 
 /** An agent may run for an hour, and the status must not speak of an outage meanwhile. */
-export function withOutageHidden(before: Dispatch): Change {
+export function withOutageHidden(before: Dispatch): DispatchChange {
   const { run } = before;
   if (!run?.outage?.detail || !needsAgents(run.stage)) return { dispatch: before, effects: [] };
   const dispatch = { ...before, run: { ...run, outage: { ...run.outage, detail: null } } };

@@ -14,11 +14,11 @@ const STILL_RUNNING: RunEvent["type"][] = [
 ];
 
 /** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
-export function onSuperseded(before: Dispatch, event: RunEvent, world: DecisionContext): Decision {
+export function onSuperseded(before: Dispatch, event: RunEvent, context: DecisionContext): Decision {
   const detail = `Run ${event.runId} is not the current one.`;
   // The next worker waits for these files, so their outage is its own.
   if (event.type === "run-delayed" && event.runId === before.cutShort && before.run?.stage === "step")
-    return noteOutage(before, before.run, event.outage, world);
+    return noteOutage(before, before.run, event.outage, context);
   if (STILL_RUNNING.includes(event.type)) return ignore(before, "superseded", detail);
   const wasLast = before.run === null && event.runId.startsWith(`${before.runCount}-`);
   const wasCutShort = event.runId === before.cutShort;
@@ -29,7 +29,7 @@ export function onSuperseded(before: Dispatch, event: RunEvent, world: DecisionC
   const dispatch = { ...billed, checkpoint, cutShort: null };
   const awaited = dispatch.run?.stage === "step" && dispatch.state !== "waiting";
   return {
-    ...(awaited ? startRun(dispatch, "step", world, { ...dispatch.run }) : { dispatch, effects: [] }),
+    ...(awaited ? startRun(dispatch, "step", context, { ...dispatch.run }) : { dispatch, effects: [] }),
     ignored: { reason: "superseded", detail },
   };
 }
