@@ -11,7 +11,7 @@ import { onRunEvent } from "./rules/runs.js";
 import { withTally } from "./rules/tallying.js";
 import { onUpkeep } from "./rules/upkeep.js";
 
-/** The one door through which a dispatch changes. It reads no clock, network or disk. */
+/** Every change to a dispatch is decided here. Reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
   if (dispatch && predatesRecovery(dispatch, event))
     return ignore(dispatch, "stale", "It is older than what the issue shows.");
@@ -38,7 +38,7 @@ function route(dispatch: Dispatch | null, event: Event, context: DecisionContext
   return "runId" in event ? onRunEvent(dispatch, event, context) : onUpkeep(dispatch, event, context);
 }
 
-/** Whatever came of the event, a session that is left without an answer shows as unresponsive. */
+/** The tracker shows an unanswered session as unresponsive, so even an ignored event sends it the status. */
 function attachSession(decision: Decision, session: string, guidance?: string): Decision {
   if (!decision.dispatch) return decision;
   const dispatch = { ...decision.dispatch, session, guidance: guidance ?? decision.dispatch.guidance };

@@ -5,18 +5,21 @@ import type { Reason } from "./model/reasons.js";
 
 export interface PingOptions {
   quiet?: boolean;
-  /** All the dispatches that share a cause make one ping between them. */
+  /** Dispatches with the same cause share one ping. */
   cause?: string;
 }
 
-/** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
+/** An effect carries its own copy of the dispatch, since one event can take the dispatch through several states. */
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
-  /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. A `repeat` was shown before the store forgot it. */
+  /**
+   * The dispatch entered a state: update the status and, unless `quiet`, ping. `repeat` means that it was shown
+   * before Redis was lost.
+   */
   | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & PingOptions)
-  /** The operator must hear of this although the dispatch may carry on. */
+  /** Pings the operator although the dispatch may continue. */
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
-  /** The writes that were set aside go out again. */
+  /** Sends the failed writes again. */
   | { kind: "resend" }
   /** Deletes from the remote the checkpoints of the runs so far, and a merged branch if it is still at `head`. */
   | { kind: "tidy"; repo: string; runCount: number; branch?: { name: string; head: string } }
@@ -75,11 +78,11 @@ export interface IgnoredReason {
 export interface Decision {
   dispatch: Dispatch | null;
   effects: Effect[];
-  /** Present when the event did not do what it asked for. The dispatch may still have taken note of it. */
+  /** Present when the event was not acted on. The dispatch may still have recorded it. */
   ignored?: IgnoredReason;
 }
 
-/** All that a decision may know of the world outside. */
+/** The time and the settings, which are all that a decision may use from outside. */
 export interface DecisionContext {
   /** On the clock of the dispatch's tracker, like the stamps on what people do there. */
   now: number;

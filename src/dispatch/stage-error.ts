@@ -3,7 +3,7 @@ import type { Checkpoint } from "./model/audit-report.js";
 import type { Failure } from "./model/dispatch.js";
 import type { Fault } from "./model/reasons.js";
 
-/** A stage could not finish, for a cause that has a name. */
+/** A stage could not finish, for a known fault. */
 export class StageError extends Error {
   override name = "StageError";
 
@@ -11,7 +11,7 @@ export class StageError extends Error {
     readonly failure: Failure,
     readonly extra: {
       permanent?: boolean;
-      /** What the outside world said. Without `permanent`, it decides whether another run can help. */
+      /** The underlying error. Without `permanent`, it decides whether another run can help. */
       cause?: unknown;
       checkpoint?: Checkpoint;
       agent?: { name: string; failure: AgentFailure["kind"] };

@@ -2,7 +2,7 @@ import type { Usage } from "./usage.js";
 
 /** What any agent is doing, in the same terms for all of them. */
 export type AgentEvent =
-  /** As soon as it is known, since a run that is killed can be resumed too. */
+  /** Sent as soon as the id is known, so that a killed run can be resumed too. */
   | { type: "session"; id: string }
   /** A whole message or line, never a fragment, so that a secret is not split between two events. */
   | { type: "text"; text: string }
@@ -17,7 +17,7 @@ export interface AgentFailure {
     "auth" | "quota" | "rate-limit" | "outage" | "crash" | "timeout" | "silence" | "budget" | "lost-session";
   /** Completes a sentence about the agent, such as "exited with code 3". */
   summary: string;
-  /** The end of what it printed. */
+  /** The end of the agent's output. */
   output: string;
   /** When a quota or rate limit ends, in epoch milliseconds, where the agent tells. */
   resetAt?: number;

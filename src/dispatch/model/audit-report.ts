@@ -6,9 +6,9 @@ export const checkpointSchema = z.object({
   commit: z.string(),
   /** Files that a merge left in conflict, until a worker has finished with them. */
   conflicts: z.array(z.string()).optional(),
-  /** It holds nothing that the branch or the base does not have. */
+  /** The commit adds nothing to the branch or the base. */
   empty: z.boolean().optional(),
-  /** The remote rejected it, so only the node that made it has it. */
+  /** The remote rejected the commit, so only the node that made it has it. */
   rejected: z.boolean().optional(),
   /** What the worker changed that the commit could not hold. */
   leftOut: z.array(z.object({ path: z.string(), why: z.string() })).optional(),
@@ -67,7 +67,7 @@ export const findingSchema = z.object({
   needsPerson: z.boolean(),
   /** `waived` is for a repo whose config asks only for a highlight. */
   approval: z.enum(["pending", "given", "waived"]).nullable(),
-  /** Stands for exactly the lines that an approval covers. */
+  /** Identifies exactly the lines that an approval covers. */
   digest: z.string(),
   hunks: z.string(),
   /** The auditor's answer. */
@@ -101,7 +101,7 @@ export function pendingFindings({ findings }: AuditReport): Finding[] {
   return findings.filter(({ approval }) => approval === "pending");
 }
 
-/** The audit has stopped before its checks, and goes on once a person approves. It is neither a pass nor a failure. */
+/** The audit stopped before its checks, and continues once a person approves. This is neither a pass nor a failure. */
 export function isUnfinished(report: AuditReport): boolean {
   return !report.passed && report.gaps.length === 0 && pendingFindings(report).length > 0;
 }
@@ -118,7 +118,7 @@ export function approvedForSetup(approvals: readonly string[]): string | undefin
   return approvals.findLast((digest) => digest.startsWith(SETUP_APPROVAL))?.slice(SETUP_APPROVAL.length);
 }
 
-/** An audited change, for people to read. It is stored beside the dispatch, and no decision looks at it. */
+/** An audited change, for display. Stored beside the dispatch, and not used by any decision. */
 export const diffSchema = z.object({
   files: z.array(
     z.object({

@@ -1,7 +1,7 @@
 import type { Dispatch } from "./dispatch.js";
 import type { Remark, Task } from "./issue.js";
 
-// What people have said, and in what order.
+// The replies to a dispatch, and their order among the task's comments.
 
 export const REMEMBERED_COMMENTS = 200;
 
@@ -26,12 +26,12 @@ export function offIssueReplies({ replies, task }: Dispatch): Reply[] {
   return replies.filter(({ id, digest, aside }) => !digest && !aside && !onIssue.has(id));
 }
 
-/** The task with every reply in its place in time, since the agents are told that the latest word stands. */
+/** The task with the replies merged in by time, since agents are told that a later comment overrides an earlier one. */
 export function withReplies(task: Task, replies: Reply[]): Task {
   const arrivals = new Map(replies.map(({ id }, index) => [id, index]));
   const cameLater = (one: Remark, reply: Remark): boolean =>
     (arrivals.get(one.id) ?? -1) > (arrivals.get(reply.id) ?? -1);
-  // The stamps cannot be trusted within a second, but the order of arrival can.
+  // Within one second the timestamps are unreliable, so the order of arrival decides.
   const isLater = (one: Remark, reply: Remark): boolean =>
     one.at === undefined || reply.at === undefined || (arrivals.has(one.id) && isSameSecond(one.at, reply.at))
       ? cameLater(one, reply)

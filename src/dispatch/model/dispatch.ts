@@ -22,9 +22,9 @@ const failureSchema = z.object({
   fault: faultSchema,
   detail: z.string(),
   output: z.string(),
-  /** For `base_broken`, the commit of the base that is. */
+  /** For `base_broken`: the broken commit of the base. */
   base: z.string().optional(),
-  /** The run was lost with its node, which says nothing about the stage. */
+  /** The run's node died, so this is not a failure of the stage itself. */
   lost: z.boolean().optional(),
   /** For `workflow_permission`, the part of the work that the remote refused. */
   patch: z.string().optional(),
@@ -39,7 +39,7 @@ const outageSchema = z.object({
   lastTry: z.number(),
   tries: z.number(),
   pinged: z.boolean(),
-  /** What the status says of it. Null once an agent has started. */
+  /** The text for the status. Null once an agent has started. */
   detail: z.string().nullable(),
 });
 
@@ -50,7 +50,7 @@ const runSchema = z.object({
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
-  /** How many earlier runs of this stage an agent's provider turned away. */
+  /** How many earlier runs of this stage an agent's provider rejected. */
   handovers: z.number(),
   /** How many earlier runs of this stage a shutdown cut short. */
   interruptions: z.number().default(0),
@@ -58,7 +58,7 @@ const runSchema = z.object({
   outage: outageSchema.optional(),
   /** A person has asked for a try although the agent is out of service. */
   insist: z.boolean(),
-  /** What its agent last thought, or the tool that it last used. */
+  /** The agent's latest thought or tool call. */
   activity: activitySchema.optional(),
 });
 export type Run = z.infer<typeof runSchema>;
@@ -91,28 +91,31 @@ export type Target = z.infer<typeof targetSchema>;
 const roundSchema = z.object({
   number: z.number(),
   trigger: z.enum([...triggerSchema.options, "command", "pull-request"]),
-  /** Whoever dispatched, and so whom an escalation mentions. */
+  /** Who asked for the round. An escalation mentions this person. */
   by: personSchema,
   at: z.number(),
-  /** Whether the request has been taken back since, so that asking again is news however soon it comes. */
+  /** The request has been withdrawn, so another one counts as new however soon it comes. */
   withdrawn: z.boolean(),
   maxAttempts: z.number(),
   /** How often the work went back because the branch or its base had moved, or the task had changed. */
   setbacks: z.number(),
-  /** What has got in the way of the work since the last verdict, for the next one to say. */
+  /** What other commits have done to the work since the last verdict. The next verdict reports it. */
   obstacles: z.array(obstacleSchema).optional(),
   /** Whether anyone has been pinged about a broken base. */
   baseReported: z.boolean(),
   /** A person has said to start although other issues block this one. */
   unblocked: z.boolean().optional(),
-  /** It learnt of a merge by reading. Closing the issue would cancel it, so that waits until it is taken back. */
+  /**
+   * The read stage found the pull request merged. Closing the issue would cancel this round, so that happens only
+   * if the round is undone.
+   */
   foundMerged: z.boolean().optional(),
   /** The task has changed since the worker last finished. */
   taskChanged: z.boolean().optional(),
   refusedHosts: z.array(refusedHostSchema).optional(),
-  /** A step has started in it. */
+  /** A step has started in this round. */
   begun: z.boolean().optional(),
-  /** A person has said which steps are to run, so that none is added if that leaves nothing to do. */
+  /** A person has chosen the steps, so no default step is added if none is left to run. */
   steered: z.boolean().optional(),
   /** The pull request on which the round was asked for, and where an answer belongs. */
   place: issueSchema.optional(),
@@ -123,7 +126,7 @@ const roundSchema = z.object({
       commit: z.string().nullable(),
       gaps: z.array(z.string()),
       fingerprint: z.string().optional(),
-      /** Its report was lost with the store. */
+      /** The report was lost with Redis. */
       lost: z.boolean().optional(),
     }),
   ),
@@ -134,13 +137,13 @@ const deliverySchema = z.object({
   branch: z.string(),
   pullRequest: z.string().nullable(),
   state: z.enum(["open", "merged", "closed"]),
-  /** A person published it although it had not passed. */
+  /** A person published the work although it had not passed. */
   unpassed: z.boolean().optional(),
   /** The commit that the service last pushed. */
   commit: z.string().optional(),
-  /** The commit of the base that it stands on. */
+  /** The commit of the base that the delivered commit is built on. */
   base: z.string().optional(),
-  /** The branch holds commits that have left its base, so no pass stands until a round has rebuilt it. */
+  /** The branch holds commits that were removed from its base, so no pass is valid until a round has rebuilt it. */
   baseLost: z.boolean().optional(),
   /** The tips that the branch has had, oldest first. */
   heads: z.array(z.string()),
@@ -153,7 +156,7 @@ export type Delivery = z.infer<typeof deliverySchema>;
 
 const permissionsSchema = z.object({
   asked: z.array(z.string()),
-  /** For the next run, for the whole dispatch, and not at all. */
+  /** `once` is granted for the next run, `always` for the whole dispatch, and `refused` is denied for the round. */
   once: z.array(z.string()),
   always: z.array(z.string()),
   refused: z.array(z.string()),
@@ -165,108 +168,129 @@ export const NO_PERMISSIONS: z.infer<typeof permissionsSchema> = {
   refused: [],
 };
 
-/** Everything known about one issue. This is the stored format: a new field needs a default. */
-export const dispatchSchema = z.object({
-  id: z.string(),
-  issue: issueSchema,
+const replySchema = remarkSchema.extend({
+  /** Not addressed to the bot, so it starts no run. */
+  aside: z.boolean().optional(),
+  /** Matters only until the next delivery, as a CI failure does. */
+  passing: z.boolean().optional(),
+  /** An operator's reply, which can be read back from the bot's comment. */
+  relayed: z.boolean().optional(),
+});
+
+const beforeReplySchema = z.object({
   state: stateSchema,
   reason: reasonSchema.nullable(),
   detail: z.string().nullable(),
-  createdAt: z.number(),
-  updatedAt: z.number(),
-  endedAt: z.number().nullable(),
   round: roundSchema,
   attempt: z.number(),
-  /** How it stood before the reply that started this round. A reply that only asks something leaves it so. */
-  beforeReply: z
+  /** Kept if the round has moved to a new branch. */
+  left: z
     .object({
-      state: stateSchema,
-      reason: reasonSchema.nullable(),
-      detail: z.string().nullable(),
-      round: roundSchema,
-      attempt: z.number(),
-      /** Kept if the round has moved to a new branch. */
-      left: z
-        .object({
-          target: targetSchema.nullable(),
-          delivery: deliverySchema.nullable(),
-          audit: auditReportSchema.nullable(),
-          checkpoint: checkpointSchema.nullable(),
-        })
-        .optional(),
+      target: targetSchema.nullable(),
+      delivery: deliverySchema.nullable(),
+      audit: auditReportSchema.nullable(),
+      checkpoint: checkpointSchema.nullable(),
     })
-    .nullable(),
-  /** When it last began to wait. Nothing written before then answers what it waits for. */
-  waitingSince: z.number(),
-  /** Why it waits for the base to move, and the stage to go back to. */
-  brokenBase: z.object({ failure: failureSchema, stage: runSchema.shape.stage }).nullable(),
-  /** The digests of the findings that a person has approved. */
-  approvals: z.array(z.string()),
-  /** The tracker's agent session that is following along. */
+    .optional(),
+});
+
+/** Everything known about one issue. This is the stored format: a new field needs a default. */
+export const dispatchSchema = z.object({
+  // Identity
+  id: z.string(),
+  issue: issueSchema,
+  createdAt: z.number(),
+  updatedAt: z.number(),
+  /** The id of the tracker's agent session that shows this dispatch. */
   session: z.string().nullable(),
+
+  // State
+  state: stateSchema,
+  reason: reasonSchema.nullable(),
+  detail: z.string().nullable(),
+  endedAt: z.number().nullable(),
+  /** A person has said `ack` since the last change of state, so the escalation goes no further. */
+  acknowledged: z.boolean(),
+  /** Retention has left only what is needed to ignore old events and to start a round on the same branch. */
+  archived: z.boolean(),
+
+  // The task
+  task: taskSchema.nullable(),
   /** The issue's text as an authorised person last saw it. */
   trustedText: issueTextSchema.nullable(),
-  /** All that is left of that text once retention, or a loss of the store, has taken it. */
+  /** Replaces `trustedText` once retention or a loss of Redis has removed it. */
   textDigest: z.string().nullable().default(null),
   /** When the latest edit was made, since edits can arrive out of order. */
   editedAt: z.number(),
-  /** What people have said since the trigger. An `aside` was not said to the bot, and is worth no run of its own. A `passing` one matters only until the next delivery. A `relayed` one is an operator's, and can be read back from the bot's comment. */
-  replies: z.array(
-    remarkSchema.extend({
-      aside: z.boolean().optional(),
-      passing: z.boolean().optional(),
-      relayed: z.boolean().optional(),
-    }),
-  ),
-  /** A reply, or the question that one answered, was lost with the store or to retention. Every verdict says so. */
+  /** What people have said since the trigger. */
+  replies: z.array(replySchema),
+  /** A reply, or the question that it answered, was lost with Redis or to retention. Every verdict says so. */
   repliesLost: z.boolean().default(false),
   /** The comments already acted on, since one comment can arrive through several webhooks. */
   heard: z.array(z.string()),
-  task: taskSchema.nullable(),
+  /** The workspace's general instructions for agents. */
+  guidance: z.string(),
   target: targetSchema.nullable(),
   triage: triageSchema,
-  /** On agents, in all rounds, as of the end of the last run. */
-  spent: spendSchema,
-  tally: tallySchema,
+
+  // The round and its steps
+  round: roundSchema,
+  attempt: z.number(),
+  /** The state before the reply that started this round. Restored if the reply needs only an answer. */
+  beforeReply: beforeReplySchema.nullable(),
   steps: z.array(stepSchema),
   plan: planSchema.nullable(),
-  /** The workflow, or with null the plan, that a person has asked for and the next reading will set up. */
+  /** What a person has asked the next read stage to set up. A null `workflow` asks for a plan. */
   requestedPlan: z.object({ workflow: z.string().nullable(), split: z.boolean() }).nullable(),
-  /** The worker's last question, with its explanation and its choices. */
-  question: z.string().nullable(),
+
+  // Runs
   run: runSchema.nullable(),
   runCount: z.number(),
-  /** The newest work that is not yet on the branch. */
-  checkpoint: checkpointSchema.nullable(),
-  audit: auditReportSchema.nullable(),
-  delivery: deliverySchema.nullable(),
+  /** The audit or the delivery that could not finish. A plain `retry` resumes there. */
+  failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
+  /** The worker's run that a cancel or a pause interrupted, until it has submitted its files. */
+  cutShort: z.string().nullable(),
+  /** When the agent runs of the last hour ended, for the loop breaker. */
+  recentRuns: z.array(z.number()),
+
+  // Waits. `waitOf` in waits.ts tells which of these apply.
+  /** When the latest wait began. An earlier comment does not answer it. */
+  waitingSince: z.number(),
+  /** The worker's last question, with its explanation and its choices. */
+  question: z.string().nullable(),
   /** The answers that the open question offers. */
   choices: z.array(z.string()),
   /** The stage that `resume` goes back to. */
   pausedAt: runSchema.shape.stage.nullable(),
-  /** The stage after the worker's that could not finish. A plain `retry` goes on from there. */
-  failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
-  /** The worker's run that a cancel or a pause cut short, until it has handed in its files. */
-  cutShort: z.string().nullable(),
-  /** The worker's run that was not over when the store was lost. It, or a later one, may have pushed a checkpoint. */
-  lostRun: z.string().nullable().default(null),
-  /** A person has said `ack` since it last changed state, so the pings climb no further. */
-  acknowledged: z.boolean(),
-  confirmed: z.boolean(),
-  /** The open issues that it waits for. */
+  /** How the base failed, and the stage to go back to when it moves. */
+  brokenBase: z.object({ failure: failureSchema, stage: runSchema.shape.stage }).nullable(),
+  /** The open issues that block this one. */
   blockers: z.array(z.string()),
-  /** The tools that the worker was denied, and what people have made of that. */
+
+  // What people have allowed
+  /** A person has confirmed that work may start. */
+  confirmed: z.boolean(),
+  /** The tools that the worker asked for, and the answers. */
   permissions: permissionsSchema,
-  /** The workspace's standing instructions for agents. */
-  guidance: z.string(),
-  /** When its agent runs of the last hour ended. */
-  recentRuns: z.array(z.number()),
-  /** Its latest revisions, oldest first. */
+  /** The digests of the findings that a person has approved. */
+  approvals: z.array(z.string()),
+
+  // Results
+  /** The newest work that is not yet on the branch. */
+  checkpoint: checkpointSchema.nullable(),
+  audit: auditReportSchema.nullable(),
+  delivery: deliverySchema.nullable(),
+  /** The cost of agents in all rounds, as of the end of the last run. */
+  spent: spendSchema,
+  tally: tallySchema,
+
+  // Recovery after a loss of Redis
+  /** The latest revisions, oldest first. */
   revisions: z.array(z.number()).default([]),
-  /** The revision of the memo from which it was last rebuilt. Whatever people did before then was dealt with. */
+  /** The revision of the memo from which the dispatch was last rebuilt. Earlier requests have been handled. */
   recoveredAt: z.number().default(0),
-  /** Retention has left only what keeps old events from restarting it, and a new round on its branch. */
-  archived: z.boolean(),
+  /** The worker's run that was under way when Redis was lost. It, or a later run, may have pushed a checkpoint. */
+  lostRun: z.string().nullable().default(null),
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
 
@@ -293,7 +317,7 @@ export function baseOfDelivery({ delivery, audit }: Dispatch): string | undefine
   return delivery?.base ?? (audit && audit.commit === delivery?.commit ? audit.base : undefined);
 }
 
-/** Every stage after the first starts from these. */
+/** The task and the target, which every stage after `read` needs. */
 export function assignmentOf({ id, task, target }: Dispatch): { task: Task; target: Target } {
   if (!task || !target) throw new Error(`Dispatch ${id} reached a later stage without having been read.`);
   return { task, target };

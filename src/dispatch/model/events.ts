@@ -53,18 +53,18 @@ export interface Commanded extends Act {
   /** The comment's id, or a fresh one for a command that came another way. */
   id: string;
   via: "comment" | "operator";
-  /** Of the whole comment, if it is on the issue. */
+  /** The digest of the whole comment, if it is on the issue. */
   digest?: string;
   /** The pull request that the comment is on, if it is not on the issue. */
   place?: Issue;
-  /** Where an operator gave it. The service's own commands have none. */
+  /** The entry point that an operator used. The service's own commands have none. */
   door?: Door;
   seen?: Seen;
 }
 
 export type Door = "dashboard" | "api" | "cli";
 
-/** What an operator had in front of them. Whatever is left out is not checked. */
+/** What an operator was looking at when they gave the command. A missing field is not checked. */
 export interface Seen {
   /** In full, or its first characters. */
   commit?: string;
@@ -80,7 +80,7 @@ export interface Withdrawn {
 
 export interface Edited {
   type: "edited";
-  /** Only the fields that were edited: whoever renames an issue does not vouch for its description. */
+  /** Only the edited fields: an authorised change of title does not make the description trusted. */
   issueText: Partial<IssueText>;
   at: number;
 }
@@ -101,13 +101,13 @@ export interface TaskRead {
   blockers?: string[];
   /** Set if the round starts a workflow, which comes with its steps, or a plan. */
   newPlan?: { plan: Plan; steps?: StepSpec[] };
-  /** That of the pull request which the dispatch takes to be open. */
+  /** The real state of the pull request that the dispatch has as open. */
   pullState?: Delivery["state"];
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };
 }
 
 export interface StepResult {
-  /** Its name, which matters where several run at once. */
+  /** The step's name, needed when several steps run at once. */
   step?: string;
   /** `failed` is a step that ran to its end, and did not do what it must. */
   status: "finished" | "failed" | "question" | "blocked" | "answer";
@@ -124,9 +124,9 @@ export interface StepFinished extends StepResult {
   checkpoint?: Checkpoint;
   /** The answers that a question offers. */
   choices?: string[];
-  /** What it wrote before its question. */
+  /** What the worker wrote before its question. */
   explanation?: string;
-  /** The tools that it was denied, and that a person may grant. */
+  /** The tools that the worker was denied, and that a person may grant. */
   denied?: string[];
 }
 
@@ -154,16 +154,16 @@ export interface TaskChanged {
 export interface RunFailed {
   type: "run-failed";
   failure: Failure;
-  /** Whether another run cannot help. */
+  /** True if another run cannot help. */
   permanent: boolean;
   checkpoint?: Checkpoint;
 }
 
-/** The agent's provider turned it away, or it was stopped at a budget. */
+/** The agent's provider rejected the run, or a budget stopped it. */
 export interface AgentUnavailable {
   type: "agent-unavailable";
   failure: Failure;
-  /** For a refused key: a name for it, under which the operator is pinged once. */
+  /** For a rejected key: the name under which the operator is pinged once. */
   alert?: string;
   checkpoint?: Checkpoint;
 }
@@ -181,7 +181,7 @@ export interface RunHeld {
   type: "run-held";
   reason: "agent_unavailable" | "agent_credentials" | "daily_budget" | "budget_exhausted";
   detail: string;
-  /** The name under which all the dispatches held for this cause make one ping, or null for none. */
+  /** Dispatches held under the same name share one ping. Null for no ping. */
   pingOnce: string | null;
 }
 
@@ -191,7 +191,7 @@ export type Outcome =
   | StepFinished
   | AuditFinished
   | TaskChanged
-  /** The delivery has found that the request no longer stands. */
+  /** The delivery has found that the request was withdrawn. */
   | { type: "request-withdrawn"; cause: Withdrawal }
   | RunFailed
   | AgentUnavailable
@@ -211,16 +211,16 @@ export type Outcome =
 
 export interface RunStarted {
   type: "run-started";
-  /** The steps that its agents were chosen for. */
+  /** The steps that the run's agents were chosen for. */
   steps?: string[];
   agents?: string[];
 }
 
-/** Word from a run that goes on. */
+/** An update from a run that is still going. */
 export type Progress =
   | { type: "run-progressed"; activity: Activity }
   | { type: "run-noticed"; text: string }
-  /** Its agent has finished, and what it made waits on the node for an outage to end. */
+  /** The agent has finished, and its work waits on the node until an outage ends. */
   | { type: "run-delayed"; outage: Outage }
   | { type: "step-settled"; result: StepResult };
 
@@ -230,7 +230,7 @@ export type RunEvent = (Outcome | Progress | RunHeld | RunStarted) & {
   refusedHosts?: RefusedHost[];
 };
 
-/** What its pull request looks like now. The same sight may be reported any number of times. */
+/** The current state of the pull request. The same state may be reported any number of times. */
 export interface PullInspected {
   type: "pull-inspected";
   url: string;
@@ -257,16 +257,16 @@ export type Upkeep =
   | { type: "alerted"; reason: "write_failed" | "loop_breaker"; detail: string; cause: string }
   /** The status on the issue may be out of date. */
   | { type: "status-doubted" }
-  /** A session must hear something, or it looks dead. */
+  /** Keeps a tracker's agent session from showing as unresponsive. */
   | { type: "heartbeat" }
   | { type: "blocker-closed" }
   | { type: "expired"; endedBefore: number };
 
-/** The issue bears a memo that the store does not know. */
+/** The issue has a memo whose revision the store does not know. */
 export interface Recovered extends Pick<TaskRead, "issue" | "standing"> {
   type: "recovered";
   memo: Memo;
-  /** Null unless its text is the one that the memo says was vouched for. */
+  /** Null unless the issue's text matches the trusted digest in the memo. */
   task: Task | null;
   /** Oldest first: people's comments, and the operator's replies that the bot posted. Each answer has its question. */
   thread: Reply[];

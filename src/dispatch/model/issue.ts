@@ -28,7 +28,7 @@ export const remarkSchema = z.object({
   id: z.string(),
   author: z.string(),
   body: z.string(),
-  /** When it was written, on the tracker's clock. The first release stored none. */
+  /** When the comment was written, on the tracker's clock. Release 0.1.0 did not store this. */
   at: z.number().optional(),
   /** For a comment on the issue, which can be edited or deleted there: the digest of its whole text. */
   digest: z.string().optional(),
@@ -39,7 +39,7 @@ export const remarkSchema = z.object({
 export type Remark = z.infer<typeof remarkSchema>;
 
 export const taskSchema = issueTextSchema.extend({ remarks: z.array(remarkSchema) });
-/** What both agents are given. Only authorised people have had a hand in it since the trigger. */
+/** What the worker and the auditor are given. Only authorised people have changed it since the trigger. */
 export type Task = z.infer<typeof taskSchema>;
 
 export const triggerSchema = z.enum(["assignment", "label", "comment"]);
@@ -56,6 +56,6 @@ export interface OwnComment {
   id: string;
   body: string;
   at: number;
-  /** Its place in the thread: how many of the task's remarks come before it. */
+  /** The position in the thread: how many of the task's comments come before this one. */
   remarksBefore: number;
 }

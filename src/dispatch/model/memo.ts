@@ -6,8 +6,8 @@ import { tallySchema } from "./tally.js";
 const { round, run, target } = dispatchSchema.shape;
 
 /**
- * Where a dispatch stands, as a note that is left out of sight on its issue. It is what the service knows of the
- * dispatch once Redis has been lost or restored from a backup. It never holds a pass or an approval.
+ * A summary of a dispatch, hidden in a comment on its issue. The service rebuilds the dispatch from it once Redis
+ * has been lost or restored from a backup. A memo never holds a pass or an approval.
  * This is a stored format: a new field needs a default.
  */
 export const memoSchema = dispatchSchema
@@ -44,9 +44,9 @@ export const memoSchema = dispatchSchema
     checkpoint: checkpointSchema
       .extend({ ref: z.string().startsWith("refs/countersign/"), commit: z.hex() })
       .nullable(),
-    /** What the next attempt must mend. */
+    /** What the next attempt must fix. */
     failedAudit: auditReportSchema.pick({ commit: true, base: true, gaps: true }).nullable(),
-    /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
+    /** The digest of the trusted title and description. Null before the issue was read. */
     textDigest: z.string().nullable(),
     /** The ids of the latest requests that are not comments on the issue, such as reviews. */
     offIssue: z.array(z.string()),
@@ -55,9 +55,9 @@ export const memoSchema = dispatchSchema
     answered: z.number(),
     /** The worker has finished, and the work waits for a person or for the base. */
     workWaits: z.boolean(),
-    /** What the closing line counts. */
+    /** The counts for the closing report. */
     effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }),
-    /** It follows a plan or a workflow, whose steps are not in here. */
+    /** The dispatch follows a plan or a workflow. A memo does not hold the steps. */
     hasSteps: z.boolean(),
   });
 export type Memo = z.infer<typeof memoSchema>;

@@ -57,7 +57,7 @@ export const reasonSchema = z.enum([
 ]);
 export type Reason = z.infer<typeof reasonSchema>;
 
-/** The kinds of trouble, which decide who hears of it. These names are public too. */
+/** The kinds of problem, which decide who is pinged. These names are public too. */
 export const causeSchema = z.enum(["work", "unclear", "credentials", "budget", "infrastructure"]);
 export type Cause = z.infer<typeof causeSchema>;
 
@@ -103,7 +103,7 @@ export function causeOf(reason: Reason): Cause {
   );
 }
 
-/** What other people's commits can do to finished work. None costs an attempt. */
+/** How other people's commits can send finished work back. None of these costs an attempt. */
 export const obstacleSchema = z.enum(["conflict", "base", "branch"]);
 export type Obstacle = z.infer<typeof obstacleSchema>;
 

@@ -5,12 +5,12 @@ const MOST_KEPT = 20;
 /** Something that a run tried to connect to, and the gateway refused. */
 export const refusedHostSchema = z.object({
   host: z.string(),
-  /** The entry of `network.allow` that it lacks. Null for the service itself and its Redis, which none allows. */
+  /** The `network.allow` entry that would allow the host. Null for the service and its Redis, which no entry allows. */
   entry: z.string().nullable(),
 });
 export type RefusedHost = z.infer<typeof refusedHostSchema>;
 
-/** Each host once. The first ones stay, since a run that meets one refusal often tries many other ways. */
+/** Lists each host once, and keeps the earliest, since a refused run often goes on to try many others. */
 export function withRefused(known: RefusedHost[], more: RefusedHost[]): RefusedHost[] {
   return [...new Map([...known, ...more].map((one) => [one.host, one])).values()].slice(0, MOST_KEPT);
 }

@@ -34,17 +34,17 @@ export const stepSchema = stepSpecSchema.extend({
   status: z.enum(["pending", "running", "done", "failed", "skipped", "blocked"]).default("pending"),
   output: z.string().nullable().default(null),
   error: z.string().nullable().default(null),
-  /** What a person said in steering it. */
+  /** The text that came with a `step` command. */
   note: z.string().nullable().default(null),
-  /** The tries that have failed since it was last given a fresh start, and in all. */
+  /** `failures` counts failed tries since the last fresh start. `retried` counts all retries. */
   failures: z.number().default(0),
   retried: z.number().default(0),
   toolCalls: z.number().default(0),
   startedAt: z.number().nullable().default(null),
   endedAt: z.number().nullable().default(null),
-  /** What it attached, until the work report has shown it. */
+  /** The step's attachments, kept until the work report has shown them. */
   files: z.array(z.object({ name: z.string(), text: z.string() })).default([]),
-  /** The service added it after the others, for rework or a follow-up. */
+  /** The service appended this step, for rework or a follow-up. */
   added: z.boolean().default(false),
 });
 export type Step = z.infer<typeof stepSchema>;
@@ -104,12 +104,12 @@ export function dependsOn(steps: Step[], { name }: Step, other: string): boolean
   return ancestorsOf(steps, name).has(other);
 }
 
-/** Without the planner's own, which are no part of what it plans. */
+/** The steps without those of the planner itself. */
 export function visibleSteps(steps: Step[]): Step[] {
   return steps.filter(({ role }) => role !== PLANNER);
 }
 
-/** Those that could be issues of their own: an audit passes only a change. */
+/** The steps that could become sub-issues. Each must change files, since only a change can pass an audit. */
 export function splittable(steps: Step[]): Step[] {
   return steps.filter(
     ({ role, readOnly, added, status }) => role !== null && !readOnly && !added && status !== "skipped",

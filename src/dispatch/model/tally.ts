@@ -11,7 +11,7 @@ export const tallySchema = z.object({
   touches: z.number().default(0),
   hard: z.array(problemSchema).default([]),
   attempts: z.number().default(0),
-  /** The round and number of the last one whose report was taken back. Its next report is no new attempt. */
+  /** The round and number of the last attempt that was reopened, so that its next report is not counted again. */
   reopened: z.string().nullable().default(null),
   /** The worker that made the first attempt. */
   agent: z.string().nullable().default(null),
@@ -24,9 +24,9 @@ export const tallySchema = z.object({
   merged: z.number().default(0),
   /** From the dispatch to its first delivery. */
   msToDone: z.number().nullable().default(null),
-  /** What audits have found since the last delivery. A pass makes lessons of them. */
+  /** The gaps found since the last delivery. They become lessons after a pass. */
   gaps: z.array(z.string()).default([]),
-  /** Both can be seen more than once. */
+  /** The last merge and push that were counted, since each can be reported more than once. */
   lastMerged: z.string().nullable().default(null),
   lastPush: z.string().nullable().default(null),
 });

@@ -10,12 +10,12 @@ export interface TaskChange {
   deleted: string[];
 }
 
-/** Marks a remark as a comment on the issue. */
+/** Adds the digest that marks a comment as being on the issue itself. */
 export function onIssue(remark: Remark): Remark {
   return { ...remark, digest: createHash("sha256").update(wording(remark.body)).digest("hex").slice(0, 16) };
 }
 
-/** `current` is the task as the tracker has it, with each remark marked by `onIssue`. Null if nothing has changed. */
+/** `current` is the tracker's copy, with each comment marked by `onIssue`. Null if nothing has changed. */
 export function changeOf(known: Task, current: Task): TaskChange | null {
   const digests = new Map(known.remarks.flatMap(({ id, digest }) => (digest ? [[id, digest]] : [])));
   const present = new Set(current.remarks.map(({ id }) => id));
@@ -56,7 +56,7 @@ export function withChangedRemarks<T extends Remark>(remarks: T[], { edited, del
     .map((remark) => ({ ...remark, ...edited.find(({ id }) => id === remark.id) }));
 }
 
-/** Editors rewrite the ends of lines, and people tick boxes as work goes on. Neither asks for anything else. */
+/** Ignores line endings and ticked boxes, since changing those does not change the task. */
 function wording(text: string): string {
   const lines = text
     .split(/\r?\n/)

@@ -13,11 +13,11 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
     body: z.string(),
     session: z.string().nullable(),
     memo: memoSchema.optional(),
-    /** The session has heard it already. */
+    /** The session has already been sent this status. */
     repeat: z.boolean().optional(),
     /** Set when only this is new: what the agent last thought, or a tool and its input. Both are plain text. */
     activity: z.object({ tool: z.string().nullable(), text: z.string() }).optional(),
-    /** Set when it waits for a person. These are the answers on offer, as plain text, and there may be none. */
+    /** Set when the dispatch waits for a person: the answers on offer, as plain text. May be empty. */
     choices: z.array(z.string()).optional(),
     /** The steps, as plain text, for a session's own checklist. */
     plan: z

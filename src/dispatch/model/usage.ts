@@ -12,7 +12,7 @@ export type Usage = z.infer<typeof usageSchema>;
 
 export const agentSessionSchema = z.object({
   id: z.string(),
-  /** What the agent had counted by the end of the last run, for one that counts on from there. */
+  /** The totals at the end of the last run, for an agent that reports cumulative usage. */
   totals: usageSchema.optional(),
 });
 export type AgentSession = z.infer<typeof agentSessionSchema>;
@@ -20,7 +20,7 @@ export type AgentSession = z.infer<typeof agentSessionSchema>;
 export const spendSchema = z.object({
   usd: z.number(),
   tokens: z.number(),
-  /** False once any run has not said. The figure is then only the least that it can be. */
+  /** False once any run has not reported its usage. The figure is then a lower bound. */
   usdKnown: z.boolean(),
   tokensKnown: z.boolean(),
 });

@@ -38,7 +38,7 @@ export function onCommanded(known: Dispatch | null, command: Commanded, context:
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
   if (!known || command.via === "comment") return runCommand(known, command, context);
   const decision = refuseIfOutdated(known, command) ?? runCommand(known, command, context);
-  // A refusal leaves no trace, so that the same request is not taken for a repeat of one that worked.
+  // A refused command is not recorded, so that sending it again is not ignored as a duplicate.
   return decision.ignored ? { ...decision, dispatch: known } : withRelay(known, command, decision);
 }
 
@@ -65,7 +65,7 @@ function runCommand(known: Dispatch | null, command: Commanded, context: Decisio
   const stale = dispatch && STEERING.includes(verb) ? refuseIfStale(dispatch, command) : null;
   if (stale) return stale;
   const decision = dispatch ? HANDLERS[verb](dispatch, command, context) : withoutDispatch(command, context);
-  // A session has already answered with a first thought.
+  // A session needs no reaction, since it has already been acknowledged.
   if (decision.ignored || via !== "comment" || session !== null) return decision;
   return { ...decision, effects: [{ kind: "react", issue, comment: command.id }, ...decision.effects] };
 }

@@ -73,7 +73,7 @@ export function onPullInspected(before: Dispatch, event: PullInspected, context:
   );
 }
 
-/** Work that was meant for the pull request has nowhere to go now. */
+/** Cancels a live or stuck round, since its work was meant for the pull request that has ended. */
 export function onPullEnded(
   before: Dispatch,
   how: keyof typeof ENDINGS,
@@ -81,7 +81,7 @@ export function onPullEnded(
   head?: string,
 ): DispatchChange {
   const { delivery, state } = before;
-  // A checkpoint that never reached the branch is somebody's only copy, and stays until retention.
+  // An undelivered checkpoint is the only copy of that work, so it stays until retention.
   const checkpoint = before.checkpoint?.commit === delivery?.commit ? null : before.checkpoint;
   const dispatch = { ...before, checkpoint, delivery: delivery && { ...delivery, state: how } };
   const ended =
@@ -122,7 +122,7 @@ function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Dis
   return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], showStatus(dispatch));
 }
 
-/** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
+/** A live round merges people's commits itself. Otherwise they get a `recheck`, which only sets the commit status. */
 function noteHead(before: Dispatch, head: string | undefined, context: DecisionContext): DispatchChange {
   const { delivery } = before;
   if (
@@ -162,12 +162,12 @@ function actOnFeedback(
       }),
     { ...before, delivery: { ...delivery, heard } },
   );
-  // A live round hands it to the worker. A stop outranks whatever was written before it.
+  // A live round passes the feedback to the worker. Feedback from before a cancel starts no round.
   const stopped = state === "cancelled" && !unhandled.some(({ at }) => happenedAfterEnding(before, at));
   return !hasEnded(state) || stopped ? unchanged(withFeedback) : startRoundForFeedback(withFeedback, context);
 }
 
-/** CI and conflicts count only for the tip that was last seen, and CI on a person's commit is theirs to mend. */
+/** CI failures and conflicts count only on the last known tip. A CI failure on a person's commit is left to them. */
 function isActionable({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
   if (kind === "review") return true;
   return (

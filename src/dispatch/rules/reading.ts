@@ -14,7 +14,7 @@ import { proceed } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
   const { issue, task, pullState = "open" } = event;
-  // Feedback on a pull request that has ended since is no reason to open another.
+  // A round for feedback stops if its pull request has ended, and opens no new one.
   if (before.round.trigger === "pull-request" && pullState !== "open")
     return onPullEnded(before, pullState, context);
   const editedMeanwhile = before.editedAt !== event.editedAt;
@@ -23,7 +23,7 @@ export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionC
     : { title: task.title, description: task.description };
   const delivery = before.delivery && { ...before.delivery, state: event.pullState ?? before.delivery.state };
   const change = before.task && changeOf(before.task, task);
-  // After a plain `retry`, finished work goes on from where it failed, if nothing else has been asked for since.
+  // After a plain `retry`, finished work resumes at the stage that failed, unless the task has changed since.
   const answered = before.failedAt && !change && !hasUnreadReplies(before) ? before.task : null;
   const resumes = answered !== null && addedRemarks(answered, task).length === 0;
   const replies = datedReplies(before, task);
@@ -36,7 +36,7 @@ export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionC
     delivery,
   };
   if (before.delivery?.state !== "open" || pullState !== "merged") return startWork(dispatch, event, context);
-  // A checkpoint stays for now, since a round that is taken back returns to it.
+  // Keep the checkpoint, which is needed again if the round is undone.
   const tidying = tidyAfterPull(
     { ...dispatch, runCount: dispatch.checkpoint ? 0 : dispatch.runCount },
     delivery?.heads.at(-1),
@@ -49,7 +49,7 @@ export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionC
 
 function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
   const { route } = event;
-  // Webhooks overtake each other, so the request may have been taken back before it arrived.
+  // Webhooks arrive out of order, so the request may already have been withdrawn.
   const withdrawal = withdrawalIn(event, dispatch);
   if (withdrawal) {
     // Thanking the bot on an issue that its pull request closed must not undo `done`.
@@ -80,7 +80,7 @@ function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext
   return ask(dispatch, { reason: "ambiguous_repo", detail }, context.now, route.candidates);
 }
 
-/** The issue is read again when a blocker closes, and at each sweep in case that news is lost. */
+/** The issue is read again when a blocker closes, and at each sweep in case that webhook is lost. */
 function waitForBlockers(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
   const waiting =
@@ -94,7 +94,7 @@ export function withdrawalIn(
   { standing }: Pick<TaskRead, "standing">,
   { round, delivery, target }: Dispatch,
 ): Withdrawal | null {
-  // The merge is what closed it, and a person may still ask for more.
+  // A person may ask for more work on an issue that the merge closed.
   const isUnderWay = round.attempts.length > 0 && target?.predecessors !== undefined;
   const afterMerge = (delivery?.state === "merged" || isUnderWay) && round.trigger === "command";
   if (!standing.open && !afterMerge) return "closed";
@@ -107,7 +107,7 @@ function withTarget(dispatch: Dispatch, place: Omit<Target, "branch">): Dispatch
   if (dispatch.target?.repo === place.repo) {
     const target = { ...dispatch.target, ...place };
     if ((dispatch.delivery?.state ?? "open") === "open") return { ...dispatch, target };
-    // That branch has had its day. A squashed or rejected change would come back with it.
+    // The pull request has ended. Reusing its branch would bring back the squashed or rejected commits.
     const predecessors = (target.predecessors ?? 0) + 1;
     const branch = `${branchFor(dispatch.issue)}-${predecessors + 1}`;
     return startOnNewBranch(dispatch, { ...target, predecessors, branch });
@@ -120,7 +120,7 @@ function startOnNewBranch(dispatch: Dispatch, target: Target): Dispatch {
   const { delivery, audit, checkpoint } = dispatch;
   const left = delivery ? { left: { target: dispatch.target, delivery, audit, checkpoint } } : {};
   const beforeReply = dispatch.beforeReply && { ...dispatch.beforeReply, ...left };
-  // The steps that are left build on the files of the finished ones, which only a merge has kept.
+  // The remaining steps need the files of the finished ones. Unless those were merged, the finished steps run again.
   const again = delivery?.state !== "merged" && isUnfinished(dispatch.steps);
   return {
     ...(dispatch.failedAt ? withAttemptReopened(dispatch) : dispatch),

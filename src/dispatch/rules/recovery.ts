@@ -14,7 +14,7 @@ import { blankDispatch } from "./rounds.js";
 import { withFreshSteps } from "./step-list.js";
 import { enter, enterAndRun, getStuck } from "./transitions.js";
 
-// What becomes of a dispatch when its issue shows more than the store knows.
+// Rebuilds a dispatch from the memo on its issue, after Redis was lost or restored from a backup.
 
 const LOST = "The service's records of this issue were lost or restored from a backup";
 
@@ -29,7 +29,7 @@ export function onRecovered(known: Dispatch | null, event: Recovered, context: D
   const lacksReplies = isAnythingMissing(rebuilt.replies, event);
   const dispatch = { ...rebuilt, repliesLost: rebuilt.repliesLost || lacksReplies };
   if (hasEnded(memo.state)) return announceQuietly(dispatch);
-  // A stop needs no word from the tracker, so it may have come between the restore and this.
+  // A stop does not check the tracker first, so it may have come between the restore and this recovery.
   if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
     const why = { reason: known.reason, detail: known.detail ?? "" };
     return enter(dispatch, "cancelled", known.endedAt ?? context.now, why);
@@ -37,13 +37,13 @@ export function onRecovered(known: Dispatch | null, event: Recovered, context: D
   return resumeRecovered(dispatch, event, lacksReplies, context);
 }
 
-/** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
+/** After a restore, the sweep finds requests and commands that were handled before the loss. They must not run twice. */
 export function predatesRecovery({ recoveredAt }: Dispatch, event: Event): boolean {
   const fromTracker = event.type === "requested" || (event.type === "commanded" && event.via === "comment");
   return fromTracker && !isSince(event.at, recoveredAt);
 }
 
-/** Nothing but progress was lost, and the store knows more than any memo does. */
+/** True if the memo is at the same run and state as the store, whose fuller record is then kept. */
 function hasSameProgress(known: Dispatch, memo: Memo): boolean {
   if (known.run || memo.run) return known.run?.id === memo.run?.id;
   return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
@@ -70,7 +70,7 @@ function resumeRecovered(
   if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
   if (lacksReplies)
     return giveUp("with them something that was said outside the issue's comments, such as in a review");
-  // A pass is taken on no memo's word, so work that was about to be approved or delivered is audited again.
+  // A memo is never trusted for a pass, so work that was about to be approved or delivered is audited again.
   if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", context);
   if (memo.hasSteps) return giveUp("with them the steps that it was following");
   if (task && stage === "step") {
@@ -84,7 +84,7 @@ function resumeRecovered(
   return giveUp("with them what it was waiting for");
 }
 
-/** People have been told of this state, so there is no comment and no ping. */
+/** This state was announced before the loss, so there is no comment and no ping. */
 function announceQuietly(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "announce", dispatch, quiet: true, repeat: true }] };
 }
@@ -114,7 +114,7 @@ function rebuild(known: Dispatch | null, event: Recovered, context: DecisionCont
     ...fields,
     tally: known?.tally ?? { ...blank.tally, ...effort },
     replies,
-    // A memo has room only for the start of a long one, and the choices come last.
+    // A memo shortens a long question, which cuts off the choices at its end.
     question: (memo.question?.endsWith("…") && event.lastQuestion) || memo.question,
     approvals,
     guidance,
@@ -139,7 +139,7 @@ function rebuild(known: Dispatch | null, event: Recovered, context: DecisionCont
 
 /** The replies that the store still has, and what the thread adds to a plain reading of the issue. */
 function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
-  // A backup has the first of the operator's replies, and under other ids than those of the bot's comments.
+  // A backup already has the operator's earliest replies, under other ids than those of the bot's comments.
   const inBackup = thread
     .filter(({ relayed }) => relayed)
     .slice(0, known.filter(({ relayed }) => relayed).length);
@@ -150,7 +150,7 @@ function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
   return [...known, ...added].slice(-REMEMBERED_COMMENTS);
 }
 
-/** Without the comments since the memo: one that is part of the task is not acted on when its webhook comes. */
+/** Leaves out comments newer than the memo. If they were part of the task, their webhooks would be ignored as duplicates. */
 function taskAsGiven(task: Task, replies: Reply[], memo: Memo): Task {
   const whole = withReplies(task, replies);
   return { ...whole, remarks: whole.remarks.filter((remark) => !isNewTo(memo, remark)) };

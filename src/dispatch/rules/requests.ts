@@ -6,7 +6,7 @@ import { hasEnded } from "../model/states.js";
 import { blankDispatch, happenedAfterEnding, startRound } from "./rounds.js";
 import { interrupt } from "./transitions.js";
 
-/** The webhooks of one gesture, such as opening an issue with an assignee and a label, are stamped this close. */
+/** One action, such as opening an issue with an assignee and a label, sends several webhooks within this time. */
 const SAME_ACTION_MS = 5000;
 
 const WITHDRAWALS: Record<Withdrawal, string> = {
@@ -40,7 +40,7 @@ export function onWithdrawn(dispatch: Dispatch, { cause, at }: Withdrawn): Decis
 export function onEdited(dispatch: Dispatch, { issueText, at }: Edited): Decision {
   if (at < dispatch.editedAt) return ignore(dispatch, "stale", "A later edit has already arrived.");
   const { title, description } = { ...dispatch.trustedText, ...issueText };
-  // With no text to add to, the next reading takes the issue as it stands.
+  // If the other field is unknown, the next read takes the whole text from the tracker.
   const trustedText = title === undefined || description === undefined ? null : { title, description };
   return { dispatch: { ...dispatch, trustedText, editedAt: at }, effects: [] };
 }
@@ -55,7 +55,7 @@ function isNewRequest(ended: Dispatch, { at }: Requested): boolean {
   return !sameAction && happenedAfterEnding(ended, at);
 }
 
-/** An unassignment that arrives after the assignment which followed it must look stale. */
+/** Moves the round's time to a repeated request, so that an earlier unassignment that arrives late is stale. */
 function noteRenewal(dispatch: Dispatch, { trigger, at }: Requested): Dispatch {
   const { round } = dispatch;
   return trigger === round.trigger && at > round.at ? { ...dispatch, round: { ...round, at } } : dispatch;

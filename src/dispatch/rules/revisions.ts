@@ -23,7 +23,7 @@ export function withNextRevision(
   return { ...withRevisionNoted(based, latest + 1), updatedAt: now };
 }
 
-/** Retries and progress have no bound, and would crowd out the revisions that the issue has to be compared with. */
+/** Retries and progress get no revision: there can be any number, and they would push out the ones that recovery compares. */
 function showsOnIssue(effect: Effect): boolean {
   if (effect.kind === "show-status") return effect.activity === undefined;
   return effect.kind !== "run" && effect.kind !== "alert";

@@ -16,7 +16,7 @@ const ONLY_ASKED = {
 
 export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
 
-/** A dispatch that has had no round yet. It exists only on its way into `startRound`. */
+/** A dispatch before its first round. Never stored: pass it to `startRound`. */
 export function blankDispatch(issue: Issue, origin: Origin, context: DecisionContext): Dispatch {
   return {
     id: dispatchIdOf(issue),
@@ -75,7 +75,8 @@ export function blankDispatch(issue: Issue, origin: Origin, context: DecisionCon
 export function startRound(dispatch: Dispatch, origin: Origin, context: DecisionContext): DispatchChange {
   const round = newRound(dispatch.round.number + 1, origin, context);
   const permissions = { ...NO_PERMISSIONS, always: dispatch.permissions.always };
-  // A person's push whose audit this cuts off must be news again if the round delivers nothing.
+  // This round cancels the recheck of a person's push. Forget that push, so that it is rechecked if the round
+  // delivers nothing.
   const delivery =
     dispatch.delivery && dispatch.run?.stage === "recheck"
       ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
@@ -84,14 +85,14 @@ export function startRound(dispatch: Dispatch, origin: Origin, context: Decision
   return rereadIssue({ ...next, failedAt: null }, context);
 }
 
-/** A person was promised the `publish` that is under way, so the reading starts only when that has ended. */
+/** Starts the read stage. A `publish` that is under way finishes first. */
 export function rereadIssue(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   return dispatch.run?.stage === "publish"
     ? enter(dispatch, "dispatched", context.now)
     : enterAndRun(dispatch, "dispatched", "read", context);
 }
 
-/** A round that may turn out to need no work, so that it remembers what to go back to. */
+/** A reply may need only an answer, so this round keeps the earlier state for `undoRound`. */
 export function startRoundForReply(
   dispatch: Dispatch,
   origin: Origin,
@@ -129,7 +130,7 @@ export function undoRound(dispatch: Dispatch, now: number): DispatchChange | nul
     : undone;
 }
 
-/** The worker has more to do in an attempt that it has reported on, so that report and any pass no longer stand. */
+/** Withdraws the current attempt's report and any undelivered pass, because the worker has more to do. */
 export function withAttemptReopened(dispatch: Dispatch): Dispatch {
   const { round, attempt, audit, delivery } = dispatch;
   return {
@@ -150,7 +151,7 @@ export function followUp(ending: DispatchChange, context: DecisionContext): Disp
   return andThen(ending, (ended) => startRoundForReply(ended, { trigger: "command", by, at }, context));
 }
 
-/** Whenever the feedback came, its round counts towards the cap. Work that is already stuck keeps its reason. */
+/** Every such round counts towards `maxFollowUps`. At the limit, a dispatch that is already stuck keeps its reason. */
 export function startRoundForFeedback(ended: Dispatch, context: DecisionContext): DispatchChange {
   const { delivery, round, state } = ended;
   if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };

@@ -17,7 +17,7 @@ import { onSuperseded } from "./runs/superseded.js";
 import { dropSideRun, enter, getStuck, startRun, type StateReason } from "./transitions.js";
 import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
 
-/** Runs of one stage in a row before it is given up. Those without an agent are cheap, and wait out more. */
+/** How many runs of a stage may fail in a row. Stages without an agent are cheap, so they get more. */
 const MAX_RUNS: Record<Stage, number> = {
   read: 6,
   step: 3,
@@ -56,7 +56,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "base-watched": ["watch"],
 };
 
-/** Runs that were turned away or interrupted have bounds of their own. */
+/** The events that count towards the loop breaker. Rejected and interrupted runs have their own limits. */
 const COUNTED: RunEvent["type"][] = [
   "step-finished",
   "batch-finished",
@@ -65,9 +65,9 @@ const COUNTED: RunEvent["type"][] = [
   "run-failed",
 ];
 
-/** Nodes die for reasons of their own, but a stage that kills each node must stop somewhere. */
+/** A lost node is rarely the stage's fault, but a stage that crashes every node must not repeat for ever. */
 const MAX_LOST_RUNS = 10;
-/** Likewise for a service that is restarted more often than the stage takes. */
+/** Ends the repeats when the service is restarted more often than the stage can finish. */
 const MAX_INTERRUPTIONS = 20;
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -234,7 +234,7 @@ function withRunCounted(dispatch: Dispatch, now: number): Dispatch {
   return { ...dispatch, recentRuns: [...runsInLastHour(dispatch, now), now] };
 }
 
-/** Whatever keeps asking for work, such as an automation with a person's account, runs up no larger bill than this. */
+/** Limits the cost of a loop, such as an automation that keeps asking for work from a person's account. */
 function tripBreaker(dispatch: Dispatch, { now, runsPerHour }: DecisionContext): DispatchChange | null {
   const runs = runsInLastHour(dispatch, now).length;
   if (runs < runsPerHour) return null;

@@ -11,14 +11,14 @@ import {
   unusedName,
 } from "../model/steps.js";
 
-// How a dispatch's list of steps changes. What runs next is for `working.ts` to say.
+// How a dispatch's list of steps changes. `working.ts` decides what runs next.
 
 /** An unreadable plan is asked for twice more. */
 const PLANNER_RETRIES = 2;
-/** Of the finished turns of the planner and of rework, which would else pile up for as long as the issue lives. */
+/** How many finished planner and rework steps are kept. They would otherwise pile up without limit. */
 const REMEMBERED_STEPS = 10;
 
-/** The worker's next turn: the only step by default, and else one more after the others. */
+/** Queues a step for the worker: the only step without a plan, or else one more after the others. */
 export function withFreshSteps(dispatch: Dispatch): Dispatch {
   const { plan, steps, audit } = dispatch;
   if (!plan) return { ...dispatch, steps: [newStep({ name: "work" })] };
@@ -26,7 +26,7 @@ export function withFreshSteps(dispatch: Dispatch): Dispatch {
   return { ...dispatch, steps: [...withoutOldSteps(steps), newStep({ name, added: true })] };
 }
 
-/** For a reply: commands and readers cannot act on one, so the worker follows if only they are left. */
+/** Adds a worker step for a reply if only commands and read-only steps are left, since those cannot act on it. */
 export function withWriter(dispatch: Dispatch): Dispatch {
   const readsReplies = (step: Step): boolean =>
     step.role === PLANNER || (step.role !== null && !step.readOnly);
@@ -79,7 +79,7 @@ export function freshStart(step: Step): Step {
   return { ...step, status: "pending", failures: 0, endedAt: null };
 }
 
-/** The plan replaces what was left. What a person has done to a step holds for its namesake. */
+/** The new plan replaces the unfinished steps. A person's changes to a step carry over to the new step of that name. */
 function withPlan(
   dispatch: Dispatch,
   { workflow, why, steps: specs }: NonNullable<StepResult["plan"]>,
@@ -95,7 +95,7 @@ function withPlan(
       status: old?.status === "blocked" ? "blocked" : "pending",
     });
   });
-  // The planner has another turn only for a reply that this one did not see.
+  // A pending planner step is kept only if there is a reply that the planner has not seen.
   const kept = steps.filter(
     (step) =>
       isSettled(step) || (step.role === PLANNER && step.status === "pending" && hasUnreadReplies(dispatch)),

@@ -10,7 +10,10 @@ import { isTaskOutdated } from "../model/task-changes.js";
 const MOST_KEPT = 10;
 const LONGEST_PROBLEM = 200;
 const LONGEST_GAP = 500;
-/** A pause counts when it is resumed. `run` pauses by itself whenever it exits. */
+/**
+ * Commands that do not count as a person's intervention. A pause counts on `resume`, since `countersign run`
+ * pauses whenever it exits.
+ */
 const NO_TOUCH: Commanded["verb"][] = ["status", "help", "ack", "resend", "pause"];
 
 interface CountedEvent {

@@ -14,7 +14,7 @@ import { asksQuestion } from "../waits.js";
 /** Longer than a stopped run may take to save its files. */
 const SAVE_FILES_MS = 12_000;
 
-/** After these, it is the worker that has something to do. */
+/** After these reasons, a retry goes back to the worker and not to the stage that failed. */
 const NEEDS_REWORK: Reason[] = [
   "attempts_exhausted",
   "no_progress",
@@ -89,7 +89,7 @@ export function startRun(
         insist: false,
       },
     },
-    // The files of a worker that was cut short are worth a moment's wait, which their arrival ends.
+    // Give an interrupted worker time to submit its files. The run starts early when they arrive.
     effects: [
       {
         kind: "run",

@@ -19,7 +19,7 @@ import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];
 const MOST_ATTACHMENTS = 10;
 
-/** The state follows the work: it says `working` only once a worker has really been given its turn. */
+/** The state becomes `working` only here, when a step really starts, and not while it is queued. */
 export function onStepStarted(
   before: Dispatch,
   admitted: string[] | undefined,
@@ -29,7 +29,7 @@ export function onStepStarted(
   const ready = readySteps(before.steps);
   // Someone has steered the steps since this run's agents were chosen.
   const outdated = admitted !== undefined && admitted.join() !== ready.map(crewKey).join();
-  // Every way to a step passes here, so none can get round an approval or a failure.
+  // Every step starts here, so this check keeps any from bypassing an approval or a failed step.
   if (outdated || nextMove(before) !== "step") return proceed(before, context);
 
   const steps = before.steps.map((step): Step => {
@@ -50,7 +50,7 @@ export function onStepStarted(
   }));
 }
 
-/** All that decides which agents a step gets. */
+/** The fields of a step that decide which agents it gets. */
 export function crewKey({ name, agent }: Step): string {
   return `${name}:${agent ?? ""}`;
 }
@@ -70,7 +70,7 @@ export function onStepFinished(
   context: DecisionContext,
 ): DispatchChange {
   const { checkpoint = before.checkpoint, status, text } = event;
-  // Where no reply started the round, an answer is no way past the audit: it stands as the report.
+  // Only a round that a reply started can end with an answer. In any other, the answer is the report and the audit follows.
   const unanswered = { ...before, steps: before.steps.filter((step) => !step.added || isSettled(step)) };
   const undone = status === "answer" ? undoRound(unanswered, context.now) : null;
   if (undone) {
@@ -81,9 +81,9 @@ export function onStepFinished(
   const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
   const permissions = { always, refused, asked, once: [] };
   const question = status === "question" ? wholeQuestion(event) : null;
-  // A step that was denied a tool has not had its full say.
+  // A step that was denied a tool is unfinished, and runs again.
   const result = asked.length > 0 ? { ...event, status: "question" as const } : event;
-  // Once a plan has moved on, a later step's answer must not take the round back.
+  // Once a step of a plan has finished, a later step's answer must not undo the round.
   const beforeReply =
     before.plan && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
   const round =
@@ -109,7 +109,7 @@ export function onStepFinished(
   return proceed(dispatch, context);
 }
 
-/** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
+/** Runs whatever comes next. When no step is left, that is always the audit. */
 export function proceed(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   const { steps, plan, state } = dispatch;
   const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): DispatchChange => {
@@ -142,13 +142,13 @@ export function proceed(dispatch: Dispatch, context: DecisionContext): DispatchC
       detail: `A person has blocked the step ${blocked.join(" and ")}.`,
     });
   if (hasNewInput(dispatch)) return run(withFreshSteps(dispatch), "step");
-  // Files that a stopped step hands in from here on would replace what is being audited.
+  // Clear `cutShort`: files that a stopped step submitted later would replace the commit under audit.
   return andThen(report({ ...dispatch, cutShort: null }), (reported) =>
     enterAndRun(reported, "auditing", "audit", context),
   );
 }
 
-/** A step stands for the failure that stops the work. */
+/** A returned step is the one whose failure stops the work. */
 function nextMove({ steps, plan }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
   const ready = readySteps(steps);
   if (ready[0]?.role === PLANNER) return "step";
@@ -201,7 +201,7 @@ function hasNewInput(dispatch: Dispatch): boolean {
   return hasUnreadReplies(dispatch) || isTaskOutdated(dispatch);
 }
 
-/** An answer such as "the third one" means nothing without all of this. */
+/** Includes the explanation and the choices, without which an answer such as "the third one" means nothing. */
 function wholeQuestion({ explanation, text, choices = [] }: StepFinished): string {
   const numbered = choices.map((choice, index) => `${index + 1}. ${choice}`).join("\n");
   return [explanation, text, numbered].filter(Boolean).join("\n\n");

@@ -89,7 +89,7 @@ export function ack(dispatch: Dispatch, command: Commanded): Decision {
 }
 
 export function resend(dispatch: Dispatch): Decision {
-  // A status among the writes is an old one, so the present one follows it.
+  // A failed status write is out of date by now, so the current status is sent after it.
   return { dispatch, effects: [{ kind: "resend" }, { kind: "show-status", dispatch }] };
 }
 

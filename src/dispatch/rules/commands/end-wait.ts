@@ -1,4 +1,4 @@
-// Carries out the actions that the table in waits.ts names.
+// Carries out the actions that the table in dispatch/waits.ts names.
 import type { Decision, DecisionContext, DispatchChange } from "../../decision.js";
 import { isSince } from "../../model/conversation.js";
 import type { Dispatch, Stage } from "../../model/dispatch.js";

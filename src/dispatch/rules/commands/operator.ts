@@ -1,11 +1,12 @@
-// An operator's command is not written under the issue's thread, so it has neither the thread's context nor its readers.
+// Rules for an operator's commands, which are given away from the issue: they may be outdated, and the issue's
+// readers do not see them.
 import type { Decision, Effect } from "../../decision.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { asksPerson } from "../../waits.js";
 import { refuse } from "./refuse.js";
 
-/** Their text goes to the agents. */
+/** The commands whose text goes to the agents. */
 const VERBS_FOR_AGENTS: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
 
 /** Refuses a command that was about another commit, or another request, than the one that it would now act on. */

@@ -2,7 +2,7 @@ import { type Decision, ignore, type IgnoredReason } from "../../decision.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 
-/** An operator hears why from the door that they came through; a commenter hears it where they wrote. */
+/** A commenter gets the refusal as a comment. An operator gets it in the response to the command. */
 export function refuse(
   dispatch: Dispatch | null,
   command: Commanded,

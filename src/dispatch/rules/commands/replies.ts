@@ -10,7 +10,7 @@ import { startRun } from "../transitions.js";
 import { actOnWait } from "./end-wait.js";
 import { refuse } from "./refuse.js";
 
-// What people say to the worker: `retry`, `reply`, and comments in passing.
+// `retry`, `reply`, and comments that are not addressed to the bot.
 
 /** An operator can lift the loop breaker. A comment cannot, as comments may be what is looping. */
 export function retry(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
@@ -19,7 +19,7 @@ export function retry(dispatch: Dispatch, command: Commanded, context: DecisionC
   return decision.ignored ? decision : { ...decision, effects: [{ kind: "resend" }, ...decision.effects] };
 }
 
-/** `retry` and `reply` both mean "go on", and differ only where work is under way or they came late. */
+/** Handles `retry` and `reply`. Both continue the work, and differ during a wait, during a run, and when they arrive late. */
 export function continueWork(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   if (dispatch.task?.remarks.some(({ id }) => id === command.id)) {
     return ignore(dispatch, "duplicate", "This comment is already part of the task.");
@@ -43,14 +43,14 @@ export function continueWork(dispatch: Dispatch, command: Commanded, context: De
       `There is nothing to retry: it is ${dispatch.state} now.`,
     );
   }
-  // A reply written just before `done` or `stuck` still deserves its round. Nothing outranks a later cancel.
-  // A tombstone no longer knows which comments it has acted on.
+  // A reply written just before `done` or `stuck` still starts a round, but one written before a cancel does not.
+  // An archived dispatch has no record of which comments it has acted on.
   const mustBeNewer = command.verb === "retry" || dispatch.state === "cancelled" || dispatch.archived;
   if (command.via === "comment" && mustBeNewer && !happenedAfterEnding(dispatch, command.at)) {
     const detail = `That was written before the work became ${dispatch.state}. Say it again if it still applies.`;
     return refuse(dispatch, command, "stale", detail);
   }
-  // The same round goes on. Reading the issue shows whether the finished work still answers it.
+  // Continue the same round. The read stage checks that the task has not changed since the work was finished.
   const resumes =
     dispatch.state === "stuck" &&
     dispatch.failedAt !== null &&
@@ -73,7 +73,8 @@ export function reopen(dispatch: Dispatch, command: Commanded, context: Decision
   // An operator has no account to mention, and a pull request's commenter may have none on the issue's tracker.
   const canMention = via === "comment" && (place ?? command.issue).tracker === dispatch.issue.tracker;
   const origin: Origin = { trigger: "command", by: canMention ? command.by : dispatch.round.by, at, place };
-  // A comment vouches for the issue's text only if nothing else has. Its writer may never have seen a rewrite.
+  // A comment makes the issue's text trusted only if no text was trusted before, since its author may not have
+  // seen a later edit.
   const trustedText = dispatch.trustedText ?? (dispatch.textDigest === null ? command.issueText : null);
   const delivery =
     verb === "retry" && dispatch.delivery ? { ...dispatch.delivery, followUps: 0 } : dispatch.delivery;

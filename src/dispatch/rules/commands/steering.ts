@@ -49,7 +49,7 @@ export function requestWorkflow(dispatch: Dispatch, command: Commanded, context:
   );
 }
 
-/** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
+/** Without a plan, one is made first. If the plan waits for approval, `split` also approves it. */
 export function split(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { plan, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
@@ -65,7 +65,7 @@ export function split(dispatch: Dispatch, command: Commanded, context: DecisionC
   return continueAfterSteering(marked, true, command, context);
 }
 
-/** A late comment was about other steps than those that there are now. */
+/** Refuses a late comment, since the steps that it was about may have changed. */
 export function refuseIfStale(dispatch: Dispatch, command: Commanded): Decision | null {
   const approves = command.verb === "split" && dispatch.reason === "plan_approval";
   const since = dispatch.endedAt ?? (approves ? dispatch.waitingSince : dispatch.round.at);
@@ -97,7 +97,7 @@ export function abandon(dispatch: Dispatch, command: Commanded, { now }: Decisio
   return interrupt(withRestSkipped(dispatch, detail), "cancelled", now, { reason: "abandoned", detail });
 }
 
-/** The text is `ACTION STEP [WHY]`, and for `reroute` the why starts with a role or an agent. */
+/** The text is `ACTION STEP [NOTE]`. For `reroute`, the note starts with a role or an agent. */
 export function steer(before: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
   const action = named(verb, STEP_ACTIONS);
@@ -134,7 +134,7 @@ export function steer(before: Dispatch, command: Commanded, context: DecisionCon
   };
 
   if (hasEnded(dispatch.state) && action === "block") return showStatus(dispatch);
-  // The planner must not revise steps that have changed under it, nor a step take the round back with an answer.
+  // Restart a planner whose steps have changed, and a step that could still undo the round by only answering.
   const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
   const unasked = current ? { ...dispatch, question: null } : dispatch;
   return continueAfterSteering(
@@ -145,7 +145,7 @@ export function steer(before: Dispatch, command: Commanded, context: DecisionCon
   );
 }
 
-/** Takes the work to where the changed steps lead. `current` says that what runs or asks now is overtaken by it. */
+/** Continues with the changed steps. `current` means that the change affects the step that is running or asking. */
 function continueAfterSteering(
   before: Dispatch,
   current: boolean,
@@ -165,7 +165,7 @@ function continueAfterSteering(
   const dispatch = steered(before);
   const { run, pausedAt, brokenBase } = dispatch;
   const wait = waitOf(dispatch);
-  // These waits are not about the steps, and go on. What follows them is no longer the audit.
+  // A pause or a broken base goes on, but the work must resume at the steps and not at the audit.
   if (wait?.resumesAt === "interrupted-stage") {
     return showStatus({
       ...dispatch,
@@ -198,7 +198,7 @@ function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): 
   return { ...fresh, role, readOnly: traits.readOnly, verify: { ...step.verify, sections: traits.sections } };
 }
 
-/** A new round, whose reading of the issue turns the requested plan into steps. That takes the config. */
+/** Starts a round. Its read stage has the config, and turns the requested plan into steps. */
 function readAgain(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { run } = dispatch;
   const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;

@@ -121,7 +121,7 @@ export function onTaskChanged(
   return redoForChangedTask(dispatch, context);
 }
 
-/** No verdict on the old task counts, whether it is a pass or a failure, and so no attempt is spent. */
+/** Drops any verdict on the old task, pass or failure, and costs no attempt. */
 function redoForChangedTask(before: Dispatch, context: DecisionContext): DispatchChange {
   const setbacks = before.round.setbacks + 1;
   const dispatch = withAttemptReopened({

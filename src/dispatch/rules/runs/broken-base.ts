@@ -17,7 +17,7 @@ export function waitForBase(
     round: { ...before.round, baseReported: true },
   };
   const waiting = enter(dispatch, "waiting", context.now, { reason: "base_broken", detail: failure.detail });
-  // A broken base holds up every dispatch on its repo, and its owner needs to hear of it only once.
+  // A broken base affects every dispatch on its repo, so they share one ping.
   const pingOptions = {
     quiet: before.round.baseReported,
     cause: `base:${before.target?.repo}:${failure.base}`,

@@ -4,10 +4,10 @@ import type { AgentUnavailable, RunHeld } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { announced, enter, getStuck, startRun } from "../transitions.js";
 
-/** Runs in a row that an agent's provider may turn away. The waits between them grow to an hour. */
+/** How many runs in a row a provider may reject. The delays between them grow to an hour. */
 const MAX_HANDOVERS = 20;
 
-/** The run keeps its place and its job, which starts it as soon as it can. */
+/** A held run keeps its id and its queued job, which starts it as soon as it can. */
 export function onHeld(
   dispatch: Dispatch,
   run: Run,
@@ -21,14 +21,14 @@ export function onHeld(
   return { ...waiting, dispatch: { ...waiting.dispatch, run: { ...run, insist: false } } };
 }
 
-/** Not the work's fault, and not the stage's: the next run goes to another agent, or is held. */
+/** Costs no attempt and is no failure of the stage. The next run goes to another agent, or is held. */
 export function onAgentUnavailable(
   dispatch: Dispatch,
   run: Run,
   { failure, alert }: AgentUnavailable,
   context: DecisionContext,
 ): DispatchChange {
-  // A refused key is in the operator's hands from the first ping on, however long that takes.
+  // A rejected key does not count towards the limit: the operator has been pinged, and may take any time to fix it.
   const handovers = run.handovers + (alert === undefined ? 1 : 0);
   if (handovers > MAX_HANDOVERS) {
     return getStuck(dispatch, { reason: failure.fault, detail: failure.detail }, context.now, [failure]);

@@ -56,7 +56,7 @@ export function noteOutage(
   return { dispatch, effects };
 }
 
-/** An agent may run for an hour, and the status must not speak of an outage meanwhile. */
+/** Takes the outage off the status when an agent starts, since the agent may run for an hour. */
 export function withOutageHidden(before: Dispatch): DispatchChange {
   const { run } = before;
   if (!run?.outage?.detail || !needsAgents(run.stage)) return { dispatch: before, effects: [] };

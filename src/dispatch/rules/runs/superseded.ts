@@ -13,10 +13,10 @@ const STILL_RUNNING: RunEvent["type"][] = [
   "step-settled",
 ];
 
-/** A superseded run changes nothing, except that a worker which a person cut short may hand in its files and its bill. */
+/** A superseded run changes nothing, except that a worker interrupted by a person may still submit its files and its cost. */
 export function onSuperseded(before: Dispatch, event: RunEvent, context: DecisionContext): Decision {
   const detail = `Run ${event.runId} is not the current one.`;
-  // The next worker waits for these files, so their outage is its own.
+  // The next worker is waiting for these files, so the outage is recorded on its run.
   if (event.type === "run-delayed" && event.runId === before.cutShort && before.run?.stage === "step")
     return noteOutage(before, before.run, event.outage, context);
   if (STILL_RUNNING.includes(event.type)) return ignore(before, "superseded", detail);
