@@ -14,7 +14,7 @@ import { onUpkeep } from "./rules/upkeep.js";
 /** Every change to a dispatch is decided here. Reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
   if (dispatch && predatesRecovery(dispatch, event))
-    return ignore(dispatch, "stale", "It is older than what the issue shows.");
+    return ignore(dispatch, "stale", "This was handled before the dispatch was recovered from its issue.");
   const routed = route(dispatch, event, context);
   const decision =
     "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;

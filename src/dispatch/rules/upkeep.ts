@@ -38,7 +38,7 @@ export function tidy({ target, runCount }: Dispatch, branch?: { name: string; he
 function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
   const { endedAt, run, round, detail } = dispatch;
   if (endedAt === null || endedAt >= endedBefore || run)
-    return ignore(dispatch, "already_live", "It has been at work since.");
+    return ignore(dispatch, "already_live", "The dispatch has been active within the retention period.");
   const tombstone: Dispatch = {
     ...dispatch,
     archived: true,

@@ -60,7 +60,12 @@ export function publish(dispatch: Dispatch, command: Commanded, context: Decisio
   if (!holdsWork(dispatch.checkpoint))
     return refuse(dispatch, command, "not_now", "There is no work to publish.");
   if (!dispatch.task)
-    return refuse(dispatch, command, "not_now", "What the work was for has been lost. Assign the bot again.");
+    return refuse(
+      dispatch,
+      command,
+      "not_now",
+      "The record of the task has been lost. Assign the bot again.",
+    );
   if (dispatch.run?.stage === "publish")
     return refuse(dispatch, command, "not_now", "It is being published now.");
   if (dispatch.delivery && dispatch.delivery.state !== "open")

@@ -115,7 +115,7 @@ function withTools(dispatch: Dispatch, answer: "once" | "always" | "refused"): D
 function refuseWithHint(dispatch: Dispatch, { endedBy }: Wait, command: Commanded): Decision {
   const hint =
     endedBy === "approval"
-      ? "It waits for a person to say approve."
+      ? "The work is waiting for approval. Say approve to continue."
       : `${dispatch.detail} Say step retry or step skip, with its name.`;
   return refuse(dispatch, command, "not_now", hint);
 }

@@ -19,7 +19,12 @@ export function refuseIfOutdated(dispatch: Dispatch, command: Commanded): Decisi
     return refuse(dispatch, command, "stale", detail);
   }
   if (waitingSince !== undefined && asksPerson(dispatch.reason) && waitingSince !== dispatch.waitingSince)
-    return refuse(dispatch, command, "stale", "It has asked for something new since. Read that first.");
+    return refuse(
+      dispatch,
+      command,
+      "stale",
+      "The bot has made a new request since you looked. Read that first.",
+    );
   return null;
 }
 

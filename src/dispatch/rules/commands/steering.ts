@@ -57,7 +57,7 @@ export function split(dispatch: Dispatch, command: Commanded, context: DecisionC
   if (plan?.workflow !== null)
     return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, context);
   if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
-    return refuse(dispatch, command, "not_now", "The plan has too little left in it to split.");
+    return refuse(dispatch, command, "not_now", "The plan has too few steps left to split.");
   const marked = {
     ...dispatch,
     plan: { ...plan, split: true, unapproved: plan.unapproved === true && reason !== "plan_approval" },
