@@ -7,6 +7,7 @@ import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import { enter } from "../../src/dispatch/rules/transitions.js";
 import { pagingJobs } from "../../src/escalation/paging.js";
 import { createPinger } from "../../src/escalation/pings.js";
+import { toStored } from "../../src/store/dispatches/codec.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
 import { keys, QUEUE_PREFIX } from "../../src/store/keys.js";
 import { createQueues } from "../../src/store/queues/queues.js";
@@ -47,7 +48,7 @@ export async function startPager(server: TestRedis, settings: object) {
     const now = (clock = Math.max(clock + 1, Date.now()));
     const issue = { ...ISSUE, identifier: `acme/api#${number}` };
     const decision = change(before ?? { ...working, id, issue }, now);
-    await redis.hset(keys.dispatch(id), "data", JSON.stringify(decision.dispatch));
+    await redis.hset(keys.dispatch(id), "data", JSON.stringify(toStored(decision.dispatch!)));
     const jobs = pagingJobs(decision, { config, before, decisionId: `d${(decisions += 1)}`, now });
     for (const job of [...jobs, ...jobs]) await queues.add(job);
   }

@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Dispatch } from "../../../src/dispatch/model/dispatch.js";
+import { toStored } from "../../../src/store/dispatches/codec.js";
 import { listingOf } from "../../../src/store/dispatches/search.js";
 import { keys } from "../../../src/store/keys.js";
 
@@ -15,7 +16,11 @@ export async function seedCopies(redis: Redis, original: Dispatch, count: number
     for (let copy = from; copy < Math.min(from + BATCH, count); copy += 1) {
       const [id, order] = [`github-seed${copy}`, first + copy];
       const issue = { ...original.issue, id: `seed${copy}`, identifier: `acme/api#${2e6 + copy}` };
-      batch.hset(keys.dispatch(id), { ...record, order, data: JSON.stringify({ ...original, id, issue }) });
+      batch.hset(keys.dispatch(id), {
+        ...record,
+        order,
+        data: JSON.stringify(toStored({ ...original, id, issue })),
+      });
       batch.copy(keys.history(original.id), keys.history(id));
       batch.hset(keys.identifiers, issue.identifier, id);
       batch.zadd(keys.search, order, listingOf({ ...original, id, issue }).line);
