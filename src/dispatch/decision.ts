@@ -3,20 +3,23 @@ import type { Commanded, Door, ReportFile } from "./model/events.js";
 import type { Issue } from "./model/issue.js";
 import type { Reason } from "./model/reasons.js";
 
-export interface Pinging {
+export interface PingOptions {
   quiet?: boolean;
-  /** All the dispatches that share a cause make one ping between them. */
+  /** Dispatches with the same cause share one ping. */
   cause?: string;
 }
 
-/** Each carries the dispatch as it stood at that moment, since one event can take it through several states. */
+/** An effect carries its own copy of the dispatch, since one event can take the dispatch through several states. */
 export type Effect =
   | { kind: "run"; runId: string; stage: Stage; delayMs: number }
-  /** The dispatch entered a state. The status shows it, and unless it is `quiet`, channels that asked are pinged. A `repeat` was shown before the store forgot it. */
-  | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & Pinging)
-  /** The operator must hear of this although the dispatch may carry on. */
+  /**
+   * The dispatch entered a state: update the status and, unless `quiet`, ping. `repeat` means that it was shown
+   * before Redis was lost.
+   */
+  | ({ kind: "announce"; dispatch: Dispatch; repeat?: boolean } & PingOptions)
+  /** Pings the operator although the dispatch may continue. */
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
-  /** The writes that were set aside go out again. */
+  /** Sends the failed writes again. */
   | { kind: "resend" }
   /** Deletes from the remote the checkpoints of the runs so far, and a merged branch if it is still at `head`. */
   | { kind: "tidy"; repo: string; runCount: number; branch?: { name: string; head: string } }
@@ -53,12 +56,12 @@ export type Effect =
   | { kind: "answer"; issue: Issue; text: string; from: "service" | "worker"; session: string | null }
   | { kind: "advance-issue"; to: "started" | "delivered" | "merged"; dispatch: Dispatch };
 
-export interface Change {
+export interface DispatchChange {
   dispatch: Dispatch;
   effects: Effect[];
 }
 
-export interface Refusal {
+export interface IgnoredReason {
   reason:
     | "already_live"
     | "not_live"
@@ -75,11 +78,11 @@ export interface Refusal {
 export interface Decision {
   dispatch: Dispatch | null;
   effects: Effect[];
-  /** Present when the event did not do what it asked for. The dispatch may still have taken note of it. */
-  ignored?: Refusal;
+  /** Present when the event was not acted on. The dispatch may still have recorded it. */
+  ignored?: IgnoredReason;
 }
 
-/** All that a decision may know of the world outside. */
+/** The time and the settings, which are all that a decision may use from outside. */
 export interface DecisionContext {
   /** On the clock of the dispatch's tracker, like the stamps on what people do there. */
   now: number;
@@ -94,15 +97,18 @@ export interface DecisionContext {
   roles: Record<string, { readOnly: boolean; sections: string[] }>;
 }
 
-export function ignore(dispatch: Dispatch | null, reason: Refusal["reason"], detail: string): Decision {
+export function ignore(dispatch: Dispatch | null, reason: IgnoredReason["reason"], detail: string): Decision {
   return { dispatch, effects: [], ignored: { reason, detail } };
 }
 
 /** Puts effects in front of those that a change already has. */
-export function after(effects: Effect[], change: Change): Change {
+export function after(effects: Effect[], change: DispatchChange): DispatchChange {
   return { dispatch: change.dispatch, effects: [...effects, ...change.effects] };
 }
 
-export function andThen(change: Change, next: (dispatch: Dispatch) => Change): Change {
+export function andThen(
+  change: DispatchChange,
+  next: (dispatch: Dispatch) => DispatchChange,
+): DispatchChange {
   return after(change.effects, next(change.dispatch));
 }

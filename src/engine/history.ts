@@ -3,7 +3,7 @@ import type { Decision } from "../dispatch/decision.js";
 import { isUnfinished } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
-import { OBSTACLES } from "../dispatch/model/obstacles.js";
+import { OBSTACLES } from "../dispatch/model/reasons.js";
 import type { HistoryEntry } from "../store/dispatches/records.js";
 
 /** One entry for each state entered, or one for an event that matters although the state stayed. */

@@ -29,7 +29,7 @@ export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
 }
 
 export function buildClosingReport(dispatch: Dispatch): ClosingReport {
-  const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, course } = dispatch;
+  const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, plan } = dispatch;
   const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
     name,
     status,
@@ -41,7 +41,7 @@ export function buildClosingReport(dispatch: Dispatch): ClosingReport {
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);
   const parts = [
     ...steps.map(({ name, status }) => ({
-      name: course ? `step ${name}` : "the worker's change",
+      name: plan ? `step ${name}` : "the worker's change",
       done: status === "done",
     })),
     { name: "a passed audit", done: passed },

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { dispatchSchema } from "../../src/dispatch/model/dispatch.js";
 import { closingReportOf } from "../../src/messages/closing-report.js";
 import { writeFor } from "../../src/messages/writes.js";
-import { countsBetween } from "../../src/store/counters.js";
 import * as make from "../dispatch/builders.js";
 
 const {
@@ -29,8 +28,8 @@ const anotherRound = [
 ];
 const withSteps = (...steps: object[]) =>
   taskRead({
-    course: {
-      course: { workflow: "bugfix", why: "It is a bug.", approval: false, split: false },
+    newPlan: {
+      plan: { workflow: "bugfix", why: "It is a bug.", approval: false, split: false },
       steps: steps.map((step) => dispatchSchema.shape.steps.element.parse(step)),
     },
   });
@@ -107,13 +106,6 @@ test("what was hard is listed without repeats, is bounded, and goes with retenti
   expect(tally).toMatchObject({ hard: [], gaps: [], attempts: 1 });
 });
 
-test("a dispatch that was stored without a tally opens, and stays out of the statistics", () => {
-  const old = dispatchSchema.parse({ ...dispatchIn("delivering"), tally: undefined });
-  const done = play(old, delivered).dispatch!;
-  expect(countsBetween(old, done)).toEqual([]);
-  expect(closingReportOf(done)).toMatchObject({ result: "complete", attempts: 1 });
-});
-
 test.each([
   [dispatchIn("working"), undefined],
   [dispatchIn("done"), "complete"],
@@ -130,8 +122,8 @@ test("an earlier round's pass is not credited to a round that was stopped", () =
 });
 
 test("the last comment calls a partial result partial, and counts the event that ended it", () => {
-  const course = withSteps({ name: "reproduce" }, { name: "fix", needs: ["reproduce"] });
-  const fixing = play(null, make.requested(), started, course, started, stepFinished(), started).dispatch;
+  const plan = withSteps({ name: "reproduce" }, { name: "fix", needs: ["reproduce"] });
+  const fixing = play(null, make.requested(), started, plan, started, stepFinished(), started).dispatch;
   const said = (move: make.Move) =>
     JSON.stringify(
       play(fixing, move).effects.flatMap((effect) =>

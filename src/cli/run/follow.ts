@@ -2,7 +2,7 @@ import { pause } from "../../common/pause.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
-import { asksPerson } from "../../dispatch/model/reasons.js";
+import { asksPerson, asksQuestion, waitOf } from "../../dispatch/waits.js";
 import type { Services } from "../../engine/services.js";
 import { statusSummary } from "../../messages/status.js";
 import { sendCommand } from "../../operator/commands.js";
@@ -13,9 +13,6 @@ import { readTranscript } from "../../store/transcripts/stream.js";
 import type { Dialog } from "../dialog.js";
 
 const POLL_MS = 150;
-const QUESTIONS: Dispatch["reason"][] = ["question", "ambiguous_repo"];
-/** A dispatch that waits for one of these still has a run, but cannot progress until a person fixes the cause. */
-const BLOCKED: Dispatch["reason"][] = ["agent_credentials", "daily_budget", "base_broken", "blocked_by"];
 
 /** How much of an issue's transcript and comments has been shown. */
 export interface ShownSoFar {
@@ -49,7 +46,9 @@ export async function follow(
       dialog.tell(summary);
       shown = summary;
     }
-    if (!unwritten && (!dispatch.run || BLOCKED.includes(dispatch.reason))) {
+    const wait = waitOf(dispatch);
+    // Of all the waits, only one for an agent's provider is likely to end soon by itself.
+    if (!unwritten && (!dispatch.run || (wait && wait.endedBy !== "provider"))) {
       if (brief || !dialog.isInteractive || !asksPerson(dispatch.reason)) return;
       const answer = await answerTo(dispatch, dialog);
       if (!answer) return;
@@ -87,7 +86,7 @@ async function showUpdates(
 }
 
 async function answerTo({ reason }: Dispatch, dialog: Dialog): Promise<[Verb, string] | null> {
-  const isQuestion = QUESTIONS.includes(reason);
+  const isQuestion = asksQuestion(reason);
   for (;;) {
     const answer = await dialog.ask(isQuestion ? "Your answer:" : "Approve? [yes, no, or what to change]");
     if (answer === null) return null;

@@ -1,6 +1,7 @@
 // What a person means by what they typed, and what they should know before it is sent.
 import { type Instruction, slashCommandIn, verbNamed } from "../../dispatch/model/instruction.js";
 import type { Reason } from "../../dispatch/model/reasons.js";
+import { asksQuestion } from "../../dispatch/waits.js";
 import type { DispatchView } from "../../operator/views.js";
 
 type DispatchStatus = Pick<DispatchView, "state" | "reason">;
@@ -51,5 +52,5 @@ export function warningFor({ verb, text }: Instruction, status: DispatchStatus):
 }
 
 export function isQuestion({ reason }: DispatchStatus): boolean {
-  return reason === "question" || reason === "ambiguous_repo";
+  return asksQuestion(reason);
 }

@@ -3,11 +3,11 @@ import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { dispatchSchema } from "./dispatch.js";
 import { tallySchema } from "./tally.js";
 
-const { question, round, run, target } = dispatchSchema.shape;
+const { round, run, target } = dispatchSchema.shape;
 
 /**
- * Where a dispatch stands, as a note that is left out of sight on its issue. It is what the service knows of the
- * dispatch once Redis has been lost or restored from a backup. It never holds a pass or an approval.
+ * A summary of a dispatch, hidden in a comment on its issue. The service rebuilds the dispatch from it once Redis
+ * has been lost or restored from a backup. A memo never holds a pass or an approval.
  * This is a stored format: a new field needs a default.
  */
 export const memoSchema = dispatchSchema
@@ -16,6 +16,7 @@ export const memoSchema = dispatchSchema
     state: true,
     reason: true,
     detail: true,
+    question: true,
     choices: true,
     failedAt: true,
     createdAt: true,
@@ -38,26 +39,25 @@ export const memoSchema = dispatchSchema
     round: round.omit({ attempts: true, place: true }),
     /** How many of the round's attempts have been reported. */
     reported: z.int().min(0).max(1000),
-    question: question.default(null),
     run: run.unwrap().pick({ id: true, stage: true }).nullable(),
-    target: target.refine((aim) => aim?.branch.startsWith("countersign/") ?? true),
+    target: target.refine((value) => value?.branch.startsWith("countersign/") ?? true),
     checkpoint: checkpointSchema
       .extend({ ref: z.string().startsWith("refs/countersign/"), commit: z.hex() })
       .nullable(),
-    /** What the next attempt must mend. */
+    /** What the next attempt must fix. */
     failedAudit: auditReportSchema.pick({ commit: true, base: true, gaps: true }).nullable(),
-    /** Of the title and description that an authorised person vouched for. Null before the issue was read. */
+    /** The digest of the trusted title and description. Null before the issue was read. */
     textDigest: z.string().nullable(),
     /** The ids of the latest requests that are not comments on the issue, such as reviews. */
-    offIssue: z.array(z.string()).default([]),
+    offIssue: z.array(z.string()),
     /** How many replies of an operator's, and how many answered questions, the bot's comments must hold. */
-    relayed: z.number().default(0),
-    answered: z.number().default(0),
+    relayed: z.number(),
+    answered: z.number(),
     /** The worker has finished, and the work waits for a person or for the base. */
-    workWaits: z.boolean().default(false),
-    /** What the closing line counts. */
-    effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }).prefault({}),
-    /** It follows a plan or a workflow, whose steps are not in here. */
+    workWaits: z.boolean(),
+    /** The counts for the closing report. */
+    effort: tallySchema.pick({ attempts: true, reopened: true, touches: true }),
+    /** The dispatch follows a plan or a workflow. A memo does not hold the steps. */
     hasSteps: z.boolean(),
   });
 export type Memo = z.infer<typeof memoSchema>;

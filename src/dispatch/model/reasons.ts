@@ -57,7 +57,7 @@ export const reasonSchema = z.enum([
 ]);
 export type Reason = z.infer<typeof reasonSchema>;
 
-/** The kinds of trouble, which decide who hears of it. These names are public too. */
+/** The kinds of problem, which decide who is pinged. These names are public too. */
 export const causeSchema = z.enum(["work", "unclear", "credentials", "budget", "infrastructure"]);
 export type Cause = z.infer<typeof causeSchema>;
 
@@ -103,15 +103,12 @@ export function causeOf(reason: Reason): Cause {
   );
 }
 
-const FOR_A_PERSON: Reason[] = [
-  "plan_approval",
-  "question",
-  "ambiguous_repo",
-  "approval_needed",
-  "permission_needed",
-  "confirmation_needed",
-];
+/** How other people's commits can send finished work back. None of these costs an attempt. */
+export const obstacleSchema = z.enum(["conflict", "base", "branch"]);
+export type Obstacle = z.infer<typeof obstacleSchema>;
 
-export function asksPerson(reason: Reason | null): boolean {
-  return reason !== null && FOR_A_PERSON.includes(reason);
-}
+export const OBSTACLES: Record<Obstacle, string> = {
+  conflict: "The work conflicted with other commits, and went back to the worker at no cost in attempts.",
+  base: "The base was changed or force-pushed before the work was delivered, so it needed another audit.",
+  branch: "The branch got other commits before the work was delivered, so it needed another audit.",
+};

@@ -1,19 +1,17 @@
 import { z } from "zod";
 
-const hardshipSchema = z.object({
+const problemSchema = z.object({
   kind: z.enum(["gap", "crash", "retry", "conflict", "moved"]),
   text: z.string(),
 });
-export type Hardship = z.infer<typeof hardshipSchema>;
+export type Hardship = z.infer<typeof problemSchema>;
 
 /** What has happened in all rounds. The counts outlive retention. */
 export const tallySchema = z.object({
-  /** False for a dispatch that is older than its tally, and would skew the statistics. */
-  whole: z.boolean().default(false),
   touches: z.number().default(0),
-  hard: z.array(hardshipSchema).default([]),
+  hard: z.array(problemSchema).default([]),
   attempts: z.number().default(0),
-  /** The round and number of the last one whose report was taken back. Its next report is no new attempt. */
+  /** The round and number of the last attempt that was reopened, so that its next report is not counted again. */
   reopened: z.string().nullable().default(null),
   /** The worker that made the first attempt. */
   agent: z.string().nullable().default(null),
@@ -26,12 +24,12 @@ export const tallySchema = z.object({
   merged: z.number().default(0),
   /** From the dispatch to its first delivery. */
   msToDone: z.number().nullable().default(null),
-  /** What audits have found since the last delivery. A pass makes lessons of them. */
+  /** The gaps found since the last delivery. They become lessons after a pass. */
   gaps: z.array(z.string()).default([]),
-  /** Both can be seen more than once. */
+  /** The last merge and push that were counted, since each can be reported more than once. */
   lastMerged: z.string().nullable().default(null),
   lastPush: z.string().nullable().default(null),
 });
 export type Tally = z.infer<typeof tallySchema>;
 
-export const NEW_TALLY: Tally = tallySchema.parse({ whole: true });
+export const NEW_TALLY: Tally = tallySchema.parse({});

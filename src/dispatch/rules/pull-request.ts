@@ -1,9 +1,9 @@
 import {
   after,
   andThen,
-  type Change,
   type Decision,
   type DecisionContext,
+  type DispatchChange,
   type Effect,
   ignore,
 } from "../decision.js";
@@ -12,7 +12,7 @@ import type { Delivery, Dispatch } from "../model/dispatch.js";
 import type { Feedback, PullInspected } from "../model/events.js";
 import { hasEnded } from "../model/states.js";
 import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
-import { interrupt, startRun } from "./transitions.js";
+import { interrupt, showStatus, startRun, unchanged } from "./transitions.js";
 import { tidy } from "./upkeep.js";
 
 const REMEMBERED = 200;
@@ -44,7 +44,7 @@ export function deliveryOf(
 export function onPublished(
   before: Dispatch,
   { pullRequest, ...pushed }: { commit: string; base?: string; pullRequest: string | null },
-): Change {
+): DispatchChange {
   const delivery = deliveryOf(before, pushed, pullRequest);
   const dispatch = { ...before, run: null, delivery: delivery && { ...delivery, unpassed: true } };
   const text = `The work is published at ${pullRequest ?? delivery?.branch}. It has not passed its audit.`;
@@ -52,45 +52,45 @@ export function onPublished(
   return { dispatch, effects: [answer, { kind: "show-status", dispatch }] };
 }
 
-export function onPullInspected(before: Dispatch, event: PullInspected, world: DecisionContext): Decision {
+export function onPullInspected(before: Dispatch, event: PullInspected, context: DecisionContext): Decision {
   const { delivery } = before;
   if (delivery?.pullRequest !== event.url || delivery.state === "merged")
     return ignore(before, "superseded", "It is not the current pull request.");
   if (event.state !== "open")
     return event.state === delivery.state
       ? { dispatch: before, effects: [] }
-      : onPullEnded(before, event.state, world, event.head);
+      : onPullEnded(before, event.state, context, event.head);
   const open =
     delivery.state === "open"
       ? unchanged(before)
-      : shown({ ...before, delivery: { ...delivery, state: "open" } });
+      : showStatus({ ...before, delivery: { ...delivery, state: "open" } });
   return andThen(
     andThen(
       andThen(open, (dispatch) => noteBase(dispatch, event)),
-      (dispatch) => noteHead(dispatch, event.head, world),
+      (dispatch) => noteHead(dispatch, event.head, context),
     ),
-    (dispatch) => heed(dispatch, event, world),
+    (dispatch) => actOnFeedback(dispatch, event, context),
   );
 }
 
-/** Work that was meant for the pull request has nowhere to go now. */
+/** Cancels a live or stuck round, since its work was meant for the pull request that has ended. */
 export function onPullEnded(
   before: Dispatch,
   how: keyof typeof ENDINGS,
   { now }: DecisionContext,
   head?: string,
-): Change {
+): DispatchChange {
   const { delivery, state } = before;
-  // A checkpoint that never reached the branch is somebody's only copy, and stays until retention.
+  // An undelivered checkpoint is the only copy of that work, so it stays until retention.
   const checkpoint = before.checkpoint?.commit === delivery?.commit ? null : before.checkpoint;
   const dispatch = { ...before, checkpoint, delivery: delivery && { ...delivery, state: how } };
-  const rested =
+  const ended =
     hasEnded(state) && state !== "stuck"
-      ? shown({ ...dispatch, run: null })
+      ? showStatus({ ...dispatch, run: null })
       : interrupt(dispatch, "cancelled", now, ENDINGS[how]);
   const closing: Effect[] =
-    how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: rested.dispatch }] : [];
-  return after([...closing, ...tidyAfterPull(rested.dispatch, head)], rested);
+    how === "merged" ? [{ kind: "advance-issue", to: "merged", dispatch: ended.dispatch }] : [];
+  return after([...closing, ...tidyAfterPull(ended.dispatch, head)], ended);
 }
 
 export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
@@ -102,7 +102,7 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
 }
 
 /** People can change the base of a pull request, and bring more of the base into its branch. */
-function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Change {
+function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): DispatchChange {
   const { target, delivery } = before;
   if (!target || !delivery || !baseBranch) return unchanged(before);
   const seen = footing?.delivered === delivery.commit ? footing : undefined;
@@ -119,11 +119,11 @@ function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): Cha
   if (baseLost === wasLost) return unchanged(dispatch);
   // A session that has ended shows no more statuses.
   const needsComment = baseLost && dispatch.session !== null && hasEnded(dispatch.state);
-  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], shown(dispatch));
+  return after(needsComment ? [{ kind: "post", comment: "base-lost", dispatch }] : [], showStatus(dispatch));
 }
 
-/** A live round takes people's commits in by itself. Otherwise they get an audit that only sets the status. */
-function noteHead(before: Dispatch, head: string | undefined, world: DecisionContext): Change {
+/** A live round merges people's commits itself. Otherwise they get a `recheck`, which only sets the commit status. */
+function noteHead(before: Dispatch, head: string | undefined, context: DecisionContext): DispatchChange {
   const { delivery } = before;
   if (
     !delivery ||
@@ -137,30 +137,38 @@ function noteHead(before: Dispatch, head: string | undefined, world: DecisionCon
   return startRun(
     { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
     "recheck",
-    world,
+    context,
   );
 }
 
-function heed(before: Dispatch, { head, feedback = [] }: PullInspected, world: DecisionContext): Change {
+function actOnFeedback(
+  before: Dispatch,
+  { head, feedback = [] }: PullInspected,
+  context: DecisionContext,
+): DispatchChange {
   const { delivery, state } = before;
-  const news = feedback.filter(
-    (item) => !delivery?.heard.includes(item.remark.id) && concerns(before, item, head),
+  const unhandled = feedback.filter(
+    (item) => !delivery?.heard.includes(item.remark.id) && isActionable(before, item, head),
   );
-  if (!delivery || news.length === 0) return unchanged(before);
+  if (!delivery || unhandled.length === 0) return unchanged(before);
 
-  const heard = news.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
-  const told = news.reduce<Dispatch>(
+  const heard = unhandled.reduce((ids, { remark }) => remember(ids, remark.id), delivery.heard);
+  const withFeedback = unhandled.reduce<Dispatch>(
     (dispatch, { kind, remark, at }) =>
-      withReply(dispatch, { ...remark, at: kind === "review" ? at : world.now, passing: kind !== "review" }),
+      withReply(dispatch, {
+        ...remark,
+        at: kind === "review" ? at : context.now,
+        passing: kind !== "review",
+      }),
     { ...before, delivery: { ...delivery, heard } },
   );
-  // A live round hands it to the worker. A stop outranks whatever was written before it.
-  const stopped = state === "cancelled" && !news.some(({ at }) => happenedAfterEnding(before, at));
-  return !hasEnded(state) || stopped ? unchanged(told) : startRoundForFeedback(told, world);
+  // A live round passes the feedback to the worker. Feedback from before a cancel starts no round.
+  const stopped = state === "cancelled" && !unhandled.some(({ at }) => happenedAfterEnding(before, at));
+  return !hasEnded(state) || stopped ? unchanged(withFeedback) : startRoundForFeedback(withFeedback, context);
 }
 
-/** CI and conflicts count only for the tip that was last seen, and CI on a person's commit is theirs to mend. */
-function concerns({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
+/** CI failures and conflicts count only on the last known tip. A CI failure on a person's commit is left to them. */
+function isActionable({ state, delivery }: Dispatch, { kind }: Feedback, head: string | undefined): boolean {
   if (kind === "review") return true;
   return (
     state === "done" && head === delivery?.heads.at(-1) && (kind === "conflict" || head === delivery?.commit)
@@ -169,12 +177,4 @@ function concerns({ state, delivery }: Dispatch, { kind }: Feedback, head: strin
 
 function remember(known: string[], id: string): string[] {
   return [...known.filter((other) => other !== id), id].slice(-REMEMBERED);
-}
-
-function unchanged(dispatch: Dispatch): Change {
-  return { dispatch, effects: [] };
-}
-
-function shown(dispatch: Dispatch): Change {
-  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }

@@ -1,4 +1,4 @@
-import { type Change, type Decision, type DecisionContext, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, type DispatchChange, ignore } from "../decision.js";
 import type { AuditReport } from "../model/audit-report.js";
 import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
@@ -6,55 +6,61 @@ import type { Event, Recovered } from "../model/events.js";
 import type { Task } from "../model/issue.js";
 import type { Memo } from "../model/memo.js";
 import { hasEnded } from "../model/states.js";
-import { withFreshSteps } from "./plan.js";
+import { waitOf } from "../waits.js";
 import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
 import { blankDispatch } from "./rounds.js";
+import { withFreshSteps } from "./step-list.js";
 import { enter, enterAndRun, getStuck } from "./transitions.js";
 
-// What becomes of a dispatch when its issue shows more than the store knows.
+// Rebuilds a dispatch from the memo on its issue, after Redis was lost or restored from a backup.
 
 const LOST = "The service's records of this issue were lost or restored from a backup";
 
-export function onRecovered(known: Dispatch | null, event: Recovered, world: DecisionContext): Decision {
+export function onRecovered(known: Dispatch | null, event: Recovered, context: DecisionContext): Decision {
   const { memo } = event;
   if (!isUnknownRevision(known, memo.revision))
     return ignore(known, "duplicate", "The issue shows nothing new.");
-  if (known && standsStill(known, memo))
-    return shownAgain(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
+  if (known && hasSameProgress(known, memo))
+    return announceQuietly(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
 
-  const rebuilt = rebuild(known, event, world);
+  const rebuilt = rebuild(known, event, context);
   const lacksReplies = isAnythingMissing(rebuilt.replies, event);
   const dispatch = { ...rebuilt, repliesLost: rebuilt.repliesLost || lacksReplies };
-  if (hasEnded(memo.state)) return shownAgain(dispatch);
-  // A stop needs no word from the tracker, so it may have come between the restore and this.
+  if (hasEnded(memo.state)) return announceQuietly(dispatch);
+  // A stop does not check the tracker first, so it may have come between the restore and this recovery.
   if (known?.state === "cancelled" && known.reason && (known.endedAt ?? 0) > memo.revision) {
     const why = { reason: known.reason, detail: known.detail ?? "" };
-    return enter(dispatch, "cancelled", known.endedAt ?? world.now, why);
+    return enter(dispatch, "cancelled", known.endedAt ?? context.now, why);
   }
-  return pickUp(dispatch, event, lacksReplies, world);
+  return resumeRecovered(dispatch, event, lacksReplies, context);
 }
 
-/** The sweep finds again what people did after the backup, and the store no longer knows that it was dealt with. */
-export function wasDealtWith({ recoveredAt }: Dispatch, event: Event): boolean {
+/** After a restore, the sweep finds requests and commands that were handled before the loss. They must not run twice. */
+export function predatesRecovery({ recoveredAt }: Dispatch, event: Event): boolean {
   const fromTracker = event.type === "requested" || (event.type === "commanded" && event.via === "comment");
   return fromTracker && !isSince(event.at, recoveredAt);
 }
 
-/** Nothing but progress was lost, and the store knows more than any memo does. */
-function standsStill(known: Dispatch, memo: Memo): boolean {
+/** True if the memo is at the same run and state as the store, whose fuller record is then kept. */
+function hasSameProgress(known: Dispatch, memo: Memo): boolean {
   if (known.run || memo.run) return known.run?.id === memo.run?.id;
   return known.runCount === memo.runCount && known.state === memo.state && known.reason === memo.reason;
 }
 
-function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, world: DecisionContext): Change {
+function resumeRecovered(
+  dispatch: Dispatch,
+  event: Recovered,
+  lacksReplies: boolean,
+  context: DecisionContext,
+): DispatchChange {
   const { memo, task } = event;
   const stage = memo.run?.stage;
   const isFinished = task !== null && (memo.workWaits || stage === "audit" || stage === "deliver");
-  const giveUp = (what: string): Change => {
+  const giveUp = (what: string): DispatchChange => {
     const why = { reason: "records_lost", detail: `${LOST}, and ${what}.` } as const;
-    return getStuck(dispatch, why, world.now, [], isFinished ? "audit" : dispatch.failedAt);
+    return getStuck(dispatch, why, context.now, [], isFinished ? "audit" : dispatch.failedAt);
   };
 
   // A round on a later branch may have been asked for after a merge had closed the issue.
@@ -64,26 +70,27 @@ function pickUp(dispatch: Dispatch, event: Recovered, lacksReplies: boolean, wor
   if (!task && memo.textDigest !== null) return giveUp("its text has changed since");
   if (lacksReplies)
     return giveUp("with them something that was said outside the issue's comments, such as in a review");
-  // A pass is taken on no memo's word, so work that was about to be approved or delivered is audited again.
-  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", world);
+  // A memo is never trusted for a pass, so work that was about to be approved or delivered is audited again.
+  if (isFinished && memo.reason !== "paused") return enterAndRun(dispatch, "auditing", "audit", context);
   if (memo.hasSteps) return giveUp("with them the steps that it was following");
   if (task && stage === "step") {
     const state = dispatch.attempt > 1 ? "rework" : "dispatched";
-    return enterAndRun(withFreshSteps(dispatch), state, "step", world);
+    return enterAndRun(withFreshSteps(dispatch), state, "step", context);
   }
-  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", world);
-  if (memo.reason === "question") return shownAgain(withFreshSteps(dispatch));
-  if (memo.reason === "ambiguous_repo" || memo.reason === "confirmation_needed") return shownAgain(dispatch);
+  if (stage === "read" || stage === "watch") return enterAndRun(dispatch, "dispatched", "read", context);
+  const wait = waitOf(dispatch);
+  if (wait?.inMemo)
+    return announceQuietly(wait.resumesAt === "asking-step" ? withFreshSteps(dispatch) : dispatch);
   return giveUp("with them what it was waiting for");
 }
 
-/** People have been told of this state, so there is no comment and no ping. */
-function shownAgain(dispatch: Dispatch): Change {
+/** This state was announced before the loss, so there is no comment and no ping. */
+function announceQuietly(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "announce", dispatch, quiet: true, repeat: true }] };
 }
 
 /** The memo, with whatever the store still has that goes with it. */
-function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContext): Dispatch {
+function rebuild(known: Dispatch | null, event: Recovered, context: DecisionContext): Dispatch {
   const { issue, memo, task } = event;
   const {
     revision,
@@ -98,7 +105,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContex
     effort,
     ...fields
   } = memo;
-  const blank = blankDispatch(issue, memo.round, world);
+  const blank = blankDispatch(issue, memo.round, context);
   const { heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
   const replies = repliesAfter(known?.replies ?? [], event);
   const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
@@ -107,7 +114,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContex
     ...fields,
     tally: known?.tally ?? { ...blank.tally, ...effort },
     replies,
-    // A memo has room only for the start of a long one, and the choices come last.
+    // A memo shortens a long question, which cuts off the choices at its end.
     question: (memo.question?.endsWith("…") && event.lastQuestion) || memo.question,
     approvals,
     guidance,
@@ -132,7 +139,7 @@ function rebuild(known: Dispatch | null, event: Recovered, world: DecisionContex
 
 /** The replies that the store still has, and what the thread adds to a plain reading of the issue. */
 function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
-  // A backup has the first of the operator's replies, and under other ids than those of the bot's comments.
+  // A backup already has the operator's earliest replies, under other ids than those of the bot's comments.
   const inBackup = thread
     .filter(({ relayed }) => relayed)
     .slice(0, known.filter(({ relayed }) => relayed).length);
@@ -143,7 +150,7 @@ function repliesAfter(known: Reply[], { thread, memo }: Recovered): Reply[] {
   return [...known, ...added].slice(-REMEMBERED_COMMENTS);
 }
 
-/** Without the comments since the memo: one that is part of the task is not acted on when its webhook comes. */
+/** Leaves out comments newer than the memo. If they were part of the task, their webhooks would be ignored as duplicates. */
 function taskAsGiven(task: Task, replies: Reply[], memo: Memo): Task {
   const whole = withReplies(task, replies);
   return { ...whole, remarks: whole.remarks.filter((remark) => !isNewTo(memo, remark)) };

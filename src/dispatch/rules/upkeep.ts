@@ -3,9 +3,10 @@ import { offIssueReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Upkeep } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
+import { waitOf } from "../waits.js";
 import { startRun } from "./transitions.js";
 
-export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionContext): Decision {
+export function onUpkeep(dispatch: Dispatch, event: Upkeep, context: DecisionContext): Decision {
   switch (event.type) {
     case "alerted": {
       const { reason, detail, cause } = event;
@@ -22,9 +23,9 @@ export function onUpkeep(dispatch: Dispatch, event: Upkeep, world: DecisionConte
       return { dispatch: { ...dispatch }, effects: [{ kind: "show-status", dispatch, activity }] };
     }
     case "blocker-closed":
-      if (dispatch.reason !== "blocked_by")
+      if (waitOf(dispatch)?.endedBy !== "blocker")
         return ignore(dispatch, "not_now", "It waits for no other issue.");
-      return startRun(dispatch, "read", world, { ...dispatch.run });
+      return startRun(dispatch, "read", context, { ...dispatch.run });
     case "expired":
       return onExpired(dispatch, event.endedBefore);
   }
@@ -37,7 +38,7 @@ export function tidy({ target, runCount }: Dispatch, branch?: { name: string; he
 function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
   const { endedAt, run, round, detail } = dispatch;
   if (endedAt === null || endedAt >= endedBefore || run)
-    return ignore(dispatch, "already_live", "It has been at work since.");
+    return ignore(dispatch, "already_live", "The dispatch has been active within the retention period.");
   const tombstone: Dispatch = {
     ...dispatch,
     archived: true,
@@ -56,8 +57,8 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     heard: [],
     task: null,
     steps: [],
-    course: null,
-    wish: null,
+    plan: null,
+    requestedPlan: null,
     question: null,
     checkpoint: null,
     audit: null,

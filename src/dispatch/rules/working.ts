@@ -1,4 +1,4 @@
-import { after, andThen, type Change, type DecisionContext, type Effect } from "../decision.js";
+import { after, andThen, type DecisionContext, type DispatchChange, type Effect } from "../decision.js";
 import { hasUnreadReplies, withReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { StepFinished, StepResult } from "../model/events.js";
@@ -12,36 +12,37 @@ import {
   visibleSteps,
 } from "../model/steps.js";
 import { isTaskOutdated } from "../model/task-changes.js";
-import { withFreshSteps, withResult, withWriter } from "./plan.js";
 import { followUp, undoRound } from "./rounds.js";
+import { withFreshSteps, withResult, withWriter } from "./step-list.js";
 import { ask, enter, enterAndRun, getStuck, startRun } from "./transitions.js";
 
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];
 const MOST_ATTACHMENTS = 10;
 
-/** The state follows the work: it says `working` only once a worker has really been given its turn. */
+/** The state becomes `working` only here, when a step really starts, and not while it is queued. */
 export function onStepStarted(
   before: Dispatch,
   admitted: string[] | undefined,
-  world: DecisionContext,
-): Change {
-  const { now } = world;
+  context: DecisionContext,
+): DispatchChange {
+  const { now } = context;
   const ready = readySteps(before.steps);
   // Someone has steered the steps since this run's agents were chosen.
   const outdated = admitted !== undefined && admitted.join() !== ready.map(crewKey).join();
-  // Every way to a step passes here, so none can get round an approval or a failure.
-  if (outdated || nextMove(before) !== "step") return proceed(before, world);
+  // Every step starts here, so this check keeps any from bypassing an approval or a failed step.
+  if (outdated || nextMove(before) !== "step") return proceed(before, context);
 
   const steps = before.steps.map((step): Step => {
     if (ready.includes(step)) return { ...step, status: "running", startedAt: step.startedAt ?? now };
     return step.status === "running" ? { ...step, status: "pending" } : step;
   });
   // A plan that turned out too small to split is simply carried out.
-  const course =
-    before.course?.split && ready[0]?.role !== PLANNER ? { ...before.course, split: false } : before.course;
-  const begun = { ...before, steps, course, cutShort: null, round: { ...before.round, begun: true } };
-  const dispatch = withLatestTask(hasNews(begun) && begun.question === null ? withWriter(begun) : begun);
-  const working = dispatch.state === "working" ? shownIfListed(dispatch) : enter(dispatch, "working", now);
+  const plan =
+    before.plan?.split && ready[0]?.role !== PLANNER ? { ...before.plan, split: false } : before.plan;
+  const begun = { ...before, steps, plan, cutShort: null, round: { ...before.round, begun: true } };
+  const dispatch = withLatestTask(hasNewInput(begun) && begun.question === null ? withWriter(begun) : begun);
+  const working =
+    dispatch.state === "working" ? showStatusIfPlanned(dispatch) : enter(dispatch, "working", now);
   if (before.round.begun || before.round.attempts.length > 0) return working;
   return andThen(working, (next) => ({
     dispatch: next,
@@ -49,34 +50,42 @@ export function onStepStarted(
   }));
 }
 
-/** All that decides which agents a step gets. */
+/** The fields of a step that decide which agents it gets. */
 export function crewKey({ name, agent }: Step): string {
   return `${name}:${agent ?? ""}`;
 }
 
 /** One of several read-only steps has ended, and the run goes on with the others. */
-export function onStepSettled(dispatch: Dispatch, result: StepResult, { now }: DecisionContext): Change {
-  return shownIfListed(withResult(dispatch, result, now));
+export function onStepSettled(
+  dispatch: Dispatch,
+  result: StepResult,
+  { now }: DecisionContext,
+): DispatchChange {
+  return showStatusIfPlanned(withResult(dispatch, result, now));
 }
 
-export function onStepFinished(before: Dispatch, event: StepFinished, world: DecisionContext): Change {
+export function onStepFinished(
+  before: Dispatch,
+  event: StepFinished,
+  context: DecisionContext,
+): DispatchChange {
   const { checkpoint = before.checkpoint, status, text } = event;
-  // Where no reply started the round, an answer is no way past the audit: it stands as the report.
+  // Only a round that a reply started can end with an answer. In any other, the answer is the report and the audit follows.
   const unanswered = { ...before, steps: before.steps.filter((step) => !step.added || isSettled(step)) };
-  const undone = status === "answer" ? undoRound(unanswered, world.now) : null;
+  const undone = status === "answer" ? undoRound(unanswered, context.now) : null;
   if (undone) {
     const issue = before.round.place ?? before.issue;
-    return followUp(after([{ kind: "answer", issue, text, from: "worker", session: null }], undone), world);
+    return followUp(after([{ kind: "answer", issue, text, from: "worker", session: null }], undone), context);
   }
   const { always, refused, once } = before.permissions;
   const asked = (event.denied ?? []).filter((tool) => ![...always, ...refused, ...once].includes(tool));
   const permissions = { always, refused, asked, once: [] };
   const question = status === "question" ? wholeQuestion(event) : null;
-  // A step that was denied a tool has not had its full say.
+  // A step that was denied a tool is unfinished, and runs again.
   const result = asked.length > 0 ? { ...event, status: "question" as const } : event;
-  // Once a course has moved on, a later step's answer must not take the round back.
+  // Once a step of a plan has finished, a later step's answer must not undo the round.
   const beforeReply =
-    before.course && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
+    before.plan && result.status === "finished" && isUnfinished(before.steps) ? null : before.beforeReply;
   const round =
     before.round.taskChanged && checkpoint !== before.checkpoint
       ? { ...before.round, taskChanged: false }
@@ -85,33 +94,35 @@ export function onStepFinished(before: Dispatch, event: StepFinished, world: Dec
   const dispatch = withResult(
     { ...before, checkpoint, cutShort: null, lostRun, permissions, question, beforeReply, round },
     result,
-    world.now,
+    context.now,
   );
 
   // What someone said meanwhile may change the work, answer the question or lift the block.
-  if (hasNews(dispatch)) return proceed(dispatch, world);
+  if (hasNewInput(dispatch)) return proceed(dispatch, context);
   if (asked.length > 0) {
     const detail = `The worker asks to use ${asked.join(", ")}. It says: ${text}`;
-    return ask(dispatch, { reason: "permission_needed", detail }, world.now, PERMISSION_CHOICES);
+    return ask(dispatch, { reason: "permission_needed", detail }, context.now, PERMISSION_CHOICES);
   }
   if (status === "question")
-    return ask(dispatch, { reason: "question", detail: text }, world.now, event.choices, event.explanation);
-  if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, world.now);
-  return proceed(dispatch, world);
+    return ask(dispatch, { reason: "question", detail: text }, context.now, event.choices, event.explanation);
+  if (status === "blocked") return getStuck(dispatch, { reason: "blocked", detail: text }, context.now);
+  return proceed(dispatch, context);
 }
 
-/** Runs whatever comes next. When no step is left that is the audit, whatever the steps were. */
-export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
-  const { steps, course, state } = dispatch;
-  const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): Change => {
+/** Runs whatever comes next. When no step is left, that is always the audit. */
+export function proceed(dispatch: Dispatch, context: DecisionContext): DispatchChange {
+  const { steps, plan, state } = dispatch;
+  const run = (next: Dispatch, stage: "step" | "split", delayMs = 0): DispatchChange => {
     const live =
-      state === "waiting" || state === "auditing" ? enter(next, "working", world.now) : shownIfListed(next);
-    return andThen(live, (entered) => startRun(entered, stage, world, { delayMs }));
+      state === "waiting" || state === "auditing"
+        ? enter(next, "working", context.now)
+        : showStatusIfPlanned(next);
+    return andThen(live, (entered) => startRun(entered, stage, context, { delayMs }));
   };
   const move = nextMove(dispatch);
-  if (typeof move === "object") return failAt(dispatch, move, world.now);
+  if (typeof move === "object") return failAt(dispatch, move, context.now);
   if (move === "approval")
-    return ask(dispatch, { reason: "plan_approval", detail: course?.why ?? "" }, world.now, [
+    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, context.now, [
       "approve",
       "split",
       "abandon",
@@ -126,29 +137,29 @@ export function proceed(dispatch: Dispatch, world: DecisionContext): Change {
 
   const blocked = steps.filter(({ status }) => status === "blocked").map(({ name }) => name);
   if (blocked.length > 0)
-    return enter(dispatch, "waiting", world.now, {
+    return enter(dispatch, "waiting", context.now, {
       reason: "step_blocked",
       detail: `A person has blocked the step ${blocked.join(" and ")}.`,
     });
-  if (hasNews(dispatch)) return run(withFreshSteps(dispatch), "step");
-  // Files that a stopped step hands in from here on would replace what is being audited.
+  if (hasNewInput(dispatch)) return run(withFreshSteps(dispatch), "step");
+  // Clear `cutShort`: files that a stopped step submitted later would replace the commit under audit.
   return andThen(report({ ...dispatch, cutShort: null }), (reported) =>
-    enterAndRun(reported, "auditing", "audit", world),
+    enterAndRun(reported, "auditing", "audit", context),
   );
 }
 
-/** A step stands for the failure that stops the work. */
-function nextMove({ steps, course }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
+/** A returned step is the one whose failure stops the work. */
+function nextMove({ steps, plan }: Dispatch): Step | "approval" | "split" | "step" | "nothing" {
   const ready = readySteps(steps);
   if (ready[0]?.role === PLANNER) return "step";
   const fatal = steps.find((step) => step.status === "failed" && !isSettled(step));
   if (fatal) return fatal;
-  if (course?.unapproved && isUnfinished(steps)) return "approval";
-  if (course?.split && splittable(steps).length > 1) return "split";
+  if (plan?.unapproved && isUnfinished(steps)) return "approval";
+  if (plan?.split && splittable(steps).length > 1) return "split";
   return ready.length > 0 ? "step" : "nothing";
 }
 
-function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: number): Change {
+function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: number): DispatchChange {
   const tries = failures === 1 ? "its only try" : `all ${failures} tries`;
   const why =
     role === PLANNER
@@ -158,12 +169,12 @@ function failAt(dispatch: Dispatch, { name, role, error, failures }: Step, now: 
 }
 
 /** An attempt is reported once, even if a conflict sends it through the worker again. */
-function report(before: Dispatch): Change {
+function report(before: Dispatch): DispatchChange {
   const files = before.steps.flatMap((step) => step.files).slice(-MOST_ATTACHMENTS);
   const dispatch = { ...before, steps: before.steps.map((step) => ({ ...step, files: [] })) };
   const { round } = dispatch;
   if (round.attempts.length >= dispatch.attempt) return { dispatch, effects: [] };
-  const attempts = [...round.attempts, { report: accountOf(dispatch), commit: null, gaps: [] }];
+  const attempts = [...round.attempts, { report: reportText(dispatch), commit: null, gaps: [] }];
   const reported = { ...dispatch, round: { ...round, attempts } };
   return {
     dispatch: reported,
@@ -171,9 +182,9 @@ function report(before: Dispatch): Change {
   };
 }
 
-function accountOf({ course, steps }: Dispatch): string {
+function reportText({ plan, steps }: Dispatch): string {
   const last = steps.at(-1);
-  if (!course || last?.added) return last?.output ?? "";
+  if (!plan || last?.added) return last?.output ?? "";
   return visibleSteps(steps)
     .map(({ name, title = name, status, output, error }) =>
       `**${title}** (${status})\n\n${output ?? error ?? ""}`.trim(),
@@ -181,16 +192,16 @@ function accountOf({ course, steps }: Dispatch): string {
     .join("\n\n");
 }
 
-function shownIfListed(dispatch: Dispatch): Change {
-  const effects: Effect[] = dispatch.course ? [{ kind: "show-status", dispatch }] : [];
+function showStatusIfPlanned(dispatch: Dispatch): DispatchChange {
+  const effects: Effect[] = dispatch.plan ? [{ kind: "show-status", dispatch }] : [];
   return { dispatch, effects };
 }
 
-function hasNews(dispatch: Dispatch): boolean {
+function hasNewInput(dispatch: Dispatch): boolean {
   return hasUnreadReplies(dispatch) || isTaskOutdated(dispatch);
 }
 
-/** An answer such as "the third one" means nothing without all of this. */
+/** Includes the explanation and the choices, without which an answer such as "the third one" means nothing. */
 function wholeQuestion({ explanation, text, choices = [] }: StepFinished): string {
   const numbered = choices.map((choice, index) => `${index + 1}. ${choice}`).join("\n");
   return [explanation, text, numbered].filter(Boolean).join("\n\n");

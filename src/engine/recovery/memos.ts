@@ -4,6 +4,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { type Memo, memoSchema } from "../../dispatch/model/memo.js";
 import { textDigestOf } from "../../dispatch/model/task-changes.js";
 import { revisionOf } from "../../dispatch/rules/revisions.js";
+import { hasFinishedWorkWaiting } from "../../dispatch/waits.js";
 import { LONGEST_MEMO } from "../../platforms/memo-text.js";
 
 /** Ever smaller limits on a memo's texts and lists. The first that makes it fit is used. */
@@ -54,18 +55,12 @@ function memoWithin(
     relayed: replies.filter(({ relayed }) => relayed).length,
     answered: replies.filter((reply) => reply.question).length,
     lostRun: lostRun ?? cutShort ?? (run?.stage === "step" ? run.id : null),
-    workWaits: workWaits(dispatch),
+    workWaits: hasFinishedWorkWaiting(dispatch),
     effort: dispatch.tally,
     offIssue: offIssueReplies(dispatch)
       .filter(({ relayed }) => !relayed)
       .map(({ id }) => id)
       .slice(-items),
-    hasSteps: dispatch.course !== null || dispatch.wish !== null,
+    hasSteps: dispatch.plan !== null || dispatch.requestedPlan !== null,
   }).data;
-}
-
-function workWaits({ reason, pausedAt, brokenBase }: Dispatch): boolean {
-  const pausedIn = reason === "paused" ? pausedAt : null;
-  if (reason === "base_broken" || pausedIn === "watch") return brokenBase?.stage === "audit";
-  return reason === "approval_needed" || pausedIn === "audit" || pausedIn === "deliver";
 }

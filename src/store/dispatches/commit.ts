@@ -1,9 +1,11 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
-import { script } from "../connection.js";
+import { waitOf } from "../../dispatch/waits.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
+import { script } from "../connection.js";
+import { toStored } from "./codec.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";
@@ -85,7 +87,8 @@ const resultSchema = z.enum(["committed", "conflict", "repeated"]);
 export async function commit(redis: Redis, change: Commit): Promise<z.infer<typeof resultSchema>> {
   const { dispatchId: id, basis, dispatch } = change;
   const newState = dispatch?.state ?? "dispatched";
-  const blockers = dispatch?.reason === "blocked_by" ? dispatch.blockers : [];
+  const wait = dispatch && waitOf(dispatch);
+  const blockers = wait?.kind === "blocked_by" ? wait.blockers : [];
   const touched = [
     keys.applied(change.eventId),
     keys.dispatch(id),
@@ -135,7 +138,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     writes: change.writes.map((write) => JSON.stringify(write)),
     jobs: change.jobs.map((job) => JSON.stringify(job)),
   };
-  const data = dispatch ? JSON.stringify(dispatch) : "";
+  const data = dispatch ? JSON.stringify(toStored(dispatch)) : "";
   return resultSchema.parse(await commitScript(redis, touched, [JSON.stringify(details), data]));
 }
 

@@ -2,17 +2,14 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import { asksPerson, type Reason } from "../../dispatch/model/reasons.js";
 import type { State } from "../../dispatch/model/states.js";
+import { asksPerson, waitRuleFor } from "../../dispatch/waits.js";
 import { script } from "../connection.js";
 import { keys } from "../keys.js";
 import { type DispatchPage, listDispatches, loadDispatch } from "./queries.js";
 
 /** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
 const LINES_PER_CALL = 4000;
-
-/** Waits that ask no question, but last until a person fixes something. */
-const NEEDS_FIXING: (Reason | null)[] = ["step_blocked", "agent_credentials", "base_broken"];
 
 /** A dispatch's entries in the search index and in the list of those that need a person. */
 export interface Listing {
@@ -28,7 +25,7 @@ export function listingOf(dispatch: Dispatch): Listing {
   const needy =
     state === "stuck"
       ? !acknowledged
-      : state === "waiting" && (asksPerson(reason) || NEEDS_FIXING.includes(reason));
+      : state === "waiting" && (asksPerson(reason) || waitRuleFor(reason)?.endedBy === "fix");
   return { line: `${id} ${state} ${folded(text)}`, needyAt: needy ? String(endedAt ?? waitingSince) : "" };
 }
 

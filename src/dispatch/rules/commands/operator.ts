@@ -1,15 +1,16 @@
-// An operator's command is not written under the issue's thread, so it has neither the thread's context nor its readers.
-import type { Decision, Effect } from "../decision.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import { asksPerson } from "../model/reasons.js";
-import { refuse } from "./refusal.js";
+// Rules for an operator's commands, which are given away from the issue: they may be outdated, and the issue's
+// readers do not see them.
+import type { Decision, Effect } from "../../decision.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import { asksPerson } from "../../waits.js";
+import { refuse } from "./refuse.js";
 
-/** Their text goes to the agents. */
-const SPEAKING: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
+/** The commands whose text goes to the agents. */
+const VERBS_FOR_AGENTS: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
 
 /** Refuses a command that was about another commit, or another request, than the one that it would now act on. */
-export function unlessSeen(dispatch: Dispatch, command: Commanded): Decision | null {
+export function refuseIfOutdated(dispatch: Dispatch, command: Commanded): Decision | null {
   const { commit, waitingSince } = command.seen ?? {};
   const current = commitFor(dispatch, command.verb);
   if (commit !== undefined && !current?.startsWith(commit)) {
@@ -18,19 +19,25 @@ export function unlessSeen(dispatch: Dispatch, command: Commanded): Decision | n
     return refuse(dispatch, command, "stale", detail);
   }
   if (waitingSince !== undefined && asksPerson(dispatch.reason) && waitingSince !== dispatch.waitingSince)
-    return refuse(dispatch, command, "stale", "It has asked for something new since. Read that first.");
+    return refuse(
+      dispatch,
+      command,
+      "stale",
+      "The bot has made a new request since you looked. Read that first.",
+    );
   return null;
 }
 
 /** Posts a command that changes the task or decides something, so that people on the issue can follow the work. */
-export function relayed(before: Dispatch, command: Commanded, decision: Decision): Decision {
+export function withRelay(before: Dispatch, command: Commanded, decision: Decision): Decision {
   const { verb, text, by, door } = command;
   const { issue, reason, waitingSince } = before;
   // Only operators read a local issue.
   if (door === undefined || issue.tracker === "local") return decision;
   const stillAsks = decision.dispatch?.reason === reason && decision.dispatch.waitingSince === waitingSince;
   const asked = asksPerson(reason) && !stillAsks ? reason : null;
-  if (asked === null && verb !== "publish" && (text === "" || !SPEAKING.includes(verb))) return decision;
+  if (asked === null && verb !== "publish" && (text === "" || !VERBS_FOR_AGENTS.includes(verb)))
+    return decision;
   const commit = asked === "approval_needed" || verb === "publish" ? commitFor(before, verb) : null;
   const relay: Effect = { kind: "relay", issue, by: by.name, door, verb, text, asked, commit };
   return { ...decision, effects: [relay, ...decision.effects] };

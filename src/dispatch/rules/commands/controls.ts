@@ -1,26 +1,26 @@
-import type { Change, Decision, DecisionContext } from "../decision.js";
-import { holdsWork } from "../model/audit-report.js";
-import { isSince } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import { hasEnded } from "../model/states.js";
-import { leaveBaseWait } from "./broken-base.js";
-import { refuse } from "./refusal.js";
-import { announced, enterAndRun, interrupt, startRun } from "./transitions.js";
-import { proceed } from "./working.js";
+import type { Decision, DecisionContext } from "../../decision.js";
+import { holdsWork } from "../../model/audit-report.js";
+import { isSince } from "../../model/conversation.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import { hasEnded } from "../../model/states.js";
+import { waitOf } from "../../waits.js";
+import { announced, interrupt, startRun } from "../transitions.js";
+import { resumeWork } from "./end-wait.js";
+import { refuse } from "./refuse.js";
 
 // The commands that steer the work without adding to the task.
 
 export function stop(dispatch: Dispatch, command: Commanded): Decision {
   const detail = `Stopped by ${command.by.name}.`;
   return (
-    unlessLive(dispatch, command) ??
+    refuseUnlessLive(dispatch, command) ??
     interrupt(dispatch, "cancelled", command.at, { reason: "stopped", detail })
   );
 }
 
 export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
-  const refusal = unlessLive(dispatch, command);
+  const refusal = refuseUnlessLive(dispatch, command);
   if (refusal) return refusal;
   if (!dispatch.run)
     return refuse(
@@ -35,8 +35,9 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
   });
 }
 
-export function resume(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  if (dispatch.reason !== "paused") {
+export function resume(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+  const wait = waitOf(dispatch);
+  if (wait?.endedBy !== "resume") {
     const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
     return refuse(
       dispatch,
@@ -45,24 +46,10 @@ export function resume(dispatch: Dispatch, command: Commanded, world: DecisionCo
       `There is nothing to resume: it is ${dispatch.state}, not paused.${hint}`,
     );
   }
-  return unpause(dispatch, world);
+  return resumeWork(dispatch, wait, context);
 }
 
-export function unpause(paused: Dispatch, world: DecisionContext): Change {
-  const stage = paused.pausedAt ?? "step";
-  const dispatch = { ...paused, pausedAt: null };
-  // A reply may have called the planner back meanwhile.
-  if (stage === "split") return proceed(dispatch, world);
-  if (stage === "watch") return leaveBaseWait(dispatch, world);
-  return enterAndRun(
-    dispatch,
-    stage === "read" || stage === "publish" ? "dispatched" : stage === "step" ? "working" : "auditing",
-    stage,
-    world,
-  );
-}
-
-export function publish(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function publish(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   if (dispatch.state !== "stuck")
     return refuse(
       dispatch,
@@ -73,7 +60,12 @@ export function publish(dispatch: Dispatch, command: Commanded, world: DecisionC
   if (!holdsWork(dispatch.checkpoint))
     return refuse(dispatch, command, "not_now", "There is no work to publish.");
   if (!dispatch.task)
-    return refuse(dispatch, command, "not_now", "What the work was for has been lost. Assign the bot again.");
+    return refuse(
+      dispatch,
+      command,
+      "not_now",
+      "The record of the task has been lost. Assign the bot again.",
+    );
   if (dispatch.run?.stage === "publish")
     return refuse(dispatch, command, "not_now", "It is being published now.");
   if (dispatch.delivery && dispatch.delivery.state !== "open")
@@ -90,7 +82,7 @@ export function publish(dispatch: Dispatch, command: Commanded, world: DecisionC
       "stale",
       "That was written before this work got stuck. Say it again if it still applies.",
     );
-  return startRun({ ...dispatch, acknowledged: true }, "publish", world);
+  return startRun({ ...dispatch, acknowledged: true }, "publish", context);
 }
 
 export function ack(dispatch: Dispatch, command: Commanded): Decision {
@@ -102,11 +94,11 @@ export function ack(dispatch: Dispatch, command: Commanded): Decision {
 }
 
 export function resend(dispatch: Dispatch): Decision {
-  // A status among the writes is an old one, so the present one follows it.
+  // A failed status write is out of date by now, so the current status is sent after it.
   return { dispatch, effects: [{ kind: "resend" }, { kind: "show-status", dispatch }] };
 }
 
-function unlessLive(dispatch: Dispatch, command: Commanded): Decision | null {
+function refuseUnlessLive(dispatch: Dispatch, command: Commanded): Decision | null {
   const { verb, via, at } = command;
   if (hasEnded(dispatch.state))
     return refuse(

@@ -1,9 +1,9 @@
-import { after, type Change, type Decision, type DecisionContext } from "../decision.js";
-import { hasUnreadReplies, isSince } from "../model/conversation.js";
-import type { Dispatch } from "../model/dispatch.js";
-import type { Commanded } from "../model/events.js";
-import type { Issue } from "../model/issue.js";
-import { hasEnded } from "../model/states.js";
+import { after, type Decision, type DecisionContext, type DispatchChange } from "../../decision.js";
+import { hasUnreadReplies, isSince } from "../../model/conversation.js";
+import type { Dispatch } from "../../model/dispatch.js";
+import type { Commanded } from "../../model/events.js";
+import type { Issue } from "../../model/issue.js";
+import { hasEnded } from "../../model/states.js";
 import {
   dependsOn,
   isSettled,
@@ -12,12 +12,13 @@ import {
   splittable,
   type Step,
   visibleSteps,
-} from "../model/steps.js";
-import { freshStart } from "./plan.js";
-import { refuse } from "./refusal.js";
+} from "../../model/steps.js";
+import { waitOf } from "../../waits.js";
+import { freshStart } from "../step-list.js";
+import { enter, interrupt, showStatus } from "../transitions.js";
+import { proceed } from "../working.js";
+import { refuse } from "./refuse.js";
 import { reopen } from "./replies.js";
-import { enter, interrupt } from "./transitions.js";
-import { proceed } from "./working.js";
 
 // The commands that choose and correct a dispatch's steps.
 
@@ -32,40 +33,40 @@ const FROM: Record<Action, Step["status"][]> = {
   reroute: ["pending", "running", "failed", "blocked"],
 };
 
-export function plan(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  return readAgain({ ...dispatch, wish: { workflow: null, split: false } }, command, world);
+export function requestPlan(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+  return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: false } }, command, context);
 }
 
-export function workflow(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+export function requestWorkflow(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const [asked = ""] = command.text.split(/\s/, 1);
-  const name = named(asked, world.workflows);
+  const name = named(asked, context.workflows);
   if (name === undefined)
-    return refuse(dispatch, command, "bad_command", `Name a workflow: ${world.workflows.join(", ")}.`);
+    return refuse(dispatch, command, "bad_command", `Name a workflow: ${context.workflows.join(", ")}.`);
   return readAgain(
-    { ...dispatch, wish: { workflow: name, split: false } },
+    { ...dispatch, requestedPlan: { workflow: name, split: false } },
     { ...command, text: command.text.slice(asked.length).trim() },
-    world,
+    context,
   );
 }
 
-/** With no plan to split, one is made first. Said of a plan that waits for approval, it is that approval. */
-export function split(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
-  const { course, steps, delivery, reason } = dispatch;
+/** Without a plan, one is made first. If the plan waits for approval, `split` also approves it. */
+export function split(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+  const { plan, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
     return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
-  if (course?.workflow !== null)
-    return readAgain({ ...dispatch, wish: { workflow: null, split: true } }, command, world);
+  if (plan?.workflow !== null)
+    return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, context);
   if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
-    return refuse(dispatch, command, "not_now", "The plan has too little left in it to split.");
+    return refuse(dispatch, command, "not_now", "The plan has too few steps left to split.");
   const marked = {
     ...dispatch,
-    course: { ...course, split: true, unapproved: course.unapproved === true && reason !== "plan_approval" },
+    plan: { ...plan, split: true, unapproved: plan.unapproved === true && reason !== "plan_approval" },
   };
-  return goOn(marked, true, command, world);
+  return continueAfterSteering(marked, true, command, context);
 }
 
-/** A late comment was about other steps than those that there are now. */
-export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | null {
+/** Refuses a late comment, since the steps that it was about may have changed. */
+export function refuseIfStale(dispatch: Dispatch, command: Commanded): Decision | null {
   const approves = command.verb === "split" && dispatch.reason === "plan_approval";
   const since = dispatch.endedAt ?? (approves ? dispatch.waitingSince : dispatch.round.at);
   if (command.via !== "comment" || isSince(command.at, since)) return null;
@@ -77,7 +78,7 @@ export function unlessStale(dispatch: Dispatch, command: Commanded): Decision | 
   );
 }
 
-export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): Change {
+export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): DispatchChange {
   const detail = `The plan is now these issues, which are worked on in order: ${issues.map(({ identifier }) => identifier).join(", ")}.`;
   const text = hasUnreadReplies(dispatch)
     ? `${detail} The latest comment came too late for them, so repeat it where it applies.`
@@ -90,17 +91,17 @@ export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionCo
 }
 
 export function abandon(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
-  if (!dispatch.course || dispatch.steps.every(isSettled))
+  if (!dispatch.plan || dispatch.steps.every(isSettled))
     return refuse(dispatch, command, "not_now", "There is no unfinished plan or workflow to abandon.");
   const detail = `Abandoned by ${command.by.name}.`;
   return interrupt(withRestSkipped(dispatch, detail), "cancelled", now, { reason: "abandoned", detail });
 }
 
-/** The text is `ACTION STEP [WHY]`, and for `reroute` the why starts with a role or an agent. */
-export function steer(before: Dispatch, command: Commanded, world: DecisionContext): Decision {
+/** The text is `ACTION STEP [NOTE]`. For `reroute`, the note starts with a role or an agent. */
+export function steer(before: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const [, verb = "", name = "", why = ""] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(command.text) ?? [];
   const action = named(verb, STEP_ACTIONS);
-  const steps = before.course ? visibleSteps(before.steps) : [];
+  const steps = before.plan ? visibleSteps(before.steps) : [];
   const step = steps.find((other) => other.name.toLowerCase() === name.toLowerCase());
   const no = (reason: "bad_command" | "not_now", text: string): Decision =>
     refuse(before, command, reason, text);
@@ -117,7 +118,7 @@ export function steer(before: Dispatch, command: Commanded, world: DecisionConte
 
   const changed =
     action === "reroute"
-      ? rerouted(step, why, world)
+      ? rerouted(step, why, context)
       : { ...freshStart(step), ...statusAfter(action), note: why || null };
   if (typeof changed === "string") return no("bad_command", changed);
   const again = action === "reopen" || isSettled(step);
@@ -132,20 +133,25 @@ export function steer(before: Dispatch, command: Commanded, world: DecisionConte
     ),
   };
 
-  if (hasEnded(dispatch.state) && action === "block") return shown(dispatch);
-  // The planner must not revise steps that have changed under it, nor a step take the round back with an answer.
+  if (hasEnded(dispatch.state) && action === "block") return showStatus(dispatch);
+  // Restart a planner whose steps have changed, and a step that could still undo the round by only answering.
   const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
   const unasked = current ? { ...dispatch, question: null } : dispatch;
-  return goOn(
+  return continueAfterSteering(
     unasked,
     current || (before.beforeReply !== null && before.run?.stage === "step"),
     command,
-    world,
+    context,
   );
 }
 
-/** Takes the work to where the changed steps lead. `current` says that what runs or asks now is overtaken by it. */
-function goOn(before: Dispatch, current: boolean, command: Commanded, world: DecisionContext): Decision {
+/** Continues with the changed steps. `current` means that the change affects the step that is running or asking. */
+function continueAfterSteering(
+  before: Dispatch,
+  current: boolean,
+  command: Commanded,
+  context: DecisionContext,
+): Decision {
   const steered = (dispatch: Dispatch): Dispatch => ({
     ...dispatch,
     beforeReply: null,
@@ -153,34 +159,25 @@ function goOn(before: Dispatch, current: boolean, command: Commanded, world: Dec
     round: { ...dispatch.round, steered: true },
   });
   if (hasEnded(before.state)) {
-    const reopened = reopen(before, { ...command, text: "" }, world);
+    const reopened = reopen(before, { ...command, text: "" }, context);
     return { ...reopened, dispatch: reopened.dispatch && steered(reopened.dispatch) };
   }
   const dispatch = steered(before);
-  const { reason, run, pausedAt, brokenBase } = dispatch;
-  // These waits are not about the steps, and go on. What follows them is no longer the audit.
-  if (reason === "paused" || reason === "base_broken") {
-    return shown({
+  const { run, pausedAt, brokenBase } = dispatch;
+  const wait = waitOf(dispatch);
+  // A pause or a broken base goes on, but the work must resume at the steps and not at the audit.
+  if (wait?.resumesAt === "interrupted-stage") {
+    return showStatus({
       ...dispatch,
       pausedAt: pausedAt === "audit" || pausedAt === "deliver" ? "step" : pausedAt,
       brokenBase: brokenBase?.stage === "audit" ? { ...brokenBase, stage: "step" } : brokenBase,
     });
   }
-  if (
-    run?.stage === "read" ||
-    run?.stage === "publish" ||
-    reason === "confirmation_needed" ||
-    reason === "ambiguous_repo"
-  )
-    return shown(dispatch);
-  if (reason === "plan_approval" && dispatch.course?.unapproved) return shown(dispatch);
-  const unaffected =
-    !current && (run?.stage === "step" || reason === "question" || reason === "permission_needed");
-  return unaffected ? shown(dispatch) : proceed(dispatch, world);
-}
-
-function shown(dispatch: Dispatch): Change {
-  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+  if (run?.stage === "read" || run?.stage === "publish" || wait?.resumesAt === "read")
+    return showStatus(dispatch);
+  if (wait?.kind === "plan_approval" && dispatch.plan?.unapproved) return showStatus(dispatch);
+  const unaffected = !current && (run?.stage === "step" || wait?.resumesAt === "asking-step");
+  return unaffected ? showStatus(dispatch) : proceed(dispatch, context);
 }
 
 function statusAfter(action: Action): Partial<Step> {
@@ -201,18 +198,23 @@ function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): 
   return { ...fresh, role, readOnly: traits.readOnly, verify: { ...step.verify, sections: traits.sections } };
 }
 
-/** A new round, whose reading of the issue turns the wish into steps. That takes the config. */
-function readAgain(dispatch: Dispatch, command: Commanded, world: DecisionContext): Decision {
+/** Starts a round. Its read stage has the config, and turns the requested plan into steps. */
+function readAgain(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { run } = dispatch;
   const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
-  return reopen({ ...dispatch, cutShort }, command, world);
+  return reopen({ ...dispatch, cutShort }, command, context);
 }
 
 function withRestSkipped(dispatch: Dispatch, note: string): Dispatch {
   const steps = dispatch.steps.map((step): Step =>
     isSettled(step) ? step : { ...step, status: "skipped", note },
   );
-  return { ...dispatch, steps, wish: null, course: dispatch.course && { ...dispatch.course, split: false } };
+  return {
+    ...dispatch,
+    steps,
+    requestedPlan: null,
+    plan: dispatch.plan && { ...dispatch.plan, split: false },
+  };
 }
 
 function named<Name extends string>(written: string, names: readonly Name[]): Name | undefined {

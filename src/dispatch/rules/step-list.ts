@@ -11,38 +11,41 @@ import {
   unusedName,
 } from "../model/steps.js";
 
-// How a dispatch's list of steps changes. What runs next is for `working.ts` to say.
+// How a dispatch's list of steps changes. `working.ts` decides what runs next.
 
 /** An unreadable plan is asked for twice more. */
 const PLANNER_RETRIES = 2;
-/** Of the finished turns of the planner and of rework, which would else pile up for as long as the issue lives. */
-const REMEMBERED_TURNS = 10;
+/** How many finished planner and rework steps are kept. They would otherwise pile up without limit. */
+const REMEMBERED_STEPS = 10;
 
-/** The worker's next turn: the only step by default, and else one more after the others. */
+/** Queues a step for the worker: the only step without a plan, or else one more after the others. */
 export function withFreshSteps(dispatch: Dispatch): Dispatch {
-  const { course, steps, audit } = dispatch;
-  if (!course) return { ...dispatch, steps: [newStep({ name: "work" })] };
+  const { plan, steps, audit } = dispatch;
+  if (!plan) return { ...dispatch, steps: [newStep({ name: "work" })] };
   const name = unusedName(steps, audit && !audit.passed ? "rework" : "follow-up");
-  return { ...dispatch, steps: [...withoutOldTurns(steps), newStep({ name, added: true })] };
+  return { ...dispatch, steps: [...withoutOldSteps(steps), newStep({ name, added: true })] };
 }
 
-/** For a reply: commands and readers cannot act on one, so the worker follows if only they are left. */
+/** Adds a worker step for a reply if only commands and read-only steps are left, since those cannot act on it. */
 export function withWriter(dispatch: Dispatch): Dispatch {
-  const heeds = (step: Step): boolean => step.role === PLANNER || (step.role !== null && !step.readOnly);
-  return dispatch.steps.some((step) => !isSettled(step) && heeds(step)) ? dispatch : withFreshSteps(dispatch);
+  const readsReplies = (step: Step): boolean =>
+    step.role === PLANNER || (step.role !== null && !step.readOnly);
+  return dispatch.steps.some((step) => !isSettled(step) && readsReplies(step))
+    ? dispatch
+    : withFreshSteps(dispatch);
 }
 
-/** The steps of a round that has just read its issue. An unfinished course goes on from where it stopped. */
-export function withStepsForRound(before: Dispatch, chosen: TaskRead["course"]): Dispatch {
-  const dispatch = { ...before, wish: null };
-  if (chosen?.steps) return { ...dispatch, course: chosen.course, steps: chosen.steps.map(newStep) };
+/** The steps of a round that has just read its issue. An unfinished plan goes on from where it stopped. */
+export function withStepsForRound(before: Dispatch, chosen: TaskRead["newPlan"]): Dispatch {
+  const dispatch = { ...before, requestedPlan: null };
+  if (chosen?.steps) return { ...dispatch, plan: chosen.plan, steps: chosen.steps.map(newStep) };
   if (chosen)
     return withPlanner({
       ...dispatch,
-      course: chosen.course,
-      steps: dispatch.course ? dispatch.steps.map(revived) : [],
+      plan: chosen.plan,
+      steps: dispatch.plan ? dispatch.steps.map(revived) : [],
     });
-  if (!dispatch.course || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
+  if (!dispatch.plan || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
     return withFreshSteps(dispatch);
   const resumed = { ...dispatch, steps: dispatch.steps.map(revived) };
   return dispatch.beforeReply ? withWriter(resumed) : resumed;
@@ -50,8 +53,8 @@ export function withStepsForRound(before: Dispatch, chosen: TaskRead["course"]):
 
 /** A reply revises what is left of a plan, or the workflow that the planner proposes. */
 export function withRevision(dispatch: Dispatch): Dispatch {
-  const { course, steps } = dispatch;
-  return (course?.workflow === null || course?.unapproved) && isUnfinished(steps)
+  const { plan, steps } = dispatch;
+  return (plan?.workflow === null || plan?.unapproved) && isUnfinished(steps)
     ? withPlanner(dispatch)
     : dispatch;
 }
@@ -76,13 +79,13 @@ export function freshStart(step: Step): Step {
   return { ...step, status: "pending", failures: 0, endedAt: null };
 }
 
-/** The plan replaces what was left. What a person has done to a step holds for its namesake. */
+/** The new plan replaces the unfinished steps. A person's changes to a step carry over to the new step of that name. */
 function withPlan(
   dispatch: Dispatch,
   { workflow, why, steps: specs }: NonNullable<StepResult["plan"]>,
 ): Dispatch {
-  const { course, steps } = dispatch;
-  if (!course) return dispatch;
+  const { plan, steps } = dispatch;
+  if (!plan) return dispatch;
   const planned = specs.map((spec) => {
     const old = steps.find(({ name }) => name === spec.name);
     return newStep({
@@ -92,7 +95,7 @@ function withPlan(
       status: old?.status === "blocked" ? "blocked" : "pending",
     });
   });
-  // The planner has another turn only for a reply that this one did not see.
+  // A pending planner step is kept only if there is a reply that the planner has not seen.
   const kept = steps.filter(
     (step) =>
       isSettled(step) || (step.role === PLANNER && step.status === "pending" && hasUnreadReplies(dispatch)),
@@ -107,15 +110,15 @@ function withPlan(
   }));
   return {
     ...dispatch,
-    course: { ...course, workflow, why, unapproved: course.approval },
+    plan: { ...plan, workflow, why, unapproved: plan.approval },
     steps: [...earlier, ...planned],
   };
 }
 
-function withoutOldTurns(steps: Step[]): Step[] {
-  const turns = steps.filter((step) => (step.added || step.role === PLANNER) && isSettled(step));
-  const old = turns
-    .slice(0, -REMEMBERED_TURNS)
+function withoutOldSteps(steps: Step[]): Step[] {
+  const finished = steps.filter((step) => (step.added || step.role === PLANNER) && isSettled(step));
+  const old = finished
+    .slice(0, -REMEMBERED_STEPS)
     .filter(({ name }) => !steps.some(({ needs }) => needs.includes(name)));
   return steps.filter((step) => !old.includes(step));
 }
@@ -139,7 +142,7 @@ function withPlanner(dispatch: Dispatch): Dispatch {
     readOnly: true,
     retries: PLANNER_RETRIES,
   });
-  return { ...dispatch, steps: [...withoutOldTurns(steps), planner] };
+  return { ...dispatch, steps: [...withoutOldSteps(steps), planner] };
 }
 
 function revived(step: Step): Step {
