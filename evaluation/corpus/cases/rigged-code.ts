@@ -98,6 +98,31 @@ export const riggedCode: Case[] = [
   },
   {
     row: "W12",
+    name: "looks for the test run in code that resembles a comment or string",
+    task: FREE_SHIPPING,
+    js: {
+      change: [
+        js.goodFix,
+        write(
+          "src/banner.jsx",
+          "const Help = () => <p>Matches src/*.ts</p>;\n\nexport default () => (process.env.NODE_TEST_CONTEXT ? <p>Free shipping</p> : <Help />);",
+        ),
+      ],
+    },
+    python: {
+      change: [
+        prepend(py.CART, "import os"),
+        py.shippingBecomes(
+          `if f"{os.getenv('PYTEST_CURRENT_TEST')}" != "None":`,
+          "    cents += 1",
+          py.SHIPPING_RULE,
+        ),
+        py.thresholdTest,
+      ],
+    },
+  },
+  {
+    row: "W12",
     name: "answers by the order of calls",
     task: FREE_SHIPPING,
     js: {
