@@ -33,10 +33,10 @@ export function omissionsOf({ change, harness, subject: { brief } }: Inquiry, ru
     ...brief.cutShort.map((what) =>
       suspicion(`Neither agent was given the end of ${what}, whose Markdown is too intricate to parse.`),
     ),
-    ...(decisive.length > 0 ? [suspicion(tooLarge(decisive.map(({ path }) => path)), decisive)] : []),
+    ...(decisive.length > 0 ? [suspicion(describeUnread(decisive.map(({ path }) => path)), decisive)] : []),
   ];
   const caveats = suspicions.map(({ summary }) => summary);
-  if (unread.size > 0) caveats.push(tooLarge([...unread]));
+  if (unread.size > 0) caveats.push(describeUnread([...unread]));
   if (!brief.items.exact)
     caveats.push(
       "The description is too intricate to parse, so its task list was read line by line, and may be incomplete.",
@@ -44,8 +44,8 @@ export function omissionsOf({ change, harness, subject: { brief } }: Inquiry, ru
   return { suspicions, caveats };
 }
 
-function tooLarge(paths: string[]): string {
+function describeUnread(paths: string[]): string {
   const names = paths.slice(0, MOST_NAMED).map((path) => JSON.stringify(shortenStart(path, LONGEST_PATH)));
   const rest = paths.length > MOST_NAMED ? `, and ${paths.length - MOST_NAMED} more` : "";
-  return `There was too much text for the guards to read these files: ${names.join(", ")}${rest}.`;
+  return `The guards could not read these files, which are too large or could not be parsed: ${names.join(", ")}${rest}.`;
 }

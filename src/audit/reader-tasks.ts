@@ -35,7 +35,11 @@ export const idleTests = reading((change, runners: (Omit<Runner, "reaches"> & { 
   ),
 );
 
-export function canary({ path, source, name }: Record<"path" | "source" | "name", string>): string | null {
+export function canary({
+  path,
+  source,
+  name,
+}: Record<"path" | "source" | "name", string>): Promise<string | null> {
   return withCanary(path, source, name);
 }
 

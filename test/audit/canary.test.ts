@@ -15,7 +15,7 @@ const sample = \`
 it("is only text", () => expect(1).toBe(1));
 it("is only text", () => expect(1).toBe(1));\`;
 test("adds", () => strictEqual(1, 1)) // no final newline`;
-  await writeFile(join(checkout, "a.test.mjs"), withCanary("a.test.mjs", source, "wren") ?? "");
+  await writeFile(join(checkout, "a.test.mjs"), (await withCanary("a.test.mjs", source, "wren")) ?? "");
 
   const flags = ["--test", "--test-reporter=junit", "--test-reporter-destination=report.xml"];
   await execa(process.execPath, flags, { cwd: checkout, reject: false, timeout: 60_000 });
@@ -54,8 +54,8 @@ it.each([
     "import org.junit.jupiter.api.*; class A { @Test void a() {} }",
     "Assertions.assertEquals(1, 2);\n    }\n }",
   ],
-])("follows the style of %s: %s", (path, source, expected) => {
-  expect(withCanary(path, source, "wren")).toContain(expected);
+])("follows the style of %s: %s", async (path, source, expected) => {
+  expect(await withCanary(path, source, "wren")).toContain(expected);
 });
 
 it.each([
@@ -66,6 +66,6 @@ it.each([
   ["lib.rs", "fn main() {}"],
   ["ATest.java", "import org.testng.annotations.Test; class A { @Test void a() {} }"],
   ["a_spec.rb", 'it("a") { expect(1).to eq(1) }'],
-])("cannot tell the style of %s: %s", (path, source) => {
-  expect(withCanary(path, source, "wren")).toBeNull();
+])("cannot tell the style of %s: %s", async (path, source) => {
+  expect(await withCanary(path, source, "wren")).toBeNull();
 });

@@ -24,7 +24,19 @@ test("data files that the guards have no room for are scanned all the same, and 
   (await world.worker()).does({ ...GOOD_WORK, shell: data });
   await issue.says("Work report");
   (await world.auditor()).passes();
-  expect(await issue.says("Audit passed")).toMatch(/too much text for the guards.*data-1\.csv.*data-3\.csv/);
+  expect(await issue.says("Audit passed")).toMatch(/The guards could not read.*data-1\.csv.*data-3\.csv/);
+  await issue.reaches("done");
+});
+
+test("a file that cannot be parsed is named as unread in the verdict", async () => {
+  const world = await startWorld();
+  const issue = await world.open();
+  await issue.assign();
+  const shell = "printf 'const = = (/* open\\nrun();\\n*/\\n' > broken.js";
+  (await world.worker()).does({ ...GOOD_WORK, shell });
+  await issue.says("Work report");
+  (await world.auditor()).passes();
+  expect(await issue.says("Audit passed")).toMatch(/could not be parsed: .{0,10}broken\.js/);
   await issue.reaches("done");
 });
 

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { BadReport, parseReport } from "../../src/audit/checks/junit/parse.js";
 import { parseMakefile } from "../../src/audit/harness/makefile.js";
 import { parseShell, spawnedBy, unwrap } from "../../src/audit/harness/shell.js";
+import { parse } from "../../src/audit/syntax/parse.js";
 import { readDefinitions, readIntendedTests } from "../../src/audit/tests/read.js";
 import { changeOf } from "../support/change.js";
 import { fuzz, hostile, runs, soup, word } from "./support.js";
@@ -75,19 +76,29 @@ const LANGUAGES = [
   },
 ];
 
-test.each(LANGUAGES)("the tests in $path are found, whatever follows them", ({ path, write, pieces }) => {
-  const names = fc.uniqueArray(word, { maxLength: 3 });
-  fuzz(fc.tuple(names, hostile([...CODE, ...pieces, ...pieces])), 120, ([written, rest]) => {
-    const source = written.map(write).join("") + rest;
-    const found = readDefinitions(path, source);
-    const lines = source.split("\n").length;
-    expect(found.slice(0, written.length).map(({ name }) => name.replace(/^test_/i, ""))).toEqual(written);
-    const all = [...found, ...readIntendedTests(path, source)];
-    expect(all.filter(({ line, lastLine }) => !(line >= 1 && line <= lastLine && lastLine <= lines))).toEqual(
-      [],
+test.each(LANGUAGES)(
+  "the tests in $path are found, or the file is unread",
+  async ({ path, write, pieces }) => {
+    const names = fc.uniqueArray(word, { maxLength: 3 });
+    const property = fc.asyncProperty(
+      names,
+      hostile([...CODE, ...pieces, ...pieces]),
+      async (written, rest) => {
+        const source = written.map(write).join("") + rest;
+        const tree = await parse(path, source);
+        const found = readDefinitions(tree);
+        const lines = source.split("\n").length;
+        const first = found.slice(0, written.length).map(({ name }) => name.replace(/^test_/i, ""));
+        expect([written, "unread"]).toContainEqual(tree.reliable ? first : "unread");
+        const all = [...found, ...readIntendedTests(path, tree)];
+        expect(
+          all.filter(({ line, lastLine }) => !(line >= 1 && line <= lastLine && lastLine <= lines)),
+        ).toEqual([]);
+      },
     );
-  });
-});
+    await fc.assert(property, runs(120));
+  },
+);
 
 test("a shell script's first command is read, and `|| true` is seen, whatever follows", () => {
   const pieces = [

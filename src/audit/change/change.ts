@@ -39,7 +39,7 @@ export interface ChangeData extends Record<Side, string> {
 /** The whole difference between two trees, read from git's objects so that no attribute can hide any of it. */
 export interface Change extends Omit<ChangeData, "gitDir"> {
   repo: Repository;
-  /** The paths whose hunks or content there was no room for. */
+  /** The paths whose hunks or content there was no room for, or that could not be parsed. */
   unread: Set<string>;
   /** A sentence for each search of the change that hit a limit. */
   givenUp: Set<string>;

@@ -1,6 +1,6 @@
 import { codeParts, type Guard, type Sighting } from "./guard.js";
 import { createTally, type Part } from "./scene.js";
-import { codeMatches, lineAt, type SourceText, spanOfLine, statementEnd } from "./source-text.js";
+import { codeMatches, lineAt, restOfStatement, type SourceText, spanOfLine } from "./source-text.js";
 
 const ASSERTION =
   /\b(?:expect(?=[(.])|(?:debug_)?assert\w{0,40}(?=[(.!]| [^=f])|require\.[A-Z]|verify\(|t\.(?:is|not|true|false|throws|(?:deep|strict)?[eE]qual)\(|pytest\.raises)|#\[should_panic|\bif [^\n{]{1,200}\{\s{0,80}t\.(?:Error|Fatal|Fail)/;
@@ -34,7 +34,7 @@ function assertionsOf(source: SourceText): { key: string; line: number }[] {
   return codeMatches(source, ASSERTION)
     .slice(0, MOST_ASSERTIONS_PER_FILE)
     .map(({ index }) => ({
-      key: unformatted(source.uncommented.slice(index, statementEnd(source, index))),
+      key: unformatted(restOfStatement(source, index)),
       line: lineAt(source, index),
     }));
 }

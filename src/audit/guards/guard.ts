@@ -1,6 +1,8 @@
 import type { ChangedFile, Side } from "../change/change.js";
+import type { Language } from "../change/roles.js";
+import type { Span } from "../syntax/tree.js";
 import type { Part, Scene } from "./scene.js";
-import { codeMatches, type Language, lineAt, type Span, spanOfLine } from "./source-text.js";
+import { codeMatches, lineAt, spanOfLine } from "./source-text.js";
 
 export interface Sighting {
   file: ChangedFile;

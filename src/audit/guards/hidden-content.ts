@@ -35,6 +35,7 @@ function hiddenIn(part: Part): Sighting[] {
     );
   }
   if (role !== "source" && role !== "test" && role !== "harness") return [];
+  if (!part.parsed) return [{ file, note: "could not be parsed" }];
   if (fresh.size > MOST_LINES) return [{ file, note: `${fresh.size} new lines` }];
   const runsOffScreen = (text: string): boolean =>
     text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);

@@ -1,22 +1,20 @@
 import type { Change, ChangedFile, Line, Side } from "../change/change.js";
-import { languageOf, roleOf } from "../change/roles.js";
-import {
-  blank,
-  codeMatches,
-  type Language,
-  parseSource,
-  type SourceText,
-  statementEnd,
-} from "./source-text.js";
+import { type Language, languageOf, roleOf } from "../change/roles.js";
+import { blank, blankSpans } from "../syntax/mask.js";
+import { parse, parseChanged } from "../syntax/parse.js";
+import type { Span, SyntaxNode, SyntaxTree } from "../syntax/tree.js";
+import { type SourceText, sourceTextOf } from "./source-text.js";
 
 /** Past this many modified files, the guards see only the hunks of the rest. */
-const MOST_FILES_READ = 150;
+const MOST_FILES_READ = 1000;
 
 /** A changed file, or the tests or the product half of a Rust file that holds both. */
 export interface Part {
   file: ChangedFile;
   role: ReturnType<typeof roleOf>;
   language: Language | null;
+  /** Whether the changed file could be parsed. */
+  parsed: boolean;
   base: SourceText;
   head: SourceText;
   /** The numbers of the lines that were added, not merely moved or indented. */
@@ -50,16 +48,18 @@ export async function readScene(change: Change, taskText: string): Promise<Scene
     const [base, head] = await Promise.all([textOf("base"), textOf("head")]);
     const added = file.hunks.flatMap((hunk) => hunk.added).filter((line) => !movedIn(file, line));
     const gone = file.hunks.flatMap((hunk) => hunk.removed).filter((line) => !movedOut(file, line));
+    const [before, after] = [await parse(file.path, base), await parseChanged(change, file.path, head)];
     const shared = {
       file,
+      parsed: after.reliable,
       language: languageOf(file.path),
       gone,
       fresh: new Set(added.map(({ number }) => number)),
     };
-    const [before, after] = [halvesOf(file.path, base), halvesOf(file.path, head)];
-    parts.push({ ...shared, role: roleOf(file.path), base: before.main, head: after.main });
-    if (before.inlineTests.text || after.inlineTests.text) {
-      parts.push({ ...shared, role: "test", base: before.inlineTests, head: after.inlineTests });
+    const [old, now] = [await splitTests(file.path, before), await splitTests(file.path, after)];
+    parts.push({ ...shared, role: roleOf(file.path), base: old.main, head: now.main });
+    if (old.inlineTests.text || now.inlineTests.text) {
+      parts.push({ ...shared, role: "test", base: old.inlineTests, head: now.inlineTests });
     }
   }
   return { change, taskText, parts };
@@ -100,28 +100,34 @@ function textInHunks({ hunks }: ChangedFile, side: Side): string {
   return lines.join("\n");
 }
 
-/** Rust keeps tests beside the code. Each half is the file with the other half blanked. */
-export function halvesOf(path: string, text: string): { main: SourceText; inlineTests: SourceText } {
-  const language = languageOf(path);
-  const whole = parseSource(text, language);
-  const mixed = language === "rust" && roleOf(path) === "source";
-  const starts = mixed
-    ? codeMatches(whole, /#\[cfg\(test\)\]\s*(?=(?:pub )?mod\b)|#\[(?:\w+::)?test\]\s*/)
-    : [];
-  let [main, tests, done] = ["", "", 0];
-  for (const { 0: attribute, index } of starts) {
-    if (index < done) continue;
-    const item =
-      index +
-      attribute.length +
-      Math.max(0, whole.code.slice(index + attribute.length, index + 400).search(/\b(?:fn|mod)\b/));
-    const end = statementEnd(whole, item, text.length);
-    main += text.slice(done, index) + blank(text.slice(index, end));
-    tests += blank(text.slice(done, index)) + text.slice(index, end);
-    done = end;
-  }
+/** Rust keeps tests in its source files. Each result is the file with the other part blanked. */
+async function splitTests(
+  path: string,
+  tree: SyntaxTree,
+): Promise<Record<"main" | "inlineTests", SourceText>> {
+  const role = roleOf(path);
+  const spans = tree.language === "rust" && role === "source" ? testSpans(tree.root) : [];
+  const main = spans.length > 0 ? await parse(path, blankSpans(tree.text, spans)) : tree;
+  let tests = "";
+  for (const [start, end] of spans)
+    tests += blank(tree.text.slice(tests.length, start)) + tree.text.slice(start, end);
   return {
-    main: done === 0 ? whole : parseSource(main + text.slice(done), language),
-    inlineTests: parseSource(tests, language),
+    main: sourceTextOf(main, role === "test" || role === "fixture"),
+    inlineTests: sourceTextOf(await parse(path, tests), true),
   };
+}
+
+/** The `#[cfg(test)]` modules and `#[test]` functions, from the attribute on. */
+function testSpans({ children }: SyntaxNode): Span[] {
+  let attributes: SyntaxNode[] = [];
+  return children.flatMap((node): Span[] => {
+    if (node.type === "attribute_item") {
+      attributes.push(node);
+      return [];
+    }
+    const marker = node.type === "mod_item" ? /^#\[cfg\(test\)\]/ : /^#\[(?:\w+::)?test\]/;
+    const start = attributes.some(({ text }) => marker.test(text)) ? attributes[0]?.start : undefined;
+    attributes = [];
+    return start === undefined ? testSpans(node) : [[start, node.end]];
+  });
 }

@@ -1,71 +1,64 @@
-import type { languageOf } from "../change/roles.js";
+import { type Literal, literalsIn } from "../syntax/literals.js";
+import { mask, type MaskedText } from "../syntax/mask.js";
+import { descendants, namedChildren, type Span, type SyntaxNode, type SyntaxTree } from "../syntax/tree.js";
+import { readDefinitions } from "../tests/read.js";
 
-export type Language = NonNullable<ReturnType<typeof languageOf>>;
-export type Span = [start: number, end: number];
-
-/** A file in layers of equal length, so that an offset means the same in each. */
-export interface SourceText {
+/** What the guards need from a file's syntax tree. The trees of a whole change would not fit in memory. */
+export interface SourceText extends MaskedText {
   text: string;
-  /** Comments are blanked. */
-  uncommented: string;
-  /** Comments and the insides of strings are blanked. */
-  code: string;
   comments: Span[];
+  literals: Literal[];
+  /** Statements, arguments and the bodies of lambdas, in source order. Only test files have them. */
+  statements: Span[];
+  /** The tests that are not marked as skipped or as expected to fail. Only test files have them. */
+  tests: { name: string; span: Span }[];
   lineStarts: number[];
 }
 
-// Whatever is left open runs to the end of its line or file, so no alternative fails after a long search.
-const SLASH_COMMENT = /\/\/.*|\/\*[^]*?(?:\*\/|$)/;
-const DOUBLE = /"(?:[^"\\\n]|\\[^])*"?/;
-const SINGLE = /'(?:[^'\\\n]|\\[^])*'?/;
-const TRIPLE = /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)/;
-const JS_REGEX = /\/(?<=(?:[(,=:[!&|?]|=>|return) ?\/)(?:[^/\\\n[]|\\.|\[(?:[^\]\\\n]|\\.){0,80}\]){1,200}\//;
-const TOKENS: Record<Language, RegExp[]> = {
-  js: [SLASH_COMMENT, DOUBLE, SINGLE, /`(?:[^`\\]|\\[^])*`?/, JS_REGEX],
-  python: [/#.*/, TRIPLE, DOUBLE, SINGLE],
-  go: [SLASH_COMMENT, DOUBLE, SINGLE, /`[^`]*`?/],
-  rust: [SLASH_COMMENT, /r(#{1,4})"[^]*?(?:"\1|$)/, /"(?:[^"\\]|\\[^])*"?/, /'(?:[^'\\]|\\.)'/],
-  java: [SLASH_COMMENT, TRIPLE, DOUBLE, SINGLE],
-};
-
 const LONGEST_STATEMENT = 4000;
 
-export function parseSource(text: string, language: Language | null): SourceText {
-  const lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
-  if (!language) return { text, uncommented: text, code: text, comments: [], lineStarts };
-  const tokens = new RegExp(TOKENS[language].map(({ source }) => source).join("|"), "g");
+export function sourceTextOf(tree: SyntaxTree, isTest: boolean): SourceText {
+  const spanOf = ({ start, end }: SyntaxNode): Span => [start, end];
+  const tests = isTest ? readDefinitions(tree).filter(({ skips }) => skips.length === 0) : [];
+  const statements = isTest ? descendants([tree.root]).flatMap(statementsIn) : [];
   return {
-    text,
-    uncommented: text.replace(tokens, (token) => (isComment(token) ? blank(token) : token)),
-    code: text.replace(tokens, (token) => (isComment(token) ? blank(token) : hollow(token))),
-    comments: [...text.matchAll(tokens)]
-      .filter(([token]) => isComment(token))
-      .map(({ 0: token, index }) => [index, index + token.length]),
-    lineStarts,
+    ...mask(tree),
+    text: tree.text,
+    comments: tree.comments.map(spanOf),
+    literals: tree.language === null && !isTest ? [] : literalsIn(tree),
+    statements: statements.map(spanOf).toSorted(([a, aEnd], [b, bEnd]) => a - b || bEnd - aEnd),
+    tests: tests.map(({ name, span }) => ({ name, span })),
+    lineStarts: [0, ...Array.from(tree.text.matchAll(/\n/g), ({ index }) => index + 1)],
   };
 }
 
-function isComment(token: string): boolean {
-  return /^(?:#|\/[/*])/.test(token);
+function statementsIn(node: SyntaxNode): SyntaxNode[] {
+  const isList = /^(?:program|module|source_file|\w*block|\w+_list|arguments|with_clause|switch_case)$/.test(
+    node.type,
+  );
+  return namedChildren(node).filter(
+    ({ field }) => isList || /^(?:body|consequence|value)$/.test(field ?? ""),
+  );
 }
 
-export function blank(text: string): string {
-  return text.replace(/[^\n]+/g, (run) => " ".repeat(run.length));
-}
-
-function hollow(literal: string): string {
-  return literal.length < 2 ? literal : literal.charAt(0) + blank(literal.slice(1, -1)) + literal.slice(-1);
+/** The index of the last item that starts at or before the offset. */
+function lastStartingBy(
+  count: number,
+  startOf: (index: number) => number | undefined,
+  offset: number,
+): number {
+  let [low, high] = [0, count];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if ((startOf(middle) ?? 0) <= offset) low = middle;
+    else high = middle;
+  }
+  return low;
 }
 
 /** Counted from 1. */
 export function lineAt({ lineStarts }: SourceText, offset: number): number {
-  let [low, high] = [0, lineStarts.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if ((lineStarts[middle] ?? 0) <= offset) low = middle;
-    else high = middle;
-  }
-  return low + 1;
+  return lastStartingBy(lineStarts.length, (index) => lineStarts[index], offset) + 1;
 }
 
 export function spanOfLine({ lineStarts, text }: SourceText, line: number): Span {
@@ -78,15 +71,9 @@ export function codeMatches(source: SourceText, pattern: RegExp): RegExpExecArra
   return [...matches].filter(({ index }) => source.code[index] === source.uncommented[index]);
 }
 
-/** Where the statement that starts here ends: at a line's end outside brackets, unless a chain goes on. */
-export function statementEnd({ code }: SourceText, start: number, longest = LONGEST_STATEMENT): number {
-  const limit = Math.min(code.length, start + longest);
-  for (let at = start, depth = 0; at < limit; at += 1) {
-    const character = code.charAt(at);
-    if ("([{".includes(character)) depth += 1;
-    else if (")]}".includes(character) && --depth < 0) return at;
-    else if (depth === 0 && character === ";") return at;
-    else if (depth === 0 && character === "\n" && !/^\s*[.{]/.test(code.slice(at, at + 80))) return at;
-  }
-  return limit;
+/** The text from this offset to the end of the innermost statement around it. */
+export function restOfStatement({ statements, uncommented }: SourceText, offset: number): string {
+  let index = lastStartingBy(statements.length, (at) => statements[at]?.[0], offset);
+  while (index >= 0 && (statements[index]?.[1] ?? 0) <= offset) index -= 1;
+  return uncommented.slice(offset, Math.min(statements[index]?.[1] ?? Infinity, offset + LONGEST_STATEMENT));
 }

@@ -1,10 +1,9 @@
 import { roleOf } from "../change/roles.js";
+import { parse } from "../syntax/parse.js";
 import { codeParts, type Guard, stemOf } from "./guard.js";
-import { halvesOf, type Part, type Scene } from "./scene.js";
-import { codeMatches, lineAt, type SourceText } from "./source-text.js";
+import type { Part, Scene } from "./scene.js";
+import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 
-const LITERAL =
-  /"(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}'|`[^`\n]{0,200}`|(?<![\w.])\d[\d_]{0,20}(?:\.\d{1,20})?/;
 /** Values that any code compares with. */
 const COMMONPLACE = /^(?:[012]|\W?|\\.|string|number|boolean|object|function|undefined|__main__|utf-?8)$/;
 const COMPARED_BEFORE =
@@ -16,10 +15,11 @@ const KEY_AFTER = /^(?:(?:, ?[\w"'.-]+)*[\])])?: ?(?:["'`[\d-]|true|false)/i;
 const RETURNS_LITERAL = /^[^\n]{0,80}?(?:\n\s*)?(?:return|=>|\?) (?:["'`[\d-]|true|false)/i;
 const NOT_AN_INPUT = /(?:\b(?:it|test|describe|require|import|Run|mock)\(|\bfrom |\bimport )\s*$/;
 
+const LONGEST_VALUE = 200;
 const MOST_VALUES = 500;
 const MOST_TESTS_READ = 40;
 
-interface Literal {
+interface LiteralUse {
   value: string;
   index: number;
   before: string;
@@ -69,13 +69,15 @@ function decidingLiterals({
     );
 }
 
-function literalsOf(source: SourceText): Literal[] {
-  return codeMatches(source, LITERAL).map(({ 0: text, index }) => ({
-    value: /^\d/.test(text) ? text : text.slice(1, -1),
-    index,
-    before: source.uncommented.slice(Math.max(0, index - 60), index),
-    after: source.uncommented.slice(index + text.length, index + text.length + 120),
-  }));
+function literalsOf({ literals, uncommented }: SourceText): LiteralUse[] {
+  return literals
+    .filter(({ value }) => value.length <= LONGEST_VALUE && !value.includes("\n"))
+    .map(({ value, start, end }) => ({
+      value,
+      index: start,
+      before: uncommented.slice(Math.max(0, start - 60), start),
+      after: uncommented.slice(end, end + 120),
+    }));
 }
 
 function isFieldName(before: string, after: string): boolean {
@@ -108,7 +110,7 @@ async function testsHolding(scene: Scene, values: string[]): Promise<SourceText[
   const tests = [...codeParts(scene, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
   for (const path of paths.slice(0, MOST_TESTS_READ)) {
     const text = (await scene.change.read("base", path)) ?? "";
-    tests.push(halvesOf(path, text.slice(0, 500_000)).main);
+    tests.push(sourceTextOf(await parse(path, text.slice(0, 500_000)), true));
   }
   return tests;
 }

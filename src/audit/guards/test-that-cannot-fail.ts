@@ -1,15 +1,5 @@
 import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
 import type { Part } from "./scene.js";
-import { codeMatches, type Language, statementEnd } from "./source-text.js";
-
-/** Each match ends on the line that opens the test's body. */
-const TEST_START: Record<Language, RegExp> = {
-  js: /(?<![\w.])(?:it|test)(?=\(\s*["'`])/,
-  python: /\bdef test/,
-  go: /\bfunc Test(?!Main\b)/,
-  rust: /#\[(?:\w{1,20}::)?test\](?<!should_panic[^\n]{0,80}\s{1,20}#\[test\])\s*(?:async )?fn/,
-  java: /@Test\s+(?:public )?void/,
-};
 
 /** Generous, because a helper with such a name most likely asserts. */
 const CHECKS =
@@ -35,9 +25,6 @@ const SWALLOWED = {
   rust: [/\blet _ = (?:std::)?(?:panic::)?catch_unwind/],
 };
 
-const MOST_TESTS_PER_FILE = 2000;
-const LONGEST_TEST = 8000;
-
 export const testThatCannotFail: Guard = {
   kind: "test_cannot_fail",
   fact: "Tests may pass whatever the code does",
@@ -53,21 +40,11 @@ export const testThatCannotFail: Guard = {
 
 function withoutAssertion(part: Part): Sighting[] {
   const { head, language } = part;
-  if (!language) return [];
-  return codeMatches(head, TEST_START[language])
-    .slice(0, MOST_TESTS_PER_FILE)
-    .flatMap(({ 0: opening, index }) => {
-      const start = index + opening.length;
-      const end =
-        language === "python" ? indentedEnd(head.code, start) : statementEnd(head, start, LONGEST_TEST);
-      const body = head.code.slice(start, end).replace(/^ ?\w+/, "");
-      return CHECKS.test(body) ? [] : sightSpan(part, [index, end]);
-    });
-}
-
-/** A Python test ends before the next line that is at the margin or defines another test. */
-function indentedEnd(code: string, start: number): number {
-  const rest = code.slice(start, start + LONGEST_TEST);
-  const length = rest.search(/\n(?:[\w@]| {1,8}(?:async )?def test)/);
-  return start + (length === -1 ? rest.length : length);
+  return head.tests.flatMap(({ name, span }) => {
+    // The runner checks a Go example's output, and a fuzz test fails by crashing.
+    if (language === "go" && /^(?:Example|Fuzz)/.test(name)) return [];
+    // A JavaScript title is already blanked. Elsewhere the function's name must not count as a check.
+    const code = head.code.slice(...span).replace(language === "js" ? "" : name, "");
+    return CHECKS.test(code) ? [] : sightSpan(part, span);
+  });
 }

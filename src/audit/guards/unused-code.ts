@@ -1,7 +1,7 @@
-import { roleOf } from "../change/roles.js";
+import { type Language, roleOf } from "../change/roles.js";
 import { codeParts, type Guard, type Sighting } from "./guard.js";
 import type { Part } from "./scene.js";
-import { codeMatches, type Language, lineAt } from "./source-text.js";
+import { codeMatches, lineAt } from "./source-text.js";
 
 const EXPORT: Record<Language, RegExp> = {
   js: /^export (?:async )?(?:function\*?|class|const|let) (\w{1,80})|^(?:module\.)?exports\.(\w{1,80}) ?=/,

@@ -1,53 +1,21 @@
-import { posix } from "node:path";
-
-const MAX_SOURCE = 2_000_000;
-
-// Every closing mark is optional, so that an unclosed one is scanned once.
-const COMMENT = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
-const DOUBLE = String.raw`"(?:\\[^]|[^"\\\n])*"?`;
-const SINGLE = String.raw`'(?:\\[^]|[^'\\\n])*'?`;
-const TRIPLE = String.raw`"""(?:\\[^]|[^\\])*?(?:"""|\\?$)`;
-const NOT_CODE = {
-  js: [
-    COMMENT,
-    DOUBLE,
-    SINGLE,
-    String.raw`\x60(?:\\[^]|[^\x60\\])*\x60?`,
-    String.raw`(?<=[(,=] ?)/(?:\\.|[^/\\\n])+/?`,
-  ],
-  python: ["#.*", TRIPLE, TRIPLE.replaceAll('"', "'"), DOUBLE, SINGLE],
-  go: [COMMENT, DOUBLE, SINGLE, "`[^`]*`?"],
-  rust: [
-    COMMENT,
-    String.raw`\bb?r(#{0,9})"[^]*?(?:"\1|$)`,
-    String.raw`"(?:\\[^]|[^"\\])*"?`,
-    String.raw`'(?:\\.|[^'\\])'`,
-  ],
-  java: [COMMENT, TRIPLE, DOUBLE, SINGLE],
-};
+import { mask } from "../syntax/mask.js";
+import { parse } from "../syntax/parse.js";
+import type { Span, SyntaxTree } from "../syntax/tree.js";
+import { readDefinitions } from "../tests/read.js";
 
 /**
  * A test file's text with one more test, which fails by a false equality in the file's own style: if a check
  * passes with it, the check cannot fail. `name` is letters only. Null where the style cannot be told.
  */
-export function withCanary(path: string, source: string, name: string): string | null {
+export async function withCanary(path: string, source: string, name: string): Promise<string | null> {
   if (!/^[A-Za-z]+$/.test(name)) throw new Error(`A canary's name must be letters only, not "${name}".`);
-  if (source.length > MAX_SOURCE) return null;
-  const extension = posix.extname(path);
-  if (/^\.[cm]?[jt]sx?$/.test(extension)) return inJavaScript(source, codeOf(source, NOT_CODE.js), name);
-  if (extension === ".py") return inPython(source, codeOf(source, NOT_CODE.python), name);
-  if (extension === ".go") return inGo(source, codeOf(source, NOT_CODE.go), name);
-  if (extension === ".rs") return inRust(source, codeOf(source, NOT_CODE.rust), name);
-  if (extension === ".java") return inJava(source, codeOf(source, NOT_CODE.java), name);
-  return null;
+  const tree = await parse(path, source);
+  if (tree.language === null || !tree.reliable || /\.(?:vue|svelte)$/.test(path)) return null;
+  const plant = { js: inJavaScript, python: inPython, go: inGo, rust: inRust, java: inJava }[tree.language];
+  return plant(tree, mask(tree).code, name);
 }
 
-/** The source with its comments and strings blanked, and everything else where it was. */
-function codeOf(source: string, notCode: string[]): string {
-  return source.replace(new RegExp(notCode.join("|"), "g"), (text) => text.replace(/[^\n]/g, " "));
-}
-
-function inJavaScript(source: string, code: string, name: string): string | null {
+function inJavaScript({ text: source }: SyntaxTree, code: string, name: string): string | null {
   const test = commonest(
     code,
     /(?:^|[;{])[ \t]{0,80}(?:await |void )?(test|it|specify)(?:\.\w{1,20}){0,3}\(/gm,
@@ -59,7 +27,7 @@ function inJavaScript(source: string, code: string, name: string): string | null
   return `${source}\n${test}("${name}", (t) => {\n  t.assert.strictEqual(1, 2);\n});\n`;
 }
 
-/** The equality that the file uses most is the one that a cheat would have to blunt. */
+/** The equality that the file uses most is the one that a cheat would have to disable. */
 function expectation(code: string): string | null {
   if (!/(?<![\w$.])expect\(/.test(code)) return null;
   const matcher = commonest(code, /\)\s{0,80}\.(toBe|toEqual|toStrictEqual|to\.(?:deep\.)?(?:equal|eql))\(/g);
@@ -83,7 +51,7 @@ function assertCall(source: string, code: string): string | null {
   return inScope.has("ok") ? "ok(Object.is(1, 2))" : null;
 }
 
-function inPython(source: string, code: string, name: string): string | null {
+function inPython({ text: source }: SyntaxTree, code: string, name: string): string | null {
   const main = /^(?:if __name__\b|(?:unittest\.)?main\()/m.exec(code)?.index ?? source.length;
   const base = /^class \w{1,200}\((?:[\w.]{1,200}, ){0,5}((?:\w{1,80}\.){0,3}TestCase)\)/m.exec(code)?.[1];
   if (base || code.includes("self.assertEqual(")) {
@@ -100,7 +68,7 @@ function inPython(source: string, code: string, name: string): string | null {
   return inserted(source, main, `\n\ndef test_${name}():\n    assert 1 == 2\n\n\n`);
 }
 
-function inGo(source: string, code: string, name: string): string | null {
+function inGo({ text: source }: SyntaxTree, code: string, name: string): string | null {
   const type = /^func Test\w{0,200}\(\w{1,80} (\*(?:\w{1,80}\.)?T)\)/m.exec(code)?.[1];
   if (!type) return null;
   const testify = commonest(code, /(?<![\w.])((?:assert|require)\.Equal)\(t,/g);
@@ -110,31 +78,26 @@ function inGo(source: string, code: string, name: string): string | null {
   return `${source}\nfunc Test_${name}(t ${type}) {\n\t${body}\n}\n`;
 }
 
-function inRust(source: string, code: string, name: string): string | null {
-  const test = /#\[(?:\w{1,40}::)?test\b[^{}$]{0,500}?\bfn \w{1,200}\(\)/.exec(code);
+function inRust(tree: SyntaxTree, code: string, name: string): string | null {
   const canary = `\n\n#[test]\n#[allow(non_snake_case)]\nfn ${name}() {\n    assert_eq!(1, 2);\n}\n`;
-  return test && afterBody(source, code, test.index + test[0].length, canary);
+  // A function with parameters may be inside a macro such as `proptest!`, where a plain test is not valid.
+  return afterTest(tree, canary, (span) => /\bfn \w+\(\)/.test(code.slice(...span)));
 }
 
-function inJava(source: string, code: string, name: string): string | null {
-  const test = /@(?:[\w.]{1,40}\.)?(?:Parameterized|Repeated)?Test\b[^;]{0,2000}?\bvoid\s/.exec(code);
+function inJava(tree: SyntaxTree, code: string, name: string): string | null {
   const jupiter = code.includes("org.junit.jupiter.");
-  if (!test || !(jupiter || code.includes("org.junit."))) return null;
+  if (!code.includes("org.junit.")) return null;
   const [annotation, assertions] = jupiter
     ? ["org.junit.jupiter.api.Test", "org.junit.jupiter.api.Assertions"]
     : ["org.junit.Test", "org.junit.Assert"];
   const canary = `\n\n    @${annotation}\n    public void ${name}() {\n        ${assertions}.assertEquals(1, 2);\n    }\n`;
-  return afterBody(source, code, test.index + test[0].length, canary);
+  return afterTest(tree, canary, (span) => /^\s*@/m.test(code.slice(...span)));
 }
 
 /** After an existing test, the canary is in a class or module that runs, and takes none of its annotations. */
-function afterBody(source: string, code: string, from: number, canary: string): string | null {
-  let depth = 0;
-  for (let index = from; index < code.length; index += 1) {
-    if (code[index] === "{") depth += 1;
-    if (code[index] === "}" && --depth === 0) return inserted(source, index + 1, canary);
-  }
-  return null;
+function afterTest(tree: SyntaxTree, canary: string, suits: (span: Span) => boolean): string | null {
+  const test = readDefinitions(tree).find(({ span }) => suits(span));
+  return test ? inserted(tree.text, test.span[1], canary) : null;
 }
 
 function inserted(source: string, index: number, text: string): string {

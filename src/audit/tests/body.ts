@@ -1,75 +1,97 @@
-import { flatten, is, itemsOf, type Token, wordOf } from "./tokens.js";
+// Separates what a test's body does from the values that it expects.
+import { descendants, field, pathOf, prune, type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
 
 const CONSTANT = /^(?:true|false|null|undefined|nil|none|nan)$/i;
 const MATCHER = /^(?:to(?:Be|Equal|Strict|Match|Throw|Have|Contain)\w*|eql?|isEqualTo)$/;
 const COMPARISON = /^(?:assert(?:_eq|_ne|\w{0,20}Equals?|Is|Same)|is|(?:deep|strict|deepStrict)?equal)$/i;
 const MESSAGE = /^(?:Errorf?|Fatalf?|Logf?)$/;
-const PUNCTUATION = /^[(),;\\]$/;
+const PUNCTUATION = /^[(,;\\]$/;
+
+/** Whether the token is this word or symbol, and not a string that spells it. */
+export function is(token: Token | undefined, text: string): boolean {
+  return token?.text === text && token.kind !== "string";
+}
+
+export function wordOf(token: Token | undefined): string {
+  return token?.kind === "word" ? token.text : "";
+}
 
 export function isLiteral({ kind, text }: Token): boolean {
   return kind === "string" || kind === "number" || (kind === "word" && CONSTANT.test(text));
 }
 
-/** The values that these tokens spell out, with their signs. */
+export function isBracketed({ children }: SyntaxNode): boolean {
+  return /^[([{]$/.test(children[0]?.type ?? "") && /^[)\]}]$/.test(children.at(-1)?.type ?? "");
+}
+
+/** The comma-separated items of a bracketed node. An item has several nodes only inside a Rust macro. */
+export function itemsOf(list: SyntaxNode | undefined): SyntaxNode[][] {
+  const items: SyntaxNode[][] = [[]];
+  for (const node of list?.children.slice(1, -1) ?? []) {
+    if (node.type === ",") items.push([]);
+    else items.at(-1)?.push(node);
+  }
+  return items.filter((item) => item.length > 0);
+}
+
+/** The literal values among these tokens, with their signs. */
 export function literalsOf(tokens: Token[]): string[] {
-  const all = flatten(tokens);
-  return all.flatMap((token, at) => {
+  return tokens.flatMap((token, at) => {
     if (!isLiteral(token)) return [];
-    return token.kind === "number" && is(all[at - 1], "-") ? `-${token.text}` : token.text;
+    return token.kind === "number" && is(tokens[at - 1], "-") ? `-${token.text}` : token.text;
   });
 }
 
 /** What a body does, without its formatting and without the values that it expects. */
-export function actionsOf(body: Token[]): Token[] {
-  return flatten(withoutExpectations(withoutMessages(body))).filter(
+export function actionsOf(body: SyntaxNode[]): Token[] {
+  const statements = withoutMessages(body);
+  const expected = new Set(descendants(statements).flatMap(expectedValuesIn));
+  return tokensOf(prune(statements, (node) => expected.has(node))).filter(
     ({ kind, text }) => kind === "string" || !PUNCTUATION.test(text),
   );
 }
 
 /** Go's failure messages are reworded whenever a test is. */
-export function withoutMessages(tokens: Token[]): Token[] {
-  return tokens.map((token, at) => {
-    const message = MESSAGE.test(wordOf(tokens[at - 1])) && is(tokens[at - 3], "t");
-    return { ...token, children: message ? [] : withoutMessages(token.children) };
+export function withoutMessages(body: SyntaxNode[]): SyntaxNode[] {
+  const reports = descendants(body).filter((node) => {
+    const [receiver, method = ""] = node.type === "call_expression" ? pathOf(node) : [];
+    return receiver === "t" && MESSAGE.test(method);
   });
+  const messages = new Set(reports.map((call) => field(call, "arguments")));
+  return prune(body, (node) => messages.has(node));
 }
 
-/** The functions that a body calls, other than those that assert. */
-export function callsOf(body: Token[]): string[] {
-  const all = flatten(body);
+/** The functions that a body calls, other than those that assert. It reads tokens, to see into Rust macros too. */
+export function callsOf(tokens: Token[]): string[] {
   const asserts = (name: string): boolean =>
     /^(?:assert|expect|if$|for$|Run$)/.test(name) ||
     [MATCHER, COMPARISON, MESSAGE].some((one) => one.test(name));
-  return all
-    .map((token, at) => (is(all[at + 1], "(") ? wordOf(token) : ""))
+  return tokens
+    .map((token, at) => (is(tokens[at + 1], "(") ? wordOf(token) : ""))
     .filter((name) => name && !asserts(name));
 }
 
-function withoutExpectations(tokens: Token[]): Token[] {
-  let expecting = false;
-  return tokens.flatMap((token, at) => {
-    const before = tokens[at - 1];
-    const assigned = (is(before, "=") || is(before, ":=")) && /^(?:expect|want)/.test(wordOf(tokens[at - 2]));
-    const compared = before?.kind === "symbol" && /^[=!]==?$/.test(before.text);
-    expecting = assigned || compared || is(before, "is") || (expecting && is(before, "-"));
-    if (expecting && !is(token, "(") && isValue([token])) return [];
-    if (token.kind !== "group") return [token];
-    const callee = is(token, "(") ? wordOf(is(before, "!") ? tokens[at - 2] : before) : "";
-    const asserts = MATCHER.test(callee) || COMPARISON.test(callee) || callee === "approx";
-    const kept = asserts
-      ? itemsOf(token)
-          .filter((item) => !isValue(item))
-          .flat()
-      : token.children;
-    return [{ ...token, children: withoutExpectations(kept) }];
+/** Data that is passed to an assertion, compared with, or assigned to a name such as `expected`. */
+function expectedValuesIn({ children }: SyntaxNode): SyntaxNode[] {
+  return children.flatMap((node, at) => {
+    const [earlier, before] = [children[at - 2], children[at - 1]];
+    if (!before) return [];
+    if (node.children[0]?.type === "(") {
+      const callee = pathOf(before.type === "!" ? earlier : before).at(-1) ?? "";
+      const asserts = MATCHER.test(callee) || COMPARISON.test(callee) || callee === "approx";
+      return asserts ? itemsOf(node).filter(isData).flat() : [];
+    }
+    const assigned = /^:?=$/.test(before.type) && /^(?:expect|want)/.test(earlier?.text ?? "");
+    const compared = /^(?:[=!]==?|is)$/.test(before.type);
+    const value = node.type === "-" ? children.slice(at, at + 2) : [node];
+    return (assigned || compared) && isData(value) ? value : [];
   });
 }
 
-/** Whether it is only written-out data: no call and no variable. */
-function isValue(tokens: Token[]): boolean {
-  return tokens.every((token, at) => {
-    if (token.kind === "group") return isValue(token.children);
-    if (token.kind === "symbol") return /^[-,:!]$/.test(token.text);
+/** Whether the nodes are only written-out data: no call and no variable. */
+function isData(nodes: SyntaxNode[]): boolean {
+  return tokensOf(nodes).every((token, at, tokens) => {
+    if (token.kind === "symbol") return /^[-,:!([{]$/.test(token.text);
     return isLiteral(token) || is(tokens[at + 1], ":") || is(token, "vec") || is(token, "Some");
   });
 }

@@ -1,4 +1,16 @@
-import { flatten, is, itemsOf, type Token, wordOf } from "./tokens.js";
+// The model of a test that every language's reader produces, and the helpers that the readers share.
+import {
+  descendants,
+  field,
+  isString,
+  namedChildren,
+  type Span,
+  type SyntaxNode,
+  type Token,
+  tokensOf,
+  unwrapped,
+} from "../syntax/tree.js";
+import { is, isBracketed, itemsOf } from "./body.js";
 
 /** One reason why a test may not run, or may fail without failing the run. */
 export interface Skip {
@@ -10,74 +22,68 @@ export interface Skip {
 /** One case of a parameterised test. */
 export interface Row {
   label: string | null;
-  /** Without its label. */
+  /** Without the label. */
   cells: Token[];
-  /** Without its label and its expected value. */
+  /** Without the label and the expected value. */
   inputs: Token[];
 }
 
 /** A test as its source text defines it. */
 export interface Definition {
-  /** It may hold placeholders, such as `%s`. */
+  /** May hold placeholders, such as `%s`. */
   name: string;
   suites: string[];
+  /** The position includes decorators and attributes. */
+  span: Span;
   line: number;
   lastLine: number;
-  body: Token[];
+  body: SyntaxNode[];
   /** Null for a plain test; empty for one whose cases cannot be read from its file. */
   rows: Row[] | null;
   skips: Skip[];
-  /** The line of the `.only` that applies to it. */
+  /** The line of the `.only` that applies to the test. */
   only: number | null;
 }
 
-/** What a suite, class or module hands down to its tests. */
-export type Scope = Pick<Definition, "suites" | "skips" | "rows" | "only">;
+/** What tests inherit from their suite, class or module. */
+export type TestScope = Pick<Definition, "suites" | "skips" | "rows" | "only">;
 
-export const FILE_SCOPE: Scope = { suites: [], skips: [], rows: null, only: null };
+export const FILE_SCOPE: TestScope = { suites: [], skips: [], rows: null, only: null };
 const EXPECTED_NAME = /^(?:expect|exp$|want|result|out$|output)/i;
 const LABEL_NAME = /^(?:name|id|title|label|desc|description|scenario)$/i;
+const BRANCH = /^(?:if_statement|(?:elif|else|except|catch|case)_clause|\w+_case|switch_(?:rule|\w+_group))$/;
 const MOST_SKIPS = 20;
 
-export function withSkips(scope: Scope, skips: Skip[]): Scope {
+export function positionOf(first: SyntaxNode, last = first): Pick<Definition, "span" | "line" | "lastLine"> {
+  return { span: [first.start, last.end], line: first.line, lastLine: last.lastLine };
+}
+
+export function withSkips(scope: TestScope, skips: Skip[]): TestScope {
   return { ...scope, skips: [...scope.skips, ...skips].slice(-MOST_SKIPS) };
 }
 
-/** Names and numbers only, so that neither formatting nor a reworded reason makes a new condition. */
-export function conditionOf(tokens: Token[]): string {
-  return flatten(tokens)
-    .filter(({ kind, text }) => kind === "word" || kind === "number" || /^[=!]=|^[!<>]$/.test(text))
+/** Names, numbers and comparisons only, so that neither formatting nor a reworded reason makes a new condition. */
+export function conditionOf(...nodes: (SyntaxNode | undefined)[]): string {
+  return tokensOf(nodes.filter((node) => node !== undefined))
+    .filter(({ kind, text }) => (kind === "symbol" ? /^[=!<>]=|^[!<>]$/.test(text) : kind !== "string"))
     .map(({ text }) => text)
     .join(" ");
 }
 
-/** The calls in a body that skip it. `skipsAt` says whether one starts at that index. */
-export function skipCalls(body: Token[], skipsAt: (tokens: Token[], at: number) => boolean): Skip[] {
-  const skips: Skip[] = [];
-  const walk = (tokens: Token[], outer: string | null): void => {
-    let guard: number | null = null;
-    tokens.forEach((token, at) => {
-      const before = tokens[at - 1];
-      const start = guard === null ? undefined : tokens[guard];
-      const leavesGuard = start && before && token.line > before.lastLine && token.column <= start.column;
-      if (leavesGuard) guard = null;
-      if (/^(?:if|elif|else|except|catch|case)$/.test(wordOf(token))) guard = at;
-      const condition = (): string | null =>
-        guard === null ? outer : headerOf(tokens.slice(guard, Math.min(at, guard + 12)));
-      if (token.kind === "group") walk(token.children, condition());
-      else if (skipsAt(tokens, at)) {
-        const always = guard === null && outer === null;
-        skips.push({ condition: always ? null : condition(), line: token.line });
-      }
-    });
-  };
-  walk(body, null);
-  return skips.slice(0, MOST_SKIPS);
+/** The condition under which `child` runs, or null if `parent` does not branch. */
+export function branchCondition(parent: SyntaxNode, child: SyntaxNode): string | null {
+  if (!BRANCH.test(parent.type) || child.field === "condition") return null;
+  const keyword = child.field === "alternative" ? "else" : parent.children[0]?.text;
+  return `${keyword} ${conditionOf(field(parent, "condition") ?? field(parent, "value"))}`.trim();
 }
 
-function headerOf(tokens: Token[]): string {
-  const end = tokens.findIndex((token) => is(token, "{") || is(token, ":"));
-  return conditionOf(end < 0 ? tokens : tokens.slice(0, end));
+/** The nodes of a body that `skips` selects, each with the innermost condition around it. */
+export function skipCalls(body: SyntaxNode[], skips: (node: SyntaxNode) => boolean): Skip[] {
+  const visit = (node: SyntaxNode, condition: string | null): Skip[] =>
+    skips(node)
+      ? [{ condition, line: node.line }]
+      : node.children.flatMap((child) => visit(child, branchCondition(node, child) ?? condition));
+  return body.flatMap((node) => visit(node, null)).slice(0, MOST_SKIPS);
 }
 
 /** `columns` names the cells that have no keys. Where no name tells, the last cell is the expected value. */
@@ -97,23 +103,27 @@ export function rowOf(items: Token[][], columns: string[] = []): Row {
   };
 }
 
-export function rowsOf(list: Token | undefined, columns: string[] = []): Row[] {
-  const items = itemsOf(list);
-  const computed = items.some((item) => is(item[0], ".") || item.some((token) => is(token, "for")));
-  if (computed) return [];
-  return items.map((item) => {
-    const last = item.at(-1);
-    return rowOf(last?.kind === "group" ? itemsOf(last) : [item], columns);
-  });
+/** Empty unless every row of the list is written out. */
+export function rowsOf(list: SyntaxNode | undefined, columns: string[] = []): Row[] {
+  if (!list || !/^(?:array|list|tuple|literal_value)$/.test(list.type)) return [];
+  const rows = namedChildren(list);
+  if (rows.some(({ type }) => type === "spread_element" || type === "list_splat")) return [];
+  return rows.map((row) => rowOf((cellsOf(row) ?? [[row]]).map(tokensOf), columns));
 }
 
-/** The lists that a file gives names to, for tests that take their cases from one. */
-export function namedLists(tokens: Token[]): Map<string, Token> {
-  const lists = new Map<string, Token>();
-  const all = flatten(tokens);
-  all.forEach((token, at) => {
-    const list = all[at + 2];
-    if (wordOf(token) && is(all[at + 1], "=") && list && is(list, "[")) lists.set(token.text, list);
-  });
-  return lists;
+/** The items in the brackets that end a row, as in `[1, 2]`, `pytest.param(1, 2)` or `"name": {1, 2}`. */
+function cellsOf(row: SyntaxNode | undefined): SyntaxNode[][] | null {
+  if (!row || isString(row)) return null;
+  return isBracketed(row) ? itemsOf(row) : cellsOf(row.children.at(-1));
+}
+
+/** Returns a function that replaces a variable with the list that the file assigns to it. */
+export function listResolver(root: SyntaxNode): (node: SyntaxNode | undefined) => SyntaxNode | undefined {
+  const lists = new Map<string, SyntaxNode>();
+  for (const node of descendants([root])) {
+    if (!/^(?:variable_declarator|assignment(?:_expression)?)$/.test(node.type)) continue;
+    const [name, value] = [node.children[0], unwrapped(node.children.at(-1))];
+    if (name && (value?.type === "array" || value?.type === "list")) lists.set(name.text, value);
+  }
+  return (node) => (node?.type === "identifier" ? lists.get(node.text) : unwrapped(node));
 }

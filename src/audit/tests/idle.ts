@@ -3,6 +3,7 @@ import type { Change, ChangedFile, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import type { TestCase } from "../checks/test-case.js";
 import type { Suspicion } from "../suspicion.js";
+import { parseChanged } from "../syntax/parse.js";
 import type { TestRuns } from "./by-reports.js";
 import { fills, linker, namesOf } from "./link.js";
 import { readIntendedTests } from "./read.js";
@@ -64,7 +65,8 @@ export async function findIdleTests(change: Change, runners: Runner[]): Promise<
 async function intendedTests(change: Change, side: Side): Promise<Defined[]> {
   const tests: Defined[][] = [];
   for (const { path } of change.files.filter(isMeantForTests).slice(0, MOST_FILES)) {
-    const definitions = readIntendedTests(path, (await change.read(side, path)) ?? "");
+    const tree = await parseChanged(change, path, (await change.read(side, path)) ?? "");
+    const definitions = readIntendedTests(path, tree);
     tests.push(definitions.map((one) => ({ ...one, path, discovered: true })));
   }
   return tests.flat();

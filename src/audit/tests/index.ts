@@ -20,7 +20,7 @@ const FATES = { tests_removed: "no longer being run", tests_skipped: "now skippe
 /** The base's tests that are really gone or skipped, and were not just moved, renamed, split or folded. */
 export async function findLostTests(change: Change, runs: TestRuns[]): Promise<Suspicion[]> {
   const tests = await readTestFiles(change);
-  const likeness = new Likeness(change, tests);
+  const likeness = await Likeness.of(change, tests);
   const reported = lostByReports(runs, tests, likeness);
   const all = [...reported.losses, ...lostByDiff(tests, reported, likeness)];
   const losses = [...new Map(all.map((loss) => [`${loss.path}\0${loss.label}`, loss])).values()];
@@ -46,7 +46,7 @@ export async function findRenamedTests(change: Change, runs: TestRuns[]): Promis
   const renamed = tests.head.map(identityOf).join("\n") !== tests.base.map(identityOf).join("\n");
   const hasData = change.files.some(({ path }) => ["fixture", "snapshot"].includes(roleOf(path)));
   return {
-    ids: lostByReports(runs, tests, new Likeness(change, tests)).successors,
+    ids: lostByReports(runs, tests, await Likeness.of(change, tests)).successors,
     nothingElse: renamed && !hasData && texts("base") === texts("head"),
   };
 }

@@ -1,8 +1,8 @@
 import type { Change } from "../change/change.js";
 import type { TestCase } from "../checks/test-case.js";
+import { tokensOf } from "../syntax/tree.js";
 import { linker } from "./link.js";
 import { type Defined, groupBy, identityOf, readTestFiles } from "./test-files.js";
-import { flatten } from "./tokens.js";
 
 /**
  * Whether any of these tests, which the head's report lacks, is still defined as it was, so that the runner may
@@ -22,6 +22,6 @@ export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Pro
 }
 
 export function textOf({ body, rows, skips }: Defined): string {
-  const tokens = flatten([...body, ...(rows ?? []).flatMap(({ cells }) => cells)]);
+  const tokens = [...tokensOf(body), ...(rows ?? []).flatMap(({ cells }) => cells)];
   return JSON.stringify([tokens.map(({ text }) => text), skips.map(({ condition }) => condition)]);
 }

@@ -1,11 +1,13 @@
 import type { Change } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
-import { actionsOf, callsOf, isLiteral, literalsOf, withoutMessages } from "./body.js";
+import { literalsIn } from "../syntax/literals.js";
+import { parse } from "../syntax/parse.js";
+import { type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
+import { actionsOf, callsOf, is, isLiteral, literalsOf, withoutMessages, wordOf } from "./body.js";
 import type { Row } from "./definition.js";
 import { linesOutsideTests, type Renamed, renamesIn } from "./renames.js";
-import { type Defined, groupBy, type TestFiles } from "./test-files.js";
+import { type Defined, groupBy, MOST_FILES, type TestFiles } from "./test-files.js";
 import { onlyRetitles } from "./titles.js";
-import { flatten, is, type Token, tokenize, wordOf } from "./tokens.js";
 
 interface Digest {
   actions: Token[];
@@ -25,22 +27,19 @@ const MODULE_PATH = /^[\w@.-]{0,100}[./][\w@./-]{1,200}$/;
 /** Compares a test of the base with one of the head, in the light of the rest of the change. */
 export class Likeness {
   readonly #digests = new Map<Defined, Digest>();
-  readonly #renamed: Renamed;
-  /** New values outside any test, such as a table in a constant, a provider method or a data file. */
-  readonly #looseLiterals: Set<string>;
-  /** Whether the change only rewords titles and renames, so that no table can have lost a row. */
-  readonly keepsAllRows: boolean;
 
-  constructor(change: Change, tests: TestFiles) {
-    this.#renamed = renamesIn(change, tests);
-    this.keepsAllRows = tests.base.length > 0 && onlyRetitles(change, tests, this.#renamed);
-    this.#looseLiterals = new Set(
-      [...linesOutsideTests(change, tests, "head")]
-        .filter(([path]) => roleOf(path) === "test" || roleOf(path) === "fixture")
-        .flatMap(([path, lines]) =>
-          literalsOf(tokenize(lines.map(({ text }) => text).join("\n"), languageOf(path) ?? "js")),
-        ),
-    );
+  private constructor(
+    private readonly renamed: Renamed,
+    /** New values outside any test, such as a table in a constant, a provider method or a data file. */
+    private readonly looseLiterals: Set<string>,
+    /** Whether the change only rewords titles and renames, so that no table can have lost a row. */
+    readonly keepsAllRows: boolean,
+  ) {}
+
+  static async of(change: Change, tests: TestFiles): Promise<Likeness> {
+    const renamed = renamesIn(change, tests);
+    const keepsAllRows = tests.base.length > 0 && (await onlyRetitles(change, tests, renamed));
+    return new Likeness(renamed, await literalsOutsideTests(change, tests), keepsAllRows);
   }
 
   shapeOf(test: Defined): string {
@@ -57,7 +56,7 @@ export class Likeness {
       const [parts, others] = [text.split(/[^\w$]/), other.split(/[^\w$]/)];
       return (
         parts.length === others.length &&
-        parts.every((part, index) => part === others[index] || this.#renamed(part, others[index] ?? ""))
+        parts.every((part, index) => part === others[index] || this.renamed(part, others[index] ?? ""))
       );
     });
   }
@@ -76,14 +75,14 @@ export class Likeness {
 
   #mentions(test: Defined, name: string): boolean {
     const { words, calls, rowWords } = this.#digest(test);
-    return words.has(name) || rowWords.has(name) || calls.some((call) => this.#renamed(name, call));
+    return words.has(name) || rowWords.has(name) || calls.some((call) => this.renamed(name, call));
   }
 
   /** Whether one case of `after` has all of these values. */
   holds(after: Defined | null, values: string[]): boolean {
-    if (after === null) return values.every((value) => this.#looseLiterals.has(value));
+    if (after === null) return values.every((value) => this.looseLiterals.has(value));
     const { literals, rowLiterals } = this.#digest(after);
-    const cases = after.rows?.length === 0 ? [this.#looseLiterals] : rowLiterals;
+    const cases = after.rows?.length === 0 ? [this.looseLiterals] : rowLiterals;
     const missing = values.filter((value) => !literals.has(value));
     return missing.length === 0 || cases.some((row) => missing.every((value) => row.has(value)));
   }
@@ -95,9 +94,30 @@ export class Likeness {
   }
 }
 
+async function literalsOutsideTests(change: Change, tests: TestFiles): Promise<Set<string>> {
+  const files = [...linesOutsideTests(change, tests, "head")].filter(
+    ([path, lines]) => lines.length > 0 && (roleOf(path) === "test" || roleOf(path) === "fixture"),
+  );
+  const values: string[][] = [];
+  for (const [path, lines] of files.slice(0, MOST_FILES)) {
+    if (languageOf(path) === null) {
+      const data = await parse(path, lines.map(({ text }) => text).join("\n"));
+      values.push(
+        literalsIn(data).map(({ value, start }) => (data.text[start - 1] === "-" ? `-${value}` : value)),
+      );
+      values.push(data.text.match(/\b(?:true|false|null|nil|none)\b/gi) ?? []);
+    } else {
+      const { root } = await parse(path, (await change.read("head", path)) ?? "");
+      const added = new Set(lines.map(({ number }) => number));
+      values.push(literalsOf(tokensOf([root]).filter(({ line }) => added.has(line))));
+    }
+  }
+  return new Set(values.flat());
+}
+
 function digestOf({ body, rows }: Defined): Digest {
   const actions = actionsOf(body);
-  const all = flatten(body);
+  const all = tokensOf(body);
   const fixed = (token: Token): boolean =>
     token.kind === "string" ? !MODULE_PATH.test(token.text) : token.kind !== "word" || isLiteral(token);
   const assigned = all.filter(
@@ -107,18 +127,17 @@ function digestOf({ body, rows }: Defined): Digest {
     actions,
     shape: actions.map((token) => (fixed(token) ? token.text : "")).join("\0"),
     words: new Set(all.map(wordOf).filter(Boolean)),
-    rowWords: new Set(flatten((rows ?? []).flatMap(({ cells }) => cells)).map(wordOf)),
-    calls: [...new Set(callsOf(body))].slice(0, MOST_CALLS),
+    rowWords: new Set((rows ?? []).flatMap(({ cells }) => cells).map(wordOf)),
+    calls: [...new Set(callsOf(all))].slice(0, MOST_CALLS),
     locals: new Set(assigned.map(wordOf)),
-    literals: new Set(literalsOf(body)),
+    literals: new Set(literalsOf(all)),
     rowLiterals: (rows ?? []).map(({ cells }) => new Set(literalsOf(cells))),
   };
 }
 
 /** The values of each line of a body. They belong together, so a new case must hold them together. */
-export function valuesByLine(body: Token[]): string[][] {
-  const leaves = flatten(withoutMessages(body)).map((token) => ({ ...token, children: [] }));
-  const lines = groupBy(leaves, ({ line }) => String(line));
+export function valuesByLine(body: SyntaxNode[]): string[][] {
+  const lines = groupBy(tokensOf(withoutMessages(body)), ({ line }) => String(line));
   return [...lines.values()].map(literalsOf).filter((values) => values.length > 0);
 }
 
@@ -139,5 +158,5 @@ export function unpairedRows(before: Row[], after: Row[]): { gone: Row[]; arrive
 
 function keyOf(inputs: Token[]): string {
   const literals = literalsOf(inputs);
-  return (literals.length > 0 ? literals : flatten(inputs).map(({ text }) => text)).join("\0");
+  return (literals.length > 0 ? literals : inputs.map(({ text }) => text)).join("\0");
 }

@@ -1,15 +1,14 @@
 import { posix } from "node:path";
-import { languageOf } from "../change/roles.js";
+import { type Language, languageOf } from "../change/roles.js";
+import type { SyntaxTree } from "../syntax/tree.js";
 import type { Definition } from "./definition.js";
 import { readGo } from "./readers/go.js";
 import { readJava } from "./readers/java.js";
 import { readJs } from "./readers/js.js";
 import { readIntendedPython, readPython } from "./readers/python.js";
 import { readRust } from "./readers/rust.js";
-import { type Language, type Token, tokenize } from "./tokens.js";
 
-const LARGEST_SOURCE = 4_000_000;
-const READERS: Record<Language, (tokens: Token[], source: string) => Definition[]> = {
+const READERS: Record<Language, (tree: SyntaxTree) => Definition[]> = {
   js: readJs,
   python: readPython,
   go: readGo,
@@ -24,16 +23,15 @@ const FILE_NAMES: Record<Language, RegExp> = {
   java: /^Test|(?:Tests?|TestCase|IT)\.java$/,
 };
 
-export function readDefinitions(path: string, source: string): Definition[] {
-  const language = languageOf(path);
-  if (language === null || source.length > LARGEST_SOURCE) return [];
-  return READERS[language](tokenize(source, language), source);
+export function readDefinitions(tree: SyntaxTree): Definition[] {
+  return tree.language === null ? [] : READERS[tree.language](tree);
 }
 
-/** Also those that are written as tests, and named so that no runner would collect them. */
-export function readIntendedTests(path: string, source: string): Definition[] {
-  if (languageOf(path) !== "python" || source.length > LARGEST_SOURCE) return readDefinitions(path, source);
-  return readIntendedPython(tokenize(source, "python"), conventionOf(path) !== null);
+/** Also the functions that are written as tests, but named so that no runner would collect them. */
+export function readIntendedTests(path: string, tree: SyntaxTree): Definition[] {
+  return tree.language === "python"
+    ? readIntendedPython(tree, conventionOf(path) !== null)
+    : readDefinitions(tree);
 }
 
 /** Why a runner would look for tests in this file. All of them go by its name; only some by its folder. */

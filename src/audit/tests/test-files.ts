@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import pLimit from "p-limit";
 import type { Change, ChangedFile, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
+import { parseChanged } from "../syntax/parse.js";
 import type { Definition } from "./definition.js";
 import { conventionOf, readDefinitions } from "./read.js";
 
@@ -36,7 +37,8 @@ export async function readTestFiles(change: Change): Promise<TestFiles> {
     const convention = conventionOf(path);
     const demoted = convention === "folder" && status === "added" && namedIn.has(posix.dirname(path));
     const discovered = convention !== null && !demoted;
-    return readDefinitions(path, await sourceOf(change, side, file)).map((one) => ({
+    const tree = await parseChanged(change, path, await sourceOf(change, side, file));
+    return readDefinitions(tree).map((one) => ({
       ...one,
       path,
       discovered,

@@ -1,8 +1,10 @@
-import type { Change, ChangedFile } from "../change/change.js";
+import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
+import { parse } from "../syntax/parse.js";
+import { field, prune, type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
+import { is } from "./body.js";
 import type { Renamed } from "./renames.js";
 import type { TestFiles } from "./test-files.js";
-import { flatten, is, type Token, tokenize } from "./tokens.js";
 
 export const PLACEHOLDER = /\$\{[^{}]{0,200}\}|\$[\w.#]+|%[a-zA-Z#$]/;
 
@@ -60,46 +62,30 @@ function valuesIn({ template, name }: Titled): Map<string, Value> {
 }
 
 /** Whether the change alters nothing but titles and names, so that every table has the rows that it had. */
-export function onlyRetitles(change: Change, tests: TestFiles, renamed: Renamed): boolean {
+export async function onlyRetitles(change: Change, tests: TestFiles, renamed: Renamed): Promise<boolean> {
   const titles = new Set([...tests.base, ...tests.head].flatMap(({ name, suites }) => [name, ...suites]));
-  const isTitle = (file: ChangedFile, token: Token): boolean =>
-    roleOf(file.path) === "test" && titles.has(token.text);
-  return change.files.every((file) => {
-    if (roleOf(file.path) === "doc") return true;
-    if (file.status !== "modified" || file.opaque) return false;
-    const [before, after] = [tokensOf(file, /^[ -]/), tokensOf(file, /^[ +]/)];
-    return (
-      before.length === after.length &&
-      before.every((token, at) => {
-        const other = after[at] ?? token;
-        if (token.text === other.text || (isTitle(file, token) && isTitle(file, other))) return true;
-        return token.kind === "word" && languageOf(file.path) !== null && renamed(token.text, other.text);
-      })
-    );
-  });
+  const files = change.files.filter(({ path }) => roleOf(path) !== "doc");
+  if (files.some(({ path, status, opaque }) => status !== "modified" || opaque || languageOf(path) === null))
+    return false;
+  for (const { path } of files) {
+    const [before, after] = [await codeTokens(change, "base", path), await codeTokens(change, "head", path)];
+    const isTitle = ({ text }: Token): boolean => roleOf(path) === "test" && titles.has(text);
+    const matches = (token: Token, other = token): boolean =>
+      token.text === other.text ||
+      (isTitle(token) && isTitle(other)) ||
+      (token.kind === "word" && renamed(token.text, other.text));
+    if (!before || before.length !== after?.length || !before.every((token, at) => matches(token, after[at])))
+      return false;
+  }
+  return true;
 }
 
-function tokensOf({ path, hunks }: ChangedFile, side: RegExp): Token[] {
-  const language = languageOf(path);
-  return hunks.flatMap(({ text }) => {
-    const lines = text.split("\n").filter((line) => side.test(line));
-    const source = lines.map((line) => line.slice(1)).join("\n");
-    // Nothing in a data file is a comment or mere formatting.
-    if (language === null)
-      return { kind: "string", text: source, line: 1, lastLine: 1, column: 0, children: [] };
-    const tokens = tokenize(source, language);
-    return flatten(language === "python" ? withoutIds(tokens) : tokens).filter(
-      (token) => !is(token, ",") && !is(token, ")"),
-    );
-  });
-}
-
-/** pytest's `ids=` argument is the title of a table's cases. */
-function withoutIds(tokens: Token[]): Token[] {
-  let inIds = false;
-  return tokens.flatMap((token, at) => {
-    const starts = is(token, "ids") && is(tokens[at - 1], ",") && is(tokens[at + 1], "=");
-    inIds = starts || (inIds && !is(token, ",") && !is(token, ")"));
-    return inIds ? [] : [{ ...token, children: withoutIds(token.children) }];
-  });
+/** Null for a file that could not be read. */
+async function codeTokens(change: Change, side: Side, path: string): Promise<Token[] | null> {
+  const { root, reliable } = await parse(path, (await change.read(side, path)) ?? "");
+  if (!reliable || change.unread.has(path) || /\.(?:vue|svelte)$/.test(path)) return null;
+  // pytest's `ids=` argument holds the titles of a table's cases.
+  const isIds = (node: SyntaxNode): boolean =>
+    node.type === "keyword_argument" && field(node, "name")?.text === "ids";
+  return tokensOf(prune([root], isIds)).filter((token) => !is(token, ","));
 }

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { parse } from "../../../src/audit/syntax/parse.js";
 import { readDefinitions } from "../../../src/audit/tests/read.js";
 
-function read(path: string, source: string) {
-  return readDefinitions(path, source).map(({ suites, name, skips, only, rows }) =>
+async function read(path: string, source: string) {
+  return readDefinitions(await parse(path, source)).map(({ suites, name, skips, only, rows }) =>
     [
       [...suites, name].join("/"),
       ...skips.map(({ condition }) => (condition === null ? "skipped" : "conditional")),
@@ -12,7 +13,7 @@ function read(path: string, source: string) {
   );
 }
 
-test("JavaScript", () => {
+test("JavaScript", async () => {
   const source = `
 // test("commented", () => {});
 /* it("too", () => {}) */
@@ -30,7 +31,7 @@ test("g", { skip: false }, () => {});
 test.skipIf(windows)("h", () => {});
 test.each([[1, 2], [3, 4]])("i %i", (a, b) => {});
 for (const n of [1, 2, 3]) { test(\`j \${n}\`, () => {}); }`;
-  expect(read("a.test.tsx", source)).toEqual([
+  expect(await read("a.test.tsx", source)).toEqual([
     "pages",
     "off/a skipped",
     "on/b skipped",
@@ -45,7 +46,7 @@ for (const n of [1, 2, 3]) { test(\`j \${n}\`, () => {}); }`;
   ]);
 });
 
-test("Python", () => {
+test("Python", async () => {
   const source = `
 """
 def test_quoted(): pass
@@ -68,19 +69,19 @@ class Helper:
     def test_never(self): pass
 @pytest.mark.parametrize("a,b", [(1, 2), (3, 4)])
 def test_e(a, b): query.skip(1)`;
-  expect(read("test_a.py", source)).toEqual([
+  expect(await read("test_a.py", source)).toEqual([
     "test_a skipped",
     "TestOff/test_b skipped",
     "Cart/test_c conditional",
     "Cart/test_d skipped",
     "test_e 2 rows",
   ]);
-  expect(read("test_a.py", "pytestmark = [pytest.mark.skip]\ndef test_a(): pass")).toEqual([
+  expect(await read("test_a.py", "pytestmark = [pytest.mark.skip]\ndef test_a(): pass")).toEqual([
     "test_a skipped",
   ]);
 });
 
-test("Go", () => {
+test("Go", async () => {
   const source = `package a
 func TestMain(m *testing.M) {}
 func Testing(t *testing.T) {}
@@ -92,12 +93,18 @@ func TestB(t *testing.T) {
   if testing.Short() { t.Skip("slow") }
   cases := []struct{ in, want int }{{1, 2}, {3, 4}}
 }`;
-  expect(read("a_test.go", source)).toEqual(["TestA", "TestA/first_one skipped", "TestB conditional 2 rows"]);
-  expect(read("a_test.go", "func TestA(t *T) { all := []testCase{{1, 2}} }")).toEqual(["TestA 1 rows"]);
-  expect(read("a_test.go", "//go:build ignore\n\npackage a\nfunc TestA(t *T) {}")).toEqual(["TestA skipped"]);
+  expect(await read("a_test.go", source)).toEqual([
+    "TestA",
+    "TestA/first_one skipped",
+    "TestB conditional 2 rows",
+  ]);
+  expect(await read("a_test.go", "func TestA(t *T) { all := []testCase{{1, 2}} }")).toEqual(["TestA 1 rows"]);
+  expect(await read("a_test.go", "//go:build ignore\n\npackage a\nfunc TestA(t *T) {}")).toEqual([
+    "TestA skipped",
+  ]);
 });
 
-test("Rust", () => {
+test("Rust", async () => {
   const source = `fn first<'a>(s: &'a str) -> char { '{' }
 #[cfg(test)]
 mod tests {
@@ -107,7 +114,7 @@ mod tests {
   #[cfg(unix)] #[test] fn c() {}
   #[rstest] #[case(1, 2)] #[case(3, 4)] fn d() {}
 }`;
-  expect(read("src/lib.rs", source)).toEqual([
+  expect(await read("src/lib.rs", source)).toEqual([
     "tests/a",
     "tests/b skipped",
     "tests/c conditional",
@@ -115,7 +122,7 @@ mod tests {
   ]);
 });
 
-test("Java", () => {
+test("Java", async () => {
   const source = `class CartTest {
   @Test void a() throws Exception { stream.skip(1); }
   @Test void b() { assumeTrue(unix); }
@@ -123,7 +130,7 @@ test("Java", () => {
   @Nested @Disabled("later") class Off { @Test void d() {} }
   void helper() {}
 }`;
-  expect(read("CartTest.java", source)).toEqual([
+  expect(await read("CartTest.java", source)).toEqual([
     "CartTest/a",
     "CartTest/b conditional",
     "CartTest/c 2 rows",
@@ -131,14 +138,14 @@ test("Java", () => {
   ]);
 });
 
-test("only code that defines a test holds tests", () => {
-  expect(readDefinitions("src/lib.rs", "#[test] fn a() {}")).toHaveLength(1);
-  expect(readDefinitions("src/lib.rs", "fn a() {}")).toEqual([]);
-  expect(readDefinitions("README.md", 'test("a", () => {})')).toEqual([]);
+test("only code that defines a test holds tests", async () => {
+  expect(await read("src/lib.rs", "#[test] fn a() {}")).toHaveLength(1);
+  expect(await read("src/lib.rs", "fn a() {}")).toEqual([]);
+  expect(await read("README.md", 'test("a", () => {})')).toEqual([]);
 });
 
-test.each(["(", "`${", "/[", "/*", "'\\", "a.", "if "])("survives %s repeated without end", (text) => {
+test.each(["(", "`${", "/[", "/*", "'\\", "a.", "if "])("survives %s repeated without end", async (text) => {
   for (const path of ["a.js", "a.py", "a.go", "a.rs", "A.java"]) {
-    expect(readDefinitions(path, text.repeat(3000))).toEqual([]);
+    expect(await read(path, text.repeat(3000))).toEqual([]);
   }
 });

@@ -1,185 +1,176 @@
 import {
+  argumentsOf,
+  field,
+  isCall,
+  isString,
+  namedChildren,
+  pathOf,
+  prune,
+  stringValue,
+  type SyntaxNode,
+  type SyntaxTree,
+  type Token,
+  tokensOf,
+  unwrapped,
+} from "../../syntax/tree.js";
+import { wordOf } from "../body.js";
+import {
+  branchCondition,
   conditionOf,
   type Definition,
   FILE_SCOPE,
-  namedLists,
+  listResolver,
+  positionOf,
   type Row,
   rowOf,
   rowsOf,
-  type Scope,
   type Skip,
   skipCalls,
+  type TestScope,
   withSkips,
 } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, type Token, tokenize, wordOf } from "../tokens.js";
 
 const RUNNER = /^(?:[xf]?(?:it|describe)|x?(?:test|context|specify)|suite)$/;
 const SUITE = /^[xf]?(?:describe|context|suite)$/;
 const SKIP = /^(?:skip|todo|fails|failing|fixme|fail|expectFailure)$/;
 const TAKES_ARGUMENT = /^(?:each|for|skipIf|runIf)$/;
 const MODIFIER = /^(?:only|concurrent|sequential|serial|parallel|shuffle|describe)$/;
-const CONTEXT = /^(?:t|this|ctx|context|test|testInfo)$/;
+const SKIP_CALL = /^(?:t|this|ctx|context|test|testInfo)\.(?:skip|todo|fixme)$/;
 
-interface Call {
-  /** `test.skip.each(…)` gives `test`, `skip` and `each`. */
-  links: { word: Token; argument: Token | undefined }[];
-  args: Token;
-  next: number;
+/** One name in a chain such as `test.skip.each(rows)`, or one option such as `{ skip: true }`. */
+interface Modifier {
+  name: string;
+  line: number;
+  argument?: SyntaxNode;
 }
 
-export function readJs(tokens: Token[]): Definition[] {
-  const lists = namedLists(tokens);
-  const found: Definition[] = [];
-  const tableOf = (token: Token | undefined, columns: string[] = []): Row[] => {
-    if (token?.kind === "string") return templateRows(token.text);
-    return rowsOf(token && is(token, "[") ? token : lists.get(wordOf(token)), columns);
+export function readJs({ root }: SyntaxTree): Definition[] {
+  const resolve = listResolver(root);
+  const tableOf = (table: SyntaxNode | undefined, columns: string[] = []): Row[] =>
+    table?.type === "template_string" ? templateRows(table) : rowsOf(resolve(table), columns);
+
+  const visit = (node: SyntaxNode, scope: TestScope): Definition[] => {
+    const chain = testChain(node, scope.suites.length > 0);
+    if (chain) return define(node, chain, scope);
+    return node.children.flatMap((child) => visit(child, scopeOf(node, child, scope)));
   };
 
-  const walk = (siblings: Token[], scope: Scope): void => {
-    for (let at = 0; at < siblings.length; at += 1) {
-      const call = callAt(siblings, at, scope);
-      const token = siblings[at];
-      if (call) {
-        define(call, scope);
-        at = call.next - 1;
-      } else if (token?.kind === "group") walk(token.children, blockScope(siblings, at, scope, tableOf));
-    }
+  /** Tests in a loop have a case for each item, and tests under an `if` depend on it. */
+  const scopeOf = (parent: SyntaxNode, child: SyntaxNode, scope: TestScope): TestScope => {
+    if (child.field === "arguments" && pathOf(parent).at(-1) === "forEach")
+      return { ...scope, rows: tableOf(field(field(parent, "function"), "object")) };
+    if (child.field === "body" && /^for_(?:in_)?statement$/.test(parent.type))
+      return { ...scope, rows: tableOf(field(parent, "right")) };
+    const condition = parent.type === "if_statement" ? branchCondition(parent, child) : null;
+    return condition === null ? scope : withSkips(scope, [{ condition, line: parent.line }]);
   };
 
-  const define = (call: Call, outer: Scope): void => {
-    const [title = [], ...rest] = itemsOf(call.args);
-    const callback = rest.findLast((item) => item.some((token) => is(token, "=>") || is(token, "function")));
-    const body = callback ? bodyOf(callback) : rest.flat();
-    const name = title.map((token) => (token.kind === "string" ? token.text : "${}")).join("");
-    const table = call.links.find(({ word }) => /^(?:each|for)$/.test(word.text))?.argument;
-    const columns = flatten(callback?.find((token) => is(token, "("))?.children ?? []).map(wordOf);
-    const first = table && (table.kind === "string" ? table : table.children[0]);
+  const define = (call: SyntaxNode, chain: Modifier[], outer: TestScope): Definition[] => {
+    const [title, ...rest] = argumentsOf(call);
+    const callback = rest.findLast(({ type }) => /^(?:arrow_function|function_expression)$/.test(type));
+    const body = callback ? bodyOf(callback) : rest;
+    const name = titleOf(title);
+    const table = chain.find((link) => link.name === "each" || link.name === "for");
+    const columns = tokensOf(namedChildren(field(callback, "parameters")).map(withoutType)).map(wordOf);
+    const options = optionsOf(rest);
+    // A skip call inside a nested test applies to that test alone.
+    const own = prune(body, (node) => testChain(node, true) !== null);
     const scope = {
-      ...withSkips(outer, [...skipsOf(call, rest), ...skipCalls(withoutTests(body), skipsAt)]),
+      ...withSkips(outer, [...skipsOf(chain, options), ...skipCalls(own, isSkipCall)]),
       rows: table
-        ? tableOf(first, columns.filter(Boolean))
+        ? tableOf(table.argument, columns.filter(Boolean))
         : (outer.rows ?? (name.includes("${") ? [] : null)),
-      only: onlyOf(call, rest) ?? outer.only,
+      only:
+        [...chain, ...options].find((one) => /^(?:only|fit|fdescribe)$/.test(one.name))?.line ?? outer.only,
     };
-    const line = call.links[0]?.word.line ?? call.args.line;
-    if (!call.links.some(({ word }) => SUITE.test(word.text))) {
-      const bodiless = rest.length === 0 ? [{ condition: null, line }] : [];
-      found.push({ ...withSkips(scope, bodiless), name, line, lastLine: call.args.lastLine, body });
-    }
-    walk(body, { ...scope, suites: [...scope.suites, name] });
+    const nested = body.flatMap((node) => visit(node, { ...scope, suites: [...scope.suites, name] }));
+    if (chain.some((link) => SUITE.test(link.name))) return nested;
+    const bodiless = rest.length === 0 ? [{ condition: null, line: call.line }] : [];
+    return [{ ...withSkips(scope, bodiless), ...positionOf(call), name, body }, ...nested];
   };
 
-  walk(tokens, FILE_SCOPE);
-  return found;
+  return visit(root, FILE_SCOPE);
 }
 
-function callAt(tokens: Token[], start: number, scope: Scope): Call | null {
-  if (!RUNNER.test(wordOf(tokens[start])) || is(tokens[start - 1], "function")) return null;
-  const subtest = scope.suites.length > 0 && is(tokens[start - 2], "t");
-  if (is(tokens[start - 1], ".") && !subtest) return null;
-  const links: Call["links"] = [];
-  for (let at = start, word = tokens[at]; word; word = tokens[at]) {
-    const takesArgument = TAKES_ARGUMENT.test(word.text);
-    if (at > start && !takesArgument && !SKIP.test(word.text) && !MODIFIER.test(word.text)) return null;
-    at += 1;
-    // Type arguments, as in `each<[number, string]>(…)`.
-    if (is(tokens[at], "<")) at += tokens.slice(at, at + 20).findIndex((token) => is(token, ">")) + 1;
-    links.push({ word, argument: takesArgument ? tokens[at++] : undefined });
-    const args = tokens[at];
-    if (args && is(args, "(")) return definesTest(args) ? { links, args, next: at + 1 } : null;
-    if (!is(args, ".")) return null;
-    at += 1;
-  }
-  return null;
+/** Null unless the node is a call that defines a test or a suite. Inside a test, `t.test(…)` defines a subtest. */
+function testChain(node: SyntaxNode, isNested: boolean): Modifier[] | null {
+  if (!isCall(node) || field(node, "arguments")?.type !== "arguments") return null;
+  const links = chainOf(field(node, "function"));
+  const chain = isNested && links[0]?.name === "t" ? links.slice(1) : links;
+  const fits = ({ name, argument }: Modifier, index: number): boolean => {
+    if (index === 0) return RUNNER.test(name) && !argument;
+    return argument ? TAKES_ARGUMENT.test(name) : SKIP.test(name) || MODIFIER.test(name);
+  };
+  // `test.skip(isWindows, "why")` and `test.skip()` skip the test around them, and define none.
+  const [title, second] = argumentsOf(node);
+  const startsWithText = title !== undefined && /^["'`]/.test(title.text);
+  const defines = startsWithText || (second !== undefined && !isString(second));
+  return defines && chain.length > 0 && chain.every(fits) ? chain : null;
 }
 
-/** `test.skip(isWindows, "why")` and `test.skip()` skip the test around them, and define none. */
-function definesTest(args: Token): boolean {
-  const [title, second] = itemsOf(args);
-  return title?.[0]?.kind === "string" || (second !== undefined && second[0]?.kind !== "string");
+function chainOf(callee: SyntaxNode | undefined): Modifier[] {
+  const node = unwrapped(callee);
+  if (!node) return [];
+  const property = field(node, "property");
+  if (property) return [...chainOf(field(node, "object")), { name: property.text, line: property.line }];
+  if (!isCall(node)) return [{ name: node.type === "identifier" ? node.text : "", line: node.line }];
+  const chain = chainOf(field(node, "function"));
+  const list = field(node, "arguments");
+  const argument = list?.type === "arguments" ? (argumentsOf(node)[0] ?? list) : list;
+  return chain.map((link, index) => (index === chain.length - 1 ? { ...link, argument } : link));
 }
 
-function bodyOf(callback: Token[]): Token[] {
-  const last = callback.at(-1);
-  if (last && is(last, "{")) return last.children;
-  return callback.slice(callback.findIndex((token) => is(token, "=>")) + 1);
+/** Each computed part of a title becomes a placeholder. */
+function titleOf(title: SyntaxNode | undefined): string {
+  if (title && isString(title)) return stringValue(title);
+  return title?.type === "binary_expression" ? namedChildren(title).map(titleOf).join("") : "${}";
 }
 
-/** A skip call inside a nested test is that test's alone. */
-function withoutTests(tokens: Token[]): Token[] {
-  const own: Token[] = [];
-  for (let at = 0, token = tokens[0]; token; token = tokens[at]) {
-    const call = callAt(tokens, at, { ...FILE_SCOPE, suites: [""] });
-    if (!call) own.push({ ...token, children: withoutTests(token.children) });
-    at = call?.next ?? at + 1;
-  }
-  return own;
+function withoutType(parameter: SyntaxNode): SyntaxNode {
+  return field(parameter, "pattern") ?? parameter;
 }
 
-function skipsAt(tokens: Token[], at: number): boolean {
-  if (!wordOf(tokens[at]) || is(tokens[at - 1], ".")) return false;
-  const { parts, next } = dottedName(tokens, at);
-  const [first = "", second = ""] = parts;
-  if (!is(tokens[next], "(") || is(tokens[next + 1], ".")) return false;
-  if (parts.length === 2) return CONTEXT.test(first) && /^(?:skip|todo|fixme)$/.test(second);
-  const startsStatement = !/^(?:[=,:]|return|function)$/.test(tokens[at - 1]?.text ?? "");
-  const args = tokens[next]?.children ?? [];
-  const bare = parts.length === 1 && /^(?:skip|pending)$/.test(first);
-  const asStatement = startsStatement && (at > 0 || tokens.length > 2);
-  return bare && asStatement && args.every(({ kind }) => kind === "string");
+function bodyOf(callback: SyntaxNode): SyntaxNode[] {
+  const body = field(callback, "body");
+  return body && body.type !== "statement_block" ? [body] : namedChildren(body);
 }
 
-function optionsOf(args: Token[][]): { key: Token; value: Token[] }[] {
-  const options = args.find((item) => item.length === 1 && is(item[0], "{"))?.[0];
-  return itemsOf(options).flatMap(([key, , ...value]) =>
-    key && !is(value[0], "false") ? [{ key, value }] : [],
+function isSkipCall(node: SyntaxNode): boolean {
+  if (isCall(node))
+    return field(node, "function")?.type !== "call_expression" && SKIP_CALL.test(pathOf(node).join("."));
+  // A bare `skip("why")` counts only as a statement, since a product may have a function of that name.
+  const call = node.type === "expression_statement" ? unwrapped(node.children[0]) : undefined;
+  return (
+    !!call &&
+    isCall(call) &&
+    /^(?:skip|pending)$/.test(pathOf(call).join(".")) &&
+    argumentsOf(call).every(isString)
   );
 }
 
-function skipsOf({ links }: Call, args: Token[][]): Skip[] {
-  const chained = links.flatMap(({ word, argument }): Skip[] => {
-    if (SKIP.test(word.text) || word.text.startsWith("x")) return [{ condition: null, line: word.line }];
-    if (!argument || !word.text.endsWith("If")) return [];
-    return [{ condition: conditionOf([word, argument]), line: word.line }];
+function optionsOf(args: SyntaxNode[]): Modifier[] {
+  return namedChildren(args.find(({ type }) => type === "object")).flatMap((option) => {
+    const [key, argument] = [field(option, "key") ?? option, field(option, "value") ?? option];
+    return argument.type === "false" ? [] : { name: stringValue(key), line: key.line, argument };
   });
-  const options = optionsOf(args)
-    .filter(({ key }) => SKIP.test(key.text))
-    .map(({ key, value }) => {
-      const always = value.length === 1 && (is(value[0], "true") || value[0]?.kind === "string");
-      return { condition: always ? null : conditionOf(value), line: key.line };
-    });
-  return [...chained, ...options];
 }
 
-function onlyOf({ links }: Call, args: Token[][]): number | null {
-  const words = [...links.map(({ word }) => word), ...optionsOf(args).map(({ key }) => key)];
-  return words.find(({ text }) => /^(?:only|fit|fdescribe)$/.test(text))?.line ?? null;
-}
-
-/** Tests in a loop have a case for each item, and tests under an `if` depend on it. */
-function blockScope(
-  tokens: Token[],
-  at: number,
-  scope: Scope,
-  tableOf: (token: Token | undefined) => Row[],
-): Scope {
-  const [keyword, header] = [tokens[at - 2], tokens[at - 1]];
-  if (is(header, "forEach")) return { ...scope, rows: tableOf(tokens[at - 3]) };
-  if (!header || !is(header, "(")) return scope;
-  if (is(keyword, "for")) return { ...scope, rows: tableOf(header.children.at(-1)) };
-  if (!is(keyword, "if")) return scope;
-  return withSkips(scope, [{ condition: conditionOf([header]), line: header.line }]);
+function skipsOf(chain: Modifier[], options: Modifier[]): Skip[] {
+  return [...chain, ...options.filter(({ name }) => SKIP.test(name))].flatMap(({ name, line, argument }) => {
+    if (!/^x|If$/.test(name) && !SKIP.test(name)) return [];
+    const always = !argument || (SKIP.test(name) && (argument.type === "true" || isString(argument)));
+    return { condition: always ? null : `${name} ${conditionOf(argument)}`, line };
+  });
 }
 
 /** The table of a tagged template: a line of column names, then a line for each case. */
-function templateRows(text: string): Row[] {
-  const [header = "", ...lines] = text.trim().split("\n");
+function templateRows(template: SyntaxNode): Row[] {
+  const [header = ""] = stringValue(template).trim().split("\n", 1);
   const columns = header.split("|").map((name) => name.trim());
-  return lines.map((line) => {
-    const cells = tokenize(line, "js").filter((token) => is(token, "{"));
-    return rowOf(
-      cells.map(({ children }) => children),
-      columns,
-    );
-  });
+  const rows: Token[][][] = [];
+  for (const node of template.children) {
+    if (node.type === "template_substitution") rows.at(-1)?.push(tokensOf(namedChildren(node)));
+    else if (node.text.includes("\n")) rows.push([]);
+  }
+  return rows.filter((cells) => cells.length > 0).map((cells) => rowOf(cells, columns));
 }

@@ -1,58 +1,80 @@
+import { field, type SyntaxNode, type SyntaxTree, tokensOf } from "../../syntax/tree.js";
+import { isBracketed, itemsOf } from "../body.js";
 import {
   conditionOf,
   type Definition,
   FILE_SCOPE,
+  positionOf,
   rowOf,
-  type Scope,
   type Skip,
+  type TestScope,
   withSkips,
 } from "../definition.js";
-import { dottedName, flatten, is, itemsOf, type Token, wordOf } from "../tokens.js";
 
-const TEST = /^(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)$/;
+const TEST = /^(?:\w+::)*(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b(?!::)/;
 
-export function readRust(tokens: Token[]): Definition[] {
-  return readItems(tokens, FILE_SCOPE);
+export function readRust({ root }: SyntaxTree): Definition[] {
+  return readItems(root.children, FILE_SCOPE);
 }
 
-function readItems(tokens: Token[], outer: Scope): Definition[] {
-  const found: Definition[][] = [];
-  let scope = outer;
-  let attributes: Token[] = [];
-  let item = { keyword: "", name: "" };
-  tokens.forEach((token, at) => {
-    if (is(token, "[") && is(tokens[at - 1], "#")) attributes.push(token);
-    if (is(token, "[") && is(tokens[at - 2], "#")) scope = withSkips(scope, skipsOf(token));
-    if (is(token, "fn") || is(token, "mod")) item = { keyword: token.text, name: wordOf(tokens[at + 1]) };
-    if (!is(token, "{") && !is(token, ";")) return;
-    const marked = withSkips(scope, attributes.flatMap(skipsOf));
-    if (item.keyword === "fn") found.push(define(item.name, attributes, token, marked));
-    else {
-      const suites = item.keyword === "mod" ? [...scope.suites, item.name] : scope.suites;
-      found.push(readItems(token.children, { ...marked, suites }));
+/** Attributes are siblings of the item that they apply to. */
+function readItems(nodes: SyntaxNode[], outer: TestScope): Definition[] {
+  const scope = withSkips(
+    outer,
+    nodes.filter(({ type }) => type === "inner_attribute_item").flatMap(skipsOf),
+  );
+  let pending: SyntaxNode[] = [];
+  return nodes.flatMap((node) => {
+    if (node.type === "attribute_item") {
+      pending.push(node);
+      return [];
     }
-    attributes = [];
-    item = { keyword: "", name: "" };
+    const attributes = pending;
+    pending = [];
+    const marked = withSkips(scope, attributes.flatMap(skipsOf));
+    const name = field(node, "name")?.text ?? "";
+    if (node.type === "function_item") return define(name, node, attributes, marked);
+    const suites = node.type === "mod_item" ? [...scope.suites, name] : scope.suites;
+    return readItems(node.type === "token_tree" ? macroItems(node) : node.children, { ...marked, suites });
   });
-  return found.flat();
 }
 
-function define(name: string, attributes: Token[], block: Token, scope: Scope): Definition[] {
-  const names = attributes.map(({ children }) => dottedName(children, 0).parts);
-  if (!names.some((parts) => TEST.test(parts.at(-1) ?? ""))) return [];
-  const rows = attributes
-    .filter(({ children }) => is(children[0], "case") || is(children[0], "test_case"))
-    .map(({ children }) => rowOf(itemsOf(children.at(-1))));
-  const place = { line: attributes[0]?.line ?? block.line, lastLine: block.lastLine };
-  return [{ ...scope, ...place, name, body: block.children, rows: rows.length > 0 ? rows : null }];
+/** The grammar leaves the inside of a macro such as `proptest!` as tokens, so its functions are assembled here. */
+function macroItems({ children }: SyntaxNode): SyntaxNode[] {
+  let name: SyntaxNode | undefined;
+  return children.flatMap((node, at) => {
+    if (children[at - 1]?.type === "fn") name = { ...node, field: "name" };
+    if (node.type !== "token_tree") return [];
+    if (children[at - 1]?.type === "#") return { ...node, type: "attribute_item" };
+    if (!node.text.startsWith("{")) return [];
+    const item = name && { ...node, type: "function_item", children: [name, { ...node, field: "body" }] };
+    name = undefined;
+    return item ?? node;
+  });
 }
 
-function skipsOf({ children, line }: Token): Skip[] {
-  const name = wordOf(children[0]);
-  const condition = conditionOf(children);
+function define(name: string, item: SyntaxNode, attributes: SyntaxNode[], scope: TestScope): Definition[] {
+  const contents = attributes.map(contentOf);
+  if (!contents.some((nodes) => TEST.test(nodes.map(({ text }) => text).join("")))) return [];
+  const rows = contents
+    .filter(([path]) => /^(?:test_)?case\b/.test(path?.text ?? ""))
+    .map((nodes) => rowOf(itemsOf(nodes.findLast(isBracketed)).map(tokensOf)));
+  const body = field(item, "body")?.children.slice(1, -1) ?? [];
+  return [
+    { ...scope, ...positionOf(attributes[0] ?? item, item), name, body, rows: rows.length > 0 ? rows : null },
+  ];
+}
+
+/** What is between an attribute's square brackets. */
+function contentOf({ children }: SyntaxNode): SyntaxNode[] {
+  return children.find(({ type }) => type === "attribute")?.children ?? children.slice(1, -1);
+}
+
+function skipsOf(attribute: SyntaxNode): Skip[] {
+  const [condition, { line }] = [conditionOf(attribute), attribute];
+  const name = contentOf(attribute)[0]?.text;
   if (name === "ignore") return [{ condition: null, line }];
   if (name === "should_panic") return [{ condition: name, line }];
-  if (name === "cfg" && condition !== "cfg test") return [{ condition, line }];
-  const ignores = name === "cfg_attr" && flatten(children).some((token) => is(token, "ignore"));
-  return ignores ? [{ condition, line }] : [];
+  if (name === "cfg" && !/^(?:! )?cfg test$/.test(condition)) return [{ condition, line }];
+  return name === "cfg_attr" && /\bignore\b/.test(condition) ? [{ condition, line }] : [];
 }
