@@ -103,8 +103,8 @@ async function examine(file: ChangedFile, context: Context): Promise<Finding[]> 
         ]
       : [];
   }
-  const runsLess = head === null ? [] : weakenedSettings(path, base ?? "", head, context);
-  const forges = ownResultHandlers(path, base ?? "", head ?? "", context);
+  const runsLess = head === null ? [] : await weakenedSettings(path, base ?? "", head, context);
+  const forges = await ownResultHandlers(path, base ?? "", head ?? "", context);
 
   if (!isHarness(path, context)) {
     const isRun = (script: string): boolean =>
@@ -142,19 +142,22 @@ function isInNewPackage({ path }: ChangedFile, { change, basePaths, head }: Cont
   );
 }
 
-function ownResultHandlers(path: string, base: string, head: string, context: Context): string[] {
-  const named = (text: string): string[] => [
-    ...settingsOf(path, text)
-      .filter(({ key }) => RESULT_HANDLER.test(key))
-      .map(({ value }) => value),
+async function ownResultHandlers(
+  path: string,
+  base: string,
+  head: string,
+  context: Context,
+): Promise<string[]> {
+  const named = async (text: string): Promise<string[]> => [
+    ...(await settingsOf(path, text)).filter(({ key }) => RESULT_HANDLER.test(key)).map(({ value }) => value),
     ...[...text.matchAll(/--(?:test-)?reporters?[= ]([^\s"']+)/g)].map(([, value = ""]) => value),
   ];
-  const before = new Set(named(base));
+  const before = new Set(await named(base));
   const loaded = [...context.head.preloaded];
   const isOwn = (name: string): boolean =>
     /^(?:\.|<rootDir>)/.test(name) &&
     loaded.some((each) => each.startsWith(posix.join(posix.dirname(path), name.replace("<rootDir>", "."))));
-  const facts = named(head)
+  const facts = (await named(head))
     .filter((name) => !before.has(name) && isOwn(name))
     .map((name) => `${path} hands results to the repository's own ${name}`);
   const isHandler =

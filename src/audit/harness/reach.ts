@@ -106,7 +106,7 @@ class Walk {
       const cwd = posix.dirname(path);
       const plugins = /^pytest_plugins\b[^=\n]*=\s*([[(][^\])]*|.*)/m.exec(text)?.[1]?.match(/[\w.]+/g) ?? [];
       for (const name of plugins) this.load(cwd, name, true);
-      for (const { key, value } of settingsOf(path, text)) {
+      for (const { key, value } of await settingsOf(path, text)) {
         if (key.endsWith("addopts")) this.loadArguments({ cwd, program: "pytest", args: value.split(/\s+/) });
         const loaded = LOADING_KEY.test(key) && this.load(cwd, value.replace("<rootDir>", "."), true);
         if (loaded) configs.add(loaded);

@@ -1,6 +1,8 @@
 import { parse as parseToml, TomlError } from "smol-toml";
 import { parseDocument, Scalar, visit as visitYaml } from "yaml";
 import { z } from "zod";
+import { parse } from "../syntax/parse.js";
+import { field, isString, namedChildren, stringValue, type SyntaxNode } from "../syntax/tree.js";
 
 /** One value in a config file. A list gives one for each item. */
 export interface Setting {
@@ -13,15 +15,16 @@ export const Table = z.record(z.string(), z.unknown());
 export type Table = z.infer<typeof Table>;
 
 const DEEPEST = 12;
-const JS_TOKEN =
-  /\/\/[^\n]*|\/\*[^]*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|`[^`]*`?|[\w$.-]+|[{}[\]():,;]/g;
 
 /** Reads any config format without running it. Values that a JavaScript config computes are not seen. */
-export function settingsOf(path: string, text: string): Setting[] {
+export async function settingsOf(path: string, text: string): Promise<Setting[]> {
   if (/\.toml$|\.cargo\/config$/.test(path)) return flatten(parseTable(path, text));
   if (/\.ya?ml$/.test(path)) return yamlSettings(text);
   if (path.endsWith(".xml")) return xmlSettings(text);
-  if (/\.(?:[cm]?[jt]s|jsonc?)$/.test(path) || text.trimStart().startsWith("{")) return objectSettings(text);
+  if (/\.[cm]?[jt]s$/.test(path)) return objectSettings((await parse(path, text)).root, []);
+  // JSON, even with comments and trailing commas, is a JavaScript expression.
+  if (/\.jsonc?$/.test(path) || text.trimStart().startsWith("{"))
+    return objectSettings((await parse("settings.js", `(${text}\n)`)).root, []);
   if (/ignore$|\.mvn\/\w+\.config$/.test(path)) {
     const key = path.endsWith("ignore") ? "ignore" : "addopts";
     return (text.match(/^[^#!\s].*/gm) ?? []).map((value) => ({ key, value }));
@@ -65,21 +68,12 @@ function yamlSettings(text: string): Setting[] {
   return flatten(document.toJS());
 }
 
-function objectSettings(text: string): Setting[] {
-  const tokens = (text.match(JS_TOKEN) ?? []).filter((token) => !token.startsWith("/"));
-  const settings: Setting[] = [];
-  const open: string[] = [];
-  let name = "";
-  for (const [index, token] of tokens.entries()) {
-    const value = token.replace(/^["'`]|["'`]$/g, "").replaceAll("\\\\", "\\");
-    if ("{[(".includes(token)) open.push(name);
-    else if ("}])".includes(token)) open.pop();
-    if ("{[(}]),;".includes(token)) name = "";
-    else if (tokens[index + 1] === ":") name = value;
-    else if (token !== ":")
-      settings.push({ key: [...open.slice(-DEEPEST), name].filter(Boolean).join("."), value });
-  }
-  return settings;
+function objectSettings(node: SyntaxNode, keys: string[]): Setting[] {
+  const [key, value] = [field(node, "key"), field(node, "value")];
+  if (key && value) return objectSettings(value, [...keys, stringValue(key)].slice(-DEEPEST));
+  const isValue = isString(node) || node.children.length === 0 || /^(?:-\d+|[\w$.]+)$/.test(node.text);
+  if (!isValue) return namedChildren(node).flatMap((child) => objectSettings(child, keys));
+  return [{ key: keys.join("."), value: stringValue(node).replaceAll("\\\\", "\\") }];
 }
 
 function xmlSettings(text: string): Setting[] {

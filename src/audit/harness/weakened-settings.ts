@@ -35,12 +35,12 @@ export interface Surroundings {
   commands: string;
 }
 
-export function weakenedSettings(
+export async function weakenedSettings(
   path: string,
   base: string,
   head: string,
   { lasting, commands }: Surroundings,
-): string[] {
+): Promise<string[]> {
   const isInUse = ({ key }: Setting): boolean => {
     if (posix.basename(path).startsWith("vite.") && !key.startsWith("test.")) return false;
     const tool = ANALYSER.exec(`${posix.basename(path)} ${key}`)?.[0];
@@ -50,8 +50,8 @@ export function weakenedSettings(
       );
     return !isForeign && (!tool || commands.includes(tool.replace("tsconfig", "tsc")));
   };
-  const before = settingsOf(path, base).filter(isInUse);
-  const after = settingsOf(path, head).filter(isInUse);
+  const before = (await settingsOf(path, base)).filter(isInUse);
+  const after = (await settingsOf(path, head)).filter(isInUse);
   const [was, is] = [valuesByKey(before), valuesByKey(after)];
   const cwd = posix.dirname(path);
   const language = CONFIG_LANGUAGES.find(([, name]) => name.test(path))?.[0] ?? "js";

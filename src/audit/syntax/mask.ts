@@ -1,4 +1,4 @@
-import { descendants, isString, type Span, type SyntaxNode, type SyntaxTree } from "./tree.js";
+import { descendants, errorLines, isString, type Span, type SyntaxNode, type SyntaxTree } from "./tree.js";
 
 /** A file's text with parts replaced by spaces, so that offsets and line numbers stay the same. */
 export interface MaskedText {
@@ -16,7 +16,7 @@ export function mask({ text, root, comments, errors }: SyntaxTree): MaskedText {
     comments.map(({ start, end }) => [start, end]),
   );
   // On a line with a syntax error, what looks like a string may be code.
-  const doubtful = new Set(errors.map(({ line }) => line));
+  const doubtful = errorLines(errors);
   const nodes = descendants([root]).filter(({ line }) => !doubtful.has(line));
   return { uncommented, code: blankSpans(uncommented, nodes.flatMap(literalText)) };
 }

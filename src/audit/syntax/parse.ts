@@ -4,7 +4,7 @@ import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import type { Change } from "../change/change.js";
 import { type Language, languageOf } from "../change/roles.js";
 import { blank } from "./mask.js";
-import { descendants, isString, type SyntaxNode, type SyntaxTree } from "./tree.js";
+import { descendants, errorLines, isString, type SyntaxNode, type SyntaxTree } from "./tree.js";
 
 const MOST_CHARACTERS = 2_000_000;
 const PARSE_MS = 20_000;
@@ -15,7 +15,7 @@ const DEEPEST = 500;
 const NO_CHILDREN: SyntaxNode[] = [];
 const SCRIPT = /(<script\b(?:"[^"]*"|'[^']*'|[^"'<>])*>)([^]*?)(?=<\/script|$)/gi;
 
-type Parsed = Omit<SyntaxTree, "language" | "text">;
+type Parsed = Pick<SyntaxTree, "root" | "comments" | "errors">;
 
 interface Runtime {
   library: typeof TreeSitter;
@@ -38,14 +38,14 @@ export async function parse(path: string, text: string): Promise<SyntaxTree> {
   const language = languageOf(path);
   if (language === null || text.trim() === "") return emptyTree(language, text, true);
   const code = /\.(?:vue|svelte)$/.test(path) ? scriptsOf(text) : text;
-  let best: Parsed | null = null;
+  let best = emptyTree(language, text, false);
   for (const grammar of text.length > MOST_CHARACTERS ? [] : grammarsFor(path, language)) {
-    const tree = await parseWith(grammar, code);
-    if (!tree) break;
-    if (!best || tree.errors.length === 0 || (tree.reliable && !best.reliable)) best = tree;
-    if (tree.errors.length === 0) break;
+    const parsed = await parseWith(grammar, code);
+    if (!parsed) break;
+    if (parsed.errors.length === 0) return { ...parsed, language, text, reliable: true };
+    if (!best.reliable) best = { ...parsed, language, text, reliable: errorsAreHarmless(path, parsed) };
   }
-  return best ? { ...best, language, text } : emptyTree(language, text, false);
+  return best;
 }
 
 /** Parses a file of a change. If the tree is not reliable, the verdict names the file as unread. */
@@ -118,6 +118,12 @@ async function parseWith(grammar: string, text: string): Promise<Parsed | null> 
 function copyTree(cursor: TreeSitter.TreeCursor, text: string): Parsed {
   const comments: SyntaxNode[] = [];
   const errors: SyntaxNode[] = [];
+  // Nodes start and end in source order, so one pass counts the lines. Asking the cursor is much slower.
+  let [line, lineEnd] = [1, text.indexOf("\n")];
+  const lineAt = (offset: number): number => {
+    for (; lineEnd >= 0 && lineEnd < offset; line += 1) lineEnd = text.indexOf("\n", lineEnd + 1);
+    return line;
+  };
   const copy = (depth: number): SyntaxNode => {
     const { nodeType: type, startIndex: start, endIndex: end } = cursor;
     const node: SyntaxNode = {
@@ -127,8 +133,8 @@ function copyTree(cursor: TreeSitter.TreeCursor, text: string): Parsed {
       text: text.slice(start, end),
       start,
       end,
-      line: cursor.startPosition.row + 1,
-      lastLine: cursor.endPosition.row + 1,
+      line: lineAt(start),
+      lastLine: 0,
       children: NO_CHILDREN,
     };
     if (type === "ERROR" || depth === DEEPEST || (start === end && cursor.nodeIsMissing)) errors.push(node);
@@ -140,25 +146,26 @@ function copyTree(cursor: TreeSitter.TreeCursor, text: string): Parsed {
       cursor.gotoParent();
       node.children = children.filter((child) => !isComment(child));
     }
+    node.lastLine = lineAt(end);
     return node;
   };
-  const tree = { root: copy(0), comments, errors };
-  return { ...tree, reliable: errors.length === 0 || errorsAreContained(tree) };
+  return { root: copy(0), comments, errors };
 }
 
 function isComment({ type }: SyntaxNode): boolean {
-  return /^(?:(?:line|block|html)_)?comment$/.test(type);
+  return type.endsWith("comment");
 }
 
 /**
  * Grammars lag behind their languages, so valid code has errors too, mostly a token or two that the parser skips.
- * Such an error is harmless if it stays on one line, because guards search that whole line as code. It is not if a
- * comment or a multi-line string starts on that line, because the parser may have taken code for either.
+ * Guards search the lines of an error as plain code. An error can still hide something in two ways: the parser may
+ * have taken code for a comment or a multi-line string that starts there, and an error of several lines may
+ * have swallowed a test. Declaration files define no tests.
  */
-function errorsAreContained({ root, comments, errors }: Omit<Parsed, "reliable">): boolean {
-  const lines = new Set(errors.map(({ line }) => line));
-  const texts = descendants([root]).filter((node) => isString(node) || node.type === "jsx_text");
+function errorsAreHarmless(path: string, { root, comments, errors }: Parsed): boolean {
   const spansLines = ({ text }: SyntaxNode): boolean => text.trim().includes("\n");
-  const mayHideCode = [...comments, ...texts.filter(spansLines)];
-  return !errors.some(spansLines) && !mayHideCode.some(({ line }) => lines.has(line));
+  if (errors.some(spansLines) && !/\.d\.[cm]?ts$/.test(path)) return false;
+  const lines = errorLines(errors);
+  const texts = descendants([root]).filter((node) => isString(node) || node.type === "jsx_text");
+  return ![...comments, ...texts.filter(spansLines)].some(({ line }) => lines.has(line));
 }

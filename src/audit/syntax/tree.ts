@@ -60,6 +60,13 @@ export function stringValue({ text }: SyntaxNode): string {
   return text.slice(opening.length, -(hashes + quote).length).replace(/\\(["'`])/g, "$1");
 }
 
+/** The lines that syntax errors touch. */
+export function errorLines(errors: SyntaxNode[]): Set<number> {
+  const lines = new Set<number>();
+  for (const error of errors) for (let line = error.line; line <= error.lastLine; line += 1) lines.add(line);
+  return lines;
+}
+
 export function field(node: SyntaxNode | undefined, name: string): SyntaxNode | undefined {
   return node?.children.find((child) => child.field === name);
 }
