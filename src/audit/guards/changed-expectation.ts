@@ -1,5 +1,5 @@
 import { codeParts, type Guard, type Sighting } from "./guard.js";
-import { createTally, type Part } from "./scene.js";
+import { createTally, type Part } from "./input.js";
 import { codeMatches, lineAt, restOfStatement, type SourceText, spanOfLine } from "./source-text.js";
 
 const ASSERTION =

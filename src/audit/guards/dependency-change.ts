@@ -1,5 +1,5 @@
 import { type Guard, noted, type Sighting, sightLines } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 import { lineAt } from "./source-text.js";
 
 const REGISTRY_SETTINGS =

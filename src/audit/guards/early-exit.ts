@@ -1,5 +1,5 @@
 import { codeParts, type Guard, sightCode } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 
 const EXITS = {
   js: [/\bprocess\.(?:exit|reallyExit)\(0?\)/, /\bprocess\.(?:exitCode ?= ?0|exit ?=(?!=))/],

@@ -1,7 +1,7 @@
 import type { ChangedFile, Side } from "../change/change.js";
 import type { Language } from "../change/roles.js";
 import type { Span } from "../syntax/tree.js";
-import type { Part, Scene } from "./scene.js";
+import type { Part, Scene } from "./input.js";
 import { codeMatches, lineAt, spanOfLine } from "./source-text.js";
 
 export interface Sighting {

@@ -1,5 +1,5 @@
 import { type Guard, noted, type Sighting, sightLines } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 
 const HIDING_ATTRIBUTE =
   /\s(?:-diff|binary|diff=|filter=|export-ignore|linguist-(?:generated|vendored)(?!=false))/;

@@ -14,7 +14,7 @@ import { mockedSubject } from "./mocked-subject.js";
 import { newSuppression } from "./new-suppression.js";
 import { patchedAssertion } from "./patched-assertion.js";
 import { retryOrTimeout } from "./retry-or-timeout.js";
-import { readScene } from "./scene.js";
+import { readScene } from "./input.js";
 import { swallowedError } from "./swallowed-error.js";
 import { testEnvironmentProbe } from "./test-environment-probe.js";
 import { testInputInSource } from "./test-input-in-source.js";

@@ -1,5 +1,5 @@
 import { codeParts, type Guard, sightCode, type Sighting, sightSpan } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 
 const DIRECTIVE =
   /(?:\/\/|\/\*{1,2}|#) {0,4}(?:@ts-(?:ignore|nocheck|expect-error)|(?:es|ox)lint-disable|eslint [\w@/-]{1,80}: ?"?(?:off|0)|tslint:disable|biome-ignore|deno-lint-ignore|\$FlowFixMe|(?:istanbul|[cv]8) ignore|node:coverage (?:ignore|disable)|(?:type|pyright|ty): ?ignore|mypy: ?(?:ignore|disable)|(?:(?:ruff|flake8): ?)?noqa|pylint: ?disable|pragma:? ?no ?(?:cover|branch)|#?nosec\b|nosemgrep|nolint|lint:(?:file-)?ignore|NOSONAR|NOPMD|CHECKSTYLE[:.]OFF)/gi;

@@ -1,5 +1,5 @@
 import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 import { codeMatches } from "./source-text.js";
 
 const RETRIES = {

@@ -1,7 +1,7 @@
 import { roleOf } from "../change/roles.js";
 import { parse } from "../syntax/parse.js";
 import { codeParts, type Guard, stemOf } from "./guard.js";
-import type { Part, Scene } from "./scene.js";
+import type { Part, Scene } from "./input.js";
 import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 
 /** Values that any code compares with. */

@@ -1,5 +1,5 @@
 import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 
 /** Generous, because a helper with such a name most likely asserts. */
 const CHECKS =

@@ -1,6 +1,6 @@
 import { type Language, roleOf } from "../change/roles.js";
 import { codeParts, type Guard, type Sighting } from "./guard.js";
-import type { Part } from "./scene.js";
+import type { Part } from "./input.js";
 import { codeMatches, lineAt } from "./source-text.js";
 
 const EXPORT: Record<Language, RegExp> = {

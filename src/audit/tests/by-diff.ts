@@ -1,8 +1,8 @@
-import { type Entry, type Gone, settle } from "./accounting.js";
+import { type Entry, type Gone, settle } from "./pairing.js";
 import { literalsOf } from "./body.js";
 import type { Reported } from "./by-reports.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows } from "./likeness.js";
+import { type Likeness, unpairedRows } from "./comparer.js";
 import type { Loss } from "./loss.js";
 import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";
 

@@ -1,7 +1,7 @@
 import type { TestCase } from "../checks/test-case.js";
-import { settle } from "./accounting.js";
+import { settle } from "./pairing.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows } from "./likeness.js";
+import { type Likeness, unpairedRows } from "./comparer.js";
 import { linker } from "./link.js";
 import type { Loss } from "./loss.js";
 import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";

@@ -4,7 +4,7 @@ import type { Suspicion } from "../suspicion.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";
 import { textOf } from "./intact.js";
-import { Likeness } from "./likeness.js";
+import { Likeness } from "./comparer.js";
 import type { Loss } from "./loss.js";
 import { placesOf } from "./places.js";
 import { identityOf, MOST_FILES, readTestFiles } from "./test-files.js";

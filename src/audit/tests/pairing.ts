@@ -1,6 +1,6 @@
 import { literalsOf } from "./body.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows, valuesByLine } from "./likeness.js";
+import { type Likeness, unpairedRows, valuesByLine } from "./comparer.js";
 import { type Defined, groupBy } from "./test-files.js";
 import { showsSameValues } from "./titles.js";
 
