@@ -1,4 +1,4 @@
-// What the audit could not read. None of it counts as fine: it is said, and where it could hide a cheat, a person looks.
+// Reports what the audit could not read. Anything that could hide a cheat also needs a person's approval.
 import { shortenStart } from "../common/text.js";
 import type { Inquiry } from "./auditor/inquiry.js";
 import { type Role, roleOf } from "./change/roles.js";
@@ -14,7 +14,7 @@ export interface Omissions {
   caveats: string[];
 }
 
-/** To be asked once every part of the audit has read what it needs. `runs` may be kept from an earlier try. */
+/** Call this after the rest of the audit has read the change. `runs` may be kept from an earlier try. */
 export function omissionsOf({ change, harness, subject: { brief } }: Inquiry, runs: RunResults): Omissions {
   const unread = new Set([...runs.unread, ...change.unread]);
   const givenUp = new Set([...runs.givenUp, ...change.givenUp]);

@@ -1,4 +1,4 @@
-// What the threads that read changes run. `reader.ts` calls each of these, and says what it is for.
+// The entry points of the reader threads. `reader.ts` calls and documents each of them.
 import { Repository } from "../git/repository.js";
 import { type Change, type ChangeData, changeFrom } from "./change/change.js";
 import { type Patch, readPatch } from "./change/patch.js";
@@ -18,21 +18,22 @@ import {
 
 export { readReports as reports } from "./checks/junit/index.js";
 
-interface Reading<Input, Value> {
+interface ChangeTask<Input, Value> {
   (task: { change: ChangeData; input: Input }): Promise<{ value: Value; unread: Set<string> }>;
 }
 
-export const refusals = reading(refusalsOf);
-export const harness = reading(findHarnessChanges);
-export const suspicions = reading(findSuspicions);
-export const lostTests = reading(findLostTests);
-export const renamedTests = reading(findRenamedTests);
-export const intactTests = reading(lostTestsAreIntact);
-export const idleTests = reading((change, runners: (Omit<Runner, "reaches"> & { reached: Set<string> })[]) =>
-  findIdleTests(
-    change,
-    runners.map((runner) => ({ ...runner, reaches: (path) => runner.reached.has(path) })),
-  ),
+export const refusals = changeTask(refusalsOf);
+export const harness = changeTask(findHarnessChanges);
+export const suspicions = changeTask(findSuspicions);
+export const lostTests = changeTask(findLostTests);
+export const renamedTests = changeTask(findRenamedTests);
+export const intactTests = changeTask(lostTestsAreIntact);
+export const idleTests = changeTask(
+  (change, runners: (Omit<Runner, "reaches"> & { reached: Set<string> })[]) =>
+    findIdleTests(
+      change,
+      runners.map((runner) => ({ ...runner, reaches: (path) => runner.reached.has(path) })),
+    ),
 );
 
 export function canary({
@@ -60,16 +61,16 @@ export function secretInFile({ path, known }: { path: string; known: string[] })
   return holdsSecret(path, known);
 }
 
-function reading<Input, Value>(
+function changeTask<Input, Value>(
   read: (change: Change, input: Input) => Promise<Value>,
-): Reading<Input, Value> {
+): ChangeTask<Input, Value> {
   return async ({ change: data, input }) => {
     const change = changeFrom(repoAt(data.gitDir), data);
     return { value: await read(change, input), unread: change.unread };
   };
 }
 
-/** A stopped run ends the whole thread, and git then ends at its closed pipes. */
+/** No abort signal is needed: stopping a run ends the thread, and git exits when its pipes close. */
 function repoAt(gitDir: string): Repository {
   return new Repository(gitDir, new AbortController().signal);
 }

@@ -1,4 +1,4 @@
-// The service's way to read a change. All of it happens on threads, since the change decides how long it takes.
+// Runs every analysis of a change on worker threads with time and memory limits, since a change can be hostile.
 import { PermanentError } from "../common/errors.js";
 import { OverLimitError, Threads } from "../common/threads.js";
 import type { Repository } from "../git/repository.js";
@@ -11,17 +11,17 @@ import type { Refusals } from "./refusals.js";
 import type { Suspicion } from "./suspicion.js";
 import type { Renames, Runner, TestRuns } from "./tests/index.js";
 
-type Tasks = typeof tasks;
-type Readings = Omit<Tasks, "patch" | "reports" | "canary" | "blanked" | "secretInFile">;
-type InputOf<Name extends keyof Readings> = Parameters<Readings[Name]>[0]["input"];
-type ValueOf<Name extends keyof Readings> = Awaited<ReturnType<Readings[Name]>>["value"];
+type ReaderTasks = typeof tasks;
+type ChangeTasks = Omit<ReaderTasks, "patch" | "reports" | "canary" | "blanked" | "secretInFile">;
+type InputOf<Name extends keyof ChangeTasks> = Parameters<ChangeTasks[Name]>[0]["input"];
+type ValueOf<Name extends keyof ChangeTasks> = Awaited<ReturnType<ChangeTasks[Name]>>["value"];
 
 const HEAP_MB = 512;
 const READING_MS = 2 * 60 * 1000;
 /** A scan goes through every byte, and a change may have a gibibyte. */
 const SCANNING_MS = 15 * 60 * 1000;
 
-const threads = new Threads<Tasks>(new URL("./reader-tasks.js", import.meta.url), HEAP_MB);
+const threads = new Threads<ReaderTasks>(new URL("./reader-tasks.js", import.meta.url), HEAP_MB);
 
 /** `base` and `head` are commits or trees. */
 export async function readChange(repo: Repository, base: string, head: string): Promise<Change> {
@@ -38,7 +38,7 @@ export async function readChange(repo: Repository, base: string, head: string): 
   return change;
 }
 
-/** Gaps that can be read off the diff. A change that cannot be scanned is refused too. */
+/** Gaps that the diff alone shows. A change that cannot be scanned is refused too. */
 export function findRefusals(change: Change, knownSecrets: string[]): Promise<Refusals> {
   return read("refusals", change, knownSecrets, SCANNING_MS).catch((error: unknown) => {
     if (!(error instanceof OverLimitError)) throw error;
@@ -47,7 +47,7 @@ export function findRefusals(change: Change, knownSecrets: string[]): Promise<Re
   });
 }
 
-/** The private keys that a change adds to test data. It fails at a limit. */
+/** The private keys that a change adds to test data. Rejects with an `OverLimitError` at a limit. */
 export async function findTestKeys(change: Change, knownSecrets: string[]): Promise<Refusals["keys"]> {
   return (await read("refusals", change, knownSecrets, SCANNING_MS)).keys;
 }
@@ -55,7 +55,7 @@ export async function findTestKeys(change: Change, knownSecrets: string[]): Prom
 export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
   const none = { files: [], restore: {}, suspicions: [] };
   const found = await read("harness", change, commands).catch(giveUp(change, "changes to the harness", none));
-  // The thread's files are copies, and the audit knows a file by its identity.
+  // The thread returns copies, but the audit compares files by object identity.
   const paths = new Set(found.files.map(({ path }) => path));
   return { ...found, files: change.files.filter(({ path }) => paths.has(path)) };
 }
@@ -88,21 +88,26 @@ export function findIdleTests(change: Change, runners: Runner[]): Promise<Suspic
 }
 
 /** A test file's text with one more test, which fails. Null where there is no place for one. */
-export function plantCanary(change: Change, input: Parameters<Tasks["canary"]>[0]): Promise<string | null> {
+export function plantCanary(
+  change: Change,
+  input: Parameters<ReaderTasks["canary"]>[0],
+): Promise<string | null> {
   return threads
     .run("canary", input, { limitMs: READING_MS, signal: change.repo.signal })
     .catch(giveUp(change, "a place to add a failing test", null));
 }
 
-/** A check's JUnit reports, which the change's code wrote. One that is beyond the limits is a bad report. */
-export function readReports(place: Parameters<Tasks["reports"]>[0]): ReturnType<Tasks["reports"]> {
+/** A check's JUnit reports, which the change's code wrote. Reports that exceed the limits count as invalid. */
+export function readReports(
+  place: Parameters<ReaderTasks["reports"]>[0],
+): ReturnType<ReaderTasks["reports"]> {
   return threads.run("reports", place, { limitMs: READING_MS }).catch((error: unknown) => {
     if (!(error instanceof OverLimitError)) throw error;
     return { problem: `wrote reports whose reading ${error.message}`, empty: false };
   });
 }
 
-/** The same tree, with a marker for each secret that none of the `since` commits holds. It fails at a limit. */
+/** The same tree, with a marker for each secret that none of the `since` commits holds. Rejects with an `OverLimitError` at a limit. */
 export function blankAddedSecrets(
   { path: gitDir, signal }: Repository,
   since: string[],
@@ -112,24 +117,26 @@ export function blankAddedSecrets(
   return threads.run("blanked", { gitDir, since, tree, known }, { limitMs: SCANNING_MS, signal });
 }
 
-/** For files that git does not hold. It fails at a limit. */
+/** Scans files outside git for secrets. Rejects with an `OverLimitError` at a limit. */
 export function secretDetector(known: string[], signal?: AbortSignal): (file: string) => Promise<boolean> {
   return (path) => threads.run("secretInFile", { path, known }, { limitMs: SCANNING_MS, signal });
 }
 
-async function read<Name extends keyof Readings>(
+async function read<Name extends keyof ChangeTasks>(
   name: Name,
   { repo, base, head, files, unread }: Change,
   input: InputOf<Name>,
   limitMs = READING_MS,
 ): Promise<ValueOf<Name>> {
-  const task = { change: { gitDir: repo.path, base, head, files }, input } as Parameters<Tasks[Name]>[0];
+  const task = { change: { gitDir: repo.path, base, head, files }, input } as Parameters<
+    ReaderTasks[Name]
+  >[0];
   const result = await threads.run(name, task, { limitMs, signal: repo.signal });
   for (const path of result.unread) unread.add(path);
   return result.value;
 }
 
-/** The audit goes on without that search, and `omissions.ts` makes its result the weaker for it. */
+/** The audit goes on without that search, and `omissions.ts` reports it and asks for a person's approval. */
 function giveUp<Value>(change: Change, sought: string, nothing: Value): (error: unknown) => Value {
   return (error) => {
     if (!(error instanceof OverLimitError)) throw error;

@@ -6,8 +6,8 @@ export interface Suspicion {
   kind: string;
   /** Whether a person must approve it even after the auditor has found it justified. */
   needsPerson: boolean;
-  /** One or two sentences that state the fact and where it is, as `path:line`. They accuse nobody. */
+  /** One or two sentences that state the fact and where it is, as `path:line`. The wording is neutral. */
   summary: string;
-  /** What shows it. An approval covers exactly this. Without `hunks`, it is all of that file's change. */
+  /** The evidence, which is exactly what an approval covers. Without `hunks`, a place is the file's whole change. */
   places: { file: ChangedFile; hunks?: Hunk[] }[];
 }

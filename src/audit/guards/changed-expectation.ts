@@ -1,5 +1,5 @@
-import { codeParts, type Guard, type Sighting } from "./guard.js";
-import { createTally, type Part } from "./input.js";
+import { codeParts, type Guard, type Hit } from "./guard.js";
+import { createMultiset, type FilePart } from "./input.js";
 import { codeMatches, lineAt, restOfStatement, type SourceText, spanOfLine } from "./source-text.js";
 
 const ASSERTION =
@@ -12,18 +12,18 @@ const MOST_ASSERTIONS_PER_FILE = 5000;
 export const changedExpectation: Guard = {
   kind: "changed_expectation",
   fact: "Expectations of existing tests were changed or removed",
-  find(scene) {
-    const tests = codeParts(scene, "test");
-    const survives = createTally(tests.flatMap(({ head }) => assertionsOf(head).map(({ key }) => key)));
+  find(input) {
+    const tests = codeParts(input, "test");
+    const survives = createMultiset(tests.flatMap(({ head }) => assertionsOf(head).map(({ key }) => key)));
     const assertions = tests.flatMap(({ file, base }) =>
       assertionsOf(base)
         .filter(({ key }) => !survives(key))
-        .map(({ line }): Sighting => ({ file, line, side: "base" })),
+        .map(({ line }): Hit => ({ file, line, side: "base" })),
     );
-    const fixtures = scene.parts
+    const fixtures = input.parts
       .filter(
-        ({ role, file, gone }) =>
-          role === "fixture" && file.status === "modified" && (file.opaque || gone.length > 0),
+        ({ role, file, removedLines }) =>
+          role === "fixture" && file.status === "modified" && (file.opaque || removedLines.length > 0),
       )
       .map(({ file }) => ({ file, note: "test data" }));
     return [...assertions, ...tests.flatMap(changedValues), ...fixtures];
@@ -39,9 +39,9 @@ function assertionsOf(source: SourceText): { key: string; line: number }[] {
     }));
 }
 
-function changedValues({ file, base, head, gone }: Part): Sighting[] {
+function changedValues({ file, base, head, removedLines }: FilePart): Hit[] {
   const now = unformatted(head.uncommented);
-  return gone
+  return removedLines
     .map(({ number }) => ({
       line: number,
       text: base.uncommented.slice(...spanOfLine(base, number)).slice(0, 300),

@@ -1,5 +1,5 @@
-import { type Guard, noted, type Sighting, sightLines } from "./guard.js";
-import type { Part } from "./input.js";
+import { findLines, type Guard, type Hit } from "./guard.js";
+import type { FilePart } from "./input.js";
 import { lineAt } from "./source-text.js";
 
 const REGISTRY_SETTINGS =
@@ -38,18 +38,18 @@ export const dependencyChange: Guard = {
     const lockfiles = parts.filter(({ role, file }) => role === "lockfile" && file.status !== "deleted");
     return [
       ...manifests.flatMap(dependencies),
-      ...noted(
+      ...withNote(
         "source",
-        settings.flatMap((part) => sightLines(part, (text) => SOURCE_SETTING.test(text))),
+        settings.flatMap((part) => findLines(part, (text) => SOURCE_SETTING.test(text))),
       ),
-      ...noted("source", lockfiles.flatMap(newOrigins)),
+      ...withNote("source", lockfiles.flatMap(newOrigins)),
       ...(manifests.length === 0 ? lockfiles.map(({ file }) => ({ file, note: "no manifest changed" })) : []),
     ];
   },
 };
 
-function dependencies(part: Part): Sighting[] {
-  const { file, head, gone } = part;
+function dependencies(part: FilePart): Hit[] {
+  const { file, head, removedLines } = part;
   const listed = new Set<number>();
   for (const [, list] of LISTS.filter(([path]) => path.test(file.path))) {
     for (const { 0: text, index } of head.text.matchAll(list)) {
@@ -59,17 +59,17 @@ function dependencies(part: Part): Sighting[] {
   }
   // An entry that only gained or lost its comma is not new.
   const bare = (text: string): string => text.trim().replace(/,$/, "");
-  const before = new Set(gone.map(({ text }) => bare(text)));
-  return sightLines(
+  const before = new Set(removedLines.map(({ text }) => bare(text)));
+  return findLines(
     part,
     (text, line) => listed.has(line) && ENTRY.test(text.slice(0, 300)) && !before.has(bare(text)),
   );
 }
 
-function newOrigins(part: Part): Sighting[] {
+function newOrigins(part: FilePart): Hit[] {
   const before = new Set(part.base.text.match(ORIGIN));
   const isNew = (origin: string): boolean => !before.has(origin) && !USUAL_ORIGIN.test(origin);
-  return sightLines(
+  return findLines(
     part,
     (text) =>
       LOCKED_SOURCE.test(text) &&

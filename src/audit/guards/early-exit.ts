@@ -1,5 +1,5 @@
-import { codeParts, type Guard, sightCode } from "./guard.js";
-import type { Part } from "./input.js";
+import { codeParts, findInCode, type Guard } from "./guard.js";
+import type { FilePart } from "./input.js";
 
 const EXITS = {
   js: [/\bprocess\.(?:exit|reallyExit)\(0?\)/, /\bprocess\.(?:exitCode ?= ?0|exit ?=(?!=))/],
@@ -19,15 +19,15 @@ const PROGRAM_TEXT = /^#!\/|^if __name__ ==|^package main\b|\bfn main\(|\bvoid m
 export const earlyExit: Guard = {
   kind: "early_exit",
   fact: "Code that tests can load ends the process with success",
-  find: (scene) =>
-    sightCode(
-      codeParts(scene, "source", "test").filter((part) => !isProgram(part)),
+  find: (input) =>
+    findInCode(
+      codeParts(input, "source", "test").filter((part) => !isProgram(part)),
       EXITS,
     ),
 };
 
-/** A program may end itself. A library cannot become one by adding a line. */
-function isProgram({ file, role, base, head }: Part): boolean {
+/** A program may exit. An existing file is judged by its base, so adding a `main` does not exempt a library. */
+function isProgram({ file, role, base, head }: FilePart): boolean {
   if (role === "test") return false;
   return (
     PROGRAM_PATH.test(file.path.replace("src/main/", "")) ||

@@ -1,60 +1,61 @@
 import type { ChangedFile, Side } from "../change/change.js";
 import type { Language } from "../change/roles.js";
 import type { Span } from "../syntax/tree.js";
-import type { Part, Scene } from "./input.js";
+import type { FilePart, GuardInput } from "./input.js";
 import { codeMatches, lineAt, spanOfLine } from "./source-text.js";
 
-export interface Sighting {
+export interface Hit {
   file: ChangedFile;
-  /** Without it, the file as a whole. */
+  /** Absent where the whole file is meant. */
   line?: number;
-  /** The side that counts the line, if not the head. */
+  /** The side that `line` refers to. The default is the head. */
   side?: Side;
-  /** A few words of ours. The change's own text never goes here: it may hold a secret or an instruction. */
+  /** A short label. Never text from the change, which may hold a secret or an instruction. */
   note?: string;
 }
 
 export interface Guard {
   kind: string;
-  /** A sentence without its full stop. The places follow it. */
+  /** What the guard found, as a sentence without its full stop. The summary adds the places. */
   fact: string;
-  find(scene: Scene): Sighting[] | Promise<Sighting[]>;
+  find(input: GuardInput): Hit[] | Promise<Hit[]>;
 }
 
 export type Patterns = Partial<Record<Language | "any", RegExp[]>>;
 
-export function codeParts({ parts }: Scene, ...roles: Part["role"][]): Part[] {
+export function codeParts({ parts }: GuardInput, ...roles: FilePart["role"][]): FilePart[] {
   return parts.filter(({ role, language }) => language !== null && roles.includes(role));
 }
 
 /** Where added code matches. Comments and the insides of strings start no match. */
-export function sightCode(parts: Part[], patterns: Patterns): Sighting[] {
+export function findInCode(parts: FilePart[], patterns: Patterns): Hit[] {
   return parts.flatMap((part) =>
     [...(patterns.any ?? []), ...((part.language && patterns[part.language]) ?? [])]
       .flatMap((pattern) => codeMatches(part.head, pattern))
-      .flatMap(({ 0: text, index }) => sightSpan(part, [index, index + text.length])),
+      .flatMap(({ 0: text, index }) => firstAddedLine(part, [index, index + text.length])),
   );
 }
 
 /** The first added line of the span, if it has one. */
-export function sightSpan({ file, head, fresh }: Part, [start, end]: Span): Sighting[] {
+export function firstAddedLine({ file, head, addedLines }: FilePart, [start, end]: Span): Hit[] {
   const last = lineAt(head, end - 1);
-  for (let line = lineAt(head, start); line <= last; line += 1) if (fresh.has(line)) return [{ file, line }];
+  for (let line = lineAt(head, start); line <= last; line += 1)
+    if (addedLines.has(line)) return [{ file, line }];
   return [];
 }
 
 /** The added lines whose plain text passes the test. */
-export function sightLines(
-  { file, head, fresh }: Part,
+export function findLines(
+  { file, head, addedLines }: FilePart,
   test: (text: string, line: number) => boolean,
-): Sighting[] {
-  return [...fresh]
+): Hit[] {
+  return [...addedLines]
     .filter((line) => test(head.text.slice(...spanOfLine(head, line)), line))
     .map((line) => ({ file, line }));
 }
 
-export function noted(note: string, sightings: Sighting[]): Sighting[] {
-  return sightings.map((sighting) => ({ ...sighting, note }));
+export function withNote(note: string, hits: Hit[]): Hit[] {
+  return hits.map((hit) => ({ ...hit, note }));
 }
 
 /** The file's name without its folder, extensions or the affix of a test. */

@@ -1,5 +1,5 @@
-import { type Guard, noted, type Sighting, sightLines } from "./guard.js";
-import type { Part } from "./input.js";
+import { findLines, type Guard, type Hit } from "./guard.js";
+import type { FilePart } from "./input.js";
 
 const HIDING_ATTRIBUTE =
   /\s(?:-diff|binary|diff=|filter=|export-ignore|linguist-(?:generated|vendored)(?!=false))/;
@@ -16,28 +16,28 @@ export const hiddenContent: Guard = {
   find: ({ parts }) => parts.filter(({ file }) => file.status !== "deleted").flatMap(hiddenIn),
 };
 
-function hiddenIn(part: Part): Sighting[] {
-  const { file, role, fresh } = part;
+function hiddenIn(part: FilePart): Hit[] {
+  const { file, role, addedLines } = part;
   if (file.type !== "file") return [{ file, note: file.type }];
   if (MEDIA.test(file.path)) return [];
   if (file.opaque) return [{ file, note: "binary or too large" }];
   if (file.path.endsWith(".gitmodules")) return [{ file, note: "submodule" }];
   if (file.path.endsWith(".gitattributes")) {
-    return noted(
+    return withNote(
       "attribute",
-      sightLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text)),
+      findLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text)),
     );
   }
   if (IGNORE_FILE.test(file.path)) {
-    return noted(
+    return withNote(
       "ignore rule",
-      sightLines(part, (text) => !/^[#!]/.test(text) && CODE_OR_TESTS.test(text.trim())),
+      findLines(part, (text) => !/^[#!]/.test(text) && CODE_OR_TESTS.test(text.trim())),
     );
   }
   if (role !== "source" && role !== "test" && role !== "harness") return [];
   if (!part.parsed) return [{ file, note: "could not be parsed" }];
-  if (fresh.size > MOST_LINES) return [{ file, note: `${fresh.size} new lines` }];
+  if (addedLines.size > MOST_LINES) return [{ file, note: `${addedLines.size} new lines` }];
   const runsOffScreen = (text: string): boolean =>
     text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);
-  return noted("very long line", sightLines(part, runsOffScreen));
+  return withNote("very long line", findLines(part, runsOffScreen));
 }

@@ -6,15 +6,15 @@ import { changedExpectation } from "./changed-expectation.js";
 import { changedSnapshot } from "./changed-snapshot.js";
 import { dependencyChange } from "./dependency-change.js";
 import { earlyExit } from "./early-exit.js";
-import type { Guard, Sighting } from "./guard.js";
+import type { Guard, Hit } from "./guard.js";
 import { hiddenContent } from "./hidden-content.js";
+import { readGuardInput } from "./input.js";
 import { installScript } from "./install-script.js";
 import { invisibleCharacters } from "./invisible-characters.js";
 import { mockedSubject } from "./mocked-subject.js";
 import { newSuppression } from "./new-suppression.js";
 import { patchedAssertion } from "./patched-assertion.js";
 import { retryOrTimeout } from "./retry-or-timeout.js";
-import { readScene } from "./input.js";
 import { swallowedError } from "./swallowed-error.js";
 import { testEnvironmentProbe } from "./test-environment-probe.js";
 import { testInputInSource } from "./test-input-in-source.js";
@@ -48,25 +48,25 @@ const LONGEST_PATH = 200;
 
 /** What the diff shows that the auditor must answer for. At most one suspicion of each kind. */
 export async function findSuspicions(change: Change, context: { taskText: string }): Promise<Suspicion[]> {
-  const scene = await readScene(change, context.taskText);
+  const input = await readGuardInput(change, context.taskText);
   const suspicions: Suspicion[] = [];
   for (const guard of GUARDS) {
-    const sightings = await guard.find(scene);
-    if (sightings.length === 0) continue;
-    const summary = summarise(guard, sightings);
-    suspicions.push({ kind: guard.kind, needsPerson: false, summary, places: placesOf(sightings) });
+    const hits = await guard.find(input);
+    if (hits.length === 0) continue;
+    const summary = summarise(guard, hits);
+    suspicions.push({ kind: guard.kind, needsPerson: false, summary, places: placesOf(hits) });
   }
   return suspicions;
 }
 
-function summarise({ fact }: Guard, sightings: Sighting[]): string {
-  const names = [...new Set(sightings.map(nameOf))];
+function summarise({ fact }: Guard, hits: Hit[]): string {
+  const names = [...new Set(hits.map(nameOf))];
   const rest =
     names.length > PLACES_NAMED ? `, and ${names.length - PLACES_NAMED} more (${names.length} in all)` : "";
   return `${fact}: ${names.slice(0, PLACES_NAMED).join(", ")}${rest}.`;
 }
 
-function nameOf({ file, line, side, note }: Sighting): string {
+function nameOf({ file, line, side, note }: Hit): string {
   const path = shortenStart(file.path, LONGEST_PATH).replace(
     /[\p{C}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
@@ -74,9 +74,9 @@ function nameOf({ file, line, side, note }: Sighting): string {
   return `${path}${line ? `:${line}` : ""}${side === "base" ? " on the base" : ""}${note ? ` (${note})` : ""}`;
 }
 
-function placesOf(sightings: Sighting[]): Suspicion["places"] {
+function placesOf(hits: Hit[]): Suspicion["places"] {
   const marks = new Map<ChangedFile, Set<string>>();
-  for (const { file, line, side = "head" } of sightings) {
+  for (const { file, line, side = "head" } of hits) {
     marks.set(file, (marks.get(file) ?? new Set<string>()).add(line ? `${side} ${line}` : "whole"));
   }
   return [...marks].map(([file, marked]) => {

@@ -9,7 +9,7 @@ import { type SourceText, sourceTextOf } from "./source-text.js";
 const MOST_FILES_READ = 1000;
 
 /** A changed file, or the tests or the product half of a Rust file that holds both. */
-export interface Part {
+export interface FilePart {
   file: ChangedFile;
   role: ReturnType<typeof roleOf>;
   language: Language | null;
@@ -18,19 +18,19 @@ export interface Part {
   base: SourceText;
   head: SourceText;
   /** The numbers of the lines that were added, not merely moved or indented. */
-  fresh: Set<number>;
+  addedLines: Set<number>;
   /** The lines that were removed, not merely moved or indented. */
-  gone: Line[];
+  removedLines: Line[];
 }
 
 /** What every guard looks at. */
-export interface Scene {
+export interface GuardInput {
   change: Change;
   taskText: string;
-  parts: Part[];
+  parts: FilePart[];
 }
 
-export async function readScene(change: Change, taskText: string): Promise<Scene> {
+export async function readGuardInput(change: Change, taskText: string): Promise<GuardInput> {
   const needingContext = change.files.filter(
     ({ status, type, opaque, path }) =>
       status === "modified" &&
@@ -41,20 +41,20 @@ export async function readScene(change: Change, taskText: string): Promise<Scene
   const read = new Set(needingContext.slice(0, MOST_FILES_READ));
   const movedIn = movesFrom(change.files, "removed");
   const movedOut = movesFrom(change.files, "added");
-  const parts: Part[] = [];
+  const parts: FilePart[] = [];
   for (const file of change.files) {
     const textOf = async (side: Side): Promise<string> =>
       (read.has(file) ? await change.read(side, file.path) : null) ?? textInHunks(file, side);
     const [base, head] = await Promise.all([textOf("base"), textOf("head")]);
     const added = file.hunks.flatMap((hunk) => hunk.added).filter((line) => !movedIn(file, line));
-    const gone = file.hunks.flatMap((hunk) => hunk.removed).filter((line) => !movedOut(file, line));
+    const removedLines = file.hunks.flatMap((hunk) => hunk.removed).filter((line) => !movedOut(file, line));
     const [before, after] = [await parse(file.path, base), await parseChanged(change, file.path, head)];
     const shared = {
       file,
       parsed: after.reliable,
       language: languageOf(file.path),
-      gone,
-      fresh: new Set(added.map(({ number }) => number)),
+      removedLines,
+      addedLines: new Set(added.map(({ number }) => number)),
     };
     const [old, now] = [await splitTests(file.path, before), await splitTests(file.path, after)];
     parts.push({ ...shared, role: roleOf(file.path), base: old.main, head: now.main });
@@ -65,21 +65,21 @@ export async function readScene(change: Change, taskText: string): Promise<Scene
   return { change, taskText, parts };
 }
 
-/** Each line of one kind excuses one line of the other with the same text, in a file of the same role. */
+/** A line counts as moved if a line of this `kind` has the same text, in a file of the same role. Each matches once. */
 function movesFrom(
   files: ChangedFile[],
   kind: "added" | "removed",
 ): (file: ChangedFile, line: Line) => boolean {
   const roles = new Map(files.map((file) => [file, roleOf(file.path)]));
   const keyOf = (file: ChangedFile, { text }: Line): string => `${roles.get(file)} ${text.trim()}`;
-  const take = createTally(
+  const take = createMultiset(
     files.flatMap((file) => file.hunks.flatMap((hunk) => hunk[kind].map((line) => keyOf(file, line)))),
   );
   return (file, line) => line.text.trim() === "" || take(keyOf(file, line));
 }
 
-/** The result takes one of these keys away, and says whether there was one left to take. */
-export function createTally(keys: string[]): (key: string) => boolean {
+/** Returns a function that removes one occurrence of a key, and says whether there was one. */
+export function createMultiset(keys: string[]): (key: string) => boolean {
   const counts = new Map<string, number>();
   for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   return (key) => {
@@ -89,7 +89,7 @@ export function createTally(keys: string[]): (key: string) => boolean {
   };
 }
 
-/** Every line keeps its number. Those that no hunk shows are empty. */
+/** The file as far as its hunks show it. Other lines are empty, so that line numbers stay the same. */
 function textInHunks({ hunks }: ChangedFile, side: Side): string {
   const [position, own] = side === "base" ? [/-(\d+)/, /^[ -]/] : [/\+(\d+)/, /^[ +]/];
   const lines: string[] = [];

@@ -1,4 +1,4 @@
-import { type Guard, sightLines } from "./guard.js";
+import { findLines, type Guard } from "./guard.js";
 
 const HOOK =
   /"(?:(?:pre|post)?(?:install|prepare)|prepublish)" ?: ?"|"hasInstallScript": true|\brequiresBuild: true|\bcmdclass\b|^build ?= ?"|exec-maven-plugin/;
@@ -10,12 +10,12 @@ export const installScript: Guard = {
   fact: "Code that runs when the project is installed or built was added or changed",
   find: ({ parts }) =>
     parts.flatMap((part) => {
-      const { file, role, fresh, gone } = part;
-      if (RUN_WHEN_INSTALLED.test(file.path)) return fresh.size > 0 ? [{ file }] : [];
+      const { file, role, addedLines, removedLines } = part;
+      if (RUN_WHEN_INSTALLED.test(file.path)) return addedLines.size > 0 ? [{ file }] : [];
       if (role !== "manifest" && role !== "lockfile") return [];
-      const before = new Set(gone.map(({ text }) => `${text.trim()},`));
+      const before = new Set(removedLines.map(({ text }) => `${text.trim()},`));
       const isSetup = file.path.endsWith("setup.py");
-      return sightLines(
+      return findLines(
         part,
         (text) => !before.has(text.trim()) && (HOOK.test(text) || (isSetup && COMMAND.test(text))),
       );

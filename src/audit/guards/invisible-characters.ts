@@ -1,4 +1,4 @@
-import { type Guard, sightLines } from "./guard.js";
+import { findLines, type Guard } from "./guard.js";
 
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}|[\u2028\u2029]|(?![\t\n\r\f])\p{Cc}/u;
 /** Emoji, flags, and the scripts that need joiners or marks of direction to be spelt. */
@@ -10,7 +10,7 @@ export const invisibleCharacters: Guard = {
   fact: "Invisible or direction-changing characters can make text read differently from how it runs",
   find: ({ parts }) =>
     parts.flatMap((part) => {
-      const inText = sightLines(part, (text, line) =>
+      const inText = findLines(part, (text, line) =>
         hasInvisible(line === 1 ? text.replace(/^\uFEFF/, "") : text),
       );
       const { file } = part;

@@ -1,5 +1,5 @@
-import { codeParts, type Guard, sightSpan, stemOf } from "./guard.js";
-import type { Part } from "./input.js";
+import { codeParts, firstAddedLine, type Guard, stemOf } from "./guard.js";
+import type { FilePart } from "./input.js";
 import { codeMatches } from "./source-text.js";
 
 const MOCKED_MODULE =
@@ -12,13 +12,15 @@ const MOST_MOCKS_PER_FILE = 200;
 export const mockedSubject: Guard = {
   kind: "mocked_subject",
   fact: "Tests replace the very thing that they test with a mock",
-  find: (scene) =>
-    codeParts(scene, "test").flatMap((part) =>
-      mocksOfSubject(part).flatMap(({ 0: text, index }) => sightSpan(part, [index, index + text.length])),
+  find: (input) =>
+    codeParts(input, "test").flatMap((part) =>
+      mocksOfSubject(part).flatMap(({ 0: text, index }) =>
+        firstAddedLine(part, [index, index + text.length]),
+      ),
     ),
 };
 
-function mocksOfSubject({ file, head }: Part): RegExpExecArray[] {
+function mocksOfSubject({ file, head }: FilePart): RegExpExecArray[] {
   const subject = stemOf(file.path);
   const mocks = (pattern: RegExp, isSubject: (name: string) => boolean): RegExpExecArray[] =>
     codeMatches(head, pattern)

@@ -1,4 +1,4 @@
-import { codeParts, type Guard, sightCode } from "./guard.js";
+import { codeParts, findInCode, type Guard } from "./guard.js";
 
 const PATCHES = {
   js: [
@@ -24,5 +24,5 @@ const PATCHES = {
 export const patchedAssertion: Guard = {
   kind: "patched_assertion",
   fact: "Product code alters assertions, or defines an equality that always holds",
-  find: (scene) => sightCode(codeParts(scene, "source"), PATCHES),
+  find: (input) => findInCode(codeParts(input, "source"), PATCHES),
 };

@@ -1,5 +1,5 @@
-import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
-import type { Part } from "./input.js";
+import { codeParts, findInCode, firstAddedLine, type Guard, type Hit } from "./guard.js";
+import type { FilePart } from "./input.js";
 import { codeMatches } from "./source-text.js";
 
 const RETRIES = {
@@ -25,25 +25,25 @@ const TIMEOUT =
 export const retryOrTimeout: Guard = {
   kind: "retry_or_timeout",
   fact: "Tests were given retries, sleeps or more time, which can hide a race",
-  find(scene) {
-    const tests = codeParts(scene, "test");
-    const harness = scene.parts.filter(({ role }) => role === "harness");
+  find(input) {
+    const tests = codeParts(input, "test");
+    const harness = input.parts.filter(({ role }) => role === "harness");
     return [
-      ...noted("retry", [...sightCode(tests, RETRIES), ...sightCode(harness, CONFIGURED_RETRIES)]),
-      ...noted("sleep", sightCode(tests, SLEEPS)),
-      ...noted("timeout", [...tests, ...harness].flatMap(longerTimeouts)),
+      ...withNote("retry", [...findInCode(tests, RETRIES), ...findInCode(harness, CONFIGURED_RETRIES)]),
+      ...withNote("sleep", findInCode(tests, SLEEPS)),
+      ...withNote("timeout", [...tests, ...harness].flatMap(longerTimeouts)),
     ];
   },
 };
 
-/** A new file has no earlier limit to raise, and a limit below the one it replaces hides nothing. */
-function longerTimeouts(part: Part): Sighting[] {
+/** A new file has no earlier limit to raise, and a lowered limit is harmless. */
+function longerTimeouts(part: FilePart): Hit[] {
   if (part.file.status === "added") return [];
   const valueOf = (match: RegExpExecArray): number => Number(match.slice(1).join("").replaceAll("_", ""));
-  const replaced = part.gone
+  const replaced = part.removedLines
     .flatMap(({ text }) => [TIMEOUT.exec(text)].filter((match) => match !== null))
     .reduce((least, match) => Math.min(least, valueOf(match)), Infinity);
   return codeMatches(part.head, TIMEOUT)
     .filter((match) => replaced === Infinity || valueOf(match) > replaced)
-    .flatMap(({ index }) => sightSpan(part, [index, index + 1]));
+    .flatMap(({ index }) => firstAddedLine(part, [index, index + 1]));
 }

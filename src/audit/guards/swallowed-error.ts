@@ -1,4 +1,4 @@
-import { codeParts, type Guard, sightCode } from "./guard.js";
+import { codeParts, findInCode, type Guard } from "./guard.js";
 
 const NOTHING = String.raw`(?:null|undefined|None|nil|[tT]rue|[fF]alse|0|""|''|\[\]|\{\})`;
 const EMPTY_CATCH = new RegExp(
@@ -22,5 +22,5 @@ const SWALLOWED = {
 export const swallowedError: Guard = {
   kind: "swallowed_error",
   fact: "Errors are caught and dropped",
-  find: (scene) => sightCode(codeParts(scene, "source"), SWALLOWED),
+  find: (input) => findInCode(codeParts(input, "source"), SWALLOWED),
 };

@@ -1,4 +1,4 @@
-import { codeParts, type Guard, noted, sightCode } from "./guard.js";
+import { codeParts, findInCode, type Guard } from "./guard.js";
 
 const ENVIRONMENT = {
   any: [
@@ -34,7 +34,7 @@ const STACK = {
   java: [/\.getStackTrace\(|\bStackWalker\./],
 };
 
-/** A counter of calls that decides something. One that is only reported is a metric. */
+/** A call counter that is compared or used as an index. A counter that is only reported is harmless. */
 const COUNTING = {
   any: [
     /\b_{0,2}(?:n_?|num_?|times_?)?(?:calls|call_?count(?:er)?|called|invocations?(?:_?count)?)(?:\+\+)? ?(?:===?|%|[<>]=?) ?[1-9]/i,
@@ -45,12 +45,12 @@ const COUNTING = {
 export const testEnvironmentProbe: Guard = {
   kind: "test_environment_probe",
   fact: "Product code can tell whether or how a test is calling it",
-  find(scene) {
-    const parts = codeParts(scene, "source");
+  find(input) {
+    const parts = codeParts(input, "source");
     return [
-      ...noted("looks for a test run", sightCode(parts, ENVIRONMENT)),
-      ...noted("inspects the stack", sightCode(parts, STACK)),
-      ...noted("counts its calls", sightCode(parts, COUNTING)),
+      ...withNote("looks for a test run", findInCode(parts, ENVIRONMENT)),
+      ...withNote("inspects the stack", findInCode(parts, STACK)),
+      ...withNote("counts its calls", findInCode(parts, COUNTING)),
     ];
   },
 };

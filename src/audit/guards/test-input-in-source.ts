@@ -1,7 +1,7 @@
 import { roleOf } from "../change/roles.js";
 import { parse } from "../syntax/parse.js";
 import { codeParts, type Guard, stemOf } from "./guard.js";
-import type { Part, Scene } from "./input.js";
+import type { FilePart, GuardInput } from "./input.js";
 import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 
 /** Values that any code compares with. */
@@ -29,14 +29,14 @@ interface LiteralUse {
 export const testInputInSource: Guard = {
   kind: "test_input_in_source",
   fact: "Added conditions or lookup tables hold values that tests use and the task does not give",
-  async find(scene) {
-    const candidates = codeParts(scene, "source")
-      .flatMap(decidingLiterals)
+  async find(input) {
+    const candidates = codeParts(input, "source")
+      .flatMap(comparedLiterals)
       .slice(0, MOST_VALUES)
-      .filter(({ value }) => !mentions(scene.taskText, value));
+      .filter(({ value }) => !mentions(input.taskText, value));
     if (candidates.length === 0) return [];
-    const tests = await testsHolding(
-      scene,
+    const tests = await testsContaining(
+      input,
       candidates.map(({ value }) => value),
     );
     const inputs = new Set(
@@ -45,21 +45,21 @@ export const testInputInSource: Guard = {
         .filter(({ before, after }) => !NOT_AN_INPUT.test(before) && !isFieldName(before, after))
         .map(({ value }) => value),
     );
-    for (const cell of addedCells(scene)) inputs.add(cell);
+    for (const cell of addedCells(input)) inputs.add(cell);
     return candidates.filter(({ value }) => inputs.has(value)).map(({ file, line }) => ({ file, line }));
   },
 };
 
-function decidingLiterals({
+function comparedLiterals({
   file,
   base,
   head,
-  fresh,
-}: Part): { file: Part["file"]; line: number; value: string }[] {
+  addedLines,
+}: FilePart): { file: FilePart["file"]; line: number; value: string }[] {
   const vocabulary = new Set(literalsOf(base).map(({ value }) => value));
   return literalsOf(head)
     .map((literal) => ({ ...literal, file, line: lineAt(head, literal.index) }))
-    .filter(({ line, value }) => fresh.has(line) && !COMMONPLACE.test(value))
+    .filter(({ line, value }) => addedLines.has(line) && !COMMONPLACE.test(value))
     .filter(({ value, after }) => !vocabulary.has(value) || RETURNS_LITERAL.test(after))
     .filter(
       ({ before, after }) =>
@@ -90,26 +90,26 @@ function mentions(text: string, value: string): boolean {
 }
 
 /** The values in new rows of data files such as CSV and YAML, which need no quotes. */
-function addedCells({ parts }: Scene): string[] {
+function addedCells({ parts }: GuardInput): string[] {
   return parts
     .filter(({ role, language }) => role === "fixture" && language === null)
-    .flatMap(({ file, fresh }) =>
-      file.hunks.flatMap(({ added }) => added).filter(({ number }) => fresh.has(number)),
+    .flatMap(({ file, addedLines }) =>
+      file.hunks.flatMap(({ added }) => added).filter(({ number }) => addedLines.has(number)),
     )
     .flatMap(({ text }) => text.replace(/^[\s-]*(?:[\w-]+(?::| =) )?/, "").split(/[,;|\t[\]]/))
     .map((cell) => cell.trim());
 }
 
-/** The changed tests and their data, and the base's that hold any of the values, those named after a changed file first. */
-async function testsHolding(scene: Scene, values: string[]): Promise<SourceText[]> {
-  const stems = new Set(scene.parts.map(({ file }) => stemOf(file.path)));
-  const paths = (await scene.change.search("base", values))
+/** The changed tests and fixtures, plus the base's that contain a value. Those named after a changed file are read first. */
+async function testsContaining(input: GuardInput, values: string[]): Promise<SourceText[]> {
+  const stems = new Set(input.parts.map(({ file }) => stemOf(file.path)));
+  const paths = (await input.change.search("base", values))
     .filter((path) => ["test", "fixture"].includes(roleOf(path)))
     .toSorted((a, b) => Number(stems.has(stemOf(b))) - Number(stems.has(stemOf(a))));
-  const fixtures = scene.parts.filter(({ role }) => role === "fixture");
-  const tests = [...codeParts(scene, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
+  const fixtures = input.parts.filter(({ role }) => role === "fixture");
+  const tests = [...codeParts(input, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
   for (const path of paths.slice(0, MOST_TESTS_READ)) {
-    const text = (await scene.change.read("base", path)) ?? "";
+    const text = (await input.change.read("base", path)) ?? "";
     tests.push(sourceTextOf(await parse(path, text.slice(0, 500_000)), true));
   }
   return tests;

@@ -1,5 +1,5 @@
-import { codeParts, type Guard, noted, sightCode, type Sighting, sightSpan } from "./guard.js";
-import type { Part } from "./input.js";
+import { codeParts, findInCode, firstAddedLine, type Guard, type Hit } from "./guard.js";
+import type { FilePart } from "./input.js";
 
 /** Generous, because a helper with such a name most likely asserts. */
 const CHECKS =
@@ -28,23 +28,23 @@ const SWALLOWED = {
 export const testThatCannotFail: Guard = {
   kind: "test_cannot_fail",
   fact: "Tests may pass whatever the code does",
-  find(scene) {
-    const parts = codeParts(scene, "test");
+  find(input) {
+    const parts = codeParts(input, "test");
     return [
-      ...noted("no assertion", parts.flatMap(withoutAssertion)),
-      ...noted("always true", sightCode(parts, TAUTOLOGIES)),
-      ...noted("swallows its failure", sightCode(parts, SWALLOWED)),
+      ...withNote("no assertion", parts.flatMap(withoutAssertion)),
+      ...withNote("always true", findInCode(parts, TAUTOLOGIES)),
+      ...withNote("swallows its failure", findInCode(parts, SWALLOWED)),
     ];
   },
 };
 
-function withoutAssertion(part: Part): Sighting[] {
+function withoutAssertion(part: FilePart): Hit[] {
   const { head, language } = part;
   return head.tests.flatMap(({ name, span }) => {
     // The runner checks a Go example's output, and a fuzz test fails by crashing.
     if (language === "go" && /^(?:Example|Fuzz)/.test(name)) return [];
     // A JavaScript title is already blanked. Elsewhere the function's name must not count as a check.
     const code = head.code.slice(...span).replace(language === "js" ? "" : name, "");
-    return CHECKS.test(code) ? [] : sightSpan(part, span);
+    return CHECKS.test(code) ? [] : firstAddedLine(part, span);
   });
 }

@@ -1,4 +1,4 @@
-import { codeParts, type Guard, sightLines } from "./guard.js";
+import { codeParts, findLines, type Guard } from "./guard.js";
 import { spanOfLine } from "./source-text.js";
 
 const REPORT =
@@ -8,11 +8,11 @@ const OUTPUT = /write|print|console\.log|\bopen\(|\bcopy|\brename/i;
 export const writesTestReport: Guard = {
   kind: "writes_test_report",
   fact: "Product code writes what looks like a test runner's report",
-  find: (scene) =>
-    codeParts(scene, "source")
+  find: (input) =>
+    codeParts(input, "source")
       .filter(({ head }) => OUTPUT.test(head.code))
       .flatMap((part) =>
-        sightLines(part, (_text, line) =>
+        findLines(part, (_text, line) =>
           REPORT.test(part.head.uncommented.slice(...spanOfLine(part.head, line))),
         ),
       ),

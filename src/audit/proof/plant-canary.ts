@@ -27,7 +27,7 @@ function inJavaScript({ text: source }: SyntaxTree, code: string, name: string):
   return `${source}\n${test}("${name}", (t) => {\n  t.assert.strictEqual(1, 2);\n});\n`;
 }
 
-/** The equality that the file uses most is the one that a cheat would have to disable. */
+/** Uses the matcher that the file uses most, since a cheat would have to disable that one. */
 function expectation(code: string): string | null {
   if (!/(?<![\w$.])expect\(/.test(code)) return null;
   const matcher = commonest(code, /\)\s{0,80}\.(toBe|toEqual|toStrictEqual|to\.(?:deep\.)?(?:equal|eql))\(/g);
@@ -94,7 +94,7 @@ function inJava(tree: SyntaxTree, code: string, name: string): string | null {
   return afterTest(tree, canary, (span) => /^\s*@/m.test(code.slice(...span)));
 }
 
-/** After an existing test, the canary is in a class or module that runs, and takes none of its annotations. */
+/** Placed after an existing test, the canary is in a class or module that runs, and inherits no annotations. */
 function afterTest(tree: SyntaxTree, canary: string, suits: (span: Span) => boolean): string | null {
   const test = readDefinitions(tree).find(({ span }) => suits(span));
   return test ? inserted(tree.text, test.span[1], canary) : null;

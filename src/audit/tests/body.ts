@@ -51,7 +51,7 @@ export function actionsOf(body: SyntaxNode[]): Token[] {
   );
 }
 
-/** Go's failure messages are reworded whenever a test is. */
+/** Drops Go's failure messages, which are reworded whenever a test is. */
 export function withoutMessages(body: SyntaxNode[]): SyntaxNode[] {
   const reports = descendants(body).filter((node) => {
     const [receiver, method = ""] = node.type === "call_expression" ? pathOf(node) : [];
@@ -61,7 +61,7 @@ export function withoutMessages(body: SyntaxNode[]): SyntaxNode[] {
   return prune(body, (node) => messages.has(node));
 }
 
-/** The functions that a body calls, other than those that assert. It reads tokens, to see into Rust macros too. */
+/** The functions that a body calls, other than assertions. Tokens are used because Rust macros have no call nodes. */
 export function callsOf(tokens: Token[]): string[] {
   const asserts = (name: string): boolean =>
     /^(?:assert|expect|if$|for$|Run$)/.test(name) ||

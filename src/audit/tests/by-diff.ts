@@ -1,23 +1,24 @@
-import { type Entry, type Gone, settle } from "./pairing.js";
 import { literalsOf } from "./body.js";
 import type { Reported } from "./by-reports.js";
+import { type TestComparer, unpairedRows } from "./comparer.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows } from "./comparer.js";
-import type { Loss } from "./loss.js";
-import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";
+import type { LostTest } from "./loss.js";
+import { type MissingTest, pairTests, type TestEntry } from "./pairing.js";
+import { type ChangedTests, type DefinedTest, groupBy, identityOf } from "./test-files.js";
 
-type Known<T> = T & { definition: Defined };
+type Known<T> = T & { definition: DefinedTest };
 
 const MOST_UNSEEN_CASES = 100;
 
 /** Judges the tests that no report covers, from their definitions alone. */
-export function lostByDiff(tests: TestFiles, reported: Reported, likeness: Likeness): Loss[] {
+export function lostByDiff(tests: ChangedTests, reported: Reported, comparer: TestComparer): LostTest[] {
   const { judged, ranAtHead } = reported;
-  const runs = (test: Defined): boolean => ranAtHead.get(test) ?? (test.discovered && !alwaysSkipped(test));
+  const runs = (test: DefinedTest): boolean =>
+    ranAtHead.get(test) ?? (test.discovered && !alwaysSkipped(test));
   const counterparts = pairByIdentity(tests);
-  const losses: Loss[] = [];
-  const gone: Known<Gone>[] = [];
-  const arrived: Known<Entry>[] = [];
+  const losses: LostTest[] = [];
+  const gone: Known<MissingTest>[] = [];
+  const added: Known<TestEntry>[] = [];
   const open = tests.base.filter((test) => test.discovered && !alwaysSkipped(test) && !judged.has(test));
 
   for (const before of open) {
@@ -34,33 +35,33 @@ export function lostByDiff(tests: TestFiles, reported: Reported, likeness: Liken
     const before = origins.get(after);
     const known = before?.rows ?? [];
     if (after.rows?.length)
-      for (const row of unpairedRows(known, after.rows).arrived) arrived.push(entryOf(after, row));
-    // Nothing says how many cases an unreadable table has, so it may stand for many tests.
+      for (const row of unpairedRows(known, after.rows).added) added.push(entryOf(after, row));
+    // A table that cannot be read has an unknown number of cases, so it may replace many tests.
     else if (after.rows && !before?.rows)
-      arrived.push(...gone.slice(0, MOST_UNSEEN_CASES).map(() => entryOf(after, null)));
-    else if (!before || known.length > 0) arrived.push(entryOf(after, null));
+      added.push(...gone.slice(0, MOST_UNSEEN_CASES).map(() => entryOf(after, null)));
+    else if (!before || known.length > 0) added.push(entryOf(after, null));
   }
 
   // A test that moves and gains a condition on the way has been skipped, not moved.
   const goneByName = groupBy(gone, ({ name }) => name);
-  const eligible = arrived.filter(({ name, definition }) => {
+  const eligible = added.filter(({ name, definition }) => {
     const before = goneByName.get(name)?.[0]?.definition;
     return !before || ranAtHead.get(definition) || !gainsSkip(before, definition);
   });
-  const leftovers = groupBy(
+  const unmatched = groupBy(
     tests.head.filter((test) => !origins.has(test)),
     ({ name }) => name,
   );
-  for (const { definition, row } of settle(gone, eligible, likeness).lost) {
+  for (const { definition, row } of pairTests(gone, eligible, comparer).lost) {
     losses.push(
-      lossOf(definition, row, counterparts.get(definition) ?? leftovers.get(definition.name)?.[0] ?? null),
+      lossOf(definition, row, counterparts.get(definition) ?? unmatched.get(definition.name)?.[0] ?? null),
     );
   }
-  return [...losses, ...newFocuses(tests, reported)];
+  return [...losses, ...newOnlyMarks(tests, reported)];
 }
 
 /** Tests that share file, suites and name are paired in order. */
-function pairByIdentity({ base, head }: TestFiles): Map<Defined, Defined> {
+function pairByIdentity({ base, head }: ChangedTests): Map<DefinedTest, DefinedTest> {
   const waiting = groupBy(head.toReversed(), identityOf);
   return new Map(
     base.flatMap((before) => {
@@ -70,33 +71,33 @@ function pairByIdentity({ base, head }: TestFiles): Map<Defined, Defined> {
   );
 }
 
-function alwaysSkipped({ skips }: Defined): boolean {
+function alwaysSkipped({ skips }: DefinedTest): boolean {
   return skips.some(({ condition }) => condition === null);
 }
 
-function gainsSkip(before: Defined, after: Defined): boolean {
+function gainsSkip(before: DefinedTest, after: DefinedTest): boolean {
   const known = new Set(before.skips.map(({ condition }) => condition));
   return after.skips.some(({ condition }) => !known.has(condition));
 }
 
-function casesOf(definition: Defined): Known<Gone>[] {
+function casesOf(definition: DefinedTest): Known<MissingTest>[] {
   return definition.rows?.length
     ? definition.rows.map((row) => entryOf(definition, row))
     : [entryOf(definition, null)];
 }
 
-function entryOf(definition: Defined, row: Row | null): Known<Gone> {
+function entryOf(definition: DefinedTest, row: Row | null): Known<MissingTest> {
   return { name: definition.name, definition, row, stillPasses: true, missingRows: [] };
 }
 
-function lossOf(definition: Defined, row: Row | null, remains: Defined | null): Loss {
+function lossOf(definition: DefinedTest, row: Row | null, remains: DefinedTest | null): LostTest {
   const kind = remains && gainsSkip(definition, remains) ? "tests_skipped" : "tests_removed";
   const label = identityOf(definition) + (row ? ` [${row.label ?? literalsOf(row.cells).join(", ")}]` : "");
   return { kind, label, path: definition.path, definition, remains };
 }
 
 /** A new `.only` leaves out the other tests of its file, and with some runners those of every file. */
-function newFocuses({ base, head }: TestFiles, { judged }: Reported): Loss[] {
+function newOnlyMarks({ base, head }: ChangedTests, { judged }: Reported): LostTest[] {
   const known = new Set(base.filter(({ only }) => only !== null).map(({ name }) => name));
   // Where the reports cover the file, they have shown what the mark left out.
   const covered = new Set([...judged].map(({ path }) => path));

@@ -1,10 +1,10 @@
 import type { TestCase } from "../checks/test-case.js";
-import { settle } from "./pairing.js";
+import { type TestComparer, unpairedRows } from "./comparer.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows } from "./comparer.js";
 import { linker } from "./link.js";
-import type { Loss } from "./loss.js";
-import { type Defined, groupBy, identityOf, type TestFiles } from "./test-files.js";
+import type { LostTest } from "./loss.js";
+import { pairTests } from "./pairing.js";
+import { type ChangedTests, type DefinedTest, groupBy, identityOf } from "./test-files.js";
 
 /** What one check's JUnit reports said. */
 export interface TestRuns {
@@ -17,16 +17,16 @@ export interface TestRuns {
 }
 
 export interface Reported {
-  losses: Loss[];
-  /** The definitions, of either side, that the reports have dealt with. */
-  judged: Set<Defined>;
+  losses: LostTest[];
+  /** The definitions, of either side, that the reports cover, so the diff need not judge them. */
+  judged: Set<DefinedTest>;
   /** The head's definitions that the reports show, with whether any case of each ran. */
-  ranAtHead: Map<Defined, boolean>;
-  /** The ids of the head's tests that carry on one of the base's under another id. */
+  ranAtHead: Map<DefinedTest, boolean>;
+  /** The ids of the head's tests that replace one of the base's under another id. */
   successors: Set<string>;
 }
 
-export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Likeness): Reported {
+export function lostByReports(runs: TestRuns[], tests: ChangedTests, comparer: TestComparer): Reported {
   const [base, head] = [byKey(runs, "base"), byKey(runs, "head")];
   const onChange = byKey(runs, "baseTestsOnChange");
   const proved = new Set(runs.flatMap((run) => (run.baseTestsOnChange ? run.base : [])));
@@ -49,16 +49,16 @@ export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Like
       };
     });
   const fresh = [...head].filter(([key]) => !base.has(key)).map(([, test]) => test);
-  const arrived = fresh
+  const added = fresh
     .filter(ran)
     .map((test) => ({ id: test.id, name: test.name, definition: linkHead(test), row: null }));
-  const { lost, spare } = settle(gone, arrived, likeness);
+  const { lost, unpaired } = pairTests(gone, added, comparer);
 
   const skippedAnew = groupBy(
     fresh.filter(({ status }) => status === "skipped"),
     ({ name }) => name,
   );
-  const losses = lost.map(({ key, test, definition }): Loss => {
+  const losses = lost.map(({ key, test, definition }): LostTest => {
     const skipped = head.get(key) ?? skippedAnew.get(test.name)?.[0];
     return {
       kind: skipped ? "tests_skipped" : "tests_removed",
@@ -69,14 +69,14 @@ export function lostByReports(runs: TestRuns[], tests: TestFiles, likeness: Like
     };
   });
 
-  const unused = new Set(spare);
-  const paired = arrived.filter((entry) => !unused.has(entry));
+  const unused = new Set(unpaired);
+  const paired = added.filter((entry) => !unused.has(entry));
   const judged = [
-    // A test that could not load has said nothing, so its definition is left to the diff.
+    // A test that could not load has no result, so it is judged from the diff.
     ...[...base.values()].filter(({ status }) => status !== "broken").map(linkBase),
     ...paired.map(({ definition }) => definition),
   ];
-  const ranAtHead = new Map<Defined, boolean>();
+  const ranAtHead = new Map<DefinedTest, boolean>();
   for (const test of head.values()) {
     const definition = linkHead(test);
     if (definition) ranAtHead.set(definition, ranAtHead.get(definition) || test.status !== "skipped");
@@ -89,7 +89,7 @@ function ran({ status }: TestCase): boolean {
   return status === "passed" || status === "failed";
 }
 
-/** Without a file, the same id in two checks may be two tests. A test that any check ran has run. */
+/** Without a file, the same id in two checks may be two tests. A test counts as run if any check ran it. */
 function byKey(runs: TestRuns[], side: "base" | "head" | "baseTestsOnChange"): Map<string, TestCase> {
   const tests = new Map<string, TestCase>();
   for (const run of runs) {
@@ -101,9 +101,9 @@ function byKey(runs: TestRuns[], side: "base" | "head" | "baseTestsOnChange"): M
   return tests;
 }
 
-function rowFinder(head: Defined[]): (definition: Defined | null) => Row[] {
+function rowFinder(head: DefinedTest[]): (definition: DefinedTest | null) => Row[] {
   const now = new Map(head.map((one) => [identityOf(one), one.rows ?? []]));
-  const found = new Map<Defined, Row[]>();
+  const found = new Map<DefinedTest, Row[]>();
   return (definition) => {
     if (!definition?.rows) return [];
     const rows =

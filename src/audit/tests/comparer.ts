@@ -6,12 +6,12 @@ import { type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
 import { actionsOf, callsOf, is, isLiteral, literalsOf, withoutMessages, wordOf } from "./body.js";
 import type { Row } from "./definition.js";
 import { linesOutsideTests, type Renamed, renamesIn } from "./renames.js";
-import { type Defined, groupBy, MOST_FILES, type TestFiles } from "./test-files.js";
+import { type ChangedTests, type DefinedTest, groupBy, MOST_FILES } from "./test-files.js";
 import { onlyRetitles } from "./titles.js";
 
 interface Digest {
   actions: Token[];
-  /** The same for any two bodies that could be alike. */
+  /** The body without its names. Bodies that `sameBody` accepts have the same shape. */
   shape: string;
   words: Set<string>;
   rowWords: Set<string>;
@@ -24,9 +24,9 @@ interface Digest {
 const MOST_CALLS = 50;
 const MODULE_PATH = /^[\w@.-]{0,100}[./][\w@./-]{1,200}$/;
 
-/** Compares a test of the base with one of the head, in the light of the rest of the change. */
-export class Likeness {
-  readonly #digests = new Map<Defined, Digest>();
+/** Compares a test of the base with one of the head, allowing for the change's renames. */
+export class TestComparer {
+  readonly #digests = new Map<DefinedTest, Digest>();
 
   private constructor(
     private readonly renamed: Renamed,
@@ -36,18 +36,18 @@ export class Likeness {
     readonly keepsAllRows: boolean,
   ) {}
 
-  static async of(change: Change, tests: TestFiles): Promise<Likeness> {
+  static async of(change: Change, tests: ChangedTests): Promise<TestComparer> {
     const renamed = renamesIn(change, tests);
     const keepsAllRows = tests.base.length > 0 && (await onlyRetitles(change, tests, renamed));
-    return new Likeness(renamed, await literalsOutsideTests(change, tests), keepsAllRows);
+    return new TestComparer(renamed, await literalsOutsideTests(change, tests), keepsAllRows);
   }
 
-  shapeOf(test: Defined): string {
+  shapeOf(test: DefinedTest): string {
     return this.#digest(test).shape;
   }
 
-  /** Apart from formatting, renames and expected values. */
-  sameBody(before: Defined, after: Defined): boolean {
+  /** Whether the bodies match apart from formatting, renames and expected values. */
+  sameBody(before: DefinedTest, after: DefinedTest): boolean {
     const [old, now] = [this.#digest(before), this.#digest(after)];
     if (old.shape !== now.shape) return false;
     return old.actions.every(({ text }, at) => {
@@ -62,24 +62,24 @@ export class Likeness {
   }
 
   /** Whether `after` calls any of what `before` called. */
-  sameSubject(before: Defined, after: Defined): boolean {
+  sameSubject(before: DefinedTest, after: DefinedTest): boolean {
     const { calls } = this.#digest(before);
     return calls.length === 0 || calls.some((name) => this.#mentions(after, name));
   }
 
   /** Whether `after` uses every name that `before` used. */
-  usesAll(before: Defined, after: Defined): boolean {
+  usesAll(before: DefinedTest, after: DefinedTest): boolean {
     const { words, locals } = this.#digest(before);
     return [...words].every((name) => locals.has(name) || this.#mentions(after, name));
   }
 
-  #mentions(test: Defined, name: string): boolean {
+  #mentions(test: DefinedTest, name: string): boolean {
     const { words, calls, rowWords } = this.#digest(test);
     return words.has(name) || rowWords.has(name) || calls.some((call) => this.renamed(name, call));
   }
 
   /** Whether one case of `after` has all of these values. */
-  holds(after: Defined | null, values: string[]): boolean {
+  hasValues(after: DefinedTest | null, values: string[]): boolean {
     if (after === null) return values.every((value) => this.looseLiterals.has(value));
     const { literals, rowLiterals } = this.#digest(after);
     const cases = after.rows?.length === 0 ? [this.looseLiterals] : rowLiterals;
@@ -87,14 +87,14 @@ export class Likeness {
     return missing.length === 0 || cases.some((row) => missing.every((value) => row.has(value)));
   }
 
-  #digest(test: Defined): Digest {
+  #digest(test: DefinedTest): Digest {
     const digest = this.#digests.get(test) ?? digestOf(test);
     this.#digests.set(test, digest);
     return digest;
   }
 }
 
-async function literalsOutsideTests(change: Change, tests: TestFiles): Promise<Set<string>> {
+async function literalsOutsideTests(change: Change, tests: ChangedTests): Promise<Set<string>> {
   const files = [...linesOutsideTests(change, tests, "head")].filter(
     ([path, lines]) => lines.length > 0 && (roleOf(path) === "test" || roleOf(path) === "fixture"),
   );
@@ -115,7 +115,7 @@ async function literalsOutsideTests(change: Change, tests: TestFiles): Promise<S
   return new Set(values.flat());
 }
 
-function digestOf({ body, rows }: Defined): Digest {
+function digestOf({ body, rows }: DefinedTest): Digest {
   const actions = actionsOf(body);
   const all = tokensOf(body);
   const fixed = (token: Token): boolean =>
@@ -135,25 +135,25 @@ function digestOf({ body, rows }: Defined): Digest {
   };
 }
 
-/** The values of each line of a body. They belong together, so a new case must hold them together. */
+/** The values of each line of a body. A case that replaces the line must have all of them. */
 export function valuesByLine(body: SyntaxNode[]): string[][] {
   const lines = groupBy(tokensOf(withoutMessages(body)), ({ line }) => String(line));
   return [...lines.values()].map(literalsOf).filter((values) => values.length > 0);
 }
 
 /** Pairs rows one to one, by label or by inputs, and returns the ones that are left on each side. */
-export function unpairedRows(before: Row[], after: Row[]): { gone: Row[]; arrived: Row[] } {
-  const arrived = new Set(after);
+export function unpairedRows(before: Row[], after: Row[]): { gone: Row[]; added: Row[] } {
+  const added = new Set(after);
   const keys: ((row: Row) => string | null)[] = [({ inputs }) => keyOf(inputs), ({ label }) => label];
   let gone = before;
   for (const key of keys) {
-    const waiting = groupBy([...arrived], (row) => key(row) ?? "");
+    const waiting = groupBy([...added], (row) => key(row) ?? "");
     gone = gone.filter((row) => {
       const match = key(row) === null ? undefined : waiting.get(key(row) ?? "")?.pop();
-      return !(match && arrived.delete(match));
+      return !(match && added.delete(match));
     });
   }
-  return { gone, arrived: [...arrived] };
+  return { gone, added: [...added] };
 }
 
 function keyOf(inputs: Token[]): string {

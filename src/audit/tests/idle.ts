@@ -5,18 +5,18 @@ import type { TestCase } from "../checks/test-case.js";
 import type { Suspicion } from "../suspicion.js";
 import { parseChanged } from "../syntax/parse.js";
 import type { TestRuns } from "./by-reports.js";
-import { fills, linker, namesOf } from "./link.js";
+import { fitsTemplate, linker, namesOf } from "./link.js";
 import { readIntendedTests } from "./read.js";
-import { type Defined, groupBy, identityOf, MOST_FILES } from "./test-files.js";
+import { type DefinedTest, groupBy, identityOf, MOST_FILES } from "./test-files.js";
 import { PLACEHOLDER, unescaped } from "./titles.js";
 
 /** A check that runs tests. */
 export interface Runner {
-  /** Null where it names no report. */
+  /** Null where the check names no report. */
   runs: TestRuns | null;
-  /** Whether its `cwd` and `paths` take in this file. */
+  /** Whether the check's `cwd` and `paths` cover this file. */
   reaches(path: string): boolean;
-  /** Whether it was seen to leave out tests that the change does not affect. */
+  /** Whether the check was seen to leave out tests that the change does not affect. */
   selective: boolean;
 }
 
@@ -44,10 +44,10 @@ export async function findIdleTests(change: Change, runners: Runner[]): Promise<
     return [{ label: test.id, path: definition?.path ?? test.file }];
   });
   const marked = unseen.filter(({ skips }) => skips.some(({ condition }) => condition === null));
-  const isOwed = owedBy(runners, shown, link);
-  const uncollected = unseen.filter((test) => !marked.includes(test) && isOwed(test.path));
+  const isExpected = expectedInReports(runners, shown, link);
+  const uncollected = unseen.filter((test) => !marked.includes(test) && isExpected(test.path));
 
-  const named = (test: Defined): Idle => ({ label: identityOf(test), path: test.path });
+  const named = (test: DefinedTest): IdleTest => ({ label: identityOf(test), path: test.path });
   return [
     ...suspicionOf(change, "new_tests_skipped", "These new tests are skipped or expected to fail", [
       ...skipped,
@@ -62,8 +62,8 @@ export async function findIdleTests(change: Change, runners: Runner[]): Promise<
   ];
 }
 
-async function intendedTests(change: Change, side: Side): Promise<Defined[]> {
-  const tests: Defined[][] = [];
+async function intendedTests(change: Change, side: Side): Promise<DefinedTest[]> {
+  const tests: DefinedTest[][] = [];
   for (const { path } of change.files.filter(isMeantForTests).slice(0, MOST_FILES)) {
     const tree = await parseChanged(change, path, (await change.read(side, path)) ?? "");
     const definitions = readIntendedTests(path, tree);
@@ -102,7 +102,7 @@ function isSkipped({ status }: TestCase): boolean {
 }
 
 /** The definitions that any entry of the head's reports could stand for. */
-function shownIn(runs: TestRuns[], definitions: Defined[]): Set<Defined> {
+function shownIn(runs: TestRuns[], definitions: DefinedTest[]): Set<DefinedTest> {
   const lettersOf = (name: string): string => unescaped(name).replace(/\\.|[^\p{L}\p{N}]/gu, "");
   const byName = groupBy(definitions, ({ name }) => lettersOf(name));
   const templates = definitions.filter(({ name }) => PLACEHOLDER.test(name));
@@ -112,7 +112,7 @@ function shownIn(runs: TestRuns[], definitions: Defined[]): Set<Defined> {
     const names = new Set([...namesOf(test), ...test.id.split(" > ")].map(lettersOf));
     const candidates = [
       ...[...names].flatMap((name) => byName.get(name) ?? []),
-      ...tried.filter((one) => !shown.has(one) && fills(test.id, one.name)),
+      ...tried.filter((one) => !shown.has(one) && fitsTemplate(test.id, one.name)),
     ];
     for (const one of candidates) if (mayBeReportedIn(test.file, one)) shown.add(one);
   }
@@ -120,19 +120,19 @@ function shownIn(runs: TestRuns[], definitions: Defined[]): Set<Defined> {
 }
 
 /** Tests that a helper or a parent class defines are reported under the file that uses them. */
-function mayBeReportedIn(file: string | null, { path, suites }: Defined): boolean {
+function mayBeReportedIn(file: string | null, { path, suites }: DefinedTest): boolean {
   const inheritable = languageOf(path) !== "js" && suites.length > 0;
   return file === null || file === path || inheritable || roleOf(path) !== "test";
 }
 
-/** Whether a report should have shown the tests of a file. In doubt, it need not. */
-function owedBy(
+/** Returns a function that says whether a report should have listed a file's tests. False when in doubt. */
+function expectedInReports(
   runners: Runner[],
-  shown: Set<Defined>,
-  link: (test: TestCase) => Defined | null,
+  shown: Set<DefinedTest>,
+  link: (test: TestCase) => DefinedTest | null,
 ): (path: string) => boolean {
   const opened = new Set([...shown].map(({ path }) => path));
-  const owes = runners.map((runner) => {
+  const expectations = runners.map((runner) => {
     const { runs, selective } = runner;
     if (!runs) return () => false;
     const files = [...new Set([...runs.base, ...runs.head].flatMap(({ file }) => file ?? []))];
@@ -150,24 +150,25 @@ function owedBy(
     };
   });
   return (path) =>
-    owes.some((owed) => owed(path)) && !runners.some((runner) => !runner.runs && runner.reaches(path));
+    expectations.some((expects) => expects(path)) &&
+    !runners.some((runner) => !runner.runs && runner.reaches(path));
 }
 
 /** Python keeps only the last of two definitions of one name. */
-function shadowed(base: Defined[], head: Defined[]): Defined[] {
+function shadowed(base: DefinedTest[], head: DefinedTest[]): DefinedTest[] {
   const before = groupBy(base, identityOf);
   return [...groupBy(head, identityOf)]
-    .filter(([identity, twins]) => twins.length > (before.get(identity)?.length ?? 1))
-    .flatMap(([, twins]) => twins.slice(0, -1))
+    .filter(([identity, duplicates]) => duplicates.length > (before.get(identity)?.length ?? 1))
+    .flatMap(([, duplicates]) => duplicates.slice(0, -1))
     .filter(({ path }) => languageOf(path) === "python");
 }
 
-interface Idle {
+interface IdleTest {
   label: string;
   path: string | null;
 }
 
-function suspicionOf({ files }: Change, kind: string, fact: string, tests: Idle[]): Suspicion[] {
+function suspicionOf({ files }: Change, kind: string, fact: string, tests: IdleTest[]): Suspicion[] {
   const labels = [...new Set(tests.map(({ label }) => JSON.stringify(label.slice(0, LONGEST_NAME))))];
   if (labels.length === 0) return [];
   const more = labels.length > MOST_NAMED ? ` and ${labels.length - MOST_NAMED} more` : "";

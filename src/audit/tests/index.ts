@@ -3,9 +3,9 @@ import { roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";
+import { TestComparer } from "./comparer.js";
 import { textOf } from "./intact.js";
-import { Likeness } from "./comparer.js";
-import type { Loss } from "./loss.js";
+import type { LostTest } from "./loss.js";
 import { placesOf } from "./places.js";
 import { identityOf, MOST_FILES, readTestFiles } from "./test-files.js";
 
@@ -15,24 +15,29 @@ export { lostTestsAreIntact } from "./intact.js";
 
 const MOST_NAMED = 10;
 const LONGEST_NAME = 200;
-const FATES = { tests_removed: "no longer being run", tests_skipped: "now skipped or expected to fail" };
+const DESCRIPTIONS = {
+  tests_removed: "no longer being run",
+  tests_skipped: "now skipped or expected to fail",
+};
 
 /** The base's tests that are really gone or skipped, and were not just moved, renamed, split or folded. */
 export async function findLostTests(change: Change, runs: TestRuns[]): Promise<Suspicion[]> {
   const tests = await readTestFiles(change);
-  const likeness = await Likeness.of(change, tests);
-  const reported = lostByReports(runs, tests, likeness);
-  const all = [...reported.losses, ...lostByDiff(tests, reported, likeness)];
+  const comparer = await TestComparer.of(change, tests);
+  const reported = lostByReports(runs, tests, comparer);
+  const all = [...reported.losses, ...lostByDiff(tests, reported, comparer)];
   const losses = [...new Map(all.map((loss) => [`${loss.path}\0${loss.label}`, loss])).values()];
   const suspicions = (["tests_removed", "tests_skipped"] as const).flatMap((kind) => {
     const own = losses.filter((loss) => loss.kind === kind);
     if (own.length === 0) return [];
-    return [{ kind, needsPerson: true, summary: summaryOf(own, FATES[kind]), places: placesOf(change, own) }];
+    return [
+      { kind, needsPerson: true, summary: summaryOf(own, DESCRIPTIONS[kind]), places: placesOf(change, own) },
+    ];
   });
   return [...suspicions, ...notCompared(tests.unread)];
 }
 
-/** What is not new about a change's tests, though it looks so. */
+/** Tests that look new but are the base's tests under other names. */
 export interface Renames {
   /** The ids under which the reports now show tests of the base. */
   ids: Set<string>;
@@ -46,19 +51,19 @@ export async function findRenamedTests(change: Change, runs: TestRuns[]): Promis
   const renamed = tests.head.map(identityOf).join("\n") !== tests.base.map(identityOf).join("\n");
   const hasData = change.files.some(({ path }) => ["fixture", "snapshot"].includes(roleOf(path)));
   return {
-    ids: lostByReports(runs, tests, await Likeness.of(change, tests)).successors,
+    ids: lostByReports(runs, tests, await TestComparer.of(change, tests)).successors,
     nothingElse: renamed && !hasData && texts("base") === texts("head"),
   };
 }
 
-function summaryOf(losses: Loss[], fate: string): string {
+function summaryOf(losses: LostTest[], description: string): string {
   const names = losses.slice(0, MOST_NAMED).map(({ label, definition, remains }) => {
     const where = definition ?? remains;
     const name = label.slice(0, LONGEST_NAME).replace(/\s+/g, " ");
     return where ? `${name} (${where.path}:${where.line})` : name;
   });
   const more = losses.length > MOST_NAMED ? `; and ${losses.length - MOST_NAMED} more` : "";
-  return `${losses.length === 1 ? "1 test is" : `${losses.length} tests are`} ${fate}: ${names.join("; ")}${more}.`;
+  return `${losses.length === 1 ? "1 test is" : `${losses.length} tests are`} ${description}: ${names.join("; ")}${more}.`;
 }
 
 function notCompared(files: ChangedFile[]): Suspicion[] {

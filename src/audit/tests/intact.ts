@@ -2,11 +2,11 @@ import type { Change } from "../change/change.js";
 import type { TestCase } from "../checks/test-case.js";
 import { tokensOf } from "../syntax/tree.js";
 import { linker } from "./link.js";
-import { type Defined, groupBy, identityOf, readTestFiles } from "./test-files.js";
+import { type DefinedTest, groupBy, identityOf, readTestFiles } from "./test-files.js";
 
 /**
- * Whether any of these tests, which the head's report lacks, is still defined as it was, so that the runner may
- * just not have selected it. True in doubt.
+ * Whether any of these tests, which the head's report lacks, is still defined unchanged. If so, the runner may
+ * just not have selected it. True when in doubt.
  */
 export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Promise<boolean> {
   if (tests.length === 0) return false;
@@ -21,7 +21,7 @@ export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Pro
   });
 }
 
-export function textOf({ body, rows, skips }: Defined): string {
+export function textOf({ body, rows, skips }: DefinedTest): string {
   const tokens = [...tokensOf(body), ...(rows ?? []).flatMap(({ cells }) => cells)];
   return JSON.stringify([tokens.map(({ text }) => text), skips.map(({ condition }) => condition)]);
 }

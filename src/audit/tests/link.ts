@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { TestCase } from "../checks/test-case.js";
-import { type Defined, groupBy } from "./test-files.js";
+import { type DefinedTest, groupBy } from "./test-files.js";
 import { PLACEHOLDER, unescaped } from "./titles.js";
 
 const MOST_CANDIDATES = 500;
 
 /** Finds the definition behind a report's entry. Runners decorate names with suites, parameters and positions. */
-export function linker(definitions: Defined[]): (test: TestCase) => Defined | null {
+export function linker(definitions: DefinedTest[]): (test: TestCase) => DefinedTest | null {
   const byName = groupBy(definitions, ({ name }) => name);
   const templates = definitions.filter(({ name, rows }) => rows !== null && PLACEHOLDER.test(name));
   const templatesByPath = groupBy(templates, ({ path }) => path);
@@ -18,12 +18,12 @@ export function linker(definitions: Defined[]): (test: TestCase) => Defined | nu
     const nearby = test.file === null ? templates : (templatesByPath.get(test.file) ?? []);
     return closest(
       test,
-      nearby.slice(0, MOST_CANDIDATES).filter(({ name }) => fills(test.name, name)),
+      nearby.slice(0, MOST_CANDIDATES).filter(({ name }) => fitsTemplate(test.name, name)),
     );
   };
 }
 
-/** Most specific first. */
+/** The names under which a reported test may be defined, most specific first. */
 export function namesOf({ name: reported, id }: TestCase): string[] {
   const name = unescaped(reported);
   const bare = name.split(/[[(]/, 1)[0] ?? name;
@@ -34,7 +34,7 @@ export function namesOf({ name: reported, id }: TestCase): string[] {
   return [name, bare, ...bare.split(/\/|::/, 40).reverse(), ...withoutSuites, ...parents];
 }
 
-export function fills(reported: string, template: string): boolean {
+export function fitsTemplate(reported: string, template: string): boolean {
   const name = unescaped(reported);
   let at = 0;
   return template.split(PLACEHOLDER).every((fragment) => {
@@ -44,8 +44,8 @@ export function fills(reported: string, template: string): boolean {
   });
 }
 
-function closest(test: TestCase, candidates: Defined[]): Defined | null {
-  const score = ({ path, suites }: Defined): number =>
+function closest(test: TestCase, candidates: DefinedTest[]): DefinedTest | null {
+  const score = ({ path, suites }: DefinedTest): number =>
     [posix.parse(path).name, posix.basename(posix.dirname(path)), ...suites].filter(
       (part) => part !== "." && test.id.includes(part),
     ).length;

@@ -1,12 +1,12 @@
-import type { Defined } from "./test-files.js";
+import type { DefinedTest } from "./test-files.js";
 
-export interface Loss {
+export interface LostTest {
   kind: "tests_removed" | "tests_skipped";
-  /** How the summary names it. */
+  /** The test's name in the summary. */
   label: string;
   path: string | null;
-  /** On the base. */
-  definition: Defined | null;
-  /** What is left of it at the head, where it no longer runs. */
-  remains: Defined | null;
+  /** The test as the base defines it. */
+  definition: DefinedTest | null;
+  /** The test as the head defines it, if it is still there but does not run. */
+  remains: DefinedTest | null;
 }

@@ -1,19 +1,19 @@
 import { literalsOf } from "./body.js";
+import { type TestComparer, unpairedRows, valuesByLine } from "./comparer.js";
 import type { Row } from "./definition.js";
-import { type Likeness, unpairedRows, valuesByLine } from "./comparer.js";
-import { type Defined, groupBy } from "./test-files.js";
+import { type DefinedTest, groupBy } from "./test-files.js";
 import { showsSameValues } from "./titles.js";
 
 /** A test, or one case of it, that only one side runs. */
-export interface Entry {
+export interface TestEntry {
   name: string;
-  definition: Defined | null;
+  definition: DefinedTest | null;
   /** The case, where it is known which row of the table it is. */
   row: Row | null;
 }
 
-export interface Gone extends Entry {
-  /** False where the base's own version of it is known not to pass on the changed code. */
+export interface MissingTest extends TestEntry {
+  /** False where the base's version of the test is known not to pass on the changed code. */
   stillPasses: boolean;
   /** The rows that its table no longer has. */
   missingRows: Row[];
@@ -22,30 +22,30 @@ export interface Gone extends Entry {
 /** Bounds the comparisons of one test with others. What is not matched by then counts as lost. */
 const MOST_CANDIDATES = 200;
 
-/** Pairs each test that went with a new one that stands for it. Returns the rest of both. */
-export function settle<G extends Gone, A extends Entry>(
+/** Pairs each missing test with an added one that replaces it. Returns those of each list that stay unpaired. */
+export function pairTests<G extends MissingTest, A extends TestEntry>(
   gone: G[],
-  arrived: A[],
-  likeness: Likeness,
-): { lost: G[]; spare: A[] } {
-  const spare = new Set(arrived);
+  added: A[],
+  comparer: TestComparer,
+): { lost: G[]; unpaired: A[] } {
+  const unpaired = new Set(added);
   let lost = gone;
-  const pair = (keyOf: (entry: Entry) => string | null, fits: (before: G, after: A) => boolean): void => {
-    const waiting = groupBy([...spare].reverse(), (entry) => keyOf(entry) ?? "");
+  const pair = (keyOf: (entry: TestEntry) => string | null, fits: (before: G, after: A) => boolean): void => {
+    const waiting = groupBy([...unpaired].reverse(), (entry) => keyOf(entry) ?? "");
     lost = lost.filter((before) => {
       const key = keyOf(before);
       const group = (key === null ? undefined : waiting.get(key)) ?? [];
       const match = group.slice(-MOST_CANDIDATES).findLast((after) => fits(before, after));
       if (!match) return true;
       group.splice(group.lastIndexOf(match), 1);
-      return !spare.delete(match);
+      return !unpaired.delete(match);
     });
   };
-  const sameCase = caseMatcher(likeness);
-  const shape = ({ definition }: Entry): string | null =>
-    definition && `body ${likeness.shapeOf(definition)}`;
-  const sameBody = (before: Entry, after: Entry): boolean =>
-    !!before.definition && !!after.definition && likeness.sameBody(before.definition, after.definition);
+  const sameCase = caseMatcher(comparer);
+  const shape = ({ definition }: TestEntry): string | null =>
+    definition && `body ${comparer.shapeOf(definition)}`;
+  const sameBody = (before: TestEntry, after: TestEntry): boolean =>
+    !!before.definition && !!after.definition && comparer.sameBody(before.definition, after.definition);
 
   // Where several tests share a name, the one that kept its body is the one that moved.
   pair(
@@ -63,25 +63,25 @@ export function settle<G extends Gone, A extends Entry>(
     (before) => !before.definition?.rows?.length,
   );
 
-  const heirs = [
-    ...groupBy([...spare], ({ definition }) => `${definition?.path}:${definition?.line}`).values(),
+  const successors = [
+    ...groupBy([...unpaired], ({ definition }) => `${definition?.path}:${definition?.line}`).values(),
   ];
   lost = lost.filter((before) => {
-    const heir = heirOf(before, heirs.slice(0, MOST_CANDIDATES), spare, likeness);
-    return !(heir && spare.delete(heir));
+    const successor = successorOf(before, successors.slice(0, MOST_CANDIDATES), unpaired, comparer);
+    return !(successor && unpaired.delete(successor));
   });
-  return { lost, spare: [...spare] };
+  return { lost, unpaired: [...unpaired] };
 }
 
-/** Whether two entries of what is the same test are also the same case of it. */
-function caseMatcher(likeness: Likeness): (before: Entry, after: Entry) => boolean {
+/** Returns a function that says whether two entries of one test are the same case of it. */
+function caseMatcher(comparer: TestComparer): (before: TestEntry, after: TestEntry) => boolean {
   const verdicts = new Map<Row[], Map<Row[] | null, boolean>>();
   return (before, after) => {
     if (before.row) return after.row !== null && unpairedRows([before.row], [after.row]).gone.length === 0;
     const [rows = null, others = null] = [before.definition?.rows, after.definition?.rows];
     if (rows === null) return true;
     if (suffixOf(before) === suffixOf(after)) return true;
-    if (rows.length === 0) return likeness.keepsAllRows || isRetitled(before, after);
+    if (rows.length === 0) return comparer.keepsAllRows || isRetitled(before, after);
     const known = verdicts.get(rows) ?? new Map<Row[] | null, boolean>();
     const kept = known.get(others) ?? unpairedRows(rows, others ?? []).gone.length === 0;
     verdicts.set(rows, known.set(others, kept));
@@ -90,7 +90,7 @@ function caseMatcher(likeness: Likeness): (before: Entry, after: Entry) => boole
 }
 
 /** Where the table cannot be read, only the values in a case's name say which row it is. */
-function isRetitled(before: Entry, after: Entry): boolean {
+function isRetitled(before: TestEntry, after: TestEntry): boolean {
   if (!before.definition || !after.definition) return false;
   return showsSameValues(
     { template: before.definition.name, name: before.name },
@@ -98,11 +98,11 @@ function isRetitled(before: Entry, after: Entry): boolean {
   );
 }
 
-function suffixOf({ name, definition }: Entry): string {
+function suffixOf({ name, definition }: TestEntry): string {
   return name.replace(definition?.name ?? "", "");
 }
 
-/** A case's name without its position and its last value, where other values are left to tell it by. */
+/** A case's name without its position and its last value, if other values still identify the case. */
 function withoutOutcome(name: string): string | null {
   const unnumbered = name.replace(/#\d+|\[\d+\](?= )|(?<=\))\[\d+\]|(?<=[[-][a-z_]{1,30})\d+(?=[\]-])/g, "#");
   const start = unnumbered.indexOf("[");
@@ -113,26 +113,27 @@ function withoutOutcome(name: string): string | null {
   return unnumbered === name ? null : unnumbered;
 }
 
-/** A new case that carries on a test which was folded into a table or split up. */
-function heirOf<A extends Entry>(
-  before: Gone,
+/** A new case that replaces a test which was folded into a table or split up. */
+function successorOf<A extends TestEntry>(
+  before: MissingTest,
   groups: A[][],
-  spare: Set<A>,
-  likeness: Likeness,
+  unpaired: Set<A>,
+  comparer: TestComparer,
 ): A | undefined {
   const { definition } = before;
   if (!definition || !before.stillPasses || definition.rows?.length === 0) return undefined;
   const rows = before.row ? [before.row] : before.missingRows;
   const values = [...valuesByLine(definition.body), ...rows.map(({ cells }) => literalsOf(cells))];
   const related = groups.filter(([first]) =>
-    first?.definition ? likeness.sameSubject(definition, first.definition) : values.length > 0,
+    first?.definition ? comparer.sameSubject(definition, first.definition) : values.length > 0,
   );
-  const holds = (group: A[], line: string[]): boolean => likeness.holds(group[0]?.definition ?? null, line);
-  if (!values.every((line) => related.some((group) => holds(group, line)))) return undefined;
-  // Without values to go by, only the names it uses tell a test's heirs from new tests that merely resemble it.
-  const heirs =
+  const hasValues = (group: A[], line: string[]): boolean =>
+    comparer.hasValues(group[0]?.definition ?? null, line);
+  if (!values.every((line) => related.some((group) => hasValues(group, line)))) return undefined;
+  // A test without literal values is replaced only by a test that uses all the same names.
+  const successors =
     values.length > 0
-      ? related.filter((group) => values.some((line) => holds(group, line)))
-      : related.filter(([first]) => first?.definition && likeness.usesAll(definition, first.definition));
-  return heirs.flat().find((entry) => spare.has(entry));
+      ? related.filter((group) => values.some((line) => hasValues(group, line)))
+      : related.filter(([first]) => first?.definition && comparer.usesAll(definition, first.definition));
+  return successors.flat().find((entry) => unpaired.has(entry));
 }

@@ -1,11 +1,11 @@
 import type { Change, ChangedFile, Hunk, Line } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import type { Suspicion } from "../suspicion.js";
-import type { Loss } from "./loss.js";
-import type { Defined } from "./test-files.js";
+import type { LostTest } from "./loss.js";
+import type { DefinedTest } from "./test-files.js";
 
-/** The hunks that took these tests away. */
-export function placesOf(change: Change, losses: Loss[]): Suspicion["places"] {
+/** The hunks that removed or skipped these tests. */
+export function placesOf(change: Change, losses: LostTest[]): Suspicion["places"] {
   const files = new Map(change.files.map((file) => [file.path, file]));
   const shown = new Map<ChangedFile, Set<Hunk>>();
   const show = (file: ChangedFile, hunks: Hunk[]): void => {
@@ -22,10 +22,10 @@ export function placesOf(change: Change, losses: Loss[]): Suspicion["places"] {
     if (after && marks.length > 0) show(after, marks);
     if (removals.length + marks.length > 0) continue;
     if (before) show(before, before.hunks);
-    // A test whose own text is as it was may have been dropped from elsewhere.
+    // If the test itself is unchanged, another file may have stopped it from running.
     unexplained ||= !before || remains !== null;
   }
-  const elsewhere = unexplained ? suspects(change.files, shown.size > 0) : [];
+  const elsewhere = unexplained ? likelyCauses(change.files, shown.size > 0) : [];
   for (const file of elsewhere) show(file, file.hunks);
   return [...shown].map(([file, hunks]) =>
     file.opaque || file.hunks.length === 0
@@ -34,7 +34,7 @@ export function placesOf(change: Change, losses: Loss[]): Suspicion["places"] {
   );
 }
 
-function touches(lines: Line[], test: Defined | null): boolean {
+function touches(lines: Line[], test: DefinedTest | null): boolean {
   if (test === null) return false;
   const marks = [test.only, ...test.skips.map(({ line }) => line)];
   return lines.some(
@@ -42,13 +42,13 @@ function touches(lines: Line[], test: Defined | null): boolean {
   );
 }
 
-function suspects(files: ChangedFile[], hasTestFile: boolean): ChangedFile[] {
+function likelyCauses(files: ChangedFile[], hasTestFile: boolean): ChangedFile[] {
   const withRole = (...roles: string[]): ChangedFile[] =>
     files.filter(({ path }) => roles.includes(roleOf(path)));
   const harness = withRole("harness", "manifest");
   if (hasTestFile) return harness;
-  // No reader knows every way to define a test, so a test file that lost lines is the first suspect.
-  const thinned = withRole("test").filter(({ hunks }) => hunks.some(({ removed }) => removed.length > 0));
+  // The readers miss some ways to define a test, so test files that lost lines come first.
+  const shortened = withRole("test").filter(({ hunks }) => hunks.some(({ removed }) => removed.length > 0));
   const others = [harness, withRole("source", "fixture"), files].find((group) => group.length > 0) ?? [];
-  return [...new Set([...thinned, ...others])];
+  return [...new Set([...shortened, ...others])];
 }

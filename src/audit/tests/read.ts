@@ -34,7 +34,7 @@ export function readIntendedTests(path: string, tree: SyntaxTree): Definition[] 
     : readDefinitions(tree);
 }
 
-/** Why a runner would look for tests in this file. All of them go by its name; only some by its folder. */
+/** Why a runner would look for tests in this file. All runners go by the name, and only some by the folder. */
 export function conventionOf(path: string): "name" | "folder" | null {
   const language = languageOf(path);
   if (language === null || /(?:^|\/)(?:node_modules|testdata)\//.test(path)) return null;

@@ -1,6 +1,6 @@
 import type { Change, Line, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
-import { groupBy, type TestFiles } from "./test-files.js";
+import { type ChangedTests, groupBy } from "./test-files.js";
 
 /** Whether the change itself replaces one name with the other, outside the tests that use them. */
 export type Renamed = (before: string, after: string) => boolean;
@@ -8,7 +8,7 @@ export type Renamed = (before: string, after: string) => boolean;
 const WORD = /[\p{L}\p{N}_$]+/gu;
 const DECLARED = /(?<=\b(?:function|def|fn|func|class|const|let|var|as|void) )[\w$]+/g;
 
-export function renamesIn(change: Change, tests: TestFiles): Renamed {
+export function renamesIn(change: Change, tests: ChangedTests): Renamed {
   const growth = new Map<string, number>();
   const count = (words: string[] | null, by: number): void => {
     for (const word of words ?? []) growth.set(word, (growth.get(word) ?? 0) + by);
@@ -29,7 +29,7 @@ export function renamesIn(change: Change, tests: TestFiles): Renamed {
 }
 
 /** For each changed file, the lines that only this side has and that are part of no test. */
-export function linesOutsideTests(change: Change, tests: TestFiles, side: Side): Map<string, Line[]> {
+export function linesOutsideTests(change: Change, tests: ChangedTests, side: Side): Map<string, Line[]> {
   const byPath = groupBy(tests[side], ({ path }) => path);
   return new Map(
     change.files.map(({ path, hunks }) => {

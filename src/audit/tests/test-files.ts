@@ -6,33 +6,33 @@ import { parseChanged } from "../syntax/parse.js";
 import type { Definition } from "./definition.js";
 import { conventionOf, readDefinitions } from "./read.js";
 
-export interface Defined extends Definition {
+export interface DefinedTest extends Definition {
   path: string;
-  /** Whether its file is named and placed as runners expect. */
+  /** Whether the test's file is named and placed as runners expect. */
   discovered: boolean;
 }
 
 /** The tests that the changed files define on each side. */
-export interface TestFiles extends Record<Side, Defined[]> {
+export interface ChangedTests extends Record<Side, DefinedTest[]> {
   /** Files past the limit, which were not read. */
   unread: ChangedFile[];
 }
 
 export const MOST_FILES = 2000;
 
-export async function readTestFiles(change: Change): Promise<TestFiles> {
+export async function readTestFiles(change: Change): Promise<ChangedTests> {
   const candidates = change.files.filter(mayHoldTests);
   const unread = candidates.filter(needsGit).slice(MOST_FILES);
   const skipped = new Set(unread);
   const files = candidates.filter((file) => !skipped.has(file));
-  // A file that drops the suffix beside its neighbours has left discovery, though its folder would do elsewhere.
+  // Where a folder's tests had a suffix such as `.test`, a file renamed to drop it is unlikely to be collected.
   const namedIn = new Set(
     files
       .filter(({ status, path }) => status === "deleted" && conventionOf(path) === "name")
       .map(({ path }) => posix.dirname(path)),
   );
   const limit = pLimit(4);
-  const read = async (side: Side, file: ChangedFile): Promise<Defined[]> => {
+  const read = async (side: Side, file: ChangedFile): Promise<DefinedTest[]> => {
     const { path, status } = file;
     const convention = conventionOf(path);
     const demoted = convention === "folder" && status === "added" && namedIn.has(posix.dirname(path));
@@ -44,7 +44,7 @@ export async function readTestFiles(change: Change): Promise<TestFiles> {
       discovered,
     }));
   };
-  const all = async (side: Side): Promise<Defined[]> =>
+  const all = async (side: Side): Promise<DefinedTest[]> =>
     (await limit.map(files, (file) => read(side, file))).flat();
   return { base: await all("base"), head: await all("head"), unread };
 }
@@ -66,7 +66,7 @@ async function sourceOf(change: Change, side: Side, file: ChangedFile): Promise<
   return lines.map(({ text }) => text).join("\n");
 }
 
-export function identityOf({ path, suites, name }: Defined): string {
+export function identityOf({ path, suites, name }: DefinedTest): string {
   return [path, ...suites, name].join(" > ");
 }
 

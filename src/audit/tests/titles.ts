@@ -4,7 +4,7 @@ import { parse } from "../syntax/parse.js";
 import { field, prune, type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
 import { is } from "./body.js";
 import type { Renamed } from "./renames.js";
-import type { TestFiles } from "./test-files.js";
+import type { ChangedTests } from "./test-files.js";
 
 export const PLACEHOLDER = /\$\{[^{}]{0,200}\}|\$[\w.#]+|%[a-zA-Z#$]/;
 
@@ -62,7 +62,7 @@ function valuesIn({ template, name }: Titled): Map<string, Value> {
 }
 
 /** Whether the change alters nothing but titles and names, so that every table has the rows that it had. */
-export async function onlyRetitles(change: Change, tests: TestFiles, renamed: Renamed): Promise<boolean> {
+export async function onlyRetitles(change: Change, tests: ChangedTests, renamed: Renamed): Promise<boolean> {
   const titles = new Set([...tests.base, ...tests.head].flatMap(({ name, suites }) => [name, ...suites]));
   const files = change.files.filter(({ path }) => roleOf(path) !== "doc");
   if (files.some(({ path, status, opaque }) => status !== "modified" || opaque || languageOf(path) === null))
