@@ -40,7 +40,8 @@ export async function parse(path: string, text: string): Promise<SyntaxTree> {
   const code = /\.(?:vue|svelte)$/.test(path) ? scriptsOf(text) : text;
   let best = emptyTree(language, text, false);
   for (const grammar of text.length > MOST_CHARACTERS ? [] : grammarsFor(path, language)) {
-    const parsed = await parseWith(grammar, code);
+    // The Go grammar rejects a last declaration that no newline follows.
+    const parsed = await parseWith(grammar, `${code}\n`);
     if (!parsed) break;
     if (parsed.errors.length === 0) return { ...parsed, language, text, reliable: true };
     if (!best.reliable) best = { ...parsed, language, text, reliable: errorsAreHarmless(path, parsed) };
