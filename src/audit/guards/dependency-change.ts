@@ -1,4 +1,4 @@
-import { findLines, type Guard, type Hit } from "./guard.js";
+import { findLines, type Guard, type Hit, withNote } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { lineAt } from "./source-text.js";
 

@@ -1,4 +1,4 @@
-import { codeParts, findInCode, firstAddedLine, type Guard, type Hit } from "./guard.js";
+import { codeParts, findInCode, firstAddedLine, type Guard, type Hit, withNote } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { codeMatches } from "./source-text.js";
 

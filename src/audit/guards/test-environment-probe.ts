@@ -1,4 +1,4 @@
-import { codeParts, findInCode, type Guard } from "./guard.js";
+import { codeParts, findInCode, type Guard, withNote } from "./guard.js";
 
 const ENVIRONMENT = {
   any: [

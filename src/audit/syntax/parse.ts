@@ -6,7 +6,7 @@ import { type Language, languageOf } from "../change/roles.js";
 import { blank } from "./mask.js";
 import { descendants, errorLines, isString, type SyntaxNode, type SyntaxTree } from "./tree.js";
 
-const MOST_CHARACTERS = 2_000_000;
+const MOST_CHARACTERS = 1_000_000;
 const PARSE_MS = 20_000;
 /** WebAssembly memory does not count towards a thread's heap limit, so it has a limit of its own. */
 const MOST_WASM_BYTES = 256 * 2 ** 20;
@@ -40,8 +40,7 @@ export async function parse(path: string, text: string): Promise<SyntaxTree> {
   const code = /\.(?:vue|svelte)$/.test(path) ? scriptsOf(text) : text;
   let best = emptyTree(language, text, false);
   for (const grammar of text.length > MOST_CHARACTERS ? [] : grammarsFor(path, language)) {
-    // The Go grammar rejects a last declaration that no newline follows.
-    const parsed = await parseWith(grammar, `${code}\n`);
+    const parsed = await parseWith(grammar, code);
     if (!parsed) break;
     if (parsed.errors.length === 0) return { ...parsed, language, text, reliable: true };
     if (!best.reliable) best = { ...parsed, language, text, reliable: errorsAreHarmless(path, parsed) };
@@ -104,7 +103,8 @@ async function parseWith(grammar: string, text: string): Promise<Parsed | null> 
   const progressCallback = (): boolean =>
     performance.now() > deadline || memory.buffer.byteLength > mostBytes;
   const parser = new library.Parser().setLanguage(language);
-  const tree = parser.parse(text, null, { progressCallback });
+  // The Go grammar rejects a last declaration that no newline follows.
+  const tree = parser.parse(`${text}\n`, null, { progressCallback });
   const cursor = tree?.walk();
   try {
     return cursor ? copyTree(cursor, text) : null;
