@@ -1,6 +1,6 @@
-import { codeParts, type Guard, type Sighting } from "./guard.js";
-import { createTally, type Part } from "./scene.js";
-import { codeMatches, lineAt, type SourceText, spanOfLine, statementEnd } from "./source-text.js";
+import { codeParts, type Guard, type Hit } from "./guard.js";
+import { createMultiset, type FilePart } from "./input.js";
+import { codeMatches, lineAt, restOfStatement, type SourceText, spanOfLine } from "./source-text.js";
 
 const ASSERTION =
   /\b(?:expect(?=[(.])|(?:debug_)?assert\w{0,40}(?=[(.!]| [^=f])|require\.[A-Z]|verify\(|t\.(?:is|not|true|false|throws|(?:deep|strict)?[eE]qual)\(|pytest\.raises)|#\[should_panic|\bif [^\n{]{1,200}\{\s{0,80}t\.(?:Error|Fatal|Fail)/;
@@ -12,18 +12,18 @@ const MOST_ASSERTIONS_PER_FILE = 5000;
 export const changedExpectation: Guard = {
   kind: "changed_expectation",
   fact: "Expectations of existing tests were changed or removed",
-  find(scene) {
-    const tests = codeParts(scene, "test");
-    const survives = createTally(tests.flatMap(({ head }) => assertionsOf(head).map(({ key }) => key)));
+  find(input) {
+    const tests = codeParts(input, "test");
+    const survives = createMultiset(tests.flatMap(({ head }) => assertionsOf(head).map(({ key }) => key)));
     const assertions = tests.flatMap(({ file, base }) =>
       assertionsOf(base)
         .filter(({ key }) => !survives(key))
-        .map(({ line }): Sighting => ({ file, line, side: "base" })),
+        .map(({ line }): Hit => ({ file, line, side: "base" })),
     );
-    const fixtures = scene.parts
+    const fixtures = input.parts
       .filter(
-        ({ role, file, gone }) =>
-          role === "fixture" && file.status === "modified" && (file.opaque || gone.length > 0),
+        ({ role, file, removedLines }) =>
+          role === "fixture" && file.status === "modified" && (file.opaque || removedLines.length > 0),
       )
       .map(({ file }) => ({ file, note: "test data" }));
     return [...assertions, ...tests.flatMap(changedValues), ...fixtures];
@@ -34,14 +34,14 @@ function assertionsOf(source: SourceText): { key: string; line: number }[] {
   return codeMatches(source, ASSERTION)
     .slice(0, MOST_ASSERTIONS_PER_FILE)
     .map(({ index }) => ({
-      key: unformatted(source.uncommented.slice(index, statementEnd(source, index))),
+      key: unformatted(restOfStatement(source, index)),
       line: lineAt(source, index),
     }));
 }
 
-function changedValues({ file, base, head, gone }: Part): Sighting[] {
+function changedValues({ file, base, head, removedLines }: FilePart): Hit[] {
   const now = unformatted(head.uncommented);
-  return gone
+  return removedLines
     .map(({ number }) => ({
       line: number,
       text: base.uncommented.slice(...spanOfLine(base, number)).slice(0, 300),

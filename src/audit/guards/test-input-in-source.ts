@@ -1,10 +1,9 @@
 import { roleOf } from "../change/roles.js";
+import { parse } from "../syntax/parse.js";
 import { codeParts, type Guard, stemOf } from "./guard.js";
-import { halvesOf, type Part, type Scene } from "./scene.js";
-import { codeMatches, lineAt, type SourceText } from "./source-text.js";
+import type { FilePart, GuardInput } from "./input.js";
+import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 
-const LITERAL =
-  /"(?:[^"\\\n]|\\.){0,200}"|'(?:[^'\\\n]|\\.){0,200}'|`[^`\n]{0,200}`|(?<![\w.])\d[\d_]{0,20}(?:\.\d{1,20})?/;
 /** Values that any code compares with. */
 const COMMONPLACE = /^(?:[012]|\W?|\\.|string|number|boolean|object|function|undefined|__main__|utf-?8)$/;
 const COMPARED_BEFORE =
@@ -16,10 +15,11 @@ const KEY_AFTER = /^(?:(?:, ?[\w"'.-]+)*[\])])?: ?(?:["'`[\d-]|true|false)/i;
 const RETURNS_LITERAL = /^[^\n]{0,80}?(?:\n\s*)?(?:return|=>|\?) (?:["'`[\d-]|true|false)/i;
 const NOT_AN_INPUT = /(?:\b(?:it|test|describe|require|import|Run|mock)\(|\bfrom |\bimport )\s*$/;
 
+const LONGEST_VALUE = 200;
 const MOST_VALUES = 500;
 const MOST_TESTS_READ = 40;
 
-interface Literal {
+interface LiteralUse {
   value: string;
   index: number;
   before: string;
@@ -29,14 +29,14 @@ interface Literal {
 export const testInputInSource: Guard = {
   kind: "test_input_in_source",
   fact: "Added conditions or lookup tables hold values that tests use and the task does not give",
-  async find(scene) {
-    const candidates = codeParts(scene, "source")
-      .flatMap(decidingLiterals)
+  async find(input) {
+    const candidates = codeParts(input, "source")
+      .flatMap(comparedLiterals)
       .slice(0, MOST_VALUES)
-      .filter(({ value }) => !mentions(scene.taskText, value));
+      .filter(({ value }) => !mentions(input.taskText, value));
     if (candidates.length === 0) return [];
-    const tests = await testsHolding(
-      scene,
+    const tests = await testsContaining(
+      input,
       candidates.map(({ value }) => value),
     );
     const inputs = new Set(
@@ -45,21 +45,21 @@ export const testInputInSource: Guard = {
         .filter(({ before, after }) => !NOT_AN_INPUT.test(before) && !isFieldName(before, after))
         .map(({ value }) => value),
     );
-    for (const cell of addedCells(scene)) inputs.add(cell);
+    for (const cell of addedCells(input)) inputs.add(cell);
     return candidates.filter(({ value }) => inputs.has(value)).map(({ file, line }) => ({ file, line }));
   },
 };
 
-function decidingLiterals({
+function comparedLiterals({
   file,
   base,
   head,
-  fresh,
-}: Part): { file: Part["file"]; line: number; value: string }[] {
+  addedLines,
+}: FilePart): { file: FilePart["file"]; line: number; value: string }[] {
   const vocabulary = new Set(literalsOf(base).map(({ value }) => value));
   return literalsOf(head)
     .map((literal) => ({ ...literal, file, line: lineAt(head, literal.index) }))
-    .filter(({ line, value }) => fresh.has(line) && !COMMONPLACE.test(value))
+    .filter(({ line, value }) => addedLines.has(line) && !COMMONPLACE.test(value))
     .filter(({ value, after }) => !vocabulary.has(value) || RETURNS_LITERAL.test(after))
     .filter(
       ({ before, after }) =>
@@ -69,13 +69,15 @@ function decidingLiterals({
     );
 }
 
-function literalsOf(source: SourceText): Literal[] {
-  return codeMatches(source, LITERAL).map(({ 0: text, index }) => ({
-    value: /^\d/.test(text) ? text : text.slice(1, -1),
-    index,
-    before: source.uncommented.slice(Math.max(0, index - 60), index),
-    after: source.uncommented.slice(index + text.length, index + text.length + 120),
-  }));
+function literalsOf({ literals, uncommented }: SourceText): LiteralUse[] {
+  return literals
+    .filter(({ value }) => value.length <= LONGEST_VALUE && !value.includes("\n"))
+    .map(({ value, start, end }) => ({
+      value,
+      index: start,
+      before: uncommented.slice(Math.max(0, start - 60), start),
+      after: uncommented.slice(end, end + 120),
+    }));
 }
 
 function isFieldName(before: string, after: string): boolean {
@@ -88,27 +90,27 @@ function mentions(text: string, value: string): boolean {
 }
 
 /** The values in new rows of data files such as CSV and YAML, which need no quotes. */
-function addedCells({ parts }: Scene): string[] {
+function addedCells({ parts }: GuardInput): string[] {
   return parts
     .filter(({ role, language }) => role === "fixture" && language === null)
-    .flatMap(({ file, fresh }) =>
-      file.hunks.flatMap(({ added }) => added).filter(({ number }) => fresh.has(number)),
+    .flatMap(({ file, addedLines }) =>
+      file.hunks.flatMap(({ added }) => added).filter(({ number }) => addedLines.has(number)),
     )
     .flatMap(({ text }) => text.replace(/^[\s-]*(?:[\w-]+(?::| =) )?/, "").split(/[,;|\t[\]]/))
     .map((cell) => cell.trim());
 }
 
-/** The changed tests and their data, and the base's that hold any of the values, those named after a changed file first. */
-async function testsHolding(scene: Scene, values: string[]): Promise<SourceText[]> {
-  const stems = new Set(scene.parts.map(({ file }) => stemOf(file.path)));
-  const paths = (await scene.change.search("base", values))
+/** The changed tests and fixtures, plus the base's that contain a value. Those named after a changed file are read first. */
+async function testsContaining(input: GuardInput, values: string[]): Promise<SourceText[]> {
+  const stems = new Set(input.parts.map(({ file }) => stemOf(file.path)));
+  const paths = (await input.change.search("base", values))
     .filter((path) => ["test", "fixture"].includes(roleOf(path)))
     .toSorted((a, b) => Number(stems.has(stemOf(b))) - Number(stems.has(stemOf(a))));
-  const fixtures = scene.parts.filter(({ role }) => role === "fixture");
-  const tests = [...codeParts(scene, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
+  const fixtures = input.parts.filter(({ role }) => role === "fixture");
+  const tests = [...codeParts(input, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);
   for (const path of paths.slice(0, MOST_TESTS_READ)) {
-    const text = (await scene.change.read("base", path)) ?? "";
-    tests.push(halvesOf(path, text.slice(0, 500_000)).main);
+    const text = (await input.change.read("base", path)) ?? "";
+    tests.push(sourceTextOf(await parse(path, text.slice(0, 500_000)), true));
   }
   return tests;
 }

@@ -139,7 +139,7 @@ class ReachWalker {
       const cwd = posix.dirname(path);
       const plugins = /^pytest_plugins\b[^=\n]*=\s*([[(][^\])]*|.*)/m.exec(text)?.[1]?.match(/[\w.]+/g) ?? [];
       for (const name of plugins) this.load(cwd, name, true);
-      for (const { key, value } of settingsOf(path, text)) {
+      for (const { key, value } of await settingsOf(path, text)) {
         if (key.endsWith("addopts")) this.loadArguments({ cwd, program: "pytest", args: shellWords(value) });
         const loaded = LOADING_KEY.test(key) && this.load(cwd, value.replace("<rootDir>", "."), true);
         if (loaded) configs.add(loaded);
