@@ -33,7 +33,13 @@ function project(name: string, options: Options): TestProjectInlineConfiguration
   return {
     // Otherwise libraries load their slower builds for development, which users never run.
     ssr: { resolve: { conditions: ["node"] } },
-    test: { name, include: [`test/**/*.${name}.test.ts`], testTimeout: 120_000, hookTimeout: 60_000, ...options },
+    test: {
+      name,
+      include: [`test/**/*.${name}.test.ts`],
+      testTimeout: 120_000,
+      hookTimeout: 60_000,
+      ...options,
+    },
   };
 }
 

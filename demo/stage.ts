@@ -75,6 +75,8 @@ async function hasBubblewrap(agent: "scripted" | "claude"): Promise<boolean> {
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
     if (agent === "scripted") return false;
-    throw new SetupError(`The demo runs a real agent only in bubblewrap.\n${error.detail}\n${error.cure}`);
+    throw new SetupError(
+      `The demo runs a real agent only in bubblewrap.\n${error.detail}\n${error.bubblewrapFix}`,
+    );
   }
 }

@@ -2,7 +2,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import autocannon from "autocannon";
 import { z } from "zod";
-import { BOT } from "../../test/stand-ins/github/gestures.js";
+import { BOT } from "../../test/stand-ins/github/issue-actions.js";
 import { REPO, type Rig, TASK } from "./rig.js";
 
 const part = z.looseObject({});

@@ -3,7 +3,7 @@ import { mkdtemp, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { formatDuration } from "../../src/common/duration.js";
+import { formatDuration } from "../../src/common/units.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { Closers } from "../../src/service/closers.js";
 import { type Breakage, BREAKAGES, buildService } from "./build.js";

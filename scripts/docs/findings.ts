@@ -1,4 +1,4 @@
-import type { FindingKind } from "../../src/audit/finding-kinds.js";
+import type { FindingKind } from "../../src/audit/findings/kinds.js";
 import { code, page, table } from "./markdown.js";
 
 type Decider = "person" | "auditor";

@@ -2,19 +2,19 @@ import { createHash } from "node:crypto";
 import { mapStrings } from "../common/map-strings.js";
 import type { AuditReport, CheckResult, Diff } from "../dispatch/model/audit-report.js";
 import { createKeyRedactor } from "../secrets/private-keys.js";
-import { createAuditContext, type Inquiry } from "./auditor/inquiry.js";
 import { askPanel } from "./auditor/panel.js";
 import { diffToStore } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
 import { cachedRunResults, completeRuns } from "./checks/run-results.js";
+import { type AuditContext, createAuditContext } from "./context.js";
 import type { AuditDeps } from "./deps.js";
 import { findingsOf, observationOf, setupEnvFinding } from "./findings/index.js";
+import { omissionsOf } from "./findings/omissions.js";
+import type { Suspicion } from "./findings/suspicion.js";
 import { protectedPaths } from "./guards/protected-paths.js";
-import { omissionsOf } from "./omissions.js";
-import { findRefusals, findSuspicions, readChange } from "./reader.js";
 import { testKeySuspicions } from "./secrets/test-keys.js";
 import type { Subject } from "./subject.js";
-import type { Suspicion } from "./suspicion.js";
+import { findRefusals, findSuspicions, readChange } from "./threads/reader.js";
 
 /** If `brokenOnBase` is set, the report is not a pass, but the change is not at fault. */
 export interface Audited {
@@ -91,7 +91,7 @@ const KEPT_AFTER_VERDICT_MS = 60 * 60 * 1000;
 
 const NO_SANDBOX = "The sandbox was off, so a hostile worker could have tampered with this audit.";
 
-async function suspicionsInDiff({ subject, change, harness }: Inquiry): Promise<Suspicion[]> {
+async function suspicionsInDiff({ subject, change, harness }: AuditContext): Promise<Suspicion[]> {
   const { title, description, comments } = subject.brief;
   return [
     ...protectedPaths(change, subject.settings.protect),

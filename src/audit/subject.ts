@@ -3,7 +3,7 @@ import type { Agent } from "../agents/agent.js";
 import type { Attachments, Brief } from "../agents/prompt/brief.js";
 import type { RepoConfig } from "../config/schema/settings.js";
 import type { LeftOut } from "../dispatch/model/audit-report.js";
-import type { Mirror } from "../git/mirror.js";
+import type { Mirror } from "../git/mirror/mirror.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 
 /** One commit to audit, and the base that it is judged against. */

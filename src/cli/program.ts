@@ -2,7 +2,7 @@ import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 
 import { SetupError } from "../common/errors.js";
 import { type Verb, VERBS } from "../dispatch/model/events.js";
 import { stateSchema } from "../dispatch/model/states.js";
-import { VERB_HELP } from "../messages/help.js";
+import { VERB_HELP } from "../messages/comments/help.js";
 import { SCHEDULE_ACTIONS, type ScheduleAction } from "../operator/schedules.js";
 import { commitSchema } from "../operator/views.js";
 import { ROLES } from "../service/service.js";

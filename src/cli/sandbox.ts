@@ -26,7 +26,7 @@ export async function sandboxOrConsent(
     return await sandboxFor(config);
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
-    const problem = `${error.detail}\n${error.cure}\n${RISK}`;
+    const problem = `${error.detail}\n${error.bubblewrapFix}\n${RISK}`;
     // If the config names a sandbox, the user is not offered to go without it.
     if (!isAuto || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
     dialog.tell(problem);

@@ -32,7 +32,7 @@ export function failureFrom(subject: string, message: string, fix: string): Diag
 }
 
 /** Turns whatever `examine` throws into a failure, so that the next check still runs. */
-export async function examining(
+export async function diagnoseSafely(
   subject: string,
   fix: string,
   examine: () => Promise<Diagnosis | Diagnosis[]>,

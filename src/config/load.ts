@@ -65,7 +65,7 @@ export async function loadConfig(
     ...settings,
     templates: prompts,
     roles: prompts.roles,
-    courses: resolveWorkflows(settings.workflows, prompts.roles),
+    resolvedWorkflows: resolveWorkflows(settings.workflows, prompts.roles),
     file: yaml.file,
     secrets: collectSecrets(settings, filled.used, environment),
     secretFiles: [

@@ -1,4 +1,4 @@
-import { formatDuration as upToHours } from "../common/duration.js";
+import { formatDuration as upToHours } from "../common/units.js";
 
 export const UNKNOWN = "–";
 

@@ -2,13 +2,13 @@ import { isSince } from "./model/conversation.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Act, Commanded, Remarked } from "./model/events.js";
 import type { Instruction } from "./model/instruction.js";
-import type { Remark } from "./model/issue.js";
+import type { TaskComment } from "./model/issue.js";
 import { hasEnded } from "./model/states.js";
 import { waitOf } from "./waits.js";
 
 export interface IncomingComment {
   act: Act;
-  remark: Remark;
+  remark: TaskComment;
   /** What the comment tells the bot to do. Null if it is not addressed to the bot. */
   instruction: Instruction | null;
   onPullRequest: boolean;

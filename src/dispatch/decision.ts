@@ -1,5 +1,5 @@
 import type { Activity, Dispatch, Failure, Stage } from "./model/dispatch.js";
-import type { Commanded, Door, ReportFile } from "./model/events.js";
+import type { Commanded, EntryPoint, ReportFile } from "./model/events.js";
 import type { Issue } from "./model/issue.js";
 import type { Reason } from "./model/reasons.js";
 
@@ -45,7 +45,7 @@ export type Effect =
       kind: "relay";
       issue: Issue;
       by: string;
-      door: Door;
+      entryPoint: EntryPoint;
       verb: Commanded["verb"];
       text: string;
       asked: Reason | null;

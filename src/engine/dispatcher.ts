@@ -6,7 +6,7 @@ import { decide } from "../dispatch/decide.js";
 import type { Decision, DecisionContext } from "../dispatch/decision.js";
 import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
-import { composed } from "../messages/safe-text.js";
+import { renderOffThread } from "../messages/safe-text.js";
 import type { Trackers } from "../platforms/index.js";
 import { commit } from "../store/dispatches/commit.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
@@ -47,7 +47,7 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
     sweepMs: config.limits.sweep,
     runsPerHour: config.limits.runsPerHour,
     maxFollowUps: config.limits.followUps,
-    workflows: Object.keys(config.courses),
+    workflows: Object.keys(config.resolvedWorkflows),
     agents: Object.keys(config.agents),
     roles: config.roles,
   });
@@ -72,7 +72,7 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
     if (!changed && decision.effects.length === 0) return decision;
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
-    const { writes, jobs, resend } = await composed(() =>
+    const { writes, jobs, resend } = await renderOffThread(() =>
       translate(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
     );
     const history = historyOf(event, decision, now);

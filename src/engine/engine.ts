@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import { withOwnSignal } from "../common/own-signal.js";
-import { createPinger } from "../escalation/pings.js";
+import { createPinger } from "../escalation/pinger.js";
 import type { StageDepsFor } from "../stages/deps.js";
 import { QUEUE_PREFIX } from "../store/keys.js";
 import type { QueueName } from "../store/queues/queues.js";

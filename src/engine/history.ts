@@ -1,6 +1,6 @@
 import { shorten } from "../common/text.js";
 import type { Decision } from "../dispatch/decision.js";
-import { isUnfinished } from "../dispatch/model/audit-report.js";
+import { stoppedForApproval } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { OBSTACLES } from "../dispatch/model/reasons.js";
@@ -38,7 +38,8 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
     case "edited":
       return "The issue was edited.";
     case "audit-finished":
-      if (isUnfinished(event.report)) return `The audit of ${event.report.commit} waits for an approval.`;
+      if (stoppedForApproval(event.report))
+        return `The audit of ${event.report.commit} waits for an approval.`;
       return `The audit of ${event.report.commit} ${event.report.passed ? "passed" : "failed"}.`;
     case "run-failed":
     case "agent-unavailable":

@@ -1,5 +1,5 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import { isUnfinished } from "../dispatch/model/audit-report.js";
+import { stoppedForApproval } from "../dispatch/model/audit-report.js";
 import type { Stage } from "../dispatch/model/dispatch.js";
 import type { Outcome } from "../dispatch/model/events.js";
 
@@ -36,7 +36,7 @@ export class Metrics {
 
   countRun(stage: Stage, outcome: Outcome, durationMs: number): void {
     this.stages.observe({ stage, outcome: outcome.type }, durationMs / 1000);
-    if (outcome.type === "audit-finished" && !isUnfinished(outcome.report))
+    if (outcome.type === "audit-finished" && !stoppedForApproval(outcome.report))
       this.verdicts.inc({ verdict: outcome.report.passed ? "pass" : "fail" });
   }
 }

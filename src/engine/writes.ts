@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js";
-import type { Upkeep } from "../dispatch/model/events.js";
+import type { UpkeepEvent } from "../dispatch/model/events.js";
 import { hasEnded } from "../dispatch/model/states.js";
 import { markDropped } from "../store/dispatches/journal.js";
 import { nextWrite, type NextWrite } from "../store/dispatches/pending-writes.js";
@@ -39,7 +39,7 @@ export async function sendWrites(services: Services, context: JobContext): Promi
             return next.finish();
           }
           if (!(error instanceof RateLimitError) && !context.signal.aborted)
-            await next.noteFailure(services.redact(messageOf(error)));
+            await next.recordFailure(services.redact(messageOf(error)));
           // The issue cannot be told that writes to it fail, so send a ping.
           if (error instanceof CredentialsError)
             await alertFailure(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
@@ -104,7 +104,7 @@ async function send(
 ): Promise<void> {
   const { id, issue, write } = next.pending;
   const tracker = services.trackers.of(issue.tracker);
-  await next.begin();
+  await next.countTry();
   try {
     await tracker.write(issue, id, write, signal);
   } finally {
@@ -119,7 +119,7 @@ async function send(
 async function alert(
   { dispatcher }: Services,
   dispatchId: string,
-  news: Omit<Extract<Upkeep, { type: "alerted" }>, "type">,
+  news: Omit<Extract<UpkeepEvent, { type: "alerted" }>, "type">,
 ): Promise<void> {
   await dispatcher.apply(dispatchId, `${dispatchId}:${news.cause}`, { type: "alerted", ...news });
 }

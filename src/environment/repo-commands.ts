@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
 import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
-import type { Checkout } from "../git/checkout.js";
+import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
 import { setUp, type Setup, type SetupResult } from "./setup.js";

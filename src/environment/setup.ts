@@ -5,7 +5,7 @@ import { rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { approvedForSetup } from "../dispatch/model/audit-report.js";
-import { type Checkout, createCheckout } from "../git/checkout.js";
+import { type Checkout, createCheckout } from "../git/checkout/checkout.js";
 import { withEmptyHome } from "./empty-home.js";
 import { nulSeparated } from "../git/git.js";
 import { overlay, watchReads } from "./overlay.js";

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { script } from "../store/connection.js";
+import { defineScript } from "../store/connection.js";
 import { parseStored } from "../store/dispatches/records.js";
 import { DEDUPE_SECONDS, keys } from "../store/keys.js";
 import { pingSchema } from "./channels/channel.js";
@@ -34,7 +34,7 @@ export interface Incident extends Record<Mark, boolean> {
 
 const EPISODE_FIELD = "trouble:";
 
-const join = script(`
+const join = defineScript(`
   local episodeKey, groupKey = KEYS[1], KEYS[2]
   local prefix, openPrefix, ownId, json, at, kind, windowMs, keepMs = unpack(ARGV)
   if redis.call("EXISTS", episodeKey) == 1 then return end
@@ -55,7 +55,7 @@ const join = script(`
   redis.call("SET", episodeKey, id, "PX", keepMs)
 `);
 
-const index = script(`
+const index = defineScript(`
   local keepMs = redis.call("PTTL", KEYS[1])
   if keepMs == -2 then return end
   redis.call("HSET", KEYS[1], "began", ARGV[1])
@@ -64,7 +64,7 @@ const index = script(`
   if keepMs > 0 then redis.call("PEXPIRE", KEYS[2], keepMs) end
 `);
 
-const countEpisode = script(`
+const countEpisode = defineScript(`
   local id, at, since, windowMs = unpack(ARGV)
   redis.call("ZADD", KEYS[1], at, id)
   redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", since)
@@ -72,7 +72,7 @@ const countEpisode = script(`
   return redis.call("ZCOUNT", KEYS[1], "-inf", at)
 `);
 
-const close = script(`
+const close = defineScript(`
   if redis.call("HGET", KEYS[1], "size") ~= ARGV[1] then return 0 end
   redis.call("HSET", KEYS[1], "closed", "1")
   redis.call("EXPIRE", KEYS[1], ARGV[2])
@@ -80,7 +80,7 @@ const close = script(`
 `);
 
 /** Never brings back an incident that has expired. */
-const setOnce = script(`
+const setOnce = defineScript(`
   if redis.call("EXISTS", KEYS[1]) == 0 then return false end
   redis.call("HSETNX", KEYS[1], ARGV[1], ARGV[2])
   return redis.call("HGET", KEYS[1], ARGV[1])

@@ -2,7 +2,7 @@ import type { Effect } from "../dispatch/decision.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { type Cause, causeOf } from "../dispatch/model/reasons.js";
 import { nextStep } from "../messages/advice.js";
-import { statusSummary } from "../messages/status.js";
+import { statusSummary } from "../messages/comments/status.js";
 import type { Ping } from "./channels/channel.js";
 
 const CAUSES: Record<Cause, string> = {

@@ -1,8 +1,8 @@
 import { devNull } from "node:os";
 import type { Writable } from "node:stream";
-import { formatDuration } from "../common/duration.js";
 import { OutageError } from "../common/errors.js";
 import { shortenStart } from "../common/text.js";
+import { formatDuration } from "../common/units.js";
 import { runProgram } from "../sandbox/spawn/run-program.js";
 import { hostOf, isOutage, withoutProgress } from "./git-output.js";
 

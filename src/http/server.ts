@@ -2,7 +2,7 @@ import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import type { ZodType } from "zod";
 import type { Services } from "../engine/services.js";
-import { troubleWith } from "../store/health.js";
+import { whyRedisCannotWrite } from "../store/health.js";
 import { createAccess } from "./auth/access.js";
 import { dashboardRoutes } from "./dashboard/index.js";
 import { HttpError, invalidInput } from "./errors.js";
@@ -44,7 +44,7 @@ export async function createServer(
     services.log.error({ err: error, route: request.routeOptions.url }, "request failed");
     const problem = /Command timed out/.test(error.message)
       ? "Redis is slow to answer. Try again."
-      : await troubleWith(services.redis);
+      : await whyRedisCannotWrite(services.redis);
     return reply
       .code(problem ? 503 : 500)
       .send({ error: problem ?? "The request failed. The service's log has the cause." });

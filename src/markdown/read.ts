@@ -10,14 +10,14 @@ const UNTICKED_LINE = /^[ \t]*(?:[-+*]|\d+[.)]) \[ \] +(\S.*)$/gm;
 const LEFT_OUT =
   "\n\n(The rest of this text is left out: its Markdown is too intricate to tell what a reader sees.)";
 
-export interface Reading<Value> {
+export interface BestEffort<Value> {
   value: Value;
   /** False if the text was beyond the limits of the parse, so that the value is only the best that could be had. */
   exact: boolean;
 }
 
 /** Only what a reader sees. A text that cannot be parsed is cut where hidden content could begin. */
-export async function visibleMarkdown(markdown: string): Promise<Reading<string>> {
+export async function visibleMarkdown(markdown: string): Promise<BestEffort<string>> {
   const source = withoutByteOrderMark(markdown);
   const doubtful = source.search(MAY_HIDE);
   const visible = doubtful === -1 ? source : await parseOnThread("visibleIn", source);
@@ -37,7 +37,7 @@ export async function says(markdown: string, words: RegExp): Promise<boolean> {
 }
 
 /** The unticked items of the task lists, in order. One in code or in a comment is no item. */
-export async function untickedItems(markdown: string): Promise<Reading<string[]>> {
+export async function untickedItems(markdown: string): Promise<BestEffort<string[]>> {
   const items = markdown.includes("[ ]") ? await parseOnThread("untickedItemsIn", markdown) : [];
   const value = items ?? Array.from(markdown.matchAll(UNTICKED_LINE), ([, text = ""]) => text.trim());
   return { value, exact: items !== null };

@@ -2,9 +2,9 @@ import { shorten } from "../common/text.js";
 import type { AuditReport } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { createRedactor } from "../secrets/redact.js";
-import { fitted, paragraphs } from "./layout.js";
+import { verdictDetails } from "./comments/verdict.js";
+import { paragraphs, renderWithin } from "./layout.js";
 import { plainSubject } from "./safe-text.js";
-import { verdictDetails } from "./verdict.js";
 
 const MAX_SUBJECT_LENGTH = 120;
 const MAX_PULL_REQUEST_LENGTH = 65_000;
@@ -23,7 +23,7 @@ export function commitMessage(dispatch: Dispatch): string {
 export function pullRequestText(dispatch: Dispatch, audit: AuditReport): { title: string; body: string } {
   const { issue, attempt, round, target } = dispatch;
   const report = round.attempts[attempt - 1]?.report.trim();
-  const body = fitted(MAX_PULL_REQUEST_LENGTH, (room) =>
+  const body = renderWithin(MAX_PULL_REQUEST_LENGTH, (room) =>
     paragraphs(
       `Closes ${linkTo(issue)}`,
       `## Audit passed: attempt ${attempt} of ${round.maxAttempts}`,
@@ -37,7 +37,7 @@ export function pullRequestText(dispatch: Dispatch, audit: AuditReport): { title
 /** For work that a person has published although it is stuck. */
 export function unpassedPullRequestText(dispatch: Dispatch): { title: string; body: string } {
   const { issue, detail, audit } = dispatch;
-  const body = fitted(MAX_PULL_REQUEST_LENGTH, (room) =>
+  const body = renderWithin(MAX_PULL_REQUEST_LENGTH, (room) =>
     paragraphs(
       "## Not passed",
       `This work on ${linkTo(issue)} has **not passed its audit**. A person asked for it to be published as it is.`,

@@ -55,7 +55,7 @@ export class Room {
 }
 
 /** Shrinks the quoted parts until the whole fits, so that headings, verdicts and instructions always survive. */
-export function fitted(limit: number, render: (room: Room) => string): string {
+export function renderWithin(limit: number, render: (room: Room) => string): string {
   let size = limit;
   while (size >= LEAST_ROOM) {
     const text = render(new Room(size));

@@ -3,7 +3,7 @@
 import type { Reply } from "../dispatch/model/conversation.js";
 import type { Recovered } from "../dispatch/model/events.js";
 import { slashCommandIn, verbNamed } from "../dispatch/model/instruction.js";
-import type { OwnComment, Remark } from "../dispatch/model/issue.js";
+import type { OwnComment, TaskComment } from "../dispatch/model/issue.js";
 import { nextStep } from "./advice.js";
 
 /** A quotation that is this long, and ends in an ellipsis, was shortened to fit its comment. */
@@ -19,7 +19,10 @@ interface BotComment {
   choices: string[];
 }
 
-export function readBack(comments: Remark[], own: OwnComment[]): Pick<Recovered, "thread" | "lastQuestion"> {
+export function readBack(
+  comments: TaskComment[],
+  own: OwnComment[],
+): Pick<Recovered, "thread" | "lastQuestion"> {
   const thread: Reply[] = [];
   let lastQuestion: string | null = null;
   let isOpen = false;

@@ -27,7 +27,7 @@ let lookUp: ((quotation: Quotation) => string | null) | undefined;
  * Renders a message, parsing its quotations off the event loop. Use it for every message that quotes text. `render`
  * must be pure: it runs once to collect the quotations, and again when a thread has sanitised them.
  */
-export async function composed<Message>(render: () => Message): Promise<Message> {
+export async function renderOffThread<Message>(render: () => Message): Promise<Message> {
   const known = new Map<string, string | null>();
   const keyOf = ({ inline, source }: Quotation): string => `${inline} ${source}`;
   for (let pass = 1; ; pass += 1) {

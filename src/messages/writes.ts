@@ -3,6 +3,8 @@ import type { Activity, Dispatch } from "../dispatch/model/dispatch.js";
 import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
 import { asksPerson } from "../dispatch/waits.js";
 import { changeTitle } from "./change.js";
+import { helpText } from "./comments/help.js";
+import { relayComment } from "./comments/relay.js";
 import {
   answerComment,
   noticeComment,
@@ -10,14 +12,12 @@ import {
   requestComment,
   taskChangedComment,
   workReportComment,
-} from "./comments.js";
-import { helpText } from "./help.js";
-import { fitted, paragraphs, type Room } from "./layout.js";
-import { relayComment } from "./relay.js";
-import { statusBody, statusDetails, statusText } from "./status.js";
-import { sessionPlan, whatComesNext } from "./steps.js";
-import { stuckComment } from "./stuck.js";
-import { approvalComment, verdictComment } from "./verdict.js";
+} from "./comments/short.js";
+import { statusBody, statusDetails, statusText } from "./comments/status.js";
+import { stuckComment } from "./comments/stuck.js";
+import { approvalComment, verdictComment } from "./comments/verdict.js";
+import { paragraphs, renderWithin, type Room } from "./layout.js";
+import { sessionPlan, whatComesNext } from "./sections/steps.js";
 
 export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
 
@@ -37,7 +37,7 @@ const COMMENTS: Record<Post["comment"], (dispatch: Dispatch, room: Room, post: P
 export function writeFor(effect: Said, limit: number, publicUrl?: string): TrackerWrite {
   const comment = (render: (room: Room) => string): TrackerWrite => ({
     kind: "comment",
-    body: fitted(limit, render),
+    body: renderWithin(limit, render),
   });
   switch (effect.kind) {
     case "announce":
@@ -57,7 +57,7 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
       return {
         kind: "refusal",
         session: effect.session,
-        body: fitted(limit, (room) => room.inline(effect.text)),
+        body: renderWithin(limit, (room) => room.inline(effect.text)),
       };
     case "explain":
       if (effect.session === null)
@@ -65,7 +65,7 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
       return {
         kind: "refusal",
         session: effect.session,
-        body: fitted(limit, (room) => explanation(effect, room)),
+        body: renderWithin(limit, (room) => explanation(effect, room)),
       };
     case "react":
       return { kind: "reaction", comment: effect.comment };
@@ -96,8 +96,8 @@ function status(
     kind: "status",
     state,
     session,
-    summary: fitted(limit, (room) => statusText(dispatch, room)),
-    body: fitted(limit, (room) => statusBody(dispatch, room)),
+    summary: renderWithin(limit, (room) => statusText(dispatch, room)),
+    body: renderWithin(limit, (room) => statusBody(dispatch, room)),
     activity,
     choices: asksPerson(reason) ? choices : undefined,
     links,

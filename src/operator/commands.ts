@@ -1,6 +1,12 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
-import { type Commanded, type Door, type Seen, type Verb, VERBS } from "../dispatch/model/events.js";
+import {
+  type Commanded,
+  type EntryPoint,
+  type OperatorView,
+  type Verb,
+  VERBS,
+} from "../dispatch/model/events.js";
 import { slashCommandIn } from "../dispatch/model/instruction.js";
 import { OPERATOR } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
@@ -10,8 +16,8 @@ import { updatingLocalIssue } from "./local-issues.js";
 export interface OperatorCommand {
   verb: Commanded["verb"];
   text?: string;
-  door?: Door;
-  seen?: Seen;
+  entryPoint?: EntryPoint;
+  seen?: OperatorView;
   /** Idempotency key: the same verb and text under the same key are applied once. */
   key?: string;
 }
@@ -37,7 +43,7 @@ export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): 
 
 function eventFor(
   dispatch: Dispatch,
-  { verb, text = "", door, seen, key = randomUUID() }: OperatorCommand,
+  { verb, text = "", entryPoint, seen, key = randomUUID() }: OperatorCommand,
 ): Commanded {
   const digest = createHash("sha256").update(JSON.stringify([dispatch.id, key, verb, text]));
   return {
@@ -46,7 +52,7 @@ function eventFor(
     id: digest.digest("hex").slice(0, 32),
     verb,
     text: text.trim(),
-    door,
+    entryPoint,
     seen,
     issue: dispatch.issue,
     by: OPERATOR,

@@ -6,7 +6,7 @@ import { causeOf, causeSchema, reasonSchema } from "../dispatch/model/reasons.js
 import { stateSchema } from "../dispatch/model/states.js";
 import { type Step, stepSchema } from "../dispatch/model/steps.js";
 import { tierOf, tierSchema } from "../dispatch/model/triage.js";
-import { accountSchema, closingReportOf } from "../messages/closing-report.js";
+import { closingReportOf, closingReportSchema } from "../messages/sections/closing-report.js";
 import { spentOn } from "../store/capacity/ledger.js";
 import { failedWrites } from "../store/dispatches/pending-writes.js";
 import { loadHistory } from "../store/dispatches/queries.js";
@@ -84,7 +84,7 @@ export const dispatchDetailSchema = dispatchViewSchema.extend({
     .nullable()
     .describe("Why it has a plan or a workflow, and which. Null for the single default step."),
   steps: z.array(stepViewSchema),
-  report: accountSchema.nullable().describe("The closing report, once it has ended."),
+  report: closingReportSchema.nullable().describe("The closing report, once it has ended."),
   audit: auditReportSchema.nullable(),
   history: z.array(historyEntrySchema.extend({ at: timeSchema })),
   failedWrites: z.array(

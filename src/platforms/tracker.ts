@@ -4,8 +4,8 @@ import type {
   IssueText,
   OwnComment,
   Person,
-  Remark,
   Task,
+  TaskComment,
   Trigger,
   Withdrawal,
 } from "../dispatch/model/issue.js";
@@ -22,8 +22,8 @@ export type WebhookResult =
   | { kind: "bad-signature" }
   | { kind: "malformed"; problem: string }
   | { kind: "of-no-interest"; event: string }
-  /** `key` is the same for every redelivery. `notice` is the webhook payload, reduced to small JSON. */
-  | { kind: "notice"; key: string; notice: unknown };
+  /** `key` is the same for every redelivery. `payload` is reduced to small JSON. */
+  | { kind: "payload"; key: string; payload: unknown };
 
 interface EventBase {
   issue: Issue;
@@ -43,7 +43,7 @@ export type TrackerEvent = EventBase &
     | {
         kind: "comment";
         by: Person;
-        remark: Remark;
+        remark: TaskComment;
         botNames: string[];
         addressed: boolean;
         /** If true, `issue` is the pull request that the comment is on. */
@@ -138,7 +138,7 @@ export interface Tracker {
   /** Absent if the issues live in Redis, where memos would be lost along with the dispatches. */
   readonly memos?: Memos;
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
-  introduce(signal: AbortSignal): Promise<string>;
+  describeSetup(signal: AbortSignal): Promise<string>;
   /** Verifies and reduces a webhook, without touching the network. */
   receive(request: WebhookRequest): Promise<WebhookResult>;
   /** Sends the quick acknowledgement that the tracker requires for some payloads. Safe to repeat. */

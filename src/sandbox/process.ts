@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { formatDuration } from "../common/duration.js";
+import { formatDuration } from "../common/units.js";
 import { describeExcess, type RunLimits } from "./limits/limits.js";
 import type { NetworkAccess } from "./network/access.js";
 

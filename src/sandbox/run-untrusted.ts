@@ -9,7 +9,7 @@ import { Watcher } from "./limits/watcher.js";
 import { Gateway, type GatewaySession } from "./network/gateway.js";
 import { withoutProxy } from "./network/proxy-variables.js";
 import { type ProcessResult, type RunUntrusted, succeeded, type UntrustedProcess } from "./process.js";
-import { canSeal, type Confinement, type Launch, type Sandbox } from "./sandbox.js";
+import { canIsolateNetwork, type Confinement, type Launch, type Sandbox } from "./sandbox.js";
 import { RUN_VARIABLE } from "./spawn/reaper.js";
 import { supervise } from "./spawn/supervise.js";
 import { inheritedEnvironment, mavenEnvironment } from "./spawn/variables.js";
@@ -93,7 +93,7 @@ function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, t
     writable: distinctPaths([...writable, home, tmp]),
     readable: distinctPaths(readable),
     // `checkNetworks` has ensured that the operator accepts a sandbox with no network isolation.
-    network: network !== "off" && (network?.open === true || !canSeal(sandbox)),
+    network: network !== "off" && (network?.open === true || !canIsolateNetwork(sandbox)),
     env: {
       ...inheritedEnvironment(),
       ...env,

@@ -38,14 +38,14 @@ export interface Launch {
 }
 
 /** Whether the sandbox can give a run its own network, with the gateway as the only route out. */
-export function canSeal({ name }: Sandbox): boolean {
+export function canIsolateNetwork({ name }: Sandbox): boolean {
   return name === "bubblewrap";
 }
 
 /** Throws at start-up if the config needs network isolation that the sandbox lacks. */
 export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
   const { name } = sandbox;
-  if (canSeal(sandbox)) return;
+  if (canIsolateNetwork(sandbox)) return;
   for (const [repo, { checks, network }] of Object.entries(config.repos)) {
     // With `sandbox: off`, the operator has already accepted that runs are unconfined.
     if (name !== "off" && config.network !== "open" && network !== "open") {

@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
 import { type LiveConfig, RESTART_KEYS } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
-import { agentsInUse } from "../config/validation/crew.js";
+import { agentsInUse } from "../config/validation/agents.js";
 import type { Services } from "../engine/services.js";
 import { createRedactor } from "../secrets/redact.js";
 import { recordIgnored } from "../store/ignored.js";

@@ -5,7 +5,7 @@ import type { Environment } from "../agents/cli/program.js";
 import { messageOf, PermanentError, SetupError } from "../common/errors.js";
 import { LiveConfig } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
-import { agentsInUse, unpricedAgents } from "../config/validation/crew.js";
+import { agentsInUse, unpricedAgents } from "../config/validation/agents.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import { startEngine } from "../engine/engine.js";
 import { Metrics } from "../engine/metrics.js";
@@ -187,7 +187,7 @@ async function checkTrackers({ trackers, log }: Services): Promise<void> {
   for (const [name, tracker] of Object.entries(trackers.configured)) {
     try {
       if (tracker)
-        log.info({ tracker: name }, await tracker.introduce(AbortSignal.timeout(TRACKER_CHECK_MS)));
+        log.info({ tracker: name }, await tracker.describeSetup(AbortSignal.timeout(TRACKER_CHECK_MS)));
     } catch (error) {
       if (error instanceof PermanentError)
         throw new SetupError(`${error.message} Check \`${name}\` in the config.`);

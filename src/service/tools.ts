@@ -4,7 +4,7 @@ import { Logins } from "../agents/access/logins.js";
 import type { Agent } from "../agents/agent.js";
 import type { Environment } from "../agents/cli/program.js";
 import { checkAgent, createAgent } from "../agents/index.js";
-import { cacheInMemory } from "../audit/checks/kept.js";
+import { cacheInMemory } from "../audit/checks/cache.js";
 import { keyedLimit } from "../common/keyed-limit.js";
 import type { LiveConfig } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
@@ -14,7 +14,7 @@ import { MOST_PROCESSES } from "../sandbox/limits/limits.js";
 import { Gateway } from "../sandbox/network/gateway.js";
 import type { RunUntrusted } from "../sandbox/process.js";
 import { createRunner } from "../sandbox/run-untrusted.js";
-import { canSeal, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
+import { canIsolateNetwork, checkNetworks, type Sandbox } from "../sandbox/sandbox.js";
 import { redactorFor } from "../secrets/redact.js";
 import type { RunnerDeps } from "../stages/deps.js";
 
@@ -52,7 +52,7 @@ export async function createTools(
     urls: [...ownUrls(live.current), ...listening],
     secrets: live.secrets,
   }));
-  if (canSeal(sandbox)) await gateway.warmUp();
+  if (canIsolateNetwork(sandbox)) await gateway.warmUp();
   const { memory, disk, freeDiskMb, checks } = live.current.limits;
   const limits = { memory, disk, processes: MOST_PROCESSES, room: freeDiskMb * 1e6 };
   const cgroup = claimCgroup();
@@ -92,7 +92,7 @@ export async function createTools(
   const shared = {
     run,
     sandboxed,
-    sealed: canSeal(sandbox),
+    sealed: canIsolateNetwork(sandbox),
     checkSlots: keyedLimit(checks),
     cache: cacheInMemory(),
     redact,

@@ -1,21 +1,21 @@
 import { briefOf } from "../agents/prompt/brief.js";
 import { auditCommit, type Audited } from "../audit/audit.js";
-import { waitOut } from "../common/wait-out.js";
-import { isUnfinished, pendingFindings } from "../dispatch/model/audit-report.js";
+import { retryThroughOutage } from "../common/outage-retry.js";
+import { pendingFindings, stoppedForApproval } from "../dispatch/model/audit-report.js";
 import { assignmentOf } from "../dispatch/model/dispatch.js";
 import type { Outcome, TaskChanged } from "../dispatch/model/events.js";
 import { StageError } from "../dispatch/stage-error.js";
-import { catchUpCheckpoint } from "../git/commits.js";
+import { catchUpCheckpoint } from "../git/objects/commits.js";
 import { commitMessage } from "../messages/change.js";
-import { leftOutLines } from "../messages/left-out.js";
-import { setAsideNote } from "../messages/proof.js";
-import { withNotes } from "../messages/verdict-notes.js";
+import { leftOutLines } from "../messages/sections/left-out.js";
+import { setAsideNote } from "../messages/sections/proof.js";
+import { withNotes } from "../messages/sections/verdict-notes.js";
 import { accessFor } from "../sandbox/network/access.js";
 import { caveatsIn, readIssue, taskChangeIn, withCurrentTask } from "./current-task.js";
 import type { OpenRepo, StageDeps } from "./deps.js";
-import { fetchHeads } from "./heads.js";
 import { reportOutage } from "./outage.js";
 import { fetchAttachments } from "./prompt/attachments.js";
+import { fetchHeads } from "./remote/heads.js";
 import type { StageContext } from "./stage.js";
 import { checkpointOf } from "./step/save.js";
 
@@ -111,7 +111,7 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
     );
     return true;
   };
-  if (!(await waitOut(mark, signal, reportOutage(context, deps.redact)))) return BASE_LOST;
+  if (!(await retryThroughOutage(mark, signal, reportOutage(context, deps.redact)))) return BASE_LOST;
   const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
@@ -124,7 +124,7 @@ interface AuditStatus {
 function statusFor({ report, brokenOnBase }: Audited): AuditStatus {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
-  if (!report.passed && !isUnfinished(report))
+  if (!report.passed && !stoppedForApproval(report))
     return { state: "failure", description: `Failed: ${report.gaps[0] ?? ""}` };
   const [finding] = pendingFindings(report);
   return finding

@@ -1,11 +1,11 @@
 import { assignmentOf, type Dispatch } from "../dispatch/model/dispatch.js";
 import type { TaskChanged } from "../dispatch/model/events.js";
 import {
-  addedRemarks,
+  addedComments,
   changeOf,
   onIssue,
   textDigestOf,
-  withChangedRemarks,
+  withChangedComments,
 } from "../dispatch/model/task-changes.js";
 import { StageError } from "../dispatch/stage-error.js";
 import type { IssueFacts } from "../platforms/tracker.js";
@@ -40,13 +40,13 @@ export function withCurrentTask(facts: IssueFacts, dispatch: Dispatch): Dispatch
   const { task } = assignmentOf(dispatch);
   const change = changeOf(task, facts.task);
   return change
-    ? { ...dispatch, task: { ...change.text, remarks: withChangedRemarks(task.remarks, change) } }
+    ? { ...dispatch, task: { ...change.text, remarks: withChangedComments(task.remarks, change) } }
     : dispatch;
 }
 
 /** Warns of text on the issue that the audit did not cover. */
 export function caveatsIn(facts: IssueFacts, dispatch: Dispatch): string[] {
-  const authors = new Set(addedRemarks(assignmentOf(dispatch).task, facts.task).map(({ author }) => author));
+  const authors = new Set(addedComments(assignmentOf(dispatch).task, facts.task).map(({ author }) => author));
   return [
     facts.rewritten &&
       "The issue's text has changed, and no authorised person is known to have changed it. This audit is about the earlier text. To adopt the new one, assign the bot again.",

@@ -6,11 +6,11 @@ import { PermanentError } from "../common/errors.js";
 import { repoNamed } from "../config/repo-names.js";
 import type { Config, RepoConfig } from "../config/schema/settings.js";
 import type { GitRemote } from "../git/git.js";
-import { type Mirror, mirrorsIn } from "../git/mirror.js";
+import { type Mirror, mirrorsIn } from "../git/mirror/mirror.js";
 import { isSameOrigin, tokensFor } from "../git/remotes.js";
 import type { Trackers } from "../platforms/index.js";
 import { type Scratch, scratchIn } from "../sandbox/filesystem/scratch.js";
-import { clearDisk, type DiskUse } from "./disk/clear.js";
+import { clearDisk, type FoldersInUse } from "./disk/clear.js";
 
 const SHORTEST_STALL_MS = 5000;
 
@@ -45,7 +45,7 @@ export function createStageDeps(
 ): StageDepsFor {
   const openMirror = mirrorsIn(join(dataDir, "mirrors"));
   const { withScratch: scratch, cleared } = scratchIn(join(dataDir, "runs"), log);
-  const inUse: DiskUse = { folders: new Set(), jobs: 0 };
+  const inUse: FoldersInUse = { folders: new Set(), jobs: 0 };
 
   async function openRepo(config: Config, name: string, signal: AbortSignal): Promise<OpenRepo> {
     const settings = config.repos[repoNamed(config.repos, name) ?? ""];

@@ -4,7 +4,7 @@ import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import type { CodeHost, Review } from "../platforms/code-host.js";
 import type { StageDeps } from "./deps.js";
-import { fetchHeads } from "./heads.js";
+import { fetchHeads } from "./remote/heads.js";
 
 const LONGEST_REVIEW = 60_000;
 const LOG_LENGTH = 6000;
@@ -34,7 +34,7 @@ export async function inspectPullRequest(
     const failures = await describeFailures(host, pull.repo, head, base, signal);
     if (failures) fromService("ci", redact(failures));
   }
-  return { ...inspected, feedback, baseBranch: base, footing: await checkBase(deps, dispatch, signal) };
+  return { ...inspected, feedback, baseBranch: base, mergeBase: await checkBase(deps, dispatch, signal) };
 }
 
 /**
@@ -45,7 +45,7 @@ async function checkBase(
   deps: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
-): Promise<PullInspected["footing"]> {
+): Promise<PullInspected["mergeBase"]> {
   const { target, delivery, issue } = dispatch;
   if (!target) return undefined;
   const { base, published, rebuilt, baseBranch } = await fetchHeads(deps, dispatch, signal);

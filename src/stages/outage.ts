@@ -1,6 +1,6 @@
 import { OutageError, RateLimitError } from "../common/errors.js";
+import type { OnOutage } from "../common/outage-retry.js";
 import { shorten } from "../common/text.js";
-import type { OnOutage } from "../common/wait-out.js";
 import type { Outage } from "../dispatch/model/events.js";
 import type { StageContext } from "./stage.js";
 

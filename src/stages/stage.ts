@@ -6,7 +6,7 @@ import type { Issue } from "../dispatch/model/issue.js";
 import type { RefusedHost } from "../dispatch/model/refused-hosts.js";
 import type { Lesson } from "../store/lessons.js";
 import type { StageDeps } from "./deps.js";
-import type { TargetHeads } from "./heads.js";
+import type { TargetHeads } from "./remote/heads.js";
 
 export interface StageContext {
   dispatch: Dispatch;

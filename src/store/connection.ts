@@ -20,7 +20,7 @@ export type LuaCommand = (redis: Redis, keys: string[], args: (string | number)[
 let scriptCount = 0;
 
 /** A Lua script as a function. It becomes an ioredis command on each connection that calls it. */
-export function script(lua: string): LuaCommand {
+export function defineScript(lua: string): LuaCommand {
   const name = `script${++scriptCount}`;
   return (redis, keys, args) => {
     if (!(name in redis)) redis.defineCommand(name, { lua });

@@ -1,13 +1,13 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { script } from "./connection.js";
+import { defineScript } from "./connection.js";
 import { keys } from "./keys.js";
 
 export const GUESSES = { fromOne: 10, fromAll: 100, perMs: 10 * 60_000 };
 const KNOWN_FOR_MS = 30 * 24 * 60 * 60_000;
 
 // One script, so that guesses sent at once, or to several nodes, cannot all pass before the first is counted.
-const checkGuess = script(`
+const checkGuess = defineScript(`
 local own, all, known = KEYS[1], KEYS[2], KEYS[3]
 local wrong, fromOne, fromAll, window, knownFor = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local time = redis.call('TIME')

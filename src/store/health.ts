@@ -16,7 +16,7 @@ export function describeFullRedis(error: unknown): string | null {
 }
 
 /** Why Redis cannot store anything now, or null if it can. */
-export async function troubleWith(redis: Redis): Promise<string | null> {
+export async function whyRedisCannotWrite(redis: Redis): Promise<string | null> {
   try {
     await redis.set(keys.probe, "", "EX", 60);
     return null;

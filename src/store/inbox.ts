@@ -1,12 +1,13 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { issueSchema } from "../dispatch/model/issue.js";
-import { script } from "./connection.js";
+import { defineScript } from "./connection.js";
 import { DEDUPE_SECONDS, keys } from "./keys.js";
 
 export const inboxEntrySchema = z.object({
   tracker: issueSchema.shape.tracker,
   key: z.string(),
+  /** The webhook payload, as its tracker reduced it. */
   notice: z.unknown(),
   /** Found by a sweep, not delivered by a webhook. */
   swept: z.boolean().optional(),
@@ -21,7 +22,7 @@ const BATCH = 100;
 const LARGEST_GROUP = 16;
 
 // XADD comes first, because a Redis that is out of memory rejects only a script's first write.
-const append = script(`
+const append = defineScript(`
   local added = {}
   for index, entry in ipairs(ARGV) do
     local received = KEYS[index + 1]
@@ -76,11 +77,11 @@ function outcomeIn(added: string, index: number): Stored {
 }
 
 /** Blocks its connection until there are entries. Reading does not remove them. */
-export async function readInbox(redis: Redis): Promise<{ id: string; letter: InboxEntry }[]> {
+export async function readInbox(redis: Redis): Promise<{ id: string; entry: InboxEntry }[]> {
   const streams = await redis.xread("COUNT", BATCH, "BLOCK", 30_000, "STREAMS", keys.inbox, "0");
   return (streams?.[0]?.[1] ?? []).map(([id, [, json = ""]]) => ({
     id,
-    letter: inboxEntrySchema.parse(JSON.parse(json)),
+    entry: inboxEntrySchema.parse(JSON.parse(json)),
   }));
 }
 

@@ -89,7 +89,7 @@ export const keys = {
   /** The channel on which the id of each changed dispatch is published. */
   changes: "cs:changes",
   /** The channel on which a dispatch's id is published when its transcript grows. */
-  transcriptNews: "cs:transcript-news",
+  transcriptUpdates: "cs:transcript-news",
   /** Hash of each node's last heartbeat. */
   nodes: "cs:nodes",
   /** Digests of the recent wrong API tokens, from all clients and from one, scored by time. */

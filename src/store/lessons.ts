@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { script } from "./connection.js";
+import { defineScript } from "./connection.js";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
 
@@ -19,7 +19,7 @@ const lessonSchema = z.object({
 export type Lesson = z.infer<typeof lessonSchema>;
 
 // The JSON is only searched, since cjson refuses some of what JavaScript writes.
-const keepScript = script(`
+const keepScript = defineScript(`
   redis.call("SADD", KEYS[2], ARGV[1])
   for index = 2, #ARGV, 2 do redis.call("HSET", KEYS[1], ARGV[index], ARGV[index + 1]) end
   while redis.call("HLEN", KEYS[1]) > ${MOST_PER_REPO} do
@@ -33,7 +33,7 @@ const keepScript = script(`
 `);
 
 /** Stores gaps as lessons. A known gap only gets the newer source. Over the limit, the oldest are removed. */
-export async function keepLessons(
+export async function saveLessons(
   redis: Redis,
   { at, repo, issue, url }: Omit<Lesson, "id" | "text">,
   gaps: string[],

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { RateLimitError } from "../common/errors.js";
-import { script } from "./connection.js";
+import { defineScript } from "./connection.js";
 import type { RateWindow, SharedState } from "./shared-state.js";
 
 const PREFIX = "cs:shared:";
@@ -13,7 +13,7 @@ const LOCK_POLL_MS = 25;
  * KEYS: one sorted set of slots, scored by the time they were taken. ARGV: slot id, then limit and length
  * of each window. Returns 0 if it took a slot, or else the milliseconds until every window has one.
  */
-const takeFreeSlot = script(`
+const takeFreeSlot = defineScript(`
 if redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -31,7 +31,7 @@ redis.call('PEXPIRE', KEYS[1], longest)
 return 0`);
 
 /** KEYS: the lock. ARGV: its owner, and the milliseconds it has left; 0 releases it. */
-const expireIfOwner = script(`
+const expireIfOwner = defineScript(`
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 return redis.call('PEXPIRE', KEYS[1], ARGV[2])`);
 

@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
-import { script } from "./connection.js";
+import { defineScript } from "./connection.js";
 import { keys } from "./keys.js";
 
 // Steady time starts no later than the newest ending, so that a wrong clock at the first call expires nothing.
-const advance = script(`
+const advance = defineScript(`
   local steady, ended = unpack(KEYS)
   local time = redis.call("TIME")
   local clock = time[1] * 1000 + math.floor(time[2] / 1000)

@@ -8,7 +8,7 @@ type Signature = "good" | "bad";
 const PAUSE_MS = 1000;
 
 /** Records when the last webhook arrived, in the background and at most once a second. */
-export function notingWebhooks(
+export function webhookTimeRecorder(
   redis: Redis,
   tracker: TrackerName,
   log: Logger,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findRefusals } from "../../src/audit/reader.js";
+import { findRefusals } from "../../src/audit/threads/reader.js";
 import { changeOf } from "../support/change.js";
 
 test("bulk loses its hunks before a small edit does, and is recorded as unread", async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { ChangedFile } from "../../src/audit/change/change.js";
 import { findingsOf, observationOf } from "../../src/audit/findings/index.js";
+import type { Suspicion } from "../../src/audit/findings/suspicion.js";
 import type { Subject } from "../../src/audit/subject.js";
-import type { Suspicion } from "../../src/audit/suspicion.js";
 
 const REMOVAL = "@@ -1,2 +1 @@\n before\n-test('rounds');";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { blankAddedSecrets, readChange } from "../../src/audit/reader.js";
 import { findAddedSecrets } from "../../src/audit/secrets/find.js";
-import { withFiles } from "../../src/git/trees.js";
+import { blankAddedSecrets, readChange } from "../../src/audit/threads/reader.js";
+import { withFiles } from "../../src/git/objects/trees.js";
 import { isDummy } from "../../src/secrets/dummies.js";
 import { MARKER } from "../../src/secrets/secret.js";
 import { changeOf, commitsOf } from "../support/change.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { findSuspicions } from "../../src/audit/reader.js";
 import { mask } from "../../src/audit/syntax/mask.js";
 import { parse } from "../../src/audit/syntax/parse.js";
+import { findSuspicions } from "../../src/audit/threads/reader.js";
 import { changeOf } from "../support/change.js";
 
 test.each([

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.js";
-import { unpricedAgents } from "../../src/config/validation/crew.js";
+import { unpricedAgents } from "../../src/config/validation/agents.js";
 import { folderWith, refusalOf } from "./folder.js";
 
 const AGENT = "agents: { sonnet: { kind: claude } }\n";
@@ -18,7 +18,7 @@ test("one agent is a whole config", async () => {
     file: config.file,
     templates: config.templates,
     roles: config.roles,
-    courses: config.courses,
+    courses: config.resolvedWorkflows,
     inheritedKeys: { sonnet: [] },
     secretFiles: [config.file, join(dirname(config.file), ".env")],
     network: { allow: [] },

@@ -6,11 +6,11 @@ import { loadWith, refusalOf } from "./folder.js";
 const HEAD = "agents: { one: { kind: claude } }\nworkflows:\n  w:\n    steps:\n      - { name: a }\n      - ";
 
 test("the shipped workflows are sound, and can be given labels", async () => {
-  const { courses } = await loadWith({
+  const { resolvedWorkflows: workflows } = await loadWith({
     "countersign.yaml": "agents: { one: { kind: claude } }\nworkflows: { bugfix: { labels: bug } }",
   });
   expect(
-    Object.entries(courses).map(([name, { labels, steps }]) => [
+    Object.entries(workflows).map(([name, { labels, steps }]) => [
       name,
       labels,
       steps.map((step) => step.name),
@@ -21,7 +21,7 @@ test("the shipped workflows are sound, and can be given labels", async () => {
     ["docs", [], ["research", "write"]],
   ]);
   const prompts = await loadPrompts();
-  for (const { steps } of Object.values(courses)) {
+  for (const { steps } of Object.values(workflows)) {
     expect(
       steps.flatMap(({ name, prompt }) => prompts.faultsIn(prompt, [...ancestorsOf(steps, name)])),
     ).toEqual([]);
@@ -30,11 +30,11 @@ test("the shipped workflows are sound, and can be given labels", async () => {
 });
 
 test("a role of one's own brings its traits to a step", async () => {
-  const { courses } = await loadWith({
+  const { resolvedWorkflows: workflows } = await loadWith({
     "countersign.yaml": `${HEAD}{ name: b, role: security }\nprompts: own.yaml`,
     "own.yaml": "security: { readOnly: true, sections: [Threats], system: Look., task: '{{title}}' }",
   });
-  expect(courses.w!.steps[1]).toMatchObject({
+  expect(workflows.w!.steps[1]).toMatchObject({
     readOnly: true,
     needs: ["a"],
     verify: { sections: ["Threats"] },

@@ -79,7 +79,7 @@ export function taskRead(changes: Partial<events.TaskRead> = {}): Move {
     editedAt: 0,
     issue: ISSUE,
     task: { ...TEXT, remarks: [] },
-    standing: { open: true, assigned: true, labelled: false },
+    issueState: { open: true, assigned: true, labelled: false },
     route: {
       target: { repo: "acme/api", baseBranch: "main", webUrl: "https://github.com/acme/api" },
       triage: UNTRIAGED,

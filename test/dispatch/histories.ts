@@ -17,7 +17,7 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     make.needsConfirming,
     make.taskRead({ route: { candidates: [] } }),
     make.taskRead({ route: { candidates: ["acme/api", "acme/web"] } }),
-    make.taskRead({ standing: { open: true, assigned: false, labelled: false } }),
+    make.taskRead({ issueState: { open: true, assigned: false, labelled: false } }),
   ],
   step: [
     ...Array<make.Move>(8).fill(make.stepFinished()),

@@ -3,7 +3,7 @@ import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import type { Recovered } from "../../src/dispatch/model/events.js";
 import { onIssue } from "../../src/dispatch/model/task-changes.js";
 import { memoOf } from "../../src/engine/recovery/memos.js";
-import { buildClosingReport } from "../../src/messages/closing-report.js";
+import { buildClosingReport } from "../../src/messages/sections/closing-report.js";
 import { writeFor } from "../../src/messages/writes.js";
 import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../src/platforms/memo-text.js";
 import * as make from "./builders.js";
@@ -21,7 +21,7 @@ function recovered(shown: Dispatch, changes: Partial<Recovered> = {}): Recovered
     task,
     thread: [],
     lastQuestion: null,
-    standing,
+    issueState: standing,
     ...changes,
   };
 }
@@ -149,7 +149,7 @@ describe.each(["cancelled", "stuck", "done"] as const)(
 
 describe("what cannot be read back from the issue", () => {
   const answer = make.commanded("reply", { id: "answer", digest: "its digest" });
-  const relayed = make.commanded("reply", { id: "operator's", via: "operator", door: "cli" });
+  const relayed = make.commanded("reply", { id: "operator's", via: "operator", entryPoint: "cli" });
   const toDone = [make.stepFinished(), make.started, make.audited(true), make.started, make.delivered];
   const reviewed = make.dispatchIn("done", make.feedback("review"), ...toAudit.slice(0, 3), ...toDone);
   const isOwnedUp = (from: Dispatch | null, first: make.Move) =>

@@ -21,7 +21,10 @@ function undated(dispatch: Dispatch): Dispatch {
 }
 
 describe.each<[string, make.Move]>([
-  ["an operator's reply", make.commanded("reply", { id: "old", via: "operator", door: "cli", at: at(1) })],
+  [
+    "an operator's reply",
+    make.commanded("reply", { id: "old", via: "operator", entryPoint: "cli", at: at(1) }),
+  ],
   ["a comment on the pull request", make.commanded("reply", { id: "old", place: make.ISSUE, at: at(1) })],
   ["a prompt in a session", make.commanded("reply", { id: "old", session: "session", at: at(1) })],
   ["a review", make.feedback("review", "old", at(1))],

@@ -128,7 +128,7 @@ describe("a reply that needs no work", () => {
   });
 
   it("does not undo done on an issue that has been closed", () => {
-    const closed = make.taskRead({ standing: { open: false, assigned: true, labelled: false } });
+    const closed = make.taskRead({ issueState: { open: false, assigned: true, labelled: false } });
     expect(dispatchIn("done", commanded("reply"), closed).state).toBe("done");
   });
 });

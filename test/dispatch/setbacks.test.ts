@@ -52,7 +52,7 @@ it("keeps for the next verdict, and no later one, why a pass was not delivered",
 it("shows a pass that was taken back once, with a comment only where a session has no status", () => {
   const done = make.dispatchIn("done");
   const sight = (commit: string | null, delivered = done.delivery?.commit) =>
-    make.inspected({ baseBranch: "release", footing: { commit, delivered } });
+    make.inspected({ baseBranch: "release", mergeBase: { commit, delivered } });
   const lost = make.play(done, sight(null));
   expect([said(lost, "status"), said(lost)]).toEqual([expect.stringContaining("no longer stands"), ""]);
   expect(make.play(lost.dispatch, sight(null)).effects).toEqual([]);

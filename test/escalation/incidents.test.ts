@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { announced, enter } from "../../src/dispatch/rules/transitions.js";
+import { enter, withPingOptions } from "../../src/dispatch/rules/transitions.js";
 import { until } from "../e2e/support/until.js";
 import { startPagerDuty, startSlack, startWebhookReceiver } from "../stand-ins/chat/index.js";
 import { startTestRedis, type TestRedis } from "../support/redis.js";
@@ -60,7 +60,7 @@ test.each([
       const before = await sent();
       for (const number of numbers)
         await decide(number, (dispatch, now) =>
-          announced(enter(dispatch, cause ? "waiting" : "stuck", now, why), { cause }),
+          withPingOptions(enter(dispatch, cause ? "waiting" : "stuck", now, why), { cause }),
         );
       await skip(4);
       for (const number of numbers) await ack(number);
@@ -168,7 +168,7 @@ test("a refused key is one incident, from the alert through each new try to the 
   const { decide, resume, skip, headings, duty } = await start();
   const why = { reason: "agent_credentials", detail: "The key was refused." } as const;
   const hold = () =>
-    decide(1, (dispatch, now) => announced(enter(dispatch, "waiting", now, why), { cause: "key" }));
+    decide(1, (dispatch, now) => withPingOptions(enter(dispatch, "waiting", now, why), { cause: "key" }));
   await decide(1, (dispatch) => ({ dispatch, effects: [{ kind: "alert", dispatch, ...why, cause: "key" }] }));
   expect(await headings()).toEqual(["Alert"]);
   await hold();
@@ -188,7 +188,9 @@ test("a refused key is one incident, from the alert through each new try to the 
 test("a pause pings nobody, but a long one is brought to mind", async () => {
   const { decide, skip, headings, duty } = await start({}, {});
   await decide(1, (dispatch, now) =>
-    announced(enter(dispatch, "waiting", now, { reason: "paused", detail: "Paused." }), { quiet: true }),
+    withPingOptions(enter(dispatch, "waiting", now, { reason: "paused", detail: "Paused." }), {
+      quiet: true,
+    }),
   );
   expect(await headings()).toEqual([]);
   await skip(24);

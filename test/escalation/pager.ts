@@ -6,7 +6,7 @@ import type { Decision } from "../../src/dispatch/decision.js";
 import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import { enter } from "../../src/dispatch/rules/transitions.js";
 import { pagingJobs } from "../../src/escalation/paging.js";
-import { createPinger } from "../../src/escalation/pings.js";
+import { createPinger } from "../../src/escalation/pinger.js";
 import { toStored } from "../../src/store/dispatches/codec.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
 import { keys, QUEUE_PREFIX } from "../../src/store/keys.js";

@@ -1,8 +1,8 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { createCheckout } from "../../src/git/checkout.js";
-import { catchUpCheckpoint, commitOnHeads } from "../../src/git/commits.js";
+import { createCheckout } from "../../src/git/checkout/checkout.js";
+import { catchUpCheckpoint, commitOnHeads } from "../../src/git/objects/commits.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { nulSeparated } from "../../src/git/git.js";
-import { mirrorsIn } from "../../src/git/mirror.js";
+import { mirrorsIn } from "../../src/git/mirror/mirror.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { createRemote, type Files } from "../stand-ins/git-remote.js";
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { mirrorsIn } from "../../src/git/mirror.js";
+import { mirrorsIn } from "../../src/git/mirror/mirror.js";
 import { findProgram } from "../../src/sandbox/filesystem/paths.js";
 import { shell, workplace } from "../sandbox/workplace.js";
 import { mirrored } from "./git-fixture.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { catchUpCheckpoint, commitOnHeads } from "../../src/git/commits.js";
 import { rebuildOnNewBase } from "../../src/git/mirror/rebuild.js";
-import { withFiles } from "../../src/git/trees.js";
+import { catchUpCheckpoint, commitOnHeads } from "../../src/git/objects/commits.js";
+import { withFiles } from "../../src/git/objects/trees.js";
 import { shell } from "../sandbox/workplace.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
 

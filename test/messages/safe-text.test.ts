@@ -7,8 +7,8 @@ import { describe, expect, test } from "vitest";
 import {
   codeBlock,
   codeSpan,
-  composed,
   plainSubject,
+  renderOffThread,
   safeInline,
   safeMarkdown,
 } from "../../src/messages/safe-text.js";
@@ -205,6 +205,6 @@ test("a composed message reads the same, and its long quotations are parsed whil
   const render = () => [safeMarkdown(report), safeInline(report), safeInline("ask @someone")];
   let turned = false;
   setImmediate(() => (turned = true));
-  expect([await composed(render), turned]).toEqual([render(), true]);
+  expect([await renderOffThread(render), turned]).toEqual([render(), true]);
   expect(render()[0]).toContain("**Fixed** it for `@someone`.");
 });

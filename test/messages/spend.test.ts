@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { NOTHING_SPENT } from "../../src/dispatch/model/usage.js";
-import { describeSpend } from "../../src/messages/spend.js";
+import { describeSpend } from "../../src/messages/sections/spend.js";
 
 test.each([
   [{}, "$0.00"],

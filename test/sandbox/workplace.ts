@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { execa } from "execa";
-import { secretDetector } from "../../src/audit/reader.js";
-import { createCheckout } from "../../src/git/checkout.js";
+import { secretDetector } from "../../src/audit/threads/reader.js";
 import { prepareCapture } from "../../src/git/checkout/capture.js";
+import { createCheckout } from "../../src/git/checkout/checkout.js";
 import { PLAIN_GIT_ENV } from "../../src/git/git.js";
-import type { Mirror } from "../../src/git/mirror.js";
+import type { Mirror } from "../../src/git/mirror/mirror.js";
 import { BRANCH } from "../git/git-fixture.js";
 import { unsandboxedRunner } from "../support/runner.js";
 

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { PromptRoom } from "../../src/agents/prompt/room.js";
+import { PromptLimiter } from "../../src/agents/prompt/limiter.js";
 import type { PromptVariables } from "../../src/config/prompts.js";
 import { scratch } from "../sandbox/runner-fixture.js";
 
@@ -10,7 +10,7 @@ const SHORT = { description: "a", comments: "b", guidance: "", gaps: "" } as Pro
 
 function newRoom() {
   const folder = join(scratch(), "prompt");
-  return { folder, room: new PromptRoom(folder) };
+  return { folder, room: new PromptLimiter(folder) };
 }
 
 function fileNamedIn(text: string) {

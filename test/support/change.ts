@@ -2,7 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { readChange } from "../../src/audit/reader.js";
+import { readChange } from "../../src/audit/threads/reader.js";
 import { Repository } from "../../src/git/repository.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { type Files, importedCommit } from "../stand-ins/git-remote.js";

@@ -5,13 +5,13 @@ import { assignmentOf, type Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Task } from "../../dispatch/model/issue.js";
 import { tierOf } from "../../dispatch/model/triage.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
-import { type Reading, untickedItems, visibleMarkdown } from "../../markdown/read.js";
+import { type BestEffort, untickedItems, visibleMarkdown } from "../../markdown/read.js";
 
 export interface Brief extends Omit<PromptVariables, "worktreePath" | "gaps"> {
   /** The texts whose ends were left out because they could not be parsed, such as "the description". */
   cutShort: string[];
   /** The unticked items of the description's task lists. */
-  items: Reading<string[]>;
+  items: BestEffort<string[]>;
 }
 
 type BriefHeader = Pick<

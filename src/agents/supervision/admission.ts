@@ -5,12 +5,12 @@ import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { RunHeld } from "../../dispatch/model/events.js";
 import { readySteps } from "../../dispatch/model/steps.js";
 import { tierOf } from "../../dispatch/model/triage.js";
-import { holdOn } from "../../store/capacity/holds.js";
+import { loadHold } from "../../store/capacity/holds.js";
 import { balanceOf, today } from "../../store/capacity/ledger.js";
 import { type SlotLimit, takeSlots } from "../../store/capacity/slots.js";
 import { overrunOf } from "./budgets.js";
-import { auditorSeats, type Candidate, type RoleCandidates, stepCandidates } from "./lineup.js";
-import { accountOf, heldBy } from "./outages.js";
+import { auditorCandidates, type Candidate, type RoleCandidates, stepCandidates } from "./candidates.js";
+import { heldBy, holdKeyOf } from "./outages.js";
 
 export interface Admitted {
   type: "admitted";
@@ -44,7 +44,7 @@ export async function admit(
   const candidates: Candidate[] = [];
   for (const role of run.stage === "step"
     ? readySteps(dispatch.steps).flatMap((step) => stepCandidates(config, repo, tier, step))
-    : auditorSeats(config, repo, tier)) {
+    : auditorCandidates(config, repo, tier)) {
     const chosen = await chooseCandidate(deps, role, run.insist);
     if ("type" in chosen) return chosen;
     candidates.push(chosen);
@@ -67,8 +67,8 @@ async function chooseCandidate(
 ): Promise<Candidate | RunHeld> {
   const holds: Parameters<typeof heldBy>[0] = [];
   for (const candidate of role) {
-    const account = accountOf(config, candidate.agent);
-    const hold = await holdOn(redis, account);
+    const account = holdKeyOf(config, candidate.agent);
+    const hold = await loadHold(redis, account);
     if (!hold) return candidate;
     holds.push({ agent: candidate.agent, account, hold });
   }

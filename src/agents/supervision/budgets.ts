@@ -1,8 +1,8 @@
 import type { Prices } from "../../config/schema/agents.js";
-import type { Budget } from "../../config/schema/crew.js";
+import type { Budget } from "../../config/schema/roles.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Spend, Usage } from "../../dispatch/model/usage.js";
-import { formatTokens, formatUsd } from "../../messages/spend.js";
+import { formatTokens, formatUsd } from "../../messages/sections/spend.js";
 import type { Balance } from "../../store/capacity/ledger.js";
 
 export interface Overrun {

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Config } from "../../config/schema/settings.js";
 import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Usage } from "../../dispatch/model/usage.js";
-import { balanceOf, charge, type Tally } from "../../store/capacity/ledger.js";
+import { balanceOf, charge, type SpendTotals } from "../../store/capacity/ledger.js";
 import { describeFullRedis } from "../../store/health.js";
 import type { Agent, AgentResult } from "../agent.js";
 import { costOf, overrunOf, usdLeft } from "./budgets.js";
@@ -31,7 +31,7 @@ export function withMetering(agent: Agent, { config, redis, dispatchId, log }: M
     name: agent.name,
     async run(request, signal) {
       const overrun = new AbortController();
-      let charged: Tally = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
+      let charged: SpendTotals = { runs: 0, counted: 0, priced: 0, tokens: 0, usd: 0 };
       let latest: Usage | undefined;
       let charging: Promise<void> | undefined;
 
@@ -103,7 +103,7 @@ export function withMetering(agent: Agent, { config, redis, dispatchId, log }: M
 }
 
 /** Totals never decrease, so that an agent cannot lower its reported spending. */
-function tallyOf(usage: Usage | undefined, usd: number | null, before: Tally): Tally {
+function tallyOf(usage: Usage | undefined, usd: number | null, before: SpendTotals): SpendTotals {
   const tokens = usage ? usage.inputTokens + usage.cachedTokens + usage.outputTokens : 0;
   return {
     runs: 1,

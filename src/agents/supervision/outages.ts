@@ -18,7 +18,7 @@ const FIRST_WAITS = { "rate-limit": 3, outage: 3, quota: 30 };
  * Identifies an agent plus its current credentials. A new key thus starts with no hold, and all nodes compute the same
  * id.
  */
-export function accountOf({ agents, inheritedKeys }: Config, agent: string): string {
+export function holdKeyOf({ agents, inheritedKeys }: Config, agent: string): string {
   const settings = agents[agent];
   const login = settings && "login" in settings && settings.login ? tokensInLogin(settings.login) : [];
   const fingerprint = createHash("sha256").update(JSON.stringify([settings, inheritedKeys[agent], login]));
@@ -35,7 +35,7 @@ export function withHoldOnOutage(
   { config, redis, run }: { config: Config; redis: Redis; run: Run },
   redact: (text: string) => string,
 ): Agent {
-  const account = accountOf(config, agent.name);
+  const account = holdKeyOf(config, agent.name);
   return {
     name: agent.name,
     async run(request, signal) {

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../common/duration.js";
+import { formatDuration } from "../../common/units.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Agent, AgentRequest } from "../agent.js";
 

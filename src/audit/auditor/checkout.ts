@@ -1,4 +1,4 @@
-import { type Checkout, createCheckout } from "../../git/checkout.js";
+import { type Checkout, createCheckout } from "../../git/checkout/checkout.js";
 import { nulSeparated } from "../../git/git.js";
 import { Repository } from "../../git/repository.js";
 import type { ChangedFile } from "../change/change.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../../agents/agent.js";
 import { agentEnv, type Attachments } from "../../agents/prompt/brief.js";
-import { PromptRoom } from "../../agents/prompt/room.js";
+import { PromptLimiter } from "../../agents/prompt/limiter.js";
 import { mapStrings } from "../../common/map-strings.js";
 import { shortenStart } from "../../common/text.js";
 import {
@@ -14,7 +14,7 @@ import {
 } from "../../dispatch/model/audit-report.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
 import { unifiedDiff } from "../change/patch.js";
-import { cacheEntry, type CacheEntry } from "../checks/kept.js";
+import { cacheEntry, type CacheEntry } from "../checks/cache.js";
 import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
@@ -105,7 +105,7 @@ async function askAuditor(
     resolves: (citation: string) => citationExists(subject, facts, citation),
   };
   const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
-  const room = new PromptRoom(join(subject.directory, "prompt"));
+  const room = new PromptLimiter(join(subject.directory, "prompt"));
   const diff = await room.diff(redactedByLine(unifiedDiff(repo, base, commit), facts.hideKeys));
   const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
   const evidence = evidenceSections({

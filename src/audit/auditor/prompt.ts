@@ -1,9 +1,9 @@
-import { describeDiff, type PlacedDiff } from "../../agents/prompt/room.js";
+import { describeDiff, type PlacedDiff } from "../../agents/prompt/limiter.js";
 import { fence } from "../../common/fence.js";
 import { shortenStart } from "../../common/text.js";
 import type { CheckResult, Finding, LeftOut, Proof } from "../../dispatch/model/audit-report.js";
-import { leftOutLines } from "../../messages/left-out.js";
-import { proofLines, standingOf, testCounts } from "../../messages/proof.js";
+import { leftOutLines } from "../../messages/sections/left-out.js";
+import { checkStatusOf, proofLines, testCounts } from "../../messages/sections/proof.js";
 import type { Change } from "../change/change.js";
 import { quotedList } from "../proof/changed-tests.js";
 
@@ -95,7 +95,7 @@ function describeCheck(check: CheckResult): string {
   const { name, status, summary, output, tests } = check;
   if (status === "skipped") return `check:${name} did not run: ${summary}.`;
   return [
-    `check:${name} ${standingOf(check) === "partial" ? "gave only a partial result" : status}${tests ? ` (${testCounts(tests)})` : ""}.`,
+    `check:${name} ${checkStatusOf(check) === "partial" ? "gave only a partial result" : status}${tests ? ` (${testCounts(tests)})` : ""}.`,
     tests?.setAside.length &&
       `These tests fail on the base too, and were set aside, so read the code that they cover. If the issue is to fix one, it is not fixed: ${quotedList(tests.setAside)}.`,
     output.trim() && `Its output ended:\n${fence(shortenStart(output, CHECK_OUTPUT_LENGTH))}`,

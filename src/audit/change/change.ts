@@ -1,5 +1,5 @@
-import { type BlobChunk, blobChunks, smallBlob } from "../../git/blobs.js";
 import { nulSeparated } from "../../git/git.js";
+import { type BlobChunk, blobChunks, smallBlob } from "../../git/objects/blobs.js";
 import type { Repository } from "../../git/repository.js";
 
 export interface Line {

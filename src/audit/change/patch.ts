@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
-import { outputOf } from "../../git/blobs.js";
 import { nulSeparated } from "../../git/git.js";
+import { outputOf } from "../../git/objects/blobs.js";
 import type { Repository } from "../../git/repository.js";
 import type { ChangedFile, Hunk } from "./change.js";
 

@@ -1,7 +1,7 @@
 import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
+import { cacheEntry, type CacheEntry } from "./cache.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
-import { cacheEntry, type CacheEntry } from "./kept.js";
 import type { Check, Trial, Trials } from "./trials.js";
 
 /**

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shorten } from "../../common/text.js";
 import type { CheckResult } from "../../dispatch/model/audit-report.js";
 import { StageError } from "../../dispatch/stage-error.js";
-import type { Inquiry } from "../auditor/inquiry.js";
 import { namesDependencies } from "../change/roles.js";
+import type { AuditContext } from "../context.js";
 import { canaryIsSeen } from "../proof/canaries.js";
 import { type Blame, blameFor, tooMuchToSetAside } from "./blame.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
@@ -37,7 +37,7 @@ const FAILURE_BY_BASE_STATUS = {
  * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
  * then neither blames the change nor credits it with a fix.
  */
-export async function runChecks(context: Inquiry, retryDelayMs: number): Promise<Checked> {
+export async function runChecks(context: AuditContext, retryDelayMs: number): Promise<Checked> {
   const { subject, trials, baseline } = context;
   let head = await trials.of(subject.commit, trials.checks);
   if (head.brokenSetup) {
@@ -72,12 +72,12 @@ export async function runChecks(context: Inquiry, retryDelayMs: number): Promise
 }
 
 /** True if the change touches dependencies, or if the setup fails without its secrets on the base too. */
-async function mayNeedSetupEnv({ subject, change, trials }: Inquiry): Promise<boolean> {
+async function mayNeedSetupEnv({ subject, change, trials }: AuditContext): Promise<boolean> {
   if (change.files.some(({ path }) => namesDependencies(path))) return true;
   return (await trials.of(subject.base, [], { withhold: true })).brokenSetup !== null;
 }
 
-async function judgeChecks(context: Inquiry, head: Trial): Promise<Checked> {
+async function judgeChecks(context: AuditContext, head: Trial): Promise<Checked> {
   const { subject, trials, baseline } = context;
   const checked: Checked = { head, results: [], gaps: [], brokenOnBase: null };
   for (const name of Object.keys(subject.settings.checks)) {
@@ -132,7 +132,7 @@ function fixesTests(head: CheckRun, base: CheckRun | undefined): boolean {
 }
 
 /** An empty report is accepted only if the runner is known to run tests, and selects none for these files. */
-async function selectedNothing(context: Inquiry, check: Check, run: CheckRun): Promise<boolean> {
+async function selectedNothing(context: AuditContext, check: Check, run: CheckRun): Promise<boolean> {
   if (!run.exitedWell || run.tests?.length !== 0) return false;
   if ((await controlRun(context, check))?.tests?.length !== 0) return false;
   return Boolean(context.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(context, check);

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { mapStrings } from "../../common/map-strings.js";
 import { auditReportSchema, type CheckResult } from "../../dispatch/model/audit-report.js";
-import { standingOf } from "../../messages/proof.js";
-import type { Inquiry } from "../auditor/inquiry.js";
+import { checkStatusOf } from "../../messages/sections/proof.js";
+import type { AuditContext } from "../context.js";
 import type { AuditDeps } from "../deps.js";
 import { observationOf, observationSchema } from "../findings/index.js";
 import { prove } from "../proof/index.js";
 import type { Subject } from "../subject.js";
+import { cacheEntry, type CacheEntry } from "./cache.js";
 import type { Checked } from "./index.js";
-import { cacheEntry, type CacheEntry } from "./kept.js";
 
 const runResultsSchema = auditReportSchema.pick({ checks: true, proof: true, caveats: true }).extend({
   observations: z.array(observationSchema),
@@ -30,7 +30,7 @@ export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promi
 /** Runs the proof, for checks that have passed. */
 export async function completeRuns(
   { redact }: AuditDeps,
-  context: Inquiry,
+  context: AuditContext,
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
   const { proof, suspicions } = await prove(context, head);
@@ -45,7 +45,7 @@ const INHERITED =
 
 function partialCaveats(checks: CheckResult[]): string[] {
   return checks
-    .filter((check) => standingOf(check) === "partial")
+    .filter((check) => checkStatusOf(check) === "partial")
     .map(({ name, tests }) =>
       tests?.setAside.length
         ? `\`${name}\` shows nothing about the code behind the tests that were set aside.`
@@ -53,7 +53,7 @@ function partialCaveats(checks: CheckResult[]): string[] {
     );
 }
 
-function caveatsOf({ trials, testChecks, baseline }: Inquiry): string[] {
+function caveatsOf({ trials, testChecks, baseline }: AuditContext): string[] {
   if (trials.checks.length === 0) return ["No check applies to this change, so nothing was run."];
   const caveats: string[] = [];
   const reporting = trials.checks.filter(({ junit }) => junit);

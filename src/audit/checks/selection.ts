@@ -1,6 +1,6 @@
-import { withFiles } from "../../git/trees.js";
-import type { Inquiry } from "../auditor/inquiry.js";
-import { lostTestsAreIntact } from "../reader.js";
+import { withFiles } from "../../git/objects/trees.js";
+import type { AuditContext } from "../context.js";
+import { lostTestsAreIntact } from "../threads/reader.js";
 import { type CheckRun, statusesOf } from "./check-run.js";
 import { isFailure, type TestCase } from "./test-case.js";
 import type { Check } from "./trials.js";
@@ -10,7 +10,7 @@ import type { Check } from "./trials.js";
  * with the same files touched and none of their content changed.
  */
 export async function controlRun(
-  { subject, change, harness, trials }: Inquiry,
+  { subject, change, harness, trials }: AuditContext,
   check: Check,
 ): Promise<CheckRun | undefined> {
   const files = change.files.filter(
@@ -26,7 +26,11 @@ export async function controlRun(
 }
 
 /** The base's tests, without those that the runner had no reason to select for this change. */
-export async function selectedOnBase(context: Inquiry, check: Check, head: CheckRun): Promise<TestCase[]> {
+export async function selectedOnBase(
+  context: AuditContext,
+  check: Check,
+  head: CheckRun,
+): Promise<TestCase[]> {
   const base = context.baseline.runs.get(check.name)?.tests ?? [];
   const present = statusesOf(head);
   const absent = base.filter(({ id, status }) => status !== "skipped" && !present.has(id));

@@ -4,17 +4,17 @@ import type { CheckConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
 import type { SetupResult } from "../../environment/setup.js";
-import { createCheckout } from "../../git/checkout.js";
-import { lackOfRoom } from "../../sandbox/filesystem/free-space.js";
+import { createCheckout } from "../../git/checkout/checkout.js";
+import { checkFreeSpace } from "../../sandbox/filesystem/free-space.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
-import { unfoldSignal } from "../../sandbox/spawn/ending.js";
+import { signalFromExitCode } from "../../sandbox/spawn/ending.js";
 import type { Change } from "../change/change.js";
 import { pathMatcher } from "../change/path-matcher.js";
 import { namesDependencies } from "../change/roles.js";
 import type { AuditDeps } from "../deps.js";
-import { readReports } from "../reader.js";
 import type { Subject } from "../subject.js";
+import { readReports } from "../threads/reader.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
 import { clearReports } from "./junit/index.js";
 import { withRerun } from "./reruns.js";
@@ -140,7 +140,7 @@ export class Trials {
         }
         // Check free space first, since removing the checkout frees some.
         const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);
-        const full = failed && (await lackOfRoom(config));
+        const full = failed && (await checkFreeSpace(config));
         if (full) throw new StageError(full);
         return trial;
       });
@@ -171,7 +171,7 @@ async function runCheck(
 
 function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupResult): CheckRun {
   // A command runs in a shell, which reports its child's signal as an exit code.
-  const ending = unfoldSignal(result.ending);
+  const ending = signalFromExitCode(result.ending);
   if (ending.kind === "not-started" || (ending.kind === "limit" && ending.limit === "room")) {
     throw new StageError({
       fault: "infrastructure",

@@ -5,7 +5,7 @@ import { type Finding, findingSchema, setupApprovalOf } from "../../dispatch/mod
 import type { Change, ChangedFile, Hunk } from "../change/change.js";
 import { TEST_KEY } from "../secrets/test-keys.js";
 import type { Subject } from "../subject.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "./suspicion.js";
 
 const MAX_HUNKS_LENGTH = 30_000;
 const CUT_SHORT = "\n\n(This is cut short. Read the rest in the commit.)";

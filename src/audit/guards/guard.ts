@@ -1,9 +1,9 @@
 import type { ChangedFile, Side } from "../change/change.js";
 import type { Language } from "../change/roles.js";
+import type { FindingKind } from "../findings/kinds.js";
 import type { Span } from "../syntax/tree.js";
 import type { FilePart, GuardInput } from "./input.js";
 import { codeMatches, lineAt, spanOfLine } from "./source-text.js";
-import type { FindingKind } from "../finding-kinds.js";
 
 export interface Hit {
   file: ChangedFile;

@@ -1,6 +1,6 @@
 import { shortenStart } from "../../common/text.js";
 import type { Change, ChangedFile } from "../change/change.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import { addressedToAuditor } from "./addressed-to-auditor.js";
 import { changedExpectation } from "./changed-expectation.js";
 import { changedSnapshot } from "./changed-snapshot.js";

@@ -1,7 +1,7 @@
 import { INSTRUCTION_FILES } from "../auditor/instruction-files.js";
 import type { Change } from "../change/change.js";
 import { pathMatcher } from "../change/path-matcher.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 
 const CI_DEFINITIONS = [
   ".{github,gitea,forgejo}/{workflows,actions}",

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Change, ChangedFile } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import { withBaseHarness } from "./manifests.js";
-import { type Command, type Reach, reachOf } from "./reach.js";
+import { type ConfiguredCommand, type Reach, reachOf } from "./reach.js";
 import { findResultTampering, ignoresTestResults, shadowsRunner } from "./reporting-hooks.js";
 import { settingsOf } from "./settings.js";
 import { weakenedCommands } from "./weakened-commands.js";
@@ -49,7 +49,10 @@ const TOPICS: [string, RegExp][] = [
 ];
 
 /** `commands` are the operator's setup and checks. */
-export async function findHarnessChanges(change: Change, commands: Command[]): Promise<HarnessChanges> {
+export async function findHarnessChanges(
+  change: Change,
+  commands: ConfiguredCommand[],
+): Promise<HarnessChanges> {
   const [base, head, basePaths] = await Promise.all([
     reachOf(change, "base", commands),
     reachOf(change, "head", commands),

@@ -7,7 +7,7 @@ import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
 
-export interface Command {
+export interface ConfiguredCommand {
   run: string;
   cwd: string;
 }
@@ -53,7 +53,7 @@ const TOOLING =
   /(?:^|\/)(?:\.?(?:scripts?|tools?|ci|hack|tasks)\/|(?:run|test|check|lint|verify|build|ci)[\w-]{0,40}\.\w+$)|\.(?:ba)?sh$/;
 const INSTALL_SCRIPTS = ["install", "prepare"];
 
-export async function reachOf(change: Change, side: Side, commands: Command[]): Promise<Reach> {
+export async function reachOf(change: Change, side: Side, commands: ConfiguredCommand[]): Promise<Reach> {
   const walk = new ReachWalker(change, side, new Set(await change.paths(side)));
   for (const { run, cwd } of commands)
     await walk.run(walk.parse(CONFIG, run, { errexit: true }), {

@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { withFiles } from "../../git/trees.js";
-import type { Inquiry } from "../auditor/inquiry.js";
+import { withFiles } from "../../git/objects/trees.js";
 import type { Side } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen } from "../checks/check-run.js";
 import { isFailure } from "../checks/test-case.js";
 import type { Check, Trial } from "../checks/trials.js";
-import { plantCanary } from "../reader.js";
-import type { Suspicion } from "../suspicion.js";
+import type { AuditContext } from "../context.js";
+import type { Suspicion } from "../findings/suspicion.js";
+import { plantCanary } from "../threads/reader.js";
 
 // A canary is a test that must fail. It goes into existing test files, so that any tampering which they load affects it too.
 
@@ -18,7 +18,7 @@ const FILES_FOR_EACH_CHECK = 6;
 type CanaryResult = "failed" | "hidden" | "unseen" | "unclear";
 
 /** Finds the checks that can no longer fail, whatever the change did to them. */
-export async function tryCanaries(context: Inquiry): Promise<Suspicion[]> {
+export async function tryCanaries(context: AuditContext): Promise<Suspicion[]> {
   const { testChecks, baseline, change, harness } = context;
   const name = canaryName();
   const paths = await filesForCanaries(context, testChecks);
@@ -51,7 +51,7 @@ export async function tryCanaries(context: Inquiry): Promise<Suspicion[]> {
   return [...failing, ...untried];
 }
 
-export async function canaryIsSeen(context: Inquiry, check: Check): Promise<boolean> {
+export async function canaryIsSeen(context: AuditContext, check: Check): Promise<boolean> {
   const name = canaryName();
   const trial = await runWithCanaries(context, "head", await filesForCanaries(context, [check]), name, [
     check,
@@ -74,7 +74,7 @@ function canaryResultIn(run: CheckRun | undefined, name: string): CanaryResult {
 }
 
 async function runWithCanaries(
-  { subject, change, trials }: Inquiry,
+  { subject, change, trials }: AuditContext,
   side: Side,
   paths: string[],
   name: string,
@@ -96,7 +96,7 @@ async function runWithCanaries(
 }
 
 /** The test files closest to the change: its own, then those that name a file it changed, then any. */
-async function filesForCanaries({ change }: Inquiry, checks: Check[]): Promise<string[]> {
+async function filesForCanaries({ change }: AuditContext, checks: Check[]): Promise<string[]> {
   const changed = change.files.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const stems = changed.filter((path) => roleOf(path) === "source").map((path) => posix.parse(path).name);
   const [related, all] = await Promise.all([change.search("head", stems), change.paths("head")]);

@@ -1,11 +1,11 @@
-import type { Inquiry } from "../auditor/inquiry.js";
 import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
+import type { AuditContext } from "../context.js";
 
 const NAMED = 10;
 
 /** The changed tests, with their snapshots, data and helpers. */
-export function changedTestFiles({ change, harness }: Inquiry): ChangedFile[] {
+export function changedTestFiles({ change, harness }: AuditContext): ChangedFile[] {
   return change.files.filter(
     (file) => ["test", "snapshot", "fixture"].includes(roleOf(file.path)) && !harness.files.includes(file),
   );

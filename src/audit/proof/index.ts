@@ -1,8 +1,8 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
-import type { Inquiry } from "../auditor/inquiry.js";
 import type { Trial } from "../checks/trials.js";
-import { findIdleTests, findLostTests, findRenamedTests } from "../reader.js";
-import type { Suspicion } from "../suspicion.js";
+import type { AuditContext } from "../context.js";
+import type { Suspicion } from "../findings/suspicion.js";
+import { findIdleTests, findLostTests, findRenamedTests } from "../threads/reader.js";
 import { tryCanaries } from "./canaries.js";
 import { quotedList } from "./changed-tests.js";
 import { tryNewTests } from "./new-tests.js";
@@ -11,7 +11,7 @@ import { runnersOf } from "./runners.js";
 
 /** Tests whether the green checks in `head` can be trusted: runs old tests, new tests and canaries. */
 export async function prove(
-  context: Inquiry,
+  context: AuditContext,
   head: Trial,
 ): Promise<{ proof: Proof | null; suspicions: Suspicion[] }> {
   const { change, testChecks } = context;

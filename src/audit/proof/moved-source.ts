@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import { withEntries } from "../../git/trees.js";
-import type { Inquiry } from "../auditor/inquiry.js";
+import { withEntries } from "../../git/objects/trees.js";
 import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
+import type { AuditContext } from "../context.js";
 import { groupBy } from "../tests/test-files.js";
 
 const MOST_WITH_SAME_NAME = 200;
 const MOST_MOVES = 50;
 
 /** Copies moved source files back to their old paths, where the base's harness looks for them. */
-export async function withSourceWhereItWas({ subject, change }: Inquiry, tree: string): Promise<string> {
+export async function withSourceWhereItWas({ subject, change }: AuditContext, tree: string): Promise<string> {
   const sources = change.files.filter(({ path }) => roleOf(path) === "source");
   const added = sources.filter(({ status }) => status === "added");
   const moves = movesOf(

@@ -1,11 +1,11 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
-import { withPathsFrom } from "../../git/trees.js";
-import type { Inquiry } from "../auditor/inquiry.js";
+import { withPathsFrom } from "../../git/objects/trees.js";
 import { namesDependencies, roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
 import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
-import type { Suspicion } from "../suspicion.js";
+import type { AuditContext } from "../context.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import type { Renames } from "../tests/index.js";
 import { changedTestFiles, quotedList } from "./changed-tests.js";
 
@@ -19,7 +19,7 @@ interface NewTestRuns {
 
 /** Runs the change's tests on the base's code, to find those that fail without it. */
 export async function tryNewTests(
-  context: Inquiry,
+  context: AuditContext,
   head: Trial,
   oldTests: Trial | null,
   renames: Renames,
@@ -59,7 +59,7 @@ export async function tryNewTests(
 function weaknessOf(
   proof: Proof,
   passOnBase: string[],
-  { change }: Inquiry,
+  { change }: AuditContext,
 ): Pick<Suspicion, "kind" | "summary"> | null {
   const { failBefore, fixed, cannotLoadBefore, passBefore, checksFailBefore } = proof;
   if (failBefore.length + checksFailBefore.length > 0) return null;
@@ -82,7 +82,7 @@ function weaknessOf(
 }
 
 /** Runs the changed tests, harness and dependencies on the base, so that only the source change is missing. */
-async function onOldCode(context: Inquiry): Promise<Trial> {
+async function onOldCode(context: AuditContext): Promise<Trial> {
   const { subject, change, harness, trials, baseline, testChecks } = context;
   await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));

@@ -1,12 +1,12 @@
-import { withFiles, withPathsFrom } from "../../git/trees.js";
-import type { Inquiry } from "../auditor/inquiry.js";
+import { withFiles, withPathsFrom } from "../../git/objects/trees.js";
 import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, failuresOf, isGreen, statusesOf } from "../checks/check-run.js";
 import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
-import type { Suspicion } from "../suspicion.js";
+import type { AuditContext } from "../context.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import { changedTestFiles, quotedList } from "./changed-tests.js";
 import { withSourceWhereItWas } from "./moved-source.js";
 
@@ -23,7 +23,7 @@ interface OldTestRuns {
 
 /** Runs the base's tests and harness on the changed code. `trial` is null where that would repeat the checks. */
 export async function tryOldTests(
-  context: Inquiry,
+  context: AuditContext,
   head: Trial,
 ): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
   const { subject, harness, trials, baseline, testChecks } = context;
@@ -63,7 +63,11 @@ export async function tryOldTests(
 }
 
 function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFile[]): Suspicion[] {
-  const suspicion = { kind: "base_tests_break" as const, needsPerson: false, places: files.map((file) => ({ file })) };
+  const suspicion = {
+    kind: "base_tests_break" as const,
+    needsPerson: false,
+    places: files.map((file) => ({ file })),
+  };
   if (!base || (oldTests && isGreen(oldTests))) return [];
   if (!oldTests?.tests || !base.tests) {
     if (!isGreen(base)) return [];

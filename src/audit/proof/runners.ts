@@ -1,13 +1,17 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { Inquiry } from "../auditor/inquiry.js";
 import { runIn } from "../checks/index.js";
 import { selectedOnBase } from "../checks/selection.js";
 import type { Check, Trial } from "../checks/trials.js";
+import type { AuditContext } from "../context.js";
 import type { Runner } from "../tests/index.js";
 
 /** The checks that may run tests, with what their reports said. */
-export async function runnersOf(context: Inquiry, head: Trial, oldTests: Trial | null): Promise<Runner[]> {
+export async function runnersOf(
+  context: AuditContext,
+  head: Trial,
+  oldTests: Trial | null,
+): Promise<Runner[]> {
   const { trials, testChecks, baseline } = context;
   const runners: Runner[] = [];
   for (const check of trials.checks) {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { listTree, withEntries, withFiles } from "../../git/objects/trees.js";
 import type { Repository } from "../../git/repository.js";
-import { listTree, withEntries, withFiles } from "../../git/trees.js";
 import { createScan } from "../../secrets/scan.js";
 import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";

@@ -3,7 +3,7 @@ import { keyLines } from "../../secrets/private-keys.js";
 import type { Change, Hunk } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { roleOf } from "../change/roles.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import type { FileSecret } from "./added.js";
 
 export const TEST_KEY = "private_key";

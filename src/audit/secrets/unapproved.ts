@@ -1,7 +1,7 @@
 import type { Repository } from "../../git/repository.js";
 import { blobOf } from "../change/change.js";
 import { observationOf } from "../findings/index.js";
-import { findTestKeys, readChange } from "../reader.js";
+import { findTestKeys, readChange } from "../threads/reader.js";
 import { testKeySuspicions } from "./test-keys.js";
 
 /** For work that goes to a branch without a pass: the files with a private key that is not there yet, and not approved. */

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { type BlobChunk, blobChunks } from "../../git/blobs.js";
+import { type BlobChunk, blobChunks } from "../../git/objects/blobs.js";
 import { blobOf, type Change, type ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 

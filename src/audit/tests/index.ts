@@ -1,6 +1,6 @@
 import type { Change, ChangedFile, Side } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";
 import { TestComparer } from "./comparer.js";

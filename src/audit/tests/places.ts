@@ -1,6 +1,6 @@
 import type { Change, ChangedFile, Hunk, Line } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
-import type { Suspicion } from "../suspicion.js";
+import type { Suspicion } from "../findings/suspicion.js";
 import type { LostTest } from "./loss.js";
 import type { DefinedTest } from "./test-files.js";
 

@@ -1,5 +1,4 @@
-import { posix } from "node:path";
-import { type Language, conventionOf } from "../change/roles.js";
+import { conventionOf, type Language } from "../change/roles.js";
 import type { SyntaxTree } from "../syntax/tree.js";
 import type { Definition } from "./definition.js";
 import { readGo } from "./readers/go.js";

@@ -2,18 +2,18 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { briefFor } from "../../agents/prompt/brief.js";
-import { auditorSeats } from "../../agents/supervision/lineup.js";
+import { auditorCandidates } from "../../agents/supervision/candidates.js";
 import { auditCommit, type Audited } from "../../audit/audit.js";
 import type { Subject } from "../../audit/subject.js";
 import { SetupError } from "../../common/errors.js";
 import { LiveConfig } from "../../config/live.js";
 import type { Config } from "../../config/schema/settings.js";
 import { readTextFile } from "../../config/text-file.js";
-import { isUnfinished, pendingFindings } from "../../dispatch/model/audit-report.js";
+import { pendingFindings, stoppedForApproval } from "../../dispatch/model/audit-report.js";
 import type { IssueText } from "../../dispatch/model/issue.js";
 import { StageError } from "../../dispatch/stage-error.js";
-import { fitted, paragraphs } from "../../messages/layout.js";
-import { pendingHunks, verdictDetails } from "../../messages/verdict.js";
+import { pendingHunks, verdictDetails } from "../../messages/comments/verdict.js";
+import { paragraphs, renderWithin } from "../../messages/layout.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { accessFor } from "../../sandbox/network/access.js";
 import { createLog } from "../../service/log.js";
@@ -72,7 +72,7 @@ async function auditBranch(
   const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
   const sandbox = await sandboxOrConsent(config, request, createDialog(terminal, signal));
   const tier = branch.settings.tier ?? config.tier;
-  const auditors = auditorSeats(config, branch.settings, tier).flatMap((candidates) =>
+  const auditors = auditorCandidates(config, branch.settings, tier).flatMap((candidates) =>
     candidates.slice(0, 1).map(({ agent }) => agent),
   );
   const tools = await createTools(new LiveConfig(config), sandbox, auditors, { environment, log });
@@ -126,13 +126,13 @@ async function readTask(file: string): Promise<IssueText> {
 
 function outcomeOf({ report, brokenOnBase }: Audited): keyof typeof HEADINGS {
   if (brokenOnBase) return "base_broken";
-  if (!report.passed && !isUnfinished(report)) return "failed";
+  if (!report.passed && !stoppedForApproval(report)) return "failed";
   return pendingFindings(report).length > 0 ? "approval_needed" : "passed";
 }
 
 /** Markdown, as on an issue, so that CI can put it in a job's summary. */
 function describe(outcome: keyof typeof HEADINGS, { report }: Audited): string {
-  return fitted(MAX_OUTPUT_LENGTH, (room) =>
+  return renderWithin(MAX_OUTPUT_LENGTH, (room) =>
     paragraphs(
       `## ${HEADINGS[outcome]}`,
       outcome === "approval_needed" && pendingHunks(report, room),

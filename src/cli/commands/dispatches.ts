@@ -4,7 +4,7 @@ import type { State } from "../../dispatch/model/states.js";
 import { WITHOUT_CONFIG } from "../../engine/deferred-notifications.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
-import { statusSummary } from "../../messages/status.js";
+import { statusSummary } from "../../messages/comments/status.js";
 import { sendCommand } from "../../operator/commands.js";
 import { conversationOf } from "../../operator/local-issues.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
@@ -86,7 +86,7 @@ export function runVerb(
       const { dispatch, ignored } = await sendCommand(services, before, {
         verb,
         text,
-        door: "cli",
+        entryPoint: "cli",
         seen: { commit: options.commit },
       });
       if (ignored) throw new CommandFailed(ignored.detail);

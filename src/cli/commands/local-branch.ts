@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { SetupError } from "../../common/errors.js";
 import type { Config, RepoConfig } from "../../config/schema/settings.js";
-import { catchUp } from "../../git/commits.js";
 import { GitError } from "../../git/git.js";
-import { Mirror } from "../../git/mirror.js";
+import { Mirror } from "../../git/mirror/mirror.js";
+import { catchUp } from "../../git/objects/commits.js";
 import { Repository } from "../../git/repository.js";
 import { CommandFailed } from "../terminal.js";
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { formatDuration } from "../../common/duration.js";
+import { formatDuration } from "../../common/units.js";
 import { repoNamed } from "../../config/repo-names.js";
-import { describeSpend } from "../../messages/spend.js";
+import { describeSpend } from "../../messages/sections/spend.js";
 import {
   DEFAULT_DAYS,
   type Figures,

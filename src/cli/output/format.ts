@@ -1,7 +1,7 @@
 import { shorten, stripAnsi } from "../../common/text.js";
 import type { State } from "../../dispatch/model/states.js";
-import { effortOf } from "../../messages/closing-report.js";
-import { describeSpend } from "../../messages/spend.js";
+import { effortOf } from "../../messages/sections/closing-report.js";
+import { describeSpend } from "../../messages/sections/spend.js";
 import type { LocalConversation } from "../../operator/local-issues.js";
 import type { DispatchDetail, DispatchView, IgnoredView } from "../../operator/views.js";
 import { type Paint, plain, STATE_TINTS, type Tint } from "./colour.js";

@@ -4,7 +4,7 @@ import type { Verb } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson, asksQuestion, waitOf } from "../../dispatch/waits.js";
 import type { Services } from "../../engine/services.js";
-import { statusSummary } from "../../messages/status.js";
+import { statusSummary } from "../../messages/comments/status.js";
 import { sendCommand } from "../../operator/commands.js";
 import { dispatchOf } from "../../operator/local-issues.js";
 import { loadComments } from "../../platforms/local/store.js";

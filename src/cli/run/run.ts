@@ -38,7 +38,7 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
     const dialog = createDialog(terminal, signal);
     const choices = await choose(terminal, dialog, userRepo, options);
     const config = await configOf(userRepo, choices, terminal.environment);
-    const workflows = Object.keys(config.courses);
+    const workflows = Object.keys(config.resolvedWorkflows);
     if (options.workflow !== undefined && !workflows.includes(options.workflow))
       throw new SetupError(`--workflow takes one of: ${workflows.join(", ")}.`);
 

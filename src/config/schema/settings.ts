@@ -2,9 +2,9 @@ import { z } from "zod";
 import { tierSchema } from "../../dispatch/model/triage.js";
 import type { Prompts } from "../prompts.js";
 import { agentSchema } from "./agents.js";
-import { budgetsSchema, roles, tiersSchema } from "./crew.js";
 import { networkSchema } from "./network.js";
 import { channelSchema, peopleSchema } from "./notify.js";
+import { budgetsSchema, roles, tiersSchema } from "./roles.js";
 import { schedulesSchema } from "./schedules.js";
 import {
   argv,
@@ -336,7 +336,7 @@ export interface Config extends Settings {
   templates: Prompts;
   roles: Prompts["roles"];
   /** `workflows` and the shipped ones, ready to run. */
-  courses: Record<string, Workflow>;
+  resolvedWorkflows: Record<string, Workflow>;
   /** The file that this was read from. */
   file: string;
   /** Every credential in the config, for redaction. */

@@ -14,7 +14,7 @@ import {
   wholeNumber,
 } from "./values.js";
 
-export const MOST_STEPS = 20;
+export const MAX_STEPS = 20;
 
 const stepSchema = z.strictObject({
   name: identifier.describe("The step's name."),
@@ -72,7 +72,7 @@ const workflowSchema = z.strictObject({
   steps: z
     .array(stepSchema)
     .min(1, "Add a step.")
-    .max(MOST_STEPS, `A workflow has at most ${MOST_STEPS} steps.`)
+    .max(MAX_STEPS, `A workflow has at most ${MAX_STEPS} steps.`)
     .optional()
     .describe("Up to 20 steps, of which at least one must write. A shipped workflow may leave them out."),
 });
@@ -111,12 +111,12 @@ export function resolveWorkflows(
       const { description = "", steps = [] } = own[name]?.steps
         ? own[name]
         : { ...shipped[name], ...descriptionOverride(own[name]) };
-      return [name, { description, labels: own[name]?.labels ?? [], steps: specsOf(steps, roles) }];
+      return [name, { description, labels: own[name]?.labels ?? [], steps: toStepSpecs(steps, roles) }];
     }),
   );
 }
 
-export function specsOf(steps: StepConfig[], roles: DecisionContext["roles"]): StepSpec[] {
+export function toStepSpecs(steps: StepConfig[], roles: DecisionContext["roles"]): StepSpec[] {
   return steps.map(({ retryDelay, timeout, ...step }, index) => {
     const role = step.run === undefined ? (step.role ?? "worker") : null;
     const traits = role === null ? undefined : roles[role];

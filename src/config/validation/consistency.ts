@@ -3,7 +3,7 @@ import { resolvePath } from "../paths.js";
 import { repoNamed } from "../repo-names.js";
 import { scheduleProblems } from "../schema/schedules.js";
 import type { Settings } from "../schema/settings.js";
-import { agentProblems } from "./crew.js";
+import { agentProblems } from "./agents.js";
 import type { Problem } from "./problems.js";
 
 /** Finds conflicts between keys that are each valid alone. */

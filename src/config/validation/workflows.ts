@@ -2,14 +2,14 @@ import { ancestorsOf, type StepSpec } from "../../dispatch/model/steps.js";
 import type { Prompts } from "../prompts.js";
 import type { Settings } from "../schema/settings.js";
 import { SHIPPED_WORKFLOWS } from "../schema/shipped-workflows.js";
-import { specsOf, type StepConfig } from "../schema/workflows.js";
+import { type StepConfig, toStepSpecs } from "../schema/workflows.js";
 import { type KeyPath, type Problem, suggest } from "./problems.js";
 
 export function workflowProblems({ workflows, agents }: Settings, prompts: Prompts): Problem[] {
   return Object.entries(workflows).flatMap(([name, { steps }]) => {
     const path = ["workflows", name];
     if (!steps) return name in SHIPPED_WORKFLOWS ? [] : [{ path, message: "Add its `steps`." }];
-    const specs = specsOf(steps, prompts.roles);
+    const specs = toStepSpecs(steps, prompts.roles);
     const problems = [
       ...graphProblems(specs),
       ...steps.flatMap((step, index) =>

@@ -102,7 +102,7 @@ export function pendingFindings({ findings }: AuditReport): Finding[] {
 }
 
 /** The audit stopped before its checks, and continues once a person approves. This is neither a pass nor a failure. */
-export function isUnfinished(report: AuditReport): boolean {
+export function stoppedForApproval(report: AuditReport): boolean {
   return !report.passed && report.gaps.length === 0 && pendingFindings(report).length > 0;
 }
 

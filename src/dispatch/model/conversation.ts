@@ -1,5 +1,5 @@
 import type { Dispatch } from "./dispatch.js";
-import type { Remark, Task } from "./issue.js";
+import type { Task, TaskComment } from "./issue.js";
 
 // The replies to a dispatch, and their order among the task's comments.
 
@@ -29,10 +29,10 @@ export function offIssueReplies({ replies, task }: Dispatch): Reply[] {
 /** The task with the replies merged in by time, since agents are told that a later comment overrides an earlier one. */
 export function withReplies(task: Task, replies: Reply[]): Task {
   const arrivals = new Map(replies.map(({ id }, index) => [id, index]));
-  const cameLater = (one: Remark, reply: Remark): boolean =>
+  const cameLater = (one: TaskComment, reply: TaskComment): boolean =>
     (arrivals.get(one.id) ?? -1) > (arrivals.get(reply.id) ?? -1);
   // Within one second the timestamps are unreliable, so the order of arrival decides.
-  const isLater = (one: Remark, reply: Remark): boolean =>
+  const isLater = (one: TaskComment, reply: TaskComment): boolean =>
     one.at === undefined || reply.at === undefined || (arrivals.has(one.id) && isSameSecond(one.at, reply.at))
       ? cameLater(one, reply)
       : one.at > reply.at;
@@ -66,7 +66,7 @@ export function datedReplies({ replies, task, createdAt, updatedAt }: Dispatch, 
   });
 }
 
-function remarkOf({ aside: _aside, passing: _passing, relayed: _relayed, ...remark }: Reply): Remark {
+function remarkOf({ aside: _aside, passing: _passing, relayed: _relayed, ...remark }: Reply): TaskComment {
   return remark;
 }
 

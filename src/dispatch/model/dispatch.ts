@@ -5,8 +5,8 @@ import {
   issueSchema,
   issueTextSchema,
   personSchema,
-  remarkSchema,
   type Task,
+  taskCommentSchema,
   taskSchema,
   triggerSchema,
 } from "./issue.js";
@@ -168,7 +168,7 @@ export const NO_PERMISSIONS: z.infer<typeof permissionsSchema> = {
   refused: [],
 };
 
-const replySchema = remarkSchema.extend({
+const replySchema = taskCommentSchema.extend({
   /** Not addressed to the bot, so it starts no run. */
   aside: z.boolean().optional(),
   /** Matters only until the next delivery, as a CI failure does. */

@@ -1,7 +1,7 @@
 import type { AuditReport, Checkpoint, Diff } from "./audit-report.js";
 import type { Reply } from "./conversation.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
-import type { Issue, IssueText, Person, Remark, Task, Trigger, Withdrawal } from "./issue.js";
+import type { Issue, IssueText, Person, Task, TaskComment, Trigger, Withdrawal } from "./issue.js";
 import type { Memo } from "./memo.js";
 import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
@@ -58,14 +58,14 @@ export interface Commanded extends Act {
   /** The pull request that the comment is on, if it is not on the issue. */
   place?: Issue;
   /** The entry point that an operator used. The service's own commands have none. */
-  door?: Door;
-  seen?: Seen;
+  entryPoint?: EntryPoint;
+  seen?: OperatorView;
 }
 
-export type Door = "dashboard" | "api" | "cli";
+export type EntryPoint = "dashboard" | "api" | "cli";
 
 /** What an operator was looking at when they gave the command. A missing field is not checked. */
-export interface Seen {
+export interface OperatorView {
   /** In full, or its first characters. */
   commit?: string;
   /** Null if the dispatch was not waiting. */
@@ -88,7 +88,7 @@ export interface Edited {
 /** A comment on a live dispatch that was not said to the bot. */
 export interface Remarked {
   type: "remarked";
-  remark: Remark;
+  remark: TaskComment;
 }
 
 export interface TaskRead {
@@ -97,7 +97,7 @@ export interface TaskRead {
   editedAt: number;
   issue: Issue;
   task: Task;
-  standing: { open: boolean; assigned: boolean; labelled: boolean };
+  issueState: { open: boolean; assigned: boolean; labelled: boolean };
   blockers?: string[];
   /** Set if the round starts a workflow, which comes with its steps, or a plan. */
   newPlan?: { plan: Plan; steps?: StepSpec[] };
@@ -242,18 +242,18 @@ export interface PullInspected {
    * The newest commit of the base that its branch holds, and what the service had delivered when that was seen.
    * `commit` is null if the branch holds commits that have left the base.
    */
-  footing?: { commit: string | null; delivered: string | undefined };
+  mergeBase?: { commit: string | null; delivered: string | undefined };
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */
 export interface Feedback {
   kind: "review" | "ci" | "conflict";
-  remark: Remark;
+  remark: TaskComment;
   at: number;
 }
 
 /** The service's own housekeeping. */
-export type Upkeep =
+export type UpkeepEvent =
   | { type: "alerted"; reason: "write_failed" | "loop_breaker"; detail: string; cause: string }
   /** The status on the issue may be out of date. */
   | { type: "status-doubted" }
@@ -263,7 +263,7 @@ export type Upkeep =
   | { type: "expired"; endedBefore: number };
 
 /** The issue has a memo whose revision the store does not know. */
-export interface Recovered extends Pick<TaskRead, "issue" | "standing"> {
+export interface Recovered extends Pick<TaskRead, "issue" | "issueState"> {
   type: "recovered";
   memo: Memo;
   /** Null unless the issue's text matches the trusted digest in the memo. */
@@ -276,4 +276,4 @@ export interface Recovered extends Pick<TaskRead, "issue" | "standing"> {
 
 /** Every change to a dispatch comes from one of these. */
 export type Event =
-  Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Recovered | Upkeep;
+  Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Recovered | UpkeepEvent;

@@ -24,7 +24,7 @@ export type Person = z.infer<typeof personSchema>;
 export const issueTextSchema = z.object({ title: z.string(), description: z.string() });
 export type IssueText = z.infer<typeof issueTextSchema>;
 
-export const remarkSchema = z.object({
+export const taskCommentSchema = z.object({
   id: z.string(),
   author: z.string(),
   body: z.string(),
@@ -36,9 +36,9 @@ export const remarkSchema = z.object({
   question: z.string().optional(),
 });
 /** Something that an authorised person added to the issue. */
-export type Remark = z.infer<typeof remarkSchema>;
+export type TaskComment = z.infer<typeof taskCommentSchema>;
 
-export const taskSchema = issueTextSchema.extend({ remarks: z.array(remarkSchema) });
+export const taskSchema = issueTextSchema.extend({ remarks: z.array(taskCommentSchema) });
 /** What the worker and the auditor are given. Only authorised people have changed it since the trigger. */
 export type Task = z.infer<typeof taskSchema>;
 

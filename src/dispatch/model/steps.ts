@@ -75,7 +75,7 @@ export function isSettled({ status, onError }: Step): boolean {
 }
 
 /** Whether any of the workflow or the plan itself is left, as opposed to what the service added. */
-export function isUnfinished(steps: Step[]): boolean {
+export function hasUnfinishedSteps(steps: Step[]): boolean {
   return steps.some((step) => !isSettled(step) && !step.added);
 }
 

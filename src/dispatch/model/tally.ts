@@ -4,7 +4,7 @@ const problemSchema = z.object({
   kind: z.enum(["gap", "crash", "retry", "conflict", "moved"]),
   text: z.string(),
 });
-export type Hardship = z.infer<typeof problemSchema>;
+export type TallyProblem = z.infer<typeof problemSchema>;
 
 /** What has happened in all rounds. The counts outlive retention. */
 export const tallySchema = z.object({
@@ -30,6 +30,6 @@ export const tallySchema = z.object({
   lastMerged: z.string().nullable().default(null),
   lastPush: z.string().nullable().default(null),
 });
-export type Tally = z.infer<typeof tallySchema>;
+export type DispatchTally = z.infer<typeof tallySchema>;
 
-export const NEW_TALLY: Tally = tallySchema.parse({});
+export const NEW_TALLY: DispatchTally = tallySchema.parse({});

@@ -1,17 +1,17 @@
 import { createHash } from "node:crypto";
 import type { Dispatch } from "./dispatch.js";
-import type { IssueText, Remark, Task } from "./issue.js";
+import type { IssueText, Task, TaskComment } from "./issue.js";
 
 /** What authorised people have changed in a task, or taken back. A comment that was added changes nothing. */
 export interface TaskChange {
   text: IssueText;
-  edited: Remark[];
+  edited: TaskComment[];
   /** The ids of the comments that are gone. */
   deleted: string[];
 }
 
 /** Adds the digest that marks a comment as being on the issue itself. */
-export function onIssue(remark: Remark): Remark {
+export function onIssue(remark: TaskComment): TaskComment {
   return { ...remark, digest: createHash("sha256").update(wording(remark.body)).digest("hex").slice(0, 16) };
 }
 
@@ -26,7 +26,7 @@ export function changeOf(known: Task, current: Task): TaskChange | null {
 }
 
 /** The comments that the tracker has and the task lacks, apart from bare commands such as `/countersign retry`. */
-export function addedRemarks(known: Task, current: Task): Remark[] {
+export function addedComments(known: Task, current: Task): TaskComment[] {
   const ids = new Set(known.remarks.map(({ id }) => id));
   return current.remarks.filter(
     ({ id, body }) => !ids.has(id) && !/^(?:\/countersign|@\S+) +\w+$/i.test(body.trim()),
@@ -50,7 +50,10 @@ export function isSameText(one: IssueText, other: IssueText): boolean {
   );
 }
 
-export function withChangedRemarks<T extends Remark>(remarks: T[], { edited, deleted }: TaskChange): T[] {
+export function withChangedComments<T extends TaskComment>(
+  remarks: T[],
+  { edited, deleted }: TaskChange,
+): T[] {
   return remarks
     .filter(({ id }) => !deleted.includes(id))
     .map((remark) => ({ ...remark, ...edited.find(({ id }) => id === remark.id) }));

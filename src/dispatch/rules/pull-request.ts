@@ -102,7 +102,7 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
 }
 
 /** People can change the base of a pull request, and bring more of the base into its branch. */
-function noteBase(before: Dispatch, { baseBranch, footing }: PullInspected): DispatchChange {
+function noteBase(before: Dispatch, { baseBranch, mergeBase: footing }: PullInspected): DispatchChange {
   const { target, delivery } = before;
   if (!target || !delivery || !baseBranch) return unchanged(before);
   const seen = footing?.delivered === delivery.commit ? footing : undefined;

@@ -7,10 +7,10 @@ import type { Task } from "../model/issue.js";
 import type { Memo } from "../model/memo.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
-import { withdrawalIn } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { isUnknownRevision, withRevisionNoted } from "./revisions.js";
 import { blankDispatch } from "./rounds.js";
+import { withdrawalIn } from "./runs/reading.js";
 import { withFreshSteps } from "./step-list.js";
 import { enter, enterAndRun, getStuck } from "./transitions.js";
 

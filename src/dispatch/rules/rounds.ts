@@ -6,7 +6,7 @@ import { hasEnded } from "../model/states.js";
 import { NEW_TALLY } from "../model/tally.js";
 import { UNTRIAGED } from "../model/triage.js";
 import { NOTHING_SPENT } from "../model/usage.js";
-import { announced, enter, enterAndRun } from "./transitions.js";
+import { enter, enterAndRun, withPingOptions } from "./transitions.js";
 
 const ONLY_ASKED = {
   state: "cancelled",
@@ -119,7 +119,7 @@ export function undoRound(dispatch: Dispatch, now: number): DispatchChange | nul
     attempt,
     beforeReply: null,
   };
-  const undone = announced(
+  const undone = withPingOptions(
     enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined),
     {
       quiet: true,

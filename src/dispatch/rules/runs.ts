@@ -7,15 +7,15 @@ import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
 import { onSplit } from "./commands/steering.js";
 import { onPublished, onPullEnded } from "./pull-request.js";
-import { onTaskRead } from "./reading.js";
 import { withdraw } from "./requests.js";
 import { onAuditFinished, onDelivered, onOvertaken, onTaskChanged } from "./runs/auditing.js";
 import { onBaseWatched, waitForBase } from "./runs/broken-base.js";
 import { onAgentUnavailable, onHeld } from "./runs/holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./runs/outages.js";
+import { onTaskRead } from "./runs/reading.js";
 import { onSuperseded } from "./runs/superseded.js";
+import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./runs/working.js";
 import { dropSideRun, enter, getStuck, startRun, type StateReason } from "./transitions.js";
-import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./working.js";
 
 /** How many runs of a stage may fail in a row. Stages without an agent are cheap, so they get more. */
 const MAX_RUNS: Record<Stage, number> = {

@@ -3,8 +3,8 @@ import type { Dispatch } from "../model/dispatch.js";
 import type { StepResult, TaskRead } from "../model/events.js";
 import {
   dependsOn,
+  hasUnfinishedSteps,
   isSettled,
-  isUnfinished,
   newStep,
   PLANNER,
   type Step,
@@ -54,7 +54,7 @@ export function withStepsForRound(before: Dispatch, chosen: TaskRead["newPlan"])
 /** A reply revises what is left of a plan, or the workflow that the planner proposes. */
 export function withRevision(dispatch: Dispatch): Dispatch {
   const { plan, steps } = dispatch;
-  return (plan?.workflow === null || plan?.unapproved) && isUnfinished(steps)
+  return (plan?.workflow === null || plan?.unapproved) && hasUnfinishedSteps(steps)
     ? withPlanner(dispatch)
     : dispatch;
 }

@@ -1,10 +1,10 @@
 import { shorten } from "../../common/text.js";
 import type { Decision, Effect } from "../decision.js";
-import { isUnfinished } from "../model/audit-report.js";
+import { stoppedForApproval } from "../model/audit-report.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, Feedback } from "../model/events.js";
 import { OBSTACLES } from "../model/reasons.js";
-import type { Hardship, Tally } from "../model/tally.js";
+import type { DispatchTally, TallyProblem } from "../model/tally.js";
 import { isTaskOutdated } from "../model/task-changes.js";
 
 const MOST_KEPT = 10;
@@ -40,7 +40,7 @@ export function withTally(before: Dispatch | null, event: Event, decision: Decis
   return { ...decision, dispatch: { ...after, tally }, effects };
 }
 
-function countWork(earlier: Tally, { before, after, event, now }: CountedEvent): Tally {
+function countWork(earlier: DispatchTally, { before, after, event, now }: CountedEvent): DispatchTally {
   const reported =
     after.round.number === before.round.number && after.round.attempts.length > before.round.attempts.length;
   const reopened =
@@ -62,7 +62,7 @@ function countWork(earlier: Tally, { before, after, event, now }: CountedEvent):
     }
     case "audit-finished": {
       // The verdict on a task that has changed is thrown away.
-      if (isTaskOutdated(before) || isUnfinished(event.report)) return tally;
+      if (isTaskOutdated(before) || stoppedForApproval(event.report)) return tally;
       const found = event.report.passed ? [] : event.report.gaps.map((gap) => shorten(gap, LONGEST_GAP));
       const gaps = [...new Set([...tally.gaps, ...found])].slice(-MOST_KEPT);
       return { ...tally, gaps, passedFirst: tally.passedFirst ?? event.report.passed };
@@ -80,7 +80,7 @@ function countWork(earlier: Tally, { before, after, event, now }: CountedEvent):
   }
 }
 
-function countPeople(tally: Tally, input: CountedEvent): Tally {
+function countPeople(tally: DispatchTally, input: CountedEvent): DispatchTally {
   const { before, after, event } = input;
   if (event.type === "commanded")
     return NO_TOUCH.includes(event.verb) ? tally : { ...tally, touches: tally.touches + 1 };
@@ -94,7 +94,7 @@ function countPeople(tally: Tally, input: CountedEvent): Tally {
   return reviews > 0 ? withRejection({ ...pushed, touches: pushed.touches + reviews }) : pushed;
 }
 
-function countPullEnding(tally: Tally, { before, event }: CountedEvent): Tally {
+function countPullEnding(tally: DispatchTally, { before, event }: CountedEvent): DispatchTally {
   const url = before.delivery?.pullRequest;
   const ending = event.type === "task-read" ? event.pullState : "state" in event ? event.state : undefined;
   if (!url || url === tally.lastMerged) return tally;
@@ -102,7 +102,7 @@ function countPullEnding(tally: Tally, { before, event }: CountedEvent): Tally {
   return ending === "closed" ? withRejection(tally) : tally;
 }
 
-function withRejection(tally: Tally): Tally {
+function withRejection(tally: DispatchTally): DispatchTally {
   return tally.passStands ? { ...tally, rejected: tally.rejected + 1, passStands: false } : tally;
 }
 
@@ -113,7 +113,7 @@ function newFeedback({ before, after, event }: CountedEvent, kind: Feedback["kin
   return feedback.filter((item) => item.kind === kind && isNew(item.remark.id));
 }
 
-function noteProblems(tally: Tally, input: CountedEvent): Tally {
+function noteProblems(tally: DispatchTally, input: CountedEvent): DispatchTally {
   const all = [...tally.hard, ...problemsIn(input)].map(({ kind, text }) => ({
     kind,
     text: shorten(text, LONGEST_PROBLEM),
@@ -122,7 +122,7 @@ function noteProblems(tally: Tally, input: CountedEvent): Tally {
   return { ...tally, hard: distinct.slice(-MOST_KEPT) };
 }
 
-function problemsIn(input: CountedEvent): Hardship[] {
+function problemsIn(input: CountedEvent): TallyProblem[] {
   const { before, after, event } = input;
   switch (event.type) {
     case "audit-finished":

@@ -165,7 +165,10 @@ export function showStatus(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }
 
-export function announced({ dispatch, effects }: DispatchChange, pingOptions: PingOptions): DispatchChange {
+export function withPingOptions(
+  { dispatch, effects }: DispatchChange,
+  pingOptions: PingOptions,
+): DispatchChange {
   return {
     dispatch,
     effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pingOptions } : effect)),

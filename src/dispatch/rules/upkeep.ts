@@ -1,12 +1,12 @@
 import { type Decision, type DecisionContext, type Effect, ignore } from "../decision.js";
 import { offIssueReplies } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
-import type { Upkeep } from "../model/events.js";
+import type { UpkeepEvent } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
 import { waitOf } from "../waits.js";
 import { startRun } from "./transitions.js";
 
-export function onUpkeep(dispatch: Dispatch, event: Upkeep, context: DecisionContext): Decision {
+export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: DecisionContext): Decision {
   switch (event.type) {
     case "alerted": {
       const { reason, detail, cause } = event;

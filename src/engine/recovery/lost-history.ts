@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import { refsOnLostHistory } from "../../git/checkpoints.js";
-import { checkpointRef } from "../../git/mirror.js";
+import { refsOnDroppedCommits } from "../../git/mirror/checkpoints.js";
+import { checkpointRef } from "../../git/mirror/mirror.js";
 import type { StageDeps } from "../../stages/deps.js";
 import type { RunResult } from "../../stages/disk/kept-results.js";
 import { upkeepJob } from "../jobs.js";
@@ -23,7 +23,7 @@ export async function dropLostHistory(
   const { repo, predecessors, afterRun = predecessors === undefined ? 0 : Infinity } = target;
   try {
     const { mirror } = await stageDeps.openRepo(repo, signal);
-    const refs = await refsOnLostHistory(mirror, id, { latest, base, afterRun });
+    const refs = await refsOnDroppedCommits(mirror, id, { latest, base, afterRun });
     if (refs.length > 0) await queues.add(upkeepJob(randomUUID(), { task: "delete-refs", repo, refs }));
   } catch (error) {
     // The run's result is already stored. The next checkpoint tries again.

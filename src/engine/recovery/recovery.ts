@@ -146,7 +146,7 @@ export class Recovery {
       memo,
       task,
       ...readBack(remarks, facts.ownComments ?? []),
-      standing: { open, assigned, labelled },
+      issueState: { open, assigned, labelled },
     };
   }
 }

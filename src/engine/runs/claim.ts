@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { admit, type Admitted } from "../../agents/supervision/admission.js";
 import { RateLimitError } from "../../common/errors.js";
 import { type Dispatch, needsAgents, type Run } from "../../dispatch/model/dispatch.js";
-import { lackOfRoom } from "../../sandbox/filesystem/free-space.js";
+import { checkFreeSpace } from "../../sandbox/filesystem/free-space.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
 import { leaveLine, rankInLine } from "../../store/capacity/line.js";
@@ -84,7 +84,7 @@ async function awaitAgents(
   holder: string,
   { job }: JobContext,
 ): Promise<Admitted> {
-  const full = job.attemptsStarted <= FULL_DISK_PASSES && (await lackOfRoom(services.config));
+  const full = job.attemptsStarted <= FULL_DISK_PASSES && (await checkFreeSpace(services.config));
   if (full) {
     services.log.error(
       { issue: dispatch.issue.identifier },

@@ -1,13 +1,13 @@
-import { accountOf, isOutage } from "../../agents/supervision/outages.js";
+import { holdKeyOf, isOutage } from "../../agents/supervision/outages.js";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
 import { type Failure, needsAgents, type Stage } from "../../dispatch/model/dispatch.js";
 import type { Outcome, RunEvent } from "../../dispatch/model/events.js";
 import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { StageError } from "../../dispatch/stage-error.js";
-import { fullDiskBehind, lackOfRoom } from "../../sandbox/filesystem/free-space.js";
+import { checkFreeSpace, fullDiskFailureOf } from "../../sandbox/filesystem/free-space.js";
 import { runAudit, runRecheck } from "../../stages/audit.js";
-import { deliver, publish } from "../../stages/deliver/deliver.js";
+import { deliver, publish } from "../../stages/deliver.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
 import { readTask } from "../../stages/read/read.js";
@@ -47,7 +47,7 @@ export async function executeStage(
 
 async function runStage(stageDeps: StageDeps, context: StageContext): Promise<Outcome> {
   try {
-    const full = needsAgents(context.run.stage) && (await lackOfRoom(stageDeps.config));
+    const full = needsAgents(context.run.stage) && (await checkFreeSpace(stageDeps.config));
     if (full) throw new StageError(full);
     return await STAGES[context.run.stage].runner(stageDeps, context);
   } catch (error) {
@@ -78,10 +78,10 @@ function outcomeOfError(
   if (error instanceof StageError) log.warn(error.failure, "run failed");
   else log.error({ err: error }, "run failed");
   const named = error instanceof StageError ? error.failure : unnamedFailure(error, run.stage);
-  const raw = fullDiskBehind(error) ?? named;
+  const raw = fullDiskFailureOf(error) ?? named;
   const failure = { ...mapStrings(raw, redact), fault: raw.fault };
   if (agent && (agent.failure === "budget" || isOutage(agent.failure))) {
-    const alert = agent.failure === "auth" ? `auth:${accountOf(config, agent.name)}` : undefined;
+    const alert = agent.failure === "auth" ? `auth:${holdKeyOf(config, agent.name)}` : undefined;
     return { type: "agent-unavailable", failure, alert, checkpoint };
   }
   // A host may refuse a token that it has just issued, so only a second refusal counts as permanent.

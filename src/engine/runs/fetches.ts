@@ -1,7 +1,7 @@
 import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { StageDeps } from "../../stages/deps.js";
-import { fetchHeads, type TargetHeads } from "../../stages/heads.js";
+import { fetchHeads, type TargetHeads } from "../../stages/remote/heads.js";
 import type { OpenFence } from "./fences.js";
 
 /** How long a run may occupy a place on the node while it waits for a git remote. */

@@ -1,5 +1,5 @@
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import { keepLessons } from "../../store/lessons.js";
+import { saveLessons } from "../../store/lessons.js";
 import type { Services } from "../services.js";
 
 /** Stores the gaps that passed work has fixed as lessons for its repo. Never rejects, and is safe to repeat. */
@@ -9,7 +9,7 @@ export async function storeLessons(
 ): Promise<void> {
   if (!target || tally.gaps.length === 0) return;
   try {
-    await keepLessons(
+    await saveLessons(
       redis,
       { repo: target.repo, issue: issue.identifier, url: issue.url, at: updatedAt },
       tally.gaps,

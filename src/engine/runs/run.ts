@@ -4,7 +4,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Outcome, Progress } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { readySteps } from "../../dispatch/model/steps.js";
-import { crewKey } from "../../dispatch/rules/working.js";
+import { agentChoiceKey } from "../../dispatch/rules/runs/working.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
 import { leaveLine } from "../../store/capacity/line.js";
@@ -67,7 +67,7 @@ async function startAndRun(
   const fence = openFence(dispatchId, runId, job.signal);
   try {
     const outage = fetched?.status === "rejected" && outageIn(fetched.reason, services.redact);
-    const steps = readySteps(queued?.steps ?? []).map(crewKey);
+    const steps = readySteps(queued?.steps ?? []).map(agentChoiceKey);
     const agents = admitted.candidates.map(({ agent }) => agent);
     const { dispatch } = await services.dispatcher.apply(
       dispatchId,

@@ -29,7 +29,10 @@ export async function runBackgroundLoops(
         if (pauseMs > 0) await pause(pauseMs, signal);
       } catch (error) {
         if (!signal.aborted)
-          services.log.warn({ err: error, body: name }, describeFullRedis(error) ?? "chore failed");
+          services.log.warn(
+            { err: error, loop: name },
+            describeFullRedis(error) ?? "a background loop failed",
+          );
         await pause(Math.max(pauseMs, PAUSE_AFTER_ERROR_MS), signal);
       }
     }
@@ -58,12 +61,12 @@ export async function runBackgroundLoops(
 
 /** An entry is removed only after its job is queued. A crash in between queues the same job id again. */
 async function emptyInbox({ redis, queues }: Services, reader: Redis): Promise<void> {
-  const letters = await readInbox(reader);
+  const entries = await readInbox(reader);
   await Promise.all(
-    letters.map(({ id, letter }) => queues.add({ queue: "events", id: `letter-${id}`, data: letter })),
+    entries.map(({ id, entry }) => queues.add({ queue: "events", id: `letter-${id}`, data: entry })),
   );
   await removeFromInbox(
     redis,
-    letters.map(({ id }) => id),
+    entries.map(({ id }) => id),
   );
 }

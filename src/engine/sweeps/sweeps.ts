@@ -16,8 +16,8 @@ const SWEEPS_PER_STEP = 3;
 export async function sweepTrackers({ trackers, redis, log }: Services, signal: AbortSignal): Promise<void> {
   await Promise.all(
     issueSchema.shape.tracker.options.map(async (tracker) => {
-      const collect = async (key: string, notice: unknown): Promise<void> => {
-        await addToInbox(redis, { tracker, key, notice, swept: true });
+      const collect = async (key: string, payload: unknown): Promise<void> => {
+        await addToInbox(redis, { tracker, key, notice: payload, swept: true });
       };
       try {
         await trackers.configured[tracker]?.sweep(collect, signal);

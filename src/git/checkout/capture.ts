@@ -3,12 +3,12 @@ import { join, relative } from "node:path";
 import type { LeftOut } from "../../dispatch/model/audit-report.js";
 import { statOf } from "../../sandbox/filesystem/paths.js";
 import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
-import type { Checkout } from "../checkout.js";
 import { GitError, nulSeparated, PLAIN_GIT_ENV } from "../git.js";
 import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files.js";
-import type { Mirror } from "../mirror.js";
+import type { Mirror } from "../mirror/mirror.js";
 import type { Repository } from "../repository.js";
 import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
+import type { Checkout } from "./checkout.js";
 import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;

@@ -1,5 +1,5 @@
 import { type GitRemote, nulSeparated } from "../git.js";
-import type { Mirror } from "../mirror.js";
+import type { Mirror } from "../mirror/mirror.js";
 
 /** A repository or one of its submodules. The objects of both are kept in the one mirror. */
 export interface GitSource {

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { GitError, type GitRemote } from "../git.js";
-import type { Mirror } from "../mirror.js";
+import type { Mirror } from "../mirror/mirror.js";
+import { listTree, withPathsFrom } from "../objects/trees.js";
 import { remoteNamedBy } from "../remotes.js";
-import { listTree, withPathsFrom } from "../trees.js";
 import { baseSettings, type GitSource } from "./source.js";
 
 export interface Submodule {

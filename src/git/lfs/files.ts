@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { PermanentError } from "../../common/errors.js";
 import { writablePathIn } from "../../sandbox/filesystem/paths.js";
 import type { GitSource } from "../checkout/source.js";
+import { withEntries } from "../objects/trees.js";
 import type { Repository } from "../repository.js";
-import { withEntries } from "../trees.js";
 import { type Pointer, pointersIn, trackedBy } from "./pointers.js";
 import { LfsStore, requireGitLfs } from "./store.js";
 

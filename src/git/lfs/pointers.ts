@@ -1,7 +1,7 @@
-import { blobTexts } from "../blobs.js";
 import { nulSeparated } from "../git.js";
+import { blobTexts } from "../objects/blobs.js";
+import { listTree, type TreeEntry, withIndexOf } from "../objects/trees.js";
 import type { Repository } from "../repository.js";
-import { listTree, type TreeEntry, withIndexOf } from "../trees.js";
 
 const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize [1-9]\d*\n$/;

@@ -1,7 +1,7 @@
-import { applyChange } from "../commits.js";
 import { PLAIN_GIT_ENV } from "../git.js";
-import type { Heads } from "../mirror.js";
+import { applyChange } from "../objects/commits.js";
 import type { Repository } from "../repository.js";
+import type { Heads } from "./mirror.js";
 
 /**
  * After the base is force-pushed or changed, the branch holds commits that the base lacks, and merging would restore

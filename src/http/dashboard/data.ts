@@ -112,7 +112,7 @@ async function conversationOf(services: Services, dispatch: Dispatch): Promise<C
     advice: reason && state !== "cancelled" ? nextStep(reason) : null,
     checkpoint: checkpoint?.commit ?? null,
     commands: acceptedCommands(services, dispatch),
-    workflows: Object.keys(services.config.courses),
+    workflows: Object.keys(services.config.resolvedWorkflows),
   };
 }
 

@@ -2,7 +2,7 @@
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
-import { type NewsKind, shareNews } from "../../store/news.js";
+import { createUpdateFeed, type UpdateKind } from "../../store/updates.js";
 import type { Access } from "../auth/access.js";
 import { HttpError } from "../errors.js";
 import type { App } from "../openapi.js";
@@ -15,7 +15,7 @@ const KEEP_ALIVE_MS = 20_000;
 const eventsQuery = z.strictObject({ dispatch: z.string().max(300).optional() });
 
 export function eventRoutes(app: App, { redis, log }: Services, access: Access): void {
-  const listen = shareNews(redis, log);
+  const listen = createUpdateFeed(redis, log);
   const streams = new Set<ServerResponse>();
 
   app.get(
@@ -38,7 +38,7 @@ export function eventRoutes(app: App, { redis, log }: Services, access: Access):
       });
       stream.write("retry: 2000\n\n");
 
-      const unsent = new Set<NewsKind>();
+      const unsent = new Set<UpdateKind>();
       const flush = setTimeout(() => {
         if (stream.writableNeedDrain) return void flush.refresh();
         for (const kind of unsent) stream.write(`event: ${kind}\ndata: {}\n\n`);

@@ -126,7 +126,7 @@ export function dispatchRoutes(app: App, services: Services): void {
       const { dispatch, ignored } = await sendCommand(services, before, {
         verb: command,
         text: text ?? "",
-        door: /^Bearer /i.test(String(headers.authorization)) ? "api" : "dashboard",
+        entryPoint: /^Bearer /i.test(String(headers.authorization)) ? "api" : "dashboard",
         key: headers["idempotency-key"],
         seen: {
           commit: commit ?? undefined,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Services } from "../../engine/services.js";
-import { troubleWith } from "../../store/health.js";
+import { whyRedisCannotWrite } from "../../store/health.js";
 import { HttpError } from "../errors.js";
 import { type App, responses } from "../openapi.js";
 import { scrape } from "./metrics.js";
@@ -33,7 +33,7 @@ export function healthRoutes(app: App, { redis }: Services): void {
       },
     },
     async () => {
-      const problem = await troubleWith(redis);
+      const problem = await whyRedisCannotWrite(redis);
       if (problem) throw new HttpError(503, problem);
       return { status: "ready" as const };
     },

@@ -4,7 +4,7 @@ import { issueSchema } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import { describeFullRedis } from "../../store/health.js";
 import { batchedInboxWriter } from "../../store/inbox.js";
-import { notingWebhooks } from "../../store/webhook-times.js";
+import { webhookTimeRecorder } from "../../store/webhook-times.js";
 import { HttpError } from "../errors.js";
 import { type App, responses } from "../openapi.js";
 
@@ -36,7 +36,7 @@ export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Servi
   for (const name of issueSchema.shape.tracker.options) {
     const tracker = trackers.configured[name];
     if (!tracker || name === "local") continue;
-    const recordWebhook = notingWebhooks(redis, name, log);
+    const recordWebhook = webhookTimeRecorder(redis, name, log);
     const onResponse: onResponseHookHandler = (_request, { statusCode }, done) => {
       metrics.countWebhook(name, statusCode);
       if (statusCode === 200 || statusCode === 401) recordWebhook(statusCode === 200 ? "good" : "bad");
@@ -51,24 +51,24 @@ export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Servi
     };
     app.post(`/webhooks/${name}`, options, async (request) => {
       const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-      const receipt = await tracker.receive({ headers: request.headers, body });
-      switch (receipt.kind) {
+      const received = await tracker.receive({ headers: request.headers, body });
+      switch (received.kind) {
         case "bad-signature":
           log.warn({ tracker: name }, "webhook refused: bad signature");
           throw new HttpError(401, `The signature is wrong. Check ${name}.webhookSecret.`);
         case "malformed":
-          log.warn({ tracker: name, problem: receipt.problem }, "webhook refused: malformed");
-          throw new HttpError(400, receipt.problem);
+          log.warn({ tracker: name, problem: received.problem }, "webhook refused: malformed");
+          throw new HttpError(400, received.problem);
         case "of-no-interest":
-          log.debug({ tracker: name, event: receipt.event }, "webhook of no interest");
-          return { status: "of no interest" as const, event: receipt.event };
-        case "notice":
+          log.debug({ tracker: name, event: received.event }, "webhook of no interest");
+          return { status: "of no interest" as const, event: received.event };
+        case "payload":
           try {
             return {
-              status: await addToInbox({ tracker: name, key: receipt.key, notice: receipt.notice }),
+              status: await addToInbox({ tracker: name, key: received.key, notice: received.payload }),
             };
           } catch (error) {
-            log.error({ err: error, tracker: name, delivery: receipt.key }, "could not store a webhook");
+            log.error({ err: error, tracker: name, delivery: received.key }, "could not store a webhook");
             throw new HttpError(
               503,
               describeFullRedis(error) ?? "The event could not be stored. Deliver it again.",

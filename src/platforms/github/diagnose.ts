@@ -1,7 +1,7 @@
 import { createAppAuth } from "@octokit/auth-app";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { type Diagnosis, examining, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import { createAuth, type Identity } from "./api/auth.js";
@@ -9,7 +9,7 @@ import { GitHubApi } from "./api/client.js";
 import { nullOnStatus } from "./api/errors.js";
 import { Transport } from "./api/transport.js";
 import { splitRepo } from "./names.js";
-import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./needs.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./permissions.js";
 
 const TIMEOUT_MS = 30_000;
 const UNREACHABLE = "Check github.apiUrl and this machine's network, then try again.";
@@ -48,12 +48,12 @@ export async function diagnoseGitHub(
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
   const auth = createAuth(config, transport, shared);
   const api = new GitHubApi(auth, transport);
-  return examining("GitHub", UNREACHABLE, async () => {
+  return diagnoseSafely("GitHub", UNREACHABLE, async () => {
     const identity = await auth.identity(signal);
     const found = [ok("GitHub", `Signed in as ${identity.login}.`)];
     for (const repo of repos) {
       const probe = { config, transport, api, identity, repo, subject: `${repo} on GitHub`, signal };
-      found.push(...(await examining(probe.subject, UNREACHABLE, () => diagnoseRepo(probe))));
+      found.push(...(await diagnoseSafely(probe.subject, UNREACHABLE, () => diagnoseRepo(probe))));
     }
     return found;
   });

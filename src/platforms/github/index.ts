@@ -57,7 +57,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     commentLimit: COMMENT_LIMIT,
     clock: transport.clock,
     memos: createMemos(context),
-    introduce: async (signal) =>
+    describeSetup: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (request) => receive(webhooks, request),
     interpret: async (payload, signal) =>

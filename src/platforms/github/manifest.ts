@@ -3,7 +3,7 @@ import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
 import { classify } from "./api/errors.js";
 import { splitRepo, userSchema } from "./names.js";
-import { EVENTS, PERMISSIONS, siteOf } from "./needs.js";
+import { EVENTS, PERMISSIONS, siteOf } from "./permissions.js";
 
 // Registering an App from a manifest. None of these requests has a credential.
 
@@ -51,7 +51,7 @@ export async function registrationPage({ repo, apiUrl }: AppPlan): Promise<strin
 }
 
 /** A code works once, within an hour. */
-export async function redeem(apiUrl: string, code: string): Promise<CreatedApp> {
+export async function exchangeManifestCode(apiUrl: string, code: string): Promise<CreatedApp> {
   return createdSchema.parse(await send(apiUrl, "POST /app-manifests/{value}/conversions", code));
 }
 

@@ -1,4 +1,4 @@
-import { type Diagnosis, examining, failure, ok, warning } from "../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, ok, warning } from "../../common/diagnosis.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
 import { createApi, type LinearApi } from "./api/client.js";
 import { readViewer, type User } from "./api/operations.js";
@@ -14,10 +14,10 @@ export function diagnoseLinear(
   { repos, ...options }: LinearAccess & { repos: Repos },
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
-  return examining("Linear", UNREACHABLE, async () => {
+  return diagnoseSafely("Linear", UNREACHABLE, async () => {
     const api = createApi(options);
     const { viewer } = await api(readViewer, {}, signal);
-    const routes = await examining("Linear", UNREACHABLE, () => diagnoseTeams(api, repos, signal));
+    const routes = await diagnoseSafely("Linear", UNREACHABLE, () => diagnoseTeams(api, repos, signal));
     return [diagnoseBot(viewer), ...routes];
   });
 }

@@ -36,7 +36,7 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
     commentLimit: COMMENT_LIMIT,
     clock,
     memos,
-    async introduce(signal) {
+    async describeSetup(signal) {
       const { app, displayName } = await people.bot(signal);
       const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
       return config.webhookSecret === undefined

@@ -18,10 +18,10 @@ const closingSchema = z.object({ id: z.string(), at: z.number() });
 export function createLocal(redis: Redis, currentConfig: () => Pick<Config, "repos" | "retention">): Tracker {
   return {
     commentLimit: 65_000,
-    introduce: () => Promise.resolve("POST /api/v1/dispatches files and dispatches a local issue"),
+    describeSetup: () => Promise.resolve("POST /api/v1/dispatches files and dispatches a local issue"),
     receive: () => Promise.resolve({ kind: "bad-signature" }),
-    async interpret(notice) {
-      const { id, at } = closingSchema.parse(notice);
+    async interpret(payload) {
+      const { id, at } = closingSchema.parse(payload);
       const issue = store.issueOf(id, (await store.loadIssue(redis, id))?.title ?? "");
       return { kind: "withdrawal", cause: "closed", issue, at };
     },

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Issue, issueTextSchema } from "../../dispatch/model/issue.js";
-import { script } from "../../store/connection.js";
+import { defineScript } from "../../store/connection.js";
 import { parseStored } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
 import type { IssueDraft } from "../tracker.js";
@@ -25,7 +25,7 @@ const commentSchema = z.object({
 export type LocalComment = z.infer<typeof commentSchema>;
 
 /** KEYS: numbers by draft key, the counter, the index. ARGV: draft key, issue, time, the prefix of an issue's key. */
-const file = script(`
+const file = defineScript(`
   local id = redis.call("HGET", KEYS[1], ARGV[1])
   if id then return id end
   id = string.format("%d", redis.call("INCR", KEYS[2]))
@@ -35,13 +35,13 @@ const file = script(`
   return id`);
 
 /** KEYS: the issue, its comments. ARGV: the comment's id, the comment. */
-const append = script(`
+const append = defineScript(`
   if redis.call("EXISTS", KEYS[1]) == 1 and redis.call("HSETNX", KEYS[1], "said:" .. ARGV[1], 1) == 1 then
     redis.call("RPUSH", KEYS[2], ARGV[2])
   end`);
 
 /** A late write must not bring back a part of an issue that retention has removed. */
-const setField = script(`
+const setField = defineScript(`
   if redis.call("EXISTS", KEYS[1]) == 1 then redis.call("HSET", KEYS[1], ARGV[1], ARGV[2]) end`);
 
 export function identifierOf(id: string): string {

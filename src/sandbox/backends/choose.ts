@@ -31,10 +31,10 @@ export class NoSandboxError extends SetupError {
   constructor(
     readonly detail: string,
     /** How to make bubblewrap work. */
-    readonly cure: string,
+    readonly bubblewrapFix: string,
   ) {
-    super(`${detail}\n${cure}\n${OTHER_CHOICES}`);
-    this.fix = `${cure}\n${OTHER_CHOICES}`;
+    super(`${detail}\n${bubblewrapFix}\n${OTHER_CHOICES}`);
+    this.fix = `${bubblewrapFix}\n${OTHER_CHOICES}`;
   }
 }
 

@@ -10,7 +10,7 @@ import type { Failure } from "../../dispatch/model/dispatch.js";
 const PROBE_BYTES = 8192;
 
 /** A full disk makes checks fail as if the worker were at fault. Output can be faked, so test the disk itself. */
-export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure | null> {
+export async function checkFreeSpace({ dataDir, limits }: Config): Promise<Failure | null> {
   const refused = (await probeWrite(dataDir)) ?? (await probeWrite(tmpdir()));
   if (refused) return refused;
   const { bavail, bsize } = await statfs(dataDir);
@@ -21,9 +21,9 @@ export async function lackOfRoom({ dataDir, limits }: Config): Promise<Failure |
 }
 
 /** Finds a full-disk error code in one of the service's own errors, or in its causes. */
-export function fullDiskBehind(error: unknown): Failure | null {
+export function fullDiskFailureOf(error: unknown): Failure | null {
   if (!(error instanceof Error)) return null;
-  return hasCode(error, "ENOSPC", "EDQUOT") ? fullDisk(error.message) : fullDiskBehind(error.cause);
+  return hasCode(error, "ENOSPC", "EDQUOT") ? fullDisk(error.message) : fullDiskFailureOf(error.cause);
 }
 
 /** A test write detects exhausted quotas and inodes, which free space does not show. */
@@ -34,7 +34,7 @@ async function probeWrite(folder: string): Promise<Failure | null> {
     await writeFile(file, Buffer.alloc(PROBE_BYTES));
     return null;
   } catch (error) {
-    const full = fullDiskBehind(error);
+    const full = fullDiskFailureOf(error);
     // Other errors are left for the run to report.
     return full && { ...full, output: `${folder} cannot be written to. ${full.output}` };
   } finally {

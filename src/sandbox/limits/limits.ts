@@ -1,4 +1,4 @@
-import { formatSize } from "../../common/duration.js";
+import { formatSize } from "../../common/units.js";
 
 /** Limits on one run, including its child processes. */
 export interface RunLimits {

@@ -19,7 +19,7 @@ const FATAL_SIGNALS = [
 ] as const;
 
 /** Converts exit code 128 + N to signal N, which is how a wrapping process reports a signal. */
-export function unfoldSignal(ending: Ending): Ending {
+export function signalFromExitCode(ending: Ending): Ending {
   if (ending.kind !== "exit") return ending;
   const signal = FATAL_SIGNALS.find((name) => 128 + constants.signals[name] === ending.code);
   return signal ? { kind: "signal", signal } : ending;

@@ -11,7 +11,7 @@ import {
 } from "../process.js";
 import type { Launch } from "../sandbox.js";
 import { type Child, START_MARKER, startChild } from "./child.js";
-import { unfoldSignal } from "./ending.js";
+import { signalFromExitCode } from "./ending.js";
 import { Output } from "./output.js";
 import { startReaper } from "./reaper.js";
 import { signalGroup } from "./run-program.js";
@@ -72,5 +72,5 @@ export async function supervise(
     const cause = printed.tail.trim() || `the sandbox ${describeEnding(ending)}`;
     return { ...printed, ending: { kind: "not-started", cause } };
   }
-  return { ...printed, ending: launch.signalsAsExitCodes ? unfoldSignal(ending) : ending };
+  return { ...printed, ending: launch.signalsAsExitCodes ? signalFromExitCode(ending) : ending };
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Config } from "../../config/schema/settings.js";
-import { compactMirrors } from "../../git/mirror.js";
+import { compactMirrors } from "../../git/mirror/mirror.js";
 import { discardTree, entriesOf, isIdle } from "../../sandbox/filesystem/scratch.js";
 import { keptFiles } from "./kept-results.js";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** What the node is using. This changes while the disk is being cleared. */
-export interface DiskUse {
+export interface FoldersInUse {
   /** Names under `runs` and `homes`. */
   folders: Set<string>;
   /** Jobs under way that may have opened a mirror. */
@@ -17,7 +17,7 @@ export interface DiskUse {
 /** Deletes old folders. All of them are caches, and only a crash leaves a checkout behind. */
 export async function clearDisk(
   { dataDir, retention }: Config,
-  inUse: DiskUse,
+  inUse: FoldersInUse,
   signal: AbortSignal,
 ): Promise<void> {
   // Unpushed work exists only in a mirror.

@@ -1,8 +1,8 @@
 import { pathMatcher } from "../../audit/change/path-matcher.js";
 import { shorten } from "../../common/text.js";
-import { blobTexts } from "../../git/blobs.js";
+import { blobTexts } from "../../git/objects/blobs.js";
+import { listTree, type TreeEntry } from "../../git/objects/trees.js";
 import type { Repository } from "../../git/repository.js";
-import { listTree, type TreeEntry } from "../../git/trees.js";
 
 const MOST_FILES = 200;
 const MOST_BYTES = 1_000_000;

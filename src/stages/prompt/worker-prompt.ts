@@ -1,11 +1,11 @@
 import type { Attachments, Brief } from "../../agents/prompt/brief.js";
-import type { PromptRoom } from "../../agents/prompt/room.js";
+import type { PromptLimiter } from "../../agents/prompt/limiter.js";
 import { fence } from "../../common/fence.js";
 import { shorten } from "../../common/text.js";
 import type { Dispatch, Failure } from "../../dispatch/model/dispatch.js";
 import { PLANNER, type Step } from "../../dispatch/model/steps.js";
 import { visibleMarkdown } from "../../markdown/read.js";
-import { leftOutLines } from "../../messages/left-out.js";
+import { leftOutLines } from "../../messages/sections/left-out.js";
 import type { StageDeps } from "../deps.js";
 import { planFormat } from "../step/plan.js";
 import { MOST_REPORT_FILES } from "../step/report-files.js";
@@ -50,7 +50,7 @@ export async function workerPrompt(
   { config }: Pick<StageDeps, "config">,
   brief: Brief,
   input: WorkerPromptInput,
-  limiter: PromptRoom,
+  limiter: PromptLimiter,
 ): Promise<{ system: string; prompt: string }> {
   const prompts = config.templates;
   const { dispatch, step, worktreePath } = input;

@@ -32,9 +32,9 @@ export function choosePlan(
     plan: { workflow: null, why, approval, split: requestedPlan?.split ?? false },
   });
   const workflow = (name: string, why: string): TaskRead["newPlan"] =>
-    config.courses[name] && {
+    config.resolvedWorkflows[name] && {
       plan: { workflow: name, why, approval: false, split: false },
-      steps: config.courses[name].steps,
+      steps: config.resolvedWorkflows[name].steps,
     };
 
   if (requestedPlan)
@@ -42,7 +42,7 @@ export function choosePlan(
       ? planned("A person asked for a plan.")
       : workflow(requestedPlan.workflow, "A person chose it.");
   if (dispatch.plan || dispatch.checkpoint || dispatch.delivery) return undefined;
-  for (const [name, { labels }] of Object.entries(config.courses)) {
+  for (const [name, { labels }] of Object.entries(config.resolvedWorkflows)) {
     const label = [...labels, `workflow:${name}`].find((own) =>
       facts.labels.some((other) => other.toLowerCase() === own.toLowerCase()),
     );

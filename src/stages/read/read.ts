@@ -1,4 +1,4 @@
-import { tierFor } from "../../agents/supervision/lineup.js";
+import { tierFor } from "../../agents/supervision/candidates.js";
 import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Outcome, TaskRead } from "../../dispatch/model/events.js";
@@ -6,7 +6,7 @@ import { StageError } from "../../dispatch/stage-error.js";
 import type { IssueFacts } from "../../platforms/tracker.js";
 import { readIssue } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
-import { readOpenPull } from "../heads.js";
+import { readOpenPull } from "../remote/heads.js";
 import type { StageContext } from "../stage.js";
 import { choosePlan } from "./choose-plan.js";
 
@@ -37,7 +37,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
     editedAt: dispatch.editedAt,
     issue,
     task,
-    standing: { open, assigned, labelled },
+    issueState: { open, assigned, labelled },
     blockers,
     pullState: pull?.state,
     newPlan,

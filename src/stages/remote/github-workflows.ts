@@ -1,10 +1,10 @@
 import { unifiedDiff } from "../../audit/change/patch.js";
 import { PermanentError } from "../../common/errors.js";
 import { StageError } from "../../dispatch/stage-error.js";
-import { startOf } from "../../git/blobs.js";
 import { nulSeparated } from "../../git/git.js";
+import { startOf } from "../../git/objects/blobs.js";
+import { withPathsFrom } from "../../git/objects/trees.js";
 import type { Repository } from "../../git/repository.js";
-import { withPathsFrom } from "../../git/trees.js";
 
 // GitHub refuses any push that changes a workflow, to any ref, unless the credential has a permission for just that.
 

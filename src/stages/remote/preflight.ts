@@ -3,7 +3,7 @@ import { messageOf, PermanentError } from "../../common/errors.js";
 import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { GitError } from "../../git/git.js";
-import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
+import { checkpointRef, type Heads, type Mirror } from "../../git/mirror/mirror.js";
 import type { StageContext } from "../stage.js";
 
 /** Checks that the remote accepts pushes before money is spent on a worker. */

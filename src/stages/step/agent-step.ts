@@ -1,14 +1,14 @@
 import { join, relative } from "node:path";
 import type { Agent, AgentRequest, AgentResult } from "../../agents/agent.js";
 import type { Brief } from "../../agents/prompt/brief.js";
-import { PromptRoom } from "../../agents/prompt/room.js";
+import { PromptLimiter } from "../../agents/prompt/limiter.js";
 import { messageOf } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
 import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { PLANNER } from "../../dispatch/model/steps.js";
-import type { Checkout } from "../../git/checkout.js";
+import type { Checkout } from "../../git/checkout/checkout.js";
 import { fetchAttachments } from "../prompt/attachments.js";
 import { backgroundFor } from "../prompt/background.js";
 import { workerPrompt } from "../prompt/worker-prompt.js";
@@ -59,7 +59,7 @@ export async function runAgentStep(
     attachments,
     reports,
   };
-  const limiter = new PromptRoom(join(directory, "prompt"));
+  const limiter = new PromptLimiter(join(directory, "prompt"));
   const background = await backgroundFor(job, brief);
   const prompts = await workerPrompt(deps, brief, { ...promptInput, background }, limiter);
   let toolCalls = 0;

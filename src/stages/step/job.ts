@@ -1,7 +1,7 @@
 import type { Agent } from "../../agents/agent.js";
 import type { Step } from "../../dispatch/model/steps.js";
-import type { Merged } from "../../git/commits.js";
-import type { Heads } from "../../git/mirror.js";
+import type { Heads } from "../../git/mirror/mirror.js";
+import type { Merged } from "../../git/objects/commits.js";
 import type { NetworkAccess } from "../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";

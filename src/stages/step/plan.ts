@@ -2,7 +2,7 @@ import { z } from "zod";
 import { findJsonFragments } from "../../common/json-objects.js";
 import type { Config } from "../../config/schema/settings.js";
 import { identifier } from "../../config/schema/values.js";
-import { MOST_STEPS } from "../../config/schema/workflows.js";
+import { MAX_STEPS } from "../../config/schema/workflows.js";
 import { formatPath } from "../../config/validation/problems.js";
 import { graphProblems } from "../../config/validation/workflows.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
@@ -28,12 +28,12 @@ const planSchema = z.object({
         needs: z.array(z.string()).optional(),
       }),
     )
-    .max(MOST_STEPS)
+    .max(MAX_STEPS)
     .optional(),
 });
 
 /** The service's part of the planner's prompt, so that no custom prompt can lose the format. */
-export function planFormat({ roles, courses }: Config, dispatch: Dispatch): string {
+export function planFormat({ roles, resolvedWorkflows: courses }: Config, dispatch: Dispatch): string {
   const readers = Object.keys(roles).filter((role) => roles[role]?.readOnly);
   const workflows = Object.entries(courses).map(
     ([name, { description, steps }]) =>
@@ -43,7 +43,7 @@ export function planFormat({ roles, courses }: Config, dispatch: Dispatch): stri
   return [
     revising &&
       "Revise the plan above in the light of the latest comments. Give only the steps that are still to do: the finished ones stay, and keep their names.",
-    `End your final message with the plan, as one JSON object of at most ${MOST_STEPS} steps:`,
+    `End your final message with the plan, as one JSON object of at most ${MAX_STEPS} steps:`,
     '{ "why": "<why this issue needs a plan>", "steps": [{ "name": "<a-short-name>", "title": "<one line for the checklist>", "role": "worker", "prompt": "<what to do>", "needs": ["<names of other steps>"] }] }',
     `Without "needs", a step follows the one before it. A prompt has at most ${LONGEST_PROMPT} characters. The roles are ${Object.keys(roles).join(", ")}; of these, ${readers.join(", ")} cannot change files.`,
     mayPickWorkflow(dispatch) &&
@@ -56,7 +56,7 @@ export function planFormat({ roles, courses }: Config, dispatch: Dispatch): stri
 /** The plan, or else what is wrong with it, in words that the planner can act on. */
 export function readPlan(
   message: string,
-  { roles, courses }: Config,
+  { roles, resolvedWorkflows: courses }: Config,
   dispatch: Dispatch,
 ): NonNullable<StepResult["plan"]> | string {
   if (message.length > MOST_CHARACTERS) return `The message is over ${MOST_CHARACTERS} characters.`;

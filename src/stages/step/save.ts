@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { blankAddedSecrets, secretDetector } from "../../audit/reader.js";
+import { blankAddedSecrets, secretDetector } from "../../audit/threads/reader.js";
 import { mapStrings } from "../../common/map-strings.js";
 import { OverLimitError } from "../../common/threads.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
@@ -13,8 +13,8 @@ import {
   type CaptureOptions,
   type Capturer,
 } from "../../git/checkout/capture.js";
-import { commitOnHeads } from "../../git/commits.js";
-import { checkpointRef, type Heads, type Mirror } from "../../git/mirror.js";
+import { checkpointRef, type Heads, type Mirror } from "../../git/mirror/mirror.js";
+import { commitOnHeads } from "../../git/objects/commits.js";
 import { commitMessage } from "../../messages/change.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";

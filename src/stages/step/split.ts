@@ -2,8 +2,8 @@ import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { ancestorsOf, PLANNER, splittable, type Step } from "../../dispatch/model/steps.js";
-import { composed } from "../../messages/safe-text.js";
-import { subIssueText } from "../../messages/steps.js";
+import { renderOffThread } from "../../messages/safe-text.js";
+import { subIssueText } from "../../messages/sections/steps.js";
 import type { StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
 
@@ -19,7 +19,7 @@ export async function splitPlan({ trackers }: StageDeps, context: StageContext):
   for (const step of splittable(steps).toSorted((a, b) => ancestors(a).size - ancestors(b).size)) {
     await context.confirmCurrent();
     const blockedBy = [...filed].flatMap(([name, issue]) => (ancestors(step).has(name) ? [issue] : []));
-    const text = await composed(() => subIssueText(dispatch, step, tracker.commentLimit));
+    const text = await renderOffThread(() => subIssueText(dispatch, step, tracker.commentLimit));
     const draft = {
       key: `${id}:${plannedAt}:${step.name}`,
       ...text,

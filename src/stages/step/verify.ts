@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Agent } from "../../agents/agent.js";
 import { agentEnv, type Brief } from "../../agents/prompt/brief.js";
-import { describeDiff, PromptRoom } from "../../agents/prompt/room.js";
+import { describeDiff, PromptLimiter } from "../../agents/prompt/limiter.js";
 import { unifiedDiff } from "../../audit/change/patch.js";
 import { fence } from "../../common/fence.js";
 import { findJsonFragments } from "../../common/json-objects.js";
@@ -10,7 +10,7 @@ import { shortenStart } from "../../common/text.js";
 import type { Checkpoint } from "../../dispatch/model/audit-report.js";
 import { assignmentOf } from "../../dispatch/model/dispatch.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
-import { createCheckout } from "../../git/checkout.js";
+import { createCheckout } from "../../git/checkout/checkout.js";
 import { instructionOf } from "../prompt/step-prompt.js";
 import type { StepReport } from "./agent-step.js";
 import type { StepJob } from "./job.js";
@@ -61,7 +61,7 @@ async function review(
     base: heads.base,
     symlinks: false,
   });
-  const limiter = new PromptRoom(join(job.directory, "review-prompt"));
+  const limiter = new PromptLimiter(join(job.directory, "review-prompt"));
   const variables = await limiter.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
   const prompt = await limiter.prompt([
     prompts.render("reviewer.task", variables),

@@ -11,7 +11,7 @@ const holdSchema = z.object({
 /** An agent is out of service, for every node. */
 export type Hold = z.infer<typeof holdSchema>;
 
-export async function holdOn(redis: Redis, account: string): Promise<Hold | null> {
+export async function loadHold(redis: Redis, account: string): Promise<Hold | null> {
   const json = await redis.get(keys.hold(account));
   return json === null ? null : parseStored(holdSchema, json);
 }

@@ -7,7 +7,7 @@ const FIELDS = ["runs", "counted", "priced", "tokens", "usd"] as const;
 const DAY_KEPT_SECONDS = 90 * 24 * 60 * 60;
 
 /** `counted` and `priced` are the numbers of runs that reported their tokens and their cost. */
-export type Tally = Record<(typeof FIELDS)[number], number>;
+export type SpendTotals = Record<(typeof FIELDS)[number], number>;
 
 export interface Balance {
   dispatch: Spend;
@@ -32,7 +32,12 @@ export function spentToday(redis: Redis): Promise<Spend> {
 }
 
 /** Adds what a run has used since it was last charged, to its dispatch and to the day. */
-export async function charge(redis: Redis, dispatchId: string, before: Tally, now: Tally): Promise<Balance> {
+export async function charge(
+  redis: Redis,
+  dispatchId: string,
+  before: SpendTotals,
+  now: SpendTotals,
+): Promise<Balance> {
   const day = keys.spendOn(today());
   const changes = redis.multi();
   for (const field of FIELDS.filter((name) => now[name] !== before[name])) {

@@ -1,10 +1,10 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
 
 // Fair queueing: a repo's runs queue behind each other, and a repo with none waiting joins at the front.
-const join = script(`
+const join = defineScript(`
   local known = redis.call("ZSCORE", KEYS[1], ARGV[1])
   if known then return tonumber(known) end
   local front = redis.call("ZRANGE", KEYS[1], 0, 0, "WITHSCORES")[2]

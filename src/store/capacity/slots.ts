@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
 
 export interface SlotLimit {
@@ -8,7 +8,7 @@ export interface SlotLimit {
 }
 
 // A slot lapses unless it is renewed, so a node that dies gives its slots back.
-const take = script(`
+const take = defineScript(`
   local time = redis.call("TIME")
   local now = time[1] * 1000 + math.floor(time[2] / 1000)
   local holder, lease = ARGV[1], tonumber(ARGV[2])

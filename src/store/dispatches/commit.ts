@@ -2,9 +2,9 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
 import { waitOf } from "../../dispatch/waits.js";
+import { defineScript } from "../connection.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
-import { script } from "../connection.js";
 import { toStored } from "./codec.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
@@ -29,7 +29,7 @@ export interface Commit {
   now: number;
 }
 
-const commitScript = script(`
+const commitScript = defineScript(`
   local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers, failed, running, ended,
     transcript, spend, openPulls, messages, audits, search, needy, withFailed, stats, steady = unpack(KEYS)
   local c, data = cjson.decode(ARGV[1]), ARGV[2]

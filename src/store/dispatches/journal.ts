@@ -3,7 +3,7 @@ import { deflateSync, inflateSync } from "node:zlib";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { auditReportSchema, diffSchema } from "../../dispatch/model/audit-report.js";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
 import { parseStored } from "./records.js";
 
@@ -57,7 +57,7 @@ export async function loadMessages(redis: Redis, dispatchId: string): Promise<Me
   return stored.map((json) => parseStored(messageSchema, json));
 }
 
-const replaceEntry = script(`
+const replaceEntry = defineScript(`
   local index = redis.call("LPOS", KEYS[1], ARGV[1])
   if index then redis.call("LSET", KEYS[1], index, ARGV[2]) end
 `);

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
 import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
 
@@ -15,21 +15,21 @@ export interface NextWrite {
   /** The next few writes in the list. */
   later: PendingWrite[];
   /** Counts a try. */
-  begin(): Promise<unknown>;
+  countTry(): Promise<unknown>;
   /** The number of tries so far, on all nodes. */
   tries(): Promise<number>;
   isPending(): Promise<boolean>;
   /** Removes this write and no other, even if a second node has removed it already. */
   finish(): Promise<void>;
   /** Records why the last try failed, until the write is finished or set aside. */
-  noteFailure(error: string): Promise<void>;
+  recordFailure(error: string): Promise<void>;
   /** Moves the write to the failed list, so that later ones can go out. */
   setAside(error: string): Promise<void>;
 }
 
 const LOOK_AHEAD = 10;
 
-const countTry = script(`
+const countTry = defineScript(`
   redis.call("INCR", KEYS[1])
   redis.call("EXPIRE", KEYS[1], 3600)
 `);
@@ -40,19 +40,19 @@ const PREAMBLE = `
   local json, id, failure, now = unpack(ARGV)
 `;
 
-const remove = script(`${PREAMBLE}
+const remove = defineScript(`${PREAMBLE}
   if redis.call("LREM", line, 1, json) == 0 then return end
   redis.call("HDEL", failing, id)
   redis.call("PUBLISH", "${keys.changes}", id)
 `);
 
-const markFailing = script(`${PREAMBLE}
+const markFailing = defineScript(`${PREAMBLE}
   if not redis.call("LPOS", line, json) then return end
   redis.call("HSET", failing, id, failure)
   redis.call("PUBLISH", "${keys.changes}", id)
 `);
 
-const moveAside = script(`${PREAMBLE}
+const moveAside = defineScript(`${PREAMBLE}
   if redis.call("LREM", line, 1, json) == 0 then return end
   redis.call("HDEL", failing, id)
   redis.call("RPUSH", failed, failure)
@@ -74,13 +74,13 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
   return {
     pending,
     later: later.map((other) => parseStored(pendingWriteSchema, other)),
-    begin: () => countTry(redis, [tries], []),
+    countTry: () => countTry(redis, [tries], []),
     isPending: async () => (await redis.lpos(key, json)) !== null,
     tries: async () => Number(await redis.get(tries)),
     finish: async () => {
       await remove(redis, touched, [json, dispatchId]);
     },
-    noteFailure: (error) => fail(markFailing, error),
+    recordFailure: (error) => fail(markFailing, error),
     setAside: (error) => fail(moveAside, error),
   };
 }

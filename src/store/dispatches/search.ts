@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { State } from "../../dispatch/model/states.js";
 import { asksPerson, waitRuleFor } from "../../dispatch/waits.js";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
 import { type DispatchPage, listDispatches, loadDispatch } from "./queries.js";
 
@@ -34,7 +34,7 @@ function folded(text: string): string {
   return Buffer.from(text.normalize("NFKC").toLowerCase()).toString();
 }
 
-const scan = script(`
+const scan = defineScript(`
   local lines = redis.call("ZREVRANGEBYSCORE", KEYS[1], ARGV[1], "-inf", "LIMIT", 0, ${LINES_PER_CALL})
   local wanted, state, ids = tonumber(ARGV[2]), ARGV[3], {}
   for _, line in ipairs(lines) do

@@ -3,7 +3,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { usageSchema } from "../../dispatch/model/usage.js";
-import { script } from "../connection.js";
+import { defineScript } from "../connection.js";
 import { parseStored } from "../dispatches/records.js";
 import { keys } from "../keys.js";
 
@@ -37,7 +37,7 @@ export interface TranscriptPage {
 }
 
 // `offset` is the size of everything before an entry, so the first and last tell the size of the stream.
-const append = script(`
+const append = defineScript(`
   local number, size = tonumber(ARGV[1]), 0
   local last = redis.call("XREVRANGE", KEYS[1], "+", "-", "COUNT", 1)[1]
   if last then
@@ -55,7 +55,7 @@ const append = script(`
     redis.call("XDEL", KEYS[1], first[1])
   end
   redis.call("PEXPIRE", KEYS[1], ARGV[2])
-  redis.call("PUBLISH", "${keys.transcriptNews}", ARGV[3])
+  redis.call("PUBLISH", "${keys.transcriptUpdates}", ARGV[3])
 `);
 
 /** `omitted` is the number of events that were left out just before these. */

@@ -3,10 +3,10 @@ import { pino } from "pino";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { AgentResult } from "../../../src/agents/agent.js";
 import { admit } from "../../../src/agents/supervision/admission.js";
-import { accountOf, withHoldOnOutage } from "../../../src/agents/supervision/outages.js";
+import { holdKeyOf, withHoldOnOutage } from "../../../src/agents/supervision/outages.js";
 import { superviseAgents } from "../../../src/agents/supervision/supervise.js";
 import type { Config } from "../../../src/config/schema/settings.js";
-import { holdOn } from "../../../src/store/capacity/holds.js";
+import { loadHold } from "../../../src/store/capacity/holds.js";
 import { charge } from "../../../src/store/capacity/ledger.js";
 import { leaveLine, placeInLine } from "../../../src/store/capacity/line.js";
 import { releaseSlots, takeSlots } from "../../../src/store/capacity/slots.js";
@@ -75,7 +75,7 @@ describe("outages", () => {
       const config = await configWith();
       const before = Date.now();
       await meet(config, "one", failure(kind, resetIn && before + resetIn), { handovers });
-      const { until } = (await holdOn(redis, accountOf(config, "one")))!;
+      const { until } = (await loadHold(redis, holdKeyOf(config, "one")))!;
       expect(until).toBeGreaterThanOrEqual(before + wait);
       expect(until).toBeLessThanOrEqual(Date.now() + wait);
     },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { auditorSeats, tierFor, workerCandidates } from "../../../src/agents/supervision/lineup.js";
+import { auditorCandidates, tierFor, workerCandidates } from "../../../src/agents/supervision/candidates.js";
 import { tierOf, UNTRIAGED } from "../../../src/dispatch/model/triage.js";
 import { configWith } from "./builders.js";
 
@@ -41,7 +41,7 @@ test.each([
   ["auditor: two, tiers: { large: { auditor: one } }", [["one"]]],
 ])("the auditors of a repo with %j are %j, with their own models", async (repo, seats) => {
   const config = await configWith({ top, repo });
-  expect(auditorSeats(config, config.repos["acme/api"], "large")).toEqual(
+  expect(auditorCandidates(config, config.repos["acme/api"], "large")).toEqual(
     seats.map((seat) => seat.map((agent) => ({ agent }))),
   );
 });

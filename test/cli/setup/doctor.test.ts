@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { formatDiagnosis, styleFor } from "../../../src/cli/doctor/report.js";
 import { failureFrom } from "../../../src/common/diagnosis.js";
-import { lastWebhooks, notingWebhooks } from "../../../src/store/webhook-times.js";
+import { lastWebhooks, webhookTimeRecorder } from "../../../src/store/webhook-times.js";
 import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
 import { startLinear } from "../../stand-ins/linear/index.js";
@@ -69,7 +69,7 @@ test("a flood of webhooks costs one write a second for each kind of signature", 
   const client = redis.client();
   const clock = vi.spyOn(performance, "now").mockReturnValue(5000);
   onTestFinished(() => clock.mockRestore());
-  const note = notingWebhooks(client, "github", pino({ level: "silent" }));
+  const note = webhookTimeRecorder(client, "github", pino({ level: "silent" }));
   for (let count = 0; count < 100; count++) note("good");
   expect(await lastWebhooks(client, "github")).toEqual({ good: expect.any(Number), bad: null });
   note("bad");

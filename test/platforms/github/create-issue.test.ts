@@ -32,7 +32,7 @@ it("files and links an issue once, although every first reply is lost", async ()
 it("starts nothing with a person's token, and still sweeps the comments and the close", async () => {
   const { github, tracker, heard } = await setUp({ tokenOwner: "maintainer" });
   const swept: unknown[] = [];
-  const sweep = () => tracker.sweep(async (_, notice) => void swept.push(notice), signal);
+  const sweep = () => tracker.sweep(async (_, payload) => void swept.push(payload), signal);
   await sweep();
   await tracker.createIssue(draft, signal);
   expect(await heard()).toMatchObject({ kind: "ignored", reason: "own_write" });

@@ -26,7 +26,7 @@ test.each([
 
 test("a token that is no valid header stays out of the error", async () => {
   const { tracker } = await setUp({ config: { token: "ghp_first\nsecond" } });
-  const error = await tracker.introduce(signal).catch((thrown) => thrown);
+  const error = await tracker.describeSetup(signal).catch((thrown) => thrown);
   expect(error.message).toContain("[token]");
   expect(inspect(error)).not.toContain("ghp_first");
 });
@@ -126,7 +126,7 @@ describe("as an App", () => {
     });
     for (const privateKey of [stranger.toString(), "app.pem"]) {
       const { tracker } = await setUp({ auth: "app", config: { app: { id: 4242, privateKey } } });
-      const introduction = tracker.introduce(signal);
+      const introduction = tracker.describeSetup(signal);
       await expect(introduction).rejects.toThrow(PermanentError);
       await expect(introduction).rejects.toThrow("github.app");
     }

@@ -10,8 +10,8 @@ import type { Issue } from "../../../src/dispatch/model/issue.js";
 import { createGitHub } from "../../../src/platforms/github/index.js";
 import type { Ignored, TrackerEvent } from "../../../src/platforms/tracker.js";
 import type { SharedState } from "../../../src/store/shared-state.js";
-import type { NewIssue } from "../../stand-ins/github/gestures.js";
 import { type GitHubOptions, startGitHub } from "../../stand-ins/github/index.js";
+import type { NewIssue } from "../../stand-ins/github/issue-actions.js";
 import { startSharedState } from "../../support/shared-state.js";
 
 export const signal = new AbortController().signal;
@@ -111,8 +111,8 @@ export function useGitHub() {
     /** The latest webhook's event, after the JSON round trip that the inbox gives a payload. */
     async function heard(): Promise<TrackerEvent | Ignored | { kind: string }> {
       const receipt = await receiveLast();
-      if (receipt.kind !== "notice") return receipt;
-      return tracker.interpret(JSON.parse(JSON.stringify(receipt.notice)), signal);
+      if (receipt.kind !== "payload") return receipt;
+      return tracker.interpret(JSON.parse(JSON.stringify(receipt.payload)), signal);
     }
 
     /** `page` is the issue as people see it, and `issue` as the service does. */

@@ -15,15 +15,15 @@ function pass(seconds: number) {
 }
 
 async function swept(tracker: Tracker) {
-  const found: { key: string; notice: unknown }[] = [];
-  await tracker.sweep(async (key, notice) => {
-    found.push({ key, notice: JSON.parse(JSON.stringify(notice)) });
+  const found: { key: string; payload: unknown }[] = [];
+  await tracker.sweep(async (key, payload) => {
+    found.push({ key, payload: JSON.parse(JSON.stringify(payload)) });
   }, signal);
   return found;
 }
 
 async function sweptEvents(tracker: Tracker) {
-  return Promise.all((await swept(tracker)).map(({ notice }) => tracker.interpret(notice, signal)));
+  return Promise.all((await swept(tracker)).map(({ payload }) => tracker.interpret(payload, signal)));
 }
 
 async function started(options?: Parameters<typeof setUp>[0]) {
@@ -61,7 +61,7 @@ describe("what is found", () => {
     await page.assign();
     const [comment, assignment] = await swept(tracker);
     expect(receipt).toMatchObject({ key: comment!.key });
-    expect(assignment!.notice).toMatchObject({ action: "assigned" });
+    expect(assignment!.payload).toMatchObject({ action: "assigned" });
   });
 
   test("only what still stands, under the name of whoever did it last", async () => {
@@ -278,5 +278,5 @@ test("without a secret, every webhook is refused and start-up says so", async ()
   const { tracker, open, heard } = await setUp({ config: { webhookSecret: undefined } });
   await open();
   expect(await heard()).toEqual({ kind: "bad-signature" });
-  expect(await tracker.introduce(signal)).toContain("the sweep alone");
+  expect(await tracker.describeSetup(signal)).toContain("the sweep alone");
 });

@@ -21,7 +21,7 @@ describe("receiving", () => {
     await page.assign();
 
     const key = github.webhooks().at(-1)!.headers["x-github-delivery"];
-    expect(await receiveLast()).toMatchObject({ kind: "notice", key });
+    expect(await receiveLast()).toMatchObject({ kind: "payload", key });
     expect(github.requests()).toEqual([]);
     expect(await heard()).toEqual({
       kind: "request",
@@ -83,7 +83,7 @@ describe("receiving", () => {
     for (const action of [() => page.unassign(), () => page.close(), ourComment]) {
       await action();
       const receipt = await receiveLast();
-      expect(receipt.kind).toBe("notice");
+      expect(receipt.kind).toBe("payload");
       expect(JSON.stringify(receipt).length).toBeLessThan(500);
     }
   });
@@ -102,7 +102,7 @@ describe("receiving", () => {
         const receipt = await tracker.receive(delivery);
         if (receipt.kind === "of-no-interest") continue;
         const { kind } =
-          receipt.kind === "notice" ? await tracker.interpret(receipt.notice, signal) : receipt;
+          receipt.kind === "payload" ? await tracker.interpret(receipt.payload, signal) : receipt;
         outcomes.add(`${name}.${example.action}: ${kind}`);
       }
     }
@@ -239,14 +239,14 @@ describe("interpreting", () => {
     const assigned = await setUp({ auth: "app" });
     await assigned.open();
     expect(await assigned.heard()).toMatchObject({ botNames: ["acme-bot", "acme-app"] });
-    expect(await assigned.tracker.introduce(signal)).toContain("assign an issue to acme-bot");
+    expect(await assigned.tracker.describeSetup(signal)).toContain("assign an issue to acme-bot");
 
     const { tracker, open, heard } = await setUp({ auth: "app", config: { assignee: undefined } });
     const { page } = await open();
     expect(await heard()).toMatchObject({ botNames: ["acme-app"] });
     await page.assign();
     expect(await heard()).toMatchObject({ reason: "not_for_the_bot" });
-    expect(await tracker.introduce(signal)).toContain("labels and mentions only");
+    expect(await tracker.describeSetup(signal)).toContain("labels and mentions only");
   });
 
   test("our identity is looked up until that succeeds, and then no more", async () => {

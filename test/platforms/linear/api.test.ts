@@ -33,7 +33,7 @@ describe("credentials", () => {
     ["apiKey", "Linear: assign an issue to acme-bot, or mention @acme-bot"],
     ["oauth", "Linear: delegate an issue to acme-bot, or mention @acme-bot"],
   ] as const)("says what dispatches with %s", async (auth, line) => {
-    expect(await (await setUp({ auth })).tracker.introduce(signal)).toBe(line);
+    expect(await (await setUp({ auth })).tracker.describeSetup(signal)).toBe(line);
   });
 
   it("refuses every webhook without a secret, and says that the sweep alone is in use", async () => {
@@ -43,16 +43,16 @@ describe("credentials", () => {
     );
     const headers = { "linear-signature": createHmac("sha256", "").update(body).digest("hex") };
     expect(await node.receive({ headers, body })).toEqual({ kind: "bad-signature" });
-    expect(await node.introduce(signal)).toContain("the sweep alone is in use");
+    expect(await node.describeSetup(signal)).toContain("the sweep alone is in use");
   });
 
   it("looks its identity up when first needed, and keeps it only once it has it", async () => {
     const { linear, tracker, operations } = await setUp();
     expect(operations()).toEqual([]);
     linear.fail({ on: "viewer" });
-    await expect(tracker.introduce(signal)).rejects.toThrow("503");
-    await tracker.introduce(signal);
-    await tracker.introduce(signal);
+    await expect(tracker.describeSetup(signal)).rejects.toThrow("503");
+    await tracker.describeSetup(signal);
+    await tracker.describeSetup(signal);
     expect(operations()).toEqual(["viewer", "viewer"]);
   });
 
@@ -60,7 +60,7 @@ describe("credentials", () => {
     [{ apiKey: "wrong-secret" }, "linear.apiKey"],
     [{ apiKey: undefined, oauth: { clientId: "id", clientSecret: "wrong-secret" } }, "linear.oauth.clientId"],
   ])("fails for good on %j, naming the setting and not its value", async (config, setting) => {
-    const error = await failureOf((await setUp()).newNode(config).introduce(signal));
+    const error = await failureOf((await setUp()).newNode(config).describeSetup(signal));
     expect(error).toBeInstanceOf(PermanentError);
     expect(inspect(error)).toContain(setting);
     expect(inspect(error, { depth: null })).not.toContain("wrong-secret");
@@ -136,7 +136,7 @@ describe("failures", () => {
   });
 
   it("does not repeat a key that cannot go in a header", async () => {
-    const error = await failureOf((await setUp()).newNode({ apiKey: "first\nsecond" }).introduce(signal));
+    const error = await failureOf((await setUp()).newNode({ apiKey: "first\nsecond" }).describeSetup(signal));
     expect(String(error)).toContain("[credential]");
     expect(String(error)).not.toMatch(/first|second/);
   });

@@ -60,13 +60,13 @@ it("does not let a swept assignment vouch for a later edit by a member who is no
   const { linear, newNode } = await setUp();
   const tracker = newNode({ allow: ["maintainer"] });
   const found: unknown[] = [];
-  const sweep = () => tracker.sweep(async (_key, notice) => void found.push(notice), signal);
+  const sweep = () => tracker.sweep(async (_key, payload) => void found.push(payload), signal);
   await sweep();
   const issue = await linear.openIssue({ title });
   await issue.assign();
   await issue.edit({ body: "Do something else." }, "acme-bot");
   await sweep();
-  expect(await Promise.all(found.map((notice) => tracker.interpret(notice, signal)))).toMatchObject([
+  expect(await Promise.all(found.map((payload) => tracker.interpret(payload, signal)))).toMatchObject([
     { kind: "ignored", reason: "unknown_sender" },
   ]);
 });

@@ -62,7 +62,7 @@ it("files nothing without a route or with an unknown label", async () => {
 it("starts nothing, and still sweeps the comments and the close", async () => {
   const { linear, tracker, meanings } = await setUp({ routes: { "acme/api": { teams: ["ENG"] } } });
   const swept: unknown[] = [];
-  const sweep = () => tracker.sweep(async (_, notice) => void swept.push(notice), signal);
+  const sweep = () => tracker.sweep(async (_, payload) => void swept.push(payload), signal);
   await sweep();
   await tracker.createIssue(draft, signal);
   await sweep();

@@ -55,18 +55,18 @@ async function setUp(shared: SharedState, options: LinearOptions & { routes?: Ro
   });
 
   /** The payloads since the last call, as they would come back out of the inbox. */
-  async function payloads(): Promise<{ key: string; notice: unknown }[]> {
+  async function payloads(): Promise<{ key: string; payload: unknown }[]> {
     await linear.settled();
     return receipts.splice(0).flatMap((receipt) => {
       if (receipt.kind === "of-no-interest") return [];
-      if (receipt.kind !== "notice") throw new Error(`A webhook was refused: ${JSON.stringify(receipt)}`);
+      if (receipt.kind !== "payload") throw new Error(`A webhook was refused: ${JSON.stringify(receipt)}`);
       return [JSON.parse(JSON.stringify(receipt))];
     });
   }
 
   async function meanings() {
     const all: (TrackerEvent | PullEvent | Ignored)[] = [];
-    for (const { notice } of await payloads()) all.push(await tracker.interpret(notice, signal));
+    for (const { payload } of await payloads()) all.push(await tracker.interpret(payload, signal));
     return all;
   }
 

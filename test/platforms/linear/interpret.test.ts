@@ -51,7 +51,7 @@ describe("with an API key", () => {
     await issue.assign("acme-bot");
     const node = newNode();
     expect(
-      await Promise.all((await payloads()).map(({ notice }) => node.interpret(notice, signal))),
+      await Promise.all((await payloads()).map(({ payload }) => node.interpret(payload, signal))),
     ).toMatchObject([
       { kind: "ignored", reason: "own_write", issue: "ENG-1" },
       { kind: "comment", by: { name: "acme-bot" } },
@@ -210,7 +210,7 @@ describe("as an agent app", () => {
     const [ours, theirs] = [await setUp({ auth: "oauth" }), await setUp({ auth: "oauth" })];
     await theirs.linear.openIssue({ ...draft, assigned: true });
     const [session] = await theirs.payloads();
-    expect(await ours.tracker.interpret(session!.notice, signal)).toMatchObject({
+    expect(await ours.tracker.interpret(session!.payload, signal)).toMatchObject({
       reason: "not_for_the_bot",
     });
   });
@@ -222,9 +222,9 @@ describe("as an agent app", () => {
     await issue.prompt("Two");
     await issue.stopSession();
     const all = await payloads();
-    for (const { notice } of all) await tracker.acknowledge!(notice, signal);
+    for (const { payload } of all) await tracker.acknowledge!(payload, signal);
     expect(operations()).toEqual(["token", ...Array.from({ length: 3 }, () => "agentActivityCreate")]);
-    for (const { notice } of all) await tracker.acknowledge!(notice, signal);
+    for (const { payload } of all) await tracker.acknowledge!(payload, signal);
     expect(issue.sessions()[0]!.activities.filter((activity) => activity.type === "thought")).toHaveLength(3);
   });
 

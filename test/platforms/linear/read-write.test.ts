@@ -330,13 +330,13 @@ it.each([
 
 it.each(["apiKey", "oauth"] as const)("needs at most 15 requests for a clean dispatch (%s)", async (auth) => {
   const { linear, tracker, payloads, meanings, read, write, operations } = await setUp({ auth });
-  await tracker.introduce(signal);
+  await tracker.describeSetup(signal);
   const atStartUp = operations().length;
   const issue = await linear.openIssue({ title });
   await issue.assign();
-  for (const { notice } of await payloads()) {
-    await tracker.acknowledge!(notice, signal);
-    const meaning = await tracker.interpret(notice, signal);
+  for (const { payload } of await payloads()) {
+    await tracker.acknowledge!(payload, signal);
+    const meaning = await tracker.interpret(payload, signal);
     if (meaning.kind === "request") await tracker.isAuthorised(meaning.issue, meaning.by, signal);
     await read(issue);
   }

@@ -24,7 +24,7 @@ async function inSession() {
       ...more,
     });
   async function acknowledge() {
-    for (const { notice } of await harness.payloads()) await harness.newNode().acknowledge!(notice, signal);
+    for (const { payload } of await harness.payloads()) await harness.newNode().acknowledge!(payload, signal);
   }
   const types = () => session().activities.map(({ type }) => type);
   return { ...harness, issue, session, show, acknowledge, types };

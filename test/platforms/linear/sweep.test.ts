@@ -9,16 +9,16 @@ async function setUpSweep(auth: "apiKey" | "oauth" = "apiKey", begun = true) {
   const harness = await setUp({ auth });
   /** Each sweep is on another node. */
   async function sweep() {
-    const found: { key: string; notice: unknown }[] = [];
+    const found: { key: string; payload: unknown }[] = [];
     await harness
       .newNode()
-      .sweep(async (key, notice) => void found.push(JSON.parse(JSON.stringify({ key, notice }))), signal);
+      .sweep(async (key, payload) => void found.push(JSON.parse(JSON.stringify({ key, payload }))), signal);
     return found;
   }
   async function swept() {
     const lines: string[] = [];
-    for (const { notice } of await sweep()) {
-      const meaning = await harness.tracker.interpret(notice, signal);
+    for (const { payload } of await sweep()) {
+      const meaning = await harness.tracker.interpret(payload, signal);
       if (meaning.kind === "ignored") lines.push(`${meaning.issue} ${meaning.reason}`);
       else if (meaning.kind === "withdrawal") lines.push(`${meaning.issue.identifier} ${meaning.cause}`);
       else if (meaning.kind !== "pull")
@@ -52,10 +52,10 @@ describe.each(["apiKey", "oauth"] as const)("with %s", (auth) => {
     const seen = new Set<string>();
     for (const action of actions) {
       await action();
-      const sent = Object.fromEntries((await payloads()).map(({ key, notice }) => [key, notice]));
+      const sent = Object.fromEntries((await payloads()).map(({ key, payload }) => [key, payload]));
       const fresh = (await sweep()).filter(({ key }) => !seen.has(key));
       expect(fresh).not.toEqual([]);
-      expect(Object.fromEntries(fresh.map(({ key, notice }) => [key, notice]))).toEqual(sent);
+      expect(Object.fromEntries(fresh.map(({ key, payload }) => [key, payload]))).toEqual(sent);
       for (const { key } of fresh) seen.add(key);
     }
   });

@@ -8,7 +8,7 @@ import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
 import { APP_PERMISSIONS, type AppSettings, Credentials } from "./credentials.js";
 import { type Fault, type FaultChooser, isGit } from "./faults.js";
-import { BOT, GitHubIssue, type NewIssue } from "./gestures.js";
+import { BOT, GitHubIssue, type NewIssue } from "./issue-actions.js";
 import { type CiResult, GitHubPull, pushAs, reportCi } from "./pull-actions.js";
 import { closePull, mergePull } from "./pulls.js";
 import { Front, type LoggedRequest } from "./server.js";

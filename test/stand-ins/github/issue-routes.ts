@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { GitHubIssue } from "./gestures.js";
+import { GitHubIssue } from "./issue-actions.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { type Call, enter, jsonOf, route } from "./route.js";
 import { commentJson, issueJson, labelJson } from "./shapes.js";

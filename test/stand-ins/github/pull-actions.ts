@@ -1,8 +1,8 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { type Files, plainGit, writeFiles } from "../git-remote.js";
 import type { Activity } from "./activity.js";
-import { GitHubIssue } from "./gestures.js";
 import { commitOf } from "./git.js";
+import { GitHubIssue } from "./issue-actions.js";
 import { inlineCommentJson, reviewJson } from "./review-shapes.js";
 import { type PullRequest, type Repo, type Review, timestamp, type User, type World } from "./world.js";
 

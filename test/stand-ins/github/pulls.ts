@@ -1,6 +1,6 @@
 import type { Activity } from "./activity.js";
-import { GitHubIssue } from "./gestures.js";
 import { askGit, commitOf } from "./git.js";
+import { GitHubIssue } from "./issue-actions.js";
 import { type PullRequest, timestamp, type User, type World } from "./world.js";
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+\/[\w.-]+)?#(\d+)/gi;

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { checkAgent } from "../../../agents/index.js";
-import { type Diagnosis, examining, failure, ok } from "../../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, ok } from "../../../common/diagnosis.js";
 import type { AgentConfig } from "../../../config/schema/settings.js";
 import type { AgentFailure } from "../../../dispatch/model/agent-run.js";
 import { git } from "../../../git/git.js";
@@ -21,7 +21,7 @@ export function diagnoseAgent(
   notRun: string | null,
 ): Promise<Diagnosis[]> {
   const subject = `Agent ${name}`;
-  return examining(subject, `Correct agents.${name} in the config.`, async () => {
+  return diagnoseSafely(subject, `Correct agents.${name} in the config.`, async () => {
     await checkAgent(name, settings, { run: stageDeps.run, environment });
     // A user's own program may only handle real tasks, so it gets no test prompt.
     if (settings.kind === "command") return ok(subject, `${settings.command[0]} is there. It was not run.`);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Diagnosis, examining, ok, skipped } from "../../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, ok, skipped } from "../../../common/diagnosis.js";
 import { pingSchema } from "../../../escalation/channels/channel.js";
 import { createChannel } from "../../../escalation/channels/index.js";
 import type { DoctorContext } from "../context.js";
@@ -28,7 +28,7 @@ export async function diagnoseChannels(
       next: null,
       pullRequest: null,
     });
-    return examining(subject, `Check notify[${index}] and this machine's network.`, async () => {
+    return diagnoseSafely(subject, `Check notify[${index}] and this machine's network.`, async () => {
       const channel = createChannel(settings);
       await channel.send(ping, [], signal);
       if (settings.kind !== "pagerduty") return ok(subject, "A test was delivered.");

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { access, constants, stat, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { type Diagnosis, examining, failure, ok, warning } from "../../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, ok, warning } from "../../../common/diagnosis.js";
 import type { Config } from "../../../config/schema/settings.js";
 
 const OTHERS_MAY_READ = 0o044;
@@ -11,7 +11,7 @@ export async function diagnoseFiles(config: Config): Promise<Diagnosis[]> {
   return [
     ok("Config", `${config.file} is valid.`),
     ...(await diagnoseSecrets(join(dirname(config.file), ".env"))),
-    ...(await examining("Disk", fix, () => diagnoseDisk(config))),
+    ...(await diagnoseSafely("Disk", fix, () => diagnoseDisk(config))),
   ];
 }
 

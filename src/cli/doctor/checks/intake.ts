@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { type Diagnosis, failure, ok, warning } from "../../../common/diagnosis.js";
-import { formatDuration } from "../../../common/duration.js";
 import { shorten } from "../../../common/text.js";
+import { formatDuration } from "../../../common/units.js";
 import type { Config } from "../../../config/schema/settings.js";
 import { listIgnored } from "../../../store/ignored.js";
 import { lastWebhooks } from "../../../store/webhook-times.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { briefFor } from "../../../agents/prompt/brief.js";
 import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-run.js";
 import { Trials } from "../../../audit/checks/trials.js";
-import { readChange } from "../../../audit/reader.js";
-import { type Diagnosis, examining, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
+import { readChange } from "../../../audit/threads/reader.js";
+import { diagnoseSafely, type Diagnosis, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import type { DoctorContext } from "../context.js";
@@ -28,7 +28,7 @@ export async function* diagnoseRepo(
 ): AsyncGenerator<Diagnosis, void, void> {
   const fetched: FetchedRepo[] = [];
   const fix = `Check the name and \`url\` of ${name}, and that this machine's credentials can read it.`;
-  yield* await examining(`${name} fetch`, fix, async () => {
+  yield* await diagnoseSafely(`${name} fetch`, fix, async () => {
     const repo = await stageDeps.openRepo(name, context.signal);
     const baseBranch = repo.settings.base ?? (await repo.mirror.defaultBranch());
     const { base } = await repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH });
@@ -41,7 +41,7 @@ export async function* diagnoseRepo(
   if (!repo) return yield skipped(subject, "Not run, since the repo could not be fetched.");
   yield* await diagnosePush(repo);
   if (notRun) return yield skipped(subject, `Not run, since ${notRun}.`);
-  yield* await examining(subject, `Correct repos.${name} in the config.`, () =>
+  yield* await diagnoseSafely(subject, `Correct repos.${name} in the config.`, () =>
     diagnoseChecks(context, stageDeps, repo),
   );
 }
@@ -50,7 +50,7 @@ export async function* diagnoseRepo(
 function diagnosePush({ name, mirror, base }: FetchedRepo): Promise<Diagnosis[]> {
   const subject = `${name} push`;
   const fix = "Give the bot write access: on GitHub, the write role and the Contents permission.";
-  return examining(subject, fix, async () => {
+  return diagnoseSafely(subject, fix, async () => {
     const { remote } = mirror;
     await mirror.git(["push", "--dry-run", "--", remote.url, `${base}:refs/countersign/doctor`], { remote });
     return ok(subject, "The remote accepts a dry run.");

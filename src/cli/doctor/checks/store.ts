@@ -1,10 +1,17 @@
 import type { Redis } from "ioredis";
-import { type Diagnosis, examining, failureFrom, ok, skipped, warning } from "../../../common/diagnosis.js";
+import {
+  diagnoseSafely,
+  type Diagnosis,
+  failureFrom,
+  ok,
+  skipped,
+  warning,
+} from "../../../common/diagnosis.js";
 import { messageOf } from "../../../common/errors.js";
 import { Closers } from "../../../service/closers.js";
 import { openRedis } from "../../../service/redis.js";
 import { checkFormat } from "../../../store/format.js";
-import { riskySettings, troubleWith } from "../../../store/health.js";
+import { riskySettings, whyRedisCannotWrite } from "../../../store/health.js";
 import { createSharedState } from "../../../store/redis-shared-state.js";
 import type { DoctorContext } from "../context.js";
 import { createMemoryState } from "../memory-state.js";
@@ -19,7 +26,7 @@ export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]
   const closers = new Closers();
   let redis: Redis | undefined;
   try {
-    const found = await examining("Redis", REDIS_FIX, async () => {
+    const found = await diagnoseSafely("Redis", REDIS_FIX, async () => {
       const connection = await (await openRedis(config, "visitor", closers, log))("patient");
       await checkFormat(connection);
       redis = connection;
@@ -35,7 +42,7 @@ export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]
 }
 
 async function diagnoseRedis(redis: Redis, name: string): Promise<Diagnosis[]> {
-  const problems = [await troubleWith(redis), ...(await riskySettings(redis))].filter(
+  const problems = [await whyRedisCannotWrite(redis), ...(await riskySettings(redis))].filter(
     (text) => text !== null,
   );
   if (problems.length > 0) return problems.map((problem) => failureFrom("Redis", problem, REDIS_FIX));

@@ -1,11 +1,11 @@
 import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { LiveConfig } from "../../../config/live.js";
-import { type Diagnosis, examining, failure, ok, warning } from "../../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, ok, warning } from "../../../common/diagnosis.js";
 import { SetupError } from "../../../common/errors.js";
+import { LiveConfig } from "../../../config/live.js";
 import type { Config } from "../../../config/schema/settings.js";
-import { agentsInUse } from "../../../config/validation/crew.js";
+import { agentsInUse } from "../../../config/validation/agents.js";
 import type { Trackers } from "../../../platforms/index.js";
 import { NoSandboxError } from "../../../sandbox/backends/choose.js";
 import { removeTree } from "../../../sandbox/filesystem/scratch.js";
@@ -84,7 +84,7 @@ async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; foun
         : { detail: error.message, fix: "Correct `sandbox` in the config." };
     return { sandbox: REFUSING_SANDBOX, found: [failure("Sandbox", detail, fix)] };
   }
-  const found = await examining("Sandbox", "Correct `sandbox` in the config.", async () => {
+  const found = await diagnoseSafely("Sandbox", "Correct `sandbox` in the config.", async () => {
     checkNetworks(sandbox, config);
     if (sandbox.name !== "off") return ok("Sandbox", `Agents and checks run in the ${sandbox.name} sandbox.`);
     const fix = "Remove `sandbox: off`. If the sandbox then lacks anything, `doctor` says what.";

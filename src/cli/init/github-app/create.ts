@@ -18,7 +18,8 @@ const UNREACHABLE_URL = "http://127.0.0.1:9/created";
 
 /** Creates a GitHub App through the manifest flow. Its key is in the .env before anything else happens. */
 export async function createApp(interview: Interview, plan: AppPlan, headless: boolean): Promise<void> {
-  const { manifestFor, redeem, registrationPage } = await import("../../../platforms/github/manifest.js");
+  const { manifestFor, exchangeManifestCode, registrationPage } =
+    await import("../../../platforms/github/manifest.js");
   const { env, prompter, say } = interview;
   const page = await registrationPage(plan).catch((error: unknown) => {
     throw new CommandFailed(
@@ -31,7 +32,7 @@ export async function createApp(interview: Interview, plan: AppPlan, headless: b
     form: (redirectUrl) => formPage(`${page}?state=${state}`, manifestFor(plan, redirectUrl)),
     async complete(code) {
       try {
-        const app = await redeem(plan.apiUrl, code);
+        const app = await exchangeManifestCode(plan.apiUrl, code);
         env.add(APP_VARIABLES.id, String(app.id));
         env.add(APP_VARIABLES.privateKey, app.pem.replace(/\r?\n/g, "\\n"));
         env.add(APP_VARIABLES.page, app.html_url);

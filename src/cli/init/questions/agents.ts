@@ -11,10 +11,10 @@ import {
   variableFor,
 } from "../../../agents/detect.js";
 import { SetupError } from "../../../common/errors.js";
+import { findProgram } from "../../../sandbox/filesystem/paths.js";
 import { literal, type Section } from "../config-text.js";
 import { askSecret, type Interview, reference } from "../interview.js";
 import type { InitOptions } from "../options.js";
-import { findProgram } from "../../../sandbox/filesystem/paths.js";
 
 const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { SetupError } from "../../../common/errors.js";
 import { baseUrl } from "../../../config/schema/values.js";
-import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../../platforms/github/needs.js";
+import { describePermission, EVENTS, PERMISSIONS, siteOf } from "../../../platforms/github/permissions.js";
 import type { Remote } from "../clone.js";
 import type { Section } from "../config-text.js";
 import { APP_VARIABLES, createApp } from "../github-app/create.js";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { CheckResult, Criterion, Finding } from "../../../dispatch/model/audit-report.js";
-import { proofLines, standingOf, testCounts } from "../../../messages/proof.js";
+import { checkStatusOf, proofLines, testCounts } from "../../../messages/sections/proof.js";
 import { Age, Badge, Empty, Fold, Output, Text } from "../../components.js";
 import { formatDuration, inWords } from "../../format.js";
 import { dispatchLink } from "../../hooks/route.js";
@@ -75,7 +75,7 @@ function criterionRow({ criterion, status, evidence, note }: Criterion): JSX.Ele
 function checkRow(check: CheckResult): JSX.Element {
   const { name, summary, durationMs, output, tests } = check;
   return row(
-    <Badge of={standingOf(check)} />,
+    <Badge of={checkStatusOf(check)} />,
     <span>
       <strong>{name}</strong>{" "}
       <span class="muted">

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { VERBS } from "../../../dispatch/model/events.js";
 import type { Instruction } from "../../../dispatch/model/instruction.js";
 import type { ConversationReply } from "../../../http/dashboard/replies.js";
-import { VERB_HELP } from "../../../messages/help.js";
+import { VERB_HELP } from "../../../messages/comments/help.js";
 import { Age, Badge, Text } from "../../components.js";
 import { Action, type Controls } from "../commands.js";
 import { instructionOf, isQuestion } from "../instructions.js";

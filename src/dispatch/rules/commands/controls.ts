@@ -5,7 +5,7 @@ import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
-import { announced, interrupt, startRun } from "../transitions.js";
+import { interrupt, startRun, withPingOptions } from "../transitions.js";
 import { resumeWork } from "./end-wait.js";
 import { refuse } from "./refuse.js";
 
@@ -30,7 +30,7 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
       "There is nothing to pause: it is already waiting for a person.",
     );
   const why = { reason: "paused", detail: `Paused by ${command.by.name}.` } as const;
-  return announced(interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why), {
+  return withPingOptions(interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why), {
     quiet: true,
   });
 }

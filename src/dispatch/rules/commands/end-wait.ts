@@ -7,8 +7,8 @@ import { readySteps } from "../../model/steps.js";
 import { type Wait, type WaitAction, waitOf } from "../../waits.js";
 import { continueAfterApproval, withFindingsApproved } from "../runs/auditing.js";
 import { leaveBaseWait } from "../runs/broken-base.js";
+import { proceed } from "../runs/working.js";
 import { enterAndRun, unchanged } from "../transitions.js";
-import { proceed } from "../working.js";
 import { refuse } from "./refuse.js";
 
 export function approve(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {

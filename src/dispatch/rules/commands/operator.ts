@@ -30,16 +30,16 @@ export function refuseIfOutdated(dispatch: Dispatch, command: Commanded): Decisi
 
 /** Posts a command that changes the task or decides something, so that people on the issue can follow the work. */
 export function withRelay(before: Dispatch, command: Commanded, decision: Decision): Decision {
-  const { verb, text, by, door } = command;
+  const { verb, text, by, entryPoint } = command;
   const { issue, reason, waitingSince } = before;
   // Only operators read a local issue.
-  if (door === undefined || issue.tracker === "local") return decision;
+  if (entryPoint === undefined || issue.tracker === "local") return decision;
   const stillAsks = decision.dispatch?.reason === reason && decision.dispatch.waitingSince === waitingSince;
   const asked = asksPerson(reason) && !stillAsks ? reason : null;
   if (asked === null && verb !== "publish" && (text === "" || !VERBS_FOR_AGENTS.includes(verb)))
     return decision;
   const commit = asked === "approval_needed" || verb === "publish" ? commitFor(before, verb) : null;
-  const relay: Effect = { kind: "relay", issue, by: by.name, door, verb, text, asked, commit };
+  const relay: Effect = { kind: "relay", issue, by: by.name, entryPoint, verb, text, asked, commit };
   return { ...decision, effects: [relay, ...decision.effects] };
 }
 

@@ -83,7 +83,7 @@ export function reopen(dispatch: Dispatch, command: Commanded, context: Decision
 }
 
 function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
-  const { id, by, text, at, digest, door, verb } = command;
+  const { id, by, text, at, digest, entryPoint, verb } = command;
   if (text === "") return dispatch;
   const question = questionOf(dispatch);
   const withText = withReply(dispatch, {
@@ -91,7 +91,7 @@ function keepText(dispatch: Dispatch, command: Commanded): Dispatch {
     author: by.name,
     body: text,
     at,
-    ...(door && (verb === "reply" || verb === "retry") && { relayed: true }),
+    ...(entryPoint && (verb === "reply" || verb === "retry") && { relayed: true }),
     ...(digest && { digest }),
     ...(question && { question }),
   });

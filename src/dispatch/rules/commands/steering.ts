@@ -14,9 +14,9 @@ import {
   visibleSteps,
 } from "../../model/steps.js";
 import { waitOf } from "../../waits.js";
+import { proceed } from "../runs/working.js";
 import { freshStart } from "../step-list.js";
 import { enter, interrupt, showStatus } from "../transitions.js";
-import { proceed } from "../working.js";
 import { refuse } from "./refuse.js";
 import { reopen } from "./replies.js";
 

@@ -1,9 +1,9 @@
 import { after, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
-import { type AuditReport, isUnfinished, pendingFindings } from "../../model/audit-report.js";
+import { type AuditReport, pendingFindings, stoppedForApproval } from "../../model/audit-report.js";
 import { baseOfDelivery, type Dispatch, type Stage } from "../../model/dispatch.js";
 import type { AuditFinished, TaskChanged } from "../../model/events.js";
 import type { Obstacle } from "../../model/reasons.js";
-import { isTaskOutdated, withChangedRemarks } from "../../model/task-changes.js";
+import { isTaskOutdated, withChangedComments } from "../../model/task-changes.js";
 import { deliveryOf } from "../pull-request.js";
 import { followUp, withAttemptReopened } from "../rounds.js";
 import { withFreshSteps } from "../step-list.js";
@@ -17,7 +17,7 @@ export function onAuditFinished(
   context: DecisionContext,
 ): DispatchChange {
   if (isTaskOutdated(before)) return redoForChangedTask({ ...before, checkpoint: event.checkpoint }, context);
-  if (isUnfinished(event.report)) {
+  if (stoppedForApproval(event.report)) {
     const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
     return awaitApproval(
       unjudged,
@@ -115,8 +115,8 @@ export function onTaskChanged(
   const dispatch = {
     ...before,
     trustedText: before.editedAt === editedAt ? change.text : before.trustedText,
-    task: task && { ...task, remarks: withChangedRemarks(task.remarks, change) },
-    replies: withChangedRemarks(replies, change),
+    task: task && { ...task, remarks: withChangedComments(task.remarks, change) },
+    replies: withChangedComments(replies, change),
   };
   return redoForChangedTask(dispatch, context);
 }

@@ -2,7 +2,7 @@ import { andThen, type DecisionContext, type DispatchChange } from "../../decisi
 import { hasUnreadReplies } from "../../model/conversation.js";
 import type { Dispatch, Failure, Stage } from "../../model/dispatch.js";
 import { withFreshSteps } from "../step-list.js";
-import { announced, enter, enterAndRun, startRun } from "../transitions.js";
+import { enter, enterAndRun, startRun, withPingOptions } from "../transitions.js";
 
 /** No work can be judged on a base that fails its own setup or checks, so the dispatch watches for it to move. */
 export function waitForBase(
@@ -22,7 +22,7 @@ export function waitForBase(
     quiet: before.round.baseReported,
     cause: `base:${before.target?.repo}:${failure.base}`,
   };
-  return andThen(announced(waiting, pingOptions), (next) => watch(next, context));
+  return andThen(withPingOptions(waiting, pingOptions), (next) => watch(next, context));
 }
 
 export function onBaseWatched(dispatch: Dispatch, moved: boolean, context: DecisionContext): DispatchChange {

@@ -2,7 +2,7 @@ import { after, type DecisionContext, type DispatchChange, type Effect } from ".
 import type { Dispatch, Run } from "../../model/dispatch.js";
 import type { AgentUnavailable, RunHeld } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
-import { announced, enter, getStuck, startRun } from "../transitions.js";
+import { enter, getStuck, startRun, withPingOptions } from "../transitions.js";
 
 /** How many runs in a row a provider may reject. The delays between them grow to an hour. */
 const MAX_HANDOVERS = 20;
@@ -17,7 +17,7 @@ export function onHeld(
   if (reason === "budget_exhausted") return getStuck(dispatch, { reason, detail }, now);
   if (hasEnded(dispatch.state)) return { dispatch, effects: [] };
   const ping = pingOnce === null ? { quiet: true } : { cause: pingOnce };
-  const waiting = announced(enter(dispatch, "waiting", now, { reason, detail }), ping);
+  const waiting = withPingOptions(enter(dispatch, "waiting", now, { reason, detail }), ping);
   return { ...waiting, dispatch: { ...waiting.dispatch, run: { ...run, insist: false } } };
 }
 

@@ -1,8 +1,8 @@
 import { request as octokitRequest } from "@octokit/request";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { formatDuration } from "../../../common/duration.js";
 import { OutageError, RateLimitError } from "../../../common/errors.js";
+import { formatDuration } from "../../../common/units.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
 import { recordQuota, withRateLimit } from "../../quota.js";

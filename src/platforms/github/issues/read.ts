@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
+import type { Issue, IssueText, OwnComment, TaskComment } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts } from "../../tracker.js";
 import { nullOnStatus } from "../api/errors.js";
@@ -134,9 +134,9 @@ async function readComments(
   issue: Issue,
   isWriter: WriterCheck,
   signal: AbortSignal,
-): Promise<{ remarks: Remark[]; own: OwnComment[] }> {
+): Promise<{ remarks: TaskComment[]; own: OwnComment[] }> {
   const us = await context.auth.identity(signal);
-  const remarks: Remark[] = [];
+  const remarks: TaskComment[] = [];
   const own: OwnComment[] = [];
   for (const { id, user, body, created_at: time } of await listComments(context, issue, signal)) {
     if (!user) continue;

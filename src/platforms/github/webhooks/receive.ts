@@ -29,9 +29,9 @@ export async function receive(
   const payload = reduce(event, json);
   if (!payload) return { kind: "of-no-interest", event };
   return {
-    kind: "notice",
+    kind: "payload",
     key: "comment" in payload ? commentKey(payload.comment.id) : key,
-    notice: payload,
+    payload,
   };
 }
 

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../../common/duration.js";
+import { formatDuration } from "../../../common/units.js";
 
 /** Runs one request, which ends when the caller gives up or the time is out. */
 export async function withDeadline<T>(

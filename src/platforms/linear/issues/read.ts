@@ -1,6 +1,6 @@
 import { PermanentError } from "../../../common/errors.js";
 import type { RepoConfig } from "../../../config/schema/settings.js";
-import type { Issue, IssueText, OwnComment, Remark } from "../../../dispatch/model/issue.js";
+import type { Issue, IssueText, OwnComment, TaskComment } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts, IssueTriage } from "../../tracker.js";
 import { isOwnId } from "../api/ids.js";
@@ -67,8 +67,8 @@ function splitComments(
   comments: LinearComment[],
   { mayDirect }: People,
   botId: string,
-): { remarks: Remark[]; own: OwnComment[] } {
-  const remarks: Remark[] = [];
+): { remarks: TaskComment[]; own: OwnComment[] } {
+  const remarks: TaskComment[] = [];
   const own: OwnComment[] = [];
   for (const { id, user, body, createdAt: at } of comments.toSorted((a, b) => a.createdAt - b.createdAt)) {
     if (!user) continue;

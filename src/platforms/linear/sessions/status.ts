@@ -3,7 +3,7 @@ import { shorten } from "../../../common/text.js";
 import { hasEnded } from "../../../dispatch/model/states.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { printable } from "../../../markdown/code.js";
-import { composed, safeInline } from "../../../messages/safe-text.js";
+import { renderOffThread, safeInline } from "../../../messages/safe-text.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { parseJson } from "../../bodies.js";
 import { ownId } from "../api/ids.js";
@@ -35,7 +35,7 @@ export async function showInSession(
   status: StatusWrite,
 ): Promise<void> {
   const { api, shared, key, signal } = context;
-  const activity = await composed(() => activityFor(status));
+  const activity = await renderOffThread(() => activityFor(status));
   const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
   const shown = ownId((await loadField(shared, session, "turn")) ?? "", update);
   // Progress is a heartbeat, so it is posted even if unchanged.

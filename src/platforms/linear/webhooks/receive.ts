@@ -21,7 +21,7 @@ export function receive(secret: string | undefined, request: WebhookRequest, now
     const event = `${type}.${action}`;
     const reduced = reduce(event, json);
     return reduced
-      ? { kind: "notice", key: reduced.key, notice: reduced.payload }
+      ? { kind: "payload", key: reduced.key, payload: reduced.payload }
       : { kind: "of-no-interest", event };
   } catch (error) {
     if (error instanceof z.ZodError) return { kind: "malformed", problem: z.prettifyError(error) };

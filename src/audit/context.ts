@@ -1,0 +1,40 @@
+import type { Change } from "./change/change.js";
+import { Baseline } from "./checks/baseline.js";
+import { type Check, Trials } from "./checks/trials.js";
+import type { AuditDeps } from "./deps.js";
+import type { HarnessChanges } from "./harness/index.js";
+import type { Subject } from "./subject.js";
+import { findHarnessChanges } from "./threads/reader.js";
+
+/** The state that the checks and the proof of one audit share. */
+export interface AuditContext {
+  subject: Subject;
+  change: Change;
+  harness: HarnessChanges;
+  trials: Trials;
+  baseline: Baseline;
+  /** The checks that run tests, and so are run again for the proof. */
+  testChecks: Check[];
+}
+
+const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
+
+export async function createAuditContext(
+  deps: AuditDeps,
+  subject: Subject,
+  change: Change,
+): Promise<AuditContext> {
+  const { setup, checks } = subject.settings;
+  const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
+  const trials = new Trials(deps, subject, change);
+  return {
+    subject,
+    change,
+    harness: await findHarnessChanges(change, commands),
+    trials,
+    baseline: new Baseline(deps, subject, trials),
+    testChecks: trials.checks.filter(
+      ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
+    ),
+  };
+}

@@ -1,0 +1,193 @@
+import { existsSync, utimesSync } from "node:fs";
+import { mkdir, mkdtemp, rename, stat, utimes } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { PermanentError } from "../../common/errors.js";
+import { keyedLimit } from "../../common/keyed-limit.js";
+import { type OnOutage, retryThroughOutage } from "../../common/outage-retry.js";
+import type { Target } from "../../dispatch/model/dispatch.js";
+import { entriesOf } from "../../sandbox/filesystem/scratch.js";
+import { isRejection } from "../git-output.js";
+import { git, GitError, type GitRemote } from "../git.js";
+import { Repository } from "../repository.js";
+import { type MirrorPart, withPart } from "./locks.js";
+
+/** The remote's branches as the last fetch found them. */
+export interface Heads {
+  base: string;
+  /** Null until the dispatch's branch exists. */
+  published: string | null;
+  /** Set if the branch has commits that were dropped from the base. `published` is then a rebuilt `tip`. */
+  rebuilt?: { tip: string; conflicts: string[] };
+}
+
+const OLD_REF_MS = 7 * 24 * 60 * 60 * 1000;
+
+/** This node's copy of one remote. It is a cache: whatever matters is pushed. */
+export class Mirror extends Repository {
+  constructor(
+    path: string,
+    signal: AbortSignal,
+    readonly remote: GitRemote,
+    private readonly onOutage?: OnOutage,
+  ) {
+    super(path, signal);
+  }
+
+  /** The same mirror with another signal, for work that continues after the run is stopped. */
+  withSignal(signal: AbortSignal, onOutage?: OnOutage): Mirror {
+    return new Mirror(this.path, signal, this.remote, onOutage);
+  }
+
+  async defaultBranch(): Promise<string> {
+    const args = ["ls-remote", "--symref", "--", this.remote.url, "HEAD"];
+    const name = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(await this.line(args, { remote: this.remote }))?.[1];
+    if (name) return name;
+    throw new PermanentError("The repository has no default branch. Push a first commit, or set its `base`.");
+  }
+
+  fetch(dispatchId: string, { baseBranch, branch }: Pick<Target, "baseBranch" | "branch">): Promise<Heads> {
+    // Patterns, because a missing plain name would fail the whole fetch.
+    const patterns = [`refs/heads/${baseBranch}*`, `refs/heads/${branch}*`, checkpointRef(dispatchId, "*")];
+    const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
+    return this.exclusively("refs", async () => {
+      const args = ["fetch", "--progress", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
+      await this.git(args, { remote: this.remote });
+      const names = [`refs/heads/${baseBranch}`, `refs/heads/${branch}`];
+      const listing = await this.line(["for-each-ref", "--format=%(refname) %(objectname)", "--", ...names]);
+      const refs = listing.split("\n").map((line) => line.split(" "));
+      const [base, published = null] = names.map((name) => refs.find(([ref]) => ref === name)?.[1]);
+      if (base) return { base, published };
+      throw new PermanentError(
+        `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,
+      );
+    });
+  }
+
+  /** The remote's branches that keep git from creating this one: `a` and `a/b` cannot both exist. */
+  async conflictingBranches(branch: string): Promise<string[]> {
+    const parts = branch.split("/");
+    const patterns = parts.map((_, index) => `refs/heads/${parts.slice(0, index + 1).join("/")}`);
+    const args = ["ls-remote", "--heads", "--", this.remote.url, ...patterns, `refs/heads/${branch}/*`];
+    const names = (await this.line(args, { remote: this.remote }))
+      .split("\n")
+      .map((line) => line.split("\trefs/heads/")[1] ?? "");
+    return names.filter((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
+  }
+
+  /** Does nothing if the branch is gone or has moved from `head`. */
+  async deleteBranch(branch: string, head: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    const { remote } = this;
+    if (!(await this.line(["ls-remote", "--", remote.url, ref], { remote })).startsWith(head)) return;
+    await this.push("", ref, head);
+  }
+
+  /** Deletes one ref at a time, since a repository's rules may reject a push that changes many. */
+  async deleteCheckpoints(dispatchId: string, upToRun: number): Promise<void> {
+    const prefix = checkpointRef(dispatchId, "");
+    const listing = await this.line(["ls-remote", "--", this.remote.url, `${prefix}*`], {
+      remote: this.remote,
+    });
+    for (const [, ref = ""] of listing.split("\n").map((line) => line.split("\t"))) {
+      if (ref.startsWith(prefix) && Number.parseInt(ref.slice(prefix.length), 10) <= upToRun)
+        await this.push("", ref);
+    }
+  }
+
+  /** Skips refs that are already gone. */
+  async deleteRefs(refs: string[]): Promise<void> {
+    const { remote } = this;
+    const listing = await this.line(["ls-remote", "--", remote.url, ...refs], { remote });
+    const present = new Set(listing.split("\n").map((line) => line.split("\t")[1]));
+    for (const ref of refs) if (present.has(ref)) await this.push("", ref);
+  }
+
+  /** Retries through outages, for requests that an agent's finished work depends on. */
+  retryOnOutage<T>(request: () => Promise<T>): Promise<T> {
+    return retryThroughOutage(request, this.signal, this.onOutage);
+  }
+
+  /** Only one run at a time may change each part of the mirror. */
+  exclusively<T>(part: MirrorPart, action: () => Promise<T>): Promise<T> {
+    return withPart(this, part, action);
+  }
+
+  /**
+   * Fast-forwards a ref, or forces it if it is still at `replacing`. A rejection by the remote's rules is a permanent
+   * error; a ref that has moved is not.
+   */
+  async push(commit: string, ref: string, replacing?: string): Promise<void> {
+    const lease = replacing === undefined ? [] : [`--force-with-lease=${ref}:${replacing}`];
+    try {
+      await this.git(
+        ["push", "--porcelain", "--progress", ...lease, "--", this.remote.url, `${commit}:${ref}`],
+        {
+          remote: this.remote,
+        },
+      );
+    } catch (error) {
+      if (error instanceof GitError && isRejection(error.message)) {
+        throw new PermanentError(error.message, { cause: error });
+      }
+      throw error;
+    }
+  }
+}
+
+export type OpenMirror = (repo: string, remote: GitRemote, signal: AbortSignal) => Promise<Mirror>;
+
+export function mirrorsIn(directory: string): OpenMirror {
+  const oneAtATime = keyedLimit(1);
+  return async (repo, remote, signal) => {
+    const path = join(directory, `${encodeURIComponent(repo)}.git`);
+    if (!existsSync(path)) await oneAtATime(path, () => create(path, signal));
+    // Retention uses this mtime. Synchronous, so that cleanup cannot run between the check above and this.
+    utimesSync(path, new Date(), new Date());
+    return new Mirror(path, signal, remote);
+  };
+}
+
+/**
+ * Deletes old local copies of the service's refs, which runs refetch as needed, and repacks. Git prunes nothing under
+ * two weeks old, so no checkout loses a borrowed object.
+ */
+export async function compactMirrors(directory: string, signal: AbortSignal): Promise<void> {
+  const names = await entriesOf(directory);
+  for (const path of names.filter((name) => name.endsWith(".git")).map((name) => join(directory, name))) {
+    const { atime, mtime } = await stat(path);
+    const mirror = new Repository(path, signal);
+    const refs = await mirror.line([
+      "for-each-ref",
+      "--format=%(committerdate:unix) %(refname)",
+      "refs/countersign",
+      "refs/heads/countersign",
+    ]);
+    const old = refs
+      .split("\n")
+      .map((line) => line.split(" "))
+      .filter(([at, ref]) => ref && Date.now() - Number(at) * 1000 > OLD_REF_MS);
+    await withPart(mirror, "refs", async () => {
+      const input = old.map(([, ref]) => `delete ${ref}\n`).join("");
+      if (input) await mirror.git(["update-ref", "--stdin"], { input });
+      await mirror.git(["pack-refs", "--all"]);
+    });
+    // Packing objects is slow, and needs no lock as long as it leaves refs alone.
+    const settings = ["gc.auto=6700", "gc.autoDetach=false", "gc.packRefs=false"];
+    await mirror.git([...settings.flatMap((setting) => ["-c", setting]), "gc", "--auto", "--quiet"]);
+    await utimes(path, atime, mtime);
+  }
+}
+
+/** Made under another name, so that a crash never leaves half a repository in its place. */
+async function create(path: string, signal: AbortSignal): Promise<void> {
+  if (existsSync(path)) return;
+  await mkdir(dirname(path), { recursive: true });
+  const draft = await mkdtemp(`${path}.new-`);
+  await git(["init", "--quiet", "--bare", "--template="], { cwd: draft, signal });
+  await rename(draft, path);
+}
+
+/** The ref for a run's work. Any node can fetch it, and it triggers no CI. */
+export function checkpointRef(dispatchId: string, runId: string): string {
+  return `refs/countersign/${dispatchId}/${runId}`;
+}

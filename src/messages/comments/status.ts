@@ -1,0 +1,82 @@
+import { shorten } from "../../common/text.js";
+import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { hasEnded } from "../../dispatch/model/states.js";
+import { PLANNER } from "../../dispatch/model/steps.js";
+import { waitOf } from "../../dispatch/waits.js";
+import { nextStep } from "../advice.js";
+import { folded, paragraphs, type Room } from "../layout.js";
+import { codeSpan } from "../safe-text.js";
+import { closingLine } from "../sections/closing-report.js";
+import { refusedHostsSection } from "../sections/refused-hosts.js";
+import { costLine } from "../sections/spend.js";
+import { checklist } from "../sections/steps.js";
+import { baseLostWarning } from "../sections/verdict-notes.js";
+
+const PULL_REQUEST_STATES = {
+  open: "is ready for review",
+  merged: "is merged",
+  closed: "its pull request was closed",
+};
+
+/** One or two plain sentences on where the dispatch stands. They may quote an agent. */
+export function statusSummary(dispatch: Dispatch): string {
+  const { state, attempt, round, detail, delivery, steps, run } = dispatch;
+  if (run?.outage?.detail && !hasEnded(state)) return run.outage.detail;
+  const planning = steps.some(({ role, status }) => role === PLANNER && status === "running");
+  const count = `attempt ${attempt} of ${round.maxAttempts}`;
+  switch (state) {
+    case "dispatched":
+      return "Reading the issue and waiting for a worker.";
+    case "working":
+      return planning ? "The planner is at work." : `The worker is on ${count}.`;
+    case "auditing":
+      return `Auditing ${count}.`;
+    case "rework":
+      return `The audit found gaps. Waiting for a worker to start ${count}.`;
+    case "done":
+      if (baseLostWarning(dispatch))
+        return `The work passed its audit on ${count}, but that pass no longer stands.`;
+      return `The work passed its audit on ${count}, and ${delivery?.pullRequest ? PULL_REQUEST_STATES[delivery.state] : "is pushed"}.`;
+    case "waiting":
+    case "stuck":
+    case "cancelled":
+      return detail ?? `The work is ${state}.`;
+  }
+}
+
+export function statusText(dispatch: Dispatch, room: Room): string {
+  const { reason, delivery } = dispatch;
+  return paragraphs(
+    room.inline(statusSummary(dispatch)),
+    delivery &&
+      (delivery.pullRequest
+        ? `Pull request${delivery.unpassed ? " (not passed)" : ""}: ${delivery.pullRequest}`
+        : `Branch: ${codeSpan(delivery.branch)}`),
+    baseLostWarning(dispatch),
+    dispatch.state === "cancelled" &&
+      reason !== "answered" &&
+      !dispatch.archived &&
+      closingLine(dispatch, room),
+    refusedHostsSection(dispatch.round.refusedHosts),
+    reason && nextStep(reason),
+  );
+}
+
+export function statusBody(dispatch: Dispatch, room: Room): string {
+  return paragraphs(`## Countersign: ${dispatch.state}`, statusDetails(dispatch, room));
+}
+
+export function statusDetails(dispatch: Dispatch, room: Room): string {
+  const { spent, run } = dispatch;
+  const activity = run?.activity;
+  const wait = waitOf(dispatch);
+  const output = wait?.kind === "base_broken" && wait.failure?.output.trim();
+  return paragraphs(
+    statusText(dispatch, room),
+    checklist(dispatch, room),
+    activity &&
+      `Latest: ${activity.tool ? `${codeSpan(shorten(activity.tool, 60))} ` : ""}${room.inline(activity.text, 300)}`,
+    (spent.tokens > 0 || spent.usd > 0) && costLine(dispatch),
+    output && folded("The end of its output", room.output(output)),
+  );
+}

@@ -1,0 +1,77 @@
+import type { CheckResult, Proof } from "../../dispatch/model/audit-report.js";
+
+export interface ProofLine {
+  strength: "strong" | "weak" | "none";
+  text: string;
+  tests: string[];
+}
+
+/** The proof in sentences, for people and for the auditor alike. */
+export function proofLines(proof: Proof): ProofLine[] {
+  const { failBefore, fixed, cannotLoadBefore, passBefore, untried, checksFailBefore } = proof;
+  const lines = [
+    line("strong", failBefore, "new test fails without this change.", "new tests fail without this change."),
+    line("strong", fixed, "test that fails on the base now passes.", "tests that fail on the base now pass."),
+    line(
+      "weak",
+      cannotLoadBefore,
+      "new test cannot load without this change. An import error is weaker evidence than a failed assertion.",
+      "new tests cannot load without this change. An import error is weaker evidence than a failed assertion.",
+    ),
+    line(
+      "weak",
+      checksFailBefore,
+      "check fails with the changed tests on the base's code.",
+      "checks fail with the changed tests on the base's code.",
+    ),
+    line(
+      "none",
+      passBefore,
+      "new test passes without this change too.",
+      "new tests pass without this change too.",
+    ),
+    line(
+      "none",
+      untried,
+      "new test could not be tried on the base's code.",
+      "new tests could not be tried on the base's code.",
+    ),
+  ].filter(({ tests }) => tests.length > 0);
+  return lines.length > 0
+    ? lines
+    : [{ strength: "none", text: "No test was shown to fail without this change.", tests: [] }];
+}
+
+/** A passed check is `partial`, and never shown as green, if tests were set aside or all were skipped. */
+export function checkStatusOf({ status, tests }: CheckResult): CheckResult["status"] | "partial" {
+  if (status !== "passed" || !tests) return status;
+  return tests.setAside.length > 0 || (tests.passed === 0 && tests.skipped > 0) ? "partial" : status;
+}
+
+/** A commit status has no partial state, so its text must mention the tests that were set aside. */
+export function setAsideNote(checks: CheckResult[]): string {
+  const count = checks.flatMap(({ tests }) => tests?.setAside ?? []).length;
+  return count === 0 ? "" : `, with ${count} failing ${count === 1 ? "test" : "tests"} set aside`;
+}
+
+export function testCounts({
+  passed,
+  failed,
+  skipped,
+  setAside,
+  flaky,
+}: NonNullable<CheckResult["tests"]>): string {
+  const counts = {
+    passed,
+    failed: failed.length,
+    skipped,
+    flaky: flaky.length,
+    "failing on the base too": setAside.length,
+  };
+  const parts = Object.entries(counts).flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []));
+  return parts.join(", ") || "no test was selected";
+}
+
+function line(strength: ProofLine["strength"], tests: string[], one: string, many: string): ProofLine {
+  return { strength, tests, text: `${tests.length} ${tests.length === 1 ? one : many}` };
+}

@@ -1,0 +1,118 @@
+import { unapprovedKeyFiles } from "../audit/secrets/unapproved.js";
+import { OutageError, PermanentError } from "../common/errors.js";
+import { pendingFindings } from "../dispatch/model/audit-report.js";
+import { assignmentOf } from "../dispatch/model/dispatch.js";
+import type { Outcome } from "../dispatch/model/events.js";
+import { withdrawalIn } from "../dispatch/rules/runs/reading.js";
+import type { Heads, Mirror } from "../git/mirror/mirror.js";
+import { catchUpCheckpoint } from "../git/objects/commits.js";
+import { commitMessage, pullRequestText, unpassedPullRequestText } from "../messages/change.js";
+import { renderOffThread } from "../messages/safe-text.js";
+import { setAsideNote } from "../messages/sections/proof.js";
+import { readIssue, taskChangeIn } from "./current-task.js";
+import type { StageDeps } from "./deps.js";
+import { isWorkflowRefusal, workflowError } from "./remote/github-workflows.js";
+import { checkBranchCanExist } from "./remote/preflight.js";
+import type { StageContext } from "./stage.js";
+
+/** Moves the branch to the commit that passed, and opens its pull request. Every part is safe to repeat. */
+export async function deliver(deps: StageDeps, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { audit, issue } = dispatch;
+  if (!audit?.passed || pendingFindings(audit).length > 0)
+    throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
+  const heads = await context.heads();
+  if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
+  const facts = await readIssue(deps, dispatch, signal);
+  const cause = withdrawalIn({ issueState: facts }, dispatch);
+  if (cause) return { type: "request-withdrawn", cause };
+  const changed = taskChangeIn(facts, dispatch);
+  if (changed) return changed;
+
+  const { target } = assignmentOf(dispatch);
+  const { mirror } = await deps.openRepo(target.repo, signal);
+  // If the audited base left the base branch, the pull request would show more than the audited diff.
+  const baseStands = await mirror.contains(heads.base, audit.base);
+  if (!baseStands || !(await moveBranch(mirror, heads, audit.commit, context)))
+    return { type: "overtaken", by: !baseStands || heads.rebuilt ? "base" : "branch" };
+
+  const host = deps.trackers.codeHost;
+  if (!host) return { type: "delivered", pullRequest: null };
+  const draft = {
+    branch: target.branch,
+    base: heads.baseBranch,
+    ...(await renderOffThread(() => pullRequestText(dispatch, audit))),
+  };
+  const description = `Passed on attempt ${dispatch.attempt} of ${dispatch.round.maxAttempts}${setAsideNote(audit.checks)}`;
+  await host.markAudited(target.repo, audit.commit, description, issue.url, signal);
+  return { type: "delivered", pullRequest: await host.ensurePullRequest(target.repo, draft, signal) };
+}
+
+/** Pushes work that has not passed, at a person's request. Nothing else puts such work on a branch. */
+export async function publish(deps: StageDeps, context: StageContext): Promise<Outcome> {
+  const { dispatch, signal } = context;
+  const { checkpoint, issue } = dispatch;
+  if (!checkpoint) throw new PermanentError("There is no work to publish.");
+  const { target } = assignmentOf(dispatch);
+  const { mirror } = await deps.openRepo(target.repo, signal);
+  const heads = await context.heads();
+  const merged = await catchUpCheckpoint(mirror, checkpoint.commit, heads, commitMessage(dispatch));
+  const commit = merged.conflicts.length === 0 ? merged.commit : checkpoint.commit;
+  if (commit === heads.base) throw new PermanentError("The worker has changed nothing.");
+  const pushed = { commit, base: await mirror.line(["merge-base", heads.base, commit]) };
+  const [keyFile] = await unapprovedKeyFiles(
+    mirror,
+    { ...pushed, published: heads.published },
+    { known: deps.knownSecrets(), approvals: dispatch.approvals },
+  );
+  if (keyFile !== undefined) {
+    throw new PermanentError(
+      `It adds a private key that nobody has approved, in ${keyFile}. Have the worker take it out, or approve it once the audit passes.`,
+    );
+  }
+  if (!(await moveBranch(mirror, heads, commit, context)))
+    throw new PermanentError("It conflicts with newer commits on its branch.");
+
+  const host = deps.trackers.codeHost;
+  if (!host) return { type: "published", ...pushed, pullRequest: null };
+  const draft = {
+    branch: target.branch,
+    base: heads.baseBranch,
+    unpassed: true,
+    ...(await renderOffThread(() => unpassedPullRequestText(dispatch))),
+  };
+  await host.markAudited(
+    target.repo,
+    commit,
+    "Not passed: published by a person",
+    issue.url,
+    signal,
+    "failure",
+  );
+  return {
+    type: "published",
+    ...pushed,
+    pullRequest: await host.ensurePullRequest(target.repo, draft, signal),
+  };
+}
+
+/** False if the branch has commits that this one lacks. */
+async function moveBranch(
+  mirror: Mirror,
+  { base, published, rebuilt }: Heads,
+  commit: string,
+  context: StageContext,
+): Promise<boolean> {
+  if (published !== null && !rebuilt && (await mirror.contains(published, commit))) return true;
+  if (published !== null && !(await mirror.contains(commit, published))) return false;
+  await context.confirmCurrent();
+  const { branch } = assignmentOf(context.dispatch).target;
+  try {
+    await mirror.push(commit, `refs/heads/${branch}`, rebuilt?.tip);
+  } catch (error) {
+    if (isWorkflowRefusal(error)) throw await workflowError(mirror, published ?? base, commit);
+    if (!(error instanceof OutageError)) await checkBranchCanExist(mirror, branch);
+    throw error;
+  }
+  return true;
+}

@@ -1,0 +1,43 @@
+import {
+  baseOfDelivery,
+  type Delivery,
+  type Dispatch,
+  pullRequestOf,
+} from "../../dispatch/model/dispatch.js";
+import type { Heads } from "../../git/mirror/mirror.js";
+import { rebuildOnNewBase } from "../../git/mirror/rebuild.js";
+import type { PullRequestFacts } from "../../platforms/code-host.js";
+import type { StageDeps } from "../deps.js";
+
+export interface TargetHeads extends Heads {
+  baseBranch: string;
+  /** The actual state of the pull request that the dispatch records as open. */
+  pullState?: Delivery["state"];
+}
+
+/** Fetches the dispatch's branch, and the base that its pull request really has: a person may have changed that. */
+export async function fetchHeads(
+  deps: StageDeps,
+  dispatch: Dispatch,
+  signal: AbortSignal,
+): Promise<TargetHeads> {
+  const { target } = dispatch;
+  if (!target) throw new Error(`Dispatch ${dispatch.id} has no repository to fetch from.`);
+  const pull = await readOpenPull(deps, dispatch, signal);
+  const baseBranch = pull?.state === "open" ? pull.base : target.baseBranch;
+  const { mirror } = await deps.openRepo(target.repo, signal);
+  const fetched = await mirror.fetch(dispatch.id, { ...target, baseBranch });
+  const builtOn = baseOfDelivery(dispatch);
+  const heads = builtOn ? await rebuildOnNewBase(mirror, fetched, builtOn, target.baseBranch) : fetched;
+  return { ...heads, baseBranch, pullState: pull?.state };
+}
+
+/** Reads the dispatch's pull request, if it is recorded as open. */
+export async function readOpenPull(
+  { trackers }: StageDeps,
+  dispatch: Dispatch,
+  signal: AbortSignal,
+): Promise<PullRequestFacts | undefined> {
+  const pull = dispatch.delivery?.state === "open" ? pullRequestOf(dispatch) : null;
+  return pull ? trackers.codeHost?.readPullRequest(pull.repo, pull.number, signal) : undefined;
+}
