@@ -125,3 +125,15 @@ describe("the schema for editors", () => {
     expect(validate({ limits: { rework: 1 } })).toBe(false);
   });
 });
+
+test("the architecture page names only files that exist, and functions that they hold", () => {
+  const page = read("docs/architecture.md");
+  const exists = (path: string) => ["src", "."].some((folder) => existsSync(join(ROOT, folder, path)));
+  const files = [...page.matchAll(/`([\w-]+\/[\w/-]+\.tsx?)`/g)].map(([, path]) => path!);
+  expect(files.filter((path) => !exists(path))).toEqual([]);
+
+  const calls = [...page.matchAll(/`(\w+)` +(?:\||in)\s+`([\w-]+\/[\w/-]+\.ts)`/g)];
+  expect(calls.length).toBeGreaterThan(15);
+  const missing = calls.filter(([, name, path]) => !new RegExp(`\\b${name}[( ]`).test(read(`src/${path}`)));
+  expect(missing.map(([call]) => call)).toEqual([]);
+});

@@ -26,7 +26,7 @@ const FINDINGS: Record<FindingKind, [decider: Decider, raisedWhen: string]> = {
   private_key: ["person", "A [private key](audit.md#secrets) is added to test data."],
   not_read: [
     "person",
-    "Tests, the harness or the task could not be read [within the limits](audit.md#limits-on-reading), or a search was given up.",
+    "Tests, the harness or the task could not be parsed or read [within the limits](audit.md#limits-on-reading), or a search was given up.",
   ],
   needs_setup_env: [
     "person",
