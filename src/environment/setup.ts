@@ -19,7 +19,7 @@ export interface Setup {
   run(this: void, env: Record<string, string>): Promise<ProcessResult>;
   /** The repo's `setupEnv`. */
   secrets: Record<string, string>;
-  /** The digests of what people have approved. */
+  /** Digests of approved findings. One may name a commit whose setup is allowed the secrets. */
   approvals: readonly string[];
   /** Always repeats the setup without its secrets. */
   withhold?: boolean;
@@ -90,7 +90,7 @@ async function setUpAndOverlay(checkout: Checkout, trusted: string[], setup: Set
   }
   await overlay(aside, path, [...changed, ".git"]);
   await removeTree(aside);
-  // The setup may have probed for an added file by name, which access times do not show.
+  // Access times show only reads. If the change adds a file, the setup may have looked for it and acted on its absence.
   return { result: { ...result, inherited: isOutdated || addsFiles }, isOutdated };
 }
 

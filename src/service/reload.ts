@@ -13,7 +13,7 @@ import type { Tools } from "./tools.js";
 
 /** Polled, since editors and mounted volumes replace a file in ways that a watch on it would miss. */
 const POLL_MS = 500;
-/** The fix for a config that does not load may be in a file that only it names, such as new prompts. */
+/** A broken config is retried on a timer, since the fix may be in a file that is not watched yet, such as new prompts. */
 const RETRY_MS = 2000;
 
 /** Reloads the config whenever one of its files changes. Returns the function that stops watching. */

@@ -11,7 +11,7 @@ const recordSchema = z.object({
   through: z.number().default(0),
   /** An operator's choice, which overrides the config's. */
   enabled: z.boolean().nullable().default(null),
-  /** The occurrence that is decided, and perhaps not yet filed or dispatched. */
+  /** The id of a due run, stored until its issue has been both filed and dispatched. */
   pending: z.string().nullable().default(null),
   last: z.object({ issue: issueSchema, at: z.number() }).nullable().default(null),
 });

@@ -18,7 +18,7 @@ test("one agent is a whole config", async () => {
     file: config.file,
     templates: config.templates,
     roles: config.roles,
-    courses: config.resolvedWorkflows,
+    resolvedWorkflows: config.resolvedWorkflows,
     inheritedKeys: { sonnet: [] },
     secretFiles: [config.file, join(dirname(config.file), ".env")],
     network: { allow: [] },

@@ -32,7 +32,10 @@ test("a stage keeps the config that it started with, and the next one gets the r
 
   auditor.fails("The greeting is too short.");
   await issue.says("Audit failed");
-  expect((await world.worker()).prompt).toContain("Second words.");
+  const worker = await world.worker();
+  expect(worker.prompt).toContain("Second words.");
+  worker.does({ files: { "greeting.txt": "hello, dear friend\n" } });
+  await passesAudit(world, issue);
 });
 
 test("edits to the config and the prompts take effect, a broken one does not, and the metrics tell of the work", async () => {

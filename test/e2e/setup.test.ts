@@ -5,7 +5,7 @@ import type { Diagnosis } from "../../src/common/diagnosis.js";
 import { LiveConfig } from "../../src/config/live.js";
 import { createLog } from "../../src/service/log.js";
 import { startService } from "../../src/service/service.js";
-import { openDesk, submit } from "../cli/setup/fixture.js";
+import { createProject, submit } from "../cli/setup/fixture.js";
 import { startPagerDuty } from "../stand-ins/chat/index.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 import { startGitHub } from "../stand-ins/github/index.js";
@@ -16,14 +16,17 @@ import { startWorld } from "./support/world.js";
 
 test("a new user goes from init through doctor to an audited pull request", async () => {
   const files = { ...SHOP, "package.json": JSON.stringify({ scripts: { test: "node --test" } }) };
-  const desk = await openDesk(files);
-  const remote = await createRemote(join(desk.dir, "remote.git"), files);
+  const project = await createProject(files);
+  const remote = await createRemote(join(project.dir, "remote.git"), files);
   const github = await startGitHub({ repos: { "acme/api": remote.path }, auth: "app" });
   const puppets = await startPuppets();
   for (const part of [github, puppets]) onTestFinished(() => part.stop());
-  const agent = await desk.install("agent", `exec ${puppets.command.map((word) => `'${word}'`).join(" ")}`);
+  const agent = await project.install(
+    "agent",
+    `exec ${puppets.command.map((word) => `'${word}'`).join(" ")}`,
+  );
 
-  const running = desk.cli(
+  const running = project.cli(
     ..."init --github app --no-workflows --public-url https://bot.acme.example --sandbox off --port 0".split(
       " ",
     ),
@@ -34,7 +37,7 @@ test("a new user goes from init through doctor to an audited pull request", asyn
     "--worker",
     agent,
   );
-  const link = await desk.link();
+  const link = await project.link();
   expect((await fetch(new URL("/", link))).status).toBe(404);
   const back = await submit(await (await fetch(link)).text());
   expect((await fetch(back.replace("state=", "state=stale"), { redirect: "manual" })).status).toBe(400);
@@ -56,24 +59,24 @@ test("a new user goes from init through doctor to an audited pull request", asyn
     actions: "read",
   });
 
-  const early = await desk.cli("doctor");
+  const early = await project.cli("doctor");
   expect(early.code).toBe(1);
   expect(early.stdout).toMatch(new RegExp(`not installed on it.\n +Fix: Install it at ${installation}`));
   expect(early.stdout).toContain("None has been accepted yet.");
   github.app.installed = true;
 
-  const config = await desk.config();
+  const config = await project.config();
   const log = createLog(config, "silent", process.stderr);
   const service = await startService(new LiveConfig(config), {
     role: "all",
-    environment: desk.environment,
+    environment: project.environment,
     log,
   });
   onTestFinished(() => service.stop());
   github.deliverTo(service.url);
   const issue = await github.openIssue({ title: "An empty cart totals zero" });
 
-  const healthy = await desk.cli("doctor");
+  const healthy = await project.cli("doctor");
   expect(healthy.code, healthy.stdout).toBe(0);
   for (const line of [
     "The last came at",
@@ -102,9 +105,9 @@ test("doctor finds many faults at once, gives each its fix, and changes nothing"
   const { github, linear, settings } = world;
   const pagerDuty = await startPagerDuty();
   onTestFinished(() => pagerDuty.stop());
-  const desk = await openDesk();
+  const project = await createProject();
   const replaying = (name: string) =>
-    desk.install(
+    project.install(
       name,
       `[ "$1" = --version ] && echo 9.9.9 || cat '${join(import.meta.dirname, `../agents/recorded/${name}.jsonl`)}'`,
     );

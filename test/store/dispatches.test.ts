@@ -128,7 +128,7 @@ describe("listing", () => {
     expect((await list({ state: "stuck" })).ids).toEqual([3]);
   });
 
-  it("finds an issue in any letter case", async () => {
+  it("finds an issue in any entry case", async () => {
     expect((await list({ issue: " eng-2 " })).ids).toEqual([2]);
     expect((await list({ issue: "ENG-2", state: "done" })).ids).toEqual([]);
     expect((await list({ issue: "ENG-9" })).ids).toEqual([]);
@@ -145,26 +145,26 @@ it("hands out writes in order, and two nodes that settle the same one lose no ot
   expect((await nextWrite(redis, id))?.pending.id).toBe("three");
 });
 
-it("keeps a letter until it is removed, and knows its redelivery even then", async () => {
-  const letter = { tracker: "github", key: "delivery", notice: { action: "assigned" } } as const;
-  expect(await addToInbox(redis, letter)).toBe("stored");
+it("keeps an entry until it is removed, and knows its redelivery even then", async () => {
+  const entry = { tracker: "github", key: "delivery", notice: { action: "assigned" } } as const;
+  expect(await addToInbox(redis, entry)).toBe("stored");
   const waiting = await readInbox(redis);
-  expect(waiting).toMatchObject([{ letter }]);
+  expect(waiting).toMatchObject([{ entry }]);
   expect(await readInbox(redis)).toEqual(waiting);
   await removeFromInbox(redis, [waiting[0]!.id]);
-  expect(await addToInbox(redis, letter)).toBe("duplicate");
+  expect(await addToInbox(redis, entry)).toBe("duplicate");
   // GitHub Enterprise Server can redeliver for seven days.
   expect(await redis.ttl(keys.received("github:delivery"))).toBeGreaterThan(7 * 24 * 3600);
-  await addToInbox(redis, { ...letter, tracker: "linear" });
-  expect(await readInbox(redis)).toMatchObject([{ letter: { tracker: "linear" } }]);
+  await addToInbox(redis, { ...entry, tracker: "linear" });
+  expect(await readInbox(redis)).toMatchObject([{ entry: { tracker: "linear" } }]);
 });
 
-it("stores letters that come together in their order, and answers each for itself", async () => {
+it("stores entries that come together in their order, and answers each for itself", async () => {
   const store = batchedInboxWriter(redis);
   const sent = ["a", "b", "a", ...Array.from({ length: 40 }, (_, index) => `${index}`), "b"];
   const answers = await Promise.all(sent.map((key) => store({ tracker: "github", key, notice: null })));
   expect(answers).toEqual(sent.map((key, index) => (sent.indexOf(key) < index ? "duplicate" : "stored")));
-  expect((await readInbox(redis)).map(({ letter }) => letter.key)).toEqual([...new Set(sent)]);
+  expect((await readInbox(redis)).map(({ entry }) => entry.key)).toEqual([...new Set(sent)]);
 });
 
 it("lists ignored events newest first, and filters before it limits", async () => {

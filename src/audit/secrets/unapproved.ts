@@ -4,7 +4,7 @@ import { observationOf } from "../findings/index.js";
 import { findTestKeys, readChange } from "../threads/reader.js";
 import { testKeySuspicions } from "./test-keys.js";
 
-/** For work that goes to a branch without a pass: the files with a private key that is not there yet, and not approved. */
+/** The files in which `publish` would put a new, unapproved private key on the branch. */
 export async function unapprovedKeyFiles(
   repo: Repository,
   { base, commit, published }: { base: string; commit: string; published: string | null },

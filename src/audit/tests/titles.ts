@@ -42,7 +42,7 @@ function isSameValue(one: Value, other: Value | undefined): boolean {
   return trimmed(one) === trimmed(other);
 }
 
-/** By placeholder, or by position for those like `%s`. Empty where the name does not fit the template. */
+/** The values that a test's name fills into its template, keyed by placeholder, or by position for `%s`. Empty if it does not fit. */
 function valuesIn({ template, name }: Titled): Map<string, Value> {
   const text = unescaped(name);
   const [opening = "", ...fragments] = template.split(PLACEHOLDER);

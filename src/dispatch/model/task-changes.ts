@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Dispatch } from "./dispatch.js";
 import type { IssueText, Task, TaskComment } from "./issue.js";
 
-/** What authorised people have changed in a task, or taken back. A comment that was added changes nothing. */
+/** Edits and deletions that authorised people have made to a task. New comments are not part of it. */
 export interface TaskChange {
   text: IssueText;
   edited: TaskComment[];

@@ -26,7 +26,7 @@ export async function unrecordedCheckpoint(
   return null;
 }
 
-/** The refs of runs between `afterRun` and `latest` that are built on commits in neither `latest` nor the base. */
+/** Older checkpoints, from runs after `afterRun`, that still hold commits which a force-push removed from the base. */
 export async function refsOnDroppedCommits(
   mirror: Mirror,
   dispatchId: string,

@@ -75,7 +75,7 @@ describe("receiving a Linear webhook", () => {
     const issue = { id: "i", identifier: "ENG-1", title: "T", url: "https://linear.app/acme/issue/ENG-1" };
     const agentSession = { id: "s", createdAt: "2026-01-01T00:00:00.000Z", issue, ...fields };
     const body = payload({ type: "AgentSessionEvent", action: "created", appUserId: "a", agentSession });
-    const payload = commentId ? { kind: "mentioned", commentId } : { kind: "delegated" };
-    expect(deliver(body)).toMatchObject({ key: "session:s", payload });
+    const expected = commentId ? { kind: "mentioned", commentId } : { kind: "delegated" };
+    expect(deliver(body)).toMatchObject({ key: "session:s", payload: expected });
   });
 });

@@ -22,7 +22,7 @@ export function statusOf(entry: ReportEntry, wholeFile: boolean): Pick<TestCase,
     entry.outcomes.find(({ kind }) => kind === "failure" || kind === "error") ??
     entry.outcomes.find(({ kind }) => kind === "unknown");
   const skip = entry.outcomes.find(({ kind }) => kind === "skipped");
-  // node:test gives a todo that fails both elements. Elsewhere, both mean that a teardown failed.
+  // node:test marks a failing todo as both skipped and failed. In other runners, that pair means a failed teardown.
   if (skip && (!fault || skip.type === "todo")) return { status: "skipped", message: "" };
   if (!fault) return { status: "passed", message: "" };
   if (fault.kind === "unknown") {

@@ -5,7 +5,7 @@ import type { GitHubRequest } from "./transport.js";
 
 const CACHE_TTL_MS = 24 * 3_600_000;
 
-/** A conditional GET, cached in Redis: an unchanged answer costs no quota. `reply` must not transform. */
+/** A conditional GET, cached in Redis: an unchanged answer costs no quota. Cached answers are parsed again, so the request's `reply` schema must not transform its input. */
 export async function readWithEtag<T>(
   { api, shared }: GitHubContext,
   repo: string,
