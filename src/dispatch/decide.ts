@@ -1,4 +1,4 @@
-import { type Decision, type DecisionContext, type Effect, ignore } from "./decision.js";
+import { type Decision, type DecisionContext, ignore, withFields } from "./decision.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
@@ -19,11 +19,8 @@ export function decide(dispatch: Dispatch | null, event: Event, context: Decisio
   const decision =
     "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
-  const updated = {
-    ...decision,
-    dispatch: withNextRevision(dispatch, decision.dispatch, decision.effects, context.now),
-  };
-  return withTally(dispatch, event, updated, context.now);
+  const revised = withNextRevision(dispatch, decision.dispatch, decision.effects, context.now);
+  return withTally(dispatch, event, { ...decision, dispatch: revised }, context.now);
 }
 
 function route(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
@@ -42,11 +39,7 @@ function route(dispatch: Dispatch | null, event: Event, context: DecisionContext
 function attachSession(decision: Decision, session: string, guidance?: string): Decision {
   if (!decision.dispatch) return decision;
   const dispatch = { ...decision.dispatch, session, guidance: guidance ?? decision.dispatch.guidance };
-  const effects = decision.effects.map((effect): Effect =>
-    "dispatch" in effect && effect.dispatch
-      ? { ...effect, dispatch: { ...effect.dispatch, session } }
-      : effect,
-  );
+  const effects = withFields(decision.effects, { session });
   if (!effects.some(({ kind }) => kind === "announce")) effects.push({ kind: "show-status", dispatch });
   return { ...decision, dispatch, effects };
 }

@@ -112,3 +112,16 @@ export function andThen(
 ): DispatchChange {
   return after(change.effects, next(change.dispatch));
 }
+
+export function serviceAnswer(issue: Issue, text: string, session: string | null = null): Effect {
+  return { kind: "answer", issue, text, from: "service", session };
+}
+
+/** Sets fields on each effect's own copy of the dispatch. */
+export function withFields(effects: Effect[], fields: Partial<Dispatch>): Effect[] {
+  return effects.map((effect) =>
+    "dispatch" in effect && effect.dispatch
+      ? { ...effect, dispatch: { ...effect.dispatch, ...fields } }
+      : effect,
+  );
+}

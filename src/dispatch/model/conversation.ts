@@ -1,4 +1,5 @@
 import type { Dispatch } from "./dispatch.js";
+import type { Commanded } from "./events.js";
 import type { Task, TaskComment } from "./issue.js";
 
 // The replies to a dispatch, and their order among the task's comments.
@@ -75,6 +76,11 @@ function isSameSecond(one: number, other: number): boolean {
 }
 
 /** GitHub stamps events in whole seconds, so the same second counts as after. */
-export function isSince(at: number, moment: number): boolean {
-  return at >= Math.floor(moment / 1000) * 1000;
+export function isSince(at: number, time: number): boolean {
+  return at >= Math.floor(time / 1000) * 1000;
+}
+
+/** Whether a command was written before `time`. Only a comment can arrive late. */
+export function predates({ via, at }: Commanded, time: number): boolean {
+  return via === "comment" && !isSince(at, time);
 }

@@ -31,7 +31,7 @@ const failureSchema = z.object({
 });
 export type Failure = z.infer<typeof failureSchema>;
 
-const activitySchema = z.object({ tool: z.string().nullable(), text: z.string() });
+export const activitySchema = z.object({ tool: z.string().nullable(), text: z.string() });
 export type Activity = z.infer<typeof activitySchema>;
 
 const outageSchema = z.object({

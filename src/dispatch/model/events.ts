@@ -5,7 +5,7 @@ import type { Issue, IssueText, Person, Task, TaskComment, Trigger, Withdrawal }
 import type { Memo } from "./memo.js";
 import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
-import type { Plan, StepSpec } from "./steps.js";
+import type { Plan, Step, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
@@ -131,10 +131,7 @@ export interface StepFinished extends StepResult {
 }
 
 /** What a worker attaches to its report. */
-export interface ReportFile {
-  name: string;
-  text: string;
-}
+export type ReportFile = Step["files"][number];
 
 export interface AuditFinished {
   type: "audit-finished";

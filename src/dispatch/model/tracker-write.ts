@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { activitySchema } from "./dispatch.js";
 import { memoSchema } from "./memo.js";
 import { stateSchema } from "./states.js";
 
@@ -16,7 +17,7 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
     /** The session has already been sent this status. */
     repeat: z.boolean().optional(),
     /** Set when only this is new: what the agent last thought, or a tool and its input. Both are plain text. */
-    activity: z.object({ tool: z.string().nullable(), text: z.string() }).optional(),
+    activity: activitySchema.optional(),
     /** Set when the dispatch waits for a person: the answers on offer, as plain text. May be empty. */
     choices: z.array(z.string()).optional(),
     /** The steps, as plain text, for a session's own checklist. */

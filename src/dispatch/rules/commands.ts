@@ -1,11 +1,10 @@
-import { type Decision, type DecisionContext, type Effect, ignore } from "../decision.js";
+import { type Decision, type DecisionContext, ignore, serviceAnswer } from "../decision.js";
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
 import { ack, pause, publish, resend, resume, stop } from "./commands/controls.js";
 import { approve } from "./commands/end-wait.js";
 import { refuseIfOutdated, withRelay } from "./commands/operator.js";
-import { refuse } from "./commands/refuse.js";
 import { continueWork, reopen, retry } from "./commands/replies.js";
 import { abandon, refuseIfStale, requestPlan, requestWorkflow, split, steer } from "./commands/steering.js";
 import { blankDispatch } from "./rounds.js";
@@ -36,10 +35,20 @@ const STARTERS = ["retry", "reply", "plan", "workflow", "split"] as const;
 
 export function onCommanded(known: Dispatch | null, command: Commanded, context: DecisionContext): Decision {
   if (known?.heard.includes(command.id)) return ignore(known, "duplicate", "This comment has been acted on.");
-  if (!known || command.via === "comment") return runCommand(known, command, context);
+  if (command.via === "comment") return withRefusalPosted(runCommand(known, command, context), command);
+  if (!known) return runCommand(null, command, context);
   const decision = refuseIfOutdated(known, command) ?? runCommand(known, command, context);
   // A refused command is not recorded, so that sending it again is not ignored as a duplicate.
   return decision.ignored ? { ...decision, dispatch: known } : withRelay(known, command, decision);
+}
+
+/** A commenter gets a refusal as a comment. An operator gets it in the response to the command. */
+function withRefusalPosted(decision: Decision, command: Commanded): Decision {
+  const { dispatch, ignored } = decision;
+  if (!ignored || ignored.reason === "duplicate") return decision;
+  // A dispatch's session is answered by its status.
+  const session = dispatch ? null : command.session;
+  return { ...decision, effects: [serviceAnswer(command.place ?? command.issue, ignored.detail, session)] };
 }
 
 function runCommand(known: Dispatch | null, command: Commanded, context: DecisionContext): Decision {
@@ -48,18 +57,15 @@ function runCommand(known: Dispatch | null, command: Commanded, context: Decisio
   const issue = command.place ?? command.issue;
 
   if (verb === "unknown")
-    return refuse(dispatch, command, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
+    return ignore(dispatch, "bad_command", `That is not a command. They are: ${VERBS.join(", ")}.`);
   if (verb === "reply" && command.text === "")
-    return refuse(dispatch, command, "bad_command", "A reply needs some text.");
+    return ignore(dispatch, "bad_command", "A reply needs some text.");
   if (verb === "status" || verb === "help") {
-    const explanation: Effect = {
-      kind: "explain",
-      topic: verb,
-      issue,
+    if (via !== "comment") return { dispatch: known, effects: [] };
+    return {
       dispatch,
-      session: dispatch ? null : session,
+      effects: [{ kind: "explain", topic: verb, issue, dispatch, session: dispatch ? null : session }],
     };
-    return via === "comment" ? { dispatch, effects: [explanation] } : { dispatch: known, effects: [] };
   }
 
   const stale = dispatch && STEERING.includes(verb) ? refuseIfStale(dispatch, command) : null;
@@ -71,25 +77,15 @@ function runCommand(known: Dispatch | null, command: Commanded, context: Decisio
 }
 
 function withoutDispatch(command: Commanded, context: DecisionContext): Decision {
-  const starter = STARTERS.find((verb) => verb === command.verb);
+  const { issue, verb, by, at } = command;
+  const starter = STARTERS.find((one) => one === verb);
   if (starter) {
-    const blank = blankDispatch(
-      command.issue,
-      { trigger: "command", by: command.by, at: command.at },
-      context,
-    );
+    const blank = blankDispatch(issue, { trigger: "command", by, at }, context);
     const start = starter === "retry" || starter === "reply" ? reopen : HANDLERS[starter];
-    const decision: Decision = start({ ...blank, heard: [command.id] }, command, context);
-    return decision.ignored
-      ? refuse(null, command, decision.ignored.reason, decision.ignored.detail)
-      : decision;
+    const decision = start({ ...blank, heard: [command.id] }, command, context);
+    return decision.ignored ? { ...decision, dispatch: null } : decision;
   }
-  if (command.verb === "approve")
-    return refuse(null, command, "nothing_to_approve", "Nothing is waiting for approval.");
-  return refuse(
-    null,
-    command,
-    "not_dispatched",
-    `There is nothing to ${command.verb === "step" ? "steer" : command.verb}: no work was started.`,
-  );
+  if (verb === "approve") return ignore(null, "nothing_to_approve", "Nothing is waiting for approval.");
+  const action = verb === "step" ? "steer" : verb;
+  return ignore(null, "not_dispatched", `There is nothing to ${action}: no work was started.`);
 }

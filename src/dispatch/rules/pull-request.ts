@@ -6,6 +6,7 @@ import {
   type DispatchChange,
   type Effect,
   ignore,
+  serviceAnswer,
 } from "../decision.js";
 import { withReply } from "../model/conversation.js";
 import type { Delivery, Dispatch } from "../model/dispatch.js";
@@ -48,8 +49,7 @@ export function onPublished(
   const delivery = deliveryOf(before, pushed, pullRequest);
   const dispatch = { ...before, run: null, delivery: delivery && { ...delivery, unpassed: true } };
   const text = `The work is published at ${pullRequest ?? delivery?.branch}. It has not passed its audit.`;
-  const answer: Effect = { kind: "answer", issue: dispatch.issue, text, from: "service", session: null };
-  return { dispatch, effects: [answer, { kind: "show-status", dispatch }] };
+  return after([serviceAnswer(dispatch.issue, text)], showStatus(dispatch));
 }
 
 export function onPullInspected(before: Dispatch, event: PullInspected, context: DecisionContext): Decision {
@@ -58,19 +58,15 @@ export function onPullInspected(before: Dispatch, event: PullInspected, context:
     return ignore(before, "superseded", "It is not the current pull request.");
   if (event.state !== "open")
     return event.state === delivery.state
-      ? { dispatch: before, effects: [] }
+      ? unchanged(before)
       : onPullEnded(before, event.state, context, event.head);
   const open =
     delivery.state === "open"
       ? unchanged(before)
       : showStatus({ ...before, delivery: { ...delivery, state: "open" } });
-  return andThen(
-    andThen(
-      andThen(open, (dispatch) => noteBase(dispatch, event)),
-      (dispatch) => noteHead(dispatch, event.head, context),
-    ),
-    (dispatch) => actOnFeedback(dispatch, event, context),
-  );
+  const withBase = andThen(open, (dispatch) => noteBase(dispatch, event));
+  const withHead = andThen(withBase, (dispatch) => noteHead(dispatch, event.head, context));
+  return andThen(withHead, (dispatch) => actOnFeedback(dispatch, event, context));
 }
 
 /** Cancels a live or stuck round, since its work was meant for the pull request that has ended. */
@@ -102,10 +98,10 @@ export function tidyAfterPull(dispatch: Dispatch, head?: string): Effect[] {
 }
 
 /** People can change the base of a pull request, and bring more of the base into its branch. */
-function noteBase(before: Dispatch, { baseBranch, mergeBase: footing }: PullInspected): DispatchChange {
+function noteBase(before: Dispatch, { baseBranch, mergeBase }: PullInspected): DispatchChange {
   const { target, delivery } = before;
   if (!target || !delivery || !baseBranch) return unchanged(before);
-  const seen = footing?.delivered === delivery.commit ? footing : undefined;
+  const seen = mergeBase?.delivered === delivery.commit ? mergeBase : undefined;
   const base = seen?.commit ?? delivery.base;
   const wasLost = delivery.baseLost ?? false;
   const baseLost = seen ? seen.commit === null : wasLost;
@@ -124,21 +120,11 @@ function noteBase(before: Dispatch, { baseBranch, mergeBase: footing }: PullInsp
 
 /** A live round merges people's commits itself. Otherwise they get a `recheck`, which only sets the commit status. */
 function noteHead(before: Dispatch, head: string | undefined, context: DecisionContext): DispatchChange {
-  const { delivery } = before;
-  if (
-    !delivery ||
-    !head ||
-    !before.task ||
-    delivery.heads.includes(head) ||
-    !hasEnded(before.state) ||
-    before.run?.stage === "publish"
-  )
-    return unchanged(before);
-  return startRun(
-    { ...before, delivery: { ...delivery, heads: remember(delivery.heads, head) } },
-    "recheck",
-    context,
-  );
+  const { delivery, task, state, run } = before;
+  const canRecheck = task !== null && hasEnded(state) && run?.stage !== "publish";
+  if (!canRecheck || !delivery || !head || delivery.heads.includes(head)) return unchanged(before);
+  const heads = remember(delivery.heads, head);
+  return startRun({ ...before, delivery: { ...delivery, heads } }, "recheck", context);
 }
 
 function actOnFeedback(

@@ -4,7 +4,7 @@ import { isSince, REMEMBERED_COMMENTS, type Reply, withReplies } from "../model/
 import type { Dispatch } from "../model/dispatch.js";
 import type { Event, Recovered } from "../model/events.js";
 import type { Task } from "../model/issue.js";
-import type { Memo } from "../model/memo.js";
+import { type Memo, sharedFieldsSchema } from "../model/memo.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
 import { withdraw } from "./requests.js";
@@ -92,26 +92,17 @@ function announceQuietly(dispatch: Dispatch): DispatchChange {
 /** The memo, with whatever the store still has that goes with it. */
 function rebuild(known: Dispatch | null, event: Recovered, context: DecisionContext): Dispatch {
   const { issue, memo, task } = event;
-  const {
-    revision,
-    reported,
-    failedAudit,
-    run: _run,
-    offIssue: _offIssue,
-    relayed: _relayed,
-    answered: _answered,
-    workWaits: _workWaits,
-    hasSteps: _steps,
-    effort,
-    ...fields
-  } = memo;
+  const { revision, reported, failedAudit, effort } = memo;
   const blank = blankDispatch(issue, memo.round, context);
   const { heard, approvals, guidance, revisions, runCount, trustedText } = known ?? blank;
   const replies = repliesAfter(known?.replies ?? [], event);
   const attempts = known?.round.number === memo.round.number ? known.round.attempts : [];
   const rebuilt: Dispatch = {
     ...blank,
-    ...fields,
+    ...sharedFieldsSchema.parse(memo),
+    target: memo.target,
+    checkpoint: memo.checkpoint,
+    textDigest: memo.textDigest,
     tally: known?.tally ?? { ...blank.tally, ...effort },
     replies,
     // A memo shortens a long question, which cuts off the choices at its end.

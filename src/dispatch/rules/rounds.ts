@@ -6,7 +6,7 @@ import { hasEnded } from "../model/states.js";
 import { NEW_TALLY } from "../model/tally.js";
 import { UNTRIAGED } from "../model/triage.js";
 import { NOTHING_SPENT } from "../model/usage.js";
-import { enter, enterAndRun, withPingOptions } from "./transitions.js";
+import { enter, enterAndRun, unchanged, withPingOptions } from "./transitions.js";
 
 const ONLY_ASKED = {
   state: "cancelled",
@@ -14,11 +14,34 @@ const ONLY_ASKED = {
   detail: "The question was answered, and no change was made.",
 } as const;
 
+/** The fields that a new dispatch starts without, and that retention empties again. */
+export const NO_DETAILS = {
+  beforeReply: null,
+  brokenBase: null,
+  approvals: [],
+  trustedText: null,
+  replies: [],
+  heard: [],
+  task: null,
+  steps: [],
+  plan: null,
+  requestedPlan: null,
+  question: null,
+  checkpoint: null,
+  audit: null,
+  guidance: "",
+  choices: [],
+  cutShort: null,
+  lostRun: null,
+  recentRuns: [],
+} satisfies Partial<Dispatch>;
+
 export type Origin = Pick<Round, "trigger" | "by" | "at" | "place">;
 
 /** A dispatch before its first round. Never stored: pass it to `startRound`. */
 export function blankDispatch(issue: Issue, origin: Origin, context: DecisionContext): Dispatch {
   return {
+    ...NO_DETAILS,
     id: dispatchIdOf(issue),
     issue,
     state: "dispatched",
@@ -29,42 +52,24 @@ export function blankDispatch(issue: Issue, origin: Origin, context: DecisionCon
     endedAt: null,
     round: newRound(0, origin, context),
     attempt: 1,
-    beforeReply: null,
     waitingSince: 0,
-    brokenBase: null,
-    approvals: [],
     session: null,
-    trustedText: null,
     textDigest: null,
     editedAt: 0,
-    replies: [],
     repliesLost: false,
-    heard: [],
-    task: null,
     target: null,
     triage: UNTRIAGED,
     spent: NOTHING_SPENT,
     tally: NEW_TALLY,
-    steps: [],
-    plan: null,
-    requestedPlan: null,
-    question: null,
     run: null,
     runCount: 0,
-    checkpoint: null,
-    audit: null,
     delivery: null,
-    choices: [],
     pausedAt: null,
     failedAt: null,
-    cutShort: null,
-    lostRun: null,
     acknowledged: false,
     confirmed: false,
     blockers: [],
     permissions: NO_PERMISSIONS,
-    guidance: "",
-    recentRuns: [],
     revisions: [],
     recoveredAt: 0,
     archived: false,
@@ -101,11 +106,8 @@ export function startRoundForReply(
   const { state, reason, detail, round, attempt } = hasEnded(dispatch.state)
     ? dispatch
     : { ...dispatch, ...ONLY_ASKED };
-  const started = startRound(dispatch, origin, context);
-  return {
-    ...started,
-    dispatch: { ...started.dispatch, beforeReply: { state, reason, detail, round, attempt } },
-  };
+  const beforeReply = { state, reason, detail, round, attempt };
+  return andThen(startRound(dispatch, origin, context), (started) => unchanged({ ...started, beforeReply }));
 }
 
 /** Puts the dispatch back as it was before the reply, if it has had no attempt since. */
@@ -119,12 +121,8 @@ export function undoRound(dispatch: Dispatch, now: number): DispatchChange | nul
     attempt,
     beforeReply: null,
   };
-  const undone = withPingOptions(
-    enter(restored, state, now, reason ? { reason, detail: detail ?? "" } : undefined),
-    {
-      quiet: true,
-    },
-  );
+  const why = reason ? { reason, detail: detail ?? "" } : undefined;
+  const undone = withPingOptions(enter(restored, state, now, why), { quiet: true });
   return dispatch.round.foundMerged
     ? after([{ kind: "advance-issue", to: "merged", dispatch: undone.dispatch }], undone)
     : undone;
@@ -154,17 +152,15 @@ export function followUp(ending: DispatchChange, context: DecisionContext): Disp
 /** Every such round counts towards `maxFollowUps`. At the limit, a dispatch that is already stuck keeps its reason. */
 export function startRoundForFeedback(ended: Dispatch, context: DecisionContext): DispatchChange {
   const { delivery, round, state } = ended;
-  if (delivery?.state !== "open" || round.withdrawn) return { dispatch: ended, effects: [] };
+  if (delivery?.state !== "open" || round.withdrawn) return unchanged(ended);
   if (delivery.followUps < context.maxFollowUps) {
     const counted = { ...ended, delivery: { ...delivery, followUps: delivery.followUps + 1 } };
     return startRoundForReply(counted, { trigger: "pull-request", by: round.by, at: context.now }, context);
   }
-  if (state === "stuck") return { dispatch: ended, effects: [] };
+  if (state === "stuck") return unchanged(ended);
   const detail = `Reviews, failing CI and conflicts have started ${delivery.followUps} rounds on the pull request, and there is more.`;
-  const stuck = enter({ ...ended, archived: false }, "stuck", context.now, {
-    reason: "follow_ups_exhausted",
-    detail,
-  });
+  const why = { reason: "follow_ups_exhausted", detail } as const;
+  const stuck = enter({ ...ended, archived: false }, "stuck", context.now, why);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures: [] }], stuck);
 }
 
@@ -172,21 +168,8 @@ export function happenedAfterEnding({ endedAt }: Dispatch, at: number): boolean 
   return endedAt !== null && isSince(at, endedAt);
 }
 
-function newRound(
-  number: number,
-  { trigger, by, at, place }: Origin,
-  { maxAttempts }: DecisionContext,
-): Round {
-  return {
-    number,
-    trigger,
-    by,
-    at,
-    ...(place && { place }),
-    withdrawn: false,
-    maxAttempts,
-    setbacks: 0,
-    baseReported: false,
-    attempts: [],
-  };
+function newRound(number: number, origin: Origin, { maxAttempts }: DecisionContext): Round {
+  const { trigger, by, at, place } = origin;
+  const progress = { withdrawn: false, setbacks: 0, baseReported: false, attempts: [] };
+  return { number, trigger, by, at, ...(place && { place }), maxAttempts, ...progress };
 }

@@ -14,8 +14,9 @@ import { onAgentUnavailable, onHeld } from "./runs/holds.js";
 import { noteOutage, onDeferred, withOutageHidden } from "./runs/outages.js";
 import { onTaskRead } from "./runs/reading.js";
 import { onSuperseded } from "./runs/superseded.js";
-import { onStepFinished, onStepSettled, onStepStarted, proceed } from "./runs/working.js";
-import { dropSideRun, enter, getStuck, startRun, type StateReason } from "./transitions.js";
+import { onStepFinished, onStepStarted, proceed, showStatusIfPlanned } from "./runs/working.js";
+import { withResult } from "./step-list.js";
+import { dropSideRun, enter, getStuck, startRun, unchanged } from "./transitions.js";
 
 /** How many runs of a stage may fail in a row. Stages without an agent are cheap, so they get more. */
 const MAX_RUNS: Record<Stage, number> = {
@@ -84,7 +85,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
   if (run?.id !== event.runId || !canComeFrom(before, run, event)) {
     return onSuperseded(before, event, context);
   }
-  const billed = withRefusedHosts(withSpend(before, event), event);
+  const billed = withRefusedHosts(event.spent ? { ...before, spent: event.spent } : before, event);
   const dispatch =
     callsAgent(before) && COUNTED.includes(event.type) ? withRunCounted(billed, context.now) : billed;
   switch (event.type) {
@@ -107,7 +108,8 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
     case "step-finished":
       return onStepFinished(dispatch, event, context);
     case "step-settled":
-      return onStepSettled(dispatch, event.result, context);
+      // One of several read-only steps has ended, and the run goes on with the others.
+      return showStatusIfPlanned(withResult(dispatch, event.result, context.now));
     case "batch-finished":
       return proceed({ ...dispatch, question: null }, context);
     case "split":
@@ -125,7 +127,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
     case "published":
       return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, context));
     case "rechecked":
-      return { dispatch: { ...dispatch, run: null }, effects: [] };
+      return unchanged({ ...dispatch, run: null });
     case "pull-ended":
       return onPullEnded(dispatch, event.state, context);
     case "run-progressed": {
@@ -151,7 +153,7 @@ function canComeFrom(dispatch: Dispatch, run: Run, { type }: RunEvent): boolean 
 function onStarted(
   dispatch: Dispatch,
   run: Run,
-  { steps }: RunStarted,
+  event: RunStarted,
   context: DecisionContext,
 ): DispatchChange {
   // A second start means that the first node lost its lease. It may still be alive, so the run gets a new id.
@@ -159,9 +161,9 @@ function onStarted(
   const tripped = callsAgent(dispatch) ? tripBreaker(dispatch, context) : null;
   if (tripped) return tripped;
   return andThen(withOutageHidden({ ...dispatch, run: { ...run, started: true } }), (started) => {
-    if (run.stage === "step") return onStepStarted(started, steps, context);
+    if (run.stage === "step") return onStepStarted(started, event.steps, context);
     const wasHeld = run.stage === "audit" && started.state === "waiting";
-    return wasHeld ? enter(started, "auditing", context.now) : { dispatch: started, effects: [] };
+    return wasHeld ? enter(started, "auditing", context.now) : unchanged(started);
   });
 }
 
@@ -177,13 +179,8 @@ function onFailed(before: Dispatch, run: Run, event: RunFailed, context: Decisio
   const dispatch = withCheckpoint(before, event);
   if (event.permanent) return giveUp(dispatch, run, event.failure, context);
   const earlier = run.failures.filter(({ lost }) => !lost).length;
-  return retryOrGiveUp(
-    dispatch,
-    run,
-    event.failure,
-    context,
-    event.failure.lost ? 0 : context.retryDelayMs * 2 ** earlier,
-  );
+  const delayMs = event.failure.lost ? 0 : context.retryDelayMs * 2 ** earlier;
+  return retryOrGiveUp(dispatch, run, event.failure, context, delayMs);
 }
 
 function retryOrGiveUp(
@@ -202,26 +199,19 @@ function retryOrGiveUp(
 
 function giveUp(dispatch: Dispatch, run: Run, last: Failure, context: DecisionContext): DispatchChange {
   const why = { reason: last.fault, detail: last.detail };
-  if (run.stage === "publish" || run.stage === "recheck") return onSideRunFailed(dispatch, why, context);
+  if (run.stage === "publish" || run.stage === "recheck")
+    return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, context));
   if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, context);
   return getStuck(dispatch, why, context.now, [...run.failures, last]);
 }
 
-function onSideRunFailed(dispatch: Dispatch, why: StateReason, context: DecisionContext): DispatchChange {
-  return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, context));
-}
-
 /** A round that was asked for during a `publish` has been waiting for it. */
 function afterSideRun(dispatch: Dispatch, context: DecisionContext): DispatchChange {
-  return hasEnded(dispatch.state) ? { dispatch, effects: [] } : startRun(dispatch, "read", context);
+  return hasEnded(dispatch.state) ? unchanged(dispatch) : startRun(dispatch, "read", context);
 }
 
 function withCheckpoint(dispatch: Dispatch, { checkpoint }: { checkpoint?: Checkpoint }): Dispatch {
   return checkpoint ? { ...dispatch, checkpoint } : dispatch;
-}
-
-function withSpend(dispatch: Dispatch, { spent }: RunEvent): Dispatch {
-  return spent ? { ...dispatch, spent } : dispatch;
 }
 
 function withRefusedHosts(dispatch: Dispatch, event: RunEvent): Dispatch {

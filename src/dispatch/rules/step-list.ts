@@ -39,15 +39,11 @@ export function withWriter(dispatch: Dispatch): Dispatch {
 export function withStepsForRound(before: Dispatch, chosen: TaskRead["newPlan"]): Dispatch {
   const dispatch = { ...before, requestedPlan: null };
   if (chosen?.steps) return { ...dispatch, plan: chosen.plan, steps: chosen.steps.map(newStep) };
-  if (chosen)
-    return withPlanner({
-      ...dispatch,
-      plan: chosen.plan,
-      steps: dispatch.plan ? dispatch.steps.map(revived) : [],
-    });
+  const steps = dispatch.steps.map(revived);
+  if (chosen) return withPlanner({ ...dispatch, plan: chosen.plan, steps: dispatch.plan ? steps : [] });
   if (!dispatch.plan || (dispatch.steps.every(isSettled) && !dispatch.round.steered))
     return withFreshSteps(dispatch);
-  const resumed = { ...dispatch, steps: dispatch.steps.map(revived) };
+  const resumed = { ...dispatch, steps };
   return dispatch.beforeReply ? withWriter(resumed) : resumed;
 }
 
@@ -136,12 +132,8 @@ function withPlanner(dispatch: Dispatch): Dispatch {
   const { steps } = dispatch;
   if (steps.some(({ role, status }) => role === PLANNER && (status === "pending" || status === "failed")))
     return dispatch;
-  const planner = newStep({
-    name: unusedName(steps, "plan"),
-    role: PLANNER,
-    readOnly: true,
-    retries: PLANNER_RETRIES,
-  });
+  const name = unusedName(steps, "plan");
+  const planner = newStep({ name, role: PLANNER, readOnly: true, retries: PLANNER_RETRIES });
   return { ...dispatch, steps: [...withoutOldSteps(steps), planner] };
 }
 

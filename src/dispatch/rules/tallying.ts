@@ -1,5 +1,5 @@
 import { shorten } from "../../common/text.js";
-import type { Decision, Effect } from "../decision.js";
+import { type Decision, withFields } from "../decision.js";
 import { stoppedForApproval } from "../model/audit-report.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, Feedback } from "../model/events.js";
@@ -32,25 +32,19 @@ export function withTally(before: Dispatch | null, event: Event, decision: Decis
     (counted, count) => count(counted, input),
     before.tally,
   );
-  const effects = decision.effects.map((effect): Effect =>
-    "dispatch" in effect && effect.dispatch
-      ? { ...effect, dispatch: { ...effect.dispatch, tally, updatedAt: now } }
-      : effect,
-  );
+  const effects = withFields(decision.effects, { tally, updatedAt: now });
   return { ...decision, dispatch: { ...after, tally }, effects };
 }
 
 function countWork(earlier: DispatchTally, { before, after, event, now }: CountedEvent): DispatchTally {
-  const reported =
-    after.round.number === before.round.number && after.round.attempts.length > before.round.attempts.length;
-  const reopened =
-    after.round.number === before.round.number && after.round.attempts.length < before.round.attempts.length;
+  const sameRound = after.round.number === before.round.number;
+  const added = sameRound ? after.round.attempts.length - before.round.attempts.length : 0;
   const attempt = `${after.round.number}.${after.attempt}`;
-  const isNew = reported && attempt !== earlier.reopened;
+  const isNew = added > 0 && attempt !== earlier.reopened;
   const tally = {
     ...earlier,
     attempts: earlier.attempts + (isNew ? 1 : 0),
-    ...(reopened && { reopened: attempt }),
+    ...(added < 0 && { reopened: attempt }),
   };
   switch (event.type) {
     case "run-started": {

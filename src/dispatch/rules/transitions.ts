@@ -3,8 +3,8 @@ import {
   andThen,
   type DecisionContext,
   type DispatchChange,
-  type Effect,
   type PingOptions,
+  serviceAnswer,
 } from "../decision.js";
 import type { Dispatch, Failure, Run, Stage } from "../model/dispatch.js";
 import type { Reason } from "../model/reasons.js";
@@ -49,13 +49,12 @@ export function enter(dispatch: Dispatch, state: State, now: number, cause?: Sta
 
 /** For a cancel or a pause, which can come while the worker has files that are not saved yet. */
 export function interrupt(dispatch: Dispatch, state: State, now: number, cause: StateReason): DispatchChange {
+  return enter(withStepCutShort(dispatch), state, now, cause);
+}
+
+export function withStepCutShort(dispatch: Dispatch): Dispatch {
   const { run } = dispatch;
-  return enter(
-    run?.stage === "step" && run.started ? { ...dispatch, cutShort: run.id } : dispatch,
-    state,
-    now,
-    cause,
-  );
+  return run?.stage === "step" && run.started ? { ...dispatch, cutShort: run.id } : dispatch;
 }
 
 /** Supersedes whatever run there was. */
@@ -63,41 +62,18 @@ export function startRun(
   dispatch: Dispatch,
   stage: Stage,
   { now }: DecisionContext,
-  {
-    failures = [],
-    handovers = 0,
-    interruptions = 0,
-    outage,
-    delayMs = 0,
-  }: Partial<Run> & { delayMs?: number } = {},
+  options: Partial<Run> & { delayMs?: number } = {},
 ): DispatchChange {
+  const { failures = [], handovers = 0, interruptions = 0, outage, delayMs = 0 } = options;
   const runCount = dispatch.runCount + 1;
   // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
   const id = `${runCount}-${now.toString(36)}`;
+  const carried = { failures, handovers, interruptions, ...(outage && { outage }) };
+  // Give an interrupted worker time to submit its files. The run starts early when they arrive.
+  const waitMs = stage === "step" && dispatch.cutShort ? Math.max(delayMs, SAVE_FILES_MS) : delayMs;
   return {
-    dispatch: {
-      ...dispatch,
-      runCount,
-      run: {
-        id,
-        stage,
-        started: false,
-        failures,
-        handovers,
-        interruptions,
-        ...(outage && { outage }),
-        insist: false,
-      },
-    },
-    // Give an interrupted worker time to submit its files. The run starts early when they arrive.
-    effects: [
-      {
-        kind: "run",
-        runId: id,
-        stage,
-        delayMs: stage === "step" && dispatch.cutShort ? Math.max(delayMs, SAVE_FILES_MS) : delayMs,
-      },
-    ],
+    dispatch: { ...dispatch, runCount, run: { id, stage, started: false, insist: false, ...carried } },
+    effects: [{ kind: "run", runId: id, stage, delayMs: waitMs }],
   };
 }
 
@@ -132,14 +108,7 @@ function failedAt(dispatch: Dispatch, { reason }: StateReason): Dispatch["failed
 export function dropSideRun(dispatch: Dispatch, { detail }: StateReason): DispatchChange {
   const what =
     dispatch.run?.stage === "publish" ? "The work was not published." : "The new commits were not audited.";
-  const answer: Effect = {
-    kind: "answer",
-    issue: dispatch.issue,
-    text: `${what} ${detail}`,
-    from: "service",
-    session: null,
-  };
-  return { dispatch: { ...dispatch, run: null }, effects: [answer] };
+  return after([serviceAnswer(dispatch.issue, `${what} ${detail}`)], unchanged({ ...dispatch, run: null }));
 }
 
 export function ask(
@@ -165,12 +134,7 @@ export function showStatus(dispatch: Dispatch): DispatchChange {
   return { dispatch, effects: [{ kind: "show-status", dispatch }] };
 }
 
-export function withPingOptions(
-  { dispatch, effects }: DispatchChange,
-  pingOptions: PingOptions,
-): DispatchChange {
-  return {
-    dispatch,
-    effects: effects.map((effect) => (effect.kind === "announce" ? { ...effect, ...pingOptions } : effect)),
-  };
+export function withPingOptions(change: DispatchChange, ping: PingOptions): DispatchChange {
+  const effects = change.effects.map((one) => (one.kind === "announce" ? { ...one, ...ping } : one));
+  return { dispatch: change.dispatch, effects };
 }

@@ -4,7 +4,8 @@ import type { Dispatch } from "../model/dispatch.js";
 import type { UpkeepEvent } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
 import { waitOf } from "../waits.js";
-import { startRun } from "./transitions.js";
+import { NO_DETAILS } from "./rounds.js";
+import { showStatus, startRun } from "./transitions.js";
 
 export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: DecisionContext): Decision {
   switch (event.type) {
@@ -13,13 +14,11 @@ export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: Decisi
       return { dispatch, effects: [{ kind: "alert", dispatch, reason, detail, cause }] };
     }
     case "status-doubted":
-      return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+      return showStatus(dispatch);
     case "heartbeat": {
       if (!dispatch.run) return ignore(dispatch, "not_live", "Nothing is under way.");
-      const activity = {
-        tool: null,
-        text: dispatch.run.started ? "Still at work." : "Still waiting for its turn.",
-      };
+      const text = dispatch.run.started ? "Still at work." : "Still waiting for its turn.";
+      const activity = { tool: null, text };
       return { dispatch: { ...dispatch }, effects: [{ kind: "show-status", dispatch, activity }] };
     }
     case "blocker-closed":
@@ -41,32 +40,15 @@ function onExpired(dispatch: Dispatch, endedBefore: number): Decision {
     return ignore(dispatch, "already_live", "The dispatch has been active within the retention period.");
   const tombstone: Dispatch = {
     ...dispatch,
+    ...NO_DETAILS,
     archived: true,
     detail: detail && detail.slice(0, 200),
     round: { ...round, attempts: [] },
-    beforeReply: null,
-    brokenBase: null,
-    approvals: [],
-    trustedText: null,
     textDigest: dispatch.trustedText ? textDigestOf(dispatch.trustedText) : dispatch.textDigest,
-    replies: [],
     repliesLost:
       dispatch.repliesLost ||
       offIssueReplies(dispatch).some(({ passing }) => !passing) ||
       dispatch.replies.some(({ question }) => question),
-    heard: [],
-    task: null,
-    steps: [],
-    plan: null,
-    requestedPlan: null,
-    question: null,
-    checkpoint: null,
-    audit: null,
-    guidance: "",
-    choices: [],
-    cutShort: null,
-    lostRun: null,
-    recentRuns: [],
   };
   return { dispatch: tombstone, effects: tidy(dispatch) };
 }

@@ -1,13 +1,12 @@
-import type { Decision, DecisionContext } from "../../decision.js";
+import { type Decision, type DecisionContext, ignore } from "../../decision.js";
 import { holdsWork } from "../../model/audit-report.js";
-import { isSince } from "../../model/conversation.js";
+import { predates } from "../../model/conversation.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
-import { interrupt, startRun, withPingOptions } from "../transitions.js";
+import { interrupt, startRun, unchanged, withPingOptions } from "../transitions.js";
 import { resumeWork } from "./end-wait.js";
-import { refuse } from "./refuse.js";
 
 // The commands that steer the work without adding to the task.
 
@@ -23,74 +22,46 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
   const refusal = refuseUnlessLive(dispatch, command);
   if (refusal) return refusal;
   if (!dispatch.run)
-    return refuse(
-      dispatch,
-      command,
-      "not_now",
-      "There is nothing to pause: it is already waiting for a person.",
-    );
+    return ignore(dispatch, "not_now", "There is nothing to pause: it is already waiting for a person.");
   const why = { reason: "paused", detail: `Paused by ${command.by.name}.` } as const;
-  return withPingOptions(interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why), {
-    quiet: true,
-  });
+  const paused = interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why);
+  return withPingOptions(paused, { quiet: true });
 }
 
-export function resume(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+export function resume(dispatch: Dispatch, _command: Commanded, context: DecisionContext): Decision {
   const wait = waitOf(dispatch);
-  if (wait?.endedBy !== "resume") {
-    const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
-    return refuse(
-      dispatch,
-      command,
-      "not_now",
-      `There is nothing to resume: it is ${dispatch.state}, not paused.${hint}`,
-    );
-  }
-  return resumeWork(dispatch, wait, context);
+  if (wait?.endedBy === "resume") return resumeWork(dispatch, wait, context);
+  const hint = hasEnded(dispatch.state) ? " To start a new round, say retry." : "";
+  const detail = `There is nothing to resume: it is ${dispatch.state}, not paused.${hint}`;
+  return ignore(dispatch, "not_now", detail);
 }
 
 export function publish(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
-  if (dispatch.state !== "stuck")
-    return refuse(
-      dispatch,
-      command,
-      "not_now",
-      `Only stuck work can be published, and this is ${dispatch.state}.`,
-    );
-  if (!holdsWork(dispatch.checkpoint))
-    return refuse(dispatch, command, "not_now", "There is no work to publish.");
-  if (!dispatch.task)
-    return refuse(
-      dispatch,
-      command,
-      "not_now",
-      "The record of the task has been lost. Assign the bot again.",
-    );
-  if (dispatch.run?.stage === "publish")
-    return refuse(dispatch, command, "not_now", "It is being published now.");
-  if (dispatch.delivery && dispatch.delivery.state !== "open")
-    return refuse(
-      dispatch,
-      command,
-      "not_now",
-      `Its pull request is ${dispatch.delivery.state}. Say retry for a new one.`,
-    );
-  if (command.via === "comment" && !isSince(command.at, dispatch.endedAt ?? 0))
-    return refuse(
-      dispatch,
-      command,
-      "stale",
-      "That was written before this work got stuck. Say it again if it still applies.",
-    );
+  const obstacle = whyNotPublishable(dispatch);
+  if (obstacle) return ignore(dispatch, "not_now", obstacle);
+  if (predates(command, dispatch.endedAt ?? 0)) {
+    const detail = "That was written before this work got stuck. Say it again if it still applies.";
+    return ignore(dispatch, "stale", detail);
+  }
   return startRun({ ...dispatch, acknowledged: true }, "publish", context);
+}
+
+function whyNotPublishable({ state, checkpoint, task, run, delivery }: Dispatch): string | null {
+  if (state !== "stuck") return `Only stuck work can be published, and this is ${state}.`;
+  if (!holdsWork(checkpoint)) return "There is no work to publish.";
+  if (!task) return "The record of the task has been lost. Assign the bot again.";
+  if (run?.stage === "publish") return "It is being published now.";
+  if (delivery && delivery.state !== "open")
+    return `Its pull request is ${delivery.state}. Say retry for a new one.`;
+  return null;
 }
 
 export function ack(dispatch: Dispatch, command: Commanded): Decision {
   if (dispatch.state !== "stuck" && dispatch.state !== "waiting")
-    return refuse(dispatch, command, "not_now", `There is nothing to acknowledge: it is ${dispatch.state}.`);
-  if (command.via === "comment" && !isSince(command.at, dispatch.endedAt ?? dispatch.waitingSince))
-    return refuse(dispatch, command, "stale", `That was written before the work became ${dispatch.state}.`);
-  return { dispatch: { ...dispatch, acknowledged: true }, effects: [] };
+    return ignore(dispatch, "not_now", `There is nothing to acknowledge: it is ${dispatch.state}.`);
+  if (predates(command, dispatch.endedAt ?? dispatch.waitingSince))
+    return ignore(dispatch, "stale", `That was written before the work became ${dispatch.state}.`);
+  return unchanged({ ...dispatch, acknowledged: true });
 }
 
 export function resend(dispatch: Dispatch): Decision {
@@ -99,15 +70,10 @@ export function resend(dispatch: Dispatch): Decision {
 }
 
 function refuseUnlessLive(dispatch: Dispatch, command: Commanded): Decision | null {
-  const { verb, via, at } = command;
+  const { verb } = command;
   if (hasEnded(dispatch.state))
-    return refuse(
-      dispatch,
-      command,
-      "not_live",
-      `There is nothing to ${verb}: it is already ${dispatch.state}.`,
-    );
-  if (via === "comment" && !isSince(at, dispatch.round.at))
-    return refuse(dispatch, command, "stale", `That ${verb} was written before the current round began.`);
+    return ignore(dispatch, "not_live", `There is nothing to ${verb}: it is already ${dispatch.state}.`);
+  if (predates(command, dispatch.round.at))
+    return ignore(dispatch, "stale", `That ${verb} was written before the current round began.`);
   return null;
 }

@@ -1,6 +1,6 @@
 // Carries out the actions that the table in dispatch/waits.ts names.
-import type { Decision, DecisionContext, DispatchChange } from "../../decision.js";
-import { isSince } from "../../model/conversation.js";
+import { type Decision, type DecisionContext, type DispatchChange, ignore } from "../../decision.js";
+import { predates } from "../../model/conversation.js";
 import type { Dispatch, Stage } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { readySteps } from "../../model/steps.js";
@@ -9,15 +9,14 @@ import { continueAfterApproval, withFindingsApproved } from "../runs/auditing.js
 import { leaveBaseWait } from "../runs/broken-base.js";
 import { proceed } from "../runs/working.js";
 import { enterAndRun, unchanged } from "../transitions.js";
-import { refuse } from "./refuse.js";
 
 export function approve(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const wait = waitOf(dispatch);
   if (!wait || wait.approve === "refuse")
-    return refuse(dispatch, command, "nothing_to_approve", "Nothing is waiting for approval.");
-  if (predatesWait(dispatch, command)) {
+    return ignore(dispatch, "nothing_to_approve", "Nothing is waiting for approval.");
+  if (predates(command, dispatch.waitingSince)) {
     const detail = "That was written before this approval was asked for, so it does not cover it.";
-    return refuse(dispatch, command, "stale", detail);
+    return ignore(dispatch, "stale", detail);
   }
   return actOnWait(dispatch, wait, wait.approve, command, context);
 }
@@ -37,13 +36,10 @@ export function actOnWait(
       return resumeWork(withGrant(dispatch, wait, command), wait, context);
     case "deny":
       // A comment from before the request denies nothing. The worker reads it, and may ask again.
-      return resumeWork(
-        predatesWait(dispatch, command) ? dispatch : withTools(dispatch, "refused"),
-        wait,
-        context,
-      );
+      if (predates(command, dispatch.waitingSince)) return resumeWork(dispatch, wait, context);
+      return resumeWork(withTools(dispatch, "refused"), wait, context);
     case "revise":
-      if (command.text === "") return refuseWithHint(dispatch, wait, command);
+      if (command.text === "") return refuseWithHint(dispatch, wait);
       // With every step blocked, the text is only kept for later.
       return wait.kind === "step_blocked" && readySteps(dispatch.steps).length === 0
         ? unchanged(dispatch)
@@ -53,7 +49,7 @@ export function actOnWait(
     case "keep-waiting":
       return unchanged(dispatch);
     case "refuse":
-      return refuseWithHint(dispatch, wait, command);
+      return refuseWithHint(dispatch, wait);
   }
 }
 
@@ -112,14 +108,10 @@ function withTools(dispatch: Dispatch, answer: "once" | "always" | "refused"): D
   };
 }
 
-function refuseWithHint(dispatch: Dispatch, { endedBy }: Wait, command: Commanded): Decision {
+function refuseWithHint(dispatch: Dispatch, { endedBy }: Wait): Decision {
   const hint =
     endedBy === "approval"
       ? "The work is waiting for approval. Say approve to continue."
       : `${dispatch.detail} Say step retry or step skip, with its name.`;
-  return refuse(dispatch, command, "not_now", hint);
-}
-
-function predatesWait({ waitingSince }: Dispatch, { via, at }: Commanded): boolean {
-  return via === "comment" && !isSince(at, waitingSince);
+  return ignore(dispatch, "not_now", hint);
 }

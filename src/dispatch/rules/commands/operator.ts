@@ -1,10 +1,9 @@
 // Rules for an operator's commands, which are given away from the issue: they may be outdated, and the issue's
 // readers do not see them.
-import type { Decision, Effect } from "../../decision.js";
+import { type Decision, type Effect, ignore } from "../../decision.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { asksPerson } from "../../waits.js";
-import { refuse } from "./refuse.js";
 
 /** The commands whose text goes to the agents. */
 const VERBS_FOR_AGENTS: Commanded["verb"][] = ["reply", "retry", "plan", "workflow", "step", "split"];
@@ -16,15 +15,10 @@ export function refuseIfOutdated(dispatch: Dispatch, command: Commanded): Decisi
   if (commit !== undefined && !current?.startsWith(commit)) {
     const now = current ? `is at ${current.slice(0, 10)}` : "has no commit";
     const detail = `That was about ${commit.slice(0, 10)}, but the work ${now} now. Look again first.`;
-    return refuse(dispatch, command, "stale", detail);
+    return ignore(dispatch, "stale", detail);
   }
   if (waitingSince !== undefined && asksPerson(dispatch.reason) && waitingSince !== dispatch.waitingSince)
-    return refuse(
-      dispatch,
-      command,
-      "stale",
-      "The bot has made a new request since you looked. Read that first.",
-    );
+    return ignore(dispatch, "stale", "The bot has made a new request since you looked. Read that first.");
   return null;
 }
 

@@ -6,9 +6,8 @@ import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
 import { happenedAfterEnding, type Origin, rereadIssue, startRound, startRoundForReply } from "../rounds.js";
 import { withRevision } from "../step-list.js";
-import { startRun } from "../transitions.js";
+import { startRun, unchanged } from "../transitions.js";
 import { actOnWait } from "./end-wait.js";
-import { refuse } from "./refuse.js";
 
 // `retry`, `reply`, and comments that are not addressed to the bot.
 
@@ -33,29 +32,21 @@ export function continueWork(dispatch: Dispatch, command: Commanded, context: De
   }
 
   if (!hasEnded(dispatch.state)) {
-    if (command.verb === "reply") return { dispatch: keepText(dispatch, command), effects: [] };
+    if (command.verb === "reply") return unchanged(keepText(dispatch, command));
     const { run } = dispatch;
     if (run?.outage && !run.started) return startRun(keepText(dispatch, command), run.stage, context, run);
-    return refuse(
-      dispatch,
-      command,
-      "already_live",
-      `There is nothing to retry: it is ${dispatch.state} now.`,
-    );
+    return ignore(dispatch, "already_live", `There is nothing to retry: it is ${dispatch.state} now.`);
   }
   // A reply written just before `done` or `stuck` still starts a round, but one written before a cancel does not.
   // An archived dispatch has no record of which comments it has acted on.
   const mustBeNewer = command.verb === "retry" || dispatch.state === "cancelled" || dispatch.archived;
   if (command.via === "comment" && mustBeNewer && !happenedAfterEnding(dispatch, command.at)) {
     const detail = `That was written before the work became ${dispatch.state}. Say it again if it still applies.`;
-    return refuse(dispatch, command, "stale", detail);
+    return ignore(dispatch, "stale", detail);
   }
   // Continue the same round. The read stage checks that the task has not changed since the work was finished.
-  const resumes =
-    dispatch.state === "stuck" &&
-    dispatch.failedAt !== null &&
-    !dispatch.round.withdrawn &&
-    !dispatch.archived;
+  const { state, failedAt, round, archived } = dispatch;
+  const resumes = state === "stuck" && failedAt !== null && !round.withdrawn && !archived;
   if (resumes && command.verb === "retry" && command.text === "") return rereadIssue(dispatch, context);
   return reopen(dispatch, command, context);
 }

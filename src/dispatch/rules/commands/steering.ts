@@ -1,5 +1,12 @@
-import { after, type Decision, type DecisionContext, type DispatchChange } from "../../decision.js";
-import { hasUnreadReplies, isSince } from "../../model/conversation.js";
+import {
+  after,
+  type Decision,
+  type DecisionContext,
+  type DispatchChange,
+  ignore,
+  serviceAnswer,
+} from "../../decision.js";
+import { hasUnreadReplies, predates } from "../../model/conversation.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import type { Issue } from "../../model/issue.js";
@@ -16,8 +23,7 @@ import {
 import { waitOf } from "../../waits.js";
 import { proceed } from "../runs/working.js";
 import { freshStart } from "../step-list.js";
-import { enter, interrupt, showStatus } from "../transitions.js";
-import { refuse } from "./refuse.js";
+import { enter, interrupt, showStatus, withStepCutShort } from "../transitions.js";
 import { reopen } from "./replies.js";
 
 // The commands that choose and correct a dispatch's steps.
@@ -33,6 +39,8 @@ const FROM: Record<Action, Step["status"][]> = {
   reroute: ["pending", "running", "failed", "blocked"],
 };
 
+const TO: Partial<Record<Action, Step["status"]>> = { skip: "skipped", block: "blocked" };
+
 export function requestPlan(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: false } }, command, context);
 }
@@ -41,23 +49,20 @@ export function requestWorkflow(dispatch: Dispatch, command: Commanded, context:
   const [asked = ""] = command.text.split(/\s/, 1);
   const name = named(asked, context.workflows);
   if (name === undefined)
-    return refuse(dispatch, command, "bad_command", `Name a workflow: ${context.workflows.join(", ")}.`);
-  return readAgain(
-    { ...dispatch, requestedPlan: { workflow: name, split: false } },
-    { ...command, text: command.text.slice(asked.length).trim() },
-    context,
-  );
+    return ignore(dispatch, "bad_command", `Name a workflow: ${context.workflows.join(", ")}.`);
+  const rest = { ...command, text: command.text.slice(asked.length).trim() };
+  return readAgain({ ...dispatch, requestedPlan: { workflow: name, split: false } }, rest, context);
 }
 
 /** Without a plan, one is made first. If the plan waits for approval, `split` also approves it. */
 export function split(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const { plan, steps, delivery, reason } = dispatch;
   if (delivery || reason === "split" || dispatch.run?.stage === "split")
-    return refuse(dispatch, command, "not_now", "It has been delivered or split already.");
+    return ignore(dispatch, "not_now", "It has been delivered or split already.");
   if (plan?.workflow !== null)
     return readAgain({ ...dispatch, requestedPlan: { workflow: null, split: true } }, command, context);
   if (steps.every(isSettled) || (visibleSteps(steps).length > 0 && splittable(steps).length < 2))
-    return refuse(dispatch, command, "not_now", "The plan has too few steps left to split.");
+    return ignore(dispatch, "not_now", "The plan has too few steps left to split.");
   const marked = {
     ...dispatch,
     plan: { ...plan, split: true, unapproved: plan.unapproved === true && reason !== "plan_approval" },
@@ -69,13 +74,8 @@ export function split(dispatch: Dispatch, command: Commanded, context: DecisionC
 export function refuseIfStale(dispatch: Dispatch, command: Commanded): Decision | null {
   const approves = command.verb === "split" && dispatch.reason === "plan_approval";
   const since = dispatch.endedAt ?? (approves ? dispatch.waitingSince : dispatch.round.at);
-  if (command.via !== "comment" || isSince(command.at, since)) return null;
-  return refuse(
-    dispatch,
-    command,
-    "stale",
-    "The work has moved on since that was written. Say it again if it still applies.",
-  );
+  const detail = "The work has moved on since that was written. Say it again if it still applies.";
+  return predates(command, since) ? ignore(dispatch, "stale", detail) : null;
 }
 
 export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionContext): DispatchChange {
@@ -83,16 +83,14 @@ export function onSplit(dispatch: Dispatch, issues: Issue[], { now }: DecisionCo
   const text = hasUnreadReplies(dispatch)
     ? `${detail} The latest comment came too late for them, so repeat it where it applies.`
     : detail;
-  const ended = enter(withRestSkipped(dispatch, "It is a sub-issue now."), "cancelled", now, {
-    reason: "split",
-    detail,
-  });
-  return after([{ kind: "answer", issue: dispatch.issue, text, from: "service", session: null }], ended);
+  const skipped = withRestSkipped(dispatch, "It is a sub-issue now.");
+  const ended = enter(skipped, "cancelled", now, { reason: "split", detail });
+  return after([serviceAnswer(dispatch.issue, text)], ended);
 }
 
 export function abandon(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
   if (!dispatch.plan || dispatch.steps.every(isSettled))
-    return refuse(dispatch, command, "not_now", "There is no unfinished plan or workflow to abandon.");
+    return ignore(dispatch, "not_now", "There is no unfinished plan or workflow to abandon.");
   const detail = `Abandoned by ${command.by.name}.`;
   return interrupt(withRestSkipped(dispatch, detail), "cancelled", now, { reason: "abandoned", detail });
 }
@@ -103,8 +101,7 @@ export function steer(before: Dispatch, command: Commanded, context: DecisionCon
   const action = named(verb, STEP_ACTIONS);
   const steps = before.plan ? visibleSteps(before.steps) : [];
   const step = steps.find((other) => other.name.toLowerCase() === name.toLowerCase());
-  const no = (reason: "bad_command" | "not_now", text: string): Decision =>
-    refuse(before, command, reason, text);
+  const no = (reason: "bad_command" | "not_now", text: string): Decision => ignore(before, reason, text);
   if (!action)
     return no("bad_command", `Write step, then one of ${STEP_ACTIONS.join(", ")}, then the step's name.`);
   if (steps.length === 0)
@@ -119,7 +116,7 @@ export function steer(before: Dispatch, command: Commanded, context: DecisionCon
   const changed =
     action === "reroute"
       ? rerouted(step, why, context)
-      : { ...freshStart(step), ...statusAfter(action), note: why || null };
+      : { ...freshStart(step), status: TO[action] ?? "pending", note: why || null };
   if (typeof changed === "string") return no("bad_command", changed);
   const again = action === "reopen" || isSettled(step);
   const touched = before.steps.filter(
@@ -137,12 +134,8 @@ export function steer(before: Dispatch, command: Commanded, context: DecisionCon
   // Restart a planner whose steps have changed, and a step that could still undo the round by only answering.
   const current = readySteps(before.steps).some((other) => touched.includes(other) || other.role === PLANNER);
   const unasked = current ? { ...dispatch, question: null } : dispatch;
-  return continueAfterSteering(
-    unasked,
-    current || (before.beforeReply !== null && before.run?.stage === "step"),
-    command,
-    context,
-  );
+  const couldUndo = before.beforeReply !== null && before.run?.stage === "step";
+  return continueAfterSteering(unasked, current || couldUndo, command, context);
 }
 
 /** Continues with the changed steps. `current` means that the change affects the step that is running or asking. */
@@ -180,11 +173,6 @@ function continueAfterSteering(
   return unaffected ? showStatus(dispatch) : proceed(dispatch, context);
 }
 
-function statusAfter(action: Action): Partial<Step> {
-  if (action === "skip") return { status: "skipped" };
-  return action === "block" ? { status: "blocked" } : {};
-}
-
 function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): Step | string {
   if (step.role === null) return `The step ${step.name} is a command, which has no role or agent.`;
   const [asked = ""] = why.split(/\s/, 1);
@@ -200,21 +188,15 @@ function rerouted(step: Step, why: string, { agents, roles }: DecisionContext): 
 
 /** Starts a round. Its read stage has the config, and turns the requested plan into steps. */
 function readAgain(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
-  const { run } = dispatch;
-  const cutShort = run?.stage === "step" && run.started ? run.id : dispatch.cutShort;
-  return reopen({ ...dispatch, cutShort }, command, context);
+  return reopen(withStepCutShort(dispatch), command, context);
 }
 
 function withRestSkipped(dispatch: Dispatch, note: string): Dispatch {
   const steps = dispatch.steps.map((step): Step =>
     isSettled(step) ? step : { ...step, status: "skipped", note },
   );
-  return {
-    ...dispatch,
-    steps,
-    requestedPlan: null,
-    plan: dispatch.plan && { ...dispatch.plan, split: false },
-  };
+  const plan = dispatch.plan && { ...dispatch.plan, split: false };
+  return { ...dispatch, steps, plan, requestedPlan: null };
 }
 
 function named<Name extends string>(written: string, names: readonly Name[]): Name | undefined {

@@ -17,15 +17,12 @@ export function onAuditFinished(
   context: DecisionContext,
 ): DispatchChange {
   if (isTaskOutdated(before)) return redoForChangedTask({ ...before, checkpoint: event.checkpoint }, context);
-  if (stoppedForApproval(event.report)) {
-    const unjudged = { ...before, checkpoint: event.checkpoint, audit: event.report };
+  if (stoppedForApproval(event.report))
     return awaitApproval(
-      unjudged,
+      { ...before, checkpoint: event.checkpoint, audit: event.report },
       event.report,
-      "The audit can go on only if a person approves this:",
       context,
     );
-  }
   const dispatch = withVerdict(before, event);
   const verdict: Effect = { kind: "post", comment: "verdict", dispatch };
 
@@ -33,12 +30,7 @@ export function onAuditFinished(
   if (event.report.passed) {
     if (pendingFindings(event.report).length === 0)
       return after([verdict], startRun(dispatch, "deliver", context));
-    return awaitApproval(
-      dispatch,
-      event.report,
-      "The work passed its audit, but a person must approve this:",
-      context,
-    );
+    return awaitApproval(dispatch, event.report, context);
   }
 
   if (dispatch.attempt < dispatch.round.maxAttempts) {
@@ -55,17 +47,13 @@ export function onAuditFinished(
   return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, context.now), context);
 }
 
-function awaitApproval(
-  dispatch: Dispatch,
-  report: AuditReport,
-  lead: string,
-  context: DecisionContext,
-): DispatchChange {
+function awaitApproval(dispatch: Dispatch, report: AuditReport, { now }: DecisionContext): DispatchChange {
+  const lead = report.passed
+    ? "The work passed its audit, but a person must approve this:"
+    : "The audit can go on only if a person approves this:";
   const detail = [lead, ...pendingFindings(report).map(({ summary }) => summary)].join(" ");
-  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", context.now, {
-    reason: "approval_needed",
-    detail,
-  });
+  const why = { reason: "approval_needed", detail } as const;
+  const waiting = enter({ ...dispatch, choices: ["approve"] }, "waiting", now, why);
   return after([{ kind: "post", comment: "approval", dispatch: waiting.dispatch }], waiting);
 }
 
@@ -83,10 +71,8 @@ export function withFindingsApproved(waiting: Dispatch, report: AuditReport): Di
 export function continueAfterApproval(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   if (isTaskOutdated(dispatch)) return redoForChangedTask(dispatch, context);
   if (!dispatch.audit?.passed) return enterAndRun(dispatch, "auditing", "audit", context);
-  return after(
-    [{ kind: "post", comment: "verdict", dispatch }],
-    enterAndRun(dispatch, "auditing", "deliver", context),
-  );
+  const delivering = enterAndRun(dispatch, "auditing", "deliver", context);
+  return after([{ kind: "post", comment: "verdict", dispatch }], delivering);
 }
 
 /** Other people's commits cost no attempt: a conflict goes to the worker, and a moved branch is audited again. */
@@ -124,10 +110,8 @@ export function onTaskChanged(
 /** Drops any verdict on the old task, pass or failure, and costs no attempt. */
 function redoForChangedTask(before: Dispatch, context: DecisionContext): DispatchChange {
   const setbacks = before.round.setbacks + 1;
-  const dispatch = withAttemptReopened({
-    ...before,
-    round: { ...before.round, setbacks, taskChanged: true },
-  });
+  const round = { ...before.round, setbacks, taskChanged: true };
+  const dispatch = withAttemptReopened({ ...before, round });
   if (setbacks > MAX_SETBACKS) {
     const detail = `The task has changed again, and the work has gone back ${MAX_SETBACKS} times in this round.`;
     return getStuck(dispatch, { reason: "task_unsettled", detail }, context.now);
@@ -146,10 +130,8 @@ export function onDelivered(
     ({ id, passing }) => !passing || !before.task?.remarks.some((remark) => remark.id === id),
   );
   const done = enter({ ...before, delivery, replies, checkpoint: null }, "done", context.now);
-  return followUp(
-    after([{ kind: "advance-issue", to: "delivered", dispatch: done.dispatch }], done),
-    context,
-  );
+  const advance: Effect = { kind: "advance-issue", to: "delivered", dispatch: done.dispatch };
+  return followUp(after([advance], done), context);
 }
 
 function repeatsItself({ round, attempt }: Dispatch): boolean {
@@ -159,24 +141,14 @@ function repeatsItself({ round, attempt }: Dispatch): boolean {
 }
 
 function withVerdict(dispatch: Dispatch, { checkpoint, report }: AuditFinished): Dispatch {
+  const { commit, gaps, fingerprint } = report;
   const attempts = dispatch.round.attempts.map((attempt, index) =>
     index + 1 === dispatch.attempt
-      ? {
-          ...attempt,
-          commit: report.commit,
-          gaps: report.gaps,
-          ...(report.fingerprint && { fingerprint: report.fingerprint }),
-        }
+      ? { ...attempt, commit, gaps, ...(fingerprint && { fingerprint }) }
       : attempt,
   );
   const base = baseOfDelivery(dispatch);
   const delivery = dispatch.delivery && base ? { ...dispatch.delivery, base } : dispatch.delivery;
   const { obstacles: _told, ...round } = dispatch.round;
-  return {
-    ...dispatch,
-    checkpoint,
-    delivery,
-    audit: report,
-    round: { ...round, attempts },
-  };
+  return { ...dispatch, checkpoint, delivery, audit: report, round: { ...round, attempts } };
 }

@@ -18,11 +18,8 @@ export function waitForBase(
   };
   const waiting = enter(dispatch, "waiting", context.now, { reason: "base_broken", detail: failure.detail });
   // A broken base affects every dispatch on its repo, so they share one ping.
-  const pingOptions = {
-    quiet: before.round.baseReported,
-    cause: `base:${before.target?.repo}:${failure.base}`,
-  };
-  return andThen(withPingOptions(waiting, pingOptions), (next) => watch(next, context));
+  const ping = { quiet: before.round.baseReported, cause: `base:${before.target?.repo}:${failure.base}` };
+  return andThen(withPingOptions(waiting, ping), (next) => watch(next, context));
 }
 
 export function onBaseWatched(dispatch: Dispatch, moved: boolean, context: DecisionContext): DispatchChange {

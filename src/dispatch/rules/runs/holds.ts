@@ -2,7 +2,7 @@ import { after, type DecisionContext, type DispatchChange, type Effect } from ".
 import type { Dispatch, Run } from "../../model/dispatch.js";
 import type { AgentUnavailable, RunHeld } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
-import { enter, getStuck, startRun, withPingOptions } from "../transitions.js";
+import { enter, getStuck, startRun, unchanged, withPingOptions } from "../transitions.js";
 
 /** How many runs in a row a provider may reject. The delays between them grow to an hour. */
 const MAX_HANDOVERS = 20;
@@ -15,7 +15,7 @@ export function onHeld(
   { now }: DecisionContext,
 ): DispatchChange {
   if (reason === "budget_exhausted") return getStuck(dispatch, { reason, detail }, now);
-  if (hasEnded(dispatch.state)) return { dispatch, effects: [] };
+  if (hasEnded(dispatch.state)) return unchanged(dispatch);
   const ping = pingOnce === null ? { quiet: true } : { cause: pingOnce };
   const waiting = withPingOptions(enter(dispatch, "waiting", now, { reason, detail }), ping);
   return { ...waiting, dispatch: { ...waiting.dispatch, run: { ...run, insist: false } } };
@@ -30,10 +30,8 @@ export function onAgentUnavailable(
 ): DispatchChange {
   // A rejected key does not count towards the limit: the operator has been pinged, and may take any time to fix it.
   const handovers = run.handovers + (alert === undefined ? 1 : 0);
-  if (handovers > MAX_HANDOVERS) {
-    return getStuck(dispatch, { reason: failure.fault, detail: failure.detail }, context.now, [failure]);
-  }
   const { fault: reason, detail } = failure;
+  if (handovers > MAX_HANDOVERS) return getStuck(dispatch, { reason, detail }, context.now, [failure]);
   const effects: Effect[] =
     alert === undefined ? [] : [{ kind: "alert", dispatch, reason, detail, cause: alert }];
   return after(effects, startRun(dispatch, run.stage, context, { ...run, handovers }));

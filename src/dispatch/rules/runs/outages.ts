@@ -1,7 +1,7 @@
 import { after, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
 import { type Dispatch, needsAgents, type Run } from "../../model/dispatch.js";
 import type { Outage } from "../../model/events.js";
-import { startRun } from "../transitions.js";
+import { showStatus, startRun, unchanged } from "../transitions.js";
 
 // An outage is waited out however long it lasts. No agent runs meanwhile, so only the rate of tries needs a bound.
 
@@ -59,7 +59,6 @@ export function noteOutage(
 /** Takes the outage off the status when an agent starts, since the agent may run for an hour. */
 export function withOutageHidden(before: Dispatch): DispatchChange {
   const { run } = before;
-  if (!run?.outage?.detail || !needsAgents(run.stage)) return { dispatch: before, effects: [] };
-  const dispatch = { ...before, run: { ...run, outage: { ...run.outage, detail: null } } };
-  return { dispatch, effects: [{ kind: "show-status", dispatch }] };
+  if (!run?.outage?.detail || !needsAgents(run.stage)) return unchanged(before);
+  return showStatus({ ...before, run: { ...run, outage: { ...run.outage, detail: null } } });
 }

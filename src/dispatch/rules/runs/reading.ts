@@ -9,7 +9,7 @@ import { onPullEnded, tidyAfterPull } from "../pull-request.js";
 import { withdraw } from "../requests.js";
 import { undoRound, withAttemptReopened } from "../rounds.js";
 import { freshStart, withStepsForRound } from "../step-list.js";
-import { ask, enter, enterAndRun, getStuck, startRun, withPingOptions } from "../transitions.js";
+import { ask, enter, enterAndRun, getStuck, startRun, unchanged, withPingOptions } from "../transitions.js";
 import { proceed } from "./working.js";
 
 export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
@@ -41,10 +41,8 @@ export function onTaskRead(before: Dispatch, event: TaskRead, context: DecisionC
     { ...dispatch, runCount: dispatch.checkpoint ? 0 : dispatch.runCount },
     delivery?.heads.at(-1),
   );
-  return after(
-    tidying,
-    startWork({ ...dispatch, round: { ...dispatch.round, foundMerged: true } }, event, context),
-  );
+  const round = { ...dispatch.round, foundMerged: true };
+  return after(tidying, startWork({ ...dispatch, round }, event, context));
 }
 
 function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext): DispatchChange {
@@ -68,8 +66,7 @@ function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext
     if (targeted.failedAt)
       return enterAndRun({ ...targeted, failedAt: null }, "auditing", targeted.failedAt, context);
     const ready = withStepsForRound(targeted, event.newPlan);
-    const cleared =
-      ready.state === "waiting" ? enter(ready, "dispatched", context.now) : { dispatch: ready, effects: [] };
+    const cleared = ready.state === "waiting" ? enter(ready, "dispatched", context.now) : unchanged(ready);
     return andThen(cleared, (next) => proceed(next, context));
   }
   if (route.candidates.length === 0) {
@@ -83,12 +80,9 @@ function startWork(dispatch: Dispatch, event: TaskRead, context: DecisionContext
 /** The issue is read again when a blocker closes, and at each sweep in case that webhook is lost. */
 function waitForBlockers(dispatch: Dispatch, context: DecisionContext): DispatchChange {
   const detail = `It is blocked by ${dispatch.blockers.join(", ")}.`;
+  const entered = enter(dispatch, "waiting", context.now, { reason: "blocked_by", detail });
   const waiting =
-    dispatch.detail === detail
-      ? { dispatch, effects: [] }
-      : withPingOptions(enter(dispatch, "waiting", context.now, { reason: "blocked_by", detail }), {
-          quiet: true,
-        });
+    dispatch.detail === detail ? unchanged(dispatch) : withPingOptions(entered, { quiet: true });
   return andThen(waiting, (next) => startRun(next, "read", context, { delayMs: context.sweepMs }));
 }
 

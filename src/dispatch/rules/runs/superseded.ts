@@ -1,7 +1,7 @@
 import { type Decision, type DecisionContext, ignore } from "../../decision.js";
 import type { Dispatch } from "../../model/dispatch.js";
 import type { RunEvent } from "../../model/events.js";
-import { startRun } from "../transitions.js";
+import { startRun, unchanged } from "../transitions.js";
 import { noteOutage } from "./outages.js";
 
 const STILL_RUNNING: RunEvent["type"][] = [
@@ -28,8 +28,6 @@ export function onSuperseded(before: Dispatch, event: RunEvent, context: Decisio
   const checkpoint = ("checkpoint" in event && event.checkpoint) || before.checkpoint;
   const dispatch = { ...billed, checkpoint, cutShort: null };
   const awaited = dispatch.run?.stage === "step" && dispatch.state !== "waiting";
-  return {
-    ...(awaited ? startRun(dispatch, "step", context, { ...dispatch.run }) : { dispatch, effects: [] }),
-    ignored: { reason: "superseded", detail },
-  };
+  const change = awaited ? startRun(dispatch, "step", context, { ...dispatch.run }) : unchanged(dispatch);
+  return { ...change, ignored: { reason: "superseded", detail } };
 }

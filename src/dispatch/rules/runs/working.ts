@@ -1,7 +1,7 @@
 import { after, andThen, type DecisionContext, type DispatchChange, type Effect } from "../../decision.js";
 import { hasUnreadReplies, withReplies } from "../../model/conversation.js";
 import type { Dispatch } from "../../model/dispatch.js";
-import type { StepFinished, StepResult } from "../../model/events.js";
+import type { StepFinished } from "../../model/events.js";
 import {
   hasUnfinishedSteps,
   isSettled,
@@ -14,9 +14,10 @@ import {
 import { isTaskOutdated } from "../../model/task-changes.js";
 import { followUp, undoRound } from "../rounds.js";
 import { withFreshSteps, withResult, withWriter } from "../step-list.js";
-import { ask, enter, enterAndRun, getStuck, startRun } from "../transitions.js";
+import { ask, enter, enterAndRun, getStuck, showStatus, startRun, unchanged } from "../transitions.js";
 
 const PERMISSION_CHOICES = ["approve", "approve always", "Do without it"];
+const PLAN_CHOICES = ["approve", "split", "abandon"];
 const MOST_ATTACHMENTS = 10;
 
 /** The state becomes `working` only here, when a step really starts, and not while it is queued. */
@@ -44,24 +45,13 @@ export function onStepStarted(
   const working =
     dispatch.state === "working" ? showStatusIfPlanned(dispatch) : enter(dispatch, "working", now);
   if (before.round.begun || before.round.attempts.length > 0) return working;
-  return andThen(working, (next) => ({
-    dispatch: next,
-    effects: [{ kind: "advance-issue", to: "started", dispatch: next }],
-  }));
+  const advance: Effect = { kind: "advance-issue", to: "started", dispatch: working.dispatch };
+  return { ...working, effects: [...working.effects, advance] };
 }
 
 /** The fields of a step that decide which agents it gets. */
 export function agentChoiceKey({ name, agent }: Step): string {
   return `${name}:${agent ?? ""}`;
-}
-
-/** One of several read-only steps has ended, and the run goes on with the others. */
-export function onStepSettled(
-  dispatch: Dispatch,
-  result: StepResult,
-  { now }: DecisionContext,
-): DispatchChange {
-  return showStatusIfPlanned(withResult(dispatch, result, now));
 }
 
 export function onStepFinished(
@@ -124,18 +114,12 @@ export function proceed(dispatch: Dispatch, context: DecisionContext): DispatchC
   const move = nextMove(dispatch);
   if (typeof move === "object") return failAt(dispatch, move, context.now);
   if (move === "approval")
-    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, context.now, [
-      "approve",
-      "split",
-      "abandon",
-    ]);
+    return ask(dispatch, { reason: "plan_approval", detail: plan?.why ?? "" }, context.now, PLAN_CHOICES);
   if (move === "split") return run(dispatch, "split");
-  if (move === "step")
-    return run(
-      dispatch,
-      "step",
-      Math.max(...readySteps(steps).map(({ failures, retryDelayMs }) => (failures > 0 ? retryDelayMs : 0))),
-    );
+  if (move === "step") {
+    const delays = readySteps(steps).map(({ failures, retryDelayMs }) => (failures > 0 ? retryDelayMs : 0));
+    return run(dispatch, "step", Math.max(...delays));
+  }
 
   const blocked = steps.filter(({ status }) => status === "blocked").map(({ name }) => name);
   if (blocked.length > 0)
@@ -175,13 +159,10 @@ function report(before: Dispatch): DispatchChange {
   const files = before.steps.flatMap((step) => step.files).slice(-MOST_ATTACHMENTS);
   const dispatch = { ...before, steps: before.steps.map((step) => ({ ...step, files: [] })) };
   const { round } = dispatch;
-  if (round.attempts.length >= dispatch.attempt) return { dispatch, effects: [] };
+  if (round.attempts.length >= dispatch.attempt) return unchanged(dispatch);
   const attempts = [...round.attempts, { report: reportText(dispatch), commit: null, gaps: [] }];
   const reported = { ...dispatch, round: { ...round, attempts } };
-  return {
-    dispatch: reported,
-    effects: [{ kind: "post", comment: "work-report", dispatch: reported, files }],
-  };
+  return after([{ kind: "post", comment: "work-report", dispatch: reported, files }], unchanged(reported));
 }
 
 function reportText({ plan, steps }: Dispatch): string {
@@ -194,9 +175,8 @@ function reportText({ plan, steps }: Dispatch): string {
     .join("\n\n");
 }
 
-function showStatusIfPlanned(dispatch: Dispatch): DispatchChange {
-  const effects: Effect[] = dispatch.plan ? [{ kind: "show-status", dispatch }] : [];
-  return { dispatch, effects };
+export function showStatusIfPlanned(dispatch: Dispatch): DispatchChange {
+  return dispatch.plan ? showStatus(dispatch) : unchanged(dispatch);
 }
 
 function hasNewInput(dispatch: Dispatch): boolean {
