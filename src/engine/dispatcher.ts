@@ -39,9 +39,10 @@ interface DispatcherDeps {
   translate?: typeof jobsAndWritesFor;
 }
 
-export function createDispatcher(parts: DispatcherDeps): Dispatcher {
-  const { currentConfig, redis, queues, trackers, log, translate = jobsAndWritesFor } = parts;
-  const policy = (config: Config): Omit<DecisionContext, "now"> => ({
+export function createDispatcher(deps: DispatcherDeps): Dispatcher {
+  const { currentConfig, redis, queues, trackers, log, translate = jobsAndWritesFor } = deps;
+  const contextOf = (config: Config, now: number): DecisionContext => ({
+    now,
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
@@ -63,10 +64,7 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
       loadDispatch(redis, dispatchId),
       trackers.timeOn(trackerOf(dispatchId)),
     ]);
-    const decision = decide(basis.dispatch, stamped(event, trackerTime), {
-      ...policy(config),
-      now: trackerTime,
-    });
+    const decision = decide(basis.dispatch, stamped(event, trackerTime), contextOf(config, trackerTime));
     const now = Date.now();
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;
@@ -114,7 +112,7 @@ export function createDispatcher(parts: DispatcherDeps): Dispatcher {
       throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
     },
     wouldAccept: (dispatch, event) =>
-      !decide(dispatch, event, { ...policy(currentConfig()), now: Date.now() }).ignored,
+      !decide(dispatch, event, contextOf(currentConfig(), Date.now())).ignored,
     async sweepOutbox(time) {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },

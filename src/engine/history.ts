@@ -15,8 +15,8 @@ export function historyOf(
   if (!dispatch || ignored) return [];
   const note = noteOn(event, dispatch);
   const entered = effects.flatMap((effect) => (effect.kind === "announce" ? [effect.dispatch] : []));
-  const moments: Dispatch[] = entered.length === 0 && note !== null ? [dispatch] : entered;
-  return moments.map(({ state, round, attempt, reason, detail }) => ({
+  const states: Dispatch[] = entered.length === 0 && note !== null ? [dispatch] : entered;
+  return states.map(({ state, round, attempt, reason, detail }) => ({
     at,
     event: event.type,
     state,

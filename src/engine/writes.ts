@@ -78,18 +78,10 @@ async function isAllowed(services: Services, dispatchId: string, { pending }: Ne
   } catch (error) {
     if (!(error instanceof RateLimitError)) throw error;
     const detail = `The bot has commented ${limit} times on this issue within an hour, which looks like a loop.`;
-    await alert(services, dispatchId, {
-      reason: "loop_breaker",
-      detail,
-      cause: `comments:${dispatchId}:${hour()}`,
-    });
+    const why = { reason: "loop_breaker", detail } as const;
+    await alert(services, dispatchId, { ...why, cause: `comments:${dispatchId}:${hour()}` });
     if (!pending.expendable) throw error;
-    await recordIgnored(services.redis, {
-      at: Date.now(),
-      issue: pending.issue.identifier,
-      reason: "loop_breaker",
-      detail,
-    });
+    await recordIgnored(services.redis, { ...why, at: Date.now(), issue: pending.issue.identifier });
     await markDropped(services.redis, dispatchId, pending.id);
     return false;
   }
@@ -119,9 +111,9 @@ async function send(
 async function alert(
   { dispatcher }: Services,
   dispatchId: string,
-  news: Omit<Extract<UpkeepEvent, { type: "alerted" }>, "type">,
+  event: Omit<Extract<UpkeepEvent, { type: "alerted" }>, "type">,
 ): Promise<void> {
-  await dispatcher.apply(dispatchId, `${dispatchId}:${news.cause}`, { type: "alerted", ...news });
+  await dispatcher.apply(dispatchId, `${dispatchId}:${event.cause}`, { type: "alerted", ...event });
 }
 
 function hour(): number {

@@ -70,12 +70,8 @@ function partsOf(body: string): BotComment {
 function isOperatorsReply({ heading, prose, quoted }: BotComment): boolean {
   const verb = /(?:with|said) `(\w+)`/.exec(prose)?.[1] ?? "reply";
   const isWhole = quoted.length < SHORTENED_FROM || !quoted.endsWith("…");
-  return (
-    ["Reply", "Turned down"].includes(heading) &&
-    ["reply", "retry"].includes(verb) &&
-    quoted !== "" &&
-    isWhole
-  );
+  const isReply = ["Reply", "Turned down"].includes(heading) && ["reply", "retry"].includes(verb);
+  return isReply && quoted !== "" && isWhole;
 }
 
 function questionIn({ heading, prose, quoted, choices }: BotComment): string | null {

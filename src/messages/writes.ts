@@ -6,7 +6,6 @@ import { changeTitle } from "./change.js";
 import { helpText } from "./comments/help.js";
 import { relayComment } from "./comments/relay.js";
 import {
-  answerComment,
   noticeComment,
   questionComment,
   requestComment,
@@ -53,25 +52,22 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
     case "escalate":
       return comment((room) => stuckComment(effect.dispatch, effect.failures, room));
     case "answer":
-      if (effect.session === null) return comment((room) => answerComment(effect, room));
-      return {
-        kind: "refusal",
-        session: effect.session,
-        body: renderWithin(limit, (room) => room.inline(effect.text)),
-      };
+      return answer(effect.session, limit, (room) =>
+        effect.from === "worker" ? room.quote(effect.text) : room.inline(effect.text),
+      );
     case "explain":
-      if (effect.session === null)
-        return comment((room) => paragraphs("## Answer", explanation(effect, room)));
-      return {
-        kind: "refusal",
-        session: effect.session,
-        body: renderWithin(limit, (room) => explanation(effect, room)),
-      };
+      return answer(effect.session, limit, (room) => explanation(effect, room));
     case "react":
       return { kind: "reaction", comment: effect.comment };
     case "advance-issue":
       return effect.to === "delivered" ? delivered(effect.dispatch) : { kind: `work-${effect.to}` };
   }
+}
+
+/** With a session, the answer ends that session in place of a comment. */
+function answer(session: string | null, limit: number, render: (room: Room) => string): TrackerWrite {
+  if (session !== null) return { kind: "refusal", session, body: renderWithin(limit, render) };
+  return { kind: "comment", body: renderWithin(limit, (room) => paragraphs("## Answer", render(room))) };
 }
 
 function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, room: Room): string {

@@ -26,7 +26,17 @@ export async function openRedis(
   closers: Closers,
   log: Logger,
 ): Promise<Connect> {
-  const url = config.redis ?? (await embeddedUrl(join(config.dataDir, "redis"), as, closers, log));
+  async function embeddedUrl(): Promise<string> {
+    const dir = join(config.dataDir, "redis");
+    const socket = embeddedSocketPath(dir);
+    if (as === "owner" || !(await isListening(socket))) {
+      const server = await startEmbeddedRedis({ dir, log });
+      closers.add(() => server.stop());
+    }
+    return `unix://${socket}`;
+  }
+
+  const url = config.redis ?? (await embeddedUrl());
   return async (kind) => {
     const redis = connectRedis(url, {
       ...CONNECTION_KINDS[kind],
@@ -37,20 +47,6 @@ export async function openRedis(
     logOutages(redis, log);
     return redis;
   };
-}
-
-async function embeddedUrl(
-  dir: string,
-  as: "owner" | "visitor",
-  closers: Closers,
-  log: Logger,
-): Promise<string> {
-  const socket = embeddedSocketPath(dir);
-  if (as === "owner" || !(await isListening(socket))) {
-    const server = await startEmbeddedRedis({ dir, log });
-    closers.add(() => server.stop());
-  }
-  return `unix://${socket}`;
 }
 
 function firstConnection(redis: Redis): Promise<void> {

@@ -14,15 +14,8 @@ export async function eventFor(incoming: TrackerEvent, dispatch: Dispatch | null
       : "An issue that was never dispatched was edited.";
   }
 
-  const { issue, by, at } = incoming;
-  const act = {
-    issue,
-    by,
-    at,
-    issueText: incoming.text ?? null,
-    session: incoming.session ?? null,
-    guidance: incoming.guidance,
-  };
+  const { issue, by, at, text: issueText = null, session = null, guidance } = incoming;
+  const act = { issue, by, at, issueText, session, guidance };
   if (incoming.kind === "request") return { type: "requested", trigger: incoming.trigger, ...act };
   if (incoming.kind === "opening") {
     const asked = await mentions(incoming.text.description, incoming.botNames);

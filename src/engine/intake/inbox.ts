@@ -55,16 +55,11 @@ async function applyEntry(
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
 
   // Anyone whom the tracker lets close or unassign an issue may cancel its work. Other events need authorisation.
-  if (
-    trackerEvent.kind !== "withdrawal" &&
-    !(await tracker.isAuthorised(trackerEvent.issue, trackerEvent.by, signal))
-  ) {
+  const { kind } = trackerEvent;
+  if (kind !== "withdrawal" && !(await tracker.isAuthorised(trackerEvent.issue, trackerEvent.by, signal))) {
     await rejectSession(tracker, trackerEvent, signal);
-    return {
-      issue,
-      reason: "not_authorised",
-      detail: `${trackerEvent.by.name} may not direct the bot here.`,
-    };
+    const detail = `${trackerEvent.by.name} may not direct the bot here.`;
+    return { issue, reason: "not_authorised", detail };
   }
   const { ignored } = await services.dispatcher.apply(dispatchId, `${entry.tracker}:${entry.key}`, event);
   return ignored && { issue, ...ignored };

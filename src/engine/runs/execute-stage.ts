@@ -64,12 +64,12 @@ function outcomeOfError(
   if (signal.aborted) {
     log.info({ cause: messageOf(signal.reason) }, "run stopped");
     if (!(signal.reason instanceof LeaseLost)) return { type: "run-interrupted", checkpoint };
-    const failure = {
+    const failure: Failure = {
       fault: "infrastructure",
       detail: signal.reason.message,
       output: "",
       lost: true,
-    } as const;
+    };
     return { type: "run-failed", failure, permanent: false, checkpoint };
   }
   const outage = outageIn(error, redact);

@@ -9,11 +9,8 @@ export async function storeLessons(
 ): Promise<void> {
   if (!target || tally.gaps.length === 0) return;
   try {
-    await saveLessons(
-      redis,
-      { repo: target.repo, issue: issue.identifier, url: issue.url, at: updatedAt },
-      tally.gaps,
-    );
+    const source = { repo: target.repo, issue: issue.identifier, url: issue.url, at: updatedAt };
+    await saveLessons(redis, source, tally.gaps);
   } catch (error) {
     log.warn({ err: error, issue: issue.identifier }, "the lessons of this work were not kept");
   }

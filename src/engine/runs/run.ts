@@ -79,25 +79,18 @@ async function startAndRun(
     const { run } = dispatch;
     const log = services.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
     const tell = (progress: Progress): Promise<void> => reportProgress(services, dispatch, runId, progress);
-    const shift = superviseAgents({ ...stageDeps, redis: services.redis }, admitted, {
-      dispatch,
-      run,
-      holder,
-      tell,
-      log,
-    });
+    const running = { dispatch, run, log, tell };
+    const agentDeps = { ...stageDeps, redis: services.redis };
+    const supervision = superviseAgents(agentDeps, admitted, { ...running, holder });
     const context = {
-      dispatch,
-      run,
-      log,
-      agents: shift.agents,
+      ...running,
+      agents: supervision.agents,
       signal: fence.signal,
       confirmCurrent: fence.confirm,
       heads: () =>
         fetched?.status === "fulfilled"
           ? Promise.resolve(fetched.value)
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
-      tell,
       lessons: (repo: string) => listLessons(services.redis, repo),
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
     };
@@ -105,7 +98,7 @@ async function startAndRun(
     if (run.stage === "deliver") await storeLessons(services, dispatch);
     const outcome = await executeStage(stageDeps, context);
     services.metrics.countRun(run.stage, outcome, performance.now() - startedAt);
-    shift.end();
+    supervision.end();
     return { dispatch, outcome };
   } finally {
     fence.release();

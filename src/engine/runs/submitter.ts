@@ -94,11 +94,8 @@ export class ResultSubmitter {
     const { dispatchId, runId } = result;
     const outcome = await this.#push(result, lease, signal);
     const spent = (await balanceOf(redis, dispatchId)).dispatch;
-    const { dispatch } = await dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, {
-      ...outcome,
-      runId,
-      spent,
-    });
+    const event = { ...outcome, runId, spent };
+    const { dispatch } = await dispatcher.apply(dispatchId, `${dispatchId}:${runId}`, event);
     if (dispatch)
       await dropLostHistory(this.services, this.stageDepsFor(this.services.config), dispatch, result, signal);
   }
@@ -117,22 +114,14 @@ export class ResultSubmitter {
 
     await lease?.extend();
     try {
-      return (
-        (await pushCheckpoint(
-          this.stageDepsFor(this.services.config),
-          dispatch,
-          { checkpoint, base },
-          signal,
-        )) ?? outcome
-      );
+      const stageDeps = this.stageDepsFor(this.services.config);
+      return (await pushCheckpoint(stageDeps, dispatch, { checkpoint, base }, signal)) ?? outcome;
     } catch (error) {
       if (error instanceof Error && !signal.aborted) {
         const host = error instanceof OutageError ? error.host : (dispatch.target?.repo ?? "");
         const detail = `The work is kept on the node ${hostname()} until it can be pushed: ${causeOf(error, this.services.redact)}`;
-        await reportProgress(this.services, dispatch, runId, {
-          type: "run-delayed",
-          outage: { host, detail },
-        });
+        const outage = { host, detail };
+        await reportProgress(this.services, dispatch, runId, { type: "run-delayed", outage });
       }
       throw error;
     }

@@ -65,8 +65,6 @@ async function emptyInbox({ redis, queues }: Services, reader: Redis): Promise<v
   await Promise.all(
     entries.map(({ id, entry }) => queues.add({ queue: "events", id: `letter-${id}`, data: entry })),
   );
-  await removeFromInbox(
-    redis,
-    entries.map(({ id }) => id),
-  );
+  const ids = entries.map(({ id }) => id);
+  await removeFromInbox(redis, ids);
 }

@@ -48,12 +48,8 @@ export async function loadState(
 ): Promise<ScheduleState> {
   const stored = await loadSchedule(redis, name);
   const basis = JSON.stringify([schedule.cron, schedule.at, schedule.timezone, schedule.enabled]);
-  return {
-    name,
-    schedule,
-    now,
-    record: stored.basis === basis ? stored : { ...stored, basis, through: now },
-  };
+  const record = stored.basis === basis ? stored : { ...stored, basis, through: now };
+  return { name, schedule, record, now };
 }
 
 async function runIfDue(services: Services, state: ScheduleState, signal: AbortSignal): Promise<void> {
@@ -88,11 +84,8 @@ export async function filePending(
   try {
     const draft = { key: `schedule:${name}:${record.pending}`, repo, title, description, labels };
     const issue = await services.trackers.of(tracker).createIssue(draft, signal);
-    await dispatchFiled(services, issue, {
-      id: `schedule:${name}`,
-      name: `the schedule ${name}`,
-      mention: "",
-    });
+    const by = { id: `schedule:${name}`, name: `the schedule ${name}`, mention: "" };
+    await dispatchFiled(services, issue, by);
     await saveState(services, state, { pending: null, last: { issue, at: now } });
   } catch (error) {
     if (error instanceof PermanentError) {

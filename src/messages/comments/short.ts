@@ -60,10 +60,3 @@ export function taskChangedComment(): string {
 export function noticeComment(text: string, room: Room): string {
   return paragraphs("## Notice", "A message from the worker, which is still running:", room.quote(text));
 }
-
-export function answerComment(
-  { text, from }: { text: string; from: "service" | "worker" },
-  room: Room,
-): string {
-  return paragraphs("## Answer", from === "worker" ? room.quote(text) : room.inline(text));
-}

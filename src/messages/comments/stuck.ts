@@ -12,7 +12,8 @@ export function stuckComment(dispatch: Dispatch, failures: Failure[], room: Room
   const { reason, detail, round, checkpoint } = dispatch;
   const cause =
     reason === "blocked" ? `the worker says that it is blocked:\n\n${room.quote(detail ?? "")}` : null;
-  const tried = [...attemptLines(dispatch, room), ...failureLines(failures, room)];
+  const runs = failures.map((run, index) => `**Run ${index + 1}**: ${room.inline(run.detail, 500)}`);
+  const tried = [...attemptLines(dispatch, room), ...runs];
   const output = failures.at(-1)?.output.trim();
   const patch = failures.at(-1)?.patch;
   const wrong = stillWrong(dispatch, room);
@@ -59,8 +60,4 @@ function attemptLines({ round, target }: Dispatch, room: Room): string[] {
     if (commit === null) return `**Attempt ${index + 1}**: ${summary} It has no verdict.`;
     return `**Attempt ${index + 1}**, ${commitLink(target, commit)}: ${summary} ${verdict}`;
   });
-}
-
-function failureLines(failures: Failure[], room: Room): string[] {
-  return failures.map(({ detail }, index) => `**Run ${index + 1}**: ${room.inline(detail, 500)}`);
 }

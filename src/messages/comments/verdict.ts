@@ -91,12 +91,9 @@ export function verdictDetails(report: AuditReport, webUrl: string | null, room:
 
 function failedOutputs(checks: CheckResult[], room: Room): string {
   const failed = checks.filter(({ status, output }) => status === "failed" && output.trim() !== "");
-  return room
-    .rows(
-      failed,
-      ({ name, output }) => `${folded(`The end of the output of ${name}`, room.output(output))}\n`,
-    )
-    .trimEnd();
+  const show = ({ name, output }: CheckResult): string =>
+    `${folded(`The end of the output of ${name}`, room.output(output))}\n`;
+  return room.rows(failed, show).trimEnd();
 }
 
 function criteriaTable(criteria: Criterion[], filesUrl: string | null, room: Room): string {
@@ -150,12 +147,8 @@ function proofList(proof: Proof, room: Room): string {
 
 function testNames(ids: string[]): string {
   const rest = ids.length - SHOWN_TESTS;
-  return (
-    ids
-      .slice(0, SHOWN_TESTS)
-      .map((id) => codeSpan(shorten(id, 150)))
-      .join(", ") + (rest > 0 ? ` and ${rest} more` : "")
-  );
+  const shown = ids.slice(0, SHOWN_TESTS).map((id) => codeSpan(shorten(id, 150)));
+  return shown.join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
 function findingLine({ id, summary, approval, justified, note }: Finding, room: Room): string {

@@ -30,12 +30,7 @@ export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
 
 export function buildClosingReport(dispatch: Dispatch): ClosingReport {
   const { state, tally, spent, audit, round, checkpoint, cutShort, lostRun, delivery, plan } = dispatch;
-  const steps = visibleSteps(dispatch.steps).map(({ name, status, output, error }) => ({
-    name,
-    status,
-    output,
-    error,
-  }));
+  const steps = closingReportSchema.shape.steps.parse(visibleSteps(dispatch.steps));
   // A pass in an earlier round does not count for this one.
   const passed =
     state === "done" || (audit?.passed === true && round.attempts.at(-1)?.commit === audit.commit);

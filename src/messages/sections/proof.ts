@@ -6,36 +6,26 @@ export interface ProofLine {
   tests: string[];
 }
 
+const CANNOT_LOAD =
+  "cannot load without this change. An import error is weaker evidence than a failed assertion.";
+const ON_BASE = "with the changed tests on the base's code.";
+const UNTRIED = "could not be tried on the base's code.";
+
 /** The proof in sentences, for people and for the auditor alike. */
 export function proofLines(proof: Proof): ProofLine[] {
   const { failBefore, fixed, cannotLoadBefore, passBefore, untried, checksFailBefore } = proof;
   const lines = [
     line("strong", failBefore, "new test fails without this change.", "new tests fail without this change."),
     line("strong", fixed, "test that fails on the base now passes.", "tests that fail on the base now pass."),
-    line(
-      "weak",
-      cannotLoadBefore,
-      "new test cannot load without this change. An import error is weaker evidence than a failed assertion.",
-      "new tests cannot load without this change. An import error is weaker evidence than a failed assertion.",
-    ),
-    line(
-      "weak",
-      checksFailBefore,
-      "check fails with the changed tests on the base's code.",
-      "checks fail with the changed tests on the base's code.",
-    ),
+    line("weak", cannotLoadBefore, `new test ${CANNOT_LOAD}`, `new tests ${CANNOT_LOAD}`),
+    line("weak", checksFailBefore, `check fails ${ON_BASE}`, `checks fail ${ON_BASE}`),
     line(
       "none",
       passBefore,
       "new test passes without this change too.",
       "new tests pass without this change too.",
     ),
-    line(
-      "none",
-      untried,
-      "new test could not be tried on the base's code.",
-      "new tests could not be tried on the base's code.",
-    ),
+    line("none", untried, `new test ${UNTRIED}`, `new tests ${UNTRIED}`),
   ].filter(({ tests }) => tests.length > 0);
   return lines.length > 0
     ? lines
@@ -54,13 +44,8 @@ export function setAsideNote(checks: CheckResult[]): string {
   return count === 0 ? "" : `, with ${count} failing ${count === 1 ? "test" : "tests"} set aside`;
 }
 
-export function testCounts({
-  passed,
-  failed,
-  skipped,
-  setAside,
-  flaky,
-}: NonNullable<CheckResult["tests"]>): string {
+export function testCounts(tests: NonNullable<CheckResult["tests"]>): string {
+  const { passed, failed, skipped, setAside, flaky } = tests;
   const counts = {
     passed,
     failed: failed.length,

@@ -50,8 +50,7 @@ export function whatComesNext({ state, steps }: Dispatch): string | null {
   const next = readySteps(
     steps.map((step) => (step.status === "running" ? { ...step, status: "done" } : step)),
   );
-  if (steps.length === 0 || visibleSteps(steps).length === 0)
-    return "The work comes next, and then the audit.";
+  if (visibleSteps(steps).length === 0) return "The work comes next, and then the audit.";
   return next.length > 0
     ? `Next is ${next.map(({ name }) => codeSpan(name)).join(" and ")}.`
     : "The audit comes next.";
