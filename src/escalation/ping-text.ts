@@ -5,7 +5,7 @@ import { nextStep } from "../messages/advice.js";
 import { statusSummary } from "../messages/comments/status.js";
 import type { Ping } from "./channels/channel.js";
 
-const CAUSES: Record<Cause, string> = {
+export const CAUSE_WORDS: Record<Cause, string> = {
   work: "the work",
   unclear: "something is unclear or undecided",
   credentials: "credentials",
@@ -69,8 +69,4 @@ export function headingOf({ kind, state }: Ping): string {
   if (kind === "reminder") return `Still ${state}`;
   const word = kind === "state" ? state : kind;
   return word.charAt(0).toUpperCase() + word.slice(1);
-}
-
-export function causeInWords(cause: Cause): string {
-  return CAUSES[cause];
 }

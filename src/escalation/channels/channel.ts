@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ChannelConfig } from "../../config/schema/notify.js";
 import { causeSchema } from "../../dispatch/model/reasons.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 
@@ -29,6 +30,8 @@ export const pingSchema = z.object({
   owner: z.string().nullable().default(null),
 });
 export type Ping = z.infer<typeof pingSchema>;
+
+export type ConfigOf<Kind> = Extract<ChannelConfig, { kind: Kind }>;
 
 export interface Channel {
   /**

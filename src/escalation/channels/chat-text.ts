@@ -1,4 +1,4 @@
-import { causeInWords, headingOf } from "../ping-text.js";
+import { CAUSE_WORDS, headingOf } from "../ping-text.js";
 import type { Ping } from "./channel.js";
 
 const NAMED_OTHERS = 5;
@@ -33,7 +33,7 @@ export function chatText(
     gaps.length > gapCount && `…and ${gaps.length - gapCount} more`,
     others.length > 0 &&
       `${format.bold(`${others.length + 1} issues in all:`)} also ${line(format, named, max.title)}`,
-    cause && `${format.bold("Cause:")} ${causeInWords(cause)}`,
+    cause && `${format.bold("Cause:")} ${CAUSE_WORDS[cause]}`,
     next && `${format.bold("Next:")} ${line(format, next, max.sentence)}`,
     pullRequest && link(format, pullRequest, "Pull request"),
     mentions.map((id) => format.mention(id)).join(" "),

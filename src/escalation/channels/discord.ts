@@ -1,6 +1,6 @@
 import type { Channel } from "./channel.js";
 import { type ChatFormat, chatText } from "./chat-text.js";
-import { type ChannelEndpoint, post } from "./post.js";
+import { jsonChannel } from "./post.js";
 
 const HIDE_PREVIEWS = 4;
 const ROLE = "role:";
@@ -17,19 +17,13 @@ export function createDiscordChannel(config: { url: string }): Channel {
   const url = new URL(config.url);
   // Without this, Discord reports success for a message that it has not saved.
   url.searchParams.set("wait", "true");
-  const endpoint: ChannelEndpoint = { name: "Discord", url: url.href };
-  return {
-    send(ping, mentions, signal) {
-      const body = JSON.stringify({
-        content: chatText(MARKDOWN, ping, mentions),
-        allowed_mentions: {
-          parse: [],
-          users: mentions.filter((id) => !id.startsWith(ROLE)),
-          roles: mentions.filter((id) => id.startsWith(ROLE)).map((id) => id.slice(ROLE.length)),
-        },
-        flags: HIDE_PREVIEWS,
-      });
-      return post(endpoint, { body }, signal);
+  return jsonChannel({ name: "Discord", url: url.href }, (ping, mentions) => ({
+    content: chatText(MARKDOWN, ping, mentions),
+    allowed_mentions: {
+      parse: [],
+      users: mentions.filter((id) => !id.startsWith(ROLE)),
+      roles: mentions.filter((id) => id.startsWith(ROLE)).map((id) => id.slice(ROLE.length)),
     },
-  };
+    flags: HIDE_PREVIEWS,
+  }));
 }

@@ -6,21 +6,17 @@ import { createSlackChannel } from "./slack.js";
 import { createTelegramChannel } from "./telegram.js";
 import { createWebhookChannel } from "./webhook.js";
 
-type Configs = { [One in ChannelConfig as One["kind"]]: One };
-
-const CHANNELS: { [Kind in keyof Configs]: (config: Configs[Kind]) => Channel } = {
-  slack: createSlackChannel,
-  discord: createDiscordChannel,
-  telegram: createTelegramChannel,
-  pagerduty: createPagerDutyChannel,
-  webhook: createWebhookChannel,
-};
-
 export function createChannel(config: ChannelConfig): Channel {
-  return createOfKind(config.kind, config);
-}
-
-/** The type parameter is what lets the compiler pair a row of the table with its config. */
-function createOfKind<Kind extends keyof Configs>(kind: Kind, config: Configs[Kind]): Channel {
-  return CHANNELS[kind](config);
+  switch (config.kind) {
+    case "slack":
+      return createSlackChannel(config);
+    case "discord":
+      return createDiscordChannel(config);
+    case "telegram":
+      return createTelegramChannel(config);
+    case "pagerduty":
+      return createPagerDutyChannel(config);
+    case "webhook":
+      return createWebhookChannel(config);
+  }
 }

@@ -1,36 +1,21 @@
 import { createHash } from "node:crypto";
 import { shorten } from "../../common/text.js";
 import { headingOf } from "../ping-text.js";
-import type { Channel, Ping } from "./channel.js";
-import { type ChannelEndpoint, post } from "./post.js";
+import type { Channel, ConfigOf, Ping } from "./channel.js";
+import { jsonChannel } from "./post.js";
 
 const MAX = { summary: 1024, title: 250, sentence: 1000, items: 50 };
 
-interface PagerDutySettings {
-  apiUrl: string;
-  routingKey: string;
-  severity: string;
-}
-
 /** Events API v2. One incident is one alert, however often an event is sent. */
-export function createPagerDutyChannel({ apiUrl, routingKey, severity }: PagerDutySettings): Channel {
-  const endpoint: ChannelEndpoint = {
-    name: "PagerDuty",
-    url: `${apiUrl}/v2/enqueue`,
-    check: "`routingKey`",
-  };
-  return {
-    send(ping, mentions, signal) {
-      const body = JSON.stringify({
-        routing_key: routingKey,
-        dedup_key: createHash("sha256")
-          .update(ping.incident ?? ping.id)
-          .digest("hex"),
-        ...eventFor(ping, mentions, severity),
-      });
-      return post(endpoint, { body }, signal);
-    },
-  };
+export function createPagerDutyChannel({ apiUrl, routingKey, severity }: ConfigOf<"pagerduty">): Channel {
+  const endpoint = { name: "PagerDuty", url: `${apiUrl}/v2/enqueue`, check: "`routingKey`" };
+  return jsonChannel(endpoint, (ping, mentions) => ({
+    routing_key: routingKey,
+    dedup_key: createHash("sha256")
+      .update(ping.incident ?? ping.id)
+      .digest("hex"),
+    ...eventFor(ping, mentions, severity),
+  }));
 }
 
 function eventFor(ping: Ping, mentions: string[], severity: string): object {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../common/errors.js";
+import type { Channel, Ping } from "./channel.js";
 
 const TIMEOUT_MS = 15_000;
 const DEFAULT_WAIT_MS = 30_000;
@@ -8,7 +9,7 @@ const LONGEST_WAIT_MS = 3_600_000;
 
 const networkErrorSchema = z.object({ cause: z.object({ code: z.string() }) });
 
-export interface ChannelEndpoint {
+interface ChannelEndpoint {
   /** The name to use in errors, since the URL is a secret. */
   name: string;
   url: string;
@@ -16,6 +17,16 @@ export interface ChannelEndpoint {
   check?: string;
   /** By default, any status below 500. */
   isPermanent?(status: number): boolean;
+}
+
+export function jsonChannel(
+  endpoint: ChannelEndpoint,
+  bodyFor: (ping: Ping, mentions: string[]) => object,
+): Channel {
+  return {
+    send: (ping, mentions, signal) =>
+      post(endpoint, { body: JSON.stringify(bodyFor(ping, mentions)) }, signal),
+  };
 }
 
 /** Posts JSON once. Only 2xx is success, and a redirect is not followed. */

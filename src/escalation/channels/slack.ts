@@ -1,6 +1,6 @@
 import type { Channel } from "./channel.js";
 import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
-import { type ChannelEndpoint, post } from "./post.js";
+import { jsonChannel } from "./post.js";
 
 const MRKDWN: ChatFormat = {
   max: { message: 4000, identifier: 150, title: 250, sentence: 500, gap: 300, gaps: 5, url: 400 },
@@ -15,12 +15,9 @@ const MRKDWN: ChatFormat = {
 };
 
 export function createSlackChannel({ url }: { url: string }): Channel {
-  const endpoint: ChannelEndpoint = { name: "Slack", url };
-  return {
-    send(ping, mentions, signal) {
-      const text = chatText(MRKDWN, ping, mentions);
-      const body = JSON.stringify({ text, unfurl_links: false, unfurl_media: false });
-      return post(endpoint, { body }, signal);
-    },
-  };
+  return jsonChannel({ name: "Slack", url }, (ping, mentions) => ({
+    text: chatText(MRKDWN, ping, mentions),
+    unfurl_links: false,
+    unfurl_media: false,
+  }));
 }

@@ -1,6 +1,6 @@
-import type { Channel } from "./channel.js";
+import type { Channel, ConfigOf } from "./channel.js";
 import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
-import { type ChannelEndpoint, post } from "./post.js";
+import { jsonChannel } from "./post.js";
 
 const WORD_JOINER = "\u2060";
 
@@ -13,29 +13,13 @@ const HTML: ChatFormat = {
   mention: (id) => (id.startsWith("@") ? id : `<a href="tg://user?id=${id}">${id}</a>`),
 };
 
-interface TelegramSettings {
-  apiUrl: string;
-  token: string;
-  chat: string;
-  topic?: number;
-}
-
-export function createTelegramChannel({ apiUrl, token, chat, topic }: TelegramSettings): Channel {
-  const endpoint: ChannelEndpoint = {
-    name: "Telegram",
-    url: `${apiUrl}/bot${token}/sendMessage`,
-    check: "`token` and `chat`",
-  };
-  return {
-    send(ping, mentions, signal) {
-      const body = JSON.stringify({
-        chat_id: chat.startsWith("@") ? chat : Number(chat),
-        message_thread_id: topic,
-        text: chatText(HTML, ping, mentions),
-        parse_mode: "HTML",
-        link_preview_options: { is_disabled: true },
-      });
-      return post(endpoint, { body }, signal);
-    },
-  };
+export function createTelegramChannel({ apiUrl, token, chat, topic }: ConfigOf<"telegram">): Channel {
+  const url = `${apiUrl}/bot${token}/sendMessage`;
+  return jsonChannel({ name: "Telegram", url, check: "`token` and `chat`" }, (ping, mentions) => ({
+    chat_id: chat.startsWith("@") ? chat : Number(chat),
+    message_thread_id: topic,
+    text: chatText(HTML, ping, mentions),
+    parse_mode: "HTML",
+    link_preview_options: { is_disabled: true },
+  }));
 }

@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { shorten } from "../../common/text.js";
 import type { Channel, Ping } from "./channel.js";
-import { type ChannelEndpoint, post } from "./post.js";
+import { post } from "./post.js";
 
 const GONE = 410;
 const MAX_BODY_BYTES = 20_000;
@@ -9,11 +9,7 @@ const MAX = { title: 256, sentence: 1000, gaps: 50, others: 20 };
 
 /** Follows the Standard Webhooks specification. */
 export function createWebhookChannel({ url, secret }: { url: string; secret: string }): Channel {
-  const endpoint: ChannelEndpoint = {
-    name: "The webhook receiver",
-    url,
-    isPermanent: (status) => status === GONE,
-  };
+  const endpoint = { name: "The webhook receiver", url, isPermanent: (status: number) => status === GONE };
   const signer = secret.startsWith("whsec_")
     ? new Webhook(secret)
     : new Webhook(Buffer.from(secret), { format: "raw" });

@@ -2,9 +2,10 @@ import type { Logger } from "pino";
 import type { GitHubConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
-import type { Auth } from "./api/auth.js";
+import type { Auth, Identity } from "./api/auth.js";
 import type { GitHubApi } from "./api/client.js";
 
+/** What one operation on GitHub works with. `api` and `identity` stop when `signal` aborts. */
 export interface GitHubContext {
   config: GitHubConfig;
   /** The configured repos, as the config spells them. */
@@ -13,5 +14,7 @@ export interface GitHubContext {
   clock: TrackerClock;
   auth: Auth;
   api: GitHubApi;
+  identity(this: void): Promise<Identity>;
   log: Logger;
+  signal: AbortSignal;
 }

@@ -47,7 +47,7 @@ export async function diagnoseGitHub(
 ): Promise<Diagnosis[]> {
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
   const auth = createAuth(config, transport, shared);
-  const api = new GitHubApi(auth, transport);
+  const api = new GitHubApi(auth, transport, signal);
   return diagnoseSafely("GitHub", UNREACHABLE, async () => {
     const identity = await auth.identity(signal);
     const found = [ok("GitHub", `Signed in as ${identity.login}.`)];
@@ -60,7 +60,7 @@ export async function diagnoseGitHub(
 }
 
 async function diagnoseRepo(probe: RepoProbe): Promise<Diagnosis[]> {
-  const { config, api, repo, subject, signal } = probe;
+  const { config, api, repo, subject } = probe;
   const installation = config.app && (await installationOn(probe, config.app));
   if (installation === null) {
     const page = `${siteOf(config.apiUrl)}/apps/${probe.identity.login.replace("[bot]", "")}`;
@@ -69,7 +69,7 @@ async function diagnoseRepo(probe: RepoProbe): Promise<Diagnosis[]> {
   if (installation?.suspended_at)
     return [failure(subject, "The App is suspended there.", `Unsuspend it at ${installation.html_url}`)];
 
-  const facts = await api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema }, signal);
+  const facts = await api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
   const found = installation
     ? diagnoseInstallation(probe, installation)
     : await diagnoseToken(probe, facts.default_branch);
@@ -114,13 +114,13 @@ function diagnoseInstallation(
 }
 
 async function diagnoseToken(probe: RepoProbe, ref: string): Promise<Diagnosis[]> {
-  const { api, identity, repo, subject, signal } = probe;
+  const { api, identity, repo, subject } = probe;
   const lacking = [];
   for (const permission of PERMISSIONS) {
     const route = TRIAL_READS[permission.key];
     if (!route) continue;
     const params = { per_page: 1, ...(route.includes("{ref}") && { ref }) };
-    const reply = api.ask(repo, { route, params, reply: z.unknown() }, signal);
+    const reply = api.ask(repo, { route, params, reply: z.unknown() });
     if ((await nullOnStatus([403], reply)) === null) lacking.push(permission);
   }
   const found = reportMissing(subject, "The token", lacking, "Grant that in the token's settings.");
@@ -130,7 +130,7 @@ async function diagnoseToken(probe: RepoProbe, ref: string): Promise<Diagnosis[]
     params: { username: identity.login },
     reply: z.object({ permission: z.string() }),
   };
-  const role = (await nullOnStatus([403, 404], api.call(repo, request, signal)))?.permission;
+  const role = (await nullOnStatus([403, 404], api.call(repo, request)))?.permission;
   if (role !== "write" && role !== "admin") {
     const fix = `Give ${identity.login} the write role on ${repo}, and accept the invitation.`;
     found.unshift(failure(subject, `${identity.login} has no write access.`, fix));
@@ -154,14 +154,7 @@ function reportMissing(
   });
 }
 
-async function diagnoseAssignee({
-  api,
-  config,
-  identity,
-  repo,
-  subject,
-  signal,
-}: RepoProbe): Promise<Diagnosis> {
+async function diagnoseAssignee({ api, config, identity, repo, subject }: RepoProbe): Promise<Diagnosis> {
   const { assignee, botNames } = identity;
   if (assignee === null) {
     return warning(
@@ -171,7 +164,7 @@ async function diagnoseAssignee({
     );
   }
   const route = "GET /repos/{owner}/{repo}/assignees/{assignee}";
-  const reply = api.ask(repo, { route, params: { assignee }, reply: z.unknown() }, signal);
+  const reply = api.ask(repo, { route, params: { assignee }, reply: z.unknown() });
   // A 403 means that the Issues permission is missing, which is also reported separately.
   if (await nullOnStatus([403, 404], reply)) return ok(subject, `Issues can be assigned to ${assignee}.`);
   const fix = `Add ${assignee} to ${repo} as a collaborator, or correct github.assignee.`;

@@ -40,58 +40,49 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
   const webhooks = config.webhookSecret === undefined ? null : new Webhooks({ secret: config.webhookSecret });
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: requestTimeoutMs, shared, log });
   const auth = createAuth(config, transport, shared);
-  const context: GitHubContext = {
-    config,
-    get repoNames() {
-      return Object.keys(currentConfig().repos);
-    },
-    shared,
-    clock: transport.clock,
-    auth,
-    api: new GitHubApi(auth, transport),
-    log,
-  };
+
+  function contextFor(signal: AbortSignal): GitHubContext {
+    const api = new GitHubApi(auth, transport, signal);
+    const identity = (): Promise<Identity> => auth.identity(signal);
+    const repoNames = Object.keys(currentConfig().repos);
+    return { config, repoNames, shared, clock: transport.clock, auth, api, identity, log, signal };
+  }
 
   return {
-    ...createCodeHost(context),
+    ...createCodeHost(contextFor, new GitHubApi(auth, transport)),
     commentLimit: COMMENT_LIMIT,
     clock: transport.clock,
-    memos: createMemos(context),
+    memos: createMemos(contextFor),
     describeSetup: async (signal) =>
       introduction(await auth.identity(signal), config.label) + (webhooks ? "" : SWEEP_ALONE),
     receive: (request) => receive(webhooks, request),
     interpret: async (payload, signal) =>
-      interpretPayload(context, webhookPayloadSchema.parse(payload), signal),
-    sweep: (collect, signal) => sweep(context, collect, signal),
-    dropCopies: (issue, id, signal) => dropCopies(context, issue, id, signal),
+      interpretPayload(contextFor(signal), webhookPayloadSchema.parse(payload)),
+    sweep: (collect, signal) => sweep(contextFor(signal), collect),
+    dropCopies: (issue, id, signal) => dropCopies(contextFor(signal), issue, id),
     isAuthorised: (issue, person, signal) =>
-      hasWriteAccess(context, addressOf(issue).repo, person.name, signal),
-    read: (issue, trusted, signal) => readIssue(context, issue, trusted, signal),
-    write: (issue, id, write, signal) => applyWrite(context, issue, id, write, signal),
-    createIssue: (draft, signal) => createIssue(context, draft, signal),
-    fetchFile: (issue, url, maxBytes, signal) => fetchUpload(context, issue, url, maxBytes, signal),
+      hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),
+    read: (issue, trusted, signal) => readIssue(contextFor(signal), issue, trusted),
+    write: (issue, id, write, signal) => applyWrite(contextFor(signal), issue, id, write),
+    createIssue: (draft, signal) => createIssue(contextFor(signal), draft),
+    fetchFile: (issue, url, maxBytes, signal) => fetchUpload(contextFor(signal), issue, url, maxBytes),
   };
 }
 
 async function interpretPayload(
   context: GitHubContext,
   payload: WebhookPayload,
-  signal: AbortSignal,
 ): Promise<TrackerEvent | PullEvent | Ignored> {
   if (payload.action === "pull") {
     const { names, pusher } = payload;
-    if (!pusher || !(await context.auth.identity(signal)).is(pusher)) return { kind: "pull", names };
-    return {
-      kind: "ignored",
-      issue: names[0] ?? null,
-      reason: "own_write",
-      detail: "The bot pushed this itself.",
-    };
+    if (!pusher || !(await context.identity()).is(pusher)) return { kind: "pull", names };
+    const detail = "The bot pushed this itself.";
+    return { kind: "ignored", issue: names[0] ?? null, reason: "own_write", detail };
   }
-  const event = interpret(payload, await context.auth.identity(signal), context.config.label);
+  const event = interpret(payload, await context.identity(), context.config.label);
   const readLater = "readLater" in payload && payload.readLater;
   if (!readLater || (event.kind !== "request" && event.kind !== "comment")) return event;
-  return checkLaterEdits(context, event, readLater.author, signal);
+  return checkLaterEdits(context, event, readLater.author);
 }
 
 function introduction({ login, assignee, botNames }: Identity, label: string): string {

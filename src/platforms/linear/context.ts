@@ -1,8 +1,9 @@
 import type { Logger } from "pino";
-import type { LinearConfig } from "../../config/schema/settings.js";
+import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
 import type { LinearApi } from "./api/client.js";
+import type { User } from "./api/operations.js";
 import type { People } from "./people.js";
 
 /** What it takes to reach Linear. */
@@ -12,8 +13,19 @@ export interface LinearAccess {
   log: Logger;
 }
 
+/** What one operation on Linear works with. */
 export interface LinearContext extends LinearAccess {
   clock: TrackerClock;
   api: LinearApi;
   people: People;
+  repos: Record<string, RepoConfig>;
+  signal: AbortSignal;
+}
+
+/** Times are epoch milliseconds. */
+export interface SweepContext extends LinearContext {
+  bot: User;
+  /** The time of the first sweep. Nothing older is ever reported. */
+  first: number;
+  since: number;
 }

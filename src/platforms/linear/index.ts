@@ -28,9 +28,12 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
   const clock = new TrackerClock("linear", shared);
   const api = createApi({ config, shared, log, clock });
   const people = createPeople(api, config.allow);
-  const context: LinearContext = { config, shared, log, clock, api, people };
-  const memos = createMemos(context);
-  const fetchFile = createFileFetcher(context);
+  const memos = createMemos(api, { config, shared, log });
+  const fetchFile = createFileFetcher({ config, shared, log });
+
+  function contextFor(signal: AbortSignal): LinearContext {
+    return { config, shared, log, clock, api, people, repos: currentConfig().repos, signal };
+  }
 
   return {
     commentLimit: COMMENT_LIMIT,
@@ -48,17 +51,18 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
       const now = await clock.now().catch(() => clock.estimate());
       return receive(config.webhookSecret, request, now);
     },
-    acknowledge: async (payload, signal) => acknowledge(context, webhookPayloadSchema.parse(payload), signal),
+    acknowledge: async (payload, signal) =>
+      acknowledge(contextFor(signal), webhookPayloadSchema.parse(payload)),
     async interpret(stored, signal) {
       const payload = webhookPayloadSchema.parse(stored);
-      await recordAssignment(context, payload, signal);
-      return interpret(context, payload, signal);
+      await recordAssignment(contextFor(signal), payload);
+      return interpret(contextFor(signal), payload);
     },
-    sweep: (collect, signal) => sweep(context, collect, signal),
+    sweep: (collect, signal) => sweep(contextFor(signal), collect),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
-    read: (issue, trusted, signal) => read(context, currentConfig().repos, issue, trusted, signal),
-    write: (issue, key, write, signal) => applyWrite({ ...context, memos, issue, key, signal }, write),
-    createIssue: (draft, signal) => createIssue({ api, repos: currentConfig().repos, signal }, draft),
+    read: (issue, trusted, signal) => read(contextFor(signal), issue, trusted),
+    write: (issue, key, write, signal) => applyWrite({ ...contextFor(signal), memos, issue, key }, write),
+    createIssue: (draft, signal) => createIssue(contextFor(signal), draft),
     fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
   };
 }

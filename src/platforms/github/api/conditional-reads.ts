@@ -10,16 +10,15 @@ export async function readWithEtag<T>(
   { api, shared }: GitHubContext,
   repo: string,
   request: GitHubRequest<T>,
-  signal: AbortSignal,
 ): Promise<T> {
   const key = `github:answer:${repo.toLowerCase()}:${request.route}:${JSON.stringify(request.params)}`;
   const stored: unknown = JSON.parse((await shared.get(key)) ?? "null");
   const known = z.object({ etag: z.string(), data: request.reply }).safeParse(stored).data;
-  const { data, etag } = await api.ask(
-    repo,
-    { ...request, etag: known?.etag, reply: request.reply.optional() },
-    signal,
-  );
+  const { data, etag } = await api.ask(repo, {
+    ...request,
+    etag: known?.etag,
+    reply: request.reply.optional(),
+  });
   if (data === undefined) return request.reply.parse(known?.data);
   if (etag !== null) await shared.set(key, JSON.stringify({ etag, data }), CACHE_TTL_MS);
   return data;
@@ -31,11 +30,10 @@ export function listWithEtag<Page, Item>(
   repo: string,
   request: GitHubRequest<Page>,
   itemsOf: (page: Page) => Item[],
-  signal: AbortSignal,
 ): Promise<Item[]> {
   return readAllPages(async (page) => {
     const params = { ...request.params, page, per_page: PAGE_SIZE };
-    const data = itemsOf(await readWithEtag(context, repo, { ...request, params }, signal));
+    const data = itemsOf(await readWithEtag(context, repo, { ...request, params }));
     return { data, hasNextPage: data.length >= PAGE_SIZE };
   });
 }

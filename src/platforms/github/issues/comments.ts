@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
-import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
+import { createOnce, takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { addressOf, userSchema } from "../names.js";
@@ -17,14 +17,9 @@ export const commentSchema = z.object({
 });
 type GitHubComment = z.infer<typeof commentSchema>;
 
-export function listComments(
-  { api }: GitHubContext,
-  issue: Issue,
-  signal: AbortSignal,
-): Promise<GitHubComment[]> {
-  const { repo, number } = addressOf(issue);
+export function listComments({ api }: GitHubContext, issue: Issue): Promise<GitHubComment[]> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}/comments";
-  return api.list(repo, { route, params: { number }, reply: commentSchema }, signal);
+  return api.list(issue, { route, reply: commentSchema });
 }
 
 export function postComment(
@@ -32,18 +27,12 @@ export function postComment(
   issue: Issue,
   writeId: string,
   body: string,
-  signal: AbortSignal,
 ): Promise<void> {
   const marker = markerFor(writeId);
-  return createOnce(
-    context,
-    {
-      key: `github:write:${issue.id}:${writeId}`,
-      exists: async () => (await findOurs(context, issue, marker, signal)) !== null,
-      create: () => create(context, issue, withMarker(body, marker), signal),
-    },
-    signal,
-  );
+  return createOnce(context, writeKeyOf(issue, writeId), {
+    exists: async () => (await findOurs(context, issue, marker)) !== null,
+    create: () => create(context, issue, withMarker(body, marker)),
+  });
 }
 
 export function showStatus(
@@ -51,34 +40,28 @@ export function showStatus(
   issue: Issue,
   writeId: string,
   { body, state }: { body: string; state: State },
-  signal: AbortSignal,
 ): Promise<void> {
   const { shared } = context;
   const statusKey = statusKeyOf(issue);
-  const writeKey = `github:write:${issue.id}:${writeId}`;
-  return shared.exclusively(statusKey, signal, async () => {
+  const writeKey = writeKeyOf(issue, writeId);
+  return shared.exclusively(statusKey, context.signal, async () => {
     // Editing again would do no harm, unless it put an old status over a newer one.
     if ((await shared.get(writeKey)) === "done") return;
     const stored = await shared.get(statusKey);
-    const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER), signal);
+    const commentId = await placeStatus(context, issue, stored, withMarker(body, STATUS_MARKER));
     // If this node stalled and lost the lock, another node's status comment takes precedence.
     if ((await shared.get(statusKey)) === stored) await shared.set(statusKey, commentId, WRITE_TTL_MS);
-    await showStateLabel(context, issue, state, signal);
+    await showStateLabel(context, issue, state);
     await shared.set(writeKey, "done", WRITE_TTL_MS);
   });
 }
 
 /** Deletes duplicate comments. Of two status comments, the one that receives the updates is kept. */
-export function dropCopies(
-  context: GitHubContext,
-  issue: Issue,
-  writeId: string,
-  signal: AbortSignal,
-): Promise<void> {
+export function dropCopies(context: GitHubContext, issue: Issue, writeId: string): Promise<void> {
   const { api, shared } = context;
   const statusKey = statusKeyOf(issue);
-  return shared.exclusively(statusKey, signal, async () => {
-    const ours = await listOurs(context, issue, signal);
+  return shared.exclusively(statusKey, context.signal, async () => {
+    const ours = await listOurs(context, issue);
     const statuses = idsWith(STATUS_MARKER, ours);
     const stored = await shared.get(statusKey);
     const kept = statuses.find((id) => id === stored) ?? statuses[0];
@@ -87,7 +70,7 @@ export function dropCopies(
       const route = "DELETE /repos/{owner}/{repo}/issues/comments/{id}";
       await nullOnStatus(
         [404],
-        api.call(addressOf(issue).repo, { route, params: { id }, reply: z.unknown() }, signal),
+        api.call(addressOf(issue).repo, { route, params: { id }, reply: z.unknown() }),
       );
     }
   });
@@ -103,63 +86,37 @@ async function placeStatus(
   issue: Issue,
   storedId: string | null,
   body: string,
-  signal: AbortSignal,
 ): Promise<string> {
-  if (storedId !== null && (await edit(context, issue, storedId, body, signal))) return storedId;
-  const foundId = await findOurs(context, issue, STATUS_MARKER, signal);
-  if (foundId !== null && (await edit(context, issue, foundId, body, signal))) return foundId;
+  if (storedId !== null && (await edit(context, issue, storedId, body))) return storedId;
+  const foundId = await findOurs(context, issue, STATUS_MARKER);
+  if (foundId !== null && (await edit(context, issue, foundId, body))) return foundId;
   await takeWriteSlot(context);
-  return create(context, issue, body, signal);
+  return create(context, issue, body);
 }
 
-async function findOurs(
-  context: GitHubContext,
-  issue: Issue,
-  marker: string,
-  signal: AbortSignal,
-): Promise<string | null> {
-  return idsWith(marker, await listOurs(context, issue, signal))[0] ?? null;
+async function findOurs(context: GitHubContext, issue: Issue, marker: string): Promise<string | null> {
+  return idsWith(marker, await listOurs(context, issue))[0] ?? null;
 }
 
 /** Anyone can type a marker, so the author must match too. */
-export async function listOurs(
-  context: GitHubContext,
-  issue: Issue,
-  signal: AbortSignal,
-): Promise<GitHubComment[]> {
-  const us = await context.auth.identity(signal);
-  return (await listComments(context, issue, signal)).filter(({ user }) => user !== null && us.is(user));
+export async function listOurs(context: GitHubContext, issue: Issue): Promise<GitHubComment[]> {
+  const us = await context.identity();
+  return (await listComments(context, issue)).filter(({ user }) => user !== null && us.is(user));
 }
 
 function idsWith(marker: string, comments: GitHubComment[]): string[] {
   return comments.filter(({ body }) => markerOf(body) === marker).map(({ id }) => String(id));
 }
 
-async function create(
-  { api }: GitHubContext,
-  issue: Issue,
-  body: string,
-  signal: AbortSignal,
-): Promise<string> {
-  const { repo, number } = addressOf(issue);
+async function create({ api }: GitHubContext, issue: Issue, body: string): Promise<string> {
   const route = "POST /repos/{owner}/{repo}/issues/{number}/comments";
-  const { id } = await api.call(repo, { route, params: { number, body }, reply: commentSchema }, signal);
+  const { id } = await api.call(issue, { route, params: { body }, reply: commentSchema });
   return String(id);
 }
 
 /** False if the comment was deleted. */
-async function edit(
-  { api }: GitHubContext,
-  issue: Issue,
-  id: string,
-  body: string,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function edit({ api }: GitHubContext, issue: Issue, id: string, body: string): Promise<boolean> {
   const route = "PATCH /repos/{owner}/{repo}/issues/comments/{id}";
-  const edited = api.call(
-    addressOf(issue).repo,
-    { route, params: { id, body }, reply: commentSchema },
-    signal,
-  );
+  const edited = api.call(addressOf(issue).repo, { route, params: { id, body }, reply: commentSchema });
   return (await nullOnStatus([404], edited)) !== null;
 }

@@ -5,7 +5,7 @@ import type { IssueDraft } from "../../tracker.js";
 import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, repoAt, sameName } from "../names.js";
+import { repoAt, sameName } from "../names.js";
 import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
@@ -23,33 +23,28 @@ const RELATIONS = {
 };
 type Relation = (typeof RELATIONS)[keyof typeof RELATIONS];
 
-export async function createIssue(
-  context: GitHubContext,
-  draft: IssueDraft,
-  signal: AbortSignal,
-): Promise<Issue> {
-  const issue = await fileOnce(context, draft, signal);
+export async function createIssue(context: GitHubContext, draft: IssueDraft): Promise<Issue> {
+  const issue = await fileOnce(context, draft);
   await markRead(context, issue.id);
-  if (draft.parent) await relate(context, draft.parent, RELATIONS.subIssue, issue, signal);
-  for (const blocker of draft.blockedBy ?? [])
-    await relate(context, issue, RELATIONS.blocker, blocker, signal);
+  if (draft.parent) await relate(context, draft.parent, RELATIONS.subIssue, issue);
+  for (const blocker of draft.blockedBy ?? []) await relate(context, issue, RELATIONS.blocker, blocker);
   return issue;
 }
 
 /** Always searches for an earlier copy first. The time of the first try is stored, to bound a retry's search. */
-function fileOnce(context: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<Issue> {
+function fileOnce(context: GitHubContext, draft: IssueDraft): Promise<Issue> {
   const { shared } = context;
   const key = `github:issue:${draft.key}`;
-  return shared.exclusively(key, signal, async () => {
+  return shared.exclusively(key, context.signal, async () => {
     const stored = await shared.get(key);
     const record = stored === null ? null : filingRecordSchema.parse(JSON.parse(stored));
     if (record && "id" in record) return record;
     const triedAt = record?.triedAt ?? (await context.clock.now());
-    let filed = await findFiled(context, draft, triedAt, signal);
+    let filed = await findFiled(context, draft, triedAt);
     if (!filed) {
       await takeWriteSlot(context);
       await shared.set(key, JSON.stringify({ triedAt }), WRITE_TTL_MS);
-      filed = await file(context, draft, signal);
+      filed = await file(context, draft);
     }
     const issue = issueOf(repoAt(filed.repository_url), filed);
     await shared.set(key, JSON.stringify(issue), WRITE_TTL_MS);
@@ -57,30 +52,26 @@ function fileOnce(context: GitHubContext, draft: IssueDraft, signal: AbortSignal
   });
 }
 
-function file({ api, config }: GitHubContext, draft: IssueDraft, signal: AbortSignal): Promise<ListedIssue> {
+function file({ api, config }: GitHubContext, draft: IssueDraft): Promise<ListedIssue> {
   const params = {
     title: draft.title,
     body: withMarker(draft.description, markerFor(draft.key)),
     // With a person's own token, the dispatching label would pass for their request.
     labels: (draft.labels ?? []).filter((name) => !sameName(name, config.label)),
   };
-  return api.call(
-    draft.repo,
-    { route: "POST /repos/{owner}/{repo}/issues", params, reply: listedIssueSchema },
-    signal,
-  );
+  const route = "POST /repos/{owner}/{repo}/issues";
+  return api.call(draft.repo, { route, params, reply: listedIssueSchema });
 }
 
 /** Anyone can type a marker, so the author must match too. */
 async function findFiled(
-  { api, auth }: GitHubContext,
+  { api, identity }: GitHubContext,
   draft: IssueDraft,
   triedAt: number,
-  signal: AbortSignal,
 ): Promise<ListedIssue | null> {
-  const us = await auth.identity(signal);
+  const us = await identity();
   const cursor = { from: triedAt - LOOK_BACK_MS, seen: [], etag: null };
-  const { fresh } = await readFeed(api, draft.repo, ISSUES, cursor, signal);
+  const { fresh } = await readFeed(api, draft.repo, ISSUES, cursor);
   const marker = markerFor(draft.key);
   return fresh.find(({ user, body }) => user && us.is(user) && markerOf(body ?? "") === marker) ?? null;
 }
@@ -90,10 +81,8 @@ function relate(
   holder: Issue,
   { path, field, name }: Relation,
   other: Issue,
-  signal: AbortSignal,
 ): Promise<void> {
   const { api } = context;
-  const { repo, number } = addressOf(holder);
   const url = `/repos/{owner}/{repo}/issues/{number}/${path}`;
   const reply = z.object({ id: z.number() });
 
@@ -105,19 +94,12 @@ function relate(
     );
   }
 
-  const params = { number, [field]: Number(other.id) };
-  return createOnce(
-    context,
-    {
-      key: `github:relation:${holder.id}:${field}:${other.id}`,
-      async exists() {
-        const related = await needed(
-          api.list(repo, { route: `GET ${url}`, params: { number }, reply }, signal),
-        );
-        return related.some(({ id }) => String(id) === other.id);
-      },
-      create: () => needed(api.call(repo, { route: `POST ${url}`, params, reply }, signal)),
+  const params = { [field]: Number(other.id) };
+  return createOnce(context, `github:relation:${holder.id}:${field}:${other.id}`, {
+    async exists() {
+      const related = await needed(api.list(holder, { route: `GET ${url}`, reply }));
+      return related.some(({ id }) => String(id) === other.id);
     },
-    signal,
-  );
+    create: () => needed(api.call(holder, { route: `POST ${url}`, params, reply })),
+  });
 }

@@ -5,7 +5,7 @@ import type { IssueFacts } from "../../tracker.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { addressOf, type GitHubUser, repoAt, sameName } from "../names.js";
-import { listedIssueSchema } from "../sweep/feeds.js";
+import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";
 import { markerOf } from "./marker.js";
@@ -23,18 +23,13 @@ const READ_TTL_MS = 90 * 24 * 3_600_000;
 type WriterCheck = (account: GitHubUser) => Promise<boolean>;
 
 /** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
-export async function hasWriteAccess(
-  { api }: GitHubContext,
-  repo: string,
-  login: string,
-  signal: AbortSignal,
-): Promise<boolean> {
+export async function hasWriteAccess({ api }: GitHubContext, repo: string, login: string): Promise<boolean> {
   const request = {
     route: "GET /repos/{owner}/{repo}/collaborators/{login}/permission",
     params: { login },
     reply: z.object({ permission: z.string() }),
   };
-  const access = await nullOnStatus([404], api.call(repo, request, signal));
+  const access = await nullOnStatus([404], api.call(repo, request));
   return access?.permission === "write" || access?.permission === "admin";
 }
 
@@ -55,19 +50,14 @@ export async function readIssue(
   context: GitHubContext,
   issue: Issue,
   trusted: IssueText | null,
-  signal: AbortSignal,
 ): Promise<IssueFacts> {
-  const { api, auth, config, repoNames } = context;
+  const { api, config, repoNames } = context;
   // Marked first, so that the sweep picks up any comment that this read misses.
   await markRead(context, issue.id);
-  const { repo, number } = addressOf(issue);
+  const { repo } = addressOf(issue);
   const repos = repoNames.filter((name) => sameName(name, repo));
-  const request = {
-    route: "GET /repos/{owner}/{repo}/issues/{number}",
-    params: { number },
-    reply: fetchedIssueSchema,
-  };
-  const fetched = await nullOnStatus([410], api.call(repo, request, signal));
+  const route = "GET /repos/{owner}/{repo}/issues/{number}";
+  const fetched = await nullOnStatus([410], api.call(issue, { route, reply: fetchedIssueSchema }));
 
   // The issue was deleted, or was transferred and GitHub redirected us to the new one.
   if (!fetched || String(fetched.id) !== issue.id) {
@@ -84,34 +74,28 @@ export async function readIssue(
     };
   }
 
-  const { assignee } = await auth.identity(signal);
-  const isWriter = checkEachOnce(context, issue, signal);
+  const { assignee } = await context.identity();
+  const isWriter = checkEachOnce(context, issue);
   const text = await chooseText(textOf(fetched), trusted, fetched.user, isWriter);
   const { remarks, own } =
-    fetched.comments === 0 ? { remarks: [], own: [] } : await readComments(context, issue, isWriter, signal);
+    fetched.comments === 0 ? { remarks: [], own: [] } : await readComments(context, issue, isWriter);
   return {
     issue: issueOf(repo, { ...fetched, title: text.title }),
     task: { ...text, remarks },
     ...(own.length > 0 && { ownComments: own }),
     ...(!isSameText(text, textOf(fetched)) && { rewritten: true }),
     open: fetched.state === "open",
-    assigned: fetched.assignees?.some(({ login }) => sameName(login, assignee)) ?? false,
-    labelled: fetched.labels.some(({ name }) => sameName(name, config.label)),
+    assigned: isAssignedTo(fetched, assignee),
+    labelled: hasLabel(fetched, config.label),
     repos,
     triage: triageOf(fetched.labels.map(({ name }) => name)),
-    blockers: fetched.issue_dependencies_summary?.total_blocked_by
-      ? await readBlockers(context, issue, signal)
-      : [],
+    blockers: fetched.issue_dependencies_summary?.total_blocked_by ? await readBlockers(context, issue) : [],
   };
 }
 
-async function readBlockers({ api }: GitHubContext, issue: Issue, signal: AbortSignal): Promise<string[]> {
-  const { repo, number } = addressOf(issue);
+async function readBlockers({ api }: GitHubContext, issue: Issue): Promise<string[]> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by";
-  const blockers = await nullOnStatus(
-    [404, 410],
-    api.list(repo, { route, params: { number }, reply: blockerSchema }, signal),
-  );
+  const blockers = await nullOnStatus([404, 410], api.list(issue, { route, reply: blockerSchema }));
   return (blockers ?? [])
     .filter(({ state }) => state === "open")
     .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
@@ -133,12 +117,11 @@ async function readComments(
   context: GitHubContext,
   issue: Issue,
   isWriter: WriterCheck,
-  signal: AbortSignal,
 ): Promise<{ remarks: TaskComment[]; own: OwnComment[] }> {
-  const us = await context.auth.identity(signal);
+  const us = await context.identity();
   const remarks: TaskComment[] = [];
   const own: OwnComment[] = [];
-  for (const { id, user, body, created_at: time } of await listComments(context, issue, signal)) {
+  for (const { id, user, body, created_at: time } of await listComments(context, issue)) {
     if (!user) continue;
     const comment = { id: String(id), body, at: Date.parse(time) };
     if (markerOf(body) === null) {
@@ -149,11 +132,11 @@ async function readComments(
 }
 
 /** Caches for one read only, so that revoked access takes effect at the next. */
-function checkEachOnce(context: GitHubContext, issue: Issue, signal: AbortSignal): WriterCheck {
+function checkEachOnce(context: GitHubContext, issue: Issue): WriterCheck {
   const answers = new Map<number, boolean>();
   return async ({ id, login, type }) => {
     if (type === "Bot") return false;
-    const answer = answers.get(id) ?? (await hasWriteAccess(context, addressOf(issue).repo, login, signal));
+    const answer = answers.get(id) ?? (await hasWriteAccess(context, addressOf(issue).repo, login));
     answers.set(id, answer);
     return answer;
   };

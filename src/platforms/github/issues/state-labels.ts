@@ -4,47 +4,32 @@ import type { State } from "../../../dispatch/model/states.js";
 import { WRITE_TTL_MS } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, isStateLabel, sameName, stateLabelOf } from "../names.js";
+import { isStateLabel, sameName, stateLabelOf } from "../names.js";
 
 const LABELS = "/repos/{owner}/{repo}/issues/{number}/labels";
 
 /** The label only repeats the status, so a failure is logged, and the next status tries again. */
-export async function showStateLabel(
-  context: GitHubContext,
-  issue: Issue,
-  state: State,
-  signal: AbortSignal,
-): Promise<void> {
+export async function showStateLabel(context: GitHubContext, issue: Issue, state: State): Promise<void> {
   const { config, shared, log } = context;
   const key = `github:state-label:${issue.id}`;
   if (!config.stateLabels || (await shared.get(key)) === state) return;
   await shared.set(key, "changing", WRITE_TTL_MS);
   try {
-    await relabel(context, issue, stateLabelOf(state), signal);
+    await relabel(context, issue, stateLabelOf(state));
     await shared.set(key, state, WRITE_TTL_MS);
   } catch (error) {
-    signal.throwIfAborted();
+    context.signal.throwIfAborted();
     log.warn({ err: error, issue: issue.identifier }, "could not set the state label");
   }
 }
 
 /** Changes labels one by one, because replacing the whole set could undo a person's concurrent change. */
-async function relabel(
-  { api }: GitHubContext,
-  issue: Issue,
-  wanted: string,
-  signal: AbortSignal,
-): Promise<void> {
-  const { repo, number } = addressOf(issue);
+async function relabel({ api }: GitHubContext, issue: Issue, wanted: string): Promise<void> {
   const reply = z.array(z.object({ name: z.string() }));
-  const labels = await api.call(
-    repo,
-    { route: `POST ${LABELS}`, params: { number, labels: [wanted] }, reply },
-    signal,
-  );
+  const labels = await api.call(issue, { route: `POST ${LABELS}`, params: { labels: [wanted] }, reply });
   for (const { name } of labels) {
     if (!isStateLabel(name) || sameName(name, wanted)) continue;
-    const request = { route: `DELETE ${LABELS}/{name}`, params: { number, name }, reply: z.unknown() };
-    await nullOnStatus([404], api.call(repo, request, signal));
+    const request = { route: `DELETE ${LABELS}/{name}`, params: { name }, reply: z.unknown() };
+    await nullOnStatus([404], api.call(issue, request));
   }
 }

@@ -28,11 +28,10 @@ export function uploadHostOf(url: URL, apiUrl: string, repo: string): "site" | "
 }
 
 export async function fetchUpload(
-  { auth, config }: GitHubContext,
+  { auth, config, signal }: GitHubContext,
   issue: Issue,
   link: string,
   maxBytes: number,
-  signal: AbortSignal,
 ): Promise<Buffer | null> {
   const { repo } = addressOf(issue);
   const url = URL.parse(link);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
-import { takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
+import { takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
 import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { addressOf } from "../names.js";
@@ -15,17 +15,16 @@ export async function applyWrite(
   issue: Issue,
   id: string,
   write: TrackerWrite,
-  signal: AbortSignal,
 ): Promise<void> {
   switch (write.kind) {
     case "comment":
-      return postComment(context, issue, id, withMemo(write.body, write.memo), signal);
+      return postComment(context, issue, id, withMemo(write.body, write.memo));
     case "status":
-      return showStatus(context, issue, id, { ...write, body: withMemo(write.body, write.memo) }, signal);
+      return showStatus(context, issue, id, { ...write, body: withMemo(write.body, write.memo) });
     case "reaction":
-      return react(context, issue, write.comment, signal);
+      return react(context, issue, write.comment);
     case "work-merged":
-      return closeAsCompleted(context, issue, id, signal);
+      return closeAsCompleted(context, issue, id);
     // GitHub has no sessions and no workflow states.
     case "refusal":
     case "work-started":
@@ -34,11 +33,11 @@ export async function applyWrite(
 }
 
 /** GitHub keeps one reaction of a kind for each account, so a repeat does nothing. */
-async function react(context: GitHubContext, issue: Issue, id: string, signal: AbortSignal): Promise<void> {
+async function react(context: GitHubContext, issue: Issue, id: string): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/issues/comments/{id}/reactions";
   const request = { route, params: { id, content: "eyes" }, reply: z.unknown() };
   await takeWriteSlot(context);
-  await nullOnStatus(GONE, context.api.call(addressOf(issue).repo, request, signal));
+  await nullOnStatus(GONE, context.api.call(addressOf(issue).repo, request));
 }
 
 /** GitHub closes the issue by itself only for a merge into the default branch. */
@@ -46,20 +45,15 @@ async function closeAsCompleted(
   { api, shared }: GitHubContext,
   issue: Issue,
   writeId: string,
-  signal: AbortSignal,
 ): Promise<void> {
-  const key = `github:write:${issue.id}:${writeId}`;
+  const key = writeKeyOf(issue, writeId);
   if ((await shared.get(key)) === "done") return;
-  const { repo, number } = addressOf(issue);
   const path = "/repos/{owner}/{repo}/issues/{number}";
   const reply = z.object({ id: z.number(), state: z.string() });
-  const found = await nullOnStatus(
-    GONE,
-    api.call(repo, { route: `GET ${path}`, params: { number }, reply }, signal),
-  );
+  const found = await nullOnStatus(GONE, api.call(issue, { route: `GET ${path}`, reply }));
   if (found?.state === "open" && String(found.id) === issue.id) {
-    const params = { number, state: "closed", state_reason: "completed" };
-    await api.call(repo, { route: `PATCH ${path}`, params, reply }, signal);
+    const params = { state: "closed", state_reason: "completed" };
+    await api.call(issue, { route: `PATCH ${path}`, params, reply });
   }
   await shared.set(key, "done", WRITE_TTL_MS);
 }

@@ -33,7 +33,6 @@ export async function failedChecks(
   context: GitHubContext,
   repo: string,
   ref: string,
-  signal: AbortSignal,
 ): Promise<FailedCheck[]> {
   async function list<Page, Item>(
     what: string,
@@ -41,7 +40,7 @@ export async function failedChecks(
     itemsOf: (page: Page) => Item[],
   ): Promise<Item[]> {
     const request = { route: `GET /repos/{owner}/{repo}/commits/{ref}/${what}`, params: { ref }, reply };
-    return (await nullOnStatus(UNAVAILABLE, listWithEtag(context, repo, request, itemsOf, signal))) ?? [];
+    return (await nullOnStatus(UNAVAILABLE, listWithEtag(context, repo, request, itemsOf))) ?? [];
   }
 
   const runs = await list("check-runs", runsSchema, (page) => page.check_runs);
@@ -52,8 +51,8 @@ export async function failedChecks(
       .map(({ id, name, app }) => ({
         name,
         log: async () =>
-          (app?.slug === "github-actions" && (await readJobLog(context, repo, id, signal))) ||
-          readOutput(context, repo, id, signal),
+          (app?.slug === "github-actions" && (await readJobLog(context, repo, id))) ||
+          readOutput(context, repo, id),
       })),
     ...statuses
       .filter((status) => isFailure(status.state) && status.context !== STATUS_CONTEXT)
@@ -63,27 +62,20 @@ export async function failedChecks(
 
 /** An Actions job has the id of its check run. */
 async function readJobLog(
-  { api, config }: GitHubContext,
+  { api, config, signal }: GitHubContext,
   repo: string,
   id: number,
-  signal: AbortSignal,
 ): Promise<string | null> {
   const route = "GET /repos/{owner}/{repo}/actions/jobs/{id}/logs";
   const request = { route, params: { id }, reply: z.unknown(), redirect: "manual" } as const;
-  const location = (await nullOnStatus(UNAVAILABLE, api.ask(repo, request, signal)))?.location;
+  const location = (await nullOnStatus(UNAVAILABLE, api.ask(repo, request)))?.location;
   if (!location) return null;
   const body = await nullOnStatus(UNAVAILABLE, download(new URL(location, config.apiUrl), null, signal));
   return body && ((await readEnd(body))?.replaceAll(LOG_STAMP, "") ?? null);
 }
 
-async function readOutput(
-  { api }: GitHubContext,
-  repo: string,
-  id: number,
-  signal: AbortSignal,
-): Promise<string> {
+async function readOutput({ api }: GitHubContext, repo: string, id: number): Promise<string> {
   const request = { route: "GET /repos/{owner}/{repo}/check-runs/{id}", params: { id }, reply: outputSchema };
-  const { title, summary, text } =
-    (await nullOnStatus(UNAVAILABLE, api.call(repo, request, signal)))?.output ?? {};
+  const { title, summary, text } = (await nullOnStatus(UNAVAILABLE, api.call(repo, request)))?.output ?? {};
   return [title, summary, text].filter(Boolean).join("\n\n");
 }

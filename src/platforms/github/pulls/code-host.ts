@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
 import { cachedLookup } from "../api/cached-lookup.js";
+import type { GitHubApi } from "../api/client.js";
 import { readWithEtag } from "../api/conditional-reads.js";
 import { createOnce } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
@@ -27,43 +28,37 @@ const statusSchema = z.object({
   target_url: z.string().nullable(),
 });
 
-export function createCodeHost(context: GitHubContext): CodeHost {
+/** `sharedApi` has no signal, because several callers may wait for one of its requests. */
+export function createCodeHost(
+  contextFor: (signal: AbortSignal) => GitHubContext,
+  sharedApi: GitHubApi,
+): CodeHost {
   const locate = cachedLookup<HostedRepo>(async (repo) => {
-    const found = await context.api.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
+    const found = await sharedApi.call(repo, { route: "GET /repos/{owner}/{repo}", reply: repoSchema });
     return { cloneUrl: found.clone_url, webUrl: found.html_url };
   }, LOCATION_TTL_MS);
   return {
     locate: (repo, signal) => locate(repo.toLowerCase(), signal),
     async defaultBranch(repo, signal) {
       const request = { route: "GET /repos/{owner}/{repo}", reply: z.object({ default_branch: z.string() }) };
-      return (await context.api.call(repo, request, signal)).default_branch;
+      return (await contextFor(signal).api.call(repo, request)).default_branch;
     },
     async gitAuthorization(repo, signal) {
-      const { token } = await context.auth.credentialFor(repo, signal);
+      const { token } = await contextFor(signal).auth.credentialFor(repo, signal);
       return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
     },
-    ensurePullRequest: (repo, draft, signal) => ensurePull(context, repo, draft, signal),
-    readPullRequest: (repo, number, signal) => readPull(context, repo, number, signal),
-    readReviews: (repo, number, signal) => readReviews(context, repo, number, signal),
-    failedChecks: (repo, ref, signal) => failedChecks(context, repo, ref, signal),
+    ensurePullRequest: (repo, draft, signal) => ensurePull(contextFor(signal), repo, draft),
+    readPullRequest: (repo, number, signal) => readPull(contextFor(signal), repo, number),
+    readReviews: (repo, number, signal) => readReviews(contextFor(signal), repo, number),
+    failedChecks: (repo, ref, signal) => failedChecks(contextFor(signal), repo, ref),
     markAudited: (repo, commit, description, url, signal, state = "success") =>
-      markAudited(context, { repo, commit, description, url, state }, signal),
+      markAudited(contextFor(signal), { repo, commit, description, url, state }),
   };
 }
 
-async function readPull(
-  context: GitHubContext,
-  repo: string,
-  number: number,
-  signal: AbortSignal,
-): Promise<PullRequestFacts> {
+async function readPull(context: GitHubContext, repo: string, number: number): Promise<PullRequestFacts> {
   const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-  const pull = await readWithEtag(
-    context,
-    repo,
-    { route, params: { number }, reply: pullStateSchema },
-    signal,
-  );
+  const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullStateSchema });
   return {
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
@@ -75,7 +70,6 @@ async function readPull(
 function markAudited(
   context: GitHubContext,
   audit: Record<"repo" | "commit" | "description" | "url" | "state", string>,
-  signal: AbortSignal,
 ): Promise<void> {
   const { repo, commit, description, url, state } = audit;
   const { api } = context;
@@ -88,7 +82,7 @@ function markAudited(
 
   async function exists(): Promise<boolean> {
     const route = "GET /repos/{owner}/{repo}/commits/{commit}/statuses";
-    const newestFirst = await api.list(repo, { route, params: { commit }, reply: statusSchema }, signal);
+    const newestFirst = await api.list(repo, { route, params: { commit }, reply: statusSchema });
     const latest = newestFirst.find((other) => other.context === STATUS_CONTEXT);
     return (
       latest?.state === status.state &&
@@ -99,9 +93,9 @@ function markAudited(
 
   function create(): Promise<unknown> {
     const route = "POST /repos/{owner}/{repo}/statuses/{commit}";
-    return api.call(repo, { route, params: { commit, ...status }, reply: statusSchema }, signal);
+    return api.call(repo, { route, params: { commit, ...status }, reply: statusSchema });
   }
 
   const key = `github:audited:${repo.toLowerCase()}:${commit}:${url}:${state}:${status.description}`;
-  return createOnce(context, { key, exists, create }, signal);
+  return createOnce(context, key, { exists, create });
 }

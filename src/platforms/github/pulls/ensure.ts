@@ -30,10 +30,9 @@ export async function ensurePull(
   context: GitHubContext,
   repo: string,
   wanted: PullRequestDraft,
-  signal: AbortSignal,
 ): Promise<string> {
   const draft = { ...wanted, title: clip(wanted.title, LONGEST_TITLE), unpassed: wanted.unpassed ?? false };
-  const writer = new PullRequestWriter(context, repo, draft, signal);
+  const writer = new PullRequestWriter(context, repo, draft);
   return (await writer.update()) ?? writer.open();
 }
 
@@ -44,21 +43,17 @@ class PullRequestWriter {
     private readonly context: GitHubContext,
     private readonly repo: string,
     private readonly draft: Required<PullRequestDraft>,
-    private readonly signal: AbortSignal,
   ) {
     this.#key = `github:pull:${repo.toLowerCase()}:${draft.branch}`;
   }
 
   /** Returns its URL, or `null` if the branch has no pull request of ours. */
   async update(): Promise<string | null> {
-    const { context, repo, signal } = this;
+    const { context, repo } = this;
     const { branch, body, title, unpassed } = this.draft;
     const params = { state: "all", head: `${splitRepo(repo).owner}:${branch}` };
-    const pulls = await context.api.list(
-      repo,
-      { route: "GET /repos/{owner}/{repo}/pulls", params, reply: pullSchema },
-      signal,
-    );
+    const listing = "GET /repos/{owner}/{repo}/pulls";
+    const pulls = await context.api.list(repo, { route: listing, params, reply: pullSchema });
     const own = pulls.filter(({ head }) => head.ref === branch);
     const pull = own.find(({ state }) => state === "open");
     // A pull request that we opened just before a crash may have been closed since. Do not open a second.
@@ -70,21 +65,21 @@ class PullRequestWriter {
     if (retitled || (pull.body ?? "") !== body) {
       const route = "PATCH /repos/{owner}/{repo}/pulls/{number}";
       const change = { number: pull.number, body, ...(retitled && { title }) };
-      await context.api.call(repo, { route, params: change, reply: pullSchema }, signal);
+      await context.api.call(repo, { route, params: change, reply: pullSchema });
     }
     if (passChanged) await this.#updateDraftState(pull, { ...ours, title: retitled ? title : ours.title });
     return pull.html_url;
   }
 
   async open(asDraft = this.draft.unpassed): Promise<string> {
-    const { context, repo, signal } = this;
+    const { context, repo } = this;
     const { branch, base, title, body, unpassed } = this.draft;
     await takeWriteSlot(context);
     await this.#save({ title, unpassed, drafted: asDraft });
     try {
       const params = { head: branch, base, title, body, draft: asDraft };
       const route = "POST /repos/{owner}/{repo}/pulls";
-      return (await context.api.call(repo, { route, params, reply: pullSchema }, signal)).html_url;
+      return (await context.api.call(repo, { route, params, reply: pullSchema })).html_url;
     } catch (error) {
       if (!(error instanceof RejectedError)) throw error;
       if (asDraft && NO_DRAFTS.test(error.message)) return this.open(false);
@@ -111,7 +106,7 @@ class PullRequestWriter {
   async #mutate(name: string, { node_id: id }: Pull): Promise<void> {
     const query = `mutation ($id: ID!) { ${name}(input: { pullRequestId: $id }) { pullRequest { isDraft } } }`;
     try {
-      await this.context.api.query(this.repo, { query, variables: { id } }, z.unknown(), this.signal);
+      await this.context.api.query(this.repo, query, { id }, z.unknown());
     } catch (error) {
       if (!NO_DRAFTS.test(messageOf(error))) throw error;
     }
@@ -121,11 +116,8 @@ class PullRequestWriter {
   async #lastApplied(pull: Pull): Promise<AppliedPullState> {
     const stored = await this.context.shared.get(this.#key);
     if (stored !== null) return appliedStateSchema.parse(JSON.parse(stored));
-    return {
-      title: this.draft.title.endsWith(pull.title) ? pull.title : "",
-      unpassed: false,
-      drafted: false,
-    };
+    const title = this.draft.title.endsWith(pull.title) ? pull.title : "";
+    return { title, unpassed: false, drafted: false };
   }
 
   #save(applied: AppliedPullState): Promise<void> {

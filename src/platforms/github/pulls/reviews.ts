@@ -23,16 +23,11 @@ const inlineSchema = z.object({
   body: z.string(),
 });
 
-export async function readReviews(
-  context: GitHubContext,
-  repo: string,
-  number: number,
-  signal: AbortSignal,
-): Promise<Review[]> {
+export async function readReviews(context: GitHubContext, repo: string, number: number): Promise<Review[]> {
   function list<T>(what: string, item: z.ZodType<T>): Promise<T[]> {
     const route = `GET /repos/{owner}/{repo}/pulls/{number}/${what}`;
     const request = { route, params: { number }, reply: z.array(item) };
-    return listWithEtag(context, repo, request, (page) => page, signal);
+    return listWithEtag(context, repo, request, (page) => page);
   }
 
   const oldestFirst = await list("reviews", reviewSchema);
@@ -42,7 +37,7 @@ export async function readReviews(
     const takenBack = oldestFirst
       .slice(index)
       .some((later) => later.user?.id === user.id && later.state === "APPROVED");
-    if (!takenBack && (await isReviewer(context, repo, user.login, signal)))
+    if (!takenBack && (await isReviewer(context, repo, user.login)))
       active.push({ id: String(id), by: personOf(user), at: Date.parse(time), body: body ?? "" });
   }
 
@@ -56,16 +51,11 @@ export async function readReviews(
 }
 
 /** Cached, because every sweep sees the same reviews again. */
-async function isReviewer(
-  context: GitHubContext,
-  repo: string,
-  login: string,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function isReviewer(context: GitHubContext, repo: string, login: string): Promise<boolean> {
   const key = `github:reviewer:${repo}:${login}`.toLowerCase();
   const known = await context.shared.get(key);
   if (known !== null) return known === "true";
-  const allowed = await hasWriteAccess(context, repo, login, signal);
+  const allowed = await hasWriteAccess(context, repo, login);
   await context.shared.set(key, String(allowed), ACCESS_TTL_MS);
   return allowed;
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { GitHubApi } from "../api/client.js";
 import { nullOnStatus } from "../api/errors.js";
 import { commentSchema } from "../issues/comments.js";
-import { userSchema } from "../names.js";
+import { sameName, userSchema } from "../names.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
 import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
 import type { RepoFeed } from "./read-feed.js";
@@ -18,16 +18,19 @@ export const listedIssueSchema = issueFieldsSchema.extend({
 });
 export type ListedIssue = z.infer<typeof listedIssueSchema>;
 
+export function isAssignedTo({ assignees }: ListedIssue, login: string | null): boolean {
+  return assignees?.some((user) => sameName(user.login, login)) ?? false;
+}
+
+export function hasLabel({ labels }: ListedIssue, label: string): boolean {
+  return labels.some(({ name }) => sameName(name, label));
+}
+
 /** Fetches the issue that a listed comment's `issue_url` names. Null if it was deleted. */
-export function fetchIssueAt(
-  api: GitHubApi,
-  repo: string,
-  url: string,
-  signal: AbortSignal,
-): Promise<ListedIssue | null> {
+export function fetchIssueAt(api: GitHubApi, repo: string, url: string): Promise<ListedIssue | null> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}";
   const request = { route, params: { number: url.split("/").at(-1) }, reply: listedIssueSchema };
-  return nullOnStatus([404, 410], api.call(repo, request, signal));
+  return nullOnStatus([404, 410], api.call(repo, request));
 }
 
 const eventSchema = z.object({

@@ -17,14 +17,14 @@ const cursorSchema = z.object({
 });
 type Cursor = z.infer<typeof cursorSchema>;
 
-export async function sweep(context: GitHubContext, collect: Collect, signal: AbortSignal): Promise<void> {
+export async function sweep(context: GitHubContext, collect: Collect): Promise<void> {
   const failures: unknown[] = [];
   for (const repo of context.repoNames) {
     const key = `github:sweep:${repo.toLowerCase()}`;
     try {
-      await context.shared.exclusively(key, signal, () => sweepRepo(context, repo, key, collect, signal));
+      await context.shared.exclusively(key, context.signal, () => sweepRepo(context, repo, key, collect));
     } catch (error) {
-      signal.throwIfAborted();
+      context.signal.throwIfAborted();
       failures.push(error);
     }
   }
@@ -32,26 +32,20 @@ export async function sweep(context: GitHubContext, collect: Collect, signal: Ab
   if (failures.length === 1) throw failures[0];
 }
 
-async function sweepRepo(
-  context: GitHubContext,
-  repo: string,
-  key: string,
-  collect: Collect,
-  signal: AbortSignal,
-): Promise<void> {
-  const { api, auth, shared } = context;
+async function sweepRepo(context: GitHubContext, repo: string, key: string, collect: Collect): Promise<void> {
+  const { api, shared } = context;
   const save = (next: Cursor): Promise<void> => shared.set(key, JSON.stringify(next), CURSOR_TTL_MS);
   const stored = await shared.get(key);
   const cursor = stored === null ? null : cursorSchema.parse(JSON.parse(stored));
   // Saved first, so that if this first sweep fails the next still finds what happened since.
   if (!cursor) await save(cursorAt(await context.clock.now()));
 
-  const issues = await readFeed(api, repo, ISSUES, cursor?.issues ?? null, signal);
-  const events = await readFeed(api, repo, EVENTS, cursor?.events ?? null, signal);
-  const comments = await readFeed(api, repo, COMMENTS, cursor?.comments ?? null, signal);
-  const pulls = await readFeed(api, repo, CLOSED_PULLS, cursor?.pulls ?? null, signal);
+  const issues = await readFeed(api, repo, ISSUES, cursor?.issues ?? null);
+  const events = await readFeed(api, repo, EVENTS, cursor?.events ?? null);
+  const comments = await readFeed(api, repo, COMMENTS, cursor?.comments ?? null);
+  const pulls = await readFeed(api, repo, CLOSED_PULLS, cursor?.pulls ?? null);
 
-  const missed = new MissedWebhooks(context, repo, await auth.identity(signal), signal);
+  const missed = new MissedWebhooks(context, repo, await context.identity());
   await missed.addOpenings(issues.fresh);
   missed.addEvents(events.fresh);
   await missed.addComments(comments.fresh);

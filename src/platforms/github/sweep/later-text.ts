@@ -38,13 +38,12 @@ export async function checkLaterEdits(
   context: GitHubContext,
   event: Extract<TrackerEvent, { kind: "request" | "comment" }>,
   author: GitHubUser | null,
-  signal: AbortSignal,
 ): Promise<TrackerEvent | Ignored> {
   const { issue, by, at } = event;
   const { repo } = addressOf(issue);
   if (author && String(author.id) === by.id) return event;
-  if (!(await wasEditedSince(context, issue, at, signal))) return event;
-  if (author?.type === "User" && (await hasWriteAccess(context, repo, author.login, signal))) return event;
+  if (!(await wasEditedSince(context, issue, at))) return event;
+  if (author?.type === "User" && (await hasWriteAccess(context, repo, author.login))) return event;
 
   if (event.kind === "request") {
     const detail = `${CHANGED} Read it, then ask again.`;
@@ -59,15 +58,10 @@ export async function checkLaterEdits(
 }
 
 /** An edit in the very second of the request may have followed it. */
-async function wasEditedSince(
-  { api }: GitHubContext,
-  issue: Issue,
-  at: number,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function wasEditedSince({ api }: GitHubContext, issue: Issue, at: number): Promise<boolean> {
   const { repo, number } = addressOf(issue);
   const variables = { ...splitRepo(repo), number };
-  const { repository } = await api.query(repo, { query: EDITS_QUERY, variables }, editsSchema, signal);
+  const { repository } = await api.query(repo, EDITS_QUERY, variables, editsSchema);
   if (!repository.issue) return true;
   const { lastEditedAt, timelineItems } = repository.issue;
   const edits = [lastEditedAt, ...timelineItems.nodes.map(({ createdAt }) => createdAt)];

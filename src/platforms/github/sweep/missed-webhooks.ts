@@ -10,6 +10,8 @@ import { issueOf, textOf } from "../webhooks/reduce.js";
 import {
   CLOSED_PULLS,
   fetchIssueAt,
+  hasLabel,
+  isAssignedTo,
   type ListedComment,
   type ListedEvent,
   type ListedIssue,
@@ -30,7 +32,6 @@ export class MissedWebhooks {
     private readonly context: GitHubContext,
     private readonly repo: string,
     private readonly us: Identity,
-    private readonly signal: AbortSignal,
   ) {}
 
   oldestFirst(): MissedWebhook[] {
@@ -39,19 +40,11 @@ export class MissedWebhooks {
 
   async addOpenings(issues: ListedIssue[]): Promise<void> {
     for (const issue of issues) {
-      if (markerOf(issue.body ?? "") !== null) continue;
+      if (markerOf(issue.body ?? "") !== null || issue.pull_request || issue.state !== "open") continue;
       const text = textOf(issue);
-      if (
-        issue.pull_request ||
-        issue.state !== "open" ||
-        !(await mentions(text.description, this.us.botNames))
-      )
-        continue;
-      this.#add(`opened:${issue.id}`, {
-        action: "opened",
-        ...commonOf(issue, issue.created_at, issue.user),
-        text,
-      });
+      const common = commonOf(issue, issue.created_at, issue.user);
+      if (await mentions(text.description, this.us.botNames))
+        this.#add(`opened:${issue.id}`, { action: "opened", ...common, text });
     }
   }
 
@@ -73,8 +66,7 @@ export class MissedWebhooks {
     const issues = new Map<string, ListedIssue | null>();
     for (const { id, body, user, created_at: time, issue_url: url } of comments) {
       if (user?.type !== "User" || markerOf(body) !== null) continue;
-      if (!issues.has(url))
-        issues.set(url, await fetchIssueAt(this.context.api, this.repo, url, this.signal));
+      if (!issues.has(url)) issues.set(url, await fetchIssueAt(this.context.api, this.repo, url));
       const issue = issues.get(url);
       if (!issue) continue;
       const instructs = await instructionIn(body, this.us.botNames, false);
@@ -114,7 +106,9 @@ export class MissedWebhooks {
     // The `actor` of an assignment may be the assignee.
     const common = commonOf(issue, event.created_at, (assignee ? event.assigner : event.actor) ?? null);
     const name = assignee?.login ?? label?.name ?? "";
-    const holds = assignee ? this.#isAssigned(issue) : this.#isLabelled(issue);
+    const holds = assignee
+      ? isAssignedTo(issue, this.us.assignee)
+      : hasLabel(issue, this.context.config.label);
     const open = issue.state === "open";
     switch (action) {
       case "assigned":
@@ -131,16 +125,9 @@ export class MissedWebhooks {
     }
   }
 
-  #isAssigned({ assignees }: ListedIssue): boolean {
-    return assignees?.some(({ login }) => sameName(login, this.us.assignee)) ?? false;
-  }
-
-  #isLabelled({ labels }: ListedIssue): boolean {
-    return labels.some(({ name }) => sameName(name, this.context.config.label));
-  }
-
   async #concernsUs(issue: ListedIssue): Promise<boolean> {
-    return this.#isAssigned(issue) || this.#isLabelled(issue) || wasRead(this.context, String(issue.id));
+    const marked = isAssignedTo(issue, this.us.assignee) || hasLabel(issue, this.context.config.label);
+    return marked || wasRead(this.context, String(issue.id));
   }
 }
 

@@ -23,7 +23,7 @@ export interface RepoFeed<T> {
   timeOf(item: T): string;
 }
 
-export interface FeedUpdate<T> {
+interface FeedUpdate<T> {
   /** Oldest first. */
   fresh: T[];
   cursor: FeedCursor;
@@ -35,19 +35,18 @@ export async function readFeed<T>(
   repo: string,
   feed: RepoFeed<T>,
   cursor: FeedCursor | null,
-  signal: AbortSignal,
 ): Promise<FeedUpdate<T>> {
   const request = { route: feed.route, params: feed.params, reply: feed.item };
   const isSince = (time: number, item: T): boolean => Date.parse(feed.timeOf(item)) >= time;
 
-  const first = await api.page(repo, { ...request, etag: cursor?.etag }, 1, signal);
+  const first = await api.page(repo, { ...request, etag: cursor?.etag }, 1);
   const { etag, answeredAt, unchanged } = first;
   if (cursor && unchanged) return { fresh: [], cursor };
 
   const from = cursor?.from ?? answeredAt;
   // Keyed by id, because a new item shifts the pages and an older one can then appear twice.
   const items = new Map<string, T>();
-  const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page, signal)));
+  const pages = paginate(async (page) => (page === 1 ? first : api.page(repo, request, page)));
   for await (const page of pages) {
     for (const item of page) if (isSince(from, item)) items.set(feed.idOf(item), item);
     const oldest = page.at(-1);

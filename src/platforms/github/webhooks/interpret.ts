@@ -1,4 +1,4 @@
-import type { Person, Withdrawal } from "../../../dispatch/model/issue.js";
+import type { IssueText, Person, Trigger, Withdrawal } from "../../../dispatch/model/issue.js";
 import { editedPart } from "../../edits.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
 import type { Identity } from "../api/auth.js";
@@ -32,6 +32,10 @@ export function interpret(payload: IssuePayload, us: Identity, label: string): T
     return ignored("other_bot", `${login} is a bot.`);
   }
 
+  function request(trigger: Trigger, text: IssueText): TrackerEvent | Ignored {
+    return ifByPerson((by) => ({ kind: "request", trigger, issue, at, by, text }));
+  }
+
   function otherAssignee(name: string): Ignored {
     const rule = us.assignee === null ? "github.assignee is not set" : `the bot is ${us.assignee}`;
     return ignored("not_for_the_bot", `The assignee is ${name}, and ${rule}.`);
@@ -44,17 +48,9 @@ export function interpret(payload: IssuePayload, us: Identity, label: string): T
   switch (payload.action) {
     case "assigned":
       if (!sameName(payload.name, us.assignee)) return otherAssignee(payload.name);
-      return ifByPerson((by) => ({
-        kind: "request",
-        trigger: "assignment",
-        issue,
-        at,
-        by,
-        text: payload.text,
-      }));
+      return request("assignment", payload.text);
     case "labeled":
-      if (!sameName(payload.name, label)) return otherLabel(payload.name);
-      return ifByPerson((by) => ({ kind: "request", trigger: "label", issue, at, by, text: payload.text }));
+      return sameName(payload.name, label) ? request("label", payload.text) : otherLabel(payload.name);
     case "opened":
       return ifByPerson((by) => ({ kind: "opening", issue, at, by, botNames, text: payload.text }));
     case "edited":

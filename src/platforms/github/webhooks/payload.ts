@@ -24,7 +24,8 @@ export const webhookPayloadSchema = z.discriminatedUnion("action", [
   z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: userSchema.nullish() }),
 ]);
 export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
-export type IssuePayload = Exclude<WebhookPayload, { action: "pull" }>;
+export type PullPayload = Extract<WebhookPayload, { action: "pull" }>;
+export type IssuePayload = Exclude<WebhookPayload, PullPayload>;
 
 /** Webhooks and the sweep use the same key, so that a command runs once. */
 export function commentKey(id: string): string {

@@ -5,6 +5,7 @@ import { commentKey } from "./payload.js";
 import { reduce } from "./reduce.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;
+const NOT_JSON = "The body is neither JSON nor a form with JSON in its payload field.";
 
 export async function receive(
   webhooks: Pick<Webhooks, "verify"> | null,
@@ -20,19 +21,10 @@ export async function receive(
 
   const isForm = FORM.test(headers["content-type"] ?? "");
   const json = parseJson(isForm ? (new URLSearchParams(text).get("payload") ?? "") : text);
-  if (json === undefined) {
-    return {
-      kind: "malformed",
-      problem: "The body is neither JSON nor a form with JSON in its payload field.",
-    };
-  }
+  if (json === undefined) return { kind: "malformed", problem: NOT_JSON };
   const payload = reduce(event, json);
   if (!payload) return { kind: "of-no-interest", event };
-  return {
-    kind: "payload",
-    key: "comment" in payload ? commentKey(payload.comment.id) : key,
-    payload,
-  };
+  return { kind: "payload", key: "comment" in payload ? commentKey(payload.comment.id) : key, payload };
 }
 
 function isSet(header: string | string[] | undefined): header is string {

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { isFailure, STATUS_CONTEXT, userSchema } from "../names.js";
-import type { WebhookPayload } from "./payload.js";
+import type { PullPayload } from "./payload.js";
 
 const OUR_BRANCHES = "countersign/";
 const HEADS = "refs/heads/";
+const CHANGES = ["closed", "reopened", "synchronize"];
 
 export const pullFieldsSchema = z.object({
   number: z.number(),
@@ -34,15 +35,10 @@ const statusSchema = inRepo.extend({
 });
 
 /** Reduces a webhook that may affect one of our pull requests. Null for any other. */
-export function reducePullWebhook(event: string, json: unknown): WebhookPayload | null {
+export function reducePullWebhook(event: string, json: unknown): PullPayload | null {
   switch (event) {
     case "pull_request":
-      return reducePullEvent(json, [
-        "closed",
-        "reopened",
-        "synchronize",
-        ...(retargetSchema.safeParse(json).success ? ["edited"] : []),
-      ]);
+      return reducePullEvent(json, retargetSchema.safeParse(json).success ? [...CHANGES, "edited"] : CHANGES);
     case "pull_request_review":
       return reducePullEvent(json, ["submitted"]);
     case "pull_request_review_comment":
@@ -59,17 +55,13 @@ export function reducePullWebhook(event: string, json: unknown): WebhookPayload 
 }
 
 /** Null for a fork's pull request, because anyone can name a fork's branch like ours. */
-export function reducePull({
-  number,
-  head,
-  base,
-}: z.infer<typeof pullFieldsSchema>): Extract<WebhookPayload, { action: "pull" }> | null {
+export function reducePull({ number, head, base }: z.infer<typeof pullFieldsSchema>): PullPayload | null {
   const { id, full_name: repo } = base.repo;
   if (head.repo?.id !== id || !isOurs(head.ref)) return null;
   return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
 }
 
-function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | null {
+function reducePullEvent(json: unknown, actions: string[]): PullPayload | null {
   const parsed = pullEventSchema.safeParse(json).data;
   if (!parsed || !actions.includes(parsed.action)) return null;
   const reduced = reducePull(parsed.pull_request);
@@ -77,26 +69,26 @@ function reducePullEvent(json: unknown, actions: string[]): WebhookPayload | nul
 }
 
 /** Any branch that is not ours may be a base. Pushes to ours arrive as `synchronize` instead. */
-function reducePush(json: unknown): WebhookPayload | null {
+function reducePush(json: unknown): PullPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
   const branch = push.ref.slice(HEADS.length);
   return isOurs(branch) ? null : onBranches(push, [branch]);
 }
 
-function reduceCheckRun(json: unknown): WebhookPayload | null {
+function reduceCheckRun(json: unknown): PullPayload | null {
   const parsed = checkRunSchema.safeParse(json).data;
   if (parsed?.action !== "completed" || !isFailure(parsed.check_run.conclusion)) return null;
   return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurs));
 }
 
-function reduceStatus(json: unknown): WebhookPayload | null {
+function reduceStatus(json: unknown): PullPayload | null {
   const status = statusSchema.safeParse(json).data;
   if (!status || !isFailure(status.state) || status.context === STATUS_CONTEXT) return null;
   return onBranches(status, status.branches.map(({ name }) => name).filter(isOurs));
 }
 
-function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): WebhookPayload | null {
+function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): PullPayload | null {
   if (branches.length === 0) return null;
   return { action: "pull", names: branches.map((branch) => `${repository.full_name}:${branch}`) };
 }

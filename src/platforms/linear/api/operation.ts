@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { issueSchema } from "../../../dispatch/model/issue.js";
 
 export interface GraphqlOperation<T> {
   name: string;
@@ -17,4 +18,6 @@ export function listOf<T extends z.ZodType>(node: T): z.ZodObject<{ nodes: z.Zod
   return z.object({ nodes: z.array(node) });
 }
 
+export const id = z.object({ id: z.string() });
+export const issueFields = issueSchema.omit({ tracker: true });
 export const succeeded = z.object({ success: z.literal(true) });

@@ -2,10 +2,8 @@
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
 import { timeSchema } from "../webhooks/payload.js";
-import { listOf, operation, succeeded } from "./operation.js";
+import { id, issueFields, listOf, operation, succeeded } from "./operation.js";
 import { PAGE_INFO, pageOf } from "./paging.js";
-
-const id = z.object({ id: z.string() });
 
 const USER = "id name displayName email url active guest app";
 const user = id.extend({
@@ -63,11 +61,8 @@ export const readIssue = operation(
   }`,
   {
     issue: issueState.extend({
-      id: z.string(),
-      identifier: z.string(),
-      title: z.string(),
+      ...issueFields.shape,
       description: z.string().nullable(),
-      url: z.string(),
       priority: z.number(),
       estimate: z.number().nullable(),
       assignee: id.nullable(),
@@ -102,9 +97,7 @@ export const readDelegations = operation(
 
 export const readIssueWorkflow = operation(
   `query ReadProgress($id: String!) { issue(id: $id) { ${ISSUE_WORKFLOW} } }`,
-  {
-    issue: issueWorkflow,
-  },
+  { issue: issueWorkflow },
 );
 
 export const moveIssue = operation(

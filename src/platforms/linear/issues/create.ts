@@ -3,14 +3,16 @@ import type { IssueDraft } from "../../tracker.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
+import type { LinearContext } from "../context.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { blockIssue, fileIssue, readFiled, readRelation } from "./operations.js";
-import { type FilingContext, placementFor } from "./placement.js";
+import { placementFor } from "./placement.js";
 
-export async function createIssue(filing: FilingContext, draft: IssueDraft): Promise<Issue> {
-  const { api, signal } = filing;
+export async function createIssue(context: LinearContext, draft: IssueDraft): Promise<Issue> {
+  const { api, signal } = context;
   const id = ownId("issue", draft.key);
-  const { issue } = (await unlessMissing(api(readFiled, { id }, signal))) ?? (await file(filing, id, draft));
+  const filed = await unlessMissing(api(readFiled, { id }, signal));
+  const issue = filed ? issueOf(filed.issue) : await file(context, id, draft);
   for (const blocker of draft.blockedBy ?? []) {
     const relation = ownId("blocks", blocker.id, id);
     await createOnce(
@@ -18,16 +20,12 @@ export async function createIssue(filing: FilingContext, draft: IssueDraft): Pro
       () => api(readRelation, { id: relation }, signal),
     );
   }
-  return issueOf(issue);
+  return issue;
 }
 
-async function file(
-  filing: FilingContext,
-  id: string,
-  draft: IssueDraft,
-): Promise<{ issue: Omit<Issue, "tracker"> }> {
-  const { api, signal } = filing;
-  const { team, project, labels } = await placementFor(filing, draft);
+async function file(context: LinearContext, id: string, draft: IssueDraft): Promise<Issue> {
+  const { api, signal } = context;
+  const { team, project, labels } = await placementFor(context, draft);
   const input = {
     id,
     title: draft.title,
@@ -42,5 +40,5 @@ async function file(
     () => api(fileIssue, { input }, signal),
     () => api(readFiled, { id }, signal),
   );
-  return api(readFiled, { id }, signal);
+  return issueOf((await api(readFiled, { id }, signal)).issue);
 }

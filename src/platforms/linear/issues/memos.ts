@@ -2,13 +2,14 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { CredentialsError, PermanentError } from "../../../common/errors.js";
-import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
+import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Memo } from "../../../dispatch/model/memo.js";
 import { decodeMemo, encodeMemo } from "../../memo-text.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import { operation, succeeded } from "../api/operation.js";
+import type { LinearApi } from "../api/client.js";
+import { issueFields, operation, succeeded } from "../api/operation.js";
 import { PAGE_INFO, pageOf, readPages } from "../api/paging.js";
-import type { LinearContext } from "../context.js";
+import type { LinearAccess } from "../context.js";
 
 const TITLE = "Countersign";
 /** A hundred attachments to the page. */
@@ -33,16 +34,14 @@ const listMemos = operation(
       ${PAGE_INFO}
     }
   }`,
-  {
-    attachments: pageOf(z.object({ metadata: z.unknown(), issue: issueSchema.omit({ tracker: true }) })),
-  },
+  { attachments: pageOf(z.object({ metadata: z.unknown(), issue: issueFields })) },
 );
 
 export interface LinearMemos extends Memos {
   save(issue: Issue, memo: Memo, signal: AbortSignal): Promise<void>;
 }
 
-export function createMemos({ api, config, shared, log }: LinearContext): LinearMemos {
+export function createMemos(api: LinearApi, { config, shared, log }: LinearAccess): LinearMemos {
   /** A guest can change any attachment, so a memo counts only if it is signed with the bot's credential. */
   function signatureOf(text: string): string {
     return createHmac("sha256", config.apiKey ?? config.oauth?.clientSecret ?? "")

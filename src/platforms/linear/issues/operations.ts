@@ -1,9 +1,7 @@
 // The operations that file an issue, and that find out where it belongs.
 import { z } from "zod";
-import { issueSchema } from "../../../dispatch/model/issue.js";
-import { listOf, operation, succeeded } from "../api/operation.js";
+import { id, issueFields, listOf, operation, succeeded } from "../api/operation.js";
 
-const id = z.object({ id: z.string() });
 const named = id.extend({ name: z.string() });
 export type Named = z.infer<typeof named>;
 
@@ -13,7 +11,7 @@ export type Team = z.infer<typeof team>;
 
 export const readFiled = operation(
   `query ReadFiled($id: String!) { issue(id: $id) { id identifier title url } }`,
-  { issue: issueSchema.omit({ tracker: true }) },
+  { issue: issueFields },
 );
 
 export const readPlacement = operation(

@@ -1,16 +1,9 @@
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
-import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { IssueDraft } from "../../tracker.js";
-import type { LinearApi } from "../api/client.js";
+import type { LinearContext } from "../context.js";
 import { findLabels, findProjects, findTeams, type Named, readPlacement, type Team } from "./operations.js";
 import { routeIssue } from "./routing.js";
-
-export interface FilingContext {
-  api: LinearApi;
-  repos: Record<string, RepoConfig>;
-  signal: AbortSignal;
-}
 
 interface IssuePlacement {
   team: Team;
@@ -19,13 +12,13 @@ interface IssuePlacement {
 }
 
 /** Picks a team, project and labels that route a new issue to its repo. The parent's are tried first. */
-export async function placementFor(filing: FilingContext, draft: IssueDraft): Promise<IssuePlacement> {
-  const parent = draft.parent && (await parentPlacement(filing, draft.parent.id));
-  for await (const place of candidates(filing, draft.repo, parent)) {
+export async function placementFor(context: LinearContext, draft: IssueDraft): Promise<IssuePlacement> {
+  const parent = draft.parent && (await parentPlacement(context, draft.parent.id));
+  for await (const place of candidates(context, draft.repo, parent)) {
     const { team, project } = place;
     const labels = [...place.labels];
-    for (const name of draft.labels ?? []) labels.push(await labelIn(filing, team, name));
-    const [repo, ...rivals] = routeIssue(filing.repos, {
+    for (const name of draft.labels ?? []) labels.push(await labelIn(context, team, name));
+    const [repo, ...rivals] = routeIssue(context.repos, {
       labels: labels.map(({ name }) => name),
       projects: project ? [project.name, project.id] : [],
       teams: [team.key, team.name],
@@ -37,7 +30,7 @@ export async function placementFor(filing: FilingContext, draft: IssueDraft): Pr
   );
 }
 
-async function parentPlacement({ api, repos, signal }: FilingContext, id: string): Promise<IssuePlacement> {
+async function parentPlacement({ api, repos, signal }: LinearContext, id: string): Promise<IssuePlacement> {
   const { issue } = await api(readPlacement, { id }, signal);
   const routes = ({ name }: Named): boolean =>
     routeIssue(repos, { labels: [name], projects: [], teams: [] }).length > 0;
@@ -46,11 +39,11 @@ async function parentPlacement({ api, repos, signal }: FilingContext, id: string
 
 /** Simplest first, so that an issue gets no project or label that it does not need. */
 async function* candidates(
-  filing: FilingContext,
+  context: LinearContext,
   repo: string,
   parent: IssuePlacement | undefined,
 ): AsyncGenerator<IssuePlacement> {
-  const { api, repos, signal } = filing;
+  const { api, repos, signal } = context;
   if (parent) yield parent;
   const route = repos[repo]?.linear;
   if (!route) return;
@@ -78,7 +71,7 @@ async function* candidates(
   }
 }
 
-async function labelIn({ api, signal }: FilingContext, team: Team, name: string): Promise<Named> {
+async function labelIn({ api, signal }: LinearContext, team: Team, name: string): Promise<Named> {
   const { issueLabels } = await api(findLabels, { name }, signal);
   const label = issueLabels.nodes.find((each) => each.team === null || each.team.id === team.id);
   if (label) return label;

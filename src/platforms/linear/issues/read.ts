@@ -1,5 +1,4 @@
 import { PermanentError } from "../../../common/errors.js";
-import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, TaskComment } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts, IssueTriage } from "../../tracker.js";
@@ -19,11 +18,9 @@ const MOST_PAGES = 50;
 const URGENCIES: Record<number, IssueTriage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
 export async function read(
-  { api, people }: LinearContext,
-  repos: Record<string, RepoConfig>,
+  { api, people, repos, signal }: LinearContext,
   { id }: Issue,
   trusted: IssueText | null,
-  signal: AbortSignal,
 ): Promise<IssueFacts> {
   const bot = await people.bot(signal);
   const { issue } = await api(readIssue, { id }, signal);

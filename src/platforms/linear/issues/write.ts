@@ -3,15 +3,7 @@ import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
 import { createOnce } from "../api/create-once.js";
 import { unlessMissing } from "../api/errors.js";
 import { ownId } from "../api/ids.js";
-import {
-  attachLink,
-  createComment,
-  editComment,
-  moveIssue,
-  react,
-  readComment,
-  readIssueWorkflow,
-} from "../api/operations.js";
+import * as operations from "../api/operations.js";
 import type { LinearContext } from "../context.js";
 import { postActivity } from "../sessions/activities.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
@@ -23,7 +15,6 @@ interface WriteContext extends LinearContext {
   issue: Issue;
   /** The write's own id. */
   key: string;
-  signal: AbortSignal;
 }
 type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
 
@@ -39,19 +30,15 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
     case "status":
       return showStatus(context, write);
     case "refusal":
-      return postActivity(
-        api,
-        { session: write.session, key, content: { type: "error", body: write.body } },
-        signal,
-      );
+      return postActivity(context, write.session, key, { content: { type: "error", body: write.body } });
     case "reaction":
       // Linear keeps one of each reaction, and a comment that was deleted needs none.
-      await unlessMissing(api(react, { commentId: write.comment, emoji: "eyes" }, signal));
+      await unlessMissing(api(operations.react, { commentId: write.comment, emoji: "eyes" }, signal));
       return;
     case "work-merged":
-      return move(context, stateForMerge((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
+      return move(context, stateForMerge(await workflowOf(context)));
     case "work-started":
-      return move(context, stateForWork((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
+      return move(context, stateForWork(await workflowOf(context)));
     case "work-delivered":
       return deliver(context, write);
   }
@@ -59,15 +46,15 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
 
 function postComment({ api, issue, signal }: WriteContext, id: string, body: string): Promise<boolean> {
   return createOnce(
-    () => api(createComment, { id, issueId: issue.id, body }, signal),
-    () => api(readComment, { id }, signal),
+    () => api(operations.createComment, { id, issueId: issue.id, body }, signal),
+    () => api(operations.readComment, { id }, signal),
   );
 }
 
 async function showStatus(context: WriteContext, status: WriteOf<"status">): Promise<void> {
   const { session, activity, links } = status;
   if (session === null) return showInComment(context, status);
-  if (!status.repeat) await showInSession(context, session, status);
+  if (!status.repeat) await showInSession(context, session, context.key, status);
   // A status comment posted before the session follows state changes, but not each progress update.
   if (!activity) await showInComment(context, status);
   if (links) await showLinks(context, session, links);
@@ -80,13 +67,13 @@ async function showInComment(context: WriteContext, status: WriteOf<"status">): 
   const bot = await people.bot(signal);
   // Only its author can edit a comment, so other credentials get a status comment of their own.
   const id = ownId("status", issue.id, bot.id);
-  const edited = await unlessMissing(api(editComment, { id, body }, signal));
+  const edited = await unlessMissing(api(operations.editComment, { id, body }, signal));
   // A delegation's own webhook often overtakes that of its session, which will show the status instead.
   const awaitsSession = bot.app && state === "dispatched" && memo?.round.trigger === "assignment";
   if (edited || session !== null || awaitsSession) return;
   const isNew = await postComment(context, id, body);
   // An earlier try that timed out has landed meanwhile.
-  if (!isNew) await api(editComment, { id, body }, signal);
+  if (!isNew) await api(operations.editComment, { id, body }, signal);
 }
 
 async function deliver(
@@ -94,15 +81,21 @@ async function deliver(
   { pullRequest, session }: WriteOf<"work-delivered">,
 ): Promise<void> {
   const { api, issue, signal } = context;
-  if (pullRequest === null) {
-    return move(context, stateForReview((await api(readIssueWorkflow, { id: issue.id }, signal)).issue));
-  }
+  if (pullRequest === null) return move(context, stateForReview(await workflowOf(context)));
   // Linear keeps one attachment for each URL.
-  const { attachmentCreate } = await api(attachLink, { issueId: issue.id, ...pullRequest }, signal);
+  const { attachmentCreate } = await api(
+    operations.attachLink,
+    { issueId: issue.id, ...pullRequest },
+    signal,
+  );
   await move(context, stateForReview(attachmentCreate.attachment.issue));
   if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
 }
 
+async function workflowOf({ api, issue, signal }: WriteContext): Promise<operations.IssueWorkflow> {
+  return (await api(operations.readIssueWorkflow, { id: issue.id }, signal)).issue;
+}
+
 async function move({ api, issue, signal }: WriteContext, state: { id: string } | undefined): Promise<void> {
-  if (state) await api(moveIssue, { id: issue.id, stateId: state.id }, signal);
+  if (state) await api(operations.moveIssue, { id: issue.id, stateId: state.id }, signal);
 }

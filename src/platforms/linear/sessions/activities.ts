@@ -1,5 +1,4 @@
 import type { SharedState } from "../../../store/shared-state.js";
-import type { LinearApi } from "../api/client.js";
 import { createOnce } from "../api/create-once.js";
 import { ownId } from "../api/ids.js";
 import { createActivity, readActivity } from "../api/operations.js";
@@ -23,9 +22,10 @@ export function isSessionRoot(body: string): boolean {
 
 /** Posts once for each `key` in a session. */
 export async function postActivity(
-  api: LinearApi,
-  { session, key, ...activity }: SessionActivity & { session: string; key: string },
-  signal: AbortSignal,
+  { api, signal }: LinearContext,
+  session: string,
+  key: string,
+  activity: SessionActivity,
 ): Promise<void> {
   const id = ownId("activity", session, key);
   await createOnce(
@@ -35,11 +35,7 @@ export async function postActivity(
 }
 
 /** Linear shows a session as unresponsive after ten silent seconds, so this looks nothing up first. */
-export async function acknowledge(
-  { api, shared }: LinearContext,
-  payload: WebhookPayload,
-  signal: AbortSignal,
-): Promise<void> {
+export async function acknowledge(context: LinearContext, payload: WebhookPayload): Promise<void> {
   if (!("session" in payload)) return;
   const prompted = payload.kind === "prompted";
   const key = `acknowledgement:${prompted ? payload.id : "opening"}`;
@@ -47,28 +43,20 @@ export async function acknowledge(
   try {
     // After a stop, Linear expects one closing activity and nothing else.
     if (prompted && payload.stop) return;
-    await postActivity(api, { session: payload.session, key, content: { type: "thought", body } }, signal);
+    await postActivity(context, payload.session, key, { content: { type: "thought", body } });
   } finally {
     // The turn begins after the thought, so that a status that overtook it is shown again.
-    if (prompted) await saveField(shared, payload.session, "turn", payload.id);
+    if (prompted) await saveField(context.shared, payload.session, "turn", payload.id);
   }
 }
 
 /** Ends a session that no person opened. No dispatch starts, so it would otherwise look busy until it went stale. */
-export async function rejectSession(
-  context: LinearContext,
-  payload: WebhookPayload,
-  signal: AbortSignal,
-): Promise<void> {
+export async function rejectSession(context: LinearContext, payload: WebhookPayload): Promise<void> {
   if (payload.kind !== "delegated" && payload.kind !== "mentioned") return;
   // Acknowledge first, because an acknowledgement after the error would reopen the session.
-  await acknowledge(context, payload, signal);
+  await acknowledge(context, payload);
   const body = "Nothing was started: only a member of the workspace can give me an issue.";
-  await postActivity(
-    context.api,
-    { session: payload.session, key: "turned-away", content: { type: "error", body } },
-    signal,
-  );
+  await postActivity(context, payload.session, "turned-away", { content: { type: "error", body } });
 }
 
 /**
@@ -77,19 +65,19 @@ export async function rejectSession(
  */
 type SessionField = "turn" | "shown" | "links" | "plan";
 
-export function loadField(shared: SharedState, session: string, fact: SessionField): Promise<string | null> {
-  return shared.get(keyOf(session, fact));
+export function loadField(shared: SharedState, session: string, field: SessionField): Promise<string | null> {
+  return shared.get(keyOf(session, field));
 }
 
 export function saveField(
   shared: SharedState,
   session: string,
-  fact: SessionField,
+  field: SessionField,
   value: string,
 ): Promise<void> {
-  return shared.set(keyOf(session, fact), value, KEPT_MS);
+  return shared.set(keyOf(session, field), value, KEPT_MS);
 }
 
-function keyOf(session: string, fact: SessionField): string {
-  return `linear:session:${session}:${fact}`;
+function keyOf(session: string, field: SessionField): string {
+  return `linear:session:${session}:${field}`;
 }

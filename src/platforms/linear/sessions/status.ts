@@ -20,34 +20,30 @@ const linksSchema = z.array(z.object({ label: z.string(), url: z.string() }));
 type Link = z.infer<typeof linksSchema>[number];
 type StatusWrite = Extract<TrackerWrite, { kind: "status" }>;
 
-interface SessionContext extends LinearContext {
-  key: string;
-  signal: AbortSignal;
-}
-
 /**
  * Posts each status at most once per turn. A prompt begins a new turn. A closed session gets nothing more, such
  * as on a merge, because a second response would add a comment and a thought would reopen it.
  */
 export async function showInSession(
-  context: SessionContext,
+  context: LinearContext,
   session: string,
+  key: string,
   status: StatusWrite,
 ): Promise<void> {
-  const { api, shared, key, signal } = context;
+  const { shared } = context;
   const activity = await renderOffThread(() => activityFor(status));
   const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
   const shown = ownId((await loadField(shared, session, "turn")) ?? "", update);
   // Progress is a heartbeat, so it is posted even if unchanged.
   const isProgress = status.activity !== undefined && !hasEnded(status.state) && !status.choices;
   if (!isProgress && shown === (await loadField(shared, session, "shown"))) return;
-  await postActivity(api, { session, key, ...activity }, signal);
+  await postActivity(context, session, key, activity);
   await saveField(shared, session, "shown", shown);
 }
 
 /** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
 export async function showPlan(
-  { api, shared, signal }: SessionContext,
+  { api, shared, signal }: LinearContext,
   session: string,
   status: StatusWrite,
 ): Promise<void> {
@@ -65,7 +61,7 @@ export async function showPlan(
 
 /** Sets the whole list, which is safe to repeat. Adding a single URL is not. */
 export async function showLinks(
-  { api, shared, signal }: SessionContext,
+  { api, shared, signal }: LinearContext,
   session: string,
   links: Link[],
 ): Promise<void> {
@@ -76,7 +72,7 @@ export async function showLinks(
 }
 
 /** Puts the link first, in place of any with the same label. */
-export async function addLink(context: SessionContext, session: string, link: Link): Promise<void> {
+export async function addLink(context: LinearContext, session: string, link: Link): Promise<void> {
   const others = (await shownLinks(context.shared, session)).filter(({ label }) => label !== link.label);
   await showLinks(context, session, [link, ...others]);
 }

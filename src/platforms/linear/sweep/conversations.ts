@@ -1,8 +1,8 @@
 // Swept items go through the webhook reducers, and so get the same keys and payloads.
 import { isOwnId } from "../api/ids.js";
 import { readPages } from "../api/paging.js";
+import type { SweepContext } from "../context.js";
 import { type KeyedPayload, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
-import type { SweepContext } from "./context.js";
 import { listComments, listPrompts, listSessions } from "./operations.js";
 
 export async function findComments({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {

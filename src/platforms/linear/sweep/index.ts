@@ -11,11 +11,8 @@ const CURSOR = "linear:sweep";
 const OVERLAP_MS = 120_000;
 const cursorSchema = z.object({ first: z.number(), last: z.number() });
 
-export async function sweep(
-  { api, people, shared, clock }: LinearContext,
-  collect: Collect,
-  signal: AbortSignal,
-): Promise<void> {
+export async function sweep(linear: LinearContext, collect: Collect): Promise<void> {
+  const { people, shared, clock, signal } = linear;
   const stored = await shared.get(CURSOR);
   if (stored === null) {
     const now = await clock.now();
@@ -25,7 +22,7 @@ export async function sweep(
   const began = performance.now();
   const { first, last } = cursorSchema.parse(parseJson(stored));
   const bot = await people.bot(signal);
-  const context = { api, bot, people, first, since: Math.max(first, last - OVERLAP_MS), signal };
+  const context = { ...linear, bot, first, since: Math.max(first, last - OVERLAP_MS) };
   const comments = await findComments(context);
   const prompts = bot.app ? await findPrompts(context) : [];
   const sessions = bot.app ? await findSessions(context) : [];

@@ -2,11 +2,11 @@ import { mentions } from "../../addressing.js";
 import { onlyEdited } from "../../edits.js";
 import { isOwnId } from "../api/ids.js";
 import { readPages } from "../api/paging.js";
+import type { SweepContext } from "../context.js";
 import { isOpen } from "../issues/states.js";
 import { namesOf, personOf } from "../people.js";
 import type { PayloadOf, Sender } from "../webhooks/payload.js";
 import { issueKey, issueOf, type KeyedPayload, textOf } from "../webhooks/reduce.js";
-import type { SweepContext } from "./context.js";
 import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from "./operations.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
@@ -15,11 +15,8 @@ const CREATION_MS = 180_000;
 /** `entries` are the recent ones, newest first. */
 type SweptIssue = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
 
-export async function readChangedIssues({
-  api,
-  since,
-  signal,
-}: SweepContext): Promise<Map<string, SweptIssue>> {
+export async function readChangedIssues(sweep: SweepContext): Promise<Map<string, SweptIssue>> {
+  const { api, since, signal } = sweep;
   const filter = { since: new Date(since).toISOString() };
   const issues = await readPages(
     async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
@@ -163,16 +160,8 @@ function senderOf({ actor, botActor }: HistoryEntry): Sender {
 }
 
 function change(issue: SweptIssue, at: number, sender: Sender): PayloadOf<"changed"> {
-  return {
-    kind: "changed",
-    issue: issueOf(issue),
-    at,
-    sender,
-    gained: [],
-    lost: [],
-    edited: false,
-    text: textOf(issue),
-  };
+  const text = textOf(issue);
+  return { kind: "changed", issue: issueOf(issue), at, sender, gained: [], lost: [], edited: false, text };
 }
 
 /** The webhook's key, if this field alone changed and Linear dates the two alike. Otherwise just a stable one. */

@@ -8,9 +8,8 @@ import type { WebhookPayload } from "../webhooks/payload.js";
 const KEPT_MS = 7 * 86_400_000;
 
 export async function recordAssignment(
-  { shared, people }: LinearContext,
+  { shared, people, signal }: LinearContext,
   payload: WebhookPayload,
-  signal: AbortSignal,
 ): Promise<void> {
   if (payload.kind !== "changed") return;
   if (payload.gained.includes((await people.bot(signal)).id))

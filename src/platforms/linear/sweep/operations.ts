@@ -1,14 +1,17 @@
 // Linear charges for the size of a page, full or not, and multiplies nested pages. So these are kept small.
 import { z } from "zod";
-import { operation } from "../api/operation.js";
+import { id, issueFields, operation } from "../api/operation.js";
 import { PAGE_INFO, pageOf } from "../api/paging.js";
 import { timeSchema } from "../webhooks/payload.js";
-import { commentEventSchema, sessionCreatedSchema, sessionPromptedSchema } from "../webhooks/schemas.js";
+import {
+  commentEventSchema,
+  user as person,
+  sessionCreatedSchema,
+  sessionPromptedSchema,
+} from "../webhooks/schemas.js";
 
-const id = z.object({ id: z.string() });
 const ISSUE = "id identifier title url";
 const PERSON = "id name url";
-const person = id.extend({ name: z.string(), url: z.string() });
 
 const USER_ACCESS = "displayName email active guest app";
 const userAccess = z.object({
@@ -39,10 +42,7 @@ const entry = z.object({
 });
 export type HistoryEntry = z.infer<typeof entry>;
 
-const changedIssue = id.extend({
-  identifier: z.string(),
-  title: z.string(),
-  url: z.string(),
+const changedIssue = issueFields.extend({
   description: z.string().nullable(),
   createdAt: timeSchema,
   completedAt: timeSchema.nullable(),

@@ -18,20 +18,15 @@ type Interpretation = TrackerEvent | Ignored;
 
 interface EventContext extends LinearContext {
   bot: User;
-  signal: AbortSignal;
 }
 
-export async function interpret(
-  linear: LinearContext,
-  payload: WebhookPayload,
-  signal: AbortSignal,
-): Promise<Interpretation> {
+export async function interpret(linear: LinearContext, payload: WebhookPayload): Promise<Interpretation> {
   if (payload.kind === "closed")
     return { kind: "withdrawal", cause: "closed", issue: payload.issue, at: payload.at };
   if (payload.kind === "commented" && isOwnId(payload.id))
     return ignore(payload, "own_write", "Our own comment.");
 
-  const context = { ...linear, signal, bot: await linear.people.bot(signal) };
+  const context = { ...linear, bot: await linear.people.bot(linear.signal) };
   if (payload.kind === "changed") return interpretChange(context, payload);
   if (payload.kind === "commented") return interpretComment(context, payload);
   if (payload.appUserId !== context.bot.id)
@@ -44,7 +39,7 @@ export async function interpret(
     ? interpretDelegation(context, payload)
     : interpretMention(context, payload));
   if (result.kind !== "ignored") return { ...result, guidance: payload.guidance };
-  await rejectSession(context, payload, signal);
+  await rejectSession(context, payload);
   return result;
 }
 
@@ -54,16 +49,9 @@ async function interpretChange(
 ): Promise<Interpretation> {
   const { issue, at, text } = payload;
   if (payload.lost.includes(context.bot.id)) return { kind: "withdrawal", cause: "unassigned", issue, at };
-  if (payload.gained.includes(context.bot.id)) {
-    return byPerson(context, payload, (by) => ({
-      kind: "request",
-      trigger: "assignment",
-      issue,
-      at,
-      by,
-      text,
-    }));
-  }
+  const trigger = "assignment";
+  if (payload.gained.includes(context.bot.id))
+    return byPerson(context, payload, (by) => ({ kind: "request", trigger, issue, at, by, text }));
   if (payload.edited)
     return byPerson(context, payload, (by) => ({ kind: "edit", issue, at, by, text: editedPart(payload) }));
   return ignore(payload, "not_for_the_bot", "The assignment concerns someone else.");
@@ -95,17 +83,9 @@ async function interpretMention(
 ): Promise<Interpretation> {
   const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }, context.signal));
   if (!answer) return ignore(payload, "unknown_sender", "The comment that opened the session is gone.");
-  const { id, body, user, createdAt } = answer.comment;
+  const { id, body, user, createdAt: at } = answer.comment;
   const sender = user && personOf(user);
-  return interpretComment(context, {
-    ...payload,
-    kind: "prompted",
-    stop: false,
-    at: createdAt,
-    sender,
-    id,
-    body,
-  });
+  return interpretComment(context, { ...payload, kind: "prompted", stop: false, at, sender, id, body });
 }
 
 async function interpretDelegation(
@@ -113,18 +93,10 @@ async function interpretDelegation(
   payload: PayloadOf<"delegated">,
 ): Promise<Interpretation> {
   const { issue, at, session, text } = payload;
-  const sender = await delegator(context, payload);
+  const checked = { ...payload, sender: await delegator(context, payload) };
   // A mention in the description opens a session just as a delegation does, but leaves the issue undelegated.
   const trigger = (await mentions(text.description, namesOf(context.bot))) ? "comment" : "assignment";
-  return byPerson(context, { ...payload, sender }, (by) => ({
-    kind: "request",
-    trigger,
-    issue,
-    at,
-    by,
-    session,
-    text,
-  }));
+  return byPerson(context, checked, (by) => ({ kind: "request", trigger, issue, at, by, session, text }));
 }
 
 /**

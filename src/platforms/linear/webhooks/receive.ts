@@ -20,9 +20,7 @@ export function receive(secret: string | undefined, request: WebhookRequest, now
     if (Math.abs(now - webhookTimestamp) > WINDOW_MS) return { kind: "bad-signature" };
     const event = `${type}.${action}`;
     const reduced = reduce(event, json);
-    return reduced
-      ? { kind: "payload", key: reduced.key, payload: reduced.payload }
-      : { kind: "of-no-interest", event };
+    return reduced ? { kind: "payload", ...reduced } : { kind: "of-no-interest", event };
   } catch (error) {
     if (error instanceof z.ZodError) return { kind: "malformed", problem: z.prettifyError(error) };
     throw error;

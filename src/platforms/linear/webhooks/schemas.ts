@@ -1,16 +1,11 @@
 // The parts of Linear's webhooks that we read. Absent and null mean the same in all of them.
 import { z } from "zod";
+import { issueFields } from "../api/operation.js";
 import { timeSchema } from "./payload.js";
 
 const optionalText = z.string().nullish();
-const user = z.object({ id: z.string(), name: z.string(), url: z.string() });
-const issue = z.object({
-  id: z.string(),
-  identifier: z.string(),
-  title: z.string(),
-  url: z.string(),
-  description: optionalText,
-});
+export const user = z.object({ id: z.string(), name: z.string(), url: z.string() });
+const issue = issueFields.extend({ description: optionalText });
 export type PayloadUser = z.infer<typeof user>;
 export type PayloadIssue = z.infer<typeof issue>;
 
