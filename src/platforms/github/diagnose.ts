@@ -8,6 +8,7 @@ import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
 import { nullOnStatus } from "./api/errors.js";
 import { Transport } from "./api/transport.js";
+import { hasWriteAccess } from "./issues/read.js";
 import { splitRepo } from "./names.js";
 import { describePermission, EVENTS, PERMISSIONS, siteOf } from "./permissions.js";
 
@@ -125,13 +126,7 @@ async function diagnoseToken(probe: RepoProbe, ref: string): Promise<Diagnosis[]
   }
   const found = reportMissing(subject, "The token", lacking, "Grant that in the token's settings.");
 
-  const request = {
-    route: "GET /repos/{owner}/{repo}/collaborators/{username}/permission",
-    params: { username: identity.login },
-    reply: z.object({ permission: z.string() }),
-  };
-  const role = (await nullOnStatus([403, 404], api.call(repo, request)))?.permission;
-  if (role !== "write" && role !== "admin") {
+  if (!(await nullOnStatus([403], hasWriteAccess(probe, repo, identity.login)))) {
     const fix = `Give ${identity.login} the write role on ${repo}, and accept the invitation.`;
     found.unshift(failure(subject, `${identity.login} has no write access.`, fix));
   }

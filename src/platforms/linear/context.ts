@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
-import type { LinearApi } from "./api/client.js";
+import type { GraphqlOperation } from "./api/operation.js";
 import type { User } from "./api/operations.js";
 import type { People } from "./people.js";
 
@@ -13,10 +13,10 @@ export interface LinearAccess {
   log: Logger;
 }
 
-/** What one operation on Linear works with. */
+/** What one operation on Linear works with. `api` stops when `signal` aborts. */
 export interface LinearContext extends LinearAccess {
   clock: TrackerClock;
-  api: LinearApi;
+  api<T>(this: void, operation: GraphqlOperation<T>, variables: Record<string, unknown>): Promise<T>;
   people: People;
   repos: Record<string, RepoConfig>;
   signal: AbortSignal;

@@ -6,7 +6,7 @@ import type { LinearAccess, LinearContext } from "./context.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
 import { read } from "./issues/read.js";
-import { createFileFetcher } from "./issues/uploads.js";
+import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
 import { createPeople } from "./people.js";
 import { acknowledge } from "./sessions/activities.js";
@@ -26,19 +26,18 @@ interface LinearOptions extends LinearAccess {
 
 export function createLinear({ config, currentConfig, shared, log }: LinearOptions): Tracker {
   const clock = new TrackerClock("linear", shared);
-  const api = createApi({ config, shared, log, clock });
-  const people = createPeople(api, config.allow);
-  const memos = createMemos(api, { config, shared, log });
-  const fetchFile = createFileFetcher({ config, shared, log });
+  const send = createApi({ config, shared, log, clock });
+  const people = createPeople(send, config.allow);
 
   function contextFor(signal: AbortSignal): LinearContext {
+    const api: LinearContext["api"] = (operation, variables) => send(operation, variables, signal);
     return { config, shared, log, clock, api, people, repos: currentConfig().repos, signal };
   }
 
   return {
     commentLimit: COMMENT_LIMIT,
     clock,
-    memos,
+    memos: createMemos(contextFor),
     async describeSetup(signal) {
       const { app, displayName } = await people.bot(signal);
       const line = `Linear: ${app ? "delegate" : "assign"} an issue to ${displayName}, or mention @${displayName}`;
@@ -61,8 +60,8 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
     sweep: (collect, signal) => sweep(contextFor(signal), collect),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
     read: (issue, trusted, signal) => read(contextFor(signal), issue, trusted),
-    write: (issue, key, write, signal) => applyWrite({ ...contextFor(signal), memos, issue, key }, write),
+    write: (issue, key, write, signal) => applyWrite({ ...contextFor(signal), issue, key }, write),
     createIssue: (draft, signal) => createIssue(contextFor(signal), draft),
-    fetchFile: (_issue, url, maxBytes, signal) => fetchFile(url, maxBytes, signal),
+    fetchFile: (_issue, url, maxBytes, signal) => fetchUpload(contextFor(signal), url, maxBytes),
   };
 }

@@ -32,22 +32,14 @@ const REMEDIES: Record<number, string> = {
   404: "Check that it exists, and that the token or the App's installation covers the repo.",
 };
 
-/** Octokit throws on a 304, although that is the normal answer to a conditional request. */
-export function notModified(error: unknown): (Response & { data: undefined }) | null {
-  const response = httpErrorSchema.safeParse(error).data?.response;
-  return response?.status === 304 ? { ...response, data: undefined } : null;
-}
-
-/** The `Date` header of a 401, which a wrong clock can cause. Other errors may carry a proxy's time. */
-export function dateOf(error: unknown): string | undefined {
-  const response = httpErrorSchema.safeParse(error).data?.response;
-  return response?.status === 401 ? response.headers.date : undefined;
+export function responseOf(error: unknown): Response | undefined {
+  return httpErrorSchema.safeParse(error).data?.response;
 }
 
 /** Maps Octokit's error to ours. The original is not kept as a cause, because it holds the request's headers. */
 export function classify(error: unknown, request: string, token: string): Error {
   const reason = messageOf(error).replaceAll(token, "[token]").slice(0, LONGEST_REASON);
-  const response = httpErrorSchema.safeParse(error).data?.response;
+  const response = responseOf(error);
   if (!response) return new OutageError(`GitHub did not answer ${request}: ${reason}`, "GitHub");
 
   const { status } = response;

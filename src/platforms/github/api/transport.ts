@@ -6,7 +6,7 @@ import { formatDuration } from "../../../common/units.js";
 import type { SharedState } from "../../../store/shared-state.js";
 import { TrackerClock } from "../../clock.js";
 import { recordQuota, withRateLimit } from "../../quota.js";
-import { classify, dateOf, notModified } from "./errors.js";
+import { classify, responseOf } from "./errors.js";
 
 const API_VERSION = "2022-11-28";
 
@@ -89,16 +89,15 @@ export class Transport {
     const sentAt = performance.now();
     const response = await this.#request(route, {
       ...params,
-      headers: {
-        authorization: `Bearer ${token}`,
-        ...(etag && { "if-none-match": etag }),
-      },
+      headers: { authorization: `Bearer ${token}`, ...(etag && { "if-none-match": etag }) },
       request: { signal: signal ? AbortSignal.any([signal, timeout]) : timeout, redirect },
     }).catch(async (error: unknown) => {
       signal?.throwIfAborted();
-      const unchanged = notModified(error);
-      if (unchanged) return unchanged;
-      await this.clock.observe(dateOf(error), sentAt);
+      const answer = responseOf(error);
+      // Octokit throws on a 304, although that is the normal answer to a conditional request.
+      if (answer?.status === 304) return { ...answer, data: undefined };
+      // A wrong clock can cause a 401. Other errors may carry a proxy's time.
+      if (answer?.status === 401) await this.clock.observe(answer.headers.date, sentAt);
       if (timeout.aborted)
         throw new OutageError(`GitHub did not answer ${name} within ${formatDuration(timeoutMs)}`, "GitHub");
       const failure = classify(error, name, token);

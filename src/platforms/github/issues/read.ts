@@ -23,7 +23,11 @@ const READ_TTL_MS = 90 * 24 * 3_600_000;
 type WriterCheck = (account: GitHubUser) => Promise<boolean>;
 
 /** GitHub reports the maintain role as `write` and triage as `read`. On a public repo everyone has `read`. */
-export async function hasWriteAccess({ api }: GitHubContext, repo: string, login: string): Promise<boolean> {
+export async function hasWriteAccess(
+  { api }: Pick<GitHubContext, "api">,
+  repo: string,
+  login: string,
+): Promise<boolean> {
   const request = {
     route: "GET /repos/{owner}/{repo}/collaborators/{login}/permission",
     params: { login },

@@ -7,7 +7,7 @@ import type { LinearAccess } from "../context.js";
 import { withDeadline } from "./deadline.js";
 import { classify, rateLimitError } from "./errors.js";
 import type { GraphqlOperation } from "./operation.js";
-import { createTokenSource } from "./tokens.js";
+import { withToken } from "./tokens.js";
 
 const TIMEOUT_MS = 20_000;
 const LIMITED_UNTIL = "linear:limited-until";
@@ -59,9 +59,10 @@ export function createApi(options: ApiOptions): LinearApi {
   function authenticated(): LinearApi {
     if (apiKey) return using("apiKey", apiKey);
     if (!oauth) throw new SetupError("Linear needs credentials. Set linear.apiKey or linear.oauth.");
-    const withToken = createTokenSource({ oauth, apiUrl, timeoutMs, shared, log });
     return (operation, variables, signal) =>
-      withToken(signal, (token) => using("accessToken", token)(operation, variables, signal));
+      withToken({ ...options, oauth, timeoutMs, signal }, (token) =>
+        using("accessToken", token)(operation, variables, signal),
+      );
   }
 
   const api = authenticated();

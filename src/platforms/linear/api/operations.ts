@@ -2,7 +2,7 @@
 // fetch whole objects and one relation a request, which would spend the hourly quota several times as fast.
 import { z } from "zod";
 import { timeSchema } from "../webhooks/payload.js";
-import { id, issueFields, listOf, operation, succeeded } from "./operation.js";
+import { id, issueFields, listOf, mutation, operation, succeeded } from "./operation.js";
 import { PAGE_INFO, pageOf } from "./paging.js";
 
 const USER = "id name displayName email url active guest app";
@@ -100,33 +100,22 @@ export const readIssueWorkflow = operation(
   { issue: issueWorkflow },
 );
 
-export const moveIssue = operation(
-  `mutation MoveIssue($id: String!, $stateId: String!) {
-    issueUpdate(id: $id, input: { stateId: $stateId }) { success }
-  }`,
-  { issueUpdate: succeeded },
-);
+export const moveIssue = mutation(`mutation MoveIssue($id: String!, $stateId: String!) {
+  issueUpdate(id: $id, input: { stateId: $stateId }) { success }
+}`);
 
-export const createComment = operation(
-  `mutation CreateComment($id: String!, $issueId: String!, $body: String!) {
-    commentCreate(input: { id: $id, issueId: $issueId, body: $body }) { success }
-  }`,
-  { commentCreate: succeeded },
-);
+export const createComment =
+  mutation(`mutation CreateComment($id: String!, $issueId: String!, $body: String!) {
+  commentCreate(input: { id: $id, issueId: $issueId, body: $body }) { success }
+}`);
 
-export const editComment = operation(
-  `mutation EditComment($id: String!, $body: String!) {
-    commentUpdate(id: $id, input: { body: $body }) { success }
-  }`,
-  { commentUpdate: succeeded },
-);
+export const editComment = mutation(`mutation EditComment($id: String!, $body: String!) {
+  commentUpdate(id: $id, input: { body: $body }) { success }
+}`);
 
-export const react = operation(
-  `mutation React($commentId: String!, $emoji: String!) {
-    reactionCreate(input: { commentId: $commentId, emoji: $emoji }) { success }
-  }`,
-  { reactionCreate: succeeded },
-);
+export const react = mutation(`mutation React($commentId: String!, $emoji: String!) {
+  reactionCreate(input: { commentId: $commentId, emoji: $emoji }) { success }
+}`);
 
 export const attachLink = operation(
   `mutation AttachLink($issueId: String!, $url: String!, $title: String!) {
@@ -138,27 +127,19 @@ export const attachLink = operation(
   { attachmentCreate: succeeded.extend({ attachment: z.object({ issue: issueWorkflow }) }) },
 );
 
-export const createActivity = operation(
-  `mutation CreateActivity(
-    $id: String!, $session: String!, $content: JSONObject!, $signal: AgentActivitySignal, $signalMetadata: JSONObject
-  ) {
-    agentActivityCreate(
-      input: { id: $id, agentSessionId: $session, content: $content, signal: $signal, signalMetadata: $signalMetadata }
-    ) { success }
-  }`,
-  { agentActivityCreate: succeeded },
-);
+export const createActivity = mutation(`mutation CreateActivity(
+  $id: String!, $session: String!, $content: JSONObject!, $signal: AgentActivitySignal, $signalMetadata: JSONObject
+) {
+  agentActivityCreate(
+    input: { id: $id, agentSessionId: $session, content: $content, signal: $signal, signalMetadata: $signalMetadata }
+  ) { success }
+}`);
 
-export const setSessionPlan = operation(
-  `mutation SetSessionPlan($id: String!, $plan: JSONObject!) {
-    agentSessionUpdate(id: $id, input: { plan: $plan }) { success }
-  }`,
-  { agentSessionUpdate: succeeded },
-);
+export const setSessionPlan = mutation(`mutation SetSessionPlan($id: String!, $plan: JSONObject!) {
+  agentSessionUpdate(id: $id, input: { plan: $plan }) { success }
+}`);
 
-export const setSessionLinks = operation(
-  `mutation SetSessionLinks($id: String!, $links: [AgentSessionExternalUrlInput!]!) {
-    agentSessionUpdate(id: $id, input: { externalUrls: $links }) { success }
-  }`,
-  { agentSessionUpdate: succeeded },
-);
+export const setSessionLinks =
+  mutation(`mutation SetSessionLinks($id: String!, $links: [AgentSessionExternalUrlInput!]!) {
+  agentSessionUpdate(id: $id, input: { externalUrls: $links }) { success }
+}`);

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Logger } from "pino";
 import { z } from "zod";
 import { CredentialsError, OutageError } from "../../../common/errors.js";
 import type { LinearConfig } from "../../../config/schema/settings.js";
-import type { SharedState } from "../../../store/shared-state.js";
 import { parseJson } from "../../bodies.js";
+import type { LinearAccess } from "../context.js";
 import { withDeadline } from "./deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "./errors.js";
 
@@ -13,52 +12,44 @@ const SCOPES = "read,write,app:assignable,app:mentionable";
 const RENEW_AT_SHARE_OF_LIFE = 0.9;
 const grantSchema = z.object({ access_token: z.string().min(1), expires_in: z.number().positive() });
 
-interface TokenOptions {
+interface TokenOptions extends LinearAccess {
   oauth: NonNullable<LinearConfig["oauth"]>;
-  apiUrl: string;
   timeoutMs: number;
-  shared: SharedState;
-  log: Logger;
+  signal: AbortSignal;
 }
 
 /** Runs `use` with the app's access token, and once more with a new token if Linear rejects that one. */
-type WithToken = <T>(signal: AbortSignal, use: (token: string) => Promise<T>) => Promise<T>;
+export async function withToken<T>(options: TokenOptions, use: (token: string) => Promise<T>): Promise<T> {
+  const token = await tokenFor(options);
+  return use(token).catch(async (error: unknown) => {
+    if (!(error instanceof CredentialsError)) throw error;
+    return use(await tokenFor(options, token));
+  });
+}
 
 /** A new token may cancel the one before it, so all nodes share one and only one of them renews it. */
-export function createTokenSource(options: TokenOptions): WithToken {
-  const { oauth, shared, log } = options;
+async function tokenFor(options: TokenOptions, refused?: string): Promise<string> {
+  const { oauth, shared, log, signal } = options;
   const app = createHash("sha256").update(`${oauth.clientId}:${oauth.clientSecret}`).digest("hex");
   const key = `linear:token:${app}`;
 
-  async function tokenFor(signal: AbortSignal, refused?: string): Promise<string> {
-    async function stored(): Promise<string | null> {
-      const token = await shared.get(key);
-      return token === refused ? null : token;
-    }
-
-    async function renewed(): Promise<string> {
-      const grant = await requestGrant(options, signal);
-      await shared.set(key, grant.access_token, Math.ceil(grant.expires_in * 1000 * RENEW_AT_SHARE_OF_LIFE));
-      log.info({ expiresInS: grant.expires_in }, "Fetched a Linear access token");
-      return grant.access_token;
-    }
-
-    return (await stored()) ?? shared.exclusively(key, signal, async () => (await stored()) ?? renewed());
+  async function stored(): Promise<string | null> {
+    const token = await shared.get(key);
+    return token === refused ? null : token;
   }
 
-  return async (signal, use) => {
-    const token = await tokenFor(signal);
-    return use(token).catch(async (error: unknown) => {
-      if (!(error instanceof CredentialsError)) throw error;
-      return use(await tokenFor(signal, token));
-    });
-  };
+  async function renewed(): Promise<string> {
+    const grant = await requestGrant(options);
+    await shared.set(key, grant.access_token, Math.ceil(grant.expires_in * 1000 * RENEW_AT_SHARE_OF_LIFE));
+    log.info({ expiresInS: grant.expires_in }, "Fetched a Linear access token");
+    return grant.access_token;
+  }
+
+  return (await stored()) ?? shared.exclusively(key, signal, async () => (await stored()) ?? renewed());
 }
 
-async function requestGrant(
-  { oauth, apiUrl, timeoutMs }: TokenOptions,
-  signal: AbortSignal,
-): Promise<z.infer<typeof grantSchema>> {
+async function requestGrant(options: TokenOptions): Promise<z.infer<typeof grantSchema>> {
+  const { oauth, config, timeoutMs, signal } = options;
   const form = new URLSearchParams({
     grant_type: "client_credentials",
     client_id: oauth.clientId,
@@ -66,7 +57,7 @@ async function requestGrant(
     scope: SCOPES,
   });
   const { status, headers, body } = await withDeadline(timeoutMs, signal, async (limited) => {
-    const url = new URL("/oauth/token", apiUrl);
+    const url = new URL("/oauth/token", config.apiUrl);
     const response = await fetch(url, { method: "POST", body: form, redirect: "error", signal: limited });
     return { status: response.status, headers: response.headers, body: await response.text() };
   }).catch((error: unknown) => {

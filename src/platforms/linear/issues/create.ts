@@ -9,22 +9,22 @@ import { blockIssue, fileIssue, readFiled, readRelation } from "./operations.js"
 import { placementFor } from "./placement.js";
 
 export async function createIssue(context: LinearContext, draft: IssueDraft): Promise<Issue> {
-  const { api, signal } = context;
+  const { api } = context;
   const id = ownId("issue", draft.key);
-  const filed = await unlessMissing(api(readFiled, { id }, signal));
+  const filed = await unlessMissing(api(readFiled, { id }));
   const issue = filed ? issueOf(filed.issue) : await file(context, id, draft);
   for (const blocker of draft.blockedBy ?? []) {
     const relation = ownId("blocks", blocker.id, id);
     await createOnce(
-      () => api(blockIssue, { id: relation, blocker: blocker.id, blocked: id }, signal),
-      () => api(readRelation, { id: relation }, signal),
+      () => api(blockIssue, { id: relation, blocker: blocker.id, blocked: id }),
+      () => api(readRelation, { id: relation }),
     );
   }
   return issue;
 }
 
 async function file(context: LinearContext, id: string, draft: IssueDraft): Promise<Issue> {
-  const { api, signal } = context;
+  const { api } = context;
   const { team, project, labels } = await placementFor(context, draft);
   const input = {
     id,
@@ -37,8 +37,8 @@ async function file(context: LinearContext, id: string, draft: IssueDraft): Prom
     assigneeId: null,
   };
   await createOnce(
-    () => api(fileIssue, { input }, signal),
-    () => api(readFiled, { id }, signal),
+    () => api(fileIssue, { input }),
+    () => api(readFiled, { id }),
   );
-  return issueOf((await api(readFiled, { id }, signal)).issue);
+  return issueOf((await api(readFiled, { id })).issue);
 }

@@ -1,6 +1,6 @@
 // The operations that file an issue, and that find out where it belongs.
 import { z } from "zod";
-import { id, issueFields, listOf, operation, succeeded } from "../api/operation.js";
+import { id, issueFields, listOf, mutation, operation } from "../api/operation.js";
 
 const named = id.extend({ name: z.string() });
 export type Named = z.infer<typeof named>;
@@ -45,17 +45,13 @@ export const findLabels = operation(
   { issueLabels: listOf(named.extend({ team: team.nullable() })) },
 );
 
-export const fileIssue = operation(
-  `mutation FileIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,
-  { issueCreate: succeeded },
-);
+export const fileIssue = mutation(`mutation FileIssue($input: IssueCreateInput!) {
+  issueCreate(input: $input) { success }
+}`);
 
-export const blockIssue = operation(
-  `mutation BlockIssue($id: String!, $blocker: String!, $blocked: String!) {
-    issueRelationCreate(input: { id: $id, issueId: $blocker, relatedIssueId: $blocked, type: blocks }) { success }
-  }`,
-  { issueRelationCreate: succeeded },
-);
+export const blockIssue = mutation(`mutation BlockIssue($id: String!, $blocker: String!, $blocked: String!) {
+  issueRelationCreate(input: { id: $id, issueId: $blocker, relatedIssueId: $blocked, type: blocks }) { success }
+}`);
 
 export const readRelation = operation(`query ReadRelation($id: String!) { issueRelation(id: $id) { id } }`, {
   issueRelation: id,

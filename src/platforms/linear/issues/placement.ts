@@ -30,8 +30,8 @@ export async function placementFor(context: LinearContext, draft: IssueDraft): P
   );
 }
 
-async function parentPlacement({ api, repos, signal }: LinearContext, id: string): Promise<IssuePlacement> {
-  const { issue } = await api(readPlacement, { id }, signal);
+async function parentPlacement({ api, repos }: LinearContext, id: string): Promise<IssuePlacement> {
+  const { issue } = await api(readPlacement, { id });
   const routes = ({ name }: Named): boolean =>
     routeIssue(repos, { labels: [name], projects: [], teams: [] }).length > 0;
   return { ...issue, labels: issue.labels.nodes.filter(routes) };
@@ -43,36 +43,36 @@ async function* candidates(
   repo: string,
   parent: IssuePlacement | undefined,
 ): AsyncGenerator<IssuePlacement> {
-  const { api, repos, signal } = context;
+  const { api, repos } = context;
   if (parent) yield parent;
   const route = repos[repo]?.linear;
   if (!route) return;
 
   const teams: Team[] = [];
   for (const name of route.teams) {
-    for (const team of (await api(findTeams, { name }, signal)).teams.nodes) {
+    for (const team of (await api(findTeams, { name })).teams.nodes) {
       teams.push(team);
       yield { team, project: null, labels: [] };
     }
   }
   for (const name of route.projects) {
     const filter = z.guid().safeParse(name).success ? { id: { eq: name } } : { name: { eqIgnoreCase: name } };
-    for (const project of (await api(findProjects, { filter }, signal)).projects.nodes) {
+    for (const project of (await api(findProjects, { filter })).projects.nodes) {
       const owners = project.teams.nodes;
       const team = owners.find((owner) => teams.some(({ id }) => id === owner.id)) ?? owners[0];
       if (team) yield { team, project, labels: [] };
     }
   }
   for (const name of route.labels) {
-    for (const label of (await api(findLabels, { name }, signal)).issueLabels.nodes) {
+    for (const label of (await api(findLabels, { name })).issueLabels.nodes) {
       const team = label.team ?? teams[0] ?? parent?.team;
       if (team) yield { team, project: null, labels: [label] };
     }
   }
 }
 
-async function labelIn({ api, signal }: LinearContext, team: Team, name: string): Promise<Named> {
-  const { issueLabels } = await api(findLabels, { name }, signal);
+async function labelIn({ api }: LinearContext, team: Team, name: string): Promise<Named> {
+  const { issueLabels } = await api(findLabels, { name });
   const label = issueLabels.nodes.find((each) => each.team === null || each.team.id === team.id);
   if (label) return label;
   throw new PermanentError(

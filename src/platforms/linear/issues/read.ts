@@ -23,7 +23,7 @@ export async function read(
   trusted: IssueText | null,
 ): Promise<IssueFacts> {
   const bot = await people.bot(signal);
-  const { issue } = await api(readIssue, { id }, signal);
+  const { issue } = await api(readIssue, { id });
   const { identifier, title, url, team, project, priority, estimate } = issue;
   const labels = issue.labels.nodes.map((label) => label.name);
 
@@ -32,7 +32,7 @@ export async function read(
       throw new PermanentError(
         `${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`,
       );
-    return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
+    return after === null ? issue.comments : (await api(readIssue, { id, after })).issue.comments;
   });
 
   // Guests can edit an issue, and Linear's history does not say who wrote a description. So the trusted text is

@@ -2,25 +2,24 @@ import { CredentialsError, PermanentError } from "../../../common/errors.js";
 import { readWhole } from "../../bodies.js";
 import { withDeadline } from "../api/deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "../api/errors.js";
-import { createTokenSource } from "../api/tokens.js";
-import type { LinearAccess } from "../context.js";
+import { withToken } from "../api/tokens.js";
+import type { LinearContext } from "../context.js";
 
 const UPLOADS = "https://uploads.linear.app";
 const TIMEOUT_MS = 60_000;
 
-type FetchFile = (url: string, maxBytes: number, signal: AbortSignal) => Promise<Buffer | null>;
-
-export function createFileFetcher({ config, shared, log }: LinearAccess): FetchFile {
-  const { apiUrl, apiKey = "", oauth } = config;
-  const withToken = oauth && createTokenSource({ oauth, apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
-
-  return async (address, maxBytes, signal) => {
-    const url = uploadAt(address, apiUrl);
-    if (!url) return null;
-    const using = (authorization: string): Promise<Buffer> =>
-      withDeadline(TIMEOUT_MS, signal, (limited) => download(url, authorization, maxBytes, limited));
-    return apiKey || !withToken ? using(apiKey) : withToken(signal, (token) => using(`Bearer ${token}`));
-  };
+export async function fetchUpload(
+  context: LinearContext,
+  address: string,
+  maxBytes: number,
+): Promise<Buffer | null> {
+  const { apiUrl, apiKey = "", oauth } = context.config;
+  const url = uploadAt(address, apiUrl);
+  if (!url) return null;
+  const using = (authorization: string): Promise<Buffer> =>
+    withDeadline(TIMEOUT_MS, context.signal, (limited) => download(url, authorization, maxBytes, limited));
+  if (apiKey || !oauth) return using(apiKey);
+  return withToken({ ...context, oauth, timeoutMs: TIMEOUT_MS }, (token) => using(`Bearer ${token}`));
 }
 
 /** Null unless the URL is an upload. Anyone can put a URL in an issue, and it must not reach the API with our key. */

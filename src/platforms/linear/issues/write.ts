@@ -7,11 +7,10 @@ import * as operations from "../api/operations.js";
 import type { LinearContext } from "../context.js";
 import { postActivity } from "../sessions/activities.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
-import type { LinearMemos } from "./memos.js";
+import { saveMemo } from "./memos.js";
 import { stateForMerge, stateForReview, stateForWork } from "./states.js";
 
 interface WriteContext extends LinearContext {
-  memos: LinearMemos;
   issue: Issue;
   /** The write's own id. */
   key: string;
@@ -19,10 +18,10 @@ interface WriteContext extends LinearContext {
 type WriteOf<Kind extends TrackerWrite["kind"]> = Extract<TrackerWrite, { kind: Kind }>;
 
 export async function applyWrite(context: WriteContext, write: TrackerWrite): Promise<void> {
-  const { api, memos, issue, key, signal } = context;
+  const { api, issue, key } = context;
   // A progress update does not change the memo enough to be worth a request.
   const memo = write.kind === "comment" || (write.kind === "status" && !write.activity) ? write.memo : null;
-  if (memo) await memos.save(issue, memo, signal);
+  if (memo) await saveMemo(context, issue, memo);
   switch (write.kind) {
     case "comment":
       await postComment(context, ownId("comment", issue.id, key), write.body);
@@ -33,7 +32,7 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
       return postActivity(context, write.session, key, { content: { type: "error", body: write.body } });
     case "reaction":
       // Linear keeps one of each reaction, and a comment that was deleted needs none.
-      await unlessMissing(api(operations.react, { commentId: write.comment, emoji: "eyes" }, signal));
+      await unlessMissing(api(operations.react, { commentId: write.comment, emoji: "eyes" }));
       return;
     case "work-merged":
       return move(context, stateForMerge(await workflowOf(context)));
@@ -44,10 +43,10 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
   }
 }
 
-function postComment({ api, issue, signal }: WriteContext, id: string, body: string): Promise<boolean> {
+function postComment({ api, issue }: WriteContext, id: string, body: string): Promise<boolean> {
   return createOnce(
-    () => api(operations.createComment, { id, issueId: issue.id, body }, signal),
-    () => api(operations.readComment, { id }, signal),
+    () => api(operations.createComment, { id, issueId: issue.id, body }),
+    () => api(operations.readComment, { id }),
   );
 }
 
@@ -67,35 +66,31 @@ async function showInComment(context: WriteContext, status: WriteOf<"status">): 
   const bot = await people.bot(signal);
   // Only its author can edit a comment, so other credentials get a status comment of their own.
   const id = ownId("status", issue.id, bot.id);
-  const edited = await unlessMissing(api(operations.editComment, { id, body }, signal));
+  const edited = await unlessMissing(api(operations.editComment, { id, body }));
   // A delegation's own webhook often overtakes that of its session, which will show the status instead.
   const awaitsSession = bot.app && state === "dispatched" && memo?.round.trigger === "assignment";
   if (edited || session !== null || awaitsSession) return;
   const isNew = await postComment(context, id, body);
   // An earlier try that timed out has landed meanwhile.
-  if (!isNew) await api(operations.editComment, { id, body }, signal);
+  if (!isNew) await api(operations.editComment, { id, body });
 }
 
 async function deliver(
   context: WriteContext,
   { pullRequest, session }: WriteOf<"work-delivered">,
 ): Promise<void> {
-  const { api, issue, signal } = context;
+  const { api, issue } = context;
   if (pullRequest === null) return move(context, stateForReview(await workflowOf(context)));
   // Linear keeps one attachment for each URL.
-  const { attachmentCreate } = await api(
-    operations.attachLink,
-    { issueId: issue.id, ...pullRequest },
-    signal,
-  );
+  const { attachmentCreate } = await api(operations.attachLink, { issueId: issue.id, ...pullRequest });
   await move(context, stateForReview(attachmentCreate.attachment.issue));
   if (session !== null) await addLink(context, session, { label: "Pull request", url: pullRequest.url });
 }
 
-async function workflowOf({ api, issue, signal }: WriteContext): Promise<operations.IssueWorkflow> {
-  return (await api(operations.readIssueWorkflow, { id: issue.id }, signal)).issue;
+async function workflowOf({ api, issue }: WriteContext): Promise<operations.IssueWorkflow> {
+  return (await api(operations.readIssueWorkflow, { id: issue.id })).issue;
 }
 
-async function move({ api, issue, signal }: WriteContext, state: { id: string } | undefined): Promise<void> {
-  if (state) await api(operations.moveIssue, { id: issue.id, stateId: state.id }, signal);
+async function move({ api, issue }: WriteContext, state: { id: string } | undefined): Promise<void> {
+  if (state) await api(operations.moveIssue, { id: issue.id, stateId: state.id });
 }

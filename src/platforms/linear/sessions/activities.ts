@@ -22,15 +22,15 @@ export function isSessionRoot(body: string): boolean {
 
 /** Posts once for each `key` in a session. */
 export async function postActivity(
-  { api, signal }: LinearContext,
+  { api }: LinearContext,
   session: string,
   key: string,
   activity: SessionActivity,
 ): Promise<void> {
   const id = ownId("activity", session, key);
   await createOnce(
-    () => api(createActivity, { id, session, ...activity }, signal),
-    () => api(readActivity, { id }, signal),
+    () => api(createActivity, { id, session, ...activity }),
+    () => api(readActivity, { id }),
   );
 }
 

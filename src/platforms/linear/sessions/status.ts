@@ -43,7 +43,7 @@ export async function showInSession(
 
 /** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
 export async function showPlan(
-  { api, shared, signal }: LinearContext,
+  { api, shared }: LinearContext,
   session: string,
   status: StatusWrite,
 ): Promise<void> {
@@ -55,19 +55,19 @@ export async function showPlan(
   if (plan.length === 0) return;
   const wanted = ownId((await loadField(shared, session, "turn")) ?? "", JSON.stringify(plan));
   if (wanted === (await loadField(shared, session, "plan"))) return;
-  await api(setSessionPlan, { id: session, plan }, signal);
+  await api(setSessionPlan, { id: session, plan });
   await saveField(shared, session, "plan", wanted);
 }
 
 /** Sets the whole list, which is safe to repeat. Adding a single URL is not. */
 export async function showLinks(
-  { api, shared, signal }: LinearContext,
+  { api, shared }: LinearContext,
   session: string,
   links: Link[],
 ): Promise<void> {
   const wanted = JSON.stringify(links);
   if (wanted === JSON.stringify(await shownLinks(shared, session))) return;
-  await api(setSessionLinks, { id: session, links }, signal);
+  await api(setSessionLinks, { id: session, links });
   await saveField(shared, session, "links", wanted);
 }
 

@@ -5,24 +5,22 @@ import type { SweepContext } from "../context.js";
 import { type KeyedPayload, reduceComment, reducePrompt, reduceSession } from "../webhooks/reduce.js";
 import { listComments, listPrompts, listSessions } from "./operations.js";
 
-export async function findComments({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
+export async function findComments({ api, bot, since }: SweepContext): Promise<KeyedPayload[]> {
   const filter = {
     since: new Date(since).toISOString(),
     bot: bot.id,
     handle: `@${bot.displayName}`,
     name: `@${bot.name}`,
   };
-  const comments = await readPages(
-    async (after) => (await api(listComments, { ...filter, after }, signal)).comments,
-  );
+  const comments = await readPages(async (after) => (await api(listComments, { ...filter, after })).comments);
   return comments
     .filter(({ id, user }) => !isOwnId(id) && !(bot.app && user?.id === bot.id))
     .flatMap((data) => reduceComment({ data }) ?? []);
 }
 
-export async function findSessions({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
+export async function findSessions({ api, bot, since }: SweepContext): Promise<KeyedPayload[]> {
   const sessions = await readPages(
-    async (after) => (await api(listSessions, { after }, signal)).agentSessions,
+    async (after) => (await api(listSessions, { after })).agentSessions,
     (last) => last.createdAt < since,
   );
   return sessions
@@ -37,10 +35,10 @@ export async function findSessions({ api, bot, since, signal }: SweepContext): P
     });
 }
 
-export async function findPrompts({ api, bot, since, signal }: SweepContext): Promise<KeyedPayload[]> {
+export async function findPrompts({ api, bot, since }: SweepContext): Promise<KeyedPayload[]> {
   const filter = { since: new Date(since).toISOString() };
   const prompts = await readPages(
-    async (after) => (await api(listPrompts, { ...filter, after }, signal)).agentActivities,
+    async (after) => (await api(listPrompts, { ...filter, after })).agentActivities,
   );
   return prompts
     .filter(({ agentSession }) => agentSession.appUser.id === bot.id)

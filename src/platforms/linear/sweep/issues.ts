@@ -15,17 +15,14 @@ const CREATION_MS = 180_000;
 /** `entries` are the recent ones, newest first. */
 type SweptIssue = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
 
-export async function readChangedIssues(sweep: SweepContext): Promise<Map<string, SweptIssue>> {
-  const { api, since, signal } = sweep;
+export async function readChangedIssues({ api, since }: SweepContext): Promise<Map<string, SweptIssue>> {
   const filter = { since: new Date(since).toISOString() };
-  const issues = await readPages(
-    async (after) => (await api(listIssues, { ...filter, after }, signal)).issues,
-  );
+  const issues = await readPages(async (after) => (await api(listIssues, { ...filter, after })).issues);
   const changed = new Map<string, SweptIssue>();
   for (const { history, ...issue } of issues) {
     const entries = await readPages(
       async (after) =>
-        after === null ? history : (await api(listHistory, { id: issue.id, after }, signal)).issue.history,
+        after === null ? history : (await api(listHistory, { id: issue.id, after })).issue.history,
       (last) => last.updatedAt < since,
     );
     changed.set(issue.id, { ...issue, entries });

@@ -5,9 +5,9 @@ import { PAGE_INFO, pageOf } from "../api/paging.js";
 import { timeSchema } from "../webhooks/payload.js";
 import {
   commentEventSchema,
-  user as person,
   sessionCreatedSchema,
   sessionPromptedSchema,
+  user as person,
 } from "../webhooks/schemas.js";
 
 const ISSUE = "id identifier title url";

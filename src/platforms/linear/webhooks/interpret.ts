@@ -81,7 +81,7 @@ async function interpretMention(
   context: EventContext,
   payload: PayloadOf<"mentioned">,
 ): Promise<Interpretation> {
-  const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }, context.signal));
+  const answer = await unlessMissing(context.api(readComment, { id: payload.commentId }));
   if (!answer) return ignore(payload, "unknown_sender", "The comment that opened the session is gone.");
   const { id, body, user, createdAt: at } = answer.comment;
   const sender = user && personOf(user);
@@ -104,10 +104,10 @@ async function interpretDelegation(
  * reveal that. The history may lag, so it can rule the creator out but never credits another person.
  */
 async function delegator(
-  { api, people, bot, signal }: EventContext,
+  { api, people, bot }: EventContext,
   payload: PayloadOf<"delegated">,
 ): Promise<Sender> {
-  const { issue } = await api(readDelegations, { id: payload.issue.id }, signal);
+  const { issue } = await api(readDelegations, { id: payload.issue.id });
   const delegations = issue.history.nodes.filter((entry) => entry.toDelegate?.id === bot.id);
   const [nearest] = [...delegations, { createdAt: issue.createdAt, actor: issue.creator }]
     .map(({ createdAt, actor }) => ({ actor, apartMs: Math.abs(createdAt - payload.at) }))
