@@ -1,9 +1,7 @@
 // The operations that file an issue, and that find out where it belongs.
 import { z } from "zod";
-import { issueSchema } from "../../../dispatch/model/issue.js";
-import { listOf, operation, succeeded } from "../api/operation.js";
+import { id, issueFields, listOf, mutation, operation } from "../api/operation.js";
 
-const id = z.object({ id: z.string() });
 const named = id.extend({ name: z.string() });
 export type Named = z.infer<typeof named>;
 
@@ -13,7 +11,7 @@ export type Team = z.infer<typeof team>;
 
 export const readFiled = operation(
   `query ReadFiled($id: String!) { issue(id: $id) { id identifier title url } }`,
-  { issue: issueSchema.omit({ tracker: true }) },
+  { issue: issueFields },
 );
 
 export const readPlacement = operation(
@@ -47,17 +45,13 @@ export const findLabels = operation(
   { issueLabels: listOf(named.extend({ team: team.nullable() })) },
 );
 
-export const fileIssue = operation(
-  `mutation FileIssue($input: IssueCreateInput!) { issueCreate(input: $input) { success } }`,
-  { issueCreate: succeeded },
-);
+export const fileIssue = mutation(`mutation FileIssue($input: IssueCreateInput!) {
+  issueCreate(input: $input) { success }
+}`);
 
-export const blockIssue = operation(
-  `mutation BlockIssue($id: String!, $blocker: String!, $blocked: String!) {
-    issueRelationCreate(input: { id: $id, issueId: $blocker, relatedIssueId: $blocked, type: blocks }) { success }
-  }`,
-  { issueRelationCreate: succeeded },
-);
+export const blockIssue = mutation(`mutation BlockIssue($id: String!, $blocker: String!, $blocked: String!) {
+  issueRelationCreate(input: { id: $id, issueId: $blocker, relatedIssueId: $blocked, type: blocks }) { success }
+}`);
 
 export const readRelation = operation(`query ReadRelation($id: String!) { issueRelation(id: $id) { id } }`, {
   issueRelation: id,

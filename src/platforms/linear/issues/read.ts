@@ -1,5 +1,4 @@
 import { PermanentError } from "../../../common/errors.js";
-import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue, IssueText, OwnComment, TaskComment } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts, IssueTriage } from "../../tracker.js";
@@ -19,14 +18,12 @@ const MOST_PAGES = 50;
 const URGENCIES: Record<number, IssueTriage["urgency"]> = { 1: "urgent", 2: "high", 4: "low" };
 
 export async function read(
-  { api, people }: LinearContext,
-  repos: Record<string, RepoConfig>,
+  { api, people, repos, signal }: LinearContext,
   { id }: Issue,
   trusted: IssueText | null,
-  signal: AbortSignal,
 ): Promise<IssueFacts> {
   const bot = await people.bot(signal);
-  const { issue } = await api(readIssue, { id }, signal);
+  const { issue } = await api(readIssue, { id });
   const { identifier, title, url, team, project, priority, estimate } = issue;
   const labels = issue.labels.nodes.map((label) => label.name);
 
@@ -35,7 +32,7 @@ export async function read(
       throw new PermanentError(
         `${identifier} has over ${MOST_PAGES * 100} comments. Continue on a new issue.`,
       );
-    return after === null ? issue.comments : (await api(readIssue, { id, after }, signal)).issue.comments;
+    return after === null ? issue.comments : (await api(readIssue, { id, after })).issue.comments;
   });
 
   // Guests can edit an issue, and Linear's history does not say who wrote a description. So the trusted text is

@@ -20,34 +20,30 @@ const linksSchema = z.array(z.object({ label: z.string(), url: z.string() }));
 type Link = z.infer<typeof linksSchema>[number];
 type StatusWrite = Extract<TrackerWrite, { kind: "status" }>;
 
-interface SessionContext extends LinearContext {
-  key: string;
-  signal: AbortSignal;
-}
-
 /**
  * Posts each status at most once per turn. A prompt begins a new turn. A closed session gets nothing more, such
  * as on a merge, because a second response would add a comment and a thought would reopen it.
  */
 export async function showInSession(
-  context: SessionContext,
+  context: LinearContext,
   session: string,
+  key: string,
   status: StatusWrite,
 ): Promise<void> {
-  const { api, shared, key, signal } = context;
+  const { shared } = context;
   const activity = await renderOffThread(() => activityFor(status));
   const update = hasEnded(status.state) ? status.state : JSON.stringify(activity);
   const shown = ownId((await loadField(shared, session, "turn")) ?? "", update);
   // Progress is a heartbeat, so it is posted even if unchanged.
   const isProgress = status.activity !== undefined && !hasEnded(status.state) && !status.choices;
   if (!isProgress && shown === (await loadField(shared, session, "shown"))) return;
-  await postActivity(api, { session, key, ...activity }, signal);
+  await postActivity(context, session, key, activity);
   await saveField(shared, session, "shown", shown);
 }
 
 /** Linear clears the plan of a session that fails or goes stale, so each new turn sets it again. */
 export async function showPlan(
-  { api, shared, signal }: SessionContext,
+  { api, shared }: LinearContext,
   session: string,
   status: StatusWrite,
 ): Promise<void> {
@@ -59,24 +55,24 @@ export async function showPlan(
   if (plan.length === 0) return;
   const wanted = ownId((await loadField(shared, session, "turn")) ?? "", JSON.stringify(plan));
   if (wanted === (await loadField(shared, session, "plan"))) return;
-  await api(setSessionPlan, { id: session, plan }, signal);
+  await api(setSessionPlan, { id: session, plan });
   await saveField(shared, session, "plan", wanted);
 }
 
 /** Sets the whole list, which is safe to repeat. Adding a single URL is not. */
 export async function showLinks(
-  { api, shared, signal }: SessionContext,
+  { api, shared }: LinearContext,
   session: string,
   links: Link[],
 ): Promise<void> {
   const wanted = JSON.stringify(links);
   if (wanted === JSON.stringify(await shownLinks(shared, session))) return;
-  await api(setSessionLinks, { id: session, links }, signal);
+  await api(setSessionLinks, { id: session, links });
   await saveField(shared, session, "links", wanted);
 }
 
 /** Puts the link first, in place of any with the same label. */
-export async function addLink(context: SessionContext, session: string, link: Link): Promise<void> {
+export async function addLink(context: LinearContext, session: string, link: Link): Promise<void> {
   const others = (await shownLinks(context.shared, session)).filter(({ label }) => label !== link.label);
   await showLinks(context, session, [link, ...others]);
 }
