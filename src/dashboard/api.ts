@@ -1,6 +1,3 @@
-import { createContext } from "preact";
-import { useContext } from "preact/hooks";
-
 interface RequestOptions {
   method?: "POST" | "DELETE";
   body?: object;
@@ -9,13 +6,10 @@ interface RequestOptions {
   key?: string;
 }
 
-interface ApiClient {
-  call<Reply>(this: void, path: string, options?: RequestOptions): Promise<Reply>;
-  signOut(this: void): Promise<void>;
-}
-
 /** The CSRF token's key in localStorage, which all tabs share but, unlike cookies, the host's other ports do not. */
 export const CSRF_KEY = "countersign-csrf";
+/** The event that the window gets when the session has ended. */
+export const SIGNED_OUT = "countersign-signed-out";
 
 class ApiError extends Error {
   constructor(
@@ -27,10 +21,8 @@ class ApiError extends Error {
 }
 
 /** The address is relative, so that a proxy may serve it all under a path. */
-export async function request<Reply>(
-  path: string,
-  { method, body, signal, key }: RequestOptions,
-): Promise<Reply> {
+export async function request<Reply>(path: string, options: RequestOptions = {}): Promise<Reply> {
+  const { method, body, signal, key } = options;
   // Read each time, since another tab may have signed in again.
   const csrfToken = localStorage.getItem(CSRF_KEY);
   const response = await fetch(`api/v1/${path}`, {
@@ -46,32 +38,14 @@ export async function request<Reply>(
   if (response.ok) return (await response.json()) as Reply;
   const isOurs = response.headers.get("content-type")?.includes("json");
   const { error } = isOurs ? ((await response.json()) as { error?: string }) : {};
+  if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
   throw new ApiError(response.status, error ?? `The service answered ${response.status}.`);
 }
 
-export function createApi(onSignedOut: () => void): ApiClient {
-  async function call<Reply>(path: string, options: RequestOptions = {}): Promise<Reply> {
-    try {
-      return await request<Reply>(path, options);
-    } catch (error) {
-      if (statusOf(error) === 401) onSignedOut();
-      throw error;
-    }
-  }
-  async function signOut(): Promise<void> {
-    await call("session", { method: "DELETE" });
-    localStorage.removeItem(CSRF_KEY);
-    onSignedOut();
-  }
-  return { call, signOut };
-}
-
-export const ApiContext = createContext<ApiClient | null>(null);
-
-export function useApi(): ApiClient {
-  const api = useContext(ApiContext);
-  if (!api) throw new Error("Nobody is signed in.");
-  return api;
+export async function signOut(): Promise<void> {
+  await request("session", { method: "DELETE" });
+  localStorage.removeItem(CSRF_KEY);
+  dispatchEvent(new Event(SIGNED_OUT));
 }
 
 /** Null if no answer came. */

@@ -43,6 +43,15 @@ export function Text({ children }: { children: string }): JSX.Element {
   );
 }
 
+export function Note({ children }: { children?: string | null }): JSX.Element | null {
+  if (!children) return null;
+  return (
+    <span class="muted">
+      <Text>{children}</Text>
+    </span>
+  );
+}
+
 export function Problem({ children }: { children: string | null }): JSX.Element | null {
   if (children === null) return null;
   return (
@@ -72,14 +81,10 @@ export function Panel({ title, note, children }: Parent & { title: string; note?
   );
 }
 
+type TableProps = { columns: ComponentChildren[]; rows: ComponentChildren[][] };
+
 /** A table scrolls sideways on a narrow screen, so it must be focusable from the keyboard. */
-export function Table({
-  columns,
-  rows,
-}: {
-  columns: ComponentChildren[];
-  rows: ComponentChildren[][];
-}): JSX.Element {
+export function Table({ columns, rows }: TableProps): JSX.Element {
   return (
     <div class="scrolls" tabIndex={0}>
       <table>

@@ -1,7 +1,8 @@
 import { type JSX, render } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { SignInReply } from "../http/dashboard/replies.js";
-import { ApiContext, createApi, CSRF_KEY, problemOf, request, statusOf } from "./api.js";
+import { CSRF_KEY, problemOf, request, SIGNED_OUT, statusOf } from "./api.js";
+import { useListener } from "./hooks/listener.js";
 import { SignIn } from "./pages/sign-in.js";
 import { Shell } from "./shell.js";
 import { applyTheme, storedTheme } from "./theme.js";
@@ -15,49 +16,35 @@ async function signIn(token: string): Promise<boolean> {
 }
 
 async function isStillSignedIn(): Promise<boolean> {
-  await request("session", {});
+  await request("session");
   return localStorage.getItem(CSRF_KEY) !== null;
 }
 
 function App(): JSX.Element | null {
   const [state, setState] = useState<SignInState | null>(null);
-  const api = useMemo(() => createApi(() => setState({ signedIn: false, problem: null })), []);
 
   /** Signs in with the token or, given none, checks whether the session cookie is still valid. */
   async function enter(token: string | null): Promise<void> {
     try {
       setState({ signedIn: await (token === null ? isStillSignedIn() : signIn(token)), problem: null });
     } catch (error) {
-      setState({
-        signedIn: false,
-        problem: token === null && statusOf(error) === 401 ? null : problemOf(error),
-      });
+      const noSession = token === null && statusOf(error) === 401;
+      setState({ signedIn: false, problem: noSession ? null : problemOf(error) });
     }
   }
 
-  useEffect(() => {
-    void enter(takeTokenFromLink());
-    const followLink = (): void => {
-      const token = takeTokenFromLink();
-      if (token !== null) void enter(token);
-    };
-    const followOtherTab = ({ key }: StorageEvent): void => {
-      if (key === CSRF_KEY) void enter(null);
-    };
-    addEventListener("hashchange", followLink);
-    addEventListener("storage", followOtherTab);
-    return () => {
-      removeEventListener("hashchange", followLink);
-      removeEventListener("storage", followOtherTab);
-    };
-  }, []);
+  useEffect(() => void enter(takeTokenFromLink()), []);
+  useListener(SIGNED_OUT, () => setState({ signedIn: false, problem: null }));
+  useListener("hashchange", () => {
+    const token = takeTokenFromLink();
+    if (token !== null) void enter(token);
+  });
+  // Another tab has signed in or out.
+  useListener("storage", (event) => {
+    if (event instanceof StorageEvent && event.key === CSRF_KEY) void enter(null);
+  });
 
-  if (!state?.signedIn) return state && <SignIn problem={state.problem} onToken={enter} />;
-  return (
-    <ApiContext.Provider value={api}>
-      <Shell />
-    </ApiContext.Provider>
-  );
+  return state?.signedIn ? <Shell /> : state && <SignIn problem={state.problem} onToken={enter} />;
 }
 
 function takeTokenFromLink(): string | null {

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { problemOf, useApi } from "./api.js";
+import { problemOf, signOut } from "./api.js";
 import { Empty, NavLink, Problem } from "./components.js";
 import { DispatchPage } from "./dispatch/page.js";
+import { useListener } from "./hooks/listener.js";
 import { type Live, useLive, useTicks } from "./hooks/live.js";
 import { type HashRoute, queryOf, useRoute } from "./hooks/route.js";
 import { BoardPage } from "./pages/board.js";
@@ -12,7 +13,6 @@ import { SystemPage } from "./pages/system.js";
 import { applyTheme, nextTheme, storedTheme } from "./theme.js";
 
 export function Shell(): JSX.Element {
-  const { signOut } = useApi();
   const route = useRoute();
   const [section, id] = route.path;
   const live = useLive(section === "dispatches" ? id : undefined);
@@ -68,16 +68,9 @@ function Page({ route: { path, query }, live }: { route: HashRoute; live: Live }
   if (section === "stats") return <StatsPage live={live} since={query.get("since") ?? "30d"} />;
   if (section === "system") return <SystemPage live={live} />;
   if (section !== "dispatches") return <Empty>There is no such page.</Empty>;
-  if (id === undefined)
-    return (
-      <ResultsPage
-        live={live}
-        text={query.get("q") ?? ""}
-        state={query.get("state")}
-        cursors={query.get("pages")?.split(".") ?? []}
-      />
-    );
-  return <DispatchPage key={id} id={id} tab={tab} audit={query.get("audit")} live={live} />;
+  if (id !== undefined)
+    return <DispatchPage key={id} id={id} tab={tab} audit={query.get("audit")} live={live} />;
+  return <ResultsPage query={query} live={live} />;
 }
 
 function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Element {
@@ -91,19 +84,12 @@ function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Elemen
       input.current.value = searched;
   }, [searched, searching]);
 
-  useEffect(() => {
-    function focusOnSlash(event: KeyboardEvent): void {
-      if (
-        event.key !== "/" ||
-        (event.target instanceof Element && event.target.matches("input, textarea, select"))
-      )
-        return;
-      event.preventDefault();
-      input.current?.select();
-    }
-    addEventListener("keydown", focusOnSlash);
-    return () => removeEventListener("keydown", focusOnSlash);
-  }, []);
+  useListener("keydown", (event) => {
+    const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
+    if (!(event instanceof KeyboardEvent) || event.key !== "/" || typing) return;
+    event.preventDefault();
+    input.current?.select();
+  });
 
   function search(q: string): void {
     const link = `#/dispatches${queryOf({ q, state: query.get("state") })}`;
@@ -136,22 +122,12 @@ function SearchBox({ route: { path, query } }: { route: HashRoute }): JSX.Elemen
 function ThemeButton(): JSX.Element {
   const [theme, setTheme] = useState(storedTheme);
   useEffect(() => applyTheme(theme), [theme]);
+  const label = `Theme: ${theme}`;
+  const fill = theme === "dark" ? undefined : "none";
   return (
-    <button
-      class="quiet"
-      aria-label={`Theme: ${theme}`}
-      title={`Theme: ${theme}`}
-      onClick={() => setTheme(nextTheme)}
-    >
+    <button class="quiet" aria-label={label} title={label} onClick={() => setTheme(nextTheme)}>
       <svg viewBox="0 0 16 16" width={16} height={16} fill="currentColor" aria-hidden="true">
-        <circle
-          cx={8}
-          cy={8}
-          r={6.5}
-          fill={theme === "dark" ? undefined : "none"}
-          stroke="currentColor"
-          stroke-width={1.5}
-        />
+        <circle cx={8} cy={8} r={6.5} fill={fill} stroke="currentColor" stroke-width={1.5} />
         {theme === "auto" && <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" />}
       </svg>
     </button>

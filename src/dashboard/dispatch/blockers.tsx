@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { Text } from "../components.js";
+import { Note, Text } from "../components.js";
 import { inWords } from "../format.js";
 import { Action, type Controls } from "./commands.js";
 
@@ -7,6 +7,7 @@ import { Action, type Controls } from "./commands.js";
 export function Blockers({ dispatch, conversation, sender }: Controls): JSX.Element {
   const { state, reason, detail, acknowledged, failedWrites } = dispatch;
   const { advice, commands } = conversation;
+  const advises = state === "stuck" || reason === "agent_credentials" || reason === "base_broken";
   return (
     <>
       {reason && (
@@ -15,11 +16,7 @@ export function Blockers({ dispatch, conversation, sender }: Controls): JSX.Elem
             {inWords(reason)} {acknowledged && <span class="muted">· acknowledged</span>}
           </strong>
           {detail && <Text>{detail}</Text>}
-          {advice && (state === "stuck" || reason === "agent_credentials" || reason === "base_broken") && (
-            <span class="muted">
-              <Text>{advice}</Text>
-            </span>
-          )}
+          {advises && <Note>{advice}</Note>}
           {reason === "permission_needed" && (
             <Action sender={sender} onChoose={() => sender.send("approve", "always")}>
               Approve always

@@ -1,19 +1,21 @@
 // The bot's comments, as elements built from their syntax tree. HTML in them stays text, and no image is loaded.
 import type { Nodes, RootContent } from "mdast";
-import type { ComponentChildren, JSX } from "preact";
+import { type ComponentChildren, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { parseMarkdown } from "../../markdown/syntax.js";
 import { Fold, OutLink, Output, Table } from "../components.js";
 import { Patch } from "./tabs/diff.js";
 
-const WRAPPERS = {
+const TAGS: Partial<Record<Nodes["type"], string>> = {
   paragraph: "p",
   heading: "h3",
   blockquote: "blockquote",
   strong: "strong",
   emphasis: "em",
   delete: "del",
-} as const;
+  break: "br",
+  thematicBreak: "hr",
+};
 
 export function Markdown({ source }: { source: string }): JSX.Element {
   return useMemo(() => <div class="markdown">{withFolds(parseMarkdown(source).children)}</div>, [source]);
@@ -36,16 +38,9 @@ function withFolds(blocks: RootContent[]): ComponentChildren[] {
 
 function elementOf(node: Nodes): ComponentChildren {
   const inner = (): ComponentChildren => ("children" in node ? node.children.map(elementOf) : null);
+  const tag = TAGS[node.type];
+  if (tag) return h(tag, null, inner());
   switch (node.type) {
-    case "paragraph":
-    case "heading":
-    case "blockquote":
-    case "strong":
-    case "emphasis":
-    case "delete": {
-      const Tag = WRAPPERS[node.type];
-      return <Tag>{inner()}</Tag>;
-    }
     case "list":
       return node.ordered ? <ol start={node.start ?? 1}>{inner()}</ol> : <ul>{inner()}</ul>;
     case "listItem":
@@ -62,10 +57,6 @@ function elementOf(node: Nodes): ComponentChildren {
       return <code>{node.value}</code>;
     case "code":
       return node.lang === "diff" ? <Patch text={node.value} /> : <Output>{node.value}</Output>;
-    case "break":
-      return <br />;
-    case "thematicBreak":
-      return <hr />;
     default:
       return "value" in node ? node.value : inner();
   }

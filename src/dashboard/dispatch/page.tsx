@@ -7,7 +7,7 @@ import { inWords } from "../format.js";
 import { type Loaded, useData } from "../hooks/data.js";
 import { useDraft } from "../hooks/draft.js";
 import type { Live } from "../hooks/live.js";
-import { dispatchLink, useTitle } from "../hooks/route.js";
+import { diffLink, dispatchLink, useTitle } from "../hooks/route.js";
 import { Blockers } from "./blockers.js";
 import { CommandBar, type Controls } from "./commands.js";
 import { useCommandSender } from "./sender.js";
@@ -59,7 +59,7 @@ function Article(shown: ArticleProps): JSX.Element {
   // Naming the audit in the URL keeps a newer diff from replacing the one that is being read.
   useEffect(() => {
     if (tab === "diff" && shown.audit === null && records?.length)
-      location.replace(`${dispatchLink(id, "diff")}?audit=${records.length}`);
+      location.replace(diffLink(id, records.length));
   }, [tab, shown.audit, records]);
   const seen = ((tab === "diff" || tab === "audits") && audit?.report.commit) || dispatch.commit;
   const commits = { approve: seen, publish: seen === dispatch.commit ? conversation.checkpoint : seen };

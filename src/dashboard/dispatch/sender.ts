@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Instruction } from "../../dispatch/model/instruction.js";
 import type { DispatchDetail } from "../../operator/views.js";
-import { problemOf, statusOf, useApi } from "../api.js";
+import { problemOf, request, statusOf } from "../api.js";
 import type { Draft } from "../hooks/draft.js";
 import { warningFor } from "./instructions.js";
 
@@ -21,7 +21,6 @@ interface SenderProps {
 }
 
 export function useCommandSender({ path, dispatch, commits, onSent }: SenderProps): CommandSender {
-  const { call } = useApi();
   const sending = useRef(false);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string | null>(null);
@@ -37,7 +36,7 @@ export function useCommandSender({ path, dispatch, commits, onSent }: SenderProp
     const waitingSince = verb === "stop" ? undefined : dispatch.waitingSince;
     const body = { command: verb, text, commit: commits[verb], waitingSince };
     try {
-      await call(`${path}/commands`, { method: "POST", body, key });
+      await request(`${path}/commands`, { method: "POST", body, key });
       draft?.clear();
       setProblem(null);
     } catch (error) {

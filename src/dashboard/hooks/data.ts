@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { problemOf, statusOf, useApi } from "../api.js";
+import { problemOf, request, statusOf } from "../api.js";
 
 const RETRY_MS = 3000;
 
@@ -51,13 +51,7 @@ export interface Loaded<Reply> {
 }
 
 export function useData<Reply>(path: string, version: unknown, gapMs = 300): Loaded<Reply> {
-  const { call } = useApi();
   const [data, setData] = useState<Reply | null>(null);
-  const problem = useLoader(
-    async (signal) => setData(await call<Reply>(path, { signal })),
-    path,
-    version,
-    gapMs,
-  );
-  return { data, problem };
+  const load = async (signal: AbortSignal): Promise<void> => setData(await request<Reply>(path, { signal }));
+  return { data, problem: useLoader(load, path, version, gapMs) };
 }

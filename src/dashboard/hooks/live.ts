@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { useApi } from "../api.js";
+import { request } from "../api.js";
 
 const RECONNECT_MS = 3000;
 
@@ -12,7 +12,6 @@ export interface Live {
 
 /** Updates for one dispatch, or for all. A hidden tab closes its stream, since a browser allows only six per host. */
 export function useLive(dispatchId: string | undefined): Live {
-  const { call } = useApi();
   const [live, setLive] = useState<Live>({ connected: true, changes: 0, transcripts: 0 });
 
   useEffect(() => {
@@ -44,7 +43,7 @@ export function useLive(dispatchId: string | undefined): Live {
       source.addEventListener("error", () => {
         close();
         lose();
-        call("session").catch(lose);
+        request("session").catch(lose);
         retry = window.setTimeout(open, RECONNECT_MS);
       });
     }
@@ -55,7 +54,7 @@ export function useLive(dispatchId: string | undefined): Live {
       document.removeEventListener("visibilitychange", open);
       close();
     };
-  }, [dispatchId, call]);
+  }, [dispatchId]);
   return live;
 }
 

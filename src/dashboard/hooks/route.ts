@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { useListener } from "./listener.js";
 
 export interface HashRoute {
   /** The parts of the path after `#/`. */
@@ -8,12 +9,9 @@ export interface HashRoute {
 
 export function useRoute(): HashRoute {
   const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    const follow = (): void => setHash(location.hash);
-    follow();
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
+  useListener("hashchange", () => setHash(location.hash));
+  // The hash may have changed before the listener was added.
+  useEffect(() => setHash(location.hash), []);
   const [, path = "", query = ""] = /^#\/([^?]*)\??(.*)$/.exec(hash) ?? [];
   return { path: path.split("/").filter(Boolean), query: new URLSearchParams(query) };
 }
@@ -28,6 +26,11 @@ export function queryOf(values: Record<string, string | null | undefined>): stri
 
 export function dispatchLink(id: string, tab?: string): string {
   return `#/dispatches/${id}${tab ? `/${tab}` : ""}`;
+}
+
+/** `audit` counts from 1. */
+export function diffLink(id: string, audit: number): string {
+  return `${dispatchLink(id, "diff")}?audit=${audit}`;
 }
 
 export function useTitle(title: string): void {

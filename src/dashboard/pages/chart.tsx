@@ -22,6 +22,7 @@ export function Chart({ title, kind, tone, points, format, unit = 1 }: Props): J
   const [hovered, setHovered] = useState<Props["points"][number] | null>(null);
   const top = unit * roundUp(Math.max(0, ...points.map(({ value }) => value ?? 0)) / unit);
   const slot = (WIDTH - LEFT) / points.length;
+  const bar = slot * 0.7;
   const x = (index: number): number => LEFT + (index + 0.5) * slot;
   const y = (value: number): number => TOP + (1 - value / top) * (HEIGHT - TOP - BOTTOM);
   const known = points.flatMap(({ value }, index) => (value === null ? [] : [{ x: x(index), y: y(value) }]));
@@ -49,19 +50,11 @@ export function Chart({ title, kind, tone, points, format, unit = 1 }: Props): J
           </g>
         ))}
         {kind === "line" && <polyline points={known.map((point) => `${point.x},${point.y}`).join(" ")} />}
-        {known.map((point) =>
+        {known.map(({ x: cx, y: cy }) =>
           kind === "line" ? (
-            <circle key={point.x} class="mark" cx={point.x} cy={point.y} r={Math.min(3, slot / 3)} />
+            <circle key={cx} class="mark" cx={cx} cy={cy} r={Math.min(3, slot / 3)} />
           ) : (
-            <rect
-              key={point.x}
-              class="mark"
-              x={point.x - slot * 0.35}
-              y={point.y}
-              width={slot * 0.7}
-              height={y(0) - point.y}
-              rx={2}
-            />
+            <rect key={cx} class="mark" x={cx - bar / 2} y={cy} width={bar} height={y(0) - cy} rx={2} />
           ),
         )}
         {points.map((point, index) => (

@@ -8,6 +8,7 @@ import type { Live } from "../hooks/live.js";
 import { dispatchLink, queryOf, useTitle } from "../hooks/route.js";
 import { noteOn } from "./board.js";
 
+/** Not taken from `stateSchema`, which would put zod in the bundle. */
 const STATES: State[] = [
   "dispatched",
   "working",
@@ -19,15 +20,11 @@ const STATES: State[] = [
   "cancelled",
 ];
 
-interface Props {
-  text: string;
-  state: string | null;
-  /** The cursors of the pages that lead to this one, and its own. They are in the URL, so that Back works. */
-  cursors: string[];
-  live: Live;
-}
-
-export function ResultsPage({ text, state, cursors, live }: Props): JSX.Element {
+export function ResultsPage({ query, live }: { query: URLSearchParams; live: Live }): JSX.Element {
+  const text = query.get("q") ?? "";
+  const state = query.get("state");
+  // The cursors of the pages that lead to this one, and its own. They are in the URL, so that Back works.
+  const cursors = query.get("pages")?.split(".") ?? [];
   const path = `search${queryOf({ q: text, state, cursor: cursors.at(-1) })}`;
   const { data, problem } = useData<Results>(path, live.changes, 2000);
   const title = text ? `Results for “${text}”` : "Dispatches";

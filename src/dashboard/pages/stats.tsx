@@ -34,16 +34,13 @@ export function StatsPage({ since, live }: { since: string; live: Live }): JSX.E
         </nav>
       </header>
       {data ? <Problem>{problem}</Problem> : <Pending problem={problem} />}
-      {data?.total.dispatches === 0 ? (
-        <Empty>No dispatch began in this period.</Empty>
-      ) : (
-        data && <Report {...data} />
-      )}
+      {data && <Report {...data} />}
     </section>
   );
 }
 
 function Report({ total, days, repos, agents }: Stats): JSX.Element {
+  if (total.dispatches === 0) return <Empty>No dispatch began in this period.</Empty>;
   const series = (pick: (figures: Figures) => number | null): { day: string; value: number | null }[] =>
     days.map((figures) => ({ day: figures.day, value: pick(figures) }));
   const slowest = Math.max(...days.map(({ meanMsToDone }) => meanMsToDone ?? 0));
@@ -99,10 +96,7 @@ function Report({ total, days, repos, agents }: Stats): JSX.Element {
       </Panel>
       <div class="panel">
         <Fold summary="By day. A dispatch counts on the day that it began, in UTC.">
-          <Breakdown
-            of="Day"
-            groups={days.map((figures) => ({ ...figures, name: figures.day })).toReversed()}
-          />
+          <Breakdown of="Day" groups={days.map((day) => ({ ...day, name: day.day })).toReversed()} />
         </Fold>
       </div>
     </>

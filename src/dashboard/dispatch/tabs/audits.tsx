@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { CheckResult, Criterion, Finding } from "../../../dispatch/model/audit-report.js";
 import { checkStatusOf, proofLines, testCounts } from "../../../messages/sections/proof.js";
-import { Age, Badge, Empty, Fold, Output, Text } from "../../components.js";
+import { Age, Badge, Empty, Fold, Note, Output, Text } from "../../components.js";
 import { formatDuration, inWords } from "../../format.js";
-import { dispatchLink } from "../../hooks/route.js";
+import { diffLink } from "../../hooks/route.js";
 import { type Audit, nameOf, Patch } from "./diff.js";
 
 const STRENGTHS = { strong: "Strong", weak: "Weak", none: "No proof" };
@@ -23,9 +23,7 @@ export function AuditsTab({ id, audits }: { id: string; audits: Audit[] }): JSX.
           ? `Judged by ${audit.report.auditors.join(", ")}`
           : "Decided without a model"}
         {" · "}
-        <a href={`${dispatchLink(id, "diff")}?audit=${index + 1}`}>
-          Diff of {audit.report.commit.slice(0, 10)}
-        </a>
+        <a href={diffLink(id, index + 1)}>Diff of {audit.report.commit.slice(0, 10)}</a>
       </p>
     </details>
   ));
@@ -69,7 +67,12 @@ function row(badge: JSX.Element, ...lines: ComponentChildren[]): JSX.Element {
 }
 
 function criterionRow({ criterion, status, evidence, note }: Criterion): JSX.Element {
-  return row(<Badge of={status} />, <Text>{criterion}</Text>, aside(note), <Names names={evidence} />);
+  return row(
+    <Badge of={status} />,
+    <Text>{criterion}</Text>,
+    <Note>{note}</Note>,
+    <Names names={evidence} />,
+  );
 }
 
 function checkRow(check: CheckResult): JSX.Element {
@@ -93,32 +96,17 @@ function checkRow(check: CheckResult): JSX.Element {
   );
 }
 
-function findingRow(
-  { summary, approval, justified, note, hunks }: Finding,
-  awaitsApproval: boolean,
-): JSX.Element {
+function findingRow(finding: Finding, awaitsApproval: boolean): JSX.Element {
+  const { summary, approval, justified, note, hunks } = finding;
   const verdict = justified === null ? "unjudged" : justified ? "justified" : "unjustified";
   const fate = approval === "pending" && !awaitsApproval ? "was not given" : `is ${approval}`;
+  const toApprove = approval === "pending" && awaitsApproval;
   return row(
-    approval === "pending" && awaitsApproval ? (
-      <Badge of="waiting">To approve</Badge>
-    ) : (
-      <Badge of={verdict} />
-    ),
+    toApprove ? <Badge of="waiting">To approve</Badge> : <Badge of={verdict} />,
     <Text>{summary}</Text>,
-    aside(note),
-    aside(approval && `${inWords(verdict)} by the auditor. Approval ${fate}.`),
+    <Note>{note}</Note>,
+    <Note>{approval && `${inWords(verdict)} by the auditor. Approval ${fate}.`}</Note>,
     hunks && <Patch text={hunks} />,
-  );
-}
-
-function aside(text: string | null | undefined): ComponentChildren {
-  return (
-    text && (
-      <span class="muted">
-        <Text>{text}</Text>
-      </span>
-    )
   );
 }
 

@@ -4,7 +4,7 @@ import type { Diff } from "../../../dispatch/model/audit-report.js";
 import type { Audits } from "../../../http/dashboard/replies.js";
 import { Badge, Empty, NavLink } from "../../components.js";
 import { plural } from "../../format.js";
-import { dispatchLink } from "../../hooks/route.js";
+import { diffLink } from "../../hooks/route.js";
 import { patchLines } from "../patch-lines.js";
 
 export type Audit = Audits["items"][number];
@@ -30,11 +30,7 @@ export function DiffTab({ id, audits, audit }: DiffProps): JSX.Element {
       <div class="heading">
         <nav class="chips" aria-label="Audited commits">
           {audits.map((one, index) => (
-            <NavLink
-              key={index}
-              to={`${dispatchLink(id, "diff")}?audit=${index + 1}`}
-              current={one === audit}
-            >
+            <NavLink key={index} to={diffLink(id, index + 1)} current={one === audit}>
               {nameOf(one)}
             </NavLink>
           ))}
@@ -45,8 +41,7 @@ export function DiffTab({ id, audits, audit }: DiffProps): JSX.Element {
       </div>
       {audit !== audits.at(-1) && (
         <p class="callout" data-tone="waiting">
-          This is not the latest audit.{" "}
-          <a href={`${dispatchLink(id, "diff")}?audit=${audits.length}`}>Show the latest diff.</a>
+          This is not the latest audit. <a href={diffLink(id, audits.length)}>Show the latest diff.</a>
         </p>
       )}
       {diff === null && <Empty>No diff was kept for this audit.</Empty>}

@@ -18,10 +18,8 @@ const ALLOWED: Record<StepView["status"], string[]> = {
   done: ["reopen"],
 };
 
-export function StepsTab({
-  dispatch: { id, plan, steps },
-  sender,
-}: Pick<Controls, "dispatch" | "sender">): JSX.Element {
+export function StepsTab({ dispatch, sender }: Pick<Controls, "dispatch" | "sender">): JSX.Element {
+  const { id, plan, steps } = dispatch;
   if (steps.length === 0) return <Empty>There are no steps yet.</Empty>;
   return (
     <section aria-label="Steps">

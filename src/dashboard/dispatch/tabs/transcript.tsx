@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { StoredEntry, TranscriptEntry, TranscriptPage } from "../../../store/transcripts/stream.js";
-import { useApi } from "../../api.js";
+import { request } from "../../api.js";
 import { Empty, Pending, Problem } from "../../components.js";
 import { formatCount, formatUsd, plural } from "../../format.js";
 import { useLoader } from "../../hooks/data.js";
@@ -12,7 +12,6 @@ const SHOWN_AT_FIRST = 1000;
 const MAX_LINES = 20_000;
 
 export function TranscriptTab({ path, version }: { path: string; version: number }): JSX.Element {
-  const { call } = useApi();
   // A line is built once, so that a new one costs the same however many came before.
   const [lines, setLines] = useState<JSX.Element[] | null>(null);
   const [shown, setShown] = useState(SHOWN_AT_FIRST);
@@ -23,7 +22,7 @@ export function TranscriptTab({ path, version }: { path: string; version: number
   async function catchUp(signal: AbortSignal): Promise<void> {
     for (let more = true; more;) {
       const from = cursor.current;
-      const { items, next } = await call<TranscriptPage>(`${path}/logs?limit=${PAGE}&cursor=${from}`, {
+      const { items, next } = await request<TranscriptPage>(`${path}/logs?limit=${PAGE}&cursor=${from}`, {
         signal,
       });
       const fresh = items.map((entry, index) => <Line key={`${from}+${index}`} entry={entry} />);
