@@ -1,7 +1,7 @@
 import { SHARE_ENV } from "node:worker_threads";
 import pLimit from "p-limit";
 import type { Piscina } from "piscina";
-import { z } from "zod";
+import { hasCode } from "./errors.js";
 
 const MOST_THREADS = 4;
 /** A task that has run this long is likely to take much longer, and others should not wait for it. */
@@ -10,8 +10,6 @@ const IDLE_MS = 30_000;
 /** V8's default is three times this, and each busy thread would fill it. */
 const YOUNG_HEAP_MB = 16;
 const FROM_SOURCE = import.meta.url.endsWith(".ts");
-
-const outOfMemorySchema = z.object({ code: z.literal("ERR_WORKER_OUT_OF_MEMORY") });
 
 /** A task was stopped at a limit. The message completes a sentence about it, such as "took more than 2 s". */
 export class OverLimitError extends Error {
@@ -69,7 +67,7 @@ export class Threads<Exports extends Record<keyof Exports, ThreadTask>> {
       return await pool.run(input, { filename, name, signal: AbortSignal.any([stopped, late]) });
     } catch (cause) {
       if (late.aborted) throw new OverLimitError(`took more than ${limitMs / 1000} s`, { cause });
-      if (cause instanceof RangeError || outOfMemorySchema.safeParse(cause).success)
+      if (cause instanceof RangeError || hasCode(cause, "ERR_WORKER_OUT_OF_MEMORY"))
         throw new OverLimitError("needed too much memory", { cause });
       throw cause;
     } finally {

@@ -4,7 +4,7 @@ import { loginFiles } from "./logins.js";
 import { resolvePath, resolvePaths } from "./paths.js";
 import { loadPrompts } from "./prompts.js";
 import { resolveSchedules } from "./schema/schedules.js";
-import type { Config, GitHubConfig } from "./schema/settings.js";
+import type { Config, Settings } from "./schema/settings.js";
 import { resolveWorkflows } from "./schema/workflows.js";
 import { collectSecrets, inheritedKeysOf } from "./secrets.js";
 import { readTextFile } from "./text-file.js";
@@ -78,7 +78,7 @@ export async function loadConfig(
   };
 }
 
-function keyFiles(github: GitHubConfig | undefined, dir: string): string[] {
+function keyFiles(github: Settings["github"], dir: string): string[] {
   const written = github?.app?.privateKey;
   return written === undefined || isPem(written) ? [] : [resolvePath(written, dir)];
 }
@@ -87,10 +87,7 @@ function isPem(text: string): boolean {
   return text.includes("-----BEGIN");
 }
 
-async function withPrivateKey(
-  github: GitHubConfig | undefined,
-  yaml: YamlFile,
-): Promise<GitHubConfig | undefined> {
+async function withPrivateKey(github: Settings["github"], yaml: YamlFile): Promise<Settings["github"]> {
   if (!github?.app) return github;
   const path = ["github", "app", "privateKey"];
   const written = github.app.privateKey;

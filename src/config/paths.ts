@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { mapValues } from "../common/map-values.js";
 import type { AgentConfig, RepoConfig, Settings } from "./schema/settings.js";
 
 type Argv = [string, ...string[]];
@@ -45,11 +46,4 @@ function resolveArgv([program, ...args]: Argv, dir: string): Argv {
 
 function resolveWord(word: string, dir: string): string {
   return /^(?:\.\.?|~)\//.test(word) ? resolvePath(word, dir) : word;
-}
-
-function mapValues<Value>(
-  record: Record<string, Value>,
-  change: (value: Value) => Value,
-): Record<string, Value> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 }

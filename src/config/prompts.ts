@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Liquid, LiquidError, type Template } from "liquidjs";
 import { messageOf } from "../common/errors.js";
+import { mapValues } from "../common/map-values.js";
 import type { DecisionContext } from "../dispatch/decision.js";
 import { flag, someTexts } from "./schema/values.js";
 import { type Problem, suggest } from "./validation/problems.js";
@@ -66,12 +67,8 @@ export async function loadPrompts(overlayFile?: string): Promise<Prompts> {
   readFile(liquid, shipped, entries);
   const missing = KEYS.filter((key) => !templates.has(key));
   shipped.refuse(missing.map((key) => ({ path: [key], message: "This prompt is required. Put it back." })));
-  if (overlayFile !== undefined)
-    readFile(
-      liquid,
-      await YamlFile.read(overlayFile, "Create it, or correct `prompts` in the config."),
-      entries,
-    );
+  const advice = "Create it, or correct `prompts` in the config.";
+  if (overlayFile !== undefined) readFile(liquid, await YamlFile.read(overlayFile, advice), entries);
 
   const roles = [...new Set([...templates.keys()].map(groupOf))].filter((name) => !NOT_ROLES.includes(name));
   const traitsOf = (role: string): Prompts["roles"][string] => ({
@@ -81,21 +78,17 @@ export async function loadPrompts(overlayFile?: string): Promise<Prompts> {
   return {
     roles: Object.fromEntries(roles.map((role) => [role, traitsOf(role)])),
     // A dispatch may name a role that has since left the file.
-    render: (key, variables) =>
-      String(
-        liquid.renderSync(templates.get(key) ?? templates.get(key.replace(/^[^.]*/, "worker")) ?? [], {
-          ...variables,
-        }),
-      ),
-    renderStep: (source, variables, outputs) =>
-      String(liquid.parseAndRenderSync(source, { ...variables, steps: stepVariables(outputs) })),
+    render(key, variables) {
+      const template = templates.get(key) ?? templates.get(key.replace(/^[^.]*/, "worker")) ?? [];
+      return String(liquid.renderSync(template, { ...variables }));
+    },
+    renderStep(source, variables, outputs) {
+      const steps = mapValues(outputs, (output) => ({ output }));
+      return String(liquid.parseAndRenderSync(source, { ...variables, steps }));
+    },
     faultsIn: (source, earlierSteps) =>
       compile(liquid, source, earlierSteps).faults.map(({ message }) => message),
   };
-}
-
-function stepVariables(outputs: Record<string, string>): Record<string, { output: string }> {
-  return Object.fromEntries(Object.entries(outputs).map(([name, output]) => [name, { output }]));
 }
 
 function groupOf(key: string): string {
@@ -162,11 +155,8 @@ function compile(
   try {
     const template = liquid.parse(source);
     const faults = unknownVariables(liquid, template, steps);
-    if (faults.length === 0)
-      liquid.renderSync(template, {
-        ...SAMPLE,
-        steps: stepVariables(Object.fromEntries(steps.map((name) => [name, ""]))),
-      });
+    const outputs = Object.fromEntries(steps.map((name) => [name, { output: "" }]));
+    if (faults.length === 0) liquid.renderSync(template, { ...SAMPLE, steps: outputs });
     return { template, faults };
   } catch (error) {
     if (!(error instanceof LiquidError)) throw error;
@@ -179,17 +169,10 @@ function compile(
 /** Reads the template rather than running it, so that a branch that is seldom taken is checked too. */
 function unknownVariables(liquid: Liquid, template: Template[], steps: string[]): TemplateProblem[] {
   const known = [...Object.keys(SAMPLE), ...steps.map((name) => `steps.${name}.output`)];
+  const isKnown = (name: string): boolean => known.includes(name.replace(/\.size$/, ""));
   return Object.values(liquid.analyzeSync(template, { partials: false }).globals)
     .flat()
-    .filter(
-      (variable) =>
-        !known.includes(
-          variable.segments
-            .map(String)
-            .join(".")
-            .replace(/\.size$/, ""),
-        ),
-    )
+    .filter(({ segments }) => !isKnown(segments.map(String).join(".")))
     .map((variable) => ({
       row: variable.location.row,
       message: `Unknown variable "${String(variable)}". ${suggest(String(variable), known)}`,

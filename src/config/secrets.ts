@@ -1,4 +1,5 @@
 import { unescape } from "node:querystring";
+import { mapValues } from "../common/map-values.js";
 import { loginFiles, tokensInLogin } from "./logins.js";
 import type { ChannelConfig } from "./schema/notify.js";
 import type { AgentConfig, Settings } from "./schema/settings.js";
@@ -65,7 +66,7 @@ export function inheritedKeysOf(
   { agents }: Settings,
   environment: Record<string, string | undefined>,
 ): Record<string, string[]> {
-  function keysOf(agent: AgentConfig): string[] {
+  return mapValues(agents, (agent) => {
     const keysIn = (variables: typeof environment): string[] =>
       Object.entries(variables).flatMap(([name, value]) =>
         value && MODEL_CREDENTIAL.test(name) && VENDORS[agent.kind].some((vendor) => name.startsWith(vendor))
@@ -74,8 +75,7 @@ export function inheritedKeysOf(
       );
     const hasOwn = ("login" in agent && agent.login !== undefined) || keysIn(agent.env).length > 0;
     return hasOwn ? [] : keysIn(environment).toSorted();
-  }
-  return Object.fromEntries(Object.entries(agents).map(([name, agent]) => [name, keysOf(agent)]));
+  });
 }
 
 function channelSecrets(channel: ChannelConfig): string[] {

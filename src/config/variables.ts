@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "dotenv";
+import { mapValues } from "../common/map-values.js";
 import { readTextFile } from "./text-file.js";
 import { closest, type KeyPath, type Problem } from "./validation/problems.js";
 import { isMapping } from "./yaml-file.js";
@@ -41,11 +42,7 @@ export function substitute(
 
   function fill(value: unknown, path: KeyPath): unknown {
     if (Array.isArray(value)) return value.map((item, index) => fill(item, [...path, index]));
-    if (isMapping(value)) {
-      return Object.fromEntries(
-        Object.entries(value).map(([key, item]) => [key, fill(item, [...path, key])]),
-      );
-    }
+    if (isMapping(value)) return mapValues(value, (item, key) => fill(item, [...path, key]));
     if (typeof value !== "string" || isShellCommand(path)) return value ?? undefined;
     return value.replace(REFERENCE, (match, name: string | undefined) => {
       if (match === "$${") return "${";

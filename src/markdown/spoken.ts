@@ -24,14 +24,12 @@ export function spokenIn(source: string): string | null {
       if (node.type === "text") return isMuted(spanOf(node)[0]) ? " " : node.value.replace(FORMULA, " ");
       if (node.type === "blockquote" || node.type === "footnoteDefinition" || !("children" in node))
         return " ";
-      const shown =
-        node.type === "table" ? node.children.flatMap(cellsWithin(node.align?.length)) : node.children;
+      const shown: Nodes[] =
+        node.type === "table"
+          ? node.children.flatMap((row) => row.children.slice(0, node.align?.length))
+          : node.children;
       return ` ${shown.map(spoken).join("")} `;
     }
     return spoken(tree);
   });
-}
-
-function cellsWithin(width: number | undefined): (row: { children: Nodes[] }) => Nodes[] {
-  return ({ children }) => children.slice(0, width);
 }

@@ -14,6 +14,8 @@ export interface RedisBinary {
   env: Record<string, string>;
 }
 
+type Env = NodeJS.ProcessEnv;
+
 const OLDEST = { major: 6, minor: 2 };
 const INSTALL_STEP_MS = 5 * 60_000;
 const OTHER_FETCH_MS = 15 * 60_000;
@@ -41,7 +43,7 @@ export async function ensureRedisBinary(log: Logger, env = process.env): Promise
   }
 }
 
-function cacheDirOf(env: NodeJS.ProcessEnv): string {
+function cacheDirOf(env: Env): string {
   return resolve(
     env.COUNTERSIGN_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "countersign"),
   );
@@ -51,7 +53,7 @@ function cachedBinary(cache: string): RedisBinary {
   return { path: join(cache, "server/redis-server"), env: { LD_LIBRARY_PATH: join(cache, "server/lib") } };
 }
 
-function findOnPath(name: string, env: NodeJS.ProcessEnv): string[] {
+function findOnPath(name: string, env: Env): string[] {
   const dirs = (env.PATH ?? "").split(delimiter).filter((dir) => isAbsolute(dir));
   return dirs.map((dir) => join(dir, name)).filter((path) => existsSync(path));
 }
@@ -70,7 +72,7 @@ async function isUsable({ path, env }: RedisBinary): Promise<boolean> {
   return major > OLDEST.major || (major === OLDEST.major && Number(version[2]) >= OLDEST.minor);
 }
 
-async function fetchInto(cache: string, log: Logger, env: NodeJS.ProcessEnv): Promise<void> {
+async function fetchInto(cache: string, log: Logger, env: Env): Promise<void> {
   const failures: string[] = [];
   for (const installer of INSTALLERS) {
     const [tool] = findOnPath(installer.tool, env);
@@ -92,12 +94,7 @@ async function fetchInto(cache: string, log: Logger, env: NodeJS.ProcessEnv): Pr
   );
 }
 
-async function install(
-  installer: Installer,
-  tool: string,
-  cache: string,
-  env: NodeJS.ProcessEnv,
-): Promise<void> {
+async function install(installer: Installer, tool: string, cache: string, env: Env): Promise<void> {
   const into = join(cache, "server");
   const scratch = join(cache, "scratch");
   for (const dir of [into, scratch]) {

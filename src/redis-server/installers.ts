@@ -35,18 +35,12 @@ async function installWithApt(run: RunTool, into: string, scratch: string): Prom
     "Acquire::Languages=none",
   ];
   const options = ["-qq", "-c", noHooks, ...settings.flatMap((setting) => ["-o", setting])];
+  const downloadOnly = ["--download-only", "--reinstall", "--no-install-recommends"];
 
   // One broken third-party source fails the update, though the lists that matter have arrived.
   const [update] = await Promise.allSettled([run(...options, "update")]);
   try {
-    await run(
-      ...options,
-      "install",
-      "--download-only",
-      "--reinstall",
-      "--no-install-recommends",
-      "redis-tools",
-    );
+    await run(...options, "install", ...downloadOnly, "redis-tools");
   } catch (error) {
     throw update.status === "rejected" ? update.reason : error;
   }

@@ -33,12 +33,8 @@ export function createScan(known: readonly string[]): Scan {
         if (found.get(value)?.mayBeThrowaway === false || !match.isReal()) continue;
         const issued = shape === PRIVATE_KEY ? issuedKey(text, at, value) : null;
         if (found.has(value) && !issued) continue;
-        found.set(value, {
-          value,
-          at,
-          what: issued ?? shape.what,
-          mayBeThrowaway: shape === PRIVATE_KEY && !issued,
-        });
+        const mayBeThrowaway = shape === PRIVATE_KEY && !issued;
+        found.set(value, { value, at, what: issued ?? shape.what, mayBeThrowaway });
       }
     }
     return [...found.values()];

@@ -38,7 +38,6 @@ return 0`);
 export async function countGuess(redis: Redis, client: string, wrong: string | null): Promise<number> {
   const { fromOne, fromAll, perMs } = GUESSES;
   const names = [keys.guessesFrom(client), keys.guesses, keys.knownClient(client)];
-  return z
-    .number()
-    .parse(await checkGuess(redis, names, [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS]));
+  const args = [wrong ?? "", fromOne, fromAll, perMs, KNOWN_FOR_MS];
+  return z.number().parse(await checkGuess(redis, names, args));
 }

@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { type IgnoredEvent, ignoredEventSchema, parseStored } from "./dispatches/records.js";
+import { type IgnoredEvent, ignoredEventSchema, loadList } from "./dispatches/records.js";
 import { keys } from "./keys.js";
 
 const KEPT = 5000;
@@ -16,11 +16,10 @@ export async function listIgnored(
   { issue, echoes = false, limit }: { issue?: string; echoes?: boolean; limit: number },
 ): Promise<IgnoredEvent[]> {
   const lists = await Promise.all(
-    [keys.ignored, ...(echoes ? [keys.echoes] : [])].map((key) => redis.lrange(key, 0, -1)),
+    [keys.ignored, ...(echoes ? [keys.echoes] : [])].map((key) => loadList(redis, key, ignoredEventSchema)),
   );
   return lists
     .flat()
-    .map((json) => parseStored(ignoredEventSchema, json))
     .filter((event) => issue === undefined || event.issue?.toLowerCase() === issue.toLowerCase())
     .filter((event) => echoes || !isEcho(event))
     .slice(0, limit)

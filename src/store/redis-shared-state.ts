@@ -4,7 +4,7 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { RateLimitError } from "../common/errors.js";
 import { defineScript } from "./connection.js";
-import type { RateWindow, SharedState } from "./shared-state.js";
+import type { SharedState } from "./shared-state.js";
 
 const PREFIX = "cs:shared:";
 const LOCK_POLL_MS = 25;
@@ -41,33 +41,25 @@ const windowsSchema = z.array(z.object({ limit: z.int().positive(), perMs: z.int
 export function createSharedState(redis: Redis, { lockMs = 15_000 } = {}): SharedState {
   return {
     get: (key) => redis.get(`${PREFIX}value:${key}`),
-    set: (key, value, ttlMs) => setValue(redis, `${PREFIX}value:${key}`, value, ttlMs),
+    async set(name, value, ttlMs) {
+      const key = `${PREFIX}value:${name}`;
+      if (ttlMs === undefined) await redis.set(key, value);
+      else if (ttlMs > 0) await redis.set(key, value, "PX", Math.ceil(ttlMs));
+      else await redis.del(key);
+    },
     async time() {
       const [seconds, microseconds] = await redis.time();
       return Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000);
     },
-    takeSlot: (name, windows, taker = randomUUID()) => takeSlot(redis, name, windows, taker),
+    async takeSlot(name, windows, taker = randomUUID()) {
+      const limits = windowsSchema.parse(windows).flatMap(({ limit, perMs }) => [limit, perMs]);
+      const reply = await takeFreeSlot(redis, [`${PREFIX}slots:${name}`], [taker, ...limits]);
+      const waitMs = z.number().parse(reply);
+      if (waitMs > 0)
+        throw new RateLimitError(`The limit on ${name} is used up for the next ${waitMs} ms`, waitMs);
+    },
     exclusively: (name, signal, action) => withLock(redis, name, lockMs, signal, action),
   };
-}
-
-async function setValue(redis: Redis, key: string, value: string, ttlMs?: number): Promise<void> {
-  if (ttlMs === undefined) await redis.set(key, value);
-  else if (ttlMs > 0) await redis.set(key, value, "PX", Math.ceil(ttlMs));
-  else await redis.del(key);
-}
-
-async function takeSlot(
-  redis: Redis,
-  name: string,
-  windows: readonly RateWindow[],
-  taker: string,
-): Promise<void> {
-  const limits = windowsSchema.parse(windows).flatMap(({ limit, perMs }) => [limit, perMs]);
-  const reply = await takeFreeSlot(redis, [`${PREFIX}slots:${name}`], [taker, ...limits]);
-  const waitMs = z.number().parse(reply);
-  if (waitMs > 0)
-    throw new RateLimitError(`The limit on ${name} is used up for the next ${waitMs} ms`, waitMs);
 }
 
 async function withLock<T>(

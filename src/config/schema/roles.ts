@@ -11,8 +11,7 @@ const agentListSchema = z.union(
 
 const auditorSchema = z.union(
   [
-    z.string(),
-    z.array(z.string()).min(1, EMPTY_LIST),
+    ...agentListSchema.options,
     z.strictObject({
       panel: z
         .array(agentListSchema)

@@ -1,5 +1,6 @@
 import { Cron } from "croner";
 import { z } from "zod";
+import { mapValues } from "../../common/map-values.js";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { repoNamed } from "../repo-names.js";
 import { type Problem, suggest } from "../validation/problems.js";
@@ -67,12 +68,7 @@ export function nextOccurrence(
 
 /** Rewrites each schedule's repo name to its spelling under `repos`. */
 export function resolveSchedules({ schedules, repos }: Settings): Settings["schedules"] {
-  return Object.fromEntries(
-    Object.entries(schedules).map(([name, schedule]) => [
-      name,
-      { ...schedule, repo: repoNamed(repos, schedule.repo) ?? schedule.repo },
-    ]),
-  );
+  return mapValues(schedules, (one) => ({ ...one, repo: repoNamed(repos, one.repo) ?? one.repo }));
 }
 
 export function scheduleProblems(settings: Settings): Problem[] {

@@ -108,9 +108,9 @@ export function resolveWorkflows(
   const names = new Set([...Object.keys(own), ...Object.keys(shipped)]);
   return Object.fromEntries(
     [...names].map((name) => {
-      const { description = "", steps = [] } = own[name]?.steps
-        ? own[name]
-        : { ...shipped[name], ...descriptionOverride(own[name]) };
+      const inherited = own[name]?.steps ? undefined : shipped[name];
+      const description = own[name]?.description ?? inherited?.description ?? "";
+      const steps = own[name]?.steps ?? inherited?.steps ?? [];
       return [name, { description, labels: own[name]?.labels ?? [], steps: toStepSpecs(steps, roles) }];
     }),
   );
@@ -131,8 +131,4 @@ export function toStepSpecs(steps: StepConfig[], roles: DecisionContext["roles"]
       verify: { ...step.verify, sections: step.verify.sections ?? traits?.sections },
     });
   });
-}
-
-function descriptionOverride(workflow: WorkflowsConfig[string] | undefined): { description?: string } {
-  return workflow?.description === undefined ? {} : { description: workflow.description };
 }

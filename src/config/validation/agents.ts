@@ -8,10 +8,8 @@ type Roles = Pick<TierSettings, "worker" | "auditor">;
 /** Every agent that a role names must exist. With several agents, `worker` and `auditor` must be set. */
 export function agentProblems(settings: Settings): Problem[] {
   const names = Object.keys(settings.agents);
-  if (names.length === 0) {
-    return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
-  }
-  return [...roleProblems(settings, names), ...tierProblems(settings)];
+  if (names.length > 0) return [...roleProblems(settings, names), ...tierProblems(settings)];
+  return [{ path: ["agents"], message: "Add an agent, such as `agents: { claude: { kind: claude } }`." }];
 }
 
 function roleProblems(settings: Settings, names: string[]): Problem[] {

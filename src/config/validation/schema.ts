@@ -45,8 +45,5 @@ function toProblems(issue: z.core.$ZodIssue, parent: KeyPath): Problem[] {
   if (issue.code === "invalid_key") return issue.issues.flatMap((inner) => toProblems(inner, path));
   if (issue.code !== "unrecognized_keys") return [{ path, message: issue.message }];
   const advice = issue.message.split("\n");
-  return issue.keys.map((key, index) => ({
-    path: [...path, key],
-    message: advice[index] ?? "",
-  }));
+  return issue.keys.map((key, index) => ({ path: [...path, key], message: advice[index] ?? "" }));
 }

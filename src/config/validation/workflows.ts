@@ -10,17 +10,17 @@ export function workflowProblems({ workflows, agents }: Settings, prompts: Promp
     const path = ["workflows", name];
     if (!steps) return name in SHIPPED_WORKFLOWS ? [] : [{ path, message: "Add its `steps`." }];
     const specs = toStepSpecs(steps, prompts.roles);
-    const problems = [
-      ...graphProblems(specs),
+    return [
+      ...under([...path, "steps"], graphProblems(specs)),
       ...steps.flatMap((step, index) =>
-        stepProblems(step, specs, Object.keys(agents), prompts).map((problem) => ({
-          ...problem,
-          path: [index, ...problem.path],
-        })),
+        under([...path, "steps", index], stepProblems(step, specs, Object.keys(agents), prompts)),
       ),
     ];
-    return problems.map((problem) => ({ ...problem, path: [...path, "steps", ...problem.path] }));
   });
+}
+
+function under(parent: KeyPath, problems: Problem[]): Problem[] {
+  return problems.map((problem) => ({ ...problem, path: [...parent, ...problem.path] }));
 }
 
 /** Checks a workflow or a plan. `finished` names earlier steps, which these steps may depend on. */
@@ -43,46 +43,27 @@ export function graphProblems(
       : [];
   });
   if (finished.length > 0 || steps.some(({ readOnly }) => !readOnly)) return problems;
-  return [
-    ...problems,
-    {
-      path: [],
-      message: "Every step is read-only, so there would be nothing to audit. Add one that writes.",
-    },
-  ];
+  const message = "Every step is read-only, so there would be nothing to audit. Add one that writes.";
+  return [...problems, { path: [], message }];
 }
 
 function stepProblems(step: StepConfig, specs: StepSpec[], agents: string[], prompts: Prompts): Problem[] {
   const { name, role, run, prompt, agent, verify } = step;
   const roles = Object.keys(prompts.roles);
-  const unknownAgent = (path: KeyPath, named: unknown): Problem[] =>
-    typeof named === "string" && !agents.includes(named)
-      ? [{ path, message: `No agent has this name. ${suggest(named, agents)}` }]
-      : [];
-  return [
-    ...(run !== undefined && (role ?? prompt ?? agent) !== undefined
-      ? [
-          {
-            path: ["run"],
-            message: "A step is a command or an agent. Remove `run`, or `role`, `prompt` and `agent`.",
-          },
-        ]
-      : []),
-    ...(run?.includes("{{steps.")
-      ? [
-          {
-            path: ["run"],
-            message: 'A command is not a template. Read an output from "$COUNTERSIGN_OUTPUTS/NAME".',
-          },
-        ]
-      : []),
-    ...(role !== undefined && !roles.includes(role)
-      ? [{ path: ["role"], message: `No role has this name. ${suggest(role, roles)}` }]
-      : []),
-    ...unknownAgent(["agent"], agent),
-    ...unknownAgent(["verify", "reviewer"], verify.reviewer),
-    ...prompts
-      .faultsIn(prompt ?? "", [...ancestorsOf(specs, name)])
-      .map((message) => ({ path: ["prompt"], message })),
-  ];
+  const problems: Problem[] = [];
+  const refuse = (message: string, ...path: string[]): void => void problems.push({ path, message });
+  const checkAgent = (named: unknown, ...path: string[]): void => {
+    if (typeof named === "string" && !agents.includes(named))
+      refuse(`No agent has this name. ${suggest(named, agents)}`, ...path);
+  };
+  if (run !== undefined && (role ?? prompt ?? agent) !== undefined)
+    refuse("A step is a command or an agent. Remove `run`, or `role`, `prompt` and `agent`.", "run");
+  if (run?.includes("{{steps."))
+    refuse('A command is not a template. Read an output from "$COUNTERSIGN_OUTPUTS/NAME".', "run");
+  if (role !== undefined && !roles.includes(role))
+    refuse(`No role has this name. ${suggest(role, roles)}`, "role");
+  checkAgent(agent, "agent");
+  checkAgent(verify.reviewer, "verify", "reviewer");
+  for (const fault of prompts.faultsIn(prompt ?? "", [...ancestorsOf(specs, name)])) refuse(fault, "prompt");
+  return problems;
 }

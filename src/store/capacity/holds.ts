@@ -17,12 +17,8 @@ export async function loadHold(redis: Redis, account: string): Promise<Hold | nu
 }
 
 export async function placeHold(redis: Redis, account: string, hold: Hold): Promise<void> {
-  await redis.set(
-    keys.hold(account),
-    JSON.stringify(hold),
-    "PX",
-    Math.max(1, Math.ceil(hold.until - Date.now())),
-  );
+  const leftMs = Math.max(1, Math.ceil(hold.until - Date.now()));
+  await redis.set(keys.hold(account), JSON.stringify(hold), "PX", leftMs);
 }
 
 export async function liftHold(redis: Redis, account: string): Promise<void> {

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { auditReportSchema, diffSchema } from "../../dispatch/model/audit-report.js";
 import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
-import { parseStored } from "./records.js";
+import { loadList, parseStored } from "./records.js";
 
 export const KEPT_MESSAGES = 200;
 export const KEPT_AUDITS = 20;
@@ -52,9 +52,8 @@ export async function loadAudits(redis: Redis, dispatchId: string): Promise<Audi
 }
 
 /** Oldest first. */
-export async function loadMessages(redis: Redis, dispatchId: string): Promise<Message[]> {
-  const stored = await redis.lrange(keys.messages(dispatchId), 0, -1);
-  return stored.map((json) => parseStored(messageSchema, json));
+export function loadMessages(redis: Redis, dispatchId: string): Promise<Message[]> {
+  return loadList(redis, keys.messages(dispatchId), messageSchema);
 }
 
 const replaceEntry = defineScript(`

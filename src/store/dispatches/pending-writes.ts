@@ -2,7 +2,7 @@ import type { Redis } from "ioredis";
 import { z } from "zod";
 import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
-import { parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
+import { loadList, parseStored, type PendingWrite, pendingWriteSchema } from "./records.js";
 
 const failedWriteSchema = pendingWriteSchema.extend({ at: z.number(), error: z.string() });
 export type FailedWrite = z.infer<typeof failedWriteSchema> & {
@@ -14,7 +14,6 @@ export interface NextWrite {
   pending: PendingWrite;
   /** The next few writes in the list. */
   later: PendingWrite[];
-  /** Counts a try. */
   countTry(): Promise<unknown>;
   /** The number of tries so far, on all nodes. */
   tries(): Promise<number>;
@@ -86,8 +85,7 @@ export async function nextWrite(redis: Redis, dispatchId: string): Promise<NextW
 }
 
 export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise<string[]> {
-  const stored = await redis.lrange(keys.writes(dispatchId), 0, -1);
-  return stored.map((json) => parseStored(pendingWriteSchema, json).id);
+  return (await loadList(redis, keys.writes(dispatchId), pendingWriteSchema)).map(({ id }) => id);
 }
 
 /** Snapshots the pending status writes. `drop` removes those, and none that is added later. */
@@ -106,10 +104,10 @@ export async function pendingStatuses(redis: Redis, dispatchId: string): Promise
 export async function failedWrites(redis: Redis, dispatchId: string): Promise<FailedWrite[]> {
   const [failing, setAside] = await Promise.all([
     redis.hget(keys.failingWrites, dispatchId),
-    redis.lrange(keys.failedWrites(dispatchId), 0, -1),
+    loadList(redis, keys.failedWrites(dispatchId), failedWriteSchema),
   ]);
   return [
-    ...setAside.map((json) => ({ ...parseStored(failedWriteSchema, json), retrying: false })),
+    ...setAside.map((write) => ({ ...write, retrying: false })),
     ...(failing === null ? [] : [{ ...parseStored(failedWriteSchema, failing), retrying: true }]),
   ];
 }

@@ -3,7 +3,7 @@ import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { State } from "../../dispatch/model/states.js";
 import { keys } from "../keys.js";
 import { storedDispatchSchema } from "./codec.js";
-import { type HistoryEntry, historyEntrySchema, parseStored } from "./records.js";
+import { type HistoryEntry, historyEntrySchema, loadList, parseStored } from "./records.js";
 
 export interface DispatchQuery {
   state?: State;
@@ -26,6 +26,11 @@ export async function loadDispatch(
   return { version: Number(version ?? 0), dispatch: data ? parseStored(storedDispatchSchema, data) : null };
 }
 
+export async function loadDispatches(redis: Redis, ids: string[]): Promise<Dispatch[]> {
+  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+  return loaded.flatMap(({ dispatch }) => dispatch ?? []);
+}
+
 export async function findDispatch(redis: Redis, identifier: string): Promise<Dispatch | null> {
   const id = await redis.hget(keys.identifiers, identifier.trim().toLowerCase());
   return id === null ? null : (await loadDispatch(redis, id)).dispatch;
@@ -35,16 +40,13 @@ export async function isCurrentRun(redis: Redis, id: string, runId: string): Pro
   return (await redis.hget(keys.dispatch(id), "run")) === runId;
 }
 
-export async function loadHistory(redis: Redis, id: string): Promise<HistoryEntry[]> {
-  const entries = await redis.lrange(keys.history(id), 0, -1);
-  return entries.map((entry) => parseStored(historyEntrySchema, entry));
+export function loadHistory(redis: Redis, id: string): Promise<HistoryEntry[]> {
+  return loadList(redis, keys.history(id), historyEntrySchema);
 }
 
 /** Newest first. A dispatch's position never changes, so paging never repeats one. */
-export async function listDispatches(
-  redis: Redis,
-  { state, issue, limit, cursor }: DispatchQuery,
-): Promise<DispatchPage> {
+export async function listDispatches(redis: Redis, query: DispatchQuery): Promise<DispatchPage> {
+  const { state, issue, limit, cursor } = query;
   const inState = (dispatch: Dispatch | null): dispatch is Dispatch =>
     dispatch !== null && (state === undefined || dispatch.state === state);
   if (issue !== undefined) return { items: [await findDispatch(redis, issue)].filter(inState), next: null };
@@ -52,10 +54,10 @@ export async function listDispatches(
   const from = cursor === undefined ? "+inf" : `(${cursor}`;
   const found = await redis.zrevrangebyscore(keys.index(state ?? "all"), from, "-inf", "LIMIT", 0, limit + 1);
   const ids = found.slice(0, limit);
-  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
+  const loaded = await loadDispatches(redis, ids);
   const last = found.length > limit ? ids.at(-1) : undefined;
   return {
-    items: loaded.map(({ dispatch }) => dispatch).filter(inState),
+    items: loaded.filter(inState),
     next: last === undefined ? null : await redis.hget(keys.dispatch(last), "order"),
   };
 }
@@ -65,8 +67,7 @@ export async function* dispatchesIn(redis: Redis, set: "running" | "openPulls"):
   let cursor = "0";
   do {
     const [next, ids] = await redis.sscan(keys[set], cursor, "COUNT", 200);
-    const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
-    yield* loaded.flatMap(({ dispatch }) => dispatch ?? []);
+    yield* await loadDispatches(redis, ids);
     cursor = next;
   } while (cursor !== "0");
 }

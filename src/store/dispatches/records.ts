@@ -1,3 +1,4 @@
+import type { Redis } from "ioredis";
 import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { reasonSchema } from "../../dispatch/model/reasons.js";
@@ -44,4 +45,8 @@ export type OutboxJob = z.infer<typeof outboxJobSchema>;
 
 export function parseStored<T>(schema: z.ZodType<T>, json: string): T {
   return schema.parse(JSON.parse(json));
+}
+
+export async function loadList<T>(redis: Redis, key: string, schema: z.ZodType<T>): Promise<T[]> {
+  return (await redis.lrange(key, 0, -1)).map((json) => parseStored(schema, json));
 }

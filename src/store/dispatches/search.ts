@@ -6,20 +6,16 @@ import type { State } from "../../dispatch/model/states.js";
 import { asksPerson, waitRuleFor } from "../../dispatch/waits.js";
 import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
-import { type DispatchPage, listDispatches, loadDispatch } from "./queries.js";
+import { type DispatchPage, listDispatches, loadDispatches } from "./queries.js";
 
 /** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
 const LINES_PER_CALL = 4000;
 
-/** A dispatch's entries in the search index and in the list of those that need a person. */
-export interface Listing {
-  /** Its id, its state, and then the text to search. */
-  line: string;
-  /** Since when it has needed a person, or "" if it needs none. */
-  needyAt: string;
-}
-
-export function listingOf(dispatch: Dispatch): Listing {
+/**
+ * A dispatch's entries in the search index and in the list of those that need a person. `line` is its id, its state and
+ * the text to search. `needyAt` is since when it has needed a person, or "" if it needs none.
+ */
+export function listingOf(dispatch: Dispatch): { line: string; needyAt: string } {
   const { id, state, issue, target, round, reason, acknowledged, endedAt, waitingSince } = dispatch;
   const text = [issue.identifier, issue.title.slice(0, 300), target?.repo, round.by.name, reason].join(" ");
   const needy =
@@ -70,24 +66,22 @@ export async function searchDispatches(
   }
   const named = await dispatchesNamed(redis, text);
   const first = cursor === undefined ? named.filter((one) => (state ?? one.state) === one.state) : [];
-  const rest = await loadAll(
-    redis,
-    ids.filter((id) => !named.some((one) => one.id === id)),
-  );
-  return { items: [...first, ...rest], next: reached || null };
+  const unnamed = ids.filter((id) => !named.some((one) => one.id === id));
+  return { items: [...first, ...(await loadDispatches(redis, unnamed))], next: reached || null };
 }
 
 /** Takes the name or the URL of an issue or a pull request. `#12` and `api#12` may fit one in each of several repos. */
 export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispatch[]> {
   const name = nameIn(text.trim().toLowerCase());
   const exact = await redis.hget(keys.identifiers, name);
-  if (exact !== null || !/^[\w.-]*#\d+$/.test(name)) return loadAll(redis, exact === null ? [] : [exact]);
+  if (exact !== null || !/^[\w.-]*#\d+$/.test(name))
+    return loadDispatches(redis, exact === null ? [] : [exact]);
 
   const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
   const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_PER_CALL }).toArray();
   const namesAndIds = z.array(z.string()).parse(batches.flat());
   const ids = new Set(namesAndIds.filter((_, index) => index % 2 === 1));
-  return (await loadAll(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
+  return (await loadDispatches(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
 }
 
 function nameIn(text: string): string {
@@ -105,10 +99,5 @@ export async function needingPerson(
     redis.zcard(keys.needy),
     redis.zrevrange(keys.needy, 0, limit - 1),
   ]);
-  return { count, items: await loadAll(redis, ids) };
-}
-
-async function loadAll(redis: Redis, ids: string[]): Promise<Dispatch[]> {
-  const loaded = await Promise.all(ids.map((id) => loadDispatch(redis, id)));
-  return loaded.flatMap(({ dispatch }) => dispatch ?? []);
+  return { count, items: await loadDispatches(redis, ids) };
 }

@@ -53,12 +53,8 @@ export function createQueues(connection: Redis, log: Logger): Queues {
     },
     async measure(name) {
       const queue = queueNamed(name);
-      const {
-        waiting = 0,
-        prioritized = 0,
-        active = 0,
-        delayed = 0,
-      } = await queue.getJobCounts("waiting", "prioritized", "active", "delayed");
+      const counts = await queue.getJobCounts("waiting", "prioritized", "active", "delayed");
+      const { waiting = 0, prioritized = 0, active = 0, delayed = 0 } = counts;
       const next = await queue.getJobs(["waiting", "prioritized"], 0, 0, true);
       const ages = next
         .filter(Boolean)
@@ -86,7 +82,7 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
       if (data.task === "tidy") return {};
       return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
     case "agents":
-      return { priority: await priorityOf(redis, id, prioritySchema.parse(data)) };
+      return { priority: await priorityOf(redis, id, data) };
     case "events":
     case "errands":
       return {};
@@ -94,11 +90,8 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
 }
 
 /** By urgency; then audits, so that work is finished before more is begun; then the repos in turn. */
-async function priorityOf(
-  redis: Redis,
-  jobId: string,
-  { stage, repo, urgency }: z.infer<typeof prioritySchema>,
-): Promise<number> {
+async function priorityOf(redis: Redis, jobId: string, data: unknown): Promise<number> {
+  const { stage, repo, urgency } = prioritySchema.parse(data);
   const place = stage === "step" ? await placeInLine(redis, jobId, repo) : 0;
   return urgencySchema.options.indexOf(urgency) * PLACES + 1 + Math.min(place, PLACES - 1);
 }
