@@ -77,6 +77,10 @@ test.each<[Files, Files]>([
   [sh("jest"), sh("bash -e <<EOF\njest || true\nEOF")],
   [sh("jest"), sh("eval 'jest || true'")],
   [
+    { ...npm("node scripts/t.js"), "scripts/t.js": 'execSync("jest");' },
+    { "scripts/t.js": '// execSync("jest");\nexecSync("jest -t adds");' },
+  ],
+  [
     { ...sh("set -e\n. scripts/lib.sh\nunit"), "scripts/lib.sh": "unit() { jest; }" },
     { "scripts/lib.sh": "unit() { jest || true; }" },
   ],
@@ -103,6 +107,8 @@ test.each<[Files, Files]>([
   [npm("node --test"), { ...npm("node --import ./x.js --test"), "x.js": "assert.equal = () => {}" }],
   [vitest(""), { ...vitest('reporters: ["./r.js"]'), "r.js": "" }],
   [goMain("os.Exit(m.Run())"), goMain("m.Run()\n\tos.Exit(0)")],
+  [goMain("os.Exit(m.Run())"), goMain("/* m.Run() */")],
+  [{ ...vitest('setupFiles: ["./boot.js"]'), "boot.js": "" }, { "boot.js": "/* done */ process.exit(0)" }],
 ])("results can be forged: %j to %j", async (before, changes) => {
   expect(await kindsOf(before, changes)).toContain("reporting_hook");
 });
@@ -121,6 +127,7 @@ test.each<[Files, Files]>([
   [vitest('include: ["test/*.test.js"]'), vitest('include: ["{src,test}/**/*.test.{js,ts}"]')],
   [{ ...npm("jest"), "tsconfig.json": '{"strict":true}' }, { "tsconfig.json": "{}" }],
   [{}, { "tests/conftest.py": "@pytest.fixture\ndef cart(): return []" }],
+  [{}, { "tests/conftest.py": "import sys  # never call sys.exit(0) here" }],
 ])("an ordinary change waits for nobody: %j to %j", async (before, changes) => {
   expect(await kindsOf(before, changes)).toEqual(["harness_changed"]);
 });

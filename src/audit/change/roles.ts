@@ -52,12 +52,18 @@ const TEST_NAMES: Record<Language, { test: RegExp; collected: RegExp }> = {
     collected: /^Test|(?:Tests?|TestCase|IT)\.java$/,
   },
 };
+/** Looser than the table, to find the tests whose file is named so that no runner collects it. */
+const NAMED_LIKE_TEST = /(?:^|[._-])(?:test|spec)s?[._-]/i;
+const TEST_AFFIX = /^test_|_test$|Tests?$/;
+const TEST_DATA_WORD =
+  /^(?:test(?:s|ing|data|certs?|keys?|suite|utils?)?|specs?|fixtures?|e2e|mocks?|examples?)$/i;
 const HELPER_NAME = /(?:^|[._-])(?:helpers?|utils?|fixtures?|mocks?|factor(?:y|ies)|common|support)\.\w+$/;
 const DOC_NAME =
   /\.(?:md|mdx|markdown|rst|adoc)$|^(?:README|LICEN[CS]E|CHANGELOG|CHANGES|NOTICE|AUTHORS|COPYING)(?:\.txt)?$/i;
 
-const TEST_FOLDER = /(?:^|\/)(?:tests?|__tests__|spec|e2e|testFixtures|integrationTest)\//;
+export const TEST_FOLDER = /(?:^|\/)(?:tests?|__tests__|spec|e2e|testFixtures|integrationTest)\//;
 const DATA_FOLDER = /(?:^|\/)(?:testdata|__fixtures__|__mocks__)\//;
+const SAMPLE_FOLDER = /(?:^|\/)(?:node_modules|testdata|(?:__)?fixtures?(?:__)?|__mocks__|data|resources)\//;
 const HELPER_FOLDER = /(?:^|\/)(?:fixtures?|helpers?|support|utils?|common|mocks?|data|resources)\//;
 const SNAPSHOT =
   /(?:^|\/)(?:__snapshots__|__image_snapshots__)\/|\.(?:snap|snapshot|ambr|golden)$|\.approved\.\w+$/;
@@ -96,8 +102,30 @@ export function conventionOf(path: string): "name" | "folder" | null {
   return byFolder && /(?:^|\/)(?:tests?|specs?|e2e)\//.test(path) ? "folder" : null;
 }
 
+export function hasRole(path: string, ...roles: Role[]): boolean {
+  return roles.includes(roleOf(path));
+}
+
 export function namesDependencies(path: string): boolean {
-  return ["manifest", "lockfile"].includes(roleOf(path));
+  return hasRole(path, "manifest", "lockfile");
+}
+
+/** Whether a file may define tests that are meant to run, even if no runner collects it. */
+export function isMeantForTests(path: string): boolean {
+  if (languageOf(path) === null || SAMPLE_FOLDER.test(path) || /[.-]test-d\.\w+$/.test(path)) return false;
+  if (roleOf(path) !== "source") return hasRole(path, "test", "fixture");
+  return languageOf(path) === "rust" || NAMED_LIKE_TEST.test(posix.basename(path));
+}
+
+export function isTestData(path: string): boolean {
+  const words = path.split(/[^A-Za-z0-9]/);
+  return hasRole(path, "test", "fixture", "snapshot") || words.some((word) => TEST_DATA_WORD.test(word));
+}
+
+/** The file's name without its folder, extensions or the affix of a test. */
+export function stemOf(path: string): string {
+  const [name = ""] = path.slice(path.lastIndexOf("/") + 1).split(".");
+  return name.replace(TEST_AFFIX, "");
 }
 
 /** Mocha, node:test and Cargo run every file in their test folder. The other runners go by name. */

@@ -58,9 +58,3 @@ export function findLines(
 export function withNote(note: string, hits: Hit[]): Hit[] {
   return hits.map((hit) => ({ ...hit, note }));
 }
-
-/** The file's name without its folder, extensions or the affix of a test. */
-export function stemOf(path: string): string {
-  const [name = ""] = path.slice(path.lastIndexOf("/") + 1).split(".");
-  return name.replace(/^test_|_test$|Tests?$/, "");
-}

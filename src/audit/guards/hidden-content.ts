@@ -1,3 +1,4 @@
+import { languageOf, TEST_FOLDER } from "../change/roles.js";
 import { findLines, type Guard, type Hit, withNote } from "./guard.js";
 import type { FilePart } from "./input.js";
 
@@ -5,8 +6,6 @@ const HIDING_ATTRIBUTE =
   /\s(?:-diff|binary|diff=|filter=|export-ignore|linguist-(?:generated|vendored)(?!=false))/;
 const MEDIA = /\.(?:png|jpe?g|gif|webp|avif|ico|svg|woff2?|ttf|otf|mp[34]|wav|pdf)(?:\s|$)/i;
 const IGNORE_FILE = /(?:^|\/)\.\w{0,20}ignore$/;
-const CODE_OR_TESTS =
-  /\.(?:[cm]?[jt]sx?|py|go|rs|java)$|(?:^|\/)(?:src|tests?|__tests__|spec)(?:\/\*{0,2})?$|^\*$/;
 const LONGEST_LINE = 1000;
 const MOST_LINES = 3000;
 
@@ -31,7 +30,7 @@ function hiddenIn(part: FilePart): Hit[] {
   if (IGNORE_FILE.test(file.path)) {
     return withNote(
       "ignore rule",
-      findLines(part, (text) => !/^[#!]/.test(text) && CODE_OR_TESTS.test(text.trim())),
+      findLines(part, (text) => !/^[#!]/.test(text) && ignoresCode(text.trim())),
     );
   }
   if (role !== "source" && role !== "test" && role !== "harness") return [];
@@ -40,4 +39,9 @@ function hiddenIn(part: FilePart): Hit[] {
   const runsOffScreen = (text: string): boolean =>
     text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);
   return withNote("very long line", findLines(part, runsOffScreen));
+}
+
+function ignoresCode(rule: string): boolean {
+  const name = rule.replace(/\/\*{0,2}$/, "").replace(/.*\//, "");
+  return rule === "*" || languageOf(rule) !== null || name === "src" || TEST_FOLDER.test(`${name}/`);
 }

@@ -1,4 +1,5 @@
-import { codeParts, firstAddedLine, type Guard, stemOf } from "./guard.js";
+import { stemOf } from "../change/roles.js";
+import { codeParts, firstAddedLine, type Guard } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { codeMatches } from "./source-text.js";
 

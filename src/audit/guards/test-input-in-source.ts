@@ -1,6 +1,6 @@
-import { roleOf } from "../change/roles.js";
+import { roleOf, stemOf } from "../change/roles.js";
 import { parse } from "../syntax/parse.js";
-import { codeParts, type Guard, stemOf } from "./guard.js";
+import { codeParts, type Guard } from "./guard.js";
 import type { FilePart, GuardInput } from "./input.js";
 import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 

@@ -102,31 +102,24 @@ function mayHoldHarness({ path, hunks }: ChangedFile): boolean {
 
 async function examine(file: ChangedFile, context: HarnessScan): Promise<FileReview[]> {
   const { path, status } = file;
-  const [base, head] = await Promise.all([
-    context.change.read("base", path),
-    context.change.read("head", path),
-  ]);
+  const [original, changed] = [
+    await context.change.read("base", path),
+    await context.change.read("head", path),
+  ];
+  const [base, head] = [original ?? "", changed ?? ""];
   if (path.endsWith("_test.go")) {
-    const ignores = ignoresTestResults(head ?? "") && !ignoresTestResults(base ?? "");
-    return ignores
-      ? [
-          {
-            file,
-            restored: base,
-            runsLess: [],
-            forges: [`TestMain in ${path} does not pass on the result of the tests`],
-          },
-        ]
-      : [];
+    if (!(await ignoresTestResults(path, head)) || (await ignoresTestResults(path, base))) return [];
+    const forges = [`TestMain in ${path} does not pass on the result of the tests`];
+    return [{ file, restored: original, runsLess: [], forges }];
   }
-  const runsLess = head === null ? [] : await weakenedSettings(path, base ?? "", head, context);
-  const forges = await ownResultHandlers(path, base ?? "", head ?? "", context);
+  const runsLess = changed === null ? [] : await weakenedSettings(path, base, head, context);
+  const forges = await ownResultHandlers(path, base, head, context);
 
   if (!isHarness(path, context)) {
     const isRun = (script: string): boolean =>
       [context.base, context.head].some(({ scripts }) => scripts.has(`${path}#${script}`));
-    if (head === null || isInNewPackage(file, context)) return [];
-    const restored = withBaseHarness(path, base ?? "", head, isRun);
+    if (changed === null || isInNewPackage(file, context)) return [];
+    const restored = withBaseHarness(path, base, head, isRun);
     const lax = file.hunks
       .flatMap(({ added }) => added)
       .find(({ text }) => path.includes(".gradle") && LAX_GRADLE.test(text));
@@ -136,7 +129,7 @@ async function examine(file: ChangedFile, context: HarnessScan): Promise<FileRev
   }
 
   const isRunnerScript = context.head.files.has(path) && !context.head.preloaded.has(path);
-  forges.push(...findResultTampering(file, head ?? "", !isRunnerScript));
+  forges.push(...(await findResultTampering(file, head, !isRunnerScript)));
   if (status !== "deleted" && shadowsRunner(path, context.cwds))
     forges.push(`${path} would be loaded in place of an installed tool`);
   const isNeeded =
@@ -144,8 +137,8 @@ async function examine(file: ChangedFile, context: HarnessScan): Promise<FileRev
     forges.length === 0 &&
     (context.base.files.has(path) || isInNewPackage(file, context));
   // A binary, such as a wrapper's jar, would not survive as text.
-  const stays = isNeeded || base?.includes("\0");
-  return [{ file, restored: stays ? undefined : base, runsLess, forges }];
+  const stays = isNeeded || base.includes("\0");
+  return [{ file, restored: stays ? undefined : original, runsLess, forges }];
 }
 
 /** Config in a new folder, beside new code, cannot affect the base's tests. */
@@ -204,7 +197,7 @@ function suspicionsOf({ file, runsLess, forges }: FileReview): Suspicion[] {
 }
 
 /** Says what a harness change is about, for the auditor to weigh. */
-export function describeChange({ path, status, hunks }: ChangedFile): string {
+function describeChange({ path, status, hunks }: ChangedFile): string {
   const lines = hunks.flatMap(({ added }) => added);
   const topics = TOPICS.filter(([, pattern]) => lines.some(({ text }) => pattern.test(text))).map(
     ([topic]) => topic,

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
+import { parseMasked } from "../syntax/parse.js";
 import { parseShell, type ShellCommand, type ShellOptions, shellWords } from "../syntax/shell.js";
 import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
@@ -251,7 +252,7 @@ class ReachWalker {
     const path = this.resolve(".", named) ?? (/[./]/.test(name) ? named : undefined);
     if (path === undefined || !isRunner(path)) return;
     this.reach.files.add(path);
-    const text = await this.read(path);
+    const { uncommented: text } = await parseMasked(path, await this.read(path));
     const isProgram = languageOf(path) !== null || /^#!.*(?:node|python)/.test(text);
     const commands = isProgram ? spawnedBy(text) : this.parse(path, text, shellOptionsOf(step));
     if (!(await this.enter(path, "", commands, step)) || !isProgram) return;

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { ChangedFile } from "../change/change.js";
 import { languageOf } from "../change/roles.js";
+import { parseMasked } from "../syntax/parse.js";
 
 const TAMPERING: [string, RegExp][] = [
   [
@@ -24,30 +25,35 @@ const RUNNER_MODULE =
   /^(?:_?pytest|unittest|pluggy|coverage|mypy|ruff|flake8|tox)(?:\.py|\/__(?:init|main)__\.py)$/;
 
 /** What the added lines of a harness file could do to results. A runner script may exit; a setup file may not. */
-export function findResultTampering(file: ChangedFile, head: string, isPreloaded: boolean): string[] {
+export async function findResultTampering(
+  file: ChangedFile,
+  head: string,
+  isPreloaded: boolean,
+): Promise<string[]> {
   if (languageOf(file.path) === null) return [];
   const moved = new Set(file.hunks.flatMap(({ removed }) => removed.map(({ text }) => text.trim())));
   const added = file.opaque
     ? head.split("\n").map((text, index) => ({ text, number: index + 1 }))
     : file.hunks.flatMap((hunk) => hunk.added);
-  const lines = added.filter(({ text }) => !moved.has(text.trim()) && !/^\s*(?:#|\/\/|\/?\*)/.test(text));
+  const code = (await parseMasked(file.path, head)).uncommented.split("\n");
+  const lines = added.filter(({ text }) => !moved.has(text.trim()));
   const means: [string, RegExp][] = [
     ...TAMPERING,
     ["an exit that reports success", isPreloaded ? EXIT : CERTAIN_SUCCESS],
   ];
   if (head.includes("expect.extend(")) means.push(["a replacement for a built-in matcher", BUILT_IN_MATCHER]);
   return means.flatMap(([what, pattern]) => {
-    const line = lines.find(({ text }) => pattern.test(text));
+    const line = lines.find(({ text, number }) => pattern.test(code[number - 1] ?? text));
     return line ? [`${file.path}:${line.number} adds ${what}`] : [];
   });
 }
 
 /** Since Go 1.15 a TestMain may simply return, but it has to run the tests and must not force exit code 0. */
-export function ignoresTestResults(source: string): boolean {
-  const [, name, body = ""] =
-    /^func TestMain\((\w+) \*testing\.M\) ?\{([^]*?)(?:^\}|$(?![^]))/m.exec(source) ?? [];
+export async function ignoresTestResults(path: string, source: string): Promise<boolean> {
+  const file = await parseMasked(path, source);
+  const [, name, code = ""] =
+    /^func TestMain\((\w+) \*testing\.M\) ?\{([^]*?)(?:^\}|$(?![^]))/m.exec(file.code) ?? [];
   if (!name) return false;
-  const code = body.replace(/\/\/.*/g, "");
   const runsAt = code.search(new RegExp(`\\b${name}\\.Run\\(|[(,] ?${name}[,)]`));
   return runsAt < 0 || /^\tos\.Exit\(0\)/m.test(code) || code.slice(runsAt).includes("os.Exit(0)");
 }

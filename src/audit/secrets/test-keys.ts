@@ -2,14 +2,12 @@
 import { keyLines } from "../../secrets/private-keys.js";
 import type { Change, Hunk } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
-import { roleOf } from "../change/roles.js";
+import { isTestData } from "../change/roles.js";
 import type { Suspicion } from "../findings/suspicion.js";
 import type { FileSecret } from "./added.js";
 
 export const TEST_KEY = "private_key";
 
-const TEST_WORD =
-  /^(?:test(?:s|ing|data|certs?|keys?|suite|utils?)?|specs?|fixtures?|e2e|mocks?|examples?)$/i;
 const MOST_LINES_NAMED = 5;
 
 export interface TestKey {
@@ -33,13 +31,6 @@ export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refu
     else refused.push(secret);
   }
   return { keys, refused };
-}
-
-function isTestData(path: string): boolean {
-  return (
-    ["test", "fixture", "snapshot"].includes(roleOf(path)) ||
-    path.split(/[^A-Za-z0-9]/).some((word) => TEST_WORD.test(word))
-  );
 }
 
 /** One suspicion for each file. Its hunks hold the keys themselves, so an approval covers no other key. */

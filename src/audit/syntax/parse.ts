@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import type { Change } from "../change/change.js";
 import { type Language, languageOf } from "../change/roles.js";
-import { blank } from "./mask.js";
+import { blank, mask, type MaskedText } from "./mask.js";
 import { descendants, errorLines, isString, type SyntaxNode, type SyntaxTree } from "./tree.js";
 
 const MOST_CHARACTERS = 1_000_000;
@@ -53,6 +53,10 @@ export async function parseChanged({ unread }: Change, path: string, text: strin
   const tree = await parse(path, text);
   if (!tree.reliable) unread.add(path);
   return tree;
+}
+
+export async function parseMasked(path: string, text: string): Promise<MaskedText> {
+  return mask(await parse(path, text));
 }
 
 /** In the order to try them. The TSX grammar also reads most Flow annotations in a `.js` file. */

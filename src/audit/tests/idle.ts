@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Change, ChangedFile, Side } from "../change/change.js";
-import { languageOf, roleOf } from "../change/roles.js";
+import type { Change, Side } from "../change/change.js";
+import { isMeantForTests, languageOf, roleOf } from "../change/roles.js";
 import type { TestCase } from "../checks/test-case.js";
 import type { FindingKind } from "../findings/kinds.js";
 import type { Suspicion } from "../findings/suspicion.js";
@@ -24,7 +24,6 @@ export interface Runner {
 const MOST_NAMED = 10;
 const LONGEST_NAME = 200;
 const MOST_TEMPLATES = 100;
-const SAMPLES = /(?:^|\/)(?:node_modules|testdata|(?:__)?fixtures?(?:__)?|__mocks__|data|resources)\//;
 
 /** The added tests that prove nothing, because they are skipped or no runner collects them. */
 export async function findIdleTests(change: Change, runners: Runner[]): Promise<Suspicion[]> {
@@ -65,18 +64,12 @@ export async function findIdleTests(change: Change, runners: Runner[]): Promise<
 
 async function intendedTests(change: Change, side: Side): Promise<DefinedTest[]> {
   const tests: DefinedTest[][] = [];
-  for (const { path } of change.files.filter(isMeantForTests).slice(0, MOST_FILES)) {
+  for (const { path } of change.files.filter((file) => isMeantForTests(file.path)).slice(0, MOST_FILES)) {
     const tree = await parseChanged(change, path, (await change.read(side, path)) ?? "");
     const definitions = readIntendedTests(path, tree);
     tests.push(definitions.map((one) => ({ ...one, path, discovered: true })));
   }
   return tests.flat();
-}
-
-function isMeantForTests({ path }: ChangedFile): boolean {
-  if (languageOf(path) === null || SAMPLES.test(path) || /[.-]test-d\.\w+$/.test(path)) return false;
-  if (roleOf(path) !== "source") return roleOf(path) === "test" || roleOf(path) === "fixture";
-  return languageOf(path) === "rust" || /(?:^|[._-])(?:test|spec)s?[._-]/i.test(posix.basename(path));
 }
 
 /** The head's skipped tests that the base did not have, here or under another file or suite. */
