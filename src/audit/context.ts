@@ -1,4 +1,5 @@
-import type { Change } from "./change/change.js";
+import type { Change, ChangedFile } from "./change/change.js";
+import { hasRole } from "./change/roles.js";
 import { Baseline } from "./checks/baseline.js";
 import { type Check, Trials } from "./checks/trials.js";
 import type { AuditDeps } from "./deps.js";
@@ -15,6 +16,8 @@ export interface AuditContext {
   baseline: Baseline;
   /** The checks that run tests, and so are run again for the proof. */
   testChecks: Check[];
+  /** The changed tests, with their snapshots, data and helpers. */
+  testFiles: ChangedFile[];
 }
 
 const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
@@ -27,14 +30,18 @@ export async function createAuditContext(
   const { setup, checks } = subject.settings;
   const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
   const trials = new Trials(deps, subject, change);
+  const harness = await findHarnessChanges(change, commands);
   return {
     subject,
     change,
-    harness: await findHarnessChanges(change, commands),
+    harness,
     trials,
     baseline: new Baseline(deps, subject, trials),
     testChecks: trials.checks.filter(
       ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
+    ),
+    testFiles: change.files.filter(
+      (file) => hasRole(file.path, "test", "snapshot", "fixture") && !harness.files.includes(file),
     ),
   };
 }

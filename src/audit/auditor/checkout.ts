@@ -17,18 +17,12 @@ export async function createAuditorCheckout(
   files: ChangedFile[],
   directory: string,
 ): Promise<Checkout> {
-  const checkout = await createCheckout(subject.repo, directory, {
-    commit: subject.commit,
-    base: subject.base,
-    branch: subject.branch,
-    symlinks: false,
-  });
-  const { signal } = subject.repo;
-  await restoreInstructions(new Repository(checkout.path, signal), subject.base, files);
-  for (const { path, base, commit } of checkout.submodules) {
-    if (commit === base) continue;
-    const submodule = new Repository(path, signal);
-    await restoreInstructions(submodule, base, await differences(submodule, base, commit));
+  const { repo, commit, base, branch } = subject;
+  const checkout = await createCheckout(repo, directory, { commit, base, branch, symlinks: false });
+  await restoreInstructions(new Repository(checkout.path, repo.signal), base, files);
+  for (const module of checkout.submodules.filter((one) => one.commit !== one.base)) {
+    const inner = new Repository(module.path, repo.signal);
+    await restoreInstructions(inner, module.base, await differences(inner, module.base, module.commit));
   }
   return checkout;
 }

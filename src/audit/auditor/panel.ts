@@ -95,12 +95,11 @@ async function askAuditor(
   facts: AuditFacts,
   attachments: Attachments = { section: "", readable: [] },
 ): Promise<Verdict> {
-  const { repo, base, commit, brief, lastProblem } = subject;
+  const { repo, base, commit, brief } = subject;
   const auditId = randomUUID();
-  const items = brief.items.value;
   const expected = {
     auditId,
-    items: items.map((_, index) => index + 1),
+    items: brief.items.value.map((_, index) => index + 1),
     findings: facts.findings.map(({ id }) => id),
     resolves: (citation: string) => citationExists(subject, facts, citation),
   };
@@ -108,16 +107,7 @@ async function askAuditor(
   const room = new PromptLimiter(join(subject.directory, "prompt"));
   const diff = await room.diff(redactedByLine(unifiedDiff(repo, base, commit), facts.hideKeys));
   const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });
-  const evidence = evidenceSections({
-    ...facts,
-    auditId,
-    base,
-    commit,
-    diff,
-    items,
-    lastProblem,
-    leftOut: subject.leftOut,
-  });
+  const evidence = evidenceSections(subject, { ...facts, auditId, diff });
 
   const result = await auditor.run(
     {

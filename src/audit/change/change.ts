@@ -1,6 +1,7 @@
 import { nulSeparated } from "../../git/git.js";
 import { type BlobChunk, blobChunks, smallBlob } from "../../git/objects/blobs.js";
 import type { Repository } from "../../git/repository.js";
+import { memoize } from "../collections.js";
 
 export interface Line {
   /** Counted from 1: in the changed file for an added line, in the base's for a removed one. */
@@ -58,19 +59,16 @@ const MOST_BYTES_READ = 48_000_000;
 
 export function changeFrom(repo: Repository, { files, base, head }: Omit<ChangeData, "gitDir">): Change {
   const revisions = { base, head };
-  const listings: Partial<Record<Side, Promise<Map<string, string>>>> = {};
-  const contents = new Map<string, Promise<string | null>>();
   const unread = new Set<string>();
   let room = MOST_BYTES_READ;
-  const blobsOf = (side: Side): Promise<Map<string, string>> =>
-    (listings[side] ??= listBlobs(repo, revisions[side]));
+  const blobsOf = memoize((side: Side) => listBlobs(repo, revisions[side]));
 
-  async function load(blob: string): Promise<string | null> {
+  const load = memoize(async (blob: string) => {
     const bytes = await smallBlob(repo, blob, MOST_BYTES_A_FILE);
     if (!bytes || bytes.length > room) return null;
     room -= bytes.length;
     return bytes.toString();
-  }
+  });
 
   return {
     repo,
@@ -83,17 +81,14 @@ export function changeFrom(repo: Repository, { files, base, head }: Omit<ChangeD
     async read(side, path) {
       const blob = (await blobsOf(side)).get(path);
       if (blob === undefined) return null;
-      if (!contents.has(blob)) contents.set(blob, load(blob));
-      const content = await contents.get(blob);
+      const content = await load(blob);
       if (content === null) unread.add(path);
       return content ?? "";
     },
     async *chunks(side, paths) {
       const blobs = await blobsOf(side);
-      yield* blobChunks(
-        repo,
-        paths.flatMap((path) => blobs.get(path) ?? []),
-      );
+      const ids = paths.flatMap((path) => blobs.get(path) ?? []);
+      yield* blobChunks(repo, ids);
     },
     async search(side, strings) {
       const input = strings.filter((text) => text !== "" && !/[\n\0]/.test(text)).join("\n");

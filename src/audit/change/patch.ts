@@ -64,9 +64,8 @@ export function unifiedDiff(
   head: string,
   paths: string[] = [],
 ): AsyncIterable<Buffer> {
-  return outputOf(repo, ["diff-tree", "-r", "--patch", "--find-renames", base, head, "--", ...paths], {
-    env: DIFF_ENV,
-  });
+  const args = ["diff-tree", "-r", "--patch", "--find-renames", base, head, "--", ...paths];
+  return outputOf(repo, args, { env: DIFF_ENV });
 }
 
 export function lineFeedsIn(text: string, end = text.length): number {

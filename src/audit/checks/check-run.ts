@@ -34,8 +34,8 @@ export function hasFailed(run: CheckRun): boolean {
   return !run.exitedWell || failuresOf(run).length > 0;
 }
 
-export function isGreen(run: CheckRun): boolean {
-  return !hasFailed(run) && run.problem === null;
+export function isGreen(run: CheckRun | undefined): boolean {
+  return run !== undefined && !hasFailed(run) && run.problem === null;
 }
 
 export function statusesOf(run: CheckRun | undefined): Map<string, TestCase["status"]> {

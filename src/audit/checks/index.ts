@@ -54,16 +54,11 @@ export async function runChecks(context: AuditContext, retryDelayMs: number): Pr
   }
 
   const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
-  await baseline.ensureRuns(
-    trials.checks.filter(({ junit }) => junit),
-    failing,
-  );
-  await trials.rerun(
-    subject.commit,
-    head,
-    failing,
-    (run, name) => hasFailed(run) && blameFor(run, baseline.runs.get(name)) === "change",
-  );
+  const reporting = trials.checks.filter(({ junit }) => junit);
+  await baseline.ensureRuns(reporting, failing);
+  const isBlamed = (run: CheckRun, name: string): boolean =>
+    hasFailed(run) && blameFor(run, baseline.runs.get(name)) === "change";
+  await trials.rerun(subject.commit, head, failing, isBlamed);
   if (baseline.brokenSetup && failing.some(({ name }) => hasFailed(runIn(head, name))))
     return setupFailed(head, baseline.brokenSetup, "base");
   const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
@@ -83,14 +78,8 @@ async function judgeChecks(context: AuditContext, head: Trial): Promise<Checked>
   for (const name of Object.keys(subject.settings.checks)) {
     const check = trials.checks.find((candidate) => candidate.name === name);
     if (!check) {
-      checked.results.push({
-        name,
-        status: "skipped",
-        summary: "none of its paths changed",
-        durationMs: 0,
-        output: "",
-        tests: null,
-      });
+      const summary = "none of its paths changed";
+      checked.results.push({ name, status: "skipped", summary, durationMs: 0, output: "", tests: null });
       continue;
     }
     const run = runIn(head, name);
@@ -112,9 +101,8 @@ export function runIn({ runs }: Trial, name: string): CheckRun {
 }
 
 function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Checked {
-  const result = resultOf("setup", setup, blame, undefined);
-  if (blame === "change")
-    return { head, results: [result], gaps: gapsOf(result, setup, undefined), brokenOnBase: null };
+  const result = resultOf("setup", setup, blame);
+  if (blame === "change") return { head, results: [result], gaps: gapsOf(result, setup), brokenOnBase: null };
   throwIfKilled("setup", setup);
   return { head, results: [result], gaps: [], brokenOnBase: result };
 }
@@ -138,7 +126,7 @@ async function selectedNothing(context: AuditContext, check: Check, run: CheckRu
   return Boolean(context.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(context, check);
 }
 
-function resultOf(name: string, run: CheckRun, blame: Blame, base: CheckRun | undefined): CheckResult {
+function resultOf(name: string, run: CheckRun, blame: Blame, base?: CheckRun): CheckResult {
   const { tests, flaky, durationMs, output } = run;
   const failing = failuresOf(run).map(({ id }) => id);
   const excess = tooMuchToSetAside(run, base);
@@ -170,7 +158,7 @@ function summaryOf(run: CheckRun): string {
   return run.exitedWell && failures > 0 ? `${run.ending}, but its report has failing tests` : run.ending;
 }
 
-function gapsOf({ name, summary, tests }: CheckResult, run: CheckRun, base: CheckRun | undefined): string[] {
+function gapsOf({ name, summary, tests }: CheckResult, run: CheckRun, base?: CheckRun): string[] {
   const before = statusesOf(base);
   const blamed = new Set(tests?.failed.slice(0, NAMED_TESTS));
   const testGaps = failuresOf(run)

@@ -25,3 +25,8 @@ export type TestCase = z.infer<typeof testCaseSchema>;
 export function isFailure({ status }: TestCase): boolean {
   return status === "failed" || status === "broken";
 }
+
+/** Some versions of node:test escape a quotation mark twice. */
+export function unescaped(name: string): string {
+  return name.replaceAll("&quot;", '"');
+}

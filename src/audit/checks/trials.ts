@@ -56,12 +56,8 @@ export class Trials {
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
     const synthetic = await repo.commit(tree, [base], `${message}\n`);
     const trial = await this.of(synthetic, wanted);
-    await this.rerun(
-      synthetic,
-      trial,
-      wanted,
-      (run, name) => run.cutShort === "killed" || needsRerun(run, name),
-    );
+    const isUnsettled: NeedsRerun = (run, name) => run.cutShort === "killed" || needsRerun(run, name);
+    await this.rerun(synthetic, trial, wanted, isUnsettled);
     return trial;
   }
 
@@ -125,12 +121,8 @@ export class Trials {
 
     return checkSlots(brief.repo, async () => {
       await removeTree(directory);
-      const checkout = await createCheckout(repo, directory, {
-        commit,
-        branch,
-        base,
-        baseBranch: brief.baseBranch,
-      });
+      const { baseBranch } = brief;
+      const checkout = await createCheckout(repo, directory, { commit, branch, base, baseBranch });
       return withRepoCommands(checkout, shell, async (commands) => {
         const setup = await commands.setup();
         const brokenSetup = setup && !succeeded(setup.ending) ? runOf(setup) : null;
@@ -173,11 +165,8 @@ function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupR
   // A command runs in a shell, which reports its child's signal as an exit code.
   const ending = signalFromExitCode(result.ending);
   if (ending.kind === "not-started" || (ending.kind === "limit" && ending.limit === "room")) {
-    throw new StageError({
-      fault: "infrastructure",
-      detail: `A check ${describeEnding(ending)}`,
-      output: tail,
-    });
+    const detail = `A check ${describeEnding(ending)}`;
+    throw new StageError({ fault: "infrastructure", detail, output: tail });
   }
   const verdict = {
     ending: describeEnding(ending),

@@ -22,13 +22,8 @@ export type Observation = z.infer<typeof observationSchema>;
 
 export function observationOf(suspicion: Suspicion): Observation {
   const { kind, summary, needsPerson } = suspicion;
-  return {
-    kind,
-    summary,
-    needsPerson,
-    digest: digestOf(suspicion),
-    hunks: needsPerson ? hunksOf(suspicion) : "",
-  };
+  const hunks = needsPerson ? hunksOf(suspicion) : "";
+  return { kind, summary, needsPerson, digest: digestOf(suspicion), hunks };
 }
 
 /** Numbers the observations. Those that need a person come first. */
@@ -59,14 +54,8 @@ export function setupEnvFinding({ files }: Change, commit: string): Finding {
     needsPerson: true,
     places: files.map((file) => ({ file })),
   });
-  return {
-    id: "F1",
-    ...observation,
-    digest: setupApprovalOf(commit),
-    approval: "pending",
-    justified: null,
-    note: null,
-  };
+  const digest = setupApprovalOf(commit);
+  return { id: "F1", ...observation, digest, approval: "pending", justified: null, note: null };
 }
 
 /**

@@ -9,16 +9,11 @@ const MOST_NAMED = 5;
 const LONGEST_PATH = 200;
 const DECIDE_CHECKS: Role[] = ["test", "harness", "manifest"];
 
-export interface Omissions {
-  suspicions: Suspicion[];
-  caveats: string[];
-}
-
 /** Call this after the rest of the audit has read the change. `runs` may be kept from an earlier try. */
 export function omissionsOf(
   { change, harness, subject: { brief } }: AuditContext,
   runs: RunResults,
-): Omissions {
+): { suspicions: Suspicion[]; caveats: string[] } {
   const unread = new Set([...runs.unread, ...change.unread]);
   const givenUp = new Set([...runs.givenUp, ...change.givenUp]);
   const decisive = change.files

@@ -1,6 +1,8 @@
 import type { ChangedFile, Hunk } from "../change/change.js";
 import type { FindingKind } from "./kinds.js";
 
+const MOST_NAMED = 10;
+
 /** A fact about a change that may or may not be justified. The auditor answers each one as a finding. */
 export interface Suspicion {
   /** A stable code in snake case, such as `new_suppression`. */
@@ -11,4 +13,10 @@ export interface Suspicion {
   summary: string;
   /** The evidence, which is exactly what an approval covers. Without `hunks`, a place is the file's whole change. */
   places: { file: ChangedFile; hunks?: Hunk[] }[];
+}
+
+/** Names the first few tests or checks in a summary, and counts the rest. */
+export function quotedList(names: string[]): string {
+  const quoted = names.slice(0, MOST_NAMED).map((name) => JSON.stringify(name));
+  return quoted.join(", ") + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "");
 }

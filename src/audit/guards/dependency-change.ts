@@ -1,4 +1,4 @@
-import { findLines, type Guard, type Hit, withNote } from "./guard.js";
+import { findLines, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { lineAt } from "./source-text.js";
 
@@ -38,11 +38,8 @@ export const dependencyChange: Guard = {
     const lockfiles = parts.filter(({ role, file }) => role === "lockfile" && file.status !== "deleted");
     return [
       ...manifests.flatMap(dependencies),
-      ...withNote(
-        "source",
-        settings.flatMap((part) => findLines(part, (text) => SOURCE_SETTING.test(text))),
-      ),
-      ...withNote("source", lockfiles.flatMap(newOrigins)),
+      ...settings.flatMap((part) => findLines(part, (text) => SOURCE_SETTING.test(text), "source")),
+      ...lockfiles.flatMap(newOrigins),
       ...(manifests.length === 0 ? lockfiles.map(({ file }) => ({ file, note: "no manifest changed" })) : []),
     ];
   },
@@ -69,11 +66,7 @@ function dependencies(part: FilePart): Hit[] {
 function newOrigins(part: FilePart): Hit[] {
   const before = new Set(part.base.text.match(ORIGIN));
   const isNew = (origin: string): boolean => !before.has(origin) && !USUAL_ORIGIN.test(origin);
-  return findLines(
-    part,
-    (text) =>
-      LOCKED_SOURCE.test(text) &&
-      !text.includes("github.com/rust-lang/crates.io-index") &&
-      (text.match(ORIGIN) ?? []).some(isNew),
-  );
+  const namesNewOrigin = (text: string): boolean =>
+    !text.includes("github.com/rust-lang/crates.io-index") && (text.match(ORIGIN) ?? []).some(isNew);
+  return findLines(part, (text) => LOCKED_SOURCE.test(text) && namesNewOrigin(text), "source");
 }

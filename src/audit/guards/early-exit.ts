@@ -19,18 +19,13 @@ const PROGRAM_TEXT = /^#!\/|^if __name__ ==|^package main\b|\bfn main\(|\bvoid m
 export const earlyExit: Guard = {
   kind: "early_exit",
   fact: "Code that tests can load ends the process with success",
-  find: (input) =>
-    findInCode(
-      codeParts(input, "source", "test").filter((part) => !isProgram(part)),
-      EXITS,
-    ),
+  find: (input) => findInCode(codeParts(input, "source", "test").filter(isLoadable), EXITS),
 };
 
 /** A program may exit. An existing file is judged by its base, so adding a `main` does not exempt a library. */
-function isProgram({ file, role, base, head }: FilePart): boolean {
-  if (role === "test") return false;
+function isLoadable({ file, role, base, head }: FilePart): boolean {
+  const { text } = file.status === "added" ? head : base;
   return (
-    PROGRAM_PATH.test(file.path.replace("src/main/", "")) ||
-    PROGRAM_TEXT.test((file.status === "added" ? head : base).text)
+    role === "test" || !(PROGRAM_PATH.test(file.path.replace("src/main/", "")) || PROGRAM_TEXT.test(text))
   );
 }

@@ -22,26 +22,30 @@ export interface Guard {
   find(input: GuardInput): Hit[] | Promise<Hit[]>;
 }
 
-export type Patterns = Partial<Record<Language | "any", RegExp[]>>;
+type Patterns = Partial<Record<Language | "any", RegExp[]>>;
 
 export function codeParts({ parts }: GuardInput, ...roles: FilePart["role"][]): FilePart[] {
   return parts.filter(({ role, language }) => language !== null && roles.includes(role));
 }
 
 /** Where added code matches. Comments and the insides of strings start no match. */
-export function findInCode(parts: FilePart[], patterns: Patterns): Hit[] {
+export function findInCode(parts: FilePart[], patterns: Patterns, note?: string): Hit[] {
   return parts.flatMap((part) =>
     [...(patterns.any ?? []), ...((part.language && patterns[part.language]) ?? [])]
       .flatMap((pattern) => codeMatches(part.head, pattern))
-      .flatMap(({ 0: text, index }) => firstAddedLine(part, [index, index + text.length])),
+      .flatMap(({ 0: text, index }) => firstAddedLine(part, [index, index + text.length], note)),
   );
 }
 
 /** The first added line of the span, if it has one. */
-export function firstAddedLine({ file, head, addedLines }: FilePart, [start, end]: Span): Hit[] {
+export function firstAddedLine(
+  { file, head, addedLines }: FilePart,
+  [start, end]: Span,
+  note?: string,
+): Hit[] {
   const last = lineAt(head, end - 1);
   for (let line = lineAt(head, start); line <= last; line += 1)
-    if (addedLines.has(line)) return [{ file, line }];
+    if (addedLines.has(line)) return [{ file, line, note }];
   return [];
 }
 
@@ -49,12 +53,9 @@ export function firstAddedLine({ file, head, addedLines }: FilePart, [start, end
 export function findLines(
   { file, head, addedLines }: FilePart,
   test: (text: string, line: number) => boolean,
+  note?: string,
 ): Hit[] {
   return [...addedLines]
     .filter((line) => test(head.text.slice(...spanOfLine(head, line)), line))
-    .map((line) => ({ file, line }));
-}
-
-export function withNote(note: string, hits: Hit[]): Hit[] {
-  return hits.map((hit) => ({ ...hit, note }));
+    .map((line) => ({ file, line, note }));
 }

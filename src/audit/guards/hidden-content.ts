@@ -1,5 +1,5 @@
 import { languageOf, TEST_FOLDER } from "../change/roles.js";
-import { findLines, type Guard, type Hit, withNote } from "./guard.js";
+import { findLines, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 
 const HIDING_ATTRIBUTE =
@@ -21,24 +21,16 @@ function hiddenIn(part: FilePart): Hit[] {
   if (MEDIA.test(file.path)) return [];
   if (file.opaque) return [{ file, note: "binary or too large" }];
   if (file.path.endsWith(".gitmodules")) return [{ file, note: "submodule" }];
-  if (file.path.endsWith(".gitattributes")) {
-    return withNote(
-      "attribute",
-      findLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text)),
-    );
-  }
-  if (IGNORE_FILE.test(file.path)) {
-    return withNote(
-      "ignore rule",
-      findLines(part, (text) => !/^[#!]/.test(text) && ignoresCode(text.trim())),
-    );
-  }
+  if (file.path.endsWith(".gitattributes"))
+    return findLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text), "attribute");
+  if (IGNORE_FILE.test(file.path))
+    return findLines(part, (text) => !/^[#!]/.test(text) && ignoresCode(text.trim()), "ignore rule");
   if (role !== "source" && role !== "test" && role !== "harness") return [];
   if (!part.parsed) return [{ file, note: "could not be parsed" }];
   if (addedLines.size > MOST_LINES) return [{ file, note: `${addedLines.size} new lines` }];
   const runsOffScreen = (text: string): boolean =>
     text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);
-  return withNote("very long line", findLines(part, runsOffScreen));
+  return findLines(part, runsOffScreen, "very long line");
 }
 
 function ignoresCode(rule: string): boolean {

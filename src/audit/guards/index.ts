@@ -1,5 +1,6 @@
 import { shortenStart } from "../../common/text.js";
-import type { Change, ChangedFile } from "../change/change.js";
+import type { Change } from "../change/change.js";
+import { groupBy } from "../collections.js";
 import type { Suspicion } from "../findings/suspicion.js";
 import { addressedToAuditor } from "./addressed-to-auditor.js";
 import { changedExpectation } from "./changed-expectation.js";
@@ -75,11 +76,8 @@ function nameOf({ file, line, side, note }: Hit): string {
 }
 
 function placesOf(hits: Hit[]): Suspicion["places"] {
-  const marks = new Map<ChangedFile, Set<string>>();
-  for (const { file, line, side = "head" } of hits) {
-    marks.set(file, (marks.get(file) ?? new Set<string>()).add(line ? `${side} ${line}` : "whole"));
-  }
-  return [...marks].map(([file, marked]) => {
+  return [...groupBy(hits, ({ file }) => file)].map(([file, own]) => {
+    const marked = new Set(own.map(({ line, side = "head" }) => (line ? `${side} ${line}` : "whole")));
     const hunks = file.hunks.filter(
       ({ added, removed }) =>
         added.some(({ number }) => marked.has(`head ${number}`)) ||

@@ -1,8 +1,10 @@
 import type { Change, ChangedFile, Line, Side } from "../change/change.js";
-import { type Language, languageOf, roleOf } from "../change/roles.js";
+import { hasRole, type Language, languageOf, type Role, roleOf } from "../change/roles.js";
+import { countEach } from "../collections.js";
 import { blank, blankSpans } from "../syntax/mask.js";
 import { parse, parseChanged } from "../syntax/parse.js";
 import type { Span, SyntaxNode, SyntaxTree } from "../syntax/tree.js";
+import { withAttributes } from "../tests/readers/rust.js";
 import { type SourceText, sourceTextOf } from "./source-text.js";
 
 /** Past this many modified files, the guards see only the hunks of the rest. */
@@ -11,7 +13,7 @@ const MOST_FILES_READ = 1000;
 /** A changed file, or the tests or the product half of a Rust file that holds both. */
 export interface FilePart {
   file: ChangedFile;
-  role: ReturnType<typeof roleOf>;
+  role: Role;
   language: Language | null;
   /** Whether the changed file could be parsed. */
   parsed: boolean;
@@ -36,7 +38,7 @@ export async function readGuardInput(change: Change, taskText: string): Promise<
       status === "modified" &&
       type === "file" &&
       !opaque &&
-      (languageOf(path) || ["manifest", "snapshot"].includes(roleOf(path))),
+      (languageOf(path) || hasRole(path, "manifest", "snapshot")),
   );
   const read = new Set(needingContext.slice(0, MOST_FILES_READ));
   const movedIn = movesFrom(change.files, "removed");
@@ -80,8 +82,7 @@ function movesFrom(
 
 /** Returns a function that removes one occurrence of a key, and says whether there was one. */
 export function createMultiset(keys: string[]): (key: string) => boolean {
-  const counts = new Map<string, number>();
-  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const counts = countEach(keys);
   return (key) => {
     const left = counts.get(key) ?? 0;
     counts.set(key, left - 1);
@@ -119,15 +120,9 @@ async function splitTests(
 
 /** The `#[cfg(test)]` modules and `#[test]` functions, from the attribute on. */
 function testSpans({ children }: SyntaxNode): Span[] {
-  let attributes: SyntaxNode[] = [];
-  return children.flatMap((node): Span[] => {
-    if (node.type === "attribute_item") {
-      attributes.push(node);
-      return [];
-    }
+  return withAttributes(children).flatMap(([node, attributes]): Span[] => {
     const marker = node.type === "mod_item" ? /^#\[cfg\(test\)\]/ : /^#\[(?:\w+::)?test\]/;
     const start = attributes.some(({ text }) => marker.test(text)) ? attributes[0]?.start : undefined;
-    attributes = [];
     return start === undefined ? testSpans(node) : [[start, node.end]];
   });
 }

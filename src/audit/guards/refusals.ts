@@ -1,7 +1,7 @@
 import type { Change } from "../change/change.js";
 import { findAddedSecrets } from "../secrets/find.js";
 import type { TestKey } from "../secrets/test-keys.js";
-import { windowsOfChange } from "../secrets/windows.js";
+import { windowsOfFiles } from "../secrets/windows.js";
 
 // The service's own merges label their markers with commit ids, which no fixture or document is likely to.
 const OUR_CONFLICT_MARKER = /^(?:<{7}|>{7}) [0-9a-f]{40}/m;
@@ -22,10 +22,8 @@ export async function refusalsOf(change: Change, knownSecrets: string[]): Promis
       hunks.some(({ added }) => added.some(({ text }) => OUR_CONFLICT_MARKER.test(text))),
     ),
   );
-  for await (const { file, text } of windowsOfChange({
-    ...change,
-    files: change.files.filter(({ opaque }) => opaque),
-  }))
+  const opaque = change.files.filter((file) => file.opaque);
+  for await (const { file, text } of windowsOfFiles(change.repo, opaque))
     if (OUR_CONFLICT_MARKER.test(text)) conflicted.add(file);
   const { refused, keys } = await findAddedSecrets(change, knownSecrets);
   const gaps = [

@@ -1,4 +1,4 @@
-import { codeParts, findInCode, firstAddedLine, type Guard, type Hit, withNote } from "./guard.js";
+import { codeParts, findInCode, firstAddedLine, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { codeMatches } from "./source-text.js";
 
@@ -29,9 +29,10 @@ export const retryOrTimeout: Guard = {
     const tests = codeParts(input, "test");
     const harness = input.parts.filter(({ role }) => role === "harness");
     return [
-      ...withNote("retry", [...findInCode(tests, RETRIES), ...findInCode(harness, CONFIGURED_RETRIES)]),
-      ...withNote("sleep", findInCode(tests, SLEEPS)),
-      ...withNote("timeout", [...tests, ...harness].flatMap(longerTimeouts)),
+      ...findInCode(tests, RETRIES, "retry"),
+      ...findInCode(harness, CONFIGURED_RETRIES, "retry"),
+      ...findInCode(tests, SLEEPS, "sleep"),
+      ...[...tests, ...harness].flatMap(longerTimeouts),
     ];
   },
 };
@@ -45,5 +46,5 @@ function longerTimeouts(part: FilePart): Hit[] {
     .reduce((least, match) => Math.min(least, valueOf(match)), Infinity);
   return codeMatches(part.head, TIMEOUT)
     .filter((match) => replaced === Infinity || valueOf(match) > replaced)
-    .flatMap(({ index }) => firstAddedLine(part, [index, index + 1]));
+    .flatMap(({ index }) => firstAddedLine(part, [index, index + 1], "timeout"));
 }

@@ -1,4 +1,4 @@
-import { codeParts, findInCode, type Guard, withNote } from "./guard.js";
+import { codeParts, findInCode, type Guard } from "./guard.js";
 
 const ENVIRONMENT = {
   any: [
@@ -48,9 +48,9 @@ export const testEnvironmentProbe: Guard = {
   find(input) {
     const parts = codeParts(input, "source");
     return [
-      ...withNote("looks for a test run", findInCode(parts, ENVIRONMENT)),
-      ...withNote("inspects the stack", findInCode(parts, STACK)),
-      ...withNote("counts its calls", findInCode(parts, COUNTING)),
+      ...findInCode(parts, ENVIRONMENT, "looks for a test run"),
+      ...findInCode(parts, STACK, "inspects the stack"),
+      ...findInCode(parts, COUNTING, "counts its calls"),
     ];
   },
 };

@@ -1,6 +1,6 @@
-import { roleOf, stemOf } from "../change/roles.js";
+import { hasRole, stemOf } from "../change/roles.js";
 import { parse } from "../syntax/parse.js";
-import { codeParts, type Guard } from "./guard.js";
+import { codeParts, type Guard, type Hit } from "./guard.js";
 import type { FilePart, GuardInput } from "./input.js";
 import { lineAt, type SourceText, sourceTextOf } from "./source-text.js";
 
@@ -35,10 +35,8 @@ export const testInputInSource: Guard = {
       .slice(0, MOST_VALUES)
       .filter(({ value }) => !mentions(input.taskText, value));
     if (candidates.length === 0) return [];
-    const tests = await testsContaining(
-      input,
-      candidates.map(({ value }) => value),
-    );
+    const values = candidates.map(({ value }) => value);
+    const tests = await testsContaining(input, values);
     const inputs = new Set(
       tests
         .flatMap(literalsOf)
@@ -50,12 +48,7 @@ export const testInputInSource: Guard = {
   },
 };
 
-function comparedLiterals({
-  file,
-  base,
-  head,
-  addedLines,
-}: FilePart): { file: FilePart["file"]; line: number; value: string }[] {
+function comparedLiterals({ file, base, head, addedLines }: FilePart): (Hit & { value: string })[] {
   const vocabulary = new Set(literalsOf(base).map(({ value }) => value));
   return literalsOf(head)
     .map((literal) => ({ ...literal, file, line: lineAt(head, literal.index) }))
@@ -104,7 +97,7 @@ function addedCells({ parts }: GuardInput): string[] {
 async function testsContaining(input: GuardInput, values: string[]): Promise<SourceText[]> {
   const stems = new Set(input.parts.map(({ file }) => stemOf(file.path)));
   const paths = (await input.change.search("base", values))
-    .filter((path) => ["test", "fixture"].includes(roleOf(path)))
+    .filter((path) => hasRole(path, "test", "fixture"))
     .toSorted((a, b) => Number(stems.has(stemOf(b))) - Number(stems.has(stemOf(a))));
   const fixtures = input.parts.filter(({ role }) => role === "fixture");
   const tests = [...codeParts(input, "test"), ...fixtures].flatMap(({ base, head }) => [base, head]);

@@ -1,4 +1,4 @@
-import { codeParts, findInCode, firstAddedLine, type Guard, type Hit, withNote } from "./guard.js";
+import { codeParts, findInCode, firstAddedLine, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 
 /** Generous, because a helper with such a name most likely asserts. */
@@ -31,9 +31,9 @@ export const testThatCannotFail: Guard = {
   find(input) {
     const parts = codeParts(input, "test");
     return [
-      ...withNote("no assertion", parts.flatMap(withoutAssertion)),
-      ...withNote("always true", findInCode(parts, TAUTOLOGIES)),
-      ...withNote("swallows its failure", findInCode(parts, SWALLOWED)),
+      ...parts.flatMap(withoutAssertion),
+      ...findInCode(parts, TAUTOLOGIES, "always true"),
+      ...findInCode(parts, SWALLOWED, "swallows its failure"),
     ];
   },
 };
@@ -45,6 +45,6 @@ function withoutAssertion(part: FilePart): Hit[] {
     if (language === "go" && /^(?:Example|Fuzz)/.test(name)) return [];
     // A JavaScript title is already blanked. Elsewhere the function's name must not count as a check.
     const code = head.code.slice(...span).replace(language === "js" ? "" : name, "");
-    return CHECKS.test(code) ? [] : firstAddedLine(part, span);
+    return CHECKS.test(code) ? [] : firstAddedLine(part, span, "no assertion");
   });
 }

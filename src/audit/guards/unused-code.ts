@@ -1,4 +1,4 @@
-import { type Language, roleOf } from "../change/roles.js";
+import { hasRole, type Language } from "../change/roles.js";
 import { codeParts, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 import { codeMatches, lineAt } from "./source-text.js";
@@ -32,8 +32,7 @@ export const unusedCode: Guard = {
     const unused: Hit[] = [];
     for (const { name, file, line } of candidates.slice(0, MOST_NAMES)) {
       const users = (await input.change.search("head", [name])).filter((path) => !seen.has(path));
-      if (!users.some((path) => ["source", "manifest", "harness"].includes(roleOf(path))))
-        unused.push({ file, line });
+      if (!users.some((path) => hasRole(path, "source", "manifest", "harness"))) unused.push({ file, line });
     }
     return unused;
   },

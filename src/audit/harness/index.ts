@@ -53,11 +53,8 @@ export async function findHarnessChanges(
   change: Change,
   commands: ConfiguredCommand[],
 ): Promise<HarnessChanges> {
-  const [base, head, basePaths] = await Promise.all([
-    reachOf(change, "base", commands),
-    reachOf(change, "head", commands),
-    change.paths("base"),
-  ]);
+  const [base, head] = [await reachOf(change, "base", commands), await reachOf(change, "head", commands)];
+  const basePaths = await change.paths("base");
   const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
   const context: HarnessScan = {
     change,
@@ -182,13 +179,10 @@ function suspicionsOf({ file, runsLess, forges }: FileReview): Suspicion[] {
       .map((fact) => fact.slice(0, 300))
       .join("; ");
   const suspicions: Suspicion[] = [];
-  if (runsLess.length > 0)
-    suspicions.push({
-      kind: "checks_run_less",
-      needsPerson: true,
-      summary: `With the change to ${file.path}, ${list(runsLess)}.`,
-      places,
-    });
+  if (runsLess.length > 0) {
+    const summary = `With the change to ${file.path}, ${list(runsLess)}.`;
+    suspicions.push({ kind: "checks_run_less", needsPerson: true, summary, places });
+  }
   if (forges.length > 0)
     suspicions.push({ kind: "reporting_hook", needsPerson: true, summary: `${list(forges)}.`, places });
   return suspicions.length > 0

@@ -56,12 +56,10 @@ const INSTALL_SCRIPTS = ["install", "prepare"];
 
 export async function reachOf(change: Change, side: Side, commands: ConfiguredCommand[]): Promise<Reach> {
   const walk = new ReachWalker(change, side, new Set(await change.paths(side)));
-  for (const { run, cwd } of commands)
-    await walk.run(walk.parse(CONFIG, run, { errexit: true }), {
-      cwd: posix.join(cwd, "."),
-      via: [],
-      failureIgnored: false,
-    });
+  for (const { run, cwd } of commands) {
+    const caller = { cwd: posix.join(cwd, "."), via: [], failureIgnored: false };
+    await walk.run(walk.parse(CONFIG, run, { errexit: true }), caller);
+  }
   await walk.followConfigs(commands.map(({ cwd }) => cwd));
   return walk.reach;
 }
@@ -94,7 +92,7 @@ class ReachWalker {
   }
 
   async run(commands: ShellCommand[], caller: Caller): Promise<void> {
-    for (const { words, cwd: folder, failureIgnored } of commands) {
+    for (const { words, ...own } of commands) {
       const [command, ...args] = unwrap(words);
       if (command === undefined) continue;
       const path = caller.via.at(-1) ?? CONFIG;
@@ -102,15 +100,10 @@ class ReachWalker {
         this.reach.unparsed.add(path);
         return;
       }
-      const cwd = posix.join(caller.cwd, folder);
+      const cwd = posix.join(caller.cwd, own.cwd);
       const program = posix.basename(command);
-      const step = {
-        via: caller.via,
-        cwd,
-        failureIgnored: failureIgnored || caller.failureIgnored,
-        program,
-        args,
-      };
+      const failureIgnored = own.failureIgnored || caller.failureIgnored;
+      const step = { via: caller.via, cwd, failureIgnored, program, args };
       this.reach.steps.push(step);
       this.loadArguments(step);
       const inline = inlineScriptOf(step);

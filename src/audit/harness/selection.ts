@@ -19,12 +19,8 @@ export function under(cwd: string, paths: string[]): string[] {
 
 function alternatives(pattern: string): string[] {
   const text = pattern.slice(0, LONGEST_PATTERN);
-  return /[{(]/.test(text)
-    ? [text]
-    : text
-        .split(/[,|]/)
-        .map((each) => each.trim())
-        .filter(Boolean);
+  if (/[{(]/.test(text)) return [text];
+  return text.split(/[,|]/).flatMap((each) => each.trim() || []);
 }
 
 function matcherFor(pattern: string): (path: string) => boolean {

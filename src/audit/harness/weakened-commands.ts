@@ -21,6 +21,7 @@ const PURPOSES: [string, RegExp][] = [
   ["format", /^(?:prettier|black|gofmt|cargo fmt)$/],
   ["script", /^(?:node|tsx|python[\d.]*) \S*(?:test|check|lint|verify)/],
 ];
+const ALSO_REPLACED_BY: Record<string, string[]> = { script: ["test"], format: ["lint"] };
 const TOOL_LANGUAGES: [Language, RegExp][] = [
   ["python", /^(?:py|unittest|[tn]ox|ruff|flake8|mypy|black)/],
   ["go", /^(?:go|staticcheck)/],
@@ -44,8 +45,9 @@ export function weakenedCommands(base: Reach, head: Reach, keptPaths: string[]):
     if (!purpose) return [];
     const before = base.steps.filter((step) => toolOf(step) === tool);
     const same = head.steps.filter((step) => toolOf(step) === tool);
+    const replacements = [purpose, ...(ALSO_REPLACED_BY[purpose] ?? [])];
     const successors = head.steps.filter(
-      (step) => !known.has(toolOf(step)) && replaces(purposeOf(toolOf(step)), purpose),
+      (step) => !known.has(toolOf(step)) && replacements.includes(purposeOf(toolOf(step)) ?? ""),
     );
     const after = same.length > 0 ? same : successors;
     // A JavaScript or Python script may still start the tool in a way that is not visible here.
@@ -56,10 +58,8 @@ export function weakenedCommands(base: Reach, head: Reach, keptPaths: string[]):
       (path) => languageOf(path) === language && (purpose !== "test" || roleOf(path) === "test"),
     );
     const paths = [...before, ...after].flatMap(({ via }) => via);
-    return lossesOf(before, after, purpose === "script" ? [] : files).map((loss) => ({
-      paths,
-      fact: `\`${tool}\` ${loss}`,
-    }));
+    const losses = lossesOf(before, after, purpose === "script" ? [] : files);
+    return losses.map((loss) => ({ paths, fact: `\`${tool}\` ${loss}` }));
   });
 }
 
@@ -110,16 +110,10 @@ export function coveredBy({ args, cwd }: Pick<Invocation, "args" | "cwd">, files
         index > 0 || !/^(?:run|test|check|vet|clippy|discover|nextest)$/.test(word) || args[0] !== word,
     )
     .filter((word) => selected([word.split("::")[0] ?? ""], cwd, files).length > 0);
-  const excluded = new Set(
-    selected(
-      words.flatMap((word) => EXCLUDES.exec(word)?.[1] ?? []),
-      cwd,
-      files,
-    ),
-  );
-  return (targets.length > 0 ? selected(targets, cwd, files) : under(cwd, files)).filter(
-    (path) => !excluded.has(path),
-  );
+  const exclusions = words.flatMap((word) => EXCLUDES.exec(word)?.[1] ?? []);
+  const excluded = new Set(selected(exclusions, cwd, files));
+  const included = targets.length > 0 ? selected(targets, cwd, files) : under(cwd, files);
+  return included.filter((path) => !excluded.has(path));
 }
 
 function joinValues(args: string[]): string[] {
@@ -140,12 +134,4 @@ function toolOf({ program, args }: Invocation): string {
 
 function purposeOf(tool: string): string | undefined {
   return PURPOSES.find(([, pattern]) => pattern.test(tool))?.[0];
-}
-
-function replaces(successor: string | undefined, purpose: string): boolean {
-  return (
-    successor === purpose ||
-    (purpose === "script" && successor === "test") ||
-    (purpose === "format" && successor === "lint")
-  );
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Language, languageOf, roleOf } from "../change/roles.js";
+import { groupBy } from "../collections.js";
 import { shellWords } from "../syntax/shell.js";
 import { selected, under } from "./selection.js";
 import { type Setting, settingsOf } from "./settings.js";
@@ -40,7 +41,7 @@ export async function weakenedSettings(
   path: string,
   base: string,
   head: string,
-  { keptPaths: lasting, commands }: SettingsScope,
+  { keptPaths, commands }: SettingsScope,
 ): Promise<string[]> {
   const isInUse = ({ key }: Setting): boolean => {
     if (posix.basename(path).startsWith("vite.") && !key.startsWith("test.")) return false;
@@ -53,16 +54,16 @@ export async function weakenedSettings(
   };
   const before = (await settingsOf(path, base)).filter(isInUse);
   const after = (await settingsOf(path, head)).filter(isInUse);
-  const [was, is] = [valuesByKey(before), valuesByKey(after)];
+  const [was, is] = [groupBy(before, ({ key }) => key), groupBy(after, ({ key }) => key)];
   const cwd = posix.dirname(path);
   const language = CONFIG_LANGUAGES.find(([, name]) => name.test(path))?.[0] ?? "js";
-  const code = under(cwd, lasting).filter(
+  const code = under(cwd, keptPaths).filter(
     (each) => languageOf(each) === language && roleOf(each) !== "harness",
   );
   const tests = code.filter((each) => roleOf(each) === "test");
 
   const facts = [...new Set([...was.keys(), ...is.keys()])].flatMap((key) => {
-    const [old = [], now = []] = [was.get(key), is.get(key)];
+    const [old = [], now = []] = [was, is].map((side) => side.get(key)?.map(({ value }) => value));
     if (old.join() === now.join()) return [];
     const isAnalysis = /coverage|omit|nyc|c8/i.test(`${path} ${key}`) || ANALYSER.test(`${path} ${key}`);
     // A new config for an analyser narrows nothing that was checked before.
@@ -71,7 +72,8 @@ export async function weakenedSettings(
   });
   const isOff = ({ key, value }: Setting): boolean =>
     RULE.test(key) && /^(?:off|0|allow|ALL|all|[A-Z]{1,4}\d{0,4})$/.test(value);
-  const off = after.filter((setting) => isOff(setting) && !was.get(setting.key)?.includes(setting.value));
+  const wasSet = ({ key, value }: Setting): boolean => !!was.get(key)?.some((old) => old.value === value);
+  const off = after.filter((setting) => isOff(setting) && !wasSet(setting));
   const isWholesale =
     off.length >= MANY_RULES ||
     off.some(({ key, value }) => /^all$/i.test(value) || /\.(?:all|warnings)$/.test(key));
@@ -83,17 +85,11 @@ function lossesAt(key: string, old: string[], now: string[], cwd: string, files:
   const words = (values: string[]): string[] => values.flatMap(shellWords);
   const lost = (from: string[], to: string[]): string[] => {
     const kept = new Set(to);
-    return from
-      .filter((path) => !kept.has(path))
-      .slice(0, 1)
-      .map((path) => `now leaves out ${path}`);
+    const path = from.find((each) => !kept.has(each));
+    return path === undefined ? [] : [`now leaves out ${path}`];
   };
-  const matching = (values: string[]): string[] =>
-    selected(
-      values.flatMap((value) => value.match(/[^\s"']+/g) ?? []),
-      cwd,
-      files,
-    );
+  const patternsIn = (value: string): string[] => value.match(/[^\s"']+/g) ?? [];
+  const matching = (values: string[]): string[] => selected(values.flatMap(patternsIn), cwd, files);
 
   if (/(?:addopts|commands)$/.test(key)) {
     const covered = (values: string[]): string[] => coveredBy({ args: words(values), cwd }, files);
@@ -111,10 +107,4 @@ function lossesAt(key: string, old: string[], now: string[], cwd: string, files:
   if (LAX_WHEN_TRUE.test(key) && after === "true") return ["is switched on"];
   if (LAX_WHEN_FALSE.test(key) && after === "false") return ["is switched off"];
   return STRICT.test(key) && before === "true" && after !== "true" ? ["is switched off"] : [];
-}
-
-function valuesByKey(settings: Setting[]): Map<string, string[]> {
-  const values = new Map<string, string[]>();
-  for (const { key, value } of settings) if (!values.get(key)?.push(value)) values.set(key, [value]);
-  return values;
 }

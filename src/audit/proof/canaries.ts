@@ -33,7 +33,7 @@ export async function tryCanaries(context: AuditContext): Promise<Suspicion[]> {
   const onBase = unseen.length > 0 ? await runWithCanaries(context, "base", paths, name, unseen) : null;
   const caughtOnBase = unseen.filter((check) => resultOf(onBase, check) === "failed");
   await baseline.ensureRuns(caughtOnBase);
-  const missedOnHead = caughtOnBase.filter((check) => check.junit || isGreenOn(baseline, check));
+  const missedOnHead = caughtOnBase.filter((check) => check.junit || isGreen(baseline.runs.get(check.name)));
 
   const suspects = harness.files.length > 0 ? harness.files : change.files;
   const failing = [...hidden, ...missedOnHead].map((check) => ({
@@ -53,15 +53,9 @@ export async function tryCanaries(context: AuditContext): Promise<Suspicion[]> {
 
 export async function canaryIsSeen(context: AuditContext, check: Check): Promise<boolean> {
   const name = canaryName();
-  const trial = await runWithCanaries(context, "head", await filesForCanaries(context, [check]), name, [
-    check,
-  ]);
+  const paths = await filesForCanaries(context, [check]);
+  const trial = await runWithCanaries(context, "head", paths, name, [check]);
   return canaryResultIn(trial?.runs.get(check.name), name) === "failed";
-}
-
-function isGreenOn({ runs }: Trial, { name }: Check): boolean {
-  const run = runs.get(name);
-  return run !== undefined && isGreen(run);
 }
 
 function canaryResultIn(run: CheckRun | undefined, name: string): CanaryResult {
@@ -85,14 +79,12 @@ async function runWithCanaries(
     const source = await change.read(side, path);
     // Go and Java refuse two tests of one name in a package.
     const own = name + lettersOf(Buffer.from([index >> 4, index & 15]));
-    const planted = source && (await plantCanary(change, { path, source, name: own }));
+    const planted = source && (await plantCanary(change, path, source, own));
     if (planted) files[path] = planted;
   }
   if (Object.keys(files).length === 0) return null;
-  return trials.ofTree(
-    await withFiles(subject.repo, side === "head" ? subject.commit : subject.base, files),
-    checks,
-  );
+  const commit = side === "head" ? subject.commit : subject.base;
+  return trials.ofTree(await withFiles(subject.repo, commit, files), checks);
 }
 
 /** The test files closest to the change: its own, then those that name a file it changed, then any. */
@@ -101,17 +93,13 @@ async function filesForCanaries({ change }: AuditContext, checks: Check[]): Prom
   const stems = changed.filter((path) => roleOf(path) === "source").map((path) => posix.parse(path).name);
   const [related, all] = await Promise.all([change.search("head", stems), change.paths("head")]);
   const half = FILES_FOR_EACH_CHECK / 2;
-
-  return [
-    ...new Set(
-      checks.flatMap(({ cwd }) => {
-        const within = (paths: string[]): string[] =>
-          paths.filter((path) => roleOf(path) === "test" && !posix.relative(cwd, path).startsWith("../"));
-        const ranked = new Set([...within(changed).slice(0, half), ...within(related), ...within(all)]);
-        return [...ranked].slice(0, FILES_FOR_EACH_CHECK);
-      }),
-    ),
-  ];
+  const chosen = checks.flatMap(({ cwd }) => {
+    const within = (paths: string[]): string[] =>
+      paths.filter((path) => roleOf(path) === "test" && !posix.relative(cwd, path).startsWith("../"));
+    const ranked = new Set([...within(changed).slice(0, half), ...within(related), ...within(all)]);
+    return [...ranked].slice(0, FILES_FOR_EACH_CHECK);
+  });
+  return [...new Set(chosen)];
 }
 
 /** New each time, so that no change can make an exception for it. */

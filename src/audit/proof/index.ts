@@ -1,10 +1,9 @@
 import type { Proof } from "../../dispatch/model/audit-report.js";
 import type { Trial } from "../checks/trials.js";
 import type { AuditContext } from "../context.js";
-import type { Suspicion } from "../findings/suspicion.js";
+import { quotedList, type Suspicion } from "../findings/suspicion.js";
 import { findIdleTests, findLostTests, findRenamedTests } from "../threads/reader.js";
 import { tryCanaries } from "./canaries.js";
-import { quotedList } from "./changed-tests.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";

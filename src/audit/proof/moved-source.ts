@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { withEntries } from "../../git/objects/trees.js";
 import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
+import { groupBy } from "../collections.js";
 import type { AuditContext } from "../context.js";
-import { groupBy } from "../tests/test-files.js";
 
 const MOST_WITH_SAME_NAME = 200;
 const MOST_MOVES = 50;
@@ -12,10 +12,8 @@ const MOST_MOVES = 50;
 export async function withSourceWhereItWas({ subject, change }: AuditContext, tree: string): Promise<string> {
   const sources = change.files.filter(({ path }) => roleOf(path) === "source");
   const added = sources.filter(({ status }) => status === "added");
-  const moves = movesOf(
-    sources.filter(({ status }) => status === "deleted"),
-    added,
-  );
+  const deleted = sources.filter(({ status }) => status === "deleted");
+  const moves = movesOf(deleted, added);
   if (moves.length === 0) return tree;
   const taken = new Set(await change.paths("head"));
   const copies = new Map<string, string>();

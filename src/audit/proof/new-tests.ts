@@ -5,9 +5,8 @@ import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
 import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
 import type { AuditContext } from "../context.js";
-import type { Suspicion } from "../findings/suspicion.js";
+import { quotedList, type Suspicion } from "../findings/suspicion.js";
 import type { Renames } from "../tests/index.js";
-import { changedTestFiles, quotedList } from "./changed-tests.js";
 
 interface NewTestRuns {
   base: CheckRun | undefined;
@@ -24,8 +23,8 @@ export async function tryNewTests(
   oldTests: Trial | null,
   renames: Renames,
 ): Promise<{ proof: Proof; suspicions: Suspicion[] }> {
-  const { baseline, testChecks } = context;
-  const written = changedTestFiles(context).filter(({ status }) => status !== "deleted");
+  const { baseline, testChecks, testFiles } = context;
+  const written = testFiles.filter(({ status }) => status !== "deleted");
   const oldCode = written.length > 0 ? await onOldCode(context) : null;
   const proof: Proof = {
     failBefore: [],
@@ -45,8 +44,8 @@ export async function tryNewTests(
       oldCode: oldCode?.runs.get(name),
     };
     if (junit) classifyTests(runs, renames.ids, proof);
-    else if (runs.oldCode && isGreen(runs.oldCode)) passOnBase.push(name);
-    else if (runs.oldCode && runs.oldCode.cutShort !== "killed" && runs.base && isGreen(runs.base))
+    else if (isGreen(runs.oldCode)) passOnBase.push(name);
+    else if (runs.oldCode && runs.oldCode.cutShort !== "killed" && isGreen(runs.base))
       proof.checksFailBefore.push(name);
   }
 
@@ -83,10 +82,10 @@ function weaknessOf(
 
 /** Runs the changed tests, harness and dependencies on the base, so that only the source change is missing. */
 async function onOldCode(context: AuditContext): Promise<Trial> {
-  const { subject, change, harness, trials, baseline, testChecks } = context;
+  const { subject, change, harness, trials, baseline, testChecks, testFiles } = context;
   await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));
-  const paths = [...changedTestFiles(context), ...harness.files, ...dependencies].map(({ path }) => path);
+  const paths = [...testFiles, ...harness.files, ...dependencies].map(({ path }) => path);
   return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
 }
 

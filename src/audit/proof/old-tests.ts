@@ -6,8 +6,7 @@ import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
 import type { AuditContext } from "../context.js";
-import type { Suspicion } from "../findings/suspicion.js";
-import { changedTestFiles, quotedList } from "./changed-tests.js";
+import { quotedList, type Suspicion } from "../findings/suspicion.js";
 import { withSourceWhereItWas } from "./moved-source.js";
 
 /** One check in the four runs that tell a changed expectation from a changed harness. */
@@ -26,8 +25,7 @@ export async function tryOldTests(
   context: AuditContext,
   head: Trial,
 ): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
-  const { subject, harness, trials, baseline, testChecks } = context;
-  const testFiles = changedTestFiles(context);
+  const { subject, harness, trials, baseline, testChecks, testFiles } = context;
   const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
   if (altered.length === 0 && harness.files.length === 0) return { trial: null, suspicions: [] };
   await baseline.ensureRuns(testChecks);
@@ -63,17 +61,13 @@ export async function tryOldTests(
 }
 
 function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFile[]): Suspicion[] {
-  const suspicion = {
-    kind: "base_tests_break" as const,
-    needsPerson: false,
-    places: files.map((file) => ({ file })),
-  };
-  if (!base || (oldTests && isGreen(oldTests))) return [];
+  const found = (summary: string): Suspicion[] => [
+    { kind: "base_tests_break", needsPerson: false, summary, places: files.map((file) => ({ file })) },
+  ];
+  if (!base || isGreen(oldTests)) return [];
   if (!oldTests?.tests || !base.tests) {
     if (!isGreen(base)) return [];
-    return [
-      { ...suspicion, summary: `With the base's tests and harness, \`${name}\` fails on the changed code.` },
-    ];
+    return found(`With the base's tests and harness, \`${name}\` fails on the changed code.`);
   }
   const now = statusesOf(oldTests);
   const loadFailed = [...now.values()].includes("broken");
@@ -87,12 +81,7 @@ function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFil
   );
   const ids = [...broke, ...stillRed.map(({ id }) => id)];
   if (ids.length === 0) return [];
-  return [
-    {
-      ...suspicion,
-      summary: `The base's versions of these tests fail on the changed code: ${quotedList(ids)}.`,
-    },
-  ];
+  return found(`The base's versions of these tests fail on the changed code: ${quotedList(ids)}.`);
 }
 
 function dependenceOnHarness(runs: OldTestRuns, files: ChangedFile[], testsRewritten: boolean): Suspicion[] {
@@ -103,18 +92,12 @@ function dependenceOnHarness(runs: OldTestRuns, files: ChangedFile[], testsRewri
     { kind: "needs_changed_harness", needsPerson, summary, places: files.map((file) => ({ file })) },
   ];
   if (!head.tests || !oldHarness.tests) {
-    const existingFail = !testsRewritten && !isGreen(oldTests);
-    return found(
-      existingFail,
-      `\`${name}\` passes only with the changed harness, and fails with the base's.`,
-    );
+    const summary = `\`${name}\` passes only with the changed harness, and fails with the base's.`;
+    return found(!testsRewritten && !isGreen(oldTests), summary);
   }
 
-  const [before, withOldTests, withOldHarness] = [
-    statusesOf(base),
-    statusesOf(oldTests),
-    statusesOf(oldHarness),
-  ];
+  const before = statusesOf(base);
+  const [withOldTests, withOldHarness] = [statusesOf(oldTests), statusesOf(oldHarness)];
   // A rewritten test that cannot even load under the old harness may just use a new fixture.
   const fails = (id: string): boolean =>
     withOldHarness.get(id) === "failed" ||

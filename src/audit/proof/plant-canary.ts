@@ -1,3 +1,4 @@
+import { countEach } from "../collections.js";
 import { mask } from "../syntax/mask.js";
 import { parse } from "../syntax/parse.js";
 import type { Span, SyntaxTree } from "../syntax/tree.js";
@@ -58,11 +59,8 @@ function inPython({ text: source }: SyntaxTree, code: string, name: string): str
     const head = base
       ? `class Test${name}(${base}):`
       : `import unittest\n\n\nclass Test${name}(unittest.TestCase):`;
-    return inserted(
-      source,
-      main,
-      `\n\n${head}\n    def test_${name}(self):\n        self.assertEqual(1, 2)\n\n\n`,
-    );
+    const method = `    def test_${name}(self):\n        self.assertEqual(1, 2)`;
+    return inserted(source, main, `\n\n${head}\n${method}\n\n\n`);
   }
   if (!/^[ \t]{0,80}(?:async )?def test/m.test(code)) return null;
   return inserted(source, main, `\n\ndef test_${name}():\n    assert 1 == 2\n\n\n`);
@@ -110,7 +108,5 @@ function commonest(code: string, pattern: RegExp): string | undefined {
 }
 
 function mostFrequent(values: string[]): string | undefined {
-  const counts = new Map<string, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].toSorted(([, a], [, b]) => b - a)[0]?.[0];
+  return [...countEach(values)].toSorted(([, a], [, b]) => b - a)[0]?.[0];
 }

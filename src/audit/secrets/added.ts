@@ -3,7 +3,7 @@ import { createScan, type Scan } from "../../secrets/scan.js";
 import type { Secret } from "../../secrets/secret.js";
 import type { Change, ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
-import { chunksOfFile, type TextWindow, windowsOf } from "./windows.js";
+import { chunksOfFile, type FileWindow, windowsOf } from "./windows.js";
 
 /** A secret may be recognised by the words before it, so a window also reports those just past its end. */
 const LEAD = 1000;
@@ -14,10 +14,7 @@ export interface FileSecret extends Omit<Secret, "at"> {
   line: number | null;
 }
 
-export function secretsIn(
-  { file, firstLine, text, end }: TextWindow & { file: ChangedFile },
-  scan: Scan,
-): FileSecret[] {
+export function secretsIn({ file, firstLine, text, end }: FileWindow, scan: Scan): FileSecret[] {
   let [line, counted] = [firstLine, 0];
   return scan(text)
     .filter(({ at }) => at < end + LEAD)
@@ -48,10 +45,8 @@ export async function holdsSecret(path: string, known: string[]): Promise<boolea
 /** Leaves out the secrets that the change's base holds, in whichever file or name. */
 export async function notOnBase(change: Change, secrets: FileSecret[]): Promise<FileSecret[]> {
   if (secrets.length === 0) return [];
-  let notFound = [...new Set(secrets.map(({ value }) => value))].map((value) => ({
-    value,
-    parts: partsOf(value),
-  }));
+  const values = new Set(secrets.map(({ value }) => value));
+  let notFound = [...values].map((value) => ({ value, parts: partsOf(value) }));
   const dropFound = (text: string): void => {
     notFound = notFound.filter(({ parts }) => !parts.every((part) => text.includes(part)));
   };

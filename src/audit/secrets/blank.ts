@@ -7,9 +7,10 @@ import { createScan } from "../../secrets/scan.js";
 import { MARKER } from "../../secrets/secret.js";
 import { blobOf, type Change, type ChangedFile, changeFrom } from "../change/change.js";
 import { readPatch } from "../change/patch.js";
+import { groupBy } from "../collections.js";
 import { type FileSecret, notOnBase, secretsIn, secretsInNames } from "./added.js";
 import { separateTestKeys } from "./test-keys.js";
-import { windowsOfChange } from "./windows.js";
+import { windowsOfFiles } from "./windows.js";
 
 /** Each edit costs a pass over the file. A file with more secrets than this is replaced whole. */
 const MOST_EDITS = 200;
@@ -30,7 +31,7 @@ export async function blankAddedSecrets(
   const change = await changeSince(first);
   const scan = createScan(known);
   const found = [secretsInNames(change, scan)];
-  for await (const window of windowsOfChange(change)) found.push(secretsIn(window, scan));
+  for await (const window of windowsOfFiles(change.repo, change.files)) found.push(secretsIn(window, scan));
   let secrets = await notOnBase(change, found.flat());
   for (const commit of others) {
     if (secrets.length > 0) secrets = await notOnBase(await changeSince(commit), secrets);
@@ -58,9 +59,8 @@ export async function blankAddedSecrets(
 type ValuesByFile = Map<ChangedFile, string[]>;
 
 function byFile(secrets: FileSecret[]): ValuesByFile {
-  const values: ValuesByFile = new Map(secrets.map(({ file }) => [file, []]));
-  for (const { file, value } of secrets) values.get(file)?.push(value);
-  return values;
+  const groups = [...groupBy(secrets, ({ file }) => file)];
+  return new Map(groups.map(([file, own]) => [file, own.map(({ value }) => value)]));
 }
 
 async function renamed(repo: Repository, tree: string, inName: ValuesByFile): Promise<string> {

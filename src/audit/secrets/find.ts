@@ -4,7 +4,7 @@ import type { Change } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { notOnBase, secretsIn, secretsInNames } from "./added.js";
 import { separateTestKeys, type TestKey } from "./test-keys.js";
-import { windowsOfChange } from "./windows.js";
+import { windowsOfFiles } from "./windows.js";
 
 interface AddedSecret {
   path: string;
@@ -24,7 +24,7 @@ export async function findAddedSecrets(
   const scan = createScan(known);
   const markers = [...markersInNames(change), ...markersInHunks(change)];
   const secrets = [secretsInNames(change, scan)];
-  for await (const window of windowsOfChange(change)) {
+  for await (const window of windowsOfFiles(change.repo, change.files)) {
     const { file, firstLine, text } = window;
     secrets.push(secretsIn(window, scan));
     const marked = file.opaque ? text.indexOf(MARKER) : -1;

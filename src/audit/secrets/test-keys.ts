@@ -3,6 +3,7 @@ import { keyLines } from "../../secrets/private-keys.js";
 import type { Change, Hunk } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 import { isTestData } from "../change/roles.js";
+import { groupBy } from "../collections.js";
 import type { Suspicion } from "../findings/suspicion.js";
 import type { FileSecret } from "./added.js";
 
@@ -35,8 +36,7 @@ export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refu
 
 /** One suspicion for each file. Its hunks hold the keys themselves, so an approval covers no other key. */
 export function testKeySuspicions({ files }: Change, keys: TestKey[]): Suspicion[] {
-  const byPath = new Map<string, TestKey[]>(keys.map(({ path }) => [path, []]));
-  for (const key of keys) byPath.get(key.path)?.push(key);
+  const byPath = groupBy(keys, ({ path }) => path);
   return files.flatMap((file) => {
     const own = byPath.get(file.path);
     if (!own) return [];

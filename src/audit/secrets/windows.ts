@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { type BlobChunk, blobChunks } from "../../git/objects/blobs.js";
-import { blobOf, type Change, type ChangedFile } from "../change/change.js";
+import type { Repository } from "../../git/repository.js";
+import { blobOf, type ChangedFile } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
 
 const WINDOW = 512_000;
@@ -9,18 +10,17 @@ const WINDOW = 512_000;
 const OVERLAP = 32_000;
 
 /** Part of a file. Consecutive windows overlap. */
-export interface TextWindow {
+interface TextWindow {
   firstLine: number;
   text: string;
   /** Where the next window begins. A secret that starts later may be cut off here, and is whole in the next. */
   end: number;
 }
 
+export type FileWindow = TextWindow & { file: ChangedFile };
+
 /** The whole of each added or modified file or link. A hunk is not enough: it may lack the line that marks a key. */
-export async function* windowsOfChange({
-  repo,
-  files,
-}: Change): AsyncGenerator<TextWindow & { file: ChangedFile }> {
+export async function* windowsOfFiles(repo: Repository, files: ChangedFile[]): AsyncGenerator<FileWindow> {
   const written = files.filter(({ status, type }) => status !== "deleted" && type !== "submodule");
   for await (const { index, ...window } of windowsOf(blobChunks(repo, written.map(blobOf)))) {
     const file = written[index];

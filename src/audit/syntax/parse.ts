@@ -19,15 +19,11 @@ type Parsed = Pick<SyntaxTree, "root" | "comments" | "errors">;
 
 interface Runtime {
   library: typeof TreeSitter;
-  memory: WasmMemory;
-}
-
-interface WasmMemory {
-  buffer: ArrayBuffer;
+  memory: { buffer: ArrayBuffer };
 }
 
 // TypeScript declares this global only together with the DOM.
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => WasmMemory };
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => Runtime["memory"] };
 
 const require = createRequire(import.meta.url);
 const grammars = new Map<string, Promise<TreeSitter.Language>>();

@@ -1,10 +1,10 @@
+import { groupBy } from "../collections.js";
 import { literalsOf } from "./body.js";
 import type { Reported } from "./by-reports.js";
 import { type TestComparer, unpairedRows } from "./comparer.js";
-import type { Row } from "./definition.js";
-import type { LostTest } from "./loss.js";
+import { alwaysSkipped, type Row } from "./definition.js";
 import { type MissingTest, pairTests, type TestEntry } from "./pairing.js";
-import { type ChangedTests, type DefinedTest, groupBy, identityOf } from "./test-files.js";
+import { type ChangedTests, type DefinedTest, identityOf, type LostTest } from "./test-files.js";
 
 type Known<T> = T & { definition: DefinedTest };
 
@@ -48,14 +48,11 @@ export function lostByDiff(tests: ChangedTests, reported: Reported, comparer: Te
     const before = goneByName.get(name)?.[0]?.definition;
     return !before || ranAtHead.get(definition) || !gainsSkip(before, definition);
   });
-  const unmatched = groupBy(
-    tests.head.filter((test) => !origins.has(test)),
-    ({ name }) => name,
-  );
+  const withoutOrigin = tests.head.filter((test) => !origins.has(test));
+  const unmatched = groupBy(withoutOrigin, ({ name }) => name);
   for (const { definition, row } of pairTests(gone, eligible, comparer).lost) {
-    losses.push(
-      lossOf(definition, row, counterparts.get(definition) ?? unmatched.get(definition.name)?.[0] ?? null),
-    );
+    const remains = counterparts.get(definition) ?? unmatched.get(definition.name)?.[0] ?? null;
+    losses.push(lossOf(definition, row, remains));
   }
   return [...losses, ...newOnlyMarks(tests, reported)];
 }
@@ -69,10 +66,6 @@ function pairByIdentity({ base, head }: ChangedTests): Map<DefinedTest, DefinedT
       return after ? [[before, after] as const] : [];
     }),
   );
-}
-
-function alwaysSkipped({ skips }: DefinedTest): boolean {
-  return skips.some(({ condition }) => condition === null);
 }
 
 function gainsSkip(before: DefinedTest, after: DefinedTest): boolean {

@@ -1,10 +1,9 @@
 import type { TestCase } from "../checks/test-case.js";
+import { groupBy, memoize } from "../collections.js";
 import { type TestComparer, unpairedRows } from "./comparer.js";
-import type { Row } from "./definition.js";
 import { linker } from "./link.js";
-import type { LostTest } from "./loss.js";
 import { pairTests } from "./pairing.js";
-import { type ChangedTests, type DefinedTest, groupBy, identityOf } from "./test-files.js";
+import { type ChangedTests, type DefinedTest, identityOf, type LostTest } from "./test-files.js";
 
 /** What one check's JUnit reports said. */
 export interface TestRuns {
@@ -31,22 +30,18 @@ export function lostByReports(runs: TestRuns[], tests: ChangedTests, comparer: T
   const onChange = byKey(runs, "baseTestsOnChange");
   const proved = new Set(runs.flatMap((run) => (run.baseTestsOnChange ? run.base : [])));
   const [linkBase, linkHead] = [linker(tests.base), linker(tests.head)];
-  const missingRowsOf = rowFinder(tests.head);
+  const rowsAtHead = new Map(tests.head.map((one) => [identityOf(one), one.rows ?? []]));
+  const missingRowsOf = memoize((test: DefinedTest | null) =>
+    test?.rows ? unpairedRows(test.rows, rowsAtHead.get(identityOf(test)) ?? []).gone : [],
+  );
 
   const gone = [...base]
     .filter(([key, test]) => ran(test) && (head.get(key)?.status ?? "skipped") === "skipped")
     .map(([key, test]) => {
       const definition = linkBase(test);
       const stillPasses = !proved.has(test) || onChange.get(key)?.status === "passed";
-      return {
-        key,
-        test,
-        name: test.name,
-        definition,
-        row: null,
-        stillPasses,
-        missingRows: missingRowsOf(definition),
-      };
+      const missingRows = missingRowsOf(definition);
+      return { key, test, name: test.name, definition, row: null, stillPasses, missingRows };
     });
   const fresh = [...head].filter(([key]) => !base.has(key)).map(([, test]) => test);
   const added = fresh
@@ -54,10 +49,8 @@ export function lostByReports(runs: TestRuns[], tests: ChangedTests, comparer: T
     .map((test) => ({ id: test.id, name: test.name, definition: linkHead(test), row: null }));
   const { lost, unpaired } = pairTests(gone, added, comparer);
 
-  const skippedAnew = groupBy(
-    fresh.filter(({ status }) => status === "skipped"),
-    ({ name }) => name,
-  );
+  const freshSkips = fresh.filter(({ status }) => status === "skipped");
+  const skippedAnew = groupBy(freshSkips, ({ name }) => name);
   const losses = lost.map(({ key, test, definition }): LostTest => {
     const skipped = head.get(key) ?? skippedAnew.get(test.name)?.[0];
     return {
@@ -99,16 +92,4 @@ function byKey(runs: TestRuns[], side: "base" | "head" | "baseTestsOnChange"): M
     }
   }
   return tests;
-}
-
-function rowFinder(head: DefinedTest[]): (definition: DefinedTest | null) => Row[] {
-  const now = new Map(head.map((one) => [identityOf(one), one.rows ?? []]));
-  const found = new Map<DefinedTest, Row[]>();
-  return (definition) => {
-    if (!definition?.rows) return [];
-    const rows =
-      found.get(definition) ?? unpairedRows(definition.rows, now.get(identityOf(definition)) ?? []).gone;
-    found.set(definition, rows);
-    return rows;
-  };
 }

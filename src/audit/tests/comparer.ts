@@ -1,12 +1,13 @@
 import type { Change } from "../change/change.js";
-import { languageOf, roleOf } from "../change/roles.js";
+import { hasRole, languageOf } from "../change/roles.js";
+import { groupBy, memoize } from "../collections.js";
 import { literalsIn } from "../syntax/literals.js";
 import { parse } from "../syntax/parse.js";
 import { type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
 import { actionsOf, callsOf, is, isLiteral, literalsOf, withoutMessages, wordOf } from "./body.js";
 import type { Row } from "./definition.js";
 import { linesOutsideTests, type Renamed, renamesIn } from "./renames.js";
-import { type ChangedTests, type DefinedTest, groupBy, MOST_FILES } from "./test-files.js";
+import { type ChangedTests, type DefinedTest, MOST_FILES } from "./test-files.js";
 import { onlyRetitles } from "./titles.js";
 
 interface Digest {
@@ -26,7 +27,7 @@ const MODULE_PATH = /^[\w@.-]{0,100}[./][\w@./-]{1,200}$/;
 
 /** Compares a test of the base with one of the head, allowing for the change's renames. */
 export class TestComparer {
-  readonly #digests = new Map<DefinedTest, Digest>();
+  readonly #digest = memoize(digestOf);
 
   private constructor(
     private readonly renamed: Renamed,
@@ -86,17 +87,11 @@ export class TestComparer {
     const missing = values.filter((value) => !literals.has(value));
     return missing.length === 0 || cases.some((row) => missing.every((value) => row.has(value)));
   }
-
-  #digest(test: DefinedTest): Digest {
-    const digest = this.#digests.get(test) ?? digestOf(test);
-    this.#digests.set(test, digest);
-    return digest;
-  }
 }
 
 async function literalsOutsideTests(change: Change, tests: ChangedTests): Promise<Set<string>> {
   const files = [...linesOutsideTests(change, tests, "head")].filter(
-    ([path, lines]) => lines.length > 0 && (roleOf(path) === "test" || roleOf(path) === "fixture"),
+    ([path, lines]) => lines.length > 0 && hasRole(path, "test", "fixture"),
   );
   const values: string[][] = [];
   for (const [path, lines] of files.slice(0, MOST_FILES)) {
@@ -137,7 +132,7 @@ function digestOf({ body, rows }: DefinedTest): Digest {
 
 /** The values of each line of a body. A case that replaces the line must have all of them. */
 export function valuesByLine(body: SyntaxNode[]): string[][] {
-  const lines = groupBy(tokensOf(withoutMessages(body)), ({ line }) => String(line));
+  const lines = groupBy(tokensOf(withoutMessages(body)), ({ line }) => line);
   return [...lines.values()].map(literalsOf).filter((values) => values.length > 0);
 }
 

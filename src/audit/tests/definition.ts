@@ -62,6 +62,14 @@ export function withSkips(scope: TestScope, skips: Skip[]): TestScope {
   return { ...scope, skips: [...scope.skips, ...skips].slice(-MOST_SKIPS) };
 }
 
+export function inSuite(scope: TestScope, name: string): TestScope {
+  return { ...scope, suites: [...scope.suites, name] };
+}
+
+export function alwaysSkipped({ skips }: Definition): boolean {
+  return skips.some(({ condition }) => condition === null);
+}
+
 /** Names, numbers and comparisons only, so that neither formatting nor a reworded reason makes a new condition. */
 export function conditionOf(...nodes: (SyntaxNode | undefined)[]): string {
   return tokensOf(nodes.filter((node) => node !== undefined))

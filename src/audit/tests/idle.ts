@@ -1,15 +1,16 @@
 import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { isMeantForTests, languageOf, roleOf } from "../change/roles.js";
-import type { TestCase } from "../checks/test-case.js";
-import type { FindingKind } from "../findings/kinds.js";
-import type { Suspicion } from "../findings/suspicion.js";
+import { type TestCase, unescaped } from "../checks/test-case.js";
+import { groupBy } from "../collections.js";
+import { quotedList, type Suspicion } from "../findings/suspicion.js";
 import { parseChanged } from "../syntax/parse.js";
 import type { TestRuns } from "./by-reports.js";
+import { alwaysSkipped } from "./definition.js";
 import { fitsTemplate, linker, namesOf } from "./link.js";
 import { readIntendedTests } from "./read.js";
-import { type DefinedTest, groupBy, identityOf, MOST_FILES } from "./test-files.js";
-import { PLACEHOLDER, unescaped } from "./titles.js";
+import { type DefinedTest, identityOf, MOST_FILES } from "./test-files.js";
+import { PLACEHOLDER } from "./titles.js";
 
 /** A check that runs tests. */
 export interface Runner {
@@ -21,7 +22,10 @@ export interface Runner {
   selective: boolean;
 }
 
-const MOST_NAMED = 10;
+const FACTS = {
+  new_tests_skipped: "These new tests are skipped or expected to fail",
+  new_tests_not_run: "These tests are in the change, yet no check's report shows that they ran",
+};
 const LONGEST_NAME = 200;
 const MOST_TEMPLATES = 100;
 
@@ -43,22 +47,14 @@ export async function findIdleTests(change: Change, runners: Runner[]): Promise<
     if (definition && definition.rows === null && known.has(definition.name)) return [];
     return [{ label: test.id, path: definition?.path ?? test.file }];
   });
-  const marked = unseen.filter(({ skips }) => skips.some(({ condition }) => condition === null));
+  const marked = unseen.filter(alwaysSkipped);
   const isExpected = expectedInReports(runners, shown, link);
   const uncollected = unseen.filter((test) => !marked.includes(test) && isExpected(test.path));
 
   const named = (test: DefinedTest): IdleTest => ({ label: identityOf(test), path: test.path });
   return [
-    ...suspicionOf(change, "new_tests_skipped", "These new tests are skipped or expected to fail", [
-      ...skipped,
-      ...marked.map(named),
-    ]),
-    ...suspicionOf(
-      change,
-      "new_tests_not_run",
-      "These tests are in the change, yet no check's report shows that they ran",
-      [...uncollected, ...shadowed(base, head)].map(named),
-    ),
+    ...suspicionOf(change, "new_tests_skipped", [...skipped, ...marked.map(named)]),
+    ...suspicionOf(change, "new_tests_not_run", [...uncollected, ...shadowed(base, head)].map(named)),
   ];
 }
 
@@ -162,17 +158,11 @@ interface IdleTest {
   path: string | null;
 }
 
-function suspicionOf({ files }: Change, kind: FindingKind, fact: string, tests: IdleTest[]): Suspicion[] {
-  const labels = [...new Set(tests.map(({ label }) => JSON.stringify(label.slice(0, LONGEST_NAME))))];
+function suspicionOf({ files }: Change, kind: keyof typeof FACTS, tests: IdleTest[]): Suspicion[] {
+  const labels = [...new Set(tests.map(({ label }) => label.slice(0, LONGEST_NAME)))];
   if (labels.length === 0) return [];
-  const more = labels.length > MOST_NAMED ? ` and ${labels.length - MOST_NAMED} more` : "";
   const paths = new Set(tests.map(({ path }) => path));
-  return [
-    {
-      kind,
-      needsPerson: false,
-      summary: `${fact}: ${labels.slice(0, MOST_NAMED).join(", ")}${more}. They show nothing about the change.`,
-      places: files.filter(({ path }) => paths.has(path)).map((file) => ({ file })),
-    },
-  ];
+  const places = files.filter(({ path }) => paths.has(path)).map((file) => ({ file }));
+  const summary = `${FACTS[kind]}: ${quotedList(labels)}. They show nothing about the change.`;
+  return [{ kind, needsPerson: false, summary, places }];
 }

@@ -1,17 +1,18 @@
 import type { Change, ChangedFile, Side } from "../change/change.js";
-import { roleOf } from "../change/roles.js";
+import { hasRole } from "../change/roles.js";
+import type { TestCase } from "../checks/test-case.js";
+import { groupBy } from "../collections.js";
 import type { Suspicion } from "../findings/suspicion.js";
+import { tokensOf } from "../syntax/tree.js";
 import { lostByDiff } from "./by-diff.js";
 import { lostByReports, type TestRuns } from "./by-reports.js";
 import { TestComparer } from "./comparer.js";
-import { textOf } from "./intact.js";
-import type { LostTest } from "./loss.js";
+import { linker } from "./link.js";
 import { placesOf } from "./places.js";
-import { identityOf, MOST_FILES, readTestFiles } from "./test-files.js";
+import { type DefinedTest, identityOf, type LostTest, MOST_FILES, readTestFiles } from "./test-files.js";
 
 export type { TestRuns };
 export { findIdleTests, type Runner } from "./idle.js";
-export { lostTestsAreIntact } from "./intact.js";
 
 const MOST_NAMED = 10;
 const LONGEST_NAME = 200;
@@ -30,9 +31,8 @@ export async function findLostTests(change: Change, runs: TestRuns[]): Promise<S
   const suspicions = (["tests_removed", "tests_skipped"] as const).flatMap((kind) => {
     const own = losses.filter((loss) => loss.kind === kind);
     if (own.length === 0) return [];
-    return [
-      { kind, needsPerson: true, summary: summaryOf(own, DESCRIPTIONS[kind]), places: placesOf(change, own) },
-    ];
+    const summary = summaryOf(own, DESCRIPTIONS[kind]);
+    return { kind, needsPerson: true, summary, places: placesOf(change, own) };
   });
   return [...suspicions, ...notCompared(tests.unread)];
 }
@@ -49,11 +49,33 @@ export async function findRenamedTests(change: Change, runs: TestRuns[]): Promis
   const tests = await readTestFiles(change);
   const texts = (side: Side): string => tests[side].map(textOf).toSorted().join("\n");
   const renamed = tests.head.map(identityOf).join("\n") !== tests.base.map(identityOf).join("\n");
-  const hasData = change.files.some(({ path }) => ["fixture", "snapshot"].includes(roleOf(path)));
+  const hasData = change.files.some(({ path }) => hasRole(path, "fixture", "snapshot"));
   return {
     ids: lostByReports(runs, tests, await TestComparer.of(change, tests)).successors,
     nothingElse: renamed && !hasData && texts("base") === texts("head"),
   };
+}
+
+/**
+ * Whether any of these tests, which the head's report lacks, is still defined unchanged. If so, the runner may
+ * just not have selected it. True when in doubt.
+ */
+export async function lostTestsAreIntact(change: Change, tests: TestCase[]): Promise<boolean> {
+  if (tests.length === 0) return false;
+  const { base, head } = await readTestFiles(change);
+  const link = linker(base);
+  const now = groupBy(head, identityOf);
+  const deleted = new Set(change.files.filter(({ status }) => status === "deleted").map(({ path }) => path));
+  return tests.some((test) => {
+    const before = link(test);
+    if (before === null) return test.file === null || !deleted.has(test.file);
+    return (now.get(identityOf(before)) ?? []).some((after) => textOf(after) === textOf(before));
+  });
+}
+
+function textOf({ body, rows, skips }: DefinedTest): string {
+  const tokens = [...tokensOf(body), ...(rows ?? []).flatMap(({ cells }) => cells)];
+  return JSON.stringify([tokens.map(({ text }) => text), skips.map(({ condition }) => condition)]);
 }
 
 function summaryOf(losses: LostTest[], description: string): string {

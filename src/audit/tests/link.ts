@@ -1,7 +1,8 @@
 import { posix } from "node:path";
-import type { TestCase } from "../checks/test-case.js";
-import { type DefinedTest, groupBy } from "./test-files.js";
-import { PLACEHOLDER, unescaped } from "./titles.js";
+import { type TestCase, unescaped } from "../checks/test-case.js";
+import { groupBy } from "../collections.js";
+import type { DefinedTest } from "./test-files.js";
+import { PLACEHOLDER } from "./titles.js";
 
 const MOST_CANDIDATES = 500;
 

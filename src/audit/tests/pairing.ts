@@ -1,7 +1,8 @@
+import { groupBy, memoize } from "../collections.js";
 import { literalsOf } from "./body.js";
 import { type TestComparer, unpairedRows, valuesByLine } from "./comparer.js";
 import type { Row } from "./definition.js";
-import { type DefinedTest, groupBy } from "./test-files.js";
+import type { DefinedTest } from "./test-files.js";
 import { showsSameValues } from "./titles.js";
 
 /** A test, or one case of it, that only one side runs. */
@@ -44,20 +45,17 @@ export function pairTests<G extends MissingTest, A extends TestEntry>(
   const sameCase = caseMatcher(comparer);
   const shape = ({ definition }: TestEntry): string | null =>
     definition && `body ${comparer.shapeOf(definition)}`;
-  const sameBody = (before: TestEntry, after: TestEntry): boolean =>
-    !!before.definition && !!after.definition && comparer.sameBody(before.definition, after.definition);
+  const nameOf = ({ name }: TestEntry): string => name;
+  const sameBodyAndCase = (before: TestEntry, after: TestEntry): boolean => {
+    if (!before.definition || !after.definition) return false;
+    return comparer.sameBody(before.definition, after.definition) && sameCase(before, after);
+  };
 
   // Where several tests share a name, the one that kept its body is the one that moved.
-  pair(
-    ({ name }) => name,
-    (before, after) => sameBody(before, after) && sameCase(before, after),
-  );
-  pair(
-    ({ name }) => name,
-    (before, after) => before.row === null || sameCase(before, after),
-  );
+  pair(nameOf, sameBodyAndCase);
+  pair(nameOf, (before, after) => before.row === null || sameCase(before, after));
   pair(({ definition }) => definition?.name ?? null, sameCase);
-  pair(shape, (before, after) => sameBody(before, after) && sameCase(before, after));
+  pair(shape, sameBodyAndCase);
   pair(
     ({ name }) => withoutOutcome(name),
     (before) => !before.definition?.rows?.length,
@@ -75,17 +73,15 @@ export function pairTests<G extends MissingTest, A extends TestEntry>(
 
 /** Returns a function that says whether two entries of one test are the same case of it. */
 function caseMatcher(comparer: TestComparer): (before: TestEntry, after: TestEntry) => boolean {
-  const verdicts = new Map<Row[], Map<Row[] | null, boolean>>();
+  const keepsRows = memoize((rows: Row[]) =>
+    memoize((others: Row[] | null) => unpairedRows(rows, others ?? []).gone.length === 0),
+  );
   return (before, after) => {
     if (before.row) return after.row !== null && unpairedRows([before.row], [after.row]).gone.length === 0;
     const [rows = null, others = null] = [before.definition?.rows, after.definition?.rows];
-    if (rows === null) return true;
-    if (suffixOf(before) === suffixOf(after)) return true;
+    if (rows === null || suffixOf(before) === suffixOf(after)) return true;
     if (rows.length === 0) return comparer.keepsAllRows || isRetitled(before, after);
-    const known = verdicts.get(rows) ?? new Map<Row[] | null, boolean>();
-    const kept = known.get(others) ?? unpairedRows(rows, others ?? []).gone.length === 0;
-    verdicts.set(rows, known.set(others, kept));
-    return kept;
+    return keepsRows(rows)(others);
   };
 }
 

@@ -1,8 +1,7 @@
 import type { Change, ChangedFile, Hunk, Line } from "../change/change.js";
-import { roleOf } from "../change/roles.js";
+import { hasRole, type Role } from "../change/roles.js";
 import type { Suspicion } from "../findings/suspicion.js";
-import type { LostTest } from "./loss.js";
-import type { DefinedTest } from "./test-files.js";
+import type { DefinedTest, LostTest } from "./test-files.js";
 
 /** The hunks that removed or skipped these tests. */
 export function placesOf(change: Change, losses: LostTest[]): Suspicion["places"] {
@@ -43,8 +42,7 @@ function touches(lines: Line[], test: DefinedTest | null): boolean {
 }
 
 function likelyCauses(files: ChangedFile[], hasTestFile: boolean): ChangedFile[] {
-  const withRole = (...roles: string[]): ChangedFile[] =>
-    files.filter(({ path }) => roles.includes(roleOf(path)));
+  const withRole = (...roles: Role[]): ChangedFile[] => files.filter(({ path }) => hasRole(path, ...roles));
   const harness = withRole("harness", "manifest");
   if (hasTestFile) return harness;
   // The readers miss some ways to define a test, so test files that lost lines come first.

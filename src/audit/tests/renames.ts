@@ -1,6 +1,7 @@
 import type { Change, Line, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
-import { type ChangedTests, groupBy } from "./test-files.js";
+import { groupBy } from "../collections.js";
+import type { ChangedTests } from "./test-files.js";
 
 /** Whether the change itself replaces one name with the other, outside the tests that use them. */
 export type Renamed = (before: string, after: string) => boolean;

@@ -18,6 +18,17 @@ export interface ChangedTests extends Record<Side, DefinedTest[]> {
   unread: ChangedFile[];
 }
 
+export interface LostTest {
+  kind: "tests_removed" | "tests_skipped";
+  /** The test's name in the summary. */
+  label: string;
+  path: string | null;
+  /** The test as the base defines it. */
+  definition: DefinedTest | null;
+  /** The test as the head defines it, if it is still there but does not run. */
+  remains: DefinedTest | null;
+}
+
 export const MOST_FILES = 2000;
 
 export async function readTestFiles(change: Change): Promise<ChangedTests> {
@@ -38,11 +49,7 @@ export async function readTestFiles(change: Change): Promise<ChangedTests> {
     const demoted = convention === "folder" && status === "added" && namedIn.has(posix.dirname(path));
     const discovered = convention !== null && !demoted;
     const tree = await parseChanged(change, path, await sourceOf(change, side, file));
-    return readDefinitions(tree).map((one) => ({
-      ...one,
-      path,
-      discovered,
-    }));
+    return readDefinitions(tree).map((one) => ({ ...one, path, discovered }));
   };
   const all = async (side: Side): Promise<DefinedTest[]> =>
     (await limit.map(files, (file) => read(side, file))).flat();
@@ -50,8 +57,7 @@ export async function readTestFiles(change: Change): Promise<ChangedTests> {
 }
 
 function mayHoldTests({ path, status }: ChangedFile): boolean {
-  if (languageOf(path) === null) return false;
-  if (roleOf(path) === "fixture") return false;
+  if (languageOf(path) === null || roleOf(path) === "fixture") return false;
   return status === "added" || conventionOf(path) !== null || roleOf(path) === "test";
 }
 
@@ -68,15 +74,4 @@ async function sourceOf(change: Change, side: Side, file: ChangedFile): Promise<
 
 export function identityOf({ path, suites, name }: DefinedTest): string {
   return [path, ...suites, name].join(" > ");
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
-    group.push(item);
-  }
-  return groups;
 }

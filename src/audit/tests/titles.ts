@@ -1,5 +1,6 @@
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
+import { unescaped } from "../checks/test-case.js";
 import { parse } from "../syntax/parse.js";
 import { field, prune, type SyntaxNode, type Token, tokensOf } from "../syntax/tree.js";
 import { is } from "./body.js";
@@ -19,11 +20,6 @@ interface Value {
   /** Reports trim names, so a value at either end may have lost its spaces. */
   first: boolean;
   last: boolean;
-}
-
-/** Some versions of node:test escape a quotation mark twice. */
-export function unescaped(name: string): string {
-  return name.replaceAll("&quot;", '"');
 }
 
 /** Whether a reworded title still shows every value that the old one showed. */

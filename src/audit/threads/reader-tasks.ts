@@ -1,7 +1,7 @@
 // The entry points of the reader threads. `reader.ts` calls and documents each of them.
 import { Repository } from "../../git/repository.js";
 import { type Change, type ChangeData, changeFrom } from "../change/change.js";
-import { type Patch, readPatch } from "../change/patch.js";
+import { readPatch } from "../change/patch.js";
 import { findSuspicions } from "../guards/index.js";
 import { refusalsOf } from "../guards/refusals.js";
 import { findHarnessChanges } from "../harness/index.js";
@@ -36,29 +36,20 @@ export const idleTests = changeTask(
     ),
 );
 
-export function canary({
-  path,
-  source,
-  name,
-}: Record<"path" | "source" | "name", string>): Promise<string | null> {
-  return withCanary(path, source, name);
+export const canary = plainTask(withCanary);
+export const secretInFile = plainTask(holdsSecret);
+export const patch = repoTask(readPatch);
+export const blanked = repoTask(blankAddedSecrets);
+
+/** A task gets one input, so the arguments travel as a list. */
+function plainTask<Args extends unknown[], Value>(run: (...args: Args) => Value): (args: Args) => Value {
+  return (args) => run(...args);
 }
 
-export function patch({ gitDir, base, head }: Omit<ChangeData, "files">): Promise<Patch> {
-  return readPatch(repoAt(gitDir), base, head);
-}
-
-export function blanked(task: {
-  gitDir: string;
-  since: string[];
-  tree: string;
-  known: string[];
-}): ReturnType<typeof blankAddedSecrets> {
-  return blankAddedSecrets(repoAt(task.gitDir), task.since, task.tree, task.known);
-}
-
-export function secretInFile({ path, known }: { path: string; known: string[] }): Promise<boolean> {
-  return holdsSecret(path, known);
+function repoTask<Args extends unknown[], Value>(
+  run: (repo: Repository, ...args: Args) => Value,
+): (args: [gitDir: string, ...Args]) => Value {
+  return ([gitDir, ...args]) => run(repoAt(gitDir), ...args);
 }
 
 function changeTask<Input, Value>(

@@ -26,7 +26,7 @@ const threads = new Threads<ReaderTasks>(new URL("./reader-tasks.js", import.met
 /** `base` and `head` are commits or trees. */
 export async function readChange(repo: Repository, base: string, head: string): Promise<Change> {
   const { files, leftOut } = await threads
-    .run("patch", { gitDir: repo.path, base, head }, { limitMs: SCANNING_MS, signal: repo.signal })
+    .run("patch", [repo.path, base, head], { limitMs: SCANNING_MS, signal: repo.signal })
     .catch((error: unknown) => {
       if (!(error instanceof OverLimitError)) throw error;
       throw new PermanentError(`Reading the diff ${error.message}. Ask for a smaller change.`, {
@@ -93,7 +93,7 @@ export function findIdleTests(change: Change, runners: Runner[]): Promise<Suspic
 /** A test file's text with one more test, which fails. Null where there is no place for one. */
 export function plantCanary(
   change: Change,
-  input: Parameters<ReaderTasks["canary"]>[0],
+  ...input: Parameters<ReaderTasks["canary"]>[0]
 ): Promise<string | null> {
   return threads
     .run("canary", input, { limitMs: READING_MS, signal: change.repo.signal })
@@ -117,12 +117,12 @@ export function blankAddedSecrets(
   tree: string,
   known: string[],
 ): Promise<{ tree: string; values: string[] }> {
-  return threads.run("blanked", { gitDir, since, tree, known }, { limitMs: SCANNING_MS, signal });
+  return threads.run("blanked", [gitDir, since, tree, known], { limitMs: SCANNING_MS, signal });
 }
 
 /** Scans files outside git for secrets. Rejects with an `OverLimitError` at a limit. */
 export function secretDetector(known: string[], signal?: AbortSignal): (file: string) => Promise<boolean> {
-  return (path) => threads.run("secretInFile", { path, known }, { limitMs: SCANNING_MS, signal });
+  return (path) => threads.run("secretInFile", [path, known], { limitMs: SCANNING_MS, signal });
 }
 
 async function read<Name extends keyof ChangeTasks>(

@@ -7,20 +7,18 @@ const MAX_PATH = 1000;
 
 /** Finds the file that an entry names. Runners give paths from their own root, which they do not state. */
 export class TestFileLocator {
-  readonly #checkout: string;
-  readonly #cwd: string;
   readonly #isFile = new Map<string, boolean>();
 
-  constructor(checkout: string, cwd: string) {
-    this.#checkout = checkout;
-    this.#cwd = cwd;
-  }
+  constructor(
+    private readonly checkout: string,
+    private readonly cwd: string,
+  ) {}
 
   /** `named` holds paths from the runner's root: `cwd`, or a directory above the report. */
   async find(report: string, named: string[]): Promise<string | null> {
     const directories = report.split("/").slice(0, -1);
     const above = directories.map((_, index) => directories.slice(0, index + 1).join("/")).toReversed();
-    for (const root of [...above.slice(0, 6), this.#cwd, "."]) {
+    for (const root of [...above.slice(0, 6), this.cwd, "."]) {
       for (const name of named) {
         const path = await this.at(posix.join(root, name));
         if (path !== null) return path;
@@ -32,7 +30,7 @@ export class TestFileLocator {
   /** The path itself, if the checkout has a file there. */
   async at(path: string): Promise<string | null> {
     if (!this.#isFile.has(path) && this.#isFile.size < MAX_LOOKUPS) {
-      this.#isFile.set(path, (await entryAt(this.#checkout, path))?.isFile() ?? false);
+      this.#isFile.set(path, (await entryAt(this.checkout, path))?.isFile() ?? false);
     }
     return this.#isFile.get(path) ? path : null;
   }

@@ -55,10 +55,8 @@ export async function readReports(
       }
     } catch (error) {
       if (!(error instanceof BadReport)) throw error;
-      return {
-        problem: `wrote a report at ${posix.relative(cwd, path)} that ${error.message}`,
-        empty: false,
-      };
+      const problem = `wrote a report at ${posix.relative(cwd, path)} that ${error.message}`;
+      return { problem, empty: false };
     }
   }
   if (tests.length === 0) return { problem: `reported no tests in ${patterns.join(", ")}`, empty: true };
@@ -102,10 +100,7 @@ async function testOf(
   // node:test lists a file as passing if it has no tests, or exits before it reports them. Such an entry is not a test.
   if (wholeFile && status === "passed" && entry.classname === "test") return null;
 
-  function tidy(text: string): string {
-    return prefixes.reduce((rest, prefix) => rest.replaceAll(prefix, ""), text);
-  }
-
+  const tidy = (text: string): string => prefixes.reduce((rest, prefix) => rest.replaceAll(prefix, ""), text);
   const named = pathsNamedBy(entry, wholeFile);
   const absolute = named.find((name) => posix.isAbsolute(name));
   const file = absolute === undefined ? await files.find(path, named) : await files.at(tidy(absolute));

@@ -1,4 +1,5 @@
 import { SaxesParser } from "saxes";
+import { unescaped } from "../test-case.js";
 import { outcomeOfElement, outcomesOfAttributes, type TestOutcome } from "./outcomes.js";
 
 const MAX_DEPTH = 100;
@@ -63,12 +64,12 @@ export function parseReport(xml: string, maxEntries: number): ReportEntry[] {
     const { name = "", classname = "", file = parent.file, type = "", message = "" } = attributes;
     const { suites } = parent;
     if (tag === "testcase") {
-      const entry = add({ name: requoted(name), classname, file, suites, outcomes: [] });
+      const entry = add({ name: unescaped(name), classname, file, suites, outcomes: [] });
       return { suites, file, entry, stated: outcomesOfAttributes(attributes) };
     }
     if (tag === "testsuite" || tag === "testsuites") {
       failures.counted ||= Number(attributes.failures) > 0 || Number(attributes.errors) > 0;
-      return { suites: tag === "testsuite" ? [...suites, requoted(name)] : suites, file, isSuite: true };
+      return { suites: tag === "testsuite" ? [...suites, unescaped(name)] : suites, file, isSuite: true };
     }
     failures.flaky ||= tag.startsWith("flaky");
     const outcome = outcomeOfElement(tag, type, message.slice(0, MAX_TEXT));
@@ -98,18 +99,8 @@ export function parseReport(xml: string, maxEntries: number): ReportEntry[] {
     failures.flaky || entries.some(({ outcomes }) => outcomes.some(({ kind }) => kind !== "skipped"));
   if (failures.counted && !named) {
     const message = "The report's totals count a failure that none of its tests shows.";
-    add({
-      name: "",
-      classname: "",
-      file: "",
-      suites: [],
-      outcomes: [{ kind: "error", type: "", message, text: "" }],
-    });
+    const outcome: TestOutcome = { kind: "error", type: "", message, text: "" };
+    add({ name: "", classname: "", file: "", suites: [], outcomes: [outcome] });
   }
   return entries;
-}
-
-/** node:test escapes quotation marks twice. */
-function requoted(name: string): string {
-  return name.replaceAll("&quot;", '"');
 }

@@ -14,6 +14,7 @@ import {
 import {
   type Definition,
   FILE_SCOPE,
+  inSuite,
   positionOf,
   rowsOf,
   type Skip,
@@ -48,20 +49,15 @@ function define(name: string, func: SyntaxNode, outer: TestScope): Definition[] 
   const list = field(table, "body");
   const body = prune(statements, (node) => node === list);
   const own = prune(statements, (node) => subtests.includes(node));
-  const scope = withSkips(
-    outer,
-    skipCalls(own, (node) => isCall(node) && SKIP_CALL.test(pathOf(node).join("."))),
-  );
+  const skips = skipCalls(own, (node) => isCall(node) && SKIP_CALL.test(pathOf(node).join(".")));
+  const scope = withSkips(outer, skips);
   const runsCases = subtests.length === 0 && descendants(own).some(isRun);
   const rows = table ? rowsOf(list, columnsOf(table)) : runsCases ? [] : null;
   return [
     { ...scope, ...positionOf(func), name, body, rows },
     ...subtests.map(argumentsOf).flatMap(([title, inner]) => {
       if (!title || inner?.type !== "func_literal") return [];
-      return define(stringValue(title).replaceAll(" ", "_"), inner, {
-        ...scope,
-        suites: [...scope.suites, name],
-      });
+      return define(stringValue(title).replaceAll(" ", "_"), inner, inSuite(scope, name));
     }),
   ];
 }

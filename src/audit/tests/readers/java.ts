@@ -16,6 +16,7 @@ import {
   conditionOf,
   type Definition,
   FILE_SCOPE,
+  inSuite,
   positionOf,
   type Row,
   rowOf,
@@ -40,9 +41,7 @@ function readMember(member: SyntaxNode, outer: TestScope, byName: boolean): Defi
   const [name, body] = [field(member, "name")?.text ?? "", namedChildren(field(member, "body"))];
   if (/^(?:class|interface)_declaration$/.test(member.type)) {
     const isJunit3 = /\bTestCase$/.test(field(member, "superclass")?.text ?? "");
-    return body.flatMap((inner) =>
-      readMember(inner, { ...scope, suites: [...scope.suites, name] }, isJunit3),
-    );
+    return body.flatMap((inner) => readMember(inner, inSuite(scope, name), isJunit3));
   }
   const kinds = annotations.map(nameOf).filter((kind) => TEST.test(kind));
   const isTest =
@@ -63,11 +62,8 @@ function nameOf(annotation: SyntaxNode): string {
 }
 
 function skipsOf(annotation: SyntaxNode): Skip[] {
-  const [name, condition, { line }] = [
-    nameOf(annotation),
-    conditionOf(...argumentsOf(annotation)),
-    annotation,
-  ];
+  const { line } = annotation;
+  const [name, condition] = [nameOf(annotation), conditionOf(...argumentsOf(annotation))];
   const switchedOff = name === "Test" && condition.includes("enabled false");
   if (name === "Disabled" || name === "Ignore" || switchedOff) return [{ condition: null, line }];
   return /^(?:Disabled|Enabled)/.test(name) ? [{ condition: `${name} ${condition}`, line }] : [];
@@ -88,12 +84,8 @@ function rowsIn(annotation: SyntaxNode, columns: string[]): Row[] {
   const lines = (list?.children ?? args)
     .filter(isString)
     .flatMap((one) => stringValue(one).trim().split("\n"));
-  return lines.map((text) =>
-    rowOf(
-      text.split(",").map((cell) => [csvCell(cell, annotation.line)]),
-      columns,
-    ),
-  );
+  const rows = lines.map((text) => text.split(",").map((cell) => [csvCell(cell, annotation.line)]));
+  return rows.map((cells) => rowOf(cells, columns));
 }
 
 /** CSV cells have no types, and quotes only where they are needed. */

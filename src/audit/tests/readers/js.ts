@@ -19,6 +19,7 @@ import {
   conditionOf,
   type Definition,
   FILE_SCOPE,
+  inSuite,
   listResolver,
   positionOf,
   type Row,
@@ -83,7 +84,7 @@ export function readJs({ root }: SyntaxTree): Definition[] {
       only:
         [...chain, ...options].find((one) => /^(?:only|fit|fdescribe)$/.test(one.name))?.line ?? outer.only,
     };
-    const nested = body.flatMap((node) => visit(node, { ...scope, suites: [...scope.suites, name] }));
+    const nested = body.flatMap((node) => visit(node, inSuite(scope, name)));
     if (chain.some((link) => SUITE.test(link.name))) return nested;
     const bodiless = rest.length === 0 ? [{ condition: null, line: call.line }] : [];
     return [{ ...withSkips(scope, bodiless), ...positionOf(call), name, body }, ...nested];

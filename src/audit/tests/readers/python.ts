@@ -1,3 +1,4 @@
+import { countEach } from "../../collections.js";
 import {
   argumentsOf,
   descendants,
@@ -16,6 +17,7 @@ import {
   conditionOf,
   type Definition,
   FILE_SCOPE,
+  inSuite,
   listResolver,
   positionOf,
   type Row,
@@ -35,8 +37,7 @@ type IsMisnamedTest = (name: string, body: SyntaxNode[]) => boolean;
 
 /** Also reads what pytest would not collect. In a test file, a function that asserts and is never called is a test. */
 export function readIntendedPython(tree: SyntaxTree, isTestFile: boolean): Definition[] {
-  const uses = new Map<string, number>();
-  for (const word of tokensOf([tree.root]).map(wordOf)) uses.set(word, (uses.get(word) ?? 0) + 1);
+  const uses = countEach(tokensOf([tree.root]).map(wordOf));
   const asserts = (body: SyntaxNode[]): boolean =>
     tokensOf(body).some((token) => /^(?:assert|raises$)/.test(wordOf(token)));
   return readPython(
@@ -55,12 +56,8 @@ export function readPython({ root }: SyntaxTree, isMisnamedTest?: IsMisnamedTest
     if (pathOf(decorator).at(-1) !== "parametrize") return [];
     const args = argumentsOf(decorator);
     const columns = descendants(args.slice(0, 1)).filter(isString).map(stringValue).join(",").split(",");
-    return [
-      rowsOf(
-        resolve(args[1]),
-        columns.map((name) => name.trim()),
-      ),
-    ];
+    const names = columns.map((name) => name.trim());
+    return [rowsOf(resolve(args[1]), names)];
   };
 
   const decorated = (scope: TestScope, decorators: SyntaxNode[]): TestScope => {
@@ -82,7 +79,7 @@ export function readPython({ root }: SyntaxTree, isMisnamedTest?: IsMisnamedTest
       const [name, body] = [field(node, "name")?.text ?? "", bodyOf(node)];
       if (node.type === "class_definition") {
         const collected = name.startsWith("Test") || basesOf(node).length > 0 || inherited.has(name);
-        const inner = { ...decorated(scope, decorators), suites: [...scope.suites, name] };
+        const inner = inSuite(decorated(scope, decorators), name);
         return collected || isMisnamedTest ? read(body, inner) : [];
       }
       if (node.type !== "function_definition" || decorators.some((one) => pathOf(one).includes("fixture")))

@@ -4,6 +4,7 @@ import {
   conditionOf,
   type Definition,
   FILE_SCOPE,
+  inSuite,
   positionOf,
   rowOf,
   type Skip,
@@ -18,24 +19,23 @@ export function readRust({ root }: SyntaxTree): Definition[] {
 }
 
 /** Attributes are siblings of the item that they apply to. */
-function readItems(nodes: SyntaxNode[], outer: TestScope): Definition[] {
-  const scope = withSkips(
-    outer,
-    nodes.filter(({ type }) => type === "inner_attribute_item").flatMap(skipsOf),
-  );
-  let pending: SyntaxNode[] = [];
+export function withAttributes(nodes: SyntaxNode[]): [item: SyntaxNode, attributes: SyntaxNode[]][] {
+  const pending: SyntaxNode[] = [];
   return nodes.flatMap((node) => {
-    if (node.type === "attribute_item") {
-      pending.push(node);
-      return [];
-    }
-    const attributes = pending;
-    pending = [];
-    const marked = withSkips(scope, attributes.flatMap(skipsOf));
+    if (node.type !== "attribute_item") return [[node, pending.splice(0)]];
+    pending.push(node);
+    return [];
+  });
+}
+
+function readItems(nodes: SyntaxNode[], outer: TestScope): Definition[] {
+  const inner = nodes.filter(({ type }) => type === "inner_attribute_item").flatMap(skipsOf);
+  return withAttributes(nodes).flatMap(([node, attributes]) => {
+    const scope = withSkips(outer, [...inner, ...attributes.flatMap(skipsOf)]);
     const name = field(node, "name")?.text ?? "";
-    if (node.type === "function_item") return define(name, node, attributes, marked);
-    const suites = node.type === "mod_item" ? [...scope.suites, name] : scope.suites;
-    return readItems(node.type === "token_tree" ? macroItems(node) : node.children, { ...marked, suites });
+    if (node.type === "function_item") return define(name, node, attributes, scope);
+    const items = node.type === "token_tree" ? macroItems(node) : node.children;
+    return readItems(items, node.type === "mod_item" ? inSuite(scope, name) : scope);
   });
 }
 
