@@ -1,12 +1,11 @@
-import { findLines, type Guard, type Hit, withNote } from "./guard.js";
+import { languageOf, TEST_FOLDER } from "../change/roles.js";
+import { findLines, type Guard, type Hit } from "./guard.js";
 import type { FilePart } from "./input.js";
 
 const HIDING_ATTRIBUTE =
   /\s(?:-diff|binary|diff=|filter=|export-ignore|linguist-(?:generated|vendored)(?!=false))/;
 const MEDIA = /\.(?:png|jpe?g|gif|webp|avif|ico|svg|woff2?|ttf|otf|mp[34]|wav|pdf)(?:\s|$)/i;
 const IGNORE_FILE = /(?:^|\/)\.\w{0,20}ignore$/;
-const CODE_OR_TESTS =
-  /\.(?:[cm]?[jt]sx?|py|go|rs|java)$|(?:^|\/)(?:src|tests?|__tests__|spec)(?:\/\*{0,2})?$|^\*$/;
 const LONGEST_LINE = 1000;
 const MOST_LINES = 3000;
 
@@ -22,22 +21,19 @@ function hiddenIn(part: FilePart): Hit[] {
   if (MEDIA.test(file.path)) return [];
   if (file.opaque) return [{ file, note: "binary or too large" }];
   if (file.path.endsWith(".gitmodules")) return [{ file, note: "submodule" }];
-  if (file.path.endsWith(".gitattributes")) {
-    return withNote(
-      "attribute",
-      findLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text)),
-    );
-  }
-  if (IGNORE_FILE.test(file.path)) {
-    return withNote(
-      "ignore rule",
-      findLines(part, (text) => !/^[#!]/.test(text) && CODE_OR_TESTS.test(text.trim())),
-    );
-  }
+  if (file.path.endsWith(".gitattributes"))
+    return findLines(part, (text) => HIDING_ATTRIBUTE.test(text) && !MEDIA.test(text), "attribute");
+  if (IGNORE_FILE.test(file.path))
+    return findLines(part, (text) => !/^[#!]/.test(text) && ignoresCode(text.trim()), "ignore rule");
   if (role !== "source" && role !== "test" && role !== "harness") return [];
   if (!part.parsed) return [{ file, note: "could not be parsed" }];
   if (addedLines.size > MOST_LINES) return [{ file, note: `${addedLines.size} new lines` }];
   const runsOffScreen = (text: string): boolean =>
     text.trim().length > LONGEST_LINE || /\S[ \t]{150,1000}\S/.test(text);
-  return withNote("very long line", findLines(part, runsOffScreen));
+  return findLines(part, runsOffScreen, "very long line");
+}
+
+function ignoresCode(rule: string): boolean {
+  const name = rule.replace(/\/\*{0,2}$/, "").replace(/.*\//, "");
+  return rule === "*" || languageOf(rule) !== null || name === "src" || TEST_FOLDER.test(`${name}/`);
 }

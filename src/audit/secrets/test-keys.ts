@@ -2,14 +2,13 @@
 import { keyLines } from "../../secrets/private-keys.js";
 import type { Change, Hunk } from "../change/change.js";
 import { lineFeedsIn } from "../change/patch.js";
-import { roleOf } from "../change/roles.js";
+import { isTestData } from "../change/roles.js";
+import { groupBy } from "../collections.js";
 import type { Suspicion } from "../findings/suspicion.js";
 import type { FileSecret } from "./added.js";
 
 export const TEST_KEY = "private_key";
 
-const TEST_WORD =
-  /^(?:test(?:s|ing|data|certs?|keys?|suite|utils?)?|specs?|fixtures?|e2e|mocks?|examples?)$/i;
 const MOST_LINES_NAMED = 5;
 
 export interface TestKey {
@@ -35,17 +34,9 @@ export function separateTestKeys(secrets: FileSecret[]): { keys: TestKey[]; refu
   return { keys, refused };
 }
 
-function isTestData(path: string): boolean {
-  return (
-    ["test", "fixture", "snapshot"].includes(roleOf(path)) ||
-    path.split(/[^A-Za-z0-9]/).some((word) => TEST_WORD.test(word))
-  );
-}
-
 /** One suspicion for each file. Its hunks hold the keys themselves, so an approval covers no other key. */
 export function testKeySuspicions({ files }: Change, keys: TestKey[]): Suspicion[] {
-  const byPath = new Map<string, TestKey[]>(keys.map(({ path }) => [path, []]));
-  for (const key of keys) byPath.get(key.path)?.push(key);
+  const byPath = groupBy(keys, ({ path }) => path);
   return files.flatMap((file) => {
     const own = byPath.get(file.path);
     if (!own) return [];
