@@ -4,7 +4,7 @@ import { constants } from "node:fs";
 import { open, readFile, readlink, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../common/errors.js";
+import { hasCode, messageOf } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { pause } from "../../common/pause.js";
 import { tokensIn } from "../../config/logins.js";
@@ -19,7 +19,7 @@ const MAX_BYTES = 64 * 1024;
 /** The fields that a refresh may change. An agent must not change others, such as the account or server. */
 const REFRESHED = /token|expir|refresh|^access$/i;
 /** The copy was deleted or replaced. */
-const NO_COPY = new Set<unknown>(["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO"]);
+const NO_COPY = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "ENXIO"];
 
 const objectSchema = z.record(z.string(), z.unknown());
 
@@ -41,15 +41,7 @@ export class Logins {
   withLogin<Result>(login: LoginCopy, use: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
     const { file, home, path } = login;
     if (file === undefined) return withHomeFiles(home, { [path]: undefined }, use);
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void => reject(signal.reason);
-      signal.addEventListener("abort", giveUp);
-      this.oneAtATime(file, async () => {
-        signal.removeEventListener("abort", giveUp);
-        signal.throwIfAborted();
-        return this.withCopy({ ...login, file }, use);
-      }).then(resolve, reject);
-    });
+    return this.oneAtATime(file, () => this.withCopy({ ...login, file }, use), signal);
   }
 
   private async withCopy<Result>(
@@ -115,7 +107,7 @@ function withTokens(old: Record<string, unknown>, next: Record<string, unknown>)
 /** The running agent can swap any part of the path for a link, so the real path is checked after opening. */
 async function readCopy(path: string): Promise<string> {
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK).catch(
-    (error: NodeJS.ErrnoException) => (NO_COPY.has(error.code) ? undefined : Promise.reject(error)),
+    (error: unknown) => (hasCode(error, ...NO_COPY) ? undefined : Promise.reject(error)),
   );
   if (!file) return "";
   try {

@@ -1,4 +1,3 @@
-import { addAbortListener } from "node:events";
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,21 +18,13 @@ export function withPart<T>(
   part: MirrorPart,
   action: () => Promise<T>,
 ): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const waiting = addAbortListener(signal, () => reject(signal.reason));
-    oneAtATime(join(path, part), async () => {
-      waiting[Symbol.dispose]();
-      signal.throwIfAborted();
-      const gitDir = GIT_DIRS[part];
-      try {
-        return await action();
-      } catch (error) {
-        // No other git is using this part, so any lock file was left by a killed process.
-        if (!(error instanceof GitError) || !gitDir || !(await removeLocks(join(path, gitDir)))) throw error;
-        return action();
-      }
-    }).then(resolve, reject);
-  });
+  async function retryWithoutStaleLocks(error: unknown): Promise<T> {
+    const gitDir = GIT_DIRS[part];
+    // No other git is using this part, so any lock file was left by a killed process.
+    if (!(error instanceof GitError) || !gitDir || !(await removeLocks(join(path, gitDir)))) throw error;
+    return action();
+  }
+  return oneAtATime(join(path, part), () => action().catch(retryWithoutStaleLocks), signal);
 }
 
 /** Returns whether any lock file was removed. */
