@@ -1,9 +1,8 @@
 import type { AgentConfig } from "../config/schema/settings.js";
-import type { Ending, RunUntrusted, UntrustedProcess } from "../sandbox/process.js";
+import type { RunUntrusted, UntrustedProcess } from "../sandbox/process.js";
 import type { Logins } from "./access/logins.js";
-import type { Agent, AgentRequest, AgentResult } from "./agent.js";
-import type { Environment } from "./cli/program.js";
-import { endingFailure } from "./cli/run-record.js";
+import type { AgentRequest, AgentResult } from "./agent.js";
+import { type Environment, filesNamedBy } from "./cli/program.js";
 
 export interface AgentDeps {
   run: RunUntrusted;
@@ -12,6 +11,14 @@ export interface AgentDeps {
   /** Whether a run can reach a relay on the host's loopback, and so needs no real key. */
   relays: boolean;
   logins: Logins;
+}
+
+/** One run of an agent. */
+export interface AgentCall extends AgentDeps {
+  /** The resolved path. */
+  program: string;
+  request: AgentRequest;
+  signal: AbortSignal;
 }
 
 /** One kind of agent, with its config applied. */
@@ -23,27 +30,21 @@ export interface Adapter {
   minimum?: { package: string; version: string };
   /** Where in its home the CLI looks for its login. */
   loginPath?: string;
-  /** `program` is the resolved path. */
-  run(program: string, deps: AgentDeps, ...call: Parameters<Agent["run"]>): Promise<AgentResult>;
+  run(call: AgentCall): Promise<AgentResult>;
 }
 
 export type ConfigOf<Kind extends AgentConfig["kind"]> = Extract<AgentConfig, { kind: Kind }>;
 
-/** Where an agent starts and what it may touch. Only a worker can change its checkout. */
-export function confinement(
-  { role, checkout, cwd = checkout, home, readable, writable = [], network }: AgentRequest,
-  alsoReadable: readonly string[],
-): Pick<UntrustedProcess, "cwd" | "home" | "writable" | "readable" | "network"> {
-  const paths = [...readable, ...alsoReadable];
+/** How to start `argv`: where, for how long, and what it may touch. Only a worker can change its checkout. */
+export function agentProcess(
+  argv: UntrustedProcess["argv"],
+  { mounts, mcp = {} }: { mounts: readonly string[]; mcp?: ConfigOf<"claude">["mcp"] },
+  { request, limits }: AgentCall,
+): Omit<UntrustedProcess, "env"> {
+  const { role, checkout, cwd = checkout, home, readable, writable = [], deadlineMs = limits.run } = request;
+  const servers = Object.values(mcp).flatMap(({ command }) => command);
+  const paths = [...readable, ...filesNamedBy([...argv, ...servers]), ...mounts];
   return role === "auditor"
-    ? { cwd, home, network, writable: [], readable: [checkout, ...paths] }
-    : { cwd, home, network, writable: [checkout, ...writable], readable: paths };
-}
-
-export function failedEnding(ending: Ending, output: string): AgentResult {
-  return { ok: false, failure: endingFailure(ending, output) };
-}
-
-export function crashed(summary: string, output: string): AgentResult {
-  return { ok: false, failure: { kind: "crash", summary, output } };
+    ? { argv, cwd, home, deadlineMs, writable: [], readable: [checkout, ...paths] }
+    : { argv, cwd, home, deadlineMs, writable: [checkout, ...writable], readable: paths };
 }

@@ -2,12 +2,11 @@ import { z } from "zod";
 import type { Usage } from "../dispatch/model/usage.js";
 import { describeEnding, type ProcessResult, succeeded } from "../sandbox/process.js";
 import { withOwnModel } from "./access/model-access.js";
-import { type Adapter, type ConfigOf, confinement, crashed, failedEnding } from "./adapter.js";
+import { type Adapter, agentProcess, type ConfigOf } from "./adapter.js";
 import type { AgentRequest, AgentResult } from "./agent.js";
 import { Grants } from "./cli/grants.js";
 import { parseJsonLine } from "./cli/json-line.js";
-import { filesNamedBy } from "./cli/program.js";
-import { reportedFailure } from "./cli/run-record.js";
+import { endingFailure, reportedFailure } from "./cli/run-record.js";
 import { plausibleReset } from "./failures.js";
 
 const STATUS_PREFIX = "countersign: ";
@@ -31,12 +30,11 @@ type FailureLine = z.infer<typeof failureLineSchema>;
 
 /** Runs any program: the prompt on stdin, the final message on stdout, progress and status lines on stderr. */
 export function commandAdapter(config: ConfigOf<"command">): Adapter {
-  const [name, ...leadingArgs] = config.command;
   return {
-    program: name,
+    program: config.command[0],
     installHint: "Install it, make it executable with `chmod +x`, or correct the agent's `command`.",
-    async run(program, { run, limits }, request, signal) {
-      const argv = [program, ...leadingArgs, ...config.args] as const;
+    async run(call) {
+      const { program, request, run, signal } = call;
       const model = request.model ?? config.model;
       const grants = new Grants(config, request);
       const env = {
@@ -69,13 +67,11 @@ export function commandAdapter(config: ConfigOf<"command">): Adapter {
 
       const result = await run(
         {
-          ...confinement(request, [...filesNamedBy(argv), ...config.mounts]),
-          argv,
+          // No silence limit: a program may well print nothing until it exits.
+          ...agentProcess([program, ...config.command.slice(1), ...config.args], config, call),
           env,
           network: withOwnModel(request.network, config.env),
           stdin: [request.system, request.prompt].filter((part) => part !== "").join("\n\n"),
-          // No silence limit: a program may well print nothing until it exits.
-          deadlineMs: request.deadlineMs ?? limits.run,
           onStderrLine: readStderr,
         },
         signal,
@@ -95,9 +91,10 @@ function outcome(
     const reported = { failure: failure.failure, detail: describeEnding(ending), resetAt };
     return { ok: false, failure: reportedFailure(reported, tail) };
   }
-  if (!succeeded(ending)) return failedEnding(ending, tail);
+  if (!succeeded(ending)) return { ok: false, failure: endingFailure(ending, tail) };
   if (!stdoutCut) return { ok: true, message: stdout };
   // The truncated part could hold a second verdict.
-  if (role === "auditor") return crashed("printed too much on stdout for a verdict", tail);
+  const summary = "printed too much on stdout for a verdict";
+  if (role === "auditor") return { ok: false, failure: { kind: "crash", summary, output: tail } };
   return { ok: true, message: `${stdout}\n\n(The report was too long, and is cut short here.)` };
 }

@@ -5,10 +5,11 @@ import { readTextFile } from "../config/text-file.js";
 import type { AgentEvent } from "../dispatch/model/agent-run.js";
 import { findProgram } from "../sandbox/filesystem/paths.js";
 import { acpAdapter } from "./acp/adapter.js";
-import { type Adapter, type AgentDeps, type ConfigOf, failedEnding } from "./adapter.js";
-import type { Agent, AgentResult } from "./agent.js";
+import type { Adapter, AgentDeps, ConfigOf } from "./adapter.js";
+import type { Agent } from "./agent.js";
 import { claudeAdapter } from "./claude/adapter.js";
 import type { Environment } from "./cli/program.js";
+import { endingFailure } from "./cli/run-record.js";
 import { isOlder, packageVersion, printedVersion } from "./cli/version.js";
 import { codexAdapter } from "./codex/adapter.js";
 import { commandAdapter } from "./command.js";
@@ -37,21 +38,16 @@ export function createAgent(name: string, config: AgentConfig, deps: AgentDeps):
       try {
         // Looked up for each run, because upgrading a CLI can move it.
         const program = locate(name, config, deps.environment);
-        const run = (): Promise<AgentResult> => adapter.run(program, deps, { ...request, onEvent }, signal);
-        if (adapter.loginPath === undefined) return await run();
-        const login = {
-          file: "login" in config ? config.login : undefined,
-          home: request.home,
-          path: adapter.loginPath,
-        };
-        return await deps.logins.withLogin(
-          { ...login, warn: (text) => onEvent({ type: "text", text }) },
-          run,
-          signal,
-        );
+        const call = { ...deps, program, request: { ...request, onEvent }, signal };
+        const { loginPath: path } = adapter;
+        if (path === undefined) return await adapter.run(call);
+        const warn = (text: string): void => onEvent({ type: "text", text });
+        const login = { file: "login" in config ? config.login : undefined, home: request.home, path, warn };
+        return await deps.logins.withLogin(login, () => adapter.run(call), signal);
       } catch (error) {
         signal.throwIfAborted();
-        return failedEnding({ kind: "not-started", cause: messageOf(error).replace(/\.$/, "") }, "");
+        const cause = messageOf(error).replace(/\.$/, "");
+        return { ok: false, failure: endingFailure({ kind: "not-started", cause }, "") };
       }
     },
   };
@@ -96,15 +92,8 @@ function adapterFor<Kind extends AgentConfig["kind"]>(kind: Kind, config: Config
 
 /** Truncates an event's text. Listeners keep the latest event, so a flood of huge ones could exhaust memory. */
 function truncateEvent(event: AgentEvent): AgentEvent {
-  switch (event.type) {
-    case "text":
-    case "tool-result":
-      return { ...event, text: cut(event.text) };
-    case "tool":
-      return { ...event, name: cut(event.name), input: cut(event.input) };
-    default:
-      return event;
-  }
+  if (event.type === "tool") return { ...event, name: cut(event.name), input: cut(event.input) };
+  return "text" in event ? { ...event, text: cut(event.text) } : event;
 }
 
 /** Copies the text, since in V8 a slice keeps its whole parent string alive. */

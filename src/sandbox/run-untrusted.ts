@@ -84,6 +84,16 @@ export function createRunner(
   };
 }
 
+/** Runs a short probe in a temporary home, which is the only place that it can write. */
+export async function runInEmptyHome(
+  run: RunUntrusted,
+  probe: Pick<UntrustedProcess, "argv" | "env" | "readable" | "deadlineMs">,
+): Promise<ProcessResult> {
+  const home = await mkdtemp(join(tmpdir(), "cs-trial-"));
+  const running = run({ ...probe, cwd: home, home, writable: [] }, new AbortController().signal);
+  return running.finally(() => removeTree(home));
+}
+
 function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, tmp: string): Confinement {
   const { cwd, home, env, writable, readable, network } = untrusted;
   return {

@@ -49,18 +49,16 @@ export async function withModelAccess<Result>(
   if (placeholders.size === 0 || !deps.relays) {
     // `env` includes the repo's variables, whose URLs must not be allowed as model endpoints.
     const names = [...endpoints.map(({ variable }) => variable), ...Object.keys(PROVIDERS)];
-    const own = withOwnModel(
-      network,
-      Object.fromEntries(Object.entries(env).filter(([name]) => names.includes(name))),
-    );
+    const modelEnv = Object.fromEntries(Object.entries(env).filter(([name]) => names.includes(name)));
+    const own = withOwnModel(network, modelEnv);
     return use({ env, network: { ...own, allow: [...own.allow, ...loginHosts] } });
   }
 
   const proxyEnv = { ...deps.environment, ...env };
-  const hidden: Record<string, string> = {
-    ...withPlaceholders(env, placeholders),
-    ...loopbackExempt(proxyEnv),
-  };
+  const masked = Object.entries(env).map(
+    ([name, value]) => [name, placeholders.get(value) ?? value] as const,
+  );
+  const hidden: Record<string, string> = { ...Object.fromEntries(masked), ...loopbackExempt(proxyEnv) };
   const relays: ModelRelay[] = [];
   try {
     for (const { variable, url, credentials: own = credentials, headers, alsoAllowed } of endpoints) {
@@ -97,12 +95,6 @@ export function withOwnModel(network: NetworkAccess, env: EnvVariables): Network
     .filter((url) => URL.canParse(url));
   const providers = Object.keys(env).flatMap((name) => PROVIDERS[name] ?? []);
   return { ...network, allow: [...network.allow, ...providers], endpoints: [...network.endpoints, ...urls] };
-}
-
-function withPlaceholders(env: EnvVariables, placeholders: Map<string, string>): EnvVariables {
-  return Object.fromEntries(
-    Object.entries(env).map(([name, value]) => [name, placeholders.get(value) ?? value]),
-  );
 }
 
 /** On an open network a run uses the operator's proxy, which cannot reach the relay. */

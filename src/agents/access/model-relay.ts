@@ -63,22 +63,16 @@ export async function openModelRelay(endpoint: ModelEndpoint): Promise<ModelRela
     const keys = realKeyHeaders(request);
     if (Object.keys(keys).length === 0) return sendError(response, 401, "This needs the run's own key.");
     const { pathname, searchParams } = new URL(request.url ?? "", "http://relay");
-    if (
-      ![MODEL_REQUESTS, endpoint.alsoAllowed].some((allowed) =>
-        allowed?.test(`${request.method} ${pathname}`),
-      )
-    )
+    const line = `${request.method} ${pathname}`;
+    if (!MODEL_REQUESTS.test(line) && !endpoint.alsoAllowed?.test(line))
       return sendError(response, 404, "Only requests to the model are passed on.");
     const url = new URL(base);
     url.pathname = `${root}${pathname}`;
     for (const [name, value] of searchParams) url.searchParams.append(name, value);
 
     const target = destinationOf(url);
-    const route = {
-      ...target,
-      addresses: [],
-      proxy: proxyFor(target, url.protocol === "https:", endpoint.env),
-    };
+    const proxy = proxyFor(target, url.protocol === "https:", endpoint.env);
+    const route = { ...target, addresses: [], proxy };
     const headers = { ...request.headers, ...keys, ...endpoint.headers, "accept-encoding": "identity" };
     const outgoing = await startRequest(route, url, { method: request.method, headers }, closed.signal);
     const answer = await exchange(request, response, outgoing);

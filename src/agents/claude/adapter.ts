@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { agentVariables, type ProviderAuth } from "../access/credentials.js";
-import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
@@ -56,26 +55,21 @@ export function claudeAdapter(config: ClaudeConfig): Adapter {
       "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or give its path as the agent's `command`.",
     minimum: { package: "@anthropic-ai/claude-code", version: "2.1.358" },
     loginPath: ".claude/.credentials.json",
-    async run(program, deps, request, signal) {
+    async run(call) {
+      const { request } = call;
       const reader = new ClaudeStream(request.resume?.totals?.usd ?? 0);
       const grants = new Grants(config, request);
-      const settings = { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl };
-      const env = agentVariables(AUTH, config, { request, environment: deps.environment }, settings);
-      const cli = {
-        program,
-        config,
+      const servers =
+        request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined;
+      const result = await runCli(config, call, {
+        auth: AUTH,
+        env: agentVariables(AUTH, config, call, { ...SETTINGS, ANTHROPIC_BASE_URL: config.baseUrl }),
         args: [...flags(config, request, grants), ...config.args],
         // The CLI would treat a leading slash as a command, and never call the model.
         stdin: /^\s*\//.test(request.prompt) ? `Task:\n\n${request.prompt}` : request.prompt,
-        files: {
-          [MCP_FILE]:
-            request.role === "worker" ? JSON.stringify({ mcpServers: mcpServers(config) }) : undefined,
-        },
+        files: () => ({ [MCP_FILE]: servers }),
         reader,
-      };
-      const result = await withModelAccess(AUTH, { env, request, deps }, (access) =>
-        runCli({ ...cli, ...access }, deps, request, signal),
-      );
+      });
       for (const tool of reader.deniedTools)
         grants.noteDenial((entry) => `${tool}__`.startsWith(`${entry}__`));
       return withTotals(grants.addTo(result), reader.totals, request);
@@ -85,16 +79,8 @@ export function claudeAdapter(config: ClaudeConfig): Adapter {
 
 /** Values use `--flag=value`, so that none is parsed as a flag. */
 function flags(config: ClaudeConfig, request: AgentRequest, grants: Grants): string[] {
-  const {
-    role,
-    system,
-    readable,
-    writable = [],
-    resultSchema,
-    model = config.model,
-    resume,
-    budgetUsd,
-  } = request;
+  const { role, system, readable, writable = [], resultSchema, resume, budgetUsd } = request;
+  const model = request.model ?? config.model;
   return [
     ...HEADLESS_FLAGS,
     ...(role === "auditor"

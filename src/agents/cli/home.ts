@@ -1,7 +1,8 @@
 // An agent can turn any path in its home into a link to the service's files, so nothing here follows links. No agent
 // process is alive between a check and its use.
-import { chmod, lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { statOf } from "../../sandbox/filesystem/paths.js";
 
 /** File contents by `/`-separated path in the home. `undefined` removes what is there. */
 export type HomeFiles = Readonly<Record<string, string | undefined>>;
@@ -33,7 +34,7 @@ export async function readHomeFile(
   maxBytes: number,
 ): Promise<string | undefined> {
   const file = await ensureParents(home, path);
-  const stats = await lstat(file).catch(ignoreMissing);
+  const stats = statOf(home, path);
   return stats?.isFile() && stats.size <= maxBytes ? readFile(file, "utf8") : undefined;
 }
 
@@ -47,8 +48,8 @@ async function clear(home: string, path: string): Promise<string> {
 async function ensureParents(home: string, path: string): Promise<string> {
   let folder = home;
   for (const name of path.split("/").slice(0, -1)) {
+    const stats = statOf(folder, name);
     folder = join(folder, name);
-    const stats = await lstat(folder).catch(ignoreMissing);
     if (stats?.isDirectory()) {
       await chmod(folder, PRIVATE_FOLDER);
     } else {
@@ -57,9 +58,4 @@ async function ensureParents(home: string, path: string): Promise<string> {
     }
   }
   return join(home, path);
-}
-
-function ignoreMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code === "ENOENT") return undefined;
-  throw error;
 }

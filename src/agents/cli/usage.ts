@@ -4,6 +4,11 @@ import type { AgentRequest, AgentResult } from "../agent.js";
 
 export const tokenCount = z.number().nonnegative().max(Number.MAX_SAFE_INTEGER);
 
+/** For a CLI that reports no cost, and whose `input` includes the cached tokens. */
+export function tokenUsage(input: number, cachedTokens: number, outputTokens: number): Usage {
+  return { inputTokens: Math.max(input - cachedTokens, 0), cachedTokens, outputTokens, usd: null };
+}
+
 /** Stores cumulative usage on the session. A run that reported none keeps the earlier totals. */
 export function withTotals(
   result: AgentResult,

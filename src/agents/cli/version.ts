@@ -1,12 +1,10 @@
-import { mkdtemp } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { shortenStart } from "../../common/text.js";
 import type { AgentConfig } from "../../config/schema/settings.js";
 import { readTextFile } from "../../config/text-file.js";
-import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
+import { runInEmptyHome } from "../../sandbox/run-untrusted.js";
 import { parseJsonLine } from "./json-line.js";
 import { filesNamedBy } from "./program.js";
 
@@ -36,25 +34,14 @@ export async function printedVersion(
   { env, mounts }: Pick<AgentConfig, "env" | "mounts">,
   run: RunUntrusted,
 ): Promise<{ version: string } | { problem: string }> {
-  const home = await mkdtemp(join(tmpdir(), "cs-version-"));
-  try {
-    const { ending, stdout, tail } = await run(
-      {
-        argv: [...command, "--version"],
-        cwd: home,
-        home,
-        env: env.PATH === undefined ? {} : { PATH: env.PATH },
-        writable: [],
-        readable: [...filesNamedBy(command), ...mounts],
-        deadlineMs: DEADLINE_MS,
-      },
-      new AbortController().signal,
-    );
-    const version = VERSION.exec(stdout)?.[0] ?? VERSION.exec(tail)?.[0];
-    if (succeeded(ending) && version) return { version };
-    const flaw = succeeded(ending) ? "printed no version" : describeEnding(ending);
-    return { problem: tail.trim() ? `${flaw} (${shortenStart(tail.trim(), MAX_SHOWN_LENGTH)})` : flaw };
-  } finally {
-    await removeTree(home);
-  }
+  const { ending, stdout, tail } = await runInEmptyHome(run, {
+    argv: [...command, "--version"],
+    env: env.PATH === undefined ? {} : { PATH: env.PATH },
+    readable: [...filesNamedBy(command), ...mounts],
+    deadlineMs: DEADLINE_MS,
+  });
+  const version = VERSION.exec(stdout)?.[0] ?? VERSION.exec(tail)?.[0];
+  if (succeeded(ending) && version) return { version };
+  const flaw = succeeded(ending) ? "printed no version" : describeEnding(ending);
+  return { problem: tail.trim() ? `${flaw} (${shortenStart(tail.trim(), MAX_SHOWN_LENGTH)})` : flaw };
 }

@@ -1,10 +1,7 @@
 import { realpathSync } from "node:fs";
 import { succeeded } from "../../sandbox/process.js";
 import { agentVariables, type ProviderAuth } from "../access/credentials.js";
-import { withModelAccess } from "../access/model-access.js";
-import { type Adapter, type AgentDeps, type ConfigOf, confinement } from "../adapter.js";
-import type { AgentRequest } from "../agent.js";
-import { filesNamedBy } from "../cli/program.js";
+import { type Adapter, type AgentCall, agentProcess, type ConfigOf } from "../adapter.js";
 import { runCli } from "../cli/run-cli.js";
 import { withTotals } from "../cli/usage.js";
 import { KEY_VARIABLES, settingsFile } from "./settings.js";
@@ -26,21 +23,16 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
       "Install Codex with `npm install -g @openai/codex`, or give its path as the agent's `command`.",
     minimum: { package: "@openai/codex", version: "0.177.3" },
     loginPath: ".codex/auth.json",
-    async run(program, deps, request, signal) {
+    async run(call) {
+      const { request } = call;
       const { role, resume, prompt, checkout, home } = request;
       const auditing = role === "auditor";
       // Only auditors use Codex's sandbox, which would block a worker's `git commit` and network.
-      const readOnly = auditing && (await ownSandboxWorks(program, config, deps, request, signal));
-      const env = agentVariables(
-        AUTH,
-        config,
-        { request, environment: deps.environment },
-        { OPENAI_BASE_URL: config.baseUrl },
-      );
+      const readOnly = auditing && (await ownSandboxWorks(config, call));
       const reader = new CodexStream(resume?.totals);
-      const cli = {
-        program,
-        config,
+      const result = await runCli(config, call, {
+        auth: AUTH,
+        env: agentVariables(AUTH, config, call, { OPENAI_BASE_URL: config.baseUrl }),
         args: [
           "exec",
           "--json",
@@ -54,11 +46,8 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
         // Codex always loads skills from its working directory, so an auditor starts outside the checkout.
         cwd: auditing ? home : checkout,
         stdin: auditing ? `The repository is at ${checkout}. Run your commands there.\n\n${prompt}` : prompt,
+        files: (env) => ({ ".codex/config.toml": settingsFile(config, request, env) }),
         reader,
-      };
-      const result = await withModelAccess(AUTH, { env, request, deps }, (access) => {
-        const files = { ".codex/config.toml": settingsFile(config, request, access.env) };
-        return runCli({ ...cli, ...access, files }, deps, request, signal);
       });
       return withTotals(result, reader.totals, request);
     },
@@ -66,21 +55,15 @@ export function codexAdapter(config: ConfigOf<"codex">): Adapter {
 }
 
 /** Where Codex's sandbox cannot start, as in most containers, every command fails but the CLI exits with 0. */
-async function ownSandboxWorks(
-  program: string,
-  config: ConfigOf<"codex">,
-  { run }: AgentDeps,
-  request: AgentRequest,
-  signal: AbortSignal,
-): Promise<boolean> {
+async function ownSandboxWorks(config: ConfigOf<"codex">, call: AgentCall): Promise<boolean> {
+  const { program, request, run, signal } = call;
   const command = [realpathSync(program), ...(config.command?.slice(1) ?? [])] as const;
   const { ending } = await run(
     {
-      ...confinement(request, [...filesNamedBy(command), ...config.mounts]),
+      ...agentProcess(command, { mounts: config.mounts }, call),
       cwd: request.home,
       argv: [...command, "sandbox", "--", "/bin/sh", "-c", ":"],
       env: config.env.PATH === undefined ? {} : { PATH: config.env.PATH },
-      network: undefined,
       deadlineMs: PROBE_DEADLINE_MS,
     },
     signal,

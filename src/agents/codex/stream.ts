@@ -5,7 +5,7 @@ import type { Ending } from "../../sandbox/process.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
-import { tokenCount, usageSince } from "../cli/usage.js";
+import { tokenCount, tokenUsage, usageSince } from "../cli/usage.js";
 import { classifyError } from "../failures.js";
 
 const LOST_SESSION = /no rollout found|no saved session|thread not found/i;
@@ -76,17 +76,8 @@ export class CodexStream implements StreamReader {
         this.failure = event.error.message;
         return [];
       case "turn.completed": {
-        const {
-          input_tokens: input,
-          cached_input_tokens: cachedTokens,
-          output_tokens: outputTokens,
-        } = event.usage;
-        this.totals = {
-          inputTokens: Math.max(0, input - cachedTokens),
-          cachedTokens,
-          outputTokens,
-          usd: null,
-        };
+        const { usage } = event;
+        this.totals = tokenUsage(usage.input_tokens, usage.cached_input_tokens, usage.output_tokens);
         return [{ type: "usage", usage: usageSince(this.earlier, this.totals) }];
       }
       default:
@@ -118,12 +109,9 @@ function completed(item: Item): AgentEvent[] {
     const text = item.error?.message ?? item.result?.content.map((block) => block.text).join("\n") ?? "";
     return [{ type: "tool-result", text, failed }];
   }
+  const input = item.changes.map(({ kind, path }) => `${kind} ${path}`).join("\n");
   return [
-    {
-      type: "tool",
-      name: "apply_patch",
-      input: item.changes.map(({ kind, path }) => `${kind} ${path}`).join("\n"),
-    },
+    { type: "tool", name: "apply_patch", input },
     { type: "tool-result", text: item.status, failed },
   ];
 }

@@ -1,16 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import type { Usage } from "../../dispatch/model/usage.js";
 import { agentVariables } from "../access/credentials.js";
-import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
-import type { AgentRequest, AgentResult } from "../agent.js";
+import type { AgentRequest } from "../agent.js";
 import { Grants } from "../cli/grants.js";
 import { type HomeFiles, readHomeFile, withHomeFiles } from "../cli/home.js";
 import { mcpServers } from "../cli/mcp-servers.js";
-import { type Environment, isFolder } from "../cli/program.js";
+import { isFolder } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
-import { usageSince } from "../cli/usage.js";
+import { usageSince, withTotals } from "../cli/usage.js";
 import { AUTH, authFor } from "./auth.js";
 import { CopilotStream } from "./stream.js";
 import { readTotals } from "./usage.js";
@@ -36,29 +34,31 @@ export function copilotAdapter(config: ConfigOf<"copilot">): Adapter {
       "Install the Copilot CLI with `npm install -g @github/copilot`, or give its path as the agent's `command`.",
     minimum: { package: "@github/copilot", version: "1.0.102" },
     loginPath: ".copilot/config.json",
-    async run(program, deps, request, signal) {
+    async run(call) {
+      const { request } = call;
       const sessionId = request.resume?.id ?? randomUUID();
       const grants = new Grants(config, request);
       const denials = grants.withheld.map((rule) => `--deny-tool=${rule}`);
-      const run = {
-        program,
-        config,
+      const env = agentVariables(AUTH, config, call, { COPILOT_PROVIDER_BASE_URL: config.baseUrl });
+      const cli = {
+        auth: authFor(env),
+        // With another provider, the CLI need not contact GitHub.
+        env: env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env,
         args: [...flags(config, request, sessionId), ...denials, ...config.args],
         // The CLI has no flag for a system prompt. The heading keeps a leading slash from being a command.
         stdin: `${request.system}\n\nTask:\n\n${request.prompt}`.trimStart(),
-        files: homeFiles(config, request),
+        files: () => homeFiles(config, request),
         // The message names the rule that denied the call.
         reader: new CopilotStream(sessionId, (message) =>
           grants.noteDenial((rule) => message.includes(`\`${rule}\``)),
         ),
       };
-      const env = variables(config, request, deps.environment);
       return withHomeFiles(request.home, { [USAGE_FILE]: undefined }, async () => {
-        const result = await withModelAccess(authFor(env), { env, request, deps }, (access) =>
-          runCli({ ...run, ...access }, deps, request, signal),
-        );
-        const written = await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES);
-        return withUsage(grants.addTo(result), readTotals(written ?? ""), request);
+        const result = grants.addTo(await runCli(config, call, cli));
+        const totals = readTotals((await readHomeFile(request.home, USAGE_FILE, MAX_USAGE_BYTES)) ?? "");
+        const usage = totals && usageSince(request.resume?.totals, totals);
+        if (usage) request.onEvent?.({ type: "usage", usage });
+        return withTotals({ ...result, ...(usage && { usage }) }, totals, request);
       });
     },
   };
@@ -77,21 +77,6 @@ function flags(config: ConfigOf<"copilot">, request: AgentRequest, sessionId: st
   ];
 }
 
-function variables(
-  config: ConfigOf<"copilot">,
-  request: AgentRequest,
-  environment: Environment,
-): Record<string, string> {
-  const env = agentVariables(
-    AUTH,
-    config,
-    { request, environment },
-    { COPILOT_PROVIDER_BASE_URL: config.baseUrl },
-  );
-  // With another provider, the CLI need not contact GitHub.
-  return env.COPILOT_PROVIDER_BASE_URL ? { COPILOT_OFFLINE: "true", ...env } : env;
-}
-
 function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): HomeFiles {
   const servers = role === "auditor" ? {} : mcpServers(config, () => ({ tools: ["*"] }));
   return {
@@ -99,17 +84,4 @@ function homeFiles(config: ConfigOf<"copilot">, { role }: AgentRequest): HomeFil
     // The CLI unpacks 235 MB of itself here, which is too much to keep for every dispatch.
     ".cache/copilot": undefined,
   };
-}
-
-function withUsage(
-  result: AgentResult,
-  totals: Usage | undefined,
-  { resume, onEvent }: AgentRequest,
-): AgentResult {
-  const latest = totals ?? resume?.totals;
-  const session = result.session && latest && { session: { ...result.session, totals: latest } };
-  if (!totals) return { ...result, ...session };
-  const usage = usageSince(resume?.totals, totals);
-  onEvent?.({ type: "usage", usage });
-  return { ...result, ...session, usage };
 }

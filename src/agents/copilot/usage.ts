@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Usage } from "../../dispatch/model/usage.js";
 import { parseJsonLine } from "../cli/json-line.js";
-import { tokenCount } from "../cli/usage.js";
+import { tokenCount, tokenUsage } from "../cli/usage.js";
 
 const count = tokenCount.default(0);
 const tokensSchema = z.object({ inputTokens: count, outputTokens: count, cacheReadTokens: count });
@@ -14,10 +14,5 @@ export function readTotals(text: string): Usage | undefined {
   const models = Object.values(file.modelMetrics);
   const sum = (key: keyof z.infer<typeof tokensSchema>): number =>
     models.reduce((total, { usage }) => total + usage[key], 0);
-  return {
-    inputTokens: Math.max(sum("inputTokens") - sum("cacheReadTokens"), 0),
-    cachedTokens: sum("cacheReadTokens"),
-    outputTokens: sum("outputTokens"),
-    usd: null,
-  };
+  return tokenUsage(sum("inputTokens"), sum("cacheReadTokens"), sum("outputTokens"));
 }

@@ -1,10 +1,8 @@
 import { join } from "node:path";
 import { agentVariables, type ProviderAuth } from "../access/credentials.js";
-import { withModelAccess } from "../access/model-access.js";
 import type { Adapter, ConfigOf } from "../adapter.js";
 import type { AgentRequest } from "../agent.js";
 import type { HomeFiles } from "../cli/home.js";
-import type { Environment } from "../cli/program.js";
 import { runCli } from "../cli/run-cli.js";
 import { geminiSettings, READ_ONLY_POLICY } from "./settings.js";
 import { GeminiStream } from "./stream.js";
@@ -47,19 +45,20 @@ export function geminiAdapter(config: ConfigOf<"gemini">): Adapter {
       "Install the Gemini CLI with `npm install -g @google/gemini-cli`, or give its path as the agent's `command`.",
     minimum: { package: "@google/gemini-cli", version: "0.72.0" },
     loginPath: ".gemini/oauth_creds.json",
-    async run(program, deps, request, signal) {
-      const run = {
-        program,
-        config,
+    run(call) {
+      const { request } = call;
+      const settings = {
+        GOOGLE_GEMINI_BASE_URL: config.baseUrl,
+        GEMINI_SYSTEM_MD: request.role === "auditor" ? join(request.home, SYSTEM_FILE) : undefined,
+      };
+      return runCli(config, call, {
+        auth: AUTH,
+        env: { ...BLANKS, ...agentVariables(AUTH, config, call, settings) },
         args: [...flags(config, request), ...config.args],
         stdin: `/${TASK_COMMAND} \n\n${request.prompt}`,
-        files: homeFiles(config, request),
+        files: () => homeFiles(config, request),
         reader: new GeminiStream(),
-      };
-      const env = variables(config, request, deps.environment);
-      return withModelAccess(AUTH, { env, request, deps }, (access) =>
-        runCli({ ...run, ...access }, deps, request, signal),
-      );
+      });
     },
   };
 }
@@ -75,18 +74,6 @@ function flags(config: ConfigOf<"gemini">, request: AgentRequest): string[] {
     ...(model === undefined ? [] : [`--model=${model}`]),
     ...(resume === undefined ? [] : [`--resume=${resume.id}`]),
   ];
-}
-
-function variables(
-  config: ConfigOf<"gemini">,
-  request: AgentRequest,
-  environment: Environment,
-): Record<string, string> {
-  const settings = {
-    GOOGLE_GEMINI_BASE_URL: config.baseUrl,
-    GEMINI_SYSTEM_MD: request.role === "auditor" ? join(request.home, SYSTEM_FILE) : undefined,
-  };
-  return { ...BLANKS, ...agentVariables(AUTH, config, { request, environment }, settings) };
 }
 
 function homeFiles(config: ConfigOf<"gemini">, request: AgentRequest): HomeFiles {

@@ -5,7 +5,7 @@ import type { Ending } from "../../sandbox/process.js";
 import { parseJsonLine } from "../cli/json-line.js";
 import type { StreamReader } from "../cli/run-cli.js";
 import type { Conclusion } from "../cli/run-record.js";
-import { tokenCount } from "../cli/usage.js";
+import { tokenCount, tokenUsage } from "../cli/usage.js";
 import { classifyError, type FailureKind } from "../failures.js";
 
 const MAX_MESSAGE_LENGTH = 1_000_000;
@@ -93,27 +93,19 @@ function translate(event: Exclude<GeminiEvent, { type: "message" | "error" }>): 
       return [{ type: "session", id: event.session_id }];
     case "tool_use":
       return [{ type: "tool", name: event.tool_name, input: JSON.stringify(event.parameters ?? {}) }];
-    case "tool_result":
-      return [
-        {
-          type: "tool-result",
-          text: event.error?.message ?? event.output ?? "",
-          failed: event.status !== "success",
-        },
-      ];
+    case "tool_result": {
+      const text = event.error?.message ?? event.output ?? "";
+      return [{ type: "tool-result", text, failed: event.status !== "success" }];
+    }
     case "result":
       return event.stats ? [{ type: "usage", usage: usageOf(event.stats) }] : [];
   }
 }
 
 function usageOf(stats: z.infer<typeof statsSchema>): Usage {
-  return {
-    inputTokens: Math.max(stats.input_tokens - stats.cached, 0),
-    cachedTokens: stats.cached,
-    // Thinking is billed as output, and shows only in the total.
-    outputTokens: Math.max(stats.total_tokens - stats.input_tokens, stats.output_tokens),
-    usd: null,
-  };
+  // Thinking is billed as output, and shows only in the total.
+  const output = Math.max(stats.total_tokens - stats.input_tokens, stats.output_tokens);
+  return tokenUsage(stats.input_tokens, stats.cached, output);
 }
 
 function startFailure(code: number, stderr: string): Conclusion {

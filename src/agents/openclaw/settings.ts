@@ -8,39 +8,32 @@ export const GATEWAY = "gateway";
 const READING_TOOLS = ["read", "ls"];
 /** The other tools need OpenClaw's Gateway or an interactive user. `bundle-mcp` enables the MCP servers. */
 const WORKING_TOOLS = [...READING_TOOLS, "write", "edit", "apply_patch", "exec", "process", "bundle-mcp"];
+const AUDITOR_DEFAULTS = {
+  contextInjection: "never",
+  skills: [],
+  embeddedAgent: { projectSettingsPolicy: "ignore" },
+};
 
 export function openclawSettings(
   config: ConfigOf<"openclaw">,
   role: AgentRequest["role"],
   { provider, model, url }: { provider: string; model: string; url: string | undefined },
 ): object {
-  // The sandbox decides what can be read, and that is more than the checkout.
-  const tools = { toolSearch: false, fs: { workspaceOnly: false } };
-  const shared = {
+  const isAuditor = role === "auditor";
+  return {
     update: { checkOnStart: false },
     ...(url !== undefined && {
       models: {
         providers: { [provider]: provider === GATEWAY ? gateway(url, model) : { baseUrl: url, models: [] } },
       },
     }),
-  };
-  if (role === "auditor") {
-    return {
-      ...shared,
-      tools: { ...tools, allow: READING_TOOLS },
-      agents: {
-        defaults: {
-          contextInjection: "never",
-          skills: [],
-          embeddedAgent: { projectSettingsPolicy: "ignore" },
-        },
-      },
-    };
-  }
-  return {
-    ...shared,
-    tools: { ...tools, allow: WORKING_TOOLS },
-    mcp: { servers: mcpServers(config) },
+    // The sandbox decides what can be read, and that is more than the checkout.
+    tools: {
+      toolSearch: false,
+      fs: { workspaceOnly: false },
+      allow: isAuditor ? READING_TOOLS : WORKING_TOOLS,
+    },
+    ...(isAuditor ? { agents: { defaults: AUDITOR_DEFAULTS } } : { mcp: { servers: mcpServers(config) } }),
   };
 }
 

@@ -22,17 +22,10 @@ type BriefHeader = Pick<
 export function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise<Brief> {
   const { task, target } = assignmentOf(dispatch);
   const { issue, attempt, round } = dispatch;
+  const { identifier, url } = issue;
   const { repo, baseBranch } = target;
-  const header = {
-    identifier: issue.identifier,
-    url: issue.url,
-    repo,
-    baseBranch,
-    attempt,
-    tier: tierOf(dispatch),
-    maxAttempts: round.maxAttempts,
-  };
-  return briefFor(header, task, settings, dispatch.guidance);
+  const header = { identifier, url, repo, baseBranch, attempt, tier: tierOf(dispatch) };
+  return briefFor({ ...header, maxAttempts: round.maxAttempts }, task, settings, dispatch.guidance);
 }
 
 /** The task as shown to the worker and auditor. The only agent text in it is questions that people answered. */

@@ -67,10 +67,10 @@ async function chooseCandidate(
 ): Promise<Candidate | RunHeld> {
   const holds: Parameters<typeof heldBy>[0] = [];
   for (const candidate of role) {
-    const account = holdKeyOf(config, candidate.agent);
-    const hold = await loadHold(redis, account);
+    const holdKey = holdKeyOf(config, candidate.agent);
+    const hold = await loadHold(redis, holdKey);
     if (!hold) return candidate;
-    holds.push({ agent: candidate.agent, account, hold });
+    holds.push({ agent: candidate.agent, holdKey, hold });
   }
   const chosen = insist ? role[0] : heldBy(holds);
   if (!chosen) throw new Error("No agent is configured for this role.");

@@ -35,12 +35,12 @@ export function withHoldOnOutage(
   { config, redis, run }: { config: Config; redis: Redis; run: Run },
   redact: (text: string) => string,
 ): Agent {
-  const account = holdKeyOf(config, agent.name);
+  const holdKey = holdKeyOf(config, agent.name);
   return {
     name: agent.name,
     async run(request, signal) {
       const result = await agent.run(request, signal);
-      if (result.ok && run.insist) await liftHold(redis, account);
+      if (result.ok && run.insist) await liftHold(redis, holdKey);
       if (result.ok || !isOutage(result.failure.kind)) return result;
 
       const { kind, summary, resetAt } = result.failure;
@@ -51,24 +51,24 @@ export function withHoldOnOutage(
         resetAt !== undefined && resetAt > Date.now()
           ? Math.min(resetAt - Date.now(), LONGEST_HOLD_MS)
           : guess;
-      await placeHold(redis, account, { kind, summary: redact(summary), until: Date.now() + waitMs });
+      await placeHold(redis, holdKey, { kind, summary: redact(summary), until: Date.now() + waitMs });
       return result;
     },
   };
 }
 
 /** Explains why no candidate is available, using the hold that ends first. */
-export function heldBy(holds: { agent: string; account: string; hold: Hold }[]): RunHeld | null {
+export function heldBy(holds: { agent: string; holdKey: string; hold: Hold }[]): RunHeld | null {
   const temporary = holds.filter(({ hold }) => hold.kind !== "auth");
   const [first] = (temporary.length > 0 ? temporary : holds).toSorted((a, b) => a.hold.until - b.hold.until);
   if (!first) return null;
-  const { agent, account, hold } = first;
+  const { agent, holdKey, hold } = first;
   const what = `The agent ${agent} ${hold.summary}.`;
   if (hold.kind === "auth")
-    return { type: "run-held", reason: "agent_credentials", detail: what, pingOnce: `auth:${account}` };
+    return { type: "run-held", reason: "agent_credentials", detail: what, pingOnce: `auth:${holdKey}` };
 
   const until = new Date(hold.until).toISOString();
   const detail = `${what} The work resumes at ${until.slice(0, 16).replace("T", " ")} UTC.`;
-  const pingOnce = hold.kind === "quota" ? `quota:${account}:${until.slice(0, 10)}` : null;
+  const pingOnce = hold.kind === "quota" ? `quota:${holdKey}:${until.slice(0, 10)}` : null;
   return { type: "run-held", reason: "agent_unavailable", detail, pingOnce };
 }

@@ -31,13 +31,11 @@ export function withProgress(agent: Agent, { tell, everyMs, redact }: ProgressOp
 
       function onEvent(event: AgentEvent): void {
         request.onEvent?.(event);
+        if (event.type === "tool") latest = event;
         // An auditor's text would reveal its verdict before that is checked.
-        if (
-          event.type === "tool" ||
-          (event.type === "text" && request.role === "worker" && event.text.trim())
-        )
-          latest = event;
-        if (event.type !== "text" || request.role !== "worker" || notices >= MOST_NOTICES) return;
+        if (event.type !== "text" || request.role !== "worker") return;
+        if (event.text.trim()) latest = event;
+        if (notices >= MOST_NOTICES) return;
         for (const [, text = ""] of event.text.matchAll(NOTICE)) {
           if ((notices += 1) <= MOST_NOTICES)
             send({ type: "run-noticed", text: clean(text, LONGEST_NOTICE) });

@@ -41,18 +41,14 @@ export function superviseAgents(
   supervised: SupervisedRun,
 ): SupervisedAgents {
   const { config, redis, redact } = deps;
-  const { dispatch, run, holder, log } = supervised;
-  const { lease } = config.limits;
+  const { dispatch, run, holder, tell, log } = supervised;
+  const { lease, progress: everyMs } = config.limits;
 
   const agents = candidates.map(({ agent: name, model }) => {
     const plain = deps.agentNamed(name);
     const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
     const counted = withMetering(chosen, { config, redis, dispatchId: dispatch.id, log });
-    const reporting = withProgress(withTranscript(counted, deps, supervised), {
-      tell: supervised.tell,
-      everyMs: config.limits.progress,
-      redact,
-    });
+    const reporting = withProgress(withTranscript(counted, deps, supervised), { tell, everyMs, redact });
     const watched = withHoldOnOutage(reporting, { config, redis, run }, redact);
     return run.stage === "step" ? withResume(withSilenceRetry(watched, config.limits)) : watched;
   });
@@ -82,17 +78,10 @@ function withTranscript(
   return {
     name: agent.name,
     async run(request, signal) {
-      const heading = {
-        run: run.id,
-        role: request.label ?? request.role,
-        agent: agent.name,
-        attempt: dispatch.attempt,
-      };
-      const transcript = openTranscript(redis, dispatch.id, heading, {
-        redact,
-        log,
-        keptMs: config.retention.transcripts,
-      });
+      const { role, label = role } = request;
+      const heading = { run: run.id, role: label, agent: agent.name, attempt: dispatch.attempt };
+      const keptMs = config.retention.transcripts;
+      const transcript = openTranscript(redis, dispatch.id, heading, { redact, log, keptMs });
       let ending = "was stopped";
       let lastText = "";
       const onEvent: typeof request.onEvent = (event) => {

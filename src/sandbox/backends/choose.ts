@@ -1,11 +1,8 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { messageOf, SetupError } from "../../common/errors.js";
 import type { SandboxConfig } from "../../config/schema/settings.js";
 import { findProgram, realPath } from "../filesystem/paths.js";
 import { describeEnding, succeeded } from "../process.js";
-import { createRunner } from "../run-untrusted.js";
+import { createRunner, runInEmptyHome } from "../run-untrusted.js";
 import type { Sandbox } from "../sandbox.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { diagnoseBubblewrap } from "./diagnose-bubblewrap.js";
@@ -13,7 +10,7 @@ import { noSandbox } from "./off.js";
 import { userSandbox } from "./user.js";
 import { wrapperSandbox } from "./wrapper.js";
 
-const TRIAL_DEADLINE_MS = 30_000;
+const TRIAL = { argv: ["/bin/sh", "-c", ": > written"], env: {}, readable: [], deadlineMs: 30_000 } as const;
 
 const BUBBLEWRAP = { label: "bubblewrap", create: bubblewrapSandbox };
 const USER = { label: "a separate user", create: userSandbox };
@@ -50,7 +47,9 @@ export async function chooseSandbox(
   for (const { label, create } of config === "auto" ? [BUBBLEWRAP, USER] : [BUBBLEWRAP]) {
     try {
       const sandbox = create(hidden, privateFolders);
-      await testSandbox(sandbox);
+      // Containers and hardened kernels can block an installed sandbox.
+      const { ending } = await runInEmptyHome(createRunner(sandbox), TRIAL);
+      if (!succeeded(ending)) throw new SetupError(`a trial run ${describeEnding(ending)}`);
       return sandbox;
     } catch (error) {
       errors.set(label, messageOf(error));
@@ -77,26 +76,4 @@ function explainBubblewrap(error: string): { causes: string[]; fixes: string[] }
     causes: [`${program} is installed, and no setting that is known to block it explains this error.`],
     fixes: ["Look in the kernel's log (`sudo dmesg`) for what refused it, such as SELinux."],
   };
-}
-
-/** Runs a test command, since containers and hardened kernels can block an installed sandbox. */
-async function testSandbox(sandbox: Sandbox): Promise<void> {
-  const home = await mkdtemp(join(tmpdir(), "cs-trial-"));
-  try {
-    const { ending } = await createRunner(sandbox)(
-      {
-        argv: ["/bin/sh", "-c", ": > written"],
-        cwd: home,
-        home,
-        env: {},
-        writable: [],
-        readable: [],
-        deadlineMs: TRIAL_DEADLINE_MS,
-      },
-      new AbortController().signal,
-    );
-    if (!succeeded(ending)) throw new SetupError(`a trial run ${describeEnding(ending)}`);
-  } finally {
-    await rm(home, { recursive: true, force: true });
-  }
 }

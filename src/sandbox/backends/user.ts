@@ -64,18 +64,9 @@ export function userSandbox(hiddenPaths: readonly string[]): Sandbox {
         await execa("/bin/sh", restoreOwners).finally(release);
         throw error;
       }
+      const identity = ["--reuid", id, "--regid", id, "--clear-groups"];
       return {
-        prefix: [
-          setpriv,
-          "--reuid",
-          id,
-          "--regid",
-          id,
-          "--clear-groups",
-          "--inh-caps=-all",
-          "--no-new-privs",
-          "--",
-        ],
+        prefix: [setpriv, ...identity, "--inh-caps=-all", "--no-new-privs", "--"],
         env: {
           // The uid has no account, and so no user name.
           USER: "countersign",

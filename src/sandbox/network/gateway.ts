@@ -55,15 +55,9 @@ export class Gateway {
     const { hosts, mirrors } = await this.warmUp();
     const { urls, secrets } = this.service();
     const named = Object.entries(env).flatMap(([name, value]) => registriesInVariable(name, value));
-    const router = new Router(
-      {
-        allow: [...hosts, ...access.allow],
-        endpoints: [...mirrors, ...named, ...access.endpoints],
-        forbidden: urls,
-        env,
-      },
-      this.resolve,
-    );
+    const allow = [...hosts, ...access.allow];
+    const endpoints = [...mirrors, ...named, ...access.endpoints];
+    const router = new Router({ allow, endpoints, forbidden: urls, env }, this.resolve);
     const ended = new AbortController();
     setMaxListeners(0, ended.signal);
     let refused: RefusedHost[] = [];

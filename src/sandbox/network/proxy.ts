@@ -1,5 +1,11 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import {
+  type ClientRequest,
+  createServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from "node:http";
 import type { Duplex } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../common/errors.js";
@@ -11,12 +17,6 @@ import { endToEnd, openTunnel, startRequest, type UpstreamRoute } from "./upstre
 
 type RouteTo = (target: HostPort, secure: boolean) => Promise<UpstreamRoute>;
 
-interface ErrorResponse {
-  status: number;
-  reason: string;
-  body: string;
-}
-
 const NOT_A_PROXY_REQUEST = "this is a proxy, and the request names no http:// or https:// host";
 
 /** An HTTP proxy with no port: the caller emits its connections. `signal` closes the upstream ones. */
@@ -26,12 +26,8 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
     const target =
       url && /^https?:$/.test(url.protocol) && targetIn(`${url.hostname}:${destinationOf(url).port}`);
     if (!url || !target) throw new Error(NOT_A_PROXY_REQUEST);
-    const outgoing = await startRequest(
-      await routeTo(target, url.protocol === "https:"),
-      url,
-      request,
-      signal,
-    );
+    const route = await routeTo(target, url.protocol === "https:");
+    const outgoing = await startRequest(route, url, request, signal);
     const answer = await exchange(request, response, outgoing);
     response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
     await pipeline(answer, response);
@@ -65,7 +61,7 @@ export function createProxy(routeTo: RouteTo, signal: AbortSignal): Server {
 export async function exchange(
   request: IncomingMessage,
   response: ServerResponse,
-  outgoing: Awaited<ReturnType<typeof startRequest>>,
+  outgoing: ClientRequest,
 ): Promise<IncomingMessage> {
   // After the headers, errors surface on the response stream.
   outgoing.on("error", () => outgoing.destroy());
@@ -95,7 +91,7 @@ function targetIn(authority: string): HostPort | null {
 }
 
 /** Many clients show only a failed tunnel's status line, so the cause goes there too. */
-function errorResponseFor(error: unknown): ErrorResponse {
+function errorResponseFor(error: unknown): { status: number; reason: string; body: string } {
   if (!(error instanceof HostRefusedError)) {
     const cause = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
     const reason = `Countersign could not connect: ${cause}`.replace(/[^ -~]/g, " ").slice(0, 300);

@@ -43,14 +43,7 @@ export async function findRegistries(): Promise<Registries> {
 
 /** A tool that is missing or broken names no registry. */
 async function outputOf(tool: string, args: string[], env = process.env): Promise<string> {
-  const options = {
-    cwd: "/",
-    env,
-    extendEnv: false,
-    reject: false,
-    timeout: TIMEOUT_MS,
-    stdin: "ignore",
-  } as const;
-  const { failed, stdout } = await execa(tool, args, options);
+  const options = { cwd: "/", env, extendEnv: false, reject: false, timeout: TIMEOUT_MS };
+  const { failed, stdout } = await execa(tool, args, { ...options, stdin: "ignore" });
   return failed ? "" : stdout;
 }

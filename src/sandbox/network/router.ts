@@ -53,13 +53,9 @@ export class Router {
     const addresses = found.filter((address) => this.list.allowsAddress(target, address));
     // A proxy picks the address itself, so all must be allowed.
     const isRefused = proxy ? addresses.length < found.length : addresses.length === 0;
-    const other = found.find((address) => !addresses.includes(address)) ?? target.host;
-    if (isRefused)
-      throw new HostRefusedError({
-        host,
-        entry: entryFor({ host: normalAddress(other), port: target.port }),
-      });
-    return { ...target, addresses, proxy };
+    if (!isRefused) return { ...target, addresses, proxy };
+    const other = normalAddress(found.find((address) => !addresses.includes(address)) ?? target.host);
+    throw new HostRefusedError({ host, entry: entryFor({ host: other, port: target.port }) });
   }
 
   /** Behind a proxy, the machine often cannot resolve outside names at all. */

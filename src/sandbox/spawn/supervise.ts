@@ -48,13 +48,8 @@ export async function supervise(
       if (leader === undefined) return;
       reaper.watch(leader);
       const foldersInMemory = (): readonly string[] => (output.started && launch.foldersInMemory) || [];
-      endWatch = watcher.watch({
-        leader,
-        folders,
-        foldersInMemory,
-        stop: (limit) => end(excess(limit)),
-        fail,
-      });
+      const stop = (limit: keyof RunLimits): void => end(excess(limit));
+      endWatch = watcher.watch({ leader, folders, foldersInMemory, stop, fail });
     });
     // Skip the two-second grace period, in which the run would use still more.
     if (ending.kind === "limit") signalGroup(leader, "SIGKILL");
