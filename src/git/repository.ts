@@ -25,6 +25,14 @@ export class Repository {
     return (await this.git(args, options)).stdout.trim();
   }
 
+  /** The refs that match the patterns, each with one field in the format of `git for-each-ref`. */
+  async refs(patterns: string[], field = "objectname"): Promise<Map<string, string>> {
+    const listing = await this.line(["for-each-ref", `--format=%(refname) %(${field})`, "--", ...patterns]);
+    return new Map(
+      Array.from(listing.matchAll(/^([^ \n]+) (.+)$/gm), ([, ref = "", value = ""]) => [ref, value]),
+    );
+  }
+
   async resolve(revision: string): Promise<string | null> {
     const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", revision];
     return (await this.line(args, { expect: [1] })) || null;

@@ -136,13 +136,13 @@ export async function prepareCapture(
 
   async function changesInSubmodules(into: Mirror, tree: string): Promise<LeftOut[]> {
     const leftOut: LeftOut[] = [];
-    for (const { path, commit } of await submodulesIn(into, checkout, tree)) {
+    for (const [path, commit] of await submodulesIn(into, checkout, tree)) {
       await shell(LIST_SUBMODULE_CHANGES, into.signal, { SUBMODULE: path, COMMIT: commit });
       const touched = (await listed("names")).filter(
         (name) => (statOf(path, name)?.ctimeMs ?? Infinity) >= start.at,
       );
-      const inCheckout = touched.map((name) => relative(checkout.path, join(path, name)));
-      leftOut.push(...inCheckout.map((name) => ({ path: name, why: "it is inside a submodule" })));
+      for (const name of touched)
+        leftOut.push({ path: relative(checkout.path, join(path, name)), why: "it is inside a submodule" });
     }
     return leftOut;
   }
@@ -164,11 +164,8 @@ export async function prepareCapture(
       const reports = files.filter(({ path }) => isReport(path));
       const omitted = new Set([...reports, ...tooLarge].map(({ path }) => path));
       const kept = new Set(files.map(({ path }) => path).filter((path) => !omitted.has(path)));
-      const forced = new Set(await listed("forced"));
-      await writeList(
-        "forced",
-        [...forced].filter((path) => kept.has(path)),
-      );
+      const forced = new Set((await listed("forced")).filter((path) => kept.has(path)));
+      await writeList("forced", [...forced]);
       await writeList("pathspecs", [".", ...[...omitted].map(exclusionOf)]);
 
       const taken = treeId(await shell(RECORD_CHANGES, into.signal));
@@ -198,14 +195,12 @@ async function submodulesIn(
   mirror: Mirror,
   checkout: Checkout,
   tree: string,
-): Promise<{ path: string; commit: string }[]> {
+): Promise<[path: string, commit: string][]> {
   if (!checkout.source.usesSubmodules) return [];
   const [before, after] = await Promise.all([gitlinksOf(mirror, checkout.commit), gitlinksOf(mirror, tree)]);
   const commits = new Map(checkout.submodules.map(({ path, commit }) => [path, commit]));
   for (const [path, commit] of after) if (before.has(path)) commits.set(join(checkout.path, path), commit);
-  return [...commits]
-    .filter(([path]) => statOf(path, ".")?.isDirectory())
-    .map(([path, commit]) => ({ path, commit }));
+  return [...commits].filter(([path]) => statOf(path, ".")?.isDirectory());
 }
 
 /** Ensures that the tree names no submodule commit or LFS object that exists only on this machine. */

@@ -63,16 +63,8 @@ export async function createCheckout(
       .join("");
     await clone.git(["update-ref", "--stdin"], { input });
   }
-  return {
-    path,
-    home,
-    objects: join(mirror.path, "objects"),
-    commit,
-    source,
-    mirror,
-    submodules: await addLfsAndSubmodules(source, clone, commit, symlinks),
-    options,
-  };
+  const submodules = await addLfsAndSubmodules(source, clone, commit, symlinks);
+  return { path, home, objects: join(mirror.path, "objects"), commit, source, mirror, submodules, options };
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */

@@ -1,6 +1,7 @@
-import { constants } from "node:fs";
-import { appendFile, chmod, copyFile, open } from "node:fs/promises";
+import { constants, createReadStream } from "node:fs";
+import { appendFile, chmod, copyFile } from "node:fs/promises";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { PermanentError } from "../../common/errors.js";
 import { writablePathIn } from "../../sandbox/filesystem/paths.js";
 import type { GitSource } from "../checkout/source.js";
@@ -86,11 +87,5 @@ async function filesToKeepInGit(
 }
 
 async function isBinary(file: string): Promise<boolean> {
-  const handle = await open(file);
-  try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES));
-    return buffer.subarray(0, bytesRead).includes(0);
-  } finally {
-    await handle.close();
-  }
+  return (await buffer(createReadStream(file, { end: SNIFFED_BYTES - 1 }))).includes(0);
 }

@@ -31,14 +31,9 @@ export class LfsStore extends Repository {
     if (missing().length === 0) return [];
     const entries = new Set(missing().map(({ id }) => `100644 blob ${id}\t${id}\n`));
     const tree = await mirror.line(["mktree"], { input: [...entries].join("") });
+    const commit = await mirror.commit(tree, [], "LFS\n");
     try {
-      await this.transfer([
-        "fetch",
-        "--include=",
-        "--exclude=",
-        "origin",
-        await mirror.commit(tree, [], "LFS\n"),
-      ]);
+      await this.transfer(["fetch", "--include=", "--exclude=", "origin", commit]);
     } catch (error) {
       const absent = /\[404\]|\[410\]|remote missing object/;
       if (!(error instanceof GitError && absent.test(error.message))) throw error;

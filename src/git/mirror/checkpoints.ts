@@ -41,15 +41,8 @@ export async function refsOnDroppedCommits(
 }
 
 async function checkpointsOf(mirror: Mirror, dispatchId: string): Promise<CheckpointRef[]> {
-  const listing = await mirror.line([
-    "for-each-ref",
-    "--format=%(refname) %(objectname)",
-    checkpointRef(dispatchId, "*"),
-  ]);
-  return listing.split("\n").flatMap((line) => {
-    const [ref, commit] = line.split(" ");
-    return ref && commit ? [{ ref, commit }] : [];
-  });
+  const refs = await mirror.refs([checkpointRef(dispatchId, "*")]);
+  return Array.from(refs, ([ref, commit]) => ({ ref, commit }));
 }
 
 // A ref ends in the run id: its number and its time. Numbers restart if the store is lost.

@@ -53,9 +53,8 @@ export class Mirror extends Repository {
       const args = ["fetch", "--progress", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
       await this.git(args, { remote: this.remote });
       const names = [`refs/heads/${baseBranch}`, `refs/heads/${branch}`];
-      const listing = await this.line(["for-each-ref", "--format=%(refname) %(objectname)", "--", ...names]);
-      const refs = listing.split("\n").map((line) => line.split(" "));
-      const [base, published = null] = names.map((name) => refs.find(([ref]) => ref === name)?.[1]);
+      const refs = await this.refs(names);
+      const [base, published = null] = names.map((name) => refs.get(name));
       if (base) return { base, published };
       throw new PermanentError(
         `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,
@@ -67,28 +66,21 @@ export class Mirror extends Repository {
   async conflictingBranches(branch: string): Promise<string[]> {
     const parts = branch.split("/");
     const patterns = parts.map((_, index) => `refs/heads/${parts.slice(0, index + 1).join("/")}`);
-    const args = ["ls-remote", "--heads", "--", this.remote.url, ...patterns, `refs/heads/${branch}/*`];
-    const names = (await this.line(args, { remote: this.remote }))
-      .split("\n")
-      .map((line) => line.split("\trefs/heads/")[1] ?? "");
+    const refs = await this.remoteRefs([...patterns, `refs/heads/${branch}/*`], ["--heads"]);
+    const names = [...refs.keys()].map((ref) => ref.slice("refs/heads/".length));
     return names.filter((name) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
   }
 
   /** Does nothing if the branch is gone or has moved from `head`. */
   async deleteBranch(branch: string, head: string): Promise<void> {
     const ref = `refs/heads/${branch}`;
-    const { remote } = this;
-    if (!(await this.line(["ls-remote", "--", remote.url, ref], { remote })).startsWith(head)) return;
-    await this.push("", ref, head);
+    if ((await this.remoteRefs([ref])).get(ref)?.startsWith(head)) await this.push("", ref, head);
   }
 
   /** Deletes one ref at a time, since a repository's rules may reject a push that changes many. */
   async deleteCheckpoints(dispatchId: string, upToRun: number): Promise<void> {
     const prefix = checkpointRef(dispatchId, "");
-    const listing = await this.line(["ls-remote", "--", this.remote.url, `${prefix}*`], {
-      remote: this.remote,
-    });
-    for (const [, ref = ""] of listing.split("\n").map((line) => line.split("\t"))) {
+    for (const ref of (await this.remoteRefs([`${prefix}*`])).keys()) {
       if (ref.startsWith(prefix) && Number.parseInt(ref.slice(prefix.length), 10) <= upToRun)
         await this.push("", ref);
     }
@@ -96,9 +88,7 @@ export class Mirror extends Repository {
 
   /** Skips refs that are already gone. */
   async deleteRefs(refs: string[]): Promise<void> {
-    const { remote } = this;
-    const listing = await this.line(["ls-remote", "--", remote.url, ...refs], { remote });
-    const present = new Set(listing.split("\n").map((line) => line.split("\t")[1]));
+    const present = await this.remoteRefs(refs);
     for (const ref of refs) if (present.has(ref)) await this.push("", ref);
   }
 
@@ -118,19 +108,24 @@ export class Mirror extends Repository {
    */
   async push(commit: string, ref: string, replacing?: string): Promise<void> {
     const lease = replacing === undefined ? [] : [`--force-with-lease=${ref}:${replacing}`];
+    const args = ["push", "--porcelain", "--progress", ...lease, "--", this.remote.url, `${commit}:${ref}`];
     try {
-      await this.git(
-        ["push", "--porcelain", "--progress", ...lease, "--", this.remote.url, `${commit}:${ref}`],
-        {
-          remote: this.remote,
-        },
-      );
+      await this.git(args, { remote: this.remote });
     } catch (error) {
       if (error instanceof GitError && isRejection(error.message)) {
         throw new PermanentError(error.message, { cause: error });
       }
       throw error;
     }
+  }
+
+  /** The commit of each ref on the remote that matches a pattern. */
+  private async remoteRefs(patterns: string[], flags: string[] = []): Promise<Map<string, string>> {
+    const { remote } = this;
+    const listing = await this.line(["ls-remote", ...flags, "--", remote.url, ...patterns], { remote });
+    return new Map(
+      Array.from(listing.matchAll(/(\w+)\t([^\n]+)/g), ([, commit = "", ref = ""]) => [ref, commit]),
+    );
   }
 }
 
@@ -156,18 +151,10 @@ export async function compactMirrors(directory: string, signal: AbortSignal): Pr
   for (const path of names.filter((name) => name.endsWith(".git")).map((name) => join(directory, name))) {
     const { atime, mtime } = await stat(path);
     const mirror = new Repository(path, signal);
-    const refs = await mirror.line([
-      "for-each-ref",
-      "--format=%(committerdate:unix) %(refname)",
-      "refs/countersign",
-      "refs/heads/countersign",
-    ]);
-    const old = refs
-      .split("\n")
-      .map((line) => line.split(" "))
-      .filter(([at, ref]) => ref && Date.now() - Number(at) * 1000 > OLD_REF_MS);
+    const dates = await mirror.refs(["refs/countersign", "refs/heads/countersign"], "committerdate:unix");
+    const old = [...dates].filter(([, at]) => Date.now() - Number(at) * 1000 > OLD_REF_MS);
     await withPart(mirror, "refs", async () => {
-      const input = old.map(([, ref]) => `delete ${ref}\n`).join("");
+      const input = old.map(([ref]) => `delete ${ref}\n`).join("");
       if (input) await mirror.git(["update-ref", "--stdin"], { input });
       await mirror.git(["pack-refs", "--all"]);
     });

@@ -20,13 +20,8 @@ export async function rebuildOnNewBase(
   if ((await repo.contains(base, oldBase)) || (await repo.contains(base, tip))) return heads;
 
   const date = await repo.dateOf(tip);
-  const { tree, paths } = await applyChange(
-    repo,
-    `${tip}^{tree}`,
-    `${oldBase}^{tree}`,
-    `${base}^{tree}`,
-    date,
-  );
+  const [work, from, onto] = [`${tip}^{tree}`, `${oldBase}^{tree}`, `${base}^{tree}`];
+  const { tree, paths } = await applyChange(repo, work, from, onto, date);
   const published = await repo.commit(tree, [base], await squashedMessage(repo, oldBase, tip), date);
   return { base, published, rebuilt: { tip, conflicts: paths } };
 }
@@ -38,13 +33,8 @@ async function newestBaseIn(
   builtOn: string,
   baseBranch: string,
 ): Promise<string> {
-  const merges = await repo.line([
-    "log",
-    "--first-parent",
-    "--merges",
-    "--format=%P %s",
-    `${builtOn}..${tip}`,
-  ]);
+  const range = `${builtOn}..${tip}`;
+  const merges = await repo.line(["log", "--first-parent", "--merges", "--format=%P %s", range]);
   for (const line of merges.split("\n")) {
     const [, merged, name] =
       /^\w+ (\w+) Merge (?:remote-tracking )?branch '(?:origin\/)?([^']+)'/.exec(line) ?? [];
