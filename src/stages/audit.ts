@@ -32,24 +32,15 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   const work = dispatch.checkpoint;
   const { target } = assignmentOf(dispatch);
   const repo = await deps.openRepo(target.repo, signal);
-  const { mirror } = repo;
   const heads = await context.heads();
-  const { commit, conflicts } = await catchUpCheckpoint(
-    mirror,
-    work?.commit ?? heads.published ?? heads.base,
-    heads,
-    commitMessage(dispatch),
-  );
+  const start = work?.commit ?? heads.published ?? heads.base;
+  const { commit, conflicts } = await catchUpCheckpoint(repo.mirror, start, heads, commitMessage(dispatch));
   if (conflicts.length > 0) return { type: "overtaken", by: "conflict" };
   const checkpoint =
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
-  const { report, diff, brokenOnBase } = await auditCommits(
-    deps,
-    repo,
-    { base: heads.base, commit },
-    context,
-  );
+  const commits = { base: heads.base, commit };
+  const { report, diff, brokenOnBase } = await auditCommits(deps, repo, commits, context);
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
@@ -76,12 +67,9 @@ async function compareWithIssue(
     return { changed: taskChangeIn(facts, dispatch), caveats: caveatsIn(facts, dispatch) };
   } catch (error) {
     log.warn({ err: error }, "could not read the issue again after the audit");
-    return {
-      changed: null,
-      caveats: [
-        "The issue could not be read again after the audit. Comments that were added since the worker started may not be covered.",
-      ],
-    };
+    const caveat =
+      "The issue could not be read again after the audit. Comments that were added since the worker started may not be covered.";
+    return { changed: null, caveats: [caveat] };
   }
 }
 
@@ -101,14 +89,9 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   const mark = async (): Promise<boolean> => {
     if ((await fetchHeads(deps, dispatch, signal)).rebuilt) return false;
     await context.confirmCurrent();
-    await deps.trackers.codeHost?.markAudited(
-      target.repo,
-      commit,
-      `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`,
-      dispatch.issue.url,
-      signal,
-      status.state,
-    );
+    const description = `${dispatch.repliesLost ? "Judged without some replies that were lost. " : ""}${status.description}`;
+    const host = deps.trackers.codeHost;
+    await host?.markAudited(target.repo, commit, description, dispatch.issue.url, signal, status.state);
     return true;
   };
   if (!(await retryThroughOutage(mark, signal, reportOutage(context, deps.redact)))) return BASE_LOST;
@@ -116,12 +99,10 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
 }
 
-interface AuditStatus {
+function statusFor({ report, brokenOnBase }: Audited): {
   state: "success" | "failure" | "pending";
   description: string;
-}
-
-function statusFor({ report, brokenOnBase }: Audited): AuditStatus {
+} {
   if (brokenOnBase)
     return { state: "pending", description: `Not judged: ${brokenOnBase.name} fails on the base too` };
   if (!report.passed && !stoppedForApproval(report))

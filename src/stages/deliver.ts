@@ -81,19 +81,10 @@ export async function publish(deps: StageDeps, context: StageContext): Promise<O
     unpassed: true,
     ...(await renderOffThread(() => unpassedPullRequestText(dispatch))),
   };
-  await host.markAudited(
-    target.repo,
-    commit,
-    "Not passed: published by a person",
-    issue.url,
-    signal,
-    "failure",
-  );
-  return {
-    type: "published",
-    ...pushed,
-    pullRequest: await host.ensurePullRequest(target.repo, draft, signal),
-  };
+  const description = "Not passed: published by a person";
+  await host.markAudited(target.repo, commit, description, issue.url, signal, "failure");
+  const pullRequest = await host.ensurePullRequest(target.repo, draft, signal);
+  return { type: "published", ...pushed, pullRequest };
 }
 
 /** False if the branch has commits that this one lacks. */

@@ -51,14 +51,8 @@ async function checkBase(
   const { base, published, rebuilt, baseBranch } = await fetchHeads(deps, dispatch, signal);
   if (rebuilt) {
     const description = `It brings in commits that are not the bot's work. The next round, or /countersign retry, rebuilds it on ${baseBranch}`;
-    await deps.trackers.codeHost?.markAudited(
-      target.repo,
-      rebuilt.tip,
-      description,
-      issue.url,
-      signal,
-      "failure",
-    );
+    const host = deps.trackers.codeHost;
+    await host?.markAudited(target.repo, rebuilt.tip, description, issue.url, signal, "failure");
     return { commit: null, delivered: delivery?.commit };
   }
   if (published === null) return undefined;

@@ -9,16 +9,14 @@ const FILLER: ReadonlySet<string> = new Set(
   ).split(" "),
 );
 
-/** The best matches first. An item that shares no word with the query is left out. */
-export function mostRelevant({
-  items,
-  query,
-  most,
-}: {
+interface Search {
   items: DocumentPassage[];
   query: string;
   most: number;
-}): DocumentPassage[] {
+}
+
+/** The best matches first. An item that shares no word with the query is left out. */
+export function mostRelevant({ items, query, most }: Search): DocumentPassage[] {
   const index = new MiniSearch({ fields: ["text"], tokenize: wordsIn, processTerm: stemOf });
   index.addAll(items.map(({ text }, id) => ({ id, text })));
   return index

@@ -78,71 +78,48 @@ export async function workerPrompt(
   };
 }
 
-function factsOf({
-  dispatch,
-  conflicts,
-  brokenSetup,
-  submodules = [],
-  ...input
-}: WorkerPromptInput): string[] {
-  const facts: string[] = [];
-  if (input.sealed) facts.push(ISOLATED_NETWORK);
-  if (input.hasSetupEnv) facts.push(NO_SETUP_ENV);
-  const refusedHosts = dispatch.round.refusedHosts?.map(({ host }) => host);
-  if (refusedHosts) facts.push(`So far, the network has refused:\n${fence(refusedHosts.join("\n"))}`);
-  if (dispatch.delivery && !dispatch.delivery.unpassed) {
-    facts.push(
-      "The checkout holds work on this issue that has passed an audit. Add what has been asked for since.",
-    );
-  } else if (dispatch.checkpoint && !dispatch.checkpoint.empty && !dispatch.audit) {
-    facts.push("The checkout holds the work done on this issue so far. Carry on from it.");
-  }
-  // A resumed session knows the earlier attempts, but a new one does not.
-  for (const [index, { report, gaps }] of dispatch.round.attempts.entries()) {
-    const found = index + 2 < dispatch.attempt ? `\nIts audit found:\n${fence(gaps.join("\n"))}` : "";
-    if (report.trim())
-      facts.push(
-        `The report of attempt ${index + 1} was:\n${fence(shorten(report, HISTORY_LENGTH))}${found}`,
-      );
-  }
-  for (const { name, status, output } of dispatch.audit?.checks ?? []) {
-    if (status === "failed") facts.push(`In the last audit, the output of ${name} ended:\n${fence(output)}`);
-  }
-  if (dispatch.question) {
-    facts.push(`You asked this, and any answer is in the latest comment:\n${fence(dispatch.question)}`);
-  }
-  if (dispatch.round.taskChanged) {
-    facts.push(
-      "The task has changed since the work so far was done. Read it again as it stands above, and make the work fit it.",
-    );
-  }
-  if (submodules.length > 0) {
-    facts.push(
-      `These are submodules. Nothing that you change inside one can be committed:\n${fence(submodules.join("\n"))}`,
-    );
-  }
-  if (dispatch.checkpoint?.leftOut) {
-    facts.push(
-      `Some of the earlier work could not be kept:\n${fence(leftOutLines(dispatch.checkpoint.leftOut).join("\n"))}`,
-    );
-  }
+function factsOf(input: WorkerPromptInput): string[] {
+  const { dispatch, conflicts, brokenSetup, submodules = [] } = input;
+  const { round, checkpoint, delivery, audit, question } = dispatch;
   const { once, always, refused } = dispatch.permissions;
-  if (once.length + always.length > 0)
-    facts.push(`A person has allowed you to use: ${[...always, ...once].join(", ")}.`);
-  if (refused.length > 0)
-    facts.push(
+  const allowed = [...always, ...once];
+  const crash = dispatch.run?.failures.at(-1);
+  return [
+    input.sealed && ISOLATED_NETWORK,
+    input.hasSetupEnv && NO_SETUP_ENV,
+    round.refusedHosts &&
+      `So far, the network has refused:\n${fence(round.refusedHosts.map(({ host }) => host).join("\n"))}`,
+    delivery && !delivery.unpassed
+      ? "The checkout holds work on this issue that has passed an audit. Add what has been asked for since."
+      : checkpoint &&
+        !checkpoint.empty &&
+        !audit &&
+        "The checkout holds the work done on this issue so far. Carry on from it.",
+    // A resumed session knows the earlier attempts, but a new one does not.
+    ...round.attempts.map(({ report, gaps }, index) => {
+      if (!report.trim()) return null;
+      const found = index + 2 < dispatch.attempt ? `\nIts audit found:\n${fence(gaps.join("\n"))}` : "";
+      return `The report of attempt ${index + 1} was:\n${fence(shorten(report, HISTORY_LENGTH))}${found}`;
+    }),
+    ...(audit?.checks ?? [])
+      .filter(({ status }) => status === "failed")
+      .map(({ name, output }) => `In the last audit, the output of ${name} ended:\n${fence(output)}`),
+    question && `You asked this, and any answer is in the latest comment:\n${fence(question)}`,
+    round.taskChanged &&
+      "The task has changed since the work so far was done. Read it again as it stands above, and make the work fit it.",
+    submodules.length > 0 &&
+      `These are submodules. Nothing that you change inside one can be committed:\n${fence(submodules.join("\n"))}`,
+    checkpoint?.leftOut &&
+      `Some of the earlier work could not be kept:\n${fence(leftOutLines(checkpoint.leftOut).join("\n"))}`,
+    allowed.length > 0 && `A person has allowed you to use: ${allowed.join(", ")}.`,
+    refused.length > 0 &&
       `A person has refused you these, so do without them or say that you are blocked: ${refused.join(", ")}.`,
-    );
-  if (conflicts.length > 0) {
-    facts.push(
+    conflicts.length > 0 &&
       "Other people's commits were merged in, and conflict with the work so far in these files. Resolve each " +
         `so that both changes keep their purpose, and leave no conflict markers:\n${fence(conflicts.join("\n"))}`,
-    );
-  }
-  const crash = dispatch.run?.failures.at(-1);
-  if (crash) facts.push(`The previous run did not finish. ${explain(crash)}`);
-  if (brokenSetup) facts.push(`The work so far may have broken the setup. ${explain(brokenSetup)}`);
-  return facts;
+    crash && `The previous run did not finish. ${explain(crash)}`,
+    brokenSetup && `The work so far may have broken the setup. ${explain(brokenSetup)}`,
+  ].flatMap((fact) => fact || []);
 }
 
 function explain({ detail, output }: Failure): string {

@@ -12,11 +12,8 @@ import { choosePlan } from "./choose-plan.js";
 
 /** Fetches the issue and finds its repository. Nothing else runs until this has worked. */
 export async function readTask(deps: StageDeps, { dispatch, signal }: StageContext): Promise<Outcome> {
-  const { issue, task, repos, triage, blockers, open, assigned, labelled } = await readIssue(
-    deps,
-    dispatch,
-    signal,
-  );
+  const facts = await readIssue(deps, dispatch, signal);
+  const { issue, task, repos, triage, blockers, open, assigned, labelled } = facts;
   const repo = chooseRepo(repos, dispatch);
   const pull = await readOpenPull(deps, dispatch, signal);
   // An open pull request's base overrides the config and the repository's default.
@@ -26,11 +23,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
   const settings = repo === undefined ? undefined : deps.config.repos[repo];
   const newPlan =
     settings && "triage" in route
-      ? choosePlan(deps.config, settings, dispatch, {
-          task,
-          labels: triage.labels,
-          tier: route.triage.tier,
-        })
+      ? choosePlan(deps.config, settings, dispatch, { task, labels: triage.labels, tier: route.triage.tier })
       : undefined;
   return {
     type: "task-read",
@@ -49,12 +42,8 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
 function chooseRepo(candidates: string[], { target, replies }: Dispatch): string | undefined {
   if (candidates.length === 1) return candidates[0];
   if (target && candidates.includes(target.repo)) return target.repo;
-  const words = new Set(
-    replies
-      .at(-1)
-      ?.body.toLowerCase()
-      .match(/[\w./-]*\w/g),
-  );
+  const reply = replies.at(-1)?.body.toLowerCase();
+  const words = new Set(reply?.match(/[\w./-]*\w/g));
   const named = candidates.filter((name) => words.has(name.toLowerCase()));
   return named.length === 1 ? named[0] : undefined;
 }
@@ -72,13 +61,10 @@ async function routeTo(
     const host = settings.url === undefined ? deps.trackers.codeHost : undefined;
     const { confirm } = settings;
     const labels = facts.labels.map((label) => label.toLowerCase());
+    const baseBranch =
+      base ?? settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch()));
     return {
-      target: {
-        repo,
-        webUrl,
-        baseBranch:
-          base ?? settings.base ?? (await (host?.defaultBranch(repo, signal) ?? mirror.defaultBranch())),
-      },
+      target: { repo, webUrl, baseBranch },
       confirm:
         typeof confirm === "boolean"
           ? confirm
@@ -91,13 +77,7 @@ async function routeTo(
     };
   } catch (error) {
     if (error instanceof RateLimitError || error instanceof OutageError) throw error;
-    throw new StageError(
-      {
-        fault: "repo_unreachable",
-        detail: `The repository ${repo} could not be reached.`,
-        output: messageOf(error),
-      },
-      { cause: error },
-    );
+    const detail = `The repository ${repo} could not be reached.`;
+    throw new StageError({ fault: "repo_unreachable", detail, output: messageOf(error) }, { cause: error });
   }
 }

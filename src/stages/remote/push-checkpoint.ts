@@ -23,20 +23,12 @@ export async function pushCheckpoint(
   if (!rejection) return null;
 
   if (isWorkflowRefusal(rejection)) {
-    const tree = await withoutWorkflows(
-      mirror,
-      base,
-      await mirror.line(["rev-parse", `${checkpoint.commit}^{tree}`]),
-    );
+    const whole = await mirror.line(["rev-parse", `${checkpoint.commit}^{tree}`]);
+    const tree = await withoutWorkflows(mirror, base, whole);
     const parents = (await mirror.line(["rev-parse", `${checkpoint.commit}^@`])).split("\n");
     // Reuse the checkpoint's date, so that a retry makes the same commit.
-    const commit = await mirror.commit(
-      tree,
-      parents,
-      commitMessage(dispatch),
-      await mirror.dateOf(checkpoint.commit),
-    );
-    const rest = { ...checkpoint, commit };
+    const date = await mirror.dateOf(checkpoint.commit);
+    const rest = { ...checkpoint, commit: await mirror.commit(tree, parents, commitMessage(dispatch), date) };
     rejection = await rejectionOf(mirror, rest);
     if (!rejection) {
       const { failure } = await workflowError(mirror, base, checkpoint.commit);
@@ -44,16 +36,9 @@ export async function pushCheckpoint(
       return { type: "run-failed", permanent: true, failure: { ...failure, patch }, checkpoint: rest };
     }
   }
-  return {
-    type: "run-failed",
-    permanent: true,
-    failure: {
-      fault: "push_rejected",
-      detail: "The remote rejected the work.",
-      output: deps.redact(rejection.message),
-    },
-    checkpoint: { ...checkpoint, rejected: true },
-  };
+  const output = deps.redact(rejection.message);
+  const failure = { fault: "push_rejected", detail: "The remote rejected the work.", output } as const;
+  return { type: "run-failed", permanent: true, failure, checkpoint: { ...checkpoint, rejected: true } };
 }
 
 async function rejectionOf(mirror: Mirror, { commit, ref }: Checkpoint): Promise<Error | null> {

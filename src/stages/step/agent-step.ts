@@ -57,11 +57,11 @@ export async function runAgentStep(
     sealed: deps.sealed && !job.network.open,
     hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
     attachments,
+    background: await backgroundFor(job, brief),
     reports,
   };
   const limiter = new PromptLimiter(join(directory, "prompt"));
-  const background = await backgroundFor(job, brief);
-  const prompts = await workerPrompt(deps, brief, { ...promptInput, background }, limiter);
+  const prompts = await workerPrompt(deps, brief, promptInput, limiter);
   let toolCalls = 0;
   const request: AgentRequest = {
     role: step.readOnly ? "auditor" : "worker",
@@ -84,24 +84,18 @@ export async function runAgentStep(
     deadlineMs: step.timeoutMs,
     onEvent: ({ type }) => (toolCalls += Number(type === "tool")),
   };
-  const result = await runCatching(agent, request, signal);
+  // Any error becomes a failed result, so that the agent's files are still saved.
+  const result = await agent.run(request, signal).catch((error: unknown): AgentResult => {
+    const [summary, output] = signal.aborted
+      ? ["was stopped", ""]
+      : ["could not be supervised", messageOf(error)];
+    return { ok: false, failure: { kind: "crash", summary, output } };
+  });
   if (result.ok) return { ...reportIn(result.message, job), denied: result.denied, toolCalls };
   const { failure } = result;
   if (failure.kind === "timeout" && step.timeoutMs !== undefined)
     return { status: "failed", text: `It ${failure.summary}.`, toolCalls };
   return { agent, failure };
-}
-
-/** Turns any error into a failed result, so that the agent's files are still saved. */
-async function runCatching(agent: Agent, request: AgentRequest, signal: AbortSignal): Promise<AgentResult> {
-  try {
-    return await agent.run(request, signal);
-  } catch (error) {
-    const [summary, output] = signal.aborted
-      ? ["was stopped", ""]
-      : ["could not be supervised", messageOf(error)];
-    return { ok: false, failure: { kind: "crash", summary, output } };
-  }
 }
 
 function reportIn(message: string, { step, deps, context }: StepJob): StepReport {

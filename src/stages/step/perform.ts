@@ -50,70 +50,52 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
   const runsCode = !step.readOnly || step.run !== undefined || step.verify.run !== undefined;
   const repo = runsCode ? settings : { ...settings, setup: undefined, teardown: undefined };
 
-  return withRepoCommands(
-    checkout,
-    {
-      run,
-      repo,
-      network: job.network,
-      approvals: dispatch.approvals,
-      deadlineMs: config.limits.run,
-      signal,
-      log,
-    },
-    async (commands) => {
-      const shell = async (command: string): Promise<StepReport> => {
-        const result = await commands.step(command, {
-          cwd: step.cwd,
-          env,
-          readable,
-          deadlineMs: step.timeoutMs,
-        });
-        return succeeded(result.ending)
-          ? { status: "finished", text: stripAnsi(result.stdout) }
-          : {
-              status: "failed",
-              text: `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`,
-            };
-      };
-      const brokenSetup = await setUp(commands, capturer, start.commit === heads.base ? heads.base : null);
-      const reports = join(directory, "reports");
-      await mkdir(reports);
-      const report: StepReport | AgentInterruption = agent
-        ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
-        : await shell(step.run ?? "");
+  const { approvals } = dispatch;
+  const options = { run, repo, network: job.network, approvals, deadlineMs: config.limits.run, signal, log };
+  return withRepoCommands(checkout, options, async (commands) => {
+    const shell = async (command: string): Promise<StepReport> => {
+      const result = await commands.step(command, {
+        cwd: step.cwd,
+        env,
+        readable,
+        deadlineMs: step.timeoutMs,
+      });
+      if (succeeded(result.ending)) return { status: "finished", text: stripAnsi(result.stdout) };
+      const text = `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`;
+      return { status: "failed", text };
+    };
+    const brokenSetup = await setUp(commands, capturer, start.commit === heads.base ? heads.base : null);
+    const reports = join(directory, "reports");
+    await mkdir(reports);
+    const report: StepReport | AgentInterruption = agent
+      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
+      : await shell(step.run ?? "");
 
-      const saved =
-        capturer &&
-        (await saveWork(
-          { mirror, heads, capturer, checks: settings.checks, knownSecrets: deps.knownSecrets() },
-          context,
-        ));
-      const redact = createRedactor([...deps.knownSecrets(), ...(saved?.secrets ?? [])]);
-      const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
-      if ("failure" in report) {
-        const failure = { ...report.failure, output: redact(report.failure.output) };
-        throw agentError("worker", report.agent, failure, unfinished?.empty ? undefined : unfinished);
-      }
+    const saved = capturer && (await saveWork(job, capturer));
+    const redact = createRedactor([...deps.knownSecrets(), ...(saved?.secrets ?? [])]);
+    const unfinished = saved ? { ...saved.checkpoint, conflicts: start.conflicts } : undefined;
+    if ("failure" in report) {
+      const failure = { ...report.failure, output: redact(report.failure.output) };
+      throw agentError("worker", report.agent, failure, unfinished?.empty ? undefined : unfinished);
+    }
 
-      const text = shorten(redact(report.text), MAX_OUTPUT_LENGTH);
-      const result = {
-        ...report,
-        type: "step-finished",
-        step: step.name,
-        text,
-        choices: report.choices?.map(redact),
-        explanation: report.explanation && shortenStart(redact(report.explanation), MAX_EXPLANATION_LENGTH),
-      } as const;
-      if (report.status !== "finished") return { ...result, checkpoint: unfinished };
-      const commit = saved?.checkpoint.commit ?? start.commit;
-      const problem = await verifyStep(job, { brief, output: text, commit, shell, checkpoint: unfinished });
-      const checkpoint = agent ? saved?.checkpoint : unfinished;
-      if (problem !== null)
-        return { ...result, checkpoint, status: "failed", text: shorten(redact(problem), MAX_OUTPUT_LENGTH) };
-      return { ...result, checkpoint, files: await readReportFiles(reports, redact, log) };
-    },
-  );
+    const text = shorten(redact(report.text), MAX_OUTPUT_LENGTH);
+    const result = {
+      ...report,
+      type: "step-finished",
+      step: step.name,
+      text,
+      choices: report.choices?.map(redact),
+      explanation: report.explanation && shortenStart(redact(report.explanation), MAX_EXPLANATION_LENGTH),
+    } as const;
+    if (report.status !== "finished") return { ...result, checkpoint: unfinished };
+    const commit = saved?.checkpoint.commit ?? start.commit;
+    const problem = await verifyStep(job, { brief, output: text, commit, shell, checkpoint: unfinished });
+    const checkpoint = agent ? saved?.checkpoint : unfinished;
+    if (problem !== null)
+      return { ...result, checkpoint, status: "failed", text: shorten(redact(problem), MAX_OUTPUT_LENGTH) };
+    return { ...result, checkpoint, files: await readReportFiles(reports, redact, log) };
+  });
 }
 
 /** Commands read earlier outputs as files, so that no agent's text ever becomes part of a command. */
@@ -133,13 +115,12 @@ async function setUp(
 ): Promise<Failure | null> {
   const result = await commands.setup();
   await capturer?.markStart();
-  if (!result) return null;
-  const { ending, tail: output } = result;
-  if (!succeeded(ending) && base !== null) {
+  if (!result || succeeded(result.ending)) return null;
+  const output = result.tail;
+  if (base !== null) {
     const detail = describeFailure("On the base branch, `setup`", result);
     throw new StageError({ fault: "base_broken", detail, output, base });
   }
-  if (succeeded(ending)) return null;
   const subject = result.withheld
     ? "The setup, which gets no credentials once its files have changed,"
     : "The setup";

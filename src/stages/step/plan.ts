@@ -33,9 +33,9 @@ const planSchema = z.object({
 });
 
 /** The service's part of the planner's prompt, so that no custom prompt can lose the format. */
-export function planFormat({ roles, resolvedWorkflows: courses }: Config, dispatch: Dispatch): string {
+export function planFormat({ roles, resolvedWorkflows }: Config, dispatch: Dispatch): string {
   const readers = Object.keys(roles).filter((role) => roles[role]?.readOnly);
-  const workflows = Object.entries(courses).map(
+  const workflows = Object.entries(resolvedWorkflows).map(
     ([name, { description, steps }]) =>
       `- ${name}: ${description || steps.map((step) => step.name).join(", ")}`,
   );
@@ -56,7 +56,7 @@ export function planFormat({ roles, resolvedWorkflows: courses }: Config, dispat
 /** The plan, or else what is wrong with it, in words that the planner can act on. */
 export function readPlan(
   message: string,
-  { roles, resolvedWorkflows: courses }: Config,
+  { roles, resolvedWorkflows }: Config,
   dispatch: Dispatch,
 ): NonNullable<StepResult["plan"]> | string {
   if (message.length > MOST_CHARACTERS) return `The message is over ${MOST_CHARACTERS} characters.`;
@@ -66,10 +66,8 @@ export function readPlan(
   if (!parsed.success) return z.prettifyError(parsed.error);
   const { why, workflow, steps } = parsed.data;
   if (!steps) {
-    const picked =
-      workflow && mayPickWorkflow(dispatch) && Object.hasOwn(courses, workflow)
-        ? courses[workflow]
-        : undefined;
+    const isOffered = workflow && mayPickWorkflow(dispatch) && Object.hasOwn(resolvedWorkflows, workflow);
+    const picked = isOffered && resolvedWorkflows[workflow];
     return workflow && picked
       ? { why, workflow, steps: picked.steps }
       : 'Give "steps", or the name of a workflow that was offered.';
@@ -85,12 +83,7 @@ export function readPlan(
   const specs = steps.map((step, index) =>
     stepSpecSchema.parse({
       ...step,
-      needs:
-        step.needs ??
-        steps
-          .slice(0, index)
-          .slice(-1)
-          .map(({ name }) => name),
+      needs: step.needs ?? (index === 0 ? [] : [steps[index - 1]?.name]),
       readOnly: roles[step.role]?.readOnly,
       retries: 1,
       verify: { sections: roles[step.role]?.sections },

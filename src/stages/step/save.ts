@@ -7,43 +7,29 @@ import type { RepoConfig } from "../../config/schema/settings.js";
 import type { Checkpoint, LeftOut } from "../../dispatch/model/audit-report.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { StageError } from "../../dispatch/stage-error.js";
-import {
-  type Capture,
-  CaptureError,
-  type CaptureOptions,
-  type Capturer,
-} from "../../git/checkout/capture.js";
-import { checkpointRef, type Heads, type Mirror } from "../../git/mirror/mirror.js";
+import { CaptureError, type Capturer } from "../../git/checkout/capture.js";
+import { checkpointRef, type Heads } from "../../git/mirror/mirror.js";
 import { commitOnHeads } from "../../git/objects/commits.js";
 import { commitMessage } from "../../messages/change.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { withGrace } from "../grace.js";
 import { reportOutage } from "../outage.js";
 import type { StageContext } from "../stage.js";
+import type { StepJob } from "./job.js";
 
 const MOST_NAMED = 30;
 
-export interface Saved {
-  checkpoint: Checkpoint;
-  /** The secrets that the work added, which must stay out of the report too. */
-  secrets: string[];
-}
-
-interface Work {
-  mirror: Mirror;
-  heads: Heads;
-  capturer: Capturer;
-  checks: RepoConfig["checks"];
-  knownSecrets: string[];
-}
-
-/** Checkpoints the checkout's files, even if the run has just been stopped. Nothing unscanned leaves the machine. */
+/**
+ * Checkpoints the checkout's files, even if the run has just been stopped. Nothing unscanned leaves the machine.
+ * `secrets` are those that the work added, which must stay out of the report too.
+ */
 export async function saveWork(
-  { heads, capturer, checks, knownSecrets, ...work }: Work,
-  context: StageContext,
-): Promise<Saved> {
+  { deps, context, repo, heads }: StepJob,
+  capturer: Capturer,
+): Promise<{ checkpoint: Checkpoint; secrets: string[] }> {
   const { dispatch, signal } = context;
-  const mirror = work.mirror.withSignal(
+  const knownSecrets = deps.knownSecrets();
+  const mirror = repo.mirror.withSignal(
     withGrace(signal),
     reportOutage(context, createRedactor(knownSecrets)),
   );
@@ -52,11 +38,11 @@ export async function saveWork(
   const options = {
     into: mirror,
     holdsSecret: secretDetector(knownSecrets, mirror.signal),
-    isReport: reportMatcher(checks),
+    isReport: reportMatcher(repo.settings.checks),
   };
-  const captured = await captureFiles(capturer, options);
+  const captured = await capturer.capture(options).catch(blameWorker);
   const { tree, values } = await blankAddedSecrets(mirror, since, captured.tree, knownSecrets).catch(
-    failUnscanned,
+    blameWorker,
   );
   const commit = await commitOnHeads(mirror, tree, heads, commitMessage(dispatch));
   const leftOut = mapStrings(
@@ -69,7 +55,12 @@ export async function saveWork(
   };
 }
 
-function failUnscanned(error: unknown): never {
+/** Files that cannot be committed or scanned count as the worker's failure. */
+function blameWorker(error: unknown): never {
+  if (error instanceof CaptureError) {
+    const detail = "The worker left files that could not be committed.";
+    throw new StageError({ fault: "worker_failed", detail, output: error.message });
+  }
   if (!(error instanceof OverLimitError)) throw error;
   const detail = `The scan of the worker's files for secrets ${error.message}, so they were not pushed. Leave large or generated files out.`;
   throw new StageError({ fault: "worker_failed", detail, output: "" });
@@ -99,14 +90,4 @@ function allLeftOut({ checkpoint, audit }: Dispatch, latest: LeftOut[]): LeftOut
 export function checkpointOf({ dispatch, run }: StageContext, heads: Heads, commit: string): Checkpoint {
   const empty = commit === heads.base || commit === heads.published;
   return { ref: checkpointRef(dispatch.id, run.id), commit, ...(empty && { empty }) };
-}
-
-async function captureFiles(capturer: Capturer, options: CaptureOptions): Promise<Capture> {
-  try {
-    return await capturer.capture(options).catch(failUnscanned);
-  } catch (error) {
-    if (!(error instanceof CaptureError)) throw error;
-    const detail = "The worker left files that could not be committed.";
-    throw new StageError({ fault: "worker_failed", detail, output: error.message });
-  }
 }

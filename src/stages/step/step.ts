@@ -50,13 +50,10 @@ async function runInParallel(jobs: StepJob[], concurrency: number): Promise<Outc
     await job.context.tell({ type: "step-settled", result });
     return undefined;
   }
-  const endings = await Promise.allSettled(jobs.map((job) => limit(settle, job)));
-  for (const ending of endings) if (ending.status === "rejected") throw ending.reason;
-  return (
-    endings.flatMap((ending) => (ending.status === "fulfilled" && ending.value) || [])[0] ?? {
-      type: "batch-finished",
-    }
-  );
+  const settling = jobs.map((job) => limit(settle, job));
+  // Every step must have ended before an error is thrown, since their folders are then removed.
+  await Promise.allSettled(settling);
+  return (await Promise.all(settling)).find(Boolean) ?? { type: "batch-finished" };
 }
 
 async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: StageContext): Promise<Merged> {
@@ -68,11 +65,7 @@ async function startingPoint(mirror: Mirror, heads: Heads, { dispatch, log }: St
     lostRun === null
       ? null
       : await unrecordedCheckpoint(mirror, id, { since: lostRun, known: kept?.ref, heads });
-  const merged = await catchUpCheckpoint(
-    mirror,
-    (unrecorded ?? kept)?.commit ?? heads.published ?? heads.base,
-    heads,
-    commitMessage(dispatch),
-  );
+  const work = (unrecorded ?? kept)?.commit ?? heads.published ?? heads.base;
+  const merged = await catchUpCheckpoint(mirror, work, heads, commitMessage(dispatch));
   return { ...merged, conflicts: [...new Set([...(kept?.conflicts ?? []), ...merged.conflicts])] };
 }
