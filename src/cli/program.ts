@@ -1,9 +1,11 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import type { ZodType } from "zod";
 import { SetupError } from "../common/errors.js";
 import { type Verb, VERBS } from "../dispatch/model/events.js";
 import { stateSchema } from "../dispatch/model/states.js";
 import { VERB_HELP } from "../messages/comments/help.js";
 import { SCHEDULE_ACTIONS, type ScheduleAction } from "../operator/schedules.js";
+import { DEFAULT_DAYS, sinceSchema } from "../operator/stats.js";
 import { commitSchema } from "../operator/views.js";
 import { ROLES } from "../service/service.js";
 import { audit, type AuditOptions } from "./commands/audit.js";
@@ -17,7 +19,7 @@ import {
   token,
 } from "./commands/dispatches.js";
 import { logs, type LogsOptions } from "./commands/logs.js";
-import { addReportCommands } from "./commands/reports.js";
+import { removeLesson, showLessons, showStats } from "./commands/reports.js";
 import { actOnSchedule, showSchedules } from "./commands/schedules.js";
 import { serve, type ServeOptions } from "./commands/serve.js";
 import type { DoctorOptions } from "./doctor/index.js";
@@ -27,7 +29,7 @@ import { printable } from "./output/format.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
-import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, type Terminal } from "./terminal.js";
+import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, repeated, type Terminal } from "./terminal.js";
 
 const ISSUE_HELP = "such as acme/api#12 or ENG-12";
 const NO_SANDBOX_HELP = "run agents and checks with all your own rights";
@@ -109,7 +111,7 @@ export function createProgram(terminal: Terminal): Command {
         acting.option(
           "--commit <hash>",
           "the commit that you read; refuse if the work has moved past it",
-          hash,
+          parsedBy(commitSchema),
         );
     }
   }
@@ -119,11 +121,7 @@ export function createProgram(terminal: Terminal): Command {
     .argument("[task...]", "what to do; or give --file, or pipe it in")
     .option("--file <file>", "read the task from a file")
     .option("--agent <agent>", "claude, codex, gemini, copilot, a name in the config, or a program's path")
-    .option(
-      "--check <command>",
-      "a check in place of those proposed; may be repeated",
-      (check: string, others?: string[]) => [...(others ?? []), check],
-    )
+    .option("--check <command>", "a check in place of those proposed; may be repeated", repeated)
     .option("-y, --yes", "accept the proposed checks")
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .addOption(new Option("--workflow <name>", "follow this workflow").conflicts("plan"))
@@ -201,7 +199,18 @@ export function createProgram(terminal: Terminal): Command {
     .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
 
-  addReportCommands(terminal, printing);
+  printing("stats", "Sum up the dispatches by repo and by agent")
+    .option("--since <days>", "how far back, such as 7d", parsedBy(sinceSchema), DEFAULT_DAYS)
+    .action((options: CommonOptions & { since: number }) => showStats(terminal, options));
+
+  const lessons = printing("lessons", "List the gaps that audits found and reworks fixed")
+    .argument("[repo]", "only those of this repo")
+    .action((repo: string | undefined, options: CommonOptions) => showLessons(terminal, options, repo));
+  lessons
+    .command("delete")
+    .description("Delete a lesson")
+    .argument("<id>", "as `countersign lessons` shows it")
+    .action((id: string) => removeLesson(terminal, lessons.opts<CommonOptions>(), id));
 
   printing("schedule", "List the schedules, or run, disable or enable one")
     .addArgument(new Argument("<action>").choices(["list", ...SCHEDULE_ACTIONS]))
@@ -209,12 +218,8 @@ export function createProgram(terminal: Terminal): Command {
     .action(
       (action: ScheduleAction | "list", name: string | undefined, options: CommonOptions, self: Command) => {
         if (action === "list") return showSchedules(terminal, options);
-        return actOnSchedule(
-          terminal,
-          options,
-          name ?? self.error(`Name the schedule to ${action}.`),
-          action,
-        );
+        if (name === undefined) return self.error(`Name the schedule to ${action}.`);
+        return actOnSchedule(terminal, options, name, action);
       },
     );
 
@@ -223,10 +228,12 @@ export function createProgram(terminal: Terminal): Command {
   return program;
 }
 
-function hash(text: string): string {
-  const { data, error } = commitSchema.safeParse(text);
-  if (error) throw new InvalidArgumentError(error.issues[0]?.message ?? "");
-  return data;
+function parsedBy<Value>(schema: ZodType<Value>): (text: string) => Value {
+  return (text) => {
+    const { data, error } = schema.safeParse(text);
+    if (error) throw new InvalidArgumentError(error.issues[0]?.message ?? "");
+    return data;
+  };
 }
 
 function wholeNumber(least: number, most: number): (text: string) => number {

@@ -21,14 +21,13 @@ export async function sandboxOrConsent(
   dialog: Dialog,
 ): Promise<Sandbox> {
   if (!options.sandbox) return noSandbox();
-  const isAuto = config.sandbox === "auto";
   try {
     return await sandboxFor(config);
   } catch (error) {
     if (!(error instanceof NoSandboxError)) throw error;
     const problem = `${error.detail}\n${error.bubblewrapFix}\n${RISK}`;
     // If the config names a sandbox, the user is not offered to go without it.
-    if (!isAuto || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
+    if (config.sandbox !== "auto" || !dialog.isInteractive) throw new SetupError(`${problem} ${FLAG}`);
     dialog.tell(problem);
     if (/^y(?:es)?$/i.test((await dialog.ask("Go on without a sandbox? [y/N]")) ?? "")) return noSandbox();
     throw new SetupError(`Nothing was started, since no sandbox works. ${FLAG}`);

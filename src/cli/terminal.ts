@@ -36,6 +36,11 @@ export interface CommonOptions {
   local?: boolean;
 }
 
+/** Collects the values of an option that is given several times. */
+export function repeated(value: string, others: string[] = []): string[] {
+  return [...others, value];
+}
+
 /** The command or its work failed. The exit code is 1. */
 export class CommandFailed extends Error {
   override name = "CommandFailed";
@@ -97,20 +102,11 @@ export async function withStore<T>(
     whole = false;
     return bare;
   });
-  return withServices(config, createLog(config, "warn", terminal.stderr), (services) =>
-    use(
-      whole
-        ? services
-        : {
-            ...services,
-            dispatcher: createDispatcher({
-              ...services,
-              currentConfig: () => config,
-              translate: deferNotifications,
-            }),
-          },
-    ),
-  );
+  return withServices(config, createLog(config, "warn", terminal.stderr), (services) => {
+    if (whole) return use(services);
+    const deferring = { ...services, currentConfig: () => config, translate: deferNotifications };
+    return use({ ...services, dispatcher: createDispatcher(deferring) });
+  });
 }
 
 async function fullConfig(terminal: Terminal, options: CommonOptions): Promise<Config> {

@@ -42,6 +42,11 @@ const zodToJsonConfig: z.core.ToJSONSchemaParams = {
   },
 };
 
+/** The options of a route that the OpenAPI document lists. */
+export function operation<Schema>(operationId: string, summary: string, schema: Schema): { schema: Schema } {
+  return { schema: { operationId, summary, ...schema } };
+}
+
 /** A route's `response` schema, from what each status means. A 2xx status carries `body`, and any other an error. */
 export function responses<Body extends z.ZodType>(
   body: Body,
@@ -85,12 +90,9 @@ export async function registerOpenApi(app: App): Promise<void> {
 }
 
 export function openApiRoute(app: App): void {
-  const schema = {
-    operationId: "getOpenApi",
-    summary: "Describe the API",
-    response: responses(z.looseObject({ openapi: z.string() }), { 200: "This document." }),
-  };
-  app.get("/api/v1/openapi.json", { schema }, () => ({ ...app.swagger(), openapi: OPENAPI_VERSION }));
+  const response = responses(z.looseObject({ openapi: z.string() }), { 200: "This document." });
+  const options = operation("getOpenApi", "Describe the API", { response });
+  app.get("/api/v1/openapi.json", options, () => ({ ...app.swagger(), openapi: OPENAPI_VERSION }));
 }
 
 /** Adds the token, unless the route sets `security: []`, and the failures that routes have in common. */

@@ -41,8 +41,8 @@ export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): 
   return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, eventFor(dispatch, { verb })));
 }
 
-function eventFor(
-  dispatch: Dispatch,
+export function eventFor(
+  dispatch: Pick<Dispatch, "id" | "issue">,
   { verb, text = "", entryPoint, seen, key = randomUUID() }: OperatorCommand,
 ): Commanded {
   const digest = createHash("sha256").update(JSON.stringify([dispatch.id, key, verb, text]));

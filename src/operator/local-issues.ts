@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Redis } from "ioredis";
+import { z } from "zod";
 import { shorten, stripAnsi } from "../common/text.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import type { Commanded } from "../dispatch/model/events.js";
@@ -8,7 +9,7 @@ import type { Issue, IssueText } from "../dispatch/model/issue.js";
 import type { Applied } from "../engine/dispatcher.js";
 import * as store from "../platforms/local/store.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
-import { dated } from "./views.js";
+import { dated, timeSchema } from "./views.js";
 
 // What the command line and the API do with local issues, in place of a tracker's own pages.
 
@@ -17,15 +18,16 @@ const MAX_TITLE_LENGTH = 120;
 /** These start work, which a closed issue would cancel at once. */
 const REOPENING: Commanded["verb"][] = ["retry", "reply", "plan", "workflow"];
 
-export interface LocalConversation {
-  open: boolean;
-  description: string;
-  labels: string[];
-  parent: string | null;
-  blockedBy: string[];
-  status: string | null;
-  comments: { at: string; author: string; body: string }[];
-}
+export const conversationSchema = z.object({
+  open: z.boolean(),
+  description: z.string(),
+  labels: z.array(z.string()),
+  parent: z.string().nullable(),
+  blockedBy: z.array(z.string()),
+  status: z.string().nullable(),
+  comments: z.array(z.object({ at: timeSchema, author: z.string(), body: z.string() })),
+});
+export type LocalConversation = z.infer<typeof conversationSchema>;
 
 /** The first line is the title. The description is the whole text, unless the title says it all. */
 export function issueTextOf(task: string): IssueText {

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { z } from "zod";
 import { messageOf } from "../common/errors.js";
-import { nextOccurrence, type ScheduleConfig } from "../config/schema/schedules.js";
+import { nextOccurrence } from "../config/schema/schedules.js";
 import { dispatchIdOf } from "../dispatch/model/dispatch.js";
+import { issueSchema } from "../dispatch/model/issue.js";
 import type { Services } from "../engine/services.js";
 import {
   filePending,
@@ -12,22 +14,28 @@ import {
   saveState,
   type ScheduleState,
 } from "../engine/sweeps/schedules.js";
+import { isoOrNull, timeSchema } from "./views.js";
 
 const COMMAND_TIMEOUT_MS = 60_000;
 
 export const SCHEDULE_ACTIONS = ["run", "disable", "enable"] as const;
 export type ScheduleAction = (typeof SCHEDULE_ACTIONS)[number];
 
-export interface ScheduleView extends Pick<
-  ScheduleConfig,
-  "timezone" | "tracker" | "repo" | "title" | "enabled"
-> {
-  name: string;
-  cron: string | null;
-  at: string | null;
-  next: string | null;
-  last: { issue: string; dispatch: string; at: string } | null;
-}
+export const scheduleSchema = z
+  .object({
+    name: z.string(),
+    cron: z.string().nullable(),
+    at: z.string().nullable(),
+    timezone: z.string(),
+    tracker: issueSchema.shape.tracker,
+    repo: z.string(),
+    title: z.string(),
+    enabled: z.boolean(),
+    next: timeSchema.nullable(),
+    last: z.object({ issue: z.string(), dispatch: z.string(), at: timeSchema }).nullable(),
+  })
+  .meta({ id: "Schedule" });
+export type ScheduleView = z.infer<typeof scheduleSchema>;
 
 interface ScheduleRefusal {
   refused: "unknown" | "overlap" | "failed";
@@ -91,22 +99,11 @@ function viewOf(state: ScheduleState): ScheduleView {
   const { name, schedule, record } = state;
   const { cron = null, at = null, timezone, tracker, repo, title } = schedule;
   const enabled = isEnabled(state);
-  const next = enabled ? nextOccurrence(schedule, record.through) : null;
+  const next = isoOrNull(enabled ? nextOccurrence(schedule, record.through) : null);
   const last = record.last && {
     issue: record.last.issue.identifier,
     dispatch: dispatchIdOf(record.last.issue),
     at: new Date(record.last.at).toISOString(),
   };
-  return {
-    name,
-    cron,
-    at,
-    timezone,
-    tracker,
-    repo,
-    title,
-    enabled,
-    next: next === null ? null : new Date(next).toISOString(),
-    last,
-  };
+  return { name, cron, at, timezone, tracker, repo, title, enabled, next, last };
 }

@@ -101,7 +101,7 @@ export type DispatchDetail = z.infer<typeof dispatchDetailSchema>;
 export const ignoredViewSchema = ignoredEventSchema.extend({ at: timeSchema }).meta({ id: "IgnoredEvent" });
 export type IgnoredView = z.infer<typeof ignoredViewSchema>;
 
-type Dated<Entry> = Omit<Entry, "at"> & { at: string };
+export type Dated<Entry> = Omit<Entry, "at"> & { at: string };
 
 export function viewOf(dispatch: Dispatch): DispatchView {
   const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
@@ -165,24 +165,13 @@ export async function detailOf(redis: Redis, dispatch: Dispatch): Promise<Dispat
 
 function stepViewOf(step: Step): StepView {
   const { name, title = null, role, agent = null, needs, status, toolCalls, output, error, note } = step;
-  const [startedAt = null, endedAt = null] = [step.startedAt, step.endedAt].map((at) =>
-    at === null ? null : new Date(at).toISOString(),
-  );
-  return {
-    name,
-    title,
-    role,
-    agent,
-    needs,
-    status,
-    startedAt,
-    endedAt,
-    retries: step.retried,
-    toolCalls,
-    output,
-    error,
-    note,
-  };
+  const times = { startedAt: isoOrNull(step.startedAt), endedAt: isoOrNull(step.endedAt) };
+  const retries = step.retried;
+  return { name, title, role, agent, needs, status, ...times, retries, toolCalls, output, error, note };
+}
+
+export function isoOrNull(at: number | null): string | null {
+  return at === null ? null : new Date(at).toISOString();
 }
 
 export function dated<Entry extends { at: number }>(entry: Entry): Dated<Entry> {

@@ -6,7 +6,7 @@ import { keys } from "./keys.js";
 /** A dead node stays listed for this long. */
 const FORGOTTEN_AFTER_MS = 60 * 60 * 1000;
 
-export const heartbeatSchema = z.object({
+const heartbeatSchema = z.object({
   id: z.string(),
   host: z.string(),
   pid: z.number(),

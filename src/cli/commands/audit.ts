@@ -77,17 +77,9 @@ async function auditBranch(
   );
   const tools = await createTools(new LiveConfig(config), sandbox, auditors, { environment, log });
   const auditDeps = tools.depsFor(config);
-  const heading = {
-    identifier: request.ref,
-    url: "",
-    repo: name,
-    baseBranch,
-    tier,
-    attempt: 1,
-    maxAttempts: 1,
-  };
-  const brief = await briefFor(heading, { ...request.task, remarks: [] }, branch.settings);
-  const subject: Subject = {
+  const heading = { identifier: request.ref, url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1 };
+  const brief = await briefFor({ ...heading, tier }, { ...request.task, remarks: [] }, branch.settings);
+  const subject: Omit<Subject, "directory"> = {
     ...branch,
     brief,
     branch: "countersign/audit",
@@ -95,16 +87,13 @@ async function auditBranch(
     auditors: auditors.map(auditDeps.agentNamed),
     approvals: [],
     lastProblem: null,
-    directory: "",
     log,
   };
 
   for (let run = 1; ; run += 1) {
     try {
-      return await auditCommit(auditDeps, {
-        ...subject,
-        directory: await mkdtemp(join(config.dataDir, "run-")),
-      });
+      const directory = await mkdtemp(join(config.dataDir, "run-"));
+      return await auditCommit(auditDeps, { ...subject, directory });
     } catch (error) {
       if (!(error instanceof StageError)) throw error;
       const { fault, detail, output } = error.failure;

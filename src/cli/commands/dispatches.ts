@@ -5,7 +5,7 @@ import { WITHOUT_CONFIG } from "../../engine/deferred-notifications.js";
 import type { Services } from "../../engine/services.js";
 import { nextStep } from "../../messages/advice.js";
 import { statusSummary } from "../../messages/comments/status.js";
-import { sendCommand } from "../../operator/commands.js";
+import { type OperatorCommand, sendCommand } from "../../operator/commands.js";
 import { conversationOf } from "../../operator/local-issues.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
 import { closeIssue } from "../../platforms/local/index.js";
@@ -78,32 +78,25 @@ export function runVerb(
   options: SendOptions,
   { verb, issue, text }: { verb: Verb; issue: string; text: string },
 ): Promise<void> {
-  return (WITHOUT_CONFIG.includes(verb) ? withStore : withCliServices)(
-    terminal,
-    options,
-    async (services) => {
-      const before = await dispatchFor(services, issue);
-      const { dispatch, ignored } = await sendCommand(services, before, {
-        verb,
-        text,
-        entryPoint: "cli",
-        seen: { commit: options.commit },
-      });
-      if (ignored) throw new CommandFailed(ignored.detail);
-      const current = dispatch ?? before;
-      const advice = current.reason ? ` ${nextStep(current.reason)}` : "";
-      const state = paintFor(terminal)(STATE_TINTS[current.state], current.state);
-      print(terminal, options, viewOf(current), (view) =>
-        verb === "status"
-          ? `${printable(view.issue)} is ${state}. ${markdownFor(terminal, terminal.stdout)(statusSummary(current) + advice)}`
-          : `${printable(view.issue)} is now ${state}.`,
+  const open = WITHOUT_CONFIG.includes(verb) ? withStore : withCliServices;
+  return open(terminal, options, async (services) => {
+    const before = await dispatchFor(services, issue);
+    const command: OperatorCommand = { verb, text, entryPoint: "cli", seen: { commit: options.commit } };
+    const { dispatch, ignored } = await sendCommand(services, before, command);
+    if (ignored) throw new CommandFailed(ignored.detail);
+    const current = dispatch ?? before;
+    const advice = current.reason ? ` ${nextStep(current.reason)}` : "";
+    const state = paintFor(terminal)(STATE_TINTS[current.state], current.state);
+    print(terminal, options, viewOf(current), (view) =>
+      verb === "status"
+        ? `${printable(view.issue)} is ${state}. ${markdownFor(terminal, terminal.stdout)(statusSummary(current) + advice)}`
+        : `${printable(view.issue)} is now ${state}.`,
+    );
+    if (current.run && verb !== "status" && (await localRuns(terminal, options)))
+      terminal.stderr.write(
+        `Unless \`countersign run\` is still running, continue with \`countersign resume ${current.issue.identifier}\`.\n`,
       );
-      if (current.run && verb !== "status" && (await localRuns(terminal, options)))
-        terminal.stderr.write(
-          `Unless \`countersign run\` is still running, continue with \`countersign resume ${current.issue.identifier}\`.\n`,
-        );
-    },
-  );
+  });
 }
 
 export function token(terminal: Terminal, options: CommonOptions): Promise<void> {

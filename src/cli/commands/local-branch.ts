@@ -25,11 +25,11 @@ export async function openLocalBranch(
   signal: AbortSignal,
 ): Promise<LocalBranch> {
   const own = await repositoryAt(cwd, signal);
-  const [name, settings] = await settingsFor(config, own, request.repo);
+  const origin = await own.line(["config", "remote.origin.url"], { expect: [1] });
+  const [name, settings] = settingsFor(config, own, origin.toLowerCase(), request.repo);
   const baseRef = request.base ?? (await defaultBase(own, settings));
   const [head, base] = [await commitOf(own, request.ref), await commitOf(own, baseRef)];
 
-  const origin = await own.line(["config", "remote.origin.url"], { expect: [1] });
   const remote = { url: origin || own.path.replace(/\/\.git$/, ""), clone: own.path };
   const repo = new Mirror(join(config.dataDir, "mirror.git"), signal, remote);
   await own.git(["clone", "--quiet", "--bare", "--template=", ".", repo.path]);
@@ -43,12 +43,8 @@ export async function openLocalBranch(
     );
   }
 
-  const { commit, conflicts } = await catchUp(
-    repo,
-    head,
-    { base, published: null },
-    "Merge the base for an audit\n",
-  );
+  const message = "Merge the base for an audit\n";
+  const { commit, conflicts } = await catchUp(repo, head, { base, published: null }, message);
   if (conflicts.length > 0) {
     throw new CommandFailed(
       `${request.ref} conflicts with ${baseRef} in ${conflicts.join(", ")}. Merge or rebase it first.`,
@@ -61,10 +57,8 @@ export async function openLocalBranch(
 
 async function repositoryAt(cwd: string, signal: AbortSignal): Promise<Repository> {
   try {
-    return new Repository(
-      await new Repository(cwd, signal).line(["rev-parse", "--absolute-git-dir"]),
-      signal,
-    );
+    const gitDir = await new Repository(cwd, signal).line(["rev-parse", "--absolute-git-dir"]);
+    return new Repository(gitDir, signal);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     throw new SetupError(`Run this inside a git repository. ${error.message}`);
@@ -72,24 +66,18 @@ async function repositoryAt(cwd: string, signal: AbortSignal): Promise<Repositor
 }
 
 /** The configured repo that --repo names, or the only one, or the one that this repository is a clone of. */
-async function settingsFor(
+function settingsFor(
   { repos }: Config,
   own: Repository,
+  origin: string,
   wanted: string | undefined,
-): Promise<[string, RepoConfig]> {
+): [string, RepoConfig] {
   const all = Object.entries(repos);
-  const origin = (await own.line(["config", "remote.origin.url"], { expect: [1] })).toLowerCase();
+  const originPath = origin.replace(/(?:\.git)?\/?$/, "").replace(":", "/");
   const matches = all.filter(([name, { url }]) => {
     if (wanted !== undefined) return name.toLowerCase() === wanted.toLowerCase();
     const here = url !== undefined && (url.toLowerCase() === origin || join(url, ".git") === own.path);
-    return (
-      all.length === 1 ||
-      here ||
-      origin
-        .replace(/(?:\.git)?\/?$/, "")
-        .replace(":", "/")
-        .endsWith(`/${name.toLowerCase()}`)
-    );
+    return all.length === 1 || here || originPath.endsWith(`/${name.toLowerCase()}`);
   });
   if (matches[0] && matches.length === 1) return matches[0];
   if (all.length === 0)

@@ -1,17 +1,7 @@
-import { type Command, InvalidArgumentError } from "commander";
 import { formatDuration } from "../../common/units.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { describeSpend } from "../../messages/sections/spend.js";
-import {
-  DEFAULT_DAYS,
-  type Figures,
-  type Money,
-  SINCE_ADVICE,
-  sinceSchema,
-  type Stats,
-  type StatsGroup,
-  statsOf,
-} from "../../operator/stats.js";
+import { type Figures, type Money, type Stats, type StatsGroup, statsOf } from "../../operator/stats.js";
 import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
@@ -29,29 +19,13 @@ const COLUMNS = [
   "PER MERGE",
 ];
 
-export function addReportCommands(
-  terminal: Terminal,
-  printing: (name: string, description: string) => Command,
-): void {
-  printing("stats", "Sum up the dispatches by repo and by agent")
-    .option("--since <days>", "how far back, such as 7d", daysIn, DEFAULT_DAYS)
-    .action((options: CommonOptions & { since: number }) =>
-      withCliServices(terminal, options, async ({ redis }) => {
-        print(terminal, options, await statsOf(redis, options.since, Date.now()), formatStats);
-      }),
-    );
-
-  const lessons = printing("lessons", "List the gaps that audits found and reworks fixed")
-    .argument("[repo]", "only those of this repo")
-    .action((repo: string | undefined, options: CommonOptions) => list(terminal, options, repo));
-  lessons
-    .command("delete")
-    .description("Delete a lesson")
-    .argument("<id>", "as `countersign lessons` shows it")
-    .action((id: string) => removeLesson(terminal, lessons.opts<CommonOptions>(), id));
+export function showStats(terminal: Terminal, options: CommonOptions & { since: number }): Promise<void> {
+  return withCliServices(terminal, options, async ({ redis }) => {
+    print(terminal, options, await statsOf(redis, options.since, Date.now()), formatStats);
+  });
 }
 
-function list(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
+export function showLessons(terminal: Terminal, options: CommonOptions, written?: string): Promise<void> {
   return withCliServices(terminal, options, async ({ redis, config }) => {
     const repo = written && (repoNamed(config.repos, written) ?? written);
     const items = (await listLessons(redis, repo)).map(dated);
@@ -66,18 +40,12 @@ function list(terminal: Terminal, options: CommonOptions, written?: string): Pro
   });
 }
 
-function removeLesson(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
+export function removeLesson(terminal: Terminal, options: CommonOptions, id: string): Promise<void> {
   return withCliServices(terminal, options, async ({ redis }) => {
     if (!(await deleteLesson(redis, id)))
       throw new CommandFailed(`No lesson has the id ${id}. \`countersign lessons\` lists them.`);
     print(terminal, options, { deleted: id }, () => `Lesson ${id} is deleted.`);
   });
-}
-
-function daysIn(text: string): number {
-  const { data } = sinceSchema.safeParse(text);
-  if (data === undefined) throw new InvalidArgumentError(SINCE_ADVICE);
-  return data;
 }
 
 function formatStats({ since, total, repos, agents }: Stats): string {

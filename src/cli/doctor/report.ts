@@ -30,10 +30,7 @@ export function styleFor(
     ...Object.keys(agents).map((name) => `Agent ${name}`),
     ...notify.map(({ kind }) => `Ping ${notify.length} (${kind})`),
   ];
-  return {
-    width: Math.max(...subjects.map(({ length }) => length)),
-    paint: paintFor(terminal),
-  };
+  return { width: Math.max(...subjects.map(({ length }) => length)), paint: paintFor(terminal) };
 }
 
 export function formatDiagnosis(

@@ -32,23 +32,27 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   await refuseTrackedSecrets(dir);
   const env = await EnvFile.open(join(dir, ".env"));
   const say = (...lines: string[]): void => void stdout.write(`${printable(lines.join("\n"))}\n`);
-  const interview = new Interview(prompter ?? (await createPrompter(terminal)), env, environment, say);
-  if (existsSync(file)) await confirmOverwrite(interview, options, `${file} exists. Replace it?`);
-  if (env.isForeign)
-    await confirmOverwrite(interview, options, `${env.file} exists. Add to it, and make it private?`);
+  const interview = new Interview(
+    options,
+    prompter ?? (await createPrompter(terminal)),
+    env,
+    environment,
+    say,
+  );
+  if (existsSync(file)) await confirmOverwrite(interview, `${file} exists. Replace it?`);
+  if (env.isForeign) await confirmOverwrite(interview, `${env.file} exists. Add to it, and make it private?`);
 
   const root = await rootOf(cwd);
   const remote = root === null ? null : await remoteOf(root);
-  const repo = await askRepoName(interview, options, remote);
+  const repo = await askRepoName(interview, remote);
   // Setup and checks are detected only if this folder is a clone of the chosen repo.
   const isHere = (remote?.name ?? repo).toLowerCase() === repo.toLowerCase();
-  const commands = await askCommands(interview, options, isHere ? root : null);
-  const agentSetup = await askAgents(interview, options, cwd);
-  const publicUrl = await askPublicUrl(interview, options);
-  const github = await askGitHub(interview, options, { repo, remote, publicUrl });
-  const url =
-    github && options.url === undefined ? undefined : await askCloneUrl(interview, options, remote, cwd);
-  const linear = await askLinear(interview, options, publicUrl);
+  const commands = await askCommands(interview, isHere ? root : null);
+  const agentSetup = await askAgents(interview, cwd);
+  const publicUrl = await askPublicUrl(interview);
+  const github = await askGitHub(interview, { repo, remote, publicUrl });
+  const url = github && options.url === undefined ? undefined : await askCloneUrl(interview, remote, cwd);
+  const linear = await askLinear(interview, publicUrl);
 
   await hideFromGit(dir);
   // Saving first proves that the .env is writable, before GitHub hands out an App's only copy of its key.
@@ -79,50 +83,37 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   );
 }
 
-async function confirmOverwrite(
-  interview: Interview,
-  { force }: InitOptions,
-  message: string,
-): Promise<void> {
-  if (await interview.confirm({ message, flag: "--force, or another place with --config", given: force }))
-    return;
+async function confirmOverwrite(interview: Interview, message: string): Promise<void> {
+  const flag = "--force, or another place with --config";
+  if (await interview.confirm({ message, flag, given: interview.options.force })) return;
   throw new CommandFailed("Nothing was changed. To write elsewhere, give --config DIR/countersign.yaml.");
 }
 
-async function askPublicUrl(interview: Interview, options: InitOptions): Promise<string | undefined> {
-  const answer = await interview.text(
-    {
-      message:
-        "At which public URL can webhooks reach this machine? (with none, it looks for work each minute)",
-      flag: "--public-url URL, or --public-url none",
-      given: options.publicUrl,
-      fallback: interview.prompter ? "none" : undefined,
-    },
-    z.union([z.literal("none"), baseUrl], "Write a URL such as https://bot.example.com, or none."),
-  );
+async function askPublicUrl(interview: Interview): Promise<string | undefined> {
+  const answer = await interview.text({
+    message:
+      "At which public URL can webhooks reach this machine? (with none, it looks for work each minute)",
+    flag: "--public-url URL, or --public-url none",
+    given: interview.options.publicUrl,
+    fallback: interview.prompter ? "none" : undefined,
+    schema: z.union([z.literal("none"), baseUrl], "Write a URL such as https://bot.example.com, or none."),
+  });
   return answer === "none" ? undefined : answer;
 }
 
-async function askCloneUrl(
-  interview: Interview,
-  options: InitOptions,
-  remote: Remote | null,
-  cwd: string,
-): Promise<string> {
-  const url = await interview.text(
-    {
-      message: "Where is the repo cloned from?",
-      flag: "--url URL",
-      given: options.url,
-      fallback: remote?.url,
-    },
-    z
+async function askCloneUrl(interview: Interview, remote: Remote | null, cwd: string): Promise<string> {
+  const url = await interview.text({
+    message: "Where is the repo cloned from?",
+    flag: "--url URL",
+    given: interview.options.url,
+    fallback: remote?.url,
+    schema: z
       .string()
       .min(1, "Write a git URL or path.")
       .refine(
         (text) => !/^https?:\/\/[^/]*@/i.test(text),
         "Leave the credentials out, and use git's credential helper.",
       ),
-  );
+  });
   return literal(resolveGitUrl(url, cwd));
 }

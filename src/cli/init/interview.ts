@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import type { EnvFile } from "./env-file.js";
+import type { InitOptions } from "./options.js";
 import type { MenuItems, Prompter, Validate } from "./prompter.js";
 
 interface Question<Value> {
@@ -16,21 +17,24 @@ interface Question<Value> {
 /** Gets each answer from its flag, or else from the person at the terminal. */
 export class Interview {
   constructor(
+    readonly options: InitOptions,
     readonly prompter: Prompter | null,
     readonly env: EnvFile,
     readonly environment: Environment,
     readonly say: (...lines: string[]) => void,
   ) {}
 
-  async text(question: Question<string>, schema: z.ZodType<string>): Promise<string> {
-    const { message, flag, given, fallback } = question;
+  async text(question: Question<string> & { schema: z.ZodType<string> }): Promise<string> {
+    const { message, flag, given, fallback, schema } = question;
     const answer =
       given ?? (await this.prompter?.text(message, fallback, validating(schema))) ?? fallbackOrFail(question);
     return parseAnswer(flag, answer, schema);
   }
 
-  async choose<Value extends string>(question: Question<Value>, choices: MenuItems<Value>): Promise<Value> {
-    const { message, given, fallback } = question;
+  async choose<Value extends string>(
+    question: Question<Value> & { choices: MenuItems<Value> },
+  ): Promise<Value> {
+    const { message, given, fallback, choices } = question;
     return given ?? (await this.prompter?.choose(message, choices, fallback)) ?? fallbackOrFail(question);
   }
 

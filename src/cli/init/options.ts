@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { CommonOptions } from "../terminal.js";
+import { type CommonOptions, repeated } from "../terminal.js";
 
 export interface InitOptions extends CommonOptions {
   repo?: string;
@@ -32,11 +32,7 @@ export function withInitFlags(command: Command): Command {
     .option("--repo <owner/name>", "the repo (default: from the git remote)")
     .option("--url <url>", "where to clone it from, with --github none (default: the git remote)")
     .option("--setup <command>", "what installs its dependencies, or none (default: detected)")
-    .option(
-      "--check <command>",
-      "a check in place of those detected; may be repeated",
-      (check: string, others: string[] | undefined) => [...(others ?? []), check],
-    )
+    .option("--check <command>", "a check in place of those detected; may be repeated", repeated)
     .option("--worker <agent>", "claude, codex, gemini, copilot or a program's path (default: detected)")
     .option(
       "--auditor <agent>",

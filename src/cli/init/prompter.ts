@@ -5,15 +5,11 @@ export type Validate = (answer: string) => true | string;
 
 /** Asks the user questions on the terminal. */
 export interface Prompter {
-  text(message: string, suggestion: string | undefined, validate: Validate): Promise<string>;
+  text(message: string, suggested: string | undefined, validate: Validate): Promise<string>;
   /** Nothing is echoed. */
   secret(message: string, validate: Validate): Promise<string>;
-  choose<Value extends string>(
-    message: string,
-    choices: MenuItems<Value>,
-    suggestion?: Value,
-  ): Promise<Value>;
-  confirm(message: string, suggestion: boolean): Promise<boolean>;
+  choose<Value extends string>(message: string, choices: MenuItems<Value>, suggested?: Value): Promise<Value>;
+  confirm(message: string, suggested: boolean): Promise<boolean>;
 }
 
 export type MenuItems<Value> = readonly { value: Value; name: string }[];
@@ -24,20 +20,15 @@ export async function createPrompter(terminal: Terminal): Promise<Prompter | nul
   if (!("isTTY" in stdout && stdout.isTTY === true && stdinOf(terminal).isTTY)) return null;
   const { confirm, input, password, select } = await import("@inquirer/prompts");
   return {
-    text: (message, suggestion, validate) =>
-      failOnInterrupt(input({ message, default: suggestion, validate })),
-    secret: (message, validate) => failOnInterrupt(password({ message, validate })),
-    choose: (message, choices, suggestion) =>
-      failOnInterrupt(select({ message, choices, default: suggestion })),
-    confirm: (message, suggestion) => failOnInterrupt(confirm({ message, default: suggestion })),
+    text: (message, suggested, validate) => input({ message, default: suggested, validate }).catch(rethrow),
+    secret: (message, validate) => password({ message, validate }).catch(rethrow),
+    choose: (message, choices, suggested) => select({ message, choices, default: suggested }).catch(rethrow),
+    confirm: (message, suggested) => confirm({ message, default: suggested }).catch(rethrow),
   };
 }
 
-async function failOnInterrupt<Answer>(question: Promise<Answer>): Promise<Answer> {
-  try {
-    return await question;
-  } catch (error) {
-    if (error instanceof Error && error.name === "ExitPromptError") throw new CommandFailed("Interrupted.");
-    throw error;
-  }
+/** Inquirer reports Ctrl-C as an `ExitPromptError`. */
+function rethrow(error: unknown): never {
+  if (error instanceof Error && error.name === "ExitPromptError") throw new CommandFailed("Interrupted.");
+  throw error;
 }

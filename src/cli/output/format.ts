@@ -99,7 +99,7 @@ export function formatConversation(
     blockedBy.length > 0 && `after ${blockedBy.join(", ")}`,
   ].filter(Boolean);
   const entries = [
-    [printable(`LocalConversation (${facts.join("; ")})`), markdown(description)],
+    [printable(`Conversation (${facts.join("; ")})`), markdown(description)],
     ...comments.map(({ at, author, body }) => [printable(`${time(at)}  ${author}`), markdown(body)]),
   ];
   return entries.map((entry) => entry.join("\n").trimEnd().replaceAll("\n", "\n  ")).join("\n\n");

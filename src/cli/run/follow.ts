@@ -13,6 +13,7 @@ import { readTranscript } from "../../store/transcripts/stream.js";
 import type { Dialog } from "../dialog.js";
 
 const POLL_MS = 150;
+const ALL = Number.MAX_SAFE_INTEGER;
 
 /** How much of an issue's transcript and comments has been shown. */
 export interface ShownSoFar {
@@ -21,7 +22,7 @@ export interface ShownSoFar {
 }
 
 export async function currentPosition({ redis }: Services, { id, issue }: Dispatch): Promise<ShownSoFar> {
-  const { next } = await readTranscript(redis, id, { limit: Number.MAX_SAFE_INTEGER });
+  const { next } = await readTranscript(redis, id, { limit: ALL });
   return { cursor: next, comments: (await loadComments(redis, issue.id)).length };
 }
 
@@ -73,10 +74,7 @@ async function showUpdates(
   { id, issue }: Dispatch,
   seen: ShownSoFar,
 ): Promise<ShownSoFar> {
-  const { items, next } = await readTranscript(redis, id, {
-    cursor: seen.cursor,
-    limit: Number.MAX_SAFE_INTEGER,
-  });
+  const { items, next } = await readTranscript(redis, id, { cursor: seen.cursor, limit: ALL });
   for (const entry of items) {
     if (["start", "text", "tool"].includes(entry.type)) dialog.tellTranscript(entry);
   }

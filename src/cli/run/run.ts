@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { SetupError } from "../../common/errors.js";
@@ -7,6 +6,7 @@ import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
+import { eventFor } from "../../operator/commands.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
@@ -67,19 +67,9 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
 
 async function dispatch(services: Services, issue: Issue, { workflow, plan }: RunOptions): Promise<void> {
   if (workflow === undefined && !plan) return dispatchFiled(services, issue);
-  const id = randomUUID();
-  await services.dispatcher.apply(dispatchIdOf(issue), id, {
-    type: "commanded",
-    via: "operator",
-    id,
-    verb: plan ? "plan" : "workflow",
-    text: workflow ?? "",
-    issue,
-    by: { id: "operator", name: "the operator", mention: "" },
-    at: Date.now(),
-    issueText: null,
-    session: null,
-  });
+  const id = dispatchIdOf(issue);
+  const event = eventFor({ id, issue }, { verb: plan ? "plan" : "workflow", text: workflow });
+  await services.dispatcher.apply(id, event.id, event);
 }
 
 async function readTask(

@@ -1,15 +1,9 @@
-import { BlockList, isIP } from "node:net";
+import { isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
+import ipaddr from "ipaddr.js";
 
 /** X-Forwarded-For is read only from these addresses, where a reverse proxy may be. */
-const PRIVATE_NETWORKS = new BlockList();
-PRIVATE_NETWORKS.addSubnet("127.0.0.0", 8);
-PRIVATE_NETWORKS.addSubnet("10.0.0.0", 8);
-PRIVATE_NETWORKS.addSubnet("100.64.0.0", 10);
-PRIVATE_NETWORKS.addSubnet("172.16.0.0", 12);
-PRIVATE_NETWORKS.addSubnet("192.168.0.0", 16);
-PRIVATE_NETWORKS.addAddress("::1", "ipv6");
-PRIVATE_NETWORKS.addSubnet("fc00::", 7, "ipv6");
+const PRIVATE_RANGES = ["loopback", "private", "carrierGradeNat", "uniqueLocal"];
 
 /**
  * Tells clients apart for the throttle, and grants nothing. A proxy adds the address that it saw at the end of
@@ -19,7 +13,7 @@ export function clientOf({ ip, headers }: Pick<FastifyRequest, "ip" | "headers">
   const last = String(headers["x-forwarded-for"]).split(",").at(-1) ?? "";
   const forwarded = last.trim().replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, "$1$2");
   const isProxied =
-    isIP(forwarded) !== 0 && isIP(ip) !== 0 && PRIVATE_NETWORKS.check(ip, isIP(ip) === 6 ? "ipv6" : "ipv4");
+    isIP(forwarded) !== 0 && ipaddr.isValid(ip) && PRIVATE_RANGES.includes(ipaddr.process(ip).range());
   // The prefix keeps a forged header from using up the guesses of a client that connects directly.
   return isProxied ? `forwarded:${networkOf(forwarded)}` : networkOf(ip);
 }

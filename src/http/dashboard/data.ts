@@ -65,21 +65,9 @@ async function cardsOf(redis: Redis, dispatches: Dispatch[]): Promise<Card[]> {
 }
 
 function cardOf(view: DispatchView): Card {
-  const { id, issue, title, repo, state, reason, detail, attempt, maxAttempts, cost, updatedAt } = view;
-  const brief = detail && shorten(detail, 300);
-  return {
-    id,
-    issue,
-    title,
-    repo,
-    state,
-    reason,
-    detail: brief,
-    attempt,
-    maxAttempts,
-    usd: cost.usd,
-    updatedAt,
-  };
+  const { id, issue, title, repo, state, reason, attempt, maxAttempts, cost, updatedAt } = view;
+  const detail = view.detail && shorten(view.detail, 300);
+  return { id, issue, title, repo, state, reason, detail, attempt, maxAttempts, usd: cost.usd, updatedAt };
 }
 
 async function boardOf({ redis }: Services, limit: number): Promise<Board> {
@@ -125,10 +113,7 @@ async function messagesOf(redis: Redis, id: string): Promise<ConversationReply["
   ]);
   return messages.map(({ write = "", dropped, ...message }) => {
     const lost = dropped === true || failed.some((one) => one.id === write && !one.retrying);
-    return dated({
-      ...message,
-      unposted: lost ? "failed" : pending.includes(write) ? "waiting" : null,
-    } as const);
+    return { ...dated(message), unposted: lost ? "failed" : pending.includes(write) ? "waiting" : null };
   });
 }
 

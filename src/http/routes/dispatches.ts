@@ -5,7 +5,7 @@ import { VERBS } from "../../dispatch/model/events.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
 import { sendCommand } from "../../operator/commands.js";
-import { conversationOf } from "../../operator/local-issues.js";
+import { conversationOf, conversationSchema } from "../../operator/local-issues.js";
 import {
   commitSchema,
   detailOf,
@@ -17,7 +17,7 @@ import {
 } from "../../operator/views.js";
 import { listDispatches, loadDispatch } from "../../store/dispatches/queries.js";
 import { HttpError } from "../errors.js";
-import { type App, responses } from "../openapi.js";
+import { type App, operation, responses } from "../openapi.js";
 import { cursorFilter, filter, issueFilter, limitFilter } from "./filters.js";
 
 export const dispatchParams = z.object({ id: z.string().describe("The dispatch's `id`.") });
@@ -39,16 +39,6 @@ const commandSchema = z.strictObject({
     ),
 });
 
-const conversationSchema = z.object({
-  open: z.boolean(),
-  description: z.string(),
-  labels: z.array(z.string()),
-  parent: z.string().nullable(),
-  blockedBy: z.array(z.string()),
-  status: z.string().nullable(),
-  comments: z.array(z.object({ at: timeSchema, author: z.string(), body: z.string() })),
-});
-
 export async function requireDispatch(redis: Redis, id: string): Promise<Dispatch> {
   const { dispatch } = await loadDispatch(redis, id);
   if (!dispatch) throw new HttpError(404, `${NO_DISPATCH} Find it with /api/v1/dispatches?issue=.`);
@@ -60,21 +50,17 @@ export function dispatchRoutes(app: App, services: Services): void {
 
   app.get(
     "/api/v1/dispatches",
-    {
-      schema: {
-        operationId: "listDispatches",
-        summary: "List dispatches",
-        querystring: z.strictObject({
-          issue: issueFilter,
-          limit: limitFilter,
-          state: filter(stateSchema.optional()),
-          cursor: cursorFilter,
-        }),
-        response: responses(z.object({ items: z.array(dispatchViewSchema), next: z.string().nullable() }), {
-          200: "A page, newest first. `next` is null on the last.",
-        }),
-      },
-    },
+    operation("listDispatches", "List dispatches", {
+      querystring: z.strictObject({
+        issue: issueFilter,
+        limit: limitFilter,
+        state: filter(stateSchema.optional()),
+        cursor: cursorFilter,
+      }),
+      response: responses(z.object({ items: z.array(dispatchViewSchema), next: z.string().nullable() }), {
+        200: "A page, newest first. `next` is null on the last.",
+      }),
+    }),
     async ({ query }) => {
       const { items, next } = await listDispatches(redis, query);
       return { items: await liveViewsOf(redis, items), next };
@@ -83,19 +69,15 @@ export function dispatchRoutes(app: App, services: Services): void {
 
   app.get(
     "/api/v1/dispatches/:id",
-    {
-      schema: {
-        operationId: "getDispatch",
-        summary: "Show a dispatch",
-        params: dispatchParams,
-        response: responses(
-          dispatchDetailSchema
-            .extend({ conversation: conversationSchema.nullable().describe("Only a local issue has one.") })
-            .meta({ id: "DispatchDetail" }),
-          { 200: "The dispatch, with its steps, audit and history.", 404: NO_DISPATCH },
-        ),
-      },
-    },
+    operation("getDispatch", "Show a dispatch", {
+      params: dispatchParams,
+      response: responses(
+        dispatchDetailSchema
+          .extend({ conversation: conversationSchema.nullable().describe("Only a local issue has one.") })
+          .meta({ id: "DispatchDetail" }),
+        { 200: "The dispatch, with its steps, audit and history.", 404: NO_DISPATCH },
+      ),
+    }),
     async ({ params }) => {
       const dispatch = await requireDispatch(redis, params.id);
       return {
@@ -107,20 +89,16 @@ export function dispatchRoutes(app: App, services: Services): void {
 
   app.post(
     "/api/v1/dispatches/:id/commands",
-    {
-      schema: {
-        operationId: "commandDispatch",
-        summary: "Give a dispatch a command",
-        params: dispatchParams,
-        headers: repeatableHeaders,
-        body: commandSchema,
-        response: responses(dispatchViewSchema, {
-          200: "The dispatch after it.",
-          404: NO_DISPATCH,
-          409: "The command does not apply now, or the dispatch has moved past what you saw.",
-        }),
-      },
-    },
+    operation("commandDispatch", "Give a dispatch a command", {
+      params: dispatchParams,
+      headers: repeatableHeaders,
+      body: commandSchema,
+      response: responses(dispatchViewSchema, {
+        200: "The dispatch after it.",
+        404: NO_DISPATCH,
+        409: "The command does not apply now, or the dispatch has moved past what you saw.",
+      }),
+    }),
     async ({ params, headers, body: { command, text, commit, waitingSince } }) => {
       const before = await requireDispatch(redis, params.id);
       const { dispatch, ignored } = await sendCommand(services, before, {

@@ -1,4 +1,5 @@
 import { Gauge, Registry } from "prom-client";
+import { z } from "zod";
 import { issueSchema } from "../../dispatch/model/issue.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
@@ -6,14 +7,24 @@ import { quotaOf } from "../../platforms/quota.js";
 import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
+import { type App, operation, responses } from "../openapi.js";
+
+/** `app` must be a scope that requires the token. */
+export function metricsRoute(app: App, services: Services): void {
+  const response = responses(z.string(), { 200: "The metrics, in Prometheus's text format." });
+  app.get(
+    "/metrics",
+    operation("getMetrics", "Scrape the metrics", { response }),
+    async (_request, reply) => {
+      const registry = await collect(services);
+      void reply.type(registry.contentType);
+      return registry.metrics();
+    },
+  );
+}
 
 /** This node's own counts, and the present figures of the whole service, as Prometheus reads them. */
-export async function scrape({
-  redis,
-  shared,
-  queues,
-  metrics,
-}: Services): Promise<{ type: string; text: string }> {
+async function collect({ redis, shared, queues, metrics }: Services): Promise<Registry> {
   const present = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `countersign_${name}`, help, labelNames, registers: [present] });
@@ -49,5 +60,5 @@ export async function scrape({
     remaining.set({ tracker }, quota.remaining);
     limit.set({ tracker }, quota.limit);
   }
-  return { type: present.contentType, text: await Registry.merge([metrics.registry, present]).metrics() };
+  return Registry.merge([metrics.registry, present]);
 }

@@ -3,7 +3,7 @@ import { usageSchema } from "../../dispatch/model/usage.js";
 import type { Services } from "../../engine/services.js";
 import { timeSchema } from "../../operator/views.js";
 import { readTranscript } from "../../store/transcripts/stream.js";
-import { type App, responses } from "../openapi.js";
+import { type App, operation, responses } from "../openapi.js";
 import { dispatchParams, NO_DISPATCH, requireDispatch } from "./dispatches.js";
 import { cursorFilter, limitFilter } from "./filters.js";
 
@@ -25,18 +25,14 @@ const entrySchema = z
 export function transcriptRoutes(app: App, { redis }: Services): void {
   app.get(
     "/api/v1/dispatches/:id/logs",
-    {
-      schema: {
-        operationId: "getLogs",
-        summary: "Read what a dispatch's agents said and did",
-        params: dispatchParams,
-        querystring: z.strictObject({ limit: limitFilter, cursor: cursorFilter }),
-        response: responses(z.object({ items: z.array(entrySchema), next: z.string() }), {
-          200: "A page, oldest first. It is empty until there are more entries.",
-          404: NO_DISPATCH,
-        }),
-      },
-    },
+    operation("getLogs", "Read what a dispatch's agents said and did", {
+      params: dispatchParams,
+      querystring: z.strictObject({ limit: limitFilter, cursor: cursorFilter }),
+      response: responses(z.object({ items: z.array(entrySchema), next: z.string() }), {
+        200: "A page, oldest first. It is empty until there are more entries.",
+        404: NO_DISPATCH,
+      }),
+    }),
     async ({ params, query }) => readTranscript(redis, (await requireDispatch(redis, params.id)).id, query),
   );
 }

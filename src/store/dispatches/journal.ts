@@ -10,7 +10,7 @@ import { parseStored } from "./records.js";
 export const KEPT_MESSAGES = 200;
 export const KEPT_AUDITS = 20;
 
-export const messageSchema = z.object({
+const messageSchema = z.object({
   at: z.number(),
   /** Null for the bot, whose text is Markdown. */
   author: z.string().nullable(),
@@ -23,7 +23,7 @@ export const messageSchema = z.object({
 });
 export type Message = z.infer<typeof messageSchema>;
 
-export const auditRecordSchema = z.object({
+const auditRecordSchema = z.object({
   at: z.number(),
   round: z.number(),
   /** Null for a commit that a person pushed. */

@@ -91,12 +91,9 @@ async function diagnoseChecks(
   );
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
-    const detail = withOutput(
-      `The setup ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`,
-      brokenSetup.output,
-    );
+    const ending = `The setup ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
     const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
-    return [failure(subject, detail, networkFirst(brokenSetup, fix))];
+    return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
   }
   if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
   const fix = `Add the test command under repos.${name}.checks.`;
@@ -118,12 +115,8 @@ function diagnoseRun(
   if (run.exitedWell && failed.length === 0)
     return failure(subject, `${check} has no usable report: ${run.problem}`, `Correct ${key}.junit.`);
   const fix = networkFirst(run, `Repair ${baseBranch}, or correct ${key}.`);
-  if (failed.length === 0)
-    return failure(
-      subject,
-      withOutput(`${check} ${run.ending} on ${baseBranch}.${networkNote(run)}`, run.output),
-      fix,
-    );
+  const ending = `${check} ${run.ending} on ${baseBranch}.${networkNote(run)}`;
+  if (failed.length === 0) return failure(subject, withOutput(ending, run.output), fix);
   const detail = `${check} fails on ${baseBranch}, in ${failed.length} of its tests:`;
   return failure(subject, withOutput(detail, failed.slice(0, FAILURES_NAMED).join("\n")), fix);
 }

@@ -40,10 +40,8 @@ export async function* diagnoseWork(
     // `createTools` throws at the first bad repo or agent, so it is given none. Each is checked below.
     const tools = await createTools(new LiveConfig({ ...config, repos: {} }), sandbox, [], context);
     const trackers = await codeHostOnly(context, shared);
-    const stageDeps = createStageDeps(dataDir, tools.depsFor, { trackers, log: context.log })({
-      ...config,
-      dataDir,
-    });
+    const stageDepsFor = createStageDeps(dataDir, tools.depsFor, { trackers, log: context.log });
+    const stageDeps = stageDepsFor({ ...config, dataDir });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
         yield* await diagnoseAgent(context, stageDeps, name, settings, notRun);

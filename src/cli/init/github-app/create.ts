@@ -1,10 +1,11 @@
+import { randomBytes } from "node:crypto";
 import { messageOf } from "../../../common/errors.js";
 import type { AppPlan } from "../../../platforms/github/manifest.js";
 import { withInterruption } from "../../interruption.js";
 import { CommandFailed } from "../../terminal.js";
 import type { Interview } from "../interview.js";
 import type { Prompter } from "../prompter.js";
-import { codeIn, formPage, newState, type Registration, serveRegistration } from "./page.js";
+import { codeIn, formPage, type Registration, serveRegistration, WRONG_ADDRESS } from "./page.js";
 
 export const APP_VARIABLES = {
   id: "GITHUB_APP_ID",
@@ -26,7 +27,7 @@ export async function createApp(interview: Interview, plan: AppPlan, headless: b
       `${messageOf(error)}\nCheck this machine's network and --github-api, then try again.`,
     );
   });
-  const state = newState();
+  const state = randomBytes(18).toString("base64url");
   const registration: Registration = {
     state,
     form: (redirectUrl) => formPage(`${page}?state=${state}`, manifestFor(plan, redirectUrl)),
@@ -76,12 +77,11 @@ async function registerHeadless(
     "",
     "Create the App. The browser then fails to load a page on 127.0.0.1, which is as it should be.",
   );
-  const address = await prompter.secret("Paste that page's address (it is not shown):", (answer) => {
-    const found = codeIn(answer, registration.state);
-    return "problem" in found ? found.problem : true;
-  });
-  const found = codeIn(address, registration.state);
-  if ("problem" in found) throw new CommandFailed(found.problem);
+  const address = await prompter.secret("Paste that page's address (it is not shown):", (answer) =>
+    codeIn(answer, registration.state) ? true : WRONG_ADDRESS,
+  );
+  const code = codeIn(address, registration.state);
+  if (!code) throw new CommandFailed(WRONG_ADDRESS);
   // GitHub gives the key only once, so Ctrl-C must not end the process in the middle of this.
-  await withInterruption(() => registration.complete(found.code));
+  await withInterruption(() => registration.complete(code));
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import Fastify from "fastify";
 import { escapeHtml } from "../../../escalation/channels/chat-text.js";
 
@@ -12,11 +11,7 @@ export interface Registration {
   complete(code: string): Promise<string>;
 }
 
-const WRONG_ADDRESS = "That address is not from this run of countersign init, or has no code.";
-
-export function newState(): string {
-  return randomBytes(18).toString("base64url");
-}
+export const WRONG_ADDRESS = "That address is not from this run of countersign init, or has no code.";
 
 export function formPage(action: string, manifest: object): string {
   const quoted = (text: string): string => `'${escapeHtml(text).replaceAll("'", "&#39;")}'`;
@@ -29,10 +24,9 @@ export function formPage(action: string, manifest: object): string {
 }
 
 /** The code in the address that GitHub sent the browser to, if its state is this run's. */
-export function codeIn(address: string, state: string): { code: string } | { problem: string } {
+export function codeIn(address: string, state: string): string | null {
   const query = new URLSearchParams(address.trim().split("?")[1]);
-  const code = query.get("code");
-  return code && query.get("state") === state ? { code } : { problem: WRONG_ADDRESS };
+  return query.get("state") === state ? query.get("code") : null;
 }
 
 /** Serves the form on loopback until GitHub has sent the browser back, or `signal` aborts. */
@@ -51,10 +45,10 @@ export async function serveRegistration(
       reply.type("text/html").send(registration.form(`${server.listeningOrigin}/created`)),
     );
     server.get("/created", async (request, reply) => {
-      const found = codeIn(request.url, state);
-      if ("problem" in found) return reply.code(400).send(found.problem);
+      const code = codeIn(request.url, state);
+      if (!code) return reply.code(400).send(WRONG_ADDRESS);
       reply.raw.once("close", resolve);
-      return (completion ??= registration.complete(found.code)).then(
+      return (completion ??= registration.complete(code)).then(
         (next) => reply.redirect(next),
         () => reply.code(502).send("That did not work. The terminal says why."),
       );

@@ -14,7 +14,6 @@ import { SetupError } from "../../../common/errors.js";
 import { findProgram } from "../../../sandbox/filesystem/paths.js";
 import { literal, type Section } from "../config-text.js";
 import { askSecret, type Interview, reference } from "../interview.js";
-import type { InitOptions } from "../options.js";
 
 const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
 
@@ -24,11 +23,7 @@ export interface AgentSetup {
   auditor: string;
 }
 
-export async function askAgents(
-  interview: Interview,
-  options: InitOptions,
-  cwd: string,
-): Promise<AgentSetup> {
+export async function askAgents(interview: Interview, cwd: string): Promise<AgentSetup> {
   const installed = detectAgents(interview.environment);
   if (installed.length > 0)
     interview.say(`Installed agents: ${installed.map(({ kind }) => kind).join(", ")}.`);
@@ -43,26 +38,22 @@ export async function askAgents(
       "That is not an executable file.",
     );
 
-  const worker = await interview.text(
-    {
-      message: `Which agent does the work? (${KINDS})`,
-      flag: "--worker AGENT",
-      given: options.worker,
-      fallback: installed[0]?.kind,
-    },
-    agent,
-  );
+  const worker = await interview.text({
+    message: `Which agent does the work? (${KINDS})`,
+    flag: "--worker AGENT",
+    given: interview.options.worker,
+    fallback: installed[0]?.kind,
+    schema: agent,
+  });
   // Another vendor's model does not share the worker's blind spots.
   const second = installed.find(({ kind }) => kind !== worker && knownKey(interview, kind));
-  const auditor = await interview.text(
-    {
-      message: "Which agent audits it?",
-      flag: "--auditor AGENT",
-      given: options.auditor,
-      fallback: second?.kind ?? worker,
-    },
-    agent,
-  );
+  const auditor = await interview.text({
+    message: "Which agent audits it?",
+    flag: "--auditor AGENT",
+    given: interview.options.auditor,
+    fallback: second?.kind ?? worker,
+    schema: agent,
+  });
 
   const agents: AgentSetup["agents"] = {};
   const nameOf = (answer: string): string =>

@@ -7,7 +7,6 @@ import type { Remote } from "../clone.js";
 import type { Section } from "../config-text.js";
 import { APP_VARIABLES, createApp } from "../github-app/create.js";
 import { type Interview, parseAnswer, reference } from "../interview.js";
-import type { InitOptions } from "../options.js";
 
 const PUBLIC_API = "https://api.github.com";
 const WAYS = [
@@ -31,37 +30,31 @@ export interface GitHubSetup {
 
 export async function askGitHub(
   interview: Interview,
-  options: InitOptions,
   target: GitHubTarget,
 ): Promise<GitHubSetup | undefined> {
-  const way = await interview.choose(
-    {
-      message: "How should the bot sign in to GitHub?",
-      flag: "--github app|token|none",
-      given: options.github,
-    },
-    WAYS,
-  );
-  if (way === "none") return undefined;
-  const apiUrl = await askApiUrl(interview, options, target.remote);
-  const { section, finish } = await (way === "app" ? asApp : withToken)(interview, options, {
-    ...target,
-    apiUrl,
+  const way = await interview.choose({
+    message: "How should the bot sign in to GitHub?",
+    flag: "--github app|token|none",
+    given: interview.options.github,
+    choices: WAYS,
   });
+  if (way === "none") return undefined;
+  const apiUrl = await askApiUrl(interview, target.remote);
+  const { section, finish } = await (way === "app" ? asApp : withToken)(interview, { ...target, apiUrl });
   return { section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl }, finish };
 }
 
 /** A remote's host may be only an ssh alias, so the user is asked before it is used as an Enterprise Server. */
-async function askApiUrl(interview: Interview, options: InitOptions, remote: Remote | null): Promise<string> {
+async function askApiUrl(interview: Interview, remote: Remote | null): Promise<string> {
+  const given = interview.options.githubApi;
   const host = remote?.host ?? "github.com";
-  if (options.githubApi === undefined && /^(?:\w+\.)?github\.com(?:$|-)/i.test(host)) return PUBLIC_API;
+  if (given === undefined && /^(?:\w+\.)?github\.com(?:$|-)/i.test(host)) return PUBLIC_API;
   const message = `Where is GitHub's API? (${PUBLIC_API}, or for Enterprise Server https://${host}/api/v3)`;
-  return interview.text({ message, flag: "--github-api URL", given: options.githubApi }, baseUrl);
+  return interview.text({ message, flag: "--github-api URL", given, schema: baseUrl });
 }
 
 async function withToken(
   interview: Interview,
-  options: InitOptions,
   { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const site = siteOf(apiUrl);
@@ -75,7 +68,7 @@ async function withToken(
     );
   }
   const token = await interview.secret("GITHUB_TOKEN", "the GitHub token");
-  const assignee = options.assignee && parseAnswer("--assignee", options.assignee, login);
+  const assignee = interview.options.assignee && parseAnswer("--assignee", interview.options.assignee, login);
   if (!publicUrl) return { section: { token, assignee }, finish: async () => [] };
 
   const variable = "GITHUB_WEBHOOK_SECRET";
@@ -87,11 +80,10 @@ async function withToken(
 
 async function asApp(
   interview: Interview,
-  options: InitOptions,
   { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const { id, privateKey, webhookSecret, page } = APP_VARIABLES;
-  const { env, prompter } = interview;
+  const { env, options, prompter } = interview;
   const exists = interview.has(id) || interview.has(privateKey);
   if (exists && !(interview.has(id) && interview.has(privateKey)))
     throw new SetupError(
@@ -108,16 +100,14 @@ async function asApp(
       flag: "--workflows or --no-workflows",
       given: options.workflows,
     }));
-  const assignee = await interview.text(
-    {
-      message:
-        "An App cannot be assigned. Which account's assignment should dispatch, besides labels and mentions?",
-      flag: "--assignee LOGIN",
-      given: options.assignee,
-      fallback: "none",
-    },
-    login,
-  );
+  const assignee = await interview.text({
+    message:
+      "An App cannot be assigned. Which account's assignment should dispatch, besides labels and mentions?",
+    flag: "--assignee LOGIN",
+    given: options.assignee,
+    fallback: "none",
+    schema: login,
+  });
 
   async function finish(): Promise<string[]> {
     if (exists)

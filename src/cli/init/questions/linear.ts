@@ -2,7 +2,6 @@ import { z } from "zod";
 import { baseUrl } from "../../../config/schema/values.js";
 import type { Section } from "../config-text.js";
 import { type Interview, parseAnswer } from "../interview.js";
-import type { InitOptions } from "../options.js";
 
 const WAYS = [
   { value: "none", name: "No" },
@@ -12,28 +11,24 @@ const WAYS = [
 
 export async function askLinear(
   interview: Interview,
-  options: InitOptions,
   publicUrl: string | undefined,
 ): Promise<{ section: Section; team: string } | undefined> {
-  const way = await interview.choose(
-    {
-      message: "Should the bot take issues from Linear?",
-      flag: "--linear app|key|none",
-      given: options.linear,
-      fallback: "none",
-    },
-    WAYS,
-  );
+  const way = await interview.choose({
+    message: "Should the bot take issues from Linear?",
+    flag: "--linear app|key|none",
+    given: interview.options.linear,
+    fallback: "none",
+    choices: WAYS,
+  });
   if (way === "none") return undefined;
-  const apiUrl = options.linearApi && parseAnswer("--linear-api", options.linearApi, baseUrl);
-  const team = await interview.text(
-    {
-      message: "Which team's issues belong to this repo?",
-      flag: "--linear-team KEY",
-      given: options.linearTeam,
-    },
-    z.string().min(1, "Write the team's key, such as ENG."),
-  );
+  const apiUrl =
+    interview.options.linearApi && parseAnswer("--linear-api", interview.options.linearApi, baseUrl);
+  const team = await interview.text({
+    message: "Which team's issues belong to this repo?",
+    flag: "--linear-team KEY",
+    given: interview.options.linearTeam,
+    schema: z.string().min(1, "Write the team's key, such as ENG."),
+  });
 
   const hook = publicUrl && `${publicUrl}/webhooks/linear`;
   const credentials = await (way === "app" ? asApp : asMember)(interview, hook);

@@ -3,38 +3,32 @@ import { detectProject } from "../../../environment/detect/project.js";
 import type { Proposal } from "../../../environment/detect/proposal.js";
 import type { Remote } from "../clone.js";
 import type { Interview } from "../interview.js";
-import type { InitOptions } from "../options.js";
 
 const repoName = z.string().regex(/^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/, "Write it like acme/api.");
 const command = z.string().min(1, "Write a shell command, or none.");
 
-export function askRepoName(
-  interview: Interview,
-  options: InitOptions,
-  remote: Remote | null,
-): Promise<string> {
-  const message = "Which repo should the bot work on?";
-  const fallback = remote?.name ?? undefined;
-  return interview.text({ message, flag: "--repo OWNER/NAME", given: options.repo, fallback }, repoName);
+export function askRepoName(interview: Interview, remote: Remote | null): Promise<string> {
+  return interview.text({
+    message: "Which repo should the bot work on?",
+    flag: "--repo OWNER/NAME",
+    given: interview.options.repo,
+    fallback: remote?.name ?? undefined,
+    schema: repoName,
+  });
 }
 
 /** `root` is a clone of the repo, if we are in one. */
-export async function askCommands(
-  interview: Interview,
-  options: InitOptions,
-  root: string | null,
-): Promise<Proposal> {
+export async function askCommands(interview: Interview, root: string | null): Promise<Proposal> {
+  const { options } = interview;
   const needsDetection = root !== null && (options.setup === undefined || options.check === undefined);
   const detected = needsDetection ? await detectProject(root) : { checks: {} };
-  const setup = await interview.text(
-    {
-      message: "What installs its dependencies?",
-      flag: "--setup COMMAND",
-      given: options.setup,
-      fallback: detected.setup ?? "none",
-    },
-    command,
-  );
+  const setup = await interview.text({
+    message: "What installs its dependencies?",
+    flag: "--setup COMMAND",
+    given: options.setup,
+    fallback: detected.setup ?? "none",
+    schema: command,
+  });
   const checks = options.check ? named(options.check) : await askChecks(interview, detected.checks);
   return { setup: setup === "none" ? undefined : setup, checks };
 }
@@ -47,7 +41,7 @@ async function askChecks(interview: Interview, detected: Proposal["checks"]): Pr
     if (await interview.confirm({ ...question, message: "Use them?", fallback: true })) return detected;
   }
   const message = "Which command runs the tests? (none, if there are no tests)";
-  return named([await interview.text({ ...question, message }, command)]);
+  return named([await interview.text({ ...question, message, schema: command })]);
 }
 
 function named(commands: string[]): Proposal["checks"] {

@@ -44,12 +44,8 @@ export async function choose(
   for (const [name, { run }] of Object.entries(checks)) dialog.tell(`Check ${name}: ${run}`);
   if (Object.keys(checks).length === 0)
     dialog.tell("No check was found, so the audit will run no tests. Give one with --check.");
-  if (
-    !given &&
-    !flags.yes &&
-    dialog.isInteractive &&
-    !/^(?:y|yes|)$/i.test((await dialog.ask("Go on? [Y/n]")) ?? "n")
-  )
+  const asks = !given && !flags.yes && dialog.isInteractive;
+  if (asks && !/^(?:y|yes|)$/i.test((await dialog.ask("Go on? [Y/n]")) ?? "n"))
     throw new SetupError("Nothing was started. Give the checks that you want with --check.");
   return { ...settled, setup, checks };
 }

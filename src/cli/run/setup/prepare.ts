@@ -22,11 +22,8 @@ export async function prepare(
   { userRepo, choices }: { userRepo: UserRepo; choices: RunChoices },
   options: SandboxOptions,
 ): Promise<PreparedRun> {
-  const sandbox = await sandboxOrConsent(
-    await configOf(userRepo, choices, terminal.environment),
-    options,
-    dialog,
-  );
+  const config = await configOf(userRepo, choices, terminal.environment);
+  const sandbox = await sandboxOrConsent(config, options, dialog);
   const environment = await withAgentKey(terminal.environment, dialog, choices);
   // Loaded again, so that a pasted key is among the secrets that are redacted and scanned for.
   return { config: await configOf(userRepo, choices, environment), sandbox, environment };
