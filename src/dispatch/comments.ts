@@ -1,13 +1,13 @@
 import { isSince } from "./model/conversation.js";
 import type { Dispatch } from "./model/dispatch.js";
-import type { Act, Commanded, Remarked } from "./model/events.js";
+import type { UserAction, Commanded, CommentAdded } from "./model/events.js";
 import type { Instruction } from "./model/instruction.js";
 import type { TaskComment } from "./model/issue.js";
 import { hasEnded } from "./model/states.js";
 import { waitOf } from "./waits.js";
 
 export interface IncomingComment {
-  act: Act;
+  act: UserAction;
   remark: TaskComment;
   /** What the comment tells the bot to do. Null if it is not addressed to the bot. */
   instruction: Instruction | null;
@@ -21,7 +21,7 @@ export interface IncomingComment {
 export function eventForComment(
   dispatch: Dispatch | null,
   comment: IncomingComment,
-): Commanded | Remarked | null {
+): Commanded | CommentAdded | null {
   const { act, remark, onPullRequest } = comment;
   const instruction = comment.instruction ?? answerIn(dispatch, comment);
   const command: Commanded | null = instruction && {

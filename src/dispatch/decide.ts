@@ -2,7 +2,7 @@ import { type Decision, type DecisionContext, ignore, withFields } from "./decis
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
-import { onRemarked } from "./rules/commands/replies.js";
+import { onCommentAdded } from "./rules/commands/replies.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
 import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";
@@ -30,7 +30,7 @@ function route(dispatch: Dispatch | null, event: Event, context: DecisionContext
   if (!dispatch) return ignore(null, "not_dispatched", "The issue was never dispatched.");
   if (event.type === "withdrawn") return onWithdrawn(dispatch, event);
   if (event.type === "edited") return onEdited(dispatch, event);
-  if (event.type === "remarked") return onRemarked(dispatch, event);
+  if (event.type === "remarked") return onCommentAdded(dispatch, event);
   if (event.type === "pull-inspected") return onPullInspected(dispatch, event, context);
   return "runId" in event ? onRunEvent(dispatch, event, context) : onUpkeep(dispatch, event, context);
 }

@@ -11,10 +11,10 @@ export interface RepoCommands {
   /** Null where the repo has none. */
   setup(): Promise<SetupResult | null>;
   check(check: CheckConfig): Promise<ProcessResult>;
-  step(command: string, options: ShellOptions): Promise<ProcessResult>;
+  step(command: string, options: CommandOptions): Promise<ProcessResult>;
 }
 
-interface ShellOptions {
+interface CommandOptions {
   cwd?: string;
   env?: Record<string, string>;
   readable?: string[];
@@ -22,7 +22,7 @@ interface ShellOptions {
   deadlineMs?: number;
 }
 
-export interface Shell extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
+export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
   run: RunUntrusted;
   repo: RepoConfig;
   network: NetworkAccess;
@@ -36,7 +36,7 @@ const TEARDOWN_MS = 60_000;
 /** Runs the repo's `teardown` afterwards, whatever became of `use`. */
 export async function withRepoCommands<T>(
   checkout: Checkout,
-  shell: Shell,
+  shell: CommandContext,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
   const { setup, setupEnv, teardown } = shell.repo;
@@ -58,7 +58,7 @@ export async function withRepoCommands<T>(
   }
 }
 
-async function tearDown(checkout: Checkout, shell: Shell, command: string): Promise<void> {
+async function tearDown(checkout: Checkout, shell: CommandContext, command: string): Promise<void> {
   // Teardown must run after a cancellation too, so only its deadline can end it.
   const unstoppable = { ...shell, deadlineMs: TEARDOWN_MS, signal: new AbortController().signal };
   const { ending, tail } = await runShell(checkout, unstoppable, command, {});
@@ -68,9 +68,9 @@ async function tearDown(checkout: Checkout, shell: Shell, command: string): Prom
 
 function runShell(
   checkout: Checkout,
-  { run, repo, signal, ...shell }: Shell,
+  { run, repo, signal, ...shell }: CommandContext,
   command: string,
-  { cwd = ".", env = {}, readable = [], offline = false, deadlineMs = shell.deadlineMs }: ShellOptions,
+  { cwd = ".", env = {}, readable = [], offline = false, deadlineMs = shell.deadlineMs }: CommandOptions,
 ): Promise<ProcessResult> {
   return run(
     {

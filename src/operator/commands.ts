@@ -30,7 +30,7 @@ export function sendCommand(
 ): Promise<Applied> {
   // The bot's comments advise `/countersign VERB`. If that were taken for a reply, `approve` would reject the work.
   const typed = given.verb === "reply" && slashCommandIn(given.text ?? "");
-  const event = eventFor(dispatch, { ...given, ...typed });
+  const event = commandEvent(dispatch, { ...given, ...typed });
   const apply = (): Promise<Applied> => dispatcher.apply(dispatch.id, event.id, event);
   const { tracker, id } = dispatch.issue;
   return tracker === "local" ? updatingLocalIssue(redis, id, event.verb, apply) : apply();
@@ -38,10 +38,10 @@ export function sendCommand(
 
 /** The verbs that the dispatch would accept now, given without text. */
 export function acceptedCommands({ dispatcher }: Services, dispatch: Dispatch): Verb[] {
-  return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, eventFor(dispatch, { verb })));
+  return VERBS.filter((verb) => dispatcher.wouldAccept(dispatch, commandEvent(dispatch, { verb })));
 }
 
-export function eventFor(
+export function commandEvent(
   dispatch: Pick<Dispatch, "id" | "issue">,
   { verb, text = "", entryPoint, seen, key = randomUUID() }: OperatorCommand,
 ): Commanded {

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { parseMasked } from "../syntax/parse.js";
-import { parseShell, type ShellCommand, type ShellOptions, shellWords } from "../syntax/shell.js";
+import { parseShell, type ShellCommand, type ParseShellOptions, shellWords } from "../syntax/shell.js";
 import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
@@ -85,7 +85,7 @@ class ReachWalker {
     private readonly paths: Set<string>,
   ) {}
 
-  parse(path: string, source: string, options?: ShellOptions): ShellCommand[] {
+  parse(path: string, source: string, options?: ParseShellOptions): ShellCommand[] {
     const { commands, complete } = parseShell(source, options);
     if (!complete) this.reach.unparsed.add(path);
     return commands;
@@ -286,7 +286,7 @@ function inlineScriptOf({ program, args }: Invocation): string | undefined {
   return SHELL.test(program) ? args.find((_, index) => /^-\w*c$/.test(args[index - 1] ?? "")) : undefined;
 }
 
-function shellOptionsOf({ program, args }: Invocation): ShellOptions {
+function shellOptionsOf({ program, args }: Invocation): ParseShellOptions {
   return {
     errexit: SHELL.test(program) && /^-\w*e/.test(args[0] ?? ""),
     sourced: /^(?:source|\.)$/.test(program),

@@ -26,7 +26,7 @@ export interface ShellScript {
   complete: boolean;
 }
 
-export interface ShellOptions {
+export interface ParseShellOptions {
   /** The script starts as if under `set -e`. */
   errexit?: boolean;
   /** Another script loads this one, and may call any of its functions. */
@@ -34,7 +34,7 @@ export interface ShellOptions {
 }
 
 /** The state of one shell process. A subshell gets a copy. */
-interface Shell {
+interface ShellState {
   cwd: string;
   errexit: boolean;
   pipefail: boolean;
@@ -46,7 +46,7 @@ interface Shell {
 
 /** Where a node stands in the script. A status "counts" if it makes the whole script fail. */
 interface Position {
-  shell: Shell;
+  shell: ShellState;
   failureCounts: boolean;
   /** True only in a condition whose success leads to an error, as in `if ! test; then exit 1; fi`. */
   successCounts?: boolean;
@@ -59,14 +59,14 @@ interface Position {
 }
 
 /** How a node is certain to end. `jumps` is `return`, `break` or `continue`. */
-type Ending = "succeeds" | "fails" | "exits" | "jumps" | "unknown";
+type ScriptExit = "succeeds" | "fails" | "exits" | "jumps" | "unknown";
 
 const MAX_VISITS = 50_000;
 const MAX_CALL_DEPTH = 16;
 
 export function parseShell(
   source: string,
-  { errexit = false, sourced = false }: ShellOptions = {},
+  { errexit = false, sourced = false }: ParseShellOptions = {},
 ): ShellScript {
   const script = parse(source);
   const walker = new ScriptWalker(descendantsOf(script));
@@ -103,8 +103,8 @@ class ScriptWalker {
     );
   }
 
-  list(statements: readonly Statement[], at: Position): Ending {
-    let ending: Ending = "succeeds";
+  list(statements: readonly Statement[], at: Position): ScriptExit {
+    let ending: ScriptExit = "succeeds";
     for (const [index, { command, background }] of statements.entries()) {
       const next = statements[index + 1];
       const here = next ? this.before(next, at) : at;
@@ -135,7 +135,7 @@ class ScriptWalker {
     return { ...at, failureCounts, successCounts: false, pipeStatusRead };
   }
 
-  private visit(node: SyntaxNode, at: Position): Ending {
+  private visit(node: SyntaxNode, at: Position): ScriptExit {
     if (this.isOverLimit(at)) return "unknown";
     switch (node.type) {
       case "Command":
@@ -178,15 +178,15 @@ class ScriptWalker {
     }
   }
 
-  private subshell(node: SyntaxNode, at: Position, exitCounts: boolean): Ending {
+  private subshell(node: SyntaxNode, at: Position, exitCounts: boolean): ScriptExit {
     const ending = this.visit(node, { ...at, shell: { ...at.shell, exitCounts }, failureCounts: exitCounts });
     return ending === "exits" || ending === "jumps" ? "unknown" : ending;
   }
 
-  private pipeline(node: Pipeline, outer: Position): Ending {
+  private pipeline(node: Pipeline, outer: Position): ScriptExit {
     const negated = node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
     const at = negated ? { ...ignoring(outer), failureCounts: outer.successCounts ?? false } : outer;
-    let ending: Ending = "unknown";
+    let ending: ScriptExit = "unknown";
     for (const command of node.commands) {
       const setsStatus = command === node.commands.at(-1) || at.shell.pipefail || at.pipeStatusRead === true;
       ending =
@@ -198,10 +198,10 @@ class ScriptWalker {
     return negated && ending === "fails" ? "succeeds" : ending;
   }
 
-  private andOr({ commands, operators }: AndOr, at: Position): Ending {
+  private andOr({ commands, operators }: AndOr, at: Position): ScriptExit {
     const positionOf = (index: number): Position =>
       index === operators.length ? at : { ...at, inCondition: true };
-    let ending: Ending = "unknown";
+    let ending: ScriptExit = "unknown";
     for (const [index, command] of commands.entries()) {
       const skippedAfter = operators[index - 1] === "&&" ? "fails" : "succeeds";
       if (ending === skippedAfter) continue;
@@ -223,9 +223,9 @@ class ScriptWalker {
     branches: Pick<If, "clause" | "then">[],
     otherwise: SyntaxNode | undefined,
     at: Position,
-  ): Ending {
-    const endings = new Set<Ending>();
-    const common = (last: Ending): Ending => (endings.add(last).size === 1 ? last : "unknown");
+  ): ScriptExit {
+    const endings = new Set<ScriptExit>();
+    const common = (last: ScriptExit): ScriptExit => (endings.add(last).size === 1 ? last : "unknown");
     for (const { clause, then } of branches) {
       const condition = this.visit(clause, {
         ...ignoring(at),
@@ -239,7 +239,7 @@ class ScriptWalker {
     return common(otherwise ? this.visit(otherwise, at) : "succeeds");
   }
 
-  private command(node: Command, at: Position): Ending {
+  private command(node: Command, at: Position): ScriptExit {
     // `out=$(cmd)` has the status of cmd, and `echo $(cmd)` does not.
     forEachChild(node, (child) => this.visit(child, node.name ? ignoring(at) : at));
     const { shell, call } = at;
@@ -336,7 +336,7 @@ function inCall(at: Position, args: string[]): Position {
   return { ...at, failureCounts, call: { args, failureCounts, depth: (at.call?.depth ?? 0) + 1 } };
 }
 
-function applyBuiltin(shell: Shell, name: string, args: string[]): void {
+function applyBuiltin(shell: ShellState, name: string, args: string[]): void {
   const [first = ""] = args;
   if (name === "cd" && first && !first.includes("$")) shell.cwd = posix.join(shell.cwd, first);
   if (name === "trap" && args.some((signal) => /^(?:EXIT|ERR|0)$/i.test(signal)))

@@ -6,7 +6,7 @@ import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
-import { eventFor } from "../../operator/commands.js";
+import { commandEvent } from "../../operator/commands.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
@@ -68,7 +68,7 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
 async function dispatch(services: Services, issue: Issue, { workflow, plan }: RunOptions): Promise<void> {
   if (workflow === undefined && !plan) return dispatchFiled(services, issue);
   const id = dispatchIdOf(issue);
-  const event = eventFor({ id, issue }, { verb: plan ? "plan" : "workflow", text: workflow });
+  const event = commandEvent({ id, issue }, { verb: plan ? "plan" : "workflow", text: workflow });
   await services.dispatcher.apply(id, event.id, event);
 }
 

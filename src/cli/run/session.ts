@@ -18,7 +18,7 @@ import type { StageDeps } from "../../stages/deps.js";
 import { dispatchesIn } from "../../store/dispatches/queries.js";
 import { checkFormat } from "../../store/format.js";
 import type { Terminal } from "../terminal.js";
-import type { PreparedRun } from "./setup/prepare.js";
+import type { PreparedSession } from "./setup/prepare.js";
 import type { UserRepo } from "./user-repo.js";
 
 const LOCK_WAIT_MS = 500;
@@ -28,7 +28,7 @@ const RECEIVE_PACK = `git -c core.hooksPath=${devNull} -c core.fsmonitor=false -
 export async function withSession<T>(
   { stderr }: Terminal,
   userRepo: UserRepo,
-  { config, sandbox, environment }: PreparedRun,
+  { config, sandbox, environment }: PreparedSession,
   use: (services: Services) => Promise<T>,
 ): Promise<T> {
   const lock = await lockFolder(join(userRepo.stateDir, "session"), LOCK_WAIT_MS);

@@ -31,7 +31,7 @@ export const VERBS = [
 export type Verb = (typeof VERBS)[number];
 
 /** Something that an authorised person did. */
-export interface Act {
+export interface UserAction {
   issue: Issue;
   by: Person;
   at: number;
@@ -41,12 +41,12 @@ export interface Act {
   guidance?: string;
 }
 
-export interface Requested extends Act {
+export interface Requested extends UserAction {
   type: "requested";
   trigger: Trigger;
 }
 
-export interface Commanded extends Act {
+export interface Commanded extends UserAction {
   type: "commanded";
   verb: Verb | "unknown";
   text: string;
@@ -86,7 +86,7 @@ export interface Edited {
 }
 
 /** A comment on a live dispatch that was not said to the bot. */
-export interface Remarked {
+export interface CommentAdded {
   type: "remarked";
   remark: TaskComment;
 }
@@ -273,4 +273,12 @@ export interface Recovered extends Pick<TaskRead, "issue" | "issueState"> {
 
 /** Every change to a dispatch comes from one of these. */
 export type Event =
-  Requested | Commanded | Withdrawn | Edited | Remarked | RunEvent | PullInspected | Recovered | UpkeepEvent;
+  | Requested
+  | Commanded
+  | Withdrawn
+  | Edited
+  | CommentAdded
+  | RunEvent
+  | PullInspected
+  | Recovered
+  | UpkeepEvent;

@@ -91,10 +91,10 @@ export function getStuck(
   cause: StateReason,
   now: number,
   failures: Failure[] = [],
-  resumesAt: Dispatch["failedAt"] = failedAt(dispatch, cause),
+  retryFrom: Dispatch["failedAt"] = failedAt(dispatch, cause),
 ): DispatchChange {
   if (hasEnded(dispatch.state)) return dropSideRun(dispatch, cause);
-  const stuck = enter({ ...dispatch, failedAt: resumesAt }, "stuck", now, cause);
+  const stuck = enter({ ...dispatch, failedAt: retryFrom }, "stuck", now, cause);
   return after([{ kind: "escalate", dispatch: stuck.dispatch, failures }], stuck);
 }
 

@@ -14,11 +14,11 @@ export function createPagerDutyChannel({ apiUrl, routingKey, severity }: ConfigO
     dedup_key: createHash("sha256")
       .update(ping.incident ?? ping.id)
       .digest("hex"),
-    ...eventFor(ping, mentions, severity),
+    ...pagerDutyEvent(ping, mentions, severity),
   }));
 }
 
-function eventFor(ping: Ping, mentions: string[], severity: string): object {
+function pagerDutyEvent(ping: Ping, mentions: string[], severity: string): object {
   if (ping.kind === "acknowledged") return { event_action: "acknowledge" };
   if (ping.kind === "resolved") return { event_action: "resolve" };
   const { issue, others, pullRequest } = ping;

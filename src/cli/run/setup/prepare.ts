@@ -9,7 +9,7 @@ import type { Terminal } from "../../terminal.js";
 import type { UserRepo } from "../user-repo.js";
 import { configOf, type RunChoices } from "./choices.js";
 
-export interface PreparedRun {
+export interface PreparedSession {
   config: Config;
   sandbox: Sandbox;
   environment: Environment;
@@ -21,7 +21,7 @@ export async function prepare(
   dialog: Dialog,
   { userRepo, choices }: { userRepo: UserRepo; choices: RunChoices },
   options: SandboxOptions,
-): Promise<PreparedRun> {
+): Promise<PreparedSession> {
   const config = await configOf(userRepo, choices, terminal.environment);
   const sandbox = await sandboxOrConsent(config, options, dialog);
   const environment = await withAgentKey(terminal.environment, dialog, choices);

@@ -1,7 +1,7 @@
 import { type Decision, type DecisionContext, ignore } from "../../decision.js";
 import { withReply } from "../../model/conversation.js";
 import type { Dispatch } from "../../model/dispatch.js";
-import type { Commanded, Remarked } from "../../model/events.js";
+import type { Commanded, CommentAdded } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
 import { happenedAfterEnding, type Origin, rereadIssue, startRound, startRoundForReply } from "../rounds.js";
@@ -51,7 +51,7 @@ export function continueWork(dispatch: Dispatch, command: Commanded, context: De
   return reopen(dispatch, command, context);
 }
 
-export function onRemarked(dispatch: Dispatch, { remark }: Remarked): Decision {
+export function onCommentAdded(dispatch: Dispatch, { remark }: CommentAdded): Decision {
   if (hasEnded(dispatch.state))
     return ignore(dispatch, "not_live", "The next round will read the comment from the issue.");
   if (dispatch.replies.some(({ id }) => id === remark.id))

@@ -7,13 +7,13 @@ import { isOpen } from "../issues/states.js";
 import { namesOf, personOf } from "../people.js";
 import type { PayloadOf, Sender } from "../webhooks/payload.js";
 import { issueKey, issueOf, type KeyedPayload, textOf } from "../webhooks/reduce.js";
-import { type ChangedIssue, type HistoryEntry, listHistory, listIssues } from "./operations.js";
+import { type ChangedIssue, type IssueHistoryEntry, listHistory, listIssues } from "./operations.js";
 
 /** Linear may count an issue's earliest changes as part of its creation, and keep no history of them. */
 const CREATION_MS = 180_000;
 
 /** `entries` are the recent ones, newest first. */
-type SweptIssue = Omit<ChangedIssue, "history"> & { entries: HistoryEntry[] };
+type SweptIssue = Omit<ChangedIssue, "history"> & { entries: IssueHistoryEntry[] };
 
 export async function readChangedIssues({ api, since }: SweepContext): Promise<Map<string, SweptIssue>> {
   const filter = { since: new Date(since).toISOString() };
@@ -98,7 +98,7 @@ export function creation(sweep: SweepContext, issue: SweptIssue): KeyedPayload[]
 function assigningEntry(
   { bot }: SweepContext,
   { entries, assignee, delegate }: SweptIssue,
-): HistoryEntry | undefined {
+): IssueHistoryEntry | undefined {
   return entries.find(
     ({ toAssigneeId, toDelegate }) =>
       (toAssigneeId === bot.id && assignee?.id === bot.id) ||
@@ -139,11 +139,11 @@ function isRewrittenAfter(sweep: SweepContext, { entries }: SweptIssue, at: numb
   return entries.some((entry) => entry.updatedAt > at && isEdit(entry) && !isAuthorised(sweep, entry));
 }
 
-function isEdit({ toTitle, updatedDescription }: HistoryEntry): boolean {
+function isEdit({ toTitle, updatedDescription }: IssueHistoryEntry): boolean {
   return toTitle !== null || updatedDescription === true;
 }
 
-function isAuthorised({ people }: SweepContext, { actor, descriptionUpdatedBy }: HistoryEntry): boolean {
+function isAuthorised({ people }: SweepContext, { actor, descriptionUpdatedBy }: IssueHistoryEntry): boolean {
   return [actor, ...(descriptionUpdatedBy ?? [])].every(people.mayDirect);
 }
 
@@ -151,7 +151,7 @@ function isAssignedToBot({ bot }: SweepContext, { assignee, delegate }: SweptIss
   return assignee?.id === bot.id || delegate?.id === bot.id;
 }
 
-function senderOf({ actor, botActor }: HistoryEntry): Sender {
+function senderOf({ actor, botActor }: IssueHistoryEntry): Sender {
   if (actor) return personOf(actor);
   return botActor ? "integration" : null;
 }

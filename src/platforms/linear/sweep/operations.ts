@@ -40,7 +40,7 @@ const entry = z.object({
   fromDelegate: id.nullable(),
   toDelegate: id.nullable(),
 });
-export type HistoryEntry = z.infer<typeof entry>;
+export type IssueHistoryEntry = z.infer<typeof entry>;
 
 const changedIssue = issueFields.extend({
   description: z.string().nullable(),
