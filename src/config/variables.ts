@@ -58,10 +58,12 @@ export function substitute(
 
 /** In a shell command, `${NAME}` is left for the shell to expand. */
 function isShellCommand(path: KeyPath): boolean {
-  const [section, _repo, key, _check, field = "run"] = path;
+  const [section, _repo, key, name, field = "run"] = path;
   if (section === "workflows") return path.at(-1) === "run";
   if (section !== "repos") return false;
-  return key === "setup" || key === "teardown" || (key === "checks" && field === "run");
+  if (key === "install") return name !== "files";
+  if (key === "checks") return field === "run" || field === "focus";
+  return key === "setup" || key === "teardown" || key === "services";
 }
 
 function explain(name: string | undefined, variables: ConfigVariables): string {

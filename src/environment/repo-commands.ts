@@ -39,23 +39,24 @@ export async function withRepoCommands<T>(
   shell: CommandContext,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
-  const { setup, setupEnv, teardown } = shell.repo;
+  const { teardown } = shell.repo;
   try {
     return await use({
-      setup: async () =>
-        setup
-          ? setUp(checkout, {
-              ...shell,
-              secrets: setupEnv,
-              run: (env) => runShell(checkout, shell, setup, { env }),
-            })
-          : null,
+      setup: () => prepare(checkout, shell),
       check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, offline: !network }),
       step: (command, options) => runShell(checkout, shell, command, options),
     });
   } finally {
     if (teardown) await tearDown(checkout, shell, teardown);
   }
+}
+
+async function prepare(checkout: Checkout, shell: CommandContext): Promise<SetupResult | null> {
+  const { setup, setupEnv } = shell.repo;
+  if (!setup) return null;
+  const run = (env: Record<string, string>): Promise<ProcessResult> =>
+    runShell(checkout, shell, setup, { env });
+  return { ...(await setUp(checkout, { ...shell, secrets: setupEnv, run })), name: "setup" };
 }
 
 async function tearDown(checkout: Checkout, shell: CommandContext, command: string): Promise<void> {

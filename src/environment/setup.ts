@@ -29,6 +29,8 @@ export interface Setup {
 }
 
 export interface SetupResult extends ProcessResult {
+  /** What messages call the command that gave this result: `install`, `service db` or `setup`. */
+  name: string;
   /** This setup ran without its secrets. */
   withheld?: boolean;
   /** The checkout holds setup output from another commit, which may differ from this commit's. */
@@ -36,13 +38,13 @@ export interface SetupResult extends ProcessResult {
 }
 
 interface SetupAttempt {
-  result: SetupResult;
+  result: Omit<SetupResult, "name">;
   /** The setup's output may be stale for the checkout's commit. */
   isOutdated: boolean;
 }
 
 /** Runs the repo's setup. Nothing else may have run in the checkout yet. */
-export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupResult> {
+export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupAttempt["result"]> {
   const { secrets, log } = setup;
   if (Object.keys(secrets).length === 0)
     return packageCacheFor(checkout).around(() => withRetries(setup, {}), log);

@@ -53,7 +53,7 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   // A setup that fails on the base too is often a brief registry outage, so it is retried.
   throw new StageError(
     { fault: "base_broken", detail, output, base: heads.base },
-    { permanent: name !== "setup", checkpoint },
+    { permanent: Object.hasOwn(repo.settings.checks, name), checkpoint },
   );
 }
 

@@ -2,7 +2,7 @@ import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 import { cacheEntry, type CacheEntry } from "./cache.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
-import type { Check, Trial, Trials } from "./trials.js";
+import type { BrokenSetup, Check, Trial, Trials } from "./trials.js";
 
 /**
  * The checks' results on the base. Only green ones are cached: a failure caused by an outage would
@@ -10,7 +10,7 @@ import type { Check, Trial, Trials } from "./trials.js";
  */
 export class Baseline implements Trial {
   readonly runs = new Map<string, CheckRun>();
-  brokenSetup: CheckRun | null = null;
+  brokenSetup: BrokenSetup | null = null;
 
   constructor(
     private readonly deps: AuditDeps,

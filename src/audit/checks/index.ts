@@ -10,7 +10,7 @@ import { type Blame, blameFor, tooMuchToSetAside } from "./blame.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
 import { sharedFailures } from "./same-failure.js";
 import { controlRun } from "./selection.js";
-import type { Check, Trial } from "./trials.js";
+import type { BrokenSetup, Check, Trial } from "./trials.js";
 
 export interface Checked {
   head: Trial;
@@ -100,10 +100,10 @@ export function runIn({ runs }: Trial, name: string): CheckRun {
   return run;
 }
 
-function setupFailed(head: Trial, setup: CheckRun, blame: "base" | "change"): Checked {
-  const result = resultOf("setup", setup, blame);
+function setupFailed(head: Trial, setup: BrokenSetup, blame: "base" | "change"): Checked {
+  const result = resultOf(setup.name, setup, blame);
   if (blame === "change") return { head, results: [result], gaps: gapsOf(result, setup), brokenOnBase: null };
-  throwIfKilled("setup", setup);
+  throwIfKilled(setup.name, setup);
   return { head, results: [result], gaps: [], brokenOnBase: result };
 }
 

@@ -21,9 +21,11 @@ import { withRerun } from "./reruns.js";
 
 export type Check = CheckConfig & { name: string };
 
+export type BrokenSetup = CheckRun & Pick<SetupResult, "name">;
+
 export interface Trial {
   /** Set if the setup failed, and then no check ran. */
-  brokenSetup: CheckRun | null;
+  brokenSetup: BrokenSetup | null;
   runs: Map<string, CheckRun>;
   /** The checks ran on the output of another commit's setup. */
   inherited?: boolean;
@@ -81,8 +83,8 @@ export class Trials {
       if (unsettled.length === 0) return;
       const again = await this.of(commit, unsettled);
       if (again.brokenSetup) {
-        const { ending, output } = again.brokenSetup;
-        const detail = `The setup ${ending}, though it had just worked on the same commit. Check what it depends on, such as a registry.`;
+        const { name, ending, output } = again.brokenSetup;
+        const detail = `The ${name} ${ending}, though it had just worked on the same commit. Check what it depends on, such as a registry.`;
         throw new StageError({ fault: "infrastructure", detail, output });
       }
       for (const { name } of unsettled) {
@@ -116,7 +118,8 @@ export class Trials {
       log,
     };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
-    if (checks.length === 0 && !settings.setup && !settings.teardown)
+    const { install, services, setup, teardown } = settings;
+    if (checks.length + Object.keys(services).length === 0 && !install && !setup && !teardown)
       return { brokenSetup: null, runs: new Map() };
 
     return checkSlots(brief.repo, async () => {
@@ -124,9 +127,10 @@ export class Trials {
       const { baseBranch } = brief;
       const checkout = await createCheckout(repo, directory, { commit, branch, base, baseBranch });
       return withRepoCommands(checkout, shell, async (commands) => {
-        const setup = await commands.setup();
-        const brokenSetup = setup && !succeeded(setup.ending) ? runOf(setup) : null;
-        const trial: Trial = { brokenSetup, runs: new Map(), inherited: setup?.inherited };
+        const prepared = await commands.setup();
+        const brokenSetup =
+          prepared && !succeeded(prepared.ending) ? { ...runOf(prepared), name: prepared.name } : null;
+        const trial: Trial = { brokenSetup, runs: new Map(), inherited: prepared?.inherited };
         for (const check of trial.brokenSetup ? [] : checks) {
           trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
         }
@@ -161,7 +165,13 @@ async function runCheck(
   return { ...result, tests: report.empty ? [] : null, problem: report.problem };
 }
 
-function runOf({ tail, durationMs, networkTrouble, withheld, ...result }: SetupResult): CheckRun {
+function runOf({
+  tail,
+  durationMs,
+  networkTrouble,
+  withheld,
+  ...result
+}: Omit<SetupResult, "name">): CheckRun {
   // A command runs in a shell, which reports its child's signal as an exit code.
   const ending = signalFromExitCode(result.ending);
   if (ending.kind === "not-started" || (ending.kind === "limit" && ending.limit === "room")) {

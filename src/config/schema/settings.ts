@@ -112,6 +112,10 @@ const checkSchema = z.preprocess(
       junit: someTexts
         .optional()
         .describe("Paths or globs, from `cwd`, of the JUnit reports that the command writes."),
+      focus: text
+        .includes("{files}", "Put {files} where the test files go, as in `npx vitest run {files}`.")
+        .optional()
+        .describe("A shell command that runs only the test files in `{files}`, and writes the same report."),
       proof: flag
         .optional()
         .describe(
@@ -125,6 +129,30 @@ const checkSchema = z.preprocess(
   ),
 );
 export type CheckConfig = z.infer<typeof checkSchema>;
+
+const installSchema = z.preprocess(
+  (install) => (typeof install === "string" ? { run: install } : install),
+  z.strictObject(
+    {
+      run: text.describe("The shell command."),
+      files: someTexts
+        .optional()
+        .describe("Globs of the files that it depends on. Default: the repo's manifests and lockfiles."),
+    },
+    { error: ({ code }) => (code === "invalid_type" ? "Write a shell command, or { run: … }." : undefined) },
+  ),
+);
+
+const serviceSchema = z.union(
+  [
+    z.enum(["postgres", "redis"]),
+    z.strictObject({
+      run: text.describe("The shell command that starts the service, and stays in the foreground."),
+      ready: text.describe("A shell command that succeeds once the service can be used."),
+    }),
+  ],
+  ifPresent("Write postgres, redis, or { run: …, ready: … }."),
+);
 
 const repoName = z
   .string()
@@ -150,6 +178,15 @@ const repoSchema = z.strictObject({
     .describe(
       "The Linear issues that belong to this repo. A matching label beats a project, which beats a team.",
     ),
+  install: installSchema
+    .optional()
+    .describe(
+      "A shell command that installs dependencies, such as `npm ci`. Its result is kept, and copied into each checkout.",
+    ),
+  services: z
+    .record(identifier, serviceSchema)
+    .prefault({})
+    .describe("Servers that the tests need, by name. Each checkout gets fresh ones."),
   setup: text
     .optional()
     .describe("A shell command that runs before the worker and before the checks, such as `npm ci`."),

@@ -22,6 +22,8 @@ export interface Checkout {
   submodules: Submodule[];
   mirror: Mirror;
   options: CheckoutOptions;
+  /** Makes sure that the checkout and its home hold the files that `fill` adds. Equal ids mean equal files. */
+  ensureLayer(id: string, fill: () => Promise<void>): Promise<void>;
 }
 
 export interface CheckoutOptions {
@@ -64,7 +66,17 @@ export async function createCheckout(
     await clone.git(["update-ref", "--stdin"], { input });
   }
   const submodules = await addLfsAndSubmodules(source, clone, commit, symlinks);
-  return { path, home, objects: join(mirror.path, "objects"), commit, source, mirror, submodules, options };
+  return {
+    path,
+    home,
+    objects: join(mirror.path, "objects"),
+    commit,
+    source,
+    mirror,
+    submodules,
+    options,
+    ensureLayer: (_id, fill) => fill(),
+  };
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */

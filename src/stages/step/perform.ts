@@ -118,11 +118,11 @@ async function setUp(
   if (!result || succeeded(result.ending)) return null;
   const output = result.tail;
   if (base !== null) {
-    const detail = describeFailure("On the base branch, `setup`", result);
+    const detail = describeFailure(`On the base branch, \`${result.name}\``, result);
     throw new StageError({ fault: "base_broken", detail, output, base });
   }
   const subject = result.withheld
-    ? "The setup, which gets no credentials once its files have changed,"
-    : "The setup";
+    ? `The ${result.name}, which gets no credentials once its files have changed,`
+    : `The ${result.name}`;
   return { fault: "worker_failed", detail: describeFailure(subject, result), output };
 }

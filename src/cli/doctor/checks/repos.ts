@@ -91,7 +91,7 @@ async function diagnoseChecks(
   );
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
-    const ending = `The setup ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
+    const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
     const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
     return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
   }
