@@ -31,7 +31,7 @@ import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
 import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, repeated, type Terminal } from "./terminal.js";
 
-const ISSUE_HELP = "such as acme/api#12 or ENG-12";
+const ISSUE_HELP = "such as acme/api#12, ENG-12 or LOCAL-1";
 const NO_SANDBOX_HELP = "run agents and checks with all your own rights";
 
 /** The headings of `countersign --help`. */
@@ -193,7 +193,7 @@ export function createProgram(terminal: Terminal): Command {
   program.commandsGroup(GROUPS.other);
   printing("audit", "Audit a branch of the current repository, with no service or tracker")
     .argument("<ref>", "the branch or commit")
-    .requiredOption("--task <file>", "what the change is meant to do; its first line is the title")
+    .requiredOption("--task <file>", "required: what the change is meant to do; its first line is the title")
     .option("--base <ref>", "what to judge it against (default: the repo's base branch)")
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .option("--no-sandbox", NO_SANDBOX_HELP)

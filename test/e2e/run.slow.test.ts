@@ -211,3 +211,22 @@ test("a run that the network stops carries on once a new config allows its host"
   await writeFile(join(dir, "countersign.yaml"), `network: { allow: ["${address}"] }`);
   expect(await cli("resume", "LOCAL-1")).toMatchObject({ code: 0 });
 });
+
+test("run shows why the base fails its check, and resumes once that is fixed", async () => {
+  const { dir, agent, cli } = await project();
+  const check = "test -f licence.txt || { echo the licence is missing; exit 1; }";
+  const { code, stdout } = await cli("run", "Greet", "--agent", agent, "--check", check);
+  expect(code).toBe(1);
+  expect(stdout).toMatch(
+    /On the base branch too[^]*the licence is missing[^]*Commit a fix to main[^]*--check/,
+  );
+  expect((await cli("show", "LOCAL-1")).stdout).toMatch(/Paused by.*On the base branch too/);
+
+  await writeFiles(dir, { "licence.txt": "MIT\n" });
+  await plainGit(dir, "add", "--all");
+  await plainGit(dir, "commit", "--quiet", "--message", "Add a licence");
+  expect(await cli("resume", "LOCAL-1")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("is done"),
+  });
+});

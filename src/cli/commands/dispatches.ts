@@ -116,6 +116,6 @@ export async function dispatchFor({ redis }: Services, issue: string): Promise<D
   const why =
     ignored.length > 0
       ? `These events about it were ignored:\n\n${formatIgnored(ignored)}`
-      : "Write it as acme/api#12 or ENG-12; `countersign list` shows the issues that have one.";
+      : "Write it as acme/api#12, ENG-12 or LOCAL-1; `countersign list` shows the issues that have one.";
   throw new CommandFailed(`${issue} has no dispatch. ${why}`);
 }

@@ -1,3 +1,4 @@
+import { shortenStart } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson } from "../../dispatch/waits.js";
@@ -10,6 +11,8 @@ import { forCommandLine } from "../../platforms/local/wording.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
 import type { RunChoices } from "./setup/choices.js";
+
+const SHOWN_OUTPUT_LENGTH = 3000;
 
 /** Pauses the issues that are still running, and returns every issue's dispatch. */
 export async function pauseUnfinished(services: Services, issues: Issue[]): Promise<Dispatch[]> {
@@ -43,13 +46,19 @@ export function printResult(
   throw new CommandFailed("The work is not done.");
 }
 
-function describe({ issue: { identifier }, state, reason, delivery, target }: Dispatch): string {
+function describe({ issue: { identifier }, state, reason, delivery, target, brokenBase }: Dispatch): string {
   if (state === "done")
     return `${identifier} is done, on the branch ${delivery?.branch}. Read it with: git diff ${target?.baseBranch}...${delivery?.branch}`;
   const resume = `\`countersign resume ${identifier}\``;
+  if (reason === "paused" && brokenBase)
+    return [
+      `${brokenBase.failure.detail} Its output ended:`,
+      shortenStart(brokenBase.failure.output.trim(), SHOWN_OUTPUT_LENGTH),
+      `${identifier} is paused, and its files are kept. Commit a fix to ${target?.baseBranch} and run ${resume}. If the command is wrong, start again with --check or --setup.`,
+    ].join("\n\n");
   if (reason === "paused")
-    return `${identifier} is paused, and its files are kept. To carry on, run ${resume}.`;
+    return `${identifier} is paused, and its files are kept. To continue, run ${resume}.`;
   if (asksPerson(reason))
-    return `${identifier} waits for you. Run ${resume} to carry on; in a terminal it asks you.`;
-  return `${identifier} is ${state}. ${reason ? forCommandLine(nextStep(reason), identifier) : ""} ${resume} then carries on.`;
+    return `${identifier} waits for you. Run ${resume} to continue; in a terminal it asks you.`;
+  return `${identifier} is ${state}. ${reason ? forCommandLine(nextStep(reason), identifier) : ""} ${resume} then continues.`;
 }

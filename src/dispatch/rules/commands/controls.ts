@@ -23,7 +23,8 @@ export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionC
   if (refusal) return refusal;
   if (!dispatch.run)
     return ignore(dispatch, "not_now", "There is nothing to pause: it is already waiting for a person.");
-  const why = { reason: "paused", detail: `Paused by ${command.by.name}.` } as const;
+  const earlier = waitOf(dispatch) && dispatch.detail ? ` It was waiting already: ${dispatch.detail}` : "";
+  const why = { reason: "paused", detail: `Paused by ${command.by.name}.${earlier}` } as const;
   const paused = interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why);
   return withPingOptions(paused, { quiet: true });
 }
