@@ -44,7 +44,8 @@ export function agentProcess(
   const { role, checkout, cwd = checkout, home, readable, writable = [], deadlineMs = limits.run } = request;
   const servers = Object.values(mcp).flatMap(({ command }) => command);
   const paths = [...readable, ...filesNamedBy([...argv, ...servers]), ...mounts];
+  const common = { argv, cwd, home, deadlineMs, sharedNetwork: request.sharedNetwork };
   return role === "auditor"
-    ? { argv, cwd, home, deadlineMs, writable: [], readable: [checkout, ...paths] }
-    : { argv, cwd, home, deadlineMs, writable: [checkout, ...writable], readable: paths };
+    ? { ...common, writable: [], readable: [checkout, ...paths] }
+    : { ...common, writable: [checkout, ...writable], readable: paths };
 }

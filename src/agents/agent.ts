@@ -1,6 +1,7 @@
 import type { AgentEvent, AgentFailure } from "../dispatch/model/agent-run.js";
 import type { AgentSession, Usage } from "../dispatch/model/usage.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
+import type { SharedNetwork } from "../sandbox/network/shared-network.js";
 
 export interface AgentRequest {
   /** An auditor gets read-only tools and ignores the checkout's agent settings. */
@@ -20,6 +21,8 @@ export interface AgentRequest {
   writable?: readonly string[];
   /** What the repo allows. The adapter adds access to the model. */
   network: NetworkAccess;
+  /** Where the checkout's services listen. */
+  sharedNetwork?: SharedNetwork;
   /** A JSON Schema for the final message, for agents that can enforce one. */
   resultSchema?: object;
   /** Overrides the model in the agent's config. */

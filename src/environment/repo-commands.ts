@@ -4,6 +4,7 @@ import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
+import { type ServiceAccess, Services } from "./services/services.js";
 import { setUp, type Setup, type SetupResult } from "./setup.js";
 
 /** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
@@ -12,6 +13,8 @@ export interface RepoCommands {
   setup(): Promise<SetupResult | null>;
   check(check: CheckConfig): Promise<ProcessResult>;
   step(command: string, options: CommandOptions): Promise<ProcessResult>;
+  /** For an agent that works in the checkout. Call it after `setup`. */
+  services(): ServiceAccess;
 }
 
 interface CommandOptions {
@@ -26,6 +29,7 @@ export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "
   run: RunUntrusted;
   repo: RepoConfig;
   network: NetworkAccess;
+  sealed: boolean;
   deadlineMs: number;
   signal: AbortSignal;
   log: Logger;
@@ -33,30 +37,37 @@ export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "
 
 const TEARDOWN_MS = 60_000;
 
-/** Runs the repo's `teardown` afterwards, whatever became of `use`. */
+/** Runs the repo's `teardown` and stops its services afterwards, whatever became of `use`. */
 export async function withRepoCommands<T>(
   checkout: Checkout,
-  shell: CommandContext,
+  context: CommandContext,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
+  const services = new Services(checkout, context);
+  const shell = { ...context, run: services.run };
   const { teardown } = shell.repo;
   try {
     return await use({
-      setup: () => prepare(checkout, shell),
+      setup: () => prepare(checkout, shell, services),
       check: ({ run, cwd, network = true }) => runShell(checkout, shell, run, { cwd, offline: !network }),
       step: (command, options) => runShell(checkout, shell, command, options),
+      services: () => services.access,
     });
   } finally {
-    if (teardown) await tearDown(checkout, shell, teardown);
+    await (teardown ? tearDown(checkout, shell, teardown) : Promise.resolve()).finally(() => services.stop());
   }
 }
 
-async function prepare(checkout: Checkout, shell: CommandContext): Promise<SetupResult | null> {
+async function prepare(checkout: Checkout, shell: CommandContext, services: Services): Promise<SetupResult | null> {
   const { setup, setupEnv } = shell.repo;
-  if (!setup) return null;
-  const run = (env: Record<string, string>): Promise<ProcessResult> =>
-    runShell(checkout, shell, setup, { env });
-  return { ...(await setUp(checkout, { ...shell, secrets: setupEnv, run })), name: "setup" };
+  if (!setup) return services.start();
+  // Each try gets fresh services, so it finds no half-done migration. They also run the same commit as the setup does,
+  // so no code of the change is running while `setupEnv` is in use.
+  const run = async (env: Record<string, string>): Promise<ProcessResult> =>
+    (await services.start()) ?? runShell(checkout, shell, setup, { env });
+  const hidesReads = Object.values(shell.repo.services).some((service) => typeof service === "object");
+  // A service that failed has put its own name in the result.
+  return { name: "setup", ...(await setUp(checkout, { ...shell, secrets: setupEnv, run, hidesReads })) };
 }
 
 async function tearDown(checkout: Checkout, shell: CommandContext, command: string): Promise<void> {

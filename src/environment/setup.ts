@@ -25,6 +25,8 @@ export interface Setup {
   withhold?: boolean;
   /** Whether a change to this file needs a clean tree, since installers may leave old files behind. */
   needsCleanTree?: (path: string) => boolean;
+  /** `run` also starts processes that see the checkout read-only, whose reads leave no access times. */
+  hidesReads?: boolean;
   log: Logger;
 }
 
@@ -103,7 +105,7 @@ async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]):
   let isOutdated = true;
   const run = async (): Promise<ProcessResult> => {
     const result = await withRetries(setup, setup.secrets);
-    isOutdated = wereRead();
+    isOutdated = setup.hidesReads ? changed.length > 0 : wereRead();
     return result;
   };
   const result = await withEmptyHome(home, () =>

@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { formatDuration } from "../common/units.js";
 import { describeExcess, type RunLimits } from "./limits/limits.js";
 import type { NetworkAccess } from "./network/access.js";
+import type { SharedNetwork } from "./network/shared-network.js";
 
 /** A program that runs code nobody has reviewed: an agent, a setup, a check, or git in their checkout. */
 export interface UntrustedProcess {
@@ -17,11 +18,15 @@ export interface UntrustedProcess {
   readable: readonly string[];
   /** Undefined: none is needed. `off`: none is allowed, and a sandbox that cannot enforce that throws. */
   network?: NetworkAccess | "off";
+  /** Takes the place of the run's private loopback. Only one run in it at a time may use the gateway. */
+  sharedNetwork?: SharedNetwork;
   /** Skips the disk limit, for a process that saves a run's files however large they are. */
   anyDiskUse?: boolean;
   /** Pass a stream to talk to the running process. Once it is destroyed, the process has a second to exit. */
   stdin?: string | Readable;
   deadlineMs: number;
+  /** Ends the process as SIGTERM would. Unlike an abort, this returns its result. */
+  stop?: AbortSignal;
   /** Ends the process once it has printed nothing for this long. */
   silenceMs?: number;
   /** Receives each line of stdout as it is printed. Lines over the size limit are left out. */
@@ -37,6 +42,8 @@ export type Ending =
   | { kind: "silence"; afterMs: number }
   | { kind: "limit"; limit: keyof RunLimits; most: number }
   | { kind: "lingered" }
+  | { kind: "daemonized" }
+  | { kind: "lost-service"; name: string; cause: string }
   | { kind: "not-started"; cause: string };
 
 export interface ProcessResult {
@@ -77,6 +84,10 @@ export function describeEnding(ending: Ending): string {
       return `was stopped, as ${describeExcess(ending.limit, ending.most)}`;
     case "lingered":
       return "was stopped, as it did not exit after its input closed";
+    case "daemonized":
+      return "exited with code 0, but must stay in the foreground";
+    case "lost-service":
+      return `lost the service ${ending.name}, which ${ending.cause}`;
     case "not-started":
       return `could not be started: ${ending.cause}`;
   }

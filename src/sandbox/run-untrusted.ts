@@ -95,7 +95,7 @@ export async function runInEmptyHome(
 }
 
 function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, tmp: string): Confinement {
-  const { cwd, home, env, writable, readable, network } = untrusted;
+  const { cwd, home, env, writable, readable, network, sharedNetwork } = untrusted;
   return {
     cwd,
     home,
@@ -104,6 +104,7 @@ function confine(untrusted: UntrustedProcess, sandbox: Sandbox, runId: string, t
     readable: distinctPaths(readable),
     // `checkNetworks` has ensured that the operator accepts a sandbox with no network isolation.
     network: network !== "off" && (network?.open === true || !canIsolateNetwork(sandbox)),
+    sharedNetwork,
     env: {
       ...inheritedEnvironment(),
       ...env,

@@ -1,5 +1,6 @@
 import { SetupError } from "../common/errors.js";
 import type { Config } from "../config/schema/settings.js";
+import type { SharedNetwork } from "./network/shared-network.js";
 
 export interface Sandbox {
   readonly name: "bubblewrap" | "user" | "wrapper" | "off";
@@ -15,6 +16,8 @@ export interface Confinement {
   readable: readonly string[];
   /** False gives the run only a private loopback. */
   network: boolean;
+  /** The loopback to use in place of a private one. */
+  sharedNetwork?: SharedNetwork;
   env: Readonly<Record<string, string>>;
 }
 
@@ -45,6 +48,7 @@ export function canIsolateNetwork({ name }: Sandbox): boolean {
 /** Throws at start-up if the config needs network isolation that the sandbox lacks. */
 export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
   const { name } = sandbox;
+  checkServices(sandbox, config);
   if (canIsolateNetwork(sandbox)) return;
   for (const [repo, { checks, network }] of Object.entries(config.repos)) {
     // With `sandbox: off`, the operator has already accepted that runs are unconfined.
@@ -59,6 +63,29 @@ export function checkNetworks(sandbox: Sandbox, config: Pick<Config, "network" |
     throw new SetupError(
       `repos.${repo}.checks.${offline} has \`network: false\`, but the "${name}" sandbox cannot switch the network off. ` +
         "Use bubblewrap or a wrapper, or remove that line.",
+    );
+  }
+}
+
+/** On the machine's network, only presets can be kept apart: each gets a free port and a password. */
+function checkServices(sandbox: Sandbox, config: Pick<Config, "network" | "repos">): void {
+  for (const [repo, { services, checks, network }] of Object.entries(config.repos)) {
+    const isolates = canIsolateNetwork(sandbox);
+    const names = Object.keys(services);
+    if (names.length === 0 || (isolates && config.network !== "open" && network !== "open")) continue;
+    const fix = isolates ? "Replace `network: open` with `network.allow`" : "Use bubblewrap";
+    const custom = names.find((name) => typeof services[name] === "object");
+    if (custom !== undefined) {
+      throw new SetupError(
+        `repos.${repo}.services.${custom} would listen on this machine's network, where dispatches would share it. ` +
+          `${fix}, or start that server in the check's own command.`,
+      );
+    }
+    const offline = Object.keys(checks).find((check) => checks[check]?.network === false);
+    if (offline === undefined) continue;
+    throw new SetupError(
+      `repos.${repo}.checks.${offline} has \`network: false\`, so it could not reach services that listen on this machine's network. ` +
+        `${fix}, or remove that line.`,
     );
   }
 }

@@ -22,7 +22,7 @@ cat >/dev/null
 echo '{"auditId":"'$COUNTERSIGN_AUDIT_ID'","pass":true,"gaps":[],"criteria":[{"criterion":"Greets","status":"met","evidence":["greeting.txt"]}]}'
 `;
 
-async function project(check = "true") {
+async function project(check = "true", services = {}) {
   const top = scratch();
   chmodSync(top, 0o777);
   const cwd = join(top, "shop");
@@ -34,7 +34,7 @@ async function project(check = "true") {
   put(join(cwd, "greeting.txt"), "hello, friend\n");
   await plainGit(cwd, "commit", "--quiet", "--all", "--message", "Greet warmly");
   const settings = {
-    repos: { shop: { url: cwd, base: "main", checks: { test: { run: check, network: false } } } },
+    repos: { shop: { url: cwd, base: "main", services, checks: { test: { run: check, network: false } } } },
     agents: { own: { kind: "command", command: [put(join(top, "auditor.sh"), AUDITOR, 0o755)] } },
     sandbox: "bubblewrap",
   };
@@ -69,6 +69,11 @@ test("under the worker's seccomp profile, an audit runs git and node in namespac
   const { exitCode, all } = await cli(FILTERED, ...audit);
   expect(all).toContain("## Audit passed");
   expect(exitCode).toBe(0);
+});
+
+test("under the worker's seccomp profile, a check reaches its Postgres", async () => {
+  const { cli, audit } = await project("psql -c 'select 1'", { db: "postgres" });
+  expect((await cli(FILTERED, ...audit)).all).toContain("## Audit passed");
 });
 
 test("the profile refuses the parts of the kernel that no run needs", async () => {

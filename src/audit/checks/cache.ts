@@ -21,7 +21,9 @@ export function cacheEntry<Value>(
   { kind, schema, inputs }: { kind: string; schema: z.ZodType<Value>; inputs: unknown[] },
 ): CacheEntry<Value> {
   const { setup, setupEnv, env, mounts } = settings;
-  const recipe = JSON.stringify([brief.repo, sandboxed, setup, setupEnv, env, mounts, ...inputs]);
+  // The order matters, since the first service of a preset gets the usual variables.
+  const services = Object.entries(settings.services);
+  const recipe = JSON.stringify([brief.repo, sandboxed, setup, setupEnv, env, mounts, services, ...inputs]);
   const key = `${kind}:${base}:${createHash("sha256").update(recipe).digest("hex")}`;
   return {
     async get() {

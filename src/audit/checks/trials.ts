@@ -110,6 +110,7 @@ export class Trials {
       run,
       repo: settings,
       network,
+      sealed: this.deps.sealed,
       approvals,
       withhold,
       needsCleanTree: namesDependencies,
@@ -189,8 +190,8 @@ function runOf({
 }
 
 function cutShortBy(ending: Ending): CheckRun["cutShort"] {
-  if (ending.kind === "exit") return undefined;
-  if (ending.kind === "limit") return "killed";
+  if (ending.kind === "exit" || ending.kind === "daemonized") return undefined;
+  if (ending.kind === "limit" || ending.kind === "lost-service") return "killed";
   if (ending.kind !== "signal") return "timed-out";
   return ending.signal === "SIGKILL" || ending.signal === "SIGTERM" ? "killed" : "crashed";
 }

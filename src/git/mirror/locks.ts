@@ -7,7 +7,7 @@ import { GitError } from "../git.js";
 import type { Repository } from "../repository.js";
 
 /** The parts of a mirror that only one run at a time may change. */
-export type MirrorPart = "refs" | "lfs" | "packages";
+export type MirrorPart = "refs" | "lfs" | "packages" | "postgres";
 
 const GIT_DIRS: Partial<Record<MirrorPart, string>> = { refs: ".", lfs: "lfs.git" };
 const oneAtATime = keyedLimit(1);

@@ -40,12 +40,14 @@ export function bubblewrapSandbox(
       checkPaths(confinement, hidden);
       // An upgrade may have removed something since start-up.
       const present = shared.filter(([option, source]) => option === "--symlink" || existsSync(source));
+      const { network, sharedNetwork } = confinement;
       return {
         prefix: [
+          ...(sharedNetwork?.prefix ?? []),
           program,
           ...ISOLATION,
           ...identity,
-          ...(confinement.network ? [] : ["--unshare-net"]),
+          ...(network || sharedNetwork ? [] : ["--unshare-net"]),
           ...FRESH_DIRECTORIES,
           ...[...present, ...runMounts(confinement, present, hidden), ...skipped].flat(),
           "--remount-ro",

@@ -5,13 +5,17 @@ import { Server, type Socket } from "node:net";
 import type { HostPort } from "./allow-list.js";
 import { MOST_CONNECTIONS } from "./upstream.js";
 
-// ::1 is skipped on a machine without IPv6. A null message ends the list.
+// ::1 is skipped on a machine without IPv6. So is a forwarded port that one of the checkout's services has taken. The
+// first address is the proxy's, and a null message ends the list.
 const LISTEN = `
 const { once } = require("node:events");
 (async () => {
   for (const [index, address] of JSON.parse(process.argv[1]).entries()) {
     const server = require("node:net").createServer();
-    try { await once(server.listen(address), "listening"); } catch (error) { if (address.host === "::1") continue; throw error; }
+    try { await once(server.listen(address), "listening"); } catch (error) {
+      if (address.host === "::1" || (index > 0 && error.code === "EADDRINUSE")) continue;
+      throw error;
+    }
     process.send(index, server);
   }
   process.on("disconnect", () => process.exit()).send(null);

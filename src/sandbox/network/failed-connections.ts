@@ -1,5 +1,5 @@
 // The gateway never sees connections that bypass it. The kernel's counters show their failures.
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 
 export interface FailedConnections {
   /** The run tried to reach an outside address or DNS directly. */
@@ -11,12 +11,16 @@ export interface FailedConnections {
 /** Call before the sandbox starts its program. Call the returned function once, after the run ends. */
 export function watchFailedConnections(leader: number): () => FailedConnections {
   const file = openCounters(leader);
+  // In a shared network, earlier runs have added to the counters.
+  const before = readCounters(file);
   return () => {
-    const table = file === undefined ? "" : readFileSync(file, "utf8");
+    const after = readCounters(file);
+    const rose = (protocol: string, name: string): boolean =>
+      counter(after, protocol, name) > counter(before, protocol, name);
     if (file !== undefined) closeSync(file);
     return {
-      bypassed: counter(table, "Ip", "OutNoRoutes") + counter(table, "Udp", "NoPorts") > 0,
-      closedPort: counter(table, "Tcp", "AttemptFails") > 0,
+      bypassed: rose("Ip", "OutNoRoutes") || rose("Udp", "NoPorts"),
+      closedPort: rose("Tcp", "AttemptFails"),
     };
   };
 }
@@ -30,6 +34,12 @@ function openCounters(leader: number): number | undefined {
     // The run has been killed, or the kernel keeps no list of children. Only a hint is lost.
     return undefined;
   }
+}
+
+function readCounters(file: number | undefined): string {
+  if (file === undefined) return "";
+  const buffer = Buffer.alloc(16 * 1024);
+  return buffer.toString("utf8", 0, readSync(file, buffer, { position: 0 }));
 }
 
 /** Each protocol has a line of names, and then a line of values. */

@@ -43,7 +43,7 @@ export function startChild(
   output: Output,
   signal: AbortSignal,
 ): Child {
-  const { argv, cwd, home, stdin = "", deadlineMs, silenceMs } = untrusted;
+  const { argv, cwd, home, stdin = "", deadlineMs, silenceMs, stop } = untrusted;
   const [program, ...leading] = [...launch.prefix, "/bin/sh"];
   const child = execa(program, [...leading, "-c", ENTER, "countersign", home, cwd, ...argv], {
     // The launcher runs unconfined, so it must not start among untrusted files.
@@ -95,6 +95,9 @@ export function startChild(
     child.once("exit", (code, name) =>
       end(code === null ? { kind: "signal", signal: `${name}` } : { kind: "exit", code }),
     );
+    const onStop = (): void => end({ kind: "signal", signal: "SIGTERM" });
+    if (stop?.aborted) onStop();
+    stop?.addEventListener("abort", onStop, { signal: closed.signal });
     signal.addEventListener("abort", () => fail(signal.reason), { signal: closed.signal });
   });
 

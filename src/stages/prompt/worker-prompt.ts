@@ -21,6 +21,8 @@ export interface WorkerPromptInput {
   brokenSetup: Failure | null;
   /** Whether the run's network is isolated. */
   sealed?: boolean;
+  /** A line about each service that is running. */
+  services?: string[];
   hasSetupEnv?: boolean;
   attachments: Attachments;
   /** Lessons, and passages of the repo's documents. */
@@ -79,13 +81,16 @@ export async function workerPrompt(
 }
 
 function factsOf(input: WorkerPromptInput): string[] {
-  const { dispatch, conflicts, brokenSetup, submodules = [] } = input;
+  const { dispatch, conflicts, brokenSetup, submodules = [], services = [] } = input;
   const { round, checkpoint, delivery, audit, question } = dispatch;
   const { once, always, refused } = dispatch.permissions;
   const allowed = [...always, ...once];
   const crash = dispatch.run?.failures.at(-1);
   return [
     input.sealed && ISOLATED_NETWORK,
+    services.length > 0 &&
+      "These services are running for this checkout. Leave them running, and do not start your own. The checks get " +
+        `fresh ones, without the data that you put in these:\n${services.map((line) => `- ${line}`).join("\n")}`,
     input.hasSetupEnv && NO_SETUP_ENV,
     round.refusedHosts &&
       `So far, the network has refused:\n${fence(round.refusedHosts.map(({ host }) => host).join("\n"))}`,

@@ -8,6 +8,7 @@ import type { AgentFailure } from "../../dispatch/model/agent-run.js";
 import type { Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { PLANNER } from "../../dispatch/model/steps.js";
+import type { ServiceAccess } from "../../environment/services/services.js";
 import type { Checkout } from "../../git/checkout/checkout.js";
 import { fetchAttachments } from "../prompt/attachments.js";
 import { backgroundFor } from "../prompt/background.js";
@@ -35,6 +36,7 @@ interface AgentStepInput {
   readable: string[];
   brokenSetup: Failure | null;
   reports: string;
+  services: ServiceAccess;
 }
 
 export async function runAgentStep(
@@ -43,7 +45,7 @@ export async function runAgentStep(
   input: AgentStepInput,
 ): Promise<StepReport | AgentInterruption> {
   const { deps, context, step, start, directory } = job;
-  const { checkout, brief, brokenSetup, reports } = input;
+  const { checkout, brief, brokenSetup, reports, services } = input;
   const { dispatch, signal } = context;
   const { settings } = job.repo;
   const attachments = await fetchAttachments(deps, context, brief, join(directory, "attachments"));
@@ -55,6 +57,7 @@ export async function runAgentStep(
     submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
     sealed: deps.sealed && !job.network.open,
+    services: services.descriptions,
     hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
     attachments,
     background: await backgroundFor(job, brief),
@@ -70,7 +73,7 @@ export async function runAgentStep(
     checkout: checkout.path,
     cwd: join(checkout.path, step.cwd),
     home: checkout.home,
-    env: { ...settings.env, ...input.env, COUNTERSIGN_REPORTS: reports },
+    env: { ...services.env, ...settings.env, ...input.env, COUNTERSIGN_REPORTS: reports },
     readable: [
       checkout.objects,
       ...settings.mounts,
@@ -80,6 +83,7 @@ export async function runAgentStep(
     ],
     writable: [reports],
     network: job.network,
+    sharedNetwork: services.sharedNetwork,
     granted: [...dispatch.permissions.always, ...dispatch.permissions.once],
     deadlineMs: step.timeoutMs,
     onEvent: ({ type }) => (toolCalls += Number(type === "tool")),

@@ -25,7 +25,7 @@ const MAX_EXPLANATION_LENGTH = 8000;
 /** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
 export async function performStep(job: StepJob): Promise<StepFinished> {
   const { deps, context, heads, start, step, directory, agent } = job;
-  const { config, run } = deps;
+  const { config, run, sealed } = deps;
   const { dispatch, signal, log } = context;
   const { mirror, settings } = job.repo;
   // Each role keeps its own home, and so its own session.
@@ -48,10 +48,10 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
   };
   const readable = outputs ? [outputs] : [];
   const runsCode = !step.readOnly || step.run !== undefined || step.verify.run !== undefined;
-  const repo = runsCode ? settings : { ...settings, setup: undefined, teardown: undefined };
+  const repo = runsCode ? settings : { ...settings, services: {}, setup: undefined, teardown: undefined };
 
   const { approvals } = dispatch;
-  const options = { run, repo, network: job.network, approvals, deadlineMs: config.limits.run, signal, log };
+  const options = { run, repo, network: job.network, sealed, approvals, deadlineMs: config.limits.run, signal, log };
   return withRepoCommands(checkout, options, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
       const result = await commands.step(command, {
@@ -68,7 +68,7 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
     const reports = join(directory, "reports");
     await mkdir(reports);
     const report: StepReport | AgentInterruption = agent
-      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
+      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports, services: commands.services() })
       : await shell(step.run ?? "");
 
     const saved = capturer && (await saveWork(job, capturer));

@@ -4,11 +4,13 @@ import { briefFor } from "../../../agents/prompt/brief.js";
 import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-run.js";
 import { Trials } from "../../../audit/checks/trials.js";
 import { readChange } from "../../../audit/threads/reader.js";
-import { diagnoseSafely, type Diagnosis, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok, skipped, warning } from "../../../common/diagnosis.js";
+import { StageError } from "../../../dispatch/stage-error.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import type { DoctorContext } from "../context.js";
 import { withOutput } from "../report.js";
+import { diagnoseServices } from "./services.js";
 
 const BRANCH = "countersign/doctor";
 const FAILURES_NAMED = 5;
@@ -40,9 +42,14 @@ export async function* diagnoseRepo(
   const [repo] = fetched;
   if (!repo) return yield skipped(subject, "Not run, since the repo could not be fetched.");
   yield* await diagnosePush(repo);
+  const services = await diagnoseServices(name, repo.settings, context.log);
+  yield* services;
+  if (services.some(hasFailed)) return yield skipped(subject, "Not run, since a service is not installed.");
   if (notRun) return yield skipped(subject, `Not run, since ${notRun}.`);
   yield* await diagnoseSafely(subject, `Correct repos.${name} in the config.`, () =>
-    diagnoseChecks(context, stageDeps, repo),
+    diagnoseChecks(context, stageDeps, repo).catch((error: unknown) => {
+      throw error instanceof StageError ? new Error(withOutput(error.message, error.failure.output)) : error;
+    }),
   );
 }
 
@@ -92,7 +99,9 @@ async function diagnoseChecks(
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
     const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
-    const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
+    const fix = brokenSetup.name.startsWith("service ")
+      ? `Correct repos.${name}.services. A service starts before \`setup\`, cannot write to the checkout, and has no network.`
+      : `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
     return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
   }
   if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
