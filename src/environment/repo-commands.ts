@@ -58,7 +58,11 @@ export async function withRepoCommands<T>(
   }
 }
 
-async function prepare(checkout: Checkout, shell: CommandContext, services: Services): Promise<SetupResult | null> {
+async function prepare(
+  checkout: Checkout,
+  shell: CommandContext,
+  services: Services,
+): Promise<SetupResult | null> {
   const { setup, setupEnv } = shell.repo;
   if (!setup) return services.start();
   // Each try gets fresh services, so it finds no half-done migration. They also run the same commit as the setup does,

@@ -92,6 +92,12 @@ print(*[name for name in calls if not refused(name, -1, 0, 0)], *[name for name,
 
 const inNamespace = (command: string) => ["unshare", "-Urm", "sh", "-c", `${command} && exec "$@"`, "sh"];
 
+test("in an image without Postgres, doctor says how to install it", async () => {
+  const { cli } = await project("true", { db: "postgres" });
+  const { all } = await cli(inNamespace("mount -t tmpfs none /usr/lib/postgresql"), "doctor", "--quick");
+  expect(all).toMatch(/service db[^]*No Postgres server is installed[^]*apt-get install postgresql/);
+});
+
 test.each([
   ["a seccomp filter", [...FILTERED, "--without", "pivot_root"], /bwrap: pivot_root[^]*seccomp=docker/],
   [

@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
 import { bubblewrapSandbox } from "../../src/sandbox/backends/bubblewrap.js";
 import { noSandbox } from "../../src/sandbox/backends/off.js";
 import { userSandbox } from "../../src/sandbox/backends/user.js";
-import { commandLinesWith, read } from "../sandbox/runner-fixture.js";
+import { commandLinesWith, read, scratch } from "../sandbox/runner-fixture.js";
 import { workplace } from "../sandbox/workplace.js";
 import { outputOf, repoWith } from "./services-fixture.js";
 
@@ -106,11 +108,31 @@ test("after a cancellation, the teardown still has the services, and then nothin
     { signal: cancel.signal },
   );
   await expect(using).rejects.toThrow("cancelled");
-  const written = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith("/seen"));
+  const written = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) =>
+    path.endsWith("/seen"),
+  );
   expect(written.map((path) => read(join(root, path)))).toEqual(["hello"]);
   expect(commandLinesWith(marker)).toEqual([]);
   const descriptors = readdirSync("/proc/self/fd").map((name) => `/proc/self/fd/${name}`);
-  expect(descriptors.filter((path) => existsSync(path) && /^net:/.test(readlinkSync(path)))).toEqual([]);
+  expect(descriptors.filter((path) => existsSync(path) && readlinkSync(path).startsWith("net:"))).toEqual([]);
+});
+
+test("a node that is killed leaves no service running", async () => {
+  const marker = randomUUID();
+  const env = { MARKER: marker, TMPDIR: scratch() };
+  const node = execa(
+    process.execPath,
+    ["--import", "tsx", join(import.meta.dirname, "doomed-node.fixture.ts")],
+    {
+      env,
+      reject: false,
+    },
+  );
+  onTestFinished(() => void node.kill("SIGKILL"));
+  await once(node.stdout, "data");
+  expect(commandLinesWith(marker)).not.toEqual([]);
+  node.kill("SIGKILL");
+  await expect.poll(() => commandLinesWith(marker), { timeout: 20_000 }).toEqual([]);
 });
 
 test("with setupEnv, the base's service runs beside the secret, and the change's beside the checks", async () => {

@@ -1,6 +1,8 @@
-import { expect, test } from "vitest";
+import { delimiter, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { noSandbox } from "../../src/sandbox/backends/off.js";
 import { checkNetworks } from "../../src/sandbox/sandbox.js";
+import { put, scratch } from "../sandbox/runner-fixture.js";
 import { outputOf, repoWith } from "./services-fixture.js";
 
 test("on the machine's network, each checkout gets its own Redis, which needs its password", async () => {
@@ -39,6 +41,21 @@ test("a setup that is tried again finds nothing that its last try stored", async
   const setup = "node redis.cjs 'INCR n'; test -e tried || { touch tried; exit 1; }";
   const result = await inCheckout({ services: { cache: "redis" }, setup }, (commands) => commands.setup());
   expect(result).toMatchObject({ name: "setup", ending: { code: 0 }, tail: expect.stringContaining(":1") });
+});
+
+test("a preset that cannot start is the machine's fault, and its output is shown", async () => {
+  const { inCheckout } = await repoWith(noSandbox);
+  const bin = scratch();
+  put(join(bin, "valkey-server"), '#!/bin/sh\necho "Valkey v=8.0.0 has no memory"; test "$1" != -\n', 0o755);
+  vi.stubEnv("PATH", `${bin}${delimiter}${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const failure = {
+    fault: "infrastructure",
+    detail: "The service cache exited with code 1.",
+    output: expect.stringContaining("has no memory"),
+  };
+  const starting = inCheckout({ services: { cache: "redis" } }, (commands) => commands.setup());
+  await expect(starting).rejects.toMatchObject({ failure });
 });
 
 const CUSTOM = { services: { mail: { run: "mail", ready: "true" } }, checks: {} };

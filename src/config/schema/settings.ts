@@ -186,7 +186,7 @@ const repoSchema = z.strictObject({
   services: z
     .record(identifier, serviceSchema)
     .prefault({})
-    .describe("Servers that the tests need, by name. Each checkout gets fresh ones."),
+    .describe("Servers that the tests need, by name. Each checkout gets fresh ones, before `setup`."),
   setup: text
     .optional()
     .describe("A shell command that runs before the worker and before the checks, such as `npm ci`."),

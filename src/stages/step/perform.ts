@@ -51,7 +51,16 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
   const repo = runsCode ? settings : { ...settings, services: {}, setup: undefined, teardown: undefined };
 
   const { approvals } = dispatch;
-  const options = { run, repo, network: job.network, sealed, approvals, deadlineMs: config.limits.run, signal, log };
+  const options = {
+    run,
+    repo,
+    network: job.network,
+    sealed,
+    approvals,
+    deadlineMs: config.limits.run,
+    signal,
+    log,
+  };
   return withRepoCommands(checkout, options, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
       const result = await commands.step(command, {
@@ -68,7 +77,15 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
     const reports = join(directory, "reports");
     await mkdir(reports);
     const report: StepReport | AgentInterruption = agent
-      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports, services: commands.services() })
+      ? await runAgentStep(job, agent, {
+          checkout,
+          brief,
+          env,
+          readable,
+          brokenSetup,
+          reports,
+          services: commands.services(),
+        })
       : await shell(step.run ?? "");
 
     const saved = capturer && (await saveWork(job, capturer));

@@ -4,7 +4,15 @@ import { briefFor } from "../../../agents/prompt/brief.js";
 import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-run.js";
 import { Trials } from "../../../audit/checks/trials.js";
 import { readChange } from "../../../audit/threads/reader.js";
-import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok, skipped, warning } from "../../../common/diagnosis.js";
+import {
+  diagnoseSafely,
+  type Diagnosis,
+  failure,
+  hasFailed,
+  ok,
+  skipped,
+  warning,
+} from "../../../common/diagnosis.js";
 import { StageError } from "../../../dispatch/stage-error.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
