@@ -10,7 +10,7 @@ import { BRANCH, mirrored } from "../git/git-fixture.js";
 import type { Files } from "../stand-ins/git-remote.js";
 
 /** Prints Redis's answers to the commands in its arguments. */
-export const REDIS_CLIENT = `
+const REDIS_CLIENT = `
 const { hostname, port, password } = new URL(process.env.REDIS_URL);
 const commands = [...(password ? ["AUTH " + password] : []), ...process.argv.slice(2), "QUIT", ""];
 const socket = require("node:net").connect(port, hostname);
