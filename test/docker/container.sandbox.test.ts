@@ -22,7 +22,7 @@ cat >/dev/null
 echo '{"auditId":"'$COUNTERSIGN_AUDIT_ID'","pass":true,"gaps":[],"criteria":[{"criterion":"Greets","status":"met","evidence":["greeting.txt"]}]}'
 `;
 
-async function project(check = "true") {
+async function project(check = "true", services = {}) {
   const top = scratch();
   chmodSync(top, 0o777);
   const cwd = join(top, "shop");
@@ -34,7 +34,7 @@ async function project(check = "true") {
   put(join(cwd, "greeting.txt"), "hello, friend\n");
   await plainGit(cwd, "commit", "--quiet", "--all", "--message", "Greet warmly");
   const settings = {
-    repos: { shop: { url: cwd, base: "main", checks: { test: { run: check, network: false } } } },
+    repos: { shop: { url: cwd, base: "main", services, checks: { test: { run: check, network: false } } } },
     agents: { own: { kind: "command", command: [put(join(top, "auditor.sh"), AUDITOR, 0o755)] } },
     sandbox: "bubblewrap",
   };
@@ -71,6 +71,11 @@ test("under the worker's seccomp profile, an audit runs git and node in namespac
   expect(exitCode).toBe(0);
 });
 
+test("under the worker's seccomp profile, a check reaches its Postgres", async () => {
+  const { cli, audit } = await project("psql -c 'select 1'", { db: "postgres" });
+  expect((await cli(FILTERED, ...audit)).all).toContain("## Audit passed");
+});
+
 test("the profile refuses the parts of the kernel that no run needs", async () => {
   const script = `
 import ctypes, errno, seccomp
@@ -86,6 +91,12 @@ print(*[name for name in calls if not refused(name, -1, 0, 0)], *[name for name,
 });
 
 const inNamespace = (command: string) => ["unshare", "-Urm", "sh", "-c", `${command} && exec "$@"`, "sh"];
+
+test("in an image without Postgres, doctor says how to install it", async () => {
+  const { cli } = await project("true", { db: "postgres" });
+  const { all } = await cli(inNamespace("mount -t tmpfs none /usr/lib/postgresql"), "doctor", "--quick");
+  expect(all).toMatch(/service db[^]*No Postgres server is installed[^]*apt-get install postgresql/);
+});
 
 test.each([
   ["a seccomp filter", [...FILTERED, "--without", "pivot_root"], /bwrap: pivot_root[^]*seccomp=docker/],
