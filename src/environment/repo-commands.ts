@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
+import type { Track } from "../common/track.js";
 import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
@@ -29,6 +30,7 @@ export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "
   deadlineMs: number;
   signal: AbortSignal;
   log: Logger;
+  track: Track;
 }
 
 const TEARDOWN_MS = 60_000;
@@ -55,7 +57,7 @@ async function prepare(checkout: Checkout, shell: CommandContext): Promise<Setup
   const { setup, setupEnv } = shell.repo;
   if (!setup) return null;
   const run = (env: Record<string, string>): Promise<ProcessResult> =>
-    runShell(checkout, shell, setup, { env });
+    shell.track("the setup", () => runShell(checkout, shell, setup, { env }));
   return { ...(await setUp(checkout, { ...shell, secrets: setupEnv, run })), name: "setup" };
 }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { stripAnsi } from "../../common/text.js";
+import { untracked } from "../../common/track.js";
 import type { CheckConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
@@ -116,6 +117,7 @@ export class Trials {
       deadlineMs: config.limits.run,
       signal: repo.signal,
       log,
+      track: untracked,
     };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
     const { install, services, setup, teardown } = settings;

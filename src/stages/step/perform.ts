@@ -4,6 +4,7 @@ import { agentEnv, briefOf } from "../../agents/prompt/brief.js";
 import { workerHome } from "../../agents/supervision/homes.js";
 import { allFinished } from "../../common/all-finished.js";
 import { shorten, shortenStart, stripAnsi } from "../../common/text.js";
+import { untracked } from "../../common/track.js";
 import { assignmentOf, type Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
@@ -52,7 +53,7 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
 
   const { approvals } = dispatch;
   const options = { run, repo, network: job.network, approvals, deadlineMs: config.limits.run, signal, log };
-  return withRepoCommands(checkout, options, async (commands) => {
+  return withRepoCommands(checkout, { ...options, track: untracked }, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
       const result = await commands.step(command, {
         cwd: step.cwd,
