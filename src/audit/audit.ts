@@ -5,7 +5,7 @@ import { createKeyRedactor } from "../secrets/private-keys.js";
 import { askPanel } from "./auditor/panel.js";
 import { diffToStore } from "./change/diff.js";
 import { runChecks } from "./checks/index.js";
-import { cachedRunResults, completeRuns } from "./checks/run-results.js";
+import { cachedRunResults, completeRuns, toolchainCaveats } from "./checks/run-results.js";
 import { type AuditContext, createAuditContext } from "./context.js";
 import type { AuditDeps } from "./deps.js";
 import { findingsOf, observationOf, setupEnvFinding } from "./findings/index.js";
@@ -21,6 +21,8 @@ export interface Audited {
   report: AuditReport;
   diff: Diff;
   brokenOnBase: CheckResult | null;
+  /** For a broken base, the pinned versions that runs may lack, which are a likely cause. */
+  toolchain: string[];
 }
 
 /** Cheapest first: guards, checks, proof, then the auditors. No later part can overrule an earlier one. */
@@ -58,6 +60,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
       report: { ...mapStrings({ ...report, caveats }, redact), commit, base },
       diff,
       brokenOnBase,
+      toolchain: brokenOnBase ? report.caveats.map(redact) : [],
     };
   }
 
@@ -69,9 +72,10 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   if (!runs) {
     const checked = await runChecks(context, deps.config.limits.retryDelay);
     const { results: checks, gaps, brokenOnBase } = checked;
-    if (gaps.length > 0) return conclude({ gaps, checks });
-    if (checked.needsSetupEnv) return conclude({ gaps, checks, findings: [setupEnvFinding(change, commit)] });
-    if (brokenOnBase) return conclude({ gaps, checks }, brokenOnBase);
+    const ran = { gaps, checks, caveats: toolchainCaveats(context) };
+    if (gaps.length > 0) return conclude(ran);
+    if (checked.needsSetupEnv) return conclude({ ...ran, findings: [setupEnvFinding(change, commit)] });
+    if (brokenOnBase) return conclude(ran, brokenOnBase);
     runs = await completeRuns(deps, context, checked);
     await stored.set(runs);
   }

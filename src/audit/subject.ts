@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
 import type { Attachments, Brief } from "../agents/prompt/brief.js";
+import type { Track } from "../common/track.js";
 import type { RepoConfig } from "../config/schema/settings.js";
 import type { LeftOut } from "../dispatch/model/audit-report.js";
 import type { Mirror } from "../git/mirror/mirror.js";
@@ -28,4 +29,5 @@ export interface Subject {
   /** An empty scratch directory for this audit. */
   directory: string;
   log: Logger;
+  track: Track;
 }

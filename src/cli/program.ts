@@ -26,6 +26,7 @@ import type { DoctorOptions } from "./doctor/index.js";
 import { addExamples } from "./examples.js";
 import { type InitOptions, withInitFlags } from "./init/options.js";
 import { printable } from "./output/format.js";
+import { withTicker } from "./output/ticker.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
@@ -134,7 +135,9 @@ export function createProgram(terminal: Terminal): Command {
       10,
     )
     .option("--no-sandbox", NO_SANDBOX_HELP)
-    .action((words: string[], options: RunOptions) => run(terminal, options, words.join(" ")));
+    .action((words: string[], options: RunOptions) =>
+      withTicker(terminal, (ticking) => run(ticking, options, words.join(" "))),
+    );
 
   onDispatches("list", "List dispatches, newest first")
     .addOption(new Option("--state <state>", "only those in this state").choices(stateSchema.options))
@@ -149,7 +152,9 @@ export function createProgram(terminal: Terminal): Command {
   onDispatches("logs", "Show what the agents on an issue said and did")
     .argument("<issue>", ISSUE_HELP)
     .option("-f, --follow", "keep printing until the dispatch has ended")
-    .action((issue: string, options: LogsOptions) => logs(terminal, options, issue));
+    .action((issue: string, options: LogsOptions) =>
+      withTicker(terminal, (ticking) => logs(ticking, options, issue)),
+    );
 
   addVerbs("everyday");
 
@@ -162,7 +167,9 @@ export function createProgram(terminal: Terminal): Command {
   printing("doctor", "Check the config and everything that it names")
     .option("--ping", "send a test to each channel under `notify`")
     .option("--quick", "run no repo's checks, and send no agent a prompt")
-    .action(async (options: DoctorOptions) => (await import("./doctor/index.js")).doctor(terminal, options));
+    .action((options: DoctorOptions) =>
+      withTicker(terminal, async (ticking) => (await import("./doctor/index.js")).doctor(ticking, options)),
+    );
 
   command("serve", "Run the service")
     .addOption(new Option("--role <role>", "what this node runs").choices(ROLES).default("all"))
@@ -180,7 +187,7 @@ export function createProgram(terminal: Terminal): Command {
     .argument("[text...]")
     .option("--no-sandbox", NO_SANDBOX_HELP)
     .action((issue: string | undefined, _words: string[], options: CommonOptions & SandboxOptions) =>
-      resume(terminal, options, issue),
+      withTicker(terminal, (ticking) => resume(ticking, options, issue)),
     );
 
   onDispatches("close", "Close a local issue, which stops its work and frees the issues that it blocks")
@@ -197,7 +204,9 @@ export function createProgram(terminal: Terminal): Command {
     .option("--base <ref>", "what to judge it against (default: the repo's base branch)")
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .option("--no-sandbox", NO_SANDBOX_HELP)
-    .action((ref: string, options: AuditOptions) => audit(terminal, options, ref));
+    .action((ref: string, options: AuditOptions) =>
+      withTicker(terminal, (ticking) => audit(ticking, options, ref)),
+    );
 
   printing("stats", "Sum up the dispatches by repo and by agent")
     .option("--since <days>", "how far back, such as 7d", parsedBy(sinceSchema), DEFAULT_DAYS)

@@ -1,5 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import { describeRunning } from "../common/track.js";
+import type { DispatchView } from "../operator/views.js";
 import { formatAge, inWords, webAddress } from "./format.js";
+import { useTicks } from "./hooks/live.js";
 
 interface Parent {
   children?: ComponentChildren;
@@ -19,6 +22,17 @@ export function Age({ of }: { of: string }): JSX.Element {
     <time dateTime={of} title={new Date(of).toLocaleString()}>
       {formatAge(of)}
     </time>
+  );
+}
+
+/** What is running, with durations that tick. */
+export function InProgress({ running }: Pick<DispatchView, "running">): JSX.Element {
+  useTicks(1000);
+  const parts = running.map(({ label, since }) => ({ label, since: Date.parse(since) }));
+  return (
+    <span class="in-progress" role="timer">
+      In progress: {describeRunning(parts, Date.now())}
+    </span>
   );
 }
 

@@ -49,7 +49,7 @@ export async function withRepoCommands<T>(
       step: (command, options) => runShell(checkout, shell, command, options),
     });
   } finally {
-    if (teardown) await tearDown(checkout, shell, teardown);
+    if (teardown) await shell.track("the teardown", () => tearDown(checkout, shell, teardown));
   }
 }
 

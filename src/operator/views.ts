@@ -37,6 +37,9 @@ export const dispatchViewSchema = z
     acknowledged: z.boolean(),
     waitingSince: timeSchema.nullable().describe("When the present wait began."),
     detail: textOrNull.describe("The reason in words, or else the outage that the work waits out."),
+    running: z
+      .array(z.object({ label: z.string(), since: timeSchema }))
+      .describe("The slow work that is under way, such as a check, and when each part began."),
     branch: textOrNull,
     commit: textOrNull.describe("The commit last audited."),
     pullRequest: textOrNull,
@@ -122,6 +125,10 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     acknowledged: dispatch.acknowledged,
     waitingSince: state === "waiting" ? new Date(dispatch.waitingSince).toISOString() : null,
     detail: detail ?? dispatch.run?.outage?.detail ?? null,
+    running: (dispatch.run?.running ?? []).map(({ label, since }) => ({
+      label,
+      since: new Date(since).toISOString(),
+    })),
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,
     pullRequest: delivery?.pullRequest ?? null,

@@ -40,7 +40,7 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
     commit === work?.commit ? work : { ...checkpointOf(context, heads, commit), leftOut: work?.leftOut };
 
   const commits = { base: heads.base, commit };
-  const { report, diff, brokenOnBase } = await auditCommits(deps, repo, commits, context);
+  const { report, diff, brokenOnBase, toolchain } = await auditCommits(deps, repo, commits, context);
   if (!brokenOnBase) {
     const { changed, caveats } = await compareWithIssue(deps, context);
     const all = [...report.caveats, ...leftOutLines(work?.leftOut), ...caveats];
@@ -49,7 +49,7 @@ export async function runAudit(deps: StageDeps, context: StageContext): Promise<
   }
 
   const { name, summary, output } = brokenOnBase;
-  const detail = `On the base branch too, \`${name}\` ${summary}.`;
+  const detail = [`On the base branch too, \`${name}\` ${summary}.`, ...toolchain].join(" ");
   // A setup that fails on the base too is often a brief registry outage, so it is retried.
   throw new StageError(
     { fault: "base_broken", detail, output, base: heads.base },
@@ -117,7 +117,7 @@ async function auditCommits(
   deps: StageDeps,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },
-  { dispatch, run, agents, signal, log, onRefused }: StageContext,
+  { dispatch, run, agents, signal, log, track, onRefused }: StageContext,
 ): Promise<Audited> {
   const brief = await briefOf(dispatch, settings);
   const subject = {
@@ -133,6 +133,7 @@ async function auditCommits(
     leftOut: run.stage === "audit" ? dispatch.checkpoint?.leftOut : undefined,
     lastProblem: run.failures.findLast(({ fault }) => fault === "verdict_unreadable")?.detail ?? null,
     log,
+    track,
   };
   return deps.withScratch(dispatch.id, (directory) => auditCommit(deps, { ...subject, directory }));
 }

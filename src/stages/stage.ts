@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Agent } from "../agents/agent.js";
+import type { Track } from "../common/track.js";
 import type { Dispatch, Run } from "../dispatch/model/dispatch.js";
 import type { Outcome, Progress } from "../dispatch/model/events.js";
 import type { Issue } from "../dispatch/model/issue.js";
@@ -21,6 +22,7 @@ export interface StageContext {
   heads(): Promise<TargetHeads>;
   /** Reports the run's progress. Never rejects. */
   tell(progress: Progress): Promise<void>;
+  track: Track;
   /** Records a host that the gateway refused. It is posted on the issue with the run's outcome. */
   onRefused(this: void, refused: RefusedHost): void;
   /** Dispatches a sub-issue, once, on behalf of whoever dispatched this issue. */

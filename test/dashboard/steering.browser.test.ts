@@ -1,6 +1,7 @@
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startWorld, type World } from "../e2e/support/world.js";
+import { createGates } from "../e2e/support/gates.js";
+import { GOOD_WORK, startWorld, type World } from "../e2e/support/world.js";
 import { expectText, launchBrowser, openPage, photograph } from "./browser.js";
 import { storeBusyMonth } from "./busy-month.js";
 
@@ -184,4 +185,28 @@ test("Back returns to the page of results that was left", async () => {
   await page.goBack();
   await button(page, "Newer").waitFor();
   expect(await link()).toBe(older);
+});
+
+test("the board and the dispatch name what is running, with a time that ticks", async () => {
+  const gates = await createGates();
+  const world = await startWorld({ repo: { checks: { unit: gates.wait("check") } } });
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does(GOOD_WORK);
+  await issue.says("Work report");
+  const page = await visit(world);
+  const timer = page.getByRole("timer");
+  await expectText(timer).toMatch(/^In progress: check unit on the change \(\d+s\)$/);
+  await expectText(timer).not.toBe(await timer.innerText());
+  await photograph(page, "progress-board");
+  await timer.click();
+  await goTo(page, "Transcript");
+  await expectText(page.getByRole("log")).toContain("Started: check unit on the change");
+  await expectText(timer).toContain("check unit on the change");
+  await photograph(page, "progress-dispatch");
+
+  await gates.open("check");
+  (await world.auditor()).passes();
+  await issue.says("Audit passed");
+  await expect.poll(() => timer.count()).toBe(0);
 });

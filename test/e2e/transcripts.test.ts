@@ -11,7 +11,7 @@ function follow(world: World, ...args: string[]) {
     cwd: world.dir,
     environment: { PATH: process.env.PATH },
     stdout: stream,
-    stderr: stream,
+    stderr: { write: () => true },
   };
   const code = runCli(["logs", "-f", ...args, "--config", world.configFile], terminal);
   return { code, output: () => written.join("") };

@@ -1,4 +1,5 @@
 import { shorten, stripAnsi } from "../../common/text.js";
+import type { Track } from "../../common/track.js";
 import type { AgentEvent } from "../../dispatch/model/agent-run.js";
 import type { Progress } from "../../dispatch/model/events.js";
 import type { Agent } from "../agent.js";
@@ -56,5 +57,15 @@ export function withProgress(agent: Agent, { tell, everyMs, redact }: ProgressOp
         await sent;
       }
     },
+  };
+}
+
+export function withTracking(agent: Agent, track: Track): Agent {
+  return {
+    name: agent.name,
+    run: (request, signal) =>
+      track(request.label ? `step ${request.label}` : `the ${request.role}`, () =>
+        agent.run(request, signal),
+      ),
   };
 }

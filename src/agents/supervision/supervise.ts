@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
+import type { Track } from "../../common/track.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { Dispatch, Run } from "../../dispatch/model/dispatch.js";
 import type { Progress } from "../../dispatch/model/events.js";
@@ -10,7 +11,7 @@ import type { Admitted } from "./admission.js";
 import { withResume } from "./homes.js";
 import { withMetering } from "./meter.js";
 import { withHoldOnOutage } from "./outages.js";
-import { withProgress } from "./progress.js";
+import { withProgress, withTracking } from "./progress.js";
 import { withSilenceRetry } from "./watchdog.js";
 
 export interface SupervisionDeps {
@@ -32,6 +33,7 @@ interface SupervisedRun {
   run: Run;
   holder: string;
   tell(this: void, progress: Progress): Promise<void>;
+  track: Track;
   log: Logger;
 }
 
@@ -41,7 +43,7 @@ export function superviseAgents(
   supervised: SupervisedRun,
 ): SupervisedAgents {
   const { config, redis, redact } = deps;
-  const { dispatch, run, holder, tell, log } = supervised;
+  const { dispatch, run, holder, tell, track, log } = supervised;
   const { lease, progress: everyMs } = config.limits;
 
   const agents = candidates.map(({ agent: name, model }) => {
@@ -49,7 +51,7 @@ export function superviseAgents(
     const chosen: Agent = { name, run: (request, signal) => plain.run({ ...request, model }, signal) };
     const counted = withMetering(chosen, { config, redis, dispatchId: dispatch.id, log });
     const reporting = withProgress(withTranscript(counted, deps, supervised), { tell, everyMs, redact });
-    const watched = withHoldOnOutage(reporting, { config, redis, run }, redact);
+    const watched = withHoldOnOutage(withTracking(reporting, track), { config, redis, run }, redact);
     return run.stage === "step" ? withResume(withSilenceRetry(watched, config.limits)) : watched;
   });
   // Started last: after an error above, this timer would renew the slots for ever.

@@ -44,7 +44,9 @@ export async function runChecks(context: AuditContext, retryDelayMs: number): Pr
     await baseline.trySetup();
     if (baseline.brokenSetup) return setupFailed(head, baseline.brokenSetup, "base");
     // The base may have passed on cached packages during a registry outage, so wait and try again.
-    await sleep(retryDelayMs, undefined, { signal: subject.repo.signal });
+    await subject.track("waiting to try the setup again", () =>
+      sleep(retryDelayMs, undefined, { signal: subject.repo.signal }),
+    );
     head = await trials.of(subject.commit, trials.checks);
     if (head.brokenSetup) {
       const failed = setupFailed(head, head.brokenSetup, "change");

@@ -34,7 +34,12 @@ export async function completeRuns(
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
   const { proof, suspicions } = await prove(context, head);
-  const caveats = [...partialCaveats(checks), ...caveatsOf(context), ...(head.inherited ? [INHERITED] : [])];
+  const caveats = [
+    ...toolchainCaveats(context),
+    ...partialCaveats(checks),
+    ...caveatsOf(context),
+    ...(head.inherited ? [INHERITED] : []),
+  ];
   const omitted = { unread: [...context.change.unread], givenUp: [...context.change.givenUp] };
   const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
@@ -42,6 +47,10 @@ export async function completeRuns(
 
 const INHERITED =
   "The checks ran on the setup of an earlier, trusted commit, and not on a fresh setup of this change, because only trusted code gets `setupEnv`.";
+
+export function toolchainCaveats({ trials }: AuditContext): string[] {
+  return (trials.pins ?? []).filter(({ status }) => status !== "met").map(({ text }) => text);
+}
 
 function partialCaveats(checks: CheckResult[]): string[] {
   return checks

@@ -21,7 +21,11 @@ export async function controlRun(
   for (const { path } of existing.length > 0 ? existing : files) {
     touched[path] = `${(await change.read("base", path)) ?? ""}\n`;
   }
-  const trial = await trials.ofTree(await withFiles(subject.repo, subject.base, touched), [check]);
+  const trial = await trials.ofTree(
+    "the base, to see which tests it selects",
+    await withFiles(subject.repo, subject.base, touched),
+    [check],
+  );
   return trial.runs.get(check.name);
 }
 

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { stripAnsi } from "../../common/text.js";
-import { untracked } from "../../common/track.js";
+import { type Track, trackWaits } from "../../common/track.js";
 import type { CheckConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
 import type { SetupResult } from "../../environment/setup.js";
+import { checkToolchain, type PinResult } from "../../environment/toolchain.js";
 import { createCheckout } from "../../git/checkout/checkout.js";
 import { checkFreeSpace } from "../../sandbox/filesystem/free-space.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
@@ -40,6 +41,10 @@ const RERUNS = 2;
 export class Trials {
   /** The checks whose `paths` the change touches, in the config's order. */
   readonly checks: Check[];
+  /** The audited commit's pinned versions, against those that its checks got. Unset until they have run. */
+  pins: PinResult[] | undefined;
+  /** What progress calls each synthetic commit. */
+  private readonly labels = new Map<string, string>();
   private message: Promise<string> | undefined;
 
   constructor(
@@ -54,10 +59,16 @@ export class Trials {
 
   /** Runs the checks on a synthetic tree. It is committed on the base with the real message, so that neither a runner
    * that selects tests by the diff nor the change's own code can tell it from the real commit. */
-  async ofTree(tree: string, wanted: Check[], needsRerun: NeedsRerun = () => false): Promise<Trial> {
+  async ofTree(
+    label: string,
+    tree: string,
+    wanted: Check[],
+    needsRerun: NeedsRerun = () => false,
+  ): Promise<Trial> {
     const { repo, base, commit } = this.subject;
     const message = await (this.message ??= repo.line(["log", "-1", "--format=%B", commit]));
     const synthetic = await repo.commit(tree, [base], `${message}\n`);
+    this.labels.set(synthetic, label);
     const trial = await this.of(synthetic, wanted);
     const isUnsettled: NeedsRerun = (run, name) => run.cutShort === "killed" || needsRerun(run, name);
     await this.rerun(synthetic, trial, wanted, isUnsettled);
@@ -101,7 +112,8 @@ export class Trials {
    */
   async of(commit: string, wanted: Check[], { withhold = false } = {}): Promise<Trial> {
     const { repo, brief, base, branch, network, approvals, log } = this.subject;
-    const { run, config, redact, checkSlots } = this.deps;
+    const { run, config, redact } = this.deps;
+    const checkSlots = trackWaits(this.deps.checkSlots, this.subject.track, "waiting for a check slot");
     const { env } = this.subject.settings;
     // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
     const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
@@ -117,7 +129,7 @@ export class Trials {
       deadlineMs: config.limits.run,
       signal: repo.signal,
       log,
-      track: untracked,
+      track: this.trackOn(commit),
     };
     const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
     const { install, services, setup, teardown } = settings;
@@ -133,8 +145,13 @@ export class Trials {
         const brokenSetup =
           prepared && !succeeded(prepared.ending) ? { ...runOf(prepared), name: prepared.name } : null;
         const trial: Trial = { brokenSetup, runs: new Map(), inherited: prepared?.inherited };
+        if (commit === this.subject.commit)
+          this.pins ??= await shell.track("the version check", () =>
+            checkToolchain(checkout.path, checks, commands),
+          );
         for (const check of trial.brokenSetup ? [] : checks) {
-          trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
+          const work = (): Promise<CheckRun> => runCheck(commands, checkout.path, check, redact);
+          trial.runs.set(check.name, await shell.track(`check ${check.name}`, work));
         }
         // Check free space first, since removing the checkout frees some.
         const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);
@@ -143,6 +160,13 @@ export class Trials {
         return trial;
       });
     });
+  }
+
+  /** Adds to each label the tree that the work is on. */
+  private trackOn(commit: string): Track {
+    const { base, track } = this.subject;
+    const tree = this.labels.get(commit) ?? (commit === base ? "the base" : "the change");
+    return (label, work) => track(`${label} on ${tree}`, work);
   }
 }
 

@@ -84,7 +84,11 @@ async function runWithCanaries(
   }
   if (Object.keys(files).length === 0) return null;
   const commit = side === "head" ? subject.commit : subject.base;
-  return trials.ofTree(await withFiles(subject.repo, commit, files), checks);
+  return trials.ofTree(
+    `the ${side === "head" ? "change" : "base"} with a failing test added`,
+    await withFiles(subject.repo, commit, files),
+    checks,
+  );
 }
 
 /** The test files closest to the change: its own, then those that name a file it changed, then any. */

@@ -86,7 +86,11 @@ async function onOldCode(context: AuditContext): Promise<Trial> {
   await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));
   const paths = [...testFiles, ...harness.files, ...dependencies].map(({ path }) => path);
-  return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
+  return trials.ofTree(
+    "the old code with the new tests",
+    await withPathsFrom(subject.repo, subject.base, subject.commit, paths),
+    testChecks,
+  );
 }
 
 function classifyTests(

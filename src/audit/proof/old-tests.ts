@@ -37,12 +37,19 @@ export async function tryOldTests(
   const restored = mayFollowMove ? await withSourceWhereItWas(context, underOldHarness) : underOldHarness;
   const failsAnew = (run: CheckRun, name: string): boolean =>
     failuresOf(run).length > sharedFailures(run, baseline.runs.get(name)).length;
-  const oldHarness = harness.files.length > 0 ? await trials.ofTree(restored, testChecks, failsAnew) : null;
+  const oldHarness =
+    harness.files.length > 0
+      ? await trials.ofTree("the new code with the old test settings", restored, testChecks, failsAnew)
+      : null;
   const paths = testFiles.map(({ path }) => path);
   const oldTests =
     oldHarness && paths.length === 0
       ? oldHarness
-      : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
+      : await trials.ofTree(
+          "the new code with the old tests",
+          await withPathsFrom(subject.repo, restored, subject.base, paths),
+          testChecks,
+        );
 
   const suspicions = testChecks.flatMap(({ name }) => {
     const runs: OldTestRuns = {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { briefFor } from "../../agents/prompt/brief.js";
 import { auditorCandidates } from "../../agents/supervision/candidates.js";
+import { withTracking } from "../../agents/supervision/progress.js";
 import { auditCommit, type Audited } from "../../audit/audit.js";
 import type { Subject } from "../../audit/subject.js";
 import { SetupError } from "../../common/errors.js";
@@ -21,8 +22,9 @@ import { createTools } from "../../service/tools.js";
 import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
 import { markdownFor } from "../output/markdown.js";
+import type { TickingTerminal } from "../output/ticker.js";
 import { type SandboxOptions, sandboxOrConsent } from "../sandbox.js";
-import { CommandFailed, type CommonOptions, configFor, print, type Terminal } from "../terminal.js";
+import { CommandFailed, type CommonOptions, configFor, print } from "../terminal.js";
 import { openLocalBranch } from "./local-branch.js";
 
 export interface AuditOptions extends CommonOptions, SandboxOptions {
@@ -42,7 +44,7 @@ const HEADINGS = {
 };
 
 /** Audits a local branch in a copy of the repository, and leaves the user's own as it is. */
-export async function audit(terminal: Terminal, options: AuditOptions, ref: string): Promise<void> {
+export async function audit(terminal: TickingTerminal, options: AuditOptions, ref: string): Promise<void> {
   const task = await readTask(resolve(terminal.cwd, options.task));
   const config = await configFor(terminal, options, { local: true });
   const directory = await mkdtemp(join(tmpdir(), "countersign-audit-"));
@@ -63,13 +65,15 @@ export async function audit(terminal: Terminal, options: AuditOptions, ref: stri
 
 async function auditBranch(
   config: Config,
-  terminal: Terminal,
+  terminal: TickingTerminal,
   request: SandboxOptions & { ref: string; base?: string; repo?: string; task: IssueText },
   signal: AbortSignal,
 ): Promise<Audited> {
-  const { cwd, environment, stderr } = terminal;
+  const { cwd, environment, stderr, ticker } = terminal;
   const log = createLog(config, "error", stderr);
-  const { name, baseBranch, ...branch } = await openLocalBranch(config, cwd, request, signal);
+  const { name, baseBranch, ...branch } = await ticker.track("copying the repository", () =>
+    openLocalBranch(config, cwd, request, signal),
+  );
   const sandbox = await sandboxOrConsent(config, request, createDialog(terminal, signal));
   const tier = branch.settings.tier ?? config.tier;
   const auditors = auditorCandidates(config, branch.settings, tier).flatMap((candidates) =>
@@ -84,16 +88,17 @@ async function auditBranch(
     brief,
     branch: "countersign/audit",
     network: accessFor(config, branch.settings),
-    auditors: auditors.map(auditDeps.agentNamed),
+    auditors: auditors.map((auditor) => withTracking(auditDeps.agentNamed(auditor), ticker.track)),
     approvals: [],
     lastProblem: null,
     log,
+    track: ticker.track,
   };
 
   for (let run = 1; ; run += 1) {
     try {
       const directory = await mkdtemp(join(config.dataDir, "run-"));
-      return await auditCommit(auditDeps, { ...subject, directory });
+      return await ticker.trackOverall("the audit", () => auditCommit(auditDeps, { ...subject, directory }));
     } catch (error) {
       if (!(error instanceof StageError)) throw error;
       const { fault, detail, output } = error.failure;

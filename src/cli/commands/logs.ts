@@ -6,7 +6,8 @@ import { readTranscript, type TranscriptEntry } from "../../store/transcripts/st
 import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { markdownFor } from "../output/markdown.js";
-import { type CommonOptions, type Terminal, withStore } from "../terminal.js";
+import { progressLine, type Ticker, type TickingTerminal } from "../output/ticker.js";
+import { type CommonOptions, withStore } from "../terminal.js";
 import { dispatchFor } from "./dispatches.js";
 
 const PAGE = 1000;
@@ -17,18 +18,21 @@ export interface LogsOptions extends CommonOptions {
   follow?: boolean;
 }
 
-export function logs(terminal: Terminal, options: LogsOptions, issue: string): Promise<void> {
+export function logs(terminal: TickingTerminal, options: LogsOptions, issue: string): Promise<void> {
   const markdown = markdownFor(terminal, terminal.stdout);
   const printLine = (text: string): void => void terminal.stdout.write(`${text}\n`);
   const printEntry = (entry: TranscriptEntry): void =>
     printLine(options.json ? inertJson(entry) : formatEntry(entry, markdown));
 
   return withStore(terminal, options, async (services) => {
-    const { id } = await dispatchFor(services, issue);
+    const { id, run } = await dispatchFor(services, issue);
     if (options.follow) {
       // Ctrl-C must work even while a read waits for a Redis that is down.
       await withInterruption((signal) =>
-        Promise.race([follow(services.redis, id, printEntry, signal), once(signal, "abort")]),
+        Promise.race([
+          follow(services.redis, id, printEntry, terminal.ticker, signal),
+          once(signal, "abort"),
+        ]),
       );
       return;
     }
@@ -37,6 +41,7 @@ export function logs(terminal: Terminal, options: LogsOptions, issue: string): P
     if (options.json) printLine(inertJson({ items }));
     else if (items.length === 0) printLine("No transcript: no agent has run yet, or it has expired.");
     else items.forEach(printEntry);
+    if (run?.running?.length) terminal.stderr.write(`${progressLine(run.running)}\n`);
   });
 }
 
@@ -44,12 +49,14 @@ async function follow(
   redis: Redis,
   id: string,
   onEntry: (entry: TranscriptEntry) => void,
+  ticker: Ticker,
   signal: AbortSignal,
 ): Promise<void> {
   let cursor = "0";
   while (!signal.aborted) {
     // The state is read first, so that nothing written before the ending is missed.
     const { dispatch } = await loadDispatch(redis, id);
+    if (dispatch) ticker.showDispatch(dispatch);
     const page = await readTranscript(redis, id, { cursor, limit: PAGE, waitMs: WAIT_MS });
     if (page.items.length === 0 && (!dispatch || hasEnded(dispatch.state))) return;
     page.items.forEach(onEntry);

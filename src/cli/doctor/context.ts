@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Environment } from "../../agents/cli/program.js";
+import type { Track } from "../../common/track.js";
 import type { Config } from "../../config/schema/settings.js";
 import type { RefusedHost } from "../../dispatch/model/refused-hosts.js";
 
@@ -9,6 +10,7 @@ export interface DoctorContext {
   environment: Environment;
   log: Logger;
   signal: AbortSignal;
+  track: Track;
   /** Records a host that the gateway refused, in one of the doctor's runs or one of the service's. */
   onRefused(this: void, refused: RefusedHost): void;
 }

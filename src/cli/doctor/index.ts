@@ -6,6 +6,7 @@ import { type RefusedHost, withRefused } from "../../dispatch/model/refused-host
 import { createRedactor } from "../../secrets/redact.js";
 import { createLog } from "../../service/log.js";
 import { withInterruption } from "../interruption.js";
+import type { TickingTerminal } from "../output/ticker.js";
 import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
 import { diagnoseChannels } from "./checks/channels.js";
 import { diagnoseFiles } from "./checks/files.js";
@@ -21,23 +22,27 @@ export interface DoctorOptions extends CommonOptions {
   quick?: boolean;
 }
 
-export async function doctor(terminal: Terminal, options: DoctorOptions): Promise<void> {
-  const { stdout, stderr, environment } = terminal;
+export async function doctor(terminal: TickingTerminal, options: DoctorOptions): Promise<void> {
+  const { stdout, stderr, environment, ticker } = terminal;
   const config = await loadOrReport(terminal, options);
   const redact = createRedactor(config.secrets);
   const style = styleFor(terminal, config);
   const checks: Diagnosis[] = [];
 
-  await withInterruption(async (signal) => {
+  const examine = async (signal: AbortSignal): Promise<void> => {
     const log = createLog(config, "error", stderr);
-    for await (const found of examineAll({ config, environment, log, signal }, options)) {
+    for await (const found of examineAll(
+      { config, environment, log, signal, track: ticker.track },
+      options,
+    )) {
       signal.throwIfAborted();
       const check = { ...found, detail: redact(found.detail), fix: found.fix && redact(found.fix) };
       checks.push(check);
       // A repo's checks can take minutes, so each line is shown as soon as it is known.
       if (!options.json) stdout.write(`${formatDiagnosis(check, style)}\n`);
     }
-  });
+  };
+  await ticker.trackOverall("the diagnosis", () => withInterruption(examine));
 
   if (options.json) printJson(terminal, checks);
   else stdout.write("\n");

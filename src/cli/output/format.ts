@@ -1,4 +1,5 @@
 import { shorten, stripAnsi } from "../../common/text.js";
+import { describeRunning } from "../../common/track.js";
 import type { State } from "../../dispatch/model/states.js";
 import { effortOf } from "../../messages/sections/closing-report.js";
 import { describeSpend } from "../../messages/sections/spend.js";
@@ -43,6 +44,10 @@ export function formatDetail(detail: DispatchDetail, paint: Paint, markdown: Ren
       `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
     ),
     Reason: detail.reason ? `${detail.reason}: ${detail.detail ?? ""}` : detail.detail,
+    "In progress": describeRunning(
+      detail.running.map(({ label, since }) => ({ label, since: Date.parse(since) })),
+      Date.now(),
+    ),
     Repository: detail.repo,
     Tier: detail.tier,
     Cost: describeSpend({ ...cost.atLeast, usdKnown: cost.usd !== null, tokensKnown: cost.tokens !== null }),

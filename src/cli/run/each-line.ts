@@ -4,6 +4,7 @@ import { shorten } from "../../common/text.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import type { Dialog } from "../dialog.js";
+import type { Ticker } from "../output/ticker.js";
 import { follow } from "./follow.js";
 import { cleanLine, createLineFilter, linesOf } from "./lines.js";
 
@@ -22,7 +23,7 @@ interface LineSource {
 /** Returns the latest issues, once the input has ended and each has finished or is waiting. */
 export async function eachLine(
   services: Services,
-  dialog: Dialog,
+  { dialog, ticker }: { dialog: Dialog; ticker: Ticker },
   source: LineSource,
   signal: AbortSignal,
 ): Promise<Issue[]> {
@@ -46,7 +47,7 @@ export async function eachLine(
       const issue = await source.start(textFor(source.task, line));
       dialog.tell(`${issue.identifier} is for: ${shorten(line, 200)}`);
       if (issues.push(issue) > MAX_LISTED) issues.shift();
-      const followed: Promise<void> = follow(services, dialog, issue, stop, { brief: true })
+      const followed: Promise<void> = follow(services, { dialog, ticker }, issue, stop, { brief: true })
         .catch((error: unknown) => failure.abort(error))
         .finally(() => following.delete(followed));
       following.add(followed);

@@ -1,5 +1,5 @@
 import { pause } from "../../common/pause.js";
-import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { asksPerson, asksQuestion, waitOf } from "../../dispatch/waits.js";
@@ -9,8 +9,9 @@ import { sendCommand } from "../../operator/commands.js";
 import { dispatchOf } from "../../operator/local-issues.js";
 import { loadComments } from "../../platforms/local/store.js";
 import { keys } from "../../store/keys.js";
-import { readTranscript } from "../../store/transcripts/stream.js";
+import { PROGRESS_AUTHOR, readTranscript } from "../../store/transcripts/stream.js";
 import type { Dialog } from "../dialog.js";
+import type { Ticker } from "../output/ticker.js";
 
 const POLL_MS = 150;
 const ALL = Number.MAX_SAFE_INTEGER;
@@ -29,7 +30,7 @@ export async function currentPosition({ redis }: Services, { id, issue }: Dispat
 /** Shows progress and asks questions until the dispatch ends or is blocked. `brief` shows states only. */
 export async function follow(
   services: Services,
-  dialog: Dialog,
+  { dialog, ticker }: { dialog: Dialog; ticker: Ticker },
   issue: Issue,
   signal: AbortSignal,
   { brief = false, seen = { cursor: "0", comments: 0 } }: { brief?: boolean; seen?: ShownSoFar } = {},
@@ -47,9 +48,11 @@ export async function follow(
       dialog.tell(summary);
       shown = summary;
     }
+    ticker.showDispatch(dispatch, brief ? `${issue.identifier}: ` : "");
     const wait = waitOf(dispatch);
     // Of all the waits, only one for an agent's provider is likely to end soon by itself.
     if (!unwritten && (!dispatch.run || (wait && wait.endedBy !== "provider"))) {
+      ticker.hideDispatch(dispatch.id);
       if (brief || !dialog.isInteractive || !asksPerson(dispatch.reason)) return;
       const answer = await answerTo(dispatch, dialog);
       if (!answer) return;
@@ -66,6 +69,7 @@ export async function follow(
     }
     await pause(POLL_MS, signal);
   }
+  ticker.hideDispatch(dispatchIdOf(issue));
 }
 
 async function showUpdates(
@@ -76,6 +80,9 @@ async function showUpdates(
 ): Promise<ShownSoFar> {
   const { items, next } = await readTranscript(redis, id, { cursor: seen.cursor, limit: ALL });
   for (const entry of items) {
+    // The ticker shows progress.
+    if ("role" in entry && entry.role === PROGRESS_AUTHOR.role && entry.agent === PROGRESS_AUTHOR.agent)
+      continue;
     if (["start", "text", "tool"].includes(entry.type)) dialog.tellTranscript(entry);
   }
   const comments = await loadComments(redis, issue.id, seen.comments);

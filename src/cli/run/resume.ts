@@ -8,8 +8,9 @@ import { listDispatches } from "../../store/dispatches/queries.js";
 import { dispatchFor, runVerb } from "../commands/dispatches.js";
 import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
+import type { TickingTerminal } from "../output/ticker.js";
 import type { SandboxOptions } from "../sandbox.js";
-import { CommandFailed, type CommonOptions, localRuns, type Terminal, withCliServices } from "../terminal.js";
+import { CommandFailed, type CommonOptions, localRuns, withCliServices } from "../terminal.js";
 import { currentPosition, follow } from "./follow.js";
 import { pauseUnfinished, printResult } from "./result.js";
 import { withSession } from "./session.js";
@@ -21,7 +22,7 @@ const SEARCHED = 200;
 
 /** For a service's issue this only sends the command. The work of a `run` continues in this process. */
 export async function resume(
-  terminal: Terminal,
+  terminal: TickingTerminal,
   given: CommonOptions & SandboxOptions,
   wanted: string | undefined,
 ): Promise<void> {
@@ -56,7 +57,7 @@ export async function resume(
       if (dispatch.reason === "paused") await sendCommand(services, dispatch, { verb: "resume" });
       // Show the last comment again, since it says what the dispatch waits for.
       else seen.comments = Math.max(0, seen.comments - 1);
-      await follow(services, dialog, issue, signal, { seen });
+      await follow(services, { dialog, ticker: terminal.ticker }, issue, signal, { seen });
       return pauseUnfinished(services, [issue]);
     });
   });

@@ -10,6 +10,7 @@ import { commandEvent } from "../../operator/commands.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { createDialog } from "../dialog.js";
 import { withInterruption } from "../interruption.js";
+import type { TickingTerminal } from "../output/ticker.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";
 import { eachLine } from "./each-line.js";
@@ -30,12 +31,13 @@ export interface RunOptions extends CommonOptions, SandboxOptions, ChoiceFlags {
 }
 
 /** The whole pipeline on the current repository, with no service, tracker or config file. */
-export function run(terminal: Terminal, options: RunOptions, words: string): Promise<void> {
+export function run(terminal: TickingTerminal, options: RunOptions, words: string): Promise<void> {
   return withInterruption(async (signal) => {
     const userRepo = await findUserRepo(terminal);
     if (!userRepo) throw new SetupError("Run this inside a git repository.");
     const task = await readTask(terminal, options, words, signal);
     const dialog = createDialog(terminal, signal);
+    const output = { dialog, ticker: terminal.ticker };
     const choices = await choose(terminal, dialog, userRepo, options);
     const config = await configOf(userRepo, choices, terminal.environment);
     const workflows = Object.keys(config.resolvedWorkflows);
@@ -55,10 +57,10 @@ export function run(terminal: Terminal, options: RunOptions, words: string): Pro
       };
       if (options.eachLine) {
         const source = { input: stdinOf(terminal), task, perHour: options.perHour, start };
-        return pauseUnfinished(services, await eachLine(services, dialog, source, signal));
+        return pauseUnfinished(services, await eachLine(services, output, source, signal));
       }
       const issue = await start(task);
-      await follow(services, dialog, issue, signal);
+      await follow(services, output, issue, signal);
       return pauseUnfinished(services, [issue]);
     });
     printResult(terminal, options, dispatches, choices);

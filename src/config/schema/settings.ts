@@ -265,7 +265,7 @@ const limitsSchema = z.strictObject({
   progress: duration
     .prefault("30s")
     .describe(
-      "How often an agent's latest activity is shown. All dispatches on a tracker share 100 such updates in ten minutes.",
+      "How often the status shows what is running, and an agent's latest activity. All dispatches on a tracker share 100 such updates in ten minutes.",
     ),
   heartbeat: duration
     .prefault("10m")

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Audits, ConversationReply } from "../../http/dashboard/replies.js";
 import type { DispatchDetail } from "../../operator/views.js";
-import { Age, Badge, NavLink, OutLink, Pending, Problem } from "../components.js";
+import { Age, Badge, InProgress, NavLink, OutLink, Pending, Problem } from "../components.js";
 import { inWords } from "../format.js";
 import { type Loaded, useData } from "../hooks/data.js";
 import { useDraft } from "../hooks/draft.js";
@@ -83,6 +83,7 @@ function Article(shown: ArticleProps): JSX.Element {
             <span>
               updated <Age of={dispatch.updatedAt} />
             </span>
+            {dispatch.running.length > 0 && <InProgress running={dispatch.running} />}
           </p>
           <h1>{dispatch.title}</h1>
         </div>

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Board, Card } from "../../http/dashboard/replies.js";
-import { Age, Badge, Pending, Problem, Text } from "../components.js";
+import { Age, Badge, InProgress, Pending, Problem, Text } from "../components.js";
 import { formatCount, formatUsd, inWords, plural } from "../format.js";
 import { useData } from "../hooks/data.js";
 import type { Live } from "../hooks/live.js";
@@ -115,6 +115,7 @@ function Column({ state, count, items }: Board["columns"][number]): JSX.Element 
             <span class="clip">{[card.issue, noteOn(card)].filter(Boolean).join(" · ")}</span>
             <Age of={card.updatedAt} />
           </span>
+          {card.running.length > 0 && <InProgress running={card.running} />}
         </a>
       ))}
     </section>

@@ -60,6 +60,8 @@ const runSchema = z.object({
   insist: z.boolean(),
   /** The agent's latest thought or tool call. */
   activity: activitySchema.optional(),
+  /** The slow work that is under way, such as a check. `since` is by the clock of the run's node. */
+  running: z.array(z.object({ label: z.string(), since: z.number() })).optional(),
 });
 export type Run = z.infer<typeof runSchema>;
 export type Stage = Run["stage"];

@@ -1,3 +1,4 @@
+import type { Running } from "../../common/track.js";
 import type { AuditReport, Checkpoint, Diff } from "./audit-report.js";
 import type { Reply } from "./conversation.js";
 import type { Activity, Delivery, Failure, Target } from "./dispatch.js";
@@ -216,6 +217,8 @@ export interface RunStarted {
 /** An update from a run that is still going. */
 export type Progress =
   | { type: "run-progressed"; activity: Activity }
+  /** Only with an `activity` is the status on the issue updated too. */
+  | { type: "run-tracked"; running: Running[]; activity?: Activity }
   | { type: "run-noticed"; text: string }
   /** The agent has finished, and its work waits on the node until an outage ends. */
   | { type: "run-delayed"; outage: Outage }

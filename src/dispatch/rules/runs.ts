@@ -40,6 +40,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "run-held": ["step", "audit", "recheck"],
   "agent-unavailable": ["step", "audit", "recheck"],
   "run-progressed": ["step", "audit"],
+  "run-tracked": ["step", "audit", "recheck"],
   "run-noticed": ["step"],
   "step-settled": ["step"],
   "batch-finished": ["step"],
@@ -133,6 +134,11 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
     case "run-progressed": {
       const busy = { ...dispatch, run: { ...run, activity: event.activity } };
       return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
+    }
+    case "run-tracked": {
+      const { running, activity } = event;
+      const busy = { ...dispatch, run: { ...run, running } };
+      return { dispatch: busy, effects: activity ? [{ kind: "show-status", dispatch: busy, activity }] : [] };
     }
     case "run-noticed":
       return { dispatch, effects: [{ kind: "notice", dispatch, text: event.text }] };

@@ -16,7 +16,7 @@ export async function reportProgress(
   progress: Progress,
 ): Promise<void> {
   try {
-    if (progress.type === "run-progressed")
+    if ("activity" in progress)
       await services.shared.takeSlot(`progress on ${issue.tracker}`, PROGRESS_ALLOWANCE);
     const spent = (await balanceOf(services.redis, id)).dispatch;
     await services.dispatcher.apply(id, randomUUID(), { ...progress, runId, spent });

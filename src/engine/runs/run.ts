@@ -1,7 +1,7 @@
 import { superviseAgents } from "../../agents/supervision/supervise.js";
 import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
-import type { Outcome, Progress } from "../../dispatch/model/events.js";
+import type { Outcome } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { readySteps } from "../../dispatch/model/steps.js";
 import { agentChoiceKey } from "../../dispatch/rules/runs/working.js";
@@ -18,8 +18,8 @@ import { executeStage } from "./execute-stage.js";
 import type { OpenFence } from "./fences.js";
 import { type Fetches, REMOTE_WAIT_MS } from "./fetches.js";
 import { storeLessons } from "./lessons.js";
-import { reportProgress } from "./progress.js";
 import type { ResultSubmitter } from "./submitter.js";
+import { type RunTracking, startTracking } from "./tracking.js";
 
 /** What the runs of one node share. */
 export interface RunDeps {
@@ -65,6 +65,7 @@ async function startAndRun(
   await leaveLine(services.redis, job.job.id ?? "");
   // Opened before the run starts, so that an immediate cancel is not missed.
   const fence = openFence(dispatchId, runId, job.signal);
+  let tracking: RunTracking | undefined;
   try {
     const outage = fetched?.status === "rejected" && outageIn(fetched.reason, services.redact);
     const steps = readySteps(queued?.steps ?? []).map(agentChoiceKey);
@@ -78,12 +79,14 @@ async function startAndRun(
 
     const { run } = dispatch;
     const log = services.log.child({ issue: dispatch.issue.identifier, stage: run.stage, run: runId });
-    const tell = (progress: Progress): Promise<void> => reportProgress(services, dispatch, runId, progress);
+    tracking = startTracking(services, dispatch, run, log);
+    const { tell, track, trackAgent } = tracking;
     const running = { dispatch, run, log, tell };
     const agentDeps = { ...stageDeps, redis: services.redis };
-    const supervision = superviseAgents(agentDeps, admitted, { ...running, holder });
+    const supervision = superviseAgents(agentDeps, admitted, { ...running, holder, track: trackAgent });
     const context = {
       ...running,
+      track,
       agents: supervision.agents,
       signal: fence.signal,
       confirmCurrent: fence.confirm,
@@ -101,6 +104,7 @@ async function startAndRun(
     supervision.end();
     return { dispatch, outcome };
   } finally {
+    tracking?.end();
     fence.release();
   }
 }

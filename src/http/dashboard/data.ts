@@ -65,9 +65,22 @@ async function cardsOf(redis: Redis, dispatches: Dispatch[]): Promise<Card[]> {
 }
 
 function cardOf(view: DispatchView): Card {
-  const { id, issue, title, repo, state, reason, attempt, maxAttempts, cost, updatedAt } = view;
+  const { id, issue, title, repo, state, reason, attempt, maxAttempts, cost, updatedAt, running } = view;
   const detail = view.detail && shorten(view.detail, 300);
-  return { id, issue, title, repo, state, reason, detail, attempt, maxAttempts, usd: cost.usd, updatedAt };
+  return {
+    id,
+    issue,
+    title,
+    repo,
+    state,
+    reason,
+    detail,
+    attempt,
+    maxAttempts,
+    usd: cost.usd,
+    updatedAt,
+    running,
+  };
 }
 
 async function boardOf({ redis }: Services, limit: number): Promise<Board> {

@@ -11,7 +11,17 @@ export interface SignInReply {
 
 export interface Card extends Pick<
   DispatchView,
-  "id" | "issue" | "title" | "repo" | "state" | "reason" | "detail" | "attempt" | "maxAttempts" | "updatedAt"
+  | "id"
+  | "issue"
+  | "title"
+  | "repo"
+  | "state"
+  | "reason"
+  | "detail"
+  | "attempt"
+  | "maxAttempts"
+  | "updatedAt"
+  | "running"
 > {
   /** Null if unknown. */
   usd: number | null;

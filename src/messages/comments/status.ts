@@ -1,4 +1,5 @@
 import { shorten } from "../../common/text.js";
+import { describeRunning, type Running } from "../../common/track.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import { PLANNER } from "../../dispatch/model/steps.js";
@@ -74,9 +75,17 @@ export function statusDetails(dispatch: Dispatch, room: Room): string {
   return paragraphs(
     statusText(dispatch, room),
     checklist(dispatch, room),
+    runningLine(run?.running ?? [], room),
     activity &&
       `Latest: ${activity.tool ? `${codeSpan(shorten(activity.tool, 60))} ` : ""}${room.inline(activity.text, 300)}`,
     (spent.tokens > 0 || spent.usd > 0) && costLine(dispatch),
     output && folded("The end of its output", room.output(output)),
   );
+}
+
+/** The comment is edited only now and then, so it says when the durations were taken. */
+function runningLine(running: Running[], room: Room): string | null {
+  if (running.length === 0) return null;
+  const now = Date.now();
+  return `In progress at ${new Date(now).toISOString().slice(11, 16)} UTC: ${room.inline(describeRunning(running, now), 500)}`;
 }

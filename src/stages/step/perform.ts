@@ -4,7 +4,6 @@ import { agentEnv, briefOf } from "../../agents/prompt/brief.js";
 import { workerHome } from "../../agents/supervision/homes.js";
 import { allFinished } from "../../common/all-finished.js";
 import { shorten, shortenStart, stripAnsi } from "../../common/text.js";
-import { untracked } from "../../common/track.js";
 import { assignmentOf, type Failure } from "../../dispatch/model/dispatch.js";
 import type { StepFinished } from "../../dispatch/model/events.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
@@ -27,7 +26,7 @@ const MAX_EXPLANATION_LENGTH = 8000;
 export async function performStep(job: StepJob): Promise<StepFinished> {
   const { deps, context, heads, start, step, directory, agent } = job;
   const { config, run } = deps;
-  const { dispatch, signal, log } = context;
+  const { dispatch, signal, log, track } = context;
   const { mirror, settings } = job.repo;
   // Each role keeps its own home, and so its own session.
   const homeName = step.role === "worker" ? agent?.name : `${agent?.name}.${step.role}`;
@@ -53,14 +52,11 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
 
   const { approvals } = dispatch;
   const options = { run, repo, network: job.network, approvals, deadlineMs: config.limits.run, signal, log };
-  return withRepoCommands(checkout, { ...options, track: untracked }, async (commands) => {
+  return withRepoCommands(checkout, { ...options, track }, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
-      const result = await commands.step(command, {
-        cwd: step.cwd,
-        env,
-        readable,
-        deadlineMs: step.timeoutMs,
-      });
+      const result = await track(`the command of step ${step.name}`, () =>
+        commands.step(command, { cwd: step.cwd, env, readable, deadlineMs: step.timeoutMs }),
+      );
       if (succeeded(result.ending)) return { status: "finished", text: stripAnsi(result.stdout) };
       const text = `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`;
       return { status: "failed", text };

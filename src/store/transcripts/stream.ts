@@ -13,6 +13,9 @@ const TWO_WEEKS_MS = 14 * 24 * 60 * 60 * 1000;
 const headingSchema = z.object({ run: z.string(), role: z.string(), agent: z.string(), attempt: z.number() });
 export type RunHeading = z.infer<typeof headingSchema>;
 
+/** The author of the entries in which the service notes that slow work has started or ended. */
+export const PROGRESS_AUTHOR = { role: "progress", agent: "countersign" } as const;
+
 const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("start") }),
   z.object({ type: z.literal("session"), id: z.string() }),

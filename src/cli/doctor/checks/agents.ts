@@ -14,7 +14,7 @@ const DEADLINE_MS = 120_000;
 
 /** `notRun` says why the agent is not to be asked anything. */
 export function diagnoseAgent(
-  { environment, signal, onRefused }: DoctorContext,
+  { environment, signal, track, onRefused }: DoctorContext,
   stageDeps: StageDeps,
   name: string,
   settings: AgentConfig,
@@ -31,19 +31,21 @@ export function diagnoseAgent(
     const [checkout, home] = [join(directory, "checkout"), join(directory, "home")];
     await mkdir(home);
     await git(["init", "--quiet", "--template=", checkout], { cwd: directory, signal });
-    const result = await stageDeps.agentNamed(name).run(
-      {
-        role: "auditor",
-        system: "This is a test of the connection. Use no tools.",
-        prompt: "Reply with the one word: ready",
-        checkout,
-        home,
-        env: {},
-        readable: [],
-        network: accessFor(stageDeps.config, undefined, onRefused),
-        deadlineMs: DEADLINE_MS,
-      },
-      signal,
+    const result = await track(`a test prompt for agent ${name}`, () =>
+      stageDeps.agentNamed(name).run(
+        {
+          role: "auditor",
+          system: "This is a test of the connection. Use no tools.",
+          prompt: "Reply with the one word: ready",
+          checkout,
+          home,
+          env: {},
+          readable: [],
+          network: accessFor(stageDeps.config, undefined, onRefused),
+          deadlineMs: DEADLINE_MS,
+        },
+        signal,
+      ),
     );
     if (result.ok) return ok(subject, "It answered a test prompt.");
     const { kind, summary, output } = result.failure;

@@ -5,6 +5,7 @@ import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-
 import { Trials } from "../../../audit/checks/trials.js";
 import { readChange } from "../../../audit/threads/reader.js";
 import { diagnoseSafely, type Diagnosis, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
+import type { PinResult } from "../../../environment/toolchain.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import type { DoctorContext } from "../context.js";
@@ -31,7 +32,9 @@ export async function* diagnoseRepo(
   yield* await diagnoseSafely(`${name} fetch`, fix, async () => {
     const repo = await stageDeps.openRepo(name, context.signal);
     const baseBranch = repo.settings.base ?? (await repo.mirror.defaultBranch());
-    const { base } = await repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH });
+    const { base } = await context.track(`fetching ${name}`, () =>
+      repo.mirror.fetch("doctor", { baseBranch, branch: BRANCH }),
+    );
     fetched.push({ ...repo, name, baseBranch, base });
     return ok(`${name} fetch`, `${baseBranch} is at ${base.slice(0, 10)}.`);
   });
@@ -59,7 +62,7 @@ function diagnosePush({ name, mirror, base }: FetchedRepo): Promise<Diagnosis[]>
 
 /** Runs the repo's checks just as an audit does. */
 async function diagnoseChecks(
-  { log, onRefused }: DoctorContext,
+  { log, track, onRefused }: DoctorContext,
   stageDeps: StageDeps,
   repo: FetchedRepo,
 ): Promise<Diagnosis[]> {
@@ -86,18 +89,34 @@ async function diagnoseChecks(
       lastProblem: null,
       directory: await mkdtemp(join(stageDeps.config.dataDir, "repo-")),
       log,
+      track: (label, work) => track(`${name}: ${label}`, work),
     },
     await readChange(mirror, base, base),
   );
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
+  const pins = (trials.pins ?? []).map((pin) => diagnosePin(name, pin));
   if (brokenSetup) {
     const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
     const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
-    return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
+    return [
+      ...pins,
+      failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix)),
+    ];
   }
-  if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
+  if (runs.size > 0)
+    return [...pins, ...[...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run))];
   const fix = `Add the test command under repos.${name}.checks.`;
-  return [warning(subject, "There are none, so an audit can prove nothing by running it.", fix)];
+  return [...pins, warning(subject, "There are none, so an audit can prove nothing by running it.", fix)];
+}
+
+function diagnosePin(name: string, { status, text }: PinResult): Diagnosis {
+  const subject = `${name} toolchain`;
+  if (status === "met") return ok(subject, text);
+  const fix =
+    status === "unmet"
+      ? `Install that version, and put it first on the service's PATH, or in repos.${name}.env.PATH and \`mounts\`.`
+      : "Compare the versions yourself, or pin a version by its number.";
+  return warning(subject, text, fix);
 }
 
 function diagnoseRun(

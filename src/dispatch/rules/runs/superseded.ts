@@ -8,6 +8,7 @@ const STILL_RUNNING: RunEvent["type"][] = [
   "run-started",
   "run-held",
   "run-progressed",
+  "run-tracked",
   "run-noticed",
   "run-delayed",
   "step-settled",
