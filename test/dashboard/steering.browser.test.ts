@@ -208,5 +208,6 @@ test("the board and the dispatch name what is running, with a time that ticks", 
   await gates.open("check");
   (await world.auditor()).passes();
   await issue.says("Audit passed");
+  await issue.reaches("done");
   await expect.poll(() => timer.count()).toBe(0);
 });

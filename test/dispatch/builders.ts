@@ -165,6 +165,7 @@ export const published: Move = {
   pullRequest: "https://github.com/acme/api/pull/13",
 };
 export const rechecked: Move = { type: "rechecked", summary: "It passed." };
+export const tracked: Move = { type: "run-tracked", running: [{ label: "the setup", since: 0 }] };
 export const progressed: Move = { type: "run-progressed", activity: { tool: "Edit", text: "total.ts" } };
 export const noticed: Move = { type: "run-noticed", text: "The tax table is out of date." };
 export const denied: Move = {

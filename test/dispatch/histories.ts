@@ -23,6 +23,7 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
     ...Array<make.Move>(8).fill(make.stepFinished()),
     make.denied,
     make.progressed,
+    make.tracked,
     make.noticed,
     make.stepFinished("failed"),
     make.stepFinished("question"),

@@ -57,6 +57,7 @@ describe("whatever the order, repetition or loss of events", () => {
         "pull-ended",
         "expired",
         "run-progressed",
+        "run-tracked",
         "run-noticed",
         "heartbeat",
         "step-settled",

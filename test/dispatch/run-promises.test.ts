@@ -113,7 +113,7 @@ describe("runs, whatever the order, repetition or loss of events", () => {
   it("a superseded run changes nothing, but a worker that was cut short hands in its files", () => {
     always(({ before, event, decision }, past) => {
       if (!("runId" in event) || event.runId === before?.run?.id) return;
-      const goesOn = ["run-started", "run-held", "run-progressed", "run-noticed", "step-settled"].includes(
+      const goesOn = ["run-started", "run-held", "run-progressed", "run-tracked", "run-noticed", "step-settled"].includes(
         event.type,
       );
       if (goesOn || event.runId !== before?.cutShort) {

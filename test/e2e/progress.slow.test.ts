@@ -43,7 +43,8 @@ async function shop(repo: (gates: Awaited<ReturnType<typeof createGates>>) => ob
   await project.git("switch", "--quiet", "main");
   const agent = await project.install(
     "agent",
-    `cat >/dev/null; ${gates.wait("$COUNTERSIGN_ROLE")}
+    `case "$(cat)" in *Welsh*) ;; *"some language"*) echo '{"status":"question","text":"Which?"}'; exit ;; esac
+    ${gates.wait("$COUNTERSIGN_ROLE")}
     if [ $COUNTERSIGN_ROLE = auditor ]; then ${APPROVES}; else echo hi > greeting.txt; echo Done.; fi`,
   );
   const config = {
@@ -84,7 +85,7 @@ test.each(TRACKERS)("on %s, the status, the API and the logs name what is runnin
   expect((await issue.is("auditing")).running).toEqual([
     { label: "check unit on the change", since: expect.stringMatching(/Z$/) },
   ]);
-  expect((await world.cli("status", issue.identifier)).stdout).toMatch(
+  expect((await world.cli("show", issue.identifier)).stdout).toMatch(
     /In progress +check unit on the change \(/,
   );
   expect(await world.cli("logs", issue.identifier)).toMatchObject({
@@ -120,7 +121,7 @@ test("an audit says that it waits for a check slot, and goes on when its progres
     await issue.says("Work report");
     await until(label, async () => (await issue.reaches("auditing")).running[0]?.label === label);
     // The interval of `limits.progress` has not passed.
-    expect((await issue.is("auditing")).status).not.toContain("In progress");
+    expect((await issue.reaches("auditing")).status).not.toContain("In progress");
   }
   await gates.open("check");
   for (const _ of issues) (await world.auditor()).passes();
@@ -168,8 +169,19 @@ test("`run` ticks in one line that fits the terminal, and erases it before anyth
   const { stdout, stderr } = await run.result;
   expect(JSON.parse(stdout)).toMatchObject({ state: "done" });
   const ticks = stderr.split(ERASE).filter((part) => part.includes("In progress"));
-  for (const tick of ticks) expect(tick).toMatch(/^In progress: .{1,46}$/);
+  for (const tick of ticks) expect(tick).toMatch(/^(?=.{1,59}$)In progress: .+ \([\dms ]+\)$/);
   expect(stderr).not.toContain("Started:");
+});
+
+test("`resume` shows progress too", async () => {
+  const { gates, cwd } = await shop(() => ({ checks: { unit: "true" } }));
+  await gates.open("auditor");
+  const { issue } = JSON.parse((await startCli(cwd, ["run", "Greet in some language", "--json"]).result).stdout);
+  expect(await startCli(cwd, ["reply", "--local", issue, "Welsh"]).result).toMatchObject({ code: 0 });
+  const resume = startCli(cwd, ["resume"]);
+  await resume.shows("\nIn progress: the worker (");
+  await gates.open("worker");
+  expect(await resume.result).toMatchObject({ code: 0 });
 });
 
 test("`doctor` names the repo and what it runs there", async () => {

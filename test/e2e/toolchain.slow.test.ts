@@ -33,3 +33,15 @@ test("doctor and each verdict name the pinned versions that runs do not have", a
   expect(verdict).not.toContain("web/.nvmrc");
   await issue.reaches("done");
 });
+
+test("a base that fails on the wrong version is reported with its pin", async () => {
+  const world = await startWorld({ files: PINS, repo: { ...REPO, checks: { unit: "false" } } });
+  const issue = await world.open();
+  await issue.assign();
+  (await world.worker()).does(GOOD_WORK);
+  await issue.says("Work report");
+  expect(await issue.reaches("waiting")).toMatchObject({
+    reason: "base_broken",
+    detail: expect.stringContaining(UNMET),
+  });
+});

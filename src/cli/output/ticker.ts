@@ -63,8 +63,7 @@ export async function withTicker<T>(
       .flatMap(({ parts, overall }) => (parts.length > 0 ? parts : overall))
       .filter(({ since }) => now - since >= QUICK_MS);
     const line = running.length > 0 ? progressLine(running) : "";
-    // A line that wraps could not be erased.
-    if (stderr.isTTY && environment.TERM !== "dumb") return draw(shorten(line, (stderr.columns || 80) - 1));
+    if (stderr.isTTY && environment.TERM !== "dumb") return draw(fitted(line, (stderr.columns || 80) - 1));
     const labels = all.flatMap(({ parts }) => parts.map(({ label, since }) => `${since} ${label}`));
     const isNew = labels.some((label) => !printed.labels.has(label));
     if (!line || !(isNew || now - printed.at >= PLAIN_LINE_EVERY_MS)) return;
@@ -108,6 +107,13 @@ export async function withTicker<T>(
     clearInterval(timer);
     draw("");
   }
+}
+
+/** A line that wraps could not be erased. The cut keeps the last duration, so that the line still ticks. */
+function fitted(line: string, width: number): string {
+  if (line.length <= width) return line;
+  const duration = line.slice(line.lastIndexOf(" ("));
+  return (shorten(line, width - duration.length) + duration).slice(0, width);
 }
 
 export function progressLine(running: Running[]): string {
