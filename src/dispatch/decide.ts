@@ -19,6 +19,8 @@ export function decide(dispatch: Dispatch | null, event: Event, context: Decisio
   const decision =
     "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
+  // `updatedAt` times an agent session's heartbeat, so progress that the session is not sent must not move it.
+  if (event.type === "run-tracked" && !event.activity) return decision;
   const revised = withNextRevision(dispatch, decision.dispatch, decision.effects, context.now);
   return withTally(dispatch, event, { ...decision, dispatch: revised }, context.now);
 }

@@ -110,12 +110,25 @@ describe("runs, whatever the order, repetition or loss of events", () => {
     });
   });
 
+  it("progress that is not shown on the issue writes nothing, and does not put off the heartbeat", () => {
+    always(({ before, event, decision }) => {
+      if (event.type !== "run-tracked") return;
+      assert.deepEqual(decision.effects, []);
+      assert.equal(decision.dispatch?.updatedAt, before?.updatedAt);
+    });
+  });
+
   it("a superseded run changes nothing, but a worker that was cut short hands in its files", () => {
     always(({ before, event, decision }, past) => {
       if (!("runId" in event) || event.runId === before?.run?.id) return;
-      const goesOn = ["run-started", "run-held", "run-progressed", "run-tracked", "run-noticed", "step-settled"].includes(
-        event.type,
-      );
+      const goesOn = [
+        "run-started",
+        "run-held",
+        "run-progressed",
+        "run-tracked",
+        "run-noticed",
+        "step-settled",
+      ].includes(event.type);
       if (goesOn || event.runId !== before?.cutShort) {
         assert.equal(decision.dispatch, before);
         assert.deepEqual(decision.effects, []);

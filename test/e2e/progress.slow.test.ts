@@ -176,7 +176,9 @@ test("`run` ticks in one line that fits the terminal, and erases it before anyth
 test("`resume` shows progress too", async () => {
   const { gates, cwd } = await shop(() => ({ checks: { unit: "true" } }));
   await gates.open("auditor");
-  const { issue } = JSON.parse((await startCli(cwd, ["run", "Greet in some language", "--json"]).result).stdout);
+  const { issue } = JSON.parse(
+    (await startCli(cwd, ["run", "Greet in some language", "--json"]).result).stdout,
+  );
   expect(await startCli(cwd, ["reply", "--local", issue, "Welsh"]).result).toMatchObject({ code: 0 });
   const resume = startCli(cwd, ["resume"]);
   await resume.shows("\nIn progress: the worker (");

@@ -115,7 +115,7 @@ function diagnosePin(name: string, { status, text }: PinResult): Diagnosis {
   const fix =
     status === "unmet"
       ? `Install that version, and put it first on the service's PATH, or in repos.${name}.env.PATH and \`mounts\`.`
-      : "Compare the versions yourself, or pin a version by its number.";
+      : "Compare the versions yourself.";
   return warning(subject, text, fix);
 }
 
