@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Logger } from "pino";
+import type { Track } from "../common/track.js";
 import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
@@ -33,6 +34,7 @@ export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "
   deadlineMs: number;
   signal: AbortSignal;
   log: Logger;
+  track: Track;
 }
 
 const TEARDOWN_MS = 60_000;
@@ -54,7 +56,11 @@ export async function withRepoCommands<T>(
       services: () => services.access,
     });
   } finally {
-    await (teardown ? tearDown(checkout, shell, teardown) : Promise.resolve()).finally(() => services.stop());
+    try {
+      if (teardown) await shell.track("the teardown", () => tearDown(checkout, shell, teardown));
+    } finally {
+      await services.stop();
+    }
   }
 }
 
@@ -68,7 +74,7 @@ async function prepare(
   // Each try gets fresh services, so it finds no half-done migration. They also run the same commit as the setup does,
   // so no code of the change is running while `setupEnv` is in use.
   const run = async (env: Record<string, string>): Promise<ProcessResult> =>
-    (await services.start()) ?? runShell(checkout, shell, setup, { env });
+    (await services.start()) ?? shell.track("the setup", () => runShell(checkout, shell, setup, { env }));
   const hidesReads = Object.values(shell.repo.services).some((service) => typeof service === "object");
   // A service that failed has put its own name in the result.
   return { name: "setup", ...(await setUp(checkout, { ...shell, secrets: setupEnv, run, hidesReads })) };

@@ -1,3 +1,4 @@
+import type { Track } from "../../common/track.js";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp } from "node:fs/promises";
@@ -32,6 +33,7 @@ export interface ServicesContext {
   network: NetworkAccess;
   /** Whether the sandbox can give runs a network of their own. */
   sealed: boolean;
+  track: Track;
   deadlineMs: number;
   signal: AbortSignal;
   log: Logger;
@@ -148,9 +150,9 @@ export class Services {
   }
 
   private async add(name: string, service: ServiceProcess): Promise<SetupResult | null> {
-    const { deadlineMs, signal } = this.context;
+    const { deadlineMs, signal, track } = this.context;
     this.running.set(name, service);
-    const failure = await service.waitUntilReady(Math.min(deadlineMs, READY_MS), signal);
+    const failure = await track(`starting service ${name}`, () => service.waitUntilReady(Math.min(deadlineMs, READY_MS), signal));
     if (failure) this.running.delete(name);
     return failure && { ...failure, name: `service ${name}` };
   }

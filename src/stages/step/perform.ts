@@ -26,7 +26,7 @@ const MAX_EXPLANATION_LENGTH = 8000;
 export async function performStep(job: StepJob): Promise<StepFinished> {
   const { deps, context, heads, start, step, directory, agent } = job;
   const { config, run, sealed } = deps;
-  const { dispatch, signal, log } = context;
+  const { dispatch, signal, log, track } = context;
   const { mirror, settings } = job.repo;
   // Each role keeps its own home, and so its own session.
   const homeName = step.role === "worker" ? agent?.name : `${agent?.name}.${step.role}`;
@@ -60,15 +60,13 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
     deadlineMs: config.limits.run,
     signal,
     log,
+    track,
   };
   return withRepoCommands(checkout, options, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
-      const result = await commands.step(command, {
-        cwd: step.cwd,
-        env,
-        readable,
-        deadlineMs: step.timeoutMs,
-      });
+      const result = await track(`the command of step ${step.name}`, () =>
+        commands.step(command, { cwd: step.cwd, env, readable, deadlineMs: step.timeoutMs }),
+      );
       if (succeeded(result.ending)) return { status: "finished", text: stripAnsi(result.stdout) };
       const text = `${describeFailure("It", result)} Its output ended:\n${stripAnsi(result.tail)}`;
       return { status: "failed", text };
