@@ -49,6 +49,7 @@ export async function repoWith(makeSandbox: (hidden: string[]) => Sandbox, files
       deadlineMs: 50_000,
       signal: new AbortController().signal,
       log: pino({ level: "silent" }),
+      track: (_label, work) => work(),
       ...options,
     };
     return withRepoCommands(checkout, context, use);
