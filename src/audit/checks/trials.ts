@@ -10,7 +10,7 @@ import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
 import { signalFromExitCode } from "../../sandbox/spawn/ending.js";
 import type { Change } from "../change/change.js";
-import { pathMatcher } from "../change/path-matcher.js";
+import { pathMatcher } from "../../common/path-matcher.js";
 import { namesDependencies } from "../change/roles.js";
 import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";

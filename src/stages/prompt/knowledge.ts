@@ -1,4 +1,4 @@
-import { pathMatcher } from "../../audit/change/path-matcher.js";
+import { pathMatcher } from "../../common/path-matcher.js";
 import { shorten } from "../../common/text.js";
 import { blobTexts } from "../../git/objects/blobs.js";
 import { listTree, type TreeEntry } from "../../git/objects/trees.js";
