@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { buildIfStale } from "../../scripts/prepare.js";
 import { messageOf } from "../../src/common/errors.js";
 import { Closers } from "../../src/service/closers.js";
+import { benchAudit } from "./audit/index.js";
 import { benchChanges } from "./changes/index.js";
 import { benchCrowd } from "./crowd.js";
 import { benchDispatch } from "./dispatch/index.js";
@@ -18,6 +19,7 @@ import type { Trial } from "./trial.js";
 const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["intake", benchIntake],
   ["dispatch", benchDispatch],
+  ["audit", benchAudit],
   ["requests", benchRequests],
   ["crowd", benchCrowd],
   ["scale", benchScale],

@@ -27,8 +27,9 @@ export async function createAuditContext(
   subject: Subject,
   change: Change,
 ): Promise<AuditContext> {
-  const { setup, checks } = subject.settings;
-  const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
+  const { install, setup, checks } = subject.settings;
+  const preparations = [install?.run, setup].flatMap((run) => (run ? [{ run, cwd: "." }] : []));
+  const commands = [...preparations, ...Object.values(checks)];
   const trials = new Trials(deps, subject, change);
   const harness = await findHarnessChanges(change, commands);
   return {

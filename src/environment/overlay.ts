@@ -1,5 +1,5 @@
-import { lutimesSync } from "node:fs";
-import { readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { constants, lutimesSync } from "node:fs";
+import { copyFile, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { directoriesAbove, statOf } from "../sandbox/filesystem/paths.js";
 import { clearPath } from "../sandbox/filesystem/scratch.js";
@@ -59,11 +59,23 @@ function isReal(root: string, path: string): boolean {
   return folders.every((folder) => statOf(folder, ".")?.isDirectory()) && statOf(root, path) !== undefined;
 }
 
-async function keepsAccessTimes(root: string): Promise<boolean> {
+export function keepsAccessTimes(root: string): Promise<boolean> {
+  return isRecorded(root, readFile);
+}
+
+/** A file system that shares blocks between copies, such as XFS or APFS, can copy a file without reading it. */
+export async function clonesLeaveNoTrace(root: string): Promise<boolean> {
+  return !(await isRecorded(root, async (probe) => {
+    await copyFile(probe, `${probe}.copy`, constants.COPYFILE_FICLONE);
+    await rm(`${probe}.copy`);
+  }));
+}
+
+async function isRecorded(root: string, access: (file: string) => Promise<unknown>): Promise<boolean> {
   const probe = `${root}.probe`;
   await writeFile(probe, "read me");
   lutimesSync(probe, 0, new Date());
-  await readFile(probe);
+  await access(probe);
   const wasNoted = (statOf(probe, ".")?.atimeMs ?? 0) > 0;
   await rm(probe);
   return wasNoted;

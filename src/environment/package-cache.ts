@@ -69,13 +69,7 @@ export class PackageCache {
     for (const folder of foldersIn(this.directory)) {
       await this.copy(join(this.directory, folder), await clearPath(home, folder));
     }
-    // By default, pnpm puts its store in the checkout when that is a separate mount.
-    const store = join(home, PNPM_STORE);
-    await writeFile(await clearPath(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
-    await writeFile(
-      await clearPath(home, ".config/pnpm/config.yaml"),
-      `storeDir: ${JSON.stringify(store)}\n`,
-    );
+    await keepPnpmStoreIn(home);
   }
 
   private async save(base: string, log: Logger): Promise<void> {
@@ -107,6 +101,13 @@ export function packageCacheFor({ mirror, home, options: { commit, base } }: Che
   return new PackageCache(mirror, { home, untouchedBase: commit === base ? base : null });
 }
 
+/** By default, pnpm puts its store in the checkout when that is a separate mount. */
+export async function keepPnpmStoreIn(home: string): Promise<void> {
+  const store = join(home, PNPM_STORE);
+  await writeFile(await clearPath(home, ".config/pnpm/rc"), `store-dir=${store}\n`);
+  await writeFile(await clearPath(home, ".config/pnpm/config.yaml"), `storeDir: ${JSON.stringify(store)}\n`);
+}
+
 /** The folders that `root` really holds, not those that a link leads to. */
 function foldersIn(root: string): string[] {
   return FOLDERS.filter((folder) => {
@@ -122,7 +123,7 @@ async function discard(directory: string, draft: string): Promise<void> {
   await removeTree(draft);
 }
 
-async function sizeOf(paths: string[]): Promise<number> {
+export async function sizeOf(paths: string[]): Promise<number> {
   const { stdout } = await execa("du", ["-skc", ...paths]);
   return Number.parseInt(stdout.slice(stdout.lastIndexOf("\n") + 1), 10) * 1024;
 }

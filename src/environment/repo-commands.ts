@@ -4,6 +4,7 @@ import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
+import { type InstallContext, Installer } from "./install/index.js";
 import { setUp, type Setup, type SetupResult } from "./setup.js";
 
 /** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
@@ -22,7 +23,7 @@ interface CommandOptions {
   deadlineMs?: number;
 }
 
-export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
+export interface CommandContext extends InstallContext, Pick<Setup, "needsCleanTree"> {
   run: RunUntrusted;
   repo: RepoConfig;
   network: NetworkAccess;
@@ -52,11 +53,17 @@ export async function withRepoCommands<T>(
 }
 
 async function prepare(checkout: Checkout, shell: CommandContext): Promise<SetupResult | null> {
-  const { setup, setupEnv } = shell.repo;
-  if (!setup) return null;
+  const { install, setup, setupEnv } = shell.repo;
+  const { result = null, installed } = install
+    ? await new Installer(checkout, install, shell).install((throwaway, command, env) =>
+        runShell(throwaway, { ...shell, repo: { ...shell.repo, env } }, command, {}),
+      )
+    : {};
+  if (!setup || (install && !installed)) return result;
   const run = (env: Record<string, string>): Promise<ProcessResult> =>
     runShell(checkout, shell, setup, { env });
-  return { ...(await setUp(checkout, { ...shell, secrets: setupEnv, run })), name: "setup" };
+  const done = await setUp(checkout, { ...shell, secrets: setupEnv, run, installed });
+  return { ...done, name: "setup", installedPaths: result?.installedPaths };
 }
 
 async function tearDown(checkout: Checkout, shell: CommandContext, command: string): Promise<void> {

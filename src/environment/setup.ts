@@ -1,4 +1,3 @@
-import { packageCacheFor } from "./package-cache.js";
 // A setup runs the checkout's code, so `setupEnv` goes only to trusted commits: the base, or one that a person
 // approved. Any other commit is overlaid on a trusted checkout after its setup has ended.
 import { rename } from "node:fs/promises";
@@ -6,12 +5,13 @@ import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { approvedForSetup } from "../dispatch/model/audit-report.js";
 import { type Checkout, createCheckout } from "../git/checkout/checkout.js";
-import { withEmptyHome } from "./empty-home.js";
 import { nulSeparated } from "../git/git.js";
-import { overlay, watchReads } from "./overlay.js";
-import { type ProcessResult, succeeded } from "../sandbox/process.js";
 import { removeTree } from "../sandbox/filesystem/scratch.js";
-import { withSecretCleanup, withDummyValues } from "./setup-secrets.js";
+import { type ProcessResult, succeeded } from "../sandbox/process.js";
+import { withEmptyHome } from "./empty-home.js";
+import { overlay, watchReads } from "./overlay.js";
+import { packageCacheFor } from "./package-cache.js";
+import { withDummyValues, withSecretCleanup } from "./setup-secrets.js";
 
 const TRIES = 3;
 
@@ -25,7 +25,16 @@ export interface Setup {
   withhold?: boolean;
   /** Whether a change to this file needs a clean tree, since installers may leave old files behind. */
   needsCleanTree?: (path: string) => boolean;
+  /** Set if the repo has an `install`, which takes the place of the package cache. */
+  installed?: Installed;
   log: Logger;
+}
+
+/** The snapshot of the install that a checkout holds. */
+export interface Installed {
+  /** Whether trusted code made it, and it suits this commit too. */
+  isTrustedFor(this: void, commit: string): Promise<boolean>;
+  copyInto(this: void, checkout: Checkout): Promise<void>;
 }
 
 export interface SetupResult extends ProcessResult {
@@ -35,6 +44,8 @@ export interface SetupResult extends ProcessResult {
   withheld?: boolean;
   /** The checkout holds setup output from another commit, which may differ from this commit's. */
   inherited?: boolean;
+  /** What the install added to the checkout, or changed there. */
+  installedPaths?: string[];
 }
 
 interface SetupAttempt {
@@ -45,10 +56,14 @@ interface SetupAttempt {
 
 /** Runs the repo's setup. Nothing else may have run in the checkout yet. */
 export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupAttempt["result"]> {
-  const { secrets, log } = setup;
+  const { secrets, installed } = setup;
   if (Object.keys(secrets).length === 0)
-    return packageCacheFor(checkout).around(() => withRetries(setup, {}), log);
-  const trusted = await trustedCommits(checkout, setup.approvals);
+    return withPackageCache(checkout, setup, () => withRetries(setup, {}));
+  const trusted: string[] = [];
+  for (const commit of await trustedCommits(checkout, setup.approvals))
+    if (!installed || (await installed.isTrustedFor(commit))) trusted.push(commit);
+  if (trusted.length === 0)
+    return { ...(await withRetries(setup, withDummyValues(secrets))), withheld: true };
   const { result, isOutdated } = trusted.includes(checkout.commit)
     ? await withSecrets(checkout, setup, [])
     : await setUpAndOverlay(checkout, trusted, setup);
@@ -61,7 +76,7 @@ export async function setUp(checkout: Checkout, setup: Setup): Promise<SetupAtte
 }
 
 /** The approved commit, if any, then the base. */
-async function trustedCommits(
+export async function trustedCommits(
   { options, source }: Checkout,
   approvals: readonly string[],
 ): Promise<string[]> {
@@ -99,21 +114,33 @@ async function setUpAndOverlay(checkout: Checkout, trusted: string[], setup: Set
 /** Uses an empty home: an agent's files could influence the setup, and the setup could write secrets there. */
 async function withSecrets(checkout: Checkout, setup: Setup, changed: string[]): Promise<SetupAttempt> {
   const { path, home } = checkout;
-  const wereRead = await watchReads(path, changed);
   let isOutdated = true;
   const run = async (): Promise<ProcessResult> => {
+    const wereRead = await watchReads(path, changed);
     const result = await withRetries(setup, setup.secrets);
     isOutdated = wereRead();
     return result;
   };
-  const result = await withEmptyHome(home, () =>
-    packageCacheFor(checkout).around(() => withSecretCleanup([path, home], setup.secrets, run), setup.log),
-  );
+  const result = await withEmptyHome(home, async () => {
+    await setup.installed?.copyInto(checkout);
+    return withPackageCache(checkout, setup, () => withSecretCleanup([path, home], setup.secrets, run));
+  });
   return { result, isOutdated };
 }
 
+function withPackageCache(
+  checkout: Checkout,
+  { installed, log }: Setup,
+  run: () => Promise<ProcessResult>,
+): Promise<ProcessResult> {
+  return installed ? run() : packageCacheFor(checkout).around(run, log);
+}
+
 /** Retries, since registries are flaky. A timeout or resource limit would only recur. */
-async function withRetries({ run }: Setup, env: Record<string, string>): Promise<ProcessResult> {
+export async function withRetries(
+  { run }: Pick<Setup, "run">,
+  env: Record<string, string>,
+): Promise<ProcessResult> {
   for (let tries = 1; ; tries += 1) {
     const result = await run(env);
     if (succeeded(result.ending) || ["deadline", "limit"].includes(result.ending.kind) || tries === TRIES)

@@ -1,8 +1,8 @@
+import { pathMatcher } from "../../common/path-matcher.js";
 import { type Checkout, createCheckout } from "../../git/checkout/checkout.js";
 import { nulSeparated } from "../../git/git.js";
 import { Repository } from "../../git/repository.js";
 import type { ChangedFile } from "../change/change.js";
-import { pathMatcher } from "../../common/path-matcher.js";
 import type { Subject } from "../subject.js";
 import { INSTRUCTION_FILES } from "./instruction-files.js";
 

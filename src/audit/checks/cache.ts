@@ -20,8 +20,8 @@ export function cacheEntry<Value>(
   { base, brief, settings, log }: Subject,
   { kind, schema, inputs }: { kind: string; schema: z.ZodType<Value>; inputs: unknown[] },
 ): CacheEntry<Value> {
-  const { setup, setupEnv, env, mounts } = settings;
-  const recipe = JSON.stringify([brief.repo, sandboxed, setup, setupEnv, env, mounts, ...inputs]);
+  const { install, setup, setupEnv, env, mounts } = settings;
+  const recipe = JSON.stringify([brief.repo, sandboxed, install, setup, setupEnv, env, mounts, ...inputs]);
   const key = `${kind}:${base}:${createHash("sha256").update(recipe).digest("hex")}`;
   return {
     async get() {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { pathMatcher } from "../../common/path-matcher.js";
 import { stripAnsi } from "../../common/text.js";
 import type { CheckConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
@@ -10,8 +11,7 @@ import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
 import { signalFromExitCode } from "../../sandbox/spawn/ending.js";
 import type { Change } from "../change/change.js";
-import { pathMatcher } from "../../common/path-matcher.js";
-import { namesDependencies } from "../change/roles.js";
+import { namesDependencies, roleOf } from "../change/roles.js";
 import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 import { readReports } from "../threads/reader.js";
@@ -113,6 +113,8 @@ export class Trials {
       approvals,
       withhold,
       needsCleanTree: namesDependencies,
+      roleOf,
+      sandboxed: this.deps.sandboxed,
       deadlineMs: config.limits.run,
       signal: repo.signal,
       log,

@@ -1,6 +1,6 @@
+import { pathMatcher } from "../../common/path-matcher.js";
 import { INSTRUCTION_FILES } from "../auditor/instruction-files.js";
 import type { Change } from "../change/change.js";
-import { pathMatcher } from "../../common/path-matcher.js";
 import type { Suspicion } from "../findings/suspicion.js";
 
 const CI_DEFINITIONS = [

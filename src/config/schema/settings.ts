@@ -189,11 +189,11 @@ const repoSchema = z.strictObject({
     .describe("Servers that the tests need, by name. Each checkout gets fresh ones."),
   setup: text
     .optional()
-    .describe("A shell command that runs before the worker and before the checks, such as `npm ci`."),
+    .describe("A shell command that runs before the worker and before the checks, such as `npm run build`."),
   teardown: text.optional().describe("A shell command that cleans up after the worker and the checks."),
   env: environment.describe("Environment variables for the setup, the checks and the worker."),
   setupEnv: environment.describe(
-    "Secrets for `setup`, such as a registry token. Code that a worker has changed gets them only after an approval.",
+    "Secrets for `install` and `setup`, such as a registry token. Code that a worker has changed gets them only after an approval.",
   ),
   mounts: texts.describe("Paths outside the checkout that runs may read. Each must exist."),
   network: networkSchema.describe("Hosts to add to the top level's, or `open` for this repo."),
@@ -295,7 +295,9 @@ const retentionSchema = z.strictObject({
   transcripts: period.prefault("14d").describe("How long a transcript is kept after its last entry."),
   checkouts: period
     .prefault("7d")
-    .describe("How long an agent's home, or a checkout left by a crash, is kept after its last use."),
+    .describe(
+      "How long an agent's home, an install's snapshot, or a checkout left by a crash, is kept after its last use.",
+    ),
   mirrors: period.prefault("30d").describe("How long a node keeps a repo's mirror after its last run."),
 });
 

@@ -1,5 +1,16 @@
 // Moves an install's files out of the checkout that it ran in, and copies them into others.
-import { chmod, mkdir, readdir, readFile, readlink, rename, rm, symlink, utimes, writeFile } from "node:fs/promises";
+import {
+  chmod,
+  mkdir,
+  readdir,
+  readFile,
+  readlink,
+  rename,
+  rm,
+  symlink,
+  utimes,
+  writeFile,
+} from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
@@ -22,7 +33,14 @@ export const originSchema = z.object({
 type InstallOrigin = z.infer<typeof originSchema>;
 
 /** Downloads that nothing uses once they are unpacked. */
-const DOWNLOADS = [".npm/_cacache", ".npm/_logs", ".cache/pip", ".cache/yarn", "Library/Caches/pip", "Library/Caches/Yarn"];
+const DOWNLOADS = [
+  ".npm/_cacache",
+  ".npm/_logs",
+  ".cache/pip",
+  ".cache/yarn",
+  "Library/Caches/pip",
+  "Library/Caches/Yarn",
+];
 
 /** `marker` is a unique part of both the checkout's path and its home's name. */
 export async function takeFiles(
@@ -73,7 +91,8 @@ export async function copyFiles(
     for (const removed of trace.removed) await clearPath(path, removed);
     for (const output of trace.written) await move(join(copy, "tree", output), await clearPath(path, output));
     await withEmptyHome(home, async () => {
-      for (const name of await readdir(join(copy, "home"))) await move(join(copy, "home", name), join(home, name));
+      for (const name of await readdir(join(copy, "home")))
+        await move(join(copy, "home", name), join(home, name));
     });
   } finally {
     await removeTree(copy);
@@ -121,7 +140,8 @@ async function relocate(file: string, replacements: Replacement[]): Promise<void
 async function removeCompiled(source: string): Promise<void> {
   const cache = join(dirname(source), "__pycache__");
   const names = statOf(cache, ".")?.isDirectory() ? await entriesOf(cache) : [];
-  for (const name of names) if (name.startsWith(`${basename(source, ".py")}.`)) await removeTree(join(cache, name));
+  for (const name of names)
+    if (name.startsWith(`${basename(source, ".py")}.`)) await removeTree(join(cache, name));
 }
 
 async function move(from: string, to: string): Promise<void> {

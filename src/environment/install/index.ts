@@ -25,7 +25,11 @@ export interface InstallContext extends Pick<Setup, "approvals" | "withhold">, P
 }
 
 /** Runs a command with exactly these variables of the repo's. */
-type RunInstall = (checkout: Checkout, command: string, env: Record<string, string>) => Promise<ProcessResult>;
+type RunInstall = (
+  checkout: Checkout,
+  command: string,
+  env: Record<string, string>,
+) => Promise<ProcessResult>;
 
 /** A commit that the install may run on, and the key of its snapshots. */
 interface InstallSource {
@@ -41,7 +45,13 @@ const VERSION = 1;
 const AUDIT_VARIABLES = ["COUNTERSIGN_BASE", "PYTEST_ADDOPTS"];
 /** These tools otherwise name their virtualenv after a hash of the checkout's path. */
 const PORTABLE = { POETRY_VIRTUALENVS_IN_PROJECT: "true", PIPENV_VENV_IN_PROJECT: "1" };
-const COPIED: ProcessResult = { ending: { kind: "exit", code: 0 }, stdout: "", stdoutCut: false, tail: "", durationMs: 0 };
+const COPIED: ProcessResult = {
+  ending: { kind: "exit", code: 0 },
+  stdout: "",
+  stdoutCut: false,
+  tail: "",
+  durationMs: 0,
+};
 
 const oneAtATime = keyedLimit(1);
 
@@ -80,7 +90,7 @@ export class Installer {
       isTrustedFor: async (commit) => source.isTrusted && givesSameResult(inputs, made, commit),
       copyInto: (other) => copyFiles(made, other),
     };
-    return { result: { ...COPIED, ...label }, installed };
+    return { result: { ...COPIED, ...label, installedPaths: made.trace.written }, installed };
   }
 
   /** The base first, and the checkout's own commit last. Only the base's snapshots are shared between dispatches. */
@@ -93,7 +103,9 @@ export class Installer {
     const sourceOf = (commit: string, isTrusted: boolean): InstallSource => {
       // Each dispatch has a branch of its own.
       const owner = isTrusted && commit === base ? null : [branch, isTrusted];
-      const key = createHash("sha256").update(JSON.stringify([recipe, owner])).digest("hex");
+      const key = createHash("sha256")
+        .update(JSON.stringify([recipe, owner]))
+        .digest("hex");
       return { commit, key: key.slice(0, 32), isTrusted };
     };
     const own = sourceOf(checkout.commit, false);
@@ -101,10 +113,15 @@ export class Installer {
     if (withhold && hasSecrets) return [own];
     if (checkout.commit === base) return [sourceOf(base, true)];
     const trusted = hasSecrets ? (await trustedCommits(checkout, approvals)).toReversed() : [base];
-    return [...trusted.map((commit) => sourceOf(commit, true)), ...(trusted.includes(own.commit) ? [] : [own])];
+    return [
+      ...trusted.map((commit) => sourceOf(commit, true)),
+      ...(trusted.includes(own.commit) ? [] : [own]),
+    ];
   }
 
-  private async findAmong(sources: InstallSource[]): Promise<{ source: InstallSource; made: Snapshot } | null> {
+  private async findAmong(
+    sources: InstallSource[],
+  ): Promise<{ source: InstallSource; made: Snapshot } | null> {
     for (const source of sources) {
       const made = await this.find(source, this.checkout.commit);
       if (made) return { source, made };
@@ -115,7 +132,8 @@ export class Installer {
   private find({ key }: InstallSource, commit: string): Promise<Snapshot | null> {
     return this.snapshots.find(
       key,
-      async (snapshot) => fits(snapshot.origin, this.checkout) && givesSameResult(this.inputs, snapshot, commit),
+      async (snapshot) =>
+        fits(snapshot.origin, this.checkout) && givesSameResult(this.inputs, snapshot, commit),
     );
   }
 
@@ -132,13 +150,19 @@ export class Installer {
         async () => (await this.find(source, source.commit)) ?? this.make(source, run),
         mirror.signal,
       );
-      if (source.commit === commit || (!("ending" in made) && (await givesSameResult(this.inputs, made, commit))))
+      if (
+        source.commit === commit ||
+        (!("ending" in made) && (await givesSameResult(this.inputs, made, commit)))
+      )
         return { source, made };
     }
     throw new Error(`The install has no source for ${commit}.`);
   }
 
-  private async make({ commit, key, isTrusted }: InstallSource, run: RunInstall): Promise<Snapshot | ProcessResult> {
+  private async make(
+    { commit, key, isTrusted }: InstallSource,
+    run: RunInstall,
+  ): Promise<Snapshot | ProcessResult> {
     const { mirror, path, home, options } = this.checkout;
     const { repo, log } = this.context;
     const marker = randomUUID();
@@ -152,10 +176,14 @@ export class Installer {
       const env = { ...this.env, ...(isTrusted ? repo.setupEnv : withDummyValues(repo.setupEnv)) };
       const endTrace = await startTrace(throwaway);
       log.info({ commit }, "running the install");
-      const { result, trace } = await withSecretCleanup([throwaway.path, ownHome], isTrusted ? repo.setupEnv : {}, async () => ({
-        result: await withRetries({ run: (given) => run(throwaway, this.inputs.command, given) }, env),
-        trace: await endTrace(),
-      }));
+      const { result, trace } = await withSecretCleanup(
+        [throwaway.path, ownHome],
+        isTrusted ? repo.setupEnv : {},
+        async () => ({
+          result: await withRetries({ run: (given) => run(throwaway, this.inputs.command, given) }, env),
+          trace: await endTrace(),
+        }),
+      );
       if (!succeeded(result.ending)) return result;
       return await this.snapshots.add(key, async (files) => ({
         commit,

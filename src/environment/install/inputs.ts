@@ -86,7 +86,8 @@ async function runsOwnCode(
   from: string,
   { read, listed }: InstallTrace,
 ): Promise<boolean> {
-  const isSource = (path: string): boolean => !isDeclared(path) && !HIDDEN.test(path) && roleOf(path) !== "doc";
+  const isSource = (path: string): boolean =>
+    !isDeclared(path) && !HIDDEN.test(path) && roleOf(path) !== "doc";
   if (read.some(isSource)) return true;
   if (listed) return false;
   return LISTS_FILES.test(command) || anyHolds(repo, from, read, "-E", [LIFECYCLE_SCRIPT]);
@@ -112,7 +113,9 @@ function foldersAbove(path: string): string[] {
 }
 
 async function differences(repo: Repository, from: string, to: string): Promise<Difference[]> {
-  const fields = nulSeparated((await repo.gitOnce(["diff-tree", "-r", "-t", "-z", "--no-renames", from, to])).stdout);
+  const fields = nulSeparated(
+    (await repo.gitOnce(["diff-tree", "-r", "-t", "-z", "--no-renames", from, to])).stdout,
+  );
   return fields.flatMap((field, index) => {
     if (index % 2 === 1) return [];
     const [before, after] = field.slice(1).split(" ");

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, utimesSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { execa } from "execa";
 import { z } from "zod";
 import { hasCode } from "../../common/errors.js";
 import { statOf } from "../../sandbox/filesystem/paths.js";
@@ -17,7 +18,12 @@ const MOST_BYTES = 10 * 1024 ** 3;
 const IN_USE_MS = 10 * 60 * 1000;
 const RECORD = "snapshot.json";
 
-const recordSchema = z.object({ commit: z.string(), trace: traceSchema, origin: originSchema, bytes: z.number() });
+const recordSchema = z.object({
+  commit: z.string(),
+  trace: traceSchema,
+  origin: originSchema,
+  bytes: z.number(),
+});
 type SnapshotRecord = z.infer<typeof recordSchema>;
 
 export interface Snapshot extends SnapshotRecord {
@@ -54,7 +60,9 @@ export class Snapshots {
     await mkdir(join(draft, "files"), { recursive: true, mode: 0o700 });
     try {
       const record = { ...(await fill(join(draft, "files"))), bytes: await sizeOf([draft]) };
-      await writeFile(join(draft, RECORD), JSON.stringify(record), { flush: true });
+      await writeFile(join(draft, RECORD), JSON.stringify(record));
+      // Otherwise a power cut could leave a snapshot of empty files.
+      await execa("sync", process.platform === "linux" ? ["-f", draft] : []);
       await rename(draft, join(this.directory, id));
       await this.prune(Infinity);
       return { ...record, id, files: join(this.directory, id, "files") };

@@ -6,7 +6,15 @@ import { inheritedEnvironment, LOCATION_VARIABLES } from "../../sandbox/spawn/va
 /** What package managers start, besides the programs that the command names. */
 const RUNTIMES = ["node", "python3", "python", "ruby", "php", "java", "go", "rustc", "cc"];
 /** A version manager's shims never change, but these do when a version is added or chosen. */
-const VERSION_FILES = ["version", "versions", "toolchains", "settings.toml", "installs", "release", "VERSION"];
+const VERSION_FILES = [
+  "version",
+  "versions",
+  "toolchains",
+  "settings.toml",
+  "installs",
+  "release",
+  "VERSION",
+];
 
 /** A value that changes when the programs that an install uses are upgraded. It runs none of them. */
 export function toolchainOf(command: string, env: Record<string, string>): unknown {

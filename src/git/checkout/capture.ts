@@ -2,6 +2,7 @@ import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { LeftOut } from "../../dispatch/model/audit-report.js";
 import { statOf } from "../../sandbox/filesystem/paths.js";
+import { clearPath } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type RunUntrusted, succeeded } from "../../sandbox/process.js";
 import { GitError, nulSeparated, PLAIN_GIT_ENV } from "../git.js";
 import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files.js";
@@ -28,6 +29,10 @@ const OPEN_INDEX = `
 
 // Even an untouched checkout can differ from its commit, such as when .gitattributes converts line endings.
 const RECORD_START = `${OPEN_INDEX}
+  if [ -f "$GIT_DIR/info/exclude" ] && [ -d .git ]; then
+    mkdir -p .git/info
+    cat "$GIT_DIR/info/exclude" >> .git/info/exclude
+  fi
   git add --all
   git write-tree
 `;
@@ -79,8 +84,11 @@ export interface CaptureOptions {
 }
 
 export interface Capturer {
-  /** Records the checkout's state after setup, so that setup output is not counted as the agent's work. */
-  markStart(): Promise<void>;
+  /**
+   * Records the checkout's state after setup, so that setup output is not counted as the agent's work. Git ignores the
+   * folders among `installed` from then on, for the agent too.
+   */
+  markStart(installed?: string[]): Promise<void>;
   /** Copies what has changed since then into the mirror. */
   capture(options?: CaptureOptions): Promise<Capture>;
 }
@@ -148,7 +156,11 @@ export async function prepareCapture(
   }
 
   return {
-    async markStart() {
+    async markStart(installed = []) {
+      const patterns = installed.map(
+        (path) => `/${path.replace(/[\\*?[]/g, "\\$&").replaceAll("\n", "?")}/\n`,
+      );
+      if (patterns.length > 0) await writeFile(await clearPath(gitDir, "info/exclude"), patterns.join(""));
       const tree = treeId(await shell(RECORD_START, mirror.signal));
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },

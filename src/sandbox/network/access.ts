@@ -15,14 +15,14 @@ export interface NetworkAccess {
 /** Without `repo`, only the top-level `network` setting applies. */
 export function accessFor(
   config: Pick<Config, "network">,
-  repo?: Pick<RepoConfig, "network" | "setup">,
+  repo?: Pick<RepoConfig, "network" | "install" | "setup">,
   onRefused?: NetworkAccess["onRefused"],
 ): NetworkAccess {
   const settings = [config.network, repo?.network];
   return {
     open: settings.includes("open"),
     allow: settings.flatMap((network) => (typeof network === "object" ? network.allow : [])),
-    endpoints: registriesIn(repo?.setup ?? ""),
+    endpoints: [repo?.install?.run, repo?.setup].flatMap((command) => registriesIn(command ?? "")),
     onRefused,
   };
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Config } from "../../config/schema/settings.js";
+import { Snapshots } from "../../environment/install/snapshots.js";
 import { compactMirrors } from "../../git/mirror/mirror.js";
 import { discardTree, entriesOf, isIdle } from "../../sandbox/filesystem/scratch.js";
 import { keptFiles } from "./kept-results.js";
@@ -36,6 +37,10 @@ export async function clearDisk(
       if (!inUse.folders.has(name) && isIdle(path, idleMs()))
         await discardTree(path).catch((error: unknown) => failures.push(error));
     }
+  }
+  for (const name of await entriesOf(join(dataDir, "mirrors"))) {
+    const snapshots = new Snapshots(join(dataDir, "mirrors", name));
+    await snapshots.prune(retention.checkouts).catch((error: unknown) => failures.push(error));
   }
   if (!holdsWork) await compactMirrors(join(dataDir, "mirrors"), signal);
   if (failures.length > 0) throw new AggregateError(failures, "Some old folders could not be removed.");

@@ -22,6 +22,7 @@ export interface WorkerPromptInput {
   /** Whether the run's network is isolated. */
   sealed?: boolean;
   hasSetupEnv?: boolean;
+  install?: keyof typeof INSTALL_STATE;
   attachments: Attachments;
   /** Lessons, and passages of the repo's documents. */
   background?: string[];
@@ -44,6 +45,11 @@ const NO_SETUP_ENV = `The setup has credentials, such as for a private registry,
 const ANSWER_FORMAT = `If the latest comment only asks something, or needs no change, change nothing and end with:
 
 { "status": "answer", "text": "<your answer>" }`;
+
+const INSTALL_STATE = {
+  pending: `Nothing is installed in the checkout yet, so that a question need not wait. If you can answer from reading alone, do. If you need to change or run anything, stop at once and say so in one line: you will be started again with everything installed, and whatever you changed before then is lost.`,
+  done: `The checkout is fresh, and everything is installed in it, so you can change and run things.`,
+};
 
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */
 export async function workerPrompt(
@@ -71,6 +77,7 @@ export async function workerPrompt(
     RESULT_FORMAT,
     step.role === PLANNER ? planFormat(config, dispatch) : "",
     dispatch.beforeReply && dispatch.round.attempts.length === 0 ? ANSWER_FORMAT : "",
+    input.install ? INSTALL_STATE[input.install] : "",
   ];
   return {
     system: prompts.render(`${step.role}.system`, variables),

@@ -28,13 +28,15 @@ export interface AgentInterruption {
   failure: AgentFailure;
 }
 
-interface AgentStepInput {
+export interface AgentStepInput {
   checkout: Checkout;
   brief: Brief;
   env: Record<string, string>;
   readable: string[];
   brokenSetup: Failure | null;
   reports: string;
+  /** Set if the worker is asked to answer before the install, or has been. */
+  install?: "pending" | "done";
 }
 
 export async function runAgentStep(
@@ -54,6 +56,7 @@ export async function runAgentStep(
     conflicts: start.conflicts,
     submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
+    install: input.install,
     sealed: deps.sealed && !job.network.open,
     hasSetupEnv: Object.keys(settings.setupEnv).length > 0,
     attachments,

@@ -6,6 +6,8 @@ import type { NetworkAccess } from "../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
 
+export const MAX_OUTPUT_LENGTH = 60_000;
+
 /** One try at one step. */
 export interface StepJob {
   deps: StageDeps;

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { agentEnv, briefOf } from "../../agents/prompt/brief.js";
 import { workerHome } from "../../agents/supervision/homes.js";
+import { roleOf } from "../../audit/change/roles.js";
 import { allFinished } from "../../common/all-finished.js";
 import { shorten, shortenStart, stripAnsi } from "../../common/text.js";
 import { assignmentOf, type Failure } from "../../dispatch/model/dispatch.js";
@@ -14,12 +15,12 @@ import { describeFailure, succeeded } from "../../sandbox/process.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { checkRemoteTakesWork } from "../remote/preflight.js";
 import { type AgentInterruption, runAgentStep, type StepReport } from "./agent-step.js";
-import type { StepJob } from "./job.js";
+import { answerBeforeInstall } from "./early-answer.js";
+import { MAX_OUTPUT_LENGTH, type StepJob } from "./job.js";
 import { readReportFiles } from "./report-files.js";
 import { saveWork } from "./save.js";
 import { verifyStep } from "./verify.js";
 
-const MAX_OUTPUT_LENGTH = 60_000;
 const MAX_EXPLANATION_LENGTH = 8000;
 
 /** Carries out a step, checkpoints what it leaves however it ends, and then verifies it. */
@@ -48,10 +49,16 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
   };
   const readable = outputs ? [outputs] : [];
   const runsCode = !step.readOnly || step.run !== undefined || step.verify.run !== undefined;
-  const repo = runsCode ? settings : { ...settings, setup: undefined, teardown: undefined };
+  const repo = runsCode
+    ? settings
+    : { ...settings, install: undefined, setup: undefined, teardown: undefined };
 
-  const { approvals } = dispatch;
-  const options = { run, repo, network: job.network, approvals, deadlineMs: config.limits.run, signal, log };
+  const installing = { approvals: dispatch.approvals, sandboxed: deps.sandboxed, roleOf, log };
+  const early = await answerBeforeInstall(job, checkout, { ...installing, repo }, { brief, env, readable });
+  if (early?.answer) return early.answer;
+  const install = early ? "done" : undefined;
+
+  const options = { ...installing, run, repo, network: job.network, deadlineMs: config.limits.run, signal };
   return withRepoCommands(checkout, options, async (commands) => {
     const shell = async (command: string): Promise<StepReport> => {
       const result = await commands.step(command, {
@@ -68,7 +75,7 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
     const reports = join(directory, "reports");
     await mkdir(reports);
     const report: StepReport | AgentInterruption = agent
-      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports })
+      ? await runAgentStep(job, agent, { checkout, brief, env, readable, brokenSetup, reports, install })
       : await shell(step.run ?? "");
 
     const saved = capturer && (await saveWork(job, capturer));
@@ -114,7 +121,7 @@ async function setUp(
   base: string | null,
 ): Promise<Failure | null> {
   const result = await commands.setup();
-  await capturer?.markStart();
+  await capturer?.markStart(result?.installedPaths);
   if (!result || succeeded(result.ending)) return null;
   const output = result.tail;
   if (base !== null) {

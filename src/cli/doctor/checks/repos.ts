@@ -92,7 +92,8 @@ async function diagnoseChecks(
   const { brokenSetup, runs } = await trials.of(base, trials.checks);
   if (brokenSetup) {
     const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
-    const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
+    const key = brokenSetup.name === "install" ? "install" : "setup";
+    const fix = `Correct repos.${name}.${key}, or give it \`setupEnv\` or \`mounts\`.`;
     return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
   }
   if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
