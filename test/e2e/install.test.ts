@@ -65,3 +65,11 @@ test("a question does not wait for the install, and a wrong guess leaves nothing
   const { branch } = await passesAudit(world, issue);
   expect(await world.remote.git("diff", "--name-only", "main", branch!)).toBe("greeting.txt");
 });
+
+test("doctor runs the install, and names its key if it fails", async () => {
+  const world = await startWorld({ repo: { install: "echo no such package; exit 3" }, idle: true });
+  await world.configure({ agents: { quiet: { kind: "command", command: ["true"] } } });
+  expect((await world.cli("doctor")).stdout).toMatch(
+    /The install exited with code 3[^]*no such package[^]*Correct repos.acme\/api.install/,
+  );
+});

@@ -133,7 +133,7 @@ test("a setup that builds by dates builds the change, and the verdict says what 
   (await world.worker()).does({ ...GOOD_WORK, shell: "! grep -e pass-4711 -e q7Zr2Lw9Xk4Tn8Vb ~/pip.conf" });
   await issue.says("Work report");
   (await world.auditor()).passes();
-  expect(await issue.says("Audit passed")).toContain("not on a fresh one of this change");
+  expect(await issue.says("Audit passed")).toContain("not on a fresh setup of this change");
   await issue.reaches("done");
 });
 

@@ -5,7 +5,10 @@ import { chooseSandbox } from "../../src/sandbox/backends/choose.js";
 import { createRunner } from "../../src/sandbox/run-untrusted.js";
 import { installing } from "./install-fixture.js";
 
-test.each(["bubblewrap", "user"] as const)(
+const isRoot = process.getuid?.() === 0;
+if (!isRoot) process.stderr.write("Not root, so snapshots are not tested under the user sandbox.\n");
+
+test.each(isRoot ? (["bubblewrap", "user"] as const) : (["bubblewrap"] as const))(
   "under %s, a snapshot is reused, and no run can see it",
   async (name) => {
     const { base, mirror, output, installs } = await installing(

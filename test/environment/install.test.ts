@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { setupApprovalOf } from "../../src/dispatch/model/audit-report.js";
 import { Snapshots } from "../../src/environment/install/snapshots.js";
 import { accessFor } from "../../src/sandbox/network/access.js";
+import { clearDisk } from "../../src/stages/disk/clear.js";
 import { shell } from "../sandbox/workplace.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { installing } from "./install-fixture.js";
@@ -123,7 +124,7 @@ test("setupEnv goes only to the base and to an approved commit, and stays out of
 });
 
 test("old snapshots and drafts are removed, and the least recently used beyond the limit", async () => {
-  const { output, installs, mirror } = await installing(FILES, { install: COPY });
+  const { root, output, installs, mirror } = await installing(FILES, { install: COPY });
   const folder = join(mirror.path, "installs");
   const ageAll = () => {
     for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, Date.now() / 1000 - 3600);
@@ -138,7 +139,8 @@ test("old snapshots and drafts are removed, and the least recently used beyond t
   await output({ "package.json": "two" }, "true");
   expect([readdirSync(folder).length, installs()]).toEqual([1, 2]);
   ageAll();
-  await new Snapshots(mirror.path).prune(60_000);
+  const config = { dataDir: root, retention: { checkouts: 60_000, mirrors: Infinity } };
+  await clearDisk(config, { folders: new Set(), jobs: 0 }, mirror.signal);
   expect(readdirSync(folder)).toEqual([]);
 });
 
