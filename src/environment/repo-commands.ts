@@ -5,7 +5,8 @@ import type { CheckConfig, RepoConfig } from "../config/schema/settings.js";
 import type { Checkout } from "../git/checkout/checkout.js";
 import type { NetworkAccess } from "../sandbox/network/access.js";
 import { describeEnding, type ProcessResult, type RunUntrusted, succeeded } from "../sandbox/process.js";
-import { type ServiceAccess, Services } from "./services/services.js";
+import { type InstallContext, Installer, type RunInstall } from "./install/index.js";
+import { CheckoutServices, type ServiceAccess } from "./services/services.js";
 import { setUp, type Setup, type SetupResult } from "./setup.js";
 
 /** The operator's shell commands for one repo. They run the checkout's code, so they are untrusted. */
@@ -26,7 +27,7 @@ interface CommandOptions {
   deadlineMs?: number;
 }
 
-export interface CommandContext extends Pick<Setup, "approvals" | "withhold" | "needsCleanTree"> {
+export interface CommandContext extends InstallContext, Pick<Setup, "needsCleanTree"> {
   run: RunUntrusted;
   repo: RepoConfig;
   network: NetworkAccess;
@@ -45,7 +46,7 @@ export async function withRepoCommands<T>(
   context: CommandContext,
   use: (commands: RepoCommands) => Promise<T>,
 ): Promise<T> {
-  const services = new Services(checkout, context);
+  const services = new CheckoutServices(checkout, context);
   const shell = { ...context, run: services.run };
   const { teardown } = shell.repo;
   try {
@@ -64,20 +65,33 @@ export async function withRepoCommands<T>(
   }
 }
 
+/** Runs the install, starts the services, and then runs the setup. */
 async function prepare(
   checkout: Checkout,
   shell: CommandContext,
-  services: Services,
+  services: CheckoutServices,
 ): Promise<SetupResult | null> {
-  const { setup, setupEnv } = shell.repo;
-  if (!setup) return services.start();
+  const { install, setup, setupEnv } = shell.repo;
+  const runInstall: RunInstall = (throwaway, command, env) =>
+    runShell(throwaway, { ...shell, repo: { ...shell.repo, env } }, command, {});
+  const { result = null, installed } = install
+    ? await shell.track("the install", () => new Installer(checkout, install, shell).install(runInstall))
+    : {};
+  if (install && !installed) return result;
+  const installedPaths = result?.installedPaths;
+  if (!setup) {
+    const failure = await services.start();
+    return failure ? { ...failure, installedPaths } : result;
+  }
+
   // Each try gets fresh services, so it finds no half-done migration. They also run the same commit as the setup does,
   // so no code of the change is running while `setupEnv` is in use.
   const run = async (env: Record<string, string>): Promise<ProcessResult> =>
     (await services.start()) ?? shell.track("the setup", () => runShell(checkout, shell, setup, { env }));
   const hidesReads = Object.values(shell.repo.services).some((service) => typeof service === "object");
+  const done = await setUp(checkout, { ...shell, secrets: setupEnv, run, hidesReads, installed });
   // A service that failed has put its own name in the result.
-  return { name: "setup", ...(await setUp(checkout, { ...shell, secrets: setupEnv, run, hidesReads })) };
+  return { name: "setup", ...done, installedPaths };
 }
 
 async function tearDown(checkout: Checkout, shell: CommandContext, command: string): Promise<void> {

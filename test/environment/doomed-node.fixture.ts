@@ -2,14 +2,14 @@
 import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Services } from "../../src/environment/services/services.js";
+import { CheckoutServices } from "../../src/environment/services/services.js";
 import { bubblewrapSandbox } from "../../src/sandbox/backends/bubblewrap.js";
 import { createRunner } from "../../src/sandbox/run-untrusted.js";
 
 const path = join(tmpdir(), "checkout");
 mkdirSync(path);
 const run = `touch ~/up; sleep 60; : ${process.env.MARKER}`;
-const services = new Services(
+const services = new CheckoutServices(
   { path, home: path, objects: path },
   {
     run: createRunner(bubblewrapSandbox([])),

@@ -1,4 +1,3 @@
-import type { Track } from "../../common/track.js";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp } from "node:fs/promises";
@@ -7,6 +6,7 @@ import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { messageOf } from "../../common/errors.js";
 import { shortenStart } from "../../common/text.js";
+import type { Track } from "../../common/track.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import type { Checkout } from "../../git/checkout/checkout.js";
@@ -48,7 +48,7 @@ export interface ServiceAccess {
 }
 
 /** The services of one checkout. */
-export class Services {
+export class CheckoutServices {
   access: ServiceAccess = { env: {}, descriptions: [] };
   private readonly running = new Map<string, ServiceProcess>();
   private readonly homes: string[] = [];
@@ -152,7 +152,9 @@ export class Services {
   private async add(name: string, service: ServiceProcess): Promise<SetupResult | null> {
     const { deadlineMs, signal, track } = this.context;
     this.running.set(name, service);
-    const failure = await track(`starting service ${name}`, () => service.waitUntilReady(Math.min(deadlineMs, READY_MS), signal));
+    const failure = await track(`starting service ${name}`, () =>
+      service.waitUntilReady(Math.min(deadlineMs, READY_MS), signal),
+    );
     if (failure) this.running.delete(name);
     return failure && { ...failure, name: `service ${name}` };
   }

@@ -29,7 +29,7 @@ export interface AgentInterruption {
   failure: AgentFailure;
 }
 
-interface AgentStepInput {
+export interface AgentStepInput {
   checkout: Checkout;
   brief: Brief;
   env: Record<string, string>;
@@ -37,6 +37,8 @@ interface AgentStepInput {
   brokenSetup: Failure | null;
   reports: string;
   services: ServiceAccess;
+  /** Set if the worker is asked to answer before the install, or has been. */
+  install?: "pending" | "done";
 }
 
 export async function runAgentStep(
@@ -56,6 +58,7 @@ export async function runAgentStep(
     conflicts: start.conflicts,
     submodules: checkout.submodules.map(({ path }) => relative(checkout.path, path)),
     brokenSetup,
+    install: input.install,
     sealed: deps.sealed && !job.network.open,
     services: services.descriptions,
     hasSetupEnv: Object.keys(settings.setupEnv).length > 0,

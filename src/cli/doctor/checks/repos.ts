@@ -114,8 +114,11 @@ async function diagnoseChecks(
     const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
     const fix = brokenSetup.name.startsWith("service ")
       ? `Correct repos.${name}.services. A service starts before \`setup\`, cannot write to the checkout, and has no network.`
-      : `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
-    return [...pins, failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
+      : `Correct repos.${name}.${brokenSetup.name}, or give it \`setupEnv\` or \`mounts\`.`;
+    return [
+      ...pins,
+      failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix)),
+    ];
   }
   if (runs.size > 0)
     return [...pins, ...[...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run))];
