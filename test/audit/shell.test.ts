@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { parseShell, shellWords } from "../../src/audit/syntax/shell.js";
+import { parseShell, shellWords } from "../../src/common/shell.js";
 
 function reportsFailure(script: string): boolean {
   const { commands, complete } = parseShell(script);

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { parseShell, type ShellCommand, shellWords } from "../syntax/shell.js";
+import { parseShell, type ShellCommand, shellWords } from "../../common/shell.js";
 
 const WRAPPER = /^(?:npx|bunx|uvx|exec|command|env|cross-env|time|timeout|-.*|\d+[sm]?)$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { parseMasked } from "../syntax/parse.js";
-import { parseShell, type ShellCommand, type ParseShellOptions, shellWords } from "../syntax/shell.js";
+import { parseShell, type ShellCommand, type ParseShellOptions, shellWords } from "../../common/shell.js";
 import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";
