@@ -14,6 +14,8 @@ import {
 export interface ShellCommand {
   /** Unquoted, with leading assignments and without redirections. Variables are not expanded. */
   words: string[];
+  /** The same words as they are written, with their quotes. */
+  written: string[];
   /** Relative to the folder in which the script starts. */
   cwd: string;
   /** Whether the script can succeed although this command fails. */
@@ -83,6 +85,22 @@ export function parseShell(
 export function shellWords(text: string): string[] {
   const { commands, complete } = parseShell(`: ${text.replace(/\r?\n/g, " ")}`);
   return complete ? commands.flatMap(({ words }) => words).slice(1) : text.split(/\s+/);
+}
+
+export function quoteWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** Whether a script is only commands in a row, so that they can be run one by one to the same effect. */
+export function isCommandList(source: string): boolean {
+  return descendantsOf(parse(source)).every((node) => {
+    if (node.type === "AndOr") return !node.operators.includes("||");
+    if (node.type === "Statement") return !node.background;
+    return (
+      !hasSyntaxError(node) &&
+      /^(?:Script|Command|Word|Assignment|Literal|\w+Quoted|BraceExpansion)$/.test(node.type)
+    );
+  });
 }
 
 class ScriptWalker {
@@ -257,8 +275,10 @@ class ScriptWalker {
     applyBuiltin(shell, name, args);
     const replacesShell = name === "exec" && args.length > 0;
     const failureIgnored = shell.trapped || !(replacesShell ? shell.exitCounts : counts(at));
-    for (const each of [words, ...scriptsOnStdin(node, words)])
-      if (each.length > 0) this.commands.push({ words: each, cwd: shell.cwd, failureIgnored });
+    const where = { cwd: shell.cwd, failureIgnored };
+    if (words.length > 0) this.commands.push({ words, written: writtenWordsOf(node), ...where });
+    for (const each of scriptsOnStdin(node, words))
+      this.commands.push({ words: each, written: each.map(quoteWord), ...where });
     if (name === "exit" || replacesShell) return "exits";
     if (/^(?:return|break|continue)$/.test(name)) return "jumps";
     if (/^(?:true|:|echo|printf)$/.test(name)) return "succeeds";
@@ -367,6 +387,12 @@ function wordsOf({ prefix, name, args }: Command): string[] {
     if (node.type !== "Assignment") return [];
     return [node.value.type === "Word" ? `${node.name}=${node.value.value}` : node.text];
   });
+}
+
+function writtenWordsOf({ prefix, name, args }: Command): string[] {
+  return [...prefix, ...(name ? [name] : []), ...args].flatMap((node) =>
+    node.type === "Word" || node.type === "Assignment" ? [node.text] : [],
+  );
 }
 
 function variableReadBy(node: SyntaxNode): string[] {

@@ -4,8 +4,8 @@ import { BadReport, parseReport } from "../../src/audit/checks/junit/parse.js";
 import { spawnedBy, unwrap } from "../../src/audit/harness/launchers.js";
 import { parseMakefile } from "../../src/audit/harness/makefile.js";
 import { parse } from "../../src/audit/syntax/parse.js";
-import { parseShell } from "../../src/common/shell.js";
 import { readDefinitions, readIntendedTests } from "../../src/audit/tests/read.js";
+import { parseShell } from "../../src/common/shell.js";
 import { changeOf } from "../support/change.js";
 import { fuzz, hostile, runs, soup, word } from "./support.js";
 

@@ -1,9 +1,9 @@
 // Follows the operator's commands through package scripts, Makefiles and shell scripts, to find all that they run.
 import { posix } from "node:path";
+import { parseShell, type ParseShellOptions, type ShellCommand, shellWords } from "../../common/shell.js";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { parseMasked } from "../syntax/parse.js";
-import { parseShell, type ShellCommand, type ParseShellOptions, shellWords } from "../../common/shell.js";
 import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
 import { parseTable, settingsOf, Table } from "./settings.js";

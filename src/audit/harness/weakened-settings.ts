@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { shellWords } from "../../common/shell.js";
 import { type Language, languageOf, roleOf } from "../change/roles.js";
 import { groupBy } from "../collections.js";
-import { shellWords } from "../../common/shell.js";
 import { selected, under } from "./selection.js";
 import { type Setting, settingsOf } from "./settings.js";
 import { coveredBy, weakenedFlags } from "./weakened-commands.js";

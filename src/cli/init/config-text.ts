@@ -32,7 +32,7 @@ export function configText({ server, github, linear, repos, agentSetup, sandbox 
       ),
     linear && commented("# Assign or delegate an issue to the bot, or mention it.", { linear }),
     commented(
-      "# `setup` runs first. Every check must pass, and a `junit` report lets the audit follow each test.",
+      "# `install` and `setup` run first. Every check must pass, and a `junit` report lets the audit follow each test.",
       { repos },
     ),
     commented("# The worker makes the change. The auditor judges it in a run of its own.", agentSetup),

@@ -7,7 +7,8 @@ import { loadConfig } from "../../config/load.js";
 import { baseUrl, wholeNumber } from "../../config/schema/values.js";
 import { printable } from "../output/format.js";
 import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
-import { hideFromGit, refuseTrackedSecrets, type Remote, remoteOf, resolveGitUrl, rootOf } from "./clone.js";
+import { addRepo } from "./add.js";
+import { hideFromGit, refuseTrackedSecrets } from "./clone.js";
 import { configText, literal } from "./config-text.js";
 import { EnvFile } from "./env-file.js";
 import { Interview, parseAnswer } from "./interview.js";
@@ -16,7 +17,7 @@ import { createPrompter, type Prompter } from "./prompter.js";
 import { askAgents } from "./questions/agents.js";
 import { askGitHub } from "./questions/github.js";
 import { askLinear } from "./questions/linear.js";
-import { askCommands, askRepoName } from "./questions/repo.js";
+import { askCloneUrl, askCommands, askRepo } from "./questions/repo.js";
 import { replaceFile } from "./replace-file.js";
 
 /** Every question comes before anything is written, here or on GitHub. */
@@ -26,10 +27,14 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   const dir = dirname(file);
   const port =
     options.port === undefined ? undefined : parseAnswer("--port", options.port, wholeNumber(0, 65_535));
+  if (options.add && !existsSync(file))
+    throw new SetupError(
+      `${file} does not exist. Name your config with --config, or leave out --add to write a new one.`,
+    );
   await mkdir(dir, { recursive: true }).catch((error: unknown) => {
     throw new SetupError(`Cannot make ${dir}: ${messageOf(error)}. Choose another folder with --config.`);
   });
-  await refuseTrackedSecrets(dir);
+  if (!options.add) await refuseTrackedSecrets(dir);
   const env = await EnvFile.open(join(dir, ".env"));
   const say = (...lines: string[]): void => void stdout.write(`${printable(lines.join("\n"))}\n`);
   const interview = new Interview(
@@ -39,15 +44,13 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
     environment,
     say,
   );
-  if (existsSync(file)) await confirmOverwrite(interview, `${file} exists. Replace it?`);
+  if (options.add) return addRepo(interview, file, cwd);
+  if (existsSync(file))
+    await confirmOverwrite(interview, `${file} exists, and --add would add this repo to it. Replace it?`);
   if (env.isForeign) await confirmOverwrite(interview, `${env.file} exists. Add to it, and make it private?`);
 
-  const root = await rootOf(cwd);
-  const remote = root === null ? null : await remoteOf(root);
-  const repo = await askRepoName(interview, remote);
-  // Setup and checks are detected only if this folder is a clone of the chosen repo.
-  const isHere = (remote?.name ?? repo).toLowerCase() === repo.toLowerCase();
-  const commands = await askCommands(interview, isHere ? root : null);
+  const { repo, remote, root } = await askRepo(interview, cwd);
+  const commands = await askCommands(interview, root);
   const agentSetup = await askAgents(interview, cwd);
   const publicUrl = await askPublicUrl(interview);
   const github = await askGitHub(interview, { repo, remote, publicUrl });
@@ -99,21 +102,4 @@ async function askPublicUrl(interview: Interview): Promise<string | undefined> {
     schema: z.union([z.literal("none"), baseUrl], "Write a URL such as https://bot.example.com, or none."),
   });
   return answer === "none" ? undefined : answer;
-}
-
-async function askCloneUrl(interview: Interview, remote: Remote | null, cwd: string): Promise<string> {
-  const url = await interview.text({
-    message: "Where is the repo cloned from?",
-    flag: "--url URL",
-    given: interview.options.url,
-    fallback: remote?.url,
-    schema: z
-      .string()
-      .min(1, "Write a git URL or path.")
-      .refine(
-        (text) => !/^https?:\/\/[^/]*@/i.test(text),
-        "Leave the credentials out, and use git's credential helper.",
-      ),
-  });
-  return literal(resolveGitUrl(url, cwd));
 }

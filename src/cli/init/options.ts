@@ -2,8 +2,10 @@ import { type Command, Option } from "commander";
 import { type CommonOptions, repeated } from "../terminal.js";
 
 export interface InitOptions extends CommonOptions {
+  add?: boolean;
   repo?: string;
   url?: string;
+  install?: string;
   setup?: string;
   check?: string[];
   worker?: string;
@@ -29,9 +31,11 @@ export function withInitFlags(command: Command): Command {
   const choice = (flags: string, description: string, choices: string[]): Option =>
     new Option(flags, description).choices(choices);
   return command
+    .option("--add", "add this repo to an existing config")
     .option("--repo <owner/name>", "the repo (default: from the git remote)")
     .option("--url <url>", "where to clone it from, with --github none (default: the git remote)")
-    .option("--setup <command>", "what installs its dependencies, or none (default: detected)")
+    .option("--install <command>", "what installs its dependencies, or none (default: detected)")
+    .option("--setup <command>", "what prepares each checkout, or none (default: detected)")
     .option("--check <command>", "a check in place of those detected; may be repeated", repeated)
     .option("--worker <agent>", "claude, codex, gemini, copilot or a program's path (default: detected)")
     .option(

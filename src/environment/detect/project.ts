@@ -1,75 +1,240 @@
-import { join } from "node:path";
-import { readTextFile } from "../../config/text-file.js";
-import { detectNode } from "./node.js";
-import { type Proposal, type ReadFile, REPORT } from "./proposal.js";
+import { quoteWord } from "../../common/shell.js";
+import { isUsable, separate, shellLine, testCheck } from "./checks.js";
+import { type ProjectCommand, readCommands, withInner } from "./commands.js";
+import { ProjectFiles } from "./files.js";
+import {
+  type Detection,
+  joinCommands,
+  type OwnCommands,
+  type Proposal,
+  type ProposedCheck,
+} from "./proposal.js";
+import { pythonDependencyText } from "./python.js";
+import { composeServers, proposeServices } from "./services.js";
+import { STACK_NAMES, type StackName, STACKS } from "./stacks.js";
+import { type CiJob, readCiJobs } from "./workflows.js";
 
-const DETECTORS = {
-  node: detectNode,
-  python: detectPython,
-  go: detectGo,
-  cargo: detectCargo,
-  maven: detectMaven,
-};
-
-/** Proposes setup and checks from the files at the top of a project. Nothing is run. */
-export async function detectProject(dir: string): Promise<Proposal> {
-  const read: ReadFile = (name) => readTextFile(join(dir, name));
-  const setups: string[] = [];
-  const checks: Proposal["checks"] = {};
-  for (const [kind, detect] of Object.entries(DETECTORS)) {
-    const found = await detect(read);
-    if (found?.setup) setups.push(found.setup);
-    for (const [name, check] of Object.entries(found?.checks ?? {}))
-      checks[name in checks ? `${kind}-${name}` : name] = check;
-  }
-  // A Makefile usually wraps the same runner, and hides its report.
-  if (!checks.test) {
-    const target = /^(test|check)\s*:(?!=)/m.exec((await read("Makefile")) ?? "")?.[1];
-    if (target) checks.test = { run: `make ${target}` };
-  }
-  return setups.length > 0 ? { setup: setups.join(" && "), checks } : { checks };
+/** One language's project in a repo, with the commands that build and check it. */
+interface Subproject {
+  stack: StackName | undefined;
+  dir: string;
+  commands: ProjectCommand[];
+  /** The job that tests it, even if by a command that cannot be used here. */
+  job?: ReadJob;
 }
 
-async function detectPython(read: ReadFile): Promise<Proposal | null> {
-  const [ini, conftest, uv, poetry, ...others] = await Promise.all(
-    [
-      "pytest.ini",
-      "conftest.py",
-      "uv.lock",
-      "poetry.lock",
-      "pyproject.toml",
-      "setup.cfg",
-      "tox.ini",
-      "requirements.txt",
-      "requirements-dev.txt",
-    ].map(read),
+interface ReadJob extends CiJob {
+  commands: ProjectCommand[];
+}
+
+const isTest = ({ role }: ProjectCommand): boolean => role === "test";
+
+/** Proposes a repo's commands from its CI workflows, or else from its manifests and Makefile. Nothing is run. */
+export function detectProject(root: string, own: OwnCommands = {}): Detection {
+  const files = new ProjectFiles(root);
+  const { jobs, unreadable } = readCiJobs(files);
+  const projects = findSubprojects(
+    files,
+    jobs.map((job) => ({
+      ...job,
+      commands: job.steps.flatMap((step) => readCommands(files, step.run, step)),
+    })),
   );
-  if ((ini ?? conftest) === undefined && !others.some((text) => text?.includes("pytest"))) return null;
-  const checks = (python: string): Proposal["checks"] => ({
-    test: { run: `${python} -m pytest --junitxml=pytest-${REPORT}`, junit: `pytest-${REPORT}` },
-  });
-  if (uv !== undefined) return { setup: "uv sync --frozen", checks: checks("uv run python") };
-  if (poetry !== undefined) return { setup: "poetry install", checks: checks("poetry run python") };
-  return { checks: checks("python3") };
-}
+  const used = [...new Set(projects.flatMap(({ job }) => job ?? []))];
+  const servers = used.length > 0 ? used.flatMap((job) => job.servers) : composeServers(files);
+  const { services, env, addresses, setup, notes } = own.checks
+    ? proposeServices([], {})
+    : proposeServices(servers, Object.fromEntries(used.flatMap((job) => variablesOf(files, job))));
+  const withAddresses = (line: string): string => [...addresses, line].join(" ");
 
-async function detectGo(read: ReadFile): Promise<Proposal | null> {
-  if ((await read("go.mod")) === undefined) return null;
-  return {
-    setup: "go mod download",
-    checks: { vet: { run: "go vet ./..." }, test: { run: "go test ./..." } },
+  const prepared = own.install ? [] : projects.map((project) => prepare(files, project));
+  const commands = projects
+    .flatMap((project) => project.commands)
+    .filter(
+      ({ role, words }) =>
+        !own.checks || (role === "build" && !/\bdb\b|migrat|alembic/.test(words.join(" "))),
+    );
+  const builds = commands.filter(({ role }) => role === "build");
+  const checks = namedChecks(files, commands, withAddresses);
+  const proposal: Proposal = {
+    install: joinCommands([
+      ...prepared.flatMap(({ install }) => install),
+      ...commands.map(({ runner }) => runner?.reporter),
+    ]),
+    services: Object.keys(services).length > 0 ? services : undefined,
+    setup: joinCommands([
+      ...setup,
+      ...prepared.flatMap((each) => each.setup),
+      ...builds.flatMap((build) => inFolder(build.cwd, [withAddresses(shellLine(build, files))])),
+    ]),
+    env: Object.keys(env).length > 0 ? env : undefined,
+    checks,
   };
+  const hasTests = commands.some(isTest);
+  const unreported = Object.keys(checks).filter((name) => /^test\b/.test(name) && !checks[name]?.junit);
+  notes.push(...unreadable.map((file) => `${file} could not be read as a workflow, so it was not used.`));
+  notes.push(...used.flatMap(preparationLeftOut));
+  if (unreported.length > 0)
+    notes.push(
+      `No JUnit report is known for ${unreported.join(", ")}, so the audit cannot follow each test there.`,
+    );
+  if (!hasTests) notes.push("No test command was found.");
+  return { proposal, hasTests, notes: own.checks ? [] : notes };
 }
 
-async function detectCargo(read: ReadFile): Promise<Proposal | null> {
-  if ((await read("Cargo.toml")) === undefined) return null;
-  return { setup: "cargo fetch", checks: { test: { run: "cargo test" } } };
+function preparationLeftOut({ source, commands }: ReadJob): string[] {
+  const programs = commands
+    .flatMap(({ words }) => words.slice(0, 2))
+    .filter((word) =>
+      /^(?:psql|createdb|createuser|docker(?:-compose)?|apt(?:-get)?|systemctl|service)$/.test(word),
+    );
+  if (programs.length === 0) return [];
+  return [
+    `${source} also runs ${[...new Set(programs)].join(", ")}, which is left out. See whether the tests need that.`,
+  ];
 }
 
-async function detectMaven(read: ReadFile): Promise<Proposal | null> {
-  if ((await read("pom.xml")) === undefined) return null;
-  const maven = (await read("mvnw")) === undefined ? "mvn" : "./mvnw";
-  return {
-    checks: { test: { run: `${maven} --batch-mode test`, junit: "**/target/surefire-reports/TEST-*.xml" } },
+function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
+  const projects = new Map<string, Subproject>();
+  const projectOf = (stack: StackName | undefined, cwd: string): Subproject => {
+    const dir = (stack && STACKS[stack].top(files, cwd)) ?? ".";
+    const key = `${stack} ${dir}`;
+    const project = projects.get(key) ?? { stack, dir, commands: [] };
+    projects.set(key, project);
+    return project;
   };
+  const usable = (commands: ProjectCommand[]): ProjectCommand[] =>
+    commands
+      .filter((each) => isUsable(each, files))
+      .flatMap(separate)
+      .filter((each) => isUsable(each, files));
+  const addProjectsIn = (dir: string): void => {
+    for (const stack of STACK_NAMES) if (STACKS[stack].top(files, dir) === dir) projectOf(stack, dir);
+  };
+  addProjectsIn(".");
+  if (projects.size === 0)
+    for (const dir of files.folders(".", 1))
+      if (!/^(?:docs?|examples?|website|tests?|tools|scripts)$/.test(dir)) addProjectsIn(dir);
+  // A command of no known language, such as `make test`, belongs to the repo's main project.
+  const [main] = projects.values();
+  const ownerOf = ({ stack, cwd }: ProjectCommand): Subproject =>
+    stack ? projectOf(stack, cwd) : (main ?? projectOf(stack, cwd));
+
+  for (const job of jobs) {
+    const commands = usable(job.commands);
+    const lastTest = commands.findLastIndex(isTest);
+    for (const project of new Set(commands.filter(isTest).map(ownerOf))) {
+      if (project.commands.length > 0) continue;
+      project.job = job;
+      project.commands = commands.filter(
+        (each, index) =>
+          ownerOf(each) === project &&
+          (isTest(each) || (each.role === "build" && index < lastTest && project.stack !== "python")),
+      );
+    }
+    for (const test of job.commands.filter(isTest)) ownerOf(test).job ??= job;
+  }
+
+  const ciLinters = jobs
+    .flatMap((job) => usable(job.commands))
+    .filter((each) => each.role === "lint" && each.stack);
+  for (const project of [...projects.values()]) {
+    const { stack, dir } = project;
+    const usual = project.commands.length > 0 || !stack ? [] : STACKS[stack].usualCommands(files, dir);
+    const linters = ciLinters.filter((each) => ownerOf(each) === project && isInstalled(files, each, dir));
+    project.commands = [
+      ...linters,
+      ...project.commands,
+      ...usable(readCommands(files, usual.join("\n"), { cwd: dir })),
+    ];
+  }
+
+  if (![...projects.values()].some(({ commands }) => commands.some(isTest))) {
+    const target = readCommands(files, "make test; make tests; make check", { cwd: "." }).find(isTest);
+    if (target) ownerOf(target).commands.push(...usable([target]));
+  }
+  // A script or a Makefile in a Python project expects the venv to be active.
+  for (const { stack, commands } of projects.values())
+    if (stack === "python") for (const command of commands) command.stack ??= stack;
+  // Beside a project with tests, a manifest without any is only for tooling or documentation.
+  const tested = [...projects.values()].filter(({ commands }) => commands.some(isTest));
+  return tested.length > 0 ? tested : [...projects.values()];
+}
+
+/** CI often installs a Python linter by hand, in a job of its own. */
+function isInstalled(files: ProjectFiles, linter: ProjectCommand, dir: string): boolean {
+  if (linter.stack === "node")
+    return (
+      linter.inPackageScript ||
+      linter.inner.length > 0 ||
+      files.read(dir, "package.json").includes(linter.name)
+    );
+  if (linter.inner.length > 0) return false;
+  return linter.stack !== "python" || pythonDependencyText(files, dir).includes(linter.name);
+}
+
+/** The variables of the job's steps that run tests. */
+function variablesOf(files: ProjectFiles, { steps }: CiJob): [string, string][] {
+  return steps
+    .filter((step) => readCommands(files, step.run, step).some(isTest))
+    .flatMap(({ env }) => Object.entries(env));
+}
+
+function prepare(
+  files: ProjectFiles,
+  { stack, dir, job, commands }: Subproject,
+): { install: string[]; setup: string[] } {
+  if (!stack) return { install: [], setup: [] };
+  const ci = (job?.commands ?? [])
+    .flatMap(withInner)
+    .filter(
+      (each) =>
+        each.runner?.role === "install" && each.stack === stack && each.cwd === dir && isUsable(each, files),
+    )
+    .map(({ words }) => words);
+  const { install, setup = [] } = STACKS[stack].prepare(files, dir, ci);
+  // pytest also runs the tests of a project that does not list it.
+  const lacksPytest =
+    commands.some(({ name }) => name === "pytest") &&
+    !/pytest/.test(install.join() + pythonDependencyText(files, dir));
+  if (lacksPytest && install[0]?.startsWith("python3"))
+    install.push(".venv/bin/python -m pip install pytest");
+  return { install: inFolder(dir, install), setup: inFolder(dir, setup) };
+}
+
+function namedChecks(
+  files: ProjectFiles,
+  commands: ProjectCommand[],
+  withAddresses: (line: string) => string,
+): Record<string, ProposedCheck> {
+  const checks = new Map<string, ProposedCheck>();
+  const seen = new Set<string>();
+  for (const command of [...commands.filter(({ role }) => role === "lint"), ...commands.filter(isTest)]) {
+    const { cwd, name: own } = command;
+    const plain = isTest(command) ? testCheck(command, files, "report").run : shellLine(command, files);
+    const key = `${cwd} ${plain.replace(/\b(p?npm|yarn|bun) run /, "$1 ")}`;
+    if (seen.has(key)) continue;
+    seen.add(key);
+    const kind = isTest(command) ? "test" : own.replace(/^test\W/, "").replace(/^(?:test|setup)?$/, "lint");
+    const stem = `${kind}-${cwd.split("/").at(-1)}`
+      .replace(/[^\w]+/g, "-")
+      .replace(/^[^a-z]+|-$/gi, "")
+      .slice(0, 60);
+    let name = stem;
+    for (let count = 2; checks.has(name); count += 1) name = `${stem}-${count}`;
+    const folder = cwd === "." ? {} : { cwd };
+    if (!isTest(command)) {
+      // Without `proof`, a linter whose command says "test" would be taken for the tests.
+      checks.set(name, { run: plain, ...folder, ...(/test|spec/i.test(name + plain) && { proof: false }) });
+      continue;
+    }
+    const { run, junit, focus } = testCheck(command, files, `countersign-${name}.xml`);
+    const evidence = junit && { junit, ...(focus && { focus: withAddresses(focus) }) };
+    checks.set(name, { run: withAddresses(run), ...folder, ...evidence });
+  }
+  return Object.fromEntries(checks);
+}
+
+function inFolder(dir: string, lines: string[]): string[] {
+  return dir === "." || lines.length === 0 ? lines : [`(cd ${quoteWord(dir)} && ${lines.join(" && ")})`];
 }

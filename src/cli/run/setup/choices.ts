@@ -8,6 +8,7 @@ import { loadConfig } from "../../../config/load.js";
 import { type Config, settingsSchema } from "../../../config/schema/settings.js";
 import { readTextFile } from "../../../config/text-file.js";
 import { isMapping } from "../../../config/yaml-file.js";
+import { joinCommands, proposalSchema } from "../../../environment/detect/proposal.js";
 import { parseStored } from "../../../store/dispatches/records.js";
 import type { UserRepo } from "../user-repo.js";
 
@@ -20,9 +21,8 @@ const choicesSchema = z.object({
   agent: z.object({ name: z.string(), settings: agentSchema.nullable() }).nullable(),
   repo: z.string(),
   base: z.string(),
-  /** `setup` and `checks`, where they were detected or given as flags. */
-  setup: z.string().optional(),
-  checks: z.record(z.string(), z.object({ run: z.string(), junit: z.string().optional() })).optional(),
+  // The repo's commands, where they were detected or given as flags.
+  ...proposalSchema.shape,
 });
 /** What a `run` chose, saved so that `resume` uses the same. It holds no secret. */
 export type RunChoices = z.infer<typeof choicesSchema>;
@@ -67,16 +67,21 @@ export async function configOf(
   environment: Environment,
 ): Promise<Config> {
   const config = await configWithAgent(userRepo, choices, environment);
-  const { repo, base, setup, checks, agent } = choices;
-  const chosen = settingsSchema.shape.repos.parse({ repo: { setup, checks } }).repo;
+  const { repo, base, install, services, setup, env, checks, agent } = choices;
+  const chosen = settingsSchema.shape.repos.parse({ repo: { install, services, setup, env, checks } }).repo;
   const settings = config.repos[repo] ?? chosen;
   if (!settings || !chosen) throw new Error("A repo was lost in parsing.");
+  const run = joinCommands([settings.install?.run, install]);
   const own = {
     ...settings,
     ...(agent && { worker: agent.name, tiers: {} }),
     url: pathToFileURL(userRepo.gitDir).href,
     base,
+    // Beside the config's own install, the detected one only fetches what writes the reports.
+    install: run === undefined ? undefined : { ...settings.install, run },
+    services: Object.keys(settings.services).length > 0 ? settings.services : chosen.services,
     setup: settings.setup ?? setup,
+    env: { ...chosen.env, ...settings.env },
     checks: checks ? chosen.checks : settings.checks,
   };
   return { ...config, ...(agent && { tiers: {} }), repos: { [repo]: own }, dataDir: userRepo.stateDir };

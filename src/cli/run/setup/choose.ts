@@ -5,6 +5,7 @@ import { SetupError } from "../../../common/errors.js";
 import type { Config } from "../../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../../config/yaml-file.js";
 import { detectProject } from "../../../environment/detect/project.js";
+import { describeChecks, joinCommands } from "../../../environment/detect/proposal.js";
 import type { Dialog } from "../../dialog.js";
 import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
 import { startingPoint, type UserRepo } from "../user-repo.js";
@@ -38,16 +39,25 @@ export async function choose(
     flags.check && Object.fromEntries(flags.check.map((run, index) => [`check-${index + 1}`, { run }]));
   if (Object.keys(configured?.checks ?? {}).length > 0) return { ...settled, checks: given };
 
-  const proposal = await detectProject(root);
-  const [setup, checks] = [configured?.setup ?? proposal.setup, given ?? proposal.checks];
-  if (setup) dialog.tell(`Setup: ${setup}`);
-  for (const [name, { run }] of Object.entries(checks)) dialog.tell(`Check ${name}: ${run}`);
-  if (Object.keys(checks).length === 0)
-    dialog.tell("No check was found, so the audit will run no tests. Give one with --check.");
+  const ownInstall = (configured?.install ?? configured?.setup) !== undefined;
+  const { proposal, hasTests, notes } = detectProject(root, {
+    install: ownInstall,
+    checks: given !== undefined,
+  });
+  const chosen = {
+    ...proposal,
+    setup: configured?.setup ?? proposal.setup,
+    checks: given ?? proposal.checks,
+  };
+  const install = joinCommands([configured?.install?.run, chosen.install]);
+  if (install) dialog.tell(`Install: ${install}`);
+  if (chosen.setup) dialog.tell(`Setup: ${chosen.setup}`);
+  for (const line of [...describeChecks(chosen), ...notes]) dialog.tell(line);
+  if (!given && !hasTests) dialog.tell("The audit will run no tests. Give a command with --check.");
   const asks = !given && !flags.yes && dialog.isInteractive;
   if (asks && !/^(?:y|yes|)$/i.test((await dialog.ask("Go on? [Y/n]")) ?? "n"))
     throw new SetupError("Nothing was started. Give the checks that you want with --check.");
-  return { ...settled, setup, checks };
+  return { ...settled, ...chosen };
 }
 
 /** The file that `--config` names, or else the default one, here or at the top of the repository. */

@@ -1,0 +1,128 @@
+// Reads the jobs of a repo's GitHub Actions workflows that judge a change.
+import { posix } from "node:path";
+import { parseDocument } from "yaml";
+import { z } from "zod";
+import { isMapping } from "../../config/yaml-file.js";
+import type { ProjectFiles } from "./files.js";
+
+export interface CiJob {
+  source: string;
+  steps: { run: string; cwd: string; env: Record<string, string> }[];
+  /** Its service containers, and the actions that start a database. */
+  servers: { image: string; env: Record<string, string> }[];
+}
+
+/** Stands for an expression whose value only the CI system knows. A command with a `$` is never proposed. */
+const UNRESOLVED = "$UNRESOLVED";
+const FOLDER = ".github/workflows";
+const SHIPPING = /release|deploy|publish/i;
+const SECONDARY =
+  /e2e|integration|bench|compat|nightly|downstream|ecosystem|browser|miri|fuzz|cover|example|smoke|docs?\b|msrv|min|old|multiple|canary|wasm|android|deno|bun|edge|lint/i;
+
+const text = z.string().catch("");
+const variables = z.record(z.string(), text).catch({});
+const defaults = z
+  .object({ run: z.object({ "working-directory": z.string() }) })
+  .transform(({ run }) => run["working-directory"])
+  .catch("");
+const stepSchema = z.object({
+  run: text,
+  uses: text,
+  if: text,
+  shell: text,
+  env: variables,
+  "working-directory": text,
+  "continue-on-error": text,
+});
+const jobSchema = z.object({
+  "runs-on": text,
+  environment: z.unknown().optional(),
+  strategy: z.object({ matrix: z.record(z.string(), z.unknown()) }).catch({ matrix: {} }),
+  services: z.record(z.string(), z.object({ image: text, env: variables })).catch({}),
+  env: variables,
+  defaults,
+  steps: z.array(stepSchema).catch([]),
+});
+const workflowSchema = z.object({
+  on: z.unknown(),
+  env: variables,
+  defaults,
+  jobs: z.record(z.string(), jobSchema),
+});
+type Workflow = z.infer<typeof workflowSchema>;
+
+/** The likeliest to hold the main test suite come first. */
+export function readCiJobs(files: ProjectFiles): { jobs: CiJob[]; unreadable: string[] } {
+  const jobs: (CiJob & { rank: number })[] = [];
+  const unreadable: string[] = [];
+  for (const file of files.list(FOLDER).filter((name) => /\.ya?ml$/.test(name))) {
+    const document = parseDocument(files.read(FOLDER, file), {
+      schema: "failsafe",
+      merge: true,
+      logLevel: "error",
+    });
+    const workflow = document.errors.length > 0 ? undefined : workflowSchema.safeParse(document.toJS()).data;
+    if (!workflow) unreadable.push(`${FOLDER}/${file}`);
+    if (!workflow || !judgesChanges(file, workflow.on)) continue;
+    for (const [id, job] of Object.entries(workflow.jobs)) {
+      if (SHIPPING.test(id) || job.environment || /^(?:windows|macos)/i.test(job["runs-on"])) continue;
+      const rank = rankOf(posix.parse(file).name) + rankOf(id);
+      jobs.push({ source: `${FOLDER}/${file}`, ...resolveJob(workflow, job), rank });
+    }
+  }
+  return { jobs: jobs.toSorted((a, b) => a.rank - b.rank), unreadable };
+}
+
+function judgesChanges(file: string, on: unknown): boolean {
+  const events = isMapping(on) ? Object.keys(on) : [on].flat();
+  if (events.some((event) => event === "pull_request" || event === "merge_group")) return true;
+  return !SHIPPING.test(file) && events.some((event) => event === "push" || event === "workflow_call");
+}
+
+function rankOf(name: string): number {
+  if (/^(?:ci|main|build|(?:run-|unit-?)?tests?|unit)$/i.test(name)) return 0;
+  return SECONDARY.test(name) ? 3 : 1;
+}
+
+function resolveJob(workflow: Workflow, job: z.infer<typeof jobSchema>): Omit<CiJob, "source"> {
+  const { include, ...axes } = job.strategy.matrix;
+  const [firstIncluded] = [include].flat();
+  const firsts = Object.entries(axes).map(([name, values]) => [name, [values].flat()[0]]);
+  const matrix: unknown = firsts.length > 0 ? Object.fromEntries(firsts) : firstIncluded;
+  const resolve = (written: string, env: object): string =>
+    written.replace(/\$\{\{(.*?)\}\}/gs, (_match, expression: string) => {
+      const keys = expression.trim().split(".");
+      const value = keys.reduce<unknown>((from, key) => (isMapping(from) ? from[key] : undefined), {
+        matrix,
+        env,
+      });
+      // A matrix of folders or shards has no one value that stands for the whole.
+      const isPart = /shard|package|dir|path|project|module|crate|suite|group/i.test(expression);
+      return typeof value === "string" && !value.includes("${{") && !isPart ? value : UNRESOLVED;
+    });
+
+  const steps = job.steps
+    .filter(
+      (step) => step.run && step["continue-on-error"] !== "true" && /^(?:$|(?:ba)?sh\b)/.test(step.shell),
+    )
+    .filter((step) =>
+      /^(?:\$\{\{)?\s*(?:always\(\)|success\(\)|!\s*cancelled\(\))?\s*(?:\}\})?$/.test(step.if),
+    )
+    .map((step) => {
+      const env = { ...workflow.env, ...job.env, ...step.env };
+      return {
+        run: resolve(step.run, env),
+        cwd: posix.join(resolve(step["working-directory"] || job.defaults || workflow.defaults, env), "."),
+        // A value from the matrix belongs to one of its rows, such as one version of a database.
+        env: Object.fromEntries(
+          Object.entries(env).filter(([, value]) => !value.includes("$") || value.includes("://")),
+        ),
+      };
+    });
+  const containers = Object.entries(job.services).map(([name, { image, env }]) => {
+    const resolved = resolve(image, { ...workflow.env, ...job.env });
+    return { image: resolved.startsWith("$") ? name : resolved, env };
+  });
+  const actions = job.steps.filter(({ uses }) => /postgres|redis/i.test(uses));
+  return { steps, servers: [...containers, ...actions.map(({ uses }) => ({ image: uses, env: {} }))] };
+}
