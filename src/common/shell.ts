@@ -14,16 +14,19 @@ import {
 export interface ShellCommand {
   /** Unquoted, with leading assignments and without redirections. Variables are not expanded. */
   words: string[];
-  /** The same words as they are written, with their quotes. */
-  written: string[];
   /** Relative to the folder in which the script starts. */
   cwd: string;
   /** Whether the script can succeed although this command fails. */
   failureIgnored: boolean;
 }
 
+interface WrittenCommand extends ShellCommand {
+  /** The words as they are written, with their quotes. */
+  written: string[];
+}
+
 export interface ShellScript {
-  commands: ShellCommand[];
+  commands: WrittenCommand[];
   /** False after a syntax error, or if the script is too large to follow. `commands` may then be wrong. */
   complete: boolean;
 }
@@ -104,7 +107,7 @@ export function isCommandList(source: string): boolean {
 }
 
 class ScriptWalker {
-  readonly commands: ShellCommand[] = [];
+  readonly commands: WrittenCommand[] = [];
   complete: boolean;
   private readonly functions = new Map<string, SyntaxNode>();
   private readonly called = new Set<string>();

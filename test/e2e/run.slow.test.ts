@@ -69,7 +69,7 @@ test("run proposes checks, asks in the terminal, and leaves a branch and nothing
   const before = await files();
 
   const run = start(["run", "Greet in some language", "--agent", agent, "--json"], true);
-  await run.shows("uncommitted changes are not part of the work.\nCheck test: npm test\nGo on?");
+  await run.shows("uncommitted changes are not part of the work.\nCheck test: npm test\nNo JUnit report is known for test, so the audit cannot follow each test there.\nGo on?");
   run.stdin.write("\n");
   await run.shows("Your answer:");
   expect(await cli("run", "Another", "--agent", agent)).toMatchObject({

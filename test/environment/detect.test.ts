@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { stringify } from "yaml";
 import { detectAgents } from "../../src/agents/detect.js";
 import { detectProject } from "../../src/environment/detect/project.js";
 
@@ -19,40 +20,161 @@ const node = (script: string, more = {}) => ({
   "package.json": JSON.stringify({ scripts: { test: script }, ...more }),
 });
 
+const scripts = (all: Record<string, string>, more = {}) => ({
+  "package.json": JSON.stringify({ scripts: all, ...more }),
+});
+const ci = (steps: (string | object)[], job = {}, name = "ci") => ({
+  [`.github/workflows/${name}.yml`]: stringify({
+    on: ["pull_request"],
+    jobs: { test: { ...job, steps: steps.map((step) => (typeof step === "string" ? { run: step } : step)) } },
+  }),
+});
+const detect = async (files: Record<string, string>) => detectProject(await folder(files));
+const runs = async (files: Record<string, string>) =>
+  Object.fromEntries(Object.entries((await detect(files)).proposal.checks!).map(([name, { run }]) => [name, run]));
+
 test.each([
-  [{ ...node("vitest"), "package-lock.json": "{}" }, "npm ci", /^npm test -- --run .*junit/, true],
-  [{ ...node("vitest"), "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", /^pnpm test --run/, true],
-  [{ ...node("jest"), "yarn.lock": "__metadata:" }, "yarn install --immutable", /^yarn test$/, false],
-  [
-    node("jest", { devDependencies: { "jest-junit": "1" } }),
-    "npm install --no-package-lock",
-    /jest-junit$/,
-    true,
-  ],
-  [node("vitest run && tsc"), undefined, /^npm test$/, false],
-  [{ "pytest.ini": "" }, undefined, /^python3 -m pytest/, true],
-  [{ "pyproject.toml": "[tool.pytest]", "uv.lock": "" }, "uv sync --frozen", /^uv run/, true],
-  [{ "go.mod": "", Makefile: "test:\n" }, "go mod download", /^go test/, false],
-  [{ "Cargo.toml": "" }, "cargo fetch", /^cargo test$/, false],
-  [{ "pom.xml": "", mvnw: "" }, undefined, /^\.\/mvnw/, true],
-  [{ Makefile: "test := 1\ncheck: all\n" }, undefined, /^make check$/, false],
-])("%j", async (files, setup, run, junit) => {
-  const found = await detectProject(await folder(files));
-  expect(found.setup).toBe(setup);
-  expect(found.checks.test?.run).toMatch(run);
-  expect(found.checks.test?.junit !== undefined).toBe(junit);
+  [{ ...node("vitest"), "package-lock.json": "{}" }, /^npm ci$/, /^npx vitest run .*junit/, true],
+  [{ ...node("vitest"), "pnpm-lock.yaml": "" }, /^pnpm install --frozen-lockfile$/, /^pnpm exec vitest run/, true],
+  [{ ...node("jest"), "yarn.lock": "__metadata:" }, /^yarn install --immutable && .*jest-junit/, /yarn run jest /, true],
+  [{ ...node("bun test"), "bun.lock": "" }, /^bun install --frozen-lockfile$/, /^bun test --reporter=junit/, true],
+  [{ ...node("ava"), "bun.lockb": "" }, /^bun install/, /^bun run test$/, false],
+  [node("nyc mocha -R spec", { devDependencies: { mocha: "1" } }), /^npm install/, /^npx mocha --reporter=xunit/, true],
+  [{ ...node("vitest run | tee log"), "package-lock.json": "" }, /^npm ci$/, /^npm test$/, false],
+  [{ "requirements.txt": "flask", "tests/test_a.py": "" }, /^python3 -m venv .venv .* -r requirements.txt .* pytest$/, /\.venv.* pytest/, true],
+  [{ "pyproject.toml": "[tool.pytest]", "uv.lock": "" }, /^uv sync --frozen --no-install-workspace$/, /\.venv.* pytest/, true],
+  [{ "pyproject.toml": "[tool.poetry]\n[tool.pytest]" }, /IN_PROJECT=true poetry install --no-root$/, /\.venv.* pytest/, true],
+  [{ "go.mod": "", Makefile: "test:\n" }, /^go mod download && .*gotestsum/, /gotestsum.* -- \.\/\.\.\.$/, true],
+  [{ "go.work": "use (\n\t./a\n\t./b\n)" }, /^go mod download/, / -- \.\/a\/\.\.\. \.\/b\/\.\.\.$/, true],
+  [{ "Cargo.toml": "", ...ci(["cargo test --all-features"]) }, /^cargo fetch$/, /^cargo test --workspace .*--all-features$/, false],
+  [{ "Cargo.toml": "", ...ci(["cargo test -p one"]) }, /^cargo fetch$/, /^cargo test --workspace --no-fail-fast$/, false],
+  [{ "pom.xml": "", mvnw: "" }, /^\.\/mvnw /, /^\.\/mvnw --batch-mode verify$/, true],
+  [{ "build.gradle.kts": "", gradlew: "#!/bin/sh\njava" }, /^\.\/gradlew /, /^\.\/gradlew test/, true],
+  [{ Gemfile: "rspec_junit_formatter", ".rspec": "" }, /bundle install$/, /^bundle exec rspec .*Junit/, true],
+  [{ "api/go.mod": "" }, /^\(cd api && go mod download\)/, /gotestsum/, true],
+])("%j", async (files, install, run, junit) => {
+  const { proposal } = await detect(files);
+  const check = Object.values(proposal.checks!).at(-1)!;
+  expect(proposal.install).toMatch(install);
+  expect(check.run).toMatch(run);
+  expect(check.junit !== undefined).toBe(junit);
 });
 
-test("the command for node:test writes its report", async () => {
-  const cwd = await folder({ ...node("node --test a.js"), "a.js": "require('node:test')('adds', () => {})" });
-  const { run, junit } = (await detectProject(cwd)).checks.test!;
-  await execa(run, { cwd, shell: true });
-  expect(await readFile(join(cwd, junit!), "utf8")).toContain('<testcase name="adds"');
+test("a script's parts become a build, a linter and a test with a report", async () => {
+  const all = { lint: "eslint .", pretest: "tsc", test: "pnpm lint && TZ=UTC vitest run --config 'my config.ts' src" };
+  const { proposal } = await detect({ ...scripts(all), "pnpm-lock.yaml": "", "my config.ts": "", "src/a.ts": "" });
+  const flags = "--reporter=default --reporter=junit --outputFile.junit=countersign-test.xml";
+  expect(proposal.setup).toBe("pnpm exec tsc");
+  expect(proposal.checks).toEqual({
+    lint: { run: "pnpm run lint" },
+    test: {
+      run: `TZ=UTC pnpm exec vitest run --config 'my config.ts' src ${flags}`,
+      junit: "countersign-test.xml",
+      focus: `TZ=UTC pnpm exec vitest run --config 'my config.ts' ${flags} --coverage.enabled=false {files}`,
+    },
+  });
 });
 
-test("npm's placeholder is no check, and a broken manifest is named", async () => {
-  expect(await detectProject(await folder(node('echo "Error: no test specified"')))).toEqual({ checks: {} });
-  await expect(detectProject(await folder({ "package.json": "{" }))).rejects.toThrow("package.json is not");
+test("each member of a workspace gets its check, after the build", async () => {
+  const { proposal } = await detect({
+    ...scripts({ build: "turbo run build", test: "turbo run test" }, { workspaces: ["packages/*"] }),
+    "packages/a/package.json": JSON.stringify({ scripts: { build: "tsc", test: "vitest" } }),
+    "packages/b/package.json": JSON.stringify({ scripts: { test: "ava" } }),
+  });
+  expect(proposal).toMatchObject({
+    install: "npm install --no-package-lock",
+    setup: "npm run build",
+    checks: {
+      "test-a": { cwd: "packages/a", junit: "countersign-test-a.xml" },
+      "test-b": { cwd: "packages/b", run: "npm run test" },
+    },
+  });
+});
+
+test("a Python package is installed in setup, since that builds from source", async () => {
+  const { proposal } = await detect({
+    "pyproject.toml": "[project]",
+    Makefile: "deps:\n\tpip install -r dev.txt\nci:\n\tpython -m pytest $(FLAGS) --cov=app tests\n",
+    "tests/test_a.py": "",
+    ...ci(["make deps", "make ci"]),
+  });
+  expect(proposal.install).toContain("python3 -m venv .venv && .venv/bin/python -m pip install -r dev.txt");
+  expect(proposal.setup).toBe(".venv/bin/python -m pip install --no-deps -e .");
+  expect(proposal.checks!.test!.focus).toMatch(/-m pytest --junitxml=countersign-test.xml \{files\}$/);
+});
+
+test.each([
+  ["check:\n\t./lint.sh\ntest:\n\t./run.sh\n", { test: "make test" }],
+  ["test := 1\ncheck: all\n\t./run-tests\n", { test: "make check" }],
+  ["check:\n\tshellcheck tests/*.sh\n", {}],
+  ["test: lint\nlint:\n\tflake8 tests\n", {}],
+])("in the Makefile %j a linter is never the test", async (Makefile, expected) => {
+  expect(await runs({ Makefile })).toEqual(expected);
+});
+
+test.each([
+  [node("eslint . && tsc --noEmit")],
+  [node('echo "Error: no test specified" && exit 1')],
+  [node("vitest run && npm publish")],
+  [{ ...scripts({ ship: "vitest run && wrangler deploy" }), ...ci(["npm run ship"]) }],
+  [ci(["./gradlew build publish", "mvn verify deploy"])],
+  [ci(["npx vitest run ${{ inputs.filter }}"])],
+  [ci(["npx vitest run --project ${{ matrix.project }}"], { strategy: { matrix: { project: ["a", "b"] } } })],
+  [ci(["npx vitest run || true", { run: "npx jest", "continue-on-error": true }])],
+  [ci(["npx vitest run"], { environment: "production" })],
+])("%j has no test command, and the notes say so", async (files) => {
+  const { proposal, hasTests, notes } = await detect(files);
+  expect(Object.keys(proposal.checks!).filter((name) => name.startsWith("test"))).toEqual([]);
+  expect([hasTests, notes]).toEqual([false, ["No test command was found."]]);
+});
+
+test("CI's command comes before the test script, and the main workflow before others", async () => {
+  const found = await runs({
+    ...scripts({ test: "ava", "test:ci": "ava --serial", e2e: "ava e2e", docs: "typedoc" }),
+    ...ci(["npm run e2e"], {}, "browser"),
+    ...ci(["npm run test:ci", "npm run docs", "npm publish"]),
+  });
+  expect(found).toEqual({ test: "npm run test:ci" });
+});
+
+test("CI's services become presets, and its addresses point to them", async () => {
+  const services = { db: { image: "postgres:${{ matrix.pg }}" }, cache: { image: "redis" }, es: { image: "elastic:8" } };
+  const env = {
+    DATABASE_URL: "postgres://ci@localhost/ci",
+    APP_DB: "postgresql+asyncpg://ci@localhost/ci",
+    DB_HOST: "postgres",
+    MODE: "test",
+    KEY: "${{ secrets.KEY }}",
+  };
+  const files = { ...scripts({ "db:migrate": "knex migrate", test: "ava" }), ...ci(["npm run db:migrate", "npm test"], { services, env }) };
+  const { proposal, notes } = await detect(files);
+  const addresses = 'APP_DB="postgresql+asyncpg://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE" DB_HOST="$PGHOST"';
+  expect(proposal).toEqual({
+    services: { postgres: "postgres", redis: "redis" },
+    env: { MODE: "test" },
+    setup: `${addresses} npm run db:migrate`,
+    checks: { test: { run: `${addresses} npm test` } },
+  });
+  expect(notes[0]).toContain("elastic:8, which has no preset");
+  expect(detectProject(await folder(files), { checks: true }).proposal).toEqual({ checks: {} });
+});
+
+test("the commands for node:test write their report, and focus runs only its files", async () => {
+  const file = (name: string) => `require('node:test')('${name}', () => {})`;
+  const cwd = await folder({ ...node("node --test a.js b.js"), "a.js": file("adds"), "b.js": file("halves") });
+  const { run, junit, focus } = detectProject(cwd).proposal.checks!.test!;
+  const reported = async (command: string) => {
+    await execa(command, { cwd, shell: true });
+    return (await readFile(join(cwd, junit!), "utf8")).match(/(?<=<testcase name=")\w+/g);
+  };
+  expect(await reported(run)).toEqual(["adds", "halves"]);
+  expect(await reported(focus!.replace("{files}", "'b.js'"))).toEqual(["halves"]);
+});
+
+test("a broken manifest or workflow is named, and scripts that call each other end", async () => {
+  await expect(detect({ "package.json": "{" })).rejects.toThrow("package.json is not");
+  expect((await detect({ ".github/workflows/ci.yml": "a: [" })).notes[0]).toContain("ci.yml could not be read");
+  expect(await runs(scripts({ test: "npm run a", a: "npm test && ava" }))).toEqual({ test: "npm test" });
 });
 
 test("agents on PATH are found, those with a key first, and a login counts for nothing", async () => {

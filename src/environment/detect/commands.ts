@@ -123,9 +123,9 @@ function roleOf({ name, scripts }: Wrapper, inner: ProjectCommand[]): CommandRol
   if (inner.some(({ words }) => words.some((word) => /^--(?:fix|write)$/.test(word)))) return "other";
   if (/lint|type-?check|(?:^|[:-])(?:types?|typescript|tsc|format|style)(?:$|[:-])/.test(name)) return "lint";
   const unknown = inner.filter(
-    ({ role, words }) => role === "other" && !/^(?:rm|rimraf|mkdir|test|\[)$/.test(words[0] ?? ""),
+    ({ role, words }) => role === "other" && !/^(?:rm|rimraf|mkdir)$/.test(words[0] ?? ""),
   );
-  const mentionsTests = unknown.some(({ words }) => /test|spec/i.test(words.join(" ")));
+  const mentionsTests = unknown.some(({ words }) => /(?!^test )test|spec/i.test(words.join(" ")));
   const isTestName = /^(?:tests?|unit|spec)(?:[:-](?:unit|ci|node|all|js))?$/.test(name);
   if (isTestName && (scripts.length === 0 || mentionsTests || (unknown.length > 0 && !has("lint"))))
     return "test";

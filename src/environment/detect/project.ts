@@ -138,7 +138,7 @@ function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
   const ciLinters = jobs
     .flatMap((job) => usable(job.commands))
     .filter((each) => each.role === "lint" && each.stack);
-  for (const project of [...projects.values()]) {
+  for (const project of projects.values()) {
     const { stack, dir } = project;
     const usual = project.commands.length > 0 || !stack ? [] : STACKS[stack].usualCommands(files, dir);
     const linters = ciLinters.filter((each) => ownerOf(each) === project && isInstalled(files, each, dir));

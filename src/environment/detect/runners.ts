@@ -27,7 +27,7 @@ export interface Runner {
   drop?: RegExp;
   /** A command for `install`, which fetches what writes the report. */
   reporter?: string;
-  check?(call: RunnerCall): ProposedCheck;
+  check?: (call: RunnerCall) => ProposedCheck;
 }
 
 const JEST_JUNIT = '"$HOME/.jest-junit"';

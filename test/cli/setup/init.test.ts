@@ -276,5 +276,5 @@ test("does not take this clone's checks for another repo's", async () => {
   const project = await readyProject({ "go.mod": "module api\n" });
   const flags = ["init", "--github", "token", "--public-url", "none"];
   expect((await project.cli(...flags, "--repo", "acme/web")).stderr).toContain("Give --check COMMAND.");
-  expect((await project.cli(...flags, "--repo", "Acme/API")).stdout).toContain("go test");
+  expect((await project.cli(...flags, "--repo", "Acme/API")).stdout).toContain("gotestsum");
 });
