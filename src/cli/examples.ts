@@ -6,6 +6,7 @@ const EXAMPLES: Record<string, string[]> = {
     "",
     "--github app --no-workflows --public-url https://bot.example.com",
     "--github token --public-url none",
+    "--add --config ../api/countersign.yaml",
   ],
   doctor: ["", "--quick --ping"],
   serve: ["", "--role web --host 0.0.0.0 --port 8080"],

@@ -69,7 +69,9 @@ test("run proposes checks, asks in the terminal, and leaves a branch and nothing
   const before = await files();
 
   const run = start(["run", "Greet in some language", "--agent", agent, "--json"], true);
-  await run.shows("uncommitted changes are not part of the work.\nCheck test: npm test\nNo JUnit report is known for test, so the audit cannot follow each test there.\nGo on?");
+  await run.shows(
+    "uncommitted changes are not part of the work.\nCheck test: npm test\nNo JUnit report is known for test, so the audit cannot follow each test there.\nGo on?",
+  );
   run.stdin.write("\n");
   await run.shows("Your answer:");
   expect(await cli("run", "Another", "--agent", agent)).toMatchObject({
@@ -86,6 +88,28 @@ test("run proposes checks, asks in the terminal, and leaves a branch and nothing
   expect(await files()).toEqual(before);
   expect(existsSync(join(top, "hooked"))).toBe(false);
   expect((await cli("show", "LOCAL-1")).stdout).toMatch(/Which language\?[\s\S]*operator\n {2}Welsh/);
+});
+
+test("run installs, builds and tests as the repo's workflow does", async () => {
+  const { dir, agent, cli } = await project();
+  const scripts = { build: "cp greeting.txt built.txt", unit: "node --test greeting.test.js" };
+  await writeFiles(dir, {
+    ".gitignore": "node_modules\nbuilt.txt\n",
+    ".npmrc": "offline=true\naudit=false\nupdate-notifier=false\n",
+    ".github/workflows/ci.yml":
+      "on: push\njobs: { test: { env: { WORD: h }, steps: [{ run: npm run build }, { run: npm run unit }] } }\n",
+    "package.json": JSON.stringify({ scripts, dependencies: { reader: "file:reader" } }),
+    "reader/package.json": '{"name":"reader","version":"1.0.0"}',
+    "reader/index.js": "module.exports = (file) => require('fs').readFileSync(file, 'utf8');\n",
+    "greeting.test.js":
+      "require('node:test')('greets', () => require('assert').equal(require('reader')('built.txt')[0], process.env.WORD));\n",
+  });
+  await plainGit(dir, "add", "--all");
+  await plainGit(dir, "commit", "--quiet", "--message", "Add CI");
+  const { code, stderr } = await cli("run", "Greet briefly", "--agent", agent);
+  expect(stderr).toContain("Install: npm install --no-package-lock\nSetup: npm run build\n");
+  expect(stderr).toContain("## Audit passed");
+  expect(code).toBe(0);
 });
 
 test("Ctrl-C pauses with the files kept, and resume finishes", async () => {

@@ -31,23 +31,75 @@ const ci = (steps: (string | object)[], job = {}, name = "ci") => ({
 });
 const detect = async (files: Record<string, string>) => detectProject(await folder(files));
 const runs = async (files: Record<string, string>) =>
-  Object.fromEntries(Object.entries((await detect(files)).proposal.checks!).map(([name, { run }]) => [name, run]));
+  Object.fromEntries(
+    Object.entries((await detect(files)).proposal.checks!).map(([name, { run }]) => [name, run]),
+  );
 
 test.each([
   [{ ...node("vitest"), "package-lock.json": "{}" }, /^npm ci$/, /^npx vitest run .*junit/, true],
-  [{ ...node("vitest"), "pnpm-lock.yaml": "" }, /^pnpm install --frozen-lockfile$/, /^pnpm exec vitest run/, true],
-  [{ ...node("jest"), "yarn.lock": "__metadata:" }, /^yarn install --immutable && .*jest-junit/, /yarn run jest /, true],
-  [{ ...node("bun test"), "bun.lock": "" }, /^bun install --frozen-lockfile$/, /^bun test --reporter=junit/, true],
+  [
+    { ...node("vitest"), "pnpm-lock.yaml": "" },
+    /^pnpm install --frozen-lockfile$/,
+    /^pnpm exec vitest run/,
+    true,
+  ],
+  [
+    { ...node("jest"), "yarn.lock": "__metadata:" },
+    /^yarn install --immutable && .*jest-junit/,
+    /yarn run jest /,
+    true,
+  ],
+  [
+    { ...node("bun test"), "bun.lock": "" },
+    /^bun install --frozen-lockfile$/,
+    /^bun test --reporter=junit/,
+    true,
+  ],
   [{ ...node("ava"), "bun.lockb": "" }, /^bun install/, /^bun run test$/, false],
-  [node("nyc mocha -R spec", { devDependencies: { mocha: "1" } }), /^npm install/, /^npx mocha --reporter=xunit/, true],
+  [
+    node("nyc mocha -R spec", { devDependencies: { mocha: "1" } }),
+    /^npm install/,
+    /^npx mocha --reporter=xunit/,
+    true,
+  ],
   [{ ...node("vitest run | tee log"), "package-lock.json": "" }, /^npm ci$/, /^npm test$/, false],
-  [{ "requirements.txt": "flask", "tests/test_a.py": "" }, /^python3 -m venv .venv .* -r requirements.txt .* pytest$/, /\.venv.* pytest/, true],
-  [{ "pyproject.toml": "[tool.pytest]", "uv.lock": "" }, /^uv sync --frozen --no-install-workspace$/, /\.venv.* pytest/, true],
-  [{ "pyproject.toml": "[tool.poetry]\n[tool.pytest]" }, /IN_PROJECT=true poetry install --no-root$/, /\.venv.* pytest/, true],
-  [{ "go.mod": "", Makefile: "test:\n" }, /^go mod download && .*gotestsum/, /gotestsum.* -- \.\/\.\.\.$/, true],
+  [
+    { "requirements.txt": "flask", "tests/test_a.py": "" },
+    /^python3 -m venv .venv .* -r requirements.txt .* pytest$/,
+    /\.venv.* pytest/,
+    true,
+  ],
+  [
+    { "pyproject.toml": "[tool.pytest]", "uv.lock": "" },
+    /^uv sync --frozen --no-install-workspace$/,
+    /\.venv.* pytest/,
+    true,
+  ],
+  [
+    { "pyproject.toml": "[tool.poetry]\n[tool.pytest]" },
+    /IN_PROJECT=true poetry install --no-root$/,
+    /\.venv.* pytest/,
+    true,
+  ],
+  [
+    { "go.mod": "", Makefile: "test:\n" },
+    /^go mod download && .*gotestsum/,
+    /gotestsum.* -- \.\/\.\.\.$/,
+    true,
+  ],
   [{ "go.work": "use (\n\t./a\n\t./b\n)" }, /^go mod download/, / -- \.\/a\/\.\.\. \.\/b\/\.\.\.$/, true],
-  [{ "Cargo.toml": "", ...ci(["cargo test --all-features"]) }, /^cargo fetch$/, /^cargo test --workspace .*--all-features$/, false],
-  [{ "Cargo.toml": "", ...ci(["cargo test -p one"]) }, /^cargo fetch$/, /^cargo test --workspace --no-fail-fast$/, false],
+  [
+    { "Cargo.toml": "", ...ci(["cargo test --all-features"]) },
+    /^cargo fetch$/,
+    /^cargo test --workspace .*--all-features$/,
+    false,
+  ],
+  [
+    { "Cargo.toml": "", ...ci(["cargo test -p one"]) },
+    /^cargo fetch$/,
+    /^cargo test --workspace --no-fail-fast$/,
+    false,
+  ],
   [{ "pom.xml": "", mvnw: "" }, /^\.\/mvnw /, /^\.\/mvnw --batch-mode verify$/, true],
   [{ "build.gradle.kts": "", gradlew: "#!/bin/sh\njava" }, /^\.\/gradlew /, /^\.\/gradlew test/, true],
   [{ Gemfile: "rspec_junit_formatter", ".rspec": "" }, /bundle install$/, /^bundle exec rspec .*Junit/, true],
@@ -61,8 +113,17 @@ test.each([
 });
 
 test("a script's parts become a build, a linter and a test with a report", async () => {
-  const all = { lint: "eslint .", pretest: "tsc", test: "pnpm lint && TZ=UTC vitest run --config 'my config.ts' src" };
-  const { proposal } = await detect({ ...scripts(all), "pnpm-lock.yaml": "", "my config.ts": "", "src/a.ts": "" });
+  const all = {
+    lint: "eslint .",
+    pretest: "tsc",
+    test: "pnpm lint && TZ=UTC vitest run --config 'my config.ts' src",
+  };
+  const { proposal } = await detect({
+    ...scripts(all),
+    "pnpm-lock.yaml": "",
+    "my config.ts": "",
+    "src/a.ts": "",
+  });
   const flags = "--reporter=default --reporter=junit --outputFile.junit=countersign-test.xml";
   expect(proposal.setup).toBe("pnpm exec tsc");
   expect(proposal.checks).toEqual({
@@ -138,7 +199,11 @@ test("CI's command comes before the test script, and the main workflow before ot
 });
 
 test("CI's services become presets, and its addresses point to them", async () => {
-  const services = { db: { image: "postgres:${{ matrix.pg }}" }, cache: { image: "redis" }, es: { image: "elastic:8" } };
+  const services = {
+    db: { image: "postgres:${{ matrix.pg }}" },
+    cache: { image: "redis" },
+    es: { image: "elastic:8" },
+  };
   const env = {
     DATABASE_URL: "postgres://ci@localhost/ci",
     APP_DB: "postgresql+asyncpg://ci@localhost/ci",
@@ -146,9 +211,13 @@ test("CI's services become presets, and its addresses point to them", async () =
     MODE: "test",
     KEY: "${{ secrets.KEY }}",
   };
-  const files = { ...scripts({ "db:migrate": "knex migrate", test: "ava" }), ...ci(["npm run db:migrate", "npm test"], { services, env }) };
+  const files = {
+    ...scripts({ "db:migrate": "knex migrate", test: "ava" }),
+    ...ci(["npm run db:migrate", "npm test"], { services, env }),
+  };
   const { proposal, notes } = await detect(files);
-  const addresses = 'APP_DB="postgresql+asyncpg://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE" DB_HOST="$PGHOST"';
+  const addresses =
+    'APP_DB="postgresql+asyncpg://$PGUSER:$PGPASSWORD@$PGHOST:$PGPORT/$PGDATABASE" DB_HOST="$PGHOST"';
   expect(proposal).toEqual({
     services: { postgres: "postgres", redis: "redis" },
     env: { MODE: "test" },
@@ -159,9 +228,30 @@ test("CI's services become presets, and its addresses point to them", async () =
   expect(detectProject(await folder(files), { checks: true }).proposal).toEqual({ checks: {} });
 });
 
+test("where the proposal does less than CI, the notes say so", async () => {
+  const { proposal, notes } = await detect({
+    "Cargo.toml": "",
+    "ci/prepare.sh": "#!/bin/sh\nsudo -u postgres psql -f roles.sql\n",
+    ...ci(["ci/prepare.sh", "cargo hack test --each-feature"]),
+  });
+  expect(proposal.services).toEqual({ postgres: "postgres" });
+  expect(notes.join("\n")).toMatch(/tests with `cargo hack test`.*\n.*also runs psql/);
+});
+
+test("nothing is proposed twice", async () => {
+  const all = { types: "tsc --noEmit", lint: "eslint . && npm run types", test: "ava" };
+  const steps = ["npm run types", "npm run lint", "STRICT=1 npm run lint", "npm test"];
+  expect(await runs({ ...scripts(all), ...ci(steps) })).toEqual({ lint: "npm run lint", test: "npm test" });
+  expect(await runs({ "pom.xml": "", "build.gradle": "" })).toEqual({ test: "mvn --batch-mode verify" });
+});
+
 test("the commands for node:test write their report, and focus runs only its files", async () => {
   const file = (name: string) => `require('node:test')('${name}', () => {})`;
-  const cwd = await folder({ ...node("node --test a.js b.js"), "a.js": file("adds"), "b.js": file("halves") });
+  const cwd = await folder({
+    ...node("node --test a.js b.js"),
+    "a.js": file("adds"),
+    "b.js": file("halves"),
+  });
   const { run, junit, focus } = detectProject(cwd).proposal.checks!.test!;
   const reported = async (command: string) => {
     await execa(command, { cwd, shell: true });
@@ -173,7 +263,9 @@ test("the commands for node:test write their report, and focus runs only its fil
 
 test("a broken manifest or workflow is named, and scripts that call each other end", async () => {
   await expect(detect({ "package.json": "{" })).rejects.toThrow("package.json is not");
-  expect((await detect({ ".github/workflows/ci.yml": "a: [" })).notes[0]).toContain("ci.yml could not be read");
+  expect((await detect({ ".github/workflows/ci.yml": "a: [" })).notes[0]).toContain(
+    "ci.yml could not be read",
+  );
   expect(await runs(scripts({ test: "npm run a", a: "npm test && ava" }))).toEqual({ test: "npm test" });
 });
 

@@ -119,7 +119,10 @@ function roleOf({ name, scripts }: Wrapper, inner: ProjectCommand[]): CommandRol
   const has = (role: CommandRole): boolean => inner.some((each) => each.role === role);
   if (has("publish") || /^(?:publish|deploy|release)/.test(name)) return "publish";
   if (has("test")) return "test";
-  if (/^(?:build|compile|bundle|generate|codegen|migrate|db:)|[:-]build$/.test(name)) return "build";
+  if (
+    /^(?:build|compile|bundle|generate|codegen|migrate|db:)|(?:^|[:-])(?:build|prepare|generate)$/.test(name)
+  )
+    return "build";
   if (inner.some(({ words }) => words.some((word) => /^--(?:fix|write)$/.test(word)))) return "other";
   if (/lint|type-?check|(?:^|[:-])(?:types?|typescript|tsc|format|style)(?:$|[:-])/.test(name)) return "lint";
   const unknown = inner.filter(

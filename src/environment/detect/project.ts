@@ -21,6 +21,7 @@ interface Subproject {
   commands: ProjectCommand[];
   /** The job that tests it, even if by a command that cannot be used here. */
   job?: ReadJob;
+  usesUsualTests?: boolean;
 }
 
 interface ReadJob extends CiJob {
@@ -41,7 +42,7 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
     })),
   );
   const used = [...new Set(projects.flatMap(({ job }) => job ?? []))];
-  const servers = used.length > 0 ? used.flatMap((job) => job.servers) : composeServers(files);
+  const servers = used.length > 0 ? used.flatMap(serversOf) : composeServers(files);
   const { services, env, addresses, setup, notes } = own.checks
     ? proposeServices([], {})
     : proposeServices(servers, Object.fromEntries(used.flatMap((job) => variablesOf(files, job))));
@@ -73,7 +74,7 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
   const hasTests = commands.some(isTest);
   const unreported = Object.keys(checks).filter((name) => /^test\b/.test(name) && !checks[name]?.junit);
   notes.push(...unreadable.map((file) => `${file} could not be read as a workflow, so it was not used.`));
-  notes.push(...used.flatMap(preparationLeftOut));
+  notes.push(...new Set(projects.flatMap(differencesFromCi)));
   if (unreported.length > 0)
     notes.push(
       `No JUnit report is known for ${unreported.join(", ")}, so the audit cannot follow each test there.`,
@@ -82,16 +83,38 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
   return { proposal, hasTests, notes: own.checks ? [] : notes };
 }
 
-function preparationLeftOut({ source, commands }: ReadJob): string[] {
+/** The service containers of a job, and the servers that its commands set up by hand. */
+function serversOf({ servers, commands }: ReadJob): CiJob["servers"] {
+  const programs = programsOf(commands);
+  const byHand = Object.entries({
+    postgres: /^(?:psql|createdb|pg_ctl\w*)$/,
+    redis: /^redis-(?:server|cli)$/,
+  })
+    .filter(([, pattern]) => programs.some((program) => pattern.test(program)))
+    .map(([image]) => ({ image, env: {} }));
+  return [...servers, ...byHand];
+}
+
+function programsOf(commands: ProjectCommand[]): string[] {
   const programs = commands
-    .flatMap(({ words }) => words.slice(0, 2))
-    .filter((word) =>
-      /^(?:psql|createdb|createuser|docker(?:-compose)?|apt(?:-get)?|systemctl|service)$/.test(word),
-    );
-  if (programs.length === 0) return [];
+    .flatMap(withInner)
+    .flatMap(({ words }) => words.slice(0, words[0] === "sudo" ? 4 : 1));
+  return [...new Set(programs)];
+}
+
+/** Says where the proposal does less than the job that tests a project. */
+function differencesFromCi({ job, usesUsualTests }: Subproject): string[] {
+  if (!job) return [];
+  const theirs = job.commands.find(isTest)?.words.slice(0, 3).join(" ");
+  const programs = programsOf(job.commands).filter((program) =>
+    /^(?:psql|createdb|createuser|docker(?:-compose)?|apt(?:-get)?|systemctl|service)$/.test(program),
+  );
   return [
-    `${source} also runs ${[...new Set(programs)].join(", ")}, which is left out. See whether the tests need that.`,
-  ];
+    usesUsualTests &&
+      `${job.source} tests with \`${theirs}\`, which cannot be used as it is. The usual command may test less.`,
+    programs.length > 0 &&
+      `${job.source} also runs ${programs.join(", ")}, which is left out. See whether the tests need that.`,
+  ].filter((note) => note !== false);
 }
 
 function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
@@ -141,6 +164,7 @@ function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
   for (const project of projects.values()) {
     const { stack, dir } = project;
     const usual = project.commands.length > 0 || !stack ? [] : STACKS[stack].usualCommands(files, dir);
+    project.usesUsualTests = usual.length > 0;
     const linters = ciLinters.filter((each) => ownerOf(each) === project && isInstalled(files, each, dir));
     project.commands = [
       ...linters,
@@ -156,6 +180,8 @@ function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
   // A script or a Makefile in a Python project expects the venv to be active.
   for (const { stack, commands } of projects.values())
     if (stack === "python") for (const command of commands) command.stack ??= stack;
+  // A project that can be built with either tool has one suite.
+  for (const { stack, dir } of projects.values()) if (stack === "maven") projects.delete(`gradle ${dir}`);
   // Beside a project with tests, a manifest without any is only for tooling or documentation.
   const tested = [...projects.values()].filter(({ commands }) => commands.some(isTest));
   return tested.length > 0 ? tested : [...projects.values()];
@@ -208,11 +234,15 @@ function namedChecks(
   withAddresses: (line: string) => string,
 ): Record<string, ProposedCheck> {
   const checks = new Map<string, ProposedCheck>();
-  const seen = new Set<string>();
-  for (const command of [...commands.filter(({ role }) => role === "lint"), ...commands.filter(isTest)]) {
+  // A linter that another one runs, or that several jobs run with different variables, is proposed once.
+  const keyOf = ({ cwd, words }: ProjectCommand): string =>
+    `${cwd} ${words.filter((word) => word !== "run").join(" ")}`;
+  const linters = commands.filter(({ role }) => role === "lint");
+  const seen = new Set(linters.flatMap(({ inner }) => inner.flatMap(withInner)).map(keyOf));
+  for (const command of [...linters, ...commands.filter(isTest)]) {
     const { cwd, name: own } = command;
     const plain = isTest(command) ? testCheck(command, files, "report").run : shellLine(command, files);
-    const key = `${cwd} ${plain.replace(/\b(p?npm|yarn|bun) run /, "$1 ")}`;
+    const key = isTest(command) ? `${cwd} test ${plain}` : keyOf(command);
     if (seen.has(key)) continue;
     seen.add(key);
     const kind = isTest(command) ? "test" : own.replace(/^test\W/, "").replace(/^(?:test|setup)?$/, "lint");

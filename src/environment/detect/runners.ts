@@ -115,7 +115,9 @@ export const RUNNERS: Runner[] = [
         files.read(cwd, name),
       );
       // A few files would not reach the coverage that the settings demand.
-      const noCoverage = /addopts[^]{0,500}--cov\b/.test(settings.join()) ? " --no-cov" : "";
+      const noCoverage = /addopts *= *(?:\[[^\]]*|"""[^"]*|.*(?:\n[ \t].*)*)--cov\b/.test(settings.join("\n"))
+        ? " --no-cov"
+        : "";
       const flag = `--junitxml=${report}`;
       return { run: `${line} ${flag}`, junit: report, focus: `${bare}${noCoverage} ${flag} {files}` };
     },
@@ -144,7 +146,7 @@ export const RUNNERS: Runner[] = [
   },
   {
     match:
-      /^cargo (?:\+|nextest|test .*(?:--(?:doc|lib|bins?|test|benches|no-run|package|target|manifest-path|ignored)|-p|-Z)(?:[ =]|$))/,
+      /^cargo (?:\+|nextest|hack test|llvm-cov|test .*(?:--(?:doc|lib|bins?|test|benches|no-run|package|target|manifest-path|ignored)|-p|-Z)(?:[ =]|$))/,
     role: "test",
     stack: "cargo",
     isUnfit: true,

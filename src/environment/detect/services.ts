@@ -16,11 +16,11 @@ interface ProposedServices {
 }
 
 const PRESETS = { postgres: /postgres|postgis|pgvector|timescale/i, redis: /redis|valkey/i };
-const SET_BY_PRESET = /^(?:DATABASE_URL|PG(?:HOST|PORT|USER|DATABASE)|REDIS_URL)$/;
+const SET_BY_PRESET = /^(?:DATABASE_URL|PG(?:HOST|PORT|USER|PASSWORD|DATABASE)|REDIS_URL)$/;
 const FOR_CI_ONLY =
   /^(?:CI$|GITHUB_|RUNNER_|ACTIONS_|PATH$|HOME$)|COLOR|TOKEN|_VERSION$|CACHE|^RUSTC_WRAPPER$/i;
 const POSTGRES_PART =
-  /^(?:\w+_)?(?:PG|POSTGRES(?:QL)?|DB|DATABASE)_(HOST|PORT|USER|NAME|DB|DATABASE)(?:NAME)?$/;
+  /^(?:\w+_)?(?:PG|POSTGRES(?:QL)?|DB|DATABASE)_(HOST|PORT|USER|PASSWORD|NAME|DB|DATABASE)(?:NAME)?$/;
 
 export function proposeServices(
   servers: CiJob["servers"],
@@ -72,7 +72,7 @@ function presetAddress(
   if (!services.postgres) return undefined;
   if (/^postgres(?:ql)?$/.test(scheme)) return "$DATABASE_URL";
   // A scheme such as postgresql+asyncpg chooses the driver.
-  if (scheme.startsWith("postg")) return `${scheme}://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE`;
+  if (scheme.startsWith("postg")) return `${scheme}://$PGUSER:$PGPASSWORD@$PGHOST:$PGPORT/$PGDATABASE`;
   if (SET_BY_PRESET.test(name)) return `$${name}`;
   const part = POSTGRES_PART.exec(name)?.[1];
   return part && `$PG${/^(?:NAME|DB)$/.test(part) ? "DATABASE" : part}`;

@@ -32,7 +32,9 @@ export const STACKS: Record<StackName, Stack> = {
       const test = ["test", "test:unit", "tests", "unit"].find((name) => name in scripts);
       // The members of a workspace usually import each other's built files.
       const wanted = [...(isWorkspace ? ["build"] : []), "lint", "typecheck", test ?? "test"];
-      const commands = wanted.filter((name) => name in scripts).map((name) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`));
+      const commands = wanted
+        .filter((name) => name in scripts)
+        .map((name) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`));
       if (test) return commands;
       if (isWorkspace) return [...commands, EACH_MEMBER[manager]];
       const usesBunTest = manager === "bun" && ["test", "tests"].some((name) => files.has(dir, name));

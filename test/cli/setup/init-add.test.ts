@@ -59,7 +59,9 @@ test.each([
   ["Windows line ends", (HEAD + WEB + TAIL).replaceAll("\n", "\r\n")],
 ])("init --add works on a config with %s", async (_name, before) => {
   const project = await withConfig(before, "git@git.acme.example:acme/api.git");
-  expect(await project.cli("init", "--add", "--setup", "make deps", "--check", "make test")).toMatchObject({ code: 0 });
+  expect(await project.cli("init", "--add", "--setup", "make deps", "--check", "make test")).toMatchObject({
+    code: 0,
+  });
   const repo = (await project.config()).repos["acme/api"]!;
   expect(repo).toMatchObject({ url: "git@git.acme.example:acme/api.git", setup: "make deps" });
   expect([repo.install, repo.services]).toEqual([undefined, {}]);
