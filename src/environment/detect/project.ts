@@ -114,7 +114,7 @@ function differencesFromCi({ job, usesUsualTests }: Subproject): string[] {
       `${job.source} tests with \`${theirs}\`, which cannot be used as it is. The usual command may test less.`,
     programs.length > 0 &&
       `${job.source} also runs ${programs.join(", ")}, which is left out. See whether the tests need that.`,
-  ].filter((note) => note !== false);
+  ].filter((note) => typeof note === "string");
 }
 
 function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
