@@ -8,6 +8,7 @@ import { benchDispatch } from "./dispatch/index.js";
 import { benchIdle } from "./idle.js";
 import { benchIntake } from "./intake/index.js";
 import { benchOutput } from "./output/index.js";
+import { benchLarge } from "./large/index.js";
 import { describeLoad, describeMachine, Report } from "./report.js";
 import { benchRequests } from "./requests.js";
 import { benchScale } from "./scale/index.js";
@@ -18,6 +19,7 @@ import type { Trial } from "./trial.js";
 const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["intake", benchIntake],
   ["dispatch", benchDispatch],
+  ["large", benchLarge],
   ["requests", benchRequests],
   ["crowd", benchCrowd],
   ["scale", benchScale],

@@ -8,6 +8,7 @@ const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
 
 export interface ServiceProcess {
   url: string;
+  pid: number;
   /** Throws, with the end of its output, if the service has exited. */
   checkAlive(): void;
   /** The most memory that it has ever had resident, by the kernel's own count. */
@@ -64,6 +65,7 @@ export async function startServer(args: string[], closers: Closers): Promise<Ser
 
   return {
     url,
+    pid: child.pid ?? NaN,
     stop,
     checkAlive() {
       if (child.exitCode !== null || child.signalCode !== null) throw exited();
@@ -78,4 +80,12 @@ export async function startServer(args: string[], closers: Closers): Promise<Ser
       return nanoseconds / 1e6;
     },
   };
+}
+
+/** The CPU time of a process and of all its descendants that have ended. */
+export async function cpuMsWithChildren(pid: number): Promise<number> {
+  const stat = await readFile(`/proc/${pid}/stat`, "utf8");
+  // utime, stime, cutime and cstime, in ticks of 10 ms.
+  const ticks = stat.slice(stat.lastIndexOf(")")).split(" ").slice(12, 16);
+  return ticks.reduce((sum, count) => sum + Number(count) * 10, 0);
 }

@@ -16,8 +16,8 @@ export async function growHistory(remote: GitRemote): Promise<void> {
   await execa("git", ["fast-import", "--quiet"], { cwd: remote.path, input });
 }
 
-function sourceOf(commit: number): string {
-  return Array.from({ length: LINES }, (_, line) => {
+export function sourceOf(commit: number, lines = LINES): string {
+  return Array.from({ length: lines }, (_, line) => {
     const value = createHash("sha256").update(`${commit}:${line}`).digest("hex").slice(0, 12);
     return `export const value${line} = "${value}";\n`;
   }).join("");
