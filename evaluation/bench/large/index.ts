@@ -39,7 +39,7 @@ export async function benchLarge(trial: Trial): Promise<void> {
     await issue.assign();
     const { audit } = await rig.delivered(issue);
     if (audit?.proof?.failBefore.length !== 1) throw new Error("The audit did not prove the fix.");
-    await until("the checkouts to go", async () => (await entriesOf(join(dataDir, "work"))).length === 0);
+    await until("the checkouts to go", async () => (await entriesOf(join(dataDir, "runs"))).length === 0);
     return (await total()) - before;
   }
 

@@ -1,4 +1,5 @@
-import { type Checkout, createCheckout } from "../../git/checkout/checkout.js";
+import type { Checkout } from "../../git/checkout/checkout.js";
+import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import { nulSeparated } from "../../git/git.js";
 import { Repository } from "../../git/repository.js";
 import type { ChangedFile } from "../change/change.js";
@@ -9,16 +10,16 @@ import { INSTRUCTION_FILES } from "./instruction-files.js";
 type Difference = Pick<ChangedFile, "path" | "status">;
 
 /**
- * A checkout in which none of the change's code has run. Its instruction files are the base's, and its symbolic
+ * A checkout that holds nothing that the change's code wrote. Its instruction files are the base's, and its symbolic
  * links are plain files, so that nothing the worker wrote is loaded as an instruction or leads outside.
  */
 export async function createAuditorCheckout(
   subject: Subject,
   files: ChangedFile[],
-  directory: string,
+  checkouts: ReusableCheckout,
 ): Promise<Checkout> {
   const { repo, commit, base, branch } = subject;
-  const checkout = await createCheckout(repo, directory, { commit, base, branch, symlinks: false });
+  const checkout = await checkouts.checkOut({ commit, base, branch, symlinks: false, rehash: true });
   await restoreInstructions(new Repository(checkout.path, repo.signal), base, files);
   for (const module of checkout.submodules.filter((one) => one.commit !== one.base)) {
     const inner = new Repository(module.path, repo.signal);

@@ -17,6 +17,7 @@ import { unifiedDiff } from "../change/patch.js";
 import { cacheEntry, type CacheEntry } from "../checks/cache.js";
 import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
+import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import type { Subject } from "../subject.js";
 import { createAuditorCheckout } from "./checkout.js";
 import { citationExists } from "./evidence.js";
@@ -30,7 +31,7 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
  * Asks each auditor in turn, and stops at the first fail. No auditor sees another's verdict. Earlier passes are
  * cached, so that a retry asks only the auditor that gave no verdict.
  */
-export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts): Promise<Judgement> {
+export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts, checkouts: ReusableCheckout): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
@@ -41,7 +42,7 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFa
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
       const directory = join(subject.directory, `auditor-${index + 1}`);
-      const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, attachments);
+      const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, checkouts, attachments);
       if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
       unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
       await pass.set(mapStrings(unverifiable, deps.redact));
@@ -93,6 +94,7 @@ async function askAuditor(
   { config: { templates: prompts } }: AuditDeps,
   subject: Subject,
   facts: AuditFacts,
+  checkouts: ReusableCheckout,
   attachments: Attachments = { section: "", readable: [] },
 ): Promise<Verdict> {
   const { repo, base, commit, brief } = subject;
@@ -103,7 +105,7 @@ async function askAuditor(
     findings: facts.findings.map(({ id }) => id),
     resolves: (citation: string) => citationExists(subject, facts, citation),
   };
-  const checkout = await createAuditorCheckout(subject, facts.change.files, subject.directory);
+  const checkout = await createAuditorCheckout(subject, facts.change.files, checkouts);
   const room = new PromptLimiter(join(subject.directory, "prompt"));
   const diff = await room.diff(redactedByLine(unifiedDiff(repo, base, commit), facts.hideKeys));
   const variables = await room.variables({ ...brief, worktreePath: checkout.path, gaps: "" });

@@ -4,9 +4,8 @@ import type { CheckConfig } from "../../config/schema/settings.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { type RepoCommands, withRepoCommands } from "../../environment/repo-commands.js";
 import type { SetupResult } from "../../environment/setup.js";
-import { createCheckout } from "../../git/checkout/checkout.js";
+import { ReusableCheckout } from "../../git/checkout/reusable.js";
 import { checkFreeSpace } from "../../sandbox/filesystem/free-space.js";
-import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { describeEnding, type Ending, succeeded } from "../../sandbox/process.js";
 import { signalFromExitCode } from "../../sandbox/spawn/ending.js";
 import type { Change } from "../change/change.js";
@@ -17,6 +16,7 @@ import type { Subject } from "../subject.js";
 import { readReports } from "../threads/reader.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
 import { clearReports } from "./junit/index.js";
+import { Prerequisites } from "./prerequisites.js";
 import { withRerun } from "./reruns.js";
 
 export type Check = CheckConfig & { name: string };
@@ -39,6 +39,8 @@ const RERUNS = 2;
 export class Trials {
   /** The checks whose `paths` the change touches, in the config's order. */
   readonly checks: Check[];
+  readonly checkouts: ReusableCheckout;
+  private readonly prerequisites: Prerequisites;
   private message: Promise<string> | undefined;
 
   constructor(
@@ -49,6 +51,8 @@ export class Trials {
     this.checks = Object.entries(subject.settings.checks)
       .map(([name, check]) => ({ ...check, name }))
       .filter(({ paths }) => !paths || change.files.map(({ path }) => path).some(pathMatcher(paths)));
+    this.checkouts = new ReusableCheckout(subject.repo, join(subject.directory, "checks"));
+    this.prerequisites = new Prerequisites(this.checks, subject.settings);
   }
 
   /** Runs the checks on a synthetic tree. It is committed on the base with the real message, so that neither a runner
@@ -95,7 +99,7 @@ export class Trials {
   }
 
   /**
-   * The checks before a wanted one run too, since one of them may build what it needs. With `withhold`, the setup
+   * The checks before a wanted one run too, if they may build what it needs. With `withhold`, the setup
    * runs once more without `setupEnv`, as it would for a change.
    */
   async of(commit: string, wanted: Check[], { withhold = false } = {}): Promise<Trial> {
@@ -105,7 +109,6 @@ export class Trials {
     // Otherwise one file that cannot be imported hides every other result. Other runners carry on by themselves.
     const PYTEST_ADDOPTS = `${env.PYTEST_ADDOPTS ?? ""} --continue-on-collection-errors`;
     const settings = { ...this.subject.settings, env: { ...env, PYTEST_ADDOPTS, COUNTERSIGN_BASE: base } };
-    const directory = join(this.subject.directory, "checks");
     const shell = {
       run,
       repo: settings,
@@ -117,22 +120,22 @@ export class Trials {
       signal: repo.signal,
       log,
     };
-    const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
+    const checks = this.prerequisites.with(wanted);
     const { install, services, setup, teardown } = settings;
     if (checks.length + Object.keys(services).length === 0 && !install && !setup && !teardown)
       return { brokenSetup: null, runs: new Map() };
 
     return checkSlots(brief.repo, async () => {
-      await removeTree(directory);
       const { baseBranch } = brief;
-      const checkout = await createCheckout(repo, directory, { commit, branch, base, baseBranch });
+      const checkout = await this.checkouts.checkOut({ commit, branch, base, baseBranch });
       return withRepoCommands(checkout, shell, async (commands) => {
         const prepared = await commands.setup();
         const brokenSetup =
           prepared && !succeeded(prepared.ending) ? { ...runOf(prepared), name: prepared.name } : null;
         const trial: Trial = { brokenSetup, runs: new Map(), inherited: prepared?.inherited };
         for (const check of trial.brokenSetup ? [] : checks) {
-          trial.runs.set(check.name, await runCheck(commands, checkout.path, check, redact));
+          const start = (): Promise<CheckRun> => runCheck(commands, checkout.path, check, redact);
+          trial.runs.set(check.name, await this.prerequisites.observe(check, checkout, start));
         }
         // Check free space first, since removing the checkout frees some.
         const failed = trial.brokenSetup !== null || [...trial.runs.values()].some(hasFailed);

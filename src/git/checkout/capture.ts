@@ -8,7 +8,7 @@ import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files
 import type { Mirror } from "../mirror/mirror.js";
 import type { Repository } from "../repository.js";
 import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
-import type { Checkout } from "./checkout.js";
+import { type Checkout, copyIndex } from "./checkout.js";
 import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
@@ -87,7 +87,7 @@ export interface Capturer {
 
 /**
  * Prepares to capture a worker's files. Git runs as an untrusted process, with a git directory that the agent never
- * had. Only names and a pack come out, and the mirror checks each object.
+ * had. Only names and a pack come out, and the mirror checks each object. Nothing may have run in the checkout yet.
  */
 export async function prepareCapture(
   mirror: Mirror,
@@ -101,6 +101,10 @@ export async function prepareCapture(
   await writeFile(join(gitDir, "config"), SETTINGS);
   await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
   if (checkout.source.usesLfs) await enableLfsFilter(gitDir);
+  // The checkout's index saves hashing every file. With attributes, an untouched file can hash to another blob, and
+  // `markStart` has to find those.
+  const index = join(checkout.path, ".git", "index");
+  if (!(await readFile(index)).includes(".gitattributes")) await copyIndex(index, join(gitDir, "index"));
   let start = { tree: `${checkout.commit}^{tree}`, at: 0 };
 
   async function shell(

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { cp, mkdir, rename, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../../common/all-finished.js";
 import { PermanentError } from "../../common/errors.js";
@@ -22,7 +22,10 @@ export interface Checkout {
   submodules: Submodule[];
   mirror: Mirror;
   options: CheckoutOptions;
-  /** Makes sure that the checkout and its home hold the files that `fill` adds. Equal ids mean equal files. */
+  /**
+   * Makes sure that the checkout and its home hold the files that `fill` adds. Equal ids mean equal files, so `fill`
+   * must reject if it fails. A reused checkout skips `fill` if it has an intact copy and nothing has run here yet.
+   */
   ensureLayer(id: string, fill: () => Promise<void>): Promise<void>;
 }
 
@@ -39,11 +42,15 @@ export interface CheckoutOptions {
   symlinks?: boolean;
 }
 
-/** Makes `checkout/` and `home/` in a directory that does not exist yet. */
+/**
+ * Makes `checkout/` and `home/` in a directory that does not exist yet. With `index`, `checkout/` exists, and holds
+ * nothing but unchanged files from the checkout that had this index.
+ */
 export async function createCheckout(
   mirror: Mirror,
   directory: string,
   options: CheckoutOptions,
+  index?: string,
 ): Promise<Checkout> {
   const { commit, branch, base, baseBranch, home = join(directory, "home"), symlinks = true } = options;
   const path = join(directory, "checkout");
@@ -53,10 +60,17 @@ export async function createCheckout(
     `user.email=${PLAIN_GIT_ENV.GIT_AUTHOR_EMAIL}`,
     `core.symlinks=${symlinks}`,
   ].flatMap((setting) => ["--config", setting]);
+  // Git clones only into an empty folder.
+  const target = index ? join(directory, "clone") : path;
   const [source] = await allFinished(
     sourceAt(mirror, mirror.remote, base),
-    mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", path]),
+    mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", target]),
   );
+  if (index) {
+    await rename(join(target, ".git"), join(path, ".git"));
+    await rmdir(target);
+    await copyIndex(index, join(path, ".git", "index"));
+  }
   const clone = new Repository(path, mirror.signal);
   await clone.git(["checkout", "--quiet", "--force", "-B", branch, commit]);
   if (baseBranch) {
@@ -77,6 +91,11 @@ export async function createCheckout(
     options,
     ensureLayer: (_id, fill) => fill(),
   };
+}
+
+/** Keeps the index's mtime, by which git knows which files could have changed within the same clock tick. */
+export function copyIndex(from: string, to: string): Promise<void> {
+  return cp(from, to, { preserveTimestamps: true });
 }
 
 /** Adds what a clone lacks: its LFS files and its submodules, and theirs. */

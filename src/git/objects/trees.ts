@@ -5,6 +5,8 @@ import { nulSeparated } from "../git.js";
 import type { Repository } from "../repository.js";
 
 const PLAIN_FILE = "100644";
+/** More could exceed the limit on the length of a command. */
+const MOST_PATH_ARGUMENTS = 50;
 
 /** A tree like `tree`, with these files written or, for null, removed. An executable file stays executable. */
 export async function withFiles(
@@ -12,7 +14,7 @@ export async function withFiles(
   tree: string,
   files: Record<string, string | null>,
 ): Promise<string> {
-  const existing = await entriesOf(repo, tree);
+  const existing = await entriesOf(repo, tree, Object.keys(files));
   const entries = new Map<string, string | null>();
   for (const [path, content] of Object.entries(files)) {
     const mode = existing.get(path)?.startsWith("100755") ? "100755" : PLAIN_FILE;
@@ -30,7 +32,7 @@ export async function withPathsFrom(
   source: string,
   paths: string[],
 ): Promise<string> {
-  const wanted = await entriesOf(repo, source);
+  const wanted = await entriesOf(repo, source, paths);
   return withEntries(repo, tree, new Map(paths.map((path) => [path, wanted.get(path) ?? null])));
 }
 
@@ -42,8 +44,12 @@ export interface TreeEntry {
   size: number;
 }
 
-export async function listTree(repo: Repository, tree: string, { sizes = false } = {}): Promise<TreeEntry[]> {
-  const { stdout } = await repo.git(["ls-tree", "-r", "-z", ...(sizes ? ["--long"] : []), tree]);
+export async function listTree(
+  repo: Repository,
+  tree: string,
+  { sizes = false, paths = [] }: { sizes?: boolean; paths?: string[] } = {},
+): Promise<TreeEntry[]> {
+  const { stdout } = await repo.git(["ls-tree", "-r", "-z", ...(sizes ? ["--long"] : []), tree, "--", ...paths]);
   return nulSeparated(stdout).map((entry) => {
     const tab = entry.indexOf("\t");
     const [mode = "", , id = "", size] = entry.slice(0, tab).split(/ +/);
@@ -51,8 +57,10 @@ export async function listTree(repo: Repository, tree: string, { sizes = false }
   });
 }
 
-async function entriesOf(repo: Repository, tree: string): Promise<Map<string, string>> {
-  return new Map((await listTree(repo, tree)).map(({ path, mode, id }) => [path, `${mode} ${id}`]));
+/** The entries at these paths, and perhaps others. */
+async function entriesOf(repo: Repository, tree: string, paths: string[]): Promise<Map<string, string>> {
+  const entries = await listTree(repo, tree, paths.length <= MOST_PATH_ARGUMENTS ? { paths } : {});
+  return new Map(entries.map(({ path, mode, id }) => [path, `${mode} ${id}`]));
 }
 
 /** A tree like `tree`, with each of these paths set to a mode and an object id or, for null, removed. */

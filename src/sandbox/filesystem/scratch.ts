@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, renameSync, statSync } from "node:fs";
 import { chmod, mkdir, readdir, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { hasCode } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
-import { directoriesAbove } from "./paths.js";
+import { runProgram } from "../spawn/run-program.js";
+import { directoriesAbove, statOf } from "./paths.js";
 
 /** Calls `use` with an empty directory, and removes it afterwards. A name always gives the same path. */
 type WithScratch = <T>(name: string, use: (directory: string) => Promise<T>) => Promise<T>;
@@ -61,6 +62,9 @@ export async function discardTree(directory: string): Promise<void> {
 }
 
 export async function removeTree(directory: string): Promise<void> {
+  // The program takes a fraction of the CPU time that Node's `rm` does. The code below handles what it leaves.
+  if (statOf(directory, ".")?.isDirectory())
+    await runProgram("rm", ["-rf", "--", resolve(directory)], { cwd: "/", env: { PATH: "/usr/bin:/bin" } });
   try {
     await rm(directory, { recursive: true, force: true });
   } catch (error) {

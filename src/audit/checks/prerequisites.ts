@@ -1,0 +1,75 @@
+import { dirname } from "node:path";
+import picomatch from "picomatch";
+import type { RepoConfig } from "../../config/schema/settings.js";
+import type { Checkout } from "../../git/checkout/checkout.js";
+import {
+  awaitClockTick,
+  differences,
+  type FileRecord,
+  recordIfReadable,
+} from "../../git/checkout/file-records.js";
+import { type CheckRun, hasFailed } from "./check-run.js";
+import type { Check } from "./trials.js";
+
+/** Files that only save their own tool time, and logs. Other caches, such as downloaded browsers, may be needed. */
+const isDisposable = picomatch(
+  [
+    "**/{.eslintcache,.stylelintcache,.cspellcache,.php-cs-fixer.cache,*.tsbuildinfo}",
+    "**/{.ruff_cache,.mypy_cache,.pytest_cache,__pycache__}/**",
+    "**/{.cache,Caches}/{eslint,prettier,stylelint,biome,jiti,black,pylint,ruff,rubocop_cache}/**",
+    "**/{.cache,Caches}/{golangci-lint,staticcheck,go-build}/**",
+    "home/.npm/{_logs/**,_update-notifier-last-checked}",
+    "home/.config/go/telemetry/**",
+    "checkout/.git/index",
+  ],
+  { dot: true },
+);
+const USES_DATABASE = /migrat|seed|\bdb\b|database|sql|prisma/i;
+
+/** Learns which checks leave nothing that a later check could need, so that other trees can skip them. */
+export class Prerequisites {
+  private readonly isNeeded = new Map<string, boolean>();
+
+  constructor(
+    private readonly checks: Check[],
+    private readonly settings: Pick<RepoConfig, "services" | "teardown">,
+  ) {}
+
+  /** The wanted checks, and those before them that may build what they need. */
+  with(wanted: Check[]): Check[] {
+    return this.checks
+      .slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1)
+      .filter((check) => wanted.includes(check) || this.isNeeded.get(check.name) !== false);
+  }
+
+  /** Calls `run`, and notes what the check writes the first time that it passes. */
+  async observe(check: Check, checkout: Checkout, run: () => Promise<CheckRun>): Promise<CheckRun> {
+    const { name } = check;
+    const isLast = name === this.checks.at(-1)?.name;
+    if (isLast || this.isNeeded.has(name) || this.mayChangeServer(check)) return run();
+    const directory = dirname(checkout.path);
+    const before = await recordIfReadable(Buffer.from(directory));
+    await awaitClockTick(`${directory}.clock`);
+    const result = await run();
+    if (!before || hasFailed(result)) return result;
+    const after = await recordIfReadable(Buffer.from(directory));
+    const written = [...differences(before, after ?? undefined)];
+    this.isNeeded.set(
+      name,
+      written.some((one) => holdsOutput(one.names.join("/"), one.after)),
+    );
+    return result;
+  }
+
+  /** Files do not show a change to a database. A `teardown` means that the setup starts something outside them. */
+  private mayChangeServer({ name, run }: Check): boolean {
+    const { services, teardown } = this.settings;
+    return Object.keys(services).length > 0 || Boolean(teardown) || USES_DATABASE.test(`${name} ${run}`);
+  }
+}
+
+function holdsOutput(path: string, record: FileRecord | undefined): boolean {
+  if (isDisposable(path)) return false;
+  const entries = [...(record?.entries ?? [])];
+  return entries.length === 0 || entries.some(([name, entry]) => holdsOutput(`${path}/${name}`, entry));
+}
