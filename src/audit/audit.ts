@@ -81,7 +81,12 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   const omitted = omissionsOf(context, runs);
   const inDiff = [...suspicions, ...omitted.suspicions].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations], subject);
-  const judgement = await askPanel(deps, subject, { change, checks, proof, findings, hideKeys }, context.trials.checkouts);
+  const judgement = await askPanel(
+    deps,
+    subject,
+    { change, checks, proof, findings, hideKeys },
+    context.trials.checkouts,
+  );
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
   return conclude({ ...judgement, checks, proof, caveats: [...caveats, ...omitted.caveats] });
 }

@@ -1,9 +1,11 @@
+import { LRUCache } from "lru-cache";
 import { git, type GitOptions, type GitResult } from "./git.js";
+
+/** Shared by all runs, since most of them start from the same few commits. */
+const answers = new LRUCache<string, GitResult>({ max: 200 });
 
 /** A git directory that only the service writes, bound to the run that is using it. */
 export class Repository {
-  private readonly cache = new Map<string, GitResult>();
-
   constructor(
     readonly path: string,
     readonly signal: AbortSignal,
@@ -13,11 +15,11 @@ export class Repository {
     return git(args, { ...options, cwd: this.path, signal: this.signal });
   }
 
-  /** Caches the result for the run. Only for commands on object ids, whose output cannot change. */
+  /** Caches the result. Only for commands on object ids, whose output is short and cannot change. */
   async gitOnce(args: string[], options?: Pick<GitOptions, "env" | "expect">): Promise<GitResult> {
-    const key = JSON.stringify([args, options]);
-    const answer = this.cache.get(key) ?? (await this.git(args, options));
-    this.cache.set(key, answer);
+    const key = JSON.stringify([this.path, args, options]);
+    const answer = answers.get(key) ?? (await this.git(args, options));
+    answers.set(key, answer);
     return answer;
   }
 

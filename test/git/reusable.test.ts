@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, statfsSync } from "node:fs";
-import { mkdtemp } from "node:fs/promises";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { mkdtemp, utimes, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { type Checkout, createCheckout } from "../../src/git/checkout/checkout.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { type Checkout, copyIndex, createCheckout } from "../../src/git/checkout/checkout.js";
 import { ctimeShowsEveryWrite } from "../../src/git/checkout/file-records.js";
 import { ReusableCheckout } from "../../src/git/checkout/reusable.js";
 import { withEntries, withFiles } from "../../src/git/objects/trees.js";
@@ -12,7 +12,14 @@ import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
 
-const FILES = { "a.txt": "a\n", "src/b.txt": "b\n", "src/deep/c.txt": "c\n", "lib/c.txt": "C\n", "lib/x/d": "d\n" };
+const FILES = {
+  "a.txt": "a\n",
+  "src/b.txt": "b\n",
+  "src/deep/c.txt": "c\n",
+  "lib/c.txt": "C\n",
+  "lib/x/d": "d\n",
+  "lib/é/ü": "u\n",
+};
 /** On other file systems, every test here checks the fresh checkouts that are made instead. */
 const REUSES = ctimeShowsEveryWrite(tmpdir());
 
@@ -41,14 +48,18 @@ async function setUp(parent?: string) {
 
   return {
     base,
-    async commit(files: Files, links: Record<string, string> = {}) {
+    commit: async (files: Files, links: Record<string, string> = {}) => {
       const entries = new Map<string, string>();
       for (const [path, input] of Object.entries(links))
         entries.set(path, `120000 ${await mirror.line(["hash-object", "-w", "--stdin"], { input })}`);
-      return mirror.commit(await withEntries(mirror, await withFiles(mirror, base, files), entries), [base], "x");
+      return mirror.commit(
+        await withEntries(mirror, await withFiles(mirror, base, files), entries),
+        [base],
+        "x",
+      );
     },
     /** Checks out the commit, and compares the result with a fresh checkout. */
-    async next(commit = base, more: { symlinks?: boolean; rehash?: boolean } = {}) {
+    expectClean: async (commit = base, more: { symlinks?: boolean; rehash?: boolean } = {}) => {
       const checkout = await checkouts.checkOut({ ...options, ...more, commit });
       const fresh = join(await mkdtemp(join(root, "fresh-")), "checks");
       await createCheckout(mirror, fresh, { ...options, ...more, commit });
@@ -57,7 +68,7 @@ async function setUp(parent?: string) {
       expect(contentsOf(outside)).toEqual(untouched);
       return checkout;
     },
-    run({ path, home }: Checkout, script: string) {
+    run: ({ path, home }: Checkout, script: string) => {
       const env = { PATH: process.env.PATH, HOME: home, OUTSIDE: outside };
       execFileSync("sh", ["-ec", script], { cwd: path, env, stdio: "pipe" });
     },
@@ -70,16 +81,19 @@ function stampOf({ path }: Checkout, file: string): string {
 }
 
 test("only the files that differ are written again", async () => {
-  const { next, commit, run } = await setUp();
-  const first = await next();
+  const { expectClean, commit, run } = await setUp();
+  const first = await expectClean();
   const stamp = stampOf(first, "src/deep/c.txt");
   run(first, "echo report > junit.xml");
-  const second = await next(await commit({ "src/b.txt": "new\n", "lib/x/d": null }));
+  const second = await expectClean(await commit({ "src/b.txt": "new\n", "lib/x/d": null }));
   expect(stampOf(second, "src/deep/c.txt") === stamp).toBe(REUSES);
 });
 
 test.each([
-  ["an edit of the same size with the old mtime", "cp -p src/b.txt ~/t; echo X > src/b.txt; touch -r ~/t src/b.txt"],
+  [
+    "an edit of the same size with the old mtime",
+    "cp -p src/b.txt ~/t; echo X > src/b.txt; touch -r ~/t src/b.txt",
+  ],
   ["folders that trade names", "mv src/deep t; mv lib src/deep; mv t lib"],
   ["a folder that is moved away, added to and moved back", "mv src t; echo x > t/deep/new; mv t src"],
   ["a link in a folder's place", 'rm -r src; ln -s "$OUTSIDE" src'],
@@ -89,7 +103,10 @@ test.each([
   ["a link in the home's place", 'rmdir ~; ln -s "$OUTSIDE" ~'],
   ["a hard link to a tracked file", "ln src/deep/c.txt ~/c"],
   ["changed modes", "chmod +x a.txt; chmod 0 src/deep; chmod 555 lib; chmod 1777 ~"],
-  ["a pipe, and a name that is not UTF-8", "mkfifo src/.gitattributes; echo x > \"$(printf 'lib/\\377')\" || :"],
+  [
+    "a pipe, and a name that is not UTF-8",
+    "mkfifo src/.gitattributes; echo x > \"$(printf 'lib/\\377')\" || :",
+  ],
   ["a link in the place of .git", 'rm -rf .git; ln -s "$OUTSIDE" .git'],
   [
     "git settings that run a program",
@@ -97,36 +114,61 @@ test.each([
      echo '* filter=x' > .gitattributes; git update-index --no-fsmonitor --skip-worktree a.txt; rm -f "$OUTSIDE/ran" a.txt`,
   ],
 ])("nothing is left of %s", async (_, script) => {
-  const { next, commit, run } = await setUp();
+  const { expectClean, commit, run } = await setUp();
   const other = await commit({ "src/deep/e.txt": "e\n", "lib/x/d": null });
-  run(await next(), script);
-  await next(other);
+  run(await expectClean(), script);
+  expect(existsSync(join((await expectClean(other)).path, "src/deep/e.txt"))).toBe(true);
 });
 
 test("a change of attributes reaches files that did not change", async () => {
-  const { next, commit } = await setUp();
-  await next();
-  const { path } = await next(await commit({ "src/.gitattributes": "*.txt eol=crlf\n" }));
+  const { expectClean, commit } = await setUp();
+  await expectClean();
+  const { path } = await expectClean(await commit({ "src/.gitattributes": "*.txt eol=crlf\n" }));
   expect(readFileSync(join(path, "src/deep/c.txt"), "utf8")).toBe("c\r\n");
-  await next();
+  await expectClean();
 });
 
 test("links become plain files for an auditor, and links again afterwards", async () => {
-  const { next, commit } = await setUp();
+  const { expectClean, commit } = await setUp();
   const linked = await commit({}, { "src/deep/link": "../b.txt" });
-  await next(linked);
-  const { path } = await next(linked, { symlinks: false, rehash: true });
+  await expectClean(linked);
+  const { path } = await expectClean(linked, { symlinks: false, rehash: true });
   expect(lstatSync(join(path, "src/deep/link")).isFile()).toBe(true);
-  await next(linked);
+  await expectClean(linked);
+});
+
+test("a rehash finds a kept file whose change no timestamp shows", async () => {
+  for (const [name, value] of Object.entries({ COUNT: "1", KEY_0: "core.trustctime", VALUE_0: "false" }))
+    vi.stubEnv(`GIT_CONFIG_${name}`, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { mirror, root, fetch } = await mirrored(FILES);
+  const { base } = await fetch();
+  const [directory, index] = [join(root, "checks"), join(root, "index")];
+  const options = { commit: base, base, branch: BRANCH };
+  const { path } = await createCheckout(mirror, directory, options);
+  const file = join(path, "a.txt");
+  await utimes(file, 1000, 1000);
+  await plainGit(path, "update-index", "--refresh");
+  await copyIndex(join(path, ".git/index"), index);
+  await writeFile(file, "X\n");
+  await utimes(file, 1000, 1000);
+
+  const contents = [];
+  for (const rehash of [false, true]) {
+    await removeTree(join(path, ".git"));
+    await createCheckout(mirror, directory, options, { index, rehash });
+    contents.push(readFileSync(file, "utf8"));
+  }
+  expect(contents).toEqual(["X\n", "a\n"]);
 });
 
 test("on tmpfs, every checkout is fresh", async () => {
   const parent = await mkdtemp(join(existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "cs-git-"));
   onTestFinished(() => removeTree(parent));
-  if (process.platform === "linux") expect(statfsSync(parent).type).toBe(0x01_02_19_94);
-  const { next } = await setUp(parent);
-  const stamp = stampOf(await next(), "src/deep/c.txt");
-  expect(stampOf(await next(), "src/deep/c.txt")).not.toBe(stamp);
+  expect(ctimeShowsEveryWrite(parent)).toBe(false);
+  const { expectClean } = await setUp(parent);
+  const stamp = stampOf(await expectClean(), "src/deep/c.txt");
+  expect(stampOf(await expectClean(), "src/deep/c.txt")).not.toBe(stamp);
 });
 
 describe("a layer", () => {
@@ -137,7 +179,7 @@ describe("a layer", () => {
     const world = await setUp();
     let fills = 0;
     async function trial(script: string, { id = "one", commit = world.base } = {}) {
-      const checkout = await world.next(commit);
+      const checkout = await world.expectClean(commit);
       await checkout.ensureLayer(id, async () => {
         fills += 1;
         world.run(checkout, install);
@@ -193,9 +235,11 @@ describe("a layer", () => {
   );
 
   test("is not kept if its fill failed, or if something ran before it", async () => {
-    const { next, run, trial, fills } = await withLayer();
-    await expect((await next()).ensureLayer("one", () => Promise.reject(new Error("no")))).rejects.toThrow("no");
-    const used = await next();
+    const { expectClean, run, trial, fills } = await withLayer();
+    await expect(
+      (await expectClean()).ensureLayer("one", () => Promise.reject(new Error("no"))),
+    ).rejects.toThrow("no");
+    const used = await expectClean();
     run(used, "echo x > planted");
     await used.ensureLayer("one", async () => run(used, INSTALL));
     expect(await trial("true")).not.toHaveProperty(["/checkout/planted"]);
@@ -224,7 +268,7 @@ test.each([1, 2, 3])("random damage and random commits leave a clean checkout (s
     "rm -rf $a; ln -s ~ $a",
     "git add --all",
   ];
-  const { next, commit, run, base } = await setUp();
+  const { expectClean, commit, run, base } = await setUp();
   const commits = [
     base,
     await commit({ "lib/x/d": null, "lib/c.txt": null, "src/new/f": "f\n" }),
@@ -232,8 +276,9 @@ test.each([1, 2, 3])("random damage and random commits leave a clean checkout (s
     await commit({ "lib/x/d": null }, { "lib/x": "../src", new: "a.txt" }),
   ];
   for (let round = 0; round < 12; round += 1) {
-    const checkout = await next(pick(commits), { symlinks: pick([true, true, false]) });
+    const checkout = await expectClean(pick(commits), { symlinks: pick([true, true, false]) });
     const steps = Array.from({ length: 4 }, () => `a=${pick(paths)} b=${pick(paths)}; ${pick(actions)}`);
     run(checkout, `set +e; ${steps.join("; ")}; true`);
   }
+  expect(readdirSync((await expectClean()).home)).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAuditorCheckout } from "../../src/audit/auditor/checkout.js";
-import { ReusableCheckout } from "../../src/git/checkout/reusable.js";
 import type { Subject } from "../../src/audit/subject.js";
+import { ReusableCheckout } from "../../src/git/checkout/reusable.js";
 import { shell, workplace } from "../sandbox/workplace.js";
 import { createRemote } from "../stand-ins/git-remote.js";
 import { BRANCH, mirrored } from "./git-fixture.js";
@@ -57,7 +57,11 @@ test("a worker can move a submodule, but cannot say where any is fetched from, n
   expect(await repo.changes(repo.base, commit)).toMatchObject({ "vendor/lib": "160000", added: "160000" });
 
   const subject = { repo: repo.mirror, base: repo.base, commit, branch: BRANCH } as Subject;
-  const { path } = await createAuditorCheckout(subject, [], new ReusableCheckout(repo.mirror, join(repo.root, "auditor")));
+  const { path } = await createAuditorCheckout(
+    subject,
+    [],
+    new ReusableCheckout(repo.mirror, join(repo.root, "auditor")),
+  );
   expect(await shell(path, "cat vendor/lib/lib.txt vendor/lib/deep/deep.txt; ls -A added")).toBe("two\ndeep");
   expect(await shell(path, "ls vendor/lib")).toBe("deep\nlib.txt");
 });

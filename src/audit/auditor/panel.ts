@@ -13,11 +13,11 @@ import {
   type Finding,
 } from "../../dispatch/model/audit-report.js";
 import { agentError, StageError } from "../../dispatch/stage-error.js";
+import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import { unifiedDiff } from "../change/patch.js";
 import { cacheEntry, type CacheEntry } from "../checks/cache.js";
 import type { AuditDeps } from "../deps.js";
 import { redactedByLine } from "../secrets/test-keys.js";
-import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import type { Subject } from "../subject.js";
 import { createAuditorCheckout } from "./checkout.js";
 import { citationExists } from "./evidence.js";
@@ -31,7 +31,12 @@ type Judgement = Pick<AuditReport, "passed" | "auditors" | "criteria" | "gaps" |
  * Asks each auditor in turn, and stops at the first fail. No auditor sees another's verdict. Earlier passes are
  * cached, so that a retry asks only the auditor that gave no verdict.
  */
-export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFacts, checkouts: ReusableCheckout): Promise<Judgement> {
+export async function askPanel(
+  deps: AuditDeps,
+  subject: Subject,
+  facts: AuditFacts,
+  checkouts: ReusableCheckout,
+): Promise<Judgement> {
   const attachments = await subject.fetchAttachments?.(join(subject.directory, "attachments"));
   const auditors: string[] = [];
   const doubts: Criterion[] = [];
@@ -42,7 +47,14 @@ export async function askPanel(deps: AuditDeps, subject: Subject, facts: AuditFa
     let unverifiable = isLast ? null : await pass.get();
     if (!unverifiable) {
       const directory = join(subject.directory, `auditor-${index + 1}`);
-      const verdict = await askAuditor(auditor, deps, { ...subject, directory }, facts, checkouts, attachments);
+      const verdict = await askAuditor(
+        auditor,
+        deps,
+        { ...subject, directory },
+        facts,
+        checkouts,
+        attachments,
+      );
       if (isLast || !verdict.pass) return { ...judgementOf(verdict, facts, doubts), auditors };
       unverifiable = verdict.criteria.filter(({ status }) => status === "unverifiable");
       await pass.set(mapStrings(unverifiable, deps.redact));

@@ -48,11 +48,11 @@ export class Prerequisites {
     const isLast = name === this.checks.at(-1)?.name;
     if (isLast || this.isNeeded.has(name) || this.mayChangeServer(check)) return run();
     const directory = dirname(checkout.path);
-    const before = await recordIfReadable(Buffer.from(directory));
+    const before = await recordIfReadable(directory);
     await awaitClockTick(`${directory}.clock`);
     const result = await run();
     if (!before || hasFailed(result)) return result;
-    const after = await recordIfReadable(Buffer.from(directory));
+    const after = await recordIfReadable(directory);
     const written = [...differences(before, after ?? undefined)];
     this.isNeeded.set(
       name,

@@ -20,9 +20,8 @@ const SETTINGS = "[core]\n\tbigFileThreshold = 16m\n";
 // folder, and `add` removes that entry. A submodule that the worker added has a `.git` file, and stays a submodule.
 const OPEN_INDEX = `
   git read-tree --reset "$START"
-  empty=$(git hash-object --stdin < /dev/null)
   git -c core.quotePath=false ls-files --others --exclude-standard | grep '/$' | while IFS= read -r nested; do
-    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$empty" "$nested.countersign"
+    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$(git hash-object --stdin < /dev/null)" "$nested.countersign"
   done
 `;
 
@@ -94,6 +93,7 @@ export async function prepareCapture(
   checkout: Checkout,
   gitDir: string,
   run: RunUntrusted,
+  { hasSetup = true } = {},
 ): Promise<Capturer> {
   await mkdir(join(gitDir, "objects", "info"), { recursive: true });
   await mkdir(join(gitDir, "refs"));
@@ -104,7 +104,8 @@ export async function prepareCapture(
   // The checkout's index saves hashing every file. With attributes, an untouched file can hash to another blob, and
   // `markStart` has to find those.
   const index = join(checkout.path, ".git", "index");
-  if (!(await readFile(index)).includes(".gitattributes")) await copyIndex(index, join(gitDir, "index"));
+  const hasAttributes = (await readFile(index)).includes(".gitattributes");
+  if (!hasAttributes) await copyIndex(index, join(gitDir, "index"));
   let start = { tree: `${checkout.commit}^{tree}`, at: 0 };
 
   async function shell(
@@ -153,7 +154,7 @@ export async function prepareCapture(
 
   return {
     async markStart() {
-      const tree = treeId(await shell(RECORD_START, mirror.signal));
+      const tree = hasSetup || hasAttributes ? treeId(await shell(RECORD_START, mirror.signal)) : start.tree;
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },
 

@@ -1,4 +1,4 @@
-import { cp, mkdir, rename, rmdir, writeFile } from "node:fs/promises";
+import { cp, mkdir, rename, rmdir, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { allFinished } from "../../common/all-finished.js";
 import { PermanentError } from "../../common/errors.js";
@@ -42,15 +42,20 @@ export interface CheckoutOptions {
   symlinks?: boolean;
 }
 
-/**
- * Makes `checkout/` and `home/` in a directory that does not exist yet. With `index`, `checkout/` exists, and holds
- * nothing but unchanged files from the checkout that had this index.
- */
+/** Says that `checkout/` exists, and holds nothing but unchanged files of an earlier checkout. */
+export interface KeptFiles {
+  /** A copy of that checkout's index, made before anything ran there. */
+  index: string;
+  /** Compares each file's content with the index, and not only its `lstat`. */
+  rehash?: boolean;
+}
+
+/** Makes `checkout/` and `home/` in a directory that does not exist yet, unless files are `kept`. */
 export async function createCheckout(
   mirror: Mirror,
   directory: string,
   options: CheckoutOptions,
-  index?: string,
+  kept?: KeptFiles,
 ): Promise<Checkout> {
   const { commit, branch, base, baseBranch, home = join(directory, "home"), symlinks = true } = options;
   const path = join(directory, "checkout");
@@ -61,17 +66,13 @@ export async function createCheckout(
     `core.symlinks=${symlinks}`,
   ].flatMap((setting) => ["--config", setting]);
   // Git clones only into an empty folder.
-  const target = index ? join(directory, "clone") : path;
+  const target = kept ? join(directory, "clone") : path;
   const [source] = await allFinished(
     sourceAt(mirror, mirror.remote, base),
     mirror.git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", ...settings, ".", target]),
   );
-  if (index) {
-    await rename(join(target, ".git"), join(path, ".git"));
-    await rmdir(target);
-    await copyIndex(index, join(path, ".git", "index"));
-  }
   const clone = new Repository(path, mirror.signal);
+  if (kept) await adoptFiles(clone, target, kept);
   await clone.git(["checkout", "--quiet", "--force", "-B", branch, commit]);
   if (baseBranch) {
     const input = ["heads", "remotes/origin"]
@@ -91,6 +92,18 @@ export async function createCheckout(
     options,
     ensureLayer: (_id, fill) => fill(),
   };
+}
+
+/** Gives kept files the git directory of a new clone, and their index. */
+async function adoptFiles(checkout: Repository, clone: string, kept: KeptFiles): Promise<void> {
+  const index = join(checkout.path, ".git", "index");
+  await rename(join(clone, ".git"), join(checkout.path, ".git"));
+  await rmdir(clone);
+  await copyIndex(kept.index, index);
+  if (!kept.rehash) return;
+  // Git hashes each file that is newer than the index. A refresh does that once, where `checkout` does it twice.
+  await utimes(index, 1, 1);
+  await checkout.git(["update-index", "-q", "--refresh"]);
 }
 
 /** Keeps the index's mtime, by which git knows which files could have changed within the same clock tick. */

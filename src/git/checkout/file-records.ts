@@ -18,6 +18,9 @@ import { hasCode } from "../../common/errors.js";
 const RELIABLE_FILE_SYSTEMS = new Set([0xef_53, 0x58_46_53_42, 0x91_23_68_3e]);
 const CALLS_BETWEEN_PAUSES = 500;
 
+/** A buffer where a name is not ASCII. Strings are quicker. */
+type BytePath = string | Buffer;
+
 export interface FileRecord extends Pick<Stats, "ino" | "ctimeMs" | "mode" | "uid" | "nlink"> {
   /** Set for a folder. Names are in Latin-1, one character for each byte, since they need not be valid UTF-8. */
   entries?: Map<string, FileRecord>;
@@ -36,8 +39,10 @@ export function ctimeShowsEveryWrite(path: string): boolean {
   return process.platform === "linux" && RELIABLE_FILE_SYSTEMS.has(statfsSync(path).type);
 }
 
-export function pathBelow(folder: Buffer, ...names: string[]): Buffer {
-  return Buffer.from([folder.toString("latin1"), ...names].join("/"), "latin1");
+export function pathBelow(folder: BytePath, ...names: string[]): BytePath {
+  const rest = names.join("/");
+  if (typeof folder === "string" && !/[\x80-\xff]/.test(rest)) return `${folder}/${rest}`;
+  return Buffer.concat([Buffer.from(folder), Buffer.from(`/${rest}`, "latin1")]);
 }
 
 export function isLink({ mode }: FileRecord): boolean {
@@ -57,7 +62,7 @@ function isSame(one: FileRecord, other: FileRecord): boolean {
 }
 
 /** Pass `earlier` only if no file has been written in place since then: files in unchanged folders are not reread. */
-export async function recordTree(path: Buffer, earlier?: FileRecord): Promise<FileRecord> {
+export async function recordTree(path: BytePath, earlier?: FileRecord): Promise<FileRecord> {
   if (isPauseDue()) await nextTurn();
   const stats = lstatSync(path);
   const { ino, ctimeMs, mode, uid, nlink } = stats;
@@ -80,12 +85,12 @@ export async function awaitClockTick(probe: string): Promise<void> {
     writeFileSync(probe, "tick");
     return lstatSync(probe).ctimeMs;
   };
-  for (const start = now(); now() === start; ) await sleep(1);
+  for (const start = now(); now() === start;) await sleep(1);
 }
 
 /** Null if nothing of the recorded tree is left. `keeps` can rule out intact entries too. Changes nothing. */
 export async function intactPartOf(
-  path: Buffer,
+  path: BytePath,
   record: FileRecord,
   keeps: (record: FileRecord) => boolean = () => true,
 ): Promise<IntactPart | null> {
@@ -110,7 +115,7 @@ export async function intactPartOf(
  * Leaves only `part` at `path`. A touched folder may carry an ACL or other attributes that `lstat` does not show, so it
  * goes to `trash`, and its intact entries move to a new folder.
  */
-export async function reduceTo(path: Buffer, part: IntactPart, trash: () => Buffer): Promise<void> {
+export async function reduceTo(path: BytePath, part: IntactPart, trash: () => string): Promise<void> {
   if (part.isTouched) {
     const old = trash();
     move(path, old, part);
@@ -129,7 +134,7 @@ export async function reduceTo(path: Buffer, part: IntactPart, trash: () => Buff
 }
 
 /** Only root can move a read-only folder, such as those in Go's module cache, without making it writable first. */
-export function move(from: Buffer, to: Buffer, record: FileRecord): void {
+export function move(from: BytePath, to: BytePath, record: FileRecord): void {
   if (isReadOnlyFolder(record)) chmodSync(from, 0o700);
   renameSync(from, to);
   if (isReadOnlyFolder(record)) chmodSync(to, record.mode);
@@ -165,7 +170,7 @@ export function entryAt(root: FileRecord, names: string[]): FileRecord | undefin
 }
 
 /** Records a tree that a run has written to. Null if the run left a folder that cannot be listed. */
-export async function recordIfReadable(path: Buffer, earlier?: FileRecord): Promise<FileRecord | null> {
+export async function recordIfReadable(path: BytePath, earlier?: FileRecord): Promise<FileRecord | null> {
   try {
     return await recordTree(path, earlier);
   } catch (error) {

@@ -1,10 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, utimes } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import { nulSeparated } from "../git.js";
 import type { Mirror } from "../mirror/mirror.js";
-import { type Checkout, type CheckoutOptions, copyIndex, createCheckout } from "./checkout.js";
+import {
+  type Checkout,
+  type CheckoutOptions,
+  copyIndex,
+  createCheckout,
+  type KeptFiles,
+} from "./checkout.js";
 import {
   awaitClockTick,
   ctimeShowsEveryWrite,
@@ -27,17 +33,13 @@ interface Layer {
   roots: { names: string[]; record: FileRecord }[];
 }
 
-interface ReuseOptions extends Omit<CheckoutOptions, "home"> {
-  /** Also compares the content of each kept file with the commit. */
-  rehash?: boolean;
-}
+type ReuseOptions = Omit<CheckoutOptions, "home"> & Pick<KeptFiles, "rehash">;
 
 /**
  * Gives one clean checkout after another at the same path, rewriting only the files that differ. Before git runs there
  * again, all that a run added or changed is gone, `.git` included, and the layer is set aside.
  */
 export class ReusableCheckout {
-  private readonly root: Buffer;
   /** Holds the index, the layer between its uses, and the trash. No run is given this folder. */
   private readonly store: string;
   /** The last checkout, as it was before anything ran in it. */
@@ -47,25 +49,22 @@ export class ReusableCheckout {
 
   constructor(
     private readonly mirror: Mirror,
-    readonly directory: string,
+    private readonly directory: string,
   ) {
-    this.root = Buffer.from(directory);
     this.store = `${directory}.store`;
   }
 
   /** Every process that ran in the previous checkout must have ended. */
-  async checkOut({ rehash = false, ...options }: ReuseOptions): Promise<Checkout> {
+  async checkOut({ rehash, ...options }: ReuseOptions): Promise<Checkout> {
     await mkdir(this.store, { recursive: true, mode: 0o700 });
     const index = join(this.store, "index");
     const kept = await this.clear(options);
-    // Git compares by content each file that is newer than the index.
-    if (kept && rehash) await utimes(index, 1, 1);
-    const checkout = await createCheckout(this.mirror, this.directory, options, kept && index);
+    const checkout = await createCheckout(this.mirror, this.directory, options, kept && { index, rehash });
     const { usesLfs, usesSubmodules } = checkout.source;
     if (usesLfs || usesSubmodules || !ctimeShowsEveryWrite(this.directory)) return checkout;
 
     await copyIndex(join(checkout.path, ".git", "index"), index);
-    const record = await recordTree(this.root, kept);
+    const record = await recordTree(this.directory, kept);
     await this.awaitTick();
     this.clean = { commit: options.commit, record };
     return { ...checkout, ensureLayer: (id, fill) => this.ensureLayer(record, id, fill) };
@@ -79,7 +78,7 @@ export class ReusableCheckout {
     const gitDir = clean && entryAt(clean.record, ["checkout", ".git"]);
     const keeps = (record: FileRecord): boolean => record !== gitDir && (symlinks || !isLink(record));
     const isReusable = clean && !(await this.attributesDiffer(clean.commit, commit));
-    const intact = isReusable ? await intactPartOf(this.root, clean.record, keeps) : null;
+    const intact = isReusable ? await intactPartOf(this.directory, clean.record, keeps) : null;
     if (!intact?.entries?.has("checkout")) {
       await removeTree(this.directory);
       return undefined;
@@ -87,9 +86,9 @@ export class ReusableCheckout {
 
     const trash = join(this.store, "trash");
     await mkdir(trash, { recursive: true });
-    const placeInTrash = (): Buffer => Buffer.from(join(trash, randomUUID()));
+    const placeInTrash = (): string => join(trash, randomUUID());
     if (layerInUse) await this.storeLayer(layerInUse, intact, placeInTrash);
-    await reduceTo(this.root, intact, placeInTrash);
+    await reduceTo(this.directory, intact, placeInTrash);
     await removeTree(trash);
     return intact;
   }
@@ -102,19 +101,19 @@ export class ReusableCheckout {
   }
 
   /** Moves the layer out, without what runs added to it. A layer with a changed or missing file stays, to be removed. */
-  private async storeLayer({ id, roots }: Layer, tree: FileRecord, trash: () => Buffer): Promise<void> {
+  private async storeLayer({ id, roots }: Layer, tree: FileRecord, trash: () => string): Promise<void> {
     // All is inspected before anything moves, since a move changes the ctime of hard links elsewhere.
     const intact: Layer["roots"] = [];
     for (const { names, record } of roots) {
       if (!entryAt(tree, names.slice(0, -1))?.entries) return;
-      const part = await intactPartOf(pathBelow(this.root, ...names), record);
+      const part = await intactPartOf(pathBelow(this.directory, ...names), record);
       if (!part || part.hasLosses) return;
       intact.push({ names, record: part });
     }
     await removeTree(join(this.store, "layer"));
     await mkdir(join(this.store, "layer"));
     for (const [position, { names, record }] of intact.entries()) {
-      move(pathBelow(this.root, ...names), this.placeInStore(position), record);
+      move(pathBelow(this.directory, ...names), this.placeInStore(position), record);
       await reduceTo(this.placeInStore(position), record, trash);
     }
     this.layerInStore = { id, roots: intact };
@@ -122,7 +121,7 @@ export class ReusableCheckout {
 
   private async ensureLayer(clean: FileRecord, id: string, fill: () => Promise<void>): Promise<void> {
     // Whatever has run here already could have planted links, or files that would pass for a part of the layer.
-    const current = await recordIfReadable(this.root, clean);
+    const current = await recordIfReadable(this.directory, clean);
     if (!current || !differences(clean, current).next().done) return fill();
 
     const stored = this.layerInStore;
@@ -139,10 +138,10 @@ export class ReusableCheckout {
 
   private async restoreLayer({ roots }: Layer): Promise<Layer["roots"]> {
     for (const [position, { names, record }] of roots.entries())
-      move(this.placeInStore(position), pathBelow(this.root, ...names), record);
+      move(this.placeInStore(position), pathBelow(this.directory, ...names), record);
     const restored: Layer["roots"] = [];
     for (const { names, record } of roots)
-      restored.push({ names, record: await recordTree(pathBelow(this.root, ...names), record) });
+      restored.push({ names, record: await recordTree(pathBelow(this.directory, ...names), record) });
     return restored;
   }
 
@@ -150,7 +149,7 @@ export class ReusableCheckout {
   private async fillLayer(clean: FileRecord, fill: () => Promise<void>): Promise<Layer["roots"] | undefined> {
     await removeTree(join(this.store, "layer"));
     await fill();
-    const filled = await recordIfReadable(this.root);
+    const filled = await recordIfReadable(this.directory);
     if (!filled) return undefined;
     const roots: Layer["roots"] = [];
     for (const { names, before, after } of differences(clean, filled)) {
@@ -160,8 +159,8 @@ export class ReusableCheckout {
     return roots;
   }
 
-  private placeInStore(position: number): Buffer {
-    return Buffer.from(join(this.store, "layer", String(position)));
+  private placeInStore(position: number): string {
+    return join(this.store, "layer", String(position));
   }
 
   private awaitTick(): Promise<void> {

@@ -1,5 +1,5 @@
 import { existsSync, utimesSync } from "node:fs";
-import { mkdir, mkdtemp, rename, stat, utimes } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PermanentError } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
@@ -52,9 +52,11 @@ export class Mirror extends Repository {
     return this.exclusively("refs", async () => {
       const args = ["fetch", "--progress", "--prune", "--no-auto-gc", "--", this.remote.url, ...refspecs];
       await this.git(args, { remote: this.remote });
-      const names = [`refs/heads/${baseBranch}`, `refs/heads/${branch}`];
-      const refs = await this.refs(names);
-      const [base, published = null] = names.map((name) => refs.get(name));
+      // Git lists here every ref that matched, changed or not. Reading the list saves starting a process.
+      const listing = await readFile(join(this.path, "FETCH_HEAD"), "utf8");
+      const lines = listing.matchAll(/^(\w+)\t[\w-]*\tbranch '([^ ]+)' of /gm);
+      const heads = new Map(Array.from(lines, ([, commit, name]) => [name, commit]));
+      const [base, published = null] = [heads.get(baseBranch), heads.get(branch)];
       if (base) return { base, published };
       throw new PermanentError(
         `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,

@@ -17,7 +17,10 @@ export async function commitOnHeads(
 ): Promise<string> {
   const parents = await parentsFor(repo, heads);
   const [only] = parents;
-  if (only && parents.length === 1 && (await repo.resolve(`${only}^{tree}`)) === tree) return only;
+  if (only && parents.length === 1) {
+    const { stdout } = await repo.gitOnce(["rev-parse", "--verify", `${only}^{tree}`]);
+    if (stdout.trim() === tree) return only;
+  }
   return repo.commit(tree, parents, message);
 }
 

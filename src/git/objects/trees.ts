@@ -49,7 +49,15 @@ export async function listTree(
   tree: string,
   { sizes = false, paths = [] }: { sizes?: boolean; paths?: string[] } = {},
 ): Promise<TreeEntry[]> {
-  const { stdout } = await repo.git(["ls-tree", "-r", "-z", ...(sizes ? ["--long"] : []), tree, "--", ...paths]);
+  const { stdout } = await repo.git([
+    "ls-tree",
+    "-r",
+    "-z",
+    ...(sizes ? ["--long"] : []),
+    tree,
+    "--",
+    ...paths,
+  ]);
   return nulSeparated(stdout).map((entry) => {
     const tab = entry.indexOf("\t");
     const [mode = "", , id = "", size] = entry.slice(0, tab).split(/ +/);
@@ -59,6 +67,7 @@ export async function listTree(
 
 /** The entries at these paths, and perhaps others. */
 async function entriesOf(repo: Repository, tree: string, paths: string[]): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
   const entries = await listTree(repo, tree, paths.length <= MOST_PATH_ARGUMENTS ? { paths } : {});
   return new Map(entries.map(({ path, mode, id }) => [path, `${mode} ${id}`]));
 }
@@ -69,6 +78,7 @@ export function withEntries(
   tree: string,
   entries: Map<string, string | null>,
 ): Promise<string> {
+  if (entries.size === 0) return repo.line(["rev-parse", `${tree}^{tree}`]);
   const removal = `0 ${"0".repeat(tree.length)}`;
   const input = [...entries].map(([path, entry]) => `${entry ?? removal}\t${path}\0`).join("");
   return withIndexOf(repo, tree, async (env) => {

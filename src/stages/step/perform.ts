@@ -37,9 +37,10 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
     createCheckout(mirror, directory, { home, commit: start.commit, base: heads.base, branch }),
     step.readOnly ? Promise.resolve() : checkRemoteTakesWork(mirror, heads, context),
   );
+  const hasSetup = Boolean(settings.setup ?? settings.install) || Object.keys(settings.services).length > 0;
   const capturer = step.readOnly
     ? null
-    : await prepareCapture(mirror, checkout, join(directory, "capture"), run);
+    : await prepareCapture(mirror, checkout, join(directory, "capture"), run, { hasSetup });
   const brief = await briefOf(dispatch, settings);
   const outputs = await writeOutputs(job);
   const env = {
