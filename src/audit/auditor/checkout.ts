@@ -1,3 +1,5 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
 import type { Checkout } from "../../git/checkout/checkout.js";
 import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import { nulSeparated } from "../../git/git.js";
@@ -25,7 +27,10 @@ export async function createAuditorCheckout(
     const inner = new Repository(module.path, repo.signal);
     await restoreInstructions(inner, module.base, await differences(inner, module.base, module.commit));
   }
-  return checkout;
+  // Each auditor of a panel has a home of its own.
+  const home = join(subject.directory, "home");
+  await mkdir(home, { recursive: true });
+  return { ...checkout, home };
 }
 
 async function restoreInstructions(untouched: Repository, base: string, files: Difference[]): Promise<void> {
