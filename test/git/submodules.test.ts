@@ -56,7 +56,13 @@ test("a worker can move a submodule, but cannot say where any is fetched from, n
   const commit = await save();
   expect(await repo.changes(repo.base, commit)).toMatchObject({ "vendor/lib": "160000", added: "160000" });
 
-  const subject = { directory: repo.root, repo: repo.mirror, base: repo.base, commit, branch: BRANCH } as Subject;
+  const subject = {
+    directory: repo.root,
+    repo: repo.mirror,
+    base: repo.base,
+    commit,
+    branch: BRANCH,
+  } as Subject;
   const { path } = await createAuditorCheckout(
     subject,
     [],
