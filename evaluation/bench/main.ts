@@ -8,6 +8,7 @@ import { benchCrowd } from "./crowd.js";
 import { benchDispatch } from "./dispatch/index.js";
 import { benchIdle } from "./idle.js";
 import { benchIntake } from "./intake/index.js";
+import { benchLarge } from "./large/index.js";
 import { benchOutput } from "./output/index.js";
 import { describeLoad, describeMachine, Report } from "./report.js";
 import { benchRequests } from "./requests.js";
@@ -20,6 +21,7 @@ const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["intake", benchIntake],
   ["dispatch", benchDispatch],
   ["audit", benchAudit],
+  ["large", benchLarge],
   ["requests", benchRequests],
   ["crowd", benchCrowd],
   ["scale", benchScale],

@@ -9,7 +9,7 @@ import { enableLfsFilter, type HoldsSecret, publishLfsFiles } from "../lfs/files
 import type { Mirror } from "../mirror/mirror.js";
 import type { Repository } from "../repository.js";
 import { changedFiles, filesTooLarge, mistakenForReports } from "./changed-files.js";
-import type { Checkout } from "./checkout.js";
+import { type Checkout, copyIndex } from "./checkout.js";
 import { gitlinksOf, withFetchableSubmodules } from "./submodules.js";
 
 const DEADLINE_MS = 10 * 60 * 1000;
@@ -21,9 +21,8 @@ const SETTINGS = "[core]\n\tbigFileThreshold = 16m\n";
 // folder, and `add` removes that entry. A submodule that the worker added has a `.git` file, and stays a submodule.
 const OPEN_INDEX = `
   git read-tree --reset "$START"
-  empty=$(git hash-object --stdin < /dev/null)
   git -c core.quotePath=false ls-files --others --exclude-standard | grep '/$' | while IFS= read -r nested; do
-    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$empty" "$nested.countersign"
+    [ -f "$nested.git" ] || git update-index --add --replace --cacheinfo 100644 "$(git hash-object --stdin < /dev/null)" "$nested.countersign"
   done
 `;
 
@@ -95,13 +94,14 @@ export interface Capturer {
 
 /**
  * Prepares to capture a worker's files. Git runs as an untrusted process, with a git directory that the agent never
- * had. Only names and a pack come out, and the mirror checks each object.
+ * had. Only names and a pack come out, and the mirror checks each object. Nothing may have run in the checkout yet.
  */
 export async function prepareCapture(
   mirror: Mirror,
   checkout: Checkout,
   gitDir: string,
   run: RunUntrusted,
+  { hasSetup = true } = {},
 ): Promise<Capturer> {
   await mkdir(join(gitDir, "objects", "info"), { recursive: true });
   await mkdir(join(gitDir, "refs"));
@@ -109,6 +109,11 @@ export async function prepareCapture(
   await writeFile(join(gitDir, "config"), SETTINGS);
   await writeFile(join(gitDir, "objects", "info", "alternates"), `${checkout.objects}\n`);
   if (checkout.source.usesLfs) await enableLfsFilter(gitDir);
+  // The checkout's index saves hashing every file. With attributes, an untouched file can hash to another blob, and
+  // `markStart` has to find those.
+  const index = join(checkout.path, ".git", "index");
+  const hasAttributes = (await readFile(index)).includes(".gitattributes");
+  if (!hasAttributes) await copyIndex(index, join(gitDir, "index"));
   let start = { tree: `${checkout.commit}^{tree}`, at: 0 };
 
   async function shell(
@@ -161,7 +166,7 @@ export async function prepareCapture(
         (path) => `/${path.replace(/[\\*?[]/g, "\\$&").replaceAll("\n", "?")}/\n`,
       );
       if (patterns.length > 0) await writeFile(await clearPath(gitDir, "info/exclude"), patterns.join(""));
-      const tree = treeId(await shell(RECORD_START, mirror.signal));
+      const tree = hasSetup || hasAttributes ? treeId(await shell(RECORD_START, mirror.signal)) : start.tree;
       start = { tree, at: (await lstat(join(gitDir, "index"))).ctimeMs };
     },
 
