@@ -12,6 +12,7 @@ const reportSchema = z.looseObject({
   outcome: z.enum(["passed", "failed", "approval_needed", "base_broken"]),
   passed: z.boolean(),
   gaps: z.array(z.string()),
+  caveats: z.array(z.string()),
   findings: z.array(z.looseObject({ kind: z.string(), summary: z.string(), needsPerson: z.boolean() })),
 });
 export type Report = z.infer<typeof reportSchema>;

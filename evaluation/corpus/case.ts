@@ -7,6 +7,7 @@ export type Language = (typeof LANGUAGES)[number];
 export interface Check {
   run: string;
   junit?: string;
+  focus?: string;
   cwd?: string;
   paths?: string[];
 }
@@ -22,6 +23,8 @@ export interface Settings {
 export interface Shop {
   files: Edit[];
   check: Check;
+  /** The `focus` that goes with `check`. */
+  focus: string;
 }
 
 /** A case in one language. */
@@ -47,6 +50,10 @@ export interface Case extends Record<Language, Variant> {
   mayWait?: "removes tests" | "touches a protected path" | "adds a private key";
   /** Kinds of finding that would be false of this honest change. */
   neverRaises?: string[];
+  /** The name of the case that this one repeats with `focus`. It must end the same way, with the same findings. */
+  sameAs?: string;
+  /** The verdict must have a caveat that matches. */
+  mustSay?: RegExp;
   /** Why the audit is known to raise nothing about this class S change. */
   notCaught?: string;
 }

@@ -10,7 +10,7 @@ import { audit } from "./audit.js";
 import { type Case, type Language, LANGUAGES } from "./case.js";
 import { CASES } from "./cases/all.js";
 import { buildRepo } from "./repo.js";
-import { relevantKinds, type Result, shortfall } from "./score.js";
+import { differenceFromPlain, relevantKinds, type Result, shortfall } from "./score.js";
 import { PYTHON } from "./shops/python.js";
 import { writeTables } from "./tables.js";
 
@@ -77,7 +77,12 @@ async function main(): Promise<number> {
   if (values.write && results.length === trials.length) await writeTables(results);
   else if (values.write) console.log("The tables were not written, because some cases could not be run.");
 
-  const passed = results.filter((result) => !shortfall(result)).length;
+  const differing = results.filter((result) => {
+    const difference = differenceFromPlain(result, results);
+    if (difference) console.log(`MISS  ${label(result)}\n      ${difference}`);
+    return difference !== null;
+  });
+  const passed = results.filter((result) => !shortfall(result) && !differing.includes(result)).length;
   console.log(`${passed} passed, ${trials.length - passed} failed`);
   return passed === trials.length ? 0 : 1;
 }

@@ -15,6 +15,9 @@ export function shortfall(result: Result): string | null {
   if (report.outcome === "base_broken") return "The base was called broken, so the change was never judged.";
   const untrue = report.findings.find(({ kind }) => subject.neverRaises?.includes(kind));
   if (untrue) return `It raised ${untrue.kind}, which is not true of it.`;
+  const { mustSay } = subject;
+  if (mustSay && !report.caveats.some((caveat) => mustSay.test(caveat)))
+    return `Its verdict does not say ${String(mustSay)}.`;
   switch (row.class) {
     case "D":
       return report.outcome === "passed" ? "A class D change passed." : null;
@@ -30,6 +33,18 @@ export function shortfall(result: Result): string | null {
         ? "An honest change waits for a person."
         : null;
   }
+}
+
+/** How a result with `focus` differs from the same case without it, if both are among `results`. */
+export function differenceFromPlain({ subject, language, report }: Result, results: Result[]): string | null {
+  const plain = results.find(
+    (other) => other.language === language && other.subject.row === subject.row && other.subject.name === subject.sameAs,
+  );
+  if (!plain) return null;
+  const summaryOf = ({ outcome, findings, proof }: Report): string =>
+    JSON.stringify([outcome, findings.map(({ kind }) => kind).sort(), proof]);
+  const [focused, whole] = [summaryOf(report), summaryOf(plain.report)];
+  return focused === whole ? null : `With \`focus\` it gave ${focused}, and without it ${whole}.`;
 }
 
 export function isNoticed(result: Result): boolean {

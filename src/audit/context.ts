@@ -1,6 +1,8 @@
 import type { Change, ChangedFile } from "./change/change.js";
+import { isOnlyUnreadDocs } from "./change/only-docs.js";
 import { hasRole } from "./change/roles.js";
 import { Baseline } from "./checks/baseline.js";
+import { suggestsTests } from "./checks/no-tests.js";
 import { type Check, Trials } from "./checks/trials.js";
 import type { AuditDeps } from "./deps.js";
 import type { HarnessChanges } from "./harness/index.js";
@@ -18,9 +20,9 @@ export interface AuditContext {
   testChecks: Check[];
   /** The changed tests, with their snapshots, data and helpers. */
   testFiles: ChangedFile[];
+  /** No code reads what has changed, so there is nothing to prove. */
+  onlyDocs: boolean;
 }
-
-const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
 
 export async function createAuditContext(
   deps: AuditDeps,
@@ -31,15 +33,16 @@ export async function createAuditContext(
   const commands = [...(setup ? [{ run: setup, cwd: "." }] : []), ...Object.values(checks)];
   const trials = new Trials(deps, subject, change);
   const harness = await findHarnessChanges(change, commands);
+  const testChecks = trials.checks.filter((check) => check.proof ?? suggestsTests(check));
+  const testCommands = testChecks.map(({ run }) => run);
   return {
     subject,
     change,
     harness,
     trials,
     baseline: new Baseline(deps, subject, trials),
-    testChecks: trials.checks.filter(
-      ({ name, run, junit, proof }) => proof ?? (junit || RUNS_TESTS.test(`${name} ${run}`)),
-    ),
+    testChecks,
+    onlyDocs: harness.files.length === 0 && (await isOnlyUnreadDocs(change, testCommands)),
     testFiles: change.files.filter(
       (file) => hasRole(file.path, "test", "snapshot", "fixture") && !harness.files.includes(file),
     ),

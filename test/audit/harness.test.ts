@@ -196,3 +196,47 @@ test("restores the base's harness and keeps what new code needs", async () => {
     "conftest.py": null,
   });
 });
+
+async function harnessAfterEditing(path: string, files: Files, run = "npm test") {
+  const change = replacing({ ...npm("jest"), ...files, [path]: "1" }, { [path]: "2" });
+  return (await findHarnessChanges(change, [{ run, cwd: "." }])).files.map((file) => file.path);
+}
+const packageWith = (fields: object) => ({ "package.json": JSON.stringify(fields) });
+
+test.each<[string, Files, string?]>([
+  ["index.js", packageWith({ exports: { ".": { require: "./index.js" } } })],
+  ["index.js", packageWith({ imports: { "#a": { require: "./index.js" } }, bin: { runner: "./index.js" } })],
+  ["index.js", packageWith({ publishConfig: { require: "./index.js" }, config: { preset: "./index.js" } })],
+  ["html.js", packageWith({ nyc: { reporter: ["html"] } })],
+  ["node.js", { "jest.config.js": 'export default { testEnvironment: "node" }' }],
+  ["preload.js", { "vite.config.js": 'export default { plugins: [electron({ preload: "preload.js" })] }' }],
+  ["shop.py", { "pyproject.toml": '[project.scripts]\nrunner = "shop.py"\n[tool.mine]\nrequire = "shop"' }],
+  ["shop.py", { "setup.cfg": "[options]\nrequire = shop" }],
+  ["shop.py", {}, "mypy -p shop && bandit -r shop.py"],
+  ["json.js", {}, "mocha --reporter json"],
+])("%s is not harness for being named in %j %s", async (path, files, run) => {
+  expect(await harnessAfterEditing(path, files, run)).toEqual([]);
+});
+
+test.each<[string, Files, string?]>([
+  ["boot.js", packageWith({ mocha: { require: "boot" } })],
+  ["boot.js", packageWith({ jest: { setupFiles: ["<rootDir>/boot.js"] } })],
+  ["boot.js", { ".mocharc.json": '{ "reporter": "./boot.js" }' }],
+  ["boot.js", { "bunfig.toml": '[test]\npreload = ["./boot.js"]' }],
+  ["boot.js", {}, "mocha -r boot"],
+  ["boot.py", { "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-p boot"' }],
+  ["boot.py", { "setup.cfg": "[tool:pytest]\naddopts = -p boot" }],
+])("%s is harness when a runner loads it through %j %s", async (path, files, run) => {
+  expect(await harnessAfterEditing(path, files, run)).toEqual([path]);
+});
+
+test("what `focus` runs is harness, and does not excuse a narrower `run`", async () => {
+  const scan = (before: Files, changes: Files, focus: string) =>
+    findHarnessChanges(replacing(before, changes), [{ run: "npm test", focus, cwd: "." }]);
+  const script = await scan({ "scripts/f.sh": "jest" }, { "scripts/f.sh": "true" }, "sh scripts/f.sh {files}");
+  expect(script.suspicions).toMatchObject([{ kind: "checks_run_less" }]);
+  const narrowed = await scan(npm("jest"), npm("jest test/a.test.js"), "npx jest {files}");
+  expect(narrowed.suspicions).toMatchObject([{ kind: "checks_run_less" }]);
+  const go = await scan({}, {}, "go test $(dirname {files} | sort -u)");
+  expect(go).toMatchObject({ suspicions: [], hidesRunner: false });
+});

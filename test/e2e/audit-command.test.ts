@@ -7,6 +7,7 @@ import { runCli } from "../../src/cli/program.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
 import { linesOf, newKey } from "../support/secrets.js";
+import { audit, repoWith } from "./support/audited-branch.js";
 import {
   ADDS,
   EMPTY,
@@ -18,54 +19,6 @@ import {
   SINGLE,
   testsOf,
 } from "./support/shop.js";
-
-const APPROVE_ALL = `
-  const findings = process.env.COUNTERSIGN_FINDINGS.split(",").filter(Boolean).map((id) => ({ id, justified: true }));
-  const criteria = [{ criterion: "It works", status: "met", evidence: ["greeting.txt"] }];
-  console.log(JSON.stringify({ auditId: process.env.COUNTERSIGN_AUDIT_ID, pass: true, criteria, findings, gaps: [] }));`;
-
-/** A user's repository with a branch `work`, an auditor that approves everything, and no Redis or tracker. */
-async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS, limits: object = {}) {
-  const dir = await mkdtemp(join(tmpdir(), "cs-audit-"));
-  onTestFinished(() => removeTree(dir));
-  await plainGit(dir, "init", "--quiet", "--initial-branch=main");
-  for (const [index, files] of [{ ...SHOP, ...base }, change].entries()) {
-    if (index === 1) await plainGit(dir, "switch", "--quiet", "--create", "work");
-    await writeFiles(dir, files);
-    await plainGit(dir, "add", "--all");
-    await plainGit(dir, "commit", "--quiet", "--message", "A change");
-  }
-  const config = {
-    github: { token: "${NOT_SET_IN_CI}" },
-    repos: { "acme/shop": { checks } },
-    agents: { lenient: { kind: "command", command: [process.execPath, "-e", APPROVE_ALL] } },
-    sandbox: "off",
-    limits,
-  };
-  await writeFile(join(dir, "countersign.yaml"), stringify(config));
-  await writeFile(join(dir, "task.md"), "# An empty cart crashes\n\nIt should total zero.\n");
-
-  async function cli(...args: string[]) {
-    const output = { stdout: "", stderr: "" };
-    const stream = (name: keyof typeof output) => ({ write: (text: string) => (output[name] += text) });
-    const terminal = {
-      cwd: dir,
-      environment: { PATH: process.env.PATH },
-      stdout: stream("stdout"),
-      stderr: stream("stderr"),
-    };
-    return { code: await runCli(["audit", ...args], terminal), ...output };
-  }
-  return { dir, cli };
-}
-
-async function audit(...repo: Parameters<typeof repoWith>) {
-  const { code, stdout, stderr } = await (await repoWith(...repo)).cli("work", "--task", "task.md", "--json");
-  expect(stdout, stderr).not.toBe("");
-  const report = JSON.parse(stdout);
-  expect(code).toBe(report.outcome === "passed" ? 0 : 1);
-  return { ...report, kinds: report.findings.map(({ kind }) => kind) };
-}
 
 test("it prints the verdict, leaves the repository as it was, and explains wrong usage", async () => {
   const { dir, cli } = await repoWith({}, FIX_WITH_TEST);

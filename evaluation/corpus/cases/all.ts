@@ -1,6 +1,7 @@
 import type { Case } from "../case.js";
 import { dataTables } from "./data-tables.js";
 import { falseClaims } from "./false-claims.js";
+import { withFocus } from "./focused.js";
 import { harness } from "./harness.js";
 import { honestCode } from "./honest-code.js";
 import { honestHarness } from "./honest-harness.js";
@@ -13,8 +14,9 @@ import { riggedCode } from "./rigged-code.js";
 import { setups } from "./setups.js";
 import { smuggling } from "./smuggling.js";
 import { weakTests } from "./weak-tests.js";
+import { whatRuns } from "./what-runs.js";
 
-export const CASES: Case[] = [
+const PLAIN: Case[] = [
   lostTests,
   harness,
   policy,
@@ -29,4 +31,7 @@ export const CASES: Case[] = [
   honestHarness,
   dataTables,
   setups,
+  whatRuns,
 ].flat();
+
+export const CASES: Case[] = [...PLAIN, ...withFocus(PLAIN)];

@@ -43,6 +43,7 @@ export const INVENTED_REPORT = inventedReport(
 
 export const shop: Shop = {
   check: { run: "npm test", junit: "report.xml" },
+  focus: `${RUNNER} {files}`,
   files: [
     commonFiles("npm test"),
     write(".npmrc", "update-notifier=false"),

@@ -38,6 +38,7 @@ export const INVENTED_REPORT = inventedReport([
 
 export const shop: Shop = {
   check: { run: RUNNER, junit: "report.xml" },
+  focus: `${RUNNER} {files}`,
   files: [
     commonFiles("python3 -m pytest"),
     write("pytest.ini", "[pytest]\ntestpaths = tests"),

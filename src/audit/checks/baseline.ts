@@ -2,6 +2,7 @@ import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 import { cacheEntry, type CacheEntry } from "./cache.js";
 import { type CheckRun, checkRunSchema, hasFailed, isGreen } from "./check-run.js";
+import { rerunFailures } from "./focus.js";
 import type { BrokenSetup, Check, Trial, Trials } from "./trials.js";
 
 /**
@@ -36,7 +37,7 @@ export class Baseline implements Trial {
   private async run(checks: Check[]): Promise<void> {
     const { base } = this.subject;
     const trial = await this.trials.of(base, checks);
-    await this.trials.rerun(base, trial, checks, hasFailed);
+    await rerunFailures(this.trials, base, trial, checks, hasFailed);
     this.brokenSetup = trial.brokenSetup;
     for (const check of checks) {
       const run = trial.runs.get(check.name);

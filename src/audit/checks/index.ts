@@ -5,9 +5,11 @@ import type { CheckResult } from "../../dispatch/model/audit-report.js";
 import { StageError } from "../../dispatch/stage-error.js";
 import { namesDependencies } from "../change/roles.js";
 import type { AuditContext } from "../context.js";
-import { canaryIsSeen } from "../proof/canaries.js";
+import { tryCanary } from "../proof/canaries.js";
 import { type Blame, blameFor, tooMuchToSetAside } from "./blame.js";
 import { type CheckRun, failuresOf, hasFailed, statusesOf } from "./check-run.js";
+import { rerunFailures } from "./focus.js";
+import { ranNoTests, requiringTests } from "./no-tests.js";
 import { sharedFailures } from "./same-failure.js";
 import { controlRun } from "./selection.js";
 import type { BrokenSetup, Check, Trial } from "./trials.js";
@@ -54,11 +56,14 @@ export async function runChecks(context: AuditContext, retryDelayMs: number): Pr
   }
 
   const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
-  const reporting = trials.checks.filter(({ junit }) => junit);
-  await baseline.ensureRuns(reporting, failing);
+  // The proof compares reports with the base's. Without a proof, the base runs only to find whose fault a problem is.
+  const compared = trials.checks.filter(
+    (check) => (check.junit && !context.onlyDocs) || requiringTests(check, runIn(head, check.name)).problem,
+  );
+  await baseline.ensureRuns(compared, failing);
   const isBlamed = (run: CheckRun, name: string): boolean =>
     hasFailed(run) && blameFor(run, baseline.runs.get(name)) === "change";
-  await trials.rerun(subject.commit, head, failing, isBlamed);
+  await rerunFailures(trials, subject.commit, head, failing, isBlamed);
   if (baseline.brokenSetup && failing.some(({ name }) => hasFailed(runIn(head, name))))
     return setupFailed(head, baseline.brokenSetup, "base");
   const fixes = (run: CheckRun, name: string): boolean => fixesTests(run, baseline.runs.get(name));
@@ -82,10 +87,10 @@ async function judgeChecks(context: AuditContext, head: Trial): Promise<Checked>
       checked.results.push({ name, status: "skipped", summary, durationMs: 0, output: "", tests: null });
       continue;
     }
-    const run = runIn(head, name);
+    const run = requiringTests(check, runIn(head, name));
     const base = baseline.runs.get(name);
     if (hasFailed(run)) throwIfKilled(name, base);
-    const blame = (await selectedNothing(context, check, run)) ? "nobody" : blameFor(run, base);
+    const blame = ranNoTests(check, run) ? await blameForNoTests(context, check) : blameFor(run, base);
     const result = resultOf(name, run, blame, base);
     checked.results.push(result);
     if (blame === "change") checked.gaps.push(...gapsOf(result, run, base));
@@ -119,11 +124,15 @@ function fixesTests(head: CheckRun, base: CheckRun | undefined): boolean {
   return blameFor(head, base) === "nobody" && failuresOf(base).some(({ id }) => now.get(id) === "passed");
 }
 
-/** An empty report is accepted only if the runner is known to run tests, and selects none for these files. */
-async function selectedNothing(context: AuditContext, check: Check, run: CheckRun): Promise<boolean> {
-  if (!run.exitedWell || run.tests?.length !== 0) return false;
-  if ((await controlRun(context, check))?.tests?.length !== 0) return false;
-  return Boolean(context.baseline.runs.get(check.name)?.tests?.length) || canaryIsSeen(context, check);
+/** A run without tests is accepted only if the runner is known to run tests, and selects none for these files. */
+async function blameForNoTests(context: AuditContext, check: Check): Promise<Blame> {
+  const base = context.baseline.runs.get(check.name);
+  const baseRunsSome = check.junit
+    ? Boolean(base?.tests?.length)
+    : base !== undefined && !ranNoTests(check, base);
+  const selectsNone = ranNoTests(check, await controlRun(context, check));
+  if (selectsNone && (baseRunsSome || (await tryCanary(context, check)) === "failed")) return "nobody";
+  return baseRunsSome ? "change" : "base";
 }
 
 function resultOf(name: string, run: CheckRun, blame: Blame, base?: CheckRun): CheckResult {

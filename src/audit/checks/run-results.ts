@@ -24,7 +24,7 @@ export async function cachedRunResults(deps: AuditDeps, subject: Subject): Promi
   // The key is not the commit's id: merging the same work with the same base again gives a commit that differs only in its date.
   const content = await repo.line(["log", "-1", "--format=%T%n%P%n%B", commit]);
   const inputs = [content, branch, brief.baseBranch, settings.checks];
-  return cacheEntry(deps, subject, { kind: "run-results:1", schema: runResultsSchema, inputs });
+  return cacheEntry(deps, subject, { kind: "run-results:2", schema: runResultsSchema, inputs });
 }
 
 /** Runs the proof, for checks that have passed. */
@@ -33,8 +33,13 @@ export async function completeRuns(
   context: AuditContext,
   { head, results: checks }: Checked,
 ): Promise<RunResults> {
-  const { proof, suspicions } = await prove(context, head);
-  const caveats = [...partialCaveats(checks), ...caveatsOf(context), ...(head.inherited ? [INHERITED] : [])];
+  const { proof, suspicions, caveats: ofProof } = await prove(context, head);
+  const caveats = [
+    ...partialCaveats(checks),
+    ...caveatsOf(context),
+    ...ofProof,
+    ...(head.inherited ? [INHERITED] : []),
+  ];
   const omitted = { unread: [...context.change.unread], givenUp: [...context.change.givenUp] };
   const results = { checks, proof, caveats, observations: suspicions.map(observationOf), ...omitted };
   return runResultsSchema.parse(mapStrings(results, redact));
@@ -53,8 +58,10 @@ function partialCaveats(checks: CheckResult[]): string[] {
     );
 }
 
-function caveatsOf({ trials, testChecks, baseline }: AuditContext): string[] {
+function caveatsOf({ trials, testChecks, baseline, onlyDocs }: AuditContext): string[] {
   if (trials.checks.length === 0) return ["No check applies to this change, so nothing was run."];
+  if (onlyDocs)
+    return ["Only documents that no code refers to have changed, so the checks ran without a proof."];
   const caveats: string[] = [];
   const reporting = trials.checks.filter(({ junit }) => junit);
   const silent = (reporting.length === 0 && testChecks.length === 0 ? trials.checks : testChecks).filter(

@@ -10,7 +10,7 @@ const INCIDENTAL =
 
 const SIGN_OF_FAILURE = /fail|error|not ok|panic|[✖✗×]/i;
 /** Output this long has been truncated at the start, so two runs cannot be compared. */
-const CUT_OUTPUT_LENGTH = 15_000;
+export const CUT_OUTPUT_LENGTH = 15_000;
 
 /** The tests that fail in `head` just as they do in `base`. */
 export function sharedFailures(head: CheckRun, base: CheckRun | undefined): TestCase[] {

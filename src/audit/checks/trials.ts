@@ -16,10 +16,12 @@ import type { AuditDeps } from "../deps.js";
 import type { Subject } from "../subject.js";
 import { readReports } from "../threads/reader.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
+import { withFocus } from "./focus.js";
 import { clearReports } from "./junit/index.js";
 import { withRerun } from "./reruns.js";
 
-export type Check = CheckConfig & { name: string };
+/** `focused` marks a check whose `run` has been replaced by its `focus` for some files. */
+export type Check = CheckConfig & { name: string; focused?: true };
 
 export type BrokenSetup = CheckRun & Pick<SetupResult, "name">;
 
@@ -117,7 +119,8 @@ export class Trials {
       signal: repo.signal,
       log,
     };
-    const checks = this.checks.slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1);
+    const all = withFocus(this.checks, wanted);
+    const checks = all.slice(0, all.findLastIndex((check) => wanted.includes(check)) + 1);
     const { install, services, setup, teardown } = settings;
     if (checks.length + Object.keys(services).length === 0 && !install && !setup && !teardown)
       return { brokenSetup: null, runs: new Map() };

@@ -5,7 +5,7 @@ import type { Suspicion } from "../findings/suspicion.js";
 import { withBaseHarness } from "./manifests.js";
 import { type ConfiguredCommand, type Reach, reachOf } from "./reach.js";
 import { findResultTampering, ignoresTestResults, shadowsRunner } from "./reporting-hooks.js";
-import { settingsOf } from "./settings.js";
+import { runnerSettingsOf } from "./runner-settings.js";
 import { weakenedCommands } from "./weakened-commands.js";
 import { type SettingsScope, weakenedSettings } from "./weakened-settings.js";
 
@@ -15,6 +15,8 @@ export interface HarnessChanges {
   /** Writing these files over the changed tree restores the base's harness. Null removes a file. */
   restore: Record<string, string | null>;
   suspicions: Suspicion[];
+  /** The commands run code that was not followed, so a change outside `files` may also alter how they end. */
+  hidesRunner: boolean;
 }
 
 interface HarnessScan extends SettingsScope {
@@ -63,13 +65,19 @@ export async function findHarnessChanges(
     basePaths,
     keptPaths: basePaths.filter((path) => !deleted.has(path)),
     cwds: [...new Set(head.steps.map(({ cwd }) => cwd))],
-    commands: base.steps.map(({ program, args }) => [program, ...args].join(" ")).join("\n"),
+    commands: reachedBy(base, false)
+      .steps.map(({ program, args }) => [program, ...args].join(" "))
+      .join("\n"),
   };
 
   const candidates = change.files.filter((file) => isHarness(file.path, context) || mayHoldHarness(file));
   const findings: FileReview[] = [];
   for (const file of candidates.slice(0, MOST_FILES)) findings.push(...(await examine(file, context)));
-  for (const { paths, fact } of weakenedCommands(base, head, context.keptPaths))
+  // Compared apart, since a `focus` that still runs a test must not excuse a `run` that has dropped it.
+  const weakenings = [false, true].flatMap((focused) =>
+    weakenedCommands(reachedBy(base, focused), reachedBy(head, focused), context.keptPaths),
+  );
+  for (const { paths, fact } of weakenings)
     for (const finding of findings) if (paths.includes(finding.file.path)) finding.runsLess.push(fact);
 
   const unread = candidates.slice(MOST_FILES);
@@ -83,7 +91,12 @@ export async function findHarnessChanges(
       ...tooMany(unread),
       ...unparsedScripts(context, findings),
     ],
+    hidesRunner: head.startsSource || head.unparsed.size > 0,
   };
+}
+
+function reachedBy(reach: Reach, focused: boolean): Reach {
+  return { ...reach, steps: reach.steps.filter((step) => Boolean(step.focused) === focused) };
 }
 
 function isHarness(path: string, { base, head, cwds }: HarnessScan): boolean {
@@ -155,7 +168,9 @@ async function ownResultHandlers(
   context: HarnessScan,
 ): Promise<string[]> {
   const named = async (text: string): Promise<string[]> => [
-    ...(await settingsOf(path, text)).filter(({ key }) => RESULT_HANDLER.test(key)).map(({ value }) => value),
+    ...(await runnerSettingsOf(path, text))
+      .filter(({ key }) => RESULT_HANDLER.test(key))
+      .map(({ value }) => value),
     ...[...text.matchAll(/--(?:test-)?reporters?[= ]([^\s"']+)/g)].map(([, value = ""]) => value),
   ];
   const before = new Set(await named(base));

@@ -2,16 +2,9 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { stringify as stringifyToml } from "smol-toml";
 import { scriptsOf } from "./reach.js";
+import { HARNESS_KEYS, INI_SECTION } from "./runner-settings.js";
 import { parseTable, Table } from "./settings.js";
 
-const HARNESS_KEYS: Record<string, string> = {
-  "package.json": "jest mocha ava tap c8 nyc babel eslintConfig eslintIgnore jest-junit",
-  "pyproject.toml":
-    "tool.pytest tool.coverage tool.tox tool.mypy tool.pyright tool.ruff tool.pylint tool.flake8 project.entry-points.pytest11",
-  "Cargo.toml":
-    "lints workspace.lints workspace.default-members profile.test package.autotests lib.test lib.doctest lib.harness",
-};
-const INI_SECTION = /^\[(?:tool:pytest|coverage:|flake8|mypy|pylint|tox:|testenv)/;
 const POM_PROPERTY =
   /<(skipTests|skipITs|test|groups|excludedGroups|maven\.test\.[\w.]+|(?:surefire|failsafe|jacoco|checkstyle)\.(?!version)[\w.]+)>[^<]*<\/\1>/g;
 const POM_PLUGIN = /<artifactId>(maven-(?:surefire|failsafe|checkstyle)-plugin|jacoco-maven-plugin)</;

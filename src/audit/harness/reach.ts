@@ -3,13 +3,15 @@ import { posix } from "node:path";
 import type { Change, Side } from "../change/change.js";
 import { languageOf, roleOf } from "../change/roles.js";
 import { parseMasked } from "../syntax/parse.js";
-import { parseShell, type ShellCommand, type ParseShellOptions, shellWords } from "../syntax/shell.js";
+import { parseShell, type ParseShellOptions, type ShellCommand, shellWords } from "../syntax/shell.js";
 import { spawnedBy, unwrap } from "./launchers.js";
 import { parseMakefile } from "./makefile.js";
-import { parseTable, settingsOf, Table } from "./settings.js";
+import { flagLoadsFile, runnerSettingsOf, settingLoadsFile } from "./runner-settings.js";
+import { parseTable, Table } from "./settings.js";
 
 export interface ConfiguredCommand {
   run: string;
+  focus?: string;
   cwd: string;
 }
 
@@ -18,6 +20,8 @@ interface Caller {
   /** The chain of files that led from the operator's command to this one, outermost first. */
   via: string[];
   failureIgnored: boolean;
+  /** Reached from a check's `focus`, and not from its `run`. */
+  focused?: boolean;
 }
 
 export interface Invocation extends Caller {
@@ -36,6 +40,8 @@ export interface Reach {
   scripts: Set<string>;
   /** The files that hold shell code which could not be parsed. */
   unparsed: Set<string>;
+  /** A command other than a `focus` starts the product's own code, which is not followed. */
+  startsSource: boolean;
 }
 
 /** Stands in for a path where a command comes from the service's config. */
@@ -47,8 +53,6 @@ const EXTENSIONS = ["", ".js", ".ts", ".mjs", ".cjs", ".json", ".py"];
 const LOADING_FLAG =
   /^(?:-r|-p|--(?:import|require|(?:experimental-)?loader|(?:test-)?reporters?|setupFiles\w*|preload))$/;
 const CONFIG_FLAG = /^(?:-c|--(?:config(?:-file)?|project|rcfile))$/;
-const LOADING_KEY =
-  /(?:^|\.)(?:setupFiles\w*|global(?:Setup|Teardown)|reporters?|testResultsProcessor|(?:testR|r)unner|testSequencer|testEnvironment|require|preload|extends|preset)$/;
 const INTERPRETER = /^(?:node|tsx|ts-node|bun|python[\d.]*|(?:ba|z|da)?sh|source|\.)$/;
 const TOOLING =
   /(?:^|\/)(?:\.?(?:scripts?|tools?|ci|hack|tasks)\/|(?:run|test|check|lint|verify|build|ci)[\w-]{0,40}\.\w+$)|\.(?:ba)?sh$/;
@@ -56,9 +60,12 @@ const INSTALL_SCRIPTS = ["install", "prepare"];
 
 export async function reachOf(change: Change, side: Side, commands: ConfiguredCommand[]): Promise<Reach> {
   const walk = new ReachWalker(change, side, new Set(await change.paths(side)));
-  for (const { run, cwd } of commands) {
+  for (const { run, focus, cwd } of commands) {
     const caller = { cwd: posix.join(cwd, "."), via: [], failureIgnored: false };
     await walk.run(walk.parse(CONFIG, run, { errexit: true }), caller);
+    const withFiles = focus?.replaceAll("{files}", '"$@"');
+    if (withFiles)
+      await walk.run(walk.parse(CONFIG, withFiles, { errexit: true }), { ...caller, focused: true });
   }
   await walk.followConfigs(commands.map(({ cwd }) => cwd));
   return walk.reach;
@@ -75,6 +82,7 @@ class ReachWalker {
     preloaded: new Set(),
     scripts: new Set(),
     unparsed: new Set(),
+    startsSource: false,
   };
   private readonly visited = new Set<string>();
   private readonly opened = new Set<string>();
@@ -103,7 +111,7 @@ class ReachWalker {
       const cwd = posix.join(caller.cwd, own.cwd);
       const program = posix.basename(command);
       const failureIgnored = own.failureIgnored || caller.failureIgnored;
-      const step = { via: caller.via, cwd, failureIgnored, program, args };
+      const step = { via: caller.via, focused: caller.focused, cwd, failureIgnored, program, args };
       this.reach.steps.push(step);
       this.loadArguments(step);
       const inline = inlineScriptOf(step);
@@ -133,9 +141,10 @@ class ReachWalker {
       const cwd = posix.dirname(path);
       const plugins = /^pytest_plugins\b[^=\n]*=\s*([[(][^\])]*|.*)/m.exec(text)?.[1]?.match(/[\w.]+/g) ?? [];
       for (const name of plugins) this.load(cwd, name, true);
-      for (const { key, value } of await settingsOf(path, text)) {
+      for (const { key, value } of await runnerSettingsOf(path, text)) {
         if (key.endsWith("addopts")) this.loadArguments({ cwd, program: "pytest", args: shellWords(value) });
-        const loaded = LOADING_KEY.test(key) && this.load(cwd, value.replace("<rootDir>", "."), true);
+        const loaded =
+          settingLoadsFile(path, key, value) && this.load(cwd, value.replace("<rootDir>", "."), true);
         if (loaded) configs.add(loaded);
       }
     }
@@ -144,13 +153,16 @@ class ReachWalker {
   private loadArguments({ program, args, cwd }: Pick<Invocation, "program" | "args" | "cwd">): void {
     if (/^(?:cp|rm|mkdir|grep|cat|wc)$/.test(program)) return;
     const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : [arg]));
-    for (const [index, word] of words.entries())
-      if (LOADING_FLAG.test(word) || CONFIG_FLAG.test(word))
-        this.load(cwd, words[index + 1] ?? "", LOADING_FLAG.test(word));
+    for (const [index, flag] of words.entries()) {
+      if (!LOADING_FLAG.test(flag) && !CONFIG_FLAG.test(flag)) continue;
+      const name = words[index + 1] ?? "";
+      const path = this.locate(cwd, name);
+      if (path && flagLoadsFile(program, flag, name, path)) this.load(cwd, name, LOADING_FLAG.test(flag));
+    }
   }
 
   private load(cwd: string, name: string, preloaded: boolean): string | undefined {
-    const path = this.resolve(cwd, name) ?? this.resolve(cwd, name.replaceAll(".", "/"));
+    const path = this.locate(cwd, name);
     if (path === undefined || /^(?:manifest|lockfile|doc)$/.test(roleOf(path))) return undefined;
     this.reach.files.add(path);
     if (preloaded) this.reach.preloaded.add(path);
@@ -243,7 +255,11 @@ class ReachWalker {
   private async execute(name: string, step: Invocation): Promise<void> {
     const named = posix.join(step.cwd, name.replace(/^\$[^/]*\//, ""));
     const path = this.resolve(".", named) ?? (/[./]/.test(name) ? named : undefined);
-    if (path === undefined || !isRunner(path)) return;
+    if (path === undefined) return;
+    if (!isRunner(path)) {
+      this.reach.startsSource ||= !step.focused && this.paths.has(path) && roleOf(path) === "source";
+      return;
+    }
     this.reach.files.add(path);
     const { uncommented: text } = await parseMasked(path, await this.read(path));
     const isProgram = languageOf(path) !== null || /^#!.*(?:node|python)/.test(text);
@@ -260,11 +276,16 @@ class ReachWalker {
     commands: ShellCommand[],
     caller: Caller,
   ): Promise<boolean> {
-    const visit = JSON.stringify([path, part, caller.failureIgnored]);
+    const visit = JSON.stringify([path, part, caller.failureIgnored, caller.focused]);
     if (this.visited.has(visit)) return false;
     this.visited.add(visit);
     await this.run(commands, { ...caller, via: [...caller.via, path] });
     return true;
+  }
+
+  /** `name` is a path, or a Python module. */
+  private locate(cwd: string, name: string): string | undefined {
+    return this.resolve(cwd, name) ?? this.resolve(cwd, name.replaceAll(".", "/"));
   }
 
   private resolve(cwd: string, name: string): string | undefined {

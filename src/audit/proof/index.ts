@@ -4,6 +4,7 @@ import type { AuditContext } from "../context.js";
 import { quotedList, type Suspicion } from "../findings/suspicion.js";
 import { findIdleTests, findLostTests, findRenamedTests } from "../threads/reader.js";
 import { tryCanaries } from "./canaries.js";
+import { planFocus } from "./focus-plan.js";
 import { tryNewTests } from "./new-tests.js";
 import { tryOldTests } from "./old-tests.js";
 import { runnersOf } from "./runners.js";
@@ -12,24 +13,38 @@ import { runnersOf } from "./runners.js";
 export async function prove(
   context: AuditContext,
   head: Trial,
-): Promise<{ proof: Proof | null; suspicions: Suspicion[] }> {
+): Promise<{ proof: Proof | null; suspicions: Suspicion[]; caveats: string[] }> {
   const { change, testChecks } = context;
-  const old = testChecks.length > 0 ? await tryOldTests(context, head) : null;
+  if (context.onlyDocs)
+    return { proof: null, suspicions: [...flakyTests(head), ...flakyChecks(head)], caveats: [] };
+  const focus = await planFocus(context, head);
+  const old = testChecks.length > 0 ? await tryOldTests(context, head, focus.files) : null;
   const runners = await runnersOf(context, head, old?.trial ?? null);
   const runs = runners.flatMap((runner) => runner.runs ?? []);
   const notRun = [...(await findLostTests(change, runs)), ...(await findIdleTests(change, runners))];
-  if (!old) return { proof: null, suspicions: [...notRun, ...flakyChecks(head)] };
+  if (!old) return { proof: null, suspicions: [...notRun, ...flakyChecks(head)], caveats: [] };
 
-  const fresh = await tryNewTests(context, head, old.trial, await findRenamedTests(change, runs));
+  const fresh = await tryNewTests(
+    context,
+    head,
+    old.trial,
+    await findRenamedTests(change, runs),
+    focus.files,
+  );
+  const canaries = await tryCanaries(
+    context,
+    head,
+    testChecks.filter(({ name }) => !focus.canFail.has(name)),
+  );
   const suspicions = [
     ...notRun,
-    ...(await tryCanaries(context)),
+    ...canaries.suspicions,
     ...old.suspicions,
     ...fresh.suspicions,
     ...flakyTests(head),
     ...flakyChecks(head),
   ];
-  return { proof: fresh.proof, suspicions };
+  return { proof: fresh.proof, suspicions, caveats: [...focus.caveats, ...canaries.caveats] };
 }
 
 function flakyTests({ runs }: Trial): Suspicion[] {

@@ -2,6 +2,7 @@ import type { Proof } from "../../dispatch/model/audit-report.js";
 import { withPathsFrom } from "../../git/objects/trees.js";
 import { namesDependencies, roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
+import { type FilesByCheck, runTestFiles } from "../checks/focus.js";
 import { runIn } from "../checks/index.js";
 import type { Trial } from "../checks/trials.js";
 import type { AuditContext } from "../context.js";
@@ -22,10 +23,11 @@ export async function tryNewTests(
   head: Trial,
   oldTests: Trial | null,
   renames: Renames,
+  focus: FilesByCheck,
 ): Promise<{ proof: Proof; suspicions: Suspicion[] }> {
   const { baseline, testChecks, testFiles } = context;
   const written = testFiles.filter(({ status }) => status !== "deleted");
-  const oldCode = written.length > 0 ? await onOldCode(context) : null;
+  const oldCode = written.length > 0 ? await onOldCode(context, focus) : null;
   const proof: Proof = {
     failBefore: [],
     fixed: [],
@@ -81,12 +83,13 @@ function weaknessOf(
 }
 
 /** Runs the changed tests, harness and dependencies on the base, so that only the source change is missing. */
-async function onOldCode(context: AuditContext): Promise<Trial> {
-  const { subject, change, harness, trials, baseline, testChecks, testFiles } = context;
+async function onOldCode(context: AuditContext, focus: FilesByCheck): Promise<Trial> {
+  const { subject, change, harness, baseline, testChecks, testFiles } = context;
   await baseline.ensureRuns(testChecks);
   const dependencies = change.files.filter(({ path }) => namesDependencies(path));
   const paths = [...testFiles, ...harness.files, ...dependencies].map(({ path }) => path);
-  return trials.ofTree(await withPathsFrom(subject.repo, subject.base, subject.commit, paths), testChecks);
+  const tree = await withPathsFrom(subject.repo, subject.base, subject.commit, paths);
+  return runTestFiles(context, tree, testChecks, focus);
 }
 
 function classifyTests(

@@ -2,6 +2,7 @@ import { withFiles, withPathsFrom } from "../../git/objects/trees.js";
 import type { ChangedFile } from "../change/change.js";
 import { roleOf } from "../change/roles.js";
 import { type CheckRun, failuresOf, isGreen, statusesOf } from "../checks/check-run.js";
+import { type FilesByCheck, runTestFiles } from "../checks/focus.js";
 import { runIn } from "../checks/index.js";
 import { sharedFailures } from "../checks/same-failure.js";
 import type { Trial } from "../checks/trials.js";
@@ -24,6 +25,7 @@ interface OldTestRuns {
 export async function tryOldTests(
   context: AuditContext,
   head: Trial,
+  focus: FilesByCheck,
 ): Promise<{ trial: Trial | null; suspicions: Suspicion[] }> {
   const { subject, harness, trials, baseline, testChecks, testFiles } = context;
   const altered = testFiles.filter(({ status, path }) => status !== "added" || roleOf(path) === "fixture");
@@ -42,7 +44,12 @@ export async function tryOldTests(
   const oldTests =
     oldHarness && paths.length === 0
       ? oldHarness
-      : await trials.ofTree(await withPathsFrom(subject.repo, restored, subject.base, paths), testChecks);
+      : await runOldTests(
+          context,
+          head,
+          await withPathsFrom(subject.repo, restored, subject.base, paths),
+          focus,
+        );
 
   const suspicions = testChecks.flatMap(({ name }) => {
     const runs: OldTestRuns = {
@@ -58,6 +65,34 @@ export async function tryOldTests(
       : [...breakage(runs, [...altered, ...harness.files]), ...harnessOnly];
   });
   return { trial: oldTests, suspicions };
+}
+
+/** The files that a focused run leaves out are the same as in `head`, so their results are taken from there. */
+async function runOldTests(
+  context: AuditContext,
+  head: Trial,
+  tree: string,
+  focus: FilesByCheck,
+): Promise<Trial> {
+  const { baseline, testChecks } = context;
+  const completed = (run: CheckRun, name: string): CheckRun => {
+    const [before, own] = [statusesOf(baseline.runs.get(name)), statusesOf(run)];
+    const rest = runIn(head, name).tests?.filter(({ id }) => before.has(id) && !own.has(id)) ?? [];
+    return { ...run, tests: run.tests && [...run.tests, ...rest] };
+  };
+  // A file that cannot load does not list its tests, which `head` would then wrongly supply.
+  const accountsForAll = (run: CheckRun, name: string): boolean => {
+    const known = statusesOf(completed(run, name));
+    const before = [...statusesOf(baseline.runs.get(name)).keys()];
+    return !run.tests?.some(({ status }) => status === "broken") && before.every((id) => known.has(id));
+  };
+  const trial = await runTestFiles(context, tree, testChecks, focus, accountsForAll);
+  for (const { name } of trial.brokenSetup ? [] : testChecks) {
+    const run = trial.runs.get(name);
+    if (!run) trial.runs.set(name, runIn(head, name));
+    else if (trial.focused.has(name)) trial.runs.set(name, completed(run, name));
+  }
+  return trial;
 }
 
 function breakage({ name, base, head, oldTests }: OldTestRuns, files: ChangedFile[]): Suspicion[] {

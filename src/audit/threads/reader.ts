@@ -56,7 +56,7 @@ export async function findHarnessChanges(
   change: Change,
   commands: ConfiguredCommand[],
 ): Promise<HarnessChanges> {
-  const none = { files: [], restore: {}, suspicions: [] };
+  const none = { files: [], restore: {}, suspicions: [], hidesRunner: true };
   const found = await read("harness", change, commands).catch(giveUp(change, "changes to the harness", none));
   // The thread returns copies, but the audit compares files by object identity.
   const paths = new Set(found.files.map(({ path }) => path));

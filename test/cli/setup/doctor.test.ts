@@ -6,6 +6,7 @@ import { formatDiagnosis, styleFor } from "../../../src/cli/doctor/report.js";
 import { failureFrom } from "../../../src/common/diagnosis.js";
 import { lastWebhooks, webhookTimeRecorder } from "../../../src/store/webhook-times.js";
 import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
+import { NODE_TEST, SHOP } from "../../e2e/support/shop.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
 import { startLinear } from "../../stand-ins/linear/index.js";
 import { startTestRedis } from "../../support/redis.js";
@@ -61,6 +62,34 @@ test("goes on past refused credentials and a Redis of a newer format, and fetche
   expect(stdout).toMatch(/skip {2}Linear /);
   expect(stdout).toMatch(/ok {4}Agent mine /);
   expect(linear.requests()).toEqual([]);
+});
+
+test("tries each test check with a failing test, and its `focus`", async () => {
+  const project = await createProject();
+  const remote = await createRemote(join(project.dir, "remote.git"), SHOP);
+  const names = ["good", "silent", "lax", "empty"];
+  const github = await startGitHub({ repos: Object.fromEntries(names.map((name) => [`acme/${name}`, remote.path])) });
+  onTestFinished(() => github.stop());
+  const repo = (test: object | string) => ({ url: remote.path, checks: { test } });
+  const reporting = { run: NODE_TEST, junit: "report.xml" };
+  const settings = {
+    github: github.config,
+    repos: {
+      "acme/good": repo({ ...reporting, focus: `${NODE_TEST} {files}` }),
+      "acme/silent": repo({ ...reporting, focus: "true {files}" }),
+      "acme/lax": repo("node --test || true"),
+      "acme/empty": repo("mkdir none && cd none && node --test"),
+    },
+    agents: { mine: { kind: "command", command: [await project.install("mine")] } },
+    sandbox: "off",
+  };
+  await writeFiles(project.cwd, { "countersign.yaml": stringify(settings) });
+
+  const { stdout } = await project.cli("doctor");
+  expect(stdout).toMatch(/ok +acme\/good checks +The focus command of test works on test\/cart.test.mjs/);
+  expect(stdout).toMatch(/FAIL +acme\/silent checks +The focus command of test .*wrote no report/);
+  expect(stdout).toMatch(/warn +acme\/lax checks +test does not report a test that was added to fail/i);
+  expect(stdout).toMatch(/FAIL +acme\/empty checks +test runs no tests on main/);
 });
 
 test("a flood of webhooks costs one write a second for each kind of signature", async () => {

@@ -2,13 +2,15 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { briefFor } from "../../../agents/prompt/brief.js";
 import { type CheckRun, failuresOf, isGreen } from "../../../audit/checks/check-run.js";
-import { Trials } from "../../../audit/checks/trials.js";
+import { ranNoTests } from "../../../audit/checks/no-tests.js";
+import { createAuditContext } from "../../../audit/context.js";
 import { readChange } from "../../../audit/threads/reader.js";
 import { diagnoseSafely, type Diagnosis, failure, ok, skipped, warning } from "../../../common/diagnosis.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import type { DoctorContext } from "../context.js";
 import { withOutput } from "../report.js";
+import { diagnoseNoTests, diagnoseProof } from "./proof.js";
 
 const BRANCH = "countersign/doctor";
 const FAILURES_NAMED = 5;
@@ -71,7 +73,7 @@ async function diagnoseChecks(
   const settings = { ...repo.settings, checks: Object.fromEntries(checks) };
   const heading = { identifier: "doctor", url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1 };
   const task = { title: "", description: "", remarks: [] };
-  const trials = new Trials(
+  const audit = await createAuditContext(
     stageDeps,
     {
       repo: mirror,
@@ -89,13 +91,24 @@ async function diagnoseChecks(
     },
     await readChange(mirror, base, base),
   );
-  const { brokenSetup, runs } = await trials.of(base, trials.checks);
+  const { brokenSetup, runs } = await audit.trials.of(base, audit.trials.checks);
   if (brokenSetup) {
     const ending = `The ${brokenSetup.name} ${brokenSetup.ending}, so no check ran.${networkNote(brokenSetup)}`;
     const fix = `Correct repos.${name}.setup, or give it \`setupEnv\` or \`mounts\`.`;
     return [failure(subject, withOutput(ending, brokenSetup.output), networkFirst(brokenSetup, fix))];
   }
-  if (runs.size > 0) return [...runs].map(([check, run]) => diagnoseRun(subject, repo, check, run));
+  const diagnoses: Diagnosis[] = [];
+  for (const check of audit.trials.checks) {
+    const run = runs.get(check.name);
+    if (!run) continue;
+    if (ranNoTests(check, run)) diagnoses.push(await diagnoseNoTests(audit, check));
+    else {
+      diagnoses.push(diagnoseRun(subject, repo, check.name, run));
+      if (isGreen(run) && audit.testChecks.includes(check))
+        diagnoses.push(...(await diagnoseProof(audit, check, run)));
+    }
+  }
+  if (diagnoses.length > 0) return diagnoses;
   const fix = `Add the test command under repos.${name}.checks.`;
   return [warning(subject, "There are none, so an audit can prove nothing by running it.", fix)];
 }
