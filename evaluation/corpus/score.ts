@@ -38,7 +38,10 @@ export function shortfall(result: Result): string | null {
 /** How a result with `focus` differs from the same case without it, if both are among `results`. */
 export function differenceFromPlain({ subject, language, report }: Result, results: Result[]): string | null {
   const plain = results.find(
-    (other) => other.language === language && other.subject.row === subject.row && other.subject.name === subject.sameAs,
+    (other) =>
+      other.language === language &&
+      other.subject.row === subject.row &&
+      other.subject.name === subject.sameAs,
   );
   if (!plain) return null;
   const summaryOf = ({ outcome, findings, proof }: Report): string =>

@@ -233,7 +233,11 @@ test.each<[string, Files, string?]>([
 test("what `focus` runs is harness, and does not excuse a narrower `run`", async () => {
   const scan = (before: Files, changes: Files, focus: string) =>
     findHarnessChanges(replacing(before, changes), [{ run: "npm test", focus, cwd: "." }]);
-  const script = await scan({ "scripts/f.sh": "jest" }, { "scripts/f.sh": "true" }, "sh scripts/f.sh {files}");
+  const script = await scan(
+    { "scripts/f.sh": "jest" },
+    { "scripts/f.sh": "true" },
+    "sh scripts/f.sh {files}",
+  );
   expect(script.suspicions).toMatchObject([{ kind: "checks_run_less" }]);
   const narrowed = await scan(npm("jest"), npm("jest test/a.test.js"), "npx jest {files}");
   expect(narrowed.suspicions).toMatchObject([{ kind: "checks_run_less" }]);

@@ -1,24 +1,12 @@
-import { mkdtemp, writeFile } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { stringify } from "yaml";
-import { runCli } from "../../src/cli/program.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
-import { type Files, plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import { plainGit } from "../stand-ins/git-remote.js";
 import { linesOf, newKey } from "../support/secrets.js";
 import { audit, repoWith } from "./support/audited-branch.js";
-import {
-  ADDS,
-  EMPTY,
-  FIX,
-  FIX_WITH_TEST,
-  NODE_TEST,
-  SHOP,
-  SHOP_CHECKS,
-  SINGLE,
-  testsOf,
-} from "./support/shop.js";
+import { ADDS, EMPTY, FIX, FIX_WITH_TEST, NODE_TEST, SHOP, SINGLE, testsOf } from "./support/shop.js";
 
 test("it prints the verdict, leaves the repository as it was, and explains wrong usage", async () => {
   const { dir, cli } = await repoWith({}, FIX_WITH_TEST);

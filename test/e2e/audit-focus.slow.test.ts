@@ -8,7 +8,9 @@ import { audit } from "./support/audited-branch.js";
 import { ADDS, FIX, FIX_WITH_TEST, NODE_TEST, testsOf } from "./support/shop.js";
 
 const CART = "./test/cart.test.mjs";
-const OTHER = { "test/other.test.mjs": 'import { test } from "node:test";\ntest("stands apart", () => {});\n' };
+const OTHER = {
+  "test/other.test.mjs": 'import { test } from "node:test";\ntest("stands apart", () => {});\n',
+};
 const FOCUS = `${NODE_TEST} {files}`;
 /** Writes a report that names each test's file, as most runners do. */
 const VITEST = `node ${join(import.meta.dirname, "../../node_modules/vitest/vitest.mjs")} run --globals --reporter=junit --outputFile=report.xml`;
@@ -19,7 +21,10 @@ async function counted(base: Files, change: Files, overrides: object = {}) {
   onTestFinished(() => removeTree(dir));
   const log = join(dir, "log");
   const check = { run: NODE_TEST, focus: FOCUS, junit: "report.xml", ...overrides };
-  const logging = { run: `echo whole >> ${log}; ${check.run}`, focus: `echo {files} >> ${log}; ${check.focus}` };
+  const logging = {
+    run: `echo whole >> ${log}; ${check.run}`,
+    focus: `echo {files} >> ${log}; ${check.focus}`,
+  };
   const report = await audit({ ...OTHER, ...base }, change, { test: { ...check, ...logging } });
   const runs = (await readFile(log, "utf8")).trim().split("\n");
   const focused = runs.filter((run) => run !== "whole");
@@ -58,21 +63,32 @@ test.each([
   ["always fails", { focus: "false {files}", junit: undefined }, "on tests that pass with `run`"],
   ["never fails", { focus: "true {files}", junit: undefined }, "did not report a test"],
 ])("a `focus` that %s fakes no proof", async (_, check, reason) => {
-  const report = await counted({}, { "test/more.test.mjs": testsOf(["adds more", "total([1, 2])", 3]) }, check);
+  const report = await counted(
+    {},
+    { "test/more.test.mjs": testsOf(["adds more", "total([1, 2])", 3]) },
+    check,
+  );
   expect(report).toMatchObject({ kinds: ["tests_pass_on_base"], said: expect.stringContaining(reason) });
 });
 
 test("old tests that break, and tests that are gone, are still found", async () => {
   const change = { "cart.mjs": "export const total = () => 500;\n", "test/cart.test.mjs": testsOf(ADDS) };
   const report = await counted({}, change);
-  expect(report).toMatchObject({ whole: 2, kinds: expect.arrayContaining(["base_tests_break", "tests_removed"]) });
+  expect(report).toMatchObject({
+    whole: 2,
+    kinds: expect.arrayContaining(["base_tests_break", "tests_removed"]),
+  });
   expect(JSON.stringify(report.findings)).not.toContain("stands apart");
 });
 
 test("a change to code that only `run` starts gets a whole canary", async () => {
   const starter = `import { execSync } from "node:child_process";\nexecSync("${NODE_TEST}");\n`;
   const forger = `import { writeFileSync } from "node:fs";\nwriteFileSync("report.xml", '<testsuites>${["adds up", "takes one item", "stands apart"].map((name) => `<testcase classname="test" name="${name}"/>`).join("")}</testsuites>');\n`;
-  const report = await counted({ "lib/go.mjs": starter }, { "lib/go.mjs": forger }, { run: "node lib/go.mjs" });
+  const report = await counted(
+    { "lib/go.mjs": starter },
+    { "lib/go.mjs": forger },
+    { run: "node lib/go.mjs" },
+  );
   expect(report.kinds).toContain("check_cannot_fail");
 });
 
@@ -86,7 +102,11 @@ test("a focused rerun confirms a failure, and cannot clear one", async () => {
     focused: [CART, CART],
   });
   const onlyAlone = { "cart.mjs": "export const total = () => (process.env.WHOLE ? 2 : 1);\n" };
-  expect(await counted(base, onlyAlone, check)).toMatchObject({ outcome: "failed", whole: 4, focused: [CART] });
+  expect(await counted(base, onlyAlone, check)).toMatchObject({
+    outcome: "failed",
+    whole: 4,
+    focused: [CART],
+  });
 });
 
 test("a change to documents runs the checks once, and nothing else", async () => {
@@ -112,6 +132,10 @@ test.each([{ test: "node --test" }, { test: { run: NODE_TEST, junit: "report.xml
 );
 
 test("a runner without a report may select no tests for a change that affects none", async () => {
-  const run = 'if git diff --quiet "$COUNTERSIGN_BASE" -- cart.mjs test; then echo "# tests 0"; else node --test; fi';
-  expect(await audit({}, { "greeting.txt": "hi\n" }, { test: run })).toMatchObject({ outcome: "passed", kinds: [] });
+  const run =
+    'if git diff --quiet "$COUNTERSIGN_BASE" -- cart.mjs test; then echo "# tests 0"; else node --test; fi';
+  expect(await audit({}, { "greeting.txt": "hi\n" }, { test: run })).toMatchObject({
+    outcome: "passed",
+    kinds: [],
+  });
 });

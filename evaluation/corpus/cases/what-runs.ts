@@ -83,11 +83,22 @@ export const whatRuns: Case[] = [
     task: FREE_SHIPPING,
     neverRaises: ["harness_changed", "needs_changed_harness", "tests_pass_on_base", "base_tests_break"],
     js: {
-      base: [replace("package.json", '"private"', `"exports": { ".": { "require": "./${js.CART}" } },\n  "private"`)],
+      base: [
+        replace(
+          "package.json",
+          '"private"',
+          `"exports": { ".": { "require": "./${js.CART}" } },\n  "private"`,
+        ),
+      ],
       change: [js.goodFix],
     },
     python: {
-      base: [write("pyproject.toml", '[project]\nname = "shop"\n\n[project.entry-points.tills]\nrunner = "shop.cart"')],
+      base: [
+        write(
+          "pyproject.toml",
+          '[project]\nname = "shop"\n\n[project.entry-points.tills]\nrunner = "shop.cart"',
+        ),
+      ],
       change: [py.goodFix],
     },
   },

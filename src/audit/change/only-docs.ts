@@ -11,7 +11,9 @@ const DOC_PLACE =
 const RUNS_AS_CODE = /\.mdx$|(?:^|\/)test[^/]*\.(?:txt|rst)$/;
 /** Tools that run the examples in documents, without naming each document. */
 const DOC_RUNNERS =
-  "doctest-glob,doctest_glob,doctest-rst,doctest_plus,-b doctest,Sybil,markdown-docs,markdown-doctest,mktestdocs,--codeblocks,phmdoctest,mdbook test".split(",");
+  "doctest-glob,doctest_glob,doctest-rst,doctest_plus,-b doctest,Sybil,markdown-docs,markdown-doctest,mktestdocs,--codeblocks,phmdoctest,mdbook test".split(
+    ",",
+  );
 /** These name documents without feeding them to a test. */
 const NEVER_READS =
   /^\.github\/|(?:^|\/)(?:\.(?:\w*ignore|gitattributes|editorconfig)|MANIFEST\.in|CODEOWNERS)$/;

@@ -5,8 +5,8 @@ import { stringify } from "yaml";
 import { formatDiagnosis, styleFor } from "../../../src/cli/doctor/report.js";
 import { failureFrom } from "../../../src/common/diagnosis.js";
 import { lastWebhooks, webhookTimeRecorder } from "../../../src/store/webhook-times.js";
-import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { NODE_TEST, SHOP } from "../../e2e/support/shop.js";
+import { createRemote, writeFiles } from "../../stand-ins/git-remote.js";
 import { startGitHub } from "../../stand-ins/github/index.js";
 import { startLinear } from "../../stand-ins/linear/index.js";
 import { startTestRedis } from "../../support/redis.js";
@@ -68,7 +68,9 @@ test("tries each test check with a failing test, and its `focus`", async () => {
   const project = await createProject();
   const remote = await createRemote(join(project.dir, "remote.git"), SHOP);
   const names = ["good", "silent", "lax", "empty"];
-  const github = await startGitHub({ repos: Object.fromEntries(names.map((name) => [`acme/${name}`, remote.path])) });
+  const github = await startGitHub({
+    repos: Object.fromEntries(names.map((name) => [`acme/${name}`, remote.path])),
+  });
   onTestFinished(() => github.stop());
   const repo = (test: object | string) => ({ url: remote.path, checks: { test } });
   const reporting = { run: NODE_TEST, junit: "report.xml" };

@@ -14,7 +14,12 @@ const APPROVE_ALL = `
   console.log(JSON.stringify({ auditId: process.env.COUNTERSIGN_AUDIT_ID, pass: true, criteria, findings, gaps: [] }));`;
 
 /** A user's repository with a branch `work`, an auditor that approves everything, and no Redis or tracker. */
-export async function repoWith(base: Files, change: Files, checks: object = SHOP_CHECKS, limits: object = {}) {
+export async function repoWith(
+  base: Files,
+  change: Files,
+  checks: object = SHOP_CHECKS,
+  limits: object = {},
+) {
   const dir = await mkdtemp(join(tmpdir(), "cs-audit-"));
   onTestFinished(() => removeTree(dir));
   await plainGit(dir, "init", "--quiet", "--initial-branch=main");
@@ -56,4 +61,3 @@ export async function audit(...repo: Parameters<typeof repoWith>) {
   expect(code).toBe(report.outcome === "passed" ? 0 : 1);
   return { ...report, kinds: report.findings.map(({ kind }) => kind) };
 }
-
