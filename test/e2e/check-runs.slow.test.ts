@@ -39,7 +39,7 @@ test("a check runs on each tree only if it leaves something that the tests could
   expect(runs).toEqual({ lint: 1, types: 1, build: trees, tools: trees, migrate: trees, test: trees });
 });
 
-test("every earlier check runs on each tree if it could have changed a server", async () => {
-  const runs = await runsOf({ load: "true" }, "true", { teardown: "true" });
-  expect(runs.load).toBe(runs.test);
+test("beside a server, every earlier check but a linter runs on each tree", async () => {
+  const runs = await runsOf({ lint: "true", load: "true" }, "true", { teardown: "true" });
+  expect(runs).toMatchObject({ lint: 1, load: runs.test });
 });

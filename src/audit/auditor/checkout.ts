@@ -1,6 +1,6 @@
-import { pathMatcher } from "../../common/path-matcher.js";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { pathMatcher } from "../../common/path-matcher.js";
 import type { Checkout } from "../../git/checkout/checkout.js";
 import type { ReusableCheckout } from "../../git/checkout/reusable.js";
 import { nulSeparated } from "../../git/git.js";

@@ -9,6 +9,7 @@ import {
   recordIfReadable,
 } from "../../git/checkout/file-records.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
+import { withFocus } from "./focus.js";
 import type { Check } from "./trials.js";
 
 /** Files that only save their own tool time, and logs. Other caches, such as downloaded browsers, may be needed. */
@@ -26,6 +27,9 @@ const isDisposable = picomatch(
 );
 const USES_DATABASE = /migrat|seed|\bdb\b|database|sql|prisma/i;
 
+const ONLY_READS_CODE =
+  /lint|format|fmt|prettier|style|type-?check|\b(?:types|tsc|vet|clippy|mypy|ruff|rubocop)\b/i;
+
 /** Learns which checks leave nothing that a later check could need, so that other trees can skip them. */
 export class Prerequisites {
   private readonly isNeeded = new Map<string, boolean>();
@@ -37,8 +41,9 @@ export class Prerequisites {
 
   /** The wanted checks, and those before them that may build what they need. */
   with(wanted: Check[]): Check[] {
-    return this.checks
-      .slice(0, this.checks.findLastIndex((check) => wanted.includes(check)) + 1)
+    const all = withFocus(this.checks, wanted);
+    return all
+      .slice(0, all.findLastIndex((check) => wanted.includes(check)) + 1)
       .filter((check) => wanted.includes(check) || this.isNeeded.get(check.name) !== false);
   }
 
@@ -46,7 +51,7 @@ export class Prerequisites {
   async observe(check: Check, checkout: Checkout, run: () => Promise<CheckRun>): Promise<CheckRun> {
     const { name } = check;
     const isLast = name === this.checks.at(-1)?.name;
-    if (isLast || this.isNeeded.has(name) || this.mayChangeServer(check)) return run();
+    if (isLast || check.focused || this.isNeeded.has(name) || this.mayChangeServer(check)) return run();
     const directory = dirname(checkout.path);
     const before = await recordIfReadable(directory);
     await awaitClockTick(`${directory}.clock`);
@@ -64,7 +69,8 @@ export class Prerequisites {
   /** Files do not show a change to a database. A `teardown` means that the setup starts something outside them. */
   private mayChangeServer({ name, run }: Check): boolean {
     const { services, teardown } = this.settings;
-    return Object.keys(services).length > 0 || Boolean(teardown) || USES_DATABASE.test(`${name} ${run}`);
+    const hasServer = Object.keys(services).length > 0 || Boolean(teardown);
+    return USES_DATABASE.test(`${name} ${run}`) || (hasServer && !ONLY_READS_CODE.test(name));
   }
 }
 

@@ -21,7 +21,8 @@ import { clearReports } from "./junit/index.js";
 import { Prerequisites } from "./prerequisites.js";
 import { withRerun } from "./reruns.js";
 
-export type Check = CheckConfig & { name: string };
+/** `focused` marks a check whose `run` has been replaced by its `focus` for some files. */
+export type Check = CheckConfig & { name: string; focused?: true };
 
 export type BrokenSetup = CheckRun & Pick<SetupResult, "name">;
 
@@ -155,7 +156,8 @@ export class Trials {
             checkToolchain(checkout.path, checks, commands),
           );
         for (const check of trial.brokenSetup ? [] : checks) {
-          const start = (): Promise<CheckRun> => shell.track(`check ${check.name}`, () => runCheck(commands, checkout.path, check, redact));
+          const start = (): Promise<CheckRun> =>
+            shell.track(`check ${check.name}`, () => runCheck(commands, checkout.path, check, redact));
           trial.runs.set(check.name, await this.prerequisites.observe(check, checkout, start));
         }
         // Check free space first, since removing the checkout frees some.
