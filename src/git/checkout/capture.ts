@@ -69,12 +69,12 @@ export class CaptureError extends Error {
   override name = "SnapshotError";
 }
 
-export interface Capture {
+interface Capture {
   tree: string;
   leftOut: LeftOut[];
 }
 
-export interface CaptureOptions {
+interface CaptureOptions {
   /** The mirror with another signal, for a capture that must outlast the original one. */
   into?: Mirror;
   holdsSecret?: HoldsSecret;
