@@ -46,7 +46,10 @@ const REASONS: Record<Reason, [state: (typeof STATES)[number], meaning: string]>
     "The text that an authorised person accepted is missing from the store, and an outsider may have changed the issue. Assign the bot again.",
   ],
   repo_unreachable: ["stuck", "The repository or its base branch could not be reached."],
-  push_rejected: ["stuck", "The remote takes no push to `refs/countersign/`, or its rules reject the work."],
+  push_rejected: [
+    "stuck",
+    "The remote takes no push to `refs/countersign/`, or its rules reject the work. A push is tried before the worker starts, unless the node has made one in the last ten minutes.",
+  ],
   branch_blocked: ["stuck", "Another branch, such as `countersign`, keeps git from creating the bot's."],
   workflow_permission: ["stuck", "GitHub refused a change to a workflow. The comment has the patch."],
   worker_failed: ["stuck", "The worker crashed, timed out, or left files that could not be committed."],

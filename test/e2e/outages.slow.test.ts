@@ -241,6 +241,30 @@ test("what the remote could never take stops before an agent is paid, with the r
   expect(await issue.reaches("stuck")).toMatchObject({ reason: "push_rejected" });
 });
 
+test("a remote that has just taken work gets no trial push, until it rejects one", async () => {
+  const world = await startWorld();
+  const first = await atWork(world);
+  first.worker.does(GOOD_WORK);
+  await passesAudit(world, first.issue);
+
+  const blocked = await world.open();
+  await world.remote.git("branch", "countersign/3-greet-people-warmly/below", "main");
+  await blocked.assign();
+  expect(await blocked.says("Stuck")).toContain("branch named `countersign/3-greet-people-warmly/below`");
+  await blocked.reaches("stuck");
+
+  await rejectPushes(world, "refs/countersign/*");
+  const second = await atWork(world);
+  second.worker.does(GOOD_WORK);
+  expect(await second.issue.says("Stuck")).toContain("kept on the node");
+  await second.issue.reaches("stuck");
+
+  const third = await world.open();
+  await third.assign();
+  expect(await third.says("Stuck")).toContain("no worker was started");
+  await third.reaches("stuck");
+});
+
 test("work that the remote rejects stays on the node, and work that is empty cannot be published", async () => {
   const world = await startWorld();
   const { issue, worker } = await atWork(world);

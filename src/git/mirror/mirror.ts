@@ -1,6 +1,7 @@
 import { existsSync, utimesSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rename, stat, utimes } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { PermanentError } from "../../common/errors.js";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import { type OnOutage, retryThroughOutage } from "../../common/outage-retry.js";
@@ -16,11 +17,16 @@ export interface Heads {
   base: string;
   /** Null until the dispatch's branch exists. */
   published: string | null;
+  /** Set if the remote has a branch such as `BRANCH/x`, which keeps git from creating the dispatch's. */
+  hasBranchBelow?: boolean;
   /** Set if the branch has commits that were dropped from the base. `published` is then a rebuilt `tip`. */
   rebuilt?: { tip: string; conflicts: string[] };
 }
 
 const OLD_REF_MS = 7 * 24 * 60 * 60 * 1000;
+
+/** The folders of refs in which a remote has lately accepted a push from this process. */
+const acceptedPushes = new LRUCache<string, true>({ max: 1000, ttl: 10 * 60 * 1000 });
 
 /** This node's copy of one remote. It is a cache: whatever matters is pushed. */
 export class Mirror extends Repository {
@@ -57,7 +63,8 @@ export class Mirror extends Repository {
       const lines = listing.matchAll(/^(\w+)\t[\w-]*\tbranch '([^ ]+)' of /gm);
       const heads = new Map(Array.from(lines, ([, commit, name]) => [name, commit]));
       const [base, published = null] = [heads.get(baseBranch), heads.get(branch)];
-      if (base) return { base, published };
+      const hasBranchBelow = [...heads.keys()].some((name) => name?.startsWith(`${branch}/`));
+      if (base) return { base, published, ...(hasBranchBelow && { hasBranchBelow }) };
       throw new PermanentError(
         `The repository has no branch "${baseBranch}". Correct its \`base\` in the config.`,
       );
@@ -113,12 +120,24 @@ export class Mirror extends Repository {
     const args = ["push", "--porcelain", "--progress", ...lease, "--", this.remote.url, `${commit}:${ref}`];
     try {
       await this.git(args, { remote: this.remote });
+      if (commit !== "") acceptedPushes.set(this.folderKey(ref), true);
     } catch (error) {
+      acceptedPushes.delete(this.folderKey(ref));
       if (error instanceof GitError && isRejection(error.message)) {
         throw new PermanentError(error.message, { cause: error });
       }
       throw error;
     }
+  }
+
+  /** Whether the remote has lately accepted a push like this one: of another checkpoint, or a branch in the same folder. */
+  hasAcceptedLike(ref: string): boolean {
+    return acceptedPushes.has(this.folderKey(ref));
+  }
+
+  private folderKey(ref: string): string {
+    const folder = ref.startsWith("refs/heads/") ? posix.dirname(ref) : "checkpoints";
+    return JSON.stringify([this.path, this.remote.url, folder]);
   }
 
   /** The commit of each ref on the remote that matches a pattern. */

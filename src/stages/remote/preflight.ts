@@ -6,19 +6,23 @@ import { GitError } from "../../git/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror/mirror.js";
 import type { StageContext } from "../stage.js";
 
-/** Checks that the remote accepts pushes before money is spent on a worker. */
+/** Checks that the remote accepts pushes before money is spent on a worker. A recent push that worked is proof enough. */
 export async function checkRemoteTakesWork(
   mirror: Mirror,
   heads: Heads,
   context: StageContext,
 ): Promise<void> {
-  const { dispatch } = context;
+  const { dispatch, run } = context;
+  const { branch } = assignmentOf(dispatch).target;
+  // A later round often follows a change to the remote's rules or branches.
+  const isProven = (ref: string): boolean => dispatch.round.number === 1 && mirror.hasAcceptedLike(ref);
+  const branchCanExist =
+    heads.published !== null || (!heads.hasBranchBelow && isProven(`refs/heads/${branch}`));
   const hasPushed = dispatch.checkpoint && !dispatch.checkpoint.rejected;
+  const takesCheckpoints = hasPushed || isProven(checkpointRef(dispatch.id, run.id));
   await allFinished(
-    heads.published === null
-      ? checkBranchCanExist(mirror, assignmentOf(dispatch).target.branch)
-      : Promise.resolve(),
-    hasPushed ? Promise.resolve() : tryPush(mirror, heads, context),
+    branchCanExist ? Promise.resolve() : checkBranchCanExist(mirror, branch),
+    takesCheckpoints ? Promise.resolve() : tryPush(mirror, heads, context),
   );
 }
 
