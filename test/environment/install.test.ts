@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { setupApprovalOf } from "../../src/dispatch/model/audit-report.js";
 import { Snapshots } from "../../src/environment/install/snapshots.js";
 import { accessFor } from "../../src/sandbox/network/access.js";
 import { clearDisk } from "../../src/stages/disk/clear.js";
+import { put, scratch } from "../sandbox/runner-fixture.js";
 import { shell } from "../sandbox/workplace.js";
 import { unsandboxedRunner } from "../support/runner.js";
 import { installing } from "./install-fixture.js";
@@ -102,6 +103,51 @@ test("a failure is not kept, and a change may repair the base's install", async 
   expect([prepared, ran]).toMatchObject([{ name: "install", ending: { code: 1 } }, { stdout: "" }]);
   expect([installs(), existsSync(join(mirror.path, "installs"))]).toEqual([3, false]);
   expect(await output({ "src/a.js": "fixed" }, "ls set-up")).toBe("set-up");
+});
+
+test("a change to the install's files is not blamed for an outage that the base's snapshot hides", async () => {
+  const registry = put(join(scratch(), "registry"), "");
+  const install = { run: `test -e ${registry} && grep -v wrong package.json > list` };
+  const { base, prepare, output, mirror } = await installing(FILES, { install });
+  await output(base, "true");
+  const failed = { prepared: { name: "install", ending: { code: 1 } } };
+  expect(await prepare({ "package.json": "wrong" }, "true")).toMatchObject(failed);
+  expect(readdirSync(join(mirror.path, "installs"))).toHaveLength(1);
+
+  rmSync(registry);
+  await expect(prepare({ "package.json": "two" }, "true")).rejects.toMatchObject({
+    failure: { fault: "infrastructure", detail: expect.stringContaining("on the base too") },
+  });
+  expect(await prepare({ "package.json": "two" }, "true", { mayRepair: true })).toMatchObject(failed);
+  expect(await output({ "src/a.js": "new" }, "cat list")).toBe("one");
+});
+
+test("a snapshot outlasts a start from another shell, but not another program or registry", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { base, output, installs } = await installing(FILES, { install: COPY });
+  const bin = scratch();
+  await output(base, "true");
+  vi.stubEnv("PATH", `${bin}:${process.env.PATH}`);
+  for (const name of ["LANG", "LC_TIME", "TZ", "no_proxy"]) vi.stubEnv(name, "POSIX");
+  await output(base, "true");
+  expect(installs()).toBe(1);
+  writeFileSync(join(bin, "node"), "", { mode: 0o755 });
+  await output(base, "true");
+  expect(installs()).toBe(2);
+  vi.stubEnv("GOPROXY", "https://go.example.invalid");
+  await output(base, "true");
+  expect(installs()).toBe(3);
+});
+
+test.each(["", "{}"])("a snapshot whose record reads %j is replaced, and then removed", async (record) => {
+  const { base, output, mirror } = await installing(FILES, { install: COPY });
+  await output(base, "true");
+  const folder = join(mirror.path, "installs");
+  const damaged = join(folder, readdirSync(folder)[0]!);
+  writeFileSync(join(damaged, "snapshot.json"), record);
+  utimesSync(damaged, 0, 0);
+  expect(await output(base, "cat deps/list")).toBe("one");
+  expect(existsSync(damaged)).toBe(false);
 });
 
 test("setupEnv goes only to the base and to an approved commit, and stays out of the snapshot", async () => {

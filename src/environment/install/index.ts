@@ -4,10 +4,11 @@ import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { keyedLimit } from "../../common/keyed-limit.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
+import { StageError } from "../../dispatch/stage-error.js";
 import { type Checkout, createCheckout } from "../../git/checkout/checkout.js";
 import { realPath } from "../../sandbox/filesystem/paths.js";
 import { removeTree } from "../../sandbox/filesystem/scratch.js";
-import { type ProcessResult, succeeded } from "../../sandbox/process.js";
+import { describeFailure, type ProcessResult, succeeded } from "../../sandbox/process.js";
 import { keepPnpmStoreIn } from "../package-cache.js";
 import { withDummyValues, withSecretCleanup } from "../setup-secrets.js";
 import { type Installed, type Setup, type SetupResult, trustedCommits, withRetries } from "../setup.js";
@@ -15,12 +16,14 @@ import { copyFiles, fits, takeFiles } from "./files.js";
 import { declaredBy, givesSameResult, haveSameFiles, type InstallInputs } from "./inputs.js";
 import { type Snapshot, Snapshots } from "./snapshots.js";
 import { toolchainOf } from "./toolchain.js";
-import { startTrace } from "./trace.js";
+import { type InstallTrace, startTrace } from "./trace.js";
 
 export interface InstallContext extends Pick<Setup, "approvals" | "withhold">, Pick<InstallInputs, "roleOf"> {
   repo: RepoConfig;
   /** A worker without a sandbox can reach the snapshots, so none from such a time serves a sandboxed run. */
   sandboxed: boolean;
+  /** A worker is about to run, and may repair a failed install. It gets the failure even if the base fails too. */
+  mayRepair?: boolean;
   log: Logger;
 }
 
@@ -84,7 +87,10 @@ export class Installer {
     const { source, made } = (await this.findAmong(sources)) ?? (await this.makeAmong(sources, run));
     const withheld = !source.isTrusted && Object.keys(context.repo.setupEnv).length > 0;
     const label = { name: "install", ...(withheld && { withheld }) };
-    if ("ending" in made) return { result: { ...made, ...label } };
+    if ("ending" in made) {
+      if (!context.mayRepair) await this.throwIfBaseFailsToo(sources, run);
+      return { result: { ...made, ...label } };
+    }
     await checkout.ensureLayer(made.id, () => copyFiles(made, checkout));
     const installed: Installed = {
       isTrustedFor: async (commit) => source.isTrusted && givesSameResult(inputs, made, commit),
@@ -159,10 +165,32 @@ export class Installer {
     throw new Error(`The install has no source for ${commit}.`);
   }
 
-  private async make(
-    { commit, key, isTrusted }: InstallSource,
+  /** The base's snapshot needs no registry, so only a real install on the base can tell an outage from a bad change. */
+  private async throwIfBaseFailsToo(sources: InstallSource[], run: RunInstall): Promise<void> {
+    const base = sources.find(({ commit, isTrusted }) => isTrusted && commit === this.checkout.options.base);
+    if (!base || !(await this.find(base, base.commit))) return;
+    const failure = await this.runOn(base, run, () => Promise.resolve(null));
+    if (!failure) return;
+    const detail = `${describeFailure("The install failed on the change, and on the base too, where it had worked before. There it", failure)} Check what it depends on, such as a registry.`;
+    throw new StageError({ fault: "infrastructure", detail, output: failure.tail });
+  }
+
+  private make(source: InstallSource, run: RunInstall): Promise<Snapshot | ProcessResult> {
+    return this.runOn(source, run, (throwaway, trace, marker) =>
+      this.snapshots.add(source.key, async (files) => ({
+        commit: source.commit,
+        trace,
+        origin: await takeFiles(throwaway, trace, marker, files),
+      })),
+    );
+  }
+
+  /** Runs the install in a throwaway checkout. Returns its failure, or else what `keep` makes of that checkout. */
+  private async runOn<Kept>(
+    { commit, isTrusted }: InstallSource,
     run: RunInstall,
-  ): Promise<Snapshot | ProcessResult> {
+    keep: (throwaway: Checkout, trace: InstallTrace, marker: string) => Promise<Kept>,
+  ): Promise<Kept | ProcessResult> {
     const { mirror, path, home, options } = this.checkout;
     const { repo, log } = this.context;
     const marker = randomUUID();
@@ -184,12 +212,7 @@ export class Installer {
           trace: await endTrace(),
         }),
       );
-      if (!succeeded(result.ending)) return result;
-      return await this.snapshots.add(key, async (files) => ({
-        commit,
-        trace,
-        origin: await takeFiles(throwaway, trace, marker, files),
-      }));
+      return succeeded(result.ending) ? await keep(throwaway, trace, marker) : result;
     } finally {
       await removeTree(directory);
     }

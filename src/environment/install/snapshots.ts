@@ -91,14 +91,14 @@ export class Snapshots {
     return (await entriesOf(this.directory)).toSorted((one, other) => usedAt(other) - usedAt(one));
   }
 
-  /** Null for a draft, or for what a crash or a removal has left. */
+  /** Null for a draft, a record that is damaged or in another version's format, or what a removal has left. */
   private async read(id: string): Promise<Snapshot | null> {
     if (/^(?:draft|discarded)-/.test(id)) return null;
     try {
       const record = recordSchema.parse(JSON.parse(await readFile(join(this.directory, id, RECORD), "utf8")));
       return { ...record, id, files: join(this.directory, id, "files") };
     } catch (error) {
-      if (hasCode(error, "ENOENT")) return null;
+      if (hasCode(error, "ENOENT") || error instanceof SyntaxError || error instanceof z.ZodError) return null;
       throw error;
     }
   }

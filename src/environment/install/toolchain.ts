@@ -16,9 +16,13 @@ const VERSION_FILES = [
   "VERSION",
 ];
 
+/** These can differ between two starts of the service on one machine. Of PATH, only the programs that it finds count. */
+const PER_SESSION = /^(?:PATH|LANG|LANGUAGE|LC_\w+|TZ|\w+_PROXY)$/i;
+
 /** A value that changes when the programs that an install uses are upgraded. It runs none of them. */
 export function toolchainOf(command: string, env: Record<string, string>): unknown {
-  const variables = { ...inheritedEnvironment(), ...env };
+  const inherited = inheritedEnvironment();
+  const variables = { ...inherited, ...env };
   const names = [...RUNTIMES, ...command.split(/[\s;&|()]+/).filter((word) => /^\w[\w.+-]*$/.test(word))];
   const paths = [
     ...names.flatMap((name) => findProgram(name, variables.PATH) ?? []),
@@ -30,5 +34,6 @@ export function toolchainOf(command: string, env: Record<string, string>): unkno
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats && [realPath(path), stats.size, stats.mtimeMs];
   });
-  return [process.platform, process.arch, variables, stamps];
+  const lasting = Object.entries(inherited).filter(([name]) => !PER_SESSION.test(name));
+  return [process.platform, process.arch, lasting, env, stamps];
 }

@@ -50,7 +50,7 @@ const ANSWER_FORMAT = `If the latest comment only asks something, or needs no ch
 
 const INSTALL_STATE = {
   pending: `Nothing is installed in the checkout yet, so that a question need not wait. If you can answer from reading alone, do. If you need to change or run anything, stop at once and say so in one line: you will be started again with everything installed, and whatever you changed before then is lost.`,
-  done: `The checkout is fresh, and everything is installed in it, so you can change and run things.`,
+  done: `The checkout is fresh, and the install has run, so you can change and run things.`,
 };
 
 /** The templates come first. The service's own facts follow, so that no custom prompt can lose them. */

@@ -60,6 +60,7 @@ export async function performStep(job: StepJob): Promise<StepFinished> {
 
   const options = {
     ...installing,
+    mayRepair: true,
     run,
     repo,
     network: job.network,
