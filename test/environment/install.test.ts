@@ -71,6 +71,14 @@ test("a snapshot of a worker's files serves its later attempts, but neither the 
   expect(installs()).toBe(3);
 });
 
+test("a worker's install cannot hide what it read from the next attempt", async () => {
+  const files = { ...FILES, "build.sh": "echo base > out" };
+  const { output } = await installing(files, { install: { run: "sh build.sh" } });
+  const hiding = "echo old > out; chmod 700 ~/.countersign-control; exec touch -a -d @0 build.sh";
+  expect(await output({ "package.json": "two", "build.sh": hiding }, "cat out")).toBe("old");
+  expect(await output({ "package.json": "two", "build.sh": "echo new > out" }, "cat out")).toBe("new");
+});
+
 test("a run can change only its own copy, and links in its home lead the next copy nowhere", async () => {
   const install = { run: `${COPY.run} && mkdir ~/tools && echo tool > ~/tools/one` };
   const { root, base, output } = await installing(FILES, { install });

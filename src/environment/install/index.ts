@@ -202,7 +202,7 @@ export class Installer {
       const throwaway = await createCheckout(mirror, directory, place);
       await keepPnpmStoreIn(ownHome);
       const env = { ...this.env, ...(isTrusted ? repo.setupEnv : withDummyValues(repo.setupEnv)) };
-      const endTrace = await startTrace(throwaway);
+      const endTrace = await startTrace(throwaway, isTrusted);
       log.info({ commit }, "running the install");
       const { result, trace } = await withSecretCleanup(
         [throwaway.path, ownHome],

@@ -98,7 +98,8 @@ export class Snapshots {
       const record = recordSchema.parse(JSON.parse(await readFile(join(this.directory, id, RECORD), "utf8")));
       return { ...record, id, files: join(this.directory, id, "files") };
     } catch (error) {
-      if (hasCode(error, "ENOENT") || error instanceof SyntaxError || error instanceof z.ZodError) return null;
+      if (hasCode(error, "ENOENT") || error instanceof SyntaxError || error instanceof z.ZodError)
+        return null;
       throw error;
     }
   }

@@ -17,7 +17,7 @@ export const traceSchema = z.object({
   /** What it added or changed. A new folder stands for everything in it. */
   written: z.array(z.string()),
   removed: z.array(z.string()),
-  /** It asked git about the commit, or the file system records no reads. */
+  /** It asked git about the commit, or its reads may be missing from `read`. */
   needsSameCommit: z.boolean(),
   /** The file system can copy a file without recording a read. */
   missesCopies: z.boolean(),
@@ -29,11 +29,14 @@ const GIT_CONTENT = /(?:^|\/)\.git\/(?:index$|packed-refs$|refs\/|objects\/info\
 const IN_GIT = /(?:^|\/)\.git(?:\/|$)/;
 
 /** Call the result once the install has ended, before anything else reads the checkout. */
-export async function startTrace({ path: root, home }: Checkout): Promise<() => Promise<InstallTrace>> {
+export async function startTrace(
+  { path: root, home }: Checkout,
+  isTrusted: boolean,
+): Promise<() => Promise<InstallTrace>> {
   const [keepsTimes, missesCopies] = [await keepsAccessTimes(root), await clonesLeaveNoTrace(root)];
   const before = new Map<string, Stats>();
   await resetAccessTimes(root, ".", before);
-  // No install knows of this folder, so its times show what the sandbox itself did to every file.
+  // An ordinary install leaves this folder alone, so its times show what the sandbox itself did to every file.
   const control = join(home, ".countersign-control");
   await mkdir(control);
   lutimesSync(control, 0, new Date());
@@ -74,7 +77,9 @@ export async function startTrace({ path: root, home }: Checkout): Promise<() => 
       if (isChanged && hasParent) found[now ? "written" : "removed"].push(path);
     }
     const listed = controlAfter?.atimeMs === 0 ? found.listed : null;
-    return { ...found, listed, needsSameCommit: usedGit || !keepsTimes, missesCopies };
+    // Only a file's ctime shows that its access time was put back, as a worker's code might do to hide a read.
+    const mayHideReads = ownersChanged && !isTrusted;
+    return { ...found, listed, needsSameCommit: usedGit || !keepsTimes || mayHideReads, missesCopies };
   };
 }
 
