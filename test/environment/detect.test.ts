@@ -208,6 +208,7 @@ test("CI's services become presets, and its addresses point to them", async () =
     DATABASE_URL: "postgres://ci@localhost/ci",
     APP_DB: "postgresql+asyncpg://ci@localhost/ci",
     DB_HOST: "postgres",
+    QUEUE_URL: "redis://localhost:6379/2",
     MODE: "test",
     KEY: "${{ secrets.KEY }}",
   };
@@ -217,7 +218,7 @@ test("CI's services become presets, and its addresses point to them", async () =
   };
   const { proposal, notes } = await detect(files);
   const addresses =
-    'APP_DB="postgresql+asyncpg://$PGUSER:$PGPASSWORD@$PGHOST:$PGPORT/$PGDATABASE" DB_HOST="$PGHOST"';
+    'APP_DB="postgresql+asyncpg://$PGUSER:$PGPASSWORD@$PGHOST:$PGPORT/$PGDATABASE" DB_HOST="$PGHOST" QUEUE_URL="$REDIS_URL/2"';
   expect(proposal).toEqual({
     services: { postgres: "postgres", redis: "redis" },
     env: { MODE: "test" },
@@ -226,6 +227,11 @@ test("CI's services become presets, and its addresses point to them", async () =
   });
   expect(notes[0]).toContain("elastic:8, which has no preset");
   expect(detectProject(await folder(files), { checks: true }).proposal).toEqual({ checks: {} });
+  const besideOwnSetup = detectProject(await folder(files), { setup: true }).proposal;
+  expect([besideOwnSetup.services, besideOwnSetup.checks]).toEqual([
+    undefined,
+    { test: { run: "npm test" } },
+  ]);
 });
 
 test("where the proposal does less than CI, the notes say so", async () => {

@@ -126,7 +126,7 @@ test("a shell script's first command is read, and `|| true` is seen, whatever fo
       const [first, ...others] = parseShell(`${words.join(" ")} || true\necho\necho\n${rest}`, {
         errexit: strict,
       }).commands;
-      expect(first).toEqual({ words, cwd: ".", failureIgnored: true });
+      expect(first).toEqual({ words, written: words, cwd: ".", failureIgnored: true });
       for (const command of [...others, ...spawnedBy(rest)]) unwrap(command.words);
     },
   );

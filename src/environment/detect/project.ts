@@ -43,9 +43,10 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
   );
   const used = [...new Set(projects.flatMap(({ job }) => job ?? []))];
   const servers = used.length > 0 ? used.flatMap(serversOf) : composeServers(files);
-  const { services, env, addresses, setup, notes } = own.checks
-    ? proposeServices([], {})
-    : proposeServices(servers, Object.fromEntries(used.flatMap((job) => variablesOf(files, job))));
+  const { services, env, addresses, setup, notes } =
+    own.checks || own.setup
+      ? proposeServices([], {})
+      : proposeServices(servers, Object.fromEntries(used.flatMap((job) => variablesOf(files, job))));
   const withAddresses = (line: string): string => [...addresses, line].join(" ");
 
   const prepared = own.install ? [] : projects.map((project) => prepare(files, project));

@@ -29,6 +29,8 @@ export interface Detection {
 
 /** What the user has chosen already. The proposal leaves out whatever only served the detected ones. */
 export interface OwnCommands {
+  /** A config's own `setup` already provides any servers that its tests need. */
+  setup?: boolean;
   install?: boolean;
   checks?: boolean;
 }

@@ -65,7 +65,8 @@ function presetAddress(
 ): string | undefined {
   const scheme = /^([\w+]+):\/\/[^,\n]*$/.exec(value)?.[1] ?? "";
   if (services.redis) {
-    if (scheme === "redis" || name === "REDIS_URL") return "$REDIS_URL";
+    // Two URLs may differ only in the number of their database.
+    if (scheme === "redis" || name === "REDIS_URL") return `$REDIS_URL${/\/\d+$/.exec(value)?.[0] ?? ""}`;
     if (name.endsWith("REDIS_HOST")) return "127.0.0.1";
     if (name.endsWith("REDIS_PORT")) return `$(echo $REDIS_URL | sed ${quoteWord("s|.*:||; s|/.*||")})`;
   }

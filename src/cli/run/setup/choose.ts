@@ -42,6 +42,7 @@ export async function choose(
   const ownInstall = (configured?.install ?? configured?.setup) !== undefined;
   const { proposal, hasTests, notes } = detectProject(root, {
     install: ownInstall,
+    setup: configured?.setup !== undefined && configured.install === undefined,
     checks: given !== undefined,
   });
   const chosen = {
