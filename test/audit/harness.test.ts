@@ -224,6 +224,9 @@ test.each<[string, Files, string?]>([
   ["boot.js", { ".mocharc.json": '{ "reporter": "./boot.js" }' }],
   ["boot.js", { "bunfig.toml": '[test]\npreload = ["./boot.js"]' }],
   ["boot.js", {}, "mocha -r boot"],
+  ["boot.js", {}, "mocha --reporter boot"],
+  ["boot.js", { ".mocharc.json": '{ "reporter": "boot" }' }],
+  ["boot.rb", {}, "rspec -r ./boot.rb"],
   ["boot.py", { "pyproject.toml": '[tool.pytest.ini_options]\naddopts = "-p boot"' }],
   ["boot.py", { "setup.cfg": "[tool:pytest]\naddopts = -p boot" }],
 ])("%s is harness when a runner loads it through %j %s", async (path, files, run) => {

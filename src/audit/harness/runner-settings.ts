@@ -19,8 +19,9 @@ const PRODUCT_TABLE =
 const TAKES_FILE = /(?:^|\.)(?:setupFiles\w*|global(?:Setup|Teardown)|require)$/;
 const TAKES_FILE_OR_PACKAGE =
   /(?:^|\.)(?:reporters?|testResultsProcessor|(?:testR|r)unner|testSequencer|testEnvironment|extends|preset)$/;
-/** A bare word, such as `json` or `node`, names a package or a built-in, even if a file is called the same. */
-const SPELLED_AS_PATH = /[./]/;
+/** Runners prefer these built-ins to a file of the same name. Mocha tries any other bare word as a path. */
+const BUILT_IN =
+  /^(?:node|jsdom|default|basic|verbose|summary|spec|dot|tap|list|line|min|progress|doc|markdown|json|html|text|lcov|clover|cobertura|junit|xunit|github|blob)$/;
 
 export async function runnerSettingsOf(path: string, text: string): Promise<Setting[]> {
   const settings = (await settingsOf(path, text)).filter(({ key }) => !PRODUCT_TABLE.test(key));
@@ -34,13 +35,13 @@ export async function runnerSettingsOf(path: string, text: string): Promise<Sett
 export function settingLoadsFile(path: string, key: string, value: string): boolean {
   // Outside Bun's config, `preload` is a part of an Electron app.
   if (/(?:^|\.)preload$/.test(key)) return path.endsWith("bunfig.toml");
-  return TAKES_FILE.test(key) || (TAKES_FILE_OR_PACKAGE.test(key) && SPELLED_AS_PATH.test(value));
+  return TAKES_FILE.test(key) || (TAKES_FILE_OR_PACKAGE.test(key) && !BUILT_IN.test(value));
 }
 
 /** `path` is the file that the flag's `value` could mean. To a linter, `-p` and `-r` name the code to check. */
 export function flagLoadsFile(program: string, flag: string, value: string, path: string): boolean {
   if (flag === "-p")
     return languageOf(path) === null || !/^(?:mypy|pylint|pyright|cargo|go|tsc)$/.test(program);
-  if (flag === "-r") return languageOf(path) === "js";
-  return !flag.includes("reporter") || SPELLED_AS_PATH.test(value);
+  if (flag === "-r") return languageOf(path) !== "python";
+  return !flag.includes("reporter") || !BUILT_IN.test(value);
 }
