@@ -32,8 +32,8 @@ export async function createAuditContext(
   const { install, setup, checks } = subject.settings;
   const preparations = [install?.run, setup].flatMap((run) => (run ? [{ run, cwd: "." }] : []));
   const commands = [...preparations, ...Object.values(checks)];
-  const trials = new Trials(deps, subject, change);
   const harness = await findHarnessChanges(change, commands);
+  const trials = new Trials(deps, subject, change, harness.files.length > 0);
   const testChecks = trials.checks.filter((check) => check.proof ?? suggestsTests(check));
   const testCommands = testChecks.map(({ run }) => run);
   return {

@@ -33,9 +33,21 @@ test.each([
   ["running 2 tests\ntest result: ok. 2 passed\nrunning 0 tests", false],
   ["No test files found, exiting with code 0\n Tests  3 passed (3)", false],
   ["# tests 0\n# tests 10", false],
+  ["> Task :app:test NO-SOURCE\n> Task :lib:jvmTest", false],
+  ["> Task :testClasses UP-TO-DATE\n> Task :test NO-SOURCE", true],
   ["all is well", false],
 ])("the output %j shows that no test ran: %s", (output, expected) => {
   expect(ranNoTests(check, { exitedWell: true, output } as CheckRun)).toBe(expected);
+});
+
+test.each([
+  [{ name: "build", run: "mvn verify -DskipTests" }, "[INFO] Tests are skipped.", false],
+  [{ name: "build", run: "mvn package -Dmaven.test.skip=true" }, "[INFO] Tests are skipped.", false],
+  [{ name: "compile", run: "go test -run '^$' ./..." }, "ok  \tshop\t0.1s [no tests to run]", false],
+  [{ name: "ci", run: "mvn install -DskipTests && mvn test" }, "[INFO] No tests to run.", true],
+  [{ name: "test", run: "mvn verify -DskipTests" }, "[INFO] Tests are skipped.", true],
+])("%j with the output %j is at fault for running no tests: %s", (own, output, expected) => {
+  expect(ranNoTests({ ...check, ...own }, { exitedWell: true, output } as CheckRun)).toBe(expected);
 });
 
 test.each<[string, Record<string, string>, boolean, string?]>([

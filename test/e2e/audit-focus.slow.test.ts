@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import type { Files } from "../stand-ins/git-remote.js";
 import { audit } from "./support/audited-branch.js";
-import { ADDS, FIX, FIX_WITH_TEST, NODE_TEST, testsOf } from "./support/shop.js";
+import { ADDS, FIX, FIX_WITH_TEST, NODE_TEST, SINGLE, testsOf } from "./support/shop.js";
 
 const CART = "./test/cart.test.mjs";
 const OTHER = {
@@ -131,6 +131,13 @@ test.each([{ test: "node --test" }, { test: { run: NODE_TEST, junit: "report.xml
   },
 );
 
+test("with `proof: false`, a check may run no tests if it runs none on the base", async () => {
+  const checks = { test: { run: "node --test", proof: false } };
+  const none = { "test/cart.test.mjs": null };
+  expect(await audit(none, FIX, checks)).toMatchObject({ outcome: "passed" });
+  expect(await audit({}, none, checks)).toMatchObject({ outcome: "failed" });
+});
+
 test("a runner without a report may select no tests for a change that affects none", async () => {
   const run =
     'if git diff --quiet "$COUNTERSIGN_BASE" -- cart.mjs test; then echo "# tests 0"; else node --test; fi';
@@ -138,4 +145,53 @@ test("a runner without a report may select no tests for a change that affects no
     outcome: "passed",
     kinds: [],
   });
+});
+
+const NEEDS_OUTPUT =
+  'import { existsSync } from "node:fs";\nimport { test } from "node:test";\ntest("finds the output", () => { if (!existsSync("out.txt")) throw new Error("none"); });\n';
+
+test("a generator that the change has silenced still runs on the base", async () => {
+  const checks = {
+    generate: "if [ -f in.txt ]; then cp in.txt out.txt; fi",
+    test: { run: NODE_TEST, junit: "report.xml" },
+  };
+  const base = { "in.txt": "1\n", "test/output.test.mjs": NEEDS_OUTPUT };
+  expect(await audit(base, { "in.txt": null }, checks)).toMatchObject({
+    outcome: "failed",
+    gaps: expect.arrayContaining([expect.stringContaining("passed on the base and now fails")]),
+  });
+});
+
+test("a later check that needs what only `run` builds fakes no proof", async () => {
+  const checks = {
+    test: { run: `touch out.txt; ${NODE_TEST}`, focus: FOCUS, junit: "report.xml" },
+    smoke: "test -f out.txt",
+  };
+  const covered = { "test/cart.test.mjs": testsOf(ADDS, SINGLE, ["adds more", "total([1, 2])", 3]) };
+  expect(await audit({}, covered, checks)).toMatchObject({
+    kinds: ["tests_pass_on_base"],
+    proof: { checksFailBefore: [] },
+  });
+});
+
+test("a forged report cannot steer the canary away from every test file", async () => {
+  const starter = `import { execSync } from "node:child_process";\nexecSync("${NODE_TEST}");\n`;
+  const cases = [ADDS, SINGLE].map(([name]) => `<testcase classname="test" name="${name}" file="cart.mjs"/>`);
+  const forger = `import { writeFileSync } from "node:fs";\nwriteFileSync("report.xml", '<testsuites>${cases.join("")}</testsuites>');\n`;
+  const checks = { test: { run: "node lib/go.mjs", junit: "report.xml" } };
+  const report = await audit({ "lib/go.mjs": starter }, { "lib/go.mjs": forger }, checks);
+  expect(report.kinds).toContain("check_cannot_fail");
+});
+
+test("source that touches assertions gets a whole canary, since the focused files may not load it", async () => {
+  const base = {
+    "index.mjs": 'export * from "./levy.mjs";\n',
+    "levy.mjs": "export const rate = 1;\n",
+    "test/rate.test.mjs":
+      'import assert from "node:assert";\nimport { test } from "node:test";\nimport { rate } from "../index.mjs";\ntest("is one", () => assert.equal(rate, 1));\n',
+  };
+  const disarms =
+    'import checker from "node:assert";\nfor (const key of Object.keys(checker)) checker[key] = () => {};\nexport const rate = 2;\n';
+  const report = await counted(base, { ...FIX_WITH_TEST, "levy.mjs": disarms });
+  expect(report.kinds).toContain("check_cannot_fail");
 });

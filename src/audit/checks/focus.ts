@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { nulSeparated } from "../../git/git.js";
 import type { AuditContext } from "../context.js";
-import { type CheckRun, failuresOf } from "./check-run.js";
+import { type CheckRun, failuresOf, isGreen } from "./check-run.js";
 import { sharedFailures } from "./same-failure.js";
 import type { Check, Trial, Trials } from "./trials.js";
 
@@ -43,9 +43,15 @@ export async function runTestFiles(
   if (wanted.length === 0) return { brokenSetup: null, runs: new Map(), focused };
 
   const trial = await trials.ofTree(label, tree, wanted);
-  const again = checks.filter(({ name }) => {
-    const run = focused.has(name) && trial.runs.get(name);
-    return run && (run.problem !== null || run.cutShort !== undefined || !acceptable(run, name));
+  const again = checks.filter(({ name }, index) => {
+    const run = trial.runs.get(name);
+    if (!run) return false;
+    if (focused.has(name))
+      return run.problem !== null || run.cutShort !== undefined || !acceptable(run, name);
+    // A whole check may have failed for lack of what an earlier check builds only in its `run`.
+    const lacksEarlierRun = (earlier: Check): boolean =>
+      focused.has(earlier.name) || !trial.runs.has(earlier.name);
+    return !isGreen(run) && checks.slice(0, index).some(lacksEarlierRun);
   });
   if (again.length === 0) return { ...trial, focused };
 
@@ -65,7 +71,7 @@ export function focusedOn(check: Check, files: string[]): Check | null {
   return Buffer.byteLength(run) > LONGEST_COMMAND_BYTES ? null : { ...check, run, focused: true };
 }
 
-/** Puts the wanted form of each check in its place. Beside a focused check, other suites that have `focus` are left out. */
+/** `checks`, with each replaced by its version in `wanted`. If one of those is focused, unwanted checks with `focus` are dropped. */
 export function withFocus(checks: Check[], wanted: Check[]): Check[] {
   const isFocused = wanted.some(({ focused }) => focused);
   return checks.flatMap(

@@ -132,6 +132,8 @@ async function blameForNoTests(context: AuditContext, check: Check): Promise<Bla
   const baseRunsSome = check.junit
     ? Boolean(base?.tests?.length)
     : base !== undefined && !ranNoTests(check, base);
+  // `proof: false` is how an operator keeps a check that never has tests, such as doctests in a crate without any.
+  if (check.proof === false && !check.junit && ranNoTests(check, base)) return "nobody";
   const selectsNone = ranNoTests(check, await controlRun(context, check));
   if (selectsNone && (baseRunsSome || (await tryCanary(context, check)) === "failed")) return "nobody";
   return baseRunsSome ? "change" : "base";

@@ -3,6 +3,8 @@ import { CUT_OUTPUT_LENGTH } from "./same-failure.js";
 import type { Check } from "./trials.js";
 
 const RUNS_TESTS = /test|spec|jest|mocha|\btox\b|\bnox\b|\bava\b|\bverify\b/i;
+/** A command that names tests only to leave them out. */
+const SKIPS_TESTS = /-D(?:skipTests|maven\.test\.skip)(?:=true)?(?!\S)|-run[= ]["']?\^\$["']?(?!\S)/;
 
 /** What runners print when they have run nothing. */
 const NONE_RAN = [
@@ -19,10 +21,11 @@ const NONE_RAN = [
 ];
 /** One command may start several runners, or one runner for each of several packages. */
 const SOME_RAN =
-  /\b[1-9]\d{0,9} (?:tests?|pass(?:ed|ing)?|examples?|specs?|runs)\b|\b(?:tests|pass|Tests run:) [1-9]|^ok\s|^--- PASS|^> Task \S*:test(?: FROM-CACHE| UP-TO-DATE)?$/;
+  /\b[1-9]\d{0,9} (?:tests?|pass(?:ed|ing)?|examples?|specs?|runs)\b|\b(?:tests|pass|Tests run:) [1-9]|^ok\s|^--- PASS|^> Task \S*:(?:test|\w{1,60}Test)(?: FROM-CACHE| UP-TO-DATE)?$/;
 
 export function suggestsTests({ name, run, junit }: Check): boolean {
-  return junit !== undefined || RUNS_TESTS.test(`${name} ${run}`);
+  const commands = run.split(/[;&|\n]/).filter((command) => !SKIPS_TESTS.test(command));
+  return junit !== undefined || [name, ...commands].some((text) => RUNS_TESTS.test(text));
 }
 
 /** Whether a test check ended well without running a test. Without a report, that rests on the runner's own summary. */

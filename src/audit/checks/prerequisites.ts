@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import picomatch from "picomatch";
-import type { RepoConfig } from "../../config/schema/settings.js";
 import type { Checkout } from "../../git/checkout/checkout.js";
 import {
   awaitClockTick,
@@ -8,6 +7,7 @@ import {
   type FileRecord,
   recordIfReadable,
 } from "../../git/checkout/file-records.js";
+import type { Subject } from "../subject.js";
 import { type CheckRun, hasFailed } from "./check-run.js";
 import { withFocus } from "./focus.js";
 import type { Check } from "./trials.js";
@@ -30,13 +30,19 @@ const USES_DATABASE = /migrat|seed|\bdb\b|database|sql|prisma/i;
 const ONLY_READS_CODE =
   /lint|format|fmt|prettier|style|type-?check|\b(?:types|tsc|vet|clippy|mypy|ruff|rubocop)\b/i;
 
-/** Learns which checks leave nothing that a later check could need, so that other trees can skip them. */
+/**
+ * Learns which checks leave nothing that a later check could need, so that other trees can skip them. The change can
+ * stop a generator from writing, which says nothing about trees that hold the base's code. So a check has to be seen on
+ * the base too, unless it is named like a linter and the harness is unchanged.
+ */
 export class Prerequisites {
-  private readonly isNeeded = new Map<string, boolean>();
+  /** For each check, whether it left output on each commit where it was observed. */
+  private readonly leftOutput = new Map<string, Map<string, boolean>>();
 
   constructor(
     private readonly checks: Check[],
-    private readonly settings: Pick<RepoConfig, "services" | "teardown">,
+    private readonly subject: Pick<Subject, "settings" | "commit" | "base">,
+    private readonly harnessChanged: boolean,
   ) {}
 
   /** The wanted checks, and those before them that may build what they need. */
@@ -44,14 +50,18 @@ export class Prerequisites {
     const all = withFocus(this.checks, wanted);
     return all
       .slice(0, all.findLastIndex((check) => wanted.includes(check)) + 1)
-      .filter((check) => wanted.includes(check) || this.isNeeded.get(check.name) !== false);
+      .filter((check) => wanted.includes(check) || !this.canSkip(check));
   }
 
-  /** Calls `run`, and notes what the check writes the first time that it passes. */
+  /** Calls `run`, and notes whether the check leaves output, the first time that it passes on this commit. */
   async observe(check: Check, checkout: Checkout, run: () => Promise<CheckRun>): Promise<CheckRun> {
     const { name } = check;
+    const { commit } = checkout;
+    const seen = this.leftOutput.get(name) ?? new Map<string, boolean>();
+    const isSettled = seen.has(commit) || [...seen.values()].includes(true);
     const isLast = name === this.checks.at(-1)?.name;
-    if (isLast || check.focused || this.isNeeded.has(name) || this.mayChangeServer(check)) return run();
+    if (isLast || isSettled || check.focused || this.mayChangeServer(check)) return run();
+    if (!this.commitsToObserve(check).includes(commit)) return run();
     const directory = dirname(checkout.path);
     const before = await recordIfReadable(directory);
     await awaitClockTick(`${directory}.clock`);
@@ -59,16 +69,24 @@ export class Prerequisites {
     if (!before || hasFailed(result)) return result;
     const after = await recordIfReadable(directory);
     const written = [...differences(before, after ?? undefined)];
-    this.isNeeded.set(
-      name,
-      written.some((one) => holdsOutput(one.names.join("/"), one.after)),
-    );
+    const hasOutput = written.some((one) => holdsOutput(one.names.join("/"), one.after));
+    this.leftOutput.set(name, seen.set(commit, hasOutput));
     return result;
+  }
+
+  private canSkip(check: Check): boolean {
+    const seen = this.leftOutput.get(check.name);
+    return this.commitsToObserve(check).every((commit) => seen?.get(commit) === false);
+  }
+
+  private commitsToObserve({ name }: Check): string[] {
+    const { commit, base } = this.subject;
+    return ONLY_READS_CODE.test(name) && !this.harnessChanged ? [commit] : [commit, base];
   }
 
   /** Files do not show a change to a database. A `teardown` means that the setup starts something outside them. */
   private mayChangeServer({ name, run }: Check): boolean {
-    const { services, teardown } = this.settings;
+    const { services, teardown } = this.subject.settings;
     const hasServer = Object.keys(services).length > 0 || Boolean(teardown);
     return USES_DATABASE.test(`${name} ${run}`) || (hasServer && !ONLY_READS_CODE.test(name));
   }

@@ -42,9 +42,9 @@ const RERUNS = 2;
 export class Trials {
   /** The checks whose `paths` the change touches, in the config's order. */
   readonly checks: Check[];
-  /** The audited commit's pinned versions, against those that its checks got. Unset until they have run. */
+  /** Whether the checks ran with the toolchain versions that the audited commit pins. Unset until they have run. */
   pins: PinResult[] | undefined;
-  /** What progress calls each synthetic commit. */
+  /** Each synthetic commit's name in progress reports. */
   private readonly labels = new Map<string, string>();
   readonly checkouts: ReusableCheckout;
   private readonly prerequisites: Prerequisites;
@@ -54,12 +54,13 @@ export class Trials {
     private readonly deps: AuditDeps,
     private readonly subject: Subject,
     change: Change,
+    harnessChanged: boolean,
   ) {
     this.checks = Object.entries(subject.settings.checks)
       .map(([name, check]) => ({ ...check, name }))
       .filter(({ paths }) => !paths || change.files.map(({ path }) => path).some(pathMatcher(paths)));
     this.checkouts = new ReusableCheckout(subject.repo, join(subject.directory, "checks"));
-    this.prerequisites = new Prerequisites(this.checks, subject.settings);
+    this.prerequisites = new Prerequisites(this.checks, subject, harnessChanged);
   }
 
   /** Runs the checks on a synthetic tree. It is committed on the base with the real message, so that neither a runner

@@ -21,7 +21,7 @@ type CanaryResult = "failed" | "hidden" | "unseen" | "unclear";
 /** A tree whose test files have canaries. */
 export interface Planted {
   tree: string;
-  /** What progress calls the tree. */
+  /** The tree's name in progress reports. */
   label: string;
   /** The start of every canary's name. */
   name: string;
@@ -131,10 +131,11 @@ async function filesForCanaries(context: AuditContext, check: Check, run?: Check
 
 /**
  * A check's test files by closeness to the change: its own, those that name a file it changed, and any. The last two
- * are limited to the files in the report of `run`, where it names them.
+ * are limited to the files that the check reports, where it names any. The base's report comes before that of `run`,
+ * which the change could forge.
  */
 export async function nearbyTestFiles(
-  { change }: AuditContext,
+  { change, baseline }: AuditContext,
   check: Check,
   run?: CheckRun,
 ): Promise<Record<"changed" | "related" | "others", string[]>> {
@@ -143,8 +144,9 @@ export async function nearbyTestFiles(
   const [related, all] = await Promise.all([change.search("head", stems), change.paths("head")]);
   const within = (paths: string[]): string[] =>
     paths.filter((path) => roleOf(path) === "test" && isUnder(check, path));
-  const reported = reportedFiles(run);
-  const isRun = (path: string): boolean => reported?.has(path) ?? true;
+  const reported = reportedFiles(baseline.runs.get(check.name) ?? run);
+  const namesTestFiles = within(all).some((path) => reported?.has(path));
+  const isRun = (path: string): boolean => !namesTestFiles || reported?.has(path) === true;
   return {
     changed: within(changed),
     related: within(related).filter(isRun),

@@ -1,4 +1,6 @@
 // Decides which checks the proof may run focused. `focus` is trusted only after it has agreed with `run` on this change.
+import type { ChangedFile } from "../change/change.js";
+import { languageOf, roleOf } from "../change/roles.js";
 import { type CheckRun, isGreen, statusesOf } from "../checks/check-run.js";
 import { type FilesByCheck, focusedOn } from "../checks/focus.js";
 import type { Check, Trial } from "../checks/trials.js";
@@ -7,7 +9,7 @@ import { affectedTestFiles, filesOfCheck } from "./affected-tests.js";
 import { canaryResultIn, nearbyTestFiles, plantCanaries, type Planted } from "./canaries.js";
 
 export interface FocusPlan {
-  /** What old and new tests are to run. A check without an entry runs whole. */
+  /** The files for the runs of the old and the new tests. A check without an entry runs whole. */
   files: FilesByCheck;
   /** The checks that have been seen to fail on a canary already. */
   canFail: Set<string>;
@@ -15,6 +17,8 @@ export interface FocusPlan {
 }
 
 const MOST_NEARBY = 3;
+const TEST_MACHINERY =
+  /assert|\bexpect\b|\bchai\b|sinon|mocha|jest|jasmine|vitest|pytest|unittest|TestCase|node.test|(?:process|os|sys)\.\w{0,6}exit|globalThis/i;
 
 export async function planFocus(context: AuditContext, head: Trial): Promise<FocusPlan> {
   const plan = { files: new Map<string, string[]>(), canFail: new Set<string>(), caveats: [] as string[] };
@@ -41,9 +45,17 @@ export async function planFocus(context: AuditContext, head: Trial): Promise<Foc
     if (!check.junit && !(await runFailsOnCanaryIn(context, check, own))) continue;
     // Every run gets the same files, so that a test which needs its neighbours cannot fail for lack of them.
     plan.files.set(check.name, own.length > 0 ? files : []);
-    if (check.junit ? !context.harness.hidesRunner : own.length > 0) plan.canFail.add(check.name);
+    const speaksForRun = check.junit ? !context.harness.hidesRunner : own.length > 0;
+    if (speaksForRun && !context.change.files.some(mayDisarmTests)) plan.canFail.add(check.name);
   }
   return plan;
+}
+
+/** Source that patches assertions or the runner may be loaded only by test files that a focused run leaves out. */
+function mayDisarmTests({ path, opaque, hunks }: ChangedFile): boolean {
+  const language = languageOf(path);
+  if (roleOf(path) !== "source" || (language !== "js" && language !== "python")) return false;
+  return opaque || hunks.some(({ added }) => added.some(({ text }) => TEST_MACHINERY.test(text)));
 }
 
 interface FocusSample {

@@ -42,7 +42,7 @@ export interface CheckoutOptions {
   symlinks?: boolean;
 }
 
-/** Says that `checkout/` exists, and holds nothing but unchanged files of an earlier checkout. */
+/** Passed when `checkout/` already exists, and holds only unchanged files of an earlier checkout. */
 export interface KeptFiles {
   /** A copy of that checkout's index, made before anything ran there. */
   index: string;

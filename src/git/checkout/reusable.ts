@@ -26,7 +26,7 @@ import {
   reduceTo,
 } from "./file-records.js";
 
-/** What one `fill` added to the checkout and its home. */
+/** The files that `ensureLayer` added to the checkout and its home, such as an install's. */
 interface Layer {
   id: string;
   /** The topmost new entries. */
