@@ -3,7 +3,9 @@ import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "
 import { mkdtemp, utimes, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { pino } from "pino";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { setUp as setUpRepo } from "../../src/environment/setup.js";
 import { type Checkout, copyIndex, createCheckout } from "../../src/git/checkout/checkout.js";
 import { ctimeShowsEveryWrite } from "../../src/git/checkout/file-records.js";
 import { ReusableCheckout } from "../../src/git/checkout/reusable.js";
@@ -231,6 +233,30 @@ describe("a layer", () => {
       const { trial, fills } = await withLayer(`${INSTALL}; ${script}`);
       expect(await trial("true")).toEqual(await trial("true"));
       expect(fills()).toBe(2);
+    },
+  );
+
+  test.each([false, true])(
+    "is clean after the overlay of `setupEnv` (needs a clean tree: %s)",
+    async (clean) => {
+      const { expectClean, run, trial, commit } = await withLayer();
+      const first = await trial("true");
+      const checkout = await expectClean(await commit({ "src/b.txt": "changed\n" }));
+      await checkout.ensureLayer("one", async () => run(checkout, INSTALL));
+      const ending = { kind: "exit", code: 0 } as const;
+      await setUpRepo(checkout, {
+        secrets: { TOKEN: "a-dummy-token" },
+        approvals: [],
+        needsCleanTree: () => clean,
+        installed: { isTrustedFor: async () => true, copyInto: async (other) => run(other, INSTALL) },
+        log: pino({ level: "silent" }),
+        async run() {
+          run(checkout, "echo built > out; echo built > modules/planted; echo x > ~/.npmrc");
+          return { ending, stdout: "", stdoutCut: false, tail: "", durationMs: 0 };
+        },
+      });
+      expect(readFileSync(join(checkout.path, "src/b.txt"), "utf8")).toBe("changed\n");
+      expect(await trial("true")).toEqual(first);
     },
   );
 
