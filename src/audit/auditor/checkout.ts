@@ -25,7 +25,7 @@ export async function createAuditorCheckout(
   await restoreInstructions(new Repository(checkout.path, repo.signal), base, files);
   for (const module of checkout.submodules.filter((one) => one.commit !== one.base)) {
     const inner = new Repository(module.path, repo.signal);
-    await restoreInstructions(inner, module.base, await differences(inner, module.base, module.commit));
+    await restoreInstructions(inner, module.base, await changedBetween(inner, module.base, module.commit));
   }
   // Each auditor of a panel has a home of its own.
   const home = join(subject.directory, "home");
@@ -45,7 +45,7 @@ async function restoreInstructions(untouched: Repository, base: string, files: D
   if (altered.length > 0) await untouched.git(["checkout", base, ...fromStdin], { input: pathList(altered) });
 }
 
-async function differences(repo: Repository, base: string, commit: string): Promise<Difference[]> {
+async function changedBetween(repo: Repository, base: string, commit: string): Promise<Difference[]> {
   const fields = nulSeparated(
     (await repo.git(["diff-tree", "-r", "-z", "--name-status", base, commit])).stdout,
   );

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import type { Checkout } from "../../git/checkout/checkout.js";
 import {
   awaitClockTick,
-  differences,
+  recordDifferences,
   type FileRecord,
   recordIfReadable,
 } from "../../git/checkout/file-records.js";
@@ -68,7 +68,7 @@ export class Prerequisites {
     const result = await run();
     if (!before || hasFailed(result)) return result;
     const after = await recordIfReadable(directory);
-    const written = [...differences(before, after ?? undefined)];
+    const written = [...recordDifferences(before, after ?? undefined)];
     const hasOutput = written.some((one) => holdsOutput(one.names.join("/"), one.after));
     this.leftOutput.set(name, seen.set(commit, hasOutput));
     return result;

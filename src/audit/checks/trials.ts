@@ -63,8 +63,10 @@ export class Trials {
     this.prerequisites = new Prerequisites(this.checks, subject, harnessChanged);
   }
 
-  /** Runs the checks on a synthetic tree. It is committed on the base with the real message, so that neither a runner
-   * that selects tests by the diff nor the change's own code can tell it from the real commit. */
+  /**
+   * Runs the checks on a synthetic tree. It is committed on the base with the real message, so that a runner which
+   * selects tests by the diff treats it like the real commit.
+   */
   async ofTree(
     label: string,
     tree: string,

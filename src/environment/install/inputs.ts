@@ -39,7 +39,7 @@ export function declaredBy(
 }
 
 export async function haveSameFiles(inputs: InstallInputs, one: string, other: string): Promise<boolean> {
-  return !(await differences(inputs.repo, one, other)).some(({ path }) => inputs.isDeclared(path));
+  return !(await changedPaths(inputs.repo, one, other)).some(({ path }) => inputs.isDeclared(path));
 }
 
 export async function givesSameResult(
@@ -51,7 +51,7 @@ export async function givesSameResult(
   const { repo, isDeclared } = inputs;
   // Git may have pruned a commit that no ref holds.
   if (trace.needsSameCommit || !(await repo.resolve(`${from}^{tree}`))) return false;
-  const changed = await differences(repo, from, commit);
+  const changed = await changedPaths(repo, from, commit);
   const read = new Set(trace.read);
   if (changed.some(({ path }) => read.has(path) || isDeclared(path) || GIT_SETTINGS.test(path))) return false;
   const untraced = changed.filter(({ isEdit }) => !isEdit || trace.missesCopies).map(({ path }) => path);
@@ -112,7 +112,7 @@ function foldersAbove(path: string): string[] {
   return path === "." ? [] : [posix.dirname(path), ...foldersAbove(posix.dirname(path))];
 }
 
-async function differences(repo: Repository, from: string, to: string): Promise<Difference[]> {
+async function changedPaths(repo: Repository, from: string, to: string): Promise<Difference[]> {
   const fields = nulSeparated(
     (await repo.gitOnce(["diff-tree", "-r", "-t", "-z", "--no-renames", from, to])).stdout,
   );

@@ -154,14 +154,14 @@ export interface FileDifference {
 }
 
 /** The topmost entries that differ. A folder that both records have is compared by its mode and its entries. */
-export function* differences(
+export function* recordDifferences(
   before: FileRecord | undefined,
   after: FileRecord | undefined,
   names: string[] = [],
 ): Generator<FileDifference> {
   if (before?.entries && after?.entries && before.mode === after.mode) {
     for (const name of new Set([...before.entries.keys(), ...after.entries.keys()]))
-      yield* differences(before.entries.get(name), after.entries.get(name), [...names, name]);
+      yield* recordDifferences(before.entries.get(name), after.entries.get(name), [...names, name]);
   } else if (!before || !after || !isSame(before, after)) yield { names, before, after };
 }
 

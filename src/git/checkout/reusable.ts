@@ -14,7 +14,7 @@ import {
 import {
   awaitClockTick,
   ctimeShowsEveryWrite,
-  differences,
+  recordDifferences,
   entryAt,
   type FileRecord,
   intactPartOf,
@@ -122,7 +122,7 @@ export class ReusableCheckout {
   private async ensureLayer(clean: FileRecord, id: string, fill: () => Promise<void>): Promise<void> {
     // Whatever has run here already could have planted links, or files that would pass for a part of the layer.
     const current = await recordIfReadable(this.directory, clean);
-    if (!current || !differences(clean, current).next().done) return fill();
+    if (!current || !recordDifferences(clean, current).next().done) return fill();
 
     const stored = this.layerInStore;
     this.layerInStore = undefined;
@@ -152,7 +152,7 @@ export class ReusableCheckout {
     const filled = await recordIfReadable(this.directory);
     if (!filled) return undefined;
     const roots: Layer["roots"] = [];
-    for (const { names, before, after } of differences(clean, filled)) {
+    for (const { names, before, after } of recordDifferences(clean, filled)) {
       if (before || !after || names[1] === ".git") return undefined;
       roots.push({ names, record: after });
     }
