@@ -75,7 +75,7 @@ async function prepare(
   const runInstall: RunInstall = (throwaway, command, env) =>
     runShell(throwaway, { ...shell, repo: { ...shell.repo, env } }, command, {});
   const { result = null, installed } = install
-    ? await shell.track("the install", () => new Installer(checkout, install, shell).install(runInstall))
+    ? await new Installer(checkout, install, shell).install(runInstall, shell.track)
     : {};
   if (install && !installed) return result;
   const installedPaths = result?.installedPaths;

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { Track } from "../../src/common/track.js";
 import { setupApprovalOf } from "../../src/dispatch/model/audit-report.js";
 import { Snapshots } from "../../src/environment/install/snapshots.js";
 import { accessFor } from "../../src/sandbox/network/access.js";
@@ -24,6 +25,15 @@ test("jobs that start together install once, and later commits that leave its fi
   expect(await Promise.all(lists)).toEqual(["one", "one", "one"]);
   expect(installs()).toBe(1);
   expect(existsSync(join(mirror.path, "packages"))).toBe(false);
+});
+
+test("progress names the install only when it runs, and not when its files are copied", async () => {
+  const { base, output } = await installing(FILES, { install: COPY });
+  const labels: string[] = [];
+  const track: Track = (label, work) => (labels.push(label), work());
+  await output(base, "true", { track });
+  await output({ "src/a.js": "fixed" }, "true", { track });
+  expect(labels).toEqual(["the install", "copying the installed files", "copying the installed files"]);
 });
 
 test.each([

@@ -3,6 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Logger } from "pino";
 import { keyedLimit } from "../../common/keyed-limit.js";
+import type { Track } from "../../common/track.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
 import { type Checkout, createCheckout } from "../../git/checkout/checkout.js";
 import { realPath } from "../../sandbox/filesystem/paths.js";
@@ -78,14 +79,17 @@ export class Installer {
   }
 
   /** Fills the checkout, in which nothing may have run yet. `installed` is missing if the install failed. */
-  async install(run: RunInstall): Promise<{ result: SetupResult; installed?: Installed }> {
+  async install(run: RunInstall, track: Track): Promise<{ result: SetupResult; installed?: Installed }> {
     const { checkout, context, inputs } = this;
     const sources = await this.sources();
-    const { source, made } = (await this.findAmong(sources)) ?? (await this.makeAmong(sources, run));
+    const { source, made } =
+      (await this.findAmong(sources)) ?? (await track("the install", () => this.makeAmong(sources, run)));
     const withheld = !source.isTrusted && Object.keys(context.repo.setupEnv).length > 0;
     const label = { name: "install", ...(withheld && { withheld }) };
     if ("ending" in made) return { result: { ...made, ...label } };
-    await checkout.ensureLayer(made.id, () => copyFiles(made, checkout));
+    await track("copying the installed files", () =>
+      checkout.ensureLayer(made.id, () => copyFiles(made, checkout)),
+    );
     const installed: Installed = {
       isTrustedFor: async (commit) => source.isTrusted && givesSameResult(inputs, made, commit),
       copyInto: (other) => copyFiles(made, other),
