@@ -101,7 +101,7 @@ export function isCommandList(source: string): boolean {
     if (node.type === "Statement") return !node.background;
     return (
       !hasSyntaxError(node) &&
-      /^(?:Script|Command|Word|Assignment|Literal|\w+Quoted|BraceExpansion)$/.test(node.type)
+      /^(?:Script|Command|Word|Assignment|Literal|\w+Quoted|BraceExpansion|Glob)$/.test(node.type)
     );
   });
 }

@@ -225,7 +225,9 @@ test("CI's services become presets, and its addresses point to them", async () =
     checks: { test: { run: `${addresses} npm test` } },
   });
   expect(notes[0]).toContain("elastic:8, which has no preset");
-  expect(detectProject(await folder(files), { checks: true }).proposal).toEqual({ checks: {} });
+  const withOwnChecks = detectProject(await folder(files), { checks: true });
+  expect(withOwnChecks.proposal).toEqual({ checks: {} });
+  expect(withOwnChecks.notes.join("\n")).toMatch(/postgres is not started.*\n.*`services: { redis: redis }`/);
 });
 
 test("where the proposal does less than CI, the notes say so", async () => {
@@ -236,6 +238,37 @@ test("where the proposal does less than CI, the notes say so", async () => {
   });
   expect(proposal.services).toEqual({ postgres: "postgres" });
   expect(notes.join("\n")).toMatch(/tests with `cargo hack test`.*\n.*also runs psql/);
+});
+
+test("the note on system packages names them", async () => {
+  const apt = "sudo apt-get update && sudo -E apt-get -q install -y redis-server libpq-dev";
+  const { notes } = await detect({ ...node("mocha"), ...ci([apt, "npm test"]) });
+  expect(notes).toEqual([expect.stringContaining("installs redis-server, libpq-dev with apt")]);
+});
+
+test.each([
+  ["test-pg.yml", {}, { postgres: "postgres" }, 1],
+  ["node.yml", { "redis-version": "7", postgres: false }, { redis: "redis" }, 1],
+  ["test-upgrade.yml", {}, undefined, 1],
+  ["codeql.yml", {}, undefined, 0],
+])("another repo's workflow %s is judged by its name and inputs", async (file, inputs, services, count) => {
+  const uses = `acme/ci/.github/workflows/${file}@main`;
+  const { proposal, notes } = await detect({ ...node("mocha"), ...ci([], { uses, with: inputs }) });
+  expect(proposal.services).toEqual(services);
+  expect(notes.filter((note) => note.includes(`${file}, which is in another repo`))).toHaveLength(count);
+});
+
+test("a script with an unquoted glob is still split, so that its runner writes a report", async () => {
+  const all = { test: "run-s lint test:*", lint: "eslint .", "test:unit": "mocha test/*.spec.js" };
+  const { checks } = (await detect(scripts(all))).proposal;
+  expect(checks?.lint).toEqual({ run: "npm run lint" });
+  expect(checks?.test?.run).toMatch(/^npx mocha test\/\*\.spec\.js --reporter=xunit/);
+  expect(checks?.test?.focus).toMatch(/^npx mocha --reporter=xunit .* \{files\}$/);
+});
+
+test("a linting script called check is named lint, by which an audit with services knows to run it once", async () => {
+  const files = scripts({ test: "npm run check && mocha", check: "eslint ." });
+  expect(await runs(files)).toMatchObject({ lint: "npm run check" });
 });
 
 test("nothing is proposed twice", async () => {

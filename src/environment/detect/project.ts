@@ -42,7 +42,9 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
     })),
   );
   const used = [...new Set(projects.flatMap(({ job }) => job ?? []))];
-  const servers = used.length > 0 ? used.flatMap(serversOf) : composeServers(files);
+  const caller = used.length > 0 ? undefined : jobs.find(callsTests);
+  const servers =
+    used.length > 0 ? used.flatMap(serversOf) : [...(caller?.servers ?? []), ...composeServers(files)];
   const { services, env, addresses, setup, notes } = own.checks
     ? proposeServices([], {})
     : proposeServices(servers, Object.fromEntries(used.flatMap((job) => variablesOf(files, job))));
@@ -74,13 +76,29 @@ export function detectProject(root: string, own: OwnCommands = {}): Detection {
   const hasTests = commands.some(isTest);
   const unreported = Object.keys(checks).filter((name) => /^test\b/.test(name) && !checks[name]?.junit);
   notes.push(...unreadable.map((file) => `${file} could not be read as a workflow, so it was not used.`));
+  if (caller)
+    notes.push(
+      `${caller.source} calls ${caller.calls}, which is in another repo and was not read. Compare it with these checks and services.`,
+    );
   notes.push(...new Set(projects.flatMap(differencesFromCi)));
   if (unreported.length > 0)
     notes.push(
       `No JUnit report is known for ${unreported.join(", ")}, so the audit cannot follow each test there.`,
     );
   if (!hasTests) notes.push("No test command was found.");
-  return { proposal, hasTests, notes: own.checks ? [] : notes };
+  return { proposal, hasTests, notes: own.checks ? servicesLeftOut(servers) : notes };
+}
+
+function servicesLeftOut(servers: CiJob["servers"]): string[] {
+  return Object.keys(proposeServices(servers, {}).services).map(
+    (name) =>
+      `With --check, ${name} is not started. If your command needs it, give the repo \`services: { ${name}: ${name} }\` in countersign.yaml.`,
+  );
+}
+
+/** Whether a job seems to leave the tests to another repo's workflow. */
+function callsTests({ calls, servers }: CiJob): boolean {
+  return calls !== undefined && (servers.length > 0 || /(?:test|\bci\b)[^/]*$/i.test(calls));
 }
 
 /** The service containers of a job, and the servers that its commands set up by hand. */
@@ -107,14 +125,25 @@ function differencesFromCi({ job, usesUsualTests }: Subproject): string[] {
   if (!job) return [];
   const theirs = job.commands.find(isTest)?.words.slice(0, 3).join(" ");
   const programs = programsOf(job.commands).filter((program) =>
-    /^(?:psql|createdb|createuser|docker(?:-compose)?|apt(?:-get)?|systemctl|service)$/.test(program),
+    /^(?:psql|createdb|createuser|docker(?:-compose)?|systemctl|service)$/.test(program),
   );
+  const packages = systemPackagesOf(job.commands);
   return [
     usesUsualTests &&
       `${job.source} tests with \`${theirs}\`, which cannot be used as it is. The usual command may test less.`,
     programs.length > 0 &&
       `${job.source} also runs ${programs.join(", ")}, which is left out. See whether the tests need that.`,
+    packages.length > 0 &&
+      `${job.source} installs ${packages.join(", ")} with apt. If the tests need that, install it on this machine too.`,
   ].filter((note) => typeof note === "string");
+}
+
+function systemPackagesOf(commands: ProjectCommand[]): string[] {
+  const packages = commands.flatMap(withInner).flatMap(({ words }) => {
+    const listed = /^(?:sudo (?:\S+ )*?)?apt(?:-get)? (?:\S+ )*?install (.+)/.exec(words.join(" "))?.[1];
+    return listed?.split(" ").filter((word) => !word.startsWith("-")) ?? [];
+  });
+  return [...new Set(packages)];
 }
 
 function findSubprojects(files: ProjectFiles, jobs: ReadJob[]): Subproject[] {
@@ -245,7 +274,9 @@ function namedChecks(
     const key = isTest(command) ? `${cwd} test ${plain}` : keyOf(command);
     if (seen.has(key)) continue;
     seen.add(key);
-    const kind = isTest(command) ? "test" : own.replace(/^test\W/, "").replace(/^(?:test|setup)?$/, "lint");
+    const kind = isTest(command)
+      ? "test"
+      : own.replace(/^test\W/, "").replace(/^(?:test|setup|check)?$/, "lint");
     const stem = `${kind}-${cwd.split("/").at(-1)}`
       .replace(/[^\w]+/g, "-")
       .replace(/^[^a-z]+|-$/gi, "")

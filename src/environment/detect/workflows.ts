@@ -8,8 +8,10 @@ import type { ProjectFiles } from "./files.js";
 export interface CiJob {
   source: string;
   steps: { run: string; cwd: string; env: Record<string, string> }[];
-  /** Its service containers, and the actions that start a database. */
+  /** Its service containers, and the databases that its actions or its called workflow are named for. */
   servers: { image: string; env: Record<string, string> }[];
+  /** The workflow of another repo that it runs in place of steps. */
+  calls?: string;
 }
 
 /** Stands for an expression whose value only the CI system knows. A command with a `$` is never proposed. */
@@ -36,6 +38,8 @@ const stepSchema = z.object({
 });
 const jobSchema = z.object({
   "runs-on": text,
+  uses: text,
+  with: variables,
   environment: z.unknown().optional(),
   strategy: z.object({ matrix: z.record(z.string(), z.unknown()) }).catch({ matrix: {} }),
   services: z.record(z.string(), z.object({ image: text, env: variables })).catch({}),
@@ -85,6 +89,7 @@ function rankOf(name: string): number {
 }
 
 function resolveJob(workflow: Workflow, job: z.infer<typeof jobSchema>): Omit<CiJob, "source"> {
+  if (/^[^.]/.test(job.uses)) return resolveCall(job);
   const { include, ...axes } = job.strategy.matrix;
   const [firstIncluded] = [include].flat();
   const firsts = Object.entries(axes).map(([name, values]) => [name, [values].flat()[0]]);
@@ -125,4 +130,15 @@ function resolveJob(workflow: Workflow, job: z.infer<typeof jobSchema>): Omit<Ci
   });
   const actions = job.steps.filter(({ uses }) => /postgres|redis/i.test(uses));
   return { steps, servers: [...containers, ...actions.map(({ uses }) => ({ image: uses, env: {} }))] };
+}
+
+/** Another repo's workflow cannot be read, so only its file name and the names of its inputs show what it starts. */
+function resolveCall({ uses, with: inputs }: z.infer<typeof jobSchema>): Omit<CiJob, "source"> {
+  const calls = uses.replace(/@.*/, "");
+  const names = [posix.basename(calls), ...Object.keys(inputs).filter((name) => inputs[name] !== "false")];
+  const words = names.flatMap((name) => name.toLowerCase().split(/[^a-z]+/));
+  const servers = Object.entries({ postgres: /^(?:pg|postgres(?:ql)?)$/, redis: /^(?:redis|valkey)$/ })
+    .filter(([, pattern]) => words.some((word) => pattern.test(word)))
+    .map(([image]) => ({ image, env: {} }));
+  return { steps: [], servers, calls };
 }
