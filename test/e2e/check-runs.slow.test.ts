@@ -40,6 +40,6 @@ test("a check runs on each tree only if it leaves something that the tests could
 });
 
 test("beside a server, every earlier check but a linter runs on each tree", async () => {
-  const runs = await runsOf({ lint: "true", load: "true" }, "true", { teardown: "true" });
-  expect(runs).toMatchObject({ lint: 1, load: runs.test });
+  const runs = await runsOf({ lint: "true", biome: "true", load: "true" }, "true", { teardown: "true" });
+  expect(runs).toMatchObject({ lint: 1, biome: 1, load: runs.test });
 });

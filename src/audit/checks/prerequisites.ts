@@ -28,7 +28,7 @@ const isDisposable = picomatch(
 const USES_DATABASE = /migrat|seed|\bdb\b|database|sql|prisma/i;
 
 const ONLY_READS_CODE =
-  /lint|format|fmt|prettier|style|type-?check|\b(?:types|tsc|vet|clippy|mypy|ruff|rubocop)\b/i;
+  /lint|format|fmt|prettier|style|type-?check|\b(?:types|tsc|tsd|biome|xo|knip|attw|vet|clippy|mypy|pyright|ruff|flake8|black|isort|rubocop)\b/i;
 
 /** Learns which checks leave nothing that a later check could need, so that other trees can skip them. */
 export class Prerequisites {
