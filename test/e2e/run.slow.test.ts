@@ -242,7 +242,7 @@ test("run shows why the base fails its check, and resumes once that is fixed", a
   const { code, stdout } = await cli("run", "Greet", "--agent", agent, "--check", check);
   expect(code).toBe(1);
   expect(stdout).toMatch(
-    /On the base branch too[^]*the licence is missing[^]*Commit a fix to main[^]*--check/,
+    /On the base branch too[^]*the licence is missing[^]*Commit a fix to main[^]*--check, or .* countersign\.yaml/,
   );
   expect((await cli("show", "LOCAL-1")).stdout).toMatch(/Paused by.*On the base branch too/);
 

@@ -144,7 +144,7 @@ function describeProblems(
     failed?.bypassed &&
       "It tried to reach the network without the proxy in HTTPS_PROXY, which only `network: open` allows.",
     failed?.closedPort &&
-      "It tried a loopback port that was closed. A run has a loopback of its own, with only those of the machine's ports that `network.allow` names, such as 127.0.0.1:5432.",
+      "It tried a loopback port that was closed. A run has a loopback of its own. If it needs a server, add that to the repo's `services`, or name the machine's port in `network.allow`, such as 127.0.0.1:5432.",
   ];
   return sentences.filter(Boolean).join(" ") || undefined;
 }

@@ -46,7 +46,7 @@ test("an allowed loopback port is at its own address, for a client that knows no
 
   const { stdout, networkTrouble } = await sh(`${send} < data; curl -s ${other.url}`);
   expect(stdout).toBe(createHash("sha256").update(data).digest("hex"));
-  expect(networkTrouble).toContain("a loopback port that was closed");
+  expect(networkTrouble).toMatch(/a loopback port that was closed.*`services`.*`network.allow`/);
 });
 
 test("a refusal names the host and the line that allows it, to the run and to the service", async () => {
