@@ -69,3 +69,10 @@ it.each([
 ])("cannot tell the style of %s: %s", async (path, source) => {
   expect(await withCanary(path, source, "wren")).toBeNull();
 });
+
+it("a file in chai's should style gets a canary in that style", async () => {
+  const source = 'it("adds", () => {\n  add(1, 1).should.equal(2);\n});\n';
+  expect(await withCanary("test/add.spec.js", source, "abc")).toBe(
+    `${source}\nit("abc", () => {\n  (1).should.equal(2);\n});\n`,
+  );
+});

@@ -22,7 +22,7 @@ function inJavaScript({ text: source }: SyntaxTree, code: string, name: string):
     /(?:^|[;{])[ \t]{0,80}(?:await |void )?(test|it|specify)(?:\.\w{1,20}){0,3}\(/gm,
   );
   if (!test) return null;
-  const assertion = expectation(code) ?? assertCall(source, code);
+  const assertion = expectation(code) ?? assertCall(source, code) ?? shouldChain(code);
   if (assertion) return `${source}\n${test}("${name}", () => {\n  ${assertion};\n});\n`;
   if (!/\bt\.assert\./.test(code)) return null;
   return `${source}\n${test}("${name}", (t) => {\n  t.assert.strictEqual(1, 2);\n});\n`;
@@ -33,6 +33,10 @@ function expectation(code: string): string | null {
   if (!/(?<![\w$.])expect\(/.test(code)) return null;
   const matcher = commonest(code, /\)\s{0,80}\.(toBe|toEqual|toStrictEqual|to\.(?:deep\.)?(?:equal|eql))\(/g);
   return `expect(1).${matcher ?? (/\)\s{0,80}\.to\./.test(code) ? "to.equal" : "toBe")}(2)`;
+}
+
+function shouldChain(code: string): string | null {
+  return /\.should\.\w/.test(code) ? "(1).should.equal(2)" : null;
 }
 
 function assertCall(source: string, code: string): string | null {
