@@ -66,7 +66,9 @@ test("goes on past refused credentials and a Redis of a newer format, and fetche
 
 test("tries each test check with a failing test, and its `focus`", async () => {
   const project = await createProject();
-  const remote = await createRemote(join(project.dir, "remote.git"), SHOP);
+  const unknownStyle = 'import test from "node:test";\ntest(import.meta.url.slice(-10), () => {});\n';
+  const files = { ...SHOP, "test/a.test.mjs": unknownStyle, "test/b.test.mjs": unknownStyle };
+  const remote = await createRemote(join(project.dir, "remote.git"), files);
   const names = ["good", "silent", "lax", "empty"];
   const github = await startGitHub({
     repos: Object.fromEntries(names.map((name) => [`acme/${name}`, remote.path])),

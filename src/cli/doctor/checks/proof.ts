@@ -7,6 +7,8 @@ import { faultOfFocus } from "../../../audit/proof/focus-plan.js";
 import { type Diagnosis, failure, ok, warning } from "../../../common/diagnosis.js";
 
 const FOCUSED_FILES = 2;
+/** A failing test cannot be added to a helper, or to a file in an unknown style, so more are looked at. */
+const FILES_CONSIDERED = 50;
 
 /** Tries what the proof needs of a test check that passes: that it can fail, and that its `focus` agrees with it. */
 export async function diagnoseProof(
@@ -25,7 +27,9 @@ export async function diagnoseProof(
   if (!check.focus) return diagnoses;
 
   const { others } = await nearbyTestFiles(context, check, run);
-  const files = others.filter((path) => focusedOn(check, [path])).slice(0, FOCUSED_FILES);
+  const files: string[] = [];
+  for (const path of others.filter((one) => focusedOn(check, [one])).slice(0, FILES_CONSIDERED))
+    if (files.length < FOCUSED_FILES && (await plantCanaries(context, "head", [path]))) files.push(path);
   const planted = await plantCanaries(context, "head", files);
   if (!planted) {
     const detail = `The focus command of ${check.name} was not tried, as no test file was found to add a failing test to. Audits run the whole check in that case.`;
