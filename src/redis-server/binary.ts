@@ -6,7 +6,7 @@ import { execa } from "execa";
 import type { Logger } from "pino";
 import { messageOf, SetupError } from "../common/errors.js";
 import { lockFolder } from "./folder-lock.js";
-import { type Installer, INSTALLERS } from "./installers.js";
+import { INSTALLERS, type RedisInstaller } from "./installers.js";
 
 export interface RedisBinary {
   path: string;
@@ -94,7 +94,7 @@ async function fetchInto(cache: string, log: Logger, env: Env): Promise<void> {
   );
 }
 
-async function install(installer: Installer, tool: string, cache: string, env: Env): Promise<void> {
+async function install(installer: RedisInstaller, tool: string, cache: string, env: Env): Promise<void> {
   const into = join(cache, "server");
   const scratch = join(cache, "scratch");
   for (const dir of [into, scratch]) {

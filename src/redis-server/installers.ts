@@ -2,7 +2,7 @@ import { mkdir, readdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 
-export interface Installer {
+export interface RedisInstaller {
   /** The package manager's program. */
   tool: string;
   /** Installs under `into` without root, and returns the server's path. Libraries go in `into/lib`. */
@@ -12,7 +12,7 @@ export interface Installer {
 /** Runs the installer's tool and returns its output. */
 type RunTool = (...args: string[]) => Promise<string>;
 
-export const INSTALLERS: readonly Installer[] = [
+export const INSTALLERS: readonly RedisInstaller[] = [
   { tool: "apt-get", install: installWithApt },
   { tool: "micromamba", install: installWithMicromamba },
   { tool: "brew", install: installWithBrew },

@@ -9,7 +9,7 @@ import type { ChangedFile } from "../change/change.js";
 import type { Subject } from "../subject.js";
 import { INSTRUCTION_FILES } from "./instruction-files.js";
 
-type Difference = Pick<ChangedFile, "path" | "status">;
+type PathStatus = Pick<ChangedFile, "path" | "status">;
 
 /**
  * A checkout that holds nothing that the change's code wrote. Its instruction files are the base's, and its symbolic
@@ -33,7 +33,7 @@ export async function createAuditorCheckout(
   return { ...checkout, home };
 }
 
-async function restoreInstructions(untouched: Repository, base: string, files: Difference[]): Promise<void> {
+async function restoreInstructions(untouched: Repository, base: string, files: PathStatus[]): Promise<void> {
   const isInstruction = pathMatcher(INSTRUCTION_FILES);
   const tampered = files.filter(({ path }) => isInstruction(path));
   const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -45,15 +45,15 @@ async function restoreInstructions(untouched: Repository, base: string, files: D
   if (altered.length > 0) await untouched.git(["checkout", base, ...fromStdin], { input: pathList(altered) });
 }
 
-async function changedBetween(repo: Repository, base: string, commit: string): Promise<Difference[]> {
+async function changedBetween(repo: Repository, base: string, commit: string): Promise<PathStatus[]> {
   const fields = nulSeparated(
     (await repo.git(["diff-tree", "-r", "-z", "--name-status", base, commit])).stdout,
   );
-  return fields.flatMap((path, index): Difference[] =>
+  return fields.flatMap((path, index): PathStatus[] =>
     index % 2 === 1 ? [{ path, status: fields[index - 1] === "A" ? "added" : "modified" }] : [],
   );
 }
 
-function pathList(files: Difference[]): string {
+function pathList(files: PathStatus[]): string {
   return files.map(({ path }) => `${path}\0`).join("");
 }

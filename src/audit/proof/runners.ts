@@ -4,16 +4,16 @@ import { runIn } from "../checks/index.js";
 import { selectedOnBase } from "../checks/selection.js";
 import type { Check, Trial } from "../checks/trials.js";
 import type { AuditContext } from "../context.js";
-import type { Runner } from "../tests/index.js";
+import type { TestCheck } from "../tests/index.js";
 
 /** The checks that may run tests, with what their reports said. */
 export async function runnersOf(
   context: AuditContext,
   head: Trial,
   oldTests: Trial | null,
-): Promise<Runner[]> {
+): Promise<TestCheck[]> {
   const { trials, testChecks, baseline } = context;
-  const runners: Runner[] = [];
+  const runners: TestCheck[] = [];
   for (const check of trials.checks) {
     const reaches = (path: string): boolean => isWithin(check, path);
     if (check.junit) {

@@ -13,7 +13,7 @@ import { type DefinedTest, identityOf, MOST_FILES } from "./test-files.js";
 import { PLACEHOLDER } from "./titles.js";
 
 /** A check that runs tests. */
-export interface Runner {
+export interface TestCheck {
   /** Null where the check names no report. */
   runs: TestRuns | null;
   /** Whether the check's `cwd` and `paths` cover this file. */
@@ -30,7 +30,7 @@ const LONGEST_NAME = 200;
 const MOST_TEMPLATES = 100;
 
 /** The added tests that prove nothing, because they are skipped or no runner collects them. */
-export async function findIdleTests(change: Change, runners: Runner[]): Promise<Suspicion[]> {
+export async function findIdleTests(change: Change, runners: TestCheck[]): Promise<Suspicion[]> {
   const [base, head] = [await intendedTests(change, "base"), await intendedTests(change, "head")];
   const known = new Set(base.map(({ name }) => name));
   const identities = new Set(base.map(identityOf));
@@ -117,7 +117,7 @@ function mayBeReportedIn(file: string | null, { path, suites }: DefinedTest): bo
 
 /** Returns a function that says whether a report should have listed a file's tests. False when in doubt. */
 function expectedInReports(
-  runners: Runner[],
+  runners: TestCheck[],
   shown: Set<DefinedTest>,
   link: (test: TestCase) => DefinedTest | null,
 ): (path: string) => boolean {

@@ -12,7 +12,7 @@ import { placesOf } from "./places.js";
 import { type DefinedTest, identityOf, type LostTest, MOST_FILES, readTestFiles } from "./test-files.js";
 
 export type { TestRuns };
-export { findIdleTests, type Runner } from "./idle.js";
+export { findIdleTests, type TestCheck } from "./idle.js";
 
 const MOST_NAMED = 10;
 const LONGEST_NAME = 200;

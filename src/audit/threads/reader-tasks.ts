@@ -13,7 +13,7 @@ import {
   findLostTests,
   findRenamedTests,
   lostTestsAreIntact,
-  type Runner,
+  type TestCheck,
 } from "../tests/index.js";
 
 export { readReports as reports } from "../checks/junit/index.js";
@@ -29,7 +29,7 @@ export const lostTests = changeTask(findLostTests);
 export const renamedTests = changeTask(findRenamedTests);
 export const intactTests = changeTask(lostTestsAreIntact);
 export const idleTests = changeTask(
-  (change, runners: (Omit<Runner, "reaches"> & { reached: Set<string> })[]) =>
+  (change, runners: (Omit<TestCheck, "reaches"> & { reached: Set<string> })[]) =>
     findIdleTests(
       change,
       runners.map((runner) => ({ ...runner, reaches: (path) => runner.reached.has(path) })),

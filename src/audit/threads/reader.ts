@@ -8,7 +8,7 @@ import type { Suspicion } from "../findings/suspicion.js";
 import type { Refusals } from "../guards/refusals.js";
 import type { HarnessChanges } from "../harness/index.js";
 import type { ConfiguredCommand } from "../harness/reach.js";
-import type { Renames, Runner, TestRuns } from "../tests/index.js";
+import type { Renames, TestCheck, TestRuns } from "../tests/index.js";
 import type * as tasks from "./reader-tasks.js";
 
 type ReaderTasks = typeof tasks;
@@ -80,7 +80,7 @@ export function lostTestsAreIntact(change: Change, tests: TestCase[]): Promise<b
   return read("intactTests", change, tests).catch(giveUp(change, "tests that a runner left out", true));
 }
 
-export function findIdleTests(change: Change, runners: Runner[]): Promise<Suspicion[]> {
+export function findIdleTests(change: Change, runners: TestCheck[]): Promise<Suspicion[]> {
   const paths = change.files.map(({ path }) => path);
   const plain = runners.map((runner) => ({
     runs: runner.runs,

@@ -53,7 +53,7 @@ const workflowSchema = z.object({
   defaults,
   jobs: z.record(z.string(), jobSchema),
 });
-type Workflow = z.infer<typeof workflowSchema>;
+type CiWorkflow = z.infer<typeof workflowSchema>;
 
 /** The likeliest to hold the main test suite come first. */
 export function readCiJobs(files: ProjectFiles): { jobs: CiJob[]; unreadable: string[] } {
@@ -88,7 +88,7 @@ function rankOf(name: string): number {
   return SECONDARY.test(name) ? 3 : 1;
 }
 
-function resolveJob(workflow: Workflow, job: z.infer<typeof jobSchema>): Omit<CiJob, "source"> {
+function resolveJob(workflow: CiWorkflow, job: z.infer<typeof jobSchema>): Omit<CiJob, "source"> {
   if (/^[^.]/.test(job.uses)) return resolveCall(job);
   const { include, ...axes } = job.strategy.matrix;
   const [firstIncluded] = [include].flat();

@@ -14,9 +14,9 @@ import { keepPnpmStoreIn } from "../package-cache.js";
 import { withDummyValues, withSecretCleanup } from "../setup-secrets.js";
 import { type Installed, type Setup, type SetupResult, trustedCommits, withRetries } from "../setup.js";
 import { copyFiles, fits, takeFiles } from "./files.js";
+import { toolchainOf } from "./fingerprint.js";
 import { declaredBy, givesSameResult, haveSameFiles, type InstallInputs } from "./inputs.js";
 import { type Snapshot, Snapshots } from "./snapshots.js";
-import { toolchainOf } from "./toolchain.js";
 import { type InstallTrace, startTrace } from "./trace.js";
 
 export interface InstallContext extends Pick<Setup, "approvals" | "withhold">, Pick<InstallInputs, "roleOf"> {

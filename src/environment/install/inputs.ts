@@ -14,7 +14,7 @@ export interface InstallInputs {
   roleOf(this: void, path: string): string;
 }
 
-interface Difference {
+interface ChangedPath {
   path: string;
   /** False if the path was added or removed, changed its mode, or is a submodule. */
   isEdit: boolean;
@@ -112,7 +112,7 @@ function foldersAbove(path: string): string[] {
   return path === "." ? [] : [posix.dirname(path), ...foldersAbove(posix.dirname(path))];
 }
 
-async function changedPaths(repo: Repository, from: string, to: string): Promise<Difference[]> {
+async function changedPaths(repo: Repository, from: string, to: string): Promise<ChangedPath[]> {
   const fields = nulSeparated(
     (await repo.gitOnce(["diff-tree", "-r", "-t", "-z", "--no-renames", from, to])).stdout,
   );

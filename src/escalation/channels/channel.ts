@@ -31,7 +31,7 @@ export const pingSchema = z.object({
 });
 export type Ping = z.infer<typeof pingSchema>;
 
-export type ConfigOf<Kind> = Extract<ChannelConfig, { kind: Kind }>;
+export type ChannelConfigOf<Kind> = Extract<ChannelConfig, { kind: Kind }>;
 
 export interface Channel {
   /**

@@ -1,13 +1,17 @@
 import { createHash } from "node:crypto";
 import { shorten } from "../../common/text.js";
 import { headingOf } from "../ping-text.js";
-import type { Channel, ConfigOf, Ping } from "./channel.js";
+import type { Channel, ChannelConfigOf, Ping } from "./channel.js";
 import { jsonChannel } from "./post.js";
 
 const MAX = { summary: 1024, title: 250, sentence: 1000, items: 50 };
 
 /** Events API v2. One incident is one alert, however often an event is sent. */
-export function createPagerDutyChannel({ apiUrl, routingKey, severity }: ConfigOf<"pagerduty">): Channel {
+export function createPagerDutyChannel({
+  apiUrl,
+  routingKey,
+  severity,
+}: ChannelConfigOf<"pagerduty">): Channel {
   const endpoint = { name: "PagerDuty", url: `${apiUrl}/v2/enqueue`, check: "`routingKey`" };
   return jsonChannel(endpoint, (ping, mentions) => ({
     routing_key: routingKey,

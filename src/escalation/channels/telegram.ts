@@ -1,4 +1,4 @@
-import type { Channel, ConfigOf } from "./channel.js";
+import type { Channel, ChannelConfigOf } from "./channel.js";
 import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
 import { jsonChannel } from "./post.js";
 
@@ -13,7 +13,7 @@ const HTML: ChatFormat = {
   mention: (id) => (id.startsWith("@") ? id : `<a href="tg://user?id=${id}">${id}</a>`),
 };
 
-export function createTelegramChannel({ apiUrl, token, chat, topic }: ConfigOf<"telegram">): Channel {
+export function createTelegramChannel({ apiUrl, token, chat, topic }: ChannelConfigOf<"telegram">): Channel {
   const url = `${apiUrl}/bot${token}/sendMessage`;
   return jsonChannel({ name: "Telegram", url, check: "`token` and `chat`" }, (ping, mentions) => ({
     chat_id: chat.startsWith("@") ? chat : Number(chat),

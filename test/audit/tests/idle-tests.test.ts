@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { TestCase } from "../../../src/audit/checks/test-case.js";
-import { findIdleTests, type Runner } from "../../../src/audit/tests/index.js";
+import { findIdleTests, type TestCheck } from "../../../src/audit/tests/index.js";
 import { changeOf } from "../../support/change.js";
 
 const js = (name: string, mark = "") => `test${mark}(${name}, () => expect(f(1)).toBe(2));\n`;
@@ -10,7 +10,7 @@ function entry(name: string, file = "a.test.js", status: TestCase["status"] = "p
   return { id: `${file} > ${name}`, name, file, status, message: "" };
 }
 
-function runner(fresh: TestCase[] = [], changes: Partial<Runner> = {}, base = [entry("old")]): Runner {
+function runner(fresh: TestCase[] = [], changes: Partial<TestCheck> = {}, base = [entry("old")]): TestCheck {
   const runs = { check: "test", base, head: [...base, ...fresh], baseTestsOnChange: null };
   return { runs, reaches: () => true, selective: false, ...changes };
 }

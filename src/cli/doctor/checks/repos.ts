@@ -15,7 +15,7 @@ import {
   warning,
 } from "../../../common/diagnosis.js";
 import { StageError } from "../../../dispatch/stage-error.js";
-import type { PinResult } from "../../../environment/toolchain.js";
+import type { PinResult } from "../../../environment/pinned-versions.js";
 import { accessFor } from "../../../sandbox/network/access.js";
 import type { OpenRepo, StageDeps } from "../../../stages/deps.js";
 import type { DoctorContext } from "../context.js";

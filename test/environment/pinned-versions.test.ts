@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { checkToolchain } from "../../src/environment/toolchain.js";
+import { checkToolchain } from "../../src/environment/pinned-versions.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 
 /** A checkout whose PATH has only the given programs, and those that read a file. */
