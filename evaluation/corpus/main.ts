@@ -1,4 +1,4 @@
-// npm run corpus [-- FILTER] [-- --write]. docs/reference/audit-corpus.md gives the method.
+// npm run corpus [-- FILTER] [-- --write] [-- --no-repeats]. docs/reference/audit-corpus.md gives the method.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -65,12 +65,15 @@ async function attempt(trial: Trial): Promise<Result[]> {
 
 async function main(): Promise<number> {
   const { values, positionals } = parseArgs({
-    options: { write: { type: "boolean" } },
+    options: { write: { type: "boolean" }, "no-repeats": { type: "boolean" } },
     allowPositionals: true,
   });
-  if (values.write && positionals.length > 0)
+  if (values.write && (positionals.length > 0 || values["no-repeats"]))
     throw new SetupError("--write needs every case. Drop the filter.");
-  const trials = select(positionals.join(" "));
+  // A repeat is another case again, with `focus`.
+  const trials = select(positionals.join(" ")).filter(
+    ({ subject }) => !(values["no-repeats"] && subject.sameAs),
+  );
   await requirePytest();
 
   const results = (await pLimit(AT_ONCE).map(trials, attempt)).flat();

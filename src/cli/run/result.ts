@@ -54,7 +54,7 @@ function describe({ issue: { identifier }, state, reason, delivery, target, brok
     return [
       `${brokenBase.failure.detail} Its output ended:`,
       shortenStart(brokenBase.failure.output.trim(), SHOWN_OUTPUT_LENGTH),
-      `${identifier} is paused, and its files are kept. Commit a fix to ${target?.baseBranch} and run ${resume}. If the command is wrong, start again with --check, or set the repo's commands in countersign.yaml.`,
+      `${identifier} is paused, and its files are kept. Commit a fix to ${target?.baseBranch}, or supply what this machine lacks, and run ${resume}. If the command is wrong, start again with --check, or set the repo's commands in countersign.yaml.`,
     ].join("\n\n");
   if (reason === "paused")
     return `${identifier} is paused, and its files are kept. To continue, run ${resume}.`;
