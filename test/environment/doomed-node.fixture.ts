@@ -16,6 +16,7 @@ const services = new CheckoutServices(
     repo: { services: { idle: { run, ready: "test -e ~/up" } }, env: {}, mounts: [] },
     network: { open: false },
     sealed: true,
+    track: (_label, work) => work(),
     deadlineMs: 30_000,
     signal: new AbortController().signal,
   },
