@@ -91,3 +91,25 @@ test("a Linear issue's dispatcher is asked for the review through `people`", asy
   const { pull } = await delivered({ tracker: "linear", config: { people } });
   expect(pull.asked()).toEqual(["maintainer"]);
 });
+
+test("work for a Linear issue that fails says nothing about the task on the pull request", async () => {
+  const { world, issue, pull } = await delivered({ tracker: "linear", limits: { reworks: 1 } });
+  const gap = "The greeting does not name the secret customer.";
+  await pull.review({ comments: [onLine("Use a capital.")] });
+  (await world.worker()).does({ ...CAPITAL, say: "Done." });
+  await issue.says("Work report");
+  (await world.auditor()).fails(gap);
+  expect(await issue.says("Audit failed")).toContain(gap);
+  (await world.worker()).does({ files: { "greeting.txt": "hello, Pal\n" }, say: "Done." });
+  await issue.says("Work report");
+  (await world.auditor()).fails(gap);
+  await issue.says("Stuck");
+  await issue.reaches("stuck");
+  await world.quiet();
+  expect(pull.conversation.comments()).toEqual([]);
+  expect(pull.threads()[0]!.replies).toEqual([
+    expect.stringMatching(
+      /^Nothing was pushed for this, because the work is stuck\. See \S+ \S+\.\s*(?:<!--|$)/,
+    ),
+  ]);
+});

@@ -13,6 +13,11 @@ export const issueSchema = z.object({
 export type Issue = z.infer<typeof issueSchema>;
 export type TrackerName = Issue["tracker"];
 
+/** A code host's issue is worked on in its own repo. An issue on any other tracker may be private while the repo is not. */
+export function hasSameReaders(issue: Issue, pullRequest: Issue): boolean {
+  return issue.tracker === pullRequest.tracker;
+}
+
 export const personSchema = z.object({
   id: z.string(),
   name: z.string(),

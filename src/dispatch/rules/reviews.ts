@@ -2,6 +2,7 @@ import { type Decision, type DecisionContext, type Effect, serviceAnswer } from 
 import { givenReviews, openReviews, REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, PullInspected } from "../model/events.js";
+import { hasSameReaders } from "../model/issue.js";
 import type { OpenReview, ReviewSeen, RoundEnding, ThreadReply } from "../model/reviews.js";
 import { hasEnded } from "../model/states.js";
 import { continueWork } from "./commands/replies.js";
@@ -70,11 +71,13 @@ function withThreadReplies(dispatch: Dispatch, replies: ThreadReply[]): Dispatch
   return { ...dispatch, reviews };
 }
 
+/** A failed verdict describes a task and work that the pull request's readers may have no right to see. */
 function withVerdictPlaced(effect: Effect): Effect {
   if (effect.kind !== "post" || effect.comment !== "verdict") return effect;
-  const { round, delivery } = effect.dispatch;
+  const { round, delivery, audit, issue } = effect.dispatch;
   const place = round.place ?? givenReviews(effect.dispatch)[0]?.place;
-  return place && delivery?.state === "open" ? { ...effect, place } : effect;
+  if (!place || delivery?.state !== "open") return effect;
+  return audit?.passed || hasSameReaders(issue, place) ? { ...effect, place } : effect;
 }
 
 /** A review stays open after a round that was stuck or stopped, so that the round that finishes it replies too. */

@@ -1,4 +1,5 @@
 import type { Effect } from "../../dispatch/decision.js";
+import { hasSameReaders } from "../../dispatch/model/issue.js";
 import { commitLink, paragraphs, type Room } from "../layout.js";
 
 type ThreadReplyEffect = Extract<Effect, { kind: "thread-reply" }>;
@@ -8,7 +9,7 @@ export function threadReplyComment(reply: ThreadReplyEffect, room: Room): string
   return paragraphs(reply.text && room.quote(reply.text), outcomeOf(reply, room));
 }
 
-function outcomeOf({ ending, text, dispatch }: ThreadReplyEffect, room: Room): string {
+function outcomeOf({ ending, text, dispatch, issue: pull }: ThreadReplyEffect, room: Room): string {
   const { target, issue, detail } = dispatch;
   if (ending.kind === "delivered") {
     const pushed = ending.commit
@@ -22,6 +23,6 @@ function outcomeOf({ ending, text, dispatch }: ThreadReplyEffect, room: Room): s
   const where = issue.url ? `[the issue](${issue.url})` : issue.identifier;
   return paragraphs(
     `Nothing was pushed for this, because ${why}. See ${where}.`,
-    !text && detail && room.inline(detail, 500),
+    !text && hasSameReaders(issue, pull) && detail && room.inline(detail, 500),
   );
 }
