@@ -1,8 +1,7 @@
-import type { TrackerName } from "../src/dispatch/model/issue.js";
 import type { State } from "../src/dispatch/model/states.js";
 
 export interface Story {
-  tracker: Exclude<TrackerName, "local">;
+  tracker: "github" | "linear";
   title: string;
   body: string;
   /** How it ends with the scripted agent. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { settingsSchema } from "../../src/config/schema/settings.js";
+import { settingsSchema } from "../../src/service/config.js";
 
 export type Json = z.core.JSONSchema.BaseSchema;
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { PLATFORMS } from "../platforms/registry.js";
 
 /** For each command, what follows its name. */
 const EXAMPLES: Record<string, string[]> = {
   init: [
     "",
-    "--github app --no-workflows --public-url https://bot.example.com",
-    "--github token --public-url none",
+    ...PLATFORMS.flatMap(({ init }) => init?.examples ?? []),
     "--add --config ../api/countersign.yaml",
   ],
   doctor: ["", "--quick --ping"],
@@ -21,7 +21,7 @@ const EXAMPLES: Record<string, string[]> = {
   "lessons delete": ["ID"],
   retry: ["acme/api#12", 'ENG-12 "Round once, at the end"'],
   reply: ['ENG-12 "Use euros"'],
-  include: ["acme/api#12", 'acme/api#12 "https://github.com/acme/api/issues/12#issuecomment-345"'],
+  include: ["acme/api#12", 'acme/api#12 "https://git.example.com/acme/api/issues/12#issuecomment-345"'],
   stop: ["acme/api#12"],
   pause: ["acme/api#12"],
   resume: ["acme/api#12", ""],

@@ -1,6 +1,6 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import type { ZodType } from "zod";
-import { SetupError } from "../common/errors.js";
+import { CommandFailed, SetupError } from "../common/errors.js";
 import { type Verb, VERBS } from "../dispatch/model/events.js";
 import { stateSchema } from "../dispatch/model/states.js";
 import { VERB_HELP } from "../messages/comments/help.js";
@@ -30,7 +30,7 @@ import { withTicker } from "./output/ticker.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
-import { CommandFailed, type CommonOptions, DEFAULT_CONFIG, repeated, type Terminal } from "./terminal.js";
+import { type CommonOptions, DEFAULT_CONFIG, repeated, type Terminal } from "./terminal.js";
 
 const ISSUE_HELP = "such as acme/api#12, ENG-12 or LOCAL-1";
 const NO_SANDBOX_HELP = "run agents and checks with all your own rights";

@@ -3,11 +3,12 @@ import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import type { Environment } from "../agents/cli/program.js";
 import { SetupError } from "../common/errors.js";
-import { type ConfigUse, loadConfig } from "../config/load.js";
+import type { ConfigUse } from "../config/load.js";
 import type { Config } from "../config/schema/settings.js";
 import { deferNotifications } from "../engine/deferred-notifications.js";
 import { createDispatcher } from "../engine/dispatcher.js";
 import type { Services } from "../engine/services.js";
+import { loadConfig } from "../service/config.js";
 import { createLog } from "../service/log.js";
 import { withServices } from "../service/service.js";
 import { configOf, loadChoices, type RunChoices } from "./run/setup/choices.js";
@@ -39,11 +40,6 @@ export interface CommonOptions {
 /** Collects the values of an option that is given several times. */
 export function repeated(value: string, others: string[] = []): string[] {
   return [...others, value];
-}
-
-/** The command or its work failed. The exit code is 1. */
-export class CommandFailed extends Error {
-  override name = "CommandFailed";
 }
 
 export function configFor(

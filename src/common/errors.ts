@@ -19,7 +19,7 @@ export class OutageError extends Error {
 
   constructor(
     message: string,
-    /** What people call the host, such as `GitHub`. */
+    /** What people call the host. */
     readonly host: string,
   ) {
     super(message);
@@ -46,4 +46,9 @@ export function messageOf(error: unknown): string {
 /** Whether this is a system error with one of these codes, such as `ENOENT`. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+/** The command or its work failed. The exit code is 1. */
+export class CommandFailed extends Error {
+  override name = "CommandFailed";
 }

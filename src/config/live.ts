@@ -1,7 +1,12 @@
+import { valueFor } from "./platforms.js";
 import type { Config } from "./schema/settings.js";
 
 /** Connections, timers and the sandbox are made from these keys at start-up, so a reload leaves them as they are. */
-export const RESTART_KEYS = ["server", "redis", "dataDir", "github", "linear", "limits", "sandbox"] as const;
+export function restartOnlyValues(config: Config): Record<string, unknown> {
+  const { server, redis, dataDir, platformKeys, limits, sandbox } = config;
+  const sections = platformKeys.map((name) => [name, valueFor({ name }, config)] as const);
+  return { server, redis, dataDir, ...Object.fromEntries(sections), limits, sandbox };
+}
 
 /** Holds a process's config. A change makes a new object, so a job that has taken `current` never sees it change. */
 export class LiveConfig {
@@ -17,7 +22,7 @@ export class LiveConfig {
   }
 
   replace(next: Config): void {
-    const kept = Object.fromEntries(RESTART_KEYS.map((key) => [key, this.config[key]]));
+    const kept = restartOnlyValues(this.config);
     this.config = { ...next, ...kept, secrets: [...new Set([...this.secrets, ...next.secrets])] };
   }
 

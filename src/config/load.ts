@@ -1,13 +1,13 @@
 import { dirname, join, resolve } from "node:path";
 import { loginFiles } from "./logins.js";
-import { resolvePath, resolvePaths } from "./paths.js";
+import { resolvePaths } from "./paths.js";
+import { type PlatformRules, setUpIn, valueFor } from "./platforms.js";
 import { loadPrompts } from "./prompts.js";
 import { resolveSchedules } from "./schema/schedules.js";
 import type { Config, Settings } from "./schema/settings.js";
 import { resolveWorkflows } from "./schema/workflows.js";
 import { collectSecrets, inheritedKeysOf } from "./secrets.js";
-import { isRsaPrivateKey, readSigningKeys } from "./signing-keys.js";
-import { readTextFile } from "./text-file.js";
+import { readSigningKeys } from "./signing-keys.js";
 import { findInconsistencies, findMissingMounts } from "./validation/consistency.js";
 import { formatPath } from "./validation/problems.js";
 import { parseSettings } from "./validation/schema.js";
@@ -24,10 +24,11 @@ export interface ConfigUse {
   only?: string[];
 }
 
-const SERVICE_KEYS = new Set(["server", "redis", "github", "linear", "notify", "people", "schedules"]);
+const SERVICE_KEYS = ["server", "redis", "notify", "people", "schedules"];
 
 /** Throws a `SetupError` that gives, for each problem, the file, the line, the key and the fix. */
-export async function loadConfig(
+export async function readConfig(
+  platforms: PlatformRules[],
   file: string,
   environment: Record<string, string | undefined>,
   { local = false, amend, only }: ConfigUse = {},
@@ -35,12 +36,14 @@ export async function loadConfig(
   const yaml = await YamlFile.read(resolve(file), "Create it, or name another file with --config.", only);
   const dir = dirname(yaml.file);
 
+  const platformKeys = platforms.flatMap(({ name, section }) => (section ? [name] : []));
+  const unused = new Set([...SERVICE_KEYS, ...platformKeys]);
   const data =
     local && isMapping(yaml.data)
-      ? Object.fromEntries(Object.entries(yaml.data).filter(([key]) => !SERVICE_KEYS.has(key)))
+      ? Object.fromEntries(Object.entries(yaml.data).filter(([key]) => !unused.has(key)))
       : (yaml.data ?? (only && {}));
   const filled = substitute(data, await readVariables(dir, environment));
-  const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data);
+  const parsed = parseSettings(amend && isMapping(filled.data) ? amend(filled.data) : filled.data, platforms);
   // A value with an unset variable would fail validation too, so only the variable is reported.
   const unfilled = new Set(filled.problems.map(({ path }) => formatPath(path)));
   const problems = [
@@ -50,14 +53,15 @@ export async function loadConfig(
   if (!parsed.settings) throw yaml.error(problems);
   yaml.refuse([
     ...problems,
-    ...findInconsistencies(parsed.settings, local),
+    ...findInconsistencies(parsed.settings, platforms, local),
     ...findMissingMounts(parsed.settings, dir),
   ]);
 
+  const keyed = await readKeyFiles(parsed.settings, platforms, yaml);
   const settings = {
     ...resolvePaths(parsed.settings, dir),
     schedules: resolveSchedules(parsed.settings),
-    github: await withPrivateKey(parsed.settings.github, yaml),
+    ...keyed.sections,
   };
   const signingKeys = await readSigningKeys(settings, yaml);
   const prompts = await loadPrompts(settings.prompts);
@@ -67,12 +71,16 @@ export async function loadConfig(
     templates: prompts,
     roles: prompts.roles,
     resolvedWorkflows: resolveWorkflows(settings.workflows, prompts.roles),
+    platformKeys,
     file: yaml.file,
-    secrets: [...collectSecrets(settings, filled.used, environment), ...signingKeys.map(({ text }) => text)],
+    secrets: [
+      ...collectSecrets(settings, platforms, filled.used, environment),
+      ...signingKeys.map(({ text }) => text),
+    ],
     secretFiles: [
       yaml.file,
       join(dir, ".env"),
-      ...keyFiles(parsed.settings.github, dir),
+      ...keyed.files,
       ...loginFiles(settings),
       ...signingKeys.map((key) => key.file),
     ],
@@ -80,30 +88,18 @@ export async function loadConfig(
   };
 }
 
-function keyFiles(github: Settings["github"], dir: string): string[] {
-  const written = github?.app?.privateKey;
-  return written === undefined || isPem(written) ? [] : [resolvePath(written, dir)];
-}
-
-function isPem(text: string): boolean {
-  return text.includes("-----BEGIN");
-}
-
-async function withPrivateKey(github: Settings["github"], yaml: YamlFile): Promise<Settings["github"]> {
-  if (!github?.app) return github;
-  const path = ["github", "app", "privateKey"];
-  const written = github.app.privateKey;
-  const privateKey = isPem(written)
-    ? written.replace(/(?:\\r)?\\n/g, "\n")
-    : await readTextFile(resolvePath(written, dirname(yaml.file)));
-  if (privateKey === undefined) {
-    const message =
-      "This is neither PEM text nor a file that exists. Give the App's .pem file or its contents.";
-    throw yaml.error([{ path, message }]);
+async function readKeyFiles(
+  settings: Settings,
+  platforms: PlatformRules[],
+  yaml: YamlFile,
+): Promise<{ sections: object; files: string[] }> {
+  const sections: Record<string, unknown> = {};
+  const files: string[] = [];
+  for (const platform of setUpIn(settings, platforms)) {
+    const read = await platform.section?.readKeyFiles?.(valueFor(platform, settings), yaml);
+    if (!read) continue;
+    sections[platform.name] = read.section;
+    files.push(...read.files);
   }
-  if (!isRsaPrivateKey(privateKey)) {
-    const message = "This is not an RSA private key. Give the whole .pem file from the App's settings.";
-    throw yaml.error([{ path, message }]);
-  }
-  return { ...github, app: { ...github.app, privateKey } };
+  return { sections, files };
 }

@@ -32,7 +32,7 @@ const SAMPLE = {
   description: "Add the tax.",
   comments: "Round once.",
   guidance: "Keep money in cents.",
-  url: "https://github.com/acme/api/issues/12",
+  url: "https://git.example.com/acme/api/issues/12",
   repo: "acme/api",
   baseBranch: "main",
   worktreePath: "/checkout",

@@ -1,6 +1,7 @@
 import { unescape } from "node:querystring";
 import { mapValues } from "../common/map-values.js";
 import { loginFiles, tokensInLogin } from "./logins.js";
+import { type PlatformRules, setUpIn, valueFor } from "./platforms.js";
 import type { ChannelConfig } from "./schema/notify.js";
 import type { AgentConfig, Settings } from "./schema/settings.js";
 import type { ConfigVariables } from "./variables.js";
@@ -28,10 +29,11 @@ const SHORTEST_TOKEN = 20;
 /** `used` holds the variables that the config file refers to. */
 export function collectSecrets(
   settings: Settings,
+  platforms: PlatformRules[],
   used: ConfigVariables,
   environment: Record<string, string | undefined>,
 ): string[] {
-  const { server, redis, github, linear, notify } = settings;
+  const { server, redis, notify } = settings;
   const repos = Object.values(settings.repos);
   const variables = [
     ...used,
@@ -47,12 +49,7 @@ export function collectSecrets(
   const urls = [redis, ...repos.map((repo) => repo.url), ...variables.map(([, value]) => value)];
   const secrets = [
     server.token,
-    github?.webhookSecret,
-    github?.token,
-    github?.app?.privateKey,
-    linear?.webhookSecret,
-    linear?.apiKey,
-    linear?.oauth?.clientSecret,
+    ...setUpIn(settings, platforms).flatMap((one) => one.section?.secretsIn(valueFor(one, settings))),
     ...notify.flatMap(channelSecrets),
     ...variables.filter(([name]) => looksSecret(name)).map(([, value]) => value),
     ...variables.filter(([name]) => name.endsWith("_HEADERS")).flatMap(([, value]) => secretHeaders(value)),

@@ -7,7 +7,7 @@ import type { Decision, DecisionContext } from "../dispatch/decision.js";
 import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { renderOffThread } from "../messages/safe-text.js";
-import type { Trackers } from "../platforms/index.js";
+import type { Platforms } from "../platforms/connections.js";
 import { commit } from "../store/dispatches/commit.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
 import { loadDispatch } from "../store/dispatches/queries.js";
@@ -34,13 +34,13 @@ interface DispatcherDeps {
   currentConfig(this: void): Config;
   redis: Redis;
   queues: Queues;
-  trackers: Trackers;
+  platforms: Platforms;
   log: Logger;
   translate?: typeof jobsAndWritesFor;
 }
 
 export function createDispatcher(deps: DispatcherDeps): Dispatcher {
-  const { currentConfig, redis, queues, trackers, log, translate = jobsAndWritesFor } = deps;
+  const { currentConfig, redis, queues, platforms, log, translate = jobsAndWritesFor } = deps;
   const contextOf = (config: Config, now: number): DecisionContext => ({
     now,
     maxAttempts: config.limits.reworks + 1,
@@ -62,7 +62,7 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
     const config = currentConfig();
     const [basis, trackerTime] = await Promise.all([
       loadDispatch(redis, dispatchId),
-      trackers.timeOn(trackerOf(dispatchId)),
+      platforms.timeOn(trackerOf(dispatchId)),
     ]);
     const decision = decide(basis.dispatch, stamped(event, trackerTime), contextOf(config, trackerTime));
     const now = Date.now();
@@ -71,7 +71,7 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
 
     const decisionId = `${dispatchId}-${createHash("sha256").update(eventId).digest("hex").slice(0, 16)}`;
     const { writes, jobs, resend } = await renderOffThread(() =>
-      translate(decision, { config, trackers, dispatchId, before: basis.dispatch, decisionId, now }),
+      translate(decision, { config, platforms, dispatchId, before: basis.dispatch, decisionId, now }),
     );
     const history = historyOf(event, decision, now);
     const result = await commit(redis, {

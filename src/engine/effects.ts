@@ -3,7 +3,7 @@ import type { Decision, Effect } from "../dispatch/decision.js";
 import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
 import { pagingJobs } from "../escalation/paging.js";
 import { writeFor } from "../messages/writes.js";
-import type { Trackers } from "../platforms/index.js";
+import type { Platforms } from "../platforms/connections.js";
 import { createRedactor } from "../secrets/redact.js";
 import type { Commit } from "../store/dispatches/commit.js";
 import { runJob, upkeepJob, writesJob } from "./jobs.js";
@@ -13,7 +13,7 @@ export type JobsAndWrites = Pick<Commit, "writes" | "jobs" | "resend">;
 
 export interface EffectContext {
   config: Config;
-  trackers: Trackers;
+  platforms: Platforms;
   dispatchId: string;
   before: Dispatch | null;
   /** Unique to this decision. Each write and ping is numbered under it. */
@@ -24,7 +24,7 @@ export interface EffectContext {
 /** Turns a decision's effects into the jobs and finished tracker writes that are stored with it. */
 export function jobsAndWritesFor(decision: Decision, context: EffectContext): JobsAndWrites {
   const { dispatch, effects } = decision;
-  const { config, trackers, dispatchId, decisionId } = context;
+  const { config, platforms, dispatchId, decisionId } = context;
   const { writes, jobs }: JobsAndWrites = { writes: [], jobs: pagingJobs(decision, context) };
 
   for (const [index, effect] of effects.entries()) {
@@ -37,7 +37,7 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
     } else if (effect.kind !== "resend" && effect.kind !== "alert") {
       const place = effect.kind === "post" ? effect.place : undefined;
       const issue = "issue" in effect ? effect.issue : (place ?? effect.dispatch.issue);
-      const tracker = trackers.configured[issue.tracker];
+      const tracker = platforms.trackers[issue.tracker];
       // An operator's text may hold a secret, and the issue may be public.
       const said =
         effect.kind === "relay" ? { ...effect, text: createRedactor(config.secrets)(effect.text) } : effect;

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema/settings.js";
-import type { Trackers } from "../platforms/index.js";
+import type { Platforms } from "../platforms/connections.js";
 import type { Queues } from "../store/queues/queues.js";
 import type { SharedState } from "../store/shared-state.js";
 import type { Dispatcher } from "./dispatcher.js";
@@ -15,7 +15,7 @@ export interface Services {
   redis: Redis;
   shared: SharedState;
   queues: Queues;
-  trackers: Trackers;
+  platforms: Platforms;
   dispatcher: Dispatcher;
   recovery: Recovery;
   /** Removes the config's secrets, and anything shaped like a credential. */

@@ -95,7 +95,7 @@ async function send(
   signal: AbortSignal,
 ): Promise<void> {
   const { id, issue, write } = next.pending;
-  const tracker = services.trackers.of(issue.tracker);
+  const tracker = services.platforms.tracker(issue.tracker);
   await next.countTry();
   try {
     await tracker.write(issue, id, write, signal);

@@ -30,7 +30,7 @@ const NEXT_STEPS: Record<Reason, string> = {
   base_broken: `Repair the base branch, and the work resumes by itself. If the cause lies elsewhere, such as in the config, fix that and ${RETRY}.`,
   approval_needed:
     "Read the change, then comment `/countersign approve`. To turn it down, reply to the bot with what to change.",
-  workflow_permission: `Apply the patch by hand, or give the bot GitHub's \`workflows\` permission and ${RETRY}.`,
+  workflow_permission: `Apply the patch by hand, or give the bot the \`workflows\` permission and ${RETRY}.`,
   answered: "To ask for a change, assign the bot or mention it again.",
   worker_failed: `Fix what makes the worker fail, or raise the limit that it hit, such as \`limits.run\` for a timeout. Then ${RETRY}.`,
   auditor_failed: `Fix what makes the auditor fail, or raise the limit that it hit, such as \`limits.run\` for a timeout. Then ${RETRY}.`,

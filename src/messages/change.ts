@@ -1,6 +1,7 @@
 import { shorten } from "../common/text.js";
 import type { AuditReport } from "../dispatch/model/audit-report.js";
 import type { Dispatch, Proposal } from "../dispatch/model/dispatch.js";
+import { isSameOrigin } from "../git/remotes.js";
 import { createRedactor } from "../secrets/redact.js";
 import { verdictDetails } from "./comments/verdict.js";
 import { paragraphs, renderWithin } from "./layout.js";
@@ -23,10 +24,10 @@ export function changeTitle({ issue, proposal }: Dispatch): string {
 }
 
 export function pullRequestText(dispatch: Dispatch, audit: AuditReport): PullText {
-  const { issue, attempt, round, target } = dispatch;
+  const { attempt, round, target } = dispatch;
   const body = renderWithin(MAX_PULL_REQUEST_LENGTH, (room) =>
     paragraphs(
-      `Closes ${linkTo(issue)}`,
+      `Closes ${linkTo(dispatch)}`,
       descriptionSection(descriptionOf(dispatch), room),
       `## Audit passed: attempt ${attempt} of ${round.maxAttempts}`,
       verdictDetails(audit, target?.webUrl ?? null, room),
@@ -37,10 +38,10 @@ export function pullRequestText(dispatch: Dispatch, audit: AuditReport): PullTex
 
 /** For work that a person has published although it is stuck. */
 export function unpassedPullRequestText(dispatch: Dispatch): PullText {
-  const { issue, detail, audit } = dispatch;
+  const { detail, audit } = dispatch;
   const body = renderWithin(MAX_PULL_REQUEST_LENGTH, (room) =>
     paragraphs(
-      `This work on ${linkTo(issue)} has **not passed its audit**. A person asked for it to be published as it is.`,
+      `This work on ${linkTo(dispatch)} has **not passed its audit**. A person asked for it to be published as it is.`,
       descriptionSection(descriptionOf(dispatch), room),
       "## Not passed",
       room.quote(detail ?? ""),
@@ -70,6 +71,9 @@ function descriptionOf({ proposal, delivery, round }: Dispatch): string {
   return proposal?.description || (delivery ? "" : (round.attempts[0]?.report ?? ""));
 }
 
-function linkTo({ tracker, identifier, url }: Dispatch["issue"]): string {
-  return tracker === "github" || url === "" ? identifier : `[${identifier}](${url})`;
+/** A code host links the identifiers of its own issues, and closes an issue only if it is named that way. */
+function linkTo({ issue: { identifier, url }, target }: Dispatch): string {
+  return url === "" || (target?.webUrl && isSameOrigin(url, target.webUrl))
+    ? identifier
+    : `[${identifier}](${url})`;
 }

@@ -83,7 +83,7 @@ export function toDispatcher({ by }: Dispatch["round"], sentence: string): strin
   return by.mention ? `${by.mention}, ${sentence}` : sentence.charAt(0).toUpperCase() + sentence.slice(1);
 }
 
-/** Never put one fold inside another: in Linear, the end of the inner one would close both. */
+/** Never put one fold inside another: on some trackers, the end of the inner one would close both. */
 export function folded(summary: string, body: string): string {
   return `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }

@@ -28,14 +28,14 @@ export interface OperatorCommand {
 
 /** Applies a command from the dashboard, the API or the command line. The caller has the token, or access to Redis. */
 export async function sendCommand(
-  { dispatcher, redis, trackers, redact }: Services,
+  { dispatcher, redis, platforms, redact }: Services,
   dispatch: Dispatch,
   given: OperatorCommand,
 ): Promise<Applied> {
   // The bot's comments advise `/countersign VERB`. If that were taken for a reply, `approve` would reject the work.
   const typed = given.verb === "reply" && slashCommandIn(given.text ?? "");
   const command = commandEvent(dispatch, { ...given, ...typed });
-  const event = await withInclusion(trackers, command, AbortSignal.timeout(READ_TIMEOUT_MS)).catch(
+  const event = await withInclusion(platforms, command, AbortSignal.timeout(READ_TIMEOUT_MS)).catch(
     (error: unknown): Commanded => ({
       ...command,
       inclusion: { problem: `The issue's comments could not be read. ${redact(messageOf(error))}` },

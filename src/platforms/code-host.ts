@@ -4,7 +4,7 @@ import type { CommitHost } from "./commit-host.js";
 
 export interface HostedRepo {
   cloneUrl: string;
-  /** The repo's page, such as `https://github.com/acme/api`. */
+  /** The repo's page, such as `https://git.example.com/acme/api`. */
   webUrl: string;
 }
 
@@ -82,7 +82,7 @@ export interface PullRequestFacts {
 /** Hosts repos and pull requests. Throws the same errors as `Tracker`. Every write is safe to repeat. */
 export interface CodeHost extends CommitHost {
   /** The tracker that shares this host's accounts, and its key under `people`. */
-  readonly platform: "github";
+  readonly platform: string;
   isPrivate(repo: string, signal: AbortSignal): Promise<boolean>;
   locate(repo: string, signal: AbortSignal): Promise<HostedRepo>;
   defaultBranch(repo: string, signal: AbortSignal): Promise<string>;

@@ -164,8 +164,8 @@ export interface Tracker {
   commentUrl?(issue: Issue, id: string): string;
   /** Checks the credentials and says, in a line for the start-up log, what will dispatch an issue. */
   describeSetup(signal: AbortSignal): Promise<string>;
-  /** Verifies and reduces a webhook, without touching the network. */
-  receive(request: WebhookRequest): Promise<WebhookResult>;
+  /** Verifies and reduces a webhook, without touching the network. Absent if the tracker sends none. */
+  receive?(request: WebhookRequest): Promise<WebhookResult>;
   /** Sends the quick acknowledgement that the tracker requires for some payloads. Safe to repeat. */
   acknowledge?(payload: unknown, signal: AbortSignal): Promise<void>;
   interpret(payload: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;

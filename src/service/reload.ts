@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, SetupError } from "../common/errors.js";
-import { type LiveConfig, RESTART_KEYS } from "../config/live.js";
+import { type LiveConfig, restartOnlyValues } from "../config/live.js";
 import type { Config } from "../config/schema/settings.js";
 import { agentsInUse } from "../config/validation/agents.js";
 import type { Services } from "../engine/services.js";
@@ -41,7 +41,8 @@ export function reloadOnChange(
         !agentsInUse(config).includes(name) || !isDeepStrictEqual(next.agents[name], config.agents[name]),
     );
     await tools?.check(next, changed);
-    const waiting = RESTART_KEYS.filter((key) => !isDeepStrictEqual(next[key], config[key]));
+    const [kept, wanted] = [restartOnlyValues(config), restartOnlyValues(next)];
+    const waiting = Object.keys(kept).filter((key) => !isDeepStrictEqual(wanted[key], kept[key]));
     live.replace(next);
     log.info("reloaded the config");
     if (waiting.length > 0)

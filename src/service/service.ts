@@ -15,7 +15,7 @@ import { startHeartbeat } from "../engine/sweeps/heartbeat.js";
 import { sweepTrackers } from "../engine/sweeps/sweeps.js";
 import { checkGit } from "../git/version.js";
 import { createServer } from "../http/server.js";
-import { createTrackers } from "../platforms/index.js";
+import { connectPlatforms } from "../platforms/connections.js";
 import { lockFolder } from "../redis-server/folder-lock.js";
 import { redactorFor } from "../secrets/redact.js";
 import { createStageDeps, type StageDepsFor } from "../stages/deps.js";
@@ -161,8 +161,8 @@ export async function createServices(
   closers.add(() => queues.close());
   const shared = createSharedState(redis, { lockMs: live.current.limits.lease });
   const currentConfig = (): Config => live.current;
-  const trackers = await createTrackers(currentConfig, redis, shared, log);
-  const parts = { redis, shared, queues, trackers, log };
+  const platforms = await connectPlatforms(currentConfig, { redis: () => redis, shared, log });
+  const parts = { redis, shared, queues, platforms, log };
   const dispatcher = createDispatcher({ ...parts, currentConfig });
   const recovery = new Recovery({ ...parts, dispatcher });
   return {
@@ -187,8 +187,8 @@ export function stageDepsOf(tools: Tools, services: Services): StageDepsFor {
 }
 
 /** Credentials that are refused stop the start. A tracker that is merely down does not. */
-async function checkTrackers({ trackers, log }: Services): Promise<void> {
-  for (const [name, tracker] of Object.entries(trackers.configured)) {
+async function checkTrackers({ platforms, log }: Services): Promise<void> {
+  for (const [name, tracker] of Object.entries(platforms.trackers)) {
     try {
       if (tracker)
         log.info({ tracker: name }, await tracker.describeSetup(AbortSignal.timeout(TRACKER_CHECK_MS)));

@@ -93,7 +93,7 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
     if ((await fetchHeads(deps, dispatch, signal)).rebuilt) return false;
     await context.confirmCurrent();
     const description = `${dispatch.repliesLost ? "Audited without some replies that were lost. " : ""}${status.description}`;
-    const host = deps.trackers.codeHost;
+    const host = deps.platforms.hostOf(target.repo);
     await host?.markAudited(target.repo, commit, description, dispatch.issue.url, signal, status.state);
     return true;
   };

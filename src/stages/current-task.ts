@@ -13,11 +13,11 @@ import type { StageDeps } from "./deps.js";
 
 /** Reads the current issue. Webhooks are not enough: none is sent for an edited comment, and any may be lost. */
 export async function readIssue(
-  { trackers }: StageDeps,
+  { platforms }: StageDeps,
   { issue, trustedText, textDigest }: Dispatch,
   signal: AbortSignal,
 ): Promise<IssueFacts> {
-  const tracker = trackers.of(issue.tracker);
+  const tracker = platforms.tracker(issue.tracker);
   let facts = await tracker.read(issue, trustedText, signal);
   if (!trustedText && textDigest !== null && textDigestOf(facts.task) !== textDigest) {
     // Passing text that cannot match makes the tracker check whether an outsider may have edited the issue.

@@ -12,9 +12,9 @@ import { setAsideNote } from "../messages/sections/proof.js";
 import { commitToLand } from "./commits/host-signing.js";
 import { readIssue, taskChangeIn } from "./current-task.js";
 import type { StageDeps } from "./deps.js";
-import { isBehindOnWorkflows, isWorkflowRefusal, workflowError } from "./remote/github-workflows.js";
 import { fetchHeads, type TargetHeads } from "./remote/heads.js";
 import { checkBranchCanExist } from "./remote/preflight.js";
+import { guardThatRefused, isBehindOnWorkflows, workflowError } from "./remote/workflow-refusals.js";
 import { requestReviewers } from "./reviewers.js";
 import type { StageContext } from "./stage.js";
 import { catchUpWork, proposalSoFar, withRewording } from "./work-so-far.js";
@@ -44,7 +44,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
   if (typeof landed === "string") return { type: "overtaken", by: heads.rebuilt ? "base" : landed };
   const { commit } = landed;
 
-  const host = deps.trackers.codeHost;
+  const host = deps.platforms.hostOf(target.repo);
   if (!host) return { type: "delivered", pullRequest: null };
   const proposal = await proposalSoFar(mirror, heads, dispatch);
   const isNew = heads.published === null && !heads.rebuilt && !dispatch.delivery;
@@ -93,7 +93,7 @@ export async function publish(deps: StageDeps, context: StageContext): Promise<O
   const { commit } = landed;
   const pushed = { commit, base };
 
-  const host = deps.trackers.codeHost;
+  const host = deps.platforms.hostOf(target.repo);
   if (!host) return { type: "published", ...pushed, pullRequest: null };
   const proposal = await proposalSoFar(mirror, heads, dispatch);
   const draft = {
@@ -122,10 +122,11 @@ async function land(
     const commit = await commitToLand(deps, heads, work, context);
     return (await moveBranch(mirror, heads, { work, commit }, context)) ? { commit } : "branch";
   } catch (error) {
-    if (!isWorkflowRefusal(error)) throw error;
+    const guard = guardThatRefused(error);
+    if (!guard) throw error;
     const newer = await withRewording(mirror, await fetchHeads(deps, dispatch, signal), dispatch);
-    if (await isBehindOnWorkflows(mirror, work, newer)) return "base";
-    throw await workflowError(mirror, work);
+    if (await isBehindOnWorkflows(mirror, guard, work, newer)) return "base";
+    throw await workflowError(mirror, guard, work);
   }
 }
 
@@ -145,7 +146,7 @@ async function moveBranch(
   try {
     await mirror.push(commit, `refs/heads/${branch}`, replacing);
   } catch (error) {
-    if (!isWorkflowRefusal(error) && !(error instanceof OutageError))
+    if (!guardThatRefused(error) && !(error instanceof OutageError))
       await checkBranchCanExist(mirror, branch);
     throw error;
   }

@@ -8,7 +8,7 @@ import type { Config, RepoConfig } from "../config/schema/settings.js";
 import type { GitRemote } from "../git/git.js";
 import { type Mirror, mirrorsIn } from "../git/mirror/mirror.js";
 import { isSameOrigin, tokensFor } from "../git/remotes.js";
-import type { Trackers } from "../platforms/index.js";
+import type { Platforms } from "../platforms/connections.js";
 import { type Scratch, scratchIn } from "../sandbox/filesystem/scratch.js";
 import { authorSourceFor } from "./commits/author.js";
 import { clearDisk, type FoldersInUse } from "./disk/clear.js";
@@ -28,7 +28,7 @@ export interface RunnerDeps extends AuditDeps {
 
 /** What the stages of one job work with. */
 export interface StageDeps extends RunnerDeps, Scratch {
-  trackers: Trackers;
+  platforms: Platforms;
   openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
   /** Stops retention from deleting the mirrors that `job` opens, until it ends. */
   keepingMirrors(job: () => Promise<void>): Promise<void>;
@@ -42,7 +42,7 @@ export type StageDepsFor = (config: Config) => StageDeps;
 export function createStageDeps(
   dataDir: string,
   runnerDepsFor: (config: Config) => RunnerDeps,
-  { trackers, log }: { trackers: Trackers; log: Logger },
+  { platforms, log }: { platforms: Platforms; log: Logger },
 ): StageDepsFor {
   const openMirror = mirrorsIn(join(dataDir, "mirrors"));
   const { withScratch: scratch, cleared } = scratchIn(join(dataDir, "runs"), log);
@@ -54,12 +54,12 @@ export function createStageDeps(
       throw new PermanentError(
         `The repository ${name} is no longer in the config. Put it back under \`repos\`.`,
       );
-    const host = trackers.codeHost;
+    const host = platforms.hostOf(name);
     const hosted = await host?.locate(name, signal);
     const url = settings.url ?? hosted?.cloneUrl;
     if (url === undefined) throw new PermanentError(`Give the repository ${name} a \`url\` in the config.`);
 
-    // GitHub's token goes to GitHub alone.
+    // A host's token goes to that host alone.
     const access: GitRemote =
       host && hosted && isSameOrigin(url, hosted.cloneUrl)
         ? { url, authorization: tokensFor(name, url, (repo) => host.gitAuthorization(repo, signal)) }
@@ -75,7 +75,7 @@ export function createStageDeps(
 
   return (config) => ({
     ...runnerDepsFor(config),
-    trackers,
+    platforms,
     openRepo: (name, signal) => openRepo(config, name, signal),
     withScratch: (name, use) =>
       scratch(name, (directory) => {

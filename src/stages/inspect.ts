@@ -14,8 +14,8 @@ export async function inspectPullRequest(
   onIgnored: OnIgnored,
   signal: AbortSignal,
 ): Promise<PullInspected | null> {
-  const host = deps.trackers.codeHost;
   const pull = pullRequestOf(dispatch);
+  const host = pull && deps.platforms.hostOf(pull.repo);
   const { delivery, target } = dispatch;
   if (!pull || !host || !delivery || !target) return null;
   if (delivery.state === "merged") {
@@ -53,7 +53,7 @@ async function checkBase(
   const { base, published, rebuilt, baseBranch } = await fetchHeads(deps, dispatch, signal);
   if (rebuilt) {
     const description = `It brings in commits that are not the bot's work. The next round, or /countersign retry, rebuilds it on ${baseBranch}`;
-    const host = deps.trackers.codeHost;
+    const host = deps.platforms.hostOf(target.repo);
     await host?.markAudited(target.repo, rebuilt.tip, description, issue.url, signal, "failure");
     return { commit: null, delivered: delivery?.commit };
   }

@@ -1,3 +1,5 @@
+import { z } from "zod";
+import { valueFor } from "../config/platforms.js";
 import type { Config } from "../config/schema/settings.js";
 import { givenReviews } from "../dispatch/model/conversation.js";
 import { assignmentOf, type Dispatch, isSamePullRequest, pullRequestOf } from "../dispatch/model/dispatch.js";
@@ -12,7 +14,7 @@ export async function requestReviewers(
   { dispatch, signal, log }: StageContext,
   { commit, url, isNew }: { commit: string; url: string; isNew: boolean },
 ): Promise<void> {
-  const host = deps.trackers.codeHost;
+  const host = deps.platforms.hostOf(assignmentOf(dispatch).target.repo);
   const pull = pullRequestOf({ ...dispatch, delivery: deliveryOf(dispatch, { commit }, url) });
   if (!host || !pull) return;
   const { delivery, round } = dispatch;
@@ -42,5 +44,10 @@ function accountOfAsker(
   people: Config["people"],
 ): string | undefined {
   if (issue.tracker === platform) return by.mention ? by.name : undefined;
-  return Object.entries(people).find(([name]) => name.toLowerCase() === by.name.toLowerCase())?.[1][platform];
+  const [, accounts = {}] =
+    Object.entries(people).find(([name]) => name.toLowerCase() === by.name.toLowerCase()) ?? [];
+  return z
+    .string()
+    .optional()
+    .parse(valueFor({ name: platform }, accounts));
 }

@@ -68,7 +68,7 @@ export const keys = {
   /** A counter that goes down only if Redis is restored from a backup or loses data. */
   pulse: "cs:pulse",
   probe: "cs:probe",
-  /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, to dispatch ids. */
+  /** Lower-cased names of issues, pull requests and branches, such as `eng-12`, `acme/api!13` and `acme/api:main`, to dispatch ids. */
   identifiers: "cs:identifiers",
   ignored: "cs:ignored",
   /** The ignored events that only echo the bot's own writes. They outnumber all the others. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/service/config.js";
 import { workplace } from "./workplace.js";
 
 test("the tokens in a login file and the keys that agents inherit are secrets", async () => {

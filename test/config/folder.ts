@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { SetupError } from "../../src/common/errors.js";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/service/config.js";
 
 /** A folder with these files, for the length of one test. */
 export async function folderWith(files: Record<string, string | Buffer>) {

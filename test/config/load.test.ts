@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
 import { unpricedAgents } from "../../src/config/validation/agents.js";
+import { loadConfig } from "../../src/service/config.js";
 import { folderWith, refusalOf } from "./folder.js";
 
 const AGENT = "agents: { sonnet: { kind: claude } }\n";
@@ -15,6 +15,7 @@ async function load(yaml: string | Buffer, environment = {}, files = {}, use = {
 test("one agent is a whole config", async () => {
   const config = await load(AGENT);
   expect(config).toEqual({
+    platformKeys: ["github", "linear"],
     file: config.file,
     templates: config.templates,
     roles: config.roles,

@@ -1,6 +1,7 @@
 import type { Redis } from "ioredis";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import type { AuditFinished } from "../../src/dispatch/model/events.js";
+import { nameIn } from "../../src/platforms/registry.js";
 import { KEPT_AUDITS, KEPT_MESSAGES, loadAudits, loadMessages } from "../../src/store/dispatches/journal.js";
 import { latestFailedWrites, nextWrite } from "../../src/store/dispatches/pending-writes.js";
 import { needingPerson, searchDispatches } from "../../src/store/dispatches/search.js";
@@ -38,7 +39,7 @@ afterAll(() => server.stop());
 const command = (verb, id = verb) => commanded(verb, { via: "operator", id });
 const numbersOf = ({ items }) => items.map(({ issue }) => Number(issue.id.slice(1)));
 const search = async (text: string, more = {}) =>
-  numbersOf(await searchDispatches(redis, { text, limit: 50, ...more }));
+  numbersOf(await searchDispatches(redis, { text, name: nameIn(text), limit: 50, ...more }));
 
 test("search wants every word, in any case and as plain text, and puts the issue that is named first", async () => {
   await store(redis, issueNumber(1, "Totals include TAX"), [failed(true)]);
@@ -72,8 +73,13 @@ test("search pages through more lines than one call scans", async () => {
   );
   await redis.set(keys.order, 9001);
   await store(redis, issueNumber(2, "Needle"), []);
-  const page = await searchDispatches(redis, { text: "needle", limit: 1 });
-  const rest = await searchDispatches(redis, { text: "needle", limit: 2, cursor: page.next! });
+  const page = await searchDispatches(redis, { text: "needle", name: "needle", limit: 1 });
+  const rest = await searchDispatches(redis, {
+    text: "needle",
+    name: "needle",
+    limit: 2,
+    cursor: page.next!,
+  });
   expect([numbersOf(page), numbersOf(rest), rest.next]).toEqual([[2], [1], null]);
 });
 

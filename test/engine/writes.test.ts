@@ -19,7 +19,7 @@ test.each([
   const node = {
     redis,
     log: pino({ level: "silent" }),
-    trackers: { of: () => ({ write: async () => overtaken && redis.del(keys.writes("d")) }) },
+    platforms: { tracker: () => ({ write: async () => overtaken && redis.del(keys.writes("d")) }) },
     recovery: { check: async () => false },
     dispatcher: { apply: async (_id, _eventId, { type }) => events.push(type) },
   };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/service/config.js";
 import { folderWith, refusalOf } from "../config/folder.js";
 
 async function load(yaml: string) {

@@ -1,12 +1,12 @@
 import { Queue, Worker } from "bullmq";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { settingsSchema } from "../../src/config/schema/settings.js";
 import type { Decision } from "../../src/dispatch/decision.js";
 import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
 import { enter } from "../../src/dispatch/rules/transitions.js";
 import { pagingJobs } from "../../src/escalation/paging.js";
 import { createPinger } from "../../src/escalation/pinger.js";
+import { settingsSchema } from "../../src/service/config.js";
 import { toStored } from "../../src/store/dispatches/codec.js";
 import { loadDispatch } from "../../src/store/dispatches/queries.js";
 import { keys, QUEUE_PREFIX } from "../../src/store/keys.js";

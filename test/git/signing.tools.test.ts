@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
-import { loadConfig } from "../../src/config/load.js";
 import { Mirror } from "../../src/git/mirror/mirror.js";
 import { checkCanCommit, commitAsAuthor } from "../../src/git/objects/authored.js";
 import { knownKeyMatcher } from "../../src/secrets/known.js";
+import { loadConfig } from "../../src/service/config.js";
 import { authorSourceFor } from "../../src/stages/commits/author.js";
 import { mirrored } from "./git-fixture.js";
 

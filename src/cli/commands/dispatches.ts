@@ -1,3 +1,4 @@
+import { CommandFailed } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Verb } from "../../dispatch/model/events.js";
 import type { State } from "../../dispatch/model/states.js";
@@ -8,7 +9,8 @@ import { statusSummary } from "../../messages/comments/status.js";
 import { type OperatorCommand, sendCommand } from "../../operator/commands.js";
 import { conversationOf } from "../../operator/local-issues.js";
 import { dated, detailOf, liveViewsOf, viewOf } from "../../operator/views.js";
-import { closeIssue } from "../../platforms/local/index.js";
+import { closeIssue } from "../../platforms/local/connect.js";
+import { nameIn } from "../../platforms/registry.js";
 import { apiTokenOf } from "../../service/service.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
 import { dispatchesNamed } from "../../store/dispatches/search.js";
@@ -17,7 +19,6 @@ import { paintFor, STATE_TINTS } from "../output/colour.js";
 import { formatConversation, formatDetail, formatIgnored, formatList, printable } from "../output/format.js";
 import { markdownFor } from "../output/markdown.js";
 import {
-  CommandFailed,
   type CommonOptions,
   localRuns,
   print,
@@ -106,7 +107,7 @@ export function token(terminal: Terminal, options: CommonOptions): Promise<void>
 }
 
 export async function dispatchFor({ redis }: Services, issue: string): Promise<Dispatch> {
-  const named = await dispatchesNamed(redis, issue);
+  const named = await dispatchesNamed(redis, nameIn(issue));
   if (named.length > 1)
     throw new CommandFailed(
       `${issue} may be ${named.map((one) => one.issue.identifier).join(" or ")}. Name one.`,

@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { SetupError } from "../../common/errors.js";
+import { CommandFailed, SetupError } from "../../common/errors.js";
 import type { Config, RepoConfig } from "../../config/schema/settings.js";
 import { GitError } from "../../git/git.js";
 import { Mirror } from "../../git/mirror/mirror.js";
 import { catchUp } from "../../git/objects/commits.js";
 import { Repository } from "../../git/repository.js";
-import { CommandFailed } from "../terminal.js";
 
 export interface LocalBranch {
   name: string;

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { Redis } from "ioredis";
+import { withInterruption } from "../../common/interruption.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { readTranscript, type TranscriptEntry } from "../../store/transcripts/stream.js";
-import { withInterruption } from "../interruption.js";
 import { formatEntry, inertJson } from "../output/format-transcript.js";
 import { markdownFor } from "../output/markdown.js";
 import { progressLine, type Ticker, type TickingTerminal } from "../output/ticker.js";

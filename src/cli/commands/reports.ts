@@ -1,3 +1,4 @@
+import { CommandFailed } from "../../common/errors.js";
 import { formatDuration } from "../../common/units.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { describeSpend } from "../../messages/sections/spend.js";
@@ -5,7 +6,7 @@ import { type Figures, type Money, type Stats, type StatsGroup, statsOf } from "
 import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
-import { CommandFailed, type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
+import { type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
 
 const COLUMNS = [
   "DISPATCHES",

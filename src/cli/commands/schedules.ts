@@ -1,3 +1,4 @@
+import { CommandFailed } from "../../common/errors.js";
 import {
   commandSchedule,
   listSchedules,
@@ -5,7 +6,7 @@ import {
   type ScheduleView,
 } from "../../operator/schedules.js";
 import { table, time } from "../output/format.js";
-import { CommandFailed, type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
+import { type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
 
 export function showSchedules(terminal: Terminal, options: CommonOptions): Promise<void> {
   return withCliServices(terminal, options, async (services) => {

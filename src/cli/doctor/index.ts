@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok } from "../../common/diagnosis.js";
-import { SetupError } from "../../common/errors.js";
+import { CommandFailed, SetupError } from "../../common/errors.js";
+import { withInterruption } from "../../common/interruption.js";
 import type { Config } from "../../config/schema/settings.js";
 import { type RefusedHost, withRefused } from "../../dispatch/model/refused-hosts.js";
 import { checkGit, GIT_FIX } from "../../git/version.js";
 import { createRedactor } from "../../secrets/redact.js";
 import { createLog } from "../../service/log.js";
-import { withInterruption } from "../interruption.js";
 import type { TickingTerminal } from "../output/ticker.js";
-import { CommandFailed, type CommonOptions, configFor, type Terminal } from "../terminal.js";
+import { type CommonOptions, configFor, type Terminal } from "../terminal.js";
 import { diagnoseChannels } from "./checks/channels.js";
 import { diagnoseFiles } from "./checks/files.js";
 import { diagnoseNetwork } from "./checks/network.js";
@@ -60,16 +60,11 @@ async function* examineAll(
     ...given,
     onRefused: (host) => void (refused = withRefused(refused, [host])),
   };
-  const { config, log, signal } = context;
+  const { config } = context;
   yield* await diagnoseFiles(config);
   yield* await diagnoseSafely("Git", GIT_FIX, async () => ok("Git", `Version ${await checkGit()}.`));
-  yield* await diagnoseStore(context);
   const shared = createMemoryState();
-  if (config.github) {
-    const { diagnoseGitHub } = await import("../../platforms/github/diagnose.js");
-    const repos = Object.keys(config.repos);
-    yield* await diagnoseGitHub({ config: config.github, repos, shared, log }, signal);
-  }
+  yield* await diagnoseStore(context, shared);
   yield* diagnoseWork(context, shared, options.quick ?? false);
   yield* diagnoseNetwork(config, refused);
   yield* await diagnoseChannels(context, options.ping ?? false);

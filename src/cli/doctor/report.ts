@@ -1,6 +1,7 @@
 import type { Diagnosis } from "../../common/diagnosis.js";
 import { shorten } from "../../common/text.js";
 import type { Config } from "../../config/schema/settings.js";
+import { PLATFORMS } from "../../platforms/registry.js";
 import { type Paint, paintFor } from "../output/colour.js";
 import { printable } from "../output/format.js";
 import type { Terminal } from "../terminal.js";
@@ -25,8 +26,10 @@ export function styleFor(
   { repos, agents, notify }: Pick<Config, "repos" | "agents" | "notify">,
 ): ReportStyle {
   const subjects = [
-    "GitHub webhooks",
-    ...Object.keys(repos).map((name) => `${name} on GitHub`),
+    ...PLATFORMS.flatMap(({ title }) => [
+      `${title} webhooks`,
+      ...Object.keys(repos).map((name) => `${name} on ${title}`),
+    ]),
     ...Object.keys(agents).map((name) => `Agent ${name}`),
     ...notify.map(({ kind }) => `Ping ${notify.length} (${kind})`),
   ];

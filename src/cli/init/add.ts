@@ -1,35 +1,50 @@
 import { readFile, realpath, rm, stat } from "node:fs/promises";
 import { isMap, isNode, isScalar, type Pair, parseDocument, stringify } from "yaml";
-import { z } from "zod";
 import { SetupError } from "../../common/errors.js";
-import { loadConfig } from "../../config/load.js";
+import type { Interview, Section } from "../../config/init/interview.js";
+import { DRAFT_SUFFIX, replaceFile } from "../../config/init/replace-file.js";
+import { NO_HOST, setUpIn, valueFor } from "../../config/platforms.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { readTextFile } from "../../config/text-file.js";
+import type { Platform, PlatformAnswers } from "../../platforms/platform.js";
+import { PLATFORMS } from "../../platforms/registry.js";
+import { loadConfig } from "../../service/config.js";
 import { DEFAULT_CONFIG } from "../terminal.js";
-import { literal, type Section } from "./config-text.js";
-import type { Interview } from "./interview.js";
+import type { InitOptions } from "./options.js";
 import { askCloneUrl, askCommands, askRepo } from "./questions/repo.js";
-import { DRAFT_SUFFIX, replaceFile } from "./replace-file.js";
 
 /** `init --add`: puts one more entry under `repos`, and changes no other line of the config. */
-export async function addRepo(interview: Interview, file: string, cwd: string): Promise<void> {
+export async function addRepo(interview: Interview<InitOptions>, file: string, cwd: string): Promise<void> {
   const { environment, options } = interview;
-  const { repos, github, linear } = await loadConfig(file, environment);
+  const config = await loadConfig(file, environment);
   const { repo, remote, root } = await askRepo(interview, cwd);
-  const existing = repoNamed(repos, repo);
+  const existing = repoNamed(config.repos, repo);
   if (existing)
     throw new SetupError(`${existing} is already in ${file}. Edit it there, or name another with --repo.`);
 
   const commands = await askCommands(interview, root);
-  const gitHubHost = github && new URL(github.apiUrl).hostname.replace(/^api\./, "");
-  const isOnGitHub = github && (root === null || !remote || remote.host === gitHubHost);
-  const url = isOnGitHub && options.url === undefined ? undefined : await askCloneUrl(interview, remote, cwd);
-  const team = linear && (await askTeam(interview, !github));
-  const entry = { url, linear: team ? { teams: [literal(team)] } : undefined, ...commands };
+  const platforms = setUpIn(config, PLATFORMS).filter(({ init }) => init);
+  const hosts = platforms.filter(({ hostsRepos }) => hostsRepos);
+  const own = root === null ? null : remote;
+  const matching = hosts.filter((one) => !own || one.init?.hostname?.(valueFor(one, config)) === own.host);
+  const url =
+    matching.length > 0 && options.url === undefined ? undefined : await askCloneUrl(interview, remote, cwd);
+  const host = hosts.length > 1 ? await chooseHost(interview, hosts, matching) : hosts[0];
+  const entry: Section = { host: hosts.length > 1 ? (host?.name ?? NO_HOST) : undefined, url };
+  const writes: PlatformAnswers["finish"][] = [];
+  for (const platform of platforms.filter((one) => !one.hostsRepos || one === host)) {
+    const target = { repo, remote, publicUrl: config.server.publicUrl, isOnly: platforms.length === 1 };
+    const answers = await platform.init?.askToAdd(interview, {
+      ...target,
+      config: valueFor(platform, config),
+    });
+    entry[platform.name] = answers?.route;
+    writes.push(answers?.finish);
+  }
 
   const source = (await readTextFile(file)) ?? "";
   const newline = (await readFile(file)).includes("\r\n") ? "\r\n" : "\n";
-  const text = withRepo(source, repo, entry).replaceAll("\n", newline);
+  const text = withRepo(source, repo, { ...entry, ...commands }).replaceAll("\n", newline);
   // The draft is loaded from beside `file`, where its .env is, even if `file` is a link to another folder.
   const draft = file + DRAFT_SUFFIX;
   const { mode } = await stat(file);
@@ -46,18 +61,27 @@ export async function addRepo(interview: Interview, file: string, cwd: string): 
   await replaceFile(await realpath(file), text, mode & 0o777);
   const flag = options.config === DEFAULT_CONFIG ? "" : ` --config ${options.config}`;
   interview.say("", `Added ${repo} to ${file}.`, `Check it: countersign doctor${flag}`);
-  if (github) interview.say("The bot's GitHub App or token needs access to this repo too.");
+  for (const finish of writes) for (const step of (await finish?.()) ?? []) interview.say(step);
 }
 
-async function askTeam(interview: Interview, isRequired: boolean): Promise<string | undefined> {
-  const team = await interview.text({
-    message: "Which Linear team's issues belong to this repo? (its key, or none)",
-    flag: "--linear-team KEY",
-    given: interview.options.linearTeam,
-    fallback: isRequired ? undefined : "none",
-    schema: z.string().min(1, "Write a team's key, or none."),
+/** `matching` are the hosts that the clone's remote may be on. */
+async function chooseHost(
+  interview: Interview<InitOptions>,
+  hosts: Platform[],
+  matching: Platform[],
+): Promise<Platform | undefined> {
+  const flagged = hosts.filter((host) => valueFor(host, interview.options) !== undefined);
+  const [known] = [flagged, matching].find(({ length }) => length === 1) ?? [];
+  const name = await interview.choose({
+    message: "Where do this repo's pull requests go?",
+    flag: `${hosts.map((host) => `--${host.name}`).join(" or ")}, as for a new config`,
+    given: known?.name,
+    choices: [
+      ...hosts.map((host) => ({ value: host.name, name: host.title })),
+      { value: NO_HOST, name: "Nowhere: push branches alone" },
+    ],
   });
-  return team === "none" ? undefined : team;
+  return hosts.find((host) => host.name === name);
 }
 
 /** Inserts text, since printing the parsed document again would change its layout. */

@@ -1,18 +1,10 @@
 import { appendFile, mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { SetupError } from "../../common/errors.js";
+import { DRAFT_SUFFIX } from "../../config/init/replace-file.js";
 import { readTextFile } from "../../config/text-file.js";
 import { git, GitError } from "../../git/git.js";
-import { DRAFT_SUFFIX } from "./replace-file.js";
-
-export interface Remote {
-  /** Without the credentials that an HTTP URL may have had. */
-  url: string;
-  /** Null for a path. */
-  host: string | null;
-  /** The last two parts of its path. */
-  name: string | null;
-}
+import type { Remote } from "../../platforms/platform.js";
 
 const PRIVATE_FILES = [".env", `.env${DRAFT_SUFFIX}`, ".countersign/"];
 

@@ -1,12 +1,10 @@
 import { stringify } from "yaml";
-
-/** A part of countersign.yaml. Keys that are undefined are left out. */
-export type Section = Record<string, unknown>;
+import type { Section } from "../../config/init/interview.js";
+import type { ChosenPlatform } from "./questions/platforms.js";
 
 interface ConfigSections {
   server: { publicUrl?: string; port?: number };
-  github: Section | undefined;
-  linear: Section | undefined;
+  platforms: ChosenPlatform[];
   repos: Section;
   agentSetup: { agents: Section; worker: string; auditor: string; examiner: string };
   sandbox: string | undefined;
@@ -23,32 +21,22 @@ const ROLES = `# The worker makes the change. The auditor judges it in a run of 
 # for one more agent run for each version of a task. Without that line there is no exam, and no pass is \`proven\`.`;
 const SWEEP = "# With no public URL there are no webhooks, so the sweep alone finds new work, this often.";
 
-export function configText({ server, github, linear, repos, agentSetup, sandbox }: ConfigSections): string {
+export function configText({ server, platforms, repos, agentSetup, sandbox }: ConfigSections): string {
   return [
     HEADING,
     (server.publicUrl ?? server.port) !== undefined && stringify({ server }),
-    github &&
-      commented(
-        "# To dispatch, add the label `countersign`, mention the bot, or assign it (for an App, its `assignee`).",
-        { github },
-      ),
-    linear && commented("# Assign or delegate an issue to the bot, or mention it.", { linear }),
+    ...platforms.map(({ name, comment, section }) => commented(`# ${comment}`, { [name]: section })),
     commented(
       "# `install` and `setup` run first. Every check must pass, and a `junit` report lets the audit follow each test.",
       { repos },
     ),
     commented(ROLES, agentSetup),
-    !server.publicUrl && (github ?? linear) && commented(SWEEP, { limits: { sweep: "1m" } }),
+    !server.publicUrl && platforms.length > 0 && commented(SWEEP, { limits: { sweep: "1m" } }),
     sandbox && stringify({ sandbox }),
     NOTIFY,
   ]
     .filter((part) => typeof part === "string")
     .join("\n");
-}
-
-/** Keeps a path or URL from being read as a variable. */
-export function literal(text: string): string {
-  return text.replaceAll("${", () => "$${");
 }
 
 function commented(comment: string, section: Section): string {

@@ -2,25 +2,24 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { messageOf, SetupError } from "../../common/errors.js";
-import { loadConfig } from "../../config/load.js";
+import { CommandFailed, messageOf, SetupError } from "../../common/errors.js";
+import { EnvFile } from "../../config/init/env-file.js";
+import { Interview, parseAnswer, type Prompter } from "../../config/init/interview.js";
+import { replaceFile } from "../../config/init/replace-file.js";
 import { baseUrl, wholeNumber } from "../../config/schema/values.js";
+import { loadConfig } from "../../service/config.js";
 import { printable } from "../output/format.js";
-import { CommandFailed, DEFAULT_CONFIG, type Terminal } from "../terminal.js";
+import { DEFAULT_CONFIG, type Terminal } from "../terminal.js";
 import { addRepo } from "./add.js";
 import { hideFromGit, refuseTrackedSecrets } from "./clone.js";
-import { configText, literal } from "./config-text.js";
-import { EnvFile } from "./env-file.js";
-import { Interview, parseAnswer } from "./interview.js";
+import { configText } from "./config-text.js";
 import type { InitOptions } from "./options.js";
-import { createPrompter, type Prompter } from "./prompter.js";
+import { createPrompter } from "./prompter.js";
 import { askAgents } from "./questions/agents.js";
-import { askGitHub } from "./questions/github.js";
-import { askLinear } from "./questions/linear.js";
+import { askHost, askTrackers } from "./questions/platforms.js";
 import { askCloneUrl, askCommands, askRepo } from "./questions/repo.js";
-import { replaceFile } from "./replace-file.js";
 
-/** Every question comes before anything is written, here or on GitHub. */
+/** Every question comes before anything is written, here or on a platform. */
 export async function init(terminal: Terminal, options: InitOptions, prompter?: Prompter): Promise<void> {
   const { cwd, environment, stdout } = terminal;
   const file = resolve(cwd, options.config);
@@ -53,20 +52,22 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   const commands = await askCommands(interview, root);
   const agentSetup = await askAgents(interview, cwd);
   const publicUrl = await askPublicUrl(interview);
-  const github = await askGitHub(interview, { repo, remote, publicUrl });
-  const url = github && options.url === undefined ? undefined : await askCloneUrl(interview, remote, cwd);
-  const linear = await askLinear(interview, publicUrl);
+  const target = { repo, remote, publicUrl };
+  const host = await askHost(interview, target);
+  const url = host && options.url === undefined ? undefined : await askCloneUrl(interview, remote, cwd);
+  const platforms = [...(host ? [host] : []), ...(await askTrackers(interview, target))];
+  const routes = Object.fromEntries(platforms.map(({ name, route }) => [name, route]));
 
   await hideFromGit(dir);
-  // Saving first proves that the .env is writable, before GitHub hands out an App's only copy of its key.
+  // Saving first proves that the .env is writable, before a platform hands out the only copy of a key.
   await env.save();
-  const steps = (await github?.finish()) ?? [];
+  const steps: string[] = [];
+  for (const { finish } of platforms) steps.push(...((await finish?.()) ?? []));
   await env.save();
   const text = configText({
     server: { publicUrl, port },
-    github: github?.section,
-    linear: linear?.section,
-    repos: { [repo]: { url, linear: linear && { teams: [literal(linear.team)] }, ...commands } },
+    platforms,
+    repos: { [repo]: { url, ...routes, ...commands } },
     agentSetup,
     sandbox: options.sandbox,
   });
@@ -75,8 +76,7 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   if (publicUrl) steps.push(`Forward ${publicUrl} to port ${port ?? 4180} on this machine's 127.0.0.1.`);
   const flag = options.config === DEFAULT_CONFIG ? "" : ` --config ${options.config}`;
   steps.push(`Check it all: countersign doctor${flag}`, `Start it: countersign serve${flag}`);
-  if (github) steps.push(`Add the label "countersign" to an issue in ${repo}.`);
-  if (linear) steps.push(`Assign an issue of ${linear.team} to the bot.`);
+  steps.push(...platforms.map(({ firstStep }) => firstStep));
   say(
     "",
     `Wrote ${file}, and ${env.file}, which only you can read and git ignores.`,
@@ -86,13 +86,13 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   );
 }
 
-async function confirmOverwrite(interview: Interview, message: string): Promise<void> {
+async function confirmOverwrite(interview: Interview<InitOptions>, message: string): Promise<void> {
   const flag = "--force, or another place with --config";
   if (await interview.confirm({ message, flag, given: interview.options.force })) return;
   throw new CommandFailed("Nothing was changed. To write elsewhere, give --config DIR/countersign.yaml.");
 }
 
-async function askPublicUrl(interview: Interview): Promise<string | undefined> {
+async function askPublicUrl(interview: Interview<InitOptions>): Promise<string | undefined> {
   const answer = await interview.text({
     message:
       "At which public URL can webhooks reach this machine? (with none, it looks for work each minute)",

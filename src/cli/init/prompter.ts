@@ -1,18 +1,6 @@
-import { CommandFailed, stdinOf, type Terminal } from "../terminal.js";
-
-/** Gives true, or what is wrong. */
-export type Validate = (answer: string) => true | string;
-
-/** Asks the user questions on the terminal. */
-export interface Prompter {
-  text(message: string, suggested: string | undefined, validate: Validate): Promise<string>;
-  /** Nothing is echoed. */
-  secret(message: string, validate: Validate): Promise<string>;
-  choose<Value extends string>(message: string, choices: MenuItems<Value>, suggested?: Value): Promise<Value>;
-  confirm(message: string, suggested: boolean): Promise<boolean>;
-}
-
-export type MenuItems<Value> = readonly { value: Value; name: string }[];
+import { CommandFailed } from "../../common/errors.js";
+import type { Prompter } from "../../config/init/interview.js";
+import { stdinOf, type Terminal } from "../terminal.js";
 
 /** Null without a terminal. */
 export async function createPrompter(terminal: Terminal): Promise<Prompter | null> {

@@ -1,3 +1,4 @@
+import { CommandFailed } from "../../common/errors.js";
 import { shortenStart } from "../../common/text.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Issue } from "../../dispatch/model/issue.js";
@@ -10,7 +11,7 @@ import { dispatchOf } from "../../operator/local-issues.js";
 import { viewOf } from "../../operator/views.js";
 import { forCommandLine } from "../../platforms/local/wording.js";
 import { printable } from "../output/format.js";
-import { CommandFailed, type CommonOptions, print, type Terminal } from "../terminal.js";
+import { type CommonOptions, print, type Terminal } from "../terminal.js";
 import type { RunChoices } from "./setup/choices.js";
 
 const SHOWN_OUTPUT_LENGTH = 3000;

@@ -1,4 +1,5 @@
-import { SetupError } from "../../common/errors.js";
+import { CommandFailed, SetupError } from "../../common/errors.js";
+import { withInterruption } from "../../common/interruption.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import { hasEnded } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
@@ -8,10 +9,9 @@ import { dispatchOf } from "../../operator/local-issues.js";
 import { listDispatches } from "../../store/dispatches/queries.js";
 import { dispatchFor, runVerb } from "../commands/dispatches.js";
 import { createDialog } from "../dialog.js";
-import { withInterruption } from "../interruption.js";
 import type { TickingTerminal } from "../output/ticker.js";
 import type { SandboxOptions } from "../sandbox.js";
-import { CommandFailed, type CommonOptions, localRuns, withCliServices } from "../terminal.js";
+import { type CommonOptions, localRuns, withCliServices } from "../terminal.js";
 import { currentPosition, follow } from "./follow.js";
 import { pauseUnfinished, printResult } from "./result.js";
 import { withSession } from "./session.js";

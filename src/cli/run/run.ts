@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { SetupError } from "../../common/errors.js";
+import { withInterruption } from "../../common/interruption.js";
 import { readTextFile } from "../../config/text-file.js";
 import { dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Issue, IssueText } from "../../dispatch/model/issue.js";
@@ -10,7 +11,6 @@ import { checkGit } from "../../git/version.js";
 import { commandEvent } from "../../operator/commands.js";
 import { fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { createDialog } from "../dialog.js";
-import { withInterruption } from "../interruption.js";
 import type { TickingTerminal } from "../output/ticker.js";
 import type { SandboxOptions } from "../sandbox.js";
 import { type CommonOptions, stdinOf, type Terminal } from "../terminal.js";

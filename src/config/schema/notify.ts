@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { causeSchema } from "../../dispatch/model/reasons.js";
 import { type State, stateSchema } from "../../dispatch/model/states.js";
+import type { PlatformRules } from "../platforms.js";
 import {
   baseUrl,
   credential,
@@ -138,16 +139,25 @@ export const channelSchema = z.discriminatedUnion("kind", [
 ]);
 export type ChannelConfig = z.infer<typeof channelSchema>;
 
-export const peopleSchema = z
-  .record(
-    text,
-    z.strictObject({
-      github: text
-        .optional()
-        .describe("Their GitHub login, which is asked to review what they dispatch on Linear."),
-      slack: slackId.optional().describe("Their Slack member ID."),
-      discord: discordId.optional().describe("Their numeric Discord ID."),
-      telegram: telegramId.optional().describe('Their numeric Telegram ID, or `"@username"`.'),
-    }),
-  )
-  .prefault({});
+const accountsSchema = z.strictObject({
+  slack: slackId.optional().describe("Their Slack member ID."),
+  discord: discordId.optional().describe("Their numeric Discord ID."),
+  telegram: telegramId.optional().describe('Their numeric Telegram ID, or `"@username"`.'),
+});
+
+export function peopleSchemaFor(
+  platforms: PlatformRules[],
+): z.ZodPrefault<z.ZodRecord<typeof text, typeof accountsSchema>> {
+  const logins = platforms
+    .filter(({ hostsRepos }) => hostsRepos)
+    .map(({ name, title }) => {
+      const description = `Their ${title} login, which is asked to review what they dispatch on another tracker.`;
+      return [name, text.optional().describe(description)] as const;
+    });
+  return z
+    .record(text, z.strictObject({ ...Object.fromEntries(logins), ...accountsSchema.shape }))
+    .prefault({})
+    .describe(
+      "Each person's accounts, under their name on their tracker, so that pings and review requests reach whoever dispatched.",
+    );
+}

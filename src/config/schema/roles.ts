@@ -53,9 +53,7 @@ const tierSettingsSchema = z.strictObject({
     ),
   estimate: amount
     .optional()
-    .describe(
-      "The lowest Linear estimate in this tier. Default: 0 for `small`, 3 for `medium` and 8 for `large`.",
-    ),
+    .describe("The lowest estimate in this tier. Default: 0 for `small`, 3 for `medium` and 8 for `large`."),
 });
 export type TierSettings = z.infer<typeof tierSettingsSchema>;
 

@@ -1,13 +1,13 @@
 import { Cron } from "croner";
 import { z } from "zod";
 import { mapValues } from "../../common/map-values.js";
-import { issueSchema } from "../../dispatch/model/issue.js";
+import type { PlatformRules } from "../platforms.js";
 import { repoNamed } from "../repo-names.js";
 import { type Problem, suggest } from "../validation/problems.js";
 import type { Settings } from "./settings.js";
 import { flag, identifier, text, texts } from "./values.js";
 
-/** The shorter of GitHub's and Linear's limits on a title. */
+/** The shortest of the trackers' limits on a title. */
 const MAX_TITLE_LENGTH = 255;
 
 const dateSchema = z.iso.datetime({ local: true, offset: true });
@@ -38,7 +38,7 @@ const scheduleSchema = z.strictObject({
     )
     .default("UTC")
     .describe("The time zone of `cron`, and of an `at` without an offset."),
-  tracker: issueSchema.shape.tracker.describe("Where to file the issue."),
+  tracker: z.enum<string[]>([]),
   repo: text.describe("A name under `repos`."),
   title: text
     .max(
@@ -48,13 +48,21 @@ const scheduleSchema = z.strictObject({
     .describe("The issue's title."),
   description: z.string().default("").describe("The issue's description."),
   labels: texts.describe(
-    "The issue's labels. On Linear they must exist. On GitHub the dispatching label is left off.",
+    "The issue's labels. Some trackers need them to exist. The dispatching label is left off.",
   ),
   enabled: flag.default(true).describe("With `false`, the schedule runs only by hand."),
 });
 export type ScheduleConfig = z.infer<typeof scheduleSchema>;
 
-export const schedulesSchema = z.record(identifier, scheduleSchema).prefault({});
+export function schedulesSchemaFor(
+  platforms: PlatformRules[],
+): z.ZodPrefault<z.ZodRecord<typeof identifier, typeof scheduleSchema>> {
+  const tracker = z.enum(platforms.map(({ name }) => name)).describe("Where to file the issue.");
+  return z
+    .record(identifier, scheduleSchema.extend({ tracker }))
+    .prefault({})
+    .describe("Issues that are filed and dispatched at set times, by name.");
+}
 
 /** The first time after `after` at which the schedule is due, in epoch milliseconds. */
 export function nextOccurrence(
@@ -72,22 +80,14 @@ export function resolveSchedules({ schedules, repos }: Settings): Settings["sche
 }
 
 export function scheduleProblems(settings: Settings): Problem[] {
-  return Object.entries(settings.schedules).flatMap(([name, { cron, at, tracker, repo }]) => {
+  return Object.entries(settings.schedules).flatMap(([name, { cron, at, repo }]) => {
     const problems: Problem[] = [];
     const refuse = (message: string, ...key: string[]): void =>
       void problems.push({ path: ["schedules", name, ...key], message });
     if (!cron && !at) refuse("It has no time. Add `cron` or `at`.");
     if (cron && at) refuse("Both `cron` and `at` are set. Remove one.", "at");
-    if ((tracker === "github" || tracker === "linear") && !settings[tracker])
-      refuse(`There is no \`${tracker}\` section. Add one, or choose another tracker.`, "tracker");
-
-    const route = settings.repos[repoNamed(settings.repos, repo) ?? ""]?.linear;
-    if (!route) refuse(`This is not under \`repos\`. ${suggest(repo, Object.keys(settings.repos))}`, "repo");
-    else if (tracker === "linear" && Object.values(route).flat().length === 0)
-      refuse(
-        "No Linear issue can reach this repo. Give it a route, such as `linear: { teams: [ENG] }`.",
-        "repo",
-      );
+    if (!repoNamed(settings.repos, repo))
+      refuse(`This is not under \`repos\`. ${suggest(repo, Object.keys(settings.repos))}`, "repo");
     return problems;
   });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Settings, settingsSchema } from "../schema/settings.js";
+import type { PlatformRules } from "../platforms.js";
+import { type Settings, settingsSchemaFor } from "../schema/settings.js";
 import { isMapping } from "../yaml-file.js";
 import { type KeyPath, type Problem, suggest } from "./problems.js";
 
@@ -9,8 +10,11 @@ const SHAPE_ADVICE: Record<string, string> = {
 };
 
 /** Parses the file's data, with error messages meant for its author. */
-export function parseSettings(data: unknown): { settings?: Settings; problems: Problem[] } {
-  const result = settingsSchema.safeParse(data ?? {}, { error: describe });
+export function parseSettings(
+  data: unknown,
+  platforms: PlatformRules[],
+): { settings?: Settings; problems: Problem[] } {
+  const result = settingsSchemaFor(platforms).safeParse(data ?? {}, { error: describe });
   if (result.success) return { settings: result.data, problems: [] };
   return { problems: result.error.issues.flatMap((issue) => toProblems(issue, [])) };
 }

@@ -89,7 +89,7 @@ function isSameSecond(one: number, other: number): boolean {
   return isSince(one, other) && isSince(other, one);
 }
 
-/** GitHub stamps events in whole seconds, so the same second counts as after. */
+/** Some trackers stamp events in whole seconds, so the same second counts as after. */
 export function isSince(at: number, time: number): boolean {
   return at >= Math.floor(time / 1000) * 1000;
 }

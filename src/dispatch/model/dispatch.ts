@@ -317,7 +317,7 @@ export function dispatchIdOf(issue: Pick<Issue, "tracker" | "id">): string {
 }
 
 export function trackerOf(dispatchId: string): Issue["tracker"] {
-  return issueSchema.shape.tracker.parse(dispatchId.slice(0, dispatchId.indexOf("-")));
+  return dispatchId.slice(0, dispatchId.indexOf("-"));
 }
 
 export function pullRequestOf({
@@ -326,6 +326,11 @@ export function pullRequestOf({
 }: Dispatch): { repo: string; number: number; url: string } | null {
   const url = delivery?.pullRequest;
   return target && url ? { repo: target.repo, number: pullNumberIn(url), url } : null;
+}
+
+/** The name under which a pull request is indexed. Some hosts give an issue the same number, so it is not `repo#12`. */
+export function pullName(repo: string, number: number): string {
+  return `${repo}!${number}`;
 }
 
 /** Renaming a repo changes its pull requests' URLs, but not their numbers. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
 
 export const issueSchema = z.object({
-  tracker: z.enum(["github", "linear", "local"]),
+  /** The name of its platform. */
+  tracker: z.string(),
   /** The tracker's immutable id, which survives renames and moves. */
   id: z.string(),
   /** What people call it: `acme/api#12` or `ENG-12`. */

@@ -4,11 +4,11 @@ import type { Services } from "../services.js";
 
 /** For an issue that the service has filed itself, which no webhook can authorise. Safe to repeat. */
 export async function dispatchFiled(
-  { dispatcher, trackers }: Services,
+  { dispatcher, platforms }: Services,
   issue: Issue,
   by: Person = OPERATOR,
 ): Promise<void> {
   const id = dispatchIdOf(issue);
-  const act = { issue, by, at: await trackers.timeOn(issue.tracker), issueText: null, session: null };
+  const act = { issue, by, at: await platforms.timeOn(issue.tracker), issueText: null, session: null };
   await dispatcher.apply(id, `filed:${id}`, { type: "requested", trigger: "comment", ...act });
 }

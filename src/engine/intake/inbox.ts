@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
+import type { Issue } from "../../dispatch/model/issue.js";
 import type { Tracker, TrackerEvent } from "../../platforms/tracker.js";
-import { findDispatch, idsBlockedBy, loadDispatch } from "../../store/dispatches/queries.js";
+import { findByPull, idsBlockedBy, loadDispatch } from "../../store/dispatches/queries.js";
 import type { IgnoredEvent } from "../../store/dispatches/records.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
@@ -36,7 +37,7 @@ async function applyEntry(
   entry: InboxEntry,
   signal: AbortSignal,
 ): Promise<IgnoreReason | undefined> {
-  const tracker = services.trackers.of(entry.tracker);
+  const tracker = services.platforms.tracker(entry.tracker);
   // An unacknowledged agent session only looks idle on the tracker, so the work goes on.
   await tracker.acknowledge?.(entry.notice, signal).catch((error: unknown) => {
     services.log.warn({ err: error, delivery: entry.key }, "could not acknowledge a session");
@@ -66,7 +67,8 @@ async function applyEntry(
     return { issue, reason: "not_authorised", detail };
   }
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
-  const complete = event.type === "commanded" ? await withInclusion(services.trackers, event, signal) : event;
+  const complete =
+    event.type === "commanded" ? await withInclusion(services.platforms, event, signal) : event;
   const { ignored } = await services.dispatcher.apply(dispatchId, eventId, complete);
   return ignored && { issue, ...ignored };
 }
@@ -81,7 +83,7 @@ async function recoveredDispatch(
   const onPull = trackerEvent.kind === "comment" && trackerEvent.onPullRequest;
   const load = async (): Promise<Dispatch | null> =>
     onPull
-      ? findDispatch(redis, trackerEvent.issue.identifier)
+      ? dispatchOfPull(services, trackerEvent.issue)
       : (await loadDispatch(redis, dispatchIdOf(trackerEvent.issue))).dispatch;
 
   const known = await load();
@@ -99,6 +101,14 @@ async function recoveredDispatch(
     );
   }
   return load();
+}
+
+/** Another host may have a repo of the same name, whose people have no say over this one. */
+async function dispatchOfPull({ redis, platforms }: Services, pull: Issue): Promise<Dispatch | null> {
+  const dispatch = await findByPull(redis, pull.identifier);
+  return dispatch?.target && platforms.hostOf(dispatch.target.repo)?.platform === pull.tracker
+    ? dispatch
+    : null;
 }
 
 async function wakeBlocked({ redis, dispatcher }: Services, blocker: string): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Commanded, OutsiderCommented } from "../../dispatch/model/events.js";
+import type { Platforms } from "../../platforms/connections.js";
 import { inclusionFor, isFollowUp } from "../../platforms/follow-ups.js";
-import type { Trackers } from "../../platforms/index.js";
 import type { Tracker, TrackerEvent } from "../../platforms/tracker.js";
 
 /** The event to apply if the comment's author turns out to be an outsider. Null if the status would not mention it. */
@@ -21,12 +21,12 @@ export function outsiderEventFor(
  * edited text that the authorised person read.
  */
 export async function withInclusion(
-  trackers: Trackers,
+  platforms: Platforms,
   command: Commanded,
   signal: AbortSignal,
 ): Promise<Commanded> {
   if (command.verb !== "include") return command;
-  const facts = await trackers.of(command.issue.tracker).read(command.issue, null, signal);
+  const facts = await platforms.tracker(command.issue.tracker).read(command.issue, null, signal);
   const inclusion = inclusionFor(facts, command);
   return { ...command, inclusion, text: "comment" in inclusion ? inclusion.comment.url : command.text };
 }

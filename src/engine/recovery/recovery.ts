@@ -31,14 +31,14 @@ export class Recovery {
   #pulse = 0;
 
   constructor(
-    private readonly services: Pick<Services, "redis" | "shared" | "trackers" | "dispatcher" | "log">,
+    private readonly services: Pick<Services, "redis" | "shared" | "platforms" | "dispatcher" | "log">,
   ) {
     services.redis.on("ready", () => this.#forget());
   }
 
   /** Call this before acting on an issue. Returns whether its dispatch was recovered. */
   async check(issue: Issue, signal: AbortSignal): Promise<boolean> {
-    if (!this.services.trackers.configured[issue.tracker]?.memos) return false;
+    if (!this.services.platforms.trackers[issue.tracker]?.memos) return false;
     const { issues } = await this.#current();
     const id = dispatchIdOf(issue);
     const earlier = issues.get(id);
@@ -60,7 +60,7 @@ export class Recovery {
 
   /** Recovers the dispatches that no job or event would mention. Like `check`, it asks the tracker only once. */
   async scan(name: TrackerName, signal: AbortSignal): Promise<void> {
-    if (!this.services.trackers.configured[name]?.memos) return;
+    if (!this.services.platforms.trackers[name]?.memos) return;
     const { scans } = await this.#current();
     const scanning = scans.get(name) ?? this.#search(name, signal);
     scans.set(name, scanning);
@@ -74,11 +74,11 @@ export class Recovery {
 
   /** Scans, and stores the time. After a restore, the next scan starts from the time that the backup holds. */
   async scanAndMark(name: TrackerName, signal: AbortSignal): Promise<void> {
-    const { trackers, shared } = this.services;
-    if (!trackers.configured[name]?.memos) return;
+    const { platforms, shared } = this.services;
+    if (!platforms.trackers[name]?.memos) return;
     const compared = await this.#current();
     await this.scan(name, signal);
-    const now = await trackers.timeOn(name);
+    const now = await platforms.timeOn(name);
     if (compared === (await this.#current())) await shared.set(upToDateKey(name), String(now));
   }
 
@@ -95,11 +95,11 @@ export class Recovery {
   }
 
   async #search(name: TrackerName, signal: AbortSignal): Promise<void> {
-    const { trackers, shared, redis } = this.services;
+    const { platforms, shared, redis } = this.services;
     const upToDate = await shared.get(upToDateKey(name));
     const since = upToDate === null ? null : Number(upToDate) - OVERLAP_MS;
     const failures: unknown[] = [];
-    for (const { memo, findIssue } of (await trackers.of(name).memos?.since(since, signal)) ?? []) {
+    for (const { memo, findIssue } of (await platforms.tracker(name).memos?.since(since, signal)) ?? []) {
       const { dispatch } = await loadDispatch(redis, memo.id);
       // After a total loss there may be years of finished dispatches, and each costs a few requests.
       const canWait = since === null && !dispatch && isAtRest(memo);
@@ -116,9 +116,9 @@ export class Recovery {
   }
 
   async #compare(issue: Issue, signal: AbortSignal): Promise<boolean> {
-    const { trackers, redis, dispatcher, log } = this.services;
+    const { platforms, redis, dispatcher, log } = this.services;
     const id = dispatchIdOf(issue);
-    const memo = await trackers.of(issue.tracker).memos?.of(issue, signal);
+    const memo = await platforms.tracker(issue.tracker).memos?.of(issue, signal);
     if (memo?.id !== id) return false;
     // Read before the dispatch, so that a status which another node's recovery has just queued is not dropped.
     const outdated = await pendingStatuses(redis, id);
@@ -135,7 +135,7 @@ export class Recovery {
   async #eventFor(issue: Issue, memo: Memo, known: Dispatch | null, signal: AbortSignal): Promise<Recovered> {
     const kept = known?.trustedText;
     const trusted = kept && textDigestOf(kept) === memo.textDigest ? kept : null;
-    const facts = await this.services.trackers.of(issue.tracker).read(issue, trusted, signal);
+    const facts = await this.services.platforms.tracker(issue.tracker).read(issue, trusted, signal);
     const { open, assigned, labelled } = facts;
     const isSame = trusted || textDigestOf(facts.task) === memo.textDigest;
     const remarks = facts.task.remarks.map(onIssue);

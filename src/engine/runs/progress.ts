@@ -5,7 +5,7 @@ import type { Progress } from "../../dispatch/model/events.js";
 import { balanceOf } from "../../store/capacity/ledger.js";
 import type { Services } from "../services.js";
 
-/** For all dispatches on a tracker together: a quarter of Linear's smallest quota, so that verdicts always have room. */
+/** For all dispatches on a tracker together: a quarter of the smallest quota of any, so that verdicts always have room. */
 const PROGRESS_ALLOWANCE = [{ limit: 100, perMs: 10 * 60 * 1000 }];
 
 /** Progress is optional, so a failure to report it does not fail the run. */

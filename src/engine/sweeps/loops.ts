@@ -1,6 +1,5 @@
 import type { Redis } from "ioredis";
 import { pause } from "../../common/pause.js";
-import { issueSchema } from "../../dispatch/model/issue.js";
 import type { StageDepsFor } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
 import { describeFullRedis } from "../../store/health.js";
@@ -43,7 +42,7 @@ export async function runBackgroundLoops(
     repeat("outbox", lease / 2, () => services.dispatcher.sweepOutbox(Date.now() - lease / 2)),
     repeat("disk", Math.min(HOUR_MS, sweep * 12), () => stageDepsFor(services.config).clearDisk(signal)),
     repeat("runs", Math.min(sweep, heartbeat), () => sweepRuns(services)),
-    ...issueSchema.shape.tracker.options.map((tracker) =>
+    ...Object.keys(services.platforms.trackers).map((tracker) =>
       repeat("recovery", Math.min(sweep, lease), () => services.recovery.scanAndMark(tracker, signal)),
     ),
     repeat("schedules", 0, async () => pause(await runDueSchedules({ ...services }, signal), signal)),

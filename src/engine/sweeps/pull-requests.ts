@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { claimTurn } from "../../store/claims.js";
-import { dispatchesIn, findDispatch, nextOpenPulls } from "../../store/dispatches/queries.js";
+import { dispatchesIn, findByPull, nextOpenPulls } from "../../store/dispatches/queries.js";
 import { upkeepJob } from "../jobs.js";
 import type { Services } from "../services.js";
 
 /** An inspection makes four requests. */
 const INSPECTIONS_PER_SWEEP = 10;
-/** However short the sweep, this keeps inspections under GitHub's 900 requests a minute. */
+/** However short the sweep, this keeps inspections under 900 requests a minute, which is the strictest host's limit. */
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
 export async function queueInspections(services: Services, names: string[]): Promise<undefined> {
-  const found = await Promise.all(names.map((name) => findDispatch(services.redis, name)));
+  const found = await Promise.all(names.map((name) => findByPull(services.redis, name)));
   const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
   if (ids.size === 0) {
     const bases = names.map((name) => name.toLowerCase());

@@ -83,7 +83,7 @@ export async function filePending(
   const { tracker, repo, title, description, labels } = schedule;
   try {
     const draft = { key: `schedule:${name}:${record.pending}`, repo, title, description, labels };
-    const issue = await services.trackers.of(tracker).createIssue(draft, signal);
+    const issue = await services.platforms.tracker(tracker).createIssue(draft, signal);
     const by = { id: `schedule:${name}`, name: `the schedule ${name}`, mention: "" };
     await dispatchFiled(services, issue, by);
     await saveState(services, state, { pending: null, last: { issue, at: now } });

@@ -43,7 +43,7 @@ async function attempt(
 ): Promise<void> {
   switch (task.task) {
     case "drop-copies":
-      return services.trackers.of(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
+      return services.platforms.tracker(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
     case "tell":
       return sendDeferredNotifications(services, task);
     case "tidy": {

@@ -1,3 +1,4 @@
+import { escapeHtml } from "../../common/text.js";
 import { CAUSE_WORDS, headingOf } from "../ping-text.js";
 import type { Ping } from "./channel.js";
 
@@ -41,10 +42,6 @@ export function chatText(
     .filter(Boolean)
     .join("\n");
   return gapCount === 0 || text.length <= max.message ? text : chatText(format, ping, mentions, gapCount - 1);
-}
-
-export function escapeHtml(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 /** Links only to http(s) URLs, since any other target could be read as a mention. */

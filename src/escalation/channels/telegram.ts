@@ -1,5 +1,6 @@
+import { escapeHtml } from "../../common/text.js";
 import type { Channel, ChannelConfigOf } from "./channel.js";
-import { type ChatFormat, chatText, escapeHtml } from "./chat-text.js";
+import { type ChatFormat, chatText } from "./chat-text.js";
 import { jsonChannel } from "./post.js";
 
 const WORD_JOINER = "\u2060";

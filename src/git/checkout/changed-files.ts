@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { statOf } from "../../sandbox/filesystem/paths.js";
 
 const MIB = 1024 ** 2;
-/** GitHub rejects a push with a larger file. */
+/** Code hosts commonly reject a push with a larger file. */
 const MAX_FILE_BYTES = 100 * MIB;
 const MAX_TOTAL_BYTES = 1000 * MIB;
 

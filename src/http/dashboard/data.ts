@@ -9,6 +9,7 @@ import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
 import { nextStep } from "../../messages/advice.js";
 import { acceptedCommands } from "../../operator/commands.js";
 import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
+import { nameIn } from "../../platforms/registry.js";
 import { loadAudits, loadMessages } from "../../store/dispatches/journal.js";
 import {
   failedWrites,
@@ -47,7 +48,7 @@ export function dataRoutes(app: App, services: Services): void {
     "/api/v1/search",
     { schema: { querystring: searchQuery } },
     async ({ query: { q, ...rest } }): Promise<Results> => {
-      const { items, next } = await searchDispatches(redis, { text: q, ...rest });
+      const { items, next } = await searchDispatches(redis, { text: q, name: nameIn(q), ...rest });
       return { items: await cardsOf(redis, items), next };
     },
   );

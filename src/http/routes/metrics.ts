@@ -1,9 +1,9 @@
 import { Gauge, Registry } from "prom-client";
 import { z } from "zod";
-import { issueSchema } from "../../dispatch/model/issue.js";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
 import { quotaOf } from "../../platforms/quota.js";
+import { PLATFORMS } from "../../platforms/registry.js";
 import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
@@ -54,7 +54,7 @@ async function collect({ redis, shared, queues, metrics }: Services): Promise<Re
     "Requests allowed in an hour, as the tracker last said.",
     "tracker",
   );
-  for (const tracker of issueSchema.shape.tracker.options) {
+  for (const { name: tracker } of PLATFORMS) {
     const quota = await quotaOf(shared, tracker);
     if (!quota) continue;
     remaining.set({ tracker }, quota.remaining);

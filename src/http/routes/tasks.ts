@@ -5,7 +5,7 @@ import { dispatchFiled } from "../../engine/intake/filed.js";
 import type { Services } from "../../engine/services.js";
 import { dispatchOf, fileTask, issueTextOf, MAX_TASK_LENGTH } from "../../operator/local-issues.js";
 import { dispatchViewSchema, viewOf } from "../../operator/views.js";
-import { closeIssue } from "../../platforms/local/index.js";
+import { closeIssue } from "../../platforms/local/connect.js";
 import { HttpError } from "../errors.js";
 import { type App, operation, responses } from "../openapi.js";
 import { dispatchParams, NO_DISPATCH, repeatableHeaders, requireDispatch } from "./dispatches.js";

@@ -1,6 +1,5 @@
 import type { onResponseHookHandler } from "fastify";
 import { z } from "zod";
-import { issueSchema } from "../../dispatch/model/issue.js";
 import type { Services } from "../../engine/services.js";
 import { describeFullRedis } from "../../store/health.js";
 import { batchedInboxWriter } from "../../store/inbox.js";
@@ -8,7 +7,7 @@ import { webhookTimeRecorder } from "../../store/webhook-times.js";
 import { HttpError } from "../errors.js";
 import { type App, responses } from "../openapi.js";
 
-/** GitHub sends nothing larger. */
+/** No platform sends anything larger. */
 const MAX_WEBHOOK_BYTES = 25 * 1024 * 1024;
 
 const WEBHOOK_SCHEMA = {
@@ -27,15 +26,15 @@ const WEBHOOK_SCHEMA = {
 };
 
 /** Verifies a webhook, adds it to the inbox and replies. A worker node processes it later. */
-export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Services): void {
+export function webhookRoutes(app: App, { redis, platforms, metrics, log }: Services): void {
   // Signatures cover the bytes as they were sent, whatever type they claim to be.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   const addToInbox = batchedInboxWriter(redis);
 
-  for (const name of issueSchema.shape.tracker.options) {
-    const tracker = trackers.configured[name];
-    if (!tracker || name === "local") continue;
+  for (const [name, tracker] of Object.entries(platforms.trackers)) {
+    const receive = tracker?.receive?.bind(tracker);
+    if (!receive) continue;
     const recordWebhook = webhookTimeRecorder(redis, name, log);
     const onResponse: onResponseHookHandler = (_request, { statusCode }, done) => {
       metrics.countWebhook(name, statusCode);
@@ -51,7 +50,7 @@ export function webhookRoutes(app: App, { redis, trackers, metrics, log }: Servi
     };
     app.post(`/webhooks/${name}`, options, async (request) => {
       const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-      const received = await tracker.receive({ headers: request.headers, body });
+      const received = await receive({ headers: request.headers, body });
       switch (received.kind) {
         case "bad-signature":
           log.warn({ tracker: name }, "webhook refused: bad signature");

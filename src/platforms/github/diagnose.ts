@@ -1,13 +1,12 @@
 import { createAppAuth } from "@octokit/auth-app";
-import type { Logger } from "pino";
 import { z } from "zod";
 import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
-import type { GitHubConfig } from "../../config/schema/settings.js";
-import type { SharedState } from "../../store/shared-state.js";
+import type { DiagnoseOptions } from "../platform.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
 import { nullOnStatus } from "./api/errors.js";
 import { Transport } from "./api/transport.js";
+import type { GitHubConfig } from "./config.js";
 import { hasWriteAccess } from "./issues/read.js";
 import { sameName, splitRepo, userSchema } from "./names.js";
 import {
@@ -55,11 +54,9 @@ interface RepoProbe {
   signal: AbortSignal;
 }
 
-/** Makes no writes. */
-export async function diagnoseGitHub(
-  { config, repos, shared, log }: { config: GitHubConfig; repos: string[]; shared: SharedState; log: Logger },
-  signal: AbortSignal,
-): Promise<Diagnosis[]> {
+export async function diagnoseGitHub(options: DiagnoseOptions<GitHubConfig>): Promise<Diagnosis[]> {
+  const { config, shared, log, signal } = options;
+  const repos = Object.keys(options.repos);
   const transport = new Transport({ apiUrl: config.apiUrl, timeoutMs: TIMEOUT_MS, shared, log });
   const auth = createAuth(config, transport, shared);
   const api = new GitHubApi(auth, transport, signal);

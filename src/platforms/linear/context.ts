@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
-import type { LinearConfig, RepoConfig } from "../../config/schema/settings.js";
+import type { RepoConfig } from "../../config/schema/settings.js";
 import type { SharedState } from "../../store/shared-state.js";
 import type { TrackerClock } from "../clock.js";
 import type { GraphqlOperation } from "./api/operation.js";
 import type { User } from "./api/operations.js";
+import type { LinearConfig } from "./config.js";
 import type { People } from "./people.js";
 
 /** What it takes to reach Linear. */

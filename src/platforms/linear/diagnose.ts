@@ -1,21 +1,22 @@
-import { diagnoseSafely, type Diagnosis, failure, ok, warning } from "../../common/diagnosis.js";
+import { diagnoseSafely, type Diagnosis, failure, ok, skipped, warning } from "../../common/diagnosis.js";
 import type { RepoConfig } from "../../config/schema/settings.js";
+import type { DiagnoseOptions } from "../platform.js";
 import { createApi, type LinearApi } from "./api/client.js";
 import { readViewer, type User } from "./api/operations.js";
-import type { LinearAccess } from "./context.js";
+import { type LinearConfig, routeOf } from "./config.js";
 import { findTeams } from "./issues/operations.js";
 
 const UNREACHABLE = "Check linear.apiUrl and this machine's network, then try again.";
 
 type Repos = Record<string, RepoConfig>;
 
-/** Makes no writes. */
-export function diagnoseLinear(
-  { repos, ...options }: LinearAccess & { repos: Repos },
-  signal: AbortSignal,
-): Promise<Diagnosis[]> {
+/** Requesting a new token may revoke the service's, so an app is checked with the token that is kept in Redis. */
+export async function diagnoseLinear(options: DiagnoseOptions<LinearConfig>): Promise<Diagnosis[]> {
+  const { config, repos, stored, log, signal } = options;
+  const shared = config.oauth ? stored : options.shared;
+  if (!shared) return [skipped("Linear", "The app's token is kept in Redis.")];
   return diagnoseSafely("Linear", UNREACHABLE, async () => {
-    const api = createApi(options);
+    const api = createApi({ config, shared, log });
     const { viewer } = await api(readViewer, {}, signal);
     const routes = await diagnoseSafely("Linear", UNREACHABLE, () => diagnoseTeams(api, repos, signal));
     return [diagnoseBot(viewer), ...routes];
@@ -34,10 +35,10 @@ function diagnoseBot({ displayName, active, guest, app }: User): Diagnosis {
 
 async function diagnoseTeams(api: LinearApi, repos: Repos, signal: AbortSignal): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
-  for (const [repo, { linear }] of Object.entries(repos)) {
+  for (const [repo, settings] of Object.entries(repos)) {
     const subject = `${repo} on Linear`;
     const fix = `Correct repos.${repo}.linear.teams, or give the bot access to that team.`;
-    for (const name of linear.teams) {
+    for (const name of routeOf(settings).teams) {
       const { teams } = await api(findTeams, { name }, signal);
       found.push(
         teams.nodes.length > 0

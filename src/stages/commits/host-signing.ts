@@ -26,8 +26,8 @@ export async function commitToLand(
   commit: string,
   { dispatch, run, signal, log }: StageContext,
 ): Promise<string> {
-  const host = deps.trackers.codeHost;
   const { repo, branch } = assignmentOf(dispatch).target;
+  const host = deps.platforms.hostOf(repo);
   const { mirror, settings } = await deps.openRepo(repo, signal);
   if (!host || !hostCanSign(host, settings.commits)) return commit;
   const onBase = await host.branchRules(repo, heads.baseBranch, signal);

@@ -8,15 +8,16 @@ import { conflictsWith, hostCanSign } from "./rule-conflicts.js";
 
 /** Stops before a worker is paid if its work could not be signed, or the branch's rules are sure to refuse it. */
 export async function checkCommitsCanLand(
-  { trackers: { codeHost: host } }: StageDeps,
+  { platforms }: StageDeps,
   { mirror, settings: { commits } }: OpenRepo,
   heads: Heads,
   { dispatch, signal }: StageContext,
 ): Promise<void> {
   await checkCanCommit(mirror, heads);
   const author = await mirror.authorFor?.(mirror, heads);
-  if (!host || !author) return;
   const { repo, branch } = assignmentOf(dispatch).target;
+  const host = platforms.hostOf(repo);
+  if (!host || !author) return;
   const isNew = heads.published === null;
   const { rules } = await host.branchRules(repo, branch, signal, { isNew, fresh: true });
   const signed = commits.signingKey !== undefined || hostCanSign(host, commits);

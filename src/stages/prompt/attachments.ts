@@ -23,7 +23,7 @@ const SIGNATURES = Object.entries({
 
 /** What the task links to: its uploads, which are saved in `folder`, and other issues. Only an abort makes it throw. */
 export async function fetchAttachments(
-  deps: Pick<StageDeps, "trackers" | "config" | "redact">,
+  deps: Pick<StageDeps, "platforms" | "config" | "redact">,
   context: Pick<StageContext, "dispatch" | "signal" | "log">,
   brief: Pick<Brief, "description" | "comments">,
   folder: string,
@@ -33,7 +33,7 @@ export async function fetchAttachments(
 }
 
 async function downloadUploads(
-  { trackers, redact }: Pick<StageDeps, "trackers" | "redact">,
+  { platforms, redact }: Pick<StageDeps, "platforms" | "redact">,
   { dispatch: { issue }, signal, log }: Pick<StageContext, "dispatch" | "signal" | "log">,
   { description, comments }: Pick<Brief, "description" | "comments">,
   folder: string,
@@ -49,7 +49,7 @@ async function downloadUploads(
       break;
     }
     try {
-      const bytes = await trackers.of(issue.tracker).fetchFile(issue, url, MOST_BYTES, inTime);
+      const bytes = await platforms.tracker(issue.tracker).fetchFile(issue, url, MOST_BYTES, inTime);
       if (!bytes) continue;
       const file = join(folder, `${lines.length + 1}-${safeName(url, label, bytes)}`);
       await mkdir(folder, { recursive: true });

@@ -4,7 +4,7 @@ import { assignmentOf, type Dispatch } from "../../dispatch/model/dispatch.js";
 import { examTaskOf } from "../../dispatch/model/exam-task.js";
 import { withoutInvisibles } from "../../markdown/invisibles.js";
 import { visibleMarkdown } from "../../markdown/read.js";
-import type { Trackers } from "../../platforms/index.js";
+import type { Platforms } from "../../platforms/connections.js";
 import type { Audience, IssueReferences, ReferencedIssue } from "../../platforms/tracker.js";
 import type { StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
@@ -23,15 +23,15 @@ interface Reference {
 
 /** The prompt's section on the issues that the task refers to. Read for each run, so it is no part of the task. */
 export async function referencesSection(
-  { trackers, config, redact }: Pick<StageDeps, "trackers" | "config" | "redact">,
+  { platforms, config, redact }: Pick<StageDeps, "platforms" | "config" | "redact">,
   { dispatch, signal, log }: Pick<StageContext, "dispatch" | "signal" | "log">,
 ): Promise<string> {
-  const references = await referencesIn(trackers, dispatch);
+  const references = await referencesIn(platforms, dispatch);
   if (references.length === 0) return "";
   const inTime = AbortSignal.any([signal, AbortSignal.timeout(DEADLINE_MS)]);
   const { repo } = assignmentOf(dispatch).target;
   // With a `url`, the work may go to another host than the one that is asked.
-  const host = config.repos[repo]?.url === undefined ? trackers.codeHost : undefined;
+  const host = config.repos[repo]?.url === undefined ? platforms.hostOf(repo) : undefined;
   let isPrivate: Promise<boolean> | undefined;
   const audience: Audience = {
     issue: dispatch.issue,
@@ -54,13 +54,13 @@ export async function referencesSection(
 }
 
 /** Looks only at the visible prose of the issue and of the team's own comments. */
-async function referencesIn({ configured }: Trackers, dispatch: Dispatch): Promise<Reference[]> {
+async function referencesIn(platforms: Platforms, dispatch: Dispatch): Promise<Reference[]> {
   const { title, description, remarks } = examTaskOf(dispatch);
   const comments = remarks.filter(({ includedBy }) => !includedBy).map(({ body }) => body);
   const found = new Map<string, Reference>();
   for (const text of [title, description, ...comments]) {
     const prose = (await visibleMarkdown(text)).value.replace(CODE, " ");
-    for (const source of Object.values(configured).flatMap((tracker) => tracker?.references ?? []))
+    for (const source of Object.values(platforms.trackers).flatMap((tracker) => tracker?.references ?? []))
       for (const identifier of source.findIn(prose, dispatch.issue))
         found.set(identifier.toLowerCase(), { identifier, source });
   }

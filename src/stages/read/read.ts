@@ -61,7 +61,7 @@ async function routeTo(
     const { config } = deps;
     const { url, base: configured } = config.repos[repo] ?? {};
     // The host is quicker to ask than git. It is asked first, since its answer also locates the repo.
-    const host = url === undefined ? deps.trackers.codeHost : undefined;
+    const host = url === undefined ? deps.platforms.hostOf(repo) : undefined;
     const known = base ?? configured ?? (await host?.defaultBranch(repo, signal));
     const { settings, mirror, webUrl } = await deps.openRepo(repo, signal);
     const { confirm } = settings;

@@ -44,10 +44,10 @@ export async function fetchHeads(
 
 /** Reads the dispatch's pull request, if it is recorded as open. */
 export async function readOpenPull(
-  { trackers }: StageDeps,
+  { platforms }: StageDeps,
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullRequestFacts | undefined> {
   const pull = dispatch.delivery?.state === "open" ? pullRequestOf(dispatch) : null;
-  return pull ? trackers.codeHost?.readPullRequest(pull.repo, pull.number, signal) : undefined;
+  return pull ? platforms.hostOf(pull.repo)?.readPullRequest(pull.repo, pull.number, signal) : undefined;
 }

@@ -5,7 +5,7 @@ import { StageError } from "../../dispatch/stage-error.js";
 import { GitError } from "../../git/git.js";
 import { checkpointRef, type Heads, type Mirror } from "../../git/mirror/mirror.js";
 import type { StageContext } from "../stage.js";
-import { BASE_IS_BEHIND, isWorkflowRefusal } from "./github-workflows.js";
+import { baseIsBehind, guardThatRefused } from "./workflow-refusals.js";
 
 /** Checks that the remote accepts pushes before money is spent on a worker. A recent push that worked is proof enough. */
 export async function checkRemoteTakesWork(
@@ -34,13 +34,14 @@ async function tryPush(mirror: Mirror, heads: Heads, context: StageContext): Pro
     await mirror.push(heads.base, checkpointRef(dispatch.id, run.id));
   } catch (error) {
     if (!(error instanceof GitError || error instanceof PermanentError)) throw error;
-    if (isWorkflowRefusal(error)) {
+    const guard = guardThatRefused(error);
+    if (guard) {
       const { baseBranch } = await context.heads();
       const newer = await mirror.fetch(dispatch.id, { ...assignmentOf(dispatch).target, baseBranch });
       if (newer.base !== heads.base) return tryPush(mirror, newer, context);
     }
-    const detail = isWorkflowRefusal(error)
-      ? BASE_IS_BEHIND
+    const detail = guard
+      ? baseIsBehind(guard)
       : "The remote rejects the bot's pushes, so no worker was started.";
     throw new StageError({ fault: "push_rejected", detail, output: messageOf(error) }, { cause: error });
   }

@@ -6,14 +6,14 @@ import { GitError } from "../../git/git.js";
 import type { Heads, Mirror } from "../../git/mirror/mirror.js";
 import type { StageDeps } from "../deps.js";
 import { catchUpWork, withRewording } from "../work-so-far.js";
+import { fetchHeads } from "./heads.js";
 import {
-  BASE_IS_BEHIND,
+  baseIsBehind,
+  guardThatRefused,
   isBehindOnWorkflows,
-  isWorkflowRefusal,
   ownWorkflowError,
   withoutWorkflows,
-} from "./github-workflows.js";
-import { fetchHeads } from "./heads.js";
+} from "./workflow-refusals.js";
 
 const MOST_CATCH_UPS = 3;
 
@@ -38,16 +38,18 @@ export async function pushCheckpoint(
   let { checkpoint, rejection } = await pushCatchingUp(mirror, dispatch, work, currentHeads);
   if (!rejection) return checkpoint;
 
-  const own = isWorkflowRefusal(rejection) && !work.empty && (await ownWorkflowError(mirror, work.commit));
+  const guard = guardThatRefused(rejection);
+  const own = guard && !work.empty && (await ownWorkflowError(mirror, guard, work.commit));
   if (own) {
-    const rest = await withoutWorkflows(mirror, checkpoint, await currentHeads());
+    const rest = await withoutWorkflows(mirror, guard, checkpoint, await currentHeads());
     ({ checkpoint, rejection } = await pushCatchingUp(mirror, dispatch, rest, currentHeads));
     if (!rejection) {
       const patch = own.failure.patch && deps.redact(own.failure.patch);
       return { type: "run-failed", permanent: true, failure: { ...own.failure, patch }, checkpoint };
     }
   }
-  const detail = isWorkflowRefusal(rejection) ? BASE_IS_BEHIND : "The remote rejected the work.";
+  const lastGuard = guardThatRefused(rejection);
+  const detail = lastGuard ? baseIsBehind(lastGuard) : "The remote rejected the work.";
   const failure = { fault: "push_rejected", detail, output: deps.redact(rejection.message) } as const;
   return { type: "run-failed", permanent: true, failure, checkpoint: { ...work, rejected: true } };
 }
@@ -62,8 +64,9 @@ async function pushCatchingUp(
   let checkpoint = work;
   for (let catchUps = 0; catchUps <= MOST_CATCH_UPS; catchUps++) {
     const rejection = await rejectionOf(mirror, checkpoint);
-    const heads = isWorkflowRefusal(rejection) && (await currentHeads());
-    if (!heads || !(await isBehindOnWorkflows(mirror, checkpoint.commit, heads)))
+    const guard = guardThatRefused(rejection);
+    const heads = guard && (await currentHeads());
+    if (!heads || !(await isBehindOnWorkflows(mirror, guard, checkpoint.commit, heads)))
       return { checkpoint, rejection };
     const { commit, conflicts } = await catchUpWork(mirror, work.commit, heads, {
       ...dispatch,

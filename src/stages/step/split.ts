@@ -8,10 +8,10 @@ import type { StageDeps } from "../deps.js";
 import type { StageContext } from "../stage.js";
 
 /** Files each step that writes as a sub-issue, and dispatches them all. Their blockers keep them in order. */
-export async function splitPlan({ trackers }: StageDeps, context: StageContext): Promise<Outcome> {
+export async function splitPlan({ platforms }: StageDeps, context: StageContext): Promise<Outcome> {
   const { dispatch, signal } = context;
   const { id, issue: parent, steps } = dispatch;
-  const tracker = trackers.of(parent.tracker);
+  const tracker = platforms.tracker(parent.tracker);
   const ancestors = ({ name }: Step): Set<string> => ancestorsOf(steps, name);
   // Keyed by plan, not round, so that retrying a half-done split finds the issues already filed.
   const plannedAt = steps.findLast(({ role }) => role === PLANNER)?.endedAt;

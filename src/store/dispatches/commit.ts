@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
+import { type Dispatch, pullName, pullRequestOf } from "../../dispatch/model/dispatch.js";
 import { waitOf } from "../../dispatch/waits.js";
 import { defineScript } from "../connection.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
@@ -64,7 +64,8 @@ const commitScript = defineScript(`
   else
     redis.call("ZREM", ended, c.id)
   end
-  for _, name in ipairs(c.names) do redis.call("HSET", identifiers, name, c.id) end
+  -- Two hosts can have repos of one name. An issue that led to no repo must not take the name of one that did.
+  for _, name in ipairs(c.names) do redis.call(c.hasRepo and "HSET" or "HSETNX", identifiers, name, c.id) end
   redis.call("ZREMRANGEBYSCORE", search, position, position)
   redis.call("ZREM", needy, c.id)
   if c.archived then
@@ -122,6 +123,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     now: String(change.now),
     run: dispatch?.run?.id ?? "",
     names: dispatch ? namesOf(dispatch) : [],
+    hasRepo: Boolean(dispatch?.target),
     archived: dispatch?.archived,
     endedAt: dispatch?.endedAt && !dispatch.archived ? String(dispatch.endedAt) : undefined,
     resend: change.resend,
@@ -149,7 +151,7 @@ function namesOf(dispatch: Dispatch): string[] {
   const names = [
     issue.identifier,
     target && `${target.repo}:${target.branch}`,
-    pull && `${pull.repo}#${pull.number}`,
+    pull && pullName(pull.repo, pull.number),
   ];
   return names.flatMap((name) => (name ? [name.toLowerCase()] : []));
 }

@@ -31,8 +31,26 @@ export async function loadDispatches(redis: Redis, ids: string[]): Promise<Dispa
   return loaded.flatMap(({ dispatch }) => dispatch ?? []);
 }
 
-export async function findDispatch(redis: Redis, identifier: string): Promise<Dispatch | null> {
-  const id = await redis.hget(keys.identifiers, identifier.trim().toLowerCase());
+/** Takes what a person typed. `acme/api#13` is an issue or, if no issue has that number, a pull request. */
+export async function findDispatch(redis: Redis, name: string): Promise<Dispatch | null> {
+  return (await indexed(redis, name)) ?? findByPull(redis, name);
+}
+
+/** Takes a pull request, as `acme/api#13` or `acme/api!13`, or its branch. Never finds an issue of that number. */
+export async function findByPull(redis: Redis, name: string): Promise<Dispatch | null> {
+  const found = await indexed(redis, name.replace(/#(?=\d+$)/, "!"));
+  if (found) return found;
+  // Version 0.1.0 indexed pull requests with a `#` too.
+  const asIssue = name
+    .trim()
+    .toLowerCase()
+    .replace(/!(?=\d+$)/, "#");
+  const stored = await indexed(redis, asIssue);
+  return stored?.delivery && stored.issue.identifier.toLowerCase() !== asIssue ? stored : null;
+}
+
+async function indexed(redis: Redis, name: string): Promise<Dispatch | null> {
+  const id = await redis.hget(keys.identifiers, name.trim().toLowerCase());
   return id === null ? null : (await loadDispatch(redis, id)).dispatch;
 }
 

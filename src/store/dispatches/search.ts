@@ -6,7 +6,7 @@ import type { State } from "../../dispatch/model/states.js";
 import { asksPerson, waitRuleFor } from "../../dispatch/waits.js";
 import { defineScript } from "../connection.js";
 import { keys } from "../keys.js";
-import { type DispatchPage, listDispatches, loadDispatches } from "./queries.js";
+import { type DispatchPage, findDispatch, listDispatches, loadDispatches } from "./queries.js";
 
 /** Takes Redis a few milliseconds, so that no webhook waits long behind a search. */
 const LINES_PER_CALL = 4000;
@@ -46,10 +46,16 @@ const scan = defineScript(`
 `);
 const scannedSchema = z.tuple([z.array(z.string()), z.coerce.string()]);
 
-/** The dispatches that contain every word, newest first, after any that the text identifies by name or URL. */
+/** The dispatches that contain every word, newest first, after any that `name` identifies. */
 export async function searchDispatches(
   redis: Redis,
-  { text, state, limit, cursor }: { text: string; state?: State; limit: number; cursor?: string },
+  {
+    text,
+    name,
+    state,
+    limit,
+    cursor,
+  }: { text: string; name: string; state?: State; limit: number; cursor?: string },
 ): Promise<DispatchPage> {
   const words = folded(text).split(/\s+/).filter(Boolean);
   if (words.length === 0) return listDispatches(redis, { state, limit, cursor });
@@ -64,30 +70,22 @@ export async function searchDispatches(
     ids.push(...found);
     reached = last;
   }
-  const named = await dispatchesNamed(redis, text);
+  const named = await dispatchesNamed(redis, name);
   const first = cursor === undefined ? named.filter((one) => (state ?? one.state) === one.state) : [];
   const unnamed = ids.filter((id) => !named.some((one) => one.id === id));
   return { items: [...first, ...(await loadDispatches(redis, unnamed))], next: reached || null };
 }
 
-/** Takes the name or the URL of an issue or a pull request. `#12` and `api#12` may fit one in each of several repos. */
-export async function dispatchesNamed(redis: Redis, text: string): Promise<Dispatch[]> {
-  const name = nameIn(text.trim().toLowerCase());
-  const exact = await redis.hget(keys.identifiers, name);
-  if (exact !== null || !/^[\w.-]*#\d+$/.test(name))
-    return loadDispatches(redis, exact === null ? [] : [exact]);
+/** Takes the lower-cased name of an issue or a pull request. `#12` and `api#12` may fit one in each of several repos. */
+export async function dispatchesNamed(redis: Redis, name: string): Promise<Dispatch[]> {
+  const exact = await findDispatch(redis, name);
+  if (exact || !/^[\w.-]*#\d+$/.test(name)) return exact ? [exact] : [];
 
-  const match = name.startsWith("#") ? `*${name}` : `*/${name}`;
+  const match = `${name.startsWith("#") ? "*" : "*/"}${name.replace("#", "[#!]")}`;
   const batches = await redis.hscanStream(keys.identifiers, { match, count: LINES_PER_CALL }).toArray();
   const namesAndIds = z.array(z.string()).parse(batches.flat());
   const ids = new Set(namesAndIds.filter((_, index) => index % 2 === 1));
   return (await loadDispatches(redis, [...ids])).toSorted((one, other) => other.createdAt - one.createdAt);
-}
-
-function nameIn(text: string): string {
-  const [, repo, number] = /\/([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)(?:[/?#]|$)/.exec(text) ?? [];
-  if (repo) return `${repo}#${number}`;
-  return /\/issue\/(\w+-\d+)(?:[/?#]|$)/.exec(text)?.[1] ?? text;
 }
 
 /** The dispatches that need a person, most recent first. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Agent, AgentRequest, AgentResult } from "../../../src/agents/agent.js";
-import { loadConfig } from "../../../src/config/load.js";
 import type { AgentFailure } from "../../../src/dispatch/model/agent-run.js";
+import { loadConfig } from "../../../src/service/config.js";
 import { folderWith } from "../../config/folder.js";
 
 export const REQUEST: AgentRequest = {

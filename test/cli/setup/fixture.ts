@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { runCli } from "../../../src/cli/program.js";
-import { loadConfig } from "../../../src/config/load.js";
 import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
+import { loadConfig } from "../../../src/service/config.js";
 import { until } from "../../e2e/support/until.js";
 import { type Files, plainGit, writeFiles } from "../../stand-ins/git-remote.js";
 

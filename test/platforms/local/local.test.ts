@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { settingsSchema } from "../../../src/config/schema/settings.js";
 import { conversationOf, issueTextOf } from "../../../src/operator/local-issues.js";
-import { createLocal } from "../../../src/platforms/local/index.js";
+import { createLocal } from "../../../src/platforms/local/connect.js";
 import { forCommandLine } from "../../../src/platforms/local/wording.js";
+import { settingsSchema } from "../../../src/service/config.js";
 import { startTestRedis } from "../../support/redis.js";
 
 const { signal } = new AbortController();

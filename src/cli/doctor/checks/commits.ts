@@ -12,14 +12,14 @@ const MERGE_RULES = new Set(["signatures", "address", "message", "linear-history
 type RepoAtBase = OpenRepo & Required<BaseCommit> & { name: string };
 
 /** Says how commits are made, and which of the branches' rules would refuse them. */
-export function diagnoseCommits({ trackers }: StageDeps, repo: RepoAtBase): Promise<Diagnosis[]> {
+export function diagnoseCommits({ platforms }: StageDeps, repo: RepoAtBase): Promise<Diagnosis[]> {
   const { name, mirror, settings } = repo;
   const subject = `${name} commits`;
   return diagnoseSafely(subject, `Check repos.${name}.commits.`, async () => {
     await checkCanCommit(mirror, repo);
     const author = await mirror.authorFor?.(mirror, repo);
     if (!author) return [];
-    const host = trackers.codeHost;
+    const host = platforms.hostOf(name);
     const hasKey = author.signingKey !== undefined;
     const byHost = host ? hostCanSign(host, settings.commits) : false;
     const signature = hasKey

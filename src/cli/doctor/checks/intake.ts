@@ -1,27 +1,25 @@
 import type { Redis } from "ioredis";
+import { z } from "zod";
 import { type Diagnosis, failure, ok, warning } from "../../../common/diagnosis.js";
 import { shorten } from "../../../common/text.js";
 import { formatDuration } from "../../../common/units.js";
+import { setUpIn, valueFor } from "../../../config/platforms.js";
 import type { Config } from "../../../config/schema/settings.js";
-import { INSTALL_GUIDE, installUrl } from "../../../platforms/linear/install.js";
+import type { Platform } from "../../../platforms/platform.js";
+import { PLATFORMS } from "../../../platforms/registry.js";
 import { listIgnored } from "../../../store/ignored.js";
 import { lastWebhooks } from "../../../store/webhook-times.js";
 
-const TRACKERS = [
-  ["github", "GitHub"],
-  ["linear", "Linear"],
-] as const;
+const signedSchema = z.object({ webhookSecret: z.string().optional() });
 const IGNORED_SHOWN = 5;
 
 /** When each tracker was last heard from, and why the latest events led to nothing. */
 export async function diagnoseIntake(config: Config, redis: Redis): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
-  for (const [tracker, title] of TRACKERS) {
-    if (config[tracker])
-      found.push(diagnoseWebhooks(config, tracker, title, await lastWebhooks(redis, tracker)));
-  }
+  for (const platform of setUpIn(config, PLATFORMS).filter(({ section }) => section))
+    found.push(diagnoseWebhooks(config, platform, await lastWebhooks(redis, platform.name)));
   if (found.length === 0) {
-    const fix = "To take issues, add a `github` or `linear` section.";
+    const fix = `To take issues, add a ${config.platformKeys.map((key) => `\`${key}\``).join(" or ")} section.`;
     return [warning("Trackers", "There is none, so only the API and schedules can start work.", fix)];
   }
   const ignored = await listIgnored(redis, { limit: IGNORED_SHOWN });
@@ -35,13 +33,14 @@ export async function diagnoseIntake(config: Config, redis: Redis): Promise<Diag
 
 function diagnoseWebhooks(
   config: Config,
-  tracker: (typeof TRACKERS)[number][0],
-  title: string,
+  platform: Platform,
   { good, bad }: Awaited<ReturnType<typeof lastWebhooks>>,
 ): Diagnosis {
+  const { name: tracker, title, doctor } = platform;
+  const section = valueFor(platform, config);
   const subject = `${title} webhooks`;
   const refusal = bad === null ? "" : ` The last with a bad signature came at ${timeOf(bad)}.`;
-  if (config[tracker]?.webhookSecret === undefined) {
+  if (signedSchema.parse(section).webhookSecret === undefined) {
     const detail = `Not in use. The sweep looks every ${formatDuration(config.limits.sweep)}.`;
     if (bad === null) return ok(subject, detail);
     return warning(subject, detail + refusal, `Set ${tracker}.webhookSecret, or delete the webhook.`);
@@ -54,8 +53,7 @@ function diagnoseWebhooks(
   if (good !== null) return ok(subject, arrival + refusal);
   const url = `${config.server.publicUrl ?? "https://YOUR-HOST"}/webhooks/${tracker}`;
   const fix = `Start the service and comment on an issue. If none comes, check that ${title} can reach ${url}`;
-  const install = `\nAn admin must also install the app, at ${installUrl("CLIENT_ID")}\nSee ${INSTALL_GUIDE}.`;
-  return warning(subject, arrival, tracker === "linear" && config.linear?.oauth ? fix + install : fix);
+  return warning(subject, arrival, [fix, doctor?.webhookAdvice?.(section)].filter(Boolean).join("\n"));
 }
 
 function timeOf(at: number): string {

@@ -9,20 +9,23 @@ import {
 } from "../../../common/diagnosis.js";
 import { messageOf } from "../../../common/errors.js";
 import { OLDEST_REDIS } from "../../../common/version.js";
+import { setUpIn, valueFor } from "../../../config/platforms.js";
+import { reposOn } from "../../../platforms/connections.js";
+import { PLATFORMS } from "../../../platforms/registry.js";
 import { Closers } from "../../../service/closers.js";
 import { openRedis } from "../../../service/redis.js";
 import { checkFormat } from "../../../store/format.js";
 import { readServerInfo, riskySettings, whyRedisCannotWrite } from "../../../store/health.js";
 import { createSharedState } from "../../../store/redis-shared-state.js";
+import type { SharedState } from "../../../store/shared-state.js";
 import type { DoctorContext } from "../context.js";
-import { createMemoryState } from "../memory-state.js";
 import { diagnoseIntake } from "./intake.js";
 import { noteRecentRefusals } from "./network.js";
 
 const REDIS_FIX = "Start Redis, or correct `redis` in the config.";
 
 /** The checks that need Redis run together, so that an embedded server is soon free for the service again. */
-export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]> {
+export async function diagnoseStore(context: DoctorContext, shared: SharedState): Promise<Diagnosis[]> {
   const { config, log } = context;
   const closers = new Closers();
   let redis: Redis | undefined;
@@ -36,7 +39,7 @@ export async function diagnoseStore(context: DoctorContext): Promise<Diagnosis[]
       return [...health, ...(await diagnoseIntake(config, connection))];
     });
     if (!redis) found.push(skipped("Webhooks", "Their times are kept in Redis."));
-    return [...found, ...(await diagnoseLinearWith(context, redis))];
+    return [...found, ...(await diagnosePlatforms(context, shared, redis))];
   } finally {
     await closers.close();
   }
@@ -63,16 +66,15 @@ async function diagnoseRedis(redis: Redis, name: string): Promise<Diagnosis[]> {
   return [warning("Redis", detail, "Set `appendfsync always`.")];
 }
 
-/** Requesting a new token may revoke the service's, so a Linear app is checked with the token kept in Redis. */
-async function diagnoseLinearWith(
+async function diagnosePlatforms(
   { config, log, signal }: DoctorContext,
+  shared: SharedState,
   redis?: Redis,
 ): Promise<Diagnosis[]> {
-  const { linear, repos, limits } = config;
-  if (!linear) return [];
-  if (linear.oauth && !redis) return [skipped("Linear", "The app's token is kept in Redis.")];
-  const shared =
-    linear.oauth && redis ? createSharedState(redis, { lockMs: limits.lease }) : createMemoryState();
-  const { diagnoseLinear } = await import("../../../platforms/linear/diagnose.js");
-  return diagnoseLinear({ config: linear, repos, shared, log }, signal);
+  const stored = redis && createSharedState(redis, { lockMs: config.limits.lease });
+  const found = setUpIn(config, PLATFORMS).map(async (platform) => {
+    const own = { config: valueFor(platform, config), repos: reposOn(platform, config) };
+    return (await platform.doctor?.diagnose({ ...own, shared, stored, log, signal })) ?? [];
+  });
+  return (await Promise.all(found)).flat();
 }

@@ -6,7 +6,8 @@ import { SetupError } from "../../../common/errors.js";
 import { LiveConfig } from "../../../config/live.js";
 import type { Config } from "../../../config/schema/settings.js";
 import { agentsInUse } from "../../../config/validation/agents.js";
-import type { Trackers } from "../../../platforms/index.js";
+import { connectPlatforms, type Platforms } from "../../../platforms/connections.js";
+import { PLATFORMS } from "../../../platforms/registry.js";
 import { NoSandboxError } from "../../../sandbox/backends/choose.js";
 import { removeTree } from "../../../sandbox/filesystem/scratch.js";
 import { checkNetworks, type Sandbox } from "../../../sandbox/sandbox.js";
@@ -39,8 +40,8 @@ export async function* diagnoseWork(
   try {
     // `createTools` throws at the first bad repo or agent, so it is given none. Each is checked below.
     const tools = await createTools(new LiveConfig({ ...config, repos: {} }), sandbox, [], context);
-    const trackers = await codeHostOnly(context, shared);
-    const stageDepsFor = createStageDeps(dataDir, tools.depsFor, { trackers, log: context.log });
+    const platforms = await connectHosts(context, shared);
+    const stageDepsFor = createStageDeps(dataDir, tools.depsFor, { platforms, log: context.log });
     const stageDeps = stageDepsFor({ ...config, dataDir });
     for (const [name, settings] of Object.entries(config.agents)) {
       if (agentsInUse(config).includes(name))
@@ -54,20 +55,15 @@ export async function* diagnoseWork(
 }
 
 /** Opening a repo needs no issue, and so no Redis. */
-async function codeHostOnly(
-  { config: { github, repos }, log }: DoctorContext,
-  shared: SharedState,
-): Promise<Trackers> {
-  const adapter = github && (await import("../../../platforms/github/index.js"));
-  return {
-    configured: {},
-    codeHost:
-      github && adapter?.createGitHub({ config: github, currentConfig: () => ({ repos }), shared, log }),
-    timeOn: async () => Date.now(),
-    of(name) {
-      throw new Error(`The doctor reads no issue on ${name}.`);
-    },
+function connectHosts({ config, log }: DoctorContext, shared: SharedState): Promise<Platforms> {
+  const redis = (): never => {
+    throw new Error("A code host asked for Redis.");
   };
+  return connectPlatforms(
+    () => config,
+    { redis, shared, log },
+    PLATFORMS.filter(({ hostsRepos }) => hostsRepos),
+  );
 }
 
 async function diagnoseSandbox(config: Config): Promise<{ sandbox: Sandbox; found: Diagnosis[] }> {

@@ -11,10 +11,16 @@ import {
   variableFor,
 } from "../../../agents/detect.js";
 import { SetupError } from "../../../common/errors.js";
+import {
+  askSecret,
+  type Interview,
+  literal,
+  reference,
+  type Section,
+} from "../../../config/init/interview.js";
 import { findProgram } from "../../../sandbox/filesystem/paths.js";
 import { describeExaminer } from "../../output/format.js";
-import { literal, type Section } from "../config-text.js";
-import { askSecret, type Interview, reference } from "../interview.js";
+import type { InitOptions } from "../options.js";
 
 const KINDS = `${DETECTABLE_KINDS.join(", ")} or a program's path`;
 
@@ -25,7 +31,7 @@ export interface AgentSetup {
   examiner: string;
 }
 
-export async function askAgents(interview: Interview, cwd: string): Promise<AgentSetup> {
+export async function askAgents(interview: Interview<InitOptions>, cwd: string): Promise<AgentSetup> {
   const installed = detectAgents(interview.environment);
   if (installed.length > 0)
     interview.say(`Installed agents: ${installed.map(({ kind }) => kind).join(", ")}.`);
@@ -71,12 +77,12 @@ export async function askAgents(interview: Interview, cwd: string): Promise<Agen
   return { agents, worker: nameOf(worker), auditor: nameOf(auditor), examiner: nameOf(auditor) };
 }
 
-function knownKey({ environment, env }: Interview, kind: DetectableKind): string | undefined {
+function knownKey({ environment, env }: Interview<InitOptions>, kind: DetectableKind): string | undefined {
   return keyIn(environment, kind) ?? keyVariables(kind).find((name) => env.get(name));
 }
 
 /** Returns the agent's `env` section, which refers to its key. */
-async function askKey(interview: Interview, kind: DetectableKind): Promise<Section> {
+async function askKey(interview: Interview<InitOptions>, kind: DetectableKind): Promise<Section> {
   const what = `a key for ${kind}`;
   const known = knownKey(interview, kind);
   if (known) return { [known]: await interview.secret(known, what) };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Interview, literal } from "../../../config/init/interview.js";
 import { detectProject } from "../../../environment/detect/project.js";
 import {
   describeChecks,
@@ -6,16 +7,16 @@ import {
   joinCommands,
   type Proposal,
 } from "../../../environment/detect/proposal.js";
-import { type Remote, remoteOf, resolveGitUrl, rootOf } from "../clone.js";
-import { literal } from "../config-text.js";
-import type { Interview } from "../interview.js";
+import type { Remote } from "../../../platforms/platform.js";
+import { remoteOf, resolveGitUrl, rootOf } from "../clone.js";
+import type { InitOptions } from "../options.js";
 
 const repoName = z.string().regex(/^\w[\w.-]*\/(?!\.\.?$)[\w.-]+$/, "Write it like acme/api.");
 const command = z.string().min(1, "Write a shell command, or none.");
 
 /** `root` and `remote` are those of the folder that `init` runs in. `root` is null unless that is a clone of the chosen repo. */
 export async function askRepo(
-  interview: Interview,
+  interview: Interview<InitOptions>,
   cwd: string,
 ): Promise<{ repo: string; remote: Remote | null; root: string | null }> {
   const root = await rootOf(cwd);
@@ -32,7 +33,7 @@ export async function askRepo(
 }
 
 /** `root` is a clone of the repo, if we are in one. */
-export async function askCommands(interview: Interview, root: string | null): Promise<Proposal> {
+export async function askCommands(interview: Interview<InitOptions>, root: string | null): Promise<Proposal> {
   const { options } = interview;
   // `--setup` alone stands for the whole preparation, installing included.
   const ownInstall = (options.install ?? options.setup) !== undefined;
@@ -71,7 +72,7 @@ export async function askCommands(interview: Interview, root: string | null): Pr
 
 /** Undefined if the detected checks are accepted. */
 async function askChecks(
-  interview: Interview,
+  interview: Interview<InitOptions>,
   { proposal, hasTests, notes }: Detection,
 ): Promise<Proposal["checks"]> {
   const question = { flag: "--check COMMAND", given: undefined };
@@ -100,7 +101,11 @@ function named(commands: string[]): Proposal["checks"] {
   );
 }
 
-export async function askCloneUrl(interview: Interview, remote: Remote | null, cwd: string): Promise<string> {
+export async function askCloneUrl(
+  interview: Interview<InitOptions>,
+  remote: Remote | null,
+  cwd: string,
+): Promise<string> {
   const url = await interview.text({
     message: "Where is the repo cloned from?",
     flag: "--url URL",

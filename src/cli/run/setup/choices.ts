@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Environment } from "../../../agents/cli/program.js";
-import { loadConfig } from "../../../config/load.js";
-import { type Config, settingsSchema } from "../../../config/schema/settings.js";
+import { NO_HOST } from "../../../config/platforms.js";
+import type { Config } from "../../../config/schema/settings.js";
 import { readTextFile } from "../../../config/text-file.js";
 import { isMapping } from "../../../config/yaml-file.js";
 import { joinCommands, proposalSchema } from "../../../environment/detect/proposal.js";
+import { loadConfig, settingsSchema } from "../../../service/config.js";
 import { parseStored } from "../../../store/dispatches/records.js";
 import type { UserRepo } from "../user-repo.js";
 
@@ -83,6 +84,7 @@ export async function configOf(
   const own = {
     ...settings,
     ...(agent && { worker: agent.name, tiers: {} }),
+    host: NO_HOST,
     url: pathToFileURL(userRepo.gitDir).href,
     base,
     // Beside the config's own install, the detected one only fetches what writes the reports.

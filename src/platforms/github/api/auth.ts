@@ -1,8 +1,8 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { CredentialsError, PermanentError, SetupError } from "../../../common/errors.js";
-import type { GitHubConfig } from "../../../config/schema/settings.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import type { GitHubConfig } from "../config.js";
 import { type GitHubUser, sameName, userSchema } from "../names.js";
 import { cachedLookup } from "./cached-lookup.js";
 import { InstallationTokens } from "./installation-tokens.js";

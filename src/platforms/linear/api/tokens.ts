@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { CredentialsError, OutageError } from "../../../common/errors.js";
-import type { LinearConfig } from "../../../config/schema/settings.js";
 import { parseJson } from "../../bodies.js";
+import type { LinearConfig } from "../config.js";
 import type { LinearAccess } from "../context.js";
 import { withDeadline } from "./deadline.js";
 import { isClientError, networkProblem, rateLimitError, waitAfter } from "./errors.js";

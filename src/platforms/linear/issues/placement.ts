@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import type { IssueDraft } from "../../tracker.js";
+import { routeOf } from "../config.js";
 import type { LinearContext } from "../context.js";
 import { findLabels, findProjects, findTeams, type Named, readPlacement, type Team } from "./operations.js";
 import { routeIssue } from "./routing.js";
@@ -45,8 +46,9 @@ async function* candidates(
 ): AsyncGenerator<IssuePlacement> {
   const { api, repos } = context;
   if (parent) yield parent;
-  const route = repos[repo]?.linear;
-  if (!route) return;
+  const settings = repos[repo];
+  if (!settings) return;
+  const route = routeOf(settings);
 
   const teams: Team[] = [];
   for (const name of route.teams) {

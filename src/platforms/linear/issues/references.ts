@@ -2,6 +2,7 @@ import type { RepoConfig } from "../../../config/schema/settings.js";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Audience, ReferencedIssue } from "../../tracker.js";
 import { readReferencedIssue } from "../api/operations.js";
+import { routeOf } from "../config.js";
 import type { LinearContext } from "../context.js";
 import { splitComments } from "./read.js";
 
@@ -10,7 +11,7 @@ const NOT_FOR_ALL = { withheld: "not everyone who reads this work may see it" };
 
 /** Outside a URL, only a known team's key counts, since `UTF-8` looks like an identifier too. */
 export function findReferences(repos: Record<string, RepoConfig>, text: string, issue: Issue): string[] {
-  const keys = Object.values(repos).flatMap(({ linear }) => linear.teams.map((team) => team.toUpperCase()));
+  const keys = Object.values(repos).flatMap((repo) => routeOf(repo).teams.map((team) => team.toUpperCase()));
   const isOurs = issue.tracker === "linear";
   if (isOurs) keys.push(teamOf(issue.identifier));
   return Array.from(text.matchAll(REFERENCE)).flatMap(([, url, identifier = ""]) => {

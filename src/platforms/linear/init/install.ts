@@ -1,7 +1,7 @@
-import { SetupError } from "../../common/errors.js";
-import type { LinearConfig } from "../../config/schema/settings.js";
-import { networkProblem } from "./api/errors.js";
-import { SCOPES } from "./api/tokens.js";
+import { SetupError } from "../../../common/errors.js";
+import { networkProblem } from "../api/errors.js";
+import { SCOPES } from "../api/tokens.js";
+import type { LinearConfig } from "../config.js";
 
 const TIMEOUT_MS = 20_000;
 /** Nothing needs to listen here: the admin copies the code from the browser's address bar. */

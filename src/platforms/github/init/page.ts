@@ -1,5 +1,5 @@
 import Fastify from "fastify";
-import { escapeHtml } from "../../../escalation/channels/chat-text.js";
+import { escapeHtml } from "../../../common/text.js";
 
 /** One try at registering an App. */
 export interface Registration {

@@ -1,4 +1,4 @@
-import { CommandFailed } from "./terminal.js";
+import { CommandFailed } from "./errors.js";
 
 /** Ctrl-C aborts the signal, so that processes are killed and folders removed before the command ends. */
 export async function withInterruption<T>(action: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,7 +1,8 @@
-import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { SetupError } from "../../../common/errors.js";
+import { type Interview, parseAnswer, reference } from "../../../config/init/interview.js";
 import { baseUrl } from "../../../config/schema/values.js";
+import type { InitTarget, PlatformAnswers, Remote } from "../../platform.js";
 import {
   describePermission,
   EVENTS,
@@ -9,11 +10,9 @@ import {
   OWN_ACCOUNT_REVIEWS,
   PERMISSIONS,
   siteOf,
-} from "../../../platforms/github/permissions.js";
-import type { Remote } from "../clone.js";
-import type { Section } from "../config-text.js";
-import { APP_VARIABLES, createApp } from "../github-app/create.js";
-import { type Interview, parseAnswer, reference } from "../interview.js";
+} from "../permissions.js";
+import { APP_VARIABLES, createApp } from "./create-app.js";
+import type { GitHubFlags } from "./flags.js";
 
 const PUBLIC_API = "https://api.github.com";
 const WAYS = [
@@ -23,22 +22,12 @@ const WAYS = [
 ] as const;
 const login = z.string().regex(/^[\w-]+$/, "Write a GitHub login, without the @.");
 
-interface GitHubTarget {
-  repo: string;
-  remote: Remote | null;
-  publicUrl: string | undefined;
-}
-
-export interface GitHubSetup {
-  section: Section;
-  /** Does what is to be done on GitHub, once every question is answered. Gives the steps left for a person. */
-  finish(this: void): Promise<string[]>;
-}
+type GitHubSetup = Required<Pick<PlatformAnswers, "section" | "finish">>;
 
 export async function askGitHub(
-  interview: Interview,
-  target: GitHubTarget,
-): Promise<GitHubSetup | undefined> {
+  interview: Interview<GitHubFlags>,
+  target: InitTarget,
+): Promise<PlatformAnswers | undefined> {
   const way = await interview.choose({
     message: "How should the bot sign in to GitHub?",
     flag: "--github app|token|none",
@@ -48,11 +37,17 @@ export async function askGitHub(
   if (way === "none") return undefined;
   const apiUrl = await askApiUrl(interview, target.remote);
   const { section, finish } = await (way === "app" ? asApp : withToken)(interview, { ...target, apiUrl });
-  return { section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl }, finish };
+  return {
+    section: { ...section, apiUrl: apiUrl === PUBLIC_API ? undefined : apiUrl },
+    comment:
+      "To dispatch, add the label `countersign`, mention the bot, or assign it (for an App, its `assignee`).",
+    firstStep: `Add the label "countersign" to an issue in ${target.repo}.`,
+    finish,
+  };
 }
 
 /** A remote's host may be only an ssh alias, so the user is asked before it is used as an Enterprise Server. */
-async function askApiUrl(interview: Interview, remote: Remote | null): Promise<string> {
+async function askApiUrl(interview: Interview<GitHubFlags>, remote: Remote | null): Promise<string> {
   const given = interview.options.githubApi;
   const host = remote?.host ?? "github.com";
   if (given === undefined && /^(?:\w+\.)?github\.com(?:$|-)/i.test(host)) return PUBLIC_API;
@@ -61,8 +56,8 @@ async function askApiUrl(interview: Interview, remote: Remote | null): Promise<s
 }
 
 async function withToken(
-  interview: Interview,
-  { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
+  interview: Interview<GitHubFlags>,
+  { repo, publicUrl, apiUrl }: InitTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const site = siteOf(apiUrl);
   if (!interview.has("GITHUB_TOKEN")) {
@@ -80,15 +75,14 @@ async function withToken(
   if (!publicUrl) return { section: { token, assignee }, finish: async () => [] };
 
   const variable = "GITHUB_WEBHOOK_SECRET";
-  if (!interview.has(variable)) interview.env.add(variable, newSecret());
-  else await interview.secret(variable, "the webhook's secret");
+  const webhookSecret = await interview.generatedSecret(variable, "the webhook's secret");
   const step = `Add a webhook at ${site}/${repo}/settings/hooks/new\n${webhookFields(publicUrl, variable)}`;
-  return { section: { token, assignee, webhookSecret: reference(variable) }, finish: async () => [step] };
+  return { section: { token, assignee, webhookSecret }, finish: async () => [step] };
 }
 
 async function asApp(
-  interview: Interview,
-  { repo, publicUrl, apiUrl }: GitHubTarget & { apiUrl: string },
+  interview: Interview<GitHubFlags>,
+  { repo, publicUrl, apiUrl }: InitTarget & { apiUrl: string },
 ): Promise<GitHubSetup> {
   const { id, privateKey, webhookSecret, page } = APP_VARIABLES;
   const { env, options, prompter } = interview;
@@ -126,7 +120,7 @@ async function asApp(
       `Install the App on ${repo}${known ? `: ${known}/installations/new` : ", from its settings."}`,
     ];
     if (!publicUrl || interview.has(webhookSecret)) return steps;
-    env.add(webhookSecret, newSecret());
+    await interview.generatedSecret(webhookSecret, "the webhook's secret");
     return [
       ...steps,
       `Switch on the webhook in the App's settings\n${webhookFields(publicUrl, webhookSecret)}`,
@@ -139,10 +133,6 @@ async function asApp(
     webhookSecret: publicUrl && reference(webhookSecret),
   };
   return { section, finish };
-}
-
-function newSecret(): string {
-  return randomBytes(32).toString("hex");
 }
 
 function webhookFields(publicUrl: string, variable: string): string {

@@ -1,9 +1,24 @@
+import { randomBytes } from "node:crypto";
 import type { z } from "zod";
-import type { Environment } from "../../agents/cli/program.js";
 import { SetupError } from "../../common/errors.js";
 import type { EnvFile } from "./env-file.js";
-import type { InitOptions } from "./options.js";
-import type { MenuItems, Prompter, Validate } from "./prompter.js";
+
+/** A part of countersign.yaml. Keys that are undefined are left out. */
+export type Section = Record<string, unknown>;
+
+/** Gives true, or what is wrong. */
+type Validate = (answer: string) => true | string;
+
+/** Asks the user questions on the terminal. */
+export interface Prompter {
+  text(message: string, suggested: string | undefined, validate: Validate): Promise<string>;
+  /** Nothing is echoed. */
+  secret(message: string, validate: Validate): Promise<string>;
+  choose<Value extends string>(message: string, choices: MenuItems<Value>, suggested?: Value): Promise<Value>;
+  confirm(message: string, suggested: boolean): Promise<boolean>;
+}
+
+export type MenuItems<Value> = readonly { value: Value; name: string }[];
 
 interface Question<Value> {
   message: string;
@@ -15,12 +30,12 @@ interface Question<Value> {
 }
 
 /** Gets each answer from its flag, or else from the person at the terminal. */
-export class Interview {
+export class Interview<Flags> {
   constructor(
-    readonly options: InitOptions,
+    readonly options: Flags,
     readonly prompter: Prompter | null,
     readonly env: EnvFile,
-    readonly environment: Environment,
+    readonly environment: Readonly<Record<string, string | undefined>>,
     readonly say: (...lines: string[]) => void,
   ) {}
 
@@ -67,11 +82,23 @@ export class Interview {
     }
     return reference(variable);
   }
+
+  /** As `secret`, but makes up a value if there is none yet. */
+  async generatedSecret(variable: string, what: string): Promise<string> {
+    if (this.has(variable)) return this.secret(variable, what);
+    this.env.add(variable, randomBytes(32).toString("hex"));
+    return reference(variable);
+  }
 }
 
 export async function askSecret(prompter: Prompter, what: string): Promise<string> {
   const isOneWord: Validate = (answer) => /^\S+$/.test(answer.trim()) || "Paste it whole, as one word.";
   return (await prompter.secret(`Paste ${what} (it is not shown):`, isOneWord)).trim();
+}
+
+/** Keeps a path or URL from being read as a variable. */
+export function literal(text: string): string {
+  return text.replaceAll("${", () => "$${");
 }
 
 export function reference(variable: string): string {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
 import { parse } from "dotenv";
 import { SetupError } from "../../common/errors.js";
-import { readTextFile } from "../../config/text-file.js";
+import { readTextFile } from "../text-file.js";
 import { replaceFile } from "./replace-file.js";
 
 const HEADING = "# Countersign's secrets. Keep this file out of git.";

@@ -1,14 +1,25 @@
 import { z } from "zod";
 import { SetupError } from "../../../common/errors.js";
+import { type Interview, literal, parseAnswer, type Section } from "../../../config/init/interview.js";
 import { baseUrl } from "../../../config/schema/values.js";
-import {
-  CALLBACK_URL,
-  INSTALL_GUIDE,
-  installUrl,
-  redeemInstallCode,
-} from "../../../platforms/linear/install.js";
-import type { Section } from "../config-text.js";
-import { type Interview, parseAnswer } from "../interview.js";
+import type { InitTarget, PlatformAnswers } from "../../platform.js";
+import { CALLBACK_URL, INSTALL_GUIDE, installUrl, redeemInstallCode } from "./install.js";
+
+export interface LinearFlags {
+  linear?: "app" | "key" | "none";
+  linearTeam?: string;
+  linearApi?: string;
+}
+
+export const LINEAR_FLAGS = [
+  {
+    flags: "--linear <way>",
+    description: "how to sign in to Linear (default: none)",
+    choices: ["app", "key", "none"],
+  },
+  { flags: "--linear-team <key>", description: "the team whose issues belong to the repo" },
+  { flags: "--linear-api <url>", description: "in place of Linear's own GraphQL endpoint" },
+];
 
 const WAYS = [
   { value: "none", name: "No" },
@@ -17,9 +28,9 @@ const WAYS = [
 ] as const;
 
 export async function askLinear(
-  interview: Interview,
-  publicUrl: string | undefined,
-): Promise<{ section: Section; team: string } | undefined> {
+  interview: Interview<LinearFlags>,
+  { publicUrl }: InitTarget,
+): Promise<PlatformAnswers | undefined> {
   const way = await interview.choose({
     message: "Should the bot take issues from Linear?",
     flag: "--linear app|key|none",
@@ -41,10 +52,33 @@ export async function askLinear(
   const credentials = await (way === "app" ? asApp(interview, hook, apiUrl) : asMember(interview, hook));
   const webhookSecret =
     hook && (await interview.secret("LINEAR_WEBHOOK_SECRET", "the webhook's signing secret"));
-  return { section: { ...credentials, webhookSecret, apiUrl }, team };
+  return {
+    section: { ...credentials, webhookSecret, apiUrl },
+    comment: "Assign or delegate an issue to the bot, or mention it.",
+    route: { teams: [literal(team)] },
+    firstStep: `Assign an issue of ${team} to the bot.`,
+  };
 }
 
-async function asApp(interview: Interview, hook: string | undefined, apiUrl?: string): Promise<Section> {
+export async function askTeam(
+  interview: Interview<LinearFlags>,
+  { isOnly }: { isOnly: boolean },
+): Promise<Pick<PlatformAnswers, "route">> {
+  const team = await interview.text({
+    message: "Which Linear team's issues belong to this repo? (its key, or none)",
+    flag: "--linear-team KEY",
+    given: interview.options.linearTeam,
+    fallback: isOnly ? undefined : "none",
+    schema: z.string().min(1, "Write a team's key, or none."),
+  });
+  return team === "none" ? {} : { route: { teams: [literal(team)] } };
+}
+
+async function asApp(
+  interview: Interview<LinearFlags>,
+  hook: string | undefined,
+  apiUrl?: string,
+): Promise<Section> {
   if (!interview.has("LINEAR_CLIENT_SECRET")) {
     interview.say(
       "As a workspace admin, in Linear's settings under API:",
@@ -62,7 +96,7 @@ async function asApp(interview: Interview, hook: string | undefined, apiUrl?: st
 }
 
 /** Linear documents an app's webhooks and sessions only for a workspace that has installed it. */
-async function installApp({ env, prompter, say }: Interview, apiUrl?: string): Promise<void> {
+async function installApp({ env, prompter, say }: Interview<LinearFlags>, apiUrl?: string): Promise<void> {
   const [clientId = "", clientSecret = ""] = [env.get("LINEAR_CLIENT_ID"), env.get("LINEAR_CLIENT_SECRET")];
   say(
     "Unless the app is installed, open this as a workspace admin and approve:",
@@ -90,7 +124,7 @@ function codeIn(address: string): string | null {
   return URL.canParse(address) ? new URL(address).searchParams.get("code") : null;
 }
 
-async function asMember(interview: Interview, hook: string | undefined): Promise<Section> {
+async function asMember(interview: Interview<LinearFlags>, hook: string | undefined): Promise<Section> {
   if (!interview.has("LINEAR_API_KEY"))
     interview.say("Sign in to Linear as the bot, and create a personal API key with read and write access.");
   const apiKey = await interview.secret("LINEAR_API_KEY", "Linear's API key");

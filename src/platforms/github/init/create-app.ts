@@ -1,10 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { messageOf } from "../../../common/errors.js";
-import type { AppPlan } from "../../../platforms/github/manifest.js";
-import { withInterruption } from "../../interruption.js";
-import { CommandFailed } from "../../terminal.js";
-import type { Interview } from "../interview.js";
-import type { Prompter } from "../prompter.js";
+import { CommandFailed, messageOf } from "../../../common/errors.js";
+import { withInterruption } from "../../../common/interruption.js";
+import type { Interview, Prompter } from "../../../config/init/interview.js";
+import { type AppPlan, exchangeManifestCode, manifestFor, registrationPage } from "./manifest.js";
 import { codeIn, formPage, type Registration, serveRegistration, WRONG_ADDRESS } from "./page.js";
 
 export const APP_VARIABLES = {
@@ -18,9 +16,11 @@ export const APP_VARIABLES = {
 const UNREACHABLE_URL = "http://127.0.0.1:9/created";
 
 /** Creates a GitHub App through the manifest flow. Its key is in the .env before anything else happens. */
-export async function createApp(interview: Interview, plan: AppPlan, headless: boolean): Promise<void> {
-  const { manifestFor, exchangeManifestCode, registrationPage } =
-    await import("../../../platforms/github/manifest.js");
+export async function createApp(
+  interview: Interview<unknown>,
+  plan: AppPlan,
+  headless: boolean,
+): Promise<void> {
   const { env, prompter, say } = interview;
   const page = await registrationPage(plan).catch((error: unknown) => {
     throw new CommandFailed(
@@ -67,7 +67,7 @@ export async function createApp(interview: Interview, plan: AppPlan, headless: b
 async function registerHeadless(
   registration: Registration,
   prompter: Prompter,
-  say: Interview["say"],
+  say: Interview<unknown>["say"],
 ): Promise<void> {
   say(
     "",
