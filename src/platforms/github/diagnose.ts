@@ -1,14 +1,15 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { diagnoseSafely, type Diagnosis, failure, hasFailed, ok, warning } from "../../common/diagnosis.js";
+import { sameName, splitRepo } from "../forge/names.js";
+import { nullOnStatus } from "../forge/rejections.js";
 import type { DiagnoseOptions } from "../platform.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
-import { nullOnStatus } from "./api/errors.js";
 import { Transport } from "./api/transport.js";
 import type { GitHubConfig } from "./config.js";
 import { hasWriteAccess } from "./issues/read.js";
-import { sameName, splitRepo, userSchema } from "./names.js";
+import { userSchema } from "./names.js";
 import {
   describePermission,
   EVENTS,

@@ -2,9 +2,10 @@ import { createAppAuth } from "@octokit/auth-app";
 import { z } from "zod";
 import { CredentialsError, PermanentError, SetupError } from "../../../common/errors.js";
 import type { SharedState } from "../../../store/shared-state.js";
+import { cachedLookup } from "../../forge/cached-lookup.js";
+import { sameName } from "../../forge/names.js";
 import type { GitHubConfig } from "../config.js";
-import { type GitHubUser, sameName, userSchema } from "../names.js";
-import { cachedLookup } from "./cached-lookup.js";
+import { type GitHubUser, userSchema } from "../names.js";
 import { InstallationTokens } from "./installation-tokens.js";
 import type { Credential, GitHubRequest, Transport } from "./transport.js";
 

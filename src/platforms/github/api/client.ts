@@ -2,10 +2,10 @@ import { z } from "zod";
 import { CredentialsError, RateLimitError } from "../../../common/errors.js";
 import { NEW_TOKEN_MS, retryWhileTokenIsNew } from "../../../common/new-token-retry.js";
 import type { Issue } from "../../../dispatch/model/issue.js";
-import { addressOf, splitRepo } from "../names.js";
+import { addressOf, splitRepo } from "../../forge/names.js";
+import { PAGE_SIZE, readAllPages } from "../../forge/paging.js";
 import type { Auth } from "./auth.js";
 import { isDenied, TOO_QUICK, UNSTATED_WAIT_MS } from "./errors.js";
-import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { Credential, GitHubRequest, GitHubResponse, Transport } from "./transport.js";
 
 const answerSchema = z.object({

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { PAGE_SIZE, readAllPages } from "../../forge/paging.js";
 import type { GitHubContext } from "../context.js";
-import { PAGE_SIZE, readAllPages } from "./paging.js";
 import type { GitHubRequest } from "./transport.js";
 
 const CACHE_TTL_MS = 24 * 3_600_000;

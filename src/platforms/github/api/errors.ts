@@ -1,22 +1,7 @@
 import { z } from "zod";
-import {
-  CredentialsError,
-  messageOf,
-  OutageError,
-  PermanentError,
-  RateLimitError,
-} from "../../../common/errors.js";
+import { CredentialsError, messageOf, OutageError, RateLimitError } from "../../../common/errors.js";
 import { untilTime } from "../../clock.js";
-
-/** GitHub rejected the request with a status that a retry will not change. */
-export class RejectedError extends PermanentError {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
+import { RejectedError } from "../../forge/rejections.js";
 
 const httpErrorSchema = z.object({
   response: z.object({ status: z.number(), headers: z.record(z.string(), z.string().optional()) }),
@@ -56,16 +41,6 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (status === 409) return new Error(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
   return new RejectedError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
-}
-
-/** Resolves to null if GitHub rejects the request with one of these statuses. */
-export async function nullOnStatus<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
-  try {
-    return await request;
-  } catch (error) {
-    if (error instanceof RejectedError && statuses.includes(error.status)) return null;
-    throw error;
-  }
 }
 
 /** Whether GitHub answered 401, or a 403 that is no rate limit. */

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { retryWhileTokenIsNew } from "../../../common/new-token-retry.js";
 import type { SharedState } from "../../../store/shared-state.js";
-import { splitRepo } from "../names.js";
-import { isDenied, nullOnStatus } from "./errors.js";
+import { splitRepo } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
+import { isDenied } from "./errors.js";
 import type { Credential, GitHubRequest, Transport } from "./transport.js";
 
 /** A token this close to its expiry is replaced, so that a slow clone or push does not outlive it. */

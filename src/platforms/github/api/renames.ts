@@ -1,9 +1,9 @@
 // GitHub redirects requests for a renamed or transferred repo, but its webhooks and answers carry only the new name.
 import { z } from "zod";
+import { sameName } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { GitHubContext } from "../context.js";
-import { sameName } from "../names.js";
 import { readWithEtag } from "./conditional-reads.js";
-import { nullOnStatus } from "./errors.js";
 
 const TTL_MS = 10 * 60_000;
 

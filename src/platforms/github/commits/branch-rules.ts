@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { RateLimitError } from "../../../common/errors.js";
 import type { BranchRule, BranchRules } from "../../commit-host.js";
+import { splitRepo } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { GitHubApi } from "../api/client.js";
-import { nullOnStatus } from "../api/errors.js";
-import { splitRepo } from "../names.js";
 
 const KINDS: Record<string, BranchRule["kind"]> = {
   required_signatures: "signatures",

@@ -1,8 +1,9 @@
 import { request } from "@octokit/request";
 import { z } from "zod";
 import { PermanentError, RateLimitError } from "../../../common/errors.js";
+import { splitRepo } from "../../forge/names.js";
 import { classify } from "../api/errors.js";
-import { splitRepo, userSchema } from "../names.js";
+import { userSchema } from "../names.js";
 import { EVENTS, PERMISSIONS, siteOf } from "../permissions.js";
 
 // Registering an App from a manifest. None of these requests has a credential.

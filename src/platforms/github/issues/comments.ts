@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
+import { addressOf } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import { createOnce, takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, userSchema } from "../names.js";
+import { userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
 import { showStateLabel } from "./state-labels.js";

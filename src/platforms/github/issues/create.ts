@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
+import { sameName } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { IssueDraft } from "../../tracker.js";
 import { createOnce, takeWriteSlot, WRITE_TTL_MS } from "../api/create-once.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { repoAt, sameName } from "../names.js";
+import { repoAt } from "../names.js";
 import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";

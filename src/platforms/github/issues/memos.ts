@@ -1,7 +1,7 @@
 import type { Memo } from "../../../dispatch/model/memo.js";
+import { paginate } from "../../forge/paging.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
-import { nullOnStatus } from "../api/errors.js";
-import { paginate } from "../api/paging.js";
 import type { GitHubContext } from "../context.js";
 import { repoAt } from "../names.js";
 import { COMMENTS, fetchIssueAt } from "../sweep/feeds.js";

@@ -7,11 +7,12 @@ import type {
   TaskComment,
 } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
+import { addressOf, commentUrl, sameName } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { IssueFacts } from "../../tracker.js";
-import { nullOnStatus } from "../api/errors.js";
 import { configuredName } from "../api/renames.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, commentUrl, type GitHubUser, repoAt, sameName } from "../names.js";
+import { type GitHubUser, repoAt } from "../names.js";
 import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";

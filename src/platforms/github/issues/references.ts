@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
+import { addressOf, sameName } from "../../forge/names.js";
 import type { Audience, ReferencedIssue } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, repoAt, sameName } from "../names.js";
+import { repoAt } from "../names.js";
 import { listedIssueSchema } from "../sweep/feeds.js";
 import { textOf } from "../webhooks/reduce.js";
 import { commentSchema } from "./comments.js";

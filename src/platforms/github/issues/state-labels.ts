@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
+import { sameName } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import { WRITE_TTL_MS } from "../api/create-once.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { isStateLabel, sameName, stateLabelOf } from "../names.js";
+import { isStateLabel, stateLabelOf } from "../names.js";
 
 const LABELS = "/repos/{owner}/{repo}/issues/{number}/labels";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { readWhole } from "../../bodies.js";
+import { addressOf, sameName } from "../../forge/names.js";
 import { download } from "../api/download.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf, sameName } from "../names.js";
 
 const PUBLIC_SITE = "https://github.com";
 const IMAGE_HOSTS = [

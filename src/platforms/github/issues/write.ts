@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
+import { addressOf } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import { takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { addressOf } from "../names.js";
 import { replyInThread } from "../pulls/reviews.js";
 import { postComment, showStatus } from "./comments.js";
 import { withMemo } from "./marker.js";

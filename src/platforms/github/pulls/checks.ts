@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../code-host.js";
+import { STATUS_CONTEXT } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import { listWithEtag } from "../api/conditional-reads.js";
 import { download } from "../api/download.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { isFailure, STATUS_CONTEXT } from "../names.js";
+import { isFailure } from "../names.js";
 import { excerptOfJobLog } from "./job-log.js";
 
 /** The permission was not granted, or the thing is gone. */

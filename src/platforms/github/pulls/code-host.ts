@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
 import type { CommitHost } from "../../commit-host.js";
-import { cachedLookup } from "../api/cached-lookup.js";
+import { cachedLookup } from "../../forge/cached-lookup.js";
+import { clip, sameName, splitRepo, STATUS_CONTEXT } from "../../forge/names.js";
 import type { GitHubApi } from "../api/client.js";
 import { readWithEtag } from "../api/conditional-reads.js";
 import { createOnce } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
-import { clip, repoAt, sameName, splitRepo, STATUS_CONTEXT } from "../names.js";
+import { repoAt } from "../names.js";
 import { failedChecks } from "./checks.js";
 import { ensurePull } from "./ensure.js";
 import { requestReviews } from "./reviewers.js";

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import { hasOwnTitle, mergeBody } from "../../../messages/pull-edits.js";
 import type { PullRequestDraft } from "../../code-host.js";
+import { clip, splitRepo } from "../../forge/names.js";
+import { RejectedError } from "../../forge/rejections.js";
 import { takeWriteSlot } from "../api/create-once.js";
-import { RejectedError } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { clip, splitRepo } from "../names.js";
 
 const LONGEST_TITLE = 256;
 const APPLIED_STATE_TTL_MS = 365 * 24 * 3_600_000;

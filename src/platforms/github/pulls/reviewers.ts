@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { isSince } from "../../../dispatch/model/conversation.js";
 import type { ReviewerRefusal, WantedReviewer } from "../../code-host.js";
+import { sameName, splitRepo } from "../../forge/names.js";
+import { RejectedError } from "../../forge/rejections.js";
 import { createOnce } from "../api/create-once.js";
-import { RejectedError } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
-import { sameName, splitRepo } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 import { listReviews } from "./reviews.js";
 

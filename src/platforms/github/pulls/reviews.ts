@@ -2,13 +2,14 @@ import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { instructionIn } from "../../addressing.js";
 import type { Review, ReviewComment } from "../../code-host.js";
+import { addressOf, personOf } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import { listWithEtag } from "../api/conditional-reads.js";
 import { createOnce, writeKeyOf } from "../api/create-once.js";
-import { nullOnStatus } from "../api/errors.js";
 import type { GitHubContext } from "../context.js";
 import { markerFor, markerOf, withMarker, withoutMarker } from "../issues/marker.js";
 import { hasWriteAccess } from "../issues/read.js";
-import { addressOf, type GitHubUser, personOf, userSchema } from "../names.js";
+import { type GitHubUser, userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 
 // Every inline comment belongs to a review. GitHub wraps a lone comment, or a reply, in a review with no text.

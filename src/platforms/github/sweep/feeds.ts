@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { sameName } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
 import type { GitHubApi } from "../api/client.js";
-import { nullOnStatus } from "../api/errors.js";
 import { commentSchema } from "../issues/comments.js";
-import { sameName, userSchema } from "../names.js";
+import { userSchema } from "../names.js";
 import { pullFieldsSchema } from "../webhooks/reduce-pulls.js";
 import { issueFieldsSchema, timeSchema } from "../webhooks/reduce.js";
 import type { RepoFeed } from "./read-feed.js";

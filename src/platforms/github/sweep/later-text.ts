@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
+import { addressOf, splitRepo } from "../../forge/names.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
 import { hasWriteAccess } from "../issues/read.js";
-import { addressOf, type GitHubUser, splitRepo } from "../names.js";
+import type { GitHubUser } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 
 // REST does not say when a description was edited.

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { paginate } from "../../forge/paging.js";
 import type { GitHubApi } from "../api/client.js";
-import { paginate } from "../api/paging.js";
 
 /** How late an item may appear in its list and still be found. */
 const OVERLAP_MS = 60_000;

@@ -1,8 +1,8 @@
 import type { IssueText, Person, Trigger, Withdrawal } from "../../../dispatch/model/issue.js";
 import { editedPart } from "../../edits.js";
+import { personOf, sameName } from "../../forge/names.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
 import type { Identity } from "../api/auth.js";
-import { personOf, sameName } from "../names.js";
 import type { IssuePayload } from "./payload.js";
 
 /** The account that GitHub shows in place of a deleted or unknown one. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { isFailure, STATUS_CONTEXT, userSchema } from "../names.js";
+import { STATUS_CONTEXT } from "../../forge/names.js";
+import { isFailure, userSchema } from "../names.js";
 import type { PullPayload } from "./payload.js";
 
 const OUR_BRANCHES = "countersign/";
