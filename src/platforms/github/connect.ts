@@ -14,7 +14,7 @@ import type { GitHubConfig } from "./config.js";
 import type { GitHubContext } from "./context.js";
 import { dropCopies } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
-import { COMMENT_LIMIT } from "./issues/marker.js";
+import { COMMENT_LIMIT } from "../forge/marker.js";
 import { createMemos } from "./issues/memos.js";
 import { hasWriteAccess, readIssue } from "./issues/read.js";
 import { findReferences, isPrivate, readReferenced } from "./issues/references.js";

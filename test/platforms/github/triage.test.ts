@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { triageOf } from "../../../src/platforms/github/issues/triage.js";
+import { triageOf } from "../../../src/platforms/forge/triage.js";
 
 test.each([
   [

@@ -7,7 +7,7 @@ import { createOnce, takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/crea
 import type { GitHubContext } from "../context.js";
 import { userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
-import { markerFor, markerOf, STATUS_MARKER, withMarker } from "./marker.js";
+import { markerFor, markerOf, STATUS_MARKER, withMarker } from "../../forge/marker.js";
 import { showStateLabel } from "./state-labels.js";
 
 export const commentSchema = z.object({

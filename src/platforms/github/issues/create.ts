@@ -10,7 +10,7 @@ import { repoAt } from "../names.js";
 import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
-import { markerFor, markerOf, withMarker } from "./marker.js";
+import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
 import { markRead } from "./read.js";
 
 /** How far back to search for an already filed issue. Restoring an older backup could file it twice. */

@@ -7,7 +7,7 @@ import { repoAt } from "../names.js";
 import { COMMENTS, fetchIssueAt } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { listOurs } from "./comments.js";
-import { memoIn } from "./marker.js";
+import { memoIn } from "../../forge/marker.js";
 
 /** Limits the search of a repo's comments, which come 100 to a page, most recently updated first. */
 const MOST_PAGES = 30;

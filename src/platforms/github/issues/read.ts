@@ -16,8 +16,8 @@ import { type GitHubUser, repoAt } from "../names.js";
 import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";
-import { markerOf } from "./marker.js";
-import { triageOf } from "./triage.js";
+import { markerOf } from "../../forge/marker.js";
+import { triageOf } from "../../forge/triage.js";
 
 const fetchedIssueSchema = listedIssueSchema.extend({
   comments: z.number(),

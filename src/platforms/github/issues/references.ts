@@ -7,7 +7,7 @@ import { repoAt } from "../names.js";
 import { listedIssueSchema } from "../sweep/feeds.js";
 import { textOf } from "../webhooks/reduce.js";
 import { commentSchema } from "./comments.js";
-import { markerOf } from "./marker.js";
+import { markerOf } from "../../forge/marker.js";
 import { checkEachOnce } from "./read.js";
 
 const MOST_COMMENTS = 20;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { readWhole } from "../../bodies.js";
 import { addressOf, sameName } from "../../forge/names.js";
-import { download } from "../api/download.js";
+import { download } from "../../forge/download.js";
 import type { GitHubContext } from "../context.js";
 
 const PUBLIC_SITE = "https://github.com";

@@ -7,7 +7,7 @@ import { takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { replyInThread } from "../pulls/reviews.js";
 import { postComment, showStatus } from "./comments.js";
-import { withMemo } from "./marker.js";
+import { withMemo } from "../../forge/marker.js";
 
 const GONE = [404, 410];
 

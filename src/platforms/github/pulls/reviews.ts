@@ -7,7 +7,7 @@ import { nullOnStatus } from "../../forge/rejections.js";
 import { listWithEtag } from "../api/conditional-reads.js";
 import { createOnce, writeKeyOf } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
-import { markerFor, markerOf, withMarker, withoutMarker } from "../issues/marker.js";
+import { markerFor, markerOf, withMarker, withoutMarker } from "../../forge/marker.js";
 import { hasWriteAccess } from "../issues/read.js";
 import { type GitHubUser, userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { onlyEdited } from "../../edits.js";
-import { markerOf, withoutMarker } from "../issues/marker.js";
+import { markerOf, withoutMarker } from "../../forge/marker.js";
 import { isStateLabel, userSchema } from "../names.js";
 import type { IssuePayload, WebhookPayload } from "./payload.js";
 import { reducePullWebhook } from "./reduce-pulls.js";

@@ -1,4 +1,4 @@
-import type { IssueTriage } from "../../tracker.js";
+import type { IssueTriage } from "../tracker.js";
 
 const PRIORITY = "(?:priority|prio|p)";
 

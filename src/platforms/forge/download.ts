@@ -1,5 +1,5 @@
-import type { ResponseBody } from "../../bodies.js";
-import { RejectedError } from "../../forge/rejections.js";
+import type { ResponseBody } from "../bodies.js";
+import { RejectedError } from "./rejections.js";
 
 const TIMEOUT_MS = 60_000;
 const MOST_REDIRECTS = 5;

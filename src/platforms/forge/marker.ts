@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Memo } from "../../../dispatch/model/memo.js";
-import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../../memo-text.js";
+import type { Memo } from "../../dispatch/model/memo.js";
+import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../memo-text.js";
 
 // A marker is a hidden last line that tells our comments and issues from people's, and from each other.
 
