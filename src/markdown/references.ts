@@ -1,13 +1,14 @@
 import { unescape } from "node:querystring";
 
-// The things in plain text that make GitHub or Linear notify a person or touch another issue.
+// The things in plain text that make a tracker notify a person or touch another issue.
 
 const MENTION = /(?<![a-z0-9])@(?=[\p{L}\p{N}_])/giu;
-const ISSUE_NUMBER = /(#|(?<![a-z0-9])GH-)(?=\d)/gi;
-/** On any host, since GitHub Enterprise may be anywhere. */
-const GITHUB_PATH = /(\/(?:issues|pulls?|discussions))\/+(?=\d)/gi;
-const LINEAR_PATH = /(linear\.app)(?:\.?(?::\d+)?)\/(?=[^/\s]*\/+(?:profiles|issue|project|document)\b)/gi;
-const LINEAR_ISSUE = /(?<![a-z0-9])([a-z][a-z0-9]{0,9})-(?=\d)/gi;
+/** `!12` names a pull request on some hosts. Closing and reopening keywords act only on a number. */
+const ISSUE_NUMBER = /([#!]|(?<![a-z0-9])GH-)(?=\d)/gi;
+/** On any host, since a self-hosted server may be anywhere. */
+const NUMBERED_PATH = /(\/(?:issues|pulls?|discussions))\/+(?=\d)/gi;
+const WORKSPACE_PATH = /(linear\.app)(?:\.?(?::\d+)?)\/(?=[^/\s]*\/+(?:profiles|issue|project|document)\b)/gi;
+const ISSUE_KEY = /(?<![a-z0-9])([a-z][a-z0-9]{0,9})-(?=\d)/gi;
 const CLOSING_KEYWORD =
   /(?<![a-z])(?:(?:clos|resolv|complet)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|implement(?:s|ed|ing)?)(?![a-z])/i;
 
@@ -22,15 +23,15 @@ export function hasReference(text: string, closing: boolean): boolean {
 
 export function isTrackerUrl(url: URL): boolean {
   const address = unescape(url.hostname + url.pathname);
-  return [GITHUB_PATH, LINEAR_PATH].some((path) => address.search(path) !== -1);
+  return [NUMBERED_PATH, WORKSPACE_PATH].some((path) => address.search(path) !== -1);
 }
 
-/** Puts a space into each: `@ name`, `# 12`, `GH 12`. */
+/** Puts a space into each: `@ name`, `# 12`, `! 12`, `GH 12`. */
 export function breakReferences(text: string, closing: boolean): string {
   const broken = text
     .replace(MENTION, "@ ")
     .replace(ISSUE_NUMBER, (prefix) => `${prefix.replace("-", "")} `)
-    .replace(GITHUB_PATH, "$1 ")
-    .replace(LINEAR_PATH, "$1 ");
-  return closing ? broken.replace(LINEAR_ISSUE, "$1 ") : broken;
+    .replace(NUMBERED_PATH, "$1 ")
+    .replace(WORKSPACE_PATH, "$1 ");
+  return closing ? broken.replace(ISSUE_KEY, "$1 ") : broken;
 }

@@ -3,6 +3,7 @@ import { RejectedError } from "./rejections.js";
 
 const TIMEOUT_MS = 60_000;
 const MOST_REDIRECTS = 5;
+const SIGN_IN = /^(?:.*\/user)?\/login$/;
 
 /** The token goes with the first request only. Errors name just the host, as a signed URL is a credential. */
 export async function download(first: URL, token: string | null, signal: AbortSignal): Promise<ResponseBody> {
@@ -23,7 +24,7 @@ export async function download(first: URL, token: string | null, signal: AbortSi
     url = new URL(location, url);
     if (url.protocol !== "https:" && url.protocol !== first.protocol)
       throw new RejectedError(`${first.host} redirected a download away from HTTPS.`, 403);
-    if (url.origin === first.origin && url.pathname === "/login")
+    if (url.origin === first.origin && SIGN_IN.test(url.pathname))
       throw new RejectedError(`${first.host} gives this file only to a person who is signed in.`, 403);
   }
   throw new RejectedError(`${first.host} redirected a download more than ${MOST_REDIRECTS} times.`, 404);

@@ -7,11 +7,12 @@ import { decodeMemo, encodeMemo, LONGEST_MEMO_TEXT } from "../memo-text.js";
 const MARKER = /^<!-- countersign:[a-z0-9]+ -->$/;
 const MEMO_LINE = /^<!-- countersign-memo:(\S+) -->$/;
 const SEPARATOR = "\n\n";
-const GITHUB_COMMENT_LIMIT = 65_536;
+/** GitHub's limit. Gitea has none of its own. */
+const LONGEST_COMMENT = 65_536;
 
 export const STATUS_MARKER = "<!-- countersign:status -->";
 export const COMMENT_LIMIT =
-  GITHUB_COMMENT_LIMIT - withMarker(memoLine(""), markerFor("any id")).length - LONGEST_MEMO_TEXT;
+  LONGEST_COMMENT - withMarker(memoLine(""), markerFor("any id")).length - LONGEST_MEMO_TEXT;
 
 /** Hashed, so that it has one length and no id can end the HTML comment early. */
 export function markerFor(writeId: string): string {

@@ -1,4 +1,5 @@
 // This folder holds what is the same on the hosts whose repos have their own issues and pull requests.
+import { pullName } from "../../dispatch/model/dispatch.js";
 import { PermanentError } from "../../common/errors.js";
 import type { Issue, Person } from "../../dispatch/model/issue.js";
 
@@ -21,6 +22,15 @@ export function addressOf({ identifier }: Issue): { repo: string; number: number
   if (!repo || !number)
     throw new PermanentError(`"${identifier}" is not a hosted repo's issue. Write it as owner/name#12.`);
   return { repo, number: Number(number) };
+}
+
+export function nameAt(url: string): string | undefined {
+  const [, repo, kind, number] = /\/([\w.-]+\/[\w.-]+)\/(issues|pulls?)\/(\d+)(?:[/?#]|$)/.exec(url) ?? [];
+  return repo && (kind === "issues" ? `${repo}#${number}` : pullName(repo, Number(number)));
+}
+
+export function isOurBranch(branch: string): boolean {
+  return branch.startsWith("countersign/");
 }
 
 export function commentUrl({ url }: Issue, id: string): string {

@@ -10,7 +10,7 @@ const SCALE: [IssueTriage["urgency"], RegExp][] = [
   ["low", level("[345]", "low|lowest|backlog")],
 ];
 
-/** A GitHub issue has no priority or estimate of its own, so its urgency is read from its labels. */
+/** A code host's issue has no priority or estimate of its own, so its urgency is read from its labels. */
 export function triageOf(labels: string[]): IssueTriage {
   const names = labels.map(wordsOf);
   const [urgency] = SCALE.find(([, pattern]) => names.some((name) => pattern.test(name))) ?? ["normal"];

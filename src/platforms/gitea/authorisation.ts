@@ -42,6 +42,33 @@ export async function mayDirect(context: GiteaContext, repo: string, user: Gitea
   return ownsOrganisation(context, repo, login);
 }
 
+/** What one read needs to know about who wrote a text. */
+export interface Authorship {
+  isWriter(user: GiteaUser | null): Promise<boolean>;
+  /** Whether a team that may not push may write to issues. Its members can edit anyone's text, and the API does not say who did. */
+  outsidersEditAll(): Promise<boolean>;
+}
+
+/** Caches for one read only, so that revoked access takes effect at the next. */
+export function authorshipIn(context: GiteaContext, repo: string): Authorship {
+  const answers = new Map<number, boolean>();
+  let editAll: boolean | undefined;
+  return {
+    async isWriter(user) {
+      if (!user) return false;
+      const answer = answers.get(user.id) ?? (await mayDirect(context, repo, user));
+      answers.set(user.id, answer);
+      return answer;
+    },
+    async outsidersEditAll() {
+      editAll ??= (await teamsOf(context, repo)).others.some(({ units_map: units }) =>
+        [units?.["repo.issues"], units?.["repo.pulls"]].includes("write"),
+      );
+      return editAll;
+    },
+  };
+}
+
 /** Says which writers `mayDirect` would reject for lack of proof, and the fix. Null if there are none. */
 export async function whyAuthorisationIsBlind(context: GiteaContext, repo: string): Promise<string | null> {
   const { writing, others } = await teamsOf(context, repo);

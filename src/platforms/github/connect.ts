@@ -1,3 +1,4 @@
+import { dropCopies } from "../forge/comments.js";
 import { Webhooks } from "@octokit/webhooks";
 import type { Logger } from "pino";
 import type { Config } from "../../config/schema/settings.js";
@@ -12,7 +13,7 @@ import { Transport } from "./api/transport.js";
 import { createCommitHost } from "./commits/commit-host.js";
 import type { GitHubConfig } from "./config.js";
 import type { GitHubContext } from "./context.js";
-import { dropCopies } from "./issues/comments.js";
+import { commentsOn } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { createMemos } from "./issues/memos.js";
@@ -70,7 +71,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     interpret: async (payload, signal) =>
       interpretPayload(contextFor(signal), webhookPayloadSchema.parse(payload)),
     sweep: (collect, signal) => sweep(contextFor(signal), collect),
-    dropCopies: (issue, id, signal) => dropCopies(contextFor(signal), issue, id),
+    dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, person, signal) =>
       hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),
     read: (issue, trusted, signal) => readIssue(contextFor(signal), issue, trusted),

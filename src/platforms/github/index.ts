@@ -1,4 +1,4 @@
-import { pullName } from "../../dispatch/model/dispatch.js";
+import { nameAt } from "../forge/names.js";
 import type { Platform } from "../platform.js";
 import { type GitHubConfig, gitHubSection } from "./config.js";
 import { GITHUB_FLAGS, type GitHubFlags } from "./init/flags.js";
@@ -8,10 +8,7 @@ export const github: Platform<GitHubConfig, GitHubFlags> = {
   title: "GitHub",
   hostsRepos: true,
   section: gitHubSection,
-  nameAt(url) {
-    const [, repo, kind, number] = /\/([\w.-]+\/[\w.-]+)\/(issues|pulls?)\/(\d+)(?:[/?#]|$)/.exec(url) ?? [];
-    return repo && (kind === "issues" ? `${repo}#${number}` : pullName(repo, Number(number)));
-  },
+  nameAt,
   async connect(options) {
     const both = (await import("./connect.js")).createGitHub(options);
     return { tracker: both, host: both };

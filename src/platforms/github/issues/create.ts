@@ -1,3 +1,5 @@
+import { fileOnce } from "../../forge/file-once.js";
+import { markRead } from "../../forge/sweep.js";
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
@@ -12,12 +14,6 @@ import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
-import { markRead } from "./read.js";
-
-/** How far back to search for an already filed issue. Restoring an older backup could file it twice. */
-const LOOK_BACK_MS = 7 * 24 * 3_600_000;
-
-const filingRecordSchema = z.union([issueSchema, z.object({ triedAt: z.number() })]);
 
 const RELATIONS = {
   subIssue: { path: "sub_issues", field: "sub_issue_id", name: "sub-issues" },
@@ -26,35 +22,18 @@ const RELATIONS = {
 type Relation = (typeof RELATIONS)[keyof typeof RELATIONS];
 
 export async function createIssue(context: GitHubContext, draft: IssueDraft): Promise<Issue> {
-  const issue = await fileOnce(context, draft);
-  await markRead(context, issue.id);
+  const issue = await fileOnce(context, `github:issue:${draft.key}`, {
+    find: (since) => findFiled(context, draft, since),
+    takeSlot: () => takeWriteSlot(context),
+    file: () => file(context, draft),
+  });
+  await markRead(context, issue);
   if (draft.parent) await relate(context, draft.parent, RELATIONS.subIssue, issue);
   for (const blocker of draft.blockedBy ?? []) await relate(context, issue, RELATIONS.blocker, blocker);
   return issue;
 }
 
-/** Always searches for an earlier copy first. The time of the first try is stored, to bound a retry's search. */
-function fileOnce(context: GitHubContext, draft: IssueDraft): Promise<Issue> {
-  const { shared } = context;
-  const key = `github:issue:${draft.key}`;
-  return shared.exclusively(key, context.signal, async () => {
-    const stored = await shared.get(key);
-    const record = stored === null ? null : filingRecordSchema.parse(JSON.parse(stored));
-    if (record && "id" in record) return record;
-    const triedAt = record?.triedAt ?? (await context.clock.now());
-    let filed = await findFiled(context, draft, triedAt);
-    if (!filed) {
-      await takeWriteSlot(context);
-      await shared.set(key, JSON.stringify({ triedAt }), WRITE_TTL_MS);
-      filed = await file(context, draft);
-    }
-    const issue = issueOf(repoAt(filed.repository_url), filed);
-    await shared.set(key, JSON.stringify(issue), WRITE_TTL_MS);
-    return issue;
-  });
-}
-
-function file({ api, config }: GitHubContext, draft: IssueDraft): Promise<ListedIssue> {
+async function file({ api, config }: GitHubContext, draft: IssueDraft): Promise<Issue> {
   const params = {
     title: draft.title,
     body: withMarker(draft.description, markerFor(draft.key)),
@@ -62,20 +41,22 @@ function file({ api, config }: GitHubContext, draft: IssueDraft): Promise<Listed
     labels: (draft.labels ?? []).filter((name) => !sameName(name, config.label)),
   };
   const route = "POST /repos/{owner}/{repo}/issues";
-  return api.call(draft.repo, { route, params, reply: listedIssueSchema });
+  const filed = await api.call(draft.repo, { route, params, reply: listedIssueSchema });
+  return issueOf(repoAt(filed.repository_url), filed);
 }
 
 /** Anyone can type a marker, so the author must match too. */
 async function findFiled(
   { api, identity }: GitHubContext,
   draft: IssueDraft,
-  triedAt: number,
-): Promise<ListedIssue | null> {
+  since: number,
+): Promise<Issue | null> {
   const us = await identity();
-  const cursor = { from: triedAt - LOOK_BACK_MS, seen: [], etag: null };
+  const cursor = { from: since, seen: [], etag: null };
   const { fresh } = await readFeed(api, draft.repo, ISSUES, cursor);
   const marker = markerFor(draft.key);
-  return fresh.find(({ user, body }) => user && us.is(user) && markerOf(body ?? "") === marker) ?? null;
+  const filed = fresh.find(({ user, body }) => user && us.is(user) && markerOf(body ?? "") === marker);
+  return filed ? issueOf(repoAt(filed.repository_url), filed) : null;
 }
 
 function relate(

@@ -1,3 +1,5 @@
+import { type AttributedComment, chooseText, factsOfMissing, textFactsOf } from "../../forge/trust.js";
+import { markRead } from "../../forge/sweep.js";
 import { z } from "zod";
 import type {
   Issue,
@@ -10,7 +12,7 @@ import { isSameText } from "../../../dispatch/model/task-changes.js";
 import { addressOf, commentUrl, sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { IssueFacts } from "../../tracker.js";
-import { configuredName } from "../api/renames.js";
+import { withConfiguredName } from "../api/renames.js";
 import type { GitHubContext } from "../context.js";
 import { type GitHubUser, repoAt } from "../names.js";
 import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
@@ -25,8 +27,6 @@ const fetchedIssueSchema = listedIssueSchema.extend({
   issue_dependencies_summary: z.object({ total_blocked_by: z.number() }).nullish(),
 });
 const blockerSchema = z.object({ number: z.number(), state: z.string(), repository_url: z.string() });
-
-const READ_TTL_MS = 90 * 24 * 3_600_000;
 
 type WriterCheck = (account: GitHubUser) => Promise<boolean>;
 
@@ -45,19 +45,6 @@ export async function hasWriteAccess(
   return access?.permission === "write" || access?.permission === "admin";
 }
 
-/** Whether a dispatch has read this issue. Nothing on GitHub shows that an issue was dispatched by a mention. */
-export async function wasRead({ shared }: GitHubContext, issueId: string): Promise<boolean> {
-  return (await shared.get(readKey(issueId))) !== null;
-}
-
-export function markRead({ shared }: GitHubContext, issueId: string): Promise<void> {
-  return shared.set(readKey(issueId), "yes", READ_TTL_MS);
-}
-
-function readKey(issueId: string): string {
-  return `github:read:${issueId}`;
-}
-
 export async function readIssue(
   context: GitHubContext,
   issue: Issue,
@@ -65,45 +52,28 @@ export async function readIssue(
 ): Promise<IssueFacts> {
   const { api, config, repoNames } = context;
   // Marked first, so that the sweep picks up any comment that this read misses.
-  await markRead(context, issue.id);
+  await markRead(context, issue);
   const { repo } = addressOf(issue);
   const route = "GET /repos/{owner}/{repo}/issues/{number}";
   const fetched = await nullOnStatus([410], api.call(issue, { route, reply: fetchedIssueSchema }));
   const isHere = fetched !== null && String(fetched.id) === issue.id;
   const configured =
     isHere && !repoNames.some((name) => sameName(name, repo))
-      ? await configuredName(context, repoAt(fetched.repository_url))
+      ? await withConfiguredName(context, repoAt(fetched.repository_url))
       : repo;
   const repos = repoNames.filter((name) => sameName(name, configured));
 
   // The issue was deleted, or was transferred and GitHub redirected us to the new one.
-  if (!isHere) {
-    const task = { title: issue.title, description: "", ...trusted, remarks: [] };
-    return {
-      issue,
-      task,
-      open: false,
-      assigned: false,
-      labelled: false,
-      repos,
-      triage: triageOf([]),
-      blockers: [],
-    };
-  }
+  if (!isHere) return factsOfMissing(issue, trusted, repos);
 
   const { assignee } = await context.identity();
   const isWriter = checkEachOnce(context, repo);
-  const text = await chooseText(textOf(fetched), trusted, fetched.user, isWriter);
-  const { remarks, own, outsiders } =
-    fetched.comments === 0
-      ? { remarks: [], own: [], outsiders: [] }
-      : await readComments(context, issue, isWriter);
+  const current = textOf(fetched);
+  const chosen = await chooseText(current, trusted, async () => fetched.user !== null && isWriter(fetched.user));
+  const comments = fetched.comments === 0 ? [] : await readComments(context, issue, isWriter);
   return {
-    issue: issueOf(repo, { ...fetched, title: text.title }),
-    task: { ...text, remarks },
-    ...(own.length > 0 && { ownComments: own }),
-    ...(outsiders.length > 0 && { outsiderComments: outsiders }),
-    ...(!isSameText(text, textOf(fetched)) && { rewritten: true }),
+    issue: issueOf(repo, { ...fetched, title: chosen.title }),
+    ...textFactsOf(issue, { chosen, current }, comments),
     open: fetched.state === "open",
     assigned: isAssignedTo(fetched, assignee),
     labelled: hasLabel(fetched, config.label),
@@ -121,46 +91,18 @@ async function readBlockers({ api }: GitHubContext, issue: Issue): Promise<strin
     .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
 }
 
-/** An issue's author can edit it without write access, so changed text is used only if the author has access. */
-async function chooseText(
-  current: IssueText,
-  trusted: IssueText | null,
-  author: GitHubUser | null,
-  isWriter: WriterCheck,
-): Promise<IssueText> {
-  if (!trusted || (current.title === trusted.title && current.description === trusted.description))
-    return current;
-  return author && (await isWriter(author)) ? current : trusted;
-}
-
-async function readComments(
-  context: GitHubContext,
-  issue: Issue,
-  isWriter: WriterCheck,
-): Promise<{ remarks: TaskComment[]; own: OwnComment[]; outsiders: OutsiderComment[] }> {
+async function readComments(context: GitHubContext, issue: Issue, isWriter: WriterCheck): Promise<AttributedComment[]> {
   const us = await context.identity();
-  const remarks: TaskComment[] = [];
-  const own: OwnComment[] = [];
-  const outsiders: OutsiderComment[] = [];
-  for (const { id, user, body, created_at: time, updated_at: updated = time } of await listComments(
-    context,
-    issue,
-  )) {
+  const comments: AttributedComment[] = [];
+  for (const { user, ...fields } of await listComments(context, issue)) {
     if (!user) continue;
-    const comment = { id: String(id), body, at: Date.parse(time) };
-    if (markerOf(body) === null) {
-      if (await isWriter(user)) remarks.push({ ...comment, author: user.login });
-      else if (user.type !== "Bot")
-        outsiders.push({
-          ...comment,
-          author: user.login,
-          url: commentUrl(issue, comment.id),
-          editedAt: updated === time ? null : Date.parse(updated),
-          remarksBefore: remarks.length,
-        });
-    } else if (us.is(user)) own.push({ ...comment, remarksBefore: remarks.length });
+    const comment = { ...fields, author: user.login };
+    if (markerOf(comment.body) === null) {
+      if (await isWriter(user)) comments.push({ ...comment, source: "team" });
+      else if (user.type !== "Bot") comments.push({ ...comment, source: "outsider" });
+    } else if (us.is(user)) comments.push({ ...comment, source: "service" });
   }
-  return { remarks, own, outsiders };
+  return comments;
 }
 
 /** Caches for one read only, so that revoked access takes effect at the next. */

@@ -1,3 +1,4 @@
+import { MOST_REFERENCED_COMMENTS, whyWithheld } from "../../forge/trust.js";
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { addressOf, sameName } from "../../forge/names.js";
@@ -10,7 +11,6 @@ import { commentSchema } from "./comments.js";
 import { markerOf } from "../../forge/marker.js";
 import { checkEachOnce } from "./read.js";
 
-const MOST_COMMENTS = 20;
 const REFERENCE =
   /https?:\/\/(?<host>[^\s/]+)\/(?<path>[\w.-]+\/[\w.-]+)\/(?:issues|pull)\/(?<page>\d{1,9})\b|(?<![\w./&#-])(?<repo>[\w.-]+\/[\w.-]+)?#(?<number>[1-9]\d{0,8})(?![\w-])/g;
 
@@ -30,19 +30,15 @@ export async function isPrivate({ api }: GitHubContext, repo: string): Promise<b
   return (await api.call(repo, request)).private;
 }
 
-/** Who reads two private repos cannot be compared, so a private issue stays within its own repo. */
 export async function readReferenced(
   context: GitHubContext,
   identifier: string,
   { issue }: Audience,
 ): Promise<ReferencedIssue> {
   const { repo, number } = addressOf({ ...issue, identifier });
-  if (issue.tracker !== "github" || !sameName(repo, addressOf(issue).repo)) {
-    // Anyone has write access to a repo of their own, so that proves nothing outside the configured ones.
-    if (!context.repoNames.some((name) => sameName(name, repo)))
-      return { withheld: "its repository is not one that the service works on" };
-    if (await isPrivate(context, repo)) return { withheld: "not everyone who reads this work may see it" };
-  }
+  const referenced = { tracker: "github", repo, isPrivate: () => isPrivate(context, repo) };
+  const withheld = await whyWithheld(referenced, issue, context.repoNames);
+  if (withheld) return { withheld };
 
   const route = "GET /repos/{owner}/{repo}/issues/{number}";
   const reply = listedIssueSchema.extend({ comments: z.number() });
@@ -55,7 +51,7 @@ export async function readReferenced(
   const request = { route: `${route}/comments`, params: { number }, reply: commentSchema };
   const listed = fetched.comments === 0 ? [] : (await context.api.page(repo, request, 1)).data;
   const comments: { author: string; body: string }[] = [];
-  for (const { user, body } of listed.filter((one) => markerOf(one.body) === null).slice(0, MOST_COMMENTS))
+  for (const { user, body } of listed.filter((one) => markerOf(one.body) === null).slice(0, MOST_REFERENCED_COMMENTS))
     if (user && (await isWriter(user))) comments.push({ author: user.login, body });
   // With a personal token, an issue that the bot filed has a writer as its author but an agent's text.
   const isTrusted =

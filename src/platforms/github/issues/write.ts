@@ -1,3 +1,5 @@
+import { showStateLabel } from "./state-labels.js";
+import { postComment, showStatus } from "../../forge/comments.js";
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
@@ -7,7 +9,7 @@ import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
 import { takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { replyInThread } from "../pulls/reviews.js";
-import { postComment, showStatus } from "./comments.js";
+import { commentsOn } from "./comments.js";
 import { withMemo } from "../../forge/marker.js";
 
 const GONE = [404, 410];
@@ -20,9 +22,9 @@ export async function applyWrite(
 ): Promise<void> {
   switch (write.kind) {
     case "comment":
-      return postComment(context, issue, id, withMemo(write.body, write.memo));
+      return postComment(commentsOn(context, issue), id, withMemo(write.body, write.memo));
     case "status":
-      return showStatus(context, issue, id, { ...write, body: withMemo(write.body, write.memo) });
+      return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo), () => showStateLabel(context, issue, write.state));
     case "thread-reply":
       return replyInThread(context, issue, id, write);
     case "reaction":

@@ -1,3 +1,4 @@
+import { CURSOR_TTL_MS, sweepEachRepo } from "../../forge/sweep.js";
 import { z } from "zod";
 import { messageOf } from "../../../common/errors.js";
 import type { Collect } from "../../tracker.js";
@@ -5,9 +6,6 @@ import type { GitHubContext } from "../context.js";
 import { CLOSED_PULLS, COMMENTS, EVENTS, ISSUES } from "./feeds.js";
 import { MissedWebhooks } from "./missed-webhooks.js";
 import { feedCursorSchema, readFeed } from "./read-feed.js";
-
-/** A repo that has not been swept for this long starts afresh. */
-const CURSOR_TTL_MS = 30 * 24 * 3_600_000;
 
 const cursorSchema = z.object({
   issues: feedCursorSchema,
@@ -17,19 +15,8 @@ const cursorSchema = z.object({
 });
 type Cursor = z.infer<typeof cursorSchema>;
 
-export async function sweep(context: GitHubContext, collect: Collect): Promise<void> {
-  const failures: unknown[] = [];
-  for (const repo of context.repoNames) {
-    const key = `github:sweep:${repo.toLowerCase()}`;
-    try {
-      await context.shared.exclusively(key, context.signal, () => sweepRepo(context, repo, key, collect));
-    } catch (error) {
-      context.signal.throwIfAborted();
-      failures.push(error);
-    }
-  }
-  if (failures.length > 1) throw new AggregateError(failures, failures.map(messageOf).join("\n"));
-  if (failures.length === 1) throw failures[0];
+export function sweep(context: GitHubContext, collect: Collect): Promise<void> {
+  return sweepEachRepo(context, "github", (repo, key) => sweepRepo(context, repo, key, collect));
 }
 
 async function sweepRepo(context: GitHubContext, repo: string, key: string, collect: Collect): Promise<void> {

@@ -1,3 +1,4 @@
+import { withoutIssueText } from "../../forge/trust.js";
 import { z } from "zod";
 import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
 import { addressOf, splitRepo } from "../../forge/names.js";
@@ -32,8 +33,7 @@ const CHANGED = "The issue was edited after the request, and its author lacks wr
 
 /**
  * A webhook carries the text that its sender saw, but the sweep reads the text later, after the author may have
- * edited it. If an author without write access did, a request is ignored. A comment may be a `stop` or an
- * answer, so it is kept, with the issue's text withheld.
+ * edited it.
  */
 export async function checkLaterEdits(
   context: GitHubContext,
@@ -46,16 +46,7 @@ export async function checkLaterEdits(
   if (!(await wasEditedSince(context, issue, at))) return event;
   if (author?.type === "User" && (await hasWriteAccess(context, repo, author.login))) return event;
 
-  if (event.kind === "request") {
-    const detail = `${CHANGED} Read it, then ask again.`;
-    return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail };
-  }
-  // A placeholder, because without any text a first dispatch would use the issue's current text.
-  const text: IssueText = {
-    title: issue.identifier,
-    description: `${CHANGED} Its text is withheld. Unless the comments state the task, ask for it.`,
-  };
-  return { ...event, issue: { ...issue, title: text.title }, text };
+  return withoutIssueText(event, CHANGED, "Read it, then ask again.");
 }
 
 /** An edit in the very second of the request may have followed it. */

@@ -1,11 +1,11 @@
+import { commentKey, wasRead } from "../../forge/sweep.js";
 import { instructionIn, mentions } from "../../addressing.js";
 import { sameName } from "../../forge/names.js";
 import type { Identity } from "../api/auth.js";
 import type { GitHubContext } from "../context.js";
 import { markerOf } from "../../forge/marker.js";
-import { wasRead } from "../issues/read.js";
 import { type GitHubUser, repoAt } from "../names.js";
-import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
+import { type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
 import { reducePull } from "../webhooks/reduce-pulls.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import {
@@ -128,7 +128,7 @@ export class MissedWebhooks {
 
   async #concernsUs(issue: ListedIssue): Promise<boolean> {
     const marked = isAssignedTo(issue, this.us.assignee) || hasLabel(issue, this.context.config.label);
-    return marked || wasRead(this.context, String(issue.id));
+    return marked || wasRead(this.context, { tracker: "github", id: String(issue.id) });
   }
 }
 

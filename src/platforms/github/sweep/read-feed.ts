@@ -1,9 +1,7 @@
+import { OVERLAP_MS } from "../../forge/sweep.js";
 import { z } from "zod";
 import { paginate } from "../../forge/paging.js";
 import type { GitHubApi } from "../api/client.js";
-
-/** How late an item may appear in its list and still be found. */
-const OVERLAP_MS = 60_000;
 
 export const feedCursorSchema = z.object({
   /** Epoch milliseconds on GitHub's clock. Nothing older is looked at. */

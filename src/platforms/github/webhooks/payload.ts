@@ -26,8 +26,3 @@ export const webhookPayloadSchema = z.discriminatedUnion("action", [
 export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
 export type PullPayload = Extract<WebhookPayload, { action: "pull" }>;
 export type IssuePayload = Exclude<WebhookPayload, PullPayload>;
-
-/** Webhooks and the sweep use the same key, so that a command runs once. */
-export function commentKey(id: string): string {
-  return `comment:${id}`;
-}

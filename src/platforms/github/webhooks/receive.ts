@@ -1,7 +1,7 @@
 import type { Webhooks } from "@octokit/webhooks";
 import { parseJson } from "../../bodies.js";
 import type { WebhookRequest, WebhookResult } from "../../tracker.js";
-import { commentKey } from "./payload.js";
+import { commentKey } from "../../forge/sweep.js";
 import { reduce } from "./reduce.js";
 
 const FORM = /^application\/x-www-form-urlencoded\b/i;

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { STATUS_CONTEXT } from "../../forge/names.js";
+import { isOurBranch, STATUS_CONTEXT } from "../../forge/names.js";
 import { isFailure, userSchema } from "../names.js";
 import type { PullPayload } from "./payload.js";
 
-const OUR_BRANCHES = "countersign/";
 const HEADS = "refs/heads/";
 const CHANGES = ["closed", "reopened", "synchronize"];
 
@@ -58,7 +57,7 @@ export function reducePullWebhook(event: string, json: unknown): PullPayload | n
 /** Null for a fork's pull request, because anyone can name a fork's branch like ours. */
 export function reducePull({ number, head, base }: z.infer<typeof pullFieldsSchema>): PullPayload | null {
   const { id, full_name: repo } = base.repo;
-  if (head.repo?.id !== id || !isOurs(head.ref)) return null;
+  if (head.repo?.id !== id || !isOurBranch(head.ref)) return null;
   return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
 }
 
@@ -74,7 +73,7 @@ function reducePush(json: unknown): PullPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
   const branch = push.ref.slice(HEADS.length);
-  return isOurs(branch) ? null : onBranches(push, [branch]);
+  return isOurBranch(branch) ? null : onBranches(push, [branch]);
 }
 
 function reduceCheckRun(json: unknown): PullPayload | null {
@@ -83,20 +82,16 @@ function reduceCheckRun(json: unknown): PullPayload | null {
   const { conclusion } = parsed.check_run;
   // A job that runs out of time ends as `cancelled`.
   if (!isFailure(conclusion) && conclusion !== "cancelled") return null;
-  return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurs));
+  return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurBranch));
 }
 
 function reduceStatus(json: unknown): PullPayload | null {
   const status = statusSchema.safeParse(json).data;
   if (!status || !isFailure(status.state) || status.context === STATUS_CONTEXT) return null;
-  return onBranches(status, status.branches.map(({ name }) => name).filter(isOurs));
+  return onBranches(status, status.branches.map(({ name }) => name).filter(isOurBranch));
 }
 
 function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): PullPayload | null {
   if (branches.length === 0) return null;
   return { action: "pull", names: branches.map((branch) => `${repository.full_name}:${branch}`) };
-}
-
-function isOurs(branch: string): boolean {
-  return branch.startsWith(OUR_BRANCHES);
 }
