@@ -1,4 +1,4 @@
-import { type Creation, createOnce as createUnmetered } from "../../forge/create-once.js";
+import { createOnce as createUnmetered, type Creation } from "../../forge/create-once.js";
 import type { GitHubContext } from "../context.js";
 
 /** GitHub caps how much content an account creates, across all of our nodes. */

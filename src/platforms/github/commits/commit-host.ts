@@ -1,14 +1,12 @@
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { GitIdentity } from "../../../git/repository.js";
-import type { BranchRules, CommitContent, CommitHost } from "../../commit-host.js";
+import type { CommitContent, CommitHost } from "../../commit-host.js";
+import { cachedBranchRules } from "../../forge/branch-rules.js";
 import { takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { userSchema } from "../names.js";
 import { siteOf } from "../permissions.js";
 import { readBranchRules } from "./branch-rules.js";
-
-const RULES_TTL_MS = 10 * 60_000;
 
 const createdSchema = z.object({ sha: z.hex(), verification: z.object({ verified: z.boolean() }) });
 
@@ -16,18 +14,12 @@ export function createCommitHost(
   contextFor: (signal: AbortSignal) => GitHubContext,
   isApp: boolean,
 ): CommitHost {
-  const knownRules = new LRUCache<string, BranchRules>({ max: 1000, ttl: RULES_TTL_MS });
   let identity: GitIdentity | undefined;
   return {
     commitIdentity: async (repo, signal) => (identity ??= await readIdentity(contextFor(signal), repo)),
-    async branchRules(repo, branch, signal, { isNew = false, fresh = false } = {}) {
-      const key = `${repo.toLowerCase()}:${branch}`;
-      const known = fresh ? undefined : knownRules.get(key);
-      if (known) return known;
-      const rules = await readBranchRules(contextFor(signal).api, repo, branch, isNew);
-      knownRules.set(key, rules);
-      return rules;
-    },
+    branchRules: cachedBranchRules((repo, branch, signal, isNew) =>
+      readBranchRules(contextFor(signal).api, repo, branch, isNew),
+    ),
     createSignedCommit: isApp
       ? (repo, content, signal) => createSignedCommit(contextFor(signal), repo, content)
       : undefined,

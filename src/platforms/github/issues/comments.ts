@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
+import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
+import { markerFor, markerOf, STATUS_MARKER, withMarker } from "../../forge/marker.js";
 import { addressOf } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
-import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
 import { createOnce, takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
-import { markerFor, markerOf, STATUS_MARKER, withMarker } from "../../forge/marker.js";
 import { showStateLabel } from "./state-labels.js";
 
 export const commentSchema = z.object({

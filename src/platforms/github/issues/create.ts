@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
 import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
+import { WRITE_TTL_MS } from "../../forge/create-once.js";
+import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
 import { sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { IssueDraft } from "../../tracker.js";
-import { WRITE_TTL_MS } from "../../forge/create-once.js";
 import { createOnce, takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { repoAt } from "../names.js";
 import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
-import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
 import { markRead } from "./read.js";
 
 /** How far back to search for an already filed issue. Restoring an older backup could file it twice. */

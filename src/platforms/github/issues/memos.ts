@@ -1,4 +1,5 @@
 import type { Memo } from "../../../dispatch/model/memo.js";
+import { memoIn } from "../../forge/marker.js";
 import { paginate } from "../../forge/paging.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
@@ -7,7 +8,6 @@ import { repoAt } from "../names.js";
 import { COMMENTS, fetchIssueAt } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { listOurs } from "./comments.js";
-import { memoIn } from "../../forge/marker.js";
 
 /** Limits the search of a repo's comments, which come 100 to a page, most recently updated first. */
 const MOST_PAGES = 30;

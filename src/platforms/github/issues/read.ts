@@ -7,8 +7,10 @@ import type {
   TaskComment,
 } from "../../../dispatch/model/issue.js";
 import { isSameText } from "../../../dispatch/model/task-changes.js";
+import { markerOf } from "../../forge/marker.js";
 import { addressOf, commentUrl, sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
+import { triageOf } from "../../forge/triage.js";
 import type { IssueFacts } from "../../tracker.js";
 import { configuredName } from "../api/renames.js";
 import type { GitHubContext } from "../context.js";
@@ -16,8 +18,6 @@ import { type GitHubUser, repoAt } from "../names.js";
 import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";
-import { markerOf } from "../../forge/marker.js";
-import { triageOf } from "../../forge/triage.js";
 
 const fetchedIssueSchema = listedIssueSchema.extend({
   comments: z.number(),

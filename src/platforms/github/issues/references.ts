@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
+import { markerOf } from "../../forge/marker.js";
 import { addressOf, sameName } from "../../forge/names.js";
 import type { Audience, ReferencedIssue } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
@@ -7,7 +8,6 @@ import { repoAt } from "../names.js";
 import { listedIssueSchema } from "../sweep/feeds.js";
 import { textOf } from "../webhooks/reduce.js";
 import { commentSchema } from "./comments.js";
-import { markerOf } from "../../forge/marker.js";
 import { checkEachOnce } from "./read.js";
 
 const MOST_COMMENTS = 20;

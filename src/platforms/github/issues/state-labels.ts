@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { State } from "../../../dispatch/model/states.js";
+import { WRITE_TTL_MS } from "../../forge/create-once.js";
 import { sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
-import { WRITE_TTL_MS } from "../../forge/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { isStateLabel, stateLabelOf } from "../names.js";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { readWhole } from "../../bodies.js";
-import { addressOf, sameName } from "../../forge/names.js";
 import { download } from "../../forge/download.js";
+import { addressOf, sameName } from "../../forge/names.js";
 import type { GitHubContext } from "../context.js";
 
 const PUBLIC_SITE = "https://github.com";

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
+import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
+import { withMemo } from "../../forge/marker.js";
 import { addressOf } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
-import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
 import { takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { replyInThread } from "../pulls/reviews.js";
 import { postComment, showStatus } from "./comments.js";
-import { withMemo } from "../../forge/marker.js";
 
 const GONE = [404, 410];
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../code-host.js";
+import { download } from "../../forge/download.js";
 import { STATUS_CONTEXT } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import { listWithEtag } from "../api/conditional-reads.js";
-import { download } from "../../forge/download.js";
 import type { GitHubContext } from "../context.js";
 import { isFailure } from "../names.js";
 import { excerptOfJobLog } from "./job-log.js";

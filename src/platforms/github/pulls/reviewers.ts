@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { isSince } from "../../../dispatch/model/conversation.js";
 import type { ReviewerRefusal, WantedReviewer } from "../../code-host.js";
-import { sameName, splitRepo } from "../../forge/names.js";
-import { RejectedError } from "../../forge/rejections.js";
+import { sameName } from "../../forge/names.js";
+import { askEachReviewer } from "../../forge/reviewers.js";
 import { createOnce } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { timeSchema } from "../webhooks/reduce.js";
@@ -18,7 +18,6 @@ const eventSchema = z.object({
   requested_team: z.object({ slug: z.string() }).nullish(),
 });
 
-/** One request for each reviewer, because GitHub refuses a whole list for one name that cannot be asked. */
 export async function requestReviews(
   context: GitHubContext,
   pull: { repo: string; number: number },
@@ -26,27 +25,17 @@ export async function requestReviews(
   reviewers: WantedReviewer[],
 ): Promise<ReviewerRefusal[]> {
   const { repo, number } = pull;
-  const us = await context.identity();
-  const refusals: ReviewerRefusal[] = [];
-  for (const reviewer of reviewers.filter(({ name }) => !sameName(name, us.login))) {
-    const { name } = reviewer;
-    const [org = "", team] = name.split("/");
-    if (team && !sameName(org, splitRepo(repo).owner)) {
-      refusals.push({ reviewer: name, reason: `Only a team of the owner of ${repo} can review it.` });
-      continue;
-    }
-    const params = { number, ...(team ? { team_reviewers: [team] } : { reviewers: [name] }) };
-    try {
-      await createOnce(context, `github:review-request:${repo}#${number}:${id}:${name}`.toLowerCase(), {
+  return askEachReviewer(repo, reviewers, (await context.identity()).login, (reviewer, body) => {
+    const params = { number, ...body };
+    return createOnce(
+      context,
+      `github:review-request:${repo}#${number}:${id}:${reviewer.name}`.toLowerCase(),
+      {
         exists: async () => !reviewer.isNew && needsNoRequest(context, pull, reviewer),
         create: () => context.api.call(repo, { route: `POST ${REQUESTS}`, params, reply: z.unknown() }),
-      });
-    } catch (error) {
-      if (!(error instanceof RejectedError)) throw error;
-      refusals.push({ reviewer: name, reason: error.message });
-    }
-  }
-  return refusals;
+      },
+    );
+  });
 }
 
 async function needsNoRequest(

@@ -1,21 +1,24 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
-import { instructionIn } from "../../addressing.js";
-import type { Review, ReviewComment } from "../../code-host.js";
-import { addressOf, personOf } from "../../forge/names.js";
-import { nullOnStatus } from "../../forge/rejections.js";
-import { listWithEtag } from "../api/conditional-reads.js";
+import type { Review } from "../../code-host.js";
 import { writeKeyOf } from "../../forge/create-once.js";
+import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
+import { addressOf } from "../../forge/names.js";
+import { nullOnStatus } from "../../forge/rejections.js";
+import { cachedAccess, type DiffComment, judgeReviews, type SubmittedReview } from "../../forge/reviews.js";
+import { listWithEtag } from "../api/conditional-reads.js";
 import { createOnce } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
-import { markerFor, markerOf, withMarker, withoutMarker } from "../../forge/marker.js";
 import { hasWriteAccess } from "../issues/read.js";
 import { type GitHubUser, userSchema } from "../names.js";
 import { timeSchema } from "../webhooks/reduce.js";
 
 // Every inline comment belongs to a review. GitHub wraps a lone comment, or a reply, in a review with no text.
 
-const ACCESS_TTL_MS = 10 * 60_000;
+const VERDICTS: Record<string, SubmittedReview<GitHubUser>["verdict"]> = {
+  APPROVED: "approve",
+  CHANGES_REQUESTED: "request-changes",
+};
 const PULL = "/repos/{owner}/{repo}/pulls/{number}";
 
 const reviewSchema = z.object({
@@ -53,85 +56,44 @@ function listInline(context: GitHubContext, repo: string, number: number): Promi
 
 export async function readReviews(context: GitHubContext, repo: string, number: number): Promise<Review[]> {
   const listed = await listReviews(context, repo, number);
-  const inline = listed.length > 0 ? await listInline(context, repo, number) : [];
-  const reviews: Review[] = [];
-  for (const [index, { id, user, state, body, submitted_at: time }] of listed.entries()) {
-    const requestsChanges = state === "CHANGES_REQUESTED";
-    const takenBack =
-      requestsChanges &&
-      listed.slice(index).some((later) => later.user?.id === user?.id && later.state === "APPROVED");
-    if (!user || !time || takenBack || state === "DISMISSED") continue;
-    const own = inline.filter((one) => one.pull_request_review_id === id && markerOf(one.body) === null);
-    if (!requestsChanges && !body && own.length === 0) continue;
-
-    const review = { id: String(id), by: personOf(user), at: Date.parse(time), requestsChanges };
-    const asked = requestsChanges ? { body: body ?? "", own } : await partsForBot(context, body ?? "", own);
-    const ignored = "reason" in asked ? asked : await distrustOf(context, repo, user);
-    if (ignored) reviews.push({ ...review, body: "", comments: [], ignored });
-    else if ("own" in asked) {
-      const comments: ReviewComment[] = [];
-      for (const comment of asked.own) comments.push(await inThread(context, repo, comment, inline));
-      reviews.push({ ...review, body: asked.body, comments });
-    }
-  }
-  return reviews;
-}
-
-/** A mention in the review's own text covers all of its comments. Otherwise each comment needs its own. */
-async function partsForBot(
-  context: GitHubContext,
-  body: string,
-  own: InlineComment[],
-): Promise<{ body: string; own: InlineComment[] } | NonNullable<Review["ignored"]>> {
-  const { botNames } = await context.identity();
-  const [whole, ...verbs] = await Promise.all(
-    [{ body }, ...own].map(async (part) => (await instructionIn(part.body, botNames, false))?.verb),
-  );
-  if (whole === "reply") return { body, own };
-  if (verbs.includes("reply")) return { body, own: own.filter((_, index) => verbs[index] === "reply") };
-  return (whole ?? verbs.find(Boolean))
-    ? { reason: "bad_command", detail: "Give commands in the pull request's conversation, not in a review." }
-    : { reason: "not_for_the_bot", detail: "It neither requests changes nor mentions the bot." };
-}
-
-async function distrustOf(
-  context: GitHubContext,
-  repo: string,
-  user: GitHubUser,
-): Promise<Review["ignored"]> {
-  if (user.type !== "User") return { reason: "other_bot", detail: `${user.login} is a bot.` };
-  if (await isReviewer(context, repo, user.login)) return undefined;
-  return { reason: "not_authorised", detail: `${user.login} may not direct the bot here.` };
-}
-
-async function inThread(
-  context: GitHubContext,
-  repo: string,
-  comment: InlineComment,
-  all: InlineComment[],
-): Promise<ReviewComment> {
+  if (listed.length === 0) return [];
+  const inline = await listInline(context, repo, number);
   const us = await context.identity();
-  const thread = threadOf(comment);
-  const earlier: ReviewComment["earlier"] = [];
-  for (const { user, body } of all.filter((other) => threadOf(other) === thread && other.id < comment.id)) {
-    if (user && us.is(user) && markerOf(body) !== null)
-      earlier.push({ from: "bot", body: withoutMarker(body) });
-    else if (!user || (await distrustOf(context, repo, user))) earlier.push({ from: "outsider" });
-    else earlier.push({ from: "team", author: user.login, body });
-  }
-  const { path, body, line = null, original_line: original = null } = comment;
+  return judgeReviews(listed.flatMap(ifSubmitted), inline.map(diffCommentOf), {
+    botNames: us.botNames,
+    isUs: (user) => us.is(user),
+    isBot: ({ type }) => type !== "User",
+    mayDirect: ({ login }) =>
+      cachedAccess(context.shared, `github:reviewer:${repo}:${login}`.toLowerCase(), () =>
+        hasWriteAccess(context, repo, login),
+      ),
+  });
+}
+
+function ifSubmitted({
+  id,
+  user,
+  state,
+  body,
+  submitted_at: time,
+}: ListedReview): SubmittedReview<GitHubUser>[] {
+  if (!user || !time || state === "DISMISSED") return [];
+  const verdict = VERDICTS[state] ?? "comment";
+  return [{ id: String(id), user, at: Date.parse(time), verdict, body: body ?? "" }];
+}
+
+function diffCommentOf(comment: InlineComment): DiffComment<GitHubUser> {
+  const { id, user, path, body, line = null, original_line: original = null } = comment;
   return {
-    thread,
+    id,
+    reviewId: String(comment.pull_request_review_id),
+    user,
+    thread: String(comment.in_reply_to_id ?? id),
     path,
     line: line ?? original,
     outdated: line === null && original !== null,
     body,
-    earlier,
   };
-}
-
-function threadOf({ id, in_reply_to_id: first }: InlineComment): string {
-  return String(first ?? id);
 }
 
 /** GitHub takes a reply only to a thread's first comment. If that was deleted, nothing is posted. */
@@ -156,14 +118,4 @@ export function replyInThread(
       return nullOnStatus([404], context.api.call(repo, { route, params, reply: z.unknown() }));
     },
   });
-}
-
-/** Cached, because every sweep sees the same reviews again. */
-async function isReviewer(context: GitHubContext, repo: string, login: string): Promise<boolean> {
-  const key = `github:reviewer:${repo}:${login}`.toLowerCase();
-  const known = await context.shared.get(key);
-  if (known !== null) return known === "true";
-  const allowed = await hasWriteAccess(context, repo, login);
-  await context.shared.set(key, String(allowed), ACCESS_TTL_MS);
-  return allowed;
 }

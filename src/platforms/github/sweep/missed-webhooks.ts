@@ -1,8 +1,8 @@
 import { instructionIn, mentions } from "../../addressing.js";
+import { markerOf } from "../../forge/marker.js";
 import { sameName } from "../../forge/names.js";
 import type { Identity } from "../api/auth.js";
 import type { GitHubContext } from "../context.js";
-import { markerOf } from "../../forge/marker.js";
 import { wasRead } from "../issues/read.js";
 import { type GitHubUser, repoAt } from "../names.js";
 import { commentKey, type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
