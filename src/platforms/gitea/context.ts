@@ -27,9 +27,20 @@ export function createContextFor(
   const { config, shared, log, repoNames } = options;
   const clock = new TrackerClock("gitea", shared);
   const access = { config, clock, log };
-  const lookUp = cachedLookup(() => new GiteaApi(access).call(userSchema, ({ user }) => user.userGetCurrent()));
+  const lookUp = cachedLookup(() =>
+    new GiteaApi(access).call(userSchema, ({ user }) => user.userGetCurrent()),
+  );
   return (signal) => {
     const api = new GiteaApi(access, signal);
-    return { config, repoNames: repoNames(), shared, clock, api, bot: () => lookUp("self", signal), log, signal };
+    return {
+      config,
+      repoNames: repoNames(),
+      shared,
+      clock,
+      api,
+      bot: () => lookUp("self", signal),
+      log,
+      signal,
+    };
   };
 }
