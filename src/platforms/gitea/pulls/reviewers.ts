@@ -1,3 +1,4 @@
+import { ContentType } from "gitea-js";
 import { z } from "zod";
 import { isSince } from "../../../dispatch/model/conversation.js";
 import type { ReviewerRefusal, WantedReviewer } from "../../code-host.js";
@@ -20,7 +21,8 @@ export async function requestReviews(
       exists: async () => !reviewer.isNew && needsNoRequest(context, pull, reviewer),
       create: () =>
         context.api.call(z.unknown(), ({ repos }) =>
-          repos.repoCreatePullReviewRequests(...ownerAndRepo(repo), number, body),
+          // The generated client sends no content type for this route.
+          repos.repoCreatePullReviewRequests(...ownerAndRepo(repo), number, body, { type: ContentType.Json }),
         ),
     }),
   );
