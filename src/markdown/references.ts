@@ -9,6 +9,8 @@ const ISSUE_NUMBER = /([#!]|(?<![a-z0-9])GH-)(?=\d)/gi;
 const NUMBERED_PATH = /(\/(?:issues|pulls?|discussions))\/+(?=\d)/gi;
 const WORKSPACE_PATH = /(linear\.app)(?:\.?(?::\d+)?)\/(?=[^/\s]*\/+(?:profiles|issue|project|document)\b)/gi;
 const ISSUE_KEY = /(?<![a-z0-9])([a-z][a-z0-9]{0,9})-(?=\d)/gi;
+/** Some hosts turn `[[URL]]` into a link or an image after parsing, so escaping it does not help. */
+const DOUBLE_BRACKET = /\[(?=\[)/g;
 const CLOSING_KEYWORD =
   /(?<![a-z])(?:(?:clos|resolv|complet)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|implement(?:s|ed|ing)?)(?![a-z])/i;
 
@@ -30,6 +32,7 @@ export function isTrackerUrl(url: URL): boolean {
 export function breakReferences(text: string, closing: boolean): string {
   const broken = text
     .replace(MENTION, "@ ")
+    .replace(DOUBLE_BRACKET, "[ ")
     .replace(ISSUE_NUMBER, (prefix) => `${prefix.replace("-", "")} `)
     .replace(NUMBERED_PATH, "$1 ")
     .replace(WORKSPACE_PATH, "$1 ");

@@ -15,8 +15,8 @@ export function latestMemoOfEach(
   ours: { body: string; issue_url: string }[],
   issueAt: (url: string) => Promise<Issue | null>,
 ): FoundMemo[] {
-  return [...Map.groupBy(ours, (comment) => comment.issue_url)].flatMap(([url, comments]) => {
-    const memo = latestMemoIn(comments);
+  return [...new Set(ours.map((comment) => comment.issue_url))].flatMap((url) => {
+    const memo = latestMemoIn(ours.filter((comment) => comment.issue_url === url));
     return memo ? [{ memo, findIssue: () => issueAt(url) }] : [];
   });
 }

@@ -1,6 +1,6 @@
 // This folder holds what is the same on the hosts whose repos have their own issues and pull requests.
-import { pullName } from "../../dispatch/model/dispatch.js";
 import { PermanentError } from "../../common/errors.js";
+import { pullName } from "../../dispatch/model/dispatch.js";
 import type { Issue, Person } from "../../dispatch/model/issue.js";
 
 export const STATUS_CONTEXT = "countersign/audit";

@@ -1,5 +1,11 @@
 // Which of an issue's text may reach the agents.
-import type { Issue, IssueText, OutsiderComment, OwnComment, TaskComment } from "../../dispatch/model/issue.js";
+import type {
+  Issue,
+  IssueText,
+  OutsiderComment,
+  OwnComment,
+  TaskComment,
+} from "../../dispatch/model/issue.js";
 import { isSameText } from "../../dispatch/model/task-changes.js";
 import type { Ignored, IssueFacts, TrackerEvent } from "../tracker.js";
 import { addressOf, commentUrl, sameName } from "./names.js";
@@ -59,7 +65,16 @@ export function textFactsOf(
 
 export function factsOfMissing(issue: Issue, trusted: IssueText | null, repos: string[]): IssueFacts {
   const task = { title: issue.title, description: "", ...trusted, remarks: [] };
-  return { issue, task, open: false, assigned: false, labelled: false, repos, triage: triageOf([]), blockers: [] };
+  return {
+    issue,
+    task,
+    open: false,
+    assigned: false,
+    labelled: false,
+    repos,
+    triage: triageOf([]),
+    blockers: [],
+  };
 }
 
 /**
@@ -69,7 +84,12 @@ export function factsOfMissing(issue: Issue, trusted: IssueText | null, repos: s
 export function withoutIssueText(event: TrackerEvent, cause: string, remedy: string): TrackerEvent | Ignored {
   const { issue } = event;
   if (event.kind !== "comment")
-    return { kind: "ignored", issue: issue.identifier, reason: "unknown_sender", detail: `${cause} ${remedy}` };
+    return {
+      kind: "ignored",
+      issue: issue.identifier,
+      reason: "unknown_sender",
+      detail: `${cause} ${remedy}`,
+    };
   // A placeholder, because without any text a first dispatch would use the issue's current text.
   const text: IssueText = {
     title: issue.identifier,
@@ -87,6 +107,7 @@ export async function whyWithheld(
   const { tracker, repo } = referenced;
   if (dispatched.tracker === tracker && sameName(repo, addressOf(dispatched).repo)) return null;
   // Anyone has write access to a repo of their own, so that proves nothing outside the configured ones.
-  if (!repoNames.some((name) => sameName(name, repo))) return "its repository is not one that the service works on";
+  if (!repoNames.some((name) => sameName(name, repo)))
+    return "its repository is not one that the service works on";
   return (await referenced.isPrivate()) ? "not everyone who reads this work may see it" : null;
 }

@@ -19,7 +19,8 @@ import { interpret } from "./webhooks/interpret.js";
 import { payloadSchema } from "./webhooks/payload.js";
 import { receive } from "./webhooks/receive.js";
 
-const SWEEP_ALONE = " Since gitea.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
+const SWEEP_ALONE =
+  " Since gitea.webhookSecret is not set, webhooks are refused and the sweep alone is in use.";
 
 export function connectGitea(options: Omit<ConnectOptions<GiteaConfig>, "redis">): Required<Connection> {
   const { config, currentConfig } = options;

@@ -9,13 +9,21 @@ const UUID = "[\\da-f]{8}(?:-[\\da-f]{4}){3}-[\\da-f]{12}";
 const RELATIVE_LINK = new RegExp(`(?<=\\]\\(|src=["'])/?(?=attachments/${UUID})`, "g");
 const ATTACHMENT_PATH = new RegExp(`^(?:/[\\w.-]+/[\\w.-]+)?/attachments/(${UUID})$`);
 
-export const assetsSchema = z.array(z.object({ name: z.string(), uuid: z.string(), created_at: z.string() })).nullish();
+export const assetsSchema = z
+  .array(z.object({ name: z.string(), uuid: z.string(), created_at: z.string() }))
+  .nullish();
 
 /** Makes links to attachments absolute, and adds a link for each attached file that the text does not mention. */
-export function withAttachments(site: string, { body, assets }: { body: string; assets?: z.infer<typeof assetsSchema> }): string {
+export function withAttachments(
+  site: string,
+  { body, assets }: { body: string; assets?: z.infer<typeof assetsSchema> },
+): string {
   const unlinked = (assets ?? [])
     .filter(({ uuid }) => !body.includes(uuid))
-    .map(({ name, uuid }) => `Attached: [${name.replace(/[^\p{L}\p{N}._-]+/gu, "-")}](${site}/attachments/${uuid})`);
+    .map(
+      ({ name, uuid }) =>
+        `Attached: [${name.replace(/[^\p{L}\p{N}._-]+/gu, "-")}](${site}/attachments/${uuid})`,
+    );
   return [body.replace(RELATIVE_LINK, () => `${site}/`), ...unlinked.toSorted()].filter(Boolean).join("\n\n");
 }
 
@@ -35,5 +43,8 @@ export async function fetchAttachment(
   const site = sitesOf(config.url, issue).find((one) => link.startsWith(`${one}/`));
   const id = site && ATTACHMENT_PATH.exec(link.slice(site.length))?.[1];
   if (!id) return null;
-  return readWhole(await download(new URL(`${config.url}/attachments/${id}`), config.token, signal), maxBytes);
+  return readWhole(
+    await download(new URL(`${config.url}/attachments/${id}`), config.token, signal),
+    maxBytes,
+  );
 }

@@ -18,14 +18,21 @@ export function commentsOn(context: GiteaContext, issue: Issue): IssueComments {
       return (await listComments(context, issue)).filter(({ user }) => user?.id === bot.id);
     },
     async create(body) {
-      const { id } = await api.call(commentSchema, ({ repos }) => repos.issueCreateComment(owner, repo, number, { body }));
+      const { id } = await api.call(commentSchema, ({ repos }) =>
+        repos.issueCreateComment(owner, repo, number, { body }),
+      );
       return String(id);
     },
     async edit(id, body) {
-      const edited = api.call(commentSchema, ({ repos }) => repos.issueEditComment(owner, repo, Number(id), { body }));
+      const edited = api.call(commentSchema, ({ repos }) =>
+        repos.issueEditComment(owner, repo, Number(id), { body }),
+      );
       return (await nullOnStatus([404], edited)) !== null;
     },
     delete: (id) =>
-      nullOnStatus([404], api.call(z.unknown(), ({ repos }) => repos.issueDeleteComment(owner, repo, Number(id)))),
+      nullOnStatus(
+        [404],
+        api.call(z.unknown(), ({ repos }) => repos.issueDeleteComment(owner, repo, Number(id))),
+      ),
   };
 }

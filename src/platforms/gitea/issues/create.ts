@@ -22,18 +22,25 @@ export async function createIssue(context: GiteaContext, draft: IssueDraft): Pro
   });
   await markRead(context, issue);
   // The dispatching label would pass for a request by the token's user.
-  for (const name of draft.labels ?? []) if (!sameName(name, context.config.label)) await addLabel(context, issue, name);
+  for (const name of draft.labels ?? [])
+    if (!sameName(name, context.config.label)) await addLabel(context, issue, name);
   for (const blocker of draft.blockedBy ?? []) await addBlocker(context, issue, blocker);
   return issue;
 }
 
 async function file({ api }: GiteaContext, { repo, key, title, description }: IssueDraft): Promise<Issue> {
   const fields = { title, body: withMarker(description, markerFor(key)) };
-  return issueOf(await api.call(giteaIssueSchema, ({ repos }) => repos.issueCreateIssue(...ownerAndRepo(repo), fields)));
+  return issueOf(
+    await api.call(giteaIssueSchema, ({ repos }) => repos.issueCreateIssue(...ownerAndRepo(repo), fields)),
+  );
 }
 
 /** Anyone can type a marker, so the author must match too. */
-async function findFiled({ api, bot }: GiteaContext, draft: IssueDraft, since: number): Promise<Issue | null> {
+async function findFiled(
+  { api, bot }: GiteaContext,
+  draft: IssueDraft,
+  since: number,
+): Promise<Issue | null> {
   const { id, login } = await bot();
   const query = { state: "all", type: "issues", created_by: login, ...sinceQuery(since) } as const;
   const issues = await api.list(giteaIssueSchema, ({ repos }, paging) =>
@@ -57,7 +64,9 @@ function addLabel(context: GiteaContext, issue: Issue, name: string): Promise<vo
   return createOnce(context, writeKeyOf(issue, `label:${name}`), {
     exists: add,
     async create() {
-      await api.call(labelSchema, ({ repos }) => repos.issueCreateLabel(owner, repo, { name, color: LABEL_COLOUR }));
+      await api.call(labelSchema, ({ repos }) =>
+        repos.issueCreateLabel(owner, repo, { name, color: LABEL_COLOUR }),
+      );
       await add();
     },
   });
@@ -76,6 +85,8 @@ function addBlocker(context: GiteaContext, issue: Issue, blocker: Issue): Promis
       );
     },
     create: () =>
-      context.api.call(z.unknown(), ({ repos }) => repos.issueCreateIssueDependencies(owner, repo, String(number), fields)),
+      context.api.call(z.unknown(), ({ repos }) =>
+        repos.issueCreateIssueDependencies(owner, repo, String(number), fields),
+      ),
   });
 }

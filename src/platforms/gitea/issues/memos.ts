@@ -13,7 +13,9 @@ const MOST_COMMENTS = 3000;
 export function createMemos(contextFor: (signal: AbortSignal) => GiteaContext): Memos {
   return {
     async of(issue, signal) {
-      return latestMemoIn((await nullOnStatus([404], commentsOn(contextFor(signal), issue).listOurs())) ?? []);
+      return latestMemoIn(
+        (await nullOnStatus([404], commentsOn(contextFor(signal), issue).listOurs())) ?? [],
+      );
     },
     async since(time, signal) {
       const context = contextFor(signal);

@@ -13,7 +13,11 @@ import { withAttachments } from "./attachments.js";
 import { fetchIssue, fetchRepo, listComments, listDependencies, withConfiguredName } from "./requests.js";
 import { hasLabel, isAssignedTo, issueOf, labelsOf, textOf, wasEdited } from "./shapes.js";
 
-export async function readIssue(context: GiteaContext, issue: Issue, trusted: IssueText | null): Promise<IssueFacts> {
+export async function readIssue(
+  context: GiteaContext,
+  issue: Issue,
+  trusted: IssueText | null,
+): Promise<IssueFacts> {
   const { config, repoNames } = context;
   // Marked first, so that the sweep picks up any comment that this read misses.
   await markRead(context, issue);
@@ -51,7 +55,11 @@ export async function onlyWritersEdit(authorship: Authorship, author: GiteaUser 
 }
 
 /** A writer's comment that an outsider may have edited counts as an outsider's, which `include` can pass on. */
-export async function readComments(context: GiteaContext, issue: Issue, authorship: Authorship): Promise<AttributedComment[]> {
+export async function readComments(
+  context: GiteaContext,
+  issue: Issue,
+  authorship: Authorship,
+): Promise<AttributedComment[]> {
   const bot = await context.bot();
   const comments: AttributedComment[] = [];
   for (const comment of await listComments(context, issue)) {
@@ -60,7 +68,9 @@ export async function readComments(context: GiteaContext, issue: Issue, authorsh
     if (!user || user.id < 0) continue;
     const author = user.login;
     if (markerOf(comment.body) === null) {
-      const isTrusted = await (wasEdited(comment) ? onlyWritersEdit(authorship, user) : authorship.isWriter(user));
+      const isTrusted = await (wasEdited(comment)
+        ? onlyWritersEdit(authorship, user)
+        : authorship.isWriter(user));
       const body = withAttachments(context.config.url, comment);
       comments.push({ ...comment, author, body, source: isTrusted ? "team" : "outsider" });
     } else if (user.id === bot.id) comments.push({ ...comment, author, source: "service" });

@@ -24,7 +24,11 @@ export function findReferences(url: string, repoNames: string[], text: string, i
   });
 }
 
-export async function readReferenced(context: GiteaContext, identifier: string, { issue }: Audience): Promise<ReferencedIssue> {
+export async function readReferenced(
+  context: GiteaContext,
+  identifier: string,
+  { issue }: Audience,
+): Promise<ReferencedIssue> {
   const { repo, number } = addressOf({ ...issue, identifier });
   // A public repo is hidden along with an owner that is not public.
   async function isPrivate(): Promise<boolean> {

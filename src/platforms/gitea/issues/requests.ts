@@ -46,7 +46,10 @@ export function fetchRepo({ api }: GiteaContext, repo: string): Promise<z.infer<
 }
 
 export function withConfiguredName(context: GiteaContext, reference: string): Promise<string> {
-  return asConfigured({ ...context, platform: "gitea", lookUp: (repo) => fetchRepo(context, repo) }, reference);
+  return asConfigured(
+    { ...context, platform: "gitea", lookUp: (repo) => fetchRepo(context, repo) },
+    reference,
+  );
 }
 
 export function fetchIssue({ api }: GiteaContext, repo: string, number: number): Promise<GiteaIssue> {
@@ -54,13 +57,23 @@ export function fetchIssue({ api }: GiteaContext, repo: string, number: number):
 }
 
 /** Gitea answers with all of them at once, oldest first. `since` is compared with the last edit. */
-export async function listComments({ api }: GiteaContext, issue: Issue, since?: number): Promise<GiteaComment[]> {
+export async function listComments(
+  { api }: GiteaContext,
+  issue: Issue,
+  since?: number,
+): Promise<GiteaComment[]> {
   const reply = z.array(commentSchema).nullable();
-  return (await api.call(reply, ({ repos }) => repos.issueGetComments(...pathOf(issue), sinceQuery(since)))) ?? [];
+  return (
+    (await api.call(reply, ({ repos }) => repos.issueGetComments(...pathOf(issue), sinceQuery(since)))) ?? []
+  );
 }
 
 /** Oldest first. Empty if the issue was deleted. */
-export async function listTimeline({ api }: GiteaContext, issue: Issue, since: number): Promise<TimelineEntry[]> {
+export async function listTimeline(
+  { api }: GiteaContext,
+  issue: Issue,
+  since: number,
+): Promise<TimelineEntry[]> {
   const entries = untilEmpty((page) =>
     api.call(z.array(timelineEntrySchema).nullable(), ({ repos }) =>
       repos.issueGetCommentsAndTimeline(...pathOf(issue), { ...sinceQuery(since), page, limit: LIMIT }),
@@ -70,7 +83,10 @@ export async function listTimeline({ api }: GiteaContext, issue: Issue, since: n
 }
 
 /** The issues that block this one, open or not. Null if the repo has dependencies turned off. */
-export function listDependencies({ api }: GiteaContext, issue: Issue): Promise<z.infer<typeof dependencySchema>[] | null> {
+export function listDependencies(
+  { api }: GiteaContext,
+  issue: Issue,
+): Promise<z.infer<typeof dependencySchema>[] | null> {
   const [owner, repo, number] = pathOf(issue);
   const dependencies = untilEmpty((page) =>
     api.call(z.array(dependencySchema).nullable(), ({ repos }) =>

@@ -13,7 +13,12 @@ import { fetchIssue, pathOf } from "./requests.js";
 
 const HAS_OPEN_DEPENDENCIES = 412;
 
-export async function applyWrite(context: GiteaContext, issue: Issue, id: string, write: TrackerWrite): Promise<void> {
+export async function applyWrite(
+  context: GiteaContext,
+  issue: Issue,
+  id: string,
+  write: TrackerWrite,
+): Promise<void> {
   switch (write.kind) {
     case "comment":
       return postComment(commentsOn(context, issue), id, withMemo(write.body, write.memo));
@@ -35,7 +40,9 @@ export async function applyWrite(context: GiteaContext, issue: Issue, id: string
 /** Gitea keeps one reaction of a kind for each account, so a repeat does nothing. */
 async function react({ api }: GiteaContext, issue: Issue, id: number): Promise<void> {
   const [owner, repo] = pathOf(issue);
-  const request = api.call(z.unknown(), ({ repos }) => repos.issuePostCommentReaction(owner, repo, id, { content: "eyes" }));
+  const request = api.call(z.unknown(), ({ repos }) =>
+    repos.issuePostCommentReaction(owner, repo, id, { content: "eyes" }),
+  );
   // An admin can turn this reaction off, which gives 403.
   await nullOnStatus([403, 404], request);
 }
@@ -49,9 +56,14 @@ function close(context: GiteaContext, issue: Issue, writeId: string): Promise<vo
       return found?.state !== "open" || String(found.id) !== issue.id;
     },
     async create() {
-      const request = context.api.call(z.object({}), ({ repos }) => repos.issueEditIssue(...pathOf(issue), { state: "closed" }));
+      const request = context.api.call(z.object({}), ({ repos }) =>
+        repos.issueEditIssue(...pathOf(issue), { state: "closed" }),
+      );
       if (!(await nullOnStatus([HAS_OPEN_DEPENDENCIES], request)))
-        context.log.warn({ issue: issue.identifier }, "the issue stays open, because it depends on an open one");
+        context.log.warn(
+          { issue: issue.identifier },
+          "the issue stays open, because it depends on an open one",
+        );
     },
   });
 }

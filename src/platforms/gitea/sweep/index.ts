@@ -5,7 +5,7 @@ import type { GiteaContext } from "../context.js";
 import { sinceQuery } from "../issues/requests.js";
 import { giteaIssueSchema } from "../issues/shapes.js";
 import { ownerAndRepo } from "../names.js";
-import { type MissedWebhook, missedOn } from "./missed-webhooks.js";
+import { missedOn, type MissedWebhook } from "./missed-webhooks.js";
 
 const cursorSchema = z.object({
   /** Epoch milliseconds on Gitea's clock, in whole seconds like its stamps. Nothing older is looked at. */
@@ -21,7 +21,8 @@ export function sweep(context: GiteaContext, collect: Collect): Promise<void> {
 /** Gitea has no feed of a repo's events, so this lists the issues that changed and reads the timeline of each. */
 async function sweepRepo(context: GiteaContext, repo: string, key: string, collect: Collect): Promise<void> {
   const { api, shared, clock } = context;
-  const save = (next: z.infer<typeof cursorSchema>): Promise<void> => shared.set(key, JSON.stringify(next), CURSOR_TTL_MS);
+  const save = (next: z.infer<typeof cursorSchema>): Promise<void> =>
+    shared.set(key, JSON.stringify(next), CURSOR_TTL_MS);
   // The first request sets the clock.
   await context.bot();
   const now = Math.floor((await clock.now()) / 1000) * 1000;

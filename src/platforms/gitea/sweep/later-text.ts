@@ -28,11 +28,16 @@ export async function checkLaterEdits(
   const { repo, number } = addressOf(issue);
   const authorship = authorshipIn(context, repo);
   const isByAuthor = "by" in event && event.by.id === String(author?.id);
-  if (isByAuthor ? !(await authorship.outsidersEditAll()) : await onlyWritersEdit(authorship, author)) return event;
+  if (isByAuthor ? !(await authorship.outsidersEditAll()) : await onlyWritersEdit(authorship, author))
+    return event;
 
   const edits = await descriptionEdits(context, issue);
   if (!edits)
-    return withoutIssueText(event, UNKNOWN, "Ask again while webhooks work, or mention the bot in a comment that states the task.");
+    return withoutIssueText(
+      event,
+      UNKNOWN,
+      "Ask again while webhooks work, or mention the bot in a comment that states the task.",
+    );
   const retitlings = (await listTimeline(context, issue, at)).filter(({ type }) => type === "change_title");
   const { assets } = await fetchIssue(context, repo, number);
   const others = [...retitlings, ...(assets ?? [])].map(({ created_at: time }) => Date.parse(time));
@@ -47,14 +52,23 @@ export async function checkLaterEdits(
  */
 async function descriptionEdits({ config, signal }: GiteaContext, issue: Issue): Promise<number[] | null> {
   const [owner, repo, number] = pathOf(issue);
-  const response = await fetch(`${config.url}/${owner}/${repo}/issues/${number}/content-history/list?comment_id=0`, {
-    redirect: "manual",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
-  });
+  const response = await fetch(
+    `${config.url}/${owner}/${repo}/issues/${number}/content-history/list?comment_id=0`,
+    {
+      redirect: "manual",
+      signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    },
+  );
   const history = historySchema.safeParse(parseJson(await response.text())).data;
-  if (response.status >= 500) throw new OutageError(`Gitea answered a request for an issue's history with ${response.status}.`, "Gitea");
+  if (response.status >= 500)
+    throw new OutageError(
+      `Gitea answered a request for an issue's history with ${response.status}.`,
+      "Gitea",
+    );
   if (!response.ok || !history) return null;
   // Each name is HTML, in which the editor's name is escaped.
-  const times = (history.results ?? []).map(({ name }) => Date.parse(/<relative-time [^<>]*datetime="([^"]+)"/.exec(name)?.[1] ?? ""));
+  const times = (history.results ?? []).map(({ name }) =>
+    Date.parse(/<relative-time [^<>]*datetime="([^"]+)"/.exec(name)?.[1] ?? ""),
+  );
   return times.some(Number.isNaN) ? null : times;
 }

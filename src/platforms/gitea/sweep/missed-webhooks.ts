@@ -19,9 +19,14 @@ export interface MissedWebhook {
 }
 
 /** The payloads that the webhooks of one issue or pull request would have carried since `from`. */
-export async function missedOn(context: GiteaContext, issue: GiteaIssue, from: number): Promise<MissedWebhook[]> {
+export async function missedOn(
+  context: GiteaContext,
+  issue: GiteaIssue,
+  from: number,
+): Promise<MissedWebhook[]> {
   const missed = [...(await comments(context, issue, from)), ...closing(issue)];
-  if (!issue.pull_request) missed.push(...(await opening(context, issue)), ...(await toggles(context, issue, from)));
+  if (!issue.pull_request)
+    missed.push(...(await opening(context, issue)), ...(await toggles(context, issue, from)));
   return missed.filter(({ at }) => at >= from).toSorted((a, b) => a.position - b.position);
 }
 
@@ -57,7 +62,8 @@ async function toggles(context: GiteaContext, listed: GiteaIssue, from: number):
   for (const trigger of ["assignment", "label"] as const) {
     const added = holds[trigger];
     const entry = timeline.findLast((one) => toggleIn(one, bot, label)?.trigger === trigger);
-    if (!entry || toggleIn(entry, bot, label)?.added !== added || (added && listed.state !== "open")) continue;
+    if (!entry || toggleIn(entry, bot, label)?.added !== added || (added && listed.state !== "open"))
+      continue;
     const at = Date.parse(entry.created_at);
     // An entry that is newer than the listed text is left for the next sweep.
     if (at > Date.parse(listed.updated_at) || (await cameByWebhook(context, entry))) continue;
@@ -74,13 +80,19 @@ async function comments(context: GiteaContext, issue: GiteaIssue, from: number):
   const bot = await context.bot();
   const authorship = authorshipIn(context, issue.repository.full_name);
   const concernsUs =
-    !issue.pull_request && (isAssignedTo(issue, bot) || hasLabel(issue, label) || (await wasRead(context, issueOf(issue))));
+    !issue.pull_request &&
+    (isAssignedTo(issue, bot) || hasLabel(issue, label) || (await wasRead(context, issueOf(issue))));
   const missed: MissedWebhook[] = [];
   for (const comment of (await nullOnStatus([404], listComments(context, issueOf(issue), from))) ?? []) {
     const reduced = reduceComment(url, issue, comment);
-    if (reduced.action === "echoed" || !(concernsUs || (await instructionIn(comment.body, [bot.login], false)))) continue;
+    if (
+      reduced.action === "echoed" ||
+      !(concernsUs || (await instructionIn(comment.body, [bot.login], false)))
+    )
+      continue;
     if (wasEdited(comment) && (await authorship.outsidersEditAll())) continue;
-    const payload = reduced.action === "commented" ? { ...reduced, readLater: { author: issue.user } } : reduced;
+    const payload =
+      reduced.action === "commented" ? { ...reduced, readLater: { author: issue.user } } : reduced;
     missed.push({ key: commentKey(String(comment.id)), at: reduced.at, position: comment.id, payload });
   }
   return missed;

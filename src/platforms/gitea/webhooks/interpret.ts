@@ -13,12 +13,20 @@ import { toggleBehind } from "./toggles.js";
 
 const ACTIONS_USER_ID = -2;
 
-export async function interpret(context: GiteaContext, payload: GiteaPayload): Promise<TrackerEvent | PullEvent | Ignored> {
+export async function interpret(
+  context: GiteaContext,
+  payload: GiteaPayload,
+): Promise<TrackerEvent | PullEvent | Ignored> {
   const bot = await context.bot();
   switch (payload.action) {
     case "pull":
       if (payload.pusher?.id !== bot.id) return pullEvent(context, payload.names);
-      return { kind: "ignored", issue: payload.names[0] ?? null, reason: "own_write", detail: "The bot pushed this itself." };
+      return {
+        kind: "ignored",
+        issue: payload.names[0] ?? null,
+        reason: "own_write",
+        detail: "The bot pushed this itself.",
+      };
     case "check-failed":
       return pullEvent(context, await ourBranchesAt(context, payload));
     case "changed": {
@@ -31,20 +39,33 @@ export async function interpret(context: GiteaContext, payload: GiteaPayload): P
       return { kind: "ignored", issue: payload.issue.identifier, reason: "not_for_the_bot", detail };
     }
     case "commented-on-pull": {
-      const issue = { ...payload.issue, identifier: await withConfiguredName(context, payload.issue.identifier) };
-      if (await isInConversation(context, issue, payload.comment.id)) return eventOf({ ...payload, issue }, bot.login);
+      const issue = {
+        ...payload.issue,
+        identifier: await withConfiguredName(context, payload.issue.identifier),
+      };
+      if (await isInConversation(context, issue, payload.comment.id))
+        return eventOf({ ...payload, issue }, bot.login);
       return { kind: "pull", names: [issue.identifier] };
     }
     default: {
       const event = eventOf(payload, bot.login);
-      if (!("readLater" in payload) || !payload.readLater || event.kind === "ignored" || event.kind === "withdrawal") return event;
+      if (
+        !("readLater" in payload) ||
+        !payload.readLater ||
+        event.kind === "ignored" ||
+        event.kind === "withdrawal"
+      )
+        return event;
       return checkLaterEdits(context, event, payload.readLater.author);
     }
   }
 }
 
 /** The token's user counts as a person, since the token may be someone's own. Our writes are known by their marker. */
-function eventOf(payload: Exclude<GiteaIssuePayload, { action: "changed" }>, botName: string): TrackerEvent | Ignored {
+function eventOf(
+  payload: Exclude<GiteaIssuePayload, { action: "changed" }>,
+  botName: string,
+): TrackerEvent | Ignored {
   const { issue, at, sender } = payload;
   function ignored(reason: Ignored["reason"], detail: string): Ignored {
     return { kind: "ignored", issue: issue.identifier, reason, detail };
@@ -53,7 +74,12 @@ function eventOf(payload: Exclude<GiteaIssuePayload, { action: "changed" }>, bot
   // Stopping is always safe, so anyone may cause it, including a bot that closes stale issues.
   if (payload.action === "closed") return { kind: "withdrawal", issue, at, cause: "closed" };
   if (payload.action === "toggled" && !payload.added)
-    return { kind: "withdrawal", issue, at, cause: payload.trigger === "label" ? "unlabelled" : "unassigned" };
+    return {
+      kind: "withdrawal",
+      issue,
+      at,
+      cause: payload.trigger === "label" ? "unlabelled" : "unassigned",
+    };
   if (sender?.id === ACTIONS_USER_ID) return ignored("other_bot", `${sender.login} is a bot.`);
   if (!sender || sender.id <= 0) return ignored("unknown_sender", "Gitea did not say who did this.");
 
@@ -84,9 +110,14 @@ async function pullEvent(context: GiteaContext, given: string[]): Promise<PullEv
 }
 
 /** A status's webhook names only the commit. */
-async function ourBranchesAt({ api }: GiteaContext, { repo, commit }: PayloadOf<"check-failed">): Promise<string[]> {
+async function ourBranchesAt(
+  { api }: GiteaContext,
+  { repo, commit }: PayloadOf<"check-failed">,
+): Promise<string[]> {
   const reply = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
-  const request = api.call(reply, ({ repos }) => repos.repoListGitRefs(...ownerAndRepo(repo), "heads/countersign/"));
+  const request = api.call(reply, ({ repos }) =>
+    repos.repoListGitRefs(...ownerAndRepo(repo), "heads/countersign/"),
+  );
   return ((await nullOnStatus([404], request)) ?? [])
     .filter(({ object }) => object.sha === commit)
     .map(({ ref }) => `${repo}:${ref.replace("refs/heads/", "")}`);
@@ -95,6 +126,8 @@ async function ourBranchesAt({ api }: GiteaContext, { repo, commit }: PayloadOf<
 /** A reply in a review's thread has the same webhook, but the API has no content for it. It is read with its review. */
 async function isInConversation({ api }: GiteaContext, pull: Issue, id: string): Promise<boolean> {
   const [owner, repo] = pathOf(pull);
-  const request = api.call(z.object({}).nullish(), ({ repos }) => repos.issueGetComment(owner, repo, Number(id)));
+  const request = api.call(z.object({}).nullish(), ({ repos }) =>
+    repos.issueGetComment(owner, repo, Number(id)),
+  );
   return Boolean(await nullOnStatus([404], request));
 }

@@ -8,12 +8,16 @@ import { reduce } from "./reduce.js";
 const FORM = /^application\/x-www-form-urlencoded\b/i;
 const NOT_JSON = "The body is neither JSON nor a form with JSON in its payload field.";
 
-export function receive({ url, webhookSecret }: GiteaConfig, { headers, body }: WebhookRequest): WebhookResult {
+export function receive(
+  { url, webhookSecret }: GiteaConfig,
+  { headers, body }: WebhookRequest,
+): WebhookResult {
   const { "x-gitea-signature": signature, "x-gitea-event": event } = headers;
   // Gitea signs the JSON, even when it sends it inside a form.
   const isForm = FORM.test(headers["content-type"] ?? "");
   const signed = isForm ? (new URLSearchParams(body.toString()).get("payload") ?? body) : body;
-  if (webhookSecret === undefined || !isSignature(signature, webhookSecret, signed)) return { kind: "bad-signature" };
+  if (webhookSecret === undefined || !isSignature(signature, webhookSecret, signed))
+    return { kind: "bad-signature" };
   if (typeof event !== "string" || event === "")
     return { kind: "malformed", problem: "The X-Gitea-Event header is missing." };
   const json = parseJson(signed.toString());

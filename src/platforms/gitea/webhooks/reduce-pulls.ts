@@ -47,6 +47,7 @@ function reducePush(json: unknown): GiteaPayload | null {
 
 function reduceStatus(json: unknown): GiteaPayload | null {
   const status = statusSchema.safeParse(json).data;
-  if (!status || !["failure", "error"].includes(status.state) || status.context === STATUS_CONTEXT) return null;
+  if (!status || !["failure", "error"].includes(status.state) || status.context === STATUS_CONTEXT)
+    return null;
   return { action: "check-failed", repo: status.repository.full_name, commit: status.sha };
 }

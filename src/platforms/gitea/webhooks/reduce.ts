@@ -2,7 +2,15 @@ import { z } from "zod";
 import { onlyEdited } from "../../edits.js";
 import { markerOf } from "../../forge/marker.js";
 import { withAttachments } from "../issues/attachments.js";
-import { commentSchema, type GiteaComment, type GiteaIssue, giteaIssueSchema, issueOf, labelsOf, textOf } from "../issues/shapes.js";
+import {
+  commentSchema,
+  type GiteaComment,
+  type GiteaIssue,
+  giteaIssueSchema,
+  issueOf,
+  labelsOf,
+  textOf,
+} from "../issues/shapes.js";
 import { userSchema } from "../names.js";
 import type { GiteaIssuePayload, GiteaPayload } from "./payload.js";
 import { reducePullWebhook } from "./reduce-pulls.js";
@@ -29,7 +37,8 @@ export function reduce(received: ReceivedWebhook, json: unknown): GiteaPayload |
   const webhook = bodySchema.safeParse(json).data;
   if (!webhook) return null;
   const { action, issue, comment } = webhook;
-  if (event === "issue_comment") return action === "created" && comment ? reduceComment(site, issue, comment) : null;
+  if (event === "issue_comment")
+    return action === "created" && comment ? reduceComment(site, issue, comment) : null;
   return issue.pull_request ? null : reduceIssueEvent(received, webhook);
 }
 
@@ -57,7 +66,11 @@ function reduceIssueEvent(
       return { action, ...common, text, ...onlyEdited(Boolean(changes.title), Boolean(changes.body)) };
     case "assigned":
     case "unassigned":
-      return { ...changed, trigger: "assignment", present: (issue.assignees ?? []).map(({ login }) => login) };
+      return {
+        ...changed,
+        trigger: "assignment",
+        present: (issue.assignees ?? []).map(({ login }) => login),
+      };
     case "label_updated":
       return { ...changed, trigger: "label", present: labelsOf(issue) };
     // This webhook still lists the labels that were cleared.

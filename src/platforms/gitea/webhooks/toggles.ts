@@ -21,7 +21,10 @@ export function toggleIn(entry: TimelineEntry, bot: GiteaUser, label: string): T
 }
 
 /** Null if the webhook is about another assignee or label. Each timeline entry is matched with one webhook at most. */
-export async function toggleBehind(context: GiteaContext, change: PayloadOf<"changed">): Promise<PayloadOf<"toggled"> | null> {
+export async function toggleBehind(
+  context: GiteaContext,
+  change: PayloadOf<"changed">,
+): Promise<PayloadOf<"toggled"> | null> {
   const { config, shared, signal } = context;
   const { issue, at, sender, text, trigger, present, key } = change;
   const bot = await context.bot();

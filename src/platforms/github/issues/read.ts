@@ -1,16 +1,11 @@
-import { type AttributedComment, chooseText, factsOfMissing, textFactsOf } from "../../forge/trust.js";
-import { markRead } from "../../forge/sweep.js";
 import { z } from "zod";
-import type {
-  Issue,
-  IssueText,
-  OutsiderComment,
-  OwnComment,
-  TaskComment,
-} from "../../../dispatch/model/issue.js";
-import { isSameText } from "../../../dispatch/model/task-changes.js";
-import { addressOf, commentUrl, sameName } from "../../forge/names.js";
+import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
+import { markerOf } from "../../forge/marker.js";
+import { addressOf, sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
+import { markRead } from "../../forge/sweep.js";
+import { triageOf } from "../../forge/triage.js";
+import { type AttributedComment, chooseText, factsOfMissing, textFactsOf } from "../../forge/trust.js";
 import type { IssueFacts } from "../../tracker.js";
 import { withConfiguredName } from "../api/renames.js";
 import type { GitHubContext } from "../context.js";
@@ -18,8 +13,6 @@ import { type GitHubUser, repoAt } from "../names.js";
 import { hasLabel, isAssignedTo, listedIssueSchema } from "../sweep/feeds.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import { listComments } from "./comments.js";
-import { markerOf } from "../../forge/marker.js";
-import { triageOf } from "../../forge/triage.js";
 
 const fetchedIssueSchema = listedIssueSchema.extend({
   comments: z.number(),
@@ -69,7 +62,11 @@ export async function readIssue(
   const { assignee } = await context.identity();
   const isWriter = checkEachOnce(context, repo);
   const current = textOf(fetched);
-  const chosen = await chooseText(current, trusted, async () => fetched.user !== null && isWriter(fetched.user));
+  const chosen = await chooseText(
+    current,
+    trusted,
+    async () => fetched.user !== null && isWriter(fetched.user),
+  );
   const comments = fetched.comments === 0 ? [] : await readComments(context, issue, isWriter);
   return {
     issue: issueOf(repo, { ...fetched, title: chosen.title }),
@@ -91,7 +88,11 @@ async function readBlockers({ api }: GitHubContext, issue: Issue): Promise<strin
     .map((blocker) => `${repoAt(blocker.repository_url)}#${blocker.number}`);
 }
 
-async function readComments(context: GitHubContext, issue: Issue, isWriter: WriterCheck): Promise<AttributedComment[]> {
+async function readComments(
+  context: GitHubContext,
+  issue: Issue,
+  isWriter: WriterCheck,
+): Promise<AttributedComment[]> {
   const us = await context.identity();
   const comments: AttributedComment[] = [];
   for (const { user, ...fields } of await listComments(context, issue)) {

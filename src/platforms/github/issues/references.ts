@@ -1,14 +1,14 @@
-import { MOST_REFERENCED_COMMENTS, whyWithheld } from "../../forge/trust.js";
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
+import { markerOf } from "../../forge/marker.js";
 import { addressOf, sameName } from "../../forge/names.js";
+import { MOST_REFERENCED_COMMENTS, whyWithheld } from "../../forge/trust.js";
 import type { Audience, ReferencedIssue } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
 import { repoAt } from "../names.js";
 import { listedIssueSchema } from "../sweep/feeds.js";
 import { textOf } from "../webhooks/reduce.js";
 import { commentSchema } from "./comments.js";
-import { markerOf } from "../../forge/marker.js";
 import { checkEachOnce } from "./read.js";
 
 const REFERENCE =
@@ -51,7 +51,9 @@ export async function readReferenced(
   const request = { route: `${route}/comments`, params: { number }, reply: commentSchema };
   const listed = fetched.comments === 0 ? [] : (await context.api.page(repo, request, 1)).data;
   const comments: { author: string; body: string }[] = [];
-  for (const { user, body } of listed.filter((one) => markerOf(one.body) === null).slice(0, MOST_REFERENCED_COMMENTS))
+  for (const { user, body } of listed
+    .filter((one) => markerOf(one.body) === null)
+    .slice(0, MOST_REFERENCED_COMMENTS))
     if (user && (await isWriter(user))) comments.push({ author: user.login, body });
   // With a personal token, an issue that the bot filed has a writer as its author but an agent's text.
   const isTrusted =

@@ -1,6 +1,5 @@
-import { CURSOR_TTL_MS, sweepEachRepo } from "../../forge/sweep.js";
 import { z } from "zod";
-import { messageOf } from "../../../common/errors.js";
+import { CURSOR_TTL_MS, sweepEachRepo } from "../../forge/sweep.js";
 import type { Collect } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
 import { CLOSED_PULLS, COMMENTS, EVENTS, ISSUES } from "./feeds.js";

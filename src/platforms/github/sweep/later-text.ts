@@ -1,7 +1,7 @@
-import { withoutIssueText } from "../../forge/trust.js";
 import { z } from "zod";
-import type { Issue, IssueText } from "../../../dispatch/model/issue.js";
+import type { Issue } from "../../../dispatch/model/issue.js";
 import { addressOf, splitRepo } from "../../forge/names.js";
+import { withoutIssueText } from "../../forge/trust.js";
 import type { Ignored, TrackerEvent } from "../../tracker.js";
 import type { GitHubContext } from "../context.js";
 import { hasWriteAccess } from "../issues/read.js";

@@ -1,6 +1,6 @@
-import { OVERLAP_MS } from "../../forge/sweep.js";
 import { z } from "zod";
 import { paginate } from "../../forge/paging.js";
+import { OVERLAP_MS } from "../../forge/sweep.js";
 import type { GitHubApi } from "../api/client.js";
 
 export const feedCursorSchema = z.object({
