@@ -1,19 +1,18 @@
-import { fileOnce } from "../../forge/file-once.js";
-import { markRead } from "../../forge/sweep.js";
 import { z } from "zod";
 import { PermanentError } from "../../../common/errors.js";
-import { type Issue, issueSchema } from "../../../dispatch/model/issue.js";
+import type { Issue } from "../../../dispatch/model/issue.js";
+import { fileOnce } from "../../forge/file-once.js";
+import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
 import { sameName } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
+import { markRead } from "../../forge/sweep.js";
 import type { IssueDraft } from "../../tracker.js";
-import { WRITE_TTL_MS } from "../../forge/create-once.js";
 import { createOnce, takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { repoAt } from "../names.js";
-import { ISSUES, type ListedIssue, listedIssueSchema } from "../sweep/feeds.js";
+import { ISSUES, listedIssueSchema } from "../sweep/feeds.js";
 import { readFeed } from "../sweep/read-feed.js";
 import { issueOf } from "../webhooks/reduce.js";
-import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
 
 const RELATIONS = {
   subIssue: { path: "sub_issues", field: "sub_issue_id", name: "sub-issues" },

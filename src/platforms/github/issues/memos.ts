@@ -1,5 +1,4 @@
 import { latestMemoIn, latestMemoOfEach } from "../../forge/memos.js";
-import type { Memo } from "../../../dispatch/model/memo.js";
 import { paginate } from "../../forge/paging.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { FoundMemo, Memos } from "../../tracker.js";
@@ -8,7 +7,6 @@ import { repoAt } from "../names.js";
 import { COMMENTS, fetchIssueAt, type ListedComment } from "../sweep/feeds.js";
 import { issueOf } from "../webhooks/reduce.js";
 import { commentsOn } from "./comments.js";
-import { memoIn } from "../../forge/marker.js";
 
 /** Limits the search of a repo's comments, which come 100 to a page, most recently updated first. */
 const MOST_PAGES = 30;

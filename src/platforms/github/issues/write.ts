@@ -1,16 +1,16 @@
-import { showStateLabel } from "./state-labels.js";
-import { postComment, showStatus } from "../../forge/comments.js";
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
+import { postComment, showStatus } from "../../forge/comments.js";
+import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
+import { withMemo } from "../../forge/marker.js";
 import { addressOf } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
-import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
 import { takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { replyInThread } from "../pulls/reviews.js";
 import { commentsOn } from "./comments.js";
-import { withMemo } from "../../forge/marker.js";
+import { showStateLabel } from "./state-labels.js";
 
 const GONE = [404, 410];
 
@@ -24,7 +24,9 @@ export async function applyWrite(
     case "comment":
       return postComment(commentsOn(context, issue), id, withMemo(write.body, write.memo));
     case "status":
-      return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo), () => showStateLabel(context, issue, write.state));
+      return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo), () =>
+        showStateLabel(context, issue, write.state),
+      );
     case "thread-reply":
       return replyInThread(context, issue, id, write);
     case "reaction":

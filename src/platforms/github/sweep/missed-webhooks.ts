@@ -1,11 +1,11 @@
-import { commentKey, wasRead } from "../../forge/sweep.js";
 import { instructionIn, mentions } from "../../addressing.js";
+import { markerOf } from "../../forge/marker.js";
 import { sameName } from "../../forge/names.js";
+import { commentKey, wasRead } from "../../forge/sweep.js";
 import type { Identity } from "../api/auth.js";
 import type { GitHubContext } from "../context.js";
-import { markerOf } from "../../forge/marker.js";
 import { type GitHubUser, repoAt } from "../names.js";
-import { type IssuePayload, type WebhookPayload } from "../webhooks/payload.js";
+import type { IssuePayload, WebhookPayload } from "../webhooks/payload.js";
 import { reducePull } from "../webhooks/reduce-pulls.js";
 import { issueOf, textOf } from "../webhooks/reduce.js";
 import {
