@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { z } from "zod";
 import { safeMarkdown } from "../../../src/messages/safe-text.js";
 import { mayDirect, whyAuthorisationIsBlind } from "../../../src/platforms/gitea/authorisation.js";
 import { asIssue, SECRET, signal, trackerOnGitea } from "./tracker-harness.js";
@@ -259,6 +260,16 @@ describe("issues on Gitea", () => {
     for (const one of [tracker, connect()])
       await one.write(asIssue(blocker), "w", { kind: "comment", body: "Hello" }, signal);
     expect(await blocker.comments()).toMatchObject([{ byBot: true }]);
+  });
+
+  it("have their comments searched from the newest page back", async () => {
+    const { org, repo, context } = await trackerOnGitea();
+    const issue = await repo.openIssue({ title: "Task" });
+    for (const body of "abcde") await issue.comment(body);
+    const last = await context.api.listLast(z.object({ body: z.string() }), 3, ({ repos }, { page }) =>
+      repos.issueGetRepoComments(org.name, "api", { page, limit: 2 }),
+    );
+    expect(last.map(({ body }) => body)).toEqual(["c", "d", "e"]);
   });
 
   it("show an agent's text without references or images", async () => {

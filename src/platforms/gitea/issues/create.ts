@@ -76,6 +76,8 @@ function addBlocker(context: GiteaContext, issue: Issue, blocker: Issue): Promis
   const [owner, repo, number] = pathOf(issue);
   const address = addressOf(blocker);
   const fields = { ...splitRepo(address.repo), index: address.number };
+  // The generated client leaves this header out of this request.
+  const headers = { "Content-Type": "application/json" };
   return createOnce(context, writeKeyOf(issue, `blocker:${blocker.id}`), {
     async exists() {
       const dependencies = await listDependencies(context, issue);
@@ -86,7 +88,7 @@ function addBlocker(context: GiteaContext, issue: Issue, blocker: Issue): Promis
     },
     create: () =>
       context.api.call(z.unknown(), ({ repos }) =>
-        repos.issueCreateIssueDependencies(owner, repo, String(number), fields),
+        repos.issueCreateIssueDependencies(owner, repo, String(number), fields, { headers }),
       ),
   });
 }
