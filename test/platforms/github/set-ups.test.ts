@@ -14,10 +14,8 @@ async function doctor({ github, shared }: Awaited<ReturnType<typeof setUp>>, rep
     writesPerHour: 450,
     ...github.config,
   };
-  const found = await diagnoseGitHub(
-    { config, repos: [repo], shared, log: pino({ enabled: false }) },
-    signal,
-  );
+  const log = pino({ enabled: false });
+  const found = await diagnoseGitHub({ config, repos: { [repo]: {} }, shared, log, signal });
   return found.map(({ status, detail, fix }) => `${status}: ${detail} => ${fix}`).join("\n");
 }
 
