@@ -33,13 +33,11 @@ async function newProject() {
   await project.install("claude");
   Object.assign(project.environment, { GITEA_TOKEN: org.user("bot").token, ANTHROPIC_API_KEY: "dummy" });
   const received: { path?: string; signature: unknown; body: string }[] = [];
-  const server = createServer(async (request, response) => {
-    received.push({
-      path: request.url,
-      signature: request.headers["x-gitea-signature"],
-      body: await text(request),
+  const server = createServer((request, response) => {
+    void text(request).then((body) => {
+      received.push({ path: request.url, signature: request.headers["x-gitea-signature"], body });
+      return response.end();
     });
-    response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
