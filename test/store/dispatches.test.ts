@@ -193,3 +193,29 @@ it("accepts its own format, and refuses a newer one without overwriting it", asy
   await expect(checkFormat(redis)).rejects.toThrow(SetupError);
   await expect(checkFormat(redis)).rejects.toThrow(new RegExp(`version ${newer},.*upgrade`));
 });
+
+describe("the index of names", () => {
+  const delivered = dispatchIn("done");
+  const issue = { ...ISSUE, id: "I_13", identifier: "acme/api#13" };
+  const sameNumber = { ...working, id: "github-I_13", issue };
+  const found = (name: string) =>
+    Promise.all([stored.findDispatch, stored.findByPull].map(async (find) => (await find(redis, name))?.id));
+
+  it.each([
+    ["issue", [sameNumber, delivered]],
+    ["pull request", [delivered, sameNumber]],
+  ])("keeps an issue and a pull request of one number apart, with the %s first", async (_, dispatches) => {
+    for (const dispatch of dispatches) await save(dispatch, "one");
+    expect(await found("acme/api#13")).toEqual([sameNumber.id, delivered.id]);
+    expect(await found("Acme/API!13")).toEqual([delivered.id, delivered.id]);
+    expect(await found("acme/api#12")).toEqual([delivered.id, undefined]);
+  });
+
+  it("finds a pull request that version 0.1.0 indexed with a #", async () => {
+    await save(delivered, "one");
+    expect(await redis.hdel(keys.identifiers, "acme/api!13")).toBe(1);
+    await redis.hset(keys.identifiers, "acme/api#13", delivered.id);
+    for (const name of ["acme/api#13", "acme/api!13"])
+      expect(await found(name)).toEqual([delivered.id, delivered.id]);
+  });
+});

@@ -23,6 +23,7 @@ export class GiteaOrg {
   readonly admin: GiteaUser;
   readonly password: string;
   readonly #suffix: string;
+  readonly #teams = new Map<string, number>();
   readonly #users = new Map<string, GiteaUser>();
 
   private constructor(
@@ -41,14 +42,9 @@ export class GiteaOrg {
     await org.admin.api("POST", "/orgs", { username: org.name });
     await org.addUser("bot", { login: "acme-bot", scopes: options.botScopes ?? BOT_SCOPES });
     await org.addUser("outsider");
-    const { login } = await org.addUser("maintainer");
-    const team = await org.admin.api<{ id: number }>("POST", `/orgs/${org.name}/teams`, {
-      name: "maintainers",
-      permission: "write",
-      includes_all_repositories: true,
-      units: ["repo.code", "repo.issues", "repo.pulls"],
-    });
-    await org.admin.api("PUT", `/teams/${team.id}/members/${login}`);
+    await org.addUser("maintainer");
+    await org.addTeam("maintainers", { code: "write" });
+    await org.join("maintainers", "maintainer");
     return org;
   }
 
@@ -71,6 +67,21 @@ export class GiteaOrg {
     const user = await GiteaUser.withNewToken(this.url, { id, login, password }, scopes);
     this.#users.set(name, user);
     return user;
+  }
+
+  /** Its members may manage the issues and pull requests of every repo. */
+  async addTeam(name: string, { code }: { code: "read" | "write" }): Promise<void> {
+    const { id } = await this.admin.api<{ id: number }>("POST", `/orgs/${this.name}/teams`, {
+      name,
+      permission: code,
+      includes_all_repositories: true,
+      units_map: { "repo.code": code, "repo.issues": "write", "repo.pulls": "write" },
+    });
+    this.#teams.set(name, id);
+  }
+
+  async join(team: string, name: string): Promise<void> {
+    await this.admin.api("PUT", `/teams/${this.#teams.get(team)}/members/${this.user(name).login}`);
   }
 
   /** Public unless told, with one commit on `main` and the label `countersign`. */

@@ -107,6 +107,12 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 DISABLE_REGISTRATION = true
 [webhook]
 ALLOWED_HOST_LIST = loopback
+[queue]
+; The default queue is on disk and polled, which delays each webhook by up to two seconds.
+TYPE = channel
+[queue.webhook_sender]
+; One worker sends webhooks in the order of their events.
+MAX_WORKERS = 1
 [log]
 LEVEL = Error
 [cron.update_checker]

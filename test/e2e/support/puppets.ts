@@ -89,10 +89,11 @@ class AgentRun {
 export async function startPuppets() {
   const unmet: AgentRun[] = [];
   const sockets: Socket[] = [];
+  let meet = (run: AgentRun): unknown => unmet.push(run);
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.push(socket);
     createInterface({ input: socket })
-      .once("line", (call) => unmet.push(new AgentRun(JSON.parse(call), socket)))
+      .once("line", (call) => meet(new AgentRun(JSON.parse(call), socket)))
       .on("error", () => socket.destroy());
     // A killed agent resets its connection.
     socket.on("error", () => socket.destroy());
@@ -111,6 +112,8 @@ export async function startPuppets() {
         throw new Error(`Expected the ${role}, not the ${run.env.COUNTERSIGN_ROLE}.`);
       return run;
     },
+    /** Takes the place of `next`, for a story in which crashes decide how many runs there are. */
+    onEveryRun: (answer: typeof meet) => void (meet = answer),
     stop() {
       server.close();
       for (const socket of sockets) socket.destroy();

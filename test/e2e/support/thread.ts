@@ -1,10 +1,15 @@
 import { expect } from "vitest";
 import type { DispatchDetail } from "../../../src/operator/views.js";
-import type { StandInIssue } from "../../stand-ins/tracker-stand-in.js";
+import type { StandInComment } from "../../stand-ins/tracker-stand-in.js";
 import { until } from "./until.js";
 
 function headingOf(body: string) {
   return /^#+ (.*)$/m.exec(body)?.[1] ?? "";
+}
+
+export interface ReadableIssue {
+  readonly identifier: string;
+  comments(): StandInComment[] | Promise<StandInComment[]>;
 }
 
 /** The bot's side of one issue, read as a person would: in order, and all of it. */
@@ -12,18 +17,18 @@ export class Thread {
   private readonly read = new Set<string>();
 
   constructor(
-    private readonly issue: StandInIssue,
+    private readonly issue: ReadableIssue,
     private readonly findDispatch: () => Promise<DispatchDetail | undefined>,
   ) {}
 
-  unread() {
-    return this.issue.comments().filter(({ id, byBot }) => byBot && !this.read.has(id));
+  async unread() {
+    return (await this.issue.comments()).filter(({ id, byBot }) => byBot && !this.read.has(id));
   }
 
   /** The next comment other than the status, which must have this heading. */
   readonly says = async (heading: string) => {
-    const next = await until(`"${heading}" on ${this.issue.identifier}`, () =>
-      this.unread().find(({ body }) => !headingOf(body).startsWith("Countersign")),
+    const next = await until(`"${heading}" on ${this.issue.identifier}`, async () =>
+      (await this.unread()).find(({ body }) => !headingOf(body).startsWith("Countersign")),
     );
     this.read.add(next.id);
     expect(headingOf(next.body).slice(0, heading.length), next.body).toBe(heading);
@@ -41,12 +46,14 @@ export class Thread {
   /** The same, once the one status comment says so too. */
   readonly reaches = async (state: string) => {
     const dispatch = await this.is(state);
-    const statuses = () =>
-      this.issue.comments().filter(({ byBot, body }) => byBot && headingOf(body).startsWith("Countersign"));
-    const status = await until(`the status to say ${state}`, () =>
-      statuses().find(({ body }) => headingOf(body) === `Countersign: ${state}`),
+    const statuses = async () =>
+      (await this.issue.comments()).filter(
+        ({ byBot, body }) => byBot && headingOf(body).startsWith("Countersign"),
+      );
+    const status = await until(`the status to say ${state}`, async () =>
+      (await statuses()).find(({ body }) => headingOf(body) === `Countersign: ${state}`),
     );
-    expect(statuses()).toHaveLength(1);
+    expect(await statuses()).toHaveLength(1);
     this.read.add(status.id);
     return { ...dispatch, status: status.body };
   };

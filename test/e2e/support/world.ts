@@ -15,10 +15,9 @@ import { startSlack } from "../../stand-ins/chat/index.js";
 import { createRemote, type Files } from "../../stand-ins/git-remote.js";
 import { type GitHubOptions, startGitHub } from "../../stand-ins/github/index.js";
 import { type LinearOptions, startLinear } from "../../stand-ins/linear/index.js";
-import type { StandInIssue } from "../../stand-ins/tracker-stand-in.js";
 import { startTestRedis } from "../../support/redis.js";
 import { startPuppets } from "./puppets.js";
-import { Thread } from "./thread.js";
+import { type ReadableIssue, Thread } from "./thread.js";
 import { until } from "./until.js";
 
 export const TRACKERS = ["github", "linear"] as const;
@@ -122,7 +121,7 @@ export async function startWorld(options: WorldOptions = {}) {
     return { status: response.status, body: JSON.parse(await response.text()) };
   }
 
-  function follow<Issue extends StandInIssue>(issue: Issue) {
+  function follow<Issue extends ReadableIssue>(issue: Issue) {
     const thread = new Thread(issue, async (): Promise<DispatchDetail | undefined> => {
       const [found] = (await api(`/dispatches?issue=${encodeURIComponent(issue.identifier)}`)).body.items;
       return found && (await api(`/dispatches/${found.id}`)).body;
@@ -159,7 +158,7 @@ export async function startWorld(options: WorldOptions = {}) {
     if (task.result?.state === "fail") return console.error(logs.join(""));
     if (threads.length > 0) await quiet();
     expect(
-      threads.flatMap((thread) => thread.unread()),
+      (await Promise.all(threads.map((thread) => thread.unread()))).flat(),
       "comments that the test never read",
     ).toEqual([]);
     expect(
@@ -194,7 +193,8 @@ export async function startWorld(options: WorldOptions = {}) {
     worker: () => puppets.next("worker"),
     agent: (role?: string) => puppets.next(role),
     auditor: () => puppets.next("auditor"),
-    async ignored(issue: StandInIssue) {
+    onEveryRun: puppets.onEveryRun,
+    async ignored(issue: ReadableIssue) {
       await quiet();
       const { body } = await api(`/ignored?issue=${encodeURIComponent(issue.identifier)}`);
       return body.items.map(({ reason }) => reason);
