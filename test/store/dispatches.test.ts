@@ -205,7 +205,7 @@ describe("the index of names", () => {
     ["issue", [sameNumber, delivered]],
     ["pull request", [delivered, sameNumber]],
   ])("keeps an issue and a pull request of one number apart, with the %s first", async (_, dispatches) => {
-    for (const dispatch of dispatches) await save(dispatch, "one");
+    for (const dispatch of dispatches) await save(dispatch, dispatch.id);
     expect(await found("acme/api#13")).toEqual([sameNumber.id, delivered.id]);
     expect(await found("Acme/API!13")).toEqual([delivered.id, delivered.id]);
     expect(await found("acme/api#12")).toEqual([delivered.id, undefined]);
