@@ -71,7 +71,6 @@ test.each(EACH_TRACKER)(
     await world.quiet();
     expect(await pull.threads()).toMatchObject([{ replies: [expect.stringContaining("Capitalised it")] }]);
   },
-  240_000,
 );
 
 test.each(EACH_TRACKER)("%s: after a loss of Redis, each issue carries on from its memo", async (pairing) => {
