@@ -67,7 +67,8 @@ test.each([...HOSTS, "linear to gitea"] as const)(
 test.each(HOSTS)(
   "%s: a failing status and a conflict each start a round, and closing ends the matter",
   async (pairing) => {
-    const world = await startPairing(pairing);
+    // Gitea still says `mergeable` for a moment after a conflicting push, which the default debounce outlasts.
+    const world = await startPairing(pairing, { limits: { debounce: pairing === "gitea" ? "3s" : "0ms" } });
     const { host, remote } = world;
     const { issue, done, branch, pull } = await deliver(world);
     for (const failing of ["main", branch])
