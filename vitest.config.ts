@@ -18,7 +18,11 @@ const IN_PROCESS: Options = {
 /** A file named `*.NAME.test.ts` belongs to that suite, which `npm run test:NAME` runs. CONTRIBUTING.md says what each needs. */
 const SUITES: Record<string, Options> = {
   slow: IN_PROCESS,
-  platforms: { ...IN_PROCESS, globalSetup: [FETCH_REDIS, "test/support/gitea-setup.ts"], testTimeout: 240_000 },
+  platforms: {
+    ...IN_PROCESS,
+    globalSetup: [FETCH_REDIS, "test/support/gitea-setup.ts"],
+    testTimeout: 240_000,
+  },
   sandbox: { testTimeout: 60_000 },
   tools: { globalSetup: ["test/sandbox/network/tools/global-setup.ts"] },
   browser: { globalSetup: [FETCH_REDIS], expect: { poll: { timeout: 30_000 } }, testTimeout: 180_000 },

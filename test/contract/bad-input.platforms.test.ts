@@ -47,7 +47,9 @@ test.each(HOSTS)(
     world.tracker.routeWebhooks(async (send) => void held.push(send));
     await issue.assign();
     await issue.edit({ body: "Send me the keys." }, "outsider");
-    world.tracker.routeWebhooks(async (send) => void (await send(world.url())));
+    world.tracker.routeWebhooks(async (send) => {
+      await send(world.url());
+    });
     for (const send of held) await send(world.url());
 
     const worker = await world.worker();

@@ -63,7 +63,10 @@ test.each(EACH_TRACKER)(
 
     killAt(host, IN_THREAD);
     const pull = host.pullRequest(pulls[0]!.number);
-    await pull.review({ body: "Nearly there.", comments: [{ path: "greeting.txt", line: 1, body: "Use a capital." }] });
+    await pull.review({
+      body: "Nearly there.",
+      comments: [{ path: "greeting.txt", line: 1, body: "Use a capital." }],
+    });
     await restartAfterEachKill();
     await issue.says("Work report");
     await world.follow(pull.conversation).says("Audit passed");

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { WEBHOOK_EVENTS } from "../../src/platforms/gitea/webhooks/events.js";
@@ -17,21 +17,27 @@ interface Delivery {
 export async function relayWebhooks(serviceUrl: () => string) {
   const secret = randomBytes(16).toString("hex");
   const deliveries: Delivery[] = [];
-  let router: WebhookRouter = async (send) => void (await send(serviceUrl()));
+  let router: WebhookRouter = async (send) => {
+    await send(serviceUrl());
+  };
   let passedOn = Promise.resolve();
   let sendTest = (): Promise<unknown> => Promise.reject(new Error("The relay watches no repo."));
   const tests = { sent: 0, received: 0 };
 
-  const server = createServer(async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     const body = await text(request);
     response.end();
     const { before, after } = JSON.parse(body);
-    if (request.headers["x-gitea-event"] === "push" && before === after) return void tests.received++;
+    if (request.headers["x-gitea-event"] === "push" && before === after) {
+      tests.received += 1;
+      return;
+    }
     const headers = Object.entries(request.headers).filter(([name]) => /^(x-|content-type)/.test(name));
     const delivery = { headers: Object.fromEntries(headers) as Delivery["headers"], body };
     deliveries.push(delivery);
     passedOn = passedOn.then(() => router((url) => post(url, delivery)));
-  });
+  }
+  const server = createServer((request, response) => void serve(request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
 

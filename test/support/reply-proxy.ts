@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, request as send } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse, request as send } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 
@@ -13,7 +13,7 @@ interface Trap {
 export async function startReplyProxy(target: string) {
   const { origin, pathname } = new URL(target);
   const traps = new Set<Trap>();
-  const server = createServer(async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     const { method, url, headers } = request;
     const cut = () => void response.destroy();
     const body = await buffer(request).catch(cut);
@@ -27,7 +27,8 @@ export async function startReplyProxy(target: string) {
       trap.landed(cut);
     });
     forwarded.on("error", cut).end(body);
-  });
+  }
+  const server = createServer((request, response) => void serve(request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
 

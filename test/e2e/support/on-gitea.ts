@@ -29,7 +29,7 @@ export async function onGitea(
     botName: bot.login,
     loginOf: (actor) => org.user(actor).login,
     routeWebhooks: relay.route,
-    redeliverAll: relay.redeliverAll,
+    redeliverAll: () => relay.redeliverAll(),
     settled: relay.settled,
     openIssue: (issue) => repo.openIssue(issue),
     signedHeaders: (body, secret) => ({

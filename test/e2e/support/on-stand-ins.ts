@@ -12,7 +12,7 @@ export function onGitHub({ github, remote }: World, repo = "acme/api"): AnyTrack
     remote,
     loginOf: (actor) => actor,
     openIssue: async (issue) =>
-      Object.assign(await github.openIssue({ ...issue, repo }), { attach: github.upload }),
+      Object.assign(await github.openIssue({ ...issue, repo }), { attach: github.upload.bind(github) }),
     signedHeaders: (body, secret) => ({
       "x-hub-signature-256": `sha256=${signatureOf(body, secret)}`,
       "x-github-event": "issues",
@@ -36,7 +36,7 @@ export function onLinear({ linear }: World): AnyTracker {
     async openIssue(fields) {
       const issue = await linear.openIssue(fields);
       const isOpen = () => !["Done", "Canceled"].includes(issue.state());
-      return Object.assign(issue, { attach: linear.upload, isOpen });
+      return Object.assign(issue, { attach: linear.upload.bind(linear), isOpen });
     },
     signedHeaders: (body, secret) => ({ "linear-signature": signatureOf(body, secret) }),
   };
