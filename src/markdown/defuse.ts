@@ -3,6 +3,8 @@ import { blockContent, printable, safeLanguage, spanContent } from "./code.js";
 import { hasClosingKeyword, hasReference, isTrackerUrl } from "./references.js";
 
 const LIVE_NODES = ["html", "image", "heading", "definition", "footnoteDefinition"];
+/** Gitea turns `[[…]]` into a link or an image, even if the brackets are escaped. */
+const WIKI_LINK = "[[";
 
 interface DefuseContext {
   /** The passage has a closing keyword. */
@@ -30,7 +32,7 @@ export function defuse(node: Nodes): void {
 
 export function isDefused(node: Nodes): boolean {
   if (LIVE_NODES.includes(node.type)) return false;
-  if (node.type === "text") return !hasReference(node.value, false);
+  if (node.type === "text") return !hasReference(node.value, false) && !node.value.includes(WIKI_LINK);
   if (node.type === "link" && !ordinaryUrl(node.url)) return false;
   return !("children" in node) || node.children.every(isDefused);
 }
@@ -90,7 +92,8 @@ function defuseText(value: string, { closing }: DefuseContext): PhrasingContent[
     .replaceAll("<!--", "<! --")
     .split(/(\s+)/)
     .flatMap((word) => {
-      if (!hasReference(word, closing) && !/^\/countersign/i.test(word)) return text(word);
+      const isLive = hasReference(word, closing) || word.includes(WIKI_LINK) || /^\/countersign/i.test(word);
+      if (!isLive) return text(word);
       const start = word.search(/[^("']/);
       const end = word.search(/[)"'.,:;!?]{0,4}$/);
       return [text(word.slice(0, start)), code(word.slice(start, end)), text(word.slice(end))];

@@ -1,9 +1,10 @@
 import { unescape } from "node:querystring";
 
-// The things in plain text that make GitHub or Linear notify a person or touch another issue.
+// The things in plain text that make a tracker notify a person or touch another issue.
 
 const MENTION = /(?<![a-z0-9])@(?=[\p{L}\p{N}_])/giu;
-const ISSUE_NUMBER = /(#|(?<![a-z0-9])GH-)(?=\d)/gi;
+/** `!12` is a pull request on Gitea, which a closing keyword closes. */
+const ISSUE_NUMBER = /([#!]|(?<![a-z0-9])GH-)(?=\d)/gi;
 /** On any host, since GitHub Enterprise may be anywhere. */
 const GITHUB_PATH = /(\/(?:issues|pulls?|discussions))\/+(?=\d)/gi;
 const LINEAR_PATH = /(linear\.app)(?:\.?(?::\d+)?)\/(?=[^/\s]*\/+(?:profiles|issue|project|document)\b)/gi;

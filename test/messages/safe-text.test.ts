@@ -20,11 +20,11 @@ const PIECES = [
   "https://example.com/a", "www.", "a@example.com", "![", "[", "]", "](", "](/issues/1)", "](https://example.com)",
   ")", "[a]: ", "[^1]", "<", ">", "<img src=x>", "<!--", "&lt;!--", " countersign", "<!-- countersign -->", "/countersign",
   "`", "``", "```", "~~~", "~~", "*", "**", "_", "\\", "|", "\n|-|-|\n", "\n", "\n\n", "\r", "&#10;", " ", "    ", "\t",
-  "\n# ", "\n===", "\n- ", "\n1. ", "\n> ", "\u200b", "\u202e", "\0", "\x1b[1m", "[skip ci]",
+  "\n# ", "\n===", "\n- ", "\n1. ", "\n> ", "\u200b", "\u202e", "\0", "\x1b[1m", "[skip ci]", "!12", "[[", "]]",
 ];
 const hostile = fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 14 });
 const RUNS = { seed: 1, numRuns: 150 };
-const REFERENCE = /(?<!\w)@\w|#\d|\bGH-\d|\bfixes ENG-\d|\/issues\/\d|linear\.app\/acme\/profiles\//i;
+const REFERENCE = /(?<!\w)@\w|[#!]\d|\bGH-\d|\bfixes ENG-\d|\/issues\/\d|linear\.app\/acme\/profiles\//i;
 
 function parse(markdown: string) {
   return fromMarkdown(markdown, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
@@ -47,7 +47,7 @@ function hazardsIn(markdown: string) {
   const hazards = flatten(tree).filter(
     (node) =>
       /^(html|image|heading|definition|footnote)/.test(node.type) ||
-      (node.type === "text" && (REFERENCE.test(node.value) || node.value.includes("<!--"))) ||
+      (node.type === "text" && (REFERENCE.test(node.value) || /<!--|\[\[/.test(node.value))) ||
       (node.type === "link" && /^[^?#]*(\/issues\/\d|\/\/linear\.app\/acme\/profiles)/.test(node.url)),
   );
   return [
@@ -110,6 +110,13 @@ describe("safeMarkdown", () => {
   test.each([">", "- ", "[", "![a](", "*a ", "`a", "|a", "@a "])("shows a flood of %j as code", (unit) => {
     expect(parse(safeMarkdown(unit.repeat(100_000))).children.map((node) => node.type)).toEqual(["code"]);
   });
+});
+
+test.each([
+  ["Fixes !12 and acme/api!13.", "Fixes `!12` and `acme/api!13`."],
+  ["See [[/a.png]]", "See `[[/a.png]]`"],
+])("%j, which Gitea would act on, becomes code", (text, safe) => {
+  expect(safeInline(text)).toBe(safe);
 });
 
 test("safeInline stays within its list item or table cell", () => {
