@@ -25,8 +25,17 @@ test("a proven pass leads with its grade and size, says which exam tests do not 
   expect(unfolded(text)).toMatch(/2 exam tests could not load/);
   expect(unfolded(text)).not.toMatch(/Checks|Criterion|probe|judged/i);
   expect(text).toMatch(
-    /Criterion[^]*Checks[^]*Knock-outs[^]*Exam[^]*fails on the base, passes on the change/,
+    /Criterion[^]*Checks[^]*exam was written by[^]*fails on the base, passes on the change/,
   );
+  expect(text.match(/is undone|without seeing it/g)).toEqual(["is undone", "without seeing it"]);
+});
+
+test("a verdict gives each caveat once, and folds the results that it does not lead with", () => {
+  const caveats = Array.from({ length: 8 }, (_, index) => `Caveat ${index}.`);
+  const text = verdict({ ...PROVEN, caveats });
+  expect(text.match(/Caveat \d\./g)).toEqual(caveats);
+  expect(text).toMatch(/<details>[^]*Knock-outs[^]*Exam[^]*Limits of this audit/);
+  expect(verdict({ ...PROVEN, caveats, passed: false }).match(/Caveat \d\./g)).toEqual(caveats);
 });
 
 test("a judged pass links to merged ranges, removals and deleted files", () => {

@@ -54,9 +54,9 @@ function stillWrong({ reason, audit, target }: Dispatch, room: Room): string | n
 function attemptLines({ round, target }: Dispatch, room: Room): string[] {
   return round.attempts.map(({ report, commit, gaps, lost }, index) => {
     const [gap] = gaps;
-    const others = gaps.length > 1 ? ` (and ${gaps.length - 1} more)` : "";
+    const found = gaps.length > 1 ? `found ${gaps.length} gaps. The first` : "found";
     const verdict =
-      gap === undefined ? "It passed the audit." : `The audit found: ${room.inline(gap, 300)}${others}`;
+      gap === undefined ? "It passed the audit." : `The audit ${found}: ${room.inline(gap, 300)}`;
     if (lost && commit === null) return `**Attempt ${index + 1}**: See the earlier comments.`;
     const noReport = lost ? "Its report is in an earlier comment." : "The worker gave no report.";
     const summary = report.trim() ? `“${room.inline(report, 300)}”` : noReport;

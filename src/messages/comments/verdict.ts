@@ -9,6 +9,7 @@ import {
 } from "../../dispatch/model/audit-report.js";
 import { parseCitation } from "../../dispatch/model/citation.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
+import { gradeOf } from "../../dispatch/model/grade.js";
 import { nextStep } from "../advice.js";
 import { attemptOf, commitLink, fileUrl, folded, paragraphs, type Room, toDispatcher } from "../layout.js";
 import { codeSpan } from "../safe-text.js";
@@ -16,7 +17,7 @@ import { closingLine } from "../sections/closing-report.js";
 import { examSentences, knockOutsSentence, probeOutcome } from "../sections/grade.js";
 import { checkStatusOf, proofLines, testCounts } from "../sections/proof.js";
 import { costLine } from "../sections/spend.js";
-import { verdictLead } from "../sections/verdict-lead.js";
+import { caveatsBeyondLead, verdictLead } from "../sections/verdict-lead.js";
 
 const CRITERION_MARKS = { met: "✅ met", unmet: "❌ unmet", unverifiable: "👀 unverified" };
 const CHECK_MARKS = { passed: "✅", partial: "⚠️", failed: "❌", skipped: "➖" };
@@ -90,7 +91,10 @@ export function verdictDetails(report: AuditReport, webUrl: string | null, room:
 }
 
 function evidenceOf(report: AuditReport, webUrl: string | null, room: Room): string {
-  const { criteria, checks, proof, knockOuts, exam, probes = [], findings, caveats, runNotes = [] } = report;
+  const { criteria, checks, proof, knockOuts, exam, probes = [], findings, runNotes = [] } = report;
+  const caveats = caveatsBeyondLead(report);
+  // A proven pass opens with the results of its knock-outs and its exam.
+  const isProven = gradeOf(report)?.grade === "proven";
   const probeRows = room.rows(
     probes,
     (probe) => `- ${codeSpan(shorten(probe.path, 200))}: ${probeOutcome(probe)}`,
@@ -99,8 +103,11 @@ function evidenceOf(report: AuditReport, webUrl: string | null, room: Room): str
     criteria.length > 0 && criteriaTable(report, webUrl, room),
     checks.length > 0 && `**Checks**\n\n${room.rows(checks, (check) => checkLine(check, room))}`,
     proof && `**Proof**\n\n${proofList(proof, room)}`,
-    knockOuts && `**Knock-outs**\n\n- ${knockOutsSentence(knockOuts)}`,
-    exam && `**Exam** by ${codeSpan(exam.examiner)}\n\n${room.list([examSentences(exam)])}`,
+    knockOuts && !isProven && `**Knock-outs**\n\n- ${knockOutsSentence(knockOuts)}`,
+    exam &&
+      (isProven
+        ? `The exam was written by ${codeSpan(exam.examiner)}.`
+        : `**Exam** by ${codeSpan(exam.examiner)}\n\n${room.list([examSentences(exam)])}`),
     probeRows && `**The auditor's probes**\n\n${probeRows}`,
     findingList("Findings that are gaps", findings.filter(isGap), room),
     findingList(

@@ -17,6 +17,7 @@ import {
 
 const SHOWN_PLACES = 10;
 const SHOWN_MISSING = 6;
+const LONGEST_MISSING = 300;
 const LONGEST_LINKED_PATH = 300;
 
 /** What a pass opens with: the grade, the size of the change, what to read and what is missing. */
@@ -42,8 +43,14 @@ export function verdictLead(report: AuditReport, webUrl: string | null, room: Ro
     `${headline && `👀 **${headline}**`} ${size}`.trim(),
     placeList(report, webUrl, room),
     missing.length > 0 &&
-      `**What is missing**\n\n${room.rows(missing, (text) => `- ${room.inline(text, 300)}`, SHOWN_MISSING)}`,
+      `**What is missing**\n\n${room.rows(missing, (text) => `- ${room.inline(text, LONGEST_MISSING)}`, SHOWN_MISSING)}`,
   );
+}
+
+/** The caveats that the lead does not give in full, so that a verdict says each only once. */
+export function caveatsBeyondLead(report: AuditReport): string[] {
+  const shown = gradeOf(report)?.missing.slice(0, SHOWN_MISSING) ?? [];
+  return report.caveats.filter((caveat) => caveat.length > LONGEST_MISSING || !shown.includes(caveat));
 }
 
 function placeList(report: AuditReport, webUrl: string | null, room: Room): string {
