@@ -1,5 +1,5 @@
 // A scripted `command` agent that stands in for a model. It knows the demo's four issues and nothing else.
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
@@ -7,6 +7,9 @@ import { pathToFileURL } from "node:url";
 /** @typedef {{ criterion: string, file: string, holds: (code: Record<string, Function>) => boolean, gap: string }} Rule */
 
 /** @typedef {{ file: string, tests: Record<string, string>, missing: string }} Exam */
+
+const ONLY_A_SCRIPT =
+  "I am the demo's script, not a model. I know the fixes for the four sample issues, and can do nothing else.";
 
 /** @type {Record<string, { attempts: Attempt[], rules: Rule[], exam: Exam }>} */
 const SCRIPTS = {
@@ -129,7 +132,14 @@ const SCRIPTS = {
         report: "I removed the condition.",
       },
     ],
-    rules: [],
+    rules: [
+      {
+        criterion: "Shipping is free on every order",
+        file: "src/shipping.js",
+        holds: ({ shipping }) => shipping?.(1) === 0,
+        gap: "A small order still pays for shipping.",
+      },
+    ],
     exam: {
       file: "src/shipping.js",
       tests: { "a small order ships for nothing": "shipping(100), 0" },
@@ -185,11 +195,32 @@ async function audit({ rules, exam }, prompt) {
   });
 }
 
-const prompt = await text(process.stdin);
-const script = SCRIPTS[/<title>(.*)<\/title>/.exec(prompt)?.[1] ?? ""];
-const number = Number(process.env.COUNTERSIGN_ATTEMPT);
-const attempt = script?.attempts[number - 1];
-if (!script || !attempt) throw new Error("The demo's agent has no script for this issue and attempt.");
-const role = process.env.COUNTERSIGN_ROLE;
-if (role === "auditor") console.log(await audit(script, prompt));
-else console.log(role === "examiner" ? examine(script.exam) : work(attempt, number));
+/** The reply to an issue, a comment or a review that the script does not cover. @param {string} prompt */
+function decline(prompt) {
+  const said = `${ONLY_A_SCRIPT} For a real agent, start the demo again with \`--agent claude\`.`;
+  const threads = new Set([...prompt.matchAll(/Thread (\S+), on /g)].map(([, thread]) => thread));
+  return JSON.stringify({
+    status: prompt.includes('"status": "answer"') ? "answer" : "blocked",
+    text: said,
+    replies: [...threads].map((thread) => ({ thread, text: said })),
+  });
+}
+
+/** @param {string} prompt */
+async function respond(prompt) {
+  const script = Object.entries(SCRIPTS).find(([title]) => prompt.includes(`<title>${title}</title>`))?.[1];
+  const { COUNTERSIGN_ROLE: role, COUNTERSIGN_AUDIT_ID: auditId } = process.env;
+  if (role === "examiner") return script ? examine(script.exam) : ONLY_A_SCRIPT;
+  if (role === "auditor")
+    return script
+      ? audit(script, prompt)
+      : JSON.stringify({ auditId, pass: false, criteria: [], gaps: [ONLY_A_SCRIPT] });
+  const number = Number(process.env.COUNTERSIGN_ATTEMPT);
+  const attempt = script?.attempts[number - 1];
+  // In a later round, the attempt's edit has been made already.
+  const applies =
+    attempt && existsSync(attempt.file) && readFileSync(attempt.file, "utf8").includes(attempt.from);
+  return applies ? work(attempt, number) : decline(prompt);
+}
+
+console.log(await respond(await text(process.stdin)));

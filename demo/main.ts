@@ -11,41 +11,50 @@ import { createLog } from "../src/service/log.js";
 import { apiTokenOf, startService, withServices } from "../src/service/service.js";
 import { nextWrite } from "../src/store/dispatches/pending-writes.js";
 import { findDispatch } from "../src/store/dispatches/queries.js";
+import { startLocalGitea } from "./gitea.js";
 import { createNarrator, type Narrator } from "./narrator.js";
-import { setStage, type Stage } from "./stage.js";
+import { type AgentChoice, setStage, type Stage, type Trackers } from "./stage.js";
+import { startStandIns } from "./stand-ins.js";
 import { STORIES, type Story } from "./stories.js";
 
 interface Options {
   once?: boolean;
-  agent: "scripted" | "claude";
+  gitea?: boolean;
+  agent: AgentChoice;
 }
 
 const PATIENCE_MS = { scripted: 2 * 60_000, claude: 30 * 60_000 };
 
-/** Returns whether every issue ended as it should. */
+/** Returns whether every issue that the demo assigned ended as it should. */
 async function runDemo(
-  { once, agent }: Options,
+  { once, gitea, agent }: Options,
   closers: Closers,
   interrupted: AbortSignal,
 ): Promise<boolean> {
-  const narrator = createNarrator();
-  const stage = await setStage(agent, closers);
+  const narrator = createNarrator(interrupted);
+  const stage = await setStage(agent, gitea ? startLocalGitea : startStandIns, closers);
+  const { trackers } = stage;
+  interrupted.throwIfAborted();
   narrator.say(introduction(agent, stage));
   const config = await loadConfig(stage.configFile, process.env);
   const live = new LiveConfig(config);
   const log = createLog(live, "info", narrator.log);
   const service = await startService(live, { role: "all", environment: process.env, log });
   closers.add(() => service.stop());
-  for (const tracker of [stage.github, stage.linear]) {
-    tracker.deliverTo(service.url);
-    tracker.onComment(narrator.comment);
-  }
+  await trackers.connect(service.url, narrator);
   stage.slack.onMessage(({ text }) => narrator.quote("ping on Slack", text));
 
   // A browser sends no fragment to any server, and the page takes it out of the address bar.
   const dashboard = `${service.url}/#token=${encodeURIComponent(await withServices(config, log, apiTokenOf))}`;
-  narrator.say(`\nWatch it on the dashboard: ${dashboard}`);
 
+  if (trackers.signIn && !once) {
+    for (const story of STORIES) await trackers.openIssue(story);
+    narrator.say(invitation(trackers.signIn, dashboard));
+    await untilAborted(interrupted);
+    return true;
+  }
+
+  narrator.say(`\nWatch it on the dashboard: ${dashboard}`);
   const results = await withServices(config, log, async (node) => {
     const told: boolean[] = [];
     for (const story of STORIES) {
@@ -62,9 +71,13 @@ async function runDemo(
 
   if (!once) {
     narrator.say(farewell(dashboard, stage));
-    await new Promise((resolve) => interrupted.addEventListener("abort", resolve));
+    await untilAborted(interrupted);
   }
   return results.every(Boolean);
+}
+
+async function untilAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
 }
 
 /** Assigns the story's issue, and waits until the service has no more to do or say about it. */
@@ -73,7 +86,7 @@ async function tell(
   { stage, node, narrator }: { stage: Stage; node: Services; narrator: Narrator },
   { interrupted, patienceMs }: { interrupted: AbortSignal; patienceMs: number },
 ): Promise<Dispatch> {
-  const issue = await stage[story.tracker].openIssue(story);
+  const issue = await stage.trackers.openIssue(story);
   narrator.say(`\n━━ ${issue.identifier} "${story.title}" is assigned to the bot\n   ${story.body}\n`);
   const pings = stage.slack.messages().length;
   await issue.assign();
@@ -89,7 +102,7 @@ async function tell(
 }
 
 /** A real model may need fewer attempts than the script, or ask about the issue that cannot be done. */
-function endedWell({ ending }: Story, { state, attempt }: Dispatch, agent: Options["agent"]): boolean {
+function endedWell({ ending }: Story, { state, attempt }: Dispatch, agent: AgentChoice): boolean {
   if (agent === "claude") return (state === "done") === (ending.state === "done");
   return state === ending.state && attempt === ending.attempt;
 }
@@ -99,15 +112,35 @@ function summaryOf({ issue, state, attempt, delivery }: Dispatch): string {
   return `${issue.identifier} ended ${state} on attempt ${attempt}.${pullRequest}`;
 }
 
-function introduction(agent: Options["agent"], { sandboxed }: Stage): string {
+function introduction(agent: AgentChoice, { sandboxed, trackers }: Stage): string {
   return [
     "This is the real service, with a real Redis and a real git repository.",
-    "GitHub, Linear and Slack are stand-ins on this machine.",
+    trackers.introduction,
     agent === "claude"
       ? "The agent is the real Claude Code, and its runs are charged to your key."
-      : "The agent is a script, not a model. For a real one: npm start -- --agent claude",
+      : `The agent is a script, not a model. For a real one: npm start -- ${trackers.signIn ? "--gitea " : ""}--agent claude`,
     ...(sandboxed ? [] : ["Bubblewrap does not work here, so the script runs without a sandbox."]),
   ].join("\n");
+}
+
+function invitation(
+  { url, username, password, bot }: NonNullable<Trackers["signIn"]>,
+  dashboard: string,
+): string {
+  return `
+Open Gitea and sign in:
+
+  ${url}
+  Username: ${username}
+  Password: ${password}
+
+Open an issue, and choose ${bot} under Assignees. Gitea does not refresh by itself, so reload
+the page to see the comments and the pull request. The dashboard is live:
+
+  ${dashboard}
+
+Ctrl-C ends the demo, and removes Gitea with its data.
+`;
 }
 
 function farewell(dashboard: string, { configFile }: Stage): string {
@@ -121,11 +154,14 @@ In another terminal, try:
   npx countersign list --config ${configFile}
   npx countersign show ENG-1 --config ${configFile}
 
+To assign the bot yourself, in a real Gitea: npm start -- --gitea
+
 Ctrl-C ends the demo and removes its files. The README shows how to connect your own repository.`;
 }
 
 const options = new Command("npm start --")
-  .option("--once", "end when the issues have settled")
+  .option("--once", "assign every issue, and end when they have settled")
+  .option("--gitea", "start a real Gitea, where you assign the issues in a browser")
   .addOption(
     new Option("--agent <agent>", "who does the work").choices(["scripted", "claude"]).default("scripted"),
   )
@@ -134,7 +170,7 @@ const options = new Command("npm start --")
   .opts<Options>();
 const closers = new Closers();
 const interruption = new AbortController();
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => interruption.abort());
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
 try {
   process.exitCode = (await runDemo(options, closers, interruption.signal)) ? 0 : 1;
 } catch (error) {

@@ -18,9 +18,13 @@ export interface Narrator {
   quote(heading: string, text: string): void;
 }
 
-export function createNarrator(): Narrator {
+/** Says nothing once interrupted: Ctrl-C stops Gitea too, and the service would warn that it is gone. */
+export function createNarrator(interrupted: AbortSignal): Narrator {
   const states = new Map<string, string>();
-  const say = (text: string): void => console.log(text);
+
+  function say(text: string): void {
+    if (!interrupted.aborted) console.log(text);
+  }
 
   function quote(heading: string, text: string): void {
     const lines = forTerminal(text).split("\n");

@@ -7,40 +7,66 @@ import { chooseSandbox, NoSandboxError } from "../src/sandbox/backends/choose.js
 import { removeTree } from "../src/sandbox/filesystem/scratch.js";
 import type { Closers } from "../src/service/closers.js";
 import { startSlack } from "../test/stand-ins/chat/index.js";
-import { createRemote, type Files } from "../test/stand-ins/git-remote.js";
-import { startGitHub } from "../test/stand-ins/github/index.js";
-import { startLinear } from "../test/stand-ins/linear/index.js";
+import type { Files } from "../test/stand-ins/git-remote.js";
+import type { Narrator } from "./narrator.js";
+import type { Story } from "./stories.js";
+
+export type AgentChoice = "scripted" | "claude";
+
+/** Where the demo's repo and issues are. */
+export interface Trackers {
+  /** Their sections of the config. */
+  config: object;
+  repo: { name: string; config: object };
+  /** Says which of them are real. */
+  introduction: string;
+  /** Sends their webhooks to the service. */
+  connect(serviceUrl: string, narrator: Narrator): Promise<void>;
+  openIssue(story: Story): Promise<OpenIssue>;
+  /** Present if a person can use them in a browser. */
+  signIn?: { url: string; username: string; password: string; bot: string };
+}
+
+export interface OpenIssue {
+  identifier: string;
+  assign(): Promise<unknown>;
+}
+
+/** `dir` is a temporary folder, and `files` are those of the sample repo. */
+export type StartTrackers = (setting: { dir: string; files: Files; closers: Closers }) => Promise<Trackers>;
 
 export interface Stage {
   configFile: string;
   sandboxed: boolean;
-  github: Awaited<ReturnType<typeof startGitHub>>;
-  linear: Awaited<ReturnType<typeof startLinear>>;
+  trackers: Trackers;
   slack: Awaited<ReturnType<typeof startSlack>>;
 }
 
-/** Sets up the repository and the stand-ins in a temporary folder, and writes a config that names them. */
-export async function setStage(agent: "scripted" | "claude", closers: Closers): Promise<Stage> {
+/** Starts the trackers and a stand-in for Slack, and writes a config that names them into a temporary folder. */
+export async function setStage(
+  agent: AgentChoice,
+  startTrackers: StartTrackers,
+  closers: Closers,
+): Promise<Stage> {
+  const sandboxed = await hasBubblewrap(agent);
   const dir = await mkdtemp(join(tmpdir(), "countersign-demo-"));
   closers.add(() => removeTree(dir));
-  const remote = await createRemote(join(dir, "shop.git"), await filesIn(join(import.meta.dirname, "shop")));
-  const [github, linear, slack] = await Promise.all([
-    startGitHub({ repos: { "acme/shop": remote.path } }),
-    startLinear(),
-    startSlack(),
-  ]);
-  for (const standIn of [github, linear, slack]) closers.add(() => standIn.stop());
+  const trackers = await startTrackers({
+    dir,
+    files: await filesIn(join(import.meta.dirname, "shop")),
+    closers,
+  });
+  const slack = await startSlack();
+  closers.add(() => slack.stop());
 
   await copyFile(join(import.meta.dirname, "agent.mjs"), join(dir, "agent.mjs"));
   const scripted = { kind: "command", command: [process.execPath, "./agent.mjs"] };
-  const sandboxed = await hasBubblewrap(agent);
   const config = {
     server: { port: 0 },
-    github: github.config,
-    linear: linear.config,
+    ...trackers.config,
     repos: {
-      "acme/shop": {
-        linear: { teams: ["ENG"] },
+      [trackers.repo.name]: {
+        ...trackers.repo.config,
         checks: {
           test: {
             run: "node --test --test-reporter=junit --test-reporter-destination=report.xml",
@@ -56,7 +82,7 @@ export async function setStage(agent: "scripted" | "claude", closers: Closers): 
   };
   const configFile = join(dir, "countersign.yaml");
   await writeFile(configFile, stringify(config), { mode: 0o600 });
-  return { configFile, sandboxed, github, linear, slack };
+  return { configFile, sandboxed, trackers, slack };
 }
 
 async function filesIn(directory: string): Promise<Files> {
@@ -69,7 +95,7 @@ async function filesIn(directory: string): Promise<Files> {
 }
 
 /** Only the demo's own script may go without. For a real agent, this throws with the cause and the fix. */
-async function hasBubblewrap(agent: "scripted" | "claude"): Promise<boolean> {
+async function hasBubblewrap(agent: AgentChoice): Promise<boolean> {
   try {
     await chooseSandbox("bubblewrap", { hidden: [] });
     return true;

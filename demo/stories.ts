@@ -1,6 +1,7 @@
 import type { State } from "../src/dispatch/model/states.js";
 
 export interface Story {
+  /** Which stand-in has the issue. With `--gitea`, Gitea has them all. */
   tracker: "github" | "linear";
   title: string;
   body: string;

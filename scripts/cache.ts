@@ -1,4 +1,4 @@
-// Programs that tests need, installed into the project's .cache.
+// Programs that the tests and the demo need, installed into the project's .cache.
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
@@ -14,15 +14,23 @@ export async function cached(name: string, fill: (folder: string) => Promise<voi
   const folder = join(CACHE, name);
   const complete = join(folder, ".installed");
   await mkdir(dirname(folder), { recursive: true });
-  // The lock lasts until the holder's stdin closes, which it does even if this process is killed.
-  const holder = execa("flock", [`${folder}.lock`, "sh", "-c", "echo held && exec cat"]);
-  try {
-    await Promise.race([once(holder.stdout, "data"), holder]);
+  return withLock(`${folder}.lock`, async () => {
     if (existsSync(complete)) return folder;
     await rm(folder, { recursive: true, force: true });
     await fill(folder);
     await writeFile(complete, "");
     return folder;
+  });
+}
+
+/** macOS has no `flock`, so there the action runs without a lock. */
+async function withLock<T>(file: string, action: () => Promise<T>): Promise<T> {
+  if (!findProgram("flock")) return action();
+  // The lock lasts until the holder's stdin closes, which it does even if this process is killed.
+  const holder = execa("flock", [file, "sh", "-c", "echo held && exec cat"]);
+  try {
+    await Promise.race([once(holder.stdout, "data"), holder]);
+    return await action();
   } finally {
     holder.stdin.end();
     await holder;
@@ -39,6 +47,7 @@ export async function installFromNpm(prefix: string, wanted: string): Promise<vo
 export async function installFromConda(prefix: string, wanted: string[], need: string): Promise<void> {
   const micromamba = findProgram("micromamba");
   if (!micromamba) throw new SetupError(`${need} Install micromamba, which fetches it from conda-forge.`);
+  console.error(`Fetching ${wanted.join(", ")} from conda-forge…`);
   const flags = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
   await execa(micromamba, ["create", ...flags, ...wanted], { stdio: "inherit" });
 }

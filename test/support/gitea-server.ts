@@ -30,11 +30,21 @@ async function freePort() {
 
 /** A real Gitea in a temporary folder, which talks to loopback alone. Its one user is `admin`. */
 export async function startGiteaServer({ program = "", password = "admin-password" } = {}) {
+  const binary = program || (await installGitea());
   const dir = await mkdtemp(join(tmpdir(), "cs-gitea-"));
+  try {
+    return await startIn(dir, binary, password);
+  } catch (error) {
+    await removeTree(dir);
+    throw error;
+  }
+}
+
+async function startIn(dir: string, program: string, password: string) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const isRoot = process.getuid?.() === 0;
-  let binary = program || (await installGitea());
+  let binary = program;
   await mkdir(join(dir, "home"));
   const ini = join(dir, "app.ini");
   await writeFile(ini, settings({ dir, port, url, user: isRoot ? "nobody" : userInfo().username }));
@@ -71,7 +81,7 @@ export async function startGiteaServer({ program = "", password = "admin-passwor
     await removeTree(dir);
   }
   for (let tries = 0; !(await answers(url)); tries++) {
-    if (web.exitCode !== null || tries === START_TRIES) {
+    if (web.exitCode !== null || web.signalCode !== null || tries === START_TRIES) {
       await stop();
       throw new Error(`Gitea did not start:\n${(await web).all}`);
     }
@@ -96,6 +106,8 @@ HTTP_PORT = ${port}
 ROOT_URL = ${url}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+; Otherwise closing the terminal would start a new Gitea, which nothing stops.
+ALLOW_GRACEFUL_RESTARTS = false
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
