@@ -56,6 +56,21 @@ export class GiteaApi {
     });
   }
 
+  /** The end of a list, from the page that holds the last `most` entries. */
+  async listLast<T>(item: z.ZodType<T>, most: number, request: PageCall): Promise<T[]> {
+    const first = await request(this.#client, { page: 1, limit: PAGE_SIZE });
+    const firstItems = parseReply(z.array(item).nullable(), first) ?? [];
+    const total = Number(first.headers.get("x-total-count"));
+    const size = firstItems.length;
+    if (size === 0 || size >= total) return firstItems;
+    const items: T[] = [];
+    for (let page = Math.floor(Math.max(0, total - most) / size) + 1; (page - 1) * size < total; page++) {
+      const response = page === 1 ? first : await request(this.#client, { page, limit: PAGE_SIZE });
+      items.push(...(parseReply(z.array(item).nullable(), response) ?? []));
+    }
+    return items;
+  }
+
   /** Reads the whole body here, because the generated client takes one that was cut off for an empty one. */
   async #send(request: Request): Promise<Response> {
     const { clock, log } = this.access;
@@ -64,9 +79,10 @@ export class GiteaApi {
     const sentAt = performance.now();
     let response: Response;
     try {
-      response = await fetch(request, {
-        signal: this.signal ? AbortSignal.any([this.signal, timeout]) : timeout,
-      });
+      response = await fetchKeepingMethod(
+        request,
+        this.signal ? AbortSignal.any([this.signal, timeout]) : timeout,
+      );
       await response.clone().arrayBuffer();
     } catch (error) {
       this.signal?.throwIfAborted();
@@ -79,6 +95,18 @@ export class GiteaApi {
     await clock?.observe(response.headers.get("date") ?? undefined, sentAt);
     return response;
   }
+}
+
+/** Gitea answers for a renamed repo with 301, which `fetch` would follow with a GET in place of a POST. */
+async function fetchKeepingMethod(request: Request, signal: AbortSignal): Promise<Response> {
+  if (request.method !== "POST") return fetch(request, { signal });
+  const init = { method: "POST", headers: request.headers, body: await request.arrayBuffer(), signal };
+  const response = await fetch(request.url, { ...init, redirect: "manual" });
+  const location = [301, 307, 308].includes(response.status) && response.headers.get("location");
+  const moved = location ? new URL(location, request.url) : null;
+  if (moved?.origin !== new URL(request.url).origin) return response;
+  await response.body?.cancel();
+  return fetch(moved, { ...init, redirect: "manual" });
 }
 
 function parseReply<T>(reply: z.ZodType<T>, { data, url }: HttpResponse<unknown>): T {

@@ -1,13 +1,16 @@
 import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import type { TrackerWrite } from "../../../dispatch/model/tracker-write.js";
+import { postComment, showStatus } from "../../forge/comments.js";
+import { WRITE_TTL_MS, writeKeyOf } from "../../forge/create-once.js";
+import { withMemo } from "../../forge/marker.js";
 import { addressOf } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
-import { takeWriteSlot, WRITE_TTL_MS, writeKeyOf } from "../api/create-once.js";
+import { takeWriteSlot } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
 import { replyInThread } from "../pulls/reviews.js";
-import { postComment, showStatus } from "./comments.js";
-import { withMemo } from "./marker.js";
+import { commentsOn } from "./comments.js";
+import { showStateLabel } from "./state-labels.js";
 
 const GONE = [404, 410];
 
@@ -19,9 +22,11 @@ export async function applyWrite(
 ): Promise<void> {
   switch (write.kind) {
     case "comment":
-      return postComment(context, issue, id, withMemo(write.body, write.memo));
+      return postComment(commentsOn(context, issue), id, withMemo(write.body, write.memo));
     case "status":
-      return showStatus(context, issue, id, { ...write, body: withMemo(write.body, write.memo) });
+      return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo), () =>
+        showStateLabel(context, issue, write.state),
+      );
     case "thread-reply":
       return replyInThread(context, issue, id, write);
     case "reaction":
