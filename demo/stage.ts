@@ -27,7 +27,7 @@ export interface Trackers {
   signIn?: { url: string; username: string; password: string; bot: string };
 }
 
-export interface OpenIssue {
+interface OpenIssue {
   identifier: string;
   assign(): Promise<unknown>;
 }

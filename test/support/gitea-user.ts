@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+
 interface Credentials {
   id: number;
   login: string;
@@ -53,7 +55,10 @@ export class GiteaUser {
   static async withNewToken(url: string, user: Required<Omit<Credentials, "token">>, scopes: string[]) {
     const basic = `Basic ${btoa(`${user.login}:${user.password}`)}`;
     const path = `/users/${user.login}/tokens`;
-    const { sha1 } = await callApi<{ sha1: string }>(url, basic, "POST", path, { name: "api", scopes });
+    const { sha1 } = await callApi<{ sha1: string }>(url, basic, "POST", path, {
+      name: randomUUID(),
+      scopes,
+    });
     return new GiteaUser(url, { ...user, token: sha1 });
   }
 
