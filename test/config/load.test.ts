@@ -15,7 +15,7 @@ async function load(yaml: string | Buffer, environment = {}, files = {}, use = {
 test("one agent is a whole config", async () => {
   const config = await load(AGENT);
   expect(config).toEqual({
-    platformKeys: ["github", "linear"],
+    platformKeys: ["github", "gitea", "linear"],
     file: config.file,
     templates: config.templates,
     roles: config.roles,
