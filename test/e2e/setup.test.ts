@@ -167,9 +167,9 @@ test("doctor finds many faults at once, gives each its fix, and changes nothing"
     [
       /^Redis: .*allkeys-lru.*=> Set it to noeviction/,
       /^Linear webhooks: .*bad signature.*=> Make linear.webhookSecret/,
+      ...onGitHub,
+      ...onGitHub,
       /^acme\/api on Linear: .*no team NOPE/,
-      ...onGitHub,
-      ...onGitHub,
       /^Agent locked: .*=> Put a key that works/s,
       /^Agent gone: .*not an executable file/,
       /^acme\/api push: .*403.*=> Give the bot write access/s,

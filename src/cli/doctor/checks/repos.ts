@@ -71,7 +71,7 @@ export async function* diagnoseRepo(
 /** A dry run signs in for a push, and sends nothing. */
 function diagnosePush({ name, mirror, base }: FetchedRepo): Promise<Diagnosis[]> {
   const subject = `${name} push`;
-  const fix = "Give the bot the write role on the repo, and its credential the permission to write contents.";
+  const fix = "Give the bot write access: the write role, and a credential that may write contents.";
   return diagnoseSafely(subject, fix, async () => {
     const { remote } = mirror;
     await mirror.git(["push", "--dry-run", "--", remote.url, `${base}:refs/countersign/doctor`], { remote });
