@@ -74,8 +74,6 @@ export interface PullRequestFacts {
   head: string;
   /** The branch that it would be merged into. */
   base: string;
-  /** Also false while the host is still computing mergeability. */
-  conflicted: boolean;
   text: { title: string; body: string };
 }
 

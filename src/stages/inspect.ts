@@ -1,8 +1,9 @@
 import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
+import { conflictsWith } from "../git/objects/commits.js";
 import type { StageDeps } from "./deps.js";
 import { inspectCi } from "./inspect-ci.js";
-import { fetchHeads } from "./remote/heads.js";
+import { fetchHeads, type TargetHeads } from "./remote/heads.js";
 import { type OnIgnored, readNewReviews } from "./reviews.js";
 
 const SERVICE = "Countersign";
@@ -22,20 +23,24 @@ export async function inspectPullRequest(
     await readNewReviews(host, dispatch, "merged", onIgnored, signal);
     return null;
   }
-  const { state, head, base, conflicted } = await host.readPullRequest(pull.repo, pull.number, signal);
+  const { state, head, base } = await host.readPullRequest(pull.repo, pull.number, signal);
   const inspected = { type: "pull-inspected", url: pull.url, state, head } as const;
   const { feedback, reviews } = await readNewReviews(host, dispatch, state, onIgnored, signal);
   if (state !== "open") return inspected;
 
   const fromService = (kind: Feedback["kind"], body: string, id = `${kind}-${head}`): number =>
     feedback.push({ kind, at: Date.now(), remark: { id, author: SERVICE, body } });
-  if (conflicted) fromService("conflict", `The pull request conflicts with ${base}. Resolve the conflicts.`);
+  const heads = await fetchHeads(deps, dispatch, signal);
+  const { mirror } = await deps.openRepo(target.repo, signal);
+  // Hosts work out conflicts in the background, and some report a check in progress as one.
+  if (head === (heads.rebuilt?.tip ?? heads.published) && (await conflictsWith(mirror, head, heads.base)))
+    fromService("conflict", `The pull request conflicts with ${base}. Resolve the conflicts.`);
   // Version 0.1.0 stored `ci-COMMIT` once a commit's failures had had their round.
   const readsCi =
     dispatch.state === "done" && head === delivery.commit && !delivery.heard.includes(`ci-${head}`);
   const ci = readsCi ? await inspectCi(deps, host, { repo: pull.repo, head, base, delivery }, signal) : null;
   if (ci?.request) fromService("ci", ci.request.body, ci.request.id);
-  const mergeBase = await checkBase(deps, dispatch, signal);
+  const mergeBase = await checkBase(deps, dispatch, heads, signal);
   return { ...inspected, feedback, reviews, failedChecks: ci?.failedChecks, baseBranch: base, mergeBase };
 }
 
@@ -46,11 +51,11 @@ export async function inspectPullRequest(
 async function checkBase(
   deps: StageDeps,
   dispatch: Dispatch,
+  { base, published, rebuilt, baseBranch }: TargetHeads,
   signal: AbortSignal,
 ): Promise<PullInspected["mergeBase"]> {
   const { target, delivery, issue } = dispatch;
   if (!target) return undefined;
-  const { base, published, rebuilt, baseBranch } = await fetchHeads(deps, dispatch, signal);
   if (rebuilt) {
     const description = `It brings in commits that are not the bot's work. The next round, or /countersign retry, rebuilds it on ${baseBranch}`;
     const host = deps.platforms.hostOf(target.repo);

@@ -67,8 +67,7 @@ test.each([...HOSTS, "linear to gitea"] as const)(
 test.each(HOSTS)(
   "%s: a failing status and a conflict each start a round, and closing ends the matter",
   async (pairing) => {
-    // Gitea still says `mergeable` for a moment after a conflicting push, which the default debounce outlasts.
-    const world = await startPairing(pairing, { limits: { debounce: pairing === "gitea" ? "3s" : "0ms" } });
+    const world = await startPairing(pairing);
     const { host, remote } = world;
     const { issue, done, branch, pull } = await deliver(world);
     for (const failing of ["main", branch])
@@ -83,6 +82,10 @@ test.each(HOSTS)(
     fixer.does({ files: { "greeting.txt": "hello, friend.\n" } });
     await passesAudit(world, issue);
     await world.quiet();
+
+    await host.push({ "other.txt": "This merges cleanly.\n" });
+    await world.quiet();
+    expect(await issue.is("done")).toMatchObject({ round: 2 });
 
     await host.push({ "greeting.txt": "hello, world\n" });
     const resolver = await world.worker();

@@ -112,6 +112,12 @@ export async function jointTree(repo: Repository, [first = "", second = first]: 
   return first === second ? `${first}^{tree}` : (await mergeTrees(repo, first, second)).tree;
 }
 
+/** Commits that share no history cannot be merged at all, which is no conflict that a worker could resolve. */
+export async function conflictsWith(repo: Repository, ours: string, theirs: string): Promise<boolean> {
+  const shared = await repo.line(["merge-base", ours, theirs], { expect: [1] });
+  return !["", ours, theirs].includes(shared) && (await mergeTrees(repo, ours, theirs)).paths.length > 0;
+}
+
 async function mergeTrees(
   repo: Repository,
   ours: string,

@@ -13,7 +13,7 @@ interface AnyConversation extends ReadableIssue {
   comment(body: string, by?: Actor): Promise<unknown>;
 }
 
-export interface AnyIssue extends AnyConversation {
+interface AnyIssue extends AnyConversation {
   assign(by?: Actor): Promise<void>;
   unassign(by?: Actor): Promise<void>;
   /** Only where the tracker is a code host. */
@@ -51,7 +51,7 @@ export interface AnyTracker extends AnyPlatform {
   letOutsiderAssign?(): Promise<void>;
 }
 
-export interface AnyPull {
+interface AnyPull {
   conversation: AnyConversation;
   review(review: {
     state?: "CHANGES_REQUESTED" | "COMMENTED" | "APPROVED";

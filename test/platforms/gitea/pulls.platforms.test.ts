@@ -46,7 +46,7 @@ test("opens one pull request, keeps people's edits, and is a draft only while th
   expect(await connect().host.ensurePullRequest(name, draft, signal)).toBe(url);
   expect(await repo.pullRequests()).toMatchObject([{ title: "WIP: Fix it", draft: true, url }]);
   const facts = await host.readPullRequest(name, 1, signal);
-  expect(facts).toMatchObject({ state: "open", head: commit, conflicted: false, text: { title: "Fix it" } });
+  expect(facts).toMatchObject({ state: "open", head: commit, text: { title: "Fix it" } });
 
   await pull.edit({ body: `Mine.\n\n${facts.text.body}` });
   await host.ensurePullRequest(name, { ...DRAFT, title: "Fix it all", body: "First.\n\nThird." }, signal);
@@ -71,21 +71,6 @@ test("a long title of wide characters is still known as the service's own", asyn
   await host.ensurePullRequest(name, { ...DRAFT, title: "漢".repeat(200), unpassed: true }, signal);
   await host.ensurePullRequest(name, DRAFT, signal);
   expect(await repo.pullRequests()).toMatchObject([{ title: "Fix it" }]);
-});
-
-test("tells a conflict from Gitea's check after a push", async () => {
-  const { repo, name, host } = await withPull();
-  const isUnmergeable = async () => !(await repo.api<{ mergeable: boolean }>("GET", "/pulls/1")).mergeable;
-  await repo.push({ "b.txt": "unrelated\n" });
-  await until("the check to start", isUnmergeable);
-  expect(await host.readPullRequest(name, 1, signal)).toMatchObject({ conflicted: false });
-
-  await repo.push({ "a.txt": "1\nzwei\n3\n" });
-  await until("the check to start", isUnmergeable);
-  expect(await host.readPullRequest(name, 1, signal)).toMatchObject({ conflicted: true });
-
-  const head = await repo.push({ "a.txt": "1\nzwei\n3\n", "c.txt": "" }, DRAFT.branch, { by: "bot" });
-  expect(await host.readPullRequest(name, 1, signal)).toMatchObject({ head, conflicted: false });
 });
 
 test("sets a status once, and reports the newest failure of each other context", async () => {

@@ -101,7 +101,7 @@ describe("what is found", () => {
     expect(await heard()).toEqual({ kind: "of-no-interest", event: "pull_request" });
     expect(await swept(tracker)).toEqual([]);
     const text = { title: draft.title, body: expect.stringContaining(draft.body) };
-    const facts = { state: "open", head: repo.commit, base: "trunk", conflicted: false, text };
+    const facts = { state: "open", head: repo.commit, base: "trunk", text };
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);

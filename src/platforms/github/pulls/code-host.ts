@@ -22,7 +22,6 @@ const pullStateSchema = z.object({
   title: z.string(),
   body: z.string().nullable(),
   merged: z.boolean(),
-  mergeable: z.boolean().nullable(),
   head: z.object({ sha: z.string() }),
   base: z.object({ ref: z.string() }),
 });
@@ -81,7 +80,6 @@ async function readPull(context: GitHubContext, repo: string, number: number): P
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
     base: pull.base.ref,
-    conflicted: pull.mergeable === false,
     text: { title: pull.title, body: pull.body ?? "" },
   };
 }
