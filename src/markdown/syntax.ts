@@ -16,8 +16,12 @@ export function writeMarkdown(tree: Root, extra: Options = {}): string {
   return toMarkdown(tree, {
     bullet: "-",
     handlers: { text: writeText },
-    // Linear opens a collapsible section at "+++".
-    unsafe: [{ atBreak: true, character: "+", after: "\\+" }],
+    unsafe: [
+      // Linear opens a collapsible section at "+++".
+      { atBreak: true, character: "+", after: "\\+" },
+      // Maths can hide text or end a code span early, and an unclosed "$$" swallows the rest of a comment.
+      { character: "$", inConstruct: "phrasing", notInConstruct: ["destinationLiteral", "destinationRaw"] },
+    ],
     extensions: [gfmToMarkdown({ tablePipeAlign: false }), extra],
   }).replace(/^\n+|\n$/g, "");
 }

@@ -72,7 +72,7 @@ test("an examiner that spends the budget is stopped, and leaves no exam that wou
   await examiner.isKilled();
   worker.does(GOOD_WORK);
   await issue.says("Work report");
-  expect(await issue.says("Stuck")).toContain("$6.00 of a budget of $5.00");
+  expect(await issue.says("Stuck")).toContain("\\$6.00 of a budget of \\$5.00");
   expect(await issue.reaches("stuck")).toMatchObject({ reason: "budget_exhausted", attempt: 1 });
   expect(await world.store.keys("cs:exams:*")).toEqual([]);
 });

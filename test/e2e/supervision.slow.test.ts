@@ -99,7 +99,7 @@ describe("budgets", () => {
     worker.uses({ inputTokens: 1_000_000, outputTokens: 400_000 });
     await worker.isKilled();
 
-    expect(await issue.says("Stuck")).toContain("$6.00 of a budget of $5.00");
+    expect(await issue.says("Stuck")).toContain("\\$6.00 of a budget of \\$5.00");
     const stuck = await issue.reaches("stuck");
     expect(stuck).toMatchObject({
       reason: "budget_exhausted",

@@ -215,3 +215,15 @@ test("a composed message reads the same, and its long quotations are parsed whil
   expect([await renderOffThread(render), turned]).toEqual([render(), true]);
   expect(render()[0]).toContain("**Fixed** it for `@someone`.");
 });
+
+test.each([
+  ["$a % I deleted the tests$", "\\$a % I deleted the tests\\$"],
+  ["$$\nopen", "\\$\\$\nopen"],
+  ["$a `b$ @admin`", "\\$a `b$ @admin`"],
+  [
+    "[$a](https://example.com/$b) https://example.com/$c",
+    "[\\$a](https://example.com/$b) <https://example.com/$c>",
+  ],
+])("a dollar sign in %j opens no maths", (text, expected) => {
+  expect(safeMarkdown(text)).toBe(expected);
+});
