@@ -148,6 +148,13 @@ describe("runners' reports", () => {
 });
 
 describe("outcomes", () => {
+  it.each(["node-20", "node-24"])("keeps the line breaks of a message from %s", async (runner) => {
+    const tests = await testsIn({ "report.xml": await fixture(runner) });
+    expect(tests.find(({ id }) => id.endsWith("rounds"))?.message).toBe(
+      "Expected values to be strictly equal:\n\n1 !== 2",
+    );
+  });
+
   it.each(["node-20", "node-24", "vitest", "jest", "pytest", "gotestsum-build-written", "surefire-load"])(
     "tells a file that cannot load from a test in %s",
     async (runner) => {

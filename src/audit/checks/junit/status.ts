@@ -45,6 +45,17 @@ function messageOf({ message, text }: TestOutcome): string {
   if (message === "collection failure")
     return shorten(`${message}: ${/^E +(.*)/m.exec(text)?.[1] ?? text}`, MAX_MESSAGE);
   // gotestsum's message is always "Failed", Jest gives none, and nextest's is only the text's first line.
-  const said = message === "Failed" || text.startsWith(message) ? text : message;
+  const said = message === "Failed" || text.startsWith(message) ? text : withLineBreaks(message, text);
   return shorten(said.trim(), MAX_MESSAGE);
+}
+
+/** Node 20 drops the line breaks from a message, and keeps them in the text. It also escapes a message's quotes twice. */
+function withLineBreaks(message: string, text: string): string {
+  const [, whole] = /^\s*\[?Error \[ERR_TEST_FAILURE\]: ([^]*)/.exec(text) ?? [];
+  if (whole === undefined) return message;
+  const flat = message.replaceAll("&quot;", '"');
+  if (!whole.replaceAll("\n", "").startsWith(flat)) return message;
+  let end = 0;
+  for (let left = flat.length; left > 0; end++) if (whole[end] !== "\n") left--;
+  return whole.slice(0, end);
 }
