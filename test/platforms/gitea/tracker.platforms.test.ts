@@ -288,3 +288,15 @@ describe("issues on Gitea", () => {
     expect(await render(safeMarkdown(text))).toMatch(/^(?!.*<img).*<code>!1<\/code>/s);
   });
 });
+
+it("the sweep finds an assignment behind a page of references that the bot may not see", async () => {
+  const { org, repo, sweep } = await trackerOnGitea();
+  const issue = await repo.openIssue({ title: "An issue" });
+  await sweep();
+  const hidden = `/repos/admin/${org.name}`;
+  await org.admin.api("POST", "/user/repos", { name: org.name, private: true });
+  for (let count = 0; count < 50; count++)
+    await org.admin.api("POST", `${hidden}/issues`, { title: "Elsewhere", body: issue.identifier });
+  await issue.assign();
+  expect(await sweep()).toMatchObject([{ kind: "request", trigger: "assignment" }]);
+});

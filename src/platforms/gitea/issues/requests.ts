@@ -68,16 +68,17 @@ export async function listComments(
   );
 }
 
-/** Oldest first. Empty if the issue was deleted. */
+/**
+ * Oldest first, and empty if the issue was deleted. Asks for no page, which gives every entry. Gitea drops what the bot
+ * may not see after paging, so an empty page would not mean the end.
+ */
 export async function listTimeline(
   { api }: GiteaContext,
   issue: Issue,
   since: number,
 ): Promise<TimelineEntry[]> {
-  const entries = untilEmpty((page) =>
-    api.call(z.array(timelineEntrySchema).nullable(), ({ repos }) =>
-      repos.issueGetCommentsAndTimeline(...pathOf(issue), { ...sinceQuery(since), page, limit: LIMIT }),
-    ),
+  const entries = api.call(z.array(timelineEntrySchema).nullable(), ({ repos }) =>
+    repos.issueGetCommentsAndTimeline(...pathOf(issue), sinceQuery(since)),
   );
   return (await nullOnStatus([404], entries)) ?? [];
 }
@@ -88,22 +89,16 @@ export function listDependencies(
   issue: Issue,
 ): Promise<z.infer<typeof dependencySchema>[] | null> {
   const [owner, repo, number] = pathOf(issue);
-  const dependencies = untilEmpty((page) =>
-    api.call(z.array(dependencySchema).nullable(), ({ repos }) =>
+  // No header says whether there is another page.
+  const dependencies = readAllPages(async (page) => {
+    const data = await api.call(z.array(dependencySchema).nullable(), ({ repos }) =>
       repos.issueListIssueDependencies(owner, repo, String(number), { page, limit: LIMIT }),
-    ),
-  );
+    );
+    return { data: data ?? [], hasNextPage: Boolean(data?.length) };
+  });
   return nullOnStatus([404], dependencies);
 }
 
 export function sinceQuery(time: number | null | undefined): { since?: string } {
   return time && time > 0 ? { since: new Date(time).toISOString() } : {};
-}
-
-/** For the lists whose headers do not say whether there is another page. */
-function untilEmpty<T>(readPage: (page: number) => Promise<T[] | null>): Promise<T[]> {
-  return readAllPages(async (page) => {
-    const data = (await readPage(page)) ?? [];
-    return { data, hasNextPage: data.length > 0 };
-  });
 }
