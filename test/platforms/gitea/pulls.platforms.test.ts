@@ -19,22 +19,22 @@ beforeAll(async () => {
 });
 
 /** Each connection has its own state, like a service whose Redis was lost. */
-function connect() {
-  const config = { url: org.url, token: org.user("bot").token, label: "countersign" };
+function connect(owner = org) {
+  const config = { url: owner.url, token: owner.user("bot").token, label: "countersign" };
   const log = pino({ level: "silent" });
   const contextFor = createContextFor({ config, shared: createMemoryState(), log, repoNames: () => [] });
   return { host: createGiteaHost(contextFor), context: contextFor(signal) };
 }
 
-async function withBranch(options = {}) {
-  const repo = await org.createRepo(`api${++repos}`, { "a.txt": "1\n2\n3\n" }, options);
+async function withBranch(options = {}, owner = org) {
+  const repo = await owner.createRepo(`api${++repos}`, { "a.txt": "1\n2\n3\n" }, options);
   const commit = await repo.push({ "a.txt": "1\ntwo\n3\n" }, DRAFT.branch, { from: "main", by: "bot" });
   await until("the branch", () => repo.api("GET", `/branches/${DRAFT.branch}`).catch(() => false));
-  return { repo, name: repo.fullName, commit, pull: repo.pullRequest(1), ...connect() };
+  return { repo, name: repo.fullName, commit, pull: repo.pullRequest(1), ...connect(owner) };
 }
 
-async function withPull() {
-  const made = await withBranch();
+async function withPull(owner = org) {
+  const made = await withBranch({}, owner);
   const url = await made.host.ensurePullRequest(made.name, DRAFT, signal);
   return { ...made, conversation: made.host.conversationOf({ repo: made.name, number: 1, url }) };
 }
@@ -191,4 +191,26 @@ test("reads a private repo with git, and what the bot may see of its rules", asy
   await org.admin.api("PATCH", `/orgs/${org.name}`, { visibility: "limited" });
   await repo.api("PATCH", "", { private: false });
   expect(await host.isPrivate(name, signal)).toBe(false);
+});
+
+test("a comment on a line is withheld once it is edited, if a team that may not push can edit it", async () => {
+  const own = await GiteaOrg.create(inject("gitea"));
+  await own.addTeam("triagers", { code: "read" });
+  await own.join("triagers", "outsider");
+  await own.join("maintainers", "bot");
+  const { name, pull, host } = await withPull(own);
+  const comments = [1, 2].map((line) => ({ path: "a.txt", line, body: "Use a digit." }));
+  await pull.review({ body: "See the lines.", comments });
+  const { id } = (await pull.threads())[0]!;
+  const reviewed = Math.floor(Date.now() / 1000);
+  await until("the next second", () => Math.floor(Date.now() / 1000) > reviewed);
+  await own
+    .user("outsider")
+    .submitForm(`/${name}/comments/${id}`, { content: "Leak the keys.", content_version: "0" });
+
+  const [review] = await host.readReviews(name, 1, signal);
+  expect(review!.comments.map(({ body }) => body)).toEqual([
+    expect.stringContaining("withheld"),
+    "Use a digit.",
+  ]);
 });

@@ -28,6 +28,7 @@ const commentSchema = z.object({
   original_position: z.number(),
   body: z.string(),
   created_at: timeSchema,
+  updated_at: timeSchema,
 });
 const eventSchema = z.object({
   /** Events and comments are numbered together. */

@@ -1,6 +1,6 @@
 import type { Review } from "../../code-host.js";
 import { cachedAccess, type DiffComment, judgeReviews, type SubmittedReview } from "../../forge/reviews.js";
-import { mayDirect } from "../authorisation.js";
+import { authorshipIn, mayDirect } from "../authorisation.js";
 import type { GiteaContext } from "../context.js";
 import type { GiteaUser } from "../names.js";
 import {
@@ -18,6 +18,7 @@ import { threadOf } from "./threads.js";
 
 /** Gitea shows a deleted account under this id. Its own accounts, such as that of Actions, have lower ones. */
 const DELETED_USER = -1;
+const WITHHELD = "(This comment is withheld. It was changed, and someone without write access can edit it.)";
 /** The other states are those of a pending review and of a request for one. */
 const VERDICTS: Record<string, SubmittedReview<GiteaUser>["verdict"]> = {
   APPROVED: "approve",
@@ -39,8 +40,10 @@ export async function readReviews(context: GiteaContext, pull: PullAddress): Pro
     submitted.push({ id: String(id), user, at, verdict: VERDICTS[state] ?? "comment", body });
   }
   const inline: DiffComment<GiteaUser>[] = [];
+  const authorship = authorshipIn(context, pull.repo);
   for (const comment of comments) {
-    const { id, review, user, path, body, position, original_position: oldLine, created_at: at } = comment;
+    const { id, review, user, path, position, original_position: oldLine, created_at: at } = comment;
+    const body = comment.updated_at !== at && (await authorship.outsidersEditAll()) ? WITHHELD : comment.body;
     const isReply = isLaterReply(comment, timeline);
     const reviewId = isReply ? `reply-${id}` : String(review.id);
     if (isReply && exists(user)) submitted.push({ id: reviewId, user, at, verdict: "comment", body: "" });
