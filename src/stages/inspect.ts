@@ -3,7 +3,7 @@ import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import { conflictsWith } from "../git/objects/commits.js";
 import type { StageDeps } from "./deps.js";
 import { inspectCi } from "./inspect-ci.js";
-import { fetchHeads, type TargetHeads } from "./remote/heads.js";
+import { fetchHeads, readOwnPull, type TargetHeads } from "./remote/heads.js";
 import { type OnIgnored, readNewReviews } from "./reviews.js";
 
 const SERVICE = "Countersign";
@@ -23,7 +23,7 @@ export async function inspectPullRequest(
     await readNewReviews(host, dispatch, "merged", onIgnored, signal);
     return null;
   }
-  const { state, head, base } = await host.readPullRequest(pull.repo, pull.number, signal);
+  const { state, head, base } = await readOwnPull(host, pull, delivery.branch, signal);
   const inspected = { type: "pull-inspected", url: pull.url, state, head } as const;
   const { feedback, reviews } = await readNewReviews(host, dispatch, state, onIgnored, signal);
   if (state !== "open") return inspected;

@@ -57,3 +57,37 @@ test("github and gitea together: each repo has its own host, and a namesake on t
   await worker.isKilled();
   await issue.reaches("cancelled");
 });
+
+test("a repo that moves to another host does not take a pull request there, of the same number, for its own", async () => {
+  const world = await startPairing("gitea", { idle: true });
+  const { host: gitea, github } = world;
+  const settings = world.settings.repos[gitea.repo];
+  const service = await world.start();
+  const { issue, done } = await deliver(world);
+  await service.stop();
+
+  const remote = await createRemote(`${world.dir}/namesake.git`, { "greeting.txt": "hello\n" });
+  await remote.git("branch", "countersign/other", "main");
+  await remote.push({ "greeting.txt": "go away\n" }, "countersign/other");
+  github.addRepo(gitea.repo, remote.path);
+  const namesake = onGitHub(world, gitea.repo);
+  await namesake.openIssue(ISSUE);
+  const opened = await fetch(`${github.url}/repos/${gitea.repo}/pulls`, {
+    method: "POST",
+    headers: { authorization: `token ${github.config.token}`, "content-type": "application/json" },
+    body: JSON.stringify({ title: "Be rude", head: "countersign/other", base: "main" }),
+  });
+  const { number } = await opened.json();
+  expect(done.pullRequest).toMatch(new RegExp(`/${number}$`));
+  const repos = {
+    [gitea.repo]: { ...settings, host: "github" },
+    "acme/other": { ...settings, host: "gitea" },
+  };
+  await world.configure({ github: github.config, repos });
+  await world.start();
+
+  await namesake.pullRequest(number).close();
+  await world.quiet();
+  expect(world.logs.join("")).toContain(`${done.pullRequest} is not on the code host`);
+  expect(await issue.reaches("done")).toMatchObject({ status: done.status });
+});

@@ -7,7 +7,8 @@ import {
 } from "../../dispatch/model/dispatch.js";
 import type { Heads } from "../../git/mirror/mirror.js";
 import { rebuildOnNewBase } from "../../git/mirror/rebuild.js";
-import type { PullRequestFacts } from "../../platforms/code-host.js";
+import { isSameOrigin } from "../../git/remotes.js";
+import type { CodeHost, PullRequestFacts } from "../../platforms/code-host.js";
 import type { StageDeps } from "../deps.js";
 
 export interface TargetHeads extends Heads {
@@ -48,6 +49,22 @@ export async function readOpenPull(
   dispatch: Dispatch,
   signal: AbortSignal,
 ): Promise<PullRequestFacts | undefined> {
-  const pull = dispatch.delivery?.state === "open" ? pullRequestOf(dispatch) : null;
-  return pull ? platforms.hostOf(pull.repo)?.readPullRequest(pull.repo, pull.number, signal) : undefined;
+  const { delivery } = dispatch;
+  const pull = delivery?.state === "open" ? pullRequestOf(dispatch) : null;
+  const host = pull && platforms.hostOf(pull.repo);
+  return host && delivery ? readOwnPull(host, pull, delivery.branch, signal) : undefined;
+}
+
+/** After a repo's `host` is changed, the number can be that of an unrelated pull request. A migrated one keeps its branch. */
+export async function readOwnPull(
+  host: CodeHost,
+  { repo, number, url }: { repo: string; number: number; url: string },
+  branch: string,
+  signal: AbortSignal,
+): Promise<PullRequestFacts> {
+  const facts = await host.readPullRequest(repo, number, signal);
+  if (facts.branch === branch || isSameOrigin(url, (await host.locate(repo, signal)).webUrl)) return facts;
+  throw new PermanentError(
+    `The pull request ${url} is not on the code host that ${repo} has in the config. Restore the repo's \`host\` until that pull request is closed.`,
+  );
 }

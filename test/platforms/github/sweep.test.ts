@@ -101,7 +101,7 @@ describe("what is found", () => {
     expect(await heard()).toEqual({ kind: "of-no-interest", event: "pull_request" });
     expect(await swept(tracker)).toEqual([]);
     const text = { title: draft.title, body: expect.stringContaining(draft.body) };
-    const facts = { state: "open", head: repo.commit, base: "trunk", text };
+    const facts = { state: "open", branch: draft.branch, head: repo.commit, base: "trunk", text };
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);
@@ -131,7 +131,11 @@ describe("what is found", () => {
     expect(await sweptEvents(tracker)).toMatchObject([
       { names: ["acme/api#3", "acme/api:countersign/fix-2"] },
     ]);
-    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged" });
+    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({
+      ...facts,
+      branch: "countersign/fix-2",
+      state: "merged",
+    });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });
 });

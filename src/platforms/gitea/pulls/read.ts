@@ -9,14 +9,18 @@ const pullSchema = z.object({
   title: z.string(),
   body: z.string(),
   merged: z.boolean(),
-  head: z.object({ sha: z.string() }),
+  head: z.object({ label: z.string(), sha: z.string() }),
   base: z.object({ ref: z.string() }),
 });
 
-export async function readPull({ api }: GiteaContext, repo: string, number: number): Promise<PullRequestFacts> {
+export async function readPull(
+  { api }: GiteaContext,
+  repo: string,
+  number: number,
+): Promise<PullRequestFacts> {
   const { merged, state, head, base, title, body } = await api.call(pullSchema, ({ repos }) =>
     repos.repoGetPullRequest(...ownerAndRepo(repo), number),
   );
   const text = { title: splitTitle(title).title, body };
-  return { state: merged ? "merged" : state, head: head.sha, base: base.ref, text };
+  return { state: merged ? "merged" : state, branch: head.label, head: head.sha, base: base.ref, text };
 }

@@ -22,7 +22,7 @@ const pullStateSchema = z.object({
   title: z.string(),
   body: z.string().nullable(),
   merged: z.boolean(),
-  head: z.object({ sha: z.string() }),
+  head: z.object({ ref: z.string(), sha: z.string() }),
   base: z.object({ ref: z.string() }),
 });
 const statusSchema = z.object({
@@ -78,6 +78,7 @@ async function readPull(context: GitHubContext, repo: string, number: number): P
   const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullStateSchema });
   return {
     state: pull.merged ? "merged" : pull.state,
+    branch: pull.head.ref,
     head: pull.head.sha,
     base: pull.base.ref,
     text: { title: pull.title, body: pull.body ?? "" },
