@@ -70,12 +70,11 @@ export interface FailedCheck extends CiFailure {
 
 export interface PullRequestFacts {
   state: "open" | "merged" | "closed";
+  branch: string;
   /** The commit at the tip of its branch. */
   head: string;
   /** The branch that it would be merged into. */
   base: string;
-  /** Also false while the host is still computing mergeability. */
-  conflicted: boolean;
   text: { title: string; body: string };
 }
 
