@@ -145,9 +145,21 @@ export const repoSchema = z.strictObject({
       ignoreChecks: texts.describe(
         "Globs of the names of CI checks whose failures start no round. Only `*` and `?` are special.",
       ),
+      audit: z
+        .enum(["asked", "all", "never"])
+        .default("asked")
+        .describe(
+          "Which of other people's pull requests are audited. One from a fork is audited only when asked.",
+        ),
     })
     .prefault({})
     .describe("How pull requests are handled."),
+  merge: z
+    .enum(["never", "approved", "proven"])
+    .default("never")
+    .describe(
+      "Which passed pull requests are merged without the `merge` command: those that a person approves, or `proven` ones too.",
+    ),
   ...planning,
   approval: z
     .enum(["wait", "highlight"])

@@ -78,6 +78,9 @@ const limitsSchema = z.strictObject({
   heartbeat: duration
     .prefault("10m")
     .describe("How long a tracker's agent session may be silent before it is told that work continues."),
+  mergeDelay: delay
+    .prefault("5m")
+    .describe("The time in which a person can say `stop` before a pull request is merged unreviewed."),
   followUps: wholeNumber(0)
     .default(5)
     .describe(

@@ -12,6 +12,7 @@ import {
   taskSchema,
   triggerSchema,
 } from "./issue.js";
+import { landingSchema } from "./landing.js";
 import { faultSchema, obstacleSchema, reasonSchema } from "./reasons.js";
 import { refusedHostSchema } from "./refused-hosts.js";
 import { openReviewSchema } from "./reviews.js";
@@ -296,6 +297,8 @@ export const dispatchSchema = z.object({
   proposal: proposalSchema.optional(),
   audit: auditReportSchema.nullable(),
   delivery: deliverySchema.nullable(),
+  /** The latest merge of a delivery. */
+  landing: landingSchema.optional(),
   /** The cost of agents in all rounds, as of the end of the last run. */
   spent: spendSchema,
   tally: tallySchema,
