@@ -82,6 +82,8 @@ export const keys = {
   /** Hash of a repo's lessons by id, and the set of the repos that have had any. */
   lessons: (repo: string): string => `cs:lessons:${repo}`,
   lessonRepos: "cs:lesson-repos",
+  /** Hash, by dispatch id, of what keeps a repo from merging unreviewed. */
+  suspensions: (repo: string): string => `cs:suspensions:${repo.toLowerCase()}`,
   hold: (account: string): string => `cs:hold:${account}`,
   /** The runs under one concurrency limit, scored by when their lease ends. */
   slots: (name: string): string => `cs:slots:${name}`,
