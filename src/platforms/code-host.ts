@@ -1,6 +1,7 @@
 import type { CiFailure } from "../dispatch/model/failing-checks.js";
 import type { Issue, Person } from "../dispatch/model/issue.js";
 import type { CommitHost } from "./commit-host.js";
+import type { MergeHost } from "./merge-host.js";
 
 export interface HostedRepo {
   cloneUrl: string;
@@ -77,10 +78,21 @@ export interface PullRequestFacts {
   /** Also false while the host is still computing mergeability. */
   conflicted: boolean;
   text: { title: string; body: string };
+  /** The tip of the base just after the merge. Null unless it is merged. */
+  mergeCommit: string | null;
+  /** The name of its branch, which is in another repo if `fromFork`. */
+  branch: string;
+  /** The ref in the base's repo from which git can fetch `head`. */
+  headRef: string;
+  url: string;
+  author: Person;
+  /** Also true if the repo of its branch has been deleted. */
+  fromFork: boolean;
+  draft: boolean;
 }
 
 /** Hosts repos and pull requests. Throws the same errors as `Tracker`. Every write is safe to repeat. */
-export interface CodeHost extends CommitHost {
+export interface CodeHost extends CommitHost, MergeHost {
   /** The tracker that shares this host's accounts, and its key under `people`. */
   readonly platform: string;
   isPrivate(repo: string, signal: AbortSignal): Promise<boolean>;
@@ -91,6 +103,10 @@ export interface CodeHost extends CommitHost {
   /** Opens the branch's pull request, or updates the open one and keeps people's edits. Returns its URL. */
   ensurePullRequest(repo: string, draft: PullRequestDraft, signal: AbortSignal): Promise<string>;
   readPullRequest(repo: string, number: number, signal: AbortSignal): Promise<PullRequestFacts>;
+  /** Whoever opened them. */
+  listOpenPulls(repo: string, signal: AbortSignal): Promise<{ number: number; head: string }[]>;
+  /** The issues of the same repo that its merge would close. */
+  issuesClosedBy(repo: string, number: number, signal: AbortSignal): Promise<Issue[]>;
   readReviews(repo: string, number: number, signal: AbortSignal): Promise<Review[]>;
   /** The pull request as an issue of the host's tracker, which takes its comments and the replies to its threads. */
   conversationOf(pull: { repo: string; number: number; url: string }): Issue;

@@ -61,8 +61,10 @@ export type TrackerEvent = EventBase &
 /** A pull request may have changed. The event only triggers a fresh read, so it needs no authorisation. */
 export interface PullEvent {
   kind: "pull";
-  /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch. */
+  /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch or its base. */
   names: string[];
+  /** Set if someone other than the bot opened this pull request, reopened it, pushed to it or marked it ready. */
+  offered?: { repo: string; number: number };
 }
 
 /** Stores a payload in the inbox as if its webhook had arrived. */

@@ -43,5 +43,7 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
   }),
   /** Closes the issue as completed, unless it is closed. */
   z.object({ kind: z.literal("work-merged") }),
+  /** The merge was reverted, so the issue is reopened. */
+  z.object({ kind: z.literal("work-reverted") }),
 ]);
 export type TrackerWrite = z.infer<typeof trackerWriteSchema>;

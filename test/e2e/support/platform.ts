@@ -63,8 +63,19 @@ export interface AnyPull {
   reply(thread: number, body: string, by?: Actor): Promise<void>;
   /** The login of everyone who was asked for a review, once for each time. */
   asked(): Awaitable<string[]>;
+  /** Approves its current commit. */
+  approve(by?: Actor): Promise<void>;
+  /** The maintainer merges it, with a merge commit. */
   merge(): Promise<void>;
   close(): Promise<void>;
+  /** Its current commit. */
+  head(): Awaitable<string>;
+  /** Null unless it is merged. */
+  mergeCommit(): Awaitable<string | null>;
+  /** A person's commit on its branch, in the fork if it has one. Returns its id. */
+  push(files: Files): Promise<string>;
+  /** The maintainer pushes a `git revert` of its merge to the base. Returns that commit. */
+  revert(): Promise<string>;
 }
 
 export interface AnyHost extends AnyPlatform {
@@ -82,10 +93,24 @@ export interface AnyHost extends AnyPlatform {
     >)[]
   >;
   pullRequest(number: number): AnyPull;
-  /** The maintainer's commit. Returns its id. */
+  /** A person's pull request into `main`. One from a fork is the outsider's, and any other the maintainer's. */
+  openPullRequest(pull: {
+    branch: string;
+    files: Files;
+    title: string;
+    body?: string;
+    fromFork?: boolean;
+  }): Promise<AnyPull & { number: number }>;
+  /** Sets the rules of `main`. The maintainer can still push to it. */
+  protectBase(rules: { checks?: string[]; approvals?: number; upToDate?: boolean }): Promise<void>;
+  /** The default branch is `main`. */
+  tip(branch?: string): Awaitable<string>;
+  /** Null if there is no such file. The default ref is `main`. */
+  readFile(path: string, ref?: string): Awaitable<string | null>;
+  /** The maintainer's commit, by default to `main`. Returns its id. */
   push(files: Files, branch?: string): Promise<string>;
-  /** A commit status for the tip of a branch. The default result is `failure`. */
-  reportCi(branch: string, status: { name: string; result?: string; summary?: string }): Promise<void>;
+  /** A commit status for a commit, or for the tip of a branch. The default result is `failure`. */
+  reportCi(ref: string, status: { name: string; result?: string; summary?: string }): Promise<void>;
   /** Oldest first. */
   statuses(commit: string): Awaitable<{ context: string; state: string }[]>;
 }
