@@ -35,6 +35,7 @@ const REASONS: Record<Reason, [state: (typeof STATES)[number], meaning: string]>
   no_repo: ["stuck", "No configured repository matches the issue."],
   loop_breaker: ["stuck", "Agents have run `limits.runsPerHour` times on the issue within an hour."],
   write_failed: [null, "A comment or another write to the issue could not be made."],
+  merge_failed: [null, "A queued pull request could not be merged. The work stays `done`."],
   ci_failing: [null, "A CI check still fails after its round. The work stays `done`."],
   outage: [null, "A tracker or a git remote has been down for a while. The work waits for it."],
   records_lost: [

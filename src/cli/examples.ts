@@ -27,6 +27,7 @@ const EXAMPLES: Record<string, string[]> = {
   resume: ["acme/api#12", ""],
   approve: ["ENG-12", "ENG-12 always"],
   publish: ["acme/api#12"],
+  merge: ["acme/api#12"],
   ack: ["ENG-12"],
   resend: ["acme/api#12"],
   plan: ["ENG-12"],

@@ -54,6 +54,7 @@ const VERB_GROUPS: Record<Verb, CommandGroup | null> = {
   include: "steering",
   pause: "steering",
   publish: "steering",
+  merge: "steering",
   ack: "steering",
   resend: "steering",
   status: "steering",
@@ -109,7 +110,7 @@ export function createProgram(terminal: Terminal): Command {
         .action((issue: string, words: string[], options: SendOptions) =>
           runVerb(terminal, options, { verb, issue, text: words.join(" ") }),
         );
-      if (verb === "approve" || verb === "publish")
+      if (verb === "approve" || verb === "publish" || verb === "merge")
         acting.option(
           "--commit <hash>",
           "the commit that you read; refuse if the work has moved past it",

@@ -1,3 +1,4 @@
+import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { type Decision, type DecisionContext, ignore, withFields } from "./decision.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
@@ -17,7 +18,8 @@ import { onUpkeep } from "./rules/upkeep.js";
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
   if (dispatch && predatesRecovery(dispatch, event))
     return ignore(dispatch, "stale", "This was handled before the dispatch was recovered from its issue.");
-  const routed = withReviews(dispatch, event, route(dispatch, event, context), context);
+  const reviewed = withReviews(dispatch, event, route(dispatch, event, context), context);
+  const routed = withMerging(dispatch, event, reviewed, context);
   const decision =
     "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
@@ -37,6 +39,7 @@ function route(dispatch: Dispatch | null, event: Event, context: DecisionContext
   if (event.type === "remarked") return onCommentAdded(dispatch, event);
   if (event.type === "outsider-commented") return onOutsiderCommented(dispatch, event);
   if (event.type === "pull-inspected") return onPullInspected(dispatch, event, context);
+  if (event.type === "merge-announced") return onMergeAnnounced(dispatch, event, context.now);
   return "runId" in event ? onRunEvent(dispatch, event, context) : onUpkeep(dispatch, event, context);
 }
 

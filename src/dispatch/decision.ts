@@ -1,3 +1,5 @@
+import type { Landing } from "./model/landing.js";
+import type { MergeState } from "./model/merge.js";
 import type { Activity, Dispatch, Failure, Stage } from "./model/dispatch.js";
 import type { Commanded, EntryPoint, ReportFile } from "./model/events.js";
 import type { CiFailure } from "./model/failing-checks.js";
@@ -25,6 +27,9 @@ export type Effect =
   | { kind: "resend" }
   /** Deletes from the remote the checkpoints of the runs so far, and a merged branch if it is still at `head`. */
   | { kind: "tidy"; repo: string; runCount: number; branch?: { name: string; head: string } }
+  /** Reads the pull request again. */
+  | { kind: "inspect"; delayMs: number }
+  | { kind: "show-merge"; dispatch: Dispatch; merge: MergeState; landing?: Landing }
   | { kind: "show-status"; dispatch: Dispatch; activity?: Activity }
   | {
       kind: "post";
@@ -113,6 +118,8 @@ export interface DecisionContext {
   sweepMs: number;
   runsPerHour: number;
   maxFollowUps: number;
+  /** The `merge` setting of the dispatch's repo is not `never`. */
+  mergesAutomatically: boolean;
   /** The names that a command may use. */
   workflows: string[];
   agents: string[];

@@ -1,3 +1,4 @@
+import { repoNamed } from "../config/repo-names.js";
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
@@ -41,13 +42,15 @@ interface DispatcherDeps {
 
 export function createDispatcher(deps: DispatcherDeps): Dispatcher {
   const { currentConfig, redis, queues, platforms, log, translate = jobsAndWritesFor } = deps;
-  const contextOf = (config: Config, now: number): DecisionContext => ({
+  const contextOf = (config: Config, now: number, dispatch: Dispatch | null): DecisionContext => ({
     now,
     maxAttempts: config.limits.reworks + 1,
     retryDelayMs: config.limits.retryDelay,
     sweepMs: config.limits.sweep,
     runsPerHour: config.limits.runsPerHour,
     maxFollowUps: config.limits.followUps,
+    mergesAutomatically:
+      (config.repos[repoNamed(config.repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !== "never",
     workflows: Object.keys(config.resolvedWorkflows),
     agents: Object.keys(config.agents),
     roles: config.roles,
@@ -64,7 +67,7 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
       loadDispatch(redis, dispatchId),
       platforms.timeOn(trackerOf(dispatchId)),
     ]);
-    const decision = decide(basis.dispatch, stamped(event, trackerTime), contextOf(config, trackerTime));
+    const decision = decide(basis.dispatch, stamped(event, trackerTime), contextOf(config, trackerTime, basis.dispatch));
     const now = Date.now();
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;
@@ -112,7 +115,7 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
       throw new Error(`Dispatch ${dispatchId} changed ${MAX_RACES} times while one event was being decided.`);
     },
     wouldAccept: (dispatch, event) =>
-      !decide(dispatch, event, contextOf(currentConfig(), Date.now())).ignored,
+      !decide(dispatch, event, contextOf(currentConfig(), Date.now(), dispatch)).ignored,
     async sweepOutbox(time) {
       await Promise.all((await entriesBefore(redis, time)).map(release));
     },

@@ -1,6 +1,7 @@
+import type { Issue } from "../dispatch/model/issue.js";
 import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
-import { type Dispatch, dispatchIdOf } from "../dispatch/model/dispatch.js";
+import { type Dispatch, dispatchIdOf, pullRequestOf } from "../dispatch/model/dispatch.js";
 import { pagingJobs } from "../escalation/paging.js";
 import { writeFor } from "../messages/writes.js";
 import type { Platforms } from "../platforms/connections.js";
@@ -34,8 +35,11 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
     } else if (effect.kind === "tidy") {
       const { repo, runCount, branch } = effect;
       jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo, runCount, branch }));
+    } else if (effect.kind === "inspect") {
+      jobs.push(upkeepJob(id, { task: "inspect", dispatchId }, effect.delayMs));
     } else if (effect.kind !== "resend" && effect.kind !== "alert") {
-      const place = effect.kind === "post" ? effect.place : undefined;
+      const place = placeOf(effect, platforms);
+      if (effect.kind === "show-merge" && !place) continue;
       const issue = "issue" in effect ? effect.issue : (place ?? effect.dispatch.issue);
       const tracker = platforms.trackers[issue.tracker];
       // An operator's text may hold a secret, and the issue may be public.
@@ -52,6 +56,13 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
   const resend = effects.some(({ kind }) => kind === "resend");
   if (writes.length > 0 || resend) jobs.unshift(writesJob(dispatchId, decisionId));
   return { writes, jobs, resend };
+}
+
+/** The pull request that gets a write in place of the issue. */
+function placeOf(effect: Effect, platforms: Platforms): Issue | undefined {
+  if (effect.kind === "post") return effect.place;
+  const pull = effect.kind === "show-merge" ? pullRequestOf(effect.dispatch) : null;
+  return pull ? platforms.hostOf(pull.repo)?.conversationOf(pull) : undefined;
 }
 
 /**

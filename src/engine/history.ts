@@ -1,3 +1,4 @@
+import type { MergeRunResult } from "../dispatch/model/merge.js";
 import { shorten } from "../common/text.js";
 import type { Decision } from "../dispatch/decision.js";
 import { stoppedForApproval } from "../dispatch/model/audit-report.js";
@@ -46,6 +47,10 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
       return event.failure.detail;
     case "rechecked":
       return event.summary;
+    case "merge-ran":
+      return noteOnMerge(event.result);
+    case "pull-ended":
+      return `The pull request was ${event.state}.`;
     case "published":
       return `${event.commit} was published without having passed.`;
     case "alerted":
@@ -63,4 +68,11 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
     default:
       return null;
   }
+}
+
+function noteOnMerge(result: MergeRunResult): string | null {
+  if (result.kind === "refused") return `It was not merged. ${result.reason}`;
+  if (result.kind === "broken") return result.summary;
+  if (result.kind === "base-red") return `It was not merged, since ${result.check} fails on the base.`;
+  return result.kind === "caught-up" ? "The base was merged into the branch, as its rules demand." : null;
 }

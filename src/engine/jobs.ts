@@ -7,7 +7,7 @@ import type { OutboxJob } from "../store/dispatches/records.js";
 export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string() });
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const upkeepJobSchema = z.discriminatedUnion("task", [
-  z.object({ task: z.literal("inspect"), dispatchId: z.string() }),
+  z.object({ task: z.literal("inspect"), dispatchId: z.string(), forHostQueue: z.boolean().optional() }),
   z.object({
     task: z.literal("tidy"),
     dispatchId: z.string(),

@@ -45,6 +45,8 @@ export async function sendWrites(services: Services, context: JobContext): Promi
             await alertFailure(error, "Writes wait for working credentials", `${issue.tracker}:${hour()}`);
           throw error;
         }
+        if (write.kind === "merge-status" && write.delayId !== undefined)
+          await services.dispatcher.apply(dispatchId, id, { type: "merge-announced", delayId: write.delayId });
         await next.finish();
       },
       giveUp: async (error) => {
@@ -59,7 +61,9 @@ export async function sendWrites(services: Services, context: JobContext): Promi
  * Whether a later status replaces this one. The first status is always sent, so that it sits at the top of the
  * thread.
  */
-function isOutdated({ pending: { write }, later }: NextWrite): boolean {
+function isOutdated({ pending: { write, issue }, later }: NextWrite): boolean {
+  if (write.kind === "merge-status")
+    return later.some((other) => other.write.kind === "merge-status" && other.issue.id === issue.id);
   if (write.kind !== "status" || write.state === "dispatched") return false;
   const isProgress = !hasEnded(write.state) && write.state !== "waiting";
   // A progress line may itself be dropped, so it replaces only another progress line.

@@ -1,3 +1,4 @@
+import { mergeComment } from "./comments/merge.js";
 import type { Effect } from "../dispatch/decision.js";
 import type { Activity, Dispatch } from "../dispatch/model/dispatch.js";
 import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
@@ -20,7 +21,7 @@ import { approvalComment, verdictComment } from "./comments/verdict.js";
 import { paragraphs, renderWithin, type Room } from "./layout.js";
 import { sessionPlan, whatComesNext } from "./sections/steps.js";
 
-export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
+export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" | "inspect" }>;
 
 type Post = Extract<Effect, { kind: "post" }>;
 
@@ -63,6 +64,10 @@ export function writeFor(effect: Said, limit: number, publicUrl?: string): Track
     case "thread-reply": {
       const body = renderWithin(limit, (room) => threadReplyComment(effect, room));
       return { kind: "thread-reply", thread: effect.thread, body };
+    }
+    case "show-merge": {
+      const body = renderWithin(limit, (room) => mergeComment(effect, room));
+      return { kind: "merge-status", body, delayId: effect.merge.delay?.id };
     }
     case "react":
       return { kind: "reaction", comment: effect.comment };

@@ -1,3 +1,4 @@
+import { mergeStateSchema } from "../dispatch/model/merge.js";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { auditReportSchema } from "../dispatch/model/audit-report.js";
@@ -57,6 +58,11 @@ export const dispatchViewSchema = z
       ),
     pullRequest: textOrNull,
     pullRequestState: z.enum(["open", "merged", "closed"]).nullable(),
+    merge: mergeStateSchema
+      .pick({ phase: true, commit: true, ground: true, reasons: true })
+      .extend({ dueAt: timeSchema.nullable().describe("When the delay before an unreviewed merge ends.") })
+      .nullable()
+      .describe("Where the open pull request stands with the merge queue, and what keeps it waiting."),
     checkpoint: textOrNull.describe("The ref that holds work which is not on the branch."),
     tier: tierSchema,
     cost: z
@@ -120,7 +126,7 @@ export type IgnoredView = z.infer<typeof ignoredViewSchema>;
 export type Dated<Entry> = Omit<Entry, "at"> & { at: string };
 
 export function viewOf(dispatch: Dispatch): DispatchView {
-  const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
+  const { id, issue, state, round, attempt, reason, detail, delivery, merge } = dispatch;
   const { usd, tokens, usdKnown, tokensKnown } = dispatch.spent;
   return {
     id,
@@ -147,6 +153,9 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     ...gradeFields(dispatch.audit, currentPass(dispatch)),
     pullRequest: delivery?.pullRequest ?? null,
     pullRequestState: delivery?.pullRequest ? delivery.state : null,
+    merge: merge
+      ? { phase: merge.phase, commit: merge.commit, ground: merge.ground, reasons: merge.reasons, dueAt: isoOrNull(merge.delay?.dueAt ?? null) }
+      : null,
     checkpoint: dispatch.checkpoint?.ref ?? null,
     tier: tierOf(dispatch),
     cost: { usd: usdKnown ? usd : null, tokens: tokensKnown ? tokens : null, atLeast: { usd, tokens } },

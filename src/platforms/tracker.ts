@@ -63,6 +63,8 @@ export interface PullEvent {
   kind: "pull";
   /** `acme/api#13` for the pull request, or `acme/api:BRANCH` for its branch or its base. */
   names: string[];
+  /** The host's own merge queue has formed a group for the pull request. */
+  forHostQueue?: boolean;
   /** Set if someone other than the bot opened this pull request, reopened it, pushed to it or marked it ready. */
   offered?: { repo: string; number: number };
 }
@@ -178,6 +180,8 @@ export interface Tracker {
   sweep(collect: Collect, signal: AbortSignal): Promise<void>;
   /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
   isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
+  /** Whether a person who may direct the bot opened this issue. False if that is unknown, or if a bot did. */
+  isByTeam(issue: Issue, signal: AbortSignal): Promise<boolean>;
   /** `trusted` is the text that an authorised person last saw. It is used if an outsider may have edited since. */
   read(issue: Issue, trusted: IssueText | null, signal: AbortSignal): Promise<IssueFacts>;
   /** Repeating a write with the same `id` has no further effect, even if the first reply was lost. */

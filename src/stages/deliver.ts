@@ -1,3 +1,4 @@
+import { endedPull } from "./merge/seen.js";
 import { unapprovedKeyFiles } from "../audit/secrets/unapproved.js";
 import { OutageError, PermanentError } from "../common/errors.js";
 import { pendingFindings } from "../dispatch/model/audit-report.js";
@@ -26,7 +27,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
   if (!audit?.passed || pendingFindings(audit).length > 0)
     throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
   const heads = await context.heads();
-  if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
+  if (heads.pullState && heads.pullState !== "open") return endedPull(deps, context, heads.pullState);
   const facts = await readIssue(deps, dispatch, signal);
   const cause = withdrawalIn({ issueState: facts }, dispatch);
   if (cause) return { type: "request-withdrawn", cause };

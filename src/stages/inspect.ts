@@ -1,3 +1,4 @@
+import { seenMergeOf } from "./merge/seen.js";
 import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import type { StageDeps } from "./deps.js";
@@ -22,10 +23,11 @@ export async function inspectPullRequest(
     await readNewReviews(host, dispatch, "merged", onIgnored, signal);
     return null;
   }
-  const { state, head, base, conflicted } = await host.readPullRequest(pull.repo, pull.number, signal);
+  const facts = await host.readPullRequest(pull.repo, pull.number, signal);
+  const { state, head, base, conflicted } = facts;
   const inspected = { type: "pull-inspected", url: pull.url, state, head } as const;
   const { feedback, reviews } = await readNewReviews(host, dispatch, state, onIgnored, signal);
-  if (state !== "open") return inspected;
+  if (state !== "open") return { ...inspected, merged: await seenMergeOf(deps, dispatch, facts, signal) };
 
   const fromService = (kind: Feedback["kind"], body: string, id = `${kind}-${head}`): number =>
     feedback.push({ kind, at: Date.now(), remark: { id, author: SERVICE, body } });

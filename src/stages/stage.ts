@@ -31,6 +31,10 @@ export interface StageContext {
   lessons(repo: string): Promise<Lesson[]>;
   /** Gives the exam for the dispatch's task, written on `base` if there is none yet. Unset without an examiner. */
   exam?: (dispatch: Dispatch, base: string) => Promise<Exam>;
+  /** The exam that the audit used. Null if there was none. */
+  storedExam(): Promise<Exam | null>;
+  /** Whether unreviewed merging is suspended in a repo. */
+  isSuspended(this: void, repo: string): Promise<boolean>;
   log: Logger;
 }
 

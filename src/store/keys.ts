@@ -38,6 +38,9 @@ export const keys = {
   /** The ids of the dispatches that have a run. */
   running: "cs:running",
   openPulls: "cs:open-pulls",
+  /** The ids of a repo's queued dispatches, scored by order of joining, and the repos that have any. */
+  mergeQueue: (repo: string): string => `cs:merge-queue:${repo.toLowerCase()}`,
+  mergingRepos: "cs:merging-repos",
   pullTurn: "cs:pull-turn",
   /** The ids of the dispatches that have waited for this issue to close. */
   blockedBy: (identifier: string): string => `cs:blocked-by:${identifier.toLowerCase()}`,

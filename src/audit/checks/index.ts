@@ -39,7 +39,7 @@ const FAILURE_BY_BASE_STATUS = {
  * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
  * then neither blames the change nor credits it with a fix.
  */
-export async function runChecks(context: AuditContext, retryDelayMs: number): Promise<Checked> {
+export async function runChecks(context: AuditContext, retryDelayMs: number, { forProof = !context.onlyDocs } = {}): Promise<Checked> {
   const { subject, trials, baseline } = context;
   let head = await trials.of(subject.commit, trials.checks);
   if (head.brokenSetup) {
@@ -60,7 +60,7 @@ export async function runChecks(context: AuditContext, retryDelayMs: number): Pr
   const failing = trials.checks.filter(({ name }) => hasFailed(runIn(head, name)));
   // The proof compares reports with the base's. Without a proof, the base runs only to find whose fault a problem is.
   const compared = trials.checks.filter(
-    (check) => (check.junit && !context.onlyDocs) || requiringTests(check, runIn(head, check.name)).problem,
+    (check) => (check.junit && forProof) || requiringTests(check, runIn(head, check.name)).problem,
   );
   await baseline.ensureRuns(compared, failing);
   const isBlamed = (run: CheckRun, name: string): boolean =>

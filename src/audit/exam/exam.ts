@@ -61,7 +61,7 @@ export async function runExam(
     const cached = await entry.get();
     for (const name of cached?.distrusted ?? []) runner.distrusted.add(name);
     if (cached) return cached.tests;
-    const endsAt = Date.now() + Math.max(deps.config.limits.run, LEAST_TIME_MS);
+    const endsAt = Date.now() + examTimeLimit(deps);
     const { tests, complete } = await runner.run(side, { label: "the exam", files, endsAt });
     await entry.set({ tests, distrusted: [...runner.distrusted] }, complete ? undefined : INCOMPLETE_KEPT_MS);
     return tests;
@@ -90,6 +90,16 @@ export async function runExam(
   const suspicions = failures.map((tests) => suspicionOf(tests, files, hide));
   const caveats = ran ? examCaveats(notApplied, exam.files.length - files.length) : [];
   return { result, files, passing: passed, failures, notApplied, suspicions, caveats, isShown, hide };
+}
+
+export function examTimeLimit({ config }: AuditDeps): number {
+  return Math.max(config.limits.run, LEAST_TIME_MS);
+}
+
+/** What a worker may be told about failing tests: no more than an audit's finding says. */
+export async function examFailureSummary(context: AuditContext, tests: AddedTest[], files: TestFile[]): Promise<string> {
+  const { summary } = suspicionOf(tests, files, createExamRedactor(files, await knownToWorker(context)));
+  return summary.replace(" more tests", " tests");
 }
 
 const NOT_RUN = "No check ran the examiner's files.";

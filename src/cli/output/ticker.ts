@@ -16,6 +16,7 @@ const STAGE_LABELS: Record<Stage, string> = {
   recheck: "the audit",
   deliver: "the delivery",
   publish: "the delivery",
+  merge: "the merge",
   split: "filing the sub-issues",
   watch: "waiting for the base to move",
 };

@@ -72,6 +72,7 @@ export function CommandBar(props: Controls & { draftShown: boolean }): JSX.Eleme
         Retry
       </Action>
       {action("Acknowledge", "ack", { applies: takes("ack") && !acknowledged && reason !== "paused" })}
+      {action("Merge", "merge")}
       {action("Pause", "pause")}
       {action("Resume", "resume")}
       {action("Stop", "stop")}

@@ -1,3 +1,4 @@
+import { mergeStateSchema } from "./merge.js";
 import { z } from "zod";
 import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { failingCheckSchema } from "./failing-checks.js";
@@ -50,7 +51,7 @@ const outageSchema = z.object({
 const runSchema = z.object({
   /** The fence: a result that names any other run changes nothing. */
   id: z.string(),
-  stage: z.enum(["read", "step", "audit", "deliver", "watch", "publish", "recheck", "split"]),
+  stage: z.enum(["read", "step", "audit", "deliver", "watch", "publish", "recheck", "split", "merge"]),
   started: z.boolean(),
   /** How the earlier runs of this stage failed, oldest first. */
   failures: z.array(failureSchema),
@@ -151,6 +152,8 @@ const deliverySchema = z.object({
   base: z.string().optional(),
   /** The branch holds commits that were removed from its base, so no pass is valid until a round has rebuilt it. */
   baseLost: z.boolean().optional(),
+  /** The branch holds a commit that a person pushed. */
+  pushedTo: z.boolean().optional(),
   /** The tips that the branch has had, oldest first. */
   heads: z.array(z.string()),
   /** The reviews, failures and conflicts that have been acted on. */
@@ -297,6 +300,8 @@ export const dispatchSchema = z.object({
   proposal: proposalSchema.optional(),
   audit: auditReportSchema.nullable(),
   delivery: deliverySchema.nullable(),
+  /** Set once there is something to know about merging the open pull request. */
+  merge: mergeStateSchema.optional(),
   /** The latest merge of a delivery. */
   landing: landingSchema.optional(),
   /** The cost of agents in all rounds, as of the end of the last run. */

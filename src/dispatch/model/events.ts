@@ -1,3 +1,4 @@
+import type { MergeConditions, MergeRunResult, SeenMerge } from "./merge.js";
 import type { Running } from "../../common/track.js";
 import type { AuditReport, Checkpoint, Diff } from "./audit-report.js";
 import type { Reply } from "./conversation.js";
@@ -30,6 +31,7 @@ export const VERBS = [
   "resume",
   "approve",
   "publish",
+  "merge",
   "ack",
   "reply",
   "include",
@@ -126,6 +128,7 @@ export interface TaskRead {
   newPlan?: { plan: Plan; steps?: StepSpec[] };
   /** The real state of the pull request that the dispatch has as open. */
   pullState?: Delivery["state"];
+  merged?: SeenMerge;
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };
 }
 
@@ -227,7 +230,8 @@ export type Outcome =
   | { type: "split"; issues: Issue[] }
   | { type: "rechecked"; summary: string; report?: AuditReport; diff?: Diff }
   /** The pull request that the work was for is no longer open. */
-  | { type: "pull-ended"; state: "merged" | "closed" }
+  | { type: "pull-ended"; state: "merged" | "closed"; merged?: SeenMerge }
+  | { type: "merge-ran"; result: MergeRunResult }
   | { type: "base-watched"; moved: boolean }
   | { type: "run-deferred"; outage: Outage }
   /** A cancel or a shutdown, neither of which is a failure. */
@@ -272,6 +276,17 @@ export interface PullInspected {
    * `commit` is null if the branch holds commits that have left the base.
    */
   mergeBase?: { commit: string | null; delivered: string | undefined };
+  merged?: SeenMerge;
+  /** Absent if no merge is in prospect. */
+  conditions?: MergeConditions;
+  /** The pull request was taken out of the host's own queue, if it was in it. */
+  leftHostQueue?: boolean;
+}
+
+/** The pull request's comment says that it will be merged unreviewed. */
+export interface MergeAnnounced {
+  type: "merge-announced";
+  delayId: string;
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */
@@ -313,5 +328,6 @@ export type Event =
   | OutsiderCommented
   | RunEvent
   | PullInspected
+  | MergeAnnounced
   | Recovered
   | UpkeepEvent;

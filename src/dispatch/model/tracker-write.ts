@@ -29,6 +29,8 @@ export const trackerWriteSchema = z.discriminatedUnion("kind", [
     /** All the links that a session should show. */
     links: z.array(z.object({ label: z.string(), url: z.string() })).optional(),
   }),
+  /** The one comment about a merge, edited in place. The write's issue is the pull request. */
+  z.object({ kind: z.literal("merge-status"), body: z.string(), delayId: z.string().optional() }),
   /** A reply in a review thread. The write's issue is the pull request. */
   z.object({ kind: z.literal("thread-reply"), thread: z.string(), body: z.string() }),
   /** Ends a session that the bot will not act on. */

@@ -1,3 +1,4 @@
+import { merge } from "./merging/commands.js";
 import { type Decision, type DecisionContext, ignore, serviceAnswer } from "../decision.js";
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
@@ -19,6 +20,7 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   resume,
   approve,
   publish,
+  merge,
   ack,
   reply: continueWork,
   include,

@@ -1,3 +1,4 @@
+import { withCatchUp } from "./merging/runs.js";
 import {
   after,
   andThen,
@@ -45,6 +46,7 @@ export function deliveryOf(
       heads: remember(heads, commit),
       heard,
       followUps,
+      ...(delivery?.pushedTo && { pushedTo: true }),
       ...(failing.length > 0 && { failing }),
     }
   );
@@ -130,10 +132,11 @@ function noteBase(before: Dispatch, { baseBranch, mergeBase }: PullInspected): D
 /** A live round merges people's commits itself. Otherwise they get a `recheck`, which only sets the commit status. */
 function noteHead(before: Dispatch, head: string | undefined, context: DecisionContext): DispatchChange {
   const { delivery, task, state, run } = before;
+  if (head && head === before.merge?.catchUp?.commit) return unchanged(withCatchUp(before, context.now));
   const canRecheck = task !== null && hasEnded(state) && run?.stage !== "publish";
   if (!canRecheck || !delivery || !head || delivery.heads.includes(head)) return unchanged(before);
   const heads = remember(delivery.heads, head);
-  return startRun({ ...before, delivery: { ...delivery, heads } }, "recheck", context);
+  return startRun({ ...before, delivery: { ...delivery, heads, pushedTo: true } }, "recheck", context);
 }
 
 function actOnFeedback(before: Dispatch, event: PullInspected, context: DecisionContext): DispatchChange {

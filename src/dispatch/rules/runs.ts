@@ -1,3 +1,5 @@
+import { giveUpMerge } from "./merging/queue.js";
+import { onMergeRan } from "./merging/runs.js";
 import { andThen, type Decision, type DecisionContext, type DispatchChange } from "../decision.js";
 import type { Checkpoint } from "../model/audit-report.js";
 import { callsAgent, type Dispatch, type Failure, type Run, type Stage } from "../model/dispatch.js";
@@ -34,6 +36,7 @@ const MAX_RUNS: Record<Stage, number> = {
   publish: 6,
   recheck: 3,
   split: 6,
+  merge: 6,
 };
 
 /** The stages that each event can come from. */
@@ -46,14 +49,15 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "run-held": ["step", "audit", "recheck"],
   "agent-unavailable": ["step", "audit", "recheck"],
   "run-progressed": ["step", "audit"],
-  "run-tracked": ["step", "audit", "recheck"],
+  "run-tracked": ["step", "audit", "recheck", "merge"],
   "run-noticed": ["step"],
   "step-settled": ["step"],
   "batch-finished": ["step"],
   split: ["split"],
   published: ["publish"],
   rechecked: ["recheck"],
-  "pull-ended": ["deliver"],
+  "pull-ended": ["deliver", "merge"],
+  "merge-ran": ["merge"],
   "task-read": ["read"],
   "step-finished": ["step"],
   "audit-finished": ["audit"],
@@ -137,7 +141,9 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       // The status comment must drop the grade of the earlier commit. A session would get a second response instead.
       return (dispatch.session === null ? showStatus : unchanged)({ ...dispatch, run: null });
     case "pull-ended":
-      return onPullEnded(dispatch, event.state, context);
+      return onPullEnded(dispatch, event.state, context, run.stage === "merge" ? event.merged?.head : undefined);
+    case "merge-ran":
+      return onMergeRan(dispatch, event.result, context);
     case "run-progressed": {
       const busy = { ...dispatch, run: { ...run, activity: event.activity } };
       return { dispatch: busy, effects: [{ kind: "show-status", dispatch: busy, activity: event.activity }] };
@@ -212,6 +218,7 @@ function retryOrGiveUp(
 
 function giveUp(dispatch: Dispatch, run: Run, last: Failure, context: DecisionContext): DispatchChange {
   const why = { reason: last.fault, detail: last.detail };
+  if (run.stage === "merge") return giveUpMerge(dispatch, last.detail, context.now);
   if (run.stage === "publish" || run.stage === "recheck")
     return andThen(dropSideRun(dispatch, why), (next) => afterSideRun(next, context));
   if (last.fault === "base_broken") return waitForBase(dispatch, run.stage, last, context);

@@ -1,3 +1,4 @@
+import { rankInMergeQueue } from "../../store/merge-queue.js";
 import { randomUUID } from "node:crypto";
 import { admit, type Admitted } from "../../agents/supervision/admission.js";
 import { RateLimitError } from "../../common/errors.js";
@@ -48,6 +49,9 @@ export async function claimRun(
     await leaveLine(services.redis, job.id ?? "");
     return null;
   }
+
+  const ahead = run.stage === "merge" ? await rankInMergeQueue(services.redis, queued) : 0;
+  if (ahead > 0) return postpone(job, Math.min(ahead, MOST_TICKS) * TICK_MS);
 
   const fetchesFirst = !run.started && run.stage !== "read" && run.stage !== "split";
   if ((fetchesFirst && fetches.isHeldUp(queued)) || (await awaitsFiles(services, queued, holder)))

@@ -1,3 +1,4 @@
+import { runMerge } from "../../stages/merge/merge.js";
 import { holdKeyOf, isOutage } from "../../agents/supervision/outages.js";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
@@ -30,6 +31,7 @@ const STAGES: Record<Stage, { runner: StageRunner } & Pick<Failure, "fault" | "d
   publish: { runner: publish, fault: "delivery_failed", detail: "The push or the pull request failed." },
   recheck: { runner: runRecheck, fault: "infrastructure", detail: "The service could not run the audit." },
   split: { runner: splitPlan, fault: "delivery_failed", detail: "The sub-issues could not be filed." },
+  merge: { runner: runMerge, fault: "infrastructure", detail: "The service could not check or merge it." },
   watch: { runner: watchBase, fault: "repo_unreachable", detail: "The base branch could not be fetched." },
 };
 
@@ -47,7 +49,8 @@ export async function executeStage(
 
 async function runStage(stageDeps: StageDeps, context: StageContext): Promise<Outcome> {
   try {
-    const full = needsAgents(context.run.stage) && (await checkFreeSpace(stageDeps.config));
+    const { stage } = context.run;
+    const full = (needsAgents(stage) || stage === "merge") && (await checkFreeSpace(stageDeps.config));
     if (full) throw new StageError(full);
     return await STAGES[context.run.stage].runner(stageDeps, context);
   } catch (error) {

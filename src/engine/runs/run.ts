@@ -1,3 +1,6 @@
+import { examVersionOf } from "../../dispatch/model/exam-task.js";
+import { loadExam } from "../../store/exams.js";
+import { suspensionOf } from "../../store/merge-right.js";
 import { superviseAgents } from "../../agents/supervision/supervise.js";
 import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
@@ -98,6 +101,8 @@ async function startAndRun(
           ? Promise.resolve(fetched.value)
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
       lessons: (repo: string) => listLessons(services.redis, repo),
+      storedExam: () => loadExam(services.redis, dispatchId, examVersionOf(dispatch)),
+      isSuspended: async (repo: string) => (await suspensionOf(services.redis, repo)) !== null,
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
       exam:
         examinersOf(services.config, dispatch).length === 0

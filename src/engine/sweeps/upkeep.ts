@@ -1,3 +1,5 @@
+import { inspectMerge } from "../../stages/merge/conditions.js";
+import { suspensionOf } from "../../store/merge-right.js";
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../common/errors.js";
 import type { StageDeps } from "../../stages/deps.js";
@@ -62,7 +64,15 @@ async function attempt(
           await recordIgnored(services.redis, { ...why, at: Date.now(), issue: issue?.identifier ?? null });
       };
       const event = dispatch && (await inspectPullRequest(stageDeps, dispatch, onIgnored, signal));
-      if (event) await services.dispatcher.apply(task.dispatchId, randomUUID(), event);
+      if (!event) return;
+      const isSuspended = async (repo: string): Promise<boolean> => (await suspensionOf(services.redis, repo)) !== null;
+      const merging = { isSuspended, forHostQueue: task.forHostQueue ?? false };
+      // If the conditions cannot be read, reviews and pushes are still acted on.
+      const complete = await inspectMerge(stageDeps, dispatch, event, merging, signal).catch(async (error: unknown) => {
+        await services.dispatcher.apply(task.dispatchId, randomUUID(), event);
+        throw error;
+      });
+      await services.dispatcher.apply(task.dispatchId, randomUUID(), complete);
     }
   }
 }

@@ -73,6 +73,19 @@ export class Mirror extends Repository {
     });
   }
 
+  /** Fetches a commit by its id, unless the mirror has it. */
+  async fetchCommit(commit: string): Promise<void> {
+    if (await this.resolve(`${commit}^{commit}`)) return;
+    const flags = ["--progress", "--no-write-fetch-head", "--no-auto-gc", "--no-tags"];
+    await this.git(["fetch", ...flags, "--", this.remote.url, commit], { remote: this.remote });
+  }
+
+  /** Asks the remote, and fetches nothing. */
+  async tipOf(branch: string): Promise<string | undefined> {
+    const ref = `refs/heads/${branch}`;
+    return (await this.remoteRefs([ref])).get(ref);
+  }
+
   /** The remote's branches that keep git from creating this one: `a` and `a/b` cannot both exist. */
   async conflictingBranches(branch: string): Promise<string[]> {
     const parts = branch.split("/");

@@ -3,11 +3,12 @@ import { type Verb, VERBS } from "../../dispatch/model/events.js";
 /** For `help` on an issue, and on the command line. */
 export const VERB_HELP: Record<Verb, string> = {
   retry: "Start a new round from the last checkpoint. Any text after it is guidance for the worker",
-  stop: "End this run, and keep its work for a later retry or reply",
+  stop: "End this run, and keep its work for a later retry or reply. After a pass, keep the pull request from being merged",
   pause: "Pause the work",
   resume: "Continue after a pause",
   approve: "Allow what is waiting for approval. Add `always` to grant a tool for the whole issue",
   publish: "Open a draft pull request of stuck work, marked as not passed",
+  merge: "Queue the passed pull request, to be checked on its base as that then is and merged",
   ack: "Say that you are on it, so that nobody else is pinged",
   reply:
     "Say something to the worker, or answer its question. It turns down a change, plan or tool that waits for approval",

@@ -10,7 +10,7 @@ import { fetchAttachment } from "./issues/attachments.js";
 import { commentsOn } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
-import { readIssue } from "./issues/read.js";
+import { isByTeam, readIssue } from "./issues/read.js";
 import { findReferences, readReferenced } from "./issues/references.js";
 import { applyWrite } from "./issues/write.js";
 import { createGiteaHost } from "./pulls/code-host.js";
@@ -47,6 +47,7 @@ export function connectGitea(options: Omit<ConnectOptions<GiteaConfig>, "redis">
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, { id, name }, signal) =>
       mayDirect(contextFor(signal), addressOf(issue).repo, { id: Number(id), login: name }),
+    isByTeam: (issue, signal) => isByTeam(contextFor(signal), issue),
     read: (issue, trusted, signal) => readIssue(contextFor(signal), issue, trusted),
     write: (issue, id, write, signal) => applyWrite(contextFor(signal), issue, id, write),
     createIssue: (draft, signal) => createIssue(contextFor(signal), draft),

@@ -17,7 +17,7 @@ import type { GitHubContext } from "./context.js";
 import { commentsOn } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
-import { hasWriteAccess, readIssue } from "./issues/read.js";
+import { hasWriteAccess, isByTeam, readIssue } from "./issues/read.js";
 import { findReferences, isPrivate, readReferenced } from "./issues/references.js";
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
@@ -74,6 +74,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, person, signal) =>
       hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),
+    isByTeam: (issue, signal) => isByTeam(contextFor(signal), issue),
     read: (issue, trusted, signal) => readIssue(contextFor(signal), issue, trusted),
     write: (issue, id, write, signal) => applyWrite(contextFor(signal), issue, id, write),
     createIssue: (draft, signal) => createIssue(contextFor(signal), draft),

@@ -5,7 +5,7 @@ import { createApi } from "./api/client.js";
 import type { LinearAccess, LinearContext } from "./context.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
-import { commentUrl, read } from "./issues/read.js";
+import { commentUrl, isByTeam, read } from "./issues/read.js";
 import { findReferences, readReferenced } from "./issues/references.js";
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
@@ -65,6 +65,7 @@ export function createLinear({ config, currentConfig, shared, log }: LinearOptio
     },
     sweep: (collect, signal) => sweep(contextFor(signal), collect),
     isAuthorised: (_issue, person, signal) => people.isAuthorised(person, signal),
+    isByTeam: (issue, signal) => isByTeam(contextFor(signal), issue),
     read: (issue, trusted, signal) => read(contextFor(signal), issue, trusted),
     write: (issue, key, write, signal) => applyWrite({ ...contextFor(signal), issue, key }, write),
     createIssue: (draft, signal) => createIssue(contextFor(signal), draft),

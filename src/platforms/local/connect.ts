@@ -27,6 +27,7 @@ export function createLocal(redis: Redis, currentConfig: () => Pick<Config, "rep
     // A local tracker misses no events, so its sweep only applies retention.
     sweep: () => expire(redis, Date.now() - currentConfig().retention.dispatches),
     isAuthorised: () => Promise.resolve(true),
+    isByTeam: () => Promise.resolve(true),
     read: (issue) => read(redis, issue, Object.keys(currentConfig().repos)),
     write: (issue, id, write) => record(redis, issue, id, write),
     async createIssue(draft) {

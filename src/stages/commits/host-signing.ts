@@ -60,18 +60,7 @@ export async function commitToLand(
 }
 
 async function fetchAndCompare(mirror: Mirror, copy: string, wanted: CommitContent): Promise<void> {
-  const { remote } = mirror;
-  const args = [
-    "fetch",
-    "--progress",
-    "--no-write-fetch-head",
-    "--no-auto-gc",
-    "--no-tags",
-    "--",
-    remote.url,
-    copy,
-  ];
-  await mirror.git(args, { remote });
+  await mirror.fetchCommit(copy);
   const [made] = await readCommits(mirror, ["-1", copy]);
   if (!isDeepStrictEqual(made?.content, wanted))
     throw new PermanentError(

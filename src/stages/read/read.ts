@@ -1,3 +1,4 @@
+import { seenMergeOf } from "../merge/seen.js";
 import { tierFor } from "../../agents/supervision/candidates.js";
 import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
@@ -36,6 +37,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
     blockers,
     outsiderComment: followUp && { id: followUp.id, url: followUp.url, at: followUp.at },
     pullState: pull?.state,
+    merged: await seenMergeOf(deps, dispatch, pull, signal),
     newPlan,
     route,
   };

@@ -31,7 +31,8 @@ export interface Commit {
 
 const commitScript = defineScript(`
   local applied, record, history, writes, outbox, order, all, oldIndex, newIndex, identifiers, failed, running, ended,
-    transcript, spend, openPulls, messages, audits, search, needy, withFailed, stats, steady, exams = unpack(KEYS)
+    transcript, spend, openPulls, messages, audits, search, needy, withFailed, stats, steady, exams,
+    mergeQueue, mergingRepos = unpack(KEYS)
   local c, data = cjson.decode(ARGV[1]), ARGV[2]
   if redis.call("EXISTS", applied) == 1 then return "repeated" end
   if (redis.call("HGET", record, "version") or "0") ~= c.version then return "conflict" end
@@ -55,6 +56,13 @@ const commitScript = defineScript(`
   redis.call("ZREM", oldIndex, c.id)
   redis.call(c.run == "" and "SREM" or "SADD", running, c.id)
   redis.call(c.hasOpenPull and "SADD" or "SREM", openPulls, c.id)
+  if c.isQueued then
+    local last = redis.call("ZRANGE", mergeQueue, -1, -1, "WITHSCORES")[2]
+    redis.call("ZADD", mergeQueue, "NX", (tonumber(last) or 0) + 1, c.id)
+    redis.call("SADD", mergingRepos, c.repo)
+  elseif redis.call("ZREM", mergeQueue, c.id) == 1 and redis.call("EXISTS", mergeQueue) == 0 then
+    redis.call("SREM", mergingRepos, c.repo)
+  end
   for index = #KEYS - c.blockers + 1, #KEYS do
     redis.call("SADD", KEYS[index], c.id)
     redis.call("EXPIRE", KEYS[index], ${DEDUPE_SECONDS})
@@ -90,6 +98,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
   const newState = dispatch?.state ?? "dispatched";
   const wait = dispatch && waitOf(dispatch);
   const blockers = wait?.kind === "blocked_by" ? wait.blockers : [];
+  const repo = (basis.dispatch ?? dispatch)?.target?.repo ?? "";
   const touched = [
     keys.applied(change.eventId),
     keys.dispatch(id),
@@ -115,6 +124,8 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     keys.stats(dayOf(dispatch?.createdAt ?? change.now)),
     keys.steadyTime,
     keys.exams(id),
+    keys.mergeQueue(repo),
+    keys.mergingRepos,
     ...blockers.map(keys.blockedBy),
   ];
   const details = {
@@ -130,6 +141,8 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     blockers: blockers.length,
     hasOpenPull:
       dispatch?.delivery?.state === "open" && dispatch.delivery.pullRequest !== null && !dispatch.archived,
+    repo,
+    isQueued: dispatch?.merge?.phase === "queued",
     counts: (dispatch ? countsBetween(basis.dispatch, dispatch) : []).map((count) => [
       fieldOf(count),
       String(count.amount),

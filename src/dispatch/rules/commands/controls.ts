@@ -1,3 +1,4 @@
+import { stopMerge } from "../merging/commands.js";
 import { type Decision, type DecisionContext, ignore } from "../../decision.js";
 import { holdsWork } from "../../model/audit-report.js";
 import { predates } from "../../model/conversation.js";
@@ -10,22 +11,23 @@ import { resumeWork } from "./end-wait.js";
 
 // The commands that steer the work without adding to the task.
 
-export function stop(dispatch: Dispatch, command: Commanded): Decision {
+export function stop(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
   const detail = `Stopped by ${command.by.name}.`;
   return (
+    stopMerge(dispatch, command, context) ??
     refuseUnlessLive(dispatch, command) ??
     interrupt(dispatch, "cancelled", command.at, { reason: "stopped", detail })
   );
 }
 
-export function pause(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
-  const refusal = refuseUnlessLive(dispatch, command);
+export function pause(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
+  const refusal = stopMerge(dispatch, command, context) ?? refuseUnlessLive(dispatch, command);
   if (refusal) return refusal;
   if (!dispatch.run)
     return ignore(dispatch, "not_now", "There is nothing to pause: it is already waiting for a person.");
   const earlier = waitOf(dispatch) && dispatch.detail ? ` It was waiting already: ${dispatch.detail}` : "";
   const why = { reason: "paused", detail: `Paused by ${command.by.name}.${earlier}` } as const;
-  const paused = interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", now, why);
+  const paused = interrupt({ ...dispatch, pausedAt: dispatch.run.stage }, "waiting", context.now, why);
   return withPingOptions(paused, { quiet: true });
 }
 

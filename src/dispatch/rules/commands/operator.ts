@@ -45,7 +45,8 @@ export function withRelay(before: Dispatch, command: Commanded, decision: Decisi
   return { ...decision, effects: [relay, ...decision.effects] };
 }
 
-/** `publish` pushes the newest work, audited or not. Every other command is about what was last audited. */
-function commitFor({ audit, checkpoint }: Dispatch, verb: Commanded["verb"]): string | null {
+/** `publish` pushes the newest work, audited or not. `merge` is about the branch's tip, and every other command about what was last audited. */
+function commitFor({ audit, checkpoint, delivery }: Dispatch, verb: Commanded["verb"]): string | null {
+  if (verb === "merge") return delivery?.heads.at(-1) ?? null;
   return (verb === "publish" ? (checkpoint ?? audit) : (audit ?? checkpoint))?.commit ?? null;
 }

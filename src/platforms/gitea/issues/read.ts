@@ -49,6 +49,13 @@ export async function readIssue(
   };
 }
 
+export async function isByTeam(context: GiteaContext, issue: Issue): Promise<boolean> {
+  const { repo, number } = addressOf(issue);
+  const user = (await nullOnStatus([404], fetchIssue(context, repo, number)))?.user;
+  if (!user || user.id === (await context.bot()).id) return false;
+  return authorshipIn(context, repo).isWriter(user);
+}
+
 /** Whether everyone who can edit a text by this author may direct the bot. */
 export async function onlyWritersEdit(authorship: Authorship, author: GiteaUser | null): Promise<boolean> {
   return (await authorship.isWriter(author)) && !(await authorship.outsidersEditAll());

@@ -24,6 +24,8 @@ export async function applyWrite(
       return postComment(commentsOn(context, issue), id, withMemo(write.body, write.memo));
     case "status":
       return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo));
+    case "merge-status":
+      return showStatus(commentsOn(context, issue), id, write.body);
     case "thread-reply":
       return replyInThread(context, issue, id, write);
     case "reaction":

@@ -80,6 +80,13 @@ export async function readIssue(
   };
 }
 
+export async function isByTeam(context: GitHubContext, issue: Issue): Promise<boolean> {
+  const route = "GET /repos/{owner}/{repo}/issues/{number}";
+  const user = (await nullOnStatus([410], context.api.call(issue, { route, reply: fetchedIssueSchema })))?.user;
+  if (!user || (await context.identity()).is(user)) return false;
+  return checkEachOnce(context, addressOf(issue).repo)(user);
+}
+
 async function readBlockers({ api }: GitHubContext, issue: Issue): Promise<string[]> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by";
   const blockers = await nullOnStatus([404, 410], api.list(issue, { route, reply: blockerSchema }));

@@ -27,6 +27,8 @@ export async function applyWrite(
       return showStatus(commentsOn(context, issue), id, withMemo(write.body, write.memo), () =>
         showStateLabel(context, issue, write.state),
       );
+    case "merge-status":
+      return showStatus(commentsOn(context, issue), id, write.body);
     case "thread-reply":
       return replyInThread(context, issue, id, write);
     case "reaction":

@@ -9,7 +9,7 @@ import type {
 import { isSameText } from "../../../dispatch/model/task-changes.js";
 import type { IssueFacts, IssueTriage } from "../../tracker.js";
 import { isOwnId } from "../api/ids.js";
-import { type LinearComment, readIssue } from "../api/operations.js";
+import { type LinearComment, readDelegations, readIssue } from "../api/operations.js";
 import { readPages } from "../api/paging.js";
 import type { LinearContext } from "../context.js";
 import type { People } from "../people.js";
@@ -65,6 +65,10 @@ export async function read(
       .filter((relation) => relation.type === "blocks" && isOpen(relation.issue))
       .map((relation) => relation.issue.identifier),
   };
+}
+
+export async function isByTeam({ api, people }: LinearContext, { id }: Issue): Promise<boolean> {
+  return people.mayDirect((await api(readDelegations, { id })).issue.creator);
 }
 
 /** Linear's link to a comment has the first part of its id. */

@@ -43,7 +43,8 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
       return move(context, stateForWork(await workflowOf(context)));
     case "work-delivered":
       return deliver(context, write);
-    // Only a code host has review threads.
+    // Only a code host has review threads and pull requests.
+    case "merge-status":
     case "thread-reply":
   }
 }

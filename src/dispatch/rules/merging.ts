@@ -1,0 +1,147 @@
+// Keeps `Dispatch.merge` in step with whatever the other rules decide, and the pull request's comment with it.
+import { isDeepStrictEqual } from "node:util";
+import { after, andThen, type Decision, type DecisionContext, type DispatchChange } from "../decision.js";
+import type { Dispatch } from "../model/dispatch.js";
+import type { Event, MergeAnnounced, PullInspected } from "../model/events.js";
+import { gradeOf } from "../model/grade.js";
+import type { Landing } from "../model/landing.js";
+import type { MergeState, SeenMerge } from "../model/merge.js";
+import { knownObstacle, passToMerge } from "./merging/conditions.js";
+import { applyConditions, CALL_SETTLES_MS, inspectIn, leaveQueue, mergeStateOf } from "./merging/queue.js";
+import { startRun, unchanged } from "./transitions.js";
+
+const RESTORED = "The service's records of this work were restored from a backup.";
+
+export function withMerging(
+  before: Dispatch | null,
+  event: Event,
+  decision: Decision,
+  context: DecisionContext,
+): Decision {
+  const { dispatch, effects, ignored } = decision;
+  if (!before || !dispatch || (dispatch === before && ignored)) return decision;
+  const noted = ignored ? unchanged(dispatch) : noteEvent(before, dispatch, event, context);
+  const reconciled = andThen(noted, (next) => reconcile(next, context.now));
+  // Most inspections find nothing new, and must then store nothing.
+  const isSame = isDeepStrictEqual(mergeFieldsOf(reconciled.dispatch), mergeFieldsOf(dispatch));
+  const change = isSame ? { ...reconciled, dispatch } : reconciled;
+  return { ...decision, ...after(effects, andThen(change, (next) => showMerge(before, next))) };
+}
+
+/** The delay runs from when people could read of it. */
+export function onMergeAnnounced(dispatch: Dispatch, { delayId }: MergeAnnounced, now: number): DispatchChange {
+  const { merge } = dispatch;
+  if (merge?.delay?.id !== delayId || merge.delay.dueAt !== null) return unchanged(dispatch);
+  const delay = { ...merge.delay, dueAt: now + merge.delay.ms };
+  return { dispatch: { ...dispatch, merge: { ...merge, delay } }, effects: [inspectIn(delay.ms)] };
+}
+
+function noteEvent(before: Dispatch, dispatch: Dispatch, event: Event, context: DecisionContext): DispatchChange {
+  const { now } = context;
+  if ("merged" in event && event.merged && before.delivery?.state !== "merged")
+    return unchanged({ ...dispatch, landing: landingOf(before, event.merged, now) });
+  const merge = mergeStateOf(dispatch, now);
+  if (!merge) return unchanged(dispatch);
+  if (event.type === "pull-inspected") return onInspected(before, dispatch, merge, event, context);
+
+  const mayMerge = merge.shown || context.mergesAutomatically;
+  // A backup may be from before a stop.
+  if (event.type === "recovered" && mayMerge)
+    return unchanged({ ...dispatch, merge: { ...merge, command: undefined, failure: RESTORED } });
+
+  let next = dispatch;
+  if (event.type === "delivered" && dispatch.merge) {
+    // A new pass, even of the same commit, replaces what was known about the old one. A stop stays.
+    const outdated = { retargeted: undefined, pushed: undefined, failure: undefined, redBase: undefined };
+    next = { ...dispatch, merge: { ...merge, ...outdated, reasons: [] } };
+  } else if (event.type === "rechecked" && event.report?.commit === merge.commit) {
+    const grade = gradeOf(event.report)?.grade;
+    next = { ...dispatch, merge: { ...merge, pushed: { pass: grade ? { base: event.report.base, grade } : null } } };
+  }
+  const isFinished = dispatch.state === "done" && (before.state !== "done" || event.type === "rechecked");
+  return { dispatch: next, effects: isFinished && mayMerge ? [inspectIn()] : [] };
+}
+
+function onInspected(
+  before: Dispatch,
+  inspected: Dispatch,
+  known: MergeState,
+  { conditions, leftHostQueue }: PullInspected,
+  context: DecisionContext,
+): DispatchChange {
+  const { now } = context;
+  let merge = known;
+  if (before.target?.baseBranch !== inspected.target?.baseBranch) merge = { ...merge, retargeted: true };
+  if (inspected.run?.stage === "recheck" && !merge.pushed) merge = { ...merge, pushed: { pass: null } };
+  if (leftHostQueue && now >= (merge.call?.leftAt ?? Infinity) + CALL_SETTLES_MS)
+    merge = { ...merge, call: undefined };
+  const dispatch = merge === known ? inspected : { ...inspected, merge };
+  // After a catch-up, the host may still report the earlier commit.
+  if (!conditions || merge.earlier.includes(conditions.head)) return unchanged(dispatch);
+
+  const applied = applyConditions(dispatch, merge, conditions, context);
+  return andThen(applied, (next) => {
+    const group = conditions.hostQueue?.group;
+    const { merge: state, run } = next;
+    const isNew = group && state && group.commit !== state.group?.commit && conditions.head === state.commit;
+    if (isNew && !run && conditions.issue === "stands" && typeof passToMerge(next) !== "string")
+      return startRun({ ...next, merge: { ...state, group } }, "merge", context);
+    // The timer and the tracker's clock may differ a little.
+    const left = (state?.delay?.dueAt ?? Infinity) - now;
+    return { dispatch: next, effects: left > 0 && left < CALL_SETTLES_MS ? [inspectIn(left)] : [] };
+  });
+}
+
+/** Nothing stays queued without its pass and its run, and no `merge` run goes on without the pass. */
+function reconcile(dispatch: Dispatch, now: number): DispatchChange {
+  const { merge: known, run, state, delivery, archived } = dispatch;
+  if (!known) return unchanged(dispatch);
+  const merge = archived ? null : mergeStateOf(dispatch, now);
+  if (!merge) {
+    const stopped = run?.stage === "merge" ? null : run;
+    // A closed pull request may be reopened, and its stop must then still hold.
+    if (delivery?.state !== "closed" || archived) return unchanged({ ...dispatch, merge: undefined, run: stopped });
+    return unchanged(leaveQueue(dispatch, { ...known, command: undefined, call: undefined }, [], now).dispatch);
+  }
+  const obstacle = knownObstacle(dispatch, merge);
+  const hasPass = typeof passToMerge(dispatch) !== "string";
+  const lostRun = merge.phase === "queued" && run?.stage !== "merge";
+  if (!obstacle && !lostRun) return unchanged(merge === known ? dispatch : { ...dispatch, merge });
+  const reasons = obstacle ? [obstacle] : [];
+  // A person may put a stopped pull request in the host's own queue, and its merge group is still checked.
+  return merge.phase === "waiting" && hasPass
+      ? unchanged({ ...dispatch, merge: { ...merge, reasons } })
+      : leaveQueue(dispatch, state === "done" ? merge : { ...merge, command: undefined }, reasons, now);
+}
+
+/** All that this file can change, as it would be stored. */
+function mergeFieldsOf({ merge, landing, run }: Dispatch): unknown {
+  return JSON.parse(JSON.stringify([merge, landing, run?.id]));
+}
+
+function showMerge(before: Dispatch, dispatch: Dispatch): DispatchChange {
+  const { merge, landing } = dispatch;
+  if (landing !== before.landing && before.merge?.shown) {
+    const notice = { kind: "show-merge", dispatch: before, merge: before.merge, landing } as const;
+    return { dispatch, effects: [notice] };
+  }
+  const shown = (state?: MergeState): unknown =>
+    state?.shown && [state.commit, state.phase, state.ground, state.reasons, state.delay?.id];
+  if (!merge?.shown || isDeepStrictEqual(shown(merge), shown(before.merge))) return unchanged(dispatch);
+  return { dispatch, effects: [{ kind: "show-merge", dispatch, merge }] };
+}
+
+function landingOf({ delivery, target, audit, merge }: Dispatch, seen: SeenMerge, now: number): Landing {
+  const audited = audit?.commit === seen.head ? gradeOf(audit)?.grade : undefined;
+  const rechecked = merge?.commit === seen.head ? merge.pushed?.pass?.grade : undefined;
+  const unchecked = merge?.call && !merge.trees.includes(seen.tree ?? "");
+  return {
+    pullRequest: delivery?.pullRequest ?? "",
+    baseBranch: target?.baseBranch ?? "",
+    commit: seen.commit,
+    at: now,
+    grade: audited ?? rechecked ?? null,
+    ground: merge?.call?.ground ?? null,
+    ...(unchecked && { unchecked }),
+  };
+}
