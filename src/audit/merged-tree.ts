@@ -26,7 +26,8 @@ export async function checkMergedTree(
   const context = await createAuditContext(deps, subject, change);
   const checked = await runChecks(context, deps.config.limits.retryDelay, { forProof: false });
   const { results: checks, head, gaps, brokenOnBase } = checked;
-  if (gaps.length > 0) return { kind: "broken", gaps, failed: checks.filter(({ status }) => status === "failed") };
+  if (gaps.length > 0)
+    return { kind: "broken", gaps, failed: checks.filter(({ status }) => status === "failed") };
   if (checked.needsSetupEnv) return { kind: "needs-setup-env" };
   if (brokenOnBase) return { kind: "base-red", check: brokenOnBase };
   const runner = new AddedTests(context, { checks, head, longestRunMs: deps.config.limits.run });
@@ -43,7 +44,10 @@ async function examGap(
 ): Promise<string | null> {
   const { subject, change } = context;
   const exam = await subject.exam?.();
-  const files = placeFiles(exam?.files ?? [], [...(await change.paths("base")), ...(await change.paths("head"))]);
+  const files = placeFiles(exam?.files ?? [], [
+    ...(await change.paths("base")),
+    ...(await change.paths("head")),
+  ]);
   if (files.length === 0) return null;
   async function runOn(commit?: string): Promise<AddedTest[]> {
     const endsAt = Date.now() + examTimeLimit(deps);

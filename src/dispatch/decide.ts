@@ -1,10 +1,10 @@
-import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { type Decision, type DecisionContext, ignore, withFields } from "./decision.js";
 import type { Dispatch } from "./model/dispatch.js";
 import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
 import { onOutsiderCommented } from "./rules/commands/include.js";
 import { onCommentAdded } from "./rules/commands/replies.js";
+import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
 import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";

@@ -1,9 +1,9 @@
-import type { Landing } from "./model/landing.js";
-import type { MergeState } from "./model/merge.js";
 import type { Activity, Dispatch, Failure, Stage } from "./model/dispatch.js";
 import type { Commanded, EntryPoint, ReportFile } from "./model/events.js";
 import type { CiFailure } from "./model/failing-checks.js";
 import type { Issue } from "./model/issue.js";
+import type { Landing } from "./model/landing.js";
+import type { MergeState } from "./model/merge.js";
 import type { Reason } from "./model/reasons.js";
 import type { RoundEnding } from "./model/reviews.js";
 

@@ -1,7 +1,7 @@
-import { repoNamed } from "../config/repo-names.js";
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
+import { repoNamed } from "../config/repo-names.js";
 import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
 import type { Decision, DecisionContext } from "../dispatch/decision.js";
@@ -50,7 +50,8 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
     runsPerHour: config.limits.runsPerHour,
     maxFollowUps: config.limits.followUps,
     mergesAutomatically:
-      (config.repos[repoNamed(config.repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !== "never",
+      (config.repos[repoNamed(config.repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !==
+      "never",
     workflows: Object.keys(config.resolvedWorkflows),
     agents: Object.keys(config.agents),
     roles: config.roles,
@@ -67,7 +68,11 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
       loadDispatch(redis, dispatchId),
       platforms.timeOn(trackerOf(dispatchId)),
     ]);
-    const decision = decide(basis.dispatch, stamped(event, trackerTime), contextOf(config, trackerTime, basis.dispatch));
+    const decision = decide(
+      basis.dispatch,
+      stamped(event, trackerTime),
+      contextOf(config, trackerTime, basis.dispatch),
+    );
     const now = Date.now();
     const changed = decision.dispatch === basis.dispatch ? null : decision.dispatch;
     if (!changed && decision.effects.length === 0) return decision;

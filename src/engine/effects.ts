@@ -1,7 +1,7 @@
-import type { Issue } from "../dispatch/model/issue.js";
 import type { Config } from "../config/schema/settings.js";
 import type { Decision, Effect } from "../dispatch/decision.js";
 import { type Dispatch, dispatchIdOf, pullRequestOf } from "../dispatch/model/dispatch.js";
+import type { Issue } from "../dispatch/model/issue.js";
 import { pagingJobs } from "../escalation/paging.js";
 import { writeFor } from "../messages/writes.js";
 import type { Platforms } from "../platforms/connections.js";

@@ -1,9 +1,9 @@
-import type { MergeRunResult } from "../dispatch/model/merge.js";
 import { shorten } from "../common/text.js";
 import type { Decision } from "../dispatch/decision.js";
 import { stoppedForApproval } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
+import type { MergeRunResult } from "../dispatch/model/merge.js";
 import { OBSTACLES } from "../dispatch/model/reasons.js";
 import type { HistoryEntry } from "../store/dispatches/records.js";
 

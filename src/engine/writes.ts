@@ -46,7 +46,10 @@ export async function sendWrites(services: Services, context: JobContext): Promi
           throw error;
         }
         if (write.kind === "merge-status" && write.delayId !== undefined)
-          await services.dispatcher.apply(dispatchId, id, { type: "merge-announced", delayId: write.delayId });
+          await services.dispatcher.apply(dispatchId, id, {
+            type: "merge-announced",
+            delayId: write.delayId,
+          });
         await next.finish();
       },
       giveUp: async (error) => {

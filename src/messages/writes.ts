@@ -1,4 +1,3 @@
-import { mergeComment } from "./comments/merge.js";
 import type { Effect } from "../dispatch/decision.js";
 import type { Activity, Dispatch } from "../dispatch/model/dispatch.js";
 import type { TrackerWrite } from "../dispatch/model/tracker-write.js";
@@ -6,6 +5,7 @@ import { asksPerson } from "../dispatch/waits.js";
 import { changeTitle } from "./change.js";
 import { failingCiComment } from "./comments/failing-ci.js";
 import { helpText } from "./comments/help.js";
+import { mergeComment } from "./comments/merge.js";
 import { relayComment } from "./comments/relay.js";
 import {
   noticeComment,

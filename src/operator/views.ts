@@ -1,9 +1,9 @@
-import { mergeStateSchema } from "../dispatch/model/merge.js";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { auditReportSchema } from "../dispatch/model/audit-report.js";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { currentPass, GRADES } from "../dispatch/model/grade.js";
+import { mergeStateSchema } from "../dispatch/model/merge.js";
 import { causeOf, causeSchema, reasonSchema } from "../dispatch/model/reasons.js";
 import { stateSchema } from "../dispatch/model/states.js";
 import { type Step, stepSchema } from "../dispatch/model/steps.js";
@@ -154,7 +154,13 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     pullRequest: delivery?.pullRequest ?? null,
     pullRequestState: delivery?.pullRequest ? delivery.state : null,
     merge: merge
-      ? { phase: merge.phase, commit: merge.commit, ground: merge.ground, reasons: merge.reasons, dueAt: isoOrNull(merge.delay?.dueAt ?? null) }
+      ? {
+          phase: merge.phase,
+          commit: merge.commit,
+          ground: merge.ground,
+          reasons: merge.reasons,
+          dueAt: isoOrNull(merge.delay?.dueAt ?? null),
+        }
       : null,
     checkpoint: dispatch.checkpoint?.ref ?? null,
     tier: tierOf(dispatch),

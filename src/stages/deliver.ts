@@ -1,4 +1,3 @@
-import { endedPull } from "./merge/seen.js";
 import { unapprovedKeyFiles } from "../audit/secrets/unapproved.js";
 import { OutageError, PermanentError } from "../common/errors.js";
 import { pendingFindings } from "../dispatch/model/audit-report.js";
@@ -13,6 +12,7 @@ import { setAsideNote } from "../messages/sections/proof.js";
 import { commitToLand } from "./commits/host-signing.js";
 import { readIssue, taskChangeIn } from "./current-task.js";
 import type { StageDeps } from "./deps.js";
+import { endedPull } from "./merge/seen.js";
 import { fetchHeads, type TargetHeads } from "./remote/heads.js";
 import { checkBranchCanExist } from "./remote/preflight.js";
 import { guardThatRefused, isBehindOnWorkflows, workflowError } from "./remote/workflow-refusals.js";

@@ -1,8 +1,8 @@
-import { seenMergeOf } from "./merge/seen.js";
 import { type Dispatch, pullRequestOf } from "../dispatch/model/dispatch.js";
 import type { Feedback, PullInspected } from "../dispatch/model/events.js";
 import type { StageDeps } from "./deps.js";
 import { inspectCi } from "./inspect-ci.js";
+import { seenMergeOf } from "./merge/seen.js";
 import { fetchHeads } from "./remote/heads.js";
 import { type OnIgnored, readNewReviews } from "./reviews.js";
 

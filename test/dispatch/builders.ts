@@ -16,6 +16,7 @@ export const WORLD = {
   sweepMs: 300_000,
   runsPerHour: 1000,
   maxFollowUps: 2,
+  mergesAutomatically: false,
   workflows: ["bugfix"],
   agents: ["gpt"],
   roles: {
@@ -255,6 +256,7 @@ export const cutShort = {
 export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
   switch (move.type) {
     case "pull-inspected":
+    case "merge-announced":
     case "alerted":
     case "status-doubted":
     case "heartbeat":

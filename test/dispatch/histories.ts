@@ -51,6 +51,8 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
   publish: [make.published, make.published, make.workflowRefused(), make.baseBroken()],
   recheck: [make.rechecked, make.rechecked, make.baseBroken()],
   split: [make.wasSplit],
+  // merge-promises.test.ts has histories of its own, since these never give a pull request the conditions to be queued.
+  merge: [],
   watch: [make.baseWatched(true), make.baseWatched(false)],
 };
 const reader = { role: "researcher", readOnly: true, needs: [] };

@@ -39,7 +39,11 @@ const FAILURE_BY_BASE_STATUS = {
  * commit and the base differ, the commit runs both before and after the base. An outage that starts or ends meanwhile
  * then neither blames the change nor credits it with a fix.
  */
-export async function runChecks(context: AuditContext, retryDelayMs: number, { forProof = !context.onlyDocs } = {}): Promise<Checked> {
+export async function runChecks(
+  context: AuditContext,
+  retryDelayMs: number,
+  { forProof = !context.onlyDocs } = {},
+): Promise<Checked> {
   const { subject, trials, baseline } = context;
   let head = await trials.of(subject.commit, trials.checks);
   if (head.brokenSetup) {

@@ -97,7 +97,11 @@ export function examTimeLimit({ config }: AuditDeps): number {
 }
 
 /** What a worker may be told about failing tests: no more than an audit's finding says. */
-export async function examFailureSummary(context: AuditContext, tests: AddedTest[], files: TestFile[]): Promise<string> {
+export async function examFailureSummary(
+  context: AuditContext,
+  tests: AddedTest[],
+  files: TestFile[],
+): Promise<string> {
   const { summary } = suspicionOf(tests, files, createExamRedactor(files, await knownToWorker(context)));
   return summary.replace(" more tests", " tests");
 }

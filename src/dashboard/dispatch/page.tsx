@@ -63,7 +63,11 @@ function Article(shown: ArticleProps): JSX.Element {
       location.replace(diffLink(id, records.length));
   }, [tab, shown.audit, records]);
   const seen = ((tab === "diff" || tab === "audits") && audit?.report.commit) || dispatch.commit;
-  const commits = { approve: seen, merge: seen === dispatch.commit ? (dispatch.merge?.commit ?? seen) : seen, publish: seen === dispatch.commit ? conversation.checkpoint : seen };
+  const commits = {
+    approve: seen,
+    merge: seen === dispatch.commit ? (dispatch.merge?.commit ?? seen) : seen,
+    publish: seen === dispatch.commit ? conversation.checkpoint : seen,
+  };
   const sender = useCommandSender({ path, dispatch, commits, onSent });
   const controls: Controls = { dispatch, conversation, sender, draft: useDraft(id) };
 

@@ -1,4 +1,3 @@
-import { mergeStateSchema } from "./merge.js";
 import { z } from "zod";
 import { auditReportSchema, checkpointSchema } from "./audit-report.js";
 import { failingCheckSchema } from "./failing-checks.js";
@@ -14,6 +13,7 @@ import {
   triggerSchema,
 } from "./issue.js";
 import { landingSchema } from "./landing.js";
+import { mergeStateSchema } from "./merge.js";
 import { faultSchema, obstacleSchema, reasonSchema } from "./reasons.js";
 import { refusedHostSchema } from "./refused-hosts.js";
 import { openReviewSchema } from "./reviews.js";

@@ -1,4 +1,3 @@
-import type { MergeConditions, MergeRunResult, SeenMerge } from "./merge.js";
 import type { Running } from "../../common/track.js";
 import type { AuditReport, Checkpoint, Diff } from "./audit-report.js";
 import type { Reply } from "./conversation.js";
@@ -16,6 +15,7 @@ import type {
   Withdrawal,
 } from "./issue.js";
 import type { Memo } from "./memo.js";
+import type { MergeConditions, MergeRunResult, SeenMerge } from "./merge.js";
 import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
 import type { ReviewSeen, ThreadReply } from "./reviews.js";

@@ -18,9 +18,7 @@ export const mergeStateSchema = z.object({
   /** The commits that the service caught up with the base to make `commit`. Their approvals count for it. */
   earlier: z.array(z.string()),
   /** Set if a person pushed `commit`. `pass` is null until its recheck has passed. */
-  pushed: z
-    .object({ pass: z.object({ base: z.string(), grade: z.enum(GRADES) }).nullable() })
-    .optional(),
+  pushed: z.object({ pass: z.object({ base: z.string(), grade: z.enum(GRADES) }).nullable() }).optional(),
   /** The pull request was given another base after the pass. */
   retargeted: z.boolean().optional(),
 

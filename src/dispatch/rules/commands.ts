@@ -1,4 +1,3 @@
-import { merge } from "./merging/commands.js";
 import { type Decision, type DecisionContext, ignore, serviceAnswer } from "../decision.js";
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
@@ -9,6 +8,7 @@ import { include } from "./commands/include.js";
 import { refuseIfOutdated, withRelay } from "./commands/operator.js";
 import { continueWork, reopen, retry } from "./commands/replies.js";
 import { abandon, refuseIfStale, requestPlan, requestWorkflow, split, steer } from "./commands/steering.js";
+import { merge } from "./merging/commands.js";
 import { blankDispatch } from "./rounds.js";
 
 type Handler = (dispatch: Dispatch, command: Commanded, context: DecisionContext) => Decision;

@@ -7,9 +7,13 @@ import { gradeOf } from "../model/grade.js";
 import type { Landing } from "../model/landing.js";
 import type { MergeState, SeenMerge } from "../model/merge.js";
 import { knownObstacle, passToMerge } from "./merging/conditions.js";
-import { applyConditions, CALL_SETTLES_MS, inspectIn, leaveQueue, mergeStateOf } from "./merging/queue.js";
+import { applyConditions, inspectIn, leaveQueue, mergeStateOf } from "./merging/queue.js";
 import { startRun, unchanged } from "./transitions.js";
 
+/** After this long, a call to the host that was under way has either merged or failed. */
+const CALL_SETTLES_MS = 20_000;
+/** A timer and the tracker's clock may differ by this much. */
+const CLOCK_SLACK_MS = 2000;
 const RESTORED = "The service's records of this work were restored from a backup.";
 
 export function withMerging(
@@ -25,18 +29,33 @@ export function withMerging(
   // Most inspections find nothing new, and must then store nothing.
   const isSame = isDeepStrictEqual(mergeFieldsOf(reconciled.dispatch), mergeFieldsOf(dispatch));
   const change = isSame ? { ...reconciled, dispatch } : reconciled;
-  return { ...decision, ...after(effects, andThen(change, (next) => showMerge(before, next))) };
+  return {
+    ...decision,
+    ...after(
+      effects,
+      andThen(change, (next) => showMerge(before, next)),
+    ),
+  };
 }
 
 /** The delay runs from when people could read of it. */
-export function onMergeAnnounced(dispatch: Dispatch, { delayId }: MergeAnnounced, now: number): DispatchChange {
+export function onMergeAnnounced(
+  dispatch: Dispatch,
+  { delayId }: MergeAnnounced,
+  now: number,
+): DispatchChange {
   const { merge } = dispatch;
   if (merge?.delay?.id !== delayId || merge.delay.dueAt !== null) return unchanged(dispatch);
   const delay = { ...merge.delay, dueAt: now + merge.delay.ms };
   return { dispatch: { ...dispatch, merge: { ...merge, delay } }, effects: [inspectIn(delay.ms)] };
 }
 
-function noteEvent(before: Dispatch, dispatch: Dispatch, event: Event, context: DecisionContext): DispatchChange {
+function noteEvent(
+  before: Dispatch,
+  dispatch: Dispatch,
+  event: Event,
+  context: DecisionContext,
+): DispatchChange {
   const { now } = context;
   if ("merged" in event && event.merged && before.delivery?.state !== "merged")
     return unchanged({ ...dispatch, landing: landingOf(before, event.merged, now) });
@@ -56,7 +75,10 @@ function noteEvent(before: Dispatch, dispatch: Dispatch, event: Event, context: 
     next = { ...dispatch, merge: { ...merge, ...outdated, reasons: [] } };
   } else if (event.type === "rechecked" && event.report?.commit === merge.commit) {
     const grade = gradeOf(event.report)?.grade;
-    next = { ...dispatch, merge: { ...merge, pushed: { pass: grade ? { base: event.report.base, grade } : null } } };
+    next = {
+      ...dispatch,
+      merge: { ...merge, pushed: { pass: grade ? { base: event.report.base, grade } : null } },
+    };
   }
   const isFinished = dispatch.state === "done" && (before.state !== "done" || event.type === "rechecked");
   return { dispatch: next, effects: isFinished && mayMerge ? [inspectIn()] : [] };
@@ -73,22 +95,23 @@ function onInspected(
   let merge = known;
   if (before.target?.baseBranch !== inspected.target?.baseBranch) merge = { ...merge, retargeted: true };
   if (inspected.run?.stage === "recheck" && !merge.pushed) merge = { ...merge, pushed: { pass: null } };
-  if (leftHostQueue && now >= (merge.call?.leftAt ?? Infinity) + CALL_SETTLES_MS)
-    merge = { ...merge, call: undefined };
+  const leftAt = leftHostQueue ? merge.call?.leftAt : undefined;
+  const unsettledMs = leftAt === undefined ? null : leftAt + CALL_SETTLES_MS - now;
+  if (unsettledMs !== null && unsettledMs <= 0) merge = { ...merge, call: undefined };
+  const later = unsettledMs !== null && unsettledMs > 0 ? [inspectIn(unsettledMs)] : [];
   const dispatch = merge === known ? inspected : { ...inspected, merge };
   // After a catch-up, the host may still report the earlier commit.
-  if (!conditions || merge.earlier.includes(conditions.head)) return unchanged(dispatch);
+  if (!conditions || merge.earlier.includes(conditions.head)) return { dispatch, effects: later };
 
-  const applied = applyConditions(dispatch, merge, conditions, context);
+  const applied = after(later, applyConditions(dispatch, merge, conditions, context));
   return andThen(applied, (next) => {
     const group = conditions.hostQueue?.group;
     const { merge: state, run } = next;
     const isNew = group && state && group.commit !== state.group?.commit && conditions.head === state.commit;
     if (isNew && !run && conditions.issue === "stands" && typeof passToMerge(next) !== "string")
       return startRun({ ...next, merge: { ...state, group } }, "merge", context);
-    // The timer and the tracker's clock may differ a little.
     const left = (state?.delay?.dueAt ?? Infinity) - now;
-    return { dispatch: next, effects: left > 0 && left < CALL_SETTLES_MS ? [inspectIn(left)] : [] };
+    return { dispatch: next, effects: left > 0 && left < CLOCK_SLACK_MS ? [inspectIn(left)] : [] };
   });
 }
 
@@ -100,8 +123,11 @@ function reconcile(dispatch: Dispatch, now: number): DispatchChange {
   if (!merge) {
     const stopped = run?.stage === "merge" ? null : run;
     // A closed pull request may be reopened, and its stop must then still hold.
-    if (delivery?.state !== "closed" || archived) return unchanged({ ...dispatch, merge: undefined, run: stopped });
-    return unchanged(leaveQueue(dispatch, { ...known, command: undefined, call: undefined }, [], now).dispatch);
+    if (delivery?.state !== "closed" || archived)
+      return unchanged({ ...dispatch, merge: undefined, run: stopped });
+    return unchanged(
+      leaveQueue(dispatch, { ...known, command: undefined, call: undefined }, [], now).dispatch,
+    );
   }
   const obstacle = knownObstacle(dispatch, merge);
   const hasPass = typeof passToMerge(dispatch) !== "string";
@@ -110,8 +136,8 @@ function reconcile(dispatch: Dispatch, now: number): DispatchChange {
   const reasons = obstacle ? [obstacle] : [];
   // A person may put a stopped pull request in the host's own queue, and its merge group is still checked.
   return merge.phase === "waiting" && hasPass
-      ? unchanged({ ...dispatch, merge: { ...merge, reasons } })
-      : leaveQueue(dispatch, state === "done" ? merge : { ...merge, command: undefined }, reasons, now);
+    ? unchanged({ ...dispatch, merge: { ...merge, reasons } })
+    : leaveQueue(dispatch, state === "done" ? merge : { ...merge, command: undefined }, reasons, now);
 }
 
 /** All that this file can change, as it would be stored. */

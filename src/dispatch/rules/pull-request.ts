@@ -1,4 +1,3 @@
-import { withCatchUp } from "./merging/runs.js";
 import {
   after,
   andThen,
@@ -15,6 +14,7 @@ import type { Feedback, PullInspected } from "../model/events.js";
 import { failingChecksOf } from "../model/failing-checks.js";
 import { hasEnded } from "../model/states.js";
 import { noteRepeatedFailures, onlyKnownChecksFail, withFailingChecks } from "./failing-ci.js";
+import { withCatchUp } from "./merging/runs.js";
 import { happenedAfterEnding, startRoundForFeedback } from "./rounds.js";
 import { interrupt, showStatus, startRun, unchanged } from "./transitions.js";
 import { tidy } from "./upkeep.js";

@@ -1,5 +1,3 @@
-import { giveUpMerge } from "./merging/queue.js";
-import { onMergeRan } from "./merging/runs.js";
 import { andThen, type Decision, type DecisionContext, type DispatchChange } from "../decision.js";
 import type { Checkpoint } from "../model/audit-report.js";
 import { callsAgent, type Dispatch, type Failure, type Run, type Stage } from "../model/dispatch.js";
@@ -8,6 +6,8 @@ import { withRefused } from "../model/refused-hosts.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
 import { onSplit } from "./commands/steering.js";
+import { giveUpMerge } from "./merging/queue.js";
+import { onMergeRan } from "./merging/runs.js";
 import { onPublished, onPullEnded } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import {
@@ -141,7 +141,12 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       // The status comment must drop the grade of the earlier commit. A session would get a second response instead.
       return (dispatch.session === null ? showStatus : unchanged)({ ...dispatch, run: null });
     case "pull-ended":
-      return onPullEnded(dispatch, event.state, context, run.stage === "merge" ? event.merged?.head : undefined);
+      return onPullEnded(
+        dispatch,
+        event.state,
+        context,
+        run.stage === "merge" ? event.merged?.head : undefined,
+      );
     case "merge-ran":
       return onMergeRan(dispatch, event.result, context);
     case "run-progressed": {

@@ -46,7 +46,8 @@ async function applyEntry(
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
-  if (trackerEvent.kind === "pull") return queueInspections(services, trackerEvent.names, trackerEvent.forHostQueue);
+  if (trackerEvent.kind === "pull")
+    return queueInspections(services, trackerEvent.names, trackerEvent.forHostQueue);
 
   const issue = trackerEvent.issue.identifier;
   if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")

@@ -1,4 +1,3 @@
-import { rankInMergeQueue } from "../../store/merge-queue.js";
 import { randomUUID } from "node:crypto";
 import { admit, type Admitted } from "../../agents/supervision/admission.js";
 import { RateLimitError } from "../../common/errors.js";
@@ -9,6 +8,7 @@ import { outageIn } from "../../stages/outage.js";
 import { leaveLine, rankInLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
+import { rankInMergeQueue } from "../../store/merge-queue.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { runJobSchema } from "../jobs.js";
 import type { Services } from "../services.js";

@@ -1,4 +1,3 @@
-import { runMerge } from "../../stages/merge/merge.js";
 import { holdKeyOf, isOutage } from "../../agents/supervision/outages.js";
 import { messageOf, PermanentError } from "../../common/errors.js";
 import { mapStrings } from "../../common/map-strings.js";
@@ -10,6 +9,7 @@ import { checkFreeSpace, fullDiskFailureOf } from "../../sandbox/filesystem/free
 import { runAudit, runRecheck } from "../../stages/audit.js";
 import { deliver, publish } from "../../stages/deliver.js";
 import type { StageDeps } from "../../stages/deps.js";
+import { runMerge } from "../../stages/merge/merge.js";
 import { outageIn } from "../../stages/outage.js";
 import { readTask } from "../../stages/read/read.js";
 import type { StageContext, StageRunner } from "../../stages/stage.js";

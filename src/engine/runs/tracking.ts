@@ -71,7 +71,9 @@ export function startTracking(services: Services, dispatch: Dispatch, run: Run, 
 
   // A recheck and a merge report only on the pull request.
   const timer =
-    run.stage === "recheck" || run.stage === "merge" ? undefined : setInterval(showOnIssue, config.limits.progress).unref();
+    run.stage === "recheck" || run.stage === "merge"
+      ? undefined
+      : setInterval(showOnIssue, config.limits.progress).unref();
   return {
     track: (label, work) => trackInTranscript(label, () => trackAgent(label, work)),
     trackAgent,

@@ -10,7 +10,11 @@ const INSPECTIONS_PER_SWEEP = 10;
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
-export async function queueInspections(services: Services, names: string[], forHostQueue?: boolean): Promise<undefined> {
+export async function queueInspections(
+  services: Services,
+  names: string[],
+  forHostQueue?: boolean,
+): Promise<undefined> {
   const found = await Promise.all(names.map((name) => findByPull(services.redis, name)));
   const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
   if (ids.size === 0) {
@@ -29,6 +33,12 @@ export async function sweepPullRequests(services: Services): Promise<void> {
     await queueInspection(services, id);
 }
 
-function queueInspection({ queues, config }: Services, dispatchId: string, forHostQueue?: boolean): Promise<void> {
-  return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId, forHostQueue }, config.limits.debounce));
+function queueInspection(
+  { queues, config }: Services,
+  dispatchId: string,
+  forHostQueue?: boolean,
+): Promise<void> {
+  return queues.add(
+    upkeepJob(randomUUID(), { task: "inspect", dispatchId, forHostQueue }, config.limits.debounce),
+  );
 }

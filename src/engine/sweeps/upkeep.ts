@@ -1,13 +1,13 @@
-import { inspectMerge } from "../../stages/merge/conditions.js";
-import { suspensionOf } from "../../store/merge-right.js";
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../common/errors.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { inspectPullRequest } from "../../stages/inspect.js";
+import { inspectMerge } from "../../stages/merge/conditions.js";
 import type { OnIgnored } from "../../stages/reviews.js";
 import { claimTurn } from "../../store/claims.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
+import { suspensionOf } from "../../store/merge-right.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
@@ -65,13 +65,16 @@ async function attempt(
       };
       const event = dispatch && (await inspectPullRequest(stageDeps, dispatch, onIgnored, signal));
       if (!event) return;
-      const isSuspended = async (repo: string): Promise<boolean> => (await suspensionOf(services.redis, repo)) !== null;
+      const isSuspended = async (repo: string): Promise<boolean> =>
+        (await suspensionOf(services.redis, repo)) !== null;
       const merging = { isSuspended, forHostQueue: task.forHostQueue ?? false };
       // If the conditions cannot be read, reviews and pushes are still acted on.
-      const complete = await inspectMerge(stageDeps, dispatch, event, merging, signal).catch(async (error: unknown) => {
-        await services.dispatcher.apply(task.dispatchId, randomUUID(), event);
-        throw error;
-      });
+      const complete = await inspectMerge(stageDeps, dispatch, event, merging, signal).catch(
+        async (error: unknown) => {
+          await services.dispatcher.apply(task.dispatchId, randomUUID(), event);
+          throw error;
+        },
+      );
       await services.dispatcher.apply(task.dispatchId, randomUUID(), complete);
     }
   }

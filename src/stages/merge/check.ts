@@ -56,12 +56,19 @@ export async function checkCandidate(
     case "passed":
       return null;
     case "needs-setup-env":
-      return { kind: "refused", reason: `Its setup needs \`setupEnv\`, which a person must approve. ${again}` };
+      return {
+        kind: "refused",
+        reason: `Its setup needs \`setupEnv\`, which a person must approve. ${again}`,
+      };
     case "base-red": {
       const { name, summary, output } = result.check;
       if (Object.hasOwn(settings.checks, name)) return { kind: "base-red", commit: base, check: name };
       // A setup that fails on the base too is often a brief registry outage, so it is retried.
-      throw new StageError({ fault: "base_broken", detail: `On the base too, \`${name}\` ${summary}.`, output });
+      throw new StageError({
+        fault: "base_broken",
+        detail: `On the base too, \`${name}\` ${summary}.`,
+        output,
+      });
     }
     case "broken": {
       const outputs = result.failed
@@ -75,7 +82,12 @@ export async function checkCandidate(
       ].join("\n\n");
       // With this prefix, the examiner is not shown the comment and the exam stays the same.
       const id = `ci-${tree}`;
-      return { kind: "broken", id, summary: `It fails on ${baseBranch} as that is now.`, evidence: deps.redact(evidence) };
+      return {
+        kind: "broken",
+        id,
+        summary: `It fails on ${baseBranch} as that is now.`,
+        evidence: deps.redact(evidence),
+      };
     }
   }
 }

@@ -1,6 +1,4 @@
 // Reads what decides whether a pull request may be merged.
-import { isOwnCommitter } from "../../git/objects/authored.js";
-import { commitsSince } from "../../git/objects/history.js";
 import { namesDependencies } from "../../audit/change/roles.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
@@ -9,6 +7,8 @@ import type { MergeConditions } from "../../dispatch/model/merge.js";
 import { passToMerge } from "../../dispatch/rules/merging/conditions.js";
 import { withdrawalIn } from "../../dispatch/rules/runs/reading.js";
 import { nulSeparated } from "../../git/git.js";
+import { isOwnCommitter } from "../../git/objects/authored.js";
+import { commitsSince } from "../../git/objects/history.js";
 import type { CodeHost } from "../../platforms/code-host.js";
 import { readIssue, taskChangeIn } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
@@ -80,7 +80,9 @@ export async function readConditions(
     const commits = await commitsSince(mirror, pass.base, pass.commit);
     unreviewed = {
       // A push during a round is not recorded. A commit that the host signed has the host as its committer.
-      pushedTo: commits.some(({ id, committer }) => !isOwnCommitter(committer) && !dispatch.delivery?.heads.includes(id)),
+      pushedTo: commits.some(
+        ({ id, committer }) => !isOwnCommitter(committer) && !dispatch.delivery?.heads.includes(id),
+      ),
       byTeam: await deps.platforms.tracker(issue.tracker).isByTeam(issue, signal),
       suspended: await isSuspended(repo),
       changesDependencies: paths.some((path) => namesDependencies(path) || OTHER_DEPENDENCIES.test(path)),

@@ -13,7 +13,7 @@ import { catchUp } from "../../git/objects/commits.js";
 import { commitMessage, readCommitMessage } from "../../messages/commit-message.js";
 import { commitToLand } from "../commits/host-signing.js";
 import type { StageDeps } from "../deps.js";
-import { type TargetHeads } from "../remote/heads.js";
+import type { TargetHeads } from "../remote/heads.js";
 import type { StageContext } from "../stage.js";
 import { checkCandidate } from "./check.js";
 import { type HostedPull, hostedPullOf, readConditions } from "./conditions.js";
@@ -36,13 +36,17 @@ export async function runMerge(deps: StageDeps, context: StageContext): Promise<
   const { merge } = dispatch;
   const pass = passToMerge(dispatch);
   const pull = hostedPullOf(deps, dispatch);
-  if (!merge || typeof pass === "string") throw new Error(`Dispatch ${dispatch.id} is queued without a pass.`);
-  if (!pull) return { type: "merge-ran", result: { kind: "refused", reason: "The repository has no code host." } };
+  if (!merge || typeof pass === "string")
+    throw new Error(`Dispatch ${dispatch.id} is queued without a pass.`);
+  if (!pull)
+    return { type: "merge-ran", result: { kind: "refused", reason: "The repository has no code host." } };
   const heads = await context.heads();
   if (heads.pullState && heads.pullState !== "open") return endedPull(deps, context, heads.pullState);
   const { mirror } = await deps.openRepo(pull.repo, signal);
   const job = { deps, context, pull, mirror, heads, merge, pass };
-  const result = await (merge.phase !== "queued" && merge.group ? checkGroup(job, merge.group) : takeTurn(job));
+  const result = await (merge.phase !== "queued" && merge.group
+    ? checkGroup(job, merge.group)
+    : takeTurn(job));
   if (result.kind === "broken") await setStatus(job, pass.commit, result.summary, "failure");
   if (result.kind !== "merged") return { type: "merge-ran", result };
   const merged = await seenMergeOf(deps, dispatch, { head: pass.commit, mergeCommit: result.commit }, signal);
@@ -104,7 +108,8 @@ async function askHost(job: MergeJob, isUpToDate: boolean): Promise<Ending> {
   const { deps, context, pull, mirror, heads, merge, pass } = job;
   const { dispatch, signal } = context;
   // No host can pin the base, so it is read as late as possible. The host's own queue checks each base itself.
-  if (merge.trees.length > 0 && (await mirror.tipOf(heads.baseBranch)) !== heads.base) return { kind: "not-yet" };
+  if (merge.trees.length > 0 && (await mirror.tipOf(heads.baseBranch)) !== heads.base)
+    return { kind: "not-yet" };
   const { subject, body } = readCommitMessage(commitMessage(dispatch));
   const request = { head: pass.commit, isUpToDate, title: heads.pullText?.title ?? subject, message: body };
   await context.confirmCurrent();
@@ -115,7 +120,10 @@ async function askHost(job: MergeJob, isUpToDate: boolean): Promise<Ending> {
 }
 
 /** The host's own queue merges the group's commit once that has our status. */
-async function checkGroup(job: MergeJob, { commit, base }: { commit: string; base: string }): Promise<Ending> {
+async function checkGroup(
+  job: MergeJob,
+  { commit, base }: { commit: string; base: string },
+): Promise<Ending> {
   const { deps, context, mirror, merge, pass } = job;
   if (await hasLostBase(job)) {
     await setStatus(job, commit, "Its base was changed or rewritten after the pass", "failure");
@@ -141,7 +149,14 @@ function setStatus(
   description: string,
   state: "success" | "failure",
 ): Promise<void> {
-  return pull.host.markAudited(pull.repo, commit, description, context.dispatch.issue.url, context.signal, state);
+  return pull.host.markAudited(
+    pull.repo,
+    commit,
+    description,
+    context.dispatch.issue.url,
+    context.signal,
+    state,
+  );
 }
 
 function treeOf(mirror: Mirror, commit: string): Promise<string> {

@@ -1,9 +1,9 @@
-import type { Outcome } from "../../dispatch/model/events.js";
-import { readOpenPull } from "../remote/heads.js";
-import type { StageContext } from "../stage.js";
 import { assignmentOf, type Dispatch } from "../../dispatch/model/dispatch.js";
+import type { Outcome } from "../../dispatch/model/events.js";
 import type { SeenMerge } from "../../dispatch/model/merge.js";
 import type { StageDeps } from "../deps.js";
+import { readOpenPull } from "../remote/heads.js";
+import type { StageContext } from "../stage.js";
 
 /** Undefined unless the pull request is merged. What landed is fetched only if the service may have merged it. */
 export async function seenMergeOf(
@@ -21,7 +21,11 @@ export async function seenMergeOf(
 }
 
 /** The outcome of a run that has found its pull request merged or closed. */
-export async function endedPull(deps: StageDeps, { dispatch, signal }: StageContext, state: "merged" | "closed"): Promise<Outcome> {
+export async function endedPull(
+  deps: StageDeps,
+  { dispatch, signal }: StageContext,
+  state: "merged" | "closed",
+): Promise<Outcome> {
   const pull = state === "merged" ? await readOpenPull(deps, dispatch, signal) : undefined;
   return { type: "pull-ended", state, merged: await seenMergeOf(deps, dispatch, pull, signal) };
 }

@@ -1,4 +1,3 @@
-import { seenMergeOf } from "../merge/seen.js";
 import { tierFor } from "../../agents/supervision/candidates.js";
 import { messageOf, OutageError, RateLimitError } from "../../common/errors.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
@@ -8,6 +7,7 @@ import { followUpsIn } from "../../platforms/follow-ups.js";
 import type { IssueFacts } from "../../platforms/tracker.js";
 import { readIssue } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
+import { seenMergeOf } from "../merge/seen.js";
 import { readOpenPull } from "../remote/heads.js";
 import type { StageContext } from "../stage.js";
 import { choosePlan } from "./choose-plan.js";

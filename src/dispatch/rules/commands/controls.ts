@@ -1,4 +1,3 @@
-import { stopMerge } from "../merging/commands.js";
 import { type Decision, type DecisionContext, ignore } from "../../decision.js";
 import { holdsWork } from "../../model/audit-report.js";
 import { predates } from "../../model/conversation.js";
@@ -6,6 +5,7 @@ import type { Dispatch } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
+import { stopMerge } from "../merging/commands.js";
 import { interrupt, startRun, unchanged, withPingOptions } from "../transitions.js";
 import { resumeWork } from "./end-wait.js";
 

@@ -37,7 +37,8 @@ export function stopMerge(dispatch: Dispatch, command: Commanded, context: Decis
 
   const stop = { by: command.by.name, at: command.at };
   const left = leaveQueue(dispatch, { ...known, stop, command: undefined, shown: true }, [], context.now);
-  const doubt = "This may have come too late, since the code host was about to be asked to merge. The pull request will say.";
+  const doubt =
+    "This may have come too late, since the code host was about to be asked to merge. The pull request will say.";
   const answer = known.call ? [serviceAnswer(command.place ?? command.issue, doubt)] : [];
   // The status carries a new memo, so that a restored backup cannot undo the stop.
   return after([...left.effects, ...answer], (session === null ? showStatus : unchanged)(left.dispatch));

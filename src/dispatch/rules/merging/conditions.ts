@@ -76,7 +76,8 @@ export function assessMerge(dispatch: Dispatch, merge: MergeState, now: MergeCon
       `\`${merge.redBase.check}\` fails on the base without this change, so it waits for the base to move.`,
     ...now.unmetRules,
   ].filter((reason) => reason !== false);
-  const reasons = pending.length > 0 ? [...obstacles, `CI has not finished: ${pending.join(", ")}.`] : obstacles;
+  const reasons =
+    pending.length > 0 ? [...obstacles, `CI has not finished: ${pending.join(", ")}.`] : obstacles;
   const awaitsCi = obstacles.length === 0 && pending.length > 0;
   return { ground: reasons.length === 0 ? ground : null, reasons, awaitsCi };
 }
@@ -87,7 +88,8 @@ function groundOf(
   { setting, approved, unreviewed }: MergeConditions,
 ): { ground: MergeGround | null; holds: string[] } {
   if (merge.command) return { ground: "command", holds: [] };
-  if (setting === "never") return { ground: null, holds: ["Nobody has said `/countersign merge` for this commit."] };
+  if (setting === "never")
+    return { ground: null, holds: ["Nobody has said `/countersign merge` for this commit."] };
   if (approved.some((commit) => commit === merge.commit || merge.earlier.includes(commit)))
     return { ground: "approval", holds: [] };
   const review = "It needs an approval of this commit, or `/countersign merge`.";

@@ -5,8 +5,6 @@ import type { MergeConditions, MergeState } from "../../model/merge.js";
 import { startRun, unchanged } from "../transitions.js";
 import { assessMerge } from "./conditions.js";
 
-/** After this long, a call to the host that was under way has either merged or failed. */
-export const CALL_SETTLES_MS = 20_000;
 /** Webhooks end the wait sooner. */
 export const CI_POLL_MS = 30_000;
 
@@ -51,7 +49,7 @@ export function leaveQueue(
   const run = dispatch.run?.stage === "merge" ? null : dispatch.run;
   return {
     dispatch: { ...dispatch, merge, run },
-    effects: isCutShort ? [inspectIn(), inspectIn(CALL_SETTLES_MS + 1000)] : [],
+    effects: isCutShort ? [inspectIn()] : [],
   };
 }
 
@@ -75,10 +73,17 @@ export function applyConditions(
   const { now } = context;
   const merge = { ...known, shown: known.shown || conditions.setting !== "never" };
   const { ground, reasons, awaitsCi } = assessMerge(dispatch, merge, conditions);
-  const stay = (changes: Partial<MergeState> = {}): Dispatch => ({ ...dispatch, merge: { ...merge, ...changes } });
+  const stay = (changes: Partial<MergeState> = {}): Dispatch => ({
+    ...dispatch,
+    merge: { ...merge, ...changes },
+  });
 
   if (merge.phase === "handed-over" && conditions.phase === "handed-over" && !conditions.hostQueue?.entered)
-    return giveUpMerge(stay({ call: undefined }), "It was removed from the code host's own merge queue.", now);
+    return giveUpMerge(
+      stay({ call: undefined }),
+      "It was removed from the code host's own merge queue.",
+      now,
+    );
   if (awaitsCi && (merge.phase === "handed-over" || now < (merge.keepsTurnUntil ?? 0)))
     return unchanged(stay({ reasons }));
   // A run that checks a merge group for a person goes on.

@@ -10,7 +10,11 @@ const MOST_TRIES = 30;
 const RETRY_STEP_MS = 500;
 const TURN_MS = 30 * 60 * 1000;
 
-export function onMergeRan(before: Dispatch, result: MergeRunResult, context: DecisionContext): DispatchChange {
+export function onMergeRan(
+  before: Dispatch,
+  result: MergeRunResult,
+  context: DecisionContext,
+): DispatchChange {
   const { now } = context;
   const { merge } = before;
   const dispatch = { ...before, run: null };

@@ -82,7 +82,8 @@ export async function readIssue(
 
 export async function isByTeam(context: GitHubContext, issue: Issue): Promise<boolean> {
   const route = "GET /repos/{owner}/{repo}/issues/{number}";
-  const user = (await nullOnStatus([410], context.api.call(issue, { route, reply: fetchedIssueSchema })))?.user;
+  const user = (await nullOnStatus([410], context.api.call(issue, { route, reply: fetchedIssueSchema })))
+    ?.user;
   if (!user || (await context.identity()).is(user)) return false;
   return checkEachOnce(context, addressOf(issue).repo)(user);
 }
