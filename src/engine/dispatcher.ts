@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import { repoNamed } from "../config/repo-names.js";
+import { mergesAutomatically } from "../stages/merge/conditions.js";
 import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
 import type { Decision, DecisionContext } from "../dispatch/decision.js";
@@ -49,9 +49,7 @@ export function createDispatcher(deps: DispatcherDeps): Dispatcher {
     sweepMs: config.limits.sweep,
     runsPerHour: config.limits.runsPerHour,
     maxFollowUps: config.limits.followUps,
-    mergesAutomatically:
-      (config.repos[repoNamed(config.repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !==
-      "never",
+    mergesAutomatically: mergesAutomatically(config, dispatch),
     workflows: Object.keys(config.resolvedWorkflows),
     agents: Object.keys(config.agents),
     roles: config.roles,

@@ -47,7 +47,7 @@ async function applyEntry(
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
   if (trackerEvent.kind === "pull")
-    return queueInspections(services, trackerEvent.names, trackerEvent.forHostQueue);
+    return queueInspections(services, trackerEvent);
 
   const issue = trackerEvent.issue.identifier;
   if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")

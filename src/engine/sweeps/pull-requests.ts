@@ -1,3 +1,5 @@
+import type { PullEvent } from "../../platforms/tracker.js";
+import { mayMerge } from "../../stages/merge/conditions.js";
 import { randomUUID } from "node:crypto";
 import { claimTurn } from "../../store/claims.js";
 import { dispatchesIn, findByPull, nextOpenPulls } from "../../store/dispatches/queries.js";
@@ -10,20 +12,18 @@ const INSPECTIONS_PER_SWEEP = 10;
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
-export async function queueInspections(
-  services: Services,
-  names: string[],
-  forHostQueue?: boolean,
-): Promise<undefined> {
-  const found = await Promise.all(names.map((name) => findByPull(services.redis, name)));
-  const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
-  if (ids.size === 0) {
+export async function queueInspections(services: Services, { names, mergeOnly, forHostQueue }: PullEvent): Promise<undefined> {
+  const named = await Promise.all(names.map((name) => findByPull(services.redis, name)));
+  const found = named.filter((dispatch) => dispatch !== null);
+  if (found.length === 0) {
     const bases = names.map((name) => name.toLowerCase());
-    for await (const { id, target } of dispatchesIn(services.redis, "openPulls")) {
-      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
+    for await (const dispatch of dispatchesIn(services.redis, "openPulls")) {
+      const { target } = dispatch;
+      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) found.push(dispatch);
     }
   }
-  for (const id of ids) await queueInspection(services, id, forHostQueue);
+  const concerned = found.filter((dispatch) => !mergeOnly || forHostQueue || mayMerge(services.config, dispatch));
+  for (const id of new Set(concerned.map((dispatch) => dispatch.id))) await queueInspection(services, id, forHostQueue);
 }
 
 /** No feed lists CI results or new conflicts by time, so each sweep inspects the next few open pull requests. */

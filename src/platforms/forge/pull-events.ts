@@ -8,6 +8,7 @@ export const pullPayloadSchema = z.object({
   names: z.array(z.string()),
   offered: z.object({ repo: z.string(), number: z.number() }).optional(),
   mergeOnly: z.literal(true).optional(),
+  forHostQueue: z.literal(true).optional(),
 });
 type PullEventPayload = z.infer<typeof pullPayloadSchema>;
 
@@ -25,11 +26,11 @@ export function checkResultPayload(repo: string, branches: string[], hasFailed: 
 
 /** `rename` puts a repo's name in the config in place of the host's. */
 export async function pullEventOf(
-  { names: given, offered, mergeOnly }: Omit<PullEventPayload, "action">,
+  { names: given, offered, mergeOnly, forHostQueue }: Omit<PullEventPayload, "action">,
   rename: (name: string) => Promise<string>,
 ): Promise<PullEvent> {
   const names: string[] = [];
   for (const name of given) names.push(await rename(name));
   const repo = names[0]?.split("#")[0];
-  return { kind: "pull", names, ...(offered && repo && { offered: { ...offered, repo } }), ...(mergeOnly && { mergeOnly }) };
+  return { kind: "pull", names, ...(offered && repo && { offered: { ...offered, repo } }), ...(mergeOnly && { mergeOnly }), ...(forHostQueue && { forHostQueue }) };
 }

@@ -1,4 +1,5 @@
 // Reads what decides whether a pull request may be merged.
+import type { Config } from "../../config/schema/settings.js";
 import { namesDependencies } from "../../audit/change/roles.js";
 import { repoNamed } from "../../config/repo-names.js";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
@@ -33,6 +34,15 @@ export function hostedPullOf({ platforms }: StageDeps, dispatch: Dispatch): Host
   return pull && host ? { ...pull, host } : null;
 }
 
+export function mergesAutomatically({ repos }: Config, dispatch: Dispatch | null): boolean {
+  return (repos[repoNamed(repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !== "never";
+}
+
+/** If not, no request is spent on whether it could be merged. */
+export function mayMerge(config: Config, dispatch: Dispatch): boolean {
+  return mergesAutomatically(config, dispatch) || dispatch.merge?.shown === true;
+}
+
 /** Adds the conditions to an inspection. Makes no request unless a merge is in prospect, or the host's queue has called. */
 export async function inspectMerge(
   deps: StageDeps,
@@ -47,8 +57,7 @@ export async function inspectMerge(
   const { host, repo, number } = pull;
   const leftHostQueue = merge?.call?.leftAt !== undefined;
   if (leftHostQueue) await host.leaveHostQueue?.(repo, number, signal);
-  const setting = deps.config.repos[repoNamed(deps.config.repos, repo) ?? ""]?.merge ?? "never";
-  const isWanted = setting !== "never" || merge?.shown || merge?.group || forHostQueue;
+  const isWanted = forHostQueue || mayMerge(deps.config, dispatch);
   if (!isWanted || dispatch.state !== "done") return { ...event, leftHostQueue };
 
   const conditions = await readConditions(deps, dispatch, pull, isSuspended, signal);

@@ -116,5 +116,5 @@ function reduceStatus(json: unknown): PullPayload | null {
 
 function onMergeGroup({ repository }: z.infer<typeof inRepo>, ref: string): PullPayload | null {
   const number = QUEUE_BRANCH.exec(ref)?.[1];
-  return number ? { action: "pull", names: [`${repository.full_name}#${number}`], mergeOnly: true } : null;
+  return number ? { action: "pull", names: [`${repository.full_name}#${number}`], mergeOnly: true, forHostQueue: true } : null;
 }
