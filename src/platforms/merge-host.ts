@@ -10,7 +10,7 @@ export interface MergeFacts {
   draft: boolean;
   /** The names of the checks on `head` that have failed, or have not finished or started. Never our own status. */
   checks: { failing: string[]; pending: string[] };
-  /** The rules want the branch to hold the tip of its base. */
+  /** The rules want the branch to hold the tip of its base, and it does not. Some hosts tell only through `merge`. */
   mustCatchUp: boolean;
   /** Any other rule that is not met, in words, even if the bot could bypass it. */
   unmetRules: string[];
@@ -23,7 +23,7 @@ export interface MergeRequest {
   head: string;
   /** True if `head` holds the tip of the base, so that the base can be moved to it. */
   isUpToDate: boolean;
-  /** For a squash. */
+  /** For a squash or a merge commit. */
   title: string;
   message: string;
 }

@@ -65,6 +65,8 @@ export interface PullEvent {
   names: string[];
   /** Set if someone other than the bot opened this pull request, reopened it, pushed to it or marked it ready. */
   offered?: { repo: string; number: number };
+  /** The event, such as a check that passed, matters only to a merge that is awaited or being watched. */
+  mergeOnly?: true;
 }
 
 /** Stores a payload in the inbox as if its webhook had arrived. */

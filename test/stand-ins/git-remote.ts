@@ -75,3 +75,12 @@ export async function createRemote(path: string, files: Files): Promise<GitRemot
     branches: async () => (await git("branch", "--format=%(refname:short)")).split("\n"),
   };
 }
+
+/** Arguments for a `git revert` of a pull request's merge. After a fast-forward to a merge commit, the base is the second parent. */
+export async function revertArguments(
+  git: GitRemote["git"],
+  { commit, head }: Record<"commit" | "head", string>,
+): Promise<string[]> {
+  const isMerge = (await git("log", "-1", "--format=%P", commit)).includes(" ");
+  return ["revert", "--no-edit", ...(isMerge ? ["--mainline", commit === head ? "2" : "1"] : []), commit];
+}

@@ -1,4 +1,5 @@
 import { until } from "../e2e/support/until.js";
+import type { Files } from "../stand-ins/git-remote.js";
 import { GiteaIssue } from "./gitea-issue.js";
 import type { GiteaRepo } from "./gitea-repo.js";
 import { GiteaRefusal } from "./gitea-user.js";
@@ -39,6 +40,43 @@ export class GiteaPull {
       body,
       comments: comments.map(({ line, ...comment }) => ({ ...comment, new_position: line })),
     });
+  }
+
+  approve(by?: string): Promise<void> {
+    return this.review({ state: "APPROVED", by });
+  }
+
+  async head(): Promise<string> {
+    return (await this.#read()).head.sha;
+  }
+
+  async mergeCommit(): Promise<string | null> {
+    return (await this.#read()).merge_commit_sha;
+  }
+
+  /** A person's commit on its branch, in the fork if it has one. Returns its id. */
+  async push(files: Files): Promise<string> {
+    const { label, repo: home } = (await this.#read()).head;
+    const isFork = home.full_name !== this.repo.fullName;
+    const commit = await this.repo
+      .other(home.full_name)
+      .push(files, label, { by: isFork ? "outsider" : "maintainer" });
+    // Gitea updates the pull request in the background.
+    await until("the pull request to follow", async () => {
+      const timeline = await this.repo.api<{ type: string; body: string }[]>(
+        "GET",
+        `/issues/${this.number}/timeline`,
+      );
+      return timeline.some(({ type, body }) => type === "pull_push" && body.includes(commit));
+    });
+    await this.repo.afterAction();
+    return commit;
+  }
+
+  async revert(): Promise<string> {
+    const { merge_commit_sha: commit, head, base } = await this.#read();
+    if (!commit) throw new Error(`Pull request ${this.number} is not merged.`);
+    return this.repo.revert({ commit, head: head.sha }, base.label);
   }
 
   /** Oldest first, each with the bodies of the comments after its first. Gitea's thread is the comments on one line. */
@@ -107,6 +145,11 @@ export class GiteaPull {
       ),
     );
     if (outcome !== "merged") throw outcome;
+  }
+
+  #read() {
+    type End = { sha: string; label: string; repo: { full_name: string } };
+    return this.repo.api<{ merge_commit_sha: string | null; head: End; base: End }>("GET", this.#path);
   }
 
   async #inlineComments(): Promise<InlineComment[]> {

@@ -2,7 +2,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { until } from "../e2e/support/until.js";
-import { type Files, type GitRemote, plainGit, writeFiles } from "../stand-ins/git-remote.js";
+import {
+  type Files,
+  type GitRemote,
+  plainGit,
+  revertArguments,
+  writeFiles,
+} from "../stand-ins/git-remote.js";
 import { GiteaIssue } from "./gitea-issue.js";
 import type { GiteaOrg } from "./gitea-org.js";
 import { GiteaPull } from "./gitea-pull.js";
@@ -26,6 +32,8 @@ export class GiteaRepo implements GitRemote {
   /** Each action ends with this. Whoever receives the webhooks can set it, to wait for them. */
   afterAction = (): Promise<void> => Promise.resolve();
   readonly #labels = new Map<string, number>();
+  readonly #protected = new Set<string>();
+  #fork?: GiteaRepo;
 
   constructor(
     readonly org: GiteaOrg,
@@ -68,12 +76,19 @@ export class GiteaRepo implements GitRemote {
 
   /** `rules` are fields of the API's `CreateBranchProtectionOption`. */
   async protect(rules: object, branch = "main"): Promise<void> {
+    if (this.#protected.has(branch))
+      await this.api("DELETE", `/branch_protections/${encodeURIComponent(branch)}`);
+    this.#protected.add(branch);
     await this.api("POST", "/branch_protections", { rule_name: branch, ...rules });
   }
 
   async fork(by = "outsider"): Promise<GiteaRepo> {
     const { full_name } = await this.act<{ full_name: string }>(by, "POST", "/forks", {});
-    return new GiteaRepo(this.org, full_name);
+    return this.other(full_name);
+  }
+
+  other(fullName: string): GiteaRepo {
+    return new GiteaRepo(this.org, fullName);
   }
 
   async openIssue({ by, assignees = [], labels = [], ...text }: NewGiteaIssue): Promise<GiteaIssue> {
@@ -98,6 +113,26 @@ export class GiteaRepo implements GitRemote {
   }) {
     const { number } = await this.act<{ number: number }>(by, "POST", "/pulls", { base: "main", ...fields });
     return this.pullRequest(number);
+  }
+
+  /** Pushes a branch and opens its pull request: the outsider's from their fork, or else the maintainer's. */
+  async offerChange({
+    branch,
+    files,
+    fromFork,
+    ...text
+  }: {
+    branch: string;
+    files: Files;
+    title: string;
+    body?: string;
+    fromFork?: boolean;
+  }) {
+    const by = fromFork ? "outsider" : "maintainer";
+    const home = fromFork ? (this.#fork ??= await this.fork()) : this;
+    await home.push(files, branch, { from: "main", by });
+    await until("the branch", () => home.api("GET", `/branches/${branch}`).catch(() => false));
+    return this.openPull({ ...text, by, head: fromFork ? `${this.org.user(by).login}:${branch}` : branch });
   }
 
   pullRequest(number: number): GiteaPull {
@@ -127,10 +162,10 @@ export class GiteaRepo implements GitRemote {
       .map(({ context, status, description }) => ({ context, state: status, description }));
   }
 
-  /** A commit status for the tip of a branch. */
-  async reportCi(branch: string, ci: { name: string; result?: string; summary?: string; by?: string }) {
+  /** A commit status for a commit, or for the tip of a branch. */
+  async reportCi(ref: string, ci: { name: string; result?: string; summary?: string; by?: string }) {
     const status = { context: ci.name, state: ci.result ?? "failure", description: ci.summary };
-    await this.act(ci.by, "POST", `/statuses/${await this.git("rev-parse", branch)}`, status);
+    await this.act(ci.by, "POST", `/statuses/${await this.git("rev-parse", ref)}`, status);
   }
 
   git(...args: string[]): Promise<string> {
@@ -143,20 +178,42 @@ export class GiteaRepo implements GitRemote {
 
   /** One commit on `from`, pushed to `branch` over HTTP. Returns its id. */
   async push(files: Files, branch = "main", { from = branch, by = "maintainer" } = {}): Promise<string> {
-    const commit = await this.#push(files, { branch, from, by, message: "A teammate's change" });
+    const commit = await this.#push(files, {
+      branch,
+      from,
+      by,
+      command: this.#commitCommand(by, "A teammate's change"),
+    });
+    await this.afterAction();
+    return commit;
+  }
+
+  /** The maintainer pushes a `git revert` of a pull request's merge. Returns that commit. */
+  async revert(merge: Record<"commit" | "head", string>, branch: string): Promise<string> {
+    const revert = await revertArguments((...args) => this.git(...args), merge);
+    const commit = await this.#push({}, { branch, from: branch, by: "maintainer", command: revert });
     await this.afterAction();
     return commit;
   }
 
   async pushFirstCommit(files: Files): Promise<void> {
-    await this.#push(files, { branch: "main", by: "maintainer", message: "Start the project" });
+    await this.#push(files, {
+      branch: "main",
+      by: "maintainer",
+      command: this.#commitCommand("maintainer", "Start the project"),
+    });
     await until(
       "Gitea to notice the push",
       async () => !(await this.api<{ empty: boolean }>("GET", "")).empty,
     );
   }
 
-  async #push(files: Files, push: { branch: string; from?: string; by: string; message: string }) {
+  #commitCommand(by: string, message: string): string[] {
+    const { login } = this.org.user(by);
+    return ["commit", "--quiet", "--message", message, `--author=${login} <${login}@example.com>`];
+  }
+
+  async #push(files: Files, push: { branch: string; from?: string; by: string; command: string[] }) {
     const { login, token } = this.org.user(push.by);
     const url = `${this.org.url}/${this.fullName}.git`;
     const clone = await mkdtemp(join(tmpdir(), "cs-gitea-clone-"));
@@ -166,7 +223,7 @@ export class GiteaRepo implements GitRemote {
       await (push.from ? git("clone", "--quiet", "--branch", push.from, url, ".") : git("init", "--quiet"));
       await writeFiles(clone, files);
       await git("add", "--all", "--force");
-      await git("commit", "--quiet", "--message", push.message, `--author=${login} <${login}@example.com>`);
+      await git(...push.command);
       await git("push", "--quiet", url, `HEAD:refs/heads/${push.branch}`);
       return await git("rev-parse", "HEAD");
     } finally {

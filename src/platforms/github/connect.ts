@@ -6,6 +6,7 @@ import type { CodeHost } from "../code-host.js";
 import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
+import { pullEventOf } from "../forge/pull-events.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
@@ -87,11 +88,10 @@ async function interpretPayload(
 ): Promise<TrackerEvent | PullEvent | Ignored> {
   if (payload.action === "pull") {
     const { pusher } = payload;
-    const names: string[] = [];
-    for (const name of payload.names) names.push(await withConfiguredName(context, name));
-    if (!pusher || !(await context.identity()).is(pusher)) return { kind: "pull", names };
+    const event = await pullEventOf(payload, (name) => withConfiguredName(context, name));
+    if (!pusher || !(await context.identity()).is(pusher)) return event;
     const detail = "The bot pushed this itself.";
-    return { kind: "ignored", issue: names[0] ?? null, reason: "own_write", detail };
+    return { kind: "ignored", issue: event.names[0] ?? null, reason: "own_write", detail };
   }
   const event = interpret(payload, await context.identity(), context.config.label);
   if (event.kind === "comment" && event.onPullRequest)

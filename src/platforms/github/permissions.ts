@@ -31,6 +31,13 @@ export const PERMISSIONS: readonly Permission[] = [
     without: "the worker gets no log of a failed job",
     notFineGrained: true,
   },
+  {
+    key: "merge_queues",
+    name: "Merge queues",
+    level: "read",
+    without: "a merge group of GitHub's merge queue may be noticed late",
+    notFineGrained: true,
+  },
 ];
 
 /** Each event's name in the API, and on the settings page. */
@@ -43,6 +50,7 @@ export const EVENTS: Readonly<Record<string, string>> = {
   push: "Pushes",
   check_run: "Check runs",
   status: "Statuses",
+  merge_group: "Merge groups",
 };
 
 export const FINE_GRAINED_REACH =

@@ -69,6 +69,7 @@ async function read(redis: Redis, issue: Issue, repos: string[]): Promise<IssueF
 async function record(redis: Redis, issue: Issue, id: string, write: TrackerWrite): Promise<void> {
   if (write.kind === "work-merged" && (await store.loadIssue(redis, issue.id))?.open)
     await closeIssue(redis, issue.id);
+  if (write.kind === "work-reverted") await store.setState(redis, issue.id, "open");
   if (!("body" in write)) return;
   const body = forCommandLine(write.body, issue.identifier);
   if (write.kind === "status") await store.setStatus(redis, issue.id, body);

@@ -4,7 +4,7 @@ import type { Files } from "../../stand-ins/git-remote.js";
 import { GiteaOrg } from "../../support/gitea-org.js";
 import type { GiteaRepo } from "../../support/gitea-repo.js";
 import { relayWebhooks } from "../../support/gitea-webhooks.js";
-import { type AnyHost, type AnyTracker, signatureOf } from "./platform.js";
+import { type AnyHost, type AnyTracker, readersOf, signatureOf } from "./platform.js";
 import type { World } from "./world.js";
 
 /** A new org and repo on the suite's real server. */
@@ -47,8 +47,18 @@ export async function onGitea(
     },
     pullRequests: () => repo.pullRequests(),
     pullRequest: (number) => repo.pullRequest(number),
+    openPullRequest: (pull) => repo.offerChange(pull),
+    protectBase: ({ checks = [], approvals = 0, upToDate = false }) =>
+      repo.protect({
+        enable_push: true,
+        enable_status_check: checks.length > 0,
+        status_check_contexts: checks,
+        required_approvals: approvals,
+        block_on_outdated_branch: upToDate,
+      }),
+    ...readersOf(repo),
     push: (changes, branch) => repo.push(changes, branch),
-    reportCi: (branch, status) => repo.reportCi(branch, status),
+    reportCi: (ref, status) => repo.reportCi(ref, status),
     statuses: (commit) => repo.statuses(commit),
   };
 }

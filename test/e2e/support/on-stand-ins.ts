@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type AnyHost, type AnyTracker, signatureOf } from "./platform.js";
+import { type AnyHost, type AnyTracker, readersOf, signatureOf } from "./platform.js";
 import type { World } from "./world.js";
 
 /** `repo` must be known to the stand-in, with the world's remote behind it. */
@@ -18,13 +18,24 @@ export function onGitHub({ github, remote }: World, repo = "acme/api"): AnyTrack
       "x-github-event": "issues",
       "x-github-delivery": randomUUID(),
     }),
-    pullRequest: (number) =>
-      Object.assign(github.pullRequest(number, repo), {
-        merge: () => github.mergePullRequest(number, repo),
-        close: () => github.closePullRequest(number, repo),
-      }),
+    pullRequest: (number) => github.pullRequest(number, repo),
+    openPullRequest: (pull) => github.openPullRequest(pull, repo),
+    async protectBase({ checks = [], approvals = 0, upToDate = false }) {
+      // Being up to date is demanded only together with a check.
+      const required = upToDate && checks.length === 0 ? ["countersign/audit"] : checks;
+      const statusChecks = {
+        required_status_checks: required.map((context) => ({ context })),
+        strict_required_status_checks_policy: upToDate,
+      };
+      const rules = [
+        { type: "required_status_checks", parameters: statusChecks },
+        { type: "pull_request", parameters: { required_approving_review_count: approvals } },
+      ];
+      github.branchSettings.rulesets = [{ branches: "main", rules }];
+    },
+    ...readersOf(remote),
     push: (files, branch) => github.push(files, branch, repo),
-    reportCi: (branch, status) => github.reportCi(branch, { ...status, as: "status" }, repo),
+    reportCi: (ref, status) => github.reportCi(ref, { ...status, as: "status" }, repo),
   };
 }
 

@@ -58,6 +58,9 @@ export async function startPairing(
     remote: host.remote,
     service: options.idle ? undefined : await world.start(),
     quiet,
+    /** Needs `proxied`. The next merge succeeds, and `landed` is given what cuts its connection instead of a reply. */
+    loseMergeReply: (landed = (cut: () => void) => cut()) =>
+      proxies[host.name]!.withholdReply(/^(PUT|POST) \S+\/pulls\/\d+\/merge /, landed),
     open: async (issue: Parameters<AnyTracker["openIssue"]>[0] = ISSUE) =>
       world.follow(await tracker.openIssue(issue)),
     async ignored(issue: ReadableIssue) {

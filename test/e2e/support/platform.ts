@@ -105,7 +105,7 @@ export interface AnyHost extends AnyPlatform {
   protectBase(rules: { checks?: string[]; approvals?: number; upToDate?: boolean }): Promise<void>;
   /** The default branch is `main`. */
   tip(branch?: string): Awaitable<string>;
-  /** Null if there is no such file. The default ref is `main`. */
+  /** Without its last newline, and null if there is no such file. The default ref is `main`. */
   readFile(path: string, ref?: string): Awaitable<string | null>;
   /** The maintainer's commit, by default to `main`. Returns its id. */
   push(files: Files, branch?: string): Promise<string>;
@@ -117,4 +117,12 @@ export interface AnyHost extends AnyPlatform {
 
 export function signatureOf(body: string, secret: string) {
   return createHmac("sha256", secret).update(body).digest("hex");
+}
+
+export function readersOf(remote: AnyHost["remote"]): Pick<AnyHost, "tip" | "readFile"> {
+  return {
+    tip: (branch = "main") => remote.git("rev-parse", `refs/heads/${branch}`),
+    readFile: async (path, ref = "main") =>
+      (await remote.git("ls-tree", ref, "--", path)) ? remote.git("show", `${ref}:${path}`) : null,
+  };
 }

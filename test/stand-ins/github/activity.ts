@@ -1,4 +1,5 @@
 import type { StandInComment } from "../tracker-stand-in.js";
+import { setHead } from "./git.js";
 import { checkRunJson } from "./review-shapes.js";
 import {
   commentJson,
@@ -16,6 +17,7 @@ import {
   type CommitStatus,
   type Issue,
   type PullRequest,
+  type QueueEntry,
   type Repo,
   timestamp,
   type User,
@@ -37,6 +39,8 @@ export function viewOf(comment: Comment): StandInComment {
 /** Tells the webhook and the listeners what happens to issues, whether a person or the API did it. */
 export class Activity {
   readonly listeners: CommentListener[] = [];
+  /** Called after a change to a branch, a pull request or a check. */
+  onCodeChange: (repo: Repo) => void = () => {};
 
   constructor(
     private readonly world: World,
@@ -77,8 +81,8 @@ export class Activity {
     const deleted = /^0+$/.test(after);
     const pulls = deleted
       ? []
-      : repo.pullRequests.filter(({ state, head }) => state === "open" && head.ref === branch);
-    for (const pull of pulls) pull.head.sha = after;
+      : repo.pullRequests.filter(({ state, head, fork }) => state === "open" && !fork && head.ref === branch);
+    for (const pull of pulls) setHead(pull, after);
     await Promise.all([
       this.#send("push", repo, by, { ref: `refs/heads/${branch}`, before, after, deleted }),
       ...pulls.map((pull) => this.announcePull("synchronize", pull, by, { before, after })),
@@ -103,7 +107,14 @@ export class Activity {
     });
   }
 
+  announceGroup({ pull, by, group }: Required<QueueEntry>): Promise<void> {
+    const refs = { head_ref: `refs/heads/${group.branch}`, base_ref: `refs/heads/${pull.base.ref}` };
+    const details = { ...refs, head_sha: group.commit, base_sha: group.base };
+    return this.#send("merge_group", pull.repo, by, { action: "checks_requested", merge_group: details });
+  }
+
   async #send(event: string, repo: Repo, by: User, payload: Json): Promise<void> {
+    if (["push", "pull_request", "status", "check_run"].includes(event)) this.onCodeChange(repo);
     const site = this.world.url;
     await this.webhooks.send(event, {
       ...payload,

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { askGit, commitOf } from "./git.js";
-import { closePull, tryMerge } from "./pulls.js";
+import { addPull, closePull, tryMerge } from "./pulls.js";
 import { checkLength, found, invalid, page, parseInput, Refusal, type Reply } from "./replies.js";
 import { type Call, enter, jsonOf, route } from "./route.js";
 import { pullRequestJson, statusJson } from "./shapes.js";
-import { nextNumber, type PullRequest, type Repo, sameName, timestamp } from "./world.js";
+import { type PullRequest, type Repo, sameName, timestamp } from "./world.js";
 
 const newPullSchema = z.object({
   title: z.string().min(1),
@@ -43,7 +43,9 @@ function listPullRequests(call: Call): Reply {
   const pulls = repo.pullRequests
     .filter((pull) => state === "all" || pull.state === state)
     .filter(
-      (pull) => branch === undefined || (sameName(owner, repo.owner.login) && pull.head.ref === branch),
+      (pull) =>
+        branch === undefined ||
+        (sameName(owner, (pull.fork ?? repo).owner.login) && pull.head.ref === branch),
     );
   if (call.url.searchParams.get("sort") === "updated")
     pulls.sort((a, b) => Date.parse(a.updatedAt) - Date.parse(b.updatedAt));
@@ -68,32 +70,11 @@ async function createPullRequest(call: Call): Promise<Reply> {
   if ((await askGit(repo.path, "rev-list", "--count", `${base.sha}..${head.sha}`)) === "0") {
     throw invalidPull(`No commits between ${base.ref} and ${head.ref}`);
   }
-  const open = repo.pullRequests.filter(({ state }) => state === "open");
+  const open = repo.pullRequests.filter(({ state, fork }) => state === "open" && !fork);
   if (open.some((pull) => pull.head.ref === head.ref && pull.base.ref === base.ref)) {
     throw invalidPull(`A pull request already exists for ${repo.owner.login}:${head.ref}.`);
   }
-  const pull: PullRequest = {
-    ...input,
-    id: call.world.nextId(),
-    number: nextNumber(repo),
-    repo,
-    head,
-    base,
-    author: user,
-    state: "open",
-    merged: false,
-    createdAt: timestamp(),
-    updatedAt: timestamp(),
-    closedAt: null,
-    conversation: {
-      ...call.world.newIssue(repo, { ...input, author: user, assignees: [], labels: [] }),
-      isPull: true,
-    },
-    reviews: [],
-    awaited: [],
-    reviewEvents: [],
-  };
-  repo.pullRequests.push(pull);
+  const pull = addPull(call.world, repo, { ...input, head, base, author: user });
   void call.activity.announcePull("opened", pull, user);
   return { status: 201, body: pullRequestJson(call.world.url, pull) };
 }

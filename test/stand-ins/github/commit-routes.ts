@@ -12,14 +12,17 @@ interface Ruleset {
 
 export interface BranchSettings {
   rulesets: Ruleset[];
-  /** Classic protection, by branch, as GraphQL's `RefUpdateRule`. */
-  protection: Record<string, object>;
+  /** Classic protection, by branch, as GraphQL's `RefUpdateRule`. `strict` demands an up-to-date branch. */
+  protection: Record<string, Partial<typeof NO_PROTECTION> & { strict?: boolean }>;
+  mergeMethods: string[];
 }
 
 const NO_PROTECTION = {
   requiresSignatures: false,
   requiresLinearHistory: false,
-  requiredStatusCheckContexts: [],
+  requiredStatusCheckContexts: [] as string[],
+  requiredApprovingReviewCount: null as number | null,
+  requiresConversationResolution: false,
   viewerCanPush: true,
 };
 const newCommitSchema = z.looseObject({

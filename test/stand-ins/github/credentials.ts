@@ -13,6 +13,7 @@ export const APP_PERMISSIONS: Permissions = {
   statuses: "write",
   checks: "read",
   actions: "read",
+  merge_queues: "read",
 };
 
 export interface Grant {

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { type ProgramResult, runProgram } from "../../../src/sandbox/spawn/run-program.js";
 import type { Reply } from "./replies.js";
 import { type Call, enter, type Route } from "./route.js";
+import type { PullRequest } from "./world.js";
 
 const HEADS = "refs/heads/";
 
@@ -24,6 +25,15 @@ export async function askGit(bareRepo: string, ...args: string[]): Promise<strin
 
 export function commitOf(bareRepo: string, name: string): Promise<string | undefined> {
   return askGit(bareRepo, "rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`);
+}
+
+/** Also moves `refs/pull/N/head`. That is written as a file, so that it is there before any webhook says so. */
+export function setHead(pull: PullRequest, commit: string): void {
+  pull.head.sha = commit;
+  const folder = join(pull.repo.path, "refs/pull", String(pull.number));
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "head.lock"), `${commit}\n`);
+  renameSync(join(folder, "head.lock"), join(folder, "head"));
 }
 
 export const gitRoutes = [smartHttp("git-fetch", "upload-pack"), smartHttp("git-push", "receive-pack")];

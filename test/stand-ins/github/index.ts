@@ -10,8 +10,8 @@ import { APP_PERMISSIONS, type AppSettings, Credentials } from "./credentials.js
 import { type Fault, type FaultChooser, isGit } from "./faults.js";
 import { uploadImage } from "./images.js";
 import { BOT, GitHubIssue, type NewIssue } from "./issue-actions.js";
-import { type CiResult, GitHubPull, pushAs, reportCi } from "./pull-actions.js";
-import { closePull, mergePull } from "./pulls.js";
+import { advanceQueue } from "./merge-queue.js";
+import { type CiResult, GitHubPull, type NewPull, pushAs, reportCi } from "./pull-actions.js";
 import { Front, type LoggedRequest } from "./server.js";
 import { pullRequestUrl } from "./shapes.js";
 import { type HeldDeliveries, type Webhook, type WebhookRouter, WebhookSender } from "./webhooks.js";
@@ -69,10 +69,18 @@ export interface GitHubStandIn extends TrackerStandIn {
   mergePullRequest(number: number, repo?: string): Promise<void>;
   closePullRequest(number: number, repo?: string): Promise<void>;
   pullRequest(number: number, repo?: string): GitHubPull;
+  /** A person's pull request into the default branch. */
+  openPullRequest(pull: NewPull, repo?: string): Promise<GitHubPull>;
+  /** Every merge so far, whoever made it. */
+  merges(): World["merges"];
+  /** Runs once, between the arrival of the next request to merge and the merge. */
+  beforeNextMerge(action: () => Promise<unknown>): void;
+  /** The entries of GitHub's own merge queue, once it has nothing left to do. A ruleset's `merge_queue` rule turns it on. */
+  mergeQueue(repo?: string): Promise<{ number: number; group?: { commit: string; base: string } }[]>;
   /** The maintainer's commit, with its webhooks. On a base, it can make a conflict. Returns its id. */
   push(files: Files, branch?: string, repo?: string): Promise<string>;
-  /** A result for the commit at the tip of a branch. */
-  reportCi(branch: string, result: CiResult, repo?: string): Promise<void>;
+  /** A result for a commit, or for the tip of a branch. */
+  reportCi(ref: string, result: CiResult, repo?: string): Promise<void>;
   /** Returns the URL, which needs a token and redirects to one that does not. */
   upload(name: string, bytes: Uint8Array | string): string;
   /** Oldest first. */
@@ -104,6 +112,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
   const webhooks = new WebhookSender(contentType);
   credentials.app.webhookSecret = webhooks.secret;
   const activity = new Activity(world, webhooks, auth === "app");
+  activity.onCodeChange = (repo) => advanceQueue(world, activity, repo);
   const front = new Front({ world, credentials, activity, tokenLifeMs });
   server.on("request", (request, response) => {
     front.serve(request, response).catch((error: unknown) => {
@@ -125,6 +134,14 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
         };
 
   const requests = (): LoggedRequest[] => front.log.filter(({ operation }) => !isGit(operation));
+  const pullRequest = (number: number, repo?: string) =>
+    new GitHubPull(world, activity, findPull(world, number, repo));
+
+  async function queuesSettled(): Promise<void> {
+    const work = world.queueWork;
+    await work;
+    if (work !== world.queueWork) await queuesSettled();
+  }
 
   return {
     url,
@@ -166,11 +183,16 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     },
     expireTokens: () => credentials.expireAll(),
     pullRequests: () => world.repos.flatMap((repo) => repo.pullRequests).map((pull) => viewOf(url, pull)),
-    mergePullRequest: (number, repo) =>
-      mergePull(world, activity, openPull(world, number, repo), world.user("maintainer")),
-    closePullRequest: (number, repo) =>
-      closePull(activity, openPull(world, number, repo), world.user("maintainer")),
-    pullRequest: (number, repo) => new GitHubPull(world, activity, openPull(world, number, repo)),
+    mergePullRequest: (number, repo) => pullRequest(number, repo).merge(),
+    closePullRequest: (number, repo) => pullRequest(number, repo).close(),
+    pullRequest,
+    openPullRequest: (pull, repo) => GitHubPull.open(world, activity, world.repo(repo), pull),
+    merges: () => [...world.merges],
+    beforeNextMerge: (action) => void world.beforeMerge.push(action),
+    async mergeQueue(repo) {
+      await queuesSettled();
+      return world.repo(repo).mergeQueue.map(({ pull, group }) => ({ number: pull.number, group }));
+    },
     push: (files, branch = "main", repo) =>
       pushAs(activity, world.repo(repo), branch, files, world.user("maintainer")),
     reportCi: (branch, result, repo) => reportCi(world, activity, world.repo(repo), branch, result),
@@ -190,7 +212,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     async stop() {
       const closed = new Promise((done) => server.close(done));
       server.closeAllConnections();
-      await Promise.all([closed, webhooks.settled()]);
+      await Promise.all([closed, webhooks.settled(), queuesSettled()]);
     },
   };
 }
@@ -214,9 +236,9 @@ async function populate(url: string, repos: Record<string, string>): Promise<Wor
   return world;
 }
 
-function openPull(world: World, number: number, repo?: string): PullRequest {
-  const pull = world.repo(repo).pullRequests.find((each) => each.number === number && each.state === "open");
-  if (!pull) throw new Error(`The GitHub stand-in has no open pull request ${number}.`);
+function findPull(world: World, number: number, repo?: string): PullRequest {
+  const pull = world.repo(repo).pullRequests.find((each) => each.number === number);
+  if (!pull) throw new Error(`The GitHub stand-in has no pull request ${number}.`);
   return pull;
 }
 

@@ -6,9 +6,9 @@ import { commentJson, issueJson, labelJson } from "./shapes.js";
 import { type Comment, type Issue, nextNumber, sameName, type User } from "./world.js";
 
 const commentSchema = z.object({ body: z.string() });
-const closingSchema = z.object({
-  state: z.literal("closed"),
-  state_reason: z.enum(["completed", "not_planned"]),
+const stateChangeSchema = z.object({
+  state: z.enum(["open", "closed"]),
+  state_reason: z.enum(["completed", "not_planned", "reopened"]),
 });
 const newIssueSchema = z.object({
   title: z.string().min(1).max(256),
@@ -93,8 +93,10 @@ export const issueRoutes = [
 
   route("edit-issue", "PATCH /repos/{owner}/{repo}/issues/{number}", (call) =>
     onIssue(call, "write", (issue, user) => {
-      parseInput(closingSchema, jsonOf(call));
-      void new GitHubIssue(call.world, call.activity, issue).close(user.login);
+      const { state } = parseInput(stateChangeSchema, jsonOf(call));
+      void new GitHubIssue(call.world, call.activity, issue)[state === "open" ? "reopen" : "close"](
+        user.login,
+      );
       return { status: 200, body: issueJson(call.world.url, issue) };
     }),
   ),

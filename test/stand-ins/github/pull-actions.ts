@@ -1,16 +1,35 @@
 import { mkdtemp, rm } from "node:fs/promises";
-import { type Files, plainGit, writeFiles } from "../git-remote.js";
+import { type Files, plainGit, revertArguments, writeFiles } from "../git-remote.js";
 import type { Activity } from "./activity.js";
-import { commitOf } from "./git.js";
+import { askGit, commitOf, setHead } from "./git.js";
 import { GitHubIssue } from "./issue-actions.js";
+import { addPull, closePull, mergePull, tryMerge } from "./pulls.js";
 import { inlineCommentJson, reviewJson } from "./review-shapes.js";
-import { type PullRequest, type Repo, type Review, timestamp, type User, type World } from "./world.js";
+import {
+  nextNumber,
+  type PullRequest,
+  type Repo,
+  type Review,
+  timestamp,
+  type User,
+  type World,
+} from "./world.js";
 
 export interface NewReview {
   state?: Review["state"];
   body?: string;
   comments?: { path: string; line: number | null; body: string; in_reply_to_id?: number }[];
   by?: string;
+}
+
+export interface NewPull {
+  branch: string;
+  files: Files;
+  title: string;
+  body?: string;
+  /** A fork's pull request is the outsider's, and any other the maintainer's. */
+  fromFork?: boolean;
+  draft?: boolean;
 }
 
 export interface CiResult {
@@ -30,6 +49,7 @@ export interface CiResult {
 export class GitHubPull {
   /** Its comments are those of an issue with the same number. */
   readonly conversation: GitHubIssue;
+  readonly number: number;
 
   constructor(
     private readonly world: World,
@@ -37,6 +57,82 @@ export class GitHubPull {
     private readonly pull: PullRequest,
   ) {
     this.conversation = new GitHubIssue(world, activity, pull.conversation);
+    this.number = pull.number;
+  }
+
+  static async open(world: World, activity: Activity, repo: Repo, fields: NewPull): Promise<GitHubPull> {
+    const { branch, files, title, body = null, fromFork, draft = false } = fields;
+    const author = world.user(fromFork ? "outsider" : "maintainer");
+    const to = fromFork ? `refs/pull/${nextNumber(repo)}/head` : `refs/heads/${branch}`;
+    const { before, after } = await commitOn(repo, `refs/heads/${repo.defaultBranch}`, writing(files), to);
+    if (!fromFork) await activity.announcePush(repo, { branch, before: "0".repeat(40), after }, author);
+    const ends = { head: { ref: branch, sha: after }, base: { ref: repo.defaultBranch, sha: before } };
+    const fork = fromFork ? { id: world.nextId(), owner: author } : undefined;
+    const pull = addPull(world, repo, { title, body, draft, author, fork, ...ends });
+    await activity.announcePull("opened", pull, author);
+    return new GitHubPull(world, activity, pull);
+  }
+
+  head(): string {
+    return this.pull.head.sha;
+  }
+
+  mergeCommit(): string | null {
+    return this.pull.mergeCommit ?? null;
+  }
+
+  /** A person's commit on its branch. Returns its id. */
+  async push(files: Files): Promise<string> {
+    const { world, activity, pull } = this;
+    if (!pull.fork) return pushAs(activity, pull.repo, pull.head.ref, files, world.user("maintainer"));
+    const moved = await commitOn(pull.repo, `refs/pull/${pull.number}/head`, writing(files));
+    setHead(pull, moved.after);
+    await activity.announcePull("synchronize", pull, pull.author, moved);
+    return moved.after;
+  }
+
+  approve(by?: string): Promise<void> {
+    return this.review({ state: "APPROVED", by });
+  }
+
+  /** Dismisses that person's latest verdict. */
+  dismiss(of = "maintainer"): Promise<void> {
+    const { world, activity, pull } = this;
+    const review = pull.reviews.findLast(
+      ({ author, state }) => author === world.user(of) && state !== "COMMENTED",
+    )!;
+    review.state = "DISMISSED";
+    const details = { review: { ...reviewJson(world.url, pull, review), state: "dismissed" } };
+    return activity.announcePull("dismissed", pull, world.user("maintainer"), details, "pull_request_review");
+  }
+
+  /** As the maintainer, with a merge commit. It closes the issues that the description names. */
+  async merge(): Promise<void> {
+    const { world, activity } = this;
+    await tryMerge(this.#ifOpen());
+    const { announced } = await mergePull(world, activity, this.pull, { by: world.user("maintainer") });
+    await announced;
+  }
+
+  close(): Promise<void> {
+    return closePull(this.activity, this.#ifOpen(), this.world.user("maintainer"));
+  }
+
+  /** The maintainer pushes a `git revert` of its merge to the base. Returns that commit. */
+  async revert(): Promise<string> {
+    const { repo, base, head, mergeCommit: commit } = this.pull;
+    if (!commit) throw new Error(`Pull request ${this.number} is not merged.`);
+    const moved = await commitOn(repo, `refs/heads/${base.ref}`, async (clone) => {
+      const git = (...args: string[]) => plainGit(clone, ...args);
+      await git(...(await revertArguments(git, { commit, head: head.sha })));
+    });
+    await this.activity.announcePush(repo, { branch: base.ref, ...moved }, this.world.user("maintainer"));
+    return moved.after;
+  }
+
+  #ifOpen(): PullRequest {
+    if (this.pull.state !== "open") throw new Error(`Pull request ${this.number} is not open.`);
+    return this.pull;
   }
 
   /** Fires one webhook for the review, and one for each inline comment. */
@@ -133,23 +229,40 @@ export async function pushAs(
   files: Files,
   by: User,
 ): Promise<string> {
-  const clone = await mkdtemp(`${repo.path}-clone-`);
-  await plainGit(clone, "clone", "--quiet", "--branch", branch, repo.path, ".");
-  await writeFiles(clone, files);
-  await plainGit(clone, "add", "--all");
-  await plainGit(clone, "commit", "--quiet", "--message", "A change by hand");
-  await plainGit(clone, "push", "--quiet");
-  const [before = "", after = ""] = (await plainGit(clone, "rev-parse", "HEAD^", "HEAD")).split("\n");
-  await rm(clone, { recursive: true });
-  await activity.announcePush(repo, { branch, before, after }, by);
-  return after;
+  const moved = await commitOn(repo, `refs/heads/${branch}`, writing(files));
+  await activity.announcePush(repo, { branch, ...moved }, by);
+  return moved.after;
 }
 
+function writing(files: Files): (clone: string) => Promise<void> {
+  return async (clone) => {
+    await writeFiles(clone, files);
+    await plainGit(clone, "add", "--all");
+    await plainGit(clone, "commit", "--quiet", "--message", "A change by hand");
+  };
+}
+
+/** Has `commit` make one commit on the ref `from`, and pushes that to `to`. */
+async function commitOn(repo: Repo, from: string, commit: (clone: string) => Promise<void>, to = from) {
+  const clone = await mkdtemp(`${repo.path}-clone-`);
+  try {
+    await plainGit(clone, "init", "--quiet");
+    await plainGit(clone, "pull", "--quiet", repo.path, from);
+    await commit(clone);
+    await plainGit(clone, "push", "--quiet", repo.path, `HEAD:${to}`);
+    const [before = "", after = ""] = (await plainGit(clone, "rev-parse", "HEAD^", "HEAD")).split("\n");
+    return { before, after };
+  } finally {
+    await rm(clone, { recursive: true });
+  }
+}
+
+/** `ref` is a branch or a commit. */
 export async function reportCi(
   world: World,
   activity: Activity,
   repo: Repo,
-  branch: string,
+  ref: string,
   ci: CiResult,
 ): Promise<void> {
   const {
@@ -161,8 +274,12 @@ export async function reportCi(
     suite = 1,
     annotations = [],
   } = ci;
-  const commit = await commitOf(repo.path, `refs/heads/${branch}`);
-  if (commit === undefined) throw new Error(`${repo.fullName} has no branch ${branch}.`);
+  const commit = await commitOf(repo.path, ref);
+  if (commit === undefined) throw new Error(`${repo.fullName} has no branch or commit ${ref}.`);
+  const holders =
+    ref === commit && (await askGit(repo.path, "branch", "--format=%(refname:short)", "--contains", commit));
+  const branches = holders === false ? [ref] : (holders ?? "").split("\n").filter(Boolean);
+  const branch = branches.includes(repo.defaultBranch) ? repo.defaultBranch : (branches[0] ?? "");
   const creator = world.user("other-bot");
   const common = { id: world.nextId(), commit, createdAt: timestamp() };
   if (as === "status") {
@@ -174,7 +291,7 @@ export async function reportCi(
       targetUrl: null,
       creator,
     };
-    return activity.addStatus(repo, status, [branch]);
+    return activity.addStatus(repo, status, branches);
   }
   const app = as === "job" ? "github-actions" : "other-ci";
   return activity.addCheckRun(

@@ -10,6 +10,7 @@ import { feedRoutes } from "./feed-routes.js";
 import { gitRoutes } from "./git.js";
 import { imageRoutes, withHtml } from "./images.js";
 import { issueRoutes } from "./issue-routes.js";
+import { mergeRoutes } from "./merge-routes.js";
 import { Refusal, type Reply } from "./replies.js";
 import { reviewRoutes } from "./review-routes.js";
 import type { Backend, Call, Route } from "./route.js";
@@ -31,6 +32,7 @@ export interface LoggedRequest {
 const ROUTES = [
   ...accountRoutes,
   ...commitRoutes,
+  ...mergeRoutes,
   ...setupRoutes,
   ...reviewRoutes,
   ...threadRoutes,

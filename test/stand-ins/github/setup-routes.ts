@@ -11,6 +11,7 @@ const PERMISSION_FOR: Record<string, string> = {
   pull_request: "pull_requests",
   pull_request_review: "pull_requests",
   pull_request_review_comment: "pull_requests",
+  merge_group: "merge_queues",
   push: "contents",
   check_run: "checks",
   status: "statuses",

@@ -171,9 +171,9 @@ export function pullRequestJson(site: string, pull: PullRequest): Json {
   const { repo } = pull;
   const url = `${site}/repos/${repo.fullName}/pulls/${pull.number}`;
   const related = "comments commits issue review_comment review_comments statuses";
-  function end(branch: PullRequest["head"]): Json {
-    const label = `${repo.owner.login}:${branch.ref}`;
-    return { ...branch, label, user: userJson(site, repo.owner), repo: repoJson(site, repo) };
+  function end(branch: PullRequest["head"], home = repo): Json {
+    const label = `${home.owner.login}:${branch.ref}`;
+    return { ...branch, label, user: userJson(site, home.owner), repo: repoJson(site, home) };
   }
   return {
     ...ids(pull.id),
@@ -186,7 +186,10 @@ export function pullRequestJson(site: string, pull: PullRequest): Json {
     title: pull.title,
     body: pull.body,
     user: userJson(site, pull.author),
-    head: end(pull.head),
+    head: end(
+      pull.head,
+      pull.fork && { ...repo, ...pull.fork, fullName: `${pull.fork.owner.login}/${repo.name}` },
+    ),
     base: end(pull.base),
     author_association: "NONE",
     mergeable_state: "unknown",
@@ -197,7 +200,8 @@ export function pullRequestJson(site: string, pull: PullRequest): Json {
     merged_at: pull.merged ? pull.closedAt : null,
     ...each([], "assignees labels requested_reviewers requested_teams"),
     ...each(false, "locked maintainer_can_modify"),
-    ...each(null, "assignee auto_merge merge_commit_sha mergeable merged_by milestone"),
+    ...each(null, "assignee auto_merge mergeable merged_by milestone"),
+    merge_commit_sha: pull.mergeCommit ?? null,
     ...each(0, "additions changed_files comments commits deletions review_comments"),
   };
 }

@@ -70,6 +70,9 @@ export interface PullRequest {
   draft: boolean;
   state: "open" | "closed";
   merged: boolean;
+  mergeCommit?: string;
+  /** Set if its branch is in a fork. The stand-in keeps only the fork's `refs/pull/N/head`. */
+  fork?: { id: number; owner: User };
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
@@ -78,6 +81,13 @@ export interface PullRequest {
   /** The logins and `org/team` names whose review is awaited. */
   awaited: string[];
   reviewEvents: { event: "review_requested" | "review_request_removed"; name: string; createdAt: string }[];
+}
+
+export interface QueueEntry {
+  pull: PullRequest;
+  head: string;
+  by: User;
+  group?: { commit: string; base: string; branch: string };
 }
 
 export interface Review {
@@ -136,6 +146,7 @@ export interface Repo {
   pullRequests: PullRequest[];
   statuses: CommitStatus[];
   checkRuns: CheckRun[];
+  mergeQueue: QueueEntry[];
 }
 
 export const APP = { id: 4242, slug: "acme-app" };
@@ -162,7 +173,20 @@ export class World {
   readonly uploads = new Map<number, string>();
   /** The slugs of the teams that the credential can see. */
   readonly teams = ["core"];
-  readonly branchSettings: BranchSettings = { rulesets: [], protection: {} };
+  readonly branchSettings: BranchSettings = {
+    rulesets: [],
+    protection: {},
+    mergeMethods: ["merge", "squash", "rebase"],
+  };
+  /** Oldest first. `base` is the tip that the merge replaced. */
+  readonly merges: ({ number: number } & Record<
+    "repo" | "method" | "by" | "head" | "base" | "commit",
+    string
+  >)[] = [];
+  /** Each runs once, when a request to merge has arrived and before it is judged. */
+  readonly beforeMerge: (() => Promise<unknown>)[] = [];
+  /** Resolves when the merge queues have nothing left to do. */
+  queueWork = Promise.resolve();
   hasDrafts = true;
   hasDependencies = true;
   gitGreeting?: Promise<ProgramResult>;
@@ -214,6 +238,7 @@ export class World {
       pullRequests: [],
       statuses: [],
       checkRuns: [],
+      mergeQueue: [],
     };
     this.repos.push({ id: this.nextId(), owner, name, fullName, path, defaultBranch, ...contents });
   }

@@ -29,7 +29,9 @@ export async function applyWrite(
     case "reaction":
       return react(context, issue, Number(write.comment));
     case "work-merged":
-      return close(context, issue, id);
+      return setState(context, issue, id, "closed");
+    case "work-reverted":
+      return setState(context, issue, id, "open");
     // Gitea has no sessions and no workflow states.
     case "refusal":
     case "work-started":
@@ -47,17 +49,22 @@ async function react({ api }: GiteaContext, issue: Issue, id: number): Promise<v
   await nullOnStatus([403, 404], request);
 }
 
-/** Recorded as done, so that a repeat does not close an issue that a person has reopened. */
-function close(context: GiteaContext, issue: Issue, writeId: string): Promise<void> {
+/** Recorded as done, so that a repeat does not undo what a person has done since. */
+function setState(
+  context: GiteaContext,
+  issue: Issue,
+  writeId: string,
+  state: "open" | "closed",
+): Promise<void> {
   const { repo, number } = addressOf(issue);
   return createOnce(context, writeKeyOf(issue, writeId), {
     async exists() {
       const found = await nullOnStatus([404], fetchIssue(context, repo, number));
-      return found?.state !== "open" || String(found.id) !== issue.id;
+      return !found || found.state === state || String(found.id) !== issue.id;
     },
     async create() {
       const request = context.api.call(z.object({}), ({ repos }) =>
-        repos.issueEditIssue(...pathOf(issue), { state: "closed" }),
+        repos.issueEditIssue(...pathOf(issue), { state }),
       );
       if (!(await nullOnStatus([HAS_OPEN_DEPENDENCIES], request)))
         context.log.warn(

@@ -1,14 +1,16 @@
 import { z } from "zod";
 import type { GitIdentity } from "../../../git/repository.js";
 import type { CodeHost } from "../../code-host.js";
-import type { BranchRules } from "../../commit-host.js";
 import { cachedBranchRules } from "../../forge/branch-rules.js";
 import { cachedLookup } from "../../forge/cached-lookup.js";
-import { nullOnStatus } from "../../forge/rejections.js";
 import type { GiteaContext } from "../context.js";
 import { ownerAndRepo } from "../names.js";
+import { readBranchRules } from "./branch-rules.js";
+import { issuesClosedBy } from "./closed-issues.js";
 import { ensurePull } from "./ensure.js";
-import { readPull } from "./read.js";
+import { readMergeFacts } from "./merge-facts.js";
+import { mergePull } from "./merge.js";
+import { listOpenPulls, readPull } from "./read.js";
 import { requestReviews } from "./reviewers.js";
 import { readReviews } from "./reviews.js";
 import { failedChecks, markAudited } from "./statuses.js";
@@ -21,12 +23,6 @@ const repoSchema = z.object({
   default_branch: z.string(),
   /** False for a repo that is hidden only by its owner's visibility. */
   private: z.boolean(),
-});
-const branchSchema = z.object({
-  protected: z.boolean(),
-  user_can_push: z.boolean(),
-  enable_status_check: z.boolean(),
-  status_check_contexts: z.array(z.string()).nullable(),
 });
 
 export function createGiteaHost(contextFor: (signal: AbortSignal) => GiteaContext): CodeHost {
@@ -54,6 +50,10 @@ export function createGiteaHost(contextFor: (signal: AbortSignal) => GiteaContex
     ),
     ensurePullRequest: (repo, draft, signal) => ensurePull(contextFor(signal), repo, draft),
     readPullRequest: (repo, number, signal) => readPull(contextFor(signal), repo, number),
+    listOpenPulls: (repo, signal) => listOpenPulls(contextFor(signal), repo),
+    issuesClosedBy: (repo, number, signal) => issuesClosedBy(contextFor(signal), repo, number),
+    readMergeFacts: (repo, number, signal) => readMergeFacts(contextFor(signal), repo, number),
+    merge: (repo, number, request, signal) => mergePull(contextFor(signal), repo, number, request),
     readReviews: (repo, number, signal) => readReviews(contextFor(signal), { repo, number }),
     conversationOf({ repo, number, url }) {
       const identifier = `${repo}#${number}`;
@@ -75,25 +75,4 @@ async function readIdentity({ api }: GiteaContext): Promise<GitIdentity> {
   const reply = z.object({ login: z.string(), email: z.string() });
   const { login, email } = await api.call(reply, ({ user }) => user.userGetCurrent());
   return { name: login, email };
-}
-
-/** Only an admin may read the protection rules. An existing branch shows everyone a part of the rule that covers it. */
-async function readBranchRules(
-  { api }: GiteaContext,
-  repo: string,
-  name: string,
-  isNew: boolean,
-): Promise<BranchRules> {
-  const read = (): Promise<z.infer<typeof branchSchema>> =>
-    api.call(branchSchema, ({ repos }) =>
-      repos.repoGetBranch(...ownerAndRepo(repo), encodeURIComponent(name)),
-    );
-  const branch = isNew ? null : await nullOnStatus([404], read());
-  if (!branch) return { rules: [], requiredChecks: [], unread: ["protection of new branches"] };
-  if (!branch.protected) return { rules: [], requiredChecks: [], unread: [] };
-  return {
-    rules: branch.user_can_push ? [] : [{ kind: "no-pushes", binding: true }],
-    requiredChecks: (branch.enable_status_check && branch.status_check_contexts) || [],
-    unread: ["rule on signed commits"],
-  };
 }

@@ -3,8 +3,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { PullRequestFacts } from "../../code-host.js";
+import { personOf } from "../../forge/names.js";
 import type { GiteaContext } from "../context.js";
-import { ownerAndRepo } from "../names.js";
+import { ownerAndRepo, userSchema } from "../names.js";
 import { splitTitle } from "./ensure.js";
 
 /** The waits between readings, which add up to 15 seconds. */
@@ -12,6 +13,10 @@ const RECHECKS_MS = [1000, 2000, 4000, 8000];
 const CONFLICT_TTL_MS = 24 * 3_600_000;
 
 const pullSchema = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  user: userSchema,
+  merge_commit_sha: z.string().nullable(),
   state: z.enum(["open", "closed"]),
   title: z.string(),
   body: z.string(),
@@ -19,19 +24,33 @@ const pullSchema = z.object({
   mergeable: z.boolean(),
   draft: z.boolean().default(false),
   merge_base: z.string(),
-  head: z.object({ sha: z.string() }),
-  base: z.object({ ref: z.string(), sha: z.string() }),
+  /** `label` keeps the branch's name after its deletion, unlike `ref`. */
+  head: z.object({ sha: z.string(), label: z.string(), repo_id: z.number() }),
+  base: z.object({ ref: z.string(), sha: z.string(), repo_id: z.number() }),
 });
 type Pull = z.infer<typeof pullSchema>;
+
+export function fetchPull({ api }: GiteaContext, repo: string, number: number): Promise<Pull> {
+  return api.call(pullSchema, ({ repos }) => repos.repoGetPullRequest(...ownerAndRepo(repo), number));
+}
+
+export async function listOpenPulls(
+  { api }: GiteaContext,
+  repo: string,
+): Promise<{ number: number; head: string }[]> {
+  const pulls = await api.list(pullSchema, ({ repos }, paging) =>
+    repos.repoListPullRequests(...ownerAndRepo(repo), { state: "open", ...paging }),
+  );
+  return pulls.map(({ number, head }) => ({ number, head: head.sha }));
+}
 
 export async function readPull(
   context: GiteaContext,
   repo: string,
   number: number,
 ): Promise<PullRequestFacts> {
-  const { api, shared, signal } = context;
-  const read = (): Promise<Pull> =>
-    api.call(pullSchema, ({ repos }) => repos.repoGetPullRequest(...ownerAndRepo(repo), number));
+  const { shared, signal } = context;
+  const read = (): Promise<Pull> => fetchPull(context, repo, number);
   const keyOf = ({ head, base }: Pull): string =>
     `gitea:conflict:${repo.toLowerCase()}:${head.sha}:${base.sha}`;
 
@@ -55,7 +74,21 @@ function mayConflict({ state, mergeable, draft, title, merge_base: mergeBase, ba
   return state === "open" && !mergeable && !isDraft && base.sha !== "" && mergeBase !== base.sha;
 }
 
-function factsOf({ merged, state, head, base, title, body }: Pull, conflicted: boolean): PullRequestFacts {
-  const text = { title: splitTitle(title).title, body };
-  return { state: merged ? "merged" : state, head: head.sha, base: base.ref, conflicted, text };
+export function factsOf(pull: Pull, conflicted: boolean): PullRequestFacts {
+  const { merged, state, head, base, body } = pull;
+  const { prefix, title } = splitTitle(pull.title);
+  return {
+    state: merged ? "merged" : state,
+    head: head.sha,
+    base: base.ref,
+    conflicted,
+    text: { title, body },
+    mergeCommit: (merged && pull.merge_commit_sha) || null,
+    branch: head.label,
+    headRef: `refs/pull/${pull.number}/head`,
+    url: pull.html_url,
+    author: personOf(pull.user),
+    fromFork: head.repo_id !== base.repo_id,
+    draft: pull.draft || prefix !== "",
+  };
 }

@@ -14,6 +14,9 @@ const reviewSchema = z.object({
   dismissed: z.boolean(),
   /** The diff has changed since. */
   stale: z.boolean(),
+  /** It counts towards the approvals that the base requires. */
+  official: z.boolean(),
+  commit_id: z.string(),
   comments_count: z.number(),
   /** In fact the time of the review's first pending comment, if it had any. */
   submitted_at: timeSchema,

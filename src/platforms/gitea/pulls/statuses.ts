@@ -55,7 +55,7 @@ export function markAudited(
 }
 
 /** By context. Gitea's combined status would be shorter, but it sends no link to its next page. */
-async function newestStatuses(
+export async function newestStatuses(
   { api }: GiteaContext,
   repo: string,
   ref: string,

@@ -2,13 +2,14 @@ import { z } from "zod";
 import type { Issue } from "../../../dispatch/model/issue.js";
 import { editedPart } from "../../edits.js";
 import { personOf } from "../../forge/names.js";
+import { checkResultPayload, pullEventOf } from "../../forge/pull-events.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { Ignored, PullEvent, TrackerEvent } from "../../tracker.js";
 import type { GiteaContext } from "../context.js";
 import { pathOf, withConfiguredName } from "../issues/requests.js";
 import { ownerAndRepo } from "../names.js";
 import { checkLaterEdits } from "../sweep/later-text.js";
-import type { GiteaIssuePayload, GiteaPayload, PayloadOf } from "./payload.js";
+import type { GiteaIssuePayload, GiteaPayload } from "./payload.js";
 import { toggleBehind } from "./toggles.js";
 
 const ACTIONS_USER_ID = -2;
@@ -18,9 +19,10 @@ export async function interpret(
   payload: GiteaPayload,
 ): Promise<TrackerEvent | PullEvent | Ignored> {
   const bot = await context.bot();
+  const rename = (name: string): Promise<string> => withConfiguredName(context, name);
   switch (payload.action) {
     case "pull":
-      if (payload.pusher?.id !== bot.id) return pullEvent(context, payload.names);
+      if (payload.pusher?.id !== bot.id) return pullEventOf(payload, rename);
       return {
         kind: "ignored",
         issue: payload.names[0] ?? null,
@@ -28,7 +30,11 @@ export async function interpret(
         detail: "The bot pushed this itself.",
       };
     case "check-failed":
-      return pullEvent(context, await ourBranchesAt(context, payload));
+    case "check-passed": {
+      const branches = await branchesAt(context, payload.repo, payload.commit);
+      const result = checkResultPayload(payload.repo, branches, payload.action === "check-failed");
+      return pullEventOf(result ?? { names: [] }, rename);
+    }
     case "changed": {
       const toggle = await toggleBehind(context, payload);
       if (toggle) return eventOf(toggle, bot.login);
@@ -41,7 +47,7 @@ export async function interpret(
     case "commented-on-pull": {
       const issue = {
         ...payload.issue,
-        identifier: await withConfiguredName(context, payload.issue.identifier),
+        identifier: await rename(payload.issue.identifier),
       };
       if (await isInConversation(context, issue, payload.comment.id))
         return eventOf({ ...payload, issue }, bot.login);
@@ -103,24 +109,13 @@ function eventOf(
   }
 }
 
-async function pullEvent(context: GiteaContext, given: string[]): Promise<PullEvent> {
-  const names: string[] = [];
-  for (const name of given) names.push(await withConfiguredName(context, name));
-  return { kind: "pull", names };
-}
-
 /** A status's webhook names only the commit. */
-async function ourBranchesAt(
-  { api }: GiteaContext,
-  { repo, commit }: PayloadOf<"check-failed">,
-): Promise<string[]> {
+async function branchesAt({ api }: GiteaContext, repo: string, commit: string): Promise<string[]> {
   const reply = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
-  const request = api.call(reply, ({ repos }) =>
-    repos.repoListGitRefs(...ownerAndRepo(repo), "heads/countersign/"),
-  );
+  const request = api.call(reply, ({ repos }) => repos.repoListGitRefs(...ownerAndRepo(repo), "heads/"));
   return ((await nullOnStatus([404], request)) ?? [])
     .filter(({ object }) => object.sha === commit)
-    .map(({ ref }) => `${repo}:${ref.replace("refs/heads/", "")}`);
+    .map(({ ref }) => ref.replace("refs/heads/", ""));
 }
 
 /** A reply in a review's thread has the same webhook, but the API has no content for it. It is read with its review. */

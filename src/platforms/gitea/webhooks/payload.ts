@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { issueSchema, issueTextSchema } from "../../../dispatch/model/issue.js";
+import { pullPayloadSchema } from "../../forge/pull-events.js";
 import { userSchema } from "../names.js";
 
 const common = z.object({ issue: issueSchema, at: z.number(), sender: userSchema.nullable() });
@@ -23,8 +24,8 @@ export const payloadSchema = z.discriminatedUnion("action", [
   common.extend({ action: z.literal("commented-on-pull"), comment }),
   /** `echoed` is a comment or an issue of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
-  z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: userSchema.nullish() }),
-  z.object({ action: z.literal("check-failed"), repo: z.string(), commit: z.string() }),
+  pullPayloadSchema.extend({ pusher: userSchema.nullish() }),
+  z.object({ action: z.literal(["check-failed", "check-passed"]), repo: z.string(), commit: z.string() }),
 ]);
 export type GiteaPayload = z.infer<typeof payloadSchema>;
 export type PayloadOf<Action> = Extract<GiteaPayload, { action: Action }>;

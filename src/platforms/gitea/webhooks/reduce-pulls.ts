@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { isOurBranch, STATUS_CONTEXT } from "../../forge/names.js";
+import { foreignPullPayload } from "../../forge/pull-events.js";
 import { userSchema } from "../names.js";
+import { splitTitle } from "../pulls/ensure.js";
 import type { GiteaPayload } from "./payload.js";
 
 const HEADS = "refs/heads/";
 const CHANGES = ["closed", "reopened", "synchronized", "reviewed"];
+const OFFERS = ["opened", "reopened", "synchronized"];
 
 const inRepo = z.object({ repository: z.object({ id: z.number(), full_name: z.string() }) });
 const pushSchema = inRepo.extend({ ref: z.string(), after: z.string() });
@@ -12,13 +15,19 @@ const statusSchema = inRepo.extend({ sha: z.string(), state: z.string(), context
 const pullEventSchema = inRepo.extend({
   action: z.string(),
   // `label` keeps the branch's name after its deletion, unlike `ref`.
-  pull_request: z.object({ number: z.number(), head: z.object({ label: z.string(), repo_id: z.number() }) }),
+  pull_request: z.object({
+    number: z.number(),
+    title: z.string(),
+    head: z.object({ label: z.string(), repo_id: z.number() }),
+  }),
   /** `ref` is set when the base changes. */
-  changes: z.object({ ref: z.unknown().optional() }).nullish(),
+  changes: z
+    .object({ ref: z.unknown().optional(), title: z.object({ from: z.string() }).nullish() })
+    .nullish(),
   sender: userSchema.nullish(),
 });
 
-/** Reduces a webhook that may affect one of our pull requests. Null for any other. */
+/** Reduces a webhook that may affect a pull request or its base. Null for any other. */
 export function reducePullWebhook(event: string, json: unknown): GiteaPayload | null {
   if (event === "push") return reducePush(json);
   if (event === "status") return reduceStatus(json);
@@ -28,13 +37,22 @@ export function reducePullWebhook(event: string, json: unknown): GiteaPayload | 
 
 function reducePullEvent(json: unknown): GiteaPayload | null {
   const webhook = pullEventSchema.safeParse(json).data;
-  if (!webhook || !(CHANGES.includes(webhook.action) || webhook.changes?.ref)) return null;
-  const { number, head } = webhook.pull_request;
+  if (!webhook) return null;
+  const { action, changes, sender } = webhook;
+  const { number, title, head } = webhook.pull_request;
   const { id, full_name: repo } = webhook.repository;
-  // Anyone can name a fork's branch like ours.
-  if (head.repo_id !== id || !isOurBranch(head.label)) return null;
+  const isChanged = CHANGES.includes(action) || Boolean(changes?.ref);
+  const isMarkedReady =
+    splitTitle(changes?.title?.from ?? "").prefix !== "" && splitTitle(title).prefix === "";
+  if (head.repo_id !== id || !isOurBranch(head.label)) {
+    const isOffered = OFFERS.includes(action) || isMarkedReady;
+    return isOffered || (isChanged && action !== "reviewed")
+      ? foreignPullPayload(repo, number, isOffered)
+      : null;
+  }
   const names = [`${repo}#${number}`, `${repo}:${head.label}`];
-  return { action: "pull", names, ...(webhook.action === "synchronized" && { pusher: webhook.sender }) };
+  if (!isChanged) return isMarkedReady ? { action: "pull", names, mergeOnly: true } : null;
+  return { action: "pull", names, ...(action === "synchronized" && { pusher: sender }) };
 }
 
 /** Any branch that is not ours may be a base. Pushes to ours arrive as `synchronized` instead. */
@@ -47,7 +65,7 @@ function reducePush(json: unknown): GiteaPayload | null {
 
 function reduceStatus(json: unknown): GiteaPayload | null {
   const status = statusSchema.safeParse(json).data;
-  if (!status || !["failure", "error"].includes(status.state) || status.context === STATUS_CONTEXT)
-    return null;
-  return { action: "check-failed", repo: status.repository.full_name, commit: status.sha };
+  if (!status || status.state === "pending" || status.context === STATUS_CONTEXT) return null;
+  const action = ["failure", "error"].includes(status.state) ? "check-failed" : "check-passed";
+  return { action, repo: status.repository.full_name, commit: status.sha };
 }

@@ -5,7 +5,7 @@ import type { Issue } from "../../../dispatch/model/issue.js";
 import { addressOf, splitRepo } from "../../forge/names.js";
 import { PAGE_SIZE, readAllPages } from "../../forge/paging.js";
 import type { Auth } from "./auth.js";
-import { isDenied, TOO_QUICK, UNSTATED_WAIT_MS } from "./errors.js";
+import { isDenied, QueryRefusedError, TOO_QUICK, UNSTATED_WAIT_MS } from "./errors.js";
 import type { Credential, GitHubRequest, GitHubResponse, Transport } from "./transport.js";
 
 const answerSchema = z.object({
@@ -55,7 +55,7 @@ export class GitHubApi {
     const message = `GitHub refused a GraphQL query: ${failure.message}`;
     throw failure.type === "RATE_LIMITED" || TOO_QUICK.test(failure.message)
       ? new RateLimitError(message, UNSTATED_WAIT_MS)
-      : new Error(message);
+      : new QueryRefusedError(message);
   }
 
   async #send<T>(repo: string, request: GitHubRequest<T>): Promise<GitHubResponse<T>> {

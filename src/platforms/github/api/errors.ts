@@ -14,6 +14,12 @@ export const TOO_QUICK = /was submitted too quickly/;
 const LEAST_WAIT_MS = 1000;
 const LONGEST_REASON = 500;
 
+/** A 409. The same request may succeed later. */
+export class ConflictError extends Error {}
+
+/** GraphQL answered with an error other than a rate limit. */
+export class QueryRefusedError extends Error {}
+
 const REMEDIES: Record<number, string> = {
   403: "Check the permissions of the token or App.",
   404: "Check that it exists, and that the token or the App's installation covers the repo. A transferred repo needs both from its new owner.",
@@ -38,7 +44,7 @@ export function classify(error: unknown, request: string, token: string): Error 
   if (isPage)
     return new OutageError(`A web page with status ${status} came in answer to ${request}.`, "GitHub");
   if (status >= 500 || status === 408) return new OutageError(message, "GitHub");
-  if (status === 409) return new Error(message);
+  if (status === 409) return new ConflictError(message);
   if (status === 401) return new CredentialsError(`${message}. Check github.token or github.app.`);
   return new RejectedError(status in REMEDIES ? `${message}. ${REMEDIES[status]}` : message, status);
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { RateLimitError } from "../../../common/errors.js";
 import type { BranchRule, BranchRules } from "../../commit-host.js";
 import { splitRepo } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import type { GitHubApi } from "../api/client.js";
+import { QueryRefusedError } from "../api/errors.js";
 
 const KINDS: Record<string, BranchRule["kind"]> = {
   required_signatures: "signatures",
@@ -30,7 +30,10 @@ const rulesetSchema = z.object({ current_user_can_bypass: z.string().optional() 
 // The REST routes for classic protection need the Administration permission. This field does not.
 const PROTECTION = `query ($owner: String!, $repo: String!, $ref: String!) {
   repository(owner: $owner, name: $repo) { ref(qualifiedName: $ref) {
-    refUpdateRule { requiresSignatures requiresLinearHistory requiredStatusCheckContexts viewerCanPush }
+    refUpdateRule {
+      requiresSignatures requiresLinearHistory requiredStatusCheckContexts viewerCanPush
+      requiredApprovingReviewCount requiresConversationResolution
+    }
   } }
 }`;
 const updateRuleSchema = z.object({
@@ -38,6 +41,8 @@ const updateRuleSchema = z.object({
   requiresLinearHistory: z.boolean(),
   requiredStatusCheckContexts: z.array(z.string().nullable()).nullable(),
   viewerCanPush: z.boolean(),
+  requiredApprovingReviewCount: z.number().nullable(),
+  requiresConversationResolution: z.boolean(),
 });
 const protectionSchema = z.object({
   repository: z
@@ -63,13 +68,18 @@ export async function readBranchRules(
   };
 }
 
-async function readRulesets(api: GitHubApi, repo: string, branch: string): Promise<Partial<BranchRules>> {
+/** Null for a private repo on a free plan (403) and on an older Enterprise Server (404), which have no rulesets. */
+export function listRules(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+): Promise<z.infer<typeof ruleSchema>[] | null> {
   const route = "GET /repos/{owner}/{repo}/rules/branches/{branch}";
-  // A private repo on a free plan gets 403, and an older Enterprise Server 404.
-  const listed = await nullOnStatus(
-    [403, 404],
-    api.list(repo, { route, params: { branch }, reply: ruleSchema }),
-  );
+  return nullOnStatus([403, 404], api.list(repo, { route, params: { branch }, reply: ruleSchema }));
+}
+
+async function readRulesets(api: GitHubApi, repo: string, branch: string): Promise<Partial<BranchRules>> {
+  const listed = await listRules(api, repo, branch);
   if (!listed) return { unread: ["rulesets"] };
   const rules: BranchRule[] = [];
   const bypasses = new Map<number, string>();
@@ -93,23 +103,31 @@ async function readRulesets(api: GitHubApi, repo: string, branch: string): Promi
 }
 
 /** A branch's list of rules includes those that the caller may bypass. */
-async function readBypass(api: GitHubApi, repo: string, id: number): Promise<string> {
+export async function readBypass(api: GitHubApi, repo: string, id: number): Promise<string> {
   const request = { route: "GET /repos/{owner}/{repo}/rulesets/{id}", params: { id }, reply: rulesetSchema };
   return (await nullOnStatus([403, 404], api.call(repo, request)))?.current_user_can_bypass ?? "unknown";
 }
 
-async function readProtection(api: GitHubApi, repo: string, branch: string): Promise<Partial<BranchRules>> {
+/** A branch's classic protection. Null if it has none, and undefined if the credential cannot read it. */
+export async function readUpdateRule(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+): Promise<z.infer<typeof updateRuleSchema> | null | undefined> {
   const variables = { ...splitRepo(repo), ref: `refs/heads/${branch}` };
   const reply = await nullOnStatus(
     [403, 404],
     api.query(repo, PROTECTION, variables, protectionSchema),
   ).catch((error: unknown) => {
-    const isRefused = error instanceof Error && error.message.startsWith("GitHub refused a GraphQL query");
-    if (isRefused && !(error instanceof RateLimitError)) return null;
+    if (error instanceof QueryRefusedError) return null;
     throw error;
   });
-  if (!reply) return { unread: ["branch protection"] };
-  const rule = reply.repository?.ref?.refUpdateRule;
+  return reply ? (reply.repository?.ref?.refUpdateRule ?? null) : undefined;
+}
+
+async function readProtection(api: GitHubApi, repo: string, branch: string): Promise<Partial<BranchRules>> {
+  const rule = await readUpdateRule(api, repo, branch);
+  if (rule === undefined) return { unread: ["branch protection"] };
   if (!rule) return {};
   const kinds = [
     rule.requiresSignatures && ("signatures" as const),

@@ -32,7 +32,9 @@ export async function applyWrite(
     case "reaction":
       return react(context, issue, write.comment);
     case "work-merged":
-      return closeAsCompleted(context, issue, id);
+      return setState(context, issue, id, "closed");
+    case "work-reverted":
+      return setState(context, issue, id, "open");
     // GitHub has no sessions and no workflow states.
     case "refusal":
     case "work-started":
@@ -49,18 +51,19 @@ async function react(context: GitHubContext, issue: Issue, id: string): Promise<
 }
 
 /** GitHub closes the issue by itself only for a merge into the default branch. */
-async function closeAsCompleted(
+async function setState(
   { api, shared }: GitHubContext,
   issue: Issue,
   writeId: string,
+  state: "open" | "closed",
 ): Promise<void> {
   const key = writeKeyOf(issue, writeId);
   if ((await shared.get(key)) === "done") return;
   const path = "/repos/{owner}/{repo}/issues/{number}";
   const reply = z.object({ id: z.number(), state: z.string() });
   const found = await nullOnStatus(GONE, api.call(issue, { route: `GET ${path}`, reply }));
-  if (found?.state === "open" && String(found.id) === issue.id) {
-    const params = { state: "closed", state_reason: "completed" };
+  if (found && found.state !== state && String(found.id) === issue.id) {
+    const params = { state, state_reason: state === "closed" ? "completed" : "reopened" };
     await api.call(issue, { route: `PATCH ${path}`, params, reply });
   }
   await shared.set(key, "done", WRITE_TTL_MS);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../code-host.js";
 import { download } from "../../forge/download.js";
+import type { CheckState } from "../../forge/merge-facts.js";
 import { STATUS_CONTEXT } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import { listWithEtag } from "../api/conditional-reads.js";
@@ -13,6 +14,7 @@ const UNAVAILABLE = [403, 404, 410, 422];
 const TIMED_OUT = /^The job .*has exceeded the maximum execution time/;
 /** A commit status has no `action_required`, so a deployment that waits for a person reports a failure. */
 const AWAITS_PERSON = /^authori[sz]ation required\b/i;
+const PASSED = ["success", "neutral", "skipped"];
 
 const runSchema = z.object({
   id: z.number(),
@@ -46,25 +48,61 @@ const annotationsSchema = z.array(z.object({ message: z.string().nullable() }));
  * Check runs and commit statuses are separate systems. The list of statuses holds the latest under each name. The list
  * of runs holds one for each name in each suite, and every event that starts a workflow makes another suite.
  */
+async function newestResults(
+  context: GitHubContext,
+  repo: string,
+  ref: string,
+): Promise<{
+  runs: z.infer<typeof runSchema>[];
+  statuses: z.infer<typeof statusesSchema>["statuses"];
+  isComplete: boolean;
+}> {
+  function list<Page, Item>(
+    what: string,
+    reply: z.ZodType<Page>,
+    itemsOf: (page: Page) => Item[],
+  ): Promise<Item[] | null> {
+    const request = { route: `GET /repos/{owner}/{repo}/commits/{ref}/${what}`, params: { ref }, reply };
+    return nullOnStatus(UNAVAILABLE, listWithEtag(context, repo, request, itemsOf));
+  }
+
+  const runs = await list("check-runs", runsSchema, (page) => page.check_runs);
+  const statuses = await list("status", statusesSchema, (page) => page.statuses);
+  const newest = new Map(runs?.toSorted((one, other) => one.id - other.id).map((run) => [run.name, run]));
+  return {
+    runs: [...newest.values()],
+    statuses: statuses ?? [],
+    isComplete: runs !== null && statuses !== null,
+  };
+}
+
+/** `isComplete` is false if the credential cannot read one of the two systems. */
+export async function readCheckStates(
+  context: GitHubContext,
+  repo: string,
+  commit: string,
+): Promise<{ checks: [string, CheckState][]; isComplete: boolean }> {
+  const { runs, statuses, isComplete } = await newestResults(context, repo, commit);
+  const checks = [
+    ...runs.map(({ name, conclusion }): [string, CheckState] => [name, stateOf(conclusion)]),
+    ...statuses.map(({ context: name, state }): [string, CheckState] => [name, stateOf(state)]),
+  ];
+  return { checks, isComplete };
+}
+
+function stateOf(result: string | null): CheckState {
+  if (isFailure(result) || result === "cancelled") return "failing";
+  return PASSED.includes(result ?? "") ? "passed" : "pending";
+}
+
 export async function failedChecks(
   context: GitHubContext,
   repo: string,
   ref: string,
 ): Promise<FailedCheck[]> {
-  async function list<Page, Item>(
-    what: string,
-    reply: z.ZodType<Page>,
-    itemsOf: (page: Page) => Item[],
-  ): Promise<Item[]> {
-    const request = { route: `GET /repos/{owner}/{repo}/commits/{ref}/${what}`, params: { ref }, reply };
-    return (await nullOnStatus(UNAVAILABLE, listWithEtag(context, repo, request, itemsOf))) ?? [];
-  }
-
-  const runs = await list("check-runs", runsSchema, (page) => page.check_runs);
-  const statuses = await list("status", statusesSchema, (page) => page.statuses);
-  const newest = new Map(runs.toSorted((one, other) => one.id - other.id).map((run) => [run.name, run]));
+  const { runs, statuses } = await newestResults(context, repo, ref);
   const failed: FailedCheck[] = [];
-  for (const { id, name, conclusion, app, html_url: url } of newest.values()) {
+  for (const { id, name, conclusion, app, html_url: url } of runs) {
     const isJob = app?.slug === "github-actions";
     const timeout = isJob && conclusion === "cancelled" ? await readTimeout(context, repo, id) : undefined;
     if (!isFailure(conclusion) && !timeout) continue;

@@ -1,15 +1,18 @@
 import { z } from "zod";
-import type { CodeHost, HostedRepo, PullRequestFacts } from "../../code-host.js";
+import type { CodeHost, HostedRepo } from "../../code-host.js";
 import type { CommitHost } from "../../commit-host.js";
 import { cachedLookup } from "../../forge/cached-lookup.js";
 import { clip, sameName, splitRepo, STATUS_CONTEXT } from "../../forge/names.js";
 import type { GitHubApi } from "../api/client.js";
-import { readWithEtag } from "../api/conditional-reads.js";
 import { createOnce } from "../api/create-once.js";
 import type { GitHubContext } from "../context.js";
+import { readMergeState } from "../merging/facts.js";
+import { mergePull } from "../merging/merge.js";
+import { dequeue } from "../merging/queue.js";
 import { repoAt } from "../names.js";
 import { failedChecks } from "./checks.js";
 import { ensurePull } from "./ensure.js";
+import { issuesClosedBy, listOpenPulls, readPull } from "./read.js";
 import { requestReviews } from "./reviewers.js";
 import { readReviews } from "./reviews.js";
 
@@ -17,15 +20,6 @@ const LOCATION_TTL_MS = 10 * 60_000;
 const LONGEST_STATUS_DESCRIPTION = 140;
 
 const repoSchema = z.object({ clone_url: z.string(), html_url: z.string(), default_branch: z.string() });
-const pullStateSchema = z.object({
-  state: z.enum(["open", "closed"]),
-  title: z.string(),
-  body: z.string().nullable(),
-  merged: z.boolean(),
-  mergeable: z.boolean().nullable(),
-  head: z.object({ sha: z.string() }),
-  base: z.object({ ref: z.string() }),
-});
 const statusSchema = z.object({
   context: z.string(),
   state: z.string(),
@@ -60,6 +54,12 @@ export function createCodeHost(
       return ensurePull(contextFor(signal), isTransferred ? current : repo, draft);
     },
     readPullRequest: (repo, number, signal) => readPull(contextFor(signal), repo, number),
+    listOpenPulls: (repo, signal) => listOpenPulls(contextFor(signal), repo),
+    issuesClosedBy: (repo, number, signal) => issuesClosedBy(contextFor(signal), repo, number),
+    readMergeFacts: async (repo, number, signal) =>
+      (await readMergeState(contextFor(signal), repo, number)).facts,
+    merge: (repo, number, request, signal) => mergePull(contextFor(signal), repo, number, request),
+    leaveHostQueue: (repo, number, signal) => dequeue(contextFor(signal), repo, number),
     readReviews: (repo, number, signal) => readReviews(contextFor(signal), repo, number),
     platform: "github",
     conversationOf({ repo, number, url }) {
@@ -71,18 +71,6 @@ export function createCodeHost(
     failedChecks: (repo, ref, signal) => failedChecks(contextFor(signal), repo, ref),
     markAudited: (repo, commit, description, url, signal, state = "success", isNew = false) =>
       markAudited(contextFor(signal), { repo, commit, description, url, state }, isNew),
-  };
-}
-
-async function readPull(context: GitHubContext, repo: string, number: number): Promise<PullRequestFacts> {
-  const route = "GET /repos/{owner}/{repo}/pulls/{number}";
-  const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullStateSchema });
-  return {
-    state: pull.merged ? "merged" : pull.state,
-    head: pull.head.sha,
-    base: pull.base.ref,
-    conflicted: pull.mergeable === false,
-    text: { title: pull.title, body: pull.body ?? "" },
   };
 }
 

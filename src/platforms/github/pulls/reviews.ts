@@ -3,6 +3,7 @@ import type { Issue } from "../../../dispatch/model/issue.js";
 import type { Review } from "../../code-host.js";
 import { writeKeyOf } from "../../forge/create-once.js";
 import { markerFor, markerOf, withMarker } from "../../forge/marker.js";
+import { currentVerdicts, type ReviewVerdict } from "../../forge/merge-facts.js";
 import { addressOf } from "../../forge/names.js";
 import { nullOnStatus } from "../../forge/rejections.js";
 import { cachedAccess, type DiffComment, judgeReviews, type SubmittedReview } from "../../forge/reviews.js";
@@ -15,7 +16,7 @@ import { timeSchema } from "../webhooks/reduce.js";
 
 // Every inline comment belongs to a review. GitHub wraps a lone comment, or a reply, in a review with no text.
 
-const VERDICTS: Record<string, SubmittedReview<GitHubUser>["verdict"]> = {
+const VERDICTS: Record<string, "approve" | "request-changes"> = {
   APPROVED: "approve",
   CHANGES_REQUESTED: "request-changes",
 };
@@ -26,6 +27,8 @@ const reviewSchema = z.object({
   user: userSchema.nullable(),
   state: z.string(),
   body: z.string().nullable(),
+  /** Null if the commit is gone. */
+  commit_id: z.string().nullish(),
   submitted_at: timeSchema.nullish(),
 });
 const inlineSchema = z.object({
@@ -67,6 +70,26 @@ export async function readReviews(context: GitHubContext, repo: string, number: 
       cachedAccess(context.shared, `github:reviewer:${repo}:${login}`.toLowerCase(), () =>
         hasWriteAccess(context, repo, login),
       ),
+  });
+}
+
+/** Roles are not cached here, so that the approval of someone who has lost access stops counting at once. */
+export async function readVerdicts(
+  context: GitHubContext,
+  repo: string,
+  number: number,
+): ReturnType<typeof currentVerdicts> {
+  const verdicts = (await listReviews(context, repo, number)).flatMap(
+    ({ user, state, commit_id: commit, submitted_at: time }): ReviewVerdict<GitHubUser>[] => {
+      const verdict = state === "DISMISSED" ? "dismissed" : VERDICTS[state];
+      return user && time && verdict ? [{ user, verdict, commit: commit ?? "", at: Date.parse(time) }] : [];
+    },
+  );
+  const us = await context.identity();
+  return currentVerdicts(verdicts, {
+    isUs: (user) => us.is(user),
+    isBot: ({ type }) => type !== "User",
+    mayDirect: ({ login }) => hasWriteAccess(context, repo, login),
   });
 }
 

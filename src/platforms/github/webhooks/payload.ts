@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { issueSchema, issueTextSchema } from "../../../dispatch/model/issue.js";
+import { pullPayloadSchema } from "../../forge/pull-events.js";
 import { userSchema } from "../names.js";
 
 const common = z.object({ issue: issueSchema, at: z.number(), sender: userSchema.nullable() });
@@ -21,7 +22,7 @@ export const webhookPayloadSchema = z.discriminatedUnion("action", [
   common.extend({ action: z.literal("commented-on-pull"), comment }),
   /** `echoed` is a comment or an issue of ours. */
   common.extend({ action: z.literal(["closed", "echoed"]) }),
-  z.object({ action: z.literal("pull"), names: z.array(z.string()), pusher: userSchema.nullish() }),
+  pullPayloadSchema.extend({ pusher: userSchema.nullish() }),
 ]);
 export type WebhookPayload = z.infer<typeof webhookPayloadSchema>;
 export type PullPayload = Extract<WebhookPayload, { action: "pull" }>;

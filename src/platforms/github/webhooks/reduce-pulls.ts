@@ -1,10 +1,14 @@
 import { z } from "zod";
 import { isOurBranch, STATUS_CONTEXT } from "../../forge/names.js";
+import { checkResultPayload, foreignPullPayload } from "../../forge/pull-events.js";
 import { isFailure, userSchema } from "../names.js";
 import type { PullPayload } from "./payload.js";
 
 const HEADS = "refs/heads/";
 const CHANGES = ["closed", "reopened", "synchronize"];
+const OFFERS = ["opened", "reopened", "synchronize", "ready_for_review"];
+/** GitHub builds each merge group on such a branch, which names the group's last pull request. */
+const QUEUE_BRANCH = /^refs\/heads\/gh-readonly-queue\/.+\/pr-(\d+)-\w+$/;
 
 export const pullFieldsSchema = z.object({
   number: z.number(),
@@ -21,6 +25,7 @@ const pullEventSchema = z.object({
 const retargetSchema = z.object({ changes: z.object({ base: z.object({}) }) });
 const inRepo = z.object({ repository: z.object({ full_name: z.string() }) });
 const pushSchema = inRepo.extend({ ref: z.string(), deleted: z.boolean() });
+const mergeGroupSchema = inRepo.extend({ merge_group: z.object({ head_ref: z.string() }) });
 const checkRunSchema = inRepo.extend({
   action: z.string(),
   check_run: z.object({
@@ -34,13 +39,17 @@ const statusSchema = inRepo.extend({
   branches: z.array(z.object({ name: z.string() })),
 });
 
-/** Reduces a webhook that may affect one of our pull requests. Null for any other. */
+/** Reduces a webhook that may affect a pull request or its base. Null for any other. */
 export function reducePullWebhook(event: string, json: unknown): PullPayload | null {
   switch (event) {
-    case "pull_request":
-      return reducePullEvent(json, retargetSchema.safeParse(json).success ? [...CHANGES, "edited"] : CHANGES);
+    case "pull_request": {
+      const changes = retargetSchema.safeParse(json).success ? [...CHANGES, "edited"] : CHANGES;
+      return (
+        reduceForeignPull(json, changes) ?? reducePullEvent(json, changes, ["ready_for_review", "dequeued"])
+      );
+    }
     case "pull_request_review":
-      return reducePullEvent(json, ["submitted"]);
+      return reducePullEvent(json, ["submitted"], ["dismissed"]);
     case "pull_request_review_comment":
       return reducePullEvent(json, ["created"]);
     case "push":
@@ -49,6 +58,10 @@ export function reducePullWebhook(event: string, json: unknown): PullPayload | n
       return reduceCheckRun(json);
     case "status":
       return reduceStatus(json);
+    case "merge_group": {
+      const parsed = mergeGroupSchema.safeParse(json).data;
+      return parsed ? onMergeGroup(parsed, parsed.merge_group.head_ref) : null;
+    }
     default:
       return null;
   }
@@ -61,11 +74,21 @@ export function reducePull({ number, head, base }: z.infer<typeof pullFieldsSche
   return { action: "pull", names: [`${repo}#${number}`, `${repo}:${head.ref}`] };
 }
 
-function reducePullEvent(json: unknown, actions: string[]): PullPayload | null {
+function reducePullEvent(json: unknown, actions: string[], mergeOnly: string[] = []): PullPayload | null {
   const parsed = pullEventSchema.safeParse(json).data;
-  if (!parsed || !actions.includes(parsed.action)) return null;
-  const reduced = reducePull(parsed.pull_request);
-  return reduced && parsed.action === "synchronize" ? { ...reduced, pusher: parsed.sender } : reduced;
+  const reduced = parsed && reducePull(parsed.pull_request);
+  if (!parsed || !reduced) return null;
+  if (mergeOnly.includes(parsed.action)) return { ...reduced, mergeOnly: true };
+  if (!actions.includes(parsed.action)) return null;
+  return parsed.action === "synchronize" ? { ...reduced, pusher: parsed.sender } : reduced;
+}
+
+function reduceForeignPull(json: unknown, changes: string[]): PullPayload | null {
+  const parsed = pullEventSchema.safeParse(json).data;
+  if (!parsed || reducePull(parsed.pull_request) || ![...OFFERS, ...changes].includes(parsed.action))
+    return null;
+  const { number, base } = parsed.pull_request;
+  return foreignPullPayload(base.repo.full_name, number, OFFERS.includes(parsed.action));
 }
 
 /** Any branch that is not ours may be a base. Pushes to ours arrive as `synchronize` instead. */
@@ -73,25 +96,34 @@ function reducePush(json: unknown): PullPayload | null {
   const push = pushSchema.safeParse(json).data;
   if (!push || push.deleted || !push.ref.startsWith(HEADS)) return null;
   const branch = push.ref.slice(HEADS.length);
-  return isOurBranch(branch) ? null : onBranches(push, [branch]);
+  if (isOurBranch(branch)) return null;
+  // An App that does not subscribe to merge groups learns of them this way.
+  return (
+    onMergeGroup(push, push.ref) ?? { action: "pull", names: [`${push.repository.full_name}:${branch}`] }
+  );
 }
 
 function reduceCheckRun(json: unknown): PullPayload | null {
   const parsed = checkRunSchema.safeParse(json).data;
   if (parsed?.action !== "completed") return null;
-  const { conclusion } = parsed.check_run;
+  const { conclusion, check_suite: suite } = parsed.check_run;
   // A job that runs out of time ends as `cancelled`.
-  if (!isFailure(conclusion) && conclusion !== "cancelled") return null;
-  return onBranches(parsed, [parsed.check_run.check_suite.head_branch ?? ""].filter(isOurBranch));
+  const hasFailed = isFailure(conclusion) || conclusion === "cancelled";
+  return checkResultPayload(
+    parsed.repository.full_name,
+    suite.head_branch ? [suite.head_branch] : [],
+    hasFailed,
+  );
 }
 
 function reduceStatus(json: unknown): PullPayload | null {
   const status = statusSchema.safeParse(json).data;
-  if (!status || !isFailure(status.state) || status.context === STATUS_CONTEXT) return null;
-  return onBranches(status, status.branches.map(({ name }) => name).filter(isOurBranch));
+  if (!status || status.state === "pending" || status.context === STATUS_CONTEXT) return null;
+  const branches = status.branches.map(({ name }) => name);
+  return checkResultPayload(status.repository.full_name, branches, isFailure(status.state));
 }
 
-function onBranches({ repository }: z.infer<typeof inRepo>, branches: string[]): PullPayload | null {
-  if (branches.length === 0) return null;
-  return { action: "pull", names: branches.map((branch) => `${repository.full_name}:${branch}`) };
+function onMergeGroup({ repository }: z.infer<typeof inRepo>, ref: string): PullPayload | null {
+  const number = QUEUE_BRANCH.exec(ref)?.[1];
+  return number ? { action: "pull", names: [`${repository.full_name}#${number}`], mergeOnly: true } : null;
 }

@@ -26,6 +26,12 @@ export function stateForMerge(issue: IssueWorkflow): WorkflowState | undefined {
   return isOpen(issue) ? statesOf(issue, "completed")[0] : undefined;
 }
 
+/** The state to move the issue to when its merge is reverted, if it should move. A cancelled issue stays cancelled. */
+export function stateForRevert(issue: IssueWorkflow): WorkflowState | undefined {
+  const isCompleted = issue.state.type === "completed" && issue.archivedAt === null && !issue.trashed;
+  return isCompleted ? statesOf(issue, "unstarted")[0] : undefined;
+}
+
 function statesOf({ team }: IssueWorkflow, type: string): WorkflowState[] {
   return team.states.nodes.filter((state) => state.type === type).sort((a, b) => a.position - b.position);
 }

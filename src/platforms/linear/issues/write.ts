@@ -9,7 +9,7 @@ import { postActivity } from "../sessions/activities.js";
 import { addLink, showInSession, showLinks, showPlan } from "../sessions/status.js";
 import { withLinearFolds } from "./folds.js";
 import { saveMemo } from "./memos.js";
-import { stateForMerge, stateForReview, stateForWork } from "./states.js";
+import { stateForMerge, stateForRevert, stateForReview, stateForWork } from "./states.js";
 
 interface WriteContext extends LinearContext {
   issue: Issue;
@@ -39,6 +39,8 @@ export async function applyWrite(context: WriteContext, write: TrackerWrite): Pr
       return;
     case "work-merged":
       return move(context, stateForMerge(await workflowOf(context)));
+    case "work-reverted":
+      return move(context, stateForRevert(await workflowOf(context)));
     case "work-started":
       return move(context, stateForWork(await workflowOf(context)));
     case "work-delivered":
