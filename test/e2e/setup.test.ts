@@ -49,7 +49,7 @@ test("a new user goes from init through doctor to an audited pull request", asyn
   expect(stdout).toContain(`Install the App on acme/api: ${installation}`);
   for (const secret of ["PRIVATE KEY", github.config.webhookSecret]) expect(stdout).not.toContain(secret);
   expect(github.app).toMatchObject({ owner: "acme", webhookUrl: "https://bot.acme.example/webhooks/github" });
-  expect(github.app.events).toHaveLength(8);
+  expect(github.app.events).toHaveLength(9);
   expect(github.app.permissions).toEqual({
     contents: "write",
     issues: "write",
@@ -58,6 +58,7 @@ test("a new user goes from init through doctor to an audited pull request", asyn
     metadata: "read",
     checks: "read",
     actions: "read",
+    merge_queues: "read",
   });
 
   const early = await project.cli("doctor");

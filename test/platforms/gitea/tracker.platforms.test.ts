@@ -130,8 +130,13 @@ describe("Gitea's webhooks", () => {
     expect(await next("pull_request_comment")).toMatchObject({ kind: "comment", onPullRequest: true });
     await repo.reportCi(branch, { name: "ci" });
     expect(await next("status")).toEqual({ kind: "pull", names: names.slice(1) });
+    await repo.reportCi("main", { name: "ci", result: "success" });
+    expect(await next("status")).toEqual({ kind: "pull", names: [`${repo.fullName}:main`], mergeOnly: true });
     await pull.close();
     expect(await next("pull_request")).toEqual({ kind: "pull", names });
+    const { number } = await repo.offerChange({ branch: "mine", files: { "b.txt": "2" }, title: "Mine" });
+    const offered = { repo: repo.fullName, number };
+    expect(await next("pull_request")).toEqual({ kind: "pull", names: [`${repo.fullName}#${number}`], offered });
   });
 
   it("are rejected if unsigned or malformed, and keep their key when replayed", async () => {

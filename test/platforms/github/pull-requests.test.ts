@@ -13,7 +13,7 @@ async function opened(draft = passed, options = {}) {
   return { ...all, ensure, pull: all.github.pullRequest(1), view: () => all.github.pullRequests()[0] };
 }
 
-test("only what may need a round becomes an event", async () => {
+test("only what may need a round or decide a merge becomes an event", async () => {
   const { github, tracker, pull, heard, repo } = await opened();
   const onBranch = { kind: "pull", names: [`acme/api:${branch}`] };
   const onPull = { kind: "pull", names: ["acme/api#1", `acme/api:${branch}`] };
@@ -31,9 +31,11 @@ test("only what may need a round becomes an event", async () => {
     [() => synchronize(payload.sender), { reason: "own_write" }],
     [() => github.reportCi(branch, { name: "test" }), onBranch],
     [() => github.reportCi(branch, { name: "test", as: "status", result: "error" }), onBranch],
-    [() => github.reportCi(branch, { name: "test", result: "success" }), nothing],
+    [() => github.reportCi(branch, { name: "test", result: "success" }), { ...onBranch, mergeOnly: true }],
+    [() => github.reportCi(branch, { name: "test", as: "status", result: "pending" }), nothing],
     [() => github.reportCi(branch, { name: "test", result: "cancelled" }), onBranch],
-    [() => github.reportCi("main", { name: "test" }), nothing],
+    [() => github.reportCi("main", { name: "test" }), { names: ["acme/api:main"], mergeOnly: true }],
+    [() => pull.dismiss(), { ...onPull, mergeOnly: true }],
     [() => tracker.markAudited("acme/api", repo.commit, "No", github.url, signal, "failure"), nothing],
     [() => push("refs/heads/release/1"), { names: ["acme/api:release/1"] }],
     [() => push(`refs/heads/${branch}`), nothing],

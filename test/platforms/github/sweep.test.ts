@@ -93,7 +93,7 @@ describe("what is found", () => {
     expect(await sweptEvents(tracker)).toMatchObject([{ kind: "withdrawal" }, { kind: "comment" }]);
   });
 
-  test("a closed pull request becomes an event, and an opened one or a fork's is not", async () => {
+  test("a closed pull request becomes an event, which names no branch if it is someone else's", async () => {
     const { github, tracker, open, heard, repo } = await started();
     await git(repo.path, "branch", "trunk", "main");
     await open();
@@ -101,7 +101,7 @@ describe("what is found", () => {
     expect(await heard()).toEqual({ kind: "of-no-interest", event: "pull_request" });
     expect(await swept(tracker)).toEqual([]);
     const text = { title: draft.title, body: expect.stringContaining(draft.body) };
-    const facts = { state: "open", head: repo.commit, base: "trunk", conflicted: false, text };
+    const facts = { state: "open", head: repo.commit, base: "trunk", conflicted: false, text, mergeCommit: null, branch: "countersign/fix", headRef: "refs/pull/2/head", url: `${github.url}/acme/api/pull/2`, author: expect.objectContaining({ name: "acme-bot" }), fromFork: false, draft: false };
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);
@@ -114,7 +114,7 @@ describe("what is found", () => {
     for (const change of [{ repo: { id: 1 } }, { repo: null }, { ref: "feature" }]) {
       Object.assign(payload.pull_request!, { head: { ...head, ...change } });
       await github.sendWebhook("pull_request", payload);
-      expect(await heard()).toMatchObject({ kind: "of-no-interest" });
+      expect(await heard()).toEqual({ kind: "pull", names: ["acme/api#2"] });
     }
 
     // As after a crash between opening it and recording that.
@@ -131,7 +131,7 @@ describe("what is found", () => {
     expect(await sweptEvents(tracker)).toMatchObject([
       { names: ["acme/api#3", "acme/api:countersign/fix-2"] },
     ]);
-    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged" });
+    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged", mergeCommit: await git(repo.path, "rev-parse", "trunk"), branch: "countersign/fix-2", headRef: "refs/pull/3/head", url: `${github.url}/acme/api/pull/3` });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });
 });

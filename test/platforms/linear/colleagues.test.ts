@@ -24,6 +24,18 @@ it.each([
   expect(issue.state()).toBe(to);
 });
 
+it.each([
+  ["Done", "Todo"],
+  ["Canceled", "Canceled"],
+  ["In Review", "In Review"],
+])("a revert takes %s to %s", async (from, to) => {
+  const { linear, write } = await setUp();
+  const issue = await linear.openIssue({ title });
+  await issue.moveTo(from);
+  await write(issue, "w1", { kind: "work-reverted" });
+  expect(issue.state()).toBe(to);
+});
+
 it("reads the open blockers in the same request as the issue", async () => {
   const { linear, read, operations } = await setUp();
   const open = () => linear.openIssue({ title });

@@ -30,6 +30,9 @@ test("issues are filed once, block until they are closed, and fall under retenti
   expect(await local.read(second, null, signal)).toMatchObject({ blockers: ["LOCAL-1"], repos: ["shop"] });
   await local.write(first, "w3", { kind: "work-merged" }, signal);
   expect((await local.read(second, null, signal)).blockers).toEqual([]);
+  await local.write(first, "r1", { kind: "work-reverted" }, signal);
+  expect(await local.read(first, null, signal)).toMatchObject({ open: true });
+  await local.write(first, "r2", { kind: "work-merged" }, signal);
 
   await local.sweep(async () => {}, signal);
   expect(await conversationOf(redis, first)).toMatchObject({ open: false });
