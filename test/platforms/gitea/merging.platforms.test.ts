@@ -85,7 +85,11 @@ test("a base that has moved stops a fast-forward, and is caught up with or squas
   const commit = await repo.git("rev-parse", "main");
   expect(result).toEqual({ kind: "merged", commit });
   expect(await repo.git("log", "-1", "--format=%P %B", "main")).toContain(`${base} Fix it\n\nBecause.`);
-  expect(await host.readPullRequest(name, 1, signal)).toMatchObject({ head, mergeCommit: commit, fromFork: false });
+  expect(await host.readPullRequest(name, 1, signal)).toMatchObject({
+    head,
+    mergeCommit: commit,
+    fromFork: false,
+  });
   await pull.revert();
   expect(await repo.git("diff", base, "main")).toBe("");
 });
@@ -95,11 +99,24 @@ test("reads a fork's pull request and the issue that it closes, which a revert r
   const page = await repo.openIssue({ title: "Add tax" });
   await repo.openIssue({ title: "Only quoted" });
   const body = "Fixes #1, fixes #9 and `closes #2`.";
-  const pull = await repo.offerChange({ branch: "tax", files: { "d.txt": "4\n" }, title: "Mine", body, fromFork: true });
+  const pull = await repo.offerChange({
+    branch: "tax",
+    files: { "d.txt": "4\n" },
+    title: "Mine",
+    body,
+    fromFork: true,
+  });
   const head = await pull.push({ "d.txt": "5\n" });
   const facts = await host.readPullRequest(name, 3, signal);
   const author = { name: org.user("outsider").login };
-  expect(facts).toMatchObject({ head, branch: "tax", fromFork: true, author, draft: false, mergeCommit: null });
+  expect(facts).toMatchObject({
+    head,
+    branch: "tax",
+    fromFork: true,
+    author,
+    draft: false,
+    mergeCommit: null,
+  });
   expect(await repo.git("rev-parse", facts.headRef)).toBe(head);
   expect(await host.listOpenPulls(name, signal)).toEqual([{ number: 3, head }]);
   const issues = await host.issuesClosedBy(name, 3, signal);

@@ -136,7 +136,11 @@ describe("Gitea's webhooks", () => {
     expect(await next("pull_request")).toEqual({ kind: "pull", names });
     const { number } = await repo.offerChange({ branch: "mine", files: { "b.txt": "2" }, title: "Mine" });
     const offered = { repo: repo.fullName, number };
-    expect(await next("pull_request")).toEqual({ kind: "pull", names: [`${repo.fullName}#${number}`], offered });
+    expect(await next("pull_request")).toEqual({
+      kind: "pull",
+      names: [`${repo.fullName}#${number}`],
+      offered,
+    });
   });
 
   it("are rejected if unsigned or malformed, and keep their key when replayed", async () => {

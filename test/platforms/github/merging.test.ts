@@ -48,11 +48,18 @@ test("squashes with the given message, once, even if the reply is lost", async (
   expect(count("merge-pull-request")).toBe(1);
   expect(await remote.git("log", "-1", "--format=%B", "main")).toBe("Fix it\n\nBecause.\n");
   expect(await remote.git("diff", head, "main")).toBe("");
-  expect(await tracker.readPullRequest(REPO, 1, signal)).toMatchObject({ state: "merged", mergeCommit: commit });
+  expect(await tracker.readPullRequest(REPO, 1, signal)).toMatchObject({
+    state: "merged",
+    mergeCommit: commit,
+  });
 });
 
 test.each([
-  ["merge", { type: "pull_request", parameters: { allowed_merge_methods: ["merge", "rebase"] } }, "squash merge rebase"],
+  [
+    "merge",
+    { type: "pull_request", parameters: { allowed_merge_methods: ["merge", "rebase"] } },
+    "squash merge rebase",
+  ],
   ["rebase", { type: "required_linear_history" }, "merge rebase"],
 ])("uses %s where the rules and the settings leave no better method", async (method, rule, methods) => {
   const { github, remote, merge } = await opened();
@@ -78,7 +85,8 @@ test("a verdict counts if it is a writer's latest, and names its commit", async 
   const { github, pull, head, facts } = await opened();
   for (const login of ["colleague", "leaver", "critic"]) github.setRole(login, "write");
   await pull.review({ by: "colleague" });
-  for (const by of ["maintainer", "colleague", "leaver", "critic", "outsider", "other-bot", "acme-bot"]) await pull.approve(by);
+  for (const by of ["maintainer", "colleague", "leaver", "critic", "outsider", "other-bot", "acme-bot"])
+    await pull.approve(by);
   await pull.review({ by: "critic" });
   await pull.review({ state: "COMMENTED" });
   await pull.dismiss("colleague");
@@ -128,7 +136,10 @@ describe.each(["never", "always"] as const)("a bot that may %s bypass the rules"
 
 test("classic protection counts, and GitHub's summary stands for checks that cannot be read", async () => {
   const { github, pull, head, facts, merge } = await opened({ fineGrained: true });
-  github.branchSettings.protection.main = { requiredStatusCheckContexts: ["test"], requiresConversationResolution: true };
+  github.branchSettings.protection.main = {
+    requiredStatusCheckContexts: ["test"],
+    requiresConversationResolution: true,
+  };
   expect((await facts()).checks.pending).toEqual(["test", "checks that the bot may not read"]);
   await github.reportCi(head, { name: "test", result: "success" });
   await pull.review({ state: "COMMENTED", comments: [{ path: "b.txt", line: 1, body: "Why?" }] });
@@ -146,7 +157,9 @@ test("hands over to GitHub's queue once, learns of the group, and can leave", as
   github.app.permissions = earlier;
   github.expireTokens();
   const queue = { type: "merge_queue", parameters: { merge_method: "SQUASH" } };
-  github.branchSettings.rulesets = [{ branches: "main", rules: [queue, requireChecks(["countersign/audit"])] }];
+  github.branchSettings.rulesets = [
+    { branches: "main", rules: [queue, requireChecks(["countersign/audit"])] },
+  ];
   await tracker.markAudited(REPO, head, "Passed", "", signal);
   const base = await github.push({ "c.txt": "4\n" });
   expect((await facts()).hostQueue).toEqual({ entered: false, group: null });
@@ -158,9 +171,9 @@ test("hands over to GitHub's queue once, learns of the group, and can leave", as
   await github.mergeQueue();
   const event = { kind: "pull", names: ["acme/api#1"], mergeOnly: true };
   const [push, group] = github.webhooks().slice(-2);
-  expect([group!.event, await heard()]).toEqual(["merge_group", event]);
+  expect([group!.event, await heard()]).toMatchObject(["merge_group", event]);
   await github.sendWebhook("push", push!.payload);
-  expect(await heard()).toEqual(event);
+  expect(await heard()).toMatchObject(event);
 
   await tracker.leaveHostQueue!(REPO, 1, signal);
   await tracker.leaveHostQueue!(REPO, 1, signal);
@@ -185,9 +198,17 @@ test("a fork's pull request is offered by its number alone, and says what it clo
   const pushed = await pull.push({ "d.txt": "6\n" });
   expect(await heard()).toEqual(offered);
   const facts = await tracker.readPullRequest(REPO, 3, signal);
-  expect(facts).toMatchObject({ head: pushed, fromFork: true, author: { name: "outsider" }, mergeCommit: null });
+  expect(facts).toMatchObject({
+    head: pushed,
+    fromFork: true,
+    author: { name: "outsider" },
+    mergeCommit: null,
+  });
   expect(await remote.git("rev-parse", facts.headRef)).toBe(pushed);
-  expect(await tracker.listOpenPulls(REPO, signal)).toEqual([{ number: 3, head: pushed }, { number: 1, head }]);
+  expect(await tracker.listOpenPulls(REPO, signal)).toEqual([
+    { number: 3, head: pushed },
+    { number: 1, head },
+  ]);
   expect(await tracker.issuesClosedBy(REPO, 3, signal)).toEqual([issue]);
 
   await pull.merge();

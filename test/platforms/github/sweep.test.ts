@@ -101,7 +101,20 @@ describe("what is found", () => {
     expect(await heard()).toEqual({ kind: "of-no-interest", event: "pull_request" });
     expect(await swept(tracker)).toEqual([]);
     const text = { title: draft.title, body: expect.stringContaining(draft.body) };
-    const facts = { state: "open", head: repo.commit, base: "trunk", conflicted: false, text, mergeCommit: null, branch: "countersign/fix", headRef: "refs/pull/2/head", url: `${github.url}/acme/api/pull/2`, author: expect.objectContaining({ name: "acme-bot" }), fromFork: false, draft: false };
+    const facts = {
+      state: "open",
+      head: repo.commit,
+      base: "trunk",
+      conflicted: false,
+      text,
+      mergeCommit: null,
+      branch: "countersign/fix",
+      headRef: "refs/pull/2/head",
+      url: `${github.url}/acme/api/pull/2`,
+      author: expect.objectContaining({ name: "acme-bot" }),
+      fromFork: false,
+      draft: false,
+    };
     expect(await tracker.readPullRequest("acme/api", 2, signal)).toEqual(facts);
 
     await github.closePullRequest(2);
@@ -131,7 +144,14 @@ describe("what is found", () => {
     expect(await sweptEvents(tracker)).toMatchObject([
       { names: ["acme/api#3", "acme/api:countersign/fix-2"] },
     ]);
-    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({ ...facts, state: "merged", mergeCommit: await git(repo.path, "rev-parse", "trunk"), branch: "countersign/fix-2", headRef: "refs/pull/3/head", url: `${github.url}/acme/api/pull/3` });
+    expect(await tracker.readPullRequest("acme/api", 3, signal)).toEqual({
+      ...facts,
+      state: "merged",
+      mergeCommit: await git(repo.path, "rev-parse", "trunk"),
+      branch: "countersign/fix-2",
+      headRef: "refs/pull/3/head",
+      url: `${github.url}/acme/api/pull/3`,
+    });
     expect(await git(repo.path, "rev-parse", "trunk^2")).toBe(repo.commit);
   });
 });

@@ -88,7 +88,7 @@ describe("receiving", () => {
     }
   });
 
-  test("every published example is accepted, and only issue actions and pushes are heard", async () => {
+  test("every published example is accepted, and only those about issues, pull requests, checks and pushes are heard", async () => {
     const { github, tracker } = await setUp({ config: { assignee: "codertocat", label: "BUG" } });
     const events = require("@octokit/webhooks-examples");
     const outcomes = new Set<string>();
@@ -108,6 +108,7 @@ describe("receiving", () => {
     }
     expect(examplesSeen).toBe(329);
     expect([...outcomes].sort()).toEqual([
+      "check_run.completed: pull",
       "issue_comment.created: comment",
       "issues.assigned: request",
       "issues.deleted: withdrawal",
@@ -116,7 +117,14 @@ describe("receiving", () => {
       "issues.transferred: withdrawal",
       "issues.unassigned: withdrawal",
       "issues.unlabeled: withdrawal",
+      "merge_group.checks_requested: pull",
+      "pull_request.closed: pull",
+      "pull_request.opened: pull",
+      "pull_request.ready_for_review: pull",
+      "pull_request.reopened: pull",
+      "pull_request.synchronize: pull",
       "push.undefined: pull",
+      "status.undefined: pull",
     ]);
   });
 });

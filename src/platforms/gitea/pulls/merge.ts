@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OutageError } from "../../../common/errors.js";
 import type { PullRequestFacts } from "../../code-host.js";
 import { RejectedError } from "../../forge/rejections.js";
 import type { MergeRequest, MergeResult } from "../../merge-host.js";
@@ -42,10 +43,13 @@ export async function mergePull(
       repos.repoMergePullRequest(...ownerAndRepo(repo), number, options),
     );
   } catch (error) {
-    if (!(error instanceof RejectedError)) throw error;
-    return (await readResult()) ?? resultOfRejection(error);
+    if (error instanceof RejectedError) return (await readResult()) ?? resultOfRejection(error);
+    // A fast-forward onto a base that has moved gets a 500 with no message.
+    if (method !== "fast-forward-only" || !(error instanceof OutageError)) throw error;
+    const { base, merge_base: mergeBase } = await fetchPull(context, repo, number);
+    if (mergeBase === base.sha) throw error;
   }
-  // The reply has no body.
+  // A success has no body, so the commit is read from the pull request.
   return (await readResult()) ?? { kind: "not-yet" };
 }
 
