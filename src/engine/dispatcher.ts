@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import { mergesAutomatically } from "../stages/merge/conditions.js";
 import type { Config } from "../config/schema/settings.js";
 import { decide } from "../dispatch/decide.js";
 import type { Decision, DecisionContext } from "../dispatch/decision.js";
@@ -9,6 +8,7 @@ import { type Dispatch, trackerOf } from "../dispatch/model/dispatch.js";
 import type { Event } from "../dispatch/model/events.js";
 import { renderOffThread } from "../messages/safe-text.js";
 import type { Platforms } from "../platforms/connections.js";
+import { mergesAutomatically } from "../stages/merge/conditions.js";
 import { commit } from "../store/dispatches/commit.js";
 import { entriesBefore, type OutboxEntry, removeEntry } from "../store/dispatches/outbox.js";
 import { loadDispatch } from "../store/dispatches/queries.js";

@@ -15,7 +15,9 @@ const LINKED = {
 
 function notice({ conversation }: Pick<Delivered, "conversation">, words: string) {
   return until(`the pull request to say "${words}"`, async () => {
-    const bodies = (await conversation.comments()).map(({ body }) => body).filter((body) => body.startsWith("## Merge"));
+    const bodies = (await conversation.comments())
+      .map(({ body }) => body)
+      .filter((body) => body.startsWith("## Merge"));
     expect(bodies).toEqual([expect.stringContaining(words)]);
     return bodies[0];
   });
@@ -98,7 +100,10 @@ test("github: a proven change merges unreviewed after its notice, unless it is s
   const issue = await world.open({ title: "An empty cart crashes", body: "It should total zero." });
   await issue.assign();
   const { worker, examiner } = await workerAndExaminer(world);
-  const exam = testsOf(["totals an empty cart", "total([])", 0], ["keeps the cents", "total([98765])", 98765]);
+  const exam = testsOf(
+    ["totals an empty cart", "total([])", 0],
+    ["keeps the cents", "total([98765])", 98765],
+  );
   examiner.does({ files: { "test/empty.test.mjs": `${exam}import "../setup.mjs";\n` } });
   worker.does({ files: FIX_WITH_TEST });
   const done = await passesAudit(world, issue);
@@ -111,13 +116,17 @@ test("github: a proven change merges unreviewed after its notice, unless it is s
   await notice(work, "Stopped by");
 
   // Only the exam loads this file, so the repo's own tests still pass.
-  await world.host.push({ "setup.mjs": 'import assert from "node:assert";\nassert.equal = assert.notEqual;\n' });
+  await world.host.push({
+    "setup.mjs": 'import assert from "node:assert";\nassert.equal = assert.notEqual;\n',
+  });
   await issue.comment("/countersign merge");
   const again = await world.worker();
   expect(again.prompt).toMatch(/exam fails? on this change/);
   expect(again.prompt).not.toContain("98765");
   await world.host.push({ "setup.mjs": "export {};\n" });
-  again.does({ files: { "test/cart.test.mjs": `${FIX_WITH_TEST["test/cart.test.mjs"]}// Empty carts too.\n` } });
+  again.does({
+    files: { "test/cart.test.mjs": `${FIX_WITH_TEST["test/cart.test.mjs"]}// Empty carts too.\n` },
+  });
   await passesAudit(world, issue);
   await lands(world, work, "its pass is `proven`");
 }, 120_000);
@@ -132,7 +141,10 @@ test("github: a base that moves during the merge is reported, and GitHub's own q
 
   const queued = await deliver(world, { files: { "more.txt": "more\n" } });
   await world.host.protectBase({ checks: ["countersign/audit"] });
-  world.github.branchSettings.rulesets[0]!.rules.push({ type: "merge_queue", parameters: { merge_method: "SQUASH" } });
+  world.github.branchSettings.rulesets[0]!.rules.push({
+    type: "merge_queue",
+    parameters: { merge_method: "SQUASH" },
+  });
   await world.host.push({ "other.txt": "another\n" });
   await queued.issue.comment("/countersign merge");
   expect(await notice(queued, "Merged as")).not.toContain("not checked");

@@ -56,7 +56,12 @@ const BLOCKS: [string, Partial<MergeConditions>][] = [
 ];
 
 function deliveredWith(report: Partial<AuditReport> = {}): Dispatch {
-  return make.dispatchIn("auditing", make.audited(true, { ...PROVEN, ...report }), make.started, make.delivered);
+  return make.dispatchIn(
+    "auditing",
+    make.audited(true, { ...PROVEN, ...report }),
+    make.started,
+    make.delivered,
+  );
 }
 const seen = (changes: Partial<MergeConditions> = {}, more = {}) =>
   make.inspected({ head: PASSED, conditions: { ...CLEAR, ...changes }, ...more });
@@ -69,7 +74,9 @@ describe("what holds a merge", () => {
     const held = mergeAfter(deliveredWith(report), seen(conditions));
     expect(held.phase).toBe("waiting");
     expect(held.reasons[0]).toContain(words);
-    expect(mergeAfter(deliveredWith(report), seen({ ...conditions, approved: [PASSED] })).phase).toBe("queued");
+    expect(mergeAfter(deliveredWith(report), seen({ ...conditions, approved: [PASSED] })).phase).toBe(
+      "queued",
+    );
   });
 
   it.each(BLOCKS)("even a commanded one: %s", (words, conditions) => {
@@ -82,16 +89,23 @@ describe("what holds a merge", () => {
   it("an included comment, a new base, and `never`", () => {
     const replies = [{ id: "1", author: "eve", body: "Do it.", includedBy: "ada", aside: true }];
     expect(mergeAfter({ ...deliveredWith(), replies }, seen()).reasons[0]).toContain("outsider's comment");
-    expect(mergeAfter(queued(), seen({}, { baseBranch: "next" }), seen()).reasons[0]).toContain("base was changed");
+    expect(mergeAfter(queued(), seen({}, { baseBranch: "next" }), seen()).reasons[0]).toContain(
+      "base was changed",
+    );
     const approved = { approved: [PASSED] };
-    expect(mergeAfter(deliveredWith(), seen(approved), seen({ ...approved, setting: "never" })).phase).toBe("waiting");
+    expect(mergeAfter(deliveredWith(), seen(approved), seen({ ...approved, setting: "never" })).phase).toBe(
+      "waiting",
+    );
   });
 
   it("refuses `merge` with no pass, no host or unpassed work, or from before the push", () => {
-    const why = (dispatch: Dispatch, at = make.LATER) => make.play(dispatch, make.commanded("merge", { at })).ignored?.detail;
+    const why = (dispatch: Dispatch, at = make.LATER) =>
+      make.play(dispatch, make.commanded("merge", { at })).ignored?.detail;
     expect(why(make.dispatchIn("working"))).toContain("No work has passed");
     expect(why({ ...deliveredWith(), audit: null })).toContain("No pass is on record");
-    expect(why(make.dispatchIn("delivering", { type: "delivered", pullRequest: null }))).toContain("no code host");
+    expect(why(make.dispatchIn("delivering", { type: "delivered", pullRequest: null }))).toContain(
+      "no code host",
+    );
     expect(why(make.dispatchIn("publishing", make.published))).toContain("has not passed");
     expect(why(make.dispatchIn("rechecking"))).toContain("being audited");
     expect(why(deliveredWith(), make.START)).toContain("before the latest push");
@@ -111,7 +125,9 @@ describe("what holds a merge", () => {
 
   it("a stop that comes after the call says that it may be too late", () => {
     const stopped = make.play(queued(), ran({ kind: "checked", tree: "tree" }), make.commanded("stop"));
-    expect(stopped.effects).toContainEqual(expect.objectContaining({ text: expect.stringContaining("too late") }));
+    expect(stopped.effects).toContainEqual(
+      expect.objectContaining({ text: expect.stringContaining("too late") }),
+    );
     const merged = { head: PASSED, commit: "landed", tree: "other" };
     const { dispatch } = make.play(stopped.dispatch, make.inspected({ state: "merged", merged }));
     expect(dispatch?.landing).toMatchObject({ ground: "command", grade: "proven", unchecked: true });
@@ -123,7 +139,14 @@ const tipOf = (dispatch: Dispatch) => dispatch.delivery?.heads.at(-1) ?? PASSED;
 
 function conditionsFor(dispatch: Dispatch, n: number): MergeConditions {
   const [head, phase] = [tipOf(dispatch), dispatch.merge?.phase ?? "waiting"];
-  const usual = [{}, {}, {}, { approved: [head] }, { approved: [PASSED] }, { setting: "never" as const, unreviewed: null }];
+  const usual = [
+    {},
+    {},
+    {},
+    { approved: [head] },
+    { approved: [PASSED] },
+    { setting: "never" as const, unreviewed: null },
+  ];
   const odd = [...HOLDS.map(([, , changes]) => changes), ...BLOCKS.map(([, changes]) => changes)];
   return { ...CLEAR, head, phase, ...(n % 4 ? pick<object>(usual, n >> 2) : pick(odd, n >> 2)) };
 }
@@ -136,10 +159,14 @@ function progress(dispatch: Dispatch, n: number, id: string): make.Move {
   if (!run.started) return make.started;
   if (run.stage === "read") return make.taskRead();
   if (run.stage === "step") return make.stepFinished(n % 3 ? "finished" : "answer");
-  if (run.stage === "audit") return make.audited(true, { ...PROVEN, commit: id, ...(n % 3 === 0 && pick(HOLDS, n)[1]) });
+  if (run.stage === "audit")
+    return make.audited(true, { ...PROVEN, commit: id, ...(n % 3 === 0 && pick(HOLDS, n)[1]) });
   if (run.stage === "deliver") return make.delivered;
   if (run.stage === "recheck")
-    return { ...make.rechecked, report: { ...deliveredWith().audit!, commit: tipOf(dispatch), passed: n % 3 > 0 } };
+    return {
+      ...make.rechecked,
+      report: { ...deliveredWith().audit!, commit: tipOf(dispatch), passed: n % 3 > 0 },
+    };
   if (merge?.catchUp) return ran({ kind: "caught-up" });
   if (merge?.call && n % 2)
     return { type: "pull-ended", state: "merged", merged: { head: merge.commit, commit: id, tree: "tree" } };
@@ -196,11 +223,17 @@ describe("whatever the order, repetition or loss of events", () => {
   const numbers = fc.array(fc.noBias(fc.nat(999_999)), { minLength: 40, maxLength: 40 });
   const histories = fc.sample(numbers, { seed: 1, numRuns: 300 }).map(play);
   const always = (holds: (after: Dispatch, turn: Turn, past: Turn[]) => void) =>
-    histories.forEach((turns) => turns.forEach((turn, at) => holds(turn.decision.dispatch!, turn, turns.slice(0, at + 1))));
+    histories.forEach((turns) =>
+      turns.forEach((turn, at) => holds(turn.decision.dispatch!, turn, turns.slice(0, at + 1))),
+    );
   const lastObeyed = (past: Turn[], verbs: string[], commits: string[]) =>
     past.findLastIndex(
       ({ event, decision, before }) =>
-        event.type === "commanded" && !decision.ignored && verbs.includes(event.verb) && before?.state === "done" && commits.includes(tipOf(before)),
+        event.type === "commanded" &&
+        !decision.ignored &&
+        verbs.includes(event.verb) &&
+        before?.state === "done" &&
+        commits.includes(tipOf(before)),
     );
   const lastConditions = (past: Turn[], head: string[]) =>
     past
@@ -234,7 +267,10 @@ describe("whatever the order, repetition or loss of events", () => {
       assert.ok(lastObeyed(past, ["stop", "pause"], commits) <= commanded);
       if (merge.ground === "command") assert.ok(commanded >= 0);
       if (merge.ground === "approval")
-        assert.ok(lastConditions(past, commits)?.approved.some((commit) => commits.includes(commit)) || merge.earlier.length > 0);
+        assert.ok(
+          lastConditions(past, commits)?.approved.some((commit) => commits.includes(commit)) ||
+            merge.earlier.length > 0,
+        );
     }));
 
   it("nothing that is held joins unreviewed, nor before its delay has been announced and has passed", () =>
@@ -244,7 +280,9 @@ describe("whatever the order, repetition or loss of events", () => {
       assert.deepEqual([audit?.findings, audit?.size, audit?.exam], [[], PROVEN.size, PROVEN.exam]);
       assert.equal(merge.pushed, undefined);
       const delayId = before?.merge?.delay?.id;
-      const announced = past.findIndex(({ event }) => event.type === "merge-announced" && event.delayId === delayId);
+      const announced = past.findIndex(
+        ({ event }) => event.type === "merge-announced" && event.delayId === delayId,
+      );
       assert.ok(announced >= 0 && (past.length - 1 - announced) * 2000 >= CLEAR.delayMs);
     }));
 
@@ -256,5 +294,7 @@ describe("whatever the order, repetition or loss of events", () => {
     }));
 
   it("what is decided can be stored", () =>
-    histories.forEach((turns) => dispatchSchema.parse(JSON.parse(JSON.stringify(turns.at(-1)!.decision.dispatch)))));
+    histories.forEach((turns) =>
+      dispatchSchema.parse(JSON.parse(JSON.stringify(turns.at(-1)!.decision.dispatch))),
+    ));
 });

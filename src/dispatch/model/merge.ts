@@ -30,6 +30,8 @@ export const mergeStateSchema = z.object({
   shown: z.boolean(),
   command: saidSchema.optional(),
   stop: saidSchema.optional(),
+  /** The stops of the branch's other commits, which hold again if it goes back to one. */
+  otherStops: z.record(z.string(), saidSchema).optional(),
   /** Why it left the queue. Only `merge` puts it back. */
   failure: z.string().optional(),
   /** A commit of the base on which a check fails without this change. */

@@ -46,8 +46,7 @@ async function applyEntry(
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
-  if (trackerEvent.kind === "pull")
-    return queueInspections(services, trackerEvent);
+  if (trackerEvent.kind === "pull") return queueInspections(services, trackerEvent);
 
   const issue = trackerEvent.issue.identifier;
   if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")

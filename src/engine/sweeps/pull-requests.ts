@@ -1,6 +1,6 @@
+import { randomUUID } from "node:crypto";
 import type { PullEvent } from "../../platforms/tracker.js";
 import { mayMerge } from "../../stages/merge/conditions.js";
-import { randomUUID } from "node:crypto";
 import { claimTurn } from "../../store/claims.js";
 import { dispatchesIn, findByPull, nextOpenPulls } from "../../store/dispatches/queries.js";
 import { upkeepJob } from "../jobs.js";
@@ -12,7 +12,10 @@ const INSPECTIONS_PER_SWEEP = 10;
 const LEAST_INTERVAL_MS = 3000;
 
 /** A name is that of a pull request, of its branch, or of a base branch that open ones may now conflict with. */
-export async function queueInspections(services: Services, { names, mergeOnly, forHostQueue }: PullEvent): Promise<undefined> {
+export async function queueInspections(
+  services: Services,
+  { names, mergeOnly, forHostQueue }: PullEvent,
+): Promise<undefined> {
   const named = await Promise.all(names.map((name) => findByPull(services.redis, name)));
   const found = named.filter((dispatch) => dispatch !== null);
   if (found.length === 0) {
@@ -22,8 +25,11 @@ export async function queueInspections(services: Services, { names, mergeOnly, f
       if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) found.push(dispatch);
     }
   }
-  const concerned = found.filter((dispatch) => !mergeOnly || forHostQueue || mayMerge(services.config, dispatch));
-  for (const id of new Set(concerned.map((dispatch) => dispatch.id))) await queueInspection(services, id, forHostQueue);
+  const concerned = found.filter(
+    (dispatch) => !mergeOnly || forHostQueue || mayMerge(services.config, dispatch),
+  );
+  for (const id of new Set(concerned.map((dispatch) => dispatch.id)))
+    await queueInspection(services, id, forHostQueue);
 }
 
 /** No feed lists CI results or new conflicts by time, so each sweep inspects the next few open pull requests. */

@@ -1,7 +1,7 @@
 // Reads what decides whether a pull request may be merged.
-import type { Config } from "../../config/schema/settings.js";
 import { namesDependencies } from "../../audit/change/roles.js";
 import { repoNamed } from "../../config/repo-names.js";
+import type { Config } from "../../config/schema/settings.js";
 import { type Dispatch, pullRequestOf } from "../../dispatch/model/dispatch.js";
 import type { PullInspected } from "../../dispatch/model/events.js";
 import type { MergeConditions } from "../../dispatch/model/merge.js";

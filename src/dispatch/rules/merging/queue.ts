@@ -22,7 +22,11 @@ export function mergeStateOf({ merge, delivery, endedAt }: Dispatch, now: number
   // The host may be merging the earlier commit, which is then still the service's merge.
   const called = call ? { call: { ...call, leftAt: call.leftAt ?? now }, trees } : { trees: [] };
   const blank = { earlier: [], phase: "waiting" as const, ground: null, reasons: [], tries: 0 };
-  return { commit, since, shown, retargeted, ...blank, ...called };
+  const { [commit]: stop, ...otherStops } = {
+    ...merge?.otherStops,
+    ...(merge?.stop && { [merge.commit]: merge.stop }),
+  };
+  return { commit, since, shown, retargeted, stop, otherStops, ...blank, ...called };
 }
 
 export function isUnderWay({ phase }: MergeState): boolean {
