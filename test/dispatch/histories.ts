@@ -51,7 +51,7 @@ const OUTCOMES: Record<Stage, make.Move[]> = {
   publish: [make.published, make.published, make.workflowRefused(), make.baseBroken()],
   recheck: [make.rechecked, make.rechecked, make.baseBroken()],
   split: [make.wasSplit],
-  // merge-promises.test.ts has histories of its own, since these never give a pull request the conditions to be queued.
+  // This stage and the `merge` verb have their own histories, in merge-promises.test.ts.
   merge: [],
   watch: [make.baseWatched(true), make.baseWatched(false)],
 };
@@ -102,7 +102,11 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
     .map((fields) => (at) => make.requested({ ...fields, at })),
   fc.constantFrom(...withdrawalSchema.options).map((cause) => (at) => make.withdrawn(cause, at)),
   fc
-    .tuple(fc.constantFrom(...VERBS, "reply", "unknown"), fc.constantFrom("comment", "operator"), session)
+    .tuple(
+      fc.constantFrom(...VERBS.filter((verb) => verb !== "merge"), "reply", "unknown"),
+      fc.constantFrom("comment", "operator"),
+      session,
+    )
     .map(
       ([verb, via, session]) =>
         (at, id) =>

@@ -3,8 +3,12 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { decide } from "../../src/dispatch/decide.js";
 import type { AuditReport } from "../../src/dispatch/model/audit-report.js";
-import { type Dispatch, dispatchSchema } from "../../src/dispatch/model/dispatch.js";
-import type { MergeConditions, MergeRunResult } from "../../src/dispatch/model/merge.js";
+import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import {
+  type MergeConditions,
+  type MergeRunResult,
+  mergeStateSchema,
+} from "../../src/dispatch/model/merge.js";
 import { PROVEN } from "../support/graded.js";
 import * as make from "./builders.js";
 import type { Turn } from "./histories.js";
@@ -293,8 +297,8 @@ describe("whatever the order, repetition or loss of events", () => {
       assert.equal(after.merge, undefined);
     }));
 
-  it("what is decided can be stored", () =>
-    histories.forEach((turns) =>
-      dispatchSchema.parse(JSON.parse(JSON.stringify(turns.at(-1)!.decision.dispatch))),
-    ));
+  it("every merge state survives being stored", () =>
+    always(({ merge }) => {
+      if (merge) assert.deepEqual(mergeStateSchema.parse(JSON.parse(JSON.stringify(merge))), merge);
+    }));
 });

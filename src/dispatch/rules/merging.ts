@@ -5,7 +5,7 @@ import type { Dispatch } from "../model/dispatch.js";
 import type { Event, MergeAnnounced, PullInspected } from "../model/events.js";
 import { gradeOf } from "../model/grade.js";
 import type { Landing } from "../model/landing.js";
-import type { MergeState, SeenMerge } from "../model/merge.js";
+import { type MergeState, mergeStateSchema, type SeenMerge } from "../model/merge.js";
 import { knownObstacle, passToMerge } from "./merging/conditions.js";
 import { applyConditions, inspectIn, leaveQueue, mergeStateOf } from "./merging/queue.js";
 import { startRun, unchanged } from "./transitions.js";
@@ -28,7 +28,7 @@ export function withMerging(
   const reconciled = andThen(noted, (next) => reconcile(next, context.now));
   // Most inspections find nothing new, and must then store nothing.
   const isSame = isDeepStrictEqual(mergeFieldsOf(reconciled.dispatch), mergeFieldsOf(dispatch));
-  const change = isSame ? { ...reconciled, dispatch } : reconciled;
+  const change = { ...reconciled, dispatch: asStored(isSame ? dispatch : reconciled.dispatch, before) };
   return {
     ...decision,
     ...after(
@@ -138,6 +138,13 @@ function reconcile(dispatch: Dispatch, now: number): DispatchChange {
   return merge.phase === "waiting" && hasPass
     ? unchanged({ ...dispatch, merge: { ...merge, reasons } })
     : leaveQueue(dispatch, state === "done" ? merge : { ...merge, command: undefined }, reasons, now);
+}
+
+/** The rules clear a field by making it undefined, which Redis would not give back. */
+function asStored(dispatch: Dispatch, before: Dispatch): Dispatch {
+  if (dispatch.merge === before.merge) return dispatch;
+  const { merge, ...rest } = dispatch;
+  return merge ? { ...rest, merge: mergeStateSchema.parse(JSON.parse(JSON.stringify(merge))) } : rest;
 }
 
 /** All that this file can change, as it would be stored. */
