@@ -2,6 +2,7 @@ import { superviseAgents } from "../../agents/supervision/supervise.js";
 import { settlesWithin } from "../../common/settles-within.js";
 import type { Dispatch } from "../../dispatch/model/dispatch.js";
 import type { Outcome } from "../../dispatch/model/events.js";
+import { examVersionOf } from "../../dispatch/model/exam-task.js";
 import type { Issue } from "../../dispatch/model/issue.js";
 import { readySteps } from "../../dispatch/model/steps.js";
 import { agentChoiceKey } from "../../dispatch/rules/runs/working.js";
@@ -9,7 +10,9 @@ import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
 import { leaveLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
+import { loadExam } from "../../store/exams.js";
 import { listLessons } from "../../store/lessons.js";
+import { suspensionOf } from "../../store/merge-right.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { examinersOf } from "../exams/attempt.js";
 import { examForAudit, startExamBeside } from "../exams/schedule.js";
@@ -98,6 +101,8 @@ async function startAndRun(
           ? Promise.resolve(fetched.value)
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
       lessons: (repo: string) => listLessons(services.redis, repo),
+      storedExam: () => loadExam(services.redis, dispatchId, examVersionOf(dispatch)),
+      isSuspended: async (repo: string) => (await suspensionOf(services.redis, repo)) !== null,
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
       exam:
         examinersOf(services.config, dispatch).length === 0

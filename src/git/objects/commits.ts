@@ -118,7 +118,7 @@ export async function conflictsWith(repo: Repository, ours: string, theirs: stri
   return !["", ours, theirs].includes(shared) && (await mergeTrees(repo, ours, theirs)).paths.length > 0;
 }
 
-async function mergeTrees(
+export async function mergeTrees(
   repo: Repository,
   ours: string,
   theirs: string,

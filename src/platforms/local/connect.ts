@@ -27,6 +27,7 @@ export function createLocal(redis: Redis, currentConfig: () => Pick<Config, "rep
     // A local tracker misses no events, so its sweep only applies retention.
     sweep: () => expire(redis, Date.now() - currentConfig().retention.dispatches),
     isAuthorised: () => Promise.resolve(true),
+    isByTeam: () => Promise.resolve(true),
     read: (issue) => read(redis, issue, Object.keys(currentConfig().repos)),
     write: (issue, id, write) => record(redis, issue, id, write),
     async createIssue(draft) {
@@ -69,6 +70,7 @@ async function read(redis: Redis, issue: Issue, repos: string[]): Promise<IssueF
 async function record(redis: Redis, issue: Issue, id: string, write: TrackerWrite): Promise<void> {
   if (write.kind === "work-merged" && (await store.loadIssue(redis, issue.id))?.open)
     await closeIssue(redis, issue.id);
+  if (write.kind === "work-reverted") await store.setState(redis, issue.id, "open");
   if (!("body" in write)) return;
   const body = forCommandLine(write.body, issue.identifier);
   if (write.kind === "status") await store.setStatus(redis, issue.id, body);

@@ -7,6 +7,7 @@ import { followUpsIn } from "../../platforms/follow-ups.js";
 import type { IssueFacts } from "../../platforms/tracker.js";
 import { readIssue } from "../current-task.js";
 import type { StageDeps } from "../deps.js";
+import { seenMergeOf } from "../merge/seen.js";
 import { readOpenPull } from "../remote/heads.js";
 import type { StageContext } from "../stage.js";
 import { choosePlan } from "./choose-plan.js";
@@ -36,6 +37,7 @@ export async function readTask(deps: StageDeps, { dispatch, signal }: StageConte
     blockers,
     outsiderComment: followUp && { id: followUp.id, url: followUp.url, at: followUp.at },
     pullState: pull?.state,
+    merged: await seenMergeOf(deps, dispatch, pull, signal),
     newPlan,
     route,
   };
