@@ -36,6 +36,7 @@ const REASONS: Record<Reason, [state: (typeof STATES)[number], meaning: string]>
   loop_breaker: ["stuck", "Agents have run `limits.runsPerHour` times on the issue within an hour."],
   write_failed: [null, "A comment or another write to the issue could not be made."],
   ci_failing: [null, "A CI check still fails after its round. The work stays `done`."],
+  merging_suspended: [null, "A merge by the service [went wrong](reverts.md), so its repo merges nothing unreviewed."],
   outage: [null, "A tracker or a git remote has been down for a while. The work waits for it."],
   records_lost: [
     "stuck",

@@ -12,14 +12,16 @@ import { withNextRevision } from "./rules/revisions.js";
 import { onRunEvent } from "./rules/runs.js";
 import { withTally } from "./rules/tallying.js";
 import { onUpkeep } from "./rules/upkeep.js";
+import { withMergeWatch } from "./rules/merge-watch.js";
 
 /** Every change to a dispatch is decided here. Reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
   if (dispatch && predatesRecovery(dispatch, event))
     return ignore(dispatch, "stale", "This was handled before the dispatch was recovered from its issue.");
   const routed = withReviews(dispatch, event, route(dispatch, event, context), context);
+  const watched = withMergeWatch(dispatch, event, routed, context);
   const decision =
-    "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;
+    "session" in event && event.session ? attachSession(watched, event.session, event.guidance) : watched;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
   // `updatedAt` times an agent session's heartbeat, so progress that the session is not sent must not move it.
   if (event.type === "run-tracked" && !event.activity) return decision;

@@ -23,6 +23,8 @@ export type Effect =
   | { kind: "alert"; dispatch: Dispatch; reason: Reason; detail: string; cause: string }
   /** Sends the failed writes again. */
   | { kind: "resend" }
+  /** Lifts the suspensions that the repo had at `at`. `announced` means that this issue has been told so. */
+  | { kind: "restore-merging"; repo: string; by: string; at: number; announced: boolean }
   /** Deletes from the remote the checkpoints of the runs so far, and a merged branch if it is still at `head`. */
   | { kind: "tidy"; repo: string; runCount: number; branch?: { name: string; head: string } }
   | { kind: "show-status"; dispatch: Dispatch; activity?: Activity }
@@ -36,11 +38,14 @@ export type Effect =
         | "request"
         | "task-changed"
         | "base-lost"
+        | "merging-suspended"
+        | "merge-reverted"
+        | "merging-restored"
         | "ci-failing";
       dispatch: Dispatch;
       files?: ReportFile[];
       checks?: CiFailure[];
-      /** What the worker wrote before its question, or about the checks that fail. */
+      /** What the worker wrote before its question or about the checks that fail, or what became of a merge. */
       explanation?: string;
       /** The pull request that gets the comment, in place of the issue. */
       place?: Issue;
@@ -76,7 +81,7 @@ export type Effect =
   | { kind: "react"; issue: Issue; comment: string }
   | { kind: "escalate"; dispatch: Dispatch; failures: Failure[] }
   | { kind: "answer"; issue: Issue; text: string; from: "service" | "worker"; session: string | null }
-  | { kind: "advance-issue"; to: "started" | "delivered" | "merged"; dispatch: Dispatch };
+  | { kind: "advance-issue"; to: "started" | "delivered" | "merged" | "reverted"; dispatch: Dispatch };
 
 export interface DispatchChange {
   dispatch: Dispatch;

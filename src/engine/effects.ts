@@ -34,6 +34,9 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
     } else if (effect.kind === "tidy") {
       const { repo, runCount, branch } = effect;
       jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo, runCount, branch }));
+    } else if (effect.kind === "restore-merging") {
+      const { kind: task, ...fields } = effect;
+      jobs.push(upkeepJob(id, { task, origin: dispatchId, ...fields }));
     } else if (effect.kind !== "resend" && effect.kind !== "alert") {
       const place = effect.kind === "post" ? effect.place : undefined;
       const issue = "issue" in effect ? effect.issue : (place ?? effect.dispatch.issue);

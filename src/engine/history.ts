@@ -54,6 +54,12 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
       return event.state === "open"
         ? "There was news on the pull request."
         : `The pull request was ${event.state}.`;
+    case "merge-reverted":
+      return `The merge was reverted by ${event.revert}.`;
+    case "merge-failed-ci":
+      return "CI failed on the merge.";
+    case "merging-restored":
+      return `The suspension of unreviewed merging was ended by ${event.by}.`;
     case "run-interrupted":
       return "The run was handed on, at no cost.";
     case "run-deferred":

@@ -16,6 +16,16 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
     branch: z.object({ name: z.string(), head: z.string() }).optional(),
   }),
   z.object({ task: z.literal("delete-refs"), repo: z.string(), refs: z.array(z.string()) }),
+  z.object({ task: z.literal("watch-merges"), repo: z.string() }),
+  z.object({
+    task: z.literal("restore-merging"),
+    /** The dispatch that was given the `merge` command. */
+    origin: z.string(),
+    announced: z.boolean(),
+    repo: z.string(),
+    by: z.string(),
+    at: z.number(),
+  }),
   z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
   z.object({
     task: z.literal("tell"),

@@ -19,12 +19,14 @@ import { threadReplyComment } from "./comments/thread-reply.js";
 import { approvalComment, verdictComment } from "./comments/verdict.js";
 import { paragraphs, renderWithin, type Room } from "./layout.js";
 import { sessionPlan, whatComesNext } from "./sections/steps.js";
+import { MERGE_WATCH_COMMENTS } from "./comments/merge-watch.js";
 
-export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
+export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" | "restore-merging" }>;
 
 type Post = Extract<Effect, { kind: "post" }>;
 
 const COMMENTS: Record<Post["comment"], (dispatch: Dispatch, room: Room, post: Post) => string> = {
+  ...MERGE_WATCH_COMMENTS,
   "work-report": workReportComment,
   verdict: verdictComment,
   question: questionComment,

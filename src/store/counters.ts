@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
+import { MERGE_COUNTERS, type MergeCounter } from "../dispatch/model/tally.js";
 
 // All of a dispatch's counts go to the day on which it began, so that each rate covers one set of dispatches.
 
@@ -23,6 +24,7 @@ const counterSchema = z.enum([
   "msToDone",
   "microUsd",
   "unpriced",
+  ...MERGE_COUNTERS,
 ]);
 export type Counter = z.infer<typeof counterSchema>;
 
@@ -55,8 +57,9 @@ export function fieldOf({ repo, agent, counter }: Count): string {
 function countsOf(dispatch: Dispatch | null): Count[] {
   if (!dispatch) return [];
   const { tally, spent, target } = dispatch;
-  const amounts: Record<Counter, number> = {
+  const amounts: Record<Exclude<Counter, MergeCounter>, number> & typeof tally.byGrade = {
     ...tally,
+    ...tally.byGrade,
     dispatches: 1,
     audited: Number(tally.passedFirst !== null),
     passedFirst: Number(tally.passedFirst === true),
@@ -69,7 +72,7 @@ function countsOf(dispatch: Dispatch | null): Count[] {
     repo: target?.repo ?? null,
     agent: tally.agent,
     counter,
-    amount: amounts[counter],
+    amount: amounts[counter] ?? 0,
   }));
 }
 

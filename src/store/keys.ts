@@ -82,8 +82,10 @@ export const keys = {
   /** Hash of a repo's lessons by id, and the set of the repos that have had any. */
   lessons: (repo: string): string => `cs:lessons:${repo}`,
   lessonRepos: "cs:lesson-repos",
-  /** Hash, by dispatch id, of what keeps a repo from merging unreviewed. */
-  suspensions: (repo: string): string => `cs:suspensions:${repo.toLowerCase()}`,
+  /** Hash, by dispatch id and commit, of the merges that keep their repos from merging unreviewed. */
+  suspensions: "cs:suspensions",
+  /** The ids of the dispatches that were merged into a repo, scored by when. */
+  recentMerges: (repo: string): string => `cs:recent-merges:${repo.toLowerCase()}`,
   hold: (account: string): string => `cs:hold:${account}`,
   /** The runs under one concurrency limit, scored by when their lease ends. */
   slots: (name: string): string => `cs:slots:${name}`,

@@ -21,6 +21,7 @@ import { planSchema, readySteps, stepSchema } from "./steps.js";
 import { tallySchema } from "./tally.js";
 import { triageSchema } from "./triage.js";
 import { spendSchema } from "./usage.js";
+import { watchedMergeSchema } from "./watched-merges.js";
 
 const failureSchema = z.object({
   fault: faultSchema,
@@ -302,6 +303,8 @@ export const dispatchSchema = z.object({
   /** The cost of agents in all rounds, as of the end of the last run. */
   spent: spendSchema,
   tally: tallySchema,
+  /** The recent landings, and older ones that still suspend unreviewed merging. Oldest first. */
+  watched: z.array(watchedMergeSchema).optional(),
 
   // Recovery after a loss of Redis
   /** The latest revisions, oldest first. */
@@ -341,7 +344,7 @@ export function isSamePullRequest(url: string | null | undefined, other: string)
   return url === other || pullNumberIn(url ?? "") === pullNumberIn(other);
 }
 
-function pullNumberIn(url: string): number {
+export function pullNumberIn(url: string): number {
   return Number(/\d+$/.exec(url)?.[0]);
 }
 

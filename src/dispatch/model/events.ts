@@ -22,6 +22,7 @@ import type { Plan, Step, StepSpec } from "./steps.js";
 import type { TaskChange } from "./task-changes.js";
 import type { Triage } from "./triage.js";
 import type { Spend } from "./usage.js";
+import type { WatchEvent } from "./watched-merges.js";
 
 export const VERBS = [
   "retry",
@@ -289,6 +290,7 @@ export type UpkeepEvent =
   /** Keeps a tracker's agent session from showing as unresponsive. */
   | { type: "heartbeat" }
   | { type: "blocker-closed" }
+  | WatchEvent
   | { type: "expired"; endedBefore: number };
 
 /** The issue has a memo whose revision the store does not know. */

@@ -28,6 +28,7 @@ export const sharedFieldsSchema = dispatchSchema.pick({
   delivery: true,
   repliesLost: true,
   lostRun: true,
+  watched: true,
 });
 
 /**

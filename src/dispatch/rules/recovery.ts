@@ -22,8 +22,9 @@ export function onRecovered(known: Dispatch | null, event: Recovered, context: D
   const { memo } = event;
   if (!isUnknownRevision(known, memo.revision))
     return ignore(known, "duplicate", "The issue shows nothing new.");
+  const { delivery, watched } = memo;
   if (known && hasSameProgress(known, memo))
-    return announceQuietly(withRevisionNoted({ ...known, delivery: memo.delivery }, memo.revision));
+    return announceQuietly(withRevisionNoted({ ...known, delivery, watched }, memo.revision));
 
   const rebuilt = rebuild(known, event, context);
   const lacksReplies = isAnythingMissing(rebuilt.replies, event);

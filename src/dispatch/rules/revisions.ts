@@ -26,7 +26,7 @@ export function withNextRevision(
 /** Retries and progress get no revision: there can be any number, and they would push out the ones that recovery compares. */
 function showsOnIssue(effect: Effect): boolean {
   if (effect.kind === "show-status") return effect.activity === undefined;
-  return effect.kind !== "run" && effect.kind !== "alert";
+  return effect.kind !== "run" && effect.kind !== "alert" && effect.kind !== "restore-merging";
 }
 
 export function withRevisionNoted(dispatch: Dispatch, revision: number): Dispatch {

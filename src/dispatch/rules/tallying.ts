@@ -5,7 +5,7 @@ import type { Dispatch } from "../model/dispatch.js";
 import type { Commanded, Event, Feedback } from "../model/events.js";
 import { countUnverified, gradeOf } from "../model/grade.js";
 import { OBSTACLES } from "../model/reasons.js";
-import type { DispatchTally, TallyProblem } from "../model/tally.js";
+import type { DispatchTally, MergeCounter, TallyProblem } from "../model/tally.js";
 import { isTaskOutdated } from "../model/task-changes.js";
 
 const MOST_KEPT = 10;
@@ -29,7 +29,7 @@ export function withTally(before: Dispatch | null, event: Event, decision: Decis
   const after = decision.dispatch;
   if (!before || !after) return decision;
   const input = { before, after, event, now };
-  const tally = [countWork, countPeople, countPullEnding, noteProblems].reduce(
+  const tally = [countWork, countPeople, countPullEnding, countChange, countMerges, noteProblems].reduce(
     (counted, count) => count(counted, input),
     before.tally,
   );
@@ -102,6 +102,42 @@ function countPullEnding(tally: DispatchTally, { before, event }: CountedEvent):
   if (!url || url === tally.lastMerged) return tally;
   if (ending === "merged") return { ...tally, merged: tally.merged + 1, lastMerged: url, passStands: false };
   return ending === "closed" ? withRejection(tally) : tally;
+}
+
+/** Counts a pull request that people changed or had changed, under the grade that they saw. */
+function countChange(earlier: DispatchTally, input: CountedEvent): DispatchTally {
+  const { before, event } = input;
+  const url = before.delivery?.state === "open" ? before.delivery.pullRequest : null;
+  const tally =
+    url && url !== earlier.lastChanged && isChangeAfterReview(earlier, input)
+      ? { ...plusOne(earlier, `changed:${earlier.deliveredGrade ?? "ungraded"}`), lastChanged: url }
+      : earlier;
+  if (event.type === "published") return { ...tally, deliveredGrade: null };
+  if (event.type !== "delivered") return tally;
+  return { ...tally, deliveredGrade: (before.audit && gradeOf(before.audit)?.grade) ?? null };
+}
+
+function isChangeAfterReview(tally: DispatchTally, input: CountedEvent): boolean {
+  const { before, after, event } = input;
+  if (event.type === "delivered")
+    return before.round.trigger === "command" && after.delivery?.commit !== before.delivery?.commit;
+  if (event.type !== "pull-inspected") return false;
+  // A person can push and merge before the push is seen.
+  const pushedAndMerged =
+    event.state === "merged" && !after.landing?.ground && event.head && !before.delivery?.heads.includes(event.head);
+  return Boolean(pushedAndMerged) || tally.lastPush !== before.tally.lastPush || newFeedback(input, "review").length > 0;
+}
+
+function countMerges(earlier: DispatchTally, { before, after }: CountedEvent): DispatchTally {
+  return (after.watched ?? []).reduce((tally, { commit, grade, revert }) => {
+    const known = before.watched?.find((merge) => merge.commit === commit);
+    const merged = known ? tally : plusOne(tally, `merged:${grade ?? "ungraded"}`);
+    return revert && !known?.revert ? plusOne(merged, `reverted:${grade ?? "ungraded"}`) : merged;
+  }, earlier);
+}
+
+function plusOne(tally: DispatchTally, counter: MergeCounter): DispatchTally {
+  return { ...tally, byGrade: { ...tally.byGrade, [counter]: (tally.byGrade[counter] ?? 0) + 1 } };
 }
 
 function withRejection(tally: DispatchTally): DispatchTally {

@@ -6,6 +6,7 @@ import { textDigestOf } from "../model/task-changes.js";
 import { waitOf } from "../waits.js";
 import { NO_DETAILS } from "./rounds.js";
 import { showStatus, startRun } from "./transitions.js";
+import { onWatchEvent } from "./merge-watch.js";
 
 export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: DecisionContext): Decision {
   switch (event.type) {
@@ -25,6 +26,10 @@ export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: Decisi
       if (waitOf(dispatch)?.endedBy !== "blocker")
         return ignore(dispatch, "not_now", "It waits for no other issue.");
       return startRun(dispatch, "read", context, { ...dispatch.run });
+    case "merge-reverted":
+    case "merge-failed-ci":
+    case "merging-restored":
+      return onWatchEvent(dispatch, event, context);
     case "expired":
       return onExpired(dispatch, event.endedBefore);
   }

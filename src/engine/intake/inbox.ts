@@ -12,6 +12,7 @@ import type { Services } from "../services.js";
 import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 import { outsiderEventFor, withInclusion } from "./outsiders.js";
+import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
 
 type IgnoreReason = Omit<IgnoredEvent, "at">;
 
@@ -43,6 +44,7 @@ async function applyEntry(
     services.log.warn({ err: error, delivery: entry.key }, "could not acknowledge a session");
   });
   const trackerEvent = await tracker.interpret(entry.notice, signal);
+  if (trackerEvent.kind === "pull") await queueWatchesForBranches(services, trackerEvent.names);
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 

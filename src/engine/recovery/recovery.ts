@@ -11,6 +11,7 @@ import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { keys } from "../../store/keys.js";
 import type { Services } from "../services.js";
+import { isWatched } from "../../dispatch/model/watched-merges.js";
 
 const MOST_REMEMBERED = 10_000;
 /** A tracker's lists can lag behind its writes by about this much. */
@@ -152,7 +153,8 @@ export class Recovery {
 }
 
 /** Only a person can restart such a dispatch, and it is recovered then. */
-function isAtRest({ state, delivery }: Memo): boolean {
+function isAtRest({ state, delivery, watched }: Memo): boolean {
+  if (watched?.some((merge) => merge.suspension || (merge.byService && isWatched(merge, Date.now())))) return false;
   const hasOpenPull = delivery?.state === "open" && delivery.pullRequest !== null;
   return (state === "done" || state === "cancelled") && !hasOpenPull;
 }

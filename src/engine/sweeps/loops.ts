@@ -8,6 +8,7 @@ import type { Services } from "../services.js";
 import { sweepPullRequests } from "./pull-requests.js";
 import { runDueSchedules } from "./schedules.js";
 import { expireDispatches, sweepRuns, sweepTrackers } from "./sweeps.js";
+import { sweepMerges } from "./merge-watch.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 const PAUSE_AFTER_ERROR_MS = 1000;
@@ -52,6 +53,7 @@ export async function runBackgroundLoops(
       repeat("sweep", sweep, async () => {
         if (!(await claimTurn(services.redis, "sweep", sweep * 0.9))) return;
         await sweepTrackers(services, signal);
+        await sweepMerges(services);
         await sweepPullRequests(services);
       }),
     ),

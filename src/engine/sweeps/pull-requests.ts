@@ -29,6 +29,6 @@ export async function sweepPullRequests(services: Services): Promise<void> {
     await queueInspection(services, id);
 }
 
-function queueInspection({ queues, config }: Services, dispatchId: string): Promise<void> {
+export function queueInspection({ queues, config }: Services, dispatchId: string): Promise<void> {
   return queues.add(upkeepJob(randomUUID(), { task: "inspect", dispatchId }, config.limits.debounce));
 }

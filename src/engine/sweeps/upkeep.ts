@@ -10,6 +10,7 @@ import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
+import { restoreMerging, watchMerges } from "./merge-watch.js";
 
 /** How long an ignored review is remembered, so that each read of its pull request does not list it again. */
 const LISTED_MS = 90 * 24 * 3_600_000;
@@ -46,6 +47,10 @@ async function attempt(
       return services.platforms.tracker(task.issue.tracker).dropCopies?.(task.issue, task.writeId, signal);
     case "tell":
       return sendDeferredNotifications(services, task);
+    case "watch-merges":
+      return watchMerges(services, stageDeps, task.repo, signal);
+    case "restore-merging":
+      return restoreMerging(services, task, signal);
     case "tidy": {
       const { mirror } = await stageDeps.openRepo(task.repo, signal);
       if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);

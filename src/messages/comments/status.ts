@@ -13,6 +13,7 @@ import { refusedHostsSection } from "../sections/refused-hosts.js";
 import { costLine } from "../sections/spend.js";
 import { checklist } from "../sections/steps.js";
 import { baseLostWarning } from "../sections/verdict-notes.js";
+import { mergeWatchLine } from "./merge-watch.js";
 
 const PULL_REQUEST_STATES = {
   open: "is ready for review",
@@ -62,6 +63,7 @@ export function statusText(dispatch: Dispatch, room: Room): string {
       reason !== "answered" &&
       !dispatch.archived &&
       closingLine(dispatch, room),
+    mergeWatchLine(dispatch, room),
     refusedHostsSection(dispatch.round.refusedHosts),
     reason && nextStep(reason),
     outsiderComment &&

@@ -110,6 +110,7 @@ function factsOf(input: WorkerPromptInput): string[] {
   const { once, always, refused } = dispatch.permissions;
   const allowed = [...always, ...once];
   const crash = dispatch.run?.failures.at(-1);
+  const reverted = dispatch.watched?.findLast(({ revert }) => revert);
   return [
     ...environmentFacts(input),
     input.hasSetupEnv && NO_SETUP_ENV,
@@ -121,6 +122,9 @@ function factsOf(input: WorkerPromptInput): string[] {
         !checkpoint.empty &&
         !audit &&
         "The checkout holds the work done on this issue so far. Carry on from it.",
+    reverted &&
+      `Earlier work on this issue was merged as ${reverted.commit}, and then reverted by ${reverted.revert}. ` +
+        "Find out what was wrong with it, from those commits and the comments, and do not simply restore it.",
     // A resumed session knows the earlier attempts, but a new one does not.
     ...round.attempts.map(({ report, gaps }, index) => {
       if (!report.trim()) return null;

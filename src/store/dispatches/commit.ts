@@ -9,6 +9,7 @@ import { toStored } from "./codec.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";
+import { watchIndexUpdates } from "../merge-right.js";
 
 const MAX_HISTORY = 1000;
 
@@ -78,6 +79,7 @@ const commitScript = defineScript(`
     if c.listing.needyAt ~= "" then redis.call("ZADD", needy, c.listing.needyAt, c.id) end
   end
   for _, count in ipairs(c.counts) do redis.call("HINCRBY", stats, count[1], count[2]) end
+  for _, command in ipairs(c.watchIndexes) do redis.call(unpack(command)) end
   redis.call("PUBLISH", "${keys.changes}", c.id)
   return "committed"
 `);
@@ -134,6 +136,7 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
       fieldOf(count),
       String(count.amount),
     ]),
+    watchIndexes: dispatch ? watchIndexUpdates(basis.dispatch, dispatch) : [],
     listing: dispatch && listingOf(dispatch),
     messages: (change.journal?.messages ?? []).map((message) => JSON.stringify(message)),
     audits: (change.journal?.audits ?? []).map(packAudit),

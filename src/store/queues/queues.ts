@@ -79,7 +79,9 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
       return { removeOnComplete: { age: 3600 } };
     case "upkeep":
       // One check of a pull request, or for duplicate comments, covers every event queued before it.
-      if (data.task === "tidy") return {};
+      if (data.task === "tidy" || data.task === "restore-merging") return {};
+      if (data.task === "watch-merges")
+        return { deduplication: { id: `merges-${String(data.repo)}`, keepLastIfActive: true } };
       return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
     case "agents":
       return { priority: await priorityOf(redis, id, data) };
