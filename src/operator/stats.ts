@@ -1,6 +1,8 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { type Count, type Counter, countsOn, dayOf } from "../store/counters.js";
+import type { COUNTED_GRADES } from "../dispatch/model/tally.js";
+import { mergingSchema, mergingViewOf } from "./merging.js";
 
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 3650;
@@ -18,6 +20,10 @@ const moneySchema = z.object({ usd: z.number().nullable(), atLeast: z.number() }
 });
 export type Money = z.infer<typeof moneySchema>;
 
+const gradeCountsSchema = z
+  .object({ merged: z.number(), changed: z.number(), reverted: z.number() })
+  .meta({ id: "GradeCounts", description: "Pull requests that were merged, changed after review, and reverted." });
+
 const figuresSchema = z
   .object({
     dispatches: z.number(),
@@ -30,6 +36,7 @@ const figuresSchema = z
     judged: z.number().describe("The other delivered passes."),
     passesRejected: z.number(),
     merged: z.number(),
+    grades: z.object({ proven: gradeCountsSchema, judged: gradeCountsSchema, ungraded: gradeCountsSchema }),
     cost: moneySchema,
     costPerMerged: moneySchema.nullable(),
     meanMsToDone: z.number().nullable(),
@@ -51,6 +58,7 @@ export const statsSchema = z
     repos: z.array(groupSchema),
     agents: z.array(groupSchema),
     days: z.array(figuresSchema.extend({ day: z.iso.date() })),
+    ...mergingSchema.shape,
   })
   .meta({ id: "Stats" });
 export type Stats = z.infer<typeof statsSchema>;
@@ -67,6 +75,7 @@ export async function statsOf(redis: Redis, length: number, now: number): Promis
     repos: groupsOf(all, "repo"),
     agents: groupsOf(all, "agent"),
     days: days.map(({ day, counts }) => ({ day, ...figuresOf(counts) })),
+    ...(await mergingViewOf(redis)),
   };
 }
 
@@ -90,6 +99,11 @@ function figuresOf(counts: Count[]): Figures {
     usd: sum("unpriced") > 0 ? null : microUsd / 1e6,
     atLeast: microUsd / 1e6,
   });
+  const countsOf = (grade: (typeof COUNTED_GRADES)[number]): z.infer<typeof gradeCountsSchema> => ({
+    merged: sum(`merged:${grade}`),
+    changed: sum(`changed:${grade}`),
+    reverted: sum(`reverted:${grade}`),
+  });
   const perMerged = mean("microUsd", "merged");
   return {
     dispatches: sum("dispatches"),
@@ -102,6 +116,7 @@ function figuresOf(counts: Count[]): Figures {
     judged: sum("passes") - sum("proven"),
     passesRejected: sum("rejected"),
     merged: sum("merged"),
+    grades: { proven: countsOf("proven"), judged: countsOf("judged"), ungraded: countsOf("ungraded") },
     cost: money(sum("microUsd")),
     costPerMerged: perMerged === null ? null : money(perMerged),
     meanMsToDone: mean("msToDone", "done"),

@@ -259,6 +259,8 @@ export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
     case "status-doubted":
     case "heartbeat":
     case "blocker-closed":
+    case "merge-reverted":
+    case "merge-failed-ci":
     case "expired":
     case "requested":
     case "commanded":

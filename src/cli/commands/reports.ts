@@ -7,6 +7,8 @@ import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
 import { type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
+import { shorten } from "../../common/text.js";
+import { paragraphs } from "../../messages/layout.js";
 
 const COLUMNS = [
   "DISPATCHES",
@@ -51,7 +53,27 @@ export function removeLesson(terminal: Terminal, options: CommonOptions, id: str
   });
 }
 
-function formatStats({ since, total, repos, agents }: Stats): string {
+function formatStats(stats: Stats): string {
+  const queued = stats.mergeQueues.flatMap(({ repo, entries }) =>
+    entries.map(({ issue, title }, index) => [repo, String(index + 1), issue, shorten(title, 70)]),
+  );
+  const graded = Object.entries(stats.total.grades)
+    .filter(([, counts]) => Object.values(counts).some(Boolean))
+    .map(([grade, { merged, changed, reverted }]) => [grade, merged, changed, reverted].map(String));
+  return paragraphs(
+    formatFigures(stats),
+    graded.length > 0 && table([["GRADE", "MERGED", "CHANGED AFTER REVIEW", "REVERTED"], ...graded]),
+    queued.length > 0 && table([["MERGE QUEUE", "PLACE", "ISSUE", "TITLE"], ...queued]),
+    ...stats.suspensions.map(({ repo, issue, why }) =>
+      table([
+        [`Unreviewed merging is suspended in ${repo}. ${why}`],
+        [`To allow it again, run \`countersign merge ${issue}\`.`],
+      ]),
+    ),
+  );
+}
+
+function formatFigures({ since, total, repos, agents }: Stats): string {
   if (total.dispatches === 0) return `No dispatches since ${since}.`;
   const rows = (groups: StatsGroup[]): string[][] =>
     groups.map((group) => [group.name ?? "(none)", ...cellsOf(group)]);

@@ -5,6 +5,7 @@ import { formatCount, formatUsd, inWords, plural } from "../format.js";
 import { useData } from "../hooks/data.js";
 import type { Live } from "../hooks/live.js";
 import { dispatchLink, useTitle } from "../hooks/route.js";
+import { MergeQueues, Suspensions } from "./merging.js";
 
 const FEW = 6;
 const MOST = 200;
@@ -14,7 +15,7 @@ export function BoardPage({ live, shown }: { live: Live; shown: number }): JSX.E
   const { data, problem } = useData<Board>(`board?limit=${limit}`, live.changes, 1000);
   useTitle(data?.needsPerson.count ? `(${formatCount(data.needsPerson.count)}) Board` : "Board");
   if (!data) return <Pending problem={problem} />;
-  const { needsPerson, columns, withFailedWrites } = data;
+  const { needsPerson, columns, withFailedWrites, mergeQueues, suspensions } = data;
   const total = columns.reduce((sum, { count }) => sum + count, 0);
   const hidden = needsPerson.count - needsPerson.items.length;
 
@@ -36,13 +37,15 @@ export function BoardPage({ live, shown }: { live: Live; shown: number }): JSX.E
             <a href="#/system">Writes have failed</a> for {plural(withFailedWrites, "dispatch")}.
           </p>
         )}
-        {needsPerson.count === 0 && withFailedWrites === 0 && <NobodyNeeded columns={columns} />}
+        <Suspensions suspensions={suspensions} />
+        {needsPerson.count + withFailedWrites + suspensions.length === 0 && <NobodyNeeded columns={columns} />}
         <div class="needs">
           {needsPerson.items.map((card) => (
             <NeedCard key={card.id} card={card} />
           ))}
         </div>
       </section>
+      <MergeQueues mergeQueues={mergeQueues} />
       <section aria-label="Board">
         <header class="heading">
           <h2>Board</h2>

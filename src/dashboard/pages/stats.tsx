@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Figures, Stats } from "../../operator/stats.js";
 import { Empty, Fold, NavLink, Panel, Pending, Problem, Table } from "../components.js";
-import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, UNKNOWN } from "../format.js";
+import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, inWords, UNKNOWN } from "../format.js";
 import { useData } from "../hooks/data.js";
 import type { Live } from "../hooks/live.js";
 import { queryOf, useTitle } from "../hooks/route.js";
@@ -90,6 +90,17 @@ function Report({ total, days, repos, agents }: Stats): JSX.Element {
           points={series((day) => day.dispatches)}
         />
       </div>
+      <Panel title="By grade">
+        <div class="figures">
+          <Table
+            columns={["Grade", "Merged", "Changed after review", "Reverted"]}
+            rows={Object.entries(total.grades).map(([grade, { merged, changed, reverted }]) => [
+              inWords(grade),
+              ...[merged, changed, reverted].map((count) => formatCount(count)),
+            ])}
+          />
+        </div>
+      </Panel>
       <Panel title="By repository">
         <Breakdown of="Repository" groups={repos} />
       </Panel>

@@ -26,6 +26,7 @@ import type { App } from "../openapi.js";
 import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
 import type { Audits, Board, Card, ConversationReply, Results, System } from "./replies.js";
+import { mergingViewOf } from "../../operator/merging.js";
 
 const CARDS_PER_COLUMN = 4;
 
@@ -103,6 +104,7 @@ async function boardOf({ redis }: Services, limit: number): Promise<Board> {
     needsPerson: { count: needsPerson.count, items: await cardsOf(redis, needsPerson.items) },
     columns,
     withFailedWrites: failing.length,
+    ...(await mergingViewOf(redis)),
   };
 }
 

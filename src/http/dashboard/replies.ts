@@ -4,6 +4,7 @@ import type { State } from "../../dispatch/model/states.js";
 import type { Dated, DispatchDetail, DispatchView } from "../../operator/views.js";
 import type { AuditRecord, Message } from "../../store/dispatches/journal.js";
 import type { Heartbeat } from "../../store/nodes.js";
+import type { MergingView } from "../../operator/merging.js";
 
 export interface SignInReply {
   csrfToken: string;
@@ -28,7 +29,7 @@ export interface Card extends Pick<
   usd: number | null;
 }
 
-export interface Board {
+export interface Board extends MergingView {
   needsPerson: { count: number; items: Card[] };
   columns: { state: State; count: number; items: Card[] }[];
   /** How many dispatches have writes that are failing or were set aside. */

@@ -8,6 +8,7 @@ import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
 import { type App, operation, responses } from "../openapi.js";
+import { mergingViewOf } from "../../operator/merging.js";
 
 /** `app` must be a scope that requires the token. */
 export function metricsRoute(app: App, services: Services): void {
@@ -44,6 +45,12 @@ async function collect({ redis, shared, queues, metrics }: Services): Promise<Re
     for (const [status, count] of Object.entries(counts)) depth.set({ queue, status }, count);
     age.set({ queue }, ageMs / 1000);
   }
+
+  const { mergeQueues, suspensions } = await mergingViewOf(redis);
+  const queued = gauge("merge_queue_depth", "Pull requests in each merge queue that is not empty.", "repo");
+  for (const { repo, entries } of mergeQueues) queued.set({ repo }, entries.length);
+  const suspended = gauge("merging_suspended", "1 for each repo that may not merge unreviewed.", "repo");
+  for (const { repo } of suspensions) suspended.set({ repo }, 1);
 
   const { usd, tokens } = await spentToday(redis);
   gauge("cost_today_dollars", "The known cost of agents since midnight UTC.").set(usd);

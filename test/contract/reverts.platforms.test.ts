@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { deliver, HOSTS, startPairing } from "../e2e/support/pairings.js";
+import { until } from "../e2e/support/until.js";
+import { GOOD_WORK, passesAudit } from "../e2e/support/world.js";
+
+test.each(HOSTS)(
+  "%s: red CI and a revert each suspend unreviewed merging until a person ends that, and a revert reopens the issue",
+  async (pairing) => {
+    const world = await startPairing(pairing, { repo: { pullRequests: { ignoreChecks: ["flaky*"] } } });
+    const { host } = world;
+    const stats = async () => (await world.api("/stats")).body;
+    const pings = () => world.slack.messages().filter(({ text }) => text.includes("is suspended"));
+    await host.reportCi("main", { name: "broken already" });
+    const { issue, done, pull } = await deliver(world);
+    await issue.comment("/countersign merge");
+    const landed = await until("the merge", async () => (await pull.mergeCommit()) ?? undefined);
+    await until("the issue to close", async () => !(await issue.isOpen()));
+
+    await host.reportCi(landed, { name: "broken already" });
+    await host.reportCi(landed, { name: "flaky on Windows" });
+    await world.quiet();
+    expect((await stats()).suspensions).toEqual([]);
+    await host.reportCi(landed, { name: "deploy" });
+    expect(await issue.says("Merging suspended")).toContain("made CI fail on main: deploy.");
+    await world.quiet();
+    expect(pings()).toMatchObject([{ text: expect.stringContaining("/countersign merge") }]);
+    expect(await issue.isOpen()).toBe(false);
+    expect((await world.cli("stats")).stdout).toContain(`Unreviewed merging is suspended in ${host.repo}`);
+
+    expect(await world.cli("merge", issue.identifier)).toMatchObject({ code: 0 });
+    await issue.says("Merging resumed");
+    expect((await stats()).suspensions).toEqual([]);
+
+    // The sweep of a service that was down finds the revert, without its webhook.
+    await world.quiet();
+    await world.service!.stop();
+    const revert = await pull.revert();
+    await world.configure({ limits: { ...world.settings.limits, sweep: "1s" } });
+    const sweeping = await world.start();
+    expect(await issue.says("Reverted")).toContain(revert.slice(0, 10));
+    await until("the second ping", () => pings().length === 2);
+    expect(await issue.isOpen()).toBe(true);
+    expect((await stats()).total.grades.judged).toEqual({ merged: 1, changed: 0, reverted: 1 });
+    await world.quiet();
+    await sweeping.stop();
+
+    await world.store.flushall();
+    await world.configure();
+    await world.start();
+    await until("the suspension to be recovered", async () => (await stats()).suspensions.length === 1);
+    await world.quiet();
+    expect(await issue.is("done")).toMatchObject({ round: 1 });
+
+    await issue.comment("/countersign retry");
+    const worker = await world.worker();
+    expect(worker.prompt).toContain(`merged as ${landed}, and then reverted by ${revert}`);
+    worker.does(GOOD_WORK);
+    expect((await passesAudit(world, issue)).branch).toBe(`${done.branch}-2`);
+    expect((await stats()).suspensions).toMatchObject([{ repo: host.repo, issue: issue.identifier }]);
+    expect(pings()).toHaveLength(2);
+  },
+);
