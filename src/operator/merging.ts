@@ -23,9 +23,9 @@ export type MergingView = z.infer<typeof mergingSchema>;
 export async function mergingViewOf(redis: Redis): Promise<MergingView> {
   const [queues, suspensions] = await Promise.all([listMergeQueues(redis), listSuspensions(redis)]);
   return {
-    mergeQueues: queues.map(({ repo, dispatches }) => ({
+    mergeQueues: queues.map(({ repo, entries }) => ({
       repo,
-      entries: dispatches.map(({ id, issue }) => ({ dispatch: id, issue: issue.identifier, title: issue.title })),
+      entries: entries.map(({ id, issue }) => ({ dispatch: id, issue: issue.identifier, title: issue.title })),
     })),
     suspensions: suspensions.map(dated),
   };

@@ -5,7 +5,7 @@ import { isWatched, type WatchEvent } from "../../dispatch/model/watched-merges.
 import type { OpenRepo, StageDeps } from "../../stages/deps.js";
 import { inspectBaseCi, inspectForRevert, type MergeUnderWatch } from "../../stages/inspect-merges.js";
 import { dispatchesIn, loadDispatches } from "../../store/dispatches/queries.js";
-import { idsWithRecentMerges, listSuspensions } from "../../store/merge-right.js";
+import { idsWithRecentMerges, listSuspensions, suspensionOf } from "../../store/merge-right.js";
 import { upkeepJob, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
 import { queueInspection } from "./pull-requests.js";
@@ -101,4 +101,14 @@ export async function restoreMerging(
   }
   for await (const { id, target } of dispatchesIn(redis, "openPulls"))
     if (target?.repo.toLowerCase() === repo.toLowerCase()) await queueInspection(services, id);
+}
+
+/** Redis may have lost a suspension, so the trackers' memos are recovered first. If they cannot be read, this throws. */
+export async function isSuspended(
+  { redis, platforms, recovery }: Services,
+  repo: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  for (const tracker of Object.keys(platforms.trackers)) await recovery.scan(tracker, signal);
+  return (await suspensionOf(redis, repo)) !== null;
 }
