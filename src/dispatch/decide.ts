@@ -4,6 +4,7 @@ import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
 import { onOutsiderCommented } from "./rules/commands/include.js";
 import { onCommentAdded } from "./rules/commands/replies.js";
+import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
 import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";
@@ -18,7 +19,8 @@ import { withMergeWatch } from "./rules/merge-watch.js";
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
   if (dispatch && predatesRecovery(dispatch, event))
     return ignore(dispatch, "stale", "This was handled before the dispatch was recovered from its issue.");
-  const routed = withReviews(dispatch, event, route(dispatch, event, context), context);
+  const reviewed = withReviews(dispatch, event, route(dispatch, event, context), context);
+  const routed = withMerging(dispatch, event, reviewed, context);
   const watched = withMergeWatch(dispatch, event, routed, context);
   const decision =
     "session" in event && event.session ? attachSession(watched, event.session, event.guidance) : watched;
@@ -39,6 +41,7 @@ function route(dispatch: Dispatch | null, event: Event, context: DecisionContext
   if (event.type === "remarked") return onCommentAdded(dispatch, event);
   if (event.type === "outsider-commented") return onOutsiderCommented(dispatch, event);
   if (event.type === "pull-inspected") return onPullInspected(dispatch, event, context);
+  if (event.type === "merge-announced") return onMergeAnnounced(dispatch, event, context.now);
   return "runId" in event ? onRunEvent(dispatch, event, context) : onUpkeep(dispatch, event, context);
 }
 

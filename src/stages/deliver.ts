@@ -12,6 +12,7 @@ import { setAsideNote } from "../messages/sections/proof.js";
 import { commitToLand } from "./commits/host-signing.js";
 import { readIssue, taskChangeIn } from "./current-task.js";
 import type { StageDeps } from "./deps.js";
+import { endedPull } from "./merge/seen.js";
 import { fetchHeads, type TargetHeads } from "./remote/heads.js";
 import { checkBranchCanExist } from "./remote/preflight.js";
 import { guardThatRefused, isBehindOnWorkflows, workflowError } from "./remote/workflow-refusals.js";
@@ -26,7 +27,7 @@ export async function deliver(deps: StageDeps, context: StageContext): Promise<O
   if (!audit?.passed || pendingFindings(audit).length > 0)
     throw new Error(`Dispatch ${dispatch.id} reached delivery without a passing audit.`);
   const heads = await context.heads();
-  if (heads.pullState && heads.pullState !== "open") return { type: "pull-ended", state: heads.pullState };
+  if (heads.pullState && heads.pullState !== "open") return endedPull(deps, context, heads.pullState);
   const facts = await readIssue(deps, dispatch, signal);
   const cause = withdrawalIn({ issueState: facts }, dispatch);
   if (cause) return { type: "request-withdrawn", cause };

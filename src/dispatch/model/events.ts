@@ -15,6 +15,7 @@ import type {
   Withdrawal,
 } from "./issue.js";
 import type { Memo } from "./memo.js";
+import type { MergeConditions, MergeRunResult, SeenMerge } from "./merge.js";
 import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
 import type { ReviewSeen, ThreadReply } from "./reviews.js";
@@ -31,6 +32,7 @@ export const VERBS = [
   "resume",
   "approve",
   "publish",
+  "merge",
   "ack",
   "reply",
   "include",
@@ -127,6 +129,7 @@ export interface TaskRead {
   newPlan?: { plan: Plan; steps?: StepSpec[] };
   /** The real state of the pull request that the dispatch has as open. */
   pullState?: Delivery["state"];
+  merged?: SeenMerge;
   route: { target: Omit<Target, "branch">; triage: Triage; confirm?: boolean } | { candidates: string[] };
 }
 
@@ -228,7 +231,8 @@ export type Outcome =
   | { type: "split"; issues: Issue[] }
   | { type: "rechecked"; summary: string; report?: AuditReport; diff?: Diff }
   /** The pull request that the work was for is no longer open. */
-  | { type: "pull-ended"; state: "merged" | "closed" }
+  | { type: "pull-ended"; state: "merged" | "closed"; merged?: SeenMerge }
+  | { type: "merge-ran"; result: MergeRunResult }
   | { type: "base-watched"; moved: boolean }
   | { type: "run-deferred"; outage: Outage }
   /** A cancel or a shutdown, neither of which is a failure. */
@@ -273,6 +277,17 @@ export interface PullInspected {
    * `commit` is null if the branch holds commits that have left the base.
    */
   mergeBase?: { commit: string | null; delivered: string | undefined };
+  merged?: SeenMerge;
+  /** Absent if no merge is in prospect. */
+  conditions?: MergeConditions;
+  /** The pull request was taken out of the host's own queue, if it was in it. */
+  leftHostQueue?: boolean;
+}
+
+/** The pull request's comment says that it will be merged unreviewed. */
+export interface MergeAnnounced {
+  type: "merge-announced";
+  delayId: string;
 }
 
 /** Something on a pull request that calls for more work. Each is acted on once. */
@@ -315,5 +330,6 @@ export type Event =
   | OutsiderCommented
   | RunEvent
   | PullInspected
+  | MergeAnnounced
   | Recovered
   | UpkeepEvent;

@@ -8,6 +8,7 @@ import { include } from "./commands/include.js";
 import { refuseIfOutdated, withRelay } from "./commands/operator.js";
 import { continueWork, reopen, retry } from "./commands/replies.js";
 import { abandon, refuseIfStale, requestPlan, requestWorkflow, split, steer } from "./commands/steering.js";
+import { merge } from "./merging/commands.js";
 import { blankDispatch } from "./rounds.js";
 
 type Handler = (dispatch: Dispatch, command: Commanded, context: DecisionContext) => Decision;
@@ -19,6 +20,7 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   resume,
   approve,
   publish,
+  merge,
   ack,
   reply: continueWork,
   include,
