@@ -11,10 +11,11 @@ test.each(HOSTS)(
     const stats = async () => (await world.api("/stats")).body;
     const pings = () => world.slack.messages().filter(({ text }) => text.includes("is suspended"));
     await host.reportCi("main", { name: "broken already" });
-    const { issue, done, pull } = await deliver(world);
+    const { issue, done, pull, conversation } = await deliver(world);
     await issue.comment("/countersign merge");
     const landed = await until("the merge", async () => (await pull.mergeCommit()) ?? undefined);
     await until("the issue to close", async () => !(await issue.isOpen()));
+    await conversation.says("Merge");
 
     await host.reportCi(landed, { name: "broken already" });
     await host.reportCi(landed, { name: "flaky on Windows" });

@@ -1,10 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import type { AuditReport, Diff } from "../../src/dispatch/model/audit-report.js";
-import { audited, delivered, type Move, stepFinished } from "../dispatch/builders.js";
+import { audited, commanded, delivered, inspected, type Move, stepFinished } from "../dispatch/builders.js";
 import { startWorld } from "../e2e/support/world.js";
 import { place, PROVEN, withUnproven } from "../support/graded.js";
 import { expectText, launchBrowser, openPage, photograph } from "./browser.js";
 import { issueNumber, store } from "./seed.js";
+import type { MergeConditions } from "../../src/dispatch/model/merge.js";
 
 const TOTAL = [
   "@@ -1,7 +1,8 @@",
@@ -86,7 +87,39 @@ test("the dashboard shows each grade, marks the unproven lines in words, and jum
   await expectText(page.locator(":focus")).toContain("assertPositive");
   await photograph(page, "judged");
 
+  const head = proven.delivery!.commit!;
+  const conditions = {
+    setting: "never",
+    phase: "waiting",
+    issue: "stands",
+    head,
+    requestsForChanges: [],
+    unmetRules: [],
+    checks: { failing: [], pending: [] },
+  } as unknown as MergeConditions;
+  const at = Date.now();
+  for (const { issue } of [proven, judged])
+    await store(world.store, issue, [commanded("merge", { at }), inspected({ head, conditions })], { at });
+  const [commit, tree] = ["a".repeat(40), "1".repeat(40)];
+  await store(
+    world.store,
+    proven.issue,
+    [
+      { type: "merge-ran", result: { kind: "checked", tree } },
+      { type: "pull-ended", state: "merged", merged: { head, commit, tree } },
+      { type: "merge-reverted", commit, revert: "d".repeat(40) },
+    ],
+    { at },
+  );
+  await page.goto(`${url}/#/`);
+  await expectText(page.getByRole("region", { name: "Needs a person" })).toMatch(
+    /Unreviewed merging is suspended in acme\/api.*was reverted.*acme\/api#1/,
+  );
+  await expectText(page.getByRole("region", { name: "Merge queue" })).toMatch(/acme\/api\s+1\s+acme\/api#2/);
+  await photograph(page, "merging");
+
   await page.goto(`${url}/#/stats`);
+  await expectText(page.getByRole("region", { name: "By grade" })).toMatch(/Proven\s+1\s+0\s+1\s+Judged\s+0/);
   await expectText(page.getByRole("main")).toMatch(/Proven\s+1\s+Judged\s+1/);
   await photograph(page, "graded-stats");
 });

@@ -12,7 +12,6 @@ import { leaveLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
 import { loadExam } from "../../store/exams.js";
 import { listLessons } from "../../store/lessons.js";
-import { suspensionOf } from "../../store/merge-right.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { examinersOf } from "../exams/attempt.js";
 import { examForAudit, startExamBeside } from "../exams/schedule.js";
@@ -25,6 +24,7 @@ import { type Fetches, REMOTE_WAIT_MS } from "./fetches.js";
 import { storeLessons } from "./lessons.js";
 import type { ResultSubmitter } from "./submitter.js";
 import { type RunTracking, startTracking } from "./tracking.js";
+import { isSuspended } from "../sweeps/merge-watch.js";
 
 /** What the runs of one node share. */
 export interface RunDeps {
@@ -102,7 +102,7 @@ async function startAndRun(
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
       lessons: (repo: string) => listLessons(services.redis, repo),
       storedExam: () => loadExam(services.redis, dispatchId, examVersionOf(dispatch)),
-      isSuspended: async (repo: string) => (await suspensionOf(services.redis, repo)) !== null,
+      isSuspended: (repo: string) => isSuspended(services, repo, fence.signal),
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
       exam:
         examinersOf(services.config, dispatch).length === 0

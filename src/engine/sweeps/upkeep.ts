@@ -7,12 +7,11 @@ import type { OnIgnored } from "../../stages/reviews.js";
 import { claimTurn } from "../../store/claims.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
-import { suspensionOf } from "../../store/merge-right.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
-import { restoreMerging, watchMerges } from "./merge-watch.js";
+import { isSuspended, restoreMerging, watchMerges } from "./merge-watch.js";
 
 /** How long an ignored review is remembered, so that each read of its pull request does not list it again. */
 const LISTED_MS = 90 * 24 * 3_600_000;
@@ -70,9 +69,7 @@ async function attempt(
       };
       const event = dispatch && (await inspectPullRequest(stageDeps, dispatch, onIgnored, signal));
       if (!event) return;
-      const isSuspended = async (repo: string): Promise<boolean> =>
-        (await suspensionOf(services.redis, repo)) !== null;
-      const merging = { isSuspended, forHostQueue: task.forHostQueue ?? false };
+      const merging = { isSuspended: (repo: string) => isSuspended(services, repo, signal), forHostQueue: task.forHostQueue ?? false };
       // If the conditions cannot be read, reviews and pushes are still acted on.
       const complete = await inspectMerge(stageDeps, dispatch, event, merging, signal).catch(
         async (error: unknown) => {
