@@ -37,7 +37,10 @@ const REASONS: Record<Reason, [state: (typeof STATES)[number], meaning: string]>
   write_failed: [null, "A comment or another write to the issue could not be made."],
   merge_failed: [null, "A queued pull request could not be merged. The work stays `done`."],
   ci_failing: [null, "A CI check still fails after its round. The work stays `done`."],
-  merging_suspended: [null, "A merge by the service [went wrong](reverts.md), so its repo merges nothing unreviewed."],
+  merging_suspended: [
+    null,
+    "A merge by the service [went wrong](reverts.md), so its repo merges nothing unreviewed.",
+  ],
   outage: [null, "A tracker or a git remote has been down for a while. The work waits for it."],
   records_lost: [
     "stuck",

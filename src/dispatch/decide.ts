@@ -4,6 +4,7 @@ import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
 import { onOutsiderCommented } from "./rules/commands/include.js";
 import { onCommentAdded } from "./rules/commands/replies.js";
+import { withMergeWatch } from "./rules/merge-watch.js";
 import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
@@ -13,7 +14,6 @@ import { withNextRevision } from "./rules/revisions.js";
 import { onRunEvent } from "./rules/runs.js";
 import { withTally } from "./rules/tallying.js";
 import { onUpkeep } from "./rules/upkeep.js";
-import { withMergeWatch } from "./rules/merge-watch.js";
 
 /** Every change to a dispatch is decided here. Reads no clock, network or disk. */
 export function decide(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {

@@ -73,7 +73,11 @@ async function lineBetween(repo: Repository, commit: string, tip: string): Promi
   const line: LaterCommit[] = [];
   for (let row = descendants.get(tip); row; row = descendants.get(line.at(-1)?.previous)) {
     const [id = "", tree = "", ...parents] = row;
-    line.push({ id, tree, previous: parents.find((one) => one === commit || descendants.has(one)) ?? commit });
+    line.push({
+      id,
+      tree,
+      previous: parents.find((one) => one === commit || descendants.has(one)) ?? commit,
+    });
   }
   return line.toReversed();
 }
@@ -104,7 +108,12 @@ async function laterCommitsOnSameFiles(
 }
 
 /** Looks for the line that git or a host's Revert button writes, in `id` and in the commits that it merged. */
-async function saysItReverts(repo: Repository, { id, previous }: LaterCommit, commits: string[], pull?: number): Promise<boolean> {
+async function saysItReverts(
+  repo: Repository,
+  { id, previous }: LaterCommit,
+  commits: string[],
+  pull?: number,
+): Promise<boolean> {
   const messages = await repo.line(["log", "--format=%B", `${previous}..${id}`]);
   const lines = messages.matchAll(/^(?:This reverts commit ([0-9a-f]{7,})\b|Reverts [\w./-]*#(\d+)\s*$)/gm);
   return Array.from(lines).some(([, prefix, number]) =>

@@ -5,6 +5,7 @@ import { asksPerson } from "../dispatch/waits.js";
 import { changeTitle } from "./change.js";
 import { failingCiComment } from "./comments/failing-ci.js";
 import { helpText } from "./comments/help.js";
+import { MERGE_WATCH_COMMENTS } from "./comments/merge-watch.js";
 import { mergeComment } from "./comments/merge.js";
 import { relayComment } from "./comments/relay.js";
 import {
@@ -20,9 +21,11 @@ import { threadReplyComment } from "./comments/thread-reply.js";
 import { approvalComment, verdictComment } from "./comments/verdict.js";
 import { paragraphs, renderWithin, type Room } from "./layout.js";
 import { sessionPlan, whatComesNext } from "./sections/steps.js";
-import { MERGE_WATCH_COMMENTS } from "./comments/merge-watch.js";
 
-export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" | "inspect" | "restore-merging" }>;
+export type Said = Exclude<
+  Effect,
+  { kind: "run" | "alert" | "resend" | "tidy" | "inspect" | "restore-merging" }
+>;
 
 type Post = Extract<Effect, { kind: "post" }>;
 

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { listSuspensions } from "../store/merge-right.js";
 import { listMergeQueues } from "../store/merge-queue.js";
+import { listSuspensions } from "../store/merge-right.js";
 import { dated, timeSchema } from "./views.js";
 
 export const mergingSchema = z.object({
@@ -14,7 +14,15 @@ export const mergingSchema = z.object({
     )
     .describe("The pull requests that wait for their turn to be merged, head first."),
   suspensions: z
-    .array(z.object({ repo: z.string(), dispatch: z.string(), issue: z.string(), why: z.string(), at: timeSchema }))
+    .array(
+      z.object({
+        repo: z.string(),
+        dispatch: z.string(),
+        issue: z.string(),
+        why: z.string(),
+        at: timeSchema,
+      }),
+    )
     .describe("The merges that keep their repos from merging unreviewed."),
 });
 /** The present state of merging in all repos. */
@@ -25,7 +33,11 @@ export async function mergingViewOf(redis: Redis): Promise<MergingView> {
   return {
     mergeQueues: queues.map(({ repo, entries }) => ({
       repo,
-      entries: entries.map(({ id, issue }) => ({ dispatch: id, issue: issue.identifier, title: issue.title })),
+      entries: entries.map(({ id, issue }) => ({
+        dispatch: id,
+        issue: issue.identifier,
+        title: issue.title,
+      })),
     })),
     suspensions: suspensions.map(dated),
   };

@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { type Count, type Counter, countsOn, dayOf } from "../store/counters.js";
 import type { COUNTED_GRADES } from "../dispatch/model/tally.js";
+import { type Count, type Counter, countsOn, dayOf } from "../store/counters.js";
 import { mergingSchema, mergingViewOf } from "./merging.js";
 
 const DAY_MS = 86_400_000;
@@ -22,7 +22,10 @@ export type Money = z.infer<typeof moneySchema>;
 
 const gradeCountsSchema = z
   .object({ merged: z.number(), changed: z.number(), reverted: z.number() })
-  .meta({ id: "GradeCounts", description: "Pull requests that were merged, changed after review, and reverted." });
+  .meta({
+    id: "GradeCounts",
+    description: "Pull requests that were merged, changed after review, and reverted.",
+  });
 
 const figuresSchema = z
   .object({

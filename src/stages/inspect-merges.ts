@@ -40,7 +40,9 @@ export async function inspectBaseCi(
   if (failing.length === 0) return null;
   const from = await baseBefore(mirror, watched);
   const earlier = from ? await failingOn(from) : [];
-  const checks = failing.filter((name) => !earlier.includes(name)).map((name) => redact(name).replaceAll(/\s+/g, " "));
+  const checks = failing
+    .filter((name) => !earlier.includes(name))
+    .map((name) => redact(name).replaceAll(/\s+/g, " "));
   return checks.length > 0 ? { type: "merge-failed-ci", commit, checks } : null;
 }
 
@@ -48,7 +50,10 @@ export async function inspectBaseCi(
  * The tip of the base before a merge. A rebase or a fast-forward lands several commits, which are told from the
  * base's own by the trailer that names the issue.
  */
-export async function baseBefore(mirror: Repository, { dispatch, merge }: MergeUnderWatch): Promise<string | null> {
+export async function baseBefore(
+  mirror: Repository,
+  { dispatch, merge }: MergeUnderWatch,
+): Promise<string | null> {
   const { stdout } = await mirror.git(["log", ...LOG_OPTIONS, "--ignore-missing", merge.commit, "--"]);
   for (const { id, parents, message } of parseLog(stdout).toReversed()) {
     const isLanded =
@@ -57,7 +62,8 @@ export async function baseBefore(mirror: Repository, { dispatch, merge }: MergeU
         !dispatch.watched?.some(({ commit }) => commit === id));
     if (!isLanded) return id;
     // In a merge of the base into the pull request, the base is the second parent.
-    if (parents.length > 1) return (merge.fastForward ? parents[1] : id === merge.commit ? parents[0] : id) ?? null;
+    if (parents.length > 1)
+      return (merge.fastForward ? parents[1] : id === merge.commit ? parents[0] : id) ?? null;
   }
   return null;
 }

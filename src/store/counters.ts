@@ -1,9 +1,9 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import type { Dispatch } from "../dispatch/model/dispatch.js";
+import { MERGE_COUNTERS, type MergeCounter } from "../dispatch/model/tally.js";
 import { parseStored } from "./dispatches/records.js";
 import { keys } from "./keys.js";
-import { MERGE_COUNTERS, type MergeCounter } from "../dispatch/model/tally.js";
 
 // All of a dispatch's counts go to the day on which it began, so that each rate covers one set of dispatches.
 

@@ -35,7 +35,10 @@ export async function idsWithRecentMerges(redis: Redis, repo: string, now: numbe
 }
 
 /** The Redis commands that bring both indexes up to date with a change to a dispatch. */
-export function watchIndexUpdates(before: Dispatch | null, { id, issue, watched = [] }: Dispatch): string[][] {
+export function watchIndexUpdates(
+  before: Dispatch | null,
+  { id, issue, watched = [] }: Dispatch,
+): string[][] {
   const fieldOf = (commit: string): string => `${id}:${commit}`;
   const removals = (before?.watched ?? []).map(({ commit }) => ["HDEL", keys.suspensions, fieldOf(commit)]);
   const additions = watched.flatMap(({ repo, commit, at, suspension }) => {

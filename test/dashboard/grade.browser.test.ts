@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import type { AuditReport, Diff } from "../../src/dispatch/model/audit-report.js";
+import type { MergeConditions } from "../../src/dispatch/model/merge.js";
 import { audited, commanded, delivered, inspected, type Move, stepFinished } from "../dispatch/builders.js";
 import { startWorld } from "../e2e/support/world.js";
 import { place, PROVEN, withUnproven } from "../support/graded.js";
 import { expectText, launchBrowser, openPage, photograph } from "./browser.js";
 import { issueNumber, store } from "./seed.js";
-import type { MergeConditions } from "../../src/dispatch/model/merge.js";
 
 const TOTAL = [
   "@@ -1,7 +1,8 @@",

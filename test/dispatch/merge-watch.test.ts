@@ -37,20 +37,32 @@ const whyOf = (dispatch: Dispatch | null) => dispatch?.watched?.[0]?.suspension?
 test("a revert suspends, reopens and pings once, and starts no work", () => {
   const decision = make.play(land().dispatch, reverted);
   expect(said(decision)).toEqual(["advance-issue", "merge-reverted", "alert", "show-status"]);
-  expect(decision.dispatch).toMatchObject({ state: "done", run: null, tally: { byGrade: { "reverted:proven": 1 } } });
+  expect(decision.dispatch).toMatchObject({
+    state: "done",
+    run: null,
+    tally: { byGrade: { "reverted:proven": 1 } },
+  });
   for (const again of [reverted, red]) expect(make.play(decision.dispatch, again).effects).toEqual([]);
 });
 
 test("red CI and an unchecked tree suspend without reopening, and a revert after either sends no second ping", () => {
   for (const decision of [make.play(land().dispatch, red), land({ unchecked: true })]) {
     expect(said(decision)).toEqual(["merging-suspended", "alert", "show-status"]);
-    expect(said(make.play(decision.dispatch, reverted))).toEqual(["advance-issue", "merge-reverted", "show-status"]);
+    expect(said(make.play(decision.dispatch, reverted))).toEqual([
+      "advance-issue",
+      "merge-reverted",
+      "show-status",
+    ]);
   }
 });
 
 test("a revert of a person's merge is only counted", () => {
   const { dispatch, effects } = make.play(land({ ground: null, grade: "judged" }).dispatch, red, reverted);
-  expect([effects, whyOf(dispatch), dispatch!.tally.byGrade]).toEqual([[], undefined, { "reverted:judged": 1 }]);
+  expect([effects, whyOf(dispatch), dispatch!.tally.byGrade]).toEqual([
+    [],
+    undefined,
+    { "reverted:judged": 1 },
+  ]);
 });
 
 test("a suspension outlives retention, a later round, later merges, and a loss or restore of Redis", () => {
@@ -105,8 +117,16 @@ test("the repo's suspension and recent merges follow each commit", async () => {
   const redis = server.client();
   const suspended = make.play(land().dispatch, red).dispatch!;
   const change = { dispatchId: suspended.id, history: [], writes: [], jobs: [], now: 1 };
-  await commit(redis, { ...change, eventId: "1", basis: { version: 0, dispatch: null }, dispatch: suspended });
-  expect(await suspensionOf(redis, "Acme/API")).toMatchObject({ issue: "acme/api#12", why: whyOf(suspended) });
+  await commit(redis, {
+    ...change,
+    eventId: "1",
+    basis: { version: 0, dispatch: null },
+    dispatch: suspended,
+  });
+  expect(await suspensionOf(redis, "Acme/API")).toMatchObject({
+    issue: "acme/api#12",
+    why: whyOf(suspended),
+  });
   expect(await suspensionOf(redis, "acme/web")).toBeNull();
 
   const { dispatch } = make.play(suspended, make.commanded("merge"));

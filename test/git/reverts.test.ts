@@ -29,7 +29,10 @@ function landed(method: "merge" | "squash" | "rebase" | "fast-forward") {
   git("init", "-b", "main");
   commit("Start", { "total.js": lines("a"), "tax.js": "none\n" });
   git("checkout", "-b", "work");
-  const own = [commit(`Add${TRAILER}`, { "total.js": lines("A") }), commit(`Tax${TRAILER}`, { "tax.js": "20\n" })];
+  const own = [
+    commit(`Add${TRAILER}`, { "total.js": lines("A") }),
+    commit(`Tax${TRAILER}`, { "tax.js": "20\n" }),
+  ];
   git("checkout", "main");
   const from = commit("Meanwhile", { "other.js": "1\n" });
   if (method === "merge") git("merge", "work");
@@ -80,17 +83,20 @@ test.each(["rebase", "fast-forward"] as const)("%s: git revert of each commit co
   expect(await found()).toBe(git("rev-parse", "HEAD^"));
 });
 
-test.each(["merge", "squash", "rebase"])("a Revert button's pull request counts after a %s", async (method) => {
-  const { git, head, commit, change, found } = landed("squash");
-  git("checkout", "-b", "revert-13");
-  git("revert", change.commit);
-  git("checkout", "main");
-  commit("Meanwhile", { "total.js": lines("A", "Z") });
-  if (method === "rebase") git("cherry-pick", "revert-13");
-  else git("merge", ...(method === "squash" ? ["--squash"] : []), "revert-13");
-  if (method === "squash") commit("Undo the tax (#14)");
-  expect(await found()).toBe(head());
-});
+test.each(["merge", "squash", "rebase"])(
+  "a Revert button's pull request counts after a %s",
+  async (method) => {
+    const { git, head, commit, change, found } = landed("squash");
+    git("checkout", "-b", "revert-13");
+    git("revert", change.commit);
+    git("checkout", "main");
+    commit("Meanwhile", { "total.js": lines("A", "Z") });
+    if (method === "rebase") git("cherry-pick", "revert-13");
+    else git("merge", ...(method === "squash" ? ["--squash"] : []), "revert-13");
+    if (method === "squash") commit("Undo the tax (#14)");
+    expect(await found()).toBe(head());
+  },
+);
 
 test.each(["This reverts commit COMMIT.", "Reverts acme/api#13"])(
   "a revert whose conflicts were resolved by hand counts by its line %j",

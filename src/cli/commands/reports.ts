@@ -1,14 +1,14 @@
 import { CommandFailed } from "../../common/errors.js";
+import { shorten } from "../../common/text.js";
 import { formatDuration } from "../../common/units.js";
 import { repoNamed } from "../../config/repo-names.js";
+import { paragraphs } from "../../messages/layout.js";
 import { describeSpend } from "../../messages/sections/spend.js";
 import { type Figures, type Money, type Stats, type StatsGroup, statsOf } from "../../operator/stats.js";
 import { dated } from "../../operator/views.js";
 import { deleteLesson, listLessons } from "../../store/lessons.js";
 import { table } from "../output/format.js";
 import { type CommonOptions, print, type Terminal, withCliServices } from "../terminal.js";
-import { shorten } from "../../common/text.js";
-import { paragraphs } from "../../messages/layout.js";
 
 const COLUMNS = [
   "DISPATCHES",

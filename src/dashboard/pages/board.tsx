@@ -38,7 +38,9 @@ export function BoardPage({ live, shown }: { live: Live; shown: number }): JSX.E
           </p>
         )}
         <Suspensions suspensions={suspensions} />
-        {needsPerson.count + withFailedWrites + suspensions.length === 0 && <NobodyNeeded columns={columns} />}
+        {needsPerson.count + withFailedWrites + suspensions.length === 0 && (
+          <NobodyNeeded columns={columns} />
+        )}
         <div class="needs">
           {needsPerson.items.map((card) => (
             <NeedCard key={card.id} card={card} />

@@ -1,7 +1,15 @@
 import type { JSX } from "preact";
 import type { Figures, Stats } from "../../operator/stats.js";
 import { Empty, Fold, NavLink, Panel, Pending, Problem, Table } from "../components.js";
-import { formatCost, formatCount, formatDuration, formatPercent, formatUsd, inWords, UNKNOWN } from "../format.js";
+import {
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatPercent,
+  formatUsd,
+  inWords,
+  UNKNOWN,
+} from "../format.js";
 import { useData } from "../hooks/data.js";
 import type { Live } from "../hooks/live.js";
 import { queryOf, useTitle } from "../hooks/route.js";

@@ -29,7 +29,8 @@ export function withMergeWatch(
 ): Decision {
   const { dispatch, effects, ignored } = decision;
   if (!before || !dispatch) return decision;
-  if (event.type === "commanded" && event.verb === "merge") return onMergeCommand(dispatch, event, decision, now);
+  if (event.type === "commanded" && event.verb === "merge")
+    return onMergeCommand(dispatch, event, decision, now);
   if (ignored || dispatch.landing?.commit === before.landing?.commit) return decision;
   return after(effects, watchLanding(before, dispatch, now));
 }
@@ -44,7 +45,8 @@ export function onWatchEvent(dispatch: Dispatch, event: WatchEvent, { now }: Dec
   if (!merge || merge.revert) return ignore(dispatch, "superseded", "That merge is not being watched.");
   const name = `The merge of pull request ${merge.pull}`;
   if (event.type === "merge-failed-ci") {
-    if (merge.ciFailed || !merge.byService) return ignore(dispatch, "duplicate", "That calls for nothing more.");
+    if (merge.ciFailed || !merge.byService)
+      return ignore(dispatch, "duplicate", "That calls for nothing more.");
     const why = `${name} made CI fail on ${merge.baseBranch}: ${shorten(event.checks.join(", "), LONGEST_NAMES)}.`;
     return suspend(dispatch, { ...merge, ciFailed: true }, why, now);
   }
@@ -103,7 +105,8 @@ function onMergeCommand(dispatch: Dispatch, command: Commanded, decision: Decisi
   if (!lifted) return ignored ? decision : { ...decision, effects: [...decision.effects, restore] };
   const place = command.place ?? command.issue;
   // The refusal still matters if there is a later pull request that the person may have meant to merge.
-  const refusal = ignored && dispatch.delivery?.state === "open" ? [serviceAnswer(place, ignored.detail)] : [];
+  const refusal =
+    ignored && dispatch.delivery?.state === "open" ? [serviceAnswer(place, ignored.detail)] : [];
   const reaction: Effect[] =
     command.via === "comment" && command.session === null
       ? [{ kind: "react", issue: place, comment: command.id }]
@@ -127,5 +130,8 @@ function withoutSuspensions(dispatch: Dispatch, repo: string, upTo: number): Dis
 }
 
 function withMerge(dispatch: Dispatch, merge: WatchedMerge): Dispatch {
-  return { ...dispatch, watched: dispatch.watched?.map((one) => (one.commit === merge.commit ? merge : one)) };
+  return {
+    ...dispatch,
+    watched: dispatch.watched?.map((one) => (one.commit === merge.commit ? merge : one)),
+  };
 }

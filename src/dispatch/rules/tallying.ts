@@ -124,8 +124,15 @@ function isChangeAfterReview(tally: DispatchTally, input: CountedEvent): boolean
   if (event.type !== "pull-inspected") return false;
   // A person can push and merge before the push is seen.
   const pushedAndMerged =
-    event.state === "merged" && !after.landing?.ground && event.head && !before.delivery?.heads.includes(event.head);
-  return Boolean(pushedAndMerged) || tally.lastPush !== before.tally.lastPush || newFeedback(input, "review").length > 0;
+    event.state === "merged" &&
+    !after.landing?.ground &&
+    event.head &&
+    !before.delivery?.heads.includes(event.head);
+  return (
+    Boolean(pushedAndMerged) ||
+    tally.lastPush !== before.tally.lastPush ||
+    newFeedback(input, "review").length > 0
+  );
 }
 
 function countMerges(earlier: DispatchTally, { before, after }: CountedEvent): DispatchTally {

@@ -4,9 +4,9 @@ import type { Dispatch } from "../model/dispatch.js";
 import type { UpkeepEvent } from "../model/events.js";
 import { textDigestOf } from "../model/task-changes.js";
 import { waitOf } from "../waits.js";
+import { onWatchEvent } from "./merge-watch.js";
 import { NO_DETAILS } from "./rounds.js";
 import { showStatus, startRun } from "./transitions.js";
-import { onWatchEvent } from "./merge-watch.js";
 
 export function onUpkeep(dispatch: Dispatch, event: UpkeepEvent, context: DecisionContext): Decision {
   switch (event.type) {

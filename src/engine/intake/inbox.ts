@@ -9,10 +9,10 @@ import { recordIgnored } from "../../store/ignored.js";
 import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import type { Services } from "../services.js";
+import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
 import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 import { outsiderEventFor, withInclusion } from "./outsiders.js";
-import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
 
 type IgnoreReason = Omit<IgnoredEvent, "at">;
 

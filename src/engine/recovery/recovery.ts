@@ -5,13 +5,13 @@ import type { Recovered } from "../../dispatch/model/events.js";
 import type { Issue, TrackerName } from "../../dispatch/model/issue.js";
 import type { Memo } from "../../dispatch/model/memo.js";
 import { onIssue, textDigestOf } from "../../dispatch/model/task-changes.js";
+import { isWatched } from "../../dispatch/model/watched-merges.js";
 import { isUnknownRevision } from "../../dispatch/rules/revisions.js";
 import { readBack } from "../../messages/read-back.js";
 import { pendingStatuses } from "../../store/dispatches/pending-writes.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
 import { keys } from "../../store/keys.js";
 import type { Services } from "../services.js";
-import { isWatched } from "../../dispatch/model/watched-merges.js";
 
 const MOST_REMEMBERED = 10_000;
 /** A tracker's lists can lag behind its writes by about this much. */
@@ -154,7 +154,8 @@ export class Recovery {
 
 /** Only a person can restart such a dispatch, and it is recovered then. */
 function isAtRest({ state, delivery, watched }: Memo): boolean {
-  if (watched?.some((merge) => merge.suspension || (merge.byService && isWatched(merge, Date.now())))) return false;
+  if (watched?.some((merge) => merge.suspension || (merge.byService && isWatched(merge, Date.now()))))
+    return false;
   const hasOpenPull = delivery?.state === "open" && delivery.pullRequest !== null;
   return (state === "done" || state === "cancelled") && !hasOpenPull;
 }

@@ -17,6 +17,7 @@ import { examinersOf } from "../exams/attempt.js";
 import { examForAudit, startExamBeside } from "../exams/schedule.js";
 import { dispatchFiled } from "../intake/filed.js";
 import type { Services } from "../services.js";
+import { isSuspended } from "../sweeps/merge-watch.js";
 import { type Claim, claimRun } from "./claim.js";
 import { executeStage } from "./execute-stage.js";
 import type { OpenFence } from "./fences.js";
@@ -24,7 +25,6 @@ import { type Fetches, REMOTE_WAIT_MS } from "./fetches.js";
 import { storeLessons } from "./lessons.js";
 import type { ResultSubmitter } from "./submitter.js";
 import { type RunTracking, startTracking } from "./tracking.js";
-import { isSuspended } from "../sweeps/merge-watch.js";
 
 /** What the runs of one node share. */
 export interface RunDeps {

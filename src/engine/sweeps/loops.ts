@@ -5,10 +5,10 @@ import { claimTurn } from "../../store/claims.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
 import type { Services } from "../services.js";
+import { sweepMerges } from "./merge-watch.js";
 import { sweepPullRequests } from "./pull-requests.js";
 import { runDueSchedules } from "./schedules.js";
 import { expireDispatches, sweepRuns, sweepTrackers } from "./sweeps.js";
-import { sweepMerges } from "./merge-watch.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 const PAUSE_AFTER_ERROR_MS = 1000;

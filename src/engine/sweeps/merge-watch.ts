@@ -22,7 +22,8 @@ export async function queueWatchesForBranches(services: Services, names: string[
 
 export async function sweepMerges(services: Services): Promise<void> {
   for (const repo of Object.keys(services.config.repos))
-    if ((await idsWithRecentMerges(services.redis, repo, Date.now())).length > 0) await queueWatch(services, repo);
+    if ((await idsWithRecentMerges(services.redis, repo, Date.now())).length > 0)
+      await queueWatch(services, repo);
 }
 
 function queueWatch({ queues, config }: Services, repo: string): Promise<void> {
@@ -91,10 +92,14 @@ export async function restoreMerging(
   signal: AbortSignal,
 ): Promise<void> {
   const { redis, dispatcher, recovery } = services;
-  const holders = (await listSuspensions(redis, repo)).filter((one) => one.at <= at).map((one) => one.dispatch);
+  const holders = (await listSuspensions(redis, repo))
+    .filter((one) => one.at <= at)
+    .map((one) => one.dispatch);
   if (holders.length === 0 && !announced) return;
   // The origin comes first: once the suspensions are gone, a repeat of this job would not tell it.
-  for (const { id, issue } of await loadDispatches(redis, [...new Set(announced ? holders : [origin, ...holders])])) {
+  for (const { id, issue } of await loadDispatches(redis, [
+    ...new Set(announced ? holders : [origin, ...holders]),
+  ])) {
     await recovery.check(issue, signal);
     const event = { type: "merging-restored", repo, by, at, isOrigin: id === origin } as const;
     await dispatcher.apply(id, `${id}:merging-restored:${origin}:${at}`, event);

@@ -69,7 +69,10 @@ async function attempt(
       };
       const event = dispatch && (await inspectPullRequest(stageDeps, dispatch, onIgnored, signal));
       if (!event) return;
-      const merging = { isSuspended: (repo: string) => isSuspended(services, repo, signal), forHostQueue: task.forHostQueue ?? false };
+      const merging = {
+        isSuspended: (repo: string) => isSuspended(services, repo, signal),
+        forHostQueue: task.forHostQueue ?? false,
+      };
       // If the conditions cannot be read, reviews and pushes are still acted on.
       const complete = await inspectMerge(stageDeps, dispatch, event, merging, signal).catch(
         async (error: unknown) => {

@@ -8,6 +8,7 @@ import type { Services } from "../../engine/services.js";
 import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
 import { nextStep } from "../../messages/advice.js";
 import { acceptedCommands } from "../../operator/commands.js";
+import { mergingViewOf } from "../../operator/merging.js";
 import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
 import { nameIn } from "../../platforms/registry.js";
 import { loadAudits, loadMessages } from "../../store/dispatches/journal.js";
@@ -26,7 +27,6 @@ import type { App } from "../openapi.js";
 import { dispatchParams, requireDispatch } from "../routes/dispatches.js";
 import { cursorFilter, filter, limitFilter } from "../routes/filters.js";
 import type { Audits, Board, Card, ConversationReply, Results, System } from "./replies.js";
-import { mergingViewOf } from "../../operator/merging.js";
 
 const CARDS_PER_COLUMN = 4;
 

@@ -1,10 +1,10 @@
 // What the dashboard's routes answer.
 import type { Verb } from "../../dispatch/model/events.js";
 import type { State } from "../../dispatch/model/states.js";
+import type { MergingView } from "../../operator/merging.js";
 import type { Dated, DispatchDetail, DispatchView } from "../../operator/views.js";
 import type { AuditRecord, Message } from "../../store/dispatches/journal.js";
 import type { Heartbeat } from "../../store/nodes.js";
-import type { MergingView } from "../../operator/merging.js";
 
 export interface SignInReply {
   csrfToken: string;

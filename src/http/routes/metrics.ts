@@ -2,13 +2,13 @@ import { Gauge, Registry } from "prom-client";
 import { z } from "zod";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
+import { mergingViewOf } from "../../operator/merging.js";
 import { quotaOf } from "../../platforms/quota.js";
 import { PLATFORMS } from "../../platforms/registry.js";
 import { spentToday } from "../../store/capacity/ledger.js";
 import { outboxJobSchema } from "../../store/dispatches/records.js";
 import { keys } from "../../store/keys.js";
 import { type App, operation, responses } from "../openapi.js";
-import { mergingViewOf } from "../../operator/merging.js";
 
 /** `app` must be a scope that requires the token. */
 export function metricsRoute(app: App, services: Services): void {

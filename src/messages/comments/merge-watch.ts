@@ -14,7 +14,8 @@ export const MERGE_WATCH_COMMENTS = {
       "This issue is open again. To have the work redone on a new branch, comment `/countersign retry`, followed by what went wrong.",
       nextStep("merging_suspended"),
     ),
-  "merging-restored": (_, room, { explanation = "" }) => paragraphs("## Merging resumed", room.inline(explanation)),
+  "merging-restored": (_, room, { explanation = "" }) =>
+    paragraphs("## Merging resumed", room.inline(explanation)),
 } satisfies Record<string, Comment>;
 
 /** For the status. */

@@ -5,11 +5,11 @@ import { waitOf } from "../../dispatch/waits.js";
 import { defineScript } from "../connection.js";
 import { countsBetween, dayOf, fieldOf } from "../counters.js";
 import { DEDUPE_SECONDS, keys } from "../keys.js";
+import { watchIndexUpdates } from "../merge-right.js";
 import { toStored } from "./codec.js";
 import { type Journal, KEPT_AUDITS, KEPT_MESSAGES, packAudit } from "./journal.js";
 import type { HistoryEntry, OutboxJob, PendingWrite } from "./records.js";
 import { listingOf } from "./search.js";
-import { watchIndexUpdates } from "../merge-right.js";
 
 const MAX_HISTORY = 1000;
 
