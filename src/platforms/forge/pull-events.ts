@@ -8,6 +8,7 @@ export const pullPayloadSchema = z.object({
   names: z.array(z.string()),
   offered: z.object({ repo: z.string(), number: z.number() }).optional(),
   mergeOnly: z.literal(true).optional(),
+  forHostQueue: z.literal(true).optional(),
 });
 type PullEventPayload = z.infer<typeof pullPayloadSchema>;
 
@@ -29,7 +30,7 @@ export function checkResultPayload(
 
 /** `rename` puts a repo's name in the config in place of the host's. */
 export async function pullEventOf(
-  { names: given, offered, mergeOnly }: Omit<PullEventPayload, "action">,
+  { names: given, offered, mergeOnly, forHostQueue }: Omit<PullEventPayload, "action">,
   rename: (name: string) => Promise<string>,
 ): Promise<PullEvent> {
   const names: string[] = [];
@@ -40,5 +41,6 @@ export async function pullEventOf(
     names,
     ...(offered && repo && { offered: { ...offered, repo } }),
     ...(mergeOnly && { mergeOnly }),
+    ...(forHostQueue && { forHostQueue }),
   };
 }
