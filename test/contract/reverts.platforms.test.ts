@@ -61,3 +61,28 @@ test.each(HOSTS)(
     expect(pings()).toHaveLength(2);
   },
 );
+
+test("github: a `merge` on any pull request of the repo ends the suspension, and wakes the others", async () => {
+  const world = await startPairing("github", { repo: { merge: "proven" } });
+  const adding = (path: string) => ({ files: { [path]: "new\n" }, say: "I added it." });
+  const [first, second, waiting] = [
+    await deliver(world),
+    await deliver(world, adding("second.txt")),
+    await deliver(world, adding("third.txt")),
+  ];
+  const mentionsSuspension = async () =>
+    (await waiting.conversation.comments()).some(({ body }) => body.includes("is suspended"));
+  for (const { conversation } of [first, second, waiting]) await conversation.says("Merge");
+  await first.pull.approve();
+  await until("the issue to close", async () => !(await first.issue.isOpen()));
+  await first.pull.revert();
+  await first.issue.says("Reverted");
+  await waiting.pull.review({ state: "COMMENTED", body: "Looking." });
+  await until("the suspension to show", mentionsSuspension);
+
+  // A merge would move the base, which wakes the others by itself.
+  await world.host.reportCi(second.branch, { name: "build", result: "pending" });
+  await second.issue.comment("/countersign merge");
+  for (const { issue } of [first, second]) await issue.says("Merging resumed");
+  await until("the waiting pull request to be inspected", async () => !(await mentionsSuspension()));
+});

@@ -44,12 +44,13 @@ async function applyEntry(
     services.log.warn({ err: error, delivery: entry.key }, "could not acknowledge a session");
   });
   const trackerEvent = await tracker.interpret(entry.notice, signal);
-  if (trackerEvent.kind === "pull") await queueWatchesForBranches(services, trackerEvent.names);
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
-  if (trackerEvent.kind === "pull")
+  if (trackerEvent.kind === "pull") {
+    await queueWatchesForBranches(services, trackerEvent.names);
     return queueInspections(services, trackerEvent);
+  }
 
   const issue = trackerEvent.issue.identifier;
   if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")
