@@ -88,7 +88,7 @@ test("the dashboard shows each grade, marks the unproven lines in words, and jum
   await photograph(page, "judged");
 
   const head = proven.delivery!.commit!;
-  const conditions = {
+  const conditions: MergeConditions = {
     setting: "never",
     phase: "waiting",
     issue: "stands",
@@ -96,7 +96,14 @@ test("the dashboard shows each grade, marks the unproven lines in words, and jum
     requestsForChanges: [],
     unmetRules: [],
     checks: { failing: [], pending: [] },
-  } as unknown as MergeConditions;
+    delayMs: 0,
+    approved: [],
+    draft: false,
+    mustCatchUp: false,
+    hostQueue: null,
+    baseTip: null,
+    unreviewed: null,
+  };
   const at = Date.now();
   for (const { issue } of [proven, judged])
     await store(world.store, issue, [commanded("merge", { at }), inspected({ head, conditions })], { at });
