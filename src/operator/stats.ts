@@ -20,12 +20,10 @@ const moneySchema = z.object({ usd: z.number().nullable(), atLeast: z.number() }
 });
 export type Money = z.infer<typeof moneySchema>;
 
-const gradeCountsSchema = z
-  .object({ merged: z.number(), changed: z.number(), reverted: z.number() })
-  .meta({
-    id: "GradeCounts",
-    description: "Pull requests that were merged, changed after review, and reverted.",
-  });
+const gradeCountsSchema = z.object({ merged: z.number(), changed: z.number(), reverted: z.number() }).meta({
+  id: "GradeCounts",
+  description: "Pull requests that were merged, changed after review, and reverted.",
+});
 
 const figuresSchema = z
   .object({

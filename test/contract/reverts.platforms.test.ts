@@ -83,6 +83,7 @@ test("github: a `merge` on any pull request of the repo ends the suspension, and
   // A merge would move the base, which wakes the others by itself.
   await world.host.reportCi(second.branch, { name: "build", result: "pending" });
   await second.issue.comment("/countersign merge");
-  for (const { issue } of [first, second]) await issue.says("Merging resumed");
+  for (const { issue } of [first, second])
+    expect(await issue.says("Merging resumed")).toContain(world.host.repo);
   await until("the waiting pull request to be inspected", async () => !(await mentionsSuspension()));
 });
