@@ -4,6 +4,7 @@ import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
 import { onOutsiderCommented } from "./rules/commands/include.js";
 import { onCommentAdded } from "./rules/commands/replies.js";
+import { withMergeWatch } from "./rules/merge-watch.js";
 import { onMergeAnnounced, withMerging } from "./rules/merging.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
@@ -20,8 +21,9 @@ export function decide(dispatch: Dispatch | null, event: Event, context: Decisio
     return ignore(dispatch, "stale", "This was handled before the dispatch was recovered from its issue.");
   const reviewed = withReviews(dispatch, event, route(dispatch, event, context), context);
   const routed = withMerging(dispatch, event, reviewed, context);
+  const watched = withMergeWatch(dispatch, event, routed, context);
   const decision =
-    "session" in event && event.session ? attachSession(routed, event.session, event.guidance) : routed;
+    "session" in event && event.session ? attachSession(watched, event.session, event.guidance) : watched;
   if (!decision.dispatch || decision.dispatch === dispatch || decision.ignored) return decision;
   // `updatedAt` times an agent session's heartbeat, so progress that the session is not sent must not move it.
   if (event.type === "run-tracked" && !event.activity) return decision;

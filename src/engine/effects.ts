@@ -37,6 +37,9 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
       jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo, runCount, branch }));
     } else if (effect.kind === "inspect") {
       jobs.push(upkeepJob(id, { task: "inspect", dispatchId }, effect.delayMs));
+    } else if (effect.kind === "restore-merging") {
+      const { kind: task, ...fields } = effect;
+      jobs.push(upkeepJob(id, { task, origin: dispatchId, ...fields }));
     } else if (effect.kind !== "resend" && effect.kind !== "alert") {
       const place = placeOf(effect, platforms);
       if (effect.kind === "show-merge" && !place) continue;

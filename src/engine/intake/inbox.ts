@@ -9,6 +9,7 @@ import { recordIgnored } from "../../store/ignored.js";
 import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import type { Services } from "../services.js";
+import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
 import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 import { outsiderEventFor, withInclusion } from "./outsiders.js";
@@ -46,7 +47,10 @@ async function applyEntry(
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
-  if (trackerEvent.kind === "pull") return queueInspections(services, trackerEvent);
+  if (trackerEvent.kind === "pull") {
+    await queueWatchesForBranches(services, trackerEvent.names);
+    return queueInspections(services, trackerEvent);
+  }
 
   const issue = trackerEvent.issue.identifier;
   if (trackerEvent.kind === "withdrawal" && trackerEvent.cause === "closed")

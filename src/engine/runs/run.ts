@@ -12,12 +12,12 @@ import { leaveLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
 import { loadExam } from "../../store/exams.js";
 import { listLessons } from "../../store/lessons.js";
-import { suspensionOf } from "../../store/merge-right.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { examinersOf } from "../exams/attempt.js";
 import { examForAudit, startExamBeside } from "../exams/schedule.js";
 import { dispatchFiled } from "../intake/filed.js";
 import type { Services } from "../services.js";
+import { isSuspended } from "../sweeps/merge-watch.js";
 import { type Claim, claimRun } from "./claim.js";
 import { executeStage } from "./execute-stage.js";
 import type { OpenFence } from "./fences.js";
@@ -102,7 +102,7 @@ async function startAndRun(
           : Promise.reject(fetched?.reason ?? new Error(`Nothing is fetched for the stage ${run.stage}.`)),
       lessons: (repo: string) => listLessons(services.redis, repo),
       storedExam: () => loadExam(services.redis, dispatchId, examVersionOf(dispatch)),
-      isSuspended: async (repo: string) => (await suspensionOf(services.redis, repo)) !== null,
+      isSuspended: (repo: string) => isSuspended(services, repo, fence.signal),
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
       exam:
         examinersOf(services.config, dispatch).length === 0

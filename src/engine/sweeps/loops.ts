@@ -5,6 +5,7 @@ import { claimTurn } from "../../store/claims.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
 import type { Services } from "../services.js";
+import { sweepMerges } from "./merge-watch.js";
 import { sweepPullRequests } from "./pull-requests.js";
 import { runDueSchedules } from "./schedules.js";
 import { expireDispatches, sweepRuns, sweepTrackers } from "./sweeps.js";
@@ -52,6 +53,7 @@ export async function runBackgroundLoops(
       repeat("sweep", sweep, async () => {
         if (!(await claimTurn(services.redis, "sweep", sweep * 0.9))) return;
         await sweepTrackers(services, signal);
+        await sweepMerges(services);
         await sweepPullRequests(services);
       }),
     ),

@@ -39,7 +39,7 @@ export async function sweepPullRequests(services: Services): Promise<void> {
     await queueInspection(services, id);
 }
 
-function queueInspection(
+export function queueInspection(
   { queues, config }: Services,
   dispatchId: string,
   forHostQueue?: boolean,

@@ -8,6 +8,7 @@ import type { Services } from "../../engine/services.js";
 import { SILENT_AFTER_MS } from "../../engine/sweeps/heartbeat.js";
 import { nextStep } from "../../messages/advice.js";
 import { acceptedCommands } from "../../operator/commands.js";
+import { mergingViewOf } from "../../operator/merging.js";
 import { dated, type DispatchView, liveViewsOf } from "../../operator/views.js";
 import { nameIn } from "../../platforms/registry.js";
 import { loadAudits, loadMessages } from "../../store/dispatches/journal.js";
@@ -103,6 +104,7 @@ async function boardOf({ redis }: Services, limit: number): Promise<Board> {
     needsPerson: { count: needsPerson.count, items: await cardsOf(redis, needsPerson.items) },
     columns,
     withFailedWrites: failing.length,
+    ...(await mergingViewOf(redis)),
   };
 }
 

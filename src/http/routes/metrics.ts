@@ -2,6 +2,7 @@ import { Gauge, Registry } from "prom-client";
 import { z } from "zod";
 import { stateSchema } from "../../dispatch/model/states.js";
 import type { Services } from "../../engine/services.js";
+import { mergingViewOf } from "../../operator/merging.js";
 import { quotaOf } from "../../platforms/quota.js";
 import { PLATFORMS } from "../../platforms/registry.js";
 import { spentToday } from "../../store/capacity/ledger.js";
@@ -44,6 +45,12 @@ async function collect({ redis, shared, queues, metrics }: Services): Promise<Re
     for (const [status, count] of Object.entries(counts)) depth.set({ queue, status }, count);
     age.set({ queue }, ageMs / 1000);
   }
+
+  const { mergeQueues, suspensions } = await mergingViewOf(redis);
+  const queued = gauge("merge_queue_depth", "Pull requests in each merge queue that is not empty.", "repo");
+  for (const { repo, entries } of mergeQueues) queued.set({ repo }, entries.length);
+  const suspended = gauge("merging_suspended", "1 for each repo that may not merge unreviewed.", "repo");
+  for (const { repo } of suspensions) suspended.set({ repo }, 1);
 
   const { usd, tokens } = await spentToday(redis);
   gauge("cost_today_dollars", "The known cost of agents since midnight UTC.").set(usd);
