@@ -6,6 +6,7 @@ import { createKeyRedactor } from "../secrets/private-keys.js";
 import { askPanel } from "./auditor/panel.js";
 import { Prober } from "./auditor/probes.js";
 import { changeFacts, diffToStore } from "./change/diff.js";
+import { hasFailed, statusesOf } from "./checks/check-run.js";
 import { runChecks } from "./checks/index.js";
 import { cachedRunResults, completeRuns, toolchainCaveats } from "./checks/run-results.js";
 import type { Trial } from "./checks/trials.js";
@@ -29,6 +30,8 @@ export interface Audited {
   brokenOnBase: CheckResult | null;
   /** For a broken base, the pinned versions that runs may lack, which are a likely cause. */
   toolchain: string[];
+  /** A command that fails on the base in another way than on the change, so that the two could not be compared. */
+  failsOnBase?: string;
 }
 
 /** Cheapest first: guards, checks, proof, then the auditors. No later part can overrule an earlier one. */
@@ -81,7 +84,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
     const checked = await runChecks(context, deps.config.limits.retryDelay);
     const { results: checks, gaps, brokenOnBase } = checked;
     const ran = { gaps, checks, caveats: toolchainCaveats(context) };
-    if (gaps.length > 0) return conclude(ran);
+    if (gaps.length > 0) return { ...conclude(ran), failsOnBase: failingOnBase(context, checks) };
     if (checked.needsSetupEnv) return conclude({ ...ran, findings: [setupEnvFinding(change, commit)] });
     if (brokenOnBase) return conclude(ran, brokenOnBase);
     head = checked.head;
@@ -99,7 +102,10 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
   const { knockOuts } = undone;
   const ofEvidence = [...undone.suspicions, ...(exam?.suspicions ?? [])].map(observationOf);
   const findings = findingsOf([...inDiff, ...observations, ...ofEvidence], subject);
-  const judgement = await askPanel(
+  const judgement =
+    subject.auditors.length === 0
+      ? { gaps: [], findings }
+      : await askPanel(
     deps,
     subject,
     { change, checks, proof, knockOuts, findings, exam, hideKeys },
@@ -107,7 +113,7 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
     new Prober(addedTests, change, deps.config.limits.evidence - undone.evidenceMs, redact),
   );
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
-  return conclude({
+  const audited = conclude({
     ...judgement,
     checks,
     proof,
@@ -115,6 +121,18 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
     caveats: [...caveats, ...omitted.caveats, ...(exam?.caveats ?? [])],
     runNotes,
   });
+  return { ...audited, failsOnBase: context.baseline.brokenSetup?.name };
+}
+
+/** The first failed check, if each of them fails on the base too, and none in a test that passes there. */
+function failingOnBase({ baseline }: AuditContext, checks: CheckResult[]): string | undefined {
+  const failed = checks.filter(({ status }) => status === "failed");
+  const isUnclear = ({ name, tests }: CheckResult): boolean => {
+    const base = baseline.runs.get(name);
+    const before = statusesOf(base);
+    return base !== undefined && hasFailed(base) && !tests?.failed.some((id) => before.get(id) === "passed");
+  };
+  return failed.every(isUnclear) ? failed[0]?.name : undefined;
 }
 
 /** Run results outlive the verdict, in case the node dies before storing it or the task is edited. */

@@ -23,7 +23,7 @@ export interface Subject {
   fetchAttachments?: (folder: string) => Promise<Attachments>;
   /** Gives the exam for this task, once it is written. Called only after the checks have passed. Unset without an examiner. */
   exam?: () => Promise<Exam>;
-  /** Every one of them must pass the change. */
+  /** Every one of them must pass the change. With none, the audit ends after the knock-outs, and is never a pass. */
   auditors: Agent[];
   /** The digests of the findings that a person has approved. */
   approvals: string[];

@@ -12,6 +12,7 @@ const EXAMPLES: Record<string, string[]> = {
   serve: ["", "--role web --host 0.0.0.0 --port 8080"],
   run: ['"Make totals include tax"', '--file task.md --agent codex --check "npm test"'],
   audit: ["my-branch --task task.md", "HEAD --task task.md --base main --json"],
+  replay: ["", "--last 50 --agent claude --json"],
   list: ["--state stuck", "--ignored"],
   show: ["acme/api#12", "ENG-12 --json"],
   logs: ["ENG-12 --follow"],

@@ -27,6 +27,7 @@ import { addExamples } from "./examples.js";
 import { type InitOptions, withInitFlags } from "./init/options.js";
 import { printable } from "./output/format.js";
 import { withTicker } from "./output/ticker.js";
+import { replay, type ReplayOptions } from "./replay/replay.js";
 import { resume } from "./run/resume.js";
 import { run, type RunOptions } from "./run/run.js";
 import type { SandboxOptions } from "./sandbox.js";
@@ -208,6 +209,14 @@ export function createProgram(terminal: Terminal): Command {
     .action((ref: string, options: AuditOptions) =>
       withTicker(terminal, (ticking) => audit(ticking, options, ref)),
     );
+
+  printing("replay", "Audit the current repository's last merged changes, to see how they would have fared")
+    .option("--last <number>", "how many changes", wholeNumber(1, 1000), 10)
+    .option("--agent <agent>", "the auditor, named as for `run`; without a terminal, no model runs unless this is given")
+    .option("--check <command>", "a check in place of those proposed; may be repeated", repeated)
+    .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
+    .option("--no-sandbox", NO_SANDBOX_HELP)
+    .action((options: ReplayOptions) => withTicker(terminal, (ticking) => replay(ticking, options)));
 
   printing("stats", "Sum up the dispatches by repo and by agent")
     .option("--since <days>", "how far back, such as 7d", parsedBy(sinceSchema), DEFAULT_DAYS)

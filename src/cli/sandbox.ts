@@ -14,7 +14,7 @@ export interface SandboxOptions {
 const RISK = "Without a sandbox, agents and checks can reach all your files, keys and network.";
 const FLAG = "To go on without one, give --no-sandbox.";
 
-/** The sandbox for `run`, `resume` and `audit`. Going without one takes --no-sandbox, the config or the user's yes. */
+/** The sandbox for `run`, `resume`, `audit` and `replay`. Going without one takes --no-sandbox, the config or the user's yes. */
 export async function sandboxOrConsent(
   config: Config,
   options: SandboxOptions,

@@ -26,7 +26,9 @@ export async function openLocalBranch(
   const own = await repositoryAt(cwd, signal);
   const origin = await own.line(["config", "remote.origin.url"], { expect: [1] });
   const [name, settings] = settingsFor(config, own, origin.toLowerCase(), request.repo);
-  const baseRef = request.base ?? (await defaultBase(own, settings));
+  const baseRef = request.base ?? (await defaultBase(own, settings.base));
+  if (baseRef === null)
+    throw new SetupError("This repository has no base branch that is known by name. Give one with --base.");
   const [head, base] = [await commitOf(own, request.ref), await commitOf(own, baseRef)];
 
   const remote = { url: origin || own.path.replace(/\/\.git$/, ""), clone: own.path };
@@ -84,7 +86,8 @@ function settingsFor(
   throw new SetupError(`Say whose checks to run with --repo, one of: ${Object.keys(repos).join(", ")}.`);
 }
 
-async function defaultBase(own: Repository, { base }: RepoConfig): Promise<string> {
+/** `base` is the one in the config. */
+export async function defaultBase(own: Repository, base: string | undefined): Promise<string | null> {
   const remoteDefault = await own.line(["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"], {
     expect: [1, 128],
   });
@@ -92,7 +95,7 @@ async function defaultBase(own: Repository, { base }: RepoConfig): Promise<strin
   for (const candidate of names.flatMap((name) => [name, `origin/${name}`])) {
     if (await own.resolve(`${candidate}^{commit}`)) return candidate;
   }
-  throw new SetupError("This repository has no base branch that is known by name. Give one with --base.");
+  return null;
 }
 
 async function commitOf(own: Repository, ref: string): Promise<string> {

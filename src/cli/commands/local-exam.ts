@@ -2,6 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Subject } from "../../audit/subject.js";
 import type { Exam } from "../../dispatch/model/evidence.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import type { RunnerDeps } from "../../stages/deps.js";
 import { writeExam } from "../../stages/exam/write.js";
 
@@ -29,6 +30,7 @@ export async function withLocalExam<T>(
       brief: { ...brief, identifier: "the task" },
     };
     const { exam, obstacle } = await writeExam(deps, { ...job, agent: deps.agentNamed(name) });
+    await removeTree(directory);
     return obstacle === "outage" && next !== undefined ? ask(next, rest) : exam;
   }
 

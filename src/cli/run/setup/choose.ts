@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { DETECTABLE_KINDS, detectAgents, isDetectable } from "../../../agents/detect.js";
 import { SetupError } from "../../../common/errors.js";
-import type { Config } from "../../../config/schema/settings.js";
+import type { Config, RepoConfig } from "../../../config/schema/settings.js";
 import { isMapping, YamlFile } from "../../../config/yaml-file.js";
 import { detectProject } from "../../../environment/detect/project.js";
-import { describeChecks, joinCommands } from "../../../environment/detect/proposal.js";
+import { describeChecks, joinCommands, type Proposal } from "../../../environment/detect/proposal.js";
 import type { Dialog } from "../../dialog.js";
 import { describeExaminer } from "../../output/format.js";
 import { DEFAULT_CONFIG, type Terminal } from "../../terminal.js";
@@ -37,11 +37,20 @@ export async function choose(
   const repo = await chooseRepo(config, userRepo, flags.repo);
   dialog.tell(`Starting from ${base}.${dirty ? " Your uncommitted changes are not part of the work." : ""}`);
 
-  const settled = { configFile, agent, examiner, repo, base };
-  const configured = config.repos[repo];
+  const commands = await chooseCommands(dialog, root, config.repos[repo], flags);
+  return { configFile, agent, examiner, repo, base, ...commands };
+}
+
+/** The repo's commands that the config does not give: from the flags, else by detection in `root`. */
+export async function chooseCommands(
+  dialog: Dialog,
+  root: string,
+  configured: RepoConfig | undefined,
+  flags: ChoiceFlags,
+): Promise<Proposal> {
   const given =
     flags.check && Object.fromEntries(flags.check.map((run, index) => [`check-${index + 1}`, { run }]));
-  if (Object.keys(configured?.checks ?? {}).length > 0) return { ...settled, checks: given };
+  if (Object.keys(configured?.checks ?? {}).length > 0) return { checks: given };
 
   const ownInstall = (configured?.install ?? configured?.setup) !== undefined;
   const { proposal, hasTests, notes } = detectProject(root, {
@@ -62,7 +71,7 @@ export async function choose(
   const asks = !given && !flags.yes && dialog.isInteractive;
   if (asks && !/^(?:y|yes|)$/i.test((await dialog.ask("Go on? [Y/n]")) ?? "n"))
     throw new SetupError("Nothing was started. Give the checks that you want with --check.");
-  return { ...settled, ...chosen };
+  return chosen;
 }
 
 /** The file that `--config` names, or else the default one, here or at the top of the repository. */
@@ -71,13 +80,13 @@ export function configFileFor({ cwd }: Terminal, root: string, given: string): s
   return [cwd, root].map((dir) => resolve(dir, DEFAULT_CONFIG)).find(existsSync) ?? null;
 }
 
-async function agentNamesIn(configFile: string | null): Promise<string[]> {
+export async function agentNamesIn(configFile: string | null): Promise<string[]> {
   if (configFile === null) return [];
   const { data } = await YamlFile.read(configFile, "Create it, or leave out --config.");
   return isMapping(data) && isMapping(data.agents) ? Object.keys(data.agents) : [];
 }
 
-function chooseAgent(
+export function chooseAgent(
   { cwd, environment }: Terminal,
   dialog: Dialog,
   configured: string[],
@@ -103,7 +112,7 @@ function chooseAgent(
   return { name: kind, settings: { kind } };
 }
 
-async function chooseRepo(
+export async function chooseRepo(
   { repos }: Config,
   userRepo: UserRepo,
   wanted: string | undefined,

@@ -30,7 +30,7 @@ export async function prepare(
 }
 
 /** The environment, with a key for the agent that `run` chose. A pasted key lasts only as long as the command. */
-async function withAgentKey(
+export async function withAgentKey(
   environment: Environment,
   dialog: Dialog,
   { agent }: RunChoices,
