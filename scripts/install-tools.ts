@@ -1,4 +1,4 @@
-// The package managers that `npm run test:tools` sends through the gateway.
+// The package managers that `npm run test:tools` sends through the gateway, and the linter for the GitHub Action.
 import { dirname, join } from "node:path";
 import { findProgram } from "../src/sandbox/filesystem/paths.js";
 import { cached, installFromConda, installFromNpm } from "./cache.js";
@@ -31,5 +31,6 @@ export async function installTools(): Promise<Record<string, string>> {
     // Maven changed its HTTP client between these two.
     "maven 3.8": await fromConda("maven=3.8"),
     "maven 3.9": await fromConda("maven=3.9"),
+    actionlint: await fromConda("actionlint=1.7"),
   };
 }

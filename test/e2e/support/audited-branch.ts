@@ -8,7 +8,7 @@ import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
 import { type Files, plainGit, writeFiles } from "../../stand-ins/git-remote.js";
 import { SHOP, SHOP_CHECKS } from "./shop.js";
 
-const APPROVE_ALL = `
+export const APPROVE_ALL = `
   const findings = process.env.COUNTERSIGN_FINDINGS.split(",").filter(Boolean).map((id) => ({ id, justified: true }));
   const criteria = [{ criterion: "It works", status: "met", evidence: ["greeting.txt"] }];
   console.log(JSON.stringify({ auditId: process.env.COUNTERSIGN_AUDIT_ID, pass: true, criteria, findings, gaps: [] }));`;

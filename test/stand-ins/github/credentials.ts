@@ -62,6 +62,10 @@ export class Credentials {
     return token;
   }
 
+  limitAll(permissions: Permissions): void {
+    for (const grant of this.#grants.values()) grant.permissions = permissions;
+  }
+
   expireAll(): void {
     for (const grant of this.#grants.values()) grant.expiresAt = 0;
   }

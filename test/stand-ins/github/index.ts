@@ -6,7 +6,7 @@ import { z } from "zod";
 import type { Files } from "../git-remote.js";
 import type { TrackerStandIn } from "../tracker-stand-in.js";
 import { Activity } from "./activity.js";
-import { APP_PERMISSIONS, type AppSettings, Credentials } from "./credentials.js";
+import { APP_PERMISSIONS, type AppSettings, Credentials, type Permissions } from "./credentials.js";
 import { type Fault, type FaultChooser, isGit } from "./faults.js";
 import { uploadImage } from "./images.js";
 import { BOT, GitHubIssue, type NewIssue } from "./issue-actions.js";
@@ -62,6 +62,8 @@ export interface GitHubStandIn extends TrackerStandIn {
   uploadImage(bytes: string): string;
   /** Changes a user's role in every repo, adding the user if need be. */
   setRole(login: string, role: Role): void;
+  /** Gives every token issued so far these permissions alone. */
+  limitToken(permissions: Permissions): void;
   /** Ends every token issued so far, a personal one included. */
   expireTokens(): void;
   pullRequests(): PullRequestView[];
@@ -113,6 +115,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
 
   const { checks: _checks, ...withoutChecks } = APP_PERMISSIONS;
   const permissions = options.fineGrained ? withoutChecks : APP_PERMISSIONS;
+  if (tokenOwner.endsWith("[bot]") && !world.findUser(tokenOwner)) world.addUser(tokenOwner, "write", "Bot");
   const personal = { user: world.user(tokenOwner), repos: world.repos, permissions };
   const access =
     auth === "app"
@@ -164,6 +167,7 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
     setRole(login, role) {
       (world.findUser(login) ?? world.addUser(login, role)).role = role;
     },
+    limitToken: (limited) => credentials.limitAll(limited),
     expireTokens: () => credentials.expireAll(),
     pullRequests: () => world.repos.flatMap((repo) => repo.pullRequests).map((pull) => viewOf(url, pull)),
     mergePullRequest: (number, repo) =>
