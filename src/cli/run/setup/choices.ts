@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import type { Environment } from "../../../agents/cli/program.js";
+import { mapValues } from "../../../common/map-values.js";
 import { NO_HOST } from "../../../config/platforms.js";
 import type { Config } from "../../../config/schema/settings.js";
 import { readTextFile } from "../../../config/text-file.js";
@@ -77,7 +78,9 @@ export async function configOf(
 ): Promise<Config> {
   const config = await configWithAgent(userRepo, choices, environment);
   const { repo, base, install, services, setup, env, checks, agent } = choices;
-  const chosen = settingsSchema.shape.repos.parse({ repo: { install, services, setup, env, checks } }).repo;
+  // The schema reads a config file's values, all of which are text.
+  const written = checks && mapValues(checks, (check) => ({ ...check, proof: check.proof?.toString() }));
+  const chosen = settingsSchema.shape.repos.parse({ repo: { install, services, setup, env, checks: written } }).repo;
   const settings = config.repos[repo] ?? chosen;
   if (!settings || !chosen) throw new Error("A repo was lost in parsing.");
   const run = joinCommands([settings.install?.run, install]);
