@@ -28,7 +28,11 @@ export async function checkOutBase(
   return `origin/${baseBranch}`;
 }
 
-export async function loadBaseConfig(folder: string, job: ActionJob, environment: Environment): Promise<Config> {
+export async function loadBaseConfig(
+  folder: string,
+  job: ActionJob,
+  environment: Environment,
+): Promise<Config> {
   const file = join(folder, job.configPath);
   if (!isWithin(file, folder) || !existsSync(file)) {
     throw new SetupError(
@@ -48,10 +52,15 @@ export async function loadBaseConfig(folder: string, job: ActionJob, environment
 /** An agent starts in the pull request's checkout, where `node audit.js` would run the author's version of that file. */
 function withBaseFiles(agent: AgentConfig, folders: string[]): AgentConfig {
   const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
-  const pinned = (word: string): string => folders.map((folder) => resolve(folder, word)).find(isFile) ?? word;
+  const pinned = (word: string): string =>
+    folders.map((folder) => resolve(folder, word)).find(isFile) ?? word;
   const args = agent.args.map(pinned);
   if (!agent.command) return { ...agent, args };
   const [program, ...rest] = agent.command;
   // A program with no slash is looked up on PATH.
-  return { ...agent, args, command: [program.includes("/") ? pinned(program) : program, ...rest.map(pinned)] };
+  return {
+    ...agent,
+    args,
+    command: [program.includes("/") ? pinned(program) : program, ...rest.map(pinned)],
+  };
 }

@@ -23,7 +23,9 @@ async function auditAndPublish(job: ActionJob): Promise<ActionVerdict> {
   const pull = await openPull(job, signal);
   await pull.setStatus("pending", "The audit is running.");
   // Without the token among its variables, no config can pass it to a check or an agent.
-  const environment = Object.fromEntries(Object.entries(env).filter(([, value]) => !value?.includes(job.token)));
+  const environment = Object.fromEntries(
+    Object.entries(env).filter(([, value]) => !value?.includes(job.token)),
+  );
   const verdict = await auditPull({ environment, stdout, stderr }, job, pull, signal).catch(errorVerdict);
   if (await publish(job, pull, verdict)) return verdict;
   return { ...verdict, markdown: paragraphs(verdict.markdown, READ_ONLY) };
@@ -32,7 +34,8 @@ async function auditAndPublish(job: ActionJob): Promise<ActionVerdict> {
 async function publish(job: ActionJob, pull: AuditedPull, verdict: ActionVerdict): Promise<boolean> {
   const { outcome, summary, markdown } = verdict;
   // An error may quote a secret, which the runner masks in its own pages but not in a comment.
-  const body = outcome === "error" ? `## ${NO_VERDICT}\n\n[The job's summary](${job.runUrl}) says why.` : markdown;
+  const body =
+    outcome === "error" ? `## ${NO_VERDICT}\n\n[The job's summary](${job.runUrl}) says why.` : markdown;
   const hasStatus = await pull.setStatus(outcome === "passed" ? "success" : "failure", summary);
   return (await pull.showVerdict(body)) && hasStatus;
 }

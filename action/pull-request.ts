@@ -18,7 +18,12 @@ import type { ActionJob } from "./job.js";
 const REQUEST_TIMEOUT_MS = 30_000;
 const LOGIN = "github-actions[bot]";
 /** A job's token may not ask whose it is. */
-const JOB_IDENTITY: Identity = { login: LOGIN, assignee: null, botNames: [], is: ({ login }) => login === LOGIN };
+const JOB_IDENTITY: Identity = {
+  login: LOGIN,
+  assignee: null,
+  botNames: [],
+  is: ({ login }) => login === LOGIN,
+};
 
 const issueSchema = z.object({ title: z.string(), body: z.string().nullable(), user: userSchema.nullable() });
 
@@ -44,7 +49,9 @@ export async function openPull(job: ActionJob, signal: AbortSignal): Promise<Aud
   async function readTask(): Promise<{ task: IssueText; source: string }> {
     const closed = await host.issuesClosedBy(repo, number, signal);
     const route = "GET /repos/{owner}/{repo}/issues/{number}";
-    const issues = await Promise.all(closed.map((issue) => context.api.call(issue, { route, reply: issueSchema })));
+    const issues = await Promise.all(
+      closed.map((issue) => context.api.call(issue, { route, reply: issueSchema })),
+    );
     const [first, ...others] = issues;
     if (!first) {
       const source = "The task is the pull request's description, so its author wrote the task.";

@@ -38,7 +38,10 @@ export async function auditPull(
     );
     // If the base was merged in, the audited commit exists only on this runner, so it cannot be linked to.
     const isMerge = audited.report.commit !== job.head;
-    const notes = [source, ...(isMerge ? [`That commit is ${job.head.slice(0, 10)} with the base merged in.`] : [])];
+    const notes = [
+      source,
+      ...(isMerge ? [`That commit is ${job.head.slice(0, 10)} with the base merged in.`] : []),
+    ];
     const report = { ...audited.report, notes };
     const outcome = outcomeOf(audited);
     return {

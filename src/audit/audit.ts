@@ -106,12 +106,12 @@ export async function auditCommit(deps: AuditDeps, subject: Subject): Promise<Au
     subject.auditors.length === 0
       ? { gaps: [], findings }
       : await askPanel(
-    deps,
-    subject,
-    { change, checks, proof, knockOuts, findings, exam, hideKeys },
-    context.trials.checkouts,
-    new Prober(addedTests, change, deps.config.limits.evidence - undone.evidenceMs, redact),
-  );
+          deps,
+          subject,
+          { change, checks, proof, knockOuts, findings, exam, hideKeys },
+          context.trials.checkouts,
+          new Prober(addedTests, change, deps.config.limits.evidence - undone.evidenceMs, redact),
+        );
   await stored.set(runs, KEPT_AFTER_VERDICT_MS);
   const audited = conclude({
     ...judgement,

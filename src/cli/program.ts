@@ -212,7 +212,10 @@ export function createProgram(terminal: Terminal): Command {
 
   printing("replay", "Audit the current repository's last merged changes, to see how they would have fared")
     .option("--last <number>", "how many changes", wholeNumber(1, 1000), 10)
-    .option("--agent <agent>", "the auditor, named as for `run`; without a terminal, no model runs unless this is given")
+    .option(
+      "--agent <agent>",
+      "the auditor, named as for `run`; without a terminal, no model runs unless this is given",
+    )
     .option("--check <command>", "a check in place of those proposed; may be repeated", repeated)
     .option("--repo <name>", "whose setup and checks to run, if the config has several repos")
     .option("--no-sandbox", NO_SANDBOX_HELP)

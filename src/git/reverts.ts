@@ -83,7 +83,12 @@ async function laterCommitsOnSameFiles(
 }
 
 /** Looks for the line that git or a host's Revert button writes, in `id` and in the commits that it merged. */
-async function saysItReverts(repo: Repository, id: string, commits: string[], pull?: number): Promise<boolean> {
+async function saysItReverts(
+  repo: Repository,
+  id: string,
+  commits: string[],
+  pull?: number,
+): Promise<boolean> {
   const messages = await repo.line(["log", "--format=%B", `${id}^..${id}`]);
   const lines = messages.matchAll(/^(?:This reverts commit ([0-9a-f]{7,})\b|Reverts [\w./-]*#(\d+)\s*$)/gm);
   return Array.from(lines).some(([, prefix, number]) =>

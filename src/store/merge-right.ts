@@ -9,6 +9,8 @@ export type RepoSuspension = z.infer<typeof repoSuspensionSchema>;
 
 /** The earliest, if several merges have each caused one. */
 export async function suspensionOf(redis: Redis, repo: string): Promise<RepoSuspension | null> {
-  const all = (await redis.hvals(keys.suspensions(repo))).map((json) => parseStored(repoSuspensionSchema, json));
+  const all = (await redis.hvals(keys.suspensions(repo))).map((json) =>
+    parseStored(repoSuspensionSchema, json),
+  );
   return all.toSorted((one, other) => one.at - other.at)[0] ?? null;
 }

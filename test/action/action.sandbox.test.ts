@@ -24,7 +24,9 @@ async function openPull(files: Files, body: string, settings: object = {}) {
   const dir = await mkdtemp(join(tmpdir(), "cs-action-"));
   onTestFinished(() => removeTree(dir));
   const config = {
-    repos: { "acme/shop": { checks: { greets: "grep -q hello greeting.txt", private: NO_TOKEN }, ...settings } },
+    repos: {
+      "acme/shop": { checks: { greets: "grep -q hello greeting.txt", private: NO_TOKEN }, ...settings },
+    },
     agents: { lenient: { kind: "command", command: [process.execPath, "tools/auditor.cjs"] } },
     sandbox: "off",
     limits: { evidence: "0s", retryDelay: "0s" },
@@ -39,7 +41,11 @@ async function openPull(files: Files, body: string, settings: object = {}) {
   const token = github.config.token!;
   async function api(path: string, input?: object) {
     const request = input && { method: "POST", body: JSON.stringify(input) };
-    const headers = { authorization: `token ${token}`, "content-type": "application/json", "user-agent": "test" };
+    const headers = {
+      authorization: `token ${token}`,
+      "content-type": "application/json",
+      "user-agent": "test",
+    };
     return (await fetch(`${github.url}/repos/acme/shop/${path}`, { headers, ...request })).json();
   }
   await github.openIssue({ title: "Task FromIssue", body: "Greet the world." });
@@ -132,11 +138,19 @@ test("a fork is refused under pull_request_target, and otherwise gets no setupEn
     comments: [],
   });
 
-  github.limitToken({ metadata: "read", contents: "read", issues: "read", pull_requests: "read", statuses: "read" });
+  github.limitToken({
+    metadata: "read",
+    contents: "read",
+    issues: "read",
+    pull_requests: "read",
+    statuses: "read",
+  });
   const fork = await runJob({ fromFork: true });
   expect(fork, fork.summary).toMatchObject({
     exitCode: 0,
-    summary: expect.stringMatching(/its author wrote the task[\s\S]*Task FromDescription[\s\S]*may not write/),
+    summary: expect.stringMatching(
+      /its author wrote the task[\s\S]*Task FromDescription[\s\S]*may not write/,
+    ),
     statuses: [],
     comments: [],
   });

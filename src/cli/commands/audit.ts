@@ -15,7 +15,13 @@ import { markdownFor } from "../output/markdown.js";
 import type { TickingTerminal } from "../output/ticker.js";
 import { type SandboxOptions, sandboxOrConsent } from "../sandbox.js";
 import { type CommonOptions, configFor, print } from "../terminal.js";
-import { auditAgentsOf, auditLocally, type AuditOutcome, outcomeOf, withTemporaryData } from "./local-audit.js";
+import {
+  auditAgentsOf,
+  auditLocally,
+  type AuditOutcome,
+  outcomeOf,
+  withTemporaryData,
+} from "./local-audit.js";
 import { openLocalBranch } from "./local-branch.js";
 
 export interface AuditOptions extends CommonOptions, SandboxOptions {

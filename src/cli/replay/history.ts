@@ -6,8 +6,7 @@ const MOST_MERGED_MESSAGES = 50;
 
 /** One first-parent step of a branch: a merge commit, a squashed pull request or a plain commit. */
 export type MergedChange = { commit: string; pull?: number; task: IssueText } & (
-  | { base: string }
-  | { base: null; cause: "root_commit" | "shallow_clone" | "empty" }
+  { base: string } | { base: null; cause: "root_commit" | "shallow_clone" | "empty" }
 );
 
 /** Newest first. */
@@ -22,7 +21,8 @@ async function changeOf(repo: Repository, entry: string): Promise<MergedChange> 
   const [ids = "", subject = "", ...rest] = entry.split("\n");
   const [commit = "", base, merged] = ids.trim().split(" ");
   const own = { title: subject.trim(), description: rest.join("\n").trim() };
-  const number = (/\(#(\d+)\)(?:$| from )/.exec(own.title) ?? /^Merge pull request #(\d+)/.exec(own.title))?.[1];
+  const number = (/\(#(\d+)\)(?:$| from )/.exec(own.title) ??
+    /^Merge pull request #(\d+)/.exec(own.title))?.[1];
   const change = { commit, pull: number === undefined ? undefined : Number(number), task: own };
   if (base === undefined) {
     // The log hides the parents that a shallow clone lacks, but the commit's own header names them.
@@ -36,12 +36,19 @@ async function changeOf(repo: Repository, entry: string): Promise<MergedChange> 
 
 /** A code host quotes the pull request's title in the merge's subject, or puts it first in the body. */
 async function taskOfMerge(repo: Repository, range: string, own: IssueText): Promise<IssueText> {
-  const args = ["log", "-z", "--no-merges", "--reverse", `--max-count=${MOST_MERGED_MESSAGES}`, "--format=%B"];
+  const args = [
+    "log",
+    "-z",
+    "--no-merges",
+    "--reverse",
+    `--max-count=${MOST_MERGED_MESSAGES}`,
+    "--format=%B",
+  ];
   const messages = nulSeparated((await repo.git([...args, range, "--"])).stdout).map((text) => text.trim());
   const quoted = /^Merge pull request '(.+)' \(#\d+\)/.exec(own.title)?.[1];
   const [first, ...rest] = own.description.split("\n");
   const { title, description } =
-    quoted === undefined && first && /^Merge (?:pull request|branch) /.test(own.title)
+    quoted === undefined && first && /^Merge (?:pull request|branch|commit) /.test(own.title)
       ? { title: first, description: rest.join("\n").trim() }
       : { ...own, title: quoted ?? own.title };
   return { title, description: [description, ...messages].filter(Boolean).join("\n\n") };

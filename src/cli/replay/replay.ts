@@ -4,7 +4,7 @@ import { LiveConfig } from "../../config/live.js";
 import { findReverts } from "../../git/reverts.js";
 import { createLog } from "../../service/log.js";
 import { createTools } from "../../service/tools.js";
-import { auditAgentsOf, type AuditAgents, withTemporaryData } from "../commands/local-audit.js";
+import { type AuditAgents, auditAgentsOf, withTemporaryData } from "../commands/local-audit.js";
 import { openLocalBranch } from "../commands/local-branch.js";
 import { createDialog } from "../dialog.js";
 import type { TickingTerminal } from "../output/ticker.js";
@@ -15,7 +15,7 @@ import { type CommonOptions, print } from "../terminal.js";
 import { replayChange } from "./change.js";
 import { type MergedChange, mergedChanges } from "./history.js";
 import { formatReplay, labelOf, type ReplayedChange, type ReplayReport, reportOf } from "./report.js";
-import { type SavedResults, savedResults } from "./saved-results.js";
+import { savedResults, type SavedResults } from "./saved-results.js";
 import { chooseForReplay, maySpend, replayConfig } from "./setup.js";
 
 export interface ReplayOptions extends CommonOptions, SandboxOptions, ChoiceFlags {
@@ -48,6 +48,7 @@ async function replayIn(
   const steps = changes.map(({ commit, pull }) => ({ commit, pull }));
   const reverts = await findReverts(branch.repo, steps, branch.commit);
   const sandbox = await sandboxOrConsent(chosen, options, dialog);
+  if (sandbox.name === "off") dialog.tell("Without a sandbox, no change can be proven.");
 
   const savedWith = (agents: AuditAgents): Promise<SavedResults> =>
     savedResults(userRepo.stateDir, chosen, sandbox, agents);
@@ -58,9 +59,13 @@ async function replayIn(
   // Results that an auditor has given already are shown without asking.
   const agents = spends || left === 0 ? wanted : NO_AGENTS;
   if (agents === NO_AGENTS)
-    dialog.tell(`${setup.hasAgent ? "No model will run" : "No coding agent was found"}, so only the mechanical parts run.`);
+    dialog.tell(
+      `${setup.hasAgent ? "No model will run" : "No coding agent was found"}, so only the mechanical parts run.`,
+    );
 
-  const environment = spends ? await withAgentKey(terminal.environment, dialog, choices) : terminal.environment;
+  const environment = spends
+    ? await withAgentKey(terminal.environment, dialog, choices)
+    : terminal.environment;
   // Loaded again, so that a pasted key is among the secrets that are redacted and scanned for.
   const config = await replayConfig(setup, environment, dataDir);
   const log = createLog(config, "error", stderr);

@@ -61,7 +61,9 @@ export function formatReplay({ branch, auditors, changes, durationMs, spent, not
     shorten(change.title, 60),
   ]);
   const reasons = changes.flatMap(({ commit, reasons: [first, ...rest] }) =>
-    first ? [[short(commit), shorten(first, 200) + (rest.length > 0 ? ` (and ${rest.length} more)` : "")]] : [],
+    first
+      ? [[short(commit), shorten(first, 200) + (rest.length > 0 ? ` (and ${rest.length} more)` : "")]]
+      : [],
   );
   const [best, second] = auditors.length > 0 ? ["proven", "judged"] : ["at best proven", "at best judged"];
   const totals = [best, second, "held", "failed", "not audited"].map((label) => {

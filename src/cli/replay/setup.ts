@@ -60,7 +60,10 @@ export async function replayConfig(
   dataDir: string,
 ): Promise<Config> {
   const config = await configOf(userRepo, choices, environment);
-  const repos = mapValues(config.repos, (repo) => ({ ...repo, auditor: choices.agent?.name ?? repo.auditor }));
+  const repos = mapValues(config.repos, (repo) => ({
+    ...repo,
+    auditor: choices.agent?.name ?? repo.auditor,
+  }));
   return { ...config, repos, dataDir };
 }
 
@@ -80,7 +83,10 @@ export async function maySpend(
   );
   if (examiners.length === 0) dialog.tell("The config has no `examiner`, so no change can be proven.");
   if (dialog.isInteractive)
-    return /^y(?:es)?$/i.test((await dialog.ask("Spend that? If not, only the mechanical parts run. [y/N]")) ?? "");
-  if (flags.agent === undefined) dialog.tell("There is no terminal to ask. To allow these runs, give --agent.");
+    return /^y(?:es)?$/i.test(
+      (await dialog.ask("Spend that? If not, only the mechanical parts run. [y/N]")) ?? "",
+    );
+  if (flags.agent === undefined)
+    dialog.tell("There is no terminal to ask. To allow these runs, give --agent.");
   return flags.agent !== undefined;
 }
