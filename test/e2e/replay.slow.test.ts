@@ -63,7 +63,10 @@ test("a model runs only with consent, a pass needs an auditor, and a later rever
 }, 240_000);
 
 test("what cannot be audited is counted apart, and an interrupted replay resumes with the same settings only", async () => {
-  const { home, agent, git, commit, replay, runs } = await startRepo({ "greeting.txt": "hello\n", "state.txt": "ok\n" });
+  const { home, agent, git, commit, replay, runs } = await startRepo({
+    "greeting.txt": "hello\n",
+    "state.txt": "ok\n",
+  });
   await commit("Add a list", { "list.txt": "a\n" });
   await commit("Break it", { "state.txt": "bad\n" });
   await commit("Break it in another way", { "state.txt": "worse\n" });

@@ -29,8 +29,9 @@ export async function withLocalExam<T>(
       directory,
       brief: { ...brief, identifier: "the task" },
     };
-    const { exam, obstacle } = await writeExam(deps, { ...job, agent: deps.agentNamed(name) });
-    await removeTree(directory);
+    const { exam, obstacle } = await writeExam(deps, { ...job, agent: deps.agentNamed(name) }).finally(() =>
+      removeTree(directory),
+    );
     return obstacle === "outage" && next !== undefined ? ask(next, rest) : exam;
   }
 

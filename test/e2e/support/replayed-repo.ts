@@ -70,4 +70,3 @@ export async function startRepo(first: Files, always = ["--no-sandbox"]) {
       .map((line) => JSON.parse(line));
   return { home, agent, git, commit, replay, configure, runs };
 }
-

@@ -80,7 +80,9 @@ export async function configOf(
   const { repo, base, install, services, setup, env, checks, agent } = choices;
   // The schema reads a config file's values, all of which are text.
   const written = checks && mapValues(checks, (check) => ({ ...check, proof: check.proof?.toString() }));
-  const chosen = settingsSchema.shape.repos.parse({ repo: { install, services, setup, env, checks: written } }).repo;
+  const chosen = settingsSchema.shape.repos.parse({
+    repo: { install, services, setup, env, checks: written },
+  }).repo;
   const settings = config.repos[repo] ?? chosen;
   if (!settings || !chosen) throw new Error("A repo was lost in parsing.");
   const run = joinCommands([settings.install?.run, install]);
