@@ -2,6 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Subject } from "../../audit/subject.js";
 import type { Exam } from "../../dispatch/model/evidence.js";
+import { removeTree } from "../../sandbox/filesystem/scratch.js";
 import type { RunnerDeps } from "../../stages/deps.js";
 import { writeExam } from "../../stages/exam/write.js";
 
@@ -28,7 +29,9 @@ export async function withLocalExam<T>(
       directory,
       brief: { ...brief, identifier: "the task" },
     };
-    const { exam, obstacle } = await writeExam(deps, { ...job, agent: deps.agentNamed(name) });
+    const { exam, obstacle } = await writeExam(deps, { ...job, agent: deps.agentNamed(name) }).finally(() =>
+      removeTree(directory),
+    );
     return obstacle === "outage" && next !== undefined ? ask(next, rest) : exam;
   }
 

@@ -34,7 +34,7 @@ export async function readMergeFacts(
   repo: string,
   number: number,
 ): Promise<MergeFacts> {
-  const { head, base, draft } = factsOf(await fetchPull(context, repo, number), false);
+  const { head, base, draft } = factsOf(await fetchPull(context, repo, number));
   const rules = await fetchBranch(context, repo, base);
   const reviews = (await listReviews(context, { repo, number })).toSorted((one, other) => one.id - other.id);
   const bot = await context.bot();

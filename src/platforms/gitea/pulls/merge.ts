@@ -25,7 +25,7 @@ export async function mergePull(
 ): Promise<MergeResult> {
   const { api } = context;
   const readResult = async (): Promise<MergeResult | null> =>
-    resultWithoutMerging(factsOf(await fetchPull(context, repo, number), false), head);
+    resultWithoutMerging(factsOf(await fetchPull(context, repo, number)), head);
   const known = await readResult();
   if (known) return known;
 

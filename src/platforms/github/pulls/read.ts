@@ -58,7 +58,6 @@ export async function readPull(
     state: pull.merged ? "merged" : pull.state,
     head: pull.head.sha,
     base: pull.base.ref,
-    conflicted: pull.mergeable === false,
     text: { title: pull.title, body: pull.body ?? "" },
     mergeCommit: (pull.merged && pull.merge_commit_sha) || null,
     branch: pull.head.ref,
