@@ -59,6 +59,8 @@ const REASONS: Record<Reason, [state: (typeof STATES)[number], meaning: string]>
   conflicts: ["stuck", "Other people's commits moved the base or the branch too often in one round."],
   delivery_failed: ["stuck", "The work passed, but the push or the pull request failed."],
   infrastructure: ["stuck", "The service itself failed, as when nodes die during a run."],
+  audit_failed: ["cancelled", "Someone else's pull request failed its audit."],
+  audit_needed: ["cancelled", "The current commit of someone else's pull request has no verdict."],
   stopped: ["cancelled", "Someone gave the `stop` command."],
   abandoned: ["cancelled", "Someone gave the `abandon` command."],
   split: ["cancelled", "The plan has become sub-issues."],

@@ -62,6 +62,7 @@ const VERB_GROUPS: Record<Verb, CommandGroup | null> = {
   step: "plans",
   split: "plans",
   abandon: "plans",
+  audit: null,
   resume: null,
   help: null,
 };

@@ -4,6 +4,7 @@ import type { Event } from "./model/events.js";
 import { onCommanded } from "./rules/commands.js";
 import { onOutsiderCommented } from "./rules/commands/include.js";
 import { onCommentAdded } from "./rules/commands/replies.js";
+import { onPullRead, onPullRecovered } from "./rules/pull-audits.js";
 import { onPullInspected } from "./rules/pull-request.js";
 import { onRecovered, predatesRecovery } from "./rules/recovery.js";
 import { onEdited, onRequested, onWithdrawn } from "./rules/requests.js";
@@ -28,6 +29,10 @@ export function decide(dispatch: Dispatch | null, event: Event, context: Decisio
 }
 
 function route(dispatch: Dispatch | null, event: Event, context: DecisionContext): Decision {
+  if (event.type === "pull-read") return onPullRead(dispatch, event.reading, context);
+  if (event.type === "recovered" && event.memo.pullAudit) return onPullRecovered(dispatch, event, context);
+  if (event.type === "requested" && dispatch?.pullAudit)
+    return ignore(dispatch, "not_now", "No work is done on someone else's pull request.");
   if (event.type === "requested") return onRequested(dispatch, event, context);
   if (event.type === "commanded") return onCommanded(dispatch, event, context);
   if (event.type === "recovered") return onRecovered(dispatch, event, context);

@@ -49,6 +49,8 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
       if (write) writes.push({ id, issue, write, expendable: isExpendable(effect), relayed });
     }
   }
+  if (dispatch?.pullAudit && effects.some(({ kind }) => kind === "announce"))
+    jobs.push(upkeepJob(decisionId, { task: "mark-pull", dispatchId }));
   const resend = effects.some(({ kind }) => kind === "resend");
   if (writes.length > 0 || resend) jobs.unshift(writesJob(dispatchId, decisionId));
   return { writes, jobs, resend };

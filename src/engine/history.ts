@@ -44,6 +44,8 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
     case "run-failed":
     case "agent-unavailable":
       return event.failure.detail;
+    case "pull-audited":
+      return event.report ? `The commit ${event.report.commit} was audited.` : null;
     case "rechecked":
       return event.summary;
     case "published":

@@ -15,6 +15,8 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
     runCount: z.number(),
     branch: z.object({ name: z.string(), head: z.string() }).optional(),
   }),
+  z.object({ task: z.literal("read-pull"), repo: z.string(), number: z.number() }),
+  z.object({ task: z.literal("mark-pull"), dispatchId: z.string() }),
   z.object({ task: z.literal("delete-refs"), repo: z.string(), refs: z.array(z.string()) }),
   z.object({ task: z.literal("drop-copies"), issue: issueSchema, writeId: z.string() }),
   z.object({

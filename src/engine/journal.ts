@@ -53,7 +53,7 @@ function saidByPeople(
 
 function auditsIn({ before, event, decision, now }: DecisionRecord): AuditRecord[] {
   if (!before || decision.ignored) return [];
-  if ((event.type !== "audit-finished" && event.type !== "rechecked") || !event.report) return [];
+  if (!("report" in event) || !event.report) return [];
   const attempt = event.type === "rechecked" ? null : before.attempt;
   return [{ at: now, round: before.round.number, attempt, report: event.report, diff: event.diff ?? null }];
 }

@@ -29,7 +29,7 @@ export function pingFor(dispatch: Dispatch, id: string, at: number): Ping {
     cause: reason && (state === "stuck" || state === "waiting") ? causeOf(reason) : null,
     summary: statusSummary(dispatch) + (failing.length > 0 ? ` ${stillFailing(failing)}` : ""),
     gaps: audit?.gaps ?? [],
-    next: reason && nextStep(reason),
+    next: reason && nextStep(reason, dispatch),
     pullRequest: delivery?.pullRequest ?? null,
     incident: null,
     others: [],

@@ -1,3 +1,4 @@
+import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { Reason } from "../dispatch/model/reasons.js";
 
 const RETRY = "comment `/countersign retry`";
@@ -51,13 +52,22 @@ const NEXT_STEPS: Record<Reason, string> = {
     "Fix the cause, then run `countersign resend` on the issue, or comment `/countersign resend`.",
   merged: "For further changes, mention the bot. That work gets a new branch.",
   pull_request_closed: `To start again on a new branch, ${RETRY}.`,
+  audit_failed: "Close the gaps and push. If no audit starts by itself, comment `/countersign audit`.",
+  audit_needed: "To have the current commit audited, comment `/countersign audit`.",
   stopped: `To continue, ${RETRY}.`,
   unassigned: "To continue, assign the bot again.",
   unlabelled: "To continue, add the label again.",
   closed: `To continue, reopen the issue and ${RETRY}.`,
 };
 
+/** Where the advice differs for someone else's pull request, which has no worker. */
+const FOR_PULL_AUDITS: Partial<Record<Reason, string>> = {
+  approval_needed: "Read the change, then comment `/countersign approve`. To turn it down, comment `/countersign stop`.",
+  merged: "No action is needed.",
+  pull_request_closed: "To have it audited, reopen it and comment `/countersign audit`.",
+};
+
 /** The one thing for a person to do. */
-export function nextStep(reason: Reason): string {
-  return NEXT_STEPS[reason];
+export function nextStep(reason: Reason, { pullAudit }: Pick<Dispatch, "pullAudit"> = {}): string {
+  return (pullAudit && FOR_PULL_AUDITS[reason]) ?? NEXT_STEPS[reason];
 }

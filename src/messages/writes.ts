@@ -18,6 +18,7 @@ import { stuckComment } from "./comments/stuck.js";
 import { threadReplyComment } from "./comments/thread-reply.js";
 import { approvalComment, verdictComment } from "./comments/verdict.js";
 import { paragraphs, renderWithin, type Room } from "./layout.js";
+import { stateLabel } from "./pull-audit.js";
 import { sessionPlan, whatComesNext } from "./sections/steps.js";
 
 export type Said = Exclude<Effect, { kind: "run" | "alert" | "resend" | "tidy" }>;
@@ -80,7 +81,7 @@ function answer(session: string | null, limit: number, render: (room: Room) => s
 function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, room: Room): string {
   if (topic === "help") return helpText();
   return dispatch
-    ? paragraphs(`It is **${dispatch.state}**.`, statusDetails(dispatch, room), whatComesNext(dispatch))
+    ? paragraphs(`${dispatch.pullAudit ? "Status:" : "It is"} **${stateLabel(dispatch)}**.`, statusDetails(dispatch, room), !dispatch.pullAudit && whatComesNext(dispatch))
     : "No work was started on this issue.";
 }
 

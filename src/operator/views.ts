@@ -30,6 +30,7 @@ export const dispatchViewSchema = z
     url: z.string(),
     tracker: z.string(),
     repo: textOrNull,
+    auditOnly: z.boolean().describe("The issue is someone else's pull request, which the bot only audits."),
     state: stateSchema,
     round: z.number(),
     attempt: z.number(),
@@ -120,7 +121,7 @@ export type IgnoredView = z.infer<typeof ignoredViewSchema>;
 export type Dated<Entry> = Omit<Entry, "at"> & { at: string };
 
 export function viewOf(dispatch: Dispatch): DispatchView {
-  const { id, issue, state, round, attempt, reason, detail, delivery } = dispatch;
+  const { id, issue, state, round, attempt, reason, detail, delivery, pullAudit } = dispatch;
   const { usd, tokens, usdKnown, tokensKnown } = dispatch.spent;
   return {
     id,
@@ -129,6 +130,7 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     url: issue.url,
     tracker: issue.tracker,
     repo: dispatch.target?.repo ?? null,
+    auditOnly: pullAudit !== undefined,
     state,
     round: round.number,
     attempt,
@@ -145,8 +147,8 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,
     ...gradeFields(dispatch.audit, currentPass(dispatch)),
-    pullRequest: delivery?.pullRequest ?? null,
-    pullRequestState: delivery?.pullRequest ? delivery.state : null,
+    pullRequest: pullAudit?.url ?? delivery?.pullRequest ?? null,
+    pullRequestState: pullAudit?.state ?? (delivery?.pullRequest ? delivery.state : null),
     checkpoint: dispatch.checkpoint?.ref ?? null,
     tier: tierOf(dispatch),
     cost: { usd: usdKnown ? usd : null, tokens: tokensKnown ? tokens : null, atLeast: { usd, tokens } },

@@ -3,7 +3,7 @@ import { says } from "../markdown/read.js";
 
 /** After a mention, these are the only commands that may be followed by arguments. */
 const WITH_ARGUMENTS =
-  /^(?:(approve) (always|once)[.!]?|(include) (\S*https?:\/\/\S+)|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
+  /^(?:(approve) (always|once)[.!]?|(include) (\S*https?:\/\/\S+)|(audit) ([0-9a-f]{7,64})|(workflow) ([\w-]+)|(step) ((?:retry|skip|block|reopen|reroute) .*))$/is;
 const INDENT = /^(?: {0,3}\t| {4})/;
 
 /**

@@ -81,7 +81,7 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
   const repo = await deps.openRepo(target.repo, signal);
   const { base: tip, published: commit, rebuilt } = await context.heads();
   if (rebuilt) return BASE_LOST;
-  if (commit === null || commit === dispatch.delivery?.commit)
+  if (commit === null || (commit === dispatch.delivery?.commit && !dispatch.recheckAskedOn))
     return { type: "rechecked", summary: "The branch's latest commit was not pushed by a person." };
   const base = await repo.mirror.line(["merge-base", tip, commit]);
   const facts = await readIssue(deps, dispatch, signal);
@@ -94,12 +94,15 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
     await context.confirmCurrent();
     const description = `${dispatch.repliesLost ? "Audited without some replies that were lost. " : ""}${status.description}`;
     const host = deps.platforms.hostOf(target.repo);
-    await host?.markAudited(target.repo, commit, description, dispatch.issue.url, signal, status.state);
+    // A host skips a status that it has set before, so a commit that is audited again needs another link.
+    const url = dispatch.recheckAskedOn ? `${dispatch.issue.url}#audit-${context.run.id}` : dispatch.issue.url;
+    await host?.markAudited(target.repo, commit, description, url, signal, status.state);
     return true;
   };
   if (!(await retryThroughOutage(mark, signal, reportOutage(context, deps.redact)))) return BASE_LOST;
   const evidence = audited.brokenOnBase ? {} : { report: audited.report, diff: audited.diff };
-  return { type: "rechecked", summary: `A person pushed ${commit}. ${status.description}`, ...evidence };
+  const lead = dispatch.recheckAskedOn ? `The commit ${commit} was audited.` : `A person pushed ${commit}.`;
+  return { type: "rechecked", summary: `${lead} ${status.description}`, ...evidence };
 }
 
 function statusFor({ report, brokenOnBase }: Audited): {
@@ -116,7 +119,7 @@ function statusFor({ report, brokenOnBase }: Audited): {
     : { state: "success", description: `Passed${setAsideNote(report.checks)}. ${gradeSummary(report)}` };
 }
 
-async function auditCommits(
+export async function auditCommits(
   deps: StageDeps,
   { mirror, settings }: OpenRepo,
   commits: { base: string; commit: string },

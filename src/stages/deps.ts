@@ -29,7 +29,8 @@ export interface RunnerDeps extends AuditDeps {
 /** What the stages of one job work with. */
 export interface StageDeps extends RunnerDeps, Scratch {
   platforms: Platforms;
-  openRepo(name: string, signal: AbortSignal): Promise<OpenRepo>;
+  /** `forFork` leaves out `setupEnv`, and gives a separate mirror, with its own install snapshots and package cache. */
+  openRepo(name: string, signal: AbortSignal, forFork?: boolean): Promise<OpenRepo>;
   /** Stops retention from deleting the mirrors that `job` opens, until it ends. */
   keepingMirrors(job: () => Promise<void>): Promise<void>;
   /** Applies retention to this node's disk, sparing what its jobs are using. */
@@ -48,7 +49,7 @@ export function createStageDeps(
   const { withScratch: scratch, cleared } = scratchIn(join(dataDir, "runs"), log);
   const inUse: FoldersInUse = { folders: new Set(), jobs: 0 };
 
-  async function openRepo(config: Config, name: string, signal: AbortSignal): Promise<OpenRepo> {
+  async function openRepo(config: Config, name: string, signal: AbortSignal, forFork = false): Promise<OpenRepo> {
     const settings = config.repos[repoNamed(config.repos, name) ?? ""];
     if (!settings)
       throw new PermanentError(
@@ -67,8 +68,8 @@ export function createStageDeps(
     const remote = { ...access, stallMs: Math.max(config.limits.silence / 5, SHORTEST_STALL_MS) };
     const authorFor = authorSourceFor({ name, url, commits: settings.commits, host });
     return {
-      settings,
-      mirror: await openMirror(name, remote, signal, authorFor),
+      settings: forFork ? { ...settings, setupEnv: {} } : settings,
+      mirror: await openMirror(forFork ? `${name}:forks` : name, remote, signal, authorFor),
       webUrl: hosted?.webUrl ?? null,
     };
   }
@@ -76,7 +77,7 @@ export function createStageDeps(
   return (config) => ({
     ...runnerDepsFor(config),
     platforms,
-    openRepo: (name, signal) => openRepo(config, name, signal),
+    openRepo: (name, signal, forFork) => openRepo(config, name, signal, forFork),
     withScratch: (name, use) =>
       scratch(name, (directory) => {
         inUse.folders.add(name);

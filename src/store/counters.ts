@@ -53,7 +53,8 @@ export function fieldOf({ repo, agent, counter }: Count): string {
 }
 
 function countsOf(dispatch: Dispatch | null): Count[] {
-  if (!dispatch) return [];
+  // The statistics are about the bot's own work.
+  if (!dispatch || dispatch.pullAudit) return [];
   const { tally, spent, target } = dispatch;
   const amounts: Record<Counter, number> = {
     ...tally,

@@ -255,6 +255,7 @@ export const cutShort = {
 export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
   switch (move.type) {
     case "pull-inspected":
+    case "pull-read":
     case "alerted":
     case "status-doubted":
     case "heartbeat":

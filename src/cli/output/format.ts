@@ -20,7 +20,7 @@ export function formatList(
   const rows = items.map((view) => [
     view.issue,
     stateCell(view.state, view.reason ? ` (${view.reason})` : ""),
-    `${view.attempt}/${view.maxAttempts}`,
+    view.auditOnly ? "audit" : `${view.attempt}/${view.maxAttempts}`,
     view.grade ?? "-",
     time(view.updatedAt),
     shorten(view.title, 70),
@@ -45,7 +45,7 @@ export function formatDetail(detail: DispatchDetail, paint: Paint, markdown: Ren
     Link: detail.url,
     State: stateCell(
       detail.state,
-      `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
+      (detail.auditOnly ? `, audit ${detail.round} of someone else's pull request` : `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`),
     ),
     Reason: detail.reason ? `${detail.reason}: ${detail.detail ?? ""}` : detail.detail,
     "In progress": describeRunning(

@@ -13,6 +13,7 @@ import {
   triggerSchema,
 } from "./issue.js";
 import { landingSchema } from "./landing.js";
+import { auditedPullSchema } from "./pull-audit.js";
 import { faultSchema, obstacleSchema, reasonSchema } from "./reasons.js";
 import { refusedHostSchema } from "./refused-hosts.js";
 import { openReviewSchema } from "./reviews.js";
@@ -217,6 +218,9 @@ export const dispatchSchema = z.object({
   /** The id of the tracker's agent session that shows this dispatch. */
   session: z.string().nullable(),
 
+  /** Set if the issue is someone else's pull request, which is only audited. */
+  pullAudit: auditedPullSchema.optional(),
+
   // State
   state: stateSchema,
   reason: reasonSchema.nullable(),
@@ -262,6 +266,8 @@ export const dispatchSchema = z.object({
   // Runs
   run: runSchema.nullable(),
   runCount: z.number(),
+  /** Where a person asked for the recheck, which gets its result. */
+  recheckAskedOn: issueSchema.optional(),
   /** The audit or the delivery that could not finish. A plain `retry` resumes there. */
   failedAt: z.enum(["audit", "deliver"]).nullable().default(null),
   /** The worker's run that a cancel or a pause interrupted, until it has submitted its files. */

@@ -15,6 +15,7 @@ import type {
   Withdrawal,
 } from "./issue.js";
 import type { Memo } from "./memo.js";
+import type { PullReading } from "./pull-audit.js";
 import type { Obstacle } from "./reasons.js";
 import type { RefusedHost } from "./refused-hosts.js";
 import type { ReviewSeen, ThreadReply } from "./reviews.js";
@@ -33,6 +34,7 @@ export const VERBS = [
   "ack",
   "reply",
   "include",
+  "audit",
   "resend",
   "plan",
   "workflow",
@@ -74,6 +76,8 @@ export interface Commanded extends UserAction {
   /** The entry point that an operator used. The service's own commands have none. */
   entryPoint?: EntryPoint;
   seen?: OperatorView;
+  /** For `audit` and `retry` on someone else's pull request: that pull request as it is now. */
+  reading?: PullReading;
   /** For `include`: the comment as the tracker has it, or why none can be passed on. */
   inclusion?: { comment: OutsiderComment } | { problem: string };
 }
@@ -166,6 +170,16 @@ export interface AuditFinished {
   diff?: Diff;
 }
 
+/** With neither a `report` nor a `problem`, the pull request has changed or ended, as `reading` shows. */
+export interface PullAudited {
+  type: "pull-audited";
+  reading: PullReading;
+  report?: AuditReport;
+  diff?: Diff;
+  /** Why the commit cannot be audited. */
+  problem?: string;
+}
+
 /** The audit or the delivery has found that the work was done for a task that has changed since. */
 export interface TaskChanged {
   type: "task-changed";
@@ -213,6 +227,7 @@ export type Outcome =
   | TaskRead
   | StepFinished
   | AuditFinished
+  | PullAudited
   | TaskChanged
   /** The delivery has found that the request was withdrawn. */
   | { type: "request-withdrawn"; cause: Withdrawal }
@@ -311,6 +326,7 @@ export type Event =
   | Edited
   | CommentAdded
   | OutsiderCommented
+  | { type: "pull-read"; reading: PullReading }
   | RunEvent
   | PullInspected
   | Recovered

@@ -8,6 +8,7 @@ const { round, run, target } = dispatchSchema.shape;
 /** The fields that a memo and its dispatch have in common. */
 export const sharedFieldsSchema = dispatchSchema.pick({
   id: true,
+  pullAudit: true,
   state: true,
   reason: true,
   detail: true,

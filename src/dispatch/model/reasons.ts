@@ -54,6 +54,8 @@ export const reasonSchema = z.enum([
   "split",
   "merged",
   "pull_request_closed",
+  "audit_failed",
+  "audit_needed",
   ...withdrawalSchema.options,
 ]);
 export type Reason = z.infer<typeof reasonSchema>;

@@ -2,6 +2,7 @@ import { type Decision, type DecisionContext, ignore, serviceAnswer } from "../d
 import { REMEMBERED_COMMENTS } from "../model/conversation.js";
 import type { Dispatch } from "../model/dispatch.js";
 import { type Commanded, type Verb, VERBS } from "../model/events.js";
+import { commandOnPull, recheck } from "./commands/audit.js";
 import { ack, pause, publish, resend, resume, stop } from "./commands/controls.js";
 import { approve } from "./commands/end-wait.js";
 import { include } from "./commands/include.js";
@@ -22,6 +23,7 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   ack,
   reply: continueWork,
   include,
+  audit: recheck,
   plan: requestPlan,
   workflow: requestWorkflow,
   step: steer,
@@ -72,7 +74,12 @@ function runCommand(known: Dispatch | null, command: Commanded, context: Decisio
 
   const stale = dispatch && STEERING.includes(verb) ? refuseIfStale(dispatch, command) : null;
   if (stale) return stale;
-  const decision = dispatch ? HANDLERS[verb](dispatch, command, context) : withoutDispatch(command, context);
+  const decision =
+    (dispatch?.pullAudit ?? command.reading)
+      ? commandOnPull(dispatch, command, context)
+      : dispatch
+        ? HANDLERS[verb](dispatch, command, context)
+        : withoutDispatch(command, context);
   // A session needs no reaction, since it has already been acknowledged.
   if (decision.ignored || via !== "comment" || session !== null) return decision;
   return { ...decision, effects: [{ kind: "react", issue, comment: command.id }, ...decision.effects] };

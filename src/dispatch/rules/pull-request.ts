@@ -19,7 +19,7 @@ import { interrupt, showStatus, startRun, unchanged } from "./transitions.js";
 import { tidy } from "./upkeep.js";
 
 const REMEMBERED = 200;
-const ENDINGS = {
+export const ENDINGS = {
   merged: { reason: "merged", detail: "The pull request was merged." },
   closed: { reason: "pull_request_closed", detail: "The pull request was closed without being merged." },
 } as const;

@@ -5,7 +5,9 @@ import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
 import { withRefused } from "../model/refused-hosts.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
+import { answerRecheck } from "./commands/audit.js";
 import { onSplit } from "./commands/steering.js";
+import { onPullAudited } from "./pull-audits.js";
 import { onPublished, onPullEnded } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import {
@@ -57,6 +59,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "task-read": ["read"],
   "step-finished": ["step"],
   "audit-finished": ["audit"],
+  "pull-audited": ["audit"],
   overtaken: ["audit", "deliver"],
   "task-changed": ["audit", "deliver"],
   "request-withdrawn": ["deliver"],
@@ -69,6 +72,7 @@ const COUNTED: RunEvent["type"][] = [
   "step-finished",
   "batch-finished",
   "audit-finished",
+  "pull-audited",
   "rechecked",
   "run-failed",
 ];
@@ -123,6 +127,8 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       return onSplit(dispatch, event.issues, context);
     case "audit-finished":
       return onAuditFinished(dispatch, event, context);
+    case "pull-audited":
+      return onPullAudited(dispatch, event, context);
     case "task-changed":
       return onTaskChanged(dispatch, event, context);
     case "request-withdrawn":
@@ -135,7 +141,7 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, context));
     case "rechecked":
       // The status comment must drop the grade of the earlier commit. A session would get a second response instead.
-      return (dispatch.session === null ? showStatus : unchanged)({ ...dispatch, run: null });
+      return andThen(answerRecheck({ ...dispatch, run: null }, event), dispatch.session === null ? showStatus : unchanged);
     case "pull-ended":
       return onPullEnded(dispatch, event.state, context);
     case "run-progressed": {

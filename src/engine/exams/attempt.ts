@@ -114,7 +114,7 @@ async function ask(
   try {
     const [agent] = supervision.agents;
     if (!agent) throw new Error("No examiner was admitted.");
-    const { mirror, settings } = await stageDeps.openRepo(target.repo, signal);
+    const { mirror, settings } = await stageDeps.openRepo(target.repo, signal, dispatch.pullAudit?.fromFork);
     const brief = await briefOf({ ...dispatch, task: examTaskOf(dispatch) }, settings);
     const job = {
       agent,

@@ -12,6 +12,7 @@ import type { Services } from "../services.js";
 import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 import { outsiderEventFor, withInclusion } from "./outsiders.js";
+import { applyPullComment, queuePullReads } from "./pull-audits.js";
 
 type IgnoreReason = Omit<IgnoredEvent, "at">;
 
@@ -46,6 +47,7 @@ async function applyEntry(
   if (trackerEvent.kind === "ignored")
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
+  if (trackerEvent.kind === "pull") await queuePullReads(services, entry.tracker, trackerEvent);
   if (trackerEvent.kind === "pull") return queueInspections(services, trackerEvent.names);
 
   const issue = trackerEvent.issue.identifier;
@@ -55,6 +57,10 @@ async function applyEntry(
   const dispatchId = dispatch?.id ?? dispatchIdOf(trackerEvent.issue);
   const event = await eventFor(trackerEvent, dispatch);
   const eventId = `${entry.tracker}:${entry.key}`;
+  if (!dispatch && trackerEvent.kind === "comment" && trackerEvent.onPullRequest) {
+    const applied = await applyPullComment(services, trackerEvent, eventId, signal);
+    if (applied) return applied.ignored && { issue, ...applied.ignored };
+  }
   const ifOutsider = outsiderEventFor(tracker, trackerEvent, dispatch);
   if (typeof event === "string" && !ifOutsider) return { issue, reason: "not_for_the_bot", detail: event };
 

@@ -105,7 +105,7 @@ export class Recovery {
       const canWait = since === null && !dispatch && isAtRest(memo);
       if (canWait || !isUnknownRevision(dispatch, memo.revision)) continue;
       try {
-        const issue = dispatch?.issue ?? (await findIssue());
+        const issue = dispatch?.issue ?? this.#auditedPullIn(memo) ?? (await findIssue());
         if (issue) await this.check(issue, signal);
       } catch (error) {
         if (signal.aborted || error instanceof RateLimitError) throw error;
@@ -113,6 +113,12 @@ export class Recovery {
       }
     }
     if (failures.length > 0) throw new AggregateError(failures, "Some dispatches could not be recovered.");
+  }
+
+  /** The dispatch of someone else's pull request goes by its name, and not by the id that the tracker lists. */
+  #auditedPullIn({ pullAudit, target }: Memo): Issue | undefined {
+    if (!pullAudit || !target) return undefined;
+    return this.services.platforms.hostOf(target.repo)?.conversationOf({ ...pullAudit, repo: target.repo });
   }
 
   async #compare(issue: Issue, signal: AbortSignal): Promise<boolean> {
@@ -133,6 +139,11 @@ export class Recovery {
   }
 
   async #eventFor(issue: Issue, memo: Memo, known: Dispatch | null, signal: AbortSignal): Promise<Recovered> {
+    if (memo.pullAudit) {
+      const issueState = { open: true, assigned: false, labelled: false };
+      const pull = known?.issue ?? { ...issue, url: memo.pullAudit.url };
+      return { type: "recovered", issue: pull, memo, task: null, thread: [], lastQuestion: null, issueState };
+    }
     const kept = known?.trustedText;
     const trusted = kept && textDigestOf(kept) === memo.textDigest ? kept : null;
     const facts = await this.services.platforms.tracker(issue.tracker).read(issue, trusted, signal);
@@ -152,7 +163,8 @@ export class Recovery {
 }
 
 /** Only a person can restart such a dispatch, and it is recovered then. */
-function isAtRest({ state, delivery }: Memo): boolean {
+function isAtRest({ state, delivery, pullAudit }: Memo): boolean {
+  if (pullAudit) return pullAudit.state !== "open";
   const hasOpenPull = delivery?.state === "open" && delivery.pullRequest !== null;
   return (state === "done" || state === "cancelled") && !hasOpenPull;
 }

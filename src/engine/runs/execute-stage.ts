@@ -10,6 +10,7 @@ import { runAudit, runRecheck } from "../../stages/audit.js";
 import { deliver, publish } from "../../stages/deliver.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { outageIn } from "../../stages/outage.js";
+import { auditPull } from "../../stages/pull-audit/audit.js";
 import { readTask } from "../../stages/read/read.js";
 import type { StageContext, StageRunner } from "../../stages/stage.js";
 import { splitPlan } from "../../stages/step/split.js";
@@ -49,6 +50,8 @@ async function runStage(stageDeps: StageDeps, context: StageContext): Promise<Ou
   try {
     const full = needsAgents(context.run.stage) && (await checkFreeSpace(stageDeps.config));
     if (full) throw new StageError(full);
+    const { pullAudit } = context.dispatch;
+    if (pullAudit && context.run.stage === "audit") return await auditPull(stageDeps, context, pullAudit);
     return await STAGES[context.run.stage].runner(stageDeps, context);
   } catch (error) {
     return outcomeOfError(error, stageDeps, context);

@@ -4,6 +4,7 @@ import type { StageDepsFor } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
+import { sweepOtherPulls } from "../intake/pull-audits.js";
 import type { Services } from "../services.js";
 import { sweepPullRequests } from "./pull-requests.js";
 import { runDueSchedules } from "./schedules.js";
@@ -53,6 +54,7 @@ export async function runBackgroundLoops(
         if (!(await claimTurn(services.redis, "sweep", sweep * 0.9))) return;
         await sweepTrackers(services, signal);
         await sweepPullRequests(services);
+        await sweepOtherPulls(services, signal);
       }),
     ),
   ]);

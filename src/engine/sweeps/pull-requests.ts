@@ -15,8 +15,8 @@ export async function queueInspections(services: Services, names: string[]): Pro
   const ids = new Set(found.flatMap((dispatch) => dispatch?.id ?? []));
   if (ids.size === 0) {
     const bases = names.map((name) => name.toLowerCase());
-    for await (const { id, target } of dispatchesIn(services.redis, "openPulls")) {
-      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
+    for await (const { id, target, pullAudit } of dispatchesIn(services.redis, "openPulls")) {
+      if (!pullAudit && bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) ids.add(id);
     }
   }
   for (const id of ids) await queueInspection(services, id);

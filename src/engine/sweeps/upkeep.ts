@@ -8,6 +8,7 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
+import { inspectOtherPull, markPull } from "../intake/pull-audits.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
 
@@ -51,12 +52,18 @@ async function attempt(
       if (task.branch) await mirror.deleteBranch(task.branch.name, task.branch.head);
       return mirror.deleteCheckpoints(task.dispatchId, task.runCount);
     }
+    case "read-pull":
+      return inspectOtherPull(services, { repo: task.repo, number: task.number }, signal);
+    case "mark-pull":
+      return markPull(services, task.dispatchId, signal);
     case "delete-refs":
       return (await stageDeps.openRepo(task.repo, signal)).mirror.deleteRefs(task.refs);
     case "inspect": {
       const issue = (await loadDispatch(services.redis, task.dispatchId)).dispatch?.issue;
       if (issue) await services.recovery.check(issue, signal);
       const { dispatch } = await loadDispatch(services.redis, task.dispatchId);
+      if (dispatch?.pullAudit && dispatch.target)
+        return inspectOtherPull(services, { repo: dispatch.target.repo, number: dispatch.pullAudit.number }, signal);
       const onIgnored: OnIgnored = async (key, why) => {
         if (await claimTurn(services.redis, `ignored:${key}`, LISTED_MS))
           await recordIgnored(services.redis, { ...why, at: Date.now(), issue: issue?.identifier ?? null });

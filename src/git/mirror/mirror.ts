@@ -73,6 +73,12 @@ export class Mirror extends Repository {
     });
   }
 
+  /** Copies a ref that is no branch, such as a pull request's, to a local one. */
+  async fetchRef(ref: string, local: string): Promise<void> {
+    const args = ["fetch", "--progress", "--no-tags", "--no-auto-gc", "--", this.remote.url, `+${ref}:${local}`];
+    await this.exclusively("refs", () => this.git(args, { remote: this.remote }));
+  }
+
   /** The remote's branches that keep git from creating this one: `a` and `a/b` cannot both exist. */
   async conflictingBranches(branch: string): Promise<string[]> {
     const parts = branch.split("/");

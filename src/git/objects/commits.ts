@@ -112,7 +112,7 @@ export async function jointTree(repo: Repository, [first = "", second = first]: 
   return first === second ? `${first}^{tree}` : (await mergeTrees(repo, first, second)).tree;
 }
 
-async function mergeTrees(
+export async function mergeTrees(
   repo: Repository,
   ours: string,
   theirs: string,

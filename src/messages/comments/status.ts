@@ -6,6 +6,7 @@ import { PLANNER } from "../../dispatch/model/steps.js";
 import { waitOf } from "../../dispatch/waits.js";
 import { nextStep } from "../advice.js";
 import { folded, paragraphs, type Room } from "../layout.js";
+import { pullAuditSummary, stateLabel } from "../pull-audit.js";
 import { codeSpan } from "../safe-text.js";
 import { closingLine } from "../sections/closing-report.js";
 import { withGrade } from "../sections/grade.js";
@@ -24,6 +25,7 @@ const PULL_REQUEST_STATES = {
 export function statusSummary(dispatch: Dispatch): string {
   const { state, attempt, round, detail, delivery, steps, run } = dispatch;
   if (run?.outage?.detail && !hasEnded(state)) return run.outage.detail;
+  if (dispatch.pullAudit) return pullAuditSummary(dispatch, dispatch.pullAudit);
   const planning = steps.some(({ role, status }) => role === PLANNER && status === "running");
   const count = `attempt ${attempt} of ${round.maxAttempts}`;
   switch (state) {
@@ -63,14 +65,14 @@ export function statusText(dispatch: Dispatch, room: Room): string {
       !dispatch.archived &&
       closingLine(dispatch, room),
     refusedHostsSection(dispatch.round.refusedHosts),
-    reason && nextStep(reason),
+    reason && nextStep(reason, dispatch),
     outsiderComment &&
       `The agents have not seen [a comment from outside the team](${outsiderComment.url}). To pass it on, comment ${codeSpan(`/countersign include ${outsiderComment.url}`)}.`,
   );
 }
 
 export function statusBody(dispatch: Dispatch, room: Room): string {
-  return paragraphs(`## Countersign: ${dispatch.state}`, statusDetails(dispatch, room));
+  return paragraphs(`## Countersign: ${stateLabel(dispatch)}`, statusDetails(dispatch, room));
 }
 
 export function statusDetails(dispatch: Dispatch, room: Room): string {

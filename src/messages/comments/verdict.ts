@@ -38,7 +38,7 @@ export function verdictComment(dispatch: Dispatch, room: Room): string {
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     report.passed && closingLine(dispatch, room),
     costLine(dispatch),
-    !report.passed && "The worker is trying again with these gaps.",
+    !report.passed && (dispatch.pullAudit ? nextStep("audit_failed") : "The worker is trying again with these gaps."),
   );
 }
 
@@ -56,7 +56,7 @@ export function approvalComment(dispatch: Dispatch, room: Room): string {
         : "the work has not been audited yet. Its checks can run only if a person allows the following.",
     ),
     pendingHunks(report, room),
-    `${nextStep("approval_needed")} An approval covers ${report.passed ? `the lines of ${covered}, and no others` : "this whole commit"}. See the commit for any lines that did not fit here.`,
+    `${nextStep("approval_needed", dispatch)} An approval covers ${report.passed ? `the lines of ${covered}, and no others` : "this whole commit"}. See the commit for any lines that did not fit here.`,
     "### The audit",
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     costLine(dispatch),

@@ -26,7 +26,7 @@ export type ClosingReport = z.infer<typeof closingReportSchema>;
 
 /** Null until the dispatch has ended, and again once retention has removed its details. */
 export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
-  return hasEnded(dispatch.state) && !dispatch.archived ? buildClosingReport(dispatch) : null;
+  return hasEnded(dispatch.state) && !dispatch.archived && !dispatch.pullAudit ? buildClosingReport(dispatch) : null;
 }
 
 export function buildClosingReport(dispatch: Dispatch): ClosingReport {
@@ -79,6 +79,7 @@ const DIFFICULTIES: [TallyProblem["kind"], string][] = [
 
 /** A summary of the closing report, without the cost, which has its own line. */
 export function closingLine(dispatch: Dispatch, room: Room): string {
+  if (dispatch.pullAudit) return "";
   const report = buildClosingReport(dispatch);
   const hard = DIFFICULTIES.filter(([kind]) => report.hard.some((one) => one.kind === kind)).map(
     ([, name]) => name,

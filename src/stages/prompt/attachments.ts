@@ -28,6 +28,9 @@ export async function fetchAttachments(
   brief: Pick<Brief, "description" | "comments">,
   folder: string,
 ): Promise<Attachments> {
+  const { pullAudit } = context.dispatch;
+  // An outsider's links must not choose what the bot's credentials fetch.
+  if (pullAudit?.fromFork && pullAudit.ownTask) return { section: "", readable: [] };
   const { section, readable } = await downloadUploads(deps, context, brief, folder);
   return { section: `${section}\n\n${await referencesSection(deps, context)}`.trim(), readable };
 }

@@ -26,6 +26,12 @@ export async function fetchHeads(
 ): Promise<TargetHeads> {
   const { target } = dispatch;
   if (!target) throw new Error(`Dispatch ${dispatch.id} has no repository to fetch from.`);
+  if (dispatch.pullAudit) {
+    const { number, headRef, fromFork } = dispatch.pullAudit;
+    const { mirror } = await deps.openRepo(target.repo, signal, fromFork);
+    await mirror.fetchRef(headRef, `refs/countersign/pulls/${number}`);
+    return { ...(await mirror.fetch(dispatch.id, target)), baseBranch: target.baseBranch };
+  }
   const pull = await readOpenPull(deps, dispatch, signal);
   let baseBranch = pull?.state === "open" ? pull.base : target.baseBranch;
   const { mirror, settings } = await deps.openRepo(target.repo, signal);

@@ -46,6 +46,7 @@ export function withRelay(before: Dispatch, command: Commanded, decision: Decisi
 }
 
 /** `publish` pushes the newest work, audited or not. Every other command is about what was last audited. */
-function commitFor({ audit, checkpoint }: Dispatch, verb: Commanded["verb"]): string | null {
+function commitFor({ audit, checkpoint, pullAudit }: Dispatch, verb: Commanded["verb"]): string | null {
+  if (pullAudit) return pullAudit.head;
   return (verb === "publish" ? (checkpoint ?? audit) : (audit ?? checkpoint))?.commit ?? null;
 }

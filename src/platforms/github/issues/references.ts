@@ -58,5 +58,5 @@ export async function readReferenced(
   // With a personal token, an issue that the bot filed has a writer as its author but an agent's text.
   const isTrusted =
     fetched.user !== null && markerOf(fetched.body ?? "") === null && (await isWriter(fetched.user));
-  return { text: isTrusted ? textOf(fetched) : null, comments };
+  return { text: isTrusted ? textOf(fetched) : null, author: fetched.user?.login, comments };
 }
