@@ -155,7 +155,7 @@ function nextMove({ steps, plan }: Dispatch): Step | "approval" | "split" | "ste
   const fatal = steps.find((step) => step.status === "failed" && !isSettled(step));
   if (fatal) return fatal;
   if (plan?.unapproved && hasUnfinishedSteps(steps)) return "approval";
-  if (plan?.split && splittable(steps).length > 1) return "split";
+  if (plan?.split && !plan.unapproved && splittable(steps).length > 1) return "split";
   return ready.length > 0 ? "step" : "nothing";
 }
 
