@@ -62,7 +62,8 @@ const NEXT_STEPS: Record<Reason, string> = {
 
 /** Where the advice differs for someone else's pull request, which has no worker. */
 const FOR_PULL_AUDITS: Partial<Record<Reason, string>> = {
-  approval_needed: "Read the change, then comment `/countersign approve`. To turn it down, comment `/countersign stop`.",
+  approval_needed:
+    "Read the change, then comment `/countersign approve`. To turn it down, comment `/countersign stop`.",
   merged: "No action is needed.",
   pull_request_closed: "To have it audited, reopen it and comment `/countersign audit`.",
 };

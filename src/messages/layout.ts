@@ -109,7 +109,11 @@ function encodeSegment(segment: string): string {
 }
 
 /** Such as "attempt 2 of 3", and the round once there has been more than one. */
-export function attemptOf({ attempt, round, pullAudit }: Pick<Dispatch, "attempt" | "round" | "pullAudit">): string {
+export function attemptOf({
+  attempt,
+  round,
+  pullAudit,
+}: Pick<Dispatch, "attempt" | "round" | "pullAudit">): string {
   if (pullAudit) return `commit ${pullAudit.head.slice(0, 10)}`;
   return `attempt ${attempt} of ${round.maxAttempts}${round.number > 1 ? `, round ${round.number}` : ""}`;
 }

@@ -21,7 +21,8 @@ export function pullAuditStatus(
 ): { state: "success" | "failure" | "pending"; description: string } | null {
   const { state, reason, detail, audit } = dispatch;
   if (state === "done") return audit && { state: "success", description: `Passed. ${gradeSummary(audit)}` };
-  if (reason === "audit_failed") return audit && { state: "failure", description: `Failed: ${audit.gaps[0] ?? ""}` };
+  if (reason === "audit_failed")
+    return audit && { state: "failure", description: `Failed: ${audit.gaps[0] ?? ""}` };
   if (state === "auditing") return { state: "pending", description: "Auditing" };
   if (state === "waiting") return { state: "pending", description: `Waiting. ${detail}` };
   return { state: "pending", description: `Not audited. To ask, comment /countersign audit. ${detail}` };

@@ -81,7 +81,11 @@ function answer(session: string | null, limit: number, render: (room: Room) => s
 function explanation({ topic, dispatch }: Extract<Effect, { kind: "explain" }>, room: Room): string {
   if (topic === "help") return helpText();
   return dispatch
-    ? paragraphs(`${dispatch.pullAudit ? "Status:" : "It is"} **${stateLabel(dispatch)}**.`, statusDetails(dispatch, room), !dispatch.pullAudit && whatComesNext(dispatch))
+    ? paragraphs(
+        `${dispatch.pullAudit ? "Status:" : "It is"} **${stateLabel(dispatch)}**.`,
+        statusDetails(dispatch, room),
+        !dispatch.pullAudit && whatComesNext(dispatch),
+      )
     : "No work was started on this issue.";
 }
 

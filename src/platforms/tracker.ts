@@ -140,7 +140,8 @@ export interface Audience {
 
 /** Only what authorised people wrote. `text` is null if anyone else may have written the title or description. */
 export type ReferencedIssue =
-  { text: IssueText | null; author?: string; comments: Pick<TaskComment, "author" | "body">[] } | { withheld: string };
+  | { text: IssueText | null; author?: string; comments: Pick<TaskComment, "author" | "body">[] }
+  | { withheld: string };
 
 export interface IssueReferences {
   /** The identifiers of this tracker's issues that a text on `issue` names. Makes no request. */

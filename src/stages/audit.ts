@@ -95,7 +95,9 @@ export async function runRecheck(deps: StageDeps, context: StageContext): Promis
     const description = `${dispatch.repliesLost ? "Audited without some replies that were lost. " : ""}${status.description}`;
     const host = deps.platforms.hostOf(target.repo);
     // A host skips a status that it has set before, so a commit that is audited again needs another link.
-    const url = dispatch.recheckAskedOn ? `${dispatch.issue.url}#audit-${context.run.id}` : dispatch.issue.url;
+    const url = dispatch.recheckAskedOn
+      ? `${dispatch.issue.url}#audit-${context.run.id}`
+      : dispatch.issue.url;
     await host?.markAudited(target.repo, commit, description, url, signal, status.state);
     return true;
   };

@@ -49,7 +49,12 @@ export function createStageDeps(
   const { withScratch: scratch, cleared } = scratchIn(join(dataDir, "runs"), log);
   const inUse: FoldersInUse = { folders: new Set(), jobs: 0 };
 
-  async function openRepo(config: Config, name: string, signal: AbortSignal, forFork = false): Promise<OpenRepo> {
+  async function openRepo(
+    config: Config,
+    name: string,
+    signal: AbortSignal,
+    forFork = false,
+  ): Promise<OpenRepo> {
     const settings = config.repos[repoNamed(config.repos, name) ?? ""];
     if (!settings)
       throw new PermanentError(

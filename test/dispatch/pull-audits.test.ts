@@ -15,9 +15,21 @@ const NEXT = "b".repeat(40);
 const URL = "https://github.com/acme/api/pull/13";
 const PULL = { tracker: "github", id: "acme/api#13", identifier: "acme/api#13", title: "Add tax", url: URL };
 
-function reading({ baseBranch = "main", automatic = false, refusal = null, ...pull }: Record<string, any> = {}) {
+function reading({
+  baseBranch = "main",
+  automatic = false,
+  refusal = null,
+  ...pull
+}: Record<string, unknown> = {}) {
   const fixed = { number: 13, url: URL, state: "open", head: HEAD, headRef: "refs/pull/13/head" };
-  const usual = { headSince: START, fromFork: false, draft: false, taskDigest: "one", ownTask: true, readAt: 5 };
+  const usual = {
+    headSince: START,
+    fromFork: false,
+    draft: false,
+    taskDigest: "one",
+    ownTask: true,
+    readAt: 5,
+  };
   return {
     pull: { ...fixed, ...usual, ...pull },
     issue: PULL,
@@ -28,7 +40,8 @@ function reading({ baseBranch = "main", automatic = false, refusal = null, ...pu
   };
 }
 const read = (changes = {}) => ({ type: "pull-read", reading: reading(changes) });
-const ask = (changes = {}, command = {}) => commanded("audit", { issue: PULL, reading: reading(changes), ...command });
+const ask = (changes = {}, command = {}) =>
+  commanded("audit", { issue: PULL, reading: reading(changes), ...command });
 const verdict = (passed: boolean, changes = {}) => ({
   type: "pull-audited",
   reading: reading(),
@@ -41,13 +54,16 @@ const approving = play(auditing, verdict(true, { findings: [make.finding()] })).
 test.each([
   [true, "done", "success"],
   [false, "cancelled", "failure"],
-])("a verdict (passed: %s) ends the dispatch, pings nobody and counts in no statistic", (pass, state, status) => {
-  const { dispatch, effects } = play(auditing, verdict(pass));
-  expect(dispatch).toMatchObject({ state, run: null, checkpoint: null, delivery: null });
-  expect(effects).toMatchObject([{ comment: "verdict" }, { kind: "announce", quiet: true }]);
-  expect(pullAuditStatus(dispatch!)?.state).toBe(status);
-  expect(countsBetween(null, dispatch!)).toEqual([]);
-});
+])(
+  "a verdict (passed: %s) ends the dispatch, pings nobody and counts in no statistic",
+  (pass, state, status) => {
+    const { dispatch, effects } = play(auditing, verdict(pass));
+    expect(dispatch).toMatchObject({ state, run: null, checkpoint: null, delivery: null });
+    expect(effects).toMatchObject([{ comment: "verdict" }, { kind: "announce", quiet: true }]);
+    expect(pullAuditStatus(dispatch!)?.state).toBe(status);
+    expect(countsBetween(null, dispatch!)).toEqual([]);
+  },
+);
 
 test.each([
   [{ automatic: true }, "auditing"],
@@ -62,7 +78,10 @@ test.each([
 test.each([{ head: NEXT }, { baseBranch: "next" }, { taskDigest: "two" }])("%o voids a pass", (change) => {
   const voided = play(passed, read(change)).dispatch!;
   expect(currentPass(voided)).toBeNull();
-  expect(pullAuditStatus(voided)).toMatchObject({ state: "pending", description: expect.stringContaining("/countersign audit") });
+  expect(pullAuditStatus(voided)).toMatchObject({
+    state: "pending",
+    description: expect.stringContaining("/countersign audit"),
+  });
   expect(play(passed, read({ ...change, automatic: true })).dispatch).toMatchObject({ state: "auditing" });
   expect(play(passed, read({ ...change, readAt: 4 })).dispatch).toBe(passed);
   const late = { ...verdict(true), runId: auditing.run!.id };
@@ -74,7 +93,10 @@ test("a push to a draft waits until it is ready, and closing ends an audit", () 
   expect(draft.reason).toBe("audit_needed");
   const ready = play(draft, read({ head: NEXT, automatic: true })).dispatch!;
   expect(ready.state).toBe("auditing");
-  expect(play(ready, read({ state: "closed" })).dispatch).toMatchObject({ reason: "pull_request_closed", run: null });
+  expect(play(ready, read({ state: "closed" })).dispatch).toMatchObject({
+    reason: "pull_request_closed",
+    run: null,
+  });
 });
 
 test.each([
@@ -87,11 +109,14 @@ test.each([
 ])("a fork's commit that %s", (_, headSince, text, runs) => {
   const { dispatch, effects } = play(null, ask({ fromFork: true, headSince }, { text }));
   expect(dispatch?.run?.stage).toBe(runs ? "audit" : undefined);
-  if (!runs) expect(effects).toMatchObject([{ text: expect.stringContaining(`/countersign audit ${HEAD}`) }]);
+  expect(JSON.stringify(effects).includes(`/countersign audit ${HEAD}`)).toBe(!runs);
 });
 
 test("a refusal is answered, and leaves no dispatch", () => {
-  expect(play(null, ask({ refusal: "Not here." }))).toMatchObject({ dispatch: null, effects: [{ text: "Not here." }] });
+  expect(play(null, ask({ refusal: "Not here." }))).toMatchObject({
+    dispatch: null,
+    effects: [{ text: "Not here." }],
+  });
 });
 
 test("a commit gets a second verdict only through retry", () => {
@@ -117,7 +142,11 @@ test("no command leads to any run but an audit", () => {
 
 test.each([
   ["an audit starts again", auditing, "auditing"],
-  ["a fork's must be asked for again", play(null, ask({ fromFork: true }, { text: HEAD })).dispatch!, "cancelled"],
+  [
+    "a fork's must be asked for again",
+    play(null, ask({ fromFork: true }, { text: HEAD })).dispatch!,
+    "cancelled",
+  ],
   ["an approval is not taken on trust", approving, "cancelled"],
   ["a verdict stays", passed, "done"],
 ])("after a loss of Redis %s, and nothing is posted", (_, lost, state) => {

@@ -9,7 +9,11 @@ test("a fork runs only on a person's word for its commit, and gets nothing that 
     setupEnv: { REGISTRY_TOKEN: "a-token-for-the-private-registry" },
     checks: { test: "grep hello greeting.txt && test -d vendor && ! test -e vendor/private" },
   };
-  const world = await startPairing("github", { repo, files: { ".gitignore": "vendor\n" }, config: { sandbox: "auto" } });
+  const world = await startPairing("github", {
+    repo,
+    files: { ".gitignore": "vendor\n" },
+    config: { sandbox: "auto" },
+  });
   const trusted = await offer(world, { branch: "trusted" });
   await trusted.shows("On the base branch too");
 

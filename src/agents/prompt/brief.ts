@@ -25,7 +25,12 @@ export async function briefOf(dispatch: Dispatch, settings: RepoConfig): Promise
   const { identifier, url } = issue;
   const { repo, baseBranch } = target;
   const header = { identifier, url, repo, baseBranch, attempt, tier: tierOf(dispatch) };
-  const brief = await briefFor({ ...header, maxAttempts: round.maxAttempts }, task, settings, dispatch.guidance);
+  const brief = await briefFor(
+    { ...header, maxAttempts: round.maxAttempts },
+    task,
+    settings,
+    dispatch.guidance,
+  );
   return dispatch.pullAudit?.ownTask ? asAuthorsClaim(brief) : brief;
 }
 

@@ -45,7 +45,9 @@ export function formatDetail(detail: DispatchDetail, paint: Paint, markdown: Ren
     Link: detail.url,
     State: stateCell(
       detail.state,
-      (detail.auditOnly ? `, audit ${detail.round} of someone else's pull request` : `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`),
+      detail.auditOnly
+        ? `, audit ${detail.round} of someone else's pull request`
+        : `, round ${detail.round}, attempt ${detail.attempt} of ${detail.maxAttempts}`,
     ),
     Reason: detail.reason ? `${detail.reason}: ${detail.detail ?? ""}` : detail.detail,
     "In progress": describeRunning(

@@ -13,7 +13,9 @@ export function Facts({ dispatch }: { dispatch: DispatchDetail }): JSX.Element {
       </>
     ),
     Branch: branch && <code>{branch}</code>,
-    ...(dispatch.auditOnly ? { Audit: `${round}, of someone else's pull request` } : { Attempt: `${attempt} of ${maxAttempts}${round > 1 ? `, round ${round}` : ""}` }),
+    ...(dispatch.auditOnly
+      ? { Audit: `${round}, of someone else's pull request` }
+      : { Attempt: `${attempt} of ${maxAttempts}${round > 1 ? `, round ${round}` : ""}` }),
     Tier: inWords(dispatch.tier),
     Cost: formatCost(cost.usd, cost.atLeast.usd),
     Tokens: cost.tokens && formatCount(cost.tokens),

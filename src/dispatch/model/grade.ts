@@ -42,7 +42,14 @@ export function gradeOf(report: AuditReport): Grading | null {
  * The audit whose pass describes the dispatch's work as it stands. A later round, a person's push and a lost base each
  * leave `audit` about older work, and a dispatch that was rebuilt from a memo or archived has no pass on record.
  */
-export function currentPass({ audit, state, run, failedAt, delivery, pullAudit }: Dispatch): AuditReport | null {
+export function currentPass({
+  audit,
+  state,
+  run,
+  failedAt,
+  delivery,
+  pullAudit,
+}: Dispatch): AuditReport | null {
   if (!audit?.passed) return null;
   if (pullAudit) return state === "done" ? audit : null;
   const delivering =

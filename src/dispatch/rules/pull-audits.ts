@@ -22,7 +22,8 @@ import { enter, enterAndRun, type StateReason, unchanged, withPingOptions } from
 export function onPullRead(known: Dispatch | null, reading: PullReading, context: DecisionContext): Decision {
   const { pull, author, automatic, refusal } = reading;
   const origin: Origin = { trigger: "pull-request", by: author, at: context.now };
-  const startsItself = automatic && refusal === null && pull.state === "open" && !pull.draft && !pull.fromFork;
+  const startsItself =
+    automatic && refusal === null && pull.state === "open" && !pull.draft && !pull.fromFork;
   if (!known)
     return startsItself
       ? startAudit(withReading(blankDispatch(reading.issue, origin, context), reading), origin, context)
@@ -66,7 +67,11 @@ export function onPullAudited(before: Dispatch, event: PullAudited, context: Dec
 }
 
 /** Pass or fail, the verdict is for the pull request's readers, so it pings nobody. */
-export function postVerdict(dispatch: Dispatch, report: AuditReport, context: DecisionContext): DispatchChange {
+export function postVerdict(
+  dispatch: Dispatch,
+  report: AuditReport,
+  context: DecisionContext,
+): DispatchChange {
   const ended = report.passed
     ? withPingOptions(enter(dispatch, "done", context.now), { quiet: true })
     : endQuietly(dispatch, { reason: "audit_failed", detail: "The pull request failed its audit." }, context);
@@ -85,7 +90,11 @@ export function withReading(dispatch: Dispatch, { pull, issue, target }: PullRea
 }
 
 /** A verdict's comment carries the memo of the ending, so an audit that the memo shows as running has posted none. */
-export function onPullRecovered(known: Dispatch | null, event: Recovered, context: DecisionContext): Decision {
+export function onPullRecovered(
+  known: Dispatch | null,
+  event: Recovered,
+  context: DecisionContext,
+): Decision {
   const { issue, memo } = event;
   if (!isUnknownRevision(known, memo.revision))
     return ignore(known, "duplicate", "The pull request shows nothing new.");

@@ -83,7 +83,9 @@ export function startRound(dispatch: Dispatch, origin: Origin, context: Decision
   // This round cancels the recheck of a person's push. Forget that push, so that it is rechecked if the round
   // delivers nothing.
   const delivery =
-    dispatch.delivery && dispatch.run?.stage === "recheck" && dispatch.delivery.heads.at(-1) !== dispatch.delivery.commit
+    dispatch.delivery &&
+    dispatch.run?.stage === "recheck" &&
+    dispatch.delivery.heads.at(-1) !== dispatch.delivery.commit
       ? { ...dispatch.delivery, heads: dispatch.delivery.heads.slice(0, -1) }
       : dispatch.delivery;
   const next = { ...dispatch, round, delivery, permissions, attempt: 1, beforeReply: null, archived: false };

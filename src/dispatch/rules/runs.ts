@@ -141,7 +141,10 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, context));
     case "rechecked":
       // The status comment must drop the grade of the earlier commit. A session would get a second response instead.
-      return andThen(answerRecheck({ ...dispatch, run: null }, event), dispatch.session === null ? showStatus : unchanged);
+      return andThen(
+        answerRecheck({ ...dispatch, run: null }, event),
+        dispatch.session === null ? showStatus : unchanged,
+      );
     case "pull-ended":
       return onPullEnded(dispatch, event.state, context);
     case "run-progressed": {

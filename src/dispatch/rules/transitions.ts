@@ -66,7 +66,9 @@ export function startRun(
 ): DispatchChange {
   const { failures = [], handovers = 0, interruptions = 0, outage, delayMs = 0 } = options;
   if (dispatch.pullAudit && stage !== "audit" && stage !== "watch")
-    throw new Error(`Dispatch ${dispatch.id} only audits a pull request, so it cannot run the stage ${stage}.`);
+    throw new Error(
+      `Dispatch ${dispatch.id} only audits a pull request, so it cannot run the stage ${stage}.`,
+    );
   const runCount = dispatch.runCount + 1;
   // The time keeps the id, and the refs named after it, unique even if the store is ever emptied.
   const id = `${runCount}-${now.toString(36)}`;

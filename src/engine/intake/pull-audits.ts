@@ -66,7 +66,11 @@ export async function applyPullComment(
 }
 
 /** Reads the pull request, which may start, supersede, void or end its audit. */
-export async function inspectOtherPull(services: Services, address: PullAddress, signal: AbortSignal): Promise<void> {
+export async function inspectOtherPull(
+  services: Services,
+  address: PullAddress,
+  signal: AbortSignal,
+): Promise<void> {
   const sighted = await sightPull(readerOf(services), address, signal);
   const { host, facts } = sighted;
   const pull = { ...address, issue: host.conversationOf({ ...address, url: facts.url }) };
@@ -105,7 +109,10 @@ export async function sweepOtherPulls(services: Services, signal: AbortSignal): 
       await sweepRepo(services, repo, signal);
     } catch (error) {
       signal.throwIfAborted();
-      services.log.warn({ err: error, repo }, "could not list the open pull requests; the next sweep tries again");
+      services.log.warn(
+        { err: error, repo },
+        "could not list the open pull requests; the next sweep tries again",
+      );
     }
   }
 }
@@ -119,20 +126,29 @@ async function sweepRepo(services: Services, repo: string, signal: AbortSignal):
   if (!host) return stored ? shared.set(key, "") : undefined;
   const open = await host.listOpenPulls(repo, signal);
   if (!stored)
-    return shared.set(key, JSON.stringify(Object.fromEntries(open.map(({ number, head }) => [number, head]))));
+    return shared.set(
+      key,
+      JSON.stringify(Object.fromEntries(open.map(({ number, head }) => [number, head]))),
+    );
   const older = headsSchema.parse(JSON.parse(stored));
   for (const { number, head } of open.filter((one) => older[one.number] !== one.head)) {
     const name = `${repo}#${number}`;
     const pull = pullNamed(services, host.platform, name);
     const known = pull && (await auditOf(services, pull))?.pullAudit;
-    if (!pull || (known?.head === head && known.state === "open") || (await findByPull(redis, name))) continue;
+    if (!pull || (known?.head === head && known.state === "open") || (await findByPull(redis, name)))
+      continue;
     if (await claimTurn(redis, `pull:${name}:${head}`, config.limits.sweep * SWEEPS_BETWEEN_READS))
       await queueRead(services, pull);
   }
 }
 
 /** Null unless `name` is a pull request's, in a repo that is configured on this tracker's host. */
-function pullNamed({ config, platforms }: Services, tracker: string, name: string, url = ""): ConfiguredPull | null {
+function pullNamed(
+  { config, platforms }: Services,
+  tracker: string,
+  name: string,
+  url = "",
+): ConfiguredPull | null {
   const [, given = "", digits] = /^([^:]+)#(\d+)$/.exec(name) ?? [];
   const repo = repoNamed(config.repos, given);
   const host = repo === undefined ? undefined : platforms.hostOf(repo);

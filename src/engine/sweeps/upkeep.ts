@@ -63,7 +63,11 @@ async function attempt(
       if (issue) await services.recovery.check(issue, signal);
       const { dispatch } = await loadDispatch(services.redis, task.dispatchId);
       if (dispatch?.pullAudit && dispatch.target)
-        return inspectOtherPull(services, { repo: dispatch.target.repo, number: dispatch.pullAudit.number }, signal);
+        return inspectOtherPull(
+          services,
+          { repo: dispatch.target.repo, number: dispatch.pullAudit.number },
+          signal,
+        );
       const onIgnored: OnIgnored = async (key, why) => {
         if (await claimTurn(services.redis, `ignored:${key}`, LISTED_MS))
           await recordIgnored(services.redis, { ...why, at: Date.now(), issue: issue?.identifier ?? null });

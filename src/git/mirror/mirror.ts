@@ -75,7 +75,15 @@ export class Mirror extends Repository {
 
   /** Copies a ref that is no branch, such as a pull request's, to a local one. */
   async fetchRef(ref: string, local: string): Promise<void> {
-    const args = ["fetch", "--progress", "--no-tags", "--no-auto-gc", "--", this.remote.url, `+${ref}:${local}`];
+    const args = [
+      "fetch",
+      "--progress",
+      "--no-tags",
+      "--no-auto-gc",
+      "--",
+      this.remote.url,
+      `+${ref}:${local}`,
+    ];
     await this.exclusively("refs", () => this.git(args, { remote: this.remote }));
   }
 

@@ -38,7 +38,8 @@ export function verdictComment(dispatch: Dispatch, room: Room): string {
     verdictDetails(report, dispatch.target?.webUrl ?? null, room),
     report.passed && closingLine(dispatch, room),
     costLine(dispatch),
-    !report.passed && (dispatch.pullAudit ? nextStep("audit_failed") : "The worker is trying again with these gaps."),
+    !report.passed &&
+      (dispatch.pullAudit ? nextStep("audit_failed") : "The worker is trying again with these gaps."),
   );
 }
 

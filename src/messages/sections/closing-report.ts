@@ -26,7 +26,9 @@ export type ClosingReport = z.infer<typeof closingReportSchema>;
 
 /** Null until the dispatch has ended, and again once retention has removed its details. */
 export function closingReportOf(dispatch: Dispatch): ClosingReport | null {
-  return hasEnded(dispatch.state) && !dispatch.archived && !dispatch.pullAudit ? buildClosingReport(dispatch) : null;
+  return hasEnded(dispatch.state) && !dispatch.archived && !dispatch.pullAudit
+    ? buildClosingReport(dispatch)
+    : null;
 }
 
 export function buildClosingReport(dispatch: Dispatch): ClosingReport {

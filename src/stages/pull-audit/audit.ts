@@ -44,7 +44,10 @@ export async function auditPull(deps: StageDeps, context: StageContext, pull: Au
   if (isOvertaken(dispatch, latest)) return { ...ended, reading: latest };
   if (brokenOnBase) {
     const hint = fromFork ? " A fork's audit runs without setupEnv." : "";
-    return { ...ended, problem: `On the base branch too, ${brokenOnBase.name} ${brokenOnBase.summary}.${hint}` };
+    return {
+      ...ended,
+      problem: `On the base branch too, ${brokenOnBase.name} ${brokenOnBase.summary}.${hint}`,
+    };
   }
   const merged = `It was audited as merged into ${target.baseBranch}, and line numbers are those of that merge.`;
   return {

@@ -110,9 +110,12 @@ async function taskOf(
   const caveats: string[] = [];
   for (const { tracker, identifier } of closed.slice(0, MOST_ISSUES)) {
     const read = await platforms.tracker(tracker).references?.read(identifier, audience, signal);
-    if (!read || "withheld" in read) caveats.push("An issue that it closes could not be given to the auditor.");
+    if (!read || "withheld" in read)
+      caveats.push("An issue that it closes could not be given to the auditor.");
     else if (!read.text)
-      caveats.push(`It closes ${identifier}, which is left out because someone outside the team may have written it.`);
+      caveats.push(
+        `It closes ${identifier}, which is left out because someone outside the team may have written it.`,
+      );
     else {
       const remarks = read.comments.map((comment, index) => ({ ...comment, id: `${identifier}-${index}` }));
       tasks.push({ ...read.text, remarks });
@@ -120,12 +123,15 @@ async function taskOf(
       notes.push(`The task is ${identifier}${byAuthor}.`);
     }
   }
-  if (closed.length > MOST_ISSUES) caveats.push(`Only ${MOST_ISSUES} of the issues that it closes were read.`);
+  if (closed.length > MOST_ISSUES)
+    caveats.push(`Only ${MOST_ISSUES} of the issues that it closes were read.`);
 
   const [first = { title: facts.text.title, description: facts.text.body, remarks: [] }, ...more] = tasks;
   const task = {
     title: first.title,
-    description: [first.description, ...more.map((one) => `## ${one.title}\n\n${one.description}`)].join("\n\n"),
+    description: [first.description, ...more.map((one) => `## ${one.title}\n\n${one.description}`)].join(
+      "\n\n",
+    ),
     remarks: tasks.flatMap(({ remarks }) => remarks),
   };
   const ownTask = tasks.length === 0;

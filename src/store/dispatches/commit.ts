@@ -129,7 +129,9 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     resend: change.resend,
     blockers: blockers.length,
     hasOpenPull:
-      (dispatch?.pullAudit ?? dispatch?.delivery)?.state === "open" && dispatch?.delivery?.pullRequest !== null && !dispatch?.archived,
+      (dispatch?.pullAudit ?? dispatch?.delivery)?.state === "open" &&
+      dispatch?.delivery?.pullRequest !== null &&
+      !dispatch?.archived,
     counts: (dispatch ? countsBetween(basis.dispatch, dispatch) : []).map((count) => [
       fieldOf(count),
       String(count.amount),

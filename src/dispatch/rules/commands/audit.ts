@@ -1,6 +1,12 @@
 // The `audit` command, and what the other commands do on someone else's pull request.
-import { andThen, type Decision, type DecisionContext, ignore, serviceAnswer } from "../../decision.js";
-import type { DispatchChange } from "../../decision.js";
+import {
+  andThen,
+  type Decision,
+  type DecisionContext,
+  type DispatchChange,
+  ignore,
+  serviceAnswer,
+} from "../../decision.js";
 import type { AuditReport } from "../../model/audit-report.js";
 import { predates } from "../../model/conversation.js";
 import { type Dispatch, pullRequestOf } from "../../model/dispatch.js";
@@ -42,10 +48,17 @@ export function answerRecheck(
 }
 
 /** `known` is null until the pull request's first audit. */
-export function commandOnPull(known: Dispatch | null, command: Commanded, context: DecisionContext): Decision {
+export function commandOnPull(
+  known: Dispatch | null,
+  command: Commanded,
+  context: DecisionContext,
+): Decision {
   const { verb, reading, by, at } = command;
   if (verb === "audit" || verb === "retry") {
-    const blank = { ...blankDispatch(command.issue, { trigger: "command", by, at }, context), heard: [command.id] };
+    const blank = {
+      ...blankDispatch(command.issue, { trigger: "command", by, at }, context),
+      heard: [command.id],
+    };
     const current = reading && reading.pull.readAt >= (known?.pullAudit?.readAt ?? 0) ? reading : undefined;
     const decision = requestAudit(known ?? blank, command, current, context);
     return decision.ignored ? { ...decision, dispatch: known } : decision;
@@ -80,7 +93,11 @@ function requestAudit(
     if (verb === "audit" && (state === "done" || reason === "audit_failed"))
       return ignore(before, "not_now", "This commit has its verdict. To audit it again, say retry.");
     if (reason !== "audit_needed" && predates(command, dispatch.endedAt ?? 0))
-      return ignore(before, "stale", "That was written before the last audit ended. Say it again if it still applies.");
+      return ignore(
+        before,
+        "stale",
+        "That was written before the last audit ended. Say it again if it still applies.",
+      );
   }
   const doubt = doubtAboutCommit(pull, command);
   if (doubt) return ignore(before, "stale", doubt);
@@ -94,10 +111,14 @@ function requestAudit(
  * No host says which commit a commenter was looking at. For a fork, the comment must name it in full, since an author
  * can make two commits with one short hash, or else the service must have seen it there well before the comment.
  */
-function doubtAboutCommit({ head, headSince, fromFork }: AuditedPull, { text, at }: Commanded): string | null {
+function doubtAboutCommit(
+  { head, headSince, fromFork }: AuditedPull,
+  { text, at }: Commanded,
+): string | null {
   const named = /^`?([0-9a-f]{7,64})\b/i.exec(text)?.[1]?.toLowerCase();
   const advice = `Read that commit, then comment: /countersign audit ${head}`;
-  if (named && !head.startsWith(named)) return `The pull request has moved on from that commit to ${head}. ${advice}`;
+  if (named && !head.startsWith(named))
+    return `The pull request has moved on from that commit to ${head}. ${advice}`;
   if (!fromFork || named === head || headSince + FORK_SETTLE_MS <= at) return null;
   return `This pull request is from a fork, and its commit ${head} may have been pushed after you looked. ${advice}`;
 }
@@ -106,7 +127,11 @@ function approveFindings(waiting: Dispatch, command: Commanded, context: Decisio
   if (waiting.reason !== "approval_needed" || !waiting.audit)
     return ignore(waiting, "nothing_to_approve", "Nothing is waiting for approval.");
   if (predates(command, waiting.waitingSince))
-    return ignore(waiting, "stale", "That was written before this approval was asked for, so it does not cover it.");
+    return ignore(
+      waiting,
+      "stale",
+      "That was written before this approval was asked for, so it does not cover it.",
+    );
   return andThen(unchanged(withFindingsApproved(waiting, waiting.audit)), (dispatch) =>
     dispatch.audit?.passed
       ? postVerdict(dispatch, dispatch.audit, context)

@@ -47,7 +47,11 @@ export function onAuditFinished(
   return followUp(getStuck(dispatch, { reason: "attempts_exhausted", detail }, context.now), context);
 }
 
-export function awaitApproval(dispatch: Dispatch, report: AuditReport, { now }: DecisionContext): DispatchChange {
+export function awaitApproval(
+  dispatch: Dispatch,
+  report: AuditReport,
+  { now }: DecisionContext,
+): DispatchChange {
   const lead = report.passed
     ? "The work passed its audit, but a person must approve this:"
     : "The audit can go on only if a person approves this:";

@@ -46,5 +46,9 @@ export async function readReferenced(
     .map(({ author, body }) => ({ author, body }));
   // An issue that the bot filed has a writer as its author but an agent's text.
   const isTrusted = markerOf(fetched.body) === null && (await onlyWritersEdit(authorship, fetched.user));
-  return { text: isTrusted ? textOf(context.config.url, fetched) : null, author: fetched.user?.login, comments };
+  return {
+    text: isTrusted ? textOf(context.config.url, fetched) : null,
+    author: fetched.user?.login,
+    comments,
+  };
 }
