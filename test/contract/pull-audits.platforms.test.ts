@@ -68,7 +68,9 @@ test.each(HOSTS)("%s: under all, new pull requests are audited, through a loss o
   await world.store.flushall();
   await world.start();
   await until("the recovery", async () => (await world.api("/dispatches")).body.items[0]?.state === "done");
-  world.host.routeWebhooks(async (send) => { await send(world.url()); });
+  world.host.routeWebhooks(async (send) => {
+    await send(world.url());
+  });
   await pull.push({ "greeting.txt": "hello, dear friend\n" });
   await world.auditor();
   await hasStatus("pending");

@@ -277,5 +277,5 @@ export const histories = fc.constantFrom(1, 1, 20).chain((trouble) => {
       }),
       fc.array(next, { maxLength: 100, size: "max" }),
     )
-    .map(([limits, plan]) => run(limits, plan));
+    .map(([limits, plan]) => run({ ...limits, maxFollowUps: limits.maxAttempts - 1 }, plan));
 });

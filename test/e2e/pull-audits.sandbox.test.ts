@@ -12,7 +12,7 @@ test("a fork runs only on a person's word for its commit, and gets nothing that 
   const world = await startPairing("github", {
     repo,
     files: { ".gitignore": "vendor\n" },
-    config: { sandbox: "auto" },
+    config: { sandbox: "auto", examiner: "puppet" },
   });
   const trusted = await offer(world, { branch: "trusted" });
   await trusted.shows("On the base branch too");
@@ -24,6 +24,11 @@ test("a fork runs only on a person's word for its commit, and gets nothing that 
   const command = `/countersign audit ${await pull.head()}`;
   expect(await says("Answer")).toContain(command);
   await comment(command);
+  const examiner = await world.agent("examiner");
+  expect(examiner.prompt).toMatch(/own author wrote[^]*Warm it up/);
+  expect(examiner.read("greeting.txt")).toBe("hello\n");
+  expect(() => examiner.read("vendor/private")).toThrow("ENOENT");
+  examiner.does({ say: "There is nothing to test." });
   (await world.auditor()).passes();
   expect(await says("Audit passed")).toContain("The task is empty");
   await hasStatus("success");

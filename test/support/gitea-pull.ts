@@ -58,10 +58,15 @@ export class GiteaPull {
   async push(files: Files): Promise<string> {
     const { label, repo: home } = (await this.#read()).head;
     const isFork = home.full_name !== this.repo.fullName;
-    const commit = await this.repo.other(home.full_name).push(files, label, { by: isFork ? "outsider" : "maintainer" });
+    const commit = await this.repo
+      .other(home.full_name)
+      .push(files, label, { by: isFork ? "outsider" : "maintainer" });
     // Gitea updates the pull request in the background.
     await until("the pull request to follow", async () => {
-      const timeline = await this.repo.api<{ type: string; body: string }[]>("GET", `/issues/${this.number}/timeline`);
+      const timeline = await this.repo.api<{ type: string; body: string }[]>(
+        "GET",
+        `/issues/${this.number}/timeline`,
+      );
       return timeline.some(({ type, body }) => type === "pull_push" && body.includes(commit));
     });
     await this.repo.afterAction();

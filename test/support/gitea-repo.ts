@@ -2,7 +2,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { until } from "../e2e/support/until.js";
-import { type Files, type GitRemote, plainGit, revertArguments, writeFiles } from "../stand-ins/git-remote.js";
+import {
+  type Files,
+  type GitRemote,
+  plainGit,
+  revertArguments,
+  writeFiles,
+} from "../stand-ins/git-remote.js";
 import { GiteaIssue } from "./gitea-issue.js";
 import type { GiteaOrg } from "./gitea-org.js";
 import { GiteaPull } from "./gitea-pull.js";
@@ -70,7 +76,8 @@ export class GiteaRepo implements GitRemote {
 
   /** `rules` are fields of the API's `CreateBranchProtectionOption`. */
   async protect(rules: object, branch = "main"): Promise<void> {
-    if (this.#protected.has(branch)) await this.api("DELETE", `/branch_protections/${encodeURIComponent(branch)}`);
+    if (this.#protected.has(branch))
+      await this.api("DELETE", `/branch_protections/${encodeURIComponent(branch)}`);
     this.#protected.add(branch);
     await this.api("POST", "/branch_protections", { rule_name: branch, ...rules });
   }
@@ -109,7 +116,18 @@ export class GiteaRepo implements GitRemote {
   }
 
   /** Pushes a branch and opens its pull request: the outsider's from their fork, or else the maintainer's. */
-  async offerChange({ branch, files, fromFork, ...text }: { branch: string; files: Files; title: string; body?: string; fromFork?: boolean }) {
+  async offerChange({
+    branch,
+    files,
+    fromFork,
+    ...text
+  }: {
+    branch: string;
+    files: Files;
+    title: string;
+    body?: string;
+    fromFork?: boolean;
+  }) {
     const by = fromFork ? "outsider" : "maintainer";
     const home = fromFork ? (this.#fork ??= await this.fork()) : this;
     await home.push(files, branch, { from: "main", by });
@@ -160,7 +178,12 @@ export class GiteaRepo implements GitRemote {
 
   /** One commit on `from`, pushed to `branch` over HTTP. Returns its id. */
   async push(files: Files, branch = "main", { from = branch, by = "maintainer" } = {}): Promise<string> {
-    const commit = await this.#push(files, { branch, from, by, command: this.#commitCommand(by, "A teammate's change") });
+    const commit = await this.#push(files, {
+      branch,
+      from,
+      by,
+      command: this.#commitCommand(by, "A teammate's change"),
+    });
     await this.afterAction();
     return commit;
   }
@@ -174,7 +197,11 @@ export class GiteaRepo implements GitRemote {
   }
 
   async pushFirstCommit(files: Files): Promise<void> {
-    await this.#push(files, { branch: "main", by: "maintainer", command: this.#commitCommand("maintainer", "Start the project") });
+    await this.#push(files, {
+      branch: "main",
+      by: "maintainer",
+      command: this.#commitCommand("maintainer", "Start the project"),
+    });
     await until(
       "Gitea to notice the push",
       async () => !(await this.api<{ empty: boolean }>("GET", "")).empty,

@@ -31,7 +31,9 @@ export async function currentVerdicts<User extends { id: number; login: string }
 
 export function unpassedChecks(checks: [name: string, state: CheckState][]): MergeFacts["checks"] {
   const namesOf = (wanted: CheckState): string[] => [
-    ...new Set(checks.flatMap(([name, state]) => (state === wanted && name !== STATUS_CONTEXT ? [name] : []))),
+    ...new Set(
+      checks.flatMap(([name, state]) => (state === wanted && name !== STATUS_CONTEXT ? [name] : [])),
+    ),
   ];
   return { failing: namesOf("failing"), pending: namesOf("pending") };
 }

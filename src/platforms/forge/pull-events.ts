@@ -17,7 +17,11 @@ export function foreignPullPayload(repo: string, number: number, isOffered: bool
 }
 
 /** For a check that has ended on these branches. Only a failure on one of ours can start a round. */
-export function checkResultPayload(repo: string, branches: string[], hasFailed: boolean): PullEventPayload | null {
+export function checkResultPayload(
+  repo: string,
+  branches: string[],
+  hasFailed: boolean,
+): PullEventPayload | null {
   if (branches.length === 0) return null;
   const names = branches.map((branch) => `${repo}:${branch}`);
   return { action: "pull", names, ...(!(hasFailed && branches.some(isOurBranch)) && { mergeOnly: true }) };
@@ -31,5 +35,10 @@ export async function pullEventOf(
   const names: string[] = [];
   for (const name of given) names.push(await rename(name));
   const repo = names[0]?.split("#")[0];
-  return { kind: "pull", names, ...(offered && repo && { offered: { ...offered, repo } }), ...(mergeOnly && { mergeOnly }) };
+  return {
+    kind: "pull",
+    names,
+    ...(offered && repo && { offered: { ...offered, repo } }),
+    ...(mergeOnly && { mergeOnly }),
+  };
 }

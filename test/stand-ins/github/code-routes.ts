@@ -43,7 +43,9 @@ function listPullRequests(call: Call): Reply {
   const pulls = repo.pullRequests
     .filter((pull) => state === "all" || pull.state === state)
     .filter(
-      (pull) => branch === undefined || (sameName(owner, (pull.fork ?? repo).owner.login) && pull.head.ref === branch),
+      (pull) =>
+        branch === undefined ||
+        (sameName(owner, (pull.fork ?? repo).owner.login) && pull.head.ref === branch),
     );
   if (call.url.searchParams.get("sort") === "updated")
     pulls.sort((a, b) => Date.parse(a.updatedAt) - Date.parse(b.updatedAt));

@@ -134,7 +134,8 @@ export async function startGitHub(options: GitHubOptions): Promise<GitHubStandIn
         };
 
   const requests = (): LoggedRequest[] => front.log.filter(({ operation }) => !isGit(operation));
-  const pullRequest = (number: number, repo?: string) => new GitHubPull(world, activity, findPull(world, number, repo));
+  const pullRequest = (number: number, repo?: string) =>
+    new GitHubPull(world, activity, findPull(world, number, repo));
 
   async function queuesSettled(): Promise<void> {
     const work = world.queueWork;

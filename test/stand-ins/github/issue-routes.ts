@@ -94,7 +94,9 @@ export const issueRoutes = [
   route("edit-issue", "PATCH /repos/{owner}/{repo}/issues/{number}", (call) =>
     onIssue(call, "write", (issue, user) => {
       const { state } = parseInput(stateChangeSchema, jsonOf(call));
-      void new GitHubIssue(call.world, call.activity, issue)[state === "open" ? "reopen" : "close"](user.login);
+      void new GitHubIssue(call.world, call.activity, issue)[state === "open" ? "reopen" : "close"](
+        user.login,
+      );
       return { status: 200, body: issueJson(call.world.url, issue) };
     }),
   ),

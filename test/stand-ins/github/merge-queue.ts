@@ -7,7 +7,8 @@ import type { QueueEntry, Repo, World } from "./world.js";
 
 /** Builds the groups that are missing or outdated, and merges or removes the entries whose checks have ended. */
 export function advanceQueue(world: World, activity: Activity, repo: Repo): void {
-  if (repo.mergeQueue.length > 0) world.queueWork = world.queueWork.then(() => advance(world, activity, repo));
+  if (repo.mergeQueue.length > 0)
+    world.queueWork = world.queueWork.then(() => advance(world, activity, repo));
 }
 
 export async function removeEntry(activity: Activity, entry: QueueEntry): Promise<void> {
@@ -46,7 +47,12 @@ async function advance(world: World, activity: Activity, repo: Repo): Promise<vo
 }
 
 /** Leaves the entry without a group if it conflicts. */
-async function buildGroup(activity: Activity, entry: QueueEntry, base: string, method?: string): Promise<void> {
+async function buildGroup(
+  activity: Activity,
+  entry: QueueEntry,
+  base: string,
+  method?: string,
+): Promise<void> {
   const { pull, head, by } = entry;
   await deleteGroup(entry);
   entry.group = undefined;

@@ -14,7 +14,9 @@ const mergeSchema = z.object({
   commit_title: z.string().optional(),
   commit_message: z.string().optional(),
 });
-const querySchema = z.object({ variables: z.object({ owner: z.string(), repo: z.string(), number: z.number() }) });
+const querySchema = z.object({
+  variables: z.object({ owner: z.string(), repo: z.string(), number: z.number() }),
+});
 const mutationSchema = z.object({ variables: z.object({ id: z.string(), head: z.string().optional() }) });
 
 const beingMerged = new WeakSet<PullRequest>();
@@ -44,20 +46,36 @@ export const mergeRoutes: Route[] = [
 
 async function merge(call: Call, pull: PullRequest, by: User): Promise<Reply> {
   const { world, activity } = call;
-  const { sha, merge_method: method, commit_title: title, commit_message: body } = parseInput(mergeSchema, jsonOf(call));
-  if (pull.state !== "open" || !(await tryMerge(pull))) throw new Refusal(405, "Pull Request is not mergeable");
+  const {
+    sha,
+    merge_method: method,
+    commit_title: title,
+    commit_message: body,
+  } = parseInput(mergeSchema, jsonOf(call));
+  if (pull.state !== "open" || !(await tryMerge(pull)))
+    throw new Refusal(405, "Pull Request is not mergeable");
   // The pull request follows its branches, and the merge must keep to the commits that were judged.
   const seen = { ...pull, head: { ...pull.head }, base: { ...pull.base } };
   if (sha !== undefined && sha !== seen.head.sha)
     throw new Refusal(409, "Head branch was modified. Review and try the merge again.");
   const rules = rulesFor(world, pull);
   if (rules.queueMethod) throw new Refusal(405, "Changes must be made through the merge queue");
-  if (!rules.methods.includes(method)) throw new Refusal(405, `The method ${method} is not allowed on this repository.`);
+  if (!rules.methods.includes(method))
+    throw new Refusal(405, `The method ${method} is not allowed on this repository.`);
   const { refusal } = await judge(world, seen);
   if (refusal) throw new Refusal(405, refusal);
   const message = [title ?? `${pull.title} (#${pull.number})`, body].filter(Boolean).join("\n\n");
-  await mergePull(world, activity, pull, { by, method, message }, { head: seen.head.sha, base: seen.base.sha });
-  return { status: 200, body: { sha: pull.mergeCommit, merged: true, message: "Pull Request successfully merged" } };
+  await mergePull(
+    world,
+    activity,
+    pull,
+    { by, method, message },
+    { head: seen.head.sha, base: seen.base.sha },
+  );
+  return {
+    status: 200,
+    body: { sha: pull.mergeCommit, merged: true, message: "Pull Request successfully merged" },
+  };
 }
 
 /** Answers with every field that is ever asked for. */
@@ -89,10 +107,15 @@ async function readPull(call: Call): Promise<Reply> {
     reviewDecision: reviewDecision(world, pull),
     reviewThreads: { nodes: threads.map(() => ({ isResolved: false })) },
     isMergeQueueEnabled: rulesFor(world, pull).queueMethod !== undefined,
-    mergeQueueEntry: entry ? { headCommit: oid(entry.group?.commit), baseCommit: oid(entry.group?.base) } : null,
+    mergeQueueEntry: entry
+      ? { headCommit: oid(entry.group?.commit), baseCommit: oid(entry.group?.base) }
+      : null,
     closingIssuesReferences: { nodes: closed },
   };
-  const methods = ["merge", "squash", "rebase"].map((name) => [name, world.branchSettings.mergeMethods.includes(name)]);
+  const methods = ["merge", "squash", "rebase"].map((name) => [
+    name,
+    world.branchSettings.mergeMethods.includes(name),
+  ]);
   const repository = { ...Object.fromEntries(methods), nameWithOwner: pull.repo.fullName, pullRequest };
   return { status: 200, body: { data: { repository } } };
 }
@@ -128,7 +151,9 @@ function entryOf(pull: PullRequest): QueueEntry | undefined {
 
 function mutationOf(call: Call): { pull: PullRequest; by: User; head?: string } {
   const { id, head } = parseInput(mutationSchema, jsonOf(call)).variables;
-  const pull = found(call.world.repos.flatMap((repo) => repo.pullRequests).find((one) => ids(one.id).node_id === id));
+  const pull = found(
+    call.world.repos.flatMap((repo) => repo.pullRequests).find((one) => ids(one.id).node_id === id),
+  );
   const params = { owner: pull.repo.owner.login, repo: pull.repo.name };
   return { pull, by: enter({ ...call, params }, "contents", "write").user, head };
 }

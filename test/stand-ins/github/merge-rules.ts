@@ -18,18 +18,27 @@ export function rulesFor({ branchSettings: settings }: World, { base }: PullRequ
   const all = binding.map(({ parameters = {} }) => parametersSchema.parse(parameters));
   const classic = settings.protection[base.ref] ?? {};
   const queue = covering.flatMap(({ rules }) => rules).find(({ type }) => type === "merge_queue");
-  const isLinear = classic.requiresLinearHistory || binding.some(({ type }) => type === "required_linear_history");
+  const isLinear =
+    classic.requiresLinearHistory || binding.some(({ type }) => type === "required_linear_history");
   return {
     checks: [
       ...(classic.requiredStatusCheckContexts ?? []),
       ...all.flatMap((rule) => rule.required_status_checks.map(({ context }) => context)),
     ],
-    approvals: Math.max(classic.requiredApprovingReviewCount ?? 0, ...all.map((rule) => rule.required_approving_review_count)),
-    isStrict: classic.strict || all.some((rule) => rule.strict_required_status_checks_policy && rule.required_status_checks.length > 0),
-    resolvedThreads: classic.requiresConversationResolution || all.some((rule) => rule.required_review_thread_resolution),
+    approvals: Math.max(
+      classic.requiredApprovingReviewCount ?? 0,
+      ...all.map((rule) => rule.required_approving_review_count),
+    ),
+    isStrict:
+      classic.strict ||
+      all.some((rule) => rule.strict_required_status_checks_policy && rule.required_status_checks.length > 0),
+    resolvedThreads:
+      classic.requiresConversationResolution || all.some((rule) => rule.required_review_thread_resolution),
     isLocked: binding.some(({ type }) => type === "update"),
     methods: settings.mergeMethods.filter(
-      (method) => !(isLinear && method === "merge") && all.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true),
+      (method) =>
+        !(isLinear && method === "merge") &&
+        all.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true),
     ),
     /** The method of the base's merge queue, if it has one. */
     queueMethod: queue && parametersSchema.parse(queue.parameters ?? {}).merge_method.toLowerCase(),
@@ -61,7 +70,8 @@ export function reviewDecision(world: World, pull: PullRequest): string | null {
   const { approvals } = rulesFor(world, pull);
   if (approvals === 0) return null;
   const counted = pull.reviews.filter(
-    ({ author, state }) => state !== "COMMENTED" && author !== pull.author && !["read", "triage"].includes(author.role),
+    ({ author, state }) =>
+      state !== "COMMENTED" && author !== pull.author && !["read", "triage"].includes(author.role),
   );
   const latest = [...new Map(counted.map(({ author, state }) => [author, state])).values()];
   if (latest.includes("CHANGES_REQUESTED")) return "CHANGES_REQUESTED";
@@ -80,7 +90,9 @@ export async function judge(world: World, pull: PullRequest): Promise<{ status: 
   const awaited = rules.checks.find((name) => checks.get(name) !== "passed");
   if (awaited) return blocked(`Required status check "${awaited}" is expected.`);
   if ((reviewDecision(world, pull) ?? "APPROVED") !== "APPROVED")
-    return blocked(`At least ${rules.approvals} approving review is required by reviewers with write access.`);
+    return blocked(
+      `At least ${rules.approvals} approving review is required by reviewers with write access.`,
+    );
   if (rules.resolvedThreads && pull.reviews.some(({ comments }) => comments.length > 0))
     return blocked("All comments must be resolved.");
   if (rules.isLocked) return blocked("Cannot update this protected ref.");

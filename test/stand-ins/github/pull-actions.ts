@@ -5,7 +5,15 @@ import { askGit, commitOf, setHead } from "./git.js";
 import { GitHubIssue } from "./issue-actions.js";
 import { addPull, closePull, mergePull, tryMerge } from "./pulls.js";
 import { inlineCommentJson, reviewJson } from "./review-shapes.js";
-import { nextNumber, type PullRequest, type Repo, type Review, timestamp, type User, type World } from "./world.js";
+import {
+  nextNumber,
+  type PullRequest,
+  type Repo,
+  type Review,
+  timestamp,
+  type User,
+  type World,
+} from "./world.js";
 
 export interface NewReview {
   state?: Review["state"];
@@ -90,7 +98,9 @@ export class GitHubPull {
   /** Dismisses that person's latest verdict. */
   dismiss(of = "maintainer"): Promise<void> {
     const { world, activity, pull } = this;
-    const review = pull.reviews.findLast(({ author, state }) => author === world.user(of) && state !== "COMMENTED")!;
+    const review = pull.reviews.findLast(
+      ({ author, state }) => author === world.user(of) && state !== "COMMENTED",
+    )!;
     review.state = "DISMISSED";
     const details = { review: { ...reviewJson(world.url, pull, review), state: "dismissed" } };
     return activity.announcePull("dismissed", pull, world.user("maintainer"), details, "pull_request_review");
@@ -266,7 +276,8 @@ export async function reportCi(
   } = ci;
   const commit = await commitOf(repo.path, ref);
   if (commit === undefined) throw new Error(`${repo.fullName} has no branch or commit ${ref}.`);
-  const holders = ref === commit && (await askGit(repo.path, "branch", "--format=%(refname:short)", "--contains", commit));
+  const holders =
+    ref === commit && (await askGit(repo.path, "branch", "--format=%(refname:short)", "--contains", commit));
   const branches = holders === false ? [ref] : (holders ?? "").split("\n").filter(Boolean);
   const branch = branches.includes(repo.defaultBranch) ? repo.defaultBranch : (branches[0] ?? "");
   const creator = world.user("other-bot");

@@ -4,7 +4,15 @@ import type { Activity } from "./activity.js";
 import { askGit, commitOf, setHead } from "./git.js";
 import { GitHubIssue } from "./issue-actions.js";
 import { Refusal } from "./replies.js";
-import { type Issue, nextNumber, type PullRequest, type Repo, timestamp, type User, type World } from "./world.js";
+import {
+  type Issue,
+  nextNumber,
+  type PullRequest,
+  type Repo,
+  timestamp,
+  type User,
+  type World,
+} from "./world.js";
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +([\w.-]+\/[\w.-]+)?#(\d+)/gi;
 
@@ -75,7 +83,13 @@ export async function buildMerge(
       await plainGit(clone, "clone", "--quiet", "--shared", "--no-checkout", repo.path, ".");
       await plainGit(clone, "checkout", "--quiet", "--detach", head);
       const rebase = plainGit(clone, ...identity, "rebase", "--quiet", "--force-rebase", base);
-      if (!(await rebase.then(() => true, () => false))) return undefined;
+      if (
+        !(await rebase.then(
+          () => true,
+          () => false,
+        ))
+      )
+        return undefined;
       await plainGit(clone, "push", "--quiet", "--force", "origin", `HEAD:refs/pull/${number}/rebase`);
       return await plainGit(clone, "rev-parse", "HEAD");
     } finally {
@@ -98,13 +112,15 @@ export async function land(
   const { repo, number } = pull;
   const { base, commit } = merge;
   const branch = pull.base.ref;
-  if ((await askGit(repo.path, "update-ref", `refs/heads/${branch}`, commit, base)) === undefined) return undefined;
+  if ((await askGit(repo.path, "update-ref", `refs/heads/${branch}`, commit, base)) === undefined)
+    return undefined;
   Object.assign(pull, { merged: true, mergeCommit: commit, state: "closed", closedAt: timestamp() });
   world.merges.push({ ...merge, repo: repo.fullName, number, method, by: by.login });
   async function announce(): Promise<void> {
     await activity.announcePush(repo, { branch, before: base, after: commit }, by);
     await closePull(activity, pull, by);
-    for (const issue of issuesClosedBy(world, pull)) await new GitHubIssue(world, activity, issue).close(by.login);
+    for (const issue of issuesClosedBy(world, pull))
+      await new GitHubIssue(world, activity, issue).close(by.login);
   }
   return { announced: announce() };
 }

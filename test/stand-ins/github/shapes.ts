@@ -186,7 +186,10 @@ export function pullRequestJson(site: string, pull: PullRequest): Json {
     title: pull.title,
     body: pull.body,
     user: userJson(site, pull.author),
-    head: end(pull.head, pull.fork && { ...repo, ...pull.fork, fullName: `${pull.fork.owner.login}/${repo.name}` }),
+    head: end(
+      pull.head,
+      pull.fork && { ...repo, ...pull.fork, fullName: `${pull.fork.owner.login}/${repo.name}` },
+    ),
     base: end(pull.base),
     author_association: "NONE",
     mergeable_state: "unknown",

@@ -173,9 +173,16 @@ export class World {
   readonly uploads = new Map<number, string>();
   /** The slugs of the teams that the credential can see. */
   readonly teams = ["core"];
-  readonly branchSettings: BranchSettings = { rulesets: [], protection: {}, mergeMethods: ["merge", "squash", "rebase"] };
+  readonly branchSettings: BranchSettings = {
+    rulesets: [],
+    protection: {},
+    mergeMethods: ["merge", "squash", "rebase"],
+  };
   /** Oldest first. `base` is the tip that the merge replaced. */
-  readonly merges: ({ number: number } & Record<"repo" | "method" | "by" | "head" | "base" | "commit", string>)[] = [];
+  readonly merges: ({ number: number } & Record<
+    "repo" | "method" | "by" | "head" | "base" | "commit",
+    string
+  >)[] = [];
   /** Each runs once, when a request to merge has arrived and before it is judged. */
   readonly beforeMerge: (() => Promise<unknown>)[] = [];
   /** Resolves when the merge queues have nothing left to do. */

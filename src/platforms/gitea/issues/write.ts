@@ -50,7 +50,12 @@ async function react({ api }: GiteaContext, issue: Issue, id: number): Promise<v
 }
 
 /** Recorded as done, so that a repeat does not undo what a person has done since. */
-function setState(context: GiteaContext, issue: Issue, writeId: string, state: "open" | "closed"): Promise<void> {
+function setState(
+  context: GiteaContext,
+  issue: Issue,
+  writeId: string,
+  state: "open" | "closed",
+): Promise<void> {
   const { repo, number } = addressOf(issue);
   return createOnce(context, writeKeyOf(issue, writeId), {
     async exists() {

@@ -15,11 +15,22 @@ const branchSchema = z.object({
   status_check_contexts: z.array(z.string()).nullable(),
 });
 
-export function fetchBranch({ api }: GiteaContext, repo: string, name: string): Promise<z.infer<typeof branchSchema>> {
-  return api.call(branchSchema, ({ repos }) => repos.repoGetBranch(...ownerAndRepo(repo), encodeURIComponent(name)));
+export function fetchBranch(
+  { api }: GiteaContext,
+  repo: string,
+  name: string,
+): Promise<z.infer<typeof branchSchema>> {
+  return api.call(branchSchema, ({ repos }) =>
+    repos.repoGetBranch(...ownerAndRepo(repo), encodeURIComponent(name)),
+  );
 }
 
-export async function readBranchRules(context: GiteaContext, repo: string, name: string, isNew: boolean): Promise<BranchRules> {
+export async function readBranchRules(
+  context: GiteaContext,
+  repo: string,
+  name: string,
+  isNew: boolean,
+): Promise<BranchRules> {
   const branch = isNew ? null : await nullOnStatus([404], fetchBranch(context, repo, name));
   if (!branch) return { rules: [], requiredChecks: [], unread: ["protection of new branches"] };
   if (!branch.protected) return { rules: [], requiredChecks: [], unread: [] };

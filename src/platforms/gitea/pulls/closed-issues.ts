@@ -16,7 +16,9 @@ const CLOSING = new RegExp(String.raw`${KEYWORD}([\w.-]+/[\w.-]+)?#([1-9]\d{0,8}
 export async function issuesClosedBy(context: GiteaContext, repo: string, number: number): Promise<Issue[]> {
   const { title, body } = await fetchPull(context, repo, number);
   const text = `${title}\n\n${body}`;
-  const named = [...text.matchAll(CLOSING)].flatMap(([, name = repo, closed]) => (sameName(name, repo) ? [Number(closed)] : []));
+  const named = [...text.matchAll(CLOSING)].flatMap(([, name = repo, closed]) =>
+    sameName(name, repo) ? [Number(closed)] : [],
+  );
   const issues: Issue[] = [];
   for (const closed of [...new Set(named)].slice(0, MOST_ISSUES)) {
     if (!(await says(text, new RegExp(String.raw`${KEYWORD}\S*#${closed}\b`, "i")))) continue;

@@ -76,4 +76,3 @@ async function readIdentity({ api }: GiteaContext): Promise<GitIdentity> {
   const { login, email } = await api.call(reply, ({ user }) => user.userGetCurrent());
   return { name: login, email };
 }
-

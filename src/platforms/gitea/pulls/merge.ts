@@ -28,7 +28,9 @@ export async function mergePull(
   const known = await readResult();
   if (known) return known;
 
-  const settings = await api.call(z.record(z.string(), z.unknown()), ({ repos }) => repos.repoGet(...ownerAndRepo(repo)));
+  const settings = await api.call(z.record(z.string(), z.unknown()), ({ repos }) =>
+    repos.repoGet(...ownerAndRepo(repo)),
+  );
   const allowed = METHODS.flatMap(([name, setting]) => (settings[setting] === true ? [name] : []));
   if (allowed.length === 0) return { kind: "refused", reason: "The repo's settings allow no merge method." };
   const method = allowed.find((name) => isUpToDate || name !== "fast-forward-only");
@@ -36,7 +38,9 @@ export async function mergePull(
 
   const options = { Do: method, head_commit_id: head, MergeTitleField: title, MergeMessageField: message };
   try {
-    await api.call(z.unknown(), ({ repos }) => repos.repoMergePullRequest(...ownerAndRepo(repo), number, options));
+    await api.call(z.unknown(), ({ repos }) =>
+      repos.repoMergePullRequest(...ownerAndRepo(repo), number, options),
+    );
   } catch (error) {
     if (!(error instanceof RejectedError)) throw error;
     return (await readResult()) ?? resultOfRejection(error);
@@ -57,5 +61,7 @@ function resultOfRejection({ status, message }: RejectedError): MergeResult {
   if (/behind the base branch/i.test(message)) return { kind: "must-catch-up" };
   if (/try again later/i.test(message)) return { kind: "not-yet" };
   // A 409 means that one of the branches has moved, unless a hook rejected the push.
-  return status === CONFLICT && !/rejected/i.test(message) ? { kind: "not-yet" } : { kind: "refused", reason: message };
+  return status === CONFLICT && !/rejected/i.test(message)
+    ? { kind: "not-yet" }
+    : { kind: "refused", reason: message };
 }

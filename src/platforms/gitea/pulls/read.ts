@@ -34,7 +34,10 @@ export function fetchPull({ api }: GiteaContext, repo: string, number: number): 
   return api.call(pullSchema, ({ repos }) => repos.repoGetPullRequest(...ownerAndRepo(repo), number));
 }
 
-export async function listOpenPulls({ api }: GiteaContext, repo: string): Promise<{ number: number; head: string }[]> {
+export async function listOpenPulls(
+  { api }: GiteaContext,
+  repo: string,
+): Promise<{ number: number; head: string }[]> {
   const pulls = await api.list(pullSchema, ({ repos }, paging) =>
     repos.repoListPullRequests(...ownerAndRepo(repo), { state: "open", ...paging }),
   );

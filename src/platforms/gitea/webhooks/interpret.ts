@@ -112,9 +112,7 @@ function eventOf(
 /** A status's webhook names only the commit. */
 async function branchesAt({ api }: GiteaContext, repo: string, commit: string): Promise<string[]> {
   const reply = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.string() }) }));
-  const request = api.call(reply, ({ repos }) =>
-    repos.repoListGitRefs(...ownerAndRepo(repo), "heads/"),
-  );
+  const request = api.call(reply, ({ repos }) => repos.repoListGitRefs(...ownerAndRepo(repo), "heads/"));
   return ((await nullOnStatus([404], request)) ?? [])
     .filter(({ object }) => object.sha === commit)
     .map(({ ref }) => ref.replace("refs/heads/", ""));

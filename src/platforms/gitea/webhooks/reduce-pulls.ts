@@ -15,9 +15,15 @@ const statusSchema = inRepo.extend({ sha: z.string(), state: z.string(), context
 const pullEventSchema = inRepo.extend({
   action: z.string(),
   // `label` keeps the branch's name after its deletion, unlike `ref`.
-  pull_request: z.object({ number: z.number(), title: z.string(), head: z.object({ label: z.string(), repo_id: z.number() }) }),
+  pull_request: z.object({
+    number: z.number(),
+    title: z.string(),
+    head: z.object({ label: z.string(), repo_id: z.number() }),
+  }),
   /** `ref` is set when the base changes. */
-  changes: z.object({ ref: z.unknown().optional(), title: z.object({ from: z.string() }).nullish() }).nullish(),
+  changes: z
+    .object({ ref: z.unknown().optional(), title: z.object({ from: z.string() }).nullish() })
+    .nullish(),
   sender: userSchema.nullish(),
 });
 
@@ -36,10 +42,13 @@ function reducePullEvent(json: unknown): GiteaPayload | null {
   const { number, title, head } = webhook.pull_request;
   const { id, full_name: repo } = webhook.repository;
   const isChanged = CHANGES.includes(action) || Boolean(changes?.ref);
-  const isMarkedReady = splitTitle(changes?.title?.from ?? "").prefix !== "" && splitTitle(title).prefix === "";
+  const isMarkedReady =
+    splitTitle(changes?.title?.from ?? "").prefix !== "" && splitTitle(title).prefix === "";
   if (head.repo_id !== id || !isOurBranch(head.label)) {
     const isOffered = OFFERS.includes(action) || isMarkedReady;
-    return isOffered || (isChanged && action !== "reviewed") ? foreignPullPayload(repo, number, isOffered) : null;
+    return isOffered || action === "edited" || (isChanged && action !== "reviewed")
+      ? foreignPullPayload(repo, number, isOffered)
+      : null;
   }
   const names = [`${repo}#${number}`, `${repo}:${head.label}`];
   if (!isChanged) return isMarkedReady ? { action: "pull", names, mergeOnly: true } : null;

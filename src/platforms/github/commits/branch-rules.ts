@@ -69,7 +69,11 @@ export async function readBranchRules(
 }
 
 /** Null for a private repo on a free plan (403) and on an older Enterprise Server (404), which have no rulesets. */
-export function listRules(api: GitHubApi, repo: string, branch: string): Promise<z.infer<typeof ruleSchema>[] | null> {
+export function listRules(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+): Promise<z.infer<typeof ruleSchema>[] | null> {
   const route = "GET /repos/{owner}/{repo}/rules/branches/{branch}";
   return nullOnStatus([403, 404], api.list(repo, { route, params: { branch }, reply: ruleSchema }));
 }
@@ -105,7 +109,11 @@ export async function readBypass(api: GitHubApi, repo: string, id: number): Prom
 }
 
 /** A branch's classic protection. Null if it has none, and undefined if the credential cannot read it. */
-export async function readUpdateRule(api: GitHubApi, repo: string, branch: string): Promise<z.infer<typeof updateRuleSchema> | null | undefined> {
+export async function readUpdateRule(
+  api: GitHubApi,
+  repo: string,
+  branch: string,
+): Promise<z.infer<typeof updateRuleSchema> | null | undefined> {
   const variables = { ...splitRepo(repo), ref: `refs/heads/${branch}` };
   const reply = await nullOnStatus(
     [403, 404],

@@ -34,7 +34,12 @@ const pullSchema = z.object({
   reviewThreads: z.object({ nodes: z.array(z.object({ isResolved: z.boolean() })) }),
 });
 const stateSchema = z.object({
-  repository: z.object({ squash: z.boolean(), merge: z.boolean(), rebase: z.boolean(), pullRequest: pullSchema }),
+  repository: z.object({
+    squash: z.boolean(),
+    merge: z.boolean(),
+    rebase: z.boolean(),
+    pullRequest: pullSchema,
+  }),
 });
 type QueriedPull = z.infer<typeof pullSchema>;
 
@@ -47,27 +52,49 @@ export interface MergeState {
   method: string | undefined;
 }
 
-export async function readMergeState(context: GitHubContext, repo: string, number: number): Promise<MergeState> {
+export async function readMergeState(
+  context: GitHubContext,
+  repo: string,
+  number: number,
+): Promise<MergeState> {
   const { api } = context;
   const { repository } = await api.query(repo, STATE, { ...splitRepo(repo), number }, stateSchema);
   const pull = repository.pullRequest;
-  const { headRefOid: head, baseRefName: base, mergeStateStatus: status, isMergeQueueEnabled: hasQueue } = pull;
+  const {
+    headRefOid: head,
+    baseRefName: base,
+    mergeStateStatus: status,
+    isMergeQueueEnabled: hasQueue,
+  } = pull;
   const rules = await readMergeRules(api, repo, base);
   const verdicts = await readVerdicts(context, repo, number);
   const checks = await readChecks(context, repo, pull, rules.checks);
-  const awaitedChecks = checks.flatMap(([name, state]) => (state !== "passed" && rules.checks.includes(name) ? [name] : []));
+  const awaitedChecks = checks.flatMap(([name, state]) =>
+    state !== "passed" && rules.checks.includes(name) ? [name] : [],
+  );
   // A squash lands one commit. A rebase comes last, because replaying the commits can give another tree.
   const method = (["squash", "merge", "rebase"] as const).find((one) => repository[one] && rules.allows(one));
-  const mustCatchUp = !hasQueue && (status === "BEHIND" || (rules.upToDate && (await isBehind(context, repo, pull))));
+  const mustCatchUp =
+    !hasQueue && (status === "BEHIND" || (rules.upToDate && (await isBehind(context, repo, pull))));
 
   const unmetRules = unmetRulesOf(pull, rules, verdicts.approvals.length);
-  if (!method && !hasQueue) unmetRules.push(`The repo's settings and the rules of ${base} have no merge method in common.`);
+  if (!method && !hasQueue)
+    unmetRules.push(`The repo's settings and the rules of ${base} have no merge method in common.`);
   // GitHub's queue applies the rules itself.
   const isExplained = hasQueue || pull.isDraft || mustCatchUp || unmetRules.length + awaitedChecks.length > 0;
-  if (status === "BLOCKED" && !isExplained) unmetRules.push(`GitHub says that a rule of ${base} blocks the merge.`);
+  if (status === "BLOCKED" && !isExplained)
+    unmetRules.push(`GitHub says that a rule of ${base} blocks the merge.`);
 
   const hostQueue = hasQueue ? await readQueueEntry(context, repo, number) : null;
-  const facts = { head, ...verdicts, draft: pull.isDraft, checks: unpassedChecks(checks), mustCatchUp, unmetRules, hostQueue };
+  const facts = {
+    head,
+    ...verdicts,
+    draft: pull.isDraft,
+    checks: unpassedChecks(checks),
+    mustCatchUp,
+    unmetRules,
+    hostQueue,
+  };
   return { facts, pull, awaitedChecks, method };
 }
 
@@ -88,11 +115,14 @@ async function readChecks(
 function unmetRulesOf(pull: QueriedPull, rules: MergeRules, approvals: number): string[] {
   const { baseRefName: base, reviewDecision: decision, reviewThreads: threads } = pull;
   const unmet = rules.unenforced.map(
-    (type) => `${base} has the rule "${type}", which the bot cannot check and may be able to bypass. Take the bot off that ruleset's bypass list.`,
+    (type) =>
+      `${base} has the rule "${type}", which the bot cannot check and may be able to bypass. Take the bot off that ruleset's bypass list.`,
   );
   if (decision === "CHANGES_REQUESTED") unmet.push("A reviewer has requested changes.");
-  else if (decision !== "APPROVED" && approvals < rules.approvals) unmet.push(approvalsRule(base, rules.approvals));
-  else if (decision === "REVIEW_REQUIRED") unmet.push(`${base} requires a further review, such as a code owner's.`);
+  else if (decision !== "APPROVED" && approvals < rules.approvals)
+    unmet.push(approvalsRule(base, rules.approvals));
+  else if (decision === "REVIEW_REQUIRED")
+    unmet.push(`${base} requires a further review, such as a code owner's.`);
   if (rules.resolvedThreads && threads.nodes.some(({ isResolved }) => !isResolved))
     unmet.push(`${base} requires every review thread to be resolved.`);
   return unmet;

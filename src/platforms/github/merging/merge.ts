@@ -30,7 +30,11 @@ export async function mergePull(
     });
     return { kind: "merged", commit: sha };
   } catch (error) {
-    if (!(error instanceof RejectedError || error instanceof ConflictError || error instanceof QueryRefusedError))
+    if (!(
+      error instanceof RejectedError ||
+      error instanceof ConflictError ||
+      error instanceof QueryRefusedError
+    ))
       throw error;
     // GitHub uses the same words for several causes, so the pull request's state is the better guide.
     const result = resultWithoutMerging(await readMergeState(context, repo, number), request);
@@ -41,7 +45,10 @@ export async function mergePull(
 }
 
 /** Null if GitHub may be asked to merge. */
-function resultWithoutMerging({ facts, pull, awaitedChecks }: MergeState, { head }: MergeRequest): MergeResult | null {
+function resultWithoutMerging(
+  { facts, pull, awaitedChecks }: MergeState,
+  { head }: MergeRequest,
+): MergeResult | null {
   if (pull.state === "MERGED")
     return pull.mergeCommit ? { kind: "merged", commit: pull.mergeCommit.oid } : { kind: "not-yet" };
   if (pull.state === "CLOSED") return { kind: "refused", reason: "The pull request is closed." };
@@ -50,6 +57,9 @@ function resultWithoutMerging({ facts, pull, awaitedChecks }: MergeState, { head
   if (facts.draft) return { kind: "refused", reason: "The pull request is a draft." };
   if (["UNKNOWN", "DIRTY"].includes(pull.mergeStateStatus)) return { kind: "not-yet" };
   if (facts.mustCatchUp) return { kind: "must-catch-up" };
-  const unmet = [...facts.unmetRules, ...awaitedChecks.map((name) => `The required check "${name}" has not passed.`)];
+  const unmet = [
+    ...facts.unmetRules,
+    ...awaitedChecks.map((name) => `The required check "${name}" has not passed.`),
+  ];
   return unmet.length > 0 ? { kind: "refused", reason: unmet.join(" ") } : null;
 }

@@ -22,12 +22,20 @@ const pullSchema = z.object({
   mergeQueueEntry: z.object({ headCommit: commitSchema, baseCommit: commitSchema }).nullable(),
 });
 
-async function readPull({ api }: GitHubContext, repo: string, number: number): Promise<z.infer<typeof pullSchema>> {
+async function readPull(
+  { api }: GitHubContext,
+  repo: string,
+  number: number,
+): Promise<z.infer<typeof pullSchema>> {
   const reply = z.object({ repository: z.object({ pullRequest: pullSchema }) });
   return (await api.query(repo, ENTRY, { ...splitRepo(repo), number }, reply)).repository.pullRequest;
 }
 
-export async function readQueueEntry(context: GitHubContext, repo: string, number: number): Promise<MergeFacts["hostQueue"]> {
+export async function readQueueEntry(
+  context: GitHubContext,
+  repo: string,
+  number: number,
+): Promise<MergeFacts["hostQueue"]> {
   const entry = (await readPull(context, repo, number)).mergeQueueEntry;
   const { headCommit: head, baseCommit: base } = entry ?? {};
   return { entered: entry !== null, group: head && base ? { commit: head.oid, base: base.oid } : null };
@@ -44,6 +52,7 @@ export async function dequeue(context: GitHubContext, repo: string, number: numb
     await context.api.query(repo, DEQUEUE, { id }, z.unknown());
   } catch (error) {
     // The entry may have been merged or removed meanwhile.
-    if (!(error instanceof QueryRefusedError) || (await readPull(context, repo, number)).mergeQueueEntry) throw error;
+    if (!(error instanceof QueryRefusedError) || (await readPull(context, repo, number)).mergeQueueEntry)
+      throw error;
   }
 }

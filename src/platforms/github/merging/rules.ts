@@ -42,7 +42,8 @@ export async function readMergeRules(api: GitHubApi, repo: string, base: string)
   const listed = (await listRules(api, repo, base)) ?? [];
   const classic = await readUpdateRule(api, repo, base);
   const all = listed.map(({ parameters }) => parametersSchema.parse(parameters ?? undefined));
-  const isLinear = classic?.requiresLinearHistory || listed.some(({ type }) => type === "required_linear_history");
+  const isLinear =
+    classic?.requiresLinearHistory || listed.some(({ type }) => type === "required_linear_history");
 
   const unenforced: string[] = [];
   for (const { type, ruleset_id: id } of listed)
@@ -58,10 +59,14 @@ export async function readMergeRules(api: GitHubApi, repo: string, base: string)
       ...all.map((rule) => rule.required_approving_review_count ?? 0),
     ),
     // The setting has no effect unless its rule requires a check.
-    upToDate: all.some((rule) => rule.strict_required_status_checks_policy && rule.required_status_checks?.length),
-    resolvedThreads: classic?.requiresConversationResolution || all.some((rule) => rule.required_review_thread_resolution),
+    upToDate: all.some(
+      (rule) => rule.strict_required_status_checks_policy && rule.required_status_checks?.length,
+    ),
+    resolvedThreads:
+      classic?.requiresConversationResolution || all.some((rule) => rule.required_review_thread_resolution),
     allows: (method) =>
-      !(isLinear && method === "merge") && all.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true),
+      !(isLinear && method === "merge") &&
+      all.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true),
     unenforced,
   };
 }

@@ -52,7 +52,11 @@ async function newestResults(
   context: GitHubContext,
   repo: string,
   ref: string,
-): Promise<{ runs: z.infer<typeof runSchema>[]; statuses: z.infer<typeof statusesSchema>["statuses"]; isComplete: boolean }> {
+): Promise<{
+  runs: z.infer<typeof runSchema>[];
+  statuses: z.infer<typeof statusesSchema>["statuses"];
+  isComplete: boolean;
+}> {
   function list<Page, Item>(
     what: string,
     reply: z.ZodType<Page>,
@@ -65,7 +69,11 @@ async function newestResults(
   const runs = await list("check-runs", runsSchema, (page) => page.check_runs);
   const statuses = await list("status", statusesSchema, (page) => page.statuses);
   const newest = new Map(runs?.toSorted((one, other) => one.id - other.id).map((run) => [run.name, run]));
-  return { runs: [...newest.values()], statuses: statuses ?? [], isComplete: runs !== null && statuses !== null };
+  return {
+    runs: [...newest.values()],
+    statuses: statuses ?? [],
+    isComplete: runs !== null && statuses !== null,
+  };
 }
 
 /** `isComplete` is false if the credential cannot read one of the two systems. */
@@ -87,7 +95,11 @@ function stateOf(result: string | null): CheckState {
   return PASSED.includes(result ?? "") ? "passed" : "pending";
 }
 
-export async function failedChecks(context: GitHubContext, repo: string, ref: string): Promise<FailedCheck[]> {
+export async function failedChecks(
+  context: GitHubContext,
+  repo: string,
+  ref: string,
+): Promise<FailedCheck[]> {
   const { runs, statuses } = await newestResults(context, repo, ref);
   const failed: FailedCheck[] = [];
   for (const { id, name, conclusion, app, html_url: url } of runs) {

@@ -56,7 +56,8 @@ export function createCodeHost(
     readPullRequest: (repo, number, signal) => readPull(contextFor(signal), repo, number),
     listOpenPulls: (repo, signal) => listOpenPulls(contextFor(signal), repo),
     issuesClosedBy: (repo, number, signal) => issuesClosedBy(contextFor(signal), repo, number),
-    readMergeFacts: async (repo, number, signal) => (await readMergeState(contextFor(signal), repo, number)).facts,
+    readMergeFacts: async (repo, number, signal) =>
+      (await readMergeState(contextFor(signal), repo, number)).facts,
     merge: (repo, number, request, signal) => mergePull(contextFor(signal), repo, number, request),
     leaveHostQueue: (repo, number, signal) => dequeue(contextFor(signal), repo, number),
     readReviews: (repo, number, signal) => readReviews(contextFor(signal), repo, number),

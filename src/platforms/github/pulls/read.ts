@@ -41,11 +41,17 @@ const closedIssueSchema = z.object({
 });
 const closedIssuesSchema = z.object({
   repository: namedSchema.extend({
-    pullRequest: z.object({ closingIssuesReferences: z.object({ nodes: z.array(closedIssueSchema.nullable()) }) }),
+    pullRequest: z.object({
+      closingIssuesReferences: z.object({ nodes: z.array(closedIssueSchema.nullable()) }),
+    }),
   }),
 });
 
-export async function readPull(context: GitHubContext, repo: string, number: number): Promise<PullRequestFacts> {
+export async function readPull(
+  context: GitHubContext,
+  repo: string,
+  number: number,
+): Promise<PullRequestFacts> {
   const route = "GET /repos/{owner}/{repo}/pulls/{number}";
   const pull = await readWithEtag(context, repo, { route, params: { number }, reply: pullSchema });
   return {
@@ -64,14 +70,26 @@ export async function readPull(context: GitHubContext, repo: string, number: num
   };
 }
 
-export async function listOpenPulls(context: GitHubContext, repo: string): Promise<{ number: number; head: string }[]> {
-  const request = { route: "GET /repos/{owner}/{repo}/pulls", params: { state: "open" }, reply: z.array(listedSchema) };
+export async function listOpenPulls(
+  context: GitHubContext,
+  repo: string,
+): Promise<{ number: number; head: string }[]> {
+  const request = {
+    route: "GET /repos/{owner}/{repo}/pulls",
+    params: { state: "open" },
+    reply: z.array(listedSchema),
+  };
   const pulls = await listWithEtag(context, repo, request, (page) => page);
   return pulls.map(({ number, head }) => ({ number, head: head.sha }));
 }
 
 export async function issuesClosedBy({ api }: GitHubContext, repo: string, number: number): Promise<Issue[]> {
-  const { repository } = await api.query(repo, CLOSED_ISSUES, { ...splitRepo(repo), number }, closedIssuesSchema);
+  const { repository } = await api.query(
+    repo,
+    CLOSED_ISSUES,
+    { ...splitRepo(repo), number },
+    closedIssuesSchema,
+  );
   const name = repository.nameWithOwner;
   return repository.pullRequest.closingIssuesReferences.nodes.flatMap((issue) => {
     if (issue?.repository.nameWithOwner !== name) return [];

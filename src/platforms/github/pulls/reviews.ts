@@ -74,7 +74,11 @@ export async function readReviews(context: GitHubContext, repo: string, number: 
 }
 
 /** Roles are not cached here, so that the approval of someone who has lost access stops counting at once. */
-export async function readVerdicts(context: GitHubContext, repo: string, number: number): ReturnType<typeof currentVerdicts> {
+export async function readVerdicts(
+  context: GitHubContext,
+  repo: string,
+  number: number,
+): ReturnType<typeof currentVerdicts> {
   const verdicts = (await listReviews(context, repo, number)).flatMap(
     ({ user, state, commit_id: commit, submitted_at: time }): ReviewVerdict<GitHubUser>[] => {
       const verdict = state === "DISMISSED" ? "dismissed" : VERDICTS[state];

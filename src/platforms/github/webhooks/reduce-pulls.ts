@@ -44,7 +44,10 @@ export function reducePullWebhook(event: string, json: unknown): PullPayload | n
   switch (event) {
     case "pull_request": {
       const changes = retargetSchema.safeParse(json).success ? [...CHANGES, "edited"] : CHANGES;
-      return reduceForeignPull(json, changes) ?? reducePullEvent(json, changes, ["ready_for_review", "dequeued"]);
+      return (
+        reduceForeignPull(json, [...CHANGES, "edited"]) ??
+        reducePullEvent(json, changes, ["ready_for_review", "dequeued"])
+      );
     }
     case "pull_request_review":
       return reducePullEvent(json, ["submitted"], ["dismissed"]);
@@ -83,7 +86,8 @@ function reducePullEvent(json: unknown, actions: string[], mergeOnly: string[] =
 
 function reduceForeignPull(json: unknown, changes: string[]): PullPayload | null {
   const parsed = pullEventSchema.safeParse(json).data;
-  if (!parsed || reducePull(parsed.pull_request) || ![...OFFERS, ...changes].includes(parsed.action)) return null;
+  if (!parsed || reducePull(parsed.pull_request) || ![...OFFERS, ...changes].includes(parsed.action))
+    return null;
   const { number, base } = parsed.pull_request;
   return foreignPullPayload(base.repo.full_name, number, OFFERS.includes(parsed.action));
 }
@@ -95,7 +99,9 @@ function reducePush(json: unknown): PullPayload | null {
   const branch = push.ref.slice(HEADS.length);
   if (isOurBranch(branch)) return null;
   // An App that does not subscribe to merge groups learns of them this way.
-  return onMergeGroup(push, push.ref) ?? { action: "pull", names: [`${push.repository.full_name}:${branch}`] };
+  return (
+    onMergeGroup(push, push.ref) ?? { action: "pull", names: [`${push.repository.full_name}:${branch}`] }
+  );
 }
 
 function reduceCheckRun(json: unknown): PullPayload | null {
@@ -104,7 +110,11 @@ function reduceCheckRun(json: unknown): PullPayload | null {
   const { conclusion, check_suite: suite } = parsed.check_run;
   // A job that runs out of time ends as `cancelled`.
   const hasFailed = isFailure(conclusion) || conclusion === "cancelled";
-  return checkResultPayload(parsed.repository.full_name, suite.head_branch ? [suite.head_branch] : [], hasFailed);
+  return checkResultPayload(
+    parsed.repository.full_name,
+    suite.head_branch ? [suite.head_branch] : [],
+    hasFailed,
+  );
 }
 
 function reduceStatus(json: unknown): PullPayload | null {
