@@ -71,6 +71,8 @@ test.each(HOSTS)("%s: under all, new pull requests are audited, through a loss o
   world.host.routeWebhooks(async (send) => {
     await send(world.url());
   });
+  await issue.edit({ body: "Call people dear friends." });
+  expect((await world.auditor()).prompt).toContain("Call people dear friends.");
   await pull.push({ "greeting.txt": "hello, dear friend\n" });
   await world.auditor();
   await hasStatus("pending");

@@ -116,7 +116,7 @@ function doubtAboutCommit(
   { text, at }: Commanded,
 ): string | null {
   const named = /^`?([0-9a-f]{7,64})\b/i.exec(text)?.[1]?.toLowerCase();
-  const advice = `Read that commit, then comment: /countersign audit ${head}`;
+  const advice = `Read that commit, then comment \`/countersign audit ${head}\`.`;
   if (named && !head.startsWith(named))
     return `The pull request has moved on from that commit to ${head}. ${advice}`;
   if (!fromFork || named === head || headSince + FORK_SETTLE_MS <= at) return null;
