@@ -45,7 +45,8 @@ export function reducePullWebhook(event: string, json: unknown): PullPayload | n
     case "pull_request": {
       const changes = retargetSchema.safeParse(json).success ? [...CHANGES, "edited"] : CHANGES;
       return (
-        reduceForeignPull(json, [...CHANGES, "edited"]) ?? reducePullEvent(json, changes, ["ready_for_review", "dequeued"])
+        reduceForeignPull(json, [...CHANGES, "edited"]) ??
+        reducePullEvent(json, changes, ["ready_for_review", "dequeued"])
       );
     }
     case "pull_request_review":
